@@ -1,0 +1,36 @@
+# make               the tool, as build/ncvtool
+# make deps          install what building and testing need
+# make demo          a pyramid of the sample picture
+# make check         the test suite; DEVICE=gpu fails where there is no GPU
+# make crosscheck    compare with OpenCV and NumPy
+# make bench         the benchmarks
+# make bundle        one folder that tests and benchmarks on a host with no packages
+# make lint          formatters and linters
+#
+# CUDA=0             build without the GPU back end (the default without nvcc)
+# CUDA=emulated      run the GPU back end on the CPU, for testing
+# CUDA_ARCH="86 90"  compute capabilities to compile for
+# SANITIZE=address,undefined or SANITIZE=thread
+# BUILD=folder       keep several builds side by side
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+ifeq ($(MAKELEVEL),0)
+MAKEFLAGS += -j$(shell nproc)
+endif
+.DELETE_ON_ERROR:
+.DEFAULT_GOAL := all
+
+VERSION := 0.1.0
+BUILD ?= build
+
+include mk/build.mk
+include $(filter-out mk/build.mk,$(sort $(wildcard mk/*.mk)))
+
+.PHONY: all clean
+all: $(BUILD)/ncvtool
+ifeq ($(CUDA)$(origin CUDA),0file)
+	@echo "nvcc was not found, so $(BUILD)/ncvtool runs on the CPU only."
+endif
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,84 @@
+# Compiling and linking the tool.
+
+NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
+CUDA ?= $(if $(NVCC),1,0)
+# Machine code for Turing, Ampere and Ada, and Hopper; later GPUs compile the last one's PTX.
+CUDA_ARCH ?= 75 80 90
+
+CFLAGS ?= -O2 -g1
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow $(if $(WERROR),-Werror)
+DEFINES := -D_GNU_SOURCE -DNCVTOOL_VERSION='"$(VERSION)"'
+INCLUDES := -Isrc
+LIBRARIES := -ldeflate -ljpeg -lexif -lyajl -lexpat -lcsv -lm -ldl
+# Plain C is the specification, so neither compiler may fuse a multiply and an add by itself.
+HOST_FLAGS := -pthread -ffp-contract=off -fno-math-errno
+AVX2_FLAGS := -mavx2 -mfma -mbmi -mbmi2 -mpclmul
+LINKER := $(CC)
+
+SOURCES := $(filter-out src/gpu/% %_avx2.c,$(wildcard src/*/*.c))
+
+ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
+DEFINES += -DHAVE_AVX2
+SOURCES += $(filter-out src/gpu/%,$(wildcard src/*/*_avx2.c))
+endif
+
+ifneq ($(SANITIZE),)
+HOST_FLAGS += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer
+endif
+
+ifeq ($(CUDA),0)
+SOURCES += $(wildcard src/gpu/*absent.c)
+else
+DEFINES += -DHAVE_CUDA
+SOURCES += $(filter-out %absent.c,$(wildcard src/gpu/*.c src/gpu/*.cu))
+endif
+
+ifeq ($(CUDA),1)
+CUDA_HOME ?= $(shell $(NVCC) --dryrun -c -x cu /dev/null 2>&1 | sed -n 's/^.\$$ TOP=//p')
+CUDA_HOME := $(abspath $(CUDA_HOME))
+INCLUDES += $(if $(wildcard $(CUDA_HOME)/include),-isystem $(CUDA_HOME)/include)
+LIBRARIES += -L$(CUDA_HOME)/lib64 -lcudart_static -lrt -Wl,-Bstatic -lstdc++ -Wl,-Bdynamic
+comma := ,
+NVCC_FLAGS := -std=c++17 -O2 --fmad=false -Xfatbin -compress-all \
+    -Xcompiler -Wall,-Wextra,-ffp-contract=off,-fno-exceptions $(if $(WERROR),-Werror all-warnings) \
+    $(foreach arch,$(CUDA_ARCH),-gencode arch=compute_$(arch)$(comma)code=sm_$(arch)) \
+    -gencode arch=compute_$(lastword $(CUDA_ARCH)),code=compute_$(lastword $(CUDA_ARCH))
+COMPILE_CUDA = $(LAUNCHER) $(NVCC) $(NVCC_FLAGS) $(DEFINES) $(INCLUDES)
+endif
+
+ifeq ($(CUDA),emulated)
+include tests/emulator/emulator.mk
+endif
+
+# LAUNCHER=ccache caches both compilers.
+COMPILE_C = $(LAUNCHER) $(CC) -std=c11 $(WARNINGS) $(HOST_FLAGS) $(CFLAGS) $(CPPFLAGS) $(DEFINES) \
+    $(INCLUDES)
+LINK = $(LINKER) $(HOST_FLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ $(filter %.o,$^) $(LIBRARIES)
+
+objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(1))
+OBJECTS := $(call objects_of,$(SOURCES))
+# Everything but main(), for test programs and benchmarks.
+LIBRARY_OBJECTS := $(filter-out %/main.c.o,$(OBJECTS))
+
+$(BUILD)/ncvtool: $(OBJECTS)
+	@echo "  LINK $@"
+	@$(LINK)
+
+$(BUILD)/obj/%.c.o: %.c $(BUILD)/flags
+	@echo "  CC   $<"
+	@mkdir -p $(@D)
+	@$(COMPILE_C) $(if $(filter %_avx2.c,$<),$(AVX2_FLAGS)) $(FILE_FLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/obj/%.cu.o: %.cu $(BUILD)/flags
+	@echo "  CUDA $<"
+	@mkdir -p $(@D)
+	@$(COMPILE_CUDA) $(FILE_FLAGS) -MMD -MP -MF $(@:.o=.d) -c $< -o $@
+
+# Touched only when the flags change, so that changing CUDA or SANITIZE rebuilds everything.
+.PHONY: always
+$(BUILD)/flags: always
+	@mkdir -p $(@D)
+	@echo "$(subst ",,$(COMPILE_C) $(COMPILE_CUDA) $(LDFLAGS))" >$@.new
+	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,28 @@
+// Bytes to images.
+#pragma once
+
+#include "codec/format.h"
+#include "codec/metadata.h"
+#include "exec/executor.h"
+
+typedef struct {
+    uint64_t max_pixels;
+    bool prefer_stb;
+    bool palette_index;
+    bool ignore_orientation;
+} ReadOptions;
+
+typedef struct {
+    Format format;
+    Shape shape;             // as stored
+    Orientation orientation; // what makes it upright
+    Metadata metadata;
+} ImageHeader;
+
+// Recognises the file by content. Allocates nothing for the pixels, and refuses a header that
+// promises more than `max_pixels` or than the file could hold.
+bool read_header(Bytes file, const ReadOptions *options, ImageHeader *header, Report *report);
+
+// Fills `image`, which has the header's shape and lies in host memory. `exec` is a CPU executor.
+void decode_image(Executor *exec, Bytes file, const ImageHeader *header, const ReadOptions *options,
+                  const Image *image);

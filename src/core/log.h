@@ -1,0 +1,18 @@
+// Messages that belong to no single input. They go nowhere until a handler is installed.
+#pragma once
+
+#include "core/base.h"
+
+typedef enum {
+    LOG_ERROR,
+    LOG_WARNING,
+    LOG_NOTICE, // shown unless the user asked for quiet
+    LOG_DETAIL, // shown if the user asked for more
+} LogLevel;
+
+// Any thread may call the handler.
+typedef void (*LogHandler)(void *context, LogLevel level, const char *message);
+
+// Install it before threads start. NULL discards messages.
+void log_set_handler(LogHandler handler, void *context);
+void log_message(LogLevel level, const char *format, ...) PRINTF_LIKE(2);

@@ -1,0 +1,9 @@
+// Large host buffers, straight from the system, so that releasing one really returns it.
+#pragma once
+
+#include "core/report.h"
+
+// Aligned to a page. NULL on failure.
+void *pages_reserve(size_t bytes, Report *report);
+// Takes NULL too.
+void pages_release(void *memory, size_t bytes);

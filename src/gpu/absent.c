@@ -1,0 +1,59 @@
+// The GPU back end of a build without CUDA: no GPU is ever found, so no stream ever exists.
+#include "gpu/runtime.h"
+
+const bool gpu_is_built_in = false;
+
+static bool refuse(Report *report) {
+    return fail_as(report, FAILURE_NO_DEVICE, "no GPU: this ncvtool was built without CUDA");
+}
+
+static void *reserve_nothing(size_t bytes, Report *report) {
+    (void)bytes;
+    refuse(report);
+    return NULL;
+}
+
+const MemorySpace device_memory = {MEMORY_DEVICE, reserve_nothing, NULL};
+const MemorySpace pinned_memory = {MEMORY_PINNED, reserve_nothing, NULL};
+
+size_t gpu_count(Report *report) {
+    return refuse(report);
+}
+
+bool gpu_describe(size_t index, GpuDescription *description, Report *report) {
+    (void)index, (void)description;
+    return refuse(report);
+}
+
+bool gpu_select(size_t index, Report *report) {
+    (void)index;
+    return refuse(report);
+}
+
+size_t gpu_free_memory(Report *report) {
+    return refuse(report);
+}
+
+GpuStream *gpu_stream_open(bool sleeps, Report *report) {
+    (void)sleeps;
+    refuse(report);
+    return NULL;
+}
+
+void gpu_stream_close(GpuStream *stream) {
+    (void)stream;
+}
+
+Executor gpu_executor(Allocator *allocator, GpuStream *stream, Executor *host) {
+    (void)allocator, (void)stream;
+    refuse(host->report);
+    return *host;
+}
+
+void gpu_stopwatch_start(Executor *exec) {
+    refuse(exec->report);
+}
+
+double gpu_stopwatch_stop_ms(Executor *exec) {
+    return refuse(exec->report);
+}

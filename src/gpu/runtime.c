@@ -1,0 +1,170 @@
+#include "gpu/stream.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+const bool gpu_is_built_in = true;
+
+bool gpu_check(cudaError_t status, const char *action, Report *report) {
+    if (status == cudaSuccess)
+        return true;
+    cudaGetLastError(); // or the next launch would be blamed too
+    return fail_as(report, FAILURE_DEVICE, "the GPU failed to %s: %s", action,
+                   cudaGetErrorString(status));
+}
+
+static void *reserve_device(size_t bytes, Report *report) {
+    void *memory = NULL;
+    cudaError_t status = cudaMalloc(&memory, max_size(bytes, 1));
+    return gpu_check(status, "reserve memory", report) ? memory : NULL;
+}
+
+static void release_device(void *memory, size_t bytes) {
+    (void)bytes;
+    cudaFree(memory);
+}
+
+static void *reserve_pinned(size_t bytes, Report *report) {
+    void *memory = NULL;
+    cudaError_t status = cudaHostAlloc(&memory, max_size(bytes, 1), cudaHostAllocDefault);
+    return gpu_check(status, "pin host memory", report) ? memory : NULL;
+}
+
+static void release_pinned(void *memory, size_t bytes) {
+    (void)bytes;
+    cudaFreeHost(memory);
+}
+
+const MemorySpace device_memory = {MEMORY_DEVICE, reserve_device, release_device};
+const MemorySpace pinned_memory = {MEMORY_PINNED, reserve_pinned, release_pinned};
+
+size_t gpu_count(Report *report) {
+    int count = 0, driver_version = 0;
+    cudaError_t status = cudaGetDeviceCount(&count);
+    if (status == cudaSuccess && count > 0)
+        return (size_t)count;
+    cudaDriverGetVersion(&driver_version);
+    fail_as(report, FAILURE_NO_DEVICE, "no GPU: %s",
+            driver_version == 0 ? "no NVIDIA driver is installed" : cudaGetErrorString(status));
+    return 0;
+}
+
+bool gpu_describe(size_t index, GpuDescription *description, Report *report) {
+    struct cudaDeviceProp properties;
+    if (!gpu_check(cudaGetDeviceProperties(&properties, (int)index), "describe itself", report))
+        return false;
+    snprintf(description->name, sizeof description->name, "%s", properties.name);
+    description->capability_major = properties.major;
+    description->capability_minor = properties.minor;
+    description->memory_bytes = properties.totalGlobalMem;
+    return true;
+}
+
+bool gpu_select(size_t index, Report *report) {
+    size_t count = gpu_count(report);
+    if (index >= count)
+        return fail_as(report, FAILURE_NO_DEVICE, "no GPU %zu: there are %zu, counted from 0",
+                       index, count);
+    cudaError_t status = cudaSetDevice((int)index);
+    return status == cudaSuccess || fail_as(report, FAILURE_NO_DEVICE, "GPU %zu cannot start: %s",
+                                            index, cudaGetErrorString(status));
+}
+
+size_t gpu_free_memory(Report *report) {
+    size_t free_bytes = 0, total_bytes = 0;
+    gpu_check(cudaMemGetInfo(&free_bytes, &total_bytes), "report its free memory", report);
+    return free_bytes;
+}
+
+GpuStream *gpu_stream_open(bool sleeps, Report *report) {
+    GpuStream *stream = calloc(1, sizeof *stream);
+    if (!stream) {
+        fail_out_of_memory(report);
+        return NULL;
+    }
+    const char *action = "open a stream";
+    unsigned waiting = cudaEventDisableTiming | (sleeps ? cudaEventBlockingSync : 0);
+    int device = 0, multiprocessors = 0;
+    if (gpu_check(cudaGetDevice(&device), action, report) &&
+        gpu_check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device),
+                  action, report) &&
+        gpu_check(cudaStreamCreateWithFlags(&stream->handle, cudaStreamNonBlocking), action,
+                  report) &&
+        gpu_check(cudaEventCreateWithFlags(&stream->drained, waiting), action, report)) {
+        stream->multiprocessors = (unsigned)multiprocessors;
+        return stream;
+    }
+    gpu_stream_close(stream);
+    return NULL;
+}
+
+void gpu_stream_close(GpuStream *stream) {
+    if (!stream)
+        return;
+    cudaEvent_t events[] = {stream->drained, stream->stopwatch_started, stream->stopwatch_stopped};
+    for (size_t i = 0; i < COUNT_OF(events); i++)
+        if (events[i])
+            cudaEventDestroy(events[i]);
+    if (stream->handle)
+        cudaStreamDestroy(stream->handle);
+    free(stream);
+}
+
+static void copy_rows(Executor *exec, void *target, size_t target_pitch, const void *source,
+                      size_t source_pitch, size_t bytes_per_row, size_t rows) {
+    cudaStream_t stream = exec->stream->handle;
+    // CUDA's 2-D copy takes pitches below 2 GiB only.
+    if (rows > 1 && max_size(target_pitch, source_pitch) <= INT32_MAX) {
+        gpu_check(cudaMemcpy2DAsync(target, target_pitch, source, source_pitch, bytes_per_row, rows,
+                                    cudaMemcpyDefault, stream),
+                  "copy", exec->report);
+        return;
+    }
+    for (size_t y = 0; y < rows; y++)
+        gpu_check(cudaMemcpyAsync((uint8_t *)target + y * target_pitch,
+                                  (const uint8_t *)source + y * source_pitch, bytes_per_row,
+                                  cudaMemcpyDefault, stream),
+                  "copy", exec->report);
+}
+
+static void set_bytes(Executor *exec, void *target, uint8_t value, size_t bytes) {
+    gpu_check(cudaMemsetAsync(target, value, bytes, exec->stream->handle), "set memory",
+              exec->report);
+}
+
+static void wait_for_stream(Executor *exec) {
+    const char *action = "finish its work";
+    GpuStream *stream = exec->stream;
+    if (!gpu_check(cudaEventRecord(stream->drained, stream->handle), action, exec->report) ||
+        !gpu_check(cudaEventSynchronize(stream->drained), action, exec->report))
+        cudaStreamSynchronize(stream->handle);
+}
+
+Executor gpu_executor(Allocator *allocator, GpuStream *stream, Executor *host) {
+    static const Transfers transfers = {copy_rows, set_bytes, wait_for_stream};
+    return (Executor){.backend = BACKEND_GPU,
+                      .allocator = allocator,
+                      .report = host->report,
+                      .transfers = &transfers,
+                      .stream = stream,
+                      .host = host};
+}
+
+static bool record_time(Executor *exec, cudaEvent_t *event) {
+    const char *action = "read its clock";
+    return (*event || gpu_check(cudaEventCreateWithFlags(event, 0), action, exec->report)) &&
+           gpu_check(cudaEventRecord(*event, exec->stream->handle), action, exec->report);
+}
+
+void gpu_stopwatch_start(Executor *exec) {
+    record_time(exec, &exec->stream->stopwatch_started);
+}
+
+double gpu_stopwatch_stop_ms(Executor *exec) {
+    GpuStream *stream = exec->stream;
+    float ms = 0;
+    if (record_time(exec, &stream->stopwatch_stopped) && exec_wait(exec))
+        gpu_check(cudaEventElapsedTime(&ms, stream->stopwatch_started, stream->stopwatch_stopped),
+                  "read its clock", exec->report);
+    return ms;
+}
