@@ -1,0 +1,68 @@
+// PNG's row filters, a byte at a time. The "stream" is what deflate sees: each row's filter number,
+// then its residuals, with 16-bit samples big-endian.
+#pragma once
+
+#include "core/image.h"
+
+typedef enum {
+    PNG_NONE,
+    PNG_SUB,
+    PNG_UP,
+    PNG_AVERAGE,
+    PNG_PAETH,
+} PngFilter;
+
+enum {
+    PNG_FILTER_COUNT = PNG_PAETH + 1,
+};
+
+typedef struct {
+    int value, left, above, corner;
+} PngNeighbours;
+
+SHARED_INLINE size_t png_stream_bytes(Shape shape) {
+    return packed_bytes(shape) + shape.height;
+}
+
+// One row, and the one above it.
+typedef struct {
+    const uint8_t *bytes, *above; // `above` is NULL in the top row
+    size_t pixel_bytes;
+    size_t swap; // 1 turns the index of a big-endian byte into that of ours
+} PngRow;
+
+SHARED_INLINE PngRow png_row(const Image *image, size_t y) {
+    PngRow row = {image_row(image, y), y ? image_row(image, y - 1) : NULL,
+                  pixel_bytes(image->shape), sample_bytes(image->shape.type) - 1};
+    return row;
+}
+
+SHARED_INLINE PngNeighbours png_neighbours(PngRow row, size_t x) {
+    size_t at = x ^ row.swap;
+    bool has_left = x >= row.pixel_bytes;
+    PngNeighbours near = {row.bytes[at], has_left ? row.bytes[at - row.pixel_bytes] : 0,
+                          row.above ? row.above[at] : 0,
+                          row.above && has_left ? row.above[at - row.pixel_bytes] : 0};
+    return near;
+}
+
+SHARED_INLINE int png_distance(int a, int b) {
+    return a > b ? a - b : b - a;
+}
+
+SHARED_INLINE int png_paeth(PngNeighbours near) {
+    int to_left = png_distance(near.above, near.corner);
+    int to_above = png_distance(near.left, near.corner);
+    int to_corner = png_distance(near.left + near.above, 2 * near.corner);
+    int other = to_above <= to_corner ? near.above : near.corner;
+    return to_left <= to_above && to_left <= to_corner ? near.left : other;
+}
+
+SHARED_INLINE uint8_t png_residual(PngNeighbours near, PngFilter filter) {
+    int guess = filter == PNG_PAETH     ? png_paeth(near)
+                : filter == PNG_AVERAGE ? (near.left + near.above) >> 1
+                : filter == PNG_UP      ? near.above
+                : filter == PNG_SUB     ? near.left
+                                        : 0;
+    return (uint8_t)(near.value - guess);
+}
