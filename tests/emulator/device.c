@@ -1,0 +1,100 @@
+// The emulated GPU's description and its errors.
+#include "device.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+enum {
+    MULTIPROCESSORS = 2,
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static bool faulted;
+static _Thread_local cudaError_t last_error;
+
+size_t emulator_setting(const char *name, size_t otherwise) {
+    const char *text = getenv(name);
+    return text ? strtoull(text, NULL, 10) : otherwise;
+}
+
+void device_lock(void) {
+    pthread_mutex_lock(&lock);
+}
+
+cudaError_t device_unlock(cudaError_t status) {
+    if (faulted)
+        status = cudaErrorIllegalAddress;
+    pthread_mutex_unlock(&lock);
+    if (status != cudaSuccess)
+        last_error = status;
+    return status;
+}
+
+void device_fault(void) {
+    faulted = true;
+}
+
+bool device_has_faulted(void) {
+    return faulted;
+}
+
+cudaError_t cudaGetLastError(void) {
+    cudaError_t status = last_error;
+    last_error = cudaSuccess;
+    return status;
+}
+
+const char *cudaGetErrorString(cudaError_t status) {
+    switch (status) {
+    case cudaSuccess:
+        return "no error";
+    case cudaErrorInvalidValue:
+        return "invalid argument";
+    case cudaErrorMemoryAllocation:
+        return "out of memory";
+    case cudaErrorInvalidConfiguration:
+        return "invalid launch configuration";
+    case cudaErrorNoDevice:
+        return "no device is visible";
+    case cudaErrorInvalidDevice:
+        return "no such device";
+    case cudaErrorIllegalAddress:
+        return "a kernel used an illegal address";
+    case cudaErrorLaunchOutOfResources:
+        return "too few resources for the launch";
+    }
+    return "unknown error";
+}
+
+cudaError_t cudaDriverGetVersion(int *version) {
+    *version = 13000;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceCount(int *count) {
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    *count = !visible || *visible == '0';
+    return *count ? cudaSuccess : cudaErrorNoDevice;
+}
+
+cudaError_t cudaGetDevice(int *device) {
+    *device = 0;
+    return cudaSuccess;
+}
+
+cudaError_t cudaSetDevice(int device) {
+    return device == 0 ? cudaSuccess : cudaErrorInvalidDevice;
+}
+
+cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int device) {
+    *properties = (struct cudaDeviceProp){.name = "Emulated GPU", .major = 7, .minor = 5};
+    size_t free_bytes;
+    return device == 0 ? cudaMemGetInfo(&free_bytes, &properties->totalGlobalMem)
+                       : cudaErrorInvalidDevice;
+}
+
+cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, int device) {
+    *value = MULTIPROCESSORS;
+    bool known = device == 0 && attribute == cudaDevAttrMultiProcessorCount;
+    return known ? cudaSuccess : cudaErrorInvalidValue;
+}
