@@ -1,0 +1,12 @@
+// Chooses the arithmetic and the coefficients of each kind of conversion.
+#pragma once
+
+#include "core/kernels/convert.h"
+
+Conversion plan_cast(SampleType from, SampleType to);
+Conversion plan_scale(SampleType from, SampleType to, double scale, double offset);
+Conversion plan_rescale(SampleType from, SampleType to);
+Conversion plan_normalize(Shape from, SampleType to, Extremes extremes);
+
+// False if no sample can be clamped, which spares waiting for the count.
+bool conversion_may_clamp(const Conversion *conversion, SampleType from, SampleType to);

@@ -1,0 +1,22 @@
+// A value or colour from the command line: parsed once, then made into a pixel for each image.
+#pragma once
+
+#include "core/report.h"
+#include "core/sample_bits.h"
+
+typedef struct {
+    const char *option; // for messages, such as "--value"
+    size_t channels;    // how many numbers were given; 3 or 4 for a colour
+    bool is_colour;     // the numbers run from 0 to 255 and stand for the full range
+    double numbers[MAX_CHANNELS];
+    long double wide_numbers[MAX_CHANNELS]; // the same, with every digit of a 64-bit integer
+} Value;
+
+// `7`, `255,0,0`, `#ff8000`, `#ff800080`, `red` or `transparent`. Fails as wrong usage.
+bool value_parse(Value *value, const char *text, const char *option, Report *report);
+
+Value value_of_colour(uint8_t red, uint8_t green, uint8_t blue);
+
+// One number sets every colour channel, and alpha left out is opaque. A colour becomes its luma in
+// a grey image. Fails where numbers have no channel to go to, and warns of those it clamps.
+bool value_to_pixel(const Value *value, Shape shape, PixelValue *pixel, Report *report);
