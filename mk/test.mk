@@ -1,14 +1,31 @@
-# The test and benchmark programs.
+# The tests. docs/testing.md describes them.
 #
 # UNIT="transpose scan" links only tests/unit/transpose*.c and tests/unit/scan*.c.
-# BENCH does the same for bench/.
+# TESTS="transpose scan" runs only the tests whose names start so.
 
 chosen_in = $(sort $(foreach name,$(or $(2),*),$(wildcard $(1)/$(name)*.c)))
 UNIT_SOURCES := $(wildcard tests/unit/harness/*.c) $(call chosen_in,tests/unit,$(UNIT))
 
+.PHONY: test-programs check goldens crosscheck
+test-programs: $(BUILD)/ncvtool $(BUILD)/unit-tests $(BUILD)/pixels
+
+check: test-programs
+	@BUILD=$(BUILD) tests/run $(if $(filter emulated,$(CUDA)),--quick) $(or $(TESTS),$(UNIT))
+
+goldens: $(PYTHON_READY)
+	$(PYTHON) -m tests.goldens $(TESTS)
+
+crosscheck: $(BUILD)/ncvtool $(PYTHON_READY)
+	$(PYTHON) -m tests.goldens --check $(TESTS)
+	BUILD=$(BUILD) $(PYTHON) -m pytest -q $(foreach name,$(TESTS),tests/crosscheck/$(name)*.py)
+
+$(BUILD)/pixels: $(call objects_of,tests/tools/pixels.c tests/tools/picture.c)
+	@echo "  LINK $@"
+	@$(LINK) -lpng
+
 $(BUILD)/unit-tests: $(call objects_of,$(UNIT_SOURCES)) $(LIBRARY_OBJECTS) $(BUILD)/choice
 	@echo "  LINK $@"
-	@$(LINK) $(UNIT_LIBRARIES)
+	@$(LINK) -lpng -lz $(UNIT_LIBRARIES)
 
 # Touched only when the choice of files changes.
 $(BUILD)/choice: always

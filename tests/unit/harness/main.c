@@ -15,6 +15,7 @@ DECLARE_REGISTRY(ncv_tests, Test);
 
 static const char usage[] =
     "usage: unit-tests [--quick | --huge] [--seed N] [--shard I/N] [--list] [NAME-PART]...\n"
+    "       unit-tests --find-gpu    fails with the reason if there is none\n"
     "DEVICE=gpu fails where there is no GPU; DEVICE=cpu leaves the GPU alone.\n";
 
 typedef enum {
@@ -58,12 +59,16 @@ static bool device_is(const char *name) {
     return device && strcmp(device, name) == 0;
 }
 
-GpuStream *test_gpu(void) {
+static bool find_gpu(void) {
     if (device_is("cpu"))
         fail(&gpu_absence, "DEVICE is cpu");
     if (!gpu && !failed(&gpu_absence) && gpu_select(0, &gpu_absence))
         gpu = gpu_stream_open(false, &gpu_absence);
-    if (!gpu && device_is("gpu"))
+    return gpu;
+}
+
+GpuStream *test_gpu(void) {
+    if (!find_gpu() && device_is("gpu"))
         test_fail("%s", gpu_absence.cause);
     missed_gpu = !gpu;
     return gpu;
@@ -124,16 +129,21 @@ static bool is_named(const Test *test, char **parts, int count) {
 }
 
 int main(int argc, char **argv) {
-    static const struct option options[] = {
-        {"quick", no_argument, NULL, 'q'},       {"huge", no_argument, NULL, 'h'},
-        {"list", no_argument, NULL, 'l'},        {"seed", required_argument, NULL, 's'},
-        {"shard", required_argument, NULL, 'p'}, {0}};
+    static const struct option options[] = {{"quick", no_argument, NULL, 'q'},
+                                            {"huge", no_argument, NULL, 'h'},
+                                            {"list", no_argument, NULL, 'l'},
+                                            {"seed", required_argument, NULL, 's'},
+                                            {"shard", required_argument, NULL, 'p'},
+                                            {"find-gpu", no_argument, NULL, 'g'},
+                                            {0}};
     bool huge = false, lists = false;
     size_t shard = 0, shards = 1, matches = 0;
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
         test_is_quick |= option == 'q';
         huge |= option == 'h';
         lists |= option == 'l';
+        if (option == 'g')
+            return find_gpu() ? 0 : (puts(gpu_absence.cause), 1);
         if (option == 's')
             test_seed = strtoull(optarg, NULL, 0);
         if (option == '?' ||

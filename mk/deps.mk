@@ -1,0 +1,4 @@
+# What building and testing need, on Debian and Ubuntu.
+
+VENV ?= .venv
+PYTHON := $(VENV)/bin/python

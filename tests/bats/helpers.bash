@@ -1,0 +1,142 @@
+# What every Bats file loads. docs/testing.md describes the helpers.
+#
+# tests/run runs each test once with NCVTOOL_DEVICE=cpu and once with gpu, unless it is tagged "once".
+bats_require_minimum_version 1.8.0
+
+ROOT=$(cd "${BASH_SOURCE[0]%/*}/../.." && pwd)
+BUILD=$(cd "$ROOT" && cd "${BUILD:-build}" && pwd)
+export ROOT BUILD IMAGES=$ROOT/tests/images DATA=${NCVTOOL_TEST_DATA-}
+export PATH=$BUILD:$PATH NCVTOOL_DEVICE=${NCVTOOL_DEVICE:-cpu}
+
+# A file with a setup of its own calls this first.
+enter_empty_folder() {
+    mkdir "$BATS_TEST_TMPDIR/work"
+    cd "$BATS_TEST_TMPDIR/work" || return
+}
+
+setup() {
+    enter_empty_folder
+}
+
+needs_data() {
+    [[ $DATA ]] || skip "NCVTOOL_TEST_DATA is not set"
+}
+
+needs() {
+    command -v "$1" >/dev/null || skip "$1 is not installed"
+}
+
+fail() {
+    printf '%s\n' "$@" >&2
+    return 1
+}
+
+equals() {
+    [[ $1 == "$2" ]] || fail "got:      $1" "expected: $2"
+}
+
+contains() {
+    [[ $1 == *"$2"* ]] || fail "got:   $1" "lacks: $2"
+}
+
+lacks() {
+    [[ $1 != *"$2"* ]] || fail "got:      $1" "unwanted: $2"
+}
+
+# exits_with STATUS COMMAND...: sets $output and $stderr, as `run --separate-stderr` does.
+exits_with() {
+    local expected=$1
+    shift
+    status=0
+    output=$("$@" 2>"$BATS_TEST_TMPDIR/stderr") || status=$?
+    stderr=$(<"$BATS_TEST_TMPDIR/stderr")
+    ((status == expected)) || fail "$*" "exited with $status, not $expected" "$output" "$stderr"
+}
+
+peaks_of_output() {
+    grep -o '"peak_bytes": *[0-9]*' <<<"$output"
+}
+
+# succeeds COMMAND ARGUMENT...: runs an image command with --json, after a dry run that must predict
+# its peak memory.
+succeeds() {
+    local counted
+    exits_with 0 ncvtool "$1" --dry-run --json "${@:2}"
+    counted=$(peaks_of_output)
+    exits_with 0 ncvtool "$1" --json "${@:2}"
+    equals "$(peaks_of_output)" "$counted"
+}
+
+# fails STATUS TEXT ARGUMENT...: a one-line message that holds TEXT, and no file comes or goes.
+fails() {
+    local before
+    before=$(find . ! -type d)
+    exits_with "$1" ncvtool "${@:3}"
+    [[ $stderr == "ncvtool: "* && $stderr != *$'\n'* ]] || fail "not one message:" "$stderr"
+    contains "$stderr" "$2"
+    equals "$(find . ! -type d)" "$before"
+}
+
+# These three look at the last `succeeds`.
+warns() {
+    contains "$stderr$(grep -o '"warnings": *\[.*' <<<"$output")" "$1"
+}
+
+warns_of_nothing() {
+    equals "$stderr" ""
+    [[ ! $output =~ \"warnings\":\ *\[\" ]] || fail "it warned: $output"
+}
+
+json() {
+    jq --raw-output --compact-output "$1" <<<"$output"
+}
+
+# same_pixels FILE EXPECTED [TOLERANCE]: shape, type and samples, in any two formats.
+same_pixels() {
+    pixels same "${3:-0}" "$1" "$2"
+}
+
+# same_folder FOLDER EXPECTED [TOLERANCE]: the same file names, with the same pixels.
+same_folder() {
+    local file pairs=()
+    equals "$(ls -A "$1")" "$(ls -A "$2")"
+    for file in "$2"/*; do
+        pairs+=("$1/${file##*/}" "$file")
+    done
+    pixels same "${3:-0}" "${pairs[@]}"
+}
+
+# gives_golden GOLDEN COMMAND ARGUMENT...: GOLDEN is a file or a folder below tests/images.
+gives_golden() {
+    local golden=$IMAGES/$1 files
+    if [[ -d $golden ]]; then
+        files=("$golden"/*)
+        rm -rf result
+        succeeds "$2" -o result/ --format "${files[0]##*.}" "${@:3}"
+        same_folder result "$golden"
+    else
+        rm -f "result.${golden##*.}"
+        succeeds "$2" -o "result.${golden##*.}" "${@:3}"
+        same_pixels "result.${golden##*.}" "$golden"
+    fi
+}
+
+# make_image FILE.npy WxHxC TYPE SAMPLE...: the samples repeat until the image is full.
+make_image() {
+    pixels make "$@"
+}
+
+# has_shape FILE WxHxC TYPE
+has_shape() {
+    equals "$(pixels shape "$1")" "${*:2}"
+}
+
+# has_samples FILE SAMPLE...: all of them, in reading order.
+has_samples() {
+    pixels holds "$@"
+}
+
+# has_pixel FILE X Y SAMPLE...
+has_pixel() {
+    pixels holds-at "$@"
+}

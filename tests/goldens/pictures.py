@@ -1,0 +1,7 @@
+"""Shared inputs: the pixel formats that PNG and PFM hold."""
+
+from .support import pictures
+
+
+def goldens():
+    yield from pictures().items()
