@@ -10,6 +10,7 @@ typedef struct {
     bool prefer_stb;
     bool palette_index;
     bool ignore_orientation;
+    bool fast_jpeg; // nvJPEG may decode, on a GPU executor
 } ReadOptions;
 
 typedef struct {
@@ -23,6 +24,6 @@ typedef struct {
 // promises more than `max_pixels` or than the file could hold.
 bool read_header(Bytes file, const ReadOptions *options, ImageHeader *header, Report *report);
 
-// Fills `image`, which has the header's shape and lies in host memory. `exec` is a CPU executor.
+// Fills `image`, which `exec`, a CPU executor, allocated with the header's shape.
 void decode_image(Executor *exec, Bytes file, const ImageHeader *header, const ReadOptions *options,
                   const Image *image);

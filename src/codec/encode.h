@@ -9,6 +9,7 @@ typedef struct {
     bool small_png;
     int jpeg_quality;
     bool jpeg_full_chroma; // 4:4:4 instead of 4:2:0
+    bool fast_jpeg;        // nvJPEG may encode images that lie on a GPU
 } WriteOptions;
 
 // The file is its pieces in order. They lie in the host's arena, or in `heap`.

@@ -1,0 +1,44 @@
+// Looking through a file's bytes without leaving them.
+#pragma once
+
+#include <string.h>
+
+#include "core/base.h"
+
+static inline Bytes bytes_from(Bytes bytes, size_t offset) {
+    offset = min_size(offset, bytes.size);
+    return (Bytes){bytes.data + offset, bytes.size - offset};
+}
+
+static inline bool bytes_match(Bytes bytes, size_t offset, const void *pattern, size_t size) {
+    return offset <= bytes.size && size <= bytes.size - offset &&
+           memcmp(bytes.data + offset, pattern, size) == 0;
+}
+
+// `literal` may hold NUL bytes.
+#define HAS_AT(bytes, offset, literal) bytes_match(bytes, offset, literal, sizeof(literal) - 1)
+
+// Numbers of up to four bytes. What lies past the end reads as 0.
+static inline uint32_t big_endian_at(Bytes bytes, size_t offset, size_t size) {
+    uint32_t value = 0;
+    for (size_t i = offset; i < offset + size; i++)
+        value = value << 8 | (i < bytes.size ? bytes.data[i] : 0);
+    return value;
+}
+
+static inline uint32_t little_endian_at(Bytes bytes, size_t offset, size_t size) {
+    return __builtin_bswap32(big_endian_at(bytes, offset, size)) >> (32 - 8 * size);
+}
+
+static inline bool is_space(uint8_t byte) {
+    return byte == ' ' || (byte >= '\t' && byte <= '\r');
+}
+
+// Takes decimal digits off the front. False without any; a huge number becomes SIZE_MAX.
+static inline bool take_number(Bytes *text, size_t *number) {
+    size_t digits = 0;
+    for (*number = 0; digits < text->size && (uint8_t)(text->data[digits] - '0') < 10; digits++)
+        *number = *number > SIZE_MAX / 16 ? SIZE_MAX : *number * 10 + (text->data[digits] - '0');
+    *text = bytes_from(*text, digits);
+    return digits > 0;
+}

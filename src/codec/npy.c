@@ -1,0 +1,156 @@
+// NumPy's array file: a magic string, a version, a Python dictionary in text, then the samples.
+#include <stdio.h>
+
+#include "codec/raster.h"
+#include "codec/reader.h"
+#include "codec/writer.h"
+
+enum {
+    VERSION_OFFSET = 6,
+    LENGTH_OFFSET = 8,
+    MAX_AXES = 3,
+    HEADING_BYTES = 128, // a multiple of 64, as NumPy asks, with room for any shape
+};
+
+typedef struct {
+    Shape shape;
+    Raster raster;
+    size_t present_bytes;
+    bool is_bool;
+} Npy;
+
+static char kind_of(SampleType type) {
+    return (char)(sample_is_float(type) ? 'f' : sample_is_signed(type) ? 'i' : 'u');
+}
+
+// Takes white space off the front, and then `token` if it comes next.
+static bool take(Bytes *text, const char *token) {
+    while (text->size && is_space(text->data[0]))
+        *text = bytes_from(*text, 1);
+    bool found = bytes_match(*text, 0, token, strlen(token));
+    if (found)
+        *text = bytes_from(*text, strlen(token));
+    return found;
+}
+
+static bool take_quote(Bytes *text) {
+    return take(text, "'") || take(text, "\"");
+}
+
+static bool find_value(Bytes dictionary, const char *key, Bytes *value) {
+    const uint8_t *found = memmem(dictionary.data, dictionary.size, key, strlen(key));
+    if (!found)
+        return false;
+    *value = bytes_from(dictionary, (size_t)(found - dictionary.data) + strlen(key));
+    return take_quote(value) && take(value, ":");
+}
+
+static bool parse_type(Bytes text, Npy *npy, Report *report) {
+    const char *remedy = "save it as integers, float32 or float64 with astype()";
+    if (!take_quote(&text))
+        return fail(report, "an NPY array of records is not supported; %s", remedy);
+    npy->raster.big_endian = take(&text, ">");
+    if (!npy->raster.big_endian && !take(&text, "<") && !take(&text, "|"))
+        take(&text, "=");
+    char kind = (char)big_endian_at(text, 0, 1);
+    size_t size = 0;
+    text = bytes_from(text, 1);
+    take_number(&text, &size);
+    npy->is_bool = kind == 'b' && size == 1;
+    for (SampleType type = SAMPLE_U8; type <= SAMPLE_F64; type++) {
+        npy->shape.type = type;
+        if (npy->is_bool || (kind == kind_of(type) && size == sample_bytes(type)))
+            return true;
+    }
+    const char *what = kind == 'f'   ? (size == 2 ? "float16" : "long double")
+                       : kind == 'c' ? "complex numbers"
+                                     : "objects, text or dates";
+    return fail(report, "an NPY array of %s is not supported; %s", what, remedy);
+}
+
+static bool parse_shape(Bytes text, Npy *npy, Report *report) {
+    size_t sides[MAX_AXES] = {1, 1, 1}, axes = 0, side = 0;
+    bool opened = take(&text, "(");
+    for (; take(&text, "") && take_number(&text, &side); axes++) {
+        if (axes < MAX_AXES)
+            sides[axes] = side;
+        take(&text, "L"); // Python 2 marked long integers
+        take(&text, ",");
+    }
+    if (!opened || !take(&text, ")"))
+        return fail_corrupt(report, FORMAT_NPY, "its shape is not a tuple of whole numbers");
+    if (axes == 0 || axes > MAX_AXES)
+        return fail(report,
+                    "an NPY array with %zu axes is not an image; save it as (H,W) or (H,W,C)",
+                    axes);
+    if (sides[2] == 0 || sides[2] > MAX_CHANNELS)
+        return fail(report,
+                    "the NPY shape (%zu,%zu,%zu) is not (H,W,C) with 1 to 4 channels; if the "
+                    "channels come first, save array.transpose(1, 2, 0)",
+                    sides[0], sides[1], sides[2]);
+    npy->shape.height = axes == 1 ? 1 : sides[0];
+    npy->shape.width = axes == 1 ? sides[0] : sides[1];
+    npy->shape.channels = sides[2];
+    return true;
+}
+
+static bool parse(Bytes file, Npy *npy, Report *report) {
+    uint32_t version = big_endian_at(file, VERSION_OFFSET, 1);
+    size_t length_bytes = version == 1 ? 2 : 4, start = LENGTH_OFFSET + length_bytes;
+    size_t length = little_endian_at(file, LENGTH_OFFSET, length_bytes);
+    if (file.size >= start && (version < 1 || version > 3))
+        return fail_corrupt(report, FORMAT_NPY, "its version is not 1, 2 or 3");
+    if (file.size < start + length)
+        return fail_truncated(report, FORMAT_NPY);
+    Bytes dictionary = {file.data + start, length}, type, order, shape;
+    if (!find_value(dictionary, "descr", &type) || !find_value(dictionary, "shape", &shape) ||
+        !find_value(dictionary, "fortran_order", &order))
+        return fail_corrupt(report, FORMAT_NPY, "its header lacks descr, fortran_order or shape");
+    npy->raster.column_major = take(&order, "True");
+    if (!npy->raster.column_major && !take(&order, "False"))
+        return fail_corrupt(report, FORMAT_NPY, "its fortran_order is neither True nor False");
+    npy->raster.samples = file.data + start + length;
+    npy->present_bytes = file.size - start - length;
+    return parse_type(type, npy, report) && parse_shape(shape, npy, report);
+}
+
+static bool read_npy_header(Bytes file, const ReadOptions *options, ImageHeader *header,
+                            Report *report) {
+    Npy npy = {0};
+    if (!parse(file, &npy, report))
+        return false;
+    header->shape = npy.shape;
+    return check_promise(header, options, raster_bytes(npy.shape), npy.present_bytes, report);
+}
+
+static void decode_npy(Executor *exec, Bytes file, const ImageHeader *header,
+                       const ReadOptions *options, const Image *image) {
+    (void)header, (void)options;
+    Npy npy = {0};
+    if (parse(file, &npy, exec->report))
+        raster_read(exec, npy.raster, image);
+    // NumPy takes any byte but 0 for True, and Pillow's one-bit images store 255.
+    for (size_t y = 0; npy.is_bool && y < image->shape.height && exec_is_live(exec); y++)
+        for (uint8_t *at = image_row(image, y), *end = at + row_bytes(npy.shape); at < end; at++)
+            *at = *at != 0;
+}
+
+const Reader npy_reader = {read_npy_header, decode_npy};
+
+void npy_write(Executor *host, const Image *image, EncodedFile *file) {
+    static const char *const last_axis[] = {"", ", 2", ", 3", ", 4"};
+    enum {
+        START = LENGTH_OFFSET + 2
+    };
+    Shape shape = image->shape;
+    size_t size = sample_bytes(shape.type);
+    char heading[HEADING_BYTES] = "\x93NUMPY\x01";
+    heading[LENGTH_OFFSET] = HEADING_BYTES - START;
+    int length = snprintf(heading + START, HEADING_BYTES - START,
+                          "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (%zu, %zu%s), }",
+                          size == 1 ? '|' : '<', kind_of(shape.type), size, shape.height,
+                          shape.width, last_axis[shape.channels - 1]);
+    memset(heading + START + length, ' ', (size_t)(HEADING_BYTES - START - length));
+    heading[HEADING_BYTES - 1] = '\n';
+    raster_write(host, (Bytes){(uint8_t *)heading, sizeof heading}, (Raster){0}, image, file);
+}

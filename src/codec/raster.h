@@ -1,0 +1,27 @@
+// Uncompressed samples, as PFM, PNM and NPY files hold them after a short text.
+#pragma once
+
+#include "codec/encode.h"
+
+typedef struct {
+    const uint8_t *samples; // need not be aligned
+    bool big_endian;
+    bool bottom_up;
+    bool column_major; // y runs fastest, then x, then the channel
+} Raster;
+
+// SIZE_MAX on overflow.
+size_t raster_bytes(Shape shape);
+
+void raster_read(Executor *exec, Raster raster, const Image *image);
+
+// `image` in host memory once the executor is live again; itself if it lies there already.
+Image raster_on_host(Executor *exec, const Image *image);
+
+// Makes `file` of `heading` and the rows of `image`, which lies in host memory and must outlive
+// it. `layout` has no samples and is not column major.
+void raster_write(Executor *host, Bytes heading, Raster layout, const Image *image,
+                  EncodedFile *file);
+
+// Copies `bytes` of samples, each `size` bytes wide, in the other byte order. It works in place.
+void copy_swapped(uint8_t *target, const uint8_t *source, size_t bytes, size_t size);

@@ -1,0 +1,34 @@
+#include "codec/reader.h"
+
+bool check_promise(const ImageHeader *header, const ReadOptions *options, size_t least_bytes,
+                   size_t present_bytes, Report *report) {
+    Shape shape = header->shape;
+    size_t pixels = saturating_product(shape.width, shape.height);
+    if (pixels == 0)
+        return fail(report, "the image is empty: its header says %zux%zu", shape.width,
+                    shape.height);
+    if (pixels > options->max_pixels)
+        return fail(report,
+                    "%zux%zu is more than the limit of %llu pixels; raise --max-pixels if the "
+                    "size is right",
+                    shape.width, shape.height, (unsigned long long)options->max_pixels);
+    if (least_bytes > present_bytes)
+        return fail(report,
+                    "truncated %s file: %zux%zu pixels cannot fit in its %zu bytes of data; copy "
+                    "or export it again",
+                    format_name(header->format), shape.width, shape.height, present_bytes);
+    return true;
+}
+
+bool fail_truncated(Report *report, Format format) {
+    return fail(report, "truncated %s file: it ends early; copy or export it again",
+                format_name(format));
+}
+
+bool fail_corrupt(Report *report, Format format, const char *cause) {
+    return fail(report, "corrupt %s file: %s; copy or export it again", format_name(format), cause);
+}
+
+bool fail_unsupported(Report *report, const char *what) {
+    return fail(report, "%s is not supported; convert it to PNG or NPY with another tool", what);
+}
