@@ -1,0 +1,28 @@
+// The bound on memory in flight, on the host and on the GPU.
+#pragma once
+
+#include <pthread.h>
+
+#include "core/base.h"
+
+typedef struct {
+    size_t host, device;
+} Footprint;
+
+typedef struct {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    Footprint limit, taken;
+    size_t tickets_issued, tickets_served; // first come, first served, or large images would starve
+} Budget;
+
+void budget_open(Budget *budget, Footprint limit);
+Footprint budget_limit(Budget *budget);
+void budget_cap_device(Budget *budget, size_t bytes);
+
+// Waits its turn. The caller holds nothing, and `wanted` is within the limit, so the turn comes.
+void budget_take(Budget *budget, Footprint wanted);
+void budget_return(Budget *budget, Footprint held);
+
+// While someone waits, holders give back what they hold between images.
+bool budget_is_contended(Budget *budget);

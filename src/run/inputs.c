@@ -1,0 +1,190 @@
+#include "run/inputs.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "core/file.h"
+#include "core/log.h"
+#include "run/paths.h"
+
+// Takes over the input's path.
+static bool append(InputList *list, Input input, Report *report) {
+    if (list->count == list->capacity) {
+        size_t capacity = max_size(2 * list->capacity, 64);
+        Input *items = reallocarray(list->items, capacity, sizeof *items);
+        if (!items) {
+            free(input.path);
+            return fail_out_of_memory(report);
+        }
+        list->items = items;
+        list->capacity = capacity;
+    }
+    list->items[list->count++] = input;
+    return true;
+}
+
+static bool append_copy(InputList *list, const char *path, size_t relative_offset, int error,
+                        Report *report) {
+    Input input = {strdup(path), (uint32_t)relative_offset, error};
+    return input.path ? append(list, input, report) : fail_out_of_memory(report);
+}
+
+bool has_image_extension(const char *name) {
+    return format_from_extension(path_extension(name)) != FORMAT_NONE;
+}
+
+typedef struct {
+    InputList *list;
+    Report *report;
+    bool recursive;
+    bool (*wanted)(const char *name);
+    size_t relative_offset;
+} Walk;
+
+// A link is never descended, so that a loop of links cannot trap the walk.
+static bool is_real_folder(const struct dirent *entry, const char *path) {
+    struct stat status;
+    if (entry->d_type != DT_UNKNOWN)
+        return entry->d_type == DT_DIR;
+    return lstat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+// A broken link stays in, to be reported. A pipe would hang the run.
+static bool is_file(const struct dirent *entry, const char *path) {
+    struct stat status;
+    return entry->d_type == DT_REG || stat(path, &status) != 0 || S_ISREG(status.st_mode);
+}
+
+static const char *separator_after(const char *folder) {
+    return *path_name(folder) ? "/" : "";
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): PATH_MAX bounds the depth
+static bool walk_folder(const Walk *walk, const char *folder) {
+    DIR *entries = opendir(folder);
+    int error = entries ? 0 : errno;
+    while (entries && !failed(walk->report)) {
+        errno = 0;
+        const struct dirent *entry = readdir(entries);
+        if (!entry) {
+            error = errno;
+            break;
+        }
+        if (entry->d_name[0] == '.')
+            continue;
+        char *path = NULL;
+        if (asprintf(&path, "%s%s%s", folder, separator_after(folder), entry->d_name) < 0) {
+            fail_out_of_memory(walk->report);
+            break;
+        }
+        if (walk->recursive && is_real_folder(entry, path))
+            walk_folder(walk, path);
+        else if (walk->wanted(entry->d_name) && is_file(entry, path))
+            append_copy(walk->list, path, walk->relative_offset, 0, walk->report);
+        free(path);
+    }
+    if (entries)
+        closedir(entries);
+    if (error)
+        append_copy(walk->list, folder, 0, error, walk->report);
+    return !failed(walk->report);
+}
+
+static int compare_paths(const void *a, const void *b) {
+    return strcmp(((const Input *)a)->path, ((const Input *)b)->path);
+}
+
+bool gather_folder(const char *folder, bool recursive, bool (*wanted)(const char *name),
+                   InputList *list, Report *report) {
+    size_t first = list->count;
+    Walk walk = {list, report, recursive, wanted, strlen(folder) + strlen(separator_after(folder))};
+    if (!walk_folder(&walk, folder))
+        return false;
+    if (list->count > first)
+        qsort(list->items + first, list->count - first, sizeof(Input), compare_paths);
+    return true;
+}
+
+static bool gather_path(const Job *job, const char *path, InputList *list, Report *report) {
+    if (!is_folder(path))
+        return append_copy(list, path, (size_t)(path_name(path) - path), 0, report);
+    size_t before = list->count;
+    bool recursive = job->invocation.recursive;
+    if (!gather_folder(path, recursive, has_image_extension, list, report))
+        return false;
+    if (list->count == before)
+        log_message(LOG_WARNING, "%s: no images in this folder%s", path,
+                    recursive ? "" : "; -r looks in the folders below it");
+    return true;
+}
+
+static bool gather_lines(const Job *job, Bytes text, InputList *list, Report *report) {
+    const char *next = (const char *)text.data, *end = next + text.size;
+    if (!job->nul_separated && memchr(next, '\0', text.size))
+        return fail_as(report, FAILURE_USAGE,
+                       "the list holds NUL bytes; add -0 if they separate its names, or else save "
+                       "it as UTF-8");
+    if (text.size >= 3 && memcmp(next, "\xef\xbb\xbf", 3) == 0)
+        next += 3;
+    while (next < end && !failed(report)) {
+        const char *stop = memchr(next, job->nul_separated ? '\0' : '\n', (size_t)(end - next));
+        size_t length = (size_t)((stop ? stop : end) - next);
+        bool ends_in_return = !job->nul_separated && length && next[length - 1] == '\r';
+        char *path = strndup(next, length - ends_in_return);
+        if (!path)
+            return fail_out_of_memory(report);
+        if (*path)
+            gather_path(job, path, list, report);
+        free(path);
+        next = stop ? stop + 1 : end;
+    }
+    return !failed(report);
+}
+
+static bool gather_listed(const Job *job, InputList *list, Report *report) {
+    size_t before = list->count;
+    Report own = {0};
+    FileBuffer file = {0};
+    if (file_read(&file, job->files_from, &own) && gather_lines(job, file.bytes, list, &own) &&
+        list->count == before)
+        log_message(LOG_WARNING, "%s: the list names no images", job->files_from);
+    file_release(&file);
+    report_merge(report, &own, job->files_from);
+    return !failed(&own);
+}
+
+static bool check_standard_input(const Job *job, const InputList *list, Report *report) {
+    size_t readers = is_standard_stream(job->files_from);
+    for (size_t i = 0; i < job->invocation.side_file_count; i++)
+        readers += is_standard_stream(job->invocation.side_files[i]);
+    for (size_t i = 0; i < list->count; i++)
+        readers += is_standard_stream(list->items[i].path);
+    return readers <= 1 || fail_as(report, FAILURE_USAGE,
+                                   "standard input (-) can be read only once; use a file for the "
+                                   "other uses");
+}
+
+bool gather_inputs(const Job *job, InputList *list, Report *report) {
+    const Invocation *invocation = &job->invocation;
+    if (invocation->makes_its_input)
+        return append(list, (Input){0}, report);
+    if (invocation->operand_count == 0 && !job->files_from)
+        return fail_as(report, FAILURE_USAGE,
+                       "no input; name an image or a folder, or see 'ncvtool %s --help'",
+                       job->command->name);
+    for (size_t i = 0; i < invocation->operand_count; i++)
+        if (!gather_path(job, invocation->operands[i], list, report))
+            return false;
+    return (!job->files_from || gather_listed(job, list, report)) &&
+           check_standard_input(job, list, report);
+}
+
+void input_list_release(InputList *list) {
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i].path);
+    free(list->items);
+    *list = (InputList){0};
+}

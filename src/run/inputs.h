@@ -1,0 +1,28 @@
+// Operands, folders and lists to one list of input files.
+#pragma once
+
+#include "run/job.h"
+
+typedef struct {
+    char *path;               // NULL if the command makes its input
+    uint32_t relative_offset; // where the part below the folder it was found in starts
+    int folder_error;         // the errno of a folder that could not be listed
+} Input;
+
+typedef struct {
+    Input *items;
+    size_t count, capacity;
+} InputList;
+
+static inline const char *input_relative_path(const Input *input) {
+    return input->path ? input->path + input->relative_offset : NULL;
+}
+
+bool gather_inputs(const Job *job, InputList *list, Report *report);
+
+// Adds the visible files whose names `wanted` accepts, sorted bytewise.
+bool gather_folder(const char *folder, bool recursive, bool (*wanted)(const char *name),
+                   InputList *list, Report *report);
+bool has_image_extension(const char *name);
+
+void input_list_release(InputList *list);

@@ -1,0 +1,197 @@
+#include "run/naming.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef enum {
+    FIELD_DIR = 'd',
+    FIELD_STEM = 's',
+    FIELD_EXT = 'e',
+    FIELD_LEVEL = 'l',
+    FIELD_SUBFOLDER = 'r', // below the input's folder operand, with its slash
+} Field;
+
+static const struct {
+    const char *spelling;
+    Field field;
+} placeholders[] = {
+    {"{dir}", FIELD_DIR}, {"{stem}", FIELD_STEM}, {"{ext}", FIELD_EXT}, {"{level}", FIELD_LEVEL}};
+
+static void add_span(Naming *naming, const char *text, size_t length) {
+    memcpy(naming->template + naming->length, text, length);
+    naming->length += length;
+}
+
+static void add_text(Naming *naming, const char *text) {
+    add_span(naming, text, strlen(text));
+}
+
+static void add_field(Naming *naming, Field field) {
+    add_span(naming, (char[]){'\0', (char)field}, 2);
+}
+
+static bool has_field(const Naming *naming, Field field) {
+    return memmem(naming->template, naming->length, (char[]){'\0', (char)field}, 2) != NULL;
+}
+
+static bool add_template(Naming *naming, const char *text, const char *end, Report *report) {
+    while (text < end) {
+        if (*text != '{' || text[1] == '{') {
+            add_span(naming, text, 1);
+            text += (*text == '{' || *text == '}') && text[1] == *text ? 2 : 1;
+            continue;
+        }
+        size_t i = 0, length = strcspn(text, "}") + 1;
+        while (i < COUNT_OF(placeholders) && strncmp(text, placeholders[i].spelling, length) != 0)
+            i++;
+        if (i == COUNT_OF(placeholders))
+            return fail_as(report, FAILURE_USAGE,
+                           "-o has no placeholder '%.*s'; use {dir}, {stem}, {ext} or {level}, or "
+                           "{{ for a brace",
+                           (int)length, text);
+        add_field(naming, placeholders[i].field);
+        text += length;
+    }
+    return true;
+}
+
+static void add_level(Naming *naming) {
+    add_text(naming, "_L");
+    add_field(naming, FIELD_LEVEL);
+}
+
+static void add_default_name(Naming *naming, const Job *job) {
+    add_field(naming, FIELD_STEM);
+    if (job->invocation.writes_levels && !has_field(naming, FIELD_LEVEL)) {
+        add_level(naming);
+    } else if (!job->output) {
+        add_text(naming, "_");
+        add_text(naming, job->command->name);
+    }
+    add_text(naming, ".");
+    add_field(naming, FIELD_EXT);
+}
+
+static bool names_a_foreign_format(const char *extension) {
+    static const char *const foreign[] = {"tif",  "tiff", "webp", "heic", "heif",
+                                          "avif", "jxl",  "jp2",  "exr",  "svg"};
+    for (size_t i = 0; i < COUNT_OF(foreign); i++)
+        if (strcasecmp(extension, foreign[i]) == 0)
+            return true;
+    return format_from_extension(extension) != FORMAT_NONE;
+}
+
+static bool adopt_extension(Naming *naming, const char *extension, Report *report) {
+    if (!*extension || strchr(extension, '{'))
+        return true;
+    Format named = format_from_extension(extension);
+    if (format_is_writable(named)) {
+        if (naming->format != FORMAT_NONE && naming->format != named)
+            return fail_as(report, FAILURE_USAGE,
+                           "--format %s contradicts the output's extension .%s; drop one of them",
+                           format_name(naming->format), extension);
+        naming->format = named;
+        return true;
+    }
+    if (naming->format != FORMAT_NONE && !names_a_foreign_format(extension))
+        return true;
+    return fail_as(report, FAILURE_USAGE,
+                   "cannot write .%s files; use png, pfm, npy, jpg, pnm, bmp, tga or hdr, or end "
+                   "a folder's name with /",
+                   extension);
+}
+
+static bool is_pipe_or_device(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
+}
+
+static bool add_output(Naming *naming, const Job *job, Report *report) {
+    const char *output = job->output, *end = strchr(output, '\0');
+    if (is_standard_stream(output) || is_pipe_or_device(output)) {
+        if (is_standard_stream(output) && !job->dry_run && isatty(STDOUT_FILENO))
+            return fail_as(report, FAILURE_USAGE,
+                           "standard output is a terminal; redirect it, or give -o a file");
+        naming->is_stream = true;
+        add_text(naming, output);
+        return adopt_extension(naming, path_extension(output), report);
+    }
+    bool exists = is_folder(output), ends_in_slash = end[-1] == '/';
+    if (exists || ends_in_slash) {
+        if (exists)
+            add_text(naming, output);
+        else if (!add_template(naming, output, end, report))
+            return false;
+        add_text(naming, ends_in_slash ? "" : "/");
+        if (!has_field(naming, FIELD_DIR))
+            add_field(naming, FIELD_SUBFOLDER);
+        add_default_name(naming, job);
+        return true;
+    }
+    const char *suffix = path_suffix(output);
+    if (!add_template(naming, output, suffix, report))
+        return false;
+    if (job->invocation.writes_levels && !has_field(naming, FIELD_LEVEL) &&
+        !strstr(suffix, "{level}"))
+        add_level(naming);
+    return add_template(naming, suffix, end, report) &&
+           adopt_extension(naming, path_extension(output), report);
+}
+
+bool naming_open(Naming *naming, const Job *job, Report *report) {
+    *naming = (Naming){.format = job->format};
+    if (job->output && (!*job->output || strlen(job->output) >= PATH_MAX))
+        return fail_as(report, FAILURE_USAGE, "the path given to -o is %s",
+                       *job->output ? "too long" : "empty");
+    if (!job->output)
+        add_default_name(naming, job);
+    else if (!add_output(naming, job, report))
+        return false;
+
+    if (has_field(naming, FIELD_LEVEL) && !job->invocation.writes_levels)
+        return fail_as(report, FAILURE_USAGE, "-o has {level}, but this result has no levels");
+    if (job->invocation.makes_its_input &&
+        (has_field(naming, FIELD_STEM) || has_field(naming, FIELD_DIR)))
+        return fail_as(report, FAILURE_USAGE, "a new image has no name; give -o a file");
+    snprintf(naming->folder, sizeof naming->folder, "%.*s",
+             (int)(path_name(naming->template) - naming->template), naming->template);
+    return true;
+}
+
+typedef struct {
+    const char *start, *end;
+} Span;
+
+static Span whole(const char *text) {
+    return (Span){text, strchr(text, '\0')};
+}
+
+static Span field_text(Field field, const Input *input, const char *level, const char *extension) {
+    if (field == FIELD_EXT || field == FIELD_LEVEL)
+        return whole(field == FIELD_EXT ? extension : level);
+    const char *path = is_standard_stream(input->path) ? "stdin" : input->path;
+    const char *name = path_name(path);
+    if (field == FIELD_STEM)
+        return (Span){name, path_suffix(path)};
+    if (field == FIELD_SUBFOLDER)
+        return (Span){path + input->relative_offset, name};
+    return name == path ? whole(".") : (Span){path, name - 1};
+}
+
+bool naming_expand(const Naming *naming, const Input *input, const char *level,
+                   const char *extension, char path[PATH_MAX]) {
+    const char *next = naming->template, *end = next + naming->length;
+    size_t used = 0;
+    path[0] = '\0';
+    while (next < end) {
+        Span text = *next ? whole(next) : field_text((Field)next[1], input, level, extension);
+        next = *next ? text.end : next + 2;
+        size_t length = (size_t)(text.end - text.start);
+        if (used + length >= PATH_MAX)
+            return false;
+        memcpy(path + used, text.start, length);
+        path[used += length] = '\0';
+    }
+    return true;
+}

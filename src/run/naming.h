@@ -1,0 +1,19 @@
+// What -o means. Every form of it becomes one template, from which each output gets its path.
+#pragma once
+
+#include "run/inputs.h"
+#include "run/paths.h"
+
+typedef struct {
+    char template[2 * PATH_MAX]; // placeholders are a NUL and a letter
+    size_t length;
+    char folder[PATH_MAX]; // the folder that the template starts with, or ""
+    Format format;         // FORMAT_NONE if each result's type decides
+    bool is_stream;        // standard output, a pipe or a device: it takes one result
+} Naming;
+
+bool naming_open(Naming *naming, const Job *job, Report *report);
+
+// False if the path would be too long.
+bool naming_expand(const Naming *naming, const Input *input, const char *level,
+                   const char *extension, char path[PATH_MAX]);

@@ -1,0 +1,73 @@
+#include "run/paths.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+bool is_standard_stream(const char *path) {
+    return path && strcmp(path, "-") == 0;
+}
+
+bool is_folder(const char *path) {
+    struct stat status;
+    return !is_standard_stream(path) && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+const char *path_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *path_suffix(const char *path) {
+    const char *name = path_name(path), *dot = strrchr(name, '.');
+    return dot && dot != name ? dot : strchr(name, '\0');
+}
+
+const char *path_extension(const char *path) {
+    const char *suffix = path_suffix(path);
+    return suffix + (*suffix == '.');
+}
+
+uint64_t path_hash(const char *path) {
+    uint64_t hash = 0xcbf29ce484222325U;
+    for (; *path; path++)
+        hash = (hash ^ (uint8_t)*path) * 0x100000001b3U;
+    // FNV's low bits depend only on the bytes' low bits, and a shard is a remainder.
+    return hash ^ hash >> 32;
+}
+
+// Follows the names in `folder` one by one, so that those yet to be made can be appended as text.
+static void resolve(const char *folder, char resolved[PATH_MAX]) {
+    if (realpath(*folder ? folder : ".", resolved))
+        return;
+    if (!realpath(*folder == '/' ? "/" : ".", resolved))
+        resolved[0] = '\0';
+    for (size_t length; *(folder += strspn(folder, "/")); folder += length) {
+        length = strcspn(folder, "/");
+        char joined[PATH_MAX];
+        if (snprintf(joined, sizeof joined, "%s/%.*s", resolved, (int)length, folder) >= PATH_MAX)
+            return;
+        if (realpath(joined, resolved))
+            continue;
+        memcpy(resolved, joined, strlen(joined) + 1);
+        bool only_dots = length <= 2 && strspn(folder, ".") == length;
+        for (size_t up = only_dots ? length : 0; up > 0 && strrchr(resolved, '/'); up--)
+            *strrchr(resolved, '/') = '\0';
+    }
+}
+
+char *resolve_folder_of(FolderResolver *resolver, const char *path, char resolved[PATH_MAX]) {
+    const char *name = path_name(path);
+    size_t length = (size_t)(name - path);
+    bool is_known = resolver->resolved[0] && strlen(resolver->given) == length &&
+                    memcmp(resolver->given, path, length) == 0;
+    if (!is_known) {
+        snprintf(resolver->given, PATH_MAX, "%.*s", (int)length, path);
+        resolve(resolver->given, resolver->resolved);
+    }
+    const char *folder = strcmp(resolver->resolved, "/") == 0 ? "" : resolver->resolved;
+    if (snprintf(resolved, PATH_MAX, "%s/%s", folder, name) >= PATH_MAX)
+        resolved[0] = '\0';
+    return resolved;
+}

@@ -1,0 +1,28 @@
+// Taking paths apart.
+#pragma once
+
+#include <limits.h>
+
+#include "core/base.h"
+
+bool is_standard_stream(const char *path);
+bool is_folder(const char *path);
+
+// What follows the last slash.
+const char *path_name(const char *path);
+// The last dot of the name, or the name's end. A leading dot starts no extension.
+const char *path_suffix(const char *path);
+// What follows that dot, or "".
+const char *path_extension(const char *path);
+
+// FNV-1a with a final mix. Shards depend on it, so it never changes.
+uint64_t path_hash(const char *path);
+
+// Gives the spellings of one folder one name. It remembers the last, as files come in runs.
+typedef struct {
+    char given[PATH_MAX], resolved[PATH_MAX];
+} FolderResolver;
+
+// `path` with its folder made absolute and free of links, as far as that folder exists.
+// Returns `resolved`, which is empty if the path is too long.
+char *resolve_folder_of(FolderResolver *resolver, const char *path, char resolved[PATH_MAX]);

@@ -1,0 +1,193 @@
+#include "run/selection.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/log.h"
+
+// Stand for any level and any extension in an output's pattern.
+#define ANY_LEVEL "\1"
+#define ANY_EXTENSION "\2"
+
+typedef struct {
+    uint64_t hash;
+    size_t index;
+} Entry;
+
+typedef struct {
+    const Job *job;
+    const Naming *naming;
+    InputList *list;
+    Entry *entries; // one for each input's output pattern, sorted
+    size_t entry_count;
+    bool *left_out;
+    FolderResolver input_folders, output_folders;
+} Selection;
+
+// Empty where the input has no output to speak of; it fails by itself later.
+static char *output_pattern(Selection *selection, size_t index, char pattern[PATH_MAX]) {
+    const Input *input = &selection->list->items[index];
+    Format format = selection->naming->format;
+    char path[PATH_MAX];
+    pattern[0] = '\0';
+    if (!input->folder_error &&
+        naming_expand(selection->naming, input, ANY_LEVEL,
+                      format == FORMAT_NONE ? ANY_EXTENSION : format_name(format), path))
+        resolve_folder_of(&selection->output_folders, path, pattern);
+    return pattern;
+}
+
+static int compare_hashes(const void *a, const void *b) {
+    const Entry *first = a, *second = b;
+    return (first->hash > second->hash) - (first->hash < second->hash);
+}
+
+static int compare_entries(const void *a, const void *b) {
+    const Entry *first = a, *second = b;
+    int order = compare_hashes(a, b);
+    return order ? order : (first->index > second->index) - (first->index < second->index);
+}
+
+static void index_outputs(Selection *selection) {
+    char pattern[PATH_MAX];
+    for (size_t i = 0; i < selection->list->count; i++)
+        if (!selection->left_out[i] && *output_pattern(selection, i, pattern))
+            selection->entries[selection->entry_count++] = (Entry){path_hash(pattern), i};
+    qsort(selection->entries, selection->entry_count, sizeof(Entry), compare_entries);
+}
+
+// Sharing the pattern with its writer makes an input a clash instead.
+static bool another_input_writes(Selection *selection, size_t index, const char *pattern) {
+    Entry key = {path_hash(pattern), 0};
+    const Entry *writer =
+        bsearch(&key, selection->entries, selection->entry_count, sizeof key, compare_hashes);
+    char other[PATH_MAX];
+    return writer && strcmp(pattern, output_pattern(selection, writer->index, other)) == 0 &&
+           strcmp(pattern, output_pattern(selection, index, other)) != 0;
+}
+
+// Tries the path as it is, and with each number in it taken for the level.
+static bool is_written_at_some_level(Selection *selection, size_t index, const char *path) {
+    if (!selection->job->invocation.writes_levels)
+        return another_input_writes(selection, index, path);
+    static const char digits[] = "0123456789";
+    for (const char *at = path; *(at += strcspn(at, digits)); at += strspn(at, digits)) {
+        char pattern[PATH_MAX];
+        snprintf(pattern, sizeof pattern, "%.*s" ANY_LEVEL "%s", (int)(at - path), path,
+                 at + strspn(at, digits));
+        if (another_input_writes(selection, index, pattern))
+            return true;
+    }
+    return false;
+}
+
+static bool is_written_by_the_run(Selection *selection, size_t index) {
+    char path[PATH_MAX];
+    resolve_folder_of(&selection->input_folders, selection->list->items[index].path, path);
+    if (is_written_at_some_level(selection, index, path))
+        return true;
+    const char *extension = path_extension(path);
+    Format format = format_from_extension(extension);
+    bool is_a_default = format == FORMAT_PNG || format == FORMAT_PFM || format == FORMAT_NPY;
+    if (!is_a_default || strcmp(extension, format_name(format)) != 0)
+        return false;
+    memcpy(path + (extension - path), ANY_EXTENSION, sizeof ANY_EXTENSION);
+    return is_written_at_some_level(selection, index, path);
+}
+
+static bool lies_inside(FolderResolver *resolver, const char *path, const char *folder) {
+    char resolved[PATH_MAX];
+    return !is_standard_stream(path) &&
+           strncmp(resolve_folder_of(resolver, path, resolved), folder, strlen(folder)) == 0;
+}
+
+// The output folder is separate unless it holds the current folder, a folder operand or all inputs.
+static void mark_output_folder(Selection *selection) {
+    const Invocation *invocation = &selection->job->invocation;
+    FolderResolver *resolver = &selection->input_folders;
+    char folder[PATH_MAX], operand[PATH_MAX];
+    resolve_folder_of(resolver, selection->naming->folder, folder);
+    if (lies_inside(resolver, "./", folder))
+        return;
+    size_t inside = 0, count = selection->list->count;
+    for (size_t i = 0; i < count; i++)
+        inside += selection->left_out[i] =
+            lies_inside(resolver, selection->list->items[i].path, folder);
+    bool is_separate = inside < count;
+    for (size_t i = 0; i < invocation->operand_count && inside && is_separate; i++)
+        if (is_folder(invocation->operands[i])) {
+            snprintf(operand, sizeof operand, "%s/", invocation->operands[i]);
+            is_separate = !lies_inside(resolver, operand, folder);
+        }
+    if (!is_separate)
+        memset(selection->left_out, 0, count * sizeof(bool));
+}
+
+static bool check_clashes(Selection *selection, Report *report) {
+    const Entry *previous = NULL;
+    for (size_t i = 0; i < selection->entry_count; i++) {
+        const Entry *entry = &selection->entries[i];
+        if (selection->left_out[entry->index])
+            continue;
+        char first[PATH_MAX], second[PATH_MAX];
+        if (previous && previous->hash == entry->hash &&
+            strcmp(output_pattern(selection, previous->index, first),
+                   output_pattern(selection, entry->index, second)) == 0)
+            return fail_as(report, FAILURE_USAGE,
+                           "%s and %s would share an output; give -o a folder or a template with "
+                           "{dir} and {stem}, or run them apart",
+                           selection->list->items[previous->index].path,
+                           selection->list->items[entry->index].path);
+        previous = entry;
+    }
+    return true;
+}
+
+static void drop_left_out(InputList *list, const bool *left_out) {
+    size_t dropped = 0, kept = 0;
+    for (size_t i = 0; i < list->count; i++)
+        dropped += left_out[i];
+    for (size_t i = 0; i < list->count; i++) {
+        Input input = list->items[i];
+        if (!left_out[i]) {
+            list->items[kept++] = input;
+            continue;
+        }
+        if (i == kept && dropped > 1)
+            log_message(LOG_WARNING,
+                        "%s and %zu more: left out as inputs, since this command writes there; -v "
+                        "lists them",
+                        input.path, dropped - 1);
+        log_message(dropped > 1 ? LOG_DETAIL : LOG_WARNING,
+                    "%s: left out as an input, since this command writes there", input.path);
+        free(input.path);
+    }
+    list->count = kept;
+}
+
+bool select_inputs(const Job *job, const Naming *naming, InputList *list, Report *report) {
+    if (list->count < 2)
+        return true;
+    Selection selection = {.job = job,
+                           .naming = naming,
+                           .list = list,
+                           .entries = calloc(list->count, sizeof(Entry)),
+                           .left_out = calloc(list->count, sizeof(bool))};
+    if (selection.entries && selection.left_out) {
+        mark_output_folder(&selection);
+        index_outputs(&selection);
+        for (size_t i = 0; i < list->count; i++)
+            selection.left_out[i] = selection.left_out[i] || is_written_by_the_run(&selection, i);
+        if (check_clashes(&selection, report))
+            drop_left_out(list, selection.left_out);
+    } else {
+        fail_out_of_memory(report);
+    }
+    free(selection.entries);
+    free(selection.left_out);
+    return !failed(report);
+}
+
+bool is_in_shard(const Job *job, const Input *input) {
+    return path_hash(input->path ? input->path : "") % job->shard_count == job->shard_index;
+}
