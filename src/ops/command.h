@@ -69,6 +69,10 @@ static inline Result *add_result(Task *task, Image image, int level) {
     return result;
 }
 
+typedef struct {
+    const char *path, *relative_path; // as in Task
+} InputName;
+
 // Only `apply` or `print` is required. Hooks that take constant settings run on many threads.
 typedef struct {
     const char *name;
@@ -82,6 +86,10 @@ typedef struct {
     // Checks options against each other (FAILURE_USAGE) and loads what all inputs share.
     bool (*prepare)(void *settings, Invocation *invocation, Report *report);
 
+    // Sees the inputs of every shard, skipped or not. The paths live until `conclude` returns; the
+    // array does not.
+    bool (*survey)(void *settings, const InputName *inputs, size_t count, Report *report);
+
     // Once for each input, before `apply`: sets `*state` to what that input alone needs.
     // Of the task, only the paths and the input's shape are set.
     bool (*open_input)(const void *settings, const Task *task, void **state, Report *report);
@@ -91,8 +99,7 @@ typedef struct {
     void (*apply)(const void *settings, Task *task);
 
     // After the last input; logs what concerns the whole run. A failure makes the status 1.
-    // `saw_every_input` is false if a shard, --skip-existing or a bad file kept some away.
-    bool (*conclude)(void *settings, bool saw_every_input, Report *report);
+    bool (*conclude)(void *settings, Report *report);
 
     // Instead of `apply`, for a command that writes text and takes no image options.
     bool (*print)(void *settings, const Invocation *invocation, FILE *out, Report *report);
