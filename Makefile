@@ -22,6 +22,8 @@ endif
 
 VERSION := 0.1.0
 BUILD ?= build
+VENV ?= .venv
+PYTHON := $(VENV)/bin/python
 
 include mk/build.mk
 include $(filter-out mk/build.mk,$(sort $(wildcard mk/*.mk)))

@@ -37,6 +37,11 @@ ifeq ($(CUDA),1)
 CUDA_HOME ?= $(shell $(NVCC) --dryrun -c -x cu /dev/null 2>&1 | sed -n 's/^.\$$ TOP=//p')
 CUDA_HOME := $(abspath $(CUDA_HOME))
 INCLUDES += $(if $(wildcard $(CUDA_HOME)/include),-isystem $(CUDA_HOME)/include)
+# `make deps` puts nvJPEG and NPP here if the toolkit came without them.
+NVIDIA_WHEELS := $(abspath $(wildcard $(VENV)/lib/python*/site-packages/nvidia/cu[0-9]*))
+LAST_INCLUDES := $(foreach folder,$(NVIDIA_WHEELS),-idirafter $(folder)/include)
+has_header = $(wildcard $(addsuffix /include/$(1),$(CUDA_HOME) $(NVIDIA_WHEELS)) /usr/include/$(1))
+DEFINES += $(if $(call has_header,nvjpeg.h),-DHAVE_NVJPEG) $(if $(call has_header,nppi.h),-DHAVE_NPP)
 LIBRARIES += -L$(CUDA_HOME)/lib64 -lcudart_static -lrt -Wl,-Bstatic -lstdc++ -Wl,-Bdynamic
 comma := ,
 NVCC_FLAGS := -std=c++17 -O2 --fmad=false -Xfatbin -compress-all \
@@ -52,9 +57,11 @@ endif
 
 # LAUNCHER=ccache caches both compilers.
 COMPILE_C = $(LAUNCHER) $(CC) -std=c11 $(WARNINGS) $(HOST_FLAGS) $(CFLAGS) $(CPPFLAGS) $(DEFINES) \
-    $(INCLUDES)
+    $(INCLUDES) $(LAST_INCLUDES)
 LINK = $(LINKER) $(HOST_FLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ $(filter %.o,$^) $(LIBRARIES)
 
+# The C files of a folder whose names start with any of the given words; all, if none is given.
+chosen_in = $(sort $(foreach name,$(or $(2),*),$(wildcard $(1)/$(name)*.c)))
 objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(1))
 OBJECTS := $(call objects_of,$(SOURCES))
 # Everything but main(), for test programs and benchmarks.
@@ -63,6 +70,9 @@ LIBRARY_OBJECTS := $(filter-out %/main.c.o,$(OBJECTS))
 $(BUILD)/ncvtool: $(OBJECTS)
 	@echo "  LINK $@"
 	@$(LINK)
+
+# stb shifts and multiplies signed numbers past their range, and expects them to wrap.
+$(BUILD)/obj/src/codec/stb_library.c.o: FILE_FLAGS += -fwrapv -fno-sanitize=undefined
 
 $(BUILD)/obj/%.c.o: %.c $(BUILD)/flags
 	@echo "  CC   $<"

@@ -3,7 +3,6 @@
 # UNIT="transpose scan" links only tests/unit/transpose*.c and tests/unit/scan*.c.
 # TESTS="transpose scan" runs only the tests whose names start so.
 
-chosen_in = $(sort $(foreach name,$(or $(2),*),$(wildcard $(1)/$(name)*.c)))
 UNIT_SOURCES := $(wildcard tests/unit/harness/*.c) $(call chosen_in,tests/unit,$(UNIT))
 
 .PHONY: test-programs check goldens crosscheck

@@ -1,0 +1,67 @@
+"""For benchmarks of whole processes, which run as `python -m bench.NAME` from the top folder."""
+
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+NCVTOOL = Path(os.environ.get("BUILD", "build"), "ncvtool").resolve()
+PHOTOS = Path(os.environ.get("NCVTOOL_BENCH_DATA", "/usr/share/libjxl-testdata/jxl/flower"))
+FLOWER_PNG = PHOTOS.resolve() / "flower.png"
+FLOWER_JPEG = PHOTOS.resolve() / "flower.png.im_q85_420.jpg"
+
+Command = Sequence[str | Path]
+
+
+def scratch_folder() -> tempfile.TemporaryDirectory[str]:
+    """In memory, so that no disk is timed."""
+    return tempfile.TemporaryDirectory(dir="/dev/shm")
+
+
+def has_gpu() -> bool:
+    if os.environ.get("DEVICE") == "cpu":
+        return False
+    fill: Command = [NCVTOOL, "fill", "--size=1x1", "--value=0", "--device=gpu", "-o", "-"]
+    return subprocess.run(fill, capture_output=True, check=False).returncode == 0
+
+
+class Cost(NamedTuple):
+    seconds: float
+    peak_bytes: int
+
+
+def run_once(command: Command, folder: str | Path | None) -> Cost:
+    start = time.perf_counter()
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - start
+    if status:
+        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
+    return Cost(seconds, usage.ru_maxrss * 1024)
+
+
+def measure(command: Command, runs: int = 5, folder: str | Path | None = None) -> Cost:
+    """The median time and the greatest resident memory.
+
+    Linux counts the parent's own peak into a child's, so keep this process smaller than the child.
+    """
+    seconds, peaks = zip(*(run_once(command, folder) for _ in range(runs)), strict=True)
+    return Cost(statistics.median(seconds), max(peaks))
+
+
+@cache
+def start_table() -> None:
+    heading = f"| {'whole process':60} | {'value':>10} | {'unit':8} | {'target':8} |      |"
+    print(f"\n{heading}\n" + "".join(c if c == "|" else "-" for c in heading))
+
+
+def figure(name: str, value: float, unit: str, at_least: float = 0, at_most: float = 0) -> None:
+    start_table()
+    target = f">= {at_least:g}" if at_least else f"<= {at_most:g}" if at_most else ""
+    verdict = "MISS" if value < at_least or 0 < at_most < value else ""
+    print(f"| {name:60} | {value:10.3f} | {unit:8} | {target:8} | {verdict:4} |", flush=True)
