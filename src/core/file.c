@@ -13,12 +13,12 @@ enum {
     LEAST_CAPACITY = 64 << 10,
 };
 
-static bool is_mapped(const FileBuffer *file) {
+bool file_is_mapped(const FileBuffer *file) {
     return file->bytes.data && file->bytes.data != file->memory;
 }
 
 static void forget_bytes(FileBuffer *file) {
-    if (is_mapped(file))
+    if (file_is_mapped(file))
         munmap((void *)file->bytes.data, file->bytes.size);
     file->bytes = (Bytes){file->memory, 0};
 }
@@ -52,7 +52,7 @@ static bool read_to_end(FileBuffer *file, int descriptor, size_t expected, Repor
     }
 }
 
-static bool load(FileBuffer *file, const char *path, bool may_map, Report *report) {
+bool file_map_if_larger(FileBuffer *file, const char *path, size_t most_read, Report *report) {
     forget_bytes(file);
     if (strcmp(path, "-") == 0)
         return read_to_end(file, STDIN_FILENO, 0, report);
@@ -63,7 +63,7 @@ static bool load(FileBuffer *file, const char *path, bool may_map, Report *repor
     bool regular = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
     size_t size = regular ? (size_t)status.st_size : 0;
     void *map =
-        may_map && size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0) : MAP_FAILED;
+        size > most_read ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0) : MAP_FAILED;
     if (map != MAP_FAILED)
         file->bytes = (Bytes){map, size};
     bool ok = map != MAP_FAILED || read_to_end(file, descriptor, size, report);
@@ -72,11 +72,11 @@ static bool load(FileBuffer *file, const char *path, bool may_map, Report *repor
 }
 
 bool file_read(FileBuffer *file, const char *path, Report *report) {
-    return load(file, path, false, report);
+    return file_map_if_larger(file, path, SIZE_MAX, report);
 }
 
 bool file_map(FileBuffer *file, const char *path, Report *report) {
-    return load(file, path, true, report);
+    return file_map_if_larger(file, path, 0, report);
 }
 
 void file_release(FileBuffer *file) {

@@ -14,4 +14,7 @@ typedef struct {
 bool file_read(FileBuffer *file, const char *path, Report *report);
 // The same, but a regular file is mapped, so that only the parts looked at are fetched.
 bool file_map(FileBuffer *file, const char *path, Report *report);
+// Maps only a file of more than `most_read` bytes.
+bool file_map_if_larger(FileBuffer *file, const char *path, size_t most_read, Report *report);
+bool file_is_mapped(const FileBuffer *file);
 void file_release(FileBuffer *file);

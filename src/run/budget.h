@@ -16,6 +16,11 @@ typedef struct {
     size_t tickets_issued, tickets_served; // first come, first served, or large images would starve
 } Budget;
 
+// How much of free memory a run takes unless told otherwise.
+static inline size_t spare_share(size_t free_bytes) {
+    return free_bytes / 5 * 4;
+}
+
 void budget_open(Budget *budget, Footprint limit);
 Footprint budget_limit(Budget *budget);
 void budget_cap_device(Budget *budget, size_t bytes);

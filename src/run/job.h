@@ -45,6 +45,8 @@ typedef enum {
     STAGE_COUNT,
 } Stage;
 
+extern const char *const stage_names[STAGE_COUNT];
+
 typedef struct {
     char *path;
     Shape shape;
@@ -63,6 +65,8 @@ typedef struct {
     size_t place_count;
 } Outcome;
 
+double outcome_total_ms(const Outcome *outcome);
+
 typedef struct {
     void *context;
     bool (*begin)(void *context, size_t input_count, Report *report);
@@ -71,4 +75,4 @@ typedef struct {
 } Observer;
 
 // Fails for what concerns the whole run. What happens to single inputs goes to the observer.
-bool run_job(Job *job, const Observer *observer, Report *report);
+bool run_job(const Job *job, const Observer *observer, Report *report);

@@ -1,0 +1,151 @@
+// ncvtool info: what files hold, or what this machine offers.
+#include <string.h>
+
+#include "core/file.h"
+#include "core/json.h"
+#include "core/log.h"
+#include "core/text.h"
+#include "cpu/runtime.h"
+#include "gpu/runtime.h"
+#include "ops/command.h"
+
+typedef struct {
+    bool json, no_auto_orient, palette_index;
+} Settings;
+
+static const Option options[] = {
+    {.name = "json", .offset = offsetof(Settings, json), .help = "print one JSON object a line"},
+    {.name = "no-auto-orient",
+     .offset = offsetof(Settings, no_auto_orient),
+     .help = "give the size as stored, not as EXIF turns it"},
+    {.name = "palette-index",
+     .offset = offsetof(Settings, palette_index),
+     .help = "describe a palette PNG's indices, not its colours"},
+    {0},
+};
+
+static void print_file(const char *path, const ImageHeader *header, FILE *out) {
+    Shape shape = oriented(header->shape, header->orientation);
+    put_escaped(path, false, out);
+    fprintf(out, ": %s, %zux%zu, %zu channel%s, %s", format_name(header->format), shape.width,
+            shape.height, shape.channels, shape.channels == 1 ? "" : "s",
+            sample_type_names[shape.type]);
+    if (header->orientation != ORIENT_KEEP)
+        fprintf(out, ", EXIF orientation %d", header->orientation + 1);
+    fputc('\n', out);
+}
+
+static bool print_file_as_json(const char *path, const ImageHeader *header, const Report *report,
+                               FILE *out) {
+    yajl_gen json = json_begin_line(out);
+    if (!json)
+        return false;
+    json_text(json, "input", path);
+    json_flag(json, "ok", !failed(report));
+    json_text(json, "error", failed(report) ? report->cause : NULL);
+    if (!failed(report)) {
+        json_text(json, "format", format_name(header->format));
+        json_shape(json, oriented(header->shape, header->orientation));
+        json_count(json, "orientation", header->orientation + 1);
+    }
+    json_end_line(json, out);
+    return true;
+}
+
+static bool describe_file(const Settings *settings, const char *path, FILE *out) {
+    ReadOptions read = {.max_pixels = UINT64_MAX,
+                        .palette_index = settings->palette_index,
+                        .ignore_orientation = settings->no_auto_orient};
+    Report report = {0};
+    FileBuffer file = {0};
+    ImageHeader header = {0};
+    if (!file_map(&file, path, &report) || !read_header(file.bytes, &read, &header, &report))
+        log_message(LOG_ERROR, "%s: %s", path, report.cause);
+    else if (!settings->json)
+        print_file(path, &header, out);
+    file_release(&file);
+    return !settings->json || print_file_as_json(path, &header, &report, out);
+}
+
+enum {
+    MOST_GPUS = 64,
+};
+
+typedef struct {
+    size_t cpus;
+    const char *simd;
+    GpuDescription gpus[MOST_GPUS];
+    size_t gpu_count;
+    Report gpu_report;
+} Machine;
+
+static void print_machine(const Machine *machine, FILE *out) {
+    fprintf(out, "cpu: %zu thread%s, vector code: %s\n", machine->cpus,
+            machine->cpus == 1 ? "" : "s", machine->simd);
+    for (size_t i = 0; i < machine->gpu_count; i++) {
+        const GpuDescription *gpu = &machine->gpus[i];
+        fprintf(out, "gpu:%zu: %s, compute capability %d.%d, %zu MiB\n", i, gpu->name,
+                gpu->capability_major, gpu->capability_minor, gpu->memory_bytes >> 20);
+    }
+    if (failed(&machine->gpu_report))
+        fprintf(out, "%s\n", machine->gpu_report.cause);
+}
+
+static bool print_machine_as_json(const Machine *machine, FILE *out) {
+    yajl_gen json = json_begin_line(out);
+    if (!json)
+        return false;
+    json_count(json, "threads", machine->cpus);
+    json_text(json, "simd", machine->simd);
+    json_key(json, "gpus");
+    yajl_gen_array_open(json);
+    for (size_t i = 0; i < machine->gpu_count; i++) {
+        const GpuDescription *gpu = &machine->gpus[i];
+        char capability[32];
+        snprintf(capability, sizeof capability, "%d.%d", gpu->capability_major,
+                 gpu->capability_minor);
+        yajl_gen_map_open(json);
+        json_count(json, "index", i);
+        json_text(json, "name", gpu->name);
+        json_text(json, "compute_capability", capability);
+        json_count(json, "memory_bytes", gpu->memory_bytes);
+        yajl_gen_map_close(json);
+    }
+    yajl_gen_array_close(json);
+    json_text(json, "gpu_error", failed(&machine->gpu_report) ? machine->gpu_report.cause : NULL);
+    json_end_line(json, out);
+    return true;
+}
+
+static bool describe_machine(const Settings *settings, FILE *out) {
+    Machine machine = {.cpus = cpu_usable_count(),
+                       .simd = cpu_best_backend() == BACKEND_AVX2 ? "avx2" : "none"};
+    size_t found = min_size(gpu_count(&machine.gpu_report), MOST_GPUS);
+    while (machine.gpu_count < found &&
+           gpu_describe(machine.gpu_count, &machine.gpus[machine.gpu_count], &machine.gpu_report))
+        machine.gpu_count++;
+    if (settings->json)
+        return print_machine_as_json(&machine, out);
+    print_machine(&machine, out);
+    return true;
+}
+
+static bool print(void *settings, const Invocation *invocation, FILE *out, Report *report) {
+    bool printed = invocation->operand_count > 0 || describe_machine(settings, out);
+    for (size_t i = 0; i < invocation->operand_count && printed && !ferror(out); i++)
+        printed = describe_file(settings, invocation->operands[i], out);
+    return printed || fail_out_of_memory(report);
+}
+
+static const Command info = {
+    .name = "info",
+    .summary = "describe image files, or this machine's CPU and GPUs",
+    .usage = "[OPTION]... [FILE]...",
+    .examples = "ncvtool info photo.png\n"
+                "ncvtool info --json",
+    .options = options,
+    .defaults = &(const Settings){0},
+    .settings_size = sizeof(Settings),
+    .print = print,
+};
+REGISTER_COMMAND(info);

@@ -1,0 +1,122 @@
+#include "run/device.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/log.h"
+#include "gpu/runtime.h"
+
+// From the whole-process benchmarks; docs/batch.md explains the rule.
+#define GPU_SET_UP_MS 250.0  // pinning memory, opening streams and closing down
+#define GPU_IMAGE_MS 0.5     // launches and waits
+#define BUS_BYTES_PER_MS 2e7 // up and down
+enum {
+    LEAST_GPU_IMAGE_BYTES = 512 << 10,
+    FEW_INPUTS = 32,
+};
+
+typedef enum {
+    GPU_UNTOUCHED,
+    GPU_STARTING,
+    GPU_STARTED,
+    GPU_FAILED_TO_START,
+    GPU_IN_USE,
+    GPU_UNUSED,
+} GpuState;
+
+// Static, since a run that ends first does not wait for the thread that starts CUDA.
+static struct {
+    _Atomic GpuState state;
+    size_t index, free_memory;
+    Report start_report;
+
+    const Job *job;
+    Budget *budget;
+    pthread_mutex_t lock;
+    size_t images_timed;
+    double total_ms, saved_ms;
+} choice = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void *start_gpu(void *unused) {
+    if (gpu_select(choice.index, &choice.start_report))
+        choice.free_memory = gpu_free_memory(&choice.start_report);
+    choice.state = failed(&choice.start_report) ? GPU_FAILED_TO_START : GPU_STARTED;
+    return unused;
+}
+
+static bool takes_every_image(void) {
+    return choice.job->device == DEVICE_GPU || choice.job->gpu_start_ms == 0;
+}
+
+bool device_choice_open(const Job *job, size_t input_count, Budget *budget, Report *report) {
+    choice.job = job;
+    choice.budget = budget;
+    choice.index = job->gpu_index;
+    bool insists = job->device == DEVICE_GPU;
+    if (job->device == DEVICE_CPU || (!insists && (!gpu_is_built_in || job->dry_run))) {
+        choice.state = GPU_UNUSED;
+    } else if (job->dry_run && gpu_is_built_in) {
+        choice.state = GPU_IN_USE;
+    } else if (takes_every_image()) {
+        // CUDA starts sooner with one queue to the GPU, and a few images need no more.
+        if (input_count <= FEW_INPUTS)
+            setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", false);
+        start_gpu(NULL);
+        if (insists && failed(&choice.start_report))
+            return fail_as(report, FAILURE_NO_DEVICE, "%s; use --device cpu or auto",
+                           choice.start_report.cause);
+    }
+    return true;
+}
+
+void give_up_on_gpu(const Report *why) {
+    if (atomic_exchange(&choice.state, GPU_UNUSED) != GPU_UNUSED)
+        log_message(LOG_WARNING, "%.*s; going on with the CPU alone",
+                    (int)strcspn(why->cause, ";"), why->cause);
+}
+
+bool gpu_is_in_use(void) {
+    GpuState state = choice.state;
+    if (state == GPU_FAILED_TO_START)
+        give_up_on_gpu(&choice.start_report);
+    if (state == GPU_STARTED) {
+        budget_cap_device(choice.budget, spare_share(choice.free_memory));
+        if (atomic_compare_exchange_strong(&choice.state, &state, GPU_IN_USE))
+            log_message(LOG_DETAIL, "GPU %zu is ready", choice.index);
+    }
+    return choice.state == GPU_IN_USE;
+}
+
+static bool is_worth_the_trip(Shape input) {
+    return packed_bytes(input) >= LEAST_GPU_IMAGE_BYTES;
+}
+
+bool should_use_gpu(Shape input) {
+    return gpu_is_in_use() && (takes_every_image() || is_worth_the_trip(input));
+}
+
+static bool start_would_pay(size_t inputs_left) {
+    double cpu_ms_left = choice.total_ms / (double)choice.images_timed * (double)inputs_left /
+                         (double)choice.job->threads;
+    double ms_left_once_started = cpu_ms_left - choice.job->gpu_start_ms;
+    return choice.saved_ms > 0 &&
+           ms_left_once_started * choice.saved_ms / choice.total_ms > GPU_SET_UP_MS;
+}
+
+void note_cpu_time(Shape input, double total_ms, double movable_ms, size_t inputs_left) {
+    if (choice.state != GPU_UNTOUCHED)
+        return;
+    pthread_mutex_lock(&choice.lock);
+    choice.images_timed++;
+    choice.total_ms += total_ms;
+    if (is_worth_the_trip(input))
+        choice.saved_ms += movable_ms - GPU_IMAGE_MS - (double)packed_bytes(input) / BUS_BYTES_PER_MS;
+    if (choice.state == GPU_UNTOUCHED && start_would_pay(inputs_left)) {
+        choice.state = GPU_STARTING;
+        pthread_t starter;
+        if (pthread_create(&starter, NULL, start_gpu, NULL) == 0)
+            pthread_detach(starter);
+    }
+    pthread_mutex_unlock(&choice.lock);
+}

@@ -1,0 +1,73 @@
+#include "run/job.h"
+
+#include <stdlib.h>
+
+#include "core/resources.h"
+#include "cpu/runtime.h"
+#include "run/device.h"
+#include "run/lanes.h"
+#include "run/selection.h"
+
+const char *const stage_names[STAGE_COUNT] = {"read",   "reserve", "decode", "kernels",
+                                              "verify", "encode",  "write"};
+
+double outcome_total_ms(const Outcome *outcome) {
+    double total = 0;
+    for (Stage stage = 0; stage < STAGE_COUNT; stage++)
+        total += outcome->ms[stage];
+    return total;
+}
+
+static bool show_inputs_to_command(const Job *job, const InputList *inputs, Report *report) {
+    if (!job->command->survey)
+        return true;
+    InputName *names = calloc(inputs->count + 1, sizeof *names);
+    if (!names)
+        return fail_out_of_memory(report);
+    for (size_t i = 0; i < inputs->count; i++)
+        names[i] = (InputName){inputs->items[i].path, input_relative_path(&inputs->items[i])};
+    bool surveyed = job->command->survey(job->settings, names, inputs->count, report);
+    free(names);
+    return surveyed;
+}
+
+static bool take_shard(Run *run, Report *report) {
+    run->order = calloc(run->inputs.count + 1, sizeof *run->order);
+    if (!run->order)
+        return fail_out_of_memory(report);
+    for (size_t i = 0; i < run->inputs.count; i++)
+        if (is_in_shard(run->job, &run->inputs.items[i]))
+            run->order[run->count++] = i;
+    return true;
+}
+
+static bool open_devices(Run *run, Report *report) {
+    const Job *job = run->job;
+    Footprint limit = {job->max_memory, job->max_memory};
+    if (!job->max_memory)
+        limit = (Footprint){spare_share(host_free_memory()), SIZE_MAX};
+    budget_open(&run->budget, limit);
+    run->cpu_backend = cpu_best_backend();
+    run->threads = thread_pool_create(job->threads);
+    return (run->threads || fail_out_of_memory(report)) &&
+           device_choice_open(job, run->count, &run->budget, report);
+}
+
+bool run_job(const Job *job, const Observer *observer, Report *report) {
+    Run run = {.job = job, .observer = observer};
+    guard_open(&run.guard, job, &run.inputs);
+    if (naming_open(&run.naming, job, report) && gather_inputs(job, &run.inputs, report) &&
+        select_inputs(job, &run.naming, &run.inputs, report) &&
+        show_inputs_to_command(job, &run.inputs, report) && take_shard(&run, report) &&
+        open_devices(&run, report) &&
+        observer->begin(observer->context, run.count, report)) {
+        run_lanes(&run);
+        if (job->command->conclude)
+            job->command->conclude(job->settings, report);
+    }
+    thread_pool_destroy(run.threads);
+    guard_close(&run.guard);
+    free(run.order);
+    input_list_release(&run.inputs);
+    return !failed(report);
+}

@@ -1,0 +1,83 @@
+#include "run/lanes.h"
+
+#include <stdatomic.h>
+
+#include "run/device.h"
+#include "run/outputs.h"
+#include "run/passage.h"
+
+enum {
+    // nvJPEG's engines need large batches, and each image in a batch holds a lane.
+    FAST_JPEG_LANES = 48,
+    INPUTS_PER_EXTRA_LANE = 8, // fewer would not repay its pinned memory
+    MOST_LANES = 1024,
+};
+
+typedef struct {
+    Run *run;
+    atomic_size_t next_input;
+    size_t cpu_lanes;
+    pthread_t threads[MOST_LANES]; // the caller is lane 0, and alone starts the others
+    size_t lane_count;
+    atomic_size_t next_lane;
+} Lanes;
+
+// Lanes that wait for the GPU leave CPUs idle, so then there are more lanes than CPUs.
+static size_t lanes_for_gpu(const Lanes *lanes, size_t inputs_left) {
+    const Job *job = lanes->run->job;
+    size_t most = job->threads + job->threads / 4 + 1;
+    if (job->fast_jpeg)
+        most = max_size(most, min_size(FAST_JPEG_LANES, 8 * job->threads));
+    return min_size(most, inputs_left / INPUTS_PER_EXTRA_LANE);
+}
+
+static void *run_lane(void *context);
+
+// A thread that cannot start only costs speed.
+static void start_lanes(Lanes *lanes, size_t wanted) {
+    while (lanes->lane_count < min_size(wanted, MOST_LANES) &&
+           pthread_create(&lanes->threads[lanes->lane_count], NULL, run_lane, lanes) == 0)
+        lanes->lane_count++;
+}
+
+static void serve(Lanes *lanes, size_t lane) {
+    Run *run = lanes->run;
+    Workspace workspace = {
+        .job = run->job, .budget = &run->budget, .has_neighbours = run->count > 1};
+    thread_pool_enter(run->threads);
+    while (lane < lanes->cpu_lanes || gpu_is_in_use()) {
+        size_t index = atomic_fetch_add(&lanes->next_input, 1);
+        if (index >= run->count)
+            break;
+        size_t inputs_left = run->count - index - 1;
+        if (lane == 0 && !run->job->dry_run && gpu_is_in_use())
+            start_lanes(lanes, lanes_for_gpu(lanes, inputs_left));
+
+        const Input *input = &run->inputs.items[run->order[index]];
+        Outcome outcome = {.input = input->path};
+        process_input(run, &workspace, input, inputs_left, &outcome);
+        if (budget_is_contended(&run->budget))
+            workspace_vacate(&workspace);
+        run->observer->finish(run->observer->context, index, &outcome);
+        forget_outputs(&outcome);
+    }
+    thread_pool_leave(run->threads);
+    workspace_close(&workspace);
+}
+
+static void *run_lane(void *context) {
+    Lanes *lanes = context;
+    serve(lanes, atomic_fetch_add(&lanes->next_lane, 1));
+    return NULL;
+}
+
+void run_lanes(Run *run) {
+    Lanes lanes = {.run = run,
+                   .cpu_lanes = min_size(run->job->threads, run->count),
+                   .lane_count = 1,
+                   .next_lane = 1};
+    start_lanes(&lanes, lanes.cpu_lanes);
+    serve(&lanes, 0);
+    for (size_t lane = 1; lane < lanes.lane_count; lane++)
+        pthread_join(lanes.threads[lane], NULL);
+}

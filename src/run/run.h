@@ -1,0 +1,19 @@
+// What the lanes of a run share.
+#pragma once
+
+#include "run/budget.h"
+#include "run/guard.h"
+#include "run/naming.h"
+
+typedef struct {
+    const Job *job;
+    const Observer *observer;
+    Naming naming;
+    InputList inputs; // of every shard
+    size_t *order;    // this shard's, as indices into `inputs`
+    size_t count;
+    Guard guard;
+    Budget budget;
+    ThreadPool *threads;
+    Backend cpu_backend;
+} Run;
