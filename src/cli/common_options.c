@@ -1,0 +1,171 @@
+#include "cli/common_options.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/option_value.h"
+#include "cpu/runtime.h"
+#include "run/paths.h"
+
+enum {
+    UNCHOSEN = -1,
+    COMPRESSION_SMALL = 1,
+    SUBSAMPLING_444 = 0,
+    DECODER_STB = 1,
+    MOST_JOBS = 1024,
+    CUDA_START_MS = 500,
+    NVJPEG_START_MS = 400,
+};
+
+static const char *const compressions[] = {"fast", "small", NULL};
+static const char *const subsamplings[] = {"444", "420", NULL};
+static const char *const decoders[] = {"auto", "stb", NULL};
+static const char *const allocators[] = {"stack", "native", NULL};
+
+const CommonOptions common_defaults = {
+    .quality = 90, .max_pixels = 1 << 30, .subsampling = UNCHOSEN};
+
+#define AT(member) .offset = offsetof(CommonOptions, member)
+
+const Option general_options[] = {
+    {"verbose", OPTION_FLAG, AT(verbose), .letter = 'v', .help = "say more"},
+    {"quiet", OPTION_FLAG, AT(quiet), .letter = 'q', .help = "print only errors"},
+    {"help", OPTION_FLAG, AT(help), .letter = 'h', .help = "show help"},
+    {"version", OPTION_FLAG, AT(version), .help = "show the version"},
+    {0},
+};
+
+const Option image_options[] = {
+    {"output", OPTION_PATH, AT(output), .letter = 'o', .value_name = "PATH",
+     .help = "a file, a folder, - for standard output, or a template with {dir} {stem} {ext} "
+             "{level}"},
+    {"format", OPTION_TEXT, AT(format), .value_name = "F",
+     .help = "png, pfm, npy, jpg, pnm, bmp, tga or hdr (default: the output's extension, else "
+             "png, pfm or npy by type)"},
+    {"compression", OPTION_CHOICE, AT(compression), .choices = compressions,
+     .help = "PNG effort (fast)"},
+    {"quality", OPTION_INTEGER, AT(quality), .value_name = "N", .least = 1, .greatest = 100,
+     .help = "JPEG quality (90)"},
+    {"subsampling", OPTION_CHOICE, AT(subsampling), .choices = subsamplings,
+     .help = "JPEG colour resolution (420; 444 for drawrects)"},
+    {"force", OPTION_FLAG, AT(force), .help = "let an output replace a file that this run reads"},
+    {"recursive", OPTION_FLAG, AT(recursive), .letter = 'r',
+     .help = "descend into folders; an output folder mirrors them"},
+    {"files-from", OPTION_PATH, AT(files_from), .value_name = "FILE",
+     .help = "read more inputs, one a line; - is standard input"},
+    {"null", OPTION_FLAG, AT(nul_separated), .letter = '0',
+     .help = "separate that list and the printed paths by NUL"},
+    {"skip-existing", OPTION_FLAG, AT(skip_existing),
+     .help = "leave inputs whose outputs all exist"},
+    {"shard", OPTION_TEXT, AT(shard), .value_name = "I/N",
+     .help = "take share I of N of the inputs, counting from 0"},
+    {"no-auto-orient", OPTION_FLAG, AT(no_auto_orient), .help = "ignore EXIF orientation"},
+    {"palette-index", OPTION_FLAG, AT(palette_index),
+     .help = "read a palette PNG's indices, not its colours"},
+    {"decoder", OPTION_CHOICE, AT(decoder), .choices = decoders,
+     .help = "stb uses stb_image for all that it reads (auto)"},
+    {"fast-jpeg", OPTION_FLAG, AT(fast_jpeg),
+     .help = "let nvJPEG decode and encode on the GPU; pixels may differ slightly"},
+    {"device", OPTION_TEXT, AT(device), .value_name = "D",
+     .help = "auto, cpu, gpu or gpu:N (default: $NCVTOOL_DEVICE, else auto)"},
+    {"jobs", OPTION_INTEGER, AT(jobs), .letter = 'j', .value_name = "N", .least = 1,
+     .greatest = MOST_JOBS, .help = "threads (default: the CPUs this process may use)"},
+    {"allocator", OPTION_CHOICE, AT(allocator), .choices = allocators,
+     .help = "one arena, or one system allocation a buffer (stack)"},
+    {"max-memory", OPTION_BYTES, AT(max_memory), .value_name = "SIZE",
+     .help = "bound on images in flight, such as 8G (default: 80% of what is free)"},
+    {"max-pixels", OPTION_INTEGER, AT(max_pixels), .value_name = "N", .least = 1,
+     .greatest = INT64_MAX, .help = "bound on one image (1073741824)"},
+    {"dry-run", OPTION_FLAG, AT(dry_run),
+     .help = "read headers only; print the outputs and peak_bytes"},
+    {"verify", OPTION_FLAG, AT(verify), .help = "also run the plain C kernels, and compare"},
+    {"json", OPTION_FLAG, AT(json), .help = "print a JSON object for each input, not paths"},
+    {"timing", OPTION_FLAG, AT(timing), .help = "print the time of each stage"},
+    {0},
+};
+
+static bool choose_device(const char *text, Job *job, Report *report) {
+    const char *source = text ? "--device" : "NCVTOOL_DEVICE";
+    text = text ? text : getenv(source);
+    if (!text || strcmp(text, "auto") == 0 || (!*text && *source != '-'))
+        return true;
+    job->device = strcmp(text, "cpu") == 0 ? DEVICE_CPU : DEVICE_GPU;
+    const char *index = strncmp(text, "gpu:", 4) == 0 ? text + 4 : "";
+    return job->device == DEVICE_CPU || strcmp(text, "gpu") == 0 ||
+           (take_count(&index, &job->gpu_index) && !*index) ||
+           fail_as(report, FAILURE_USAGE, "%s takes auto, cpu, gpu or gpu:N, not '%s'", source,
+                   text);
+}
+
+static bool choose_gpu_start(Job *job, Report *report) {
+    const char *text = getenv("NCVTOOL_GPU_START_MS"), *next = text;
+    size_t ms = CUDA_START_MS + (job->fast_jpeg ? NVJPEG_START_MS : 0);
+    if (text && *text && (!take_count(&next, &ms) || *next))
+        return fail_as(report, FAILURE_USAGE, "NCVTOOL_GPU_START_MS takes a whole number, not '%s'",
+                       text);
+    job->gpu_start_ms = (double)ms;
+    return true;
+}
+
+static bool choose_shard(const char *text, Job *job, Report *report) {
+    const char *next = text;
+    job->shard_count = 1;
+    return !text ||
+           (take_count(&next, &job->shard_index) && *next++ == '/' &&
+            take_count(&next, &job->shard_count) && !*next && job->shard_index < job->shard_count) ||
+           fail_as(report, FAILURE_USAGE,
+                   "--shard takes I/N with I from 0 to N-1, such as 0/4, not '%s'", text);
+}
+
+static bool choose_format(const char *text, Job *job, Report *report) {
+    job->format = text ? format_from_extension(text) : FORMAT_NONE;
+    return !text || format_is_writable(job->format) ||
+           fail_as(report, FAILURE_USAGE,
+                   "--format takes png, pfm, npy, jpg, pnm, bmp, tga or hdr, not '%s'", text);
+}
+
+// Paths printed after such an output would end up inside the image.
+static bool is_another_name_for_stdout(const char *path) {
+    return strcmp(path, "/dev/stdout") == 0 || strcmp(path, "/dev/fd/1") == 0 ||
+           strcmp(path, "/proc/self/fd/1") == 0;
+}
+
+bool apply_common_options(const CommonOptions *options, Job *job, Report *report) {
+    job->invocation.has_input_list = options->files_from != NULL;
+    job->invocation.recursive = options->recursive;
+    job->invocation.read = (ReadOptions){.max_pixels = (uint64_t)options->max_pixels,
+                                         .prefer_stb = options->decoder == DECODER_STB,
+                                         .palette_index = options->palette_index,
+                                         .ignore_orientation = options->no_auto_orient};
+    job->files_from = options->files_from;
+    job->nul_separated = options->nul_separated;
+    job->output =
+        options->output && is_another_name_for_stdout(options->output) ? "-" : options->output;
+    job->skip_existing = options->skip_existing;
+    job->force = options->force;
+    job->threads = options->jobs ? (size_t)options->jobs : min_size(cpu_usable_count(), MOST_JOBS);
+    job->allocator = (AllocatorKind)options->allocator;
+    job->max_memory = options->max_memory;
+    job->fast_jpeg = options->fast_jpeg;
+    job->dry_run = options->dry_run;
+    job->verify = options->verify;
+    job->times_stages = options->timing || options->json;
+
+    if (options->force && options->skip_existing)
+        return fail_as(report, FAILURE_USAGE,
+                       "--force and --skip-existing contradict each other; drop one of them");
+    if (options->json && is_standard_stream(job->output))
+        return fail_as(report, FAILURE_USAGE,
+                       "--json and -o - both need standard output; drop one of them");
+    return choose_format(options->format, job, report) &&
+           choose_shard(options->shard, job, report) &&
+           choose_device(options->device, job, report) && choose_gpu_start(job, report);
+}
+
+WriteOptions write_options(const CommonOptions *options, const Invocation *invocation) {
+    return (WriteOptions){.small_png = options->compression == COMPRESSION_SMALL,
+                          .jpeg_quality = (int)options->quality,
+                          .jpeg_full_chroma = options->subsampling == UNCHOSEN
+                                                  ? invocation->prefers_full_chroma
+                                                  : options->subsampling == SUBSAMPLING_444};
+}

@@ -1,0 +1,25 @@
+// The options that do not belong to one command.
+#pragma once
+
+#include "run/job.h"
+
+typedef struct {
+    bool help, version, verbose, quiet;
+
+    const char *files_from, *output, *format, *device, *shard;
+    bool nul_separated, recursive, skip_existing, force;
+    int64_t quality, jobs, max_pixels;
+    int compression, subsampling, decoder, allocator;
+    size_t max_memory;
+    bool no_auto_orient, palette_index, fast_jpeg;
+    bool dry_run, verify, json, timing;
+} CommonOptions;
+
+extern const CommonOptions common_defaults;
+extern const Option general_options[], image_options[];
+
+// Checks the options against each other, and fills in the job.
+bool apply_common_options(const CommonOptions *options, Job *job, Report *report);
+
+// Settles the defaults that the command's `prepare` has a say in.
+WriteOptions write_options(const CommonOptions *options, const Invocation *invocation);

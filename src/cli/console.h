@@ -1,0 +1,22 @@
+// Standard error: messages, and the progress line that they must not garble.
+#pragma once
+
+#include <stdio.h>
+
+#include "core/log.h"
+#include "core/report.h"
+
+// Becomes the log handler, and shows levels up to `most_shown`.
+void console_open(LogLevel most_shown);
+
+// Writes a report's warnings and failure as they would be shown. `file` may be NULL.
+void write_report(const Report *report, const char *file, FILE *out);
+
+// Prints ready text on standard error or standard output.
+void console_print(const char *text, size_t length, FILE *out);
+
+// Appears once a run on a terminal has taken a while.
+void console_show_progress(size_t done, size_t total, double elapsed_ms);
+void console_hide_progress(void);
+
+bool console_logged_an_error(void);

@@ -1,0 +1,86 @@
+#include <locale.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/arguments.h"
+#include "cli/console.h"
+#include "cli/help.h"
+#include "cli/reporter.h"
+#include "run/temporary.h"
+
+static int exit_status(Failure failure) {
+    switch (failure) {
+    case FAILURE_NONE:
+        return console_logged_an_error();
+    case FAILURE_USAGE:
+        return 2;
+    case FAILURE_NO_DEVICE:
+        return 3;
+    default:
+        return 1;
+    }
+}
+
+static void show_and_clear_warnings(Report *report) {
+    for (size_t i = 0; i < report->warning_count; i++)
+        log_message(LOG_WARNING, "%s", report->warnings[i]);
+    report->warning_count = 0;
+}
+
+static Failure run_command(const Arguments *arguments, Report *report) {
+    const Command *command = arguments->command;
+    Job job = {.command = command,
+               .settings = arguments->settings,
+               .invocation.operands = arguments->operands,
+               .invocation.operand_count = arguments->operand_count};
+    if ((command->apply && !apply_common_options(&arguments->common, &job, report)) ||
+        (command->prepare && !command->prepare(job.settings, &job.invocation, report)))
+        return report->failure;
+    show_and_clear_warnings(report);
+
+    if (command->print) {
+        command->print(job.settings, &job.invocation, stdout, report);
+        return report->failure;
+    }
+    job.write = write_options(&arguments->common, &job.invocation);
+    return watch_signals(report) ? run_and_report(&job, &arguments->common, report)
+                                 : report->failure;
+}
+
+static Failure act(const Arguments *arguments, Report *report) {
+    const CommonOptions *common = &arguments->common;
+    if (common->help || common->version)
+        *report = (Report){0};
+    if (common->help && arguments->command)
+        print_command_help(arguments->command, stdout);
+    else if (common->help)
+        print_overview(stdout);
+    else if (common->version)
+        puts("ncvtool " NCVTOOL_VERSION);
+    else if (!arguments->command)
+        fail_as(report, FAILURE_USAGE, "no command; see 'ncvtool --help'");
+    else if (!failed(report))
+        return run_command(arguments, report);
+    return report->failure;
+}
+
+int main(int argc, char **argv) {
+    setlocale(LC_CTYPE, "C.UTF-8");
+    Report report = {0};
+    Arguments arguments;
+    parse_arguments(argc, argv, &arguments, &report);
+    const CommonOptions *common = &arguments.common;
+    console_open(common->quiet ? LOG_ERROR : common->verbose ? LOG_DETAIL : LOG_NOTICE);
+
+    Failure failure = act(&arguments, &report);
+    if (!flush_standard_output(&report) && failure == FAILURE_NONE)
+        failure = FAILURE_DATA;
+    write_report(&report, NULL, stderr);
+    release_arguments(&arguments);
+#ifdef __SANITIZE_ADDRESS__
+    return exit_status(failure); // leaks are looked for on the way out
+#else
+    // CUDA's exit handlers are slow, and would race with a thread that is still starting it.
+    _exit(exit_status(failure));
+#endif
+}

@@ -1,0 +1,81 @@
+#include "cli/outcome_text.h"
+
+#include "core/json.h"
+#include "core/text.h"
+#include "run/paths.h"
+
+void write_paths(const Job *job, const Outcome *outcome, bool to_terminal, FILE *out) {
+    if (failed(&outcome->report) || outcome->skipped ||
+        (is_standard_stream(job->output) && !job->dry_run))
+        return;
+    char terminator = job->nul_separated ? '\0' : '\n';
+    for (size_t i = 0; i < outcome->output_count; i++) {
+        if (to_terminal)
+            put_escaped(outcome->outputs[i].path, false, out);
+        else
+            fputs(outcome->outputs[i].path, out);
+        fputc(terminator, out);
+    }
+    if (job->dry_run)
+        fprintf(out, "peak_bytes: %zu%c", outcome->peak_bytes, terminator);
+}
+
+static void add_places(yajl_gen json, const Outcome *outcome) {
+    json_key(json, "levels");
+    yajl_gen_array_open(json);
+    for (size_t level = 0; level < outcome->place_count; level++) {
+        Place place = outcome->places[level];
+        yajl_gen_map_open(json);
+        json_count(json, "level", level);
+        json_count(json, "x", place.x);
+        json_count(json, "y", place.y);
+        json_count(json, "width", place.width);
+        json_count(json, "height", place.height);
+        yajl_gen_map_close(json);
+    }
+    yajl_gen_array_close(json);
+}
+
+static void add_outputs(yajl_gen json, const Outcome *outcome) {
+    json_key(json, "outputs");
+    yajl_gen_array_open(json);
+    for (size_t i = 0; i < outcome->output_count; i++) {
+        const Output *output = &outcome->outputs[i];
+        yajl_gen_map_open(json);
+        json_text(json, "path", output->path);
+        json_shape(json, output->shape);
+        if (output->level != NO_LEVEL)
+            json_count(json, "level", (size_t)output->level);
+        if (outcome->place_count)
+            add_places(json, outcome);
+        yajl_gen_map_close(json);
+    }
+    yajl_gen_array_close(json);
+}
+
+bool write_json(const Outcome *outcome, FILE *out) {
+    const Report *report = &outcome->report;
+    yajl_gen json = json_begin_line(out);
+    if (!json)
+        return false;
+    json_text(json, "input", outcome->input);
+    json_flag(json, "ok", !failed(report));
+    json_flag(json, "skipped", outcome->skipped);
+    json_text(json, "error", failed(report) ? report->cause : NULL);
+    json_key(json, "warnings");
+    yajl_gen_array_open(json);
+    for (size_t i = 0; i < report->warning_count; i++)
+        json_text(json, NULL, report->warnings[i]);
+    yajl_gen_array_close(json);
+    json_text(json, "device", outcome->on_gpu ? "gpu" : "cpu");
+    json_count(json, "peak_bytes", outcome->peak_bytes);
+    json_key(json, "ms");
+    yajl_gen_map_open(json);
+    for (Stage stage = 0; stage < STAGE_COUNT; stage++)
+        json_milliseconds(json, stage_names[stage], outcome->ms[stage]);
+    json_milliseconds(json, "total", outcome_total_ms(outcome));
+    yajl_gen_map_close(json);
+    add_outputs(json, outcome);
+    json_end_line(json, out);
+    return true;
+}

@@ -1,0 +1,8 @@
+// What standard output says of one input.
+#pragma once
+
+#include "run/job.h"
+
+void write_paths(const Job *job, const Outcome *outcome, bool to_terminal, FILE *out);
+// False if memory is short.
+bool write_json(const Outcome *outcome, FILE *out);

@@ -1,0 +1,39 @@
+#include "cli/spelling.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum {
+    LONGEST_NAME = 32,
+};
+
+static bool same_letter(char a, char b) {
+    return tolower((unsigned char)a) == tolower((unsigned char)b);
+}
+
+// Insertions, deletions, changes and swaps of neighbours each count once.
+static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length) {
+    size_t table[LONGEST_NAME + 1][LONGEST_NAME + 1];
+    for (size_t i = 0; i <= a_length; i++)
+        for (size_t j = 0; j <= b_length; j++) {
+            size_t best = i + j;
+            if (i && j)
+                best = min_size(min_size(table[i - 1][j], table[i][j - 1]) + 1,
+                                table[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
+            if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) && same_letter(a[i - 2], b[j - 1]))
+                best = min_size(best, table[i - 2][j - 2] + 1);
+            table[i][j] = best;
+        }
+    return table[a_length][b_length];
+}
+
+void consider(Suggestion *suggestion, const char *candidate) {
+    const char *typed = suggestion->typed;
+    size_t typed_length = strnlen(typed, LONGEST_NAME), length = strnlen(candidate, LONGEST_NAME);
+    size_t distance = edit_distance(typed, typed_length, candidate, length);
+    if (typed_length >= 3 && (strstr(candidate, typed) || (length >= 3 && strstr(typed, candidate))))
+        distance = min_size(distance, 2);
+    bool is_near = distance <= max_size(typed_length, length) / 2;
+    if (is_near && (!suggestion->nearest || distance < suggestion->distance))
+        *suggestion = (Suggestion){typed, candidate, distance};
+}
