@@ -33,7 +33,8 @@ static void add_options(Parser *parser, const Option *options, void *settings) {
     for (const Option *option = options; option && option->name; option++) {
         bool takes_value = option->kind != OPTION_FLAG;
         int code = option->letter ? option->letter : FIRST_LONG_CODE + (int)parser->count;
-        parser->long_options[parser->count] = (struct option){option->name, takes_value, NULL, code};
+        parser->long_options[parser->count] =
+            (struct option){option->name, takes_value, NULL, code};
         parser->bindings[parser->count++] = (Binding){option, settings};
         if (option->letter)
             sprintf(strchr(parser->letters, '\0'), "%c%s", option->letter, takes_value ? ":" : "");
@@ -56,9 +57,11 @@ static void start_parser(Parser *parser, Arguments *arguments) {
 // names a command.
 static char *find_command_word(int argc, char **argv, const Parser *parser) {
     int previous = 0;
-    for (int code; (code = getopt_long(argc, argv, parser->letters, parser->long_options, NULL)) >= 0;
+    for (int code;
+         (code = getopt_long(argc, argv, parser->letters, parser->long_options, NULL)) >= 0;
          previous = code)
-        if (code == OPERAND_CODE && (previous != UNKNOWN_CODE || find_command(optarg, &(Report){0})))
+        if (code == OPERAND_CODE &&
+            (previous != UNKNOWN_CODE || find_command(optarg, &(Report){0})))
             return optarg;
     return optind < argc ? argv[optind] : NULL;
 }
@@ -75,8 +78,8 @@ static bool refuse_unknown(const Parser *parser, const Command *command, const c
     if (suggestion.nearest)
         return fail_as(report, FAILURE_USAGE, "unknown option '%.*s'; did you mean '--%s'?", length,
                        word, suggestion.nearest);
-    return fail_as(report, FAILURE_USAGE, "unknown option '%.*s'; see 'ncvtool%s%s --help'%s", length,
-                   word, command ? " " : "", command ? command->name : "",
+    return fail_as(report, FAILURE_USAGE, "unknown option '%.*s'; see 'ncvtool%s%s --help'%s",
+                   length, word, command ? " " : "", command ? command->name : "",
                    strchr(name, '.') ? ", or put -- before a file's name" : "");
 }
 

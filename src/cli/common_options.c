@@ -112,7 +112,8 @@ static bool choose_shard(const char *text, Job *job, Report *report) {
     job->shard_count = 1;
     return !text ||
            (take_count(&next, &job->shard_index) && *next++ == '/' &&
-            take_count(&next, &job->shard_count) && !*next && job->shard_index < job->shard_count) ||
+            take_count(&next, &job->shard_count) && !*next &&
+            job->shard_index < job->shard_count) ||
            fail_as(report, FAILURE_USAGE,
                    "--shard takes I/N with I from 0 to N-1, such as 0/4, not '%s'", text);
 }

@@ -33,7 +33,8 @@ static void print_options(const Option *options, FILE *out) {
         int column = option->letter ? fprintf(out, "  -%c, --%s", option->letter, option->name)
                                     : fprintf(out, "      --%s", option->name);
         char choices[CHOICES_TEXT_BYTES];
-        const char *value = option->choices ? join_choices(option, "|", choices) : option->value_name;
+        const char *value =
+            option->choices ? join_choices(option, "|", choices) : option->value_name;
         if (value)
             column += fprintf(out, " %s", value);
         print_wrapped(option->help, column, out);
@@ -65,8 +66,9 @@ static const char *next_line(const char *text) {
 
 void print_command_help(const Command *command, FILE *out) {
     for (const char *line = command->usage; *line; line = next_line(line))
-        fprintf(out, "%s ncvtool %s %.*s\n", line == command->usage ? "Usage:" : "   or:",
-                command->name, line_length(line), line);
+        fprintf(out, "%s ncvtool %s %.*s\n",
+                line == command->usage ? "Usage:" : "   or:", command->name, line_length(line),
+                line);
     fprintf(out, "%s\n\nOptions:\n", command->summary);
     print_options(command->options, out);
     if (command->apply) {

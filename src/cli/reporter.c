@@ -73,7 +73,8 @@ static void describe_in_detail(const Outcome *outcome) {
         log_message(LOG_DETAIL, "%s: skipped, since its outputs exist", input);
     else if (!failed(&outcome->report))
         log_message(LOG_DETAIL, "%s: %s, %.1f ms, peak_bytes %zu", input,
-                    outcome->on_gpu ? "gpu" : "cpu", outcome_total_ms(outcome), outcome->peak_bytes);
+                    outcome->on_gpu ? "gpu" : "cpu", outcome_total_ms(outcome),
+                    outcome->peak_bytes);
 }
 
 static void tally(Reporter *reporter, const Outcome *outcome) {

@@ -20,7 +20,8 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
             if (i && j)
                 best = min_size(min_size(table[i - 1][j], table[i][j - 1]) + 1,
                                 table[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
-            if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) && same_letter(a[i - 2], b[j - 1]))
+            if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
+                same_letter(a[i - 2], b[j - 1]))
                 best = min_size(best, table[i - 2][j - 2] + 1);
             table[i][j] = best;
         }
@@ -31,7 +32,8 @@ void consider(Suggestion *suggestion, const char *candidate) {
     const char *typed = suggestion->typed;
     size_t typed_length = strnlen(typed, LONGEST_NAME), length = strnlen(candidate, LONGEST_NAME);
     size_t distance = edit_distance(typed, typed_length, candidate, length);
-    if (typed_length >= 3 && (strstr(candidate, typed) || (length >= 3 && strstr(typed, candidate))))
+    if (typed_length >= 3 &&
+        (strstr(candidate, typed) || (length >= 3 && strstr(typed, candidate))))
         distance = min_size(distance, 2);
     bool is_near = distance <= max_size(typed_length, length) / 2;
     if (is_near && (!suggestion->nearest || distance < suggestion->distance))

@@ -72,8 +72,8 @@ bool device_choice_open(const Job *job, size_t input_count, Budget *budget, Repo
 
 void give_up_on_gpu(const Report *why) {
     if (atomic_exchange(&choice.state, GPU_UNUSED) != GPU_UNUSED)
-        log_message(LOG_WARNING, "%.*s; going on with the CPU alone",
-                    (int)strcspn(why->cause, ";"), why->cause);
+        log_message(LOG_WARNING, "%.*s; going on with the CPU alone", (int)strcspn(why->cause, ";"),
+                    why->cause);
 }
 
 bool gpu_is_in_use(void) {
@@ -111,7 +111,8 @@ void note_cpu_time(Shape input, double total_ms, double movable_ms, size_t input
     choice.images_timed++;
     choice.total_ms += total_ms;
     if (is_worth_the_trip(input))
-        choice.saved_ms += movable_ms - GPU_IMAGE_MS - (double)packed_bytes(input) / BUS_BYTES_PER_MS;
+        choice.saved_ms +=
+            movable_ms - GPU_IMAGE_MS - (double)packed_bytes(input) / BUS_BYTES_PER_MS;
     if (choice.state == GPU_UNTOUCHED && start_would_pay(inputs_left)) {
         choice.state = GPU_STARTING;
         pthread_t starter;

@@ -14,7 +14,8 @@ static int compare_identities(const void *a, const void *b) {
 
 static void add_file(Guard *guard, const char *path) {
     struct stat status;
-    if (path && (is_standard_stream(path) ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0)
+    if (path &&
+        (is_standard_stream(path) ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0)
         guard->files[guard->count++] = (FileIdentity){status.st_dev, status.st_ino};
 }
 

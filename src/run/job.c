@@ -59,8 +59,7 @@ bool run_job(const Job *job, const Observer *observer, Report *report) {
     if (naming_open(&run.naming, job, report) && gather_inputs(job, &run.inputs, report) &&
         select_inputs(job, &run.naming, &run.inputs, report) &&
         show_inputs_to_command(job, &run.inputs, report) && take_shard(&run, report) &&
-        open_devices(&run, report) &&
-        observer->begin(observer->context, run.count, report)) {
+        open_devices(&run, report) && observer->begin(observer->context, run.count, report)) {
         run_lanes(&run);
         if (job->command->conclude)
             job->command->conclude(job->settings, report);

@@ -232,8 +232,9 @@ static void note_what_the_gpu_would_save(const Passage *passage, size_t inputs_l
     const Job *job = passage->job;
     const double *ms = passage->outcome->ms;
     bool gpu_decodes = job->fast_jpeg && passage->header.format == FORMAT_JPG;
-    bool gpu_encodes = passage->format == FORMAT_PNG ? !job->write.small_png
-                                                     : passage->format == FORMAT_JPG && job->fast_jpeg;
+    bool gpu_encodes = passage->format == FORMAT_PNG
+                           ? !job->write.small_png
+                           : passage->format == FORMAT_JPG && job->fast_jpeg;
     double movable_ms = ms[STAGE_KERNELS] + (gpu_decodes ? ms[STAGE_DECODE] : 0) +
                         (gpu_encodes ? ms[STAGE_ENCODE] : 0);
     note_cpu_time(passage->header.shape, outcome_total_ms(passage->outcome), movable_ms,

@@ -20,7 +20,8 @@ static bool fits_limit(const Job *job, size_t wanted, size_t limit, bool on_devi
     const char *where = on_device ? "GPU memory" : "memory";
     size_t wanted_mib = divide_up(wanted, 1 << 20);
     if (limit == job->max_memory)
-        return fail(report, "needs %zu bytes of %s, more than --max-memory allows; raise it to %zuM",
+        return fail(report,
+                    "needs %zu bytes of %s, more than --max-memory allows; raise it to %zuM",
                     wanted, where, wanted_mib);
     return fail_as(report, on_device ? FAILURE_DEVICE : FAILURE_DATA,
                    "needs %zu bytes (%zuM) of %s, but only %zuM can be spared; %s", wanted,
