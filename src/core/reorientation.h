@@ -26,6 +26,12 @@ SHARED_INLINE uint8_t *row_at(Rows rows, size_t y) {
     return rows.first + (ptrdiff_t)y * rows.step;
 }
 
+// The same rows, from `offset` bytes into row `y`.
+SHARED_INLINE Rows rows_from(Rows rows, size_t offset, size_t y) {
+    rows.first = row_at(rows, y) + offset;
+    return rows;
+}
+
 SHARED_INLINE Rows rows_of(const Image *image, bool bottom_up) {
     Rows rows = {image->data, (ptrdiff_t)image->pitch};
     if (bottom_up) {
