@@ -17,7 +17,8 @@ enum {
     MOST_TILE_ROWS = 128,
     LINE_PITCH = 1024 + CACHE_LINE, // a column of any tile, and room to overshoot
     PREFETCH_ROWS = 8,
-    MIRROR_RUN_BYTES = 8 * TILE_ROW_BYTES,
+    PREFETCH_BYTES = 2048,
+    MIRROR_RUN_BYTES = TILE_ROW_BYTES,
     // A larger image is taken to be in main memory, and its result to belong there.
     CACHED_BYTES = 12 << 20,
     // Scattered stores gain from bypassing the cache sooner than whole rows do.
@@ -82,10 +83,10 @@ SHARED_INLINE void interleave(__m256i pair[2], __m256i a, __m256i b, size_t slot
 
 // Two squares of n x n pixels, one above the other and one to a lane. Interleaving the upper half
 // of a square's rows with the lower half, log2(n) times over, transposes it.
-SHARED_INLINE void transpose_squares(uint8_t *lines, Rows tile, size_t bytes) {
+SHARED_INLINE void transpose_squares(Rows lines, Rows tile, size_t bytes) {
     if (bytes > LANE_BYTES) {
-        memcpy(lines, row_at(tile, 0), VECTOR_BYTES);
-        memcpy(lines + bytes, row_at(tile, 1), VECTOR_BYTES);
+        memcpy(lines.first, row_at(tile, 0), VECTOR_BYTES);
+        memcpy(lines.first + bytes, row_at(tile, 1), VECTOR_BYTES);
         return;
     }
     size_t n = lane_pixels(bytes), rounds = (size_t)__builtin_ctzl(n);
@@ -103,8 +104,7 @@ SHARED_INLINE void transpose_squares(uint8_t *lines, Rows tile, size_t bytes) {
                        LANE_BYTES / n);
 #pragma GCC unroll 16
     for (size_t i = 0; i < n; i++)
-        _mm256_storeu_si256((__m256i *)(lines + i * LINE_PITCH),
-                            pack_slots(rows[rounds][i], bytes));
+        _mm256_storeu_si256((__m256i *)row_at(lines, i), pack_slots(rows[rounds][i], bytes));
 }
 
 // A column of a tile is whole cache lines.
@@ -140,11 +140,13 @@ SHARED_INLINE void transpose_tile(const Work *work, size_t index, size_t bytes) 
         source = stage_tile(staged, source, width * bytes, height, job->height - top);
 
     bool streams = work->streams;
+    bool stores_directly = !streams && squares_fit && bytes % 3 != 0 && bytes <= LANE_BYTES;
     for (size_t x = 0; x < width; x += n) {
+        Rows to = stores_directly ? rows_from(target, 0, x) : (Rows){lines, LINE_PITCH};
         for (size_t y = 0; y < height; y += 2 * n)
-            transpose_squares(lines + y * bytes, rows_from(source, x * bytes, y), bytes);
-        for (size_t i = 0; i < min_size(n, width - x); i++)
-            copy_run(row_at(target, x + i), lines + i * LINE_PITCH, height * bytes, streams);
+            transpose_squares(rows_from(to, y * bytes, 0), rows_from(source, x * bytes, y), bytes);
+        for (size_t i = 0; !stores_directly && i < min_size(n, width - x); i++)
+            copy_run(row_at(target, x + i), row_at(to, i), height * bytes, streams);
     }
 }
 
@@ -168,17 +170,46 @@ static __m128i mirror_order(size_t bytes) {
     return _mm_loadu_si128((const __m128i *)order);
 }
 
-// `count` bytes from the pixels before `end`.
-static void mirror_run(uint8_t *to, const uint8_t *end, size_t count, size_t bytes, __m128i order) {
-    size_t done = 0, step = LANE_BYTES / bytes * bytes;
-    if (step && count >= LANE_BYTES)
-#pragma GCC unroll 4
-        for (; done <= count - LANE_BYTES; done += step) {
-            __m128i pixels = _mm_loadu_si128((const __m128i *)(end - done - LANE_BYTES));
-            _mm_storeu_si128((__m128i *)(to + done), _mm_shuffle_epi8(pixels, order));
+// Mirrors the pixels before `end`, a vector or a lane at a time, until at least `wanted` bytes are
+// done. Both sides must have a vector's room beyond that. Returns the bytes done.
+SHARED_INLINE size_t mirror_run(uint8_t *to, const uint8_t *end, size_t wanted, size_t step,
+                                __m128i order) {
+    size_t done = 0;
+    if (step == LANE_BYTES) {
+#pragma GCC unroll 2
+        for (; done < wanted; done += VECTOR_BYTES) {
+            __m256i pixels = _mm256_loadu2_m128i((const __m128i *)(end - done) - 2,
+                                                 (const __m128i *)(end - done) - 1);
+            _mm256_storeu_si256((__m256i *)(to + done),
+                                _mm256_shuffle_epi8(pixels, _mm256_broadcastsi128_si256(order)));
         }
-    for (; done < count; done += bytes)
-        memcpy(to + done, end - done - bytes, bytes);
+    }
+#pragma GCC unroll 2
+    for (; done < wanted; done += step) {
+        __m128i pixels = _mm_loadu_si128((const __m128i *)(end - done) - 1);
+        _mm_storeu_si128((__m128i *)(to + done), _mm_shuffle_epi8(pixels, order));
+    }
+    return done;
+}
+
+SHARED_INLINE void mirror_row(uint8_t *to, const uint8_t *from, size_t length, size_t bytes,
+                              bool streams, __m128i order) {
+    _Alignas(CACHE_LINE) uint8_t run[MIRROR_RUN_BYTES + VECTOR_BYTES];
+    size_t done = 0, step = LANE_BYTES / bytes * bytes;
+    for (; streams && done + sizeof run <= length; done += MIRROR_RUN_BYTES) {
+        // The processor's own prefetching is slower to follow a row backwards.
+        size_t ahead = length - min_size(done + PREFETCH_BYTES, length);
+        for (size_t i = 0; i < MIRROR_RUN_BYTES; i += CACHE_LINE)
+            __builtin_prefetch(from + ahead + i);
+        mirror_run(run, from + length - done, MIRROR_RUN_BYTES, step, order);
+        copy_run(to + done, run, MIRROR_RUN_BYTES, true);
+    }
+    if (length - done > VECTOR_BYTES)
+        done +=
+            mirror_run(to + done, from + length - done, length - done - VECTOR_BYTES, step, order);
+    for (; done < length; done += bytes)
+        for (size_t i = 0; i < bytes; i++)
+            to[done + i] = from[length - done - bytes + i];
 }
 
 static void move_rows(void *context, size_t first_row, size_t end_row) {
@@ -186,20 +217,12 @@ static void move_rows(void *context, size_t first_row, size_t end_row) {
     const Reorientation *job = &work->job;
     size_t length = job->width * job->pixel_bytes;
     __m128i order = mirror_order(job->pixel_bytes);
-    _Alignas(CACHE_LINE) uint8_t run[MIRROR_RUN_BYTES];
     for (size_t y = first_row; y < end_row; y++) {
-        const uint8_t *from = row_at(job->source, y);
-        uint8_t *to = row_at(job->target, y);
+        uint8_t *from = row_at(job->source, y), *to = row_at(job->target, y);
         if (job->move == MOVE_COPY)
             copy_run(to, from, length, work->streams);
-        else if (!work->streams)
-            mirror_run(to, from + length, length, job->pixel_bytes, order);
         else
-            for (size_t done = 0; done < length; done += sizeof run) {
-                size_t count = min_size(length - done, sizeof run);
-                mirror_run(run, from + length - done, count, job->pixel_bytes, order);
-                copy_run(to + done, run, count, true);
-            }
+            mirror_row(to, from, length, job->pixel_bytes, work->streams, order);
     }
     _mm_sfence();
 }
@@ -209,6 +232,10 @@ static void orient(Executor *exec, const Image *source, const Image *target,
     size_t size = packed_bytes(source->shape), length = row_bytes(source->shape);
     Work work = {.job = reorientation_of(source, target, orientation),
                  .is_cached = size <= CACHED_BYTES};
+    if (work.job.move == MOVE_MIRROR && work.job.pixel_bytes > LANE_BYTES) {
+        transpose_plain.orient(exec, source, target, orientation); // already a vector a pixel
+        return;
+    }
     if (work.job.move != MOVE_TRANSPOSE) {
         work.streams = !work.is_cached;
         exec_for_bands(exec, work.job.height, 2 * length, move_rows, &work);
