@@ -1,0 +1,32 @@
+#include <stdio.h>
+
+#include "core/log.h"
+#include "harness/test.h"
+
+typedef struct {
+    size_t calls;
+    LogLevel level;
+    char message[64];
+} Heard;
+
+static void remember(void *context, LogLevel level, const char *message) {
+    Heard *heard = context;
+    heard->calls++;
+    heard->level = level;
+    snprintf(heard->message, sizeof heard->message, "%s", message);
+}
+
+TEST(log_goes_to_the_newest_handler) {
+    Heard first = {0}, second = {0};
+    log_set_handler(remember, &first);
+    log_message(LOG_WARNING, "%d of %s", 3, "100%s");
+    log_set_handler(remember, &second);
+    log_message(LOG_DETAIL, "later");
+    log_set_handler(NULL, NULL);
+    log_message(LOG_ERROR, "discarded");
+
+    CHECK(first.calls == 1 && first.level == LOG_WARNING);
+    CHECK(strcmp(first.message, "3 of 100%s") == 0);
+    CHECK(second.calls == 1 && second.level == LOG_DETAIL);
+    CHECK(strcmp(second.message, "later") == 0);
+}
