@@ -1,8 +1,11 @@
 # make               the tool, as build/ncvtool
-# make deps          install what building and testing need
+# make deps          install what building and `check` need
+# make deps-dev      the same, and what `crosscheck`, `goldens` and `lint` need
+# make deps-bench    the same, and what `bench` and `bundle` need
 # make demo          a pyramid of the sample picture
 # make check         the test suite; DEVICE=gpu fails where there is no GPU
 # make crosscheck    compare with OpenCV and NumPy
+# make goldens       rewrite tests/images from tests/goldens
 # make bench         the benchmarks
 # make bundle        one folder that tests and benchmarks on a host with no packages
 # make lint          formatters and linters
@@ -11,6 +14,7 @@
 # CUDA=emulated      run the GPU back end on the CPU, for testing
 # CUDA_ARCH="86 90"  compute capabilities to compile for
 # SANITIZE=address,undefined or SANITIZE=thread
+# WERROR=1           make warnings errors
 # BUILD=folder       keep several builds side by side
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
@@ -25,14 +29,28 @@ BUILD ?= build
 VENV ?= .venv
 PYTHON := $(VENV)/bin/python
 
+ifneq ($(and $(filter clean deps%,$(MAKECMDGOALS)),$(word 2,$(MAKECMDGOALS))),)
+# These goals change what later ones find, so each goal gets a make of its own, in order.
+.PHONY: $(MAKECMDGOALS) in-order
+$(MAKECMDGOALS): in-order
+	@:
+in-order:
+	@set -e; for goal in $(MAKECMDGOALS); do $(MAKE) $$goal; done
+else
+
 include mk/build.mk
 include $(filter-out mk/build.mk,$(sort $(wildcard mk/*.mk)))
 
-.PHONY: all clean
+.PHONY: all demo clean
 all: $(BUILD)/ncvtool
 ifeq ($(CUDA)$(origin CUDA),0file)
 	@echo "nvcc was not found, so $(BUILD)/ncvtool runs on the CPU only."
 endif
 
+demo: all
+	$(BUILD)/ncvtool pyramid samples/spheres.png --levels 5 -o $(BUILD)/demo/
+
 clean:
 	rm -rf $(BUILD)
+
+endif

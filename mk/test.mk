@@ -11,10 +11,10 @@ test-programs: $(BUILD)/ncvtool $(BUILD)/unit-tests $(BUILD)/pixels
 check: test-programs
 	@BUILD=$(BUILD) tests/run $(if $(filter emulated,$(CUDA)),--quick) $(or $(TESTS),$(UNIT))
 
-goldens: $(PYTHON_READY)
+goldens:
 	$(PYTHON) -m tests.goldens $(TESTS)
 
-crosscheck: $(BUILD)/ncvtool $(PYTHON_READY)
+crosscheck: $(BUILD)/ncvtool
 	$(PYTHON) -m tests.goldens --check $(TESTS)
 	BUILD=$(BUILD) $(PYTHON) -m pytest -q $(foreach name,$(TESTS),tests/crosscheck/$(name)*.py)
 

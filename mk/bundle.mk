@@ -1,0 +1,25 @@
+# One relocatable folder that tests and benchmarks on a host with no packages and no network.
+
+BUNDLE := $(BUILD)/bundle
+BUNDLED_PROGRAMS := $(addprefix $(BUILD)/,ncvtool unit-tests pixels benchmarks)
+BUNDLED_TOOLS = $(shell command -v jq; command -v pngcheck)
+BUNDLED_PHOTOS := $(wildcard $(addprefix /usr/share/libjxl-testdata/jxl/flower/,flower.png \
+    flower.png.im_q85_420.jpg))
+BATS_PREFIX = $(abspath $(realpath $(shell command -v bats))/../..)
+
+.PHONY: bundle
+bundle: $(BUNDLED_PROGRAMS)
+	rm -rf $(BUNDLE)
+	mkdir -p $(addprefix $(BUNDLE)/,build bin lib libexec photos)
+	install -s $^ $(BUNDLE)/build
+	cp $(BUNDLED_TOOLS) $(BATS_PREFIX)/bin/bats $(BUNDLE)/bin
+	cp -r $(BATS_PREFIX)/lib/bats-core $(BUNDLE)/lib
+	cp -r $(BATS_PREFIX)/libexec/bats-core $(BUNDLE)/libexec
+	@# The C library must match the host's loader, so it stays behind.
+	ldd $^ $(BUNDLED_TOOLS) | awk '$$2 == "=>" && $$1 !~ /^lib(c|m|dl|rt|pthread)\.so/ { print $$3 }' \
+	    | sort -u | xargs cp -t $(BUNDLE)/lib
+	$(if $(BUNDLED_PHOTOS),cp $(BUNDLED_PHOTOS) $(BUNDLE)/photos,@echo "No photos to benchmark with: make deps-bench")
+	tar c --exclude='*.[ch]' --exclude=__pycache__ tests bench samples pyproject.toml LICENSE \
+	    $(wildcard README.md man docs) | tar x -C $(BUNDLE)
+	install mk/bundle-run.sh $(BUNDLE)/run
+	@du -sh $(BUNDLE)

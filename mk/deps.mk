@@ -1,0 +1,35 @@
+# Installing what the other targets need, on Debian and Ubuntu.
+
+BUILD_PACKAGES := gcc libc6-dev libstb-dev libdeflate-dev libjpeg-dev libexif-dev libyajl-dev \
+    libexpat1-dev libcsv-dev fonts-dejavu-core $(if $(filter-out 0,$(CUDA)),g++)
+CHECK_PACKAGES := bats jq libpng-dev parallel pngcheck zlib1g-dev
+DEVELOPMENT_PACKAGES := clang-format clang-tidy g++ mandoc python3-venv shellcheck
+BENCH_PACKAGES := imagemagick libjxl-testdata libvips-tools openimageio-tools
+
+PYTHON_PACKAGES := mypy==2.5.0 numpy==2.4.6 opencv-python-headless==5.1.0.95 pillow==13.0.0 \
+    pypng==0.20220715.0 pytest==9.2.0 ruff==0.17.8
+ifeq ($(CUDA),1)
+PYTHON_PACKAGES += $(if $(wildcard $(CUDA_HOME)/include/nvjpeg.h),,nvidia-nvjpeg==13.0.4.44) \
+    $(if $(wildcard $(CUDA_HOME)/include/nppi.h),,nvidia-npp==13.0.3.3)
+endif
+
+AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
+# Asks for a password only if a package is missing.
+define install_packages
+@if dpkg-query -Wf '$${db:Status-Status}\n' $(1) 2>&1 | grep -qv '^installed$$'; then \
+    $(AS_ROOT) apt-get update -q && $(AS_ROOT) env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qy --no-install-recommends --no-upgrade $(1); \
+fi
+endef
+
+.PHONY: deps deps-dev deps-bench
+deps:
+	$(call install_packages,$(BUILD_PACKAGES) $(CHECK_PACKAGES))
+
+deps-dev: deps
+	$(call install_packages,$(DEVELOPMENT_PACKAGES))
+	test -x $(VENV)/bin/pip || python3 -m venv $(VENV)
+	$(PYTHON) -m pip install --quiet --disable-pip-version-check $(PYTHON_PACKAGES)
+
+deps-bench: deps-dev
+	$(call install_packages,$(BENCH_PACKAGES))

@@ -1,0 +1,18 @@
+# Fails if a file of src/ includes from a folder above its own, or between the two back ends.
+BEGIN {
+    count = split("core alloc exec cpu,gpu codec,rects ops run cli", layers, " ")
+    for (layer = 1; layer <= count; layer++)
+        for (i = split(layers[layer], folders, ","); i > 0; i--)
+            height[folders[i]] = layer
+}
+
+/^#include "[a-z]+\// {
+    split(FILENAME, own, "/")
+    split($2, other, "[\"/]")
+    if (other[2] != own[2] && height[other[2]] >= height[own[2]]) {
+        printf "%s:%d: %s may not include from %s\n", FILENAME, FNR, own[2], other[2]
+        status = 1
+    }
+}
+
+END { exit status }
