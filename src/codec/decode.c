@@ -3,27 +3,22 @@
 #include "codec/reader.h"
 #include "codec/recognise.h"
 
-static const Reader *reader_of(Format format) {
-    switch (format) {
-    case FORMAT_NPY:
-        return &npy_reader;
-    case FORMAT_PFM:
-    case FORMAT_PNM:
-        return &netpbm_reader;
-    default:
-        return &stb_reader;
-    }
-}
+static const Reader *const readers[] = {
+    [FORMAT_PNG] = &png_reader, [FORMAT_PFM] = &netpbm_reader, [FORMAT_NPY] = &npy_reader,
+    [FORMAT_JPG] = &jpeg_reader, [FORMAT_PNM] = &netpbm_reader, [FORMAT_BMP] = &bmp_reader,
+    [FORMAT_TGA] = &tga_reader, [FORMAT_HDR] = &hdr_reader, [FORMAT_GIF] = &gif_reader,
+    [FORMAT_PSD] = &psd_reader,
+};
 
 bool read_header(Bytes file, const ReadOptions *options, ImageHeader *header, Report *report) {
     *header = (ImageHeader){.format = recognise_format(file, report)};
     return header->format != FORMAT_NONE &&
-           reader_of(header->format)->read_header(file, options, header, report);
+           readers[header->format]->read_header(file, options, header, report);
 }
 
 void decode_image(Executor *exec, Bytes file, const ImageHeader *header, const ReadOptions *options,
                   const Image *image) {
     size_t mark = exec_mark(exec);
-    reader_of(header->format)->decode(exec, file, header, options, image);
+    readers[header->format]->decode(exec, file, header, options, image);
     exec_release(exec, mark);
 }

@@ -1,5 +1,8 @@
 #include "codec/encode.h"
 
+#include <stdlib.h>
+
+#include "codec/icc.h"
 #include "codec/png_write.h"
 #include "codec/raster.h"
 #include "codec/writer.h"
@@ -8,7 +11,12 @@ void encode_images(Executor *exec, Format format, const WriteOptions *options,
                    const Metadata *metadata, const Image *images, size_t count,
                    EncodedFile *files) {
     if (format == FORMAT_PNG) {
-        png_write_images(exec, options, metadata, images, count, files);
+        Metadata for_png = *metadata;
+        Bytes icc = icc_for_png(&metadata->profile, exec->report);
+        if (icc.size)
+            for_png.profile.png_iccp = icc;
+        png_write_images(exec, options, &for_png, images, count, files);
+        free((void *)icc.data);
         return;
     }
     Executor *host = exec_host(exec);
@@ -20,7 +28,9 @@ void encode_images(Executor *exec, Format format, const WriteOptions *options,
             npy_write(host, &image, &files[i]);
         else if (format == FORMAT_PNM)
             pnm_write(host, &image, &files[i]);
+        else if (format == FORMAT_JPG)
+            jpeg_write(host, options, metadata, &image, &files[i]);
         else
-            fail(host->report, "%s cannot be written yet", format_name(format));
+            stb_write(host, format, &image, &files[i]);
     }
 }

@@ -89,15 +89,22 @@ static bool read_netpbm_header(Bytes file, const ReadOptions *options, ImageHead
     return check_promise(header, options, raster_bytes(netpbm.shape), netpbm.samples.size, report);
 }
 
+static Bytes format_heading(char text[HEADING_BYTES], char kind, Shape shape, const char *last_field) {
+    int size = snprintf(text, HEADING_BYTES, "P%c\n%zu %zu\n%s\n", kind, shape.width, shape.height, last_field);
+    return (Bytes){(uint8_t *)text, (size_t)size};
+}
+
 static void decode_netpbm(Executor *exec, Bytes file, const ImageHeader *header,
                           const ReadOptions *options, const Image *image) {
     Netpbm netpbm = {0};
     bool is_pfm = header->format == FORMAT_PFM;
     if (!parse(file, header->format, &netpbm, exec->report))
         return;
-    // stb gets the byte order of 16-bit samples wrong.
+    // stb gets the byte order of 16-bit samples wrong, and where some headers end.
     if (options->prefer_stb && image->shape.type == SAMPLE_U8) {
-        stb_decode(exec, file, header->format, image);
+        char text[HEADING_BYTES];
+        Bytes heading = format_heading(text, (char)file.data[1], image->shape, "255");
+        stb_decode(exec, heading, netpbm.samples, header->format, image);
         return;
     }
     Raster raster = {.samples = netpbm.samples.data,
@@ -110,10 +117,8 @@ const Reader netpbm_reader = {read_netpbm_header, decode_netpbm};
 
 static void write_netpbm(Executor *host, char kind, const char *last_field, Raster layout,
                          const Image *image, EncodedFile *file) {
-    char heading[HEADING_BYTES];
-    int size = snprintf(heading, sizeof heading, "P%c\n%zu %zu\n%s\n", kind, image->shape.width,
-                        image->shape.height, last_field);
-    raster_write(host, (Bytes){(uint8_t *)heading, (size_t)size}, layout, image, file);
+    char text[HEADING_BYTES];
+    raster_write(host, format_heading(text, kind, image->shape, last_field), layout, image, file);
 }
 
 void pnm_write(Executor *host, const Image *image, EncodedFile *file) {

@@ -1,5 +1,8 @@
 #include "codec/reader.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
 bool check_promise(const ImageHeader *header, const ReadOptions *options, size_t least_bytes,
                    size_t present_bytes, Report *report) {
     Shape shape = header->shape;
@@ -25,8 +28,13 @@ bool fail_truncated(Report *report, Format format) {
                 format_name(format));
 }
 
-bool fail_corrupt(Report *report, Format format, const char *cause) {
-    return fail(report, "corrupt %s file: %s; copy or export it again", format_name(format), cause);
+bool fail_corrupt(Report *report, Format format, const char *cause, ...) {
+    char text[REPORT_CAUSE_BYTES / 2];
+    va_list arguments;
+    va_start(arguments, cause);
+    vsnprintf(text, sizeof text, cause, arguments);
+    va_end(arguments);
+    return fail(report, "corrupt %s file: %s; copy or export it again", format_name(format), text);
 }
 
 bool fail_unsupported(Report *report, const char *what) {

@@ -12,7 +12,7 @@ typedef struct {
                    const ReadOptions *options, const Image *image);
 } Reader;
 
-extern const Reader png_reader, jpeg_reader, netpbm_reader, npy_reader, stb_reader;
+extern const Reader png_reader, jpeg_reader, netpbm_reader, npy_reader, bmp_reader, gif_reader, tga_reader, psd_reader, hdr_reader;
 
 // Refuses an empty image, one above the pixel limit, and one whose pixels need at least
 // `least_bytes` of a file that has only `present_bytes` for them.
@@ -21,5 +21,5 @@ bool check_promise(const ImageHeader *header, const ReadOptions *options, size_t
 
 // These return false, like `fail`.
 bool fail_truncated(Report *report, Format format);
-bool fail_corrupt(Report *report, Format format, const char *cause);
+bool fail_corrupt(Report *report, Format format, const char *cause, ...) PRINTF_LIKE(3);
 bool fail_unsupported(Report *report, const char *what);

@@ -1,0 +1,58 @@
+#include "codec/icc.h"
+
+#include <libdeflate.h>
+#include <stdlib.h>
+
+#include "codec/cursor.h"
+#include "codec/jpeg_file.h"
+
+// An iCCP chunk is a name, its NUL, a 0 that means zlib, and the compressed profile.
+static const char chunk_lead[] = "ICC profile\0";
+
+static size_t inflate_chunk(Bytes chunk, uint8_t *target, size_t room) {
+    Bytes packed = bytes_from(chunk, strnlen((const char *)chunk.data, chunk.size) + 2);
+    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+    size_t size = 0;
+    if (!decompressor || libdeflate_zlib_decompress(decompressor, packed.data, packed.size, target,
+                                                    room, &size) != LIBDEFLATE_SUCCESS)
+        size = 0;
+    libdeflate_free_decompressor(decompressor);
+    return size;
+}
+
+Bytes icc_for_jpeg(const ColourProfile *profile, Shape shape, Report *report) {
+    bool exists = profile->icc_bytes || profile->png_iccp.size;
+    if (!exists || profile->is_grey != (colour_channels(shape) == 1))
+        return (Bytes){0};
+    size_t room = profile->icc_bytes ? profile->icc_bytes : JPEG_MAX_ICC_BYTES;
+    uint8_t *plain = malloc(room);
+    if (!plain) {
+        fail_out_of_memory(report);
+        return (Bytes){0};
+    }
+    size_t size = profile->icc_bytes ? jpeg_gather_icc(profile->jpeg_with_icc, plain)
+                                     : inflate_chunk(profile->png_iccp, plain, room);
+    if (size == 0)
+        add_warning(report, "the colour profile is damaged or too large for JPEG, and is left out");
+    return (Bytes){plain, size};
+}
+
+Bytes icc_for_png(const ColourProfile *profile, Report *report) {
+    size_t size = profile->icc_bytes, room = libdeflate_zlib_compress_bound(NULL, size);
+    if (size == 0)
+        return (Bytes){0};
+    Bytes chunk = {0};
+    uint8_t *memory = malloc(sizeof chunk_lead + room + size);
+    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(1);
+    if (memory && compressor) {
+        uint8_t *packed = mempcpy(memory, chunk_lead, sizeof chunk_lead), *plain = packed + room;
+        jpeg_gather_icc(profile->jpeg_with_icc, plain);
+        chunk.size =
+            sizeof chunk_lead + libdeflate_zlib_compress(compressor, plain, size, packed, room);
+    } else {
+        fail_out_of_memory(report);
+    }
+    libdeflate_free_compressor(compressor);
+    chunk.data = memory;
+    return chunk;
+}

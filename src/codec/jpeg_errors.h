@@ -1,0 +1,31 @@
+// libjpeg's errors as jumps, for reader and writer alike.
+#pragma once
+
+#include <setjmp.h>
+#include <stdio.h>
+
+#include <jerror.h>
+#include <jpeglib.h>
+
+#include "core/report.h"
+
+typedef struct {
+    struct jpeg_error_mgr manager; // first, so that libjpeg's pointer to it leads here
+    jmp_buf escape;
+    char message[JMSG_LENGTH_MAX];
+} JpegErrors;
+
+static inline void jpeg_escape(j_common_ptr codec) {
+    JpegErrors *errors = (JpegErrors *)codec->err;
+    errors->manager.format_message(codec, errors->message);
+    longjmp(errors->escape, 1);
+}
+
+static inline struct jpeg_error_mgr *jpeg_errors_open(JpegErrors *errors) {
+    jpeg_std_error(&errors->manager)->error_exit = jpeg_escape;
+    return &errors->manager;
+}
+
+enum {
+    JPEG_ROWS_AT_ONCE = 16, // a row of blocks, also with subsampled chroma
+};

@@ -1,0 +1,145 @@
+#include "codec/jpeg_file.h"
+
+#include "codec/reader.h"
+
+enum {
+    MARKER_BASELINE = 0xc0,
+    MARKER_EXTENDED = 0xc1,
+    MARKER_HUFFMAN_TABLE = 0xc4,
+    MARKER_ARITHMETIC_TABLE = 0xcc,
+    MARKER_LAST_FRAME = 0xcf,
+    MARKER_FIRST_RESTART = 0xd0,
+    MARKER_START = 0xd8,
+    MARKER_END = 0xd9,
+    MARKER_SCAN = 0xda,
+    MARKER_EXIF = 0xe1,
+    MARKER_ICC = 0xe2,
+    MARKER_ADOBE = 0xee,
+    MARKER_JPEG_LS = 0xf7,
+    // Bits of a frame's marker.
+    FRAME_PROCESS = 3, // all set for lossless
+    FRAME_HIERARCHICAL = 4,
+    FRAME_ARITHMETIC = 8,
+    // Each scan walks the whole image, so a small file of very many would take hours.
+    MAX_SCANS = 256,
+};
+
+typedef struct {
+    uint8_t marker;
+    Bytes payload;
+} Segment;
+
+// Skips whatever lies before the next marker, coded pixels included. False at the file's end.
+static bool take_segment(Bytes *rest, Segment *segment) {
+    do {
+        const uint8_t *found = rest->size > 1 ? memchr(rest->data, 0xff, rest->size - 1) : NULL;
+        if (!found)
+            return false;
+        *rest = bytes_from(*rest, (size_t)(found - rest->data) + 1);
+    } while (rest->data[0] == 0 || rest->data[0] == 0xff);
+    *segment = (Segment){.marker = rest->data[0]};
+    bool stands_alone = segment->marker < MARKER_BASELINE ||
+                        (segment->marker >= MARKER_FIRST_RESTART && segment->marker <= MARKER_END);
+    size_t length = stands_alone ? 0 : max_size(big_endian_at(*rest, 1, 2), 2);
+    if (1 + length > rest->size)
+        return false;
+    if (length)
+        segment->payload = (Bytes){rest->data + 3, length - 2};
+    *rest = bytes_from(*rest, 1 + length);
+    return true;
+}
+
+static bool is_frame(uint8_t marker) {
+    return marker >= MARKER_BASELINE && marker <= MARKER_LAST_FRAME &&
+           marker != MARKER_HUFFMAN_TABLE && marker != MARKER_ARITHMETIC_TABLE;
+}
+
+static bool parse_frame(Segment frame, JpegFile *jpeg, Report *report) {
+    Bytes fields = frame.payload;
+    size_t bits = big_endian_at(fields, 0, 1), components = big_endian_at(fields, 5, 1);
+    if (jpeg->components || components == 0 || fields.size != 6 + 3 * components)
+        return fail_corrupt(report, FORMAT_JPG, "its frame header is malformed");
+    if ((frame.marker & FRAME_PROCESS) == FRAME_PROCESS)
+        return fail_unsupported(report, "lossless JPEG");
+    if (frame.marker & FRAME_HIERARCHICAL)
+        return fail_unsupported(report, "hierarchical JPEG");
+    if (bits != 8)
+        return bits == 12 ? fail_unsupported(report, "12-bit JPEG")
+                          : fail_corrupt(report, FORMAT_JPG, "it claims %zu bits a sample", bits);
+    if (components == 2 || components > 4)
+        return fail_unsupported(report, "JPEG that is not grey, colour or CMYK");
+    jpeg->height = big_endian_at(fields, 1, 2);
+    jpeg->width = big_endian_at(fields, 3, 2);
+    jpeg->components = components;
+    jpeg->is_sequential_huffman = frame.marker <= MARKER_EXTENDED;
+    jpeg->is_arithmetic = frame.marker & FRAME_ARITHMETIC;
+    for (size_t i = 0; i < components; i++)
+        jpeg->sampling[i] = fields.data[7 + 3 * i];
+    jpeg->is_stored_as_rgb |= fields.data[6] == 'R';
+    return true;
+}
+
+bool jpeg_parse(Bytes file, JpegFile *jpeg, Report *report) {
+    *jpeg = (JpegFile){0};
+    Segment segment;
+    for (Bytes rest = file; take_segment(&rest, &segment);) {
+        Bytes payload = segment.payload;
+        if (segment.marker == MARKER_SCAN || segment.marker == MARKER_END)
+            return (segment.marker == MARKER_SCAN && jpeg->components) ||
+                   fail_corrupt(report, FORMAT_JPG, "it lacks a frame header or a scan");
+        if (segment.marker == MARKER_JPEG_LS)
+            return fail_unsupported(report, "JPEG-LS");
+        if (is_frame(segment.marker) && !parse_frame(segment, jpeg, report))
+            return false;
+        if (segment.marker == MARKER_EXIF && HAS_AT(payload, 0, "Exif\0") && !jpeg->exif.size)
+            jpeg->exif = bytes_from(payload, 6);
+        if (segment.marker == MARKER_ADOBE && HAS_AT(payload, 0, "Adobe"))
+            jpeg->is_stored_as_rgb |= HAS_AT(payload, 11, "\0");
+        jpeg->headers = (Bytes){file.data, file.size - rest.size};
+    }
+    return fail_truncated(report, FORMAT_JPG);
+}
+
+bool jpeg_find_end(Bytes file, const JpegFile *jpeg, Bytes *image, size_t *scans, Report *report) {
+    Segment segment;
+    size_t restarts = 0;
+    *scans = 0;
+    for (Bytes rest = bytes_from(file, jpeg->headers.size); take_segment(&rest, &segment);) {
+        uint8_t marker = segment.marker;
+        if (marker == MARKER_END) {
+            *image = (Bytes){file.data, file.size - rest.size};
+            return true;
+        }
+        if (marker == MARKER_SCAN) {
+            restarts = 0;
+            if (++*scans > MAX_SCANS)
+                return fail_corrupt(report, FORMAT_JPG, "it has more than %d scans", MAX_SCANS);
+        }
+        bool is_restart = marker >= MARKER_FIRST_RESTART && marker < MARKER_START;
+        if (marker < MARKER_BASELINE || marker == MARKER_START || is_frame(marker) ||
+            (is_restart && marker != MARKER_FIRST_RESTART + restarts++ % 8))
+            return fail_corrupt(report, FORMAT_JPG, "a stray marker lies among its pixels");
+    }
+    return fail_truncated(report, FORMAT_JPG);
+}
+
+size_t jpeg_gather_icc(Bytes headers, uint8_t *target) {
+    Bytes parts[UINT8_MAX + 1] = {0};
+    size_t count = 0, size = 0;
+    Segment segment;
+    while (take_segment(&headers, &segment)) {
+        Bytes payload = segment.payload;
+        if (segment.marker == MARKER_ICC && HAS_AT(payload, 0, "ICC_PROFILE\0")) {
+            parts[big_endian_at(payload, JPEG_ICC_LEAD - 2, 1)] = bytes_from(payload, JPEG_ICC_LEAD);
+            count = big_endian_at(payload, JPEG_ICC_LEAD - 1, 1);
+        }
+    }
+    for (size_t number = 1; number <= count; number++) {
+        if (!parts[number].size)
+            return 0;
+        if (target)
+            memcpy(target + size, parts[number].data, parts[number].size);
+        size += parts[number].size;
+    }
+    return size;
+}

@@ -1,0 +1,30 @@
+// A JPEG file's segments, checked and sorted out without decoding any pixels.
+#pragma once
+
+#include "core/report.h"
+
+typedef struct {
+    size_t width, height, components;
+    bool is_sequential_huffman, is_arithmetic;
+    uint8_t sampling[4];  // of each component: horizontal factor, then vertical, 4 bits each
+    bool is_stored_as_rgb; // three components that are not YCbCr
+    Bytes exif;           // from its byte-order mark on
+    Bytes headers;        // all before the first scan
+} JpegFile;
+
+// Reads up to the first scan.
+bool jpeg_parse(Bytes file, JpegFile *jpeg, Report *report);
+
+// Follows the markers from the first scan to the image's end, which finds a truncated file for
+// decoders that would not. Gives the file without what trails the image, and its number of scans.
+bool jpeg_find_end(Bytes file, const JpegFile *jpeg, Bytes *image, size_t *scans, Report *report);
+
+// The size of the ICC profile that is spread over `headers`; 0 if there is none or a part is
+// missing. Also copies it, unless `target` is NULL.
+size_t jpeg_gather_icc(Bytes headers, uint8_t *target);
+
+enum {
+    // A segment's payload is this name, its number from 1, their count, and a part of the profile.
+    JPEG_ICC_LEAD = sizeof "ICC_PROFILE" + 2,
+    JPEG_MAX_ICC_BYTES = 255 * (UINT16_MAX - 2 - JPEG_ICC_LEAD),
+};

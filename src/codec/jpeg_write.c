@@ -1,0 +1,113 @@
+// JPEG through libjpeg-turbo.
+#include <stdlib.h>
+
+#include "codec/icc.h"
+#include "codec/jpeg_errors.h"
+#include "codec/writer.h"
+
+enum {
+    LEAST_ROOM = 4096,
+    USUAL_RATIO = 4, // few photos compress by less, so the buffer seldom has to grow
+};
+
+// The worst case is twice the pixels, too much to reserve in an arena, so the file is on the heap.
+typedef struct {
+    struct jpeg_destination_mgr manager; // first, so that libjpeg's pointer to it leads here
+    EncodedFile *file;
+    size_t capacity, next_capacity;
+} Destination;
+
+static boolean grow(j_compress_ptr encoder) {
+    Destination *destination = (Destination *)encoder->dest;
+    uint8_t *memory = realloc(destination->file->heap, destination->next_capacity);
+    if (!memory) {
+        ERREXIT1(encoder, JERR_OUT_OF_MEMORY, 0);
+        return FALSE;
+    }
+    destination->file->heap = memory;
+    destination->manager.next_output_byte = memory + destination->capacity;
+    destination->manager.free_in_buffer = destination->next_capacity - destination->capacity;
+    destination->capacity = destination->next_capacity;
+    destination->next_capacity *= 2;
+    return TRUE;
+}
+
+static void start_destination(j_compress_ptr encoder) {
+    grow(encoder);
+}
+
+static void leave_destination(j_compress_ptr encoder) {
+    (void)encoder;
+}
+
+typedef struct {
+    const WriteOptions *options;
+    const Image *image;
+    uint8_t *grey_row; // for grey with alpha, which libjpeg cannot skip
+    Bytes icc;
+    Destination destination;
+} JpegJob;
+
+static void write_rows(j_compress_ptr encoder, JpegJob *job) {
+    static const J_COLOR_SPACE spaces[] = {JCS_GRAYSCALE, JCS_GRAYSCALE, JCS_RGB, JCS_EXT_RGBX};
+    Shape shape = job->image->shape;
+    jpeg_create_compress(encoder);
+    encoder->dest = &job->destination.manager;
+    encoder->image_width = (JDIMENSION)shape.width;
+    encoder->image_height = (JDIMENSION)shape.height;
+    encoder->input_components = job->grey_row ? 1 : (int)shape.channels;
+    encoder->in_color_space = spaces[shape.channels - 1];
+    jpeg_set_defaults(encoder);
+    jpeg_set_quality(encoder, job->options->jpeg_quality, TRUE);
+    if (job->options->jpeg_full_chroma)
+        encoder->comp_info[0].h_samp_factor = encoder->comp_info[0].v_samp_factor = 1;
+    jpeg_start_compress(encoder, TRUE);
+    if (job->icc.size)
+        jpeg_write_icc_profile(encoder, job->icc.data, (unsigned)job->icc.size);
+    for (size_t y = 0; y < shape.height; y++) {
+        JSAMPROW row = image_row(job->image, y);
+        for (size_t x = 0; job->grey_row && x < shape.width; x++)
+            job->grey_row[x] = row[2 * x];
+        jpeg_write_scanlines(encoder, job->grey_row ? &job->grey_row : &row, 1);
+    }
+    jpeg_finish_compress(encoder);
+}
+
+static void encode_with_libjpeg(JpegJob *job, Report *report) {
+    JpegErrors errors;
+    struct jpeg_compress_struct encoder = {.err = jpeg_errors_open(&errors)};
+    if (setjmp(errors.escape) == 0)
+        write_rows(&encoder, job);
+    else
+        fail(report, "cannot encode JPEG: libjpeg says \"%s\"", errors.message);
+    jpeg_destroy_compress(&encoder);
+}
+
+static bool is_opaque(const Image *image) {
+    size_t channels = image->shape.channels;
+    uint8_t common = UINT8_MAX;
+    for (size_t y = 0; has_alpha(image->shape) && y < image->shape.height && common == UINT8_MAX; y++)
+        for (size_t x = channels - 1; x < row_bytes(image->shape); x += channels)
+            common &= image_row(image, y)[x];
+    return common == UINT8_MAX;
+}
+
+void jpeg_write(Executor *host, const WriteOptions *options, const Metadata *metadata,
+                const Image *image, EncodedFile *file) {
+    Shape shape = image->shape;
+    Bytes *piece = single_piece(host, file);
+    uint8_t *grey_row = shape.channels == 2 ? exec_alloc(host, shape.width) : NULL;
+    if (!exec_is_live(host))
+        return;
+    if (!is_opaque(image))
+        add_warning(host->report, "JPEG has no alpha, so transparency is dropped; write png to keep it");
+    JpegJob job = {options, image, grey_row, icc_for_jpeg(&metadata->profile, shape, host->report),
+                   {.manager = {.init_destination = start_destination,
+                                .empty_output_buffer = grow,
+                                .term_destination = leave_destination},
+                    .file = file,
+                    .next_capacity = LEAST_ROOM + packed_bytes(shape) / USUAL_RATIO}};
+    encode_with_libjpeg(&job, host->report);
+    *piece = (Bytes){file->heap, job.destination.capacity - job.destination.manager.free_in_buffer};
+    free((void *)job.icc.data);
+}

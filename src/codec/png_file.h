@@ -1,0 +1,22 @@
+// A PNG file's chunks, checked and sorted out.
+#pragma once
+
+#include "codec/metadata.h"
+#include "core/report.h"
+
+typedef struct {
+    size_t width, height;
+    size_t depth, channels; // as stored: bits a sample, and samples a pixel
+    bool is_indexed, is_interlaced;
+    Bytes palette, transparency, exif;
+    ColourProfile profile;
+    Bytes from_first_idat; // to the end of the file
+    size_t idat_count, idat_bytes;
+} PngFile;
+
+// Checks every checksum but those of the IDAT chunks, whose payloads it does not touch.
+bool png_parse(Bytes file, PngFile *png, Report *report);
+
+// Checks the IDAT chunks and gives their payloads as one: in the file if there is one chunk, else
+// in `room`, which holds `idat_bytes`.
+bool png_join_idat(const PngFile *png, uint8_t *room, Bytes *joined, Report *report);
