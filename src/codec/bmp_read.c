@@ -34,7 +34,8 @@ typedef struct {
 } Bmp;
 
 static bool parse(Bytes file, Bmp *bmp, Report *report) {
-    size_t info_bytes = little_endian_at(file, INFO, 4), offset = little_endian_at(file, PIXELS_OFFSET, 4);
+    size_t info_bytes = little_endian_at(file, INFO, 4),
+           offset = little_endian_at(file, PIXELS_OFFSET, 4);
     if (file.size <= INFO + info_bytes || file.size <= max_size(offset, PLANES))
         return fail_truncated(report, FORMAT_BMP);
     bool is_oldest = info_bytes == OLDEST_INFO_BYTES;
@@ -42,7 +43,8 @@ static bool parse(Bytes file, Bmp *bmp, Report *report) {
     int64_t width = (int32_t)little_endian_at(file, WIDTH, side_bytes);
     int64_t height = (int32_t)little_endian_at(file, WIDTH + side_bytes, side_bytes);
     uint32_t bits = little_endian_at(file, WIDTH + 2 * side_bytes + 2, 2);
-    uint32_t compression = info_bytes > COMPRESSION - INFO ? little_endian_at(file, COMPRESSION, 4) : 0;
+    uint32_t compression =
+        info_bytes > COMPRESSION - INFO ? little_endian_at(file, COMPRESSION, 4) : 0;
     bool has_masks = compression == MASKED || compression == MASKED_WITH_ALPHA;
     if (compression != UNCOMPRESSED && !has_masks)
         return fail_unsupported(report, compression < MASKED ? "run-length BMP" : "compressed BMP");
@@ -98,7 +100,8 @@ static void decode_bmp(Executor *exec, Bytes file, const ImageHeader *header,
     for (size_t i = 0; i < COUNT_OF(bmp.masks); i++)
         put(heading, MASKS + 4 * i, bmp.masks[i]);
     for (size_t i = 0; i < PALETTE_BYTES / 4; i++)
-        put(heading, INFO + V4_INFO_BYTES + 4 * i, little_endian_at(bmp.palette, i * bmp.entry_bytes, 3));
+        put(heading, INFO + V4_INFO_BYTES + 4 * i,
+            little_endian_at(bmp.palette, i * bmp.entry_bytes, 3));
     stb_decode(exec, (Bytes){heading, size}, bmp.pixels, FORMAT_BMP, image);
 }
 

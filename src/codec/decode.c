@@ -4,9 +4,9 @@
 #include "codec/recognise.h"
 
 static const Reader *const readers[] = {
-    [FORMAT_PNG] = &png_reader, [FORMAT_PFM] = &netpbm_reader, [FORMAT_NPY] = &npy_reader,
+    [FORMAT_PNG] = &png_reader,  [FORMAT_PFM] = &netpbm_reader, [FORMAT_NPY] = &npy_reader,
     [FORMAT_JPG] = &jpeg_reader, [FORMAT_PNM] = &netpbm_reader, [FORMAT_BMP] = &bmp_reader,
-    [FORMAT_TGA] = &tga_reader, [FORMAT_HDR] = &hdr_reader, [FORMAT_GIF] = &gif_reader,
+    [FORMAT_TGA] = &tga_reader,  [FORMAT_HDR] = &hdr_reader,    [FORMAT_GIF] = &gif_reader,
     [FORMAT_PSD] = &psd_reader,
 };
 

@@ -80,7 +80,8 @@ static bool check_blocks(Bytes file, Report *report) {
         if (!is_frame && !HAS_AT(block, 0, "!"))
             return fail_corrupt(report, FORMAT_GIF, "it has a block of no known kind");
         // Then comes one byte, a frame's code size or an extension's kind, and its blocks.
-        size_t lead = is_frame ? FRAME_BYTES + table_bytes(big_endian_at(block, FRAME_BYTES - 1, 1)) : 1;
+        size_t lead =
+            is_frame ? FRAME_BYTES + table_bytes(big_endian_at(block, FRAME_BYTES - 1, 1)) : 1;
         rest = bytes_from(block, lead + 1);
         if (!skip_blocks(&rest))
             break;
@@ -96,7 +97,8 @@ static bool read_gif_header(Bytes file, const ReadOptions *options, ImageHeader 
     Shape shape = {little_endian_at(file, 6, 2), little_endian_at(file, 8, 2), 4, SAMPLE_U8};
     header->shape = shape;
     return check_blocks(file, report) &&
-           check_promise(header, options, shape.width * shape.height / MAX_CODES, file.size, report);
+           check_promise(header, options, shape.width * shape.height / MAX_CODES, file.size,
+                         report);
 }
 
 // Browsers leave clear what the frame does not cover. So does stb if no background is named; a
@@ -107,7 +109,8 @@ static void decode_gif(Executor *exec, Bytes file, const ImageHeader *header,
     uint8_t screen[SCREEN_BYTES];
     memcpy(screen, file.data, sizeof screen);
     screen[SCREEN_BACKGROUND] = 0;
-    stb_decode(exec, (Bytes){screen, sizeof screen}, bytes_from(file, sizeof screen), FORMAT_GIF, image);
+    stb_decode(exec, (Bytes){screen, sizeof screen}, bytes_from(file, sizeof screen), FORMAT_GIF,
+               image);
 }
 
 const Reader gif_reader = {read_gif_header, decode_gif};

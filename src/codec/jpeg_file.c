@@ -130,7 +130,8 @@ size_t jpeg_gather_icc(Bytes headers, uint8_t *target) {
     while (take_segment(&headers, &segment)) {
         Bytes payload = segment.payload;
         if (segment.marker == MARKER_ICC && HAS_AT(payload, 0, "ICC_PROFILE\0")) {
-            parts[big_endian_at(payload, JPEG_ICC_LEAD - 2, 1)] = bytes_from(payload, JPEG_ICC_LEAD);
+            parts[big_endian_at(payload, JPEG_ICC_LEAD - 2, 1)] =
+                bytes_from(payload, JPEG_ICC_LEAD);
             count = big_endian_at(payload, JPEG_ICC_LEAD - 1, 1);
         }
     }

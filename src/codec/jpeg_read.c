@@ -47,9 +47,10 @@ static bool skipped_only_padding(j_decompress_ptr decoder) {
 // libjpeg only warns of damage, and makes up the pixels.
 static void judge_message(j_common_ptr codec, int level) {
     int code = codec->err->msg_code;
-    bool is_harmless = level >= 0 || code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM ||
-                       code == JWRN_NOT_SEQUENTIAL ||
-                       (code == JWRN_EXTRANEOUS_DATA && skipped_only_padding((j_decompress_ptr)codec));
+    bool is_harmless =
+        level >= 0 || code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM ||
+        code == JWRN_NOT_SEQUENTIAL ||
+        (code == JWRN_EXTRANEOUS_DATA && skipped_only_padding((j_decompress_ptr)codec));
     if (!is_harmless)
         jpeg_escape(codec);
 }

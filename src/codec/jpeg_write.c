@@ -86,7 +86,8 @@ static void encode_with_libjpeg(JpegJob *job, Report *report) {
 static bool is_opaque(const Image *image) {
     size_t channels = image->shape.channels;
     uint8_t common = UINT8_MAX;
-    for (size_t y = 0; has_alpha(image->shape) && y < image->shape.height && common == UINT8_MAX; y++)
+    for (size_t y = 0; has_alpha(image->shape) && y < image->shape.height && common == UINT8_MAX;
+         y++)
         for (size_t x = channels - 1; x < row_bytes(image->shape); x += channels)
             common &= image_row(image, y)[x];
     return common == UINT8_MAX;
@@ -100,8 +101,12 @@ void jpeg_write(Executor *host, const WriteOptions *options, const Metadata *met
     if (!exec_is_live(host))
         return;
     if (!is_opaque(image))
-        add_warning(host->report, "JPEG has no alpha, so transparency is dropped; write png to keep it");
-    JpegJob job = {options, image, grey_row, icc_for_jpeg(&metadata->profile, shape, host->report),
+        add_warning(host->report,
+                    "JPEG has no alpha, so transparency is dropped; write png to keep it");
+    JpegJob job = {options,
+                   image,
+                   grey_row,
+                   icc_for_jpeg(&metadata->profile, shape, host->report),
                    {.manager = {.init_destination = start_destination,
                                 .empty_output_buffer = grow,
                                 .term_destination = leave_destination},

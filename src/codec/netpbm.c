@@ -89,8 +89,10 @@ static bool read_netpbm_header(Bytes file, const ReadOptions *options, ImageHead
     return check_promise(header, options, raster_bytes(netpbm.shape), netpbm.samples.size, report);
 }
 
-static Bytes format_heading(char text[HEADING_BYTES], char kind, Shape shape, const char *last_field) {
-    int size = snprintf(text, HEADING_BYTES, "P%c\n%zu %zu\n%s\n", kind, shape.width, shape.height, last_field);
+static Bytes format_heading(char text[HEADING_BYTES], char kind, Shape shape,
+                            const char *last_field) {
+    int size = snprintf(text, HEADING_BYTES, "P%c\n%zu %zu\n%s\n", kind, shape.width, shape.height,
+                        last_field);
     return (Bytes){(uint8_t *)text, (size_t)size};
 }
 

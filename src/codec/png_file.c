@@ -63,7 +63,8 @@ static bool parse_ihdr(const Chunk *chunk, PngFile *png, Report *report) {
     const uint8_t *fields = chunk->payload.data;
     unsigned depth = fields[8], kind = fields[9];
     if (kind >= COUNT_OF(kinds) || !(kinds[kind].depths & depth) || (depth & (depth - 1)))
-        return fail_corrupt(report, FORMAT_PNG, "there is no colour type %u of %u bits", kind, depth);
+        return fail_corrupt(report, FORMAT_PNG, "there is no colour type %u of %u bits", kind,
+                            depth);
     if (fields[10] != 0 || fields[11] != 0 || fields[12] > 1)
         return corrupt(report, "its compression, filter or interlace method is unknown");
     png->width = big_endian_at(chunk->payload, 0, 4);

@@ -58,7 +58,8 @@ static bool read_png_header(Bytes file, const ReadOptions *options, ImageHeader 
         channels = 1;
         header->metadata.palette = (Palette){png.palette, png.transparency};
     }
-    header->shape = (Shape){png.width, png.height, channels, png.depth == 16 ? SAMPLE_U16 : SAMPLE_U8};
+    header->shape =
+        (Shape){png.width, png.height, channels, png.depth == 16 ? SAMPLE_U16 : SAMPLE_U8};
     header->metadata.profile = png.profile;
     if (png.exif.size && !options->ignore_orientation)
         header->orientation = exif_orientation(png.exif);
@@ -76,8 +77,8 @@ static void inflate_idat(const PngFile *png, uint8_t *room, uint8_t *stream, siz
         fail_out_of_memory(report);
         return;
     }
-    enum libdeflate_result result = libdeflate_zlib_decompress(decompressor, packed.data,
-                                                               packed.size, stream, stream_bytes, NULL);
+    enum libdeflate_result result = libdeflate_zlib_decompress(
+        decompressor, packed.data, packed.size, stream, stream_bytes, NULL);
     libdeflate_free_decompressor(decompressor);
     if (result != LIBDEFLATE_SUCCESS)
         fail_corrupt(report, FORMAT_PNG, "%s",
@@ -123,7 +124,8 @@ SHARED_INLINE size_t look_up_row(const Expansion *expansion, uint8_t *target, co
                                  size_t channels) {
     size_t depth = expansion->png->depth, step = expansion->pass.x_step * channels, greatest = 0;
     for (size_t bit = 0, end = expansion->pass.width * depth; bit < end; bit += depth) {
-        size_t value = depth == 8 ? row[bit / 8] : (uint8_t)(row[bit / 8] << bit % 8) >> (8 - depth);
+        size_t value =
+            depth == 8 ? row[bit / 8] : (uint8_t)(row[bit / 8] << bit % 8) >> (8 - depth);
         greatest = max_size(greatest, value);
         memcpy(target, expansion->table[value], channels);
         target += step;
@@ -180,8 +182,8 @@ static bool filters_are_known(const uint8_t *stream, Pass pass, Report *report) 
 
 static void unpack(Executor *exec, const PngFile *png, const Layout *layout, uint8_t *stream,
                    const Image *image) {
-    bool is_final = png->depth == 8 && !png->is_indexed && !png->is_interlaced &&
-                    !png->transparency.size;
+    bool is_final =
+        png->depth == 8 && !png->is_indexed && !png->is_interlaced && !png->transparency.size;
     Expansion expansion = {.png = png, .image = image};
     if (png->channels == 1 && png->depth <= 8)
         fill_table(&expansion);

@@ -12,7 +12,8 @@ typedef struct {
                    const ReadOptions *options, const Image *image);
 } Reader;
 
-extern const Reader png_reader, jpeg_reader, netpbm_reader, npy_reader, bmp_reader, gif_reader, tga_reader, psd_reader, hdr_reader;
+extern const Reader png_reader, jpeg_reader, netpbm_reader, npy_reader, bmp_reader, gif_reader,
+    tga_reader, psd_reader, hdr_reader;
 
 // Refuses an empty image, one above the pixel limit, and one whose pixels need at least
 // `least_bytes` of a file that has only `present_bytes` for them.

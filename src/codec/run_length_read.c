@@ -45,7 +45,13 @@ static bool skip_runs(Bytes *rest, size_t items, size_t item_bytes, Packet (*pac
 
 static bool read_tga_header(Bytes file, const ReadOptions *options, ImageHeader *header,
                             Report *report) {
-    enum { HEADER_BYTES = 18, MAPPED = 1, GREY = 3, RUN_LENGTH = 8, RIGHT_TO_LEFT = 16 };
+    enum {
+        HEADER_BYTES = 18,
+        MAPPED = 1,
+        GREY = 3,
+        RUN_LENGTH = 8,
+        RIGHT_TO_LEFT = 16
+    };
     const uint8_t *fields = file.data; // whole, or it would not have been recognised
     size_t kind = fields[2] & (RUN_LENGTH - 1), item_bytes = divide_up(fields[16], 8);
     size_t colour_bytes = kind == MAPPED ? divide_up(fields[7], 8) : item_bytes;
@@ -68,7 +74,11 @@ const Reader tga_reader = {read_tga_header, decode_with_stb};
 
 static bool read_psd_header(Bytes file, const ReadOptions *options, ImageHeader *header,
                             Report *report) {
-    enum { HEADER_BYTES = 26, SECTIONS_BEFORE_PIXELS = 3, RGB = 3 };
+    enum {
+        HEADER_BYTES = 26,
+        SECTIONS_BEFORE_PIXELS = 3,
+        RGB = 3
+    };
     if (file.size < HEADER_BYTES)
         return fail_truncated(report, FORMAT_PSD);
     size_t planes = big_endian_at(file, 12, 2), bits = big_endian_at(file, 22, 2);
@@ -89,7 +99,8 @@ static bool read_psd_header(Bytes file, const ReadOptions *options, ImageHeader 
     // Runs follow a table of their rows' sizes.
     rest = bytes_from(rest, 2 + (compression ? 2 * planes * shape.height : 0));
     size_t bytes = raster_bytes(shape);
-    return check_promise(header, options, compression ? bytes / LONGEST_RUN : bytes, rest.size, report) &&
+    return check_promise(header, options, compression ? bytes / LONGEST_RUN : bytes, rest.size,
+                         report) &&
            (!compression || skip_runs(&rest, bytes, 1, psd_packet, FORMAT_PSD, report));
 }
 
@@ -118,14 +129,19 @@ static bool parse_hdr(Bytes file, Shape *shape, Bytes *pixels, Report *report) {
 
 static bool read_hdr_header(Bytes file, const ReadOptions *options, ImageHeader *header,
                             Report *report) {
-    enum { RGBE = 4, LEAST_RUN_WIDTH = 8, MAX_RUN_WIDTH = INT16_MAX };
+    enum {
+        RGBE = 4,
+        LEAST_RUN_WIDTH = 8,
+        MAX_RUN_WIDTH = INT16_MAX
+    };
     Bytes rest = {0};
     if (!parse_hdr(file, &header->shape, &rest, report))
         return false;
     size_t width = header->shape.width, pixels = saturating_product(width, header->shape.height);
     bool has_runs = width >= LEAST_RUN_WIDTH && width <= MAX_RUN_WIDTH && HAS_AT(rest, 0, "\2\2") &&
                     big_endian_at(rest, 2, 2) <= MAX_RUN_WIDTH;
-    if (!check_promise(header, options, has_runs ? 0 : saturating_product(pixels, RGBE), rest.size, report))
+    if (!check_promise(header, options, has_runs ? 0 : saturating_product(pixels, RGBE), rest.size,
+                       report))
         return false;
     for (size_t y = 0; has_runs && y < header->shape.height; y++) {
         if (rest.size >= RGBE && big_endian_at(rest, 0, RGBE) != (0x02020000 | width))
@@ -147,8 +163,9 @@ static void decode_hdr(Executor *exec, Bytes file, const ImageHeader *header,
     if (!parse_hdr(file, &shape, &pixels, exec->report))
         return;
     char heading[96];
-    int size = snprintf(heading, sizeof heading, "#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y %zu +X %zu\n",
-                        shape.height, shape.width);
+    int size =
+        snprintf(heading, sizeof heading, "#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y %zu +X %zu\n",
+                 shape.height, shape.width);
     stb_decode(exec, (Bytes){(uint8_t *)heading, (size_t)size}, pixels, FORMAT_HDR, image);
 }
 

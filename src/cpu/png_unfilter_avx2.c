@@ -35,12 +35,14 @@ static void start_wavefront(Wavefront *wave, const uint8_t *stream, size_t strid
 }
 
 // With `rise` and `fall` the distances from the corner up to the greater and down to the lesser
-// neighbour, Paeth picks the greater if 2 fall <= rise, the lesser if 2 rise <= fall, else the corner.
+// neighbour, Paeth picks the greater if 2 fall <= rise, the lesser if 2 rise <= fall, else the
+// corner.
 SHARED_INLINE __m256i paeth(__m256i left, __m256i above, __m256i corner) {
     __m256i greater = _mm256_max_epu8(left, above), lesser = _mm256_min_epu8(left, above);
     __m256i rise = _mm256_subs_epu8(greater, corner), fall = _mm256_subs_epu8(corner, lesser);
     __m256i goes_up = _mm256_cmpeq_epi8(_mm256_min_epu8(fall, _mm256_subs_epu8(rise, fall)), fall);
-    __m256i goes_down = _mm256_cmpeq_epi8(_mm256_min_epu8(rise, _mm256_subs_epu8(fall, rise)), rise);
+    __m256i goes_down =
+        _mm256_cmpeq_epi8(_mm256_min_epu8(rise, _mm256_subs_epu8(fall, rise)), rise);
     return _mm256_sub_epi8(_mm256_add_epi8(corner, goes_up & rise), goes_down & fall);
 }
 
@@ -99,7 +101,8 @@ static void unfilter_tile(Wavefront *wave, size_t pixel_bytes, const uint8_t *to
     transpose_tile(tile);
 #pragma GCC unroll 16
     for (ptrdiff_t i = 0; i < TILE; i++, target += target_stride)
-        _mm256_storeu2_m128i((__m128i *)(target + TILE * target_stride), (__m128i *)target, tile[i]);
+        _mm256_storeu2_m128i((__m128i *)(target + TILE * target_stride), (__m128i *)target,
+                             tile[i]);
 }
 
 // Copies between `piece` and as much of row[x, x + TILE) as exists.
