@@ -65,7 +65,8 @@ def trace(origin: Array, direction: Array, bounces: int) -> Array:
     if bounces:
         share = np.where(on_floor, 0.1, np.array([s.mirroring for s in SPHERES])[sphere, None])
         colour += share * (trace(point, mirrored, bounces - 1) - colour)
-    return np.where(np.isinf(distance), sky, sky + (colour - sky) * np.exp(-((distance / 45) ** 2)))
+    hazy: Array = sky + (colour - sky) * np.exp(-((distance / 45) ** 2))
+    return np.where(np.isinf(distance), sky, hazy)
 
 
 def main() -> None:
