@@ -1,0 +1,99 @@
+#include "cpu/pyramid.h"
+
+#include "core/pyramid_resample.h"
+#include "exec/executor.h"
+
+enum {
+    MOST_FUSED_LEVELS = 4,
+};
+
+SHARED_INLINE void filter_row_as(SampleType type, const Halving *step, size_t y, size_t first,
+                                 size_t end) {
+    size_t channels = step->source.shape.channels, bytes = channels * sample_bytes(type);
+    size_t pitch = step->source.pitch;
+    Filter filter = step->filter;
+    const uint8_t *from = image_row(&step->source, 2 * y);
+    uint8_t *to = image_row(&step->target, y);
+    for (size_t x = first; x < end; x++)
+        filter_block(type, channels, filter, block_at(from + 2 * x * bytes, pitch, bytes),
+                     to + x * bytes);
+}
+
+void filter_row_plain(const Halving *step, size_t y, size_t first, size_t end) {
+#define FILTER_IF_CHOSEN(id, name, T, least, greatest)                                             \
+    if (step->source.shape.type == (id))                                                           \
+        filter_row_as(id, step, y, first, end);
+    FOR_EACH_SAMPLE_TYPE(FILTER_IF_CHOSEN)
+#undef FILTER_IF_CHOSEN
+}
+
+void blend_row_plain(const Halving *step, size_t y, size_t first, size_t end) {
+    SampleType type = step->source.shape.type;
+    for (size_t x = first; x < end; x++) {
+        // The usual types of pictures get code of their own.
+        if (type == SAMPLE_U8)
+            blend_pixel(SAMPLE_U8, step, x, y);
+        else if (type == SAMPLE_U16)
+            blend_pixel(SAMPLE_U16, step, x, y);
+        else if (type == SAMPLE_F32)
+            blend_pixel(SAMPLE_F32, step, x, y);
+        else
+            blend_pixel(type, step, x, y);
+    }
+}
+
+// Levels made together, a strip at a time, so that each is read back from the cache.
+typedef struct {
+    Halving steps[MOST_FUSED_LEVELS];
+    size_t depth;
+    RowKernel make_row;
+} Pass;
+
+// A strip is what lies above one row of the pass's last level.
+static void reduce_strips(void *context, size_t first_strip, size_t end_strip) {
+    const Pass *pass = context;
+    for (size_t strip = first_strip; strip < end_strip; strip++) {
+        for (size_t level = 0; level < pass->depth; level++) {
+            const Halving *step = &pass->steps[level];
+            size_t rows = (size_t)1 << (pass->depth - 1 - level);
+            size_t end = min_size((strip + 1) * rows, step->target.shape.height);
+            for (size_t y = strip * rows; y < end; y++)
+                pass->make_row(step, y, 0, step->target.shape.width);
+        }
+    }
+}
+
+void reduce_by_rows(Executor *exec, const Image *levels, size_t count, Reduction reduction,
+                    RowKernel filter_row, RowKernel blend_row) {
+    Curve curve = reduction.srgb ? srgb_curve(levels->shape.type) : NULL;
+    for (size_t done = 0; done + 1 < count;) {
+        Halving next = halving_of(levels + done, reduction, curve);
+        size_t fused = count_block_levels(&next, min_size(count - 1 - done, MOST_FUSED_LEVELS));
+        Pass pass = {.depth = max_size(fused, 1), .make_row = fused ? filter_row : blend_row};
+        for (size_t level = 0; level < pass.depth; level++)
+            pass.steps[level] = halving_of(levels + done + level, reduction, curve);
+        size_t strips = divide_up(next.target.shape.height, (size_t)1 << (pass.depth - 1));
+        exec_for_bands(exec, strips, row_bytes(next.source.shape) << pass.depth, reduce_strips,
+                       &pass);
+        done += pass.depth;
+    }
+}
+
+static void reduce(Executor *exec, const Image *levels, size_t count, Reduction reduction) {
+    reduce_by_rows(exec, levels, count, reduction, filter_row_plain, blend_row_plain);
+}
+
+static void resample_band(void *context, size_t first_row, size_t end_row) {
+    const Resampling job = *(const Resampling *)context;
+    for (size_t y = first_row; y < end_row; y++)
+        for (size_t x = 0; x < job.target.shape.width; x++)
+            resample_pixel(job.target.shape.type, &job, x, y);
+}
+
+static void resample(Executor *exec, const Resampling *job) {
+    Resampling context = *job;
+    exec_for_bands(exec, job->target.shape.height, 8 * row_bytes(job->target.shape), resample_band,
+                   &context);
+}
+
+const PyramidKernels pyramid_plain = {reduce, resample};

@@ -1,0 +1,14 @@
+// What the plain and the vector pyramid kernels share.
+#pragma once
+
+#include "core/pyramid_blend.h"
+
+// Makes the pixels from `first` up to `end` of target row `y`.
+typedef void (*RowKernel)(const Halving *step, size_t y, size_t first, size_t end);
+
+void filter_row_plain(const Halving *step, size_t y, size_t first, size_t end);
+void blend_row_plain(const Halving *step, size_t y, size_t first, size_t end);
+
+// PyramidKernels.reduce, given a kernel for filter_block and one for blend_pixel.
+void reduce_by_rows(Executor *exec, const Image *levels, size_t count, Reduction reduction,
+                    RowKernel filter_row, RowKernel blend_row);

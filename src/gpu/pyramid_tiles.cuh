@@ -1,0 +1,277 @@
+// Four levels of a pyramid from one read of the source.
+//
+// A block copies a tile of 16 rows into shared memory, halves it there four times, and copies each
+// level out. Global memory sees only whole, coalesced 16-byte accesses, whatever the pixel size.
+// At the image's edge the rest of the tile holds junk, which reaches no pixel that is stored.
+#pragma once
+
+#include <cstring>
+#include <type_traits>
+
+#include "gpu/launch.cuh"
+
+extern "C" {
+#include "core/pyramid_block.h"
+}
+
+namespace {
+
+#ifndef TUNE_THREADS
+#define TUNE_THREADS 128
+#define TUNE_ROW 1024
+#define TUNE_ROW3 768
+#endif
+constexpr unsigned TILE_LEVELS = 4;
+constexpr unsigned TILE_ROWS = 1 << TILE_LEVELS;
+constexpr unsigned TILE_THREADS = TUNE_THREADS;
+constexpr unsigned VECTOR_BYTES = sizeof(uint4);
+
+// Whole pixels and whole vectors at every level.
+constexpr unsigned tile_row_bytes(size_t channels) {
+    return channels == 3 ? TUNE_ROW3 : TUNE_ROW;
+}
+
+struct Plane {
+    uint8_t *data;
+    size_t pitch, row_bytes, rows;
+    bool is_aligned;
+};
+
+struct TileJob {
+    Plane planes[TILE_LEVELS + 1];
+    unsigned depth, tiles_across;
+    SampleType type;
+    unsigned channels;
+    Filter filter;
+};
+
+// From Ampere on the bytes go straight to shared memory, and a whole tile is in flight at once.
+__device__ __forceinline__ void start_load(uint8_t *shared, const uint8_t *global) {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(
+                     static_cast<unsigned>(__cvta_generic_to_shared(shared))),
+                 "l"(global)
+                 : "memory");
+#else
+    *reinterpret_cast<uint4 *>(shared) = __ldg(reinterpret_cast<const uint4 *>(global));
+#endif
+}
+
+__device__ __forceinline__ void finish_loads() {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
+enum class Way {
+    IN,
+    OUT
+};
+
+// Copies the part of a tile that lies in the image: by vectors, then what is left by bytes.
+template <Way WAY, unsigned ROW_BYTES, unsigned ROWS>
+__device__ __forceinline__ void copy_tile(uint8_t *tile, const Plane &plane, uint2 place) {
+    constexpr unsigned VECTORS = ROW_BYTES / VECTOR_BYTES;
+    size_t left = size_t{place.x} * ROW_BYTES, top = size_t{place.y} * ROWS;
+    if (left >= plane.row_bytes || top >= plane.rows)
+        return;
+    uint8_t *corner = plane.data + top * plane.pitch + left;
+    auto bytes = static_cast<unsigned>(min_size(plane.row_bytes - left, ROW_BYTES));
+    auto rows = static_cast<unsigned>(min_size(plane.rows - top, ROWS));
+    unsigned vector_bytes = plane.is_aligned ? bytes & ~(VECTOR_BYTES - 1) : 0;
+#pragma unroll
+    for (unsigned first = 0; first < ROWS * VECTORS; first += TILE_THREADS) {
+        unsigned index = first + threadIdx.x;
+        unsigned y = index / VECTORS, x = index % VECTORS * VECTOR_BYTES;
+        uint8_t *near = tile + index * VECTOR_BYTES, *far = corner + y * plane.pitch + x;
+        if (y >= rows || x >= vector_bytes)
+            continue;
+        if constexpr (WAY == Way::IN)
+            start_load(near, far);
+        else
+            *reinterpret_cast<uint4 *>(far) = *reinterpret_cast<const uint4 *>(near);
+    }
+    constexpr unsigned ROW_THREADS = TILE_THREADS / ROWS;
+    unsigned y = threadIdx.x / ROW_THREADS;
+    if (vector_bytes == bytes || y >= rows)
+        return;
+#pragma unroll 1
+    for (unsigned x = vector_bytes + threadIdx.x % ROW_THREADS; x < bytes; x += ROW_THREADS) {
+        if constexpr (WAY == Way::IN)
+            tile[y * ROW_BYTES + x] = corner[y * plane.pitch + x];
+        else
+            corner[y * plane.pitch + x] = tile[y * ROW_BYTES + x];
+    }
+}
+
+// The box filter for a common format, on runs of whole pixels that are also whole words.
+template <typename T, unsigned CHANNELS>
+struct PackedBox {
+    static constexpr unsigned ROW_BYTES = tile_row_bytes(CHANNELS);
+    static constexpr unsigned WORDS = CHANNELS == 3 ? 3 : CHANNELS * sizeof(T) == 16 ? 4 : 2;
+    static constexpr unsigned PER_WORD = 4 / sizeof(T);
+    using Run = uint32_t[2 * WORDS];
+
+    static __device__ __forceinline__ void load(Run &run, const uint8_t *from) {
+        using Vector = std::conditional_t<WORDS == 3, uint2, uint4>;
+#pragma unroll
+        for (unsigned i = 0; i < 8 * WORDS / sizeof(Vector); i++) {
+            Vector vector = reinterpret_cast<const Vector *>(from)[i];
+            memcpy(run + i * sizeof(Vector) / 4, &vector, sizeof(Vector));
+        }
+    }
+
+    // Adds 64 times bytes `left` and `right`, so that a sum of four has its mean in byte 1.
+    static __device__ __forceinline__ uint32_t add_bytes(const Run &run, unsigned left,
+                                                         unsigned right, uint32_t sum) {
+        uint32_t pick_left = 64u << left % 4 * 8, pick_right = 64u << right % 4 * 8;
+        if (left / 4 == right / 4)
+            return __dp4a(run[left / 4], pick_left | pick_right, sum);
+        return __dp4a(run[left / 4], pick_left, __dp4a(run[right / 4], pick_right, sum));
+    }
+
+    static __device__ __forceinline__ uint32_t half_word(const Run &run, unsigned index) {
+        return run[index / 2] >> index % 2 * 16 & 0xffff;
+    }
+
+    static __device__ __forceinline__ uint32_t mean(const Run &upper, const Run &lower,
+                                                    unsigned sample) {
+        unsigned left = 2 * sample - sample % CHANNELS, right = left + CHANNELS;
+        if constexpr (sizeof(T) == 1)
+            return add_bytes(upper, left, right, add_bytes(lower, left, right, 2 * 64));
+        else if constexpr (sizeof(T) == 2)
+            return (half_word(upper, left) + half_word(upper, right) + half_word(lower, left) +
+                    half_word(lower, right) + 2) /
+                   4;
+        else
+            return __float_as_uint(
+                BOX_OF_FLOATS(__uint_as_float(upper[left]), __uint_as_float(upper[right]),
+                              __uint_as_float(lower[left]), __uint_as_float(lower[right])));
+    }
+
+    static __device__ __forceinline__ uint32_t word(const Run &upper, const Run &lower,
+                                                    unsigned index) {
+        uint32_t means[PER_WORD];
+#pragma unroll
+        for (unsigned i = 0; i < PER_WORD; i++)
+            means[i] = mean(upper, lower, index * PER_WORD + i);
+        if constexpr (sizeof(T) == 1)
+            return __byte_perm(__byte_perm(means[0], means[1], 0x51),
+                               __byte_perm(means[2], means[3], 0x51), 0x5410);
+        else if constexpr (sizeof(T) == 2)
+            return __byte_perm(means[0], means[1], 0x5410);
+        else
+            return means[0];
+    }
+
+    // Makes `rows` rows of `bytes` each.
+    static __device__ __forceinline__ void halve(const TileJob &, const uint8_t *from, uint8_t *to,
+                                                 unsigned bytes, unsigned rows) {
+        struct alignas(WORDS == 3 ? 4 : 4 * WORDS) Means {
+            uint32_t words[WORDS];
+        };
+        unsigned runs = bytes / sizeof(Means);
+        for (unsigned index = threadIdx.x; index < rows * runs; index += TILE_THREADS) {
+            const uint8_t *above = from + (index + index / runs * runs) * sizeof(Run);
+            Run upper, lower;
+            load(upper, above);
+            load(lower, above + 2 * bytes);
+            Means means;
+#pragma unroll
+            for (unsigned i = 0; i < WORDS; i++)
+                means.words[i] = word(upper, lower, i);
+            reinterpret_cast<Means *>(to)[index] = means;
+        }
+    }
+};
+
+// Any filter on any format, a pixel at a time.
+template <unsigned TILE_ROW_BYTES>
+struct AnyFilter {
+    static constexpr unsigned ROW_BYTES = TILE_ROW_BYTES;
+
+    static __device__ __forceinline__ void halve_as(SampleType type, const TileJob &job,
+                                                    const uint8_t *from, uint8_t *to,
+                                                    unsigned bytes, unsigned rows) {
+        auto step = static_cast<unsigned>(job.channels * sample_bytes(type));
+        for (unsigned at = threadIdx.x * step; at < rows * bytes; at += TILE_THREADS * step) {
+            Block block = block_at(from + 2 * (at + at / bytes * bytes), 2 * bytes, step);
+            filter_block(type, job.channels, job.filter, block, to + at);
+        }
+    }
+
+    static __device__ __attribute__((noinline)) void
+    halve(const TileJob &job, const uint8_t *from, uint8_t *to, unsigned bytes, unsigned rows) {
+        // Label masks are nearly always one of these two.
+        if (job.type == SAMPLE_U8)
+            halve_as(SAMPLE_U8, job, from, to, bytes, rows);
+        else if (job.type == SAMPLE_U16)
+            halve_as(SAMPLE_U16, job, from, to, bytes, rows);
+        else
+            halve_as(job.type, job, from, to, bytes, rows);
+    }
+};
+
+// Each level lies in shared memory right after the one above it.
+template <typename Halver, unsigned LEVEL>
+__device__ __forceinline__ void descend(const TileJob &job, uint8_t *above, uint2 place) {
+    constexpr unsigned ROW_BYTES = Halver::ROW_BYTES >> LEVEL, ROWS = TILE_ROWS >> LEVEL;
+    uint8_t *tile = above + 4 * ROW_BYTES * ROWS;
+    Halver::halve(job, above, tile, ROW_BYTES, ROWS);
+    __syncthreads();
+    copy_tile<Way::OUT, ROW_BYTES, ROWS>(tile, job.planes[LEVEL], place);
+    if constexpr (LEVEL < TILE_LEVELS)
+        if (LEVEL < job.depth)
+            descend<Halver, LEVEL + 1>(job, tile, place);
+}
+
+template <typename Halver>
+__global__ __launch_bounds__(TILE_THREADS) void reduce_tiles(const __grid_constant__ TileJob job) {
+    uint8_t *tile = dynamic_shared<uint8_t>();
+    uint2 place = {blockIdx.x % job.tiles_across, blockIdx.x / job.tiles_across};
+    copy_tile<Way::IN, Halver::ROW_BYTES, TILE_ROWS>(tile, job.planes[0], place);
+    finish_loads();
+    __syncthreads();
+    descend<Halver, 1>(job, tile, place);
+}
+
+using TileKernel = void (*)(TileJob);
+
+template <typename T>
+TileKernel packed_box_kernel(size_t channels) {
+    const TileKernel kernels[] = {reduce_tiles<PackedBox<T, 1>>, reduce_tiles<PackedBox<T, 2>>,
+                                  reduce_tiles<PackedBox<T, 3>>, reduce_tiles<PackedBox<T, 4>>};
+    return kernels[channels - 1];
+}
+
+TileKernel tile_kernel(Shape shape, Filter filter) {
+    if (filter_averages(filter) && shape.type == SAMPLE_U8)
+        return packed_box_kernel<uint8_t>(shape.channels);
+    if (filter_averages(filter) && shape.type == SAMPLE_U16)
+        return packed_box_kernel<uint16_t>(shape.channels);
+    if (filter_averages(filter) && shape.type == SAMPLE_F32)
+        return packed_box_kernel<float>(shape.channels);
+    if (shape.channels == 3)
+        return reduce_tiles<AnyFilter<tile_row_bytes(3)>>;
+    return reduce_tiles<AnyFilter<tile_row_bytes(1)>>;
+}
+
+// Fills levels[1] to levels[depth], which is at most TILE_LEVELS.
+void reduce_by_tiles(Executor *exec, const Image *levels, size_t depth, Filter filter) {
+    Shape shape = levels->shape;
+    size_t tile_bytes = tile_row_bytes(shape.channels);
+    TileJob job = {{},
+                   static_cast<unsigned>(depth),
+                   static_cast<unsigned>(divide_up(row_bytes(shape), tile_bytes)),
+                   shape.type,
+                   static_cast<unsigned>(shape.channels),
+                   filter};
+    for (size_t i = 0; i <= depth; i++)
+        job.planes[i] = {levels[i].data, levels[i].pitch, row_bytes(levels[i].shape),
+                         levels[i].shape.height, image_is_aligned(&levels[i], VECTOR_BYTES)};
+    Grid grid = {job.tiles_across * divide_up(shape.height, TILE_ROWS), TILE_THREADS,
+                 tile_bytes * TILE_ROWS * 4 / 3};
+    launch(exec, tile_kernel(shape, filter), grid, job);
+}
+
+} // namespace

@@ -1,0 +1,236 @@
+#include "core/kernels/pyramid.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "ops/command.h"
+
+typedef enum {
+    INTERP_BILINEAR,
+    INTERP_TRILINEAR,
+} Interpolation;
+
+enum {
+    NOT_GIVEN = -1,
+};
+
+typedef struct {
+    int64_t levels; // 0 is all
+    int filter, interpolation;
+    bool no_base, srgb, alpha_weighted, mipmap, atlas;
+    Size size;
+} Settings;
+
+static const char *const filter_names[] = {"box", "area", "nearest", "min", "max", "mode", NULL};
+static const char *const interpolation_names[] = {"bilinear", "trilinear", NULL};
+
+static const Option options[] = {
+    {"levels", OPTION_INTEGER, offsetof(Settings, levels), "N",
+     "make N levels, counting the input as level 0 (default 0: all)", .greatest = INT64_MAX},
+    {"no-base", OPTION_FLAG, offsetof(Settings, no_base), .help = "leave level 0 unwritten"},
+    {"filter", OPTION_CHOICE, offsetof(Settings, filter),
+     .help = "how a level comes from the one before (default box)", .choices = filter_names},
+    {"srgb", OPTION_FLAG, offsetof(Settings, srgb),
+     .help = "average u8 and u16 colour in linear light"},
+    {"alpha-weighted", OPTION_FLAG, offsetof(Settings, alpha_weighted),
+     .help = "weigh colour by alpha"},
+    {"mipmap", OPTION_FLAG, offsetof(Settings, mipmap),
+     .help = "short for --filter area --srgb --alpha-weighted"},
+    {"atlas", OPTION_FLAG, offsetof(Settings, atlas), .help = "write all levels as one picture"},
+    {"size", OPTION_SIZE, offsetof(Settings, size), "WxH",
+     .help = "write one image of this size, sampled from the nearest levels"},
+    {"interp", OPTION_CHOICE, offsetof(Settings, interpolation),
+     .help = "how --size samples the levels (default bilinear)", .choices = interpolation_names},
+    {0},
+};
+
+static bool check_filter(const Settings *settings, Report *report) {
+    const char *name = filter_names[settings->filter];
+    if (settings->mipmap && settings->filter != FILTER_AREA)
+        return fail_as(report, FAILURE_USAGE,
+                       "--mipmap means --filter area, not %s; leave one of them out", name);
+    if ((settings->srgb || settings->alpha_weighted) && !filter_averages((Filter)settings->filter))
+        return fail_as(report, FAILURE_USAGE,
+                       "%s changes how pixels are averaged, and --filter %s does not average; "
+                       "use --filter box or area",
+                       settings->srgb ? "--srgb" : "--alpha-weighted", name);
+    return true;
+}
+
+static bool check_results(const Settings *settings, Report *report) {
+    const char *about_levels = settings->atlas     ? "--atlas"
+                               : settings->no_base ? "--no-base"
+                               : settings->levels  ? "--levels"
+                                                   : NULL;
+    if (settings->size.width && about_levels)
+        return fail_as(report, FAILURE_USAGE,
+                       "--size writes one image, not levels; leave out --size or %s", about_levels);
+    if (!settings->size.width && settings->interpolation != NOT_GIVEN)
+        return fail_as(report, FAILURE_USAGE, "--interp applies to --size only; add --size WxH");
+    if (settings->no_base && settings->levels == 1)
+        return fail_as(report, FAILURE_USAGE,
+                       "--levels 1 is the input alone, which --no-base leaves out; "
+                       "ask for 2 or more");
+    return true;
+}
+
+static bool prepare(void *context, Invocation *invocation, Report *report) {
+    Settings *settings = context;
+    if (settings->filter == NOT_GIVEN)
+        settings->filter = settings->mipmap ? FILTER_AREA : FILTER_BOX;
+    if (settings->mipmap)
+        settings->srgb = settings->alpha_weighted = true;
+    invocation->writes_levels = !settings->atlas && !settings->size.width;
+    return check_filter(settings, report) && check_results(settings, report);
+}
+
+// Level 0 is the input. The others have only their shapes until they are given memory.
+typedef struct {
+    Image levels[MAX_RESULTS];
+    size_t count;
+    Reduction reduction;
+} Chain;
+
+static Chain whole_chain(const Settings *settings, const Image *input) {
+    Reduction reduction = {(Filter)settings->filter, settings->srgb, settings->alpha_weighted};
+    Chain chain = {{*input}, 1, reduction};
+    for (Shape shape = input->shape; can_halve(shape, reduction.filter); shape = halved(shape))
+        chain.levels[chain.count++].shape = halved(shape);
+    return chain;
+}
+
+static void keep_levels_asked_for(Chain *chain, const Settings *settings, Report *report) {
+    Shape base = chain->levels[0].shape;
+    if (settings->levels > (int64_t)chain->count)
+        add_warning(report, "a %zux%zu image has %zu level%s, not %" PRId64, base.width,
+                    base.height, chain->count, chain->count == 1 ? "" : "s", settings->levels);
+    else if (settings->levels)
+        chain->count = (size_t)settings->levels;
+    if (settings->no_base && chain->count == 1)
+        add_warning(report,
+                    "a %zux%zu image has only level 0, so --no-base leaves nothing to write",
+                    base.width, base.height);
+}
+
+static void build_levels(Executor *exec, Chain *chain) {
+    for (size_t level = 1; level < chain->count; level++)
+        if (!chain->levels[level].data)
+            chain->levels[level] = exec_alloc_image(exec, chain->levels[level].shape);
+    KERNELS(exec, pyramid)->reduce(exec, chain->levels, chain->count, chain->reduction);
+}
+
+// Level `first` at the left and the rest down its right side, each made in its place.
+static void make_atlas(Task *task, Chain *chain, size_t first) {
+    Shape left = chain->levels[first].shape;
+    size_t column_width = 0, column_height = 0;
+    task->places[task->place_count++] = (Place){0, 0, left.width, left.height};
+    for (size_t level = first + 1; level < chain->count; level++) {
+        Shape shape = chain->levels[level].shape;
+        task->places[task->place_count++] =
+            (Place){left.width, column_height, shape.width, shape.height};
+        column_width = max_size(column_width, shape.width);
+        column_height += shape.height;
+    }
+    Image atlas = exec_alloc_image(
+        task->exec, resized(left, left.width + column_width, max_size(left.height, column_height)));
+    exec_set_bytes(task->exec, atlas.data, 0, atlas.pitch * atlas.shape.height);
+    for (size_t level = first; level < chain->count; level++) {
+        Place place = task->places[level - first];
+        Image window = image_window(&atlas, place.x, place.y, place.width, place.height);
+        if (level == 0)
+            exec_copy_image(task->exec, &window, &task->input);
+        else
+            chain->levels[level] = window;
+    }
+    build_levels(task->exec, chain);
+    add_result(task, atlas, NO_LEVEL);
+}
+
+static bool covers(Shape shape, Size size) {
+    return shape.width >= size.width && shape.height >= size.height;
+}
+
+// 1 at the scale of level `upper`, falling to 0 at half that scale.
+static double trilinear_share(Shape base, Size size, size_t upper) {
+    double scale =
+        ((double)size.width / (double)base.width + (double)size.height / (double)base.height) / 2;
+    return fmin(fmax(ldexp(scale, (int)upper + 1) - 1, 0), 1);
+}
+
+static void make_size(Task *task, Chain *chain, const Settings *settings) {
+    Executor *exec = task->exec;
+    Shape base = task->input.shape;
+    Size size = settings->size;
+    if (!covers(base, size)) {
+        fail(exec->report, "--size %zux%zu exceeds the image's %zux%zu; a pyramid only shrinks",
+             size.width, size.height, base.width, base.height);
+        return;
+    }
+    size_t upper = 0;
+    while (upper + 1 < chain->count && covers(chain->levels[upper + 1].shape, size))
+        upper++;
+    Shape wanted = resized(base, size.width, size.height);
+    bool is_level = same_shape(chain->levels[upper].shape, wanted);
+    bool mixes = settings->interpolation == INTERP_TRILINEAR && upper + 1 < chain->count;
+    double share = mixes && !is_level ? trilinear_share(base, size, upper) : 1;
+    chain->count = upper + (share < 1 ? 2 : 1);
+    if (is_level) {
+        build_levels(exec, chain);
+        add_result(task, chain->levels[upper], NO_LEVEL);
+        return;
+    }
+
+    if (!filter_averages(chain->reduction.filter))
+        add_warning(exec->report,
+                    "%zux%zu is not the size of a level, so --size blends neighbouring labels",
+                    size.width, size.height);
+    task->keeps_palette = false;
+    Image target = exec_alloc_image(exec, wanted);
+    size_t mark = exec_mark(exec);
+    build_levels(exec, chain);
+    Resampling job = {chain->levels[upper], chain->levels[chain->count - 1], target, share};
+    KERNELS(exec, pyramid)->resample(exec, &job);
+    exec_release(exec, mark);
+    add_result(task, target, NO_LEVEL);
+}
+
+static void apply(const void *context, Task *task) {
+    const Settings *settings = context;
+    Chain chain = whole_chain(settings, &task->input);
+    task->keeps_profile = true;
+    task->keeps_palette = !filter_averages(chain.reduction.filter);
+    if (task->input_is_indices && !task->keeps_palette)
+        add_warning(task->exec->report,
+                    "averaging palette indices gives other labels; use --filter nearest or mode");
+    if (settings->size.width) {
+        make_size(task, &chain, settings);
+        return;
+    }
+    keep_levels_asked_for(&chain, settings, task->exec->report);
+    size_t first = settings->no_base;
+    if (settings->atlas && first < chain.count) {
+        make_atlas(task, &chain, first);
+        return;
+    }
+    build_levels(task->exec, &chain);
+    for (size_t level = first; level < chain.count; level++)
+        add_result(task, chain.levels[level], (int)level);
+}
+
+static const Settings defaults = {.filter = NOT_GIVEN, .interpolation = NOT_GIVEN};
+
+static const Command pyramid_command = {
+    .name = "pyramid",
+    .summary = "halve an image again and again: pyramids, mipmaps and thumbnails",
+    .usage = "[OPTION]... INPUT...",
+    .examples = "ncvtool pyramid photo.png --levels 5\n"
+                "ncvtool pyramid sprite.png --mipmap --atlas -o sprite_mips.png\n"
+                "ncvtool pyramid labels.png --filter mode --no-base -o levels/\n"
+                "ncvtool pyramid photo.png --size 160x120 --interp trilinear -o thumbnail.jpg",
+    .options = options,
+    .defaults = &defaults,
+    .settings_size = sizeof(Settings),
+    .prepare = prepare,
+    .apply = apply,
+};
+REGISTER_COMMAND(pyramid_command);
