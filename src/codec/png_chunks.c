@@ -1,6 +1,5 @@
 #include "codec/png_chunks.h"
 
-#include <libdeflate.h>
 #include <string.h>
 
 #include "core/png_frame.h"
@@ -16,13 +15,6 @@ static const uint8_t signature[] = {0x89, 'P', 'N', 'G', '\r', '\n', 0x1a, '\n'}
 static const uint8_t end_chunk[] = {0, 0, 0, 0, 'I', 'E', 'N', 'D', 0xae, 0x42, 0x60, 0x82};
 
 const Bytes png_closing = {end_chunk, sizeof end_chunk};
-
-uint8_t *png_seal_chunk(uint8_t *chunk, const char *type, size_t size) {
-    store_big_endian(chunk, (uint32_t)size);
-    memcpy(chunk + 4, type, 4);
-    store_big_endian(chunk + PNG_CHUNK_LEAD + size, libdeflate_crc32(0, chunk + 4, 4 + size));
-    return chunk + PNG_CHUNK_FRAME + size;
-}
 
 bool png_is_indexed(Shape shape, const Metadata *metadata) {
     return metadata->palette.colours.size && shape.channels == 1 && shape.type == SAMPLE_U8;

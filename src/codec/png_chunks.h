@@ -8,9 +8,6 @@ enum {
     PNG_MAX_SIDE = INT32_MAX,
 };
 
-// Frames the `size` bytes that lie 8 bytes into `chunk`, and returns the chunk's end.
-uint8_t *png_seal_chunk(uint8_t *chunk, const char *type, size_t size);
-
 bool png_is_indexed(Shape shape, const Metadata *metadata);
 
 // The signature and IHDR, in the arena of `host`.

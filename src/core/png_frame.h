@@ -12,3 +12,6 @@ SHARED_INLINE void store_big_endian(uint8_t *target, uint32_t value) {
     for (int i = 0; i < 4; i++)
         target[i] = (uint8_t)(value >> (24 - 8 * i));
 }
+
+// Frames the `size` bytes that lie 8 bytes into `chunk`, and returns the chunk's end.
+uint8_t *png_seal_chunk(uint8_t *chunk, const char *type, size_t size);

@@ -1,0 +1,57 @@
+#include "cpu/png.h"
+
+static void probe_filters(PngRow row, PngProbes probes, uint32_t costs[PNG_FILTER_COUNT]) {
+    for (size_t probe = 0; probe < probes.count; probe++) {
+        for (size_t i = 0; i < PNG_PROBE_BYTES; i++) {
+            PngNeighbours near = png_neighbours(row, probes.first + probe * probes.step + i);
+            for (PngFilter filter = PNG_SUB; filter <= PNG_PAETH; filter++) {
+                size_t residual = png_residual(near, filter);
+                costs[filter] +=
+                    (uint32_t)min_size(min_size(residual, 256 - residual), PNG_COST_CAP);
+            }
+        }
+    }
+}
+
+void png_filter_plain(PngRow row, PngFilter filter, size_t x, size_t end, uint8_t *target) {
+    for (; x < end; x++)
+        *target++ = png_residual(png_neighbours(row, x), filter);
+}
+
+static void count_literals(Strip *strip, uint32_t *counts) {
+    uint16_t *edge = strip->run_edges;
+    for (uint32_t at = 0; at < strip->size;) {
+        uint8_t value = strip->bytes[at];
+        uint32_t start = ++at;
+        while (at < strip->size && strip->bytes[at] == value)
+            at++;
+        counts[value]++;
+        if (at - start >= DEFLATE_MIN_RUN) {
+            *edge++ = (uint16_t)start;
+            *edge++ = (uint16_t)at;
+        } else {
+            counts[value] += at - start;
+        }
+    }
+    strip->run_count = (uint32_t)(edge - strip->run_edges) / 2;
+}
+
+static void put_symbols(const Strip *strip, const Codeword *code, BitWriter *writer) {
+    for (size_t run = 0, at = 0; at < strip->size; run++) {
+        bool has_run = run < strip->run_count;
+        for (size_t start = has_run ? strip->run_edges[2 * run] : strip->size; at < start; at++)
+            put_codeword(writer, code[strip->bytes[at]]);
+        for (size_t end = has_run ? strip->run_edges[2 * run + 1] : at; at < end;) {
+            DeflateToken match = deflate_match((uint32_t)(end - at));
+            put_codeword(writer, deflate_spell(code[match.symbol], match));
+            at += match.covers;
+        }
+    }
+}
+
+static void encode(Executor *exec, const PngBatch *batch) {
+    static const StripSteps steps = {probe_filters, png_filter_plain, count_literals, put_symbols};
+    png_encode_batch(exec, batch, &steps);
+}
+
+const PngKernels png_plain = {encode};

@@ -1,0 +1,38 @@
+// The steps of encoding a strip that plain C and AVX2 each do in their own way.
+#pragma once
+
+#include <stdalign.h>
+
+#include "core/kernels/png.h"
+#include "cpu/deflate_block.h"
+
+enum {
+    STRIP_MARGIN = 64, // vector code reads and writes this far past a strip's bytes
+};
+
+// A strip of the filtered stream, and the runs that counting found in it.
+typedef struct {
+    alignas(64) uint8_t front_margin[STRIP_MARGIN];
+    uint8_t bytes[PNG_STRIP_BYTES + STRIP_MARGIN];
+    uint32_t size, run_count;
+    // Where each run starts and ends. A literal stands before each.
+    uint16_t run_edges[2 * PNG_STRIP_BYTES / (DEFLATE_MIN_RUN + 1) + STRIP_MARGIN];
+    uint32_t non_literals[PNG_STRIP_BYTES / 32]; // a bit for each byte; for vector code only
+} Strip;
+
+typedef struct {
+    // Adds to `costs`. The row is not the top one.
+    void (*probe_filters)(PngRow row, PngProbes probes, uint32_t costs[PNG_FILTER_COUNT]);
+    // The residuals of bytes `x` up to `end`.
+    void (*filter)(PngRow row, PngFilter filter, size_t x, size_t end, uint8_t *target);
+    // Finds the runs, and adds the bytes outside them to `counts`.
+    void (*count_literals)(Strip *strip, uint32_t *counts);
+    void (*put_symbols)(const Strip *strip, const Codeword *code, BitWriter *writer);
+} StripSteps;
+
+void png_encode_batch(Executor *exec, const PngBatch *batch, const StripSteps *steps);
+
+void png_filter_plain(PngRow row, PngFilter filter, size_t x, size_t end, uint8_t *target);
+
+void png_probe_filters_avx2(PngRow row, PngProbes probes, uint32_t costs[PNG_FILTER_COUNT]);
+void png_filter_avx2(PngRow row, PngFilter filter, size_t x, size_t end, uint8_t *target);
