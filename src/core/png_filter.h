@@ -12,10 +12,6 @@ typedef enum {
     PNG_PAETH,
 } PngFilter;
 
-enum {
-    PNG_FILTER_COUNT = PNG_PAETH + 1,
-};
-
 typedef struct {
     int value, left, above, corner;
 } PngNeighbours;
@@ -87,10 +83,18 @@ SHARED_INLINE PngProbes png_probes(Shape shape) {
     return probes;
 }
 
+// The costs of all four filters add up at once, as 16-bit fields of one number.
+SHARED_INLINE unsigned png_cost_shift(PngFilter filter) {
+    return 16 * ((unsigned)filter - PNG_SUB);
+}
+
+SHARED_INLINE PngFilter png_cheaper_filter(uint64_t costs, PngFilter holder, PngFilter rival) {
+    uint16_t to_beat = (uint16_t)(costs >> png_cost_shift(holder));
+    return (uint16_t)(costs >> png_cost_shift(rival)) < to_beat ? rival : holder;
+}
+
 // Ties go to the filter that copes best with what the probes missed. PNG_NONE never pays here.
-SHARED_INLINE PngFilter png_cheapest_filter(const uint32_t costs[PNG_FILTER_COUNT]) {
-    PngFilter first = costs[PNG_UP] < costs[PNG_PAETH] ? PNG_UP : PNG_PAETH;
-    PngFilter second = costs[PNG_AVERAGE] < costs[PNG_SUB] ? PNG_AVERAGE : PNG_SUB;
-    size_t first_cost = min_size(costs[PNG_UP], costs[PNG_PAETH]);
-    return min_size(costs[PNG_AVERAGE], costs[PNG_SUB]) < first_cost ? second : first;
+SHARED_INLINE PngFilter png_cheapest_filter(uint64_t costs) {
+    return png_cheaper_filter(costs, png_cheaper_filter(costs, PNG_PAETH, PNG_UP),
+                              png_cheaper_filter(costs, PNG_SUB, PNG_AVERAGE));
 }

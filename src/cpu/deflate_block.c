@@ -98,7 +98,7 @@ static void plan_header(DeflateBlock *block) {
     }
     bits += build_code(counts, DEFLATE_PRECODE_SYMBOLS, DEFLATE_PRECODE_MAX_LENGTH, block->precode);
     block->header_tokens = tokens;
-    block->bits += DEFLATE_OPENING_BITS + DEFLATE_PRECODE_FIELDS * DEFLATE_PRECODE_FIELD_BITS + bits;
+    block->bits += DEFLATE_BITS_BEFORE_TOKENS + bits;
 }
 
 void deflate_plan_block(DeflateBlock *block, const uint32_t counts[DEFLATE_SYMBOLS]) {

@@ -1,16 +1,18 @@
 #include "cpu/png.h"
 
-static void probe_filters(PngRow row, PngProbes probes, uint32_t costs[PNG_FILTER_COUNT]) {
+static uint64_t probe_filters(PngRow row, PngProbes probes) {
+    uint64_t costs = 0;
     for (size_t probe = 0; probe < probes.count; probe++) {
         for (size_t i = 0; i < PNG_PROBE_BYTES; i++) {
             PngNeighbours near = png_neighbours(row, probes.first + probe * probes.step + i);
             for (PngFilter filter = PNG_SUB; filter <= PNG_PAETH; filter++) {
                 size_t residual = png_residual(near, filter);
-                costs[filter] +=
-                    (uint32_t)min_size(min_size(residual, 256 - residual), PNG_COST_CAP);
+                uint64_t cost = min_size(min_size(residual, 256 - residual), PNG_COST_CAP);
+                costs += cost << png_cost_shift(filter);
             }
         }
     }
+    return costs;
 }
 
 void png_filter_plain(PngRow row, PngFilter filter, size_t x, size_t end, uint8_t *target) {

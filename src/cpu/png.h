@@ -21,8 +21,8 @@ typedef struct {
 } Strip;
 
 typedef struct {
-    // Adds to `costs`. The row is not the top one.
-    void (*probe_filters)(PngRow row, PngProbes probes, uint32_t costs[PNG_FILTER_COUNT]);
+    // The costs for png_cheapest_filter. The row is not the top one.
+    uint64_t (*probe_filters)(PngRow row, PngProbes probes);
     // The residuals of bytes `x` up to `end`.
     void (*filter)(PngRow row, PngFilter filter, size_t x, size_t end, uint8_t *target);
     // Finds the runs, and adds the bytes outside them to `counts`.
@@ -34,5 +34,5 @@ void png_encode_batch(Executor *exec, const PngBatch *batch, const StripSteps *s
 
 void png_filter_plain(PngRow row, PngFilter filter, size_t x, size_t end, uint8_t *target);
 
-void png_probe_filters_avx2(PngRow row, PngProbes probes, uint32_t costs[PNG_FILTER_COUNT]);
+uint64_t png_probe_filters_avx2(PngRow row, PngProbes probes);
 void png_filter_avx2(PngRow row, PngFilter filter, size_t x, size_t end, uint8_t *target);

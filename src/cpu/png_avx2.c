@@ -62,8 +62,9 @@ static void find_runs(Strip *strip) {
 // 0xff in the bytes whose bits are clear.
 SHARED_INLINE __m256i clear_bits_as_bytes(uint32_t bits) {
     const int64_t each_byte = 0x0101010101010101;
-    __m256i spread = _mm256_shuffle_epi8(
-        _mm256_set1_epi32((int)bits), _mm256_setr_epi64x(0, each_byte, 2 * each_byte, 3 * each_byte));
+    __m256i spread =
+        _mm256_shuffle_epi8(_mm256_set1_epi32((int)bits),
+                            _mm256_setr_epi64x(0, each_byte, 2 * each_byte, 3 * each_byte));
     __m256i own_bit = _mm256_set1_epi64x((int64_t)0x8040201008040201);
     return _mm256_cmpeq_epi8(spread & own_bit, _mm256_setzero_si256());
 }
@@ -82,7 +83,10 @@ typedef struct {
 } Tally;
 
 static void add_tally(const Tally *tally, uint32_t *counts) {
-    enum { LANES = 16, ROW_VECTORS = SMALL_VALUES / LANES };
+    enum {
+        LANES = 16,
+        ROW_VECTORS = SMALL_VALUES / LANES
+    };
     __m256i columns[ROW_VECTORS] = {0};
     for (size_t second = 0; second < SMALL_VALUES; second++) {
         __m256i row = _mm256_setzero_si256();

@@ -51,24 +51,21 @@ SHARED_INLINE __m256i residuals(Neighbours near, PngFilter filter) {
                                                                : near.left);
 }
 
-// Each filter's cost gets 16 bits of a 64-bit lane.
 SHARED_INLINE __m256i cost_field(Neighbours near, PngFilter filter) {
-    __m256i capped = _mm256_min_epu8(_mm256_abs_epi8(residuals(near, filter)),
-                                     _mm256_set1_epi8(PNG_COST_CAP));
+    __m256i capped =
+        _mm256_min_epu8(_mm256_abs_epi8(residuals(near, filter)), _mm256_set1_epi8(PNG_COST_CAP));
     return _mm256_slli_epi64(_mm256_sad_epu8(capped, _mm256_setzero_si256()),
-                             16 * ((int)filter - PNG_SUB));
+                             (int)png_cost_shift(filter));
 }
 
-void png_probe_filters_avx2(PngRow row, PngProbes probes, uint32_t costs[PNG_FILTER_COUNT]) {
+uint64_t png_probe_filters_avx2(PngRow row, PngProbes probes) {
     __m256i sums = _mm256_setzero_si256();
     for (size_t probe = 0; probe < probes.count; probe++) {
         Neighbours near = load_neighbours(row, probes.first + probe * probes.step);
         sums += cost_field(near, PNG_SUB) + cost_field(near, PNG_UP) +
                 cost_field(near, PNG_AVERAGE) + cost_field(near, PNG_PAETH);
     }
-    uint64_t fields = (uint64_t)(sums[0] + sums[1] + sums[2] + sums[3]);
-    for (PngFilter filter = PNG_SUB; filter <= PNG_PAETH; filter++, fields >>= 16)
-        costs[filter] += (uint16_t)fields;
+    return (uint64_t)(sums[0] + sums[1] + sums[2] + sums[3]);
 }
 
 SHARED_INLINE void filter_vector(PngRow row, PngFilter filter, size_t x, uint8_t *target) {
@@ -85,7 +82,8 @@ SHARED_INLINE void filter_vectors(PngRow row, PngFilter filter, size_t x, size_t
     // The next row's probes would otherwise wait for memory one by one.
     uintptr_t below = (uintptr_t)row.bytes + (row.above ? (uintptr_t)(row.bytes - row.above) : 0);
     for (size_t i = 0; i < last; i += VECTOR_BYTES) {
-        __builtin_prefetch((const void *)(below + x + i), 0, 2); // NOLINT(performance-no-int-to-ptr)
+        __builtin_prefetch((const void *)(below + x + i), 0,
+                           2); // NOLINT(performance-no-int-to-ptr)
         filter_vector(row, filter, x + i, target + i);
     }
     filter_vector(row, filter, x + last, target + last);

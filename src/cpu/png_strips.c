@@ -15,13 +15,6 @@ typedef struct {
     atomic_size_t used_room;
 } Encoding;
 
-static PngFilter choose_filter(const StripSteps *steps, PngRow row, PngProbes probes) {
-    uint32_t costs[PNG_FILTER_COUNT] = {0};
-    if (row.above)
-        steps->probe_filters(row, probes, costs);
-    return png_cheapest_filter(costs);
-}
-
 static void filter_strip(const StripSteps *steps, const Image *image, size_t index, Strip *strip) {
     size_t width = row_bytes(image->shape), start = index * PNG_STRIP_BYTES;
     size_t column = start % (width + 1);
@@ -29,7 +22,7 @@ static void filter_strip(const StripSteps *steps, const Image *image, size_t ind
     strip->size = png_strip_bytes(image->shape, index);
     for (size_t y = start / (width + 1), filled = 0; filled < strip->size; y++, column = 0) {
         PngRow row = png_row(image, y);
-        PngFilter filter = choose_filter(steps, row, probes);
+        PngFilter filter = png_cheapest_filter(row.above ? steps->probe_filters(row, probes) : 0);
         if (column == 0)
             strip->bytes[filled++] = (uint8_t)filter;
         size_t x = column ? column - 1 : 0, count = min_size(width - x, strip->size - filled);
