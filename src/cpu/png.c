@@ -51,9 +51,5 @@ static void put_symbols(const Strip *strip, const Codeword *code, BitWriter *wri
     }
 }
 
-static void encode(Executor *exec, const PngBatch *batch) {
-    static const StripSteps steps = {probe_filters, png_filter_plain, count_literals, put_symbols};
-    png_encode_batch(exec, batch, &steps);
-}
-
-const PngKernels png_plain = {encode};
+const StripSteps png_steps_plain = {probe_filters, png_filter_plain, count_literals, put_symbols};
+const PngKernels png_plain = {png_encode_on_cpu};

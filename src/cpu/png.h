@@ -30,7 +30,10 @@ typedef struct {
     void (*put_symbols)(const Strip *strip, const Codeword *code, BitWriter *writer);
 } StripSteps;
 
-void png_encode_batch(Executor *exec, const PngBatch *batch, const StripSteps *steps);
+extern const StripSteps png_steps_plain, png_steps_avx2;
+
+// PngKernels.encode, by the steps of the executor's back end.
+void png_encode_on_cpu(Executor *exec, const PngBatch *batch);
 
 void png_filter_plain(PngRow row, PngFilter filter, size_t x, size_t end, uint8_t *target);
 

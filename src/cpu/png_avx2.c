@@ -284,10 +284,6 @@ static void put_symbols(const Strip *strip, const Codeword *code, BitWriter *sha
     *shared_writer = writer;
 }
 
-static void encode(Executor *exec, const PngBatch *batch) {
-    static const StripSteps steps = {png_probe_filters_avx2, png_filter_avx2, count_literals,
-                                     put_symbols};
-    png_encode_batch(exec, batch, &steps);
-}
-
-const PngKernels png_avx2 = {encode};
+const StripSteps png_steps_avx2 = {png_probe_filters_avx2, png_filter_avx2, count_literals,
+                                   put_symbols};
+const PngKernels png_avx2 = {png_encode_on_cpu};

@@ -87,7 +87,7 @@ static void encode_strips(void *context, size_t task, size_t worker) {
     }
 }
 
-void png_encode_batch(Executor *exec, const PngBatch *batch, const StripSteps *steps) {
-    Encoding encoding = {.batch = batch, .steps = steps};
+void png_encode_on_cpu(Executor *exec, const PngBatch *batch) {
+    Encoding encoding = {.batch = batch, .steps = CPU_KERNELS(exec, png_steps)};
     exec_for_each(exec, divide_up(batch->strip_count, STRIPS_PER_TASK), encode_strips, &encoding);
 }

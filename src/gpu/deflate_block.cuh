@@ -69,7 +69,7 @@ struct CodeScratch {
 };
 
 // `count` is that of the calling thread's symbol, or 0. Ends with a barrier.
-__device__ __noinline__ void build_code(unsigned count, unsigned symbols, unsigned limit,
+__device__ __forceinline__ void build_code(unsigned count, unsigned symbols, unsigned limit,
                                         CodeScratch &scratch, PackedCodeword *code) {
     unsigned symbol = threadIdx.x, warp = symbol / WARP_LANES, lane = symbol % WARP_LANES;
     HuffmanTree &tree = scratch.tree;
