@@ -15,8 +15,9 @@ bundle: $(BUNDLED_PROGRAMS)
 	cp $(BUNDLED_TOOLS) $(BATS_PREFIX)/bin/bats $(BUNDLE)/bin
 	cp -r $(BATS_PREFIX)/lib/bats-core $(BUNDLE)/lib
 	cp -r $(BATS_PREFIX)/libexec/bats-core $(BUNDLE)/libexec
-	@# The C library must match the host's loader, so it stays behind.
-	ldd $^ $(BUNDLED_TOOLS) | awk '$$2 == "=>" && $$1 !~ /^lib(c|m|dl|rt|pthread)\.so/ { print $$3 }' \
+	@# The C runtime must match the host's loader, so it stays behind.
+	ldd $^ $(BUNDLED_TOOLS) \
+	    | awk '$$2 == "=>" && $$1 !~ /^lib(c|m|dl|rt|pthread|gcc_s)\.so/ { print $$3 }' \
 	    | sort -u | xargs cp -t $(BUNDLE)/lib
 	$(if $(BUNDLED_PHOTOS),cp $(BUNDLED_PHOTOS) $(BUNDLE)/photos,@echo "No photos to benchmark with: make deps-bench")
 	tar c --exclude='*.[ch]' --exclude=__pycache__ tests bench samples pyproject.toml LICENSE \

@@ -27,7 +27,7 @@ typedef enum {
 bool test_is_quick;
 uint64_t test_seed = 1;
 
-static jmp_buf test_end;
+static jmp_buf *test_end;
 static char explanation[2 * REPORT_CAUSE_BYTES];
 static size_t counts[SKIPPED + 1];
 static ThreadPool *threads;
@@ -40,12 +40,12 @@ void test_fail(const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(explanation, sizeof explanation, format, arguments);
     va_end(arguments);
-    longjmp(test_end, FAILED);
+    longjmp(*test_end, FAILED);
 }
 
 void test_skip(const char *reason) {
     snprintf(explanation, sizeof explanation, "%s", reason);
-    longjmp(test_end, SKIPPED);
+    longjmp(*test_end, SKIPPED);
 }
 
 void check_equal(long long actual, long long expected, const char *what, const char *file,
@@ -90,24 +90,39 @@ const char *test_data(const char *name) {
     return path;
 }
 
-static Outcome attempt(const Test *test) {
-    switch (setjmp(test_end)) {
+static Outcome attempt(void (*action)(void)) {
+    jmp_buf end, *outer_end = test_end;
+    volatile Outcome outcome = PASSED;
+    test_end = &end;
+    switch (setjmp(end)) {
     case FAILED:
-        return FAILED;
+        outcome = FAILED;
+        break;
     case SKIPPED:
-        return SKIPPED;
+        outcome = SKIPPED;
+        break;
     default:
-        if (test->is_huge && !test_gpu())
-            test_skip(gpu_absence.cause);
-        test->run();
-        return PASSED;
+        action();
     }
+    test_end = outer_end;
+    return outcome;
+}
+
+const char *test_failure_of(void (*action)(void)) {
+    return attempt(action) == FAILED ? explanation : "";
+}
+
+static void skip_without_gpu(void) {
+    if (!test_gpu())
+        test_skip(gpu_absence.cause);
 }
 
 static void run(const Test *test) {
     missed_gpu = false;
     double start = monotonic_ms();
-    Outcome outcome = attempt(test);
+    Outcome outcome = test->is_huge ? attempt(skip_without_gpu) : PASSED;
+    if (outcome == PASSED)
+        outcome = attempt(test->run);
     counts[outcome]++;
     if (outcome == FAILED)
         printf("not ok %s\n# %s\n", test->name, explanation);

@@ -25,6 +25,8 @@ typedef struct {
 // Both end the test, so only its own thread may call them, or the checks below.
 _Noreturn void test_fail(const char *format, ...) PRINTF_LIKE(1);
 _Noreturn void test_skip(const char *reason);
+// For testing the harness: why `action` fails, or "" if it does not.
+const char *test_failure_of(void (*action)(void));
 
 #define CHECK_THAT(condition, format, ...)                                                         \
     ((condition) ? (void)0 : test_fail("%s:%d: " format, __FILE__, __LINE__, __VA_ARGS__))
