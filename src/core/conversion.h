@@ -30,11 +30,31 @@ enum {
 typedef struct {
     Arithmetic arithmetic;
     Mapping mapping;
-    Coefficients lanes[CONVERSION_LANES]; // sample i of a row takes lane i % 4
+    Coefficients lanes[CONVERSION_LANES]; // sample i takes lane i % 4; only alpha's differ
     // Where not 0, a 64-bit integer's order_key less this stands for it. That keeps apart
     // neighbours which are too large for f64 to tell apart.
     uint64_t origins[CONVERSION_LANES];
 } Conversion;
+
+// A Conversion in f32 as vector code wants it: each coefficient's lanes side by side.
+typedef struct {
+    float scale[CONVERSION_LANES], offset[CONVERSION_LANES];
+    float top[CONVERSION_LANES], span[CONVERSION_LANES], inverse_span[CONVERSION_LANES];
+} LanesF32;
+
+// A cast becomes 1 x + -0, which changes nothing.
+static inline LanesF32 lanes_in_f32(const Conversion *conversion) {
+    LanesF32 lanes;
+    for (size_t i = 0; i < CONVERSION_LANES; i++) {
+        const Coefficients *by = &conversion->lanes[i];
+        lanes.scale[i] = conversion->mapping == MAPPING_CAST ? 1 : (float)by->scale;
+        lanes.offset[i] = conversion->mapping == MAPPING_CAST ? -0.0f : (float)by->offset;
+        lanes.top[i] = (float)by->top;
+        lanes.span[i] = (float)by->span;
+        lanes.inverse_span[i] = (float)by->inverse_span;
+    }
+    return lanes;
+}
 
 // Division by a reciprocal and one correction, which gets ties and the end of the range right
 // where a product alone would not. Only integers are stretched in f32, so all is finite there.
@@ -99,14 +119,17 @@ SHARED_INLINE uint64_t bits_of_order_key(SampleType type, uint64_t key) {
     return key ^ (sample_is_float(type) && !(key & sign) ? sign | (sign - 1) : sign);
 }
 
+SHARED_INLINE double sample_to_f64(SampleType type, uint64_t origin, uint64_t bits) {
+    return origin ? (double)(order_key(type, bits) - origin) : value_of_bits(type, bits);
+}
+
 // Converts sample `index` of a row. Every back end gives what this gives.
 SHARED_INLINE uint64_t convert_sample(const Conversion *conversion, SampleType from, SampleType to,
                                       size_t index, uint64_t bits, uint64_t *clamped) {
     if (conversion->arithmetic == ARITHMETIC_INTEGER)
         return cast_integer(from, to, bits, clamped);
     const Coefficients *by = &conversion->lanes[index % CONVERSION_LANES];
-    uint64_t origin = conversion->origins[index % CONVERSION_LANES];
-    double value = origin ? (double)(order_key(from, bits) - origin) : value_of_bits(from, bits);
+    double value = sample_to_f64(from, conversion->origins[index % CONVERSION_LANES], bits);
     if (conversion->arithmetic == ARITHMETIC_F32)
         value = map_f32(conversion->mapping, by, (float)value);
     else if (conversion->mapping == MAPPING_CAST && to == SAMPLE_F32)

@@ -42,6 +42,11 @@ SHARED_INLINE bool sample_fits_f32(SampleType type) {
     return type == SAMPLE_F32 || sample_bytes(type) <= 2;
 }
 
+// These have values that not even f64 holds.
+SHARED_INLINE bool sample_is_integer64(SampleType type) {
+    return type == SAMPLE_U64 || type == SAMPLE_S64;
+}
+
 // The limits of an integer type.
 SHARED_INLINE uint64_t integer_greatest(SampleType type) {
     return UINT64_MAX >> (64 - 8 * sample_bytes(type) + sample_is_signed(type));

@@ -54,6 +54,11 @@ SHARED_INLINE double f64_of_bits(uint64_t bits) {
     return value;
 }
 
+// A sample's bits, over and over.
+SHARED_INLINE uint64_t repeated_bits(uint64_t bits, size_t bytes) {
+    return bits * (UINT64_MAX / (UINT64_MAX >> (64 - 8 * bytes)));
+}
+
 // 0 for unsigned types.
 SHARED_INLINE uint64_t sign_bit(SampleType type) {
     return (uint64_t)sample_is_signed(type) << (8 * sample_bytes(type) - 1);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "core/kernels/rechannel.h"
 #include "ops/conversion_plan.h"
 
 static void *alloc_zeroed(Executor *exec, size_t bytes) {
@@ -61,7 +62,7 @@ Image rescale_image(Executor *exec, const Image *source, SampleType type) {
 Image normalize_image(Executor *exec, const Image *source, SampleType type) {
     size_t mark = exec_mark(exec);
     Extremes extremes = {0}, *found = alloc_zeroed(exec, sizeof *found);
-    KERNELS(exec, convert)->find_extremes(exec, source, found);
+    KERNELS(exec, extremes)->find(exec, source, found);
     fetch(exec, &extremes, found, sizeof extremes);
     exec_release(exec, mark);
     return run_conversion(exec, source, type, plan_normalize(source->shape, type, extremes), NULL);
@@ -73,6 +74,6 @@ Image rechannel_image(Executor *exec, const Image *source, size_t channels) {
         return *source;
     shape.channels = channels;
     Image target = exec_alloc_image(exec, shape);
-    KERNELS(exec, convert)->rechannel(exec, source, &target);
+    KERNELS(exec, rechannel)->rechannel(exec, source, &target);
     return target;
 }

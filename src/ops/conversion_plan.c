@@ -1,9 +1,5 @@
 #include "ops/conversion_plan.h"
 
-static bool is_integer64(SampleType type) {
-    return type == SAMPLE_U64 || type == SAMPLE_S64;
-}
-
 static Arithmetic arithmetic_between(SampleType from, SampleType to) {
     return sample_fits_f32(from) && sample_fits_f32(to) ? ARITHMETIC_F32 : ARITHMETIC_F64;
 }
@@ -18,7 +14,7 @@ static Conversion in_all_lanes(Arithmetic arithmetic, Mapping mapping, Coefficie
 
 Conversion plan_cast(SampleType from, SampleType to) {
     // Going through f64 would round a 64-bit integer twice on its way to f32.
-    bool needs_all_bits = is_integer64(from) && to != SAMPLE_F64;
+    bool needs_all_bits = sample_is_integer64(from) && to != SAMPLE_F64;
     return (Conversion){needs_all_bits ? ARITHMETIC_INTEGER : arithmetic_between(from, to),
                         .mapping = MAPPING_CAST};
 }
@@ -66,7 +62,7 @@ Conversion plan_normalize(Shape from, SampleType to, Extremes extremes) {
         least = value_of_bits(from.type, bits_of_order_key(from.type, least_key));
         greatest = value_of_bits(from.type, bits_of_order_key(from.type, extremes.greatest));
     }
-    if (is_integer64(from.type) && least_key && fmax(-least, greatest) >= 0x1p53) {
+    if (sample_is_integer64(from.type) && least_key && fmax(-least, greatest) >= 0x1p53) {
         origin = least_key;
         least = 0;
         greatest = (double)(extremes.greatest - least_key);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/kernels/convert.h"
+#include "core/kernels/extremes.h"
 
 Conversion plan_cast(SampleType from, SampleType to);
 Conversion plan_scale(SampleType from, SampleType to, double scale, double offset);

@@ -1,0 +1,45 @@
+#include "cpu/extremes.h"
+
+#include "exec/executor.h"
+
+typedef struct {
+    const Image *image;
+    Extremes *extremes;
+    ExtremesStart start;
+} Search;
+
+static void raise_atomically(uint64_t *shared, uint64_t value) {
+    uint64_t seen = 0;
+    while (seen < value && !__atomic_compare_exchange_n(shared, &seen, value, false,
+                                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+}
+
+static void search_band(void *context, size_t first_row, size_t end_row) {
+    const Search *search = context;
+    Shape shape = search->image->shape;
+    Extremes found = {0};
+    for (size_t y = first_row; y < end_row; y++) {
+        const uint8_t *row = image_row(search->image, y);
+        size_t done = search->start ? search->start(shape, row, &found) : 0;
+        for (size_t i = done; i < row_samples(shape); i++) {
+            uint64_t bits = load_bits(row, i, sample_bytes(shape.type));
+            if (!is_alpha_sample(shape, i) && bits_are_finite(shape.type, bits))
+                widen_extremes(&found, order_key(shape.type, bits), order_key(shape.type, bits));
+        }
+    }
+    raise_atomically(&search->extremes->not_least, found.not_least);
+    raise_atomically(&search->extremes->greatest, found.greatest);
+}
+
+void find_extremes_in_rows(Executor *exec, const Image *image, Extremes *extremes,
+                           ExtremesStart start) {
+    exec_for_bands(exec, image->shape.height, row_bytes(image->shape), search_band,
+                   &(Search){image, extremes, start});
+}
+
+static void find(Executor *exec, const Image *image, Extremes *extremes) {
+    find_extremes_in_rows(exec, image, extremes, NULL);
+}
+
+const ExtremesKernels extremes_plain = {find};

@@ -1,0 +1,11 @@
+// The loop over rows that the plain and vector searches for extremes share.
+#pragma once
+
+#include "core/kernels/extremes.h"
+
+// Covers as much of a row as it can, from the start, and returns how many samples.
+typedef size_t (*ExtremesStart)(Shape shape, const uint8_t *row, Extremes *found);
+
+// Plain C does what `start`, which may be NULL, leaves.
+void find_extremes_in_rows(Executor *exec, const Image *image, Extremes *extremes,
+                           ExtremesStart start);

@@ -1,0 +1,60 @@
+#include "cpu/extremes.h"
+#include "cpu/vectors_avx2.h"
+
+// Unsigned, though AVX2 compares 64 bits only with a sign.
+SHARED_INLINE __m256i greater_of(__m256i a, __m256i b, size_t bytes) {
+    __m256i sign = _mm256_set1_epi64x(INT64_MIN);
+    return bytes == 1   ? _mm256_max_epu8(a, b)
+           : bytes == 2 ? _mm256_max_epu16(a, b)
+           : bytes == 4 ? _mm256_max_epu32(a, b)
+                        : _mm256_blendv_epi8(b, a, _mm256_cmpgt_epi64(a ^ sign, b ^ sign));
+}
+
+SHARED_INLINE __m256i equal_to(__m256i a, __m256i b, size_t bytes) {
+    return bytes == 4 ? _mm256_cmpeq_epi32(a, b) : _mm256_cmpeq_epi64(a, b);
+}
+
+// Keeps the extremes of each place in a vector. Alpha always falls in the same places, so it can
+// be left out at the end.
+SHARED_INLINE size_t search_row_of(size_t bytes, bool is_float, Shape shape, const uint8_t *row,
+                                   Extremes *found) {
+    __m256i signs = repeat_bits(sign_bit(shape.type), bytes);
+    __m256i exponents =
+        repeat_bits(bytes == 4 ? bits_of_f32(INFINITY) : bits_of_f64(INFINITY), bytes);
+    __m256i not_least = _mm256_setzero_si256(), greatest = not_least;
+    size_t end = row_bytes(shape) / VECTOR_BYTES * VECTOR_BYTES;
+    for (size_t x = 0; x < end; x += VECTOR_BYTES) {
+        prefetch_ahead(row + x);
+        __m256i bits = load_vector(row + x), keys = bits ^ signs, ignored = _mm256_setzero_si256();
+        if (is_float) {
+            keys = bits ^ (signs | equal_to(bits & signs, signs, bytes));
+            ignored = equal_to(bits & exponents, exponents, bytes);
+        }
+        not_least = greater_of(not_least, ~(keys | ignored), bytes);
+        greatest = greater_of(greatest, keys & ~ignored, bytes);
+    }
+    _Alignas(VECTOR_BYTES) uint8_t lows[VECTOR_BYTES], highs[VECTOR_BYTES];
+    store_vector(lows, ~not_least, false);
+    store_vector(highs, greatest, false);
+    for (size_t i = 0; end && i < VECTOR_BYTES / bytes; i++)
+        if (!is_alpha_sample(shape, i))
+            widen_extremes(found, load_bits(lows, i, bytes), load_bits(highs, i, bytes));
+    return end / bytes;
+}
+
+static size_t search_row(Shape shape, const uint8_t *row, Extremes *found) {
+    size_t bytes = sample_bytes(shape.type);
+    if (sample_is_float(shape.type))
+        return bytes == 4 ? search_row_of(4, true, shape, row, found)
+                          : search_row_of(8, true, shape, row, found);
+    return bytes == 1   ? search_row_of(1, false, shape, row, found)
+           : bytes == 2 ? search_row_of(2, false, shape, row, found)
+           : bytes == 4 ? search_row_of(4, false, shape, row, found)
+                        : search_row_of(8, false, shape, row, found);
+}
+
+static void find(Executor *exec, const Image *image, Extremes *extremes) {
+    find_extremes_in_rows(exec, image, extremes, search_row);
+}
+
+const ExtremesKernels extremes_avx2 = {find};

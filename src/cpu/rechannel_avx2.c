@@ -1,0 +1,170 @@
+#include "cpu/rechannel.h"
+#include "cpu/vectors_avx2.h"
+
+enum {
+    HALF_BYTES = sizeof(__m128i),
+    MAX_HALVES = 2 * MAX_PIXEL_BYTES,
+    ZERO_BYTE = 0x80, // as a shuffle's index
+};
+
+SHARED_INLINE __m256i load_halves(const uint8_t *low, const uint8_t *high) {
+    return _mm256_loadu2_m128i((const __m128i *)high, (const __m128i *)low);
+}
+
+// In a group of 32 pixels, each 16 bytes are shuffled out of 32 of the source, or of 16 where
+// it has no alpha to skip.
+typedef struct {
+    size_t offsets[MAX_HALVES];
+    uint8_t near[MAX_HALVES * HALF_BYTES], far[MAX_HALVES * HALF_BYTES];
+    uint8_t opaque[MAX_HALVES * HALF_BYTES];
+} Shuffles;
+
+static void plan_shuffles(Shuffles *plan, Shape from, Shape to) {
+    for (size_t half = 0; half < 2 * pixel_bytes(to); half++) {
+        ByteOrigin origins[HALF_BYTES];
+        size_t start = SIZE_MAX;
+        for (size_t i = 0; i < HALF_BYTES; i++) {
+            origins[i] = origin_of_byte(from, to, half * HALF_BYTES + i);
+            start = origins[i].is_opaque ? start : min_size(start, origins[i].offset);
+        }
+        plan->offsets[half] = start;
+        for (size_t i = 0; i < HALF_BYTES; i++) {
+            size_t at = half * HALF_BYTES + i, distance = origins[i].offset - start;
+            bool is_far = distance >= HALF_BYTES;
+            plan->near[at] = origins[i].is_opaque || is_far ? ZERO_BYTE : (uint8_t)distance;
+            plan->far[at] =
+                origins[i].is_opaque || !is_far ? ZERO_BYTE : (uint8_t)(distance - HALF_BYTES);
+            plan->opaque[at] = origins[i].opaque;
+        }
+    }
+}
+
+static size_t shuffle_row(const RechannelJob *job, const uint8_t *source, uint8_t *target) {
+    const Shuffles *plan = job->start_context;
+    Shape from = job->source->shape, to = job->target->shape;
+    size_t vectors = pixel_bytes(to), group_bytes = VECTOR_BYTES * pixel_bytes(from);
+    // Loads run past their group by less than a vector.
+    size_t groups = (max_size(row_bytes(from), VECTOR_BYTES) - VECTOR_BYTES) / group_bytes;
+    bool streams = can_stream(job->target), skips = has_alpha(from);
+    for (size_t group = 0; group < groups; group++, source += group_bytes)
+        for (size_t i = 0; i < vectors; i++, target += VECTOR_BYTES) {
+            const uint8_t *low = source + plan->offsets[2 * i];
+            const uint8_t *high = source + plan->offsets[2 * i + 1];
+            __m256i near = _mm256_shuffle_epi8(load_halves(low, high),
+                                               load_vector(plan->near + i * VECTOR_BYTES));
+            __m256i rest =
+                skips ? _mm256_shuffle_epi8(load_halves(low + HALF_BYTES, high + HALF_BYTES),
+                                            load_vector(plan->far + i * VECTOR_BYTES))
+                      : load_vector(plan->opaque + i * VECTOR_BYTES);
+            store_vector(target, near | rest, streams);
+        }
+    finish_stores(streams);
+    return groups * VECTOR_BYTES;
+}
+
+// Eight pixels. The product errs by less than 2^-15, so adding 1024, which leaves 13 bits of
+// fraction, makes ties exact and moves nothing else across one.
+SHARED_INLINE __m256i luma_u8(const uint8_t *pixels, size_t channels) {
+    const __m256i pixel_starts = _mm256_setr_epi32(0, 1, 2, 3, 0, 1, 2, 3);
+    __m256i starts = _mm256_mullo_epi32(pixel_starts, _mm256_set1_epi32((int)channels * 0x10001));
+    __m256i bytes = load_halves(pixels, pixels + 4 * channels);
+    __m256i red_green =
+        _mm256_shuffle_epi8(bytes, _mm256_add_epi8(starts, _mm256_set1_epi32((int)0x80018000)));
+    __m256i blue =
+        _mm256_shuffle_epi8(bytes, _mm256_add_epi8(starts, _mm256_set1_epi32((int)0x80808002)));
+    __m256i sum = _mm256_add_epi32(
+        _mm256_madd_epi16(red_green, _mm256_set1_epi32(LUMA_GREEN << 16 | LUMA_RED)),
+        _mm256_madd_epi16(blue, _mm256_set1_epi32(LUMA_BLUE)));
+    __m256 raised = _mm256_fmadd_ps(_mm256_cvtepi32_ps(sum), _mm256_set1_ps(1.0f / LUMA_WHOLE),
+                                    _mm256_set1_ps(1024));
+    return _mm256_cvtps_epi32(raised) & _mm256_set1_epi32(UINT8_MAX);
+}
+
+typedef struct {
+    __m256 red, green, blue;
+} Planes;
+
+// The four samples from the start of pixels `index` and `index` + 4, as f32.
+SHARED_INLINE __m256 load_pixel_pair(SampleType type, const uint8_t *pixels, size_t channels,
+                                     size_t index) {
+    size_t step = channels * sample_bytes(type);
+    const uint8_t *low = pixels + index * step, *high = low + 4 * step;
+    if (type == SAMPLE_F32)
+        return _mm256_castsi256_ps(load_halves(low, high));
+    return _mm256_cvtepi32_ps(
+        _mm256_cvtepu16_epi32(_mm_unpacklo_epi64(_mm_loadu_si64(low), _mm_loadu_si64(high))));
+}
+
+SHARED_INLINE Planes load_planes(SampleType type, const uint8_t *pixels, size_t channels) {
+    __m256 a = load_pixel_pair(type, pixels, channels, 0);
+    __m256 b = load_pixel_pair(type, pixels, channels, 1);
+    __m256 c = load_pixel_pair(type, pixels, channels, 2);
+    __m256 d = load_pixel_pair(type, pixels, channels, 3);
+    __m256 left = _mm256_unpacklo_ps(a, b), right = _mm256_unpacklo_ps(c, d);
+    return (Planes){_mm256_shuffle_ps(left, right, 0x44), _mm256_shuffle_ps(left, right, 0xee),
+                    _mm256_shuffle_ps(_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d), 0x44)};
+}
+
+SHARED_INLINE __m256d half_in_f64(__m256 values, bool is_upper) {
+    return _mm256_cvtps_pd(is_upper ? _mm256_extractf128_ps(values, 1)
+                                    : _mm256_castps256_ps128(values));
+}
+
+// As luma_real.
+SHARED_INLINE __m256d luma_of_half(Planes planes, bool is_upper) {
+    return (LUMA_RED * LUMA_REAL_UNIT * half_in_f64(planes.red, is_upper) +
+            LUMA_GREEN * LUMA_REAL_UNIT * half_in_f64(planes.green, is_upper) +
+            LUMA_BLUE * LUMA_REAL_UNIT * half_in_f64(planes.blue, is_upper)) *
+           LUMA_REAL_GAIN;
+}
+
+// Eight pixels of f32, or of u16, whose ties a large addend makes exact as in luma_u8.
+SHARED_INLINE __m256i luma_wide(SampleType type, const uint8_t *pixels, size_t channels) {
+    Planes planes = load_planes(type, pixels, channels);
+    __m256d low = luma_of_half(planes, false), high = luma_of_half(planes, true);
+    if (type == SAMPLE_F32)
+        return _mm256_castps_si256(_mm256_set_m128(_mm256_cvtpd_ps(high), _mm256_cvtpd_ps(low)));
+    return _mm256_set_m128i(_mm256_cvtpd_epi32(high + 0x1p30), _mm256_cvtpd_epi32(low + 0x1p30)) &
+           _mm256_set1_epi32(UINT16_MAX);
+}
+
+SHARED_INLINE size_t luma_row_of(SampleType type, const RechannelJob *job, const uint8_t *source,
+                                 uint8_t *target) {
+    size_t bytes = sample_bytes(type), step = VECTOR_BYTES / bytes, x = 0;
+    size_t channels = job->source->shape.channels, width = job->source->shape.width;
+    bool streams = can_stream(job->target);
+    // Loads run up to two pixels past their own.
+    for (; x + step + 2 <= width; x += step) {
+        __m256i words[4];
+#pragma GCC unroll 4
+        for (size_t i = 0; i < 4 / bytes; i++) {
+            const uint8_t *pixels = source + (x + 8 * i) * channels * bytes;
+            prefetch_ahead(pixels);
+            words[i] = bytes == 1 ? luma_u8(pixels, channels) : luma_wide(type, pixels, channels);
+        }
+        store_vector(target + x * bytes, narrow_words(words, bytes), streams);
+    }
+    finish_stores(streams);
+    return x;
+}
+
+static size_t luma_row(const RechannelJob *job, const uint8_t *source, uint8_t *target) {
+    SampleType type = job->source->shape.type;
+    return type == SAMPLE_U8    ? luma_row_of(SAMPLE_U8, job, source, target)
+           : type == SAMPLE_U16 ? luma_row_of(SAMPLE_U16, job, source, target)
+                                : luma_row_of(SAMPLE_F32, job, source, target);
+}
+
+static void rechannel(Executor *exec, const Image *source, const Image *target) {
+    Shuffles plan;
+    RechannelJob job = {source, target, NULL, &plan};
+    if (!needs_luma(source, target)) {
+        plan_shuffles(&plan, source->shape, target->shape);
+        job.start = shuffle_row;
+    } else if (has_vector_luma(target->shape)) {
+        job.start = luma_row;
+    }
+    rechannel_rows(exec, job);
+}
+
+const RechannelKernels rechannel_avx2 = {rechannel};

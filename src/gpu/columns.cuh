@@ -1,0 +1,133 @@
+// The layout of kernels that treat each pixel by itself. A thread takes one column, of whatever
+// unit the kernel works in, through a few rows: what depends on the column is worked out once,
+// and the loads of all its rows are in flight together.
+#pragma once
+
+#include <initializer_list>
+#include <type_traits>
+
+#include "gpu/launch.cuh"
+
+constexpr unsigned COLUMN_THREADS = 256;
+constexpr unsigned CHUNK_BYTES = sizeof(uint4);
+
+// A thread's share: `rows` rows from `y` down, and none if it lies outside.
+struct Column {
+    size_t x, y;
+    unsigned rows;
+};
+
+template <unsigned ROWS>
+class Columns {
+  public:
+    Columns(size_t width, size_t height) : width(width), height(height) {
+        while (width_bits > 0 && width <= size_t{1} << (width_bits - 1))
+            width_bits--;
+        blocks_across = static_cast<unsigned>(divide_up(width, size_t{1} << width_bits));
+    }
+
+    Grid grid() const {
+        return {blocks_across * divide_up(height, ROWS * (COLUMN_THREADS >> width_bits)),
+                COLUMN_THREADS};
+    }
+
+    __device__ __forceinline__ Column mine() const {
+        size_t across = blockIdx.x % blocks_across, down = blockIdx.x / blocks_across;
+        size_t x = across << width_bits | (threadIdx.x & ((1u << width_bits) - 1));
+        size_t y = (down * COLUMN_THREADS + threadIdx.x) >> width_bits;
+        y *= ROWS;
+        return {x, y,
+                x < width && y < height ? static_cast<unsigned>(min_size(ROWS, height - y)) : 0};
+    }
+
+  private:
+    size_t width, height;
+    unsigned blocks_across;
+    unsigned width_bits = 8; // a block is narrower and taller where the image is narrow
+};
+
+template <size_t BYTES>
+using UnsignedOf = std::conditional_t<
+    BYTES == 1, uint8_t,
+    std::conditional_t<BYTES == 2, uint16_t, std::conditional_t<BYTES == 4, uint32_t, uint64_t>>>;
+
+// N values that move in the widest accesses their size allows.
+template <typename T, unsigned N>
+struct alignas((sizeof(T) * N | CHUNK_BYTES) & -(sizeof(T) * N | CHUNK_BYTES)) Pack {
+    T at[N];
+};
+
+// Samples of 1, 2 or 4 bytes, kept in words so that they stay packed in registers.
+template <unsigned BYTES, unsigned N>
+using Samples = Pack<uint32_t, BYTES * N / 4>;
+
+template <unsigned BYTES, typename Words>
+__device__ __forceinline__ uint32_t sample_of(const Words &words, unsigned index) {
+    return static_cast<UnsignedOf<BYTES>>(words.at[index * BYTES / 4] >> index * BYTES % 4 * 8);
+}
+
+// Takes the low BYTES of each value.
+template <unsigned BYTES, unsigned N>
+__device__ __forceinline__ Samples<BYTES, N> pack_samples(const uint32_t (&values)[N]) {
+    Samples<BYTES, N> packed;
+#pragma unroll
+    for (unsigned i = 0; i < N * BYTES / 4; i++) {
+        const uint32_t *part = values + i * 4 / BYTES;
+        if constexpr (BYTES == 4)
+            packed.at[i] = part[0];
+        else if constexpr (BYTES == 2)
+            packed.at[i] = __byte_perm(part[0], part[1], 0x5410);
+        else
+            packed.at[i] = __byte_perm(__byte_perm(part[0], part[1], 0x40),
+                                       __byte_perm(part[2], part[3], 0x40), 0x5410);
+    }
+    return packed;
+}
+
+template <typename Unit>
+__device__ __forceinline__ Unit *unit_at(const Image &image, Column column, unsigned row) {
+    return reinterpret_cast<Unit *>(image_row(&image, column.y) + column.x * sizeof(Unit) +
+                                    row * image.pitch);
+}
+
+// Rows past the image's end read as zeros.
+template <typename Unit, unsigned ROWS>
+__device__ __forceinline__ void load_column(Unit (&units)[ROWS], const Image &image,
+                                            Column column) {
+#pragma unroll
+    for (unsigned row = 0; row < ROWS; row++) {
+        units[row] = {};
+        if (row < column.rows)
+            units[row] = *unit_at<Unit>(image, column, row);
+    }
+}
+
+struct Strip {
+    size_t x, width;
+
+    Image of(const Image &image) const {
+        return image_window(&image, x, 0, width, image.shape.height);
+    }
+};
+
+// Calls `aligned` with the widest strip of whole groups of 16 pixels that starts on a chunk in
+// every row of every image, and `ragged` with what is left on each side.
+template <typename Aligned, typename Ragged>
+void split_by_alignment(std::initializer_list<const Image *> images, Aligned aligned,
+                        Ragged ragged) {
+    size_t width = (*images.begin())->shape.width;
+    for (size_t x = 0; x < CHUNK_BYTES && x + CHUNK_BYTES <= width; x++) {
+        Strip middle = {x, (width - x) / CHUNK_BYTES * CHUNK_BYTES};
+        bool fits = true;
+        for (const Image *image : images) {
+            Image strip = middle.of(*image);
+            fits = fits && image_is_aligned(&strip, CHUNK_BYTES);
+        }
+        if (fits) {
+            ragged(Strip{0, x});
+            aligned(middle);
+            return ragged(Strip{x + middle.width, width - x - middle.width});
+        }
+    }
+    ragged(Strip{0, width});
+}

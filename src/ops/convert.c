@@ -1,0 +1,92 @@
+#include <math.h>
+
+#include "ops/command.h"
+#include "ops/conversion.h"
+
+typedef struct {
+    int type;             // -1 keeps the input's
+    int64_t channels;     // 0 keeps the input's
+    double scale, offset; // NAN until given
+    bool rescale, normalize;
+} Settings;
+
+static const Option options[] = {
+    {"type", OPTION_CHOICE, offsetof(Settings, type),
+     .help = "the result's type (default: the input's)", .choices = sample_type_names},
+    {"scale", OPTION_NUMBER, offsetof(Settings, scale), "A",
+     .help = "multiply each sample by A (default: 1)"},
+    {"offset", OPTION_NUMBER, offsetof(Settings, offset), "B", .help = "then add B (default: 0)"},
+    {"rescale", OPTION_FLAG, offsetof(Settings, rescale),
+     .help = "map the input type's full range to that of --type"},
+    {"normalize", OPTION_FLAG, offsetof(Settings, normalize),
+     .help = "map the least and greatest colour samples to the full range"},
+    {"channels", OPTION_INTEGER, offsetof(Settings, channels), "N",
+     "1 grey, 2 grey and alpha, 3 RGB, 4 RGBA", .least = 1, .greatest = MAX_CHANNELS},
+    {0},
+};
+
+static bool is_affine(const Settings *settings) {
+    return !isnan(settings->scale) || !isnan(settings->offset);
+}
+
+static bool prepare(void *opaque, Invocation *invocation, Report *report) {
+    (void)invocation;
+    const Settings *settings = opaque;
+    if (is_affine(settings) + settings->rescale + settings->normalize > 1)
+        return fail_as(report, FAILURE_USAGE,
+                       "--rescale, --normalize and --scale or --offset each decide the values; "
+                       "give one of them");
+    return true;
+}
+
+static Image map_samples(Executor *exec, const Settings *settings, const Image *source) {
+    SampleType type = settings->type < 0 ? source->shape.type : (SampleType)settings->type;
+    if (settings->normalize)
+        return normalize_image(exec, source, type);
+    if (settings->rescale && settings->type < 0)
+        add_warning(exec->report, "--rescale changes nothing without --type; to stretch the "
+                                  "contrast, use --normalize");
+    if (settings->rescale)
+        return rescale_image(exec, source, type);
+    if (is_affine(settings))
+        return scale_image(exec, source, type, isnan(settings->scale) ? 1 : settings->scale,
+                           isnan(settings->offset) ? 0 : settings->offset);
+    return cast_image(exec, source, type);
+}
+
+// Channels go before the samples are mapped and come after, so that --normalize fills the range
+// with the luma itself, and new alpha is opaque whatever the scale.
+static void apply(const void *opaque, Task *task) {
+    const Settings *settings = opaque;
+    Shape from = task->input.shape, to = from;
+    if (settings->channels)
+        to.channels = (size_t)settings->channels;
+    size_t kept =
+        min_size(colour_channels(from), colour_channels(to)) + (has_alpha(from) && has_alpha(to));
+    Image narrowed = rechannel_image(task->exec, &task->input, kept);
+    Image mapped = map_samples(task->exec, settings, &narrowed);
+    add_result(task, rechannel_image(task->exec, &mapped, to.channels), NO_LEVEL);
+
+    bool keeps_values = !is_affine(settings) && !settings->normalize;
+    bool keeps_type = mapped.shape.type == from.type;
+    task->keeps_profile = keeps_values && (keeps_type || settings->rescale) &&
+                          colour_channels(from) == colour_channels(to);
+    task->keeps_palette = keeps_values && keeps_type && from.channels == to.channels;
+}
+
+static const Command convert_command = {
+    .name = "convert",
+    .summary = "change the sample type, range, channels or file format",
+    .usage = "INPUT... [--type T] [--scale A] [--offset B] [--channels N]\n"
+             "INPUT... [--type T] --rescale|--normalize [--channels N]",
+    .examples = "ncvtool convert photo.png -o photo.jpg\n"
+                "ncvtool convert photo.png --channels 1 -o grey.png\n"
+                "ncvtool convert depth.png --type f32 --scale 0.001 -o metres.pfm\n"
+                "ncvtool convert depth.png --type u8 --normalize -o preview.png",
+    .options = options,
+    .defaults = &(const Settings){.type = -1, .scale = NAN, .offset = NAN},
+    .settings_size = sizeof(Settings),
+    .prepare = prepare,
+    .apply = apply,
+};
+REGISTER_COMMAND(convert_command);

@@ -1,0 +1,80 @@
+#include "ops/mask.h"
+
+typedef struct {
+    MaskSettings mask;
+    const char *onto_path;
+    SideImage onto;
+} Settings;
+
+static const Option options[] = {
+    MASK_OPTIONS(Settings),
+    {"onto", OPTION_PATH, offsetof(Settings, onto_path), "IMAGE",
+     .help = "take the pixels that are not selected from this image (default: 0)"},
+    {0},
+};
+
+static bool prepare(void *opaque, Invocation *invocation, Report *report) {
+    Settings *settings = opaque;
+    if (!settings->mask.path)
+        return fail_as(report, FAILURE_USAGE,
+                       "copy needs --mask IMAGE; to copy whole images, use convert");
+    return mask_prepare(&settings->mask, invocation, report) &&
+           (!settings->onto_path ||
+            side_image_load(&settings->onto, settings->onto_path, invocation, report));
+}
+
+static bool check_onto(const Settings *settings, Shape shape, Report *report) {
+    Shape onto = settings->onto.image.shape;
+    if (onto.width != shape.width || onto.height != shape.height)
+        return fail(report,
+                    "the image is %zux%zu but --onto %s is %zux%zu; give images of one size",
+                    shape.width, shape.height, settings->onto_path, onto.width, onto.height);
+    if (!same_shape(onto, shape))
+        return fail(report,
+                    "the image is %zu-channel %s but --onto %s is %zu-channel %s; match them with "
+                    "'ncvtool convert %s --channels %zu --type %s%s'",
+                    shape.channels, sample_type_names[shape.type], settings->onto_path,
+                    onto.channels, sample_type_names[onto.type], settings->onto_path,
+                    shape.channels, sample_type_names[shape.type],
+                    onto.type == shape.type ? "" : " --rescale");
+    return true;
+}
+
+// The input is changed in place, so it is the pixels not selected that are replaced.
+static void apply(const void *opaque, Task *task) {
+    const Settings *settings = opaque;
+    Executor *exec = task->exec;
+    Mask rest;
+    if (!mask_upload(exec, &settings->mask, task->input.shape, &rest))
+        return;
+    rest.inverted = !rest.inverted;
+    if (!settings->onto_path) {
+        KERNELS(exec, fill)->fill_masked(exec, &task->input, &rest, &(PixelValue){0});
+    } else if (check_onto(settings, task->input.shape, exec->report)) {
+        Image onto = exec_upload_image(exec, &settings->onto.image);
+        KERNELS(exec, fill)->copy_masked(exec, &task->input, &rest, &onto);
+    }
+    add_result(task, task->input, NO_LEVEL);
+    task->keeps_profile = task->keeps_palette = true;
+}
+
+static void release(void *opaque) {
+    Settings *settings = opaque;
+    side_image_release(&settings->onto);
+    mask_release(&settings->mask);
+}
+
+static const Command copy_command = {
+    .name = "copy",
+    .summary = "copy the pixels that a mask selects, onto black or another image",
+    .usage = "INPUT... --mask IMAGE [--onto IMAGE]",
+    .examples = "ncvtool copy photo.png --mask mask.png\n"
+                "ncvtool copy photo.png --mask mask.png --onto backdrop.png -o composite.png",
+    .options = options,
+    .defaults = &(const Settings){.onto_path = NULL},
+    .settings_size = sizeof(Settings),
+    .prepare = prepare,
+    .apply = apply,
+    .release = release,
+};
+REGISTER_COMMAND(copy_command);

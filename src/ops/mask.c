@@ -1,0 +1,62 @@
+#include "ops/mask.h"
+
+// By value, so that -0.0 is zero and NaN is not.
+static bool is_set(SampleType type, const uint8_t *row, size_t index) {
+    uint64_t bits = load_bits(row, index, sample_bytes(type));
+    return (sample_is_float(type) ? bits & ~sign_bit(type) : bits) != 0;
+}
+
+static bool selects_pixel(Shape shape, const uint8_t *pixel) {
+    bool has_colour = false;
+    for (size_t c = 0; c < colour_channels(shape); c++)
+        has_colour |= is_set(shape.type, pixel, c);
+    return has_colour && (!has_alpha(shape) || is_set(shape.type, pixel, shape.channels - 1));
+}
+
+// Once for the whole run, so that each image costs one byte a flag. In place: a flag never lies
+// past the samples it is made from.
+static void reduce_to_flags(Image *mask, bool per_channel) {
+    Shape shape = mask->shape;
+    mask->shape.type = SAMPLE_U8;
+    mask->shape.channels = per_channel ? shape.channels : 1;
+    if (pixel_bytes(mask->shape) == pixel_bytes(shape))
+        return;
+    for (size_t y = 0; y < shape.height; y++) {
+        uint8_t *row = image_row(mask, y);
+        for (size_t i = 0; i < row_samples(mask->shape); i++)
+            row[i] = per_channel ? is_set(shape.type, row, i)
+                                 : selects_pixel(shape, row + i * pixel_bytes(shape));
+    }
+}
+
+bool mask_prepare(MaskSettings *settings, Invocation *invocation, Report *report) {
+    if (!settings->path && (settings->inverted || settings->per_channel))
+        return fail_as(report, FAILURE_USAGE, "%s has no mask to act on; add --mask IMAGE",
+                       settings->inverted ? "--invert-mask" : "--mask-per-channel");
+    if (!settings->path)
+        return true;
+    if (!side_image_load(&settings->file, settings->path, invocation, report))
+        return false;
+    reduce_to_flags(&settings->file.image, settings->per_channel);
+    return true;
+}
+
+void mask_release(MaskSettings *settings) {
+    side_image_release(&settings->file);
+}
+
+bool mask_upload(Executor *exec, const MaskSettings *settings, Shape shape, Mask *mask) {
+    Shape flags = settings->file.image.shape;
+    if (flags.width != shape.width || flags.height != shape.height)
+        return fail(exec->report,
+                    "the image is %zux%zu but the mask %s is %zux%zu; give a mask of the image's "
+                    "size",
+                    shape.width, shape.height, settings->path, flags.width, flags.height);
+    if (settings->per_channel && flags.channels != shape.channels)
+        return fail(exec->report,
+                    "the image has %zu channel%s but the mask %s has %zu; match them with convert "
+                    "--channels, or leave out --mask-per-channel",
+                    shape.channels, shape.channels == 1 ? "" : "s", settings->path, flags.channels);
+    *mask = (Mask){exec_upload_image(exec, &settings->file.image), settings->inverted};
+    return true;
+}
