@@ -27,3 +27,8 @@ bool read_header(Bytes file, const ReadOptions *options, ImageHeader *header, Re
 // Fills `image`, which `exec`, a CPU executor, allocated with the header's shape.
 void decode_image(Executor *exec, Bytes file, const ImageHeader *header, const ReadOptions *options,
                   const Image *image);
+
+// Whether decode_on_gpu is to be tried instead. It may still fail as FAILURE_DECLINED.
+bool suits_gpu_decoder(Bytes file, const ImageHeader *header, const ReadOptions *options);
+// Fills `image`, which lies on the GPU of `exec`, without pixels in host memory.
+void decode_on_gpu(Executor *exec, Bytes file, const Image *image);

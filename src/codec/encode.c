@@ -21,6 +21,10 @@ void encode_images(Executor *exec, Format format, const WriteOptions *options,
     }
     Executor *host = exec_host(exec);
     for (size_t i = 0; i < count; i++) {
+        if (format == FORMAT_JPG) {
+            jpeg_write(exec, options, metadata, &images[i], &files[i]);
+            continue;
+        }
         Image image = raster_on_host(exec, &images[i]);
         if (format == FORMAT_PFM)
             pfm_write(host, &image, &files[i]);
@@ -28,8 +32,6 @@ void encode_images(Executor *exec, Format format, const WriteOptions *options,
             npy_write(host, &image, &files[i]);
         else if (format == FORMAT_PNM)
             pnm_write(host, &image, &files[i]);
-        else if (format == FORMAT_JPG)
-            jpeg_write(host, options, metadata, &image, &files[i]);
         else
             stb_write(host, format, &image, &files[i]);
     }

@@ -1,5 +1,7 @@
 #include "codec/jpeg_file.h"
 
+#include <stdlib.h>
+
 #include "codec/reader.h"
 
 enum {
@@ -129,7 +131,7 @@ size_t jpeg_gather_icc(Bytes headers, uint8_t *target) {
     Segment segment;
     while (take_segment(&headers, &segment)) {
         Bytes payload = segment.payload;
-        if (segment.marker == MARKER_ICC && HAS_AT(payload, 0, "ICC_PROFILE\0")) {
+        if (segment.marker == MARKER_ICC && HAS_AT(payload, 0, JPEG_ICC_NAME "\0")) {
             parts[big_endian_at(payload, JPEG_ICC_LEAD - 2, 1)] =
                 bytes_from(payload, JPEG_ICC_LEAD);
             count = big_endian_at(payload, JPEG_ICC_LEAD - 1, 1);
@@ -143,4 +145,27 @@ size_t jpeg_gather_icc(Bytes headers, uint8_t *target) {
         size += parts[number].size;
     }
     return size;
+}
+
+bool jpeg_insert_icc(Bytes *file, Bytes icc) {
+    size_t count = divide_up(icc.size, JPEG_ICC_PART_BYTES);
+    size_t added = count * (4 + JPEG_ICC_LEAD) + icc.size;
+    // JFIF's segment has to stay first.
+    size_t place = 2 + (HAS_AT(*file, 2, "\xff\xe0") ? 2 + big_endian_at(*file, 4, 2) : 0);
+    uint8_t *memory = realloc((void *)file->data, file->size + added);
+    if (!memory)
+        return false;
+    uint8_t *next = memory + place;
+    memmove(next + added, next, file->size - place);
+    for (size_t number = 1; number <= count; number++) {
+        size_t size = min_size(icc.size, JPEG_ICC_PART_BYTES), length = 2 + JPEG_ICC_LEAD + size;
+        next = mempcpy(next, (uint8_t[]){0xff, MARKER_ICC, (uint8_t)(length >> 8), (uint8_t)length},
+                       4);
+        next = mempcpy(next, JPEG_ICC_NAME, sizeof JPEG_ICC_NAME);
+        next = mempcpy(next, (uint8_t[]){(uint8_t)number, (uint8_t)count}, 2);
+        next = mempcpy(next, icc.data, size);
+        icc = bytes_from(icc, size);
+    }
+    *file = (Bytes){memory, file->size + added};
+    return true;
 }

@@ -23,8 +23,13 @@ bool jpeg_find_end(Bytes file, const JpegFile *jpeg, Bytes *image, size_t *scans
 // missing. Also copies it, unless `target` is NULL.
 size_t jpeg_gather_icc(Bytes headers, uint8_t *target);
 
+// Enlarges `file`, which is from malloc, by the segments for `icc`. False if memory is short.
+bool jpeg_insert_icc(Bytes *file, Bytes icc);
+
+#define JPEG_ICC_NAME "ICC_PROFILE"
 enum {
     // A segment's payload is this name, its number from 1, their count, and a part of the profile.
-    JPEG_ICC_LEAD = sizeof "ICC_PROFILE" + 2,
-    JPEG_MAX_ICC_BYTES = 255 * (UINT16_MAX - 2 - JPEG_ICC_LEAD),
+    JPEG_ICC_LEAD = sizeof JPEG_ICC_NAME + 2,
+    JPEG_ICC_PART_BYTES = UINT16_MAX - 2 - JPEG_ICC_LEAD,
+    JPEG_MAX_ICC_BYTES = UINT8_MAX * JPEG_ICC_PART_BYTES,
 };

@@ -1,9 +1,12 @@
-// JPEG through libjpeg-turbo.
+// JPEG through libjpeg-turbo, or nvJPEG.
 #include <stdlib.h>
 
 #include "codec/icc.h"
 #include "codec/jpeg_errors.h"
+#include "codec/jpeg_file.h"
+#include "codec/raster.h"
 #include "codec/writer.h"
+#include "gpu/jpeg.h"
 
 enum {
     LEAST_ROOM = 4096,
@@ -13,18 +16,18 @@ enum {
 // The worst case is twice the pixels, too much to reserve in an arena, so the file is on the heap.
 typedef struct {
     struct jpeg_destination_mgr manager; // first, so that libjpeg's pointer to it leads here
-    EncodedFile *file;
+    uint8_t *memory;
     size_t capacity, next_capacity;
 } Destination;
 
 static boolean grow(j_compress_ptr encoder) {
     Destination *destination = (Destination *)encoder->dest;
-    uint8_t *memory = realloc(destination->file->heap, destination->next_capacity);
+    uint8_t *memory = realloc(destination->memory, destination->next_capacity);
     if (!memory) {
         ERREXIT1(encoder, JERR_OUT_OF_MEMORY, 0);
         return FALSE;
     }
-    destination->file->heap = memory;
+    destination->memory = memory;
     destination->manager.next_output_byte = memory + destination->capacity;
     destination->manager.free_in_buffer = destination->next_capacity - destination->capacity;
     destination->capacity = destination->next_capacity;
@@ -44,7 +47,6 @@ typedef struct {
     const WriteOptions *options;
     const Image *image;
     uint8_t *grey_row; // for grey with alpha, which libjpeg cannot skip
-    Bytes icc;
     Destination destination;
 } JpegJob;
 
@@ -62,8 +64,6 @@ static void write_rows(j_compress_ptr encoder, JpegJob *job) {
     if (job->options->jpeg_full_chroma)
         encoder->comp_info[0].h_samp_factor = encoder->comp_info[0].v_samp_factor = 1;
     jpeg_start_compress(encoder, TRUE);
-    if (job->icc.size)
-        jpeg_write_icc_profile(encoder, job->icc.data, (unsigned)job->icc.size);
     for (size_t y = 0; y < shape.height; y++) {
         JSAMPROW row = image_row(job->image, y);
         for (size_t x = 0; job->grey_row && x < shape.width; x++)
@@ -93,26 +93,43 @@ static bool is_opaque(const Image *image) {
     return common == UINT8_MAX;
 }
 
-void jpeg_write(Executor *host, const WriteOptions *options, const Metadata *metadata,
-                const Image *image, EncodedFile *file) {
+static Bytes encode_on_host(Executor *exec, const WriteOptions *options, const Image *image) {
+    Executor *host = exec_host(exec);
     Shape shape = image->shape;
-    Bytes *piece = single_piece(host, file);
-    uint8_t *grey_row = shape.channels == 2 ? exec_alloc(host, shape.width) : NULL;
-    if (!exec_is_live(host))
-        return;
-    if (!is_opaque(image))
-        add_warning(host->report,
-                    "JPEG has no alpha, so transparency is dropped; write png to keep it");
-    JpegJob job = {options,
-                   image,
-                   grey_row,
-                   icc_for_jpeg(&metadata->profile, shape, host->report),
-                   {.manager = {.init_destination = start_destination,
-                                .empty_output_buffer = grow,
-                                .term_destination = leave_destination},
-                    .file = file,
-                    .next_capacity = LEAST_ROOM + packed_bytes(shape) / USUAL_RATIO}};
-    encode_with_libjpeg(&job, host->report);
-    *piece = (Bytes){file->heap, job.destination.capacity - job.destination.manager.free_in_buffer};
-    free((void *)job.icc.data);
+    size_t mark = exec_mark(host);
+    Image pixels = raster_on_host(exec, image);
+    JpegJob job = {
+        .options = options,
+        .image = &pixels,
+        .grey_row = shape.channels == 2 ? exec_alloc(host, shape.width) : NULL,
+        .destination = {.manager = {.init_destination = start_destination,
+                                    .empty_output_buffer = grow,
+                                    .term_destination = leave_destination},
+                        .next_capacity = LEAST_ROOM + packed_bytes(shape) / USUAL_RATIO}};
+    if (exec_is_live(host)) {
+        if (!is_opaque(&pixels))
+            add_warning(host->report,
+                        "JPEG has no alpha, so transparency is dropped; write png to keep it");
+        encode_with_libjpeg(&job, host->report);
+    }
+    exec_release(host, mark);
+    const Destination *written = &job.destination;
+    return (Bytes){written->memory, written->capacity - written->manager.free_in_buffer};
+}
+
+void jpeg_write(Executor *exec, const WriteOptions *options, const Metadata *metadata,
+                const Image *image, EncodedFile *file) {
+    Bytes *piece = single_piece(exec_host(exec), file), jpeg = {0};
+    if (!options->fast_jpeg || image->memory != MEMORY_DEVICE || has_alpha(image->shape))
+        jpeg = encode_on_host(exec, options, image);
+    else if (exec_is_live(exec))
+        jpeg = gpu_jpeg_encode(exec, image, options->jpeg_quality, options->jpeg_full_chroma);
+    if (exec_is_live(exec)) {
+        Bytes icc = icc_for_jpeg(&metadata->profile, image->shape, exec->report);
+        if (icc.size && !jpeg_insert_icc(&jpeg, icc))
+            fail_out_of_memory(exec->report);
+        free((void *)icc.data);
+        *piece = jpeg;
+    }
+    file->heap = (void *)jpeg.data;
 }

@@ -12,6 +12,10 @@ static void decode_onto_device(Executor *exec, Bytes file, const ImageHeader *he
         decode_image(exec, file, header, options, image);
         return;
     }
+    if (suits_gpu_decoder(file, header, options)) {
+        decode_on_gpu(exec, file, image);
+        return;
+    }
     size_t mark = exec_mark(exec->host);
     Image staged = exec_alloc_image(exec->host, header->shape);
     decode_image(exec->host, file, header, options, &staged);

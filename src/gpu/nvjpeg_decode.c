@@ -1,0 +1,164 @@
+// The hardware engines are fast only on batches, while each caller has one image. So callers queue,
+// and one that finds a decoder idle leads: it decodes for all that wait. Batches thus grow with the
+// load, and a lone image never waits for company.
+#include <pthread.h>
+
+#include "gpu/jpeg.h"
+#include "gpu/nvjpeg_library.h"
+#include "gpu/stream.h"
+
+enum {
+    MAX_BATCH = 32,
+    HARDWARE_DECODERS = 2, // one prepares its batch while the engines work on the other's
+    // Without engines nvJPEG undoes the Huffman code on the calling thread, so nobody should queue.
+    SOFTWARE_DECODERS = 16,
+};
+
+typedef struct Request {
+    Bytes file;
+    const Image *image;
+    nvjpegStatus_t status;
+    enum {
+        WAITING,
+        TAKEN,
+        DONE
+    } stage;
+    pthread_cond_t wake;
+    struct Request *next;
+} Request;
+
+typedef struct {
+    nvjpegJpegState_t state;
+    size_t batch_size; // what the state is set up for, with `format`; 0 is nothing
+    nvjpegOutputFormat_t format;
+    bool is_busy;
+} Decoder;
+
+static struct {
+    nvjpegHandle_t handle;
+    size_t decoder_count, max_batch;
+    pthread_mutex_t lock;
+    Decoder decoders[SOFTWARE_DECODERS];
+    Request *queue;
+} shared = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void open_handle(void) {
+    nvjpegHandle_t hardware = nvjpeg_open(NVJPEG_BACKEND_HARDWARE);
+    shared.handle = hardware ? hardware : nvjpeg_open(NVJPEG_BACKEND_DEFAULT);
+    shared.decoder_count = hardware ? HARDWARE_DECODERS : SOFTWARE_DECODERS;
+    shared.max_batch = hardware ? MAX_BATCH : 1;
+}
+
+bool gpu_jpeg_start_decoder(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_handle);
+    return shared.handle;
+}
+
+static nvjpegOutputFormat_t format_of(const Request *request) {
+    return request->image->shape.channels == 1 ? NVJPEG_OUTPUT_Y : NVJPEG_OUTPUT_RGBI;
+}
+
+// On the leader's stream, whose failure is every member's.
+static nvjpegStatus_t decode_batch(Executor *leader, Decoder *decoder, Request *const *batch,
+                                   size_t count) {
+    const uint8_t *files[MAX_BATCH];
+    size_t sizes[MAX_BATCH];
+    nvjpegImage_t targets[MAX_BATCH];
+    for (size_t i = 0; i < count; i++) {
+        files[i] = batch[i]->file.data;
+        sizes[i] = batch[i]->file.size;
+        targets[i] = nvjpeg_view(batch[i]->image);
+    }
+    nvjpegOutputFormat_t format = format_of(batch[0]);
+    nvjpegStatus_t status = NVJPEG_STATUS_SUCCESS;
+    if (!decoder->state)
+        status = nvjpeg.JpegStateCreate(shared.handle, &decoder->state);
+    if (status == NVJPEG_STATUS_SUCCESS &&
+        (decoder->batch_size != count || decoder->format != format))
+        status =
+            nvjpeg.DecodeBatchedInitialize(shared.handle, decoder->state, (int)count, 1, format);
+    if (status == NVJPEG_STATUS_SUCCESS)
+        status = nvjpeg.DecodeBatched(shared.handle, decoder->state, files, sizes, targets,
+                                      leader->stream->handle);
+    if (!exec_wait(leader))
+        status = NVJPEG_STATUS_EXECUTION_FAILED;
+    decoder->batch_size = status == NVJPEG_STATUS_SUCCESS ? count : 0;
+    decoder->format = format;
+    return status;
+}
+
+// The oldest request and those of its format.
+static size_t take_batch(Request **batch) {
+    size_t count = 0;
+    for (Request **link = &shared.queue; *link && count < shared.max_batch;) {
+        Request *request = *link;
+        if (count && format_of(request) != format_of(batch[0])) {
+            link = &request->next;
+            continue;
+        }
+        *link = request->next;
+        request->stage = TAKEN;
+        batch[count++] = request;
+    }
+    return count;
+}
+
+static Decoder *idle_decoder(void) {
+    for (size_t i = 0; i < shared.decoder_count; i++)
+        if (!shared.decoders[i].is_busy)
+            return &shared.decoders[i];
+    return NULL;
+}
+
+static void call_next_leader(void) {
+    if (shared.queue && idle_decoder())
+        pthread_cond_signal(&shared.queue->wake);
+}
+
+// Is called with the lock held, and gives it up meanwhile.
+static void lead(Executor *exec, Decoder *decoder) {
+    Request *batch[MAX_BATCH];
+    size_t count = take_batch(batch);
+    decoder->is_busy = true;
+    call_next_leader();
+    pthread_mutex_unlock(&shared.lock);
+
+    // nvJPEG does not say which file spoilt a batch, so then each is tried alone.
+    nvjpegStatus_t status = decode_batch(exec, decoder, batch, count);
+    bool is_settled = status == NVJPEG_STATUS_SUCCESS || count == 1;
+    for (size_t i = 0; i < count; i++)
+        batch[i]->status = is_settled ? status : decode_batch(exec, decoder, &batch[i], 1);
+
+    pthread_mutex_lock(&shared.lock);
+    decoder->is_busy = false;
+    call_next_leader();
+    for (size_t i = 0; i < count; i++) {
+        batch[i]->stage = DONE;
+        pthread_cond_signal(&batch[i]->wake);
+    }
+}
+
+void gpu_jpeg_decode(Executor *exec, Bytes file, const Image *image) {
+    if (!gpu_jpeg_start_decoder())
+        nvjpeg_check(NVJPEG_STATUS_NOT_INITIALIZED, exec->report);
+    // Another thread's stream may write the image, so this one must be through with its memory.
+    if (!exec_wait(exec))
+        return;
+    Request request = {.file = file, .image = image, .wake = PTHREAD_COND_INITIALIZER};
+    pthread_mutex_lock(&shared.lock);
+    Request **end = &shared.queue;
+    while (*end)
+        end = &(*end)->next;
+    *end = &request;
+    while (request.stage != DONE) {
+        Decoder *decoder = shared.queue == &request ? idle_decoder() : NULL;
+        if (decoder)
+            lead(exec, decoder);
+        else
+            pthread_cond_wait(&request.wake, &shared.lock);
+    }
+    pthread_mutex_unlock(&shared.lock);
+    pthread_cond_destroy(&request.wake);
+    nvjpeg_check(request.status, exec->report);
+}

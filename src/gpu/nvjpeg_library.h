@@ -1,0 +1,42 @@
+// nvJPEG, loaded on first use so that the tool starts, and runs, without it.
+#pragma once
+
+#include <nvjpeg.h>
+
+#include "core/image.h"
+#include "core/report.h"
+
+#define FOR_EACH_NVJPEG_CALL(X)                                                                    \
+    X(CreateEx)                                                                                    \
+    X(SetDeviceMemoryPadding)                                                                      \
+    X(SetPinnedMemoryPadding)                                                                      \
+    X(JpegStateCreate)                                                                             \
+    X(DecodeBatchedInitialize)                                                                     \
+    X(DecodeBatched)                                                                               \
+    X(EncoderStateCreate)                                                                          \
+    X(EncoderParamsCreate)                                                                         \
+    X(EncoderParamsSetQuality)                                                                     \
+    X(EncoderParamsSetSamplingFactors)                                                             \
+    X(EncodeImage)                                                                                 \
+    X(EncodeYUV)                                                                                   \
+    X(EncodeRetrieveBitstream)
+
+typedef struct {
+#define DECLARE_CALL(name) __typeof__(nvjpeg##name) *name; // NOLINT(bugprone-macro-parentheses)
+    FOR_EACH_NVJPEG_CALL(DECLARE_CALL)
+#undef DECLARE_CALL
+} NvjpegCalls;
+
+// Filled in once a handle has been opened.
+extern NvjpegCalls nvjpeg;
+
+// NULL if the GPU lacks `backend`, or, with one warning, if the library is missing. Handles, and
+// all that is made from them, last as long as the process.
+nvjpegHandle_t nvjpeg_open(nvjpegBackend_t backend);
+
+// Fails as FAILURE_DECLINED.
+bool nvjpeg_check(nvjpegStatus_t status, Report *report);
+
+static inline nvjpegImage_t nvjpeg_view(const Image *image) {
+    return (nvjpegImage_t){{image->data}, {image->pitch}};
+}
