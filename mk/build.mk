@@ -51,6 +51,10 @@ NVCC_FLAGS := -std=c++17 -O2 --fmad=false -Xfatbin -compress-all \
 COMPILE_CUDA = $(LAUNCHER) $(NVCC) $(NVCC_FLAGS) $(DEFINES) $(INCLUDES)
 endif
 
+ifeq ($(filter -DHAVE_NVJPEG,$(DEFINES)),)
+SOURCES := $(filter-out src/gpu/jpeg_absent.c src/gpu/nvjpeg_%,$(SOURCES)) src/gpu/jpeg_absent.c
+endif
+
 ifeq ($(CUDA),emulated)
 include tests/emulator/emulator.mk
 endif

@@ -244,7 +244,10 @@ static void note_what_the_gpu_would_save(const Passage *passage, size_t inputs_l
 static void run_on_best_device(Passage *passage) {
     const Job *job = passage->job;
     if (should_use_gpu(passage->header.shape)) {
-        if (attempt(passage, true, job->fast_jpeg) || job->device == DEVICE_GPU)
+        bool is_settled = attempt(passage, true, job->fast_jpeg);
+        if (passage->report->failure == FAILURE_DECLINED)
+            is_settled = attempt(passage, true, false);
+        if (is_settled || job->device == DEVICE_GPU)
             return;
         if (passage->report->failure != FAILURE_DATA)
             give_up_on_gpu(passage->report);
