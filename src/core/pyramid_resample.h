@@ -35,8 +35,8 @@ SHARED_INLINE double load_value(SampleType type, const uint8_t *row, size_t inde
     return value_of_bits(type, load_bits(row, index, sample_bytes(type)));
 }
 
-// In a mix, equal ends and an end with all the weight pass unchanged: flat areas stay flat, and an
-// infinity does not turn into NaN.
+// Flat areas stay flat. Floats do not go by their difference, which could overflow or turn an
+// infinity into NaN; `mix` passes equal ends, and an end with all the weight, unchanged.
 #define DEFINE_SAMPLING(Real)                                                                      \
     SHARED_INLINE Real fraction_##Real(Position position) {                                        \
         return (Real)position.rest / (Real)position.divisor;                                       \
@@ -45,19 +45,22 @@ SHARED_INLINE double load_value(SampleType type, const uint8_t *row, size_t inde
         Real mixed = a * (1 - share_of_b) + b * share_of_b;                                        \
         return a == b || share_of_b == 0 ? a : mixed;                                              \
     }                                                                                              \
+    SHARED_INLINE Real between_##Real(SampleType type, Real a, Real b, Real fraction) {            \
+        return sample_is_float(type) ? mix_##Real(a, b, fraction) : a + (b - a) * fraction;        \
+    }                                                                                              \
     SHARED_INLINE Real linear_##Real(SampleType type, const Image *level, size_t y, Position x,    \
                                      size_t channel) {                                             \
         const uint8_t *row = image_row(level, y);                                                  \
         size_t channels = level->shape.channels;                                                   \
-        return mix_##Real((Real)load_value(type, row, x.whole * channels + channel),               \
-                          (Real)load_value(type, row, position_next(x) * channels + channel),      \
-                          fraction_##Real(x));                                                     \
+        return between_##Real(type, (Real)load_value(type, row, x.whole * channels + channel),     \
+                              (Real)load_value(type, row, position_next(x) * channels + channel),  \
+                              fraction_##Real(x));                                                 \
     }                                                                                              \
     SHARED_INLINE Real bilinear_##Real(SampleType type, const Image *level, Spot spot,             \
                                        size_t channel) {                                           \
-        return mix_##Real(linear_##Real(type, level, spot.y.whole, spot.x, channel),               \
-                          linear_##Real(type, level, position_next(spot.y), spot.x, channel),      \
-                          fraction_##Real(spot.y));                                                \
+        return between_##Real(type, linear_##Real(type, level, spot.y.whole, spot.x, channel),     \
+                              linear_##Real(type, level, position_next(spot.y), spot.x, channel),  \
+                              fraction_##Real(spot.y));                                            \
     }                                                                                              \
     SHARED_INLINE Real trilinear_##Real(SampleType type, const Resampling *job, Spot upper,        \
                                         Spot lower, size_t channel) {                              \

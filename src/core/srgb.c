@@ -17,7 +17,7 @@ static void tabulate(uint32_t *curve, SampleType type) {
     uint32_t *limits = curve + curve_codes(type), *buckets = limits + curve_codes(type);
     for (uint32_t code = 0; code <= white; code++) {
         curve[code] = light_of(code, white);
-        limits[code] = code < white ? light_of(code + 0.5, white) : UINT32_MAX;
+        limits[code] = code < white ? light_of(code + 0.5, white) : INT32_MAX;
     }
     for (uint32_t bucket = 0, code = 0; bucket < curve_buckets(type); bucket++) {
         while (bucket << curve_bucket_bits(type) >= limits[code])

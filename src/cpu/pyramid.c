@@ -1,7 +1,6 @@
 #include "cpu/pyramid.h"
 
 #include "core/pyramid_resample.h"
-#include "exec/executor.h"
 
 enum {
     MOST_FUSED_LEVELS = 4,
@@ -83,17 +82,25 @@ static void reduce(Executor *exec, const Image *levels, size_t count, Reduction 
     reduce_by_rows(exec, levels, count, reduction, filter_row_plain, blend_row_plain);
 }
 
+void resample_row_plain(const Resampling *job, size_t y, size_t first, size_t end) {
+    for (size_t x = first; x < end; x++)
+        resample_pixel(job->target.shape.type, job, x, y);
+}
+
 static void resample_band(void *context, size_t first_row, size_t end_row) {
-    const Resampling job = *(const Resampling *)context;
+    const Resampling *job = context;
     for (size_t y = first_row; y < end_row; y++)
-        for (size_t x = 0; x < job.target.shape.width; x++)
-            resample_pixel(job.target.shape.type, &job, x, y);
+        resample_row_plain(job, y, 0, job->target.shape.width);
+}
+
+void resample_by_bands(Executor *exec, const Resampling *job, BandBody make_band) {
+    Resampling context = *job;
+    exec_for_bands(exec, job->target.shape.height, 3 * row_bytes(job->target.shape), make_band,
+                   &context);
 }
 
 static void resample(Executor *exec, const Resampling *job) {
-    Resampling context = *job;
-    exec_for_bands(exec, job->target.shape.height, 8 * row_bytes(job->target.shape), resample_band,
-                   &context);
+    resample_by_bands(exec, job, resample_band);
 }
 
 const PyramidKernels pyramid_plain = {reduce, resample};

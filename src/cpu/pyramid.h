@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/pyramid_blend.h"
+#include "exec/executor.h"
 
 // Makes the pixels from `first` up to `end` of target row `y`.
 typedef void (*RowKernel)(const Halving *step, size_t y, size_t first, size_t end);
@@ -12,3 +13,12 @@ void blend_row_plain(const Halving *step, size_t y, size_t first, size_t end);
 // PyramidKernels.reduce, given a kernel for filter_block and one for blend_pixel.
 void reduce_by_rows(Executor *exec, const Image *levels, size_t count, Reduction reduction,
                     RowKernel filter_row, RowKernel blend_row);
+
+// The pixels from `first` up to `end` of target row `y`.
+void resample_row_plain(const Resampling *job, size_t y, size_t first, size_t end);
+// PyramidKernels.resample, given what makes a band of rows from the job.
+void resample_by_bands(Executor *exec, const Resampling *job, BandBody make_band);
+
+// Each falls back on plain C for the formats that it has no vector code for.
+void blend_row_avx2(const Halving *step, size_t y, size_t first, size_t end);
+void resample_avx2(Executor *exec, const Resampling *job);
