@@ -74,15 +74,37 @@ DEFINE_SAMPLING(float)
 DEFINE_SAMPLING(double)
 #undef DEFINE_SAMPLING
 
-SHARED_INLINE void resample_pixel(SampleType type, const Resampling *job, size_t x, size_t y) {
+// Where target pixel (x, y) lies in both levels. Moving it costs no division.
+typedef struct {
+    Spot upper, lower;
+} Cursor;
+
+SHARED_INLINE Cursor cursor_at(const Resampling *job, size_t x, size_t y) {
     Spot upper = spot_at(&job->upper, &job->target, x, y);
-    Spot lower = job->upper_share == 1 ? upper : spot_at(&job->lower, &job->target, x, y);
-    size_t channels = job->target.shape.channels;
-    uint64_t clamped = 0;
-    for (size_t channel = 0; channel < channels; channel++) {
-        double value = sample_fits_f32(type) ? trilinear_float(type, job, upper, lower, channel)
-                                             : trilinear_double(type, job, upper, lower, channel);
-        store_bits(image_row(&job->target, y), x * channels + channel, sample_bytes(type),
-                   rounded_bits(type, value, &clamped));
+    Cursor cursor = {upper,
+                     job->upper_share == 1 ? upper : spot_at(&job->lower, &job->target, x, y)};
+    return cursor;
+}
+
+// `stride` is the position of j = 1.
+SHARED_INLINE void advance_position(Position *position, Position stride) {
+    bool carries = position->rest + stride.rest >= stride.divisor;
+    position->whole += stride.whole + carries;
+    position->rest += stride.rest - (carries ? stride.divisor : 0);
+}
+
+SHARED_INLINE void resample_pixel(SampleType type, const Resampling *job, Cursor at,
+                                  uint8_t *pixel) {
+    for (size_t channel = 0; channel < job->target.shape.channels; channel++) {
+        uint64_t bits, clamped = 0;
+        if (sample_fits_f32(type)) {
+            float value = trilinear_float(type, job, at.upper, at.lower, channel);
+            // A mix of 16-bit samples errs by far less than would round it out of their range.
+            bits = type == SAMPLE_F32 ? bits_of_f32(value) : (uint64_t)(int32_t)rintf(value);
+        } else {
+            double value = trilinear_double(type, job, at.upper, at.lower, channel);
+            bits = rounded_bits(type, value, &clamped);
+        }
+        store_bits(pixel, channel, sample_bytes(type), bits);
     }
 }

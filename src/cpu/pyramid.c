@@ -83,8 +83,17 @@ static void reduce(Executor *exec, const Image *levels, size_t count, Reduction 
 }
 
 void resample_row_plain(const Resampling *job, size_t y, size_t first, size_t end) {
-    for (size_t x = first; x < end; x++)
-        resample_pixel(job->target.shape.type, job, x, y);
+    Shape shape = job->target.shape;
+    Cursor at = cursor_at(job, first, y), stride = cursor_at(job, 1, 1);
+    for (size_t x = first; x < end; x++) {
+        uint8_t *pixel = image_row(&job->target, y) + x * pixel_bytes(shape);
+        if (shape.type == SAMPLE_U8)
+            resample_pixel(SAMPLE_U8, job, at, pixel);
+        else
+            resample_pixel(shape.type, job, at, pixel);
+        advance_position(&at.upper.x, stride.upper.x);
+        advance_position(&at.lower.x, stride.lower.x);
+    }
 }
 
 static void resample_band(void *context, size_t first_row, size_t end_row) {

@@ -44,7 +44,9 @@ SHARED_INLINE __m256 mix(__m256 a, __m256 b, __m256 share_of_b) {
 }
 
 SHARED_INLINE __m256 between(SampleType type, __m256 a, __m256 b, __m256 fraction) {
-    return type == SAMPLE_F32 ? mix(a, b, fraction) : a + (b - a) * fraction;
+    if (type == SAMPLE_F32)
+        return mix(a, b, fraction);
+    return a + (b - a) * fraction;
 }
 
 // A shuffle that widens the four samples from byte `start` of each lane to 32 bits.

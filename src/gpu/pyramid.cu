@@ -9,23 +9,48 @@ extern "C" {
 namespace {
 
 constexpr unsigned THREADS = 256;
+// The rows that a thread resamples, for the price of one set of divisions.
+constexpr unsigned RESAMPLED_ROWS = 16;
 
-Grid thread_per_pixel(Shape shape) {
-    return {divide_up(shape.width * shape.height, THREADS), THREADS};
+// The usual types of pictures get kernels of their own; the others share one that asks.
+constexpr size_t ANY_TYPE = SAMPLE_TYPE_COUNT;
+
+template <size_t TYPE>
+__device__ __forceinline__ SampleType type_of(Shape shape) {
+    return TYPE == ANY_TYPE ? shape.type : static_cast<SampleType>(TYPE);
 }
 
+template <size_t TYPE>
 __global__ void blend_pixels(const __grid_constant__ Halving step) {
     size_t index = size_t{blockIdx.x} * THREADS + threadIdx.x;
     Shape shape = step.target.shape;
     if (index < shape.width * shape.height)
-        blend_pixel(shape.type, &step, index % shape.width, index / shape.width);
+        blend_pixel(type_of<TYPE>(shape), &step, index % shape.width, index / shape.width);
 }
 
-__global__ void resample_pixels(const __grid_constant__ Resampling job) {
+void blend(Executor *exec, const Halving &step) {
+    if (suits_byte_blending(step.source.shape))
+        return blend_bytes(exec, step);
+    Shape shape = step.target.shape;
+    Grid grid = {divide_up(shape.width * shape.height, THREADS), THREADS};
+    auto kernel = shape.type == SAMPLE_U16   ? blend_pixels<SAMPLE_U16>
+                  : shape.type == SAMPLE_F32 ? blend_pixels<SAMPLE_F32>
+                                             : blend_pixels<ANY_TYPE>;
+    launch(exec, kernel, grid, step);
+}
+
+template <size_t TYPE>
+__global__ void resample_columns(const __grid_constant__ Resampling job, Cursor stride) {
     size_t index = size_t{blockIdx.x} * THREADS + threadIdx.x;
     Shape shape = job.target.shape;
-    if (index < shape.width * shape.height)
-        resample_pixel(shape.type, &job, index % shape.width, index / shape.width);
+    size_t x = index % shape.width, top = index / shape.width * RESAMPLED_ROWS;
+    Cursor at = cursor_at(&job, x, top);
+    for (size_t y = top; y < min_size(top + RESAMPLED_ROWS, shape.height); y++) {
+        resample_pixel(type_of<TYPE>(shape), &job, at,
+                       image_row(&job.target, y) + x * pixel_bytes(shape));
+        advance_position(&at.upper.y, stride.upper.y);
+        advance_position(&at.lower.y, stride.lower.y);
+    }
 }
 
 void reduce(Executor *exec, const Image *levels, size_t count, Reduction reduction) {
@@ -38,17 +63,20 @@ void reduce(Executor *exec, const Image *levels, size_t count, Reduction reducti
         size_t fused = count_block_levels(&next, min_size(count - 1 - done, TILE_LEVELS));
         if (fused)
             reduce_by_tiles(exec, levels + done, fused, reduction.filter);
-        else if (suits_byte_blending(next.source.shape))
-            blend_bytes(exec, next);
         else
-            launch(exec, blend_pixels, thread_per_pixel(next.target.shape), next);
+            blend(exec, next);
         done += max_size(fused, 1);
     }
     exec_release(exec, mark);
 }
 
 void resample(Executor *exec, const Resampling *job) {
-    launch(exec, resample_pixels, thread_per_pixel(job->target.shape), *job);
+    Shape shape = job->target.shape;
+    Grid grid = {divide_up(shape.width * divide_up(shape.height, RESAMPLED_ROWS), THREADS),
+                 THREADS};
+    auto kernel =
+        shape.type == SAMPLE_U8 ? resample_columns<SAMPLE_U8> : resample_columns<ANY_TYPE>;
+    launch(exec, kernel, grid, *job, cursor_at(job, 1, 1));
 }
 
 } // namespace

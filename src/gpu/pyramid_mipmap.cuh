@@ -199,6 +199,12 @@ __device__ __forceinline__ float3 span_weights(size_t side, unsigned j) {
     return {narrow(span.first), narrow(span.middle), narrow(span.last)};
 }
 
+// Out of line, so that this rare case does not crowd the registers of the usual one.
+__device__ __attribute__((noinline)) void blend_exactly(const Halving &step, unsigned x,
+                                                        unsigned y) {
+    blend_pixel(SAMPLE_U8, &step, x, y);
+}
+
 // Up to 3x3 pixels each. A row of the source serves the target pixels above and below it.
 template <typename Pixels>
 __device__ __forceinline__ void blend_areas(const LightTables &tables, const Halving &step,
@@ -242,7 +248,7 @@ __device__ __forceinline__ void blend_areas(const LightTables &tables, const Hal
 #pragma unroll 1
     for (unsigned y = top; unsure; unsure >>= 1, y++)
         if (unsure & 1)
-            blend_pixel(SAMPLE_U8, &step, x, y);
+            blend_exactly(step, x, y);
 }
 
 // Threads take columns in reading order, `columns` to a band, of which the last few may be idle.
