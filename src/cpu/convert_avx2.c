@@ -36,13 +36,12 @@ SHARED_INLINE __m256 in_both_halves(const float *lanes) {
     return _mm256_loadu2_m128(lanes, lanes);
 }
 
-SHARED_INLINE __m256i clamp_words(__m256 values, __m256 least, __m256 greatest, uint64_t *clamped) {
-    __m256 whole = _mm256_round_ps(values, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
-    __m256 numbers = _mm256_and_ps(whole, _mm256_cmp_ps(whole, whole, _CMP_ORD_Q));
-    __m256 kept = _mm256_min_ps(_mm256_max_ps(numbers, least), greatest);
-    *clamped += (uint64_t)__builtin_popcount(
-        (unsigned)_mm256_movemask_ps(_mm256_cmp_ps(kept, whole, _CMP_NEQ_UQ)));
-    return _mm256_cvtps_epi32(kept - least);
+// How many of a step's words have one of the `excess` bits.
+SHARED_INLINE uint64_t count_excess(const __m256i *words, __m256i excess) {
+    __m256i first = _mm256_packs_epi32(words[0] & excess, words[1] & excess);
+    __m256i second = _mm256_packs_epi32(words[2] & excess, words[3] & excess);
+    __m256i fits = _mm256_cmpeq_epi8(_mm256_packs_epi16(first, second), _mm256_setzero_si256());
+    return (uint64_t)__builtin_popcount(~(unsigned)_mm256_movemask_epi8(fits));
 }
 
 SHARED_INLINE size_t convert_in_f32(SampleType from, size_t to_bytes, const ConvertJob *job,
@@ -54,7 +53,6 @@ SHARED_INLINE size_t convert_in_f32(SampleType from, size_t to_bytes, const Conv
     SampleType to = to_bytes == 4 ? SAMPLE_U32 : job->target->shape.type;
     __m256i least = _mm256_set1_epi32((int)integer_least(to)),
             signs = repeat_bits(sign_bit(to), to_bytes);
-    __m256 greatest = _mm256_set1_ps((float)integer_greatest(to));
     __m256i excess = _mm256_set1_epi32(to_bytes == 1 ? ~UINT8_MAX : ~UINT16_MAX);
     bool stretches = job->conversion->mapping == MAPPING_STRETCH, streams = can_stream(job->target);
     size_t end = row_samples(job->source->shape) / STEP_SAMPLES * STEP_SAMPLES;
@@ -76,14 +74,19 @@ SHARED_INLINE size_t convert_in_f32(SampleType from, size_t to_bytes, const Conv
                 values[i] = _mm256_fmadd_ps(_mm256_fnmadd_ps(estimate, span, dividend),
                                             inverse_span, estimate);
             }
-            words[i] = to_bytes == 4 ? _mm256_castps_si256(values[i])
-                                     : _mm256_sub_epi32(_mm256_cvtps_epi32(values[i]), least);
+            // NaN and what is far too low convert to INT32_MIN, but so would what is far too high.
+            __m256i whole = _mm256_cvtps_epi32(_mm256_min_ps(_mm256_set1_ps(0x1p30f), values[i]));
+            words[i] =
+                to_bytes == 4 ? _mm256_castps_si256(values[i]) : _mm256_sub_epi32(whole, least);
         }
-        // NaN and overflow convert to INT32_MIN, so they show here too.
-        if (to_bytes < 4 && !_mm256_testz_si256(words[0] | words[1] | words[2] | words[3], excess))
+        if (to_bytes < 4)
+            clamped += count_excess(words, excess);
+        if (to_bytes < 4 && from == SAMPLE_F32 && sample_is_signed(to))
 #pragma GCC unroll 4
             for (size_t i = 0; i < STEP_VECTORS; i++)
-                words[i] = clamp_words(values[i], _mm256_cvtepi32_ps(least), greatest, &clamped);
+                words[i] = _mm256_blendv_epi8(
+                    words[i], _mm256_abs_epi32(least),
+                    _mm256_castps_si256(_mm256_cmp_ps(values[i], values[i], _CMP_UNORD_Q)));
         store_step(target + x * to_bytes, words, to_bytes, signs, streams);
     }
     finish_stores(streams);
@@ -113,6 +116,29 @@ static size_t start_row_in_f32(const ConvertJob *job, const uint8_t *source, uin
     default:
         return convert_from(SAMPLE_F32, job, source, target, tally);
     }
+}
+
+// Whether every value of a narrow type is also one of a 32-bit integer type.
+static bool only_widens(const Conversion *conversion, SampleType from, SampleType to) {
+    return conversion->mapping == MAPPING_CAST && sample_bytes(from) <= 2 &&
+           (to == SAMPLE_S32 || (to == SAMPLE_U32 && !sample_is_signed(from)));
+}
+
+static size_t start_widening_row(const ConvertJob *job, const uint8_t *source, uint8_t *target,
+                                 uint64_t *tally) {
+    (void)tally;
+    SampleType from = job->source->shape.type;
+    size_t end = row_samples(job->source->shape) / STEP_SAMPLES * STEP_SAMPLES;
+    bool streams = can_stream(job->target);
+    for (size_t x = 0; x < end; x += STEP_SAMPLES) {
+        prefetch_ahead(source + x * sample_bytes(from));
+#pragma GCC unroll 4
+        for (size_t i = 0; i < STEP_SAMPLES; i += WORDS)
+            store_vector(target + 4 * (x + i),
+                         load_words(from, source + (x + i) * sample_bytes(from)), streams);
+    }
+    finish_stores(streams);
+    return end;
 }
 
 // In f64 there are too many pairs of types for a loop each, so a step is loaded, mapped and stored
@@ -190,26 +216,35 @@ SHARED_INLINE __m256d clamp_quad_to_f32(__m256d values, uint64_t *clamped) {
 }
 
 // The distance from `least` arrives in the low bits of a sum with 2^52.
-SHARED_INLINE __m256 round_quad(__m256d values, __m256d least, __m256d greatest,
-                                uint64_t *clamped) {
+SHARED_INLINE __m256i clamp_quad(__m256d values, __m256d least, __m256d greatest,
+                                 uint64_t *clamped) {
     __m256d whole = _mm256_round_pd(values, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
     __m256d numbers = _mm256_and_pd(whole, _mm256_cmp_pd(whole, whole, _CMP_ORD_Q));
     __m256d kept = _mm256_min_pd(_mm256_max_pd(numbers, least), greatest);
     *clamped += count_true(_mm256_cmp_pd(kept, whole, _CMP_NEQ_UQ));
-    return _mm256_castpd_ps(kept + (0x1p52 - least));
+    return _mm256_castpd_si256(kept + (0x1p52 - least));
 }
 
 SHARED_INLINE void round_step(uint8_t *target, SampleType type, const __m256d *values, bool streams,
                               uint64_t *clamped) {
     __m256d least = _mm256_set1_pd((double)integer_least(type));
     __m256d greatest = _mm256_set1_pd((double)integer_greatest(type));
-    __m256i words[STEP_VECTORS];
+    // The same sum, with no clamping, mostly shows that none is needed.
+    __m256i quads[STEP_QUADS], words[STEP_VECTORS], seen = _mm256_setzero_si256();
+#pragma GCC unroll 8
+    for (size_t i = 0; i < STEP_QUADS; i++) {
+        quads[i] = _mm256_castpd_si256(values[i] + (0x1p52 - least));
+        seen |= quads[i] ^ _mm256_castpd_si256(_mm256_set1_pd(0x1p52));
+    }
+    if (!_mm256_testz_si256(seen, repeat_bits(UINT64_MAX << 8 * sample_bytes(type), 8)))
+#pragma GCC unroll 8
+        for (size_t i = 0; i < STEP_QUADS; i++)
+            quads[i] = clamp_quad(values[i], least, greatest, clamped);
 #pragma GCC unroll 4
     for (size_t i = 0; i < STEP_VECTORS; i++) {
-        __m256 low = round_quad(values[2 * i], least, greatest, clamped);
-        __m256 high = round_quad(values[2 * i + 1], least, greatest, clamped);
-        words[i] =
-            _mm256_permute4x64_epi64(_mm256_castps_si256(_mm256_shuffle_ps(low, high, 0x88)), 0xd8);
+        __m256 lows = _mm256_shuffle_ps(_mm256_castsi256_ps(quads[2 * i]),
+                                        _mm256_castsi256_ps(quads[2 * i + 1]), 0x88);
+        words[i] = _mm256_permute4x64_epi64(_mm256_castps_si256(lows), 0xd8);
     }
     if (sample_bytes(type) == 1)
         store_step(target, words, 1, repeat_bits(sign_bit(type), 1), streams);
@@ -287,6 +322,8 @@ static void convert(Executor *exec, const Image *source, const Image *target,
     // AVX2 has no conversion to 64-bit integers, so plain C does those.
     if (conversion->arithmetic == ARITHMETIC_F32)
         job.start = start_row_in_f32;
+    else if (only_widens(conversion, source->shape.type, target->shape.type))
+        job.start = start_widening_row;
     else if (conversion->arithmetic == ARITHMETIC_F64 && !sample_is_integer64(target->shape.type))
         job.start = start_row_in_f64;
     convert_rows(exec, job);

@@ -22,11 +22,8 @@ static void search_band(void *context, size_t first_row, size_t end_row) {
     for (size_t y = first_row; y < end_row; y++) {
         const uint8_t *row = image_row(search->image, y);
         size_t done = search->start ? search->start(shape, row, &found) : 0;
-        for (size_t i = done; i < row_samples(shape); i++) {
-            uint64_t bits = load_bits(row, i, sample_bytes(shape.type));
-            if (!is_alpha_sample(shape, i) && bits_are_finite(shape.type, bits))
-                widen_extremes(&found, order_key(shape.type, bits), order_key(shape.type, bits));
-        }
+        for (size_t i = done; i < row_samples(shape); i++)
+            cover_sample(&found, shape, row, i);
     }
     raise_atomically(&search->extremes->not_least, found.not_least);
     raise_atomically(&search->extremes->greatest, found.greatest);

@@ -14,6 +14,15 @@ SHARED_INLINE __m256i equal_to(__m256i a, __m256i b, size_t bytes) {
     return bytes == 4 ? _mm256_cmpeq_epi32(a, b) : _mm256_cmpeq_epi64(a, b);
 }
 
+// The first four samples become the greatest of every fourth.
+SHARED_INLINE __m256i folded(__m256i keys, size_t bytes) {
+    if (bytes <= 4)
+        keys = greater_of(keys, _mm256_permute2x128_si256(keys, keys, 1), bytes);
+    if (bytes <= 2)
+        keys = greater_of(keys, _mm256_srli_si256(keys, 8), bytes);
+    return bytes == 1 ? greater_of(keys, _mm256_srli_si256(keys, 4), bytes) : keys;
+}
+
 // Keeps the extremes of each place in a vector. Alpha always falls in the same places, so it can
 // be left out at the end.
 SHARED_INLINE size_t search_row_of(size_t bytes, bool is_float, Shape shape, const uint8_t *row,
@@ -22,10 +31,11 @@ SHARED_INLINE size_t search_row_of(size_t bytes, bool is_float, Shape shape, con
     __m256i exponents =
         repeat_bits(bytes == 4 ? bits_of_f32(INFINITY) : bits_of_f64(INFINITY), bytes);
     __m256i not_least = _mm256_setzero_si256(), greatest = not_least;
-    size_t end = row_bytes(shape) / VECTOR_BYTES * VECTOR_BYTES;
-    for (size_t x = 0; x < end; x += VECTOR_BYTES) {
+    size_t last = row_bytes(shape) - VECTOR_BYTES;
+    for (size_t x = 0; x < row_bytes(shape); x += VECTOR_BYTES) {
         prefetch_ahead(row + x);
-        __m256i bits = load_vector(row + x), keys = bits ^ signs, ignored = _mm256_setzero_si256();
+        __m256i bits = load_vector(row + min_size(x, last)); // the last vector overlaps
+        __m256i keys = bits ^ signs, ignored = _mm256_setzero_si256();
         if (is_float) {
             keys = bits ^ (signs | equal_to(bits & signs, signs, bytes));
             ignored = equal_to(bits & exponents, exponents, bytes);
@@ -34,16 +44,18 @@ SHARED_INLINE size_t search_row_of(size_t bytes, bool is_float, Shape shape, con
         greatest = greater_of(greatest, keys & ~ignored, bytes);
     }
     _Alignas(VECTOR_BYTES) uint8_t lows[VECTOR_BYTES], highs[VECTOR_BYTES];
-    store_vector(lows, ~not_least, false);
-    store_vector(highs, greatest, false);
-    for (size_t i = 0; end && i < VECTOR_BYTES / bytes; i++)
+    store_vector(lows, ~folded(not_least, bytes), false);
+    store_vector(highs, folded(greatest, bytes), false);
+    for (size_t i = 0; i < MAX_CHANNELS; i++)
         if (!is_alpha_sample(shape, i))
             widen_extremes(found, load_bits(lows, i, bytes), load_bits(highs, i, bytes));
-    return end / bytes;
+    return row_samples(shape);
 }
 
 static size_t search_row(Shape shape, const uint8_t *row, Extremes *found) {
     size_t bytes = sample_bytes(shape.type);
+    if (row_bytes(shape) < VECTOR_BYTES)
+        return 0;
     if (sample_is_float(shape.type))
         return bytes == 4 ? search_row_of(4, true, shape, row, found)
                           : search_row_of(8, true, shape, row, found);

@@ -3,6 +3,7 @@
 
 enum {
     HALF_BYTES = sizeof(__m128i),
+    GROUP_PIXELS = VECTOR_BYTES, // of any size, these fill whole vectors
     MAX_HALVES = 2 * MAX_PIXEL_BYTES,
     ZERO_BYTE = 0x80, // as a shuffle's index
 };
@@ -11,7 +12,7 @@ SHARED_INLINE __m256i load_halves(const uint8_t *low, const uint8_t *high) {
     return _mm256_loadu2_m128i((const __m128i *)high, (const __m128i *)low);
 }
 
-// In a group of 32 pixels, each 16 bytes are shuffled out of 32 of the source, or of 16 where
+// Each 16 bytes of a group are shuffled out of 32 of the source, or of 16 where
 // it has no alpha to skip.
 typedef struct {
     size_t offsets[MAX_HALVES];
@@ -39,17 +40,17 @@ static void plan_shuffles(Shuffles *plan, Shape from, Shape to) {
     }
 }
 
-static size_t shuffle_row(const RechannelJob *job, const uint8_t *source, uint8_t *target) {
+SHARED_INLINE void shuffle_groups(const RechannelJob *job, size_t vectors, bool skips,
+                                  const uint8_t *source, uint8_t *target, size_t groups,
+                                  bool streams) {
     const Shuffles *plan = job->start_context;
-    Shape from = job->source->shape, to = job->target->shape;
-    size_t vectors = pixel_bytes(to), group_bytes = VECTOR_BYTES * pixel_bytes(from);
-    // Loads run past their group by less than a vector.
-    size_t groups = (max_size(row_bytes(from), VECTOR_BYTES) - VECTOR_BYTES) / group_bytes;
-    bool streams = can_stream(job->target), skips = has_alpha(from);
+    size_t group_bytes = GROUP_PIXELS * pixel_bytes(job->source->shape);
     for (size_t group = 0; group < groups; group++, source += group_bytes)
+#pragma GCC unroll 4
         for (size_t i = 0; i < vectors; i++, target += VECTOR_BYTES) {
             const uint8_t *low = source + plan->offsets[2 * i];
             const uint8_t *high = source + plan->offsets[2 * i + 1];
+            prefetch_ahead(low);
             __m256i near = _mm256_shuffle_epi8(load_halves(low, high),
                                                load_vector(plan->near + i * VECTOR_BYTES));
             __m256i rest =
@@ -58,8 +59,6 @@ static size_t shuffle_row(const RechannelJob *job, const uint8_t *source, uint8_
                       : load_vector(plan->opaque + i * VECTOR_BYTES);
             store_vector(target, near | rest, streams);
         }
-    finish_stores(streams);
-    return groups * VECTOR_BYTES;
 }
 
 // Eight pixels. The product errs by less than 2^-15, so adding 1024, which leaves 13 bits of
@@ -128,13 +127,10 @@ SHARED_INLINE __m256i luma_wide(SampleType type, const uint8_t *pixels, size_t c
            _mm256_set1_epi32(UINT16_MAX);
 }
 
-SHARED_INLINE size_t luma_row_of(SampleType type, const RechannelJob *job, const uint8_t *source,
-                                 uint8_t *target) {
-    size_t bytes = sample_bytes(type), step = VECTOR_BYTES / bytes, x = 0;
-    size_t channels = job->source->shape.channels, width = job->source->shape.width;
-    bool streams = can_stream(job->target);
-    // Loads run up to two pixels past their own.
-    for (; x + step + 2 <= width; x += step) {
+SHARED_INLINE void luma_of_groups(SampleType type, size_t channels, const uint8_t *source,
+                                  uint8_t *target, size_t groups, bool streams) {
+    size_t bytes = sample_bytes(type);
+    for (size_t x = 0; x < groups * GROUP_PIXELS; x += VECTOR_BYTES / bytes) {
         __m256i words[4];
 #pragma GCC unroll 4
         for (size_t i = 0; i < 4 / bytes; i++) {
@@ -144,26 +140,49 @@ SHARED_INLINE size_t luma_row_of(SampleType type, const RechannelJob *job, const
         }
         store_vector(target + x * bytes, narrow_words(words, bytes), streams);
     }
-    finish_stores(streams);
-    return x;
 }
 
-static size_t luma_row(const RechannelJob *job, const uint8_t *source, uint8_t *target) {
-    SampleType type = job->source->shape.type;
-    return type == SAMPLE_U8    ? luma_row_of(SAMPLE_U8, job, source, target)
-           : type == SAMPLE_U16 ? luma_row_of(SAMPLE_U16, job, source, target)
-                                : luma_row_of(SAMPLE_F32, job, source, target);
+static void rechannel_groups(const RechannelJob *job, const uint8_t *source, uint8_t *target,
+                             size_t groups, bool streams) {
+    Shape from = job->source->shape;
+    size_t vectors = pixel_bytes(job->target->shape);
+    if (pixel_bytes(from) == 1 && vectors == 3) // the most stores for the least to read
+        shuffle_groups(job, 3, false, source, target, groups, streams);
+    else if (!needs_luma(job->source, job->target))
+        shuffle_groups(job, vectors, has_alpha(from), source, target, groups, streams);
+    else if (from.type == SAMPLE_U8)
+        luma_of_groups(SAMPLE_U8, from.channels, source, target, groups, streams);
+    else if (from.type == SAMPLE_U16)
+        luma_of_groups(SAMPLE_U16, from.channels, source, target, groups, streams);
+    else
+        luma_of_groups(SAMPLE_F32, from.channels, source, target, groups, streams);
+}
+
+// Loads run up to a vector past their group, so the end of a row goes through buffers.
+static size_t rechannel_row(const RechannelJob *job, const uint8_t *source, uint8_t *target) {
+    Shape from = job->source->shape, to = job->target->shape;
+    size_t groups = (max_size(row_bytes(from), VECTOR_BYTES) - VECTOR_BYTES) /
+                    (GROUP_PIXELS * pixel_bytes(from));
+    bool streams = can_stream(job->target);
+    rechannel_groups(job, source, target, groups, streams);
+    finish_stores(streams);
+
+    size_t done = groups * GROUP_PIXELS, rest = from.width - done;
+    uint8_t in[2 * GROUP_PIXELS * MAX_PIXEL_BYTES + VECTOR_BYTES], out[sizeof in];
+    memset(in, 0, round_up(rest, GROUP_PIXELS) * pixel_bytes(from) + VECTOR_BYTES);
+    memcpy(in, source + done * pixel_bytes(from), rest * pixel_bytes(from));
+    rechannel_groups(job, in, out, divide_up(rest, GROUP_PIXELS), false);
+    memcpy(target + done * pixel_bytes(to), out, rest * pixel_bytes(to));
+    return from.width;
 }
 
 static void rechannel(Executor *exec, const Image *source, const Image *target) {
     Shuffles plan;
-    RechannelJob job = {source, target, NULL, &plan};
-    if (!needs_luma(source, target)) {
+    RechannelJob job = {source, target, rechannel_row, &plan};
+    if (!needs_luma(source, target))
         plan_shuffles(&plan, source->shape, target->shape);
-        job.start = shuffle_row;
-    } else if (has_vector_luma(target->shape)) {
-        job.start = luma_row;
-    }
+    else if (!has_vector_luma(target->shape))
+        job.start = NULL;
     rechannel_rows(exec, job);
 }
 

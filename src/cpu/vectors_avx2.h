@@ -41,16 +41,15 @@ SHARED_INLINE void finish_stores(bool streams) {
         _mm_sfence();
 }
 
-// One vector of unsigned samples from 4 / `bytes` vectors of 32-bit words, each of which fits.
+// One vector of unsigned samples from 4 / `bytes` vectors of signed 32-bit words, clamped.
 SHARED_INLINE __m256i narrow_words(const __m256i *words, size_t bytes) {
     if (bytes == 4)
         return words[0];
-    __m256i first = _mm256_packus_epi32(words[0], words[1]);
     if (bytes == 2)
-        return _mm256_permute4x64_epi64(first, 0xd8);
-    return _mm256_permutevar8x32_epi32(
-        _mm256_packus_epi16(first, _mm256_packus_epi32(words[2], words[3])),
-        _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+        return _mm256_permute4x64_epi64(_mm256_packus_epi32(words[0], words[1]), 0xd8);
+    return _mm256_permutevar8x32_epi32(_mm256_packus_epi16(_mm256_packs_epi32(words[0], words[1]),
+                                                           _mm256_packs_epi32(words[2], words[3])),
+                                       _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
 }
 
 SHARED_INLINE __m256i repeat_bits(uint64_t bits, size_t bytes) {

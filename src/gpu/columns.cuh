@@ -9,7 +9,7 @@
 #include "gpu/launch.cuh"
 
 constexpr unsigned COLUMN_THREADS = 256;
-constexpr unsigned CHUNK_BYTES = sizeof(uint4);
+constexpr unsigned CHUNK_BYTES = sizeof(uint4), CHUNK_WORDS = CHUNK_BYTES / 4;
 
 // A thread's share: `rows` rows from `y` down, and none if it lies outside.
 struct Column {
@@ -56,6 +56,8 @@ template <typename T, unsigned N>
 struct alignas((sizeof(T) * N | CHUNK_BYTES) & -(sizeof(T) * N | CHUNK_BYTES)) Pack {
     T at[N];
 };
+
+using Chunk = Pack<uint32_t, CHUNK_WORDS>;
 
 // Samples of 1, 2 or 4 bytes, kept in words so that they stay packed in registers.
 template <unsigned BYTES, unsigned N>

@@ -25,56 +25,92 @@ __device__ __forceinline__ void publish(Extremes found, Extremes *all) {
     }
 }
 
-// Bits are unsigned integers as wide as the samples, of which a thread takes N in each row.
-template <typename Bits, unsigned N>
-__global__ void search_packs(Columns<ROWS> columns, Image image, Extremes *all) {
-    using Word = decltype(Bits{} + 0u);
-    constexpr unsigned LANES = N < CONVERSION_LANES ? N : unsigned{CONVERSION_LANES};
-    constexpr SampleType REAL = sizeof(Bits) == 4 ? SAMPLE_F32 : SAMPLE_F64;
+// Samples of 1 or 2 bytes, compared two at a time as the halves of a word. A byte decides such a
+// comparison from the top of its half.
+template <unsigned BYTES>
+__global__ void search_narrow(Columns<ROWS> columns, Image image, Extremes *all) {
     Column column = columns.mine();
-    Pack<Bits, N> packs[ROWS];
-    load_column(packs, image, column);
-    bool is_float = sizeof(Bits) >= 4 && sample_is_float(image.shape.type);
-    auto sign = static_cast<Word>(sign_bit(image.shape.type));
-    Word not_least[LANES] = {}, greatest[LANES] = {};
+    Chunk chunks[ROWS];
+    load_column(chunks, image, column);
+    auto signs = static_cast<uint32_t>(repeated_bits(sign_bit(image.shape.type), BYTES));
+    uint32_t least[2] = {UINT32_MAX, UINT32_MAX}, greatest[2] = {};
 #pragma unroll
-    for (unsigned row = 0; row < ROWS; row++) {
-        if (row >= column.rows)
+    for (unsigned i = 0; i < ROWS * CHUNK_WORDS; i++) {
+        if (i / CHUNK_WORDS >= column.rows)
             break;
+        uint32_t keys = chunks[i / CHUNK_WORDS].at[i % CHUNK_WORDS] ^ signs;
 #pragma unroll
-        for (unsigned i = 0; i < N; i++) {
-            Word bits = packs[row].at[i];
-            Word key = is_float ? static_cast<Word>(order_key(REAL, bits)) : bits ^ sign;
-            if (!is_float || bits_are_finite(REAL, bits)) {
-                not_least[i % LANES] = max(not_least[i % LANES], ~key);
-                greatest[i % LANES] = max(greatest[i % LANES], key);
-            }
+        for (unsigned byte = 0; byte < 2 / BYTES; byte++) {
+            unsigned pair = BYTES == 1 ? byte : i % 2;
+            least[pair] = __vminu2(least[pair], keys << 8 * byte);
+            greatest[pair] = __vmaxu2(greatest[pair], keys << 8 * byte);
         }
     }
     Extremes found = {};
 #pragma unroll
-    for (unsigned lane = 0; lane < LANES; lane++)
-        if (!is_alpha_sample(image.shape, column.x * N + lane))
-            widen_extremes(&found, ~not_least[lane], greatest[lane]);
+    for (unsigned lane = 0; lane < CONVERSION_LANES; lane++) {
+        unsigned pair = BYTES == 1 ? 1 - lane % 2 : lane / 2;
+        unsigned shift = BYTES == 1 ? lane / 2 * 16 + 8 : lane % 2 * 16;
+        if (!is_alpha_sample(image.shape, lane))
+            widen_extremes(&found, static_cast<UnsignedOf<BYTES>>(least[pair] >> shift),
+                           static_cast<UnsignedOf<BYTES>>(greatest[pair] >> shift));
+    }
     publish(found, all);
 }
 
-template <typename Bits, unsigned N>
-void search(Executor *exec, const Image &image, Extremes *extremes) {
-    Columns<ROWS> columns(row_samples(image.shape) / N, image.shape.height);
-    launch(exec, search_packs<Bits, N>, columns.grid(), columns, image, extremes);
+template <typename Word>
+__global__ void search_wide(Columns<ROWS> columns, Image image, Extremes *all) {
+    constexpr unsigned N = CHUNK_BYTES / sizeof(Word);
+    constexpr SampleType REAL = sizeof(Word) == 4 ? SAMPLE_F32 : SAMPLE_F64;
+    Column column = columns.mine();
+    Pack<Word, N> packs[ROWS];
+    load_column(packs, image, column);
+    bool is_float = sample_is_float(image.shape.type);
+    auto sign = static_cast<Word>(sign_bit(image.shape.type));
+    auto exponent =
+        static_cast<Word>(REAL == SAMPLE_F32 ? bits_of_f32(INFINITY) : bits_of_f64(INFINITY));
+    Word not_least = 0, greatest = 0;
+#pragma unroll
+    for (unsigned i = 0; i < N; i++) {
+        unsigned rows = is_alpha_sample(image.shape, column.x * N + i) ? 0 : column.rows;
+#pragma unroll
+        for (unsigned row = 0; row < ROWS; row++) {
+            Word bits = packs[row].at[i];
+            Word key = is_float ? static_cast<Word>(order_key(REAL, bits)) : bits ^ sign;
+            if (row < rows && !(is_float && (bits & exponent) == exponent)) {
+                not_least = max(not_least, ~key);
+                greatest = max(greatest, key);
+            }
+        }
+    }
+    Extremes found = {};
+    widen_extremes(&found, ~not_least, greatest);
+    publish(found, all);
+}
+
+// For ragged edges.
+__global__ void search_samples(Columns<ROWS> columns, Image image, Extremes *all) {
+    Column column = columns.mine();
+    Extremes found = {};
+    for (unsigned row = 0; row < column.rows; row++)
+        cover_sample(&found, image.shape, image_row(&image, column.y + row), column.x);
+    publish(found, all);
 }
 
 void find(Executor *exec, const Image *image, Extremes *extremes) {
-    with_constant<1, 2, 4, 8>(sample_bytes(image->shape.type), [&](auto bytes) {
-        using Bits = UnsignedOf<decltype(bytes)::value>;
-        split_by_alignment(
-            {image},
-            [&](Strip strip) {
-                search<Bits, CHUNK_BYTES / sizeof(Bits)>(exec, strip.of(*image), extremes);
-            },
-            [&](Strip strip) { search<Bits, 1>(exec, strip.of(*image), extremes); });
-    });
+    size_t bytes = sample_bytes(image->shape.type);
+    auto search = [&](auto kernel, size_t unit_bytes) {
+        return [=](Strip strip) {
+            Image part = strip.of(*image);
+            Columns<ROWS> columns(row_bytes(part.shape) / unit_bytes, part.shape.height);
+            launch(exec, kernel, columns.grid(), columns, part, extremes);
+        };
+    };
+    auto aligned = bytes == 1   ? search_narrow<1>
+                   : bytes == 2 ? search_narrow<2>
+                   : bytes == 4 ? search_wide<uint32_t>
+                                : search_wide<uint64_t>;
+    split_by_alignment({image}, search(aligned, CHUNK_BYTES), search(search_samples, bytes));
 }
 
 } // namespace

@@ -7,9 +7,7 @@ extern "C" {
 namespace {
 
 constexpr unsigned FILL_ROWS = 4, BLEND_ROWS = 4;
-constexpr unsigned CHUNK_WORDS = CHUNK_BYTES / 4, PATTERN_CHUNKS = PATTERN_BYTES / CHUNK_BYTES;
-
-using Chunk = Pack<uint32_t, CHUNK_WORDS>;
+constexpr unsigned PATTERN_CHUNKS = PATTERN_BYTES / CHUNK_BYTES;
 
 struct Pattern {
     Chunk chunks[PATTERN_CHUNKS];

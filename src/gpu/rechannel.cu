@@ -6,7 +6,7 @@ extern "C" {
 
 namespace {
 
-constexpr unsigned SHUFFLE_ROWS = 4, LUMA_ROWS = 4, CHUNK_WORDS = CHUNK_BYTES / 4;
+constexpr unsigned SHUFFLE_ROWS = 4, LUMA_ROWS = 4;
 
 // A word of the result is a byte permutation of two words of the source, plus opaque alpha.
 struct WordPlan {
@@ -52,7 +52,7 @@ __global__ void shuffle_chunks(Columns<SHUFFLE_ROWS> columns, Image source, Imag
     Column column = columns.mine();
     size_t group = column.x / plan.target_chunks, start = group * plan.source_words;
     const WordPlan *mine = words + (column.x - group * plan.target_chunks) * CHUNK_WORDS;
-    Pack<uint32_t, CHUNK_WORDS> chunks[SHUFFLE_ROWS];
+    Chunk chunks[SHUFFLE_ROWS];
 #pragma unroll
     for (unsigned i = 0; i < CHUNK_WORDS; i++) {
         WordPlan word = mine[i];
@@ -67,7 +67,7 @@ __global__ void shuffle_chunks(Columns<SHUFFLE_ROWS> columns, Image source, Imag
 #pragma unroll
     for (unsigned row = 0; row < SHUFFLE_ROWS; row++)
         if (row < column.rows)
-            *unit_at<Pack<uint32_t, CHUNK_WORDS>>(target, column, row) = chunks[row];
+            *unit_at<Chunk>(target, column, row) = chunks[row];
 }
 
 template <unsigned BYTES>

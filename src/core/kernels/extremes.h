@@ -23,3 +23,9 @@ SHARED_INLINE void widen_extremes(Extremes *extremes, uint64_t least, uint64_t g
     if (least <= greatest && greatest > extremes->greatest)
         extremes->greatest = greatest;
 }
+
+SHARED_INLINE void cover_sample(Extremes *extremes, Shape shape, const uint8_t *row, size_t index) {
+    uint64_t bits = load_bits(row, index, sample_bytes(shape.type));
+    if (!is_alpha_sample(shape, index) && bits_are_finite(shape.type, bits))
+        widen_extremes(extremes, order_key(shape.type, bits), order_key(shape.type, bits));
+}
