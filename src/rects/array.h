@@ -1,0 +1,28 @@
+// Arrays on the heap that grow at the end.
+#pragma once
+
+#include <stdlib.h>
+
+#include "core/report.h"
+
+// Zero is empty.
+#define ARRAY_OF(Type)                                                                             \
+    struct {                                                                                       \
+        Type *items;                                                                               \
+        size_t count, capacity;                                                                    \
+    }
+
+// Makes room for `more` items after the last.
+#define ARRAY_RESERVE(array, more, report)                                                         \
+    ((array).count + (more) <= (array).capacity ||                                                 \
+     array_grow(&(array).items, &(array).capacity, (array).count + (more),                         \
+                sizeof *(array).items, report))
+
+#define ARRAY_APPEND(array, item, report)                                                          \
+    (ARRAY_RESERVE(array, 1, report) && ((array).items[(array).count++] = (item), true))
+
+bool array_grow(void *items_pointer, size_t *capacity, size_t needed, size_t item_bytes,
+                Report *report);
+
+// Zeroed, and NULL only on failure, also for no items.
+void *array_of_zeros(size_t count, size_t item_bytes, Report *report);

@@ -1,0 +1,84 @@
+#include "rects/classes.h"
+
+#include <math.h>
+
+#include "rects/number.h"
+#include "rects/text_file.h"
+
+static bool add_class_name(ClassNames *names, Span text, Report *report) {
+    uint32_t number = (uint32_t)names->name_of_class.count;
+    uint32_t name = names_add(&names->names, text, report);
+    return name != NO_NAME && ARRAY_APPEND(names->name_of_class, name, report) &&
+           (name < names->class_of_name.count ||
+            ARRAY_APPEND(names->class_of_name, number, report));
+}
+
+bool class_names_read(ClassNames *names, const char *path, Report *report) {
+    TextFile file;
+    bool ok = text_file_open(&file, path, report) && text_file_read_rest(&file, report);
+    Span rest = file.text, line;
+    for (size_t number = 1; ok && take_line(&rest, &line); number++) {
+        line = trimmed(line);
+        if (line.length >= 6 && memcmp(line.start, "names:", 6) == 0)
+            ok = fail_at(report, file.name, number,
+                         "this is YAML; --names takes a file with one class name a line");
+        else if (line.length && line.start[0] != '#')
+            ok = add_class_name(names, line, report);
+    }
+    if (ok && !names->name_of_class.count)
+        ok = fail_at(report, file.name, 0, "no class names; write one a line");
+    text_file_close(&file);
+    return ok;
+}
+
+void class_names_release(ClassNames *names) {
+    names_release(&names->names);
+    free(names->name_of_class.items);
+    free(names->class_of_name.items);
+    *names = (ClassNames){0};
+}
+
+// A colour follows from the class and --names alone, so it is the same in every file and shard.
+bool name_classes(BoxList *list, const ClassNames *names, Report *report) {
+    size_t named = names->name_of_class.count;
+    bool has_warned = false;
+    for (uint32_t i = 0; i < list->classes.count; i++) {
+        BoxClass *box_class = &list->classes.items[i];
+        Span key = names_text(&list->class_keys, i);
+        double id;
+        bool is_id = parse_number(key, &id) && is_whole(id) && id >= 0 && id < 0x1p53;
+        uint64_t colour = is_id ? (uint64_t)id : span_hash(class_name(list, i));
+        if (!is_id || box_class->title != NO_NAME) {
+            uint32_t name = names_find(&names->names, class_name(list, i));
+            if (name != NO_NAME)
+                colour = names->class_of_name.items[name];
+        } else if (colour < named) {
+            Span name = names_text(&names->names, names->name_of_class.items[colour]);
+            box_class->title = names_add(&list->titles, name, report);
+        } else if (named && !has_warned) {
+            add_warning(report, "%s has class %s, but --names ends at class %zu", list->path,
+                        key.start, named - 1);
+            has_warned = true;
+        }
+        box_class->colour = (uint32_t)(colour % CLASS_COLOUR_COUNT);
+    }
+    return !failed(report);
+}
+
+// One channel of an HSV colour; `phase` is 5, 3 and 1 for red, green and blue.
+static uint8_t channel_of(double phase, double hue, double saturation, double value) {
+    double k = fmod(phase + 6 * hue, 6);
+    return (uint8_t)lround(255 * value * (1 - saturation * fmax(0, fmin(fmin(k, 4 - k), 1))));
+}
+
+// Hues step by the golden ratio, which spreads any run of them evenly. Those that come close again
+// lie 5, 8, 13 or 34 steps apart, never a multiple of 3, so three shades tell them apart.
+Rgb class_colour(uint32_t colour) {
+    static const struct {
+        double saturation, value;
+    } shades[] = {{0.88, 1}, {0.95, 0.78}, {0.62, 1}};
+    double hue = fmod(0.985 + colour * 0.6180339887498949, 1);
+    double saturation = shades[colour % 3].saturation, value = shades[colour % 3].value;
+    return (Rgb){channel_of(5, hue, saturation, value), channel_of(3, hue, saturation, value),
+                 channel_of(1, hue, saturation, value)};
+}

@@ -1,0 +1,28 @@
+// The names and colours of classes.
+#pragma once
+
+#include "rects/box_list.h"
+
+// --names. Zero is none.
+typedef struct {
+    Names names;
+    ARRAY_OF(uint32_t) name_of_class; // a name may stand on several lines
+    ARRAY_OF(uint32_t) class_of_name; // the first of those
+} ClassNames;
+
+bool class_names_read(ClassNames *names, const char *path, Report *report);
+void class_names_release(ClassNames *names);
+
+// Gives every class of the list its colour, and numbered ones their names.
+bool name_classes(BoxList *list, const ClassNames *names, Report *report);
+
+enum {
+    CLASS_COLOUR_COUNT = 1009,
+};
+
+typedef struct {
+    uint8_t red, green, blue;
+} Rgb;
+
+// Neighbouring numbers get colours that are far apart.
+Rgb class_colour(uint32_t colour);

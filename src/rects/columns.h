@@ -1,0 +1,57 @@
+// Which column of a table means what: from a header row, or from --columns.
+#pragma once
+
+#include "core/report.h"
+#include "rects/span.h"
+
+typedef enum {
+    ROLE_LEFT,
+    ROLE_TOP,
+    ROLE_RIGHT,
+    ROLE_BOTTOM,
+    ROLE_WIDTH,
+    ROLE_HEIGHT,
+    ROLE_CENTRE_X,
+    ROLE_CENTRE_Y,
+    ROLE_FILE,
+    ROLE_CLASS,
+    ROLE_SCORE,
+    ROLE_TRACK,
+    ROLE_IMAGE_WIDTH,
+    ROLE_IMAGE_HEIGHT,
+    ROLE_COUNT,
+} Role;
+
+#define NO_COLUMN SIZE_MAX
+
+// What four columns say about a box.
+typedef enum {
+    GEOMETRY_NONE,
+    GEOMETRY_EDGES,
+    GEOMETRY_CORNER_AND_SIZE,
+    GEOMETRY_CENTRE_AND_SIZE,
+} Geometry;
+
+typedef struct {
+    size_t of[ROLE_COUNT]; // NO_COLUMN where there is none
+    size_t count;
+    Geometry geometry;
+    bool files_are_numbered; // the file column may hold ids or frames
+    Span repeated;           // a header that heads two columns
+} Columns;
+
+// --columns. Zero is not given.
+typedef struct {
+    Columns order;            // from `score,x,y,w,h`; else its count is 0
+    Span headers[ROLE_COUNT]; // from `class=cell_type`
+} ColumnChoice;
+
+// Fails as wrong usage.
+bool column_choice_parse(ColumnChoice *choice, const char *text, Report *report);
+
+// False unless the cells name the four columns of a box.
+bool columns_from_header(const Span *cells, size_t count, const ColumnChoice *choice,
+                         Columns *columns);
+
+// The four roles of a geometry: x, y, x, y.
+const Role *geometry_roles(Geometry geometry);

@@ -1,0 +1,26 @@
+// Numbers as box files spell them.
+#pragma once
+
+#include "core/report.h"
+#include "rects/span.h"
+
+// Takes a decimal point or comma, an exponent, and `nan` and `inf`.
+bool parse_number(Span text, double *value);
+
+bool is_number(Span text);
+bool is_whole(double value);
+
+// 1,234 and 1.234 may each be a thousand times what they seem. Only the other numbers of the same
+// file can tell. Zero has seen none.
+typedef struct {
+    bool is_certain; // somewhere this mark can only be the decimal one
+    size_t doubtful_line;
+    char doubtful[16];
+} MarkUse;
+
+typedef struct {
+    MarkUse comma, point;
+} DecimalMarks;
+
+void note_decimal_mark(DecimalMarks *marks, Span number, size_t line);
+bool check_decimal_marks(const DecimalMarks *marks, const char *path, Report *report);

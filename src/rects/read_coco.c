@@ -1,0 +1,280 @@
+// COCO annotations and results. Sections and members may come in any order.
+#include <math.h>
+
+#include "rects/json_stream.h"
+#include "rects/number.h"
+
+typedef enum {
+    KEY_IMAGES,
+    KEY_CATEGORIES,
+    KEY_ANNOTATIONS,
+    KEY_BBOX,
+    KEY_IMAGE_ID,
+    KEY_CATEGORY_ID,
+    KEY_SCORE,
+    KEY_ID,
+    KEY_FILE_NAME,
+    KEY_COCO_URL,
+    KEY_WIDTH,
+    KEY_HEIGHT,
+    KEY_NAME,
+    KEY_OTHER,
+} Key;
+
+static const char *const key_names[KEY_OTHER] = {
+    "images", "categories", "annotations", "bbox",  "image_id", "category_id", "score",
+    "id",     "file_name",  "coco_url",    "width", "height",   "name",
+};
+
+// One object of a section, as far as it has been read.
+typedef struct {
+    size_t line;
+    uint32_t entry, class_number, title;
+    double bbox[4], score, width, height;
+    size_t bbox_count;
+    bool bbox_has_null, has_score;
+} Record;
+
+typedef struct {
+    JsonStream stream;
+    Reader *reader;
+    size_t depth;
+    Key section;         // KEY_OTHER outside one
+    size_t record_depth; // the depth inside an object of the section
+    Key key;             // the latest at the top, or in a record
+    bool in_record;
+    Record record;
+    bool has_section, has_images;
+    size_t annotations, annotations_without_box;
+} Coco;
+
+static int on_key(void *context, const unsigned char *text, size_t length) {
+    Coco *coco = context;
+    if (coco->depth != (coco->in_record ? coco->record_depth : 1))
+        return 1;
+    Span name = {(const char *)text, length};
+    for (coco->key = 0; coco->key < KEY_OTHER; coco->key++)
+        if (length && key_names[coco->key][0] == name.start[0] &&
+            span_is(name, key_names[coco->key]))
+            break;
+    return 1;
+}
+
+static bool refuse_value(Coco *coco, const char *wanted) {
+    return FAIL_AT_LINE(coco->reader, json_stream_line(&coco->stream),
+                        "\"%s\" is not %s; correct it", key_names[coco->key], wanted);
+}
+
+static bool take_number(Coco *coco, Span text, double *value) {
+    return (!span_has(text, ',') && parse_number(text, value)) || refuse_value(coco, "a number");
+}
+
+static bool refuse_bbox(Coco *coco) {
+    return refuse_value(coco, "a list of four numbers, [x, y, width, height]");
+}
+
+static bool in_bbox(const Coco *coco) {
+    return coco->in_record && coco->section == KEY_ANNOTATIONS && coco->key == KEY_BBOX;
+}
+
+static void take_member(Coco *coco, Span text) {
+    BoxList *list = coco->reader->list;
+    Report *report = coco->reader->report;
+    Record *record = &coco->record;
+    Key key = coco->key;
+    if (coco->section == KEY_ANNOTATIONS) {
+        if (key == KEY_IMAGE_ID)
+            record->entry = box_list_entry(list, text, report);
+        else if (key == KEY_CATEGORY_ID)
+            record->class_number = box_list_class(list, text, report);
+        else if (key == KEY_SCORE && text.length)
+            record->has_score = take_number(coco, text, &record->score);
+    } else if (coco->section == KEY_IMAGES) {
+        if (key == KEY_ID)
+            record->entry = box_list_entry(list, text, report);
+        else if (key == KEY_FILE_NAME || (key == KEY_COCO_URL && record->title == NO_NAME))
+            record->title = text.length ? names_add(&list->titles, text, report) : NO_NAME;
+        else if ((key == KEY_WIDTH || key == KEY_HEIGHT) && text.length)
+            take_number(coco, text, key == KEY_WIDTH ? &record->width : &record->height);
+    } else if (key == KEY_ID) {
+        record->class_number = box_list_class(list, text, report);
+    } else if (key == KEY_NAME) {
+        record->title = names_add(&list->titles, text, report);
+    }
+}
+
+// Exporters disagree on which of ids and coordinates are strings, so both kinds come here.
+static int on_number(void *context, const char *text, size_t length) {
+    Coco *coco = context;
+    Record *record = &coco->record;
+    if (in_bbox(coco)) {
+        if (coco->depth == coco->record_depth || record->bbox_count == 4)
+            return refuse_bbox(coco);
+        return take_number(coco, trimmed((Span){text, length}),
+                           &record->bbox[record->bbox_count++]);
+    }
+    if (coco->in_record && coco->depth == coco->record_depth && coco->key != KEY_OTHER)
+        take_member(coco, trimmed((Span){text, length}));
+    else if (!coco->in_record && coco->section != KEY_OTHER)
+        return FAIL_AT_LINE(coco->reader, json_stream_line(&coco->stream),
+                            "a bare value among the %s; COCO has an object for each",
+                            key_names[coco->section]);
+    return !failed(coco->reader->report);
+}
+
+static int on_string(void *context, const unsigned char *text, size_t length) {
+    return on_number(context, (const char *)text, length);
+}
+
+// JavaScript and pandas write NaN as null.
+static int on_null(void *context) {
+    Coco *coco = context;
+    if (!in_bbox(coco) || coco->depth == coco->record_depth)
+        return 1;
+    coco->record.bbox_has_null = true;
+    return on_number(context, "0", 1);
+}
+
+static bool descend(Coco *coco) {
+    return ++coco->depth <= MAX_NESTING ||
+           FAIL_AT_LINE(coco->reader, json_stream_line(&coco->stream),
+                        "nested more than %d deep, which no box file is", MAX_NESTING);
+}
+
+static int on_array_start(void *context) {
+    Coco *coco = context;
+    bool is_results = coco->depth == 0;
+    if (is_results ||
+        (coco->depth == 1 && coco->section == KEY_OTHER && coco->key <= KEY_ANNOTATIONS)) {
+        coco->section = is_results ? KEY_ANNOTATIONS : coco->key;
+        coco->record_depth = coco->depth + 2;
+        coco->has_section = true;
+        coco->has_images |= coco->section == KEY_IMAGES;
+        if (coco->section == KEY_ANNOTATIONS && coco->reader->options->skips_coco_annotations)
+            coco->section = coco->key = KEY_OTHER;
+    }
+    return descend(coco);
+}
+
+static int on_array_end(void *context) {
+    Coco *coco = context;
+    if (--coco->depth + 2 == coco->record_depth)
+        coco->section = KEY_OTHER;
+    return 1;
+}
+
+static int on_object_start(void *context) {
+    Coco *coco = context;
+    if (in_bbox(coco))
+        return refuse_bbox(coco);
+    if (coco->section != KEY_OTHER && !coco->in_record) {
+        coco->in_record = true;
+        coco->record_depth = coco->depth + 1;
+        coco->key = KEY_OTHER;
+        coco->record = (Record){json_stream_line(&coco->stream), .entry = NO_NAME,
+                                .class_number = NO_NAME, .title = NO_NAME};
+    }
+    return descend(coco);
+}
+
+static bool finish_annotation(Coco *coco) {
+    Reader *reader = coco->reader;
+    Record *record = &coco->record;
+    coco->annotations++;
+    if (!record->bbox_count) {
+        coco->annotations_without_box++;
+        return true;
+    }
+    if (record->bbox_count < 4) {
+        coco->key = KEY_BBOX;
+        return refuse_bbox(coco);
+    }
+    if (record->entry == NO_NAME && coco->has_images)
+        return FAIL_AT_LINE(reader, record->line, "an annotation has no \"image_id\"; add it");
+    if (record->entry == NO_NAME)
+        record->entry = box_list_entry(reader->list, span_of(""), reader->report);
+    Box box = box_from_size(record->bbox[0], record->bbox[1], record->bbox[2], record->bbox[3]);
+    if (record->bbox_has_null)
+        box.fault = BOX_INCOMPLETE;
+    if (record->has_score)
+        box_set_score(&box, record->score);
+    box.class_number = record->class_number;
+    return box_list_add(reader->list, box, record->entry, record->line, reader->report);
+}
+
+static bool finish_image(Coco *coco) {
+    Reader *reader = coco->reader;
+    const Record *record = &coco->record;
+    if (record->entry == NO_NAME)
+        return FAIL_AT_LINE(reader, record->line, "an image has no \"id\"; add it");
+    Entry *entry = &reader->list->entries.items[record->entry];
+    if (entry->file_name != NO_NAME && entry->file_name != record->title)
+        return FAIL_AT_LINE(reader, record->line, "two images have the id %.*s; renumber one",
+                            QUOTED(names_text(&reader->list->entry_keys, record->entry)));
+    *entry = (Entry){.file_name = record->title,
+                     .is_numbered = record->title == NO_NAME,
+                     .width = record->width,
+                     .height = record->height};
+    return true;
+}
+
+static int on_object_end(void *context) {
+    Coco *coco = context;
+    if (coco->depth-- != coco->record_depth || !coco->in_record)
+        return 1;
+    coco->in_record = false;
+    if (coco->section == KEY_ANNOTATIONS)
+        return finish_annotation(coco);
+    if (coco->section == KEY_IMAGES)
+        return finish_image(coco);
+    if (coco->record.class_number != NO_NAME)
+        coco->reader->list->classes.items[coco->record.class_number].title = coco->record.title;
+    return 1;
+}
+
+// Results have only ids, which --coco-images may explain.
+static bool name_results(BoxList *list, const BoxList *known, Report *report) {
+    for (uint32_t i = 0; i < list->entries.count; i++) {
+        Entry *entry = &list->entries.items[i];
+        uint32_t found = names_find(&known->entry_keys, names_text(&list->entry_keys, i));
+        entry->is_numbered = !known->entries.count;
+        if (found == NO_NAME)
+            continue;
+        *entry = known->entries.items[found];
+        entry->file_name = names_add(&list->titles, entry_name(known, found), report);
+    }
+    for (uint32_t i = 0; i < list->classes.count; i++) {
+        uint32_t found = names_find(&known->class_keys, names_text(&list->class_keys, i));
+        if (found != NO_NAME)
+            list->classes.items[i].title =
+                names_add(&list->titles, class_name(known, found), report);
+    }
+    return !failed(report);
+}
+
+bool read_coco(Reader *reader) {
+    static const yajl_callbacks callbacks = {
+        .yajl_null = on_null,
+        .yajl_number = on_number,
+        .yajl_string = on_string,
+        .yajl_start_map = on_object_start,
+        .yajl_map_key = on_key,
+        .yajl_end_map = on_object_end,
+        .yajl_start_array = on_array_start,
+        .yajl_end_array = on_array_end,
+    };
+    Coco coco = {.stream.reader = reader, .reader = reader, .section = KEY_OTHER, .key = KEY_OTHER};
+    if (!json_stream_parse(&coco.stream, &callbacks, &coco))
+        return false;
+    if (!coco.has_section)
+        return FAIL_AT_LINE(reader, 0,
+                            "this JSON is not COCO; it needs \"images\" and \"annotations\", or to "
+                            "be a list of results with \"image_id\" and \"bbox\"");
+    if (coco.annotations && coco.annotations_without_box == coco.annotations)
+        return FAIL_AT_LINE(reader, 0, "no annotation has a \"bbox\"; export COCO for detection");
+    if (coco.annotations_without_box)
+        add_warning(reader->report, "%s: %zu of %zu annotations have no \"bbox\"",
+                    reader->file.name, coco.annotations_without_box, coco.annotations);
+    return coco.has_images ||
+           name_results(reader->list, &reader->options->coco_images, reader->report);
+}

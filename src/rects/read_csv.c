@@ -1,0 +1,164 @@
+// Tables with a header row.
+#include <csv.h>
+
+#include "rects/table.h"
+
+enum {
+    MAX_TITLE_LINES = 40,
+};
+
+typedef struct Csv Csv;
+struct Csv {
+    Table table;
+    void (*take_row)(Csv *csv);
+    size_t line, row_line; // a quoted cell may run over several lines
+    ARRAY_OF(char) letters;
+    Cells cells;
+};
+
+static void on_cell(void *text, size_t length, void *context) {
+    Csv *csv = context;
+    Report *report = csv->table.reader->report;
+    if (!ARRAY_RESERVE(csv->letters, length + 1, report) ||
+        !ARRAY_APPEND(csv->cells, ((Span){NULL, length}), report) || !length)
+        return;
+    memcpy(csv->letters.items + csv->letters.count, text, length);
+    csv->letters.count += length;
+}
+
+static void on_row(int terminator, void *context) {
+    (void)terminator;
+    Csv *csv = context;
+    const char *start = csv->letters.items; // which has stopped moving
+    for (size_t i = 0; i < csv->cells.count; i++) {
+        csv->cells.items[i].start = start;
+        start += csv->cells.items[i].length;
+    }
+    if (csv->letters.count && !failed(csv->table.reader->report))
+        csv->take_row(csv);
+    csv->letters.count = csv->cells.count = 0;
+    csv->row_line = csv->line + 1;
+}
+
+static bool is_comment(Span line) {
+    line = trimmed(line);
+    return line.length && line.start[0] == '#' &&
+           (line.length == 1 || !strchr(",;\t", line.start[1])); // "#" may head a column
+}
+
+// `text` starts at the line after csv->line. False if its quotes are not as CSV has them.
+static bool parse(Csv *csv, Span text, char delimiter, void (*take_row)(Csv *)) {
+    struct csv_parser parser;
+    csv_init(&parser, CSV_STRICT_FINI | CSV_STRICT);
+    csv_set_delim(&parser, (unsigned char)delimiter);
+    csv->take_row = take_row;
+    csv->row_line = csv->line + 1;
+    csv->letters.count = csv->cells.count = 0;
+    bool ok = true;
+    for (Span line; ok && !failed(csv->table.reader->report) && take_line(&text, &line);) {
+        bool starts_row = ++csv->line == csv->row_line;
+        if (starts_row && (!trimmed(line).length || is_comment(line)))
+            csv->row_line++;
+        else
+            ok = csv_parse(&parser, line.start, line.length, on_cell, on_row, csv) == line.length &&
+                 csv_parse(&parser, "\n", 1, on_cell, on_row, csv) == 1;
+    }
+    ok = ok && csv_fini(&parser, on_cell, on_row, csv) == 0;
+    csv_free(&parser);
+    return ok;
+}
+
+static void try_header(Table *table, const Cells *cells, size_t line) {
+    const ColumnChoice *choice = &table->reader->options->columns;
+    if (!columns_from_header(cells->items, cells->count, choice, &table->columns))
+        return;
+    if (table->columns.repeated.length)
+        FAIL_AT_LINE(table->reader, line, "two columns are headed '%.*s'; rename one",
+                     QUOTED(table->columns.repeated));
+    for (Role role = 0; role < ROLE_COUNT; role++)
+        if (choice->headers[role].length && table->columns.of[role] == NO_COLUMN)
+            FAIL_AT_LINE(table->reader, line, "no column is headed '%.*s'; correct --columns",
+                         QUOTED(choice->headers[role]));
+}
+
+static void take_header(Csv *csv) {
+    try_header(&csv->table, &csv->cells, csv->row_line);
+}
+
+// Files joined by `cat` have their header again.
+static bool repeats_header(const Table *table, const Cells *cells) {
+    size_t first = table->columns.of[geometry_roles(table->columns.geometry)[0]];
+    Columns again;
+    return first < cells->count && !is_number(cells->items[first]) &&
+           columns_from_header(cells->items, cells->count, &table->reader->options->columns,
+                               &again) &&
+           memcmp(again.of, table->columns.of, sizeof again.of) == 0;
+}
+
+static void take_box(Csv *csv) {
+    Table *table = &csv->table;
+    size_t count = csv->cells.count;
+    while (count > table->columns.count && !csv->cells.items[count - 1].length)
+        count--;
+    if (count > table->columns.count)
+        FAIL_AT_LINE(table->reader, csv->row_line,
+                     "%zu cells under %zu headers; put quotes around a cell that holds the "
+                     "separator, or add the missing header",
+                     count, table->columns.count);
+    else if (!repeats_header(table, &csv->cells))
+        table_add_row(table, csv->cells.items, count, csv->row_line);
+}
+
+// Reads all if `line` is a header whose cells spaces separate.
+static void try_spaced_table(Table *table, Span line, size_t number, Span below) {
+    Report *report = table->reader->report;
+    Rows rows = {.rest = line};
+    if (next_row(&rows, report))
+        try_header(table, &rows.cells, number);
+    rows = (Rows){.rest = below, .line = number, .cells = rows.cells};
+    while (table->columns.geometry && !failed(report) && next_row(&rows, report))
+        if (!repeats_header(table, &rows.cells))
+            table_add_loose_row(table, &rows);
+    free(rows.cells.items);
+}
+
+static void try_delimited_table(Csv *csv, Span line, size_t number, Span below, char delimiter) {
+    csv->line = number - 1;
+    parse(csv, line, delimiter, take_header);
+    if (csv->table.columns.geometry && !parse(csv, below, delimiter, take_box))
+        FAIL_AT_LINE(csv->table.reader, csv->row_line,
+                     "a quote is stray or never closed; put quotes around the whole cell, and "
+                     "double those inside it");
+}
+
+// Rows of boxes come below a header, never above it.
+static bool is_row_of_numbers(Span line, Report *report) {
+    Rows rows = {.rest = line};
+    size_t numbers = 0, count = next_row(&rows, report) ? rows.cells.count : 0;
+    for (size_t i = 0; i < count; i++)
+        numbers += is_number(rows.cells.items[i]);
+    free(rows.cells.items);
+    return numbers >= 4 && numbers + 1 >= count;
+}
+
+bool read_csv(Reader *reader) {
+    Csv csv = {.table.reader = reader};
+    const Geometry *found = &csv.table.columns.geometry;
+    Span rest = reader->file.text, line;
+    for (size_t number = 1, titles = 0;
+         !*found && titles < MAX_TITLE_LINES && take_line(&rest, &line); number++) {
+        if (!trimmed(line).length || is_comment(line))
+            continue;
+        if (is_row_of_numbers(line, reader->report))
+            break;
+        titles++;
+        for (const char *delimiter = ",;\t|"; !*found && *delimiter; delimiter++)
+            if (span_has(line, *delimiter))
+                try_delimited_table(&csv, line, number, rest, *delimiter);
+        if (!*found)
+            try_spaced_table(&csv.table, line, number, rest);
+    }
+    free(csv.letters.items);
+    free(csv.cells.items);
+    return *found && table_finish(&csv.table, true);
+}

@@ -1,0 +1,192 @@
+// Rows with no header: xywh, xyxy, YOLO, MOT and OpenCV's annotations.
+#include <math.h>
+
+#include "rects/table.h"
+
+enum {
+    YOLO_CELLS = 5,
+    YOLO_MAX_CELLS = 7,
+    MOT_MIN_CELLS = 7,
+    MOT_MAX_CELLS = 10,
+};
+
+// What one look at all rows shows.
+typedef struct {
+    size_t rows;
+    size_t first_long_line, first_long_count; // of a row that starts with five numbers or more
+    size_t first_not_yolo_line;
+    bool has_fractions;
+    bool some_sixth_is_fractional, some_sixth_exceeds_one;
+    size_t mot_rows;
+    bool starts_as_opencv;
+} Evidence;
+
+// The cell that holds N in `path N x y w h ...`; else 0. A path may have spaces.
+static size_t opencv_count_cell(const Cells *cells) {
+    for (size_t i = 1; i < cells->count && !is_number(cells->items[0]); i++) {
+        double boxes;
+        if (parse_number(cells->items[i], &boxes) && is_whole(boxes) &&
+            4 * boxes == (double)(cells->count - i - 1))
+            return i;
+    }
+    return 0;
+}
+
+static void note_row(Evidence *seen, const Rows *rows) {
+    double v[MOT_MAX_CELLS + 1];
+    size_t count = rows->cells.count, numbers = 0;
+    while (numbers < min_size(count, COUNT_OF(v)) &&
+           parse_number(rows->cells.items[numbers], &v[numbers]))
+        numbers++;
+    if (!seen->rows++)
+        seen->starts_as_opencv = !rows->has_commas && opencv_count_cell(&rows->cells);
+    if (numbers >= YOLO_CELLS && !seen->first_long_line) {
+        seen->first_long_line = rows->line;
+        seen->first_long_count = count;
+    }
+
+    bool is_yolo = numbers >= YOLO_CELLS && is_whole(v[0]);
+    for (size_t i = 1; is_yolo && i < YOLO_CELLS; i++) {
+        // A box that cannot be is no sign of another format, and gets its own message.
+        bool cannot_be = !isfinite(v[i]) || (i > 2 && v[i] < 0 && v[i] >= -1);
+        is_yolo = cannot_be || is_about_unit(v[i]);
+        seen->has_fractions |= !is_whole(v[i]);
+    }
+    if (!is_yolo && !seen->first_not_yolo_line)
+        seen->first_not_yolo_line = rows->line;
+    if (numbers > YOLO_CELLS) {
+        seen->some_sixth_is_fractional |= !is_whole(v[YOLO_CELLS]);
+        seen->some_sixth_exceeds_one |= v[YOLO_CELLS] > 1;
+    }
+    seen->mot_rows += rows->has_commas && numbers == count && count >= MOT_MIN_CELLS &&
+                      count <= MOT_MAX_CELLS && is_whole(v[0]) && is_whole(v[1]);
+}
+
+// BOXES_DETECT on failure.
+static BoxFormat detect(Reader *reader, const Evidence *seen) {
+    if (seen->has_fractions && !seen->first_not_yolo_line)
+        return BOXES_YOLO;
+    if (seen->rows && seen->mot_rows == seen->rows)
+        return BOXES_MOT;
+    if (seen->starts_as_opencv)
+        return BOXES_OPENCV;
+    if (!seen->first_long_line)
+        return BOXES_XYWH;
+    if (seen->first_not_yolo_line > seen->first_long_line && seen->has_fractions)
+        FAIL_AT_LINE(reader, seen->first_not_yolo_line,
+                     "unlike the rows above, this is not YOLO's class and four fractions; correct "
+                     "it, or use --rects-format yolo or --columns");
+    else
+        FAIL_AT_LINE(reader, seen->first_long_line,
+                     "%zu values in a row could mean several things; name them, as in --columns "
+                     "x,y,w,h,score or --columns class,xmin,ymin,xmax,ymax",
+                     seen->first_long_count);
+    return BOXES_DETECT;
+}
+
+static const char *order_of(BoxFormat format, const Evidence *seen) {
+    bool sixth_is_track = !seen->some_sixth_is_fractional && seen->some_sixth_exceeds_one;
+    switch (format) {
+    case BOXES_XYXY:
+        return "xmin,ymin,xmax,ymax,class";
+    case BOXES_YOLO:
+        return sixth_is_track ? "class,cx,cy,w,h,track,_" : "class,cx,cy,w,h,score,track";
+    case BOXES_MOT:
+        return "frame,class,x,y,w,h,score";
+    case BOXES_OPENCV:
+        return "file,x,y,w,h";
+    default:
+        return "x,y,w,h,class";
+    }
+}
+
+static bool add_yolo_row(Table *table, Rows *rows) {
+    const Cells *cells = &rows->cells;
+    double last;
+    if (cells->count > YOLO_MAX_CELLS ||
+        (cells->count == YOLO_MAX_CELLS && parse_number(cells->items[cells->count - 1], &last) &&
+         !is_whole(last)))
+        return FAIL_AT_LINE(table->reader, rows->line,
+                            "%zu values make a YOLO polygon or pose row, not a box; export the "
+                            "labels for detection",
+                            cells->count);
+    return table_add_loose_row(table, rows);
+}
+
+// Each id counts as a class, so that a track keeps its colour. -1 is MOT's word for none.
+static bool add_mot_row(Table *table, Rows *rows) {
+    static const Role optional[] = {ROLE_CLASS, ROLE_SCORE};
+    for (size_t i = 0; i < COUNT_OF(optional); i++) {
+        size_t column = table->columns.of[optional[i]];
+        double value;
+        if (column < rows->cells.count && parse_number(rows->cells.items[column], &value) &&
+            value == -1)
+            rows->cells.items[column].length = 0;
+    }
+    return table_add_row(table, rows->cells.items, rows->cells.count, rows->line);
+}
+
+static bool add_opencv_row(Table *table, Rows *rows) {
+    size_t count_cell = opencv_count_cell(&rows->cells);
+    if (!count_cell)
+        return FAIL_AT_LINE(table->reader, rows->line,
+                            "not a path, a count and that many of x y w h; correct the row, or "
+                            "use --columns");
+    Span box[5] = {row_text(rows, 0, count_cell - 1)};
+    bool ok = table_add_row(table, box, 1, rows->line);
+    for (size_t i = count_cell + 1; ok && i < rows->cells.count; i += 4) {
+        memcpy(box + 1, rows->cells.items + i, 4 * sizeof *box);
+        ok = table_add_row(table, box, COUNT_OF(box), rows->line);
+    }
+    return ok;
+}
+
+static bool has_number(const Cells *cells) {
+    for (size_t i = 0; i < cells->count; i++)
+        if (is_number(cells->items[i]))
+            return true;
+    return false;
+}
+
+static bool add_rows(Table *table, Rows *rows, BoxFormat format, bool may_have_header) {
+    Report *report = table->reader->report;
+    bool (*add_row)(Table *, Rows *) = format == BOXES_YOLO     ? add_yolo_row
+                                       : format == BOXES_MOT    ? add_mot_row
+                                       : format == BOXES_OPENCV ? add_opencv_row
+                                                                : table_add_loose_row;
+    while (!failed(report) && next_row(rows, report)) {
+        if (may_have_header && !has_number(&rows->cells))
+            continue;
+        may_have_header = false;
+        add_row(table, rows);
+    }
+    return !failed(report);
+}
+
+bool read_bare_rows(Reader *reader) {
+    const BoxOptions *options = reader->options;
+    Report *report = reader->report;
+    BoxFormat format = options->format;
+    ColumnChoice choice = options->columns;
+    bool has_order = choice.order.count;
+    Rows rows = {.rest = reader->file.text};
+    if (!has_order) {
+        Evidence seen = {0};
+        while (next_row(&rows, report))
+            note_row(&seen, &rows);
+        if (format == BOXES_DETECT)
+            format = detect(reader, &seen);
+        column_choice_parse(&choice, order_of(format, &seen), report);
+        rows = (Rows){.rest = reader->file.text, .cells = rows.cells};
+    }
+    Table table = {.reader = reader, .columns = choice.order, .origin = format == BOXES_MOT};
+    reader->list->in_fractions = format == BOXES_YOLO;
+    // Whoever says what the columns are has no use for a header.
+    bool ok = add_rows(&table, &rows, has_order ? BOXES_XYWH : format,
+                       has_order || options->format != BOXES_DETECT) &&
+              table_finish(&table, table.columns.geometry == GEOMETRY_CENTRE_AND_SIZE);
+    free(rows.cells.items);
+    if (ok && !reader->list->entries.count && has_order && trimmed(reader->file.text).length)
+        add_warning(report, "%s has no row of numbers", reader->file.name);
+    return ok;
+}

@@ -1,0 +1,202 @@
+// Pascal VOC's XML: one image, with coordinates from 1 and inclusive ends.
+#include <expat.h>
+
+#include "rects/number.h"
+#include "rects/reader.h"
+
+typedef enum {
+    TAG_XMIN,
+    TAG_YMIN,
+    TAG_XMAX,
+    TAG_YMAX,
+    TAG_DOCUMENT,
+    TAG_ANNOTATION,
+    TAG_FILENAME,
+    TAG_SIZE,
+    TAG_WIDTH,
+    TAG_HEIGHT,
+    TAG_OBJECT,
+    TAG_NAME,
+    TAG_SCORE,
+    TAG_BNDBOX,
+    TAG_OTHER,
+} Tag;
+
+// An element counts only under its own parent, which keeps the name and box of a <part> out.
+static const struct {
+    const char *names;
+    Tag parent;
+} tags[TAG_OTHER] = {
+    [TAG_XMIN] = {"xmin", TAG_BNDBOX},
+    [TAG_YMIN] = {"ymin", TAG_BNDBOX},
+    [TAG_XMAX] = {"xmax", TAG_BNDBOX},
+    [TAG_YMAX] = {"ymax", TAG_BNDBOX},
+    [TAG_DOCUMENT] = {"", TAG_DOCUMENT},
+    [TAG_ANNOTATION] = {"annotation", TAG_DOCUMENT},
+    [TAG_FILENAME] = {"filename", TAG_ANNOTATION},
+    [TAG_SIZE] = {"size", TAG_ANNOTATION},
+    [TAG_WIDTH] = {"width", TAG_SIZE},
+    [TAG_HEIGHT] = {"height", TAG_SIZE},
+    [TAG_OBJECT] = {"object", TAG_ANNOTATION},
+    [TAG_NAME] = {"name", TAG_OBJECT},
+    [TAG_SCORE] = {"score confidence", TAG_OBJECT},
+    [TAG_BNDBOX] = {"bndbox", TAG_OBJECT},
+};
+
+typedef struct {
+    size_t line; // of its <bndbox>, once there is one
+    double edges[4], score;
+    bool has_edge[4], has_score;
+    size_t boxes;
+    uint32_t class_number;
+} Object;
+
+typedef struct {
+    Reader *reader;
+    XML_Parser parser;
+    Tag open[MAX_NESTING + 1];
+    size_t depth;
+    ARRAY_OF(char) text;
+    Object object;
+    double width, height;
+    DecimalMarks marks;
+} Voc;
+
+static size_t line_of(const Voc *voc) {
+    return XML_GetCurrentLineNumber(voc->parser);
+}
+
+// Handlers may still be called after the parser is told to stop.
+static bool has_stopped(const Voc *voc) {
+    if (failed(voc->reader->report))
+        XML_StopParser(voc->parser, XML_FALSE);
+    return failed(voc->reader->report);
+}
+
+static void on_start(void *context, const XML_Char *name, const XML_Char **attributes) {
+    (void)attributes;
+    Voc *voc = context;
+    const char *colon = strchr(name, ':');
+    Span local_name = span_of(colon ? colon + 1 : name);
+    Tag tag = 0;
+    while (tag < TAG_OTHER && !(tags[tag].parent == voc->open[voc->depth] &&
+                                place_among(local_name, tags[tag].names) >= 0))
+        tag++;
+    if (voc->depth == 0 && tag != TAG_ANNOTATION)
+        FAIL_AT_LINE(voc->reader, line_of(voc),
+                     "this XML starts with <%.*s>, not Pascal VOC's <annotation>; export it as VOC",
+                     QUOTED(local_name));
+    if (voc->depth == MAX_NESTING)
+        FAIL_AT_LINE(voc->reader, line_of(voc), "nested more than %d deep, which no box file is",
+                     MAX_NESTING);
+    if (tag == TAG_BNDBOX && voc->object.boxes++)
+        FAIL_AT_LINE(voc->reader, line_of(voc), "a second <bndbox>; give each its own <object>");
+    if (has_stopped(voc))
+        return;
+    voc->open[++voc->depth] = tag;
+    voc->text.count = 0;
+    if (tag == TAG_OBJECT)
+        voc->object = (Object){.class_number = NO_NAME};
+    if (tag == TAG_OBJECT || tag == TAG_BNDBOX)
+        voc->object.line = line_of(voc);
+}
+
+static void on_text(void *context, const XML_Char *text, int length) {
+    Voc *voc = context;
+    if (voc->open[voc->depth] == TAG_OTHER ||
+        !ARRAY_RESERVE(voc->text, (size_t)length + 1, voc->reader->report))
+        return;
+    memcpy(voc->text.items + voc->text.count, text, (size_t)length);
+    voc->text.count += (size_t)length;
+}
+
+// False for an empty element, and on failure.
+static bool take_number(Voc *voc, Span text, double *value) {
+    if (!text.length)
+        return false;
+    if (!parse_number(text, value))
+        return FAIL_AT_LINE(voc->reader, line_of(voc), "'%.*s' is not a number; correct it",
+                            QUOTED(text));
+    note_decimal_mark(&voc->marks, text, line_of(voc));
+    return true;
+}
+
+static void add_object(Voc *voc) {
+    const Object *object = &voc->object;
+    const double *edges = object->edges;
+    Box box = box_from_edges(edges[0] - 1, edges[1] - 1, edges[2], edges[3]);
+    for (size_t i = 0; i < 4; i++)
+        if (!object->has_edge[i])
+            box.fault = BOX_INCOMPLETE;
+    if (object->has_score)
+        box_set_score(&box, object->score);
+    box.class_number = object->class_number;
+    box_list_add(voc->reader->list, box, 0, object->line, voc->reader->report);
+}
+
+static void on_end(void *context, const XML_Char *name) {
+    (void)name;
+    Voc *voc = context;
+    if (has_stopped(voc))
+        return;
+    BoxList *list = voc->reader->list;
+    Object *object = &voc->object;
+    Span text = voc->text.count ? trimmed((Span){voc->text.items, voc->text.count}) : span_of("");
+    Tag tag = voc->open[voc->depth--];
+    if (tag <= TAG_YMAX)
+        object->has_edge[tag] = take_number(voc, text, &object->edges[tag]);
+    else if (tag == TAG_WIDTH || tag == TAG_HEIGHT)
+        parse_number(text, tag == TAG_WIDTH ? &voc->width : &voc->height);
+    else if (tag == TAG_SCORE)
+        object->has_score = take_number(voc, text, &object->score);
+    else if (tag == TAG_NAME)
+        object->class_number = box_list_class(list, text, voc->reader->report);
+    else if (tag == TAG_FILENAME && !list->entries.count)
+        box_list_entry(list, text, voc->reader->report);
+    else if (tag == TAG_OBJECT)
+        add_object(voc);
+}
+
+// VOC has no use for entities, and a few of them can expand to gigabytes.
+static void on_doctype(void *context, const XML_Char *name, const XML_Char *system_id,
+                       const XML_Char *public_id, int has_declarations) {
+    (void)name, (void)system_id, (void)public_id;
+    Voc *voc = context;
+    if (has_declarations)
+        FAIL_AT_LINE(voc->reader, line_of(voc),
+                     "XML entity declarations are not read; remove the DOCTYPE");
+    has_stopped(voc);
+}
+
+static bool parse(Voc *voc) {
+    Reader *reader = voc->reader;
+    for (;;) {
+        Span piece = reader->file.text;
+        if (XML_Parse(voc->parser, piece.start, (int)piece.length, !piece.length) != XML_STATUS_OK)
+            return FAIL_AT_LINE(reader, line_of(voc),
+                                "not valid XML (%s); repair the file or export it again",
+                                XML_ErrorString(XML_GetErrorCode(voc->parser)));
+        if (!piece.length || !text_file_advance(&reader->file, reader->report))
+            return !failed(reader->report);
+    }
+}
+
+bool read_voc(Reader *reader) {
+    Voc voc = {.reader = reader, .parser = XML_ParserCreate(NULL), .open = {TAG_DOCUMENT}};
+    if (!voc.parser)
+        return fail_out_of_memory(reader->report);
+    XML_SetUserData(voc.parser, &voc);
+    XML_SetElementHandler(voc.parser, on_start, on_end);
+    XML_SetCharacterDataHandler(voc.parser, on_text);
+    XML_SetStartDoctypeDeclHandler(voc.parser, on_doctype);
+    bool ok = parse(&voc) && check_decimal_marks(&voc.marks, reader->file.name, reader->report);
+    XML_ParserFree(voc.parser);
+    free(voc.text.items);
+
+    BoxList *list = reader->list;
+    if (!ok || (!list->entries.count && box_list_entry(list, span_of(""), reader->report) != 0))
+        return false;
+    list->entries.items[0].width = voc.width;
+    list->entries.items[0].height = voc.height;
+    return true;
+}

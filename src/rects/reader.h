@@ -1,0 +1,27 @@
+// What the readers of the box formats share.
+#pragma once
+
+#include "rects/read.h"
+#include "rects/text_file.h"
+
+typedef struct {
+    TextFile file;
+    const BoxOptions *options;
+    BoxList *list;
+    Report *report;
+} Reader;
+
+#define FAIL_AT_LINE(reader, line, ...)                                                            \
+    fail_at((reader)->report, (reader)->file.name, line, __VA_ARGS__)
+
+enum {
+    MAX_NESTING = 64,
+};
+
+// These two start at the file's first piece.
+bool read_coco(Reader *reader);
+bool read_voc(Reader *reader);
+
+// These two take the whole text. Where there is no header, read_csv is false and reports nothing.
+bool read_csv(Reader *reader);
+bool read_bare_rows(Reader *reader);

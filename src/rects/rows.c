@@ -1,0 +1,128 @@
+#include "rects/rows.h"
+
+#include "rects/number.h"
+
+enum {
+    BOX_CELLS = 4,
+};
+
+static bool is_opening(char c) {
+    return c == '[' || c == '(' || c == '{';
+}
+
+static bool is_closing(char c) {
+    return c == ']' || c == ')' || c == '}';
+}
+
+static bool is_blank(char c) {
+    return c == ' ' || c == '\t';
+}
+
+// Two of these in a row have an empty cell between them.
+static bool is_firm_separator(const Rows *rows, char c) {
+    return c == ';' || (c == ',' && !rows->separator);
+}
+
+static bool ends_cell(const Rows *rows, char c) {
+    return is_blank(c) || is_firm_separator(rows, c) || is_opening(c) || is_closing(c);
+}
+
+static Span without_comment(Span line) {
+    bool is_quoted = false;
+    for (size_t i = 0; i < line.length; i++) {
+        is_quoted ^= line.start[i] == '"';
+        if (line.start[i] == '#' && !is_quoted && (i == 0 || is_blank(line.start[i - 1])))
+            return (Span){line.start, i};
+    }
+    return line;
+}
+
+// Where semicolons or tabs alone make four numbers of a line, its commas are decimal.
+static bool separates_box(Span line, char separator) {
+    size_t numbers = 0;
+    while (line.length) {
+        Span cell = trimmed(take_until(&line, separator));
+        while (cell.length && is_opening(cell.start[0]))
+            cell = (Span){cell.start + 1, cell.length - 1};
+        while (cell.length && is_closing(cell.start[cell.length - 1]))
+            cell.length--;
+        numbers += is_number(cell) && cell.start[cell.length - 1] != ',';
+    }
+    return numbers >= BOX_CELLS;
+}
+
+static bool next_line(Rows *rows) {
+    Span line;
+    if (!take_line(&rows->rest, &line))
+        return false;
+    rows->line++;
+    line = rows->rest_of_line = without_comment(trimmed(line));
+    rows->separator = '\0';
+    for (const char *choice = "\t;"; *choice && span_has(line, ','); choice++)
+        if (span_has(line, *choice) && separates_box(line, *choice))
+            rows->separator = *choice;
+    return true;
+}
+
+static Span take_cell(const Rows *rows, const char **at, const char *end) {
+    const char *start = *at;
+    const char *quote = *start == '"' ? memchr(start + 1, '"', (size_t)(end - start - 1)) : NULL;
+    if (quote) {
+        *at = quote + 1;
+        return trimmed(span_between(start + 1, quote));
+    }
+    while (*at < end && !ends_cell(rows, **at))
+        ++*at;
+    return trimmed(span_between(start, *at));
+}
+
+static bool split_row(Rows *rows, Report *report) {
+    Cells *cells = &rows->cells;
+    const char *at = rows->rest_of_line.start, *end = span_end(rows->rest_of_line);
+    bool expects_cell = true, has_closed = false;
+    while (at < end) {
+        // [[1, 2, 3, 4], [5, 6, 7, 8]] is two rows, but (1, 2), (3, 4) is one.
+        if (is_opening(*at) && has_closed && cells->count >= BOX_CELLS)
+            break;
+        if (!ends_cell(rows, *at)) {
+            if (!ARRAY_APPEND(*cells, take_cell(rows, &at, end), report))
+                return false;
+            expects_cell = has_closed = false;
+            continue;
+        }
+        if (is_firm_separator(rows, *at)) {
+            if (expects_cell && !ARRAY_APPEND(*cells, span_between(at, at), report))
+                return false;
+            expects_cell = true;
+            rows->has_commas |= *at == ',';
+        }
+        has_closed |= is_closing(*at++);
+    }
+    rows->rest_of_line = span_between(at, end);
+    while (cells->count && !cells->items[cells->count - 1].length)
+        cells->count--;
+    return true;
+}
+
+bool next_row(Rows *rows, Report *report) {
+    for (rows->cells.count = 0; !rows->cells.count;) {
+        rows->has_commas = false;
+        if ((!rows->rest_of_line.length && !next_line(rows)) || !split_row(rows, report))
+            return false;
+    }
+    return true;
+}
+
+Span row_text(const Rows *rows, size_t first, size_t last) {
+    while (first < last && !rows->cells.items[first].length)
+        first++;
+    Span text = span_between(rows->cells.items[first].start, span_end(rows->cells.items[last]));
+    // Brackets that open within the text close within it: "cell (dead)".
+    size_t open = 0;
+    for (size_t i = 0; i < text.length; i++)
+        open = open + is_opening(text.start[i]) - (open && is_closing(text.start[i]));
+    for (; open && span_end(text) < rows->rest_of_line.start && is_closing(*span_end(text)); open--)
+        text.length++;
+    bool is_in_quotes = text.length > 1 && text.start[0] == '\'' && span_end(text)[-1] == '\'';
+    return is_in_quotes ? (Span){text.start + 1, text.length - 2} : text;
+}

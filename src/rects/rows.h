@@ -1,0 +1,23 @@
+// Splits text into rows of cells where nothing says what separates them: spaces, tabs, commas or
+// semicolons, with brackets, blank lines and comments ignored.
+#pragma once
+
+#include "rects/array.h"
+#include "rects/span.h"
+
+typedef ARRAY_OF(Span) Cells;
+
+// Zero but for `rest`, the text to split. Free `cells.items` afterwards.
+typedef struct {
+    Span rest, rest_of_line;
+    char separator; // of this line, where it has one that spares commas and spaces
+    size_t line;
+    Cells cells;
+    bool has_commas; // between cells
+} Rows;
+
+// False at the end or on failure.
+bool next_row(Rows *rows, Report *report);
+
+// The row's own text from one cell to another, for a label or a path that has spaces in it.
+Span row_text(const Rows *rows, size_t first, size_t last);

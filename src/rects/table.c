@@ -1,0 +1,107 @@
+#include "rects/table.h"
+
+#include <math.h>
+
+typedef struct {
+    Table *table;
+    const Span *cells;
+    size_t count, line;
+} Row;
+
+static Span cell_of(const Row *row, Role role) {
+    size_t column = row->table->columns.of[role];
+    return column < row->count ? trimmed(row->cells[column]) : span_of("");
+}
+
+// False for an empty cell, and on failure.
+static bool take_number(const Row *row, Role role, double *value) {
+    Span cell = cell_of(row, role);
+    if (!cell.length)
+        return false;
+    if (parse_number(cell, value)) {
+        note_decimal_mark(&row->table->marks, cell, row->line);
+        return true;
+    }
+    if (place_among(cell, "NA N/A #N/A null none -") >= 0)
+        return false;
+    return FAIL_AT_LINE(row->table->reader, row->line,
+                        "'%.*s' in column %zu is not a number; correct it, or say what the "
+                        "columns are with --columns",
+                        QUOTED(cell), row->table->columns.of[role] + 1);
+}
+
+static Box box_of(const Table *table, const double v[4]) {
+    double x = v[0] - table->origin, y = v[1] - table->origin;
+    if (table->columns.geometry == GEOMETRY_EDGES)
+        return box_from_edges(x, y, v[2], v[3]);
+    if (table->columns.geometry == GEOMETRY_CORNER_AND_SIZE)
+        return box_from_size(x, y, v[2], v[3]);
+    return box_from_edges(x - v[2] / 2, y - v[3] / 2, x + v[2] / 2, y + v[3] / 2);
+}
+
+static uint32_t take_entry(const Row *row) {
+    const Table *table = row->table;
+    BoxList *list = table->reader->list;
+    uint32_t number = box_list_entry(list, cell_of(row, ROLE_FILE), table->reader->report);
+    if (number == NO_NAME)
+        return NO_NAME;
+    Entry *entry = &list->entries.items[number];
+    entry->is_numbered = table->columns.files_are_numbered;
+    take_number(row, ROLE_IMAGE_WIDTH, &entry->width);
+    take_number(row, ROLE_IMAGE_HEIGHT, &entry->height);
+    return number;
+}
+
+bool table_add_row(Table *table, const Span *cells, size_t count, size_t line) {
+    Reader *reader = table->reader;
+    Row row = {table, cells, count, line};
+    const Role *roles = geometry_roles(table->columns.geometry);
+    double values[4] = {0}, score, track;
+    size_t given = 0, needed = 0;
+    for (size_t i = 0; i < 4; i++) {
+        given += take_number(&row, roles[i], &values[i]);
+        needed = max_size(needed, table->columns.of[roles[i]] + 1);
+    }
+    if (count < needed && (given || !cell_of(&row, ROLE_FILE).length))
+        return FAIL_AT_LINE(reader, line, "%zu values where a box needs %zu; complete the row",
+                            count, needed);
+    uint32_t entry = take_entry(&row);
+    // A name alone stands for an image with nothing in it.
+    if (!given && cell_of(&row, ROLE_FILE).length)
+        return !failed(reader->report);
+
+    Box box = box_of(table, values);
+    if (given < 4)
+        box.fault = BOX_INCOMPLETE;
+    for (size_t i = 0; i < 4 && box.fault == BOX_SOUND; i++) {
+        table->exceeds_unit |= !is_about_unit(values[i]);
+        table->has_fractions |= !is_whole(values[i]);
+    }
+    if (take_number(&row, ROLE_SCORE, &score))
+        box_set_score(&box, score);
+    if (parse_number(cell_of(&row, ROLE_TRACK), &track) && track >= 0 && track < NO_TRACK)
+        box.track = (uint32_t)track;
+    box.class_number = box_list_class(reader->list, cell_of(&row, ROLE_CLASS), reader->report);
+    return box_list_add(reader->list, box, entry, line, reader->report);
+}
+
+bool table_add_loose_row(Table *table, Rows *rows) {
+    size_t count = rows->cells.count, columns = table->columns.count;
+    if (count >= columns && table->columns.of[ROLE_CLASS] == columns - 1) {
+        rows->cells.items[columns - 1] = row_text(rows, columns - 1, count - 1);
+        count = columns;
+    }
+    if (count > columns)
+        return FAIL_AT_LINE(table->reader, rows->line,
+                            "%zu values for %zu columns; name them all with --columns, with _ "
+                            "for one to skip",
+                            count, columns);
+    return table_add_row(table, rows->cells.items, count, rows->line);
+}
+
+bool table_finish(Table *table, bool may_be_fractions) {
+    Reader *reader = table->reader;
+    reader->list->in_fractions |= may_be_fractions && table->has_fractions && !table->exceeds_unit;
+    return !failed(reader->report) &&
+           check_decimal_marks(&table->marks, reader->file.name, reader->report);
+}

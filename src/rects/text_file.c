@@ -1,0 +1,62 @@
+#include "rects/text_file.h"
+
+enum {
+    PIECE_BYTES = 64 << 10,
+};
+
+static bool append_piece(TextFile *file, Report *report) {
+    if (!ARRAY_RESERVE(file->buffer, PIECE_BYTES, report))
+        return false;
+    char *piece = file->buffer.items + file->buffer.count;
+    size_t got = fread(piece, 1, PIECE_BYTES, file->stream);
+    file->buffer.count += got;
+    file->text = (Span){file->buffer.items, file->buffer.count};
+    if (ferror(file->stream))
+        return fail_at(report, file->name, 0, "cannot read: %m");
+    if (memchr(piece, '\0', got))
+        return fail_at(report, file->name, 0,
+                       "not UTF-8 text; boxes and class names come in text files saved as UTF-8");
+    return true;
+}
+
+const char *text_file_name(const char *path) {
+    return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
+bool text_file_open(TextFile *file, const char *path, Report *report) {
+    *file = (TextFile){.name = text_file_name(path)};
+    file->stream = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
+    if (!file->stream)
+        return fail_at(report, path, 0, "cannot open: %m");
+    if (!append_piece(file, report))
+        return false;
+    if (file->text.length >= 3 && memcmp(file->text.start, "\xef\xbb\xbf", 3) == 0) {
+        file->text.length = file->buffer.count -= 3;
+        memmove(file->buffer.items, file->buffer.items + 3, file->buffer.count);
+    }
+    return true;
+}
+
+bool text_file_advance(TextFile *file, Report *report) {
+    file->buffer.count = 0;
+    return append_piece(file, report);
+}
+
+bool text_file_read_rest(TextFile *file, Report *report) {
+    while (!feof(file->stream))
+        if (!append_piece(file, report))
+            return false;
+    Span rest = file->text, line;
+    for (size_t number = 1; take_line(&rest, &line); number++)
+        while (line.length)
+            if (take_character(&line) < 0)
+                return fail_at(report, file->name, number, "not UTF-8; save the file as UTF-8");
+    return true;
+}
+
+void text_file_close(TextFile *file) {
+    if (file->stream && file->stream != stdin)
+        fclose(file->stream);
+    free(file->buffer.items);
+    *file = (TextFile){0};
+}
