@@ -101,6 +101,10 @@ uint32_t unnamed_entry(const BoxList *list) {
     return names_find(&list->entry_keys, span_of(""));
 }
 
+size_t named_entries(const BoxList *list) {
+    return list->entries.count - (unnamed_entry(list) != NO_NAME);
+}
+
 Span entry_name(const BoxList *list, uint32_t entry) {
     uint32_t name = list->entries.items[entry].file_name;
     return name == NO_NAME ? names_text(&list->entry_keys, entry) : names_text(&list->titles, name);

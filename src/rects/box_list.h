@@ -64,6 +64,7 @@ void box_list_release(BoxList *list);
 
 // The entry with the key ""; else NO_NAME.
 uint32_t unnamed_entry(const BoxList *list);
+size_t named_entries(const BoxList *list);
 Span entry_name(const BoxList *list, uint32_t entry);
 Span class_name(const BoxList *list, uint32_t class_number);
 

@@ -1,5 +1,7 @@
 #include "rects/span.h"
 
+#include <wchar.h>
+
 enum {
     MAX_QUOTED_BYTES = 80,
 };
@@ -70,16 +72,12 @@ int place_among(Span word, const char *list) {
 }
 
 int32_t take_character(Span *rest) {
-    static const int32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    const char *bytes = rest->start;
-    uint8_t lead = (uint8_t)bytes[0];
-    size_t wanted = lead < 0xc0 ? 1 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4, got = 1;
-    int32_t code = lead < 0x80 ? lead : lead < 0xc0 ? -1 : lead & (0xff >> wanted);
-    for (; got < wanted && got < rest->length && continues_character(bytes[got]); got++)
-        code = code << 6 | (bytes[got] & 0x3f);
-    *rest = (Span){bytes + got, rest->length - got};
-    bool is_surrogate = code >= 0xd800 && code < 0xe000;
-    return got == wanted && code >= least[wanted] && code <= 0x10ffff && !is_surrogate ? code : -1;
+    wchar_t character = (uint8_t)rest->start[0];
+    size_t length =
+        character < 0x80 ? 1 : mbrtowc(&character, rest->start, rest->length, &(mbstate_t){0});
+    bool is_text = length <= rest->length;
+    *rest = span_between(rest->start + (is_text ? length : 1), span_end(*rest));
+    return is_text ? character : -1;
 }
 
 // FNV-1a, with the high half folded down so that the low bits depend on every byte. Class colours

@@ -53,6 +53,7 @@ Span take_until(Span *rest, char separator);
 int place_among(Span word, const char *list);
 
 // Takes the next UTF-8 character off `rest`, which is not empty. -1 stands for a stray byte.
+// It needs LC_CTYPE to be a UTF-8 locale.
 int32_t take_character(Span *rest);
 
 uint64_t span_hash(Span text);

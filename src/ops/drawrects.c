@@ -1,0 +1,235 @@
+#include <stdatomic.h>
+
+#include "core/log.h"
+#include "ops/box_source.h"
+#include "ops/conversion.h"
+#include "ops/inks.h"
+#include "rects/layout.h"
+
+typedef struct {
+    atomic_size_t empty, outside;
+} Undrawn;
+
+typedef struct {
+    BoxSource source;
+    const char *colour_text, *font_path;
+    int64_t thickness, font_size;
+    bool filled, no_labels;
+    Value colour;
+    Font *font;
+    Undrawn *undrawn;
+} Settings;
+
+// One image's marks, inks and shades, in one block so that a GPU gets them in one copy.
+typedef struct {
+    size_t channels; // of the result
+    size_t mark_count, inks_at, shades_at, bytes;
+    _Alignas(Mark) uint8_t block[];
+} Plan;
+
+static bool prepare(void *untyped_settings, Invocation *invocation, Report *report) {
+    Settings *settings = untyped_settings;
+    if (invocation->operand_count < (invocation->has_input_list ? 1 : 2))
+        return fail_as(report, FAILURE_USAGE,
+                       "drawrects needs images and then their boxes, as in 'ncvtool drawrects "
+                       "img.png rects.txt'");
+    if (!isnan(settings->source.eps) && settings->source.min_neighbors < 0)
+        return fail_as(report, FAILURE_USAGE, "--eps is for grouping; add --group N");
+    if (settings->source.min_neighbors < 0)
+        settings->source.min_neighbors = 0;
+    settings->colour = value_of_colour(0, 255, 0);
+    if (settings->colour_text &&
+        !value_parse(&settings->colour, settings->colour_text, "--color", report))
+        return false;
+    invocation->prefers_full_chroma = true;
+    if (settings->font_path)
+        invocation->side_files[invocation->side_file_count++] = settings->font_path;
+    settings->undrawn = array_of_zeros(1, sizeof *settings->undrawn, report);
+    if (!settings->no_labels)
+        settings->font = font_open(settings->font_path, report);
+    return !failed(report) && box_source_open(&settings->source, invocation, report);
+}
+
+static bool survey(void *untyped_settings, const InputName *inputs, size_t count, Report *report) {
+    Catalogue *catalogue = &((Settings *)untyped_settings)->source.catalogue;
+    for (size_t i = 0; i < count; i++)
+        if (!catalogue_add_image(catalogue, inputs[i].path, inputs[i].relative_path, report))
+            return false;
+    return catalogue_match(catalogue, report);
+}
+
+static void check_stated_size(BoxSelection selection, Shape shape, Report *report) {
+    for (size_t i = 0; i < COUNT_OF(selection.entries); i++) {
+        if (selection.entries[i] == NO_NAME)
+            continue;
+        const Entry *entry = &selection.list->entries.items[selection.entries[i]];
+        double width = (double)shape.width, height = (double)shape.height;
+        if (!(entry->width > 0 && entry->height > 0) ||
+            (entry->width == width && entry->height == height))
+            continue;
+        bool is_turned = entry->width == height && entry->height == width;
+        add_warning(report, "the image is %zux%zu but %s says %.0fx%.0f; %s", shape.width,
+                    shape.height, selection.list->path, entry->width, entry->height,
+                    is_turned ? "if the boxes ignore its EXIF rotation, use --no-auto-orient"
+                              : "boxes may be misplaced if it was resized");
+    }
+}
+
+static Plan *pack(const Settings *settings, const Layout *layout, Shape shape, Report *report) {
+    size_t ramp_bytes = SHADE_COUNT * pixel_bytes(shape);
+    size_t inks_at = layout->marks.count * sizeof(Mark);
+    size_t shades_at = inks_at + layout->colours.count * ramp_bytes;
+    size_t bytes = shades_at + layout->labels.shades.count;
+    Plan *plan = malloc(sizeof *plan + bytes);
+    if (!plan) {
+        fail_out_of_memory(report);
+        return NULL;
+    }
+    *plan = (Plan){shape.channels, layout->marks.count, inks_at, shades_at, bytes};
+    if (inks_at)
+        memcpy(plan->block, layout->marks.items, inks_at);
+    if (bytes > shades_at)
+        memcpy(plan->block + shades_at, layout->labels.shades.items, bytes - shades_at);
+    for (size_t i = 0; i < layout->colours.count; i++) {
+        Value value = settings->colour;
+        if (layout->colours.items[i] != NO_COLOUR) {
+            Rgb rgb = class_colour(layout->colours.items[i]);
+            value = value_of_colour(rgb.red, rgb.green, rgb.blue);
+        }
+        mix_inks(&value, shape, plan->block + inks_at + i * ramp_bytes, report);
+    }
+    return plan;
+}
+
+static bool open_input(const void *untyped_settings, const Task *task, void **state,
+                       Report *report) {
+    const Settings *settings = untyped_settings;
+    Shape shape = task->input.shape;
+    BoxList own = {0};
+    BoxSelection selection;
+    RectList rects = {0};
+    Layout layout = {.labels = {settings->font, shape, .size = (int)settings->font_size},
+                     .colours_by_class = !settings->colour_text};
+    if (catalogue_select(&settings->source.catalogue, task->path, &own, &selection, report) &&
+        box_source_rects(&settings->source, selection, (double)shape.width, (double)shape.height,
+                         &rects, report) &&
+        lay_out(&layout, &rects, selection.list, report)) {
+        check_stated_size(selection, shape, report);
+        if (rects.count && colour_channels(shape) == 1 && settings->colour.channels > 2)
+            shape.channels += 2;
+        *state = pack(settings, &layout, shape, report);
+        settings->undrawn->empty += layout.empty_count;
+        settings->undrawn->outside += layout.outside_count;
+    }
+    layout_release(&layout);
+    free(rects.items);
+    box_list_release(&own);
+    return !failed(report);
+}
+
+// By way of the host's arena, which is pinned, so that the copy does not wait for the stream.
+static const uint8_t *upload(Executor *exec, const Plan *plan) {
+    if (exec->backend != BACKEND_GPU)
+        return plan->block;
+    void *staged = exec_alloc(exec_host(exec), plan->bytes);
+    if (exec_is_live(exec))
+        memcpy(staged, plan->block, plan->bytes);
+    return exec_upload(exec, staged, plan->bytes);
+}
+
+static void apply(const void *untyped_settings, Task *task) {
+    const Settings *settings = untyped_settings;
+    const Plan *plan = task->input_state;
+    Executor *exec = task->exec;
+    Image image = rechannel_image(exec, &task->input, plan->channels);
+    if (plan->mark_count) {
+        const uint8_t *block = upload(exec, plan);
+        Drawing drawing = {(const Mark *)block, plan->mark_count,
+                           settings->filled ? FILLED : settings->thickness, block + plan->inks_at,
+                           block + plan->shades_at};
+        KERNELS(exec, drawrects)->draw(exec, &image, &drawing);
+    }
+    add_result(task, image, NO_LEVEL);
+    task->keeps_profile = true;
+    // A number is an index, but the shades of a label are not.
+    task->keeps_palette =
+        plan->channels == task->input.shape.channels && plan->bytes == plan->shades_at;
+}
+
+static const char *example(char *text, size_t size, size_t count, const char *name) {
+    if (!count)
+        return "";
+    snprintf(text, size, " (%s%s)", count == 1 ? "" : "such as ", name);
+    return text;
+}
+
+static bool conclude(void *untyped_settings, Report *report) {
+    Settings *settings = untyped_settings;
+    const Catalogue *catalogue = &settings->source.catalogue;
+    Unmatched unmatched = catalogue_unmatched(catalogue, report);
+    size_t empty = settings->undrawn->empty, outside = settings->undrawn->outside;
+    size_t images = unmatched.images_without_entry, entries = unmatched.entries_without_image;
+    char boxes[128], image[256], entry[256];
+    snprintf(boxes, sizeof boxes, "%zu %s empty, %zu outside %s image", empty,
+             empty == 1 ? "box was" : "boxes were", outside, outside == 1 ? "its" : "their");
+    if (unmatched.images)
+        log_message(LOG_NOTICE, "%zu %s had no entry%s, %zu %s had no image%s, %s", images,
+                    images == 1 ? "image" : "images",
+                    example(image, sizeof image, images, unmatched.image_example), entries,
+                    entries == 1 ? "entry" : "entries",
+                    example(entry, sizeof entry, entries, unmatched.entry_example), boxes);
+    else if (empty || outside)
+        log_message(LOG_NOTICE, "%s", boxes);
+    if (images && images == unmatched.images && unmatched.entries)
+        return fail_at(report, catalogue->path, 0,
+                       "no image has an entry, so nothing was drawn; names such as '%s' must match "
+                       "those of the images",
+                       unmatched.entry_example);
+    return !failed(report);
+}
+
+static void release(void *untyped_settings) {
+    Settings *settings = untyped_settings;
+    box_source_close(&settings->source);
+    font_close(settings->font);
+    free(settings->undrawn);
+}
+
+static const Option options[] = {
+    {"color", OPTION_TEXT, offsetof(Settings, colour_text), "V",
+     .help = "one colour or value for all boxes (by class, else '#00ff00')"},
+    {"thickness", OPTION_INTEGER, offsetof(Settings, thickness), "N", .least = 1,
+     .greatest = FILLED, .help = "the width of outlines, which grow inward (1)"},
+    {"filled", OPTION_FLAG, offsetof(Settings, filled), .help = "fill the boxes"},
+    {"no-labels", OPTION_FLAG, offsetof(Settings, no_labels),
+     .help = "leave out class names and scores"},
+    {"font", OPTION_PATH, offsetof(Settings, font_path), "FILE",
+     .help = "a TrueType or OpenType font for labels (DejaVu Sans)"},
+    {"font-size", OPTION_INTEGER, offsetof(Settings, font_size), "N", .least = 1, .greatest = 4096,
+     .help = "in pixels (to suit each image)"},
+    {"group", OPTION_INTEGER, offsetof(BoxSource, min_neighbors), "N", .greatest = INT32_MAX,
+     .help = "draw one box for each cluster of more than N alike ones"},
+    BOX_SOURCE_OPTIONS,
+    {0},
+};
+
+static const Command drawrects_command = {
+    .name = "drawrects",
+    .summary = "draw boxes and their labels",
+    .usage = "[OPTION]... INPUT... RECTS",
+    .examples = "ncvtool drawrects img.png rects.txt\n"
+                "ncvtool drawrects images/ coco.json -o review/ --format jpg\n"
+                "ncvtool drawrects images/ labels/ --names classes.txt --thickness 2 -o review/",
+    .options = options,
+    .defaults = &(const Settings){.source = {BOX_SOURCE_DEFAULTS, .min_neighbors = -1},
+                                  .thickness = 1},
+    .settings_size = sizeof(Settings),
+    .prepare = prepare,
+    .survey = survey,
+    .open_input = open_input,
+    .close_input = free,
+    .apply = apply,
+    .conclude = conclude,
+    .release = release,
+};
+REGISTER_COMMAND(drawrects_command);

@@ -1,0 +1,32 @@
+#include "ops/inks.h"
+
+#include "core/conversion.h"
+
+static bool is_light(const PixelValue *pixel, Shape shape) {
+    static const double luma_weights[] = {0.299, 0.587, 0.114};
+    double luma = 0;
+    for (size_t c = 0; c < colour_channels(shape); c++)
+        luma += (colour_channels(shape) == 1 ? 1 : luma_weights[c]) *
+                sample_as_double(shape.type, pixel->bytes + c * sample_bytes(shape.type));
+    return luma > 0.54 * sample_full_range(shape.type);
+}
+
+bool mix_inks(const Value *value, Shape shape, uint8_t *inks, Report *report) {
+    PixelValue pixel;
+    if (!value_to_pixel(value, shape, &pixel, report))
+        return false;
+    memcpy(inks, pixel.bytes, pixel_bytes(shape));
+    size_t bytes = sample_bytes(shape.type);
+    bool has_black_text = is_light(&pixel, shape);
+    for (size_t c = 0; c < shape.channels; c++) {
+        double from = sample_as_double(shape.type, pixel.bytes + c * bytes);
+        double to = has_black_text && c < colour_channels(shape) ? 0 : sample_full_range(shape.type);
+        for (size_t shade = 1; shade < SHADE_COUNT; shade++) {
+            double share = (double)shade / (SHADE_COUNT - 1);
+            uint64_t clamped = 0;
+            store_bits(inks, shade * shape.channels + c, bytes,
+                       rounded_bits(shape.type, from * (1 - share) + to * share, &clamped));
+        }
+    }
+    return true;
+}

@@ -1,0 +1,9 @@
+// The pixels that marks are painted with.
+#pragma once
+
+#include "ops/value.h"
+#include "rects/font.h"
+
+// Writes SHADE_COUNT pixels: `value`, then steps from it to black or white, whichever reads better
+// on it.
+bool mix_inks(const Value *value, Shape shape, uint8_t *inks, Report *report);

@@ -1,0 +1,180 @@
+#include "rects/font.h"
+
+#include <math.h>
+#include <stb/stb_truetype.h>
+#include <stdatomic.h>
+
+#include "core/file.h"
+#include "rects/array.h"
+
+enum {
+    BUCKET_COUNT = 4096,
+    PHASE_COUNT = 4,          // positions within a pixel, which keep small text evenly spaced
+    LEAST_UNPHASED_SIZE = 24, // from here on a whole pixel is fine enough
+};
+
+typedef struct Glyph {
+    struct Glyph *next;
+    int32_t character;
+    int size, phase;
+    float advance;
+    int left, top, width, height; // from the pen, on the baseline
+    uint8_t shades[];
+} Glyph;
+
+struct Font {
+    FileBuffer file;
+    stbtt_fontinfo info;
+    int ascent, descent;
+    // Lists that only grow, at the head, so that readers need no lock.
+    _Atomic(Glyph *) buckets[BUCKET_COUNT];
+};
+
+extern const uint8_t embedded_font[];
+
+static size_t big_endian(const uint8_t *bytes, size_t count) {
+    size_t value = 0;
+    for (size_t i = 0; i < count; i++)
+        value = value << 8 | bytes[i];
+    return value;
+}
+
+// stb_truetype checks no bounds. This catches a file that is no font or was cut short.
+static bool has_whole_tables(Bytes file) {
+    enum { HEADER_BYTES = 12, RECORD_BYTES = 16 };
+    int start = file.size < HEADER_BYTES + 4 ? -1 : stbtt_GetFontOffsetForIndex(file.data, 0);
+    if (start < 0 || (size_t)start + HEADER_BYTES > file.size)
+        return false;
+    size_t tables = big_endian(file.data + start + 4, 2), at = (size_t)start + HEADER_BYTES;
+    for (size_t i = 0; i < tables; i++, at += RECORD_BYTES)
+        if (at + RECORD_BYTES > file.size ||
+            big_endian(file.data + at + 8, 4) + big_endian(file.data + at + 12, 4) > file.size)
+            return false;
+    return true;
+}
+
+static bool load(Font *font, const char *path, Report *report) {
+    if (path && !file_read(&font->file, path, report))
+        return false;
+    const uint8_t *data = path ? font->file.bytes.data : embedded_font;
+    if ((!path || has_whole_tables(font->file.bytes)) &&
+        stbtt_InitFont(&font->info, data, stbtt_GetFontOffsetForIndex(data, 0)))
+        stbtt_GetFontVMetrics(&font->info, &font->ascent, &font->descent, NULL);
+    // An em of 0 makes the scale infinite, and fails this too.
+    float height = (float)(font->ascent - font->descent);
+    if (height > 0 && height * stbtt_ScaleForMappingEmToPixels(&font->info, 1) < 16)
+        return true;
+    return fail(report, "not a whole TrueType or OpenType font; give --font a .ttf or .otf file");
+}
+
+Font *font_open(const char *path, Report *report) {
+    Font *font = array_of_zeros(1, sizeof *font, report);
+    Report own = {0};
+    if (!font || load(font, path, &own))
+        return font;
+    report_merge(report, &own, path);
+    font_close(font);
+    return NULL;
+}
+
+void font_close(Font *font) {
+    if (!font)
+        return;
+    for (size_t i = 0; i < BUCKET_COUNT; i++)
+        for (Glyph *glyph = font->buckets[i], *next; glyph; glyph = next) {
+            next = glyph->next;
+            free(glyph);
+        }
+    file_release(&font->file);
+    free(font);
+}
+
+static float scale_of(const Font *font, int size) {
+    return stbtt_ScaleForMappingEmToPixels(&font->info, (float)size);
+}
+
+static int baseline_of(const Font *font, int size) {
+    return (int)ceilf((float)font->ascent * scale_of(font, size));
+}
+
+size_t font_line_height(const Font *font, int size) {
+    int below = (int)ceilf((float)-font->descent * scale_of(font, size));
+    return (size_t)baseline_of(font, size) + (size_t)below;
+}
+
+static Glyph *render(const Font *font, int32_t character, int size, int phase, Report *report) {
+    float scale = scale_of(font, size), shift = (float)phase / PHASE_COUNT;
+    int index = stbtt_FindGlyphIndex(&font->info, character), advance, left, top, right, bottom;
+    stbtt_GetGlyphHMetrics(&font->info, index, &advance, NULL);
+    stbtt_GetGlyphBitmapBoxSubpixel(&font->info, index, scale, scale, shift, 0, &left, &top, &right,
+                                    &bottom);
+    int width = right > left ? right - left : 0, height = bottom > top ? bottom - top : 0;
+    size_t pixels = (size_t)width * (size_t)height;
+    Glyph *glyph = array_of_zeros(1, sizeof *glyph + pixels, report);
+    if (!glyph)
+        return NULL;
+    *glyph = (Glyph){NULL, character, size, phase, fmaxf((float)advance * scale, 0),
+                     left, top,       width, height};
+    stbtt_MakeGlyphBitmapSubpixel(&font->info, glyph->shades, width, height, width, scale, scale,
+                                  shift, 0, index);
+    // Unhinted strokes thinner than a pixel look pale, so partial cover counts for a little more.
+    for (size_t i = 0; i < pixels; i++) {
+        int cover = glyph->shades[i] + glyph->shades[i] * (255 - glyph->shades[i]) / 512;
+        glyph->shades[i] = (uint8_t)((cover * (SHADE_COUNT - 1) + 127) / 255);
+    }
+    return glyph;
+}
+
+// Two threads may both render a glyph. Either copy serves.
+static const Glyph *take_glyph(Font *font, Span *text, int size, int phase, Report *report) {
+    int32_t character = take_character(text);
+    character = character < 0 ? 0xfffd : character < ' ' ? ' ' : character;
+    uint32_t key = ((uint32_t)character * PHASE_COUNT + (uint32_t)phase) + (uint32_t)size * 509;
+    _Atomic(Glyph *) *bucket = &font->buckets[key % BUCKET_COUNT];
+    for (const Glyph *glyph = *bucket; glyph; glyph = glyph->next)
+        if (glyph->character == character && glyph->size == size && glyph->phase == phase)
+            return glyph;
+    Glyph *glyph = render(font, character, size, phase, report);
+    while (glyph && !atomic_compare_exchange_weak(bucket, &glyph->next, glyph))
+        continue;
+    return glyph;
+}
+
+size_t font_fit(Font *font, int size, Span *text, size_t room, Report *report) {
+    double pen = 0;
+    for (Span rest = *text; rest.length; *text = rest) {
+        const Glyph *glyph = take_glyph(font, &rest, size, 0, report);
+        if (!glyph || pen + glyph->advance > (double)room)
+            break;
+        pen += glyph->advance;
+    }
+    return (size_t)ceil(pen);
+}
+
+// Glyphs may overlap, as an accent does its letter.
+static void stamp(const Glyph *glyph, int64_t left, int64_t top, uint8_t *shades, int64_t width,
+                  int64_t height) {
+    int64_t first = left < 0 ? -left : 0;
+    int64_t end = glyph->width < width - left ? glyph->width : width - left;
+    for (int64_t y = top < 0 ? -top : 0; y < glyph->height && top + y < height; y++) {
+        const uint8_t *restrict from = glyph->shades + y * glyph->width;
+        uint8_t *restrict to = shades + (top + y) * width;
+        for (int64_t x = first; x < end; x++)
+            to[left + x] = from[x] > to[left + x] ? from[x] : to[left + x];
+    }
+}
+
+void font_write(Font *font, int size, Span text, uint8_t *shades, size_t width, size_t left,
+                Report *report) {
+    int phases = size < LEAST_UNPHASED_SIZE ? PHASE_COUNT : 1, baseline = baseline_of(font, size);
+    int64_t height = (int64_t)font_line_height(font, size);
+    for (double pen = (double)left; text.length;) {
+        int64_t position = llround(pen * phases);
+        const Glyph *glyph = take_glyph(font, &text, size, (int)(position % phases), report);
+        if (!glyph)
+            return;
+        stamp(glyph, position / phases + glyph->left, baseline + glyph->top, shades, (int64_t)width,
+              height);
+        pen += glyph->advance;
+    }
+}

@@ -1,0 +1,26 @@
+// Lines of text as shades of grey. Glyphs are rendered once and shared by all threads.
+#pragma once
+
+#include "core/report.h"
+#include "rects/span.h"
+
+enum {
+    SHADE_COUNT = 16, // 0 is the background, and the last is the text
+};
+
+typedef struct Font Font;
+
+// A NULL path is the embedded DejaVu Sans. NULL on failure.
+Font *font_open(const char *path, Report *report);
+// Takes NULL too.
+void font_close(Font *font);
+
+// `size` is the em, in pixels.
+size_t font_line_height(const Font *font, int size);
+
+// Takes characters off `text` for as long as they fit in `room` pixels, and returns their width.
+size_t font_fit(Font *font, int size, Span *text, size_t room, Report *report);
+
+// Writes `text` from column `left` on, into zeroed rows of `width`, one line high.
+void font_write(Font *font, int size, Span text, uint8_t *shades, size_t width, size_t left,
+                Report *report);

@@ -1,0 +1,145 @@
+#include "rects/labels.h"
+
+#include <math.h>
+#include <stdio.h>
+
+enum {
+    LEAST_SIZE = 9,
+    GREATEST_SIZE = 1000,
+    MAX_CLASS_BYTES = 200,
+    MAX_TEXT_BYTES = MAX_CLASS_BYTES + 64,
+    MAX_SHADE_BYTES = 256 << 20,
+    MAX_DODGED_LABELS = 400, // each is compared with all before it
+};
+
+static const char ellipsis[] = "\xe2\x80\xa6";
+
+// A picture is looked at scaled to a window or a page, so text keeps to its share of that.
+static int size_for(Shape shape) {
+    double shorter = (double)min_size(shape.width, shape.height);
+    double side = fmin(sqrt((double)shape.width * (double)shape.height), 3 * shorter);
+    return (int)fmin(fmax(round(4 + side / 64), LEAST_SIZE), GREATEST_SIZE);
+}
+
+static size_t padding_of(const Labels *labels) {
+    return (size_t)labels->size / 5;
+}
+
+static Span compose(char text[MAX_TEXT_BYTES], Span class_text, uint32_t track, double score) {
+    size_t length = min_size(class_text.length, MAX_CLASS_BYTES);
+    memcpy(text, class_text.start, length);
+    if (track != NO_TRACK)
+        length += (size_t)snprintf(text + length, MAX_TEXT_BYTES - length, " #%u", track);
+    if (!isnan(score))
+        length += (size_t)snprintf(text + length, MAX_TEXT_BYTES - length,
+                                   fabs(score) < 10 ? " %.2f" : " %.4g", score);
+    return trimmed((Span){text, length});
+}
+
+// Shortens `text` until it fits the image: first to the class alone, then with an ellipsis.
+static size_t fit(Labels *labels, Span *text, size_t class_length, char buffer[MAX_TEXT_BYTES],
+                  Report *report) {
+    size_t room = labels->shape.width - min_size(labels->shape.width, 2 * padding_of(labels));
+    for (Span tried = *text;; tried.length = class_length) {
+        Span rest = tried;
+        size_t width = font_fit(labels->font, labels->size, &rest, room, report);
+        if (!rest.length) {
+            *text = tried;
+            return width;
+        }
+        if (!class_length || tried.length <= class_length)
+            break;
+    }
+    Span dots = span_of(ellipsis), rest = *text;
+    size_t dots_width = font_fit(labels->font, labels->size, &dots, room, report);
+    size_t width = font_fit(labels->font, labels->size, &rest, room - dots_width, report);
+    size_t kept = text->length - rest.length;
+    if (dots.length || !kept)
+        return 0;
+    memcpy(buffer, text->start, kept);
+    memcpy(buffer + kept, ellipsis, sizeof ellipsis);
+    *text = (Span){buffer, kept + sizeof ellipsis - 1};
+    return width + dots_width;
+}
+
+// Its area is empty if there is no room for it.
+static Mark render(Labels *labels, Span text, size_t class_length, Report *report) {
+    char shortened[MAX_TEXT_BYTES];
+    size_t text_width = fit(labels, &text, class_length, shortened, report);
+    size_t width = text_width + 2 * padding_of(labels), bytes = width * labels->height;
+    size_t first = labels->shades.count;
+    if (!text_width || labels->height > labels->shape.height || first + bytes > MAX_SHADE_BYTES ||
+        !ARRAY_RESERVE(labels->shades, bytes, report))
+        return (Mark){0};
+    uint8_t *shades = memset(labels->shades.items + first, 0, bytes);
+    labels->shades.count += bytes;
+    font_write(labels->font, labels->size, text, shades, width, padding_of(labels), report);
+    return (Mark){.area = {0, 0, (int64_t)width, (int64_t)labels->height},
+                  .first_shade = (uint32_t)first};
+}
+
+static int64_t overlap_with_others(const Labels *labels, Area area) {
+    int64_t pixels = 0;
+    for (size_t i = 0; i < labels->placed.count; i++) {
+        Area shared = area_within(labels->placed.items[i], area);
+        pixels += (shared.right - shared.left) * (shared.bottom - shared.top);
+    }
+    return pixels;
+}
+
+// On top of the box at its left if that is free; else at the corner where it hides least of the
+// labels so far. Outside is better than inside, where it would hide the object.
+static Area place(Labels *labels, Area box, int64_t width, int64_t height, Report *report) {
+    Area image = area_of_image(labels->shape), best = {0};
+    box = area_within(box, image);
+    bool is_roomy = box.bottom - box.top >= 2 * height;
+    int64_t above = box.top - height, below = box.bottom;
+    int64_t tops[] = {above, is_roomy ? box.top : below, is_roomy ? below : box.top, below - height};
+    int64_t lefts[] = {box.left, box.right - width}, least_overlap = INT64_MAX;
+    bool dodges = labels->placed.count < MAX_DODGED_LABELS;
+    for (size_t i = 0; i < COUNT_OF(tops) * COUNT_OF(lefts) && least_overlap; i++) {
+        int64_t left = clamp_edge(lefts[i % 2], 0, image.right - width);
+        int64_t top = clamp_edge(tops[i / 2], 0, image.bottom - height);
+        if (top != tops[i / 2] && tops[i / 2] != box.top)
+            continue;
+        Area area = {left, top, left + width, top + height};
+        int64_t overlap = dodges ? overlap_with_others(labels, area) : 0;
+        if (overlap < least_overlap) {
+            least_overlap = overlap;
+            best = area;
+        }
+    }
+    if (dodges)
+        (void)ARRAY_APPEND(labels->placed, best, report);
+    return best;
+}
+
+bool make_label(Labels *labels, const Rect *rect, Span class_text, Mark *label, Report *report) {
+    char buffer[MAX_TEXT_BYTES];
+    Span text = compose(buffer, class_text, rect->track, rect->score);
+    if (!text.length)
+        return false;
+    if (!labels->height) {
+        labels->size = labels->size ? labels->size : size_for(labels->shape);
+        labels->height = font_line_height(labels->font, labels->size);
+    }
+    uint32_t number = names_add(&labels->texts, text, report);
+    if (number == NO_NAME ||
+        (number == labels->rendered.count &&
+         !ARRAY_APPEND(labels->rendered, render(labels, text, class_text.length, report), report)))
+        return false;
+    *label = labels->rendered.items[number];
+    if (area_is_empty(label->area)) {
+        labels->left_out++;
+        return false;
+    }
+    label->area = place(labels, rect->area, label->area.right, label->area.bottom, report);
+    return true;
+}
+
+void labels_release(Labels *labels) {
+    names_release(&labels->texts);
+    free(labels->rendered.items);
+    free(labels->shades.items);
+    free(labels->placed.items);
+}

@@ -1,0 +1,24 @@
+// What a rectangle's label says and where it goes.
+#pragma once
+
+#include "rects/font.h"
+#include "rects/rect_list.h"
+
+// The labels of one image. Zero but for the first three.
+typedef struct {
+    Font *font;
+    Shape shape;
+    int size; // 0 suits the image
+    size_t height;
+    Names texts;
+    ARRAY_OF(Mark) rendered; // for each text, at the top left
+    ARRAY_OF(uint8_t) shades;
+    ARRAY_OF(Area) placed;
+    size_t left_out;
+} Labels;
+
+// Sets the area and shades of `label`. False if the rectangle, which is at least partly in the
+// image, gets none.
+bool make_label(Labels *labels, const Rect *rect, Span class_text, Mark *label, Report *report);
+
+void labels_release(Labels *labels);

@@ -1,0 +1,56 @@
+#include "rects/layout.h"
+
+#include "rects/classes.h"
+
+typedef struct {
+    uint16_t of[CLASS_COLOUR_COUNT + 1]; // a colour's place plus one; the last is for NO_COLOUR
+} ColourPlaces;
+
+static uint32_t first_ink(Layout *layout, ColourPlaces *places, const BoxList *list,
+                          const Rect *rect, Report *report) {
+    bool by_class = layout->colours_by_class && rect->class_number != NO_NAME;
+    uint32_t colour = by_class ? list->classes.items[rect->class_number].colour : NO_COLOUR;
+    uint16_t *place = &places->of[by_class ? colour : CLASS_COLOUR_COUNT];
+    if (!*place && ARRAY_APPEND(layout->colours, colour, report))
+        *place = (uint16_t)layout->colours.count;
+    return (*place - 1u) * SHADE_COUNT;
+}
+
+bool lay_out(Layout *layout, const RectList *rects, const BoxList *list, Report *report) {
+    Labels *labels = &layout->labels;
+    Area image = area_of_image(labels->shape);
+    ColourPlaces places = {0};
+    if (!ARRAY_RESERVE(layout->marks, rects->count * (labels->font ? 2 : 1), report))
+        return false;
+    for (size_t i = 0; i < rects->count; i++) {
+        const Rect *rect = &rects->items[i];
+        if (area_is_empty(rect->area))
+            layout->empty_count++;
+        else if (area_is_empty(area_within(rect->area, image)))
+            layout->outside_count++;
+        else
+            layout->marks.items[layout->marks.count++] =
+                (Mark){rect->area, first_ink(layout, &places, list, rect, report), NO_SHADES};
+    }
+    for (size_t i = 0; i < rects->count && labels->font && !failed(report); i++) {
+        const Rect *rect = &rects->items[i];
+        Mark label;
+        if (area_is_empty(area_within(rect->area, image)) ||
+            !make_label(labels, rect, class_name(list, rect->class_number), &label, report))
+            continue;
+        label.ink = first_ink(layout, &places, list, rect, report);
+        layout->marks.items[layout->marks.count++] = label;
+    }
+    if (labels->left_out)
+        add_warning(report,
+                    "there is no room for %zu of the labels; use a smaller --font-size, or "
+                    "--no-labels",
+                    labels->left_out);
+    return !failed(report);
+}
+
+void layout_release(Layout *layout) {
+    labels_release(&layout->labels);
+    free(layout->marks.items);
+    free(layout->colours.items);
+}

@@ -1,0 +1,17 @@
+// Pairs images with the entries of a box file: by longest path ending, else by stem, else by the
+// number that a stem ends in.
+#pragma once
+
+#include "rects/box_list.h"
+
+// All are NO_NAME for an image with no entry. A match that is not unique names one of the rivals.
+typedef struct {
+    uint32_t entry;
+    uint32_t rival_entry, rival_image;
+} Match;
+
+// Fills one match for each path.
+bool match_images(const BoxList *list, const Names *paths, Match *matches, Report *report);
+
+// Without the last dot of the name and what follows it.
+Span without_extension(Span path);

@@ -1,0 +1,25 @@
+// One image's boxes in whole pixels.
+#pragma once
+
+#include "core/kernels/drawrects.h"
+#include "rects/box_list.h"
+
+typedef struct {
+    Area area;
+    double score; // NAN for none
+    uint32_t class_number, track;
+    uint32_t members; // the boxes that were grouped into it
+} Rect;
+
+typedef ARRAY_OF(Rect) RectList;
+
+// The boxes of up to two entries, in the file's order.
+typedef struct {
+    const BoxList *list;
+    uint32_t entries[2]; // NO_NAME for none
+} BoxSelection;
+
+// Appends the boxes that do not score below `min_score`, which may be NAN. Fractions are of `width`
+// and `height`. Fails if any box cannot be.
+bool select_rects(BoxSelection selection, double width, double height, double min_score,
+                  RectList *rects, Report *report);

@@ -1,0 +1,11 @@
+// The one place where stb_truetype is compiled, with the font that labels use by default.
+#define STB_TRUETYPE_IMPLEMENTATION
+#define STBTT_assert(condition) ((void)0)
+#include <stb/stb_truetype.h>
+
+// mk/font.mk finds the file.
+__asm__(".pushsection .rodata\n"
+        ".balign 4\n"
+        ".globl embedded_font\n"
+        "embedded_font: .incbin \"" FONT_FILE "\"\n"
+        ".popsection\n");
