@@ -162,7 +162,8 @@ __global__ void __launch_bounds__(THREADS) draw_tiles(Image image, Drawing drawi
         if (mark->first_shade != NO_SHADES)
             ink += *shade_at(&drawing, mark, x, y);
         const Sample *from = reinterpret_cast<const Sample *>(drawing.inks) + ink * channels;
-        Sample *to = reinterpret_cast<Sample *>(image_row(&image, size_t(y))) + size_t(x) * channels;
+        Sample *to =
+            reinterpret_cast<Sample *>(image_row(&image, size_t(y))) + size_t(x) * channels;
         for (size_t c = 0; c < channels; c++)
             to[c] = from[c];
     }

@@ -11,7 +11,8 @@ static bool check_options(BoxSource *source, Report *report) {
         return fail_as(report, FAILURE_USAGE,
                        "--rects-format %s has columns of its own; leave out it or --columns",
                        box_format_names[format]);
-    return !source->columns || column_choice_parse(&source->options.columns, source->columns, report);
+    return !source->columns ||
+           column_choice_parse(&source->options.columns, source->columns, report);
 }
 
 bool box_source_open(BoxSource *source, Invocation *invocation, Report *report) {

@@ -221,8 +221,8 @@ static const Command drawrects_command = {
                 "ncvtool drawrects images/ coco.json -o review/ --format jpg\n"
                 "ncvtool drawrects images/ labels/ --names classes.txt --thickness 2 -o review/",
     .options = options,
-    .defaults = &(const Settings){.source = {BOX_SOURCE_DEFAULTS, .min_neighbors = -1},
-                                  .thickness = 1},
+    .defaults =
+        &(const Settings){.source = {BOX_SOURCE_DEFAULTS, .min_neighbors = -1}, .thickness = 1},
     .settings_size = sizeof(Settings),
     .prepare = prepare,
     .survey = survey,

@@ -79,8 +79,8 @@ static bool print_entry(Printer *printer, const BoxList *list, uint32_t number, 
 static bool lacks_size(const BoxList *list, Size given) {
     for (size_t i = 0; i < list->entries.count && list->in_fractions && !given.width; i++) {
         const Entry *entry = &list->entries.items[i];
-        if (entry->count && !(entry->width > 0 && entry->height > 0 &&
-                              isfinite(entry->width) && isfinite(entry->height)))
+        if (entry->count && !(entry->width > 0 && entry->height > 0 && isfinite(entry->width) &&
+                              isfinite(entry->height)))
             return true;
     }
     return false;

@@ -20,7 +20,8 @@ bool mix_inks(const Value *value, Shape shape, uint8_t *inks, Report *report) {
     bool has_black_text = is_light(&pixel, shape);
     for (size_t c = 0; c < shape.channels; c++) {
         double from = sample_as_double(shape.type, pixel.bytes + c * bytes);
-        double to = has_black_text && c < colour_channels(shape) ? 0 : sample_full_range(shape.type);
+        double to =
+            has_black_text && c < colour_channels(shape) ? 0 : sample_full_range(shape.type);
         for (size_t shade = 1; shade < SHADE_COUNT; shade++) {
             double share = (double)shade / (SHADE_COUNT - 1);
             uint64_t clamped = 0;

@@ -15,8 +15,8 @@
 // Makes room for `more` items after the last.
 #define ARRAY_RESERVE(array, more, report)                                                         \
     ((array).count + (more) <= (array).capacity ||                                                 \
-     array_grow(&(array).items, &(array).capacity, (array).count + (more),                         \
-                sizeof *(array).items, report))
+     array_grow(&(array).items, &(array).capacity, (array).count + (more), sizeof *(array).items,  \
+                report))
 
 #define ARRAY_APPEND(array, item, report)                                                          \
     (ARRAY_RESERVE(array, 1, report) && ((array).items[(array).count++] = (item), true))

@@ -99,7 +99,8 @@ static bool select_from_own_file(const BoxList *own, const char *path, BoxSelect
         match.entry = unnamed_entry(own) == 0;
     else if (named_entries(own) && names_add(&image, span_of(path), report) != NO_NAME &&
              match_images(own, &image, &match, report) && match.entry == NO_NAME)
-        fail_at(report, own->path, 0, "it names several images, but not %s; give it as RECTS", path);
+        fail_at(report, own->path, 0, "it names several images, but not %s; give it as RECTS",
+                path);
     bool ok = !failed(report) && select_match(own, &image, match, selection, report);
     names_release(&image);
     return ok;

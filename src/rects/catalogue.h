@@ -12,9 +12,9 @@ typedef struct {
     const BoxOptions *options;
     bool is_folder;
     BoxFolder folder;
-    BoxList list;       // unless it is a folder
-    Report unreadable;  // why that could not be parsed
-    Names images;       // their paths
+    BoxList list;            // unless it is a folder
+    Report unreadable;       // why that could not be parsed
+    Names images;            // their paths
     ARRAY_OF(Match) matches; // with an entry of the list, or a stem of the folder
 } Catalogue;
 
@@ -28,7 +28,8 @@ bool catalogue_add_image(Catalogue *catalogue, const char *path, const char *rel
                          Report *report);
 bool catalogue_match(Catalogue *catalogue, Report *report);
 
-// Any thread may call this. A file of the image's own is read into `own`, for the caller to release.
+// Any thread may call this. A file of the image's own is read into `own`, for the caller to
+// release.
 bool catalogue_select(const Catalogue *catalogue, const char *path, BoxList *own,
                       BoxSelection *selection, Report *report);
 

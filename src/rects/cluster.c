@@ -120,7 +120,8 @@ static void link_within(const Linker *linker, uint32_t number) {
         link_leaves(linker, node, node);
         node->is_joined = true;
         for (uint32_t i = 1; i < node->count; i++)
-            node->is_joined &= cluster_at(linker, node->first + i) == cluster_at(linker, node->first);
+            node->is_joined &=
+                cluster_at(linker, node->first + i) == cluster_at(linker, node->first);
     } else {
         uint32_t children = box_tree_split(linker->tree, number);
         if (!children)

@@ -41,7 +41,10 @@ static size_t big_endian(const uint8_t *bytes, size_t count) {
 
 // stb_truetype checks no bounds. This catches a file that is no font or was cut short.
 static bool has_whole_tables(Bytes file) {
-    enum { HEADER_BYTES = 12, RECORD_BYTES = 16 };
+    enum {
+        HEADER_BYTES = 12,
+        RECORD_BYTES = 16
+    };
     int start = file.size < HEADER_BYTES + 4 ? -1 : stbtt_GetFontOffsetForIndex(file.data, 0);
     if (start < 0 || (size_t)start + HEADER_BYTES > file.size)
         return false;
@@ -113,7 +116,7 @@ static Glyph *render(const Font *font, int32_t character, int size, int phase, R
     Glyph *glyph = array_of_zeros(1, sizeof *glyph + pixels, report);
     if (!glyph)
         return NULL;
-    *glyph = (Glyph){NULL, character, size, phase, fmaxf((float)advance * scale, 0),
+    *glyph = (Glyph){NULL, character, size,  phase, fmaxf((float)advance * scale, 0),
                      left, top,       width, height};
     stbtt_MakeGlyphBitmapSubpixel(&font->info, glyph->shades, width, height, width, scale, scale,
                                   shift, 0, index);

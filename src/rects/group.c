@@ -88,8 +88,8 @@ static void average_clusters(Grouping *grouping, uint32_t min_neighbors) {
     for (uint32_t i = 0; i < clusters; i++) {
         uint32_t members = rects[i].members;
         int64_t x = average(sums[i].x, members), y = average(sums[i].y, members);
-        rects[i].area = (Area){x, y, x + average(sums[i].width, members),
-                               y + average(sums[i].height, members)};
+        rects[i].area =
+            (Area){x, y, x + average(sums[i].width, members), y + average(sums[i].height, members)};
         if (members > min_neighbors)
             rects[list->count++] = rects[i];
     }
@@ -162,7 +162,9 @@ static void group(Grouping *grouping, uint32_t min_neighbors) {
 bool group_rects(RectList *rects, uint32_t min_neighbors, double eps, Report *report) {
     if (min_neighbors == 0)
         return true;
-    Grouping grouping = {rects, eps, {.report = report},
+    Grouping grouping = {rects,
+                         eps,
+                         {.report = report},
                          array_of_zeros(rects->count, sizeof *grouping.boxes, report),
                          array_of_zeros(rects->count, sizeof *grouping.parents, report)};
     if (grouping.boxes && grouping.parents)

@@ -22,7 +22,7 @@ static int size_for(Shape shape) {
 }
 
 static size_t padding_of(const Labels *labels) {
-    return (size_t)labels->size / 5;
+    return ((size_t)labels->size + 2) / 4;
 }
 
 static Span compose(char text[MAX_TEXT_BYTES], Span class_text, uint32_t track, double score) {
@@ -94,7 +94,8 @@ static Area place(Labels *labels, Area box, int64_t width, int64_t height, Repor
     box = area_within(box, image);
     bool is_roomy = box.bottom - box.top >= 2 * height;
     int64_t above = box.top - height, below = box.bottom;
-    int64_t tops[] = {above, is_roomy ? box.top : below, is_roomy ? below : box.top, below - height};
+    int64_t tops[] = {above, is_roomy ? box.top : below, is_roomy ? below : box.top,
+                      below - height};
     int64_t lefts[] = {box.left, box.right - width}, least_overlap = INT64_MAX;
     bool dodges = labels->placed.count < MAX_DODGED_LABELS;
     for (size_t i = 0; i < COUNT_OF(tops) * COUNT_OF(lefts) && least_overlap; i++) {
