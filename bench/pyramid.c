@@ -83,12 +83,15 @@ BENCHMARK(pyramid_mipmap) {
 
 BENCHMARK(pyramid_filters) {
     Chain area = {{.filter = FILTER_AREA}, MAX_JOB_IMAGES};
-    Kernel kernel = chain_kernel("pyramid --filter area", SAMPLE_U8, 3, &area);
-    kernel.opencv = OPENCV_CHAIN("INTER_AREA");
-    bench_kernel(&kernel);
+    for (size_t i = 0; i < COUNT_OF(bench_formats); i++) {
+        Shape format = bench_formats[i];
+        Kernel kernel = chain_kernel("pyramid --filter area", format.type, format.channels, &area);
+        kernel.opencv = OPENCV_CHAIN("INTER_AREA");
+        bench_kernel(&kernel);
+    }
 
     Chain nearest = {{.filter = FILTER_NEAREST}, TIMED_LEVELS};
-    kernel = chain_kernel("pyramid --filter nearest", SAMPLE_U8, 1, &nearest);
+    Kernel kernel = chain_kernel("pyramid --filter nearest", SAMPLE_U8, 1, &nearest);
     kernel.opencv = OPENCV_CHAIN("INTER_NEAREST");
     bench_kernel(&kernel);
 

@@ -152,8 +152,15 @@ static void filter_row(const Halving *step, size_t y, size_t first, size_t end) 
     filter_row_plain(step, y, filter_most_of_row(step, y, first, end), end);
 }
 
+static void blend_row(const Halving *step, size_t y, size_t first, size_t end) {
+    size_t undone = suits_byte_blending(step->source.shape)
+                        ? blend_most_of_row_avx2(step, y, first, end)
+                        : average_most_of_row_avx2(step, y, first, end);
+    blend_row_plain(step, y, undone, end);
+}
+
 static void reduce(Executor *exec, const Image *levels, size_t count, Reduction reduction) {
-    reduce_by_rows(exec, levels, count, reduction, filter_row, blend_row_avx2);
+    reduce_by_rows(exec, levels, count, reduction, filter_row, blend_row);
 }
 
 const PyramidKernels pyramid_avx2 = {reduce, resample_avx2};

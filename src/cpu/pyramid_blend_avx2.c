@@ -25,6 +25,15 @@ typedef struct {
     float light[STRETCH_SAMPLES], linear[STRETCH_SAMPLES];
 } ColumnSums;
 
+// Broadcasts and blends, since the gather instruction is slower on AMD and on patched Intel.
+#define ENTRY(table, indices, i) _mm256_set1_epi32((int)(table)[(indices)[i]])
+#define TWO_ENTRIES(table, indices, i)                                                             \
+    _mm256_blend_epi32(ENTRY(table, indices, i), ENTRY(table, indices, (i) + 1), 0xaa)
+#define FOUR_ENTRIES(table, indices, i)                                                            \
+    _mm256_blend_epi32(TWO_ENTRIES(table, indices, i), TWO_ENTRIES(table, indices, (i) + 2), 0xcc)
+#define LOOK_UP(table, indices)                                                                    \
+    _mm256_blend_epi32(FOUR_ENTRIES(table, indices, 0), FOUR_ENTRIES(table, indices, 4), 0xf0)
+
 static Lanes lanes_of(const Halving *step) {
     size_t channels = step->source.shape.channels;
     __m256i index = _mm256_setr_epi32(0, 1, 2, 3, 0, 1, 2, 3);
@@ -42,15 +51,14 @@ SHARED_INLINE void sum_down(Lanes lanes, const uint8_t *corner, size_t pitch, Sp
     for (size_t i = 0; i < samples; i += 8) {
         __m256 light = _mm256_setzero_ps(), linear = light;
         for (size_t tap = 0; tap < down.count; tap++) {
-            __m128i bytes = _mm_loadl_epi64((const __m128i *)(corner + tap * pitch + i));
-            __m256i codes = _mm256_cvtepu8_epi32(bytes);
+            const uint8_t *from = corner + tap * pitch + i;
+            __m256i codes = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)from));
             __m256 values = _mm256_cvtepi32_ps(codes), weights = areas[tap];
             linear = _mm256_fmadd_ps(weights, values, linear);
             if (lanes.alpha_weighted)
                 weights *= _mm256_permutevar_ps(values, lanes.alpha_index) + LEAST_OPACITY;
             if (lanes.curve)
-                values =
-                    _mm256_cvtepi32_ps(_mm256_i32gather_epi32((const int *)lanes.curve, codes, 4));
+                values = _mm256_cvtepi32_ps(LOOK_UP(lanes.curve, from));
             values = _mm256_blendv_ps(values, _mm256_set1_ps(1), lanes.is_alpha);
             light = _mm256_fmadd_ps(weights, values, light);
         }
@@ -86,14 +94,17 @@ SHARED_INLINE Codes round_linear(__m256 mean, __m256 error) {
 }
 
 SHARED_INLINE Codes round_light(Curve curve, __m256 mean, __m256 error) {
-    const int *limits = (const int *)curve + 256, *buckets = limits + 256;
+    Curve limits = curve + 256, buckets = limits + 256;
     __m256i least = _mm256_cvttps_epi32(mean * (1 - error));
     __m256i most = _mm256_cvttps_epi32(mean * (1 + error));
     // Spare lanes hold anything.
     __m256i bucket = _mm256_min_epu32(_mm256_srli_epi32(least, LIGHT_FRACTION_BITS),
                                       _mm256_set1_epi32(SRGB8_BUCKETS - 1));
-    __m256i code = _mm256_i32gather_epi32(buckets, bucket, 4);
-    __m256i limit = _mm256_i32gather_epi32(limits, code, 4);
+    uint32_t indices[8];
+    _mm256_storeu_si256((__m256i *)indices, bucket);
+    __m256i code = LOOK_UP(buckets, indices);
+    _mm256_storeu_si256((__m256i *)indices, code);
+    __m256i limit = LOOK_UP(limits, indices);
     __m256i next = _mm256_add_epi32(code, _mm256_set1_epi32(1));
     return (Codes){_mm256_add_epi32(next, _mm256_cmpgt_epi32(limit, least)),
                    _mm256_add_epi32(next, _mm256_cmpgt_epi32(limit, most))};
@@ -150,9 +161,9 @@ SHARED_INLINE void blend_stretch(const Halving *step, Lanes lanes, size_t y, siz
     }
 }
 
-void blend_row_avx2(const Halving *step, size_t y, size_t first, size_t end) {
+size_t blend_most_of_row_avx2(const Halving *step, size_t y, size_t first, size_t end) {
     Lanes lanes = lanes_of(step), by_area_alone = {0};
-    while (suits_byte_blending(step->source.shape) && first + 2 + REACH_PIXELS <= end) {
+    while (first + 2 + REACH_PIXELS <= end) {
         size_t count = min_size((end - REACH_PIXELS - first) / 2 * 2, STRETCH_PIXELS);
         if (lanes.curve || lanes.alpha_weighted)
             blend_stretch(step, lanes, y, first, count);
@@ -160,5 +171,5 @@ void blend_row_avx2(const Halving *step, size_t y, size_t first, size_t end) {
             blend_stretch(step, by_area_alone, y, first, count);
         first += count;
     }
-    blend_row_plain(step, y, first, end);
+    return first;
 }

@@ -65,10 +65,13 @@ SHARED_INLINE const float *sampled_row(SampleType type, Sampler *sampler, size_t
     sampler->held_rows[y % 2] = y;
     const uint8_t *row = image_row(sampler->level, y);
     size_t channels = sampler->level->shape.channels, bytes = channels * sample_bytes(type);
+    size_t pitch = sampler->level->pitch;
     __m256i to_left = widening(type, 0), to_right = widening(type, bytes);
     for (size_t i = 0; i < count; i += 2) {
         const uint8_t *one = row + sampler->offsets[i], *other = row + sampler->offsets[i + 1];
         __m256i pixels = _mm256_loadu2_m128i((const __m128i *)other, (const __m128i *)one);
+        // A stretch is too short for the processor to see the next row coming.
+        __builtin_prefetch(one + pitch);
         __m256 left = (__m256)pixels, right;
         if (type == SAMPLE_F32) {
             right =
