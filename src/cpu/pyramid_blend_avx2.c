@@ -140,7 +140,7 @@ SHARED_INLINE void blend_stretch(const Halving *step, Lanes lanes, size_t y, siz
              span_at(shape.height, y, step->filter), (2 * count + 1) * channels, &sums);
 
     Span span = span_at(shape.width, first, step->filter);
-    float slope = span.count == 3;
+    float slope = span.count == 3 ? 1.0f : 0.0f;
     __m256 second = _mm256_setr_ps(0, 0, 0, 0, slope, slope, slope, slope);
     Across areas = {(float)span.first - second, _mm256_set1_ps((float)span.middle),
                     (float)span.last + second};
