@@ -9,8 +9,11 @@ static bool is_tolerated(const Result *reference, const uint8_t *got, const uint
     double a = sample_as_double(type, got), b = sample_as_double(type, expected);
     if (isnan(a) && isnan(b))
         return true;
-    return reference->tolerance.data &&
-           fabs(a - b) <= ((const double *)image_row(&reference->tolerance, y))[sample];
+    if (!reference->tolerance.data)
+        return false;
+    // An infinite tolerance marks a sum that may overflow, to either side or to NaN.
+    double tolerance = ((const double *)image_row(&reference->tolerance, y))[sample];
+    return isinf(tolerance) || fabs(a - b) <= tolerance;
 }
 
 bool compare_with_reference(const Image *actual, const Result *reference, Report *report) {

@@ -135,7 +135,7 @@ static size_t first_wrong_sample(const Piece *piece, size_t y) {
     for (size_t i = 0; i < row_samples(shape); i++, got += size, wanted += size) {
         double a = sample_as_double(shape.type, got), b = sample_as_double(shape.type, wanted);
         if (memcmp(got, wanted, size) != 0 && !(expected->nans_match && isnan(a) && isnan(b)) &&
-            !(tolerance && fabs(a - b) <= tolerance[i]))
+            !(tolerance && (isinf(tolerance[i]) || fabs(a - b) <= tolerance[i])))
             return i;
     }
     return SIZE_MAX;
