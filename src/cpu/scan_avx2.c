@@ -1,0 +1,328 @@
+#include <immintrin.h>
+
+#include "cpu/scan.h"
+
+enum {
+    VECTOR_BYTES = 32,
+};
+
+SHARED_INLINE __m256i load_vector(const void *address) {
+    return _mm256_loadu_si256(address);
+}
+
+SHARED_INLINE __m256i broadcast(Carrier carrier, uint64_t bits) {
+    return carrier_bytes(carrier) == 4 ? _mm256_set1_epi32((int)bits)
+                                       : _mm256_set1_epi64x((long long)bits);
+}
+
+SHARED_INLINE __m256i combine(Carrier carrier, __m256i a, __m256i b) {
+    __m256i top = _mm256_set1_epi64x(INT64_MIN); // the only 64-bit comparison is a signed one
+    switch (carrier) {
+    case CARRIER_SUM_32:
+        return _mm256_add_epi32(a, b);
+    case CARRIER_SUM_64:
+        return _mm256_add_epi64(a, b);
+    case CARRIER_SUM_F64:
+        return (__m256i)_mm256_add_pd((__m256d)a, (__m256d)b);
+    case CARRIER_KEY_32:
+        return _mm256_max_epu32(a, b);
+    default:
+        return _mm256_blendv_epi8(b, a, _mm256_cmpgt_epi64(a ^ top, b ^ top));
+    }
+}
+
+// Samples of `bytes` each, to fill a vector of `lane_bytes` lanes. The new bits are zero.
+SHARED_INLINE __m256i load_widened(const uint8_t *samples, size_t bytes, size_t lane_bytes) {
+    if (bytes == lane_bytes)
+        return load_vector(samples);
+    __m128i narrow = lane_bytes == 2 * bytes   ? _mm_loadu_si128((const void *)samples)
+                     : lane_bytes == 4 * bytes ? _mm_loadu_si64(samples)
+                                               : _mm_loadu_si32(samples);
+    if (lane_bytes == 4)
+        return bytes == 1 ? _mm256_cvtepu8_epi32(narrow) : _mm256_cvtepu16_epi32(narrow);
+    return bytes == 1   ? _mm256_cvtepu8_epi64(narrow)
+           : bytes == 2 ? _mm256_cvtepu16_epi64(narrow)
+                        : _mm256_cvtepu32_epi64(narrow);
+}
+
+// As key_of_f32 and f32_of_key.
+SHARED_INLINE __m256i keys_of_floats(__m256i bits) {
+    __m256i mantissa = _mm256_set1_epi32(0x7fffff), sign = _mm256_set1_epi32(INT32_MIN);
+    __m256i keys = _mm256_sub_epi32(bits ^ (_mm256_srai_epi32(bits, 31) | sign), mantissa);
+    return keys & (__m256i)_mm256_cmp_ps((__m256)bits, (__m256)bits, _CMP_ORD_Q);
+}
+
+SHARED_INLINE __m256i floats_of_keys(__m256i keys) {
+    __m256i ranked = _mm256_add_epi32(keys, _mm256_set1_epi32(0x7fffff));
+    return ranked ^ (_mm256_srai_epi32(~ranked, 31) | _mm256_set1_epi32(INT32_MIN));
+}
+
+// `is_simple` says that samples are neither signed integers, nor squared, nor ranked floats.
+SHARED_INLINE __m256i load_terms(const ScanCoding *coding, Carrier carrier, size_t bytes,
+                                 bool is_simple, const uint8_t *samples) {
+    bool squares = !is_simple && coding->operation == SCAN_SUM_OF_SQUARES;
+    __m256i terms = load_widened(samples, bytes, carrier_bytes(carrier));
+    __m256i sign = broadcast(carrier, is_simple ? 0 : sign_bit(coding->source));
+    if (carries_keys(carrier)) {
+        terms ^= broadcast(carrier, coding->flip);
+        return is_simple ? terms : keys_of_floats(terms);
+    }
+    if (carrier == CARRIER_SUM_32) {
+        terms = _mm256_sub_epi32(terms ^ sign, sign);
+        return squares ? _mm256_mullo_epi32(terms, terms) : terms;
+    }
+    if (carrier == CARRIER_SUM_64) {
+        terms = _mm256_sub_epi64(terms ^ sign, sign);
+        return squares ? _mm256_mul_epi32(terms, terms) : terms;
+    }
+    __m256d values = (__m256d)terms;
+    if (bytes == 4) {
+        values = _mm256_cvtps_pd(_mm_loadu_ps((const float *)samples));
+    } else if (bytes < 4) {
+        // From 2^52 on, the low bits of a double count in ones.
+        __m256i base = (__m256i)_mm256_set1_pd(0x1p52) | sign;
+        values = _mm256_sub_pd((__m256d)(terms ^ base), (__m256d)base);
+    }
+    return (__m256i)(squares ? _mm256_mul_pd(values, values) : values);
+}
+
+// Returns how many samples made whole vectors.
+SHARED_INLINE size_t gather_as(ScanCoding coding, Carrier carrier, size_t bytes, bool is_simple,
+                               const uint8_t *samples, const uint8_t *above, uint8_t *terms,
+                               size_t count) {
+    size_t term_bytes = carrier_bytes(carrier), lanes = VECTOR_BYTES / term_bytes;
+    size_t whole = count / lanes * lanes;
+#pragma GCC unroll 2
+    for (size_t i = 0; i < whole; i += lanes) {
+        __m256i next = load_terms(&coding, carrier, bytes, is_simple, samples + i * bytes);
+        _mm256_storeu_si256((void *)(terms + i * term_bytes),
+                            combine(carrier, load_vector(above + i * term_bytes), next));
+    }
+    return whole;
+}
+
+// AVX2 neither multiplies 64-bit integers nor converts them.
+static bool has_vector_terms(const ScanCoding *coding) {
+    bool is_narrow = sample_bytes(coding->source) <= 2;
+    if (coding->carrier == CARRIER_SUM_F64)
+        return (is_narrow || sample_is_float(coding->source)) &&
+               coding->operation != SCAN_SUM_OF_MAGNITUDES;
+    if (coding->carrier == CARRIER_SUM_64)
+        return is_narrow || coding->operation == SCAN_SUM;
+    return coding->source != SAMPLE_F64;
+}
+
+static size_t gather_vectors(const ScanCoding *coding, const uint8_t *samples, const uint8_t *above,
+                             uint8_t *terms, size_t count) {
+    SampleType type = coding->source;
+    bool is_simple =
+        carries_keys(coding->carrier)
+            ? !sample_is_float(type)
+            : coding->operation == SCAN_SUM && (sample_is_float(type) || !sample_is_signed(type));
+#define GATHER_WIDTH(id, bytes)                                                                    \
+    if (coding->carrier == (id) && sample_bytes(type) == (bytes) && (bytes) <= carrier_bytes(id))  \
+        return is_simple ? gather_as(*coding, id, bytes, true, samples, above, terms, count)       \
+                         : gather_as(*coding, id, bytes, false, samples, above, terms, count);
+#define GATHER_WIDTHS(id)                                                                          \
+    GATHER_WIDTH(id, 1) GATHER_WIDTH(id, 2) GATHER_WIDTH(id, 4) GATHER_WIDTH(id, 8)
+    GATHER_WIDTHS(CARRIER_SUM_32)
+    GATHER_WIDTHS(CARRIER_SUM_64)
+    GATHER_WIDTHS(CARRIER_SUM_F64)
+    GATHER_WIDTHS(CARRIER_KEY_32)
+    GATHER_WIDTH(CARRIER_KEY_64, 8)
+#undef GATHER_WIDTHS
+#undef GATHER_WIDTH
+    return 0;
+}
+
+static void gather(const ScanCoding *coding, const uint8_t *samples, const uint8_t *above,
+                   uint8_t *terms, size_t count) {
+    size_t done =
+        has_vector_terms(coding) ? gather_vectors(coding, samples, above, terms, count) : 0;
+    size_t offset = done * carrier_bytes(coding->carrier);
+    if (done < count)
+        plain_span_steps.gather(coding, samples + done * sample_bytes(coding->source),
+                                above + offset, terms + offset, count - done);
+}
+
+// Scans each half, then gives the upper one the last pixel of the lower.
+SHARED_INLINE __m256i scan_vector(Carrier carrier, size_t pixel_size, __m256i vector) {
+    if (pixel_size == 4) {
+        vector = combine(carrier, vector, _mm256_slli_si256(vector, 4));
+        vector = combine(carrier, vector, _mm256_slli_si256(vector, 8));
+    } else if (pixel_size == 8) {
+        vector = combine(carrier, vector, _mm256_slli_si256(vector, 8));
+    }
+    __m256i last = pixel_size == 4   ? _mm256_shuffle_epi32(vector, 0xff)
+                   : pixel_size == 8 ? _mm256_shuffle_epi32(vector, 0xee)
+                                     : vector;
+    return pixel_size == VECTOR_BYTES
+               ? vector
+               : combine(carrier, vector, _mm256_permute2x128_si256(last, last, 0x08));
+}
+
+SHARED_INLINE __m256i repeat_last_pixel(size_t pixel_size, __m256i vector) {
+    return pixel_size == 4    ? _mm256_permutevar8x32_epi32(vector, _mm256_set1_epi32(7))
+           : pixel_size == 8  ? _mm256_permute4x64_epi64(vector, 0xff)
+           : pixel_size == 16 ? _mm256_permute2x128_si256(vector, vector, 0x11)
+                              : vector;
+}
+
+SHARED_INLINE void store_vector(uint8_t *address, __m256i vector, bool bypass_cache) {
+    if (bypass_cache)
+        _mm256_stream_si256((void *)address, vector);
+    else
+        _mm256_storeu_si256((void *)address, vector);
+}
+
+SHARED_INLINE __m256i run_vectors(Carrier carrier, size_t pixel_size, __m256i offsets,
+                                  const uint8_t *terms, uint8_t *results, size_t bytes,
+                                  bool bypass_cache) {
+    __m256i carry = _mm256_setzero_si256();
+    for (size_t i = 0; i < bytes; i += VECTOR_BYTES) {
+        __m256i scanned = scan_vector(carrier, pixel_size, load_vector(terms + i));
+        store_vector(results + i, combine(carrier, offsets, combine(carrier, carry, scanned)),
+                     bypass_cache);
+        carry = combine(carrier, carry, repeat_last_pixel(pixel_size, scanned));
+    }
+    return carry;
+}
+
+// Four pixels of three terms, each in a register of its own, fill three registers' worth of memory.
+SHARED_INLINE void store_triples(size_t term_bytes, uint8_t *results, const __m256i pixels[4],
+                                 bool bypass_cache) {
+    if (term_bytes == 8) {
+        __m256i second = _mm256_permute4x64_epi64(pixels[1], 0x09);
+        __m256i third = _mm256_permute4x64_epi64(pixels[2], 0x42);
+        __m256i fourth = _mm256_permute4x64_epi64(pixels[3], 0x90);
+        store_vector(results, _mm256_blend_epi32(pixels[0], second, 0xc0), bypass_cache);
+        store_vector(results + 32, _mm256_blend_epi32(second, third, 0xf0), bypass_cache);
+        store_vector(results + 64, _mm256_blend_epi32(third, fourth, 0xfc), bypass_cache);
+        return;
+    }
+    __m128i second = _mm_shuffle_epi32(_mm256_castsi256_si128(pixels[1]), 0x09);
+    __m128i third = _mm_shuffle_epi32(_mm256_castsi256_si128(pixels[2]), 0x42);
+    __m128i fourth = _mm_shuffle_epi32(_mm256_castsi256_si128(pixels[3]), 0x90);
+    __m128i packed[] = {_mm_blend_epi32(_mm256_castsi256_si128(pixels[0]), second, 0x8),
+                        _mm_blend_epi32(second, third, 0xc), _mm_blend_epi32(third, fourth, 0xe)};
+#pragma GCC unroll 3
+    for (size_t i = 0; i < COUNT_OF(packed); i++)
+        if (bypass_cache)
+            _mm_stream_si128((__m128i *)results + i, packed[i]);
+        else
+            _mm_storeu_si128((__m128i *)results + i, packed[i]);
+}
+
+// Three channels divide no vector, so these go a pixel at a time, beside a lane that is not used.
+SHARED_INLINE __m256i run_triples(Carrier carrier, __m256i offsets, const uint8_t *terms,
+                                  uint8_t *results, size_t bytes, bool bypass_cache) {
+    size_t term_bytes = carrier_bytes(carrier), pixel_size = 3 * term_bytes;
+    __m256i carry = _mm256_setzero_si256(), pixels[4];
+    for (size_t i = 0; i < bytes; i += COUNT_OF(pixels) * pixel_size) {
+#pragma GCC unroll 4
+        for (size_t k = 0; k < COUNT_OF(pixels); k++) {
+            const void *pixel = terms + i + k * pixel_size;
+            carry = combine(carrier, carry,
+                            term_bytes == 8 ? load_vector(pixel)
+                                            : _mm256_zextsi128_si256(_mm_loadu_si128(pixel)));
+            pixels[k] = combine(carrier, offsets, carry);
+        }
+        store_triples(term_bytes, results + i, pixels, bypass_cache);
+    }
+    return carry;
+}
+
+SHARED_INLINE PixelTerms run_as(Carrier carrier, size_t channels, const PixelTerms *before,
+                                const uint8_t *terms, uint8_t *results, size_t count,
+                                bool bypass_cache) {
+    size_t bytes = carrier_bytes(carrier);
+    uint64_t a = before->channel[0], b = before->channel[1 % channels];
+    uint64_t c = before->channel[2 % channels], d = before->channel[3 % channels];
+    __m256i offsets =
+        bytes == 8 ? _mm256_setr_epi64x((int64_t)a, (int64_t)b, (int64_t)c, (int64_t)d)
+                   : _mm256_broadcastsi128_si256(_mm_setr_epi32((int)a, (int)b, (int)c, (int)d));
+    __m256i carry = channels == 3
+                        ? run_triples(carrier, offsets, terms, results, count * bytes, bypass_cache)
+                        : run_vectors(carrier, channels * bytes, offsets, terms, results,
+                                      count * bytes, bypass_cache);
+    // Otherwise GCC keeps the carry in memory, and a plain store among streaming ones halves them.
+    __asm__("" : "+x"(carry));
+    PixelTerms total;
+    _mm256_storeu_si256((void *)&total,
+                        bytes == 8 ? carry : _mm256_cvtepu32_epi64(_mm256_castsi256_si128(carry)));
+    return total;
+}
+
+static PixelTerms run(Carrier carrier, size_t channels, const PixelTerms *before,
+                      const uint8_t *terms, uint8_t *results, size_t count, bool bypass_cache) {
+#define RUN_CHANNELS(id, chosen)                                                                   \
+    if (carrier == (id) && channels == (chosen))                                                   \
+        return run_as(id, chosen, before, terms, results, count, bypass_cache);
+#define RUN_CARRIER(id)                                                                            \
+    RUN_CHANNELS(id, 1) RUN_CHANNELS(id, 2) RUN_CHANNELS(id, 3) RUN_CHANNELS(id, 4)
+    FOR_EACH_CARRIER(RUN_CARRIER)
+#undef RUN_CARRIER
+#undef RUN_CHANNELS
+    __builtin_unreachable();
+}
+
+static void copy_past_cache(uint8_t *target, const uint8_t *source, size_t bytes) {
+    size_t done = min_size(-(uintptr_t)target % LINE_BYTES, bytes);
+    memcpy(target, source, done);
+    for (; done + LINE_BYTES <= bytes; done += LINE_BYTES)
+        for (size_t i = done; i < done + LINE_BYTES; i += VECTOR_BYTES)
+            _mm256_stream_si256((void *)(target + i), load_vector(source + i));
+    memcpy(target + done, source + done, bytes - done);
+}
+
+// From 32-bit terms. Returns how many samples made whole vectors.
+static size_t emit_vectors(ScanCoding coding, const uint8_t *terms, uint8_t *samples,
+                           size_t count) {
+    size_t bytes = sample_bytes(coding.target), whole = count / 8 * 8;
+    __m256i flip = broadcast(CARRIER_KEY_32, coding.flip);
+    __m256i low_bytes = _mm256_set1_epi32(0x0c080400);
+    __m256i low_words = _mm256_set1_epi64x(0x0d0c090805040100);
+    __m256i both_halves = _mm256_setr_epi32(0, 5, 0, 0, 0, 0, 0, 0);
+    for (size_t i = 0; i < whole; i += 8) {
+        __m256i vector = load_vector(terms + 4 * i);
+        vector = flip ^ (coding.target == SAMPLE_F32 ? floats_of_keys(vector) : vector);
+        if (bytes == 1) {
+            vector =
+                _mm256_permutevar8x32_epi32(_mm256_shuffle_epi8(vector, low_bytes), both_halves);
+            _mm_storeu_si64(samples + i, _mm256_castsi256_si128(vector));
+        } else if (bytes == 2) {
+            vector = _mm256_permute4x64_epi64(_mm256_shuffle_epi8(vector, low_words), 0x08);
+            _mm_storeu_si128((void *)(samples + 2 * i), _mm256_castsi256_si128(vector));
+        } else {
+            _mm256_storeu_si256((void *)(samples + 4 * i), vector);
+        }
+    }
+    return whole;
+}
+
+static void emit(const ScanCoding *coding, const uint8_t *terms, uint8_t *samples, size_t count,
+                 bool bypass_cache) {
+    size_t bytes = sample_bytes(coding->target), term_bytes = carrier_bytes(coding->carrier);
+    if (!carries_keys(coding->carrier) && bytes == term_bytes) {
+        if (bypass_cache)
+            copy_past_cache(samples, terms, count * bytes);
+        else
+            memcpy(samples, terms, count * bytes);
+        return;
+    }
+    size_t done = term_bytes == 4 ? emit_vectors(*coding, terms, samples, count) : 0;
+    plain_span_steps.emit(coding, terms + done * term_bytes, samples + done * bytes, count - done,
+                          bypass_cache);
+}
+
+static void flush(void) {
+    _mm_sfence();
+}
+
+static void scan(Executor *exec, const Image *source, const Image *target, ScanAxis axis,
+                 ScanOperation operation) {
+    static const SpanSteps steps = {gather, run, emit, flush};
+    scan_in_bands(&steps, exec, source, target, axis, operation);
+}
+
+const ScanKernels scan_avx2 = {scan};

@@ -1,0 +1,34 @@
+#include "gpu/scan_flat.cuh"
+#include "gpu/scan_integral.cuh"
+#include <initializer_list>
+
+namespace {
+
+template <typename C>
+void scan_along(Executor *exec, const ScanJob &job, ScanAxis axis) {
+    if (axis == AXIS_X)
+        scan_along_x<C>(exec, job);
+    else if (axis == AXIS_Y)
+        scan_along_y<C>(exec, job);
+    else if (axis == AXIS_FLAT)
+        scan_in_reading_order<C>(exec, job);
+    else
+        scan_along_both<C>(exec, job);
+}
+
+void scan(Executor *exec, const Image *source, const Image *target, ScanAxis axis,
+          ScanOperation operation) {
+    ScanJob job = {*source, *target,
+                   scan_coding(operation, source->shape.type, target->shape.type)};
+    size_t mark = exec_mark(exec);
+#define SCAN_IF_CHOSEN(id)                                                                         \
+    if (job.coding.carrier == (id))                                                                \
+        scan_along<Carried<id>>(exec, job, axis);
+    FOR_EACH_CARRIER(SCAN_IF_CHOSEN)
+#undef SCAN_IF_CHOSEN
+    exec_release(exec, mark);
+}
+
+} // namespace
+
+const ScanKernels scan_gpu = {scan};

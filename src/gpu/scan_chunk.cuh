@@ -1,0 +1,130 @@
+// One warp scans one chunk of a row.
+//
+// Memory wants neighbouring lanes on neighbouring samples; a scan wants each lane on a run of one
+// channel, which it can add up alone. So a chunk passes through shared memory between the two
+// layouts, and the lanes exchange only the totals of their runs.
+#pragma once
+
+#include "gpu/scan_terms.cuh"
+
+// Odd, so that the runs start in different banks.
+constexpr unsigned RUN_PIXELS = BATCH + 1;
+constexpr unsigned CHUNK_SLOTS = RUN_PIXELS * WARP_LANES;
+
+// With three channels two lanes have no run.
+SHARED_INLINE unsigned lanes_with_runs(size_t channels) {
+    return channels == 3 ? 30 : WARP_LANES;
+}
+
+SHARED_INLINE unsigned chunk_samples(size_t channels) {
+    return BATCH * lanes_with_runs(channels);
+}
+
+SHARED_INLINE size_t chunks_per_row(Shape shape) {
+    return divide_up(row_samples(shape), chunk_samples(shape.channels));
+}
+
+template <typename C>
+Grid grid_of_warps(size_t warps, unsigned warps_per_block) {
+    return {divide_up(warps, warps_per_block), warps_per_block * WARP_LANES,
+            warps_per_block * CHUNK_SLOTS * sizeof(typename C::Term)};
+}
+
+__device__ __forceinline__ size_t warp_in_grid() {
+    return size_t{blockIdx.x} * (blockDim.x / WARP_LANES) + threadIdx.x / WARP_LANES;
+}
+
+// The calling lane's samples of a chunk, when `lanes` lanes take turns.
+__device__ __forceinline__ AlongRow chunk_batch(const Image &image, size_t y, size_t chunk,
+                                                unsigned lanes = WARP_LANES) {
+    unsigned lane = threadIdx.x % WARP_LANES, most = chunk_samples(image.shape.channels);
+    size_t start = chunk * most;
+    unsigned samples = static_cast<unsigned>(min_size(row_samples(image.shape) - start, most));
+    unsigned count = lane < lanes ? (samples + lanes - 1 - lane) / lanes : 0;
+    return {image_row(&image, y), start + lane, count};
+}
+
+// Asks for a chunk to be in the L2 cache by the time that it is loaded.
+__device__ __forceinline__ void prefetch_chunk([[maybe_unused]] const Image &image,
+                                               [[maybe_unused]] size_t y,
+                                               [[maybe_unused]] size_t chunk) {
+#ifdef __CUDA_ARCH__
+    size_t bytes = chunk_samples(image.shape.channels) * sample_bytes(image.shape.type);
+    size_t offset = threadIdx.x % WARP_LANES * 64;
+    if (offset < bytes && chunk * bytes + offset < row_bytes(image.shape) && y < image.shape.height)
+        asm volatile(
+            "prefetch.global.L2 [%0];" ::"l"(image_row(&image, y) + chunk * bytes + offset));
+#endif
+}
+
+// Lane n looks after channel n modulo the channel count, in all that is passed or returned singly.
+template <typename C>
+struct ChunkScanner {
+    using Term = typename C::Term;
+    unsigned channels, lane, channel;
+    Term *slots;
+
+    __device__ __forceinline__ explicit ChunkScanner(size_t channel_count)
+        : channels(static_cast<unsigned>(channel_count)), lane(threadIdx.x % WARP_LANES),
+          channel(modulo_channels(lane)),
+          slots(dynamic_shared<Term>() + threadIdx.x / WARP_LANES * CHUNK_SLOTS) {
+    }
+
+    __device__ __forceinline__ unsigned modulo_channels(unsigned value) const {
+        return channels == 3 ? value % 3 : value & (channels - 1);
+    }
+
+    __device__ __forceinline__ Term scan_lanes(Term value) const {
+        return warp_scan(value, typename C::Operator{}, channels);
+    }
+
+    __device__ __forceinline__ Term total_of_scanned(Term scanned) const {
+        // The last three lanes hold channels 2, 0 and 1.
+        return warp_total(scanned, channels, channels == 3 ? (channel + 1) % 3 : channel);
+    }
+
+    __device__ __forceinline__ Term total_of_lanes(Term value) const {
+        return total_of_scanned(scan_lanes(value));
+    }
+
+    // A constant stride puts the offsets into the instructions, instead of a register each.
+    template <typename Body>
+    __device__ __forceinline__ void for_run(Body body) const {
+        Term *run = slots + (lane - channel) * RUN_PIXELS + channel;
+        unrolled<MAX_CHANNELS>([&](unsigned last) {
+            if (channels == last + 1 && lane < lanes_with_runs(last + 1))
+                unrolled<RUN_PIXELS>([&](unsigned i) { body(i, run[i * (last + 1)]); });
+        });
+    }
+
+    // Keeps the chunk's running results for `finish`, and returns its total.
+    __device__ __forceinline__ Term scan(const Term (&terms)[BATCH]) const {
+        unrolled([&](unsigned i) { slots[i * WARP_LANES + lane] = terms[i]; });
+        slots[BATCH * WARP_LANES + lane] = 0;
+        __syncwarp();
+
+        Term running[RUN_PIXELS] = {};
+        for_run([&](unsigned i, Term &slot) { running[i] = slot; });
+        unrolled([&](unsigned i) { running[i + 1] = C::combine(running[i], running[i + 1]); });
+        Term scanned = scan_lanes(running[BATCH]);
+        Term before = __shfl_up_sync(ALL_LANES, scanned, channels);
+        if (lane >= channels)
+            unrolled<RUN_PIXELS>([&](unsigned i) { running[i] = C::combine(before, running[i]); });
+        for_run([&](unsigned i, Term &slot) { slot = running[i]; });
+        __syncwarp();
+        return total_of_scanned(scanned);
+    }
+
+    // Writes the results, given all that precedes the chunk.
+    __device__ __forceinline__ void finish(const ScanCoding &coding, AlongRow batch,
+                                           Term before) const {
+        // A lane's samples are 32 apart, so their channels repeat every third.
+        Term offsets[3] = {before}, results[BATCH];
+        for (unsigned i = 1; i < 3; i++)
+            offsets[i] = __shfl_sync(ALL_LANES, before, modulo_channels(i * WARP_LANES + lane));
+        unrolled([&](unsigned i) {
+            results[i] = C::combine(offsets[i % 3], slots[i * WARP_LANES + lane]);
+        });
+        store_terms<C>(coding, batch, results);
+    }
+};

@@ -1,0 +1,200 @@
+#include <float.h>
+
+#include "core/kernels/fill.h"
+#include "core/scan_terms.h"
+#include "ops/command.h"
+#include "ops/conversion.h"
+#include "ops/scan_sums.h"
+
+enum {
+    TYPE_BY_WORST_CASE = -1,
+};
+
+typedef struct {
+    ScanAxis axis;
+    ScanOperation operation;
+    int type;
+    bool squared, exclusive, pad;
+} Settings;
+
+static const char *const axis_names[] = {"xy", "x", "y", "flat", NULL};
+static const char *const operation_names[] = {"sum", "min", "max", NULL};
+
+// Kernels are inclusive. The other kinds are the same buffer seen from one step earlier, where a
+// border of identities lies.
+typedef struct {
+    Image inclusive, result;
+} Table;
+
+static Table alloc_table(Executor *exec, const Settings *settings, Shape shape, uint64_t identity) {
+    if (!settings->exclusive && !settings->pad) {
+        Image image = exec_alloc_image(exec, shape);
+        return (Table){image, image};
+    }
+    PixelValue value = {{0}};
+    for (size_t c = 0; c < shape.channels; c++)
+        memcpy(value.bytes + c * sample_bytes(shape.type), &identity, sample_bytes(shape.type));
+    const FillKernels *kernels = KERNELS(exec, fill);
+
+    if (settings->axis == AXIS_FLAT) {
+        // With no gaps between rows, the pixel after a row's last is the next row's first.
+        Image line = exec_alloc_image(exec, resized(shape, shape.width * shape.height + 1, 1));
+        Image first = image_window(&line, 0, 0, 1, 1);
+        kernels->fill(exec, &first, &value);
+        line.pitch = row_bytes(shape);
+        return (Table){image_window(&line, 1, 0, shape.width, shape.height),
+                       image_window(&line, 0, 0, shape.width, shape.height)};
+    }
+    size_t left = settings->axis != AXIS_Y, top = settings->axis != AXIS_X;
+    Image whole = exec_alloc_image(exec, resized(shape, shape.width + left, shape.height + top));
+    Image first_row = image_window(&whole, 0, 0, whole.shape.width, 1);
+    Image first_column = image_window(&whole, 0, 0, 1, whole.shape.height);
+    if (top)
+        kernels->fill(exec, &first_row, &value);
+    if (left)
+        kernels->fill(exec, &first_column, &value);
+    return (Table){image_window(&whole, left, top, shape.width, shape.height),
+                   settings->pad ? whole : image_window(&whole, 0, 0, shape.width, shape.height)};
+}
+
+static Image scan_into(Task *task, const Settings *settings, SampleType type) {
+    Shape shape = task->input.shape;
+    ScanOperation operation = settings->squared ? SCAN_SUM_OF_SQUARES : settings->operation;
+    uint64_t identity = scan_coding(operation, shape.type, type).identity;
+    shape.type = type;
+    Table table = alloc_table(task->exec, settings, shape, identity);
+    KERNELS(task->exec, scan)
+        ->scan(task->exec, &task->input, &table.inclusive, settings->axis, operation);
+    return table.result;
+}
+
+// Integers are added as integers wherever that is possible, and rounded once if floats are wanted.
+static SampleType type_to_add_in(Sums sums, SampleType wanted) {
+    if (!sample_is_float(wanted) || (wanted == SAMPLE_F64 && sums_fit(sums, wanted)))
+        return wanted;
+    return default_sum_type(sums);
+}
+
+// f64 sums that differ slightly may also fall on the two sides of a later rounding.
+static Image tolerance_of(Task *task, const Settings *settings, Sums sums, const Image *result) {
+    Shape shape = task->input.shape;
+    shape.type = SAMPLE_F64;
+    Table bounds = alloc_table(task->exec, settings, shape, 0);
+    bound_sum_errors(task->exec, sums, &task->input, &bounds.inclusive);
+    SampleType type = result->shape.type;
+    if (type == SAMPLE_F64 || !exec_is_live(task->exec))
+        return bounds.result;
+    for (size_t y = 0; y < result->shape.height; y++)
+        for (size_t i = 0; i < row_samples(result->shape); i++) {
+            double value = sample_as_double(type, image_row(result, y) + i * sample_bytes(type));
+            double *bound = (double *)image_row(&bounds.result, y) + i;
+            *bound = type == SAMPLE_F32 ? *bound + fabs(value) * FLT_EPSILON + FLT_TRUE_MIN : 1;
+        }
+    return bounds.result;
+}
+
+static bool choose_type(const Settings *settings, Sums sums, SampleType *type, Report *report) {
+    *type = settings->operation == SCAN_SUM ? default_sum_type(sums) : sums.input.type;
+    if (settings->type == TYPE_BY_WORST_CASE)
+        return true;
+    SampleType chosen = (SampleType)settings->type;
+    if (!sample_is_float(chosen) && !sums_fit(sums, chosen))
+        return fail(report, "sums of %s%zux%zu %s samples could overflow %s; use --type %s",
+                    sums.squared ? "the squares of " : "", sums.input.width, sums.input.height,
+                    sample_type_names[sums.input.type], sample_type_names[chosen],
+                    sample_type_names[*type]);
+    *type = chosen;
+    return true;
+}
+
+static void apply(const void *untyped_settings, Task *task) {
+    const Settings *settings = untyped_settings;
+    Executor *exec = task->exec;
+    Sums sums = {task->input.shape, settings->axis, settings->squared};
+    SampleType type;
+    if (!choose_type(settings, sums, &type, exec->report))
+        return;
+    bool adds = settings->operation == SCAN_SUM;
+    SampleType scanned_type = adds ? type_to_add_in(sums, type) : type;
+    Image image = scan_into(task, settings, scanned_type);
+    image = cast_image(exec, &image, type);
+    if (task->format == FORMAT_PNG && type != SAMPLE_U8 && type != SAMPLE_U16) {
+        add_warning(exec->report,
+                    "PNG cannot hold %s, so this is a 16-bit picture of the result, stretched to "
+                    "the full range; write .npy to keep the values",
+                    sample_type_names[type]);
+        image = normalize_image(exec, &image, SAMPLE_U16);
+    }
+    Result *result = add_result(task, image, NO_LEVEL);
+    if (task->is_reference && adds && scanned_type == SAMPLE_F64 && !sums_fit(sums, SAMPLE_F64))
+        result->tolerance = tolerance_of(task, settings, sums, &image);
+    task->keeps_profile = !adds && image.shape.type == sums.input.type;
+    // The identity that an exclusive min starts with need not be an index of the palette.
+    task->keeps_palette = task->keeps_profile && !settings->exclusive;
+}
+
+static bool prepare(void *untyped_settings, Invocation *invocation, Report *report) {
+    (void)invocation;
+    const Settings *settings = untyped_settings;
+    const char *for_sums = settings->squared                      ? "--squared"
+                           : settings->pad                        ? "--pad"
+                           : settings->type != TYPE_BY_WORST_CASE ? "--type"
+                                                                  : NULL;
+    if (for_sums && settings->operation != SCAN_SUM)
+        return fail_as(report, FAILURE_USAGE, "%s is for sums, not --op %s; leave one out",
+                       for_sums, operation_names[settings->operation]);
+    if (settings->pad && settings->axis != AXIS_XY)
+        return fail_as(report, FAILURE_USAGE,
+                       "--pad is for the integral image, not --axis %s; use --exclusive",
+                       axis_names[settings->axis]);
+    if (settings->pad && settings->exclusive)
+        return fail_as(report, FAILURE_USAGE,
+                       "the table of --pad already starts with zeros; leave out --exclusive");
+    return true;
+}
+
+static const Option options[] = {
+    {.name = "axis",
+     .kind = OPTION_CHOICE,
+     .offset = offsetof(Settings, axis),
+     .choices = axis_names,
+     .help = "both axes, along rows, down columns, or in reading order (xy)"},
+    {.name = "op",
+     .kind = OPTION_CHOICE,
+     .offset = offsetof(Settings, operation),
+     .choices = operation_names,
+     .help = "what to keep running (sum)"},
+    {.name = "squared",
+     .kind = OPTION_FLAG,
+     .offset = offsetof(Settings, squared),
+     .help = "sum the squares of the samples"},
+    {.name = "exclusive",
+     .kind = OPTION_FLAG,
+     .offset = offsetof(Settings, exclusive),
+     .help = "move results one step along each axis, and start with the identity"},
+    {.name = "pad",
+     .kind = OPTION_FLAG,
+     .offset = offsetof(Settings, pad),
+     .help = "give the integral image a zero first row and column, as OpenCV does"},
+    {.name = "type",
+     .kind = OPTION_CHOICE,
+     .offset = offsetof(Settings, type),
+     .choices = sample_type_names,
+     .help = "the type of the sums; one that could overflow is refused"},
+    {0},
+};
+
+static const Command scan_command = {
+    .name = "scan",
+    .summary = "integral images, and running sums, minima and maxima",
+    .usage = "[OPTION]... INPUT...",
+    .examples = "ncvtool scan in.png\n"
+                "ncvtool scan depth.png --pad --squared -o squares.npy\n"
+                "ncvtool scan in.png --axis x --op max -o streaks.png",
+    .options = options,
+    .defaults = &(const Settings){.type = TYPE_BY_WORST_CASE},
+    .settings_size = sizeof(Settings),
+    .prepare = prepare,
+    .apply = apply,
+};
+REGISTER_COMMAND(scan_command);

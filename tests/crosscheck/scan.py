@@ -1,0 +1,72 @@
+"""scan against OpenCV's integral images and NumPy's accumulations."""
+
+import cv2
+import numpy as np
+import pytest
+
+SIZES = [(1, 1), (1, 300), (300, 1), (37, 513), (211, 769)]
+AXES = ["xy", "x", "y", "flat"]
+
+
+def seeded_images(rng, dtypes):
+    """Each type at each size, with the channel counts in turn."""
+    images = []
+    for dtype in map(np.dtype, dtypes):
+        for size in SIZES:
+            shape = (*size, len(images) % 4 + 1)
+            if dtype.kind == "f":
+                images.append(rng.normal(size=shape).astype(dtype))
+            else:
+                limits = np.iinfo(dtype)
+                images.append(rng.integers(limits.min, limits.max, shape, dtype, endpoint=True))
+    return images
+
+
+def accumulate(function, image, axis):
+    if axis == "flat":
+        return function.accumulate(image.reshape(-1, image.shape[2])).reshape(image.shape)
+    for dimension in {"xy": [0, 1], "x": [1], "y": [0]}[axis]:
+        image = function.accumulate(image, dimension)
+    return image
+
+
+def test_pad_gives_opencv_integral_in_s32(tool, rng):
+    images = seeded_images(rng, ["u1"])
+    for image, table in zip(images, tool.apply_all("scan", images, "--pad", "--type", "s32")):
+        np.testing.assert_array_equal(table, np.atleast_3d(cv2.integral(image)), strict=True)
+
+
+def test_sums_and_squares_match_opencv_integral2(tool, rng):
+    images = seeded_images(rng, ["u1", "u2", "i2", "f4", "f8"])
+    sums = tool.apply_all("scan", images, "--pad")
+    squares = tool.apply_all("scan", images, "--pad", "--squared")
+    for image, *tables in zip(images, sums, squares):
+        theirs = cv2.integral2(image, sdepth=cv2.CV_64F, sqdepth=cv2.CV_64F)
+        slack = 1e-13 * image.size if image.dtype.kind == "f" else 0
+        for table, expected in zip(tables, theirs):
+            np.testing.assert_allclose(table, np.atleast_3d(expected), rtol=0, atol=slack)
+
+
+@pytest.mark.parametrize("axis", AXES)
+def test_integer_sums_equal_cumsum(tool, rng, axis):
+    images = seeded_images(rng, ["u1", "i1", "u2", "i2", "u4", "i4"])
+    for image, sums in zip(images, tool.apply_all("scan", images, "--axis", axis)):
+        assert sums.dtype.kind == image.dtype.kind
+        np.testing.assert_array_equal(sums, accumulate(np.add, image.astype(np.int64), axis))
+
+
+@pytest.mark.parametrize("axis", AXES)
+def test_f64_sums_are_close_to_extended_cumsum(tool, rng, axis):
+    images = seeded_images(rng, ["u8", "i8", "f4", "f8"])
+    for image, sums in zip(images, tool.apply_all("scan", images, "--axis", axis)):
+        extended = image.astype(np.longdouble)
+        error = abs(sums - accumulate(np.add, extended, axis))
+        assert (error <= 2e-13 * accumulate(np.add, abs(extended), axis)).all()
+
+
+@pytest.mark.parametrize("axis", AXES)
+@pytest.mark.parametrize(("name", "function"), [("min", np.minimum), ("max", np.maximum)])
+def test_extremes_equal_accumulate(tool, rng, axis, name, function):
+    images = seeded_images(rng, ["u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f4", "f8"])
+    for image, result in zip(images, tool.apply_all("scan", images, "--axis", axis, "--op", name)):
+        np.testing.assert_array_equal(result, accumulate(function, image, axis), strict=True)
