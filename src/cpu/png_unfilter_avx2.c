@@ -11,6 +11,7 @@
 enum {
     LANES = 32,
     TILE = 16,
+    CACHE_LINE = 64,
     HISTORY = 8, // the widest pixel
 };
 
@@ -129,6 +130,11 @@ static void unfilter_band(FilteredRows band, uint8_t *top, uint8_t *target, size
     Wavefront wave;
     start_wavefront(&wave, band.stream, stride, band.rows);
     for (size_t x = 0; x < band.row_bytes + lag; x += TILE) {
+        // 64 streams are too many for the processor to foresee, so fetch the next band in order.
+        for (size_t ahead = x * LANES; ahead < (x + TILE) * LANES; ahead += CACHE_LINE) {
+            __builtin_prefetch(source + LANES * stride + ahead, 0, 2);
+            __builtin_prefetch(target + LANES * pitch + ahead, 1, 2);
+        }
         if (band.rows == LANES && x >= lag && x + TILE <= band.row_bytes) {
             unfilter_tile(&wave, step, top ? top + x : zeros, source + x,
                           (ptrdiff_t)(stride - step), target + x, (ptrdiff_t)(pitch - step));
