@@ -47,6 +47,17 @@ static bool parse_real(Bytes field, double *number) {
     return end == text + field.size && isfinite(*number);
 }
 
+// One byte ends the header, and a first sample can look like more white space. More counts as the
+// header's only if its other lines end in CR LF too, or if the samples then fill the file exactly.
+static Bytes skip_header_end(Bytes file, Bytes text, size_t expected) {
+    size_t blanks = 1, surplus = text.size - min_size(expected, text.size);
+    while (blanks < text.size && is_space(text.data[blanks]))
+        blanks++;
+    if (HAS_AT(text, 0, "\r\n") && memmem(file.data, file.size - text.size, "\r\n", 2))
+        return bytes_from(text, 2);
+    return bytes_from(text, surplus > 1 && surplus <= blanks ? surplus : 1);
+}
+
 static bool parse(Bytes file, Format format, Netpbm *netpbm, Report *report) {
     Shape *shape = &netpbm->shape;
     Bytes text = bytes_from(file, 2);
@@ -67,13 +78,7 @@ static bool parse(Bytes file, Format format, Netpbm *netpbm, Report *report) {
             return fail_corrupt(report, format, "its greatest sample is not from 1 to 65535");
         shape->type = greatest > UINT8_MAX ? SAMPLE_U16 : SAMPLE_U8;
     }
-    // One byte ends the header, but a first sample can look like more white space. So CR LF and
-    // the like count as its end only where the samples then fill the file exactly.
-    size_t blanks = 1;
-    while (blanks < text.size && is_space(text.data[blanks]))
-        blanks++;
-    size_t surplus = text.size - min_size(raster_bytes(*shape), text.size);
-    netpbm->samples = bytes_from(text, surplus > 1 && surplus <= blanks ? surplus : 1);
+    netpbm->samples = skip_header_end(file, text, raster_bytes(*shape));
     return true;
 }
 
