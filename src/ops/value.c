@@ -104,7 +104,9 @@ bool value_to_pixel(const Value *value, Shape shape, PixelValue *pixel, Report *
                     "'#ff8000'",
                     value->option, value->channels, layouts[value->channels - 1],
                     layouts[shape.channels - 1], shape.channels);
-    if (loses_alpha && value->numbers[3] != 0 && value->numbers[3] != UINT8_MAX)
+    const double *levels = value->numbers;
+    bool clears_all = levels[0] + levels[1] + levels[2] + levels[3] == 0;
+    if (loses_alpha && levels[3] != UINT8_MAX && !clears_all)
         add_warning(report,
                     "the image has no alpha, so that of %s is ignored; convert --channels 4 adds "
                     "alpha",
