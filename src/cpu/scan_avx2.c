@@ -1,14 +1,5 @@
-#include <immintrin.h>
-
 #include "cpu/scan.h"
-
-enum {
-    VECTOR_BYTES = 32,
-};
-
-SHARED_INLINE __m256i load_vector(const void *address) {
-    return _mm256_loadu_si256(address);
-}
+#include "cpu/vectors_avx2.h"
 
 SHARED_INLINE __m256i broadcast(Carrier carrier, uint64_t bits) {
     return carrier_bytes(carrier) == 4 ? _mm256_set1_epi32((int)bits)
@@ -145,45 +136,29 @@ static void gather(const ScanCoding *coding, const uint8_t *samples, const uint8
                                 above + offset, terms + offset, count - done);
 }
 
-// Scans each half, then gives the upper one the last pixel of the lower.
-SHARED_INLINE __m256i scan_vector(Carrier carrier, size_t pixel_size, __m256i vector) {
-    if (pixel_size == 4) {
-        vector = combine(carrier, vector, _mm256_slli_si256(vector, 4));
-        vector = combine(carrier, vector, _mm256_slli_si256(vector, 8));
-    } else if (pixel_size == 8) {
-        vector = combine(carrier, vector, _mm256_slli_si256(vector, 8));
-    }
-    __m256i last = pixel_size == 4   ? _mm256_shuffle_epi32(vector, 0xff)
-                   : pixel_size == 8 ? _mm256_shuffle_epi32(vector, 0xee)
-                                     : vector;
-    return pixel_size == VECTOR_BYTES
-               ? vector
-               : combine(carrier, vector, _mm256_permute2x128_si256(last, last, 0x08));
-}
-
-SHARED_INLINE __m256i repeat_last_pixel(size_t pixel_size, __m256i vector) {
-    return pixel_size == 4    ? _mm256_permutevar8x32_epi32(vector, _mm256_set1_epi32(7))
-           : pixel_size == 8  ? _mm256_permute4x64_epi64(vector, 0xff)
-           : pixel_size == 16 ? _mm256_permute2x128_si256(vector, vector, 0x11)
-                              : vector;
-}
-
-SHARED_INLINE void store_vector(uint8_t *address, __m256i vector, bool bypass_cache) {
-    if (bypass_cache)
-        _mm256_stream_si256((void *)address, vector);
-    else
-        _mm256_storeu_si256((void *)address, vector);
-}
-
+// A vector is scanned half by half, so that only one permutation crosses between the halves.
 SHARED_INLINE __m256i run_vectors(Carrier carrier, size_t pixel_size, __m256i offsets,
                                   const uint8_t *terms, uint8_t *results, size_t bytes,
                                   bool bypass_cache) {
-    __m256i carry = _mm256_setzero_si256();
+    __m256i zero = _mm256_setzero_si256(), carry = zero;
+#pragma GCC unroll 2
     for (size_t i = 0; i < bytes; i += VECTOR_BYTES) {
-        __m256i scanned = scan_vector(carrier, pixel_size, load_vector(terms + i));
-        store_vector(results + i, combine(carrier, offsets, combine(carrier, carry, scanned)),
+        __m256i vector = load_vector(terms + i), total = vector;
+        if (pixel_size <= 4)
+            vector = combine(carrier, vector, _mm256_slli_si256(vector, 4));
+        if (pixel_size <= 8)
+            vector = combine(carrier, vector, _mm256_slli_si256(vector, 8));
+        if (pixel_size <= 16) {
+            __m256i last = pixel_size == 4   ? _mm256_shuffle_epi32(vector, 0xff)
+                           : pixel_size == 8 ? _mm256_shuffle_epi32(vector, 0xee)
+                                             : vector;
+            __m256i other = _mm256_permute2x128_si256(last, last, 0x01);
+            vector = combine(carrier, vector, _mm256_blend_epi32(zero, other, 0xf0));
+            total = combine(carrier, last, other);
+        }
+        store_vector(results + i, combine(carrier, offsets, combine(carrier, carry, vector)),
                      bypass_cache);
-        carry = combine(carrier, carry, repeat_last_pixel(pixel_size, scanned));
+        carry = combine(carrier, carry, total);
     }
     return carry;
 }
@@ -271,7 +246,7 @@ static void copy_past_cache(uint8_t *target, const uint8_t *source, size_t bytes
     memcpy(target, source, done);
     for (; done + LINE_BYTES <= bytes; done += LINE_BYTES)
         for (size_t i = done; i < done + LINE_BYTES; i += VECTOR_BYTES)
-            _mm256_stream_si256((void *)(target + i), load_vector(source + i));
+            store_vector(target + i, load_vector(source + i), true);
     memcpy(target + done, source + done, bytes - done);
 }
 
@@ -316,7 +291,7 @@ static void emit(const ScanCoding *coding, const uint8_t *terms, uint8_t *sample
 }
 
 static void flush(void) {
-    _mm_sfence();
+    finish_stores(true);
 }
 
 static void scan(Executor *exec, const Image *source, const Image *target, ScanAxis axis,

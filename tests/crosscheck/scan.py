@@ -22,6 +22,10 @@ def seeded_images(rng, dtypes):
     return images
 
 
+def scan_each(tool, images, *options):
+    return zip(images, tool.apply_all("scan", images, *options), strict=True)
+
+
 def accumulate(function, image, axis):
     if axis == "flat":
         return function.accumulate(image.reshape(-1, image.shape[2])).reshape(image.shape)
@@ -32,7 +36,7 @@ def accumulate(function, image, axis):
 
 def test_pad_gives_opencv_integral_in_s32(tool, rng):
     images = seeded_images(rng, ["u1"])
-    for image, table in zip(images, tool.apply_all("scan", images, "--pad", "--type", "s32")):
+    for image, table in scan_each(tool, images, "--pad", "--type", "s32"):
         np.testing.assert_array_equal(table, np.atleast_3d(cv2.integral(image)), strict=True)
 
 
@@ -40,17 +44,17 @@ def test_sums_and_squares_match_opencv_integral2(tool, rng):
     images = seeded_images(rng, ["u1", "u2", "i2", "f4", "f8"])
     sums = tool.apply_all("scan", images, "--pad")
     squares = tool.apply_all("scan", images, "--pad", "--squared")
-    for image, *tables in zip(images, sums, squares):
+    for image, *tables in zip(images, sums, squares, strict=True):
         theirs = cv2.integral2(image, sdepth=cv2.CV_64F, sqdepth=cv2.CV_64F)
         slack = 1e-13 * image.size if image.dtype.kind == "f" else 0
-        for table, expected in zip(tables, theirs):
+        for table, expected in zip(tables, theirs, strict=True):
             np.testing.assert_allclose(table, np.atleast_3d(expected), rtol=0, atol=slack)
 
 
 @pytest.mark.parametrize("axis", AXES)
 def test_integer_sums_equal_cumsum(tool, rng, axis):
     images = seeded_images(rng, ["u1", "i1", "u2", "i2", "u4", "i4"])
-    for image, sums in zip(images, tool.apply_all("scan", images, "--axis", axis)):
+    for image, sums in scan_each(tool, images, "--axis", axis):
         assert sums.dtype.kind == image.dtype.kind
         np.testing.assert_array_equal(sums, accumulate(np.add, image.astype(np.int64), axis))
 
@@ -58,7 +62,7 @@ def test_integer_sums_equal_cumsum(tool, rng, axis):
 @pytest.mark.parametrize("axis", AXES)
 def test_f64_sums_are_close_to_extended_cumsum(tool, rng, axis):
     images = seeded_images(rng, ["u8", "i8", "f4", "f8"])
-    for image, sums in zip(images, tool.apply_all("scan", images, "--axis", axis)):
+    for image, sums in scan_each(tool, images, "--axis", axis):
         extended = image.astype(np.longdouble)
         error = abs(sums - accumulate(np.add, extended, axis))
         assert (error <= 2e-13 * accumulate(np.add, abs(extended), axis)).all()
@@ -68,5 +72,5 @@ def test_f64_sums_are_close_to_extended_cumsum(tool, rng, axis):
 @pytest.mark.parametrize(("name", "function"), [("min", np.minimum), ("max", np.maximum)])
 def test_extremes_equal_accumulate(tool, rng, axis, name, function):
     images = seeded_images(rng, ["u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f4", "f8"])
-    for image, result in zip(images, tool.apply_all("scan", images, "--axis", axis, "--op", name)):
+    for image, result in scan_each(tool, images, "--axis", axis, "--op", name):
         np.testing.assert_array_equal(result, accumulate(function, image, axis), strict=True)

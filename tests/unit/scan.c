@@ -1,5 +1,4 @@
 #include <math.h>
-#include <stdlib.h>
 
 #include "harness/differential.h"
 #include "ops/scan_sums.h"
@@ -7,6 +6,8 @@
 enum {
     AXES = AXIS_FLAT + 1,
     OPERATIONS = SCAN_SUM_OF_SQUARES + 1,
+    REPEATED_WIDTH = 801,
+    REPEATED_HEIGHT = 301,
 };
 
 static Shape typed(Shape shape, SampleType type) {
@@ -97,12 +98,10 @@ static void sum_twice(Trial *trial) {
         KERNELS(exec, scan)->scan(exec, &source, &target, (ScanAxis)trial->variant, SCAN_SUM);
         sums[i] = exec_download_image(exec, &target);
     }
-    static uint8_t *reference;
+    static uint8_t reference[sizeof(double) * MAX_CHANNELS * REPEATED_WIDTH * REPEATED_HEIGHT];
     size_t bytes = row_bytes(sums[0].shape);
     if (!exec_wait(exec))
         return;
-    if (trial->is_reference)
-        CHECK(reference = realloc(reference, packed_bytes(sums[0].shape)));
     for (size_t y = 0; y < trial->shape.height; y++) {
         if (trial->is_reference)
             memcpy(reference + y * bytes, image_row(&sums[0], y), bytes);
@@ -115,8 +114,10 @@ static void sum_twice(Trial *trial) {
 TEST(scan_f64_sums_repeat_with_any_threads_and_vectors) {
     for (size_t channels = 1; channels <= MAX_CHANNELS; channels++)
         for (size_t axis = 0; axis < AXES; axis++)
-            differential_case(&(Differential){.body = sum_twice},
-                              (Shape){801, test_is_quick ? 20 : 301, channels, SAMPLE_F64}, axis);
+            differential_case(
+                &(Differential){.body = sum_twice},
+                (Shape){REPEATED_WIDTH, test_is_quick ? 20 : REPEATED_HEIGHT, channels, SAMPLE_F64},
+                axis);
 }
 
 // Adding 0.1 a million times, one after the other, is off by 1e-11.
