@@ -232,7 +232,9 @@ static PixelTerms run(Carrier carrier, size_t channels, const PixelTerms *before
                       const uint8_t *terms, uint8_t *results, size_t count, bool bypass_cache) {
 #define RUN_CHANNELS(id, chosen)                                                                   \
     if (carrier == (id) && channels == (chosen))                                                   \
-        return run_as(id, chosen, before, terms, results, count, bypass_cache);
+        return bypass_cache && !carries_keys(id)                                                   \
+                   ? run_as(id, chosen, before, terms, results, count, true)                       \
+                   : run_as(id, chosen, before, terms, results, count, false);
 #define RUN_CARRIER(id)                                                                            \
     RUN_CHANNELS(id, 1) RUN_CHANNELS(id, 2) RUN_CHANNELS(id, 3) RUN_CHANNELS(id, 4)
     FOR_EACH_CARRIER(RUN_CARRIER)

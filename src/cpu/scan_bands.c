@@ -67,10 +67,9 @@ static void gather_span(const Job *job, size_t y, size_t span, const uint8_t *ab
                        span_length(job, span));
 }
 
-static void run_span(const Job *job, size_t y, size_t span, const uint8_t *terms, Running *left) {
+static void run_terms(const Job *job, const uint8_t *terms, uint8_t *samples, size_t count,
+                      Running *left) {
     Span results;
-    size_t count = span_length(job, span);
-    uint8_t *samples = span_at(&job->target, y, span);
     bool is_direct = job->results_are_terms && count % SPAN_GRAIN == 0 &&
                      (!job->bypasses_cache || (uintptr_t)samples % LINE_BYTES == 0);
     add_pixel(job, left,
@@ -79,6 +78,17 @@ static void run_span(const Job *job, size_t y, size_t span, const uint8_t *terms
                               is_direct && job->bypasses_cache));
     if (!is_direct)
         job->steps->emit(&job->coding, results.bytes, samples, count, job->bypasses_cache);
+}
+
+// The few samples that end a row go apart, so that the rest can be written in place.
+static void run_span(const Job *job, size_t y, size_t span, const uint8_t *terms, Running *left) {
+    size_t count = span_length(job, span), whole = count - count % SPAN_GRAIN;
+    uint8_t *samples = span_at(&job->target, y, span);
+    if (whole)
+        run_terms(job, terms, samples, whole, left);
+    if (whole < count)
+        run_terms(job, terms + whole * carrier_bytes(job->coding.carrier),
+                  samples + whole * sample_bytes(job->coding.target), count - whole, left);
 }
 
 static void scan_span(const Job *job, size_t y, size_t span, Running *left) {
