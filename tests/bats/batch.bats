@@ -1,0 +1,206 @@
+#!/usr/bin/env bats
+# Many inputs: finding them, sharing them out, and surviving the bad ones.
+load helpers
+
+RGB=$IMAGES/pictures/rgb.png
+
+# copies FOLDER COUNT: 000.png and so on.
+copies() {
+    local index names=()
+    mkdir -p "$1"
+    for ((index = 0; index < $2; index++)); do
+        printf -v 'names[index]' '%s/%03d.png' "$1" "$index"
+    done
+    tee "${names[@]}" <"$RGB" >/dev/null
+}
+
+# bats test_tags=once
+@test "batch: a folder means its visible images, in any letter case, sorted bytewise" {
+    mkdir -p in/sub
+    tee in/{b.png,C.PNG,a.png,.hidden.png,notes.txt,sub/d.png} <"$RGB" >/dev/null
+    exits_with 0 ncvtool transpose in -o flat/
+    equals "${output//$'\n'/ }" "flat/C.png flat/a.png flat/b.png"
+    ln -s .. in/sub/loop
+    exits_with 0 ncvtool transpose -r in -o tree/
+    equals "${output//$'\n'/ }" "tree/C.png tree/a.png tree/b.png tree/sub/d.png"
+}
+
+# bats test_tags=once
+@test "batch: an empty folder or list is only a warning" {
+    mkdir in
+    fails 0 "no images in this folder" transpose in
+    fails 0 "names no images" transpose --files-from /dev/null
+    fails 1 "list.txt: cannot open" transpose --files-from list.txt
+}
+
+# bats test_tags=once
+@test "batch: a list may have a BOM, CRLF, blank lines and no final newline" {
+    copies in 2
+    printf '\xef\xbb\xbfin/001.png\r\n\r\nin/000.png' >list.txt
+    exits_with 0 ncvtool transpose --files-from list.txt -o out/
+    equals "$output" $'out/001.png\nout/000.png'
+    fails 2 "add -0" transpose --files-from <(find in -type f -print0)
+}
+
+@test "batch: names with spaces, newlines, braces, % and a leading dash" {
+    local names=('a b.png' $'new\nline.png' '{stem}.png' '%s%n.png' '-dash.png' $'\xff.png') name
+    tee -- "${names[@]}" <"$RGB" >/dev/null
+    printf '%s\0' "${names[@]}" | ncvtool convert --type u8 -0 --files-from - -o out/ >printed
+    cmp printed <(printf 'out/%s\0' "${names[@]}")
+    for name in "${names[@]}"; do
+        same_pixels "out/$name" "$RGB"
+    done
+}
+
+# bats test_tags=once
+@test "batch: inputs that would share an output are wrong usage, in every shard" {
+    copies one 1
+    copies two 1
+    cp "$IMAGES/formats/f64_1.npy" one/000.npy
+    fails 2 "would share an output" transpose one/000.png two/000.png -o out/
+    fails 2 "would share an output" transpose one
+    fails 2 "would share an output" pyramid one/000.png two --shard 0/9
+    fails 2 "would share an output" transpose two/000.png ./two/../two/000.png -o '{dir}/x.png'
+    exits_with 0 ncvtool transpose one/000.png two -o 'out/{dir}/{stem}.{ext}'
+}
+
+# bats test_tags=once
+@test "batch: running twice gives what running once gave" {
+    twice() {
+        exits_with 0 ncvtool "$@"
+        local first=$output files
+        files=$(find . -type f | sort)
+        exits_with 0 ncvtool "$@"
+        equals "$output" "$first"
+        equals "$(find . -type f | sort)" "$files"
+        contains "$stderr" "left out"
+    }
+    copies a 2 && cd a && twice pyramid . --levels 3
+    copies ../b 2 && cd ../b && twice transpose .
+    copies ../c/sub 2 && cd ../c && twice transpose -r . -o out/
+}
+
+# bats test_tags=once
+@test "batch: an input of another shard is not replaced either" {
+    copies in 1
+    cp "$IMAGES/pictures/grey.png" in/other.png
+    mkdir out
+    ln in/other.png out/000.png
+    for shard in 0 1 2 3 4; do
+        ncvtool transpose in -o out/ --shard "$shard/5" >/dev/null 2>>errors || true
+    done
+    contains "$(<errors)" "out/000.png: the output would replace a file that this run reads"
+    cmp out/000.png "$IMAGES/pictures/grey.png"
+}
+
+@test "batch: a bad file costs only itself, and output keeps the inputs' order" {
+    copies in 60
+    head -c 400 "$RGB" >in/007.png
+    : >in/031.png
+    exits_with 1 ncvtool transpose in -o out/ --jobs 5
+    equals "$output" "$(printf 'out/%03d.png\n' {0..6} {8..30} {32..59})"
+    [[ $stderr =~ ^ncvtool:\ in/007.png:\ [^$'\n']*$'\n'ncvtool:\ in/031.png:\ [^$'\n']*$ ]]
+    equals "$(find out -type f | sort)" "$output"
+    equals "$(md5sum out/* | cut -c-32 | uniq | wc -l)" 1
+}
+
+@test "batch: --skip-existing redoes only inputs that lack an output" {
+    copies in 3
+    ncvtool pyramid in --levels 2 -o out/ --device cpu
+    rm out/001_L1.png
+    echo kept >out/002_L0.png
+    exits_with 0 ncvtool pyramid in --levels 2 -o out/ --skip-existing
+    equals "$output" $'out/001_L0.png\nout/001_L1.png'
+    equals "$(<out/002_L0.png)" kept
+    exits_with 0 ncvtool pyramid in --levels 2 -o out/ --skip-existing --json
+    equals "$(json '.ok and .skipped' | uniq)" true
+}
+
+# bats test_tags=once
+@test "batch: shards under GNU parallel make exactly the whole" {
+    needs parallel
+    copies in 40
+    ncvtool pyramid in --levels 2 -o whole/ | sed s/whole/shards/ >expected
+    HOME=$PWD parallel ncvtool pyramid in --levels 2 -o shards/ --shard '{}/4' ::: 0 1 2 3 >printed
+    equals "$(sort printed)" "$(sort expected)"
+    diff -r whole shards
+}
+
+# bats test_tags=once
+@test "batch: a path's shard never changes" {
+    # From FNV-1a in Python: (h ^ h >> 32) % 3.
+    copies in 8
+    exits_with 0 ncvtool transpose in --shard 1/3 -o out/
+    equals "$output" "$(printf 'out/%03d.png\n' 1 4 6)"
+}
+
+@test "batch: --max-memory refuses an image with the figure it needs, and that figure is enough" {
+    copies in 12
+    fails 1 "more than --max-memory allows" transpose in/000.png --max-memory 1K
+    local limit=1024
+    # The host's and the GPU's need are each checked in turn.
+    while ! ncvtool transpose in/000.png -o one.png --max-memory "$limit" 2>message; do
+        [[ $(<message) =~ needs\ ([0-9]+)\ bytes ]]
+        ((BASH_REMATCH[1] > limit))
+        limit=${BASH_REMATCH[1]}
+    done
+    exits_with 0 ncvtool transpose in -o out/ --jobs 6 --max-memory "$limit"
+    equals "${#output}" $((12 * 12 - 1))
+    cmp out/011.png one.png
+    fails 1 "needs $limit bytes" transpose in/000.png --max-memory $((limit - 1))
+}
+
+@test "batch: mixed sizes, types and formats give the same files and status on every device" {
+    mkdir in
+    cp "$IMAGES"/formats/* "$IMAGES"/pictures/* in/
+    ncvtool transpose "$RGB" -o in/photo.jpg --device cpu
+    make_image in/large.npy 701x403x3 u8 {1..253}
+    make_image in/wide.npy 9000x2x1 u16 {1..77}
+    head -c 500 in/photo.jpg >in/cut.jpg
+    head -c 200 in/large.npy >in/short.npy
+    exits_with 1 ncvtool pyramid in -o one/ --jobs 1 --device cpu
+    local expected=${output//one\//}$stderr
+    exits_with 1 ncvtool pyramid in -o many/ --jobs 4
+    equals "${output//many\//}$stderr" "$expected"
+    diff -r one many
+    # Without a GPU this also warns; with one, it starts while the CPU works.
+    NCVTOOL_GPU_START_MS=0 exits_with 1 ncvtool pyramid in -o auto/ --jobs 4 --device auto
+    diff -r one auto
+}
+
+# bats test_tags=once
+@test "batch: auto leaves CUDA alone for a small job" {
+    copies in 10
+    CUDA_VISIBLE_DEVICES='' exits_with 0 ncvtool pyramid in -o out/ --device auto --json
+    equals "$stderr" ""
+    equals "$(json .device | uniq)" cpu
+}
+
+# bats test_tags=once
+@test "batch: auto warns once if the GPU is missing, and finishes on the CPU" {
+    [[ $(ncvtool info) != *"without CUDA"* ]] || skip "built without CUDA"
+    copies in 10
+    CUDA_VISIBLE_DEVICES='' NCVTOOL_GPU_START_MS=0 \
+        exits_with 0 ncvtool transpose in --device auto -o out/ --jobs 3
+    [[ $stderr == "ncvtool: warning: no GPU: "*"; going on with the CPU alone" ]]
+    equals "$(wc -l <<<"$stderr") $(wc -l <<<"$output")" "1 10"
+}
+
+# bats test_tags=once
+@test "batch: a GPU that is full or fails midway costs auto a warning, and fails gpu" {
+    [[ $(ncvtool info) == *[Ee]mulat* ]] || skip "faults are injected through CUDA=emulated"
+    copies in 12
+    ncvtool pyramid in -o cpu/
+    for fault in MEMORY=4096 FAIL_LAUNCH=9 FAULT_LAUNCH=9; do
+        rm -rf auto gpu
+        exits_with 0 env "NCVTOOL_EMULATOR_$fault" NCVTOOL_GPU_START_MS=0 \
+            ncvtool pyramid in -o auto/ --device auto --jobs 3
+        equals "$(grep -c GPU <<<"$stderr") $(wc -l <<<"$stderr")" "1 1"
+        diff -r cpu auto
+        exits_with 1 env "NCVTOOL_EMULATOR_$fault" ncvtool pyramid in -o gpu/ --device gpu --jobs 3
+        contains "$stderr" GPU
+        for file in $output; do
+            cmp "$file" "cpu/${file#gpu/}"
+        done
+    done
+}
