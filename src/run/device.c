@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/log.h"
+#include "gpu/jpeg.h"
 #include "gpu/runtime.h"
 
 // From the whole-process benchmarks; docs/batch.md explains the rule.
@@ -29,6 +30,7 @@ typedef enum {
 static struct {
     _Atomic GpuState state;
     size_t index, free_memory;
+    bool decodes_jpeg, encodes_jpeg;
     Report start_report;
 
     const Job *job;
@@ -38,10 +40,33 @@ static struct {
     double total_ms, saved_ms;
 } choice = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static void *start_gpu(void *unused) {
+// A thread that cannot start only costs speed.
+static void in_background(void *(*work)(void *)) {
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, work, NULL) == 0)
+        pthread_detach(thread);
+}
+
+static void *start_nvjpeg(void *unused) {
+    if (!gpu_select(choice.index, &(Report){0}))
+        return unused;
+    if (choice.decodes_jpeg)
+        gpu_jpeg_start_decoder();
+    if (choice.encodes_jpeg)
+        gpu_jpeg_start_encoder();
+    return unused;
+}
+
+static void start_cuda(void) {
     if (gpu_select(choice.index, &choice.start_report))
         choice.free_memory = gpu_free_memory(&choice.start_report);
     choice.state = failed(&choice.start_report) ? GPU_FAILED_TO_START : GPU_STARTED;
+}
+
+// nvJPEG comes first, so that no lane leaves the CPU only to wait for it.
+static void *start_everything(void *unused) {
+    start_nvjpeg(unused);
+    start_cuda();
     return unused;
 }
 
@@ -49,10 +74,13 @@ static bool takes_every_image(void) {
     return choice.job->device == DEVICE_GPU || choice.job->gpu_start_ms == 0;
 }
 
-bool device_choice_open(const Job *job, size_t input_count, Budget *budget, Report *report) {
+bool device_choice_open(const Job *job, size_t input_count, Format output, Budget *budget,
+                        Report *report) {
     choice.job = job;
     choice.budget = budget;
     choice.index = job->gpu_index;
+    choice.decodes_jpeg = job->fast_jpeg;
+    choice.encodes_jpeg = job->fast_jpeg && output == FORMAT_JPG;
     bool insists = job->device == DEVICE_GPU;
     if (job->device == DEVICE_CPU || (!insists && (!gpu_is_built_in || job->dry_run))) {
         choice.state = GPU_UNUSED;
@@ -62,7 +90,9 @@ bool device_choice_open(const Job *job, size_t input_count, Budget *budget, Repo
         // CUDA starts sooner with one queue to the GPU, and a few images need no more.
         if (input_count <= FEW_INPUTS)
             setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", false);
-        start_gpu(NULL);
+        start_cuda();
+        if (job->fast_jpeg && input_count > 1 && !failed(&choice.start_report))
+            in_background(start_nvjpeg);
         if (insists && failed(&choice.start_report))
             return fail_as(report, FAILURE_NO_DEVICE, "%s; use --device cpu or auto",
                            choice.start_report.cause);
@@ -115,9 +145,7 @@ void note_cpu_time(Shape input, double total_ms, double movable_ms, size_t input
             movable_ms - GPU_IMAGE_MS - (double)packed_bytes(input) / BUS_BYTES_PER_MS;
     if (choice.state == GPU_UNTOUCHED && start_would_pay(inputs_left)) {
         choice.state = GPU_STARTING;
-        pthread_t starter;
-        if (pthread_create(&starter, NULL, start_gpu, NULL) == 0)
-            pthread_detach(starter);
+        in_background(start_everything);
     }
     pthread_mutex_unlock(&choice.lock);
 }

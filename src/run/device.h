@@ -6,7 +6,8 @@
 #include "run/job.h"
 
 // Starts the GPU at once where the job insists on it. A process has one choice, as it has one CUDA.
-bool device_choice_open(const Job *job, size_t input_count, Budget *budget, Report *report);
+bool device_choice_open(const Job *job, size_t input_count, Format output, Budget *budget,
+                        Report *report);
 
 bool gpu_is_in_use(void);
 bool should_use_gpu(Shape input);

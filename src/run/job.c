@@ -50,7 +50,7 @@ static bool open_devices(Run *run, Report *report) {
     run->cpu_backend = cpu_best_backend();
     run->threads = thread_pool_create(job->threads);
     return (run->threads || fail_out_of_memory(report)) &&
-           device_choice_open(job, run->count, &run->budget, report);
+           device_choice_open(job, run->count, run->naming.format, &run->budget, report);
 }
 
 bool run_job(const Job *job, const Observer *observer, Report *report) {

@@ -168,6 +168,10 @@ static void drop_left_out(InputList *list, const bool *left_out) {
 bool select_inputs(const Job *job, const Naming *naming, InputList *list, Report *report) {
     if (list->count < 2)
         return true;
+    if (naming->is_stream)
+        return fail_as(report, FAILURE_USAGE,
+                       "-o %s takes one result, but there are %zu inputs; give -o a folder",
+                       job->output, list->count);
     Selection selection = {.job = job,
                            .naming = naming,
                            .list = list,

@@ -38,7 +38,7 @@ RGB=$IMAGES/pictures/rgb.png
     fails 2 "no levels" transpose "$RGB" -o '{level}.png'
     fails 2 "cannot write .tiff" transpose "$RGB" -o x.tiff
     fails 2 "takes one result" pyramid "$RGB" -o -
-    fails 2 "would share an output" transpose "$RGB" "$IMAGES/pictures/grey.png" -o -
+    fails 2 "takes one result" transpose "$RGB" "$IMAGES/pictures/grey.png" -o -
 }
 
 @test "outputs: standard input and output carry images, and nothing else" {
@@ -51,7 +51,7 @@ RGB=$IMAGES/pictures/rgb.png
 # bats test_tags=once
 @test "outputs: a pipe is written directly" {
     mkfifo pipe
-    cat pipe >copy.png &
+    timeout 30 cat pipe >copy.png &
     exits_with 0 ncvtool convert "$RGB" --type u8 -o pipe
     wait $!
     [[ -p pipe ]]
