@@ -236,10 +236,11 @@ SHARED_INLINE void round_step(uint8_t *target, SampleType type, const __m256d *v
         quads[i] = _mm256_castpd_si256(values[i] + (0x1p52 - least));
         seen |= quads[i] ^ _mm256_castpd_si256(_mm256_set1_pd(0x1p52));
     }
-    if (!_mm256_testz_si256(seen, repeat_bits(UINT64_MAX << 8 * sample_bytes(type), 8)))
+    if (!_mm256_testz_si256(seen, repeat_bits(UINT64_MAX << 8 * sample_bytes(type), 8))) {
 #pragma GCC unroll 8
         for (size_t i = 0; i < STEP_QUADS; i++)
             quads[i] = clamp_quad(values[i], least, greatest, clamped);
+    }
 #pragma GCC unroll 4
     for (size_t i = 0; i < STEP_VECTORS; i++) {
         __m256 lows = _mm256_shuffle_ps(_mm256_castsi256_ps(quads[2 * i]),

@@ -112,7 +112,7 @@ bool value_to_pixel(const Value *value, Shape shape, PixelValue *pixel, Report *
                     "alpha",
                     value->option);
 
-    _Alignas(uint64_t) uint8_t samples[MAX_PIXEL_BYTES], fitted[MAX_PIXEL_BYTES];
+    _Alignas(uint64_t) uint8_t samples[MAX_PIXEL_BYTES] = {0}, fitted[MAX_PIXEL_BYTES];
     for (size_t c = 0; c < value->channels; c++)
         store_bits(samples, c, sample_bytes(shape.type),
                    value->is_colour ? colour_bits(value->numbers[c], shape.type)
