@@ -49,6 +49,7 @@ typedef struct {
     const char *relative_path; // below the folder it was found in; else the file's name
     Image input;               // upright, on the executor's device; may be changed in place
     bool input_is_indices;     // --palette-index found a palette
+    size_t palette_size;       // its number of colours
     Format format;             // what the user chose, else FORMAT_NONE
     bool is_reference;         // this is the plain C run of --verify
     const void *input_state;   // from `open_input`

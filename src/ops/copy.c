@@ -1,9 +1,11 @@
 #include "ops/mask.h"
+#include "ops/palette.h"
 
 typedef struct {
     MaskSettings mask;
     const char *onto_path;
     SideImage onto;
+    size_t greatest_onto_index; // under --palette-index
 } Settings;
 
 static const Option options[] = {
@@ -13,14 +15,26 @@ static const Option options[] = {
     {0},
 };
 
+static size_t greatest_byte(const Image *image) {
+    size_t greatest = 0;
+    for (size_t y = 0; y < image->shape.height; y++)
+        for (size_t x = 0; x < row_bytes(image->shape); x++)
+            greatest = max_size(greatest, image_row(image, y)[x]);
+    return greatest;
+}
+
 static bool prepare(void *opaque, Invocation *invocation, Report *report) {
     Settings *settings = opaque;
     if (!settings->mask.path)
         return fail_as(report, FAILURE_USAGE,
                        "copy needs --mask IMAGE; to copy whole images, use convert");
-    return mask_prepare(&settings->mask, invocation, report) &&
-           (!settings->onto_path ||
-            side_image_load(&settings->onto, settings->onto_path, invocation, report));
+    if (!mask_prepare(&settings->mask, invocation, report) ||
+        (settings->onto_path &&
+         !side_image_load(&settings->onto, settings->onto_path, invocation, report)))
+        return false;
+    if (invocation->read.palette_index)
+        settings->greatest_onto_index = greatest_byte(&settings->onto.image);
+    return true;
 }
 
 static bool check_onto(const Settings *settings, Shape shape, Report *report) {
@@ -55,7 +69,8 @@ static void apply(const void *opaque, Task *task) {
         KERNELS(exec, fill)->copy_masked(exec, &task->input, &rest, &onto);
     }
     add_result(task, task->input, NO_LEVEL);
-    task->keeps_profile = task->keeps_palette = true;
+    task->keeps_profile = true;
+    keep_palette_up_to(task, settings->greatest_onto_index);
 }
 
 static void release(void *opaque) {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "ops/mask.h"
+#include "ops/palette.h"
 #include "ops/value.h"
 
 // A rectangle's extent along one axis. It may reach outside the image.
@@ -149,7 +150,8 @@ static void apply(const void *opaque, Task *task) {
         KERNELS(exec, fill)->fill(exec, &window, &pixel);
     }
     add_result(task, image, NO_LEVEL);
-    task->keeps_profile = task->keeps_palette = true;
+    task->keeps_profile = true;
+    keep_palette_up_to(task, pixel.bytes[0]);
 }
 
 static void release(void *opaque) {

@@ -88,6 +88,7 @@ static void begin_task(Passage *passage, Executor *exec) {
                            .relative_path = input_relative_path(passage->input),
                            .input.shape = upright_shape(passage),
                            .input_is_indices = passage->header.metadata.palette.colours.size > 0,
+                           .palette_size = passage->header.metadata.palette.colours.size / 3,
                            .format = passage->run->naming.format,
                            .input_state = passage->input_state};
 }

@@ -54,3 +54,17 @@ selects() {
     succeeds "${options[@]}" -o backdrop.png --force
     same_pixels backdrop.png "$IMAGES/copy/onto.png"
 }
+
+# bats test_tags=once
+@test "copy: a palette stays while it has the backdrop's indices" {
+    make_image mask.npy 3x1x1 u8 1 1 0
+    make_image labels.npy 3x1x1 u8 255
+    local options=(copy "$IMAGES/fill/two_colours.png" --palette-index --mask mask.npy -o out.png)
+    succeeds "${options[@]}"
+    succeeds convert out.png -o out.npy
+    has_samples out.npy 0 0 0 255 0 0 0 0 0
+    succeeds "${options[@]}" --onto labels.npy
+    warns "index 255 is past the palette's 2 colours"
+    succeeds convert out.png -o out.npy
+    has_samples out.npy 0 1 255
+}

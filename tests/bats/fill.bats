@@ -112,3 +112,16 @@ gives_pixel() {
     contains "$stderr" "the image is 13x9 but the mask $IMAGES/fill/disc.png is 67x45"
     equals "$(ls out)" rgb.png
 }
+
+# bats test_tags=once
+@test "fill: a palette stays while it has the index" {
+    local options=(fill "$IMAGES/fill/two_colours.png" --palette-index --rect '0,0,1,1')
+    succeeds "${options[@]}" --value 1 -o red.png
+    succeeds convert red.png -o red.npy
+    has_samples red.npy 255 0 0 255 0 0 255 0 0
+    succeeds "${options[@]}" --value 2 -o indices.png
+    warns "index 2 is past the palette's 2 colours"
+    succeeds convert indices.png -o indices.npy
+    has_samples indices.npy 2 1 1
+    fails 1 "give an index" "${options[@]}" --value red
+}

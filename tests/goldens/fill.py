@@ -1,8 +1,10 @@
 """fill, by NumPy's indexing. The masks, which copy takes too, are made here."""
 
+import struct
+
 import numpy as np
 
-from .support import every_format, noise, pictures
+from .support import every_format, noise, pictures, png_chunk, stored_zlib
 
 
 def disc():
@@ -35,7 +37,19 @@ def grey_pixel(image, level):
     return pixel
 
 
+def two_colour_png():
+    """Indices 0 1 1 into black and red."""
+    chunks = {
+        b"IHDR": struct.pack(">IIBB3x", 3, 1, 8, 3),
+        b"PLTE": bytes([0, 0, 0, 255, 0, 0]),
+        b"IDAT": stored_zlib(bytes([0, 0, 1, 1])),
+        b"IEND": b"",
+    }
+    return b"\x89PNG\r\n\x1a\n" + b"".join(png_chunk(*chunk) for chunk in chunks.items())
+
+
 def goldens():
+    yield "two_colours.png", two_colour_png()
     yield "disc.png", disc()
     yield "speckles_rgba.png", speckles(13, 9, 4)
     yield "speckles_rgb.png", speckles(67, 45, 3)
