@@ -124,8 +124,8 @@ SHARED_INLINE size_t look_up_row(const Expansion *expansion, uint8_t *target, co
                                  size_t channels) {
     size_t depth = expansion->png->depth, step = expansion->pass.x_step * channels, greatest = 0;
     for (size_t bit = 0, end = expansion->pass.width * depth; bit < end; bit += depth) {
-        size_t value =
-            depth == 8 ? row[bit / 8] : (uint8_t)(row[bit / 8] << bit % 8) >> (8 - depth);
+        size_t value = depth == 8 ? row[bit / 8]
+                                  : ((size_t)row[bit / 8] << bit % 8 & UINT8_MAX) >> (8 - depth);
         greatest = max_size(greatest, value);
         memcpy(target, expansion->table[value], channels);
         target += step;

@@ -41,6 +41,7 @@ static const Signature signatures[] = {
     FOREIGN(0, "\xff\x4f\xff\x51", "JPEG 2000"),
     FOREIGN(0, "v/1\x01", "OpenEXR"),
     FOREIGN(0, "qoif", "QOI"),
+    FOREIGN(0, "\0\0\1\0", "ICO"),
     FOREIGN(0, "DDS ", "DDS"),
     FOREIGN(0, "\xabKTX", "KTX"),
     FOREIGN(0, "SIMPLE  =", "FITS"),
