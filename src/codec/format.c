@@ -95,3 +95,11 @@ bool format_can_hold(Format format, Shape shape, Report *report) {
                     format == FORMAT_PNG ? "npy" : format_name(default_format(shape)));
     return true;
 }
+
+void warn_if_extension_misleads(const char *extension, Shape shape, Report *report) {
+    bool is_grey = shape.channels == 1;
+    if (strcasecmp(extension, is_grey ? "ppm" : "pgm") == 0)
+        add_warning(report,
+                    "a .%s file is written in %s; `ncvtool convert --channels %d` fits the name",
+                    extension, is_grey ? "grey" : "colour", is_grey ? 3 : 1);
+}

@@ -35,3 +35,6 @@ Format default_format(Shape shape);
 
 // The failure gives the `convert` command that would make the image fit.
 bool format_can_hold(Format format, Shape shape, Report *report);
+
+// PNM's extensions also say grey or colour.
+void warn_if_extension_misleads(const char *extension, Shape shape, Report *report);

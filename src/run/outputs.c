@@ -3,12 +3,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "run/paths.h"
+
 static bool add_output(const Naming *naming, const Input *input, const Result *result,
                        Format format, Outcome *outcome) {
     char level[16], path[PATH_MAX];
     snprintf(level, sizeof level, "%d", result->level);
     if (!naming_expand(naming, input, level, format_name(format), path))
         return fail(&outcome->report, "the output's path is too long");
+    warn_if_extension_misleads(path_extension(path), result->image.shape, &outcome->report);
     Output output = {strdup(path), result->image.shape, result->level};
     if (!output.path)
         return fail_out_of_memory(&outcome->report);

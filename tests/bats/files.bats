@@ -96,6 +96,16 @@ load helpers
 }
 
 # bats test_tags=once
+@test "colour in a .pgm, or grey in a .ppm, earns a warning" {
+    succeeds convert "$IMAGES/pictures/rgb.png" -o a.pgm
+    warns "--channels 1"
+    succeeds convert "$IMAGES/pictures/grey.png" -o a.ppm
+    warns "--channels 3"
+    succeeds convert "$IMAGES/pictures/grey.png" -o a.pgm
+    warns_of_nothing
+}
+
+# bats test_tags=once
 @test "PFM rows run upward in either byte order, and a scale is not applied" {
     printf 'Pf\n# comment\n1 2\n2.5\n\077\200\0\0\100\0\0\0' >a.pfm
     succeeds convert a.pfm -o b.pfm
