@@ -8,6 +8,8 @@
 
 enum {
     STRIP_MARGIN = 64, // vector code reads and writes this far past a strip's bytes
+    STRIP_BIT_WORDS = PNG_STRIP_BYTES / 64 + 4,
+    SHORT_RUN = 32, // runs below this are nearly all, and are handled by their length
 };
 
 // A strip of the filtered stream, and the runs that counting found in it.
@@ -17,7 +19,7 @@ typedef struct {
     uint32_t size, run_count;
     // Where each run starts and ends. A literal stands before each.
     uint16_t run_edges[2 * PNG_STRIP_BYTES / (DEFLATE_MIN_RUN + 1) + STRIP_MARGIN];
-    uint32_t non_literals[PNG_STRIP_BYTES / 32]; // a bit for each byte; for vector code only
+    uint64_t non_literals[STRIP_BIT_WORDS]; // a bit for each byte; for vector code only
 } Strip;
 
 typedef struct {

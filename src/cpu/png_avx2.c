@@ -16,47 +16,57 @@ SHARED_INLINE __m256i load(const void *bytes) {
     return _mm256_loadu_si256(bytes);
 }
 
-SHARED_INLINE uint64_t repeats_at(const Strip *strip, size_t at) {
-    if (at >= strip->size)
-        return 0;
-    const uint8_t *bytes = (const uint8_t *)strip + offsetof(Strip, bytes) + at;
-    uint32_t low = (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(load(bytes), load(bytes - 1)));
-    uint32_t high =
-        (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(load(bytes + 32), load(bytes + 31)));
-    return _bzhi_u64(low | (uint64_t)high << 32, (uint32_t)min_size(strip->size - at, 64));
-}
-
-// Writes in fours, so that the loop's length is easy to predict.
+// Writes in fours, so that the loop's length is easy to predict. Volatile keeps the compiler from
+// gathering them into a vector, which takes twice the instructions.
 SHARED_INLINE uint16_t *list_bits(uint64_t bits, size_t at, uint16_t *list) {
-    uint16_t *end = list + __builtin_popcountll(bits);
-    do {
+    volatile uint16_t *next = list;
+    list += __builtin_popcountll(bits);
+    while (bits) {
 #pragma GCC unroll 4
         for (int i = 0; i < 4; i++, bits = _blsr_u64(bits))
-            *list++ = (uint16_t)(at + _tzcnt_u64(bits));
-    } while (bits);
-    return end;
+            *next++ = (uint16_t)(at + _tzcnt_u64(bits));
+    }
+    return list;
+}
+
+static void find_repeats(Strip *strip, uint64_t *repeats) {
+    uint8_t *bytes = (uint8_t *)strip + offsetof(Strip, bytes);
+    size_t size = strip->size;
+    bytes[-1] = (uint8_t)~bytes[0];
+    memset(bytes + size, 0, STRIP_MARGIN);
+#pragma GCC unroll 4
+    for (size_t at = 0; at <= size / 64 * 64 + VECTOR_BYTES; at += VECTOR_BYTES) {
+        int equal = _mm256_movemask_epi8(_mm256_cmpeq_epi8(load(bytes + at), load(bytes + at - 1)));
+        memcpy((uint8_t *)repeats + at / 8, &equal, sizeof equal);
+    }
+    repeats[size / 64] = _bzhi_u64(repeats[size / 64], size % 64);
+    memset(repeats + size / 64 + 1, 0, 4 * sizeof *repeats);
 }
 
 static void find_runs(Strip *strip) {
-    size_t size = strip->size, at = 0;
-    strip->front_margin[STRIP_MARGIN - 1] = (uint8_t)~strip->bytes[0];
-    memset(strip->bytes + size, 0, STRIP_MARGIN);
+    size_t words = strip->size / 64 + 1;
+    uint64_t repeats[STRIP_BIT_WORDS + 1];
+    find_repeats(strip, repeats);
+    // In fours, which the compiler turns into vectors.
+    uint64_t heads[STRIP_BIT_WORDS + 1], *in_runs = strip->non_literals;
+    heads[0] = 0;
+    for (size_t i = 0; i < (words + 3) / 4 * 4; i++)
+        heads[i + 1] = deflate_run_heads(repeats[i], repeats[i + 1]);
+    for (size_t i = 0; i < (words + 3) / 4 * 4; i++)
+        in_runs[i] = deflate_run_bytes(heads[i + 1], heads[i]);
+
     uint16_t *edge = strip->run_edges;
-    uint64_t repeats = repeats_at(strip, 0), previous_heads = 0, was_in_run = 0;
-    for (; at < size; at += 64) {
-        uint64_t next_repeats = repeats_at(strip, at + 64);
-        uint64_t heads = deflate_run_heads(repeats, next_repeats);
-        uint64_t in_runs = deflate_run_bytes(heads, previous_heads);
-        edge = list_bits(in_runs ^ (in_runs << 1 | was_in_run), at, edge);
-        uint64_t skipped = in_runs | (size - at < 64 ? UINT64_MAX << (size - at) : 0);
-        memcpy(strip->non_literals + at / 32, &skipped, sizeof skipped);
-        repeats = next_repeats;
-        previous_heads = heads;
-        was_in_run = in_runs >> 63;
-    }
-    if (was_in_run)
-        *edge++ = (uint16_t)at;
+    for (uint64_t i = 0, was_in_run = 0; i < words; was_in_run = in_runs[i++] >> 63)
+        edge = list_bits(in_runs[i] ^ (in_runs[i] << 1 | was_in_run), 64 * i, edge);
     strip->run_count = (uint32_t)(edge - strip->run_edges) / 2;
+    *edge = UINT16_MAX;
+    in_runs[words - 1] |= UINT64_MAX << strip->size % 64;
+}
+
+SHARED_INLINE uint32_t non_literals_at(const Strip *strip, size_t at) {
+    uint32_t bits;
+    memcpy(&bits, (const uint8_t *)strip->non_literals + at / 8, sizeof bits);
+    return bits;
 }
 
 // 0xff in the bytes whose bits are clear.
@@ -78,28 +88,28 @@ SHARED_INLINE bool are_small(__m256i biased) {
 }
 
 typedef struct {
-    alignas(32) uint16_t pairs[SMALL_VALUES * SMALL_VALUES]; // of small values, biased
-    uint16_t singles[4][256]; // four tables, so that equal neighbours do not wait for each other
+    alignas(32) uint32_t pairs[SMALL_VALUES * SMALL_VALUES]; // of small values, biased
+    uint32_t singles[4][256]; // four tables, so that equal neighbours do not wait for each other
 } Tally;
 
 static void add_tally(const Tally *tally, uint32_t *counts) {
     enum {
-        LANES = 16,
+        LANES = 8,
         ROW_VECTORS = SMALL_VALUES / LANES
     };
     __m256i columns[ROW_VECTORS] = {0};
     for (size_t second = 0; second < SMALL_VALUES; second++) {
         __m256i row = _mm256_setzero_si256();
-#pragma GCC unroll 4
+#pragma GCC unroll 8
         for (size_t i = 0; i < ROW_VECTORS; i++) {
             __m256i part = load(tally->pairs + second * SMALL_VALUES + i * LANES);
             row += part; // no 16-bit lane carries, since a strip has fewer bytes than that
             columns[i] += part;
         }
         uint64_t lanes = (uint64_t)(row[0] + row[1] + row[2] + row[3]);
-        counts[(uint8_t)(second - SMALL_BIAS)] += (uint32_t)(lanes * 0x0001000100010001 >> 48);
+        counts[(uint8_t)(second - SMALL_BIAS)] += (uint32_t)(lanes + (lanes >> 32));
     }
-    uint16_t firsts[SMALL_VALUES];
+    uint32_t firsts[SMALL_VALUES];
     memcpy(firsts, columns, sizeof firsts);
     for (size_t first = 0; first < SMALL_VALUES; first++)
         counts[(uint8_t)(first - SMALL_BIAS)] += firsts[first];
@@ -119,7 +129,7 @@ static void count_literals(Strip *strip, uint32_t *counts) {
         alignas(32) uint8_t singles[PAGE_BYTES];
         size_t pair_count = 0, single_count = 0, end = min_size(page + PAGE_BYTES, strip->size);
         for (size_t at = page; at < end; at += VECTOR_BYTES) {
-            uint32_t skipped = strip->non_literals[at / VECTOR_BYTES];
+            uint32_t skipped = non_literals_at(strip, at);
             __m256i bytes = load(strip->bytes + at) & clear_bits_as_bytes(skipped);
             __m256i biased = add_bias(bytes);
             bool has_literals = skipped != UINT32_MAX, is_small = are_small(biased);
@@ -130,10 +140,15 @@ static void count_literals(Strip *strip, uint32_t *counts) {
             single_count += (size_t)!is_small * VECTOR_BYTES;
             false_zeros += (uint32_t)__builtin_popcount(skipped) % VECTOR_BYTES;
         }
-        for (size_t i = 0; i < pair_count; i += 16)
-#pragma GCC unroll 16
-            for (size_t k = 0; k < 16; k++)
-                tally.pairs[pairs[i + k]]++;
+        for (size_t i = 0; i < pair_count; i += 8) {
+            size_t eight[8];
+#pragma GCC unroll 8
+            for (size_t k = 0; k < 8; k++)
+                eight[k] = ((volatile uint16_t *)pairs)[i + k];
+#pragma GCC unroll 8
+            for (size_t k = 0; k < 8; k++)
+                tally.pairs[eight[k]]++;
+        }
         for (size_t i = 0; i < single_count; i += 16)
 #pragma GCC unroll 16
             for (size_t k = 0; k < 16; k++)
@@ -220,7 +235,7 @@ SHARED_INLINE void spell_literals(const Strip *strip, const LiteralTable *table,
                                   size_t end, Quads *quads) {
     for (size_t at = page; at < end; at += VECTOR_BYTES) {
         Halves found = look_up_literals(table, load(strip->bytes + at),
-                                        strip->non_literals[at / VECTOR_BYTES]);
+                                        non_literals_at(strip, at));
         __m256i front = _mm256_unpacklo_epi8(found.low, found.high);
         __m256i back = _mm256_unpackhi_epi8(found.low, found.high);
         store_quads(quads, (at - page) / 4, _mm256_unpacklo_epi64(front, back));
@@ -229,57 +244,87 @@ SHARED_INLINE void spell_literals(const Strip *strip, const LiteralTable *table,
 }
 
 typedef struct {
-    const uint16_t *run, *runs_end;
+    const Codeword *code;
+    Codeword short_runs[SHORT_RUN];
+    const uint16_t *run;
     size_t at; // where the next match starts; past the strip if there is none
-} MatchCursor;
+} Matches;
 
-SHARED_INLINE void spell_matches(MatchCursor *cursor, const Codeword *code, size_t page, size_t end,
-                                 Quads *quads) {
-    while (cursor->at < end) {
-        DeflateToken match = deflate_match((uint32_t)(cursor->run[1] - cursor->at));
-        Codeword word = deflate_spell(code[match.symbol], match);
-        size_t slot = quad_slot((cursor->at - page) / 4);
-        quads->bits[slot] |= (uint64_t)word.bits << quads->lengths[slot];
-        quads->lengths[slot] += word.length;
-        cursor->at += match.covers;
-        if (cursor->at == cursor->run[1]) {
-            cursor->run += 2;
-            cursor->at = cursor->run < cursor->runs_end ? cursor->run[0] : SIZE_MAX;
-        }
-    }
+SHARED_INLINE void append_to_quad(Quads *quads, size_t at, Codeword word) {
+    size_t slot = quad_slot(at / 4);
+    quads->bits[slot] |= (uint64_t)word.bits << quads->lengths[slot];
+    quads->lengths[slot] += word.length;
 }
 
-// Two quads nearly always fit one store.
-SHARED_INLINE void put_quads(BitWriter *writer, Quads *quads, size_t count) {
-    for (size_t slot = 0; slot < count; slot += 8) {
-        uint64_t *bits = quads->bits + slot, *lengths = quads->lengths + slot;
-        __m256i even_lengths = load(lengths), sums = even_lengths + load(lengths + 4);
-        if (_mm256_movemask_epi8(_mm256_cmpgt_epi32(sums, _mm256_set1_epi32(MAX_PUT_BITS)))) {
-#pragma GCC unroll 8
-            for (size_t quad = 0; quad < 8; quad++)
-                put_bits(writer, bits[quad_slot(quad)], lengths[quad_slot(quad)]);
-            continue;
+SHARED_INLINE void spell_matches(Matches *matches, size_t page, Quads *quads) {
+    const uint16_t *run = matches->run;
+    size_t at = matches->at;
+    while (at < page + PAGE_BYTES) {
+        uint32_t left = (uint32_t)(run[1] - at);
+        if (left < SHORT_RUN) {
+            append_to_quad(quads, at - page, matches->short_runs[left]);
+        } else {
+            DeflateToken match = deflate_match(left);
+            append_to_quad(quads, at - page, deflate_spell(matches->code[match.symbol], match));
+            at += match.covers;
+            if (match.covers < left)
+                continue;
         }
-        *(__m256i *)bits |= _mm256_sllv_epi64(load(bits + 4), even_lengths);
-        *(__m256i *)lengths = sums;
-#pragma GCC unroll 4
-        for (size_t i = 0; i < 4; i++)
-            put_bits(writer, ((volatile uint64_t *)bits)[i], ((volatile uint64_t *)lengths)[i]);
+        run += 2;
+        at = run[0];
     }
+    matches->run = run;
+    matches->at = at;
+}
+
+SHARED_INLINE void interleave(uint64_t *target, __m256i even, __m256i odd) {
+    __m256i low = _mm256_unpacklo_epi64(even, odd), high = _mm256_unpackhi_epi64(even, odd);
+    *(__m256i *)target = _mm256_permute2x128_si256(low, high, 0x20);
+    *(__m256i *)(target + 4) = _mm256_permute2x128_si256(low, high, 0x31);
+}
+
+// Two quads nearly always fit one store. Returns how many entries are left, now in order.
+SHARED_INLINE size_t join_quads(Quads *quads, size_t count) {
+    size_t kept = 0;
+    for (size_t slot = 0; slot < count; slot += 8) {
+        __m256i even = load(quads->bits + slot), even_lengths = load(quads->lengths + slot);
+        __m256i odd = load(quads->bits + slot + 4), odd_lengths = load(quads->lengths + slot + 4);
+        __m256i sums = even_lengths + odd_lengths;
+        if (_mm256_movemask_epi8(_mm256_cmpgt_epi32(sums, _mm256_set1_epi32(MAX_PUT_BITS)))) {
+            interleave(quads->bits + kept, even, odd);
+            interleave(quads->lengths + kept, even_lengths, odd_lengths);
+            kept += 8;
+        } else {
+            *(__m256i *)(quads->bits + kept) = even | _mm256_sllv_epi64(odd, even_lengths);
+            *(__m256i *)(quads->lengths + kept) = sums;
+            kept += _mm256_testz_si256(sums, sums) ? 0 : 4;
+        }
+    }
+    return kept;
+}
+
+SHARED_INLINE void put_quads(BitWriter *writer, const Quads *quads, size_t count) {
+    for (size_t i = 0; i < count; i += 4)
+#pragma GCC unroll 4
+        for (size_t k = 0; k < 4; k++)
+            put_bits(writer, quads->bits[i + k], quads->lengths[i + k]);
 }
 
 static void put_symbols(const Strip *strip, const Codeword *code, BitWriter *shared_writer) {
     BitWriter writer = *shared_writer; // a copy stays in registers
     LiteralTable table;
     fill_literal_table(&table, code);
-    MatchCursor cursor = {strip->run_edges, strip->run_edges + 2 * (size_t)strip->run_count,
-                          strip->run_count ? strip->run_edges[0] : SIZE_MAX};
+    Matches matches = {.code = code, .run = strip->run_edges, .at = strip->run_edges[0]};
+    for (uint32_t length = DEFLATE_MIN_RUN; length < SHORT_RUN; length++) {
+        DeflateToken match = deflate_match(length);
+        matches.short_runs[length] = deflate_spell(code[match.symbol], match);
+    }
     for (size_t page = 0; page < strip->size; page += PAGE_BYTES) {
         size_t end = min_size(page + PAGE_BYTES, strip->size);
         Quads quads;
         spell_literals(strip, &table, page, end, &quads);
-        spell_matches(&cursor, code, page, end, &quads);
-        put_quads(&writer, &quads, divide_up(end - page, 4));
+        spell_matches(&matches, page, &quads);
+        put_quads(&writer, &quads, join_quads(&quads, divide_up(end - page, 4)));
     }
     *shared_writer = writer;
 }

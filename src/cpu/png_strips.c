@@ -32,14 +32,18 @@ static void filter_strip(const StripSteps *steps, const Image *image, size_t ind
 }
 
 static void count_matches(const Strip *strip, uint32_t *counts) {
+    uint32_t short_runs[SHORT_RUN] = {0};
     for (size_t run = 0; run < strip->run_count; run++) {
         uint32_t left = (uint32_t)(strip->run_edges[2 * run + 1] - strip->run_edges[2 * run]);
-        do {
+        while (left >= SHORT_RUN) {
             DeflateToken match = deflate_match(left);
             counts[match.symbol]++;
             left -= match.covers;
-        } while (left);
+        }
+        short_runs[left]++;
     }
+    for (uint32_t length = DEFLATE_MIN_RUN; length < SHORT_RUN; length++)
+        counts[deflate_match(length).symbol] += short_runs[length];
 }
 
 static PngStrip encode_strip(Encoding *encoding, const Image *image, size_t index) {
