@@ -103,7 +103,7 @@ static void add_tally(const Tally *tally, uint32_t *counts) {
 #pragma GCC unroll 8
         for (size_t i = 0; i < ROW_VECTORS; i++) {
             __m256i part = load(tally->pairs + second * SMALL_VALUES + i * LANES);
-            row += part; // no 16-bit lane carries, since a strip has fewer bytes than that
+            row += part; // as 64-bit lanes, but no count carries into the next
             columns[i] += part;
         }
         uint64_t lanes = (uint64_t)(row[0] + row[1] + row[2] + row[3]);
@@ -140,15 +140,10 @@ static void count_literals(Strip *strip, uint32_t *counts) {
             single_count += (size_t)!is_small * VECTOR_BYTES;
             false_zeros += (uint32_t)__builtin_popcount(skipped) % VECTOR_BYTES;
         }
-        for (size_t i = 0; i < pair_count; i += 8) {
-            size_t eight[8];
-#pragma GCC unroll 8
-            for (size_t k = 0; k < 8; k++)
-                eight[k] = ((volatile uint16_t *)pairs)[i + k];
-#pragma GCC unroll 8
-            for (size_t k = 0; k < 8; k++)
-                tally.pairs[eight[k]]++;
-        }
+        for (size_t i = 0; i < pair_count; i += 16)
+#pragma GCC unroll 16
+            for (size_t k = 0; k < 16; k++)
+                tally.pairs[pairs[i + k]]++;
         for (size_t i = 0; i < single_count; i += 16)
 #pragma GCC unroll 16
             for (size_t k = 0; k < 16; k++)
@@ -234,8 +229,7 @@ SHARED_INLINE void store_quads(Quads *quads, size_t slot, __m256i words) {
 SHARED_INLINE void spell_literals(const Strip *strip, const LiteralTable *table, size_t page,
                                   size_t end, Quads *quads) {
     for (size_t at = page; at < end; at += VECTOR_BYTES) {
-        Halves found = look_up_literals(table, load(strip->bytes + at),
-                                        non_literals_at(strip, at));
+        Halves found = look_up_literals(table, load(strip->bytes + at), non_literals_at(strip, at));
         __m256i front = _mm256_unpacklo_epi8(found.low, found.high);
         __m256i back = _mm256_unpackhi_epi8(found.low, found.high);
         store_quads(quads, (at - page) / 4, _mm256_unpacklo_epi64(front, back));
