@@ -1,6 +1,6 @@
 #include "codec/png_fast.h"
 
-static size_t worst_case_room(Shape shape) {
+size_t png_fast_room(Shape shape) {
     size_t last = png_strip_count(shape) - 1;
     return last * png_chunk_room(PNG_STRIP_BYTES + PNG_STRIP_GROWTH) +
            png_chunk_room(png_strip_bytes(shape, last) + PNG_STRIP_GROWTH);
@@ -11,7 +11,7 @@ PngBatch png_fast_encode(Executor *exec, const Image *images, size_t count) {
     PngBatch batch = {.images = images, .image_count = count};
     for (size_t i = 0; i < count; i++) {
         batch.strip_count += png_strip_count(images[i].shape);
-        batch.room += worst_case_room(images[i].shape);
+        batch.room += png_fast_room(images[i].shape);
     }
     batch.strips = exec_alloc(host, batch.strip_count * sizeof *batch.strips);
     batch.chunks = exec_alloc(host, batch.room);

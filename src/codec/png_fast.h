@@ -3,6 +3,9 @@
 #include "core/kernels/png.h"
 #include "exec/executor.h"
 
+// Enough for the IDAT chunks of any image of this shape.
+size_t png_fast_room(Shape shape);
+
 // Encodes the pixels of all `images` together, where they lie, into the host's arena.
 PngBatch png_fast_encode(Executor *exec, const Image *images, size_t count);
 

@@ -2,5 +2,5 @@
 
 #include "exec/executor.h"
 
-// The IDAT chunks of `image`, as small as libdeflate gets them, in the host's arena.
-Bytes png_small_pixels(Executor *exec, const Image *image);
+// The IDAT chunks of `image`, never larger than the fast encoder's, in the host's arena.
+Bytes png_small_pixels(Executor *exec, const Image *image, bool is_indexed);

@@ -30,7 +30,8 @@ void png_write_images(Executor *exec, const WriteOptions *options, const Metadat
     if (options->small_png) {
         for (size_t i = 0; i < count; i++) {
             Bytes *pixels = frame_file(host, images[i].shape, metadata, colours, 1, &files[i]);
-            Bytes chunks = png_small_pixels(exec, &images[i]);
+            Bytes chunks =
+                png_small_pixels(exec, &images[i], png_is_indexed(images[i].shape, metadata));
             exec_copy(host, pixels, &chunks, sizeof chunks);
         }
         return;

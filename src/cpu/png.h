@@ -37,6 +37,9 @@ extern const StripSteps png_steps_plain, png_steps_avx2;
 // PngKernels.encode, by the steps of the executor's back end.
 void png_encode_on_cpu(Executor *exec, const PngBatch *batch);
 
+// The whole stream, with the filters that the fast encoder would choose.
+void png_filter_image(const Executor *exec, const Image *image, uint8_t *stream);
+
 void png_filter_plain(PngRow row, PngFilter filter, size_t x, size_t end, uint8_t *target);
 
 uint64_t png_probe_filters_avx2(PngRow row, PngProbes probes);

@@ -15,20 +15,27 @@ typedef struct {
     atomic_size_t used_room;
 } Encoding;
 
-static void filter_strip(const StripSteps *steps, const Image *image, size_t index, Strip *strip) {
+static void filter_strip(const StripSteps *steps, const Image *image, size_t index,
+                         uint8_t *target) {
     size_t width = row_bytes(image->shape), start = index * PNG_STRIP_BYTES;
     size_t column = start % (width + 1);
     PngProbes probes = png_probes(image->shape);
-    strip->size = png_strip_bytes(image->shape, index);
-    for (size_t y = start / (width + 1), filled = 0; filled < strip->size; y++, column = 0) {
+    size_t size = png_strip_bytes(image->shape, index);
+    for (size_t y = start / (width + 1), filled = 0; filled < size; y++, column = 0) {
         PngRow row = png_row(image, y);
         PngFilter filter = png_cheapest_filter(row.above ? steps->probe_filters(row, probes) : 0);
         if (column == 0)
-            strip->bytes[filled++] = (uint8_t)filter;
-        size_t x = column ? column - 1 : 0, count = min_size(width - x, strip->size - filled);
-        steps->filter(row, filter, x, x + count, strip->bytes + filled);
+            target[filled++] = (uint8_t)filter;
+        size_t x = column ? column - 1 : 0, count = min_size(width - x, size - filled);
+        steps->filter(row, filter, x, x + count, target + filled);
         filled += count;
     }
+}
+
+void png_filter_image(const Executor *exec, const Image *image, uint8_t *stream) {
+    (void)exec; // unused where there is no vector code
+    for (size_t index = 0; index < png_strip_count(image->shape); index++)
+        filter_strip(CPU_KERNELS(exec, png_steps), image, index, stream + index * PNG_STRIP_BYTES);
 }
 
 static void count_matches(const Strip *strip, uint32_t *counts) {
@@ -50,7 +57,8 @@ static PngStrip encode_strip(Encoding *encoding, const Image *image, size_t inde
     const StripSteps *steps = encoding->steps;
     bool is_first = index == 0, is_last = index + 1 == png_strip_count(image->shape);
     Strip strip;
-    filter_strip(steps, image, index, &strip);
+    strip.size = png_strip_bytes(image->shape, index);
+    filter_strip(steps, image, index, strip.bytes);
 
     uint32_t counts[DEFLATE_SYMBOLS] = {[DEFLATE_END_OF_BLOCK] = 1};
     steps->count_literals(&strip, counts);

@@ -165,6 +165,20 @@ TEST(png_write_small) {
         .body = write_small, .types = PNG_TYPES, .rounds = 1, .skips_long_shapes = true});
 }
 
+// Rows of noise that repeat further back than a run sees: libdeflate wins, in several chunks.
+static void write_small_in_chunks(Trial *trial) {
+    Image image = painted(trial, trial->shape, PAINT_NOISE);
+    for (size_t y = 0; y < image.shape.height && exec_is_live(trial->exec); y++)
+        memcpy(image_row(&image, y) + row_bytes(image.shape) / 2, image_row(&image, y),
+               row_bytes(image.shape) / 2);
+    write_and_compare(trial, &image, 1, true);
+}
+
+TEST(png_write_small_in_chunks) {
+    differential_case(&(Differential){.body = write_small_in_chunks},
+                      (Shape){1500, 1500, 1, SAMPLE_U8}, 0);
+}
+
 // Strips that end with a row, a byte before or after it, in the middle of a sample, and several
 // times within one row; and last strips of a single byte.
 TEST(png_write_strip_edges) {

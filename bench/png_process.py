@@ -1,0 +1,94 @@
+"""PNG to PNG as whole processes on two cores, beside other tools at their fast PNG settings."""
+
+import os
+import shlex
+import shutil
+import sys
+
+from .harness.process import FLOWER_PNG, NCVTOOL, Command, figure, measure, scratch_folder
+
+LEVELS = 5
+WIDTH, HEIGHT, CHANNELS = 2268, 1512, 3
+LEAST_SPEEDUP = 5
+SPARE_MEGABYTES = 16
+
+OPENCV_PYRAMID = f"""
+import sys, cv2
+image = cv2.imread(sys.argv[1], cv2.IMREAD_UNCHANGED)
+for level in range({LEVELS}):
+    if level:
+        size = image.shape[1] // 2, image.shape[0] // 2
+        image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+    cv2.imwrite(f"opencv{{level}}.png", image)
+"""
+VIPS_FAST = "[compression=1]"
+
+
+def vips_pyramid() -> Command:
+    """The photo is decoded once: levels go through vips's own raw format."""
+    steps = [f"vips copy {shlex.quote(str(FLOWER_PNG))} 0.v"]
+    for level in range(LEVELS):
+        if level:
+            steps.append(f"vips shrink {level - 1}.v {level}.v 2 2")
+        steps.append(f"vips copy {level}.v 'vips{level}.png{VIPS_FAST}'")
+    return ["sh", "-ec", "\n".join(steps)]
+
+
+def vips_pyramid_from_files() -> Command:
+    """Fewer processes: each level comes from the PNG before it."""
+    steps = [f"vips copy {shlex.quote(str(FLOWER_PNG))} 'vips0.png{VIPS_FAST}'"]
+    steps += [
+        f"vips shrink vips{level - 1}.png 'vips{level}.png{VIPS_FAST}' 2 2"
+        for level in range(1, LEVELS)
+    ]
+    return ["sh", "-ec", "\n".join(steps)]
+
+
+def imagemagick_pyramid() -> Command:
+    halvings = [["-write", f"magick{level}.png", "-scale", "50%"] for level in range(LEVELS - 1)]
+    steps = [word for halving in halvings for word in halving]
+    return ["convert", FLOWER_PNG, "-quality", "11", *steps, f"magick{LEVELS - 1}.png"]
+
+
+def oiiotool_pyramid() -> Command:
+    steps = ["--attrib", "png:compressionLevel", "1", "--compression", "zip:1", "-o", "oiio0.png"]
+    for level in range(1, LEVELS):
+        steps += ["--resize:filter=box", "50%", "-o", f"oiio{level}.png"]
+    return ["oiiotool", FLOWER_PNG, *steps]
+
+
+def compare(job: str, ours: Command, result_bytes: int, rivals: dict[str, Command]) -> None:
+    seconds = []
+    with scratch_folder() as folder:
+        cost = measure([NCVTOOL, job, FLOWER_PNG, *ours], runs=15, folder=folder)
+        figure(f"{job}, two cores: ncvtool", cost.seconds, "s")
+        for name, command in rivals.items():
+            if name != "OpenCV" and not shutil.which(name.split()[0]):
+                print(f"{name} is not installed")
+                continue
+            seconds.append(measure(command, runs=3, folder=folder).seconds)
+            figure(f"{job}, two cores: {name}", seconds[-1], "s")
+    if seconds:
+        speedup = min(seconds) / cost.seconds
+        figure(f"{job}, two cores: against the fastest", speedup, "x", at_least=LEAST_SPEEDUP)
+    allowed = 2 * (WIDTH * HEIGHT * CHANNELS + result_bytes) / 1e6 + SPARE_MEGABYTES
+    figure(f"{job}: peak memory", cost.peak_bytes / 1e6, "MB", at_most=round(allowed, 1))
+
+
+def main() -> None:
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+    level_bytes = [(WIDTH >> level) * (HEIGHT >> level) * CHANNELS for level in range(LEVELS)]
+    pyramids = {
+        "vips": vips_pyramid_from_files(),
+        "vips through raw files": vips_pyramid(),
+        "convert (ImageMagick)": imagemagick_pyramid(),
+        "oiiotool": oiiotool_pyramid(),
+        "OpenCV": [sys.executable, "-c", OPENCV_PYRAMID, FLOWER_PNG],
+    }
+    compare("pyramid", ["--levels", str(LEVELS)], sum(level_bytes[1:]), pyramids)
+    rotation: Command = ["vips", "rot", FLOWER_PNG, f"rotated.png{VIPS_FAST}", "d90"]
+    compare("transpose", [], level_bytes[0], {"vips rot": rotation})
+
+
+if __name__ == "__main__":
+    main()
