@@ -42,14 +42,14 @@ chunks_of() {
 @test "real pictures give the CPU's PNG bytes, and read back equal" {
     needs_data
     needs pngcheck
-    pictures=("$DATA"/{photos/chelsea,screenshot/dialog,rgba/gabe-idle-run,sixteen/hdr_room}.png)
+    pictures=("$DATA"/{photos/coffee,screenshot/dialog,rgba/gabe-idle-run,sixteen/hdr_room}.png)
     succeeds convert "${pictures[@]}" -o here/
     ncvtool convert "${pictures[@]}" --device cpu -o cpu/ -q
     diff -r here cpu
     for file in "${pictures[@]}"; do
         same_pixels "here/${file##*/}" "$file"
     done
-    pngcheck -q here/{dialog,gabe-idle-run}.png
+    pngcheck -q here/*.png
 }
 
 # bats test_tags=once
