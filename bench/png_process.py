@@ -25,23 +25,14 @@ VIPS_FAST = "[compression=1]"
 
 
 def vips_pyramid() -> Command:
-    """The photo is decoded once: levels go through vips's own raw format."""
-    steps = [f"vips copy {shlex.quote(str(FLOWER_PNG))} 0.v"]
-    for level in range(LEVELS):
-        if level:
-            steps.append(f"vips shrink {level - 1}.v {level}.v 2 2")
-        steps.append(f"vips copy {level}.v 'vips{level}.png{VIPS_FAST}'")
-    return ["sh", "-ec", "\n".join(steps)]
-
-
-def vips_pyramid_from_files() -> Command:
-    """Fewer processes: each level comes from the PNG before it."""
-    steps = [f"vips copy {shlex.quote(str(FLOWER_PNG))} 'vips0.png{VIPS_FAST}'"]
-    steps += [
-        f"vips shrink vips{level - 1}.png 'vips{level}.png{VIPS_FAST}' 2 2"
+    """A process for each level. Level 0 takes one core while the others take the second."""
+    sources = [shlex.quote(str(FLOWER_PNG)), *(f"vips{level}.png" for level in range(1, LEVELS))]
+    halvings = [
+        f"vips shrink {sources[level - 1]} '{sources[level]}{VIPS_FAST}' 2 2"
         for level in range(1, LEVELS)
     ]
-    return ["sh", "-ec", "\n".join(steps)]
+    base = f"vips copy {sources[0]} 'vips0.png{VIPS_FAST}' &"
+    return ["sh", "-ec", "\n".join([base, *halvings, "wait $!"])]
 
 
 def imagemagick_pyramid() -> Command:
@@ -78,9 +69,8 @@ def compare(job: str, ours: Command, result_bytes: int, rivals: dict[str, Comman
 def main() -> None:
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     level_bytes = [(WIDTH >> level) * (HEIGHT >> level) * CHANNELS for level in range(LEVELS)]
-    pyramids = {
-        "vips": vips_pyramid_from_files(),
-        "vips through raw files": vips_pyramid(),
+    pyramids: dict[str, Command] = {
+        "vips": vips_pyramid(),
         "convert (ImageMagick)": imagemagick_pyramid(),
         "oiiotool": oiiotool_pyramid(),
         "OpenCV": [sys.executable, "-c", OPENCV_PYRAMID, FLOWER_PNG],

@@ -49,6 +49,7 @@ chunks_of() {
     for file in "${pictures[@]}"; do
         same_pixels "here/${file##*/}" "$file"
     done
+    rm here/hdr_room.png # it keeps its cICP chunk, which is newer than pngcheck 3
     pngcheck -q here/*.png
 }
 
