@@ -6,8 +6,8 @@ CHECK_PACKAGES := bats jq libpng-dev parallel pngcheck zlib1g-dev
 DEVELOPMENT_PACKAGES := clang-format clang-tidy g++ mandoc python3-venv shellcheck
 BENCH_PACKAGES := imagemagick libjxl-testdata libvips-tools openimageio-tools
 
-PYTHON_PACKAGES := mypy==2.5.0 numpy==2.4.6 opencv-python-headless==5.1.0.95 pillow==13.0.0 \
-    pypng==0.20220715.0 pytest==9.2.0 ruff==0.17.8
+PYTHON_PACKAGES := mypy==2.5.0 numpy==2.4.6 opencv-contrib-python-headless==5.1.0.95 \
+    pillow==13.0.0 pypng==0.20220715.0 pytest==9.2.0 ruff==0.17.8
 ifeq ($(CUDA),1)
 PYTHON_PACKAGES += $(if $(wildcard $(CUDA_HOME)/include/nvjpeg.h),,nvidia-nvjpeg==13.0.4.44) \
     $(if $(wildcard $(CUDA_HOME)/include/nppi.h),,nvidia-npp==13.0.3.3)

@@ -140,8 +140,8 @@ bool columns_from_header(const Span *cells, size_t count, const ColumnChoice *ch
 }
 
 bool column_choice_parse(ColumnChoice *choice, const char *text, Report *report) {
-    *choice = (ColumnChoice){.order = no_columns(0)};
     bool maps_headers = strchr(text, '='), counts_from_x0 = strcasestr(text, "x0");
+    *choice = (ColumnChoice){maps_headers, .order = no_columns(0)};
     for (Span rest = span_of(text); rest.length;) {
         Span header = take_until(&rest, ','), name = trimmed(take_until(&header, '='));
         header = trimmed(header);

@@ -42,6 +42,7 @@ typedef struct {
 
 // --columns. Zero is not given.
 typedef struct {
+    bool maps_headers;
     Columns order;            // from `score,x,y,w,h`; else its count is 0
     Span headers[ROLE_COUNT]; // from `class=cell_type`
 } ColumnChoice;

@@ -29,7 +29,8 @@ static bool read_any(Reader *reader) {
     if ((format == BOXES_DETECT || format == BOXES_CSV) && !options->columns.order.count) {
         if (read_csv(reader))
             return true;
-        if (format == BOXES_CSV && trimmed(reader->file.text).length)
+        if ((format == BOXES_CSV || options->columns.maps_headers) &&
+            trimmed(reader->file.text).length)
             return FAIL_AT_LINE(reader, 1,
                                 "no header names a box's columns, such as x,y,w,h or "
                                 "xmin,ymin,xmax,ymax; map other headers with --columns x=NAME,...");

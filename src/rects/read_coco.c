@@ -60,17 +60,16 @@ static int on_key(void *context, const unsigned char *text, size_t length) {
     return 1;
 }
 
-static bool refuse_value(Coco *coco, const char *wanted) {
-    return FAIL_AT_LINE(coco->reader, json_stream_line(&coco->stream),
-                        "\"%s\" is not %s; correct it", key_names[coco->key], wanted);
-}
-
 static bool take_number(Coco *coco, Span text, double *value) {
-    return (!span_has(text, ',') && parse_number(text, value)) || refuse_value(coco, "a number");
+    return (!span_has(text, ',') && parse_number(text, value)) ||
+           FAIL_AT_LINE(coco->reader, json_stream_line(&coco->stream),
+                        "'%.*s' in \"%s\" is not a number; correct it", QUOTED(text),
+                        key_names[coco->key]);
 }
 
 static bool refuse_bbox(Coco *coco) {
-    return refuse_value(coco, "a list of four numbers, [x, y, width, height]");
+    return FAIL_AT_LINE(coco->reader, json_stream_line(&coco->stream),
+                        "\"bbox\" is not four numbers; write it as [x, y, width, height]");
 }
 
 static bool in_bbox(const Coco *coco) {
@@ -98,7 +97,7 @@ static void take_member(Coco *coco, Span text) {
             take_number(coco, text, key == KEY_WIDTH ? &record->width : &record->height);
     } else if (key == KEY_ID) {
         record->class_number = box_list_class(list, text, report);
-    } else if (key == KEY_NAME) {
+    } else if (key == KEY_NAME && text.length) {
         record->title = names_add(&list->titles, text, report);
     }
 }
@@ -185,10 +184,8 @@ static bool finish_annotation(Coco *coco) {
         coco->annotations_without_box++;
         return true;
     }
-    if (record->bbox_count < 4) {
-        coco->key = KEY_BBOX;
+    if (record->bbox_count < 4)
         return refuse_bbox(coco);
-    }
     if (record->entry == NO_NAME && coco->has_images)
         return FAIL_AT_LINE(reader, record->line, "an annotation has no \"image_id\"; add it");
     if (record->entry == NO_NAME)

@@ -40,10 +40,16 @@ static void on_row(int terminator, void *context) {
     csv->row_line = csv->line + 1;
 }
 
-static bool is_comment(Span line) {
+// "#" may also head a column, and start a name in the first one.
+static bool is_comment(const Table *table, Span line) {
+    const Columns *columns = &table->columns;
+    bool starts_with_name =
+        columns->geometry && (columns->of[ROLE_FILE] == 0 || columns->of[ROLE_CLASS] == 0);
     line = trimmed(line);
-    return line.length && line.start[0] == '#' &&
-           (line.length == 1 || !strchr(",;\t", line.start[1])); // "#" may head a column
+    if (!line.length || line.start[0] != '#')
+        return false;
+    return line.length == 1 || line.start[1] == ' ' ||
+           !(starts_with_name || strchr(",;\t", line.start[1]));
 }
 
 // `text` starts at the line after csv->line. False if its quotes are not as CSV has them.
@@ -57,7 +63,7 @@ static bool parse(Csv *csv, Span text, char delimiter, void (*take_row)(Csv *)) 
     bool ok = true;
     for (Span line; ok && !failed(csv->table.reader->report) && take_line(&text, &line);) {
         bool starts_row = ++csv->line == csv->row_line;
-        if (starts_row && (!trimmed(line).length || is_comment(line)))
+        if (starts_row && (!trimmed(line).length || is_comment(&csv->table, line)))
             csv->row_line++;
         else
             ok = csv_parse(&parser, line.start, line.length, on_cell, on_row, csv) == line.length &&
@@ -147,7 +153,7 @@ bool read_csv(Reader *reader) {
     Span rest = reader->file.text, line;
     for (size_t number = 1, titles = 0;
          !*found && titles < MAX_TITLE_LINES && take_line(&rest, &line); number++) {
-        if (!trimmed(line).length || is_comment(line))
+        if (!trimmed(line).length || is_comment(&csv.table, line))
             continue;
         if (is_row_of_numbers(line, reader->report))
             break;

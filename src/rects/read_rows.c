@@ -66,7 +66,7 @@ static void note_row(Evidence *seen, const Rows *rows) {
 static BoxFormat detect(Reader *reader, const Evidence *seen) {
     if (seen->has_fractions && !seen->first_not_yolo_line)
         return BOXES_YOLO;
-    if (seen->rows && seen->mot_rows == seen->rows)
+    if (2 * seen->mot_rows > seen->rows) // the others then get messages of their own
         return BOXES_MOT;
     if (seen->starts_as_opencv)
         return BOXES_OPENCV;
@@ -79,7 +79,7 @@ static BoxFormat detect(Reader *reader, const Evidence *seen) {
     else
         FAIL_AT_LINE(reader, seen->first_long_line,
                      "%zu values in a row could mean several things; name them, as in --columns "
-                     "x,y,w,h,score or --columns class,xmin,ymin,xmax,ymax",
+                     "x,y,w,h,score, or choose a --rects-format",
                      seen->first_long_count);
     return BOXES_DETECT;
 }
@@ -154,13 +154,36 @@ static bool add_rows(Table *table, Rows *rows, BoxFormat format, bool may_have_h
                                        : format == BOXES_MOT    ? add_mot_row
                                        : format == BOXES_OPENCV ? add_opencv_row
                                                                 : table_add_loose_row;
+    size_t header_line = 0;
     while (!failed(report) && next_row(rows, report)) {
-        if (may_have_header && !has_number(&rows->cells))
-            continue;
-        may_have_header = false;
-        add_row(table, rows);
+        may_have_header = may_have_header && !has_number(&rows->cells);
+        header_line = may_have_header ? rows->line : 0;
+        if (!may_have_header)
+            add_row(table, rows);
     }
+    if (header_line > 1)
+        FAIL_AT_LINE(table->reader, header_line, "no row has a number; is this the box file?");
     return !failed(report);
+}
+
+// numpy.savetxt writes its header as a comment, and comments are ignored.
+static void warn_of_commented_header(Reader *reader) {
+    Span rest = trimmed(reader->file.text), line;
+    if (!take_line(&rest, &line) || line.start[0] != '#')
+        return;
+    Rows rows = {.rest = {line.start + 1, line.length - 1}};
+    Columns columns;
+    if (next_row(&rows, reader->report) &&
+        columns_from_header(rows.cells.items, rows.cells.count, &reader->options->columns,
+                            &columns) &&
+        (columns.geometry != GEOMETRY_CORNER_AND_SIZE ||
+         columns.of[ROLE_TOP] != columns.of[ROLE_LEFT] + 1 ||
+         columns.of[ROLE_HEIGHT] != columns.of[ROLE_LEFT] + 3))
+        add_warning(reader->report,
+                    "%s is read as x y w h, since '%.*s' is a comment; remove the # to make it a "
+                    "header",
+                    reader->file.name, QUOTED(line));
+    free(rows.cells.items);
 }
 
 bool read_bare_rows(Reader *reader) {
@@ -186,7 +209,7 @@ bool read_bare_rows(Reader *reader) {
                        has_order || options->format != BOXES_DETECT) &&
               table_finish(&table, table.columns.geometry == GEOMETRY_CENTRE_AND_SIZE);
     free(rows.cells.items);
-    if (ok && !reader->list->entries.count && has_order && trimmed(reader->file.text).length)
-        add_warning(report, "%s has no row of numbers", reader->file.name);
+    if (ok && format == BOXES_XYWH && options->format == BOXES_DETECT)
+        warn_of_commented_header(reader);
     return ok;
 }

@@ -62,7 +62,7 @@ bool table_add_row(Table *table, const Span *cells, size_t count, size_t line) {
         given += take_number(&row, roles[i], &values[i]);
         needed = max_size(needed, table->columns.of[roles[i]] + 1);
     }
-    if (count < needed && (given || !cell_of(&row, ROLE_FILE).length))
+    if (count < needed && (count > 1 || !cell_of(&row, ROLE_FILE).length))
         return FAIL_AT_LINE(reader, line, "%zu values where a box needs %zu; complete the row",
                             count, needed);
     uint32_t entry = take_entry(&row);

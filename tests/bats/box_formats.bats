@@ -1,0 +1,222 @@
+#!/usr/bin/env bats
+# The box readers, seen through grouprects, which with N of 0 prints what was read.
+# bats file_tags=once
+load helpers
+
+# reads TEXT ROWS OPTION...: TEXT has printf's escapes; ROWS lack `members` and are joined by " | ".
+reads() {
+    printf '%b' "$1" >boxes
+    exits_with 0 ncvtool grouprects boxes --min-neighbors 0 --size 100x200 "${@:3}"
+    equals "$(sed -E '1d; s/^(([^,]*,){3}[^,]*),1/\1/' <<<"$output" | sed -z 's/\n/ | /g')" \
+        "${2:+$2 | }"
+}
+
+# refuses TEXT MESSAGE OPTION...
+refuses() {
+    printf '%b' "$1" >boxes
+    fails 1 "$2" grouprects boxes --min-neighbors 0 --size 100x200 "${@:3}"
+}
+
+voc_object() {
+    echo "<name>$1</name><bndbox><xmin>$2</xmin><ymin>$3</ymin><xmax>$4</xmax><ymax>$5</ymax></bndbox>"
+}
+
+@test "bare rows, however they are separated, bracketed and ended" {
+    for text in '1 2 3 4\n5 6 7 8\n' '1,2,3,4\r\n5, 6, 7, 8' '1\t2\t3\t4\r5;6;7;8;;\r' \
+        '\xef\xbb\xbf# boxes\n\n  1 2 3 4 # first\n,,,\n5 6 7 8\n\n' '[1, 2, 3, 4]\n(5 6 7 8)' \
+        '[[1, 2, 3, 4], [5, 6, 7, 8]]' '[[1 2 3 4]\n [5 6 7 8]]' '(1, 2), (3, 4)\n"5","6","7","8"' \
+        '1,2;2;3;4\n5,25\t6\t7\t8' '1e0 +2 3. 0.4e1\n5 6 7 8'; do
+        reads "$text" "1,2,3,4 | 5,6,7,8"
+    done
+}
+
+@test "each edge goes to floor(edge + 0.5)" {
+    reads '0.5 -0.5 1.99 1\n\xe2\x88\x921.5 -1.51 1 1' "1,0,1,1 | -1,-2,1,1"
+}
+
+@test "a label is the rest of its row" {
+    reads '1 2 3 4 crème brûlée\n1,2,3,4,"a, b"\n[1 2 3 4 cell (dead)]\n1 2 3 4' \
+        '1,2,3,4,crème brûlée | 1,2,3,4,"a, b" | 1,2,3,4,cell (dead) | 1,2,3,4,'
+}
+
+@test "xyxy ends are exclusive, and --columns names other orders" {
+    reads '1 2 3 6 cat' "1,2,2,4,cat" --rects-format xyxy
+    reads '0.5 1 2 3 4' "1,2,3,4,0.5" --columns score,x,y,w,h
+    reads 'a,b,c,d,e,f\ncat,9,2,1,6,3' "1,2,2,4,cat" --columns class,_,ymin,xmin,ymax,xmax
+    reads '0.5 0.5 0.2 0.1' "40,90,20,20" --columns cx,cy,w,h
+    fails 2 "does not know 'q'" grouprects boxes --columns x,y,w,q
+    fails 2 "does not place a box" grouprects boxes --columns x,y,w
+    fails 2 "twice" grouprects boxes --columns x,y,w,h,x
+    fails 2 "columns of its own" grouprects boxes --columns x,y,w,h --rects-format voc
+}
+
+@test "bare rows that are short, long or no numbers are refused by line" {
+    refuses '1 2 3 4\n\n1 2 3' "boxes:3: 3 values where a box needs 4"
+    refuses '1 2 3 4\n1 2 3 4 5' "boxes:2: 5 values in a row could mean several things"
+    contains "$stderr" "--columns"
+    refuses 'cat 0.9 1 2 3 4' "boxes:1: 'cat' in column 1 is not a number"
+    refuses '0x10 2 3 4' "'0x10' in column 1 is not a number"
+    refuses '1 2 3 4 5 6' "6 values for 5 columns" --columns x,y,w,h,score
+    refuses 'some\nprose' "no row has a number" --rects-format xyxy
+}
+
+@test "a commented header that disagrees with x y w h earns a warning" {
+    reads '# xmin ymin xmax ymax\n1 2 3 4' "1,2,3,4"
+    contains "$stderr" "remove the #"
+    reads '# x y w h\n1 2 3 4' "1,2,3,4"
+    equals "$stderr" ""
+}
+
+@test "YOLO, with scores and tracks" {
+    reads '3 0.5 0.5 0.2 0.1\n0 1e-05 1.02 0.1 0.1' "40,90,20,20,3 | -5,194,10,20,0"
+    reads '3.000e+00 5.000e-01 5.000e-01 2.000e-01 1.000e-01' "40,90,20,20,3"
+    reads '3 0.5 0.5 0.2 0.1 0.75\n3 0.5 0.5 1 1 1' "40,90,20,20,3,0.75 | 0,0,100,200,3,1"
+    reads '3 0.5 0.5 0.2 0.1 1\n3 0.5 0.5 1 1 2' "40,90,20,20,3 | 0,0,100,200,3"
+    reads '3 0.5 0.5 0.2 0.1 0.75 12' "40,90,20,20,3,0.75"
+    reads '0 1 1 1 1' "50,100,100,200,0" --rects-format yolo
+}
+
+@test "YOLO polygons, poses and rows out of range are refused" {
+    refuses '0 0.1 0.1 0.9 0.1 0.5 0.8' "boxes:1: 7 values make a YOLO polygon or pose row"
+    refuses '0 0.5 0.5 0.2 0.2\n0 0.5 0.5 0.2 0.2 0.4 0.4 2 0.6 0.6 2' "boxes:2: 11 values make"
+    refuses '0 0.5 0.5 0.2 0.2\n0 50 50 20 20' "boxes:2: unlike the rows above"
+}
+
+@test "--names names numbered classes, and warns of those beyond it" {
+    printf '\xef\xbb\xbfcat\r\nhot dog\r\n\r\n' >names
+    reads '1 0.5 0.5 1 1\n2 0.5 0.5 1 1' "0,0,100,200,hot dog | 0,0,100,200,2" --names names
+    contains "$stderr" "--names ends at class 1"
+    printf 'path: data\nnames:\n  0: cat\n' >names
+    refuses '' "names:2: this is YAML" --names names
+}
+
+@test "MOT counts from 1, and OpenCV's paths may have spaces" {
+    reads '1,7,11,21,30,40,0.5,-1,-1,-1\n2,-1,1,1,5,5,-1' "10,20,30,40,1,7,0.5 | 0,0,5,5,2,,"
+    refuses '1,7,1,1,3,4,1\n2,7,1,x,3,4,1\n3,7,1,1,3,4,1' "boxes:2: 'x' in column 4"
+    reads 'my 2 pics/a (1).jpg 2 1 2 3 4 5 6 7 8\nb.jpg 0\n' \
+        "1,2,3,4,my 2 pics/a (1).jpg | 5,6,7,8,my 2 pics/a (1).jpg"
+    refuses 'a.jpg 1 1 2 3 4\nb.jpg 2 1 2 3 4' "boxes:2: not a path, a count"
+}
+
+@test "CSV as people save it" {
+    for text in 'file,class,x,y,w,h\na.png,big café,10.4,20,30,40\n' \
+        '\xef\xbb\xbfFileName,Label,Left,Top,Width,Height\r\n\r\na.png,big café,10,20,30,40' \
+        'Boxes, 3 May 2024\n\n,image,name,class,x_min,y_min,x_max,y_max\n0,a.png,big café,7,10,20,40,60' \
+        'sep=;\npath;label;x1;y1;x2;y2\na.png;big café;10,25;20;40;60\n;;;;;\n' \
+        'ImageID\tLabelName\tXMin\tXMax\tYMin\tYMax\na.png\tbig café\t0,1\t0,4\t1e-01\t0,3' \
+        '"h","w","y","x (px)","class","file"\n"40","30","20","9,5","big café","a.png"' \
+        'file x0 y0 x1 y1 label\n# note\na.png  10  20  40  60  big café' \
+        'file,class,x,y,w,h\nb.png,,,,,\nfile,class,x,y,w,h\n a.png , big café ,10,20,30,40,,'; do
+        reads "$text" "10,20,30,40,a.png,big café"
+    done
+    reads 'class,x,y,w,h\n# note\n#1,1,2,3,4' "1,2,3,4,#1"
+}
+
+@test "beside edges, width and height are the image's" {
+    printf 'filename,width,height,xmin,ymin,xmax,ymax\na.png,10,20,0.1,0.1,0.5,1\n' >boxes.csv
+    exits_with 0 ncvtool grouprects boxes.csv --min-neighbors 0
+    contains "$output" "1,2,4,18,1,a.png"
+}
+
+@test "--columns maps other headers" {
+    reads 'name,cell_type,x,y,w,h,p\nq,RBC,1,2,3,4,0.5' "1,2,3,4,RBC,0.5" \
+        --columns class=cell_type,score=P
+    reads 'a,b,c,d\n1,2,3,4' "4,3,2,1" --columns x=d,y=c,w=b,h=a
+    refuses 'x,y,w,h\n1,2,3,4' "no column is headed 'kind'" --columns class=kind
+    refuses '1,2,3,4' "no header names" --columns class=kind
+    refuses 'a,b,c,d\n1,2,3,4' "--columns"
+}
+
+@test "CSV that is ambiguous or broken is refused by line" {
+    refuses 'x,y,w,h\n1,2,3,4\n"1,234",2,3,4' "boxes:3: 1,234 could be thousands or a decimal"
+    refuses 'x;y;w;h\n1.234;2,5;3;4' "boxes:2: 1.234 could be thousands"
+    reads 'x;y;w;h\n1,234;2,5;3;4' "1,3,3,4"
+    refuses 'x,y,w,h\n1,5,2,3,4' "boxes:2: 5 cells under 4 headers"
+    refuses 'class,x,y,w,h\n"two\nlines",1,2,3,4\ncat,1,two,3,4' "boxes:4: 'two' in column 3"
+    refuses 'class,x,y,w,h\na,1,2,3,4\n"cat,1,2,3,4\n' "boxes:3: a quote is stray or never closed"
+    refuses 'file,class,x,y,w,h\na.png,ca' "boxes:2: 2 values where a box needs 6"
+    refuses 'x,y,w,h,X\n1,2,3,4,5' "two columns are headed 'X'"
+    refuses '1 2 3 4\n1 2 3 4 caf\xe9' "boxes:2: not UTF-8"
+    refuses '\xff\xfe1\0 \0' "not UTF-8"
+}
+
+@test "COCO, in any order and with strings for numbers" {
+    reads '{"annotations": [{"segmentation": [[9, 9]], "bbox": [1, "2", 3, 4], "category_id": 5,
+            "image_id": "1", "attributes": {"score": 7, "bbox": 1}}, {"image_id": 1, "bbox": []}],
+        "info": {"images": [1]}, "categories": [{"name": "caf\\u00e9 NaN", "id": 5.0}],
+        "images": [{"file_name": "a\\\\b.jpg", "id": 1}]}' '1,2,3,4,a\b.jpg,café NaN'
+    contains "$stderr" '1 of 2 annotations have no "bbox"'
+    reads '[]' ""
+}
+
+@test "COCO results take names from --coco-images" {
+    local results='[{"image_id": 42, "category_id": 18, "bbox": [1, 2, 3, 4], "score": 0.25}]'
+    reads "$results" "1,2,3,4,42,18,0.25"
+    echo '{"images": [{"id": 42, "file_name": "x.jpg"}], "categories": [{"id": 18, "name": "dog"}],
+           "annotations": [{"image_id": 42, "bbox": [9, 9, 9, 9]}]}' >images.json
+    reads "$results" "1,2,3,4,x.jpg,dog,0.25" --coco-images images.json
+}
+
+@test "JSON that is broken or not COCO is refused" {
+    refuses '[{"bbox": [1, 2, 3, 4]},\n{"bbox": [1, 2' "boxes:2: not valid JSON"
+    refuses '[{"bbox": [1, 2, 3, 4]},\n\n{"bbox": [1, 2, 3]}]' 'boxes:3: "bbox" is not four'
+    refuses '[{"bbox": [1, 2, 3, 4, 5]}]' '"bbox" is not four'
+    refuses '[{"bbox": [None, 2, 3, 4]}]' "not valid JSON"
+    refuses '{"shapes": []}' "not COCO"
+    refuses '[{"x": 1, "y": 2}]' 'no annotation has a "bbox"'
+    refuses '{"images": [{"id": 1, "file_name": "a"}, {"id": 1, "file_name": "b"}]}' "two images"
+}
+
+@test "JSON is read alike wherever the pieces of a large file end" {
+    local tail='\\\\\\"N", "bbox": [1, 2, 3, 4], "image_id": 1},\n{"bbox": [-Infinity, 2, 3, 4]}]'
+    for padding in 65521 65522 65523 65524 65468 65464; do
+        refuses "[{\"note\": \"$(printf "%${padding}s")$tail" "boxes:2: a coordinate is NaN"
+        contains "$output" "1,2,3,4,1,1"
+    done
+}
+
+@test "VOC counts from 1, and a part is not an object" {
+    reads "<?xml version='1.0'?>\n<annotation><object><part>$(voc_object hand 7 7 8 8)</part>
+        $(voc_object 'R&amp;D' 11 21 40.0 ' 60 ')</object><filename>a.jpg</filename></annotation>" \
+        "10,20,30,40,a.jpg,R&D"
+    refuses "<annotation>\n<object>$(voc_object a 1 1 2 2)</object>\n<obj" "boxes:3: not valid XML"
+    refuses "<annotation>\n<object>$(voc_object a 1 x 2 2)</object></annotation>" "boxes:2: 'x'"
+    refuses '<annotations><image/></annotations>' "not Pascal VOC"
+}
+
+@test "runaway nesting and XML entities are refused" {
+    refuses "$(printf '[%.0s' {1..9999})" "nested more than 64 deep"
+    refuses "$(printf '{"a":%.0s' {1..999})" "nested more than 64 deep"
+    refuses "<annotation>$(printf '<a>%.0s' {1..999})" "nested more than 64 deep"
+    refuses '<!DOCTYPE a [<!ENTITY a "aa"><!ENTITY b "&a;&a;">]><annotation>&b;</annotation>' \
+        "entity declarations are not read"
+}
+
+@test "a box that cannot be is named by line, in every format" {
+    refuses '1 2 3 4\nnan 2 3 4' "boxes:2: a coordinate is NaN or infinite"
+    refuses '1 2 -3 4' "boxes:1: the box has a negative size"
+    refuses '1,,3,4' "boxes:1: a coordinate is missing"
+    refuses '0 0.5 0.5 0.1 0.1\n0 0.5 0.5 -0.2 0.1' "boxes:2: the box has a negative size"
+    refuses 'x1,y1,x2,y2\n5,5,4,9' "boxes:2: the box has a negative size"
+    refuses 'x,y,w,h,score\n1,2,3,4,inf' "boxes:2: the score is NaN or infinite"
+    refuses '[\n{"bbox": [1, NaN, 3, 4]}]' "boxes:2: a coordinate is NaN or infinite"
+    refuses '[{"bbox": [1, null, 3, 4]}]' "boxes:1: a coordinate is missing"
+    refuses "<annotation>\n<object>$(voc_object a 9 1 2 2)</object></annotation>" "boxes:2: the box"
+}
+
+@test "control characters do not reach the terminal in messages" {
+    refuses '\e[2J 2 3 4' "boxes:1:"
+    lacks "$stderr" $'\e'
+}
+
+@test "real box files need no format flag" {
+    needs_data
+    local five=$DATA/boxes/one_set_five_ways
+    for file in "$DATA"/boxes/{bccd/test.csv:4888,bccd/BloodImage_00000.xml:20} \
+        "$DATA/boxes/coco_results/fakebbox100_results.json:734" \
+        "$five"/{coco_dets.json:452,coco_instances.json:273,openimages.csv:273} \
+        "$five"/2007_000032.{xml,yolo.txt}:4; do
+        exits_with 0 ncvtool grouprects "${file%:*}" --min-neighbors 0 --size 500x281
+        equals "$(tail -n +2 <<<"$output" | wc -l)" "${file##*:}"
+    done
+}
