@@ -40,13 +40,13 @@ static void write_message(LogLevel level, const char *file, const char *text, FI
     fputc('\n', out);
 }
 
-static void handle_log(void *context, LogLevel level, const char *message) {
+static void handle_log(void *context, LogLevel level, const char *file, const char *message) {
     (void)context;
     if (level == LOG_ERROR)
         console.logged_an_error = true;
     pthread_mutex_lock(&console.lock);
     erase_progress();
-    write_message(level, NULL, message, stderr);
+    write_message(level, file, message, stderr);
     pthread_mutex_unlock(&console.lock);
 }
 

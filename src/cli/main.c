@@ -6,6 +6,7 @@
 #include "cli/console.h"
 #include "cli/help.h"
 #include "cli/reporter.h"
+#include "run/inputs.h"
 #include "run/temporary.h"
 
 static int exit_status(Failure failure) {
@@ -27,6 +28,16 @@ static void show_and_clear_warnings(Report *report) {
     report->warning_count = 0;
 }
 
+static void print_about_each_input(const Job *job, Report *report) {
+    InputList inputs = {0};
+    gather_inputs(job, &inputs, report);
+    for (size_t i = 0; i < inputs.count && !failed(report) && !ferror(stdout); i++) {
+        Invocation one = {.operands = &inputs.items[i].path, .operand_count = 1};
+        job->command->print(job->settings, &one, stdout, report);
+    }
+    input_list_release(&inputs);
+}
+
 static Failure run_command(const Arguments *arguments, Report *report) {
     const Command *command = arguments->command;
     Job job = {.command = command,
@@ -39,7 +50,10 @@ static Failure run_command(const Arguments *arguments, Report *report) {
     show_and_clear_warnings(report);
 
     if (command->print) {
-        command->print(job.settings, &job.invocation, stdout, report);
+        if (command->prints_about_images && job.invocation.operand_count)
+            print_about_each_input(&job, report);
+        else
+            command->print(job.settings, &job.invocation, stdout, report);
         return report->failure;
     }
     job.write = write_options(&arguments->common, &job.invocation);

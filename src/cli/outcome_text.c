@@ -23,10 +23,10 @@ void write_paths(const Job *job, const Outcome *outcome, bool to_terminal, FILE 
 static void add_places(yajl_gen json, const Outcome *outcome) {
     json_key(json, "levels");
     yajl_gen_array_open(json);
-    for (size_t level = 0; level < outcome->place_count; level++) {
-        Place place = outcome->places[level];
+    for (size_t i = 0; i < outcome->place_count; i++) {
+        Place place = outcome->places[i];
         yajl_gen_map_open(json);
-        json_count(json, "level", level);
+        json_count(json, "level", place.level);
         json_count(json, "x", place.x);
         json_count(json, "y", place.y);
         json_count(json, "width", place.width);

@@ -12,7 +12,7 @@ void log_set_handler(LogHandler handler, void *context) {
     current_context = context;
 }
 
-void log_message(LogLevel level, const char *format, ...) {
+void log_about(LogLevel level, const char *file, const char *format, ...) {
     if (!current_handler)
         return;
     char message[2 * PATH_MAX];
@@ -20,5 +20,5 @@ void log_message(LogLevel level, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    current_handler(current_context, level, message);
+    current_handler(current_context, level, file, message);
 }

@@ -10,9 +10,10 @@ typedef enum {
     LOG_DETAIL, // shown if the user asked for more
 } LogLevel;
 
-// Any thread may call the handler.
-typedef void (*LogHandler)(void *context, LogLevel level, const char *message);
+// Any thread may call the handler. `file` is what the message is about, or NULL.
+typedef void (*LogHandler)(void *context, LogLevel level, const char *file, const char *message);
 
 // Install it before threads start. NULL discards messages.
 void log_set_handler(LogHandler handler, void *context);
-void log_message(LogLevel level, const char *format, ...) PRINTF_LIKE(2);
+void log_about(LogLevel level, const char *file, const char *format, ...) PRINTF_LIKE(3);
+#define log_message(level, ...) log_about(level, NULL, __VA_ARGS__)

@@ -39,7 +39,7 @@ typedef struct {
 
 // Where a level lies in an atlas.
 typedef struct {
-    size_t x, y, width, height;
+    size_t level, x, y, width, height;
 } Place;
 
 // One input on its way through a command.
@@ -104,6 +104,7 @@ typedef struct {
 
     // Instead of `apply`, for a command that writes text and takes no image options.
     bool (*print)(void *settings, const Invocation *invocation, FILE *out, Report *report);
+    bool prints_about_images; // `print` is called for each image that the operands name
 
     // Always called last, also if `prepare` failed or never ran.
     void (*release)(void *settings);

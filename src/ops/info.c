@@ -60,7 +60,7 @@ static bool describe_file(const Settings *settings, const char *path, FILE *out)
     FileBuffer file = {0};
     ImageHeader header = {0};
     if (!file_map(&file, path, &report) || !read_header(file.bytes, &read, &header, &report))
-        log_message(LOG_ERROR, "%s: %s", path, report.cause);
+        log_about(LOG_ERROR, path, "%s", report.cause);
     else if (!settings->json)
         print_file(path, &header, out);
     file_release(&file);
@@ -131,21 +131,21 @@ static bool describe_machine(const Settings *settings, FILE *out) {
 }
 
 static bool print(void *settings, const Invocation *invocation, FILE *out, Report *report) {
-    bool printed = invocation->operand_count > 0 || describe_machine(settings, out);
-    for (size_t i = 0; i < invocation->operand_count && printed && !ferror(out); i++)
-        printed = describe_file(settings, invocation->operands[i], out);
+    bool printed = invocation->operand_count ? describe_file(settings, invocation->operands[0], out)
+                                             : describe_machine(settings, out);
     return printed || fail_out_of_memory(report);
 }
 
 static const Command info = {
     .name = "info",
     .summary = "describe image files, or this machine's CPU and GPUs",
-    .usage = "[OPTION]... [FILE]...",
+    .usage = "[OPTION]... [FILE|FOLDER]...",
     .examples = "ncvtool info photo.png\n"
                 "ncvtool info --json",
     .options = options,
     .defaults = &(const Settings){0},
     .settings_size = sizeof(Settings),
     .print = print,
+    .prints_about_images = true,
 };
 REGISTER_COMMAND(info);

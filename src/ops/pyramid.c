@@ -123,11 +123,11 @@ static void build_levels(Executor *exec, Chain *chain) {
 static void make_atlas(Task *task, Chain *chain, size_t first) {
     Shape left = chain->levels[first].shape;
     size_t column_width = 0, column_height = 0;
-    task->places[task->place_count++] = (Place){0, 0, left.width, left.height};
+    task->places[task->place_count++] = (Place){first, 0, 0, left.width, left.height};
     for (size_t level = first + 1; level < chain->count; level++) {
         Shape shape = chain->levels[level].shape;
         task->places[task->place_count++] =
-            (Place){left.width, column_height, shape.width, shape.height};
+            (Place){level, left.width, column_height, shape.width, shape.height};
         column_width = max_size(column_width, shape.width);
         column_height += shape.height;
     }

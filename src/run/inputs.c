@@ -116,8 +116,8 @@ static bool gather_path(const Job *job, const char *path, InputList *list, Repor
     if (!gather_folder(path, recursive, has_image_extension, list, report))
         return false;
     if (list->count == before)
-        log_message(LOG_WARNING, "%s: no images in this folder%s", path,
-                    recursive ? "" : "; -r looks in the folders below it");
+        log_about(LOG_WARNING, path, "no images in this folder%s",
+                  recursive || !job->command->apply ? "" : "; -r looks in the folders below it");
     return true;
 }
 
@@ -150,7 +150,7 @@ static bool gather_listed(const Job *job, InputList *list, Report *report) {
     FileBuffer file = {0};
     if (file_read(&file, job->files_from, &own) && gather_lines(job, file.bytes, list, &own) &&
         list->count == before)
-        log_message(LOG_WARNING, "%s: the list names no images", job->files_from);
+        log_about(LOG_WARNING, job->files_from, "the list names no images");
     file_release(&file);
     report_merge(report, &own, job->files_from);
     return !failed(&own);
@@ -178,7 +178,8 @@ bool gather_inputs(const Job *job, InputList *list, Report *report) {
     for (size_t i = 0; i < invocation->operand_count; i++)
         if (!gather_path(job, invocation->operands[i], list, report))
             return false;
-    return (!job->files_from || gather_listed(job, list, report)) &&
+    return check_standard_input(job, list, report) &&
+           (!job->files_from || gather_listed(job, list, report)) &&
            check_standard_input(job, list, report);
 }
 

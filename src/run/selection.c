@@ -154,12 +154,12 @@ static void drop_left_out(InputList *list, const bool *left_out) {
             continue;
         }
         if (i == kept && dropped > 1)
-            log_message(LOG_WARNING,
-                        "%s and %zu more: left out as inputs, since this command writes there; -v "
-                        "lists them",
-                        input.path, dropped - 1);
-        log_message(dropped > 1 ? LOG_DETAIL : LOG_WARNING,
-                    "%s: left out as an input, since this command writes there", input.path);
+            log_about(
+                LOG_WARNING, input.path,
+                "left out as an input, with %zu more, since this command writes there; -v lists them",
+                dropped - 1);
+        log_about(dropped > 1 ? LOG_DETAIL : LOG_WARNING, input.path,
+                  "left out as an input, since this command writes there");
         free(input.path);
     }
     list->count = kept;

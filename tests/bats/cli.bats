@@ -123,6 +123,8 @@ RGB=$IMAGES/pictures/rgb.png
     exits_with 1 ncvtool info rgb.png missing.png s64_2.npy
     equals "$output" $'rgb.png: png, 67x45, 3 channels, u8\ns64_2.npy: npy, 13x9, 2 channels, s64'
     contains "$stderr" "missing.png: cannot open"
+    exits_with 0 ncvtool info .
+    equals "$(cut -d: -f1 <<<"$output")" $'./rgb.png\n./s64_2.npy'
     exits_with 0 ncvtool info --json - <rgb.png
     equals "$(json '[.format, .width, .height, .channels, .type]')" '["png",67,45,3,"u8"]'
 }
