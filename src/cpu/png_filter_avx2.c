@@ -82,8 +82,8 @@ SHARED_INLINE void filter_vectors(PngRow row, PngFilter filter, size_t x, size_t
     // The next row's probes would otherwise wait for memory one by one.
     uintptr_t below = (uintptr_t)row.bytes + (row.above ? (uintptr_t)(row.bytes - row.above) : 0);
     for (size_t i = 0; i < last; i += VECTOR_BYTES) {
-        __builtin_prefetch((const void *)(below + x + i), 0,
-                           2); // NOLINT(performance-no-int-to-ptr)
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): the last row has none below it
+        __builtin_prefetch((const void *)(below + x + i), 0, 2);
         filter_vector(row, filter, x + i, target + i);
     }
     filter_vector(row, filter, x + last, target + last);
