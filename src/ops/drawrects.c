@@ -12,10 +12,11 @@ typedef struct {
 
 typedef struct {
     BoxSource source;
-    const char *colour_text, *font_path;
-    int64_t thickness, font_size;
+    const char *colour_text, *thickness_text, *font_path;
+    int64_t font_size;
     bool filled, no_labels;
     Value colour;
+    int64_t thickness; // 0 suits each image
     Font *font;
     Undrawn *undrawn;
 } Settings;
@@ -26,6 +27,24 @@ typedef struct {
     size_t mark_count, inks_at, shades_at, bytes;
     _Alignas(Mark) uint8_t block[];
 } Plan;
+
+static bool parse_thickness(Settings *settings, Report *report) {
+    const char *text = settings->thickness_text;
+    char *end;
+    settings->thickness = clamp_edge(strtoll(text, &end, 10), 0, FILLED);
+    if ((*end || !settings->thickness) && strcmp(text, "auto") != 0)
+        return fail_as(report, FAILURE_USAGE,
+                       "--thickness '%s' is not a width; give a whole number from 1 up, or auto",
+                       text);
+    if (settings->filled)
+        settings->thickness = FILLED;
+    return true;
+}
+
+// Somewhat heavier than the strokes of the labels' text.
+static int64_t thickness_for(const Settings *settings, Shape shape) {
+    return settings->thickness ? settings->thickness : (text_size_for(shape) + 3) / 7;
+}
 
 static bool prepare(void *untyped_settings, Invocation *invocation, Report *report) {
     Settings *settings = untyped_settings;
@@ -40,6 +59,8 @@ static bool prepare(void *untyped_settings, Invocation *invocation, Report *repo
     settings->colour = value_of_colour(0, 255, 0);
     if (settings->colour_text &&
         !value_parse(&settings->colour, settings->colour_text, "--color", report))
+        return false;
+    if (!parse_thickness(settings, report))
         return false;
     invocation->prefers_full_chroma = true;
     if (settings->font_path)
@@ -145,7 +166,7 @@ static void apply(const void *untyped_settings, Task *task) {
     if (plan->mark_count) {
         const uint8_t *block = upload(exec, plan);
         Drawing drawing = {(const Mark *)block, plan->mark_count,
-                           settings->filled ? FILLED : settings->thickness, block + plan->inks_at,
+                           thickness_for(settings, image.shape), block + plan->inks_at,
                            block + plan->shades_at};
         KERNELS(exec, drawrects)->draw(exec, &image, &drawing);
     }
@@ -198,8 +219,8 @@ static void release(void *untyped_settings) {
 static const Option options[] = {
     {"color", OPTION_TEXT, offsetof(Settings, colour_text), "V",
      .help = "one colour or value for all boxes (by class, else '#00ff00')"},
-    {"thickness", OPTION_INTEGER, offsetof(Settings, thickness), "N", .least = 1,
-     .greatest = FILLED, .help = "the width of outlines, which grow inward (1)"},
+    {"thickness", OPTION_TEXT, offsetof(Settings, thickness_text), "N|auto",
+     .help = "the width of outlines, which grow inward; auto suits each image (1)"},
     {"filled", OPTION_FLAG, offsetof(Settings, filled), .help = "fill the boxes"},
     {"no-labels", OPTION_FLAG, offsetof(Settings, no_labels),
      .help = "leave out class names and scores"},
@@ -219,10 +240,10 @@ static const Command drawrects_command = {
     .usage = "[OPTION]... INPUT... RECTS",
     .examples = "ncvtool drawrects img.png rects.txt\n"
                 "ncvtool drawrects images/ coco.json -o review/ --format jpg\n"
-                "ncvtool drawrects images/ labels/ --names classes.txt --thickness 2 -o review/",
+                "ncvtool drawrects images/ labels/ --names classes.txt --thickness auto -o review/",
     .options = options,
-    .defaults =
-        &(const Settings){.source = {BOX_SOURCE_DEFAULTS, .min_neighbors = -1}, .thickness = 1},
+    .defaults = &(const Settings){.source = {BOX_SOURCE_DEFAULTS, .min_neighbors = -1},
+                                  .thickness_text = "1"},
     .settings_size = sizeof(Settings),
     .prepare = prepare,
     .survey = survey,

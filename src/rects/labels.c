@@ -15,7 +15,7 @@ enum {
 static const char ellipsis[] = "\xe2\x80\xa6";
 
 // A picture is looked at scaled to a window or a page, so text keeps to its share of that.
-static int size_for(Shape shape) {
+int text_size_for(Shape shape) {
     double shorter = (double)min_size(shape.width, shape.height);
     double side = fmin(sqrt((double)shape.width * (double)shape.height), 3 * shorter);
     return (int)fmin(fmax(round(4 + side / 64), LEAST_SIZE), GREATEST_SIZE);
@@ -121,7 +121,7 @@ bool make_label(Labels *labels, const Rect *rect, Span class_text, Mark *label, 
     if (!text.length)
         return false;
     if (!labels->height) {
-        labels->size = labels->size ? labels->size : size_for(labels->shape);
+        labels->size = labels->size ? labels->size : text_size_for(labels->shape);
         labels->height = font_line_height(labels->font, labels->size);
     }
     uint32_t number = names_add(&labels->texts, text, report);

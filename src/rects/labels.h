@@ -17,6 +17,9 @@ typedef struct {
     size_t left_out;
 } Labels;
 
+// The font size that suits an image.
+int text_size_for(Shape shape);
+
 // Sets the area and shades of `label`. False if the rectangle, which is at least partly in the
 // image, gets none.
 bool make_label(Labels *labels, const Rect *rect, Span class_text, Mark *label, Report *report);

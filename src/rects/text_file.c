@@ -1,14 +1,20 @@
 #include "rects/text_file.h"
 
 enum {
-    PIECE_BYTES = 64 << 10,
+    LEAST_PIECE_BYTES = 64 << 10,
+    GREATEST_PIECE_BYTES = 64 << 20,
 };
 
 static bool append_piece(TextFile *file, Report *report) {
-    if (!ARRAY_RESERVE(file->buffer, PIECE_BYTES, report))
+    // Parsers scan an unfinished token again with each piece, so pieces of one size would make a
+    // very long string take quadratic time.
+    size_t wanted =
+        max_size(LEAST_PIECE_BYTES, min_size(file->bytes_read / 16, GREATEST_PIECE_BYTES));
+    if (!ARRAY_RESERVE(file->buffer, wanted, report))
         return false;
     char *piece = file->buffer.items + file->buffer.count;
-    size_t got = fread(piece, 1, PIECE_BYTES, file->stream);
+    size_t got = fread(piece, 1, wanted, file->stream);
+    file->bytes_read += got;
     file->buffer.count += got;
     file->text = (Span){file->buffer.items, file->buffer.count};
     if (ferror(file->stream))

@@ -9,6 +9,7 @@
 typedef struct {
     const char *name; // for messages
     FILE *stream;
+    size_t bytes_read;
     ARRAY_OF(char) buffer;
     Span text; // the present piece
 } TextFile;

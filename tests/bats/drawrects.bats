@@ -41,6 +41,16 @@ pixel_of() {
     gives_golden drawrects/filled.png drawrects "${files[@]}" --thickness 9999999999 --color 1,2,3
 }
 
+# bats test_tags=once
+@test "--thickness auto grows with the image" {
+    draw_ones 64x64 --thickness auto <<<'0 0 64 64'
+    has_pixel out.npy 0 30 1
+    has_pixel out.npy 1 30 0
+    draw_ones 1600x1200 --thickness auto <<<'0 0 64 64'
+    has_pixel out.npy 3 30 1
+    has_pixel out.npy 4 30 0
+}
+
 @test "COCO [0,0,1,1] and VOC 1,1,1,1 paint pixel (0,0) alone" {
     draw_ones 2x2 <<<'[{"bbox": [0, 0, 1, 1]}]'
     has_samples out.npy 1 0 0 0
