@@ -146,12 +146,12 @@ __global__ void __launch_bounds__(T::THREADS) transpose_tiles(Reorientation job,
 }
 
 // A warp takes 32 spans from each of a few rows of the target.
-template <unsigned PIXEL_BYTES_, bool MIRRORS_, unsigned WARP_ROWS_ = PIXEL_BYTES_ % 3 ? 2 : 1>
+template <unsigned PIXEL_BYTES_, bool MIRRORS_>
 struct Strip {
-    static constexpr unsigned PIXEL_BYTES = PIXEL_BYTES_, WARP_ROWS = WARP_ROWS_;
+    static constexpr unsigned PIXEL_BYTES = PIXEL_BYTES_;
     static constexpr bool MIRRORS = MIRRORS_;
     using Target = Span<PIXEL_BYTES>;
-    static constexpr unsigned WARPS = 4, THREADS = WARPS * WARP_LANES;
+    static constexpr unsigned WARPS = 4, WARP_ROWS = 2, THREADS = WARPS * WARP_LANES;
     static constexpr unsigned WIDTH = WARP_LANES * Target::PIXELS, HEIGHT = WARPS * WARP_ROWS;
     static constexpr unsigned BYTES = Target::CHUNKS > 1 ? THREADS *Target::BYTES : 0;
 };
@@ -257,11 +257,16 @@ void cover(Executor *exec, void (*kernel)(Reorientation, Tiling), const Reorient
 
 template <unsigned P>
 void move_pixels(Executor *exec, const Reorientation &job, bool is_aligned) {
-    constexpr unsigned SIDE = P <= 2 ? 128 : P <= 6 ? 64 : 32;
-    using Square = Tile<P, SIDE, SIDE, P % 3 ? 256 : 64>;
+    // The fastest of the sizes measured: rows of 256 to 768 bytes, 12 to 48 KiB in all.
+    constexpr unsigned WIDTH = P == 1 || P == 3 ? 256
+                               : P == 2         ? 128
+                               : P <= 6         ? 64
+                               : P <= 16        ? 32
+                                                : 16;
+    using Transposed = Tile<P, WIDTH, P <= 6 ? 64 : 32, 256>;
     using Mirrored = Strip<P, true>;
     if (job.move == MOVE_TRANSPOSE)
-        cover<Square>(exec, transpose_tiles<Square>, job, is_aligned);
+        cover<Transposed>(exec, transpose_tiles<Transposed>, job, is_aligned);
     else
         cover<Mirrored>(exec, move_strips<Mirrored>, job, is_aligned);
 }
