@@ -33,7 +33,6 @@ SHARED_INLINE size_t search_row_of(size_t bytes, bool is_float, Shape shape, con
     __m256i not_least = _mm256_setzero_si256(), greatest = not_least;
     size_t last = row_bytes(shape) - VECTOR_BYTES;
     for (size_t x = 0; x < row_bytes(shape); x += VECTOR_BYTES) {
-        prefetch_ahead(row + x);
         __m256i bits = load_vector(row + min_size(x, last)); // the last vector overlaps
         __m256i keys = bits ^ signs, ignored = _mm256_setzero_si256();
         if (is_float) {

@@ -45,10 +45,14 @@ SHARED_INLINE size_t blend_row(const FillJob *job, size_t y, bool has_source) {
     size_t flag_bytes = bytes_per_flag(job->image, job->mask), done = 0, phase = 0;
     __m256i flip = _mm256_set1_epi8(job->mask->inverted ? -1 : 0);
     for (size_t x = 0; x + VECTOR_BYTES <= flag_count; x += VECTOR_BYTES) {
+        prefetch_ahead(flags + x);
         __m256i kept = _mm256_cmpeq_epi8(load_vector(flags + x), _mm256_setzero_si256()) ^ flip;
         bool keeps_all = _mm256_movemask_epi8(kept) == -1;
         for (const Spread *spread = spreads; spread < spreads + flag_bytes; spread++) {
             if (!keeps_all) {
+                prefetch_ahead(row + done);
+                if (has_source)
+                    prefetch_ahead(source + done);
                 __m256i halves =
                     _mm256_permutevar8x32_epi32(kept, load_vector((const uint8_t *)spread->words));
                 __m256i blended = _mm256_blendv_epi8(

@@ -42,11 +42,12 @@ __device__ __forceinline__ float widen(const PlanF32 &plan, const Words &words, 
            plan.bias;
 }
 
+// Counts in floats, because integer and comparing instructions are what limits 8-bit samples.
 template <bool MAY_BE_NAN>
-__device__ __forceinline__ uint32_t narrow(const PlanF32 &plan, float value, unsigned *clamped) {
+__device__ __forceinline__ uint32_t narrow(const PlanF32 &plan, float value, float *clamped) {
     float whole = value + ROUNDER;
     float kept = fminf(fmaxf(whole, plan.least), plan.greatest);
-    *clamped += kept != whole;
+    *clamped += MAY_BE_NAN ? kept != whole : __saturatef(fabsf(kept - whole));
     return MAY_BE_NAN && whole != whole ? 0 : __float_as_uint(kept);
 }
 
@@ -64,7 +65,7 @@ __global__ void convert_in_f32(Columns<Tile::ROWS> columns, Image source, Image 
     Column column = columns.mine();
     Samples<FROM, N> loaded[Tile::ROWS];
     load_column(loaded, source, column);
-    unsigned clamped = 0;
+    float clamped = 0;
 #pragma unroll
     for (unsigned row = 0; row < Tile::ROWS; row++) {
         if (row >= column.rows)
@@ -88,7 +89,7 @@ __global__ void convert_in_f32(Columns<Tile::ROWS> columns, Image source, Image 
         *unit_at<Samples<TO, N>>(target, column, row) = pack_samples<TO>(results);
     }
     if (TO < 4)
-        add_to_tally(clamped, tally);
+        add_to_tally(static_cast<unsigned>(clamped), tally);
 }
 
 void launch_in_f32(Executor *exec, const Image &source, const Image &target,
@@ -157,6 +158,30 @@ __device__ __forceinline__ uint64_t round_wide(SampleType type, double value, un
                             : static_cast<uint32_t>(__double2loint(whole));
 }
 
+// The whole warp calls this. A quad of 64-bit samples takes two stores, which would each leave
+// every sector half written. So neighbours, which have the same rows, trade halves first.
+template <typename Bits>
+__device__ __forceinline__ void store_quad(const Image &target, Column column, unsigned row,
+                                           Pack<Bits, CONVERSION_LANES> quad) {
+    if constexpr (sizeof(Bits) == 8) {
+        bool is_odd = column.x % 2;
+        Pack<Bits, 2> halves[2];
+#pragma unroll
+        for (unsigned i = 0; i < 2; i++) {
+            Bits traded = __shfl_xor_sync(ALL_LANES, is_odd ? quad.at[i] : quad.at[2 + i], 1);
+            halves[0].at[i] = is_odd ? traded : quad.at[i];
+            halves[1].at[i] = is_odd ? quad.at[2 + i] : traded;
+        }
+        column.x = 2 * column.x - is_odd;
+        if (row < column.rows) {
+            unit_at<Pack<Bits, 2>>(target, column, row)[0] = halves[0];
+            unit_at<Pack<Bits, 2>>(target, column, row)[2] = halves[1];
+        }
+    } else if (row < column.rows) {
+        *unit_at<decltype(quad)>(target, column, row) = quad;
+    }
+}
+
 __global__ void convert_in_f64(Columns<WIDE_ROWS> columns, Image source, Image target,
                                const __grid_constant__ Conversion conversion, Tally *tally) {
     Column column = columns.mine();
@@ -189,14 +214,14 @@ __global__ void convert_in_f64(Columns<WIDE_ROWS> columns, Image source, Image t
         constexpr auto TYPE = static_cast<SampleType>(decltype(id)::value);
 #pragma unroll
         for (unsigned row = 0; row < WIDE_ROWS; row++) {
-            if (row >= column.rows)
-                break;
             Quad<TYPE> quad;
+            unsigned count = 0;
 #pragma unroll
             for (unsigned lane = 0; lane < CONVERSION_LANES; lane++)
                 quad.at[lane] = static_cast<std::decay_t<decltype(quad.at[0])>>(
-                    round_wide(TYPE, values[row * CONVERSION_LANES + lane], &clamped));
-            *unit_at<Quad<TYPE>>(target, column, row) = quad;
+                    round_wide(TYPE, values[row * CONVERSION_LANES + lane], &count));
+            clamped += row < column.rows ? count : 0;
+            store_quad(target, column, row, quad);
         }
     });
     add_to_tally(clamped, tally);

@@ -6,7 +6,7 @@ extern "C" {
 
 namespace {
 
-constexpr unsigned FILL_ROWS = 4, BLEND_ROWS = 4;
+constexpr unsigned FILL_ROWS = 2, BLEND_ROWS = 4;
 constexpr unsigned PATTERN_CHUNKS = PATTERN_BYTES / CHUNK_BYTES;
 
 struct Pattern {

@@ -17,12 +17,14 @@ struct WordPlan {
 // For a group of 16 pixels, which fill whole chunks on both sides.
 struct Shuffles {
     unsigned source_words, target_chunks;
+    bool has_high_words;
     WordPlan words[MAX_PIXEL_BYTES * CHUNK_WORDS];
 };
 
 Shuffles plan_shuffles(Shape from, Shape to) {
     Shuffles plan = {static_cast<unsigned>(pixel_bytes(from) * CHUNK_WORDS),
                      static_cast<unsigned>(pixel_bytes(to)),
+                     false,
                      {}};
     for (size_t i = 0; i < pixel_bytes(to) * CHUNK_BYTES; i++) {
         WordPlan &word = plan.words[i / 4];
@@ -35,6 +37,7 @@ Shuffles plan_shuffles(Shape from, Shape to) {
         if (origin.is_opaque)
             continue;
         bool is_high = source_word != word.low;
+        plan.has_high_words |= is_high;
         word.high = is_high ? source_word : word.high;
         word.selector |= static_cast<uint32_t>(origin.offset % 4 + 4 * is_high) << 4 * byte;
         word.kept |= 0xffu << 8 * byte;
@@ -56,9 +59,10 @@ __global__ void shuffle_chunks(Columns<SHUFFLE_ROWS> columns, Image source, Imag
 #pragma unroll
     for (unsigned i = 0; i < CHUNK_WORDS; i++) {
         WordPlan word = mine[i];
-        uint32_t low[SHUFFLE_ROWS], high[SHUFFLE_ROWS];
+        uint32_t low[SHUFFLE_ROWS], high[SHUFFLE_ROWS] = {};
         load_column(low, source, {start + word.low, column.y, column.rows});
-        load_column(high, source, {start + word.high, column.y, column.rows});
+        if (plan.has_high_words)
+            load_column(high, source, {start + word.high, column.y, column.rows});
 #pragma unroll
         for (unsigned row = 0; row < SHUFFLE_ROWS; row++)
             chunks[row].at[i] =

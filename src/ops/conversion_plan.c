@@ -48,8 +48,11 @@ static Coefficients stretch_between(Arithmetic arithmetic, double least, double 
 Conversion plan_rescale(SampleType from, SampleType to) {
     if (from == to || (sample_is_float(from) && sample_is_float(to)))
         return plan_cast(from, to);
-    if (sample_is_float(from))
-        return plan_scale(from, to, sample_full_range(to), 0);
+    // One unsigned maximum is an odd multiple of the other, which keeps a product clear of ties.
+    bool ranges_divide = !sample_is_signed(from) && !sample_is_signed(to) &&
+                         !sample_is_integer64(from) && !sample_is_integer64(to);
+    if (sample_is_float(from) || ranges_divide)
+        return plan_scale(from, to, sample_full_range(to) / sample_full_range(from), 0);
     Arithmetic arithmetic = arithmetic_for_stretch(from, to);
     return in_all_lanes(arithmetic, MAPPING_STRETCH,
                         stretch_between(arithmetic, 0, sample_full_range(from), to));
