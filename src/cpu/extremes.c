@@ -19,11 +19,15 @@ static void search_band(void *context, size_t first_row, size_t end_row) {
     const Search *search = context;
     Shape shape = search->image->shape;
     Extremes found = {0};
-    for (size_t y = first_row; y < end_row; y++) {
-        const uint8_t *row = image_row(search->image, y);
-        size_t done = search->start ? search->start(shape, row, &found) : 0;
-        for (size_t i = done; i < row_samples(shape); i++)
-            cover_sample(&found, shape, row, i);
+    size_t distance = (end_row - first_row) / 2;
+    for (size_t y = first_row; y + distance < end_row; y++) {
+        const uint8_t *rows[] = {image_row(search->image, y),
+                                 image_row(search->image, y + distance)};
+        size_t done = search->start ? search->start(shape, rows, &found) : 0;
+        for (size_t i = done; i < row_samples(shape); i++) {
+            cover_sample(&found, shape, rows[0], i);
+            cover_sample(&found, shape, rows[1], i);
+        }
     }
     raise_atomically(&search->extremes->not_least, found.not_least);
     raise_atomically(&search->extremes->greatest, found.greatest);

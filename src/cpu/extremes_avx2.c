@@ -25,23 +25,25 @@ SHARED_INLINE __m256i folded(__m256i keys, size_t bytes) {
 
 // Keeps the extremes of each place in a vector. Alpha always falls in the same places, so it can
 // be left out at the end.
-SHARED_INLINE size_t search_row_of(size_t bytes, bool is_float, Shape shape, const uint8_t *row,
-                                   Extremes *found) {
+SHARED_INLINE size_t search_rows_of(size_t bytes, bool is_float, Shape shape,
+                                    const uint8_t *const rows[2], Extremes *found) {
     __m256i signs = repeat_bits(sign_bit(shape.type), bytes);
     __m256i exponents =
         repeat_bits(bytes == 4 ? bits_of_f32(INFINITY) : bits_of_f64(INFINITY), bytes);
     __m256i not_least = _mm256_setzero_si256(), greatest = not_least;
     size_t last = row_bytes(shape) - VECTOR_BYTES;
-    for (size_t x = 0; x < row_bytes(shape); x += VECTOR_BYTES) {
-        __m256i bits = load_vector(row + min_size(x, last)); // the last vector overlaps
-        __m256i keys = bits ^ signs, ignored = _mm256_setzero_si256();
-        if (is_float) {
-            keys = bits ^ (signs | equal_to(bits & signs, signs, bytes));
-            ignored = equal_to(bits & exponents, exponents, bytes);
+    for (size_t x = 0; x < row_bytes(shape); x += VECTOR_BYTES)
+#pragma GCC unroll 2
+        for (size_t i = 0; i < 2; i++) {
+            __m256i bits = load_vector(rows[i] + min_size(x, last)); // the last vector overlaps
+            __m256i keys = bits ^ signs, ignored = _mm256_setzero_si256();
+            if (is_float) {
+                keys = bits ^ (signs | equal_to(bits & signs, signs, bytes));
+                ignored = equal_to(bits & exponents, exponents, bytes);
+            }
+            not_least = greater_of(not_least, ~(keys | ignored), bytes);
+            greatest = greater_of(greatest, keys & ~ignored, bytes);
         }
-        not_least = greater_of(not_least, ~(keys | ignored), bytes);
-        greatest = greater_of(greatest, keys & ~ignored, bytes);
-    }
     _Alignas(VECTOR_BYTES) uint8_t lows[VECTOR_BYTES], highs[VECTOR_BYTES];
     store_vector(lows, ~folded(not_least, bytes), false);
     store_vector(highs, folded(greatest, bytes), false);
@@ -51,21 +53,21 @@ SHARED_INLINE size_t search_row_of(size_t bytes, bool is_float, Shape shape, con
     return row_samples(shape);
 }
 
-static size_t search_row(Shape shape, const uint8_t *row, Extremes *found) {
+static size_t search_rows(Shape shape, const uint8_t *const rows[2], Extremes *found) {
     size_t bytes = sample_bytes(shape.type);
     if (row_bytes(shape) < VECTOR_BYTES)
         return 0;
     if (sample_is_float(shape.type))
-        return bytes == 4 ? search_row_of(4, true, shape, row, found)
-                          : search_row_of(8, true, shape, row, found);
-    return bytes == 1   ? search_row_of(1, false, shape, row, found)
-           : bytes == 2 ? search_row_of(2, false, shape, row, found)
-           : bytes == 4 ? search_row_of(4, false, shape, row, found)
-                        : search_row_of(8, false, shape, row, found);
+        return bytes == 4 ? search_rows_of(4, true, shape, rows, found)
+                          : search_rows_of(8, true, shape, rows, found);
+    return bytes == 1   ? search_rows_of(1, false, shape, rows, found)
+           : bytes == 2 ? search_rows_of(2, false, shape, rows, found)
+           : bytes == 4 ? search_rows_of(4, false, shape, rows, found)
+                        : search_rows_of(8, false, shape, rows, found);
 }
 
 static void find(Executor *exec, const Image *image, Extremes *extremes) {
-    find_extremes_in_rows(exec, image, extremes, search_row);
+    find_extremes_in_rows(exec, image, extremes, search_rows);
 }
 
 const ExtremesKernels extremes_avx2 = {find};
