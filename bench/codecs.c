@@ -6,6 +6,7 @@
 
 #include "codec/decode.h"
 #include "codec/encode.h"
+#include "codec/jpeg_scan.h"
 #include "core/file.h"
 #include "core/timer.h"
 #include "cpu/runtime.h"
@@ -55,6 +56,13 @@ static void decode_by_stb(Job *job) {
     stbi_image_free(pixels);
 }
 
+static void check_scan(Job *job) {
+    Bytes file = ((const Photo *)job->context)->file.bytes;
+    JpegFile jpeg;
+    if (jpeg_parse(file, &jpeg, job->exec->report) && !jpeg_scan_is_sound(file, &jpeg))
+        fail(job->exec->report, "nvJPEG would not get the photo");
+}
+
 static void load_photo(Job *job) {
     ask_for_image(job);
     decode(job);
@@ -98,7 +106,7 @@ static void *decode_repeatedly(void *context) {
     for (int round = 0; round < NVJPEG_WARM_ROUNDS + NVJPEG_ROUNDS; round++) {
         if (round == NVJPEG_WARM_ROUNDS)
             pthread_barrier_wait(&crowd->gate);
-        decode_on_gpu(&exec, crowd->photo->file.bytes, &image);
+        gpu_jpeg_decode(&exec, crowd->photo->file.bytes, &image);
     }
     pthread_barrier_wait(&crowd->gate);
     bench_require(&report);
@@ -132,6 +140,9 @@ BENCHMARK(codecs) {
     Photo png = open_photo("flower.png"), jpeg = open_photo("flower.png.im_q85_420.jpg");
     report_decoding(&png, "PNG", 3);
     report_decoding(&jpeg, "JPEG", 0);
+    bench_figure(
+        (Figure){.value = one_thread_ms(&jpeg, ask_for_image, check_scan, 0), .unit = "ms"},
+        "JPEG check for damage before nvJPEG, one thread");
     for (size_t full_chroma = 0; full_chroma < 2; full_chroma++)
         bench_figure((Figure){.value = one_thread_ms(&jpeg, load_photo, encode_jpeg, full_chroma),
                               .unit = "ms"},

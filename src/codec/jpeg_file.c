@@ -2,22 +2,10 @@
 
 #include <stdlib.h>
 
+#include "codec/jpeg_segments.h"
 #include "codec/reader.h"
 
 enum {
-    MARKER_BASELINE = 0xc0,
-    MARKER_EXTENDED = 0xc1,
-    MARKER_HUFFMAN_TABLE = 0xc4,
-    MARKER_ARITHMETIC_TABLE = 0xcc,
-    MARKER_LAST_FRAME = 0xcf,
-    MARKER_FIRST_RESTART = 0xd0,
-    MARKER_START = 0xd8,
-    MARKER_END = 0xd9,
-    MARKER_SCAN = 0xda,
-    MARKER_EXIF = 0xe1,
-    MARKER_ICC = 0xe2,
-    MARKER_ADOBE = 0xee,
-    MARKER_JPEG_LS = 0xf7,
     // Bits of a frame's marker.
     FRAME_PROCESS = 3, // all set for lossless
     FRAME_HIERARCHICAL = 4,
@@ -25,31 +13,6 @@ enum {
     // Each scan walks the whole image, so a small file of very many would take hours.
     MAX_SCANS = 256,
 };
-
-typedef struct {
-    uint8_t marker;
-    Bytes payload;
-} Segment;
-
-// Skips whatever lies before the next marker, coded pixels included. False at the file's end.
-static bool take_segment(Bytes *rest, Segment *segment) {
-    do {
-        const uint8_t *found = rest->size > 1 ? memchr(rest->data, 0xff, rest->size - 1) : NULL;
-        if (!found)
-            return false;
-        *rest = bytes_from(*rest, (size_t)(found - rest->data) + 1);
-    } while (rest->data[0] == 0 || rest->data[0] == 0xff);
-    *segment = (Segment){.marker = rest->data[0]};
-    bool stands_alone = segment->marker < MARKER_BASELINE ||
-                        (segment->marker >= MARKER_FIRST_RESTART && segment->marker <= MARKER_END);
-    size_t length = stands_alone ? 0 : max_size(big_endian_at(*rest, 1, 2), 2);
-    if (1 + length > rest->size)
-        return false;
-    if (length)
-        segment->payload = (Bytes){rest->data + 3, length - 2};
-    *rest = bytes_from(*rest, 1 + length);
-    return true;
-}
 
 static bool is_frame(uint8_t marker) {
     return marker >= MARKER_BASELINE && marker <= MARKER_LAST_FRAME &&
@@ -102,10 +65,9 @@ bool jpeg_parse(Bytes file, JpegFile *jpeg, Report *report) {
     return fail_truncated(report, FORMAT_JPG);
 }
 
-bool jpeg_find_end(Bytes file, const JpegFile *jpeg, Bytes *image, size_t *scans, Report *report) {
+bool jpeg_find_end(Bytes file, const JpegFile *jpeg, Bytes *image, Report *report) {
     Segment segment;
-    size_t restarts = 0;
-    *scans = 0;
+    size_t restarts = 0, scans = 0;
     for (Bytes rest = bytes_from(file, jpeg->headers.size); take_segment(&rest, &segment);) {
         uint8_t marker = segment.marker;
         if (marker == MARKER_END) {
@@ -114,7 +76,7 @@ bool jpeg_find_end(Bytes file, const JpegFile *jpeg, Bytes *image, size_t *scans
         }
         if (marker == MARKER_SCAN) {
             restarts = 0;
-            if (++*scans > MAX_SCANS)
+            if (++scans > MAX_SCANS)
                 return fail_corrupt(report, FORMAT_JPG, "it has more than %d scans", MAX_SCANS);
         }
         bool is_restart = marker >= MARKER_FIRST_RESTART && marker < MARKER_START;

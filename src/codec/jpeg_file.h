@@ -15,9 +15,9 @@ typedef struct {
 // Reads up to the first scan.
 bool jpeg_parse(Bytes file, JpegFile *jpeg, Report *report);
 
-// Follows the markers from the first scan to the image's end, which finds a truncated file for
-// decoders that would not. Gives the file without what trails the image, and its number of scans.
-bool jpeg_find_end(Bytes file, const JpegFile *jpeg, Bytes *image, size_t *scans, Report *report);
+// Follows the markers from the first scan to the image's end. Gives the file without what trails
+// it.
+bool jpeg_find_end(Bytes file, const JpegFile *jpeg, Bytes *image, Report *report);
 
 // The size of the ICC profile that is spread over `headers`; 0 if there is none or a part is
 // missing. Also copies it, unless `target` is NULL.

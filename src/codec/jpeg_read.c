@@ -2,6 +2,7 @@
 #include "codec/exif.h"
 #include "codec/jpeg_errors.h"
 #include "codec/jpeg_file.h"
+#include "codec/jpeg_scan.h"
 #include "codec/reader.h"
 #include "codec/stb_read.h"
 #include "gpu/jpeg.h"
@@ -106,13 +107,12 @@ static void decode_jpeg(Executor *exec, Bytes file, const ImageHeader *header,
     if (!jpeg_parse(file, &jpeg, exec->report))
         return;
     uint8_t *cmyk_row = jpeg.components == CMYK ? exec_alloc(exec, CMYK * jpeg.width) : NULL;
-    size_t scans = 0;
-    if (!exec_is_live(exec) || !jpeg_find_end(file, &jpeg, &file, &scans, exec->report))
+    if (!exec_is_live(exec) || !jpeg_find_end(file, &jpeg, &file, exec->report))
         return;
+    // Also ahead of stb, which makes up pixels for damaged codes without a word.
+    decode_with_libjpeg(file, cmyk_row, image, exec->report);
     if (options->prefer_stb && !jpeg.is_arithmetic)
         stb_decode(exec, (Bytes){0}, file, FORMAT_JPG, image);
-    else
-        decode_with_libjpeg(file, cmyk_row, image, exec->report);
 }
 
 const Reader jpeg_reader = {read_jpeg_header, decode_jpeg};
@@ -136,12 +136,11 @@ bool suits_gpu_decoder(Bytes file, const ImageHeader *header, const ReadOptions 
 
 void decode_on_gpu(Executor *exec, Bytes file, const Image *image) {
     JpegFile jpeg;
-    size_t scans = 0;
     if (!exec_is_live(exec) || !jpeg_parse(file, &jpeg, exec->report) ||
-        !jpeg_find_end(file, &jpeg, &file, &scans, exec->report))
+        !jpeg_find_end(file, &jpeg, &file, exec->report))
         return;
-    if (scans == 1)
+    if (jpeg_scan_is_sound(file, &jpeg))
         gpu_jpeg_decode(exec, file, image);
     else
-        fail_as(exec->report, FAILURE_DECLINED, "nvJPEG's engines take only one scan");
+        fail_as(exec->report, FAILURE_DECLINED, "the file is damaged or unusual");
 }

@@ -8,7 +8,7 @@
 #include "gpu/stream.h"
 
 enum {
-    MAX_BATCH = 32,
+    MAX_BATCH = 14,        // two rounds of Hopper's seven engines; more is no faster
     HARDWARE_DECODERS = 2, // one prepares its batch while the engines work on the other's
     // Without engines nvJPEG undoes the Huffman code on the calling thread, so nobody should queue.
     SOFTWARE_DECODERS = 16,
@@ -35,24 +35,26 @@ typedef struct {
 } Decoder;
 
 static struct {
-    nvjpegHandle_t handle;
+    bool is_started;
     size_t decoder_count, max_batch;
     pthread_mutex_t lock;
     Decoder decoders[SOFTWARE_DECODERS];
     Request *queue;
 } shared = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static void open_handle(void) {
-    nvjpegHandle_t hardware = nvjpeg_open(NVJPEG_BACKEND_HARDWARE);
-    shared.handle = hardware ? hardware : nvjpeg_open(NVJPEG_BACKEND_DEFAULT);
-    shared.decoder_count = hardware ? HARDWARE_DECODERS : SOFTWARE_DECODERS;
-    shared.max_batch = hardware ? MAX_BATCH : 1;
+// Only the first decoder, a third of a second; the others start while it works.
+static void start(void) {
+    shared.is_started =
+        nvjpeg_start() &&
+        nvjpeg.JpegStateCreate(nvjpeg.handle, &shared.decoders[0].state) == NVJPEG_STATUS_SUCCESS;
+    shared.decoder_count = nvjpeg.has_engines ? HARDWARE_DECODERS : SOFTWARE_DECODERS;
+    shared.max_batch = nvjpeg.has_engines ? MAX_BATCH : 1;
 }
 
 bool gpu_jpeg_start_decoder(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, open_handle);
-    return shared.handle;
+    pthread_once(&once, start);
+    return shared.is_started;
 }
 
 static nvjpegOutputFormat_t format_of(const Request *request) {
@@ -73,13 +75,13 @@ static nvjpegStatus_t decode_batch(Executor *leader, Decoder *decoder, Request *
     nvjpegOutputFormat_t format = format_of(batch[0]);
     nvjpegStatus_t status = NVJPEG_STATUS_SUCCESS;
     if (!decoder->state)
-        status = nvjpeg.JpegStateCreate(shared.handle, &decoder->state);
+        status = nvjpeg.JpegStateCreate(nvjpeg.handle, &decoder->state);
     if (status == NVJPEG_STATUS_SUCCESS &&
         (decoder->batch_size != count || decoder->format != format))
         status =
-            nvjpeg.DecodeBatchedInitialize(shared.handle, decoder->state, (int)count, 1, format);
+            nvjpeg.DecodeBatchedInitialize(nvjpeg.handle, decoder->state, (int)count, 1, format);
     if (status == NVJPEG_STATUS_SUCCESS)
-        status = nvjpeg.DecodeBatched(shared.handle, decoder->state, files, sizes, targets,
+        status = nvjpeg.DecodeBatched(nvjpeg.handle, decoder->state, files, sizes, targets,
                                       leader->stream->handle);
     if (!exec_wait(leader))
         status = NVJPEG_STATUS_EXECUTION_FAILED;

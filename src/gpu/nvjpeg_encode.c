@@ -8,7 +8,7 @@
 #include "gpu/stream.h"
 
 enum {
-    ENCODERS = 6,
+    ENCODERS = 4,
 };
 
 typedef struct {
@@ -20,20 +20,13 @@ typedef struct {
 } Encoder;
 
 static struct {
-    nvjpegHandle_t handle;
     pthread_mutex_t lock;
     pthread_cond_t returned;
     Encoder encoders[ENCODERS];
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .returned = PTHREAD_COND_INITIALIZER};
 
-static void open_handle(void) {
-    pool.handle = nvjpeg_open(NVJPEG_BACKEND_DEFAULT);
-}
-
 bool gpu_jpeg_start_encoder(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, open_handle);
-    return pool.handle;
+    return nvjpeg_start();
 }
 
 // The first idle one, so that a light load sets up few.
@@ -63,9 +56,9 @@ static bool set_up(Encoder *encoder, int quality, nvjpegChromaSubsampling_t samp
         return true;
     bool is_ready =
         (encoder->state ||
-         nvjpeg_check(nvjpeg.EncoderStateCreate(pool.handle, &encoder->state, stream), report)) &&
+         nvjpeg_check(nvjpeg.EncoderStateCreate(nvjpeg.handle, &encoder->state, stream), report)) &&
         (encoder->settings ||
-         nvjpeg_check(nvjpeg.EncoderParamsCreate(pool.handle, &encoder->settings, stream),
+         nvjpeg_check(nvjpeg.EncoderParamsCreate(nvjpeg.handle, &encoder->settings, stream),
                       report)) &&
         nvjpeg_check(nvjpeg.EncoderParamsSetQuality(encoder->settings, quality, stream), report) &&
         nvjpeg_check(nvjpeg.EncoderParamsSetSamplingFactors(encoder->settings, sampling, stream),
@@ -80,9 +73,9 @@ static bool enqueue(Executor *exec, const Encoder *encoder, const Image *image) 
     int width = (int)image->shape.width, height = (int)image->shape.height;
     cudaStream_t stream = exec->stream->handle;
     return nvjpeg_check(image->shape.channels == 1
-                            ? nvjpeg.EncodeYUV(pool.handle, encoder->state, encoder->settings,
+                            ? nvjpeg.EncodeYUV(nvjpeg.handle, encoder->state, encoder->settings,
                                                &source, NVJPEG_CSS_GRAY, width, height, stream)
-                            : nvjpeg.EncodeImage(pool.handle, encoder->state, encoder->settings,
+                            : nvjpeg.EncodeImage(nvjpeg.handle, encoder->state, encoder->settings,
                                                  &source, NVJPEG_INPUT_RGBI, width, height, stream),
                         exec->report);
 }
@@ -91,13 +84,13 @@ static Bytes fetch(Executor *exec, const Encoder *encoder) {
     cudaStream_t stream = exec->stream->handle;
     size_t size = 0;
     if (!exec_wait(exec) || !nvjpeg_check(nvjpeg.EncodeRetrieveBitstream(
-                                              pool.handle, encoder->state, NULL, &size, stream),
+                                              nvjpeg.handle, encoder->state, NULL, &size, stream),
                                           exec->report))
         return (Bytes){0};
     uint8_t *bytes = malloc(size);
     if (bytes)
         nvjpeg_check(
-            nvjpeg.EncodeRetrieveBitstream(pool.handle, encoder->state, bytes, &size, stream),
+            nvjpeg.EncodeRetrieveBitstream(nvjpeg.handle, encoder->state, bytes, &size, stream),
             exec->report);
     else
         fail_out_of_memory(exec->report);

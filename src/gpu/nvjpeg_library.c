@@ -13,32 +13,45 @@ enum {
     PADDING_BYTES = 1 << 20,
 };
 
-NvjpegCalls nvjpeg;
-static bool is_loaded;
+Nvjpeg nvjpeg;
+static bool is_started;
 
-static void load(void) {
+static bool load(void) {
     void *library = dlopen(LIBRARY_NAME(NVJPEG_VER_MAJOR), RTLD_LAZY);
-    is_loaded = library;
+    bool is_loaded = library;
 #define FIND_CALL(name) is_loaded = is_loaded && (nvjpeg.name = dlsym(library, "nvjpeg" #name));
     FOR_EACH_NVJPEG_CALL(FIND_CALL)
-    if (!is_loaded)
+    return is_loaded;
+}
+
+static bool open_handle(nvjpegBackend_t backend) {
+    // Without interpolation, subsampled colour is tens of levels away from libjpeg-turbo's.
+    unsigned flags = NVJPEG_FLAGS_UPSAMPLING_WITH_INTERPOLATION;
+    return nvjpeg.CreateEx(backend, NULL, NULL, flags, &nvjpeg.handle) == NVJPEG_STATUS_SUCCESS;
+}
+
+static void start(void) {
+    if (!load()) {
         log_message(
             LOG_WARNING,
             "--fast-jpeg does nothing: %s; install nvJPEG, or add its folder to LD_LIBRARY_PATH",
             dlerror());
+        return;
+    }
+    nvjpeg.has_engines = open_handle(NVJPEG_BACKEND_HARDWARE);
+    is_started = nvjpeg.has_engines || open_handle(NVJPEG_BACKEND_DEFAULT);
+    if (!is_started) {
+        log_message(LOG_WARNING, "--fast-jpeg does nothing: nvJPEG does not start on this GPU");
+        return;
+    }
+    nvjpeg.SetDeviceMemoryPadding(PADDING_BYTES, nvjpeg.handle);
+    nvjpeg.SetPinnedMemoryPadding(PADDING_BYTES, nvjpeg.handle);
 }
 
-nvjpegHandle_t nvjpeg_open(nvjpegBackend_t backend) {
+bool nvjpeg_start(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load);
-    nvjpegHandle_t handle = NULL;
-    // Without interpolation, subsampled colour is tens of levels away from libjpeg-turbo's.
-    unsigned flags = NVJPEG_FLAGS_UPSAMPLING_WITH_INTERPOLATION;
-    if (!is_loaded || nvjpeg.CreateEx(backend, NULL, NULL, flags, &handle) != NVJPEG_STATUS_SUCCESS)
-        return NULL;
-    nvjpeg.SetDeviceMemoryPadding(PADDING_BYTES, handle);
-    nvjpeg.SetPinnedMemoryPadding(PADDING_BYTES, handle);
-    return handle;
+    pthread_once(&once, start);
+    return is_started;
 }
 
 bool nvjpeg_check(nvjpegStatus_t status, Report *report) {

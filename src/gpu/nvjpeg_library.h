@@ -25,14 +25,16 @@ typedef struct {
 #define DECLARE_CALL(name) __typeof__(nvjpeg##name) *name; // NOLINT(bugprone-macro-parentheses)
     FOR_EACH_NVJPEG_CALL(DECLARE_CALL)
 #undef DECLARE_CALL
-} NvjpegCalls;
+    nvjpegHandle_t handle;
+    bool has_engines; // hardware that decodes
+} Nvjpeg;
 
-// Filled in once a handle has been opened.
-extern NvjpegCalls nvjpeg;
+// Filled in by a start that succeeds.
+extern Nvjpeg nvjpeg;
 
-// NULL if the GPU lacks `backend`, or, with one warning, if the library is missing. Handles, and
-// all that is made from them, last as long as the process.
-nvjpegHandle_t nvjpeg_open(nvjpegBackend_t backend);
+// Once, since a handle takes a quarter of a second to make. It, and all that is made from it, lasts
+// as long as the process. False, with one warning, if nvJPEG is missing or does not start.
+bool nvjpeg_start(void);
 
 // Fails as FAILURE_DECLINED.
 bool nvjpeg_check(nvjpegStatus_t status, Report *report);

@@ -308,9 +308,8 @@ def test_damage_is_named(tool, rng, decoder):
     arrays = {"float16": np.zeros(2, "f2"), "complex": np.zeros(2, "c8")}
     arrays |= {"4 axes": np.zeros((1, 2, 2, 3)), "transpose(1, 2, 0)": np.zeros((3, 8, 8))}
     cases |= {tool.save("a.npy", array).read_bytes(): text for text, array in arrays.items()}
-    if not decoder:
-        plain = saved(noise, "jpeg")
-        cases[plain[:-900] + plain[-2:]] = "premature end"
-        cases[plain[:-2] + plain[-900:]] = "extraneous bytes"
+    plain = saved(noise, "jpeg")
+    cases[plain[:-900] + plain[-2:]] = "premature end"
+    cases[plain[:-2] + plain[-900:]] = "extraneous bytes"
     for message, text in zip(refusals(tool, cases, *decoder), cases.values(), strict=True):
         assert text in message

@@ -7,9 +7,11 @@
 
 #include "codec/decode.h"
 #include "codec/encode.h"
+#include "codec/jpeg_scan.h"
 #include "cpu/runtime.h"
 #include "gpu/jpeg.h"
 #include "gpu/runtime.h"
+#include "harness/content.h"
 #include "harness/random.h"
 #include "harness/test.h"
 
@@ -91,7 +93,7 @@ static void decode_and_encode(Caller *caller, Executor *exec) {
         uint8_t *table = memmem(file.data, file.size, "\xff\xc4", 2);
         memset(table + 5, 0xee, 16); // more codes than there can be
     }
-    decode_on_gpu(exec, file, &on_gpu);
+    gpu_jpeg_decode(exec, file, &on_gpu);
     Image pixels = exec_download_image(exec, &on_gpu);
     if (exec_wait(exec))
         caller->decode_error = distance(exec->host, file, &pixels);
@@ -144,4 +146,55 @@ TEST(nvjpeg_agrees_with_libjpeg_and_a_bad_file_fails_alone) {
                    "file %zu is off by %d decoded and %d encoded", caller->index,
                    caller->decode_error, caller->encode_error);
     }
+}
+
+static bool is_sound(Bytes file) {
+    Report report = {0};
+    JpegFile jpeg;
+    return jpeg_parse(file, &jpeg, &report) && jpeg_scan_is_sound(file, &jpeg);
+}
+
+// Returns how many of the damaged copies libjpeg-turbo refused.
+static size_t check_damaged_copies(Executor *host, Bytes file, const Image *image,
+                                   uint64_t *random) {
+    size_t refused = 0,
+           start =
+               (size_t)((uint8_t *)memmem(file.data, file.size, "\xff\xda", 2) - file.data) + 14;
+    for (int round = 0; round < 12; round++) {
+        uint8_t copy[1 << 16];
+        CHECK(file.size <= sizeof copy);
+        size_t place = start + random_below(random, file.size - start - 2);
+        size_t gap = round % 2 ? 1 + random_below(random, file.size - 2 - place) : 0;
+        memcpy(mempcpy(copy, file.data, place), file.data + place + gap, file.size - place - gap);
+        copy[place] ^= gap ? 0 : (uint8_t)random_bits(random);
+        Bytes damaged = {copy, file.size - gap};
+        distance(host, damaged, image);
+        CHECK(!failed(host->report) || !is_sound(damaged));
+        refused += failed(host->report);
+        *host->report = (Report){0};
+    }
+    return refused;
+}
+
+TEST(nvjpeg_gets_every_whole_file_and_none_that_libjpeg_refuses) {
+    Report report = {0};
+    Allocator allocator;
+    CHECK(
+        allocator_open(&allocator, ALLOCATOR_NATIVE, &pageable_memory, 0, MAX_ALIGNMENT, &report));
+    Executor host = cpu_executor(BACKEND_PLAIN, &allocator, NULL, &report);
+    uint64_t random = test_seed;
+    size_t refused = 0;
+    for (size_t kind = 0; kind < 60; kind++) {
+        Shape shape = {9 + random_below(&random, 70), 9 + random_below(&random, 70),
+                       kind % 4 ? 3 : 1, SAMPLE_U8};
+        Image image = exec_alloc_image(&host, shape);
+        // Noise fills blocks to their last coefficient, so that they need no code to end them.
+        fill_content(&image, kind % 7 < 4 ? CONTENT_NOISE : CONTENT_SMOOTH, random, NULL);
+        Bytes file = compress(&image, kind);
+        CHECK_THAT(is_sound(file), "kind %zu", kind);
+        refused += check_damaged_copies(&host, file, &image, &random);
+        free((void *)file.data);
+        exec_release(&host, 0);
+    }
+    CHECK(refused > 300);
 }
