@@ -5,7 +5,11 @@ CUDA ?= $(if $(NVCC),1,0)
 # Machine code for Turing, Ampere and Ada, and Hopper; later GPUs compile the last one's PTX.
 CUDA_ARCH ?= 75 80 90
 
-CFLAGS ?= -O2 -g1
+# The checks that a sanitizer inserts make GCC give false warnings.
+ifneq ($(SANITIZE),)
+override WERROR :=
+endif
+CFLAGS ?= $(if $(SANITIZE),-O1,-O2) -g1
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow $(if $(WERROR),-Werror)
 DEFINES := -D_GNU_SOURCE -DNCVTOOL_VERSION='"$(VERSION)"'
 INCLUDES := -Isrc
