@@ -27,7 +27,7 @@ static bool is_named(const Chunk *chunk, const char *type) {
 
 static bool take_chunk(Bytes *rest, Chunk *chunk, Report *report) {
     size_t size = big_endian_at(*rest, 0, 4);
-    *chunk = (Chunk){0};
+    *chunk = (Chunk){.payload = {rest->data, 0}};
     if (rest->size < PNG_CHUNK_FRAME)
         return fail_truncated(report, FORMAT_PNG);
     memcpy(chunk->type, rest->data + 4, 4);

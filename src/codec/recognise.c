@@ -93,8 +93,8 @@ Format recognise_format(Bytes file, Report *report) {
             return known->format;
         }
     }
-    if (file.size >= 3 && file.data[0] == 'P' && memchr("1234567fF", file.data[1], 9) &&
-        (is_space(file.data[2]) || file.data[2] == '#'))
+    if (file.size >= 3 && file.data[0] == 'P' && file.data[1] &&
+        strchr("1234567fF", file.data[1]) && (is_space(file.data[2]) || file.data[2] == '#'))
         return netpbm_format(file.data[1], report);
     if (is_bmp(file))
         return FORMAT_BMP;
