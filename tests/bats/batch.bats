@@ -99,7 +99,7 @@ copies() {
     : >in/031.png
     exits_with 1 ncvtool transpose in -o out/ --jobs 5
     equals "$output" "$(printf 'out/%03d.png\n' {0..6} {8..30} {32..59})"
-    [[ $stderr =~ ^ncvtool:\ in/007.png:\ [^$'\n']*$'\n'ncvtool:\ in/031.png:\ [^$'\n']*$ ]]
+    equals "$(cut -d: -f2 <<<"$stderr")" $' in/007.png\n in/031.png'
     equals "$(find out -type f | sort)" "$output"
     equals "$(md5sum out/* | cut -c-32 | uniq | wc -l)" 1
 }

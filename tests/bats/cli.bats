@@ -102,7 +102,7 @@ RGB=$IMAGES/pictures/rgb.png
 
 @test "cli: --dry-run prints outputs and peak_bytes, and writes nothing" {
     exits_with 0 ncvtool pyramid "$RGB" --levels 2 --dry-run -o new/
-    [[ $output =~ ^new/rgb_L0.png$'\n'new/rgb_L1.png$'\n'peak_bytes:\ [1-9][0-9]*$ ]]
+    [[ ${output//$'\n'/,} =~ ^new/rgb_L0.png,new/rgb_L1.png,peak_bytes:\ [1-9][0-9]*$ ]]
     equals "$(ls -A)" ""
 }
 
