@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/queue.h>
 #include <unistd.h>
 
 #include "cli/console.h"
@@ -12,10 +13,14 @@
 #include "run/temporary.h"
 
 // An outcome as text: its messages, then what standard output gets.
-typedef struct {
+typedef struct Entry {
+    TAILQ_ENTRY(Entry) link;
+    size_t index;
     char *text;
-    uint32_t message_length, length;
+    size_t message_length, length;
 } Entry;
+
+TAILQ_HEAD(Entries, Entry);
 
 typedef struct {
     const Job *job;
@@ -24,8 +29,7 @@ typedef struct {
     double began_ms;
 
     pthread_mutex_t lock;
-    Entry *entries;
-    bool *is_finished;
+    struct Entries waiting; // for an earlier input to finish; in input order
     size_t count, printed, finished, failures, skipped, on_gpu;
     Failure last_failure;
     double stage_ms[STAGE_COUNT];
@@ -40,31 +44,33 @@ bool flush_standard_output(Report *report) {
     return fail_at(report, "standard output", 0, "cannot write: %m");
 }
 
-static bool begin(void *context, size_t input_count, Report *report) {
+static void begin(void *context, size_t input_count) {
     Reporter *reporter = context;
     reporter->count = input_count;
-    reporter->entries = calloc(input_count + 1, sizeof(Entry));
-    reporter->is_finished = calloc(input_count + 1, sizeof(bool));
-    return (reporter->entries && reporter->is_finished) || fail_out_of_memory(report);
 }
 
-static bool render(const Reporter *reporter, const Outcome *outcome, Entry *entry) {
-    size_t length = 0;
-    FILE *out = open_memstream(&entry->text, &length);
-    if (!out)
-        return false;
-    write_report(&outcome->report, outcome->input, out);
-    long message_length = ftell(out);
-    bool written = true;
-    if (reporter->options->json)
-        written = write_json(outcome, out);
-    else if (!reporter->options->quiet)
-        write_paths(reporter->job, outcome, reporter->to_terminal, out);
-    if (fclose(out) != 0 || !written)
-        return false;
-    entry->message_length = (uint32_t)message_length;
-    entry->length = (uint32_t)length;
-    return true;
+static void free_entry(Entry *entry) {
+    if (entry)
+        free(entry->text);
+    free(entry);
+}
+
+// NULL if memory is short.
+static Entry *render(const Reporter *reporter, size_t index, const Outcome *outcome) {
+    Entry *entry = calloc(1, sizeof *entry);
+    FILE *out = entry ? open_memstream(&entry->text, &entry->length) : NULL;
+    if (out) {
+        entry->index = index;
+        write_report(&outcome->report, outcome->input, out);
+        entry->message_length = (size_t)ftell(out);
+        bool written = !reporter->options->json || write_json(outcome, out);
+        if (!reporter->options->json && !reporter->options->quiet)
+            write_paths(reporter->job, outcome, reporter->to_terminal, out);
+        if (fclose(out) == 0 && written && entry->text)
+            return entry;
+    }
+    free_entry(entry);
+    return NULL;
 }
 
 static void describe_in_detail(const Outcome *outcome) {
@@ -89,31 +95,43 @@ static void tally(Reporter *reporter, const Outcome *outcome) {
     }
 }
 
+static void enqueue(Reporter *reporter, Entry *entry) {
+    Entry *before = TAILQ_LAST(&reporter->waiting, Entries);
+    while (before && before->index > entry->index)
+        before = TAILQ_PREV(before, Entries, link);
+    if (before)
+        TAILQ_INSERT_AFTER(&reporter->waiting, before, entry, link);
+    else
+        TAILQ_INSERT_HEAD(&reporter->waiting, entry, link);
+}
+
+// The last input releases everything, in case memory was too short for one's entry.
 static void print_what_is_due(Reporter *reporter) {
-    for (; reporter->is_finished[reporter->printed]; reporter->printed++) {
-        Entry entry = reporter->entries[reporter->printed];
-        console_print(entry.text, entry.message_length, stderr);
-        if (entry.length > entry.message_length) {
-            console_print(entry.text + entry.message_length, entry.length - entry.message_length,
-                          stdout);
-            flush_standard_output(&reporter->own);
-        }
-        free(entry.text);
+    bool is_last = reporter->finished == reporter->count;
+    Entry *entry = TAILQ_FIRST(&reporter->waiting);
+    for (Entry *next; entry && (is_last || entry->index == reporter->printed); entry = next) {
+        console_print(entry->text, entry->message_length, stderr);
+        console_print(entry->text + entry->message_length, entry->length - entry->message_length,
+                      stdout);
+        flush_standard_output(&reporter->own);
+        reporter->printed++;
+        next = TAILQ_NEXT(entry, link);
+        TAILQ_REMOVE(&reporter->waiting, entry, link);
+        free_entry(entry);
     }
 }
 
 static void finish(void *context, size_t index, const Outcome *outcome) {
     Reporter *reporter = context;
-    Entry entry = {0};
-    bool rendered = render(reporter, outcome, &entry);
+    Entry *entry = render(reporter, index, outcome);
     if (reporter->options->verbose)
         describe_in_detail(outcome);
 
     pthread_mutex_lock(&reporter->lock);
-    if (!rendered)
+    if (entry)
+        enqueue(reporter, entry);
+    else
         fail_out_of_memory(&reporter->own);
-    reporter->entries[index] = entry;
-    reporter->is_finished[index] = true;
     tally(reporter, outcome);
     print_what_is_due(reporter);
     console_show_progress(reporter->finished, reporter->count, monotonic_ms() - reporter->began_ms);
@@ -140,6 +158,7 @@ Failure run_and_report(const Job *job, const CommonOptions *options, Report *rep
                          .to_terminal = isatty(STDOUT_FILENO),
                          .began_ms = monotonic_ms(),
                          .lock = PTHREAD_MUTEX_INITIALIZER};
+    TAILQ_INIT(&reporter.waiting);
     run_job(job, &(Observer){&reporter, begin, finish}, report);
     console_hide_progress();
     report_merge(report, &reporter.own, NULL);
@@ -147,8 +166,6 @@ Failure run_and_report(const Job *job, const CommonOptions *options, Report *rep
         log_message(LOG_DETAIL, "%zu of %zu inputs skipped", reporter.skipped, reporter.count);
     if (options->timing && reporter.finished)
         print_timing(&reporter);
-    free(reporter.entries);
-    free(reporter.is_finished);
 
     // Wrong usage promises that nothing was written.
     bool all_misused = reporter.last_failure == FAILURE_USAGE && reporter.count == 1;

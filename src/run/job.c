@@ -31,18 +31,19 @@ static bool show_inputs_to_command(const Job *job, const InputList *inputs, Repo
     return surveyed;
 }
 
-static bool take_shard(Run *run, Report *report) {
-    run->order = calloc(run->inputs.count + 1, sizeof *run->order);
-    if (!run->order)
-        return fail_out_of_memory(report);
+static void move_shard_to_front(Run *run) {
+    Input *inputs = run->inputs.items;
     for (size_t i = 0; i < run->inputs.count; i++)
-        if (is_in_shard(run->job, &run->inputs.items[i]))
-            run->order[run->count++] = i;
-    return true;
+        if (is_in_shard(run->job, &inputs[i])) {
+            Input taken = inputs[i];
+            inputs[i] = inputs[run->count];
+            inputs[run->count++] = taken;
+        }
 }
 
-static bool open_devices(Run *run, Report *report) {
+static bool set_up_shard(Run *run, Report *report) {
     const Job *job = run->job;
+    move_shard_to_front(run);
     Footprint limit = {job->max_memory, job->max_memory};
     if (!job->max_memory)
         limit = (Footprint){spare_share(host_free_memory()), SIZE_MAX};
@@ -58,15 +59,14 @@ bool run_job(const Job *job, const Observer *observer, Report *report) {
     guard_open(&run.guard, job, &run.inputs);
     if (naming_open(&run.naming, job, report) && gather_inputs(job, &run.inputs, report) &&
         select_inputs(job, &run.naming, &run.inputs, report) &&
-        show_inputs_to_command(job, &run.inputs, report) && take_shard(&run, report) &&
-        open_devices(&run, report) && observer->begin(observer->context, run.count, report)) {
+        show_inputs_to_command(job, &run.inputs, report) && set_up_shard(&run, report)) {
+        observer->begin(observer->context, run.count);
         run_lanes(&run);
         if (job->command->conclude)
             job->command->conclude(job->settings, report);
     }
     thread_pool_destroy(run.threads);
     guard_close(&run.guard);
-    free(run.order);
     input_list_release(&run.inputs);
     return !failed(report);
 }

@@ -69,7 +69,7 @@ double outcome_total_ms(const Outcome *outcome);
 
 typedef struct {
     void *context;
-    bool (*begin)(void *context, size_t input_count, Report *report);
+    void (*begin)(void *context, size_t input_count);
     // Once for each input, from any thread and in any order.
     void (*finish)(void *context, size_t index, const Outcome *outcome);
 } Observer;

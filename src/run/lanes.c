@@ -53,7 +53,7 @@ static void serve(Lanes *lanes, size_t lane) {
         if (lane == 0 && !run->job->dry_run && gpu_is_in_use())
             start_lanes(lanes, lanes_for_gpu(lanes, inputs_left));
 
-        const Input *input = &run->inputs.items[run->order[index]];
+        const Input *input = &run->inputs.items[index];
         Outcome outcome = {.input = input->path};
         process_input(run, &workspace, input, inputs_left, &outcome);
         if (budget_is_contended(&run->budget))

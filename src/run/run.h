@@ -9,9 +9,8 @@ typedef struct {
     const Job *job;
     const Observer *observer;
     Naming naming;
-    InputList inputs; // of every shard
-    size_t *order;    // this shard's, as indices into `inputs`
-    size_t count;
+    InputList inputs; // of every shard, this one's first
+    size_t count;     // of this shard
     Guard guard;
     Budget budget;
     ThreadPool *threads;

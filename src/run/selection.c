@@ -10,16 +10,13 @@
 #define ANY_EXTENSION "\2"
 
 typedef struct {
-    uint64_t hash;
-    size_t index;
-} Entry;
-
-typedef struct {
     const Job *job;
     const Naming *naming;
     InputList *list;
-    Entry *entries; // one for each input's output pattern, sorted
-    size_t entry_count;
+    // A hash table of output patterns that stores none, so that it stays small beside the names. A
+    // slot is 0, or an input's index plus 1 under `index_mask` and some of the hash above it.
+    uint32_t *slots, index_mask;
+    size_t slot_count;
     bool *left_out;
     FolderResolver input_folders, output_folders;
 } Selection;
@@ -37,33 +34,52 @@ static char *output_pattern(Selection *selection, size_t index, char pattern[PAT
     return pattern;
 }
 
-static int compare_hashes(const void *a, const void *b) {
-    const Entry *first = a, *second = b;
-    return (first->hash > second->hash) - (first->hash < second->hash);
+static size_t input_in(const Selection *selection, uint32_t slot) {
+    return (slot & selection->index_mask) - 1;
 }
 
-static int compare_entries(const void *a, const void *b) {
-    const Entry *first = a, *second = b;
-    int order = compare_hashes(a, b);
-    return order ? order : (first->index > second->index) - (first->index < second->index);
+static uint32_t tag_of(const Selection *selection, uint64_t hash) {
+    return (uint32_t)(hash >> 32) & ~selection->index_mask;
 }
 
-static void index_outputs(Selection *selection) {
-    char pattern[PATH_MAX];
-    for (size_t i = 0; i < selection->list->count; i++)
-        if (!selection->left_out[i] && *output_pattern(selection, i, pattern))
-            selection->entries[selection->entry_count++] = (Entry){path_hash(pattern), i};
-    qsort(selection->entries, selection->entry_count, sizeof(Entry), compare_entries);
+// The slot of the input that has this pattern, else the empty one where it would go.
+static uint32_t *find_slot(Selection *selection, const char *pattern) {
+    uint64_t hash = path_hash(pattern);
+    char other[PATH_MAX];
+    for (size_t at = hash % selection->slot_count;; at = (at + 1) % selection->slot_count) {
+        uint32_t slot = selection->slots[at];
+        if (!slot ||
+            ((slot & ~selection->index_mask) == tag_of(selection, hash) &&
+             strcmp(pattern, output_pattern(selection, input_in(selection, slot), other)) == 0))
+            return &selection->slots[at];
+    }
+}
+
+// Enters every input that is not left out, and fails if two have one pattern.
+static bool index_outputs(Selection *selection, Report *report) {
+    const Input *inputs = selection->list->items;
+    memset(selection->slots, 0, selection->slot_count * sizeof *selection->slots);
+    for (size_t i = 0; i < selection->list->count; i++) {
+        char pattern[PATH_MAX];
+        if (selection->left_out[i] || !*output_pattern(selection, i, pattern))
+            continue;
+        uint32_t *slot = find_slot(selection, pattern);
+        if (*slot)
+            fail_as(report, FAILURE_USAGE,
+                    "%s and %s would share an output; give -o a folder or a template with "
+                    "{dir} and {stem}, or run them apart",
+                    inputs[input_in(selection, *slot)].path, inputs[i].path);
+        else
+            *slot = tag_of(selection, path_hash(pattern)) | (uint32_t)(i + 1);
+    }
+    return !failed(report);
 }
 
 // Sharing the pattern with its writer makes an input a clash instead.
 static bool another_input_writes(Selection *selection, size_t index, const char *pattern) {
-    Entry key = {path_hash(pattern), 0};
-    const Entry *writer =
-        bsearch(&key, selection->entries, selection->entry_count, sizeof key, compare_hashes);
-    char other[PATH_MAX];
-    return writer && strcmp(pattern, output_pattern(selection, writer->index, other)) == 0 &&
-           strcmp(pattern, output_pattern(selection, index, other)) != 0;
+    char own[PATH_MAX];
+    return *find_slot(selection, pattern) &&
+           strcmp(pattern, output_pattern(selection, index, own)) != 0;
 }
 
 // Tries the path as it is, and with each number in it taken for the level.
@@ -123,26 +139,6 @@ static void mark_output_folder(Selection *selection) {
         memset(selection->left_out, 0, count * sizeof(bool));
 }
 
-static bool check_clashes(Selection *selection, Report *report) {
-    const Entry *previous = NULL;
-    for (size_t i = 0; i < selection->entry_count; i++) {
-        const Entry *entry = &selection->entries[i];
-        if (selection->left_out[entry->index])
-            continue;
-        char first[PATH_MAX], second[PATH_MAX];
-        if (previous && previous->hash == entry->hash &&
-            strcmp(output_pattern(selection, previous->index, first),
-                   output_pattern(selection, entry->index, second)) == 0)
-            return fail_as(report, FAILURE_USAGE,
-                           "%s and %s would share an output; give -o a folder or a template with "
-                           "{dir} and {stem}, or run them apart",
-                           selection->list->items[previous->index].path,
-                           selection->list->items[entry->index].path);
-        previous = entry;
-    }
-    return true;
-}
-
 static void drop_left_out(InputList *list, const bool *left_out) {
     size_t dropped = 0, kept = 0;
     for (size_t i = 0; i < list->count; i++)
@@ -172,22 +168,28 @@ bool select_inputs(const Job *job, const Naming *naming, InputList *list, Report
         return fail_as(report, FAILURE_USAGE,
                        "-o %s takes one result, but there are %zu inputs; give -o a folder",
                        job->output, list->count);
+    if (list->count > INT32_MAX)
+        return fail(report, "more than %d inputs; run them in parts", INT32_MAX);
+    size_t slot_count = list->count + list->count / 2;
     Selection selection = {.job = job,
                            .naming = naming,
                            .list = list,
-                           .entries = calloc(list->count, sizeof(Entry)),
+                           .slots = calloc(slot_count, sizeof(uint32_t)),
+                           .index_mask = UINT32_MAX >> __builtin_clz((uint32_t)list->count),
+                           .slot_count = slot_count,
                            .left_out = calloc(list->count, sizeof(bool))};
-    if (selection.entries && selection.left_out) {
+    if (selection.slots && selection.left_out) {
         mark_output_folder(&selection);
-        index_outputs(&selection);
+        // A clash counts only if both inputs stay.
+        bool is_clear = index_outputs(&selection, &(Report){0});
         for (size_t i = 0; i < list->count; i++)
             selection.left_out[i] = selection.left_out[i] || is_written_by_the_run(&selection, i);
-        if (check_clashes(&selection, report))
+        if (is_clear || index_outputs(&selection, report))
             drop_left_out(list, selection.left_out);
     } else {
         fail_out_of_memory(report);
     }
-    free(selection.entries);
+    free(selection.slots);
     free(selection.left_out);
     return !failed(report);
 }
