@@ -5,8 +5,5 @@ FONT ?= $(firstword $(wildcard $(addsuffix /DejaVuSans.ttf,$(addprefix /usr/shar
 DEFINES += -DFONT_FILE='"$(FONT)"'
 
 $(call objects_of,src/rects/truetype_library.c): $(FONT)
-# Stamping glyphs is most of the host's work for an image, and -O2 does not vectorise it.
-$(call objects_of,src/rects/font.c): FILE_FLAGS += -O3
-
 DejaVuSans.ttf:
 	$(error DejaVu Sans was not found; run 'make deps', or name a TrueType font with FONT=)

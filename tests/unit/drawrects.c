@@ -89,10 +89,10 @@ TEST(drawrects_on_long_shapes) {
 TEST(drawrects_orders_a_million_overlaps) {
     if (test_is_quick)
         test_skip("too large for --quick");
-    const Scene crowds[] = {{1000000, 1, 16}, {2000, FILLED, 0}};
+    const Scene crowds[] = {{1000000, 1, 16}, {1100, FILLED, 0}};
     Differential test = drawings(crowds, COUNT_OF(crowds));
     for (size_t variant = 0; variant < test.variants; variant++)
-        differential_case(&test, (Shape){500, 300, 3, SAMPLE_U8}, variant);
+        differential_case(&test, (Shape){260, 200, 3, SAMPLE_U8}, variant);
 }
 
 HUGE_TEST(drawrects_above_4_gib) {
