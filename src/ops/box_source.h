@@ -19,17 +19,23 @@ typedef struct {
 
 // clang-format off
 #define BOX_SOURCE_OPTIONS                                                                         \
-    {"eps", OPTION_NUMBER, offsetof(BoxSource, eps), "E",                                          \
+    {.name = "eps", .kind = OPTION_NUMBER, .offset = offsetof(BoxSource, eps),                     \
+     .value_name = "E",                                                                            \
      .help = "how far the edges of alike boxes may differ, as a share of their size (0.2)"},       \
-    {"min-score", OPTION_NUMBER, offsetof(BoxSource, min_score), "S",                              \
+    {.name = "min-score", .kind = OPTION_NUMBER, .offset = offsetof(BoxSource, min_score),         \
+     .value_name = "S",                                                                            \
      .help = "leave out boxes that score below S"},                                                \
-    {"names", OPTION_PATH, offsetof(BoxSource, names), "FILE",                                     \
+    {.name = "names", .kind = OPTION_PATH, .offset = offsetof(BoxSource, names),                   \
+     .value_name = "FILE",                                                                         \
      .help = "the names of classes 0, 1, 2 ..., one a line"},                                      \
-    {"rects-format", OPTION_CHOICE, offsetof(BoxSource, options.format),                           \
-     .choices = box_format_names, .help = "the format of RECTS (detected)"},                       \
-    {"columns", OPTION_TEXT, offsetof(BoxSource, columns), "LIST",                                 \
+    {.name = "rects-format", .kind = OPTION_CHOICE, .offset = offsetof(BoxSource, options.format), \
+     .choices = box_format_names,                                                                  \
+     .help = "the format of RECTS (detected)"},                                                    \
+    {.name = "columns", .kind = OPTION_TEXT, .offset = offsetof(BoxSource, columns),               \
+     .value_name = "LIST",                                                                         \
      .help = "the order of bare rows (score,x,y,w,h), or other headers (class=cell_type)"},        \
-    {"coco-images", OPTION_PATH, offsetof(BoxSource, coco_images), "FILE",                         \
+    {.name = "coco-images", .kind = OPTION_PATH, .offset = offsetof(BoxSource, coco_images),       \
+     .value_name = "FILE",                                                                         \
      .help = "an annotations file that names the images and classes of COCO results"}
 // clang-format on
 

@@ -161,12 +161,22 @@ static void release(void *settings) {
 }
 
 static const Option options[] = {
-    {"min-neighbors", OPTION_INTEGER, offsetof(BoxSource, min_neighbors), "N",
-     .greatest = INT32_MAX, .help = "keep clusters of more than N boxes; 0 changes nothing (1)"},
+    {.name = "min-neighbors",
+     .kind = OPTION_INTEGER,
+     .offset = offsetof(BoxSource, min_neighbors),
+     .value_name = "N",
+     .greatest = INT32_MAX,
+     .help = "keep clusters of more than N boxes; 0 changes nothing (1)"},
     BOX_SOURCE_OPTIONS,
-    {"size", OPTION_SIZE, offsetof(Settings, size), "WxH",
+    {.name = "size",
+     .kind = OPTION_SIZE,
+     .offset = offsetof(Settings, size),
+     .value_name = "WxH",
      .help = "the size of the images, for boxes in fractions"},
-    {"recursive", OPTION_FLAG, offsetof(Settings, recursive), .letter = 'r',
+    {.name = "recursive",
+     .kind = OPTION_FLAG,
+     .offset = offsetof(Settings, recursive),
+     .letter = 'r',
      .help = "descend into the folders of a box folder"},
     {0},
 };

@@ -3,11 +3,12 @@
 #include "core/conversion.h"
 
 static bool is_light(const PixelValue *pixel, Shape shape) {
-    static const double luma_weights[] = {0.299, 0.587, 0.114};
-    double luma = 0;
-    for (size_t c = 0; c < colour_channels(shape); c++)
-        luma += (colour_channels(shape) == 1 ? 1 : luma_weights[c]) *
-                sample_as_double(shape.type, pixel->bytes + c * sample_bytes(shape.type));
+    double levels[MAX_CHANNELS] = {0};
+    for (size_t c = 0; c < shape.channels; c++)
+        levels[c] = sample_as_double(shape.type, pixel->bytes + c * sample_bytes(shape.type));
+    double luma = colour_channels(shape) == 1
+                      ? levels[0]
+                      : 0.299 * levels[0] + 0.587 * levels[1] + 0.114 * levels[2];
     return luma > 0.54 * sample_full_range(shape.type);
 }
 

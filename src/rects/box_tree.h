@@ -41,4 +41,4 @@ bool node_is_point(const TreeNode *node);
 bool node_is_leaf(const TreeNode *node);
 
 // The first child of a node that is no leaf; 0 on failure. Nodes may move in memory.
-uint32_t box_tree_split(BoxTree *tree, uint32_t node);
+uint32_t box_tree_split(BoxTree *tree, uint32_t number);

@@ -7,8 +7,7 @@
 
 static const char *const fault_causes[] = {
     [BOX_NOT_FINITE] = "a coordinate is NaN or infinite; correct or remove the box",
-    [BOX_NEGATIVE_SIZE] = "the box has a negative size; correct it, or see whether its columns "
-                          "are in another order",
+    [BOX_NEGATIVE_SIZE] = "the box has a negative size; correct it, or check the order of columns",
     [BOX_INCOMPLETE] = "a coordinate is missing; correct or remove the box",
     [BOX_SCORE_NOT_FINITE] = "the score is NaN or infinite; correct it or leave it out",
 };

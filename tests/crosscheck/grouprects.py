@@ -45,7 +45,7 @@ def test_groups_equal_opencv(tool, rng, min_neighbors, eps):
     cases, rows = defaultdict(list), ["file,class,x,y,w,h"]
     for image in range(56):
         waiting = {label: seeded_case(rng) for label in "ab"}
-        for label in rng.permutation([label for label in "ab" for _ in waiting[label]]):
+        for label in rng.permutation(["a"] * len(waiting["a"]) + ["b"] * len(waiting["b"])):
             cases[f"{image}.png", label].append(box := waiting[label].pop())
             rows.append(",".join(map(str, [f"{image}.png", label, *box])))
     (tool.folder / "boxes.csv").write_text("\n".join(rows))
