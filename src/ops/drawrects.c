@@ -52,6 +52,12 @@ static bool prepare(void *untyped_settings, Invocation *invocation, Report *repo
         return fail_as(report, FAILURE_USAGE,
                        "drawrects needs images and then their boxes, as in 'ncvtool drawrects "
                        "img.png rects.txt'");
+    const char *last = invocation->operands[invocation->operand_count - 1];
+    const char *dot = strrchr(last, '.');
+    if (dot && format_from_extension(dot + 1) != FORMAT_NONE)
+        return fail_as(report, FAILURE_USAGE,
+                       "%s is an image; the last operand must be the file or folder of boxes",
+                       last);
     if (!isnan(settings->source.eps) && settings->source.min_neighbors < 0)
         return fail_as(report, FAILURE_USAGE, "--eps is for grouping; add --group N");
     if (settings->source.min_neighbors < 0)

@@ -201,6 +201,6 @@ pixel_of() {
     fails 2 "--color 'reed'" drawrects in.npy rects.txt --color reed
     fails 2 "add --group" drawrects in.npy rects.txt --eps 0.3
     fails 1 "absent.txt: cannot open" drawrects in.npy absent.txt
-    fails 1 "in.npy: not UTF-8 text" drawrects in.npy in.npy
+    fails 2 "in.npy is an image; the last operand" drawrects rects.txt in.npy
     fails 1 "--force" drawrects in.npy rects.txt --format png -o rects.txt
 }
