@@ -1,0 +1,60 @@
+"""The command lines whose calls are failed. Between them they use every command, reader and writer."""
+
+import shutil
+import struct
+import subprocess
+from pathlib import Path
+
+PICTURES = Path(__file__).resolve().parents[1] / "images/pictures"
+
+# Each job: the kinds of fault that it is swept with, then its arguments.
+JOBS = {
+    "pyramid": ("memory files gpu auto", "pyramid rgb.png --levels 3 -o out/new/"),
+    "replace": ("files", "pyramid rgb.png --levels 2 -o out/old.png"),
+    "native": ("memory gpu", "transpose grey16.png --type u8 --allocator native --verify -o out/"),
+    "batch": ("memory files gpu auto", "transpose -r tree --jobs 2 --format pnm -o out/"),
+    "list": ("memory files", "convert --files-from list.txt --json --format npy -o out/"),
+    "jpeg": ("memory", "transpose turned.jpg -o out/a.jpg"),
+    "stb": ("memory", "convert rgb.bmp rgba.png turned.jpg --decoder stb --format tga -o out/"),
+    "small": ("memory", "convert rgb.png --compression small -o out/"),
+    "normalize": ("gpu", "convert grey_float.pfm --normalize --type u8 --format bmp -o out/"),
+    "fill": ("memory gpu", "fill --size 9x9 --type f32 --value red -o out/a.hdr"),
+    "copy": ("memory files gpu", "copy rgb.png --mask grey.png --onto rgb.bmp -o out/a.npy"),
+    "scan": ("memory gpu", "scan grey.png -o out/"),
+    "yolo": ("memory files gpu", "drawrects rgb.png yolo.txt --names names.txt -o out/a.npy"),
+    "coco": ("memory", "drawrects rgb.png coco.json --no-labels --format npy -o out/"),
+    "voc": ("memory files", "drawrects rgb.png labels --no-labels --format npy -o out/"),
+    "grouprects": ("memory files", "grouprects boxes.csv"),
+    "info": ("memory files", "info --json turned.jpg tree"),
+}
+
+TEXTS = {
+    "list.txt": "grey.png\ngrey_float.pfm\n",
+    "names.txt": "a\n",
+    "yolo.txt": "0 0.5 0.5 0.4 0.4\n",
+    "boxes.csv": "file,x,y,w,h,class\nrgb.png,1,1,20,20,a\nrgb.png,2,1,20,20,a\n",
+    "coco.json": '{"images": [{"id": 1, "file_name": "rgb.png"}], "annotations": [{"image_id": 1,'
+    ' "category_id": 1, "bbox": [1, 2, 9, 9]}], "categories": [{"id": 1, "name": "\\u00e9"}]}',
+    "labels/rgb.xml": "<annotation><object><name>a</name><bndbox><xmin>1</xmin><ymin>1</ymin>"
+    "<xmax>9</xmax><ymax>9</ymax></bndbox></object></annotation>",
+}
+
+
+def with_exif_orientation(jpeg, orientation):
+    exif = b"Exif\0\0MM" + struct.pack(">HIHHHIH2xI", 42, 8, 1, 0x112, 3, 1, orientation, 0)
+    return jpeg[:2] + struct.pack(">HH", 0xFFE1, len(exif) + 2) + exif + jpeg[2:]
+
+
+def write_inputs(folder, program):
+    shutil.copytree(PICTURES, folder)
+    for name in ("labels", "tree/below"):
+        (folder / name).mkdir(parents=True)
+    for name, text in TEXTS.items():
+        (folder / name).write_text(text)
+    shutil.copy(folder / "rgb.png", folder / "tree")
+    shutil.copy(folder / "grey.png", folder / "tree/below")
+    for name in ("rgb.bmp", "turned.jpg"):
+        command = [program, "convert", "rgb.png", "--device=cpu", "-qo", name]
+        subprocess.run(command, cwd=folder, check=True)
+    jpeg = folder / "turned.jpg"
+    jpeg.write_bytes(with_exif_orientation(jpeg.read_bytes(), 6))

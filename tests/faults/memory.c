@@ -1,0 +1,58 @@
+// Faults of the kind "memory". The heap's functions are replaced for the whole process, so the
+// allocations of libjpeg, expat, yajl and the C library fail too.
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "seam.h"
+
+#define REPLACE(name, Result, parameters, arguments, failure)                                      \
+    __attribute__((no_sanitize("address"))) Result name parameters {                               \
+        static __typeof__(name) *_Atomic next;                                                     \
+        if (!next)                                                                                 \
+            next = (__typeof__(name) *)dlsym(RTLD_NEXT, #name);                                    \
+        if (!fault_strikes("memory", #name))                                                       \
+            return next arguments;                                                                 \
+        errno = ENOMEM;                                                                            \
+        return failure;                                                                            \
+    }
+
+REPLACE(malloc, void *, (size_t size), (size), NULL)
+REPLACE(calloc, void *, (size_t nmemb, size_t size), (nmemb, size), NULL)
+REPLACE(realloc, void *, (void *ptr, size_t size), (ptr, size), NULL)
+// AddressSanitizer serves these without calling malloc.
+REPLACE(reallocarray, void *, (void *ptr, size_t nmemb, size_t size), (ptr, nmemb, size), NULL)
+REPLACE(strdup, char *, (const char *s), (s), NULL)
+REPLACE(strndup, char *, (const char *string, size_t n), (string, n), NULL)
+REPLACE(posix_memalign, int, (void **memptr, size_t alignment, size_t size),
+        (memptr, alignment, size), ENOMEM)
+
+static long pages_in(size_t bytes) {
+    return (long)divide_up(bytes, (size_t)getpagesize());
+}
+
+WRAP(mmap, void *, void *place, size_t bytes, int access, int flags, int descriptor, off_t offset) {
+    if (fault_strikes("memory", "mmap")) {
+        errno = ENOMEM;
+        return MAP_FAILED;
+    }
+    void *memory = __real_mmap(place, bytes, access, flags, descriptor, offset);
+    note_held(HELD_PAGES, memory == MAP_FAILED ? 0 : pages_in(bytes));
+    return memory;
+}
+
+WRAP(munmap, int, void *memory, size_t bytes) {
+    note_held(HELD_PAGES, -pages_in(bytes));
+    return __real_munmap(memory, bytes);
+}
+
+WRAP(pthread_create, int, pthread_t *thread, const pthread_attr_t *attributes,
+     void *(*start)(void *), void *argument) {
+    return fault_strikes("memory", "pthread_create")
+               ? EAGAIN
+               : __real_pthread_create(thread, attributes, start, argument);
+}
