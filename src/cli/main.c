@@ -1,5 +1,6 @@
 #include <locale.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "cli/arguments.h"
@@ -32,6 +33,11 @@ static void print_about_each_input(const Job *job, Report *report) {
     InputList inputs = {0};
     gather_inputs(job, &inputs, report);
     for (size_t i = 0; i < inputs.count && !failed(report) && !ferror(stdout); i++) {
+        if (inputs.items[i].folder_error) {
+            log_about(LOG_ERROR, inputs.items[i].path, "cannot list this folder: %s",
+                      strerror(inputs.items[i].folder_error));
+            continue;
+        }
         Invocation one = {.operands = &inputs.items[i].path, .operand_count = 1};
         job->command->print(job->settings, &one, stdout, report);
     }

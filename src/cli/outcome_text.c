@@ -76,6 +76,5 @@ bool write_json(const Outcome *outcome, FILE *out) {
     json_milliseconds(json, "total", outcome_total_ms(outcome));
     yajl_gen_map_close(json);
     add_outputs(json, outcome);
-    json_end_line(json, out);
-    return true;
+    return json_end_line(json, out);
 }

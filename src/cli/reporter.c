@@ -9,6 +9,7 @@
 
 #include "cli/console.h"
 #include "cli/outcome_text.h"
+#include "core/memory_stream.h"
 #include "core/timer.h"
 #include "run/temporary.h"
 

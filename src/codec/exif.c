@@ -1,12 +1,14 @@
 #include "codec/exif.h"
 
+#include <errno.h>
 #include <libexif/exif-data.h>
 #include <stdlib.h>
 #include <string.h>
 
-Orientation exif_orientation(Bytes tiff) {
+Orientation exif_orientation(Bytes tiff, Report *report) {
     static const char prefix[] = "Exif\0"; // libexif wants JPEG's, also for a PNG's block
     size_t size = min_size(tiff.size, UINT16_MAX - sizeof prefix);
+    errno = 0;
     uint8_t *block = malloc(sizeof prefix + size);
     ExifData *exif = exif_data_new();
     uint32_t value = 0;
@@ -22,6 +24,8 @@ Orientation exif_orientation(Bytes tiff) {
         else if (entry && entry->format == EXIF_FORMAT_LONG && entry->size >= 4)
             value = exif_get_long(entry->data, order);
     }
+    if (value == 0 && errno == ENOMEM) // libexif leaves out what it has no memory for
+        fail_out_of_memory(report);
     exif_data_unref(exif);
     free(block);
     return value >= 1 && value <= 8 ? (Orientation)(value - 1) : ORIENT_KEEP;

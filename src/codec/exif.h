@@ -1,7 +1,8 @@
 #pragma once
 
 #include "core/image.h"
+#include "core/report.h"
 
 // `tiff` is an EXIF block from its byte-order mark on. A missing or meaningless tag keeps the image
 // as it is, like viewers do.
-Orientation exif_orientation(Bytes tiff);
+Orientation exif_orientation(Bytes tiff, Report *report);

@@ -21,7 +21,7 @@ static bool read_jpeg_header(Bytes file, const ReadOptions *options, ImageHeader
         return false;
     header->shape = (Shape){jpeg.width, jpeg.height, jpeg.components == 1 ? 1 : 3, SAMPLE_U8};
     if (jpeg.exif.size && !options->ignore_orientation)
-        header->orientation = exif_orientation(jpeg.exif);
+        header->orientation = exif_orientation(jpeg.exif, report);
     size_t icc_bytes = jpeg_gather_icc(jpeg.headers, NULL);
     if (jpeg.components == CMYK)
         add_warning(report, "CMYK is read as RGB without colour management, so colours may shift");

@@ -62,7 +62,7 @@ static bool read_png_header(Bytes file, const ReadOptions *options, ImageHeader 
         (Shape){png.width, png.height, channels, png.depth == 16 ? SAMPLE_U16 : SAMPLE_U8};
     header->metadata.profile = png.profile;
     if (png.exif.size && !options->ignore_orientation)
-        header->orientation = exif_orientation(png.exif);
+        header->orientation = exif_orientation(png.exif, report);
     return check_promise(header, options, layout_of(&png).stream_bytes / MAX_DEFLATE_RATIO,
                          png.idat_bytes, report);
 }

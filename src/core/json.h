@@ -6,9 +6,9 @@
 
 #include "core/image.h"
 
-// NULL if memory is short.
+// A thread writes one line at a time. These give NULL and false if memory is short.
 yajl_gen json_begin_line(FILE *out);
-void json_end_line(yajl_gen json, FILE *out);
+bool json_end_line(yajl_gen json, FILE *out);
 
 void json_key(yajl_gen json, const char *key);
 // NULL text is null.

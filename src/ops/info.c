@@ -48,8 +48,7 @@ static bool print_file_as_json(const char *path, const ImageHeader *header, cons
         json_shape(json, oriented(header->shape, header->orientation));
         json_count(json, "orientation", header->orientation + 1);
     }
-    json_end_line(json, out);
-    return true;
+    return json_end_line(json, out);
 }
 
 static bool describe_file(const Settings *settings, const char *path, FILE *out) {
@@ -113,8 +112,7 @@ static bool print_machine_as_json(const Machine *machine, FILE *out) {
     }
     yajl_gen_array_close(json);
     json_text(json, "gpu_error", failed(&machine->gpu_report) ? machine->gpu_report.cause : NULL);
-    json_end_line(json, out);
-    return true;
+    return json_end_line(json, out);
 }
 
 static bool describe_machine(const Settings *settings, FILE *out) {

@@ -1,5 +1,6 @@
 #include "rects/folder.h"
 
+#include <errno.h>
 #include <fts.h>
 
 #include "rects/match.h"
@@ -28,7 +29,13 @@ bool box_folder_list(BoxFolder *folder, const char *path, bool recursive, Report
     FTS *walk = fts_open((char *[]){(char *)path, NULL}, FTS_LOGICAL, compare_names);
     if (!walk)
         return fail_at(report, path, 0, "cannot list: %m");
-    for (FTSENT *item; !failed(report) && (item = fts_read(walk));) {
+    while (!failed(report)) {
+        errno = 0;
+        FTSENT *item = fts_read(walk);
+        if (!item && errno)
+            fail_at(report, path, 0, "cannot list: %m");
+        if (!item)
+            break;
         bool is_below = item->fts_level > 0;
         bool is_folder = item->fts_info == FTS_D || item->fts_info == FTS_DNR;
         // labelImg keeps the names of the classes among the boxes.

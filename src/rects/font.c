@@ -118,7 +118,9 @@ static Glyph *render(const Font *font, int32_t character, int size, int phase, R
         return NULL;
     *glyph = (Glyph){NULL, character, size,  phase, fmaxf((float)advance * scale, 0),
                      left, top,       width, height};
-    stbtt_MakeGlyphBitmapSubpixel(&font->info, glyph->shades, width, height, width, scale, scale,
+    stbtt_fontinfo reporting = font->info;
+    reporting.userdata = report; // see truetype_library.c
+    stbtt_MakeGlyphBitmapSubpixel(&reporting, glyph->shades, width, height, width, scale, scale,
                                   shift, 0, index);
     // Unhinted strokes thinner than a pixel look pale, so partial cover counts for a little more.
     for (size_t i = 0; i < pixels; i++) {

@@ -1,5 +1,8 @@
 #include "rects/json_stream.h"
 
+#include <setjmp.h>
+#include <stdlib.h>
+
 static void count_lines(JsonStream *stream, size_t offset) {
     if (offset <= stream->counted)
         return;
@@ -23,8 +26,6 @@ static bool check(JsonStream *stream, yajl_status status) {
     if (status != yajl_status_error)
         return status == yajl_status_ok;
     unsigned char *message = yajl_get_error(stream->parser, 0, NULL, 0);
-    if (!message)
-        return fail_out_of_memory(stream->reader->report);
     Span cause = span_of((const char *)message);
     take_until(&cause, ':');
     fail_to_parse(stream, trimmed(cause));
@@ -75,11 +76,43 @@ static bool feed_piece(JsonStream *stream, Span piece) {
     return true;
 }
 
-bool json_stream_parse(JsonStream *stream, const yajl_callbacks *callbacks, void *context) {
+// yajl checks none of its allocations, so one that fails jumps out of it, past its clean-up.
+typedef struct {
+    void *blocks[16]; // it holds eight at most
+    jmp_buf exhausted;
+} ParserMemory;
+
+static void **slot_of(ParserMemory *memory, const void *block) {
+    for (size_t i = 0; i < COUNT_OF(memory->blocks); i++)
+        if (memory->blocks[i] == block)
+            return &memory->blocks[i];
+    longjmp(memory->exhausted, 1);
+}
+
+static void *resize_block(void *context, void *block, size_t bytes) {
+    ParserMemory *memory = context;
+    void **slot = slot_of(memory, block), *resized_block = realloc(block, bytes);
+    if (!resized_block)
+        longjmp(memory->exhausted, 1);
+    return *slot = resized_block;
+}
+
+static void *new_block(void *context, size_t bytes) {
+    return resize_block(context, NULL, bytes);
+}
+
+static void free_block(void *context, void *block) {
+    *slot_of(context, block) = NULL;
+    free(block);
+}
+
+static bool parse_within(ParserMemory *memory, JsonStream *stream, const yajl_callbacks *callbacks,
+                         void *context) {
     Reader *reader = stream->reader;
-    stream->parser = yajl_alloc(callbacks, NULL, context);
-    if (!stream->parser)
+    if (setjmp(memory->exhausted))
         return fail_out_of_memory(reader->report);
+    yajl_alloc_funcs functions = {new_block, resize_block, free_block, memory};
+    stream->parser = yajl_alloc(callbacks, &functions, context);
     stream->line = 1;
     stream->rest_of_word = "";
     bool ok = true;
@@ -88,5 +121,13 @@ bool json_stream_parse(JsonStream *stream, const yajl_callbacks *callbacks, void
              text_file_advance(&reader->file, reader->report);
     ok = ok && check(stream, yajl_complete_parse(stream->parser));
     yajl_free(stream->parser);
+    return ok;
+}
+
+bool json_stream_parse(JsonStream *stream, const yajl_callbacks *callbacks, void *context) {
+    ParserMemory memory = {0};
+    bool ok = parse_within(&memory, stream, callbacks, context);
+    for (size_t i = 0; i < COUNT_OF(memory.blocks); i++)
+        free(memory.blocks[i]);
     return ok;
 }

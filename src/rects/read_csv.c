@@ -70,6 +70,8 @@ static bool parse(Csv *csv, Span text, char delimiter, void (*take_row)(Csv *)) 
                  csv_parse(&parser, "\n", 1, on_cell, on_row, csv) == 1;
     }
     ok = ok && csv_fini(&parser, on_cell, on_row, csv) == 0;
+    if (csv_error(&parser) == CSV_ENOMEM)
+        fail_out_of_memory(csv->table.reader->report);
     csv_free(&parser);
     return ok;
 }

@@ -19,7 +19,9 @@ OPENCV = {
 
 
 def assert_moved(tool, mode, images, move):
-    for image, result in zip(images, tool.apply_all("transpose", images, "--mode", mode)):
+    for image, result in zip(
+        images, tool.apply_all("transpose", images, "--mode", mode), strict=True
+    ):
         np.testing.assert_array_equal(result, np.atleast_3d(move(image)), strict=True)
 
 
@@ -49,7 +51,9 @@ def test_long_shapes_match_opencv(tool, mode):
 def test_photos_match_opencv(tool, data):
     photos = sorted((data / "photos").iterdir())
     assert photos
-    for photo, result in zip(photos, tool.apply_all("transpose", photos, "--mode", "rot270")):
+    for photo, result in zip(
+        photos, tool.apply_all("transpose", photos, "--mode", "rot270"), strict=True
+    ):
         expected = np.atleast_3d(OPENCV["rot270"](cv2.imread(str(photo), cv2.IMREAD_UNCHANGED)))
         np.testing.assert_array_equal(result, expected[..., ::-1], strict=True)
 
@@ -60,6 +64,8 @@ def test_type_rounds_and_clamps_as_numpy_does(tool, rng, name):
     dtype = np.dtype(TYPES[name])
     expected = image.swapaxes(0, 1).astype(np.float64)
     if dtype.kind != "f":
-        expected = np.clip(np.rint(expected), float(np.iinfo(dtype).min), float(np.iinfo(dtype).max))
+        expected = np.clip(
+            np.rint(expected), float(np.iinfo(dtype).min), float(np.iinfo(dtype).max)
+        )
     result = tool.apply("transpose", image, "--type", name)
     np.testing.assert_array_equal(result, expected.astype(dtype), strict=True)

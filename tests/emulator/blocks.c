@@ -81,7 +81,7 @@ static void serve_threads(void);
 
 UNINSTRUMENTED static void start_fiber(Fiber *fiber) {
     char *stack = mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
     static ucontext_t context;
     if (stack == MAP_FAILED || mprotect(stack, GUARD_BYTES, PROT_NONE) || getcontext(&context))
         emulated_trap("no memory for a thread's stack");

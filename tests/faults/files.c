@@ -1,5 +1,6 @@
 // Faults of the kind "files".
 #include <errno.h>
+#include <stdio.h>
 #include <sys/types.h>
 #include <sys/uio.h>
 
@@ -17,6 +18,10 @@ WRAP(open, int, const char *path, int flags, mode_t mode) {
     int descriptor = fails("open") ? -1 : __real_open(path, flags, mode);
     note_held(HELD_DESCRIPTORS, descriptor >= 0);
     return descriptor;
+}
+
+WRAP(fopen, FILE *, const char *path, const char *mode) {
+    return fails("fopen") ? NULL : __real_fopen(path, mode);
 }
 
 // As on Linux, the descriptor is gone even after an error.

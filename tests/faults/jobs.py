@@ -22,7 +22,7 @@ JOBS = {
     "copy": ("memory files gpu", "copy rgb.png --mask grey.png --onto rgb.bmp -o out/a.npy"),
     "scan": ("memory gpu", "scan grey.png -o out/"),
     "yolo": ("memory files gpu", "drawrects rgb.png yolo.txt --names names.txt -o out/a.npy"),
-    "coco": ("memory", "drawrects rgb.png coco.json --no-labels --format npy -o out/"),
+    "coco": ("memory", "drawrects rgb.png coco.json --format npy -o out/"),
     "voc": ("memory files", "drawrects rgb.png labels --no-labels --format npy -o out/"),
     "grouprects": ("memory files", "grouprects boxes.csv"),
     "info": ("memory files", "info --json turned.jpg tree"),

@@ -41,7 +41,8 @@ WRAP(mmap, void *, void *place, size_t bytes, int access, int flags, int descrip
         return MAP_FAILED;
     }
     void *memory = __real_mmap(place, bytes, access, flags, descriptor, offset);
-    note_held(HELD_PAGES, memory == MAP_FAILED ? 0 : pages_in(bytes));
+    // The emulator keeps the stacks of its threads to the end, as the C library does.
+    note_held(HELD_PAGES, memory == MAP_FAILED || flags & MAP_STACK ? 0 : pages_in(bytes));
     return memory;
 }
 

@@ -110,7 +110,10 @@ def sweep(program, inputs, arguments, kind, pool):
     clean = run(program, inputs, arguments, kind, 0)
     if clean.status != 0 or clean.calls == 0:
         return 1, [f"without a fault: status {clean.status}, {clean.calls} calls\n{clean.stderr}"]
-    faults = [f"{call}{later}" for call in range(1, clean.calls + 1) for later in ("", "+")]
+    # What every run does first is swept once, by a job that reads text beyond ASCII.
+    shared = 0 if "coco" in arguments else run(program, inputs, "--version", kind, 0).calls - 1
+    calls = range(max(shared, 0) + 1, clean.calls + 1)
+    faults = [f"{call}{later}" for call in calls for later in ("", "+")]
     runs = list(pool.map(lambda fault: run(program, inputs, arguments, kind, fault), faults))
     complaints = [
         f"fault {fault}, in {faulty.failed_call}: {text}\n{faulty.stderr[:1500]}"
