@@ -85,12 +85,15 @@ static Failure act(const Arguments *arguments, Report *report) {
 }
 
 int main(int argc, char **argv) {
-    setlocale(LC_CTYPE, "C.UTF-8");
+    bool has_utf8 = setlocale(LC_CTYPE, "C.UTF-8") && mblen("\xc3\xa9", 2) == 2;
     Report report = {0};
     Arguments arguments;
     parse_arguments(argc, argv, &arguments, &report);
     const CommonOptions *common = &arguments.common;
     console_open(common->quiet ? LOG_ERROR : common->verbose ? LOG_DETAIL : LOG_NOTICE);
+    if (!has_utf8)
+        log_message(LOG_WARNING, "the locale C.UTF-8 is missing or memory is short, so names and "
+                                 "labels beyond ASCII will not show");
 
     Failure failure = act(&arguments, &report);
     if (!flush_standard_output(&report) && failure == FAILURE_NONE)

@@ -59,15 +59,20 @@ static void free_entry(Entry *entry) {
 // NULL if memory is short.
 static Entry *render(const Reporter *reporter, size_t index, const Outcome *outcome) {
     Entry *entry = calloc(1, sizeof *entry);
-    FILE *out = entry ? open_memstream(&entry->text, &entry->length) : NULL;
+    MemoryStream memory;
+    FILE *out = entry ? memory_stream_open(&memory) : NULL;
     if (out) {
         entry->index = index;
         write_report(&outcome->report, outcome->input, out);
-        entry->message_length = (size_t)ftell(out);
+        fflush(out);
+        entry->message_length = memory.size;
         bool written = !reporter->options->json || write_json(outcome, out);
         if (!reporter->options->json && !reporter->options->quiet)
             write_paths(reporter->job, outcome, reporter->to_terminal, out);
-        if (fclose(out) == 0 && written && entry->text)
+        written = memory_stream_close(out, &memory) && written;
+        entry->text = memory.bytes;
+        entry->length = memory.size;
+        if (written)
             return entry;
     }
     free_entry(entry);

@@ -13,7 +13,7 @@ static const Reader *const readers[] = {
 bool read_header(Bytes file, const ReadOptions *options, ImageHeader *header, Report *report) {
     *header = (ImageHeader){.format = recognise_format(file, report)};
     return header->format != FORMAT_NONE &&
-           readers[header->format]->read_header(file, options, header, report);
+           readers[header->format]->read_header(file, options, header, report) && !failed(report);
 }
 
 void decode_image(Executor *exec, Bytes file, const ImageHeader *header, const ReadOptions *options,

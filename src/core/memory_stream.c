@@ -3,6 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    FIRST_CAPACITY = 256,
+};
+
 static ssize_t append(void *cookie, const char *bytes, size_t count) {
     MemoryStream *memory = cookie;
     if (count > memory->capacity - memory->size) {
@@ -15,15 +19,20 @@ static ssize_t append(void *cookie, const char *bytes, size_t count) {
         memory->bytes = grown;
         memory->capacity = capacity;
     }
-    if (count)
-        memcpy(memory->bytes + memory->size, bytes, count);
+    memcpy(memory->bytes + memory->size, bytes, count);
     memory->size += count;
     return (ssize_t)count;
 }
 
 FILE *memory_stream_open(MemoryStream *memory) {
-    *memory = (MemoryStream){0};
-    return fopencookie(memory, "w", (cookie_io_functions_t){.write = append});
+    *memory = (MemoryStream){.bytes = malloc(FIRST_CAPACITY), .capacity = FIRST_CAPACITY};
+    cookie_io_functions_t functions = {.write = append};
+    FILE *stream = memory->bytes ? fopencookie(memory, "w", functions) : NULL;
+    if (!stream) {
+        free(memory->bytes);
+        *memory = (MemoryStream){0};
+    }
+    return stream;
 }
 
 bool memory_stream_close(FILE *stream, const MemoryStream *memory) {

@@ -6,7 +6,7 @@
 #include "core/base.h"
 
 typedef struct {
-    char *bytes; // the caller's to free, in any case; NULL if there are none
+    char *bytes; // the caller's to free, in any case
     size_t size, capacity;
     bool is_short;
 } MemoryStream;

@@ -2,6 +2,7 @@
 // allocations of libjpeg, expat, yajl and the C library fail too.
 #include <dlfcn.h>
 #include <errno.h>
+#include <fts.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,12 +11,14 @@
 
 #include "seam.h"
 
+static _Thread_local bool is_spared;
+
 #define REPLACE(name, Result, parameters, arguments, failure)                                      \
     __attribute__((no_sanitize("address"))) Result name parameters {                               \
         static __typeof__(name) *_Atomic next;                                                     \
         if (!next)                                                                                 \
             next = (__typeof__(name) *)dlsym(RTLD_NEXT, #name);                                    \
-        if (!fault_strikes("memory", #name))                                                       \
+        if (is_spared || !fault_strikes("memory", #name))                                          \
             return next arguments;                                                                 \
         errno = ENOMEM;                                                                            \
         return failure;                                                                            \
@@ -49,6 +52,19 @@ WRAP(mmap, void *, void *place, size_t bytes, int access, int flags, int descrip
 WRAP(munmap, int, void *memory, size_t bytes) {
     note_held(HELD_PAGES, -pages_in(bytes));
     return __real_munmap(memory, bytes);
+}
+
+// glibc 2.36 crashes when one of the allocations in here fails, so they count as a single one.
+WRAP(fts_open, FTS *, char *const *paths, int options,
+     int (*order)(const FTSENT **, const FTSENT **)) {
+    if (fault_strikes("memory", "fts_open")) {
+        errno = ENOMEM;
+        return NULL;
+    }
+    is_spared = true;
+    FTS *walk = __real_fts_open(paths, options, order);
+    is_spared = false;
+    return walk;
 }
 
 WRAP(pthread_create, int, pthread_t *thread, const pthread_attr_t *attributes,

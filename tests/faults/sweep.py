@@ -89,7 +89,8 @@ def complaint(faulty, clean, kind):
         return f"pages, descriptors and GPU objects still held: {faulty.held}"
     if faulty.status == 0:
         is_same = (faulty.files, faulty.stdout) == (clean.files, clean.stdout)
-        return None if is_same else "status 0 with other results"
+        has_warned = "labels beyond ASCII will not show" in faulty.stderr
+        return None if is_same or has_warned else "status 0 with other results"
     lines = faulty.stderr.splitlines()
     if not all(line.startswith("ncvtool: ") for line in lines):
         return "a message that is not the tool's"
