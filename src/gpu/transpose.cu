@@ -54,6 +54,8 @@ struct Tile {
     static constexpr unsigned STACK_ROWS = PIXEL_BYTES % 2 ? 4 : PIXEL_BYTES % 4 ? 2 : 1;
     static constexpr unsigned ROWS_PER_PASS = THREADS / SPANS * STACK_ROWS;
     static constexpr unsigned PASSES = HEIGHT / ROWS_PER_PASS;
+    // Leaves each thread the registers to have all of its loads in flight at once.
+    static constexpr unsigned RESIDENT_BLOCKS = PIXEL_BYTES == 3 ? 3 : 4;
     static_assert(THREADS % SPANS == 0 && HEIGHT % ROWS_PER_PASS == 0);
     static_assert(LINE_BYTES % CHUNK_BYTES == 0 && WIDTH * LINE_BYTES / CHUNK_BYTES % THREADS == 0);
 
@@ -132,7 +134,9 @@ __device__ __forceinline__ void store_tile(const uint8_t *tile, Rows target, uns
 }
 
 template <typename T>
-__global__ void __launch_bounds__(T::THREADS) transpose_tiles(Reorientation job, Tiling tiling) {
+__global__ void __launch_bounds__(T::THREADS, T::RESIDENT_BLOCKS)
+    transpose_tiles(Reorientation job, Tiling tiling) {
+    // Along the target's rows: source order and diagonal order both measured slower.
     unsigned column = blockIdx.x / tiling.down, row = blockIdx.x % tiling.down;
     size_t left = size_t{column} * T::WIDTH, top = size_t{row} * T::HEIGHT;
     auto width = static_cast<unsigned>(min_size(job.width - left, T::WIDTH));
@@ -257,7 +261,7 @@ void cover(Executor *exec, void (*kernel)(Reorientation, Tiling), const Reorient
 
 template <unsigned P>
 void move_pixels(Executor *exec, const Reorientation &job, bool is_aligned) {
-    // The fastest of the sizes measured: rows of 256 to 768 bytes, 12 to 48 KiB in all.
+    // The fastest of the sizes measured: rows of 256 to 768 bytes, 8 to 48 KiB in all.
     constexpr unsigned WIDTH = P == 1 || P == 3 ? 256
                                : P == 2         ? 128
                                : P <= 6         ? 64

@@ -53,6 +53,8 @@ SPOIL(cudaFreeHost, void *, -1)
 REFUSE(emulated_launch, 0, (EmulatedGrid grid, const void *call, size_t bytes, cudaStream_t stream),
        (grid, call, bytes, stream))
 #else
+REFUSE(cudaFuncSetAttribute, 0, (const void *kernel, enum cudaFuncAttribute which, int value),
+       (kernel, which, value))
 REFUSE(cudaLaunchKernelExC, 0,
        (const cudaLaunchConfig_t *config, const void *kernel, void **arguments),
        (config, kernel, arguments))
