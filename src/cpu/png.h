@@ -20,6 +20,7 @@ typedef struct {
     // Where each run starts and ends. A literal stands before each.
     uint16_t run_edges[2 * PNG_STRIP_BYTES / (DEFLATE_MIN_RUN + 1) + STRIP_MARGIN];
     uint64_t non_literals[STRIP_BIT_WORDS]; // a bit for each byte; for vector code only
+    uint64_t large[PNG_STRIP_BYTES / 2048];
 } Strip;
 
 typedef struct {

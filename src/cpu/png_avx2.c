@@ -69,14 +69,14 @@ SHARED_INLINE uint32_t non_literals_at(const Strip *strip, size_t at) {
     return bits;
 }
 
-// 0xff in the bytes whose bits are clear.
-SHARED_INLINE __m256i clear_bits_as_bytes(uint32_t bits) {
+// 0xff in the bytes whose bits are set.
+SHARED_INLINE __m256i set_bits_as_bytes(uint32_t bits) {
     const int64_t each_byte = 0x0101010101010101;
     __m256i spread =
         _mm256_shuffle_epi8(_mm256_set1_epi32((int)bits),
                             _mm256_setr_epi64x(0, each_byte, 2 * each_byte, 3 * each_byte));
     __m256i own_bit = _mm256_set1_epi64x((int64_t)0x8040201008040201);
-    return _mm256_cmpeq_epi8(spread & own_bit, _mm256_setzero_si256());
+    return _mm256_cmpeq_epi8(spread & own_bit, own_bit);
 }
 
 SHARED_INLINE __m256i add_bias(__m256i bytes) {
@@ -128,18 +128,25 @@ static void count_literals(Strip *strip, uint32_t *counts) {
         alignas(32) uint16_t pairs[PAGE_BYTES / 2];
         alignas(32) uint8_t singles[PAGE_BYTES];
         size_t pair_count = 0, single_count = 0, end = min_size(page + PAGE_BYTES, strip->size);
+        uint64_t large = 0;
         for (size_t at = page; at < end; at += VECTOR_BYTES) {
             uint32_t skipped = non_literals_at(strip, at);
-            __m256i bytes = load(strip->bytes + at) & clear_bits_as_bytes(skipped);
+            if (skipped == UINT32_MAX)
+                continue;
+            false_zeros += (uint32_t)__builtin_popcount(skipped);
+            __m256i bytes = load(strip->bytes + at) & ~set_bits_as_bytes(skipped);
             __m256i biased = add_bias(bytes);
-            bool has_literals = skipped != UINT32_MAX, is_small = are_small(biased);
-            *(__m256i_u *)(pairs + pair_count) =
-                _mm256_maddubs_epi16(biased, _mm256_set1_epi16(SMALL_VALUES << 8 | 1));
-            *(__m256i_u *)(singles + single_count) = bytes;
-            pair_count += (size_t)(is_small & has_literals) * VECTOR_BYTES / 2;
-            single_count += (size_t)!is_small * VECTOR_BYTES;
-            false_zeros += (uint32_t)__builtin_popcount(skipped) % VECTOR_BYTES;
+            if (__builtin_expect(are_small(biased), 1)) {
+                *(__m256i *)(pairs + pair_count) =
+                    _mm256_maddubs_epi16(biased, _mm256_set1_epi16(SMALL_VALUES << 8 | 1));
+                pair_count += VECTOR_BYTES / 2;
+            } else {
+                large |= UINT64_C(1) << (at - page) / VECTOR_BYTES;
+                *(__m256i *)(singles + single_count) = bytes;
+                single_count += VECTOR_BYTES;
+            }
         }
+        strip->large[page / PAGE_BYTES] = large;
         for (size_t i = 0; i < pair_count; i += 16)
 #pragma GCC unroll 16
             for (size_t k = 0; k < 16; k++)
@@ -193,73 +200,59 @@ SHARED_INLINE Halves look_up(const Halves *rows, size_t row_count, __m256i index
     return found;
 }
 
-SHARED_INLINE Halves look_up_literals(const LiteralTable *table, __m256i bytes, uint32_t skipped) {
-    __m256i is_literal = clear_bits_as_bytes(skipped), biased = add_bias(bytes) & is_literal;
-    if (are_small(biased))
-        return look_up(table->rows, SMALL_VALUES / 16, biased | ~is_literal);
-    Halves lower = look_up(table->rows, 8, biased | ~is_literal);
-    Halves upper = look_up(table->rows + 8, 8, biased ^ _mm256_set1_epi8(INT8_MIN));
-    return (Halves){lower.low | upper.low, lower.high | upper.high};
+// A "slot" is the 16 bits that stand for one byte of a page: up to 12 bits, under their length.
+// The bytes of a match have empty slots, but for its symbol in the first and its extra bits in the
+// second.
+SHARED_INLINE void store_slots(uint16_t *slots, Halves found) {
+    *(__m256i *)slots = _mm256_unpacklo_epi8(found.low, found.high);
+    *(__m256i *)(slots + 16) = _mm256_unpackhi_epi8(found.low, found.high);
 }
 
-// A "quad" is the codewords of four bytes in a row. Of each vector's eight, the even ones come
-// first, then the odd ones, so that neighbours can be joined lane by lane.
-typedef struct {
-    alignas(32) uint64_t bits[PAGE_QUADS], lengths[PAGE_QUADS];
-} Quads;
-
-SHARED_INLINE size_t quad_slot(size_t quad) {
-    return (quad & ~(size_t)7) | (quad & 1) << 2 | (quad >> 1 & 3);
+// The order that store_slots undoes.
+SHARED_INLINE __m256i unpacking_order(__m256i bytes) {
+    return _mm256_permute4x64_epi64(bytes, 0xd8);
 }
 
-// From 16 codewords of 16 bits, each with its length in the top four.
-SHARED_INLINE void store_quads(Quads *quads, size_t slot, __m256i words) {
-    const __m256i zero = _mm256_setzero_si256(), mask = _mm256_set1_epi32(0xfff);
-    __m256i lengths = _mm256_srli_epi16(words, 12);
-    __m256i first_lengths = lengths & mask;
-    __m256i pairs =
-        (words & mask) | _mm256_sllv_epi32(_mm256_srli_epi32(words, 16) & mask, first_lengths);
-    __m256i first_pair_lengths = _mm256_madd_epi16(lengths, _mm256_set1_epi64x(0x10001));
-    *(__m256i *)(quads->bits + slot) =
-        _mm256_blend_epi32(pairs, zero, 0xaa) |
-        _mm256_sllv_epi64(_mm256_srli_epi64(pairs, 32), first_pair_lengths);
-    *(__m256i *)(quads->lengths + slot) = _mm256_sad_epu8(lengths, zero);
-}
-
-SHARED_INLINE void spell_literals(const Strip *strip, const LiteralTable *table, size_t page,
-                                  size_t end, Quads *quads) {
-    for (size_t at = page; at < end; at += VECTOR_BYTES) {
-        Halves found = look_up_literals(table, load(strip->bytes + at), non_literals_at(strip, at));
-        __m256i front = _mm256_unpacklo_epi8(found.low, found.high);
-        __m256i back = _mm256_unpackhi_epi8(found.low, found.high);
-        store_quads(quads, (at - page) / 4, _mm256_unpacklo_epi64(front, back));
-        store_quads(quads, (at - page) / 4 + 4, _mm256_unpackhi_epi64(front, back));
+static void spell_literals(const Strip *strip, const LiteralTable *table, size_t page, size_t size,
+                           uint16_t *slots) {
+    const Halves small[] = {table->rows[0], table->rows[1], table->rows[2], table->rows[3]};
+    for (size_t at = 0; at < size; at += VECTOR_BYTES) {
+        __m256i index = add_bias(load(strip->bytes + page + at)) | set_bits_as_bytes(non_literals_at(strip, page + at));
+        store_slots(slots + at, look_up(small, COUNT_OF(small), unpacking_order(index)));
+    }
+    for (uint64_t large = strip->large[page / PAGE_BYTES]; large; large &= large - 1) {
+        size_t at = _tzcnt_u64(large) * VECTOR_BYTES;
+        __m256i index = unpacking_order(add_bias(load(strip->bytes + page + at)));
+        __m256i skipped = unpacking_order(set_bits_as_bytes(non_literals_at(strip, page + at)));
+        Halves lower = look_up(table->rows, 8, index | skipped);
+        Halves upper = look_up(table->rows + 8, 8, (index ^ _mm256_set1_epi8(INT8_MIN)) | skipped);
+        store_slots(slots + at, (Halves){lower.low | upper.low, lower.high | upper.high});
     }
 }
 
 typedef struct {
     const Codeword *code;
-    Codeword short_runs[SHORT_RUN];
+    uint32_t short_runs[SHORT_RUN]; // both slots
     const uint16_t *run;
     size_t at; // where the next match starts; past the strip if there is none
 } Matches;
 
-SHARED_INLINE void append_to_quad(Quads *quads, size_t at, Codeword word) {
-    size_t slot = quad_slot(at / 4);
-    quads->bits[slot] |= (uint64_t)word.bits << quads->lengths[slot];
-    quads->lengths[slot] += word.length;
+SHARED_INLINE uint32_t match_slots(const Codeword *code, DeflateToken match) {
+    Codeword word = code[match.symbol];
+    return word.bits | word.length << 12 | match.extra << 16 | match.extra_length << 28;
 }
 
-SHARED_INLINE void spell_matches(Matches *matches, size_t page, Quads *quads) {
+SHARED_INLINE void spell_matches(Matches *matches, size_t page, uint16_t *slots) {
     const uint16_t *run = matches->run;
     size_t at = matches->at;
     while (at < page + PAGE_BYTES) {
         uint32_t left = (uint32_t)(run[1] - at);
         if (left < SHORT_RUN) {
-            append_to_quad(quads, at - page, matches->short_runs[left]);
+            memcpy(slots + (at - page), matches->short_runs + left, sizeof(uint32_t));
         } else {
             DeflateToken match = deflate_match(left);
-            append_to_quad(quads, at - page, deflate_spell(matches->code[match.symbol], match));
+            uint32_t both = match_slots(matches->code, match);
+            memcpy(slots + (at - page), &both, sizeof both);
             at += match.covers;
             if (match.covers < left)
                 continue;
@@ -271,56 +264,67 @@ SHARED_INLINE void spell_matches(Matches *matches, size_t page, Quads *quads) {
     matches->at = at;
 }
 
-SHARED_INLINE void interleave(uint64_t *target, __m256i even, __m256i odd) {
-    __m256i low = _mm256_unpacklo_epi64(even, odd), high = _mm256_unpackhi_epi64(even, odd);
-    *(__m256i *)target = _mm256_permute2x128_si256(low, high, 0x20);
-    *(__m256i *)(target + 4) = _mm256_permute2x128_si256(low, high, 0x31);
+// Strings of bits, one in each 64-bit lane.
+typedef struct {
+    __m256i bits, lengths;
+} Strings;
+
+SHARED_INLINE Strings join_four_slots(__m256i slots) {
+    const __m256i zero = _mm256_setzero_si256(), mask = _mm256_set1_epi32(0xfff);
+    __m256i lengths = _mm256_srli_epi16(slots, 12);
+    __m256i pairs =
+        (slots & mask) | _mm256_sllv_epi32(_mm256_srli_epi32(slots, 16) & mask, lengths & mask);
+    __m256i first_pair_lengths = _mm256_madd_epi16(lengths, _mm256_set1_epi64x(0x10001));
+    return (Strings){_mm256_blend_epi32(pairs, zero, 0xaa) |
+                         _mm256_sllv_epi64(_mm256_srli_epi64(pairs, 32), first_pair_lengths),
+                     _mm256_sad_epu8(lengths, zero)};
 }
 
-// Two quads nearly always fit one store. Returns how many entries are left, now in order.
-SHARED_INLINE size_t join_quads(Quads *quads, size_t count) {
-    size_t kept = 0;
-    for (size_t slot = 0; slot < count; slot += 8) {
-        __m256i even = load(quads->bits + slot), even_lengths = load(quads->lengths + slot);
-        __m256i odd = load(quads->bits + slot + 4), odd_lengths = load(quads->lengths + slot + 4);
-        __m256i sums = even_lengths + odd_lengths;
-        if (_mm256_movemask_epi8(_mm256_cmpgt_epi32(sums, _mm256_set1_epi32(MAX_PUT_BITS)))) {
-            interleave(quads->bits + kept, even, odd);
-            interleave(quads->lengths + kept, even_lengths, odd_lengths);
-            kept += 8;
+// Eight slots nearly always fit one store. The strings' lanes are in the order 0 2 1 3.
+static Strings *join_slots(const uint16_t *slots, size_t size, Strings *strings) {
+    for (size_t at = 0; at < size; at += VECTOR_BYTES) {
+        __m256i front = load(slots + at), back = load(slots + at + 16);
+        Strings even = join_four_slots(_mm256_unpacklo_epi64(front, back));
+        Strings odd = join_four_slots(_mm256_unpackhi_epi64(front, back));
+        __m256i lengths = even.lengths + odd.lengths;
+        if (__builtin_expect(_mm256_movemask_epi8(_mm256_cmpgt_epi32(lengths, _mm256_set1_epi32(MAX_PUT_BITS))), 0)) {
+            *strings++ = join_four_slots(_mm256_permute4x64_epi64(front, 0xd8));
+            *strings++ = join_four_slots(_mm256_permute4x64_epi64(back, 0xd8));
         } else {
-            *(__m256i *)(quads->bits + kept) = even | _mm256_sllv_epi64(odd, even_lengths);
-            *(__m256i *)(quads->lengths + kept) = sums;
-            kept += _mm256_testz_si256(sums, sums) ? 0 : 4;
+            *strings++ = (Strings){even.bits | _mm256_sllv_epi64(odd.bits, even.lengths), lengths};
         }
     }
-    return kept;
+    return strings;
 }
 
-SHARED_INLINE void put_quads(BitWriter *writer, const Quads *quads, size_t count) {
-    for (size_t i = 0; i < count; i += 4)
-#pragma GCC unroll 4
-        for (size_t k = 0; k < 4; k++)
-            put_bits(writer, quads->bits[i + k], quads->lengths[i + k]);
-}
-
-static void put_symbols(const Strip *strip, const Codeword *code, BitWriter *shared_writer) {
+static __attribute__((noinline)) void put_strings(BitWriter *shared_writer, const Strings *strings, const Strings *end) {
     BitWriter writer = *shared_writer; // a copy stays in registers
+    for (; strings < end; strings++) {
+        put_bits(&writer, (uint64_t)strings->bits[0], (uint64_t)strings->lengths[0]);
+        put_bits(&writer, (uint64_t)strings->bits[2], (uint64_t)strings->lengths[2]);
+        put_bits(&writer, (uint64_t)strings->bits[1], (uint64_t)strings->lengths[1]);
+        put_bits(&writer, (uint64_t)strings->bits[3], (uint64_t)strings->lengths[3]);
+    }
+    *shared_writer = writer;
+}
+
+static void put_symbols(const Strip *strip, const Codeword *code, BitWriter *writer) {
     LiteralTable table;
     fill_literal_table(&table, code);
     Matches matches = {.code = code, .run = strip->run_edges, .at = strip->run_edges[0]};
-    for (uint32_t length = DEFLATE_MIN_RUN; length < SHORT_RUN; length++) {
-        DeflateToken match = deflate_match(length);
-        matches.short_runs[length] = deflate_spell(code[match.symbol], match);
-    }
+    for (uint32_t length = DEFLATE_MIN_RUN; length < SHORT_RUN; length++)
+        matches.short_runs[length] = match_slots(code, deflate_match(length));
+    alignas(32) uint16_t slots[PAGE_BYTES + 1];
+    slots[PAGE_BYTES] = 0;
     for (size_t page = 0; page < strip->size; page += PAGE_BYTES) {
-        size_t end = min_size(page + PAGE_BYTES, strip->size);
-        Quads quads;
-        spell_literals(strip, &table, page, end, &quads);
-        spell_matches(&matches, page, &quads);
-        put_quads(&writer, &quads, join_quads(&quads, divide_up(end - page, 4)));
+        size_t size = min_size(strip->size - page, PAGE_BYTES);
+        spell_literals(strip, &table, page, size, slots);
+        slots[0] |= slots[PAGE_BYTES]; // of a match that started in the last page's last byte
+        slots[PAGE_BYTES] = 0;
+        spell_matches(&matches, page, slots);
+        Strings strings[2 * PAGE_BYTES / VECTOR_BYTES];
+        put_strings(writer, strings, join_slots(slots, size, strings));
     }
-    *shared_writer = writer;
 }
 
 const StripSteps png_steps_avx2 = {png_probe_filters_avx2, png_filter_avx2, count_literals,
