@@ -47,14 +47,6 @@ SHARED_INLINE uint32_t floor_log2(uint32_t value) {
 #endif
 }
 
-// The bits after a symbol of the main code: a match's extra length bits, and its distance.
-SHARED_INLINE uint32_t deflate_extra_length(uint32_t symbol) {
-    if (symbol < DEFLATE_FIRST_MATCH_SYMBOL)
-        return 0;
-    uint32_t group = (symbol - DEFLATE_FIRST_MATCH_SYMBOL) / 4;
-    return group == 0 || symbol == DEFLATE_SYMBOLS - 1 ? 1 : group;
-}
-
 // The next match of a run that has `left` bytes to go. It never leaves less than a shortest run.
 SHARED_INLINE DeflateToken deflate_match(uint32_t left) {
     if (left == DEFLATE_MAX_MATCH || left >= DEFLATE_MAX_MATCH + DEFLATE_MIN_RUN) {

@@ -46,10 +46,8 @@ static uint32_t reverse_bits(uint32_t code, uint32_t length) {
     return reversed >> (HUFFMAN_MAX_LENGTH - length);
 }
 
-// Returns the bits that the counted codewords take.
-static uint32_t build_code(const uint32_t *counts, uint32_t symbols, uint32_t limit,
-                           Codeword *code) {
-    uint32_t keys[HUFFMAN_MAX_SYMBOLS], sorted[HUFFMAN_MAX_SYMBOLS], total = 0, used = 0, bits = 0;
+static void build_code(const uint32_t *counts, uint32_t symbols, uint32_t limit, Codeword *code) {
+    uint32_t keys[HUFFMAN_MAX_SYMBOLS], sorted[HUFFMAN_MAX_SYMBOLS], total = 0, used = 0;
     for (uint32_t symbol = 0; symbol < symbols; symbol++)
         total += counts[symbol];
     for (uint32_t symbol = 0; symbol < symbols; symbol++) {
@@ -70,14 +68,12 @@ static uint32_t build_code(const uint32_t *counts, uint32_t symbols, uint32_t li
     for (uint32_t i = 0; i < used; i++) {
         uint32_t symbol = keys[i] & SYMBOL_MASK, length = code[symbol].length;
         code[symbol].bits = reverse_bits(tree.first_code[length]++, length);
-        bits += counts[symbol] * length;
     }
-    return bits;
 }
 
 static void plan_header(DeflateBlock *block) {
     uint8_t lengths[HUFFMAN_MAX_SYMBOLS + 1];
-    uint32_t counts[DEFLATE_PRECODE_SYMBOLS] = {0}, listed = 0, tokens = 0, bits = 0;
+    uint32_t counts[DEFLATE_PRECODE_SYMBOLS] = {0}, listed = 0, tokens = 0;
     for (; listed < block->symbols; listed++)
         lengths[listed] = (uint8_t)block->code[listed].length;
     for (int i = 0; i < DEFLATE_DISTANCE_SYMBOLS; i++)
@@ -92,22 +88,17 @@ static void plan_header(DeflateBlock *block) {
             DeflateToken token = deflate_length_token(lengths[first], end - at, at == first);
             block->header[tokens++] = token;
             counts[token.symbol]++;
-            bits += token.extra_length;
             at += token.covers;
         }
     }
-    bits += build_code(counts, DEFLATE_PRECODE_SYMBOLS, DEFLATE_PRECODE_MAX_LENGTH, block->precode);
+    build_code(counts, DEFLATE_PRECODE_SYMBOLS, DEFLATE_PRECODE_MAX_LENGTH, block->precode);
     block->header_tokens = tokens;
-    block->bits += DEFLATE_BITS_BEFORE_TOKENS + bits;
 }
 
 void deflate_plan_block(DeflateBlock *block, const uint32_t counts[DEFLATE_SYMBOLS]) {
-    block->bits = build_code(counts, DEFLATE_SYMBOLS, HUFFMAN_MAX_LENGTH, block->code);
-    for (uint32_t symbol = DEFLATE_END_OF_BLOCK; symbol < DEFLATE_SYMBOLS; symbol++) {
-        block->bits += counts[symbol] * deflate_extra_length(symbol);
-        if (counts[symbol])
-            block->symbols = symbol + 1;
-    }
+    build_code(counts, DEFLATE_SYMBOLS, HUFFMAN_MAX_LENGTH, block->code);
+    for (block->symbols = DEFLATE_SYMBOLS; counts[block->symbols - 1] == 0;)
+        block->symbols--;
     plan_header(block);
 }
 

@@ -33,7 +33,6 @@ typedef struct {
     Codeword code[DEFLATE_SYMBOLS], precode[DEFLATE_PRECODE_SYMBOLS];
     DeflateToken header[HUFFMAN_MAX_SYMBOLS];
     uint32_t header_tokens, symbols;
-    uint32_t bits; // of the whole block
 } DeflateBlock;
 
 // `counts` includes the end of the block, and at least one literal.

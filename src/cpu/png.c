@@ -20,22 +20,30 @@ void png_filter_plain(PngRow row, PngFilter filter, size_t x, size_t end, uint8_
         *target++ = png_residual(png_neighbours(row, x), filter);
 }
 
-static void count_literals(Strip *strip, uint32_t *counts) {
+static void find_runs(Strip *strip) {
     uint16_t *edge = strip->run_edges;
     for (uint32_t at = 0; at < strip->size;) {
         uint8_t value = strip->bytes[at];
         uint32_t start = ++at;
         while (at < strip->size && strip->bytes[at] == value)
             at++;
-        counts[value]++;
         if (at - start >= DEFLATE_MIN_RUN) {
             *edge++ = (uint16_t)start;
             *edge++ = (uint16_t)at;
-        } else {
-            counts[value] += at - start;
         }
     }
     strip->run_count = (uint32_t)(edge - strip->run_edges) / 2;
+}
+
+static void count_literals(const Strip *strip, bool is_sampled, uint32_t *counts) {
+    for (size_t run = 0; run <= strip->run_count; run++) {
+        uint32_t end = run < strip->run_count ? strip->run_edges[2 * run] : strip->size;
+        for (uint32_t at = run ? strip->run_edges[2 * run - 1] : 0; at < end; at++) {
+            bool is_in_window = at - png_window_start(at / PNG_STRETCH_BYTES) < PNG_WINDOW_BYTES;
+            counts[strip->bytes[at]] +=
+                !is_sampled || is_in_window || !png_is_small(strip->bytes[at]);
+        }
+    }
 }
 
 static void put_symbols(const Strip *strip, const Codeword *code, BitWriter *writer) {
@@ -51,5 +59,6 @@ static void put_symbols(const Strip *strip, const Codeword *code, BitWriter *wri
     }
 }
 
-const StripSteps png_steps_plain = {probe_filters, png_filter_plain, count_literals, put_symbols};
+const StripSteps png_steps_plain = {probe_filters, png_filter_plain, find_runs, count_literals,
+                                    put_symbols};
 const PngKernels png_plain = {png_encode_on_cpu};

@@ -12,15 +12,15 @@ enum {
     SHORT_RUN = 32, // runs below this are nearly all, and are handled by their length
 };
 
-// A strip of the filtered stream, and the runs that counting found in it.
+// A strip of the filtered stream, and the runs in it.
 typedef struct {
     alignas(64) uint8_t front_margin[STRIP_MARGIN];
     uint8_t bytes[PNG_STRIP_BYTES + STRIP_MARGIN];
     uint32_t size, run_count;
     // Where each run starts and ends. A literal stands before each.
     uint16_t run_edges[2 * PNG_STRIP_BYTES / (DEFLATE_MIN_RUN + 1) + STRIP_MARGIN];
-    uint64_t non_literals[STRIP_BIT_WORDS]; // a bit for each byte; for vector code only
-    uint64_t large[PNG_STRIP_BYTES / 2048];
+    // For vector code only, a bit for each byte.
+    uint64_t non_literals[STRIP_BIT_WORDS], not_small[STRIP_BIT_WORDS];
 } Strip;
 
 typedef struct {
@@ -28,8 +28,9 @@ typedef struct {
     uint64_t (*probe_filters)(PngRow row, PngProbes probes);
     // The residuals of bytes `x` up to `end`.
     void (*filter)(PngRow row, PngFilter filter, size_t x, size_t end, uint8_t *target);
-    // Finds the runs, and adds the bytes outside them to `counts`.
-    void (*count_literals)(Strip *strip, uint32_t *counts);
+    void (*find_runs)(Strip *strip);
+    // Adds the literals to `counts`; if `is_sampled`, the small ones only where in a window.
+    void (*count_literals)(const Strip *strip, bool is_sampled, uint32_t *counts);
     void (*put_symbols)(const Strip *strip, const Codeword *code, BitWriter *writer);
 } StripSteps;
 
@@ -42,6 +43,3 @@ void png_encode_on_cpu(Executor *exec, const PngBatch *batch);
 void png_filter_image(const Executor *exec, const Image *image, uint8_t *stream);
 
 void png_filter_plain(PngRow row, PngFilter filter, size_t x, size_t end, uint8_t *target);
-
-uint64_t png_probe_filters_avx2(PngRow row, PngProbes probes);
-void png_filter_avx2(PngRow row, PngFilter filter, size_t x, size_t end, uint8_t *target);

@@ -1,25 +1,15 @@
-#include <immintrin.h>
-
-#include "cpu/png.h"
-
-enum {
-    VECTOR_BYTES = 32,
-};
+#include "cpu/png_avx2.h"
 
 typedef struct {
     __m256i value, left, above, corner;
 } Neighbours;
 
-SHARED_INLINE __m256i load(const uint8_t *bytes) {
-    return _mm256_loadu_si256((const __m256i *)bytes);
-}
-
 // For bytes past the first pixel. The top row has zeros above it.
 SHARED_INLINE Neighbours load_neighbours(PngRow row, size_t x) {
     const __m256i zero = _mm256_setzero_si256();
-    return (Neighbours){load(row.bytes + x), load(row.bytes + x - row.pixel_bytes),
-                        row.above ? load(row.above + x) : zero,
-                        row.above ? load(row.above + x - row.pixel_bytes) : zero};
+    return (Neighbours){load_vector(row.bytes + x), load_vector(row.bytes + x - row.pixel_bytes),
+                        row.above ? load_vector(row.above + x) : zero,
+                        row.above ? load_vector(row.above + x - row.pixel_bytes) : zero};
 }
 
 SHARED_INLINE __m256i is_at_most_half(__m256i part, __m256i whole) {

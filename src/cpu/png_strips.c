@@ -7,6 +7,8 @@
 
 enum {
     STRIPS_PER_TASK = 4, // neighbours share rows, and keep the prefetcher on one path
+    // A longest codeword for every byte, and ample room for the header and the frame.
+    DRAFT_BYTES = PNG_STRIP_BYTES * HUFFMAN_MAX_LENGTH / 8 + 1024,
 };
 
 typedef struct {
@@ -38,10 +40,12 @@ void png_filter_image(const Executor *exec, const Image *image, uint8_t *stream)
         filter_strip(CPU_KERNELS(exec, png_steps), image, index, stream + index * PNG_STRIP_BYTES);
 }
 
-static void count_matches(const Strip *strip, uint32_t *counts) {
-    uint32_t short_runs[SHORT_RUN] = {0};
+// Returns the bytes that they cover.
+static uint32_t count_matches(const Strip *strip, uint32_t *counts) {
+    uint32_t short_runs[SHORT_RUN] = {0}, covered = 0;
     for (size_t run = 0; run < strip->run_count; run++) {
         uint32_t left = (uint32_t)(strip->run_edges[2 * run + 1] - strip->run_edges[2 * run]);
+        covered += left;
         while (left >= SHORT_RUN) {
             DeflateToken match = deflate_match(left);
             counts[match.symbol]++;
@@ -51,39 +55,56 @@ static void count_matches(const Strip *strip, uint32_t *counts) {
     }
     for (uint32_t length = DEFLATE_MIN_RUN; length < SHORT_RUN; length++)
         counts[deflate_match(length).symbol] += short_runs[length];
+    return covered;
+}
+
+static void plan_block(const StripSteps *steps, Strip *strip, DeflateBlock *block) {
+    uint32_t counts[DEFLATE_SYMBOLS] = {[DEFLATE_END_OF_BLOCK] = 1};
+    steps->find_runs(strip);
+    bool is_sampled = strip->size - count_matches(strip, counts) >= PNG_LEAST_SAMPLED_LITERALS;
+    steps->count_literals(strip, is_sampled, counts);
+    for (int value = -PNG_SMALL_BIAS; is_sampled && value < PNG_SMALL_BIAS; value++)
+        counts[(uint8_t)value] = png_estimate_count(counts[(uint8_t)value]);
+    deflate_plan_block(block, counts);
+}
+
+// Returns the size of the chunk, which lacks its frame.
+static uint32_t deflate_strip(const StripSteps *steps, Strip *strip, bool is_first, bool is_last,
+                              uint8_t chunk[DRAFT_BYTES]) {
+    DeflateBlock block;
+    plan_block(steps, strip, &block);
+    BitWriter start = {.next = chunk + PNG_CHUNK_LEAD};
+    if (is_first)
+        put_bits(&start, ZLIB_HEADER, ZLIB_HEADER_BYTES * 8ul);
+    BitWriter writer = start;
+    deflate_put_header(&writer, &block, is_last);
+    steps->put_symbols(strip, block.code, &writer);
+    put_codeword(&writer, block.code[DEFLATE_END_OF_BLOCK]);
+
+    uint32_t bits = (uint32_t)(8 * (size_t)(writer.next - start.next) + writer.pending_length);
+    PngChunkPlan plan = png_plan_chunk(strip->size, bits, is_first, is_last);
+    if (plan.is_stored) {
+        deflate_put_stored_header(&start, strip->size, is_last);
+        memcpy(start.next, strip->bytes, strip->size);
+    } else if (!is_last) {
+        deflate_put_stored_header(&writer, 0, false);
+    }
+    return plan.size;
 }
 
 static PngStrip encode_strip(Encoding *encoding, const Image *image, size_t index) {
-    const StripSteps *steps = encoding->steps;
-    bool is_first = index == 0, is_last = index + 1 == png_strip_count(image->shape);
     Strip strip;
     strip.size = png_strip_bytes(image->shape, index);
-    filter_strip(steps, image, index, strip.bytes);
+    filter_strip(encoding->steps, image, index, strip.bytes);
+    uint32_t adler = libdeflate_adler32(1, strip.bytes, strip.size);
 
-    uint32_t counts[DEFLATE_SYMBOLS] = {[DEFLATE_END_OF_BLOCK] = 1};
-    steps->count_literals(&strip, counts);
-    count_matches(&strip, counts);
-    DeflateBlock block;
-    deflate_plan_block(&block, counts);
-
-    PngChunkPlan plan = png_plan_chunk(strip.size, block.bits, is_first, is_last);
-    size_t offset = atomic_fetch_add(&encoding->used_room, png_chunk_room(plan.size));
-    uint8_t *chunk = encoding->batch->chunks + offset;
-    BitWriter writer = {.next = chunk + PNG_CHUNK_LEAD};
-    if (is_first)
-        put_bits(&writer, ZLIB_HEADER, ZLIB_HEADER_BYTES * 8ul);
-    if (plan.is_stored) {
-        deflate_put_stored_header(&writer, strip.size, is_last);
-        memcpy(writer.next, strip.bytes, strip.size);
-    } else {
-        deflate_put_header(&writer, &block, is_last);
-        steps->put_symbols(&strip, block.code, &writer);
-        put_codeword(&writer, block.code[DEFLATE_END_OF_BLOCK]);
-        if (!is_last)
-            deflate_put_stored_header(&writer, 0, false);
-    }
-    png_seal_chunk(chunk, "IDAT", plan.size - PNG_CHUNK_FRAME);
-    return (PngStrip){offset, plan.size, libdeflate_adler32(1, strip.bytes, strip.size)};
+    uint8_t draft[DRAFT_BYTES];
+    bool is_last = index + 1 == png_strip_count(image->shape);
+    uint32_t size = deflate_strip(encoding->steps, &strip, index == 0, is_last, draft);
+    png_seal_chunk(draft, "IDAT", size - PNG_CHUNK_FRAME);
+    size_t offset = atomic_fetch_add(&encoding->used_room, png_chunk_room(size));
+    memcpy(encoding->batch->chunks + offset, draft, size);
+    return (PngStrip){offset, size, adler};
 }
 
 static void encode_strips(void *context, size_t task, size_t worker) {

@@ -63,14 +63,14 @@ struct DeflateBlock {
 
 struct CodeScratch {
     alignas(16) unsigned keys[HUFFMAN_MAX_SYMBOLS];
-    unsigned warp_sums[WARP_LANES];
+    unsigned warp_sums[WARP_LANES], token_counts[DEFLATE_PRECODE_SYMBOLS];
     uint8_t with_length_in_warp[HUFFMAN_MAX_SYMBOLS / WARP_LANES][HUFFMAN_MAX_LENGTH + 1];
     HuffmanTree tree;
 };
 
 // `count` is that of the calling thread's symbol, or 0. Ends with a barrier.
 __device__ __forceinline__ void build_code(unsigned count, unsigned symbols, unsigned limit,
-                                        CodeScratch &scratch, PackedCodeword *code) {
+                                           CodeScratch &scratch, PackedCodeword *code) {
     unsigned symbol = threadIdx.x, warp = symbol / WARP_LANES, lane = symbol % WARP_LANES;
     HuffmanTree &tree = scratch.tree;
     Prefix<unsigned> sums = block_scan(count << 16 | (count != 0), Plus{}, 0u, scratch.warp_sums);
@@ -148,10 +148,10 @@ __device__ __forceinline__ void list_lengths(DeflateBlock &block) {
         block.changes[at / WARP_LANES] = changes;
 }
 
-// `counts` is used up. Returns the bits of the calling thread's header tokens.
-__device__ __forceinline__ unsigned plan_block(DeflateBlock &block, unsigned *counts,
+// `count` is that of the calling thread's symbol, or 0. Returns the bits of its header tokens.
+__device__ __forceinline__ unsigned plan_block(DeflateBlock &block, unsigned count,
                                                CodeScratch &scratch) {
-    unsigned symbol = threadIdx.x, count = symbol < DEFLATE_SYMBOLS ? counts[symbol] : 0;
+    unsigned symbol = threadIdx.x, *counts = scratch.token_counts;
     if (symbol < DEFLATE_PRECODE_SYMBOLS)
         counts[symbol] = 0;
     if (symbol / WARP_LANES == DEFLATE_END_OF_BLOCK / WARP_LANES) {

@@ -27,6 +27,7 @@ struct Scratch {
     uint8_t row_filters[MAX_PROBED_ROWS];
     uint8_t leading_repeats[THREADS + 1], trailing_repeats[THREADS];
     unsigned counts[HUFFMAN_MAX_SYMBOLS];
+    unsigned literal_sums[THREADS / WARP_LANES];
     CodeScratch code;
 };
 
@@ -124,7 +125,7 @@ __device__ __forceinline__ void for_all_literals(const Span &span, Visit visit) 
 #pragma unroll
         for (unsigned k = 0; k < 4; k++)
             if (span.literals >> (4 * i + k) & 1)
-                visit(word >> 8 * k & UINT8_MAX);
+                visit(word >> 8 * k & UINT8_MAX, 4 * i + k);
     }
 }
 
@@ -176,18 +177,46 @@ __device__ __forceinline__ void put_stored(Shared &shared, unsigned bit, unsigne
         put_at(shared.chunk, bit + 8 * deflate_stored_bytes(4 * word), {shared.stream[word], 32});
 }
 
+// A bit for each byte of the calling thread's span that lies in a window.
+__device__ __forceinline__ uint64_t bytes_in_windows() {
+    unsigned start = threadIdx.x * SPAN_BYTES;
+    uint64_t bits = 0;
+    for (unsigned i = 0; i < 2; i++) {
+        int offset = int(png_window_start(start / PNG_STRETCH_BYTES + i) - start);
+        if (offset > -PNG_WINDOW_BYTES && offset < int(SPAN_BYTES))
+            bits |= offset < 0 ? low_bits(PNG_WINDOW_BYTES + offset)
+                               : low_bits(PNG_WINDOW_BYTES) << offset;
+    }
+    return bits;
+}
+
+// Returns the count of the calling thread's symbol, or 0.
+__device__ __forceinline__ unsigned count_symbols(Scratch &scratch, const Span &span) {
+    unsigned *counts = scratch.counts;
+    unsigned literals =
+        block_scan(unsigned(__popcll(span.literals)), Plus{}, 0u, scratch.literal_sums).total;
+    bool is_sampled = literals >= PNG_LEAST_SAMPLED_LITERALS;
+    uint64_t counted = is_sampled ? bytes_in_windows() : UINT64_MAX;
+    for_all_literals(span, [&](unsigned value, unsigned at) {
+        if (counted >> at & 1 || !png_is_small(value))
+            atomicAdd(counts + value, 1u);
+    });
+    for_all_matches(span, [&](DeflateToken match) { atomicAdd(counts + match.symbol, 1u); });
+    __syncthreads();
+    unsigned symbol = threadIdx.x, count = symbol < DEFLATE_SYMBOLS ? counts[symbol] : 0;
+    bool is_estimated = is_sampled && symbol < DEFLATE_END_OF_BLOCK && png_is_small(symbol);
+    return is_estimated ? png_estimate_count(count) : count;
+}
+
 // Writes the strip's deflate block into a chunk that is otherwise zero. Synchronise before reading.
 __device__ __forceinline__ PngChunkPlan deflate_strip(Shared &shared, const Span &span,
                                                       unsigned size, bool is_first, bool is_last) {
-    unsigned *counts = shared.scratch.counts;
     const PackedCodeword *code = shared.block.code;
-    for_all_literals(span, [&](unsigned value) { atomicAdd(counts + value, 1u); });
-    for_all_matches(span, [&](DeflateToken match) { atomicAdd(counts + match.symbol, 1u); });
-    __syncthreads();
-    uint64_t header_bits = plan_block(shared.block, counts, shared.scratch.code);
+    unsigned count = count_symbols(shared.scratch, span);
+    uint64_t header_bits = plan_block(shared.block, count, shared.scratch.code);
 
     unsigned span_bits = 0;
-    for_all_literals(span, [&](unsigned value) { span_bits += code[value].length(); });
+    for_all_literals(span, [&](unsigned value, unsigned) { span_bits += code[value].length(); });
     for_all_matches(span, [&](DeflateToken match) {
         span_bits += code[match.symbol].length() + match.extra_length;
     });

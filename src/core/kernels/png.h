@@ -11,9 +11,33 @@ enum {
     // Fits a CPU's first cache, and twice over in the 64 KiB that a Turing block can share.
     PNG_STRIP_BYTES = 30 << 10,
     PNG_CHUNK_ALIGNMENT = 128, // whole packets on the bus, and no cache line with two writers
-    PNG_CHUNK_SLACK = 8,       // for the Adler-32 after the last strip, and for wide stores
     PNG_STRIP_GROWTH = PNG_CHUNK_FRAME + ZLIB_HEADER_BYTES + 1 + DEFLATE_STORED_SIZE_BYTES,
 };
+
+// Counting every literal would be a quarter of a CPU's work. So where a strip has many, its "small"
+// ones, from -32 to 31, are counted in one window of every stretch, and scaled up. Each small value
+// then gets one count more, since it may have been missed.
+enum {
+    PNG_SMALL_VALUES = 64,
+    PNG_SMALL_BIAS = PNG_SMALL_VALUES / 2,
+    PNG_LEAST_SAMPLED_LITERALS = 12 << 10,
+    PNG_WINDOW_BYTES = 32,
+    PNG_WINDOW_WEIGHT = 8,
+    PNG_STRETCH_BYTES = PNG_WINDOW_BYTES * PNG_WINDOW_WEIGHT,
+};
+
+SHARED_INLINE bool png_is_small(uint32_t value) {
+    return (uint8_t)(value + PNG_SMALL_BIAS) < PNG_SMALL_VALUES;
+}
+
+// Windows move by the golden ratio, so that no row length keeps them in the same columns.
+SHARED_INLINE uint32_t png_window_start(uint32_t stretch) {
+    return stretch * PNG_STRETCH_BYTES + (stretch * 0x9e3779b9u >> 29) * PNG_WINDOW_BYTES;
+}
+
+SHARED_INLINE uint32_t png_estimate_count(uint32_t in_windows) {
+    return in_windows * PNG_WINDOW_WEIGHT + 1;
+}
 
 // Where a strip's chunk went. Chunks lie in the order they were finished.
 typedef struct {
@@ -47,9 +71,9 @@ SHARED_INLINE uint32_t png_strip_bytes(Shape shape, size_t strip) {
     return (uint32_t)min_size(png_stream_bytes(shape) - strip * PNG_STRIP_BYTES, PNG_STRIP_BYTES);
 }
 
-// The room that a chunk of `size` bytes takes.
+// The room that a chunk of `size` bytes takes. The last one will get the stream's Adler-32.
 SHARED_INLINE size_t png_chunk_room(size_t size) {
-    return round_up(size + PNG_CHUNK_SLACK, PNG_CHUNK_ALIGNMENT);
+    return round_up(size + ADLER_BYTES, PNG_CHUNK_ALIGNMENT);
 }
 
 typedef struct {
