@@ -4,6 +4,7 @@
 #include <immintrin.h>
 
 #include "core/image.h"
+#include "core/sample_bits.h"
 
 enum {
     VECTOR_BYTES = sizeof(__m256i),
