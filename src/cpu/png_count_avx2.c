@@ -6,11 +6,11 @@
 SHARED_INLINE uint16_t *list_bits(uint64_t bits, size_t at, uint16_t *list) {
     volatile uint16_t *next = list;
     list += __builtin_popcountll(bits);
-    while (bits) {
+    do {
 #pragma GCC unroll 4
         for (int i = 0; i < 4; i++, bits = _blsr_u64(bits))
             *next++ = (uint16_t)(at + _tzcnt_u64(bits));
-    }
+    } while (bits);
     return list;
 }
 
@@ -36,6 +36,26 @@ static void mark_bytes(Strip *strip, uint64_t *repeats) {
     memset(repeats + size / 64 + 1, 0, 4 * sizeof *repeats);
 }
 
+// Whether a word has an edge cannot be predicted, so those that do are first gathered.
+static void list_edges(Strip *strip, size_t words) {
+    const uint64_t *in_runs = strip->non_literals;
+    uint64_t edges[STRIP_BIT_WORDS];
+    uint32_t places[STRIP_BIT_WORDS];
+    size_t count = 0;
+    for (uint64_t i = 0, was_in_run = 0; i < words; i++) {
+        uint64_t own = in_runs[i], changes = own ^ (2 * own + was_in_run);
+        edges[count] = changes;
+        places[count] = (uint32_t)(64 * i);
+        count += changes != 0;
+        was_in_run = own >> 63;
+    }
+    uint16_t *edge = strip->run_edges;
+    for (size_t i = 0; i < count; i++)
+        edge = list_bits(edges[i], places[i], edge);
+    strip->run_count = (uint32_t)(edge - strip->run_edges) / 2;
+    *edge = UINT16_MAX; // a run that no page reaches
+}
+
 void png_find_runs_avx2(Strip *strip) {
     size_t words = strip->size / 64 + 1;
     uint64_t repeats[STRIP_BIT_WORDS + 1];
@@ -48,11 +68,7 @@ void png_find_runs_avx2(Strip *strip) {
     for (size_t i = 0; i < (words + 3) / 4 * 4; i++)
         in_runs[i] = deflate_run_bytes(heads[i + 1], heads[i]);
 
-    uint16_t *edge = strip->run_edges;
-    for (uint64_t i = 0, was_in_run = 0; i < words; was_in_run = in_runs[i++] >> 63)
-        edge = list_bits(in_runs[i] ^ (in_runs[i] << 1 | was_in_run), 64 * i, edge);
-    strip->run_count = (uint32_t)(edge - strip->run_edges) / 2;
-    *edge = UINT16_MAX;
+    list_edges(strip, words);
     in_runs[words - 1] |= UINT64_MAX << strip->size % 64;
 }
 

@@ -119,7 +119,7 @@ enum {
 };
 
 static void write_and_compare(Trial *trial, const Image *originals, size_t count, bool is_small) {
-    Image images[MAX_IMAGES];
+    Image images[MAX_IMAGES] = {0};
     EncodedFile files[MAX_IMAGES] = {0};
     for (size_t i = 0; i < count; i++)
         images[i] = trial_input_from(trial, &originals[i]);
@@ -192,6 +192,24 @@ TEST(png_write_strip_edges) {
         for (size_t paint = 0; paint < PAINT_COUNT; paint++)
             if (!test_is_quick || (i + paint) % 4 == 0)
                 differential_case(&fast, shapes[i], paint);
+}
+
+// The windows show two values, and every other byte gets a longest codeword.
+static void write_misleading_windows(Trial *trial) {
+    Image image = painted(trial, trial->shape, PAINT_BLACK);
+    uint64_t random = trial->random;
+    for (uint32_t x = 1; x < image.shape.width && exec_is_live(trial->exec); x++) {
+        uint32_t at = (x + 1) % PNG_STRIP_BYTES;
+        bool is_in_window = at - png_window_start(at / PNG_STRETCH_BYTES) < PNG_WINDOW_BYTES;
+        size_t residual = is_in_window ? x % 2 : 2 + random_below(&random, PNG_SMALL_BIAS - 2);
+        image.data[x] = (uint8_t)(image.data[x - 1] + residual);
+    }
+    write_and_compare(trial, &image, 1, false);
+}
+
+TEST(png_write_misleading_windows) {
+    differential_case(&(Differential){.body = write_misleading_windows},
+                      (Shape){2ul * PNG_STRIP_BYTES, 1, 1, SAMPLE_U8}, 0);
 }
 
 TEST(png_write_many_images_at_once) {
