@@ -10,7 +10,7 @@ enum {
     DEFLATE_SYMBOLS = 286,
     DEFLATE_MAX_MATCH = 258,
     // Shorter matches cost more than their literals. It also makes a match the last thing that
-    // starts in its group of four bytes, which the vector and GPU writers rely on.
+    // starts in its group of four bytes, which the GPU relies on.
     DEFLATE_MIN_RUN = 4,
     // Only distance 1 is used, as the bit 0. A second symbol makes the code complete.
     DEFLATE_DISTANCE_SYMBOLS = 2,

@@ -118,30 +118,33 @@ enum {
     MAX_IMAGES = 19, // more than one launch takes
 };
 
-static void write_and_compare(Trial *trial, const Image *originals, size_t count, bool is_small) {
-    Image images[MAX_IMAGES] = {0};
+// `images` are the trial's inputs, which the reference run has in host memory.
+static void write_inputs(Trial *trial, const Image *images, size_t count, bool is_small) {
     EncodedFile files[MAX_IMAGES] = {0};
-    for (size_t i = 0; i < count; i++)
-        images[i] = trial_input_from(trial, &originals[i]);
     png_write_images(trial->exec, &(WriteOptions){.small_png = is_small}, &(Metadata){0}, images,
                      count, files);
     for (size_t i = 0; i < count && exec_is_live(trial->exec); i++) {
         Bytes file = joined(&files[i]);
         if (trial->is_reference)
-            check_reads_back(file, &originals[i]);
+            check_reads_back(file, &images[i]);
         trial_result_bytes(trial, file.data, file.size);
         free((void *)file.data);
     }
 }
 
+static void write_and_compare(Trial *trial, const Image *original, bool is_small) {
+    Image input = trial_input_from(trial, original);
+    write_inputs(trial, &input, 1, is_small);
+}
+
 static void write_fast(Trial *trial) {
     Image image = painted(trial, trial->shape, (Paint)trial->variant);
-    write_and_compare(trial, &image, 1, false);
+    write_and_compare(trial, &image, false);
 }
 
 static void write_small(Trial *trial) {
     Image image = painted(trial, trial->shape, PAINT_ANY);
-    write_and_compare(trial, &image, 1, true);
+    write_and_compare(trial, &image, true);
 }
 
 static void write_many(Trial *trial) {
@@ -149,9 +152,10 @@ static void write_many(Trial *trial) {
     for (size_t i = 0; i < MAX_IMAGES; i++) {
         Shape shape = resized(trial->shape, divide_up(trial->shape.width, i + 1),
                               divide_up(trial->shape.height, i + 1));
-        images[i] = painted(trial, shape, (Paint)(i % PAINT_COUNT));
+        Image image = painted(trial, shape, (Paint)(i % PAINT_COUNT));
+        images[i] = trial_input_from(trial, &image);
     }
-    write_and_compare(trial, images, MAX_IMAGES, trial->variant);
+    write_inputs(trial, images, MAX_IMAGES, trial->variant);
 }
 
 static const Differential fast = {.body = write_fast, .variants = PAINT_COUNT, .types = PNG_TYPES};
@@ -171,7 +175,7 @@ static void write_small_in_chunks(Trial *trial) {
     for (size_t y = 0; y < image.shape.height && exec_is_live(trial->exec); y++)
         memcpy(image_row(&image, y) + row_bytes(image.shape) / 2, image_row(&image, y),
                row_bytes(image.shape) / 2);
-    write_and_compare(trial, &image, 1, true);
+    write_and_compare(trial, &image, true);
 }
 
 TEST(png_write_small_in_chunks) {
@@ -204,7 +208,7 @@ static void write_misleading_windows(Trial *trial) {
         size_t residual = is_in_window ? x % 2 : 2 + random_below(&random, PNG_SMALL_BIAS - 2);
         image.data[x] = (uint8_t)(image.data[x - 1] + residual);
     }
-    write_and_compare(trial, &image, 1, false);
+    write_and_compare(trial, &image, false);
 }
 
 TEST(png_write_misleading_windows) {
@@ -218,6 +222,12 @@ TEST(png_write_many_images_at_once) {
                           is_small);
 }
 
+// Noise, so that the file too passes 4 GiB.
+static void write_noise(Trial *trial) {
+    Image input = trial_input(trial, trial->shape, CONTENT_NOISE);
+    write_inputs(trial, &input, 1, false);
+}
+
 HUGE_TEST(png_write_huge) {
-    differential_case(&fast, huge_shape(SAMPLE_U16, 4), PAINT_NOISE);
+    differential_case(&(Differential){.body = write_noise}, huge_shape(SAMPLE_U16, 4), 0);
 }
