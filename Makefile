@@ -6,6 +6,7 @@
 # make check         the test suite; DEVICE=gpu fails where there is no GPU
 # make crosscheck    compare with OpenCV and NumPy
 # make goldens       rewrite tests/images from tests/goldens
+# make fuzz          a short run of the fuzzers; FUZZ_SECONDS=300 for a long one
 # make bench         the benchmarks
 # make bundle        one folder that tests and benchmarks on a host with no packages
 # make lint          formatters and linters

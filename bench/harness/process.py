@@ -35,12 +35,13 @@ class Cost(NamedTuple):
     peak_bytes: int
 
 
-def run_once(command: Command, folder: str | Path | None) -> Cost:
+def run_once(command: Command, folder: str | Path | None, expected_status: int = 0) -> Cost:
+    errors = subprocess.DEVNULL if expected_status else None
     start = time.perf_counter()
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=errors) as process:
         _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - start
-    if status:
+    if os.waitstatus_to_exitcode(status) != expected_status:
         raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
     return Cost(seconds, usage.ru_maxrss * 1024)
 

@@ -44,7 +44,7 @@ static bool parse_real(Bytes field, double *number) {
     char text[FIELD_BYTES] = "", *end = NULL;
     memcpy(text, field.data, min_size(field.size, sizeof text - 1));
     *number = strtod(text, &end);
-    return end == text + field.size && isfinite(*number);
+    return (size_t)(end - text) == field.size && isfinite(*number);
 }
 
 // One byte ends the header, and a first sample can look like more white space. More counts as the

@@ -1,0 +1,88 @@
+"""What it costs to refuse a file that is past a limit."""
+
+import struct
+import zlib
+from pathlib import Path
+
+from .harness.process import NCVTOOL, figure, run_once, scratch_folder
+
+
+def png(side: int, rows: bytes) -> bytes:
+    header = struct.pack(">IIBB3x", side, side, 8, 0)
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+        for chunk in (b"IHDR" + header, b"IDAT" + rows, b"IEND")
+    )
+
+
+def gibibyte_of_zeros() -> bytes:
+    """The start of a zlib stream. Blocks that follow a full flush stand alone, so one repeats."""
+    packer = zlib.compressobj(9, wbits=-15)
+    return b"\x78\xda" + (packer.compress(bytes(2**20)) + packer.flush(zlib.Z_FULL_FLUSH)) * 1024
+
+
+def progressive_jpeg(side: int, scans: int) -> bytes:
+    def segment(marker: int, body: bytes) -> bytes:
+        return struct.pack(">BBH", 255, marker, len(body) + 2) + body
+
+    frame = segment(0xC2, struct.pack(">BHHB", 8, side, side, 1) + b"\1\x11\0")
+    tables = segment(0xDB, b"\0" + b"\1" * 64) + segment(0xC4, b"\0\1" + bytes(16))
+    scan = segment(0xDA, b"\1\1\0\0\0\0") + bytes(2048)
+    return b"\xff\xd8" + tables + frame + scan * scans + b"\xff\xd9"
+
+
+def npy(side: int) -> bytes:
+    header = f"{{'descr': '<f8', 'fortran_order': False, 'shape': ({side}, {side}, 4)}}\n".encode()
+    return b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header
+
+
+def images() -> dict[str, bytes]:
+    cases = {
+        "a PNG of one pixel that inflates to 1 GiB": png(1, gibibyte_of_zeros()),
+        "a JPEG of 2000 scans": progressive_jpeg(8000, 2000),
+    }
+    for side, fault in [(60000, "above --max-pixels"), (30000, "with no room for its pixels")]:
+        little = struct.pack("<HH", side, side)
+        files = {
+            "PNG": png(side, zlib.compress(bytes(1000))),
+            "JPEG": progressive_jpeg(side, 1),
+            "NPY": npy(side),
+            "PFM": f"PF\n{side} {side}\n-1.0\n".encode(),
+            "PNM": f"P6\n{side} {side}\n255\n".encode(),
+            "BMP": b"BM" + struct.pack("<8xIIiiHH24x", 54, 40, side, side, 1, 24),
+            "TGA": b"\0\0\x0a" + bytes(9) + little + b"\x18\0",
+            "GIF": b"GIF89a" + little + b"\x80" + bytes(8) + b",\0\0\0\0" + little + b"\0\2",
+            "PSD": b"8BPS" + struct.pack(">H6xHIIHH13xB", 1, 3, side, side, 8, 3, 1),
+            "HDR": f"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y {side} +X {side}\n".encode(),
+        }
+        cases |= {f"{name} {fault}": start + bytes(64) for name, start in files.items()}
+    return cases
+
+
+def box_files() -> dict[str, bytes]:
+    entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))
+    doctype = f'<!DOCTYPE a [<!ENTITY e0 "x">{entities}]>'
+    return {
+        "JSON nested a million deep": b'{"a":' + b"[" * 10**6,
+        "XML nested a million deep": b"<annotation>" + b"<a>" * 10**6,
+        "XML entities that multiply": f"{doctype}<a>&e10;</a>".encode(),
+        "a number of a million digits": b"1 2 3 " + b"4" * 10**6,
+    }
+
+
+def main() -> None:
+    commands = [(["convert", "-o", "out.npy"], images()), (["grouprects"], box_files())]
+    costs = {}
+    with scratch_folder() as folder:
+        for words, cases in commands:
+            for name, content in cases.items():
+                Path(folder, "input").write_bytes(content)
+                costs[name] = run_once([NCVTOOL, *words, "input"], folder, expected_status=1)
+    slowest = max(costs, key=lambda name: costs[name].seconds)
+    largest = max(cost.peak_bytes for cost in costs.values())
+    figure(f"slowest refusal: {slowest}", costs[slowest].seconds, "s", at_most=1)
+    figure(f"most memory to refuse any of {len(costs)} files", largest / 1e6, "MB", at_most=256)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,129 @@
+// Image files: read with plain and with vector code, which must agree, and their metadata written.
+#include <libdeflate.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "codec/cursor.h"
+#include "codec/decode.h"
+#include "codec/encode.h"
+#include "codec/recognise.h"
+#include "core/png_frame.h"
+#include "cpu/runtime.h"
+#include "target.h"
+
+static uint8_t poison;
+
+// Buffers of their own and of exact size, so that the sanitizer knows their ends.
+static void *reserve_poisoned(size_t bytes, Report *report) {
+    (void)report;
+    void *memory = NULL;
+    require(posix_memalign(&memory, MAX_ALIGNMENT, bytes) == 0, "memory follows the pixel limit");
+    return memset(memory, poison, bytes);
+}
+
+static void release_poisoned(void *memory, size_t bytes) {
+    (void)bytes;
+    free(memory);
+}
+
+static void write_metadata(Executor *exec, const ImageHeader *header, const Image *image) {
+    Image corner = image_window(image, 0, 0, 1, 1);
+    Format format =
+        header->format == FORMAT_PNG && image->shape.type == SAMPLE_U8 ? FORMAT_JPG : FORMAT_PNG;
+    EncodedFile file = {0};
+    encode_images(exec, format, &(WriteOptions){.jpeg_quality = 90}, &header->metadata, &corner, 1,
+                  &file);
+    free(file.heap);
+}
+
+static void read_twice(Bytes file, bool palette_index, Report *report) {
+    static const MemorySpace space = {MEMORY_PAGEABLE, reserve_poisoned, release_poisoned};
+    ReadOptions options = {.max_pixels = 1 << 14, .palette_index = palette_index};
+    ImageHeader header;
+    if (!read_header(file, &options, &header, report)) {
+        require(failed(report), "a refusal is reported");
+        return;
+    }
+    Allocator allocator;
+    allocator_open(&allocator, ALLOCATOR_NATIVE, &space, 0, MAX_ALIGNMENT, report);
+    Report reports[2] = {0};
+    Image images[2];
+    Executor exec;
+    for (size_t i = 0; i < 2; i++) {
+        poison = i ? 0x5b : 0xa5;
+        exec = cpu_executor(i ? cpu_best_backend() : BACKEND_PLAIN, &allocator, NULL, &reports[i]);
+        images[i] = exec_alloc_image(&exec, header.shape);
+        decode_image(&exec, file, &header, &options, &images[i]);
+    }
+    require(reports[0].failure == reports[1].failure, "both readings have one outcome");
+    for (size_t y = 0; !failed(reports) && y < header.shape.height; y++)
+        require(memcmp(image_row(&images[0], y), image_row(&images[1], y),
+                       row_bytes(header.shape)) == 0,
+                "every pixel is written, and alike by both readings");
+    if (!failed(reports) &&
+        (header.metadata.profile.png_iccp.size || header.metadata.profile.icc_bytes))
+        write_metadata(&exec, &header, &images[1]);
+    report_merge(report, &reports[1], NULL);
+    allocator_unwind(&allocator, 0);
+}
+
+// A mutation that leaves a target's formats is not followed.
+static void read_if_among(unsigned formats, Bytes file, Report *report) {
+    Format format = recognise_format(file, report);
+    if (format != FORMAT_NONE && formats >> format & 1)
+        read_twice(file, format == FORMAT_PNG && file.size % 2, report);
+}
+
+static void put_big_endian(uint8_t *target, size_t value) {
+    memcpy(target, &(uint32_t){__builtin_bswap32((uint32_t)value)}, 4);
+}
+
+// A stream of one stored block, which is how the seeds hold their rows.
+static void mend_zlib(uint8_t *stream, size_t size) {
+    const size_t lead = 7, trail = 4;
+    if (size < lead + trail || memcmp(stream, "\x78\x01\x01", 3) != 0)
+        return;
+    size_t length = size - lead - trail;
+    memcpy(stream + 3, (uint16_t[]){(uint16_t)length, (uint16_t)~length}, 4);
+    put_big_endian(stream + lead + length, libdeflate_adler32(1, stream + lead, length));
+}
+
+// No mutation would get past the checksums, so they are put right first.
+static void read_png(Bytes input, Report *report) {
+    uint8_t *mended = memcpy(malloc(input.size), input.data, input.size);
+    for (size_t at = 8; at + PNG_CHUNK_FRAME <= input.size;) {
+        size_t size = big_endian_at(input, at, 4);
+        if (size > input.size - at - PNG_CHUNK_FRAME)
+            break;
+        uint8_t *payload = mended + at + PNG_CHUNK_LEAD;
+        mend_zlib(payload, size);
+        put_big_endian(payload + size, libdeflate_crc32(0, payload - 4, size + 4));
+        at += PNG_CHUNK_FRAME + size;
+    }
+    read_if_among(1 << FORMAT_PNG, (Bytes){mended, input.size}, report);
+    free(mended);
+}
+
+static void read_jpeg(Bytes input, Report *report) {
+    read_if_among(1 << FORMAT_JPG, input, report);
+}
+
+static void read_netpbm(Bytes input, Report *report) {
+    read_if_among(1 << FORMAT_PFM | 1 << FORMAT_PNM, input, report);
+}
+
+static void read_npy(Bytes input, Report *report) {
+    read_if_among(1 << FORMAT_NPY, input, report);
+}
+
+static void read_through_stb(Bytes input, Report *report) {
+    read_if_among(1 << FORMAT_BMP | 1 << FORMAT_TGA | 1 << FORMAT_GIF | 1 << FORMAT_PSD |
+                      1 << FORMAT_HDR,
+                  input, report);
+}
+
+FUZZ_TARGET(png, read_png);
+FUZZ_TARGET(jpeg, read_jpeg);
+FUZZ_TARGET(netpbm, read_netpbm);
+FUZZ_TARGET(npy, read_npy);
+FUZZ_TARGET(stb, read_through_stb);

@@ -1,0 +1,142 @@
+"""What the fuzzers start from, a folder for each target: valid inputs, and some that broke one."""
+
+import struct
+
+import numpy as np
+
+from .support import noise, npy_bytes, pfm_bytes, png_chunk, stored_zlib
+
+ADAM7 = [(0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2)]
+ADAM7 += [(0, 1, 1, 2)]
+EXIF = b"MM\0*" + struct.pack(">IHHHIHHI", 8, 1, 0x112, 3, 1, 6, 0, 0)
+ICC = struct.pack(">I12x4s16x4s92x", 132, b"RGB ", b"acsp")
+
+
+def png(kind, depth, is_interlaced, *extra_chunks):
+    width, height, bits = 19, 5, {0: 1, 2: 3, 3: 1, 4: 2, 6: 4}[kind] * depth
+    rows = b""
+    for left, top, x_step, y_step in ADAM7 if is_interlaced else [(0, 0, 1, 1)]:
+        row_bytes = -(-len(range(left, width, x_step)) * bits // 8)
+        for y in range(top, height, y_step):
+            rows += bytes([y]) + noise(row_bytes, 1, 1, "u8", y).tobytes()
+    header = struct.pack(">IIBB2xB", width, height, depth, kind, is_interlaced)
+    stream = stored_zlib(rows)
+    parts = [stream[:9], stream[9:]] if kind == 4 else [stream]
+    chunks = [
+        (b"IHDR", header),
+        *extra_chunks,
+        *((b"IDAT", part) for part in parts),
+        (b"IEND", b""),
+    ]
+    return b"\x89PNG\r\n\x1a\n" + b"".join(png_chunk(*chunk) for chunk in chunks)
+
+
+def pngs():
+    for is_interlaced in (0, 1):
+        yield png(0, 1, is_interlaced, (b"tRNS", bytes(2)), (b"gAMA", bytes(4)))
+        yield png(0, 16, is_interlaced)
+        yield png(2, 8, is_interlaced, (b"iCCP", b"p\0\0" + stored_zlib(ICC)), (b"eXIf", EXIF))
+        yield png(2, 16, is_interlaced, (b"tRNS", bytes(6)), (b"sRGB", b"\0"))
+        yield png(3, 4, is_interlaced, (b"PLTE", bytes(range(48))), (b"tRNS", bytes(3)))
+        yield png(4, 8, is_interlaced)
+        yield png(6, 8 << is_interlaced, is_interlaced)
+
+
+def jpeg(frame, components, *extra_segments):
+    """Flat grey: each Huffman table has one code, for no difference or for the end of a block."""
+    numbers = range(1, components + 1)
+    table = b"\1" + bytes(16)
+    scan = b"".join(bytes([n, 0]) for n in numbers) + bytes([0, 0 if frame == 0xC2 else 63, 0])
+    layout = b"".join(bytes([n, 0x11, 0]) for n in numbers)
+    segments = [
+        *extra_segments,
+        (0xDB, b"\0" + b"\1" * 64),
+        (frame, struct.pack(">BHHB", 8, 16, 32, components) + layout),
+        (0xC4, b"\0" + table + b"\x10" + table),
+        (0xDA, bytes([components]) + scan),
+    ]
+    headers = b"".join(struct.pack(">BBH", 255, m, len(body) + 2) + body for m, body in segments)
+    return b"\xff\xd8" + headers + bytes(components * (1 if frame == 0xC2 else 2)) + b"\xff\xd9"
+
+
+def jpegs():
+    icc = [(0xE2, b"ICC_PROFILE\0\1\2" + ICC[:50]), (0xE2, b"ICC_PROFILE\0\2\2" + ICC[50:])]
+    yield jpeg(0xC0, 1, (0xE1, b"Exif\0\0" + EXIF))
+    yield jpeg(0xC0, 3, *icc)
+    yield jpeg(0xC0, 4, (0xEE, b"Adobe\0d\0\0\0\0\2"))
+    yield jpeg(0xC2, 3)
+    yield jpeg(0xC9, 1)
+
+
+def netpbms():
+    yield pfm_bytes(noise(9, 2, 3, "f32"))
+    yield b"Pf\n# comment\n2 1\n2.5\n" + bytes(8)
+    yield b"Pf\n1 1\n" + b"1" * 99 + b"x\n" + bytes(4)  # a scale longer than its buffer
+    yield b"P5 #c\r\n20 2 65535\r\n" + bytes(80)
+    yield b"P6\n2 2\n255\n" + bytes(12)
+
+
+def npys():
+    yield npy_bytes(noise(3, 2, 4, "f64"))
+    yield npy_bytes(noise(9, 2, 1, "u16")[..., 0].astype(">u2"))
+    yield npy_bytes(np.ones(5, bool))
+    yield npy_bytes(noise(3, 2, 2, "s32")).replace(b"False", b"True ")
+
+
+def stb_files():
+    for bits, palette in [(4, bytes(64)), (24, b""), (32, b"")]:
+        info = struct.pack("<IiiHH24x", 40, 8, 2, 1, bits)
+        yield b"BM" + struct.pack("<8xI", 54 + len(palette)) + info + palette + bytes(2 * bits)
+    yield struct.pack("<BBBHHB4xHHBB", 0, 0, 10, 0, 0, 0, 4, 1, 24, 0) + b"\x82abc\0def"
+    yield struct.pack("<BBBHHB4xHHBB", 0, 1, 1, 0, 2, 24, 2, 1, 8, 32) + b"abcdef\0\1"
+    screen = b"GIF89a" + struct.pack("<HHB8x", 1, 1, 0x80) + b"!\xf9\4\1\0\0\0\0"
+    yield screen + b"," + struct.pack("<4xHHx", 1, 1) + b"\2\2\x44\1\0;"
+    psd = b"8BPS" + struct.pack(">H6xHIIHH12x", 1, 3, 1, 4, 8, 3)
+    yield psd + bytes(14)
+    yield psd + b"\0\1" + b"\0\2" * 3 + b"\xfd\7" * 3
+    radiance = b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X "
+    yield radiance + b"2\n" + b"abc\x80" * 2
+    yield radiance + b"8\n\2\2\0\x08" + b"\x88\x80" * 4
+
+
+BOXES = [
+    "# boxes\n1 2 30 20 cat\n[2, 2, 30.5, 20]\n3;2;30;21;é\n",
+    "0 0.5 0.5 0.2 1e-01 0.9 7\n1 0.4 0.5 0.2 0.3 0.5 8\n",
+    "42,1,3,4,20,20,0.5,-1,-1,-1\n",
+    "train/a.jpg 2 1 1 9 9 2 1 9 9\n",
+    "\ufefffilename,width,height,class,xmin,ymin,xmax,ymax,score\r\n"
+    'a.png,64,48,"a ""b""",1,2,9,9,\r\n',
+    "ImageID;LabelName;XMin;XMax;YMin;YMax\nimg_7;/m/0;0,1;0,5;0,2;0,6\n",
+    '{"images":[{"id":1,"file_name":"a.png","width":64,"height":48}],"categories":[{"id":2,'
+    '"name":"c\\u00e9"}],"annotations":[{"image_id":1,"category_id":2,"bbox":[1,2,30,20]}]}',
+    '[{"image_id":42,"category_id":"x","bbox":[1,2,3.5,4],"score":0.5}]',
+    "<annotation><filename>a.png</filename><size><width>64</width><height>48</height></size>"
+    "<object><name>a&amp;b</name><bndbox><xmin>1</xmin><ymin>1</ymin><xmax>9</xmax><ymax>9</ymax>"
+    "</bndbox><part></part></object></annotation>",
+]
+VALUES = [
+    "255, 0,1e3,nan\n#ff800080\ntransparent\n-1,2,30,40\nscore,x,y,w,h\nclass=kind,x=left",
+    "fill\n--size=3x2\n--type\nu16\n-qj4\n--max-memory\n1.5GiB\n--shard=1/3\n--device=gpu:1\n--\nx",
+    "convert\n--scale=0.5\n-o\n-\n--format=jpeg\n--quality=90\n--chanels",
+]
+TEMPLATES = [
+    "out/{dir}/{{{stem}}}_{level}.{ext}\nin/a.b.png\nlevels",
+    "out/\n-",
+    "x.png\n/a\nlevels",
+]
+
+
+def goldens():
+    targets = {
+        "png": pngs(),
+        "jpeg": jpegs(),
+        "netpbm": netpbms(),
+        "npy": npys(),
+        "stb": stb_files(),
+        "boxes": BOXES,
+        "values": VALUES,
+        "templates": TEMPLATES,
+    }
+    for target, seeds in targets.items():
+        for number, seed in enumerate(seeds):
+            yield f"{target}/{number}", seed
