@@ -14,9 +14,16 @@ __device__ __forceinline__ void add_to_tally(unsigned clamped, Tally *tally) {
     __shared__ unsigned shared[COLUMN_THREADS / WARP_LANES];
     if (!__syncthreads_or(clamped != 0))
         return;
-    unsigned total = block_scan(clamped, Plus{}, 0u, shared).total;
-    if (threadIdx.x == 0)
-        atomicAdd(tally, Tally{total});
+    clamped = warp_scan(clamped, Plus{});
+    if (threadIdx.x % WARP_LANES == WARP_LANES - 1)
+        shared[threadIdx.x / WARP_LANES] = clamped;
+    __syncthreads();
+    if (threadIdx.x != 0)
+        return;
+    unsigned total = 0;
+    for (unsigned of_warp : shared)
+        total += of_warp;
+    atomicAdd(tally, Tally{total});
 }
 
 // Conversion instructions run at an eighth of the rate of additions, too slow for 8-bit samples.
