@@ -114,7 +114,7 @@ def opencv(job: Job) -> Callable[[int], Run]:
 
 def report(job: Job, device: str, opencv_rate: float) -> None:
     target = job.gpu_target if device == "gpu" else job.cpu_target
-    count = int(1.2 * LEAST_SECONDS * target * opencv_rate)
+    count = int(2 * LEAST_SECONDS * target * opencv_rate)
     run = long_enough(ncvtool(job, device, "--timing"), count)
     figure(f"  {device}, {run.images} images in {run.seconds:.1f} s", run.rate, "images/s")
     figure("    times OpenCV", run.rate / opencv_rate, "x", at_least=target)

@@ -1,7 +1,11 @@
 #include "gpu/stream.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
+
+#include "core/pages.h"
 
 const bool gpu_is_built_in = true;
 
@@ -24,15 +28,36 @@ static void release_device(void *memory, size_t bytes) {
     cudaFree(memory);
 }
 
+// Kernels write to pinned memory at its host address, which WSL allows only for the driver's own.
+static atomic_bool can_pin_own_pages;
+
+// The driver faults its own pages in under a lock. Ours are huge, and each lane faults its own.
 static void *reserve_pinned(size_t bytes, Report *report) {
+    const char *action = "pin host memory";
+    bytes = max_size(bytes, 1);
     void *memory = NULL;
-    cudaError_t status = cudaHostAlloc(&memory, max_size(bytes, 1), cudaHostAllocDefault);
-    return gpu_check(status, "pin host memory", report) ? memory : NULL;
+    if (!can_pin_own_pages)
+        return gpu_check(cudaHostAlloc(&memory, bytes, cudaHostAllocDefault), action, report)
+                   ? memory
+                   : NULL;
+    memory = pages_reserve(bytes, report);
+    if (!memory)
+        return NULL;
+    for (size_t at = 0, page = (size_t)getpagesize(); at < bytes; at += page)
+        ((volatile uint8_t *)memory)[at] = 0;
+    if (gpu_check(cudaHostRegister(memory, bytes, cudaHostRegisterDefault), action, report))
+        return memory;
+    pages_release(memory, bytes);
+    return NULL;
 }
 
 static void release_pinned(void *memory, size_t bytes) {
-    (void)bytes;
-    cudaFreeHost(memory);
+    if (!can_pin_own_pages) {
+        cudaFreeHost(memory);
+        return;
+    }
+    cudaHostUnregister(memory);
+    pages_release(memory, bytes);
 }
 
 const MemorySpace device_memory = {MEMORY_DEVICE, reserve_device, release_device};
@@ -66,6 +91,12 @@ bool gpu_select(size_t index, Report *report) {
         return fail_as(report, FAILURE_NO_DEVICE, "no GPU %zu: there are %zu, counted from 0",
                        index, count);
     cudaError_t status = cudaSetDevice((int)index);
+    int can = 0;
+    if (status == cudaSuccess)
+        status =
+            cudaDeviceGetAttribute(&can, cudaDevAttrCanUseHostPointerForRegisteredMem, (int)index);
+    if (can)
+        can_pin_own_pages = true;
     return status == cudaSuccess || fail_as(report, FAILURE_NO_DEVICE, "GPU %zu cannot start: %s",
                                             index, cudaGetErrorString(status));
 }

@@ -27,9 +27,11 @@ enum cudaMemcpyKind {
 
 enum cudaDeviceAttr {
     cudaDevAttrMultiProcessorCount = 16,
+    cudaDevAttrCanUseHostPointerForRegisteredMem = 91,
 };
 
 #define cudaHostAllocDefault 0
+#define cudaHostRegisterDefault 0
 #define cudaStreamNonBlocking 1
 #define cudaEventBlockingSync 1
 #define cudaEventDisableTiming 2
@@ -55,6 +57,9 @@ cudaError_t cudaMalloc(void **memory, size_t bytes);
 cudaError_t cudaHostAlloc(void **memory, size_t bytes, unsigned flags);
 cudaError_t cudaFree(void *memory);
 cudaError_t cudaFreeHost(void *memory);
+// Refused, as the device's attribute says: the caller's own pages would have no guards.
+cudaError_t cudaHostRegister(void *memory, size_t bytes, unsigned flags);
+cudaError_t cudaHostUnregister(void *memory);
 
 cudaError_t cudaMemcpyAsync(void *target, const void *source, size_t bytes,
                             enum cudaMemcpyKind kind, cudaStream_t stream);

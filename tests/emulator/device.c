@@ -94,7 +94,6 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int devic
 }
 
 cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, int device) {
-    *value = MULTIPROCESSORS;
-    bool known = device == 0 && attribute == cudaDevAttrMultiProcessorCount;
-    return known ? cudaSuccess : cudaErrorInvalidValue;
+    *value = attribute == cudaDevAttrMultiProcessorCount ? MULTIPROCESSORS : 0;
+    return device == 0 ? cudaSuccess : cudaErrorInvalidValue;
 }

@@ -129,3 +129,13 @@ cudaError_t cudaFreeHost(void *memory) {
     device_lock();
     return device_unlock(release(memory, MEMORY_PINNED));
 }
+
+cudaError_t cudaHostRegister(void *memory, size_t bytes, unsigned flags) {
+    (void)memory, (void)bytes, (void)flags;
+    return cudaErrorInvalidValue;
+}
+
+cudaError_t cudaHostUnregister(void *memory) {
+    (void)memory;
+    return cudaErrorInvalidValue;
+}
