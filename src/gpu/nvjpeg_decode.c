@@ -18,11 +18,7 @@ typedef struct Request {
     Bytes file;
     const Image *image;
     nvjpegStatus_t status;
-    enum {
-        WAITING,
-        TAKEN,
-        DONE
-    } stage;
+    bool is_done;
     pthread_cond_t wake;
     struct Request *next;
 } Request;
@@ -90,17 +86,18 @@ static nvjpegStatus_t decode_batch(Executor *leader, Decoder *decoder, Request *
     return status;
 }
 
-// The oldest request and those of its format.
-static size_t take_batch(Request **batch) {
-    size_t count = 0;
+// `oldest`, which heads the queue, and the next ones of its format.
+static size_t take_batch(Request *oldest, Request **batch) {
+    size_t count = 1;
+    batch[0] = oldest;
+    shared.queue = oldest->next;
     for (Request **link = &shared.queue; *link && count < shared.max_batch;) {
         Request *request = *link;
-        if (count && format_of(request) != format_of(batch[0])) {
+        if (format_of(request) != format_of(oldest)) {
             link = &request->next;
             continue;
         }
         *link = request->next;
-        request->stage = TAKEN;
         batch[count++] = request;
     }
     return count;
@@ -119,9 +116,9 @@ static void call_next_leader(void) {
 }
 
 // Is called with the lock held, and gives it up meanwhile.
-static void lead(Executor *exec, Decoder *decoder) {
+static void lead(Executor *exec, Decoder *decoder, Request *own) {
     Request *batch[MAX_BATCH];
-    size_t count = take_batch(batch);
+    size_t count = take_batch(own, batch);
     decoder->is_busy = true;
     call_next_leader();
     pthread_mutex_unlock(&shared.lock);
@@ -136,7 +133,7 @@ static void lead(Executor *exec, Decoder *decoder) {
     decoder->is_busy = false;
     call_next_leader();
     for (size_t i = 0; i < count; i++) {
-        batch[i]->stage = DONE;
+        batch[i]->is_done = true;
         pthread_cond_signal(&batch[i]->wake);
     }
 }
@@ -153,10 +150,10 @@ void gpu_jpeg_decode(Executor *exec, Bytes file, const Image *image) {
     while (*end)
         end = &(*end)->next;
     *end = &request;
-    while (request.stage != DONE) {
+    while (!request.is_done) {
         Decoder *decoder = shared.queue == &request ? idle_decoder() : NULL;
         if (decoder)
-            lead(exec, decoder);
+            lead(exec, decoder, &request);
         else
             pthread_cond_wait(&request.wake, &shared.lock);
     }
