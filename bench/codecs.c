@@ -59,7 +59,7 @@ static void decode_by_stb(Job *job) {
 static void check_scan(Job *job) {
     Bytes file = ((const Photo *)job->context)->file.bytes;
     JpegFile jpeg;
-    if (jpeg_parse(file, &jpeg, job->exec->report) && !jpeg_scan_is_sound(file, &jpeg))
+    if (jpeg_parse(file, &jpeg, job->exec->report) && !jpeg_scan_is_sound(job->exec, file, &jpeg))
         fail(job->exec->report, "nvJPEG would not get the photo");
 }
 

@@ -3,104 +3,66 @@
 #include <stdlib.h>
 
 #include "codec/jpeg_segments.h"
+#include "core/kernels/jpeg_codes.h"
 
 enum {
-    MAX_CODE_BITS = 16,
-    WINDOW_BITS = 12,
-    BLOCK = 64, // coefficients
-    // Advances that tell a proper end of block from a bad code, or a run that overshoots it.
-    END_OF_BLOCK = 2 * BLOCK,
-    BAD_CODE = BLOCK + 1,
-    TABLES_PER_CLASS = 2,
-    MAX_GROUP_BLOCKS = 10,
-    // The end of the bits is looked for after each block, which is at most 64 codes of 31 bits.
-    OVERRUN_BYTES = 4 * BLOCK + 16,
+    WINDOWS = 1 << JPEG_WINDOW_BITS,
+    TABLES_PER_CLASS = JPEG_TABLES / 2,
+    MAX_FILE_BYTES = 255 << 20, // keeps bit positions below 2^31
+    PADDING_BITS = 7,           // at most, before a marker
+    RUN_IN_BITS = 8 * 768,
+    LEAST_STRETCH_BITS = 3 * RUN_IN_BITS,
 };
 
-// One or more codes, with the bits of their values.
 typedef struct {
-    uint8_t bits;
-    uint8_t advance;      // in coefficients
-    uint8_t last_code_at; // the advance of all but the last
-    uint8_t is_known;
-} Step;
-
-typedef struct {
-    const uint8_t *counts; // of codes of each length; their symbols follow. NULL if undefined.
-    bool is_dc;
-    Step steps[1 << WINDOW_BITS]; // for as many codes as lie within a window
-} Table;
-
-typedef struct {
-    Table tables[2][TABLES_PER_CLASS];       // DC, then AC
-    const Table *group[MAX_GROUP_BLOCKS][2]; // for each block of an MCU
-    size_t group_blocks, groups, groups_per_restart;
+    JpegCodes codes;
+    const JpegCodesKernels *kernels;
+    size_t groups, groups_per_restart;
     uint8_t unstuffed[];
 } Scan;
 
-static Step step_of(const Table *table, unsigned length, unsigned symbol) {
-    unsigned zeros = symbol >> 4, value_bits = symbol & 15;
-    unsigned advance = table->is_dc                ? (zeros ? BAD_CODE : 1)
-                       : value_bits || zeros == 15 ? zeros + 1
-                                                   : END_OF_BLOCK;
-    return (Step){(uint8_t)(length + value_bits), (uint8_t)advance, 0, true};
-}
-
-// The one code that `bits` starts with. Codes count upward through each length in turn.
-static Step search(const Table *table, uint64_t bits) {
-    size_t first_code = 0, first_symbol = MAX_CODE_BITS;
-    for (unsigned length = 1; length <= MAX_CODE_BITS; length++) {
-        size_t count = table->counts[length - 1], rank = (bits >> (64 - length)) - first_code;
-        if (rank < count)
-            return step_of(table, length, table->counts[first_symbol + rank]);
-        first_symbol += count;
-        first_code = (first_code + count) * 2;
-    }
-    return (Step){0, BAD_CODE, 0, true};
-}
-
 // False if there are more codes than their lengths allow.
-static bool fill_steps(Table *table) {
-    Step singles[COUNT_OF(table->steps)] = {0};
-    uint8_t lengths[COUNT_OF(table->steps)] = {0};
-    const uint8_t *symbol = table->counts + MAX_CODE_BITS;
-    size_t window = 0;
-    for (unsigned length = 1; length <= WINDOW_BITS; length++) {
-        for (size_t i = 0; i < table->counts[length - 1]; i++) {
-            size_t end = window + (1U << (WINDOW_BITS - length));
-            if (end > COUNT_OF(singles))
+static bool fill_steps(JpegCodes *codes, size_t table) {
+    JpegSteps *steps = codes->steps[table];
+    const uint8_t *counts = codes->counts[table], *symbol = counts + JPEG_MAX_CODE_BITS;
+    uint8_t lengths[WINDOWS] = {0};
+    size_t known = 0;
+    memset(steps, 0, WINDOWS * sizeof *steps);
+    for (unsigned length = 1; length <= JPEG_WINDOW_BITS; length++) {
+        for (size_t i = 0; i < counts[length - 1]; i++) {
+            size_t end = known + (WINDOWS >> length);
+            if (end > WINDOWS)
                 return false;
-            for (Step step = step_of(table, length, *symbol++); window < end; window++)
-                singles[window] = step, lengths[window] = (uint8_t)length;
+            memset(lengths + known, (int)length, end - known);
+            for (JpegStep step = jpeg_step_of(table, length, *symbol++); known < end; known++)
+                steps[known] = (JpegSteps){step, step};
         }
     }
-    for (window = 0; window < COUNT_OF(singles); window++) {
-        Step step = singles[window];
-        while (!table->is_dc && step.is_known && step.advance < BLOCK && step.bits < WINDOW_BITS) {
-            size_t next = (window << step.bits) % COUNT_OF(singles);
-            if (!singles[next].is_known || step.bits + lengths[next] > WINDOW_BITS)
+    for (size_t window = 0; table >= TABLES_PER_CLASS && window < known; window++) {
+        JpegStep step = steps[window].single;
+        while (step.advance <= JPEG_BLOCK - JPEG_LATE_IN_BLOCK && step.bits < JPEG_WINDOW_BITS) {
+            size_t next = (window << step.bits) % WINDOWS;
+            if (next >= known || step.bits + lengths[next] > JPEG_WINDOW_BITS)
                 break;
-            step.bits += singles[next].bits;
-            step.last_code_at = step.advance;
-            step.advance += singles[next].advance;
+            step.bits += steps[next].single.bits;
+            step.advance += steps[next].single.advance;
         }
-        table->steps[window] = step;
+        steps[window].several = step;
     }
     return true;
 }
 
-static bool define_tables(Scan *scan, Bytes payload) {
+static bool define_tables(JpegCodes *codes, Bytes payload) {
     while (payload.size) {
-        size_t class = payload.data[0] >> 4, number = payload.data[0] & 15,
-               size = 1 + MAX_CODE_BITS;
-        for (size_t length = 1; length <= MAX_CODE_BITS; length++)
+        size_t is_ac = payload.data[0] >> 4, number = payload.data[0] & 15,
+               size = 1 + JPEG_MAX_CODE_BITS;
+        for (size_t length = 1; length <= JPEG_MAX_CODE_BITS; length++)
             size += big_endian_at(payload, length, 1);
-        if (class > 1 || number >= TABLES_PER_CLASS || size > payload.size)
+        if (is_ac > 1 || number >= TABLES_PER_CLASS || size > payload.size)
             return false;
-        Table *table = &scan->tables[class][number];
-        table->counts = payload.data + 1;
-        table->is_dc = class == 0;
-        if (!fill_steps(table))
+        size_t table = is_ac * TABLES_PER_CLASS + number;
+        codes->counts[table] = payload.data + 1;
+        if (!fill_steps(codes, table))
             return false;
         payload = bytes_from(payload, size);
     }
@@ -109,19 +71,19 @@ static bool define_tables(Scan *scan, Bytes payload) {
 
 // The first component has the most blocks in every file that goes to nvJPEG.
 static bool plan_groups(Scan *scan, const JpegFile *jpeg, Bytes header) {
+    JpegCodes *codes = &scan->codes;
     if (big_endian_at(header, 0, 1) != jpeg->components)
         return false;
     for (size_t i = 0; i < jpeg->components; i++) {
-        size_t dc = big_endian_at(header, 2 + 2 * i, 1) >> 4,
-               ac = big_endian_at(header, 2 + 2 * i, 1) & 15;
+        uint32_t numbers = big_endian_at(header, 2 + 2 * i, 1);
+        uint32_t dc = numbers >> 4, ac = TABLES_PER_CLASS + (numbers & 15);
         size_t blocks = (size_t)(jpeg->sampling[i] >> 4) * (jpeg->sampling[i] & 15);
-        if (max_size(dc, ac) >= TABLES_PER_CLASS || !scan->tables[0][dc].counts ||
-            !scan->tables[1][ac].counts || !blocks ||
-            scan->group_blocks + blocks > MAX_GROUP_BLOCKS)
+        if (dc >= TABLES_PER_CLASS || ac >= JPEG_TABLES || !codes->counts[dc] ||
+            !codes->counts[ac] || !blocks || codes->group_blocks + blocks > JPEG_MAX_GROUP_BLOCKS)
             return false;
-        for (; blocks; blocks--, scan->group_blocks++) {
-            scan->group[scan->group_blocks][0] = &scan->tables[0][dc];
-            scan->group[scan->group_blocks][1] = &scan->tables[1][ac];
+        for (; blocks; blocks--, codes->group_blocks++) {
+            codes->dc_tables[codes->group_blocks] = dc;
+            codes->ac_tables[codes->group_blocks] = ac;
         }
     }
     scan->groups = divide_up(jpeg->width, 8 * (size_t)(jpeg->sampling[0] >> 4)) *
@@ -129,9 +91,10 @@ static bool plan_groups(Scan *scan, const JpegFile *jpeg, Bytes header) {
     return true;
 }
 
-// Takes the coded bytes up to the next marker, leaving out the 0 that follows each 0xff.
-static size_t unstuff(Bytes *rest, uint8_t *target) {
-    uint8_t *end = target;
+// Moves the coded bytes up to the next marker, which must be `marker`, to bit `start`, leaving out
+// the 0 that follows each 0xff. The limit is where their padding may begin; 0 if all is not well.
+static JpegStretch take_interval(Scan *scan, Bytes *rest, uint32_t start, size_t marker) {
+    uint8_t *first = scan->unstuffed + start / 8, *end = first;
     for (const uint8_t *mark; (mark = memchr(rest->data, 0xff, rest->size));) {
         size_t size = (size_t)(mark - rest->data);
         bool is_stuffed = HAS_AT(*rest, size, "\xff\0");
@@ -140,78 +103,97 @@ static size_t unstuff(Bytes *rest, uint8_t *target) {
         if (!is_stuffed)
             break;
     }
-    memset(end, 0, OVERRUN_BYTES);
-    return (size_t)(end - target);
+    memset(end, 0, JPEG_OVERRUN_BYTES);
+    Segment segment;
+    bool is_well = end > first && take_segment(rest, &segment) && segment.marker == marker;
+    return (JpegStretch){.start = start,
+                         .limit = is_well ? start + 8 * (uint32_t)(end - first) - PADDING_BITS : 0};
 }
 
-typedef struct {
-    const uint8_t *next;
-    uint64_t bits; // the first `count` from the top are taken from before `next`
-    unsigned count;
-} BitReader;
-
-SHARED_INLINE void refill(BitReader *reader) {
-    uint64_t word = 0;
-    memcpy(&word, reader->next, sizeof word);
-    reader->bits |= __builtin_bswap64(word) >> reader->count;
-    reader->next += (63 - reader->count) / 8;
-    reader->count |= 56;
+// Groups of a flat picture can be shorter than the padding, so a few may still be to come.
+static bool ends_after(const Scan *scan, JpegStretch interval, size_t groups) {
+    uint32_t last = interval.limit + PADDING_BITS;
+    for (; interval.groups < groups && interval.end < last; interval.groups++) {
+        JpegStretch next = {.start = interval.end, .limit = interval.end + 1};
+        scan->kernels->walk(&scan->codes, &next, 1);
+        interval.end = next.end;
+        interval.is_damaged |= next.is_damaged;
+    }
+    return !interval.is_damaged && interval.groups == groups && interval.end <= last;
 }
 
-// Returns the new position in the block. The look-up does not wait for the refill: a step takes at
-// most 31 of 56 bits, so a window is always left.
-SHARED_INLINE size_t take_step(BitReader *reader, const Table *table, size_t position) {
-    Step step = table->steps[reader->bits >> (64 - WINDOW_BITS)];
-    refill(reader);
-    if (__builtin_expect(!step.is_known || position + step.last_code_at >= BLOCK, false))
-        step = search(table, reader->bits);
-    reader->bits <<= step.bits;
-    reader->count -= step.bits;
-    return position + step.advance;
+// Without restarts only the first group's place is known. But a walk from anywhere soon falls into
+// step with the true one, so a short run-in guesses where each stretch starts. The stretch before
+// then proves the guess, or corrects it.
+static bool whole_scan_is_sound(Scan *scan, Bytes rest) {
+    JpegStretch whole = take_interval(scan, &rest, 0, MARKER_END), parts[JPEG_MAX_STRETCHES] = {0};
+    uint32_t count = (uint32_t)min_size(whole.limit / LEAST_STRETCH_BITS + 1, JPEG_MAX_STRETCHES);
+    for (uint32_t i = 1; i < count; i++) {
+        parts[i].limit = whole.limit / count * i;
+        parts[i].start = parts[i].limit - RUN_IN_BITS;
+    }
+    scan->kernels->walk(&scan->codes, parts, count);
+    for (uint32_t i = 0; i < count; i++)
+        parts[i] = (JpegStretch){.start = parts[i].end,
+                                 .limit = i + 1 < count ? parts[i + 1].limit : whole.limit};
+    scan->kernels->walk(&scan->codes, parts, count);
+    for (JpegStretch *part = parts; part < parts + count && !whole.is_damaged; part++) {
+        if (part->start != whole.end) {
+            part->start = whole.end;
+            scan->kernels->walk(&scan->codes, part, 1);
+        }
+        whole.end = part->end;
+        whole.groups += part->groups;
+        whole.is_damaged = part->is_damaged;
+    }
+    return whole.limit && ends_after(scan, whole, scan->groups);
 }
 
-static bool groups_fill(const Scan *scan, size_t groups, size_t size) {
-    BitReader reader = {.next = scan->unstuffed};
-    size_t used_bits = 0;
-    refill(&reader);
-    for (; groups; groups--) {
-        for (size_t block = 0; block < scan->group_blocks; block++) {
-            size_t position = take_step(&reader, scan->group[block][0], 0);
-            while (position < BLOCK)
-                position = take_step(&reader, scan->group[block][1], position);
-            used_bits = 8 * (size_t)(reader.next - scan->unstuffed) - reader.count;
-            if ((position > BLOCK && position <= END_OF_BLOCK) || used_bits > 8 * size)
+static bool intervals_are_sound(Scan *scan, Bytes rest) {
+    size_t each = scan->groups_per_restart, total = divide_up(scan->groups, each);
+    for (size_t first = 0; first < total; first += JPEG_MAX_STRETCHES) {
+        JpegStretch intervals[JPEG_MAX_STRETCHES];
+        size_t count = min_size(total - first, JPEG_MAX_STRETCHES);
+        for (size_t i = 0; i < count; i++) {
+            size_t marker =
+                first + i + 1 < total ? MARKER_FIRST_RESTART + (first + i) % 8 : MARKER_END;
+            intervals[i] =
+                take_interval(scan, &rest, i ? intervals[i - 1].limit + PADDING_BITS : 0, marker);
+            if (!intervals[i].limit)
                 return false;
         }
-    }
-    return divide_up(used_bits, 8) == size;
-}
-
-static bool walk(Scan *scan, Bytes rest, const JpegFile *jpeg) {
-    Segment segment = {0};
-    while (segment.marker != MARKER_SCAN) {
-        if (!take_segment(&rest, &segment) ||
-            (segment.marker == MARKER_HUFFMAN_TABLE && !define_tables(scan, segment.payload)))
-            return false;
-        if (segment.marker == MARKER_RESTART_INTERVAL)
-            scan->groups_per_restart = big_endian_at(segment.payload, 0, 2);
-    }
-    if (!plan_groups(scan, jpeg, segment.payload))
-        return false;
-    for (size_t left = scan->groups, restarts = 0; left; restarts++) {
-        size_t groups = scan->groups_per_restart ? min_size(scan->groups_per_restart, left) : left;
-        left -= groups;
-        if (!groups_fill(scan, groups, unstuff(&rest, scan->unstuffed)) ||
-            !take_segment(&rest, &segment) ||
-            segment.marker != (left ? MARKER_FIRST_RESTART + restarts % 8 : MARKER_END))
-            return false;
+        scan->kernels->walk(&scan->codes, intervals, count);
+        for (size_t i = 0; i < count; i++)
+            if (!ends_after(scan, intervals[i], min_size(each, scan->groups - (first + i) * each)))
+                return false;
     }
     return true;
 }
 
-bool jpeg_scan_is_sound(Bytes file, const JpegFile *jpeg) {
-    Scan *scan = malloc(sizeof *scan + file.size + OVERRUN_BYTES);
-    bool is_sound = scan && walk(memset(scan, 0, sizeof *scan), file, jpeg);
+static bool check(Scan *scan, Bytes rest, const JpegFile *jpeg) {
+    Segment segment = {0};
+    while (segment.marker != MARKER_SCAN) {
+        if (!take_segment(&rest, &segment) || (segment.marker == MARKER_HUFFMAN_TABLE &&
+                                               !define_tables(&scan->codes, segment.payload)))
+            return false;
+        if (segment.marker == MARKER_RESTART_INTERVAL)
+            scan->groups_per_restart = big_endian_at(segment.payload, 0, 2);
+    }
+    return plan_groups(scan, jpeg, segment.payload) &&
+           (scan->groups_per_restart ? intervals_are_sound(scan, rest)
+                                     : whole_scan_is_sound(scan, rest));
+}
+
+bool jpeg_scan_is_sound(const Executor *host, Bytes file, const JpegFile *jpeg) {
+    (void)host; // unused where there is no vector code
+    Scan *scan =
+        file.size <= MAX_FILE_BYTES ? malloc(sizeof *scan + file.size + JPEG_OVERRUN_BYTES) : NULL;
+    if (!scan)
+        return false;
+    memset(scan, 0, sizeof *scan);
+    scan->codes.bytes = scan->unstuffed;
+    scan->kernels = CPU_KERNELS(host, jpeg_codes);
+    bool is_sound = check(scan, file, jpeg);
     free(scan);
     return is_sound;
 }

@@ -8,8 +8,10 @@
 #include "gpu/stream.h"
 
 enum {
-    MAX_BATCH = 14,        // two rounds of Hopper's seven engines; more is no faster
-    HARDWARE_DECODERS = 2, // one prepares its batch while the engines work on the other's
+    MAX_BATCH = 28,
+    // A second would prepare its batch while the engines work, which is worth a tenth. But making
+    // it stalls every thread's CUDA calls for up to half a second.
+    HARDWARE_DECODERS = 1,
     // Without engines nvJPEG undoes the Huffman code on the calling thread, so nobody should queue.
     SOFTWARE_DECODERS = 16,
 };
@@ -38,13 +40,13 @@ static struct {
     Request *queue;
 } shared = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-// Only the first decoder, a third of a second; the others start while it works.
+// Only the first decoder; others are made as the load calls for them.
 static void start(void) {
     shared.is_started =
         nvjpeg_start() &&
         nvjpeg.JpegStateCreate(nvjpeg.handle, &shared.decoders[0].state) == NVJPEG_STATUS_SUCCESS;
-    shared.decoder_count = nvjpeg.has_engines ? HARDWARE_DECODERS : SOFTWARE_DECODERS;
-    shared.max_batch = nvjpeg.has_engines ? MAX_BATCH : 1;
+    shared.decoder_count = nvjpeg.engines ? HARDWARE_DECODERS : SOFTWARE_DECODERS;
+    shared.max_batch = nvjpeg.engines ? MAX_BATCH : 1;
 }
 
 bool gpu_jpeg_start_decoder(void) {
@@ -86,12 +88,22 @@ static nvjpegStatus_t decode_batch(Executor *leader, Decoder *decoder, Request *
     return status;
 }
 
+// The engines take an image each and finish together, so a part of a round waits for the next
+// batch.
+static size_t best_batch_size(const Request *oldest) {
+    size_t alike = 0;
+    for (const Request *request = oldest; request && alike < shared.max_batch;
+         request = request->next)
+        alike += format_of(request) == format_of(oldest);
+    return nvjpeg.engines && alike > nvjpeg.engines ? alike - alike % nvjpeg.engines : alike;
+}
+
 // `oldest`, which heads the queue, and the next ones of its format.
 static size_t take_batch(Request *oldest, Request **batch) {
-    size_t count = 1;
+    size_t count = 1, wanted = best_batch_size(oldest);
     batch[0] = oldest;
     shared.queue = oldest->next;
-    for (Request **link = &shared.queue; *link && count < shared.max_batch;) {
+    for (Request **link = &shared.queue; *link && count < wanted;) {
         Request *request = *link;
         if (format_of(request) != format_of(oldest)) {
             link = &request->next;

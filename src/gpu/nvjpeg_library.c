@@ -38,8 +38,12 @@ static void start(void) {
             dlerror());
         return;
     }
-    nvjpeg.has_engines = open_handle(NVJPEG_BACKEND_HARDWARE);
-    is_started = nvjpeg.has_engines || open_handle(NVJPEG_BACKEND_DEFAULT);
+    bool has_hardware = open_handle(NVJPEG_BACKEND_HARDWARE);
+    unsigned units = 0, cores_each = 0;
+    if (has_hardware)
+        nvjpeg.GetHardwareDecoderInfo(nvjpeg.handle, &units, &cores_each);
+    nvjpeg.engines = (size_t)units * cores_each;
+    is_started = has_hardware || open_handle(NVJPEG_BACKEND_DEFAULT);
     if (!is_started) {
         log_message(LOG_WARNING, "--fast-jpeg does nothing: nvJPEG does not start on this GPU");
         return;

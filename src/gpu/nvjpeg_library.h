@@ -10,6 +10,7 @@
     X(CreateEx)                                                                                    \
     X(SetDeviceMemoryPadding)                                                                      \
     X(SetPinnedMemoryPadding)                                                                      \
+    X(GetHardwareDecoderInfo)                                                                      \
     X(JpegStateCreate)                                                                             \
     X(DecodeBatchedInitialize)                                                                     \
     X(DecodeBatched)                                                                               \
@@ -26,7 +27,7 @@ typedef struct {
     FOR_EACH_NVJPEG_CALL(DECLARE_CALL)
 #undef DECLARE_CALL
     nvjpegHandle_t handle;
-    bool has_engines; // hardware that decodes
+    size_t engines; // how many images the hardware decodes at once; 0 without any
 } Nvjpeg;
 
 // Filled in by a start that succeeds.

@@ -54,6 +54,7 @@ static Bytes compress(const Image *image, size_t kind) {
     jpeg_set_defaults(&encoder);
     encoder.comp_info[0].h_samp_factor = kind % 4 >= 2 ? 2 : 1;
     encoder.comp_info[0].v_samp_factor = kind % 4 == 3 ? 2 : 1;
+    jpeg_set_quality(&encoder, kind % 11 < 3 ? 100 : 75, TRUE);
     encoder.optimize_coding = kind % 3 == 0;
     encoder.restart_in_rows = kind % 5 == 0;
     jpeg_start_compress(&encoder, TRUE);
@@ -151,7 +152,11 @@ TEST(nvjpeg_agrees_with_libjpeg_and_a_bad_file_fails_alone) {
 static bool is_sound(Bytes file) {
     Report report = {0};
     JpegFile jpeg;
-    return jpeg_parse(file, &jpeg, &report) && jpeg_scan_is_sound(file, &jpeg);
+    Executor plain = {.backend = BACKEND_PLAIN}, best = {.backend = cpu_best_backend()};
+    CHECK(jpeg_parse(file, &jpeg, &report));
+    bool verdict = jpeg_scan_is_sound(&plain, file, &jpeg);
+    CHECK_EQUAL(jpeg_scan_is_sound(&best, file, &jpeg), verdict);
+    return verdict;
 }
 
 // Returns how many of the damaged copies libjpeg-turbo refused.
@@ -160,8 +165,8 @@ static size_t check_damaged_copies(Executor *host, Bytes file, const Image *imag
     size_t refused = 0,
            start =
                (size_t)((uint8_t *)memmem(file.data, file.size, "\xff\xda", 2) - file.data) + 14;
-    for (int round = 0; round < 12; round++) {
-        uint8_t copy[1 << 16];
+    for (int round = 0; round < 6; round++) {
+        uint8_t copy[1 << 19];
         CHECK(file.size <= sizeof copy);
         size_t place = start + random_below(random, file.size - start - 2);
         size_t gap = round % 2 ? 1 + random_below(random, file.size - 2 - place) : 0;
@@ -169,7 +174,7 @@ static size_t check_damaged_copies(Executor *host, Bytes file, const Image *imag
         copy[place] ^= gap ? 0 : (uint8_t)random_bits(random);
         Bytes damaged = {copy, file.size - gap};
         distance(host, damaged, image);
-        CHECK(!failed(host->report) || !is_sound(damaged));
+        CHECK(!is_sound(damaged) || !failed(host->report));
         refused += failed(host->report);
         *host->report = (Report){0};
     }
@@ -185,16 +190,20 @@ TEST(nvjpeg_gets_every_whole_file_and_none_that_libjpeg_refuses) {
     uint64_t random = test_seed;
     size_t refused = 0;
     for (size_t kind = 0; kind < 60; kind++) {
-        Shape shape = {9 + random_below(&random, 70), 9 + random_below(&random, 70),
+        Shape shape = {9 + random_below(&random, 280), 9 + random_below(&random, 280),
                        kind % 4 ? 3 : 1, SAMPLE_U8};
         Image image = exec_alloc_image(&host, shape);
         // Noise fills blocks to their last coefficient, so that they need no code to end them.
-        fill_content(&image, kind % 7 < 4 ? CONTENT_NOISE : CONTENT_SMOOTH, random, NULL);
+        // White makes groups shorter than a byte.
+        Content content = kind % 7 < 3   ? CONTENT_NOISE
+                          : kind % 7 < 5 ? CONTENT_SMOOTH
+                                         : CONTENT_WHITE;
+        fill_content(&image, content, random, NULL);
         Bytes file = compress(&image, kind);
         CHECK_THAT(is_sound(file), "kind %zu", kind);
         refused += check_damaged_copies(&host, file, &image, &random);
         free((void *)file.data);
         exec_release(&host, 0);
     }
-    CHECK(refused > 300);
+    CHECK(refused > 150);
 }
