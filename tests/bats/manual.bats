@@ -1,0 +1,77 @@
+#!/usr/bin/env bats
+# The README, the man pages and --help say what the tool does.
+# bats file_tags=once
+load helpers
+
+# Every file that an example names.
+setup_file() {
+    mkdir -p "$BATS_FILE_TMPDIR"/files/{photos,images,labels}
+    cd "$BATS_FILE_TMPDIR/files"
+    cp -r "$ROOT/samples" .
+    make_image colour.npy 240x160x3 u8 200 120 40 7
+    make_image deep.npy 24x16x1 u16 1000 2000 500
+    ncvtool convert colour.npy -o in.png
+    ncvtool convert deep.npy -o depth.png
+    for name in photo img sprite labels mask backdrop photos/a images/a; do
+        cp in.png "$name.png"
+    done
+    printf '10 20 30 40\n11 21 30 40\n' >rects.txt
+    echo "0 0.5 0.5 0.25 0.25" >labels/a.txt
+    echo cat >classes.txt
+    cat >coco.json <<'END'
+{"images": [{"id": 1, "file_name": "a.png"}], "categories": [{"id": 1, "name": "cat"}],
+ "annotations": [{"image_id": 1, "category_id": 1, "bbox": [10, 20, 30, 40]}]}
+END
+}
+
+commands() {
+    ncvtool --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p'
+}
+
+# Runs each line of standard input, in a fresh copy of the files. There must be one at least.
+examples_run() {
+    local example count=0
+    rm -rf files
+    cp -r "$BATS_FILE_TMPDIR/files" .
+    while read -r example; do
+        (cd files && exits_with 0 bash -o pipefail -c "$example" </dev/null)
+        count=$((count + 1))
+    done
+    ((count > 0))
+}
+
+@test "manual: the README's examples run" {
+    # shellcheck disable=SC2016 # the backquotes are Markdown's
+    grep -oP '(^    |\| `)\Kncvtool [^`]*' "$ROOT/README.md" | examples_run
+}
+
+@test "manual: the man pages' examples run" {
+    for page in "$ROOT"/man/*.1 $(grep -l '^\.Sh EXAMPLES' "$ROOT"/man/*.7); do
+        sed -n '/^\.Sh EXAMPLES/,/^\.Sh /{s/^\.Dl //p; /^\.Bd -literal/,/^\.Ed/{/^\./!p}}' "$page" |
+            examples_run
+    done
+}
+
+@test "manual: the examples of --help run" {
+    for command in $(commands); do
+        ncvtool "$command" --help | sed '1,/^Examples:/d' | examples_run
+    done
+}
+
+options_in_help() {
+    ncvtool "$@" --help | grep -oP '^  (-., |    )--\K[a-z-]+' | sort -u
+}
+
+options_in_page() {
+    grep -h '^\.It Fl' "$ROOT/man/$1.1" | grep -oP '(Fl|,) -\K[a-z-]+' | sort -u
+}
+
+@test "manual: every option is documented, and every documented option exists" {
+    common=$(options_in_help)
+    equals "$(options_in_page ncvtool)" "$common"
+    for command in $(commands); do
+        equals "$(options_in_page "ncvtool-$command" | grep -vxF "$common")" \
+            "$(options_in_help "$command" | grep -vxF "$common")"
+        grep -q "^\.Xr ncvtool-$command 1" "$ROOT/man/ncvtool.1"
+    done
+}
