@@ -9,6 +9,11 @@
 # make fuzz          a short run of the fuzzers; FUZZ_SECONDS=300 for a long one
 # make bench         the benchmarks
 # make bundle        one folder that tests and benchmarks on a host with no packages
+# make install       the tool, man pages and completions, in PREFIX (/usr/local) below DESTDIR
+# make uninstall
+# make dist          a tarball of the committed sources
+# make deb           a Debian package; needs dpkg-dev
+# make check-install try each of these ways to install
 # make lint          formatters and linters
 #
 # CUDA=0             build without the GPU back end (the default without nvcc)

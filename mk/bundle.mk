@@ -23,4 +23,5 @@ bundle: $(BUNDLED_PROGRAMS)
 	tar c --exclude='*.[ch]' --exclude=__pycache__ tests bench samples pyproject.toml LICENSE \
 	    $(wildcard README.md man docs) | tar x -C $(BUNDLE)
 	install mk/bundle-run.sh $(BUNDLE)/run
+	install mk/bundle-ncvtool.sh $(BUNDLE)/ncvtool
 	@du -sh $(BUNDLE)

@@ -3,8 +3,8 @@
 BUILD_PACKAGES := gcc libc6-dev libstb-dev libdeflate-dev libjpeg-dev libexif-dev libyajl-dev \
     libexpat1-dev libcsv-dev fonts-dejavu-core $(if $(filter-out 0,$(CUDA)),g++)
 CHECK_PACKAGES := bats jq libpng-dev parallel pngcheck zlib1g-dev
-DEVELOPMENT_PACKAGES := clang libclang-rt-dev \
-    clang-format clang-tidy g++ mandoc python3-venv shellcheck
+DEVELOPMENT_PACKAGES := clang clang-format clang-tidy dpkg-dev g++ git libclang-rt-dev mandoc \
+    python3-venv shellcheck zsh
 BENCH_PACKAGES := imagemagick libjxl-testdata libvips-tools openimageio-tools
 
 PYTHON_PACKAGES := mypy==2.5.0 numpy==2.4.6 opencv-contrib-python-headless==5.1.0.95 \

@@ -17,6 +17,9 @@ enum {
     NVJPEG_START_MS = 400,
 };
 
+// These two only guide help and completion: both options take other spellings too.
+static const char *const formats[] = {"png", "pfm", "npy", "jpg", "pnm", "bmp", "tga", "hdr", NULL};
+static const char *const devices[] = {"auto", "cpu", "gpu", NULL};
 static const char *const compressions[] = {"fast", "small", NULL};
 static const char *const subsamplings[] = {"444", "420", NULL};
 static const char *const decoders[] = {"auto", "stb", NULL};
@@ -39,9 +42,8 @@ const Option image_options[] = {
     {"output", OPTION_PATH, AT(output), .letter = 'o', .value_name = "PATH",
      .help = "a file, a folder, - for standard output, or a template with {dir} {stem} {ext} "
              "{level}"},
-    {"format", OPTION_TEXT, AT(format), .value_name = "F",
-     .help = "png, pfm, npy, jpg, pnm, bmp, tga or hdr (default: the output's extension, else "
-             "png, pfm or npy by type)"},
+    {"format", OPTION_TEXT, AT(format), .choices = formats,
+     .help = "file format (default: the output's extension, else png, pfm or npy by type)"},
     {"compression", OPTION_CHOICE, AT(compression), .choices = compressions,
      .help = "PNG effort (fast)"},
     {"quality", OPTION_INTEGER, AT(quality), .value_name = "N", .least = 1, .greatest = 100,
@@ -66,8 +68,8 @@ const Option image_options[] = {
      .help = "stb uses stb_image for all that it reads (auto)"},
     {"fast-jpeg", OPTION_FLAG, AT(fast_jpeg),
      .help = "let nvJPEG decode and encode on the GPU; pixels may differ slightly"},
-    {"device", OPTION_TEXT, AT(device), .value_name = "D",
-     .help = "auto, cpu, gpu or gpu:N (default: $NCVTOOL_DEVICE, else auto)"},
+    {"device", OPTION_TEXT, AT(device), .choices = devices,
+     .help = "where to run; gpu:N picks one of several (default: $NCVTOOL_DEVICE, else auto)"},
     {"jobs", OPTION_INTEGER, AT(jobs), .letter = 'j', .value_name = "N", .least = 1,
      .greatest = MOST_JOBS, .help = "threads (default: the CPUs this process may use)"},
     {"allocator", OPTION_CHOICE, AT(allocator), .choices = allocators,

@@ -1,0 +1,94 @@
+#!/usr/bin/env bats
+# Each way to install, used as a stranger would use it. These need the checkout, make and git.
+BUILD_AS_GIVEN=${BUILD:-build} # make knows its files by this spelling
+load ../bats/helpers
+
+make_here() {
+    make -C "$ROOT" BUILD="$BUILD_AS_GIVEN" "$@"
+}
+
+does_real_work() {
+    cp "$ROOT"/samples/spheres.{png,csv} .
+    "$1" pyramid spheres.png --levels 5
+    has_shape spheres_L4.png 48x32x3 u8
+    "$1" drawrects spheres.png spheres.csv --color red -o labelled.png
+    "$1" drawrects spheres.png spheres.csv --color red --no-labels -o outlined.png
+    has_pixel labelled.png 523 277 255 0 0
+    exits_with 1 same_pixels labelled.png outlined.png
+}
+
+@test "the tarball builds and installs, and the tool outlives its sources" {
+    make_here dist
+    tar xf "$BUILD"/ncvtool-*.tar.gz
+    MAKEFLAGS=-j$(nproc) make -C ncvtool-* BUILD=build CUDA=0 CFLAGS=-O1 install PREFIX="$PWD/my apps"
+    rm -r ncvtool-*
+    does_real_work "my apps/bin/ncvtool"
+}
+
+@test "the package names its libraries, and its tool works" {
+    make_here deb
+    contains "$(dpkg-deb --field "$BUILD"/ncvtool_*.deb Depends)" libdeflate0
+    dpkg-deb --extract "$BUILD"/ncvtool_*.deb root
+    [[ -s root/usr/share/man/man1/ncvtool-scan.1.gz ]]
+    [[ -s root/usr/share/zsh/vendor-completions/_ncvtool ]]
+    does_real_work root/usr/bin/ncvtool
+}
+
+@test "uninstall removes all that install put in DESTDIR, and nothing else" {
+    mkdir -p stage/opt/bin
+    touch stage/opt/bin/another
+    make_here install DESTDIR="$PWD/stage" PREFIX=/opt
+    [[ -s stage/opt/share/man/man7/ncvtool-files.7 ]]
+    does_real_work stage/opt/bin/ncvtool
+    make_here uninstall DESTDIR="$PWD/stage" PREFIX=/opt
+    equals "$(find stage ! -type d)" stage/opt/bin/another
+}
+
+@test "a bundle is under 40 MB, and works wherever it is moved" {
+    make_here bundle
+    mv "$BUILD/bundle" "moved away"
+    (($(du -sb "moved away" | cut -f1) < 40000000))
+    does_real_work "moved away/ncvtool"
+    env -i PATH=/usr/bin:/bin "moved away/run" check transpose
+}
+
+bash_offers() {
+    COMP_WORDS=(ncvtool "$@") COMP_CWORD=$#
+    _ncvtool ncvtool "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}" || true
+    echo "${COMPREPLY[*]}"
+}
+
+@test "bash completes commands, options and choices, and leaves file names to the shell" {
+    # shellcheck source=/dev/null
+    source "$BUILD/ncvtool.bash"
+    equals "$(bash_offers co)" "convert copy"
+    equals "$(bash_offers scan)" scan
+    equals "$(bash_offers pyramid in.png --l)" --levels
+    equals "$(bash_offers scan --l)" ""
+    equals "$(bash_offers transpose --mode rot)" "rot90 rot180 rot270"
+    equals "$(bash_offers scan --op = m)" "min max"
+    equals "$(bash_offers scan --format p)" "png pfm pnm"
+    equals "$(bash_offers scan -o --)" ""
+}
+
+# Types a line and a tab into an interactive zsh, and prints what the line has become.
+zsh_completes() {
+    TERM=vt100 timeout 30 zsh -fs "$1" <<'END'
+zmodload zsh/zpty
+zpty shell zsh -fi
+zpty -w shell 'fpath=(functions $fpath); autoload compinit; compinit -uD; bindkey -e; echo "rea"dy'
+zpty -r shell output '*ready*'
+zpty -w shell "$1"$'\t\C-aecho "<"line \C-e "e"nd'
+zpty -r shell output '*<line * end*'
+echo "${${output##*<line }% end*}"
+END
+}
+
+@test "zsh completes commands, options, choices and file names" {
+    install -D "$BUILD/ncvtool.zsh" functions/_ncvtool
+    touch picture.png
+    equals "$(zsh_completes 'ncvtool pyr')" "ncvtool pyramid"
+    equals "$(zsh_completes 'ncvtool pyramid --mip')" "ncvtool pyramid --mipmap"
+    equals "$(zsh_completes 'ncvtool scan --axis=f')" "ncvtool scan --axis=flat"
+    equals "$(zsh_completes 'ncvtool drawrects -o pic')" "ncvtool drawrects -o picture.png"
+}
