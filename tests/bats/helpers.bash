@@ -7,6 +7,8 @@ ROOT=$(cd "${BASH_SOURCE[0]%/*}/../.." && pwd)
 BUILD=$(cd "$ROOT" && cd "${BUILD:-build}" && pwd)
 export ROOT BUILD IMAGES=$ROOT/tests/images DATA=${NCVTOOL_TEST_DATA-}
 export PATH=$BUILD:$PATH NCVTOOL_DEVICE=${NCVTOOL_DEVICE:-cpu}
+# A sanitizer's usual status, 1, would pass for a refused input.
+export ASAN_OPTIONS=exitcode=99:${ASAN_OPTIONS-} UBSAN_OPTIONS=exitcode=99:${UBSAN_OPTIONS-}
 
 # A file with a setup of its own calls this first.
 enter_empty_folder() {
