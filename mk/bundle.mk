@@ -5,16 +5,16 @@ BUNDLED_PROGRAMS := $(addprefix $(BUILD)/,ncvtool unit-tests pixels benchmarks)
 BUNDLED_TOOLS = $(shell command -v jq; command -v pngcheck)
 BUNDLED_PHOTOS := $(wildcard $(addprefix /usr/share/libjxl-testdata/jxl/flower/,flower.png \
     flower.png.im_q85_420.jpg))
-BATS_PREFIX = $(abspath $(realpath $(shell command -v bats))/../..)
+BATS_ROOT ?= $(abspath $(realpath $(shell command -v bats))/../..)
 
 .PHONY: bundle
 bundle: $(BUNDLED_PROGRAMS)
 	rm -rf $(BUNDLE)
 	mkdir -p $(addprefix $(BUNDLE)/,build bin lib libexec photos)
 	install -s $^ $(BUNDLE)/build
-	cp $(BUNDLED_TOOLS) $(BATS_PREFIX)/bin/bats $(BUNDLE)/bin
-	cp -r $(BATS_PREFIX)/lib/bats-core $(BUNDLE)/lib
-	cp -r $(BATS_PREFIX)/libexec/bats-core $(BUNDLE)/libexec
+	cp $(BUNDLED_TOOLS) $(BATS_ROOT)/bin/bats $(BUNDLE)/bin
+	cp -r $(BATS_ROOT)/lib/bats-core $(BUNDLE)/lib
+	cp -r $(BATS_ROOT)/libexec/bats-core $(BUNDLE)/libexec
 	@# The C runtime must match the host's loader, so it stays behind.
 	ldd $^ $(BUNDLED_TOOLS) \
 	    | awk '$$2 == "=>" && $$1 !~ /^lib(c|m|dl|rt|pthread|gcc_s)\.so/ { print $$3 }' \

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Each way to install, used as a stranger would use it. These need the checkout, make and git.
-BUILD_AS_GIVEN=${BUILD:-build} # make knows its files by this spelling
+# The helpers make BUILD absolute, but make knows its files by this spelling.
+export BUILD_AS_GIVEN=${BUILD_AS_GIVEN:-${BUILD:-build}}
 load ../bats/helpers
 
 make_here() {
