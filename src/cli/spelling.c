@@ -28,12 +28,20 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
     return table[a_length][b_length];
 }
 
+// As f32 does float32.
+static bool abbreviates(const char *brief, const char *full) {
+    if (!same_letter(*brief, *full))
+        return false;
+    for (; *brief && *full; full++)
+        brief += same_letter(*brief, *full);
+    return !*brief;
+}
+
 void consider(Suggestion *suggestion, const char *candidate) {
     const char *typed = suggestion->typed;
     size_t typed_length = strnlen(typed, LONGEST_NAME), length = strnlen(candidate, LONGEST_NAME);
     size_t distance = edit_distance(typed, typed_length, candidate, length);
-    if (typed_length >= 3 &&
-        (strstr(candidate, typed) || (length >= 3 && strstr(typed, candidate))))
+    if ((typed_length >= 3 && strstr(candidate, typed)) || abbreviates(candidate, typed))
         distance = min_size(distance, 2);
     bool is_near = distance <= max_size(typed_length, length) / 2;
     if (is_near && (!suggestion->nearest || distance < suggestion->distance))

@@ -33,6 +33,8 @@ RGB=$IMAGES/pictures/rgb.png
     fails 2 "did you mean '--levels'" pyramid "$RGB" -levels 2
     fails 2 "did you mean '--output'" pyramid "$RGB" -output x.png
     fails 2 "did you mean 'rot90'" transpose "$RGB" --mode rot9
+    fails 2 "did you mean 'f32'" transpose "$RGB" --type float32
+    fails 2 "did you mean 'u8'" transpose "$RGB" --type uint8
     fails 2 "see 'ncvtool transpose --help'" transpose "$RGB" --zzzzzzzz
     fails 2 "unknown option '-Z'" transpose "$RGB" -Z
 }
