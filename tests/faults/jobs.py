@@ -1,4 +1,4 @@
-"""The command lines whose calls are failed. Between them they use every command, reader and writer."""
+"""The command lines whose calls are failed, and their inputs."""
 
 import shutil
 import struct

@@ -137,7 +137,9 @@ def main():
         write_inputs(inputs, program)
         for job, (kinds, arguments) in JOBS.items():
             for kind in kinds.split():
-                if names and not names & {job, kind}:
+                if job not in (names & set(JOBS) or JOBS) or kind not in (
+                    names - set(JOBS) or KINDS
+                ):
                     continue
                 if KINDS[kind].calls == "gpu" and not has_gpu and os.getenv("DEVICE") != "gpu":
                     counts["skipped"] += 1
