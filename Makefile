@@ -7,6 +7,7 @@
 # make crosscheck    compare with OpenCV and NumPy
 # make goldens       rewrite tests/images from tests/goldens
 # make fuzz          a short run of the fuzzers; FUZZ_SECONDS=300 for a long one
+# make faults        fail each allocation, file operation and CUDA call in turn
 # make bench         the benchmarks
 # make bundle        one folder that tests and benchmarks on a host with no packages
 # make install       the tool, man pages and completions, in PREFIX (/usr/local) below DESTDIR

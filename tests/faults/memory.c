@@ -11,14 +11,19 @@
 
 #include "seam.h"
 
-static _Thread_local bool is_spared;
+// Off while a thread starts and ends, where a sanitizer allocates for itself.
+static _Thread_local volatile bool is_exposed;
+
+__attribute__((constructor)) static void expose_thread(void) {
+    is_exposed = true;
+}
 
 #define REPLACE(name, Result, parameters, arguments, failure)                                      \
     __attribute__((no_sanitize("address"))) Result name parameters {                               \
         static __typeof__(name) *_Atomic next;                                                     \
         if (!next)                                                                                 \
             next = (__typeof__(name) *)dlsym(RTLD_NEXT, #name);                                    \
-        if (is_spared || !fault_strikes("memory", #name))                                          \
+        if (!is_exposed || !fault_strikes("memory", #name))                                        \
             return next arguments;                                                                 \
         errno = ENOMEM;                                                                            \
         return failure;                                                                            \
@@ -61,15 +66,44 @@ WRAP(fts_open, FTS *, char *const *paths, int options,
         errno = ENOMEM;
         return NULL;
     }
-    is_spared = true;
+    is_exposed = false;
     FTS *walk = __real_fts_open(paths, options, order);
-    is_spared = false;
+    is_exposed = true;
     return walk;
+}
+
+typedef struct {
+    void *(*start)(void *);
+    void *argument;
+} Errand;
+
+static void *run_exposed(void *context) {
+    Errand errand = *(Errand *)context;
+    free(context);
+    expose_thread();
+    void *result = errand.start(errand.argument);
+    is_exposed = false;
+    return result;
 }
 
 WRAP(pthread_create, int, pthread_t *thread, const pthread_attr_t *attributes,
      void *(*start)(void *), void *argument) {
-    return fault_strikes("memory", "pthread_create")
-               ? EAGAIN
-               : __real_pthread_create(thread, attributes, start, argument);
+    if (fault_strikes("memory", "pthread_create"))
+        return EAGAIN;
+    is_exposed = false;
+    Errand *errand = malloc(sizeof *errand);
+    int error = EAGAIN;
+    if (errand) {
+        *errand = (Errand){start, argument};
+        error = __real_pthread_create(thread, attributes, run_exposed, errand);
+    }
+    if (error)
+        free(errand);
+    is_exposed = true;
+    return error;
+}
+
+// glibc's setlocale drops five bytes when a later allocation of its own fails.
+const char *__lsan_default_suppressions(void) {
+    return "leak:_nl_normalize_codeset";
 }

@@ -33,7 +33,7 @@ KINDS = {
     "auto": Kind("gpu", "auto", {0}, "GPU"),
 }
 # Only these may give the status "no such device".
-STARTING_CALLS = {"cudaGetDeviceCount", "cudaSetDevice", "cudaMemGetInfo"}
+STARTING_CALLS = {"cudaGetDeviceCount", "cudaDeviceGetAttribute", "cudaSetDevice", "cudaMemGetInfo"}
 
 
 class Run(NamedTuple):
@@ -62,6 +62,7 @@ def run(program, inputs, arguments, kind, fault):
             "NCVTOOL_GPU_START_MS": "0",
             "ASAN_OPTIONS": "exitcode=99",
             "UBSAN_OPTIONS": "exitcode=99",
+            "LSAN_OPTIONS": "print_suppressions=0",
         }
         done = subprocess.run(
             [program, *arguments.split()],
