@@ -5,7 +5,9 @@ from pathlib import Path
 
 from .harness.process import FLOWER_PNG, NCVTOOL, Cost, figure, has_gpu, measure, scratch_folder
 
-SIZES = {"small": (5000, 4000), "large": (20000, 10000)}
+WIDTH, HEIGHT = 5000, 4000
+# Down and across. Whole copies keep the cost of coding a pixel the same at both sizes.
+COPIES = {"small": (1, 1), "large": (2, 5)}
 GROWTH = 10
 
 # Results are thrown away, or the largest would need gigabytes of scratch space.
@@ -20,15 +22,15 @@ JOBS = {
 }
 
 
-def write_inputs(folder: Path, width: int, height: int) -> None:
+def write_inputs(folder: Path, down: int, across: int) -> None:
     # Imported in this child alone, to keep the measuring process small.
     import cv2
     import numpy as np
 
     flower = cv2.imread(str(FLOWER_PNG))
     assert flower is not None, f"cannot read {FLOWER_PNG}"
-    repeats = (height // flower.shape[0] + 1, width // flower.shape[1] + 1, 1)
-    photo = np.tile(flower, repeats)[:height, :width]
+    repeats = (HEIGHT // flower.shape[0] + 1, WIDTH // flower.shape[1] + 1, 1)
+    photo = np.tile(np.tile(flower, repeats)[:HEIGHT, :WIDTH], (down, across, 1))
     folder.mkdir()
     cv2.imwrite(str(folder / "photo.png"), photo)
     cv2.imwrite(str(folder / "grey.png"), photo[..., 1])
@@ -45,10 +47,10 @@ def cost(arguments: str, device: str, folder: Path) -> Cost:
 def main() -> None:
     with scratch_folder() as scratch:
         with multiprocessing.Pool(1) as pool:
-            pool.starmap(write_inputs, [(Path(scratch, name), *SIZES[name]) for name in SIZES])
+            pool.starmap(write_inputs, [(Path(scratch, name), *COPIES[name]) for name in COPIES])
         for device in ["cpu", "gpu"] if has_gpu() else ["cpu"]:
             for job, arguments in JOBS.items():
-                small, large = (cost(arguments, device, Path(scratch, name)) for name in SIZES)
+                small, large = (cost(arguments, device, Path(scratch, name)) for name in COPIES)
                 name = f"{device} {job}, 200 megapixels"
                 figure(f"{name}: time", large.seconds, "s")
                 figure(f"{name}: time against 20", large.seconds / small.seconds, "x", 0, GROWTH)
