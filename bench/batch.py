@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -80,6 +81,13 @@ def link_inputs(folder: Path, photo: Path, count: int) -> None:
             copy = Path(shutil.copy(photo, name))
 
 
+def remove_outputs() -> None:
+    """One thread would take longer to free them than the run took to write them."""
+    with ThreadPoolExecutor(CORES) as pool:
+        list(pool.map(os.unlink, Path("out").iterdir()))
+    os.rmdir("out")
+
+
 def timed(command: Command, photo: Path, count: int) -> Run:
     link_inputs(Path("in"), photo, count)
     start = time.perf_counter()
@@ -88,7 +96,7 @@ def timed(command: Command, photo: Path, count: int) -> Run:
     if done.returncode:
         sys.exit(f"{command} failed:\n{done.stderr.decode()[-1000:]}")
     output_bytes = sum(path.stat().st_size for path in Path("out").glob("000000*")) * count
-    shutil.rmtree("out")
+    remove_outputs()
     return Run(count, seconds, output_bytes, done.stderr.decode())
 
 
