@@ -58,10 +58,12 @@ __device__ __forceinline__ uint32_t narrow(const PlanF32 &plan, float value, flo
     return MAY_BE_NAN && whole != whole ? 0 : __float_as_uint(kept);
 }
 
-// The wider side moves in whole chunks.
+// The wider side moves in whole chunks. From 8 bits to 8 bits, instructions are the limit, and more
+// rows spread the cost of starting a thread.
 template <unsigned FROM, unsigned TO>
 struct TileF32 {
-    static constexpr unsigned SAMPLES = CHUNK_BYTES / (FROM > TO ? FROM : TO), ROWS = 4;
+    static constexpr unsigned SAMPLES = CHUNK_BYTES / (FROM > TO ? FROM : TO);
+    static constexpr unsigned ROWS = FROM + TO == 2 ? 8 : 4;
 };
 
 template <unsigned FROM, unsigned TO, typename Tile = TileF32<FROM, TO>>
