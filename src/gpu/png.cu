@@ -296,36 +296,20 @@ __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS) encode_strips(const 
         work.strips[blockIdx.x] = {shared.offset, size, adler};
 }
 
-void launch_all(Executor *exec, const PngBatch &batch, Work work) {
+void encode(Executor *exec, const PngBatch *batch) {
+    size_t mark = exec_mark(exec);
+    Work work = {{}, {}, batch->strips, batch->chunks, nullptr};
+    work.used_room = static_cast<unsigned long long *>(exec_alloc(exec, sizeof *work.used_room));
     exec_set_bytes(exec, work.used_room, 0, sizeof *work.used_room);
-    for (size_t first = 0; first < batch.image_count; first += IMAGES_A_LAUNCH) {
+    for (size_t first = 0; first < batch->image_count; first += IMAGES_A_LAUNCH) {
         size_t strips = 0;
-        for (size_t i = 0; i < min_size(batch.image_count - first, IMAGES_A_LAUNCH); i++) {
-            work.images[i] = batch.images[first + i];
+        for (size_t i = 0; i < min_size(batch->image_count - first, IMAGES_A_LAUNCH); i++) {
+            work.images[i] = batch->images[first + i];
             strips += png_strip_count(work.images[i].shape);
             work.end_strips[i] = strips;
         }
         launch(exec, encode_strips, {strips, THREADS, sizeof(Shared)}, work);
         work.strips += strips;
-    }
-}
-
-void encode(Executor *exec, const PngBatch *batch) {
-    size_t mark = exec_mark(exec), list_bytes = batch->strip_count * sizeof(PngStrip);
-    Work work = {{}, {}, batch->strips, batch->chunks, nullptr};
-    work.used_room = static_cast<unsigned long long *>(exec_alloc(exec, sizeof *work.used_room));
-    if (exec->host->allocator->space->kind == MEMORY_PINNED) {
-        launch_all(exec, *batch, work);
-    } else {
-        // Kernels cannot reach pageable memory.
-        work.strips = static_cast<PngStrip *>(exec_alloc(exec, list_bytes));
-        work.chunks = static_cast<uint8_t *>(exec_alloc(exec, batch->room));
-        launch_all(exec, *batch, work);
-        unsigned long long used_room = 0;
-        exec_copy(exec, batch->strips, work.strips, list_bytes);
-        exec_copy(exec, &used_room, work.used_room, sizeof used_room);
-        exec_wait(exec);
-        exec_copy(exec, batch->chunks, work.chunks, used_room);
     }
     exec_wait(exec);
     exec_release(exec, mark);

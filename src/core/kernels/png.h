@@ -49,7 +49,7 @@ typedef struct {
 typedef struct {
     const Image *images;
     size_t image_count;
-    // The results, in the host's arena.
+    // The results, in the host's arena. Beside a GPU that is pinned, and its kernel writes there.
     PngStrip *strips; // image after image
     size_t strip_count;
     uint8_t *chunks;
