@@ -1,4 +1,5 @@
 // The PNG writers: every back end gives the same file, and libpng and zlib read the pixels back.
+#include <libdeflate.h>
 #include <png.h>
 #include <stdlib.h>
 
@@ -67,22 +68,35 @@ static Image painted(Trial *trial, Shape shape, Paint paint) {
     return image;
 }
 
-static Bytes joined(const EncodedFile *file) {
-    size_t size = 0;
-    for (size_t i = 0; i < file->piece_count; i++)
-        size += file->pieces[i].size;
-    uint8_t *bytes = malloc(max_size(size, 1));
-    CHECK(bytes);
-    for (size_t i = 0, at = 0; i < file->piece_count; at += file->pieces[i++].size)
-        memcpy(bytes + at, file->pieces[i].data, file->pieces[i].size);
-    return (Bytes){bytes, size};
-}
+typedef struct {
+    const Bytes *piece, *end;
+    size_t used; // of that piece
+} Unread;
 
 static void read_bytes(png_structp reader, png_bytep target, size_t size) {
-    Bytes *unread = png_get_io_ptr(reader);
-    CHECK(size <= unread->size);
-    memcpy(target, unread->data, size);
-    *unread = (Bytes){unread->data + size, unread->size - size};
+    Unread *unread = png_get_io_ptr(reader);
+    while (size) {
+        CHECK(unread->piece < unread->end);
+        size_t part = min_size(size, unread->piece->size - unread->used);
+        memcpy(target, unread->piece->data + unread->used, part);
+        target += part;
+        size -= part;
+        unread->used += part;
+        if (unread->used == unread->piece->size)
+            *unread = (Unread){unread->piece + 1, unread->end, 0};
+    }
+}
+
+// Files may be too large to copy. Adler-32, since a CRC over whole chunks cancels their own.
+static void compare_file(Trial *trial, const EncodedFile *file) {
+    uint64_t digest[2] = {0};
+    for (size_t i = 0; i < file->piece_count; i++) {
+        Bytes piece = file->pieces[i];
+        digest[0] += piece.size;
+        digest[1] ^= libdeflate_adler32(1, piece.data, piece.size);
+        digest[1] = random_bits(&digest[1]);
+    }
+    trial_result_bytes(trial, digest, sizeof digest);
 }
 
 // Warnings too: libpng only warns of a wrong Adler-32 or of bytes left over.
@@ -91,11 +105,12 @@ static void complain(png_structp reader, png_const_charp message) {
     test_fail("libpng: %s", message);
 }
 
-static void check_reads_back(Bytes file, const Image *image) {
+static void check_reads_back(const EncodedFile *file, const Image *image) {
+    Unread unread = {file->pieces, file->pieces + file->piece_count, 0};
     png_structp reader = png_create_read_struct(PNG_LIBPNG_VER_STRING, NULL, complain, complain);
     png_infop header = png_create_info_struct(reader);
     png_set_user_limits(reader, INT32_MAX, INT32_MAX);
-    png_set_read_fn(reader, &file, read_bytes);
+    png_set_read_fn(reader, &unread, read_bytes);
     png_read_info(reader, header);
     png_set_swap(reader);
     Shape shape = {png_get_image_width(reader, header), png_get_image_height(reader, header),
@@ -109,7 +124,7 @@ static void check_reads_back(Bytes file, const Image *image) {
         CHECK_THAT(memcmp(row, image_row(image, y), row_bytes(shape)) == 0, "row %zu differs", y);
     }
     png_read_end(reader, NULL);
-    CHECK_EQUAL(file.size, 0);
+    CHECK(unread.piece == unread.end);
     free(row);
     png_destroy_read_struct(&reader, &header, NULL);
 }
@@ -124,11 +139,9 @@ static void write_inputs(Trial *trial, const Image *images, size_t count, bool i
     png_write_images(trial->exec, &(WriteOptions){.small_png = is_small}, &(Metadata){0}, images,
                      count, files);
     for (size_t i = 0; i < count && exec_is_live(trial->exec); i++) {
-        Bytes file = joined(&files[i]);
         if (trial->is_reference)
-            check_reads_back(file, &images[i]);
-        trial_result_bytes(trial, file.data, file.size);
-        free((void *)file.data);
+            check_reads_back(&files[i], &images[i]);
+        compare_file(trial, &files[i]);
     }
 }
 
