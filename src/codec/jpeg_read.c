@@ -139,8 +139,8 @@ void decode_on_gpu(Executor *exec, Bytes file, const Image *image) {
     if (!exec_is_live(exec) || !jpeg_parse(file, &jpeg, exec->report) ||
         !jpeg_find_end(file, &jpeg, &file, exec->report))
         return;
-    if (jpeg_scan_is_sound(exec->host, file, &jpeg))
+    if (gpu_jpeg_start_decoder() && jpeg_scan_is_sound(exec->host, file, &jpeg))
         gpu_jpeg_decode(exec, file, image);
     else
-        fail_as(exec->report, FAILURE_DECLINED, "the file is damaged or unusual");
+        fail_as(exec->report, FAILURE_DECLINED, "nvJPEG cannot decode this file here");
 }

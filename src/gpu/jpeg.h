@@ -4,7 +4,8 @@
 
 #include "exec/executor.h"
 
-// These do the slow first steps ahead of need, once. False if nvJPEG is not to be had.
+// These do the slow first steps ahead of need, once. False if nvJPEG is missing or, for decoding,
+// the GPU has no JPEG engines.
 bool gpu_jpeg_start_decoder(void);
 bool gpu_jpeg_start_encoder(void);
 

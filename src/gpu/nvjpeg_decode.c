@@ -8,12 +8,8 @@
 #include "gpu/stream.h"
 
 enum {
-    MAX_BATCH = 28,
-    // A second would prepare its batch while the engines work, which is worth a tenth. But making
-    // it stalls every thread's CUDA calls for up to half a second.
-    HARDWARE_DECODERS = 1,
-    // Without engines nvJPEG undoes the Huffman code on the calling thread, so nobody should queue.
-    SOFTWARE_DECODERS = 16,
+    MAX_BATCH = 14, // two rounds of Hopper's seven engines
+    DECODERS = 2,   // one prepares its batch while the engines work on the other's
 };
 
 typedef struct Request {
@@ -34,19 +30,18 @@ typedef struct {
 
 static struct {
     bool is_started;
-    size_t decoder_count, max_batch;
     pthread_mutex_t lock;
-    Decoder decoders[SOFTWARE_DECODERS];
+    Decoder decoders[DECODERS];
     Request *queue;
 } shared = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-// Only the first decoder; others are made as the load calls for them.
+// All at once, since making one later would stall every thread's CUDA calls for half a second.
+// Without engines nvJPEG does half the work on the CPU and is 3 levels off, so it is not used.
 static void start(void) {
-    shared.is_started =
-        nvjpeg_start() &&
-        nvjpeg.JpegStateCreate(nvjpeg.handle, &shared.decoders[0].state) == NVJPEG_STATUS_SUCCESS;
-    shared.decoder_count = nvjpeg.engines ? HARDWARE_DECODERS : SOFTWARE_DECODERS;
-    shared.max_batch = nvjpeg.engines ? MAX_BATCH : 1;
+    shared.is_started = nvjpeg_start() && nvjpeg.engines > 0;
+    for (size_t i = 0; i < DECODERS && shared.is_started; i++)
+        shared.is_started = nvjpeg.JpegStateCreate(nvjpeg.handle, &shared.decoders[i].state) ==
+                            NVJPEG_STATUS_SUCCESS;
 }
 
 bool gpu_jpeg_start_decoder(void) {
@@ -72,10 +67,7 @@ static nvjpegStatus_t decode_batch(Executor *leader, Decoder *decoder, Request *
     }
     nvjpegOutputFormat_t format = format_of(batch[0]);
     nvjpegStatus_t status = NVJPEG_STATUS_SUCCESS;
-    if (!decoder->state)
-        status = nvjpeg.JpegStateCreate(nvjpeg.handle, &decoder->state);
-    if (status == NVJPEG_STATUS_SUCCESS &&
-        (decoder->batch_size != count || decoder->format != format))
+    if (decoder->batch_size != count || decoder->format != format)
         status =
             nvjpeg.DecodeBatchedInitialize(nvjpeg.handle, decoder->state, (int)count, 1, format);
     if (status == NVJPEG_STATUS_SUCCESS)
@@ -92,10 +84,9 @@ static nvjpegStatus_t decode_batch(Executor *leader, Decoder *decoder, Request *
 // batch.
 static size_t best_batch_size(const Request *oldest) {
     size_t alike = 0;
-    for (const Request *request = oldest; request && alike < shared.max_batch;
-         request = request->next)
+    for (const Request *request = oldest; request && alike < MAX_BATCH; request = request->next)
         alike += format_of(request) == format_of(oldest);
-    return nvjpeg.engines && alike > nvjpeg.engines ? alike - alike % nvjpeg.engines : alike;
+    return alike > nvjpeg.engines ? alike - alike % nvjpeg.engines : alike;
 }
 
 // `oldest`, which heads the queue, and the next ones of its format.
@@ -116,7 +107,7 @@ static size_t take_batch(Request *oldest, Request **batch) {
 }
 
 static Decoder *idle_decoder(void) {
-    for (size_t i = 0; i < shared.decoder_count; i++)
+    for (size_t i = 0; i < DECODERS; i++)
         if (!shared.decoders[i].is_busy)
             return &shared.decoders[i];
     return NULL;

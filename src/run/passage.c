@@ -206,14 +206,19 @@ static void work_and_store(Passage *passage) {
     end_stage(passage, STAGE_WRITE);
 }
 
+typedef struct {
+    bool decode, encode;
+} JpegStages;
+
 // False if it failed for want of memory or of a working device, which another attempt may have.
-static bool attempt(Passage *passage, bool on_gpu, bool fast_jpeg) {
+static bool attempt(Passage *passage, bool on_gpu, JpegStages fast_jpeg) {
     Outcome *outcome = passage->outcome;
     Report *report = passage->report;
     report->failure = FAILURE_NONE;
     forget_outputs(outcome);
     outcome->on_gpu = on_gpu;
-    passage->read.fast_jpeg = passage->write.fast_jpeg = on_gpu && fast_jpeg;
+    passage->read.fast_jpeg = fast_jpeg.decode;
+    passage->write.fast_jpeg = fast_jpeg.encode;
 
     Needs needs = count_needs(passage);
     bool has_work = !failed(report) &&
@@ -245,15 +250,17 @@ static void note_what_the_gpu_would_save(const Passage *passage, size_t inputs_l
 static void run_on_best_device(Passage *passage) {
     const Job *job = passage->job;
     if (should_use_gpu(passage->header.shape)) {
-        bool is_settled = attempt(passage, true, job->fast_jpeg);
+        bool is_settled = attempt(passage, true, (JpegStages){job->fast_jpeg, job->fast_jpeg});
         if (passage->report->failure == FAILURE_DECLINED)
-            is_settled = attempt(passage, true, false);
+            is_settled = attempt(passage, true, (JpegStages){.encode = true});
+        if (passage->report->failure == FAILURE_DECLINED)
+            is_settled = attempt(passage, true, (JpegStages){0});
         if (is_settled || job->device == DEVICE_GPU)
             return;
         if (passage->report->failure != FAILURE_DATA)
             give_up_on_gpu(passage->report);
     }
-    attempt(passage, false, false);
+    attempt(passage, false, (JpegStages){0});
 }
 
 void process_input(Run *run, Workspace *workspace, const Input *input, size_t inputs_left,

@@ -130,7 +130,7 @@ static void *call(void *context) {
 
 TEST(nvjpeg_agrees_with_libjpeg_and_a_bad_file_fails_alone) {
     if (!test_gpu() || !gpu_jpeg_start_decoder())
-        test_skip("there is no GPU with nvJPEG");
+        test_skip("there is no GPU with nvJPEG and JPEG engines");
     static Caller callers[CALLERS];
     pthread_t threads[CALLERS];
     for (size_t i = 0; i < CALLERS; i++) {
