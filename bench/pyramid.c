@@ -24,7 +24,7 @@ static void reduce(Job *job) {
 }
 
 #ifdef HAVE_NPP
-// Supersampling by exactly 2 is the box filter.
+// Linear sampling at exactly half the size is the box filter.
 static void reduce_in_npp(Job *job) {
     for (size_t level = 1; level < job->image_count; level++) {
         Image from = job->images[level - 1], to = job->images[level];
@@ -33,7 +33,7 @@ static void reduce_in_npp(Job *job) {
 #define RESIZE_IF(sample_type, channel_count, name)                                                \
     if (from.shape.type == (sample_type) && from.shape.channels == (channel_count))                \
     NPP_CALL(job, name, NPP_IMAGE(from), npp_size(from), even, NPP_IMAGE(to), npp_size(to), whole, \
-             NPPI_INTER_SUPER)
+             NPPI_INTER_LINEAR)
         RESIZE_IF(SAMPLE_U8, 1, nppiResize_8u_C1R);
         RESIZE_IF(SAMPLE_U8, 3, nppiResize_8u_C3R);
         RESIZE_IF(SAMPLE_U8, 4, nppiResize_8u_C4R);

@@ -191,31 +191,18 @@ SHARED_INLINE void blend_pixel(SampleType type, const Halving *step, size_t x, s
     }
 }
 
-// Vector and GPU kernels estimate means of u8 in f32, and call blend_pixel for the few that lie too
+// Vector and GPU kernels estimate means of u8 in f32, and work out exactly the few that lie too
 // near a rounding limit to tell. No term is negative, so each rounding adds 2^-24 of relative error
-// at most: 7 in the sum, 7 in the total weight, 2 in dividing and 1 in applying this bound.
-#define ESTIMATE_ERROR (18.0f / (1 << 24))
+// at most: 7 in the sum, 7 in the total weight, 3 in dividing and 1 in applying this bound.
+#define ESTIMATE_ERROR (20.0f / (1 << 24))
 // Added to each opacity in an estimate. It counts only where all are 0, and gives the plain mean.
 #define LEAST_OPACITY 0x1p-100f
 
-// The weights of a span must be exact in f32.
+// The weights of a span must be exact in f32, and exact sums must fit in 64 bits.
 SHARED_INLINE bool suits_byte_blending(Shape source) {
     return source.type == SAMPLE_U8 && min_size(source.width, source.height) > 1 &&
-           max_size(source.width, source.height) < 1 << 24;
-}
-
-// For a bucket of light: its first code in the low byte, and above it the limit of that code.
-// With no curve, light is the code times 1024.
-SHARED_INLINE uint32_t byte_step(Curve curve, uint32_t bucket) {
-    uint32_t code = curve ? curve[2 * 256 + bucket] : bucket;
-    if (code >= 255)
-        return UINT32_MAX;
-    uint32_t limit = curve ? curve[256 + code] : (2 * code + 1) << (LIGHT_FRACTION_BITS - 1);
-    return limit << 8 | code;
-}
-
-SHARED_INLINE uint32_t byte_light(Curve curve, uint32_t code) {
-    return curve ? curve[code] : code << LIGHT_FRACTION_BITS;
+           max_size(source.width, source.height) < 1 << 24 &&
+           source.width * source.height < (size_t)1 << 34;
 }
 
 // 1 over the sum of the areas under a target pixel.

@@ -17,28 +17,51 @@ namespace {
 #define TUNE_MIP_THREADS 512
 #define TUNE_MIP_BLOCKS 2
 #define TUNE_MIP_ROWS 4
+#define TUNE_PREFETCH 1
 #endif
 constexpr unsigned BLEND_THREADS = TUNE_MIP_THREADS;
 constexpr unsigned BLEND_BLOCKS_PER_MULTIPROCESSOR = TUNE_MIP_BLOCKS;
 constexpr unsigned COLUMN_PIXELS = TUNE_MIP_ROWS;
 
+// With no curve, light is the code in the same fixed point.
+__device__ __forceinline__ uint32_t light_of_code(Curve curve, uint32_t code) {
+    return curve ? __ldg(curve + code) : code << LIGHT_FRACTION_BITS;
+}
+
+// The least light that rounds to the next code; for 255, more than any light.
+__device__ __forceinline__ uint32_t limit_of_code(Curve curve, uint32_t code) {
+    return min(curve ? __ldg(curve + 256 + code) : (2 * code + 1) << (LIGHT_FRACTION_BITS - 1),
+               1u << 23);
+}
+
+// Adding 2^23 to an f32 leaves its whole part in the low bits, above these.
+constexpr float WHOLE_BIAS = 1 << 23;
+constexpr uint32_t WHOLE_BIAS_BITS = 0x4b000000;
+
 struct LightTables {
-    uint32_t light[256][WARP_LANES]; // as f32 where means are estimated
+    alignas(16) uint32_t light[256][WARP_LANES];
+    // For each bucket, what to add to a light in it to get its code in the top byte.
     uint32_t steps[SRGB8_BUCKETS];
 
-    template <bool AS_FLOAT>
+    // For estimates, `light` holds f32, and `steps` allows for WHOLE_BIAS.
+    template <bool FOR_ESTIMATES>
     __device__ __forceinline__ void fill(Curve curve) {
+        constexpr unsigned VECTORS = WARP_LANES / 4;
 #pragma unroll
-        for (unsigned first = 0; first < 256 * WARP_LANES; first += BLEND_THREADS) {
-            unsigned code = (first + threadIdx.x) / WARP_LANES;
-            uint32_t value = byte_light(curve, code);
-            light[code][threadIdx.x % WARP_LANES] =
-                AS_FLOAT ? __float_as_uint(static_cast<float>(value)) : value;
+        for (unsigned first = 0; first < 256 * VECTORS; first += BLEND_THREADS) {
+            uint32_t value = light_of_code(curve, (first + threadIdx.x) / VECTORS);
+            if (FOR_ESTIMATES)
+                value = __float_as_uint(static_cast<float>(value));
+            reinterpret_cast<uint4 *>(light)[first + threadIdx.x] = {value, value, value, value};
         }
 #pragma unroll
-        for (unsigned first = 0; first < SRGB8_BUCKETS; first += BLEND_THREADS)
-            if (first + threadIdx.x < SRGB8_BUCKETS)
-                steps[first + threadIdx.x] = byte_step(curve, first + threadIdx.x);
+        for (unsigned first = 0; first < SRGB8_BUCKETS; first += BLEND_THREADS) {
+            unsigned bucket = min(first + threadIdx.x, SRGB8_BUCKETS - 1u);
+            uint32_t code = curve ? __ldg(curve + 2 * 256 + bucket) : min(bucket, 255u);
+            uint32_t step = ((code + 1) << 24) - limit_of_code(curve, code);
+            if (bucket == first + threadIdx.x)
+                steps[bucket] = step - (FOR_ESTIMATES ? WHOLE_BIAS_BITS : 0);
+        }
         __syncthreads();
     }
 
@@ -50,18 +73,24 @@ struct LightTables {
     }
 
     __device__ __forceinline__ uint32_t step_of(uint32_t value) const {
-        return steps[value >> LIGHT_FRACTION_BITS];
+        return steps[value >> LIGHT_FRACTION_BITS & 0xfff];
     }
 };
 
-__device__ __forceinline__ uint32_t code_in_step(uint32_t step, uint32_t light) {
-    return (step & 0xff) + (light >= step >> 8);
+// From colours in their top bytes and an alpha in its low byte.
+__device__ __forceinline__ uint32_t pack_pixel(const uint32_t (&colours)[3], uint32_t alpha) {
+    return __byte_perm(__byte_perm(colours[0], colours[1], 0x73),
+                       __byte_perm(colours[2], alpha, 0x43), 0x5410);
 }
 
 // RGBA in rows that start on 8 bytes.
 struct WordPixels {
+    static __device__ __forceinline__ unsigned channels(Shape) {
+        return 4;
+    }
+
     static __device__ __forceinline__ uint32_t load(const uint8_t *row, size_t x, unsigned) {
-        return __ldg(reinterpret_cast<const uint32_t *>(row) + x);
+        return reinterpret_cast<const uint32_t *>(row)[x];
     }
 
     static __device__ __forceinline__ uint2 load_pair(const uint8_t *row, size_t pair, unsigned) {
@@ -75,14 +104,18 @@ struct WordPixels {
 
 // Any other layout. Grey stands in red; a missing alpha is 0, and the mean plain.
 struct BytePixels {
+    static __device__ __forceinline__ unsigned channels(Shape shape) {
+        return static_cast<unsigned>(shape.channels);
+    }
+
     static __device__ __forceinline__ uint32_t load(const uint8_t *row, size_t x,
                                                     unsigned channels) {
         const uint8_t *bytes = row + x * channels;
-        uint32_t pixel = __ldg(bytes);
+        uint32_t pixel = bytes[0];
         if (channels >= 3)
-            pixel |= uint32_t{__ldg(bytes + 1)} << 8 | uint32_t{__ldg(bytes + 2)} << 16;
+            pixel |= uint32_t{bytes[1]} << 8 | uint32_t{bytes[2]} << 16;
         if (channels % 2 == 0)
-            pixel |= uint32_t{__ldg(bytes + channels - 1)} << 24;
+            pixel |= uint32_t{bytes[channels - 1]} << 24;
         return pixel;
     }
 
@@ -115,7 +148,7 @@ __device__ __forceinline__ uint32_t blend_block(const LightTables &tables, uint2
 #pragma unroll
     for (unsigned i = 0; i < 4; i++)
         weights[i] = is_plain ? 1 : pixels[i] >> 24;
-    uint32_t total = is_plain ? 4 : alphas, result = (alphas + 2) / 4 << 24;
+    uint32_t total = is_plain ? 4 : alphas, colours[3];
     // A little under 2^32 / total, so that a quotient by it is right or 1 short.
     uint32_t reciprocal = UINT32_MAX / total;
 #pragma unroll
@@ -126,15 +159,15 @@ __device__ __forceinline__ uint32_t blend_block(const LightTables &tables, uint2
             sum += weights[i] * tables.light_of(pixels[i], channel);
         uint32_t light = __umulhi(sum, reciprocal);
         light += sum - light * total >= total;
-        result += code_in_step(tables.step_of(light), light) << 8 * channel;
+        colours[channel] = tables.step_of(light) + light;
     }
-    return result;
+    return pack_pixel(colours, (alphas + 2) / 4);
 }
 
 template <typename Pixels>
 __device__ __forceinline__ void blend_blocks(const LightTables &tables, const Halving &step,
                                              unsigned x, unsigned top) {
-    auto channels = static_cast<unsigned>(step.source.shape.channels);
+    unsigned channels = Pixels::channels(step.source.shape);
     auto rows = static_cast<unsigned>(step.target.shape.height);
     uint2 pairs[2 * COLUMN_PIXELS];
 #pragma unroll
@@ -151,59 +184,116 @@ __device__ __forceinline__ void blend_blocks(const LightTables &tables, const Ha
 
 // Weighted sums, as ESTIMATE_ERROR describes them.
 struct Estimate {
-    float light[3], opacity, alpha;
+    float light[3], alpha;
 
-    __device__ __forceinline__ void add_pixel(const LightTables &tables, uint32_t pixel, float area,
-                                              bool alpha_weighted) {
-        auto its_alpha = static_cast<float>(pixel >> 24);
-        float weight = fmaf(its_alpha, alpha_weighted ? area : 0,
-                            alpha_weighted ? area * LEAST_OPACITY : area);
+    static __device__ __forceinline__ Estimate of_row(const LightTables &tables, uint3 pixels,
+                                                      float3 areas, bool alpha_weighted) {
+        Estimate row;
+        const uint32_t taps[] = {pixels.x, pixels.y, pixels.z};
+        const float tap_areas[] = {areas.x, areas.y, areas.z};
 #pragma unroll
-        for (unsigned i = 0; i < 3; i++)
-            light[i] = fmaf(weight, __uint_as_float(tables.light_of(pixel, i)), light[i]);
-        opacity += weight;
-        alpha = fmaf(area, its_alpha, alpha);
+        for (unsigned tap = 0; tap < 3; tap++) {
+            float area = tap_areas[tap];
+            float alpha = fmaf(static_cast<float>(taps[tap] >> 24), area, area * LEAST_OPACITY);
+            float weight = alpha_weighted ? alpha : area;
+#pragma unroll
+            for (unsigned i = 0; i < 3; i++) {
+                float light = __uint_as_float(tables.light_of(taps[tap], i));
+                row.light[i] = tap ? fmaf(weight, light, row.light[i]) : weight * light;
+            }
+            row.alpha = tap ? row.alpha + alpha : alpha;
+        }
+        return row;
     }
 
-    __device__ __forceinline__ void add_row(const Estimate &row, float area) {
-#pragma unroll
-        for (unsigned i = 0; i < 3; i++)
-            light[i] = fmaf(area, row.light[i], light[i]);
-        opacity = fmaf(area, row.opacity, opacity);
-        alpha = fmaf(area, row.alpha, alpha);
+    static __device__ __forceinline__ Estimate of_rows(Estimate a, Estimate b, Estimate c,
+                                                       float3 areas) {
+        auto sum = [&](float first, float middle, float last) {
+            return fmaf(areas.z, last, fmaf(areas.y, middle, areas.x * first));
+        };
+        return {{sum(a.light[0], b.light[0], c.light[0]), sum(a.light[1], b.light[1], c.light[1]),
+                 sum(a.light[2], b.light[2], c.light[2])},
+                sum(a.alpha, b.alpha, c.alpha)};
     }
 
-    // False if a mean is too near a limit to tell its code.
+    // Gives the least codes that the means can have; false if one of them may be 1 more.
     __device__ __forceinline__ bool round(const LightTables &tables, float per_area,
-                                          uint32_t &pixel) const {
-        float per_opacity = __frcp_rn(opacity), mean_alpha = alpha * per_area;
-        pixel = static_cast<uint32_t>(fmaf(mean_alpha, 1 - ESTIMATE_ERROR, 0.5f));
-        bool is_sure = fmaf(mean_alpha, 1 + ESTIMATE_ERROR, -0.5f) < static_cast<float>(pixel);
-        pixel <<= 24;
+                                          bool alpha_weighted, uint32_t &pixel) const {
+        constexpr float LESS = 1 - ESTIMATE_ERROR, MORE = 1 + ESTIMATE_ERROR;
+        float per_weight = alpha_weighted ? __fdividef(1, alpha) : per_area;
+        uint32_t colours[3], doubts = 0;
 #pragma unroll
         for (unsigned i = 0; i < 3; i++) {
-            float mean = light[i] * per_opacity;
-            auto least = static_cast<uint32_t>(mean * (1 - ESTIMATE_ERROR));
-            auto most = static_cast<uint32_t>(mean * (1 + ESTIMATE_ERROR));
-            uint32_t step = tables.step_of(least), code = code_in_step(step, least);
-            is_sure &= code == code_in_step(step, most);
-            pixel += code << 8 * i;
+            uint32_t least = __float_as_uint(__fmaf_rd(light[i], per_weight * LESS, WHOLE_BIAS));
+            uint32_t most = __float_as_uint(__fmaf_rd(light[i], per_weight * MORE, WHOLE_BIAS));
+            uint32_t step = tables.step_of(least);
+            colours[i] = step + least;
+            doubts |= colours[i] ^ (step + most);
         }
-        return is_sure;
+        float least_alpha = fmaf(alpha, per_area * LESS, WHOLE_BIAS);
+        pixel = pack_pixel(colours, __float_as_uint(least_alpha));
+        return doubts >> 24 == 0 && least_alpha == fmaf(alpha, per_area * MORE, WHOLE_BIAS);
     }
 };
 
-__device__ __forceinline__ float3 span_weights(size_t side, unsigned j) {
-    Span span = span_at(static_cast<unsigned>(side), j, FILTER_AREA);
-    auto narrow = [](uint64_t weight) { return static_cast<float>(static_cast<uint32_t>(weight)); };
-    return {narrow(span.first), narrow(span.middle), narrow(span.last)};
+// Raises each code of `least` that the exact sums put past its limit. It reads the pixels again.
+template <typename Pixels>
+__device__ __forceinline__ uint32_t settle(const LightTables &tables, const Halving &step,
+                                           unsigned x, unsigned y, uint32_t least) {
+    Shape shape = step.source.shape;
+    Span across = span_at(shape.width, x, FILTER_AREA),
+         down = span_at(shape.height, y, FILTER_AREA);
+    uint64_t light[3] = {}, total = 0, alpha = 0, area = across.total * down.total;
+    // Where all is clear, a second round takes the plain mean.
+    for (bool by_alpha = step.alpha_weighted; total == 0; by_alpha = false) {
+#pragma unroll 1
+        for (unsigned row = 0; row < down.count; row++) {
+#pragma unroll
+            for (unsigned column = 0; column < 3; column++) {
+                uint32_t pixel = Pixels::load(image_row(&step.source, 2 * y + row),
+                                              min_size(2 * x + column, shape.width - 1),
+                                              Pixels::channels(shape));
+                uint64_t weight = uint64_t{static_cast<uint32_t>(span_weight(across, column))} *
+                                  static_cast<uint32_t>(span_weight(down, row));
+                alpha += weight * (pixel >> 24);
+                weight *= by_alpha ? pixel >> 24 : 1;
+                total += weight;
+#pragma unroll
+                for (unsigned i = 0; i < 3; i++)
+                    light[i] +=
+                        weight * static_cast<uint32_t>(__uint_as_float(tables.light_of(pixel, i)));
+            }
+        }
+    }
+    uint32_t raises = 2 * alpha >= (2 * (least >> 24) + 1) * area ? 1 << 24 : 0;
+#pragma unroll
+    for (unsigned i = 0; i < 3; i++) {
+        uint32_t code = least >> 8 * i & 0xff;
+        raises |=
+            code < 255 && light[i] >= limit_of_code(step.curve, code) * total ? 1 << 8 * i : 0;
+    }
+    return least + raises;
 }
 
-// Out of line, so that this rare case does not crowd the registers of the usual one.
-__device__ __attribute__((noinline)) void blend_exactly(const Halving &step, unsigned x,
-                                                        unsigned y) {
-    blend_pixel(SAMPLE_U8, &step, x, y);
-}
+// The weights of a Span, and their change from one target pixel to the next.
+struct Weights {
+    float3 now;
+    float slope;
+
+    __device__ __forceinline__ Weights(size_t side, unsigned j) {
+        Span span = span_at(static_cast<unsigned>(side), j, FILTER_AREA);
+        auto narrow = [](uint64_t weight) {
+            return static_cast<float>(static_cast<uint32_t>(weight));
+        };
+        now = {narrow(span.first), narrow(span.middle), narrow(span.last)};
+        slope = span.count == 3;
+    }
+
+    __device__ __forceinline__ void advance() {
+        now.x -= slope;
+        now.z += slope;
+    }
+};
 
 // Up to 3x3 pixels each. A row of the source serves the target pixels above and below it.
 template <typename Pixels>
@@ -211,44 +301,53 @@ __device__ __forceinline__ void blend_areas(const LightTables &tables, const Hal
                                             float per_area, unsigned x, unsigned top) {
     constexpr unsigned ROWS = 2 * COLUMN_PIXELS + 1;
     Shape shape = step.source.shape;
-    auto channels = static_cast<unsigned>(shape.channels);
-    unsigned third = min(2 * x + 2, static_cast<unsigned>(shape.width) - 1);
-    uint2 pairs[ROWS];
-    uint32_t thirds[ROWS];
+    unsigned channels = Pixels::channels(shape);
+    unsigned rows_below = static_cast<unsigned>(shape.height) - 1 - 2 * top;
+    const uint8_t *corner = image_row(&step.source, 2 * top) + 2 * x * channels;
+    uint3 taps[ROWS];
 #pragma unroll
     for (unsigned i = 0; i < ROWS; i++) {
-        unsigned y = min(2 * top + i, static_cast<unsigned>(shape.height) - 1);
-        pairs[i] = Pixels::load_pair(image_row(&step.source, y), x, channels);
-        thirds[i] = Pixels::load(image_row(&step.source, y), third, channels);
+        const uint8_t *row = corner + min(i, rows_below) * step.source.pitch;
+        uint2 pair = Pixels::load_pair(row, 0, channels);
+        taps[i] = {pair.x, pair.y, shape.width % 2 ? Pixels::load(row, 2, channels) : 0};
     }
-    float3 across = span_weights(shape.width, x);
+    Weights across(shape.width, x), down(shape.height, top);
     auto sum_row = [&](unsigned i) {
-        Estimate row = {};
-        row.add_pixel(tables, pairs[i].x, across.x, step.alpha_weighted);
-        row.add_pixel(tables, pairs[i].y, across.y, step.alpha_weighted);
-        row.add_pixel(tables, thirds[i], across.z, step.alpha_weighted);
-        return row;
+        return Estimate::of_row(tables, taps[i], across.now, step.alpha_weighted);
     };
-    Estimate shared_row = sum_row(0);
+    Estimate above = sum_row(0);
+    uint8_t *target = image_row(&step.target, top) + x * channels;
     unsigned unsure = 0;
 #pragma unroll
     for (unsigned i = 0; i < COLUMN_PIXELS; i++) {
-        if (top + i >= step.target.shape.height)
-            break;
-        float3 down = span_weights(shape.height, top + i);
-        Estimate sums = {};
-        sums.add_row(shared_row, down.x);
-        sums.add_row(sum_row(2 * i + 1), down.y);
-        shared_row = sum_row(2 * i + 2);
-        sums.add_row(shared_row, down.z);
-        uint32_t pixel;
-        unsure |= sums.round(tables, per_area, pixel) ? 0 : 1u << i;
-        Pixels::store(image_row(&step.target, top + i), x, channels, pixel);
+        Estimate below = sum_row(2 * i + 2);
+        Estimate sums = Estimate::of_rows(above, sum_row(2 * i + 1), below, down.now);
+        if (2 * i < rows_below) {
+            uint32_t pixel;
+            unsure |= sums.round(tables, per_area, step.alpha_weighted, pixel) ? 0 : 1u << i;
+            Pixels::store(target + i * step.target.pitch, 0, channels, pixel);
+        }
+        above = below;
+        down.advance();
     }
-#pragma unroll 1
-    for (unsigned y = top; unsure; unsure >>= 1, y++)
-        if (unsure & 1)
-            blend_exactly(step, x, y);
+    for (; unsure; unsure &= unsure - 1) {
+        unsigned y = top + __ffs(unsure) - 1;
+        uint8_t *row = image_row(&step.target, y);
+        Pixels::store(row, x, channels,
+                      settle<Pixels>(tables, step, x, y, Pixels::load(row, x, channels)));
+    }
+}
+
+// Asks for the lines that the warp's columns will need, which start at `x` for this lane.
+__device__ __forceinline__ void prefetch_columns([[maybe_unused]] const Image &source,
+                                                 [[maybe_unused]] unsigned x,
+                                                 [[maybe_unused]] unsigned top) {
+#if defined(__CUDA_ARCH__) && TUNE_PREFETCH
+    unsigned y = 2 * top + threadIdx.x % (2 * COLUMN_PIXELS);
+    if (y < source.shape.height && 2 * x < source.shape.width)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(
+            image_row(&source, y) + 2 * x * static_cast<unsigned>(source.shape.channels)));
+#endif
 }
 
 // Threads take columns in reading order, `columns` to a band, of which the last few may be idle.
@@ -261,15 +360,18 @@ __global__ __launch_bounds__(BLEND_THREADS, BLEND_BLOCKS_PER_MULTIPROCESSOR) voi
     unsigned x = first % columns, top = first / columns * COLUMN_PIXELS;
     unsigned x_stride = stride % columns, top_stride = stride / columns * COLUMN_PIXELS;
     while (top < step.target.shape.height) {
+        bool wraps = x + x_stride >= columns;
+        unsigned next_x = x + x_stride - (wraps ? columns : 0);
+        unsigned next_top = top + top_stride + (wraps ? COLUMN_PIXELS : 0);
+        prefetch_columns(step.source, next_x, next_top);
         if (x < step.target.shape.width) {
             if constexpr (BY_BLOCKS)
                 blend_blocks<Pixels>(tables, step, x, top);
             else
                 blend_areas<Pixels>(tables, step, per_area, x, top);
         }
-        x += x_stride;
-        top += top_stride + (x >= columns ? COLUMN_PIXELS : 0);
-        x -= x >= columns ? columns : 0;
+        x = next_x;
+        top = next_top;
     }
 }
 

@@ -16,19 +16,14 @@ extern "C" {
 
 namespace {
 
-#ifndef TUNE_THREADS
-#define TUNE_THREADS 128
-#define TUNE_ROW 1024
-#define TUNE_ROW3 768
-#endif
 constexpr unsigned TILE_LEVELS = 4;
 constexpr unsigned TILE_ROWS = 1 << TILE_LEVELS;
-constexpr unsigned TILE_THREADS = TUNE_THREADS;
+constexpr unsigned TILE_THREADS = 256;
 constexpr unsigned VECTOR_BYTES = sizeof(uint4);
 
 // Whole pixels and whole vectors at every level.
 constexpr unsigned tile_row_bytes(size_t channels) {
-    return channels == 3 ? TUNE_ROW3 : TUNE_ROW;
+    return channels == 3 ? 1536 : 1024;
 }
 
 struct Plane {
@@ -40,8 +35,7 @@ struct Plane {
 struct TileJob {
     Plane planes[TILE_LEVELS + 1];
     unsigned depth, tiles_across;
-    SampleType type;
-    unsigned channels;
+    Shape shape;
     Filter filter;
 };
 
@@ -185,30 +179,45 @@ struct PackedBox {
     }
 };
 
-// Any filter on any format, a pixel at a time.
-template <unsigned TILE_ROW_BYTES>
-struct AnyFilter {
-    static constexpr unsigned ROW_BYTES = TILE_ROW_BYTES;
-
-    static __device__ __forceinline__ void halve_as(SampleType type, const TileJob &job,
-                                                    const uint8_t *from, uint8_t *to,
-                                                    unsigned bytes, unsigned rows) {
-        auto step = static_cast<unsigned>(job.channels * sample_bytes(type));
-        for (unsigned at = threadIdx.x * step; at < rows * bytes; at += TILE_THREADS * step) {
-            Block block = block_at(from + 2 * (at + at / bytes * bytes), 2 * bytes, step);
-            filter_block(type, job.channels, job.filter, block, to + at);
-        }
+// Any filter, a pixel at a time. `format` is constant where it can be.
+__device__ __forceinline__ void halve_pixels(Shape format, Filter filter, const uint8_t *from,
+                                             uint8_t *to, unsigned bytes, unsigned rows) {
+    auto step = static_cast<unsigned>(pixel_bytes(format));
+    unsigned width = bytes / step; // a power of two
+#pragma unroll 1
+    for (unsigned index = threadIdx.x; index < rows * width; index += TILE_THREADS) {
+        unsigned first = 2 * (index + (index & ~(width - 1)));
+        filter_block(format.type, format.channels, filter,
+                     block_at(from + first * step, 2 * bytes, step), to + index * step);
     }
+}
+
+// Label masks are nearly always grey u8 or u16.
+template <SampleType TYPE>
+struct GreyLabels {
+    static constexpr unsigned ROW_BYTES = tile_row_bytes(1);
+
+    static __device__ __forceinline__ void halve(const TileJob &job, const uint8_t *from,
+                                                 uint8_t *to, unsigned bytes, unsigned rows) {
+        Shape format = {0, 0, 1, TYPE};
+        if (job.filter == FILTER_NEAREST)
+            halve_pixels(format, FILTER_NEAREST, from, to, bytes, rows);
+        else if (job.filter == FILTER_MIN)
+            halve_pixels(format, FILTER_MIN, from, to, bytes, rows);
+        else if (job.filter == FILTER_MAX)
+            halve_pixels(format, FILTER_MAX, from, to, bytes, rows);
+        else
+            halve_pixels(format, FILTER_MODE, from, to, bytes, rows);
+    }
+};
+
+template <unsigned TILE_ROW_BYTES>
+struct AnyFormat {
+    static constexpr unsigned ROW_BYTES = TILE_ROW_BYTES;
 
     static __device__ __attribute__((noinline)) void
     halve(const TileJob &job, const uint8_t *from, uint8_t *to, unsigned bytes, unsigned rows) {
-        // Label masks are nearly always one of these two.
-        if (job.type == SAMPLE_U8)
-            halve_as(SAMPLE_U8, job, from, to, bytes, rows);
-        else if (job.type == SAMPLE_U16)
-            halve_as(SAMPLE_U16, job, from, to, bytes, rows);
-        else
-            halve_as(job.type, job, from, to, bytes, rows);
+        halve_pixels(job.shape, job.filter, from, to, bytes, rows);
     }
 };
 
@@ -251,9 +260,13 @@ TileKernel tile_kernel(Shape shape, Filter filter) {
         return packed_box_kernel<uint16_t>(shape.channels);
     if (filter_averages(filter) && shape.type == SAMPLE_F32)
         return packed_box_kernel<float>(shape.channels);
+    if (shape.channels == 1 && shape.type == SAMPLE_U8)
+        return reduce_tiles<GreyLabels<SAMPLE_U8>>;
+    if (shape.channels == 1 && shape.type == SAMPLE_U16)
+        return reduce_tiles<GreyLabels<SAMPLE_U16>>;
     if (shape.channels == 3)
-        return reduce_tiles<AnyFilter<tile_row_bytes(3)>>;
-    return reduce_tiles<AnyFilter<tile_row_bytes(1)>>;
+        return reduce_tiles<AnyFormat<tile_row_bytes(3)>>;
+    return reduce_tiles<AnyFormat<tile_row_bytes(1)>>;
 }
 
 // Fills levels[1] to levels[depth], which is at most TILE_LEVELS.
@@ -263,8 +276,7 @@ void reduce_by_tiles(Executor *exec, const Image *levels, size_t depth, Filter f
     TileJob job = {{},
                    static_cast<unsigned>(depth),
                    static_cast<unsigned>(divide_up(row_bytes(shape), tile_bytes)),
-                   shape.type,
-                   static_cast<unsigned>(shape.channels),
+                   shape,
                    filter};
     for (size_t i = 0; i <= depth; i++)
         job.planes[i] = {levels[i].data, levels[i].pitch, row_bytes(levels[i].shape),

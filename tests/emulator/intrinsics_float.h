@@ -26,6 +26,16 @@ inline float __fmaf_rn(float a, float b, float c) {
     return fmaf(a, b, c);
 }
 
+inline float __fmaf_rd(float a, float b, float c) {
+    float nearest = fmaf(a, b, c);
+    bool is_above = fma(double{a}, double{b}, double{c} - nearest) < 0;
+    return is_above ? nextafterf(nearest, -INFINITY) : nearest;
+}
+
+inline float __fdividef(float a, float b) {
+    return a / b;
+}
+
 inline double __fma_rn(double a, double b, double c) {
     return fma(a, b, c);
 }
