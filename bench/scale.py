@@ -34,7 +34,7 @@ def write_inputs(folder: Path, down: int, across: int) -> None:
     folder.mkdir()
     cv2.imwrite(str(folder / "photo.png"), photo)
     cv2.imwrite(str(folder / "grey.png"), photo[..., 1])
-    cv2.imwrite(str(folder / "mask.png"), photo[..., 1] & 128)
+    cv2.imwrite(str(folder / "mask.png"), cv2.inRange(photo, np.full(3, 96), np.full(3, 255)))
     boxes = (f"{i} {0.1 + i / 25} {0.1 + i / 25} 0.1 0.1\n" for i in range(20))
     (folder / "boxes.txt").write_text("".join(boxes))
 
