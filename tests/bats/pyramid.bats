@@ -75,6 +75,16 @@ sizes_written() {
     halves_to "2x2x1 u8 4 3 3 4" 4 --filter mode
 }
 
+@test "label filters keep a palette, and averaging its indices warns" {
+    succeeds pyramid "$IMAGES/pyramid/labels.png" --palette-index --filter mode
+    warns_of_nothing
+    succeeds pyramid labels_L1.png -o colours.npy
+    has_samples colours_L0.npy 0 255 0
+    succeeds pyramid "$IMAGES/pyramid/labels.png" --palette-index
+    warns "averaging palette indices"
+    has_samples labels_L1.png 1
+}
+
 @test "min and max pass over NaN" {
     halves_to "2x2x1 f32 nan 3 2 nan" 2 --filter min
     halves_to "2x2x1 f32 nan 3 2 nan" 3 --filter max

@@ -1,8 +1,10 @@
 """The pyramid, straight from its definition: integers are Python's, and sRGB is in f64."""
 
+import struct
+
 import numpy as np
 
-from .support import every_format, pictures
+from .support import every_format, pictures, png_chunk, stored_zlib
 
 
 def corners(image):
@@ -127,7 +129,19 @@ def sized(image, width, height, trilinear=False):
     return bilinear(chain[k + 1], width, height) * (1 - t) + upper * t
 
 
+def labels_png():
+    """2x2: index 2, red, then three times index 1, green."""
+    chunks = [
+        (b"IHDR", struct.pack(">IIBB3x", 2, 2, 8, 3)),
+        (b"PLTE", bytes([0, 0, 0, 0, 255, 0, 255, 0, 0])),
+        (b"IDAT", stored_zlib(bytes([0, 2, 1, 0, 1, 1]))),
+        (b"IEND", b""),
+    ]
+    return b"\x89PNG\r\n\x1a\n" + b"".join(png_chunk(*chunk) for chunk in chunks)
+
+
 def goldens():
+    yield "labels.png", labels_png()
     for stem, image in every_format().items():
         yield f"box/{stem}.npy", atlas(levels(image)[1:])
         if image.dtype.kind != "f":
