@@ -9,7 +9,6 @@
 
 enum {
     MAX_BATCH = 14, // two rounds of Hopper's seven engines
-    DECODERS = 2,   // one prepares its batch while the engines work on the other's
 };
 
 typedef struct Request {
@@ -31,7 +30,7 @@ typedef struct {
 static struct {
     bool is_started;
     pthread_mutex_t lock;
-    Decoder decoders[DECODERS];
+    Decoder decoders[NVJPEG_DECODERS];
     Request *queue;
 } shared = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -39,7 +38,7 @@ static struct {
 // Without engines nvJPEG does half the work on the CPU and is 3 levels off, so it is not used.
 static void start(void) {
     shared.is_started = nvjpeg_start() && nvjpeg.engines > 0;
-    for (size_t i = 0; i < DECODERS && shared.is_started; i++)
+    for (size_t i = 0; i < NVJPEG_DECODERS && shared.is_started; i++)
         shared.is_started = nvjpeg.JpegStateCreate(nvjpeg.handle, &shared.decoders[i].state) ==
                             NVJPEG_STATUS_SUCCESS;
 }
@@ -54,7 +53,7 @@ static nvjpegOutputFormat_t format_of(const Request *request) {
     return request->image->shape.channels == 1 ? NVJPEG_OUTPUT_Y : NVJPEG_OUTPUT_RGBI;
 }
 
-// On the leader's stream, whose failure is every member's.
+// A failure of the GPU goes to the leader's report.
 static nvjpegStatus_t decode_batch(Executor *leader, Decoder *decoder, Request *const *batch,
                                    size_t count) {
     const uint8_t *files[MAX_BATCH];
@@ -107,7 +106,7 @@ static size_t take_batch(Request *oldest, Request **batch) {
 }
 
 static Decoder *idle_decoder(void) {
-    for (size_t i = 0; i < DECODERS; i++)
+    for (size_t i = 0; i < NVJPEG_DECODERS; i++)
         if (!shared.decoders[i].is_busy)
             return &shared.decoders[i];
     return NULL;
@@ -126,11 +125,12 @@ static void lead(Executor *exec, Decoder *decoder, Request *own) {
     call_next_leader();
     pthread_mutex_unlock(&shared.lock);
 
+    Executor leader = on_nvjpeg_stream(exec, (size_t)(decoder - shared.decoders));
     // nvJPEG does not say which file spoilt a batch, so then each is tried alone.
-    nvjpegStatus_t status = decode_batch(exec, decoder, batch, count);
+    nvjpegStatus_t status = decode_batch(&leader, decoder, batch, count);
     bool is_settled = status == NVJPEG_STATUS_SUCCESS || count == 1;
     for (size_t i = 0; i < count; i++)
-        batch[i]->status = is_settled ? status : decode_batch(exec, decoder, &batch[i], 1);
+        batch[i]->status = is_settled ? status : decode_batch(&leader, decoder, &batch[i], 1);
 
     pthread_mutex_lock(&shared.lock);
     decoder->is_busy = false;
@@ -144,7 +144,7 @@ static void lead(Executor *exec, Decoder *decoder, Request *own) {
 void gpu_jpeg_decode(Executor *exec, Bytes file, const Image *image) {
     if (!gpu_jpeg_start_decoder())
         nvjpeg_check(NVJPEG_STATUS_NOT_INITIALIZED, exec->report);
-    // Another thread's stream may write the image, so this one must be through with its memory.
+    // A decoder's stream writes the image, so this one must be through with its memory.
     if (!exec_wait(exec))
         return;
     Request request = {.file = file, .image = image, .wake = PTHREAD_COND_INITIALIZER};

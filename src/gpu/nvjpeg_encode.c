@@ -7,10 +7,6 @@
 #include "gpu/nvjpeg_library.h"
 #include "gpu/stream.h"
 
-enum {
-    ENCODERS = 4,
-};
-
 typedef struct {
     nvjpegEncoderState_t state;
     nvjpegEncoderParams_t settings;
@@ -22,7 +18,7 @@ typedef struct {
 static struct {
     pthread_mutex_t lock;
     pthread_cond_t returned;
-    Encoder encoders[ENCODERS];
+    Encoder encoders[NVJPEG_ENCODERS];
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .returned = PTHREAD_COND_INITIALIZER};
 
 bool gpu_jpeg_start_encoder(void) {
@@ -33,7 +29,8 @@ bool gpu_jpeg_start_encoder(void) {
 static Encoder *borrow(void) {
     pthread_mutex_lock(&pool.lock);
     for (;; pthread_cond_wait(&pool.returned, &pool.lock)) {
-        for (Encoder *encoder = pool.encoders; encoder < pool.encoders + ENCODERS; encoder++) {
+        for (Encoder *encoder = pool.encoders; encoder < pool.encoders + NVJPEG_ENCODERS;
+             encoder++) {
             if (!encoder->is_busy) {
                 encoder->is_busy = true;
                 pthread_mutex_unlock(&pool.lock);
@@ -106,11 +103,14 @@ Bytes gpu_jpeg_encode(Executor *exec, const Image *image, int quality, bool full
     nvjpegChromaSubsampling_t sampling = image->shape.channels == 1 ? NVJPEG_CSS_GRAY
                                          : full_chroma              ? NVJPEG_CSS_444
                                                                     : NVJPEG_CSS_420;
+    if (!exec_wait(exec))
+        return file;
     Encoder *encoder = borrow();
-    if (set_up(encoder, quality, sampling, exec->stream->handle, exec->report) &&
-        enqueue(exec, encoder, image))
-        file = fetch(exec, encoder);
-    exec_wait(exec); // the next borrower has another stream
+    Executor own = on_nvjpeg_stream(exec, NVJPEG_DECODERS + (size_t)(encoder - pool.encoders));
+    if (set_up(encoder, quality, sampling, own.stream->handle, own.report) &&
+        enqueue(&own, encoder, image))
+        file = fetch(&own, encoder);
+    exec_wait(&own);
     give_back(encoder);
     return file;
 }

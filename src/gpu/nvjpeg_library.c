@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "core/log.h"
+#include "gpu/runtime.h"
 
 #define QUOTE(number) #number
 #define LIBRARY_NAME(major) "libnvjpeg.so." QUOTE(major)
@@ -44,6 +45,10 @@ static void start(void) {
         nvjpeg.GetHardwareDecoderInfo(nvjpeg.handle, &units, &cores_each);
     nvjpeg.engines = (size_t)units * cores_each;
     is_started = has_hardware || open_handle(NVJPEG_BACKEND_DEFAULT);
+    for (size_t i = 0; i < COUNT_OF(nvjpeg.streams) && is_started; i++) {
+        nvjpeg.streams[i] = gpu_stream_open(true, &(Report){0});
+        is_started = nvjpeg.streams[i];
+    }
     if (!is_started) {
         log_message(LOG_WARNING, "--fast-jpeg does nothing: nvJPEG does not start on this GPU");
         return;

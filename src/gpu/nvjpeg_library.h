@@ -3,8 +3,13 @@
 
 #include <nvjpeg.h>
 
-#include "core/image.h"
-#include "core/report.h"
+#include "exec/executor.h"
+
+// Together as many as CUDA's queues to the GPU.
+enum {
+    NVJPEG_DECODERS = 2, // one prepares its batch while the engines work on the other's
+    NVJPEG_ENCODERS = 6,
+};
 
 #define FOR_EACH_NVJPEG_CALL(X)                                                                    \
     X(CreateEx)                                                                                    \
@@ -28,6 +33,9 @@ typedef struct {
 #undef DECLARE_CALL
     nvjpegHandle_t handle;
     size_t engines; // how many images the hardware decodes at once; 0 without any
+    // CUDA deals streams to its queues in turn, and one that waits for the engines holds up its
+    // whole queue. These are made in a row, so that no decoder or encoder stands behind another.
+    GpuStream *streams[NVJPEG_DECODERS + NVJPEG_ENCODERS];
 } Nvjpeg;
 
 // Filled in by a start that succeeds.
@@ -42,4 +50,10 @@ bool nvjpeg_check(nvjpegStatus_t status, Report *report);
 
 static inline nvjpegImage_t nvjpeg_view(const Image *image) {
     return (nvjpegImage_t){{image->data}, {image->pitch}};
+}
+
+static inline Executor on_nvjpeg_stream(const Executor *exec, size_t index) {
+    Executor moved = *exec;
+    moved.stream = nvjpeg.streams[index];
+    return moved;
 }
