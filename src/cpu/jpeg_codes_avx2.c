@@ -1,11 +1,11 @@
-// A stretch to each lane, and no branch at a block's end. Four vectors take turns, so that each
-// one's two gathers are under way while the others work.
+// A stretch to each lane, and no branch at a block's end.
 #include <immintrin.h>
 
 #include "core/kernels/jpeg_codes.h"
 
 enum {
     LANES = 8,
+    VECTORS = JPEG_MAX_STRETCHES / LANES,
     LEAST_STRETCHES = 4, // fewer are quicker one by one
 };
 
@@ -36,26 +36,29 @@ __attribute__((noinline)) static Lanes search_long_codes(const JpegCodes *codes,
     return steps;
 }
 
-// A JpegStep in the low half of each active lane, and 0 in the others.
-SHARED_INLINE Lanes next_steps(const JpegCodes *codes, const Walkers *walkers) {
+// At least 25 bits from each lane's place on, at the top.
+SHARED_INLINE Lanes next_bits(const JpegCodes *codes, const Walkers *walkers) {
     const Lanes reversal = {0x00010203, 0x04050607, 0x08090a0b, 0x0c0d0e0f,
                             0x00010203, 0x04050607, 0x08090a0b, 0x0c0d0e0f};
     __m256i words =
         _mm256_i32gather_epi32((const int *)codes->bytes, (__m256i)(walkers->bit >> 3), 1);
-    words = _mm256_sllv_epi32(_mm256_shuffle_epi8(words, (__m256i)reversal),
-                              (__m256i)(walkers->bit & 7));
-    __m256i index = (__m256i)(walkers->table << JPEG_WINDOW_BITS) |
-                    _mm256_srli_epi32(words, 32 - JPEG_WINDOW_BITS);
-    Lanes both = (Lanes)_mm256_i32gather_epi32((const int *)codes->steps, index, sizeof(JpegSteps));
-    Lanes steps = both >> ((walkers->position > JPEG_LATE_IN_BLOCK - 1) & 16) & UINT16_MAX;
-    Lanes is_long = steps == 0;
-    if (__builtin_expect(any(is_long & walkers->is_active), false))
-        steps = search_long_codes(codes, steps, is_long, walkers->table, (Lanes)words);
-    return steps & walkers->is_active;
+    return (Lanes)_mm256_sllv_epi32(_mm256_shuffle_epi8(words, (__m256i)reversal),
+                                    (__m256i)(walkers->bit & 7));
 }
 
-SHARED_INLINE void advance(const JpegCodes *codes, Walkers *walkers) {
-    Lanes steps = next_steps(codes, walkers);
+// A JpegStep in the low half of each lane.
+SHARED_INLINE Lanes look_up(const JpegCodes *codes, const Walkers *walkers, Lanes words) {
+    __m256i index = (__m256i)(walkers->table << JPEG_WINDOW_BITS) |
+                    _mm256_srli_epi32((__m256i)words, 32 - JPEG_WINDOW_BITS);
+    Lanes both = (Lanes)_mm256_i32gather_epi32((const int *)codes->steps, index, sizeof(JpegSteps));
+    return both >> ((walkers->position > JPEG_LATE_IN_BLOCK - 1) & 16) & UINT16_MAX;
+}
+
+SHARED_INLINE void advance(const JpegCodes *codes, Walkers *walkers, Lanes words, Lanes steps) {
+    Lanes is_long = (steps == 0) & walkers->is_active;
+    if (__builtin_expect(any(is_long), false))
+        steps = search_long_codes(codes, steps, is_long, walkers->table, words);
+    steps &= walkers->is_active;
     Lanes position = walkers->position + (steps >> 8), ends_block = position > JPEG_BLOCK - 1;
     Lanes block = walkers->block - ends_block, ends_group = block == (int32_t)codes->group_blocks;
     walkers->bit += steps & UINT8_MAX;
@@ -68,12 +71,26 @@ SHARED_INLINE void advance(const JpegCodes *codes, Walkers *walkers) {
     walkers->is_active &= ~ends_group | (walkers->bit < walkers->limit);
 }
 
+// Stage by stage, so that the vectors' gathers are under way together. False once all are done.
+SHARED_INLINE bool advance_all(const JpegCodes *codes, Walkers *all, size_t count) {
+    Lanes words[VECTORS], steps[VECTORS], is_active = {0};
+    for (size_t i = 0; i < count; i++)
+        words[i] = next_bits(codes, &all[i]);
+    for (size_t i = 0; i < count; i++)
+        steps[i] = look_up(codes, &all[i], words[i]);
+    for (size_t i = 0; i < count; i++) {
+        advance(codes, &all[i], words[i], steps[i]);
+        is_active |= all[i].is_active;
+    }
+    return any(is_active);
+}
+
 static void walk(const JpegCodes *codes, JpegStretch *stretches, size_t count) {
     if (count < LEAST_STRETCHES) {
         jpeg_codes_plain.walk(codes, stretches, count);
         return;
     }
-    Walkers all[JPEG_MAX_STRETCHES / LANES] = {0};
+    Walkers all[VECTORS] = {0};
     for (size_t i = 0; i < count; i++) {
         Walkers *walkers = &all[i / LANES];
         walkers->bit[i % LANES] = (int32_t)stretches[i].start;
@@ -81,15 +98,8 @@ static void walk(const JpegCodes *codes, JpegStretch *stretches, size_t count) {
         walkers->table[i % LANES] = (int32_t)codes->dc_tables[0];
         walkers->is_active = walkers->bit < walkers->limit;
     }
-    for (bool is_busy = true; is_busy;) {
-        is_busy = false;
-        for (Walkers *walkers = all; walkers < all + COUNT_OF(all); walkers++) {
-            if (any(walkers->is_active)) {
-                advance(codes, walkers);
-                is_busy = true;
-            }
-        }
-    }
+    while (advance_all(codes, all, divide_up(count, LANES)))
+        ;
     for (size_t i = 0; i < count; i++) {
         const Walkers *walkers = &all[i / LANES];
         stretches[i].end = (uint32_t)walkers->bit[i % LANES];

@@ -6,7 +6,7 @@
 enum {
     JPEG_BLOCK = 64, // coefficients
     JPEG_MAX_CODE_BITS = 16,
-    JPEG_WINDOW_BITS = 12,
+    JPEG_WINDOW_BITS = 11,
     JPEG_TABLES = 4,           // two for DC, then two for AC
     JPEG_MAX_GROUP_BLOCKS = 8, // a group is an MCU
     JPEG_MAX_STRETCHES = 32,
