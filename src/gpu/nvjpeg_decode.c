@@ -85,6 +85,7 @@ static size_t best_batch_size(const Request *oldest) {
     size_t alike = 0;
     for (const Request *request = oldest; request && alike < MAX_BATCH; request = request->next)
         alike += format_of(request) == format_of(oldest);
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): without engines the decoder never starts
     return alike > nvjpeg.engines ? alike - alike % nvjpeg.engines : alike;
 }
 
