@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
@@ -84,7 +85,16 @@ static Failure act(const Arguments *arguments, Report *report) {
     return report->failure;
 }
 
+// An image being written could otherwise get a closed stream's descriptor, and with it the text
+// meant for that stream. The stand-in is opened the wrong way round, so that using it still fails.
+static void occupy_closed_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 int main(int argc, char **argv) {
+    occupy_closed_streams();
     bool has_utf8 = setlocale(LC_CTYPE, "C.UTF-8") && mblen("\xc3\xa9", 2) == 2;
     Report report = {0};
     Arguments arguments;
