@@ -41,7 +41,8 @@ bool watch_signals(Report *report) {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 
-    static const int fatal[] = {SIGINT, SIGTERM, SIGHUP};
+    static const int fatal[] = {SIGINT,  SIGTERM, SIGHUP,  SIGQUIT,
+                                SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
     sigemptyset(&watched);
     for (size_t i = 0; i < COUNT_OF(fatal); i++) {
         struct sigaction inherited; // nohup's choice stands

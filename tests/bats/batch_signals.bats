@@ -29,8 +29,8 @@ dies_of() {
     equals "$(kill -l "$status")" "$1"
 }
 
-@test "batch: SIGINT and SIGTERM leave no temporary file" {
-    for signal in INT TERM; do
+@test "batch: the signals of a keyboard or a scheduler leave no temporary file" {
+    for signal in INT TERM USR1; do
         rm -rf in out printed
         start_stuck_run
         dies_of "$signal"
