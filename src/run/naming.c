@@ -141,9 +141,8 @@ static bool add_output(Naming *naming, const Job *job, Report *report) {
 
 bool naming_open(Naming *naming, const Job *job, Report *report) {
     *naming = (Naming){.format = job->format};
-    if (job->output && (!*job->output || strlen(job->output) >= PATH_MAX))
-        return fail_as(report, FAILURE_USAGE, "the path given to -o is %s",
-                       *job->output ? "too long" : "empty");
+    if (job->output && strlen(job->output) >= PATH_MAX)
+        return fail_as(report, FAILURE_USAGE, "the path given to -o is too long");
     if (!job->output)
         add_default_name(naming, job);
     else if (!add_output(naming, job, report))
@@ -151,8 +150,8 @@ bool naming_open(Naming *naming, const Job *job, Report *report) {
 
     if (has_field(naming, FIELD_LEVEL) && !job->invocation.writes_levels)
         return fail_as(report, FAILURE_USAGE, "-o has {level}, but this result has no levels");
-    if (job->invocation.makes_its_input &&
-        (has_field(naming, FIELD_STEM) || has_field(naming, FIELD_DIR)))
+    naming->has_stem = has_field(naming, FIELD_STEM);
+    if (job->invocation.makes_its_input && (naming->has_stem || has_field(naming, FIELD_DIR)))
         return fail_as(report, FAILURE_USAGE, "a new image has no name; give -o a file");
     snprintf(naming->folder, sizeof naming->folder, "%.*s",
              (int)(path_name(naming->template) - naming->template), naming->template);

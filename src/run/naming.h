@@ -9,6 +9,7 @@ typedef struct {
     size_t length;
     char folder[PATH_MAX]; // the folder that the template starts with, or ""
     Format format;         // FORMAT_NONE if each result's type decides
+    bool has_stem;         // outputs are named after their inputs
     bool is_stream;        // standard output, a pipe or a device: it takes one result
 } Naming;
 

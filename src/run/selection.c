@@ -55,6 +55,32 @@ static uint32_t *find_slot(Selection *selection, const char *pattern) {
     }
 }
 
+static bool have_one_stem(const char *a, const char *b) {
+    ptrdiff_t length = path_suffix(a) - path_name(a);
+    return path_suffix(b) - path_name(b) == length &&
+           memcmp(path_name(a), path_name(b), (size_t)length) == 0;
+}
+
+static char *resolve_input(Selection *selection, size_t index, char path[PATH_MAX]) {
+    return resolve_folder_of(&selection->input_folders, selection->list->items[index].path, path);
+}
+
+// Both are resolved paths.
+static bool is_beside_or_below(const char *path, const char *other) {
+    return strncmp(path, other, (size_t)(path_name(other) - other)) == 0;
+}
+
+static const char *remedy_for_clash(Selection *selection, size_t first, size_t second) {
+    char a[PATH_MAX], b[PATH_MAX];
+    if (strcmp(resolve_input(selection, first, a), resolve_input(selection, second, b)) == 0)
+        return "they are one file, so name it once";
+    if (!selection->naming->has_stem)
+        return "end -o with / to make it a folder, or put {stem} in it";
+    if (have_one_stem(a, b) && is_beside_or_below(a, b) && is_beside_or_below(b, a))
+        return "rename one, or run them apart, each with its own -o";
+    return "give -o a template with {dir} and {stem}";
+}
+
 // Enters every input that is not left out, and fails if two have one pattern.
 static bool index_outputs(Selection *selection, Report *report) {
     const Input *inputs = selection->list->items;
@@ -64,22 +90,27 @@ static bool index_outputs(Selection *selection, Report *report) {
         if (selection->left_out[i] || !*output_pattern(selection, i, pattern))
             continue;
         uint32_t *slot = find_slot(selection, pattern);
-        if (*slot)
-            fail_as(report, FAILURE_USAGE,
-                    "%s and %s would share an output; give -o a folder or a template with "
-                    "{dir} and {stem}, or run them apart",
-                    inputs[input_in(selection, *slot)].path, inputs[i].path);
-        else
+        if (!*slot)
             *slot = tag_of(selection, path_hash(pattern)) | (uint32_t)(i + 1);
+        else if (!failed(report))
+            fail_as(report, FAILURE_USAGE, "%s and %s would share an output; %s",
+                    inputs[input_in(selection, *slot)].path, inputs[i].path,
+                    remedy_for_clash(selection, input_in(selection, *slot), i));
     }
     return !failed(report);
 }
 
-// Sharing the pattern with its writer makes an input a clash instead.
+// Sharing the pattern with its writer makes an input a clash instead. Under the writer's own stem
+// it passes for a result only in a folder below the writer; elsewhere it stays, and the guard keeps
+// it.
 static bool another_input_writes(Selection *selection, size_t index, const char *pattern) {
-    char own[PATH_MAX];
-    return *find_slot(selection, pattern) &&
-           strcmp(pattern, output_pattern(selection, index, own)) != 0;
+    char own[PATH_MAX], writer[PATH_MAX];
+    uint32_t slot = *find_slot(selection, pattern);
+    if (!slot || strcmp(pattern, output_pattern(selection, index, own)) == 0)
+        return false;
+    resolve_input(selection, index, own);
+    resolve_input(selection, input_in(selection, slot), writer);
+    return !have_one_stem(own, writer) || is_beside_or_below(own, writer);
 }
 
 // Tries the path as it is, and with each number in it taken for the level.
@@ -99,8 +130,7 @@ static bool is_written_at_some_level(Selection *selection, size_t index, const c
 
 static bool is_written_by_the_run(Selection *selection, size_t index) {
     char path[PATH_MAX];
-    resolve_folder_of(&selection->input_folders, selection->list->items[index].path, path);
-    if (is_written_at_some_level(selection, index, path))
+    if (is_written_at_some_level(selection, index, resolve_input(selection, index, path)))
         return true;
     const char *extension = path_extension(path);
     Format format = format_from_extension(extension);
@@ -118,12 +148,13 @@ static bool lies_inside(FolderResolver *resolver, const char *path, const char *
 }
 
 // The output folder is separate unless it holds the current folder, a folder operand or all inputs.
+// The folder of an output with a fixed name is not an output folder.
 static void mark_output_folder(Selection *selection) {
     const Invocation *invocation = &selection->job->invocation;
     FolderResolver *resolver = &selection->input_folders;
     char folder[PATH_MAX], operand[PATH_MAX];
     resolve_folder_of(resolver, selection->naming->folder, folder);
-    if (lies_inside(resolver, "./", folder))
+    if (!selection->naming->has_stem || lies_inside(resolver, "./", folder))
         return;
     size_t inside = 0, count = selection->list->count;
     for (size_t i = 0; i < count; i++)

@@ -16,6 +16,10 @@ enum {
 };
 
 Occupant occupant_of(const char *path) {
+    // new/../a.png leads nowhere now, but to a.png once its folders are made.
+    char resolved[PATH_MAX];
+    if (strstr(path, "/../") && *resolve_folder_of(&(FolderResolver){0}, path, resolved))
+        path = resolved;
     Occupant occupant = {0};
     occupant.exists = !is_standard_stream(path) && lstat(path, &occupant.status) == 0;
     occupant.is_link = occupant.exists && S_ISLNK(occupant.status.st_mode);
@@ -40,7 +44,7 @@ bool check_occupant(Guard *guard, const char *path, const Occupant *occupant, Re
         return fail_at(report, path, 0, "cannot write: a folder has this name");
     // Renaming would succeed over a read-only file, where cp stops.
     return guard_allows(guard, path, &occupant->status, report) &&
-           (access(path, W_OK) == 0 || fail_to_write(path, report));
+           (access(path, W_OK) == 0 || errno == ENOENT || fail_to_write(path, report));
 }
 
 static bool write_pieces(int descriptor, const EncodedFile *file) {

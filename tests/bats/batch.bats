@@ -57,10 +57,11 @@ copies() {
     copies one 1
     copies two 1
     cp "$IMAGES/formats/f64_1.npy" one/000.npy
-    fails 2 "would share an output" transpose one/000.png two/000.png -o out/
-    fails 2 "would share an output" transpose one
+    fails 2 "would share an output; give -o a template" transpose one/000.png two/000.png -o out/
+    fails 2 "would share an output; rename one" transpose one
+    fails 2 "would share an output; end -o with /" transpose two "$RGB" -o out
     fails 2 "would share an output" pyramid one/000.png two --shard 0/9
-    fails 2 "would share an output" transpose two/000.png ./two/../two/000.png -o '{dir}/x.png'
+    fails 2 "they are one file" transpose two/000.png ./two/../two/000.png -o '{dir}/x.png'
     exits_with 0 ncvtool transpose one/000.png two -o 'out/{dir}/{stem}.{ext}'
 }
 
@@ -78,6 +79,18 @@ copies() {
     copies a 2 && cd a && twice pyramid . --levels 3
     copies ../b 2 && cd ../b && twice transpose .
     copies ../c/sub 2 && cd ../c && twice transpose -r . -o out/
+    copies ../d/sub 2 && cd ../d && twice transpose -r . -o '{dir}/turned/'
+}
+
+# bats test_tags=once
+@test "batch: an input that is no earlier result is neither left out nor replaced" {
+    copies in/in 1
+    cp "$IMAGES/pictures/grey.png" in/000.png
+    fails 2 "would share an output" transpose "$RGB" in/000.png -o in/000.png
+    exits_with 1 ncvtool transpose -r in -o .
+    equals "$output" ./000.png
+    contains "$stderr" "./in/000.png: the output would replace a file that this run reads"
+    cmp in/000.png "$IMAGES/pictures/grey.png"
 }
 
 # bats test_tags=once
@@ -102,6 +115,15 @@ copies() {
     equals "$(cut -d: -f2 <<<"$stderr")" $' in/007.png\n in/031.png'
     equals "$(find out -type f | sort)" "$output"
     equals "$(md5sum out/* | cut -c-32 | uniq | wc -l)" 1
+}
+
+# bats test_tags=once
+@test "batch: with standard output and error closed, no text ends up in an image" {
+    copies in 300
+    touch in/{000..299}-empty.png
+    exits_with 1 bash -c 'ncvtool transpose in -o out/ --jobs 8 >&- 2>&-'
+    equals "$(md5sum out/* | cut -c-32 | uniq -c | xargs)" \
+        "300 $(ncvtool transpose "$RGB" -o - | md5sum | cut -c-32)"
 }
 
 @test "batch: --skip-existing redoes only inputs that lack an output" {

@@ -78,7 +78,7 @@ RGB=$IMAGES/pictures/rgb.png
     cp "$RGB" mask.png
     ln a.png hard.png
     ln -s a.png soft.png
-    for name in a.png ./hard.png soft.png .; do
+    for name in a.png ./hard.png soft.png . new/../a.png new/../; do
         fails 1 "--force" transpose a.png -o "$name"
     done
     fails 1 "--force" copy a.png --mask mask.png -o mask.png
@@ -86,6 +86,9 @@ RGB=$IMAGES/pictures/rgb.png
     fails 1 "--force" transpose - -o a.png <a.png
     cmp a.png "$RGB"
     cmp mask.png "$RGB"
+    exits_with 0 ncvtool transpose a.png -o new/../a.png --force
+    has_shape a.png 45x67x3 u8
+    cp "$RGB" a.png
     exits_with 0 ncvtool transpose a.png -o a.png --force
     has_shape a.png 45x67x3 u8
 }
