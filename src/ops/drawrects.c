@@ -207,12 +207,13 @@ static bool conclude(void *untyped_settings, Report *report) {
                     example(entry, sizeof entry, entries, unmatched.entry_example), boxes);
     else if (empty || outside)
         log_message(LOG_NOTICE, "%s", boxes);
-    if (images && images == unmatched.images && unmatched.entries)
-        return fail_at(report, catalogue->path, 0,
-                       "no image has an entry, so nothing was drawn; names such as '%s' must match "
-                       "those of the images",
-                       unmatched.entry_example);
-    return !failed(report);
+    if (!images || images < unmatched.images || !unmatched.entries)
+        return !failed(report);
+    return fail_at(report, catalogue->path, 0, "no image has an entry, so nothing was drawn; %s",
+                   catalogue->list.is_mot
+                       ? "the rows were read as MOT, whose first number an image's stem must end "
+                         "in; if they are not, use --columns"
+                       : "the names of entries must match those of the images");
 }
 
 static void release(void *untyped_settings) {

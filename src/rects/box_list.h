@@ -41,6 +41,7 @@ typedef struct {
     const char *path; // for messages; not owned
     bool in_fractions;
     bool has_scores;
+    bool is_mot; // entries are frames, and classes are the ids of tracks
     ARRAY_OF(Box) boxes;
     ARRAY_OF(Entry) entries;
     ARRAY_OF(BoxClass) classes;

@@ -95,10 +95,17 @@ static bool select_from_own_file(const BoxList *own, const char *path, BoxSelect
                                  Report *report) {
     Match match = no_match;
     Names image = {0};
-    if (named_entries(own) == 1)
+    if (named_entries(own) == 1 && !own->is_mot)
         match.entry = unnamed_entry(own) == 0;
-    else if (named_entries(own) && names_add(&image, span_of(path), report) != NO_NAME &&
-             match_images(own, &image, &match, report) && match.entry == NO_NAME)
+    else if (named_entries(own) && names_add(&image, span_of(path), report) != NO_NAME)
+        match_images(own, &image, &match, report);
+    // Other data sets have rows of eight numbers too, which start with x and y.
+    if (own->is_mot && own->entries.count && (own->entries.count > 1 || match.entry == NO_NAME))
+        fail_at(report, own->path, 0,
+                "its rows look like MOT's, but their frame is not that of %s; say what they hold, "
+                "as in --columns x,y,w,h,score,class,_,_",
+                path);
+    else if (named_entries(own) && match.entry == NO_NAME)
         fail_at(report, own->path, 0, "it names several images, but not %s; give it as RECTS",
                 path);
     bool ok = !failed(report) && select_match(own, &image, match, selection, report);

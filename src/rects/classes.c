@@ -42,6 +42,8 @@ void class_names_release(ClassNames *names) {
 bool name_classes(BoxList *list, const ClassNames *names, Report *report) {
     size_t named = names->name_of_class.count;
     bool has_warned = false;
+    if (named && list->is_mot && list->classes.count)
+        add_warning(report, "%s is MOT, so --names names its tracks, not its classes", list->path);
     for (uint32_t i = 0; i < list->classes.count; i++) {
         BoxClass *box_class = &list->classes.items[i];
         Span key = names_text(&list->class_keys, i);

@@ -58,8 +58,9 @@ static void note_row(Evidence *seen, const Rows *rows) {
         seen->some_sixth_is_fractional |= !is_whole(v[YOLO_CELLS]);
         seen->some_sixth_exceeds_one |= v[YOLO_CELLS] > 1;
     }
-    seen->mot_rows += rows->has_commas && numbers == count && count >= MOT_MIN_CELLS &&
-                      count <= MOT_MAX_CELLS && is_whole(v[0]) && is_whole(v[1]);
+    seen->mot_rows += rows->has_commas && !rows->has_spaces && numbers == count &&
+                      count >= MOT_MIN_CELLS && count <= MOT_MAX_CELLS && is_whole(v[0]) &&
+                      is_whole(v[1]);
 }
 
 // BOXES_DETECT on failure.
@@ -204,6 +205,7 @@ bool read_bare_rows(Reader *reader) {
     }
     Table table = {.reader = reader, .columns = choice.order, .origin = format == BOXES_MOT};
     reader->list->in_fractions = format == BOXES_YOLO;
+    reader->list->is_mot = format == BOXES_MOT;
     // Whoever says what the columns are has no use for a header.
     bool ok = add_rows(&table, &rows, has_order ? BOXES_XYWH : format,
                        has_order || options->format != BOXES_DETECT) &&

@@ -37,7 +37,8 @@ static Span without_comment(Span line) {
     return line;
 }
 
-// Where semicolons or tabs alone make four numbers of a line, its commas are decimal.
+// Where semicolons or tabs alone make four numbers of a line, its commas are decimal. Spaces must
+// make five, as in a YOLO row, since 1,2 3,4 5,6 7,8 may be four points.
 static bool separates_box(Span line, char separator) {
     size_t numbers = 0;
     while (line.length) {
@@ -48,7 +49,7 @@ static bool separates_box(Span line, char separator) {
             cell.length--;
         numbers += is_number(cell) && cell.start[cell.length - 1] != ',';
     }
-    return numbers >= BOX_CELLS;
+    return numbers >= (separator == ' ' ? BOX_CELLS + 1 : BOX_CELLS);
 }
 
 static bool next_line(Rows *rows) {
@@ -58,7 +59,7 @@ static bool next_line(Rows *rows) {
     rows->line++;
     line = rows->rest_of_line = without_comment(trimmed(line));
     rows->separator = '\0';
-    for (const char *choice = "\t;"; *choice && span_has(line, ','); choice++)
+    for (const char *choice = " \t;"; *choice && span_has(line, ','); choice++)
         if (span_has(line, *choice) && separates_box(line, *choice))
             rows->separator = *choice;
     return true;
@@ -87,6 +88,7 @@ static bool split_row(Rows *rows, Report *report) {
         if (!ends_cell(rows, *at)) {
             if (!ARRAY_APPEND(*cells, take_cell(rows, &at, end), report))
                 return false;
+            rows->has_spaces |= !expects_cell;
             expects_cell = has_closed = false;
             continue;
         }
@@ -106,7 +108,7 @@ static bool split_row(Rows *rows, Report *report) {
 
 bool next_row(Rows *rows, Report *report) {
     for (rows->cells.count = 0; !rows->cells.count;) {
-        rows->has_commas = false;
+        rows->has_commas = rows->has_spaces = false;
         if ((!rows->rest_of_line.length && !next_line(rows)) || !split_row(rows, report))
             return false;
     }

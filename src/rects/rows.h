@@ -13,7 +13,7 @@ typedef struct {
     char separator; // of this line, where it has one that spares commas and spaces
     size_t line;
     Cells cells;
-    bool has_commas; // between cells
+    bool has_commas, has_spaces; // between cells; spaces beside a comma do not count
 } Rows;
 
 // False at the end or on failure.

@@ -76,6 +76,12 @@ voc_object() {
     reads '0 1 1 1 1' "50,100,100,200,0" --rects-format yolo
 }
 
+@test "decimal commas among spaces are YOLO's, and never make a MOT row" {
+    reads '3 0,5 0,5 0,2 0,1\n0 0,5 0,5 1 1' "40,90,20,20,3 | 0,0,100,200,0"
+    refuses '10,5 20,5 30,5 40,5' "boxes:1: 8 values in a row could mean several things"
+    reads '1, 7, 11, 21, 30, 40, 0.5' "10,20,30,40,1,7,0.5"
+}
+
 @test "YOLO polygons, poses and rows out of range are refused" {
     refuses '0 0.1 0.1 0.9 0.1 0.5 0.8' "boxes:1: 7 values make a YOLO polygon or pose row"
     refuses '0 0.5 0.5 0.2 0.2\n0 0.5 0.5 0.2 0.2 0.4 0.4 2 0.6 0.6 2' "boxes:2: 11 values make"
@@ -86,6 +92,8 @@ voc_object() {
     printf '\xef\xbb\xbfcat\r\nhot dog\r\n\r\n' >names
     reads '1 0.5 0.5 1 1\n2 0.5 0.5 1 1' "0,0,100,200,hot dog | 0,0,100,200,2" --names names
     contains "$stderr" "--names ends at class 1"
+    reads '5,1,1,1,3,4,1,0,1' "0,0,3,4,5,hot dog,1" --names names
+    contains "$stderr" "--names names its tracks, not its classes"
     printf 'path: data\nnames:\n  0: cat\n' >names
     refuses '' "names:2: this is YAML" --names names
 }

@@ -94,6 +94,21 @@ draws() {
     has_samples out/000002.npy 0 0 1
 }
 
+@test "an image's own rows of eight numbers are MOT only if their frame is the image's" {
+    images 1.npy 2.npy 3.npy
+    echo 1,7,2,1,1,1,1,0 | tee 1.txt >2.txt
+    printf '3,7,2,1,1,1,1,0\n0,0,1,1,1,4,0,0\n' >3.txt
+    draws 1 . .
+    contains "$stderr" "2.txt: its rows look like MOT's"
+    contains "$stderr" "3.txt: its rows look like MOT's"
+    equals "$(ls out)" 1.npy
+    has_samples out/1.npy 0 1 0
+    draws 1 2.npy 2.txt
+    contains "$stderr" "the rows were read as MOT"
+    draws 0 3.npy . --columns x,y,w,h,score,class,_,_
+    has_samples out/3.npy 1 0 0
+}
+
 @test "a folder has a file for each stem, in any format, and mirrors the tree" {
     images set/a.npy set/b.npy set/none.npy set/deep/a.npy
     mkdir -p labels/deep
