@@ -14,7 +14,8 @@ static const char *const known_headers[ROLE_COUNT] = {
     [ROLE_HEIGHT] = "h bbheight bboxheight bboxh boxheight height",
     [ROLE_CENTRE_X] = "cx xc xcenter centerx xcentre centrex",
     [ROLE_CENTRE_Y] = "cy yc ycenter centery ycentre centrey",
-    [ROLE_FILE] = "filename file image imagename imagepath filepath path imageid frame",
+    [ROLE_FILE] = ("filename file image imagename imagepath filepath path imagefile fname img "
+                   "imgname imgpath imageid frame"),
     [ROLE_CLASS] = "classname name label labelname class category classid categoryid",
     [ROLE_SCORE] = "score conf confidence",
     [ROLE_TRACK] = "track trackid",
@@ -125,6 +126,10 @@ bool columns_from_header(const Span *cells, size_t count, const ColumnChoice *ch
         return false;
 
     for (size_t i = 0; i < count; i++) {
+        columns->has_third_corner |= header_is(cells[i], "x3") &&
+                                     !choice->headers[ROLE_RIGHT].length &&
+                                     columns->geometry == GEOMETRY_EDGES &&
+                                     header_is(cells[columns->of[ROLE_RIGHT]], "x1 x2");
         // grouprects, whose tables have `members`, passes ids and frames on as they were.
         columns->files_are_numbered |= header_is(cells[i], "members");
         if (i == columns->of[ROLE_FILE])

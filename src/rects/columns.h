@@ -38,6 +38,7 @@ typedef struct {
     Geometry geometry;
     bool files_are_numbered; // the file column may hold ids or frames
     Span repeated;           // a header that heads two columns
+    bool has_third_corner;   // so x1 y1 x2 y2 are not a box's edges
 } Columns;
 
 // --columns. Zero is not given.

@@ -42,7 +42,7 @@ Span without_extension(Span path) {
 }
 
 // An entry may be a stem already, and a stem may have dots.
-static Span without_image_extension(Span name) {
+Span without_image_extension(Span name) {
     static const char extensions[] = ".jpg .jpeg .png .bmp .gif .tga .psd .hdr .pfm .npy .pnm .pgm "
                                      ".ppm .tif .tiff .webp .heic .avif .jp2 .jxl .jfif .dcm .exr";
     Span stem = without_extension(name);

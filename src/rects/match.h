@@ -15,3 +15,5 @@ bool match_images(const BoxList *list, const Names *paths, Match *matches, Repor
 
 // Without the last dot of the name and what follows it.
 Span without_extension(Span path);
+// The same, if that is the extension of an image format.
+Span without_image_extension(Span name);

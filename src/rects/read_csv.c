@@ -83,6 +83,10 @@ static void try_header(Table *table, const Cells *cells, size_t line) {
     if (table->columns.repeated.length)
         FAIL_AT_LINE(table->reader, line, "two columns are headed '%.*s'; rename one",
                      QUOTED(table->columns.repeated));
+    if (table->columns.has_third_corner)
+        FAIL_AT_LINE(table->reader, line,
+                     "these are the corners of polygons, not boxes; for upright ones, choose the "
+                     "opposite corner, as in --columns xmax=x3,ymax=y3");
     for (Role role = 0; role < ROLE_COUNT; role++)
         if (choice->headers[role].length && table->columns.of[role] == NO_COLUMN)
             FAIL_AT_LINE(table->reader, line, "no column is headed '%.*s'; correct --columns",
@@ -117,6 +121,27 @@ static void take_box(Csv *csv) {
         table_add_row(table, csv->cells.items, count, csv->row_line);
 }
 
+// pandas and R print each row's index to the left of the first header.
+static void drop_index(Cells *cells, size_t header_indent, const char *text_start) {
+    const char *line_start = cells->items[0].start;
+    while (line_start > text_start && line_start[-1] != '\n' && line_start[-1] != '\r')
+        line_start--;
+    if ((size_t)(span_end(cells->items[0]) - line_start) < header_indent)
+        memmove(cells->items, cells->items + 1, --cells->count * sizeof *cells->items);
+}
+
+static void take_spaced_box(Table *table, Rows *rows) {
+    size_t columns = table->columns.count;
+    // A class may run over several cells, but then does not start with a number.
+    if (rows->cells.count > columns && is_number(rows->cells.items[columns - 1]))
+        FAIL_AT_LINE(table->reader, rows->line,
+                     "%zu values under %zu headers; add the missing header, or put quotes around "
+                     "a cell that has spaces",
+                     rows->cells.count, columns);
+    else if (!repeats_header(table, &rows->cells))
+        table_add_loose_row(table, rows);
+}
+
 // Reads all if `line` is a header whose cells spaces separate.
 static void try_spaced_table(Table *table, Span line, size_t number, Span below) {
     Report *report = table->reader->report;
@@ -124,9 +149,11 @@ static void try_spaced_table(Table *table, Span line, size_t number, Span below)
     if (next_row(&rows, report))
         try_header(table, &rows.cells, number);
     rows = (Rows){.rest = below, .line = number, .cells = rows.cells};
-    while (table->columns.geometry && !failed(report) && next_row(&rows, report))
-        if (!repeats_header(table, &rows.cells))
-            table_add_loose_row(table, &rows);
+    while (table->columns.geometry && !failed(report) && next_row(&rows, report)) {
+        if (rows.cells.count > table->columns.count)
+            drop_index(&rows.cells, (size_t)(trimmed(line).start - line.start), below.start);
+        take_spaced_box(table, &rows);
+    }
     free(rows.cells.items);
 }
 

@@ -149,6 +149,12 @@ static bool has_number(const Cells *cells) {
     return false;
 }
 
+// pandas heads columns that have no names 0,1,2,3.
+static bool counts_its_columns(const Rows *rows) {
+    Span text = row_text(rows, 0, min_size(rows->cells.count, 4) - 1);
+    return span_is(text, "0,1,2,3") && trimmed(rows->rest).length;
+}
+
 static bool add_rows(Table *table, Rows *rows, BoxFormat format, bool may_have_header) {
     Report *report = table->reader->report;
     bool (*add_row)(Table *, Rows *) = format == BOXES_YOLO     ? add_yolo_row
@@ -156,7 +162,17 @@ static bool add_rows(Table *table, Rows *rows, BoxFormat format, bool may_have_h
                                        : format == BOXES_OPENCV ? add_opencv_row
                                                                 : table_add_loose_row;
     size_t header_line = 0;
-    while (!failed(report) && next_row(rows, report)) {
+    for (bool is_first = true; !failed(report) && next_row(rows, report); is_first = false) {
+        if (is_first && !may_have_header && !has_number(&rows->cells))
+            return FAIL_AT_LINE(table->reader, rows->line,
+                                "neither a box nor a header such as x,y,w,h or "
+                                "xmin,ymin,xmax,ymax; remove the row, or map its headers with "
+                                "--columns x=NAME,...");
+        if (is_first && counts_its_columns(rows))
+            add_warning(report,
+                        "the first row of %s is read as a box, but may be pandas' header; if so, "
+                        "save the file with header=False",
+                        table->reader->file.name);
         may_have_header = may_have_header && !has_number(&rows->cells);
         header_line = may_have_header ? rows->line : 0;
         if (!may_have_header)
@@ -193,7 +209,7 @@ bool read_bare_rows(Reader *reader) {
     BoxFormat format = options->format;
     ColumnChoice choice = options->columns;
     bool has_order = choice.order.count;
-    Rows rows = {.rest = reader->file.text};
+    Rows rows = {.rest = reader->file.text, .columns = choice.order.count};
     if (!has_order) {
         Evidence seen = {0};
         while (next_row(&rows, report))

@@ -106,10 +106,33 @@ static bool split_row(Rows *rows, Report *report) {
     return true;
 }
 
+// For names with spaces in any column, and for empty cells between tabs.
+static bool split_at_one_separator(Rows *rows, Report *report) {
+    Span line = rows->rest_of_line;
+    if (!rows->columns || span_has(line, '"') || span_has(line, '['))
+        return false;
+    for (const char *separator = "\t;,"; *separator; separator++) {
+        size_t numbers = 0;
+        for (Span rest = line; rest.length;) {
+            Span cell = trimmed(take_until(&rest, *separator));
+            numbers += is_number(cell);
+            if (!ARRAY_APPEND(rows->cells, cell, report))
+                break;
+        }
+        if (rows->cells.count == rows->columns && numbers >= BOX_CELLS) {
+            rows->rest_of_line = span_between(span_end(line), span_end(line));
+            return true;
+        }
+        rows->cells.count = 0;
+    }
+    return false;
+}
+
 bool next_row(Rows *rows, Report *report) {
     for (rows->cells.count = 0; !rows->cells.count;) {
         rows->has_commas = rows->has_spaces = false;
-        if ((!rows->rest_of_line.length && !next_line(rows)) || !split_row(rows, report))
+        if ((!rows->rest_of_line.length && !next_line(rows)) ||
+            !(split_at_one_separator(rows, report) || split_row(rows, report)))
             return false;
     }
     return true;

@@ -7,9 +7,10 @@
 
 typedef ARRAY_OF(Span) Cells;
 
-// Zero but for `rest`, the text to split. Free `cells.items` afterwards.
+// Zero but for `rest`, the text to split, and `columns`. Free `cells.items` afterwards.
 typedef struct {
     Span rest, rest_of_line;
+    size_t columns; // if known; a line that one separator cuts into as many keeps its spaces
     char separator; // of this line, where it has one that spares commas and spaces
     size_t line;
     Cells cells;

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "rects/match.h"
+
 typedef struct {
     Table *table;
     const Span *cells;
@@ -52,6 +54,28 @@ static uint32_t take_entry(const Row *row) {
     return number;
 }
 
+// A column of images under an unknown header would put every box on every image. It may also name
+// masks or crops, so this is no error.
+static void watch_for_images(const Row *row) {
+    Table *table = row->table;
+    for (size_t i = row->count; !table->reader->list->boxes.count && i-- > 0;) {
+        Span cell = trimmed(row->cells[i]);
+        if (without_image_extension(cell).length < cell.length) {
+            table->image_column = i + 1;
+            table->first_image_hash = span_hash(cell);
+        }
+    }
+    size_t column = table->image_column;
+    if (!column || column > row->count ||
+        span_hash(trimmed(row->cells[column - 1])) == table->first_image_hash)
+        return;
+    add_warning(table->reader->report,
+                "column %zu of %s names several images, yet all boxes go to every image; make it "
+                "the file column with --columns, as in file=HEADER",
+                column, table->reader->file.name);
+    table->image_column = 0;
+}
+
 bool table_add_row(Table *table, const Span *cells, size_t count, size_t line) {
     Reader *reader = table->reader;
     Row row = {table, cells, count, line};
@@ -65,6 +89,8 @@ bool table_add_row(Table *table, const Span *cells, size_t count, size_t line) {
     if (count < needed && (count > 1 || !cell_of(&row, ROLE_FILE).length))
         return FAIL_AT_LINE(reader, line, "%zu values where a box needs %zu; complete the row",
                             count, needed);
+    if (table->columns.of[ROLE_FILE] == NO_COLUMN)
+        watch_for_images(&row);
     uint32_t entry = take_entry(&row);
     // A name alone stands for an image with nothing in it.
     if (!given && cell_of(&row, ROLE_FILE).length)

@@ -12,6 +12,9 @@ typedef struct {
     double origin; // what the file calls the first row and column
     DecimalMarks marks;
     bool exceeds_unit, has_fractions; // of the coordinates so far
+    // Where no column is the file's: one that names an image in the first row, plus one.
+    size_t image_column;
+    uint64_t first_image_hash;
 } Table;
 
 bool table_add_row(Table *table, const Span *cells, size_t count, size_t line);

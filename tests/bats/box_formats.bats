@@ -43,6 +43,8 @@ voc_object() {
     reads '1 2 3 6 cat' "1,2,2,4,cat" --rects-format xyxy
     reads '0.5 1 2 3 4' "1,2,3,4,0.5" --columns score,x,y,w,h
     reads 'a,b,c,d,e,f\ncat,9,2,1,6,3' "1,2,2,4,cat" --columns class,_,ymin,xmin,ymax,xmax
+    reads 'my pic (1).jpg,big cat,1,2,3,4\nb.jpg\t\t5\t6\t7\t8\nc.jpg,,,,,' \
+        "1,2,3,4,my pic (1).jpg,big cat | 5,6,7,8,b.jpg," --columns file,class,x,y,w,h
     reads '0.5 0.5 0.2 0.1' "40,90,20,20" --columns cx,cy,w,h
     fails 2 "does not know 'q'" grouprects boxes --columns x,y,w,q
     fails 2 "does not place a box" grouprects boxes --columns x,y,w
@@ -114,10 +116,36 @@ voc_object() {
         'ImageID\tLabelName\tXMin\tXMax\tYMin\tYMax\na.png\tbig café\t0,1\t0,4\t1e-01\t0,3' \
         '"h","w","y","x (px)","class","file"\n"40","30","20","9,5","big café","a.png"' \
         'file x0 y0 x1 y1 label\n# note\na.png  10  20  40  60  big café' \
+        'img,label,x,y,w,h\na.png,big café,10,20,30,40' \
+        '     file   x   y   w   h     label\n17  a.png  10  20  30  40  big café' \
         'file,class,x,y,w,h\nb.png,,,,,\nfile,class,x,y,w,h\n a.png , big café ,10,20,30,40,,'; do
         reads "$text" "10,20,30,40,a.png,big café"
     done
     reads 'class,x,y,w,h\n# note\n#1,1,2,3,4' "1,2,3,4,#1"
+}
+
+@test "an index with no header never shifts the columns" {
+    reads '    x   y   w   h label\n0  10  20  30  40   cat' "10,20,30,40,cat"
+    reads '  x   y   w   h label\n100  20  30  40 big cat' "100,20,30,40,big cat"
+    refuses '"x" "y" "w" "h" "label"\n"1" 10 20 30 40 "cat"' "boxes:2: 6 values under 5 headers"
+    reads '0,1,2,3\n10,20,30,40' "0,1,2,3 | 10,20,30,40"
+    contains "$stderr" "may be pandas' header"
+}
+
+@test "a column of several images that is not the file's earns a warning" {
+    reads 'x,photo,y,w,h\n1,a.jpg,2,3,4\n1,a.jpg,2,3,4' "1,2,3,4 | 1,2,3,4"
+    equals "$stderr" ""
+    local two='x,name,y,w,h\n1,a.JPG,2,3,4\n5,b.JPG,6,7,8'
+    reads "$two" "1,2,3,4,a.JPG | 5,6,7,8,b.JPG"
+    contains "$stderr" "column 2 of boxes names several images"
+    reads "$two" "1,2,3,4,a.JPG | 5,6,7,8,b.JPG" --columns file=name
+    equals "$stderr" ""
+}
+
+@test "the corners of a polygon are not taken for edges" {
+    local corners='x1,y1,x2,y2,x3,y3,x4,y4\n1,2,9,2,9,7,1,7'
+    refuses "$corners" "boxes:1: these are the corners of polygons"
+    reads "$corners" "1,2,8,5" --columns xmax=x3,ymax=y3
 }
 
 @test "beside edges, width and height are the image's" {
@@ -132,7 +160,7 @@ voc_object() {
     reads 'a,b,c,d\n1,2,3,4' "4,3,2,1" --columns x=d,y=c,w=b,h=a
     refuses 'x,y,w,h\n1,2,3,4' "no column is headed 'kind'" --columns class=kind
     refuses '1,2,3,4' "no header names" --columns class=kind
-    refuses 'a,b,c,d\n1,2,3,4' "--columns"
+    refuses 'a,b,c,d\n1,2,3,4' "boxes:1: neither a box nor a header"
 }
 
 @test "CSV that is ambiguous or broken is refused by line" {
