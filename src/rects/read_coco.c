@@ -14,16 +14,18 @@ typedef enum {
     KEY_SCORE,
     KEY_ID,
     KEY_FILE_NAME,
-    KEY_COCO_URL,
+    KEY_OTHER_FILE_NAME,
     KEY_WIDTH,
     KEY_HEIGHT,
     KEY_NAME,
     KEY_OTHER,
 } Key;
 
-static const char *const key_names[KEY_OTHER] = {
-    "images", "categories", "annotations", "bbox",  "image_id", "category_id", "score",
-    "id",     "file_name",  "coco_url",    "width", "height",   "name",
+// Indexed by Key. Those past its end are further spellings of KEY_OTHER_FILE_NAME.
+static const char *const key_names[] = {
+    "images", "categories", "annotations", "bbox",     "image_id",   "category_id",
+    "score",  "id",         "file_name",   "coco_url", "width",      "height",
+    "name",   "filename",   "file",        "image",    "image_path",
 };
 
 // One object of a section, as far as it has been read.
@@ -44,8 +46,8 @@ typedef struct {
     Key key;             // the latest at the top, or in a record
     bool in_record;
     Record record;
-    bool has_section, has_images;
-    size_t annotations, annotations_without_box;
+    bool has_section, has_images, has_annotations;
+    size_t annotations, annotations_without_box, first_line_without_image;
 } Coco;
 
 static int on_key(void *context, const unsigned char *text, size_t length) {
@@ -53,10 +55,12 @@ static int on_key(void *context, const unsigned char *text, size_t length) {
     if (coco->depth != (coco->in_record ? coco->record_depth : 1))
         return 1;
     Span name = {(const char *)text, length};
-    for (coco->key = 0; coco->key < KEY_OTHER; coco->key++)
-        if (length && key_names[coco->key][0] == name.start[0] &&
-            span_is(name, key_names[coco->key]))
+    coco->key = KEY_OTHER;
+    for (size_t i = 0; length && i < COUNT_OF(key_names); i++)
+        if (key_names[i][0] == name.start[0] && span_is(name, key_names[i])) {
+            coco->key = i < KEY_OTHER ? (Key)i : KEY_OTHER_FILE_NAME;
             break;
+        }
     return 1;
 }
 
@@ -81,7 +85,10 @@ static void take_member(Coco *coco, Span text) {
     Report *report = coco->reader->report;
     Record *record = &coco->record;
     Key key = coco->key;
-    if (coco->section == KEY_ANNOTATIONS) {
+    if (coco->section != KEY_CATEGORIES &&
+        (key == KEY_FILE_NAME || (key == KEY_OTHER_FILE_NAME && record->title == NO_NAME))) {
+        record->title = text.length ? names_add(&list->titles, text, report) : NO_NAME;
+    } else if (coco->section == KEY_ANNOTATIONS) {
         if (key == KEY_IMAGE_ID)
             record->entry = box_list_entry(list, text, report);
         else if (key == KEY_CATEGORY_ID)
@@ -91,8 +98,6 @@ static void take_member(Coco *coco, Span text) {
     } else if (coco->section == KEY_IMAGES) {
         if (key == KEY_ID)
             record->entry = box_list_entry(list, text, report);
-        else if (key == KEY_FILE_NAME || (key == KEY_COCO_URL && record->title == NO_NAME))
-            record->title = text.length ? names_add(&list->titles, text, report) : NO_NAME;
         else if ((key == KEY_WIDTH || key == KEY_HEIGHT) && text.length)
             take_number(coco, text, key == KEY_WIDTH ? &record->width : &record->height);
     } else if (key == KEY_ID) {
@@ -149,6 +154,7 @@ static int on_array_start(void *context) {
         coco->record_depth = coco->depth + 2;
         coco->has_section = true;
         coco->has_images |= coco->section == KEY_IMAGES;
+        coco->has_annotations |= coco->section == KEY_ANNOTATIONS;
         if (coco->section == KEY_ANNOTATIONS && coco->reader->options->skips_coco_annotations)
             coco->section = coco->key = KEY_OTHER;
     }
@@ -186,10 +192,13 @@ static bool finish_annotation(Coco *coco) {
     }
     if (record->bbox_count < 4)
         return refuse_bbox(coco);
-    if (record->entry == NO_NAME && coco->has_images)
-        return FAIL_AT_LINE(reader, record->line, "an annotation has no \"image_id\"; add it");
-    if (record->entry == NO_NAME)
-        record->entry = box_list_entry(reader->list, span_of(""), reader->report);
+    if (record->entry == NO_NAME) {
+        bool has_name = record->title != NO_NAME;
+        Span name = has_name ? names_text(&reader->list->titles, record->title) : span_of("");
+        record->entry = box_list_entry(reader->list, name, reader->report);
+        if (!has_name && !coco->first_line_without_image)
+            coco->first_line_without_image = record->line;
+    }
     Box box = box_from_size(record->bbox[0], record->bbox[1], record->bbox[2], record->bbox[3]);
     if (record->bbox_has_null)
         box.fault = BOX_INCOMPLETE;
@@ -267,6 +276,14 @@ bool read_coco(Reader *reader) {
         return FAIL_AT_LINE(reader, 0,
                             "this JSON is not COCO; it needs \"images\" and \"annotations\", or to "
                             "be a list of results with \"image_id\" and \"bbox\"");
+    // Such a box would go to every image, which only a list that names none can mean.
+    if (coco.first_line_without_image && named_entries(reader->list))
+        return FAIL_AT_LINE(reader, coco.first_line_without_image,
+                            "an annotation has no \"image_id\"; add it");
+    if (!coco.has_annotations && !reader->options->skips_coco_annotations)
+        add_warning(reader->report,
+                    "%s has no list of \"annotations\" at its top level, so no boxes were read",
+                    reader->file.name);
     if (coco.annotations && coco.annotations_without_box == coco.annotations)
         return FAIL_AT_LINE(reader, 0, "no annotation has a \"bbox\"; export COCO for detection");
     if (coco.annotations_without_box)

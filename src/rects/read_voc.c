@@ -86,6 +86,9 @@ static void on_start(void *context, const XML_Char *name, const XML_Char **attri
         FAIL_AT_LINE(voc->reader, line_of(voc),
                      "this XML starts with <%.*s>, not Pascal VOC's <annotation>; export it as VOC",
                      QUOTED(local_name));
+    if (tag == TAG_OTHER && place_among(local_name, tags[TAG_OBJECT].names) >= 0)
+        FAIL_AT_LINE(voc->reader, line_of(voc),
+                     "an <object> inside another element; put it directly under <annotation>");
     if (voc->depth == MAX_NESTING)
         FAIL_AT_LINE(voc->reader, line_of(voc), "nested more than %d deep, which no box file is",
                      MAX_NESTING);

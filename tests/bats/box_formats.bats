@@ -193,6 +193,24 @@ voc_object() {
     reads "$results" "1,2,3,4,x.jpg,dog,0.25" --coco-images images.json
 }
 
+@test "a COCO box goes to every image only if the file names none" {
+    reads '[{"bbox": [1, 2, 3, 4]}]' "1,2,3,4"
+    reads '[{"file_name": "a.jpg", "bbox": [1, 2, 3, 4]}, {"image": "b.jpg", "bbox": [5, 6, 7, 8]}]' \
+        "1,2,3,4,a.jpg | 5,6,7,8,b.jpg"
+    reads '{"images": [{"id": 1, "filename": "a.jpg"}],
+            "annotations": [{"image_id": 1, "bbox": [1, 2, 3, 4]}]}' "1,2,3,4,a.jpg"
+    refuses '[{"image_id": 1, "bbox": [1, 2, 3, 4]},\n{"image_id": null, "bbox": [1, 2, 3, 4]}]' \
+        'boxes:2: an annotation has no "image_id"'
+    refuses '{"annotations": [{"bbox": [1, 2, 3, 4]}], "images": [{"id": 1}]}' 'no "image_id"'
+}
+
+@test "boxes that are not where COCO and VOC keep them are not lost in silence" {
+    reads '{"images": [{"id": 1, "annotations": [{"bbox": [1, 2, 3, 4]}]}]}' ""
+    contains "$stderr" 'no list of "annotations" at its top level'
+    refuses "<annotation><objects>\n<object>$(voc_object a 1 1 2 2)</object></objects></annotation>" \
+        "boxes:2: an <object> inside another element"
+}
+
 @test "JSON that is broken or not COCO is refused" {
     refuses '[{"bbox": [1, 2, 3, 4]},\n{"bbox": [1, 2' "boxes:2: not valid JSON"
     refuses '[{"bbox": [1, 2, 3, 4]},\n\n{"bbox": [1, 2, 3]}]' 'boxes:3: "bbox" is not four'
@@ -204,7 +222,7 @@ voc_object() {
 }
 
 @test "JSON is read alike wherever the pieces of a large file end" {
-    local tail='\\\\\\"N", "bbox": [1, 2, 3, 4], "image_id": 1},\n{"bbox": [-Infinity, 2, 3, 4]}]'
+    local tail='\\\\\\"N", "bbox": [1, 2, 3, 4], "image_id": 1},\n{"bbox": [-Infinity, 2, 3, 4], "image_id": 2}]'
     for padding in 65521 65522 65523 65524 65468 65464; do
         refuses "[{\"note\": \"$(printf "%${padding}s")$tail" "boxes:2: a coordinate is NaN"
         contains "$output" "1,2,3,4,1,1"
