@@ -22,11 +22,18 @@ bool box_source_open(BoxSource *source, Invocation *invocation, Report *report) 
         if (files[i])
             invocation->side_files[invocation->side_file_count++] = files[i];
     BoxOptions *options = &source->options;
-    return check_options(source, report) &&
-           (!source->names || class_names_read(&options->class_names, source->names, report)) &&
-           (!source->coco_images ||
-            box_options_read_coco_images(options, source->coco_images, report)) &&
-           catalogue_open(&source->catalogue, path, invocation->recursive, options, report);
+    bool ok = check_options(source, report) &&
+              (!source->names || class_names_read(&options->class_names, source->names, report)) &&
+              (!source->coco_images ||
+               box_options_read_coco_images(options, source->coco_images, report)) &&
+              catalogue_open(&source->catalogue, path, invocation->recursive, options, report);
+    const BoxList *list = &source->catalogue.list;
+    if (ok && !isnan(source->min_score) && list->boxes.count && !list->has_scores)
+        add_warning(report,
+                    "no box in %s has a score, so --min-score leaves all in; if a column holds "
+                    "scores, name it with --columns",
+                    list->path);
+    return ok;
 }
 
 void box_source_close(BoxSource *source) {

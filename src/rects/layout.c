@@ -24,7 +24,10 @@ bool lay_out(Layout *layout, const RectList *rects, const BoxList *list, Report 
         return false;
     for (size_t i = 0; i < rects->count; i++) {
         const Rect *rect = &rects->items[i];
-        if (area_is_empty(rect->area))
+        // Far enough out, a box's size is lost to rounding, so where it lies comes first.
+        bool is_beyond = rect->area.left > image.right || rect->area.top > image.bottom ||
+                         rect->area.right < 0 || rect->area.bottom < 0;
+        if (area_is_empty(rect->area) && !is_beyond)
             layout->empty_count++;
         else if (area_is_empty(area_within(rect->area, image)))
             layout->outside_count++;

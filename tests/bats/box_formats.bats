@@ -163,6 +163,13 @@ voc_object() {
     refuses 'a,b,c,d\n1,2,3,4' "boxes:1: neither a box nor a header"
 }
 
+@test "--min-score warns of a file that has no scores" {
+    reads 'x,y,w,h,prob\n1,2,3,4,0.1' "1,2,3,4" --min-score 0.5
+    contains "$stderr" "no box in boxes has a score"
+    reads 'x,y,w,h,prob\n1,2,3,4,0.1' "" --min-score 0.5 --columns score=prob
+    equals "$stderr" ""
+}
+
 @test "CSV that is ambiguous or broken is refused by line" {
     refuses 'x,y,w,h\n1,2,3,4\n"1,234",2,3,4' "boxes:3: 1,234 could be thousands or a decimal"
     refuses 'x;y;w;h\n1.234;2,5;3;4' "boxes:2: 1.234 could be thousands"

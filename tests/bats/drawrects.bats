@@ -65,6 +65,12 @@ pixel_of() {
     contains "$stderr" "1 box was empty, 0 outside"
 }
 
+# bats test_tags=once
+@test "a box too far out to keep its size counts as outside" {
+    draw_ones 3x1 <<<$'1e30 0 1 1\n0 -1e30 1 1\n3 0 1 1\n3 0 0 1'
+    contains "$stderr" "1 box was empty, 3 outside"
+}
+
 @test "boxes of any width cost only what is seen" {
     draw_ones 3x3 <<<$'-1000000000 1 2000000000 1\n2 -1e300 1 1e301'
     has_samples out.npy 0 0 1 1 1 1 0 0 1
