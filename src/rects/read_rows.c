@@ -151,7 +151,8 @@ static bool has_number(const Cells *cells) {
 
 // pandas heads columns that have no names 0,1,2,3.
 static bool counts_its_columns(const Rows *rows) {
-    Span text = row_text(rows, 0, min_size(rows->cells.count, 4) - 1);
+    bool has_index = !rows->cells.items[0].length;
+    Span text = row_text(rows, 0, min_size(rows->cells.count, has_index ? 5 : 4) - 1);
     return span_is(text, "0,1,2,3") && trimmed(rows->rest).length;
 }
 

@@ -109,15 +109,18 @@ static bool split_row(Rows *rows, Report *report) {
 // For names with spaces in any column, and for empty cells between tabs.
 static bool split_at_one_separator(Rows *rows, Report *report) {
     Span line = rows->rest_of_line;
-    if (!rows->columns || span_has(line, '"') || span_has(line, '['))
+    if (!rows->columns || span_has(line, '"'))
         return false;
     for (const char *separator = "\t;,"; *separator; separator++) {
         size_t numbers = 0;
         for (Span rest = line; rest.length;) {
             Span cell = trimmed(take_until(&rest, *separator));
             numbers += is_number(cell);
-            if (!ARRAY_APPEND(rows->cells, cell, report))
+            if ((cell.length && is_opening(cell.start[0])) ||
+                !ARRAY_APPEND(rows->cells, cell, report)) {
+                numbers = 0;
                 break;
+            }
         }
         if (rows->cells.count == rows->columns && numbers >= BOX_CELLS) {
             rows->rest_of_line = span_between(span_end(line), span_end(line));

@@ -45,6 +45,7 @@ voc_object() {
     reads 'a,b,c,d,e,f\ncat,9,2,1,6,3' "1,2,2,4,cat" --columns class,_,ymin,xmin,ymax,xmax
     reads 'my pic (1).jpg,big cat,1,2,3,4\nb.jpg\t\t5\t6\t7\t8\nc.jpg,,,,,' \
         "1,2,3,4,my pic (1).jpg,big cat | 5,6,7,8,b.jpg," --columns file,class,x,y,w,h
+    reads '(7, 1, 2, 3, 4, 0.5)' "1,2,3,4,7,0.5" --columns class,x,y,w,h,score
     reads '0.5 0.5 0.2 0.1' "40,90,20,20" --columns cx,cy,w,h
     fails 2 "does not know 'q'" grouprects boxes --columns x,y,w,q
     fails 2 "does not place a box" grouprects boxes --columns x,y,w
@@ -129,6 +130,8 @@ voc_object() {
     reads '  x   y   w   h label\n100  20  30  40 big cat' "100,20,30,40,big cat"
     refuses '"x" "y" "w" "h" "label"\n"1" 10 20 30 40 "cat"' "boxes:2: 6 values under 5 headers"
     reads '0,1,2,3\n10,20,30,40' "0,1,2,3 | 10,20,30,40"
+    contains "$stderr" "may be pandas' header"
+    reads ',0,1,2,3\n0,10,20,30,40' "0,1,2,3 | 10,20,30,40" --columns _,x,y,w,h
     contains "$stderr" "may be pandas' header"
 }
 
