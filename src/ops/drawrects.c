@@ -6,9 +6,14 @@
 #include "ops/inks.h"
 #include "rects/layout.h"
 
+enum {
+    HAIRLINE_RATIO = 8, // an outline this much thinner than `auto` is lost on a screen
+};
+
 typedef struct {
     atomic_size_t empty, outside;
-} Undrawn;
+    atomic_bool has_hairlines;
+} Unseen;
 
 typedef struct {
     BoxSource source;
@@ -18,7 +23,7 @@ typedef struct {
     Value colour;
     int64_t thickness; // 0 suits each image
     Font *font;
-    Undrawn *undrawn;
+    Unseen *unseen;
 } Settings;
 
 // One image's marks, inks and shades, in one block so that a GPU gets them in one copy.
@@ -29,7 +34,7 @@ typedef struct {
 } Plan;
 
 static bool parse_thickness(Settings *settings, Report *report) {
-    const char *text = settings->thickness_text;
+    const char *text = settings->thickness_text ? settings->thickness_text : "1";
     char *end;
     settings->thickness = clamp_edge(strtoll(text, &end, 10), 0, FILLED);
     if ((*end || !settings->thickness) && strcmp(text, "auto") != 0)
@@ -42,8 +47,12 @@ static bool parse_thickness(Settings *settings, Report *report) {
 }
 
 // Somewhat heavier than the strokes of the labels' text.
+static int64_t auto_thickness(Shape shape) {
+    return (text_size_for(shape) + 3) / 7;
+}
+
 static int64_t thickness_for(const Settings *settings, Shape shape) {
-    return settings->thickness ? settings->thickness : (text_size_for(shape) + 3) / 7;
+    return settings->thickness ? settings->thickness : auto_thickness(shape);
 }
 
 static bool prepare(void *untyped_settings, Invocation *invocation, Report *report) {
@@ -71,7 +80,7 @@ static bool prepare(void *untyped_settings, Invocation *invocation, Report *repo
     invocation->prefers_full_chroma = true;
     if (settings->font_path)
         invocation->side_files[invocation->side_file_count++] = settings->font_path;
-    settings->undrawn = array_of_zeros(1, sizeof *settings->undrawn, report);
+    settings->unseen = array_of_zeros(1, sizeof *settings->unseen, report);
     if (!settings->no_labels)
         settings->font = font_open(settings->font_path, report);
     return !failed(report) && box_source_open(&settings->source, invocation, report);
@@ -145,8 +154,11 @@ static bool open_input(const void *untyped_settings, const Task *task, void **st
         if (rects.count && colour_channels(shape) == 1 && settings->colour.channels > 2)
             shape.channels += 2;
         *state = pack(settings, &layout, shape, report);
-        settings->undrawn->empty += layout.empty_count;
-        settings->undrawn->outside += layout.outside_count;
+        settings->unseen->empty += layout.empty_count;
+        settings->unseen->outside += layout.outside_count;
+        if (layout.marks.count && !settings->thickness_text && !settings->filled &&
+            auto_thickness(shape) >= HAIRLINE_RATIO)
+            settings->unseen->has_hairlines = true;
     }
     layout_release(&layout);
     free(rects.items);
@@ -194,11 +206,14 @@ static bool conclude(void *untyped_settings, Report *report) {
     Settings *settings = untyped_settings;
     const Catalogue *catalogue = &settings->source.catalogue;
     Unmatched unmatched = catalogue_unmatched(catalogue, report);
-    size_t empty = settings->undrawn->empty, outside = settings->undrawn->outside;
+    size_t empty = settings->unseen->empty, outside = settings->unseen->outside;
     size_t images = unmatched.images_without_entry, entries = unmatched.entries_without_image;
     char boxes[128], image[256], entry[256];
     snprintf(boxes, sizeof boxes, "%zu %s empty, %zu outside %s image", empty,
              empty == 1 ? "box was" : "boxes were", outside, outside == 1 ? "its" : "their");
+    if (settings->unseen->has_hairlines)
+        log_message(LOG_NOTICE, "outlines of one pixel vanish when so large an image is scaled to "
+                                "a screen; --thickness auto suits them to it");
     if (unmatched.images)
         log_message(LOG_NOTICE, "%zu %s had no entry%s, %zu %s had no image%s, %s", images,
                     images == 1 ? "image" : "images",
@@ -220,7 +235,7 @@ static void release(void *untyped_settings) {
     Settings *settings = untyped_settings;
     box_source_close(&settings->source);
     font_close(settings->font);
-    free(settings->undrawn);
+    free(settings->unseen);
 }
 
 static const Option options[] = {
@@ -272,8 +287,7 @@ static const Command drawrects_command = {
                 "ncvtool drawrects images/ coco.json -o review/ --format jpg\n"
                 "ncvtool drawrects images/ labels/ --names classes.txt --thickness auto -o review/",
     .options = options,
-    .defaults = &(const Settings){.source = {BOX_SOURCE_DEFAULTS, .min_neighbors = -1},
-                                  .thickness_text = "1"},
+    .defaults = &(const Settings){.source = {BOX_SOURCE_DEFAULTS, .min_neighbors = -1}},
     .settings_size = sizeof(Settings),
     .prepare = prepare,
     .survey = survey,

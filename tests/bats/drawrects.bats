@@ -66,6 +66,16 @@ pixel_of() {
 }
 
 # bats test_tags=once
+@test "default outlines on a large image earn a reminder of --thickness" {
+    make_image in.npy 3200x3200x1 u8 0
+    echo '0 0 9 9' >rects.txt
+    exits_with 0 ncvtool drawrects in.npy rects.txt --color 1
+    contains "$stderr" "--thickness auto"
+    exits_with 0 ncvtool drawrects in.npy rects.txt --color 1 --thickness 1
+    equals "$stderr" ""
+}
+
+# bats test_tags=once
 @test "a box too far out to keep its size counts as outside" {
     draw_ones 3x1 <<<$'1e30 0 1 1\n0 -1e30 1 1\n3 0 1 1\n3 0 0 1'
     contains "$stderr" "1 box was empty, 3 outside"
