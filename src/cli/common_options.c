@@ -17,8 +17,7 @@ enum {
     NVJPEG_START_MS = 400,
 };
 
-// These two only guide help and completion: both options take other spellings too.
-static const char *const formats[] = {"png", "pfm", "npy", "jpg", "pnm", "bmp", "tga", "hdr", NULL};
+// The choices of --format and --device only guide help and completion: both take other spellings.
 static const char *const devices[] = {"auto", "cpu", "gpu", NULL};
 static const char *const compressions[] = {"fast", "small", NULL};
 static const char *const subsamplings[] = {"444", "420", NULL};
@@ -42,7 +41,7 @@ const Option image_options[] = {
     {"output", OPTION_PATH, AT(output), .letter = 'o', .value_name = "PATH",
      .help = "a file, a folder, - for standard output, or a template with {dir} {stem} {ext} "
              "{level}"},
-    {"format", OPTION_TEXT, AT(format), .choices = formats,
+    {"format", OPTION_TEXT, AT(format), .choices = writable_format_names,
      .help = "file format (default: the output's extension, else png, pfm or npy by type)"},
     {"compression", OPTION_CHOICE, AT(compression), .choices = compressions,
      .help = "PNG effort (fast)"},

@@ -215,6 +215,7 @@ static bool attempt(Passage *passage, bool on_gpu, JpegStages fast_jpeg) {
     Outcome *outcome = passage->outcome;
     Report *report = passage->report;
     report->failure = FAILURE_NONE;
+    report->names_its_file = false;
     forget_outputs(outcome);
     outcome->on_gpu = on_gpu;
     passage->read.fast_jpeg = fast_jpeg.decode;

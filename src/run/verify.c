@@ -54,6 +54,7 @@ void verify_task(const Job *job, const Task *task, Executor *reference, Image in
                      .relative_path = task->relative_path,
                      .input = input,
                      .input_is_indices = task->input_is_indices,
+                     .palette_size = task->palette_size,
                      .format = task->format,
                      .is_reference = true,
                      .input_state = task->input_state};
