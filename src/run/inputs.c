@@ -108,16 +108,45 @@ bool gather_folder(const char *folder, bool recursive, bool (*wanted)(const char
     return true;
 }
 
+static bool has_any_image_extension(const char *name) {
+    return has_image_extension(name) || is_foreign_extension(path_extension(name));
+}
+
+// Without a word about them, a folder of JPEG and HEIC photos would seem to be done whole.
+static void pass_over_foreign_images(InputList *list, size_t first) {
+    size_t kept = first, passed = 0;
+    char *example = NULL;
+    for (size_t i = first; i < list->count; i++) {
+        Input input = list->items[i];
+        if (input.folder_error || has_image_extension(input.path))
+            list->items[kept++] = input;
+        else if (passed++ == 0)
+            example = input.path;
+        else
+            free(input.path);
+    }
+    list->count = kept;
+    if (passed == 1)
+        log_about(LOG_WARNING, example,
+                  "passed over, since this format is not read; save it as PNG");
+    else if (passed)
+        log_about(LOG_WARNING, example,
+                  "passed over, with %zu more in formats that are not read; save them as PNG",
+                  passed - 1);
+    free(example);
+}
+
 static bool gather_path(const Job *job, const char *path, InputList *list, Report *report) {
     if (!is_folder(path))
         return append_copy(list, path, (size_t)(path_name(path) - path), 0, report);
     size_t before = list->count;
     bool recursive = job->invocation.recursive;
-    if (!gather_folder(path, recursive, has_image_extension, list, report))
+    if (!gather_folder(path, recursive, has_any_image_extension, list, report))
         return false;
     if (list->count == before)
         log_about(LOG_WARNING, path, "no images in this folder%s",
                   recursive || !job->command->apply ? "" : "; -r looks in the folders below it");
+    pass_over_foreign_images(list, before);
     return true;
 }
 

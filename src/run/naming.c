@@ -73,15 +73,6 @@ static void add_default_name(Naming *naming, const Job *job) {
     add_field(naming, FIELD_EXT);
 }
 
-static bool names_a_foreign_format(const char *extension) {
-    static const char *const foreign[] = {"tif",  "tiff", "webp", "heic", "heif",
-                                          "avif", "jxl",  "jp2",  "exr",  "svg"};
-    for (size_t i = 0; i < COUNT_OF(foreign); i++)
-        if (strcasecmp(extension, foreign[i]) == 0)
-            return true;
-    return format_from_extension(extension) != FORMAT_NONE;
-}
-
 static bool adopt_extension(Naming *naming, const char *extension, Report *report) {
     if (!*extension || strchr(extension, '{'))
         return true;
@@ -94,7 +85,7 @@ static bool adopt_extension(Naming *naming, const char *extension, Report *repor
         naming->format = named;
         return true;
     }
-    if (naming->format != FORMAT_NONE && !names_a_foreign_format(extension))
+    if (naming->format != FORMAT_NONE && named == FORMAT_NONE && !is_foreign_extension(extension))
         return true;
     return fail_as(report, FAILURE_USAGE,
                    "cannot write .%s files; use png, pfm, npy, jpg, pnm, bmp, tga or hdr, or end "

@@ -26,6 +26,18 @@ copies() {
 }
 
 # bats test_tags=once
+@test "batch: images of a format that is not read are passed over with a warning" {
+    copies in 1
+    touch in/scan.tif
+    exits_with 0 ncvtool transpose in -o out/
+    contains "$stderr" "in/scan.tif: warning: passed over, since this format is not read"
+    touch in/{00,z}.HEIC
+    exits_with 0 ncvtool transpose in -o out/
+    equals "$output" out/000.png
+    contains "$stderr" "in/00.HEIC: warning: passed over, with 2 more"
+}
+
+# bats test_tags=once
 @test "batch: an empty folder or list is only a warning" {
     mkdir in
     fails 0 "no images in this folder" transpose in
