@@ -1,5 +1,6 @@
 #include "run/selection.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -141,6 +142,29 @@ static bool is_written_by_the_run(Selection *selection, size_t index) {
     return is_written_at_some_level(selection, index, path);
 }
 
+// Under {stem}{level}, level 0 of 11.png and level 10 of 1.png are both 110.
+static bool check_levels_stay_apart(Selection *selection, Report *report) {
+    const Input *inputs = selection->list->items;
+    for (size_t i = 0; i < selection->list->count; i++) {
+        char pattern[PATH_MAX], shorter[PATH_MAX];
+        const char *level = strstr(output_pattern(selection, i, pattern), ANY_LEVEL);
+        if (selection->left_out[i] || !level)
+            continue;
+        // A pattern is an absolute path, so something stands before the level.
+        for (const char *digit = level - 1; digit <= level + 1; digit += 2) {
+            if (!isdigit((unsigned char)*digit))
+                continue;
+            snprintf(shorter, sizeof shorter, "%.*s%s", (int)(digit - pattern), pattern, digit + 1);
+            uint32_t slot = *find_slot(selection, shorter);
+            if (slot && !selection->left_out[input_in(selection, slot)])
+                return fail_as(report, FAILURE_USAGE,
+                               "%s and %s could share an output; put _ between {level} and {stem}",
+                               inputs[input_in(selection, slot)].path, inputs[i].path);
+        }
+    }
+    return true;
+}
+
 static bool lies_inside(FolderResolver *resolver, const char *path, const char *folder) {
     char resolved[PATH_MAX];
     return !is_standard_stream(path) &&
@@ -215,7 +239,8 @@ bool select_inputs(const Job *job, const Naming *naming, InputList *list, Report
         bool is_clear = index_outputs(&selection, &(Report){0});
         for (size_t i = 0; i < list->count; i++)
             selection.left_out[i] = selection.left_out[i] || is_written_by_the_run(&selection, i);
-        if (is_clear || index_outputs(&selection, report))
+        if ((is_clear || index_outputs(&selection, report)) &&
+            (!job->invocation.writes_levels || check_levels_stay_apart(&selection, report)))
             drop_left_out(list, selection.left_out);
     } else {
         fail_out_of_memory(report);

@@ -78,6 +78,15 @@ copies() {
 }
 
 # bats test_tags=once
+@test "batch: a level may not run into the digits of a stem" {
+    tee {1,11,25}.png <"$RGB" >/dev/null
+    fails 2 "./1.png and ./11.png could share an output" pyramid . -o 'out/{stem}{level}.png'
+    fails 2 "./1.png and ./11.png could share an output" pyramid . -o 'out/{level}{stem}.png'
+    exits_with 0 ncvtool pyramid . -o 'out/{stem}_{level}.png'
+    exits_with 0 ncvtool pyramid 1.png 25.png -o 'out/{stem}{level}.png'
+}
+
+# bats test_tags=once
 @test "batch: running twice gives what running once gave" {
     twice() {
         exits_with 0 ncvtool "$@"
