@@ -202,6 +202,20 @@ static const char *example(char *text, size_t size, size_t count, const char *na
     return text;
 }
 
+// For a catalogue that has entries, none of which found an image.
+static const char *matching_advice(const Catalogue *catalogue) {
+    if (catalogue->is_folder)
+        return "a box folder has a STEM.txt, .xml, .json or .csv for each image, in the same tree; "
+               "if one file holds all the boxes, give that file";
+    if (catalogue->list.is_mot)
+        return "the rows were read as MOT, whose first number an image's stem must end in; if they "
+               "are not, use --columns";
+    if (catalogue->list.entries.items[0].is_numbered)
+        return "an image's stem must be or end in its id; for COCO results, --coco-images can give "
+               "the file names";
+    return "the names of entries must match those of the images";
+}
+
 static bool conclude(void *untyped_settings, Report *report) {
     Settings *settings = untyped_settings;
     const Catalogue *catalogue = &settings->source.catalogue;
@@ -225,10 +239,7 @@ static bool conclude(void *untyped_settings, Report *report) {
     if (!images || images < unmatched.images || !unmatched.entries)
         return !failed(report);
     return fail_at(report, catalogue->path, 0, "no image has an entry, so nothing was drawn; %s",
-                   catalogue->list.is_mot
-                       ? "the rows were read as MOT, whose first number an image's stem must end "
-                         "in; if they are not, use --columns"
-                       : "the names of entries must match those of the images");
+                   matching_advice(catalogue));
 }
 
 static void release(void *untyped_settings) {

@@ -48,6 +48,9 @@ bool box_folder_list(BoxFolder *folder, const char *path, bool recursive, Report
             add_file(folder, span_of(item->fts_path), strlen(path), report);
     }
     fts_close(walk);
+    if (!failed(report) && !folder->files.count)
+        add_warning(report, "no .txt, .xml, .json or .csv file of boxes in %s%s", path,
+                    recursive ? "" : "; -r looks in the folders below it");
     return !failed(report);
 }
 

@@ -166,6 +166,18 @@ draws() {
     has_samples out/a.npy 0 0 0
 }
 
+@test "when nothing matches, the message says what would" {
+    images a.npy
+    mkdir -p labels/train
+    echo '[{"image_id": 5, "bbox": [0, 0, 1, 1]}]' >labels/train/all.json
+    draws 0 a.npy labels
+    contains "$stderr" "file of boxes in labels; -r looks in the folders below it"
+    draws 1 a.npy labels/train
+    contains "$stderr" "if one file holds all the boxes, give that file"
+    draws 1 a.npy labels/train/all.json
+    contains "$stderr" "--coco-images can give the file names"
+}
+
 @test "a stated size that differs is a warning" {
     images a.npy
     echo '{"images": [{"id": 1, "file_name": "a.npy", "width": 6, "height": 2}]}' >coco.json
