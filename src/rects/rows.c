@@ -57,7 +57,9 @@ static bool next_line(Rows *rows) {
     if (!take_line(&rows->rest, &line))
         return false;
     rows->line++;
-    line = rows->rest_of_line = without_comment(trimmed(line));
+    bool is_hint_to_excel = line.length == 5 && memcmp(line.start, "sep=", 4) == 0;
+    line = rows->rest_of_line =
+        is_hint_to_excel ? (Span){line.start, 0} : without_comment(trimmed(line));
     rows->separator = '\0';
     for (const char *choice = " \t;"; *choice && span_has(line, ','); choice++)
         if (span_has(line, *choice) && separates_box(line, *choice))
