@@ -4,6 +4,7 @@
 #include <err.h>
 #include <math.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "core/timer.h"
 #include "cpu/runtime.h"
@@ -134,6 +135,9 @@ static void open_counted_arena(Memory *memory, Report *report) {
             memory->space->release(memory->arena, memory->capacity);
         memory->arena = memory->space->reserve(bytes, report);
         memory->capacity = memory->arena ? bytes : 0;
+        // For some 20 ms after gigabytes change hands, kernels run a tenth slower.
+        if (memory->space == &device_memory)
+            nanosleep(&(struct timespec){.tv_nsec = 100000000}, NULL);
     }
     allocator_open_over(&memory->allocator, memory->space, memory->arena, memory->capacity,
                         MAX_ALIGNMENT, report);
