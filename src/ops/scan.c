@@ -8,6 +8,8 @@
 
 enum {
     TYPE_BY_WORST_CASE = -1,
+    ALIGNING_PIXELS = 32,
+    LEAST_WIDTH_TO_ALIGN = 512,
 };
 
 typedef struct {
@@ -35,18 +37,23 @@ static Table alloc_table(Executor *exec, const Settings *settings, Shape shape, 
     for (size_t c = 0; c < shape.channels; c++)
         memcpy(value.bytes + c * sample_bytes(shape.type), &identity, sample_bytes(shape.type));
     const FillKernels *kernels = KERNELS(exec, fill);
+    // A margin of one pixel would do, but kernels write faster to rows that start a cache line.
+    size_t margin = shape.width < LEAST_WIDTH_TO_ALIGN ? 1 : ALIGNING_PIXELS;
 
     if (settings->axis == AXIS_FLAT) {
         // With no gaps between rows, the pixel after a row's last is the next row's first.
-        Image line = exec_alloc_image(exec, resized(shape, shape.width * shape.height + 1, 1));
-        Image first = image_window(&line, 0, 0, 1, 1);
+        Image line = exec_alloc_image(exec, resized(shape, margin + shape.width * shape.height, 1));
+        Image first = image_window(&line, margin - 1, 0, 1, 1);
         kernels->fill(exec, &first, &value);
         line.pitch = row_bytes(shape);
-        return (Table){image_window(&line, 1, 0, shape.width, shape.height),
-                       image_window(&line, 0, 0, shape.width, shape.height)};
+        return (Table){image_window(&line, margin, 0, shape.width, shape.height),
+                       image_window(&line, margin - 1, 0, shape.width, shape.height)};
     }
     size_t left = settings->axis != AXIS_Y, top = settings->axis != AXIS_X;
-    Image whole = exec_alloc_image(exec, resized(shape, shape.width + left, shape.height + top));
+    Image room =
+        exec_alloc_image(exec, resized(shape, left * margin + shape.width, top + shape.height));
+    Image whole =
+        image_window(&room, left * (margin - 1), 0, left + shape.width, top + shape.height);
     Image first_row = image_window(&whole, 0, 0, whole.shape.width, 1);
     Image first_column = image_window(&whole, 0, 0, 1, whole.shape.height);
     if (top)

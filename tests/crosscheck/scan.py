@@ -52,6 +52,16 @@ def test_sums_and_squares_match_opencv_integral2(tool, rng):
 
 
 @pytest.mark.parametrize("axis", AXES)
+def test_exclusive_sums_are_cumsum_moved_one_step(tool, rng, axis):
+    images = seeded_images(rng, ["u1", "i2"])
+    for image, sums in scan_each(tool, images, "--axis", axis, "--exclusive"):
+        line = image.reshape(1, -1, image.shape[2]) if axis == "flat" else image
+        border = [(int(axis in ("xy", "y")), 0), (int(axis != "y"), 0), (0, 0)]
+        moved = np.pad(line, border)[: line.shape[0], : line.shape[1]].reshape(image.shape)
+        np.testing.assert_array_equal(sums, accumulate(np.add, moved.astype(np.int64), axis))
+
+
+@pytest.mark.parametrize("axis", AXES)
 def test_integer_sums_equal_cumsum(tool, rng, axis):
     images = seeded_images(rng, ["u1", "i1", "u2", "i2", "u4", "i4"])
     for image, sums in scan_each(tool, images, "--axis", axis):
