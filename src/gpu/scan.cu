@@ -1,6 +1,5 @@
 #include "gpu/scan_flat.cuh"
 #include "gpu/scan_integral.cuh"
-#include <initializer_list>
 
 namespace {
 
@@ -18,8 +17,8 @@ void scan_along(Executor *exec, const ScanJob &job, ScanAxis axis) {
 
 void scan(Executor *exec, const Image *source, const Image *target, ScanAxis axis,
           ScanOperation operation) {
-    ScanJob job = {*source, *target,
-                   scan_coding(operation, source->shape.type, target->shape.type)};
+    ScanJob job =
+        scan_job(*source, *target, scan_coding(operation, source->shape.type, target->shape.type));
     size_t mark = exec_mark(exec);
 #define SCAN_IF_CHOSEN(id)                                                                         \
     if (job.coding.carrier == (id))                                                                \

@@ -25,37 +25,41 @@ SHARED_INLINE size_t chunks_per_row(Shape shape) {
 }
 
 template <typename C>
-Grid grid_of_warps(size_t warps, unsigned warps_per_block) {
+Grid grid_of_warps(size_t warps, unsigned warps_per_block, unsigned chunks_held = 1) {
     return {divide_up(warps, warps_per_block), warps_per_block * WARP_LANES,
-            warps_per_block * CHUNK_SLOTS * sizeof(typename C::Term)};
+            warps_per_block * chunks_held * CHUNK_SLOTS * sizeof(typename C::Term)};
 }
 
 __device__ __forceinline__ size_t warp_in_grid() {
     return size_t{blockIdx.x} * (blockDim.x / WARP_LANES) + threadIdx.x / WARP_LANES;
 }
 
-// The calling lane's samples of a chunk, when `lanes` lanes take turns.
-__device__ __forceinline__ AlongRow chunk_batch(const Image &image, size_t y, size_t chunk,
-                                                unsigned lanes = WARP_LANES) {
-    unsigned lane = threadIdx.x % WARP_LANES, most = chunk_samples(image.shape.channels);
-    size_t start = chunk * most;
-    unsigned samples = static_cast<unsigned>(min_size(row_samples(image.shape) - start, most));
-    unsigned count = lane < lanes ? (samples + lanes - 1 - lane) / lanes : 0;
-    return {image_row(&image, y), start + lane, count};
-}
+// The samples of a row that a warp takes at once.
+struct Chunk {
+    size_t start;
+    unsigned samples;
 
-// Asks for a chunk to be in the L2 cache by the time that it is loaded.
-__device__ __forceinline__ void prefetch_chunk([[maybe_unused]] const Image &image,
-                                               [[maybe_unused]] size_t y,
-                                               [[maybe_unused]] size_t chunk) {
-#ifdef __CUDA_ARCH__
-    size_t bytes = chunk_samples(image.shape.channels) * sample_bytes(image.shape.type);
-    size_t offset = threadIdx.x % WARP_LANES * 64;
-    if (offset < bytes && chunk * bytes + offset < row_bytes(image.shape) && y < image.shape.height)
-        asm volatile(
-            "prefetch.global.L2 [%0];" ::"l"(image_row(&image, y) + chunk * bytes + offset));
-#endif
-}
+    __device__ __forceinline__ Chunk(const ScanJob &job, size_t index) {
+        unsigned most = chunk_samples(job.source.shape.channels);
+        start = index * most;
+        samples = static_cast<unsigned>(min_size(job.row_length - start, most));
+    }
+
+    // The calling lane's share, when `lanes` lanes take turns.
+    __device__ __forceinline__ AlongRow batch(const Image &image, size_t y,
+                                              unsigned lanes = WARP_LANES) const {
+        unsigned lane = threadIdx.x % WARP_LANES;
+        return {image_row(&image, y), start + lane,
+                lane < lanes ? (samples + lanes - 1 - lane) / lanes : 0};
+    }
+
+    // Brings it into the L2 cache, where it lasts only a few microseconds among the writes.
+    __device__ __forceinline__ void prefetch_row(const ScanJob &job, size_t y) const {
+        unsigned offset = threadIdx.x % WARP_LANES * 64;
+        if (offset < samples * job.source_bytes)
+            prefetch(image_row(&job.source, y) + start * job.source_bytes + offset);
+    }
+};
 
 // Lane n looks after channel n modulo the channel count, in all that is passed or returned singly.
 template <typename C>
@@ -64,10 +68,10 @@ struct ChunkScanner {
     unsigned channels, lane, channel;
     Term *slots;
 
-    __device__ __forceinline__ explicit ChunkScanner(size_t channel_count)
+    __device__ __forceinline__ explicit ChunkScanner(size_t channel_count, unsigned chunks_held = 1)
         : channels(static_cast<unsigned>(channel_count)), lane(threadIdx.x % WARP_LANES),
           channel(modulo_channels(lane)),
-          slots(dynamic_shared<Term>() + threadIdx.x / WARP_LANES * CHUNK_SLOTS) {
+          slots(dynamic_shared<Term>() + threadIdx.x / WARP_LANES * chunks_held * CHUNK_SLOTS) {
     }
 
     __device__ __forceinline__ unsigned modulo_channels(unsigned value) const {
@@ -84,6 +88,12 @@ struct ChunkScanner {
     }
 
     __device__ __forceinline__ Term total_of_lanes(Term value) const {
+#if __CUDA_ARCH__ >= 800
+        if constexpr (!C::IS_WIDE)
+            if (channels == 1)
+                return C::IS_KEY ? __reduce_max_sync(ALL_LANES, value)
+                                 : __reduce_add_sync(ALL_LANES, value);
+#endif
         return total_of_scanned(scan_lanes(value));
     }
 
@@ -97,8 +107,8 @@ struct ChunkScanner {
         });
     }
 
-    // Keeps the chunk's running results for `finish`, and returns its total.
-    __device__ __forceinline__ Term scan(const Term (&terms)[BATCH]) const {
+    // Keeps the chunk's running results, from `start` on, for `finish`. Returns its own total.
+    __device__ __forceinline__ Term scan(const Term (&terms)[BATCH], Term start = 0) const {
         unrolled([&](unsigned i) { slots[i * WARP_LANES + lane] = terms[i]; });
         slots[BATCH * WARP_LANES + lane] = 0;
         __syncwarp();
@@ -108,23 +118,32 @@ struct ChunkScanner {
         unrolled([&](unsigned i) { running[i + 1] = C::combine(running[i], running[i + 1]); });
         Term scanned = scan_lanes(running[BATCH]);
         Term before = __shfl_up_sync(ALL_LANES, scanned, channels);
-        if (lane >= channels)
-            unrolled<RUN_PIXELS>([&](unsigned i) { running[i] = C::combine(before, running[i]); });
+        before = lane < channels ? start : C::combine(start, before);
+        unrolled<RUN_PIXELS>([&](unsigned i) { running[i] = C::combine(before, running[i]); });
         for_run([&](unsigned i, Term &slot) { slot = running[i]; });
         __syncwarp();
         return total_of_scanned(scanned);
     }
 
-    // Writes the results, given all that precedes the chunk.
+    // Writes the results, given all that precedes them in the carrier of the whole image.
+    template <typename Whole>
     __device__ __forceinline__ void finish(const ScanCoding &coding, AlongRow batch,
-                                           Term before) const {
+                                           typename Whole::Term before) const {
         // A lane's samples are 32 apart, so their channels repeat every third.
-        Term offsets[3] = {before}, results[BATCH];
+        typename Whole::Term offsets[3] = {before}, results[BATCH];
         for (unsigned i = 1; i < 3; i++)
             offsets[i] = __shfl_sync(ALL_LANES, before, modulo_channels(i * WARP_LANES + lane));
         unrolled([&](unsigned i) {
-            results[i] = C::combine(offsets[i % 3], slots[i * WARP_LANES + lane]);
+            results[i] =
+                Whole::combine(offsets[i % 3], widened<Whole>(slots[i * WARP_LANES + lane]));
         });
+        store_terms<Whole>(coding, batch, results);
+    }
+
+    // For a chunk whose `start` was all that precedes it.
+    __device__ __forceinline__ void finish(const ScanCoding &coding, AlongRow batch) const {
+        Term results[BATCH];
+        unrolled([&](unsigned i) { results[i] = slots[i * WARP_LANES + lane]; });
         store_terms<C>(coding, batch, results);
     }
 };

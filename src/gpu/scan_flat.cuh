@@ -8,8 +8,19 @@
 
 #include "gpu/scan_chunk.cuh"
 
-constexpr unsigned MOST_TILE_WARPS = 16;
-constexpr unsigned LOOKS = 4; // totals that one thread collects
+// A tile waits with its results in shared memory, so tiles are as large as lets enough of them be
+// resident, and each warp holds several chunks.
+template <typename Local>
+struct FlatTile {
+    static constexpr unsigned WARPS = Local::IS_WIDE ? 6 : 4;
+    static constexpr unsigned CHUNKS_PER_WARP = Local::IS_WIDE ? 2 : 3;
+};
+
+// Running totals advance one window for each trip through the L2 cache, so a shorter window stalls
+// them. A longer one loses more to polling than it gains.
+constexpr unsigned WINDOW_TILES = 64;
+constexpr unsigned LOOKS = 2; // totals that one thread collects
+constexpr unsigned PREFETCH_CHUNKS = 1024;
 
 // Zero until posted. Each word holds half of the value and a mark, so no fence is needed.
 struct alignas(16) Mailbox {
@@ -36,27 +47,24 @@ __device__ __forceinline__ Mailbox peek(const Mailbox *box) {
 }
 
 // Waits for a box, given what a first look saw.
-__device__ __forceinline__ uint64_t collect(const Mailbox *box, Mailbox seen, unsigned pause) {
-    while (!(seen.low & seen.high & POSTED)) {
-        __nanosleep(pause);
+__device__ __forceinline__ uint64_t collect(const Mailbox *box, Mailbox seen) {
+    while (!(seen.low & seen.high & POSTED))
         seen = peek(box);
-    }
     return (seen.low & UINT32_MAX) | seen.high << 32;
 }
 
 // A box for each tile and channel.
 struct Mail {
     Mailbox *totals, *running, *residues;
-    unsigned window, ahead, pause;
 };
 
 // The calling thread's share of the totals in the window.
-template <typename C>
+template <typename C, unsigned WARPS>
 __device__ __forceinline__ typename C::Term collect_window(const Mail &mail, unsigned channels) {
+    static_assert(LOOKS * WARPS * WARP_LANES >= WINDOW_TILES * MAX_CHANNELS);
     unsigned lane = threadIdx.x % WARP_LANES, lanes = lanes_with_runs(channels);
-    unsigned first = threadIdx.x / WARP_LANES * lanes + lane;
-    unsigned step = blockDim.x / WARP_LANES * lanes;
-    unsigned tiles = blockIdx.x < mail.window ? blockIdx.x : mail.window;
+    unsigned first = threadIdx.x / WARP_LANES * lanes + lane, step = WARPS * lanes;
+    unsigned tiles = blockIdx.x < WINDOW_TILES ? blockIdx.x : WINDOW_TILES;
     unsigned count = lane < lanes ? tiles * channels : 0;
     const Mailbox *boxes = mail.totals + size_t{blockIdx.x - tiles} * channels + first;
     Mailbox seen[LOOKS];
@@ -65,72 +73,103 @@ __device__ __forceinline__ typename C::Term collect_window(const Mail &mail, uns
     });
     typename C::Term total = 0;
     unrolled<LOOKS>([&](unsigned i) {
-        auto bits = static_cast<typename C::Bits>(collect(boxes + i * step, seen[i], mail.pause));
-        total = C::combine(total, C::term_of(bits));
+        total = C::combine(total, C::term_of(collect(boxes + i * step, seen[i])));
     });
     return total;
 }
 
-template <typename C>
-__global__ void __launch_bounds__(512, 2) scan_tiles(ScanJob job, size_t chunks, Mail mail) {
+// Posts the tile's total, and returns all that precedes the tile. The whole block must call it.
+template <typename C, unsigned WARPS>
+__device__ __forceinline__ typename C::Term
+look_back(const Mail &mail, const ChunkScanner<C> &lanes, typename C::Term tile_total) {
     using Term = typename C::Term;
-    __shared__ Term warp_totals[2][MOST_TILE_WARPS * MAX_CHANNELS];
-    ChunkScanner<C> scanner(job.source.shape.channels);
-    unsigned channels = scanner.channels, channel = scanner.channel;
-    size_t y = warp_in_grid() / chunks, chunk = warp_in_grid() % chunks;
-    AlongRow from = chunk_batch(job.source, y, chunk), to = chunk_batch(job.target, y, chunk);
-    if (y >= job.source.shape.height)
-        from.count = to.count = 0;
-    if (mail.ahead)
-        prefetch_chunk(job.source, y + mail.ahead, chunk);
-
-    Term terms[BATCH];
-    load_terms<C>(job.coding, from, terms);
-    typename C::Operator combine;
-    Prefix<Term> tile =
-        scan_across_warps(scanner.scan(terms), combine, Term{0}, warp_totals[0], channels, channel);
+    __shared__ Term shares[WARPS * MAX_CHANNELS];
+    __shared__ uint64_t history[2][MAX_CHANNELS];
+    unsigned channels = lanes.channels, channel = lanes.channel;
     size_t box = size_t{blockIdx.x} * channels + channel;
     if (threadIdx.x < channels)
-        post(mail.totals + box, C::bits_of(tile.total));
+        post(mail.totals + box, C::bits_of(tile_total));
 
-    bool has_history = blockIdx.x > mail.window;
-    size_t old_box = has_history ? box - (mail.window + 1) * channels : 0;
-    Mailbox old_total = {POSTED, POSTED}, old_residue = old_total;
-    if (has_history)
-        old_total = peek(mail.running + old_box);
-    if (has_history && C::IS_FLOAT)
-        old_residue = peek(mail.residues + old_box);
-    Term window = scan_across_warps(scanner.total_of_lanes(collect_window<C>(mail, channels)),
-                                    combine, Term{0}, warp_totals[1], channels, channel)
-                      .total;
-    Running<C> running;
-    running.total =
-        C::term_of(typename C::Bits(collect(mail.running + old_box, old_total, mail.pause)));
-    running.residue = f64_of_bits(collect(mail.residues + old_box, old_residue, mail.pause));
+    Term share = lanes.total_of_lanes(collect_window<C, WARPS>(mail, channels));
+    // The last warp is the likeliest to have had no totals to collect.
+    unsigned asker = threadIdx.x - (WARPS - 1) * WARP_LANES;
+    if (asker < (C::IS_FLOAT ? 2 : 1) * channels) {
+        bool is_residue = asker >= channels;
+        const Mailbox *old =
+            (is_residue ? mail.residues : mail.running) + box - (WINDOW_TILES + 1) * channels;
+        history[is_residue][channel] = blockIdx.x > WINDOW_TILES ? collect(old, peek(old)) : 0;
+    }
+    Term window =
+        scan_across_warps(share, typename C::Operator{}, Term{0}, shares, channels, channel).total;
+    Running<C> running = {C::term_of(history[0][channel]),
+                          C::IS_FLOAT ? f64_of_bits(history[1][channel]) : 0};
     running.add(window);
-    Term before = combine(running.total, tile.before);
-    running.add(tile.total);
+    Term before = running.total;
+    running.add(tile_total);
     if (threadIdx.x < channels)
         post(mail.running + box, C::bits_of(running.total));
     if (threadIdx.x < channels && C::IS_FLOAT)
         post(mail.residues + box, bits_of_f64(running.residue));
-    scanner.finish(job.coding, to, before);
+    return before;
+}
+
+// Calls `body` with `count` chunks and their rows, from chunk `index` of row `y` to the image's
+// end.
+template <typename Body>
+__device__ __forceinline__ void for_chunks(const ScanJob &job, size_t chunks, size_t y,
+                                           size_t index, unsigned count, Body body) {
+#pragma unroll 1
+    for (unsigned i = 0; i < count && y < job.source.shape.height; i++) {
+        body(Chunk(job, index), y);
+        if (++index == chunks)
+            index = 0, y++;
+    }
+}
+
+template <typename C, typename Local>
+__global__ void __launch_bounds__(FlatTile<Local>::WARPS *WARP_LANES, Local::IS_WIDE ? 4 : 8)
+    scan_tiles(ScanJob job, size_t chunks, Mail mail, unsigned rows_ahead) {
+    using Term = typename C::Term;
+    constexpr unsigned WARPS = FlatTile<Local>::WARPS, HELD = FlatTile<Local>::CHUNKS_PER_WARP;
+    __shared__ Term warp_totals[WARPS * MAX_CHANNELS];
+    ChunkScanner<Local> scanner(job.source.shape.channels, HELD), finisher = scanner;
+    size_t top = warp_in_grid() * HELD / chunks, first = warp_in_grid() * HELD % chunks;
+    // A slow load would hold up every later tile, so each block fetches for one yet to start.
+    for_chunks(job, chunks, top + rows_ahead, first, HELD,
+               [&](Chunk chunk, size_t y) { chunk.prefetch_row(job, y); });
+
+    typename Local::Term own = 0;
+    for_chunks(job, chunks, top, first, HELD, [&](Chunk chunk, size_t y) {
+        typename Local::Term terms[BATCH];
+        load_terms<Local>(job.coding, chunk.batch(job.source, y), terms);
+        own = Local::combine(own, scanner.scan(terms, own));
+        scanner.slots += CHUNK_SLOTS;
+    });
+    Prefix<Term> tile = scan_across_warps(widened<C>(own), typename C::Operator{}, Term{0},
+                                          warp_totals, scanner.channels, scanner.channel);
+    Term before = look_back<C, WARPS>(mail, ChunkScanner<C>(scanner.channels), tile.total);
+    before = C::combine(before, tile.before);
+    for_chunks(job, chunks, top, first, HELD, [&](Chunk chunk, size_t y) {
+        finisher.template finish<C>(job.coding, chunk.batch(job.target, y), before);
+        finisher.slots += CHUNK_SLOTS;
+    });
 }
 
 template <typename C>
 void scan_in_reading_order(Executor *exec, const ScanJob &job) {
-    Shape shape = job.source.shape;
-    size_t chunks = chunks_per_row(shape);
-    Grid grid = grid_of_warps<C>(chunks * shape.height, 8u);
-    size_t boxes = grid.blocks * shape.channels;
-    size_t bytes = (C::IS_FLOAT ? 3 : 2) * boxes * sizeof(Mailbox);
-    Mailbox *memory = static_cast<Mailbox *>(exec_alloc(exec, bytes));
-    exec_set_bytes(exec, memory, 0, bytes);
-    Mail mail = {memory,
-                 memory + boxes,
-                 memory + 2 * boxes,
-                 unsigned(min_size(240u, LOOKS * 8u * (32 / shape.channels))),
-                 unsigned(divide_up(2048u, chunks)),
-                 100u};
-    launch(exec, scan_tiles<C>, grid, job, chunks, mail);
+    with_local_carrier<C>(job, [&](auto local) {
+        using Local = decltype(local);
+        constexpr unsigned HELD = FlatTile<Local>::CHUNKS_PER_WARP;
+        Shape shape = job.source.shape;
+        size_t chunks = chunks_per_row(shape);
+        Grid grid = grid_of_warps<Local>(divide_up(chunks * shape.height, HELD),
+                                         FlatTile<Local>::WARPS, HELD);
+        size_t boxes = grid.blocks * shape.channels;
+        size_t bytes = (C::IS_FLOAT ? 3 : 2) * boxes * sizeof(Mailbox);
+        Mailbox *memory = static_cast<Mailbox *>(exec_alloc(exec, bytes));
+        exec_set_bytes(exec, memory, 0, bytes);
+        launch(exec, scan_tiles<C, Local>, grid, job, chunks,
+               Mail{memory, memory + boxes, memory + 2 * boxes},
+               static_cast<unsigned>(divide_up(PREFETCH_CHUNKS, chunks)));
+    });
 }

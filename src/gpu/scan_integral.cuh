@@ -5,22 +5,29 @@
 // those small tables tell every tile what lies above it and to its left, so that no tile waits.
 #pragma once
 
+#include <initializer_list>
+
 #include "gpu/scan_lines.cuh"
+
+constexpr unsigned TILES_PER_BLOCK = 4;
+// Tall bands keep the tables small, and short ones give a small image enough tiles.
+constexpr size_t WANTED_TILES = 4096, LEAST_BAND_ROWS = 8, MOST_BAND_ROWS = 128;
 
 struct Tiling {
     size_t chunks, bands;
-    unsigned band_rows, ahead;
+    unsigned band_rows;
     Image columns; // a row for each band, as wide as the source
     Image rows;    // a row for each chunk, with a pixel for each row of the source
     Image corners; // a pixel for each tile
 };
 
 struct Tile {
-    size_t chunk, band, top, bottom;
+    size_t chunk, band, top;
+    unsigned rows;
 
     __device__ __forceinline__ Tile(const Tiling &tiling, size_t index, size_t height)
         : chunk(index % tiling.chunks), band(index / tiling.chunks), top(band * tiling.band_rows),
-          bottom(min_size(top + tiling.band_rows, height)) {
+          rows(static_cast<unsigned>(min_size(tiling.band_rows, height - top))) {
     }
 };
 
@@ -31,69 +38,77 @@ __device__ __forceinline__ typename C::Term &entry(const Image &table, size_t x,
     return row[x * table.shape.channels + channel];
 }
 
-template <typename C>
-__global__ void __launch_bounds__(128, 5) total_tiles(ScanJob job, Tiling tiling) {
+template <typename C, typename Local>
+__global__ void __launch_bounds__(TILES_PER_BLOCK *WARP_LANES, Local::IS_WIDE ? 4 : 8)
+    total_tiles(ScanJob job, Tiling tiling) {
     using Term = typename C::Term;
     Tile tile(tiling, warp_in_grid(), job.source.shape.height);
     if (tile.band >= tiling.bands)
         return;
-    ChunkScanner<C> scanner(job.source.shape.channels);
+    ChunkScanner<Local> scanner(job.source.shape.channels);
+    Chunk chunk(job, tile.chunk);
     // Taking turns among whole pixels' worth of lanes keeps each lane on one channel.
     unsigned lanes = lanes_with_runs(scanner.channels);
-    Strided from = {chunk_batch(job.source, tile.top, tile.chunk, lanes),
-                    lanes * sample_bytes(job.coding.source)};
-    Term columns[BATCH] = {}, corner = 0;
-    for (size_t y = tile.top; y < tile.bottom; y++, from.row += job.source.pitch) {
-        Term terms[BATCH], total = 0;
-        if (tiling.ahead && y + tiling.ahead < tile.bottom)
-            prefetch_chunk(job.source, y + tiling.ahead, tile.chunk);
-        load_terms<C>(job.coding, from, terms);
+    AlongRow from = chunk.batch(job.source, tile.top, lanes);
+    Term *row_total = &entry<C>(tiling.rows, tile.top, tile.chunk, scanner.channel), corner = 0;
+    typename Local::Term columns[BATCH] = {};
+    for (unsigned row = 0; row < tile.rows; row++) {
+        typename Local::Term terms[BATCH], total = 0;
+        if (row + 1 < tile.rows)
+            chunk.prefetch_row(job, tile.top + row + 1);
+        if (lanes == WARP_LANES)
+            load_terms<Local>(job.coding, from, terms);
+        else
+            load_terms<Local>(job.coding, AlongRowOf<30>{from.row, from.first, from.count}, terms);
         unrolled([&](unsigned i) {
-            columns[i] = C::combine(columns[i], terms[i]);
-            total = C::combine(total, terms[i]);
+            columns[i] = Local::combine(columns[i], terms[i]);
+            total = Local::combine(total, terms[i]);
         });
-        total = scanner.total_of_lanes(total);
-        corner = C::combine(corner, total);
+        Term of_row = widened<C>(scanner.total_of_lanes(total));
+        corner = C::combine(corner, of_row);
         if (scanner.lane < scanner.channels)
-            entry<C>(tiling.rows, y, tile.chunk, scanner.lane) = total;
+            *row_total = of_row;
+        row_total += scanner.channels;
+        from.row += job.source.pitch;
     }
     if (scanner.lane < scanner.channels)
         entry<C>(tiling.corners, tile.chunk, tile.band, scanner.lane) = corner;
-    Strided to = {chunk_batch(tiling.columns, tile.band, tile.chunk, lanes), lanes * sizeof(Term)};
+    Strided to = {chunk.batch(tiling.columns, tile.band, lanes), lanes * sizeof(Term)};
     to.visit<Term>([&](unsigned i, Term *address) {
         if (i < to.count)
-            *address = columns[i];
+            *address = widened<C>(columns[i]);
     });
 }
 
 template <typename C>
-__global__ void __launch_bounds__(128, C::IS_WIDE ? 4 : 6)
+__global__ void __launch_bounds__(TILES_PER_BLOCK *WARP_LANES, C::IS_WIDE ? 4 : 6)
     integrate_tiles(ScanJob job, Tiling tiling) {
     using Term = typename C::Term;
     Tile tile(tiling, warp_in_grid(), job.source.shape.height);
     if (tile.band >= tiling.bands)
         return;
     ChunkScanner<C> scanner(job.source.shape.channels);
+    Chunk chunk(job, tile.chunk);
     Term columns[BATCH] = {}, left = 0;
     if (tile.band > 0) {
-        AlongRow above = chunk_batch(tiling.columns, tile.band - 1, tile.chunk);
+        AlongRow above = chunk.batch(tiling.columns, tile.band - 1);
         above.visit<Term>(
             [&](unsigned i, const Term *address) { columns[i] = i < above.count ? *address : 0; });
         if (tile.chunk > 0)
             left = entry<C>(tiling.corners, tile.chunk - 1, tile.band - 1, scanner.channel);
     }
-    AlongRow from = chunk_batch(job.source, tile.top, tile.chunk);
-    AlongRow to = chunk_batch(job.target, tile.top, tile.chunk);
-    for (size_t y = tile.top; y < tile.bottom; y++) {
+    AlongRow from = chunk.batch(job.source, tile.top), to = chunk.batch(job.target, tile.top);
+    for (unsigned row = 0; row < tile.rows; row++) {
+        size_t y = tile.top + row;
         Term terms[BATCH];
         Term beside = tile.chunk ? entry<C>(tiling.rows, y, tile.chunk - 1, scanner.channel) : 0;
-        if (tiling.ahead && y + tiling.ahead < tile.bottom)
-            prefetch_chunk(job.source, y + tiling.ahead, tile.chunk);
+        if (row + 1 < tile.rows)
+            chunk.prefetch_row(job, y + 1);
         load_terms<C>(job.coding, from, terms);
         unrolled([&](unsigned i) { columns[i] = C::combine(columns[i], terms[i]); });
-        scanner.scan(columns);
         left = C::combine(left, beside);
-        scanner.finish(job.coding, to, left);
+        scanner.scan(columns, left);
+        scanner.finish(job.coding, to);
         from.row += job.source.pitch;
         to.row += job.target.pitch;
     }
@@ -106,18 +121,22 @@ void scan_along_both(Executor *exec, const ScanJob &job) {
     shape.type = of_terms.source;
     Tiling tiling;
     tiling.chunks = chunks_per_row(shape);
-    tiling.band_rows = unsigned(min_size(max_size(tiling.chunks * shape.height / 8192u, 8), 256));
+    size_t rows = max_size(tiling.chunks * shape.height / WANTED_TILES, LEAST_BAND_ROWS);
+    tiling.band_rows = static_cast<unsigned>(min_size(rows, MOST_BAND_ROWS));
     tiling.bands = divide_up(shape.height, tiling.band_rows);
-    tiling.columns = exec_alloc_image(exec, resized(shape, shape.width, tiling.bands));
+    // Side by side, these two tables are scanned in one launch.
+    Image of_bands =
+        exec_alloc_image(exec, resized(shape, shape.width + tiling.chunks, tiling.bands));
+    tiling.columns = image_window(&of_bands, 0, 0, shape.width, tiling.bands);
+    tiling.corners = image_window(&of_bands, shape.width, 0, tiling.chunks, tiling.bands);
     tiling.rows = exec_alloc_image(exec, resized(shape, shape.height, tiling.chunks));
-    tiling.corners = exec_alloc_image(exec, resized(shape, tiling.chunks, tiling.bands));
 
-    Grid grid = grid_of_warps<C>(tiling.chunks * tiling.bands, 4);
-    tiling.ahead = 1u;
-    launch(exec, total_tiles<C>, {grid.blocks, grid.threads}, job, tiling);
-    for (const Image &table : {tiling.columns, tiling.rows, tiling.corners})
-        scan_along_y<C>(exec, {table, table, of_terms});
-    scan_along_x<C>(exec, {tiling.corners, tiling.corners, of_terms});
-    tiling.ahead = 1u;
+    Grid grid = grid_of_warps<C>(tiling.chunks * tiling.bands, TILES_PER_BLOCK);
+    with_local_carrier<C>(job, [&](auto local) {
+        launch(exec, total_tiles<C, decltype(local)>, {grid.blocks, grid.threads}, job, tiling);
+    });
+    for (const Image &table : {of_bands, tiling.rows})
+        scan_along_y<C>(exec, scan_job(table, table, of_terms));
+    scan_along_x<C>(exec, scan_job(tiling.corners, tiling.corners, of_terms));
     launch(exec, integrate_tiles<C>, grid, job, tiling);
 }

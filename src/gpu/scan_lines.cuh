@@ -3,72 +3,96 @@
 
 #include "gpu/scan_chunk.cuh"
 
+constexpr unsigned ROWS_PER_BLOCK = 2;
+
 // A warp walks along each row.
 template <typename C>
-__global__ void __launch_bounds__(256, 4) scan_rows(ScanJob job, size_t chunks, unsigned ahead) {
+__global__ void __launch_bounds__(ROWS_PER_BLOCK *WARP_LANES, 16)
+    scan_rows(ScanJob job, size_t chunks) {
     size_t y = warp_in_grid();
     if (y >= job.source.shape.height)
         return;
     ChunkScanner<C> scanner(job.source.shape.channels);
     Running<C> left;
-    for (size_t chunk = 0; chunk < chunks; chunk++) {
+    for (size_t index = 0; index < chunks; index++) {
+        Chunk chunk(job, index);
         typename C::Term terms[BATCH];
-        if (ahead)
-            prefetch_chunk(job.source, y, chunk + ahead);
-        load_terms<C>(job.coding, chunk_batch(job.source, y, chunk), terms);
-        typename C::Term total = scanner.scan(terms);
-        scanner.finish(job.coding, chunk_batch(job.target, y, chunk), left.total);
-        left.add(total);
+        // Wider samples keep enough bytes in flight without it.
+        if (job.source_bytes == 1 && index + 1 < chunks)
+            Chunk(job, index + 1).prefetch_row(job, y);
+        load_terms<C>(job.coding, chunk.batch(job.source, y), terms);
+        left.add(scanner.scan(terms, left.total));
+        scanner.finish(job.coding, chunk.batch(job.target, y));
     }
 }
 
 template <typename C>
 void scan_along_x(Executor *exec, const ScanJob &job) {
-    launch(exec, scan_rows<C>, grid_of_warps<C>(job.source.shape.height, 4u), job,
-           chunks_per_row(job.source.shape), 0u);
+    launch(exec, scan_rows<C>, grid_of_warps<C>(job.source.shape.height, ROWS_PER_BLOCK), job,
+           chunks_per_row(job.source.shape));
 }
 
-// A block walks down a strip of columns. There are too few columns to fill the device with a thread
-// each, so several threads share one: each takes a batch of rows, and they exchange their totals.
-template <typename C>
-__global__ void __launch_bounds__(1024, 1) scan_columns(ScanJob job, unsigned strip) {
-    using Term = typename C::Term;
-    unsigned place = threadIdx.x % strip, layer = threadIdx.x / strip, layers = blockDim.x / strip;
-    size_t column = size_t{blockIdx.x} * strip + place;
-    size_t height = job.source.shape.height;
-    bool is_inside = column < row_samples(job.source.shape);
-    Running<C> above;
-    unsigned turn = 0; // two sets of totals in turn save a second barrier
-    for (size_t top = 0; top < height; top += layers * BATCH, turn ^= blockDim.x) {
-        size_t y = min_size(top + layer * BATCH, height);
-        unsigned rows = is_inside ? static_cast<unsigned>(min_size(height - y, BATCH)) : 0;
-        Term terms[BATCH];
-        load_terms<C>(job.coding,
-                      Strided{{image_row(&job.source, y), column, rows}, job.source.pitch}, terms);
-        unrolled<BATCH - 1>([&](unsigned i) { terms[i + 1] = C::combine(terms[i], terms[i + 1]); });
+constexpr unsigned STRIP_THREADS = 256;
+constexpr unsigned PREFETCH_STEPS = 2;
 
-        Term *totals = dynamic_shared<Term>() + turn + place, before = 0, total = 0;
-        totals[layer * strip] = terms[BATCH - 1];
+// A block walks down a strip of columns. There are too few columns to fill the device with a thread
+// each, so several layers of threads share them: each takes a batch of rows, and they exchange
+// their totals. Even so few warps are resident, so each loads a step ahead.
+template <typename C>
+__global__ void __launch_bounds__(STRIP_THREADS, C::IS_WIDE ? 2 : 4)
+    scan_columns(ScanJob job, unsigned layers) {
+    using Term = typename C::Term;
+    __shared__ Term shared[2 * STRIP_THREADS]; // two sets of totals in turn save a second barrier
+    unsigned strip = blockDim.x / layers, place = threadIdx.x % strip, layer = threadIdx.x / strip;
+    unsigned step = layers * BATCH, first = layer * BATCH, turn = 0;
+    size_t column = size_t{blockIdx.x} * strip + place;
+    bool is_inside = column < job.row_length;
+    auto batch_rows = [&](int64_t rows_left) {
+        int64_t own = is_inside ? rows_left - first : 0;
+        return static_cast<unsigned>(own < 0 ? 0 : own < BATCH ? own : BATCH);
+    };
+    auto height = static_cast<int64_t>(job.source.shape.height);
+    Strided from = {{image_row(&job.source, first), column, batch_rows(height)}, job.source.pitch};
+    Strided to = {{image_row(&job.target, first), column, 0}, job.target.pitch};
+    unsigned soon = PREFETCH_STEPS * step + place % BATCH;
+    size_t soon_offset = soon * from.step + column * job.source_bytes;
+
+    Running<C> above;
+    Term terms[BATCH], results[BATCH];
+    load_terms<C>(job.coding, from, terms);
+    for (int64_t rows_left = height; rows_left > 0; rows_left -= step, turn ^= STRIP_THREADS) {
+        if (is_inside && first + soon < rows_left)
+            prefetch(from.row + soon_offset);
+        results[0] = terms[0];
+        unrolled<BATCH - 1>(
+            [&](unsigned i) { results[i + 1] = C::combine(results[i], terms[i + 1]); });
+        to.count = from.count;
+        from.row += step * from.step;
+        from.count = batch_rows(rows_left - step);
+        load_terms<C>(job.coding, from, terms);
+
+        Term *totals = shared + turn + place, before = 0, total = 0;
+        totals[layer * strip] = results[BATCH - 1];
         __syncthreads();
-#pragma unroll 4
-        for (unsigned other = 0; other < layers; other++) {
-            if (other == layer)
-                before = C::combine(above.total, total);
-            total = C::combine(total, totals[other * strip]);
-        }
+#pragma unroll 1
+        for (unsigned pair = 0; pair < layers; pair += 2)
+            unrolled<2>([&](unsigned i) {
+                if (pair + i == layer)
+                    before = total;
+                total = C::combine(total, totals[(pair + i) * strip]);
+            });
+        before = C::combine(above.total, before);
         above.add(total);
-        unrolled([&](unsigned i) { terms[i] = C::combine(before, terms[i]); });
-        store_terms<C>(job.coding,
-                       Strided{{image_row(&job.target, y), column, rows}, job.target.pitch}, terms);
+        unrolled([&](unsigned i) { results[i] = C::combine(before, results[i]); });
+        store_terms<C>(job.coding, to, results);
+        to.row += step * to.step;
     }
 }
 
+// Memory prefers wide strips, so layers are added only where columns are few.
 template <typename C>
 void scan_along_y(Executor *exec, const ScanJob &job) {
-    unsigned strip = 64u;
-    unsigned threads = strip * unsigned(min_size(8u, divide_up(job.source.shape.height, BATCH)));
+    unsigned layers = job.row_length > 32768 ? 2 : job.row_length > 8192 ? 4 : 8;
     launch(exec, scan_columns<C>,
-           {divide_up(row_samples(job.source.shape), strip), threads,
-            2 * threads * sizeof(typename C::Term)},
-           job, strip);
+           {divide_up(job.row_length, STRIP_THREADS / layers), STRIP_THREADS}, job, layers);
 }

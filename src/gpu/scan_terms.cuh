@@ -1,7 +1,7 @@
 // A thread's batch of scan terms, from and to samples of any type.
 //
 // Kernels are compiled once for each carrier. The sample type is a branch around a whole batch,
-// which all threads take alike, so every type runs at the speed of a kernel of its own.
+// which all threads take alike, so no type needs a kernel of its own.
 #pragma once
 
 #include "gpu/block_scan.cuh"
@@ -35,11 +35,11 @@ struct Carried {
             return term;
     }
 
-    static __device__ __forceinline__ Term term_of(Bits bits) {
+    static __device__ __forceinline__ Term term_of(uint64_t bits) {
         if constexpr (IS_FLOAT)
             return f64_of_bits(bits);
         else
-            return bits;
+            return Bits(bits);
     }
 };
 
@@ -64,17 +64,20 @@ __device__ __forceinline__ void unrolled(Body body) {
         body(i);
 }
 
-// A batch is `count` samples of a row, from sample `first` on and a warp's lanes apart.
-struct AlongRow {
+// A batch is `count` samples of a row, from sample `first` on and `LANES` apart.
+template <unsigned LANES>
+struct AlongRowOf {
     uint8_t *row;
     size_t first;
     unsigned count;
 
     template <typename T, typename Body>
     __device__ __forceinline__ void visit(Body body) const {
-        unrolled([&](unsigned i) { body(i, reinterpret_cast<T *>(row) + first + i * WARP_LANES); });
+        unrolled([&](unsigned i) { body(i, reinterpret_cast<T *>(row) + first + i * LANES); });
     }
 };
+
+using AlongRow = AlongRowOf<WARP_LANES>;
 
 // Or `step` bytes apart.
 struct Strided : AlongRow {
@@ -113,6 +116,29 @@ __device__ __forceinline__ uint32_t load_or(bool is_present, const T *address, u
     return absent;
 #else
     return is_present ? *address : absent;
+#endif
+}
+
+// Results are marked to leave the L2 cache first, so that they do not push out prefetched samples.
+template <typename T, typename Bits>
+__device__ __forceinline__ void store_if(bool is_present, T *address, Bits bits) {
+#ifdef __CUDA_ARCH__
+#define STORE_IF_PRESENT(type, value)                                                              \
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p st.global.cs." type " [%1], %0; }"      \
+                 :                                                                                 \
+                 : value, "l"(address), "r"(unsigned{is_present}))
+    if constexpr (sizeof(T) == 1)
+        STORE_IF_PRESENT("u8", "r"(uint32_t(bits)));
+    else if constexpr (sizeof(T) == 2)
+        STORE_IF_PRESENT("u16", "r"(uint32_t(bits)));
+    else if constexpr (sizeof(T) == 4)
+        STORE_IF_PRESENT("u32", "r"(uint32_t(bits)));
+    else
+        STORE_IF_PRESENT("u64", "l"(bits));
+#undef STORE_IF_PRESENT
+#else
+    if (is_present)
+        *address = T(bits);
 #endif
 }
 
@@ -196,10 +222,8 @@ __device__ __forceinline__ void store_terms(const ScanCoding &coding, Batch batc
         unrank_keys(coding, bits);
     with_width<Bits>(C::IS_WIDE ? SAMPLE_U64 : coding.target, [&](auto zero) {
         using T = decltype(zero);
-        batch.template visit<T>([&](unsigned i, T *address) {
-            if (i < batch.count)
-                *address = T(bits[i]);
-        });
+        batch.template visit<T>(
+            [&](unsigned i, T *address) { store_if(i < batch.count, address, bits[i]); });
     });
 }
 
@@ -207,4 +231,35 @@ __device__ __forceinline__ void store_terms(const ScanCoding &coding, Batch batc
 struct ScanJob {
     Image source, target;
     ScanCoding coding;
+    size_t row_length;     // in samples
+    unsigned source_bytes; // of a sample
 };
+
+inline ScanJob scan_job(const Image &source, const Image &target, const ScanCoding &coding) {
+    return {source, target, coding, row_samples(source.shape),
+            static_cast<unsigned>(sample_bytes(coding.source))};
+}
+
+// Calls `body` with the carrier for sums of up to 32768 terms, which for small samples is narrower
+// than that of the whole image. That halves the arithmetic, the registers and the shared memory.
+template <typename C, typename Body>
+void with_local_carrier(const ScanJob &job, Body body) {
+    if constexpr (std::is_same_v<C, Carried<CARRIER_SUM_64>>)
+        if (job.source_bytes <= (job.coding.operation == SCAN_SUM ? 2 : 1))
+            return body(Carried<CARRIER_SUM_32>{});
+    body(C{});
+}
+
+template <typename C, typename LocalTerm>
+__device__ __forceinline__ typename C::Term widened(LocalTerm term) {
+    if constexpr (sizeof term < sizeof(typename C::Term))
+        return static_cast<typename C::Term>(static_cast<int32_t>(term));
+    else
+        return term;
+}
+
+__device__ __forceinline__ void prefetch([[maybe_unused]] const uint8_t *address) {
+#ifdef __CUDA_ARCH__
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
