@@ -15,6 +15,7 @@
 enum {
     LEAST_GPU_IMAGE_BYTES = 512 << 10,
     FEW_INPUTS = 32,
+    MANY_INPUTS = 12000,
 };
 
 typedef enum {
@@ -74,6 +75,15 @@ static bool takes_every_image(void) {
     return choice.job->device == DEVICE_GPU || choice.job->gpu_start_ms == 0;
 }
 
+// Each queue to the GPU slows CUDA's start and end. A few images need only one, while nvJPEG's
+// encoders and decoders hold each other up in the default eight.
+static void choose_queue_count(size_t input_count) {
+    if (input_count <= FEW_INPUTS)
+        setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", false);
+    else if (input_count >= MANY_INPUTS && choice.encodes_jpeg)
+        setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", false);
+}
+
 bool device_choice_open(const Job *job, size_t input_count, Format output, Budget *budget,
                         Report *report) {
     choice.job = job;
@@ -81,15 +91,13 @@ bool device_choice_open(const Job *job, size_t input_count, Format output, Budge
     choice.index = job->gpu_index;
     choice.decodes_jpeg = job->fast_jpeg;
     choice.encodes_jpeg = job->fast_jpeg && output == FORMAT_JPG;
+    choose_queue_count(input_count);
     bool insists = job->device == DEVICE_GPU;
     if (job->device == DEVICE_CPU || (!insists && (!gpu_is_built_in || job->dry_run))) {
         choice.state = GPU_UNUSED;
     } else if (job->dry_run && gpu_is_built_in) {
         choice.state = GPU_IN_USE;
     } else if (takes_every_image()) {
-        // CUDA starts sooner with one queue to the GPU, and a few images need no more.
-        if (input_count <= FEW_INPUTS)
-            setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", false);
         start_cuda();
         if (job->fast_jpeg && input_count > 1 && !failed(&choice.start_report))
             in_background(start_nvjpeg);
