@@ -6,6 +6,7 @@
 #include "codec/cursor.h"
 #include "codec/decode.h"
 #include "codec/encode.h"
+#include "codec/jpeg_scan.h"
 #include "codec/recognise.h"
 #include "core/png_frame.h"
 #include "cpu/runtime.h"
@@ -104,7 +105,23 @@ static void read_png(Bytes input, Report *report) {
     free(mended);
 }
 
+// What stands before nvJPEG.
+static void follow_jpeg_codes(Bytes file) {
+    Report report = {0};
+    ReadOptions options = {.max_pixels = 1 << 22, .fast_jpeg = true};
+    ImageHeader header;
+    JpegFile jpeg;
+    if (!read_header(file, &options, &header, &report) ||
+        !suits_gpu_decoder(file, &header, &options) || !jpeg_parse(file, &jpeg, &report) ||
+        !jpeg_find_end(file, &jpeg, &file, &report))
+        return;
+    Executor plain = {.backend = BACKEND_PLAIN}, best = {.backend = cpu_best_backend()};
+    require(jpeg_scan_is_sound(&plain, file, &jpeg) == jpeg_scan_is_sound(&best, file, &jpeg),
+            "both checks of the codes have one verdict");
+}
+
 static void read_jpeg(Bytes input, Report *report) {
+    follow_jpeg_codes(input);
     read_if_among(1 << FORMAT_JPG, input, report);
 }
 

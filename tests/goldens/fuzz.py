@@ -42,7 +42,7 @@ def pngs():
         yield png(6, 8 << is_interlaced, is_interlaced)
 
 
-def jpeg(frame, components, *extra_segments):
+def jpeg(frame, components, *extra_segments, side=32):
     """Flat grey: each Huffman table has one code, for no difference or for the end of a block."""
     numbers = range(1, components + 1)
     table = b"\1" + bytes(16)
@@ -51,12 +51,13 @@ def jpeg(frame, components, *extra_segments):
     segments = [
         *extra_segments,
         (0xDB, b"\0" + b"\1" * 64),
-        (frame, struct.pack(">BHHB", 8, 16, 32, components) + layout),
+        (frame, struct.pack(">BHHB", 8, side, side, components) + layout),
         (0xC4, b"\0" + table + b"\x10" + table),
         (0xDA, bytes([components]) + scan),
     ]
     headers = b"".join(struct.pack(">BBH", 255, m, len(body) + 2) + body for m, body in segments)
-    return b"\xff\xd8" + headers + bytes(components * (1 if frame == 0xC2 else 2)) + b"\xff\xd9"
+    code_bits = (side // 8) ** 2 * components * (1 if frame == 0xC2 else 2)
+    return b"\xff\xd8" + headers + bytes(code_bits // 8) + b"\xff\xd9"
 
 
 def jpegs():
@@ -66,6 +67,7 @@ def jpegs():
     yield jpeg(0xC0, 4, (0xEE, b"Adobe\0d\0\0\0\0\2"))
     yield jpeg(0xC2, 3)
     yield jpeg(0xC9, 1)
+    yield jpeg(0xC0, 3, side=1024)
 
 
 def netpbms():
