@@ -166,6 +166,9 @@ static void set_bytes(Executor *exec, void *target, uint8_t value, size_t bytes)
 static void wait_for_stream(Executor *exec) {
     const char *action = "finish its work";
     GpuStream *stream = exec->stream;
+    // Streams share queues, so even an idle one's event would wait behind the work of others.
+    if (cudaStreamQuery(stream->handle) == cudaSuccess)
+        return;
     if (!gpu_check(cudaEventRecord(stream->drained, stream->handle), action, exec->report) ||
         !gpu_check(cudaEventSynchronize(stream->drained), action, exec->report))
         cudaStreamSynchronize(stream->handle);

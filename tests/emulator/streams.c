@@ -86,6 +86,13 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags) {
     return device_unlock(cudaSuccess);
 }
 
+cudaError_t cudaStreamQuery(cudaStream_t stream) {
+    device_lock();
+    bool is_busy = stream->first != NULL;
+    cudaError_t status = device_unlock(cudaSuccess);
+    return status == cudaSuccess && is_busy ? cudaErrorNotReady : status;
+}
+
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
     device_lock();
     advance(stream, NULL);
