@@ -100,13 +100,14 @@ def timed(command: Command, photo: Path, count: int) -> Run:
     return Run(count, seconds, output_bytes, done.stderr.decode())
 
 
+def most_images(like: Run) -> int:
+    """Their outputs fill half of the memory folder."""
+    return shutil.disk_usage(".").free // 2 * like.images // like.output_bytes
+
+
 def long_enough(run: Callable[[int], Run], count: int) -> Run:
-    """Raises the count until the run lasts, or its files would fill half of the memory folder."""
-    while (result := run(count)).seconds < LEAST_SECONDS:
-        room = shutil.disk_usage(".").free // 2 * count // result.output_bytes
-        if room <= count:
-            break
-        count = min(int(count * 1.6 * LEAST_SECONDS / result.seconds), room)
+    while (result := run(count)).seconds < LEAST_SECONDS and count < most_images(result):
+        count = min(int(count * 1.6 * LEAST_SECONDS / result.seconds), most_images(result))
     return result
 
 
@@ -122,10 +123,13 @@ def opencv(job: Job) -> Callable[[int], Run]:
 
 def report(job: Job, device: str, opencv_rate: float) -> None:
     target = job.gpu_target if device == "gpu" else job.cpu_target
-    count = int(2 * LEAST_SECONDS * target * opencv_rate)
-    run = long_enough(ncvtool(job, device, "--timing"), count)
+    runner = ncvtool(job, device, "--timing")
+    alone = runner(1)
+    count = min(int(2 * LEAST_SECONDS * target * opencv_rate), most_images(alone))
+    run = long_enough(runner, count)
     figure(f"  {device}, {run.images} images in {run.seconds:.1f} s", run.rate, "images/s")
     figure("    times OpenCV", run.rate / opencv_rate, "x", at_least=target)
+    figure("    a run of one image", alone.seconds, "s")
     if device == "gpu" and job.photo == FLOWER_JPEG:
         figure("    share of nvJPEG's decoder", 100 * run.rate / NVJPEG_IMAGES_PER_SECOND, "%")
     for stage, share in re.findall(r"ncvtool: (\w+) .* an image +([\d.]+)%", run.messages):

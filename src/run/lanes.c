@@ -8,7 +8,7 @@
 
 enum {
     // nvJPEG's engines need large batches, and each image in a batch holds a lane.
-    FAST_JPEG_LANES = 48,
+    FAST_JPEG_LANES = 32,
     INPUTS_PER_EXTRA_LANE = 8, // fewer would not repay its pinned memory
     MOST_LANES = 1024,
 };
