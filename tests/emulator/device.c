@@ -58,6 +58,8 @@ const char *cudaGetErrorString(cudaError_t status) {
         return "no device is visible";
     case cudaErrorInvalidDevice:
         return "no such device";
+    case cudaErrorNotReady:
+        return "device not ready";
     case cudaErrorIllegalAddress:
         return "a kernel used an illegal address";
     case cudaErrorLaunchOutOfResources:

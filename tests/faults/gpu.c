@@ -28,6 +28,8 @@ REFUSE(cudaDeviceGetAttribute, 0, (int *value, enum cudaDeviceAttr which, int de
 REFUSE(cudaMemGetInfo, 0, (size_t * spare, size_t *total), (spare, total))
 REFUSE(cudaMalloc, 1, (void **memory, size_t bytes), (memory, bytes))
 REFUSE(cudaHostAlloc, 1, (void **memory, size_t bytes, unsigned flags), (memory, bytes, flags))
+REFUSE(cudaHostRegister, 1, (void *memory, size_t bytes, unsigned flags), (memory, bytes, flags))
+REFUSE(cudaStreamQuery, 0, (cudaStream_t stream), (stream))
 REFUSE(cudaStreamCreateWithFlags, 1, (cudaStream_t * stream, unsigned flags), (stream, flags))
 REFUSE(cudaEventCreateWithFlags, 1, (cudaEvent_t * event, unsigned flags), (event, flags))
 REFUSE(cudaEventRecord, 0, (cudaEvent_t event, cudaStream_t stream), (event, stream))
@@ -47,6 +49,7 @@ SPOIL(cudaEventDestroy, cudaEvent_t, -1)
 SPOIL(cudaStreamDestroy, cudaStream_t, -1)
 SPOIL(cudaFree, void *, -1)
 SPOIL(cudaFreeHost, void *, -1)
+SPOIL(cudaHostUnregister, void *, -1)
 
 #ifdef CUDA_EMULATED
 #include "emulator.h"
