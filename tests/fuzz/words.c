@@ -53,7 +53,8 @@ static void read_template(Bytes input, Report *report) {
                .invocation.writes_levels = lines.at[2][0]};
     Naming naming;
     char path[PATH_MAX];
-    if (naming_open(&naming, &job, report) &&
+    // The option parser lets no empty path through.
+    if (*job.output && naming_open(&naming, &job, report) &&
         naming_expand(&naming, &(Input){.path = lines.at[1]}, "12", "png", path))
         require(memchr(path, '\0', sizeof path), "a path ends");
     lines_release(&lines);
