@@ -1,6 +1,5 @@
 // The PNG writers on the flower photo, from resident pixels to a whole file in host memory.
 #include <libdeflate.h>
-#include <stb/stb_image_write.h>
 
 #include "codec/decode.h"
 #include "codec/png_write.h"
@@ -87,19 +86,6 @@ static void paeth_then_libdeflate(Job *job) {
     libdeflate_free_compressor(compressor);
 }
 
-static void note_size(void *context, void *file, int size) {
-    (void)file;
-    ((Encoding *)context)->file_bytes = (size_t)size;
-}
-
-static void write_with_stb(Job *job) {
-    const Image *image = &job->images[0];
-    if (exec_is_live(job->exec))
-        stbi_write_png_to_func(note_size, job->context, (int)image->shape.width,
-                               (int)image->shape.height, (int)image->shape.channels, image->data,
-                               (int)image->pitch);
-}
-
 static double time_writer(Encoding *encoding, JobStep prepare, JobStep run, Processor processor) {
     Kernel kernel = {.context = encoding, .prepare = prepare, .run = run};
     return bench_time(&kernel, processor, encoding->photo.shape);
@@ -120,7 +106,6 @@ BENCHMARK(png_write) {
         double ours = report_on_one_thread(&encoding, write_fast, "fast");
         double rival = report_on_one_thread(&encoding, paeth_then_libdeflate, "libdeflate 1");
         report_on_one_thread(&encoding, write_small, "small");
-        report_on_one_thread(&encoding, write_with_stb, "stb");
         bench_figure((Figure){.value = rival / ours, .unit = "x", .at_least = 4},
                      "PNG write, one thread: fast against libdeflate 1");
     }
