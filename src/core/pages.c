@@ -4,6 +4,16 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+enum {
+    HUGE_PAGE = 2 << 20,
+};
+
+void pages_prefer_huge(void *memory, size_t bytes) {
+    size_t lead = (uintptr_t)memory % (size_t)getpagesize();
+    if (bytes >= HUGE_PAGE)
+        madvise((uint8_t *)memory - lead, lead + bytes, MADV_HUGEPAGE);
+}
+
 #ifdef __SANITIZE_ADDRESS__
 // The sanitizer finds overruns and leaks only in memory that it handed out.
 static void *reserve(size_t bytes) {
@@ -16,10 +26,6 @@ void pages_release(void *memory, size_t bytes) {
     free(memory);
 }
 #else
-enum {
-    HUGE_PAGE = 2 << 20,
-};
-
 static uint8_t *map(size_t bytes) {
     void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return memory == MAP_FAILED ? NULL : memory;
@@ -37,7 +43,7 @@ static void *reserve(size_t bytes) {
     if (lead)
         munmap(wide, lead);
     munmap(wide + lead + bytes, HUGE_PAGE - lead);
-    madvise(wide + lead, bytes, MADV_HUGEPAGE);
+    pages_prefer_huge(wide + lead, bytes);
     return wide + lead;
 }
 

@@ -7,3 +7,6 @@
 void *pages_reserve(size_t bytes, Report *report);
 // Takes NULL too.
 void pages_release(void *memory, size_t bytes);
+
+// For a large buffer from anywhere, before it is touched: fewer page faults and TLB misses.
+void pages_prefer_huge(void *memory, size_t bytes);

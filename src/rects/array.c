@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "core/pages.h"
+
 enum {
     LEAST_CAPACITY = 16,
 };
@@ -14,6 +16,7 @@ bool array_grow(void *items_pointer, size_t *capacity, size_t needed, size_t ite
     items = reallocarray(items, grown, item_bytes);
     if (!items)
         return fail_out_of_memory(report);
+    pages_prefer_huge(items, grown * item_bytes);
     memcpy(items_pointer, &items, sizeof items);
     *capacity = grown;
     return true;
@@ -23,5 +26,7 @@ void *array_of_zeros(size_t count, size_t item_bytes, Report *report) {
     void *items = calloc(max_size(count, 1), item_bytes);
     if (!items)
         fail_out_of_memory(report);
+    else
+        pages_prefer_huge(items, count * item_bytes);
     return items;
 }

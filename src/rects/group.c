@@ -5,6 +5,7 @@
 #include "rects/cluster.h"
 
 enum {
+    LOOK_AHEAD = 16,
     FEW_MEMBERS = 3,
 };
 
@@ -69,6 +70,10 @@ static void average_clusters(Grouping *grouping, uint32_t min_neighbors) {
         return;
 
     for (uint32_t i = 0, started = 0; i < list->count; i++) {
+        // Members come in any order, so in a long list each group is a cache miss.
+        uint32_t coming = places[min_size(i + LOOK_AHEAD, list->count - 1)];
+        __builtin_prefetch(&sums[coming]);
+        __builtin_prefetch(&rects[coming].members);
         Rect member = rects[i], *group = &rects[places[i]];
         Sums *sum = &sums[places[i]];
         sum->x += (double)member.area.left;
