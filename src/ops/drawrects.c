@@ -4,6 +4,7 @@
 #include "ops/box_source.h"
 #include "ops/conversion.h"
 #include "ops/inks.h"
+#include "ops/palette.h"
 #include "rects/layout.h"
 
 enum {
@@ -191,8 +192,8 @@ static void apply(const void *untyped_settings, Task *task) {
     add_result(task, image, NO_LEVEL);
     task->keeps_profile = true;
     // A number is an index, but the shades of a label are not.
-    task->keeps_palette =
-        plan->channels == task->input.shape.channels && plan->bytes == plan->shades_at;
+    if (plan->channels == task->input.shape.channels && plan->bytes == plan->shades_at)
+        keep_palette_up_to(task, plan->mark_count ? plan->block[plan->inks_at] : 0);
 }
 
 static const char *example(char *text, size_t size, size_t count, const char *name) {

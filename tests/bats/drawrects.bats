@@ -220,3 +220,15 @@ pixel_of() {
     fails 2 "in.npy is an image; the last operand" drawrects rects.txt in.npy
     fails 1 "--force" drawrects in.npy rects.txt --format png -o rects.txt
 }
+
+# bats test_tags=once
+@test "drawrects: a palette stays while it has the index" {
+    echo 0 0 1 1 >boxes.txt
+    local options=(drawrects "$IMAGES/fill/two_colours.png" boxes.txt --palette-index)
+    succeeds "${options[@]}" --color 1 -o red.png
+    warns_of_nothing
+    has_pixel red.png 0 0 255 0 0
+    succeeds "${options[@]}" --color 2 -o indices.png
+    warns "index 2 is past the palette's 2 colours"
+    has_samples indices.png 2 1 1
+}
