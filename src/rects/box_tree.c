@@ -2,6 +2,7 @@
 
 enum {
     LEAF_BOXES = 8,
+    LOOK_AHEAD = 32, // the processor's own prefetcher stops at each page
 };
 
 static void widen(int64_t *least, int64_t *greatest, int64_t value) {
@@ -17,7 +18,9 @@ static TreeNode node_over(const TreeBox *boxes, uint32_t first, uint32_t count, 
                      .first = first,
                      .count = count,
                      .is_joined = is_joined};
-    for (const TreeBox *box = boxes + first; box < boxes + first + count; box++) {
+    for (uint32_t place = 0; place < count; place++) {
+        const TreeBox *box = &boxes[first + place];
+        __builtin_prefetch(box + min_size(LOOK_AHEAD, count - place));
 #pragma GCC unroll 4
         for (size_t i = 0; i < EDGE_COUNT; i++)
             widen(&node.low[i], &node.high[i], box->edges[i]);
@@ -67,6 +70,7 @@ uint32_t box_tree_split(BoxTree *tree, uint32_t number) {
     TreeBox *boxes = tree->boxes + node.first;
     uint32_t below = 0;
     for (uint32_t i = 0; i < node.count; i++) {
+        __builtin_prefetch(&boxes[min_size(i + LOOK_AHEAD, node.count)]);
         TreeBox box = boxes[i];
         boxes[i] = boxes[below];
         boxes[below] = box;

@@ -2,6 +2,10 @@
 // that no two of its boxes are alike, that all are, or that all are linked already.
 #include "rects/cluster.h"
 
+enum {
+    PREFETCHED_BOXES = 64,
+};
+
 typedef struct {
     BoxTree *tree;
     double eps;
@@ -112,8 +116,15 @@ static void link_between(const Linker *linker, uint32_t first, uint32_t second) 
         are_joined(linker, &nodes[children], &nodes[children + 1]);
 }
 
+// Neighbours have unrelated numbers, so in a long list each one's parent is a cache miss.
+static void prefetch_parents(const Linker *linker, const TreeNode *node) {
+    for (uint32_t i = 0; i < node->count && node->count <= PREFETCHED_BOXES; i++)
+        __builtin_prefetch(&linker->parents[linker->tree->boxes[node->first + i].number]);
+}
+
 static void link_within(const Linker *linker, uint32_t number) {
     TreeNode *node = &linker->tree->nodes.items[number];
+    prefetch_parents(linker, node);
     if (all_are_alike(linker, node, node)) {
         join(linker, node);
     } else if (node_is_leaf(node)) {

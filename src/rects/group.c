@@ -6,6 +6,7 @@
 
 enum {
     LOOK_AHEAD = 16,
+    DISTRICT_BOXES = 256,
     FEW_MEMBERS = 3,
 };
 
@@ -130,13 +131,25 @@ static bool is_held(BoxTree *tree, uint32_t number, Area area, uint32_t weight, 
     return false;
 }
 
+// Puts neighbours side by side, so that searching for one after another stays in the cache.
+static void split_into_districts(BoxTree *tree, uint32_t number) {
+    const TreeNode *node = &tree->nodes.items[number];
+    if (node->count <= DISTRICT_BOXES || node_is_leaf(node))
+        return;
+    uint32_t children = box_tree_split(tree, number);
+    for (uint32_t i = 0; i < 2 && children; i++)
+        split_into_districts(tree, children + i);
+}
+
 // The tree keeps its own copy of the weights, so a cluster that is dropped still drops others.
 static void drop_inner_clusters(Grouping *grouping) {
     BoxTree *tree = &grouping->tree;
+    split_into_districts(tree, 0);
     uint32_t count = tree->nodes.items[0].count, *numbers = grouping->parents;
     for (uint32_t i = 0; i < count; i++)
         numbers[i] = tree->boxes[i].number; // searches reorder the boxes
     for (uint32_t i = 0; i < count; i++) {
+        __builtin_prefetch(&grouping->rects->items[numbers[min_size(i + 1, count - 1)]]);
         Rect *rect = &grouping->rects->items[numbers[i]];
         uint32_t to_beat = rect->members < FEW_MEMBERS ? 0 : rect->members;
         if (is_held(tree, 0, rect->area, to_beat, numbers[i]))
