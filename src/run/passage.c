@@ -210,6 +210,17 @@ typedef struct {
     bool decode, encode;
 } JpegStages;
 
+// Taking more than was counted fails by itself. Taking less harms no user, so only tests mind it.
+static void check_count(const Passage *passage, const Needs *needs) {
+#ifdef __SANITIZE_ADDRESS__
+    const Workspace *workspace = passage->workspace;
+    if (workspace->host.peak != needs->host_arena || workspace->device.peak != needs->device_arena)
+        fail(passage->report, "the counted peak is not the real one");
+#else
+    (void)passage, (void)needs;
+#endif
+}
+
 // False if it failed for want of memory or of a working device, which another attempt may have.
 static bool attempt(Passage *passage, bool on_gpu, JpegStages fast_jpeg) {
     Outcome *outcome = passage->outcome;
@@ -231,6 +242,7 @@ static bool attempt(Passage *passage, bool on_gpu, JpegStages fast_jpeg) {
     if (!has_room)
         return !has_work;
     work_and_store(passage);
+    check_count(passage, &needs);
     workspace_end(passage->workspace, report);
     return report->failure != FAILURE_DEVICE;
 }
