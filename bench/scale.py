@@ -40,7 +40,7 @@ def write_inputs(folder: Path, down: int, across: int) -> None:
 
 
 def cost(arguments: str, device: str, folder: Path) -> Cost:
-    command = [str(NCVTOOL), *arguments.split(), "--device", device, "-o", "/dev/null"]
+    command = [str(NCVTOOL), *arguments.split(), "--device", device, "-qo", "/dev/null"]
     return measure(command, runs=3, folder=folder)
 
 
