@@ -53,6 +53,16 @@ struct Chunk {
                 lane < lanes ? (samples + lanes - 1 - lane) / lanes : 0};
     }
 
+    // Taking turns among whole pixels' worth of lanes keeps each lane on one channel. Calls `body`
+    // with that batch.
+    template <typename Body>
+    __device__ __forceinline__ void by_channel(const Image &image, size_t y, Body body) const {
+        if (image.shape.channels != 3)
+            return body(batch(image, y));
+        AlongRow own = batch(image, y, 30);
+        body(AlongRowOf<30>{own.row, own.first, own.count});
+    }
+
     // Brings it into the L2 cache, where it lasts only a few microseconds among the writes.
     __device__ __forceinline__ void prefetch_row(const ScanJob &job, size_t y) const {
         unsigned offset = threadIdx.x % WARP_LANES * 64;
@@ -107,12 +117,23 @@ struct ChunkScanner {
         });
     }
 
+    // For terms that `LANES` lanes loaded in turn.
+    template <unsigned LANES>
+    __device__ __forceinline__ void hold(const Term (&terms)[BATCH]) const {
+        if (lane >= LANES)
+            return;
+        unrolled([&](unsigned i) { slots[i * LANES + lane] = terms[i]; });
+        slots[BATCH * LANES + lane] = 0;
+    }
+
     // Keeps the chunk's running results, from `start` on, for `finish`. Returns its own total.
     __device__ __forceinline__ Term scan(const Term (&terms)[BATCH], Term start = 0) const {
-        unrolled([&](unsigned i) { slots[i * WARP_LANES + lane] = terms[i]; });
-        slots[BATCH * WARP_LANES + lane] = 0;
+        hold<WARP_LANES>(terms);
         __syncwarp();
+        return scan_held(start);
+    }
 
+    __device__ __forceinline__ Term scan_held(Term start) const {
         Term running[RUN_PIXELS] = {};
         for_run([&](unsigned i, Term &slot) { running[i] = slot; });
         unrolled([&](unsigned i) { running[i + 1] = C::combine(running[i], running[i + 1]); });

@@ -3,9 +3,10 @@
 // A block scans a tile of chunks and posts its total. What precedes the tile is then the totals of
 // the tiles in a window before it, plus the running total posted by the tile before that window.
 // Unlike a look-back that stops at whichever tile is ready, this always adds the same numbers in
-// the same order, so f64 sums repeat. A block waits only for earlier blocks, which start first.
+// the same order, so f64 sums repeat.
 #pragma once
 
+#include "gpu/mailbox.cuh"
 #include "gpu/scan_chunk.cuh"
 
 // A tile waits with its results in shared memory, so tiles are as large as lets enough of them be
@@ -21,37 +22,6 @@ struct FlatTile {
 constexpr unsigned WINDOW_TILES = 64;
 constexpr unsigned LOOKS = 2; // totals that one thread collects
 constexpr unsigned PREFETCH_CHUNKS = 1024;
-
-// Zero until posted. Each word holds half of the value and a mark, so no fence is needed.
-struct alignas(16) Mailbox {
-    uint64_t low, high;
-};
-
-constexpr uint64_t POSTED = uint64_t{1} << 32;
-
-__device__ __forceinline__ void post(volatile Mailbox *box, uint64_t bits) {
-    box->low = POSTED | (bits & UINT32_MAX);
-    box->high = POSTED | bits >> 32;
-}
-
-__device__ __forceinline__ Mailbox peek(const Mailbox *box) {
-#ifdef __CUDA_ARCH__
-    Mailbox seen;
-    asm volatile("ld.relaxed.gpu.v2.u64 {%0, %1}, [%2];"
-                 : "=l"(seen.low), "=l"(seen.high)
-                 : "l"(box));
-    return seen;
-#else
-    return *box;
-#endif
-}
-
-// Waits for a box, given what a first look saw.
-__device__ __forceinline__ uint64_t collect(const Mailbox *box, Mailbox seen) {
-    while (!(seen.low & seen.high & POSTED))
-        seen = peek(box);
-    return (seen.low & UINT32_MAX) | seen.high << 32;
-}
 
 // A box for each tile and channel.
 struct Mail {
@@ -78,7 +48,7 @@ __device__ __forceinline__ typename C::Term collect_window(const Mail &mail, uns
     return total;
 }
 
-// Posts the tile's total, and returns all that precedes the tile. The whole block must call it.
+// Returns all that precedes the tile. The whole block must call it.
 template <typename C, unsigned WARPS>
 __device__ __forceinline__ typename C::Term
 look_back(const Mail &mail, const ChunkScanner<C> &lanes, typename C::Term tile_total) {
@@ -87,9 +57,6 @@ look_back(const Mail &mail, const ChunkScanner<C> &lanes, typename C::Term tile_
     __shared__ uint64_t history[2][MAX_CHANNELS];
     unsigned channels = lanes.channels, channel = lanes.channel;
     size_t box = size_t{blockIdx.x} * channels + channel;
-    if (threadIdx.x < channels)
-        post(mail.totals + box, C::bits_of(tile_total));
-
     Term share = lanes.total_of_lanes(collect_window<C, WARPS>(mail, channels));
     // The last warp is the likeliest to have had no totals to collect.
     unsigned asker = threadIdx.x - (WARPS - 1) * WARP_LANES;
@@ -97,7 +64,7 @@ look_back(const Mail &mail, const ChunkScanner<C> &lanes, typename C::Term tile_
         bool is_residue = asker >= channels;
         const Mailbox *old =
             (is_residue ? mail.residues : mail.running) + box - (WINDOW_TILES + 1) * channels;
-        history[is_residue][channel] = blockIdx.x > WINDOW_TILES ? collect(old, peek(old)) : 0;
+        history[is_residue][channel] = blockIdx.x > WINDOW_TILES ? collect(old) : 0;
     }
     Term window =
         scan_across_warps(share, typename C::Operator{}, Term{0}, shares, channels, channel).total;
@@ -132,7 +99,8 @@ __global__ void __launch_bounds__(FlatTile<Local>::WARPS *WARP_LANES, Local::IS_
     using Term = typename C::Term;
     constexpr unsigned WARPS = FlatTile<Local>::WARPS, HELD = FlatTile<Local>::CHUNKS_PER_WARP;
     __shared__ Term warp_totals[WARPS * MAX_CHANNELS];
-    ChunkScanner<Local> scanner(job.source.shape.channels, HELD), finisher = scanner;
+    ChunkScanner<Local> scanner(job.source.shape.channels, HELD), holder = scanner,
+                                                                  finisher = scanner;
     size_t top = warp_in_grid() * HELD / chunks, first = warp_in_grid() * HELD % chunks;
     // A slow load would hold up every later tile, so each block fetches for one yet to start.
     for_chunks(job, chunks, top + rows_ahead, first, HELD,
@@ -140,13 +108,27 @@ __global__ void __launch_bounds__(FlatTile<Local>::WARPS *WARP_LANES, Local::IS_
 
     typename Local::Term own = 0;
     for_chunks(job, chunks, top, first, HELD, [&](Chunk chunk, size_t y) {
-        typename Local::Term terms[BATCH];
-        load_terms<Local>(job.coding, chunk.batch(job.source, y), terms);
-        own = Local::combine(own, scanner.scan(terms, own));
+        chunk.by_channel(job.source, y, [&](auto batch) {
+            typename Local::Term terms[BATCH];
+            load_terms<Local>(job.coding, batch, terms);
+            holder.template hold<decltype(batch)::STRIDE>(terms);
+            unrolled([&](unsigned i) { own = Local::combine(own, terms[i]); });
+        });
+        holder.slots += CHUNK_SLOTS;
+    });
+    Prefix<Term> tile =
+        scan_across_warps(widened<C>(scanner.total_of_lanes(own)), typename C::Operator{}, Term{0},
+                          warp_totals, scanner.channels, scanner.channel);
+    if (threadIdx.x < scanner.channels)
+        post(mail.totals + size_t{blockIdx.x} * scanner.channels + threadIdx.x,
+             C::bits_of(tile.total));
+
+    // The scan itself fills the wait for earlier tiles.
+    typename Local::Term start = 0;
+    for_chunks(job, chunks, top, first, HELD, [&](Chunk, size_t) {
+        start = Local::combine(start, scanner.scan_held(start));
         scanner.slots += CHUNK_SLOTS;
     });
-    Prefix<Term> tile = scan_across_warps(widened<C>(own), typename C::Operator{}, Term{0},
-                                          warp_totals, scanner.channels, scanner.channel);
     Term before = look_back<C, WARPS>(mail, ChunkScanner<C>(scanner.channels), tile.total);
     before = C::combine(before, tile.before);
     for_chunks(job, chunks, top, first, HELD, [&](Chunk chunk, size_t y) {

@@ -67,6 +67,7 @@ __device__ __forceinline__ void unrolled(Body body) {
 // A batch is `count` samples of a row, from sample `first` on and `LANES` apart.
 template <unsigned LANES>
 struct AlongRowOf {
+    static constexpr unsigned STRIDE = LANES;
     uint8_t *row;
     size_t first;
     unsigned count;
