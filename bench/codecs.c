@@ -1,24 +1,11 @@
 // The readers and JPEG writers on the flower photo, beside stb.
-#include <math.h>
-#include <pthread.h>
 #include <stb/stb_image.h>
 #include <stdlib.h>
 
 #include "codec/decode.h"
 #include "codec/encode.h"
-#include "codec/jpeg_scan.h"
 #include "core/file.h"
-#include "core/timer.h"
-#include "cpu/runtime.h"
-#include "gpu/jpeg.h"
-#include "gpu/runtime.h"
 #include "harness/bench.h"
-
-enum {
-    NVJPEG_CALLERS = 48,
-    NVJPEG_WARM_ROUNDS = 8,
-    NVJPEG_ROUNDS = 24,
-};
 
 typedef struct {
     FileBuffer file;
@@ -56,11 +43,8 @@ static void decode_by_stb(Job *job) {
     stbi_image_free(pixels);
 }
 
-static void check_scan(Job *job) {
-    Bytes file = ((const Photo *)job->context)->file.bytes;
-    JpegFile jpeg;
-    if (jpeg_parse(file, &jpeg, job->exec->report) && !jpeg_scan_is_sound(job->exec, file, &jpeg))
-        fail(job->exec->report, "nvJPEG would not get the photo");
+static void decode_jpeg_on_gpu(Job *job) {
+    decode_on_gpu(job->exec, ((const Photo *)job->context)->file.bytes, &job->images[0]);
 }
 
 static void load_photo(Job *job) {
@@ -88,67 +72,17 @@ static void report_decoding(Photo *photo, const char *format, double least_gain)
                  "%s decode, one thread", format);
 }
 
-typedef struct {
-    const Photo *photo;
-    pthread_barrier_t gate; // passed when all are warm, and when all are done
-} Crowd;
-
-static void *decode_repeatedly(void *context) {
-    Crowd *crowd = context;
-    Report report = {0};
-    Allocator device;
-    GpuStream *stream = gpu_select(0, &report) ? gpu_stream_open(true, &report) : NULL;
-    allocator_open(&device, ALLOCATOR_NATIVE, &device_memory, 0, MAX_ALIGNMENT, &report);
-    bench_require(&report);
-    Executor host = cpu_executor(BACKEND_PLAIN, NULL, NULL, &report);
-    Executor exec = gpu_executor(&device, stream, &host);
-    Image image = exec_alloc_image(&exec, crowd->photo->header.shape);
-    for (int round = 0; round < NVJPEG_WARM_ROUNDS + NVJPEG_ROUNDS; round++) {
-        if (round == NVJPEG_WARM_ROUNDS)
-            pthread_barrier_wait(&crowd->gate);
-        gpu_jpeg_decode(&exec, crowd->photo->file.bytes, &image);
-    }
-    pthread_barrier_wait(&crowd->gate);
-    bench_require(&report);
-    exec_release(&exec, 0);
-    gpu_stream_close(stream);
-    return NULL;
-}
-
-static double nvjpeg_images_per_second(const Photo *photo) {
-    if (!bench_uses(ON_GPU) || !gpu_jpeg_start_decoder())
-        return NAN;
-    Crowd crowd = {.photo = photo};
-    pthread_t threads[NVJPEG_CALLERS];
-    Report report = {0};
-    pthread_barrier_init(&crowd.gate, NULL, NVJPEG_CALLERS + 1);
-    for (size_t i = 0; i < NVJPEG_CALLERS; i++)
-        if (pthread_create(&threads[i], NULL, decode_repeatedly, &crowd) != 0)
-            fail(&report, "cannot start a thread");
-    bench_require(&report);
-    pthread_barrier_wait(&crowd.gate);
-    double began = monotonic_ms();
-    pthread_barrier_wait(&crowd.gate);
-    double ms = monotonic_ms() - began;
-    for (size_t i = 0; i < NVJPEG_CALLERS; i++)
-        pthread_join(threads[i], NULL);
-    pthread_barrier_destroy(&crowd.gate);
-    return 1e3 * NVJPEG_CALLERS * NVJPEG_ROUNDS / ms;
-}
-
 BENCHMARK(codecs) {
     Photo png = open_photo("flower.png"), jpeg = open_photo("flower.png.im_q85_420.jpg");
     report_decoding(&png, "PNG", 3);
     report_decoding(&jpeg, "JPEG", 0);
-    bench_figure(
-        (Figure){.value = one_thread_ms(&jpeg, ask_for_image, check_scan, 0), .unit = "ms"},
-        "JPEG check for damage before nvJPEG, one thread");
+    Kernel on_gpu = {.context = &jpeg, .prepare = ask_for_image, .run = decode_jpeg_on_gpu};
+    bench_figure((Figure){.value = bench_time(&on_gpu, ON_GPU, jpeg.header.shape), .unit = "ms"},
+                 "JPEG decode, GPU, one stream, upload included");
     for (size_t full_chroma = 0; full_chroma < 2; full_chroma++)
         bench_figure((Figure){.value = one_thread_ms(&jpeg, load_photo, encode_jpeg, full_chroma),
                               .unit = "ms"},
                      "JPEG encode, %s, one thread", full_chroma ? "4:4:4" : "4:2:0");
-    bench_figure((Figure){.value = nvjpeg_images_per_second(&jpeg), .unit = "images/s"},
-                 "nvJPEG decode alone, %d callers", NVJPEG_CALLERS);
     file_release(&png.file);
     file_release(&jpeg.file);
 }

@@ -56,7 +56,8 @@ COMPILE_CUDA = $(LAUNCHER) $(NVCC) $(NVCC_FLAGS) $(DEFINES) $(INCLUDES)
 endif
 
 ifeq ($(filter -DHAVE_NVJPEG,$(DEFINES)),)
-SOURCES := $(filter-out src/gpu/jpeg_absent.c src/gpu/nvjpeg_%,$(SOURCES)) src/gpu/jpeg_absent.c
+SOURCES := $(filter-out %/jpeg_encode_absent.c src/gpu/nvjpeg_%,$(SOURCES)) \
+    src/gpu/jpeg_encode_absent.c
 endif
 
 ifeq ($(CUDA),emulated)

@@ -14,7 +14,6 @@ enum {
     DECODER_STB = 1,
     MOST_JOBS = 1024,
     CUDA_START_MS = 500,
-    NVJPEG_START_MS = 400,
 };
 
 // The choices of --format and --device only guide help and completion: both take other spellings.
@@ -66,7 +65,7 @@ const Option image_options[] = {
     {"decoder", OPTION_CHOICE, AT(decoder), .choices = decoders,
      .help = "stb uses stb_image for all that it reads (auto)"},
     {"fast-jpeg", OPTION_FLAG, AT(fast_jpeg),
-     .help = "let nvJPEG decode and encode on the GPU; pixels may differ slightly"},
+     .help = "let nvJPEG write JPEG on the GPU; pixels may differ slightly"},
     {"device", OPTION_TEXT, AT(device), .choices = devices,
      .help = "where to run; gpu:N picks one of several (default: $NCVTOOL_DEVICE, else auto)"},
     {"jobs", OPTION_INTEGER, AT(jobs), .letter = 'j', .value_name = "N", .least = 1,
@@ -100,7 +99,7 @@ static bool choose_device(const char *text, Job *job, Report *report) {
 
 static bool choose_gpu_start(Job *job, Report *report) {
     const char *text = getenv("NCVTOOL_GPU_START_MS"), *next = text;
-    size_t ms = CUDA_START_MS + (job->fast_jpeg ? NVJPEG_START_MS : 0);
+    size_t ms = CUDA_START_MS;
     if (text && *text && (!take_count(&next, &ms) || *next))
         return fail_as(report, FAILURE_USAGE, "NCVTOOL_GPU_START_MS takes a whole number, not '%s'",
                        text);
@@ -148,7 +147,6 @@ bool apply_common_options(const CommonOptions *options, Job *job, Report *report
     job->threads = options->jobs ? (size_t)options->jobs : min_size(cpu_usable_count(), MOST_JOBS);
     job->allocator = (AllocatorKind)options->allocator;
     job->max_memory = options->max_memory;
-    job->fast_jpeg = options->fast_jpeg;
     job->dry_run = options->dry_run;
     job->verify = options->verify;
     job->times_stages = options->timing || options->json;
@@ -166,6 +164,7 @@ bool apply_common_options(const CommonOptions *options, Job *job, Report *report
 
 WriteOptions write_options(const CommonOptions *options, const Invocation *invocation) {
     return (WriteOptions){.small_png = options->compression == COMPRESSION_SMALL,
+                          .fast_jpeg = options->fast_jpeg,
                           .jpeg_quality = (int)options->quality,
                           .jpeg_full_chroma = options->subsampling == UNCHOSEN
                                                   ? invocation->prefers_full_chroma

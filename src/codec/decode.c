@@ -1,5 +1,6 @@
 #include "codec/decode.h"
 
+#include "codec/jpeg_stage.h"
 #include "codec/reader.h"
 #include "codec/recognise.h"
 
@@ -21,4 +22,16 @@ void decode_image(Executor *exec, Bytes file, const ImageHeader *header, const R
     size_t mark = exec_mark(exec);
     readers[header->format]->decode(exec, file, header, options, image);
     exec_release(exec, mark);
+}
+
+bool suits_gpu_decoder(Bytes file, const ImageHeader *header, const ReadOptions *options) {
+    return header->format == FORMAT_JPG && !options->keep_on_host && !options->prefer_stb &&
+           jpeg_can_stage(file);
+}
+
+void decode_on_gpu(Executor *exec, Bytes file, const Image *image) {
+    size_t mark = exec_mark(exec->host);
+    JpegScan staged = jpeg_stage(exec->host, file);
+    gpu_jpeg_decode(exec, &staged, image);
+    exec_release(exec->host, mark);
 }

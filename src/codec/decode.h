@@ -10,7 +10,7 @@ typedef struct {
     bool prefer_stb;
     bool palette_index;
     bool ignore_orientation;
-    bool fast_jpeg; // nvJPEG may decode, on a GPU executor
+    bool keep_on_host; // the GPU's decoder is not to be tried
 } ReadOptions;
 
 typedef struct {

@@ -58,6 +58,8 @@ bool jpeg_parse(Bytes file, JpegFile *jpeg, Report *report) {
             return false;
         if (segment.marker == MARKER_EXIF && HAS_AT(payload, 0, "Exif\0") && !jpeg->exif.size)
             jpeg->exif = bytes_from(payload, 6);
+        if (segment.marker == MARKER_RESTART_INTERVAL)
+            jpeg->restart_interval = big_endian_at(payload, 0, 2);
         if (segment.marker == MARKER_ADOBE && HAS_AT(payload, 0, "Adobe"))
             jpeg->is_stored_as_rgb |= HAS_AT(payload, 11, "\0");
         jpeg->headers = (Bytes){file.data, file.size - rest.size};

@@ -2,15 +2,11 @@
 #include "codec/exif.h"
 #include "codec/jpeg_errors.h"
 #include "codec/jpeg_file.h"
-#include "codec/jpeg_scan.h"
 #include "codec/reader.h"
 #include "codec/stb_read.h"
-#include "gpu/jpeg.h"
 
 enum {
     CMYK = 4,
-    GPU_LEAST_SIDE = 32, // what the hardware engines take
-    GPU_MAX_SIDE = 16384,
     MAX_PIXELS_PER_BYTE = 8 * DCTSIZE2, // Huffman codes spend at least a bit on each block
 };
 
@@ -116,31 +112,3 @@ static void decode_jpeg(Executor *exec, Bytes file, const ImageHeader *header,
 }
 
 const Reader jpeg_reader = {read_jpeg_header, decode_jpeg};
-
-// Other kinds would be decoded mostly on the CPU even by nvJPEG, or to other pixels.
-bool suits_gpu_decoder(Bytes file, const ImageHeader *header, const ReadOptions *options) {
-    JpegFile jpeg;
-    Report unused = {0};
-    if (header->format != FORMAT_JPG || !options->fast_jpeg || options->prefer_stb ||
-        !jpeg_parse(file, &jpeg, &unused))
-        return false;
-    const uint8_t *sampling = jpeg.sampling;
-    bool is_usual_colour = jpeg.components == 3 && !jpeg.is_stored_as_rgb && sampling[1] == 0x11 &&
-                           sampling[2] == 0x11 &&
-                           (sampling[0] == 0x11 || sampling[0] == 0x21 || sampling[0] == 0x22);
-    return jpeg.is_sequential_huffman &&
-           (is_usual_colour || (jpeg.components == 1 && sampling[0] == 0x11)) &&
-           min_size(jpeg.width, jpeg.height) >= GPU_LEAST_SIDE &&
-           max_size(jpeg.width, jpeg.height) <= GPU_MAX_SIDE;
-}
-
-void decode_on_gpu(Executor *exec, Bytes file, const Image *image) {
-    JpegFile jpeg;
-    if (!exec_is_live(exec) || !jpeg_parse(file, &jpeg, exec->report) ||
-        !jpeg_find_end(file, &jpeg, &file, exec->report))
-        return;
-    if (gpu_jpeg_start_decoder() && jpeg_scan_is_sound(exec->host, file, &jpeg))
-        gpu_jpeg_decode(exec, file, image);
-    else
-        fail_as(exec->report, FAILURE_DECLINED, "nvJPEG cannot decode this file here");
-}

@@ -6,7 +6,7 @@
 #include "codec/jpeg_file.h"
 #include "codec/raster.h"
 #include "codec/writer.h"
-#include "gpu/jpeg.h"
+#include "gpu/jpeg_encode.h"
 
 enum {
     LEAST_ROOM = 4096,

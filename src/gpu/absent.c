@@ -1,4 +1,5 @@
 // The GPU back end of a build without CUDA: no GPU is ever found, so no stream ever exists.
+#include "gpu/jpeg_scan.h"
 #include "gpu/runtime.h"
 
 const bool gpu_is_built_in = false;
@@ -56,4 +57,9 @@ void gpu_stopwatch_start(Executor *exec) {
 
 double gpu_stopwatch_stop_ms(Executor *exec) {
     return refuse(exec->report);
+}
+
+void gpu_jpeg_decode(Executor *exec, const JpegScan *staged, const Image *image) {
+    (void)staged, (void)image;
+    refuse(exec->report);
 }

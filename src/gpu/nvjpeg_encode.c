@@ -3,9 +3,13 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "gpu/jpeg.h"
+#include "gpu/jpeg_encode.h"
 #include "gpu/nvjpeg_library.h"
 #include "gpu/stream.h"
+
+enum {
+    ENCODERS = 6,
+};
 
 typedef struct {
     nvjpegEncoderState_t state;
@@ -18,7 +22,7 @@ typedef struct {
 static struct {
     pthread_mutex_t lock;
     pthread_cond_t returned;
-    Encoder encoders[NVJPEG_ENCODERS];
+    Encoder encoders[ENCODERS];
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .returned = PTHREAD_COND_INITIALIZER};
 
 bool gpu_jpeg_start_encoder(void) {
@@ -29,8 +33,7 @@ bool gpu_jpeg_start_encoder(void) {
 static Encoder *borrow(void) {
     pthread_mutex_lock(&pool.lock);
     for (;; pthread_cond_wait(&pool.returned, &pool.lock)) {
-        for (Encoder *encoder = pool.encoders; encoder < pool.encoders + NVJPEG_ENCODERS;
-             encoder++) {
+        for (Encoder *encoder = pool.encoders; encoder < pool.encoders + ENCODERS; encoder++) {
             if (!encoder->is_busy) {
                 encoder->is_busy = true;
                 pthread_mutex_unlock(&pool.lock);
@@ -66,7 +69,7 @@ static bool set_up(Encoder *encoder, int quality, nvjpegChromaSubsampling_t samp
 }
 
 static bool enqueue(Executor *exec, const Encoder *encoder, const Image *image) {
-    nvjpegImage_t source = nvjpeg_view(image);
+    nvjpegImage_t source = {{image->data}, {image->pitch}};
     int width = (int)image->shape.width, height = (int)image->shape.height;
     cudaStream_t stream = exec->stream->handle;
     return nvjpeg_check(image->shape.channels == 1
@@ -106,11 +109,10 @@ Bytes gpu_jpeg_encode(Executor *exec, const Image *image, int quality, bool full
     if (!exec_wait(exec))
         return file;
     Encoder *encoder = borrow();
-    Executor own = on_nvjpeg_stream(exec, NVJPEG_DECODERS + (size_t)(encoder - pool.encoders));
-    if (set_up(encoder, quality, sampling, own.stream->handle, own.report) &&
-        enqueue(&own, encoder, image))
-        file = fetch(&own, encoder);
-    exec_wait(&own);
+    if (set_up(encoder, quality, sampling, exec->stream->handle, exec->report) &&
+        enqueue(exec, encoder, image))
+        file = fetch(exec, encoder);
+    exec_wait(exec);
     give_back(encoder);
     return file;
 }

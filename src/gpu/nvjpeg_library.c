@@ -4,7 +4,6 @@
 #include <pthread.h>
 
 #include "core/log.h"
-#include "gpu/runtime.h"
 
 #define QUOTE(number) #number
 #define LIBRARY_NAME(major) "libnvjpeg.so." QUOTE(major)
@@ -25,12 +24,6 @@ static bool load(void) {
     return is_loaded;
 }
 
-static bool open_handle(nvjpegBackend_t backend) {
-    // Without interpolation, subsampled colour is tens of levels away from libjpeg-turbo's.
-    unsigned flags = NVJPEG_FLAGS_UPSAMPLING_WITH_INTERPOLATION;
-    return nvjpeg.CreateEx(backend, NULL, NULL, flags, &nvjpeg.handle) == NVJPEG_STATUS_SUCCESS;
-}
-
 static void start(void) {
     if (!load()) {
         log_message(
@@ -39,16 +32,8 @@ static void start(void) {
             dlerror());
         return;
     }
-    bool has_hardware = open_handle(NVJPEG_BACKEND_HARDWARE);
-    unsigned units = 0, cores_each = 0;
-    if (has_hardware)
-        nvjpeg.GetHardwareDecoderInfo(nvjpeg.handle, &units, &cores_each);
-    nvjpeg.engines = (size_t)units * cores_each;
-    is_started = has_hardware || open_handle(NVJPEG_BACKEND_DEFAULT);
-    for (size_t i = 0; i < COUNT_OF(nvjpeg.streams) && is_started; i++) {
-        nvjpeg.streams[i] = gpu_stream_open(true, &(Report){0});
-        is_started = nvjpeg.streams[i];
-    }
+    is_started = nvjpeg.CreateEx(NVJPEG_BACKEND_DEFAULT, NULL, NULL, NVJPEG_FLAGS_DEFAULT,
+                                 &nvjpeg.handle) == NVJPEG_STATUS_SUCCESS;
     if (!is_started) {
         log_message(LOG_WARNING, "--fast-jpeg does nothing: nvJPEG does not start on this GPU");
         return;

@@ -5,11 +5,12 @@
 #include <string.h>
 
 #include "core/log.h"
-#include "gpu/jpeg.h"
+#include "gpu/jpeg_encode.h"
 #include "gpu/runtime.h"
 
 // From the whole-process benchmarks; docs/batch.md explains the rule.
-#define GPU_SET_UP_MS 250.0  // pinning memory, opening streams and closing down
+#define GPU_SET_UP_MS 250.0 // pinning memory, opening streams and closing down
+#define NVJPEG_START_MS 400.0
 #define GPU_IMAGE_MS 0.5     // launches and waits
 #define BUS_BYTES_PER_MS 2e7 // up and down
 enum {
@@ -31,7 +32,7 @@ typedef enum {
 static struct {
     _Atomic GpuState state;
     size_t index, free_memory;
-    bool decodes_jpeg, encodes_jpeg;
+    bool encodes_jpeg;
     Report start_report;
 
     const Job *job;
@@ -49,11 +50,7 @@ static void in_background(void *(*work)(void *)) {
 }
 
 static void *start_nvjpeg(void *unused) {
-    if (!gpu_select(choice.index, &(Report){0}))
-        return unused;
-    if (choice.decodes_jpeg)
-        gpu_jpeg_start_decoder();
-    if (choice.encodes_jpeg)
+    if (choice.encodes_jpeg && gpu_select(choice.index, &(Report){0}))
         gpu_jpeg_start_encoder();
     return unused;
 }
@@ -76,12 +73,12 @@ static bool takes_every_image(void) {
 }
 
 // Each queue to the GPU slows CUDA's start and end. A few images need only one, while nvJPEG's
-// encoders and decoders hold each other up in the default eight.
+// encoders hold each other up in the default eight.
 static void choose_queue_count(size_t input_count) {
     if (input_count <= FEW_INPUTS)
         setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", false);
     else if (input_count >= MANY_INPUTS && choice.encodes_jpeg)
-        setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", false);
+        setenv("CUDA_DEVICE_MAX_CONNECTIONS", "16", false);
 }
 
 bool device_choice_open(const Job *job, size_t input_count, Format output, Budget *budget,
@@ -89,8 +86,7 @@ bool device_choice_open(const Job *job, size_t input_count, Format output, Budge
     choice.job = job;
     choice.budget = budget;
     choice.index = job->gpu_index;
-    choice.decodes_jpeg = job->fast_jpeg;
-    choice.encodes_jpeg = job->fast_jpeg && output == FORMAT_JPG;
+    choice.encodes_jpeg = job->write.fast_jpeg && output == FORMAT_JPG;
     choose_queue_count(input_count);
     bool insists = job->device == DEVICE_GPU;
     if (job->device == DEVICE_CPU || (!insists && (!gpu_is_built_in || job->dry_run))) {
@@ -99,7 +95,7 @@ bool device_choice_open(const Job *job, size_t input_count, Format output, Budge
         choice.state = GPU_IN_USE;
     } else if (takes_every_image()) {
         start_cuda();
-        if (job->fast_jpeg && input_count > 1 && !failed(&choice.start_report))
+        if (choice.encodes_jpeg && input_count > 1 && !failed(&choice.start_report))
             in_background(start_nvjpeg);
         if (insists && failed(&choice.start_report))
             return fail_as(report, FAILURE_NO_DEVICE, "%s; use --device cpu or auto",
@@ -137,7 +133,8 @@ bool should_use_gpu(Shape input) {
 static bool start_would_pay(size_t inputs_left) {
     double cpu_ms_left = choice.total_ms / (double)choice.images_timed * (double)inputs_left /
                          (double)choice.job->threads;
-    double ms_left_once_started = cpu_ms_left - choice.job->gpu_start_ms;
+    double ms_left_once_started =
+        cpu_ms_left - choice.job->gpu_start_ms - (choice.encodes_jpeg ? NVJPEG_START_MS : 0);
     return choice.saved_ms > 0 &&
            ms_left_once_started * choice.saved_ms / choice.total_ms > GPU_SET_UP_MS;
 }

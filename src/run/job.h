@@ -30,7 +30,7 @@ typedef struct {
     size_t threads;
     AllocatorKind allocator;
     size_t max_memory; // 0 for a share of what is free
-    bool fast_jpeg, dry_run, verify;
+    bool dry_run, verify;
     bool times_stages; // wait for the GPU after each stage, so that each gets its own time
 } Job;
 

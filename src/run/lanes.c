@@ -7,8 +7,6 @@
 #include "run/passage.h"
 
 enum {
-    // nvJPEG's engines need large batches, and each image in a batch holds a lane.
-    FAST_JPEG_LANES = 32,
     INPUTS_PER_EXTRA_LANE = 8, // fewer would not repay its pinned memory
     MOST_LANES = 1024,
 };
@@ -24,11 +22,8 @@ typedef struct {
 
 // Lanes that wait for the GPU leave CPUs idle, so then there are more lanes than CPUs.
 static size_t lanes_for_gpu(const Lanes *lanes, size_t inputs_left) {
-    const Job *job = lanes->run->job;
-    size_t most = job->threads + job->threads / 4 + 1;
-    if (job->fast_jpeg)
-        most = max_size(most, min_size(FAST_JPEG_LANES, 8 * job->threads));
-    return min_size(most, inputs_left / INPUTS_PER_EXTRA_LANE);
+    size_t threads = lanes->run->job->threads;
+    return min_size(threads + threads / 4 + 1, inputs_left / INPUTS_PER_EXTRA_LANE);
 }
 
 static void *run_lane(void *context);

@@ -119,6 +119,7 @@ static void encode_results(Passage *passage, Executor *exec) {
         metadata.palette = passage->header.metadata.palette;
     encode_images(exec, passage->format, &passage->write, &metadata, images, task->result_count,
                   passage->files);
+    passage->write.fast_jpeg &= passage->report->failure != FAILURE_DECLINED;
 }
 
 static void release_files(Passage *passage) {
@@ -141,14 +142,12 @@ static void run_stages(Passage *passage, Allocator *host, Allocator *device, All
 
     begin_task(passage, &exec);
     passage->task.input = load_input(passage, &exec);
+    passage->read.keep_on_host |= passage->report->failure == FAILURE_DECLINED;
     end_device_stage(passage, &exec, STAGE_DECODE);
 
     Image reference_input = {0};
     if (job->verify && !failed(passage->report)) {
-        // nvJPEG's pixels may differ from libjpeg-turbo's, so the kernels are judged on its.
-        reference_input = passage->read.fast_jpeg && passage->header.format == FORMAT_JPG
-                              ? copy_for_reference(&exec, &reference, &passage->task.input)
-                              : load_input(passage, &reference);
+        reference_input = load_input(passage, &reference);
         end_device_stage(passage, &exec, STAGE_VERIFY);
     }
     if (!failed(passage->report))
@@ -206,10 +205,6 @@ static void work_and_store(Passage *passage) {
     end_stage(passage, STAGE_WRITE);
 }
 
-typedef struct {
-    bool decode, encode;
-} JpegStages;
-
 // Taking more than was counted fails by itself. Taking less harms no user, so only tests mind it.
 static void check_count(const Passage *passage, const Needs *needs) {
 #ifdef __SANITIZE_ADDRESS__
@@ -221,16 +216,20 @@ static void check_count(const Passage *passage, const Needs *needs) {
 #endif
 }
 
-// False if it failed for want of memory or of a working device, which another attempt may have.
-static bool attempt(Passage *passage, bool on_gpu, JpegStages fast_jpeg) {
+typedef enum {
+    SETTLED,  // done, or failed as it would on any device
+    DECLINED, // by one of the GPU's codecs, which the next attempt does without
+    NO_ROOM,
+    DEVICE_FAILED,
+} Ending;
+
+static Ending attempt(Passage *passage, bool on_gpu) {
     Outcome *outcome = passage->outcome;
     Report *report = passage->report;
     report->failure = FAILURE_NONE;
     report->names_its_file = false;
     forget_outputs(outcome);
     outcome->on_gpu = on_gpu;
-    passage->read.fast_jpeg = fast_jpeg.decode;
-    passage->write.fast_jpeg = fast_jpeg.encode;
 
     Needs needs = count_needs(passage);
     bool has_work = !failed(report) &&
@@ -240,40 +239,50 @@ static bool attempt(Passage *passage, bool on_gpu, JpegStages fast_jpeg) {
     bool has_room = has_work && workspace_begin(passage->workspace, &needs, report);
     end_stage(passage, STAGE_RESERVE);
     if (!has_room)
-        return !has_work;
+        return has_work ? NO_ROOM : SETTLED;
     work_and_store(passage);
     check_count(passage, &needs);
     workspace_end(passage->workspace, report);
-    return report->failure != FAILURE_DEVICE;
+    return report->failure == FAILURE_DECLINED ? DECLINED
+           : report->failure == FAILURE_DEVICE ? DEVICE_FAILED
+                                               : SETTLED;
+}
+
+static bool gpu_would_decode(const Passage *passage) {
+    return suits_gpu_decoder(passage->workspace->file.bytes, &passage->header, &passage->read);
 }
 
 static void note_what_the_gpu_would_save(const Passage *passage, size_t inputs_left) {
     const Job *job = passage->job;
     const double *ms = passage->outcome->ms;
-    bool gpu_decodes = job->fast_jpeg && passage->header.format == FORMAT_JPG;
     bool gpu_encodes = passage->format == FORMAT_PNG
                            ? !job->write.small_png
-                           : passage->format == FORMAT_JPG && job->fast_jpeg;
-    double movable_ms = ms[STAGE_KERNELS] + (gpu_decodes ? ms[STAGE_DECODE] : 0) +
+                           : passage->format == FORMAT_JPG && job->write.fast_jpeg;
+    double movable_ms = ms[STAGE_KERNELS] + (gpu_would_decode(passage) ? ms[STAGE_DECODE] : 0) +
                         (gpu_encodes ? ms[STAGE_ENCODE] : 0);
     note_cpu_time(passage->header.shape, outcome_total_ms(passage->outcome), movable_ms,
                   inputs_left);
 }
 
+static Ending attempt_on_gpu(Passage *passage) {
+    for (;;) {
+        Ending ending = attempt(passage, true);
+        // The GPU's decoder takes more device memory than the pixels alone.
+        if (ending == NO_ROOM && gpu_would_decode(passage))
+            passage->read.keep_on_host = true;
+        else if (ending != DECLINED)
+            return ending;
+    }
+}
+
 static void run_on_best_device(Passage *passage) {
-    const Job *job = passage->job;
     if (should_use_gpu(passage->header.shape)) {
-        bool is_settled = attempt(passage, true, (JpegStages){job->fast_jpeg, job->fast_jpeg});
-        if (passage->report->failure == FAILURE_DECLINED)
-            is_settled = attempt(passage, true, (JpegStages){.encode = true});
-        if (passage->report->failure == FAILURE_DECLINED)
-            is_settled = attempt(passage, true, (JpegStages){0});
-        if (is_settled || job->device == DEVICE_GPU)
+        if (attempt_on_gpu(passage) == SETTLED || passage->job->device == DEVICE_GPU)
             return;
         if (passage->report->failure != FAILURE_DATA)
             give_up_on_gpu(passage->report);
     }
-    attempt(passage, false, (JpegStages){0});
+    attempt(passage, false);
 }
 
 void process_input(Run *run, Workspace *workspace, const Input *input, size_t inputs_left,

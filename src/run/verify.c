@@ -40,7 +40,7 @@ bool compare_with_reference(const Image *actual, const Result *reference, Report
     return true;
 }
 
-Image copy_for_reference(Executor *exec, Executor *reference, const Image *image) {
+static Image copy_for_reference(Executor *exec, Executor *reference, const Image *image) {
     Image copy = exec_alloc_image(reference, image->shape);
     if (!failed(reference->report))
         exec_copy_image(exec, &copy, image);

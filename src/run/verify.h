@@ -6,8 +6,5 @@
 // Fails on the first sample that differs, naming it. Any NaN equals any other.
 bool compare_with_reference(const Image *actual, const Result *reference, Report *report);
 
-// Copies an image of `exec` into the arena of `reference`.
-Image copy_for_reference(Executor *exec, Executor *reference, const Image *image);
-
 // Applies the command to `input` on `reference`, and compares that with the results of `task`.
 void verify_task(const Job *job, const Task *task, Executor *reference, Image input);

@@ -27,15 +27,30 @@ load helpers
     same_pixels a.npy a.jpg
 }
 
-@test "--fast-jpeg stays within 2 levels, and a truncated file fails alone" {
+@test "a truncated or damaged JPEG fails alone, also with --fast-jpeg" {
     mkdir in
     ncvtool convert "$IMAGES"/pictures/{grey,rgb}.png -o in/ --format jpg --device cpu
     head -c -100 in/rgb.jpg >in/cut.jpg
+    { head -c -300 in/rgb.jpg && tail -c 100 in/rgb.jpg; } >in/gap.jpg
     exits_with 1 ncvtool convert in --fast-jpeg -o out/
     contains "$stderr" "cut.jpg: truncated jpg file"
+    contains "$stderr" "gap.jpg: corrupt jpg file"
     equals "$(echo out/*)" "out/grey.png out/rgb.png"
-    same_pixels out/grey.png in/grey.jpg 2
-    same_pixels out/rgb.png in/rgb.jpg 2
+    same_pixels out/grey.png in/grey.jpg
+    same_pixels out/rgb.png in/rgb.jpg
+}
+
+@test "a JPEG needs no more memory than its pixels and its file" {
+    ncvtool fill --size 1000x1000 --value '#336699' --subsampling 444 -o a.jpg --device cpu
+    exits_with 0 ncvtool convert a.jpg --max-memory 4M -o a.npy
+    same_pixels a.npy a.jpg
+}
+
+@test "a JPEG padded before its end marker gives the clean file's pixels" {
+    ncvtool convert "$IMAGES/pictures/rgb.png" -o clean.jpg --device cpu
+    { head -c -2 clean.jpg && head -c 500 /dev/zero && tail -c 2 clean.jpg; } >padded.jpg
+    exits_with 0 ncvtool convert padded.jpg -o padded.npy
+    same_pixels padded.npy clean.jpg
 }
 
 @test "--fast-jpeg writes grey, colour and what has alpha" {

@@ -31,6 +31,7 @@ KINDS = {
     "files": Kind("files", "cpu", {0, 1}, "Input/output error"),
     "gpu": Kind("gpu", "gpu", {0, 1, 3}, "GPU"),
     "auto": Kind("gpu", "auto", {0}, "GPU"),
+    "nvjpeg": Kind("nvjpeg", "gpu", {0}, ""),
 }
 # Only these may give the status "no such device".
 STARTING_CALLS = {"cudaGetDeviceCount", "cudaDeviceGetAttribute", "cudaSetDevice", "cudaMemGetInfo"}
@@ -107,6 +108,12 @@ def complaint(faulty, clean, kind):
     return None
 
 
+def without_stand_ins(faulty, clean, stand_ins):
+    """A file that libjpeg-turbo wrote in nvJPEG's place is as good as the clean run's."""
+    replaced = {path for path in stand_ins if faulty.files.get(path) == stand_ins[path]}
+    return faulty._replace(files=faulty.files | {path: clean.files[path] for path in replaced})
+
+
 def sweep(program, inputs, arguments, kind, pool):
     """The number of runs, and their complaints."""
     clean = run(program, inputs, arguments, kind, 0)
@@ -117,20 +124,32 @@ def sweep(program, inputs, arguments, kind, pool):
     calls = range(max(shared, 0) + 1, clean.calls + 1)
     faults = [f"{call}{later}" for call in calls for later in ("", "+")]
     runs = list(pool.map(lambda fault: run(program, inputs, arguments, kind, fault), faults))
+    is_unnoticed = all(faulty[:4] == clean[:4] for faulty in runs)
+    if kind.calls == "nvjpeg":
+        stand_ins = run(program, inputs, arguments.replace("--fast-jpeg", ""), kind, 0).files
+        runs = [without_stand_ins(faulty, clean, stand_ins) for faulty in runs]
     complaints = [
         f"fault {fault}, in {faulty.failed_call}: {text}\n{faulty.stderr[:1500]}"
         for fault, faulty in zip(faults, runs, strict=True)
         if (text := complaint(faulty, clean, kind))
     ]
-    if all((faulty.status, faulty.stderr) == (0, clean.stderr) for faulty in runs):
+    if is_unnoticed:
         complaints.append("no fault was noticed")
     return len(runs), complaints
 
 
+def absences(program):
+    """Why each kind of call that cannot be made here is skipped."""
+    probe = "fill --size=8x8 --value=0 --device=gpu --fast-jpeg --format=jpg -o -"
+    done = subprocess.run([program, *probe.split()], capture_output=True, check=False)
+    if done.returncode != 0 and os.getenv("DEVICE") != "gpu":
+        return {"gpu": "no GPU", "nvjpeg": "no GPU"}
+    return {"nvjpeg": "no nvJPEG"} if b"--fast-jpeg does nothing" in done.stderr else {}
+
+
 def main():
     program, names = Path(sys.argv[1]).resolve(), set(sys.argv[2:])
-    probe = [program, "fill", "--size=1x1", "--value=0", "--device=gpu", "-o", "-"]
-    has_gpu = subprocess.run(probe, capture_output=True, check=False).returncode == 0
+    absent = absences(program)
     counts = {"passed": 0, "failed": 0, "skipped": 0}
     workers = len(os.sched_getaffinity(0))
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(workers) as pool:
@@ -142,9 +161,9 @@ def main():
                     names - set(JOBS) or KINDS
                 ):
                     continue
-                if KINDS[kind].calls == "gpu" and not has_gpu and os.getenv("DEVICE") != "gpu":
+                if reason := absent.get(KINDS[kind].calls):
                     counts["skipped"] += 1
-                    print(f"ok {job}, {kind} # skip no GPU")
+                    print(f"ok {job}, {kind} # skip {reason}")
                     continue
                 runs, complaints = sweep(program, inputs, arguments, KINDS[kind], pool)
                 counts["failed" if complaints else "passed"] += 1

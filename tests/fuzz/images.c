@@ -6,26 +6,10 @@
 #include "codec/cursor.h"
 #include "codec/decode.h"
 #include "codec/encode.h"
-#include "codec/jpeg_scan.h"
 #include "codec/recognise.h"
 #include "core/png_frame.h"
 #include "cpu/runtime.h"
 #include "target.h"
-
-static uint8_t poison;
-
-// Buffers of their own and of exact size, so that the sanitizer knows their ends.
-static void *reserve_poisoned(size_t bytes, Report *report) {
-    (void)report;
-    void *memory = NULL;
-    require(posix_memalign(&memory, MAX_ALIGNMENT, bytes) == 0, "memory follows the pixel limit");
-    return memset(memory, poison, bytes);
-}
-
-static void release_poisoned(void *memory, size_t bytes) {
-    (void)bytes;
-    free(memory);
-}
 
 static void write_metadata(Executor *exec, const ImageHeader *header, const Image *image) {
     Image corner = image_window(image, 0, 0, 1, 1);
@@ -38,7 +22,6 @@ static void write_metadata(Executor *exec, const ImageHeader *header, const Imag
 }
 
 static void read_twice(Bytes file, bool palette_index, Report *report) {
-    static const MemorySpace space = {MEMORY_PAGEABLE, reserve_poisoned, release_poisoned};
     ReadOptions options = {.max_pixels = 1 << 14, .palette_index = palette_index};
     ImageHeader header;
     if (!read_header(file, &options, &header, report)) {
@@ -46,7 +29,7 @@ static void read_twice(Bytes file, bool palette_index, Report *report) {
         return;
     }
     Allocator allocator;
-    allocator_open(&allocator, ALLOCATOR_NATIVE, &space, 0, MAX_ALIGNMENT, report);
+    allocator_open(&allocator, ALLOCATOR_NATIVE, &exact_memory, 0, MAX_ALIGNMENT, report);
     Report reports[2] = {0};
     Image images[2];
     Executor exec;
@@ -105,23 +88,7 @@ static void read_png(Bytes input, Report *report) {
     free(mended);
 }
 
-// What stands before nvJPEG.
-static void follow_jpeg_codes(Bytes file) {
-    Report report = {0};
-    ReadOptions options = {.max_pixels = 1 << 22, .fast_jpeg = true};
-    ImageHeader header;
-    JpegFile jpeg;
-    if (!read_header(file, &options, &header, &report) ||
-        !suits_gpu_decoder(file, &header, &options) || !jpeg_parse(file, &jpeg, &report) ||
-        !jpeg_find_end(file, &jpeg, &file, &report))
-        return;
-    Executor plain = {.backend = BACKEND_PLAIN}, best = {.backend = cpu_best_backend()};
-    require(jpeg_scan_is_sound(&plain, file, &jpeg) == jpeg_scan_is_sound(&best, file, &jpeg),
-            "both checks of the codes have one verdict");
-}
-
 static void read_jpeg(Bytes input, Report *report) {
-    follow_jpeg_codes(input);
     read_if_among(1 << FORMAT_JPG, input, report);
 }
 

@@ -1,8 +1,8 @@
 // Fuzz targets register themselves; main.c hands libFuzzer's inputs to one of them.
 #pragma once
 
+#include "alloc/allocator.h"
 #include "core/registry.h"
-#include "core/report.h"
 
 typedef struct {
     const char *name;
@@ -15,6 +15,10 @@ typedef struct {
 
 // Unless `holds`, aborts with `promise`, so that libFuzzer keeps the input.
 void require(bool holds, const char *promise);
+
+// Buffers of their own and of exact size, so that the sanitizer knows their ends, full of `poison`.
+extern const MemorySpace exact_memory;
+extern uint8_t poison;
 
 enum {
     MAX_LINES = 16,

@@ -42,22 +42,28 @@ def pngs():
         yield png(6, 8 << is_interlaced, is_interlaced)
 
 
-def jpeg(frame, components, *extra_segments, side=32):
-    """Flat grey: each Huffman table has one code, for no difference or for the end of a block."""
-    numbers = range(1, components + 1)
-    table = b"\1" + bytes(16)
-    scan = b"".join(bytes([n, 0]) for n in numbers) + bytes([0, 0 if frame == 0xC2 else 63, 0])
-    layout = b"".join(bytes([n, 0x11, 0]) for n in numbers)
+def jpeg_headers(frame, samplings, tables, extra_segments):
+    count = len(samplings)
+    scan = b"".join(bytes([n + 1, 0]) for n in range(count))
+    layout = b"".join(bytes([n + 1, sampling, 0]) for n, sampling in enumerate(samplings))
     segments = [
         *extra_segments,
         (0xDB, b"\0" + b"\1" * 64),
-        (frame, struct.pack(">BHHB", 8, side, side, components) + layout),
-        (0xC4, b"\0" + table + b"\x10" + table),
-        (0xDA, bytes([components]) + scan),
+        (frame, struct.pack(">BHHB", 8, 32, 32, count) + layout),
+        (0xC4, tables),
+        (0xDA, bytes([count]) + scan + bytes([0, 0 if frame == 0xC2 else 63, 0])),
     ]
-    headers = b"".join(struct.pack(">BBH", 255, m, len(body) + 2) + body for m, body in segments)
-    code_bits = (side // 8) ** 2 * components * (1 if frame == 0xC2 else 2)
-    return b"\xff\xd8" + headers + bytes(code_bits // 8) + b"\xff\xd9"
+    marked = (struct.pack(">BBH", 255, marker, len(body) + 2) + body for marker, body in segments)
+    return b"\xff\xd8" + b"".join(marked)
+
+
+def jpeg(frame, components, *extra_segments):
+    """Flat grey: each Huffman table has one code, for no difference or for the end of a block."""
+    table = b"\1" + bytes(16)
+    tables = b"\0" + table + b"\x10" + table
+    headers = jpeg_headers(frame, [0x11] * components, tables, extra_segments)
+    code_bits = 16 * components * (1 if frame == 0xC2 else 2)
+    return headers + bytes(code_bits // 8) + b"\xff\xd9"
 
 
 def jpegs():
@@ -67,7 +73,41 @@ def jpegs():
     yield jpeg(0xC0, 4, (0xEE, b"Adobe\0d\0\0\0\0\2"))
     yield jpeg(0xC2, 3)
     yield jpeg(0xC9, 1)
-    yield jpeg(0xC0, 3, side=1024)
+
+
+def coded_jpeg(samplings, restart_interval):
+    """32x32, of random symbols. Both tables have one code of each length, all ones but its end."""
+    rng = np.random.default_rng(len(samplings) + restart_interval)
+    dc, ac = range(8), [0, 1, 2, 0x11, 3, 0x21, 0xF0, 4, 0x31, 0x12, 0x41, 5, 0x51, 0x22, 0x61, 6]
+
+    def spell(symbols, index):
+        value = rng.integers(2, size=symbols[index] & 15)
+        return "1" * index + "0" + "".join(map(str, value))
+
+    def block():
+        indices = rng.integers(1, len(ac), size=3)
+        return "".join([spell(dc, rng.integers(len(dc))), *(spell(ac, i) for i in [*indices, 0])])
+
+    luma_blocks = (samplings[0] >> 4) * (samplings[0] & 15)
+    groups = 16 // luma_blocks
+    each = restart_interval or groups
+    coded = b""
+    for number, first in enumerate(range(0, groups, each)):
+        blocks = min(each, groups - first) * (luma_blocks + len(samplings) - 1)
+        bits = "".join(block() for _ in range(blocks))
+        bits += "1" * (-len(bits) % 8)
+        coded += int(bits, 2).to_bytes(len(bits) // 8).replace(b"\xff", b"\xff\0")
+        coded += bytes([255, 0xD0 + number % 8 if first + each < groups else 0xD9])
+    tables = b"\0" + b"\1" * 8 + bytes([0] * 8 + [*dc, 0x10] + [1] * 16 + ac)
+    restarts = (0xDD, struct.pack(">H", restart_interval))
+    return jpeg_headers(0xC0, samplings, tables, [restarts]) + coded
+
+
+def coded_jpegs():
+    yield coded_jpeg([0x11], 0)
+    yield coded_jpeg([0x11, 0x11, 0x11], 3)
+    yield coded_jpeg([0x21, 0x11, 0x11], 1)
+    yield coded_jpeg([0x22, 0x11, 0x11], 0)
 
 
 def netpbms():
@@ -132,6 +172,7 @@ def goldens():
     targets = {
         "png": pngs(),
         "jpeg": jpegs(),
+        "jpeg_gpu": coded_jpegs(),
         "netpbm": netpbms(),
         "npy": npys(),
         "stb": stb_files(),

@@ -1,0 +1,190 @@
+// A JPEG's coefficients to pixels, in the integer arithmetic that libjpeg-turbo uses by default.
+#pragma once
+
+#include "gpu/launch.cuh"
+
+extern "C" {
+#include "gpu/jpeg_scan.h"
+}
+
+constexpr unsigned PIXEL_THREADS = 128;
+constexpr unsigned PIXELS_PER_THREAD = 16;
+constexpr int MID_GREY = 128;
+
+// Each as large as its component's blocks.
+struct Planes {
+    Image components[JPEG_COMPONENTS];
+};
+
+__host__ __device__ constexpr unsigned zigzag_index(unsigned row, unsigned column) {
+    bool is_late = row + column >= JPEG_BLOCK_SIDE; // the second half mirrors the first
+    row = is_late ? JPEG_BLOCK_SIDE - 1 - row : row;
+    column = is_late ? JPEG_BLOCK_SIDE - 1 - column : column;
+    unsigned diagonal = row + column;
+    unsigned index = diagonal * (diagonal + 1) / 2 + (diagonal % 2 ? row : column);
+    return is_late ? JPEG_BLOCK - 1 - index : index;
+}
+
+// libjpeg-turbo's plain and vector code overflow in different ways, so a file that comes near that
+// is left to it. No encoder writes one.
+struct RangeWatch {
+    unsigned excess = 0;
+
+    // `value` if it fits BITS with its sign, else some number that does.
+    template <unsigned BITS>
+    __device__ __forceinline__ int within(int value) {
+        unsigned raised = unsigned(value) + (1u << (BITS - 1));
+        excess |= raised >> BITS;
+        return int(raised % (1u << BITS)) - (1 << (BITS - 1));
+    }
+};
+
+// The inverse DCT of eight values, `step` apart. The weights are sqrt(2) cos(k pi / 16) in 13 bits,
+// some off by one just as libjpeg's factored form makes them.
+template <unsigned SHIFT, unsigned RESULT_BITS>
+__device__ __forceinline__ void inverse_dct(int *values, unsigned step, RangeWatch &watch) {
+    constexpr int WEIGHTS[JPEG_BLOCK_SIDE / 2][JPEG_BLOCK_SIDE] = {
+        {8192, 11363, 10703, 9633, 8192, 6437, 4433, 2260},
+        {8192, 9633, 4433, -2259, -8192, -11362, -10704, -6436},
+        {8192, 6437, -4433, -11362, -8192, 2261, 10704, 9633},
+        {8192, 2260, -10703, -6436, 8192, 9633, -4433, -11363},
+    };
+    int even[JPEG_BLOCK_SIDE / 2], odd[JPEG_BLOCK_SIDE / 2];
+#pragma unroll
+    for (unsigned i = 0; i < JPEG_BLOCK_SIDE / 2; i++) {
+        even[i] = 1 << (SHIFT - 1), odd[i] = 0;
+#pragma unroll
+        for (unsigned k = 0; k < JPEG_BLOCK_SIDE; k++)
+            (k % 2 ? odd : even)[i] += WEIGHTS[i][k] * values[k * step];
+    }
+#pragma unroll
+    for (unsigned i = 0; i < JPEG_BLOCK_SIDE / 2; i++) {
+        values[i * step] = watch.within<RESULT_BITS>((even[i] + odd[i]) >> SHIFT);
+        values[(JPEG_BLOCK_SIDE - 1 - i) * step] =
+            watch.within<RESULT_BITS>((even[i] - odd[i]) >> SHIFT);
+    }
+}
+
+// Of a row of 16-byte vectors that is held in registers.
+template <typename T, unsigned COUNT>
+struct Held {
+    static constexpr unsigned PER_WORD = 4 / sizeof(T), VECTORS = COUNT / PER_WORD / 4;
+    unsigned words[COUNT / PER_WORD];
+
+    __device__ __forceinline__ explicit Held(const T *source) {
+#pragma unroll
+        for (unsigned i = 0; i < VECTORS; i++) {
+            uint4 vector = reinterpret_cast<const uint4 *>(source)[i];
+            words[4 * i] = vector.x, words[4 * i + 1] = vector.y;
+            words[4 * i + 2] = vector.z, words[4 * i + 3] = vector.w;
+        }
+    }
+
+    __device__ __forceinline__ int operator[](unsigned i) const {
+        return T(words[i / PER_WORD] >> i % PER_WORD * 8 * sizeof(T));
+    }
+};
+
+__device__ __forceinline__ unsigned clamped_bytes(const int *values, int offset) {
+    unsigned word = 0;
+#pragma unroll
+    for (unsigned i = 0; i < 4; i++)
+        word |= unsigned(min(max(values[i] + offset, 0), UINT8_MAX)) << 8 * i;
+    return word;
+}
+
+// A block to a thread.
+static __global__ void __launch_bounds__(PIXEL_THREADS)
+    transform_blocks(const JpegScan scan, const int16_t *coefficients, const Planes planes,
+                     unsigned *is_declined) {
+    constexpr unsigned WORKING_BITS = 15, SAMPLE_BITS = 10;
+    JpegLayout layout = scan.layout;
+    unsigned block = blockIdx.x * PIXEL_THREADS + threadIdx.x;
+    if (block >= jpeg_block_count(layout))
+        return;
+    unsigned group = block / layout.group_blocks, place = block % layout.group_blocks;
+    unsigned luma_blocks = layout.luma_across * layout.luma_down;
+    unsigned component = max(place + 1, luma_blocks) - luma_blocks;
+    unsigned x = group % layout.groups_across, y = group / layout.groups_across;
+    if (component == 0) {
+        x = x * layout.luma_across + place % layout.luma_across;
+        y = y * layout.luma_down + place / layout.luma_across;
+    }
+
+    Held<int16_t, JPEG_BLOCK> coded(coefficients + size_t{block} * JPEG_BLOCK);
+    Held<uint16_t, JPEG_BLOCK> quantizer(scan.tables->quantizers[component]);
+    RangeWatch watch;
+    int values[JPEG_BLOCK];
+#pragma unroll
+    for (unsigned i = 0; i < JPEG_BLOCK; i++)
+        values[i] = watch.within<WORKING_BITS>(
+            coded[zigzag_index(i / JPEG_BLOCK_SIDE, i % JPEG_BLOCK_SIDE)] * quantizer[i]);
+        // The columns keep two more bits, and the two passes together enlarge by eight.
+#pragma unroll
+    for (unsigned column = 0; column < JPEG_BLOCK_SIDE; column++)
+        inverse_dct<13 - 2, WORKING_BITS>(values + column, JPEG_BLOCK_SIDE, watch);
+    const Image &plane = planes.components[component];
+#pragma unroll
+    for (unsigned row = 0; row < JPEG_BLOCK_SIDE; row++) {
+        int *samples = values + row * JPEG_BLOCK_SIDE;
+        inverse_dct<13 + 2 + 3, SAMPLE_BITS>(samples, 1, watch);
+        reinterpret_cast<uint2 *>(image_row(&plane, y * JPEG_BLOCK_SIDE + row))[x] = {
+            clamped_bytes(samples, MID_GREY), clamped_bytes(samples + 4, MID_GREY)};
+    }
+    if (watch.excess)
+        *is_declined = true;
+}
+
+// The chroma of a thread's pixels, from `left` on in row `y`. A halved side is enlarged with three
+// parts of the nearer sample to one of the farther, and rounded up and down in turn.
+template <unsigned ACROSS, unsigned DOWN>
+__device__ __forceinline__ void enlarge_chroma(const Image &plane, Shape shape, unsigned left,
+                                               unsigned y, int (&chroma)[PIXELS_PER_THREAD]) {
+    int last_column = int((shape.width - 1) / ACROSS), last_row = int((shape.height - 1) / DOWN);
+    const uint8_t *nearer = image_row(&plane, y / DOWN);
+    const uint8_t *farther =
+        image_row(&plane, min(max(int(y / 2) + (y % 2 ? 1 : -1), 0), last_row));
+    int columns[PIXELS_PER_THREAD / ACROSS + 2];
+#pragma unroll
+    for (int i = 0; i < int(COUNT_OF(columns)); i++) {
+        int x = min(max(int(left / ACROSS) + i - 1, 0), last_column);
+        columns[i] = DOWN == 2 ? 3 * nearer[x] + farther[x] : nearer[x];
+    }
+#pragma unroll
+    for (int i = 0; i < int(PIXELS_PER_THREAD); i++) {
+        int own = columns[i / ACROSS + 1], mix = 3 * own + columns[i / 2 + i % 2 * 2];
+        chroma[i] = ACROSS == 1 ? own : DOWN == 1 ? (mix + 1 + i % 2) >> 2 : (mix + 8 - i % 2) >> 4;
+        chroma[i] -= MID_GREY;
+    }
+}
+
+// JFIF's 1.402, 0.34414, 0.71414 and 1.772, in 16 bits.
+__device__ __forceinline__ void ycbcr_to_rgb(int luma, int cb, int cr, int *rgb) {
+    constexpr int HALF = 1 << 15;
+    rgb[0] = luma + ((91881 * cr + HALF) >> 16);
+    rgb[1] = luma + ((-22554 * cb - 46802 * cr + HALF) >> 16);
+    rgb[2] = luma + ((116130 * cb + HALF) >> 16);
+}
+
+// Writes whole vectors, so also some of the padding after each row.
+template <unsigned ACROSS, unsigned DOWN>
+__global__ void __launch_bounds__(PIXEL_THREADS)
+    mix_colours(const Planes planes, const Image image, unsigned threads_per_row) {
+    unsigned thread = blockIdx.x * PIXEL_THREADS + threadIdx.x;
+    unsigned y = thread / threads_per_row, left = thread % threads_per_row * PIXELS_PER_THREAD;
+    if (y >= image.shape.height)
+        return;
+    Held<uint8_t, PIXELS_PER_THREAD> luma(image_row(&planes.components[0], y) + left);
+    int cb[PIXELS_PER_THREAD], cr[PIXELS_PER_THREAD], rgb[3 * PIXELS_PER_THREAD];
+    enlarge_chroma<ACROSS, DOWN>(planes.components[1], image.shape, left, y, cb);
+    enlarge_chroma<ACROSS, DOWN>(planes.components[2], image.shape, left, y, cr);
+#pragma unroll
+    for (unsigned i = 0; i < PIXELS_PER_THREAD; i++)
+        ycbcr_to_rgb(luma[i], cb[i], cr[i], rgb + 3 * i);
+#pragma unroll
+    for (unsigned at = 0; at < COUNT_OF(rgb); at += sizeof(uint4))
+        if (3 * left + at < 3 * image.shape.width)
+            *reinterpret_cast<uint4 *>(image_row(&image, y) + 3 * left + at) = {
+                clamped_bytes(rgb + at, 0), clamped_bytes(rgb + at + 4, 0),
+                clamped_bytes(rgb + at + 8, 0), clamped_bytes(rgb + at + 12, 0)};
+}

@@ -1,0 +1,304 @@
+// The GPU's JPEG decoder and nvJPEG's encoder, against libjpeg-turbo.
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <jpeglib.h>
+
+#include "codec/decode.h"
+#include "codec/encode.h"
+#include "cpu/runtime.h"
+#include "gpu/jpeg_encode.h"
+#include "gpu/runtime.h"
+#include "harness/content.h"
+#include "harness/random.h"
+#include "harness/test.h"
+
+enum {
+    SAMPLINGS = 4, // grey, 4:4:4, 4:2:2 and 4:2:0
+    CALLERS = 24,
+    ENCODE_TOLERANCE = 16, // at quality 95 without subsampling; a misplaced pixel is far beyond it
+};
+
+static const ReadOptions read_options = {.max_pixels = SIZE_MAX};
+
+// Each buffer is an allocation of its own, so that the sanitizers know its end.
+typedef struct {
+    Report report;
+    Allocator pinned, device;
+    Executor host, gpu;
+} Rig;
+
+static void rig_open(Rig *rig, GpuStream *stream) {
+    Report *report = &rig->report;
+    allocator_open(&rig->pinned, ALLOCATOR_NATIVE, &pinned_memory, 0, MAX_ALIGNMENT, report);
+    allocator_open(&rig->device, ALLOCATOR_NATIVE, &device_memory, 0, MAX_ALIGNMENT, report);
+    rig->host = cpu_executor(BACKEND_PLAIN, &rig->pinned, NULL, report);
+    rig->gpu = gpu_executor(&rig->device, stream, &rig->host);
+}
+
+static void rig_clear(Rig *rig) {
+    exec_release(&rig->gpu, 0);
+    exec_release(&rig->host, 0);
+}
+
+static GpuStream *required_gpu(void) {
+    GpuStream *stream = test_gpu();
+    if (!stream)
+        test_skip("there is no GPU");
+    return stream;
+}
+
+// Waves that differ between the channels, so that chroma has something to interpolate.
+static void paint_waves(const Image *image, uint64_t random) {
+    for (size_t y = 0; y < image->shape.height; y++)
+        for (size_t i = 0; i < row_bytes(image->shape); i++) {
+            size_t x = i / image->shape.channels, channel = i % image->shape.channels;
+            int phase = (int)((x * (2 + 3 * channel) + y * (7 - 2 * channel)) % 400);
+            image_row(image, y)[i] =
+                (uint8_t)(abs(phase - 200) + (int)random_below(&random, 8) + 24);
+        }
+}
+
+typedef struct {
+    size_t width, height, sampling;
+    Content content; // CONTENT_ANY is waves
+    int quality;
+    unsigned restart_interval;
+    bool has_own_codes, is_grey_2x2;
+} Recipe;
+
+// Noise at full quality fills blocks to their last coefficient, so that no code ends them and wrong
+// guesses last long. White repeats a few bits, so that they last for ever.
+static Recipe any_recipe(size_t kind, size_t most_side, uint64_t *random) {
+    static const Content contents[] = {CONTENT_ANY, CONTENT_NOISE, CONTENT_WHITE, CONTENT_EXTREMES,
+                                       CONTENT_SMOOTH};
+    static const int qualities[] = {100, 90, 75, 20};
+    static const unsigned intervals[] = {0, 0, 0, 1, 7, 300};
+    return (Recipe){32 + random_below(random, most_side - 31),
+                    32 + random_below(random, most_side - 31),
+                    kind % SAMPLINGS,
+                    contents[kind % COUNT_OF(contents)],
+                    qualities[random_below(random, COUNT_OF(qualities))],
+                    intervals[random_below(random, COUNT_OF(intervals))],
+                    kind % 3 == 0,
+                    kind % 8 == 0};
+}
+
+static Bytes compress(const Image *image, Recipe recipe) {
+    struct jpeg_error_mgr errors;
+    struct jpeg_compress_struct encoder = {.err = jpeg_std_error(&errors)};
+    unsigned char *bytes = NULL;
+    unsigned long size = 0;
+    jpeg_create_compress(&encoder);
+    jpeg_mem_dest(&encoder, &bytes, &size);
+    encoder.image_width = (JDIMENSION)image->shape.width;
+    encoder.image_height = (JDIMENSION)image->shape.height;
+    encoder.input_components = (int)image->shape.channels;
+    encoder.in_color_space = image->shape.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
+    jpeg_set_defaults(&encoder);
+    bool is_2x2 = recipe.sampling == 3 || (recipe.sampling == 0 && recipe.is_grey_2x2);
+    encoder.comp_info[0].h_samp_factor = is_2x2 || recipe.sampling == 2 ? 2 : 1;
+    encoder.comp_info[0].v_samp_factor = is_2x2 ? 2 : 1;
+    jpeg_set_quality(&encoder, recipe.quality, TRUE);
+    encoder.optimize_coding = recipe.has_own_codes;
+    encoder.restart_interval = recipe.restart_interval;
+    jpeg_start_compress(&encoder, TRUE);
+    for (size_t y = 0; y < image->shape.height; y++)
+        jpeg_write_scanlines(&encoder, (JSAMPROW[]){image_row(image, y)}, 1);
+    jpeg_finish_compress(&encoder);
+    jpeg_destroy_compress(&encoder);
+    return (Bytes){bytes, size};
+}
+
+static Bytes make_file(Rig *rig, Recipe recipe, uint64_t seed) {
+    Image image = exec_alloc_image(
+        &rig->host, (Shape){recipe.width, recipe.height, recipe.sampling ? 3 : 1, SAMPLE_U8});
+    CHECK_THAT(!failed(&rig->report), "%s", rig->report.cause);
+    if (recipe.content == CONTENT_ANY)
+        paint_waves(&image, seed);
+    else
+        fill_content(&image, recipe.content, seed, NULL);
+    Bytes file = compress(&image, recipe);
+    rig_clear(rig);
+    return file;
+}
+
+// The greatest difference between libjpeg-turbo's pixels for `file` and those of `image`.
+static int distance(Executor *host, Bytes file, const Image *image) {
+    ImageHeader header;
+    if (!read_header(file, &read_options, &header, host->report) ||
+        !same_shape(header.shape, image->shape))
+        return UINT8_MAX;
+    Image decoded = exec_alloc_image(host, header.shape);
+    decode_image(host, file, &header, &read_options, &decoded);
+    int greatest = 0;
+    for (size_t y = 0; y < header.shape.height && exec_is_live(host); y++)
+        for (size_t i = 0; i < row_bytes(header.shape); i++) {
+            int difference = abs(image_row(&decoded, y)[i] - image_row(image, y)[i]);
+            greatest = difference > greatest ? difference : greatest;
+        }
+    return greatest;
+}
+
+// False if the GPU leaves the file alone. Otherwise libjpeg-turbo must give the same pixels.
+static bool gpu_decodes(Rig *rig, Bytes file, size_t kind) {
+    ImageHeader header;
+    if (!read_header(file, &read_options, &header, &(Report){0}) ||
+        !suits_gpu_decoder(file, &header, &read_options))
+        return false;
+    Image on_gpu = exec_alloc_image(&rig->gpu, header.shape);
+    exec_set_bytes(&rig->gpu, on_gpu.data, 0x5b, on_gpu.pitch * header.shape.height);
+    decode_on_gpu(&rig->gpu, file, &on_gpu);
+    Image pixels = exec_download_image(&rig->gpu, &on_gpu);
+    bool is_decoded = exec_wait(&rig->gpu);
+    int off = is_decoded ? distance(&rig->host, file, &pixels) : 0;
+    rig_clear(rig);
+    if (rig->report.failure == FAILURE_DECLINED)
+        rig->report = (Report){0};
+    CHECK_THAT(!failed(&rig->report), "kind %zu: %s", kind, rig->report.cause);
+    CHECK_THAT(off == 0, "kind %zu is off by %d", kind, off);
+    return is_decoded;
+}
+
+static bool gpu_decodes_recipe(Rig *rig, Recipe recipe, size_t kind) {
+    Bytes file = make_file(rig, recipe, test_seed + kind);
+    bool is_decoded = gpu_decodes(rig, file, kind);
+    free((void *)file.data);
+    return is_decoded;
+}
+
+TEST(jpeg_on_gpu_gives_the_pixels_of_libjpeg) {
+    Rig rig = {0};
+    rig_open(&rig, required_gpu());
+    uint64_t random = test_seed;
+    for (size_t kind = 0; kind < (test_is_quick ? 20 : 240); kind++) {
+        Recipe recipe = any_recipe(kind, test_is_quick || kind < 120 ? 80 : 900, &random);
+        CHECK_THAT(gpu_decodes_recipe(&rig, recipe, kind), "kind %zu was declined", kind);
+    }
+}
+
+TEST(jpeg_on_gpu_carries_on_from_one_block_of_threads_to_the_next) {
+    Rig rig = {0};
+    rig_open(&rig, required_gpu());
+    Recipe noise = {320, 300, 3, CONTENT_NOISE, .quality = 90};
+    CHECK(gpu_decodes_recipe(&rig, noise, 0));
+    noise.restart_interval = 150;
+    CHECK(gpu_decodes_recipe(&rig, noise, 1));
+#ifndef CUDA_EMULATED
+    if (test_is_quick) // compute-sanitizer would take minutes
+        return;
+#endif
+    // The fourth block's guess never falls into step, so the fifth has to wait for the true walk.
+    Recipe white = {2400, 5000, 0, CONTENT_WHITE, .quality = 90};
+    CHECK(gpu_decodes_recipe(&rig, white, 2));
+    white.height = 20000;
+    CHECK(test_is_quick || !gpu_decodes_recipe(&rig, white, 3));
+}
+
+static uint8_t *after_marker(uint8_t *file, size_t size, const char *marker) {
+    return (uint8_t *)memmem(file, size, marker, 2) + 2;
+}
+
+typedef enum {
+    CUT_IN_CODES,
+    FLIP_IN_CODES,
+    FLIP_IN_HEADERS,
+    HUGE_QUANTIZERS,
+    ROWS_TO_SPARE,
+    LONGER_RUN,
+    DAMAGE_KINDS,
+} Damage;
+
+// Returns the new size.
+static size_t damage(uint8_t *file, size_t size, Damage how, uint64_t *random) {
+    uint8_t *frame = after_marker(file, size, "\xff\xc0");
+    size_t codes = (size_t)(after_marker(file, size, "\xff\xda") - file) + 12;
+    size_t place = codes + random_below(random, size - codes - 2);
+    size_t gap = how == CUT_IN_CODES ? 1 + random_below(random, size - 2 - place) : 0;
+    uint8_t bit = (uint8_t)(1 << random_below(random, 8));
+    memmove(file + place, file + place + gap, size - place - gap);
+    if (how == FLIP_IN_CODES)
+        file[place] ^= bit;
+    if (how == FLIP_IN_HEADERS)
+        frame[8 + random_below(random, (size_t)(file + codes - frame) - 8)] ^= bit;
+    if (how == HUGE_QUANTIZERS)
+        memset(after_marker(file, size, "\xff\xdb") + 3, (uint8_t)random_bits(random), DCTSIZE2);
+    if (how == ROWS_TO_SPARE)
+        frame[4] = 32; // the height
+    if (how == LONGER_RUN) {
+        // The second table is of AC codes. Some blocks then end beyond their last coefficient.
+        uint8_t *table = after_marker(file, size, "\xff\xc4");
+        after_marker(table, size - (size_t)(table - file), "\xff\xc4")[3 + 16] ^= 0x10;
+    }
+    return size - gap;
+}
+
+TEST(jpeg_on_gpu_declines_what_libjpeg_refuses_or_reads_otherwise) {
+    Rig rig = {0};
+    rig_open(&rig, required_gpu());
+    uint64_t random = test_seed;
+    size_t trials = test_is_quick ? 240 : 600, decoded = 0;
+    for (size_t trial = 0; trial < trials; trial++) {
+        Recipe recipe = any_recipe(trial / DAMAGE_KINDS, 64, &random);
+        Bytes file = make_file(&rig, recipe, random);
+        file.size = damage((uint8_t *)file.data, file.size, trial % DAMAGE_KINDS, &random);
+        decoded += gpu_decodes(&rig, file, trial);
+        free((void *)file.data);
+    }
+    // Much damage leaves a valid file of other pixels.
+    CHECK_THAT(decoded > trials / 8 && decoded < trials * 3 / 4, "%zu were decoded", decoded);
+}
+
+typedef struct {
+    size_t index;
+    Rig rig;
+    int error;
+} Caller;
+
+static void encode_waves(Caller *caller) {
+    Executor *exec = &caller->rig.gpu;
+    uint64_t random = test_seed + caller->index;
+    Shape shape = {32 + random_below(&random, 400), 32 + random_below(&random, 400),
+                   caller->index % 4 ? 3 : 1, SAMPLE_U8};
+    Image original = exec_alloc_image(exec->host, shape);
+    if (exec_is_live(exec))
+        paint_waves(&original, random);
+    Image on_gpu = exec_upload_image(exec, &original);
+    WriteOptions options = {.jpeg_quality = 95, .jpeg_full_chroma = true, .fast_jpeg = true};
+    EncodedFile encoded = {0};
+    encode_images(exec, FORMAT_JPG, &options, &(Metadata){0}, &on_gpu, 1, &encoded);
+    if (exec_wait(exec))
+        caller->error = distance(exec->host, encoded.pieces[0], &original);
+    free(encoded.heap);
+}
+
+static void *call(void *context) {
+    Caller *caller = context;
+    Report *report = &caller->rig.report;
+    GpuStream *stream = gpu_select(0, report) ? gpu_stream_open(true, report) : NULL;
+    if (stream) {
+        rig_open(&caller->rig, stream);
+        encode_waves(caller);
+        rig_clear(&caller->rig);
+    }
+    gpu_stream_close(stream);
+    return NULL;
+}
+
+TEST(nvjpeg_encodes_for_more_threads_than_it_has_encoders) {
+    if (!test_gpu() || !gpu_jpeg_start_encoder())
+        test_skip("there is no GPU with nvJPEG");
+    static Caller callers[CALLERS];
+    pthread_t threads[CALLERS];
+    for (size_t i = 0; i < CALLERS; i++) {
+        callers[i] = (Caller){.index = i};
+        CHECK_EQUAL(pthread_create(&threads[i], NULL, call, &callers[i]), 0);
+    }
+    for (size_t i = 0; i < CALLERS; i++)
+        pthread_join(threads[i], NULL);
+    for (const Caller *caller = callers; caller < callers + CALLERS; caller++)
+        CHECK_THAT(!failed(&caller->rig.report) && caller->error <= ENCODE_TOLERANCE,
+                   "file %zu is off by %d: \"%s\"", caller->index, caller->error,
+                   caller->rig.report.cause);
+}
