@@ -9,11 +9,13 @@
 // An iCCP chunk is a name, its NUL, a 0 that means zlib, and the compressed profile.
 static const char chunk_lead[] = "ICC profile\0";
 
-static size_t inflate_chunk(Bytes chunk, uint8_t *target, size_t room) {
+static size_t inflate_chunk(Bytes chunk, uint8_t *target, size_t room, Report *report) {
     Bytes packed = bytes_from(chunk, strnlen((const char *)chunk.data, chunk.size) + 2);
     struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
     size_t size = 0;
-    if (!decompressor || libdeflate_zlib_decompress(decompressor, packed.data, packed.size, target,
+    if (!decompressor)
+        fail_out_of_memory(report);
+    else if (libdeflate_zlib_decompress(decompressor, packed.data, packed.size, target,
                                                     room, &size) != LIBDEFLATE_SUCCESS)
         size = 0;
     libdeflate_free_decompressor(decompressor);
@@ -31,8 +33,8 @@ Bytes icc_for_jpeg(const ColourProfile *profile, Shape shape, Report *report) {
         return (Bytes){0};
     }
     size_t size = profile->icc_bytes ? jpeg_gather_icc(profile->jpeg_with_icc, plain)
-                                     : inflate_chunk(profile->png_iccp, plain, room);
-    if (size == 0)
+                                     : inflate_chunk(profile->png_iccp, plain, room, report);
+    if (size == 0 && !failed(report))
         add_warning(report, "the colour profile is damaged or too large for JPEG, and is left out");
     return (Bytes){plain, size};
 }

@@ -15,6 +15,10 @@
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, format_index + 1)))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+enum {
+    CACHE_LINE = 64, // bytes, on the CPU
+};
+
 typedef struct {
     const uint8_t *data;
     size_t size;

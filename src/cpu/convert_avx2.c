@@ -89,7 +89,6 @@ SHARED_INLINE size_t convert_in_f32(SampleType from, size_t to_bytes, const Conv
                     _mm256_castps_si256(_mm256_cmp_ps(values[i], values[i], _CMP_UNORD_Q)));
         store_step(target + x * to_bytes, words, to_bytes, signs, streams);
     }
-    finish_stores(streams);
     *tally += clamped;
     return end;
 }
@@ -137,7 +136,6 @@ static size_t start_widening_row(const ConvertJob *job, const uint8_t *source, u
             store_vector(target + 4 * (x + i),
                          load_words(from, source + (x + i) * sample_bytes(from)), streams);
     }
-    finish_stores(streams);
     return end;
 }
 
@@ -312,7 +310,6 @@ static size_t start_row_in_f64(const ConvertJob *job, const uint8_t *source, uin
         else
             round_step(target + x * sample_bytes(to), to, values, streams, &clamped);
     }
-    finish_stores(streams);
     *tally += clamped;
     return end;
 }

@@ -15,7 +15,6 @@ static size_t start_whole_row(const FillJob *job, size_t y) {
 #pragma GCC unroll 3
         for (size_t i = 0; i < COUNT_OF(turn); i++)
             store_vector(row + done + i * VECTOR_BYTES, turn[i], streams);
-    finish_stores(streams);
     return done;
 }
 

@@ -11,7 +11,6 @@
 enum {
     LANES = 32,
     TILE = 16,
-    CACHE_LINE = 64,
     HISTORY = 8, // the widest pixel
 };
 

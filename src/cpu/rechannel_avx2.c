@@ -165,7 +165,6 @@ static size_t rechannel_row(const RechannelJob *job, const uint8_t *source, uint
                     (GROUP_PIXELS * pixel_bytes(from));
     bool streams = can_stream(job->target);
     rechannel_groups(job, source, target, groups, streams);
-    finish_stores(streams);
 
     size_t done = groups * GROUP_PIXELS, rest = from.width - done;
     uint8_t in[2 * GROUP_PIXELS * MAX_PIXEL_BYTES + VECTOR_BYTES], out[sizeof in];

@@ -89,7 +89,7 @@ static void emit(const ScanCoding *coding, const uint8_t *terms, uint8_t *sample
     }
 }
 
-const SpanSteps plain_span_steps = {gather, run, emit, NULL};
+const SpanSteps plain_span_steps = {gather, run, emit};
 
 static void scan(Executor *exec, const Image *source, const Image *target, ScanAxis axis,
                  ScanOperation operation) {

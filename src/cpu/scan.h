@@ -5,7 +5,6 @@
 #include "core/scan_terms.h"
 
 enum {
-    LINE_BYTES = 64,
     SPAN_GRAIN = 24, // samples that make whole pixels and whole vectors
     SPAN_SAMPLES = 32 * SPAN_GRAIN,
 };
@@ -24,10 +23,9 @@ typedef struct {
     // `results` may be `terms`; to bypass the cache it must start a line.
     PixelTerms (*run)(Carrier carrier, size_t channels, const PixelTerms *before,
                       const uint8_t *terms, uint8_t *results, size_t count, bool bypass_cache);
-    // Terms to samples. `bypass_cache` is a hint; `flush` follows the last call of a band.
+    // Terms to samples. `bypass_cache` is a hint.
     void (*emit)(const ScanCoding *coding, const uint8_t *terms, uint8_t *samples, size_t count,
                  bool bypass_cache);
-    void (*flush)(void); // optional
 } SpanSteps;
 
 extern const SpanSteps plain_span_steps;

@@ -244,10 +244,10 @@ static PixelTerms run(Carrier carrier, size_t channels, const PixelTerms *before
 }
 
 static void copy_past_cache(uint8_t *target, const uint8_t *source, size_t bytes) {
-    size_t done = min_size(-(uintptr_t)target % LINE_BYTES, bytes);
+    size_t done = min_size(-(uintptr_t)target % CACHE_LINE, bytes);
     memcpy(target, source, done);
-    for (; done + LINE_BYTES <= bytes; done += LINE_BYTES)
-        for (size_t i = done; i < done + LINE_BYTES; i += VECTOR_BYTES)
+    for (; done + CACHE_LINE <= bytes; done += CACHE_LINE)
+        for (size_t i = done; i < done + CACHE_LINE; i += VECTOR_BYTES)
             store_vector(target + i, load_vector(source + i), true);
     memcpy(target + done, source + done, bytes - done);
 }
@@ -292,13 +292,9 @@ static void emit(const ScanCoding *coding, const uint8_t *terms, uint8_t *sample
                           bypass_cache);
 }
 
-static void flush(void) {
-    finish_stores(true);
-}
-
 static void scan(Executor *exec, const Image *source, const Image *target, ScanAxis axis,
                  ScanOperation operation) {
-    static const SpanSteps steps = {gather, run, emit, flush};
+    static const SpanSteps steps = {gather, run, emit};
     scan_in_bands(&steps, exec, source, target, axis, operation);
 }
 

@@ -26,7 +26,7 @@ typedef struct {
 } Job;
 
 typedef struct {
-    _Alignas(LINE_BYTES) uint8_t bytes[(SPAN_SAMPLES + SPAN_GRAIN) * sizeof(uint64_t)];
+    _Alignas(CACHE_LINE) uint8_t bytes[(SPAN_SAMPLES + SPAN_GRAIN) * sizeof(uint64_t)];
 } Span;
 
 static const Span identities;
@@ -61,7 +61,7 @@ static void gather_span(const Job *job, size_t y, size_t span, const uint8_t *ab
                         uint8_t *terms) {
     // Reads come in bursts between the writes, which the processor's own prefetcher follows badly.
     size_t bytes = span_length(job, span) * sample_bytes(job->coding.source);
-    for (size_t i = 0; i < bytes; i += LINE_BYTES)
+    for (size_t i = 0; i < bytes; i += CACHE_LINE)
         __builtin_prefetch(span_at(&job->source, y, span) + PREFETCH_BYTES + i);
     job->steps->gather(&job->coding, span_at(&job->source, y, span), above, terms,
                        span_length(job, span));
@@ -71,7 +71,7 @@ static void run_terms(const Job *job, const uint8_t *terms, uint8_t *samples, si
                       Running *left) {
     Span results;
     bool is_direct = job->results_are_terms && count % SPAN_GRAIN == 0 &&
-                     (!job->bypasses_cache || (uintptr_t)samples % LINE_BYTES == 0);
+                     (!job->bypasses_cache || (uintptr_t)samples % CACHE_LINE == 0);
     add_pixel(job, left,
               job->steps->run(job->coding.carrier, job->source.shape.channels, &left->total, terms,
                               is_direct ? samples : results.bytes, count,
@@ -99,11 +99,6 @@ static void scan_span(const Job *job, size_t y, size_t span, Running *left) {
     run_span(job, y, span, terms.bytes, left);
 }
 
-static void flush(const Job *job) {
-    if (job->steps->flush)
-        job->steps->flush();
-}
-
 static void scan_rows(void *context, size_t first_row, size_t end_row) {
     const Job *job = context;
     for (size_t y = first_row; y < end_row; y++) {
@@ -111,7 +106,6 @@ static void scan_rows(void *context, size_t first_row, size_t end_row) {
         for (size_t span = 0; span < job->spans_per_row; span++)
             scan_span(job, y, span, &left);
     }
-    flush(job);
 }
 
 static size_t band_end(const Job *job, size_t band) {
@@ -142,7 +136,6 @@ static void scan_spans(void *context, size_t band, size_t worker) {
             load_bits(image_row(&job->table, band), c, carrier_bytes(job->coding.carrier));
     for (size_t i = band * job->band_steps; i < band_end(job, band); i++)
         scan_span(job, i / job->spans_per_row, i % job->spans_per_row, &before);
-    flush(job);
 }
 
 static void total_columns(void *context, size_t band, size_t worker) {
@@ -171,7 +164,6 @@ static void scan_columns(void *context, size_t band, size_t worker) {
                                  span_length(job, span), job->bypasses_cache);
         }
     }
-    flush(job);
 }
 
 static void scan_table(void *context, size_t first_column, size_t end_column) {

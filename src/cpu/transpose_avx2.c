@@ -2,16 +2,14 @@
 // do not compete for one cache set as they do in an image whose pitch is a power of two.
 #include "core/kernels/transpose.h"
 
-#include <immintrin.h>
 #include <string.h>
 
 #include "core/reorientation.h"
+#include "cpu/vectors_avx2.h"
 #include "exec/executor.h"
 
 enum {
     LANE_BYTES = 16,
-    VECTOR_BYTES = 32,
-    CACHE_LINE = 64,
     TILE_ROW_BYTES = 384, // whole cache lines, and whole pixels of every size
     TILE_PITCH = TILE_ROW_BYTES + CACHE_LINE,
     MOST_TILE_ROWS = 128,
@@ -31,18 +29,14 @@ typedef struct {
     size_t tiles_down;
 } Work;
 
-SHARED_INLINE __m256i load_vector(const uint8_t *from) {
-    return _mm256_loadu_si256((const __m256i *)from);
-}
-
 SHARED_INLINE void copy_run(uint8_t *to, const uint8_t *from, size_t bytes, bool streams) {
     size_t done = 0;
     // Whole cache lines only: mixing both kinds of store in one line is many times slower.
     if (streams && (uintptr_t)to % CACHE_LINE == 0)
         for (; done < bytes / CACHE_LINE * CACHE_LINE; done += VECTOR_BYTES)
-            _mm256_stream_si256((__m256i *)(to + done), load_vector(from + done));
+            store_vector(to + done, load_vector(from + done), true);
     for (; done + VECTOR_BYTES <= bytes; done += VECTOR_BYTES)
-        _mm256_storeu_si256((__m256i *)(to + done), load_vector(from + done));
+        store_vector(to + done, load_vector(from + done), false);
     if (done < bytes)
         memcpy(to + done, from + done, bytes - done);
 }
@@ -159,7 +153,6 @@ static void transpose_tiles(void *context, size_t first, size_t end) {
         FOR_EACH_PIXEL_SIZE(TRANSPOSE_IF_CHOSEN)
 #undef TRANSPOSE_IF_CHOSEN
     }
-    _mm_sfence();
 }
 
 // Turns round the whole pixels at the end of a lane, and moves them to its start.
@@ -224,7 +217,6 @@ static void move_rows(void *context, size_t first_row, size_t end_row) {
         else
             mirror_row(to, from, length, job->pixel_bytes, work->streams, order);
     }
-    _mm_sfence();
 }
 
 static void orient(Executor *exec, const Image *source, const Image *target,

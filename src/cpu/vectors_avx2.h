@@ -29,17 +29,12 @@ SHARED_INLINE __m256i load_vector(const uint8_t *address) {
     return _mm256_loadu_si256((const __m256i *)address);
 }
 
-// Streaming needs an aligned address, and finish_stores before another thread reads.
+// Streaming needs an aligned address. The thread pool fences such stores.
 SHARED_INLINE void store_vector(uint8_t *address, __m256i vector, bool streams) {
     if (streams)
         _mm256_stream_si256((__m256i *)address, vector);
     else
         _mm256_storeu_si256((__m256i *)address, vector);
-}
-
-SHARED_INLINE void finish_stores(bool streams) {
-    if (streams)
-        _mm_sfence();
 }
 
 // One vector of unsigned samples from 4 / `bytes` vectors of signed 32-bit words, clamped.

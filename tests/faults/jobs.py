@@ -3,6 +3,7 @@
 import shutil
 import struct
 import subprocess
+import zlib
 from pathlib import Path
 
 PICTURES = Path(__file__).resolve().parents[1] / "images/pictures"
@@ -16,6 +17,7 @@ JOBS = {
     "list": ("memory files", "convert --files-from list.txt --json --format npy -o out/"),
     "jpeg": ("memory gpu auto", "transpose turned.jpg -o out/a.jpg"),
     "fast-jpeg": ("nvjpeg", "convert rgb.png grey.png --fast-jpeg -j1 --format jpg -o out/"),
+    "profile": ("memory", "convert profiled.png -o out/a.jpg"),
     "stb": ("memory", "convert rgb.bmp rgba.png turned.jpg --decoder stb --format tga -o out/"),
     "small": ("memory", "convert rgb.png --compression small -o out/"),
     "normalize": ("gpu", "convert grey_float.pfm --normalize --type u8 --format bmp -o out/"),
@@ -46,6 +48,12 @@ def with_exif_orientation(jpeg, orientation):
     return jpeg[:2] + struct.pack(">HH", 0xFFE1, len(exif) + 2) + exif + jpeg[2:]
 
 
+def with_icc_profile(png):
+    chunk = b"iCCPname\0\0" + zlib.compress(bytes(132))
+    framed = struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+    return png[:33] + framed + png[33:]
+
+
 def write_inputs(folder, program):
     shutil.copytree(PICTURES, folder)
     for name in ("labels", "tree/below"):
@@ -59,3 +67,4 @@ def write_inputs(folder, program):
         subprocess.run(command, cwd=folder, check=True)
     jpeg = folder / "turned.jpg"
     jpeg.write_bytes(with_exif_orientation(jpeg.read_bytes(), 6))
+    (folder / "profiled.png").write_bytes(with_icc_profile((folder / "rgb.png").read_bytes()))
