@@ -15,8 +15,8 @@ static size_t inflate_chunk(Bytes chunk, uint8_t *target, size_t room, Report *r
     size_t size = 0;
     if (!decompressor)
         fail_out_of_memory(report);
-    else if (libdeflate_zlib_decompress(decompressor, packed.data, packed.size, target,
-                                                    room, &size) != LIBDEFLATE_SUCCESS)
+    else if (libdeflate_zlib_decompress(decompressor, packed.data, packed.size, target, room,
+                                        &size) != LIBDEFLATE_SUCCESS)
         size = 0;
     libdeflate_free_decompressor(decompressor);
     return size;

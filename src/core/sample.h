@@ -50,6 +50,25 @@ SHARED_INLINE size_t sample_bytes(SampleType type) {
     return sample_is_float(type) ? (size_t)4 << (type - SAMPLE_F32) : (size_t)1 << (type / 2);
 }
 
+// Whether arithmetic on this type is done in f32, which holds each of its values exactly.
+SHARED_INLINE bool sample_fits_f32(SampleType type) {
+    return type == SAMPLE_F32 || sample_bytes(type) <= 2;
+}
+
+// These have values that not even f64 holds.
+SHARED_INLINE bool sample_is_integer64(SampleType type) {
+    return type == SAMPLE_U64 || type == SAMPLE_S64;
+}
+
+// The limits of an integer type.
+SHARED_INLINE uint64_t integer_greatest(SampleType type) {
+    return UINT64_MAX >> (64 - 8 * sample_bytes(type) + sample_is_signed(type));
+}
+
+SHARED_INLINE int64_t integer_least(SampleType type) {
+    return sample_is_signed(type) ? -(int64_t)integer_greatest(type) - 1 : 0;
+}
+
 // The top of the full range: the maximum for integers, 1 for floats.
 double sample_full_range(SampleType type);
 

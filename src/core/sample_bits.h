@@ -2,10 +2,10 @@
 // Where the type is a constant, the compiler leaves only that type's code.
 #pragma once
 
+#include <math.h>
 #include <string.h>
 
 #include "core/image.h"
-#include "core/rounding.h"
 
 // A whole pixel, as it lies in memory.
 typedef struct {
@@ -75,7 +75,8 @@ SHARED_INLINE double value_of_bits(SampleType type, uint64_t bits) {
                                 : (double)sign_extended(type, bits);
 }
 
-// Rounds as round_to_u8 and its kin do, and counts the values that did not fit.
+// To nearest, ties to even, then clamped; NaN becomes 0. Counts the values that did not fit. A
+// 64-bit maximum rounds up to a power of two as a double, and so that power fits.
 SHARED_INLINE uint64_t rounded_bits(SampleType type, double value, uint64_t *clamped) {
     if (sample_is_float(type))
         return type == SAMPLE_F32 ? bits_of_f32((float)value) : bits_of_f64(value);

@@ -1,4 +1,5 @@
 #include "cpu/png_avx2.h"
+#include "cpu/png_predictors_avx2.h"
 
 typedef struct {
     __m256i value, left, above, corner;
@@ -12,31 +13,10 @@ SHARED_INLINE Neighbours load_neighbours(PngRow row, size_t x) {
                         row.above ? load_vector(row.above + x - row.pixel_bytes) : zero};
 }
 
-SHARED_INLINE __m256i is_at_most_half(__m256i part, __m256i whole) {
-    return _mm256_cmpeq_epi8(_mm256_subs_epu8(part, _mm256_subs_epu8(whole, part)),
-                             _mm256_setzero_si256());
-}
-
-// Without widening: Paeth gives the corner when that lies in the middle third between the other
-// two, and otherwise the one farther from it.
-SHARED_INLINE __m256i paeth(Neighbours near) {
-    __m256i low = _mm256_min_epu8(near.left, near.above);
-    __m256i high = _mm256_max_epu8(near.left, near.above);
-    __m256i to_low = _mm256_subs_epu8(near.corner, low);
-    __m256i to_high = _mm256_subs_epu8(high, near.corner);
-    __m256i other = _mm256_blendv_epi8(near.corner, low, is_at_most_half(to_high, to_low));
-    return _mm256_blendv_epi8(other, high, is_at_most_half(to_low, to_high));
-}
-
-SHARED_INLINE __m256i average(Neighbours near) {
-    __m256i rounded_up = _mm256_avg_epu8(near.left, near.above);
-    __m256i is_odd = _mm256_and_si256(_mm256_xor_si256(near.left, near.above), _mm256_set1_epi8(1));
-    return _mm256_sub_epi8(rounded_up, is_odd);
-}
-
 SHARED_INLINE __m256i residuals(Neighbours near, PngFilter filter) {
-    return _mm256_sub_epi8(near.value, filter == PNG_PAETH     ? paeth(near)
-                                       : filter == PNG_AVERAGE ? average(near)
+    return _mm256_sub_epi8(near.value, filter == PNG_PAETH
+                                           ? paeth(near.left, near.above, near.corner)
+                                       : filter == PNG_AVERAGE ? average(near.left, near.above)
                                        : filter == PNG_UP      ? near.above
                                                                : near.left);
 }

@@ -2,11 +2,11 @@
 // but a diagonal can. Each of a vector's 32 lanes follows one row, a pixel behind the lane above.
 // Tiles of 16 bytes a row are transposed on the way in and out, which makes the method the same
 // for every pixel size and every mixture of filters.
-#include <immintrin.h>
 #include <string.h>
 
 #include "core/kernels/png_unfilter.h"
 #include "core/png_filter.h"
+#include "cpu/png_predictors_avx2.h"
 
 enum {
     LANES = 32,
@@ -25,25 +25,13 @@ static void start_wavefront(Wavefront *wave, const uint8_t *stream, size_t strid
     uint8_t numbers[LANES] = {0};
     for (size_t lane = 0; lane < rows; lane++)
         numbers[lane] = stream[lane * stride];
-    __m256i filters = _mm256_loadu_si256((const __m256i *)numbers);
+    __m256i filters = load_vector(numbers);
     wave->is_paeth = _mm256_cmpeq_epi8(filters, _mm256_set1_epi8(PNG_PAETH));
     wave->is_average = _mm256_cmpeq_epi8(filters, _mm256_set1_epi8(PNG_AVERAGE));
     wave->uses_left = wave->is_paeth | _mm256_cmpeq_epi8(filters, _mm256_set1_epi8(PNG_SUB));
     wave->uses_above = wave->is_paeth | _mm256_cmpeq_epi8(filters, _mm256_set1_epi8(PNG_UP));
     for (size_t i = TILE; i < TILE + HISTORY; i++)
         wave->done[i] = wave->above[i] = _mm256_setzero_si256();
-}
-
-// With `rise` and `fall` the distances from the corner up to the greater and down to the lesser
-// neighbour, Paeth picks the greater if 2 fall <= rise, the lesser if 2 rise <= fall, else the
-// corner.
-SHARED_INLINE __m256i paeth(__m256i left, __m256i above, __m256i corner) {
-    __m256i greater = _mm256_max_epu8(left, above), lesser = _mm256_min_epu8(left, above);
-    __m256i rise = _mm256_subs_epu8(greater, corner), fall = _mm256_subs_epu8(corner, lesser);
-    __m256i goes_up = _mm256_cmpeq_epi8(_mm256_min_epu8(fall, _mm256_subs_epu8(rise, fall)), fall);
-    __m256i goes_down =
-        _mm256_cmpeq_epi8(_mm256_min_epu8(rise, _mm256_subs_epu8(fall, rise)), rise);
-    return _mm256_sub_epi8(_mm256_add_epi8(corner, goes_up & rise), goes_down & fall);
 }
 
 // Transposes the 16x16 bytes in each half of the vectors: four perfect shuffles.
@@ -88,11 +76,9 @@ static void unfilter_tile(Wavefront *wave, size_t pixel_bytes, const uint8_t *to
         __m256i carried = _mm256_inserti128_si256(_mm256_set1_epi8((char)top[i]),
                                                   _mm256_castsi256_si128(left), 1);
         __m256i above = _mm256_alignr_epi8(left, carried, 15);
-        __m256i mean =
-            _mm256_sub_epi8(_mm256_avg_epu8(left, above), (left ^ above) & _mm256_set1_epi8(1));
         wave->above[HISTORY + i] = above;
         wave->done[HISTORY + i] =
-            _mm256_add_epi8(_mm256_add_epi8(residuals[i], mean & is_average),
+            _mm256_add_epi8(_mm256_add_epi8(residuals[i], average(left, above) & is_average),
                             paeth(left & uses_left, above & uses_above, corner & is_paeth));
     }
 #pragma GCC unroll 16

@@ -2,11 +2,7 @@
 // the filter then works on four vectors in which the samples of a block lie at the same place.
 #include "cpu/pyramid.h"
 
-#include <immintrin.h>
-
-enum {
-    LANE_BYTES = 16,
-};
+#include "cpu/vectors_avx2.h"
 
 typedef struct {
     __m256i a, b, c, d;

@@ -2,14 +2,12 @@
 // and kept for as long as target rows need it; mixing down then runs over plain arrays.
 #include "cpu/pyramid.h"
 
-#include <immintrin.h>
-
 #include "core/pyramid_resample.h"
+#include "cpu/vectors_avx2.h"
 
 enum {
     STRETCH_PIXELS = 1024,
     STRETCH_SAMPLES = STRETCH_PIXELS * MAX_CHANNELS + 8,
-    LANE_BYTES = 16,
 };
 
 // One level, under a stretch of the target's columns.

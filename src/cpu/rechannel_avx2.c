@@ -2,7 +2,6 @@
 #include "cpu/vectors_avx2.h"
 
 enum {
-    HALF_BYTES = sizeof(__m128i),
     GROUP_PIXELS = VECTOR_BYTES, // of any size, these fill whole vectors
     MAX_HALVES = 2 * MAX_PIXEL_BYTES,
     ZERO_BYTE = 0x80, // as a shuffle's index
@@ -16,25 +15,25 @@ SHARED_INLINE __m256i load_halves(const uint8_t *low, const uint8_t *high) {
 // it has no alpha to skip.
 typedef struct {
     size_t offsets[MAX_HALVES];
-    uint8_t near[MAX_HALVES * HALF_BYTES], far[MAX_HALVES * HALF_BYTES];
-    uint8_t opaque[MAX_HALVES * HALF_BYTES];
+    uint8_t near[MAX_HALVES * LANE_BYTES], far[MAX_HALVES * LANE_BYTES];
+    uint8_t opaque[MAX_HALVES * LANE_BYTES];
 } Shuffles;
 
 static void plan_shuffles(Shuffles *plan, Shape from, Shape to) {
     for (size_t half = 0; half < 2 * pixel_bytes(to); half++) {
-        ByteOrigin origins[HALF_BYTES];
+        ByteOrigin origins[LANE_BYTES];
         size_t start = SIZE_MAX;
-        for (size_t i = 0; i < HALF_BYTES; i++) {
-            origins[i] = origin_of_byte(from, to, half * HALF_BYTES + i);
+        for (size_t i = 0; i < LANE_BYTES; i++) {
+            origins[i] = origin_of_byte(from, to, half * LANE_BYTES + i);
             start = origins[i].is_opaque ? start : min_size(start, origins[i].offset);
         }
         plan->offsets[half] = start;
-        for (size_t i = 0; i < HALF_BYTES; i++) {
-            size_t at = half * HALF_BYTES + i, distance = origins[i].offset - start;
-            bool is_far = distance >= HALF_BYTES;
+        for (size_t i = 0; i < LANE_BYTES; i++) {
+            size_t at = half * LANE_BYTES + i, distance = origins[i].offset - start;
+            bool is_far = distance >= LANE_BYTES;
             plan->near[at] = origins[i].is_opaque || is_far ? ZERO_BYTE : (uint8_t)distance;
             plan->far[at] =
-                origins[i].is_opaque || !is_far ? ZERO_BYTE : (uint8_t)(distance - HALF_BYTES);
+                origins[i].is_opaque || !is_far ? ZERO_BYTE : (uint8_t)(distance - LANE_BYTES);
             plan->opaque[at] = origins[i].opaque;
         }
     }
@@ -54,7 +53,7 @@ SHARED_INLINE void shuffle_groups(const RechannelJob *job, size_t vectors, bool 
             __m256i near = _mm256_shuffle_epi8(load_halves(low, high),
                                                load_vector(plan->near + i * VECTOR_BYTES));
             __m256i rest =
-                skips ? _mm256_shuffle_epi8(load_halves(low + HALF_BYTES, high + HALF_BYTES),
+                skips ? _mm256_shuffle_epi8(load_halves(low + LANE_BYTES, high + LANE_BYTES),
                                             load_vector(plan->far + i * VECTOR_BYTES))
                       : load_vector(plan->opaque + i * VECTOR_BYTES);
             store_vector(target, near | rest, streams);

@@ -9,7 +9,6 @@
 #include "exec/executor.h"
 
 enum {
-    LANE_BYTES = 16,
     TILE_ROW_BYTES = 384, // whole cache lines, and whole pixels of every size
     TILE_PITCH = TILE_ROW_BYTES + CACHE_LINE,
     MOST_TILE_ROWS = 128,

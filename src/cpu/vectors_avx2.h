@@ -8,6 +8,7 @@
 
 enum {
     VECTOR_BYTES = sizeof(__m256i),
+    LANE_BYTES = sizeof(__m128i), // most shuffles stay within such a half
 };
 
 // Streaming stores bypass the caches, which spares reading each line before it is overwritten.

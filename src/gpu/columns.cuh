@@ -4,12 +4,10 @@
 #pragma once
 
 #include <initializer_list>
-#include <type_traits>
 
-#include "gpu/launch.cuh"
+#include "gpu/packs.cuh"
 
 constexpr unsigned COLUMN_THREADS = 256;
-constexpr unsigned CHUNK_BYTES = sizeof(uint4), CHUNK_WORDS = CHUNK_BYTES / 4;
 
 // A thread's share: `rows` rows from `y` down, and none if it lies outside.
 struct Column {
@@ -45,46 +43,6 @@ class Columns {
     unsigned blocks_across;
     unsigned width_bits = 8; // a block is narrower and taller where the image is narrow
 };
-
-template <size_t BYTES>
-using UnsignedOf = std::conditional_t<
-    BYTES == 1, uint8_t,
-    std::conditional_t<BYTES == 2, uint16_t, std::conditional_t<BYTES == 4, uint32_t, uint64_t>>>;
-
-// N values that move in the widest accesses their size allows.
-template <typename T, unsigned N>
-struct alignas((sizeof(T) * N | CHUNK_BYTES) & -(sizeof(T) * N | CHUNK_BYTES)) Pack {
-    T at[N];
-};
-
-using Chunk = Pack<uint32_t, CHUNK_WORDS>;
-
-// Samples of 1, 2 or 4 bytes, kept in words so that they stay packed in registers.
-template <unsigned BYTES, unsigned N>
-using Samples = Pack<uint32_t, BYTES * N / 4>;
-
-template <unsigned BYTES, typename Words>
-__device__ __forceinline__ uint32_t sample_of(const Words &words, unsigned index) {
-    return static_cast<UnsignedOf<BYTES>>(words.at[index * BYTES / 4] >> index * BYTES % 4 * 8);
-}
-
-// Takes the low BYTES of each value.
-template <unsigned BYTES, unsigned N>
-__device__ __forceinline__ Samples<BYTES, N> pack_samples(const uint32_t (&values)[N]) {
-    Samples<BYTES, N> packed;
-#pragma unroll
-    for (unsigned i = 0; i < N * BYTES / 4; i++) {
-        const uint32_t *part = values + i * 4 / BYTES;
-        if constexpr (BYTES == 4)
-            packed.at[i] = part[0];
-        else if constexpr (BYTES == 2)
-            packed.at[i] = __byte_perm(part[0], part[1], 0x5410);
-        else
-            packed.at[i] = __byte_perm(__byte_perm(part[0], part[1], 0x40),
-                                       __byte_perm(part[2], part[3], 0x40), 0x5410);
-    }
-    return packed;
-}
 
 template <typename Unit>
 __device__ __forceinline__ Unit *unit_at(const Image &image, Column column, unsigned row) {

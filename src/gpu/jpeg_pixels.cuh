@@ -1,14 +1,14 @@
 // A JPEG's coefficients to pixels, in the integer arithmetic that libjpeg-turbo uses by default.
 #pragma once
 
-#include "gpu/launch.cuh"
+#include "gpu/packs.cuh"
 
 extern "C" {
 #include "gpu/jpeg_scan.h"
 }
 
 constexpr unsigned PIXEL_THREADS = 128;
-constexpr unsigned PIXELS_PER_THREAD = 16;
+constexpr unsigned PIXELS_PER_THREAD = CHUNK_BYTES;
 constexpr int MID_GREY = 128;
 
 // Each as large as its component's blocks.
@@ -65,32 +65,13 @@ __device__ __forceinline__ void inverse_dct(int *values, unsigned step, RangeWat
     }
 }
 
-// Of a row of 16-byte vectors that is held in registers.
-template <typename T, unsigned COUNT>
-struct Held {
-    static constexpr unsigned PER_WORD = 4 / sizeof(T), VECTORS = COUNT / PER_WORD / 4;
-    unsigned words[COUNT / PER_WORD];
-
-    __device__ __forceinline__ explicit Held(const T *source) {
+template <unsigned COUNT>
+__device__ __forceinline__ Samples<1, COUNT> clamped_bytes(const int *values, int offset = 0) {
+    uint32_t bytes[COUNT];
 #pragma unroll
-        for (unsigned i = 0; i < VECTORS; i++) {
-            uint4 vector = reinterpret_cast<const uint4 *>(source)[i];
-            words[4 * i] = vector.x, words[4 * i + 1] = vector.y;
-            words[4 * i + 2] = vector.z, words[4 * i + 3] = vector.w;
-        }
-    }
-
-    __device__ __forceinline__ int operator[](unsigned i) const {
-        return T(words[i / PER_WORD] >> i % PER_WORD * 8 * sizeof(T));
-    }
-};
-
-__device__ __forceinline__ unsigned clamped_bytes(const int *values, int offset) {
-    unsigned word = 0;
-#pragma unroll
-    for (unsigned i = 0; i < 4; i++)
-        word |= unsigned(min(max(values[i] + offset, 0), UINT8_MAX)) << 8 * i;
-    return word;
+    for (unsigned i = 0; i < COUNT; i++)
+        bytes[i] = uint32_t(min(max(values[i] + offset, 0), UINT8_MAX));
+    return pack_samples<1>(bytes);
 }
 
 // A block to a thread.
@@ -111,15 +92,18 @@ static __global__ void __launch_bounds__(PIXEL_THREADS)
         y = y * layout.luma_down + place / layout.luma_across;
     }
 
-    Held<int16_t, JPEG_BLOCK> coded(coefficients + size_t{block} * JPEG_BLOCK);
-    Held<uint16_t, JPEG_BLOCK> quantizer(scan.tables->quantizers[component]);
+    using Block = Samples<2, JPEG_BLOCK>;
+    Block coded = reinterpret_cast<const Block *>(coefficients)[block];
+    Block quantizer = reinterpret_cast<const Block *>(scan.tables->quantizers)[component];
     RangeWatch watch;
     int values[JPEG_BLOCK];
 #pragma unroll
-    for (unsigned i = 0; i < JPEG_BLOCK; i++)
-        values[i] = watch.within<WORKING_BITS>(
-            coded[zigzag_index(i / JPEG_BLOCK_SIDE, i % JPEG_BLOCK_SIDE)] * quantizer[i]);
-        // The columns keep two more bits, and the two passes together enlarge by eight.
+    for (unsigned i = 0; i < JPEG_BLOCK; i++) {
+        unsigned index = zigzag_index(i / JPEG_BLOCK_SIDE, i % JPEG_BLOCK_SIDE);
+        values[i] = watch.within<WORKING_BITS>(int16_t(sample_of<2>(coded, index)) *
+                                               int(sample_of<2>(quantizer, i)));
+    }
+    // The columns keep two more bits, and the two passes together enlarge by eight.
 #pragma unroll
     for (unsigned column = 0; column < JPEG_BLOCK_SIDE; column++)
         inverse_dct<13 - 2, WORKING_BITS>(values + column, JPEG_BLOCK_SIDE, watch);
@@ -128,8 +112,9 @@ static __global__ void __launch_bounds__(PIXEL_THREADS)
     for (unsigned row = 0; row < JPEG_BLOCK_SIDE; row++) {
         int *samples = values + row * JPEG_BLOCK_SIDE;
         inverse_dct<13 + 2 + 3, SAMPLE_BITS>(samples, 1, watch);
-        reinterpret_cast<uint2 *>(image_row(&plane, y * JPEG_BLOCK_SIDE + row))[x] = {
-            clamped_bytes(samples, MID_GREY), clamped_bytes(samples + 4, MID_GREY)};
+        reinterpret_cast<Samples<1, JPEG_BLOCK_SIDE> *>(
+            image_row(&plane, y * JPEG_BLOCK_SIDE + row))[x] =
+            clamped_bytes<JPEG_BLOCK_SIDE>(samples, MID_GREY);
     }
     if (watch.excess)
         *is_declined = true;
@@ -166,7 +151,7 @@ __device__ __forceinline__ void ycbcr_to_rgb(int luma, int cb, int cr, int *rgb)
     rgb[2] = luma + ((116130 * cb + HALF) >> 16);
 }
 
-// Writes whole vectors, so also some of the padding after each row.
+// Writes whole chunks, so also some of the padding after each row.
 template <unsigned ACROSS, unsigned DOWN>
 __global__ void __launch_bounds__(PIXEL_THREADS)
     mix_colours(const Planes planes, const Image image, unsigned threads_per_row) {
@@ -174,17 +159,16 @@ __global__ void __launch_bounds__(PIXEL_THREADS)
     unsigned y = thread / threads_per_row, left = thread % threads_per_row * PIXELS_PER_THREAD;
     if (y >= image.shape.height)
         return;
-    Held<uint8_t, PIXELS_PER_THREAD> luma(image_row(&planes.components[0], y) + left);
+    Chunk luma = *reinterpret_cast<const Chunk *>(image_row(&planes.components[0], y) + left);
     int cb[PIXELS_PER_THREAD], cr[PIXELS_PER_THREAD], rgb[3 * PIXELS_PER_THREAD];
     enlarge_chroma<ACROSS, DOWN>(planes.components[1], image.shape, left, y, cb);
     enlarge_chroma<ACROSS, DOWN>(planes.components[2], image.shape, left, y, cr);
 #pragma unroll
     for (unsigned i = 0; i < PIXELS_PER_THREAD; i++)
-        ycbcr_to_rgb(luma[i], cb[i], cr[i], rgb + 3 * i);
+        ycbcr_to_rgb(int(sample_of<1>(luma, i)), cb[i], cr[i], rgb + 3 * i);
 #pragma unroll
-    for (unsigned at = 0; at < COUNT_OF(rgb); at += sizeof(uint4))
+    for (unsigned at = 0; at < COUNT_OF(rgb); at += CHUNK_BYTES)
         if (3 * left + at < 3 * image.shape.width)
-            *reinterpret_cast<uint4 *>(image_row(&image, y) + 3 * left + at) = {
-                clamped_bytes(rgb + at, 0), clamped_bytes(rgb + at + 4, 0),
-                clamped_bytes(rgb + at + 8, 0), clamped_bytes(rgb + at + 12, 0)};
+            *reinterpret_cast<Chunk *>(image_row(&image, y) + 3 * left + at) =
+                clamped_bytes<CHUNK_BYTES>(rgb + at);
 }

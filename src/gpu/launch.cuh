@@ -52,21 +52,6 @@ __device__ __forceinline__ T *dynamic_shared() {
 }
 #endif
 
-template <typename T>
-struct TypeTag {
-    using Type = T;
-};
-
-// Calls `body` with the TypeTag of the C type behind `type`.
-template <typename Body>
-void with_sample_type(SampleType type, Body body) {
-#define CALL_IF_CHOSEN(id, name, T, least, greatest)                                               \
-    if (type == (id))                                                                              \
-        return body(TypeTag<T>{});
-    FOR_EACH_SAMPLE_TYPE(CALL_IF_CHOSEN)
-#undef CALL_IF_CHOSEN
-}
-
 template <size_t N>
 struct Constant {
     static constexpr size_t value = N;

@@ -8,7 +8,7 @@
 #include <cstring>
 #include <type_traits>
 
-#include "gpu/launch.cuh"
+#include "gpu/packs.cuh"
 
 extern "C" {
 #include "core/pyramid_block.h"
@@ -19,7 +19,6 @@ namespace {
 constexpr unsigned TILE_LEVELS = 4;
 constexpr unsigned TILE_ROWS = 1 << TILE_LEVELS;
 constexpr unsigned TILE_THREADS = 256;
-constexpr unsigned VECTOR_BYTES = sizeof(uint4);
 
 // Whole pixels and whole vectors at every level.
 constexpr unsigned tile_row_bytes(size_t channels) {
@@ -65,19 +64,19 @@ enum class Way {
 // Copies the part of a tile that lies in the image: by vectors, then what is left by bytes.
 template <Way WAY, unsigned ROW_BYTES, unsigned ROWS>
 __device__ __forceinline__ void copy_tile(uint8_t *tile, const Plane &plane, uint2 place) {
-    constexpr unsigned VECTORS = ROW_BYTES / VECTOR_BYTES;
+    constexpr unsigned VECTORS = ROW_BYTES / CHUNK_BYTES;
     size_t left = size_t{place.x} * ROW_BYTES, top = size_t{place.y} * ROWS;
     if (left >= plane.row_bytes || top >= plane.rows)
         return;
     uint8_t *corner = plane.data + top * plane.pitch + left;
     auto bytes = static_cast<unsigned>(min_size(plane.row_bytes - left, ROW_BYTES));
     auto rows = static_cast<unsigned>(min_size(plane.rows - top, ROWS));
-    unsigned vector_bytes = plane.is_aligned ? bytes & ~(VECTOR_BYTES - 1) : 0;
+    unsigned vector_bytes = plane.is_aligned ? bytes & ~(CHUNK_BYTES - 1) : 0;
 #pragma unroll
     for (unsigned first = 0; first < ROWS * VECTORS; first += TILE_THREADS) {
         unsigned index = first + threadIdx.x;
-        unsigned y = index / VECTORS, x = index % VECTORS * VECTOR_BYTES;
-        uint8_t *near = tile + index * VECTOR_BYTES, *far = corner + y * plane.pitch + x;
+        unsigned y = index / VECTORS, x = index % VECTORS * CHUNK_BYTES;
+        uint8_t *near = tile + index * CHUNK_BYTES, *far = corner + y * plane.pitch + x;
         if (y >= rows || x >= vector_bytes)
             continue;
         if constexpr (WAY == Way::IN)
@@ -280,7 +279,7 @@ void reduce_by_tiles(Executor *exec, const Image *levels, size_t depth, Filter f
                    filter};
     for (size_t i = 0; i <= depth; i++)
         job.planes[i] = {levels[i].data, levels[i].pitch, row_bytes(levels[i].shape),
-                         levels[i].shape.height, image_is_aligned(&levels[i], VECTOR_BYTES)};
+                         levels[i].shape.height, image_is_aligned(&levels[i], CHUNK_BYTES)};
     Grid grid = {job.tiles_across * divide_up(shape.height, TILE_ROWS), TILE_THREADS,
                  tile_bytes * TILE_ROWS * 4 / 3};
     launch(exec, tile_kernel(shape, filter), grid, job);

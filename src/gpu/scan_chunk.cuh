@@ -53,16 +53,6 @@ struct Chunk {
                 lane < lanes ? (samples + lanes - 1 - lane) / lanes : 0};
     }
 
-    // Taking turns among whole pixels' worth of lanes keeps each lane on one channel. Calls `body`
-    // with that batch.
-    template <typename Body>
-    __device__ __forceinline__ void by_channel(const Image &image, size_t y, Body body) const {
-        if (image.shape.channels != 3)
-            return body(batch(image, y));
-        AlongRow own = batch(image, y, 30);
-        body(AlongRowOf<30>{own.row, own.first, own.count});
-    }
-
     // Brings it into the L2 cache, where it lasts only a few microseconds among the writes.
     __device__ __forceinline__ void prefetch_row(const ScanJob &job, size_t y) const {
         unsigned offset = threadIdx.x % WARP_LANES * 64;
@@ -70,6 +60,16 @@ struct Chunk {
             prefetch(image_row(&job.source, y) + start * job.source_bytes + offset);
     }
 };
+
+// Taking turns among whole pixels' worth of lanes keeps each lane on one channel. For a batch made
+// so, calls `body` with one whose stride says as much.
+template <typename Body>
+__device__ __forceinline__ void with_stride(AlongRow batch, unsigned lanes, Body body) {
+    if (lanes == WARP_LANES)
+        body(batch);
+    else
+        body(AlongRowOf<30>{batch.row, batch.first, batch.count});
+}
 
 // Lane n looks after channel n modulo the channel count, in all that is passed or returned singly.
 template <typename C>

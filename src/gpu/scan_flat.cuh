@@ -106,9 +106,10 @@ __global__ void __launch_bounds__(FlatTile<Local>::WARPS *WARP_LANES, Local::IS_
     for_chunks(job, chunks, top + rows_ahead, first, HELD,
                [&](Chunk chunk, size_t y) { chunk.prefetch_row(job, y); });
 
+    unsigned lanes = lanes_with_runs(scanner.channels);
     typename Local::Term own = 0;
     for_chunks(job, chunks, top, first, HELD, [&](Chunk chunk, size_t y) {
-        chunk.by_channel(job.source, y, [&](auto batch) {
+        with_stride(chunk.batch(job.source, y, lanes), lanes, [&](auto batch) {
             typename Local::Term terms[BATCH];
             load_terms<Local>(job.coding, batch, terms);
             holder.template hold<decltype(batch)::STRIDE>(terms);

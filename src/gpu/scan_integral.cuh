@@ -47,7 +47,6 @@ __global__ void __launch_bounds__(TILES_PER_BLOCK *WARP_LANES, Local::IS_WIDE ? 
         return;
     ChunkScanner<Local> scanner(job.source.shape.channels);
     Chunk chunk(job, tile.chunk);
-    // Taking turns among whole pixels' worth of lanes keeps each lane on one channel.
     unsigned lanes = lanes_with_runs(scanner.channels);
     AlongRow from = chunk.batch(job.source, tile.top, lanes);
     Term *row_total = &entry<C>(tiling.rows, tile.top, tile.chunk, scanner.channel), corner = 0;
@@ -56,10 +55,7 @@ __global__ void __launch_bounds__(TILES_PER_BLOCK *WARP_LANES, Local::IS_WIDE ? 
         typename Local::Term terms[BATCH], total = 0;
         if (row + 1 < tile.rows)
             chunk.prefetch_row(job, tile.top + row + 1);
-        if (lanes == WARP_LANES)
-            load_terms<Local>(job.coding, from, terms);
-        else
-            load_terms<Local>(job.coding, AlongRowOf<30>{from.row, from.first, from.count}, terms);
+        with_stride(from, lanes, [&](auto batch) { load_terms<Local>(job.coding, batch, terms); });
         unrolled([&](unsigned i) {
             columns[i] = Local::combine(columns[i], terms[i]);
             total = Local::combine(total, terms[i]);

@@ -1,7 +1,7 @@
 // Global memory is read and written 16 bytes at a time whatever the pixel size: a thread loads a
 // span, the fewest such chunks that hold whole pixels, and rearranges its bytes in registers.
 // What whole spans leave over at the edges, or all of an unaligned image, moves byte by byte.
-#include "gpu/launch.cuh"
+#include "gpu/packs.cuh"
 
 extern "C" {
 #include "core/kernels/transpose.h"
@@ -9,8 +9,6 @@ extern "C" {
 }
 
 namespace {
-
-constexpr unsigned CHUNK_BYTES = sizeof(uint4);
 
 template <unsigned PIXEL_BYTES>
 struct Span {

@@ -2,7 +2,6 @@
 
 #include <float.h>
 
-#include "core/rounding.h"
 #include "exec/executor.h"
 
 __extension__ typedef unsigned __int128 Wide;
