@@ -3,7 +3,7 @@
 
 enum {
     GROUP_PIXELS = VECTOR_BYTES, // of any size, these fill whole vectors
-    MAX_HALVES = 2 * MAX_PIXEL_BYTES,
+    MAX_LANES = 2 * MAX_PIXEL_BYTES,
     ZERO_BYTE = 0x80, // as a shuffle's index
 };
 
@@ -14,9 +14,9 @@ SHARED_INLINE __m256i load_halves(const uint8_t *low, const uint8_t *high) {
 // Each 16 bytes of a group are shuffled out of 32 of the source, or of 16 where
 // it has no alpha to skip.
 typedef struct {
-    size_t offsets[MAX_HALVES];
-    uint8_t near[MAX_HALVES * LANE_BYTES], far[MAX_HALVES * LANE_BYTES];
-    uint8_t opaque[MAX_HALVES * LANE_BYTES];
+    size_t offsets[MAX_LANES];
+    uint8_t near[MAX_LANES * LANE_BYTES], far[MAX_LANES * LANE_BYTES];
+    uint8_t opaque[MAX_LANES * LANE_BYTES];
 } Shuffles;
 
 static void plan_shuffles(Shuffles *plan, Shape from, Shape to) {
@@ -42,21 +42,26 @@ static void plan_shuffles(Shuffles *plan, Shape from, Shape to) {
 SHARED_INLINE void shuffle_groups(const RechannelJob *job, size_t vectors, bool skips,
                                   const uint8_t *source, uint8_t *target, size_t groups,
                                   bool streams) {
+    // Copies, which stores cannot be thought to change, so that a few stay in registers.
     const Shuffles *plan = job->start_context;
-    size_t group_bytes = GROUP_PIXELS * pixel_bytes(job->source->shape);
+    size_t offsets[MAX_LANES], group_bytes = GROUP_PIXELS * pixel_bytes(job->source->shape);
+    __m256i near[MAX_PIXEL_BYTES], others[MAX_PIXEL_BYTES];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < vectors; i++) {
+        offsets[2 * i] = plan->offsets[2 * i], offsets[2 * i + 1] = plan->offsets[2 * i + 1];
+        near[i] = load_vector(plan->near + i * VECTOR_BYTES);
+        others[i] = load_vector((skips ? plan->far : plan->opaque) + i * VECTOR_BYTES);
+    }
     for (size_t group = 0; group < groups; group++, source += group_bytes)
 #pragma GCC unroll 4
         for (size_t i = 0; i < vectors; i++, target += VECTOR_BYTES) {
-            const uint8_t *low = source + plan->offsets[2 * i];
-            const uint8_t *high = source + plan->offsets[2 * i + 1];
+            const uint8_t *low = source + offsets[2 * i], *high = source + offsets[2 * i + 1];
             prefetch_ahead(low);
-            __m256i near = _mm256_shuffle_epi8(load_halves(low, high),
-                                               load_vector(plan->near + i * VECTOR_BYTES));
-            __m256i rest =
-                skips ? _mm256_shuffle_epi8(load_halves(low + LANE_BYTES, high + LANE_BYTES),
-                                            load_vector(plan->far + i * VECTOR_BYTES))
-                      : load_vector(plan->opaque + i * VECTOR_BYTES);
-            store_vector(target, near | rest, streams);
+            __m256i rest = skips ? _mm256_shuffle_epi8(
+                                       load_halves(low + LANE_BYTES, high + LANE_BYTES), others[i])
+                                 : others[i];
+            store_vector(target, _mm256_shuffle_epi8(load_halves(low, high), near[i]) | rest,
+                         streams);
         }
 }
 
@@ -145,8 +150,13 @@ static void rechannel_groups(const RechannelJob *job, const uint8_t *source, uin
                              size_t groups, bool streams) {
     Shape from = job->source->shape;
     size_t vectors = pixel_bytes(job->target->shape);
-    if (pixel_bytes(from) == 1 && vectors == 3) // the most stores for the least to read
+    // The usual changes of u8 get code of their own.
+    if (pixel_bytes(from) == 1 && vectors == 3)
         shuffle_groups(job, 3, false, source, target, groups, streams);
+    else if (pixel_bytes(from) == 4 && vectors == 3)
+        shuffle_groups(job, 3, true, source, target, groups, streams);
+    else if (pixel_bytes(from) == 3 && vectors == 4)
+        shuffle_groups(job, 4, false, source, target, groups, streams);
     else if (!needs_luma(job->source, job->target))
         shuffle_groups(job, vectors, has_alpha(from), source, target, groups, streams);
     else if (from.type == SAMPLE_U8)
