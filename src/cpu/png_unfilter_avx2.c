@@ -11,6 +11,8 @@
 enum {
     LANES = 32,
     TILE = 16,
+    TILES_PER_LINE = CACHE_LINE / TILE,
+    PREFETCH_BYTES = 256,
     HISTORY = 8, // the widest pixel
 };
 
@@ -115,10 +117,10 @@ static void unfilter_band(FilteredRows band, uint8_t *top, uint8_t *target, size
     Wavefront wave;
     start_wavefront(&wave, band.stream, stride, band.rows);
     for (size_t x = 0; x < band.row_bytes + lag; x += TILE) {
-        // 64 streams are too many for the processor to foresee, so fetch the next band in order.
-        for (size_t ahead = x * LANES; ahead < (x + TILE) * LANES; ahead += CACHE_LINE) {
-            __builtin_prefetch(source + LANES * stride + ahead, 0, 2);
-            __builtin_prefetch(target + LANES * pitch + ahead, 1, 2);
+        // 64 streams are too many for the processor to foresee. Each is fetched once a cache line.
+        for (size_t lane = x / TILE % TILES_PER_LINE; lane < band.rows; lane += TILES_PER_LINE) {
+            __builtin_prefetch(source + lane * (stride - step) + x + PREFETCH_BYTES, 0, 2);
+            __builtin_prefetch(target + lane * (pitch - step) + x + PREFETCH_BYTES, 1, 2);
         }
         if (band.rows == LANES && x >= lag && x + TILE <= band.row_bytes) {
             unfilter_tile(&wave, step, top ? top + x : zeros, source + x,
