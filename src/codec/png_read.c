@@ -8,11 +8,13 @@
 #include "codec/reader.h"
 #include "codec/stb_read.h"
 #include "core/kernels/png_unfilter.h"
+#include "core/pages.h"
 #include "core/png_filter.h"
 
 enum {
     MAX_DEFLATE_RATIO = 1032, // a match of 258 bytes in two bits
     MAX_PASSES = 7,
+    LEAST_FAULTED_BYTES = 32 << 20, // fewer showed no gain
 };
 
 // The pixels at (left + i x_step, top + j y_step), stored as an image of their own.
@@ -85,6 +87,28 @@ static void inflate_idat(const PngFile *png, uint8_t *room, uint8_t *stream, siz
                      result == LIBDEFLATE_BAD_DATA
                          ? "its compressed pixels are damaged or fail their checksum"
                          : "its pixels are more or fewer than its header says");
+}
+
+typedef struct {
+    const PngFile *png;
+    const Image *image;
+    uint8_t *room, *stream;
+    size_t stream_bytes;
+    Report *report;
+    _Atomic bool is_over;
+} Inflation;
+
+// Inflating takes one thread, so an idle one takes the page faults of what is about to be written.
+static void inflate_or_fault_in(void *context, size_t task, size_t worker) {
+    Inflation *job = context;
+    if (task == 0) {
+        inflate_idat(job->png, job->room, job->stream, job->stream_bytes, job->report);
+        job->is_over = true;
+    } else if (worker > 0) {
+        pages_fault_in((Bytes){job->stream, job->stream_bytes}, &job->is_over);
+        pages_fault_in((Bytes){job->image->data, job->image->pitch * job->image->shape.height},
+                       &job->is_over);
+    }
 }
 
 // One pass's unfiltered rows on their way to the image's samples.
@@ -217,8 +241,9 @@ static void decode_png(Executor *exec, Bytes file, const ImageHeader *header,
     // The image's own memory is idle until the rows are unfiltered.
     bool image_has_room = png.idat_count == 1 || png.idat_bytes <= packed_bytes(image->shape);
     uint8_t *room = image_has_room ? image->data : exec_alloc(exec, png.idat_bytes);
-    if (exec_is_live(exec))
-        inflate_idat(&png, room, stream, layout.stream_bytes, exec->report);
+    Inflation inflation = {&png, image, room, stream, layout.stream_bytes, exec->report, false};
+    exec_for_each(exec, layout.stream_bytes < LEAST_FAULTED_BYTES ? 1 : 2, inflate_or_fault_in,
+                  &inflation);
     // stb checks neither checksums nor palette indices, so that much is done for it too.
     bool is_for_stb = options->prefer_stb && !header->metadata.palette.colours.size;
     if (exec_is_live(exec) && (!is_for_stb || png.is_indexed))

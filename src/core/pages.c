@@ -14,6 +14,13 @@ void pages_prefer_huge(void *memory, size_t bytes) {
         madvise((uint8_t *)memory - lead, lead + bytes, MADV_HUGEPAGE);
 }
 
+void pages_fault_in(Bytes memory, const _Atomic bool *should_stop) {
+    size_t lead = (uintptr_t)memory.data % (size_t)getpagesize();
+    for (size_t done = 0; done < memory.size && !*should_stop; done += HUGE_PAGE)
+        madvise((uint8_t *)memory.data - lead + done, min_size(memory.size - done, HUGE_PAGE),
+                MADV_POPULATE_WRITE);
+}
+
 #ifdef __SANITIZE_ADDRESS__
 // The sanitizer finds overruns and leaks only in memory that it handed out.
 static void *reserve(size_t bytes) {

@@ -10,3 +10,7 @@ void pages_release(void *memory, size_t bytes);
 
 // For a large buffer from anywhere, before it is touched: fewer page faults and TLB misses.
 void pages_prefer_huge(void *memory, size_t bytes);
+
+// Takes the page faults of `memory` now. It changes no byte, so another thread may be writing
+// there.
+void pages_fault_in(Bytes memory, const _Atomic bool *should_stop);
