@@ -22,6 +22,7 @@ bool jpeg_build_code(const uint8_t *counts, const uint8_t *symbols, bool is_ac, 
             if (!is_ac && symbols[index] >> 4)
                 return false;
             code->steps[index] = step_of(length, symbols[index], is_ac);
+            code->flat_bits = symbols[index] ? code->flat_bits : length;
             unsigned windows = (1u << JPEG_SHORT_CODE_BITS) >> length;
             for (unsigned i = 0; i < windows; i++)
                 code->short_steps[next * windows + i] = code->steps[index];

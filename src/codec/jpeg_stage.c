@@ -117,8 +117,34 @@ static bool take_marker(Bytes *rest, size_t marker) {
     return is_there;
 }
 
+// A flat group is two codes a block. A piece's bits are a power of two, so the odd part is left.
+static unsigned flat_period_of(const JpegScan *scan) {
+    unsigned bits = 0;
+    for (unsigned block = 0; block < scan->layout.group_blocks; block++) {
+        const JpegCode *codes = scan->tables->codes[jpeg_component_of(scan->layout, block)];
+        bits += codes[0].flat_bits + codes[1].flat_bits;
+    }
+    return bits ? bits >> __builtin_ctz(bits) : 1;
+}
+
+// For the `size` bytes of one interval, which follow the pieces so far.
+static void label_pieces(JpegScan *scan, size_t interval, size_t size) {
+    const uint8_t *bytes = scan->bytes + scan->piece_count * JPEG_PIECE_BYTES;
+    size_t period = scan->flat_period, back = period * JPEG_PIECE_BYTES, repeats = 0;
+    for (size_t done = 0; done < size; done += JPEG_PIECE_BYTES) {
+        bool is_repeat =
+            done >= back && memcmp(bytes + done, bytes + done - back, JPEG_PIECE_BYTES) == 0;
+        // The area's very first piece may start inside a code that is not flat.
+        size_t twin_distance = is_repeat ? repeats / period * period : 0;
+        repeats = is_repeat ? repeats + 1 : 0;
+        scan->pieces[scan->piece_count++] =
+            (JpegPiece){(uint32_t)interval, (uint32_t)(8 * (size - done)), (uint32_t)twin_distance};
+    }
+}
+
 static bool cut_into_pieces(Bytes rest, JpegScan *scan) {
     size_t intervals = interval_count(scan->layout);
+    scan->flat_period = flat_period_of(scan);
     for (size_t interval = 0; interval < intervals; interval++) {
         uint8_t *bytes = scan->bytes + scan->piece_count * JPEG_PIECE_BYTES;
         size_t size = unstuff(&rest, bytes);
@@ -126,9 +152,7 @@ static bool cut_into_pieces(Bytes rest, JpegScan *scan) {
         if (size == 0 || !take_marker(&rest, marker))
             return false;
         memset(bytes + size, 0, round_up(size, JPEG_PIECE_BYTES) - size + sizeof(uint32_t));
-        for (size_t done = 0; done < size; done += JPEG_PIECE_BYTES)
-            scan->pieces[scan->piece_count++] =
-                (JpegPiece){(uint32_t)interval, (uint32_t)(8 * (size - done))};
+        label_pieces(scan, interval, size);
     }
     return true;
 }

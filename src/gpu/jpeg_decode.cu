@@ -6,6 +6,7 @@ namespace {
 JpegScan upload(Executor *exec, const JpegScan &staged) {
     JpegScan scan = jpeg_reserve_scan(exec, staged.layout, staged.piece_capacity);
     scan.piece_count = staged.piece_count;
+    scan.flat_period = staged.flat_period;
     const uint8_t *end = staged.bytes + staged.piece_count * JPEG_PIECE_BYTES + sizeof(uint32_t);
     exec_copy(exec, scan.tables, staged.tables,
               size_t(end - reinterpret_cast<const uint8_t *>(staged.tables)));

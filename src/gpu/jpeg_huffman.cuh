@@ -107,8 +107,7 @@ struct Walker {
     __device__ __forceinline__ void take_code(Visit visit) {
         const unsigned *words = shared.words + threadIdx.x * PIECE_WORDS + at.bit / 32;
         unsigned window = __funnelshift_l(words[1], words[0], at.bit);
-        unsigned luma_blocks = layout.luma_across * layout.luma_down;
-        unsigned component = max(at.block_in_group + 1, luma_blocks) - luma_blocks;
+        unsigned component = jpeg_component_of(layout, at.block_in_group);
         JpegStep step = step_at(shared.codes[component][at.coefficient != 0], window);
         int value = value_at(window, step);
         tally += dc_in_tally(at.coefficient ? 0 : value, component);
@@ -146,11 +145,12 @@ struct Piece {
         return walker.at.packed();
     }
 
-    // The whole block calls it after a change to `starts`. Returns the walks that took in turn.
-    __device__ __forceinline__ unsigned settle() {
+    // The whole block calls it after a change to `starts`, and each thread follows the one at
+    // `source`. Returns the walks that took in turn.
+    __device__ __forceinline__ unsigned settle(unsigned source) {
         for (unsigned walks = 0;; walks++) {
             __syncthreads();
-            unsigned given = has_own_start ? 0 : shared.starts[threadIdx.x];
+            unsigned given = has_own_start ? 0 : shared.starts[source];
             if (!__syncthreads_or(given != start))
                 return walks;
             if (given != start) {
@@ -211,19 +211,23 @@ __device__ __forceinline__ void load_pieces(HuffmanShared &shared, const JpegSca
 
 // Finds the true starts, and returns the serial walks up to this block's end. Beyond the most
 // allowed, the starts are still guesses.
-__device__ __forceinline__ unsigned find_starts(Piece &piece, Handover *own) {
+__device__ __forceinline__ unsigned find_starts(Piece &piece, unsigned flat_period, Handover *own) {
     HuffmanShared &shared = piece.shared;
     bool is_leader = threadIdx.x == 0, follows = is_leader && blockIdx.x > 0;
+    // A flat area repeats a few bits, in which a wrong guess may last for ever. There a piece takes
+    // its twin's start, so that the true walk need not cross them one by one.
+    unsigned distance = piece.label.twin_distance;
+    unsigned twin = distance <= threadIdx.x ? threadIdx.x - distance : threadIdx.x % flat_period;
     shared.starts[threadIdx.x + 1] = piece.walk();
     if (is_leader)
         shared.starts[0] = shared.serial_walks = 0;
-    piece.settle();
+    piece.settle(twin);
 
     if (is_leader)
         post(&own->likely_place, shared.starts[PIECES_PER_BLOCK]);
     if (follows)
         shared.starts[0] = unsigned(collect(&own[-1].likely_place));
-    piece.settle();
+    piece.settle(twin);
 
     if (follows) {
         uint64_t told = collect(&own[-1].place);
@@ -231,8 +235,10 @@ __device__ __forceinline__ unsigned find_starts(Piece &piece, Handover *own) {
         if (shared.serial_walks <= MOST_SERIAL_WALKS)
             shared.starts[0] = unsigned(told);
     }
-    unsigned serial_walks = piece.settle();
+    unsigned serial_walks = piece.settle(twin);
     serial_walks += shared.serial_walks;
+    if (serial_walks <= MOST_SERIAL_WALKS)
+        serial_walks += piece.settle(threadIdx.x);
     if (is_leader)
         post(&own->place, uint64_t{serial_walks} << 32 | shared.starts[PIECES_PER_BLOCK]);
     return serial_walks;
@@ -263,7 +269,8 @@ static __global__ void __launch_bounds__(PIECES_PER_BLOCK)
     JpegPiece label = exists ? scan.pieces[index] : JpegPiece{};
     Piece piece = {shared, scan.layout, label,
                    !exists || index == 0 || scan.pieces[index - 1].interval != label.interval};
-    bool knows_start = find_starts(piece, handovers + blockIdx.x) <= MOST_SERIAL_WALKS;
+    bool knows_start =
+        find_starts(piece, scan.flat_period, handovers + blockIdx.x) <= MOST_SERIAL_WALKS;
     uint64_t tally_before = find_tally_before(piece, handovers + blockIdx.x);
     if (exists && !(knows_start && piece.write(tally_before, coefficients)))
         *is_declined = true;

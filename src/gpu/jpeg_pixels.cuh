@@ -84,8 +84,7 @@ static __global__ void __launch_bounds__(PIXEL_THREADS)
     if (block >= jpeg_block_count(layout))
         return;
     unsigned group = block / layout.group_blocks, place = block % layout.group_blocks;
-    unsigned luma_blocks = layout.luma_across * layout.luma_down;
-    unsigned component = max(place + 1, luma_blocks) - luma_blocks;
+    unsigned component = jpeg_component_of(layout, place);
     unsigned x = group % layout.groups_across, y = group / layout.groups_across;
     if (component == 0) {
         x = x * layout.luma_across + place % layout.luma_across;

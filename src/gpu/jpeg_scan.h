@@ -28,6 +28,7 @@ typedef struct {
     uint32_t ends[JPEG_LONG_LENGTHS];
     int32_t offsets[JPEG_LONG_LENGTHS];
     JpegStep steps[UINT8_MAX + 1];
+    uint32_t flat_bits; // of the code for no difference, or for the end of a block
 } JpegCode;
 
 typedef struct {
@@ -39,6 +40,9 @@ typedef struct {
 typedef struct {
     uint32_t interval;
     uint32_t bits_left; // from the piece's start to its interval's end
+    // In a flat area: how far back the earliest piece lies that is likely to start as this one
+    // does.
+    uint32_t twin_distance;
 } JpegPiece;
 
 // A group is an MCU: its luma blocks row by row, then in colour one block of Cb and one of Cr.
@@ -54,14 +58,20 @@ typedef struct {
     JpegPiece *pieces;
     uint8_t *bytes; // they go on for one word after the last piece
     size_t piece_count, piece_capacity;
+    unsigned flat_period; // the pieces after which a flat area repeats
 } JpegScan;
 
 static inline JpegScan jpeg_reserve_scan(Executor *exec, JpegLayout layout, size_t capacity) {
     JpegTables *tables = (JpegTables *)exec_alloc(
         exec, sizeof *tables + capacity * (sizeof(JpegPiece) + JPEG_PIECE_BYTES));
     JpegPiece *pieces = (JpegPiece *)(tables + 1);
-    JpegScan scan = {layout, tables, pieces, (uint8_t *)(pieces + capacity), 0, capacity};
+    JpegScan scan = {layout, tables, pieces, (uint8_t *)(pieces + capacity), 0, capacity, 1};
     return scan;
+}
+
+SHARED_INLINE unsigned jpeg_component_of(JpegLayout layout, unsigned block_in_group) {
+    unsigned luma_blocks = layout.luma_across * layout.luma_down;
+    return block_in_group < luma_blocks ? 0 : block_in_group + 1 - luma_blocks;
 }
 
 SHARED_INLINE unsigned jpeg_group_count(JpegLayout layout) {

@@ -7,6 +7,7 @@
 
 #include "codec/decode.h"
 #include "codec/encode.h"
+#include "codec/jpeg_stage.h"
 #include "cpu/runtime.h"
 #include "gpu/jpeg_encode.h"
 #include "gpu/runtime.h"
@@ -27,6 +28,7 @@ typedef struct {
     Report report;
     Allocator pinned, device;
     Executor host, gpu;
+    bool names_false_twins;
 } Rig;
 
 static void rig_open(Rig *rig, GpuStream *stream) {
@@ -60,12 +62,19 @@ static void paint_waves(const Image *image, uint64_t random) {
         }
 }
 
+static void paint_stripes(const Image *image, size_t stripe_width) {
+    for (size_t y = 0; y < image->shape.height; y++)
+        for (size_t i = 0; i < row_bytes(image->shape); i++)
+            image_row(image, y)[i] = i / image->shape.channels / stripe_width % 2 ? 250 : 255;
+}
+
 typedef struct {
     size_t width, height, sampling;
     Content content; // CONTENT_ANY is waves
     int quality;
     unsigned restart_interval;
     bool has_own_codes, is_grey_2x2;
+    size_t stripe_width; // unless 0, stripes take the place of `content`
 } Recipe;
 
 // Noise at full quality fills blocks to their last coefficient, so that no code ends them and wrong
@@ -82,7 +91,8 @@ static Recipe any_recipe(size_t kind, size_t most_side, uint64_t *random) {
                     qualities[random_below(random, COUNT_OF(qualities))],
                     intervals[random_below(random, COUNT_OF(intervals))],
                     kind % 3 == 0,
-                    kind % 8 == 0};
+                    kind % 8 == 0,
+                    0};
 }
 
 static Bytes compress(const Image *image, Recipe recipe) {
@@ -115,7 +125,9 @@ static Bytes make_file(Rig *rig, Recipe recipe, uint64_t seed) {
     Image image = exec_alloc_image(
         &rig->host, (Shape){recipe.width, recipe.height, recipe.sampling ? 3 : 1, SAMPLE_U8});
     CHECK_THAT(!failed(&rig->report), "%s", rig->report.cause);
-    if (recipe.content == CONTENT_ANY)
+    if (recipe.stripe_width)
+        paint_stripes(&image, recipe.stripe_width);
+    else if (recipe.content == CONTENT_ANY)
         paint_waves(&image, seed);
     else
         fill_content(&image, recipe.content, seed, NULL);
@@ -149,7 +161,10 @@ static bool gpu_decodes(Rig *rig, Bytes file, size_t kind) {
         return false;
     Image on_gpu = exec_alloc_image(&rig->gpu, header.shape);
     exec_set_bytes(&rig->gpu, on_gpu.data, 0x5b, on_gpu.pitch * header.shape.height);
-    decode_on_gpu(&rig->gpu, file, &on_gpu);
+    JpegScan scan = jpeg_stage(&rig->host, file);
+    for (size_t i = 0; rig->names_false_twins && i < scan.piece_count; i++)
+        scan.pieces[i].twin_distance = i % 3;
+    gpu_jpeg_decode(&rig->gpu, &scan, &on_gpu);
     Image pixels = exec_download_image(&rig->gpu, &on_gpu);
     bool is_decoded = exec_wait(&rig->gpu);
     int off = is_decoded ? distance(&rig->host, file, &pixels) : 0;
@@ -189,11 +204,30 @@ TEST(jpeg_on_gpu_carries_on_from_one_block_of_threads_to_the_next) {
     if (test_is_quick) // compute-sanitizer would take minutes
         return;
 #endif
-    // The fourth block's guess never falls into step, so the fifth has to wait for the true walk.
-    Recipe white = {2400, 5000, 0, CONTENT_WHITE, .quality = 90};
-    CHECK(gpu_decodes_recipe(&rig, white, 2));
-    white.height = 20000;
-    CHECK(test_is_quick || !gpu_decodes_recipe(&rig, white, 3));
+    // Guesses in these stripes never fall into step, so blocks have to wait for the true walk.
+    Recipe stripes = {2400, 3200, 3, .quality = 90, .stripe_width = 16};
+    CHECK(gpu_decodes_recipe(&rig, stripes, 2));
+    stripes.height = 24000;
+    CHECK(test_is_quick || !gpu_decodes_recipe(&rig, stripes, 3));
+}
+
+// Walked in turn, the larger would be declined.
+TEST(jpeg_on_gpu_takes_short_cuts_through_flat_areas) {
+    Rig rig = {0};
+    rig_open(&rig, required_gpu());
+    for (size_t kind = 0; kind < 2ul * SAMPLINGS; kind++) {
+        Recipe white = {800,           1000,          kind / 2,
+                        CONTENT_WHITE, .quality = 90, .has_own_codes = kind % 2};
+        CHECK_THAT(gpu_decodes_recipe(&rig, white, kind), "kind %zu was declined", kind);
+    }
+    Recipe large = {2400, 20000, 0, CONTENT_WHITE, .quality = 90};
+    CHECK(test_is_quick || gpu_decodes_recipe(&rig, large, 0));
+}
+
+TEST(jpeg_on_gpu_is_not_misled_by_pieces_that_only_look_alike) {
+    Rig rig = {.names_false_twins = true};
+    rig_open(&rig, required_gpu());
+    CHECK(gpu_decodes_recipe(&rig, (Recipe){240, 200, 3, CONTENT_NOISE, .quality = 90}, 0));
 }
 
 static uint8_t *after_marker(uint8_t *file, size_t size, const char *marker) {
