@@ -163,7 +163,7 @@ static bool gpu_decodes(Rig *rig, Bytes file, size_t kind) {
     exec_set_bytes(&rig->gpu, on_gpu.data, 0x5b, on_gpu.pitch * header.shape.height);
     JpegScan scan = jpeg_stage(&rig->host, file);
     for (size_t i = 0; rig->names_false_twins && i < scan.piece_count; i++)
-        scan.pieces[i].twin_distance = i % 3;
+        scan.pieces[i].twin_distance = (uint32_t)(i % 3);
     gpu_jpeg_decode(&rig->gpu, &scan, &on_gpu);
     Image pixels = exec_download_image(&rig->gpu, &on_gpu);
     bool is_decoded = exec_wait(&rig->gpu);
