@@ -106,9 +106,13 @@ SHARED_INLINE size_t filter_row_as(Filter filter, size_t bytes, const Halving *s
         return first;
     size_t last = end * layout.pixel_bytes - reach;
     __m256i signs = _mm256_set1_epi16((short)(sign_bit(shape.type) * (bytes == 1 ? 0x101 : 1)));
-    const uint8_t *upper = image_row(&step->source, 2 * y), *lower = upper + step->source.pitch;
+    size_t pitch = step->source.pitch;
+    const uint8_t *upper = image_row(&step->source, 2 * y), *lower = upper + pitch;
     uint8_t *to = image_row(&step->target, y);
     for (size_t at = start;; at = min_size(at + 2 * lane, last)) {
+        // The next pair of rows, since the processor loses the trail between one pair and the next.
+        __builtin_prefetch(upper + 2 * at + 2 * pitch, 0, 2);
+        __builtin_prefetch(lower + 2 * at + 2 * pitch, 0, 2);
         Blocks in;
         load_parted(&layout, upper + 2 * at, &in.a, &in.b);
         load_parted(&layout, lower + 2 * at, &in.c, &in.d);
