@@ -285,7 +285,7 @@ TEST(jpeg_on_gpu_declines_what_libjpeg_refuses_or_reads_otherwise) {
 }
 
 typedef struct {
-    size_t index;
+    size_t index, least_side;
     Rig rig;
     int error;
 } Caller;
@@ -293,8 +293,9 @@ typedef struct {
 static void encode_waves(Caller *caller) {
     Executor *exec = &caller->rig.gpu;
     uint64_t random = test_seed + caller->index;
-    Shape shape = {32 + random_below(&random, 400), 32 + random_below(&random, 400),
-                   caller->index % 4 ? 3 : 1, SAMPLE_U8};
+    Shape shape = {caller->least_side + random_below(&random, 400),
+                   caller->least_side + random_below(&random, 400), caller->index % 4 ? 3 : 1,
+                   SAMPLE_U8};
     Image original = exec_alloc_image(exec->host, shape);
     if (exec_is_live(exec))
         paint_waves(&original, random);
@@ -320,13 +321,11 @@ static void *call(void *context) {
     return NULL;
 }
 
-TEST(nvjpeg_encodes_for_more_threads_than_it_has_encoders) {
-    if (!test_gpu() || !gpu_jpeg_start_encoder())
-        test_skip("there is no GPU with nvJPEG");
+static void encode_from_many_threads(size_t least_side) {
     static Caller callers[CALLERS];
     pthread_t threads[CALLERS];
     for (size_t i = 0; i < CALLERS; i++) {
-        callers[i] = (Caller){.index = i};
+        callers[i] = (Caller){.index = i, .least_side = least_side};
         CHECK_EQUAL(pthread_create(&threads[i], NULL, call, &callers[i]), 0);
     }
     for (size_t i = 0; i < CALLERS; i++)
@@ -335,4 +334,12 @@ TEST(nvjpeg_encodes_for_more_threads_than_it_has_encoders) {
         CHECK_THAT(!failed(&caller->rig.report) && caller->error <= ENCODE_TOLERANCE,
                    "file %zu is off by %d: \"%s\"", caller->index, caller->error,
                    caller->rig.report.cause);
+}
+
+TEST(nvjpeg_encodes_for_more_threads_than_it_has_encoders) {
+    if (!test_gpu() || !gpu_jpeg_start_encoder())
+        test_skip("there is no GPU with nvJPEG");
+    encode_from_many_threads(32);
+    // The encoders now have to grow, and the streams that they were made on are gone.
+    encode_from_many_threads(1000);
 }
