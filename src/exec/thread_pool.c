@@ -27,7 +27,7 @@ static void drain(Loop *loop, size_t worker) {
     for (size_t index; (index = atomic_fetch_add(&loop->next_index, 1)) < loop->count;)
         loop->body(loop->context, index, worker);
 #ifdef HAVE_AVX2
-    // Streaming stores escape the usual order. A fence for each row would cost a fifth of its time.
+    // Streaming stores escape the usual order. One fence here spares kernels one for each row.
     __builtin_ia32_sfence();
 #endif
 }
