@@ -40,7 +40,6 @@ static bool parse_frame(Segment frame, JpegFile *jpeg, Report *report) {
     jpeg->is_arithmetic = frame.marker & FRAME_ARITHMETIC;
     for (size_t i = 0; i < components; i++)
         jpeg->sampling[i] = fields.data[7 + 3 * i];
-    jpeg->is_stored_as_rgb |= fields.data[6] == 'R';
     return true;
 }
 
@@ -60,8 +59,6 @@ bool jpeg_parse(Bytes file, JpegFile *jpeg, Report *report) {
             jpeg->exif = bytes_from(payload, 6);
         if (segment.marker == MARKER_RESTART_INTERVAL)
             jpeg->restart_interval = big_endian_at(payload, 0, 2);
-        if (segment.marker == MARKER_ADOBE && HAS_AT(payload, 0, "Adobe"))
-            jpeg->is_stored_as_rgb |= HAS_AT(payload, 11, "\0");
         jpeg->headers = (Bytes){file.data, file.size - rest.size};
     }
     return fail_truncated(report, FORMAT_JPG);

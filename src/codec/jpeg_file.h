@@ -7,7 +7,6 @@ typedef struct {
     size_t width, height, components;
     bool is_sequential_huffman, is_arithmetic;
     uint8_t sampling[4];       // of each component: horizontal factor, then vertical, 4 bits each
-    bool is_stored_as_rgb;     // three components that are not YCbCr
     unsigned restart_interval; // in MCUs; 0 is none
     Bytes exif;                // from its byte-order mark on
     Bytes headers;             // all before the first scan

@@ -16,7 +16,6 @@ enum {
     MARKER_RESTART_INTERVAL = 0xdd,
     MARKER_EXIF = 0xe1,
     MARKER_ICC = 0xe2,
-    MARKER_ADOBE = 0xee,
     MARKER_JPEG_LS = 0xf7,
 };
 

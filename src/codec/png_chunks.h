@@ -4,10 +4,6 @@
 #include "codec/metadata.h"
 #include "exec/executor.h"
 
-enum {
-    PNG_MAX_SIDE = INT32_MAX,
-};
-
 bool png_is_indexed(Shape shape, const Metadata *metadata);
 
 // The signature and IHDR, in the arena of `host`.
