@@ -1,4 +1,4 @@
-// The readers and JPEG writers on the flower photo, beside stb.
+// The readers and JPEG writers on the flower photo, beside stb and libjpeg-turbo.
 #include <stb/stb_image.h>
 #include <stdlib.h>
 
@@ -30,6 +30,13 @@ static void ask_for_image(Job *job) {
 static void decode(Job *job) {
     const Photo *photo = job->context;
     decode_image(job->exec, photo->file.bytes, &photo->header, &read_options, &job->images[0]);
+}
+
+static void decode_by_libjpeg(Job *job) {
+    Backend backend = job->exec->backend;
+    job->exec->backend = BACKEND_PLAIN; // which leaves JPEG to the library
+    decode(job);
+    job->exec->backend = backend;
 }
 
 static void decode_by_stb(Job *job) {
@@ -64,18 +71,17 @@ static double one_thread_ms(Photo *photo, JobStep prepare, JobStep run, size_t v
     return bench_time(&kernel, ON_ONE_THREAD, photo->header.shape);
 }
 
-static void report_decoding(Photo *photo, const char *format, double least_gain) {
+static void report_decoding(Photo *photo, const char *format, JobStep rival, Figure gain) {
     double ms = one_thread_ms(photo, ask_for_image, decode, 0);
-    double stb_ms = one_thread_ms(photo, ask_for_image, decode_by_stb, 0);
+    gain.value = one_thread_ms(photo, ask_for_image, rival, 0) / ms;
     bench_figure((Figure){.value = ms, .unit = "ms"}, "%s decode, one thread", format);
-    bench_figure((Figure){.value = stb_ms / ms, .unit = "x stb", .at_least = least_gain},
-                 "%s decode, one thread", format);
+    bench_figure(gain, "%s decode, one thread", format);
 }
 
 BENCHMARK(codecs) {
     Photo png = open_photo("flower.png"), jpeg = open_photo("flower.png.im_q85_420.jpg");
-    report_decoding(&png, "PNG", 3);
-    report_decoding(&jpeg, "JPEG", 0);
+    report_decoding(&png, "PNG", decode_by_stb, (Figure){.unit = "x stb", .at_least = 3});
+    report_decoding(&jpeg, "JPEG", decode_by_libjpeg, (Figure){.unit = "x turbo"});
     Kernel on_gpu = {.context = &jpeg, .prepare = ask_for_image, .run = decode_jpeg_on_gpu};
     bench_figure((Figure){.value = bench_time(&on_gpu, ON_GPU, jpeg.header.shape), .unit = "ms"},
                  "JPEG decode, GPU, one stream, upload included");

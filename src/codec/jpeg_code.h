@@ -1,7 +1,7 @@
-// A JPEG Huffman table in the form that the GPU looks codes up in.
+// A JPEG Huffman table in the form that our decoders look codes up in.
 #pragma once
 
-#include "gpu/jpeg_scan.h"
+#include "core/jpeg.h"
 
 // `counts` has the number of codes of each length from 1, and `symbols` what they stand for. False
 // if libjpeg would refuse the table.

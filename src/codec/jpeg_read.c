@@ -1,7 +1,8 @@
-// JPEG through libjpeg-turbo, with the settings that OpenCV and Pillow leave it at.
+// JPEG to the pixels of libjpeg-turbo, at the settings that OpenCV and Pillow leave it at.
 #include "codec/exif.h"
 #include "codec/jpeg_errors.h"
 #include "codec/jpeg_file.h"
+#include "codec/jpeg_read_avx2.h"
 #include "codec/reader.h"
 #include "codec/stb_read.h"
 
@@ -96,6 +97,16 @@ static void decode_with_libjpeg(Bytes file, uint8_t *cmyk_row, const Image *imag
     jpeg_destroy_decompress(&decoder);
 }
 
+static bool decode_with_vectors(const Executor *exec, Bytes file, const JpegFile *jpeg,
+                                const Image *image) {
+#ifdef HAVE_AVX2
+    return exec->backend == BACKEND_AVX2 && jpeg_read_avx2(file, jpeg, image);
+#else
+    (void)exec, (void)file, (void)jpeg, (void)image;
+    return false;
+#endif
+}
+
 static void decode_jpeg(Executor *exec, Bytes file, const ImageHeader *header,
                         const ReadOptions *options, const Image *image) {
     (void)header;
@@ -106,7 +117,8 @@ static void decode_jpeg(Executor *exec, Bytes file, const ImageHeader *header,
     if (!exec_is_live(exec) || !jpeg_find_end(file, &jpeg, &file, exec->report))
         return;
     // Also ahead of stb, which makes up pixels for damaged codes without a word.
-    decode_with_libjpeg(file, cmyk_row, image, exec->report);
+    if (!decode_with_vectors(exec, file, &jpeg, image))
+        decode_with_libjpeg(file, cmyk_row, image, exec->report);
     if (options->prefer_stb && !jpeg.is_arithmetic)
         stb_decode(exec, (Bytes){0}, file, FORMAT_JPG, image);
 }

@@ -76,26 +76,6 @@ struct HuffmanShared {
 };
 static_assert(sizeof(HuffmanShared) <= 64 << 10, "Turing has no more");
 
-__device__ __forceinline__ JpegStep step_at(const JpegCode &code, unsigned window) {
-    JpegStep step = code.short_steps[window >> (32 - JPEG_SHORT_CODE_BITS)];
-    if (step.code_bits)
-        return step;
-    unsigned rank = 0;
-#pragma unroll
-    for (unsigned end : code.ends)
-        rank += window >> (32 - JPEG_MAX_CODE_BITS) >= end;
-    if (rank == JPEG_LONG_LENGTHS)
-        return {1, 0, JPEG_BAD_ADVANCE};
-    return code.steps[int(window >> (31 - JPEG_SHORT_CODE_BITS - rank)) + code.offsets[rank]];
-}
-
-// A value whose first bit is clear is negative, and is stored as its complement.
-__device__ __forceinline__ int value_at(unsigned window, JpegStep step) {
-    unsigned bits = window << step.code_bits;
-    int value = int(__funnelshift_l(bits, 0, step.value_bits));
-    return int(bits) < 0 ? value : value + 1 - (1 << step.value_bits);
-}
-
 struct Walker {
     const HuffmanShared &shared;
     JpegLayout layout;
@@ -108,8 +88,8 @@ struct Walker {
         const unsigned *words = shared.words + threadIdx.x * PIECE_WORDS + at.bit / 32;
         unsigned window = __funnelshift_l(words[1], words[0], at.bit);
         unsigned component = jpeg_component_of(layout, at.block_in_group);
-        JpegStep step = step_at(shared.codes[component][at.coefficient != 0], window);
-        int value = value_at(window, step);
+        JpegStep step = jpeg_step_at(&shared.codes[component][at.coefficient != 0], window);
+        int value = jpeg_value_at(window, step);
         tally += dc_in_tally(at.coefficient ? 0 : value, component);
         visit(step, component, value);
         at.bit += step.code_bits + step.value_bits;

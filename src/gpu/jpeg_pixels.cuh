@@ -9,21 +9,11 @@ extern "C" {
 
 constexpr unsigned PIXEL_THREADS = 128;
 constexpr unsigned PIXELS_PER_THREAD = CHUNK_BYTES;
-constexpr int MID_GREY = 128;
 
 // Each as large as its component's blocks.
 struct Planes {
     Image components[JPEG_COMPONENTS];
 };
-
-__host__ __device__ constexpr unsigned zigzag_index(unsigned row, unsigned column) {
-    bool is_late = row + column >= JPEG_BLOCK_SIDE; // the second half mirrors the first
-    row = is_late ? JPEG_BLOCK_SIDE - 1 - row : row;
-    column = is_late ? JPEG_BLOCK_SIDE - 1 - column : column;
-    unsigned diagonal = row + column;
-    unsigned index = diagonal * (diagonal + 1) / 2 + (diagonal % 2 ? row : column);
-    return is_late ? JPEG_BLOCK - 1 - index : index;
-}
 
 // libjpeg-turbo's plain and vector code overflow in different ways, so a file that comes near that
 // is left to it. No encoder writes one.
@@ -39,23 +29,16 @@ struct RangeWatch {
     }
 };
 
-// The inverse DCT of eight values, `step` apart. The weights are sqrt(2) cos(k pi / 16) in 13 bits,
-// some off by one just as libjpeg's factored form makes them.
+// The inverse DCT of eight values, `step` apart.
 template <unsigned SHIFT, unsigned RESULT_BITS>
 __device__ __forceinline__ void inverse_dct(int *values, unsigned step, RangeWatch &watch) {
-    constexpr int WEIGHTS[JPEG_BLOCK_SIDE / 2][JPEG_BLOCK_SIDE] = {
-        {8192, 11363, 10703, 9633, 8192, 6437, 4433, 2260},
-        {8192, 9633, 4433, -2259, -8192, -11362, -10704, -6436},
-        {8192, 6437, -4433, -11362, -8192, 2261, 10704, 9633},
-        {8192, 2260, -10703, -6436, 8192, 9633, -4433, -11363},
-    };
     int even[JPEG_BLOCK_SIDE / 2], odd[JPEG_BLOCK_SIDE / 2];
 #pragma unroll
     for (unsigned i = 0; i < JPEG_BLOCK_SIDE / 2; i++) {
         even[i] = 1 << (SHIFT - 1), odd[i] = 0;
 #pragma unroll
         for (unsigned k = 0; k < JPEG_BLOCK_SIDE; k++)
-            (k % 2 ? odd : even)[i] += WEIGHTS[i][k] * values[k * step];
+            (k % 2 ? odd : even)[i] += jpeg_weight(i, k) * values[k * step];
     }
 #pragma unroll
     for (unsigned i = 0; i < JPEG_BLOCK_SIDE / 2; i++) {
@@ -78,7 +61,7 @@ __device__ __forceinline__ Samples<1, COUNT> clamped_bytes(const int *values, in
 static __global__ void __launch_bounds__(PIXEL_THREADS)
     transform_blocks(const JpegScan scan, const int16_t *coefficients, const Planes planes,
                      unsigned *is_declined) {
-    constexpr unsigned WORKING_BITS = 15, SAMPLE_BITS = 10;
+    constexpr unsigned SAMPLE_BITS = 10;
     JpegLayout layout = scan.layout;
     unsigned block = blockIdx.x * PIXEL_THREADS + threadIdx.x;
     if (block >= jpeg_block_count(layout))
@@ -98,22 +81,21 @@ static __global__ void __launch_bounds__(PIXEL_THREADS)
     int values[JPEG_BLOCK];
 #pragma unroll
     for (unsigned i = 0; i < JPEG_BLOCK; i++) {
-        unsigned index = zigzag_index(i / JPEG_BLOCK_SIDE, i % JPEG_BLOCK_SIDE);
-        values[i] = watch.within<WORKING_BITS>(int16_t(sample_of<2>(coded, index)) *
-                                               int(sample_of<2>(quantizer, i)));
+        unsigned index = jpeg_zigzag_index(i / JPEG_BLOCK_SIDE, i % JPEG_BLOCK_SIDE);
+        values[i] = watch.within<JPEG_WORKING_BITS>(int16_t(sample_of<2>(coded, index)) *
+                                                    int(sample_of<2>(quantizer, i)));
     }
-    // The columns keep two more bits, and the two passes together enlarge by eight.
 #pragma unroll
     for (unsigned column = 0; column < JPEG_BLOCK_SIDE; column++)
-        inverse_dct<13 - 2, WORKING_BITS>(values + column, JPEG_BLOCK_SIDE, watch);
+        inverse_dct<JPEG_COLUMN_SHIFT, JPEG_WORKING_BITS>(values + column, JPEG_BLOCK_SIDE, watch);
     const Image &plane = planes.components[component];
 #pragma unroll
     for (unsigned row = 0; row < JPEG_BLOCK_SIDE; row++) {
         int *samples = values + row * JPEG_BLOCK_SIDE;
-        inverse_dct<13 + 2 + 3, SAMPLE_BITS>(samples, 1, watch);
+        inverse_dct<JPEG_ROW_SHIFT, SAMPLE_BITS>(samples, 1, watch);
         reinterpret_cast<Samples<1, JPEG_BLOCK_SIDE> *>(
             image_row(&plane, y * JPEG_BLOCK_SIDE + row))[x] =
-            clamped_bytes<JPEG_BLOCK_SIDE>(samples, MID_GREY);
+            clamped_bytes<JPEG_BLOCK_SIDE>(samples, JPEG_MID_GREY);
     }
     if (watch.excess)
         *is_declined = true;
@@ -138,16 +120,15 @@ __device__ __forceinline__ void enlarge_chroma(const Image &plane, Shape shape, 
     for (int i = 0; i < int(PIXELS_PER_THREAD); i++) {
         int own = columns[i / ACROSS + 1], mix = 3 * own + columns[i / 2 + i % 2 * 2];
         chroma[i] = ACROSS == 1 ? own : DOWN == 1 ? (mix + 1 + i % 2) >> 2 : (mix + 8 - i % 2) >> 4;
-        chroma[i] -= MID_GREY;
+        chroma[i] -= JPEG_MID_GREY;
     }
 }
 
-// JFIF's 1.402, 0.34414, 0.71414 and 1.772, in 16 bits.
 __device__ __forceinline__ void ycbcr_to_rgb(int luma, int cb, int cr, int *rgb) {
     constexpr int HALF = 1 << 15;
-    rgb[0] = luma + ((91881 * cr + HALF) >> 16);
-    rgb[1] = luma + ((-22554 * cb - 46802 * cr + HALF) >> 16);
-    rgb[2] = luma + ((116130 * cb + HALF) >> 16);
+    rgb[0] = luma + ((JPEG_RED_OF_CR * cr + HALF) >> 16);
+    rgb[1] = luma + ((JPEG_GREEN_OF_CB * cb + JPEG_GREEN_OF_CR * cr + HALF) >> 16);
+    rgb[2] = luma + ((JPEG_BLUE_OF_CB * cb + HALF) >> 16);
 }
 
 // Writes whole chunks, so also some of the padding after each row.

@@ -171,7 +171,7 @@ TEMPLATES = [
 def goldens():
     targets = {
         "png": pngs(),
-        "jpeg": jpegs(),
+        "jpeg": [*jpegs(), *coded_jpegs()],
         "jpeg_gpu": coded_jpegs(),
         "netpbm": netpbms(),
         "npy": npys(),

@@ -1,9 +1,6 @@
 // The GPU's JPEG decoder and nvJPEG's encoder, against libjpeg-turbo.
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
-
-#include <jpeglib.h>
 
 #include "codec/decode.h"
 #include "codec/encode.h"
@@ -11,12 +8,11 @@
 #include "cpu/runtime.h"
 #include "gpu/jpeg_encode.h"
 #include "gpu/runtime.h"
-#include "harness/content.h"
+#include "harness/jpeg_files.h"
 #include "harness/random.h"
 #include "harness/test.h"
 
 enum {
-    SAMPLINGS = 4, // grey, 4:4:4, 4:2:2 and 4:2:0
     CALLERS = 24,
     ENCODE_TOLERANCE = 16, // at quality 95 without subsampling; a misplaced pixel is far beyond it
 };
@@ -51,108 +47,6 @@ static GpuStream *required_gpu(void) {
     return stream;
 }
 
-// Waves that differ between the channels, so that chroma has something to interpolate.
-static void paint_waves(const Image *image, uint64_t random) {
-    for (size_t y = 0; y < image->shape.height; y++)
-        for (size_t i = 0; i < row_bytes(image->shape); i++) {
-            size_t x = i / image->shape.channels, channel = i % image->shape.channels;
-            int phase = (int)((x * (2 + 3 * channel) + y * (7 - 2 * channel)) % 400);
-            image_row(image, y)[i] =
-                (uint8_t)(abs(phase - 200) + (int)random_below(&random, 8) + 24);
-        }
-}
-
-static void paint_stripes(const Image *image, size_t stripe_width) {
-    for (size_t y = 0; y < image->shape.height; y++)
-        for (size_t i = 0; i < row_bytes(image->shape); i++)
-            image_row(image, y)[i] = i / image->shape.channels / stripe_width % 2 ? 250 : 255;
-}
-
-typedef struct {
-    size_t width, height, sampling;
-    Content content; // CONTENT_ANY is waves
-    int quality;
-    unsigned restart_interval;
-    bool has_own_codes, is_grey_2x2;
-    size_t stripe_width; // unless 0, stripes take the place of `content`
-} Recipe;
-
-// Noise at full quality fills blocks to their last coefficient, so that no code ends them and wrong
-// guesses last long. White repeats a few bits, so that they last for ever.
-static Recipe any_recipe(size_t kind, size_t most_side, uint64_t *random) {
-    static const Content contents[] = {CONTENT_ANY, CONTENT_NOISE, CONTENT_WHITE, CONTENT_EXTREMES,
-                                       CONTENT_SMOOTH};
-    static const int qualities[] = {100, 90, 75, 20};
-    static const unsigned intervals[] = {0, 0, 0, 1, 7, 300};
-    return (Recipe){32 + random_below(random, most_side - 31),
-                    32 + random_below(random, most_side - 31),
-                    kind % SAMPLINGS,
-                    contents[kind % COUNT_OF(contents)],
-                    qualities[random_below(random, COUNT_OF(qualities))],
-                    intervals[random_below(random, COUNT_OF(intervals))],
-                    kind % 3 == 0,
-                    kind % 8 == 0,
-                    0};
-}
-
-static Bytes compress(const Image *image, Recipe recipe) {
-    struct jpeg_error_mgr errors;
-    struct jpeg_compress_struct encoder = {.err = jpeg_std_error(&errors)};
-    unsigned char *bytes = NULL;
-    unsigned long size = 0;
-    jpeg_create_compress(&encoder);
-    jpeg_mem_dest(&encoder, &bytes, &size);
-    encoder.image_width = (JDIMENSION)image->shape.width;
-    encoder.image_height = (JDIMENSION)image->shape.height;
-    encoder.input_components = (int)image->shape.channels;
-    encoder.in_color_space = image->shape.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
-    jpeg_set_defaults(&encoder);
-    bool is_2x2 = recipe.sampling == 3 || (recipe.sampling == 0 && recipe.is_grey_2x2);
-    encoder.comp_info[0].h_samp_factor = is_2x2 || recipe.sampling == 2 ? 2 : 1;
-    encoder.comp_info[0].v_samp_factor = is_2x2 ? 2 : 1;
-    jpeg_set_quality(&encoder, recipe.quality, TRUE);
-    encoder.optimize_coding = recipe.has_own_codes;
-    encoder.restart_interval = recipe.restart_interval;
-    jpeg_start_compress(&encoder, TRUE);
-    for (size_t y = 0; y < image->shape.height; y++)
-        jpeg_write_scanlines(&encoder, (JSAMPROW[]){image_row(image, y)}, 1);
-    jpeg_finish_compress(&encoder);
-    jpeg_destroy_compress(&encoder);
-    return (Bytes){bytes, size};
-}
-
-static Bytes make_file(Rig *rig, Recipe recipe, uint64_t seed) {
-    Image image = exec_alloc_image(
-        &rig->host, (Shape){recipe.width, recipe.height, recipe.sampling ? 3 : 1, SAMPLE_U8});
-    CHECK_THAT(!failed(&rig->report), "%s", rig->report.cause);
-    if (recipe.stripe_width)
-        paint_stripes(&image, recipe.stripe_width);
-    else if (recipe.content == CONTENT_ANY)
-        paint_waves(&image, seed);
-    else
-        fill_content(&image, recipe.content, seed, NULL);
-    Bytes file = compress(&image, recipe);
-    rig_clear(rig);
-    return file;
-}
-
-// The greatest difference between libjpeg-turbo's pixels for `file` and those of `image`.
-static int distance(Executor *host, Bytes file, const Image *image) {
-    ImageHeader header;
-    if (!read_header(file, &read_options, &header, host->report) ||
-        !same_shape(header.shape, image->shape))
-        return UINT8_MAX;
-    Image decoded = exec_alloc_image(host, header.shape);
-    decode_image(host, file, &header, &read_options, &decoded);
-    int greatest = 0;
-    for (size_t y = 0; y < header.shape.height && exec_is_live(host); y++)
-        for (size_t i = 0; i < row_bytes(header.shape); i++) {
-            int difference = abs(image_row(&decoded, y)[i] - image_row(image, y)[i]);
-            greatest = difference > greatest ? difference : greatest;
-        }
-    return greatest;
-}
-
 // False if the GPU leaves the file alone. Otherwise libjpeg-turbo must give the same pixels.
 static bool gpu_decodes(Rig *rig, Bytes file, size_t kind) {
     ImageHeader header;
@@ -167,7 +61,7 @@ static bool gpu_decodes(Rig *rig, Bytes file, size_t kind) {
     gpu_jpeg_decode(&rig->gpu, &scan, &on_gpu);
     Image pixels = exec_download_image(&rig->gpu, &on_gpu);
     bool is_decoded = exec_wait(&rig->gpu);
-    int off = is_decoded ? distance(&rig->host, file, &pixels) : 0;
+    int off = is_decoded ? distance_from_libjpeg(file, &pixels, &rig->report) : 0;
     rig_clear(rig);
     if (rig->report.failure == FAILURE_DECLINED)
         rig->report = (Report){0};
@@ -177,7 +71,7 @@ static bool gpu_decodes(Rig *rig, Bytes file, size_t kind) {
 }
 
 static bool gpu_decodes_recipe(Rig *rig, Recipe recipe, size_t kind) {
-    Bytes file = make_file(rig, recipe, test_seed + kind);
+    Bytes file = cook_jpeg(recipe, test_seed + kind);
     bool is_decoded = gpu_decodes(rig, file, kind);
     free((void *)file.data);
     return is_decoded;
@@ -230,44 +124,6 @@ TEST(jpeg_on_gpu_is_not_misled_by_pieces_that_only_look_alike) {
     CHECK(gpu_decodes_recipe(&rig, (Recipe){240, 200, 3, CONTENT_NOISE, .quality = 90}, 0));
 }
 
-static uint8_t *after_marker(uint8_t *file, size_t size, const char *marker) {
-    return (uint8_t *)memmem(file, size, marker, 2) + 2;
-}
-
-typedef enum {
-    CUT_IN_CODES,
-    FLIP_IN_CODES,
-    FLIP_IN_HEADERS,
-    HUGE_QUANTIZERS,
-    ROWS_TO_SPARE,
-    LONGER_RUN,
-    DAMAGE_KINDS,
-} Damage;
-
-// Returns the new size.
-static size_t damage(uint8_t *file, size_t size, Damage how, uint64_t *random) {
-    uint8_t *frame = after_marker(file, size, "\xff\xc0");
-    size_t codes = (size_t)(after_marker(file, size, "\xff\xda") - file) + 12;
-    size_t place = codes + random_below(random, size - codes - 2);
-    size_t gap = how == CUT_IN_CODES ? 1 + random_below(random, size - 2 - place) : 0;
-    uint8_t bit = (uint8_t)(1 << random_below(random, 8));
-    memmove(file + place, file + place + gap, size - place - gap);
-    if (how == FLIP_IN_CODES)
-        file[place] ^= bit;
-    if (how == FLIP_IN_HEADERS)
-        frame[8 + random_below(random, (size_t)(file + codes - frame) - 8)] ^= bit;
-    if (how == HUGE_QUANTIZERS)
-        memset(after_marker(file, size, "\xff\xdb") + 3, (uint8_t)random_bits(random), DCTSIZE2);
-    if (how == ROWS_TO_SPARE)
-        frame[4] = 32; // the height
-    if (how == LONGER_RUN) {
-        // The second table is of AC codes. Some blocks then end beyond their last coefficient.
-        uint8_t *table = after_marker(file, size, "\xff\xc4");
-        after_marker(table, size - (size_t)(table - file), "\xff\xc4")[3 + 16] ^= 0x10;
-    }
-    return size - gap;
-}
-
 TEST(jpeg_on_gpu_declines_what_libjpeg_refuses_or_reads_otherwise) {
     Rig rig = {0};
     rig_open(&rig, required_gpu());
@@ -275,8 +131,8 @@ TEST(jpeg_on_gpu_declines_what_libjpeg_refuses_or_reads_otherwise) {
     size_t trials = test_is_quick ? 240 : 600, decoded = 0;
     for (size_t trial = 0; trial < trials; trial++) {
         Recipe recipe = any_recipe(trial / DAMAGE_KINDS, 64, &random);
-        Bytes file = make_file(&rig, recipe, random);
-        file.size = damage((uint8_t *)file.data, file.size, trial % DAMAGE_KINDS, &random);
+        Bytes file = cook_jpeg(recipe, random);
+        file.size = damage_jpeg((uint8_t *)file.data, file.size, trial % DAMAGE_KINDS, &random);
         decoded += gpu_decodes(&rig, file, trial);
         free((void *)file.data);
     }
@@ -304,7 +160,7 @@ static void encode_waves(Caller *caller) {
     EncodedFile encoded = {0};
     encode_images(exec, FORMAT_JPG, &options, &(Metadata){0}, &on_gpu, 1, &encoded);
     if (exec_wait(exec))
-        caller->error = distance(exec->host, encoded.pieces[0], &original);
+        caller->error = distance_from_libjpeg(encoded.pieces[0], &original, exec->report);
     free(encoded.heap);
 }
 
