@@ -13,6 +13,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 from .harness.process import (
@@ -27,6 +28,7 @@ from .harness.process import (
 )
 
 LEAST_SECONDS = 3
+ROUNDS = 3  # odd, so that the median is one of them
 CORES = len(os.sched_getaffinity(0))
 OPENCV_SCRIPT = Path(__file__).resolve().parent / "harness" / "opencv_batch.py"
 NVJPEG_IMAGES_PER_SECOND = 3700  # its hardware decoder alone, on this photo
@@ -121,15 +123,31 @@ def opencv(job: Job) -> Callable[[int], Run]:
     return lambda count: timed(command, job.photo, count)
 
 
-def report(job: Job, device: str, opencv_rate: float) -> None:
-    target = job.gpu_target if device == "gpu" else job.cpu_target
-    runner = ncvtool(job, device, "--timing")
-    alone = runner(1)
-    count = min(int(2 * LEAST_SECONDS * target * opencv_rate), most_images(alone))
-    run = long_enough(runner, count)
+def target_of(job: Job, device: str) -> float:
+    return job.gpu_target if device == "gpu" else job.cpu_target
+
+
+def take_turns(job: Job, devices: list[str]) -> dict[str, list[Run]]:
+    """A host's speed drifts, so OpenCV runs before and after each round of ncvtool's."""
+    rival = [long_enough(opencv(job), (64 if job.command == "drawrects" else 10) * CORES)]
+    runs: dict[str, list[Run]] = {device: [] for device in devices}
+    for _ in range(ROUNDS):
+        for device, own in runs.items():
+            runner = ncvtool(job, device, "--timing")
+            at_target = int(2 * LEAST_SECONDS * target_of(job, device) * rival[0].rate)
+            count = own[-1].images if own else min(at_target, most_images(runner(1)))
+            own.append(long_enough(runner, count))
+        rival.append(long_enough(opencv(job), rival[-1].images))
+    return runs | {"opencv": rival}
+
+
+def report(job: Job, device: str, runs: list[Run], rival: list[Run]) -> None:
+    gains = [2 * run.rate / (rival[i].rate + rival[i + 1].rate) for i, run in enumerate(runs)]
+    run = runs[gains.index(median(gains))]
+    rounds = ", ".join(f"{gain:.2f}" for gain in gains)
     figure(f"  {device}, {run.images} images in {run.seconds:.1f} s", run.rate, "images/s")
-    figure("    times OpenCV", run.rate / opencv_rate, "x", at_least=target)
-    figure("    a run of one image", alone.seconds, "s")
+    figure(f"    times OpenCV, of {rounds}", median(gains), "x", at_least=target_of(job, device))
+    figure("    a run of one image", ncvtool(job, device)(1).seconds, "s")
     if device == "gpu" and job.photo == FLOWER_JPEG:
         figure("    share of nvJPEG's decoder", 100 * run.rate / NVJPEG_IMAGES_PER_SECOND, "%")
     for stage, share in re.findall(r"ncvtool: (\w+) .* an image +([\d.]+)%", run.messages):
@@ -138,10 +156,11 @@ def report(job: Job, device: str, opencv_rate: float) -> None:
 
 def throughput(devices: list[str]) -> None:
     for job in JOBS:
-        rival = long_enough(opencv(job), (64 if job.command == "drawrects" else 10) * CORES)
-        figure(f"{job.name}: OpenCV, {CORES} processes", rival.rate, "images/s")
+        runs = take_turns(job, devices)
+        rival_rate = median(run.rate for run in runs["opencv"])
+        figure(f"{job.name}: OpenCV, {CORES} processes", rival_rate, "images/s")
         for device in devices:
-            report(job, device, rival.rate)
+            report(job, device, runs[device], runs["opencv"])
 
 
 def auto(devices: list[str]) -> None:
