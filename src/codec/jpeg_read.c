@@ -9,6 +9,7 @@
 enum {
     CMYK = 4,
     MAX_PIXELS_PER_BYTE = 8 * DCTSIZE2, // Huffman codes spend at least a bit on each block
+    LEAST_VECTOR_PIXELS = 128 * 128,    // fewer would not repay our own decoder's tables
 };
 
 static bool read_jpeg_header(Bytes file, const ReadOptions *options, ImageHeader *header,
@@ -100,7 +101,8 @@ static void decode_with_libjpeg(Bytes file, uint8_t *cmyk_row, const Image *imag
 static bool decode_with_vectors(const Executor *exec, Bytes file, const JpegFile *jpeg,
                                 const Image *image) {
 #ifdef HAVE_AVX2
-    return exec->backend == BACKEND_AVX2 && jpeg_read_avx2(file, jpeg, image);
+    return exec->backend == BACKEND_AVX2 && jpeg->width * jpeg->height >= LEAST_VECTOR_PIXELS &&
+           jpeg_read_avx2(file, jpeg, image);
 #else
     (void)exec, (void)file, (void)jpeg, (void)image;
     return false;

@@ -94,6 +94,8 @@ SHARED_INLINE void mix_pixels(JpegRows rows, int16_t *const *columns, __m256i od
                               size_t width, uint8_t *rgb) {
     uint8_t tail[3 * STEP];
     for (size_t x = 0; x < width; x += STEP) {
+        prefetch_ahead(rgb + 3 * x);
+        prefetch_ahead(rgb + 3 * x + CACHE_LINE);
         Samples chroma[2];
 #pragma GCC unroll 2
         for (size_t i = 0; i < 2; i++)

@@ -88,7 +88,7 @@ def test_every_kind_of_jpeg_equals_pillow(tool, rng):
     kinds = [{"subsampling": 0}, {"subsampling": 1}, {"subsampling": 2}, {"progressive": True}]
     kinds += [{"restart_marker_blocks": 2}, {"keep_rgb": True, "subsampling": 0}]
     expected = {}
-    for shape in [(1, 1, 3), (37, 51, 3), (2, 70, 3), (33, 17)]:
+    for shape in [(1, 1, 3), (37, 51, 3), (2, 70, 3), (33, 17), (137, 251, 3), (133, 217)]:
         for kind in kinds:
             path = tool.folder / f"{len(expected)}.jpg"
             Image.fromarray(rng.integers(0, 256, shape, np.uint8)).save(path, **kind)
@@ -96,8 +96,9 @@ def test_every_kind_of_jpeg_equals_pillow(tool, rng):
     check(tool, expected)
 
 
-def test_jpeg_with_padding_or_a_trailer_reads_as_the_clean_file(tool, rng):
-    clean = cv2.imencode(".jpg", rng.integers(0, 256, (40, 40, 3), np.uint8))[1].tobytes()
+@pytest.mark.parametrize("side", [40, 140])
+def test_jpeg_with_padding_or_a_trailer_reads_as_the_clean_file(tool, rng, side):
+    clean = cv2.imencode(".jpg", rng.integers(0, 256, (side, side, 3), np.uint8))[1].tobytes()
     variants = [
         clean + b"a video follows \xff\xd8\xff",
         clean[:-2] + bytes(300) + clean[-2:],

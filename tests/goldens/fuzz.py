@@ -171,7 +171,8 @@ TEMPLATES = [
 def goldens():
     targets = {
         "png": pngs(),
-        "jpeg": [*jpegs(), *coded_jpegs()],
+        "jpeg": jpegs(),
+        "jpeg_cpu": coded_jpegs(),
         "jpeg_gpu": coded_jpegs(),
         "netpbm": netpbms(),
         "npy": npys(),
