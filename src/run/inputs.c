@@ -28,7 +28,7 @@ static bool append(InputList *list, Input input, Report *report) {
 
 static bool append_copy(InputList *list, const char *path, size_t relative_offset, int error,
                         Report *report) {
-    Input input = {strdup(path), (uint32_t)relative_offset, error};
+    Input input = {strdup(path), (uint32_t)relative_offset, (int16_t)error, false};
     return input.path ? append(list, input, report) : fail_out_of_memory(report);
 }
 

@@ -6,7 +6,8 @@
 typedef struct {
     char *path;               // NULL if the command makes its input
     uint32_t relative_offset; // where the part below the folder it was found in starts
-    int folder_error;         // the errno of a folder that could not be listed
+    int16_t folder_error;     // the errno of a folder that could not be listed
+    bool is_alias; // by a link, of an earlier input, and each is due to be replaced by its result
 } Input;
 
 typedef struct {

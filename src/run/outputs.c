@@ -19,6 +19,14 @@ static bool add_output(const Naming *naming, const Input *input, const Result *r
     return true;
 }
 
+static bool is_replaced_already(const Input *input, Outcome *outcome) {
+    if (!input->is_alias ||
+        strcmp(path_extension(outcome->outputs[0].path), path_extension(input->path)) != 0)
+        return false;
+    add_warning(&outcome->report, "skipped, since a link makes it one file with an earlier input");
+    return true;
+}
+
 bool plan_outputs(Run *run, const Input *input, const Task *task, Format format, Outcome *outcome,
                   Occupant occupants[MAX_RESULTS]) {
     Report *report = &outcome->report;
@@ -36,7 +44,8 @@ bool plan_outputs(Run *run, const Input *input, const Task *task, Format format,
         occupants[i] = occupant_of(outcome->outputs[i].path);
         all_exist = all_exist && occupants[i].exists && !S_ISDIR(occupants[i].status.st_mode);
     }
-    outcome->skipped = run->job->skip_existing && all_exist;
+    outcome->skipped =
+        all_exist && (run->job->skip_existing || is_replaced_already(input, outcome));
     for (size_t i = 0; i < task->result_count && !outcome->skipped; i++)
         if (!check_occupant(&run->guard, outcome->outputs[i].path, &occupants[i], report))
             return false;

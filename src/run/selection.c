@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "core/log.h"
 
@@ -10,13 +11,14 @@
 #define ANY_LEVEL "\1"
 #define ANY_EXTENSION "\2"
 
-typedef struct {
+typedef struct Selection {
     const Job *job;
     const Naming *naming;
     InputList *list;
     // A hash table of output patterns that stores none, so that it stays small beside the names. A
     // slot is 0, or an input's index plus 1 under `index_mask` and some of the hash above it.
     uint32_t *slots, index_mask;
+    char *(*pattern_of)(struct Selection *selection, size_t index, char pattern[PATH_MAX]);
     size_t slot_count;
     bool *left_out;
     FolderResolver input_folders, output_folders;
@@ -49,11 +51,19 @@ static uint32_t *find_slot(Selection *selection, const char *pattern) {
     char other[PATH_MAX];
     for (size_t at = hash % selection->slot_count;; at = (at + 1) % selection->slot_count) {
         uint32_t slot = selection->slots[at];
-        if (!slot ||
-            ((slot & ~selection->index_mask) == tag_of(selection, hash) &&
-             strcmp(pattern, output_pattern(selection, input_in(selection, slot), other)) == 0))
+        if (!slot || ((slot & ~selection->index_mask) == tag_of(selection, hash) &&
+                      strcmp(pattern, selection->pattern_of(selection, input_in(selection, slot),
+                                                            other)) == 0))
             return &selection->slots[at];
     }
+}
+
+// Returns the first input to have claimed this pattern.
+static size_t claim(Selection *selection, const char *pattern, size_t index) {
+    uint32_t *slot = find_slot(selection, pattern);
+    if (!*slot)
+        *slot = tag_of(selection, path_hash(pattern)) | (uint32_t)(index + 1);
+    return input_in(selection, *slot);
 }
 
 static bool have_one_stem(const char *a, const char *b) {
@@ -90,13 +100,10 @@ static bool index_outputs(Selection *selection, Report *report) {
         char pattern[PATH_MAX];
         if (selection->left_out[i] || !*output_pattern(selection, i, pattern))
             continue;
-        uint32_t *slot = find_slot(selection, pattern);
-        if (!*slot)
-            *slot = tag_of(selection, path_hash(pattern)) | (uint32_t)(i + 1);
-        else if (!failed(report))
+        size_t owner = claim(selection, pattern, i);
+        if (owner != i && !failed(report))
             fail_as(report, FAILURE_USAGE, "%s and %s would share an output; %s",
-                    inputs[input_in(selection, *slot)].path, inputs[i].path,
-                    remedy_for_clash(selection, input_in(selection, *slot), i));
+                    inputs[owner].path, inputs[i].path, remedy_for_clash(selection, owner, i));
     }
     return !failed(report);
 }
@@ -194,6 +201,33 @@ static void mark_output_folder(Selection *selection) {
         memset(selection->left_out, 0, count * sizeof(bool));
 }
 
+// The file behind an input whose result would take its place, and then the extension that result
+// needs to have for that. Empty for other inputs.
+static char *replaced_file(Selection *selection, size_t index, char key[PATH_MAX]) {
+    char own[PATH_MAX], pattern[PATH_MAX], target[PATH_MAX];
+    size_t stem_end = (size_t)(path_extension(resolve_input(selection, index, own)) - own);
+    key[0] = '\0';
+    if (strncmp(output_pattern(selection, index, pattern), own, stem_end) != 0 ||
+        (strcmp(pattern, own) != 0 && strcmp(pattern + stem_end, ANY_EXTENSION) != 0))
+        return key;
+    struct stat status;
+    bool is_link = lstat(own, &status) == 0 && S_ISLNK(status.st_mode) && realpath(own, target);
+    if (snprintf(key, PATH_MAX, "%s/%s", is_link ? target : own, own + stem_end) >= PATH_MAX)
+        key[0] = '\0';
+    return key;
+}
+
+// Outputs are written through links, so a file with two such names would be changed twice.
+static void mark_aliases(Selection *selection) {
+    selection->pattern_of = replaced_file;
+    memset(selection->slots, 0, selection->slot_count * sizeof *selection->slots);
+    for (size_t i = 0; i < selection->list->count; i++) {
+        char key[PATH_MAX];
+        selection->list->items[i].is_alias =
+            *replaced_file(selection, i, key) && claim(selection, key, i) != i;
+    }
+}
+
 static void drop_left_out(InputList *list, const bool *left_out) {
     size_t dropped = 0, kept = 0;
     for (size_t i = 0; i < list->count; i++)
@@ -231,6 +265,7 @@ bool select_inputs(const Job *job, const Naming *naming, InputList *list, Report
                            .list = list,
                            .slots = calloc(slot_count, sizeof(uint32_t)),
                            .index_mask = UINT32_MAX >> __builtin_clz((uint32_t)list->count),
+                           .pattern_of = output_pattern,
                            .slot_count = slot_count,
                            .left_out = calloc(list->count, sizeof(bool))};
     if (selection.slots && selection.left_out) {
@@ -242,6 +277,8 @@ bool select_inputs(const Job *job, const Naming *naming, InputList *list, Report
         if ((is_clear || index_outputs(&selection, report)) &&
             (!job->invocation.writes_levels || check_levels_stay_apart(&selection, report)))
             drop_left_out(list, selection.left_out);
+        if (job->force)
+            mark_aliases(&selection);
     } else {
         fail_out_of_memory(report);
     }

@@ -93,6 +93,37 @@ RGB=$IMAGES/pictures/rgb.png
     has_shape a.png 45x67x3 u8
 }
 
+@test "outputs: --force changes a file once, however many links lead to it" {
+    local place
+    for place in in/ "{dir}/{stem}.png"; do
+        rm -rf in
+        mkdir in
+        cp "$RGB" in/b.png
+        cp "$RGB" elsewhere.png
+        ln -s b.png in/a.png
+        ln -s ../elsewhere.png in/c.png
+        ln -s c.png in/d.png
+        exits_with 0 ncvtool transpose in -o "$place" --force -j1
+        equals "$output" $'in/a.png\nin/c.png'
+        contains "$stderr" "in/b.png: warning: skipped, since a link"
+        has_shape in/b.png 45x67x3 u8
+        has_shape elsewhere.png 45x67x3 u8
+    done
+}
+
+@test "outputs: --force gives each link its own result where that does not replace the file" {
+    cp "$RGB" a.png
+    ln -s a.png b.png
+    ln a.png hard.png
+    for _ in 1 2; do
+        exits_with 0 ncvtool scan a.png b.png -o ./ --force
+        equals "$output" $'./a.npy\n./b.npy'
+    done
+    exits_with 0 ncvtool transpose a.png hard.png -o ./ --force
+    has_shape a.png 45x67x3 u8
+    has_shape hard.png 45x67x3 u8
+}
+
 @test "outputs: a bad input gives a one-line cause and no file" {
     : >empty.png
     head -c 300 "$RGB" >cut.png
