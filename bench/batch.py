@@ -12,6 +12,7 @@ import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle, islice, permutations
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -166,12 +167,14 @@ def throughput(devices: list[str]) -> None:
 def auto(devices: list[str]) -> None:
     if "gpu" not in devices:
         return
-    for count, repeats in [(1, 3), (10, 3), (100, 3), (5000, 1)]:
-        seconds = {
-            device: min(ncvtool(JOBS[0], device)(count).seconds for _ in range(repeats))
-            for device in ["cpu", "gpu", "auto"]
-        }
-        times = ", ".join(f"{device} {value:.2f} s" for device, value in seconds.items())
+    for count, rounds in [(1, 24), (10, 12), (100, 6), (5000, 3)]:
+        samples: dict[str, list[float]] = {"cpu": [], "gpu": [], "auto": []}
+        # In every order, since a run may be slowed by what the last one left to clean up.
+        for order in islice(cycle(permutations(samples)), rounds):
+            for device in order:
+                samples[device].append(ncvtool(JOBS[0], device)(count).seconds)
+        seconds = {device: median(own) for device, own in samples.items()}
+        times = ", ".join(f"{device} {value:.3f} s" for device, value in seconds.items())
         best = min(seconds["cpu"], seconds["gpu"])
         figure(f"auto over the better, {count}: {times}", seconds["auto"] / best, "x", at_most=1.15)
 
