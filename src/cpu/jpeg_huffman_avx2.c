@@ -112,16 +112,19 @@ SHARED_INLINE bool take_shortcut(Bits *bits, const JpegShortcut *shortcuts, unsi
     return block->place < block->places + SHORTCUTS_END;
 }
 
-SHARED_INLINE bool take_two_shortcuts(Bits *bits, const JpegShortcuts *shortcuts, Filling *block) {
-    return take_shortcut(bits, shortcuts->ac, JPEG_AC_SHORTCUT_BITS, block) &&
-           take_shortcut(bits, shortcuts->ac, JPEG_AC_SHORTCUT_BITS, block);
+SHARED_INLINE bool take_some_shortcuts(Bits *bits, const JpegShortcuts *shortcuts, int count,
+                                       Filling *block) {
+#pragma GCC unroll 4
+    for (int i = 0; i < count; i++)
+        if (!take_shortcut(bits, shortcuts->ac, JPEG_AC_SHORTCUT_BITS, block))
+            return false;
+    return true;
 }
 
 SHARED_INLINE void take_ac_shortcuts(Bits *bits, const JpegShortcuts *shortcuts, Filling *block) {
     do
         fill(bits);
-    while (take_shortcut(bits, shortcuts->ac, JPEG_AC_SHORTCUT_BITS, block) &&
-           take_two_shortcuts(bits, shortcuts, block));
+    while (take_some_shortcuts(bits, shortcuts, SHORTCUTS_PER_FILL, block));
 }
 
 SHARED_INLINE bool has_ended(const Filling *block) {
@@ -155,7 +158,7 @@ SHARED_INLINE bool finish_block(Bits *bits, const JpegShortcuts *shortcuts, Fill
 SHARED_INLINE bool read_block(Bits *bits, const JpegShortcuts *shortcuts, Filling block) {
     fill(bits);
     if (take_shortcut(bits, shortcuts->dc, JPEG_DC_SHORTCUT_BITS, &block) &&
-        take_two_shortcuts(bits, shortcuts, &block))
+        take_some_shortcuts(bits, shortcuts, SHORTCUTS_PER_FILL - 1, &block))
         take_ac_shortcuts(bits, shortcuts, &block);
     return __builtin_expect(has_ended(&block), 1) || finish_block(bits, shortcuts, &block);
 }
