@@ -9,6 +9,7 @@
 #include "codec/recognise.h"
 #include "core/png_frame.h"
 #include "cpu/runtime.h"
+#include "pixels.h"
 #include "target.h"
 
 static void write_metadata(Executor *exec, const ImageHeader *header, const Image *image) {
@@ -40,10 +41,9 @@ static void read_twice(Bytes file, bool palette_index, Report *report) {
         decode_image(&exec, file, &header, &options, &images[i]);
     }
     require(reports[0].failure == reports[1].failure, "both readings have one outcome");
-    for (size_t y = 0; !failed(reports) && y < header.shape.height; y++)
-        require(memcmp(image_row(&images[0], y), image_row(&images[1], y),
-                       row_bytes(header.shape)) == 0,
-                "every pixel is written, and alike by both readings");
+    if (!failed(reports))
+        require_same_pixels(&images[0], &images[1],
+                            "every pixel is written, and alike by both readings");
     if (!failed(reports) &&
         (header.metadata.profile.png_iccp.size || header.metadata.profile.icc_bytes))
         write_metadata(&exec, &header, &images[1]);

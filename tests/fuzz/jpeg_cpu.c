@@ -1,9 +1,8 @@
 // JPEG files through the CPU's own decoder, which the tool keeps for larger ones than these.
-#include <string.h>
-
 #include "codec/decode.h"
 #include "codec/jpeg_read_avx2.h"
 #include "cpu/runtime.h"
+#include "pixels.h"
 #include "target.h"
 
 static void read_with_vectors(Bytes file, Report *report) {
@@ -18,14 +17,8 @@ static void read_with_vectors(Bytes file, Report *report) {
     Executor plain = cpu_executor(BACKEND_PLAIN, &allocator, NULL, report);
 #ifdef HAVE_AVX2
     Image ours = exec_alloc_image(&plain, header.shape);
-    if (jpeg_read_avx2(file, &jpeg, &ours)) {
-        Image expected = exec_alloc_image(&plain, header.shape);
-        decode_image(&plain, file, &header, &options, &expected);
-        require(!failed(report), "libjpeg-turbo reads what our decoder does");
-        for (size_t y = 0; y < header.shape.height; y++)
-            require(!memcmp(image_row(&ours, y), image_row(&expected, y), row_bytes(ours.shape)),
-                    "our decoder gives libjpeg-turbo's pixels");
-    }
+    if (jpeg_read_avx2(file, &jpeg, &ours))
+        require_pixels_of_libjpeg(&plain, file, &header, &options, &ours);
 #endif
     exec_release(&plain, 0);
 }

@@ -1,10 +1,9 @@
 // JPEG files on their way to the GPU's decoder. With the emulator, also through its kernels.
-#include <string.h>
-
 #include "codec/decode.h"
 #include "codec/jpeg_stage.h"
 #include "cpu/runtime.h"
 #include "gpu/runtime.h"
+#include "pixels.h"
 #include "target.h"
 
 static const ReadOptions options = {.max_pixels = 1 << 16};
@@ -31,15 +30,8 @@ static void compare_with_libjpeg(Executor *host, const JpegScan *scan, Bytes fil
     Image on_gpu = exec_alloc_image(&gpu, header->shape);
     gpu_jpeg_decode(&gpu, scan, &on_gpu);
     Image pixels = exec_download_image(&gpu, &on_gpu);
-    if (exec_wait(&gpu)) {
-        Image expected = exec_alloc_image(host, header->shape);
-        decode_image(host, file, header, &options, &expected);
-        require(!failed(host->report), "libjpeg-turbo reads what the GPU does");
-        for (size_t y = 0; y < header->shape.height; y++)
-            require(memcmp(image_row(&pixels, y), image_row(&expected, y),
-                           row_bytes(header->shape)) == 0,
-                    "the GPU gives libjpeg-turbo's pixels");
-    }
+    if (exec_wait(&gpu))
+        require_pixels_of_libjpeg(host, file, header, &options, &pixels);
     exec_release(&gpu, 0);
 }
 #endif
