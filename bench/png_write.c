@@ -2,9 +2,9 @@
 #include <libdeflate.h>
 
 #include "codec/decode.h"
-#include "codec/png_write.h"
+#include "codec/png/encode_steps.h"
+#include "codec/png/write.h"
 #include "core/file.h"
-#include "cpu/png.h"
 #include "cpu/runtime.h"
 #include "harness/bench.h"
 

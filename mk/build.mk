@@ -19,11 +19,16 @@ HOST_FLAGS := -pthread -ffp-contract=off -fno-math-errno
 AVX2_FLAGS := -mavx2 -mfma -mbmi -mbmi2 -mpclmul
 LINKER := $(CC)
 
-SOURCES := $(filter-out src/gpu/% %_avx2.c,$(wildcard src/*/*.c))
+# A file's name says which builds take it.
+ALL_SOURCES := $(sort $(wildcard $(addprefix src/,*/*.c */*.cu */*/*.c */*/*.cu)))
+AVX2_SOURCES := $(filter %_avx2.c,$(ALL_SOURCES))
+NO_CUDA_SOURCES := $(filter %absent.c,$(ALL_SOURCES))
+CUDA_SOURCES := $(filter-out $(NO_CUDA_SOURCES),$(filter src/gpu/% src/codec/jpeg/nvjpeg_% %.cu,$(ALL_SOURCES)))
+SOURCES := $(filter-out $(AVX2_SOURCES) $(NO_CUDA_SOURCES) $(CUDA_SOURCES),$(ALL_SOURCES))
 
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
 DEFINES += -DHAVE_AVX2
-SOURCES += $(filter-out src/gpu/%,$(wildcard src/*/*_avx2.c))
+SOURCES += $(AVX2_SOURCES)
 endif
 
 ifneq ($(SANITIZE),)
@@ -31,10 +36,10 @@ HOST_FLAGS += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-p
 endif
 
 ifeq ($(CUDA),0)
-SOURCES += $(wildcard src/gpu/*absent.c)
+SOURCES += $(NO_CUDA_SOURCES)
 else
 DEFINES += -DHAVE_CUDA
-SOURCES += $(filter-out %absent.c,$(wildcard src/gpu/*.c src/gpu/*.cu))
+SOURCES += $(CUDA_SOURCES)
 endif
 
 ifeq ($(CUDA),1)
@@ -56,8 +61,7 @@ COMPILE_CUDA = $(LAUNCHER) $(NVCC) $(NVCC_FLAGS) $(DEFINES) $(INCLUDES)
 endif
 
 ifeq ($(filter -DHAVE_NVJPEG,$(DEFINES)),)
-SOURCES := $(filter-out %/jpeg_encode_absent.c src/gpu/nvjpeg_%,$(SOURCES)) \
-    src/gpu/jpeg_encode_absent.c
+SOURCES := $(filter-out src/codec/jpeg/nvjpeg_%,$(SOURCES)) src/codec/jpeg/nvjpeg_absent.c
 endif
 
 ifeq ($(CUDA),emulated)
@@ -81,7 +85,7 @@ $(BUILD)/ncvtool: $(OBJECTS)
 	@$(LINK)
 
 # stb shifts and multiplies signed numbers past their range, and expects them to wrap.
-$(BUILD)/obj/src/codec/stb_library.c.o: FILE_FLAGS += -fwrapv -fno-sanitize=undefined
+$(BUILD)/obj/src/codec/stb/stb_library.c.o: FILE_FLAGS += -fwrapv -fno-sanitize=undefined
 
 $(BUILD)/obj/%.c.o: %.c $(BUILD)/flags
 	@echo "  CC   $<"

@@ -2,9 +2,8 @@
 
 FUZZ_CC ?= clang
 FUZZ_FLAGS := -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
-FUZZED := $(filter-out %/main.c %_library.c,$(filter src/codec/% src/rects/% src/cli/% \
-    src/cpu/png_unfilter% src/cpu/jpeg_% src/ops/value.c src/ops/fill.c src/run/naming.c \
-    src/run/paths.c,$(SOURCES)))
+FUZZED := $(filter-out %/main.c %_library.c $(CUDA_SOURCES),$(filter src/codec/% src/rects/% src/cli/% \
+    src/ops/value.c src/ops/fill.c src/run/naming.c src/run/paths.c,$(SOURCES)))
 FUZZ_OBJECTS := $(patsubst %,$(BUILD)/obj/fuzzed/%.o,$(FUZZED) $(wildcard tests/fuzz/*.c))
 
 .PHONY: fuzz

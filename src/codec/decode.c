@@ -1,6 +1,6 @@
 #include "codec/decode.h"
 
-#include "codec/jpeg_stage.h"
+#include "codec/jpeg/stage.h"
 #include "codec/reader.h"
 #include "codec/recognise.h"
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "codec/icc.h"
-#include "codec/png_write.h"
+#include "codec/png/write.h"
 #include "codec/raster.h"
 #include "codec/writer.h"
 

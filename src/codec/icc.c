@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "codec/cursor.h"
-#include "codec/jpeg_file.h"
+#include "codec/jpeg/file.h"
 
 // An iCCP chunk is a name, its NUL, a 0 that means zlib, and the compressed profile.
 static const char chunk_lead[] = "ICC profile\0";

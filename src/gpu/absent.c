@@ -1,5 +1,5 @@
 // The GPU back end of a build without CUDA: no GPU is ever found, so no stream ever exists.
-#include "gpu/jpeg_scan.h"
+#include "codec/jpeg/decode_gpu.h"
 #include "gpu/runtime.h"
 
 const bool gpu_is_built_in = false;

@@ -1,7 +1,7 @@
 // Faults of the kind "nvjpeg". Its calls are looked up by name, so the seam answers the look-up.
 #include <string.h>
 
-#include "gpu/nvjpeg_library.h"
+#include "codec/jpeg/nvjpeg_library.h"
 #include "seam.h"
 
 static Nvjpeg real;

@@ -1,6 +1,6 @@
 // JPEG files through the CPU's own decoder, which the tool keeps for larger ones than these.
 #include "codec/decode.h"
-#include "codec/jpeg_read_avx2.h"
+#include "codec/jpeg/read_avx2.h"
 #include "cpu/runtime.h"
 #include "pixels.h"
 #include "target.h"

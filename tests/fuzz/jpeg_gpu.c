@@ -1,6 +1,6 @@
 // JPEG files on their way to the GPU's decoder. With the emulator, also through its kernels.
 #include "codec/decode.h"
-#include "codec/jpeg_stage.h"
+#include "codec/jpeg/stage.h"
 #include "cpu/runtime.h"
 #include "gpu/runtime.h"
 #include "pixels.h"

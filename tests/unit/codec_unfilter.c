@@ -1,7 +1,7 @@
 // Both unfilters against rows filtered here, straight from the PNG specification.
 #include <stdlib.h>
 
-#include "core/kernels/png_unfilter.h"
+#include "codec/png/unfilter.h"
 #include "cpu/runtime.h"
 #include "harness/random.h"
 #include "harness/test.h"

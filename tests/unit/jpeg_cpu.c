@@ -5,7 +5,7 @@
 
 #include <jpeglib.h>
 
-#include "codec/jpeg_read_avx2.h"
+#include "codec/jpeg/read_avx2.h"
 #include "cpu/runtime.h"
 #include "harness/jpeg_files.h"
 #include "harness/random.h"

@@ -4,9 +4,9 @@
 
 #include "codec/decode.h"
 #include "codec/encode.h"
-#include "codec/jpeg_stage.h"
+#include "codec/jpeg/encode_gpu.h"
+#include "codec/jpeg/stage.h"
 #include "cpu/runtime.h"
-#include "gpu/jpeg_encode.h"
 #include "gpu/runtime.h"
 #include "harness/jpeg_files.h"
 #include "harness/random.h"

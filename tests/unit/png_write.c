@@ -3,8 +3,8 @@
 #include <png.h>
 #include <stdlib.h>
 
-#include "codec/png_write.h"
-#include "core/kernels/png.h"
+#include "codec/png/encode.h"
+#include "codec/png/write.h"
 #include "harness/differential.h"
 
 #define PNG_TYPES (TYPE_BIT(SAMPLE_U8) | TYPE_BIT(SAMPLE_U16))

@@ -1,0 +1,108 @@
+// BMP through stb. Of the format's many headers stb misreads several (the oldest one's palette,
+// GIMP's masks, a gap before the pixels), so it is always handed the same kind.
+#include <stdlib.h>
+
+#include "codec/reader.h"
+#include "codec/stb/read.h"
+
+// Offsets in the file, for every header but the oldest.
+enum {
+    PIXELS_OFFSET = 10,
+    INFO = 14, // starts with its own size
+    WIDTH = 18,
+    HEIGHT = 22,
+    PLANES = 26,
+    BITS = 28,
+    COMPRESSION = 30,
+    MASKS = 54, // red, green, blue and perhaps alpha
+
+    OLDEST_INFO_BYTES = 12,
+    ALPHA_MASK_INFO_BYTES = 56,
+    V4_INFO_BYTES = 108,
+    UNCOMPRESSED = 0,
+    MASKED = 3,
+    MASKED_WITH_ALPHA = 6,
+    PALETTE_BYTES = 4 * 256,
+};
+
+typedef struct {
+    Shape shape;
+    bool is_top_down;
+    uint32_t bits, compression, masks[4];
+    Bytes palette, pixels;
+    size_t entry_bytes;
+} Bmp;
+
+static bool parse(Bytes file, Bmp *bmp, Report *report) {
+    size_t info_bytes = little_endian_at(file, INFO, 4),
+           offset = little_endian_at(file, PIXELS_OFFSET, 4);
+    if (file.size <= INFO + info_bytes || file.size <= max_size(offset, PLANES))
+        return fail_truncated(report, FORMAT_BMP);
+    bool is_oldest = info_bytes == OLDEST_INFO_BYTES;
+    size_t side_bytes = is_oldest ? 2 : 4;
+    int64_t width = (int32_t)little_endian_at(file, WIDTH, side_bytes);
+    int64_t height = (int32_t)little_endian_at(file, WIDTH + side_bytes, side_bytes);
+    uint32_t bits = little_endian_at(file, WIDTH + 2 * side_bytes + 2, 2);
+    uint32_t compression =
+        info_bytes > COMPRESSION - INFO ? little_endian_at(file, COMPRESSION, 4) : 0;
+    bool has_masks = compression == MASKED || compression == MASKED_WITH_ALPHA;
+    if (compression != UNCOMPRESSED && !has_masks)
+        return fail_unsupported(report, compression < MASKED ? "run-length BMP" : "compressed BMP");
+    if (bits != 1 && bits != 4 && bits != 8 && bits != 16 && bits != 24 && bits != 32)
+        return fail_unsupported(report, "BMP of other than 1, 4, 8, 16, 24 or 32 bits");
+    if (width < 0 || offset < INFO + info_bytes + (bits <= 8))
+        return fail_corrupt(report, FORMAT_BMP, "its width or the offset of its pixels cannot be");
+    *bmp = (Bmp){.is_top_down = height < 0,
+                 .bits = bits,
+                 .compression = has_masks ? MASKED : UNCOMPRESSED,
+                 .palette = bytes_from((Bytes){file.data, offset}, INFO + info_bytes),
+                 .pixels = bytes_from(file, offset),
+                 .entry_bytes = is_oldest ? 3 : 4};
+    bool has_alpha_mask = info_bytes >= ALPHA_MASK_INFO_BYTES || compression == MASKED_WITH_ALPHA;
+    for (size_t i = 0; has_masks && i < 3U + has_alpha_mask; i++)
+        bmp->masks[i] = little_endian_at(file, MASKS + 4 * i, 4);
+    bool is_rgba = has_masks ? bmp->masks[3] != 0 : bits == 32;
+    bmp->shape = (Shape){(size_t)width, (size_t)labs(height), is_rgba ? 4 : 3, SAMPLE_U8};
+    return true;
+}
+
+static bool read_bmp_header(Bytes file, const ReadOptions *options, ImageHeader *header,
+                            Report *report) {
+    Bmp bmp = {0};
+    if (!parse(file, &bmp, report))
+        return false;
+    header->shape = bmp.shape;
+    size_t stored_row_bytes = 4 * divide_up(bmp.shape.width * bmp.bits, 32);
+    return check_promise(header, options, saturating_product(stored_row_bytes, bmp.shape.height),
+                         bmp.pixels.size, report);
+}
+
+static void put(uint8_t *heading, size_t offset, size_t value) {
+    for (size_t i = 0; i < 4; i++)
+        heading[offset + i] = (uint8_t)(value >> 8 * i);
+}
+
+static void decode_bmp(Executor *exec, Bytes file, const ImageHeader *header,
+                       const ReadOptions *options, const Image *image) {
+    (void)header, (void)options;
+    Bmp bmp = {0};
+    if (!parse(file, &bmp, exec->report))
+        return;
+    uint8_t heading[INFO + V4_INFO_BYTES + PALETTE_BYTES] = "BM";
+    size_t size = sizeof heading - (bmp.bits <= 8 ? 0 : PALETTE_BYTES);
+    put(heading, PIXELS_OFFSET, size);
+    put(heading, INFO, V4_INFO_BYTES);
+    put(heading, WIDTH, bmp.shape.width);
+    put(heading, HEIGHT, bmp.is_top_down ? -bmp.shape.height : bmp.shape.height);
+    put(heading, PLANES, 1);
+    put(heading, BITS, bmp.bits);
+    put(heading, COMPRESSION, bmp.compression);
+    for (size_t i = 0; i < COUNT_OF(bmp.masks); i++)
+        put(heading, MASKS + 4 * i, bmp.masks[i]);
+    for (size_t i = 0; i < PALETTE_BYTES / 4; i++)
+        put(heading, INFO + V4_INFO_BYTES + 4 * i,
+            little_endian_at(bmp.palette, i * bmp.entry_bytes, 3));
+    stb_decode(exec, (Bytes){heading, size}, bmp.pixels, FORMAT_BMP, image);
+}
+
+const Reader bmp_reader = {read_bmp_header, decode_bmp};

@@ -1,0 +1,116 @@
+// A GIF's first frame through stb, which would leave blank whatever a damaged frame lacks.
+#include "codec/reader.h"
+#include "codec/stb/read.h"
+
+enum {
+    SCREEN_BYTES = 13,
+    SCREEN_FLAGS = 10,
+    SCREEN_BACKGROUND = 11,
+    FRAME_BYTES = 10,
+    MAX_CODE_BITS = 12,
+    MAX_CODES = 1 << MAX_CODE_BITS,
+};
+
+// A colour table follows the flags that announce it.
+static size_t table_bytes(uint32_t flags) {
+    return flags & 0x80 ? 6U << (flags & 7) : 0;
+}
+
+// Each block starts with its length, and an empty one ends them. False if the file ends first.
+static bool skip_blocks(Bytes *rest) {
+    while (rest->size && rest->data[0])
+        *rest = bytes_from(*rest, 1U + rest->data[0]);
+    bool is_ended = rest->size > 0;
+    *rest = bytes_from(*rest, 1);
+    return is_ended;
+}
+
+typedef struct {
+    const uint8_t *next; // in blocks that are known to end
+    size_t left_in_block;
+    uint32_t bits, bit_count;
+} Codes;
+
+static bool take_code(Codes *codes, uint32_t width, uint32_t *code) {
+    for (; codes->bit_count < width; codes->bit_count += 8, codes->left_in_block--) {
+        if (codes->left_in_block == 0)
+            codes->left_in_block = *codes->next++;
+        if (codes->left_in_block == 0)
+            return false;
+        codes->bits |= (uint32_t)*codes->next++ << codes->bit_count;
+    }
+    *code = codes->bits & ((1U << width) - 1);
+    codes->bits >>= width;
+    codes->bit_count -= width;
+    return true;
+}
+
+// How many pixels an LZW stream holds: each new string is one longer than the last one used.
+static size_t count_pixels(const uint8_t *stream) {
+    uint32_t root_bits = stream[0];
+    if (root_bits >= MAX_CODE_BITS)
+        return 0;
+    Codes codes = {.next = stream + 1};
+    uint32_t clear = 1U << root_bits, known = clear + 2, width = root_bits + 1, code = 0;
+    uint16_t lengths[MAX_CODES], last_length = 0;
+    size_t pixels = 0;
+    while (take_code(&codes, width, &code) && code != clear + 1) {
+        if (code == clear) {
+            known = clear + 2, width = root_bits + 1, last_length = 0;
+            continue;
+        }
+        if (last_length && known < MAX_CODES)
+            lengths[known++] = last_length + 1;
+        if (code >= known)
+            break;
+        last_length = code < clear ? 1 : lengths[code];
+        pixels += last_length;
+        width += known >> width && width < MAX_CODE_BITS;
+    }
+    return pixels;
+}
+
+static bool check_blocks(Bytes file, Report *report) {
+    Bytes rest = bytes_from(file, SCREEN_BYTES + table_bytes(big_endian_at(file, SCREEN_FLAGS, 1)));
+    for (size_t frames = 0; rest.size;) {
+        Bytes block = rest;
+        if (HAS_AT(block, 0, ";"))
+            return frames > 0 || fail_corrupt(report, FORMAT_GIF, "it has no frame");
+        bool is_frame = HAS_AT(block, 0, ",");
+        if (!is_frame && !HAS_AT(block, 0, "!"))
+            return fail_corrupt(report, FORMAT_GIF, "it has a block of no known kind");
+        // Then comes one byte, a frame's code size or an extension's kind, and its blocks.
+        size_t lead =
+            is_frame ? FRAME_BYTES + table_bytes(big_endian_at(block, FRAME_BYTES - 1, 1)) : 1;
+        rest = bytes_from(block, lead + 1);
+        if (!skip_blocks(&rest))
+            break;
+        size_t pixels = (size_t)little_endian_at(block, 5, 2) * little_endian_at(block, 7, 2);
+        if (is_frame && frames++ == 0 && count_pixels(block.data + lead) < pixels)
+            return fail_corrupt(report, FORMAT_GIF, "its first frame has too few pixels");
+    }
+    return fail_truncated(report, FORMAT_GIF);
+}
+
+static bool read_gif_header(Bytes file, const ReadOptions *options, ImageHeader *header,
+                            Report *report) {
+    Shape shape = {little_endian_at(file, 6, 2), little_endian_at(file, 8, 2), 4, SAMPLE_U8};
+    header->shape = shape;
+    return check_blocks(file, report) &&
+           check_promise(header, options, shape.width * shape.height / MAX_CODES, file.size,
+                         report);
+}
+
+// Browsers leave clear what the frame does not cover. So does stb if no background is named; a
+// named one it paints with red and blue swapped.
+static void decode_gif(Executor *exec, Bytes file, const ImageHeader *header,
+                       const ReadOptions *options, const Image *image) {
+    (void)header, (void)options;
+    uint8_t screen[SCREEN_BYTES];
+    memcpy(screen, file.data, sizeof screen);
+    screen[SCREEN_BACKGROUND] = 0;
+    stb_decode(exec, (Bytes){screen, sizeof screen}, bytes_from(file, sizeof screen), FORMAT_GIF,
+               image);
+}
+
+const Reader gif_reader = {read_gif_header, decode_gif};

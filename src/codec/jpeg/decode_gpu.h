@@ -1,0 +1,42 @@
+// The one scan of a sequential JPEG file, laid out for the GPU's decoder.
+#pragma once
+
+#include "codec/jpeg/scan.h"
+#include "exec/executor.h"
+
+enum {
+    JPEG_BLOCK_COUNT_BITS = 24,
+    JPEG_PIECE_BYTES = 128,
+};
+
+// The coded bytes are unstuffed and cut into pieces. Each restart interval begins a new piece.
+typedef struct {
+    uint32_t interval;
+    uint32_t bits_left; // from the piece's start to its interval's end
+    // In a flat area: how far back the earliest piece lies that is likely to start as this one
+    // does.
+    uint32_t twin_distance;
+} JpegPiece;
+
+// The three parts lie in a row, so that one copy uploads them.
+typedef struct {
+    JpegLayout layout;
+    JpegTables *tables;
+    JpegPiece *pieces;
+    uint8_t *bytes; // they go on for one word after the last piece
+    size_t piece_count, piece_capacity;
+    unsigned flat_period; // the pieces after which a flat area repeats
+} JpegScan;
+
+static inline JpegScan jpeg_reserve_scan(Executor *exec, JpegLayout layout, size_t capacity) {
+    JpegTables *tables = (JpegTables *)exec_alloc(
+        exec, sizeof *tables + capacity * (sizeof(JpegPiece) + JPEG_PIECE_BYTES));
+    JpegPiece *pieces = (JpegPiece *)(tables + 1);
+    JpegScan scan = {layout, tables, pieces, (uint8_t *)(pieces + capacity), 0, capacity, 1};
+    return scan;
+}
+
+// Fills `image`, a fresh one of the arena, with the very pixels of libjpeg-turbo, and waits.
+// `staged` is in host memory. Fails as FAILURE_DECLINED at any sign of damage, and where it cannot
+// be sure of those pixels.
+void gpu_jpeg_decode(Executor *exec, const JpegScan *staged, const Image *image);

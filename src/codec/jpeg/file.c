@@ -1,0 +1,132 @@
+#include "codec/jpeg/file.h"
+
+#include <stdlib.h>
+
+#include "codec/jpeg/segments.h"
+#include "codec/reader.h"
+
+enum {
+    // Bits of a frame's marker.
+    FRAME_PROCESS = 3, // all set for lossless
+    FRAME_HIERARCHICAL = 4,
+    FRAME_ARITHMETIC = 8,
+    // Each scan walks the whole image, so a small file of very many would take hours.
+    MAX_SCANS = 256,
+};
+
+static bool is_frame(uint8_t marker) {
+    return marker >= MARKER_BASELINE && marker <= MARKER_LAST_FRAME &&
+           marker != MARKER_HUFFMAN_TABLE && marker != MARKER_ARITHMETIC_TABLE;
+}
+
+static bool parse_frame(Segment frame, JpegFile *jpeg, Report *report) {
+    Bytes fields = frame.payload;
+    size_t bits = big_endian_at(fields, 0, 1), components = big_endian_at(fields, 5, 1);
+    if (jpeg->components || components == 0 || fields.size != 6 + 3 * components)
+        return fail_corrupt(report, FORMAT_JPG, "its frame header is malformed");
+    if ((frame.marker & FRAME_PROCESS) == FRAME_PROCESS)
+        return fail_unsupported(report, "lossless JPEG");
+    if (frame.marker & FRAME_HIERARCHICAL)
+        return fail_unsupported(report, "hierarchical JPEG");
+    if (bits != 8)
+        return bits == 12 ? fail_unsupported(report, "12-bit JPEG")
+                          : fail_corrupt(report, FORMAT_JPG, "it claims %zu bits a sample", bits);
+    if (components == 2 || components > 4)
+        return fail_unsupported(report, "JPEG that is not grey, colour or CMYK");
+    jpeg->height = big_endian_at(fields, 1, 2);
+    jpeg->width = big_endian_at(fields, 3, 2);
+    jpeg->components = components;
+    jpeg->is_sequential_huffman = frame.marker <= MARKER_EXTENDED;
+    jpeg->is_arithmetic = frame.marker & FRAME_ARITHMETIC;
+    for (size_t i = 0; i < components; i++)
+        jpeg->sampling[i] = fields.data[7 + 3 * i];
+    return true;
+}
+
+bool jpeg_parse(Bytes file, JpegFile *jpeg, Report *report) {
+    *jpeg = (JpegFile){0};
+    Segment segment;
+    for (Bytes rest = file; take_segment(&rest, &segment);) {
+        Bytes payload = segment.payload;
+        if (segment.marker == MARKER_SCAN || segment.marker == MARKER_END)
+            return (segment.marker == MARKER_SCAN && jpeg->components) ||
+                   fail_corrupt(report, FORMAT_JPG, "it lacks a frame header or a scan");
+        if (segment.marker == MARKER_JPEG_LS)
+            return fail_unsupported(report, "JPEG-LS");
+        if (is_frame(segment.marker) && !parse_frame(segment, jpeg, report))
+            return false;
+        if (segment.marker == MARKER_EXIF && HAS_AT(payload, 0, "Exif\0") && !jpeg->exif.size)
+            jpeg->exif = bytes_from(payload, 6);
+        if (segment.marker == MARKER_RESTART_INTERVAL)
+            jpeg->restart_interval = big_endian_at(payload, 0, 2);
+        jpeg->headers = (Bytes){file.data, file.size - rest.size};
+    }
+    return fail_truncated(report, FORMAT_JPG);
+}
+
+bool jpeg_find_end(Bytes file, const JpegFile *jpeg, Bytes *image, Report *report) {
+    Segment segment;
+    size_t restarts = 0, scans = 0;
+    for (Bytes rest = bytes_from(file, jpeg->headers.size); take_segment(&rest, &segment);) {
+        uint8_t marker = segment.marker;
+        if (marker == MARKER_END) {
+            *image = (Bytes){file.data, file.size - rest.size};
+            return true;
+        }
+        if (marker == MARKER_SCAN) {
+            restarts = 0;
+            if (++scans > MAX_SCANS)
+                return fail_corrupt(report, FORMAT_JPG, "it has more than %d scans", MAX_SCANS);
+        }
+        bool is_restart = marker >= MARKER_FIRST_RESTART && marker < MARKER_START;
+        if (marker < MARKER_BASELINE || marker == MARKER_START || is_frame(marker) ||
+            (is_restart && marker != MARKER_FIRST_RESTART + restarts++ % 8))
+            return fail_corrupt(report, FORMAT_JPG, "a stray marker lies among its pixels");
+    }
+    return fail_truncated(report, FORMAT_JPG);
+}
+
+size_t jpeg_gather_icc(Bytes headers, uint8_t *target) {
+    Bytes parts[UINT8_MAX + 1] = {0};
+    size_t count = 0, size = 0;
+    Segment segment;
+    while (take_segment(&headers, &segment)) {
+        Bytes payload = segment.payload;
+        if (segment.marker == MARKER_ICC && HAS_AT(payload, 0, JPEG_ICC_NAME "\0")) {
+            parts[big_endian_at(payload, JPEG_ICC_LEAD - 2, 1)] =
+                bytes_from(payload, JPEG_ICC_LEAD);
+            count = big_endian_at(payload, JPEG_ICC_LEAD - 1, 1);
+        }
+    }
+    for (size_t number = 1; number <= count; number++) {
+        if (!parts[number].size)
+            return 0;
+        if (target)
+            memcpy(target + size, parts[number].data, parts[number].size);
+        size += parts[number].size;
+    }
+    return size;
+}
+
+bool jpeg_insert_icc(Bytes *file, Bytes icc) {
+    size_t count = divide_up(icc.size, JPEG_ICC_PART_BYTES);
+    size_t added = count * (4 + JPEG_ICC_LEAD) + icc.size;
+    // JFIF's segment has to stay first.
+    size_t place = 2 + (HAS_AT(*file, 2, "\xff\xe0") ? 2 + big_endian_at(*file, 4, 2) : 0);
+    uint8_t *memory = realloc((void *)file->data, file->size + added);
+    if (!memory)
+        return false;
+    uint8_t *next = memory + place;
+    memmove(next + added, next, file->size - place);
+    for (size_t number = 1; number <= count; number++) {
+        size_t size = min_size(icc.size, JPEG_ICC_PART_BYTES), length = 2 + JPEG_ICC_LEAD + size;
+        next = mempcpy(next, (uint8_t[]){0xff, MARKER_ICC, (uint8_t)(length >> 8), (uint8_t)length},
+                       4);
+        next = mempcpy(next, JPEG_ICC_NAME, sizeof JPEG_ICC_NAME);
+        next = mempcpy(next, (uint8_t[]){(uint8_t)number, (uint8_t)count}, 2);
+        next = mempcpy(next, icc.data, size);
+        icc = bytes_from(icc, size);
+    }
+    *file = (Bytes){memory, file->size + added};
+    return true;
+}

@@ -1,0 +1,120 @@
+// The inverse DCT, on two blocks at once. Coefficients are laid out so that nothing is transposed.
+#include "codec/jpeg/steps_avx2.h"
+
+enum {
+    HALF_SIDE = JPEG_BLOCK_SIDE / 2,
+    DUO_VECTORS = sizeof(JpegDuo) / VECTOR_BYTES,
+    // Every sample takes column 0 by the same weight, so that carries mid-grey and their rounding.
+    LEVEL = (2 * JPEG_MID_GREY + 1) << (JPEG_ROW_SHIFT - 1 - JPEG_WEIGHT_BITS),
+    MOST_MAGNITUDE = (1 << (JPEG_WORKING_BITS - 1)) - 1 - LEVEL,
+};
+
+// For a frequency and the one two above it.
+SHARED_INLINE int32_t weight_pair(unsigned sample, unsigned frequency) {
+    return (int32_t)((uint16_t)jpeg_weight(sample, frequency) |
+                     (uint32_t)jpeg_weight(sample, frequency + 2) << 16);
+}
+
+SHARED_INLINE __m256i weigh_column(__m256i pairs, unsigned sample, unsigned frequency) {
+    return _mm256_madd_epi16(pairs, _mm256_set1_epi32(weight_pair(sample, frequency)));
+}
+
+// One sample and its mirror image, of four columns. `pairs` are those of frequencies 0, 1, 4 and 5.
+SHARED_INLINE void transform_columns(const __m256i *pairs, unsigned sample, bool is_smooth,
+                                     __m256i rounding, __m256i *own, __m256i *mirrored) {
+    __m256i even = _mm256_add_epi32(weigh_column(pairs[0], sample, 0), rounding);
+    __m256i odd = weigh_column(pairs[1], sample, 1);
+    if (!is_smooth) {
+        even = _mm256_add_epi32(even, weigh_column(pairs[2], sample, 4));
+        odd = _mm256_add_epi32(odd, weigh_column(pairs[3], sample, 5));
+    }
+    *own = _mm256_srai_epi32(_mm256_add_epi32(even, odd), JPEG_COLUMN_SHIFT);
+    *mirrored = _mm256_srai_epi32(_mm256_sub_epi32(even, odd), JPEG_COLUMN_SHIFT);
+}
+
+SHARED_INLINE __m256i weigh_row(__m256i repeated_pair, unsigned frequency) {
+    __m128i weights = _mm_setr_epi32(weight_pair(0, frequency), weight_pair(1, frequency),
+                                     weight_pair(2, frequency), weight_pair(3, frequency));
+    return _mm256_madd_epi16(repeated_pair, _mm256_set_m128i(weights, weights));
+}
+
+// Gives the samples 0 1 2 3 7 6 5 4.
+SHARED_INLINE __m256i finish_row(__m256i even, __m256i odd) {
+    return _mm256_packs_epi32(_mm256_srai_epi32(_mm256_add_epi32(even, odd), JPEG_ROW_SHIFT),
+                              _mm256_srai_epi32(_mm256_sub_epi32(even, odd), JPEG_ROW_SHIFT));
+}
+
+SHARED_INLINE __m256i transform_row(__m256i row) {
+    return finish_row(_mm256_add_epi32(weigh_row(_mm256_shuffle_epi32(row, 0x00), 0),
+                                       weigh_row(_mm256_shuffle_epi32(row, 0xaa), 4)),
+                      _mm256_add_epi32(weigh_row(_mm256_shuffle_epi32(row, 0x55), 1),
+                                       weigh_row(_mm256_shuffle_epi32(row, 0xff), 5)));
+}
+
+SHARED_INLINE void store_rows(__m256i upper, __m256i lower, unsigned y, uint8_t *samples,
+                              size_t pitch) {
+    const __m128i order = _mm_setr_epi8(0, 1, 2, 3, 7, 6, 5, 4, 8, 9, 10, 11, 15, 14, 13, 12);
+    __m256i both = _mm256_permute4x64_epi64(
+        _mm256_shuffle_epi8(_mm256_packus_epi16(upper, lower), _mm256_set_m128i(order, order)),
+        0xd8);
+    _mm256_storeu2_m128i((__m128i *)(samples + (JPEG_BLOCK_SIDE - 1 - y) * pitch),
+                         (__m128i *)(samples + y * pitch), both);
+}
+
+SHARED_INLINE __m256i greater_magnitude(__m256i greatest, __m256i values) {
+    return _mm256_max_epu16(greatest, _mm256_abs_epi16(values));
+}
+
+// A smooth duo has no frequency above 3. `greatest` watches the magnitudes between the passes.
+SHARED_INLINE __m256i transform_duo(__m256i *duo, const __m256i *quantizers, bool is_smooth,
+                                    uint8_t *samples, size_t pitch, __m256i greatest) {
+    const int half = 1 << (JPEG_COLUMN_SHIFT - 1), first = half + (LEVEL << JPEG_COLUMN_SHIFT);
+    const __m256i left_rounding =
+        _mm256_setr_epi32(first, half, half, half, first, half, half, half);
+    __m256i pairs[DUO_VECTORS];
+    size_t used_vectors = is_smooth ? 2 : DUO_VECTORS;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < used_vectors; i++) {
+        pairs[i] = _mm256_mullo_epi16(duo[i], quantizers[i]);
+        duo[i] = _mm256_setzero_si256();
+    }
+#pragma GCC unroll 4
+    for (unsigned y = 0; y < HALF_SIDE; y++) {
+        __m256i upper, lower;
+        transform_columns(pairs, y, is_smooth, left_rounding, &upper, &lower);
+        if (is_smooth) {
+            __m256i both = _mm256_packs_epi32(upper, lower);
+            greatest = greater_magnitude(greatest, both);
+            upper = finish_row(weigh_row(_mm256_shuffle_epi32(both, 0x00), 0),
+                               weigh_row(_mm256_shuffle_epi32(both, 0x55), 1));
+            lower = finish_row(weigh_row(_mm256_shuffle_epi32(both, 0xaa), 0),
+                               weigh_row(_mm256_shuffle_epi32(both, 0xff), 1));
+        } else {
+            __m256i upper_right, lower_right;
+            transform_columns(pairs + 4, y, false, _mm256_set1_epi32(half), &upper_right,
+                              &lower_right);
+            upper = _mm256_packs_epi32(upper, upper_right);
+            lower = _mm256_packs_epi32(lower, lower_right);
+            greatest = greater_magnitude(greater_magnitude(greatest, upper), lower);
+            upper = transform_row(upper);
+            lower = transform_row(lower);
+        }
+        store_rows(upper, lower, y, samples, pitch);
+    }
+    return greatest;
+}
+
+bool jpeg_transform_duos(JpegDuo *duos, size_t count, const JpegDuo *quantizers, uint8_t *samples,
+                         size_t pitch) {
+    const __m256i *factors = (const __m256i *)quantizers->values;
+    __m256i greatest = _mm256_setzero_si256();
+    for (size_t i = 0; i < count; i++, samples += JPEG_DUO_WIDTH) {
+        __m256i *duo = (__m256i *)duos[i].values;
+        __m256i high = duo[2] | duo[3] | duo[4] | duo[5] | duo[6] | duo[7];
+        greatest = _mm256_testz_si256(high, high)
+                       ? transform_duo(duo, factors, true, samples, pitch, greatest)
+                       : transform_duo(duo, factors, false, samples, pitch, greatest);
+    }
+    __m256i excess = _mm256_subs_epu16(greatest, _mm256_set1_epi16(MOST_MAGNITUDE));
+    return _mm256_testz_si256(excess, excess);
+}

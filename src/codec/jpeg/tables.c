@@ -1,0 +1,92 @@
+// libjpeg-turbo reads the headers, so that all decoders understand them alike.
+#include "codec/jpeg/tables.h"
+
+#include <string.h>
+
+#include "codec/jpeg/code.h"
+#include "codec/jpeg/errors.h"
+
+enum {
+    LEAST_SIDE = 32,
+};
+
+static bool has_usual_sampling(const JpegFile *jpeg) {
+    const uint8_t *sampling = jpeg->sampling;
+    return jpeg->components == 1 ||
+           (jpeg->components == 3 && sampling[1] == 0x11 && sampling[2] == 0x11 &&
+            (sampling[0] == 0x11 || sampling[0] == 0x21 || sampling[0] == 0x22));
+}
+
+bool jpeg_is_usual(const JpegFile *jpeg) {
+    return jpeg->is_sequential_huffman && has_usual_sampling(jpeg) &&
+           min_size(jpeg->width, jpeg->height) >= LEAST_SIDE;
+}
+
+JpegLayout jpeg_layout_of(const JpegFile *jpeg) {
+    // A lone component's blocks are not grouped, whatever its sampling says.
+    unsigned sampling = jpeg->components == 1 ? 0x11 : jpeg->sampling[0];
+    JpegLayout layout = {.luma_across = sampling >> 4, .luma_down = sampling & 15};
+    layout.group_blocks = layout.luma_across * layout.luma_down + (unsigned)jpeg->components - 1;
+    layout.groups_across = (unsigned)divide_up(jpeg->width, (size_t)DCTSIZE * layout.luma_across);
+    layout.groups_down = (unsigned)divide_up(jpeg->height, (size_t)DCTSIZE * layout.luma_down);
+    layout.groups_per_interval =
+        jpeg->restart_interval ? jpeg->restart_interval : jpeg_group_count(layout);
+    return layout;
+}
+
+static bool take_code(JHUFF_TBL *const *tables, int number, bool is_ac, JpegCode *code) {
+    const JHUFF_TBL *table = number < NUM_HUFF_TBLS ? tables[number] : NULL;
+    return table && jpeg_build_code(table->bits + 1, table->huffval, is_ac, code);
+}
+
+static bool take_quantizer(j_decompress_ptr decoder, int number, uint16_t *quantizer) {
+    const JQUANT_TBL *table = number < NUM_QUANT_TBLS ? decoder->quant_tbl_ptrs[number] : NULL;
+    if (table)
+        memcpy(quantizer, table->quantval, sizeof table->quantval);
+    return table != NULL;
+}
+
+static bool take_tables(j_decompress_ptr decoder, const JpegFile *jpeg, JpegTables *tables) {
+    if (decoder->jpeg_color_space != (jpeg->components == 1 ? JCS_GRAYSCALE : JCS_YCbCr) ||
+        decoder->image_width != jpeg->width || decoder->image_height != jpeg->height ||
+        (size_t)decoder->comps_in_scan != jpeg->components ||
+        decoder->restart_interval != jpeg->restart_interval)
+        return false;
+    *tables = (JpegTables){0};
+    for (size_t i = 0; i < jpeg->components; i++) {
+        const jpeg_component_info *component = &decoder->comp_info[i];
+        if (decoder->cur_comp_info[i] != component ||
+            !take_quantizer(decoder, component->quant_tbl_no, tables->quantizers[i]) ||
+            !take_code(decoder->dc_huff_tbl_ptrs, component->dc_tbl_no, false,
+                       &tables->codes[i][0]) ||
+            !take_code(decoder->ac_huff_tbl_ptrs, component->ac_tbl_no, true, &tables->codes[i][1]))
+            return false;
+    }
+    return true;
+}
+
+static void escape_on_warning(j_common_ptr codec, int level) {
+    if (level < 0)
+        jpeg_escape(codec);
+}
+
+static Bytes read_headers(j_decompress_ptr decoder, Bytes file, const JpegFile *jpeg,
+                          JpegTables *tables) {
+    if (setjmp(((JpegErrors *)decoder->err)->escape))
+        return (Bytes){0};
+    jpeg_create_decompress(decoder);
+    jpeg_mem_src(decoder, file.data, file.size);
+    jpeg_read_header(decoder, TRUE);
+    return take_tables(decoder, jpeg, tables)
+               ? (Bytes){decoder->src->next_input_byte, decoder->src->bytes_in_buffer}
+               : (Bytes){0};
+}
+
+Bytes jpeg_read_tables(Bytes file, const JpegFile *jpeg, JpegTables *tables) {
+    JpegErrors errors;
+    struct jpeg_decompress_struct decoder = {.err = jpeg_errors_open(&errors)};
+    errors.manager.emit_message = escape_on_warning;
+    Bytes coded = read_headers(&decoder, file, jpeg, tables);
+    jpeg_destroy_decompress(&decoder);
+    return coded;
+}

@@ -1,0 +1,135 @@
+// JPEG through libjpeg-turbo, or nvJPEG.
+#include <stdlib.h>
+
+#include "codec/icc.h"
+#include "codec/jpeg/encode_gpu.h"
+#include "codec/jpeg/errors.h"
+#include "codec/jpeg/file.h"
+#include "codec/raster.h"
+#include "codec/writer.h"
+
+enum {
+    LEAST_ROOM = 4096,
+    USUAL_RATIO = 4, // few photos compress by less, so the buffer seldom has to grow
+};
+
+// The worst case is twice the pixels, too much to reserve in an arena, so the file is on the heap.
+typedef struct {
+    struct jpeg_destination_mgr manager; // first, so that libjpeg's pointer to it leads here
+    uint8_t *memory;
+    size_t capacity, next_capacity;
+} Destination;
+
+static boolean grow(j_compress_ptr encoder) {
+    Destination *destination = (Destination *)encoder->dest;
+    uint8_t *memory = realloc(destination->memory, destination->next_capacity);
+    if (!memory) {
+        ERREXIT1(encoder, JERR_OUT_OF_MEMORY, 0);
+        return FALSE;
+    }
+    destination->memory = memory;
+    destination->manager.next_output_byte = memory + destination->capacity;
+    destination->manager.free_in_buffer = destination->next_capacity - destination->capacity;
+    destination->capacity = destination->next_capacity;
+    destination->next_capacity *= 2;
+    return TRUE;
+}
+
+static void start_destination(j_compress_ptr encoder) {
+    grow(encoder);
+}
+
+static void leave_destination(j_compress_ptr encoder) {
+    (void)encoder;
+}
+
+typedef struct {
+    const WriteOptions *options;
+    const Image *image;
+    uint8_t *grey_row; // for grey with alpha, which libjpeg cannot skip
+    Destination destination;
+} JpegJob;
+
+static void write_rows(j_compress_ptr encoder, JpegJob *job) {
+    static const J_COLOR_SPACE spaces[] = {JCS_GRAYSCALE, JCS_GRAYSCALE, JCS_RGB, JCS_EXT_RGBX};
+    Shape shape = job->image->shape;
+    jpeg_create_compress(encoder);
+    encoder->dest = &job->destination.manager;
+    encoder->image_width = (JDIMENSION)shape.width;
+    encoder->image_height = (JDIMENSION)shape.height;
+    encoder->input_components = job->grey_row ? 1 : (int)shape.channels;
+    encoder->in_color_space = spaces[shape.channels - 1];
+    jpeg_set_defaults(encoder);
+    jpeg_set_quality(encoder, job->options->jpeg_quality, TRUE);
+    if (job->options->jpeg_full_chroma)
+        encoder->comp_info[0].h_samp_factor = encoder->comp_info[0].v_samp_factor = 1;
+    jpeg_start_compress(encoder, TRUE);
+    for (size_t y = 0; y < shape.height; y++) {
+        JSAMPROW row = image_row(job->image, y);
+        for (size_t x = 0; job->grey_row && x < shape.width; x++)
+            job->grey_row[x] = row[2 * x];
+        jpeg_write_scanlines(encoder, job->grey_row ? &job->grey_row : &row, 1);
+    }
+    jpeg_finish_compress(encoder);
+}
+
+static void encode_with_libjpeg(JpegJob *job, Report *report) {
+    JpegErrors errors;
+    struct jpeg_compress_struct encoder = {.err = jpeg_errors_open(&errors)};
+    if (setjmp(errors.escape) == 0)
+        write_rows(&encoder, job);
+    else
+        fail(report, "cannot encode JPEG: libjpeg says \"%s\"", errors.message);
+    jpeg_destroy_compress(&encoder);
+}
+
+static bool is_opaque(const Image *image) {
+    size_t channels = image->shape.channels;
+    uint8_t common = UINT8_MAX;
+    for (size_t y = 0; has_alpha(image->shape) && y < image->shape.height && common == UINT8_MAX;
+         y++)
+        for (size_t x = channels - 1; x < row_bytes(image->shape); x += channels)
+            common &= image_row(image, y)[x];
+    return common == UINT8_MAX;
+}
+
+static Bytes encode_on_host(Executor *exec, const WriteOptions *options, const Image *image) {
+    Executor *host = exec_host(exec);
+    Shape shape = image->shape;
+    size_t mark = exec_mark(host);
+    Image pixels = raster_on_host(exec, image);
+    JpegJob job = {
+        .options = options,
+        .image = &pixels,
+        .grey_row = shape.channels == 2 ? exec_alloc(host, shape.width) : NULL,
+        .destination = {.manager = {.init_destination = start_destination,
+                                    .empty_output_buffer = grow,
+                                    .term_destination = leave_destination},
+                        .next_capacity = LEAST_ROOM + packed_bytes(shape) / USUAL_RATIO}};
+    if (exec_is_live(host)) {
+        if (!is_opaque(&pixels))
+            add_warning(host->report,
+                        "JPEG has no alpha, so transparency is dropped; write png to keep it");
+        encode_with_libjpeg(&job, host->report);
+    }
+    exec_release(host, mark);
+    const Destination *written = &job.destination;
+    return (Bytes){written->memory, written->capacity - written->manager.free_in_buffer};
+}
+
+void jpeg_write(Executor *exec, const WriteOptions *options, const Metadata *metadata,
+                const Image *image, EncodedFile *file) {
+    Bytes *piece = single_piece(exec_host(exec), file), jpeg = {0};
+    if (!options->fast_jpeg || image->memory != MEMORY_DEVICE || has_alpha(image->shape))
+        jpeg = encode_on_host(exec, options, image);
+    else if (exec_is_live(exec))
+        jpeg = gpu_jpeg_encode(exec, image, options->jpeg_quality, options->jpeg_full_chroma);
+    if (exec_is_live(exec)) {
+        Bytes icc = icc_for_jpeg(&metadata->profile, image->shape, exec->report);
+        if (icc.size && !jpeg_insert_icc(&jpeg, icc))
+            fail_out_of_memory(exec->report);
+        free((void *)icc.data);
+        *piece = jpeg;
+    }
+    file->heap = (void *)jpeg.data;
+}

@@ -1,0 +1,195 @@
+// PGM, PPM and PFM: a magic number, width, height and one more field in text, then the samples.
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "codec/raster.h"
+#include "codec/reader.h"
+#include "codec/stb/read.h"
+#include "codec/writer.h"
+
+enum {
+    FIELD_BYTES = 64,
+    HEADING_BYTES = 64,
+};
+
+typedef struct {
+    Shape shape;
+    double last_field; // the greatest sample of a PNM; the scale and byte order of a PFM
+    Bytes samples;
+} Netpbm;
+
+static void skip_comment(Bytes *text) {
+    if (HAS_AT(*text, 0, "#"))
+        while (text->size && text->data[0] != '\n' && text->data[0] != '\r')
+            *text = bytes_from(*text, 1);
+}
+
+static Bytes take_field(Bytes *text) {
+    for (skip_comment(text); text->size && is_space(text->data[0]); skip_comment(text))
+        *text = bytes_from(*text, 1);
+    Bytes field = {text->data, 0};
+    while (field.size < text->size && !is_space(field.data[field.size]) &&
+           field.data[field.size] != '#')
+        field.size++;
+    *text = bytes_from(*text, field.size);
+    return field;
+}
+
+static bool parse_whole(Bytes field, size_t *number) {
+    return take_number(&field, number) && field.size == 0;
+}
+
+static bool parse_real(Bytes field, double *number) {
+    char text[FIELD_BYTES] = "", *end = NULL;
+    memcpy(text, field.data, min_size(field.size, sizeof text - 1));
+    *number = strtod(text, &end);
+    return (size_t)(end - text) == field.size && isfinite(*number);
+}
+
+// One byte ends the header, and a first sample can look like more white space. More counts as the
+// header's only if its other lines end in CR LF too, or if the samples then fill the file exactly.
+static Bytes skip_header_end(Bytes file, Bytes text, size_t expected) {
+    size_t blanks = 1, surplus = text.size - min_size(expected, text.size);
+    while (blanks < text.size && is_space(text.data[blanks]))
+        blanks++;
+    if (HAS_AT(text, 0, "\r\n") && memmem(file.data, file.size - text.size, "\r\n", 2))
+        return bytes_from(text, 2);
+    return bytes_from(text, surplus > 1 && surplus <= blanks ? surplus : 1);
+}
+
+static bool parse(Bytes file, Format format, Netpbm *netpbm, Report *report) {
+    Shape *shape = &netpbm->shape;
+    Bytes text = bytes_from(file, 2);
+    Bytes width = take_field(&text), height = take_field(&text), last = take_field(&text);
+    skip_comment(&text);
+    if (text.size == 0)
+        return fail_truncated(report, format);
+    if (!parse_whole(width, &shape->width) || !parse_whole(height, &shape->height))
+        return fail_corrupt(report, format, "its width and height are not whole numbers");
+    shape->channels = file.data[1] == '6' || file.data[1] == 'F' ? 3 : 1;
+    if (format == FORMAT_PFM) {
+        if (!parse_real(last, &netpbm->last_field) || netpbm->last_field == 0)
+            return fail_corrupt(report, format, "its scale is zero or not a number");
+        shape->type = SAMPLE_F32;
+    } else {
+        size_t greatest = 0;
+        if (!parse_whole(last, &greatest) || greatest == 0 || greatest > UINT16_MAX)
+            return fail_corrupt(report, format, "its greatest sample is not from 1 to 65535");
+        shape->type = greatest > UINT8_MAX ? SAMPLE_U16 : SAMPLE_U8;
+    }
+    netpbm->samples = skip_header_end(file, text, raster_bytes(*shape));
+    return true;
+}
+
+static bool read_netpbm_header(Bytes file, const ReadOptions *options, ImageHeader *header,
+                               Report *report) {
+    Netpbm netpbm = {0};
+    if (!parse(file, header->format, &netpbm, report))
+        return false;
+    header->shape = netpbm.shape;
+    if (header->format == FORMAT_PFM && fabs(netpbm.last_field) != 1)
+        add_warning(report, "the PFM scale %g is not applied; `ncvtool convert --scale %g` does so",
+                    fabs(netpbm.last_field), fabs(netpbm.last_field));
+    return check_promise(header, options, raster_bytes(netpbm.shape), netpbm.samples.size, report);
+}
+
+static Bytes format_heading(char text[HEADING_BYTES], char kind, Shape shape,
+                            const char *last_field) {
+    int size = snprintf(text, HEADING_BYTES, "P%c\n%zu %zu\n%s\n", kind, shape.width, shape.height,
+                        last_field);
+    return (Bytes){(uint8_t *)text, (size_t)size};
+}
+
+static void decode_netpbm(Executor *exec, Bytes file, const ImageHeader *header,
+                          const ReadOptions *options, const Image *image) {
+    Netpbm netpbm = {0};
+    bool is_pfm = header->format == FORMAT_PFM;
+    if (!parse(file, header->format, &netpbm, exec->report))
+        return;
+    // stb gets the byte order of 16-bit samples wrong, and where some headers end.
+    if (options->prefer_stb && image->shape.type == SAMPLE_U8) {
+        char text[HEADING_BYTES];
+        Bytes heading = format_heading(text, (char)file.data[1], image->shape, "255");
+        stb_decode(exec, heading, netpbm.samples, header->format, image);
+        return;
+    }
+    Raster raster = {.samples = netpbm.samples.data,
+                     .big_endian = !is_pfm || netpbm.last_field > 0,
+                     .bottom_up = is_pfm};
+    raster_read(exec, raster, image);
+}
+
+const Reader netpbm_reader = {read_netpbm_header, decode_netpbm};
+
+static void write_netpbm(Executor *host, char kind, const char *last_field, Raster layout,
+                         const Image *image, EncodedFile *file) {
+    char text[HEADING_BYTES];
+    raster_write(host, format_heading(text, kind, image->shape, last_field), layout, image, file);
+}
+
+void pnm_write(Executor *host, const Image *image, EncodedFile *file) {
+    write_netpbm(host, image->shape.channels == 1 ? '5' : '6',
+                 image->shape.type == SAMPLE_U8 ? "255" : "65535", (Raster){.big_endian = true},
+                 image, file);
+}
+
+typedef struct {
+    const Image *source, *target;
+    _Atomic bool inexact;
+} FloatCast;
+
+// The test against the greatest value, which f32 rounds upward, keeps the cast back in range.
+#define INTEGER_SURVIVES(Type, greatest)                                                           \
+    ((sizeof(Type) <= 2 || target[i] < (float)(greatest)) && (Type)target[i] == source[i])
+#define FLOAT_SURVIVES(Type) ((Type)target[i] == source[i] || isnan(target[i]))
+#define CAST_CASE(enumerator, Type, survives)                                                      \
+    case enumerator:                                                                               \
+        for (size_t i = 0; i < count; i++) {                                                       \
+            const Type *source = row;                                                              \
+            target[i] = (float)source[i];                                                          \
+            exact &= (survives);                                                                   \
+        }                                                                                          \
+        break;
+#define INTEGER_CASE(enumerator, name, Type, least, greatest)                                      \
+    CAST_CASE(enumerator, Type, INTEGER_SURVIVES(Type, greatest))
+#define FLOAT_CASE(enumerator, name, Type, least, greatest)                                        \
+    CAST_CASE(enumerator, Type, FLOAT_SURVIVES(Type))
+
+// Returns whether every value came through unchanged.
+static bool cast_row(float *target, const void *row, SampleType type, size_t count) {
+    bool exact = true;
+    switch (type) {
+        FOR_EACH_INTEGER_TYPE(INTEGER_CASE)
+        FOR_EACH_FLOAT_TYPE(FLOAT_CASE)
+    }
+    return exact;
+}
+
+static void cast_rows(void *context, size_t first_row, size_t end_row) {
+    FloatCast *cast = context;
+    Shape shape = cast->source->shape;
+    bool exact = true;
+    for (size_t y = first_row; y < end_row; y++)
+        exact &= cast_row((float *)image_row(cast->target, y), image_row(cast->source, y),
+                          shape.type, row_samples(shape));
+    if (!exact)
+        cast->inexact = true;
+}
+
+void pfm_write(Executor *host, const Image *image, EncodedFile *file) {
+    Image floats = *image;
+    if (image->shape.type != SAMPLE_F32) {
+        floats.shape.type = SAMPLE_F32;
+        floats = exec_alloc_image(host, floats.shape);
+        FloatCast cast = {image, &floats, false};
+        exec_for_bands(host, floats.shape.height, 2 * row_bytes(floats.shape), cast_rows, &cast);
+        if (cast.inexact)
+            add_warning(host->report,
+                        "PFM holds f32, which rounds some of these %s values; write "
+                        "npy to keep them",
+                        sample_type_names[image->shape.type]);
+    }
+    write_netpbm(host, floats.shape.channels == 1 ? 'f' : 'F', "-1.0", (Raster){.bottom_up = true},
+                 &floats, file);
+}

@@ -1,0 +1,91 @@
+// The fast PNG encoder cuts an image's filtered stream into strips of one size. Each strip becomes
+// one deflate block in one IDAT chunk, with no knowledge of the others.
+#pragma once
+
+#include "codec/deflate/symbols.h"
+#include "codec/png/filter.h"
+#include "codec/png/frame.h"
+#include "core/kernels/table.h"
+
+enum {
+    // Fits a CPU's first cache, and twice over in the 64 KiB that a Turing block can share.
+    PNG_STRIP_BYTES = 30 << 10,
+    PNG_CHUNK_ALIGNMENT = 128, // whole packets on the bus, and no cache line with two writers
+    PNG_STRIP_GROWTH = PNG_CHUNK_FRAME + ZLIB_HEADER_BYTES + 1 + DEFLATE_STORED_SIZE_BYTES,
+};
+
+// Counting every literal would be a quarter of a CPU's work. So where a strip has many, its "small"
+// ones, from -32 to 31, are counted in one window of every stretch, and scaled up. Each small value
+// then gets one count more, since it may have been missed.
+enum {
+    PNG_SMALL_VALUES = 64,
+    PNG_SMALL_BIAS = PNG_SMALL_VALUES / 2,
+    PNG_LEAST_SAMPLED_LITERALS = 12 << 10,
+    PNG_WINDOW_BYTES = 32,
+    PNG_WINDOW_WEIGHT = 8,
+    PNG_STRETCH_BYTES = PNG_WINDOW_BYTES * PNG_WINDOW_WEIGHT,
+};
+
+SHARED_INLINE bool png_is_small(uint32_t value) {
+    return (uint8_t)(value + PNG_SMALL_BIAS) < PNG_SMALL_VALUES;
+}
+
+// Windows move by the golden ratio, so that no row length keeps them in the same columns.
+SHARED_INLINE uint32_t png_window_start(uint32_t stretch) {
+    return stretch * PNG_STRETCH_BYTES + (stretch * 0x9e3779b9u >> 29) * PNG_WINDOW_BYTES;
+}
+
+SHARED_INLINE uint32_t png_estimate_count(uint32_t in_windows) {
+    return in_windows * PNG_WINDOW_WEIGHT + 1;
+}
+
+// Where a strip's chunk went. Chunks lie in the order they were finished.
+typedef struct {
+    uint64_t offset;
+    uint32_t size;
+    uint32_t adler; // of this strip's part of the stream alone
+} PngStrip;
+
+typedef struct {
+    const Image *images;
+    size_t image_count;
+    // The results, in the host's arena. Beside a GPU that is pinned, and its kernel writes there.
+    PngStrip *strips; // image after image
+    size_t strip_count;
+    uint8_t *chunks;
+    size_t room; // enough if every strip is stored
+} PngBatch;
+
+typedef struct {
+    // The results are there when it returns.
+    void (*encode)(Executor *exec, const PngBatch *batch);
+} PngKernels;
+
+DECLARE_KERNELS(PngKernels, png);
+
+SHARED_INLINE size_t png_strip_count(Shape shape) {
+    return divide_up(png_stream_bytes(shape), PNG_STRIP_BYTES);
+}
+
+SHARED_INLINE uint32_t png_strip_bytes(Shape shape, size_t strip) {
+    return (uint32_t)min_size(png_stream_bytes(shape) - strip * PNG_STRIP_BYTES, PNG_STRIP_BYTES);
+}
+
+// The room that a chunk of `size` bytes takes. The last one will get the stream's Adler-32.
+SHARED_INLINE size_t png_chunk_room(size_t size) {
+    return round_up(size + ADLER_BYTES, PNG_CHUNK_ALIGNMENT);
+}
+
+typedef struct {
+    bool is_stored;
+    uint32_t block_start, size; // in the chunk, and of the chunk
+} PngChunkPlan;
+
+SHARED_INLINE PngChunkPlan png_plan_chunk(uint32_t strip_bytes, uint32_t coded_bits, bool is_first,
+                                          bool is_last) {
+    uint32_t coded = deflate_coded_bytes(coded_bits, is_last);
+    uint32_t stored = deflate_stored_bytes(strip_bytes), header = is_first ? ZLIB_HEADER_BYTES : 0;
+    PngChunkPlan plan = {stored <= coded, PNG_CHUNK_LEAD + header,
+                         PNG_CHUNK_FRAME + header + (stored <= coded ? stored : coded)};
+    return plan;
+}

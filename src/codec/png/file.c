@@ -1,0 +1,157 @@
+#include "codec/png/file.h"
+
+#include <ctype.h>
+#include <libdeflate.h>
+
+#include "codec/png/frame.h"
+#include "codec/reader.h"
+
+enum {
+    SIGNATURE_BYTES = 8,
+    IHDR_BYTES = 13,
+    MAX_PALETTE_BYTES = 3 * 256,
+};
+
+typedef struct {
+    char type[5];
+    Bytes payload;
+} Chunk;
+
+static bool corrupt(Report *report, const char *cause) {
+    return fail_corrupt(report, FORMAT_PNG, "%s", cause);
+}
+
+static bool is_named(const Chunk *chunk, const char *type) {
+    return memcmp(chunk->type, type, 4) == 0;
+}
+
+static bool take_chunk(Bytes *rest, Chunk *chunk, Report *report) {
+    size_t size = big_endian_at(*rest, 0, 4);
+    *chunk = (Chunk){.payload = {rest->data, 0}};
+    if (rest->size < PNG_CHUNK_FRAME)
+        return fail_truncated(report, FORMAT_PNG);
+    memcpy(chunk->type, rest->data + 4, 4);
+    for (size_t i = 0; i < 4; i++)
+        if (!isalpha(rest->data[4 + i]))
+            return corrupt(report, "a chunk's name is not four letters");
+    if (rest->size - PNG_CHUNK_FRAME < size)
+        return fail_truncated(report, FORMAT_PNG);
+    chunk->payload = (Bytes){rest->data + PNG_CHUNK_LEAD, size};
+    *rest = bytes_from(*rest, PNG_CHUNK_FRAME + size);
+    return true;
+}
+
+static bool check_crc(const Chunk *chunk, Report *report) {
+    Bytes payload = chunk->payload, stored = {payload.data + payload.size, 4};
+    return libdeflate_crc32(0, payload.data - 4, 4 + payload.size) == big_endian_at(stored, 0, 4) ||
+           fail_corrupt(report, FORMAT_PNG, "the checksum of its %s chunk is wrong", chunk->type);
+}
+
+static bool parse_ihdr(const Chunk *chunk, PngFile *png, Report *report) {
+    // By colour type. Depths are powers of two, so their sum lists them.
+    static const struct {
+        uint8_t channels, depths;
+    } kinds[8] = {[0] = {1, 1 + 2 + 4 + 8 + 16},
+                  [2] = {3, 8 + 16},
+                  [3] = {1, 1 + 2 + 4 + 8},
+                  [4] = {2, 8 + 16},
+                  [6] = {4, 8 + 16}};
+    if (is_named(chunk, "CgBI"))
+        return fail_unsupported(report, "Apple's CgBI variant of PNG");
+    if (!is_named(chunk, "IHDR") || chunk->payload.size != IHDR_BYTES)
+        return corrupt(report, "it does not start with an IHDR chunk");
+    const uint8_t *fields = chunk->payload.data;
+    unsigned depth = fields[8], kind = fields[9];
+    if (kind >= COUNT_OF(kinds) || !(kinds[kind].depths & depth) || (depth & (depth - 1)))
+        return fail_corrupt(report, FORMAT_PNG, "there is no colour type %u of %u bits", kind,
+                            depth);
+    if (fields[10] != 0 || fields[11] != 0 || fields[12] > 1)
+        return corrupt(report, "its compression, filter or interlace method is unknown");
+    png->width = big_endian_at(chunk->payload, 0, 4);
+    png->height = big_endian_at(chunk->payload, 4, 4);
+    png->depth = depth;
+    png->channels = kinds[kind].channels;
+    png->is_indexed = kind == 3;
+    png->is_interlaced = fields[12] == 1;
+    png->profile.is_grey = kind == 0 || kind == 4;
+    return max_size(png->width, png->height) <= INT32_MAX ||
+           corrupt(report, "a side is longer than PNG allows");
+}
+
+// Like libpng, this passes over an optional chunk of the wrong size. It is then not passed on.
+static bool note_chunk(const Chunk *chunk, PngFile *png, Report *report) {
+    size_t key_bytes = png->channels % 2 ? 2 * png->channels : 0;
+    const struct {
+        const char *type;
+        Bytes *place;
+        size_t least, most;
+    } known[] = {
+        {"PLTE", &png->palette, 3, MAX_PALETTE_BYTES},
+        {"tRNS", &png->transparency, png->is_indexed ? 1 : key_bytes,
+         png->is_indexed ? png->palette.size / 3 : key_bytes},
+        {"eXIf", &png->exif, 8, SIZE_MAX},
+        {"iCCP", &png->profile.png_iccp, 4, SIZE_MAX},
+        {"sRGB", &png->profile.png_srgb, 1, 1},
+        {"gAMA", &png->profile.png_gama, 4, 4},
+        {"cHRM", &png->profile.png_chrm, 32, 32},
+        {"cICP", &png->profile.png_cicp, 4, 4},
+    };
+    for (size_t i = 0; i < COUNT_OF(known); i++) {
+        if (is_named(chunk, known[i].type)) {
+            size_t size = chunk->payload.size;
+            if (size >= known[i].least && size <= known[i].most && !known[i].place->size)
+                *known[i].place = chunk->payload;
+            return true;
+        }
+    }
+    bool is_optional = islower((uint8_t)chunk->type[0]);
+    return is_optional || is_named(chunk, "IEND") ||
+           fail_corrupt(report, FORMAT_PNG, "it has an unexpected %s chunk", chunk->type);
+}
+
+bool png_parse(Bytes file, PngFile *png, Report *report) {
+    *png = (PngFile){0};
+    if (file.size >= SIGNATURE_BYTES && !HAS_AT(file, 4, "\r\n\x1a\n"))
+        return corrupt(report, "its signature is damaged, as by a transfer in text mode");
+    Bytes rest = bytes_from(file, SIGNATURE_BYTES);
+    Chunk chunk;
+    if (!take_chunk(&rest, &chunk, report) || !check_crc(&chunk, report) ||
+        !parse_ihdr(&chunk, png, report))
+        return false;
+    while (!is_named(&chunk, "IEND")) {
+        Bytes here = rest;
+        if (!take_chunk(&rest, &chunk, report))
+            return false;
+        if (is_named(&chunk, "IDAT")) {
+            if (png->idat_count++ == 0)
+                png->from_first_idat = here;
+            png->idat_bytes += chunk.payload.size;
+        } else if (!check_crc(&chunk, report) || !note_chunk(&chunk, png, report)) {
+            return false;
+        }
+    }
+    if (png->is_indexed && (png->palette.size == 0 || png->palette.size % 3))
+        return corrupt(report, "its palette is missing or malformed");
+    return png->idat_count > 0 || corrupt(report, "it has no IDAT chunk");
+}
+
+bool png_join_idat(const PngFile *png, uint8_t *room, Bytes *joined, Report *report) {
+    Bytes rest = png->from_first_idat;
+    *joined = (Bytes){room, 0};
+    for (size_t found = 0; found < png->idat_count;) {
+        Chunk chunk;
+        if (!take_chunk(&rest, &chunk, report))
+            return false;
+        if (!is_named(&chunk, "IDAT"))
+            continue;
+        if (!check_crc(&chunk, report))
+            return false;
+        if (png->idat_count == 1)
+            joined->data = chunk.payload.data;
+        else
+            memcpy(room + joined->size, chunk.payload.data, chunk.payload.size);
+        joined->size += chunk.payload.size;
+        found++;
+    }
+    return true;
+}

@@ -1,0 +1,161 @@
+// A block filters one strip of an image into shared memory, four bytes a thread at a time.
+#pragma once
+
+#include "gpu/block_scan.cuh"
+
+extern "C" {
+#include "codec/png/encode.h"
+}
+
+// Rows too short for a probe all take the same filter, and need no list.
+constexpr unsigned MAX_PROBED_ROWS = PNG_STRIP_BYTES / PNG_PROBE_BYTES;
+
+// Where a strip lies in its image. Columns count the filter number, so column 1 is byte 0.
+struct StripPlace {
+    size_t first_row, first_column;
+    unsigned size;
+    unsigned head;   // bytes in the first row
+    unsigned stride; // bytes in each further one, or as many as matter
+
+    __device__ StripPlace(Shape shape, size_t index) : size(png_strip_bytes(shape, index)) {
+        size_t columns = row_bytes(shape) + 1;
+        first_row = index * PNG_STRIP_BYTES / columns;
+        first_column = index * PNG_STRIP_BYTES - first_row * columns;
+        head = static_cast<unsigned>(min_size(columns - first_column, size));
+        stride = static_cast<unsigned>(min_size(columns, size));
+    }
+
+    __device__ unsigned row_at(unsigned at) const {
+        return (at + stride - head) / stride;
+    }
+
+    __device__ size_t column_at(unsigned at, unsigned row) const {
+        return row ? at - head - (row - 1) * stride : first_column + at;
+    }
+};
+
+struct WordNeighbours {
+    unsigned value, left, above, corner;
+};
+
+// Four bytes in the stream's order, from any address. It reads the two aligned words around them.
+__device__ __forceinline__ unsigned load_word(const uint8_t *bytes, unsigned swap) {
+    unsigned offset = reinterpret_cast<uintptr_t>(bytes) % 4;
+    const unsigned *words = reinterpret_cast<const unsigned *>(bytes - offset);
+    return __byte_perm(__ldg(words), __ldg(words + 1), (0x3210 + 0x1111 * offset) ^ 0x1111 * swap);
+}
+
+constexpr unsigned LOAD_WORD_REACH = 8;
+
+__device__ __forceinline__ bool is_inner_word(PngRow row, size_t x, size_t width) {
+    return x >= row.pixel_bytes && x + LOAD_WORD_REACH <= width;
+}
+
+__device__ __forceinline__ WordNeighbours load_inner_neighbours(PngRow row, size_t x) {
+    unsigned swap = static_cast<unsigned>(row.swap);
+    size_t left = x - row.pixel_bytes;
+    WordNeighbours near = {load_word(row.bytes + x, swap), load_word(row.bytes + left, swap), 0, 0};
+    if (row.above) {
+        near.above = load_word(row.above + x, swap);
+        near.corner = load_word(row.above + left, swap);
+    }
+    return near;
+}
+
+__device__ __forceinline__ unsigned select_bytes(unsigned mask, unsigned set, unsigned clear) {
+    return (mask & set) | (~mask & clear);
+}
+
+// The corner can only win when it lies between the other two, which is when their distances from
+// it add up to their distance from each other. Its own is then the difference of those two.
+__device__ __forceinline__ unsigned paeth_bytes(WordNeighbours near) {
+    unsigned to_left = __vabsdiffu4(near.above, near.corner);
+    unsigned to_above = __vabsdiffu4(near.left, near.corner);
+    unsigned to_corner = __vabsdiffu4(to_left, to_above);
+    unsigned is_outside = __vcmpeq4(to_corner, __vabsdiffu4(near.left, near.above));
+    unsigned left_wins = __vcmpleu4(to_left, to_above);
+    unsigned least = select_bytes(left_wins, to_left, to_above);
+    return select_bytes(is_outside | __vcmpleu4(least, to_corner),
+                        select_bytes(left_wins, near.left, near.above), near.corner);
+}
+
+__device__ __forceinline__ unsigned residual_bytes(WordNeighbours near, PngFilter filter) {
+    return __vsub4(near.value, filter == PNG_PAETH     ? paeth_bytes(near)
+                               : filter == PNG_AVERAGE ? __vhaddu4(near.left, near.above)
+                               : filter == PNG_UP      ? near.above
+                                                       : near.left);
+}
+
+// A warp's work.
+__device__ __forceinline__ PngFilter choose_filter(PngRow row, PngProbes probes) {
+    constexpr unsigned PROBES_A_TURN = WARP_LANES / (PNG_PROBE_BYTES / 4);
+    unsigned lane = threadIdx.x % WARP_LANES, count = row.above ? unsigned(probes.count) : 0;
+    uint64_t costs = 0;
+    for (unsigned probe = lane * 4 / PNG_PROBE_BYTES; probe < count; probe += PROBES_A_TURN) {
+        size_t x = probes.first + probe * probes.step + lane * 4 % PNG_PROBE_BYTES;
+        WordNeighbours near = {};
+#pragma unroll
+        for (unsigned i = 0; i < 4; i++) {
+            const uint8_t *own = row.bytes + x + i, *above = row.above + x + i;
+            near.value |= unsigned(__ldg(own)) << 8 * i;
+            near.left |= unsigned(__ldg(own - row.pixel_bytes)) << 8 * i;
+            near.above |= unsigned(__ldg(above)) << 8 * i;
+            near.corner |= unsigned(__ldg(above - row.pixel_bytes)) << 8 * i;
+        }
+#pragma unroll
+        for (unsigned filter = PNG_SUB; filter <= PNG_PAETH; filter++) {
+            unsigned magnitudes = __vabs4(residual_bytes(near, PngFilter(filter)));
+            uint64_t cost = __vsadu4(__vminu4(magnitudes, 0x01010101u * PNG_COST_CAP), 0);
+            costs += cost << png_cost_shift(PngFilter(filter));
+        }
+    }
+    return png_cheapest_filter(warp_total(warp_scan(costs, Plus{})));
+}
+
+struct StripFilter {
+    const Image &image;
+    const StripPlace &place;
+    const uint8_t *row_filters; // NULL if the rows have no probes
+
+    __device__ PngFilter filter_of(unsigned row) const {
+        return row_filters ? PngFilter(row_filters[row]) : png_cheapest_filter(0);
+    }
+
+    __device__ unsigned byte_at(unsigned at) const {
+        unsigned row = place.row_at(at);
+        size_t column = place.column_at(at, row);
+        PngRow pixels = png_row(&image, place.first_row + row);
+        PngFilter filter = filter_of(row);
+        return column ? png_residual(png_neighbours(pixels, column - 1), filter) : uint8_t(filter);
+    }
+
+    // Zeros past the strip's end.
+    __device__ unsigned word_at(unsigned at) const {
+        unsigned row = place.row_at(at), word = 0;
+        size_t column = place.column_at(at, row);
+        PngRow pixels = png_row(&image, place.first_row + row);
+        if (at < place.size && column && is_inner_word(pixels, column - 1, row_bytes(image.shape)))
+            return residual_bytes(load_inner_neighbours(pixels, column - 1), filter_of(row));
+#pragma unroll 1
+        for (unsigned i = 0; i < 4 && at + i < place.size; i++)
+            word |= byte_at(at + i) << 8 * i;
+        return word;
+    }
+};
+
+// `row_filters` is scratch. Synchronise before reading `words`.
+__device__ __forceinline__ void filter_strip(const Image &image, const StripPlace &place,
+                                             uint8_t row_filters[MAX_PROBED_ROWS],
+                                             unsigned *words) {
+    PngProbes probes = png_probes(image.shape);
+    unsigned rows = probes.count ? place.row_at(place.size - 1) + 1 : 0;
+    for (unsigned row = threadIdx.x / WARP_LANES; row < rows; row += blockDim.x / WARP_LANES) {
+        PngFilter filter = choose_filter(png_row(&image, place.first_row + row), probes);
+        if (threadIdx.x % WARP_LANES == 0)
+            row_filters[row] = uint8_t(filter);
+    }
+    __syncthreads();
+    StripFilter filter = {image, place, rows ? row_filters : nullptr};
+    for (unsigned word = threadIdx.x; word < PNG_STRIP_BYTES / 4; word += blockDim.x)
+        words[word] = filter.word_at(4 * word);
+}

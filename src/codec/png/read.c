@@ -1,0 +1,255 @@
+// PNG through libdeflate. stb inflates and unfilters several times slower, checks no checksum,
+// and cannot give palette indices.
+#include <libdeflate.h>
+
+#include "codec/exif.h"
+#include "codec/png/file.h"
+#include "codec/png/filter.h"
+#include "codec/png/unfilter.h"
+#include "codec/raster.h"
+#include "codec/reader.h"
+#include "codec/stb/read.h"
+#include "core/pages.h"
+
+enum {
+    MAX_DEFLATE_RATIO = 1032, // a match of 258 bytes in two bits
+    MAX_PASSES = 7,
+    LEAST_FAULTED_BYTES = 32 << 20, // fewer showed no gain
+};
+
+// The pixels at (left + i x_step, top + j y_step), stored as an image of their own.
+typedef struct {
+    size_t left, top, x_step, y_step;
+    size_t width, height, row_bytes;
+} Pass;
+
+typedef struct {
+    Pass passes[MAX_PASSES];
+    size_t count;
+    size_t stream_bytes; // with each row's filter byte
+} Layout;
+
+static Layout layout_of(const PngFile *png) {
+    static const uint8_t adam7[MAX_PASSES][4] = {{0, 0, 8, 8}, {4, 0, 8, 8}, {0, 4, 4, 8},
+                                                 {2, 0, 4, 4}, {0, 2, 2, 4}, {1, 0, 2, 2},
+                                                 {0, 1, 1, 2}};
+    static const uint8_t whole[4] = {0, 0, 1, 1};
+    Layout layout = {0};
+    for (size_t i = 0; i < (png->is_interlaced ? MAX_PASSES : 1); i++) {
+        const uint8_t *grid = png->is_interlaced ? adam7[i] : whole;
+        Pass pass = {.left = grid[0], .top = grid[1], .x_step = grid[2], .y_step = grid[3]};
+        if (png->width <= pass.left || png->height <= pass.top)
+            continue;
+        pass.width = divide_up(png->width - pass.left, pass.x_step);
+        pass.height = divide_up(png->height - pass.top, pass.y_step);
+        pass.row_bytes = divide_up(pass.width * png->channels * png->depth, 8);
+        size_t bytes = saturating_product(pass.row_bytes + 1, pass.height);
+        layout.stream_bytes += min_size(bytes, SIZE_MAX / MAX_PASSES);
+        layout.passes[layout.count++] = pass;
+    }
+    return layout;
+}
+
+static bool read_png_header(Bytes file, const ReadOptions *options, ImageHeader *header,
+                            Report *report) {
+    PngFile png;
+    if (!png_parse(file, &png, report))
+        return false;
+    size_t channels = (png.is_indexed ? 3 : png.channels) + (png.transparency.size > 0);
+    if (png.is_indexed && options->palette_index) {
+        channels = 1;
+        header->metadata.palette = (Palette){png.palette, png.transparency};
+    }
+    header->shape =
+        (Shape){png.width, png.height, channels, png.depth == 16 ? SAMPLE_U16 : SAMPLE_U8};
+    header->metadata.profile = png.profile;
+    if (png.exif.size && !options->ignore_orientation)
+        header->orientation = exif_orientation(png.exif, report);
+    return check_promise(header, options, layout_of(&png).stream_bytes / MAX_DEFLATE_RATIO,
+                         png.idat_bytes, report);
+}
+
+static void inflate_idat(const PngFile *png, uint8_t *room, uint8_t *stream, size_t stream_bytes,
+                         Report *report) {
+    Bytes packed;
+    if (!png_join_idat(png, room, &packed, report))
+        return;
+    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+    if (!decompressor) {
+        fail_out_of_memory(report);
+        return;
+    }
+    enum libdeflate_result result = libdeflate_zlib_decompress(
+        decompressor, packed.data, packed.size, stream, stream_bytes, NULL);
+    libdeflate_free_decompressor(decompressor);
+    if (result != LIBDEFLATE_SUCCESS)
+        fail_corrupt(report, FORMAT_PNG, "%s",
+                     result == LIBDEFLATE_BAD_DATA
+                         ? "its compressed pixels are damaged or fail their checksum"
+                         : "its pixels are more or fewer than its header says");
+}
+
+typedef struct {
+    const PngFile *png;
+    const Image *image;
+    uint8_t *room, *stream;
+    size_t stream_bytes;
+    Report *report;
+    _Atomic bool is_over;
+} Inflation;
+
+// Inflating takes one thread, so an idle one takes the page faults of what is about to be written.
+static void inflate_or_fault_in(void *context, size_t task, size_t worker) {
+    Inflation *job = context;
+    if (task == 0) {
+        inflate_idat(job->png, job->room, job->stream, job->stream_bytes, job->report);
+        job->is_over = true;
+    } else if (worker > 0) {
+        pages_fault_in((Bytes){job->stream, job->stream_bytes}, &job->is_over);
+        pages_fault_in((Bytes){job->image->data, job->image->pitch * job->image->shape.height},
+                       &job->is_over);
+    }
+}
+
+// One pass's unfiltered rows on their way to the image's samples.
+typedef struct {
+    const PngFile *png;
+    const Image *image;
+    Pass pass;
+    const uint8_t *rows;
+    size_t pitch;
+    // For one stored sample of up to 8 bits: the pixel that each value below `table_size` means.
+    uint8_t table[256][MAX_CHANNELS];
+    size_t table_size;
+    _Atomic bool left_table;
+} Expansion;
+
+static void fill_table(Expansion *expansion) {
+    const PngFile *png = expansion->png;
+    Bytes alphas = png->transparency;
+    size_t size = png->is_indexed ? png->palette.size / 3 : (size_t)1 << png->depth;
+    for (size_t value = 0; value < size; value++) {
+        uint8_t *pixel = expansion->table[value];
+        if (!png->is_indexed) {
+            pixel[0] = (uint8_t)(value * UINT8_MAX / (size - 1));
+            pixel[1] = value == (big_endian_at(alphas, 0, 2) & (size - 1)) ? 0 : UINT8_MAX;
+        } else if (expansion->image->shape.channels == 1) {
+            pixel[0] = (uint8_t)value;
+        } else {
+            memcpy(pixel, png->palette.data + 3 * value, 3);
+            pixel[3] = value < alphas.size ? alphas.data[value] : UINT8_MAX;
+        }
+    }
+    expansion->table_size = size;
+}
+
+// Returns the greatest value met.
+SHARED_INLINE size_t look_up_row(const Expansion *expansion, uint8_t *target, const uint8_t *row,
+                                 size_t channels) {
+    size_t depth = expansion->png->depth, step = expansion->pass.x_step * channels, greatest = 0;
+    for (size_t bit = 0, end = expansion->pass.width * depth; bit < end; bit += depth) {
+        size_t value = depth == 8 ? row[bit / 8]
+                                  : ((size_t)row[bit / 8] << bit % 8 & UINT8_MAX) >> (8 - depth);
+        greatest = max_size(greatest, value);
+        memcpy(target, expansion->table[value], channels);
+        target += step;
+    }
+    return greatest;
+}
+
+// A pixel that equals the tRNS chunk, whose samples have two bytes each, is the transparent one.
+static void spread_row(const Expansion *expansion, uint8_t *target, const uint8_t *row) {
+    const PngFile *png = expansion->png;
+    Bytes key = png->transparency;
+    size_t size = png->depth / 8, stored = png->channels * size;
+    size_t step = expansion->pass.x_step * pixel_bytes(expansion->image->shape);
+    for (size_t x = 0; x < expansion->pass.width; x++, row += stored, target += step) {
+        bool is_key = key.size > 0;
+        for (size_t i = 0; i < stored; i++) {
+            target[i ^ (size - 1)] = row[i];
+            is_key = is_key && row[i] == key.data[size == 2 ? i : 2 * i + 1];
+        }
+        if (key.size)
+            target[stored] = target[stored + size - 1] = is_key ? 0 : UINT8_MAX;
+    }
+}
+
+static void expand_rows(void *context, size_t first_row, size_t end_row) {
+    Expansion *expansion = context;
+    const Pass *pass = &expansion->pass;
+    Shape shape = expansion->image->shape;
+    for (size_t y = first_row; y < end_row; y++) {
+        const uint8_t *row = expansion->rows + y * expansion->pitch;
+        uint8_t *target = image_row(expansion->image, pass->top + y * pass->y_step) +
+                          pass->left * pixel_bytes(shape);
+        if (expansion->table_size) {
+            size_t greatest = shape.channels == 1   ? look_up_row(expansion, target, row, 1)
+                              : shape.channels == 2 ? look_up_row(expansion, target, row, 2)
+                              : shape.channels == 3 ? look_up_row(expansion, target, row, 3)
+                                                    : look_up_row(expansion, target, row, 4);
+            if (greatest >= expansion->table_size)
+                expansion->left_table = true;
+        } else if (expansion->png->is_interlaced || expansion->png->transparency.size) {
+            spread_row(expansion, target, row);
+        } else {
+            copy_swapped(target, row, pass->row_bytes, sizeof(uint16_t));
+        }
+    }
+}
+
+static bool filters_are_known(const uint8_t *stream, Pass pass, Report *report) {
+    for (size_t y = 0; y < pass.height; y++)
+        if (stream[y * (pass.row_bytes + 1)] > PNG_PAETH)
+            return fail_corrupt(report, FORMAT_PNG, "a row has an unknown filter");
+    return true;
+}
+
+static void unpack(Executor *exec, const PngFile *png, const Layout *layout, uint8_t *stream,
+                   const Image *image) {
+    bool is_final =
+        png->depth == 8 && !png->is_indexed && !png->is_interlaced && !png->transparency.size;
+    Expansion expansion = {.png = png, .image = image};
+    if (png->channels == 1 && png->depth <= 8)
+        fill_table(&expansion);
+    for (size_t i = 0; i < layout->count; i++) {
+        Pass pass = layout->passes[i];
+        if (!filters_are_known(stream, pass, exec->report))
+            return;
+        FilteredRows rows = {stream, pass.row_bytes, pass.height,
+                             divide_up(png->channels * png->depth, 8)};
+        expansion.pass = pass;
+        expansion.rows = stream + 1;
+        expansion.pitch = pass.row_bytes + 1;
+        CPU_KERNELS(exec, png_unfilter)
+            ->unfilter(rows, is_final ? image->data : stream + 1,
+                       is_final ? image->pitch : expansion.pitch);
+        if (!is_final)
+            exec_for_bands(exec, pass.height, 4 * row_bytes(image->shape), expand_rows, &expansion);
+        stream += pass.height * expansion.pitch;
+    }
+    if (expansion.left_table)
+        fail_corrupt(exec->report, FORMAT_PNG, "a pixel names a colour that its palette lacks");
+}
+
+static void decode_png(Executor *exec, Bytes file, const ImageHeader *header,
+                       const ReadOptions *options, const Image *image) {
+    PngFile png;
+    if (!png_parse(file, &png, exec->report))
+        return;
+    Layout layout = layout_of(&png);
+    uint8_t *stream = exec_alloc(exec, layout.stream_bytes);
+    // The image's own memory is idle until the rows are unfiltered.
+    bool image_has_room = png.idat_count == 1 || png.idat_bytes <= packed_bytes(image->shape);
+    uint8_t *room = image_has_room ? image->data : exec_alloc(exec, png.idat_bytes);
+    Inflation inflation = {&png, image, room, stream, layout.stream_bytes, exec->report, false};
+    exec_for_each(exec, layout.stream_bytes < LEAST_FAULTED_BYTES ? 1 : 2, inflate_or_fault_in,
+                  &inflation);
+    // stb checks neither checksums nor palette indices, so that much is done for it too.
+    bool is_for_stb = options->prefer_stb && !header->metadata.palette.colours.size;
+    if (exec_is_live(exec) && (!is_for_stb || png.is_indexed))
+        unpack(exec, &png, &layout, stream, image);
+    if (is_for_stb)
+        stb_decode(exec, (Bytes){0}, file, FORMAT_PNG, image);
+}
+
+const Reader png_reader = {read_png_header, decode_png};

@@ -1,0 +1,47 @@
+#include "codec/png/write.h"
+
+#include "codec/png/chunks.h"
+#include "codec/png/fast.h"
+#include "codec/png/small.h"
+
+enum {
+    PIECES_BEFORE_PIXELS = 2,
+};
+
+// Lays out a file, and returns the place of its `pixel_pieces` pieces of IDAT chunks.
+static Bytes *frame_file(Executor *host, Shape shape, const Metadata *metadata, Bytes colours,
+                         size_t pixel_pieces, EncodedFile *file) {
+    size_t count = PIECES_BEFORE_PIXELS + pixel_pieces + 1;
+    Bytes opening = png_opening(host, shape, metadata);
+    Bytes *pieces = exec_alloc(host, count * sizeof *pieces);
+    if (exec_is_live(host)) {
+        pieces[0] = opening;
+        pieces[1] = colours;
+        pieces[count - 1] = png_closing;
+    }
+    *file = (EncodedFile){.pieces = pieces, .piece_count = count};
+    return pieces + PIECES_BEFORE_PIXELS;
+}
+
+void png_write_images(Executor *exec, const WriteOptions *options, const Metadata *metadata,
+                      const Image *images, size_t count, EncodedFile *files) {
+    Executor *host = exec_host(exec);
+    Bytes colours = png_colour_chunks(host, images[0].shape, metadata);
+    if (options->small_png) {
+        for (size_t i = 0; i < count; i++) {
+            Bytes *pixels = frame_file(host, images[i].shape, metadata, colours, 1, &files[i]);
+            Bytes chunks =
+                png_small_pixels(exec, &images[i], png_is_indexed(images[i].shape, metadata));
+            exec_copy(host, pixels, &chunks, sizeof chunks);
+        }
+        return;
+    }
+    PngBatch batch = png_fast_encode(exec, images, count);
+    for (size_t i = 0, first_strip = 0; i < count; i++) {
+        size_t strips = png_strip_count(images[i].shape);
+        Bytes *pixels = frame_file(host, images[i].shape, metadata, colours, strips, &files[i]);
+        if (exec_is_live(host))
+            png_fast_join(&batch, first_strip, images[i].shape, pixels);
+        first_strip += strips;
+    }
+}
