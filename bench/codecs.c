@@ -2,9 +2,9 @@
 #include <stb/stb_image.h>
 #include <stdlib.h>
 
+#include "base/file.h"
 #include "codec/decode.h"
 #include "codec/encode.h"
-#include "core/file.h"
 #include "harness/bench.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
-#include "core/kernels/rechannel.h"
 #include "harness/npp.h"
+#include "kernels/rechannel.h"
 #include "ops/conversion_plan.h"
 
 // A row's kernel finds this as its job's context.

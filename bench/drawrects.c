@@ -1,4 +1,4 @@
-#include "core/kernels/drawrects.h"
+#include "kernels/drawrects.h"
 
 #include "../tests/unit/harness/random.h"
 #include "harness/bench.h"

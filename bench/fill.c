@@ -1,6 +1,6 @@
 // Masks are noise, so that no part of an image can be skipped. A masked image is changed in place,
 // and so counts once as an input and once as an output.
-#include "core/kernels/fill.h"
+#include "kernels/fill.h"
 #include "harness/npp.h"
 
 static const PixelValue value = {{200, 100, 50, 25}};

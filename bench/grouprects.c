@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "../tests/unit/harness/random.h"
-#include "core/timer.h"
+#include "base/timer.h"
 #include "harness/bench.h"
 #include "rects/group.h"
 

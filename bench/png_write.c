@@ -1,10 +1,10 @@
 // The PNG writers on the flower photo, from resident pixels to a whole file in host memory.
 #include <libdeflate.h>
 
+#include "base/file.h"
 #include "codec/decode.h"
 #include "codec/png/encode_steps.h"
 #include "codec/png/write.h"
-#include "core/file.h"
 #include "cpu/runtime.h"
 #include "harness/bench.h"
 

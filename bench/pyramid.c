@@ -1,6 +1,6 @@
 #include "harness/npp.h"
 
-#include "core/kernels/pyramid.h"
+#include "kernels/pyramid.h"
 
 enum {
     TIMED_LEVELS = 5,

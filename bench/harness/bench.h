@@ -2,7 +2,7 @@
 #pragma once
 
 #include "../../tests/unit/harness/content.h"
-#include "core/registry.h"
+#include "base/registry.h"
 #include "exec/executor.h"
 
 typedef struct {

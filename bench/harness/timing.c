@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "core/timer.h"
+#include "base/timer.h"
 #include "cpu/runtime.h"
 #include "gpu/runtime.h"
 

@@ -1,6 +1,6 @@
 #include "alloc/allocator.h"
 
-#include "core/pages.h"
+#include "base/pages.h"
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>

@@ -2,8 +2,8 @@
 // what the counting one measures is exactly what the stack one needs.
 #pragma once
 
-#include "core/image.h"
-#include "core/report.h"
+#include "base/report.h"
+#include "image/image.h"
 
 // Where memory comes from. A back end hands these primitives in.
 typedef struct {

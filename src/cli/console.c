@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-#include "core/text.h"
+#include "base/text.h"
 
 #define ERASE_LINE "\r\033[K"
 

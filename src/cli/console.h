@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
-#include "core/log.h"
-#include "core/report.h"
+#include "base/log.h"
+#include "base/report.h"
 
 // Becomes the log handler, and shows levels up to `most_shown`.
 void console_open(LogLevel most_shown);

@@ -1,7 +1,7 @@
 // An option's text to its value.
 #pragma once
 
-#include "core/report.h"
+#include "base/report.h"
 #include "ops/option.h"
 
 // Stores the value in `settings`. `text` is NULL for a flag.

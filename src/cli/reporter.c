@@ -7,10 +7,10 @@
 #include <sys/queue.h>
 #include <unistd.h>
 
+#include "base/memory_stream.h"
+#include "base/timer.h"
 #include "cli/console.h"
 #include "cli/outcome_text.h"
-#include "core/memory_stream.h"
-#include "core/timer.h"
 #include "run/temporary.h"
 
 // An outcome as text: its messages, then what standard output gets.

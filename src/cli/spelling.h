@@ -1,7 +1,7 @@
 // The name that a mistyped one most likely meant.
 #pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 typedef struct {
     const char *typed;

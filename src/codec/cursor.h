@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "core/base.h"
+#include "base/base.h"
 
 static inline Bytes bytes_from(Bytes bytes, size_t offset) {
     offset = min_size(offset, bytes.size);

@@ -1,8 +1,8 @@
 // File formats: their names, and what each can hold.
 #pragma once
 
-#include "core/image.h"
-#include "core/report.h"
+#include "base/report.h"
+#include "image/image.h"
 
 typedef enum {
     FORMAT_NONE = -1,

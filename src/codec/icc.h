@@ -1,9 +1,9 @@
 // An ICC profile between JPEG's segments and PNG's compressed chunk.
 #pragma once
 
+#include "base/report.h"
 #include "codec/metadata.h"
-#include "core/image.h"
-#include "core/report.h"
+#include "image/image.h"
 
 // The plain profile for a JPEG of `shape`, which the caller frees. Empty if there is none that
 // describes such pixels, or it cannot be unpacked.

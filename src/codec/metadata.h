@@ -1,7 +1,7 @@
 // What a file says about its pixels, to be passed on to the outputs.
 #pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 // Zero is no profile. It points into the input file, whose bytes outlive the outputs.
 typedef struct {

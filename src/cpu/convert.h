@@ -1,7 +1,7 @@
 // The loop over rows that the plain and vector conversions share.
 #pragma once
 
-#include "core/kernels/convert.h"
+#include "kernels/convert.h"
 
 typedef struct ConvertJob ConvertJob;
 

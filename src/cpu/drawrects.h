@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "core/kernels/drawrects.h"
 #include "exec/executor.h"
+#include "kernels/drawrects.h"
 
 typedef struct {
     const Image *image;

@@ -1,5 +1,5 @@
-#include "core/reorientation.h"
 #include "cpu/drawrects.h"
+#include "kernels/reorientation.h"
 
 enum {
     RUN_BYTES = 96, // three vectors, and a whole number of pixels of every size

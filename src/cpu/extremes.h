@@ -1,7 +1,7 @@
 // The loop over rows that the plain and vector searches for extremes share.
 #pragma once
 
-#include "core/kernels/extremes.h"
+#include "kernels/extremes.h"
 
 // Covers as much of two rows as it can, from the start, and returns how many samples of each.
 // Memory serves two distant rows faster than one.

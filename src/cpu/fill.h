@@ -1,7 +1,7 @@
 // The loop over rows that the plain and vector fills share.
 #pragma once
 
-#include "core/kernels/fill.h"
+#include "kernels/fill.h"
 
 typedef struct FillJob FillJob;
 

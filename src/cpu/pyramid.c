@@ -1,6 +1,6 @@
 #include "cpu/pyramid.h"
 
-#include "core/pyramid_resample.h"
+#include "kernels/pyramid_resample.h"
 
 enum {
     MOST_FUSED_LEVELS = 4,

@@ -1,8 +1,8 @@
 // What the plain and the vector pyramid kernels share.
 #pragma once
 
-#include "core/pyramid_blend.h"
 #include "exec/executor.h"
+#include "kernels/pyramid_blend.h"
 
 // Makes the pixels from `first` up to `end` of target row `y`.
 typedef void (*RowKernel)(const Halving *step, size_t y, size_t first, size_t end);

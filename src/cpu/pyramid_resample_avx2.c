@@ -2,8 +2,8 @@
 // and kept for as long as target rows need it; mixing down then runs over plain arrays.
 #include "cpu/pyramid.h"
 
-#include "core/pyramid_resample.h"
 #include "cpu/vectors_avx2.h"
+#include "kernels/pyramid_resample.h"
 
 enum {
     STRETCH_PIXELS = 1024,

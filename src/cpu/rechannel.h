@@ -1,7 +1,7 @@
 // The loop over rows that the plain and vector changes of channels share.
 #pragma once
 
-#include "core/kernels/rechannel.h"
+#include "kernels/rechannel.h"
 
 typedef struct RechannelJob RechannelJob;
 

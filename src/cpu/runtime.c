@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "core/resources.h"
+#include "base/resources.h"
 
 Backend cpu_best_backend(void) {
 #ifdef HAVE_AVX2

@@ -2,7 +2,7 @@
 // threads; the three steps that it takes on each come in plain C and in AVX2.
 #pragma once
 
-#include "core/scan_terms.h"
+#include "kernels/scan_terms.h"
 
 enum {
     SPAN_GRAIN = 24, // samples that make whole pixels and whole vectors

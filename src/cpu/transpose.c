@@ -1,9 +1,9 @@
-#include "core/kernels/transpose.h"
+#include "kernels/transpose.h"
 
 #include <string.h>
 
-#include "core/reorientation.h"
 #include "exec/executor.h"
+#include "kernels/reorientation.h"
 
 // A transpose reads this many source rows at a time, so that their cache lines are used up.
 enum {

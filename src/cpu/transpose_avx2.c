@@ -1,12 +1,12 @@
 // Pixels pass through small buffers on the stack. There, vectors may run past a row's end, and rows
 // do not compete for one cache set as they do in an image whose pitch is a power of two.
-#include "core/kernels/transpose.h"
+#include "kernels/transpose.h"
 
 #include <string.h>
 
-#include "core/reorientation.h"
 #include "cpu/vectors_avx2.h"
 #include "exec/executor.h"
+#include "kernels/reorientation.h"
 
 enum {
     TILE_ROW_BYTES = 384, // whole cache lines, and whole pixels of every size

@@ -3,8 +3,8 @@
 
 #include <immintrin.h>
 
-#include "core/image.h"
-#include "core/sample_bits.h"
+#include "image/image.h"
+#include "image/sample_bits.h"
 
 enum {
     VECTOR_BYTES = sizeof(__m256i),

@@ -7,8 +7,8 @@
 #pragma once
 
 #include "alloc/allocator.h"
-#include "core/kernels/table.h"
 #include "exec/thread_pool.h"
+#include "kernels/table.h"
 
 typedef enum {
     BACKEND_PLAIN,

@@ -2,7 +2,7 @@
 // fewer than `size` threads are at work, so a batch of images does not oversubscribe the CPUs.
 #pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 typedef struct ThreadPool ThreadPool;
 

@@ -2,7 +2,7 @@
 #include "gpu/columns.cuh"
 
 extern "C" {
-#include "core/kernels/convert.h"
+#include "kernels/convert.h"
 }
 
 namespace {

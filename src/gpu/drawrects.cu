@@ -7,7 +7,7 @@
 #include "gpu/launch.cuh"
 
 extern "C" {
-#include "core/kernels/drawrects.h"
+#include "kernels/drawrects.h"
 }
 
 namespace {

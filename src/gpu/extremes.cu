@@ -2,7 +2,7 @@
 #include "gpu/columns.cuh"
 
 extern "C" {
-#include "core/kernels/extremes.h"
+#include "kernels/extremes.h"
 }
 
 namespace {

@@ -1,7 +1,7 @@
 #include "gpu/columns.cuh"
 
 extern "C" {
-#include "core/kernels/fill.h"
+#include "kernels/fill.h"
 }
 
 namespace {

@@ -2,8 +2,8 @@
 #include "gpu/pyramid_tiles.cuh"
 
 extern "C" {
-#include "core/pyramid_blend.h"
-#include "core/pyramid_resample.h"
+#include "kernels/pyramid_blend.h"
+#include "kernels/pyramid_resample.h"
 }
 
 namespace {

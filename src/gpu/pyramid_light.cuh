@@ -5,7 +5,7 @@
 #include "gpu/launch.cuh"
 
 extern "C" {
-#include "core/pyramid_blend.h"
+#include "kernels/pyramid_blend.h"
 }
 
 namespace {

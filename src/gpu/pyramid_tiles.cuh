@@ -11,7 +11,7 @@
 #include "gpu/packs.cuh"
 
 extern "C" {
-#include "core/pyramid_block.h"
+#include "kernels/pyramid_block.h"
 }
 
 namespace {

@@ -1,7 +1,7 @@
 #include "gpu/columns.cuh"
 
 extern "C" {
-#include "core/kernels/rechannel.h"
+#include "kernels/rechannel.h"
 }
 
 namespace {

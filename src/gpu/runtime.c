@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "core/pages.h"
+#include "base/pages.h"
 
 const bool gpu_is_built_in = true;
 

@@ -9,7 +9,7 @@
 #include <type_traits>
 
 extern "C" {
-#include "core/scan_terms.h"
+#include "kernels/scan_terms.h"
 }
 
 // Loads in flight for each thread. That many keep memory busy even at a byte each.

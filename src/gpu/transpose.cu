@@ -4,8 +4,8 @@
 #include "gpu/packs.cuh"
 
 extern "C" {
-#include "core/kernels/transpose.h"
-#include "core/reorientation.h"
+#include "kernels/reorientation.h"
+#include "kernels/transpose.h"
 }
 
 namespace {

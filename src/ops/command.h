@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
+#include "base/registry.h"
 #include "codec/decode.h"
-#include "core/registry.h"
 #include "ops/option.h"
 
 enum {

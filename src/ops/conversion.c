@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "core/kernels/rechannel.h"
+#include "kernels/rechannel.h"
 #include "ops/conversion_plan.h"
 
 static void *alloc_zeroed(Executor *exec, size_t bytes) {

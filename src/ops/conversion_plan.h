@@ -1,8 +1,8 @@
 // Chooses the arithmetic and the coefficients of each kind of conversion.
 #pragma once
 
-#include "core/kernels/convert.h"
-#include "core/kernels/extremes.h"
+#include "kernels/convert.h"
+#include "kernels/extremes.h"
 
 Conversion plan_cast(SampleType from, SampleType to);
 Conversion plan_scale(SampleType from, SampleType to, double scale, double offset);

@@ -1,6 +1,6 @@
 #include <stdatomic.h>
 
-#include "core/log.h"
+#include "base/log.h"
 #include "ops/box_source.h"
 #include "ops/conversion.h"
 #include "ops/inks.h"

@@ -1,10 +1,10 @@
 // ncvtool info: what files hold, or what this machine offers.
 #include <string.h>
 
-#include "core/file.h"
-#include "core/json.h"
-#include "core/log.h"
-#include "core/text.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "base/log.h"
+#include "base/text.h"
 #include "cpu/runtime.h"
 #include "gpu/runtime.h"
 #include "ops/command.h"

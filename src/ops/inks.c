@@ -1,6 +1,6 @@
 #include "ops/inks.h"
 
-#include "core/conversion.h"
+#include "kernels/conversion.h"
 
 static bool is_light(const PixelValue *pixel, Shape shape) {
     double levels[MAX_CHANNELS] = {0};

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "core/file.h"
-#include "core/kernels/transpose.h"
+#include "base/file.h"
 #include "cpu/runtime.h"
+#include "kernels/transpose.h"
 
 static void decode_onto_device(Executor *exec, Bytes file, const ImageHeader *header,
                                const ReadOptions *options, const Image *image) {

@@ -1,7 +1,7 @@
 // The mask that `fill` and `copy` take.
 #pragma once
 
-#include "core/kernels/fill.h"
+#include "kernels/fill.h"
 #include "ops/load.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 // An option is declared once, in a table that drives parsing, help and the manual's check.
 #pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 typedef struct {
     size_t width, height; // both 0 until given

@@ -1,4 +1,4 @@
-#include "core/kernels/pyramid.h"
+#include "kernels/pyramid.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 #include <float.h>
 
-#include "core/kernels/fill.h"
-#include "core/scan_terms.h"
+#include "kernels/fill.h"
+#include "kernels/scan_terms.h"
 #include "ops/command.h"
 #include "ops/conversion.h"
 #include "ops/scan_sums.h"

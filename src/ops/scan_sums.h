@@ -1,7 +1,7 @@
 // Which types hold a scan's sums, judged by the worst that an image of its shape could give.
 #pragma once
 
-#include "core/kernels/scan.h"
+#include "kernels/scan.h"
 
 typedef struct {
     Shape input;

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "core/channels.h"
-#include "core/conversion.h"
+#include "kernels/channels.h"
+#include "kernels/conversion.h"
 
 // As CSS defines them.
 static const struct {

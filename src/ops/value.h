@@ -1,8 +1,8 @@
 // A value or colour from the command line: parsed once, then made into a pixel for each image.
 #pragma once
 
-#include "core/report.h"
-#include "core/sample_bits.h"
+#include "base/report.h"
+#include "image/sample_bits.h"
 
 typedef struct {
     const char *option; // for messages, such as "--value"

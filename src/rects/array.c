@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/pages.h"
+#include "base/pages.h"
 
 enum {
     LEAST_CAPACITY = 16,

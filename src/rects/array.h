@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "core/report.h"
+#include "base/report.h"
 
 // Zero is empty.
 #define ARRAY_OF(Type)                                                                             \

@@ -2,7 +2,7 @@
 // so a tight cluster costs one node however many boxes it has.
 #pragma once
 
-#include "core/kernels/drawrects.h"
+#include "kernels/drawrects.h"
 #include "rects/array.h"
 
 enum {

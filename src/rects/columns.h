@@ -1,7 +1,7 @@
 // Which column of a table means what: from a header row, or from --columns.
 #pragma once
 
-#include "core/report.h"
+#include "base/report.h"
 #include "rects/span.h"
 
 typedef enum {

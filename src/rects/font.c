@@ -4,7 +4,7 @@
 #include <stb/stb_truetype.h>
 #include <stdatomic.h>
 
-#include "core/file.h"
+#include "base/file.h"
 #include "rects/array.h"
 
 enum {

@@ -1,7 +1,7 @@
 // Lines of text as shades of grey. Glyphs are rendered once and shared by all threads.
 #pragma once
 
-#include "core/report.h"
+#include "base/report.h"
 #include "rects/span.h"
 
 enum {

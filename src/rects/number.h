@@ -1,7 +1,7 @@
 // Numbers as box files spell them.
 #pragma once
 
-#include "core/report.h"
+#include "base/report.h"
 #include "rects/span.h"
 
 // Takes a decimal point or comma, an exponent, and `nan` and `inf`.

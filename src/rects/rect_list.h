@@ -1,7 +1,7 @@
 // One image's boxes in whole pixels.
 #pragma once
 
-#include "core/kernels/drawrects.h"
+#include "kernels/drawrects.h"
 #include "rects/box_list.h"
 
 typedef struct {

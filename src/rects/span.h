@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "core/base.h"
+#include "base/base.h"
 
 typedef struct {
     const char *start;

@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#include "core/base.h"
+#include "base/base.h"
 
 typedef struct {
     size_t host, device;

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/log.h"
 #include "codec/jpeg/encode_gpu.h"
-#include "core/log.h"
 #include "gpu/runtime.h"
 
 // From the whole-process benchmarks; docs/batch.md explains the rule.

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "core/file.h"
-#include "core/log.h"
+#include "base/file.h"
+#include "base/log.h"
 #include "run/paths.h"
 
 // Takes over the input's path.

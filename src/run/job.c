@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "core/resources.h"
+#include "base/resources.h"
 #include "cpu/runtime.h"
 #include "run/device.h"
 #include "run/lanes.h"

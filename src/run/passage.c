@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/timer.h"
+#include "base/timer.h"
 #include "cpu/runtime.h"
+#include "flow/verify.h"
 #include "ops/load.h"
 #include "run/device.h"
 #include "run/outputs.h"
-#include "run/verify.h"
 
 enum {
     // A larger file is only peeked at until the budget has room for it.

@@ -3,7 +3,7 @@
 
 #include <limits.h>
 
-#include "core/base.h"
+#include "base/base.h"
 
 bool is_standard_stream(const char *path);
 bool is_folder(const char *path);

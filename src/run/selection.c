@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "core/log.h"
+#include "base/log.h"
 
 // Stand for any level and any extension in an output's pattern.
 #define ANY_LEVEL "\1"

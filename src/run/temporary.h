@@ -1,7 +1,7 @@
 // Files that are not yet in their place. A signal that ends the process removes them first.
 #pragma once
 
-#include "core/report.h"
+#include "base/report.h"
 
 typedef struct Temporary {
     char *path; // NULL while there is no file

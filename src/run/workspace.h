@@ -1,7 +1,7 @@
 // The memory and stream that one lane keeps from image to image.
 #pragma once
 
-#include "core/file.h"
+#include "base/file.h"
 #include "gpu/runtime.h"
 #include "run/budget.h"
 #include "run/job.h"

@@ -1,8 +1,8 @@
 // What the emulator's C files share.
 #pragma once
 
-#include "core/image.h"
 #include "emulator.h"
+#include "image/image.h"
 
 // The whole number in an environment variable.
 size_t emulator_setting(const char *name, size_t otherwise);

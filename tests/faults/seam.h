@@ -5,7 +5,7 @@
 // the first to fail, and the mapped pages, descriptors and GPU objects that are still held.
 #pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 typedef enum {
     HELD_PAGES,

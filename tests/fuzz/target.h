@@ -2,7 +2,7 @@
 #pragma once
 
 #include "alloc/allocator.h"
-#include "core/registry.h"
+#include "base/registry.h"
 
 typedef struct {
     const char *name;

@@ -1,5 +1,5 @@
-#include "core/kernels/rechannel.h"
 #include "harness/differential.h"
+#include "kernels/rechannel.h"
 #include "ops/conversion.h"
 #include "ops/conversion_plan.h"
 

@@ -1,4 +1,4 @@
-#include "core/kernels/drawrects.h"
+#include "kernels/drawrects.h"
 
 #include "harness/differential.h"
 

@@ -1,4 +1,4 @@
-#include "core/kernels/fill.h"
+#include "kernels/fill.h"
 #include "harness/differential.h"
 
 static PixelValue seeded_value(Trial *trial) {

@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "core/log.h"
+#include "base/log.h"
 #include "harness/test.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 #include "harness/differential.h"
 
-#include "core/kernels/pyramid.h"
-#include "core/srgb.h"
+#include "kernels/pyramid.h"
+#include "kernels/srgb.h"
 
 enum {
     MOST_LEVELS = 7, // a full pass of four, and part of another

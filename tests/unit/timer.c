@@ -1,7 +1,7 @@
 #include <math.h>
 #include <time.h>
 
-#include "core/timer.h"
+#include "base/timer.h"
 #include "harness/test.h"
 
 // A sleep is never short, so this holds however busy the machine is.

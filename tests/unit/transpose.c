@@ -1,4 +1,4 @@
-#include "core/kernels/transpose.h"
+#include "kernels/transpose.h"
 
 #include "harness/differential.h"
 

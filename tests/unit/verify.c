@@ -1,4 +1,4 @@
-#include "run/verify.h"
+#include "flow/verify.h"
 
 #include <math.h>
 

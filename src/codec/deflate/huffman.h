@@ -2,7 +2,7 @@
 // and numbers the codewords in its own way.
 #pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 enum {
     HUFFMAN_MAX_SYMBOLS = 288,

@@ -7,7 +7,7 @@
 #include <jerror.h>
 #include <jpeglib.h>
 
-#include "core/report.h"
+#include "base/report.h"
 
 typedef struct {
     struct jpeg_error_mgr manager; // first, so that libjpeg's pointer to it leads here

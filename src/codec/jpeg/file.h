@@ -1,7 +1,7 @@
 // A JPEG file's segments, checked and sorted out without decoding any pixels.
 #pragma once
 
-#include "core/report.h"
+#include "base/report.h"
 
 typedef struct {
     size_t width, height, components;

@@ -1,8 +1,8 @@
 // A build without nvJPEG's header leaves the writing of every JPEG to libjpeg-turbo.
 #include <pthread.h>
 
+#include "base/log.h"
 #include "codec/jpeg/encode_gpu.h"
-#include "core/log.h"
 
 static void warn(void) {
     log_message(LOG_WARNING, "--fast-jpeg does nothing: this ncvtool was built without nvJPEG");

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
-#include "core/log.h"
+#include "base/log.h"
 
 #define QUOTE(number) #number
 #define LIBRARY_NAME(major) "libnvjpeg.so." QUOTE(major)

@@ -3,7 +3,7 @@
 
 #include <nvjpeg.h>
 
-#include "core/report.h"
+#include "base/report.h"
 
 #define FOR_EACH_NVJPEG_CALL(X)                                                                    \
     X(CreateEx)                                                                                    \

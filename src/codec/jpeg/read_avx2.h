@@ -2,7 +2,7 @@
 #pragma once
 
 #include "codec/jpeg/file.h"
-#include "core/image.h"
+#include "image/image.h"
 
 // Fills `image` with the very pixels of libjpeg-turbo. False, perhaps midway, for an unusual file,
 // at any sign of damage, and if memory is short.

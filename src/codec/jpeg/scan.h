@@ -1,7 +1,7 @@
 // The one scan of a sequential JPEG file, as the CPU's and the GPU's decoder both see it.
 #pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 enum {
     JPEG_BLOCK_SIDE = 8,

@@ -5,7 +5,7 @@
 #include "codec/deflate/symbols.h"
 #include "codec/png/filter.h"
 #include "codec/png/frame.h"
-#include "core/kernels/table.h"
+#include "kernels/table.h"
 
 enum {
     // Fits a CPU's first cache, and twice over in the 64 KiB that a Turing block can share.

@@ -1,8 +1,8 @@
 // A PNG file's chunks, checked and sorted out.
 #pragma once
 
+#include "base/report.h"
 #include "codec/metadata.h"
-#include "core/report.h"
 
 typedef struct {
     size_t width, height;

@@ -2,7 +2,7 @@
 // then its residuals, with 16-bit samples big-endian.
 #pragma once
 
-#include "core/image.h"
+#include "image/image.h"
 
 typedef enum {
     PNG_NONE,

@@ -1,7 +1,7 @@
 // A PNG chunk is its payload's size, its type, the payload, and the CRC of type and payload.
 #pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 enum {
     PNG_CHUNK_LEAD = 8,

@@ -2,6 +2,7 @@
 // and cannot give palette indices.
 #include <libdeflate.h>
 
+#include "base/pages.h"
 #include "codec/exif.h"
 #include "codec/png/file.h"
 #include "codec/png/filter.h"
@@ -9,7 +10,6 @@
 #include "codec/raster.h"
 #include "codec/reader.h"
 #include "codec/stb/read.h"
-#include "core/pages.h"
 
 enum {
     MAX_DEFLATE_RATIO = 1032, // a match of 258 bytes in two bits

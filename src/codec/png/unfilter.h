@@ -1,7 +1,7 @@
 // Undoing PNG's row filters.
 #pragma once
 
-#include "core/kernels/table.h"
+#include "kernels/table.h"
 
 typedef struct {
     const uint8_t *stream; // each row is a known filter's number, then `row_bytes` residuals

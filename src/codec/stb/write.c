@@ -2,9 +2,9 @@
 #include <stb/stb_image_write.h>
 #include <stdio.h>
 
+#include "base/memory_stream.h"
 #include "codec/raster.h"
 #include "codec/writer.h"
-#include "core/memory_stream.h"
 
 _Thread_local void *stb_hdr_row; // see stb_library.c
 

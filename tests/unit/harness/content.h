@@ -3,7 +3,7 @@
 
 #include "exec/thread_pool.h"
 
-#include "core/image.h"
+#include "image/image.h"
 
 typedef enum {
     CONTENT_ANY,        // one of the next five, by seed

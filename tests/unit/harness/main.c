@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/timer.h"
+#include "base/timer.h"
 #include "cpu/runtime.h"
 #include "gpu/runtime.h"
 #include "test.h"

@@ -1,7 +1,7 @@
 // SplitMix64: any seed is a good one, so a row or a case can start its own sequence.
 #pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 static inline uint64_t random_bits(uint64_t *state) {
     uint64_t bits = *state += 0x9e3779b97f4a7c15u;

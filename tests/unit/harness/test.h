@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "core/registry.h"
+#include "base/registry.h"
 #include "exec/executor.h"
 
 typedef struct {

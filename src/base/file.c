@@ -1,0 +1,86 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/pages.h"
+
+enum {
+    LEAST_CAPACITY = 64 << 10,
+};
+
+bool file_is_mapped(const FileBuffer *file) {
+    return file->bytes.data && file->bytes.data != file->memory;
+}
+
+static void forget_bytes(FileBuffer *file) {
+    if (file_is_mapped(file))
+        munmap((void *)file->bytes.data, file->bytes.size);
+    file->bytes = (Bytes){file->memory, 0};
+}
+
+static bool grow(FileBuffer *file, size_t capacity, Report *report) {
+    void *memory = pages_reserve(capacity, report);
+    if (!memory)
+        return false;
+    if (file->bytes.size)
+        memcpy(memory, file->memory, file->bytes.size);
+    pages_release(file->memory, file->capacity);
+    *file = (FileBuffer){{memory, file->bytes.size}, memory, capacity};
+    return true;
+}
+
+static bool read_to_end(FileBuffer *file, int descriptor, size_t expected, Report *report) {
+    // One byte to spare lets the read that finds the end happen without growing.
+    if (expected >= file->capacity && !grow(file, round_up(expected + 1, LEAST_CAPACITY), report))
+        return false;
+    for (;;) {
+        size_t size = file->bytes.size;
+        if (size == file->capacity && !grow(file, 2 * size, report))
+            return false;
+        ssize_t got = read(descriptor, (uint8_t *)file->memory + size, file->capacity - size);
+        if (got == 0)
+            return true;
+        if (got > 0)
+            file->bytes.size += (size_t)got;
+        else if (errno != EINTR)
+            return fail(report, "cannot read: %m");
+    }
+}
+
+bool file_map_if_larger(FileBuffer *file, const char *path, size_t most_read, Report *report) {
+    forget_bytes(file);
+    if (strcmp(path, "-") == 0)
+        return read_to_end(file, STDIN_FILENO, 0, report);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return fail(report, "cannot open: %m");
+    struct stat status;
+    bool regular = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
+    size_t size = regular ? (size_t)status.st_size : 0;
+    void *map =
+        size > most_read ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0) : MAP_FAILED;
+    if (map != MAP_FAILED)
+        file->bytes = (Bytes){map, size};
+    bool ok = map != MAP_FAILED || read_to_end(file, descriptor, size, report);
+    close(descriptor);
+    return ok;
+}
+
+bool file_read(FileBuffer *file, const char *path, Report *report) {
+    return file_map_if_larger(file, path, SIZE_MAX, report);
+}
+
+bool file_map(FileBuffer *file, const char *path, Report *report) {
+    return file_map_if_larger(file, path, 0, report);
+}
+
+void file_release(FileBuffer *file) {
+    forget_bytes(file);
+    pages_release(file->memory, file->capacity);
+    *file = (FileBuffer){0};
+}

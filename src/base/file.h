@@ -1,0 +1,20 @@
+// A whole file in memory.
+#pragma once
+
+#include "base/report.h"
+
+// Zero is empty. Reading into it again reuses its memory.
+typedef struct {
+    Bytes bytes;
+    void *memory;
+    size_t capacity;
+} FileBuffer;
+
+// The path "-" is standard input. Causes do not name the file.
+bool file_read(FileBuffer *file, const char *path, Report *report);
+// The same, but a regular file is mapped, so that only the parts looked at are fetched.
+bool file_map(FileBuffer *file, const char *path, Report *report);
+// Maps only a file of more than `most_read` bytes.
+bool file_map_if_larger(FileBuffer *file, const char *path, size_t most_read, Report *report);
+bool file_is_mapped(const FileBuffer *file);
+void file_release(FileBuffer *file);

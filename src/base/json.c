@@ -1,0 +1,96 @@
+#include "base/json.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory_stream.h"
+#include "base/text.h"
+
+// yajl does not check all of its allocations, so its small generator lives here instead.
+static _Thread_local struct {
+    max_align_t room[256];
+    size_t used;
+    bool is_whole;
+} line;
+
+static void *take_room(void *unused, size_t bytes) {
+    (void)unused;
+    size_t first = line.used;
+    line.used += divide_up(bytes, sizeof *line.room);
+    return line.used <= COUNT_OF(line.room) ? &line.room[first] : NULL;
+}
+
+// Only the output buffer grows, which printing through a callback does without.
+static void *refuse_growth(void *unused, void *block, size_t bytes) {
+    (void)unused, (void)block, (void)bytes;
+    return NULL;
+}
+
+static void keep_room(void *unused, void *block) {
+    (void)unused, (void)block;
+}
+
+static void put_json(void *out, const char *text, size_t length) {
+    fwrite(text, 1, length, out);
+}
+
+yajl_gen json_begin_line(FILE *out) {
+    line.used = 0;
+    line.is_whole = true;
+    yajl_gen json = yajl_gen_alloc(&(yajl_alloc_funcs){take_room, refuse_growth, keep_room, NULL});
+    if (json) {
+        yajl_gen_config(json, yajl_gen_print_callback, put_json, out);
+        yajl_gen_map_open(json);
+    }
+    return json;
+}
+
+bool json_end_line(yajl_gen json, FILE *out) {
+    yajl_gen_map_close(json);
+    yajl_gen_free(json);
+    fputc('\n', out);
+    return line.is_whole;
+}
+
+void json_key(yajl_gen json, const char *key) {
+    if (key)
+        yajl_gen_string(json, (const unsigned char *)key, strlen(key));
+}
+
+void json_text(yajl_gen json, const char *key, const char *text) {
+    json_key(json, key);
+    if (!text) {
+        yajl_gen_null(json);
+        return;
+    }
+    MemoryStream escaped;
+    FILE *stream = memory_stream_open(&escaped);
+    if (stream)
+        put_escaped(text, true, stream);
+    line.is_whole = memory_stream_close(stream, &escaped) && line.is_whole;
+    yajl_gen_string(json, (const unsigned char *)(escaped.size ? escaped.bytes : ""), escaped.size);
+    free(escaped.bytes);
+}
+
+void json_count(yajl_gen json, const char *key, size_t count) {
+    json_key(json, key);
+    yajl_gen_integer(json, (long long)count);
+}
+
+void json_flag(yajl_gen json, const char *key, bool flag) {
+    json_key(json, key);
+    yajl_gen_bool(json, flag);
+}
+
+void json_milliseconds(yajl_gen json, const char *key, double ms) {
+    char digits[32];
+    json_key(json, key);
+    yajl_gen_number(json, digits, (size_t)snprintf(digits, sizeof digits, "%.3f", ms));
+}
+
+void json_shape(yajl_gen json, Shape shape) {
+    json_count(json, "width", shape.width);
+    json_count(json, "height", shape.height);
+    json_count(json, "channels", shape.channels);
+    json_text(json, "type", sample_type_names[shape.type]);
+}

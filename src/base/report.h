@@ -1,0 +1,45 @@
+// Errors and warnings as values. One report follows one piece of work upward to whoever prints it.
+#pragma once
+
+#include "base/base.h"
+
+typedef enum {
+    FAILURE_NONE,
+    FAILURE_DATA,      // an input or output failed
+    FAILURE_USAGE,     // the command line is wrong
+    FAILURE_NO_DEVICE, // the GPU asked for is not there
+    FAILURE_DEVICE,    // the GPU is full or faulted; the CPU could still do the work
+    FAILURE_DECLINED,  // the GPU would not code this JPEG; libjpeg-turbo may
+} Failure;
+
+enum {
+    REPORT_CAUSE_BYTES = 1024,
+    REPORT_WARNING_BYTES = 512,
+    REPORT_MAX_WARNINGS = 8,
+};
+
+// Zero is an empty report, and it owns no memory. Texts read "cause; what to do".
+typedef struct {
+    Failure failure;
+    bool names_its_file; // the cause starts with "FILE[:LINE]: "
+    char cause[REPORT_CAUSE_BYTES];
+    size_t warning_count;
+    char warnings[REPORT_MAX_WARNINGS][REPORT_WARNING_BYTES];
+} Report;
+
+static inline bool failed(const Report *report) {
+    return report->failure != FAILURE_NONE;
+}
+
+// The first failure stays. All return false, for `return fail(...)`.
+bool fail(Report *report, const char *format, ...) PRINTF_LIKE(2);
+bool fail_as(Report *report, Failure failure, const char *format, ...) PRINTF_LIKE(3);
+// Blames `file` instead of the input being worked on. Line 0 means the whole file.
+bool fail_at(Report *report, const char *file, size_t line, const char *format, ...) PRINTF_LIKE(4);
+bool fail_out_of_memory(Report *report);
+
+// A repeated warning is kept once, since an operation runs once to count and once to work.
+void add_warning(Report *report, const char *format, ...) PRINTF_LIKE(2);
+
+// Adds the warnings and failure of `from`. Those that name no file get `file`, unless it is NULL.
+void report_merge(Report *report, const Report *from, const char *file);

@@ -1,0 +1,73 @@
+#include "flow/verify.h"
+
+#include <math.h>
+#include <string.h>
+
+static bool is_tolerated(const Result *reference, const uint8_t *got, const uint8_t *expected,
+                         size_t y, size_t sample) {
+    SampleType type = reference->image.shape.type;
+    double a = sample_as_double(type, got), b = sample_as_double(type, expected);
+    if (isnan(a) && isnan(b))
+        return true;
+    if (!reference->tolerance.data)
+        return false;
+    // An infinite tolerance marks a sum that may overflow, to either side or to NaN.
+    double tolerance = ((const double *)image_row(&reference->tolerance, y))[sample];
+    return isinf(tolerance) || fabs(a - b) <= tolerance;
+}
+
+bool compare_with_reference(const Image *actual, const Result *reference, Report *report) {
+    Shape shape = reference->image.shape;
+    if (!same_shape(actual->shape, shape))
+        return fail(report, "--verify: the result's shape differs from plain C's");
+    size_t step = sample_bytes(shape.type);
+    for (size_t y = 0; y < shape.height; y++) {
+        const uint8_t *got = image_row(actual, y), *expected = image_row(&reference->image, y);
+        if (memcmp(got, expected, row_bytes(shape)) == 0)
+            continue;
+        for (size_t i = 0; i < row_samples(shape); i++, got += step, expected += step) {
+            if (memcmp(got, expected, step) == 0 || is_tolerated(reference, got, expected, y, i))
+                continue;
+            char level[32] = "", got_text[SAMPLE_TEXT_BYTES], expected_text[SAMPLE_TEXT_BYTES];
+            if (reference->level != NO_LEVEL)
+                snprintf(level, sizeof level, "level %d, ", reference->level);
+            return fail(report, "--verify: %sx %zu, y %zu, channel %zu is %s, but plain C gives %s",
+                        level, i / shape.channels, y, i % shape.channels,
+                        sample_as_text(shape.type, got, got_text),
+                        sample_as_text(shape.type, expected, expected_text));
+        }
+    }
+    return true;
+}
+
+static Image copy_for_reference(Executor *exec, Executor *reference, const Image *image) {
+    Image copy = exec_alloc_image(reference, image->shape);
+    if (!failed(reference->report))
+        exec_copy_image(exec, &copy, image);
+    exec_wait(exec);
+    return copy;
+}
+
+void verify_task(const Job *job, const Task *task, Executor *reference, Image input) {
+    Task expected = {.exec = reference,
+                     .path = task->path,
+                     .relative_path = task->relative_path,
+                     .input = input,
+                     .input_is_indices = task->input_is_indices,
+                     .palette_size = task->palette_size,
+                     .format = task->format,
+                     .is_reference = true,
+                     .input_state = task->input_state};
+    job->command->apply(job->settings, &expected);
+    if (expected.result_count != task->result_count)
+        fail(reference->report, "--verify: plain C gives another number of results");
+    for (size_t i = 0; i < task->result_count && !failed(reference->report); i++) {
+        size_t mark = exec_mark(reference);
+        Image actual = task->results[i].image;
+        if (actual.memory == MEMORY_DEVICE)
+            actual = copy_for_reference(task->exec, reference, &actual);
+        if (exec_is_live(reference) && exec_is_live(task->exec))
+            compare_with_reference(&actual, &expected.results[i], reference->report);
+        exec_release(reference, mark);
+    }
+}

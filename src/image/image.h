@@ -1,0 +1,101 @@
+// A view of interleaved pixels. It owns nothing, and knows which memory it looks at.
+#pragma once
+
+#include "image/sample.h"
+
+enum {
+    MAX_CHANNELS = 4,
+    MAX_PIXEL_BYTES = MAX_CHANNELS * 8,
+};
+
+typedef enum {
+    MEMORY_PAGEABLE,
+    MEMORY_PINNED,
+    MEMORY_DEVICE,
+} MemoryKind;
+
+typedef struct {
+    size_t width, height;
+    size_t channels; // grey, grey and alpha, RGB, RGBA
+    SampleType type;
+} Shape;
+
+// `data` and `pitch` are multiples of the sample size. Bytes between rows are not the view's.
+typedef struct {
+    Shape shape;
+    uint8_t *data;
+    size_t pitch;
+    MemoryKind memory;
+} Image;
+
+// What to do to an image, numbered one below the EXIF orientation that calls for it.
+typedef enum {
+    ORIENT_KEEP,
+    ORIENT_FLIP_H,
+    ORIENT_ROT180,
+    ORIENT_FLIP_V,
+    ORIENT_TRANSPOSE,
+    ORIENT_ROT90,
+    ORIENT_TRANSVERSE,
+    ORIENT_ROT270,
+} Orientation;
+
+SHARED_INLINE size_t pixel_bytes(Shape shape) {
+    return shape.channels * sample_bytes(shape.type);
+}
+
+SHARED_INLINE size_t row_samples(Shape shape) {
+    return shape.width * shape.channels;
+}
+
+SHARED_INLINE size_t row_bytes(Shape shape) {
+    return shape.width * pixel_bytes(shape);
+}
+
+SHARED_INLINE size_t packed_bytes(Shape shape) {
+    return row_bytes(shape) * shape.height;
+}
+
+SHARED_INLINE bool has_alpha(Shape shape) {
+    return shape.channels % 2 == 0;
+}
+
+SHARED_INLINE size_t colour_channels(Shape shape) {
+    return shape.channels - has_alpha(shape);
+}
+
+SHARED_INLINE bool same_shape(Shape a, Shape b) {
+    return a.width == b.width && a.height == b.height && a.channels == b.channels &&
+           a.type == b.type;
+}
+
+SHARED_INLINE Shape resized(Shape shape, size_t width, size_t height) {
+    shape.width = width;
+    shape.height = height;
+    return shape;
+}
+
+SHARED_INLINE Shape oriented(Shape shape, Orientation orientation) {
+    return orientation >= ORIENT_TRANSPOSE ? resized(shape, shape.height, shape.width) : shape;
+}
+
+// Rows start on 16 bytes for vector access, and on a GPU cache line where that wastes little.
+SHARED_INLINE size_t natural_pitch(Shape shape) {
+    return round_up(row_bytes(shape), row_bytes(shape) < 1024 ? 16 : 128);
+}
+
+SHARED_INLINE uint8_t *image_row(const Image *image, size_t y) {
+    return image->data + y * image->pitch;
+}
+
+SHARED_INLINE Image image_window(const Image *image, size_t x, size_t y, size_t width,
+                                 size_t height) {
+    Image window = *image;
+    window.data = image_row(image, y) + x * pixel_bytes(image->shape);
+    window.shape = resized(image->shape, width, height);
+    return window;
+}
+
+SHARED_INLINE bool image_is_aligned(const Image *image, size_t alignment) {
+    return ((uintptr_t)image->data | image->pitch) % alignment == 0;
+}

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "kernels/table.h"
+
+typedef enum {
+    FILTER_BOX,
+    FILTER_AREA,
+    FILTER_NEAREST,
+    FILTER_MIN,
+    FILTER_MAX,
+    FILTER_MODE,
+} Filter;
+
+// How a level is made from the one before. The flags go with FILTER_BOX and FILTER_AREA only.
+typedef struct {
+    Filter filter;
+    bool srgb, alpha_weighted;
+} Reduction;
+
+// Bilinear samples of two levels, mixed. With a share of 1, `lower` is not read.
+typedef struct {
+    Image upper, lower, target;
+    double upper_share;
+} Resampling;
+
+typedef struct {
+    // Fills levels[1] to levels[count - 1], each of the halved shape of the one before.
+    void (*reduce)(Executor *exec, const Image *levels, size_t count, Reduction reduction);
+    void (*resample)(Executor *exec, const Resampling *job);
+} PyramidKernels;
+
+DECLARE_KERNELS(PyramidKernels, pyramid);
+
+SHARED_INLINE bool filter_averages(Filter filter) {
+    return filter == FILTER_BOX || filter == FILTER_AREA;
+}
+
+SHARED_INLINE bool can_halve(Shape shape, Filter filter) {
+    return filter == FILTER_AREA ? shape.width > 1 || shape.height > 1
+                                 : shape.width > 1 && shape.height > 1;
+}
+
+SHARED_INLINE Shape halved(Shape shape) {
+    return resized(shape, max_size(shape.width / 2, 1), max_size(shape.height / 2, 1));
+}

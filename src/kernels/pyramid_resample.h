@@ -1,0 +1,110 @@
+// Bilinear and trilinear sampling of pyramid levels, for C and CUDA.
+#pragma once
+
+#include "image/sample_bits.h"
+#include "kernels/pyramid.h"
+
+// j (from - 1) / (to - 1) as an exact fraction. Floats would step past the last pixel.
+typedef struct {
+    size_t whole, rest, divisor;
+} Position;
+
+SHARED_INLINE Position position_at(size_t j, size_t from, size_t to) {
+    size_t divisor = max_size(to - 1, 1), product = j * (from - 1);
+    Position position = {product / divisor, product % divisor, divisor};
+    return position;
+}
+
+// The neighbour to mix with: itself where the position is whole, as the last one is.
+SHARED_INLINE size_t position_next(Position position) {
+    return position.whole + (position.rest != 0);
+}
+
+// Where a target pixel lies in one level.
+typedef struct {
+    Position x, y;
+} Spot;
+
+SHARED_INLINE Spot spot_at(const Image *level, const Image *target, size_t x, size_t y) {
+    Spot spot = {position_at(x, level->shape.width, target->shape.width),
+                 position_at(y, level->shape.height, target->shape.height)};
+    return spot;
+}
+
+SHARED_INLINE double load_value(SampleType type, const uint8_t *row, size_t index) {
+    return value_of_bits(type, load_bits(row, index, sample_bytes(type)));
+}
+
+// Flat areas stay flat. Floats do not go by their difference, which could overflow or turn an
+// infinity into NaN; `mix` passes equal ends, and an end with all the weight, unchanged.
+#define DEFINE_SAMPLING(Real)                                                                      \
+    SHARED_INLINE Real fraction_##Real(Position position) {                                        \
+        return (Real)position.rest / (Real)position.divisor;                                       \
+    }                                                                                              \
+    SHARED_INLINE Real mix_##Real(Real a, Real b, Real share_of_b) {                               \
+        Real mixed = a * (1 - share_of_b) + b * share_of_b;                                        \
+        return a == b || share_of_b == 0 ? a : mixed;                                              \
+    }                                                                                              \
+    SHARED_INLINE Real between_##Real(SampleType type, Real a, Real b, Real fraction) {            \
+        return sample_is_float(type) ? mix_##Real(a, b, fraction) : a + (b - a) * fraction;        \
+    }                                                                                              \
+    SHARED_INLINE Real linear_##Real(SampleType type, const Image *level, size_t y, Position x,    \
+                                     size_t channel) {                                             \
+        const uint8_t *row = image_row(level, y);                                                  \
+        size_t channels = level->shape.channels;                                                   \
+        return between_##Real(type, (Real)load_value(type, row, x.whole * channels + channel),     \
+                              (Real)load_value(type, row, position_next(x) * channels + channel),  \
+                              fraction_##Real(x));                                                 \
+    }                                                                                              \
+    SHARED_INLINE Real bilinear_##Real(SampleType type, const Image *level, Spot spot,             \
+                                       size_t channel) {                                           \
+        return between_##Real(type, linear_##Real(type, level, spot.y.whole, spot.x, channel),     \
+                              linear_##Real(type, level, position_next(spot.y), spot.x, channel),  \
+                              fraction_##Real(spot.y));                                            \
+    }                                                                                              \
+    SHARED_INLINE Real trilinear_##Real(SampleType type, const Resampling *job, Spot upper,        \
+                                        Spot lower, size_t channel) {                              \
+        Real value = bilinear_##Real(type, &job->upper, upper, channel);                           \
+        if (job->upper_share == 1)                                                                 \
+            return value;                                                                          \
+        return mix_##Real(bilinear_##Real(type, &job->lower, lower, channel), value,               \
+                          (Real)job->upper_share);                                                 \
+    }
+DEFINE_SAMPLING(float)
+DEFINE_SAMPLING(double)
+#undef DEFINE_SAMPLING
+
+// Where target pixel (x, y) lies in both levels. Moving it costs no division.
+typedef struct {
+    Spot upper, lower;
+} Cursor;
+
+SHARED_INLINE Cursor cursor_at(const Resampling *job, size_t x, size_t y) {
+    Spot upper = spot_at(&job->upper, &job->target, x, y);
+    Cursor cursor = {upper,
+                     job->upper_share == 1 ? upper : spot_at(&job->lower, &job->target, x, y)};
+    return cursor;
+}
+
+// `stride` is the position of j = 1.
+SHARED_INLINE void advance_position(Position *position, Position stride) {
+    bool carries = position->rest + stride.rest >= stride.divisor;
+    position->whole += stride.whole + carries;
+    position->rest += stride.rest - (carries ? stride.divisor : 0);
+}
+
+SHARED_INLINE void resample_pixel(SampleType type, const Resampling *job, Cursor at,
+                                  uint8_t *pixel) {
+    for (size_t channel = 0; channel < job->target.shape.channels; channel++) {
+        uint64_t bits, clamped = 0;
+        if (sample_fits_f32(type)) {
+            float value = trilinear_float(type, job, at.upper, at.lower, channel);
+            // A mix of 16-bit samples errs by far less than would round it out of their range.
+            bits = type == SAMPLE_F32 ? bits_of_f32(value) : (uint64_t)(int32_t)rintf(value);
+        } else {
+            double value = trilinear_double(type, job, at.upper, at.lower, channel);
+            bits = rounded_bits(type, value, &clamped);
+        }
+        store_bits(pixel, channel, sample_bytes(type), bits);
+    }
+}
