@@ -4,6 +4,6 @@ FONT ?= $(firstword $(wildcard $(addsuffix /DejaVuSans.ttf,$(addprefix /usr/shar
     truetype/dejavu dejavu-sans-fonts dejavu TTF truetype))) DejaVuSans.ttf)
 DEFINES += -DFONT_FILE='"$(FONT)"'
 
-$(call objects_of,src/rects/truetype_library.c): $(FONT)
+$(call objects_of,src/rects/labels/truetype_library.c): $(FONT)
 DejaVuSans.ttf:
 	$(error DejaVu Sans was not found; run 'make deps', or name a TrueType font with FONT=)

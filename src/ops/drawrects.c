@@ -5,7 +5,7 @@
 #include "ops/conversion.h"
 #include "ops/inks.h"
 #include "ops/palette.h"
-#include "rects/layout.h"
+#include "rects/labels/layout.h"
 
 enum {
     HAIRLINE_RATIO = 8, // an outline this much thinner than `auto` is lost on a screen

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ops/value.h"
-#include "rects/font.h"
+#include "rects/labels/font.h"
 
 // Writes SHADE_COUNT pixels: `value`, then steps from it to black or white, whichever reads better
 // on it.

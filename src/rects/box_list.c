@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "rects/number.h"
+#include "rects/formats/number.h"
 
 enum {
     MAX_LINE = (1 << 29) - 1,

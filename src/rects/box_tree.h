@@ -2,8 +2,8 @@
 // so a tight cluster costs one node however many boxes it has.
 #pragma once
 
+#include "base/array.h"
 #include "kernels/drawrects.h"
-#include "rects/array.h"
 
 enum {
     EDGE_COUNT = 4, // left, top, right, bottom

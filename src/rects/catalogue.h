@@ -2,8 +2,8 @@
 #pragma once
 
 #include "rects/folder.h"
+#include "rects/formats/read.h"
 #include "rects/match.h"
-#include "rects/read.h"
 #include "rects/rect_list.h"
 
 // Zero is closed.

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "rects/number.h"
-#include "rects/text_file.h"
+#include "rects/formats/number.h"
+#include "rects/formats/text_file.h"
 
 static bool add_class_name(ClassNames *names, Span text, Report *report) {
     uint32_t number = (uint32_t)names->name_of_class.count;

@@ -1,7 +1,7 @@
 // A set of texts, numbered from 0 in the order in which they were first added.
 #pragma once
 
-#include "rects/array.h"
+#include "base/array.h"
 #include "rects/span.h"
 
 #define NO_NAME UINT32_MAX

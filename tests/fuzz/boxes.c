@@ -4,10 +4,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "rects/formats/read.h"
 #include "rects/group.h"
-#include "rects/layout.h"
+#include "rects/labels/layout.h"
 #include "rects/match.h"
-#include "rects/read.h"
 #include "target.h"
 
 static const Shape shape = {64, 48, 3, SAMPLE_U8};

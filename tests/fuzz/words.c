@@ -3,7 +3,7 @@
 
 #include "cli/arguments.h"
 #include "ops/value.h"
-#include "rects/columns.h"
+#include "rects/formats/columns.h"
 #include "run/naming.h"
 #include "target.h"
 

@@ -1,7 +1,7 @@
 // Rows with no header: xywh, xyxy, YOLO, MOT and OpenCV's annotations.
 #include <math.h>
 
-#include "rects/table.h"
+#include "rects/formats/table.h"
 
 enum {
     YOLO_CELLS = 5,

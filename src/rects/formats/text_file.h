@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "rects/array.h"
+#include "base/array.h"
 #include "rects/span.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 // What a rectangle's label says and where it goes.
 #pragma once
 
-#include "rects/font.h"
+#include "rects/labels/font.h"
 #include "rects/rect_list.h"
 
 // The labels of one image. Zero but for the first three.

@@ -1,7 +1,7 @@
 // Rectangles to the marks that draw them: all outlines, then all labels.
 #pragma once
 
-#include "rects/labels.h"
+#include "rects/labels/labels.h"
 
 #define NO_COLOUR UINT32_MAX
 

@@ -1,4 +1,4 @@
-#include "rects/labels.h"
+#include "rects/labels/labels.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "rects/table.h"
+#include "rects/formats/table.h"
 
 #include <math.h>
 

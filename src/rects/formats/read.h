@@ -3,7 +3,7 @@
 
 #include "rects/box_list.h"
 #include "rects/classes.h"
-#include "rects/columns.h"
+#include "rects/formats/columns.h"
 
 typedef enum {
     BOXES_DETECT = -1,

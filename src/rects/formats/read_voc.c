@@ -1,8 +1,8 @@
 // Pascal VOC's XML: one image, with coordinates from 1 and inclusive ends.
 #include <expat.h>
 
-#include "rects/number.h"
-#include "rects/reader.h"
+#include "rects/formats/number.h"
+#include "rects/formats/reader.h"
 
 typedef enum {
     TAG_XMIN,

@@ -1,11 +1,11 @@
-#include "rects/font.h"
+#include "rects/labels/font.h"
 
 #include <math.h>
 #include <stb/stb_truetype.h>
 #include <stdatomic.h>
 
+#include "base/array.h"
 #include "base/file.h"
-#include "rects/array.h"
 
 enum {
     BUCKET_COUNT = 4096,

@@ -2,7 +2,7 @@
 #define STB_TRUETYPE_IMPLEMENTATION
 #define STBTT_assert(condition) ((void)0)
 // stb leaves out the strokes that it has no memory for, so the font's user data is a Report.
-#include "rects/array.h"
+#include "base/array.h"
 #define STBTT_malloc(size, report) ((report) ? array_of_zeros(1, size, report) : malloc(size))
 #define STBTT_free(block, report) free(block)
 #include <stb/stb_truetype.h>

@@ -1,9 +1,9 @@
 // Rows of cells to boxes, once the columns are known.
 #pragma once
 
-#include "rects/number.h"
-#include "rects/reader.h"
-#include "rects/rows.h"
+#include "rects/formats/number.h"
+#include "rects/formats/reader.h"
+#include "rects/formats/rows.h"
 
 // Zero but for the first three.
 typedef struct {

@@ -1,4 +1,4 @@
-#include "rects/number.h"
+#include "rects/formats/number.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "rects/json_stream.h"
+#include "rects/formats/json_stream.h"
 
 #include <setjmp.h>
 #include <stdlib.h>

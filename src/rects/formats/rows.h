@@ -2,7 +2,7 @@
 // semicolons, with brackets, blank lines and comments ignored.
 #pragma once
 
-#include "rects/array.h"
+#include "base/array.h"
 #include "rects/span.h"
 
 typedef ARRAY_OF(Span) Cells;

@@ -1,7 +1,7 @@
 // Tables with a header row.
 #include <csv.h>
 
-#include "rects/table.h"
+#include "rects/formats/table.h"
 
 enum {
     MAX_TITLE_LINES = 40,

@@ -1,4 +1,4 @@
-#include "rects/text_file.h"
+#include "rects/formats/text_file.h"
 
 enum {
     LEAST_PIECE_BYTES = 64 << 10,

@@ -1,4 +1,4 @@
-#include "rects/array.h"
+#include "base/array.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "rects/reader.h"
+#include "rects/formats/reader.h"
 
 const char *const box_format_names[] = {"xywh", "xyxy", "yolo",   "csv", "coco",
                                         "voc",  "mot",  "opencv", NULL};

@@ -4,7 +4,7 @@
 
 #include <yajl/yajl_parse.h>
 
-#include "rects/reader.h"
+#include "rects/formats/reader.h"
 
 // Zero but for the reader.
 typedef struct {

@@ -1,8 +1,8 @@
 // COCO annotations and results. Sections and members may come in any order.
 #include <math.h>
 
-#include "rects/json_stream.h"
-#include "rects/number.h"
+#include "rects/formats/json_stream.h"
+#include "rects/formats/number.h"
 
 typedef enum {
     KEY_IMAGES,

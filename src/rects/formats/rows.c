@@ -1,6 +1,6 @@
-#include "rects/rows.h"
+#include "rects/formats/rows.h"
 
-#include "rects/number.h"
+#include "rects/formats/number.h"
 
 enum {
     BOX_CELLS = 4,

@@ -1,4 +1,4 @@
-#include "rects/columns.h"
+#include "rects/formats/columns.h"
 
 enum {
     MAX_HEADER_BYTES = 128,

@@ -1,8 +1,8 @@
 // What the readers of the box formats share.
 #pragma once
 
-#include "rects/read.h"
-#include "rects/text_file.h"
+#include "rects/formats/read.h"
+#include "rects/formats/text_file.h"
 
 typedef struct {
     TextFile file;

@@ -1,4 +1,4 @@
-#include "rects/layout.h"
+#include "rects/labels/layout.h"
 
 #include "rects/classes.h"
 
