@@ -87,10 +87,3 @@ void json_milliseconds(yajl_gen json, const char *key, double ms) {
     json_key(json, key);
     yajl_gen_number(json, digits, (size_t)snprintf(digits, sizeof digits, "%.3f", ms));
 }
-
-void json_shape(yajl_gen json, Shape shape) {
-    json_count(json, "width", shape.width);
-    json_count(json, "height", shape.height);
-    json_count(json, "channels", shape.channels);
-    json_text(json, "type", sample_type_names[shape.type]);
-}

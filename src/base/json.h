@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <yajl/yajl_gen.h>
 
-#include "image/image.h"
+#include "base/base.h"
 
 // A thread writes one line at a time. These give NULL and false if memory is short.
 yajl_gen json_begin_line(FILE *out);
@@ -16,5 +16,3 @@ void json_text(yajl_gen json, const char *key, const char *text);
 void json_count(yajl_gen json, const char *key, size_t count);
 void json_flag(yajl_gen json, const char *key, bool flag);
 void json_milliseconds(yajl_gen json, const char *key, double ms);
-// Adds width, height, channels and type.
-void json_shape(yajl_gen json, Shape shape);

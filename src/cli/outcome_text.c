@@ -1,7 +1,7 @@
 #include "cli/outcome_text.h"
 
-#include "base/json.h"
 #include "base/text.h"
+#include "image/json_shape.h"
 #include "run/paths.h"
 
 void write_paths(const Job *job, const Outcome *outcome, bool to_terminal, FILE *out) {

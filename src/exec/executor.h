@@ -8,7 +8,8 @@
 
 #include "alloc/allocator.h"
 #include "exec/thread_pool.h"
-#include "kernels/table.h"
+
+typedef struct Executor Executor;
 
 typedef enum {
     BACKEND_PLAIN,
@@ -35,17 +36,6 @@ struct Executor {
     GpuStream *stream;   // GPU only; NULL while counting
     Executor *host;      // GPU only: the CPU beside it, usually over pinned memory
 };
-
-#ifdef HAVE_AVX2
-#define CPU_KERNELS(exec, name) ((exec)->backend == BACKEND_AVX2 ? &name##_avx2 : &name##_plain)
-#else
-#define CPU_KERNELS(exec, name) (&name##_plain)
-#endif
-#ifdef HAVE_CUDA
-#define KERNELS(exec, name) ((exec)->backend == BACKEND_GPU ? &name##_gpu : CPU_KERNELS(exec, name))
-#else
-#define KERNELS(exec, name) CPU_KERNELS(exec, name)
-#endif
 
 static inline bool exec_is_live(const Executor *exec) {
     return exec->allocator->kind != ALLOCATOR_COUNTING && !failed(exec->report);

@@ -1,5 +1,4 @@
 // The GPU back end of a build without CUDA: no GPU is ever found, so no stream ever exists.
-#include "codec/jpeg/decode_gpu.h"
 #include "gpu/runtime.h"
 
 const bool gpu_is_built_in = false;
@@ -57,9 +56,4 @@ void gpu_stopwatch_start(Executor *exec) {
 
 double gpu_stopwatch_stop_ms(Executor *exec) {
     return refuse(exec->report);
-}
-
-void gpu_jpeg_decode(Executor *exec, const JpegScan *staged, const Image *image) {
-    (void)staged, (void)image;
-    refuse(exec->report);
 }

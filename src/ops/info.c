@@ -2,11 +2,11 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/json.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "cpu/runtime.h"
 #include "gpu/runtime.h"
+#include "image/json_shape.h"
 #include "ops/command.h"
 
 typedef struct {
