@@ -46,18 +46,18 @@ typedef struct {
     Halving steps[MOST_FUSED_LEVELS];
     size_t depth;
     RowKernel make_row;
-} Pass;
+} FusedLevels;
 
-// A strip is what lies above one row of the pass's last level.
+// A strip is what lies above one row of the last of these levels.
 static void reduce_strips(void *context, size_t first_strip, size_t end_strip) {
-    const Pass *pass = context;
+    const FusedLevels *fusion = context;
     for (size_t strip = first_strip; strip < end_strip; strip++) {
-        for (size_t level = 0; level < pass->depth; level++) {
-            const Halving *step = &pass->steps[level];
-            size_t rows = (size_t)1 << (pass->depth - 1 - level);
+        for (size_t level = 0; level < fusion->depth; level++) {
+            const Halving *step = &fusion->steps[level];
+            size_t rows = (size_t)1 << (fusion->depth - 1 - level);
             size_t end = min_size((strip + 1) * rows, step->target.shape.height);
             for (size_t y = strip * rows; y < end; y++)
-                pass->make_row(step, y, 0, step->target.shape.width);
+                fusion->make_row(step, y, 0, step->target.shape.width);
         }
     }
 }
@@ -68,13 +68,14 @@ void reduce_by_rows(Executor *exec, const Image *levels, size_t count, Reduction
     for (size_t done = 0; done + 1 < count;) {
         Halving next = halving_of(levels + done, reduction, curve);
         size_t fused = count_block_levels(&next, min_size(count - 1 - done, MOST_FUSED_LEVELS));
-        Pass pass = {.depth = max_size(fused, 1), .make_row = fused ? filter_row : blend_row};
-        for (size_t level = 0; level < pass.depth; level++)
-            pass.steps[level] = halving_of(levels + done + level, reduction, curve);
-        size_t strips = divide_up(next.target.shape.height, (size_t)1 << (pass.depth - 1));
-        exec_for_bands(exec, strips, row_bytes(next.source.shape) << pass.depth, reduce_strips,
-                       &pass);
-        done += pass.depth;
+        FusedLevels fusion = {.depth = max_size(fused, 1),
+                              .make_row = fused ? filter_row : blend_row};
+        for (size_t level = 0; level < fusion.depth; level++)
+            fusion.steps[level] = halving_of(levels + done + level, reduction, curve);
+        size_t strips = divide_up(next.target.shape.height, (size_t)1 << (fusion.depth - 1));
+        exec_for_bands(exec, strips, row_bytes(next.source.shape) << fusion.depth, reduce_strips,
+                       &fusion);
+        done += fusion.depth;
     }
 }
 
@@ -84,7 +85,7 @@ static void reduce(Executor *exec, const Image *levels, size_t count, Reduction 
 
 void resample_row_plain(const Resampling *job, size_t y, size_t first, size_t end) {
     Shape shape = job->target.shape;
-    Cursor at = cursor_at(job, first, y), stride = cursor_at(job, 1, 1);
+    LevelPoints at = points_at(job, first, y), stride = points_at(job, 1, 1);
     for (size_t x = first; x < end; x++) {
         uint8_t *pixel = image_row(&job->target, y) + x * pixel_bytes(shape);
         if (shape.type == SAMPLE_U8)

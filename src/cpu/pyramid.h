@@ -18,9 +18,3 @@ void reduce_by_rows(Executor *exec, const Image *levels, size_t count, Reduction
 void resample_row_plain(const Resampling *job, size_t y, size_t first, size_t end);
 // PyramidKernels.resample, given what makes a band of rows from the job.
 void resample_by_bands(Executor *exec, const Resampling *job, BandBody make_band);
-
-// Row kernels for the formats that they know. They return the first pixel that they left undone.
-size_t blend_most_of_row_avx2(const Halving *step, size_t y, size_t first, size_t end);
-size_t average_most_of_row_avx2(const Halving *step, size_t y, size_t first, size_t end);
-
-void resample_avx2(Executor *exec, const Resampling *job);

@@ -1,5 +1,5 @@
 // Means by area of u16 and f32, in f64, with the channels of a pixel side by side in a vector.
-#include "cpu/pyramid.h"
+#include "cpu/pyramid_area_avx2.h"
 
 #include <immintrin.h>
 
@@ -22,13 +22,13 @@ SHARED_INLINE void average_row(SampleType type, size_t columns, size_t rows, con
                                size_t y, size_t first, size_t end) {
     Shape shape = step->source.shape;
     size_t bytes = pixel_bytes(shape), pitch = step->source.pitch;
-    Span across = span_at(shape.width, first, FILTER_AREA);
-    Span down = span_at(shape.height, y, FILTER_AREA);
+    AxisWeights across = weights_at(shape.width, first, FILTER_AREA);
+    AxisWeights down = weights_at(shape.height, y, FILTER_AREA);
     __m256d areas[3][3], slopes[3];
     for (size_t row = 0; row < rows; row++) {
-        slopes[row] = _mm256_set1_pd((double)span_weight(down, row));
+        slopes[row] = _mm256_set1_pd((double)tap_weight(down, row));
         for (size_t column = 0; column < columns; column++)
-            areas[row][column] = slopes[row] * (double)span_weight(across, column);
+            areas[row][column] = slopes[row] * (double)tap_weight(across, column);
     }
     double total = (double)(across.total * down.total);
     const uint8_t *from = image_row(&step->source, 2 * y);

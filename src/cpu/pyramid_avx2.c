@@ -1,15 +1,17 @@
-// The 2x2 filters. Shuffles part each row into its even and odd pixels, whatever their size, and
+// The 2x2 filters. Shuffles split each row into its even and odd pixels, whatever their size, and
 // the filter then works on four vectors in which the samples of a block lie at the same place.
 #include "cpu/pyramid.h"
-
+#include "cpu/pyramid_area_avx2.h"
+#include "cpu/pyramid_blend_avx2.h"
+#include "cpu/pyramid_resample_avx2.h"
 #include "cpu/vectors_avx2.h"
 
 typedef struct {
     __m256i a, b, c, d;
-} Blocks;
+} VectorBlocks;
 
-// Means of pairs round up twice; that was once too often where a pair and the whole are both odd.
-SHARED_INLINE __m256i box_of_ranks(Blocks in, size_t bytes) {
+// A mean of two rounded means is 1 too large if a pair's sum and the sum of the means are both odd.
+SHARED_INLINE __m256i box_of_ranks(VectorBlocks in, size_t bytes) {
 #define MEAN(x, y) (bytes == 1 ? _mm256_avg_epu8(x, y) : _mm256_avg_epu16(x, y))
     __m256i upper = MEAN(in.a, in.b), lower = MEAN(in.c, in.d);
     __m256i ones = bytes == 1 ? _mm256_set1_epi8(1) : _mm256_set1_epi16(1);
@@ -31,8 +33,8 @@ SHARED_INLINE __m256i same_pixels(size_t bytes, __m256i a, __m256i b) {
                         : _mm256_cmpeq_epi32(a, b);
 }
 
-// As commonest_pixel, from the weakest claim to the strongest.
-SHARED_INLINE __m256i commonest_pixels(Blocks in, size_t bytes) {
+// As commonest_pixel. Its tests come in reverse order, since a later blend overrides an earlier.
+SHARED_INLINE __m256i commonest_pixels(VectorBlocks in, size_t bytes) {
 #define SAME(one, other) same_pixels(bytes, in.one, in.other)
     __m256i chosen = _mm256_blendv_epi8(in.a, in.c, SAME(c, d));
     chosen = _mm256_blendv_epi8(chosen, in.b, SAME(b, c) | SAME(b, d));
@@ -41,14 +43,14 @@ SHARED_INLINE __m256i commonest_pixels(Blocks in, size_t bytes) {
 }
 
 // `bytes` is the size of a sample, or for FILTER_MODE of a pixel. A box of 4 bytes is of f32.
-SHARED_INLINE __m256i filter_blocks(Filter filter, size_t bytes, __m256i signs, Blocks in) {
+SHARED_INLINE __m256i filter_blocks(Filter filter, size_t bytes, __m256i signs, VectorBlocks in) {
     if (filter == FILTER_NEAREST)
         return in.a;
     if (filter == FILTER_MODE)
         return commonest_pixels(in, bytes);
     if (bytes == 4)
         return (__m256i)BOX_OF_FLOATS((__m256)in.a, (__m256)in.b, (__m256)in.c, (__m256)in.d);
-    Blocks ranks = {in.a ^ signs, in.b ^ signs, in.c ^ signs, in.d ^ signs};
+    VectorBlocks ranks = {in.a ^ signs, in.b ^ signs, in.c ^ signs, in.d ^ signs};
     if (filter == FILTER_BOX)
         return box_of_ranks(ranks, bytes) ^ signs;
     return extreme_rank(filter, bytes, extreme_rank(filter, bytes, ranks.a, ranks.b),
@@ -59,12 +61,13 @@ SHARED_INLINE __m256i filter_blocks(Filter filter, size_t bytes, __m256i signs, 
 // A lane makes 16 bytes of the target, or 12 where pixels have three channels.
 typedef struct {
     size_t pixel_bytes, lane_bytes;
-    __m256i parting; // the even pixels of half a lane's source to bytes 0 on, the odd ones to 8 on
-    __m256i closing; // closes the gap that this leaves after 6 bytes
-} Layout;
+    // Moves the even pixels of 16 source bytes to bytes 0 on, and the odd ones to bytes 8 on.
+    __m256i deinterleave;
+    __m256i compact; // closes the gap that this leaves after 6 bytes
+} Deinterleaver;
 
-static Layout layout_of(Shape shape) {
-    static const uint8_t partings[][LANE_BYTES] = {
+static Deinterleaver deinterleaver_for(Shape shape) {
+    static const uint8_t deinterleaves[][LANE_BYTES] = {
         [1] = {0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15},
         [2] = {0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15},
         [3] = {0, 1, 2, 6, 7, 8, 0, 0, 3, 4, 5, 9, 10, 11},
@@ -72,24 +75,25 @@ static Layout layout_of(Shape shape) {
         [6] = {0, 1, 2, 3, 4, 5, 0, 0, 6, 7, 8, 9, 10, 11},
         [8] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
     };
-    static const uint8_t closing[LANE_BYTES] = {0, 1, 2, 3, 4, 5, 8, 9, 10, 11, 12, 13};
+    static const uint8_t compact[LANE_BYTES] = {0, 1, 2, 3, 4, 5, 8, 9, 10, 11, 12, 13};
     size_t bytes = pixel_bytes(shape);
-    const uint8_t *parting = partings[min_size(bytes, 8)];
-    return (Layout){bytes, shape.channels == 3 ? 12 : LANE_BYTES,
-                    _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)parting)),
-                    _mm256_broadcastsi128_si256(_mm_loadu_si128(
-                        (const __m128i *)(bytes == 3 || bytes == 6 ? closing : partings[8])))};
+    const uint8_t *deinterleave = deinterleaves[min_size(bytes, 8)];
+    return (Deinterleaver){
+        bytes, shape.channels == 3 ? 12 : LANE_BYTES,
+        _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)deinterleave)),
+        _mm256_broadcastsi128_si256(_mm_loadu_si128(
+            (const __m128i *)(bytes == 3 || bytes == 6 ? compact : deinterleaves[8])))};
 }
 
-SHARED_INLINE void load_parted(const Layout *layout, const uint8_t *from, __m256i *even,
-                               __m256i *odd) {
-    size_t step = layout->lane_bytes;
+SHARED_INLINE void load_deinterleaved(const Deinterleaver *shuffles, const uint8_t *from,
+                                      __m256i *even, __m256i *odd) {
+    size_t step = shuffles->lane_bytes;
     *even = _mm256_loadu2_m128i((const __m128i *)(from + 2 * step), (const __m128i *)from);
     *odd = _mm256_loadu2_m128i((const __m128i *)(from + 3 * step), (const __m128i *)(from + step));
-    if (layout->pixel_bytes == step)
+    if (shuffles->pixel_bytes == step)
         return;
-    __m256i early = _mm256_shuffle_epi8(*even, layout->parting);
-    __m256i late = _mm256_shuffle_epi8(*odd, layout->parting);
+    __m256i early = _mm256_shuffle_epi8(*even, shuffles->deinterleave);
+    __m256i late = _mm256_shuffle_epi8(*odd, shuffles->deinterleave);
     *even = _mm256_unpacklo_epi64(early, late);
     *odd = _mm256_unpackhi_epi64(early, late);
 }
@@ -98,29 +102,30 @@ SHARED_INLINE void load_parted(const Layout *layout, const uint8_t *from, __m256
 SHARED_INLINE size_t filter_row_as(Filter filter, size_t bytes, const Halving *step, size_t y,
                                    size_t first, size_t end) {
     Shape shape = step->source.shape;
-    Layout layout = layout_of(shape);
-    size_t lane = layout.lane_bytes, start = first * layout.pixel_bytes;
+    Deinterleaver shuffles = deinterleaver_for(shape);
+    size_t lane = shuffles.lane_bytes, start = first * shuffles.pixel_bytes;
     // A step's loads and stores reach past what it makes.
-    size_t reach = round_up(lane + LANE_BYTES, layout.pixel_bytes);
-    if (start + reach > end * layout.pixel_bytes)
+    size_t reach = round_up(lane + LANE_BYTES, shuffles.pixel_bytes);
+    if (start + reach > end * shuffles.pixel_bytes)
         return first;
-    size_t last = end * layout.pixel_bytes - reach;
+    size_t last = end * shuffles.pixel_bytes - reach;
     __m256i signs = _mm256_set1_epi16((short)(sign_bit(shape.type) * (bytes == 1 ? 0x101 : 1)));
     size_t pitch = step->source.pitch;
     const uint8_t *upper = image_row(&step->source, 2 * y), *lower = upper + pitch;
     uint8_t *to = image_row(&step->target, y);
     for (size_t at = start;; at = min_size(at + 2 * lane, last)) {
-        // The next pair of rows, since the processor loses the trail between one pair and the next.
+        // The hardware prefetcher does not follow the jump to the next pair of rows.
         __builtin_prefetch(upper + 2 * at + 2 * pitch, 0, 2);
         __builtin_prefetch(lower + 2 * at + 2 * pitch, 0, 2);
-        Blocks in;
-        load_parted(&layout, upper + 2 * at, &in.a, &in.b);
-        load_parted(&layout, lower + 2 * at, &in.c, &in.d);
-        __m256i made = _mm256_shuffle_epi8(filter_blocks(filter, bytes, signs, in), layout.closing);
+        VectorBlocks in;
+        load_deinterleaved(&shuffles, upper + 2 * at, &in.a, &in.b);
+        load_deinterleaved(&shuffles, lower + 2 * at, &in.c, &in.d);
+        __m256i made =
+            _mm256_shuffle_epi8(filter_blocks(filter, bytes, signs, in), shuffles.compact);
         _mm_storeu_si128((__m128i *)(to + at), _mm256_castsi256_si128(made));
         _mm_storeu_si128((__m128i *)(to + at + lane), _mm256_extracti128_si256(made, 1));
         if (at == last)
-            return (last + 2 * lane) / layout.pixel_bytes;
+            return (last + 2 * lane) / shuffles.pixel_bytes;
     }
 }
 

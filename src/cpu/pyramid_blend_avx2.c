@@ -1,12 +1,14 @@
-// Weighted means of u8, estimated in f32 as ESTIMATE_ERROR describes. A stretch of a row is summed
+// Weighted means of u8, estimated in f32 as ESTIMATE_ERROR describes. A segment of a row is summed
 // down first, sample by sample, and then across, with a target pixel in each half of a vector.
-#include "cpu/pyramid.h"
+#include "cpu/pyramid_blend_avx2.h"
 
 #include <immintrin.h>
 
+#include "cpu/pyramid.h"
+
 enum {
-    STRETCH_PIXELS = 256,
-    STRETCH_SAMPLES = (2 * STRETCH_PIXELS + 1) * MAX_CHANNELS + 16,
+    SEGMENT_PIXELS = 256,
+    SEGMENT_SAMPLES = (2 * SEGMENT_PIXELS + 1) * MAX_CHANNELS + 16,
     // The loads and stores for a pixel reach no further than this many beyond it.
     REACH_PIXELS = 5,
     // In a block of 2x2, a mean this dark comes from a sum under 2^24, which f32 holds exactly.
@@ -18,11 +20,11 @@ typedef struct {
     bool alpha_weighted;
     __m256 is_alpha;     // among 8 samples in a row
     __m256i alpha_index; // for each sample, that of its pixel's alpha within the half
-} Lanes;
+} BlendConstants;
 
 // In the place of alpha, `light` has the sum of the opacities.
 typedef struct {
-    float light[STRETCH_SAMPLES], linear[STRETCH_SAMPLES];
+    float light[SEGMENT_SAMPLES], linear[SEGMENT_SAMPLES];
 } ColumnSums;
 
 // Broadcasts and blends, since the gather instruction is slower on AMD and on patched Intel.
@@ -34,20 +36,20 @@ typedef struct {
 #define LOOK_UP(table, indices)                                                                    \
     _mm256_blend_epi32(FOUR_ENTRIES(table, indices, 0), FOUR_ENTRIES(table, indices, 4), 0xf0)
 
-static Lanes lanes_of(const Halving *step) {
+static BlendConstants constants_of(const Halving *step) {
     size_t channels = step->source.shape.channels;
     __m256i index = _mm256_setr_epi32(0, 1, 2, 3, 0, 1, 2, 3);
     __m256i alpha_index = index | _mm256_set1_epi32((int)channels - 1);
     __m256i is_alpha = has_alpha(step->source.shape) ? _mm256_cmpeq_epi32(index, alpha_index)
                                                      : _mm256_setzero_si256();
-    return (Lanes){step->curve, step->alpha_weighted, (__m256)is_alpha, alpha_index};
+    return (BlendConstants){step->curve, step->alpha_weighted, (__m256)is_alpha, alpha_index};
 }
 
-SHARED_INLINE void sum_down(Lanes lanes, const uint8_t *corner, size_t pitch, Span down,
-                            size_t samples, ColumnSums *sums) {
+SHARED_INLINE void sum_down(BlendConstants constants, const uint8_t *corner, size_t pitch,
+                            AxisWeights down, size_t samples, ColumnSums *sums) {
     __m256 areas[3];
     for (size_t tap = 0; tap < COUNT_OF(areas); tap++)
-        areas[tap] = _mm256_set1_ps((float)span_weight(down, tap));
+        areas[tap] = _mm256_set1_ps((float)tap_weight(down, tap));
     for (size_t i = 0; i < samples; i += 8) {
         __m256 light = _mm256_setzero_ps(), linear = light;
         for (size_t tap = 0; tap < down.count; tap++) {
@@ -55,15 +57,15 @@ SHARED_INLINE void sum_down(Lanes lanes, const uint8_t *corner, size_t pitch, Sp
             __m256i codes = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)from));
             __m256 values = _mm256_cvtepi32_ps(codes), weights = areas[tap];
             linear = _mm256_fmadd_ps(weights, values, linear);
-            if (lanes.alpha_weighted)
-                weights *= _mm256_permutevar_ps(values, lanes.alpha_index) + LEAST_OPACITY;
-            if (lanes.curve)
-                values = _mm256_cvtepi32_ps(LOOK_UP(lanes.curve, from));
-            values = _mm256_blendv_ps(values, _mm256_set1_ps(1), lanes.is_alpha);
+            if (constants.alpha_weighted)
+                weights *= _mm256_permutevar_ps(values, constants.alpha_index) + LEAST_OPACITY;
+            if (constants.curve)
+                values = _mm256_cvtepi32_ps(LOOK_UP(constants.curve, from));
+            values = _mm256_blendv_ps(values, _mm256_set1_ps(1), constants.is_alpha);
             light = _mm256_fmadd_ps(weights, values, light);
         }
         _mm256_storeu_ps(sums->linear + i, linear);
-        if (lanes.curve || lanes.alpha_weighted)
+        if (constants.curve || constants.alpha_weighted)
             _mm256_storeu_ps(sums->light + i, light);
     }
     // Spare lanes read on past the last pixel.
@@ -73,9 +75,9 @@ SHARED_INLINE void sum_down(Lanes lanes, const uint8_t *corner, size_t pitch, Sp
 
 typedef struct {
     __m256 first, middle, last;
-} Across;
+} ColumnWeights;
 
-SHARED_INLINE __m256 sum_across(const float *columns, size_t channels, Across areas) {
+SHARED_INLINE __m256 sum_across(const float *columns, size_t channels, ColumnWeights areas) {
 #define TAP(tap) _mm256_loadu2_m128(columns + ((tap) + 2) * channels, columns + (tap)*channels)
     return _mm256_fmadd_ps(areas.last, TAP(2),
                            _mm256_fmadd_ps(areas.middle, TAP(1), areas.first * TAP(0)));
@@ -85,15 +87,15 @@ SHARED_INLINE __m256 sum_across(const float *columns, size_t channels, Across ar
 // The codes that a mean would get at either end of its error.
 typedef struct {
     __m256i least, most;
-} Codes;
+} CodeRange;
 
-SHARED_INLINE Codes round_linear(__m256 mean, __m256 error) {
+SHARED_INLINE CodeRange round_linear(__m256 mean, __m256 error) {
     __m256 half = _mm256_set1_ps(0.5f);
-    return (Codes){_mm256_cvttps_epi32(_mm256_fmadd_ps(mean, 1 - error, half)),
-                   _mm256_cvttps_epi32(_mm256_fmadd_ps(mean, 1 + error, half))};
+    return (CodeRange){_mm256_cvttps_epi32(_mm256_fmadd_ps(mean, 1 - error, half)),
+                       _mm256_cvttps_epi32(_mm256_fmadd_ps(mean, 1 + error, half))};
 }
 
-SHARED_INLINE Codes round_light(Curve curve, __m256 mean, __m256 error) {
+SHARED_INLINE CodeRange round_light(Curve curve, __m256 mean, __m256 error) {
     Curve limits = curve + 256, buckets = limits + 256;
     __m256i least = _mm256_cvttps_epi32(mean * (1 - error));
     __m256i most = _mm256_cvttps_epi32(mean * (1 + error));
@@ -106,51 +108,53 @@ SHARED_INLINE Codes round_light(Curve curve, __m256 mean, __m256 error) {
     _mm256_storeu_si256((__m256i *)indices, code);
     __m256i limit = LOOK_UP(limits, indices);
     __m256i next = _mm256_add_epi32(code, _mm256_set1_epi32(1));
-    return (Codes){_mm256_add_epi32(next, _mm256_cmpgt_epi32(limit, least)),
-                   _mm256_add_epi32(next, _mm256_cmpgt_epi32(limit, most))};
+    return (CodeRange){_mm256_add_epi32(next, _mm256_cmpgt_epi32(limit, least)),
+                       _mm256_add_epi32(next, _mm256_cmpgt_epi32(limit, most))};
 }
 
-// Blocks of 2x2 meet exact ties all the time, but their linear and dark means have no error.
-SHARED_INLINE Codes round_pair(Lanes lanes, const ColumnSums *sums, size_t at, size_t channels,
-                               Across areas, __m256 per_area, bool by_blocks) {
+// Means of 2x2 are often exact ties. Their linear and dark estimates are exact, so need no margin.
+SHARED_INLINE CodeRange round_pair(BlendConstants constants, const ColumnSums *sums, size_t at,
+                                   size_t channels, ColumnWeights areas, __m256 per_area,
+                                   bool by_blocks) {
     __m256 error = _mm256_set1_ps(ESTIMATE_ERROR);
     __m256 linear_error = by_blocks ? _mm256_setzero_ps() : error;
-    Codes plain =
+    CodeRange plain =
         round_linear(sum_across(sums->linear + at, channels, areas) * per_area, linear_error);
-    if (!lanes.curve && !lanes.alpha_weighted)
+    if (!constants.curve && !constants.alpha_weighted)
         return plain;
     __m256 light = sum_across(sums->light + at, channels, areas);
-    __m256 mean = lanes.alpha_weighted ? light / _mm256_permutevar_ps(light, lanes.alpha_index)
-                                       : light * per_area;
+    __m256 mean = constants.alpha_weighted
+                      ? light / _mm256_permutevar_ps(light, constants.alpha_index)
+                      : light * per_area;
     if (by_blocks)
         error = _mm256_and_ps(error, _mm256_cmp_ps(mean, _mm256_set1_ps(EXACT_LIGHT), _CMP_GT_OQ));
-    Codes colour =
-        lanes.curve ? round_light(lanes.curve, mean, error) : round_linear(mean, linear_error);
-    return (Codes){_mm256_blendv_epi8(colour.least, plain.least, (__m256i)lanes.is_alpha),
-                   _mm256_blendv_epi8(colour.most, plain.most, (__m256i)lanes.is_alpha)};
+    CodeRange colour = constants.curve ? round_light(constants.curve, mean, error)
+                                       : round_linear(mean, linear_error);
+    return (CodeRange){_mm256_blendv_epi8(colour.least, plain.least, (__m256i)constants.is_alpha),
+                       _mm256_blendv_epi8(colour.most, plain.most, (__m256i)constants.is_alpha)};
 }
 
-// An even number of pixels, STRETCH_PIXELS at most.
-SHARED_INLINE void blend_stretch(const Halving *step, Lanes lanes, size_t y, size_t first,
-                                 size_t count) {
+// An even number of pixels, SEGMENT_PIXELS at most.
+SHARED_INLINE void blend_segment(const Halving *step, BlendConstants constants, size_t y,
+                                 size_t first, size_t count) {
     Shape shape = step->source.shape;
     size_t channels = shape.channels;
     ColumnSums sums;
-    sum_down(lanes, image_row(&step->source, 2 * y) + 2 * first * channels, step->source.pitch,
-             span_at(shape.height, y, step->filter), (2 * count + 1) * channels, &sums);
+    sum_down(constants, image_row(&step->source, 2 * y) + 2 * first * channels, step->source.pitch,
+             weights_at(shape.height, y, step->filter), (2 * count + 1) * channels, &sums);
 
-    Span span = span_at(shape.width, first, step->filter);
-    float slope = span.count == 3 ? 1.0f : 0.0f;
+    AxisWeights across = weights_at(shape.width, first, step->filter);
+    float slope = across.count == 3 ? 1.0f : 0.0f;
     __m256 second = _mm256_setr_ps(0, 0, 0, 0, slope, slope, slope, slope);
-    Across areas = {(float)span.first - second, _mm256_set1_ps((float)span.middle),
-                    (float)span.last + second};
+    ColumnWeights areas = {(float)across.first - second, _mm256_set1_ps((float)across.middle),
+                           (float)across.last + second};
     __m256 per_area = _mm256_set1_ps(reciprocal_area(step));
     bool by_blocks = halves_by_blocks(shape, step->filter);
     int used_lanes = ((1 << channels) - 1) * 0x11;
     uint8_t *to = image_row(&step->target, y) + first * channels;
     for (size_t x = 0; x < count; x += 2) {
-        Codes codes =
-            round_pair(lanes, &sums, 2 * x * channels, channels, areas, per_area, by_blocks);
+        CodeRange codes =
+            round_pair(constants, &sums, 2 * x * channels, channels, areas, per_area, by_blocks);
         __m256i bytes = _mm256_shuffle_epi8(codes.least, _mm256_set1_epi32(0x0c080400));
         _mm_storeu_si32(to + x * channels, _mm256_castsi256_si128(bytes));
         _mm_storeu_si32(to + (x + 1) * channels, _mm256_extracti128_si256(bytes, 1));
@@ -162,13 +166,13 @@ SHARED_INLINE void blend_stretch(const Halving *step, Lanes lanes, size_t y, siz
 }
 
 size_t blend_most_of_row_avx2(const Halving *step, size_t y, size_t first, size_t end) {
-    Lanes lanes = lanes_of(step), by_area_alone = {0};
+    BlendConstants constants = constants_of(step), by_area_alone = {0};
     while (first + 2 + REACH_PIXELS <= end) {
-        size_t count = min_size((end - REACH_PIXELS - first) / 2 * 2, STRETCH_PIXELS);
-        if (lanes.curve || lanes.alpha_weighted)
-            blend_stretch(step, lanes, y, first, count);
+        size_t count = min_size((end - REACH_PIXELS - first) / 2 * 2, SEGMENT_PIXELS);
+        if (constants.curve || constants.alpha_weighted)
+            blend_segment(step, constants, y, first, count);
         else
-            blend_stretch(step, by_area_alone, y, first, count);
+            blend_segment(step, by_area_alone, y, first, count);
         first += count;
     }
     return first;

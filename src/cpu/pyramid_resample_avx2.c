@@ -1,32 +1,33 @@
 // Resampling of u8, u16 and f32. Each source row is sampled across once, two pixels to a vector,
 // and kept for as long as target rows need it; mixing down then runs over plain arrays.
-#include "cpu/pyramid.h"
+#include "cpu/pyramid_resample_avx2.h"
 
+#include "cpu/pyramid.h"
 #include "cpu/vectors_avx2.h"
 #include "kernels/pyramid_resample.h"
 
 enum {
-    STRETCH_PIXELS = 1024,
-    STRETCH_SAMPLES = STRETCH_PIXELS * MAX_CHANNELS + 8,
+    SEGMENT_PIXELS = 1024,
+    SEGMENT_SAMPLES = SEGMENT_PIXELS * MAX_CHANNELS + 8,
 };
 
-// One level, under a stretch of the target's columns.
+// One level, under a segment of the target's columns.
 typedef struct {
     const Image *level;
-    size_t offsets[STRETCH_PIXELS]; // of the left pixel, in bytes
-    float fractions[STRETCH_PIXELS];
+    size_t offsets[SEGMENT_PIXELS]; // of the left pixel, in bytes
+    float fractions[SEGMENT_PIXELS];
     size_t held_rows[2]; // the even row and the odd one
-    float rows[2][STRETCH_SAMPLES];
-} Sampler;
+    float rows[2][SEGMENT_SAMPLES];
+} RowSampler;
 
 // Returns how many of the pixels can be loaded without passing the end of the level's row.
-static size_t aim_sampler(Sampler *sampler, const Image *level, size_t target_width, size_t first,
-                          size_t count) {
+static size_t start_sampler(RowSampler *sampler, const Image *level, size_t target_width,
+                            size_t first, size_t count) {
     size_t bytes = pixel_bytes(level->shape);
     sampler->level = level;
     sampler->held_rows[0] = sampler->held_rows[1] = SIZE_MAX;
     for (size_t i = 0; i < count; i++) {
-        Position x = position_at(first + i, level->shape.width, target_width);
+        SourcePosition x = position_at(first + i, level->shape.width, target_width);
         if ((x.whole + 1) * bytes + LANE_BYTES > row_bytes(level->shape))
             return i;
         sampler->offsets[i] = x.whole * bytes;
@@ -56,7 +57,8 @@ SHARED_INLINE __m256i widening(SampleType type, size_t start) {
                                        high_zeros);
 }
 
-SHARED_INLINE const float *sampled_row(SampleType type, Sampler *sampler, size_t y, size_t count) {
+SHARED_INLINE const float *sampled_row(SampleType type, RowSampler *sampler, size_t y,
+                                       size_t count) {
     float *samples = sampler->rows[y % 2];
     if (sampler->held_rows[y % 2] == y)
         return samples;
@@ -68,7 +70,7 @@ SHARED_INLINE const float *sampled_row(SampleType type, Sampler *sampler, size_t
     for (size_t i = 0; i < count; i += 2) {
         const uint8_t *one = row + sampler->offsets[i], *other = row + sampler->offsets[i + 1];
         __m256i pixels = _mm256_loadu2_m128i((const __m128i *)other, (const __m128i *)one);
-        // A stretch is too short for the processor to see the next row coming.
+        // A segment is too short for the processor to see the next row coming.
         __builtin_prefetch(one + pitch);
         __m256 left = (__m256)pixels, right;
         if (type == SAMPLE_F32) {
@@ -92,9 +94,9 @@ typedef struct {
     __m256 fraction;
 } RowPair;
 
-SHARED_INLINE RowPair rows_around(SampleType type, Sampler *sampler, size_t y, size_t target_height,
-                                  size_t count) {
-    Position at = position_at(y, sampler->level->shape.height, target_height);
+SHARED_INLINE RowPair rows_around(SampleType type, RowSampler *sampler, size_t y,
+                                  size_t target_height, size_t count) {
+    SourcePosition at = position_at(y, sampler->level->shape.height, target_height);
     const float *above = sampled_row(type, sampler, at.whole, count);
     return (RowPair){above, sampled_row(type, sampler, position_next(at), count),
                      _mm256_set1_ps(fraction_float(at))};
@@ -122,12 +124,12 @@ SHARED_INLINE void resample_band_as(SampleType type, const Resampling *job, size
     Shape shape = job->target.shape;
     bool mixes = job->upper_share != 1;
     __m256 share = _mm256_set1_ps((float)job->upper_share);
-    Sampler upper, lower;
-    for (size_t first = 0; first < shape.width; first += STRETCH_PIXELS) {
-        size_t end = min_size(first + STRETCH_PIXELS, shape.width);
-        size_t count = aim_sampler(&upper, &job->upper, shape.width, first, end - first);
+    RowSampler upper, lower;
+    for (size_t first = 0; first < shape.width; first += SEGMENT_PIXELS) {
+        size_t end = min_size(first + SEGMENT_PIXELS, shape.width);
+        size_t count = start_sampler(&upper, &job->upper, shape.width, first, end - first);
         if (mixes)
-            count = aim_sampler(&lower, &job->lower, shape.width, first, count);
+            count = start_sampler(&lower, &job->lower, shape.width, first, count);
         count -= count % 8;
         for (size_t y = first_row; y < end_row; y++) {
             RowPair uppers = rows_around(type, &upper, y, shape.height, count);

@@ -1,40 +1,6 @@
-// The CPU scans a row in spans that fit the first-level cache. scan_bands.c shares the spans among
-// threads; the three steps that it takes on each come in plain C and in AVX2.
 #pragma once
 
-#include "kernels/scan_terms.h"
+#include "cpu/scan_bands.h"
 
-enum {
-    SPAN_GRAIN = 24, // samples that make whole pixels and whole vectors
-    SPAN_SAMPLES = 32 * SPAN_GRAIN,
-};
-
-// The bits of a term for each channel.
-typedef struct {
-    uint64_t channel[MAX_CHANNELS];
-} PixelTerms;
-
-typedef struct {
-    // Combines the term of each sample with that in `above`, which may be `terms` itself.
-    void (*gather)(const ScanCoding *coding, const uint8_t *samples, const uint8_t *above,
-                   uint8_t *terms, size_t count);
-    // Scans along a span that `before` precedes, and returns the span's own total. It may go on to
-    // the next multiple of SPAN_GRAIN, over terms that must be identities, and read one term more.
-    // `results` may be `terms`; to bypass the cache it must start a line.
-    PixelTerms (*run)(Carrier carrier, size_t channels, const PixelTerms *before,
-                      const uint8_t *terms, uint8_t *results, size_t count, bool bypass_cache);
-    // Terms to samples. `bypass_cache` is a hint.
-    void (*emit)(const ScanCoding *coding, const uint8_t *terms, uint8_t *samples, size_t count,
-                 bool bypass_cache);
-} SpanSteps;
-
+// Vector code falls back on these for the ends of spans, and for types that it does not cover.
 extern const SpanSteps plain_span_steps;
-
-void scan_in_bands(const SpanSteps *steps, Executor *exec, const Image *source, const Image *target,
-                   ScanAxis axis, ScanOperation operation);
-
-SHARED_INLINE uint64_t combine_terms(Carrier carrier, uint64_t a, uint64_t b) {
-    if (carrier == CARRIER_SUM_F64)
-        return bits_of_f64(f64_of_bits(a) + f64_of_bits(b));
-    return !carries_keys(carrier) ? a + b : a > b ? a : b;
-}

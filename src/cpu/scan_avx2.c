@@ -1,21 +1,21 @@
 #include "cpu/scan.h"
 #include "cpu/vectors_avx2.h"
 
-SHARED_INLINE __m256i broadcast(Carrier carrier, uint64_t bits) {
-    return carrier_bytes(carrier) == 4 ? _mm256_set1_epi32((int)bits)
-                                       : _mm256_set1_epi64x((long long)bits);
+SHARED_INLINE __m256i broadcast(Accumulator accumulator, uint64_t bits) {
+    return accumulator_bytes(accumulator) == 4 ? _mm256_set1_epi32((int)bits)
+                                               : _mm256_set1_epi64x((long long)bits);
 }
 
-SHARED_INLINE __m256i combine(Carrier carrier, __m256i a, __m256i b) {
+SHARED_INLINE __m256i combine(Accumulator accumulator, __m256i a, __m256i b) {
     __m256i top = _mm256_set1_epi64x(INT64_MIN); // the only 64-bit comparison is a signed one
-    switch (carrier) {
-    case CARRIER_SUM_32:
+    switch (accumulator) {
+    case ACCUMULATOR_SUM_32:
         return _mm256_add_epi32(a, b);
-    case CARRIER_SUM_64:
+    case ACCUMULATOR_SUM_64:
         return _mm256_add_epi64(a, b);
-    case CARRIER_SUM_F64:
+    case ACCUMULATOR_SUM_F64:
         return (__m256i)_mm256_add_pd((__m256d)a, (__m256d)b);
-    case CARRIER_KEY_32:
+    case ACCUMULATOR_KEY_32:
         return _mm256_max_epu32(a, b);
     default:
         return _mm256_blendv_epi8(b, a, _mm256_cmpgt_epi64(a ^ top, b ^ top));
@@ -49,20 +49,20 @@ SHARED_INLINE __m256i floats_of_keys(__m256i keys) {
 }
 
 // `is_simple` says that samples are neither signed integers, nor squared, nor ranked floats.
-SHARED_INLINE __m256i load_terms(const ScanCoding *coding, Carrier carrier, size_t bytes,
+SHARED_INLINE __m256i load_terms(const ScanCoding *coding, Accumulator accumulator, size_t bytes,
                                  bool is_simple, const uint8_t *samples) {
     bool squares = !is_simple && coding->operation == SCAN_SUM_OF_SQUARES;
-    __m256i terms = load_widened(samples, bytes, carrier_bytes(carrier));
-    __m256i sign = broadcast(carrier, is_simple ? 0 : sign_bit(coding->source));
-    if (carries_keys(carrier)) {
-        terms ^= broadcast(carrier, coding->flip);
+    __m256i terms = load_widened(samples, bytes, accumulator_bytes(accumulator));
+    __m256i sign = broadcast(accumulator, is_simple ? 0 : sign_bit(coding->source));
+    if (accumulates_keys(accumulator)) {
+        terms ^= broadcast(accumulator, coding->flip);
         return is_simple ? terms : keys_of_floats(terms);
     }
-    if (carrier == CARRIER_SUM_32) {
+    if (accumulator == ACCUMULATOR_SUM_32) {
         terms = _mm256_sub_epi32(terms ^ sign, sign);
         return squares ? _mm256_mullo_epi32(terms, terms) : terms;
     }
-    if (carrier == CARRIER_SUM_64) {
+    if (accumulator == ACCUMULATOR_SUM_64) {
         terms = _mm256_sub_epi64(terms ^ sign, sign);
         return squares ? _mm256_mul_epi32(terms, terms) : terms;
     }
@@ -78,16 +78,16 @@ SHARED_INLINE __m256i load_terms(const ScanCoding *coding, Carrier carrier, size
 }
 
 // Returns how many samples made whole vectors.
-SHARED_INLINE size_t gather_as(ScanCoding coding, Carrier carrier, size_t bytes, bool is_simple,
-                               const uint8_t *samples, const uint8_t *above, uint8_t *terms,
-                               size_t count) {
-    size_t term_bytes = carrier_bytes(carrier), lanes = VECTOR_BYTES / term_bytes;
+SHARED_INLINE size_t accumulate_as(ScanCoding coding, Accumulator accumulator, size_t bytes,
+                                   bool is_simple, const uint8_t *samples, const uint8_t *above,
+                                   uint8_t *terms, size_t count) {
+    size_t term_bytes = accumulator_bytes(accumulator), lanes = VECTOR_BYTES / term_bytes;
     size_t whole = count / lanes * lanes;
 #pragma GCC unroll 2
     for (size_t i = 0; i < whole; i += lanes) {
-        __m256i next = load_terms(&coding, carrier, bytes, is_simple, samples + i * bytes);
+        __m256i next = load_terms(&coding, accumulator, bytes, is_simple, samples + i * bytes);
         _mm256_storeu_si256((void *)(terms + i * term_bytes),
-                            combine(carrier, load_vector(above + i * term_bytes), next));
+                            combine(accumulator, load_vector(above + i * term_bytes), next));
     }
     return whole;
 }
@@ -95,49 +95,50 @@ SHARED_INLINE size_t gather_as(ScanCoding coding, Carrier carrier, size_t bytes,
 // AVX2 neither multiplies 64-bit integers nor converts them.
 static bool has_vector_terms(const ScanCoding *coding) {
     bool is_narrow = sample_bytes(coding->source) <= 2;
-    if (coding->carrier == CARRIER_SUM_F64)
+    if (coding->accumulator == ACCUMULATOR_SUM_F64)
         return (is_narrow || sample_is_float(coding->source)) &&
                coding->operation != SCAN_SUM_OF_MAGNITUDES;
-    if (coding->carrier == CARRIER_SUM_64)
+    if (coding->accumulator == ACCUMULATOR_SUM_64)
         return is_narrow || coding->operation == SCAN_SUM;
     return coding->source != SAMPLE_F64;
 }
 
-static size_t gather_vectors(const ScanCoding *coding, const uint8_t *samples, const uint8_t *above,
-                             uint8_t *terms, size_t count) {
+static size_t accumulate_vectors(const ScanCoding *coding, const uint8_t *samples,
+                                 const uint8_t *above, uint8_t *terms, size_t count) {
     SampleType type = coding->source;
     bool is_simple =
-        carries_keys(coding->carrier)
+        accumulates_keys(coding->accumulator)
             ? !sample_is_float(type)
             : coding->operation == SCAN_SUM && (sample_is_float(type) || !sample_is_signed(type));
-#define GATHER_WIDTH(id, bytes)                                                                    \
-    if (coding->carrier == (id) && sample_bytes(type) == (bytes) && (bytes) <= carrier_bytes(id))  \
-        return is_simple ? gather_as(*coding, id, bytes, true, samples, above, terms, count)       \
-                         : gather_as(*coding, id, bytes, false, samples, above, terms, count);
-#define GATHER_WIDTHS(id)                                                                          \
-    GATHER_WIDTH(id, 1) GATHER_WIDTH(id, 2) GATHER_WIDTH(id, 4) GATHER_WIDTH(id, 8)
-    GATHER_WIDTHS(CARRIER_SUM_32)
-    GATHER_WIDTHS(CARRIER_SUM_64)
-    GATHER_WIDTHS(CARRIER_SUM_F64)
-    GATHER_WIDTHS(CARRIER_KEY_32)
-    GATHER_WIDTH(CARRIER_KEY_64, 8)
-#undef GATHER_WIDTHS
-#undef GATHER_WIDTH
+#define ACCUMULATE_WIDTH(id, bytes)                                                                \
+    if (coding->accumulator == (id) && sample_bytes(type) == (bytes) &&                            \
+        (bytes) <= accumulator_bytes(id))                                                          \
+        return is_simple ? accumulate_as(*coding, id, bytes, true, samples, above, terms, count)   \
+                         : accumulate_as(*coding, id, bytes, false, samples, above, terms, count);
+#define ACCUMULATE_WIDTHS(id)                                                                      \
+    ACCUMULATE_WIDTH(id, 1) ACCUMULATE_WIDTH(id, 2) ACCUMULATE_WIDTH(id, 4) ACCUMULATE_WIDTH(id, 8)
+    ACCUMULATE_WIDTHS(ACCUMULATOR_SUM_32)
+    ACCUMULATE_WIDTHS(ACCUMULATOR_SUM_64)
+    ACCUMULATE_WIDTHS(ACCUMULATOR_SUM_F64)
+    ACCUMULATE_WIDTHS(ACCUMULATOR_KEY_32)
+    ACCUMULATE_WIDTH(ACCUMULATOR_KEY_64, 8)
+#undef ACCUMULATE_WIDTHS
+#undef ACCUMULATE_WIDTH
     return 0;
 }
 
-static void gather(const ScanCoding *coding, const uint8_t *samples, const uint8_t *above,
-                   uint8_t *terms, size_t count) {
+static void accumulate(const ScanCoding *coding, const uint8_t *samples, const uint8_t *above,
+                       uint8_t *terms, size_t count) {
     size_t done =
-        has_vector_terms(coding) ? gather_vectors(coding, samples, above, terms, count) : 0;
-    size_t offset = done * carrier_bytes(coding->carrier);
+        has_vector_terms(coding) ? accumulate_vectors(coding, samples, above, terms, count) : 0;
+    size_t offset = done * accumulator_bytes(coding->accumulator);
     if (done < count)
-        plain_span_steps.gather(coding, samples + done * sample_bytes(coding->source),
-                                above + offset, terms + offset, count - done);
+        plain_span_steps.accumulate(coding, samples + done * sample_bytes(coding->source),
+                                    above + offset, terms + offset, count - done);
 }
 
 // A vector is scanned half by half, so that only one permutation crosses between the halves.
-SHARED_INLINE __m256i run_vectors(Carrier carrier, size_t pixel_size, __m256i offsets,
+SHARED_INLINE __m256i run_vectors(Accumulator accumulator, size_t pixel_size, __m256i offsets,
                                   const uint8_t *terms, uint8_t *results, size_t bytes,
                                   bool bypass_cache) {
     __m256i zero = _mm256_setzero_si256(), carry = zero;
@@ -145,20 +146,21 @@ SHARED_INLINE __m256i run_vectors(Carrier carrier, size_t pixel_size, __m256i of
     for (size_t i = 0; i < bytes; i += VECTOR_BYTES) {
         __m256i vector = load_vector(terms + i), total = vector;
         if (pixel_size <= 4)
-            vector = combine(carrier, vector, _mm256_slli_si256(vector, 4));
+            vector = combine(accumulator, vector, _mm256_slli_si256(vector, 4));
         if (pixel_size <= 8)
-            vector = combine(carrier, vector, _mm256_slli_si256(vector, 8));
+            vector = combine(accumulator, vector, _mm256_slli_si256(vector, 8));
         if (pixel_size <= 16) {
             __m256i last = pixel_size == 4   ? _mm256_shuffle_epi32(vector, 0xff)
                            : pixel_size == 8 ? _mm256_shuffle_epi32(vector, 0xee)
                                              : vector;
             __m256i other = _mm256_permute2x128_si256(last, last, 0x01);
-            vector = combine(carrier, vector, _mm256_blend_epi32(zero, other, 0xf0));
-            total = combine(carrier, last, other);
+            vector = combine(accumulator, vector, _mm256_blend_epi32(zero, other, 0xf0));
+            total = combine(accumulator, last, other);
         }
-        store_vector(results + i, combine(carrier, offsets, combine(carrier, carry, vector)),
+        store_vector(results + i,
+                     combine(accumulator, offsets, combine(accumulator, carry, vector)),
                      bypass_cache);
-        carry = combine(carrier, carry, total);
+        carry = combine(accumulator, carry, total);
     }
     return carry;
 }
@@ -189,37 +191,37 @@ SHARED_INLINE void store_triples(size_t term_bytes, uint8_t *results, const __m2
 }
 
 // Three channels divide no vector, so these go a pixel at a time, beside a lane that is not used.
-SHARED_INLINE __m256i run_triples(Carrier carrier, __m256i offsets, const uint8_t *terms,
+SHARED_INLINE __m256i run_triples(Accumulator accumulator, __m256i offsets, const uint8_t *terms,
                                   uint8_t *results, size_t bytes, bool bypass_cache) {
-    size_t term_bytes = carrier_bytes(carrier), pixel_size = 3 * term_bytes;
+    size_t term_bytes = accumulator_bytes(accumulator), pixel_size = 3 * term_bytes;
     __m256i carry = _mm256_setzero_si256(), pixels[4];
     for (size_t i = 0; i < bytes; i += COUNT_OF(pixels) * pixel_size) {
 #pragma GCC unroll 4
         for (size_t k = 0; k < COUNT_OF(pixels); k++) {
             const void *pixel = terms + i + k * pixel_size;
-            carry = combine(carrier, carry,
+            carry = combine(accumulator, carry,
                             term_bytes == 8 ? load_vector(pixel)
                                             : _mm256_zextsi128_si256(_mm_loadu_si128(pixel)));
-            pixels[k] = combine(carrier, offsets, carry);
+            pixels[k] = combine(accumulator, offsets, carry);
         }
         store_triples(term_bytes, results + i, pixels, bypass_cache);
     }
     return carry;
 }
 
-SHARED_INLINE PixelTerms run_as(Carrier carrier, size_t channels, const PixelTerms *before,
+SHARED_INLINE PixelTerms run_as(Accumulator accumulator, size_t channels, const PixelTerms *before,
                                 const uint8_t *terms, uint8_t *results, size_t count,
                                 bool bypass_cache) {
-    size_t bytes = carrier_bytes(carrier);
+    size_t bytes = accumulator_bytes(accumulator);
     uint64_t a = before->channel[0], b = before->channel[1 % channels];
     uint64_t c = before->channel[2 % channels], d = before->channel[3 % channels];
     __m256i offsets =
         bytes == 8 ? _mm256_setr_epi64x((int64_t)a, (int64_t)b, (int64_t)c, (int64_t)d)
                    : _mm256_broadcastsi128_si256(_mm_setr_epi32((int)a, (int)b, (int)c, (int)d));
-    __m256i carry = channels == 3
-                        ? run_triples(carrier, offsets, terms, results, count * bytes, bypass_cache)
-                        : run_vectors(carrier, channels * bytes, offsets, terms, results,
-                                      count * bytes, bypass_cache);
+    __m256i carry = channels == 3 ? run_triples(accumulator, offsets, terms, results, count * bytes,
+                                                bypass_cache)
+                                  : run_vectors(accumulator, channels * bytes, offsets, terms,
+                                                results, count * bytes, bypass_cache);
     // Otherwise GCC keeps the carry in memory, and a plain store among streaming ones halves them.
     __asm__("" : "+x"(carry));
     PixelTerms total;
@@ -228,17 +230,17 @@ SHARED_INLINE PixelTerms run_as(Carrier carrier, size_t channels, const PixelTer
     return total;
 }
 
-static PixelTerms run(Carrier carrier, size_t channels, const PixelTerms *before,
+static PixelTerms run(Accumulator accumulator, size_t channels, const PixelTerms *before,
                       const uint8_t *terms, uint8_t *results, size_t count, bool bypass_cache) {
 #define RUN_CHANNELS(id, chosen)                                                                   \
-    if (carrier == (id) && channels == (chosen))                                                   \
-        return bypass_cache && !carries_keys(id)                                                   \
+    if (accumulator == (id) && channels == (chosen))                                               \
+        return bypass_cache && !accumulates_keys(id)                                               \
                    ? run_as(id, chosen, before, terms, results, count, true)                       \
                    : run_as(id, chosen, before, terms, results, count, false);
-#define RUN_CARRIER(id)                                                                            \
+#define RUN_ACCUMULATOR(id)                                                                        \
     RUN_CHANNELS(id, 1) RUN_CHANNELS(id, 2) RUN_CHANNELS(id, 3) RUN_CHANNELS(id, 4)
-    FOR_EACH_CARRIER(RUN_CARRIER)
-#undef RUN_CARRIER
+    FOR_EACH_ACCUMULATOR(RUN_ACCUMULATOR)
+#undef RUN_ACCUMULATOR
 #undef RUN_CHANNELS
     __builtin_unreachable();
 }
@@ -253,10 +255,10 @@ static void copy_past_cache(uint8_t *target, const uint8_t *source, size_t bytes
 }
 
 // From 32-bit terms. Returns how many samples made whole vectors.
-static size_t emit_vectors(ScanCoding coding, const uint8_t *terms, uint8_t *samples,
-                           size_t count) {
+static size_t store_vectors(ScanCoding coding, const uint8_t *terms, uint8_t *samples,
+                            size_t count) {
     size_t bytes = sample_bytes(coding.target), whole = count / 8 * 8;
-    __m256i flip = broadcast(CARRIER_KEY_32, coding.flip);
+    __m256i flip = broadcast(ACCUMULATOR_KEY_32, coding.flip);
     __m256i low_bytes = _mm256_set1_epi32(0x0c080400);
     __m256i low_words = _mm256_set1_epi64x(0x0d0c090805040100);
     __m256i both_halves = _mm256_setr_epi32(0, 5, 0, 0, 0, 0, 0, 0);
@@ -277,24 +279,25 @@ static size_t emit_vectors(ScanCoding coding, const uint8_t *terms, uint8_t *sam
     return whole;
 }
 
-static void emit(const ScanCoding *coding, const uint8_t *terms, uint8_t *samples, size_t count,
-                 bool bypass_cache) {
-    size_t bytes = sample_bytes(coding->target), term_bytes = carrier_bytes(coding->carrier);
-    if (!carries_keys(coding->carrier) && bytes == term_bytes) {
+static void store_terms(const ScanCoding *coding, const uint8_t *terms, uint8_t *samples,
+                        size_t count, bool bypass_cache) {
+    size_t bytes = sample_bytes(coding->target),
+           term_bytes = accumulator_bytes(coding->accumulator);
+    if (!accumulates_keys(coding->accumulator) && bytes == term_bytes) {
         if (bypass_cache)
             copy_past_cache(samples, terms, count * bytes);
         else
             memcpy(samples, terms, count * bytes);
         return;
     }
-    size_t done = term_bytes == 4 ? emit_vectors(*coding, terms, samples, count) : 0;
-    plain_span_steps.emit(coding, terms + done * term_bytes, samples + done * bytes, count - done,
-                          bypass_cache);
+    size_t done = term_bytes == 4 ? store_vectors(*coding, terms, samples, count) : 0;
+    plain_span_steps.store_terms(coding, terms + done * term_bytes, samples + done * bytes,
+                                 count - done, bypass_cache);
 }
 
 static void scan(Executor *exec, const Image *source, const Image *target, ScanAxis axis,
                  ScanOperation operation) {
-    static const SpanSteps steps = {gather, run, emit};
+    static const SpanSteps steps = {accumulate, run, store_terms};
     scan_in_bands(&steps, exec, source, target, axis, operation);
 }
 

@@ -9,10 +9,10 @@ extern "C" {
 namespace {
 
 constexpr unsigned THREADS = 256;
-// The rows that a thread resamples, for the price of one set of divisions.
+// A thread resamples this many rows, and divides only to find the first.
 constexpr unsigned RESAMPLED_ROWS = 16;
 
-// The usual types of pictures get kernels of their own; the others share one that asks.
+// The usual types of pictures get kernels of their own; the others share one that branches.
 constexpr size_t ANY_TYPE = SAMPLE_TYPE_COUNT;
 
 template <size_t TYPE>
@@ -40,11 +40,11 @@ void blend(Executor *exec, const Halving &step) {
 }
 
 template <size_t TYPE>
-__global__ void resample_columns(const __grid_constant__ Resampling job, Cursor stride) {
+__global__ void resample_columns(const __grid_constant__ Resampling job, LevelPoints stride) {
     size_t index = size_t{blockIdx.x} * THREADS + threadIdx.x;
     Shape shape = job.target.shape;
     size_t x = index % shape.width, top = index / shape.width * RESAMPLED_ROWS;
-    Cursor at = cursor_at(&job, x, top);
+    LevelPoints at = points_at(&job, x, top);
     for (size_t y = top; y < min_size(top + RESAMPLED_ROWS, shape.height); y++) {
         resample_pixel(type_of<TYPE>(shape), &job, at,
                        image_row(&job.target, y) + x * pixel_bytes(shape));
@@ -76,7 +76,7 @@ void resample(Executor *exec, const Resampling *job) {
                  THREADS};
     auto kernel =
         shape.type == SAMPLE_U8 ? resample_columns<SAMPLE_U8> : resample_columns<ANY_TYPE>;
-    launch(exec, kernel, grid, *job, cursor_at(job, 1, 1));
+    launch(exec, kernel, grid, *job, points_at(job, 1, 1));
 }
 
 } // namespace

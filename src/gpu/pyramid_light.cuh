@@ -101,12 +101,12 @@ __device__ __forceinline__ uint32_t blend_block(const LightTables &tables, uint3
 }
 
 // Weighted sums, as ESTIMATE_ERROR describes them.
-struct Estimate {
+struct BlendEstimate {
     float light[3], alpha;
 
-    static __device__ __forceinline__ Estimate of_row(const LightTables &tables, uint3 pixels,
-                                                      float3 areas, bool alpha_weighted) {
-        Estimate row;
+    static __device__ __forceinline__ BlendEstimate of_row(const LightTables &tables, uint3 pixels,
+                                                           float3 areas, bool alpha_weighted) {
+        BlendEstimate row;
         const uint32_t taps[] = {pixels.x, pixels.y, pixels.z};
         const float tap_areas[] = {areas.x, areas.y, areas.z};
 #pragma unroll
@@ -124,8 +124,8 @@ struct Estimate {
         return row;
     }
 
-    static __device__ __forceinline__ Estimate of_rows(Estimate a, Estimate b, Estimate c,
-                                                       float3 areas) {
+    static __device__ __forceinline__ BlendEstimate of_rows(BlendEstimate a, BlendEstimate b,
+                                                            BlendEstimate c, float3 areas) {
         auto sum = [&](float first, float middle, float last) {
             return fmaf(areas.z, last, fmaf(areas.y, middle, areas.x * first));
         };

@@ -1,15 +1,15 @@
 // Weighted means of u8 pixels, a level at a time: the work of --mipmap.
 //
-// Every pixel is handled as an RGBA word, and a thread walks down a long column of them. Blocks of
-// 2x2 are summed in integers. Areas of 3x3 would need 64 bits, so they are estimated in f32, and
-// about one in a thousand is then settled exactly.
+// Every pixel is handled as an RGBA word, and a thread walks down a long column of them.
+// Blocks of 2x2 are summed in integers. Areas of 3x3 would need 64 bits, so they are
+// estimated in f32, and about one in a thousand is then rounded exactly.
 #pragma once
 
 #include "gpu/pyramid_light.cuh"
 
 namespace {
 
-// Loaded while as many are worked on. More would spill registers.
+// This many pixels are loaded while as many are worked on. More would spill registers.
 constexpr unsigned PIXELS_AHEAD = 2;
 
 // RGBA in rows that start on 8 bytes.
@@ -67,11 +67,11 @@ struct BytePixels {
 
 // Raises each code of `least` that the exact sums put past its limit. It reads the pixels again.
 template <typename Pixels>
-__device__ __forceinline__ uint32_t settle(const LightTables &tables, const Halving &step,
-                                           unsigned x, unsigned y, uint32_t least) {
+__device__ __forceinline__ uint32_t round_exactly(const LightTables &tables, const Halving &step,
+                                                  unsigned x, unsigned y, uint32_t least) {
     Shape shape = step.source.shape;
-    Span across = span_at(shape.width, x, FILTER_AREA),
-         down = span_at(shape.height, y, FILTER_AREA);
+    AxisWeights across = weights_at(shape.width, x, FILTER_AREA),
+                down = weights_at(shape.height, y, FILTER_AREA);
     uint64_t light[3] = {}, total = 0, alpha = 0, area = across.total * down.total;
     // Where all is clear, a second round takes the plain mean.
     for (bool by_alpha = step.alpha_weighted; total == 0; by_alpha = false) {
@@ -82,8 +82,8 @@ __device__ __forceinline__ uint32_t settle(const LightTables &tables, const Halv
                 uint32_t pixel = Pixels::load(image_row(&step.source, 2 * y + row),
                                               min_size(2 * x + column, shape.width - 1),
                                               Pixels::channels(shape));
-                uint64_t weight = uint64_t{static_cast<uint32_t>(span_weight(across, column))} *
-                                  static_cast<uint32_t>(span_weight(down, row));
+                uint64_t weight = uint64_t{static_cast<uint32_t>(tap_weight(across, column))} *
+                                  static_cast<uint32_t>(tap_weight(down, row));
                 alpha += weight * (pixel >> 24);
                 weight *= by_alpha ? pixel >> 24 : 1;
                 total += weight;
@@ -104,18 +104,18 @@ __device__ __forceinline__ uint32_t settle(const LightTables &tables, const Halv
     return least + raises;
 }
 
-// The weights of a Span, and their change from one target pixel to the next.
-struct Weights {
+// The weights along an axis, and their change from one target pixel to the next.
+struct FloatWeights {
     float3 now;
     float slope;
 
-    __device__ __forceinline__ Weights(size_t side, unsigned j) {
-        Span span = span_at(static_cast<unsigned>(side), j, FILTER_AREA);
+    __device__ __forceinline__ FloatWeights(size_t side, unsigned j) {
+        AxisWeights weights = weights_at(static_cast<unsigned>(side), j, FILTER_AREA);
         auto narrow = [](uint64_t weight) {
             return static_cast<float>(static_cast<uint32_t>(weight));
         };
-        now = {narrow(span.first), narrow(span.middle), narrow(span.last)};
-        slope = span.count == 3;
+        now = {narrow(weights.first), narrow(weights.middle), narrow(weights.last)};
+        slope = weights.count == 3;
     }
 
     __device__ __forceinline__ void advance() {
@@ -125,12 +125,12 @@ struct Weights {
 };
 
 // The two source rows that a target pixel adds to those above it.
-struct Taps {
+struct RowTaps {
     uint3 upper, lower;
 };
 
 // Makes the pixels of column `x` from `top` up to `bottom`, 32 at most. Returns a bit for each
-// that is still to be settled, the lowest for the last.
+// that is still to be rounded exactly, the lowest for the last.
 template <typename Pixels, bool BY_BLOCKS, bool ALPHA_WEIGHTED>
 __device__ __forceinline__ uint32_t blend_column(const LightTables &tables, const Halving &step,
                                                  float per_area, unsigned x, unsigned top,
@@ -147,21 +147,21 @@ __device__ __forceinline__ uint32_t blend_column(const LightTables &tables, cons
     };
     // An area of 3x3 shares its first row with the one above.
     auto load_taps = [&](unsigned y) {
-        return Taps{load_row(2 * y + !BY_BLOCKS), load_row(2 * y + !BY_BLOCKS + 1)};
+        return RowTaps{load_row(2 * y + !BY_BLOCKS), load_row(2 * y + !BY_BLOCKS + 1)};
     };
-    Taps ahead[PIXELS_AHEAD];
+    RowTaps ahead[PIXELS_AHEAD];
 #pragma unroll
     for (unsigned i = 0; i < PIXELS_AHEAD; i++)
         ahead[i] = load_taps(top + i);
-    Weights across(shape.width, x), down(shape.height, top);
+    FloatWeights across(shape.width, x), down(shape.height, top);
     auto sum_row = [&](uint3 pixels) {
-        return Estimate::of_row(tables, pixels, across.now, ALPHA_WEIGHTED);
+        return BlendEstimate::of_row(tables, pixels, across.now, ALPHA_WEIGHTED);
     };
-    Estimate above = BY_BLOCKS ? Estimate{} : sum_row(load_row(2 * top));
+    BlendEstimate above = BY_BLOCKS ? BlendEstimate{} : sum_row(load_row(2 * top));
     uint8_t *target = image_row(&step.target, top) + x * channels;
     uint32_t unsure = 0;
     for (unsigned y = top;;) {
-        Taps now[PIXELS_AHEAD];
+        RowTaps now[PIXELS_AHEAD];
 #pragma unroll
         for (unsigned i = 0; i < PIXELS_AHEAD; i++) {
             now[i] = ahead[i];
@@ -173,8 +173,9 @@ __device__ __forceinline__ uint32_t blend_column(const LightTables &tables, cons
             if constexpr (BY_BLOCKS) {
                 pixel = blend_block(tables, now[i].upper, now[i].lower, ALPHA_WEIGHTED);
             } else {
-                Estimate below = sum_row(now[i].lower);
-                Estimate sums = Estimate::of_rows(above, sum_row(now[i].upper), below, down.now);
+                BlendEstimate below = sum_row(now[i].lower);
+                BlendEstimate sums =
+                    BlendEstimate::of_rows(above, sum_row(now[i].upper), below, down.now);
                 unsure = 2 * unsure + !sums.round(tables, per_area, ALPHA_WEIGHTED, pixel);
                 above = below;
                 down.advance();
@@ -206,8 +207,9 @@ __global__ __launch_bounds__(BLEND_THREADS,
         for (; unsure; unsure &= unsure - 1) {
             unsigned y = end - __ffs(unsure);
             uint8_t *row = image_row(&step.target, y);
-            Pixels::store(row, x, channels,
-                          settle<Pixels>(tables, step, x, y, Pixels::load(row, x, channels)));
+            Pixels::store(
+                row, x, channels,
+                round_exactly<Pixels>(tables, step, x, y, Pixels::load(row, x, channels)));
         }
     }
 }

@@ -25,14 +25,14 @@ constexpr unsigned tile_row_bytes(size_t channels) {
     return channels == 3 ? 1536 : 1024;
 }
 
-struct Plane {
+struct TileLevel {
     uint8_t *data;
     size_t pitch, row_bytes, rows;
     bool is_aligned;
 };
 
 struct TileJob {
-    Plane planes[TILE_LEVELS + 1];
+    TileLevel levels[TILE_LEVELS + 1];
     unsigned depth, tiles_across;
     Shape shape;
     Filter filter;
@@ -56,30 +56,30 @@ __device__ __forceinline__ void finish_loads() {
 #endif
 }
 
-enum class Way {
+enum class CopyDirection {
     IN,
     OUT
 };
 
 // Copies the part of a tile that lies in the image: by vectors, then what is left by bytes.
-template <Way WAY, unsigned ROW_BYTES, unsigned ROWS>
-__device__ __forceinline__ void copy_tile(uint8_t *tile, const Plane &plane, uint2 place) {
+template <CopyDirection DIRECTION, unsigned ROW_BYTES, unsigned ROWS>
+__device__ __forceinline__ void copy_tile(uint8_t *tile, const TileLevel &level, uint2 place) {
     constexpr unsigned VECTORS = ROW_BYTES / CHUNK_BYTES;
     size_t left = size_t{place.x} * ROW_BYTES, top = size_t{place.y} * ROWS;
-    if (left >= plane.row_bytes || top >= plane.rows)
+    if (left >= level.row_bytes || top >= level.rows)
         return;
-    uint8_t *corner = plane.data + top * plane.pitch + left;
-    auto bytes = static_cast<unsigned>(min_size(plane.row_bytes - left, ROW_BYTES));
-    auto rows = static_cast<unsigned>(min_size(plane.rows - top, ROWS));
-    unsigned vector_bytes = plane.is_aligned ? bytes & ~(CHUNK_BYTES - 1) : 0;
+    uint8_t *corner = level.data + top * level.pitch + left;
+    auto bytes = static_cast<unsigned>(min_size(level.row_bytes - left, ROW_BYTES));
+    auto rows = static_cast<unsigned>(min_size(level.rows - top, ROWS));
+    unsigned vector_bytes = level.is_aligned ? bytes & ~(CHUNK_BYTES - 1) : 0;
 #pragma unroll
     for (unsigned first = 0; first < ROWS * VECTORS; first += TILE_THREADS) {
         unsigned index = first + threadIdx.x;
         unsigned y = index / VECTORS, x = index % VECTORS * CHUNK_BYTES;
-        uint8_t *near = tile + index * CHUNK_BYTES, *far = corner + y * plane.pitch + x;
+        uint8_t *near = tile + index * CHUNK_BYTES, *far = corner + y * level.pitch + x;
         if (y >= rows || x >= vector_bytes)
             continue;
-        if constexpr (WAY == Way::IN)
+        if constexpr (DIRECTION == CopyDirection::IN)
             start_load(near, far);
         else
             *reinterpret_cast<uint4 *>(far) = *reinterpret_cast<const uint4 *>(near);
@@ -90,10 +90,10 @@ __device__ __forceinline__ void copy_tile(uint8_t *tile, const Plane &plane, uin
         return;
 #pragma unroll 1
     for (unsigned x = vector_bytes + threadIdx.x % ROW_THREADS; x < bytes; x += ROW_THREADS) {
-        if constexpr (WAY == Way::IN)
-            tile[y * ROW_BYTES + x] = corner[y * plane.pitch + x];
+        if constexpr (DIRECTION == CopyDirection::IN)
+            tile[y * ROW_BYTES + x] = corner[y * level.pitch + x];
         else
-            corner[y * plane.pitch + x] = tile[y * ROW_BYTES + x];
+            corner[y * level.pitch + x] = tile[y * ROW_BYTES + x];
     }
 }
 
@@ -227,7 +227,7 @@ __device__ __forceinline__ void descend(const TileJob &job, uint8_t *above, uint
     uint8_t *tile = above + 4 * ROW_BYTES * ROWS;
     Halver::halve(job, above, tile, ROW_BYTES, ROWS);
     __syncthreads();
-    copy_tile<Way::OUT, ROW_BYTES, ROWS>(tile, job.planes[LEVEL], place);
+    copy_tile<CopyDirection::OUT, ROW_BYTES, ROWS>(tile, job.levels[LEVEL], place);
     if constexpr (LEVEL < TILE_LEVELS)
         if (LEVEL < job.depth)
             descend<Halver, LEVEL + 1>(job, tile, place);
@@ -237,7 +237,7 @@ template <typename Halver>
 __global__ __launch_bounds__(TILE_THREADS) void reduce_tiles(const __grid_constant__ TileJob job) {
     uint8_t *tile = dynamic_shared<uint8_t>();
     uint2 place = {blockIdx.x % job.tiles_across, blockIdx.x / job.tiles_across};
-    copy_tile<Way::IN, Halver::ROW_BYTES, TILE_ROWS>(tile, job.planes[0], place);
+    copy_tile<CopyDirection::IN, Halver::ROW_BYTES, TILE_ROWS>(tile, job.levels[0], place);
     finish_loads();
     __syncthreads();
     descend<Halver, 1>(job, tile, place);
@@ -278,7 +278,7 @@ void reduce_by_tiles(Executor *exec, const Image *levels, size_t depth, Filter f
                    shape,
                    filter};
     for (size_t i = 0; i <= depth; i++)
-        job.planes[i] = {levels[i].data, levels[i].pitch, row_bytes(levels[i].shape),
+        job.levels[i] = {levels[i].data, levels[i].pitch, row_bytes(levels[i].shape),
                          levels[i].shape.height, image_is_aligned(&levels[i], CHUNK_BYTES)};
     Grid grid = {job.tiles_across * divide_up(shape.height, TILE_ROWS), TILE_THREADS,
                  tile_bytes * TILE_ROWS * 4 / 3};

@@ -21,9 +21,9 @@ void scan(Executor *exec, const Image *source, const Image *target, ScanAxis axi
         scan_job(*source, *target, scan_coding(operation, source->shape.type, target->shape.type));
     size_t mark = exec_mark(exec);
 #define SCAN_IF_CHOSEN(id)                                                                         \
-    if (job.coding.carrier == (id))                                                                \
-        scan_along<Carried<id>>(exec, job, axis);
-    FOR_EACH_CARRIER(SCAN_IF_CHOSEN)
+    if (job.coding.accumulator == (id))                                                            \
+        scan_along<AccumulatorTraits<id>>(exec, job, axis);
+    FOR_EACH_ACCUMULATOR(SCAN_IF_CHOSEN)
 #undef SCAN_IF_CHOSEN
     exec_release(exec, mark);
 }

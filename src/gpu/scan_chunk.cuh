@@ -35,18 +35,18 @@ __device__ __forceinline__ size_t warp_in_grid() {
 }
 
 // The samples of a row that a warp takes at once.
-struct Chunk {
+struct RowChunk {
     size_t start;
     unsigned samples;
 
-    __device__ __forceinline__ Chunk(const ScanJob &job, size_t index) {
+    __device__ __forceinline__ RowChunk(const ScanJob &job, size_t index) {
         unsigned most = chunk_samples(job.source.shape.channels);
         start = index * most;
         samples = static_cast<unsigned>(min_size(job.row_length - start, most));
     }
 
     // The calling lane's share, when `lanes` lanes take turns.
-    __device__ __forceinline__ AlongRow batch(const Image &image, size_t y,
+    __device__ __forceinline__ RowBatch batch(const Image &image, size_t y,
                                               unsigned lanes = WARP_LANES) const {
         unsigned lane = threadIdx.x % WARP_LANES;
         return {image_row(&image, y), start + lane,
@@ -61,17 +61,17 @@ struct Chunk {
     }
 };
 
-// Taking turns among whole pixels' worth of lanes keeps each lane on one channel. For a batch made
-// so, calls `body` with one whose stride says as much.
+// With three channels only 30 lanes load, so that each stays on one channel. Calls `body` with a
+// batch whose stride is `lanes`, as a constant.
 template <typename Body>
-__device__ __forceinline__ void with_stride(AlongRow batch, unsigned lanes, Body body) {
+__device__ __forceinline__ void with_stride(RowBatch batch, unsigned lanes, Body body) {
     if (lanes == WARP_LANES)
         body(batch);
     else
-        body(AlongRowOf<30>{batch.row, batch.first, batch.count});
+        body(RowBatchOf<30>{batch.row, batch.first, batch.count});
 }
 
-// Lane n looks after channel n modulo the channel count, in all that is passed or returned singly.
+// Where a lane passes or gets one term, its channel is the lane's number modulo the channel count.
 template <typename C>
 struct ChunkScanner {
     using Term = typename C::Term;
@@ -146,9 +146,9 @@ struct ChunkScanner {
         return total_of_scanned(scanned);
     }
 
-    // Writes the results, given all that precedes them in the carrier of the whole image.
+    // Writes the results, given all that precedes them in the accumulator of the whole image.
     template <typename Whole>
-    __device__ __forceinline__ void finish(const ScanCoding &coding, AlongRow batch,
+    __device__ __forceinline__ void finish(const ScanCoding &coding, RowBatch batch,
                                            typename Whole::Term before) const {
         // A lane's samples are 32 apart, so their channels repeat every third.
         typename Whole::Term offsets[3] = {before}, results[BATCH];
@@ -162,7 +162,7 @@ struct ChunkScanner {
     }
 
     // For a chunk whose `start` was all that precedes it.
-    __device__ __forceinline__ void finish(const ScanCoding &coding, AlongRow batch) const {
+    __device__ __forceinline__ void finish(const ScanCoding &coding, RowBatch batch) const {
         Term results[BATCH];
         unrolled([&](unsigned i) { results[i] = slots[i * WARP_LANES + lane]; });
         store_terms<C>(coding, batch, results);

@@ -17,32 +17,33 @@ struct FlatTile {
     static constexpr unsigned CHUNKS_PER_WARP = Local::IS_WIDE ? 2 : 3;
 };
 
-// Running totals advance one window for each trip through the L2 cache, so a shorter window stalls
-// them. A longer one loses more to polling than it gains.
+// RunningTotal totals advance one window for each trip through the L2 cache, so a shorter window
+// stalls them. A longer one loses more to polling than it gains.
 constexpr unsigned WINDOW_TILES = 64;
-constexpr unsigned LOOKS = 2; // totals that one thread collects
+constexpr unsigned TOTALS_PER_THREAD = 2; // totals that one thread collects
 constexpr unsigned PREFETCH_CHUNKS = 1024;
 
 // A box for each tile and channel.
-struct Mail {
+struct TileMailboxes {
     Mailbox *totals, *running, *residues;
 };
 
 // The calling thread's share of the totals in the window.
 template <typename C, unsigned WARPS>
-__device__ __forceinline__ typename C::Term collect_window(const Mail &mail, unsigned channels) {
-    static_assert(LOOKS * WARPS * WARP_LANES >= WINDOW_TILES * MAX_CHANNELS);
+__device__ __forceinline__ typename C::Term collect_window(const TileMailboxes &mail,
+                                                           unsigned channels) {
+    static_assert(TOTALS_PER_THREAD * WARPS * WARP_LANES >= WINDOW_TILES * MAX_CHANNELS);
     unsigned lane = threadIdx.x % WARP_LANES, lanes = lanes_with_runs(channels);
     unsigned first = threadIdx.x / WARP_LANES * lanes + lane, step = WARPS * lanes;
     unsigned tiles = blockIdx.x < WINDOW_TILES ? blockIdx.x : WINDOW_TILES;
     unsigned count = lane < lanes ? tiles * channels : 0;
     const Mailbox *boxes = mail.totals + size_t{blockIdx.x - tiles} * channels + first;
-    Mailbox seen[LOOKS];
-    unrolled<LOOKS>([&](unsigned i) {
+    Mailbox seen[TOTALS_PER_THREAD];
+    unrolled<TOTALS_PER_THREAD>([&](unsigned i) {
         seen[i] = first + i * step < count ? peek(boxes + i * step) : Mailbox{POSTED, POSTED};
     });
     typename C::Term total = 0;
-    unrolled<LOOKS>([&](unsigned i) {
+    unrolled<TOTALS_PER_THREAD>([&](unsigned i) {
         total = C::combine(total, C::term_of(collect(boxes + i * step, seen[i])));
     });
     return total;
@@ -51,7 +52,7 @@ __device__ __forceinline__ typename C::Term collect_window(const Mail &mail, uns
 // Returns all that precedes the tile. The whole block must call it.
 template <typename C, unsigned WARPS>
 __device__ __forceinline__ typename C::Term
-look_back(const Mail &mail, const ChunkScanner<C> &lanes, typename C::Term tile_total) {
+look_back(const TileMailboxes &mail, const ChunkScanner<C> &lanes, typename C::Term tile_total) {
     using Term = typename C::Term;
     __shared__ Term shares[WARPS * MAX_CHANNELS];
     __shared__ uint64_t history[2][MAX_CHANNELS];
@@ -68,8 +69,8 @@ look_back(const Mail &mail, const ChunkScanner<C> &lanes, typename C::Term tile_
     }
     Term window =
         scan_across_warps(share, typename C::Operator{}, Term{0}, shares, channels, channel).total;
-    Running<C> running = {C::term_of(history[0][channel]),
-                          C::IS_FLOAT ? f64_of_bits(history[1][channel]) : 0};
+    RunningTotal<C> running = {C::term_of(history[0][channel]),
+                               C::IS_FLOAT ? f64_of_bits(history[1][channel]) : 0};
     running.add(window);
     Term before = running.total;
     running.add(tile_total);
@@ -87,7 +88,7 @@ __device__ __forceinline__ void for_chunks(const ScanJob &job, size_t chunks, si
                                            size_t index, unsigned count, Body body) {
 #pragma unroll 1
     for (unsigned i = 0; i < count && y < job.source.shape.height; i++) {
-        body(Chunk(job, index), y);
+        body(RowChunk(job, index), y);
         if (++index == chunks)
             index = 0, y++;
     }
@@ -95,7 +96,7 @@ __device__ __forceinline__ void for_chunks(const ScanJob &job, size_t chunks, si
 
 template <typename C, typename Local>
 __global__ void __launch_bounds__(FlatTile<Local>::WARPS *WARP_LANES, Local::IS_WIDE ? 4 : 8)
-    scan_tiles(ScanJob job, size_t chunks, Mail mail, unsigned rows_ahead) {
+    scan_tiles(ScanJob job, size_t chunks, TileMailboxes mail, unsigned rows_ahead) {
     using Term = typename C::Term;
     constexpr unsigned WARPS = FlatTile<Local>::WARPS, HELD = FlatTile<Local>::CHUNKS_PER_WARP;
     __shared__ Term warp_totals[WARPS * MAX_CHANNELS];
@@ -104,11 +105,11 @@ __global__ void __launch_bounds__(FlatTile<Local>::WARPS *WARP_LANES, Local::IS_
     size_t top = warp_in_grid() * HELD / chunks, first = warp_in_grid() * HELD % chunks;
     // A slow load would hold up every later tile, so each block fetches for one yet to start.
     for_chunks(job, chunks, top + rows_ahead, first, HELD,
-               [&](Chunk chunk, size_t y) { chunk.prefetch_row(job, y); });
+               [&](RowChunk chunk, size_t y) { chunk.prefetch_row(job, y); });
 
     unsigned lanes = lanes_with_runs(scanner.channels);
     typename Local::Term own = 0;
-    for_chunks(job, chunks, top, first, HELD, [&](Chunk chunk, size_t y) {
+    for_chunks(job, chunks, top, first, HELD, [&](RowChunk chunk, size_t y) {
         with_stride(chunk.batch(job.source, y, lanes), lanes, [&](auto batch) {
             typename Local::Term terms[BATCH];
             load_terms<Local>(job.coding, batch, terms);
@@ -124,15 +125,15 @@ __global__ void __launch_bounds__(FlatTile<Local>::WARPS *WARP_LANES, Local::IS_
         post(mail.totals + size_t{blockIdx.x} * scanner.channels + threadIdx.x,
              C::bits_of(tile.total));
 
-    // The scan itself fills the wait for earlier tiles.
+    // Scanning the chunks now gives earlier tiles time to post their totals.
     typename Local::Term start = 0;
-    for_chunks(job, chunks, top, first, HELD, [&](Chunk, size_t) {
+    for_chunks(job, chunks, top, first, HELD, [&](RowChunk, size_t) {
         start = Local::combine(start, scanner.scan_held(start));
         scanner.slots += CHUNK_SLOTS;
     });
     Term before = look_back<C, WARPS>(mail, ChunkScanner<C>(scanner.channels), tile.total);
     before = C::combine(before, tile.before);
-    for_chunks(job, chunks, top, first, HELD, [&](Chunk chunk, size_t y) {
+    for_chunks(job, chunks, top, first, HELD, [&](RowChunk chunk, size_t y) {
         finisher.template finish<C>(job.coding, chunk.batch(job.target, y), before);
         finisher.slots += CHUNK_SLOTS;
     });
@@ -140,7 +141,7 @@ __global__ void __launch_bounds__(FlatTile<Local>::WARPS *WARP_LANES, Local::IS_
 
 template <typename C>
 void scan_in_reading_order(Executor *exec, const ScanJob &job) {
-    with_local_carrier<C>(job, [&](auto local) {
+    with_local_accumulator<C>(job, [&](auto local) {
         using Local = decltype(local);
         constexpr unsigned HELD = FlatTile<Local>::CHUNKS_PER_WARP;
         Shape shape = job.source.shape;
@@ -152,7 +153,7 @@ void scan_in_reading_order(Executor *exec, const ScanJob &job) {
         Mailbox *memory = static_cast<Mailbox *>(exec_alloc(exec, bytes));
         exec_set_bytes(exec, memory, 0, bytes);
         launch(exec, scan_tiles<C, Local>, grid, job, chunks,
-               Mail{memory, memory + boxes, memory + 2 * boxes},
+               TileMailboxes{memory, memory + boxes, memory + 2 * boxes},
                static_cast<unsigned>(divide_up(PREFETCH_CHUNKS, chunks)));
     });
 }

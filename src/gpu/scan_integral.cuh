@@ -13,7 +13,7 @@ constexpr unsigned TILES_PER_BLOCK = 4;
 // Tall bands keep the tables small, and short ones give a small image enough tiles.
 constexpr size_t WANTED_TILES = 4096, LEAST_BAND_ROWS = 8, MOST_BAND_ROWS = 128;
 
-struct Tiling {
+struct IntegralTiling {
     size_t chunks, bands;
     unsigned band_rows;
     Image columns; // a row for each band, as wide as the source
@@ -21,11 +21,12 @@ struct Tiling {
     Image corners; // a pixel for each tile
 };
 
-struct Tile {
+struct IntegralTile {
     size_t chunk, band, top;
     unsigned rows;
 
-    __device__ __forceinline__ Tile(const Tiling &tiling, size_t index, size_t height)
+    __device__ __forceinline__ IntegralTile(const IntegralTiling &tiling, size_t index,
+                                            size_t height)
         : chunk(index % tiling.chunks), band(index / tiling.chunks), top(band * tiling.band_rows),
           rows(static_cast<unsigned>(min_size(tiling.band_rows, height - top))) {
     }
@@ -40,15 +41,15 @@ __device__ __forceinline__ typename C::Term &entry(const Image &table, size_t x,
 
 template <typename C, typename Local>
 __global__ void __launch_bounds__(TILES_PER_BLOCK *WARP_LANES, Local::IS_WIDE ? 4 : 8)
-    total_tiles(ScanJob job, Tiling tiling) {
+    total_tiles(ScanJob job, IntegralTiling tiling) {
     using Term = typename C::Term;
-    Tile tile(tiling, warp_in_grid(), job.source.shape.height);
+    IntegralTile tile(tiling, warp_in_grid(), job.source.shape.height);
     if (tile.band >= tiling.bands)
         return;
     ChunkScanner<Local> scanner(job.source.shape.channels);
-    Chunk chunk(job, tile.chunk);
+    RowChunk chunk(job, tile.chunk);
     unsigned lanes = lanes_with_runs(scanner.channels);
-    AlongRow from = chunk.batch(job.source, tile.top, lanes);
+    RowBatch from = chunk.batch(job.source, tile.top, lanes);
     Term *row_total = &entry<C>(tiling.rows, tile.top, tile.chunk, scanner.channel), corner = 0;
     typename Local::Term columns[BATCH] = {};
     for (unsigned row = 0; row < tile.rows; row++) {
@@ -69,7 +70,7 @@ __global__ void __launch_bounds__(TILES_PER_BLOCK *WARP_LANES, Local::IS_WIDE ? 
     }
     if (scanner.lane < scanner.channels)
         entry<C>(tiling.corners, tile.chunk, tile.band, scanner.lane) = corner;
-    Strided to = {chunk.batch(tiling.columns, tile.band, lanes), lanes * sizeof(Term)};
+    ColumnBatch to = {chunk.batch(tiling.columns, tile.band, lanes), lanes * sizeof(Term)};
     to.visit<Term>([&](unsigned i, Term *address) {
         if (i < to.count)
             *address = widened<C>(columns[i]);
@@ -78,22 +79,22 @@ __global__ void __launch_bounds__(TILES_PER_BLOCK *WARP_LANES, Local::IS_WIDE ? 
 
 template <typename C>
 __global__ void __launch_bounds__(TILES_PER_BLOCK *WARP_LANES, C::IS_WIDE ? 4 : 6)
-    integrate_tiles(ScanJob job, Tiling tiling) {
+    integrate_tiles(ScanJob job, IntegralTiling tiling) {
     using Term = typename C::Term;
-    Tile tile(tiling, warp_in_grid(), job.source.shape.height);
+    IntegralTile tile(tiling, warp_in_grid(), job.source.shape.height);
     if (tile.band >= tiling.bands)
         return;
     ChunkScanner<C> scanner(job.source.shape.channels);
-    Chunk chunk(job, tile.chunk);
+    RowChunk chunk(job, tile.chunk);
     Term columns[BATCH] = {}, left = 0;
     if (tile.band > 0) {
-        AlongRow above = chunk.batch(tiling.columns, tile.band - 1);
+        RowBatch above = chunk.batch(tiling.columns, tile.band - 1);
         above.visit<Term>(
             [&](unsigned i, const Term *address) { columns[i] = i < above.count ? *address : 0; });
         if (tile.chunk > 0)
             left = entry<C>(tiling.corners, tile.chunk - 1, tile.band - 1, scanner.channel);
     }
-    AlongRow from = chunk.batch(job.source, tile.top), to = chunk.batch(job.target, tile.top);
+    RowBatch from = chunk.batch(job.source, tile.top), to = chunk.batch(job.target, tile.top);
     for (unsigned row = 0; row < tile.rows; row++) {
         size_t y = tile.top + row;
         Term terms[BATCH];
@@ -112,10 +113,10 @@ __global__ void __launch_bounds__(TILES_PER_BLOCK *WARP_LANES, C::IS_WIDE ? 4 : 
 
 template <typename C>
 void scan_along_both(Executor *exec, const ScanJob &job) {
-    ScanCoding of_terms = coding_of_terms(job.coding.carrier);
+    ScanCoding of_terms = coding_of_terms(job.coding.accumulator);
     Shape shape = job.source.shape;
     shape.type = of_terms.source;
-    Tiling tiling;
+    IntegralTiling tiling;
     tiling.chunks = chunks_per_row(shape);
     size_t rows = max_size(tiling.chunks * shape.height / WANTED_TILES, LEAST_BAND_ROWS);
     tiling.band_rows = static_cast<unsigned>(min_size(rows, MOST_BAND_ROWS));
@@ -128,7 +129,7 @@ void scan_along_both(Executor *exec, const ScanJob &job) {
     tiling.rows = exec_alloc_image(exec, resized(shape, shape.height, tiling.chunks));
 
     Grid grid = grid_of_warps<C>(tiling.chunks * tiling.bands, TILES_PER_BLOCK);
-    with_local_carrier<C>(job, [&](auto local) {
+    with_local_accumulator<C>(job, [&](auto local) {
         launch(exec, total_tiles<C, decltype(local)>, {grid.blocks, grid.threads}, job, tiling);
     });
     for (const Image &table : {of_bands, tiling.rows})

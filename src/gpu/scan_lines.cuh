@@ -13,13 +13,13 @@ __global__ void __launch_bounds__(ROWS_PER_BLOCK *WARP_LANES, 16)
     if (y >= job.source.shape.height)
         return;
     ChunkScanner<C> scanner(job.source.shape.channels);
-    Running<C> left;
+    RunningTotal<C> left;
     for (size_t index = 0; index < chunks; index++) {
-        Chunk chunk(job, index);
+        RowChunk chunk(job, index);
         typename C::Term terms[BATCH];
         // Wider samples keep enough bytes in flight without it.
         if (job.source_bytes == 1 && index + 1 < chunks)
-            Chunk(job, index + 1).prefetch_row(job, y);
+            RowChunk(job, index + 1).prefetch_row(job, y);
         load_terms<C>(job.coding, chunk.batch(job.source, y), terms);
         left.add(scanner.scan(terms, left.total));
         scanner.finish(job.coding, chunk.batch(job.target, y));
@@ -42,7 +42,7 @@ template <typename C>
 __global__ void __launch_bounds__(STRIP_THREADS, C::IS_WIDE ? 2 : 4)
     scan_columns(ScanJob job, unsigned layers) {
     using Term = typename C::Term;
-    __shared__ Term shared[2 * STRIP_THREADS]; // two sets of totals in turn save a second barrier
+    __shared__ Term shared[2 * STRIP_THREADS]; // double-buffered, which saves a barrier
     unsigned strip = blockDim.x / layers, place = threadIdx.x % strip, layer = threadIdx.x / strip;
     unsigned step = layers * BATCH, first = layer * BATCH, turn = 0;
     size_t column = size_t{blockIdx.x} * strip + place;
@@ -52,12 +52,13 @@ __global__ void __launch_bounds__(STRIP_THREADS, C::IS_WIDE ? 2 : 4)
         return static_cast<unsigned>(own < 0 ? 0 : own < BATCH ? own : BATCH);
     };
     auto height = static_cast<int64_t>(job.source.shape.height);
-    Strided from = {{image_row(&job.source, first), column, batch_rows(height)}, job.source.pitch};
-    Strided to = {{image_row(&job.target, first), column, 0}, job.target.pitch};
+    ColumnBatch from = {{image_row(&job.source, first), column, batch_rows(height)},
+                        job.source.pitch};
+    ColumnBatch to = {{image_row(&job.target, first), column, 0}, job.target.pitch};
     unsigned soon = PREFETCH_STEPS * step + place % BATCH;
     size_t soon_offset = soon * from.step + column * job.source_bytes;
 
-    Running<C> above;
+    RunningTotal<C> above;
     Term terms[BATCH], results[BATCH];
     load_terms<C>(job.coding, from, terms);
     for (int64_t rows_left = height; rows_left > 0; rows_left -= step, turn ^= STRIP_THREADS) {

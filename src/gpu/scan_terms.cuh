@@ -1,6 +1,6 @@
 // A thread's batch of scan terms, from and to samples of any type.
 //
-// Kernels are compiled once for each carrier. The sample type is a branch around a whole batch,
+// Kernels are compiled once for each accumulator. The sample type is a branch around a whole batch,
 // which all threads take alike, so no type needs a kernel of its own.
 #pragma once
 
@@ -15,11 +15,13 @@ extern "C" {
 // Loads in flight for each thread. That many keep memory busy even at a byte each.
 constexpr unsigned BATCH = 16;
 
-template <Carrier CARRIER>
-struct Carried {
-    static constexpr bool IS_KEY = CARRIER == CARRIER_KEY_32 || CARRIER == CARRIER_KEY_64;
-    static constexpr bool IS_FLOAT = CARRIER == CARRIER_SUM_F64;
-    static constexpr bool IS_WIDE = CARRIER != CARRIER_SUM_32 && CARRIER != CARRIER_KEY_32;
+template <Accumulator ACCUMULATOR>
+struct AccumulatorTraits {
+    static constexpr bool IS_KEY =
+        ACCUMULATOR == ACCUMULATOR_KEY_32 || ACCUMULATOR == ACCUMULATOR_KEY_64;
+    static constexpr bool IS_FLOAT = ACCUMULATOR == ACCUMULATOR_SUM_F64;
+    static constexpr bool IS_WIDE =
+        ACCUMULATOR != ACCUMULATOR_SUM_32 && ACCUMULATOR != ACCUMULATOR_KEY_32;
     using Bits = std::conditional_t<IS_WIDE, uint64_t, uint32_t>;
     using Term = std::conditional_t<IS_FLOAT, double, Bits>;
     using Operator = std::conditional_t<IS_KEY, Greater, Plus>;
@@ -45,7 +47,7 @@ struct Carried {
 
 // A total over any number of steps.
 template <typename C>
-struct Running {
+struct RunningTotal {
     typename C::Term total = 0;
     double residue = 0;
 
@@ -66,7 +68,7 @@ __device__ __forceinline__ void unrolled(Body body) {
 
 // A batch is `count` samples of a row, from sample `first` on and `LANES` apart.
 template <unsigned LANES>
-struct AlongRowOf {
+struct RowBatchOf {
     static constexpr unsigned STRIDE = LANES;
     uint8_t *row;
     size_t first;
@@ -78,10 +80,10 @@ struct AlongRowOf {
     }
 };
 
-using AlongRow = AlongRowOf<WARP_LANES>;
+using RowBatch = RowBatchOf<WARP_LANES>;
 
 // Or `step` bytes apart.
-struct Strided : AlongRow {
+struct ColumnBatch : RowBatch {
     size_t step;
 
     template <typename T, typename Body>
@@ -241,13 +243,14 @@ inline ScanJob scan_job(const Image &source, const Image &target, const ScanCodi
             static_cast<unsigned>(sample_bytes(coding.source))};
 }
 
-// Calls `body` with the carrier for sums of up to 32768 terms, which for small samples is narrower
-// than that of the whole image. That halves the arithmetic, the registers and the shared memory.
+// Calls `body` with the accumulator for sums of up to 32768 terms, which for small samples is
+// narrower than that of the whole image. That halves the arithmetic, the registers and the shared
+// memory.
 template <typename C, typename Body>
-void with_local_carrier(const ScanJob &job, Body body) {
-    if constexpr (std::is_same_v<C, Carried<CARRIER_SUM_64>>)
+void with_local_accumulator(const ScanJob &job, Body body) {
+    if constexpr (std::is_same_v<C, AccumulatorTraits<ACCUMULATOR_SUM_64>>)
         if (job.source_bytes <= (job.coding.operation == SCAN_SUM ? 2 : 1))
-            return body(Carried<CARRIER_SUM_32>{});
+            return body(AccumulatorTraits<ACCUMULATOR_SUM_32>{});
     body(C{});
 }
 

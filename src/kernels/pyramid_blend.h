@@ -39,17 +39,17 @@ SHARED_INLINE size_t count_block_levels(const Halving *step, size_t most) {
 typedef struct {
     size_t count;
     uint64_t first, middle, last, total; // weights
-} Span;
+} AxisWeights;
 
 // An odd side 2n + 1 goes to n. In nths of a source pixel, j covers n - j, n and j + 1.
-SHARED_INLINE Span span_at(size_t side, size_t j, Filter filter) {
-    Span single = {1, 1, 0, 0, 1}, pair = {2, 1, 1, 0, 2};
-    Span triple = {3, side / 2 - j, side / 2, j + 1, side};
+SHARED_INLINE AxisWeights weights_at(size_t side, size_t j, Filter filter) {
+    AxisWeights single = {1, 1, 0, 0, 1}, pair = {2, 1, 1, 0, 2};
+    AxisWeights triple = {3, side / 2 - j, side / 2, j + 1, side};
     return side == 1 ? single : filter == FILTER_AREA && side % 2 == 1 ? triple : pair;
 }
 
-SHARED_INLINE uint64_t span_weight(Span span, size_t tap) {
-    return tap == 0 ? span.first : tap == 1 ? span.middle : span.last;
+SHARED_INLINE uint64_t tap_weight(AxisWeights weights, size_t tap) {
+    return tap == 0 ? weights.first : tap == 1 ? weights.middle : weights.last;
 }
 
 // One channel of the source pixels under a target pixel.
@@ -57,137 +57,140 @@ typedef struct {
     SampleType type;
     const uint8_t *corner;
     size_t pitch, channels, channel;
-    Span across, down;
+    AxisWeights across, down;
     Curve curve;
     bool alpha_weighted;
-} Footprint;
+} SourceWindow;
 
-#define FOR_EACH_TAP(under, x, y)                                                                  \
-    for (size_t y = 0; y < (under)->down.count; y++)                                               \
-        for (size_t x = 0; x < (under)->across.count; x++)
+#define FOR_EACH_TAP(window, x, y)                                                                 \
+    for (size_t y = 0; y < (window)->down.count; y++)                                              \
+        for (size_t x = 0; x < (window)->across.count; x++)
 
-SHARED_INLINE const uint8_t *tap_pixel(const Footprint *under, size_t x, size_t y) {
-    return under->corner + y * under->pitch + x * under->channels * sample_bytes(under->type);
+SHARED_INLINE const uint8_t *tap_pixel(const SourceWindow *window, size_t x, size_t y) {
+    return window->corner + y * window->pitch + x * window->channels * sample_bytes(window->type);
 }
 
-SHARED_INLINE uint64_t tap_area(const Footprint *under, size_t x, size_t y) {
-    return span_weight(under->across, x) * span_weight(under->down, y);
+SHARED_INLINE uint64_t tap_area(const SourceWindow *window, size_t x, size_t y) {
+    return tap_weight(window->across, x) * tap_weight(window->down, y);
 }
 
 // A negative alpha, or NaN, counts as clear.
-SHARED_INLINE uint64_t integer_opacity(const Footprint *under, size_t x, size_t y) {
-    if (!under->alpha_weighted)
+SHARED_INLINE uint64_t integer_opacity(const SourceWindow *window, size_t x, size_t y) {
+    if (!window->alpha_weighted)
         return 1;
-    uint64_t rank = load_rank(under->type, tap_pixel(under, x, y), under->channels - 1);
-    return rank > sign_bit(under->type) ? rank - sign_bit(under->type) : 0;
+    uint64_t rank = load_rank(window->type, tap_pixel(window, x, y), window->channels - 1);
+    return rank > sign_bit(window->type) ? rank - sign_bit(window->type) : 0;
 }
 
-SHARED_INLINE double float_opacity(const Footprint *under, size_t x, size_t y) {
-    if (!under->alpha_weighted)
+SHARED_INLINE double float_opacity(const SourceWindow *window, size_t x, size_t y) {
+    if (!window->alpha_weighted)
         return 1;
-    double alpha = load_float(under->type, tap_pixel(under, x, y), under->channels - 1);
+    double alpha = load_float(window->type, tap_pixel(window, x, y), window->channels - 1);
     return alpha > 0 ? alpha : 0;
 }
 
-SHARED_INLINE bool is_all_clear(const Footprint *under) {
-    FOR_EACH_TAP(under, x, y) {
-        if (sample_is_float(under->type) ? float_opacity(under, x, y) > 0
-                                         : integer_opacity(under, x, y) > 0)
+SHARED_INLINE bool is_all_clear(const SourceWindow *window) {
+    FOR_EACH_TAP(window, x, y) {
+        if (sample_is_float(window->type) ? float_opacity(window, x, y) > 0
+                                          : integer_opacity(window, x, y) > 0)
             return false;
     }
     return true;
 }
 
-SHARED_INLINE uint64_t tap_value(const Footprint *under, size_t x, size_t y) {
-    uint64_t rank = load_rank(under->type, tap_pixel(under, x, y), under->channel);
-    return under->curve ? under->curve[rank] : rank;
+SHARED_INLINE uint64_t tap_value(const SourceWindow *window, size_t x, size_t y) {
+    uint64_t rank = load_rank(window->type, tap_pixel(window, x, y), window->channel);
+    return window->curve ? window->curve[rank] : rank;
 }
 
-SHARED_INLINE bool sums_fit_64_bits(const Footprint *under) {
-    size_t sample_bits = 8 * sample_bytes(under->type);
-    size_t bits = sample_bits + (under->curve ? (size_t)LIGHT_BITS_ABOVE_CODE : 0) +
-                  (under->alpha_weighted ? sample_bits : 0);
-    return bits < 64 && (under->across.total * under->down.total) >> (64 - bits) == 0;
+SHARED_INLINE bool sums_fit_64_bits(const SourceWindow *window) {
+    size_t sample_bits = 8 * sample_bytes(window->type);
+    size_t bits = sample_bits + (window->curve ? (size_t)LIGHT_BITS_ABOVE_CODE : 0) +
+                  (window->alpha_weighted ? sample_bits : 0);
+    return bits < 64 && (window->across.total * window->down.total) >> (64 - bits) == 0;
 }
 
-// Light is rounded down, since the limits between codes are whole; all else half up.
-SHARED_INLINE uint64_t narrow_mean(const Footprint *under) {
+// Linear light is rounded down, since it is then compared with integer limits. The rest rounds
+// half up.
+SHARED_INLINE uint64_t narrow_mean(const SourceWindow *window) {
     uint64_t sum = 0, total = 0;
-    FOR_EACH_TAP(under, x, y) {
-        uint64_t weight = tap_area(under, x, y) * integer_opacity(under, x, y);
-        sum += weight * tap_value(under, x, y);
+    FOR_EACH_TAP(window, x, y) {
+        uint64_t weight = tap_area(window, x, y) * integer_opacity(window, x, y);
+        sum += weight * tap_value(window, x, y);
         total += weight;
     }
-    return (sum + (under->curve ? 0 : total / 2)) / total;
+    return (sum + (window->curve ? 0 : total / 2)) / total;
 }
 
 // The same by long division in 16-bit digits, since area, alpha and value can take 175 bits.
 // A step holds under 2^17 times the total weight, which allows images of 2^47 pixels.
-SHARED_INLINE uint64_t wide_mean(const Footprint *under) {
+SHARED_INLINE uint64_t wide_mean(const SourceWindow *window) {
     __uint128_t rest = 0, total = 0;
     uint64_t mean = 0;
-    for (int shift = sample_bytes(under->type) == 8 ? 48 : 16; shift >= 0; shift -= 16) {
+    for (int shift = sample_bytes(window->type) == 8 ? 48 : 16; shift >= 0; shift -= 16) {
         rest <<= 16;
         total = 0;
-        FOR_EACH_TAP(under, x, y) {
-            __uint128_t weight = (__uint128_t)tap_area(under, x, y) * integer_opacity(under, x, y);
-            rest += weight * (tap_value(under, x, y) >> shift & 0xffff);
+        FOR_EACH_TAP(window, x, y) {
+            __uint128_t weight =
+                (__uint128_t)tap_area(window, x, y) * integer_opacity(window, x, y);
+            rest += weight * (tap_value(window, x, y) >> shift & 0xffff);
             total += weight;
         }
         uint64_t digit = (uint64_t)(rest / total);
         mean = (mean << 16) + digit;
         rest -= digit * total;
     }
-    return mean + (!under->curve && 2 * rest >= total);
+    return mean + (!window->curve && 2 * rest >= total);
 }
 
 // In f64 and in reading order. What lies under a clear pixel, even NaN, has no effect.
-SHARED_INLINE double float_mean(const Footprint *under) {
+SHARED_INLINE double float_mean(const SourceWindow *window) {
     double sum = 0, total = 0;
-    FOR_EACH_TAP(under, x, y) {
-        double weight = (double)tap_area(under, x, y) * float_opacity(under, x, y);
+    FOR_EACH_TAP(window, x, y) {
+        double weight = (double)tap_area(window, x, y) * float_opacity(window, x, y);
         if (weight > 0)
-            sum += weight * load_float(under->type, tap_pixel(under, x, y), under->channel);
+            sum += weight * load_float(window->type, tap_pixel(window, x, y), window->channel);
         total += weight;
     }
     return sum / total;
 }
 
-SHARED_INLINE void blend_sample(const Footprint *under, uint8_t *pixel) {
-    SampleType type = under->type;
+SHARED_INLINE void blend_sample(const SourceWindow *window, uint8_t *pixel) {
+    SampleType type = window->type;
     if (!sample_is_float(type)) {
-        uint64_t mean = sums_fit_64_bits(under) ? narrow_mean(under) : wide_mean(under);
-        store_rank(type, pixel, under->channel,
-                   under->curve ? code_of_light(under->curve, type, (uint32_t)mean) : mean);
-    } else if (under->across.count == 2 && under->down.count == 2 && !under->alpha_weighted) {
-        Block block = block_at(under->corner, under->pitch, under->channels * sample_bytes(type));
-        box_sample(type, block, pixel, under->channel);
+        uint64_t mean = sums_fit_64_bits(window) ? narrow_mean(window) : wide_mean(window);
+        store_rank(type, pixel, window->channel,
+                   window->curve ? code_of_light(window->curve, type, (uint32_t)mean) : mean);
+    } else if (window->across.count == 2 && window->down.count == 2 && !window->alpha_weighted) {
+        PixelBlock block =
+            block_at(window->corner, window->pitch, window->channels * sample_bytes(type));
+        box_sample(type, block, pixel, window->channel);
     } else if (type == SAMPLE_F32) {
-        ((float *)pixel)[under->channel] = (float)float_mean(under);
+        ((float *)pixel)[window->channel] = (float)float_mean(window);
     } else {
-        ((double *)pixel)[under->channel] = float_mean(under);
+        ((double *)pixel)[window->channel] = float_mean(window);
     }
 }
 
 SHARED_INLINE void blend_pixel(SampleType type, const Halving *step, size_t x, size_t y) {
     Shape shape = step->source.shape;
     size_t bytes = shape.channels * sample_bytes(type);
-    Footprint under = {type,
-                       image_row(&step->source, 2 * y) + 2 * x * bytes,
-                       step->source.pitch,
-                       shape.channels,
-                       0,
-                       span_at(shape.width, x, step->filter),
-                       span_at(shape.height, y, step->filter),
-                       type == SAMPLE_U8 || type == SAMPLE_U16 ? step->curve : NULL,
-                       step->alpha_weighted};
-    under.alpha_weighted = under.alpha_weighted && !is_all_clear(&under);
-    for (; under.channel < shape.channels; under.channel++) {
-        if (under.channel == colour_channels(shape)) {
-            under.curve = NULL;
-            under.alpha_weighted = false;
+    SourceWindow window = {type,
+                           image_row(&step->source, 2 * y) + 2 * x * bytes,
+                           step->source.pitch,
+                           shape.channels,
+                           0,
+                           weights_at(shape.width, x, step->filter),
+                           weights_at(shape.height, y, step->filter),
+                           type == SAMPLE_U8 || type == SAMPLE_U16 ? step->curve : NULL,
+                           step->alpha_weighted};
+    window.alpha_weighted = window.alpha_weighted && !is_all_clear(&window);
+    for (; window.channel < shape.channels; window.channel++) {
+        if (window.channel == colour_channels(shape)) {
+            window.curve = NULL;
+            window.alpha_weighted = false;
         }
-        blend_sample(&under, image_row(&step->target, y) + x * bytes);
+        blend_sample(&window, image_row(&step->target, y) + x * bytes);
     }
 }
 
@@ -198,7 +201,7 @@ SHARED_INLINE void blend_pixel(SampleType type, const Halving *step, size_t x, s
 // Added to each opacity in an estimate. It counts only where all are 0, and gives the plain mean.
 #define LEAST_OPACITY 0x1p-100f
 
-// The weights of a span must be exact in f32, and exact sums must fit in 64 bits.
+// The weights along an axis must be exact in f32, and exact sums must fit in 64 bits.
 SHARED_INLINE bool suits_byte_blending(Shape source) {
     return source.type == SAMPLE_U8 && min_size(source.width, source.height) > 1 &&
            max_size(source.width, source.height) < 1 << 24 &&
@@ -207,6 +210,6 @@ SHARED_INLINE bool suits_byte_blending(Shape source) {
 
 // 1 over the sum of the areas under a target pixel.
 SHARED_INLINE float reciprocal_area(const Halving *step) {
-    return (float)(1 / (double)(span_at(step->source.shape.width, 0, step->filter).total *
-                                span_at(step->source.shape.height, 0, step->filter).total));
+    return (float)(1 / (double)(weights_at(step->source.shape.width, 0, step->filter).total *
+                                weights_at(step->source.shape.height, 0, step->filter).total));
 }

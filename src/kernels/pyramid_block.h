@@ -22,16 +22,17 @@ SHARED_INLINE double load_float(SampleType type, const uint8_t *row, size_t inde
 // The upper pair of pixels, then the lower.
 typedef struct {
     const uint8_t *a, *b, *c, *d;
-} Block;
+} PixelBlock;
 
-SHARED_INLINE Block block_at(const uint8_t *first, size_t pitch, size_t bytes_per_pixel) {
-    Block block = {first, first + bytes_per_pixel, first + pitch, first + pitch + bytes_per_pixel};
+SHARED_INLINE PixelBlock block_at(const uint8_t *first, size_t pitch, size_t bytes_per_pixel) {
+    PixelBlock block = {first, first + bytes_per_pixel, first + pitch,
+                        first + pitch + bytes_per_pixel};
     return block;
 }
 
 #define BOX_OF_FLOATS(a, b, c, d) (((((a) + (b)) + (c)) + (d)) / 4)
 
-SHARED_INLINE void box_sample(SampleType type, Block block, uint8_t *pixel, size_t channel) {
+SHARED_INLINE void box_sample(SampleType type, PixelBlock block, uint8_t *pixel, size_t channel) {
 #define BOX_AS(T)                                                                                  \
     ((T *)pixel)[channel] =                                                                        \
         BOX_OF_FLOATS(((const T *)block.a)[channel], ((const T *)block.b)[channel],                \
@@ -62,7 +63,7 @@ SHARED_INLINE const uint8_t *more_extreme(SampleType type, Filter filter, const 
     return (filter == FILTER_MIN ? b < a : b > a) ? late : early;
 }
 
-// By their bits, so that NaN can be a label.
+// Pixels are compared by their bits, so that NaN can be a label.
 SHARED_INLINE bool same_pixel(SampleType type, size_t channels, const uint8_t *a,
                               const uint8_t *b) {
     uint64_t difference = 0;
@@ -72,7 +73,7 @@ SHARED_INLINE bool same_pixel(SampleType type, size_t channels, const uint8_t *a
 }
 
 // Among four, a pixel that occurs twice can be tied but not beaten: the first such one wins.
-SHARED_INLINE const uint8_t *commonest_pixel(SampleType type, size_t channels, Block block) {
+SHARED_INLINE const uint8_t *commonest_pixel(SampleType type, size_t channels, PixelBlock block) {
 #define SAME(one, other) same_pixel(type, channels, block.one, block.other)
     if (SAME(a, b) || SAME(a, c) || SAME(a, d))
         return block.a;
@@ -82,7 +83,7 @@ SHARED_INLINE const uint8_t *commonest_pixel(SampleType type, size_t channels, B
 #undef SAME
 }
 
-SHARED_INLINE void filter_block(SampleType type, size_t channels, Filter filter, Block block,
+SHARED_INLINE void filter_block(SampleType type, size_t channels, Filter filter, PixelBlock block,
                                 uint8_t *pixel) {
     if (filter_averages(filter)) {
         for (size_t channel = 0; channel < channels; channel++)

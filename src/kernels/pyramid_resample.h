@@ -7,38 +7,38 @@
 // j (from - 1) / (to - 1) as an exact fraction. Floats would step past the last pixel.
 typedef struct {
     size_t whole, rest, divisor;
-} Position;
+} SourcePosition;
 
-SHARED_INLINE Position position_at(size_t j, size_t from, size_t to) {
+SHARED_INLINE SourcePosition position_at(size_t j, size_t from, size_t to) {
     size_t divisor = max_size(to - 1, 1), product = j * (from - 1);
-    Position position = {product / divisor, product % divisor, divisor};
+    SourcePosition position = {product / divisor, product % divisor, divisor};
     return position;
 }
 
-// The neighbour to mix with: itself where the position is whole, as the last one is.
-SHARED_INLINE size_t position_next(Position position) {
+// The second pixel to mix. A whole position uses one pixel twice, so none is read past the edge.
+SHARED_INLINE size_t position_next(SourcePosition position) {
     return position.whole + (position.rest != 0);
 }
 
 // Where a target pixel lies in one level.
 typedef struct {
-    Position x, y;
-} Spot;
+    SourcePosition x, y;
+} SourcePoint;
 
-SHARED_INLINE Spot spot_at(const Image *level, const Image *target, size_t x, size_t y) {
-    Spot spot = {position_at(x, level->shape.width, target->shape.width),
-                 position_at(y, level->shape.height, target->shape.height)};
-    return spot;
+SHARED_INLINE SourcePoint point_at(const Image *level, const Image *target, size_t x, size_t y) {
+    SourcePoint point = {position_at(x, level->shape.width, target->shape.width),
+                         position_at(y, level->shape.height, target->shape.height)};
+    return point;
 }
 
 SHARED_INLINE double load_value(SampleType type, const uint8_t *row, size_t index) {
     return value_of_bits(type, load_bits(row, index, sample_bytes(type)));
 }
 
-// Flat areas stay flat. Floats do not go by their difference, which could overflow or turn an
-// infinity into NaN; `mix` passes equal ends, and an end with all the weight, unchanged.
+// Integers use a + (b - a) t, which keeps flat areas flat. For floats b - a could overflow or turn
+// an infinity into NaN, so `mix` weighs each end, and returns `a` if the ends are equal or t is 0.
 #define DEFINE_SAMPLING(Real)                                                                      \
-    SHARED_INLINE Real fraction_##Real(Position position) {                                        \
+    SHARED_INLINE Real fraction_##Real(SourcePosition position) {                                  \
         return (Real)position.rest / (Real)position.divisor;                                       \
     }                                                                                              \
     SHARED_INLINE Real mix_##Real(Real a, Real b, Real share_of_b) {                               \
@@ -48,22 +48,23 @@ SHARED_INLINE double load_value(SampleType type, const uint8_t *row, size_t inde
     SHARED_INLINE Real between_##Real(SampleType type, Real a, Real b, Real fraction) {            \
         return sample_is_float(type) ? mix_##Real(a, b, fraction) : a + (b - a) * fraction;        \
     }                                                                                              \
-    SHARED_INLINE Real linear_##Real(SampleType type, const Image *level, size_t y, Position x,    \
-                                     size_t channel) {                                             \
+    SHARED_INLINE Real linear_##Real(SampleType type, const Image *level, size_t y,                \
+                                     SourcePosition x, size_t channel) {                           \
         const uint8_t *row = image_row(level, y);                                                  \
         size_t channels = level->shape.channels;                                                   \
         return between_##Real(type, (Real)load_value(type, row, x.whole * channels + channel),     \
                               (Real)load_value(type, row, position_next(x) * channels + channel),  \
                               fraction_##Real(x));                                                 \
     }                                                                                              \
-    SHARED_INLINE Real bilinear_##Real(SampleType type, const Image *level, Spot spot,             \
+    SHARED_INLINE Real bilinear_##Real(SampleType type, const Image *level, SourcePoint point,     \
                                        size_t channel) {                                           \
-        return between_##Real(type, linear_##Real(type, level, spot.y.whole, spot.x, channel),     \
-                              linear_##Real(type, level, position_next(spot.y), spot.x, channel),  \
-                              fraction_##Real(spot.y));                                            \
+        return between_##Real(                                                                     \
+            type, linear_##Real(type, level, point.y.whole, point.x, channel),                     \
+            linear_##Real(type, level, position_next(point.y), point.x, channel),                  \
+            fraction_##Real(point.y));                                                             \
     }                                                                                              \
-    SHARED_INLINE Real trilinear_##Real(SampleType type, const Resampling *job, Spot upper,        \
-                                        Spot lower, size_t channel) {                              \
+    SHARED_INLINE Real trilinear_##Real(SampleType type, const Resampling *job, SourcePoint upper, \
+                                        SourcePoint lower, size_t channel) {                       \
         Real value = bilinear_##Real(type, &job->upper, upper, channel);                           \
         if (job->upper_share == 1)                                                                 \
             return value;                                                                          \
@@ -76,24 +77,24 @@ DEFINE_SAMPLING(double)
 
 // Where target pixel (x, y) lies in both levels. Moving it costs no division.
 typedef struct {
-    Spot upper, lower;
-} Cursor;
+    SourcePoint upper, lower;
+} LevelPoints;
 
-SHARED_INLINE Cursor cursor_at(const Resampling *job, size_t x, size_t y) {
-    Spot upper = spot_at(&job->upper, &job->target, x, y);
-    Cursor cursor = {upper,
-                     job->upper_share == 1 ? upper : spot_at(&job->lower, &job->target, x, y)};
-    return cursor;
+SHARED_INLINE LevelPoints points_at(const Resampling *job, size_t x, size_t y) {
+    SourcePoint upper = point_at(&job->upper, &job->target, x, y);
+    LevelPoints points = {upper, job->upper_share == 1 ? upper
+                                                       : point_at(&job->lower, &job->target, x, y)};
+    return points;
 }
 
 // `stride` is the position of j = 1.
-SHARED_INLINE void advance_position(Position *position, Position stride) {
+SHARED_INLINE void advance_position(SourcePosition *position, SourcePosition stride) {
     bool carries = position->rest + stride.rest >= stride.divisor;
     position->whole += stride.whole + carries;
     position->rest += stride.rest - (carries ? stride.divisor : 0);
 }
 
-SHARED_INLINE void resample_pixel(SampleType type, const Resampling *job, Cursor at,
+SHARED_INLINE void resample_pixel(SampleType type, const Resampling *job, LevelPoints at,
                                   uint8_t *pixel) {
     for (size_t channel = 0; channel < job->target.shape.channels; channel++) {
         uint64_t bits, clamped = 0;

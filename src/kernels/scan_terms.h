@@ -2,37 +2,38 @@
 // zero bits. Samples become terms of the operator on the way in, and samples again on the way out.
 //
 // Signed sums are unsigned ones in two's complement. Min and max are the greatest of unsigned keys
-// that rank the samples, so NaN can rank last and -0 below +0, and the order of work never shows.
+// that rank the samples, so NaN can rank last and -0 below +0, in any order of evaluation.
 #pragma once
 
 #include "image/sample_bits.h"
 #include "kernels/scan.h"
 
 typedef enum {
-    CARRIER_SUM_32,
-    CARRIER_SUM_64,
-    CARRIER_SUM_F64,
-    CARRIER_KEY_32,
-    CARRIER_KEY_64,
-} Carrier;
+    ACCUMULATOR_SUM_32,
+    ACCUMULATOR_SUM_64,
+    ACCUMULATOR_SUM_F64,
+    ACCUMULATOR_KEY_32,
+    ACCUMULATOR_KEY_64,
+} Accumulator;
 
-#define FOR_EACH_CARRIER(X)                                                                        \
-    X(CARRIER_SUM_32) X(CARRIER_SUM_64) X(CARRIER_SUM_F64) X(CARRIER_KEY_32) X(CARRIER_KEY_64)
+#define FOR_EACH_ACCUMULATOR(X)                                                                    \
+    X(ACCUMULATOR_SUM_32)                                                                          \
+    X(ACCUMULATOR_SUM_64) X(ACCUMULATOR_SUM_F64) X(ACCUMULATOR_KEY_32) X(ACCUMULATOR_KEY_64)
 
 typedef struct {
-    Carrier carrier;
+    Accumulator accumulator;
     ScanOperation operation;
     SampleType source, target;
     uint64_t flip;     // the bits of a sample to invert before it is ranked
     uint64_t identity; // the sample whose term is zero
 } ScanCoding;
 
-SHARED_INLINE bool carries_keys(Carrier carrier) {
-    return carrier >= CARRIER_KEY_32;
+SHARED_INLINE bool accumulates_keys(Accumulator accumulator) {
+    return accumulator >= ACCUMULATOR_KEY_32;
 }
 
-SHARED_INLINE size_t carrier_bytes(Carrier carrier) {
-    return carrier == CARRIER_SUM_32 || carrier == CARRIER_KEY_32 ? 4 : 8;
+SHARED_INLINE size_t accumulator_bytes(Accumulator accumulator) {
+    return accumulator == ACCUMULATOR_SUM_32 || accumulator == ACCUMULATOR_KEY_32 ? 4 : 8;
 }
 
 // Floats rank from minus infinity, at 0, to infinity. NaN would rank beyond and is given 0.
@@ -67,26 +68,26 @@ SHARED_INLINE uint64_t sample_of_key(SampleType type, uint64_t flip, uint64_t ke
 SHARED_INLINE ScanCoding scan_coding(ScanOperation operation, SampleType source,
                                      SampleType target) {
     bool is_wide = sample_bytes(target) == 8;
-    ScanCoding coding = {CARRIER_SUM_F64, operation, source, target, 0, 0};
+    ScanCoding coding = {ACCUMULATOR_SUM_F64, operation, source, target, 0, 0};
     if (operation == SCAN_MIN || operation == SCAN_MAX) {
-        coding.carrier = is_wide ? CARRIER_KEY_64 : CARRIER_KEY_32;
+        coding.accumulator = is_wide ? ACCUMULATOR_KEY_64 : ACCUMULATOR_KEY_32;
         if (sample_is_float(source))
             coding.flip = operation == SCAN_MIN ? sign_bit(source) : 0;
         else
             coding.flip = operation == SCAN_MIN ? integer_greatest(source) : sign_bit(source);
         coding.identity = sample_of_key(source, coding.flip, 0);
     } else if (!sample_is_float(target)) {
-        coding.carrier = is_wide ? CARRIER_SUM_64 : CARRIER_SUM_32;
+        coding.accumulator = is_wide ? ACCUMULATOR_SUM_64 : ACCUMULATOR_SUM_32;
     }
     return coding;
 }
 
 // For a table of terms, such as the totals of tiles, that is scanned in its turn.
-SHARED_INLINE ScanCoding coding_of_terms(Carrier carrier) {
-    SampleType type = carrier == CARRIER_SUM_F64    ? SAMPLE_F64
-                      : carrier_bytes(carrier) == 8 ? SAMPLE_U64
-                                                    : SAMPLE_U32;
-    return scan_coding(carries_keys(carrier) ? SCAN_MAX : SCAN_SUM, type, type);
+SHARED_INLINE ScanCoding coding_of_terms(Accumulator accumulator) {
+    SampleType type = accumulator == ACCUMULATOR_SUM_F64    ? SAMPLE_F64
+                      : accumulator_bytes(accumulator) == 8 ? SAMPLE_U64
+                                                            : SAMPLE_U32;
+    return scan_coding(accumulates_keys(accumulator) ? SCAN_MAX : SCAN_SUM, type, type);
 }
 
 // Returns sum + addend, and keeps what rounding lost in `residue` for the next call. Sums that

@@ -3,7 +3,7 @@
 
 #include "image/sample.h"
 
-// Light is counted in 1024ths of the darkest step between codes. The curve's straight foot is then
+// Light is counted in 1024ths of the darkest step between codes. The curve's linear segment is then
 // exact, and white is 12.92 * 1024 * the greatest code: under 2^22 for u8 and 2^30 for u16.
 enum {
     LIGHT_FRACTION_BITS = 10,

@@ -60,7 +60,7 @@ def average(image, name, srgb, alpha_weighted):
         if in_light:
             white = np.iinfo(image.dtype).max
             light, weight = sums(decode_srgb(samples / white), by_alpha)
-            # The curve's straight foot has true ties, which f64 misses by a hair.
+            # The curve's linear segment has true ties, which f64 misses by a hair.
             return np.floor(encode_srgb(light / weight) * white + 0.5 + 1e-9)
         if is_float and not by_alpha and (name == "box" or height % 2 == width % 2 == 0):
             a, b, c, d = corners(samples)
