@@ -9,17 +9,17 @@ enum {
 typedef struct {
     Reduction reduction;
     size_t levels;
-} Chain;
+} Pyramid;
 
 static void prepare_levels(Job *job) {
-    const Chain *chain = job->context;
+    const Pyramid *chain = job->context;
     Shape shape = job_input(job, job->shape, CONTENT_NOISE).shape;
     while (job->image_count < chain->levels && can_halve(shape, chain->reduction.filter))
         shape = job_output(job, halved(shape)).shape;
 }
 
 static void reduce(Job *job) {
-    const Chain *chain = job->context;
+    const Pyramid *chain = job->context;
     KERNELS(job->exec, pyramid)->reduce(job->exec, job->images, job->image_count, chain->reduction);
 }
 
@@ -48,7 +48,7 @@ static void reduce_in_npp(Job *job) {
     "for a, b in zip(images, images[1:]): "                                                        \
     "cv2.resize(a, b.shape[1::-1], b, interpolation=cv2." interpolation ")"
 
-static Kernel chain_kernel(const char *name, SampleType type, size_t channels, Chain *chain) {
+static Kernel chain_kernel(const char *name, SampleType type, size_t channels, Pyramid *chain) {
     return (Kernel){.name = name,
                     .format = {.channels = channels, .type = type},
                     .context = chain,
@@ -57,7 +57,7 @@ static Kernel chain_kernel(const char *name, SampleType type, size_t channels, C
 }
 
 static void bench_box(SampleType type, size_t channels) {
-    Chain chain = {{.filter = FILTER_BOX}, TIMED_LEVELS};
+    Pyramid chain = {{.filter = FILTER_BOX}, TIMED_LEVELS};
     Kernel kernel = chain_kernel("pyramid, 5 levels", type, channels, &chain);
     kernel.npp = IF_NPP(reduce_in_npp);
     kernel.opencv = OPENCV_CHAIN("INTER_AREA");
@@ -75,29 +75,36 @@ BENCHMARK(pyramid_box) {
 
 // Neither NPP nor OpenCV averages in linear light or by alpha.
 BENCHMARK(pyramid_mipmap) {
-    Chain chain = {{FILTER_AREA, true, true}, MAX_JOB_IMAGES};
+    Pyramid chain = {{FILTER_AREA, true, true}, MAX_JOB_IMAGES};
     Kernel kernel = chain_kernel("pyramid --mipmap", SAMPLE_U8, 4, &chain);
     kernel.target = 50;
     bench_kernel(&kernel);
 }
 
-BENCHMARK(pyramid_filters) {
-    Chain area = {{.filter = FILTER_AREA}, MAX_JOB_IMAGES};
+BENCHMARK(pyramid_area) {
+    Pyramid area = {{.filter = FILTER_AREA}, MAX_JOB_IMAGES};
     for (size_t i = 0; i < COUNT_OF(bench_formats); i++) {
         Shape format = bench_formats[i];
         Kernel kernel = chain_kernel("pyramid --filter area", format.type, format.channels, &area);
         kernel.opencv = OPENCV_CHAIN("INTER_AREA");
+        kernel.target = 55; // so 45 on odd sides, where a pixel comes from 3x3
         bench_kernel(&kernel);
     }
+}
 
-    Chain nearest = {{.filter = FILTER_NEAREST}, TIMED_LEVELS};
-    Kernel kernel = chain_kernel("pyramid --filter nearest", SAMPLE_U8, 1, &nearest);
-    kernel.opencv = OPENCV_CHAIN("INTER_NEAREST");
+static void bench_labels(const char *name, Filter filter, const char *opencv, double target) {
+    Pyramid chain = {{.filter = filter}, TIMED_LEVELS};
+    Kernel kernel = chain_kernel(name, SAMPLE_U8, 1, &chain);
+    kernel.opencv = opencv;
+    kernel.target = target;
     bench_kernel(&kernel);
+}
 
-    Chain mode = {{.filter = FILTER_MODE}, TIMED_LEVELS};
-    kernel = chain_kernel("pyramid --filter mode", SAMPLE_U8, 1, &mode);
-    bench_kernel(&kernel);
+BENCHMARK(pyramid_labels) {
+    bench_labels("pyramid --filter nearest", FILTER_NEAREST, OPENCV_CHAIN("INTER_NEAREST"), 85);
+    bench_labels("pyramid --filter min", FILTER_MIN, NULL, 85);
+    bench_labels("pyramid --filter max", FILTER_MAX, NULL, 85);
+    bench_labels("pyramid --filter mode", FILTER_MODE, NULL, 70);
 }
 
 static void prepare_resampling(Job *job) {
@@ -115,5 +122,6 @@ BENCHMARK(pyramid_size) {
                            .format = {.channels = 3, .type = SAMPLE_U8},
                            .prepare = prepare_resampling,
                            .run = resample,
-                           .opencv = OPENCV_CHAIN("INTER_LINEAR")});
+                           .opencv = OPENCV_CHAIN("INTER_LINEAR"),
+                           .target = 40});
 }

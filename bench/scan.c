@@ -44,3 +44,34 @@ BENCHMARK(scan) {
                                    .opencv = axis == AXIS_XY ? integrate_in_opencv : NULL,
                                    .target = axis == AXIS_XY ? 65 : 80});
 }
+
+static void prepare_extremes(Job *job) {
+    job_input(job, job->shape, CONTENT_NOISE);
+    job_output(job, job->shape);
+}
+
+static void scan_extremes(Job *job) {
+    const ScanOperation *operation = job->context;
+    KERNELS(job->exec, scan)
+        ->scan(job->exec, &job->images[0], &job->images[1], (ScanAxis)job->variant, *operation);
+}
+
+static void bench_extremes(const char *name, ScanAxis axis, ScanOperation operation) {
+    for (size_t i = 0; i < COUNT_OF(bench_formats); i++)
+        if (bench_formats[i].type == SAMPLE_U8)
+            bench_kernel(&(Kernel){.name = name,
+                                   .format = bench_formats[i],
+                                   .variant = axis,
+                                   .context = &operation,
+                                   .prepare = prepare_extremes,
+                                   .run = scan_extremes,
+                                   .target = 70});
+}
+
+// Min and max run the same code, with the bits of the samples inverted or not.
+BENCHMARK(scan_extremes) {
+    bench_extremes("scan max xy", AXIS_XY, SCAN_MAX);
+    bench_extremes("scan min x", AXIS_X, SCAN_MIN);
+    bench_extremes("scan max y", AXIS_Y, SCAN_MAX);
+    bench_extremes("scan min flat", AXIS_FLAT, SCAN_MIN);
+}
