@@ -23,7 +23,7 @@ static void prepare(Job *job) {
         int64_t y = (int64_t)random_below(&random, job->shape.height);
         int64_t width = 1 + (int64_t)random_below(&random, scene->longest_side);
         int64_t height = 1 + (int64_t)random_below(&random, scene->longest_side);
-        marks[i] = (Mark){{x, y, x + width, y + height}, (uint32_t)i % 256, NO_SHADES};
+        marks[i] = (Mark){{x, y, x + width, y + height}, (uint32_t)i % 256, NO_COVERAGE};
     }
     job_input_from(job, &(Image){{bytes, 1, 1, SAMPLE_U8}, (uint8_t *)marks, bytes, MEMORY_PINNED});
 }

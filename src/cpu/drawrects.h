@@ -29,10 +29,10 @@ SHARED_INLINE void fill_by_pixels(const Image *image, Area area, const uint8_t *
 SHARED_INLINE void paint_label(const Canvas *canvas, const Mark *mark, Area visible, size_t bytes) {
     const uint8_t *inks = canvas->drawing->inks + mark->ink * bytes;
     for (int64_t y = visible.top; y < visible.bottom; y++) {
-        const uint8_t *shade = shade_at(canvas->drawing, mark, visible.left, y);
+        const uint8_t *level = coverage_at(canvas->drawing, mark, visible.left, y);
         uint8_t *pixel = pixel_at(canvas->image, visible.left, y, bytes);
         for (int64_t x = visible.left; x < visible.right; x++, pixel += bytes)
-            memcpy(pixel, inks + *shade++ * bytes, bytes);
+            memcpy(pixel, inks + *level++ * bytes, bytes);
     }
 }
 
@@ -45,7 +45,7 @@ SHARED_INLINE void paint_band(const Canvas *canvas, size_t first_row, size_t end
         Area visible = area_within(mark->area, band);
         if (area_is_empty(visible))
             continue;
-        if (mark->first_shade != NO_SHADES) {
+        if (mark->coverage_offset != NO_COVERAGE) {
             paint_label(canvas, mark, visible, bytes);
             continue;
         }

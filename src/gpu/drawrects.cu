@@ -159,8 +159,8 @@ __global__ void __launch_bounds__(THREADS) draw_tiles(Image image, Drawing drawi
             continue;
         const Mark *mark = &drawing.marks[bid - 1];
         size_t ink = mark->ink;
-        if (mark->first_shade != NO_SHADES)
-            ink += *shade_at(&drawing, mark, x, y);
+        if (mark->coverage_offset != NO_COVERAGE)
+            ink += *coverage_at(&drawing, mark, x, y);
         const Sample *from = reinterpret_cast<const Sample *>(drawing.inks) + ink * channels;
         Sample *to =
             reinterpret_cast<Sample *>(image_row(&image, size_t(y))) + size_t(x) * channels;

@@ -7,15 +7,15 @@ typedef struct {
     int64_t left, top, right, bottom;
 } Area;
 
-#define NO_SHADES UINT32_MAX
+#define NO_COVERAGE UINT32_MAX
 #define FILLED ((int64_t)1 << 53) // a thickness that leaves no hole
 
-// An outline in one ink, or a label: a solid area whose pixel i has the ink `ink + shades[i]`.
+// An outline in one ink, or a label: a solid area whose pixel i has the ink `ink + coverage[i]`.
 // The host mixes the inks beforehand, so kernels only move bytes, whatever the sample type.
 typedef struct {
     Area area;
     uint32_t ink;
-    uint32_t first_shade; // NO_SHADES for an outline
+    uint32_t coverage_offset; // NO_COVERAGE for an outline
 } Mark;
 
 // All of it lies on the executor's device.
@@ -24,7 +24,7 @@ typedef struct {
     size_t mark_count; // below UINT32_MAX
     int64_t thickness;
     const uint8_t *inks; // pixels in the image's format
-    const uint8_t *shades;
+    const uint8_t *coverage;
 } Drawing;
 
 typedef struct {
@@ -63,12 +63,12 @@ SHARED_INLINE Area hole_within(const Mark *mark, int64_t thickness, Area visible
                  mark->area.right - thickness, mark->area.bottom - thickness};
     Area none = {visible.right, visible.bottom, visible.right, visible.bottom};
     hole = area_within(hole, visible);
-    return mark->first_shade != NO_SHADES || area_is_empty(hole) ? none : hole;
+    return mark->coverage_offset != NO_COVERAGE || area_is_empty(hole) ? none : hole;
 }
 
 // For a pixel in a label's area.
-SHARED_INLINE const uint8_t *shade_at(const Drawing *drawing, const Mark *mark, int64_t x,
-                                      int64_t y) {
-    return drawing->shades + mark->first_shade +
+SHARED_INLINE const uint8_t *coverage_at(const Drawing *drawing, const Mark *mark, int64_t x,
+                                         int64_t y) {
+    return drawing->coverage + mark->coverage_offset +
            (y - mark->area.top) * (mark->area.right - mark->area.left) + (x - mark->area.left);
 }

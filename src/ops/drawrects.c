@@ -27,10 +27,10 @@ typedef struct {
     Unseen *unseen;
 } Settings;
 
-// One image's marks, inks and shades, in one block so that a GPU gets them in one copy.
+// One image's marks, inks and coverage, in one block so that a GPU gets them in one copy.
 typedef struct {
     size_t channels; // of the result
-    size_t mark_count, inks_at, shades_at, bytes;
+    size_t mark_count, inks_at, coverage_start, bytes;
     _Alignas(Mark) uint8_t block[];
 } Plan;
 
@@ -113,20 +113,20 @@ static void check_stated_size(BoxSelection selection, Shape shape, Report *repor
 }
 
 static Plan *pack(const Settings *settings, const Layout *layout, Shape shape, Report *report) {
-    size_t ramp_bytes = SHADE_COUNT * pixel_bytes(shape);
+    size_t ramp_bytes = COVERAGE_LEVELS * pixel_bytes(shape);
     size_t inks_at = layout->marks.count * sizeof(Mark);
-    size_t shades_at = inks_at + layout->colours.count * ramp_bytes;
-    size_t bytes = shades_at + layout->labels.shades.count;
+    size_t coverage_start = inks_at + layout->colours.count * ramp_bytes;
+    size_t bytes = coverage_start + layout->labels.coverage.count;
     Plan *plan = malloc(sizeof *plan + bytes);
     if (!plan) {
         fail_out_of_memory(report);
         return NULL;
     }
-    *plan = (Plan){shape.channels, layout->marks.count, inks_at, shades_at, bytes};
+    *plan = (Plan){shape.channels, layout->marks.count, inks_at, coverage_start, bytes};
     if (inks_at)
         memcpy(plan->block, layout->marks.items, inks_at);
-    if (bytes > shades_at)
-        memcpy(plan->block + shades_at, layout->labels.shades.items, bytes - shades_at);
+    if (bytes > coverage_start)
+        memcpy(plan->block + coverage_start, layout->labels.coverage.items, bytes - coverage_start);
     for (size_t i = 0; i < layout->colours.count; i++) {
         Value value = settings->colour;
         if (layout->colours.items[i] != NO_COLOUR) {
@@ -186,13 +186,13 @@ static void apply(const void *untyped_settings, Task *task) {
         const uint8_t *block = upload(exec, plan);
         Drawing drawing = {(const Mark *)block, plan->mark_count,
                            thickness_for(settings, image.shape), block + plan->inks_at,
-                           block + plan->shades_at};
+                           block + plan->coverage_start};
         KERNELS(exec, drawrects)->draw(exec, &image, &drawing);
     }
     add_result(task, image, NO_LEVEL);
     task->keeps_profile = true;
-    // A number is an index, but the shades of a label are not.
-    if (plan->channels == task->input.shape.channels && plan->bytes == plan->shades_at)
+    // A number is an index, but the inks of a label are not.
+    if (plan->channels == task->input.shape.channels && plan->bytes == plan->coverage_start)
         keep_palette_up_to(task, plan->mark_count ? plan->block[plan->inks_at] : 0);
 }
 

@@ -23,10 +23,10 @@ bool mix_inks(const Value *value, Shape shape, uint8_t *inks, Report *report) {
         double from = sample_as_double(shape.type, pixel.bytes + c * bytes);
         double to =
             has_black_text && c < colour_channels(shape) ? 0 : sample_full_range(shape.type);
-        for (size_t shade = 1; shade < SHADE_COUNT; shade++) {
-            double share = (double)shade / (SHADE_COUNT - 1);
+        for (size_t level = 1; level < COVERAGE_LEVELS; level++) {
+            double share = (double)level / (COVERAGE_LEVELS - 1);
             uint64_t clamped = 0;
-            store_bits(inks, shade * shape.channels + c, bytes,
+            store_bits(inks, level * shape.channels + c, bytes,
                        rounded_bits(shape.type, from * (1 - share) + to * share, &clamped));
         }
     }

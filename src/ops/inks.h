@@ -4,6 +4,6 @@
 #include "ops/value.h"
 #include "rects/labels/font.h"
 
-// Writes SHADE_COUNT pixels: `value`, then steps from it to black or white, whichever reads better
-// on it.
+// Writes COVERAGE_LEVELS pixels: `value`, then steps from it to black or white, whichever reads
+// better on it.
 bool mix_inks(const Value *value, Shape shape, uint8_t *inks, Report *report);

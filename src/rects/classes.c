@@ -74,13 +74,13 @@ static uint8_t channel_of(double phase, double hue, double saturation, double va
 }
 
 // Hues step by the golden ratio, which spreads any run of them evenly. Those that come close again
-// lie 5, 8, 13 or 34 steps apart, never a multiple of 3, so three shades tell them apart.
+// lie 5, 8, 13 or 34 steps apart, never a multiple of 3, so three tones tell them apart.
 Rgb class_colour(uint32_t colour) {
     static const struct {
         double saturation, value;
-    } shades[] = {{0.88, 1}, {0.95, 0.78}, {0.62, 1}};
+    } tones[] = {{0.88, 1}, {0.95, 0.78}, {0.62, 1}};
     double hue = fmod(0.985 + colour * 0.6180339887498949, 1);
-    double saturation = shades[colour % 3].saturation, value = shades[colour % 3].value;
+    double saturation = tones[colour % 3].saturation, value = tones[colour % 3].value;
     return (Rgb){channel_of(5, hue, saturation, value), channel_of(3, hue, saturation, value),
                  channel_of(1, hue, saturation, value)};
 }

@@ -4,7 +4,7 @@
 
 enum {
     INK_COUNT = 64,
-    SHADES = 16,
+    COVERAGE_LEVELS = 16,
     LABEL_SIDE = 90,
 };
 
@@ -36,8 +36,8 @@ static void draw_scene(Trial *trial) {
     Shape shape = trial->shape;
     Image image = trial_in_place(trial, shape, CONTENT_NOISE);
     Image inks = trial_input(trial, resized(shape, INK_COUNT, 1), CONTENT_NOISE);
-    Image shades = trial_input(trial, (Shape){2 * LABEL_SIDE * LABEL_SIDE, 1, 1, SAMPLE_U8},
-                               CONTENT_FEW_VALUES);
+    Image coverage = trial_input(trial, (Shape){2 * LABEL_SIDE * LABEL_SIDE, 1, 1, SAMPLE_U8},
+                                 CONTENT_FEW_VALUES);
     Mark *marks = exec_alloc(exec_host(exec), scene->marks * sizeof *marks);
     for (size_t i = 0; i < scene->marks && exec_is_live(exec); i++) {
         Mark *mark = &marks[i];
@@ -47,11 +47,12 @@ static void draw_scene(Trial *trial) {
             longest = LABEL_SIDE - 8;
         seeded_range(&trial->random, shape.width, longest, &mark->area.left, &mark->area.right);
         seeded_range(&trial->random, shape.height, longest, &mark->area.top, &mark->area.bottom);
-        mark->ink = (uint32_t)random_below(&trial->random, INK_COUNT - SHADES);
-        mark->first_shade = is_label ? (uint32_t)random_below(&trial->random, 1000) : NO_SHADES;
+        mark->ink = (uint32_t)random_below(&trial->random, INK_COUNT - COVERAGE_LEVELS);
+        mark->coverage_offset =
+            is_label ? (uint32_t)random_below(&trial->random, 1000) : NO_COVERAGE;
     }
     Drawing drawing = {exec_upload(exec, marks, scene->marks * sizeof *marks), scene->marks,
-                       scene->thickness, inks.data, shades.data};
+                       scene->thickness, inks.data, coverage.data};
     KERNELS(exec, drawrects)->draw(exec, &image, &drawing);
 }
 

@@ -19,7 +19,7 @@ typedef struct Glyph {
     int size, phase;
     float advance;
     int left, top, width, height; // from the pen, on the baseline
-    uint8_t shades[];
+    uint8_t coverage[];
 } Glyph;
 
 struct Font {
@@ -120,12 +120,12 @@ static Glyph *render(const Font *font, int32_t character, int size, int phase, R
                      left, top,       width, height};
     stbtt_fontinfo reporting = font->info;
     reporting.userdata = report; // see truetype_library.c
-    stbtt_MakeGlyphBitmapSubpixel(&reporting, glyph->shades, width, height, width, scale, scale,
+    stbtt_MakeGlyphBitmapSubpixel(&reporting, glyph->coverage, width, height, width, scale, scale,
                                   shift, 0, index);
     // Unhinted strokes thinner than a pixel look pale, so partial cover counts for a little more.
     for (size_t i = 0; i < pixels; i++) {
-        int cover = glyph->shades[i] + glyph->shades[i] * (255 - glyph->shades[i]) / 512;
-        glyph->shades[i] = (uint8_t)((cover * (SHADE_COUNT - 1) + 127) / 255);
+        int cover = glyph->coverage[i] + glyph->coverage[i] * (255 - glyph->coverage[i]) / 512;
+        glyph->coverage[i] = (uint8_t)((cover * (COVERAGE_LEVELS - 1) + 127) / 255);
     }
     return glyph;
 }
@@ -157,19 +157,19 @@ size_t font_fit(Font *font, int size, Span *text, size_t room, Report *report) {
 }
 
 // Glyphs may overlap, as an accent does its letter.
-static void stamp(const Glyph *glyph, int64_t left, int64_t top, uint8_t *shades, int64_t width,
+static void stamp(const Glyph *glyph, int64_t left, int64_t top, uint8_t *coverage, int64_t width,
                   int64_t height) {
     int64_t first = left < 0 ? -left : 0;
     int64_t end = glyph->width < width - left ? glyph->width : width - left;
     for (int64_t y = top < 0 ? -top : 0; y < glyph->height && top + y < height; y++) {
-        const uint8_t *restrict from = glyph->shades + y * glyph->width;
-        uint8_t *restrict to = shades + (top + y) * width;
+        const uint8_t *restrict from = glyph->coverage + y * glyph->width;
+        uint8_t *restrict to = coverage + (top + y) * width;
         for (int64_t x = first; x < end; x++)
             to[left + x] = from[x] > to[left + x] ? from[x] : to[left + x];
     }
 }
 
-void font_write(Font *font, int size, Span text, uint8_t *shades, size_t width, size_t left,
+void font_write(Font *font, int size, Span text, uint8_t *coverage, size_t width, size_t left,
                 Report *report) {
     int phases = size < LEAST_UNPHASED_SIZE ? PHASE_COUNT : 1, baseline = baseline_of(font, size);
     int64_t height = (int64_t)font_line_height(font, size);
@@ -178,8 +178,8 @@ void font_write(Font *font, int size, Span text, uint8_t *shades, size_t width, 
         const Glyph *glyph = take_glyph(font, &text, size, (int)(position % phases), report);
         if (!glyph)
             return;
-        stamp(glyph, position / phases + glyph->left, baseline + glyph->top, shades, (int64_t)width,
-              height);
+        stamp(glyph, position / phases + glyph->left, baseline + glyph->top, coverage,
+              (int64_t)width, height);
         pen += glyph->advance;
     }
 }

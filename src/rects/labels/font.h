@@ -1,11 +1,12 @@
-// Lines of text as shades of grey. Glyphs are rendered once and shared by all threads.
+// Lines of text as coverage: how much of each pixel the glyphs cover. Glyphs are rendered once and
+// shared by all threads.
 #pragma once
 
 #include "base/report.h"
 #include "rects/span.h"
 
 enum {
-    SHADE_COUNT = 16, // 0 is the background, and the last is the text
+    COVERAGE_LEVELS = 16, // 0 is the background, and the last is the text
 };
 
 typedef struct Font Font;
@@ -22,5 +23,5 @@ size_t font_line_height(const Font *font, int size);
 size_t font_fit(Font *font, int size, Span *text, size_t room, Report *report);
 
 // Writes `text` from column `left` on, into zeroed rows of `width`, one line high.
-void font_write(Font *font, int size, Span text, uint8_t *shades, size_t width, size_t left,
+void font_write(Font *font, int size, Span text, uint8_t *coverage, size_t width, size_t left,
                 Report *report);

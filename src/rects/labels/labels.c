@@ -8,7 +8,7 @@ enum {
     GREATEST_SIZE = 1000,
     MAX_CLASS_BYTES = 200,
     MAX_TEXT_BYTES = MAX_CLASS_BYTES + 64,
-    MAX_SHADE_BYTES = 256 << 20,
+    MAX_COVERAGE_BYTES = 256 << 20,
     MAX_DODGED_LABELS = 400, // each is compared with all before it
 };
 
@@ -67,15 +67,15 @@ static Mark render(Labels *labels, Span text, size_t class_length, Report *repor
     char shortened[MAX_TEXT_BYTES];
     size_t text_width = fit(labels, &text, class_length, shortened, report);
     size_t width = text_width + 2 * padding_of(labels), bytes = width * labels->height;
-    size_t first = labels->shades.count;
-    if (!text_width || labels->height > labels->shape.height || first + bytes > MAX_SHADE_BYTES ||
-        !ARRAY_RESERVE(labels->shades, bytes, report))
+    size_t first = labels->coverage.count;
+    if (!text_width || labels->height > labels->shape.height ||
+        first + bytes > MAX_COVERAGE_BYTES || !ARRAY_RESERVE(labels->coverage, bytes, report))
         return (Mark){0};
-    uint8_t *shades = memset(labels->shades.items + first, 0, bytes);
-    labels->shades.count += bytes;
-    font_write(labels->font, labels->size, text, shades, width, padding_of(labels), report);
+    uint8_t *coverage = memset(labels->coverage.items + first, 0, bytes);
+    labels->coverage.count += bytes;
+    font_write(labels->font, labels->size, text, coverage, width, padding_of(labels), report);
     return (Mark){.area = {0, 0, (int64_t)width, (int64_t)labels->height},
-                  .first_shade = (uint32_t)first};
+                  .coverage_offset = (uint32_t)first};
 }
 
 static int64_t overlap_with_others(const Labels *labels, Area area) {
@@ -141,6 +141,6 @@ bool make_label(Labels *labels, const Rect *rect, Span class_text, Mark *label, 
 void labels_release(Labels *labels) {
     names_release(&labels->texts);
     free(labels->rendered.items);
-    free(labels->shades.items);
+    free(labels->coverage.items);
     free(labels->placed.items);
 }

@@ -12,7 +12,7 @@ typedef struct {
     size_t height;
     Names texts;
     ARRAY_OF(Mark) rendered; // for each text, at the top left
-    ARRAY_OF(uint8_t) shades;
+    ARRAY_OF(uint8_t) coverage;
     ARRAY_OF(Area) placed;
     size_t left_out;
 } Labels;
@@ -20,7 +20,7 @@ typedef struct {
 // The font size that suits an image.
 int text_size_for(Shape shape);
 
-// Sets the area and shades of `label`. False if the rectangle, which is at least partly in the
+// Sets the area and coverage of `label`. False if the rectangle, which is at least partly in the
 // image, gets none.
 bool make_label(Labels *labels, const Rect *rect, Span class_text, Mark *label, Report *report);
 

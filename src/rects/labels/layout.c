@@ -13,7 +13,7 @@ static uint32_t first_ink(Layout *layout, ColourPlaces *places, const BoxList *l
     uint16_t *place = &places->of[by_class ? colour : CLASS_COLOUR_COUNT];
     if (!*place && ARRAY_APPEND(layout->colours, colour, report))
         *place = (uint16_t)layout->colours.count;
-    return (*place - 1u) * SHADE_COUNT;
+    return (*place - 1u) * COVERAGE_LEVELS;
 }
 
 bool lay_out(Layout *layout, const RectList *rects, const BoxList *list, Report *report) {
@@ -33,7 +33,7 @@ bool lay_out(Layout *layout, const RectList *rects, const BoxList *list, Report 
             layout->outside_count++;
         else
             layout->marks.items[layout->marks.count++] =
-                (Mark){rect->area, first_ink(layout, &places, list, rect, report), NO_SHADES};
+                (Mark){rect->area, first_ink(layout, &places, list, rect, report), NO_COVERAGE};
     }
     for (size_t i = 0; i < rects->count && labels->font && !failed(report); i++) {
         const Rect *rect = &rects->items[i];

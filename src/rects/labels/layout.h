@@ -10,7 +10,8 @@ typedef struct {
     Labels labels;
     bool colours_by_class;
     ARRAY_OF(Mark) marks;
-    // For class_colour, or NO_COLOUR. Colour i has SHADE_COUNT inks, from i * SHADE_COUNT on.
+    // For class_colour, or NO_COLOUR. Colour i has COVERAGE_LEVELS inks, from i * COVERAGE_LEVELS
+    // on.
     ARRAY_OF(uint32_t) colours;
     size_t empty_count, outside_count;
 } Layout;
