@@ -1,217 +1,225 @@
 """Batches as whole processes, start-up included, writing to memory.
 
-usage: python -m bench.batch [throughput] [auto] [memory]
+usage: python -m bench.batch [throughput[=JOB,...]] [auto] [memory]
+
+ROUNDS=N     runs of each job, of which the median counts; odd (3)
+PEERS=A,B    the peers beside OpenCV (Pillow,libvips)
+BASELINE=F   another build of ncvtool, to compare with
 """
 
 import os
 import random
 import re
-import shutil
-import subprocess
 import sys
-import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle, islice, permutations
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 from typing import NamedTuple
 
+from .harness.batches import (
+    CORES,
+    LEAST_SECONDS,
+    Batch,
+    link_inputs,
+    long_enough,
+    most_images,
+    remove_folder,
+    timed,
+)
+from .harness.corpora import LARGE_JPEG, LARGE_PNG, SMALL_JPEG, SMALL_PNG, Corpus, files_of
 from .harness.process import (
     FLOWER_JPEG,
     FLOWER_PNG,
     NCVTOOL,
+    PEER_SCRIPT,
     Command,
     figure,
     has_gpu,
     measure,
+    peak_bytes,
     scratch_folder,
 )
 
-LEAST_SECONDS = 3
-ROUNDS = 3  # odd, so that the median is one of them
-CORES = len(os.sched_getaffinity(0))
-OPENCV_SCRIPT = Path(__file__).resolve().parent / "harness" / "opencv_batch.py"
-NVJPEG_IMAGES_PER_SECOND = 3700  # its hardware decoder alone, on this photo
+ROUNDS = int(os.environ.get("ROUNDS", "3"))
+OTHER_PEERS = [name for name in os.environ.get("PEERS", "Pillow,libvips").split(",") if name]
+BASELINE = Path(os.environ["BASELINE"]).resolve() if "BASELINE" in os.environ else None
+CLASSES = ["person", "bicycle", "traffic light", "dog", "bottle", "chair"]
+FLOWER_SIZE = (2268, 1512)
+
+Runner = Callable[[int], Batch]
 
 
 class Job(NamedTuple):
-    name: str
-    photo: Path
-    command: str
-    options: list[str]
-    gpu_target: float  # times OpenCV
-    cpu_target: float
-
-
-PYRAMID = ["--levels=5", "--format=png"]
-JOBS = [
-    Job("JPEG to PNG pyramid", FLOWER_JPEG, "pyramid", [*PYRAMID, "--fast-jpeg"], 40, 8),
-    # OpenCV's default JPEG settings, so that both write the same files.
-    Job(
-        "JPEG, 20 boxes, to JPEG",
-        FLOWER_JPEG,
-        "drawrects",
-        ["boxes.txt", "--format=jpg", "--quality=95", "--subsampling=420", "--fast-jpeg"],
-        8,
-        1.5,
-    ),
-    Job("PNG to PNG pyramid", FLOWER_PNG, "pyramid", PYRAMID, 10, 6),
-]
-
-
-class Run(NamedTuple):
-    images: int
-    seconds: float
-    output_bytes: int
-    messages: str
+    inputs: Corpus | Path
+    boxes: int  # none means a pyramid
+    targets: dict[str, float]  # times OpenCV
 
     @property
-    def rate(self) -> float:
-        return self.images / self.seconds
+    def command(self) -> str:
+        return "drawrects" if self.boxes else "pyramid"
+
+    @property
+    def files(self) -> list[Path]:
+        return [self.inputs] if isinstance(self.inputs, Path) else files_of(self.inputs)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return FLOWER_SIZE if isinstance(self.inputs, Path) else self.inputs[1:3]
+
+    @property
+    def title(self) -> str:
+        source = (
+            f"flower{self.inputs.suffix}" if isinstance(self.inputs, Path) else self.inputs.name
+        )
+        return f"{source}, {self.boxes} boxes, to JPEG" if self.boxes else f"{source} to pyramid"
 
 
-def link_inputs(folder: Path, photo: Path, count: int) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir()
-    # A file takes only so many links.
-    copy = Path()
-    for index in range(count):
-        name = folder / f"{index:06}{photo.suffix}"
-        if index % 30000:
-            os.link(copy, name)
-        else:
-            copy = Path(shutil.copy(photo, name))
+JOBS = {
+    "small-boxes": Job(SMALL_JPEG, 8, {"gpu": 8, "cpu": 1.5}),
+    "large-boxes": Job(LARGE_JPEG, 8, {"gpu": 10, "cpu": 1.7}),
+    "flower-boxes": Job(FLOWER_JPEG, 20, {"gpu": 15, "cpu": 1.9}),
+    "small-pyramid": Job(SMALL_JPEG, 0, {"gpu": 25, "cpu": 6}),
+    "flower-pyramid": Job(FLOWER_JPEG, 0, {"gpu": 40, "cpu": 8}),
+    "small-png": Job(SMALL_PNG, 0, {}),
+    "large-png": Job(LARGE_PNG, 0, {}),
+    "flower-png": Job(FLOWER_PNG, 0, {"gpu": 10, "cpu": 6}),
+}
 
 
-def remove_outputs() -> None:
-    """One thread would take longer to free them than the run took to write them."""
-    with ThreadPoolExecutor(CORES) as pool:
-        list(pool.map(os.unlink, Path("out").iterdir()))
-    os.rmdir("out")
+def write_boxes(job: Job) -> None:
+    """The same boxes twice: bare, and with a class and a score. All fit the smallest image."""
+    rng = random.Random(1)
+    width, height = (int(0.8 * side) for side in job.size)
+    bare, labelled = [], ["x,y,w,h,label,score\n"]
+    for _ in range(job.boxes):
+        w, h = (rng.randint(side // 20, side // 3) for side in (width, height))
+        x, y = rng.randint(0, width - w), rng.randint(0, height - h)
+        bare.append(f"{x} {y} {w} {h}\n")
+        labelled.append(f"{x},{y},{w},{h},{rng.choice(CLASSES)},{rng.random():.2f}\n")
+    Path("boxes.txt").write_text("".join(bare))
+    Path("labelled.csv").write_text("".join(labelled))
 
 
-def timed(command: Command, photo: Path, count: int) -> Run:
-    link_inputs(Path("in"), photo, count)
-    start = time.perf_counter()
-    done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False)
-    seconds = time.perf_counter() - start
-    if done.returncode:
-        sys.exit(f"{command} failed:\n{done.stderr.decode()[-1000:]}")
-    output_bytes = sum(path.stat().st_size for path in Path("out").glob("000000*")) * count
-    remove_outputs()
-    return Run(count, seconds, output_bytes, done.stderr.decode())
+def ncvtool(job: Job, device: str, boxes: str = "boxes.txt", program: Path = NCVTOOL) -> Runner:
+    options = (
+        [boxes, "--format=jpg", "--quality=95", "--subsampling=420"]
+        if job.boxes
+        else ["--levels=5", "--format=png"]
+    )
+    command: Command = [program, job.command, "in", *options, f"--device={device}", "--timing"]
+    return lambda count: timed([*command, "-o", "out/"], job.files, count)
 
 
-def most_images(like: Run) -> int:
-    """Their outputs fill half of the memory folder."""
-    return shutil.disk_usage(".").free // 2 * like.images // like.output_bytes
+def peer(job: Job, name: str) -> Runner:
+    command: Command = [sys.executable, PEER_SCRIPT, name, job.command, "in", "out", "boxes.txt"]
+    return lambda count: timed(command, job.files, count)
 
 
-def long_enough(run: Callable[[int], Run], count: int) -> Run:
-    while (result := run(count)).seconds < LEAST_SECONDS and count < most_images(result):
-        count = min(int(count * 1.6 * LEAST_SECONDS / result.seconds), most_images(result))
-    return result
+def contenders(job: Job, devices: list[str]) -> dict[str, Runner]:
+    runners = {device: ncvtool(job, device) for device in devices}
+    if job == JOBS["small-boxes"]:
+        runners[f"{devices[0]} with labels"] = ncvtool(job, devices[0], "labelled.csv")
+    if "gpu" in devices:
+        runners["auto"] = ncvtool(job, "auto")
+    if BASELINE:
+        runners |= {f"baseline {name}": ncvtool(job, name, program=BASELINE) for name in devices}
+    return runners
 
 
-def ncvtool(job: Job, device: str, *options: str) -> Callable[[int], Run]:
-    command: Command = [NCVTOOL, job.command, "in", *job.options, *options]
-    return lambda count: timed([*command, f"--device={device}", "-o", "out/"], job.photo, count)
+def take_turns(job: Job, runners: dict[str, Runner]) -> dict[str, list[Batch]]:
+    """A host's speed drifts, so OpenCV runs before and after each round of ncvtool's.
 
-
-def opencv(job: Job) -> Callable[[int], Run]:
-    command: Command = [sys.executable, OPENCV_SCRIPT, job.command, "in", "out", "boxes.txt"]
-    return lambda count: timed(command, job.photo, count)
-
-
-def target_of(job: Job, device: str) -> float:
-    return job.gpu_target if device == "gpu" else job.cpu_target
-
-
-def take_turns(job: Job, devices: list[str]) -> dict[str, list[Run]]:
-    """A host's speed drifts, so OpenCV runs before and after each round of ncvtool's."""
-    rival = [long_enough(opencv(job), (64 if job.command == "drawrects" else 10) * CORES)]
-    runs: dict[str, list[Run]] = {device: [] for device in devices}
+    A first guess at a count only saves time: a batch that is too short is run again, larger.
+    """
+    guess = CORES * (300 if job.boxes else 40) * 10**6 // (job.size[0] * job.size[1])
+    rival = [long_enough(peer(job, "OpenCV"), guess)]
+    batches: dict[str, list[Batch]] = {name: [] for name in runners}
     for _ in range(ROUNDS):
-        for device, own in runs.items():
-            runner = ncvtool(job, device, "--timing")
-            at_target = int(2 * LEAST_SECONDS * target_of(job, device) * rival[0].rate)
-            count = own[-1].images if own else min(at_target, most_images(runner(1)))
-            own.append(long_enough(runner, count))
-        rival.append(long_enough(opencv(job), rival[-1].images))
-    return runs | {"opencv": rival}
+        for name, own in batches.items():
+            device = "cpu" if name.endswith("cpu") or "baseline" in name else "gpu"
+            gain = job.targets.get(device, 6)
+            count = own[-1].images if own else int(1.6 * LEAST_SECONDS * gain * rival[0].rate)
+            # Start-up weighs on auto as on the GPU, so they are compared on one count.
+            count = batches["gpu"][-1].images if name == "auto" else count
+            own.append(long_enough(runners[name], min(count, most_images(rival[0]))))
+        rival.append(long_enough(peer(job, "OpenCV"), rival[-1].images))
+    return batches | {"OpenCV": rival}
 
 
-def report(job: Job, device: str, runs: list[Run], rival: list[Run]) -> None:
-    gains = [2 * run.rate / (rival[i].rate + rival[i + 1].rate) for i, run in enumerate(runs)]
-    run = runs[gains.index(median(gains))]
+def report(name: str, batches: list[Batch], rival: list[Batch], target: float) -> float:
+    gains = [2 * own.rate / (rival[i].rate + rival[i + 1].rate) for i, own in enumerate(batches)]
+    batch = batches[gains.index(median(gains))]
+    figure(f"  {name}, {batch.images} images in {batch.seconds:.1f} s", batch.rate, "images/s")
     rounds = ", ".join(f"{gain:.2f}" for gain in gains)
-    figure(f"  {device}, {run.images} images in {run.seconds:.1f} s", run.rate, "images/s")
-    figure(f"    times OpenCV, of {rounds}", median(gains), "x", at_least=target_of(job, device))
-    figure("    a run of one image", ncvtool(job, device)(1).seconds, "s")
-    if device == "gpu" and job.photo == FLOWER_JPEG:
-        figure("    share of nvJPEG's decoder", 100 * run.rate / NVJPEG_IMAGES_PER_SECOND, "%")
-    for stage, share in re.findall(r"ncvtool: (\w+) .* an image +([\d.]+)%", run.messages):
-        figure(f"    time in {stage}", float(share), "%")
+    figure(f"    times OpenCV, of {rounds}", median(gains), "x", at_least=target)
+    for stage, ms in re.findall(r"ncvtool: (\w+) +([\d.]+) ms an image", batch.messages):
+        if target:
+            figure(f"    an image's time in {stage}", float(ms), "ms")
+    return median(gains)
 
 
-def throughput(devices: list[str]) -> None:
-    for job in JOBS:
-        runs = take_turns(job, devices)
-        rival_rate = median(run.rate for run in runs["opencv"])
-        figure(f"{job.name}: OpenCV, {CORES} processes", rival_rate, "images/s")
-        for device in devices:
-            report(job, device, runs[device], runs["opencv"])
+def compare(gains: dict[str, float], devices: list[str]) -> None:
+    for device in devices:
+        if labelled := gains.get(f"{device} with labels"):
+            figure(f"  {device}, with labels over without", labelled / gains[device], "x", 0.8)
+        if baseline := gains.get(f"baseline {device}"):
+            figure(f"  {device} over the baseline's", gains[device] / baseline, "x", 0.95)
+    if "auto" in gains:
+        best = max(gains[device] for device in devices)
+        figure("  auto over the better device", gains["auto"] / best, "x", at_least=0.9)
 
 
-def auto(devices: list[str]) -> None:
+def throughput(devices: list[str], names: list[str]) -> None:
+    for job in (JOBS[name] for name in names or JOBS):
+        write_boxes(job)
+        figure(f"{job.title}: mean file", mean(f.stat().st_size for f in job.files) / 1e3, "kB")
+        batches = take_turns(job, contenders(job, devices))
+        rival = batches.pop("OpenCV")
+        figure(f"  OpenCV, {CORES} processes", median(batch.rate for batch in rival), "images/s")
+        for name in OTHER_PEERS:
+            rate = long_enough(peer(job, name), rival[-1].images).rate
+            figure(f"  {name}, {CORES} processes", rate, "images/s")
+        gains = {
+            name: report(name, own, rival, job.targets.get(name, 0))
+            for name, own in batches.items()
+        }
+        compare(gains, devices)
+
+
+def auto(devices: list[str], _names: list[str]) -> None:
     if "gpu" not in devices:
         return
-    for count, rounds in [(1, 24), (10, 12), (100, 6), (5000, 3)]:
+    job = JOBS["small-boxes"]
+    write_boxes(job)
+    for count in [1, 10, 100]:
         samples: dict[str, list[float]] = {"cpu": [], "gpu": [], "auto": []}
         # In every order, since a run may be slowed by what the last one left to clean up.
-        for order in islice(cycle(permutations(samples)), rounds):
+        for order in islice(cycle(permutations(samples)), 6 * ROUNDS):
             for device in order:
-                samples[device].append(ncvtool(JOBS[0], device)(count).seconds)
+                samples[device].append(ncvtool(job, device)(count).seconds)
         seconds = {device: median(own) for device, own in samples.items()}
-        times = ", ".join(f"{device} {value:.3f} s" for device, value in seconds.items())
+        times = ", ".join(f"{device} {value:.4f} s" for device, value in seconds.items())
         best = min(seconds["cpu"], seconds["gpu"])
         figure(f"auto over the better, {count}: {times}", seconds["auto"] / best, "x", at_most=1.15)
 
 
-def memory(_devices: list[str]) -> None:
-    icon = Path("icon.png")
+def memory(devices: list[str], _names: list[str]) -> None:
+    """A shard that gets next to none of the inputs shows what the list of names alone takes."""
+    icon = Path("icon.jpg")
     measure([NCVTOOL, "pyramid", FLOWER_PNG, "--size=32x32", "--device=cpu", "-o", icon], 1)
-    peaks = {}
-    for count in [10_000, 100_000]:
-        link_inputs(Path("in"), icon, count)
-        peaks[count] = peak_bytes([NCVTOOL, "transpose", "in", "-q", "-o", "out/"])
-        shutil.rmtree("out")
-        figure(f"peak memory, {count} small images", peaks[count] / 1e6, "MB")
-    # Each name is a string on the heap and an entry in the list.
-    names = 90_000 * (32 + 16)
-    ratio = (peaks[100_000] - names) / peaks[10_000]
-    figure("  their ratio, less the longer list of names", ratio, "x", at_most=1.2)
-
-
-def peak_bytes(command: Command) -> int:
-    """Asks the process itself, since wait4 would count this larger one's peak into it."""
-    peak = 0
-    with subprocess.Popen(command) as process:
-        while process.poll() is None:
-            status = Path(f"/proc/{process.pid}/status").read_text()
-            peak = max([peak, *map(int, re.findall(r"Vm(?:HWM|RSS):\s*(\d+)", status))])
-            time.sleep(0.002)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return 1024 * peak
-
-
-def write_boxes() -> None:
-    rng = random.Random(1)
-    limits = [(0, 1900), (0, 1200), (30, 350), (30, 300)]
-    rows = (" ".join(str(rng.randint(*limit)) for limit in limits) for _ in range(20))
-    Path("boxes.txt").write_text("\n".join(rows))
+    beyond_names: dict[str, list[int]] = {device: [] for device in devices}
+    for count in [100_000, 1_000_000]:
+        link_inputs([icon], count)
+        command: Command = [NCVTOOL, "transpose", "in", "--format=jpg", "-q", "-o", "out/"]
+        names = peak_bytes([*command, "--device=cpu", f"--shard=0/{10 * count}"])
+        figure(f"peak memory, the names of {count} small images", names / 1e6, "MB")
+        for device, own in beyond_names.items():
+            own.append(peak_bytes([*command, f"--device={device}"]) - names)
+            remove_folder("out")
+            figure(f"  beyond that, {device}", own[-1] / 1e6, "MB")
+    for device, (fewer, more) in beyond_names.items():
+        figure(f"  growth beyond the names, {device}", (more - fewer) / 1e6, "MB", at_most=8)
 
 
 def main() -> None:
@@ -219,9 +227,9 @@ def main() -> None:
     devices = ["gpu", "cpu"] if has_gpu() else ["cpu"]
     with scratch_folder() as folder:
         os.chdir(folder)
-        write_boxes()
-        for name in sys.argv[1:] or parts:
-            parts[name](devices)
+        for word in sys.argv[1:] or parts:
+            part, _, names = word.partition("=")
+            parts[part](devices, names.split(",") if names else [])
 
 
 if __name__ == "__main__":

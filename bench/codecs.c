@@ -3,13 +3,13 @@
 #include <stdlib.h>
 
 #include "base/file.h"
-#include "codec/decode.h"
 #include "codec/encode.h"
+#include "codec/source.h"
 #include "harness/bench.h"
 
 typedef struct {
     FileBuffer file;
-    ImageHeader header;
+    Source source;
 } Photo;
 
 static const ReadOptions read_options = {.max_pixels = SIZE_MAX};
@@ -18,28 +18,28 @@ static Photo open_photo(const char *name) {
     Photo photo = {0};
     Report report = {0};
     if (file_read(&photo.file, bench_photo(name), &report))
-        read_header(photo.file.bytes, &read_options, &photo.header, &report);
+        source_open(&photo.source, photo.file.bytes, &read_options, &report);
     bench_require(&report);
     return photo;
 }
 
-static void ask_for_image(Job *job) {
+static void ask_for_image(BenchJob *job) {
     job_output(job, job->shape);
 }
 
-static void decode(Job *job) {
+static void decode(BenchJob *job) {
     const Photo *photo = job->context;
-    decode_image(job->exec, photo->file.bytes, &photo->header, &read_options, &job->images[0]);
+    source_decode(job->exec, &photo->source, &job->images[0]);
 }
 
-static void decode_by_libjpeg(Job *job) {
+static void decode_by_libjpeg(BenchJob *job) {
     Backend backend = job->exec->backend;
     job->exec->backend = BACKEND_PLAIN; // which leaves JPEG to the library
     decode(job);
     job->exec->backend = backend;
 }
 
-static void decode_by_stb(Job *job) {
+static void decode_by_stb(BenchJob *job) {
     Bytes file = ((const Photo *)job->context)->file.bytes;
     int width = 0, height = 0, channels = 0;
     if (!exec_is_live(job->exec))
@@ -50,25 +50,22 @@ static void decode_by_stb(Job *job) {
     stbi_image_free(pixels);
 }
 
-static void decode_jpeg_on_gpu(Job *job) {
-    decode_on_gpu(job->exec, ((const Photo *)job->context)->file.bytes, &job->images[0]);
-}
-
-static void load_photo(Job *job) {
+static void load_photo(BenchJob *job) {
     ask_for_image(job);
     decode(job);
 }
 
-static void encode_jpeg(Job *job) {
+static void encode_jpeg(BenchJob *job) {
     WriteOptions options = {.jpeg_quality = 90, .jpeg_full_chroma = job->variant};
     EncodedFile file = {0};
-    encode_images(job->exec, FORMAT_JPG, &options, &(Metadata){0}, job->images, 1, &file);
+    encode_images(job->exec, codec_for_extension("jpg"), &options, &(Metadata){0}, job->images, 1,
+                  &file);
     free(file.heap);
 }
 
 static double one_thread_ms(Photo *photo, JobStep prepare, JobStep run, size_t variant) {
     Kernel kernel = {.context = photo, .prepare = prepare, .run = run, .variant = variant};
-    return bench_time(&kernel, ON_ONE_THREAD, photo->header.shape);
+    return bench_time(&kernel, ON_ONE_THREAD, photo->source.shape);
 }
 
 static void report_decoding(Photo *photo, const char *format, JobStep rival, Figure gain) {
@@ -82,8 +79,8 @@ BENCHMARK(codecs) {
     Photo png = open_photo("flower.png"), jpeg = open_photo("flower.png.im_q85_420.jpg");
     report_decoding(&png, "PNG", decode_by_stb, (Figure){.unit = "x stb", .at_least = 3});
     report_decoding(&jpeg, "JPEG", decode_by_libjpeg, (Figure){.unit = "x turbo"});
-    Kernel on_gpu = {.context = &jpeg, .prepare = ask_for_image, .run = decode_jpeg_on_gpu};
-    bench_figure((Figure){.value = bench_time(&on_gpu, ON_GPU, jpeg.header.shape), .unit = "ms"},
+    Kernel on_gpu = {.context = &jpeg, .prepare = ask_for_image, .run = decode};
+    bench_figure((Figure){.value = bench_time(&on_gpu, ON_GPU, jpeg.source.shape), .unit = "ms"},
                  "JPEG decode, GPU, one stream, upload included");
     for (size_t full_chroma = 0; full_chroma < 2; full_chroma++)
         bench_figure((Figure){.value = one_thread_ms(&jpeg, load_photo, encode_jpeg, full_chroma),

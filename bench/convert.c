@@ -11,20 +11,20 @@ typedef struct {
     const char *opencv;
 } Case;
 
-static void prepare(Job *job) {
+static void prepare(BenchJob *job) {
     const Case *chosen = job->context;
     job_input(job, job->shape, CONTENT_NOISE);
     job_output(job, resized(chosen->to, job->shape.width, job->shape.height));
 }
 
-static void convert_by(Job *job, Conversion conversion) {
+static void convert_by(BenchJob *job, Conversion conversion) {
     uint64_t *clamped = exec_alloc(job->exec, sizeof *clamped);
     exec_set_bytes(job->exec, clamped, 0, sizeof *clamped);
     KERNELS(job->exec, convert)
         ->convert(job->exec, &job->images[0], &job->images[1], &conversion, clamped);
 }
 
-static void run(Job *job) {
+static void run(BenchJob *job) {
     const Case *chosen = job->context;
     SampleType from = chosen->from.type, to = chosen->to.type;
     if (chosen->from.channels != chosen->to.channels)
@@ -37,11 +37,11 @@ static void run(Job *job) {
         convert_by(job, plan_cast(from, to));
 }
 
-static void prepare_search(Job *job) {
+static void prepare_search(BenchJob *job) {
     job_input(job, job->shape, CONTENT_NOISE);
 }
 
-static void search(Job *job) {
+static void search(BenchJob *job) {
     Extremes *extremes = exec_alloc(job->exec, sizeof *extremes);
     exec_set_bytes(job->exec, extremes, 0, sizeof *extremes);
     KERNELS(job->exec, extremes)->find(job->exec, &job->images[0], extremes);
@@ -50,7 +50,7 @@ static void search(Job *job) {
 #define IN_AND_OUT NPP_IMAGE(job->images[0]), NPP_IMAGE(job->images[1]), npp_size(job->images[0])
 #ifdef HAVE_NPP
 #define DEFINE_NPP_STEP(step, name, ...)                                                           \
-    static void step(Job *job) {                                                                   \
+    static void step(BenchJob *job) {                                                              \
         NPP_CALL(job, name, __VA_ARGS__);                                                          \
     }
 DEFINE_NPP_STEP(grey_to_f32, nppiConvert_8u32f_C1R, IN_AND_OUT)

@@ -8,10 +8,10 @@ typedef struct {
     size_t count, longest_side;
     int64_t thickness;
     Shape shape;
-} Scene;
+} TimedScene;
 
-static void prepare(Job *job) {
-    const Scene *scene = job->context;
+static void prepare(BenchJob *job) {
+    const TimedScene *scene = job->context;
     Executor *exec = job->exec;
     job_output(job, job->shape);
     job_input(job, resized(job->shape, 256, 1), CONTENT_NOISE);
@@ -28,20 +28,20 @@ static void prepare(Job *job) {
     job_input_from(job, &(Image){{bytes, 1, 1, SAMPLE_U8}, (uint8_t *)marks, bytes, MEMORY_PINNED});
 }
 
-static void draw(Job *job) {
-    const Scene *scene = job->context;
+static void draw(BenchJob *job) {
+    const TimedScene *scene = job->context;
     Drawing drawing = {(const Mark *)job->images[2].data, scene->count, scene->thickness,
                        job->images[1].data, NULL};
     KERNELS(job->exec, drawrects)->draw(job->exec, &job->images[0], &drawing);
 }
 
 BENCHMARK(drawrects) {
-    static Scene scenes[] = {
+    static TimedScene scenes[] = {
         {"20 outlines", 20, 600, 2, {2268, 1512, 3, SAMPLE_U8}},
         {"100,000 outlines", 100000, 200, 1, {6000, 4000, 3, SAMPLE_U8}},
         {"100,000 filled", 100000, 200, FILLED, {6000, 4000, 3, SAMPLE_U8}},
     };
-    for (Scene *scene = scenes; scene < scenes + COUNT_OF(scenes); scene++) {
+    for (TimedScene *scene = scenes; scene < scenes + COUNT_OF(scenes); scene++) {
         Kernel kernel = {"drawrects", scene->shape, .context = scene, .prepare = prepare,
                          .run = draw};
         for (Processor processor = ON_ALL_THREADS; processor <= ON_GPU; processor++)

@@ -5,31 +5,31 @@
 
 static const PixelValue value = {{200, 100, 50, 25}};
 
-static void prepare_fill(Job *job) {
+static void prepare_fill(BenchJob *job) {
     job_output(job, job->shape);
 }
 
-static void prepare_fill_masked(Job *job) {
+static void prepare_fill_masked(BenchJob *job) {
     job_input(job, job->shape, CONTENT_NOISE);
     job_input(job, (Shape){job->shape.width, job->shape.height, 1, SAMPLE_U8}, CONTENT_FEW_VALUES);
     job->bytes += packed_bytes(job->shape);
 }
 
-static void prepare_copy_masked(Job *job) {
+static void prepare_copy_masked(BenchJob *job) {
     prepare_fill_masked(job);
     job_input(job, job->shape, CONTENT_NOISE);
 }
 
-static void fill(Job *job) {
+static void fill(BenchJob *job) {
     KERNELS(job->exec, fill)->fill(job->exec, &job->images[0], &value);
 }
 
-static void fill_masked(Job *job) {
+static void fill_masked(BenchJob *job) {
     Mask mask = {.flags = job->images[1]};
     KERNELS(job->exec, fill)->fill_masked(job->exec, &job->images[0], &mask, &value);
 }
 
-static void copy_masked(Job *job) {
+static void copy_masked(BenchJob *job) {
     Mask mask = {.flags = job->images[1]};
     KERNELS(job->exec, fill)->copy_masked(job->exec, &job->images[0], &mask, &job->images[2]);
 }
@@ -48,18 +48,18 @@ static void copy_masked(Job *job) {
     else                                                                                           \
         NPP_CALL(job, name##_8u_C4##suffix, colour, __VA_ARGS__)
 
-static void fill_in_npp(Job *job) {
+static void fill_in_npp(BenchJob *job) {
     Image image = job->images[0];
     CALL_FOR_FORMAT(job, nppiSet, R, 200, value.bytes, NPP_IMAGE(image), npp_size(image));
 }
 
-static void fill_masked_in_npp(Job *job) {
+static void fill_masked_in_npp(BenchJob *job) {
     Image image = job->images[0];
     CALL_FOR_FORMAT(job, nppiSet, MR, 200, value.bytes, NPP_IMAGE(image), npp_size(image),
                     NPP_IMAGE(job->images[1]));
 }
 
-static void copy_masked_in_npp(Job *job) {
+static void copy_masked_in_npp(BenchJob *job) {
     Image image = job->images[0], source = job->images[2];
     CALL_FOR_FORMAT(job, nppiCopy, MR, (void *)source.data, source.data, (int)source.pitch,
                     NPP_IMAGE(image), npp_size(image), NPP_IMAGE(job->images[1]));

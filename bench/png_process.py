@@ -1,7 +1,6 @@
 """PNG to PNG as whole processes on two cores, beside other tools at their fast PNG settings."""
 
 import os
-import shlex
 import shutil
 import sys
 
@@ -21,18 +20,17 @@ for level in range({LEVELS}):
         image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
     cv2.imwrite(f"opencv{{level}}.png", image)
 """
-VIPS_FAST = "[compression=1]"
-
-
-def vips_pyramid() -> Command:
-    """A process for each level. Level 0 takes one core while the others take the second."""
-    sources = [shlex.quote(str(FLOWER_PNG)), *(f"vips{level}.png" for level in range(1, LEVELS))]
-    halvings = [
-        f"vips shrink {sources[level - 1]} '{sources[level]}{VIPS_FAST}' 2 2"
-        for level in range(1, LEVELS)
-    ]
-    base = f"vips copy {sources[0]} 'vips0.png{VIPS_FAST}' &"
-    return ["sh", "-ec", "\n".join([base, *halvings, "wait $!"])]
+VIPS_PYRAMID = f"""
+import sys, pyvips
+image = pyvips.Image.new_from_file(sys.argv[1], access="sequential")
+for level in range({LEVELS}):
+    image = (image.shrink(2, 2) if level else image).copy_memory()
+    image.pngsave(f"vips{{level}}.png", compression=1)
+"""
+VIPS_ROTATION = """
+import sys, pyvips
+pyvips.Image.new_from_file(sys.argv[1]).rot90().pngsave("rotated.png", compression=1)
+"""
 
 
 def imagemagick_pyramid() -> Command:
@@ -54,7 +52,7 @@ def compare(job: str, ours: Command, result_bytes: int, rivals: dict[str, Comman
         cost = measure([NCVTOOL, job, FLOWER_PNG, *ours], runs=15, folder=folder)
         figure(f"{job}, two cores: ncvtool", cost.seconds, "s")
         for name, command in rivals.items():
-            if name != "OpenCV" and not shutil.which(name.split()[0]):
+            if not shutil.which(command[0]):
                 print(f"{name} is not installed")
                 continue
             seconds.append(measure(command, runs=3, folder=folder).seconds)
@@ -70,14 +68,14 @@ def main() -> None:
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     level_bytes = [(WIDTH >> level) * (HEIGHT >> level) * CHANNELS for level in range(LEVELS)]
     pyramids: dict[str, Command] = {
-        "vips": vips_pyramid(),
+        "libvips": [sys.executable, "-c", VIPS_PYRAMID, FLOWER_PNG],
         "convert (ImageMagick)": imagemagick_pyramid(),
         "oiiotool": oiiotool_pyramid(),
         "OpenCV": [sys.executable, "-c", OPENCV_PYRAMID, FLOWER_PNG],
     }
     compare("pyramid", ["--levels", str(LEVELS)], sum(level_bytes[1:]), pyramids)
-    rotation: Command = ["vips", "rot", FLOWER_PNG, f"rotated.png{VIPS_FAST}", "d90"]
-    compare("transpose", [], level_bytes[0], {"vips rot": rotation})
+    rotation: Command = [sys.executable, "-c", VIPS_ROTATION, FLOWER_PNG]
+    compare("transpose", [], level_bytes[0], {"libvips": rotation})
 
 
 if __name__ == "__main__":

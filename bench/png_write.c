@@ -2,9 +2,9 @@
 #include <libdeflate.h>
 
 #include "base/file.h"
-#include "codec/decode.h"
 #include "codec/png/encode_steps.h"
 #include "codec/png/write.h"
+#include "codec/source.h"
 #include "cpu/runtime.h"
 #include "harness/bench.h"
 
@@ -22,26 +22,26 @@ static Image load_photo(void) {
     static Allocator allocator;
     const ReadOptions options = {.max_pixels = UINT64_MAX};
     FileBuffer file = {0};
-    ImageHeader header = {0};
+    Source source = {0};
     allocator_open(&allocator, ALLOCATOR_NATIVE, &pageable_memory, 0, MAX_ALIGNMENT, &report);
     if (file_read(&file, bench_photo("flower.png"), &report))
-        read_header(file.bytes, &options, &header, &report);
+        source_open(&source, file.bytes, &options, &report);
     bench_require(&report);
     Executor exec = cpu_executor(cpu_best_backend(), &allocator, NULL, &report);
-    Image photo = exec_alloc_image(&exec, header.shape);
-    decode_image(&exec, file.bytes, &header, &options, &photo);
+    Image photo = exec_alloc_image(&exec, source.shape);
+    source_decode(&exec, &source, &photo);
     bench_require(&report);
     file_release(&file);
     return photo;
 }
 
-static void prepare_photo(Job *job) {
+static void prepare_photo(BenchJob *job) {
     const Encoding *encoding = job->context;
     job_input_from(job, &encoding->photo);
 }
 
 // Corners of the photo, with the sizes of its pyramid's levels.
-static void prepare_levels(Job *job) {
+static void prepare_levels(BenchJob *job) {
     const Image *photo = &((const Encoding *)job->context)->photo;
     for (size_t level = 0; level < PYRAMID_LEVELS; level++) {
         Image corner =
@@ -50,25 +50,25 @@ static void prepare_levels(Job *job) {
     }
 }
 
-static void write_with(Job *job, WriteOptions options) {
+static void write_with(BenchJob *job, WriteOptions options) {
     Encoding *encoding = job->context;
     EncodedFile files[PYRAMID_LEVELS] = {0};
     png_write_images(job->exec, &options, &(Metadata){0}, job->images, job->image_count, files);
     encoding->file_bytes = 0;
-    for (size_t i = 0; i < files[0].piece_count && exec_is_live(job->exec); i++)
-        encoding->file_bytes += files[0].pieces[i].size;
+    for (size_t i = 0; i < files[0].part_count && exec_is_live(job->exec); i++)
+        encoding->file_bytes += files[0].parts[i].size;
 }
 
-static void write_fast(Job *job) {
+static void write_fast(BenchJob *job) {
     write_with(job, (WriteOptions){0});
 }
 
-static void write_small(Job *job) {
+static void write_small(BenchJob *job) {
     write_with(job, (WriteOptions){.small_png = true});
 }
 
 // The rival gets our own vector filter, so that only deflate differs.
-static void paeth_then_libdeflate(Job *job) {
+static void paeth_then_libdeflate(BenchJob *job) {
     const Image *image = &job->images[0];
     size_t width = row_bytes(image->shape), size = png_stream_bytes(image->shape);
     size_t room = libdeflate_zlib_compress_bound(NULL, size);

@@ -11,21 +11,21 @@ typedef struct {
     size_t levels;
 } Pyramid;
 
-static void prepare_levels(Job *job) {
+static void prepare_levels(BenchJob *job) {
     const Pyramid *chain = job->context;
     Shape shape = job_input(job, job->shape, CONTENT_NOISE).shape;
     while (job->image_count < chain->levels && can_halve(shape, chain->reduction.filter))
         shape = job_output(job, halved(shape)).shape;
 }
 
-static void reduce(Job *job) {
+static void reduce(BenchJob *job) {
     const Pyramid *chain = job->context;
     KERNELS(job->exec, pyramid)->reduce(job->exec, job->images, job->image_count, chain->reduction);
 }
 
 #ifdef HAVE_NPP
 // Linear sampling at exactly half the size is the box filter.
-static void reduce_in_npp(Job *job) {
+static void reduce_in_npp(BenchJob *job) {
     for (size_t level = 1; level < job->image_count; level++) {
         Image from = job->images[level - 1], to = job->images[level];
         NppiRect whole = {0, 0, (int)to.shape.width, (int)to.shape.height};
@@ -107,12 +107,12 @@ BENCHMARK(pyramid_labels) {
     bench_labels("pyramid --filter mode", FILTER_MODE, NULL, 70);
 }
 
-static void prepare_resampling(Job *job) {
+static void prepare_resampling(BenchJob *job) {
     job_input(job, job->shape, CONTENT_NOISE);
     job_output(job, resized(job->shape, job->shape.width * 5 / 7, job->shape.height * 5 / 7));
 }
 
-static void resample(Job *job) {
+static void resample(BenchJob *job) {
     Resampling bilinear = {.upper = job->images[0], .target = job->images[1], .upper_share = 1};
     KERNELS(job->exec, pyramid)->resample(job->exec, &bilinear);
 }

@@ -1,14 +1,14 @@
 #include "harness/npp.h"
 #include "ops/scan_sums.h"
 
-static void prepare(Job *job) {
+static void prepare(BenchJob *job) {
     Shape sums = job->shape;
     sums.type = default_sum_type((Sums){job->shape, (ScanAxis)job->variant, false});
     job_input(job, job->shape, CONTENT_NOISE);
     job_output(job, sums);
 }
 
-static void sum(Job *job) {
+static void sum(BenchJob *job) {
     KERNELS(job->exec, scan)
         ->scan(job->exec, &job->images[0], &job->images[1], (ScanAxis)job->variant, SCAN_SUM);
 }
@@ -16,7 +16,7 @@ static void sum(Job *job) {
 #ifdef HAVE_NPP
 // NPP's only integer table is s32, which wraps at these sizes and is half the bytes of ours. It has
 // a border, so it takes one row and column less to fit.
-static void integrate_in_npp(Job *job) {
+static void integrate_in_npp(BenchJob *job) {
     Image source = job->images[0];
     NppiSize size = {(int)source.shape.width - 1, (int)source.shape.height - 1};
     if (source.shape.type == SAMPLE_U8 && source.shape.channels == 1)
@@ -45,12 +45,12 @@ BENCHMARK(scan) {
                                    .target = axis == AXIS_XY ? 65 : 80});
 }
 
-static void prepare_extremes(Job *job) {
+static void prepare_extremes(BenchJob *job) {
     job_input(job, job->shape, CONTENT_NOISE);
     job_output(job, job->shape);
 }
 
-static void scan_extremes(Job *job) {
+static void scan_extremes(BenchJob *job) {
     const ScanOperation *operation = job->context;
     KERNELS(job->exec, scan)
         ->scan(job->exec, &job->images[0], &job->images[1], (ScanAxis)job->variant, *operation);

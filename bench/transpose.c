@@ -2,12 +2,12 @@
 
 #include "harness/npp.h"
 
-static void prepare(Job *job) {
+static void prepare(BenchJob *job) {
     job_input(job, job->shape, CONTENT_NOISE);
     job_output(job, oriented(job->shape, (Orientation)job->variant));
 }
 
-static void orient(Job *job) {
+static void orient(BenchJob *job) {
     KERNELS(job->exec, transpose)
         ->orient(job->exec, &job->images[0], &job->images[1], (Orientation)job->variant);
 }
@@ -26,12 +26,12 @@ static void orient(Job *job) {
     else                                                                                           \
         NPP_CALL(job, family##_8u_C1R, __VA_ARGS__)
 
-static void transpose_in_npp(Job *job) {
+static void transpose_in_npp(BenchJob *job) {
     Image source = job->images[0], target = job->images[1];
     CALL_FOR_FORMAT(job, nppiTranspose, NPP_IMAGE(source), NPP_IMAGE(target), npp_size(source));
 }
 
-static void flip_in_npp(Job *job) {
+static void flip_in_npp(BenchJob *job) {
     Image source = job->images[0], target = job->images[1];
     NppiAxis axis = job->variant == ORIENT_FLIP_H ? NPP_VERTICAL_AXIS : NPP_HORIZONTAL_AXIS;
     CALL_FOR_FORMAT(job, nppiMirror, NPP_IMAGE(source), NPP_IMAGE(target), npp_size(source), axis);

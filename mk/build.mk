@@ -23,7 +23,7 @@ LINKER := $(CC)
 ALL_SOURCES := $(sort $(wildcard $(addprefix src/,*/*.c */*.cu */*/*.c */*/*.cu)))
 AVX2_SOURCES := $(filter %_avx2.c,$(ALL_SOURCES))
 NO_CUDA_SOURCES := $(filter %absent.c,$(ALL_SOURCES))
-CUDA_SOURCES := $(filter-out $(NO_CUDA_SOURCES),$(filter src/gpu/% src/codec/jpeg/nvjpeg_% %.cu,$(ALL_SOURCES)))
+CUDA_SOURCES := $(filter-out $(NO_CUDA_SOURCES),$(filter src/gpu/% %.cu,$(ALL_SOURCES)))
 SOURCES := $(filter-out $(AVX2_SOURCES) $(NO_CUDA_SOURCES) $(CUDA_SOURCES),$(ALL_SOURCES))
 
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
@@ -46,11 +46,11 @@ ifeq ($(CUDA),1)
 CUDA_HOME ?= $(shell $(NVCC) --dryrun -c -x cu /dev/null 2>&1 | sed -n 's/^.\$$ TOP=//p')
 CUDA_HOME := $(abspath $(CUDA_HOME))
 INCLUDES += $(if $(wildcard $(CUDA_HOME)/include),-isystem $(CUDA_HOME)/include)
-# `make deps` puts nvJPEG and NPP here if the toolkit came without them.
+# `make deps` puts NPP here if the toolkit came without it.
 NVIDIA_WHEELS := $(abspath $(wildcard $(VENV)/lib/python*/site-packages/nvidia/cu[0-9]*))
 LAST_INCLUDES := $(foreach folder,$(NVIDIA_WHEELS),-idirafter $(folder)/include)
 has_header = $(wildcard $(addsuffix /include/$(1),$(CUDA_HOME) $(NVIDIA_WHEELS)) /usr/include/$(1))
-DEFINES += $(if $(call has_header,nvjpeg.h),-DHAVE_NVJPEG) $(if $(call has_header,nppi.h),-DHAVE_NPP)
+DEFINES += $(if $(call has_header,nppi.h),-DHAVE_NPP)
 LIBRARIES += -L$(CUDA_HOME)/lib64 -lcudart_static -lrt -Wl,-Bstatic -lstdc++ -Wl,-Bdynamic
 comma := ,
 NVCC_FLAGS := -std=c++17 -O2 --fmad=false -Xfatbin -compress-all \
@@ -58,10 +58,6 @@ NVCC_FLAGS := -std=c++17 -O2 --fmad=false -Xfatbin -compress-all \
     $(foreach arch,$(CUDA_ARCH),-gencode arch=compute_$(arch)$(comma)code=sm_$(arch)) \
     -gencode arch=compute_$(lastword $(CUDA_ARCH)),code=compute_$(lastword $(CUDA_ARCH))
 COMPILE_CUDA = $(LAUNCHER) $(NVCC) $(NVCC_FLAGS) $(DEFINES) $(INCLUDES)
-endif
-
-ifeq ($(filter -DHAVE_NVJPEG,$(DEFINES)),)
-SOURCES := $(filter-out src/codec/jpeg/nvjpeg_%,$(SOURCES)) src/codec/jpeg/nvjpeg_absent.c
 endif
 
 ifeq ($(CUDA),emulated)

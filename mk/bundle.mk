@@ -4,7 +4,7 @@ BUNDLE := $(BUILD)/bundle
 BUNDLED_PROGRAMS := $(addprefix $(BUILD)/,ncvtool unit-tests pixels benchmarks)
 BUNDLED_TOOLS = $(shell command -v jq; command -v pngcheck)
 BUNDLED_PHOTOS := $(wildcard $(addprefix /usr/share/libjxl-testdata/jxl/flower/,flower.png \
-    flower.png.im_q85_420.jpg))
+    flower.png.im_q85_420.jpg) /usr/share/backgrounds/mate/nature)
 BATS_ROOT ?= $(abspath $(realpath $(shell command -v bats))/../..)
 
 .PHONY: bundle
@@ -19,7 +19,7 @@ bundle: $(BUNDLED_PROGRAMS)
 	ldd $^ $(BUNDLED_TOOLS) \
 	    | awk '$$2 == "=>" && $$1 !~ /^lib(c|m|dl|rt|pthread|gcc_s)\.so/ { print $$3 }' \
 	    | sort -u | xargs cp -t $(BUNDLE)/lib
-	$(if $(BUNDLED_PHOTOS),cp $(BUNDLED_PHOTOS) $(BUNDLE)/photos,@echo "No photos to benchmark with: make deps-bench")
+	$(if $(BUNDLED_PHOTOS),cp -r $(BUNDLED_PHOTOS) $(BUNDLE)/photos,@echo "No photos to benchmark with: make deps-bench")
 	tar c --exclude='*.[ch]' --exclude=__pycache__ tests bench samples pyproject.toml LICENSE \
 	    $(wildcard README.md man docs) | tar x -C $(BUNDLE)
 	install mk/bundle-run.sh $(BUNDLE)/run

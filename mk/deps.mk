@@ -5,13 +5,12 @@ BUILD_PACKAGES := gcc libc6-dev libstb-dev libdeflate-dev libjpeg-dev libexif-de
 CHECK_PACKAGES := bats jq libpng-dev parallel pngcheck zlib1g-dev
 DEVELOPMENT_PACKAGES := clang clang-format clang-tidy dpkg-dev g++ git libclang-rt-dev mandoc \
     python3-venv shellcheck zsh
-BENCH_PACKAGES := imagemagick libjxl-testdata libvips-tools openimageio-tools
+BENCH_PACKAGES := imagemagick libjxl-testdata mate-backgrounds openimageio-tools
 
 PYTHON_PACKAGES := mypy==2.5.0 numpy==2.4.6 opencv-contrib-python-headless==5.1.0.95 \
-    pillow==13.0.0 pypng==0.20220715.0 pytest==9.2.0 ruff==0.17.8
+    pillow==13.0.0 pypng==0.20220715.0 pytest==9.2.0 pyvips==3.2.0 pyvips-binary==8.18.7 ruff==0.17.8
 ifeq ($(CUDA),1)
-PYTHON_PACKAGES += $(if $(wildcard $(CUDA_HOME)/include/nvjpeg.h),,nvidia-nvjpeg==13.0.4.44) \
-    $(if $(wildcard $(CUDA_HOME)/include/nppi.h),,nvidia-npp==13.0.3.3)
+PYTHON_PACKAGES += $(if $(wildcard $(CUDA_HOME)/include/nppi.h),,nvidia-npp==13.0.3.3)
 endif
 
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)

@@ -1,7 +1,6 @@
 # The tool with a seam that makes its calls fail, and the sweep that fails each of them in turn.
 
-FAULT_SOURCES := $(filter-out $(if $(filter 0,$(CUDA)),%/gpu.c) \
-    $(if $(filter -DHAVE_NVJPEG,$(DEFINES)),,%/nvjpeg.c),$(wildcard tests/faults/*.c))
+FAULT_SOURCES := $(filter-out $(if $(filter 0,$(CUDA)),%/gpu.c),$(wildcard tests/faults/*.c))
 FAULT_OBJECTS := $(call objects_of,$(FAULT_SOURCES))
 
 .PHONY: faults

@@ -15,6 +15,9 @@ lint-format:
 
 lint-includes:
 	@awk -f mk/includes.awk $(filter src/%,$(C_FAMILY))
+	@# A module is the files that share a stem. tsort fails on a circle, and names its members.
+	@grep -Ho '^#include "[a-z_0-9/]*' $(filter src/%,$(C_FAMILY)) \
+	    | sed -E 's|^src/([^.]*)[^"]*"|\1 |' | tsort >/dev/null
 
 lint-shell:
 	@shellcheck $(SCRIPTS)

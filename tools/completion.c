@@ -15,7 +15,7 @@ static void print_table(const Option *options, OptionPrinter print) {
 
 static void print_options(const Command *command, OptionPrinter print) {
     print_table(command->options, print);
-    print_table(command->apply ? image_options : NULL, print);
+    print_table(command->operation ? image_options : NULL, print);
     print_table(general_options, print);
 }
 

@@ -31,13 +31,13 @@ typedef struct {
     size_t image_count;
     size_t bytes; // the least traffic: every image once, unless `prepare` says otherwise
     size_t npp_calls;
-} Job;
+} BenchJob;
 
-typedef void (*JobStep)(Job *job);
+typedef void (*JobStep)(BenchJob *job);
 
-Image job_input(Job *job, Shape shape, Content content);
-Image job_input_from(Job *job, const Image *host_image);
-Image job_output(Job *job, Shape shape);
+Image job_input(BenchJob *job, Shape shape, Content content);
+Image job_input_from(BenchJob *job, const Image *host_image);
+Image job_output(BenchJob *job, Shape shape);
 
 typedef struct {
     const char *name;

@@ -15,7 +15,7 @@ DECLARE_REGISTRY(ncv_benchmarks, Benchmark);
 static const char usage[] = "usage: benchmarks [--device cpu|gpu] [--jobs N] [--size WxH] "
                             "[--rows TEXT] [NAME-PART]...";
 
-Settings bench = {.wanted_rows = ""};
+BenchSettings bench = {.wanted_rows = ""};
 
 const char *bench_photo(const char *name) {
     static char path[PATH_MAX];

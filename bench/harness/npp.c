@@ -28,7 +28,7 @@ void *npp_function(const char *name) {
     return NULL;
 }
 
-NppStreamContext npp_context(const Job *job) {
+NppStreamContext npp_context(const BenchJob *job) {
     static struct cudaDeviceProp device;
     if (device.multiProcessorCount == 0)
         gpu_check(cudaGetDeviceProperties(&device, 0), "describe itself", job->exec->report);
@@ -42,7 +42,7 @@ NppStreamContext npp_context(const Job *job) {
                               .nStreamFlags = cudaStreamNonBlocking};
 }
 
-void npp_check(Job *job, const char *name, NppStatus status) {
+void npp_check(BenchJob *job, const char *name, NppStatus status) {
     job->npp_calls++;
     if (status < NPP_SUCCESS)
         fail(job->exec->report, "%s gave status %d", name, status);

@@ -25,8 +25,8 @@ static inline NppiSize npp_size(Image image) {
 }
 
 void *npp_function(const char *name);
-NppStreamContext npp_context(const Job *job);
-void npp_check(Job *job, const char *name, NppStatus status);
+NppStreamContext npp_context(const BenchJob *job);
+void npp_check(BenchJob *job, const char *name, NppStatus status);
 #else
 #define IF_NPP(step) NULL
 #endif

@@ -26,7 +26,7 @@ static void start_python(void) {
         err(1, "%s", command);
 }
 
-double time_in_opencv(const Job *job, const char *statements) {
+double time_in_opencv(const BenchJob *job, const char *statements) {
     if (!requests)
         start_python();
     if (feof(replies))

@@ -1,6 +1,7 @@
 """For benchmarks of whole processes, which run as `python -m bench.NAME` from the top folder."""
 
 import os
+import re
 import statistics
 import subprocess
 import tempfile
@@ -14,6 +15,13 @@ NCVTOOL = Path(os.environ.get("BUILD", "build"), "ncvtool").resolve()
 PHOTOS = Path(os.environ.get("NCVTOOL_BENCH_DATA", "/usr/share/libjxl-testdata/jxl/flower"))
 FLOWER_PNG = PHOTOS.resolve() / "flower.png"
 FLOWER_JPEG = PHOTOS.resolve() / "flower.png.im_q85_420.jpg"
+
+BACKGROUNDS = (
+    PHOTOS.resolve() / "nature"
+    if "NCVTOOL_BENCH_DATA" in os.environ
+    else Path("/usr/share/backgrounds/mate/nature")
+)
+PEER_SCRIPT = Path(__file__).resolve().parent / "peers.py"
 
 Command = Sequence[str | Path]
 
@@ -53,6 +61,19 @@ def measure(command: Command, runs: int = 5, folder: str | Path | None = None) -
     """
     seconds, peaks = zip(*(run_once(command, folder) for _ in range(runs)), strict=True)
     return Cost(statistics.median(seconds), max(peaks))
+
+
+def peak_bytes(command: Command, folder: str | Path | None = None) -> int:
+    """Asks the process itself, since wait4 would count a larger parent's peak into it."""
+    peak = 0
+    with subprocess.Popen(command, cwd=folder) as process:
+        while process.poll() is None:
+            status = Path(f"/proc/{process.pid}/status").read_text()
+            peak = max([peak, *map(int, re.findall(r"Vm(?:HWM|RSS):\s*(\d+)", status))])
+            time.sleep(0.002)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return 1024 * peak
 
 
 @cache

@@ -44,25 +44,25 @@ static double gigabytes_a_second(size_t bytes, double ms) {
     return (double)bytes / ms * 1e-6;
 }
 
-static void prepare_copy(Job *job) {
+static void prepare_copy(BenchJob *job) {
     job_input(job, job->shape, CONTENT_NOISE);
     job_output(job, job->shape);
 }
 
-static void copy_on_gpu(Job *job) {
+static void copy_on_gpu(BenchJob *job) {
     exec_copy(job->exec, job->images[1].data, job->images[0].data, packed_bytes(job->shape));
 }
 
 // One call for each thread, since memcpy streams past the cache only when it is given enough.
 static void copy_share(void *context, size_t share, size_t worker) {
     (void)worker;
-    const Job *job = context;
+    const BenchJob *job = context;
     size_t total = packed_bytes(job->shape), start = total * share / bench.threads;
     memcpy(job->images[1].data + start, job->images[0].data + start,
            total * (share + 1) / bench.threads - start);
 }
 
-static void copy_on_cpu(Job *job) {
+static void copy_on_cpu(BenchJob *job) {
     exec_for_each(job->exec, bench.threads, copy_share, job);
 }
 

@@ -42,7 +42,7 @@ bool bench_uses(Processor processor) {
     return processor == ON_GPU ? !bench.skips_gpu && gpu_stream() : !bench.skips_cpu;
 }
 
-static Image add_image(Job *job, Shape shape, bool is_input) {
+static Image add_image(BenchJob *job, Shape shape, bool is_input) {
     if (job->image_count == MAX_JOB_IMAGES)
         errx(1, "a job has more than %d images", MAX_JOB_IMAGES);
     job->bytes += packed_bytes(shape);
@@ -50,11 +50,11 @@ static Image add_image(Job *job, Shape shape, bool is_input) {
     return job->images[job->image_count++] = exec_alloc_image(job->exec, shape);
 }
 
-Image job_output(Job *job, Shape shape) {
+Image job_output(BenchJob *job, Shape shape) {
     return add_image(job, shape, false);
 }
 
-Image job_input_from(Job *job, const Image *host_image) {
+Image job_input_from(BenchJob *job, const Image *host_image) {
     Image image = add_image(job, host_image->shape, true);
     exec_copy_image(job->exec, &image, host_image);
     exec_wait(job->exec);
@@ -62,7 +62,7 @@ Image job_input_from(Job *job, const Image *host_image) {
 }
 
 // Making a gigabyte of noise on the host would take longer than all the timing.
-Image job_input(Job *job, Shape shape, Content content) {
+Image job_input(BenchJob *job, Shape shape, Content content) {
     Image image = add_image(job, shape, true);
     Executor *host = exec_host(job->exec);
     size_t mark = exec_mark(host);
@@ -81,7 +81,7 @@ Image job_input(Job *job, Shape shape, Content content) {
     return image;
 }
 
-static void run_and_release(Job *job, JobStep step) {
+static void run_and_release(BenchJob *job, JobStep step) {
     Executor *host = exec_host(job->exec);
     size_t mark = exec_mark(job->exec), host_mark = exec_mark(host);
     step(job);
@@ -89,7 +89,7 @@ static void run_and_release(Job *job, JobStep step) {
     exec_release(host, host_mark);
 }
 
-static double sample_ms(Job *job, JobStep step, size_t runs) {
+static double sample_ms(BenchJob *job, JobStep step, size_t runs) {
     bool on_gpu = job->exec->backend == BACKEND_GPU;
     double start = monotonic_ms();
     if (on_gpu)
@@ -105,7 +105,7 @@ static int by_value(const void *a, const void *b) {
 }
 
 // A sample lasts about a millisecond or more, so that starting the clock does not count.
-static double median_ms(Job *job, JobStep step) {
+static double median_ms(BenchJob *job, JobStep step) {
     sample_ms(job, step, 1); // loads code and touches pages
     double samples[MOST_SAMPLES] = {sample_ms(job, step, 1)};
     size_t runs = (size_t)fmin(ceil(1 / samples[0]), MOST_RUNS_A_SAMPLE);
@@ -143,15 +143,15 @@ static void open_counted_arena(Memory *memory, Report *report) {
                         MAX_ALIGNMENT, report);
 }
 
-static Job prepared_job(const Kernel *kernel, Executor *exec, Shape shape) {
-    Job job = {
+static BenchJob prepared_job(const Kernel *kernel, Executor *exec, Shape shape) {
+    BenchJob job = {
         .exec = exec, .shape = shape, .variant = kernel->variant, .context = kernel->context};
     if (kernel->prepare)
         kernel->prepare(&job);
     return job;
 }
 
-static double time_in_npp(Job *job, JobStep step) {
+static double time_in_npp(BenchJob *job, JobStep step) {
     run_and_release(job, step);
     return job->npp_calls ? median_ms(job, step) : NAN;
 }
@@ -169,7 +169,7 @@ Timing time_kernel(const Kernel *kernel, Processor processor, Shape shape) {
 
     allocator_open(&host->allocator, ALLOCATOR_COUNTING, host->space, 0, MAX_ALIGNMENT, &report);
     allocator_open(&device.allocator, ALLOCATOR_COUNTING, device.space, 0, MAX_ALIGNMENT, &report);
-    Job job = prepared_job(kernel, exec, shape);
+    BenchJob job = prepared_job(kernel, exec, shape);
     run_and_release(&job, kernel->run);
     if (on_gpu && kernel->npp)
         run_and_release(&job, kernel->npp);

@@ -9,9 +9,9 @@ typedef struct {
     size_t width, height;    // one size in place of the usual ones, unless 0
     const char *wanted_rows; // part of a row's name
     size_t misses, failures;
-} Settings;
+} BenchSettings;
 
-extern Settings bench;
+extern BenchSettings bench;
 
 // In milliseconds; NaN for what did not run.
 typedef struct {
@@ -21,4 +21,4 @@ typedef struct {
 
 // The rival is NPP on the GPU and OpenCV on the CPU. A failure is printed and counted.
 Timing time_kernel(const Kernel *kernel, Processor processor, Shape shape);
-double time_in_opencv(const Job *job, const char *statements);
+double time_in_opencv(const BenchJob *job, const char *statements);

@@ -9,7 +9,7 @@ typedef enum {
     FAILURE_USAGE,     // the command line is wrong
     FAILURE_NO_DEVICE, // the GPU asked for is not there
     FAILURE_DEVICE,    // the GPU is full or faulted; the CPU could still do the work
-    FAILURE_DECLINED,  // the GPU would not code this JPEG; libjpeg-turbo may
+    FAILURE_DECLINED,  // one of the GPU's codecs left the file to the CPU
 } Failure;
 
 enum {

@@ -47,7 +47,7 @@ static void start_parser(Parser *parser, Arguments *arguments) {
     const Command *command = arguments->command;
     if (command)
         add_options(parser, command->options, arguments->settings);
-    if (!command || command->apply)
+    if (!command || command->operation)
         add_options(parser, image_options, &arguments->common);
     add_options(parser, general_options, &arguments->common);
     optind = 0;

@@ -64,8 +64,7 @@ const Option image_options[] = {
      .help = "read a palette PNG's indices, not its colours"},
     {"decoder", OPTION_CHOICE, AT(decoder), .choices = decoders,
      .help = "stb uses stb_image for all that it reads (auto)"},
-    {"fast-jpeg", OPTION_FLAG, AT(fast_jpeg),
-     .help = "let nvJPEG write JPEG on the GPU; pixels may differ slightly"},
+    {"fast-jpeg", OPTION_FLAG, AT(fast_jpeg), .help = "does nothing; kept for older scripts"},
     {"device", OPTION_TEXT, AT(device), .choices = devices,
      .help = "where to run; gpu:N picks one of several (default: $NCVTOOL_DEVICE, else auto)"},
     {"jobs", OPTION_INTEGER, AT(jobs), .letter = 'j', .value_name = "N", .least = 1,
@@ -119,10 +118,10 @@ static bool choose_shard(const char *text, Job *job, Report *report) {
 }
 
 static bool choose_format(const char *text, Job *job, Report *report) {
-    job->format = text ? format_from_extension(text) : FORMAT_NONE;
-    return !text || format_is_writable(job->format) ||
-           fail_as(report, FAILURE_USAGE,
-                   "--format takes png, pfm, npy, jpg, pnm, bmp, tga or hdr, not '%s'", text);
+    job->format = text ? codec_for_extension(text) : NULL;
+    return !text || codec_is_writable(job->format) ||
+           fail_as(report, FAILURE_USAGE, "--format takes %s, not '%s'", list_of_writable_formats(),
+                   text);
 }
 
 // Paths printed after such an output would end up inside the image.
@@ -164,7 +163,6 @@ bool apply_common_options(const CommonOptions *options, Job *job, Report *report
 
 WriteOptions write_options(const CommonOptions *options, const Invocation *invocation) {
     return (WriteOptions){.small_png = options->compression == COMPRESSION_SMALL,
-                          .fast_jpeg = options->fast_jpeg,
                           .jpeg_quality = (int)options->quality,
                           .jpeg_full_chroma = options->subsampling == UNCHOSEN
                                                   ? invocation->prefers_full_chroma

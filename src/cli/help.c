@@ -71,7 +71,7 @@ void print_command_help(const Command *command, FILE *out) {
                 line);
     fprintf(out, "%s\n\nOptions:\n", command->summary);
     print_options(command->options, out);
-    if (command->apply) {
+    if (command->operation) {
         fputs("\nOptions of every image command:\n", out);
         print_options(image_options, out);
     }

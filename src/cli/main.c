@@ -51,7 +51,7 @@ static Failure run_command(const Arguments *arguments, Report *report) {
                .settings = arguments->settings,
                .invocation.operands = arguments->operands,
                .invocation.operand_count = arguments->operand_count};
-    if ((command->apply && !apply_common_options(&arguments->common, &job, report)) ||
+    if ((command->operation && !apply_common_options(&arguments->common, &job, report)) ||
         (command->prepare && !command->prepare(job.settings, &job.invocation, report)))
         return report->failure;
     show_and_clear_warnings(report);

@@ -9,11 +9,11 @@ void write_paths(const Job *job, const Outcome *outcome, bool to_terminal, FILE 
         (is_standard_stream(job->output) && !job->dry_run))
         return;
     char terminator = job->nul_separated ? '\0' : '\n';
-    for (size_t i = 0; i < outcome->output_count; i++) {
+    for (size_t i = 0; i < outcome->outputs.count; i++) {
         if (to_terminal)
-            put_escaped(outcome->outputs[i].path, false, out);
+            put_escaped(outcome->outputs.items[i].path, false, out);
         else
-            fputs(outcome->outputs[i].path, out);
+            fputs(outcome->outputs.items[i].path, out);
         fputc(terminator, out);
     }
     if (job->dry_run)
@@ -23,8 +23,8 @@ void write_paths(const Job *job, const Outcome *outcome, bool to_terminal, FILE 
 static void add_places(yajl_gen json, const Outcome *outcome) {
     json_key(json, "levels");
     yajl_gen_array_open(json);
-    for (size_t i = 0; i < outcome->place_count; i++) {
-        Place place = outcome->places[i];
+    for (size_t i = 0; i < outcome->places.count; i++) {
+        AtlasPlace place = outcome->places.items[i];
         yajl_gen_map_open(json);
         json_count(json, "level", place.level);
         json_count(json, "x", place.x);
@@ -39,14 +39,14 @@ static void add_places(yajl_gen json, const Outcome *outcome) {
 static void add_outputs(yajl_gen json, const Outcome *outcome) {
     json_key(json, "outputs");
     yajl_gen_array_open(json);
-    for (size_t i = 0; i < outcome->output_count; i++) {
-        const Output *output = &outcome->outputs[i];
+    for (size_t i = 0; i < outcome->outputs.count && !failed(&outcome->report); i++) {
+        const Output *output = &outcome->outputs.items[i];
         yajl_gen_map_open(json);
         json_text(json, "path", output->path);
         json_shape(json, output->shape);
         if (output->level != NO_LEVEL)
             json_count(json, "level", (size_t)output->level);
-        if (outcome->place_count)
+        if (outcome->places.count)
             add_places(json, outcome);
         yajl_gen_map_close(json);
     }
@@ -72,8 +72,8 @@ bool write_json(const Outcome *outcome, FILE *out) {
     json_key(json, "ms");
     yajl_gen_map_open(json);
     for (Stage stage = 0; stage < STAGE_COUNT; stage++)
-        json_milliseconds(json, stage_names[stage], outcome->ms[stage]);
-    json_milliseconds(json, "total", outcome_total_ms(outcome));
+        json_milliseconds(json, stage_names[stage], outcome->clock.ms[stage]);
+    json_milliseconds(json, "total", total_of_stages(&outcome->clock));
     yajl_gen_map_close(json);
     add_outputs(json, outcome);
     return json_end_line(json, out);

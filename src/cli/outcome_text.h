@@ -2,6 +2,7 @@
 #pragma once
 
 #include "run/job.h"
+#include "run/outcome.h"
 
 void write_paths(const Job *job, const Outcome *outcome, bool to_terminal, FILE *out);
 // False if memory is short.

@@ -11,17 +11,18 @@
 #include "base/timer.h"
 #include "cli/console.h"
 #include "cli/outcome_text.h"
+#include "run/runner.h"
 #include "run/temporary.h"
 
 // An outcome as text: its messages, then what standard output gets.
-typedef struct Entry {
-    TAILQ_ENTRY(Entry) link;
+typedef struct Printout {
+    TAILQ_ENTRY(Printout) link;
     size_t index;
     char *text;
     size_t message_length, length;
-} Entry;
+} Printout;
 
-TAILQ_HEAD(Entries, Entry);
+TAILQ_HEAD(Printouts, Printout);
 
 typedef struct {
     const Job *job;
@@ -30,7 +31,7 @@ typedef struct {
     double began_ms;
 
     pthread_mutex_t lock;
-    struct Entries waiting; // for an earlier input to finish; in input order
+    struct Printouts waiting; // for an earlier input to finish; in input order
     size_t count, printed, finished, failures, skipped, on_gpu;
     Failure last_failure;
     double stage_ms[STAGE_COUNT];
@@ -50,32 +51,32 @@ static void begin(void *context, size_t input_count) {
     reporter->count = input_count;
 }
 
-static void free_entry(Entry *entry) {
-    if (entry)
-        free(entry->text);
-    free(entry);
+static void free_printout(Printout *printout) {
+    if (printout)
+        free(printout->text);
+    free(printout);
 }
 
 // NULL if memory is short.
-static Entry *render(const Reporter *reporter, size_t index, const Outcome *outcome) {
-    Entry *entry = calloc(1, sizeof *entry);
+static Printout *render(const Reporter *reporter, size_t index, const Outcome *outcome) {
+    Printout *printout = calloc(1, sizeof *printout);
     MemoryStream memory;
-    FILE *out = entry ? memory_stream_open(&memory) : NULL;
+    FILE *out = printout ? memory_stream_open(&memory) : NULL;
     if (out) {
-        entry->index = index;
+        printout->index = index;
         write_report(&outcome->report, outcome->input, out);
         fflush(out);
-        entry->message_length = memory.size;
+        printout->message_length = memory.size;
         bool written = !reporter->options->json || write_json(outcome, out);
         if (!reporter->options->json && !reporter->options->quiet)
             write_paths(reporter->job, outcome, reporter->to_terminal, out);
         written = memory_stream_close(out, &memory) && written;
-        entry->text = memory.bytes;
-        entry->length = memory.size;
+        printout->text = memory.bytes;
+        printout->length = memory.size;
         if (written)
-            return entry;
+            return printout;
     }
-    free_entry(entry);
+    free_printout(printout);
     return NULL;
 }
 
@@ -85,7 +86,7 @@ static void describe_in_detail(const Outcome *outcome) {
         log_message(LOG_DETAIL, "%s: skipped, since its outputs exist", input);
     else if (!failed(&outcome->report))
         log_message(LOG_DETAIL, "%s: %s, %.1f ms, peak_bytes %zu", input,
-                    outcome->on_gpu ? "gpu" : "cpu", outcome_total_ms(outcome),
+                    outcome->on_gpu ? "gpu" : "cpu", total_of_stages(&outcome->clock),
                     outcome->peak_bytes);
 }
 
@@ -94,48 +95,49 @@ static void tally(Reporter *reporter, const Outcome *outcome) {
     reporter->skipped += outcome->skipped;
     reporter->on_gpu += outcome->on_gpu;
     for (Stage stage = 0; stage < STAGE_COUNT; stage++)
-        reporter->stage_ms[stage] += outcome->ms[stage];
+        reporter->stage_ms[stage] += outcome->clock.ms[stage];
     if (failed(&outcome->report)) {
         reporter->failures++;
         reporter->last_failure = outcome->report.failure;
     }
 }
 
-static void enqueue(Reporter *reporter, Entry *entry) {
-    Entry *before = TAILQ_LAST(&reporter->waiting, Entries);
-    while (before && before->index > entry->index)
-        before = TAILQ_PREV(before, Entries, link);
+static void enqueue(Reporter *reporter, Printout *printout) {
+    Printout *before = TAILQ_LAST(&reporter->waiting, Printouts);
+    while (before && before->index > printout->index)
+        before = TAILQ_PREV(before, Printouts, link);
     if (before)
-        TAILQ_INSERT_AFTER(&reporter->waiting, before, entry, link);
+        TAILQ_INSERT_AFTER(&reporter->waiting, before, printout, link);
     else
-        TAILQ_INSERT_HEAD(&reporter->waiting, entry, link);
+        TAILQ_INSERT_HEAD(&reporter->waiting, printout, link);
 }
 
-// The last input releases everything, in case memory was too short for one's entry.
+// The last input releases everything, in case memory was too short for one's printout.
 static void print_what_is_due(Reporter *reporter) {
     bool is_last = reporter->finished == reporter->count;
-    Entry *entry = TAILQ_FIRST(&reporter->waiting);
-    for (Entry *next; entry && (is_last || entry->index == reporter->printed); entry = next) {
-        console_print(entry->text, entry->message_length, stderr);
-        console_print(entry->text + entry->message_length, entry->length - entry->message_length,
-                      stdout);
+    Printout *printout = TAILQ_FIRST(&reporter->waiting);
+    for (Printout *next; printout && (is_last || printout->index == reporter->printed);
+         printout = next) {
+        console_print(printout->text, printout->message_length, stderr);
+        console_print(printout->text + printout->message_length,
+                      printout->length - printout->message_length, stdout);
         flush_standard_output(&reporter->own);
         reporter->printed++;
-        next = TAILQ_NEXT(entry, link);
-        TAILQ_REMOVE(&reporter->waiting, entry, link);
-        free_entry(entry);
+        next = TAILQ_NEXT(printout, link);
+        TAILQ_REMOVE(&reporter->waiting, printout, link);
+        free_printout(printout);
     }
 }
 
 static void finish(void *context, size_t index, const Outcome *outcome) {
     Reporter *reporter = context;
-    Entry *entry = render(reporter, index, outcome);
+    Printout *printout = render(reporter, index, outcome);
     if (reporter->options->verbose)
         describe_in_detail(outcome);
 
     pthread_mutex_lock(&reporter->lock);
-    if (entry)
-        enqueue(reporter, entry);
+    if (printout)
+        enqueue(reporter, printout);
     else
         fail_out_of_memory(&reporter->own);
     tally(reporter, outcome);

@@ -1,38 +1,64 @@
 #include "codec/encode.h"
 
-#include <stdlib.h>
+static bool holds_size(const Capacity *capacity, Shape shape) {
+    return max_size(shape.width, shape.height) <= capacity->max_side &&
+           saturating_product(row_bytes(shape), shape.height) <= capacity->max_bytes;
+}
 
-#include "codec/icc.h"
-#include "codec/png/write.h"
-#include "codec/raster.h"
-#include "codec/writer.h"
+// NPY is a default for every type and holds everything, so there always is one.
+static const Codec *first_default(Shape shape, bool must_hold_size) {
+    const Codec **codec = all_codecs;
+    while (!((*codec)->default_types & ONLY(shape.type)) ||
+           !((*codec)->capacity.channels & ONLY(shape.channels)) ||
+           (must_hold_size && !holds_size(&(*codec)->capacity, shape)))
+        codec++;
+    return *codec;
+}
 
-void encode_images(Executor *exec, Format format, const WriteOptions *options,
+const Codec *default_format(Shape shape) {
+    return first_default(shape, false);
+}
+
+// The options of `convert` that give a type the format holds.
+static const char *type_remedy(const Capacity *capacity, SampleType type) {
+    if (capacity->types & ONLY(type))
+        return "";
+    if (capacity->types & ONLY(SAMPLE_F32))
+        return " --type f32 --rescale";
+    if (capacity->types & ONLY(SAMPLE_U16))
+        return " --type u16 --normalize";
+    return type == SAMPLE_U16 ? " --type u8 --rescale" : " --type u8 --normalize";
+}
+
+static const char *channels_remedy(const Capacity *capacity, size_t channels) {
+    if (capacity->channels & ONLY(channels))
+        return "";
+    if (capacity->channels & ONLY(4))
+        return " --channels 4";
+    return channels == 2 ? " --channels 1" : " --channels 3";
+}
+
+bool format_can_hold(const Codec *codec, Shape shape, Report *report) {
+    const char *for_type = type_remedy(&codec->capacity, shape.type);
+    const char *for_channels = channels_remedy(&codec->capacity, shape.channels);
+    if (*for_type || *for_channels)
+        return fail(report,
+                    "%s cannot hold %s samples in %zu channel%s; write %s, or use "
+                    "`ncvtool convert%s%s`",
+                    codec->name, sample_type_names[shape.type], shape.channels,
+                    shape.channels == 1 ? "" : "s", default_format(shape)->name, for_type,
+                    for_channels);
+    return holds_size(&codec->capacity, shape) ||
+           fail(report, "%s cannot hold an image as large as %zux%zu; write %s", codec->name,
+                shape.width, shape.height, first_default(shape, true)->name);
+}
+
+void encode_images(Executor *exec, const Codec *codec, const WriteOptions *options,
                    const Metadata *metadata, const Image *images, size_t count,
                    EncodedFile *files) {
-    if (format == FORMAT_PNG) {
-        Metadata for_png = *metadata;
-        Bytes icc = icc_for_png(&metadata->profile, exec->report);
-        if (icc.size)
-            for_png.profile.png_iccp = icc;
-        png_write_images(exec, options, &for_png, images, count, files);
-        free((void *)icc.data);
-        return;
-    }
-    Executor *host = exec_host(exec);
-    for (size_t i = 0; i < count; i++) {
-        if (format == FORMAT_JPG) {
-            jpeg_write(exec, options, metadata, &images[i], &files[i]);
-            continue;
-        }
-        Image image = raster_on_host(exec, &images[i]);
-        if (format == FORMAT_PFM)
-            pfm_write(host, &image, &files[i]);
-        else if (format == FORMAT_NPY)
-            npy_write(host, &image, &files[i]);
-        else if (format == FORMAT_PNM)
-            pnm_write(host, &image, &files[i]);
-        else
-            stb_write(host, format, &image, &files[i]);
-    }
+    if (codec->encode_all)
+        codec->encode_all(exec, options, metadata, images, count, files);
+    else
+        for (size_t i = 0; i < count; i++)
+            codec->encode_one(exec, options, metadata, &images[i], &files[i]);
 }

@@ -1,25 +1,26 @@
-// Images to bytes.
+// Images to bytes: which format holds them, and the call that encodes them.
 #pragma once
 
-#include "codec/format.h"
-#include "codec/metadata.h"
-#include "exec/executor.h"
+#include "codec/codec.h"
 
-typedef struct {
-    bool small_png;
-    int jpeg_quality;
-    bool jpeg_full_chroma; // 4:4:4 instead of 4:2:0
-    bool fast_jpeg;        // nvJPEG may encode images that lie on a GPU
-} WriteOptions;
+const Codec *default_format(Shape shape);
 
-// The file is its pieces in order. They lie in the host's arena, or in `heap`.
-typedef struct {
-    const Bytes *pieces;
-    size_t piece_count;
-    void *heap; // for the caller to free, also after a failure
-} EncodedFile;
+// The failure gives the `convert` command that would make the image fit.
+bool format_can_hold(const Codec *codec, Shape shape, Report *report);
 
-// Encodes `count` images of one type and channel count, which `format` can hold, into `files`,
-// which start zeroed. They are encoded where they lie if that device can, else brought down first.
-void encode_images(Executor *exec, Format format, const WriteOptions *options,
+// If not, images must come down to host memory before they are encoded.
+static inline bool encodes_on_gpu(const Codec *codec, const WriteOptions *options, Shape shape) {
+    return codec->encodes_on_gpu && codec->encodes_on_gpu(options, shape);
+}
+
+// Encodes `count` images of one type and channel count, which the format can hold, into `files`,
+// which start zeroed. On a GPU the files are complete once its work is done.
+void encode_images(Executor *exec, const Codec *codec, const WriteOptions *options,
                    const Metadata *metadata, const Image *images, size_t count, EncodedFile *files);
+
+// Makes `file` of one part, for the caller to fill in if `host` is live.
+static inline Bytes *single_part(Executor *host, EncodedFile *file) {
+    Bytes *part = exec_alloc(host, sizeof *part);
+    *file = (EncodedFile){.parts = part, .part_count = exec_is_live(host)};
+    return part;
+}

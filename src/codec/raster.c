@@ -5,8 +5,8 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "samples in memory are little-endian");
 
 enum {
-    LEAST_PIECE_BYTES = 2048, // shorter rows are quicker to pack than to hand over one by one
-    GATHERED_ROWS = 64,       // uses whole cache lines of a column-major source
+    LEAST_PART_BYTES = 2048, // shorter rows are quicker to pack than to hand over one by one
+    GATHERED_ROWS = 64,      // uses whole cache lines of a column-major source
 };
 
 size_t raster_bytes(Shape shape) {
@@ -110,18 +110,12 @@ void raster_read(Executor *exec, Raster raster, const Image *image) {
                    raster.column_major ? read_columns : read_rows, &copy);
 }
 
-Image raster_on_host(Executor *exec, const Image *image) {
-    Image pixels = exec_download_image(exec, image);
-    exec_wait(exec);
-    return pixels;
-}
-
 void raster_write(Executor *host, Bytes heading, Raster layout, const Image *image,
                   EncodedFile *file) {
     Shape shape = image->shape;
-    bool rows_serve = !needs_swap(layout, shape) && row_bytes(shape) >= LEAST_PIECE_BYTES;
+    bool rows_serve = !needs_swap(layout, shape) && row_bytes(shape) >= LEAST_PART_BYTES;
     size_t count = 1 + (rows_serve ? shape.height : 1);
-    Bytes *pieces = exec_alloc(host, count * sizeof *pieces);
+    Bytes *parts = exec_alloc(host, count * sizeof *parts);
     uint8_t *text = exec_alloc(host, heading.size);
     if (!rows_serve) {
         layout.samples = exec_alloc(host, raster_bytes(shape));
@@ -130,12 +124,12 @@ void raster_write(Executor *host, Bytes heading, Raster layout, const Image *ima
     }
     if (!exec_is_live(host))
         return;
-    pieces[0] = (Bytes){memcpy(text, heading.data, heading.size), heading.size};
+    parts[0] = (Bytes){memcpy(text, heading.data, heading.size), heading.size};
     if (rows_serve)
         for (size_t y = 0; y < shape.height; y++)
-            pieces[1 + stored_row(layout, shape, y)] =
+            parts[1 + stored_row(layout, shape, y)] =
                 (Bytes){image_row(image, y), row_bytes(shape)};
     else
-        pieces[1] = (Bytes){layout.samples, packed_bytes(shape)};
-    *file = (EncodedFile){.pieces = pieces, .piece_count = count};
+        parts[1] = (Bytes){layout.samples, packed_bytes(shape)};
+    *file = (EncodedFile){.parts = parts, .part_count = count};
 }

@@ -1,7 +1,7 @@
 // Uncompressed samples, as PFM, PNM and NPY files hold them after a short text.
 #pragma once
 
-#include "codec/encode.h"
+#include "codec/codec.h"
 
 typedef struct {
     const uint8_t *samples; // need not be aligned
@@ -14,9 +14,6 @@ typedef struct {
 size_t raster_bytes(Shape shape);
 
 void raster_read(Executor *exec, Raster raster, const Image *image);
-
-// `image` in host memory once the executor is live again; itself if it lies there already.
-Image raster_on_host(Executor *exec, const Image *image);
 
 // Makes `file` of `heading` and the rows of `image`, which lies in host memory and must outlive
 // it. `layout` has no samples and is not column major.

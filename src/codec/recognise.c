@@ -1,29 +1,21 @@
 #include "codec/recognise.h"
 
-#include "codec/reader.h"
+#include <strings.h>
+
+#include "codec/flaws.h"
 
 typedef struct {
     size_t offset;
     const char *magic;
     size_t size;
-    Format format;
-    const char *unsupported; // its name, if `format` is FORMAT_NONE
-} Signature;
+    const char *title;
+} ForeignSignature;
 
-#define READABLE(magic, format)                                                                    \
-    { 0, magic, sizeof(magic) - 1, format, NULL }
-#define FOREIGN(offset, magic, name)                                                               \
-    { offset, magic, sizeof(magic) - 1, FORMAT_NONE, name }
+#define FOREIGN(offset, magic, title)                                                              \
+    { offset, magic, sizeof(magic) - 1, title }
 
-static const Signature signatures[] = {
-    READABLE("\x89PNG", FORMAT_PNG),
-    READABLE("\xff\xd8\xff", FORMAT_JPG),
-    READABLE("\x93NUMPY", FORMAT_NPY),
-    READABLE("GIF87a", FORMAT_GIF),
-    READABLE("GIF89a", FORMAT_GIF),
-    READABLE("8BPS", FORMAT_PSD),
-    READABLE("#?RADIANCE", FORMAT_HDR),
-    READABLE("#?RGBE", FORMAT_HDR),
+// Only for the message. A codec that reads one of these is asked first.
+static const ForeignSignature foreign_signatures[] = {
     FOREIGN(8, "WEBP", "WebP"),
     FOREIGN(0, "II*\0", "TIFF"),
     FOREIGN(0, "MM\0*", "TIFF"),
@@ -59,53 +51,40 @@ static const struct {
     {"<", "an HTML, SVG or XML text; check where it came from"},
 };
 
-static bool is_bmp(Bytes file) {
-    uint32_t info_bytes = little_endian_at(file, 14, 4);
-    return HAS_AT(file, 0, "BM") && (file.size < 18 || (info_bytes >= 12 && info_bytes <= 124));
+static const Codec *by_signature(Bytes file, bool is_weak) {
+    const Codec **codec = all_codecs;
+    while (*codec && ((*codec)->has_weak_signature != is_weak || !(*codec)->has_signature(file)))
+        codec++;
+    return *codec;
 }
 
-// TGA has no signature, so every field of its header must make sense.
-static bool is_tga(Bytes file) {
-    if (file.size < 18)
-        return false;
-    unsigned has_map = file.data[1], kind = file.data[2] & ~8U, bits = file.data[16];
-    bool bits_fit = bits == 8 || bits == 15 || bits == 16 || bits == 24 || bits == 32;
-    return bits_fit && has_map <= 1 && kind >= 1 && kind <= 3 && (kind != 1 || has_map) &&
-           little_endian_at(file, 12, 2) && little_endian_at(file, 14, 2) && file.data[17] < 64;
-}
-
-static Format netpbm_format(uint8_t kind, Report *report) {
-    if (kind == '5' || kind == '6')
-        return FORMAT_PNM;
-    if (kind == 'f' || kind == 'F')
-        return FORMAT_PFM;
-    fail_unsupported(report, kind == '7'                  ? "PAM"
-                             : kind == '1' || kind == '4' ? "PBM"
-                                                          : "plain-text PGM or PPM");
-    return FORMAT_NONE;
-}
-
-Format recognise_format(Bytes file, Report *report) {
-    for (const Signature *known = signatures; known < signatures + COUNT_OF(signatures); known++) {
-        if (bytes_match(file, known->offset, known->magic, known->size)) {
-            if (known->unsupported)
-                fail_unsupported(report, known->unsupported);
-            return known->format;
-        }
+static bool refuses_as_foreign(Bytes file, Report *report) {
+    for (size_t i = 0; i < COUNT_OF(foreign_signatures); i++) {
+        const ForeignSignature *known = &foreign_signatures[i];
+        if (bytes_match(file, known->offset, known->magic, known->size))
+            return !fail_unsupported(report, known->title);
     }
-    if (file.size >= 3 && file.data[0] == 'P' && file.data[1] &&
-        strchr("1234567fF", file.data[1]) && (is_space(file.data[2]) || file.data[2] == '#'))
-        return netpbm_format(file.data[1], report);
-    if (is_bmp(file))
-        return FORMAT_BMP;
-    if (is_tga(file))
-        return FORMAT_TGA;
+    return false;
+}
+
+const Codec *recognise_format(Bytes file, Report *report) {
+    const Codec *codec = by_signature(file, false);
+    if (codec || refuses_as_foreign(file, report) || (codec = by_signature(file, true)))
+        return codec;
     if (file.size == 0)
         fail(report, "the file is empty; copy or export it again");
     for (size_t i = 0; i < COUNT_OF(non_images); i++)
         if (bytes_match(file, 0, non_images[i].start, strlen(non_images[i].start)))
             fail(report, "not an image, but %s", non_images[i].what);
-    fail(report, "not an image in a known format; PNG, JPEG, PFM, NPY, PNM, BMP, TGA, GIF, PSD and "
-                 "HDR are read");
-    return FORMAT_NONE;
+    fail(report, "not an image in a known format; %s are read", list_of_readable_formats());
+    return NULL;
+}
+
+bool is_foreign_extension(const char *extension) {
+    static const char *const foreign[] = {"tif",  "tiff", "webp", "heic", "heif",
+                                          "avif", "jxl",  "jp2",  "exr",  "svg"};
+    for (size_t i = 0; i < COUNT_OF(foreign); i++)
+        if (strcasecmp(extension, foreign[i]) == 0)
+            return !codec_for_extension(extension);
+    return false;
 }

@@ -1,6 +1,10 @@
+// Which format a file has, by its content.
 #pragma once
 
-#include "codec/format.h"
+#include "codec/codec.h"
 
-// By content. FORMAT_NONE comes with a failure that names what the file is, where that is known.
-Format recognise_format(Bytes file, Report *report);
+// NULL comes with a failure that names what the file is, where that is known.
+const Codec *recognise_format(Bytes file, Report *report);
+
+// That of an image format which no codec reads, such as heic.
+bool is_foreign_extension(const char *extension);

@@ -26,7 +26,7 @@ typedef struct {
     Reorientation job;
     bool is_cached, streams;
     size_t tiles_down;
-} Work;
+} TileLoop;
 
 SHARED_INLINE void copy_run(uint8_t *to, const uint8_t *from, size_t bytes, bool streams) {
     size_t done = 0;
@@ -76,7 +76,7 @@ SHARED_INLINE void interleave(__m256i pair[2], __m256i a, __m256i b, size_t slot
 
 // Two squares of n x n pixels, one above the other and one to a lane. Interleaving the upper half
 // of a square's rows with the lower half, log2(n) times over, transposes it.
-SHARED_INLINE void transpose_squares(Rows lines, Rows tile, size_t bytes) {
+SHARED_INLINE void transpose_squares(RowCursor lines, RowCursor tile, size_t bytes) {
     if (bytes > LANE_BYTES) {
         memcpy(lines.first, row_at(tile, 0), VECTOR_BYTES);
         memcpy(lines.first + bytes, row_at(tile, 1), VECTOR_BYTES);
@@ -105,19 +105,19 @@ SHARED_INLINE size_t tile_height(size_t bytes) {
     return bytes == 1 ? MOST_TILE_ROWS : bytes <= LANE_BYTES ? 64 : 32;
 }
 
-static Rows stage_tile(uint8_t *buffer, Rows source, size_t length, size_t height,
-                       size_t rows_left) {
+static RowCursor stage_tile(uint8_t *buffer, RowCursor source, size_t length, size_t height,
+                            size_t rows_left) {
     for (size_t y = 0; y < height; y++) {
         const uint8_t *ahead = row_at(source, min_size(y + PREFETCH_ROWS, rows_left - 1));
         for (size_t done = 0; done < length; done += CACHE_LINE)
             __builtin_prefetch(ahead + done);
         copy_run(buffer + y * TILE_PITCH, row_at(source, y), length, false);
     }
-    return (Rows){buffer, TILE_PITCH};
+    return (RowCursor){buffer, TILE_PITCH};
 }
 
 // Tiles are numbered down the source, which is along the rows of the target.
-SHARED_INLINE void transpose_tile(const Work *work, size_t index, size_t bytes) {
+SHARED_INLINE void transpose_tile(const TileLoop *work, size_t index, size_t bytes) {
     _Alignas(CACHE_LINE) uint8_t staged[MOST_TILE_ROWS * TILE_PITCH];
     _Alignas(CACHE_LINE) uint8_t lines[LANE_BYTES * LINE_PITCH];
     const Reorientation *job = &work->job;
@@ -126,8 +126,8 @@ SHARED_INLINE void transpose_tile(const Work *work, size_t index, size_t bytes) 
     size_t width = min_size(job->width - left, TILE_ROW_BYTES / bytes);
     size_t height = min_size(job->height - top, tile_height(bytes));
     size_t n = lane_pixels(bytes);
-    Rows source = rows_from(job->source, left * bytes, top);
-    Rows target = rows_from(job->target, top * bytes, left);
+    RowCursor source = rows_from(job->source, left * bytes, top);
+    RowCursor target = rows_from(job->target, top * bytes, left);
     bool squares_fit = left + width + n <= job->width && height % (2 * n) == 0;
     if (!work->is_cached || !squares_fit)
         source = stage_tile(staged, source, width * bytes, height, job->height - top);
@@ -135,7 +135,7 @@ SHARED_INLINE void transpose_tile(const Work *work, size_t index, size_t bytes) 
     bool streams = work->streams;
     bool stores_directly = !streams && squares_fit && bytes % 3 != 0 && bytes <= LANE_BYTES;
     for (size_t x = 0; x < width; x += n) {
-        Rows to = stores_directly ? rows_from(target, 0, x) : (Rows){lines, LINE_PITCH};
+        RowCursor to = stores_directly ? rows_from(target, 0, x) : (RowCursor){lines, LINE_PITCH};
         for (size_t y = 0; y < height; y += 2 * n)
             transpose_squares(rows_from(to, y * bytes, 0), rows_from(source, x * bytes, y), bytes);
         for (size_t i = 0; !stores_directly && i < min_size(n, width - x); i++)
@@ -144,7 +144,7 @@ SHARED_INLINE void transpose_tile(const Work *work, size_t index, size_t bytes) 
 }
 
 static void transpose_tiles(void *context, size_t first, size_t end) {
-    const Work *work = context;
+    const TileLoop *work = context;
     for (size_t index = first; index < end; index++) {
 #define TRANSPOSE_IF_CHOSEN(bytes)                                                                 \
     if (work->job.pixel_bytes == (bytes))                                                          \
@@ -205,7 +205,7 @@ SHARED_INLINE void mirror_row(uint8_t *to, const uint8_t *from, size_t length, s
 }
 
 static void move_rows(void *context, size_t first_row, size_t end_row) {
-    const Work *work = context;
+    const TileLoop *work = context;
     const Reorientation *job = &work->job;
     size_t length = job->width * job->pixel_bytes;
     __m128i order = mirror_order(job->pixel_bytes);
@@ -221,8 +221,8 @@ static void move_rows(void *context, size_t first_row, size_t end_row) {
 static void orient(Executor *exec, const Image *source, const Image *target,
                    Orientation orientation) {
     size_t size = packed_bytes(source->shape), length = row_bytes(source->shape);
-    Work work = {.job = reorientation_of(source, target, orientation),
-                 .is_cached = size <= CACHED_BYTES};
+    TileLoop work = {.job = reorientation_of(source, target, orientation),
+                     .is_cached = size <= CACHED_BYTES};
     if (work.job.move == MOVE_MIRROR && work.job.pixel_bytes > LANE_BYTES) {
         transpose_plain.orient(exec, source, target, orientation); // already a vector a pixel
         return;

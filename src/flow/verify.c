@@ -1,11 +1,12 @@
 #include "flow/verify.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 static bool is_tolerated(const Result *reference, const uint8_t *got, const uint8_t *expected,
                          size_t y, size_t sample) {
-    SampleType type = reference->image.shape.type;
+    SampleType type = reference->frame.pixels.shape.type;
     double a = sample_as_double(type, got), b = sample_as_double(type, expected);
     if (isnan(a) && isnan(b))
         return true;
@@ -17,12 +18,13 @@ static bool is_tolerated(const Result *reference, const uint8_t *got, const uint
 }
 
 bool compare_with_reference(const Image *actual, const Result *reference, Report *report) {
-    Shape shape = reference->image.shape;
+    Shape shape = reference->frame.pixels.shape;
     if (!same_shape(actual->shape, shape))
         return fail(report, "--verify: the result's shape differs from plain C's");
     size_t step = sample_bytes(shape.type);
     for (size_t y = 0; y < shape.height; y++) {
-        const uint8_t *got = image_row(actual, y), *expected = image_row(&reference->image, y);
+        const uint8_t *got = image_row(actual, y),
+                      *expected = image_row(&reference->frame.pixels, y);
         if (memcmp(got, expected, row_bytes(shape)) == 0)
             continue;
         for (size_t i = 0; i < row_samples(shape); i++, got += step, expected += step) {
@@ -40,34 +42,9 @@ bool compare_with_reference(const Image *actual, const Result *reference, Report
     return true;
 }
 
-static Image copy_for_reference(Executor *exec, Executor *reference, const Image *image) {
-    Image copy = exec_alloc_image(reference, image->shape);
-    if (!failed(reference->report))
-        exec_copy_image(exec, &copy, image);
-    exec_wait(exec);
-    return copy;
-}
-
-void verify_task(const Job *job, const Task *task, Executor *reference, Image input) {
-    Task expected = {.exec = reference,
-                     .path = task->path,
-                     .relative_path = task->relative_path,
-                     .input = input,
-                     .input_is_indices = task->input_is_indices,
-                     .palette_size = task->palette_size,
-                     .format = task->format,
-                     .is_reference = true,
-                     .input_state = task->input_state};
-    job->command->apply(job->settings, &expected);
-    if (expected.result_count != task->result_count)
-        fail(reference->report, "--verify: plain C gives another number of results");
-    for (size_t i = 0; i < task->result_count && !failed(reference->report); i++) {
-        size_t mark = exec_mark(reference);
-        Image actual = task->results[i].image;
-        if (actual.memory == MEMORY_DEVICE)
-            actual = copy_for_reference(task->exec, reference, &actual);
-        if (exec_is_live(reference) && exec_is_live(task->exec))
-            compare_with_reference(&actual, &expected.results[i], reference->report);
-        exec_release(reference, mark);
-    }
+void compare_results(const Image *results, size_t count, const Task *reference, Report *report) {
+    if (reference->results.count != count)
+        fail(report, "--verify: plain C gives another number of results");
+    for (size_t i = 0; i < count && !failed(report); i++)
+        compare_with_reference(&results[i], &reference->results.items[i], report);
 }

@@ -16,9 +16,9 @@ struct Column {
 };
 
 template <unsigned ROWS>
-class Columns {
+class ColumnGrid {
   public:
-    Columns(size_t width, size_t height) : width(width), height(height) {
+    ColumnGrid(size_t width, size_t height) : width(width), height(height) {
         while (width_bits > 0 && width <= size_t{1} << (width_bits - 1))
             width_bits--;
         blocks_across = static_cast<unsigned>(divide_up(width, size_t{1} << width_bits));
@@ -62,7 +62,7 @@ __device__ __forceinline__ void load_column(Unit (&units)[ROWS], const Image &im
     }
 }
 
-struct Strip {
+struct ColumnRange {
     size_t x, width;
 
     Image of(const Image &image) const {
@@ -77,17 +77,17 @@ void split_by_alignment(std::initializer_list<const Image *> images, Aligned ali
                         Ragged ragged) {
     size_t width = (*images.begin())->shape.width;
     for (size_t x = 0; x < CHUNK_BYTES && x + CHUNK_BYTES <= width; x++) {
-        Strip middle = {x, (width - x) / CHUNK_BYTES * CHUNK_BYTES};
+        ColumnRange middle = {x, (width - x) / CHUNK_BYTES * CHUNK_BYTES};
         bool fits = true;
         for (const Image *image : images) {
             Image strip = middle.of(*image);
             fits = fits && image_is_aligned(&strip, CHUNK_BYTES);
         }
         if (fits) {
-            ragged(Strip{0, x});
+            ragged(ColumnRange{0, x});
             aligned(middle);
-            return ragged(Strip{x + middle.width, width - x - middle.width});
+            return ragged(ColumnRange{x + middle.width, width - x - middle.width});
         }
     }
-    ragged(Strip{0, width});
+    ragged(ColumnRange{0, width});
 }

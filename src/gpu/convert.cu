@@ -67,7 +67,7 @@ struct TileF32 {
 };
 
 template <unsigned FROM, unsigned TO, typename Tile = TileF32<FROM, TO>>
-__global__ void convert_in_f32(Columns<Tile::ROWS> columns, Image source, Image target,
+__global__ void convert_in_f32(ColumnGrid<Tile::ROWS> columns, Image source, Image target,
                                PlanF32 plan, Tally *tally) {
     constexpr unsigned N = Tile::SAMPLES;
     const LanesF32 &by = plan.lanes;
@@ -114,8 +114,8 @@ void launch_in_f32(Executor *exec, const Image &source, const Image &target,
         with_constant<1, 2, 4>(sample_bytes(to), [&](auto to_bytes) {
             constexpr unsigned FROM = decltype(from_bytes)::value, TO = decltype(to_bytes)::value;
             using Tile = TileF32<FROM, TO>;
-            Columns<Tile::ROWS> columns(row_samples(source.shape) / Tile::SAMPLES,
-                                        source.shape.height);
+            ColumnGrid<Tile::ROWS> columns(row_samples(source.shape) / Tile::SAMPLES,
+                                           source.shape.height);
             launch(exec, convert_in_f32<FROM, TO>, columns.grid(), columns, source, target, plan,
                    tally);
         });
@@ -191,7 +191,7 @@ __device__ __forceinline__ void store_quad(const Image &target, Column column, u
     }
 }
 
-__global__ void convert_in_f64(Columns<WIDE_ROWS> columns, Image source, Image target,
+__global__ void convert_in_f64(ColumnGrid<WIDE_ROWS> columns, Image source, Image target,
                                const __grid_constant__ Conversion conversion, Tally *tally) {
     Column column = columns.mine();
     double values[WIDE_SAMPLES] = {};
@@ -237,7 +237,7 @@ __global__ void convert_in_f64(Columns<WIDE_ROWS> columns, Image source, Image t
 }
 
 // For ragged edges, and for casts of 64-bit integers.
-__global__ void convert_samples(Columns<WIDE_ROWS> columns, Image source, Image target,
+__global__ void convert_samples(ColumnGrid<WIDE_ROWS> columns, Image source, Image target,
                                 const __grid_constant__ Conversion conversion, Tally *tally) {
     Column column = columns.mine();
     SampleType from = source.shape.type, to = target.shape.type;
@@ -254,17 +254,17 @@ void convert(Executor *exec, const Image *source, const Image *target, const Con
              uint64_t *clamped) {
     auto *tally = reinterpret_cast<Tally *>(clamped);
     size_t channels = source->shape.channels, height = source->shape.height;
-    auto ragged = [&](Strip strip) {
-        Columns<WIDE_ROWS> columns(strip.width * channels, height);
+    auto ragged = [&](ColumnRange strip) {
+        ColumnGrid<WIDE_ROWS> columns(strip.width * channels, height);
         launch(exec, convert_samples, columns.grid(), columns, strip.of(*source), strip.of(*target),
                *conversion, tally);
     };
-    auto aligned = [&](Strip strip) {
+    auto aligned = [&](ColumnRange strip) {
         if (conversion->arithmetic == ARITHMETIC_INTEGER)
             return ragged(strip);
         if (conversion->arithmetic == ARITHMETIC_F32)
             return launch_in_f32(exec, strip.of(*source), strip.of(*target), *conversion, tally);
-        Columns<WIDE_ROWS> columns(strip.width * channels / CONVERSION_LANES, height);
+        ColumnGrid<WIDE_ROWS> columns(strip.width * channels / CONVERSION_LANES, height);
         launch(exec, convert_in_f64, columns.grid(), columns, strip.of(*source), strip.of(*target),
                *conversion, tally);
     };

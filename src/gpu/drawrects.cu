@@ -22,7 +22,7 @@ struct Axis {
     size_t tiles, tiles_per_band, bands;
 };
 
-struct Tiling {
+struct MarkIndex {
     Axis x, y;
     uint32_t *index; // a set for each band of x, then for each of y; may be null
     size_t words;    // in a set
@@ -34,7 +34,7 @@ Axis axis_of(size_t pixels, size_t tile_side) {
 }
 
 // A warp takes 32 marks, and so one word of every set.
-__global__ void index_marks(Drawing drawing, Tiling tiling) {
+__global__ void index_marks(Drawing drawing, MarkIndex tiling) {
     size_t number = size_t{blockIdx.x} * THREADS + threadIdx.x, word = number / WARP_LANES;
     if (word >= tiling.words)
         return;
@@ -124,7 +124,8 @@ __device__ void place_indexed_bids(Bids &bids, const Drawing &drawing, Area tile
 }
 
 template <typename Sample>
-__global__ void __launch_bounds__(THREADS) draw_tiles(Image image, Drawing drawing, Tiling tiling) {
+__global__ void __launch_bounds__(THREADS)
+    draw_tiles(Image image, Drawing drawing, MarkIndex tiling) {
     __shared__ Bids bids;
     for (unsigned i = threadIdx.x; i < TILE_HEIGHT * BID_PITCH; i += THREADS)
         bids.pixels[i] = 0;
@@ -173,9 +174,9 @@ void draw(Executor *exec, const Image *image, const Drawing *drawing) {
     if (!drawing->mark_count)
         return;
     size_t mark = exec_mark(exec);
-    Tiling tiling = {axis_of(image->shape.width, TILE_WIDTH),
-                     axis_of(image->shape.height, TILE_HEIGHT), nullptr,
-                     divide_up(drawing->mark_count, WARP_LANES)};
+    MarkIndex tiling = {axis_of(image->shape.width, TILE_WIDTH),
+                        axis_of(image->shape.height, TILE_HEIGHT), nullptr,
+                        divide_up(drawing->mark_count, WARP_LANES)};
     if (drawing->mark_count > MOST_MARKS_WITHOUT_INDEX) {
         size_t bytes = (tiling.x.bands + tiling.y.bands) * tiling.words * sizeof(uint32_t);
         tiling.index = static_cast<uint32_t *>(exec_alloc(exec, bytes));

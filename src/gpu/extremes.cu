@@ -7,19 +7,19 @@ extern "C" {
 
 namespace {
 
-using Key = unsigned long long;
+using OrderedKey = unsigned long long;
 constexpr unsigned ROWS = 8;
 
 // The whole block calls this. Few blocks find a new extreme, so most are spared the atomics.
 __device__ __forceinline__ void publish(Extremes found, Extremes *all) {
-    __shared__ Key shared[2][COLUMN_THREADS / WARP_LANES];
-    Key *fields = reinterpret_cast<Key *>(all);
-    const Key mine[] = {found.not_least, found.greatest};
+    __shared__ OrderedKey shared[2][COLUMN_THREADS / WARP_LANES];
+    OrderedKey *fields = reinterpret_cast<OrderedKey *>(all);
+    const OrderedKey mine[] = {found.not_least, found.greatest};
     if (!__syncthreads_or(mine[0] > __ldcg(fields) || mine[1] > __ldcg(fields + 1)))
         return;
 #pragma unroll
     for (unsigned i = 0; i < 2; i++) {
-        Key best = block_scan(mine[i], Greater{}, Key{0}, shared[i]).total;
+        OrderedKey best = block_scan(mine[i], Greater{}, OrderedKey{0}, shared[i]).total;
         if (threadIdx.x == 0)
             atomicMax(fields + i, best);
     }
@@ -28,7 +28,7 @@ __device__ __forceinline__ void publish(Extremes found, Extremes *all) {
 // Samples of 1 or 2 bytes, compared two at a time as the halves of a word. A byte decides such a
 // comparison from the top of its half.
 template <unsigned BYTES>
-__global__ void search_narrow(Columns<ROWS> columns, Image image, Extremes *all) {
+__global__ void search_narrow(ColumnGrid<ROWS> columns, Image image, Extremes *all) {
     Column column = columns.mine();
     Chunk chunks[ROWS];
     load_column(chunks, image, column);
@@ -59,7 +59,7 @@ __global__ void search_narrow(Columns<ROWS> columns, Image image, Extremes *all)
 }
 
 template <typename Word>
-__global__ void search_wide(Columns<ROWS> columns, Image image, Extremes *all) {
+__global__ void search_wide(ColumnGrid<ROWS> columns, Image image, Extremes *all) {
     constexpr unsigned N = CHUNK_BYTES / sizeof(Word);
     constexpr SampleType REAL = sizeof(Word) == 4 ? SAMPLE_F32 : SAMPLE_F64;
     Column column = columns.mine();
@@ -89,7 +89,7 @@ __global__ void search_wide(Columns<ROWS> columns, Image image, Extremes *all) {
 }
 
 // For ragged edges.
-__global__ void search_samples(Columns<ROWS> columns, Image image, Extremes *all) {
+__global__ void search_samples(ColumnGrid<ROWS> columns, Image image, Extremes *all) {
     Column column = columns.mine();
     Extremes found = {};
     for (unsigned row = 0; row < column.rows; row++)
@@ -100,9 +100,9 @@ __global__ void search_samples(Columns<ROWS> columns, Image image, Extremes *all
 void find(Executor *exec, const Image *image, Extremes *extremes) {
     size_t bytes = sample_bytes(image->shape.type);
     auto search = [&](auto kernel, size_t unit_bytes) {
-        return [=](Strip strip) {
+        return [=](ColumnRange strip) {
             Image part = strip.of(*image);
-            Columns<ROWS> columns(row_bytes(part.shape) / unit_bytes, part.shape.height);
+            ColumnGrid<ROWS> columns(row_bytes(part.shape) / unit_bytes, part.shape.height);
             launch(exec, kernel, columns.grid(), columns, part, extremes);
         };
     };

@@ -13,7 +13,7 @@ struct Pattern {
     Chunk chunks[PATTERN_CHUNKS];
 };
 
-__global__ void fill_chunks(Columns<FILL_ROWS> columns, Image image,
+__global__ void fill_chunks(ColumnGrid<FILL_ROWS> columns, Image image,
                             const __grid_constant__ Pattern pattern) {
     Column column = columns.mine();
     Chunk value = pattern.chunks[column.x % PATTERN_CHUNKS];
@@ -70,7 +70,7 @@ struct ByteFlags {
 };
 
 template <typename Flags, bool HAS_SOURCE>
-__global__ void blend_chunks(Columns<BLEND_ROWS> columns, Image image, Mask mask,
+__global__ void blend_chunks(ColumnGrid<BLEND_ROWS> columns, Image image, Mask mask,
                              unsigned flag_bytes, Image source,
                              const __grid_constant__ Pattern pattern) {
     Column column = columns.mine();
@@ -96,7 +96,7 @@ __global__ void blend_chunks(Columns<BLEND_ROWS> columns, Image image, Mask mask
 }
 
 // For ragged edges. The mask and the source may each be absent, with no data.
-__global__ void fill_samples(Columns<1> columns, Image image, Mask mask, Image source,
+__global__ void fill_samples(ColumnGrid<1> columns, Image image, Mask mask, Image source,
                              const __grid_constant__ Pattern pattern) {
     Column column = columns.mine();
     if (!column.rows)
@@ -115,7 +115,7 @@ void fill_aligned(Executor *exec, const Image &image, const Mask &mask, const Im
                   const Pattern &pattern) {
     size_t chunks = row_bytes(image.shape) / CHUNK_BYTES;
     if (!mask.flags.data) {
-        Columns<FILL_ROWS> columns(chunks, image.shape.height);
+        ColumnGrid<FILL_ROWS> columns(chunks, image.shape.height);
         return launch(exec, fill_chunks, columns.grid(), columns, image, pattern);
     }
     auto flag_bytes = static_cast<unsigned>(bytes_per_flag(&image, &mask));
@@ -123,13 +123,13 @@ void fill_aligned(Executor *exec, const Image &image, const Mask &mask, const Im
         flag_bytes == 1
             ? (source.data ? blend_chunks<ByteFlags, true> : blend_chunks<ByteFlags, false>)
             : (source.data ? blend_chunks<SpreadFlags, true> : blend_chunks<SpreadFlags, false>);
-    Columns<BLEND_ROWS> columns(chunks, image.shape.height);
+    ColumnGrid<BLEND_ROWS> columns(chunks, image.shape.height);
     launch(exec, kernel, columns.grid(), columns, image, mask, flag_bytes, source, pattern);
 }
 
 void fill_ragged(Executor *exec, const Image &image, const Mask &mask, const Image &source,
                  const Pattern &pattern) {
-    Columns<1> columns(row_samples(image.shape), image.shape.height);
+    ColumnGrid<1> columns(row_samples(image.shape), image.shape.height);
     launch(exec, fill_samples, columns.grid(), columns, image, mask, source, pattern);
 }
 
@@ -139,7 +139,7 @@ void fill_strips(Executor *exec, const Image *image, const Mask *mask, const Ima
     if (value)
         repeat_pixel(reinterpret_cast<uint8_t *>(&pattern), sizeof pattern, value, image->shape);
     auto by = [&](auto launcher) {
-        return [&, launcher](Strip strip) {
+        return [&, launcher](ColumnRange strip) {
             launcher(exec, strip.of(*image),
                      mask ? Mask{strip.of(mask->flags), mask->inverted} : Mask{},
                      source ? strip.of(*source) : Image{}, pattern);

@@ -15,17 +15,17 @@ struct WordPlan {
 };
 
 // For a group of 16 pixels, which fill whole chunks on both sides.
-struct Shuffles {
+struct ByteSelectors {
     unsigned source_words, target_chunks;
     bool has_high_words;
     WordPlan words[MAX_PIXEL_BYTES * CHUNK_WORDS];
 };
 
-Shuffles plan_shuffles(Shape from, Shape to) {
-    Shuffles plan = {static_cast<unsigned>(pixel_bytes(from) * CHUNK_WORDS),
-                     static_cast<unsigned>(pixel_bytes(to)),
-                     false,
-                     {}};
+ByteSelectors plan_shuffles(Shape from, Shape to) {
+    ByteSelectors plan = {static_cast<unsigned>(pixel_bytes(from) * CHUNK_WORDS),
+                          static_cast<unsigned>(pixel_bytes(to)),
+                          false,
+                          {}};
     for (size_t i = 0; i < pixel_bytes(to) * CHUNK_BYTES; i++) {
         WordPlan &word = plan.words[i / 4];
         ByteOrigin origin = origin_of_byte(from, to, i);
@@ -46,8 +46,8 @@ Shuffles plan_shuffles(Shape from, Shape to) {
 }
 
 // Stores are whole chunks. Loads are scattered words, which the L1 cache gathers.
-__global__ void shuffle_chunks(Columns<SHUFFLE_ROWS> columns, Image source, Image target,
-                               const __grid_constant__ Shuffles plan) {
+__global__ void shuffle_chunks(ColumnGrid<SHUFFLE_ROWS> columns, Image source, Image target,
+                               const __grid_constant__ ByteSelectors plan) {
     __shared__ WordPlan words[COUNT_OF(plan.words)];
     if (threadIdx.x < plan.target_chunks * CHUNK_WORDS)
         words[threadIdx.x] = plan.words[threadIdx.x];
@@ -78,7 +78,7 @@ template <unsigned BYTES>
 constexpr unsigned LUMA_PIXELS = BYTES == 4 ? 2 : 8 / BYTES;
 
 template <unsigned BYTES, unsigned CHANNELS>
-__global__ void take_luma(Columns<LUMA_ROWS> columns, Image source, Image target) {
+__global__ void take_luma(ColumnGrid<LUMA_ROWS> columns, Image source, Image target) {
     constexpr SampleType TYPE = BYTES == 1 ? SAMPLE_U8 : BYTES == 2 ? SAMPLE_U16 : SAMPLE_F32;
     constexpr unsigned N = LUMA_PIXELS<BYTES>;
     Column column = columns.mine();
@@ -101,14 +101,14 @@ __global__ void take_luma(Columns<LUMA_ROWS> columns, Image source, Image target
 void launch_luma(Executor *exec, const Image &source, const Image &target) {
     with_constant<1, 2, 4>(sample_bytes(source.shape.type), [&](auto bytes) {
         constexpr unsigned BYTES = decltype(bytes)::value;
-        Columns<LUMA_ROWS> columns(source.shape.width / LUMA_PIXELS<BYTES>, source.shape.height);
+        ColumnGrid<LUMA_ROWS> columns(source.shape.width / LUMA_PIXELS<BYTES>, source.shape.height);
         launch(exec, source.shape.channels == 3 ? take_luma<BYTES, 3> : take_luma<BYTES, 4>,
                columns.grid(), columns, source, target);
     });
 }
 
 // For ragged edges, and for the luma of uncommon formats.
-__global__ void rechannel_pixels(Columns<1> columns, Image source, Image target) {
+__global__ void rechannel_pixels(ColumnGrid<1> columns, Image source, Image target) {
     Column column = columns.mine();
     if (column.rows)
         rechannel_pixel(source.shape.type, image_window(&source, column.x, column.y, 1, 1).data,
@@ -117,16 +117,16 @@ __global__ void rechannel_pixels(Columns<1> columns, Image source, Image target)
 }
 
 void rechannel(Executor *exec, const Image *source, const Image *target) {
-    auto ragged = [&](Strip strip) {
-        Columns<1> columns(strip.width, source->shape.height);
+    auto ragged = [&](ColumnRange strip) {
+        ColumnGrid<1> columns(strip.width, source->shape.height);
         launch(exec, rechannel_pixels, columns.grid(), columns, strip.of(*source),
                strip.of(*target));
     };
-    auto aligned = [&](Strip strip) {
+    auto aligned = [&](ColumnRange strip) {
         Image from = strip.of(*source), to = strip.of(*target);
         if (needs_luma(source, target))
             return has_vector_luma(to.shape) ? launch_luma(exec, from, to) : ragged(strip);
-        Columns<SHUFFLE_ROWS> columns(row_bytes(to.shape) / CHUNK_BYTES, to.shape.height);
+        ColumnGrid<SHUFFLE_ROWS> columns(row_bytes(to.shape) / CHUNK_BYTES, to.shape.height);
         launch(exec, shuffle_chunks, columns.grid(), columns, from, to,
                plan_shuffles(from.shape, to.shape));
     };

@@ -1,4 +1,4 @@
-#include "gpu/stream.h"
+#include "gpu/runtime.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/pages.h"
+#include "gpu/stream.h"
 
 const bool gpu_is_built_in = true;
 

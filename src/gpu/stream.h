@@ -3,7 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include "gpu/runtime.h"
+#include "exec/executor.h"
 
 struct GpuStream {
     cudaStream_t handle;

@@ -11,7 +11,7 @@ extern "C" {
 namespace {
 
 template <unsigned PIXEL_BYTES>
-struct Span {
+struct PixelRun {
     static constexpr unsigned BYTES =
         (PIXEL_BYTES % 3 ? 1 : 3) * (PIXEL_BYTES == 32 ? 2 : 1) * CHUNK_BYTES;
     static constexpr unsigned CHUNKS = BYTES / CHUNK_BYTES, WORDS = BYTES / 4;
@@ -45,7 +45,7 @@ template <unsigned PIXEL_BYTES_, unsigned WIDTH_, unsigned HEIGHT_, unsigned THR
 struct Tile {
     static constexpr unsigned PIXEL_BYTES = PIXEL_BYTES_, WIDTH = WIDTH_, HEIGHT = HEIGHT_;
     static constexpr unsigned THREADS = THREADS_;
-    using Source = Span<PIXEL_BYTES>;
+    using Source = PixelRun<PIXEL_BYTES>;
     static constexpr unsigned SPANS = WIDTH / Source::PIXELS, LINE_BYTES = HEIGHT * PIXEL_BYTES;
     static constexpr unsigned BYTES = WIDTH * LINE_BYTES + SPANS * CHUNK_BYTES;
     // A thread takes the same span of so many rows that a column of them is whole words.
@@ -63,9 +63,9 @@ struct Tile {
     }
 };
 
-// Rows past `height` repeat the last one, which keeps the loads free of branches.
+// RowCursor past `height` repeat the last one, which keeps the loads free of branches.
 template <typename T>
-__device__ __forceinline__ void load_spans(uint8_t *tile, Rows source, unsigned span,
+__device__ __forceinline__ void load_spans(uint8_t *tile, RowCursor source, unsigned span,
                                            unsigned height) {
     using S = typename T::Source;
     constexpr unsigned P = T::PIXEL_BYTES;
@@ -96,7 +96,7 @@ __device__ __forceinline__ void load_spans(uint8_t *tile, Rows source, unsigned 
 }
 
 template <typename T>
-__device__ __forceinline__ void load_tile(uint8_t *tile, Rows source, unsigned width,
+__device__ __forceinline__ void load_tile(uint8_t *tile, RowCursor source, unsigned width,
                                           unsigned height, bool is_aligned) {
     constexpr unsigned P = T::PIXEL_BYTES;
     unsigned spans = is_aligned ? width / T::Source::PIXELS : 0;
@@ -111,7 +111,7 @@ __device__ __forceinline__ void load_tile(uint8_t *tile, Rows source, unsigned w
 }
 
 template <typename T>
-__device__ __forceinline__ void store_tile(const uint8_t *tile, Rows target, unsigned lines,
+__device__ __forceinline__ void store_tile(const uint8_t *tile, RowCursor target, unsigned lines,
                                            unsigned line_bytes, bool is_aligned) {
     constexpr unsigned CHUNKS = T::LINE_BYTES / CHUNK_BYTES;
     unsigned done = is_aligned ? line_bytes / CHUNK_BYTES * CHUNK_BYTES : 0;
@@ -149,10 +149,10 @@ __global__ void __launch_bounds__(T::THREADS, T::RESIDENT_BLOCKS)
 
 // A warp takes 32 spans from each of a few rows of the target.
 template <unsigned PIXEL_BYTES_, bool MIRRORS_>
-struct Strip {
+struct RowBand {
     static constexpr unsigned PIXEL_BYTES = PIXEL_BYTES_;
     static constexpr bool MIRRORS = MIRRORS_;
-    using Target = Span<PIXEL_BYTES>;
+    using Target = PixelRun<PIXEL_BYTES>;
     static constexpr unsigned WARPS = 4, WARP_ROWS = 2, THREADS = WARPS * WARP_LANES;
     static constexpr unsigned WIDTH = WARP_LANES * Target::PIXELS, HEIGHT = WARPS * WARP_ROWS;
     static constexpr unsigned BYTES = Target::CHUNKS > 1 ? THREADS *Target::BYTES : 0;
@@ -266,7 +266,7 @@ void move_pixels(Executor *exec, const Reorientation &job, bool is_aligned) {
                                : P <= 16        ? 32
                                                 : 16;
     using Transposed = Tile<P, WIDTH, P <= 6 ? 64 : 32, 256>;
-    using Mirrored = Strip<P, true>;
+    using Mirrored = RowBand<P, true>;
     if (job.move == MOVE_TRANSPOSE)
         cover<Transposed>(exec, transpose_tiles<Transposed>, job, is_aligned);
     else
@@ -278,7 +278,7 @@ void orient(Executor *exec, const Image *source, const Image *target, Orientatio
     bool is_aligned =
         image_is_aligned(source, CHUNK_BYTES) && image_is_aligned(target, CHUNK_BYTES);
     if (job.move == MOVE_COPY) {
-        using Copied = Strip<1, false>;
+        using Copied = RowBand<1, false>;
         job.width *= job.pixel_bytes;
         return cover<Copied>(exec, move_strips<Copied>, job, is_aligned);
     }

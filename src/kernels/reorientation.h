@@ -13,27 +13,27 @@ typedef enum {
 typedef struct {
     uint8_t *first;
     ptrdiff_t step; // negative from the bottom up
-} Rows;
+} RowCursor;
 
 typedef struct {
     Move move;
-    Rows source, target;
+    RowCursor source, target;
     size_t width, height; // of the source
     size_t pixel_bytes;
 } Reorientation;
 
-SHARED_INLINE uint8_t *row_at(Rows rows, size_t y) {
+SHARED_INLINE uint8_t *row_at(RowCursor rows, size_t y) {
     return rows.first + (ptrdiff_t)y * rows.step;
 }
 
 // The same rows, from `offset` bytes into row `y`.
-SHARED_INLINE Rows rows_from(Rows rows, size_t offset, size_t y) {
+SHARED_INLINE RowCursor rows_from(RowCursor rows, size_t offset, size_t y) {
     rows.first = row_at(rows, y) + offset;
     return rows;
 }
 
-SHARED_INLINE Rows rows_of(const Image *image, bool bottom_up) {
-    Rows rows = {image->data, (ptrdiff_t)image->pitch};
+SHARED_INLINE RowCursor rows_of(const Image *image, bool bottom_up) {
+    RowCursor rows = {image->data, (ptrdiff_t)image->pitch};
     if (bottom_up) {
         rows.first = image_row(image, image->shape.height - 1);
         rows.step = -rows.step;

@@ -8,30 +8,31 @@ typedef struct {
     int64_t channels;     // 0 keeps the input's
     double scale, offset; // NAN until given
     bool rescale, normalize;
-} Settings;
+} ConvertSettings;
 
 static const Option options[] = {
-    {"type", OPTION_CHOICE, offsetof(Settings, type),
+    {"type", OPTION_CHOICE, offsetof(ConvertSettings, type),
      .help = "the result's type (default: the input's)", .choices = sample_type_names},
-    {"scale", OPTION_NUMBER, offsetof(Settings, scale), "A",
+    {"scale", OPTION_NUMBER, offsetof(ConvertSettings, scale), "A",
      .help = "multiply each sample by A (default: 1)"},
-    {"offset", OPTION_NUMBER, offsetof(Settings, offset), "B", .help = "then add B (default: 0)"},
-    {"rescale", OPTION_FLAG, offsetof(Settings, rescale),
+    {"offset", OPTION_NUMBER, offsetof(ConvertSettings, offset), "B",
+     .help = "then add B (default: 0)"},
+    {"rescale", OPTION_FLAG, offsetof(ConvertSettings, rescale),
      .help = "map the input type's full range to that of --type"},
-    {"normalize", OPTION_FLAG, offsetof(Settings, normalize),
+    {"normalize", OPTION_FLAG, offsetof(ConvertSettings, normalize),
      .help = "map the least and greatest colour samples to the full range"},
-    {"channels", OPTION_INTEGER, offsetof(Settings, channels), "N",
+    {"channels", OPTION_INTEGER, offsetof(ConvertSettings, channels), "N",
      "1 grey, 2 grey and alpha, 3 RGB, 4 RGBA", .least = 1, .greatest = MAX_CHANNELS},
     {0},
 };
 
-static bool is_affine(const Settings *settings) {
+static bool is_affine(const ConvertSettings *settings) {
     return !isnan(settings->scale) || !isnan(settings->offset);
 }
 
 static bool prepare(void *opaque, Invocation *invocation, Report *report) {
     (void)invocation;
-    const Settings *settings = opaque;
+    const ConvertSettings *settings = opaque;
     if (is_affine(settings) + settings->rescale + settings->normalize > 1)
         return fail_as(report, FAILURE_USAGE,
                        "--rescale, --normalize and --scale or --offset each decide the values; "
@@ -39,7 +40,7 @@ static bool prepare(void *opaque, Invocation *invocation, Report *report) {
     return true;
 }
 
-static Image map_samples(Executor *exec, const Settings *settings, const Image *source) {
+static Image map_samples(Executor *exec, const ConvertSettings *settings, const Image *source) {
     SampleType type = settings->type < 0 ? source->shape.type : (SampleType)settings->type;
     if (settings->normalize)
         return normalize_image(exec, source, type);
@@ -57,13 +58,13 @@ static Image map_samples(Executor *exec, const Settings *settings, const Image *
 // Channels go before the samples are mapped and come after, so that --normalize fills the range
 // with the luma itself, and new alpha is opaque whatever the scale.
 static void apply(const void *opaque, Task *task) {
-    const Settings *settings = opaque;
-    Shape from = task->input.shape, to = from;
+    const ConvertSettings *settings = opaque;
+    Shape from = task->input.pixels.shape, to = from;
     if (settings->channels)
         to.channels = (size_t)settings->channels;
     size_t kept =
         min_size(colour_channels(from), colour_channels(to)) + (has_alpha(from) && has_alpha(to));
-    Image narrowed = rechannel_image(task->exec, &task->input, kept);
+    Image narrowed = rechannel_image(task->exec, &task->input.pixels, kept);
     Image mapped = map_samples(task->exec, settings, &narrowed);
     add_result(task, rechannel_image(task->exec, &mapped, to.channels), NO_LEVEL);
 
@@ -84,9 +85,9 @@ static const Command convert_command = {
                 "ncvtool convert depth.png --type f32 --scale 0.001 -o metres.pfm\n"
                 "ncvtool convert depth.png --type u8 --normalize -o preview.png",
     .options = options,
-    .defaults = &(const Settings){.type = -1, .scale = NAN, .offset = NAN},
-    .settings_size = sizeof(Settings),
+    .defaults = &(const ConvertSettings){.type = -1, .scale = NAN, .offset = NAN},
+    .settings_size = sizeof(ConvertSettings),
     .prepare = prepare,
-    .apply = apply,
+    .operation = &(const Operation){.apply = apply},
 };
 REGISTER_COMMAND(convert_command);

@@ -6,11 +6,11 @@ typedef struct {
     const char *onto_path;
     SideImage onto;
     size_t greatest_onto_index; // under --palette-index
-} Settings;
+} CopySettings;
 
 static const Option options[] = {
-    MASK_OPTIONS(Settings),
-    {"onto", OPTION_PATH, offsetof(Settings, onto_path), "IMAGE",
+    MASK_OPTIONS(CopySettings),
+    {"onto", OPTION_PATH, offsetof(CopySettings, onto_path), "IMAGE",
      .help = "take the pixels that are not selected from this image (default: 0)"},
     {0},
 };
@@ -24,7 +24,7 @@ static size_t greatest_byte(const Image *image) {
 }
 
 static bool prepare(void *opaque, Invocation *invocation, Report *report) {
-    Settings *settings = opaque;
+    CopySettings *settings = opaque;
     if (!settings->mask.path)
         return fail_as(report, FAILURE_USAGE,
                        "copy needs --mask IMAGE; to copy whole images, use convert");
@@ -37,7 +37,7 @@ static bool prepare(void *opaque, Invocation *invocation, Report *report) {
     return true;
 }
 
-static bool check_onto(const Settings *settings, Shape shape, Report *report) {
+static bool check_onto(const CopySettings *settings, Shape shape, Report *report) {
     Shape onto = settings->onto.image.shape;
     if (onto.width != shape.width || onto.height != shape.height)
         return fail(report,
@@ -56,25 +56,25 @@ static bool check_onto(const Settings *settings, Shape shape, Report *report) {
 
 // The input is changed in place, so it is the pixels not selected that are replaced.
 static void apply(const void *opaque, Task *task) {
-    const Settings *settings = opaque;
+    const CopySettings *settings = opaque;
     Executor *exec = task->exec;
     Mask rest;
-    if (!mask_upload(exec, &settings->mask, task->input.shape, &rest))
+    if (!mask_upload(exec, &settings->mask, task->input.pixels.shape, &rest))
         return;
     rest.inverted = !rest.inverted;
     if (!settings->onto_path) {
-        KERNELS(exec, fill)->fill_masked(exec, &task->input, &rest, &(PixelValue){0});
-    } else if (check_onto(settings, task->input.shape, exec->report)) {
+        KERNELS(exec, fill)->fill_masked(exec, &task->input.pixels, &rest, &(PixelValue){0});
+    } else if (check_onto(settings, task->input.pixels.shape, exec->report)) {
         Image onto = exec_upload_image(exec, &settings->onto.image);
-        KERNELS(exec, fill)->copy_masked(exec, &task->input, &rest, &onto);
+        KERNELS(exec, fill)->copy_masked(exec, &task->input.pixels, &rest, &onto);
     }
-    add_result(task, task->input, NO_LEVEL);
+    add_result(task, task->input.pixels, NO_LEVEL);
     task->keeps_profile = true;
     keep_palette_up_to(task, settings->greatest_onto_index);
 }
 
 static void release(void *opaque) {
-    Settings *settings = opaque;
+    CopySettings *settings = opaque;
     side_image_release(&settings->onto);
     mask_release(&settings->mask);
 }
@@ -86,10 +86,10 @@ static const Command copy_command = {
     .examples = "ncvtool copy photo.png --mask mask.png\n"
                 "ncvtool copy photo.png --mask mask.png --onto backdrop.png -o composite.png",
     .options = options,
-    .defaults = &(const Settings){.onto_path = NULL},
-    .settings_size = sizeof(Settings),
+    .defaults = &(const CopySettings){.onto_path = NULL},
+    .settings_size = sizeof(CopySettings),
     .prepare = prepare,
-    .apply = apply,
+    .operation = &(const Operation){.apply = apply},
     .release = release,
 };
 REGISTER_COMMAND(copy_command);

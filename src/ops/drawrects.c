@@ -25,7 +25,7 @@ typedef struct {
     int64_t thickness; // 0 suits each image
     Font *font;
     Unseen *unseen;
-} Settings;
+} DrawrectsSettings;
 
 // One image's marks, inks and coverage, in one block so that a GPU gets them in one copy.
 typedef struct {
@@ -34,7 +34,7 @@ typedef struct {
     _Alignas(Mark) uint8_t block[];
 } Plan;
 
-static bool parse_thickness(Settings *settings, Report *report) {
+static bool parse_thickness(DrawrectsSettings *settings, Report *report) {
     const char *text = settings->thickness_text ? settings->thickness_text : "1";
     char *end;
     settings->thickness = clamp_edge(strtoll(text, &end, 10), 0, FILLED);
@@ -52,19 +52,19 @@ static int64_t auto_thickness(Shape shape) {
     return (text_size_for(shape) + 3) / 7;
 }
 
-static int64_t thickness_for(const Settings *settings, Shape shape) {
+static int64_t thickness_for(const DrawrectsSettings *settings, Shape shape) {
     return settings->thickness ? settings->thickness : auto_thickness(shape);
 }
 
 static bool prepare(void *untyped_settings, Invocation *invocation, Report *report) {
-    Settings *settings = untyped_settings;
+    DrawrectsSettings *settings = untyped_settings;
     if (invocation->operand_count < (invocation->has_input_list ? 1 : 2))
         return fail_as(report, FAILURE_USAGE,
                        "drawrects needs images and then their boxes, as in 'ncvtool drawrects "
                        "img.png rects.txt'");
     const char *last = invocation->operands[invocation->operand_count - 1];
     const char *dot = strrchr(last, '.');
-    if (dot && format_from_extension(dot + 1) != FORMAT_NONE)
+    if (dot && codec_for_extension(dot + 1))
         return fail_as(report, FAILURE_USAGE,
                        "%s is an image; the last operand must be the file or folder of boxes",
                        last);
@@ -88,7 +88,7 @@ static bool prepare(void *untyped_settings, Invocation *invocation, Report *repo
 }
 
 static bool survey(void *untyped_settings, const InputName *inputs, size_t count, Report *report) {
-    Catalogue *catalogue = &((Settings *)untyped_settings)->source.catalogue;
+    Catalogue *catalogue = &((DrawrectsSettings *)untyped_settings)->source.catalogue;
     for (size_t i = 0; i < count; i++)
         if (!catalogue_add_image(catalogue, inputs[i].path, inputs[i].relative_path, report))
             return false;
@@ -112,7 +112,8 @@ static void check_stated_size(BoxSelection selection, Shape shape, Report *repor
     }
 }
 
-static Plan *pack(const Settings *settings, const Layout *layout, Shape shape, Report *report) {
+static Plan *pack(const DrawrectsSettings *settings, const Layout *layout, Shape shape,
+                  Report *report) {
     size_t ramp_bytes = COVERAGE_LEVELS * pixel_bytes(shape);
     size_t inks_at = layout->marks.count * sizeof(Mark);
     size_t coverage_start = inks_at + layout->colours.count * ramp_bytes;
@@ -138,16 +139,15 @@ static Plan *pack(const Settings *settings, const Layout *layout, Shape shape, R
     return plan;
 }
 
-static bool open_input(const void *untyped_settings, const Task *task, void **state,
+static bool open_input(const void *untyped_settings, InputName name, Shape shape, void **state,
                        Report *report) {
-    const Settings *settings = untyped_settings;
-    Shape shape = task->input.shape;
+    const DrawrectsSettings *settings = untyped_settings;
     BoxList own = {0};
     BoxSelection selection;
     RectList rects = {0};
     Layout layout = {.labels = {settings->font, shape, .size = (int)settings->font_size},
                      .colours_by_class = !settings->colour_text};
-    if (catalogue_select(&settings->source.catalogue, task->path, &own, &selection, report) &&
+    if (catalogue_select(&settings->source.catalogue, name.path, &own, &selection, report) &&
         box_source_rects(&settings->source, selection, (double)shape.width, (double)shape.height,
                          &rects, report) &&
         lay_out(&layout, &rects, selection.list, report)) {
@@ -178,21 +178,21 @@ static const uint8_t *upload(Executor *exec, const Plan *plan) {
 }
 
 static void apply(const void *untyped_settings, Task *task) {
-    const Settings *settings = untyped_settings;
+    const DrawrectsSettings *settings = untyped_settings;
     const Plan *plan = task->input_state;
     Executor *exec = task->exec;
-    Image image = rechannel_image(exec, &task->input, plan->channels);
+    Image image = rechannel_image(exec, &task->input.pixels, plan->channels);
     if (plan->mark_count) {
         const uint8_t *block = upload(exec, plan);
         Drawing drawing = {(const Mark *)block, plan->mark_count,
-                           thickness_for(settings, image.shape), block + plan->inks_at,
+                           thickness_for(settings, task->input.whole), block + plan->inks_at,
                            block + plan->coverage_start};
         KERNELS(exec, drawrects)->draw(exec, &image, &drawing);
     }
     add_result(task, image, NO_LEVEL);
     task->keeps_profile = true;
     // A number is an index, but the inks of a label are not.
-    if (plan->channels == task->input.shape.channels && plan->bytes == plan->coverage_start)
+    if (plan->channels == task->input.pixels.shape.channels && plan->bytes == plan->coverage_start)
         keep_palette_up_to(task, plan->mark_count ? plan->block[plan->inks_at] : 0);
 }
 
@@ -218,7 +218,7 @@ static const char *matching_advice(const Catalogue *catalogue) {
 }
 
 static bool conclude(void *untyped_settings, Report *report) {
-    Settings *settings = untyped_settings;
+    DrawrectsSettings *settings = untyped_settings;
     const Catalogue *catalogue = &settings->source.catalogue;
     Unmatched unmatched = catalogue_unmatched(catalogue, report);
     size_t empty = settings->unseen->empty, outside = settings->unseen->outside;
@@ -244,39 +244,47 @@ static bool conclude(void *untyped_settings, Report *report) {
 }
 
 static void release(void *untyped_settings) {
-    Settings *settings = untyped_settings;
+    DrawrectsSettings *settings = untyped_settings;
     box_source_close(&settings->source);
     font_close(settings->font);
     free(settings->unseen);
 }
 
+static const Operation operation = {
+    .survey = survey,
+    .open_input = open_input,
+    .close_input = free,
+    .apply = apply,
+    .conclude = conclude,
+};
+
 static const Option options[] = {
     {.name = "color",
      .kind = OPTION_TEXT,
-     .offset = offsetof(Settings, colour_text),
+     .offset = offsetof(DrawrectsSettings, colour_text),
      .value_name = "V",
      .help = "one colour or value for all boxes (by class, else '#00ff00')"},
     {.name = "thickness",
      .kind = OPTION_TEXT,
-     .offset = offsetof(Settings, thickness_text),
+     .offset = offsetof(DrawrectsSettings, thickness_text),
      .value_name = "N|auto",
      .help = "the width of outlines, which grow inward; auto suits each image (1)"},
     {.name = "filled",
      .kind = OPTION_FLAG,
-     .offset = offsetof(Settings, filled),
+     .offset = offsetof(DrawrectsSettings, filled),
      .help = "fill the boxes"},
     {.name = "no-labels",
      .kind = OPTION_FLAG,
-     .offset = offsetof(Settings, no_labels),
+     .offset = offsetof(DrawrectsSettings, no_labels),
      .help = "leave out class names and scores"},
     {.name = "font",
      .kind = OPTION_PATH,
-     .offset = offsetof(Settings, font_path),
+     .offset = offsetof(DrawrectsSettings, font_path),
      .value_name = "FILE",
      .help = "a TrueType or OpenType font for labels (DejaVu Sans)"},
     {.name = "font-size",
      .kind = OPTION_INTEGER,
-     .offset = offsetof(Settings, font_size),
+     .offset = offsetof(DrawrectsSettings, font_size),
      .value_name = "N",
      .least = 1,
      .greatest = 4096,
@@ -299,14 +307,10 @@ static const Command drawrects_command = {
                 "ncvtool drawrects images/ coco.json -o review/ --format jpg\n"
                 "ncvtool drawrects images/ labels/ --names classes.txt --thickness auto -o review/",
     .options = options,
-    .defaults = &(const Settings){.source = {BOX_SOURCE_DEFAULTS, .min_neighbors = -1}},
-    .settings_size = sizeof(Settings),
+    .defaults = &(const DrawrectsSettings){.source = {BOX_SOURCE_DEFAULTS, .min_neighbors = -1}},
+    .settings_size = sizeof(DrawrectsSettings),
     .prepare = prepare,
-    .survey = survey,
-    .open_input = open_input,
-    .close_input = free,
-    .apply = apply,
-    .conclude = conclude,
+    .operation = &operation,
     .release = release,
 };
 REGISTER_COMMAND(drawrects_command);

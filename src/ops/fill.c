@@ -21,25 +21,25 @@ typedef struct {
 
     Value value;
     Extent across, down;
-} Settings;
+} FillSettings;
 
 static const Option options[] = {
-    {"value", OPTION_TEXT, offsetof(Settings, value_text), "V",
+    {"value", OPTION_TEXT, offsetof(FillSettings, value_text), "V",
      .help = "numbers in sample units (7 or 255,0,0), or a colour ('#ff8000', red, transparent)"},
-    {"rect", OPTION_TEXT, offsetof(Settings, rect_text), "X,Y,W,H",
+    {"rect", OPTION_TEXT, offsetof(FillSettings, rect_text), "X,Y,W,H",
      .help = "fill only inside this rectangle"},
-    MASK_OPTIONS(Settings),
-    {"size", OPTION_SIZE, offsetof(Settings, size), "WxH",
+    MASK_OPTIONS(FillSettings),
+    {"size", OPTION_SIZE, offsetof(FillSettings, size), "WxH",
      .help = "make a new image instead of reading one"},
-    {"type", OPTION_CHOICE, offsetof(Settings, type), .help = "the new image's type (default: u8)",
-     .choices = sample_type_names},
-    {"channels", OPTION_INTEGER, offsetof(Settings, channels), "N",
+    {"type", OPTION_CHOICE, offsetof(FillSettings, type),
+     .help = "the new image's type (default: u8)", .choices = sample_type_names},
+    {"channels", OPTION_INTEGER, offsetof(FillSettings, channels), "N",
      "the new image's channels (default: as many as the value has)", .least = 1,
      .greatest = MAX_CHANNELS},
     {0},
 };
 
-static bool parse_rect(Settings *settings, Report *report) {
+static bool parse_rect(FillSettings *settings, Report *report) {
     int64_t *fields[] = {&settings->across.start, &settings->down.start, &settings->across.length,
                          &settings->down.length};
     const char *text = settings->rect_text;
@@ -64,7 +64,7 @@ static bool parse_rect(Settings *settings, Report *report) {
     return true;
 }
 
-static bool prepare_new_image(Settings *settings, Invocation *invocation, Report *report) {
+static bool prepare_new_image(FillSettings *settings, Invocation *invocation, Report *report) {
     if (invocation->operand_count || invocation->has_input_list)
         return fail_as(report, FAILURE_USAGE,
                        "--size makes a new image and takes no input; to fill part of an input, use "
@@ -87,7 +87,7 @@ static bool prepare_new_image(Settings *settings, Invocation *invocation, Report
 }
 
 static bool prepare(void *opaque, Invocation *invocation, Report *report) {
-    Settings *settings = opaque;
+    FillSettings *settings = opaque;
     if (!settings->value_text)
         return fail_as(report, FAILURE_USAGE,
                        "fill needs --value; give numbers (255,0,0) or a colour (red)");
@@ -108,7 +108,7 @@ static Extent clipped(Extent extent, size_t side) {
     return (Extent){(int64_t)start, (int64_t)min_size((size_t)extent.length, side - start)};
 }
 
-static Image inside_rect(const Settings *settings, const Image *image) {
+static Image inside_rect(const FillSettings *settings, const Image *image) {
     if (!settings->rect_text)
         return *image;
     Extent across = clipped(settings->across, image->shape.width);
@@ -117,7 +117,7 @@ static Image inside_rect(const Settings *settings, const Image *image) {
                         (size_t)down.length);
 }
 
-static Image new_image(Executor *exec, const Settings *settings) {
+static Image new_image(Executor *exec, const FillSettings *settings) {
     Image image =
         exec_alloc_image(exec, (Shape){settings->size.width, settings->size.height,
                                        (size_t)settings->channels, (SampleType)settings->type});
@@ -127,13 +127,13 @@ static Image new_image(Executor *exec, const Settings *settings) {
 }
 
 static void apply(const void *opaque, Task *task) {
-    const Settings *settings = opaque;
+    const FillSettings *settings = opaque;
     Executor *exec = task->exec;
-    if (task->input_is_indices && settings->value.is_colour) {
+    if (palette_size(&task->input) && settings->value.is_colour) {
         fail(exec->report, "--palette-index reads indices, but --value is a colour; give an index");
         return;
     }
-    Image image = settings->size.width ? new_image(exec, settings) : task->input;
+    Image image = settings->size.width ? new_image(exec, settings) : task->input.pixels;
     PixelValue pixel;
     Mask mask;
     if (!value_to_pixel(&settings->value, image.shape, &pixel, exec->report) ||
@@ -155,7 +155,7 @@ static void apply(const void *opaque, Task *task) {
 }
 
 static void release(void *opaque) {
-    mask_release(&((Settings *)opaque)->mask);
+    mask_release(&((FillSettings *)opaque)->mask);
 }
 
 static const Command fill_command = {
@@ -167,10 +167,10 @@ static const Command fill_command = {
                 "ncvtool fill photo.png --mask mask.png --value '#ff8000'\n"
                 "ncvtool fill --size 640x480 --type f32 --value 0.5 -o grey.pfm",
     .options = options,
-    .defaults = &(const Settings){.type = -1},
-    .settings_size = sizeof(Settings),
+    .defaults = &(const FillSettings){.type = -1},
+    .settings_size = sizeof(FillSettings),
     .prepare = prepare,
-    .apply = apply,
+    .operation = &(const Operation){.apply = apply},
     .release = release,
 };
 REGISTER_COMMAND(fill_command);

@@ -10,17 +10,17 @@ typedef struct {
     BoxSource source;
     Size size;
     bool recursive;
-} Settings;
+} GrouprectsSettings;
 
 typedef struct {
-    const Settings *settings;
+    const GrouprectsSettings *settings;
     FILE *out;
     bool is_terminal, has_files, has_classes, has_scores;
     RectList rects;
 } Printer;
 
 static bool prepare(void *untyped_settings, Invocation *invocation, Report *report) {
-    Settings *settings = untyped_settings;
+    GrouprectsSettings *settings = untyped_settings;
     if (invocation->operand_count != 1)
         return fail_as(report, FAILURE_USAGE,
                        "grouprects takes one file or folder of boxes, as in 'ncvtool grouprects "
@@ -143,7 +143,7 @@ static bool print_folder(Printer *printer, const Catalogue *catalogue, Report *r
 
 static bool print(void *untyped_settings, const Invocation *invocation, FILE *out, Report *report) {
     (void)invocation;
-    const Settings *settings = untyped_settings;
+    const GrouprectsSettings *settings = untyped_settings;
     const Catalogue *catalogue = &settings->source.catalogue;
     Printer printer = {.settings = settings, .out = out, .is_terminal = isatty(fileno(out))};
     if (failed(&catalogue->unreadable))
@@ -157,7 +157,7 @@ static bool print(void *untyped_settings, const Invocation *invocation, FILE *ou
 }
 
 static void release(void *settings) {
-    box_source_close(&((Settings *)settings)->source);
+    box_source_close(&((GrouprectsSettings *)settings)->source);
 }
 
 static const Option options[] = {
@@ -170,12 +170,12 @@ static const Option options[] = {
     BOX_SOURCE_OPTIONS,
     {.name = "size",
      .kind = OPTION_SIZE,
-     .offset = offsetof(Settings, size),
+     .offset = offsetof(GrouprectsSettings, size),
      .value_name = "WxH",
      .help = "the size of the images, for boxes in fractions"},
     {.name = "recursive",
      .kind = OPTION_FLAG,
-     .offset = offsetof(Settings, recursive),
+     .offset = offsetof(GrouprectsSettings, recursive),
      .letter = 'r',
      .help = "descend into the folders of a box folder"},
     {0},
@@ -189,8 +189,8 @@ static const Command grouprects_command = {
                 "ncvtool grouprects coco.json --min-neighbors 0 > boxes.csv\n"
                 "ncvtool grouprects labels/ --size 640x480 --min-neighbors 2 --eps 0.3",
     .options = options,
-    .defaults = &(const Settings){.source = {BOX_SOURCE_DEFAULTS, .min_neighbors = 1}},
-    .settings_size = sizeof(Settings),
+    .defaults = &(const GrouprectsSettings){.source = {BOX_SOURCE_DEFAULTS, .min_neighbors = 1}},
+    .settings_size = sizeof(GrouprectsSettings),
     .prepare = prepare,
     .print = print,
     .release = release,

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "codec/source.h"
 #include "cpu/runtime.h"
 #include "gpu/runtime.h"
 #include "image/json_shape.h"
@@ -11,31 +12,32 @@
 
 typedef struct {
     bool json, no_auto_orient, palette_index;
-} Settings;
+} InfoSettings;
 
 static const Option options[] = {
-    {.name = "json", .offset = offsetof(Settings, json), .help = "print one JSON object a line"},
+    {.name = "json",
+     .offset = offsetof(InfoSettings, json),
+     .help = "print one JSON object a line"},
     {.name = "no-auto-orient",
-     .offset = offsetof(Settings, no_auto_orient),
+     .offset = offsetof(InfoSettings, no_auto_orient),
      .help = "give the size as stored, not as EXIF turns it"},
     {.name = "palette-index",
-     .offset = offsetof(Settings, palette_index),
+     .offset = offsetof(InfoSettings, palette_index),
      .help = "describe a palette PNG's indices, not its colours"},
     {0},
 };
 
-static void print_file(const char *path, const ImageHeader *header, FILE *out) {
-    Shape shape = oriented(header->shape, header->orientation);
+static void print_file(const char *path, const Source *source, FILE *out) {
+    Shape shape = source_upright_shape(source);
     put_escaped(path, false, out);
-    fprintf(out, ": %s, %zux%zu, %zu channel%s, %s", format_name(header->format), shape.width,
-            shape.height, shape.channels, shape.channels == 1 ? "" : "s",
-            sample_type_names[shape.type]);
-    if (header->orientation != ORIENT_KEEP)
-        fprintf(out, ", EXIF orientation %d", header->orientation + 1);
+    fprintf(out, ": %s, %zux%zu, %zu channel%s, %s", source->codec->name, shape.width, shape.height,
+            shape.channels, shape.channels == 1 ? "" : "s", sample_type_names[shape.type]);
+    if (source->orientation != ORIENT_KEEP)
+        fprintf(out, ", EXIF orientation %d", source->orientation + 1);
     fputc('\n', out);
 }
 
-static bool print_file_as_json(const char *path, const ImageHeader *header, const Report *report,
+static bool print_file_as_json(const char *path, const Source *source, const Report *report,
                                FILE *out) {
     yajl_gen json = json_begin_line(out);
     if (!json)
@@ -44,26 +46,26 @@ static bool print_file_as_json(const char *path, const ImageHeader *header, cons
     json_flag(json, "ok", !failed(report));
     json_text(json, "error", failed(report) ? report->cause : NULL);
     if (!failed(report)) {
-        json_text(json, "format", format_name(header->format));
-        json_shape(json, oriented(header->shape, header->orientation));
-        json_count(json, "orientation", header->orientation + 1);
+        json_text(json, "format", source->codec->name);
+        json_shape(json, source_upright_shape(source));
+        json_count(json, "orientation", source->orientation + 1);
     }
     return json_end_line(json, out);
 }
 
-static bool describe_file(const Settings *settings, const char *path, FILE *out) {
+static bool describe_file(const InfoSettings *settings, const char *path, FILE *out) {
     ReadOptions read = {.max_pixels = UINT64_MAX,
                         .palette_index = settings->palette_index,
                         .ignore_orientation = settings->no_auto_orient};
     Report report = {0};
     FileBuffer file = {0};
-    ImageHeader header = {0};
-    if (!file_map(&file, path, &report) || !read_header(file.bytes, &read, &header, &report))
+    Source source = {0};
+    if (!file_map(&file, path, &report) || !source_open(&source, file.bytes, &read, &report))
         log_about(LOG_ERROR, path, "%s", report.cause);
     else if (!settings->json)
-        print_file(path, &header, out);
+        print_file(path, &source, out);
     file_release(&file);
-    return !settings->json || print_file_as_json(path, &header, &report, out);
+    return !settings->json || print_file_as_json(path, &source, &report, out);
 }
 
 enum {
@@ -115,7 +117,7 @@ static bool print_machine_as_json(const Machine *machine, FILE *out) {
     return json_end_line(json, out);
 }
 
-static bool describe_machine(const Settings *settings, FILE *out) {
+static bool describe_machine(const InfoSettings *settings, FILE *out) {
     Machine machine = {.cpus = cpu_usable_count(),
                        .simd = cpu_best_backend() == BACKEND_AVX2 ? "avx2" : "none"};
     size_t found = min_size(gpu_count(&machine.gpu_report), MOST_GPUS);
@@ -141,8 +143,8 @@ static const Command info = {
     .examples = "ncvtool info photo.png\n"
                 "ncvtool info --json",
     .options = options,
-    .defaults = &(const Settings){0},
-    .settings_size = sizeof(Settings),
+    .defaults = &(const InfoSettings){0},
+    .settings_size = sizeof(InfoSettings),
     .print = print,
     .prints_about_images = true,
 };

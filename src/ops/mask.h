@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/fill.h"
-#include "ops/load.h"
+#include "ops/side_image.h"
 
 typedef struct {
     const char *path; // NULL if there is no mask

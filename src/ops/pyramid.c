@@ -12,6 +12,7 @@ typedef enum {
 
 enum {
     NOT_GIVEN = -1,
+    MOST_LEVELS = 64, // a side is below 2^64, and each level halves it
 };
 
 typedef struct {
@@ -19,32 +20,33 @@ typedef struct {
     int filter, interpolation;
     bool no_base, srgb, alpha_weighted, mipmap, atlas;
     Size size;
-} Settings;
+} PyramidSettings;
 
 static const char *const filter_names[] = {"box", "area", "nearest", "min", "max", "mode", NULL};
 static const char *const interpolation_names[] = {"bilinear", "trilinear", NULL};
 
 static const Option options[] = {
-    {"levels", OPTION_INTEGER, offsetof(Settings, levels), "N",
+    {"levels", OPTION_INTEGER, offsetof(PyramidSettings, levels), "N",
      "make N levels, counting the input as level 0 (default 0: all)", .greatest = INT64_MAX},
-    {"no-base", OPTION_FLAG, offsetof(Settings, no_base), .help = "leave level 0 unwritten"},
-    {"filter", OPTION_CHOICE, offsetof(Settings, filter),
+    {"no-base", OPTION_FLAG, offsetof(PyramidSettings, no_base), .help = "leave level 0 unwritten"},
+    {"filter", OPTION_CHOICE, offsetof(PyramidSettings, filter),
      .help = "how a level comes from the one before (default box)", .choices = filter_names},
-    {"srgb", OPTION_FLAG, offsetof(Settings, srgb),
+    {"srgb", OPTION_FLAG, offsetof(PyramidSettings, srgb),
      .help = "average u8 and u16 colour in linear light"},
-    {"alpha-weighted", OPTION_FLAG, offsetof(Settings, alpha_weighted),
+    {"alpha-weighted", OPTION_FLAG, offsetof(PyramidSettings, alpha_weighted),
      .help = "weigh colour by alpha"},
-    {"mipmap", OPTION_FLAG, offsetof(Settings, mipmap),
+    {"mipmap", OPTION_FLAG, offsetof(PyramidSettings, mipmap),
      .help = "short for --filter area --srgb --alpha-weighted"},
-    {"atlas", OPTION_FLAG, offsetof(Settings, atlas), .help = "write all levels as one picture"},
-    {"size", OPTION_SIZE, offsetof(Settings, size), "WxH",
+    {"atlas", OPTION_FLAG, offsetof(PyramidSettings, atlas),
+     .help = "write all levels as one picture"},
+    {"size", OPTION_SIZE, offsetof(PyramidSettings, size), "WxH",
      .help = "write one image of this size, sampled from the nearest levels"},
-    {"interp", OPTION_CHOICE, offsetof(Settings, interpolation),
+    {"interp", OPTION_CHOICE, offsetof(PyramidSettings, interpolation),
      .help = "how --size samples the levels (default bilinear)", .choices = interpolation_names},
     {0},
 };
 
-static bool check_filter(const Settings *settings, Report *report) {
+static bool check_filter(const PyramidSettings *settings, Report *report) {
     const char *name = filter_names[settings->filter];
     if (settings->mipmap && settings->filter != FILTER_AREA)
         return fail_as(report, FAILURE_USAGE,
@@ -57,7 +59,7 @@ static bool check_filter(const Settings *settings, Report *report) {
     return true;
 }
 
-static bool check_results(const Settings *settings, Report *report) {
+static bool check_results(const PyramidSettings *settings, Report *report) {
     const char *about_levels = settings->atlas     ? "--atlas"
                                : settings->no_base ? "--no-base"
                                : settings->levels  ? "--levels"
@@ -75,7 +77,7 @@ static bool check_results(const Settings *settings, Report *report) {
 }
 
 static bool prepare(void *context, Invocation *invocation, Report *report) {
-    Settings *settings = context;
+    PyramidSettings *settings = context;
     if (settings->filter == NOT_GIVEN)
         settings->filter = settings->mipmap ? FILTER_AREA : FILTER_BOX;
     if (settings->mipmap)
@@ -86,12 +88,12 @@ static bool prepare(void *context, Invocation *invocation, Report *report) {
 
 // Level 0 is the input. The others have only their shapes until they are given memory.
 typedef struct {
-    Image levels[MAX_RESULTS];
+    Image levels[MOST_LEVELS];
     size_t count;
     Reduction reduction;
 } Chain;
 
-static Chain whole_chain(const Settings *settings, const Image *input) {
+static Chain whole_chain(const PyramidSettings *settings, const Image *input) {
     Reduction reduction = {(Filter)settings->filter, settings->srgb, settings->alpha_weighted};
     Chain chain = {{*input}, 1, reduction};
     for (Shape shape = input->shape; can_halve(shape, reduction.filter); shape = halved(shape))
@@ -99,7 +101,7 @@ static Chain whole_chain(const Settings *settings, const Image *input) {
     return chain;
 }
 
-static void keep_levels_asked_for(Chain *chain, const Settings *settings, Report *report) {
+static void keep_levels_asked_for(Chain *chain, const PyramidSettings *settings, Report *report) {
     Shape base = chain->levels[0].shape;
     if (settings->levels > (int64_t)chain->count)
         add_warning(report, "a %zux%zu image has %zu level%s, not %" PRId64, base.width,
@@ -123,11 +125,13 @@ static void build_levels(Executor *exec, Chain *chain) {
 static void make_atlas(Task *task, Chain *chain, size_t first) {
     Shape left = chain->levels[first].shape;
     size_t column_width = 0, column_height = 0;
-    task->places[task->place_count++] = (Place){first, 0, 0, left.width, left.height};
+    if (!ARRAY_RESERVE(task->places, chain->count, task->exec->report))
+        return;
+    task->places.items[task->places.count++] = (AtlasPlace){first, 0, 0, left.width, left.height};
     for (size_t level = first + 1; level < chain->count; level++) {
         Shape shape = chain->levels[level].shape;
-        task->places[task->place_count++] =
-            (Place){level, left.width, column_height, shape.width, shape.height};
+        task->places.items[task->places.count++] =
+            (AtlasPlace){level, left.width, column_height, shape.width, shape.height};
         column_width = max_size(column_width, shape.width);
         column_height += shape.height;
     }
@@ -135,10 +139,10 @@ static void make_atlas(Task *task, Chain *chain, size_t first) {
         task->exec, resized(left, left.width + column_width, max_size(left.height, column_height)));
     exec_set_bytes(task->exec, atlas.data, 0, atlas.pitch * atlas.shape.height);
     for (size_t level = first; level < chain->count; level++) {
-        Place place = task->places[level - first];
+        AtlasPlace place = task->places.items[level - first];
         Image window = image_window(&atlas, place.x, place.y, place.width, place.height);
         if (level == 0)
-            exec_copy_image(task->exec, &window, &task->input);
+            exec_copy_image(task->exec, &window, &task->input.pixels);
         else
             chain->levels[level] = window;
     }
@@ -157,9 +161,9 @@ static double trilinear_share(Shape base, Size size, size_t upper) {
     return fmin(fmax(ldexp(scale, (int)upper + 1) - 1, 0), 1);
 }
 
-static void make_size(Task *task, Chain *chain, const Settings *settings) {
+static void make_size(Task *task, Chain *chain, const PyramidSettings *settings) {
     Executor *exec = task->exec;
-    Shape base = task->input.shape;
+    Shape base = task->input.pixels.shape;
     Size size = settings->size;
     if (!covers(base, size)) {
         fail(exec->report, "--size %zux%zu exceeds the image's %zux%zu; a pyramid only shrinks",
@@ -195,11 +199,11 @@ static void make_size(Task *task, Chain *chain, const Settings *settings) {
 }
 
 static void apply(const void *context, Task *task) {
-    const Settings *settings = context;
-    Chain chain = whole_chain(settings, &task->input);
+    const PyramidSettings *settings = context;
+    Chain chain = whole_chain(settings, &task->input.pixels);
     task->keeps_profile = true;
     task->keeps_palette = !filter_averages(chain.reduction.filter);
-    if (task->input_is_indices && !task->keeps_palette)
+    if (palette_size(&task->input) && !task->keeps_palette)
         add_warning(task->exec->report,
                     "averaging palette indices gives other labels; use --filter nearest or mode");
     if (settings->size.width) {
@@ -217,7 +221,7 @@ static void apply(const void *context, Task *task) {
         add_result(task, chain.levels[level], (int)level);
 }
 
-static const Settings defaults = {.filter = NOT_GIVEN, .interpolation = NOT_GIVEN};
+static const PyramidSettings defaults = {.filter = NOT_GIVEN, .interpolation = NOT_GIVEN};
 
 static const Command pyramid_command = {
     .name = "pyramid",
@@ -229,8 +233,8 @@ static const Command pyramid_command = {
                 "ncvtool pyramid photo.png --size 160x120 --interp trilinear -o thumbnail.jpg",
     .options = options,
     .defaults = &defaults,
-    .settings_size = sizeof(Settings),
+    .settings_size = sizeof(PyramidSettings),
     .prepare = prepare,
-    .apply = apply,
+    .operation = &(const Operation){.apply = apply},
 };
 REGISTER_COMMAND(pyramid_command);

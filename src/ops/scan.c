@@ -17,7 +17,7 @@ typedef struct {
     ScanOperation operation;
     int type;
     bool squared, exclusive, pad;
-} Settings;
+} ScanSettings;
 
 static const char *const axis_names[] = {"xy", "x", "y", "flat", NULL};
 static const char *const operation_names[] = {"sum", "min", "max", NULL};
@@ -26,12 +26,13 @@ static const char *const operation_names[] = {"sum", "min", "max", NULL};
 // border of identities lies.
 typedef struct {
     Image inclusive, result;
-} Table;
+} ScanTable;
 
-static Table alloc_table(Executor *exec, const Settings *settings, Shape shape, uint64_t identity) {
+static ScanTable alloc_table(Executor *exec, const ScanSettings *settings, Shape shape,
+                             uint64_t identity) {
     if (!settings->exclusive && !settings->pad) {
         Image image = exec_alloc_image(exec, shape);
-        return (Table){image, image};
+        return (ScanTable){image, image};
     }
     PixelValue value = {{0}};
     for (size_t c = 0; c < shape.channels; c++)
@@ -46,8 +47,8 @@ static Table alloc_table(Executor *exec, const Settings *settings, Shape shape, 
         Image first = image_window(&line, margin - 1, 0, 1, 1);
         kernels->fill(exec, &first, &value);
         line.pitch = row_bytes(shape);
-        return (Table){image_window(&line, margin, 0, shape.width, shape.height),
-                       image_window(&line, margin - 1, 0, shape.width, shape.height)};
+        return (ScanTable){image_window(&line, margin, 0, shape.width, shape.height),
+                           image_window(&line, margin - 1, 0, shape.width, shape.height)};
     }
     size_t left = settings->axis != AXIS_Y, top = settings->axis != AXIS_X;
     Image room =
@@ -60,18 +61,19 @@ static Table alloc_table(Executor *exec, const Settings *settings, Shape shape, 
         kernels->fill(exec, &first_row, &value);
     if (left)
         kernels->fill(exec, &first_column, &value);
-    return (Table){image_window(&whole, left, top, shape.width, shape.height),
-                   settings->pad ? whole : image_window(&whole, 0, 0, shape.width, shape.height)};
+    return (ScanTable){image_window(&whole, left, top, shape.width, shape.height),
+                       settings->pad ? whole
+                                     : image_window(&whole, 0, 0, shape.width, shape.height)};
 }
 
-static Image scan_into(Task *task, const Settings *settings, SampleType type) {
-    Shape shape = task->input.shape;
+static Image scan_into(Task *task, const ScanSettings *settings, SampleType type) {
+    Shape shape = task->input.pixels.shape;
     ScanOperation operation = settings->squared ? SCAN_SUM_OF_SQUARES : settings->operation;
     uint64_t identity = scan_coding(operation, shape.type, type).identity;
     shape.type = type;
-    Table table = alloc_table(task->exec, settings, shape, identity);
+    ScanTable table = alloc_table(task->exec, settings, shape, identity);
     KERNELS(task->exec, scan)
-        ->scan(task->exec, &task->input, &table.inclusive, settings->axis, operation);
+        ->scan(task->exec, &task->input.pixels, &table.inclusive, settings->axis, operation);
     return table.result;
 }
 
@@ -83,11 +85,12 @@ static SampleType type_to_add_in(Sums sums, SampleType wanted) {
 }
 
 // f64 sums that differ slightly may also fall on the two sides of a later rounding.
-static Image tolerance_of(Task *task, const Settings *settings, Sums sums, const Image *result) {
-    Shape shape = task->input.shape;
+static Image tolerance_of(Task *task, const ScanSettings *settings, Sums sums,
+                          const Image *result) {
+    Shape shape = task->input.pixels.shape;
     shape.type = SAMPLE_F64;
-    Table bounds = alloc_table(task->exec, settings, shape, 0);
-    bound_sum_errors(task->exec, sums, &task->input, &bounds.inclusive);
+    ScanTable bounds = alloc_table(task->exec, settings, shape, 0);
+    bound_sum_errors(task->exec, sums, &task->input.pixels, &bounds.inclusive);
     SampleType type = result->shape.type;
     if (type == SAMPLE_F64 || !exec_is_live(task->exec))
         return bounds.result;
@@ -100,7 +103,7 @@ static Image tolerance_of(Task *task, const Settings *settings, Sums sums, const
     return bounds.result;
 }
 
-static bool choose_type(const Settings *settings, Sums sums, SampleType *type, Report *report) {
+static bool choose_type(const ScanSettings *settings, Sums sums, SampleType *type, Report *report) {
     *type = settings->operation == SCAN_SUM ? default_sum_type(sums) : sums.input.type;
     if (settings->type == TYPE_BY_WORST_CASE)
         return true;
@@ -115,9 +118,9 @@ static bool choose_type(const Settings *settings, Sums sums, SampleType *type, R
 }
 
 static void apply(const void *untyped_settings, Task *task) {
-    const Settings *settings = untyped_settings;
+    const ScanSettings *settings = untyped_settings;
     Executor *exec = task->exec;
-    Sums sums = {task->input.shape, settings->axis, settings->squared};
+    Sums sums = {task->input.whole, settings->axis, settings->squared};
     SampleType type;
     if (!choose_type(settings, sums, &type, exec->report))
         return;
@@ -125,15 +128,17 @@ static void apply(const void *untyped_settings, Task *task) {
     SampleType scanned_type = adds ? type_to_add_in(sums, type) : type;
     Image image = scan_into(task, settings, scanned_type);
     image = cast_image(exec, &image, type);
-    if (task->format == FORMAT_PNG && type != SAMPLE_U8 && type != SAMPLE_U16) {
+    if (task->format && task->format->takes_previews &&
+        !(task->format->capacity.types & ONLY(type))) {
         add_warning(exec->report,
-                    "PNG cannot hold %s, so this is a 16-bit picture of the result, stretched to "
+                    "%s cannot hold %s, so this is a 16-bit picture of the result, stretched to "
                     "the full range; write .npy to keep the values",
-                    sample_type_names[type]);
+                    task->format->title, sample_type_names[type]);
         image = normalize_image(exec, &image, SAMPLE_U16);
     }
     Result *result = add_result(task, image, NO_LEVEL);
-    if (task->is_reference && adds && scanned_type == SAMPLE_F64 && !sums_fit(sums, SAMPLE_F64))
+    if (result && task->is_reference && adds && scanned_type == SAMPLE_F64 &&
+        !sums_fit(sums, SAMPLE_F64))
         result->tolerance = tolerance_of(task, settings, sums, &image);
     task->keeps_profile = !adds && image.shape.type == sums.input.type;
     // The identity that an exclusive min starts with need not be an index of the palette.
@@ -142,7 +147,7 @@ static void apply(const void *untyped_settings, Task *task) {
 
 static bool prepare(void *untyped_settings, Invocation *invocation, Report *report) {
     (void)invocation;
-    const Settings *settings = untyped_settings;
+    const ScanSettings *settings = untyped_settings;
     const char *for_sums = settings->squared                      ? "--squared"
                            : settings->pad                        ? "--pad"
                            : settings->type != TYPE_BY_WORST_CASE ? "--type"
@@ -163,29 +168,29 @@ static bool prepare(void *untyped_settings, Invocation *invocation, Report *repo
 static const Option options[] = {
     {.name = "axis",
      .kind = OPTION_CHOICE,
-     .offset = offsetof(Settings, axis),
+     .offset = offsetof(ScanSettings, axis),
      .choices = axis_names,
      .help = "both axes, along rows, down columns, or in reading order (xy)"},
     {.name = "op",
      .kind = OPTION_CHOICE,
-     .offset = offsetof(Settings, operation),
+     .offset = offsetof(ScanSettings, operation),
      .choices = operation_names,
      .help = "what to keep running (sum)"},
     {.name = "squared",
      .kind = OPTION_FLAG,
-     .offset = offsetof(Settings, squared),
+     .offset = offsetof(ScanSettings, squared),
      .help = "sum the squares of the samples"},
     {.name = "exclusive",
      .kind = OPTION_FLAG,
-     .offset = offsetof(Settings, exclusive),
+     .offset = offsetof(ScanSettings, exclusive),
      .help = "move results one step along each axis, and start with the identity"},
     {.name = "pad",
      .kind = OPTION_FLAG,
-     .offset = offsetof(Settings, pad),
+     .offset = offsetof(ScanSettings, pad),
      .help = "give the integral image a zero first row and column, as OpenCV does"},
     {.name = "type",
      .kind = OPTION_CHOICE,
-     .offset = offsetof(Settings, type),
+     .offset = offsetof(ScanSettings, type),
      .choices = sample_type_names,
      .help = "the type of the sums; one that could overflow is refused"},
     {0},
@@ -199,9 +204,9 @@ static const Command scan_command = {
                 "ncvtool scan depth.png --pad --squared -o squares.npy\n"
                 "ncvtool scan in.png --axis x --op max -o streaks.png",
     .options = options,
-    .defaults = &(const Settings){.type = TYPE_BY_WORST_CASE},
-    .settings_size = sizeof(Settings),
+    .defaults = &(const ScanSettings){.type = TYPE_BY_WORST_CASE},
+    .settings_size = sizeof(ScanSettings),
     .prepare = prepare,
-    .apply = apply,
+    .operation = &(const Operation){.apply = apply},
 };
 REGISTER_COMMAND(scan_command);

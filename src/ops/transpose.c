@@ -10,7 +10,7 @@ enum {
 typedef struct {
     int mode;
     int type;
-} Settings;
+} TransposeSettings;
 
 static const char *const mode_names[] = {
     "transpose", "transverse", "rot90", "rot180", "rot270", "flip-h", "flip-v", NULL,
@@ -21,15 +21,15 @@ static const Orientation mode_orientations[] = {
 };
 
 static void apply(const void *untyped_settings, Task *task) {
-    const Settings *settings = untyped_settings;
+    const TransposeSettings *settings = untyped_settings;
     Executor *exec = task->exec;
-    SampleType input_type = task->input.shape.type;
+    SampleType input_type = task->input.pixels.shape.type;
     SampleType type = settings->type == TYPE_OF_INPUT ? input_type : (SampleType)settings->type;
     Orientation orientation = mode_orientations[settings->mode];
 
     // The narrower of the two types is the one that gets moved.
     bool casts_first = sample_bytes(type) < sample_bytes(input_type);
-    Image source = casts_first ? cast_image(exec, &task->input, type) : task->input;
+    Image source = casts_first ? cast_image(exec, &task->input.pixels, type) : task->input.pixels;
     Image target = exec_alloc_image(exec, oriented(source.shape, orientation));
     KERNELS(exec, transpose)->orient(exec, &source, &target, orientation);
     add_result(task, cast_image(exec, &target, type), NO_LEVEL);
@@ -39,12 +39,12 @@ static void apply(const void *untyped_settings, Task *task) {
 static const Option options[] = {
     {.name = "mode",
      .kind = OPTION_CHOICE,
-     .offset = offsetof(Settings, mode),
+     .offset = offsetof(TransposeSettings, mode),
      .choices = mode_names,
      .help = "how to turn or flip; rotations are clockwise (transpose)"},
     {.name = "type",
      .kind = OPTION_CHOICE,
-     .offset = offsetof(Settings, type),
+     .offset = offsetof(TransposeSettings, type),
      .choices = sample_type_names,
      .help = "also cast to this sample type, rounding and clamping"},
     {0},
@@ -58,8 +58,8 @@ static const Command transpose_command = {
                 "ncvtool transpose photos/ --mode rot90 -o upright/\n"
                 "ncvtool transpose depth.png --mode flip-v --type f32 -o depth.pfm",
     .options = options,
-    .defaults = &(const Settings){.type = TYPE_OF_INPUT},
-    .settings_size = sizeof(Settings),
-    .apply = apply,
+    .defaults = &(const TransposeSettings){.type = TYPE_OF_INPUT},
+    .settings_size = sizeof(TransposeSettings),
+    .operation = &(const Operation){.apply = apply},
 };
 REGISTER_COMMAND(transpose_command);

@@ -56,7 +56,7 @@ static int64_t average(double sum, uint32_t members) {
 
 typedef struct {
     double x, y, width, height; // exact up to 2^53, long after f32 has given up
-} Sums;
+} BoxSums;
 
 // Leaves one rectangle for each cluster that is large enough.
 static void average_clusters(Grouping *grouping, uint32_t min_neighbors) {
@@ -66,7 +66,7 @@ static void average_clusters(Grouping *grouping, uint32_t min_neighbors) {
     // A parent has a lower number than its child, so its cluster's place is known by then.
     for (uint32_t i = 0; i < list->count; i++)
         places[i] = places[i] == i ? clusters++ : places[places[i]];
-    Sums *sums = array_of_zeros(clusters, sizeof *sums, grouping->tree.report);
+    BoxSums *sums = array_of_zeros(clusters, sizeof *sums, grouping->tree.report);
     if (!sums)
         return;
 
@@ -76,7 +76,7 @@ static void average_clusters(Grouping *grouping, uint32_t min_neighbors) {
         __builtin_prefetch(&sums[coming]);
         __builtin_prefetch(&rects[coming].members);
         Rect member = rects[i], *group = &rects[places[i]];
-        Sums *sum = &sums[places[i]];
+        BoxSums *sum = &sums[places[i]];
         sum->x += (double)member.area.left;
         sum->y += (double)member.area.top;
         sum->width += (double)(member.area.right - member.area.left);

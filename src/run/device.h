@@ -3,17 +3,39 @@
 #pragma once
 
 #include "run/budget.h"
+#include "run/gpu_start.h"
 #include "run/job.h"
 
-// Starts the GPU at once where the job insists on it. A process has one choice, as it has one CUDA.
-bool device_choice_open(const Job *job, size_t input_count, Format output, Budget *budget,
-                        Report *report);
+typedef enum {
+    GPU_UNTOUCHED,
+    GPU_STARTING,
+    GPU_IN_USE,
+    GPU_UNUSED,
+} GpuState;
 
-bool gpu_is_in_use(void);
-bool should_use_gpu(Shape input);
+typedef struct {
+    const Job *job;
+    Budget *budget;
+    GpuStart *start;
+    _Atomic GpuState state;
+
+    pthread_mutex_t lock;
+    size_t images_timed;
+    double total_ms, saved_ms;
+} DeviceChooser;
+
+// Starts the GPU at once where the job insists on it.
+bool device_chooser_open(DeviceChooser *chooser, const Job *job, size_t input_count, Budget *budget,
+                         Report *report);
+// Takes a zeroed one too.
+void device_chooser_close(DeviceChooser *chooser);
+
+bool gpu_is_in_use(DeviceChooser *chooser);
+bool should_use_gpu(DeviceChooser *chooser, Shape input);
 
 // `movable_ms` is the part of an image's time on the CPU that the GPU would take over.
-void note_cpu_time(Shape input, double total_ms, double movable_ms, size_t inputs_left);
+void note_cpu_time(DeviceChooser *chooser, Shape input, double total_ms, double movable_ms,
+                   size_t inputs_left);
 
 // Sends all later images to the CPU, with one warning.
-void give_up_on_gpu(const Report *why);
+void give_up_on_gpu(DeviceChooser *chooser, const Report *why);

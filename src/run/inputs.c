@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "codec/recognise.h"
 #include "run/paths.h"
 
 // Takes over the input's path.
@@ -33,7 +34,7 @@ static bool append_copy(InputList *list, const char *path, size_t relative_offse
 }
 
 bool has_image_extension(const char *name) {
-    return format_from_extension(path_extension(name)) != FORMAT_NONE;
+    return codec_for_extension(path_extension(name)) != NULL;
 }
 
 typedef struct {
@@ -145,7 +146,8 @@ static bool gather_path(const Job *job, const char *path, InputList *list, Repor
         return false;
     if (list->count == before)
         log_about(LOG_WARNING, path, "no images in this folder%s",
-                  recursive || !job->command->apply ? "" : "; -r looks in the folders below it");
+                  recursive || !job->command->operation ? ""
+                                                        : "; -r looks in the folders below it");
     pass_over_foreign_images(list, before);
     return true;
 }

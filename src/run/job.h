@@ -1,7 +1,6 @@
-// A whole run: what was asked for, and what became of each input.
+// What a run was asked to do.
 #pragma once
 
-#include "codec/encode.h"
 #include "ops/command.h"
 
 typedef enum {
@@ -19,8 +18,8 @@ typedef struct {
     bool nul_separated;
     size_t shard_index, shard_count;
 
-    const char *output; // NULL for the default names
-    Format format;      // FORMAT_NONE unless the user chose one
+    const char *output;  // NULL for the default names
+    const Codec *format; // NULL unless the user chose one
     WriteOptions write;
     bool skip_existing, force;
 
@@ -31,48 +30,5 @@ typedef struct {
     AllocatorKind allocator;
     size_t max_memory; // 0 for a share of what is free
     bool dry_run, verify;
-    bool times_stages; // wait for the GPU after each stage, so that each gets its own time
+    bool times_stages;
 } Job;
-
-typedef enum {
-    STAGE_READ,
-    STAGE_RESERVE,
-    STAGE_DECODE,
-    STAGE_KERNELS,
-    STAGE_VERIFY,
-    STAGE_ENCODE,
-    STAGE_WRITE,
-    STAGE_COUNT,
-} Stage;
-
-extern const char *const stage_names[STAGE_COUNT];
-
-typedef struct {
-    char *path;
-    Shape shape;
-    int level;
-} Output;
-
-typedef struct {
-    const char *input; // NULL if the command made its own
-    Report report;
-    bool skipped, on_gpu;
-    size_t peak_bytes;
-    double ms[STAGE_COUNT];
-    Output outputs[MAX_RESULTS];
-    size_t output_count;
-    Place places[MAX_RESULTS];
-    size_t place_count;
-} Outcome;
-
-double outcome_total_ms(const Outcome *outcome);
-
-typedef struct {
-    void *context;
-    void (*begin)(void *context, size_t input_count);
-    // Once for each input, from any thread and in any order.
-    void (*finish)(void *context, size_t index, const Outcome *outcome);
-} Observer;
-
-// Fails for what concerns the whole run. What happens to single inputs goes to the observer.
-bool run_job(const Job *job, const Observer *observer, Report *report);

@@ -2,9 +2,7 @@
 
 #include <stdatomic.h>
 
-#include "run/device.h"
-#include "run/outputs.h"
-#include "run/passage.h"
+#include "run/attempts.h"
 
 enum {
     INPUTS_PER_EXTRA_LANE = 8, // fewer would not repay its pinned memory
@@ -39,24 +37,26 @@ static void serve(Lanes *lanes, size_t lane) {
     Run *run = lanes->run;
     Workspace workspace = {
         .job = run->job, .budget = &run->budget, .has_neighbours = run->count > 1};
-    thread_pool_enter(run->threads);
-    while (lane < lanes->cpu_lanes || gpu_is_in_use()) {
+    Item item = {0};
+    thread_pool_enter(run->flow.threads);
+    while (lane < lanes->cpu_lanes || gpu_is_in_use(&run->chooser)) {
         size_t index = atomic_fetch_add(&lanes->next_input, 1);
         if (index >= run->count)
             break;
         size_t inputs_left = run->count - index - 1;
-        if (lane == 0 && !run->job->dry_run && gpu_is_in_use())
+        if (lane == 0 && !run->job->dry_run && gpu_is_in_use(&run->chooser))
             start_lanes(lanes, lanes_for_gpu(lanes, inputs_left));
 
-        const Input *input = &run->inputs.items[index];
-        Outcome outcome = {.input = input->path};
-        process_input(run, &workspace, input, inputs_left, &outcome);
-        if (budget_is_contended(&run->budget))
+        if (item_open(&item, run, index))
+            work_alone(&item, &workspace);
+        item_close(&item);
+        if (budget_is_contended(&run->budget)) {
+            file_release(&item.file);
             workspace_vacate(&workspace);
-        run->observer->finish(run->observer->context, index, &outcome);
-        forget_outputs(&outcome);
+        }
     }
-    thread_pool_leave(run->threads);
+    thread_pool_leave(run->flow.threads);
+    file_release(&item.file);
     workspace_close(&workspace);
 }
 

@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "codec/recognise.h"
+
 typedef enum {
     FIELD_DIR = 'd',
     FIELD_STEM = 's',
@@ -76,21 +78,20 @@ static void add_default_name(Naming *naming, const Job *job) {
 static bool adopt_extension(Naming *naming, const char *extension, Report *report) {
     if (!*extension || strchr(extension, '{'))
         return true;
-    Format named = format_from_extension(extension);
-    if (format_is_writable(named)) {
-        if (naming->format != FORMAT_NONE && naming->format != named)
+    const Codec *named = codec_for_extension(extension);
+    if (codec_is_writable(named)) {
+        if (naming->format && naming->format != named)
             return fail_as(report, FAILURE_USAGE,
                            "--format %s contradicts the output's extension .%s; drop one of them",
-                           format_name(naming->format), extension);
+                           naming->format->name, extension);
         naming->format = named;
         return true;
     }
-    if (naming->format != FORMAT_NONE && named == FORMAT_NONE && !is_foreign_extension(extension))
+    if (naming->format && !named && !is_foreign_extension(extension))
         return true;
     return fail_as(report, FAILURE_USAGE,
-                   "cannot write .%s files; use png, pfm, npy, jpg, pnm, bmp, tga or hdr, or end "
-                   "a folder's name with /",
-                   extension);
+                   "cannot write .%s files; use %s, or end a folder's name with /", extension,
+                   list_of_writable_formats());
 }
 
 static bool is_pipe_or_device(const char *path) {
@@ -151,22 +152,23 @@ bool naming_open(Naming *naming, const Job *job, Report *report) {
 
 typedef struct {
     const char *start, *end;
-} Span;
+} TextRun;
 
-static Span whole(const char *text) {
-    return (Span){text, strchr(text, '\0')};
+static TextRun whole(const char *text) {
+    return (TextRun){text, strchr(text, '\0')};
 }
 
-static Span field_text(Field field, const Input *input, const char *level, const char *extension) {
+static TextRun field_text(Field field, const Input *input, const char *level,
+                          const char *extension) {
     if (field == FIELD_EXT || field == FIELD_LEVEL)
         return whole(field == FIELD_EXT ? extension : level);
     const char *path = is_standard_stream(input->path) ? "stdin" : input->path;
     const char *name = path_name(path);
     if (field == FIELD_STEM)
-        return (Span){name, path_suffix(path)};
+        return (TextRun){name, path_suffix(path)};
     if (field == FIELD_SUBFOLDER)
-        return (Span){path + input->relative_offset, name};
-    return name == path ? whole(".") : (Span){path, name - 1};
+        return (TextRun){path + input->relative_offset, name};
+    return name == path ? whole(".") : (TextRun){path, name - 1};
 }
 
 bool naming_expand(const Naming *naming, const Input *input, const char *level,
@@ -175,7 +177,7 @@ bool naming_expand(const Naming *naming, const Input *input, const char *level,
     size_t used = 0;
     path[0] = '\0';
     while (next < end) {
-        Span text = *next ? whole(next) : field_text((Field)next[1], input, level, extension);
+        TextRun text = *next ? whole(next) : field_text((Field)next[1], input, level, extension);
         next = *next ? text.end : next + 2;
         size_t length = (size_t)(text.end - text.start);
         if (used + length >= PATH_MAX)

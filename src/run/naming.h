@@ -8,7 +8,7 @@ typedef struct {
     char template[2 * PATH_MAX]; // placeholders are a NUL and a letter
     size_t length;
     char folder[PATH_MAX]; // the folder that the template starts with, or ""
-    Format format;         // FORMAT_NONE if each result's type decides
+    const Codec *format;   // NULL if each result's type decides
     bool has_stem;         // outputs are named after their inputs
     bool is_stream;        // standard output, a pipe or a device: it takes one result
 } Naming;

@@ -29,15 +29,6 @@ const char *path_extension(const char *path) {
     return suffix + (*suffix == '.');
 }
 
-bool is_foreign_extension(const char *extension) {
-    static const char *const foreign[] = {"tif",  "tiff", "webp", "heic", "heif",
-                                          "avif", "jxl",  "jp2",  "exr",  "svg"};
-    for (size_t i = 0; i < COUNT_OF(foreign); i++)
-        if (strcasecmp(extension, foreign[i]) == 0)
-            return true;
-    return false;
-}
-
 uint64_t path_hash(const char *path) {
     uint64_t hash = 0xcbf29ce484222325U;
     for (; *path; path++)

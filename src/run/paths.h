@@ -15,9 +15,6 @@ const char *path_suffix(const char *path);
 // What follows that dot, or "".
 const char *path_extension(const char *path);
 
-// That of an image format which is neither read nor written, such as tiff.
-bool is_foreign_extension(const char *extension);
-
 // FNV-1a with a final mix. Shards depend on it, so it never changes.
 uint64_t path_hash(const char *path);
 

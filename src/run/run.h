@@ -1,9 +1,11 @@
 // What the lanes of a run share.
 #pragma once
 
-#include "run/budget.h"
+#include "flow/piece.h"
+#include "run/device.h"
 #include "run/guard.h"
 #include "run/naming.h"
+#include "run/outcome.h"
 
 typedef struct {
     const Job *job;
@@ -13,6 +15,6 @@ typedef struct {
     size_t count;     // of this shard
     Guard guard;
     Budget budget;
-    ThreadPool *threads;
-    Backend cpu_backend;
+    DeviceChooser chooser;
+    Flow flow;
 } Run;

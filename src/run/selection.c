@@ -27,12 +27,11 @@ typedef struct Selection {
 // Empty where the input has no output to speak of; it fails by itself later.
 static char *output_pattern(Selection *selection, size_t index, char pattern[PATH_MAX]) {
     const Input *input = &selection->list->items[index];
-    Format format = selection->naming->format;
+    const Codec *format = selection->naming->format;
     char path[PATH_MAX];
     pattern[0] = '\0';
-    if (!input->folder_error &&
-        naming_expand(selection->naming, input, ANY_LEVEL,
-                      format == FORMAT_NONE ? ANY_EXTENSION : format_name(format), path))
+    if (!input->folder_error && naming_expand(selection->naming, input, ANY_LEVEL,
+                                              format ? format->name : ANY_EXTENSION, path))
         resolve_folder_of(&selection->output_folders, path, pattern);
     return pattern;
 }
@@ -141,9 +140,8 @@ static bool is_written_by_the_run(Selection *selection, size_t index) {
     if (is_written_at_some_level(selection, index, resolve_input(selection, index, path)))
         return true;
     const char *extension = path_extension(path);
-    Format format = format_from_extension(extension);
-    bool is_a_default = format == FORMAT_PNG || format == FORMAT_PFM || format == FORMAT_NPY;
-    if (!is_a_default || strcmp(extension, format_name(format)) != 0)
+    const Codec *format = codec_for_extension(extension);
+    if (!format || !format->default_types || strcmp(extension, format->name) != 0)
         return false;
     memcpy(path + (extension - path), ANY_EXTENSION, sizeof ANY_EXTENSION);
     return is_written_at_some_level(selection, index, path);

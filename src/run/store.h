@@ -1,19 +1,26 @@
-// Encoded files to their places, whole or not at all.
+// An encoded file to its place, whole or not at all.
 #pragma once
 
 #include "run/guard.h"
+#include "run/temporary.h"
 
-// What stands at an output's path before it is written.
 typedef struct {
+    const char *path;
+    // What stood there before:
     bool exists, is_link;
     struct stat status; // of what a link points to
-} Occupant;
 
-Occupant occupant_of(const char *path);
+    Temporary temporary;
+    char *link_target; // an existing link stays, and the file behind it is replaced
+} Destination;
+
+Destination destination_at(const char *path);
 
 // Fails where writing is bound to fail or is not allowed.
-bool check_occupant(Guard *guard, const char *path, const Occupant *occupant, Report *report);
+bool destination_check(const Destination *destination, Guard *guard, Report *report);
 
-// No file is renamed into place until all are written.
-bool store_files(const Output *outputs, const Occupant *occupants, const EncodedFile *files,
-                 size_t count, Report *report);
+// Writes beside the path, unless that is a stream or a device. The destination may not move after.
+bool destination_write(Destination *destination, const EncodedFile *file, Report *report);
+bool destination_commit(Destination *destination, Report *report);
+// Removes what was written and not committed.
+void destination_discard(Destination *destination);

@@ -1,23 +1,16 @@
 // The memory and stream that one lane keeps from image to image.
 #pragma once
 
-#include "base/file.h"
+#include "flow/piece.h"
 #include "gpu/runtime.h"
 #include "run/budget.h"
 #include "run/job.h"
-
-// What the counting pass found.
-typedef struct {
-    bool on_gpu;
-    size_t host_arena, device_arena;
-    size_t host_besides; // the file's bytes, and what --verify takes
-} Needs;
 
 typedef struct {
     const MemorySpace *space;
     void *memory;
     size_t bytes;
-} Block;
+} Reservation;
 
 // Zero but for the first three members is an empty workspace.
 typedef struct {
@@ -25,17 +18,23 @@ typedef struct {
     Budget *budget;
     bool has_neighbours; // other lanes could use the CPU while this one waits for the GPU
     Footprint held;
-    Block host_block, device_block;
-    Allocator host, device;
+    Reservation host, device;
     GpuStream *stream;
-    FileBuffer file;
 } Workspace;
 
-// Waits for room in the budget, grows the blocks if need be, and opens both allocators.
-bool workspace_begin(Workspace *workspace, const Needs *needs, Report *report);
-// Drops the buffers of the image, and keeps the blocks.
-void workspace_end(Workspace *workspace, Report *report);
+// The memory for a piece's arenas. NULL stands for the native allocator.
+typedef struct {
+    uint8_t *host, *device;
+    GpuStream *stream;
+} Room;
 
-// Gives all memory back, the file's included.
+static inline const MemorySpace *host_space(const Needs *needs) {
+    return needs->on_gpu ? &pinned_memory : &pageable_memory;
+}
+
+// Waits for room in the budget, and grows the reservations if need be.
+bool workspace_make_room(Workspace *workspace, const Needs *needs, Room *room, Report *report);
+
+// Gives all memory back.
 void workspace_vacate(Workspace *workspace);
 void workspace_close(Workspace *workspace);

@@ -16,7 +16,6 @@ JOBS = {
     "batch": ("memory files gpu auto", "transpose -r tree --jobs 2 --format pnm -o out/"),
     "list": ("memory files", "convert --files-from list.txt --json --format npy -o out/"),
     "jpeg": ("memory gpu auto", "transpose turned.jpg -o out/a.jpg"),
-    "fast-jpeg": ("nvjpeg", "convert rgb.png grey.png --fast-jpeg -j1 --format jpg -o out/"),
     "profile": ("memory", "convert profiled.png -o out/a.jpg"),
     "stb": ("memory", "convert rgb.bmp rgba.png turned.jpg --decoder stb --format tga -o out/"),
     "small": ("memory", "convert rgb.png --compression small -o out/"),

@@ -31,7 +31,6 @@ KINDS = {
     "files": Kind("files", "cpu", {0, 1}, "Input/output error"),
     "gpu": Kind("gpu", "gpu", {0, 1, 3}, "GPU"),
     "auto": Kind("gpu", "auto", {0}, "GPU"),
-    "nvjpeg": Kind("nvjpeg", "gpu", {0}, ""),
 }
 # Only these may give the status "no such device".
 STARTING_CALLS = {"cudaGetDeviceCount", "cudaDeviceGetAttribute", "cudaSetDevice", "cudaMemGetInfo"}
@@ -108,12 +107,6 @@ def complaint(faulty, clean, kind):
     return None
 
 
-def without_stand_ins(faulty, clean, stand_ins):
-    """A file that libjpeg-turbo wrote in nvJPEG's place is as good as the clean run's."""
-    replaced = {path for path in stand_ins if faulty.files.get(path) == stand_ins[path]}
-    return faulty._replace(files=faulty.files | {path: clean.files[path] for path in replaced})
-
-
 def sweep(program, inputs, arguments, kind, pool):
     """The number of runs, and their complaints."""
     clean = run(program, inputs, arguments, kind, 0)
@@ -125,9 +118,6 @@ def sweep(program, inputs, arguments, kind, pool):
     faults = [f"{call}{later}" for call in calls for later in ("", "+")]
     runs = list(pool.map(lambda fault: run(program, inputs, arguments, kind, fault), faults))
     is_unnoticed = all(faulty[:4] == clean[:4] for faulty in runs)
-    if kind.calls == "nvjpeg":
-        stand_ins = run(program, inputs, arguments.replace("--fast-jpeg", ""), kind, 0).files
-        runs = [without_stand_ins(faulty, clean, stand_ins) for faulty in runs]
     complaints = [
         f"fault {fault}, in {faulty.failed_call}: {text}\n{faulty.stderr[:1500]}"
         for fault, faulty in zip(faults, runs, strict=True)
@@ -140,11 +130,11 @@ def sweep(program, inputs, arguments, kind, pool):
 
 def absences(program):
     """Why each kind of call that cannot be made here is skipped."""
-    probe = "fill --size=8x8 --value=0 --device=gpu --fast-jpeg --format=jpg -o -"
+    probe = "fill --size=8x8 --value=0 --device=gpu --format=jpg -o -"
     done = subprocess.run([program, *probe.split()], capture_output=True, check=False)
     if done.returncode != 0 and os.getenv("DEVICE") != "gpu":
-        return {"gpu": "no GPU", "nvjpeg": "no GPU"}
-    return {"nvjpeg": "no nvJPEG"} if b"--fast-jpeg does nothing" in done.stderr else {}
+        return {"gpu": "no GPU"}
+    return {}
 
 
 def main():

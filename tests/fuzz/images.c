@@ -4,28 +4,28 @@
 #include <string.h>
 
 #include "codec/cursor.h"
-#include "codec/decode.h"
 #include "codec/encode.h"
 #include "codec/png/frame.h"
 #include "codec/recognise.h"
+#include "codec/source.h"
 #include "cpu/runtime.h"
 #include "pixels.h"
 #include "target.h"
 
-static void write_metadata(Executor *exec, const ImageHeader *header, const Image *image) {
+static void write_metadata(Executor *exec, const Source *source, const Image *image) {
     Image corner = image_window(image, 0, 0, 1, 1);
-    Format format =
-        header->format == FORMAT_PNG && image->shape.type == SAMPLE_U8 ? FORMAT_JPG : FORMAT_PNG;
+    bool to_jpeg = strcmp(source->codec->name, "png") == 0 && image->shape.type == SAMPLE_U8;
+    const Codec *format = codec_for_extension(to_jpeg ? "jpg" : "png");
     EncodedFile file = {0};
-    encode_images(exec, format, &(WriteOptions){.jpeg_quality = 90}, &header->metadata, &corner, 1,
+    encode_images(exec, format, &(WriteOptions){.jpeg_quality = 90}, &source->metadata, &corner, 1,
                   &file);
     free(file.heap);
 }
 
 static void read_twice(Bytes file, bool palette_index, Report *report) {
     ReadOptions options = {.max_pixels = 1 << 14, .palette_index = palette_index};
-    ImageHeader header;
-    if (!read_header(file, &options, &header, report)) {
+    Source source;
+    if (!source_open(&source, file, &options, report)) {
         require(failed(report), "a refusal is reported");
         return;
     }
@@ -37,25 +37,25 @@ static void read_twice(Bytes file, bool palette_index, Report *report) {
     for (size_t i = 0; i < 2; i++) {
         poison = i ? 0x5b : 0xa5;
         exec = cpu_executor(i ? cpu_best_backend() : BACKEND_PLAIN, &allocator, NULL, &reports[i]);
-        images[i] = exec_alloc_image(&exec, header.shape);
-        decode_image(&exec, file, &header, &options, &images[i]);
+        images[i] = exec_alloc_image(&exec, source.shape);
+        source_decode(&exec, &source, &images[i]);
     }
     require(reports[0].failure == reports[1].failure, "both readings have one outcome");
     if (!failed(reports))
         require_same_pixels(&images[0], &images[1],
                             "every pixel is written, and alike by both readings");
     if (!failed(reports) &&
-        (header.metadata.profile.png_iccp.size || header.metadata.profile.icc_bytes))
-        write_metadata(&exec, &header, &images[1]);
+        (source.metadata.profile.png_iccp.size || source.metadata.profile.icc_bytes))
+        write_metadata(&exec, &source, &images[1]);
     report_merge(report, &reports[1], NULL);
     allocator_unwind(&allocator, 0);
 }
 
 // A mutation that leaves a target's formats is not followed.
-static void read_if_among(unsigned formats, Bytes file, Report *report) {
-    Format format = recognise_format(file, report);
-    if (format != FORMAT_NONE && formats >> format & 1)
-        read_twice(file, format == FORMAT_PNG && file.size % 2, report);
+static void read_if_among(const char *formats, Bytes file, Report *report) {
+    const Codec *codec = recognise_format(file, report);
+    if (codec && strstr(formats, codec->name))
+        read_twice(file, file.size % 2, report);
 }
 
 static void put_big_endian(uint8_t *target, size_t value) {
@@ -84,26 +84,24 @@ static void read_png(Bytes input, Report *report) {
         put_big_endian(payload + size, libdeflate_crc32(0, payload - 4, size + 4));
         at += PNG_CHUNK_FRAME + size;
     }
-    read_if_among(1 << FORMAT_PNG, (Bytes){mended, input.size}, report);
+    read_if_among("png", (Bytes){mended, input.size}, report);
     free(mended);
 }
 
 static void read_jpeg(Bytes input, Report *report) {
-    read_if_among(1 << FORMAT_JPG, input, report);
+    read_if_among("jpg", input, report);
 }
 
 static void read_netpbm(Bytes input, Report *report) {
-    read_if_among(1 << FORMAT_PFM | 1 << FORMAT_PNM, input, report);
+    read_if_among("pfm pnm", input, report);
 }
 
 static void read_npy(Bytes input, Report *report) {
-    read_if_among(1 << FORMAT_NPY, input, report);
+    read_if_among("npy", input, report);
 }
 
 static void read_through_stb(Bytes input, Report *report) {
-    read_if_among(1 << FORMAT_BMP | 1 << FORMAT_TGA | 1 << FORMAT_GIF | 1 << FORMAT_PSD |
-                      1 << FORMAT_HDR,
-                  input, report);
+    read_if_among("bmp tga gif psd hdr", input, report);
 }
 
 FUZZ_TARGET(png, read_png);

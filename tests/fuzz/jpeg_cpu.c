@@ -1,24 +1,25 @@
 // JPEG files through the CPU's own decoder, which the tool keeps for larger ones than these.
-#include "codec/decode.h"
 #include "codec/jpeg/read_avx2.h"
+#include "codec/source.h"
 #include "cpu/runtime.h"
 #include "pixels.h"
 #include "target.h"
 
 static void read_with_vectors(Bytes file, Report *report) {
     const ReadOptions options = {.max_pixels = 1 << 16};
-    ImageHeader header;
+    Source source;
     JpegFile jpeg;
-    if (!read_header(file, &options, &header, report) || header.format != FORMAT_JPG ||
-        !jpeg_parse(file, &jpeg, report) || cpu_best_backend() != BACKEND_AVX2)
+    if (!source_open(&source, file, &options, report) ||
+        source.codec != codec_for_extension("jpg") || !jpeg_parse(file, &jpeg, report) ||
+        cpu_best_backend() != BACKEND_AVX2)
         return;
     Allocator allocator;
     allocator_open(&allocator, ALLOCATOR_NATIVE, &exact_memory, 0, MAX_ALIGNMENT, report);
     Executor plain = cpu_executor(BACKEND_PLAIN, &allocator, NULL, report);
 #ifdef HAVE_AVX2
-    Image ours = exec_alloc_image(&plain, header.shape);
+    Image ours = exec_alloc_image(&plain, source.shape);
     if (jpeg_read_avx2(file, &jpeg, &ours))
-        require_pixels_of_libjpeg(&plain, file, &header, &options, &ours);
+        require_pixels_of_libjpeg(&plain, &source, &ours);
 #endif
     exec_release(&plain, 0);
 }

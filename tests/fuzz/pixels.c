@@ -10,10 +10,9 @@ void require_same_pixels(const Image *first, const Image *second, const char *pr
                 promise);
 }
 
-void require_pixels_of_libjpeg(Executor *plain, Bytes file, const ImageHeader *header,
-                               const ReadOptions *options, const Image *ours) {
-    Image expected = exec_alloc_image(plain, header->shape);
-    decode_image(plain, file, header, options, &expected);
+void require_pixels_of_libjpeg(Executor *plain, const Source *source, const Image *ours) {
+    Image expected = exec_alloc_image(plain, source->shape);
+    source_decode(plain, source, &expected);
     require(!failed(plain->report), "libjpeg-turbo reads what our decoder does");
     require_same_pixels(&expected, ours, "our decoder gives libjpeg-turbo's pixels");
 }

@@ -48,7 +48,6 @@ static void read_template(Bytes input, Report *report) {
     Lines lines = lines_of(input);
     Job job = {.command = &(Command){.name = "pyramid"},
                .output = lines.at[0],
-               .format = FORMAT_NONE,
                .dry_run = true,
                .invocation.writes_levels = lines.at[2][0]};
     Naming naming;

@@ -1,21 +1,13 @@
-// The GPU's JPEG decoder and nvJPEG's encoder, against libjpeg-turbo.
-#include <pthread.h>
+// The GPU's JPEG decoder against libjpeg-turbo.
 #include <stdlib.h>
 
-#include "codec/decode.h"
-#include "codec/encode.h"
-#include "codec/jpeg/encode_gpu.h"
 #include "codec/jpeg/stage.h"
+#include "codec/source.h"
 #include "cpu/runtime.h"
 #include "gpu/runtime.h"
 #include "harness/jpeg_files.h"
 #include "harness/random.h"
 #include "harness/test.h"
-
-enum {
-    CALLERS = 24,
-    ENCODE_TOLERANCE = 16, // at quality 95 without subsampling; a misplaced pixel is far beyond it
-};
 
 static const ReadOptions read_options = {.max_pixels = SIZE_MAX};
 
@@ -49,15 +41,14 @@ static GpuStream *required_gpu(void) {
 
 // False if the GPU leaves the file alone. Otherwise libjpeg-turbo must give the same pixels.
 static bool gpu_decodes(Rig *rig, Bytes file, size_t kind) {
-    ImageHeader header;
-    if (!read_header(file, &read_options, &header, &(Report){0}) ||
-        !suits_gpu_decoder(file, &header, &read_options))
+    Source source;
+    if (!source_open(&source, file, &read_options, &(Report){0}) || !source_decodes_on_gpu(&source))
         return false;
-    Image on_gpu = exec_alloc_image(&rig->gpu, header.shape);
-    exec_set_bytes(&rig->gpu, on_gpu.data, 0x5b, on_gpu.pitch * header.shape.height);
-    JpegScan scan = jpeg_stage(&rig->host, file);
-    for (size_t i = 0; rig->names_false_twins && i < scan.piece_count; i++)
-        scan.pieces[i].twin_distance = (uint32_t)(i % 3);
+    Image on_gpu = exec_alloc_image(&rig->gpu, source.shape);
+    exec_set_bytes(&rig->gpu, on_gpu.data, 0x5b, on_gpu.pitch * source.shape.height);
+    JpegScan scan = jpeg_stage(&rig->host, &source);
+    for (size_t i = 0; rig->names_false_twins && i < scan.subsequence_count; i++)
+        scan.subsequences[i].twin_distance = (uint32_t)(i % 3);
     gpu_jpeg_decode(&rig->gpu, &scan, &on_gpu);
     Image pixels = exec_download_image(&rig->gpu, &on_gpu);
     bool is_decoded = exec_wait(&rig->gpu);
@@ -106,7 +97,7 @@ TEST(jpeg_on_gpu_carries_on_from_one_block_of_threads_to_the_next) {
 }
 
 // Walked in turn, the larger would be declined.
-TEST(jpeg_on_gpu_takes_short_cuts_through_flat_areas) {
+TEST(jpeg_on_gpu_skips_through_flat_areas) {
     Rig rig = {0};
     rig_open(&rig, required_gpu());
     for (size_t kind = 0; kind < 2ul * SAMPLINGS; kind++) {
@@ -118,7 +109,7 @@ TEST(jpeg_on_gpu_takes_short_cuts_through_flat_areas) {
     CHECK(test_is_quick || gpu_decodes_recipe(&rig, large, 0));
 }
 
-TEST(jpeg_on_gpu_is_not_misled_by_pieces_that_only_look_alike) {
+TEST(jpeg_on_gpu_is_not_misled_by_subsequences_that_only_look_alike) {
     Rig rig = {.names_false_twins = true};
     rig_open(&rig, required_gpu());
     CHECK(gpu_decodes_recipe(&rig, (Recipe){240, 200, 3, CONTENT_NOISE, .quality = 90}, 0));
@@ -138,64 +129,4 @@ TEST(jpeg_on_gpu_declines_what_libjpeg_refuses_or_reads_otherwise) {
     }
     // Much damage leaves a valid file of other pixels.
     CHECK_THAT(decoded > trials / 8 && decoded < trials * 3 / 4, "%zu were decoded", decoded);
-}
-
-typedef struct {
-    size_t index, least_side;
-    Rig rig;
-    int error;
-} Caller;
-
-static void encode_waves(Caller *caller) {
-    Executor *exec = &caller->rig.gpu;
-    uint64_t random = test_seed + caller->index;
-    Shape shape = {caller->least_side + random_below(&random, 400),
-                   caller->least_side + random_below(&random, 400), caller->index % 4 ? 3 : 1,
-                   SAMPLE_U8};
-    Image original = exec_alloc_image(exec->host, shape);
-    if (exec_is_live(exec))
-        paint_waves(&original, random);
-    Image on_gpu = exec_upload_image(exec, &original);
-    WriteOptions options = {.jpeg_quality = 95, .jpeg_full_chroma = true, .fast_jpeg = true};
-    EncodedFile encoded = {0};
-    encode_images(exec, FORMAT_JPG, &options, &(Metadata){0}, &on_gpu, 1, &encoded);
-    if (exec_wait(exec))
-        caller->error = distance_from_libjpeg(encoded.pieces[0], &original, exec->report);
-    free(encoded.heap);
-}
-
-static void *call(void *context) {
-    Caller *caller = context;
-    Report *report = &caller->rig.report;
-    GpuStream *stream = gpu_select(0, report) ? gpu_stream_open(true, report) : NULL;
-    if (stream) {
-        rig_open(&caller->rig, stream);
-        encode_waves(caller);
-        rig_clear(&caller->rig);
-    }
-    gpu_stream_close(stream);
-    return NULL;
-}
-
-static void encode_from_many_threads(size_t least_side) {
-    static Caller callers[CALLERS];
-    pthread_t threads[CALLERS];
-    for (size_t i = 0; i < CALLERS; i++) {
-        callers[i] = (Caller){.index = i, .least_side = least_side};
-        CHECK_EQUAL(pthread_create(&threads[i], NULL, call, &callers[i]), 0);
-    }
-    for (size_t i = 0; i < CALLERS; i++)
-        pthread_join(threads[i], NULL);
-    for (const Caller *caller = callers; caller < callers + CALLERS; caller++)
-        CHECK_THAT(!failed(&caller->rig.report) && caller->error <= ENCODE_TOLERANCE,
-                   "file %zu is off by %d: \"%s\"", caller->index, caller->error,
-                   caller->rig.report.cause);
-}
-
-TEST(nvjpeg_encodes_for_more_threads_than_it_has_encoders) {
-    if (!test_gpu() || !gpu_jpeg_start_encoder())
-        test_skip("there is no GPU with nvJPEG");
-    encode_from_many_threads(32);
-    // The encoders now have to grow, and the streams that they were made on are gone.
-    encode_from_many_threads(1000);
 }

@@ -69,31 +69,31 @@ static Image painted(Trial *trial, Shape shape, Paint paint) {
 }
 
 typedef struct {
-    const Bytes *piece, *end;
-    size_t used; // of that piece
+    const Bytes *part, *end;
+    size_t used; // of that part
 } Unread;
 
 static void read_bytes(png_structp reader, png_bytep target, size_t size) {
     Unread *unread = png_get_io_ptr(reader);
     while (size) {
-        CHECK(unread->piece < unread->end);
-        size_t part = min_size(size, unread->piece->size - unread->used);
-        memcpy(target, unread->piece->data + unread->used, part);
+        CHECK(unread->part < unread->end);
+        size_t part = min_size(size, unread->part->size - unread->used);
+        memcpy(target, unread->part->data + unread->used, part);
         target += part;
         size -= part;
         unread->used += part;
-        if (unread->used == unread->piece->size)
-            *unread = (Unread){unread->piece + 1, unread->end, 0};
+        if (unread->used == unread->part->size)
+            *unread = (Unread){unread->part + 1, unread->end, 0};
     }
 }
 
 // Files may be too large to copy. Adler-32, since a CRC over whole chunks cancels their own.
 static void compare_file(Trial *trial, const EncodedFile *file) {
     uint64_t digest[2] = {0};
-    for (size_t i = 0; i < file->piece_count; i++) {
-        Bytes piece = file->pieces[i];
-        digest[0] += piece.size;
-        digest[1] ^= libdeflate_adler32(1, piece.data, piece.size);
+    for (size_t i = 0; i < file->part_count; i++) {
+        Bytes part = file->parts[i];
+        digest[0] += part.size;
+        digest[1] ^= libdeflate_adler32(1, part.data, part.size);
         digest[1] = random_bits(&digest[1]);
     }
     trial_result_bytes(trial, digest, sizeof digest);
@@ -106,7 +106,7 @@ static void complain(png_structp reader, png_const_charp message) {
 }
 
 static void check_reads_back(const EncodedFile *file, const Image *image) {
-    Unread unread = {file->pieces, file->pieces + file->piece_count, 0};
+    Unread unread = {file->parts, file->parts + file->part_count, 0};
     png_structp reader = png_create_read_struct(PNG_LIBPNG_VER_STRING, NULL, complain, complain);
     png_infop header = png_create_info_struct(reader);
     png_set_user_limits(reader, INT32_MAX, INT32_MAX);
@@ -124,7 +124,7 @@ static void check_reads_back(const EncodedFile *file, const Image *image) {
         CHECK_THAT(memcmp(row, image_row(image, y), row_bytes(shape)) == 0, "row %zu differs", y);
     }
     png_read_end(reader, NULL);
-    CHECK(unread.piece == unread.end);
+    CHECK(unread.part == unread.end);
     free(row);
     png_destroy_read_struct(&reader, &header, NULL);
 }

@@ -13,10 +13,10 @@ typedef struct {
     atomic_int visits[MOST_INDICES];
     atomic_bool worker_is_busy[POOL_SIZE];
     atomic_bool misused_a_worker;
-} Tally;
+} Visits;
 
 static void visit(void *context, size_t index, size_t worker) {
-    Tally *tally = context;
+    Visits *tally = context;
     if (worker >= min_size(tally->count, POOL_SIZE) ||
         atomic_exchange(&tally->worker_is_busy[worker], true)) {
         tally->misused_a_worker = true;
@@ -28,7 +28,7 @@ static void visit(void *context, size_t index, size_t worker) {
 }
 
 static bool visits_each_index_once(ThreadPool *pool, size_t count) {
-    Tally tally = {.count = count};
+    Visits tally = {.count = count};
     thread_pool_run(pool, count, visit, &tally);
     for (size_t i = 0; i < MOST_INDICES; i++)
         if (tally.visits[i] != (i < count))

@@ -1,9 +1,11 @@
 // BMP through stb. Of the format's many headers stb misreads several (the oldest one's palette,
 // GIMP's masks, a gap before the pixels), so it is always handed the same kind.
+#include <stb/stb_image_write.h>
 #include <stdlib.h>
 
-#include "codec/reader.h"
+#include "codec/flaws.h"
 #include "codec/stb/read.h"
+#include "codec/stb/write.h"
 
 // Offsets in the file, for every header but the oldest.
 enum {
@@ -37,7 +39,7 @@ static bool parse(Bytes file, Bmp *bmp, Report *report) {
     size_t info_bytes = little_endian_at(file, INFO, 4),
            offset = little_endian_at(file, PIXELS_OFFSET, 4);
     if (file.size <= INFO + info_bytes || file.size <= max_size(offset, PLANES))
-        return fail_truncated(report, FORMAT_BMP);
+        return fail_truncated(report, "bmp");
     bool is_oldest = info_bytes == OLDEST_INFO_BYTES;
     size_t side_bytes = is_oldest ? 2 : 4;
     int64_t width = (int32_t)little_endian_at(file, WIDTH, side_bytes);
@@ -51,7 +53,7 @@ static bool parse(Bytes file, Bmp *bmp, Report *report) {
     if (bits != 1 && bits != 4 && bits != 8 && bits != 16 && bits != 24 && bits != 32)
         return fail_unsupported(report, "BMP of other than 1, 4, 8, 16, 24 or 32 bits");
     if (width < 0 || offset < INFO + info_bytes + (bits <= 8))
-        return fail_corrupt(report, FORMAT_BMP, "its width or the offset of its pixels cannot be");
+        return fail_corrupt(report, "bmp", "its width or the offset of its pixels cannot be");
     *bmp = (Bmp){.is_top_down = height < 0,
                  .bits = bits,
                  .compression = has_masks ? MASKED : UNCOMPRESSED,
@@ -66,14 +68,14 @@ static bool parse(Bytes file, Bmp *bmp, Report *report) {
     return true;
 }
 
-static bool read_bmp_header(Bytes file, const ReadOptions *options, ImageHeader *header,
-                            Report *report) {
+static bool open_bmp(Source *source, Report *report) {
     Bmp bmp = {0};
-    if (!parse(file, &bmp, report))
+    if (!parse(source->file, &bmp, report))
         return false;
-    header->shape = bmp.shape;
+    *PARSED(source, Bmp) = bmp;
+    source->shape = bmp.shape;
     size_t stored_row_bytes = 4 * divide_up(bmp.shape.width * bmp.bits, 32);
-    return check_promise(header, options, saturating_product(stored_row_bytes, bmp.shape.height),
+    return check_promise(source, saturating_product(stored_row_bytes, bmp.shape.height),
                          bmp.pixels.size, report);
 }
 
@@ -82,12 +84,8 @@ static void put(uint8_t *heading, size_t offset, size_t value) {
         heading[offset + i] = (uint8_t)(value >> 8 * i);
 }
 
-static void decode_bmp(Executor *exec, Bytes file, const ImageHeader *header,
-                       const ReadOptions *options, const Image *image) {
-    (void)header, (void)options;
-    Bmp bmp = {0};
-    if (!parse(file, &bmp, exec->report))
-        return;
+static void decode_bmp(Executor *exec, const Source *source, const Image *image) {
+    Bmp bmp = *PARSED(source, const Bmp);
     uint8_t heading[INFO + V4_INFO_BYTES + PALETTE_BYTES] = "BM";
     size_t size = sizeof heading - (bmp.bits <= 8 ? 0 : PALETTE_BYTES);
     put(heading, PIXELS_OFFSET, size);
@@ -102,7 +100,36 @@ static void decode_bmp(Executor *exec, Bytes file, const ImageHeader *header,
     for (size_t i = 0; i < PALETTE_BYTES / 4; i++)
         put(heading, INFO + V4_INFO_BYTES + 4 * i,
             little_endian_at(bmp.palette, i * bmp.entry_bytes, 3));
-    stb_decode(exec, (Bytes){heading, size}, bmp.pixels, FORMAT_BMP, image);
+    stb_decode(exec, (Bytes){heading, size}, bmp.pixels, "bmp", image);
 }
 
-const Reader bmp_reader = {read_bmp_header, decode_bmp};
+static bool has_signature(Bytes file) {
+    uint32_t info_bytes = little_endian_at(file, 14, 4);
+    return HAS_AT(file, 0, "BM") && (file.size < 18 || (info_bytes >= 12 && info_bytes <= 124));
+}
+
+static void write_bmp(FILE *stream, const Image *packed, Report *report) {
+    (void)report;
+    stbi_write_bmp_to_func(stb_append, stream, (int)packed->shape.width, (int)packed->shape.height,
+                           (int)packed->shape.channels, packed->data);
+}
+
+static void encode_bmp(Executor *host, const WriteOptions *options, const Metadata *metadata,
+                       const Image *image, EncodedFile *file) {
+    (void)options, (void)metadata;
+    stb_encode(host, write_bmp, image, file);
+}
+
+static const Codec bmp_codec = {
+    .name = "bmp",
+    .title = "BMP",
+    .rank = 60,
+    .has_signature = has_signature,
+    .open = open_bmp,
+    .decode = decode_bmp,
+    .has_weak_signature = true,
+    .encode_one = encode_bmp,
+    // stb counts in `int`, and writes up to four bytes for a grey pixel.
+    .capacity = {ONLY(SAMPLE_U8), ONLY(1) | ONLY(3) | ONLY(4), 1 << 24, 500 << 20},
+};
+REGISTER_CODEC(bmp_codec);

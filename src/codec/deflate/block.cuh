@@ -53,7 +53,7 @@ __device__ __forceinline__ void put_at(unsigned *words, unsigned bit, Codeword w
     writer.finish();
 }
 
-struct DeflateBlock {
+struct SharedDeflateBlock {
     PackedCodeword code[HUFFMAN_MAX_SYMBOLS], precode[DEFLATE_PRECODE_SYMBOLS];
     unsigned symbols;
     // The lengths that the header lists, and a bit for each that differs from the one before.
@@ -118,7 +118,7 @@ __device__ __forceinline__ void build_code(unsigned count, unsigned symbols, uns
 
 // Visits the header tokens of the row of equal lengths that starts at the calling thread's, if any.
 template <typename Visit>
-__device__ __forceinline__ void for_header_tokens(const DeflateBlock &block, Visit visit) {
+__device__ __forceinline__ void for_header_tokens(const SharedDeflateBlock &block, Visit visit) {
     unsigned first = threadIdx.x, word = first / WARP_LANES, lane = first % WARP_LANES;
     if (first >= block.symbols + DEFLATE_DISTANCE_SYMBOLS || !(block.changes[word] >> lane & 1))
         return;
@@ -133,7 +133,7 @@ __device__ __forceinline__ void for_header_tokens(const DeflateBlock &block, Vis
     }
 }
 
-__device__ __forceinline__ void list_lengths(DeflateBlock &block) {
+__device__ __forceinline__ void list_lengths(SharedDeflateBlock &block) {
     constexpr unsigned NO_LENGTH = UINT8_MAX;
     auto length_at = [&](unsigned at) {
         return at < block.symbols                              ? block.code[at].length()
@@ -149,7 +149,7 @@ __device__ __forceinline__ void list_lengths(DeflateBlock &block) {
 }
 
 // `count` is that of the calling thread's symbol, or 0. Returns the bits of its header tokens.
-__device__ __forceinline__ unsigned plan_block(DeflateBlock &block, unsigned count,
+__device__ __forceinline__ unsigned plan_block(SharedDeflateBlock &block, unsigned count,
                                                CodeScratch &scratch) {
     unsigned symbol = threadIdx.x, *counts = scratch.token_counts;
     if (symbol < DEFLATE_PRECODE_SYMBOLS)
@@ -174,8 +174,9 @@ __device__ __forceinline__ unsigned plan_block(DeflateBlock &block, unsigned cou
 }
 
 // `tokens_before` is the bits of the header tokens of all earlier threads.
-__device__ __forceinline__ void put_header(unsigned *words, unsigned bit, const DeflateBlock &block,
-                                           unsigned tokens_before, bool is_last) {
+__device__ __forceinline__ void put_header(unsigned *words, unsigned bit,
+                                           const SharedDeflateBlock &block, unsigned tokens_before,
+                                           bool is_last) {
     unsigned field = threadIdx.x;
     if (field == 0)
         put_at(words, bit, deflate_opening(is_last, block.symbols));

@@ -1,5 +1,5 @@
 // A GIF's first frame through stb, which would leave blank whatever a damaged frame lacks.
-#include "codec/reader.h"
+#include "codec/flaws.h"
 #include "codec/stb/read.h"
 
 enum {
@@ -29,9 +29,9 @@ typedef struct {
     const uint8_t *next; // in blocks that are known to end
     size_t left_in_block;
     uint32_t bits, bit_count;
-} Codes;
+} LzwReader;
 
-static bool take_code(Codes *codes, uint32_t width, uint32_t *code) {
+static bool take_code(LzwReader *codes, uint32_t width, uint32_t *code) {
     for (; codes->bit_count < width; codes->bit_count += 8, codes->left_in_block--) {
         if (codes->left_in_block == 0)
             codes->left_in_block = *codes->next++;
@@ -50,7 +50,7 @@ static size_t count_pixels(const uint8_t *stream) {
     uint32_t root_bits = stream[0];
     if (root_bits >= MAX_CODE_BITS)
         return 0;
-    Codes codes = {.next = stream + 1};
+    LzwReader codes = {.next = stream + 1};
     uint32_t clear = 1U << root_bits, known = clear + 2, width = root_bits + 1, code = 0;
     uint16_t lengths[MAX_CODES], last_length = 0;
     size_t pixels = 0;
@@ -75,10 +75,10 @@ static bool check_blocks(Bytes file, Report *report) {
     for (size_t frames = 0; rest.size;) {
         Bytes block = rest;
         if (HAS_AT(block, 0, ";"))
-            return frames > 0 || fail_corrupt(report, FORMAT_GIF, "it has no frame");
+            return frames > 0 || fail_corrupt(report, "gif", "it has no frame");
         bool is_frame = HAS_AT(block, 0, ",");
         if (!is_frame && !HAS_AT(block, 0, "!"))
-            return fail_corrupt(report, FORMAT_GIF, "it has a block of no known kind");
+            return fail_corrupt(report, "gif", "it has a block of no known kind");
         // Then comes one byte, a frame's code size or an extension's kind, and its blocks.
         size_t lead =
             is_frame ? FRAME_BYTES + table_bytes(big_endian_at(block, FRAME_BYTES - 1, 1)) : 1;
@@ -87,30 +87,39 @@ static bool check_blocks(Bytes file, Report *report) {
             break;
         size_t pixels = (size_t)little_endian_at(block, 5, 2) * little_endian_at(block, 7, 2);
         if (is_frame && frames++ == 0 && count_pixels(block.data + lead) < pixels)
-            return fail_corrupt(report, FORMAT_GIF, "its first frame has too few pixels");
+            return fail_corrupt(report, "gif", "its first frame has too few pixels");
     }
-    return fail_truncated(report, FORMAT_GIF);
+    return fail_truncated(report, "gif");
 }
 
-static bool read_gif_header(Bytes file, const ReadOptions *options, ImageHeader *header,
-                            Report *report) {
+static bool open_gif(Source *source, Report *report) {
+    Bytes file = source->file;
     Shape shape = {little_endian_at(file, 6, 2), little_endian_at(file, 8, 2), 4, SAMPLE_U8};
-    header->shape = shape;
+    source->shape = shape;
     return check_blocks(file, report) &&
-           check_promise(header, options, shape.width * shape.height / MAX_CODES, file.size,
-                         report);
+           check_promise(source, shape.width * shape.height / MAX_CODES, file.size, report);
 }
 
 // Browsers leave clear what the frame does not cover. So does stb if no background is named; a
 // named one it paints with red and blue swapped.
-static void decode_gif(Executor *exec, Bytes file, const ImageHeader *header,
-                       const ReadOptions *options, const Image *image) {
-    (void)header, (void)options;
+static void decode_gif(Executor *exec, const Source *source, const Image *image) {
+    Bytes file = source->file;
     uint8_t screen[SCREEN_BYTES];
     memcpy(screen, file.data, sizeof screen);
     screen[SCREEN_BACKGROUND] = 0;
-    stb_decode(exec, (Bytes){screen, sizeof screen}, bytes_from(file, sizeof screen), FORMAT_GIF,
-               image);
+    stb_decode(exec, (Bytes){screen, sizeof screen}, bytes_from(file, sizeof screen), "gif", image);
 }
 
-const Reader gif_reader = {read_gif_header, decode_gif};
+static bool has_signature(Bytes file) {
+    return HAS_AT(file, 0, "GIF87a") || HAS_AT(file, 0, "GIF89a");
+}
+
+static const Codec gif_codec = {
+    .name = "gif",
+    .title = "GIF",
+    .rank = 90,
+    .has_signature = has_signature,
+    .open = open_gif,
+    .decode = decode_gif,
+};
+REGISTER_CODEC(gif_codec);

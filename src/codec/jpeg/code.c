@@ -4,10 +4,10 @@ enum {
     SIXTEEN_ZEROS = 0xf0,
 };
 
-static JpegStep step_of(unsigned length, unsigned symbol, bool is_ac) {
+static JpegSymbol step_of(unsigned length, unsigned symbol, bool is_ac) {
     unsigned zeros = symbol >> 4, value_bits = symbol & 15;
     bool ends_block = is_ac && !value_bits && symbol != SIXTEEN_ZEROS;
-    return (JpegStep){length & 31, value_bits & 15, (ends_block ? JPEG_BLOCK : zeros + 1) & 127};
+    return (JpegSymbol){length & 31, value_bits & 15, (ends_block ? JPEG_BLOCK : zeros + 1) & 127};
 }
 
 bool jpeg_build_code(const uint8_t *counts, const uint8_t *symbols, bool is_ac, JpegCode *code) {
@@ -16,16 +16,16 @@ bool jpeg_build_code(const uint8_t *counts, const uint8_t *symbols, bool is_ac, 
     for (unsigned length = 1; length <= JPEG_MAX_CODE_BITS; length++, next *= 2) {
         unsigned end = next + counts[length - 1];
         // No code may be all ones, which is what pads a last byte.
-        if (end >= 1u << length || index + counts[length - 1] > COUNT_OF(code->steps))
+        if (end >= 1u << length || index + counts[length - 1] > COUNT_OF(code->symbols))
             return false;
         for (; next < end; next++, index++) {
             if (!is_ac && symbols[index] >> 4)
                 return false;
-            code->steps[index] = step_of(length, symbols[index], is_ac);
+            code->symbols[index] = step_of(length, symbols[index], is_ac);
             code->flat_bits = symbols[index] ? code->flat_bits : length;
             unsigned windows = (1u << JPEG_SHORT_CODE_BITS) >> length;
             for (unsigned i = 0; i < windows; i++)
-                code->short_steps[next * windows + i] = code->steps[index];
+                code->short_symbols[next * windows + i] = code->symbols[index];
         }
         if (length > JPEG_SHORT_CODE_BITS) {
             code->ends[length - JPEG_SHORT_CODE_BITS - 1] = end << (JPEG_MAX_CODE_BITS - length);

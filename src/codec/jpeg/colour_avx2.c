@@ -10,12 +10,12 @@ enum {
 
 typedef struct {
     __m256i even, odd;
-} Samples;
+} SampleVectors;
 
-SHARED_INLINE Samples split_bytes(const uint8_t *bytes, int16_t offset) {
+SHARED_INLINE SampleVectors split_bytes(const uint8_t *bytes, int16_t offset) {
     __m256i both = load_vector(bytes), offsets = _mm256_set1_epi16(offset);
-    return (Samples){_mm256_add_epi16(both & _mm256_set1_epi16(UINT8_MAX), offsets),
-                     _mm256_add_epi16(_mm256_srli_epi16(both, 8), offsets)};
+    return (SampleVectors){_mm256_add_epi16(both & _mm256_set1_epi16(UINT8_MAX), offsets),
+                           _mm256_add_epi16(_mm256_srli_epi16(both, 8), offsets)};
 }
 
 // A halved side is enlarged with three parts of the nearer sample to one of the farther. This does
@@ -33,13 +33,13 @@ static void blend_rows(const uint8_t *nearer, const uint8_t *farther, size_t cou
     columns[count] = columns[count - 1];
 }
 
-SHARED_INLINE Samples widen(const int16_t *columns, __m256i odd_rounding) {
+SHARED_INLINE SampleVectors widen(const int16_t *columns, __m256i odd_rounding) {
     __m256i own = load_vector((const uint8_t *)columns);
     own = _mm256_add_epi16(own, _mm256_add_epi16(own, own));
     __m256i even = _mm256_add_epi16(own, load_vector((const uint8_t *)(columns - 1)));
     __m256i odd = _mm256_add_epi16(own, load_vector((const uint8_t *)(columns + 1)));
-    return (Samples){_mm256_srai_epi16(even, 4),
-                     _mm256_srai_epi16(_mm256_add_epi16(odd, odd_rounding), 4)};
+    return (SampleVectors){_mm256_srai_epi16(even, 4),
+                           _mm256_srai_epi16(_mm256_add_epi16(odd, odd_rounding), 4)};
 }
 
 // A weight from 1 to 2 loses its last bit here, which changes the result for none of the 256
@@ -77,7 +77,8 @@ SHARED_INLINE void store_in_turn(__m256i first, __m256i second, __m256i third, u
     _mm256_storeu2_m128i((__m128i *)(rgb + 3 * STEP / 2), (__m128i *)rgb, words);
 }
 
-SHARED_INLINE void store_pixels(Samples luma, Samples cb, Samples cr, uint8_t *rgb) {
+SHARED_INLINE void store_pixels(SampleVectors luma, SampleVectors cb, SampleVectors cr,
+                                uint8_t *rgb) {
     __m256i first = words_in_place(add_weighted(luma.even, cr.even, JPEG_RED_OF_CR),
                                    green(luma.even, cb.even, cr.even), 0);
     __m256i second = words_in_place(add_weighted(luma.even, cb.even, JPEG_BLUE_OF_CB),
@@ -96,7 +97,7 @@ SHARED_INLINE void mix_pixels(JpegRows rows, int16_t *const *columns, __m256i od
     for (size_t x = 0; x < width; x += STEP) {
         prefetch_ahead(rgb + 3 * x);
         prefetch_ahead(rgb + 3 * x + CACHE_LINE);
-        Samples chroma[2];
+        SampleVectors chroma[2];
 #pragma GCC unroll 2
         for (size_t i = 0; i < 2; i++)
             chroma[i] = columns ? widen(columns[i] + x / 2, odd_rounding)

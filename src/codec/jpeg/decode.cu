@@ -4,10 +4,11 @@
 namespace {
 
 JpegScan upload(Executor *exec, const JpegScan &staged) {
-    JpegScan scan = jpeg_reserve_scan(exec, staged.layout, staged.piece_capacity);
-    scan.piece_count = staged.piece_count;
+    JpegScan scan = jpeg_reserve_scan(exec, staged.layout, staged.subsequence_capacity);
+    scan.subsequence_count = staged.subsequence_count;
     scan.flat_period = staged.flat_period;
-    const uint8_t *end = staged.bytes + staged.piece_count * JPEG_PIECE_BYTES + sizeof(uint32_t);
+    const uint8_t *end =
+        staged.bytes + staged.subsequence_count * JPEG_SUBSEQUENCE_BYTES + sizeof(uint32_t);
     exec_copy(exec, scan.tables, staged.tables,
               size_t(end - reinterpret_cast<const uint8_t *>(staged.tables)));
     return scan;
@@ -16,29 +17,30 @@ JpegScan upload(Executor *exec, const JpegScan &staged) {
 const int16_t *decode_coefficients(Executor *exec, const JpegScan &scan, unsigned *is_declined) {
     // One buffer, so that one call clears both.
     size_t coefficient_bytes = size_t{jpeg_block_count(scan.layout)} * JPEG_BLOCK * sizeof(int16_t);
-    size_t bytes =
-        coefficient_bytes + divide_up(scan.piece_capacity, PIECES_PER_BLOCK) * sizeof(Handover);
+    size_t bytes = coefficient_bytes +
+                   divide_up(scan.subsequence_capacity, SUBSEQUENCES_PER_BLOCK) * sizeof(Handover);
     uint8_t *memory = static_cast<uint8_t *>(exec_alloc(exec, bytes));
     exec_set_bytes(exec, memory, 0, bytes);
     int16_t *coefficients = reinterpret_cast<int16_t *>(memory);
-    launch(exec, decode_pieces,
-           {divide_up(scan.piece_count, PIECES_PER_BLOCK), PIECES_PER_BLOCK, sizeof(HuffmanShared)},
+    launch(exec, decode_subsequences,
+           {divide_up(scan.subsequence_count, SUBSEQUENCES_PER_BLOCK), SUBSEQUENCES_PER_BLOCK,
+            sizeof(HuffmanShared)},
            scan, reinterpret_cast<Handover *>(memory + coefficient_bytes), coefficients,
            is_declined);
     return coefficients;
 }
 
-Planes reserve_planes(Executor *exec, JpegLayout layout, size_t components) {
-    Planes planes = {};
+JpegPlanes reserve_planes(Executor *exec, JpegLayout layout, size_t components) {
+    JpegPlanes planes = {};
     for (size_t i = 0; i < components; i++)
         planes.components[i] = exec_alloc_image(
-            exec, {size_t{JPEG_BLOCK_SIDE} * layout.groups_across * (i ? 1 : layout.luma_across),
-                   size_t{JPEG_BLOCK_SIDE} * layout.groups_down * (i ? 1 : layout.luma_down), 1,
+            exec, {size_t{JPEG_BLOCK_SIDE} * layout.mcus_across * (i ? 1 : layout.luma_across),
+                   size_t{JPEG_BLOCK_SIDE} * layout.mcus_down * (i ? 1 : layout.luma_down), 1,
                    SAMPLE_U8});
     return planes;
 }
 
-void join_planes(Executor *exec, JpegLayout layout, const Planes &planes, const Image &image) {
+void join_planes(Executor *exec, JpegLayout layout, const JpegPlanes &planes, const Image &image) {
     Shape shape = image.shape;
     if (shape.channels == 1) {
         Image grey = image_window(planes.components, 0, 0, shape.width, shape.height);
@@ -63,7 +65,7 @@ void gpu_jpeg_decode(Executor *exec, const JpegScan *staged, const Image *image)
         *is_declined = false;
     JpegScan scan = upload(exec, *staged);
     const int16_t *coefficients = decode_coefficients(exec, scan, is_declined);
-    Planes planes = reserve_planes(exec, scan.layout, image->shape.channels);
+    JpegPlanes planes = reserve_planes(exec, scan.layout, image->shape.channels);
     launch(exec, transform_blocks,
            {divide_up(jpeg_block_count(scan.layout), PIXEL_THREADS), PIXEL_THREADS}, scan,
            coefficients, planes, is_declined);

@@ -6,33 +6,35 @@
 
 enum {
     JPEG_BLOCK_COUNT_BITS = 24,
-    JPEG_PIECE_BYTES = 128,
+    JPEG_SUBSEQUENCE_BYTES = 128,
 };
 
-// The coded bytes are unstuffed and cut into pieces. Each restart interval begins a new piece.
+// The coded bytes are unstuffed and cut into subsequences. Each restart interval begins a new
+// subsequence.
 typedef struct {
     uint32_t interval;
-    uint32_t bits_left; // from the piece's start to its interval's end
-    // In a flat area: how far back the earliest piece lies that is likely to start as this one
-    // does.
+    uint32_t bits_left; // from the subsequence's start to its interval's end
+    // In a flat area: how far back the earliest subsequence lies that is likely to start as this
+    // one does.
     uint32_t twin_distance;
-} JpegPiece;
+} JpegSubsequence;
 
 // The three parts lie in a row, so that one copy uploads them.
 typedef struct {
     JpegLayout layout;
     JpegTables *tables;
-    JpegPiece *pieces;
-    uint8_t *bytes; // they go on for one word after the last piece
-    size_t piece_count, piece_capacity;
-    unsigned flat_period; // the pieces after which a flat area repeats
+    JpegSubsequence *subsequences;
+    uint8_t *bytes; // they go on for one word after the last subsequence
+    size_t subsequence_count, subsequence_capacity;
+    unsigned flat_period; // the subsequences after which a flat area repeats
 } JpegScan;
 
 static inline JpegScan jpeg_reserve_scan(Executor *exec, JpegLayout layout, size_t capacity) {
     JpegTables *tables = (JpegTables *)exec_alloc(
-        exec, sizeof *tables + capacity * (sizeof(JpegPiece) + JPEG_PIECE_BYTES));
-    JpegPiece *pieces = (JpegPiece *)(tables + 1);
-    JpegScan scan = {layout, tables, pieces, (uint8_t *)(pieces + capacity), 0, capacity, 1};
+        exec, sizeof *tables + capacity * (sizeof(JpegSubsequence) + JPEG_SUBSEQUENCE_BYTES));
+    JpegSubsequence *subsequences = (JpegSubsequence *)(tables + 1);
+    JpegScan scan = {layout,   tables, subsequences, (uint8_t *)(subsequences + capacity), 0,
+                     capacity, 1};
     return scan;
 }
 

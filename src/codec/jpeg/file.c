@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "codec/flaws.h"
 #include "codec/jpeg/segments.h"
-#include "codec/reader.h"
 
 enum {
     // Bits of a frame's marker.
@@ -23,14 +23,14 @@ static bool parse_frame(Segment frame, JpegFile *jpeg, Report *report) {
     Bytes fields = frame.payload;
     size_t bits = big_endian_at(fields, 0, 1), components = big_endian_at(fields, 5, 1);
     if (jpeg->components || components == 0 || fields.size != 6 + 3 * components)
-        return fail_corrupt(report, FORMAT_JPG, "its frame header is malformed");
+        return fail_corrupt(report, "jpg", "its frame header is malformed");
     if ((frame.marker & FRAME_PROCESS) == FRAME_PROCESS)
         return fail_unsupported(report, "lossless JPEG");
     if (frame.marker & FRAME_HIERARCHICAL)
         return fail_unsupported(report, "hierarchical JPEG");
     if (bits != 8)
         return bits == 12 ? fail_unsupported(report, "12-bit JPEG")
-                          : fail_corrupt(report, FORMAT_JPG, "it claims %zu bits a sample", bits);
+                          : fail_corrupt(report, "jpg", "it claims %zu bits a sample", bits);
     if (components == 2 || components > 4)
         return fail_unsupported(report, "JPEG that is not grey, colour or CMYK");
     jpeg->height = big_endian_at(fields, 1, 2);
@@ -50,7 +50,7 @@ bool jpeg_parse(Bytes file, JpegFile *jpeg, Report *report) {
         Bytes payload = segment.payload;
         if (segment.marker == MARKER_SCAN || segment.marker == MARKER_END)
             return (segment.marker == MARKER_SCAN && jpeg->components) ||
-                   fail_corrupt(report, FORMAT_JPG, "it lacks a frame header or a scan");
+                   fail_corrupt(report, "jpg", "it lacks a frame header or a scan");
         if (segment.marker == MARKER_JPEG_LS)
             return fail_unsupported(report, "JPEG-LS");
         if (is_frame(segment.marker) && !parse_frame(segment, jpeg, report))
@@ -61,7 +61,7 @@ bool jpeg_parse(Bytes file, JpegFile *jpeg, Report *report) {
             jpeg->restart_interval = big_endian_at(payload, 0, 2);
         jpeg->headers = (Bytes){file.data, file.size - rest.size};
     }
-    return fail_truncated(report, FORMAT_JPG);
+    return fail_truncated(report, "jpg");
 }
 
 bool jpeg_find_end(Bytes file, const JpegFile *jpeg, Bytes *image, Report *report) {
@@ -76,14 +76,14 @@ bool jpeg_find_end(Bytes file, const JpegFile *jpeg, Bytes *image, Report *repor
         if (marker == MARKER_SCAN) {
             restarts = 0;
             if (++scans > MAX_SCANS)
-                return fail_corrupt(report, FORMAT_JPG, "it has more than %d scans", MAX_SCANS);
+                return fail_corrupt(report, "jpg", "it has more than %d scans", MAX_SCANS);
         }
         bool is_restart = marker >= MARKER_FIRST_RESTART && marker < MARKER_START;
         if (marker < MARKER_BASELINE || marker == MARKER_START || is_frame(marker) ||
             (is_restart && marker != MARKER_FIRST_RESTART + restarts++ % 8))
-            return fail_corrupt(report, FORMAT_JPG, "a stray marker lies among its pixels");
+            return fail_corrupt(report, "jpg", "a stray marker lies among its pixels");
     }
-    return fail_truncated(report, FORMAT_JPG);
+    return fail_truncated(report, "jpg");
 }
 
 size_t jpeg_gather_icc(Bytes headers, uint8_t *target) {

@@ -3,7 +3,7 @@
 
 enum {
     HALF_SIDE = JPEG_BLOCK_SIDE / 2,
-    DUO_VECTORS = sizeof(JpegDuo) / VECTOR_BYTES,
+    BLOCK_PAIR_VECTORS = sizeof(JpegBlockPair) / VECTOR_BYTES,
     // Every sample takes column 0 by the same weight, so that carries mid-grey and their rounding.
     LEVEL = (2 * JPEG_MID_GREY + 1) << (JPEG_ROW_SHIFT - 1 - JPEG_WEIGHT_BITS),
     MOST_MAGNITUDE = (1 << (JPEG_WORKING_BITS - 1)) - 1 - LEVEL,
@@ -65,18 +65,20 @@ SHARED_INLINE __m256i greater_magnitude(__m256i greatest, __m256i values) {
     return _mm256_max_epu16(greatest, _mm256_abs_epi16(values));
 }
 
-// A smooth duo has no frequency above 3. `greatest` watches the magnitudes between the passes.
-SHARED_INLINE __m256i transform_duo(__m256i *duo, const __m256i *quantizers, bool is_smooth,
-                                    uint8_t *samples, size_t pitch, __m256i greatest) {
+// A smooth block pair has no frequency above 3. `greatest` watches the magnitudes between the
+// passes.
+SHARED_INLINE __m256i transform_block_pair(__m256i *block_pair, const __m256i *quantizers,
+                                           bool is_smooth, uint8_t *samples, size_t pitch,
+                                           __m256i greatest) {
     const int half = 1 << (JPEG_COLUMN_SHIFT - 1), first = half + (LEVEL << JPEG_COLUMN_SHIFT);
     const __m256i left_rounding =
         _mm256_setr_epi32(first, half, half, half, first, half, half, half);
-    __m256i pairs[DUO_VECTORS];
-    size_t used_vectors = is_smooth ? 2 : DUO_VECTORS;
+    __m256i pairs[BLOCK_PAIR_VECTORS];
+    size_t used_vectors = is_smooth ? 2 : BLOCK_PAIR_VECTORS;
 #pragma GCC unroll 8
     for (size_t i = 0; i < used_vectors; i++) {
-        pairs[i] = _mm256_mullo_epi16(duo[i], quantizers[i]);
-        duo[i] = _mm256_setzero_si256();
+        pairs[i] = _mm256_mullo_epi16(block_pair[i], quantizers[i]);
+        block_pair[i] = _mm256_setzero_si256();
     }
 #pragma GCC unroll 4
     for (unsigned y = 0; y < HALF_SIDE; y++) {
@@ -104,16 +106,17 @@ SHARED_INLINE __m256i transform_duo(__m256i *duo, const __m256i *quantizers, boo
     return greatest;
 }
 
-bool jpeg_transform_duos(JpegDuo *duos, size_t count, const JpegDuo *quantizers, uint8_t *samples,
-                         size_t pitch) {
+bool jpeg_transform_block_pairs(JpegBlockPair *block_pairs, size_t count,
+                                const JpegBlockPair *quantizers, uint8_t *samples, size_t pitch) {
     const __m256i *factors = (const __m256i *)quantizers->values;
     __m256i greatest = _mm256_setzero_si256();
-    for (size_t i = 0; i < count; i++, samples += JPEG_DUO_WIDTH) {
-        __m256i *duo = (__m256i *)duos[i].values;
-        __m256i high = duo[2] | duo[3] | duo[4] | duo[5] | duo[6] | duo[7];
+    for (size_t i = 0; i < count; i++, samples += JPEG_BLOCK_PAIR_WIDTH) {
+        __m256i *block_pair = (__m256i *)block_pairs[i].values;
+        __m256i high = block_pair[2] | block_pair[3] | block_pair[4] | block_pair[5] |
+                       block_pair[6] | block_pair[7];
         greatest = _mm256_testz_si256(high, high)
-                       ? transform_duo(duo, factors, true, samples, pitch, greatest)
-                       : transform_duo(duo, factors, false, samples, pitch, greatest);
+                       ? transform_block_pair(block_pair, factors, true, samples, pitch, greatest)
+                       : transform_block_pair(block_pair, factors, false, samples, pitch, greatest);
     }
     __m256i excess = _mm256_subs_epu16(greatest, _mm256_set1_epi16(MOST_MAGNITUDE));
     return _mm256_testz_si256(excess, excess);

@@ -5,7 +5,7 @@
 #include "codec/jpeg/segments.h"
 
 static inline size_t jpeg_interval_count(JpegLayout layout) {
-    return divide_up(jpeg_group_count(layout), layout.groups_per_interval);
+    return divide_up(jpeg_mcu_count(layout), layout.mcus_per_interval);
 }
 
 // Takes coded bytes up to the next marker, without the 0 that follows each 0xff. Returns how many

@@ -11,7 +11,7 @@ constexpr unsigned PIXEL_THREADS = 128;
 constexpr unsigned PIXELS_PER_THREAD = CHUNK_BYTES;
 
 // Each as large as its component's blocks.
-struct Planes {
+struct JpegPlanes {
     Image components[JPEG_COMPONENTS];
 };
 
@@ -59,16 +59,16 @@ __device__ __forceinline__ Samples<1, COUNT> clamped_bytes(const int *values, in
 
 // A block to a thread.
 static __global__ void __launch_bounds__(PIXEL_THREADS)
-    transform_blocks(const JpegScan scan, const int16_t *coefficients, const Planes planes,
+    transform_blocks(const JpegScan scan, const int16_t *coefficients, const JpegPlanes planes,
                      unsigned *is_declined) {
     constexpr unsigned SAMPLE_BITS = 10;
     JpegLayout layout = scan.layout;
     unsigned block = blockIdx.x * PIXEL_THREADS + threadIdx.x;
     if (block >= jpeg_block_count(layout))
         return;
-    unsigned group = block / layout.group_blocks, place = block % layout.group_blocks;
+    unsigned mcu = block / layout.blocks_per_mcu, place = block % layout.blocks_per_mcu;
     unsigned component = jpeg_component_of(layout, place);
-    unsigned x = group % layout.groups_across, y = group / layout.groups_across;
+    unsigned x = mcu % layout.mcus_across, y = mcu / layout.mcus_across;
     if (component == 0) {
         x = x * layout.luma_across + place % layout.luma_across;
         y = y * layout.luma_down + place / layout.luma_across;
@@ -134,7 +134,7 @@ __device__ __forceinline__ void ycbcr_to_rgb(int luma, int cb, int cr, int *rgb)
 // Writes whole chunks, so also some of the padding after each row.
 template <unsigned ACROSS, unsigned DOWN>
 __global__ void __launch_bounds__(PIXEL_THREADS)
-    mix_colours(const Planes planes, const Image image, unsigned threads_per_row) {
+    mix_colours(const JpegPlanes planes, const Image image, unsigned threads_per_row) {
     unsigned thread = blockIdx.x * PIXEL_THREADS + threadIdx.x;
     unsigned y = thread / threads_per_row, left = thread % threads_per_row * PIXELS_PER_THREAD;
     if (y >= image.shape.height)

@@ -1,10 +1,12 @@
 // JPEG to the pixels of libjpeg-turbo, at the settings that OpenCV and Pillow leave it at.
 #include "codec/stb/read.h"
+#include "codec/jpeg/read.h"
+
 #include "codec/exif.h"
+#include "codec/flaws.h"
 #include "codec/jpeg/errors.h"
 #include "codec/jpeg/file.h"
 #include "codec/jpeg/read_avx2.h"
-#include "codec/reader.h"
 
 enum {
     CMYK = 4,
@@ -12,22 +14,23 @@ enum {
     LEAST_VECTOR_PIXELS = 128 * 128,    // fewer would not repay our own decoder's tables
 };
 
-static bool read_jpeg_header(Bytes file, const ReadOptions *options, ImageHeader *header,
-                             Report *report) {
+bool jpeg_open(Source *source, Report *report) {
+    Bytes file = source->file;
     JpegFile jpeg;
     if (!jpeg_parse(file, &jpeg, report))
         return false;
-    header->shape = (Shape){jpeg.width, jpeg.height, jpeg.components == 1 ? 1 : 3, SAMPLE_U8};
-    if (jpeg.exif.size && !options->ignore_orientation)
-        header->orientation = exif_orientation(jpeg.exif, report);
+    *PARSED(source, JpegFile) = jpeg;
+    source->shape = (Shape){jpeg.width, jpeg.height, jpeg.components == 1 ? 1 : 3, SAMPLE_U8};
+    if (jpeg.exif.size && !source->options.ignore_orientation)
+        source->orientation = exif_orientation(jpeg.exif, report);
     size_t icc_bytes = jpeg_gather_icc(jpeg.headers, NULL);
     if (jpeg.components == CMYK)
         add_warning(report, "CMYK is read as RGB without colour management, so colours may shift");
     else if (icc_bytes)
-        header->metadata.profile = (ColourProfile){
+        source->metadata.profile = (ColourProfile){
             .jpeg_with_icc = jpeg.headers, .icc_bytes = icc_bytes, .is_grey = jpeg.components == 1};
     size_t least_bytes = jpeg.is_arithmetic ? 0 : jpeg.width * jpeg.height / MAX_PIXELS_PER_BYTE;
-    return check_promise(header, options, least_bytes, file.size - jpeg.headers.size, report);
+    return check_promise(source, least_bytes, file.size - jpeg.headers.size, report);
 }
 
 // Bytes to spare before a marker are harmless among the headers, and as the padding that some
@@ -94,7 +97,7 @@ static void decode_with_libjpeg(Bytes file, uint8_t *cmyk_row, const Image *imag
     else if (errors.manager.msg_code == JERR_OUT_OF_MEMORY)
         fail_out_of_memory(report);
     else
-        fail_corrupt(report, FORMAT_JPG, "libjpeg says \"%s\"", errors.message);
+        fail_corrupt(report, "jpg", "libjpeg says \"%s\"", errors.message);
     jpeg_destroy_decompress(&decoder);
 }
 
@@ -109,20 +112,15 @@ static bool decode_with_vectors(const Executor *exec, Bytes file, const JpegFile
 #endif
 }
 
-static void decode_jpeg(Executor *exec, Bytes file, const ImageHeader *header,
-                        const ReadOptions *options, const Image *image) {
-    (void)header;
-    JpegFile jpeg;
-    if (!jpeg_parse(file, &jpeg, exec->report))
-        return;
+void jpeg_decode(Executor *exec, const Source *source, const Image *image) {
+    Bytes file = source->file;
+    JpegFile jpeg = *PARSED(source, const JpegFile);
     uint8_t *cmyk_row = jpeg.components == CMYK ? exec_alloc(exec, CMYK * jpeg.width) : NULL;
     if (!exec_is_live(exec) || !jpeg_find_end(file, &jpeg, &file, exec->report))
         return;
     // Also ahead of stb, which makes up pixels for damaged codes without a word.
     if (!decode_with_vectors(exec, file, &jpeg, image))
         decode_with_libjpeg(file, cmyk_row, image, exec->report);
-    if (options->prefer_stb && !jpeg.is_arithmetic)
-        stb_decode(exec, (Bytes){0}, file, FORMAT_JPG, image);
+    if (source->options.prefer_stb && !jpeg.is_arithmetic)
+        stb_decode(exec, (Bytes){0}, file, "jpg", image);
 }
-
-const Reader jpeg_reader = {read_jpeg_header, decode_jpeg};

@@ -1,4 +1,4 @@
-// A band is a row of groups. It goes from codes to samples in batches that fit the first cache, and
+// A band is a row of MCUs. It goes from codes to samples in batches that fit the first cache, and
 // then to pixels.
 #include "codec/jpeg/read_avx2.h"
 
@@ -9,8 +9,8 @@
 #include "codec/jpeg/tables.h"
 
 enum {
-    BATCH_GROUPS = 8,
-    BATCH_BLOCKS = BATCH_GROUPS * 6, // at most
+    BATCH_MCUS = 8,
+    BATCH_BLOCKS = BATCH_MCUS * 6, // at most
     BATCH_BYTES = BATCH_BLOCKS * JPEG_MOST_BLOCK_BYTES,
     FEED_BYTES = 4 * BATCH_BYTES,
     KEPT_BANDS = 2, // the pixels at a band's edge take chroma from its neighbour
@@ -18,10 +18,10 @@ enum {
 };
 
 typedef struct {
-    unsigned across, down; // blocks in a group
+    unsigned across, down; // blocks in an MCU
     uint8_t *samples;      // of the kept bands, in a ring
     size_t pitch;
-    JpegDuo quantizers, duos[2][BATCH_GROUPS];
+    JpegBlockPair quantizers, block_pairs[2][BATCH_MCUS];
 } Plane;
 
 typedef struct {
@@ -34,16 +34,16 @@ typedef struct {
     int16_t *scratch;
 
     Bytes rest;
-    size_t interval, groups_left; // in that interval
-    size_t fed;                   // its unstuffed bytes in `feed`
+    size_t interval, mcus_left; // in that interval
+    size_t fed;                 // its unstuffed bytes in `feed`
     bool is_all_fed;
     uint8_t feed[FEED_BYTES + BATCH_BYTES + JPEG_PEEK_BYTES]; // damage may lead beyond `fed`
 } Decoder;
 
 static void begin_interval(Decoder *decoder, size_t interval) {
-    size_t length = decoder->layout.groups_per_interval;
+    size_t length = decoder->layout.mcus_per_interval;
     decoder->interval = interval;
-    decoder->groups_left = min_size(length, jpeg_group_count(decoder->layout) - interval * length);
+    decoder->mcus_left = min_size(length, jpeg_mcu_count(decoder->layout) - interval * length);
     decoder->fed = decoder->reader.bit = 0;
     decoder->is_all_fed = false;
     memset(decoder->reader.last_dc, 0, sizeof decoder->reader.last_dc);
@@ -72,16 +72,16 @@ static bool end_interval(Decoder *decoder) {
     return true;
 }
 
-static bool read_batch(Decoder *decoder, size_t groups) {
-    size_t group_blocks = decoder->layout.group_blocks;
-    for (size_t done = 0, count; done < groups; done += count) {
-        count = min_size(groups - done, decoder->groups_left);
-        decoder->groups_left -= count;
+static bool read_batch(Decoder *decoder, size_t mcus) {
+    size_t blocks_per_mcu = decoder->layout.blocks_per_mcu;
+    for (size_t done = 0, count; done < mcus; done += count) {
+        count = min_size(mcus - done, decoder->mcus_left);
+        decoder->mcus_left -= count;
         feed_a_batch(decoder);
         if (!jpeg_read_blocks(&decoder->reader, decoder->feed,
-                              decoder->blocks + done * group_blocks, count * group_blocks) ||
+                              decoder->blocks + done * blocks_per_mcu, count * blocks_per_mcu) ||
             decoder->reader.bit > 8 * decoder->fed ||
-            (decoder->groups_left == 0 && !end_interval(decoder)))
+            (decoder->mcus_left == 0 && !end_interval(decoder)))
             return false;
     }
     return true;
@@ -95,24 +95,24 @@ static uint8_t *plane_row(const Plane *plane, size_t y) {
     return plane->samples + (y & (kept_rows(plane) - 1)) * plane->pitch;
 }
 
-static bool transform_batch(Plane *plane, size_t band, size_t first_group, size_t groups) {
+static bool transform_batch(Plane *plane, size_t band, size_t first_mcu, size_t mcus) {
     for (size_t row = 0; row < plane->down; row++) {
         uint8_t *samples = plane_row(plane, (band * plane->down + row) * JPEG_BLOCK_SIDE);
-        if (!jpeg_transform_duos(
-                plane->duos[row], divide_up(groups * plane->across, 2), &plane->quantizers,
-                samples + first_group * plane->across * JPEG_BLOCK_SIDE, plane->pitch))
+        if (!jpeg_transform_block_pairs(
+                plane->block_pairs[row], divide_up(mcus * plane->across, 2), &plane->quantizers,
+                samples + first_mcu * plane->across * JPEG_BLOCK_SIDE, plane->pitch))
             return false;
     }
     return true;
 }
 
 static bool decode_band(Decoder *decoder, size_t band) {
-    for (size_t first = 0; first < decoder->layout.groups_across; first += BATCH_GROUPS) {
-        size_t groups = min_size(decoder->layout.groups_across - first, BATCH_GROUPS);
-        if (!read_batch(decoder, groups))
+    for (size_t first = 0; first < decoder->layout.mcus_across; first += BATCH_MCUS) {
+        size_t mcus = min_size(decoder->layout.mcus_across - first, BATCH_MCUS);
+        if (!read_batch(decoder, mcus))
             return false;
         for (size_t i = 0; i < decoder->image->shape.channels; i++)
-            if (!transform_batch(&decoder->planes[i], band, first, groups))
+            if (!transform_batch(&decoder->planes[i], band, first, mcus))
                 return false;
     }
     return true;
@@ -141,11 +141,11 @@ static void write_row(const Decoder *decoder, size_t y) {
 static bool decode_bands(Decoder *decoder) {
     JpegLayout layout = decoder->layout;
     begin_interval(decoder, 0);
-    for (size_t band = 0, y = 0; band < layout.groups_down; band++) {
+    for (size_t band = 0, y = 0; band < layout.mcus_down; band++) {
         if (!decode_band(decoder, band))
             return false;
         // Its last row waits for the next band.
-        size_t end = band + 1 < layout.groups_down
+        size_t end = band + 1 < layout.mcus_down
                          ? (band + 1) * layout.luma_down * JPEG_BLOCK_SIDE - 1
                          : decoder->image->shape.height;
         for (; y < end; y++)
@@ -156,26 +156,27 @@ static bool decode_bands(Decoder *decoder) {
 
 static void list_blocks(Decoder *decoder) {
     JpegBlock *block = decoder->blocks;
-    for (size_t group = 0; group < BATCH_GROUPS; group++)
+    for (size_t mcu = 0; mcu < BATCH_MCUS; mcu++)
         for (size_t component = 0; component < decoder->image->shape.channels; component++) {
             Plane *plane = &decoder->planes[component];
             for (size_t row = 0; row < plane->down; row++)
-                for (size_t x = group * plane->across; x < (group + 1) * plane->across; x++)
-                    *block++ = (JpegBlock){plane->duos[row][x / 2].values + x % 2 * JPEG_BLOCK_SIDE,
-                                           component};
+                for (size_t x = mcu * plane->across; x < (mcu + 1) * plane->across; x++)
+                    *block++ = (JpegBlock){
+                        plane->block_pairs[row][x / 2].values + x % 2 * JPEG_BLOCK_SIDE, component};
         }
 }
 
-static void arrange_quantizers(const uint16_t *quantizers, JpegDuo *duo) {
+static void arrange_quantizers(const uint16_t *quantizers, JpegBlockPair *block_pair) {
     for (unsigned i = 0; i < JPEG_BLOCK; i++) {
-        unsigned place = jpeg_place_in_duo(i / JPEG_BLOCK_SIDE, i % JPEG_BLOCK_SIDE);
-        duo->values[place] = duo->values[place + JPEG_BLOCK_SIDE] = (int16_t)quantizers[i];
+        unsigned place = jpeg_place_in_block_pair(i / JPEG_BLOCK_SIDE, i % JPEG_BLOCK_SIDE);
+        block_pair->values[place] = block_pair->values[place + JPEG_BLOCK_SIDE] =
+            (int16_t)quantizers[i];
     }
 }
 
 // An odd number of cache lines, so that the rows of a block fall into different sets.
 static size_t pitch_for(JpegLayout layout) {
-    size_t width = (size_t)layout.groups_across * layout.luma_across * JPEG_BLOCK_SIDE;
+    size_t width = (size_t)layout.mcus_across * layout.luma_across * JPEG_BLOCK_SIDE;
     return (divide_up(width + JPEG_ROW_MARGIN, CACHE_LINE) | 1) * CACHE_LINE;
 }
 

@@ -16,16 +16,16 @@ enum {
 // What a Huffman code stands for: a value of some bits, which ends `advance` coefficients further.
 typedef struct {
     uint16_t code_bits : 5, value_bits : 4, advance : 7;
-} JpegStep;
+} JpegSymbol;
 
 typedef struct {
     // By the next bits of the scan. No code bits: it is a long code.
-    JpegStep short_steps[1 << JPEG_SHORT_CODE_BITS];
+    JpegSymbol short_symbols[1 << JPEG_SHORT_CODE_BITS];
     // Codes count upward through each length in turn. For each long length: the 16 bits that follow
-    // its last code, and what turns one of its codes into an index of `steps`.
+    // its last code, and what turns one of its codes into an index of `symbols`.
     uint32_t ends[JPEG_LONG_LENGTHS];
     int32_t offsets[JPEG_LONG_LENGTHS];
-    JpegStep steps[UINT8_MAX + 1];
+    JpegSymbol symbols[UINT8_MAX + 1];
     uint32_t flat_bits; // of the code for no difference, or for the end of a block
 } JpegCode;
 
@@ -34,44 +34,44 @@ typedef struct {
     JpegCode codes[JPEG_COMPONENTS][2];               // DC, then AC
 } JpegTables;
 
-// A group is an MCU: its luma blocks row by row, then in colour one block of Cb and one of Cr.
+// An MCU is its luma blocks row by row, then in colour one block of Cb and one of Cr.
 typedef struct {
-    unsigned luma_across, luma_down, group_blocks;
-    unsigned groups_across, groups_down, groups_per_interval;
+    unsigned luma_across, luma_down, blocks_per_mcu;
+    unsigned mcus_across, mcus_down, mcus_per_interval;
 } JpegLayout;
 
-SHARED_INLINE unsigned jpeg_component_of(JpegLayout layout, unsigned block_in_group) {
+SHARED_INLINE unsigned jpeg_component_of(JpegLayout layout, unsigned block_in_mcu) {
     unsigned luma_blocks = layout.luma_across * layout.luma_down;
-    return block_in_group < luma_blocks ? 0 : block_in_group + 1 - luma_blocks;
+    return block_in_mcu < luma_blocks ? 0 : block_in_mcu + 1 - luma_blocks;
 }
 
-SHARED_INLINE unsigned jpeg_group_count(JpegLayout layout) {
-    return layout.groups_across * layout.groups_down;
+SHARED_INLINE unsigned jpeg_mcu_count(JpegLayout layout) {
+    return layout.mcus_across * layout.mcus_down;
 }
 
 SHARED_INLINE unsigned jpeg_block_count(JpegLayout layout) {
-    return jpeg_group_count(layout) * layout.group_blocks;
+    return jpeg_mcu_count(layout) * layout.blocks_per_mcu;
 }
 
-// The step whose code begins the 32 bits of `window`.
-SHARED_INLINE JpegStep jpeg_step_at(const JpegCode *code, uint32_t window) {
-    JpegStep step = code->short_steps[window >> (32 - JPEG_SHORT_CODE_BITS)];
-    if (step.code_bits)
-        return step;
+// The symbol whose code begins the 32 bits of `window`.
+SHARED_INLINE JpegSymbol jpeg_symbol_at(const JpegCode *code, uint32_t window) {
+    JpegSymbol symbol = code->short_symbols[window >> (32 - JPEG_SHORT_CODE_BITS)];
+    if (symbol.code_bits)
+        return symbol;
     unsigned rank = 0;
     for (unsigned i = 0; i < JPEG_LONG_LENGTHS; i++)
         rank += window >> (32 - JPEG_MAX_CODE_BITS) >= code->ends[i];
-    JpegStep bad = {1, 0, JPEG_BAD_ADVANCE};
+    JpegSymbol bad = {1, 0, JPEG_BAD_ADVANCE};
     if (rank == JPEG_LONG_LENGTHS)
         return bad;
-    return code->steps[(int)(window >> (31 - JPEG_SHORT_CODE_BITS - rank)) + code->offsets[rank]];
+    return code->symbols[(int)(window >> (31 - JPEG_SHORT_CODE_BITS - rank)) + code->offsets[rank]];
 }
 
 // A value whose first bit is clear is negative, and is stored as its complement.
-SHARED_INLINE int jpeg_value_at(uint32_t window, JpegStep step) {
-    uint32_t bits = window << step.code_bits;
-    int value = (int)((uint64_t)bits << step.value_bits >> 32);
-    return value + ((1 - (1 << step.value_bits)) & ~((int32_t)bits >> 31));
+SHARED_INLINE int jpeg_value_at(uint32_t window, JpegSymbol symbol) {
+    uint32_t bits = window << symbol.code_bits;
+    int value = (int)((uint64_t)bits << symbol.value_bits >> 32);
+    return value + ((1 - (1 << symbol.value_bits)) & ~((int32_t)bits >> 31));
 }
 
 SHARED_INLINE unsigned jpeg_zigzag_index(unsigned row, unsigned column) {

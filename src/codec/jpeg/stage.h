@@ -1,11 +1,13 @@
 // Prepares a JPEG file for the GPU's decoder.
 #pragma once
 
+#include "codec/codec.h"
 #include "codec/jpeg/decode_gpu.h"
 
 // Whether its headers are of a kind that the GPU decodes.
-bool jpeg_can_stage(Bytes file);
+bool jpeg_decodes_on_gpu(const Source *source);
+void jpeg_decode_on_gpu(Executor *exec, const Source *source, const Image *image);
 
 // The scan of such a file, in the arena of `host`. Whatever else is unusual fails as
 // FAILURE_DECLINED, for libjpeg-turbo to judge.
-JpegScan jpeg_stage(Executor *host, Bytes file);
+JpegScan jpeg_stage(Executor *host, const Source *source);

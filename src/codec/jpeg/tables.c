@@ -23,14 +23,14 @@ bool jpeg_is_usual(const JpegFile *jpeg) {
 }
 
 JpegLayout jpeg_layout_of(const JpegFile *jpeg) {
-    // A lone component's blocks are not grouped, whatever its sampling says.
+    // A lone component's blocks are not mcued, whatever its sampling says.
     unsigned sampling = jpeg->components == 1 ? 0x11 : jpeg->sampling[0];
     JpegLayout layout = {.luma_across = sampling >> 4, .luma_down = sampling & 15};
-    layout.group_blocks = layout.luma_across * layout.luma_down + (unsigned)jpeg->components - 1;
-    layout.groups_across = (unsigned)divide_up(jpeg->width, (size_t)DCTSIZE * layout.luma_across);
-    layout.groups_down = (unsigned)divide_up(jpeg->height, (size_t)DCTSIZE * layout.luma_down);
-    layout.groups_per_interval =
-        jpeg->restart_interval ? jpeg->restart_interval : jpeg_group_count(layout);
+    layout.blocks_per_mcu = layout.luma_across * layout.luma_down + (unsigned)jpeg->components - 1;
+    layout.mcus_across = (unsigned)divide_up(jpeg->width, (size_t)DCTSIZE * layout.luma_across);
+    layout.mcus_down = (unsigned)divide_up(jpeg->height, (size_t)DCTSIZE * layout.luma_down);
+    layout.mcus_per_interval =
+        jpeg->restart_interval ? jpeg->restart_interval : jpeg_mcu_count(layout);
     return layout;
 }
 

@@ -1,12 +1,12 @@
-// JPEG through libjpeg-turbo, or nvJPEG.
+// JPEG through libjpeg-turbo.
+#include "codec/jpeg/write.h"
+
 #include <stdlib.h>
 
+#include "codec/encode.h"
 #include "codec/icc.h"
-#include "codec/jpeg/encode_gpu.h"
 #include "codec/jpeg/errors.h"
 #include "codec/jpeg/file.h"
-#include "codec/raster.h"
-#include "codec/writer.h"
 
 enum {
     LEAST_ROOM = 4096,
@@ -18,10 +18,10 @@ typedef struct {
     struct jpeg_destination_mgr manager; // first, so that libjpeg's pointer to it leads here
     uint8_t *memory;
     size_t capacity, next_capacity;
-} Destination;
+} HeapOutput;
 
 static boolean grow(j_compress_ptr encoder) {
-    Destination *destination = (Destination *)encoder->dest;
+    HeapOutput *destination = (HeapOutput *)encoder->dest;
     uint8_t *memory = realloc(destination->memory, destination->next_capacity);
     if (!memory) {
         ERREXIT1(encoder, JERR_OUT_OF_MEMORY, 0);
@@ -47,7 +47,7 @@ typedef struct {
     const WriteOptions *options;
     const Image *image;
     uint8_t *grey_row; // for grey with alpha, which libjpeg cannot skip
-    Destination destination;
+    HeapOutput destination;
 } JpegJob;
 
 static void write_rows(j_compress_ptr encoder, JpegJob *job) {
@@ -97,7 +97,7 @@ static Bytes encode_on_host(Executor *exec, const WriteOptions *options, const I
     Executor *host = exec_host(exec);
     Shape shape = image->shape;
     size_t mark = exec_mark(host);
-    Image pixels = raster_on_host(exec, image);
+    Image pixels = *image;
     JpegJob job = {
         .options = options,
         .image = &pixels,
@@ -113,23 +113,19 @@ static Bytes encode_on_host(Executor *exec, const WriteOptions *options, const I
         encode_with_libjpeg(&job, host->report);
     }
     exec_release(host, mark);
-    const Destination *written = &job.destination;
+    const HeapOutput *written = &job.destination;
     return (Bytes){written->memory, written->capacity - written->manager.free_in_buffer};
 }
 
 void jpeg_write(Executor *exec, const WriteOptions *options, const Metadata *metadata,
                 const Image *image, EncodedFile *file) {
-    Bytes *piece = single_piece(exec_host(exec), file), jpeg = {0};
-    if (!options->fast_jpeg || image->memory != MEMORY_DEVICE || has_alpha(image->shape))
-        jpeg = encode_on_host(exec, options, image);
-    else if (exec_is_live(exec))
-        jpeg = gpu_jpeg_encode(exec, image, options->jpeg_quality, options->jpeg_full_chroma);
+    Bytes *part = single_part(exec, file), jpeg = encode_on_host(exec, options, image);
     if (exec_is_live(exec)) {
         Bytes icc = icc_for_jpeg(&metadata->profile, image->shape, exec->report);
         if (icc.size && !jpeg_insert_icc(&jpeg, icc))
             fail_out_of_memory(exec->report);
         free((void *)icc.data);
-        *piece = jpeg;
+        *part = jpeg;
     }
     file->heap = (void *)jpeg.data;
 }

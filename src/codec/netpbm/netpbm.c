@@ -2,11 +2,11 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
+#include "codec/flaws.h"
 #include "codec/raster.h"
-#include "codec/reader.h"
 #include "codec/stb/read.h"
-#include "codec/writer.h"
 
 enum {
     FIELD_BYTES = 64,
@@ -58,7 +58,16 @@ static Bytes skip_header_end(Bytes file, Bytes text, size_t expected) {
     return bytes_from(text, surplus > 1 && surplus <= blanks ? surplus : 1);
 }
 
-static bool parse(Bytes file, Format format, Netpbm *netpbm, Report *report) {
+static bool is_pfm(Bytes file) {
+    return file.data[1] == 'f' || file.data[1] == 'F';
+}
+
+static bool parse(Bytes file, const char *format, Netpbm *netpbm, Report *report) {
+    uint8_t kind = file.data[1];
+    if (strchr("12347", kind))
+        return fail_unsupported(report, kind == '7'                  ? "PAM"
+                                        : kind == '1' || kind == '4' ? "PBM"
+                                                                     : "plain-text PGM or PPM");
     Shape *shape = &netpbm->shape;
     Bytes text = bytes_from(file, 2);
     Bytes width = take_field(&text), height = take_field(&text), last = take_field(&text);
@@ -68,7 +77,7 @@ static bool parse(Bytes file, Format format, Netpbm *netpbm, Report *report) {
     if (!parse_whole(width, &shape->width) || !parse_whole(height, &shape->height))
         return fail_corrupt(report, format, "its width and height are not whole numbers");
     shape->channels = file.data[1] == '6' || file.data[1] == 'F' ? 3 : 1;
-    if (format == FORMAT_PFM) {
+    if (is_pfm(file)) {
         if (!parse_real(last, &netpbm->last_field) || netpbm->last_field == 0)
             return fail_corrupt(report, format, "its scale is zero or not a number");
         shape->type = SAMPLE_F32;
@@ -82,16 +91,16 @@ static bool parse(Bytes file, Format format, Netpbm *netpbm, Report *report) {
     return true;
 }
 
-static bool read_netpbm_header(Bytes file, const ReadOptions *options, ImageHeader *header,
-                               Report *report) {
+static bool open_netpbm(Source *source, Report *report) {
     Netpbm netpbm = {0};
-    if (!parse(file, header->format, &netpbm, report))
+    if (!parse(source->file, source->codec->name, &netpbm, report))
         return false;
-    header->shape = netpbm.shape;
-    if (header->format == FORMAT_PFM && fabs(netpbm.last_field) != 1)
+    *PARSED(source, Netpbm) = netpbm;
+    source->shape = netpbm.shape;
+    if (is_pfm(source->file) && fabs(netpbm.last_field) != 1)
         add_warning(report, "the PFM scale %g is not applied; `ncvtool convert --scale %g` does so",
                     fabs(netpbm.last_field), fabs(netpbm.last_field));
-    return check_promise(header, options, raster_bytes(netpbm.shape), netpbm.samples.size, report);
+    return check_promise(source, raster_bytes(netpbm.shape), netpbm.samples.size, report);
 }
 
 static Bytes format_heading(char text[HEADING_BYTES], char kind, Shape shape,
@@ -101,26 +110,21 @@ static Bytes format_heading(char text[HEADING_BYTES], char kind, Shape shape,
     return (Bytes){(uint8_t *)text, (size_t)size};
 }
 
-static void decode_netpbm(Executor *exec, Bytes file, const ImageHeader *header,
-                          const ReadOptions *options, const Image *image) {
-    Netpbm netpbm = {0};
-    bool is_pfm = header->format == FORMAT_PFM;
-    if (!parse(file, header->format, &netpbm, exec->report))
-        return;
+static void decode_netpbm(Executor *exec, const Source *source, const Image *image) {
+    Bytes file = source->file;
+    Netpbm netpbm = *PARSED(source, const Netpbm);
     // stb gets the byte order of 16-bit samples wrong, and where some headers end.
-    if (options->prefer_stb && image->shape.type == SAMPLE_U8) {
+    if (source->options.prefer_stb && image->shape.type == SAMPLE_U8) {
         char text[HEADING_BYTES];
         Bytes heading = format_heading(text, (char)file.data[1], image->shape, "255");
-        stb_decode(exec, heading, netpbm.samples, header->format, image);
+        stb_decode(exec, heading, netpbm.samples, source->codec->name, image);
         return;
     }
     Raster raster = {.samples = netpbm.samples.data,
-                     .big_endian = !is_pfm || netpbm.last_field > 0,
-                     .bottom_up = is_pfm};
+                     .big_endian = !is_pfm(file) || netpbm.last_field > 0,
+                     .bottom_up = is_pfm(file)};
     raster_read(exec, raster, image);
 }
-
-const Reader netpbm_reader = {read_netpbm_header, decode_netpbm};
 
 static void write_netpbm(Executor *host, char kind, const char *last_field, Raster layout,
                          const Image *image, EncodedFile *file) {
@@ -128,7 +132,9 @@ static void write_netpbm(Executor *host, char kind, const char *last_field, Rast
     raster_write(host, format_heading(text, kind, image->shape, last_field), layout, image, file);
 }
 
-void pnm_write(Executor *host, const Image *image, EncodedFile *file) {
+static void encode_pnm(Executor *host, const WriteOptions *options, const Metadata *metadata,
+                       const Image *image, EncodedFile *file) {
+    (void)options, (void)metadata;
     write_netpbm(host, image->shape.channels == 1 ? '5' : '6',
                  image->shape.type == SAMPLE_U8 ? "255" : "65535", (Raster){.big_endian = true},
                  image, file);
@@ -177,7 +183,9 @@ static void cast_rows(void *context, size_t first_row, size_t end_row) {
         cast->inexact = true;
 }
 
-void pfm_write(Executor *host, const Image *image, EncodedFile *file) {
+static void encode_pfm(Executor *host, const WriteOptions *options, const Metadata *metadata,
+                       const Image *image, EncodedFile *file) {
+    (void)options, (void)metadata;
     Image floats = *image;
     if (image->shape.type != SAMPLE_F32) {
         floats.shape.type = SAMPLE_F32;
@@ -193,3 +201,54 @@ void pfm_write(Executor *host, const Image *image, EncodedFile *file) {
     write_netpbm(host, floats.shape.channels == 1 ? 'f' : 'F', "-1.0", (Raster){.bottom_up = true},
                  &floats, file);
 }
+
+static bool starts_as(Bytes file, const char *kinds) {
+    return file.size >= 3 && file.data[0] == 'P' && file.data[1] && strchr(kinds, file.data[1]) &&
+           (is_space(file.data[2]) || file.data[2] == '#');
+}
+
+static bool has_pnm_signature(Bytes file) {
+    return starts_as(file, "1234567");
+}
+
+static bool has_pfm_signature(Bytes file) {
+    return starts_as(file, "fF");
+}
+
+// These extensions also say grey or colour.
+static void check_pnm_extension(const char *extension, Shape shape, Report *report) {
+    bool is_grey = shape.channels == 1;
+    if (strcasecmp(extension, is_grey ? "ppm" : "pgm") == 0)
+        add_warning(report,
+                    "a .%s file is written in %s; `ncvtool convert --channels %d` fits the name",
+                    extension, is_grey ? "grey" : "colour", is_grey ? 3 : 1);
+}
+
+static const Codec pnm_codec = {
+    .name = "pnm",
+    .title = "PNM",
+    .rank = 50,
+    .has_signature = has_pnm_signature,
+    .open = open_netpbm,
+    .decode = decode_netpbm,
+    .has_weak_signature = true,
+    .other_extensions = (const char *const[]){"pgm", "ppm", NULL},
+    .encode_one = encode_pnm,
+    .capacity = {ONLY(SAMPLE_U8) | ONLY(SAMPLE_U16), ONLY(1) | ONLY(3), SIZE_MAX, SIZE_MAX},
+    .check_extension = check_pnm_extension,
+};
+REGISTER_CODEC(pnm_codec);
+
+static const Codec pfm_codec = {
+    .name = "pfm",
+    .title = "PFM",
+    .rank = 20,
+    .has_signature = has_pfm_signature,
+    .open = open_netpbm,
+    .decode = decode_netpbm,
+    .has_weak_signature = true,
+    .encode_one = encode_pfm,
+    .capacity = {EVERY, ONLY(1) | ONLY(3), SIZE_MAX, SIZE_MAX},
+    .default_types = ONLY(SAMPLE_F32),
+};
+REGISTER_CODEC(pfm_codec);

@@ -1,9 +1,8 @@
 // NumPy's array file: a magic string, a version, a Python dictionary in text, then the samples.
 #include <stdio.h>
 
+#include "codec/flaws.h"
 #include "codec/raster.h"
-#include "codec/reader.h"
-#include "codec/writer.h"
 
 enum {
     VERSION_OFFSET = 6,
@@ -78,7 +77,7 @@ static bool parse_shape(Bytes text, Npy *npy, Report *report) {
         take(&text, ",");
     }
     if (!opened || !take(&text, ")"))
-        return fail_corrupt(report, FORMAT_NPY, "its shape is not a tuple of whole numbers");
+        return fail_corrupt(report, "npy", "its shape is not a tuple of whole numbers");
     if (axes == 0 || axes > MAX_AXES)
         return fail(report,
                     "an NPY array with %zu axes is not an image; save it as (H,W) or (H,W,C)",
@@ -99,45 +98,42 @@ static bool parse(Bytes file, Npy *npy, Report *report) {
     size_t length_bytes = version == 1 ? 2 : 4, start = LENGTH_OFFSET + length_bytes;
     size_t length = little_endian_at(file, LENGTH_OFFSET, length_bytes);
     if (file.size >= start && (version < 1 || version > 3))
-        return fail_corrupt(report, FORMAT_NPY, "its version is not 1, 2 or 3");
+        return fail_corrupt(report, "npy", "its version is not 1, 2 or 3");
     if (file.size < start + length)
-        return fail_truncated(report, FORMAT_NPY);
+        return fail_truncated(report, "npy");
     Bytes dictionary = {file.data + start, length}, type, order, shape;
     if (!find_value(dictionary, "descr", &type) || !find_value(dictionary, "shape", &shape) ||
         !find_value(dictionary, "fortran_order", &order))
-        return fail_corrupt(report, FORMAT_NPY, "its header lacks descr, fortran_order or shape");
+        return fail_corrupt(report, "npy", "its header lacks descr, fortran_order or shape");
     npy->raster.column_major = take(&order, "True");
     if (!npy->raster.column_major && !take(&order, "False"))
-        return fail_corrupt(report, FORMAT_NPY, "its fortran_order is neither True nor False");
+        return fail_corrupt(report, "npy", "its fortran_order is neither True nor False");
     npy->raster.samples = file.data + start + length;
     npy->present_bytes = file.size - start - length;
     return parse_type(type, npy, report) && parse_shape(shape, npy, report);
 }
 
-static bool read_npy_header(Bytes file, const ReadOptions *options, ImageHeader *header,
-                            Report *report) {
+static bool open_npy(Source *source, Report *report) {
     Npy npy = {0};
-    if (!parse(file, &npy, report))
+    if (!parse(source->file, &npy, report))
         return false;
-    header->shape = npy.shape;
-    return check_promise(header, options, raster_bytes(npy.shape), npy.present_bytes, report);
+    *PARSED(source, Npy) = npy;
+    source->shape = npy.shape;
+    return check_promise(source, raster_bytes(npy.shape), npy.present_bytes, report);
 }
 
-static void decode_npy(Executor *exec, Bytes file, const ImageHeader *header,
-                       const ReadOptions *options, const Image *image) {
-    (void)header, (void)options;
-    Npy npy = {0};
-    if (parse(file, &npy, exec->report))
-        raster_read(exec, npy.raster, image);
+static void decode_npy(Executor *exec, const Source *source, const Image *image) {
+    Npy npy = *PARSED(source, const Npy);
+    raster_read(exec, npy.raster, image);
     // NumPy takes any byte but 0 for True, and Pillow's one-bit images store 255.
     for (size_t y = 0; npy.is_bool && y < image->shape.height && exec_is_live(exec); y++)
         for (uint8_t *at = image_row(image, y), *end = at + row_bytes(npy.shape); at < end; at++)
             *at = *at != 0;
 }
 
-const Reader npy_reader = {read_npy_header, decode_npy};
-
-void npy_write(Executor *host, const Image *image, EncodedFile *file) {
+static void encode_npy(Executor *host, const WriteOptions *options, const Metadata *metadata,
+                       const Image *image, EncodedFile *file) {
+    (void)options, (void)metadata;
     static const char *const last_axis[] = {"", ", 2", ", 3", ", 4"};
     enum {
         START = LENGTH_OFFSET + 2
@@ -154,3 +150,20 @@ void npy_write(Executor *host, const Image *image, EncodedFile *file) {
     heading[HEADING_BYTES - 1] = '\n';
     raster_write(host, (Bytes){(uint8_t *)heading, sizeof heading}, (Raster){0}, image, file);
 }
+
+static bool has_signature(Bytes file) {
+    return HAS_AT(file, 0, "\x93NUMPY");
+}
+
+static const Codec npy_codec = {
+    .name = "npy",
+    .title = "NPY",
+    .rank = 30,
+    .has_signature = has_signature,
+    .open = open_npy,
+    .decode = decode_npy,
+    .encode_one = encode_npy,
+    .capacity = {EVERY, EVERY, SIZE_MAX, SIZE_MAX},
+    .default_types = EVERY,
+};
+REGISTER_CODEC(npy_codec);

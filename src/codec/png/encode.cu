@@ -2,7 +2,7 @@
 // shared memory, and stores that straight into pinned host memory, so the host waits only once.
 #include "codec/deflate/block.cuh"
 #include "codec/png/crc32.cuh"
-#include "codec/png/filter.cuh"
+#include "codec/png/strip_filter.cuh"
 
 namespace {
 
@@ -15,7 +15,7 @@ constexpr unsigned IMAGES_A_LAUNCH = 16;
 static_assert(THREADS * SPAN_WORDS * 4 == PNG_STRIP_BYTES && SPAN_BYTES + DEFLATE_MIN_RUN <= 64);
 static_assert(THREADS <= CRC_MAX_PIECES && THREADS * CRC_PIECE_WORDS >= CHUNK_WORDS);
 
-struct Work {
+struct StripWork {
     Image images[IMAGES_A_LAUNCH];
     size_t end_strips[IMAGES_A_LAUNCH];
     PngStrip *strips;
@@ -37,7 +37,7 @@ struct Shared {
         Scratch scratch; // until the chunk's size is known
         alignas(16) unsigned chunk[CHUNK_WORDS];
     };
-    DeflateBlock block;
+    SharedDeflateBlock block;
     CrcScratch crc;
     uint64_t bit_sums[THREADS / WARP_LANES], adler_sums[THREADS / WARP_LANES];
     uint64_t offset;
@@ -45,7 +45,7 @@ struct Shared {
 static_assert(sizeof(Shared) <= 64 << 10, "Turing has no more");
 
 // A bit for each byte of the span. A run belongs to the span where it starts.
-struct Span {
+struct ThreadBytes {
     const unsigned *words;
     uint64_t literals, in_runs, run_starts;
     unsigned overhang; // how far a run that reaches the span's end goes on
@@ -71,7 +71,7 @@ __device__ __forceinline__ uint64_t find_repeats(const unsigned *words) {
     return repeats;
 }
 
-__device__ __forceinline__ Span find_runs(Shared &shared, unsigned size) {
+__device__ __forceinline__ ThreadBytes find_runs(Shared &shared, unsigned size) {
     uint8_t *leading = shared.scratch.leading_repeats, *trailing = shared.scratch.trailing_repeats;
     unsigned own = threadIdx.x, start = min(own * SPAN_BYTES, size);
     const unsigned *words = shared.stream + own * SPAN_WORDS;
@@ -100,7 +100,7 @@ __device__ __forceinline__ Span find_runs(Shared &shared, unsigned size) {
 
 // Visits the matches of the run that starts at byte `start` of the span.
 template <typename Visit>
-__device__ __forceinline__ void for_matches(const Span &span, unsigned start, Visit visit) {
+__device__ __forceinline__ void for_matches(const ThreadBytes &span, unsigned start, Visit visit) {
     unsigned left = count_low_ones(span.in_runs >> start);
     left += start + left == SPAN_BYTES ? span.overhang : 0;
     do {
@@ -112,13 +112,13 @@ __device__ __forceinline__ void for_matches(const Span &span, unsigned start, Vi
 
 // These two go in no particular order.
 template <typename Visit>
-__device__ __forceinline__ void for_all_matches(const Span &span, Visit visit) {
+__device__ __forceinline__ void for_all_matches(const ThreadBytes &span, Visit visit) {
     for (uint64_t starts = span.run_starts; starts; starts &= starts - 1)
         for_matches(span, __ffsll(starts) - 1, visit);
 }
 
 template <typename Visit>
-__device__ __forceinline__ void for_all_literals(const Span &span, Visit visit) {
+__device__ __forceinline__ void for_all_literals(const ThreadBytes &span, Visit visit) {
 #pragma unroll
     for (unsigned i = 0; i < SPAN_WORDS; i++) {
         unsigned word = span.words[i];
@@ -129,7 +129,7 @@ __device__ __forceinline__ void for_all_literals(const Span &span, Visit visit) 
     }
 }
 
-__device__ __forceinline__ void put_span(const Span &span, const PackedCodeword *code,
+__device__ __forceinline__ void put_span(const ThreadBytes &span, const PackedCodeword *code,
                                          SharedBitWriter &writer) {
 #pragma unroll 1
     for (unsigned at = 0; at < SPAN_BYTES; at += 4) {
@@ -149,7 +149,8 @@ __device__ __forceinline__ void put_span(const Span &span, const PackedCodeword 
 }
 
 // Adler-32 sums the bytes, and sums each once for every byte from it to the end.
-__device__ __forceinline__ unsigned strip_adler(Shared &shared, const Span &span, unsigned size) {
+__device__ __forceinline__ unsigned strip_adler(Shared &shared, const ThreadBytes &span,
+                                                unsigned size) {
     unsigned sum = 0, by_place = 0;
 #pragma unroll
     for (unsigned i = 0; i < SPAN_WORDS; i++) {
@@ -191,7 +192,7 @@ __device__ __forceinline__ uint64_t bytes_in_windows() {
 }
 
 // Returns the count of the calling thread's symbol, or 0.
-__device__ __forceinline__ unsigned count_symbols(Scratch &scratch, const Span &span) {
+__device__ __forceinline__ unsigned count_symbols(Scratch &scratch, const ThreadBytes &span) {
     unsigned *counts = scratch.counts;
     unsigned literals =
         block_scan(unsigned(__popcll(span.literals)), Plus{}, 0u, scratch.literal_sums).total;
@@ -209,7 +210,7 @@ __device__ __forceinline__ unsigned count_symbols(Scratch &scratch, const Span &
 }
 
 // Writes the strip's deflate block into a chunk that is otherwise zero. Synchronise before reading.
-__device__ __forceinline__ PngChunkPlan deflate_strip(Shared &shared, const Span &span,
+__device__ __forceinline__ PngChunkPlan deflate_strip(Shared &shared, const ThreadBytes &span,
                                                       unsigned size, bool is_first, bool is_last) {
     const PackedCodeword *code = shared.block.code;
     unsigned count = count_symbols(shared.scratch, span);
@@ -266,7 +267,7 @@ constexpr unsigned RESIDENT_BLOCKS = 3; // as many as Hopper's shared memory hol
 [[maybe_unused]] constexpr unsigned RESIDENT_BLOCKS = 1;
 #endif
 
-__global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS) encode_strips(const Work work) {
+__global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS) encode_strips(const StripWork work) {
     Shared &shared = *dynamic_shared<Shared>();
     unsigned which = 0;
     while (blockIdx.x >= work.end_strips[which])
@@ -280,7 +281,7 @@ __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS) encode_strips(const 
         shared.scratch.counts[threadIdx.x] = threadIdx.x == DEFLATE_END_OF_BLOCK;
     filter_strip(image, place, shared.scratch.row_filters, shared.stream);
     __syncthreads();
-    Span span = find_runs(shared, place.size);
+    ThreadBytes span = find_runs(shared, place.size);
     unsigned size = deflate_strip(shared, span, place.size, is_first, is_last).size;
     unsigned room = unsigned(png_chunk_room(size));
     if (threadIdx.x == 0)
@@ -298,7 +299,7 @@ __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS) encode_strips(const 
 
 void encode(Executor *exec, const PngBatch *batch) {
     size_t mark = exec_mark(exec);
-    Work work = {{}, {}, batch->strips, batch->chunks, nullptr};
+    StripWork work = {{}, {}, batch->strips, batch->chunks, nullptr};
     work.used_room = static_cast<unsigned long long *>(exec_alloc(exec, sizeof *work.used_room));
     exec_set_bytes(exec, work.used_room, 0, sizeof *work.used_room);
     for (size_t first = 0; first < batch->image_count; first += IMAGES_A_LAUNCH) {

@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <libdeflate.h>
 
+#include "codec/flaws.h"
 #include "codec/png/frame.h"
-#include "codec/reader.h"
 
 enum {
     SIGNATURE_BYTES = 8,
@@ -15,39 +15,39 @@ enum {
 typedef struct {
     char type[5];
     Bytes payload;
-} Chunk;
+} PngChunk;
 
 static bool corrupt(Report *report, const char *cause) {
-    return fail_corrupt(report, FORMAT_PNG, "%s", cause);
+    return fail_corrupt(report, "png", "%s", cause);
 }
 
-static bool is_named(const Chunk *chunk, const char *type) {
+static bool is_named(const PngChunk *chunk, const char *type) {
     return memcmp(chunk->type, type, 4) == 0;
 }
 
-static bool take_chunk(Bytes *rest, Chunk *chunk, Report *report) {
+static bool take_chunk(Bytes *rest, PngChunk *chunk, Report *report) {
     size_t size = big_endian_at(*rest, 0, 4);
-    *chunk = (Chunk){.payload = {rest->data, 0}};
+    *chunk = (PngChunk){.payload = {rest->data, 0}};
     if (rest->size < PNG_CHUNK_FRAME)
-        return fail_truncated(report, FORMAT_PNG);
+        return fail_truncated(report, "png");
     memcpy(chunk->type, rest->data + 4, 4);
     for (size_t i = 0; i < 4; i++)
         if (!isalpha(rest->data[4 + i]))
             return corrupt(report, "a chunk's name is not four letters");
     if (rest->size - PNG_CHUNK_FRAME < size)
-        return fail_truncated(report, FORMAT_PNG);
+        return fail_truncated(report, "png");
     chunk->payload = (Bytes){rest->data + PNG_CHUNK_LEAD, size};
     *rest = bytes_from(*rest, PNG_CHUNK_FRAME + size);
     return true;
 }
 
-static bool check_crc(const Chunk *chunk, Report *report) {
+static bool check_crc(const PngChunk *chunk, Report *report) {
     Bytes payload = chunk->payload, stored = {payload.data + payload.size, 4};
     return libdeflate_crc32(0, payload.data - 4, 4 + payload.size) == big_endian_at(stored, 0, 4) ||
-           fail_corrupt(report, FORMAT_PNG, "the checksum of its %s chunk is wrong", chunk->type);
+           fail_corrupt(report, "png", "the checksum of its %s chunk is wrong", chunk->type);
 }
 
-static bool parse_ihdr(const Chunk *chunk, PngFile *png, Report *report) {
+static bool parse_ihdr(const PngChunk *chunk, PngFile *png, Report *report) {
     // By colour type. Depths are powers of two, so their sum lists them.
     static const struct {
         uint8_t channels, depths;
@@ -63,8 +63,7 @@ static bool parse_ihdr(const Chunk *chunk, PngFile *png, Report *report) {
     const uint8_t *fields = chunk->payload.data;
     unsigned depth = fields[8], kind = fields[9];
     if (kind >= COUNT_OF(kinds) || !(kinds[kind].depths & depth) || (depth & (depth - 1)))
-        return fail_corrupt(report, FORMAT_PNG, "there is no colour type %u of %u bits", kind,
-                            depth);
+        return fail_corrupt(report, "png", "there is no colour type %u of %u bits", kind, depth);
     if (fields[10] != 0 || fields[11] != 0 || fields[12] > 1)
         return corrupt(report, "its compression, filter or interlace method is unknown");
     png->width = big_endian_at(chunk->payload, 0, 4);
@@ -79,7 +78,7 @@ static bool parse_ihdr(const Chunk *chunk, PngFile *png, Report *report) {
 }
 
 // Like libpng, this passes over an optional chunk of the wrong size. It is then not passed on.
-static bool note_chunk(const Chunk *chunk, PngFile *png, Report *report) {
+static bool note_chunk(const PngChunk *chunk, PngFile *png, Report *report) {
     size_t key_bytes = png->channels % 2 ? 2 * png->channels : 0;
     const struct {
         const char *type;
@@ -106,7 +105,7 @@ static bool note_chunk(const Chunk *chunk, PngFile *png, Report *report) {
     }
     bool is_optional = islower((uint8_t)chunk->type[0]);
     return is_optional || is_named(chunk, "IEND") ||
-           fail_corrupt(report, FORMAT_PNG, "it has an unexpected %s chunk", chunk->type);
+           fail_corrupt(report, "png", "it has an unexpected %s chunk", chunk->type);
 }
 
 bool png_parse(Bytes file, PngFile *png, Report *report) {
@@ -114,7 +113,7 @@ bool png_parse(Bytes file, PngFile *png, Report *report) {
     if (file.size >= SIGNATURE_BYTES && !HAS_AT(file, 4, "\r\n\x1a\n"))
         return corrupt(report, "its signature is damaged, as by a transfer in text mode");
     Bytes rest = bytes_from(file, SIGNATURE_BYTES);
-    Chunk chunk;
+    PngChunk chunk;
     if (!take_chunk(&rest, &chunk, report) || !check_crc(&chunk, report) ||
         !parse_ihdr(&chunk, png, report))
         return false;
@@ -139,7 +138,7 @@ bool png_join_idat(const PngFile *png, uint8_t *room, Bytes *joined, Report *rep
     Bytes rest = png->from_first_idat;
     *joined = (Bytes){room, 0};
     for (size_t found = 0; found < png->idat_count;) {
-        Chunk chunk;
+        PngChunk chunk;
         if (!take_chunk(&rest, &chunk, report))
             return false;
         if (!is_named(&chunk, "IDAT"))

@@ -1,14 +1,16 @@
 // PNG through libdeflate. stb inflates and unfilters several times slower, checks no checksum,
 // and cannot give palette indices.
+#include "codec/png/read.h"
+
 #include <libdeflate.h>
 
 #include "base/pages.h"
 #include "codec/exif.h"
+#include "codec/flaws.h"
 #include "codec/png/file.h"
 #include "codec/png/filter.h"
 #include "codec/png/unfilter.h"
 #include "codec/raster.h"
-#include "codec/reader.h"
 #include "codec/stb/read.h"
 
 enum {
@@ -21,23 +23,24 @@ enum {
 typedef struct {
     size_t left, top, x_step, y_step;
     size_t width, height, row_bytes;
-} Pass;
+} InterlacePass;
 
 typedef struct {
-    Pass passes[MAX_PASSES];
+    InterlacePass passes[MAX_PASSES];
     size_t count;
     size_t stream_bytes; // with each row's filter byte
-} Layout;
+} PassList;
 
-static Layout layout_of(const PngFile *png) {
+static PassList layout_of(const PngFile *png) {
     static const uint8_t adam7[MAX_PASSES][4] = {{0, 0, 8, 8}, {4, 0, 8, 8}, {0, 4, 4, 8},
                                                  {2, 0, 4, 4}, {0, 2, 2, 4}, {1, 0, 2, 2},
                                                  {0, 1, 1, 2}};
     static const uint8_t whole[4] = {0, 0, 1, 1};
-    Layout layout = {0};
+    PassList layout = {0};
     for (size_t i = 0; i < (png->is_interlaced ? MAX_PASSES : 1); i++) {
         const uint8_t *grid = png->is_interlaced ? adam7[i] : whole;
-        Pass pass = {.left = grid[0], .top = grid[1], .x_step = grid[2], .y_step = grid[3]};
+        InterlacePass pass = {
+            .left = grid[0], .top = grid[1], .x_step = grid[2], .y_step = grid[3]};
         if (png->width <= pass.left || png->height <= pass.top)
             continue;
         pass.width = divide_up(png->width - pass.left, pass.x_step);
@@ -50,23 +53,23 @@ static Layout layout_of(const PngFile *png) {
     return layout;
 }
 
-static bool read_png_header(Bytes file, const ReadOptions *options, ImageHeader *header,
-                            Report *report) {
+bool png_open(Source *source, Report *report) {
     PngFile png;
-    if (!png_parse(file, &png, report))
+    if (!png_parse(source->file, &png, report))
         return false;
+    *PARSED(source, PngFile) = png;
     size_t channels = (png.is_indexed ? 3 : png.channels) + (png.transparency.size > 0);
-    if (png.is_indexed && options->palette_index) {
+    if (png.is_indexed && source->options.palette_index) {
         channels = 1;
-        header->metadata.palette = (Palette){png.palette, png.transparency};
+        source->metadata.palette = (Palette){png.palette, png.transparency};
     }
-    header->shape =
+    source->shape =
         (Shape){png.width, png.height, channels, png.depth == 16 ? SAMPLE_U16 : SAMPLE_U8};
-    header->metadata.profile = png.profile;
-    if (png.exif.size && !options->ignore_orientation)
-        header->orientation = exif_orientation(png.exif, report);
-    return check_promise(header, options, layout_of(&png).stream_bytes / MAX_DEFLATE_RATIO,
-                         png.idat_bytes, report);
+    source->metadata.profile = png.profile;
+    if (png.exif.size && !source->options.ignore_orientation)
+        source->orientation = exif_orientation(png.exif, report);
+    return check_promise(source, layout_of(&png).stream_bytes / MAX_DEFLATE_RATIO, png.idat_bytes,
+                         report);
 }
 
 static void inflate_idat(const PngFile *png, uint8_t *room, uint8_t *stream, size_t stream_bytes,
@@ -83,7 +86,7 @@ static void inflate_idat(const PngFile *png, uint8_t *room, uint8_t *stream, siz
         decompressor, packed.data, packed.size, stream, stream_bytes, NULL);
     libdeflate_free_decompressor(decompressor);
     if (result != LIBDEFLATE_SUCCESS)
-        fail_corrupt(report, FORMAT_PNG, "%s",
+        fail_corrupt(report, "png", "%s",
                      result == LIBDEFLATE_BAD_DATA
                          ? "its compressed pixels are damaged or fail their checksum"
                          : "its pixels are more or fewer than its header says");
@@ -115,7 +118,7 @@ static void inflate_or_fault_in(void *context, size_t task, size_t worker) {
 typedef struct {
     const PngFile *png;
     const Image *image;
-    Pass pass;
+    InterlacePass pass;
     const uint8_t *rows;
     size_t pitch;
     // For one stored sample of up to 8 bits: the pixel that each value below `table_size` means.
@@ -176,7 +179,7 @@ static void spread_row(const Expansion *expansion, uint8_t *target, const uint8_
 
 static void expand_rows(void *context, size_t first_row, size_t end_row) {
     Expansion *expansion = context;
-    const Pass *pass = &expansion->pass;
+    const InterlacePass *pass = &expansion->pass;
     Shape shape = expansion->image->shape;
     for (size_t y = first_row; y < end_row; y++) {
         const uint8_t *row = expansion->rows + y * expansion->pitch;
@@ -197,14 +200,14 @@ static void expand_rows(void *context, size_t first_row, size_t end_row) {
     }
 }
 
-static bool filters_are_known(const uint8_t *stream, Pass pass, Report *report) {
+static bool filters_are_known(const uint8_t *stream, InterlacePass pass, Report *report) {
     for (size_t y = 0; y < pass.height; y++)
         if (stream[y * (pass.row_bytes + 1)] > PNG_PAETH)
-            return fail_corrupt(report, FORMAT_PNG, "a row has an unknown filter");
+            return fail_corrupt(report, "png", "a row has an unknown filter");
     return true;
 }
 
-static void unpack(Executor *exec, const PngFile *png, const Layout *layout, uint8_t *stream,
+static void unpack(Executor *exec, const PngFile *png, const PassList *layout, uint8_t *stream,
                    const Image *image) {
     bool is_final =
         png->depth == 8 && !png->is_indexed && !png->is_interlaced && !png->transparency.size;
@@ -212,7 +215,7 @@ static void unpack(Executor *exec, const PngFile *png, const Layout *layout, uin
     if (png->channels == 1 && png->depth <= 8)
         fill_table(&expansion);
     for (size_t i = 0; i < layout->count; i++) {
-        Pass pass = layout->passes[i];
+        InterlacePass pass = layout->passes[i];
         if (!filters_are_known(stream, pass, exec->report))
             return;
         FilteredRows rows = {stream, pass.row_bytes, pass.height,
@@ -228,15 +231,12 @@ static void unpack(Executor *exec, const PngFile *png, const Layout *layout, uin
         stream += pass.height * expansion.pitch;
     }
     if (expansion.left_table)
-        fail_corrupt(exec->report, FORMAT_PNG, "a pixel names a colour that its palette lacks");
+        fail_corrupt(exec->report, "png", "a pixel names a colour that its palette lacks");
 }
 
-static void decode_png(Executor *exec, Bytes file, const ImageHeader *header,
-                       const ReadOptions *options, const Image *image) {
-    PngFile png;
-    if (!png_parse(file, &png, exec->report))
-        return;
-    Layout layout = layout_of(&png);
+void png_decode(Executor *exec, const Source *source, const Image *image) {
+    PngFile png = *PARSED(source, const PngFile);
+    PassList layout = layout_of(&png);
     uint8_t *stream = exec_alloc(exec, layout.stream_bytes);
     // The image's own memory is idle until the rows are unfiltered.
     bool image_has_room = png.idat_count == 1 || png.idat_bytes <= packed_bytes(image->shape);
@@ -245,11 +245,9 @@ static void decode_png(Executor *exec, Bytes file, const ImageHeader *header,
     exec_for_each(exec, layout.stream_bytes < LEAST_FAULTED_BYTES ? 1 : 2, inflate_or_fault_in,
                   &inflation);
     // stb checks neither checksums nor palette indices, so that much is done for it too.
-    bool is_for_stb = options->prefer_stb && !header->metadata.palette.colours.size;
+    bool is_for_stb = source->options.prefer_stb && !source->metadata.palette.colours.size;
     if (exec_is_live(exec) && (!is_for_stb || png.is_indexed))
         unpack(exec, &png, &layout, stream, image);
     if (is_for_stb)
-        stb_decode(exec, (Bytes){0}, file, FORMAT_PNG, image);
+        stb_decode(exec, (Bytes){0}, source->file, "png", image);
 }
-
-const Reader png_reader = {read_png_header, decode_png};

@@ -15,7 +15,7 @@ typedef struct {
     const PngBatch *batch;
     const StripSteps *steps;
     atomic_size_t used_room;
-} Encoding;
+} StripLoop;
 
 static void filter_strip(const StripSteps *steps, const Image *image, size_t index,
                          uint8_t *target) {
@@ -92,7 +92,7 @@ static uint32_t deflate_strip(const StripSteps *steps, Strip *strip, bool is_fir
     return plan.size;
 }
 
-static PngStrip encode_strip(Encoding *encoding, const Image *image, size_t index) {
+static PngStrip encode_strip(StripLoop *encoding, const Image *image, size_t index) {
     Strip strip;
     strip.size = png_strip_bytes(image->shape, index);
     filter_strip(encoding->steps, image, index, strip.bytes);
@@ -109,7 +109,7 @@ static PngStrip encode_strip(Encoding *encoding, const Image *image, size_t inde
 
 static void encode_strips(void *context, size_t task, size_t worker) {
     (void)worker;
-    Encoding *encoding = context;
+    StripLoop *encoding = context;
     const PngBatch *batch = encoding->batch;
     const Image *image = batch->images;
     size_t end = min_size((task + 1) * STRIPS_PER_TASK, batch->strip_count), first_of_image = 0;
@@ -121,6 +121,6 @@ static void encode_strips(void *context, size_t task, size_t worker) {
 }
 
 void png_encode_on_cpu(Executor *exec, const PngBatch *batch) {
-    Encoding encoding = {.batch = batch, .steps = CPU_KERNELS(exec, png_steps)};
+    StripLoop encoding = {.batch = batch, .steps = CPU_KERNELS(exec, png_steps)};
     exec_for_each(exec, divide_up(batch->strip_count, STRIPS_PER_TASK), encode_strips, &encoding);
 }

@@ -1,32 +1,44 @@
 #include "codec/png/write.h"
 
+#include <stdlib.h>
+
+#include "codec/icc.h"
 #include "codec/png/chunks.h"
 #include "codec/png/fast.h"
 #include "codec/png/small.h"
 
 enum {
-    PIECES_BEFORE_PIXELS = 2,
+    PARTS_BEFORE_PIXELS = 2,
 };
 
-// Lays out a file, and returns the place of its `pixel_pieces` pieces of IDAT chunks.
+// Lays out a file, and returns the place of its `pixel_parts` parts of IDAT chunks.
 static Bytes *frame_file(Executor *host, Shape shape, const Metadata *metadata, Bytes colours,
-                         size_t pixel_pieces, EncodedFile *file) {
-    size_t count = PIECES_BEFORE_PIXELS + pixel_pieces + 1;
+                         size_t pixel_parts, EncodedFile *file) {
+    size_t count = PARTS_BEFORE_PIXELS + pixel_parts + 1;
     Bytes opening = png_opening(host, shape, metadata);
-    Bytes *pieces = exec_alloc(host, count * sizeof *pieces);
+    Bytes *parts = exec_alloc(host, count * sizeof *parts);
     if (exec_is_live(host)) {
-        pieces[0] = opening;
-        pieces[1] = colours;
-        pieces[count - 1] = png_closing;
+        parts[0] = opening;
+        parts[1] = colours;
+        parts[count - 1] = png_closing;
     }
-    *file = (EncodedFile){.pieces = pieces, .piece_count = count};
-    return pieces + PIECES_BEFORE_PIXELS;
+    *file = (EncodedFile){.parts = parts, .part_count = count};
+    return parts + PARTS_BEFORE_PIXELS;
+}
+
+static Bytes colour_chunks(Executor *host, Shape shape, Metadata metadata) {
+    Bytes icc = icc_for_png(&metadata.profile, host->report);
+    if (icc.size)
+        metadata.profile.png_iccp = icc;
+    Bytes chunks = png_colour_chunks(host, shape, &metadata);
+    free((void *)icc.data);
+    return chunks;
 }
 
 void png_write_images(Executor *exec, const WriteOptions *options, const Metadata *metadata,
                       const Image *images, size_t count, EncodedFile *files) {
     Executor *host = exec_host(exec);
-    Bytes colours = png_colour_chunks(host, images[0].shape, metadata);
+    Bytes colours = colour_chunks(host, images[0].shape, *metadata);
     if (options->small_png) {
         for (size_t i = 0; i < count; i++) {
             Bytes *pixels = frame_file(host, images[i].shape, metadata, colours, 1, &files[i]);

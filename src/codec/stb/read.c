@@ -3,16 +3,16 @@
 #include <errno.h>
 #include <stb/stb_image.h>
 
+#include "codec/flaws.h"
 #include "codec/raster.h"
-#include "codec/reader.h"
 
 typedef struct {
     Bytes parts[2];
-} Source;
+} StbInput;
 
 // Skips instead if `target` is NULL.
 static int read_source(void *context, char *target, int wanted) {
-    Source *source = context;
+    StbInput *source = context;
     size_t done = 0;
     for (Bytes *part = source->parts; part < source->parts + COUNT_OF(source->parts); part++) {
         size_t count = min_size(part->size, (size_t)wanted - done);
@@ -31,11 +31,11 @@ static void skip_source(void *context, int count) {
 }
 
 static int source_is_spent(void *context) {
-    const Source *source = context;
+    const StbInput *source = context;
     return source->parts[0].size + source->parts[1].size == 0;
 }
 
-static void *load(Source *source, SampleType type, int *width, int *height, int *channels) {
+static void *load(StbInput *source, SampleType type, int *width, int *height, int *channels) {
     static const stbi_io_callbacks calls = {read_source, skip_source, source_is_spent};
     if (type == SAMPLE_F32)
         return stbi_loadf_from_callbacks(&calls, source, width, height, channels, 0);
@@ -44,7 +44,7 @@ static void *load(Source *source, SampleType type, int *width, int *height, int 
     return stbi_load_from_callbacks(&calls, source, width, height, channels, 0);
 }
 
-void stb_decode(Executor *exec, Bytes heading, Bytes body, Format format, const Image *image) {
+void stb_decode(Executor *exec, Bytes heading, Bytes body, const char *format, const Image *image) {
     Shape shape = image->shape;
     if (raster_bytes(shape) > INT32_MAX)
         fail(exec->report,
@@ -52,7 +52,7 @@ void stb_decode(Executor *exec, Bytes heading, Bytes body, Format format, const 
              shape.width, shape.height);
     if (!exec_is_live(exec))
         return;
-    Source source = {{heading, body}};
+    StbInput source = {{heading, body}};
     int width = 0, height = 0, channels = 0;
     errno = 0;
     void *pixels = load(&source, shape.type, &width, &height, &channels);
@@ -61,7 +61,7 @@ void stb_decode(Executor *exec, Bytes heading, Bytes body, Format format, const 
         fail_out_of_memory(exec->report);
     else if (!pixels)
         fail(exec->report, "corrupt or unsupported %s file: stb says \"%s\"; export it again",
-             format_name(format), reason && *reason ? reason : "invalid data");
+             format, reason && *reason ? reason : "invalid data");
     else if (!same_shape(shape,
                          (Shape){(size_t)width, (size_t)height, (size_t)channels, shape.type}))
         fail_corrupt(exec->report, format, "its pixels do not match its header");
@@ -70,8 +70,6 @@ void stb_decode(Executor *exec, Bytes heading, Bytes body, Format format, const 
     stbi_image_free(pixels);
 }
 
-void decode_with_stb(Executor *exec, Bytes file, const ImageHeader *header,
-                     const ReadOptions *options, const Image *image) {
-    (void)options;
-    stb_decode(exec, (Bytes){0}, file, header->format, image);
+void decode_with_stb(Executor *exec, const Source *source, const Image *image) {
+    stb_decode(exec, (Bytes){0}, source->file, source->codec->name, image);
 }

@@ -1,3 +1,5 @@
+#include "rects/formats/read.h"
+
 #include "rects/formats/reader.h"
 
 const char *const box_format_names[] = {"xywh", "xyxy", "yolo",   "csv", "coco",

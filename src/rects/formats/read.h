@@ -1,32 +1,7 @@
 // Any box file to a box list.
 #pragma once
 
-#include "rects/box_list.h"
-#include "rects/classes.h"
-#include "rects/formats/columns.h"
-
-typedef enum {
-    BOXES_DETECT = -1,
-    BOXES_XYWH,
-    BOXES_XYXY,
-    BOXES_YOLO,
-    BOXES_CSV,
-    BOXES_COCO,
-    BOXES_VOC,
-    BOXES_MOT,
-    BOXES_OPENCV,
-} BoxFormat;
-
-// Indexed by BoxFormat and ended by NULL.
-extern const char *const box_format_names[];
-
-typedef struct {
-    BoxFormat format;
-    ColumnChoice columns;
-    ClassNames class_names;
-    BoxList coco_images; // names the images and categories of a results list
-    bool skips_coco_annotations;
-} BoxOptions;
+#include "rects/formats/options.h"
 
 // "-" is standard input. `path` must outlive the list, which is empty after a failure.
 bool box_list_read(BoxList *list, const char *path, const BoxOptions *options, Report *report);

@@ -1,7 +1,7 @@
 // What the readers of the box formats share.
 #pragma once
 
-#include "rects/formats/read.h"
+#include "rects/formats/options.h"
 #include "rects/formats/text_file.h"
 
 typedef struct {

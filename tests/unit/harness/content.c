@@ -15,7 +15,7 @@ typedef struct {
     Content content;
     uint64_t seed;
     size_t rows_per_band;
-} Filling;
+} ContentJob;
 
 // Integers take the low bytes of `bits`; floats take `real`.
 static void store(SampleType type, uint8_t *row, size_t index, uint64_t bits, double real) {
@@ -82,7 +82,7 @@ static void fill_row(Shape shape, uint8_t *row, size_t y, Content content, uint6
 
 static void fill_band(void *context, size_t band, size_t worker) {
     (void)worker;
-    const Filling *filling = context;
+    const ContentJob *filling = context;
     const Image *image = filling->image;
     uint64_t state = filling->seed + band;
     size_t first = band * filling->rows_per_band;
@@ -102,8 +102,8 @@ void fill_content(const Image *image, Content content, uint64_t seed, ThreadPool
         if (content == CONTENT_EXTREMES && avoids_extremes)
             content = CONTENT_NOISE;
     }
-    Filling filling = {image, content, seed,
-                       divide_up(BAND_BYTES, max_size(row_bytes(image->shape), 1))};
+    ContentJob filling = {image, content, seed,
+                          divide_up(BAND_BYTES, max_size(row_bytes(image->shape), 1))};
     thread_pool_run(threads, divide_up(image->shape.height, filling.rows_per_band), fill_band,
                     &filling);
 }

@@ -43,9 +43,9 @@ typedef struct {
     const Image *content;
     const Expectation *expected;
     atomic_size_t first_bad_row;
-} Piece;
+} GuardedPart;
 
-static void open_piece(Piece *piece, const Guarded *guarded, size_t first_row) {
+static void open_piece(GuardedPart *piece, const Guarded *guarded, size_t first_row) {
     static Block staging;
     const Image *image = &guarded->image;
     size_t rows_left = image->shape.height - first_row;
@@ -65,7 +65,7 @@ static void open_piece(Piece *piece, const Guarded *guarded, size_t first_row) {
     }
 }
 
-static void for_rows(Piece *piece, BandBody body) {
+static void for_rows(GuardedPart *piece, BandBody body) {
     static Allocator unused = {.kind = ALLOCATOR_NATIVE};
     static Report never_failed;
     Executor cpu = cpu_executor(BACKEND_PLAIN, &unused, test_threads(), &never_failed);
@@ -73,14 +73,14 @@ static void for_rows(Piece *piece, BandBody body) {
 }
 
 // The bytes that go with a row: from its start to the next row's, or to the piece's edges.
-static uint8_t *stretch_start(const Piece *piece, size_t y) {
+static uint8_t *stretch_start(const GuardedPart *piece, size_t y) {
     if (y == piece->rows.shape.height)
         return piece->start + piece->bytes;
     return y == 0 ? piece->start : image_row(&piece->rows, y);
 }
 
 static void write_rows(void *context, size_t first, size_t end) {
-    const Piece *piece = context;
+    const GuardedPart *piece = context;
     uint8_t *start = stretch_start(piece, first);
     memset(start, piece->guarded->poison, (size_t)(stretch_start(piece, end) - start));
     for (size_t y = first; y < end && piece->content; y++)
@@ -94,7 +94,7 @@ void guarded_write(Executor *exec, const Guarded *guarded, const Image *content)
                        guarded_bytes(guarded));
         return;
     }
-    Piece piece = {.content = content};
+    GuardedPart piece = {.content = content};
     for (size_t y = 0; y < guarded->image.shape.height; y += piece.rows.shape.height) {
         open_piece(&piece, guarded, y);
         for_rows(&piece, write_rows);
@@ -112,7 +112,7 @@ static bool is_all(const uint8_t *start, const uint8_t *end, uint8_t value) {
     return differences == 0;
 }
 
-static bool guards_hold(const Piece *piece, size_t y) {
+static bool guards_hold(const GuardedPart *piece, size_t y) {
     const uint8_t *row = image_row(&piece->rows, y);
     uint8_t poison = piece->guarded->poison;
     return piece->guarded->is_bare ||
@@ -121,7 +121,7 @@ static bool guards_hold(const Piece *piece, size_t y) {
 }
 
 // SIZE_MAX if the row is right.
-static size_t first_wrong_sample(const Piece *piece, size_t y) {
+static size_t first_wrong_sample(const GuardedPart *piece, size_t y) {
     const Expectation *expected = piece->expected;
     Shape shape = piece->rows.shape;
     const uint8_t *got = image_row(&piece->rows, y);
@@ -142,7 +142,7 @@ static size_t first_wrong_sample(const Piece *piece, size_t y) {
 }
 
 static void check_rows(void *context, size_t first, size_t end) {
-    Piece *piece = context;
+    GuardedPart *piece = context;
     const Expectation *expected = piece->expected;
     for (size_t y = first; y < end; y++) {
         if (expected->is_to_record)
@@ -158,7 +158,7 @@ static void check_rows(void *context, size_t first, size_t end) {
     }
 }
 
-static void explain(const Piece *piece, Report *report) {
+static void explain(const GuardedPart *piece, Report *report) {
     size_t y = piece->first_bad_row, row = piece->first_row + y;
     size_t sample = first_wrong_sample(piece, y);
     if (sample == SIZE_MAX) {
@@ -177,7 +177,7 @@ static void explain(const Piece *piece, Report *report) {
 }
 
 void guarded_check(Executor *exec, const Guarded *guarded, const Expectation *expected) {
-    Piece piece = {.expected = expected};
+    GuardedPart piece = {.expected = expected};
     for (size_t y = 0; y < guarded->image.shape.height; y += piece.rows.shape.height) {
         open_piece(&piece, guarded, y);
         if (piece.home != piece.start)

@@ -5,7 +5,7 @@
 
 #include <jpeglib.h>
 
-#include "codec/decode.h"
+#include "codec/source.h"
 #include "cpu/runtime.h"
 #include "random.h"
 #include "test.h"
@@ -117,18 +117,18 @@ size_t damage_jpeg(uint8_t *file, size_t size, Damage how, uint64_t *random) {
 
 int distance_from_libjpeg(Bytes file, const Image *image, Report *report) {
     const ReadOptions options = {.max_pixels = SIZE_MAX};
-    ImageHeader header;
-    if (!read_header(file, &options, &header, report) || !same_shape(header.shape, image->shape))
+    Source source;
+    if (!source_open(&source, file, &options, report) || !same_shape(source.shape, image->shape))
         return UINT8_MAX;
     Allocator allocator;
     allocator_open(&allocator, ALLOCATOR_NATIVE, &pageable_memory, 0, MAX_ALIGNMENT, report);
     // The plain back end has no decoder of its own.
     Executor plain = cpu_executor(BACKEND_PLAIN, &allocator, NULL, report);
-    Image decoded = exec_alloc_image(&plain, header.shape);
-    decode_image(&plain, file, &header, &options, &decoded);
+    Image decoded = exec_alloc_image(&plain, source.shape);
+    source_decode(&plain, &source, &decoded);
     int greatest = 0;
-    for (size_t y = 0; y < header.shape.height && exec_is_live(&plain); y++)
-        for (size_t i = 0; i < row_bytes(header.shape); i++) {
+    for (size_t y = 0; y < source.shape.height && exec_is_live(&plain); y++)
+        for (size_t i = 0; i < row_bytes(source.shape); i++) {
             int difference = abs(image_row(&decoded, y)[i] - image_row(image, y)[i]);
             greatest = difference > greatest ? difference : greatest;
         }

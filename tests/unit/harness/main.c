@@ -22,7 +22,7 @@ typedef enum {
     PASSED,
     FAILED,
     SKIPPED,
-} Outcome;
+} TestVerdict;
 
 bool test_is_quick;
 uint64_t test_seed = 1;
@@ -90,9 +90,9 @@ const char *test_data(const char *name) {
     return path;
 }
 
-static Outcome attempt(void (*action)(void)) {
+static TestVerdict attempt(void (*action)(void)) {
     jmp_buf end, *outer_end = test_end;
-    volatile Outcome outcome = PASSED;
+    volatile TestVerdict outcome = PASSED;
     test_end = &end;
     switch (setjmp(end)) {
     case FAILED:
@@ -120,7 +120,7 @@ static void skip_without_gpu(void) {
 static void run(const Test *test) {
     missed_gpu = false;
     double start = monotonic_ms();
-    Outcome outcome = test->is_huge ? attempt(skip_without_gpu) : PASSED;
+    TestVerdict outcome = test->is_huge ? attempt(skip_without_gpu) : PASSED;
     if (outcome == PASSED)
         outcome = attempt(test->run);
     counts[outcome]++;
@@ -178,7 +178,7 @@ int main(int argc, char **argv) {
     }
     thread_pool_destroy(threads);
     gpu_stream_close(gpu);
-    if (matches == 0)
+    if (matches == 0 && !lists)
         return fputs("no test has such a name\n", stderr), 2;
     if (!lists)
         printf("%zu passed, %zu failed, %zu skipped\n", counts[PASSED], counts[FAILED],

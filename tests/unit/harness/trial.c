@@ -27,7 +27,7 @@ typedef struct {
     uint64_t seed;
     uint8_t poison;
     size_t slots_used;
-} Run;
+} TrialRun;
 
 static Slot slots[MAX_IMAGES];
 
@@ -36,13 +36,13 @@ static Image packed_in(Block *block, Shape shape) {
     return (Image){shape, data, row_bytes(shape), MEMORY_PAGEABLE};
 }
 
-static Slot *next_slot(Run *run) {
+static Slot *next_slot(TrialRun *run) {
     CHECK(run->slots_used < MAX_IMAGES);
     return &slots[run->slots_used++];
 }
 
 // Half the cases lay every image out as the arena does, which is what fast paths look for.
-static Guarded choose_layout(const Run *run, Shape shape, bool is_input) {
+static Guarded choose_layout(const TrialRun *run, Shape shape, bool is_input) {
     Guarded guarded = {.image = {shape, NULL, natural_pitch(shape), MEMORY_PAGEABLE},
                        .lead = GUARD_BYTES,
                        .trail = is_input ? 0 : GUARD_BYTES, // so sanitizers see reads past the end
@@ -56,7 +56,7 @@ static Guarded choose_layout(const Run *run, Shape shape, bool is_input) {
     return guarded;
 }
 
-static Slot *place(Run *run, Shape shape, bool is_input) {
+static Slot *place(TrialRun *run, Shape shape, bool is_input) {
     static _Alignas(MAX_ALIGNMENT) uint8_t nowhere[2 * GUARD_BYTES];
     Executor *exec = run->trial.exec;
     const MemorySpace *space = exec->allocator->space;
@@ -71,7 +71,7 @@ static Slot *place(Run *run, Shape shape, bool is_input) {
     return slot;
 }
 
-static void expect_result(const Run *run, Slot *slot) {
+static void expect_result(const TrialRun *run, Slot *slot) {
     Shape shape = slot->guarded.image.shape, wanted = slot->expected.image.shape;
     if (run->trial.is_reference)
         slot->expected = (Expectation){.image = packed_in(&slot->expected_block, shape),
@@ -82,7 +82,7 @@ static void expect_result(const Run *run, Slot *slot) {
     slot->expected.is_to_record = run->trial.is_reference;
 }
 
-static Image seeded_image(Run *run, Shape shape, Content content, bool is_input) {
+static Image seeded_image(TrialRun *run, Shape shape, Content content, bool is_input) {
     Slot *slot = place(run, shape, is_input);
     if (!exec_is_live(run->trial.exec))
         return slot->guarded.image;
@@ -99,15 +99,15 @@ static Image seeded_image(Run *run, Shape shape, Content content, bool is_input)
 }
 
 Image trial_input(Trial *trial, Shape shape, Content content) {
-    return seeded_image((Run *)trial, shape, content, true);
+    return seeded_image((TrialRun *)trial, shape, content, true);
 }
 
 Image trial_in_place(Trial *trial, Shape shape, Content content) {
-    return seeded_image((Run *)trial, shape, content, false);
+    return seeded_image((TrialRun *)trial, shape, content, false);
 }
 
 Image trial_input_from(Trial *trial, const Image *host_image) {
-    Slot *slot = place((Run *)trial, host_image->shape, true);
+    Slot *slot = place((TrialRun *)trial, host_image->shape, true);
     if (exec_is_live(trial->exec)) {
         slot->content = packed_in(&slot->content_block, host_image->shape);
         guarded_write(trial->exec, &(Guarded){.image = slot->content}, host_image);
@@ -117,10 +117,10 @@ Image trial_input_from(Trial *trial, const Image *host_image) {
 }
 
 Image trial_output(Trial *trial, Shape shape) {
-    Slot *slot = place((Run *)trial, shape, false);
+    Slot *slot = place((TrialRun *)trial, shape, false);
     if (exec_is_live(trial->exec)) {
         guarded_write(trial->exec, &slot->guarded, NULL);
-        expect_result((Run *)trial, slot);
+        expect_result((TrialRun *)trial, slot);
     }
     return slot->guarded.image;
 }
@@ -137,7 +137,7 @@ static void check_slot(Executor *exec, const Slot *slot) {
 }
 
 void trial_result(Trial *trial, const Image *image) {
-    Run *run = (Run *)trial;
+    TrialRun *run = (TrialRun *)trial;
     Slot *slot = next_slot(run);
     slot->is_input = false;
     slot->guarded = (Guarded){.image = *image, .poison = run->poison, .is_bare = true};
@@ -155,7 +155,7 @@ void trial_result_bytes(Trial *trial, const void *data, size_t bytes) {
 void trial_tolerate(Trial *trial, const Image *tolerance) {
     if (!trial->is_reference || !exec_is_live(trial->exec))
         return;
-    Slot *slot = &slots[((Run *)trial)->slots_used - 1];
+    Slot *slot = &slots[((TrialRun *)trial)->slots_used - 1];
     Shape shape = slot->guarded.image.shape;
     shape.type = SAMPLE_F64;
     CHECK(!slot->is_input && same_shape(shape, tolerance->shape));
@@ -168,13 +168,13 @@ typedef struct {
     Block arena;
     Allocator allocator;
     size_t counted;
-} Memory;
+} TrialMemory;
 
-static void start_counting(Memory *memory, Report *report) {
+static void start_counting(TrialMemory *memory, Report *report) {
     allocator_open(&memory->allocator, ALLOCATOR_COUNTING, memory->space, 0, MAX_ALIGNMENT, report);
 }
 
-static void start_working(Memory *memory, Executor *exec, uint8_t poison) {
+static void start_working(TrialMemory *memory, Executor *exec, uint8_t poison) {
     size_t bytes = memory->counted = memory->allocator.peak;
     uint8_t *arena = block_reserve(&memory->arena, memory->space, max_size(bytes, 1));
     exec->transfers->set_bytes(exec, arena, poison, bytes);
@@ -182,7 +182,7 @@ static void start_working(Memory *memory, Executor *exec, uint8_t poison) {
                         exec->report);
 }
 
-static void finish_working(Memory *memory, Report *report) {
+static void finish_working(TrialMemory *memory, Report *report) {
     if (memory->allocator.peak != memory->counted)
         fail(report, "the counted peak is %zu bytes, the real one %zu", memory->counted,
              memory->allocator.peak);
@@ -190,17 +190,17 @@ static void finish_working(Memory *memory, Report *report) {
     allocator_close(&memory->allocator, report);
 }
 
-static void call_body(Run *run) {
+static void call_body(TrialRun *run) {
     run->slots_used = 0;
     run->trial.random = ~run->seed;
     run->test->body(&run->trial);
 }
 
 // Returns the number of images that the body made.
-static size_t run_on(Run run, Backend backend, ThreadPool *threads, GpuStream *stream) {
-    static Memory pageable = {.space = &pageable_memory}, pinned = {.space = &pinned_memory},
-                  device = {.space = &device_memory};
-    Memory *host = stream ? &pinned : &pageable;
+static size_t run_on(TrialRun run, Backend backend, ThreadPool *threads, GpuStream *stream) {
+    static TrialMemory pageable = {.space = &pageable_memory}, pinned = {.space = &pinned_memory},
+                       device = {.space = &device_memory};
+    TrialMemory *host = stream ? &pinned : &pageable;
     Report report = {0};
     Executor cpu = cpu_executor(backend, &host->allocator, threads, &report);
     Executor gpu = stream ? gpu_executor(&device.allocator, NULL, &cpu) : cpu;
@@ -238,10 +238,10 @@ void differential_case(const Differential *test, Shape shape, size_t variant) {
     const size_t traits[] = {shape.width, shape.height, shape.channels, shape.type, variant};
     for (size_t i = 0; i < COUNT_OF(traits); i++)
         seed = random_bits(&(uint64_t){seed + traits[i]});
-    Run run = {.trial = {.shape = shape, .variant = variant, .context = test->context},
-               .test = test,
-               .seed = seed,
-               .poison = 0xa5};
+    TrialRun run = {.trial = {.shape = shape, .variant = variant, .context = test->context},
+                    .test = test,
+                    .seed = seed,
+                    .poison = 0xa5};
     GpuStream *stream = test_gpu();
     bool is_huge = packed_bytes(shape) > FOUR_GIB / 4;
     Backend best = cpu_best_backend();

@@ -1,12 +1,9 @@
-// A file's bytes to an upright image on an executor's device.
+// An image that all inputs share, such as a mask.
 #pragma once
 
 #include "ops/command.h"
 
-// Decodes on the host, uploads, and orients.
-Image load_image(Executor *exec, Bytes file, const ImageHeader *header, const ReadOptions *options);
-
-// An image that all inputs share, such as a mask. Zero is none.
+// Zero is none.
 typedef struct {
     Image image; // in host memory; exec_upload_image brings it to a task's device
     Allocator *allocator;

@@ -1,40 +1,38 @@
-#include "codec/reader.h"
+#include "codec/flaws.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 
-bool check_promise(const ImageHeader *header, const ReadOptions *options, size_t least_bytes,
-                   size_t present_bytes, Report *report) {
-    Shape shape = header->shape;
+bool check_promise(const Source *source, size_t least_bytes, size_t present_bytes, Report *report) {
+    Shape shape = source->shape;
     size_t pixels = saturating_product(shape.width, shape.height);
     if (pixels == 0)
         return fail(report, "the image is empty: its header says %zux%zu", shape.width,
                     shape.height);
-    if (pixels > options->max_pixels)
+    if (pixels > source->options.max_pixels)
         return fail(report,
                     "%zux%zu is more than the limit of %llu pixels; raise --max-pixels if the "
                     "size is right",
-                    shape.width, shape.height, (unsigned long long)options->max_pixels);
+                    shape.width, shape.height, (unsigned long long)source->options.max_pixels);
     if (least_bytes > present_bytes)
         return fail(report,
                     "truncated %s file: %zux%zu pixels cannot fit in its %zu bytes of data; copy "
                     "or export it again",
-                    format_name(header->format), shape.width, shape.height, present_bytes);
+                    source->codec->name, shape.width, shape.height, present_bytes);
     return true;
 }
 
-bool fail_truncated(Report *report, Format format) {
-    return fail(report, "truncated %s file: it ends early; copy or export it again",
-                format_name(format));
+bool fail_truncated(Report *report, const char *format) {
+    return fail(report, "truncated %s file: it ends early; copy or export it again", format);
 }
 
-bool fail_corrupt(Report *report, Format format, const char *cause, ...) {
+bool fail_corrupt(Report *report, const char *format, const char *cause, ...) {
     char text[REPORT_CAUSE_BYTES / 2];
     va_list arguments;
     va_start(arguments, cause);
     vsnprintf(text, sizeof text, cause, arguments);
     va_end(arguments);
-    return fail(report, "corrupt %s file: %s; copy or export it again", format_name(format), text);
+    return fail(report, "corrupt %s file: %s; copy or export it again", format, text);
 }
 
 bool fail_unsupported(Report *report, const char *what) {

@@ -1,32 +1,21 @@
-#include "run/job.h"
+#include "run/runner.h"
 
 #include <stdlib.h>
 
 #include "base/resources.h"
 #include "cpu/runtime.h"
-#include "run/device.h"
 #include "run/lanes.h"
 #include "run/selection.h"
 
-const char *const stage_names[STAGE_COUNT] = {"read",   "reserve", "decode", "kernels",
-                                              "verify", "encode",  "write"};
-
-double outcome_total_ms(const Outcome *outcome) {
-    double total = 0;
-    for (Stage stage = 0; stage < STAGE_COUNT; stage++)
-        total += outcome->ms[stage];
-    return total;
-}
-
 static bool show_inputs_to_command(const Job *job, const InputList *inputs, Report *report) {
-    if (!job->command->survey)
+    if (!job->command->operation->survey)
         return true;
     InputName *names = calloc(inputs->count + 1, sizeof *names);
     if (!names)
         return fail_out_of_memory(report);
     for (size_t i = 0; i < inputs->count; i++)
         names[i] = (InputName){inputs->items[i].path, input_relative_path(&inputs->items[i])};
-    bool surveyed = job->command->survey(job->settings, names, inputs->count, report);
+    bool surveyed = job->command->operation->survey(job->settings, names, inputs->count, report);
     free(names);
     return surveyed;
 }
@@ -48,10 +37,16 @@ static bool set_up_shard(Run *run, Report *report) {
     if (!job->max_memory)
         limit = (Footprint){spare_share(host_free_memory()), SIZE_MAX};
     budget_open(&run->budget, limit);
-    run->cpu_backend = cpu_best_backend();
-    run->threads = thread_pool_create(job->threads);
-    return (run->threads || fail_out_of_memory(report)) &&
-           device_choice_open(job, run->count, run->naming.format, &run->budget, report);
+    run->flow = (Flow){.operation = job->command->operation,
+                       .settings = job->settings,
+                       .format = run->naming.format,
+                       .write = job->write,
+                       .cpu_backend = cpu_best_backend(),
+                       .threads = thread_pool_create(job->threads),
+                       .verifies = job->verify,
+                       .times_stages = job->times_stages};
+    return (run->flow.threads || fail_out_of_memory(report)) &&
+           device_chooser_open(&run->chooser, job, run->count, &run->budget, report);
 }
 
 bool run_job(const Job *job, const Observer *observer, Report *report) {
@@ -62,10 +57,11 @@ bool run_job(const Job *job, const Observer *observer, Report *report) {
         show_inputs_to_command(job, &run.inputs, report) && set_up_shard(&run, report)) {
         observer->begin(observer->context, run.count);
         run_lanes(&run);
-        if (job->command->conclude)
-            job->command->conclude(job->settings, report);
+        if (job->command->operation->conclude)
+            job->command->operation->conclude(job->settings, report);
     }
-    thread_pool_destroy(run.threads);
+    device_chooser_close(&run.chooser);
+    thread_pool_destroy(run.flow.threads);
     guard_close(&run.guard);
     input_list_release(&run.inputs);
     return !failed(report);

@@ -1,0 +1,96 @@
+// A file format, described once. Each folder here registers its own, and nothing else lists them.
+#pragma once
+
+#include "base/registry.h"
+#include "codec/metadata.h"
+#include "codec/options.h"
+#include "exec/executor.h"
+
+typedef struct Codec Codec;
+
+// An open input: its bytes, and what its headers say. The bytes outlive it.
+typedef struct {
+    Bytes file;
+    ReadOptions options;
+    const Codec *codec;
+    Shape shape;             // as stored
+    Orientation orientation; // what makes it upright
+    Metadata metadata;
+    size_t heap_bytes; // what decoding on the host takes outside the arenas
+    // What `open` parsed, for the same codec's other hooks.
+    _Alignas(max_align_t) unsigned char parsed[512];
+} Source;
+
+static inline void *parsed_headers(const Source *source) {
+    return (void *)source->parsed;
+}
+
+// A source's parsed headers, as the codec's own type. One that does not fit fails to compile.
+#define PARSED(source, Type)                                                                       \
+    ((Type *)parsed_headers(source) +                                                              \
+     0 * sizeof(char[sizeof((source)->parsed) / sizeof(Type) ? 1 : -1]))
+
+// The file is its parts in order. They lie in the host's arena, or in `heap`.
+typedef struct {
+    const Bytes *parts;
+    size_t part_count;
+    void *heap;        // for the caller to free, also after a failure
+    size_t heap_bytes; // set while counting: the most that encoding takes outside the arenas
+} EncodedFile;
+
+// The images that a format holds. Types and channel counts are sets, with a bit for each member.
+typedef struct {
+    unsigned types, channels;
+    size_t max_side, max_bytes;
+} Capacity;
+
+#define ONLY(member) (1U << (member))
+#define EVERY (~0U)
+
+struct Codec {
+    const char *name;                    // in lower case; also the extension that outputs get
+    const char *title;                   // as its standard spells it
+    const char *const *other_extensions; // ended by NULL; may be NULL
+    int rank; // lower ranks are listed first, and are preferred as defaults
+
+    bool (*has_signature)(Bytes file);
+    bool has_weak_signature; // other files may start so too, so it is tried last
+    // Parses the headers. It allocates nothing for the pixels, and ends with check_promise.
+    bool (*open)(Source *source, Report *report);
+    // Fills `image`, which has the stored shape, on a CPU executor.
+    void (*decode)(Executor *host, const Source *source, const Image *image);
+    // Optional. Decoding may still fail as FAILURE_DECLINED, which leaves this file to `decode`.
+    bool (*decodes_on_gpu)(const Source *source);
+    void (*decode_on_gpu)(Executor *exec, const Source *source, const Image *image);
+
+    // A format that is written has one of these two. `files` start zeroed. The images lie in host
+    // memory, unless `encodes_on_gpu` accepted them.
+    void (*encode_one)(Executor *exec, const WriteOptions *options, const Metadata *metadata,
+                       const Image *image, EncodedFile *file);
+    void (*encode_all)(Executor *exec, const WriteOptions *options, const Metadata *metadata,
+                       const Image *images, size_t count, EncodedFile *files);
+    bool (*encodes_on_gpu)(const WriteOptions *options, Shape shape); // optional
+    Capacity capacity;
+    unsigned default_types; // written in this format, if it holds them, when none is chosen
+    bool takes_previews;    // a table of sums that it cannot hold is stretched to fit
+    // Optional: warns if one of its extensions promises other pixels than these.
+    void (*check_extension)(const char *extension, Shape shape, Report *report);
+};
+
+#define REGISTER_CODEC(codec) REGISTER_IN(ncv_codecs, Codec, codec)
+
+// By rank, and ended by NULL.
+extern const Codec *all_codecs[];
+extern const char *writable_format_names[];
+
+// In any letter case, without the dot. NULL if no format has it.
+const Codec *codec_for_extension(const char *extension);
+
+// Takes NULL too.
+static inline bool codec_is_writable(const Codec *codec) {
+    return codec && (codec->encode_one || codec->encode_all);
+}
+
+// For messages: "png, pfm or npy", and "PNG, JPEG and PSD".
+const char *list_of_writable_formats(void);
+const char *list_of_readable_formats(void);

@@ -1,0 +1,14 @@
+// What every reader says of a file that it cannot trust. `format` is the codec's name.
+#pragma once
+
+#include "codec/codec.h"
+#include "codec/cursor.h"
+
+// Refuses an empty image, one above the pixel limit, and one whose pixels need at least
+// `least_bytes` of a file that has only `present_bytes` for them.
+bool check_promise(const Source *source, size_t least_bytes, size_t present_bytes, Report *report);
+
+// These return false, like `fail`.
+bool fail_truncated(Report *report, const char *format);
+bool fail_corrupt(Report *report, const char *format, const char *cause, ...) PRINTF_LIKE(3);
+bool fail_unsupported(Report *report, const char *what);

@@ -1,0 +1,24 @@
+// JPEG, as ITU-T T.81 defines it, in JFIF and EXIF files.
+#include "codec/cursor.h"
+#include "codec/jpeg/read.h"
+#include "codec/jpeg/stage.h"
+#include "codec/jpeg/write.h"
+
+static bool has_signature(Bytes file) {
+    return HAS_AT(file, 0, "\xff\xd8\xff");
+}
+
+static const Codec jpeg_codec = {
+    .name = "jpg",
+    .title = "JPEG",
+    .other_extensions = (const char *const[]){"jpeg", "jpe", "jfif", NULL},
+    .rank = 40,
+    .has_signature = has_signature,
+    .open = jpeg_open,
+    .decode = jpeg_decode,
+    .decodes_on_gpu = jpeg_decodes_on_gpu,
+    .decode_on_gpu = jpeg_decode_on_gpu,
+    .encode_one = jpeg_write,
+    .capacity = {ONLY(SAMPLE_U8), EVERY, 65500, SIZE_MAX},
+};
+REGISTER_CODEC(jpeg_codec);

@@ -1,0 +1,18 @@
+// What the user may ask of reading and of writing.
+#pragma once
+
+#include "base/base.h"
+
+typedef struct {
+    uint64_t max_pixels;
+    bool prefer_stb;
+    bool palette_index;
+    bool ignore_orientation;
+    bool keep_on_host; // the GPU's decoder is not to be tried
+} ReadOptions;
+
+typedef struct {
+    bool small_png;
+    int jpeg_quality;
+    bool jpeg_full_chroma; // 4:4:4 instead of 4:2:0
+} WriteOptions;

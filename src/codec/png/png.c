@@ -1,0 +1,28 @@
+// PNG, as the W3C's specification defines it.
+#include "codec/cursor.h"
+#include "codec/png/read.h"
+#include "codec/png/write.h"
+
+static bool has_signature(Bytes file) {
+    return HAS_AT(file, 0, "\x89PNG");
+}
+
+static bool png_encodes_on_gpu(const WriteOptions *options, Shape shape) {
+    (void)shape;
+    return !options->small_png;
+}
+
+static const Codec png_codec = {
+    .name = "png",
+    .title = "PNG",
+    .rank = 10,
+    .has_signature = has_signature,
+    .open = png_open,
+    .decode = png_decode,
+    .encode_all = png_write_images,
+    .encodes_on_gpu = png_encodes_on_gpu,
+    .capacity = {ONLY(SAMPLE_U8) | ONLY(SAMPLE_U16), EVERY, INT32_MAX, SIZE_MAX},
+    .default_types = ONLY(SAMPLE_U8) | ONLY(SAMPLE_U16),
+    .takes_previews = true,
+};
+REGISTER_CODEC(png_codec);

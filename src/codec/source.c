@@ -1,0 +1,49 @@
+#include "codec/source.h"
+
+#include "codec/recognise.h"
+#include "kernels/transpose.h"
+
+bool source_open(Source *source, Bytes file, const ReadOptions *options, Report *report) {
+    *source = (Source){.file = file, .options = *options, .codec = recognise_format(file, report)};
+    return source->codec && source->codec->open(source, report) && !failed(report);
+}
+
+bool source_decodes_on_gpu(const Source *source) {
+    return source->codec && source->codec->decodes_on_gpu && !source->options.keep_on_host &&
+           !source->options.prefer_stb && source->codec->decodes_on_gpu(source);
+}
+
+static void decode_on_host(Executor *host, const Source *source, const Image *image) {
+    size_t mark = exec_mark(host);
+    source->codec->decode(host, source, image);
+    exec_release(host, mark);
+}
+
+void source_decode(Executor *exec, const Source *source, const Image *image) {
+    if (exec->backend != BACKEND_GPU) {
+        decode_on_host(exec, source, image);
+    } else if (source_decodes_on_gpu(source)) {
+        source->codec->decode_on_gpu(exec, source, image);
+    } else {
+        size_t mark = exec_mark(exec->host);
+        Image staged = exec_alloc_image(exec->host, source->shape);
+        decode_on_host(exec->host, source, &staged);
+        exec_copy(exec, image->data, staged.data, staged.pitch * staged.shape.height);
+        exec_wait(exec); // pinned memory is dear, so the encoder gets this back
+        exec_release(exec->host, mark);
+    }
+}
+
+Image source_read(Executor *exec, const Source *source) {
+    Image upright = exec_alloc_image(exec, source_upright_shape(source));
+    if (source->orientation == ORIENT_KEEP) {
+        source_decode(exec, source, &upright);
+        return upright;
+    }
+    size_t mark = exec_mark(exec);
+    Image stored = exec_alloc_image(exec, source->shape);
+    source_decode(exec, source, &stored);
+    KERNELS(exec, transpose)->orient(exec, &stored, &upright, source->orientation);
+    exec_release(exec, mark);
+    return upright;
+}

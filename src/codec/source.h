@@ -1,0 +1,22 @@
+// A file's bytes to upright pixels on an executor's device.
+#pragma once
+
+#include "codec/codec.h"
+
+// Recognises the file by its content and parses its headers. Refuses one that promises more than
+// `max_pixels`, or more than the file could hold.
+bool source_open(Source *source, Bytes file, const ReadOptions *options, Report *report);
+
+static inline Shape source_upright_shape(const Source *source) {
+    return oriented(source->shape, source->orientation);
+}
+
+// Whether a GPU executor would decode it without pixels in host memory.
+bool source_decodes_on_gpu(const Source *source);
+
+// Fills `image`, which `exec` allocated with the stored shape. On a GPU this may fail as
+// FAILURE_DECLINED; `keep_on_host` then helps.
+void source_decode(Executor *exec, const Source *source, const Image *image);
+
+// All rows, upright, as one strip in the arena.
+Image source_read(Executor *exec, const Source *source);

@@ -1,0 +1,173 @@
+#include "flow/piece.h"
+
+#include "codec/encode.h"
+#include "codec/source.h"
+#include "cpu/runtime.h"
+#include "flow/verify.h"
+#include "gpu/runtime.h"
+
+bool piece_open(Piece *piece, InputName name) {
+    const Flow *flow = piece->flow;
+    return !flow->operation->open_input ||
+           flow->operation->open_input(flow->settings, name, source_upright_shape(&piece->source),
+                                       &piece->input_state, piece->report);
+}
+
+static bool is_counting(const Piece *piece) {
+    return piece->exec.allocator->kind == ALLOCATOR_COUNTING;
+}
+
+static void end_device_stage(Piece *piece, Stage stage) {
+    if (is_counting(piece))
+        return;
+    if (piece->flow->times_stages)
+        exec_wait(&piece->exec);
+    end_stage(piece->clock, stage);
+}
+
+// Keeps the task's arrays, so that a second pass allocates nothing.
+static void read_input(const Piece *piece, Executor *exec, Task *task) {
+    const Source *source = &piece->source;
+    *task = (Task){.exec = exec,
+                   .input = {.whole = source_upright_shape(source), .metadata = source->metadata},
+                   .input_state = piece->input_state,
+                   .format = piece->flow->format,
+                   .results = task->results,
+                   .places = task->places};
+    task->results.count = task->places.count = 0;
+    if (source->codec)
+        task->input.pixels = source_read(exec, source);
+}
+
+static void pass_on_metadata(Task *task) {
+    Metadata kept = {0};
+    if (task->keeps_profile)
+        kept.profile = task->input.metadata.profile;
+    if (task->keeps_palette)
+        kept.palette = task->input.metadata.palette;
+    for (size_t i = 0; i < task->results.count; i++)
+        task->results.items[i].frame.metadata = kept;
+}
+
+static bool choose_format(Piece *piece) {
+    const Task *task = &piece->task;
+    piece->format =
+        task->format ? task->format : default_format(task->results.items[0].frame.whole);
+    for (size_t i = 0; i < task->results.count; i++)
+        if (!format_can_hold(piece->format, task->results.items[i].frame.whole, piece->report))
+            return false;
+    return true;
+}
+
+static void release_files(Piece *piece) {
+    while (piece->files.count)
+        free(piece->files.items[--piece->files.count].heap);
+}
+
+static void encode(Piece *piece, Executor *exec, const Image *images) {
+    const Task *task = &piece->task;
+    if (!ARRAY_RESERVE(piece->files, task->results.count, piece->report))
+        return;
+    while (piece->files.count < task->results.count)
+        piece->files.items[piece->files.count++] = (EncodedFile){0};
+    encode_images(exec, piece->format, &piece->flow->write, &task->results.items[0].frame.metadata,
+                  images, task->results.count, piece->files.items);
+    piece->is_encoded = true;
+}
+
+static void encode_on_gpu_or_download(Piece *piece) {
+    const Flow *flow = piece->flow;
+    size_t count = piece->task.results.count;
+    if (!ARRAY_RESERVE(piece->on_host, count, piece->report))
+        return;
+    Image *images = piece->on_host.items;
+    bool gpu_encodes = piece->exec.backend == BACKEND_GPU;
+    for (size_t i = 0; i < count; i++) {
+        images[i] = piece->task.results.items[i].frame.pixels;
+        gpu_encodes = gpu_encodes && encodes_on_gpu(piece->format, &flow->write, images[i].shape);
+    }
+    if (gpu_encodes)
+        encode(piece, &piece->exec, images);
+    for (size_t i = 0; i < count && (flow->verifies || !gpu_encodes); i++)
+        images[i] = exec_download_image(&piece->exec, &images[i]);
+}
+
+void piece_start(Piece *piece, Arenas arenas) {
+    const Flow *flow = piece->flow;
+    piece->cpu = cpu_executor(flow->cpu_backend, arenas.host, flow->threads, piece->report);
+    piece->exec =
+        arenas.device ? gpu_executor(arenas.device, arenas.stream, &piece->cpu) : piece->cpu;
+    piece->is_encoded = false;
+    release_files(piece);
+
+    read_input(piece, &piece->exec, &piece->task);
+    end_device_stage(piece, STAGE_DECODE);
+    if (!failed(piece->report))
+        flow->operation->apply(flow->settings, &piece->task);
+    pass_on_metadata(&piece->task);
+    end_device_stage(piece, STAGE_KERNELS);
+    if (!failed(piece->report) && piece->task.results.count && choose_format(piece))
+        encode_on_gpu_or_download(piece);
+    end_device_stage(piece, STAGE_ENCODE);
+}
+
+static void verify(Piece *piece) {
+    Report verdict = {0}; // its warnings repeat those of the real run
+    Allocator allocator;
+    allocator_open(&allocator, is_counting(piece) ? ALLOCATOR_COUNTING : ALLOCATOR_NATIVE,
+                   &pageable_memory, 0, MAX_ALIGNMENT, &verdict);
+    Executor plain = cpu_executor(BACKEND_PLAIN, &allocator, NULL, &verdict);
+    Task reference = {0};
+    read_input(piece, &plain, &reference);
+    reference.is_reference = true;
+    if (!failed(&verdict))
+        piece->flow->operation->apply(piece->flow->settings, &reference);
+    if (exec_is_live(&plain))
+        compare_results(piece->on_host.items, piece->task.results.count, &reference, &verdict);
+    if (failed(&verdict))
+        fail(piece->report, "%s", verdict.cause);
+    piece->verifier_bytes = allocator.peak;
+    allocator_unwind(&allocator, 0);
+    task_release(&reference);
+    end_device_stage(piece, STAGE_VERIFY);
+}
+
+static void finish_on_cpu(Piece *piece) {
+    if (!failed(piece->report) && piece->flow->verifies)
+        verify(piece);
+    if (!failed(piece->report) && piece->task.results.count && !piece->is_encoded)
+        encode(piece, &piece->cpu, piece->on_host.items);
+}
+
+Needs piece_count(Piece *piece, bool on_gpu) {
+    Allocator host, device;
+    allocator_open(&host, ALLOCATOR_COUNTING, on_gpu ? &pinned_memory : &pageable_memory, 0,
+                   MAX_ALIGNMENT, piece->report);
+    allocator_open(&device, ALLOCATOR_COUNTING, &device_memory, 0, MAX_ALIGNMENT, piece->report);
+    piece_start(piece, (Arenas){.host = &host, .device = on_gpu ? &device : NULL});
+    finish_on_cpu(piece);
+    piece->cpu = piece->exec = (Executor){0};
+    return (Needs){on_gpu, host.peak, device.peak, piece->source.file.size + piece->verifier_bytes};
+}
+
+void piece_finish(Piece *piece, Sink *sink) {
+    finish_on_cpu(piece);
+    end_stage(piece->clock, STAGE_ENCODE);
+    for (size_t i = 0; i < piece->files.count && !failed(piece->report); i++)
+        sink->put(sink, i, &piece->files.items[i], piece->report);
+    if (failed(piece->report))
+        sink->abort(sink);
+    else
+        sink->commit(sink, piece->report);
+    release_files(piece);
+    end_stage(piece->clock, STAGE_WRITE);
+}
+
+void piece_close(Piece *piece) {
+    if (piece->input_state && piece->flow->operation->close_input)
+        piece->flow->operation->close_input(piece->input_state);
+    release_files(piece);
+    free(piece->files.items);
+    free(piece->on_host.items);
+    task_release(&piece->task);
+}

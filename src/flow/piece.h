@@ -1,0 +1,62 @@
+// A piece is the unit of work: one image on its way from a source, through an operation, to a sink.
+//
+// It is counted, which sizes its arenas, then started and finished. Between those two a GPU may be
+// working on it, and they may happen on different threads.
+#pragma once
+
+#include "flow/sink.h"
+#include "flow/stage.h"
+
+// What all pieces of a run share.
+typedef struct {
+    const Operation *operation;
+    const void *settings;
+    const Codec *format; // NULL if each result's type decides
+    WriteOptions write;
+    Backend cpu_backend;
+    ThreadPool *threads;
+    bool verifies;
+    bool times_stages; // wait for the GPU after each stage, so that each gets its own time
+} Flow;
+
+// What counting found.
+typedef struct {
+    bool on_gpu;
+    size_t host_arena, device_arena;
+    size_t host_besides; // the file's bytes, the heap, and what --verify takes
+} Needs;
+
+// Where a piece works. Without `device`, that is the CPU.
+typedef struct {
+    Allocator *host, *device;
+    GpuStream *stream;
+} Arenas;
+
+// Zero but for the first four members is a piece that has not been opened.
+typedef struct {
+    const Flow *flow;
+    Report *report;
+    StageClock *clock;
+    Source source; // with no codec if the operation makes its input
+
+    void *input_state;
+    Executor cpu, exec;
+    Task task;
+    const Codec *format;
+    bool is_encoded;
+    size_t verifier_bytes;
+    ARRAY_OF(Image) on_host; // the results, if the CPU needs them
+    ARRAY_OF(EncodedFile) files;
+} Piece;
+
+bool piece_open(Piece *piece, InputName name);
+
+// Touches no pixels, and leaves the shapes of the results in the task.
+Needs piece_count(Piece *piece, bool on_gpu);
+
+// Decodes and applies the operation. A GPU is also asked to encode, or to send the results down.
+void piece_start(Piece *piece, Arenas arenas);
+// Once the GPU has done that: verifies, encodes what is left, and hands the files to `sink`.
+void piece_finish(Piece *piece, Sink *sink);
+
+void piece_close(Piece *piece);

@@ -1,0 +1,93 @@
+#include "run/file_sink.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "run/paths.h"
+
+static void forget_outputs(FileSink *files) {
+    Outcome *outcome = files->outcome;
+    while (outcome->outputs.count)
+        free(outcome->outputs.items[--outcome->outputs.count].path);
+    files->destinations.count = 0;
+}
+
+static bool add_output(FileSink *files, const Result *result, const Codec *format, Report *report) {
+    char level[16], path[PATH_MAX];
+    snprintf(level, sizeof level, "%d", result->level);
+    if (!naming_expand(&files->run->naming, files->input, level, format->name, path))
+        return fail(report, "the output's path is too long");
+    const Codec *named = codec_for_extension(path_extension(path));
+    if (named && named->check_extension)
+        named->check_extension(path_extension(path), result->frame.whole, report);
+    Output output = {strdup(path), result->frame.whole, result->level};
+    if (!output.path)
+        return fail_out_of_memory(report);
+    files->outcome->outputs.items[files->outcome->outputs.count++] = output;
+    files->destinations.items[files->destinations.count++] = destination_at(output.path);
+    return true;
+}
+
+static bool is_replaced_already(const FileSink *files, Report *report) {
+    if (!files->input->is_alias || strcmp(path_extension(files->destinations.items[0].path),
+                                          path_extension(files->input->path)) != 0)
+        return false;
+    add_warning(report, "skipped, since a link makes it one file with an earlier input");
+    return true;
+}
+
+static bool plan(Sink *sink, const Task *task, const Codec *format, Report *report) {
+    FileSink *files = (FileSink *)sink;
+    Run *run = files->run;
+    Outcome *outcome = files->outcome;
+    size_t count = task->results.count;
+    forget_outputs(files);
+    if (run->naming.is_stream && count > 1)
+        return fail_as(report, FAILURE_USAGE,
+                       "-o %s takes one result, but there are %zu; give -o a file or a folder",
+                       run->job->output, count);
+    if (!ARRAY_RESERVE(outcome->outputs, count, report) ||
+        !ARRAY_RESERVE(files->destinations, count, report))
+        return false;
+
+    bool all_exist = count > 0 && !run->naming.is_stream;
+    for (size_t i = 0; i < count; i++) {
+        if (!add_output(files, &task->results.items[i], format, report))
+            return false;
+        const Destination *destination = &files->destinations.items[i];
+        all_exist = all_exist && destination->exists && !S_ISDIR(destination->status.st_mode);
+    }
+    outcome->skipped = all_exist && (run->job->skip_existing || is_replaced_already(files, report));
+    for (size_t i = 0; i < count && !outcome->skipped; i++)
+        if (!destination_check(&files->destinations.items[i], &run->guard, report))
+            return false;
+    return !outcome->skipped;
+}
+
+static void put(Sink *sink, size_t index, const EncodedFile *file, Report *report) {
+    destination_write(&((FileSink *)sink)->destinations.items[index], file, report);
+}
+
+static void discard(Sink *sink) {
+    FileSink *files = (FileSink *)sink;
+    for (size_t i = 0; i < files->destinations.count; i++)
+        destination_discard(&files->destinations.items[i]);
+}
+
+static void commit(Sink *sink, Report *report) {
+    FileSink *files = (FileSink *)sink;
+    for (size_t i = 0; i < files->destinations.count && !failed(report); i++)
+        destination_commit(&files->destinations.items[i], report);
+    discard(sink);
+}
+
+FileSink file_sink_open(Run *run, const Input *input, Outcome *outcome) {
+    return (FileSink){
+        .sink = {plan, put, commit, discard}, .run = run, .input = input, .outcome = outcome};
+}
+
+void file_sink_close(FileSink *files) {
+    forget_outputs(files);
+    free(files->outcome->outputs.items);
+    free(files->destinations.items);
+}

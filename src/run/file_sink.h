@@ -1,0 +1,18 @@
+// The sink that makes a file of each result.
+#pragma once
+
+#include "run/run.h"
+#include "run/store.h"
+
+typedef struct {
+    Sink sink;
+    Run *run;
+    const Input *input;
+    Outcome *outcome;
+    ARRAY_OF(Destination) destinations; // one for each of the outcome's outputs
+} FileSink;
+
+// Planning lists the outputs in `outcome`, and marks it skipped under --skip-existing or for an
+// alias.
+FileSink file_sink_open(Run *run, const Input *input, Outcome *outcome);
+void file_sink_close(FileSink *files);

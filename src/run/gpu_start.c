@@ -1,0 +1,57 @@
+#include "run/gpu_start.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/array.h"
+#include "gpu/runtime.h"
+
+struct GpuStart {
+    atomic_int owners; // the run, and the thread that may outlive it
+    atomic_bool has_ended;
+    size_t index, free_bytes;
+    Report report;
+};
+
+GpuStart *gpu_start_create(size_t index, Report *report) {
+    GpuStart *start = array_of_zeros(1, sizeof *start, report);
+    if (start) {
+        start->owners = 1;
+        start->index = index;
+    }
+    return start;
+}
+
+void gpu_start_release(GpuStart *start) {
+    if (start && atomic_fetch_sub(&start->owners, 1) == 1)
+        free(start);
+}
+
+void gpu_start_now(GpuStart *start) {
+    if (gpu_select(start->index, &start->report))
+        start->free_bytes = gpu_free_memory(&start->report);
+    start->has_ended = true;
+}
+
+static void *start_and_release(void *start) {
+    gpu_start_now(start);
+    gpu_start_release(start);
+    return NULL;
+}
+
+void gpu_start_in_background(GpuStart *start) {
+    pthread_t thread;
+    start->owners++;
+    if (pthread_create(&thread, NULL, start_and_release, start) == 0)
+        pthread_detach(thread);
+    else
+        start->owners--;
+}
+
+bool gpu_start_has_ended(const GpuStart *start, size_t *free_bytes, Report *report) {
+    if (!start->has_ended)
+        return false;
+    *free_bytes = start->free_bytes;
+    report_merge(report, &start->report, NULL);
+    return true;
+}

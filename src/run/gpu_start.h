@@ -1,0 +1,18 @@
+// Starting CUDA, which takes about half a second, while the run goes on.
+#pragma once
+
+#include "base/report.h"
+
+typedef struct GpuStart GpuStart;
+
+// NULL if memory is short.
+GpuStart *gpu_start_create(size_t index, Report *report);
+// Does not wait for a start that is under way. Takes NULL too.
+void gpu_start_release(GpuStart *start);
+
+// Call one of these, once. A thread that cannot be made leaves the start pending for good.
+void gpu_start_now(GpuStart *start);
+void gpu_start_in_background(GpuStart *start);
+
+// False while it is pending. Then it gives the GPU's free memory, or the failure.
+bool gpu_start_has_ended(const GpuStart *start, size_t *free_bytes, Report *report);

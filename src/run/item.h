@@ -1,0 +1,31 @@
+// One input of a run: its file, its piece, its sink and its outcome.
+#pragma once
+
+#include "base/file.h"
+#include "run/file_sink.h"
+#include "run/workspace.h"
+
+// Zero is ready to be opened. A closed one can be opened again, and reuses the file's memory.
+typedef struct {
+    Run *run;
+    size_t index;
+    FileBuffer file;
+    Outcome outcome;
+    Piece piece;
+    FileSink files;
+    Needs needs;
+    Allocator host, device;
+} Item;
+
+// Reads the input with this index as far as its headers. It has to be closed also after a failure.
+bool item_open(Item *item, Run *run, size_t index);
+
+// Begins an attempt: counts, and plans the outputs. False if there is nothing more to do.
+bool item_plan(Item *item, bool on_gpu);
+
+// `room` is as large as the item needs. If the item is on a GPU, finish it when that is done.
+void item_start(Item *item, Room room);
+void item_finish(Item *item);
+
+// Tells the observer of the outcome.
+void item_close(Item *item);

@@ -1,0 +1,28 @@
+// What became of each input of a run.
+#pragma once
+
+#include "flow/stage.h"
+#include "ops/operation.h"
+
+typedef struct {
+    char *path;
+    Shape shape;
+    int level;
+} Output;
+
+typedef struct {
+    const char *input; // NULL if the command made its own
+    Report report;
+    bool skipped, on_gpu;
+    size_t peak_bytes;
+    StageClock clock;
+    ARRAY_OF(Output) outputs;
+    AtlasPlaces places; // the task's
+} Outcome;
+
+typedef struct {
+    void *context;
+    void (*begin)(void *context, size_t input_count);
+    // Once for each input, from any thread and in any order.
+    void (*finish)(void *context, size_t index, const Outcome *outcome);
+} Observer;

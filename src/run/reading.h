@@ -1,0 +1,11 @@
+// An input's file to a source, within the budget.
+#pragma once
+
+#include "base/file.h"
+#include "run/run.h"
+
+// Opens the source. A large file is only mapped, since the budget has no room for it yet.
+bool peek_at_input(Run *run, const Input *input, FileBuffer *file, Source *source, Report *report);
+
+// Reads what was only mapped, and fails if it has changed since.
+bool read_all_of_input(const Input *input, FileBuffer *file, Source *source, Report *report);
