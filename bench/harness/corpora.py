@@ -19,7 +19,7 @@ class Corpus(NamedTuple):
     width: int  # each side is 80 to 100% of this
     height: int
     extension: str
-    count: int
+    files: int
 
 
 SMALL_JPEG = Corpus("0.25 MP JPEG", 640, 480, "jpg", 500)
@@ -82,4 +82,4 @@ def files_of(corpus: Corpus) -> list[Path]:
     folder.mkdir()
     photographs()  # once, before the workers fork
     with multiprocessing.get_context("fork").Pool() as pool:
-        return pool.map(partial(write_file, corpus, folder), range(corpus.count))
+        return pool.map(partial(write_file, corpus, folder), range(corpus.files))
