@@ -23,7 +23,7 @@ bool jpeg_is_usual(const JpegFile *jpeg) {
 }
 
 JpegLayout jpeg_layout_of(const JpegFile *jpeg) {
-    // A lone component's blocks are not mcued, whatever its sampling says.
+    // A lone component's blocks are not interleaved, whatever its sampling says.
     unsigned sampling = jpeg->components == 1 ? 0x11 : jpeg->sampling[0];
     JpegLayout layout = {.luma_across = sampling >> 4, .luma_down = sampling & 15};
     layout.blocks_per_mcu = layout.luma_across * layout.luma_down + (unsigned)jpeg->components - 1;
