@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,12 +13,20 @@ enum {
 };
 
 bool file_is_mapped(const FileBuffer *file) {
-    return file->bytes.data && file->bytes.data != file->memory;
+    return file->mapping != NULL;
+}
+
+bool file_check_unchanged(const FileBuffer *file, Report *report) {
+    if (!file->mapping || !mapping_has_lost_pages(file->mapping))
+        return true;
+    *report = (Report){0};
+    return fail(report, "the file changed while it was read; run the command again");
 }
 
 static void forget_bytes(FileBuffer *file) {
     if (file_is_mapped(file))
-        munmap((void *)file->bytes.data, file->bytes.size);
+        mapping_close(file->mapping);
+    file->mapping = NULL;
     file->bytes = (Bytes){file->memory, 0};
 }
 
@@ -30,7 +37,7 @@ static bool grow(FileBuffer *file, size_t capacity, Report *report) {
     if (file->bytes.size)
         memcpy(memory, file->memory, file->bytes.size);
     pages_release(file->memory, file->capacity);
-    *file = (FileBuffer){{memory, file->bytes.size}, memory, capacity};
+    *file = (FileBuffer){{memory, file->bytes.size}, memory, capacity, NULL};
     return true;
 }
 
@@ -62,11 +69,10 @@ bool file_map_if_larger(FileBuffer *file, const char *path, size_t most_read, Re
     struct stat status;
     bool regular = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
     size_t size = regular ? (size_t)status.st_size : 0;
-    void *map =
-        size > most_read ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0) : MAP_FAILED;
-    if (map != MAP_FAILED)
-        file->bytes = (Bytes){map, size};
-    bool ok = map != MAP_FAILED || read_to_end(file, descriptor, size, report);
+    file->mapping = size > most_read ? mapping_open(descriptor, size) : NULL;
+    if (file->mapping)
+        file->bytes = mapping_bytes(file->mapping);
+    bool ok = file->mapping || read_to_end(file, descriptor, size, report);
     close(descriptor);
     return ok;
 }

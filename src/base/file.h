@@ -1,6 +1,7 @@
 // A whole file in memory.
 #pragma once
 
+#include "base/mapping.h"
 #include "base/report.h"
 
 // Zero is empty. Reading into it again reuses its memory.
@@ -8,6 +9,7 @@ typedef struct {
     Bytes bytes;
     void *memory;
     size_t capacity;
+    Mapping *mapping;
 } FileBuffer;
 
 // The path "-" is standard input. Causes do not name the file.
@@ -17,4 +19,6 @@ bool file_map(FileBuffer *file, const char *path, Report *report);
 // Maps only a file of more than `most_read` bytes.
 bool file_map_if_larger(FileBuffer *file, const char *path, size_t most_read, Report *report);
 bool file_is_mapped(const FileBuffer *file);
+// Fails if a mapped file shrank while it was looked at. That cause replaces any in the report.
+bool file_check_unchanged(const FileBuffer *file, Report *report);
 void file_release(FileBuffer *file);

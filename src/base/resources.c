@@ -1,11 +1,11 @@
 #include "base/resources.h"
 
 #include <limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define CGROUP_ROOT "/sys/fs/cgroup"
+#include <unistd.h>
 
 // The rest of the first line that starts with `key`, or "".
 static void read_field(const char *folder, const char *file, const char *key, char *value,
@@ -36,12 +36,36 @@ static size_t read_number(const char *folder, const char *file, const char *key,
     return number;
 }
 
-// A limit may sit on this process's control group or on any above it.
-static size_t tightest(size_t (*limit_in)(const char *folder)) {
-    char folder[PATH_MAX] = CGROUP_ROOT;
-    size_t root = strlen(folder), limit = SIZE_MAX;
-    read_field("/proc/self", "cgroup", "0::", folder + root, sizeof folder - root);
-    for (char *end = strchr(folder, '\0'); end; end = strrchr(folder + root, '/')) {
+// Lines read ID:CONTROLLERS:PATH. Version 2 lists no controllers, and is asked for with "".
+static void find_own_group(const char *root, const char *controller, char *group, size_t size) {
+    char line[PATH_MAX], wanted[32], listed[256];
+    snprintf(line, sizeof line, "%s/proc/self/cgroup", root);
+    snprintf(wanted, sizeof wanted, ",%s,", controller);
+    FILE *stream = fopen(line, "re");
+    if (!stream)
+        return;
+    while (fgets(line, sizeof line, stream)) {
+        char *rest = line;
+        strsep(&rest, ":");
+        const char *controllers = strsep(&rest, ":");
+        if (!rest)
+            continue;
+        snprintf(listed, sizeof listed, ",%s,", controllers);
+        if (strstr(listed, wanted))
+            snprintf(group, size, "%.*s", (int)strcspn(rest, "\n"), rest);
+    }
+    fclose(stream);
+}
+
+// A limit may sit on this process's control group or on any above it. In a container the mount
+// may begin at the group itself, which the last step finds.
+static size_t tightest(const char *root, const char *controller,
+                       size_t (*limit_in)(const char *folder)) {
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s/sys/fs/cgroup/%s", root, controller);
+    size_t mount = strlen(folder), limit = SIZE_MAX;
+    find_own_group(root, controller, folder + mount, sizeof folder - mount);
+    for (char *end = strchr(folder, '\0'); end; end = strrchr(folder + mount, '/')) {
         *end = '\0';
         limit = min_size(limit, limit_in(folder));
     }
@@ -57,25 +81,56 @@ static size_t cpus_in(const char *folder) {
     return quota == SIZE_MAX ? quota : whole_cpus(quota, read_number(folder, "cpu.max", "", 1));
 }
 
-size_t container_cpu_limit(void) {
-    size_t version_1 = whole_cpus(read_number(CGROUP_ROOT "/cpu", "cpu.cfs_quota_us", "", 0),
-                                  read_number(CGROUP_ROOT "/cpu", "cpu.cfs_period_us", "", 0));
-    return min_size(version_1, tightest(cpus_in));
+static size_t cpus_in_version_1(const char *folder) {
+    size_t quota = read_number(folder, "cpu.cfs_quota_us", "", 0);
+    return quota == SIZE_MAX ? quota
+                             : whole_cpus(quota, read_number(folder, "cpu.cfs_period_us", "", 0));
 }
 
-// The file cache counts as free, since the kernel drops it under pressure.
-static size_t headroom(const char *folder, const char *limit_file, const char *used_key) {
-    size_t limit = read_number(folder, limit_file, "", 0);
-    size_t used = limit == SIZE_MAX ? SIZE_MAX : read_number(folder, "memory.stat", used_key, 0);
-    return used == SIZE_MAX ? limit : limit - min_size(used, limit);
+size_t container_cpu_limit(const char *root) {
+    return min_size(tightest(root, "cpu", cpus_in_version_1), tightest(root, "", cpus_in));
 }
 
+// The file cache counts as free, since the kernel drops it under pressure. It cannot drop the pages
+// of tmpfs, which are part of that cache and which it calls shmem.
+static size_t headroom(const char *folder, size_t limit, const char *own_key,
+                       const char *shmem_key) {
+    if (limit == SIZE_MAX)
+        return limit;
+    const char *keys[] = {own_key, shmem_key};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        size_t used = read_number(folder, "memory.stat", keys[i], 0);
+        limit -= used == SIZE_MAX ? 0 : min_size(used, limit);
+    }
+    return limit;
+}
+
+// Past memory.high a group is not killed, but slowed to a crawl.
 static size_t memory_in(const char *folder) {
-    return headroom(folder, "memory.max", "anon ");
+    size_t limit = min_size(read_number(folder, "memory.max", "", 0),
+                            read_number(folder, "memory.high", "", 0));
+    return headroom(folder, limit, "anon ", "shmem ");
 }
 
-size_t host_free_memory(void) {
-    size_t system = saturating_product(read_number("/proc", "meminfo", "MemAvailable:", 0), 1024);
-    size_t version_1 = headroom(CGROUP_ROOT "/memory", "memory.limit_in_bytes", "total_rss ");
-    return min_size(system, min_size(version_1, tightest(memory_in)));
+static size_t memory_in_version_1(const char *folder) {
+    return headroom(folder, read_number(folder, "memory.limit_in_bytes", "", 0), "total_rss ",
+                    "total_shmem ");
+}
+
+size_t host_free_memory(const char *root) {
+    size_t system = saturating_product(read_number(root, "proc/meminfo", "MemAvailable:", 0), 1024);
+    return min_size(system, min_size(tightest(root, "memory", memory_in_version_1),
+                                     tightest(root, "", memory_in)));
+}
+
+size_t spare_descriptors(void) {
+    // Descriptors are handed out from the bottom, so those inherited lie there.
+    struct pollfd lowest[1024];
+    size_t limit = (size_t)sysconf(_SC_OPEN_MAX), count = min_size(limit, COUNT_OF(lowest));
+    for (size_t i = 0; i < count; i++)
+        lowest[i] = (struct pollfd){.fd = (int)i};
+    int closed = poll(lowest, count, 0);
+    for (size_t i = 0; i < count && closed >= 0; i++)
+        limit -= !(lowest[i].revents & POLLNVAL);
+    return limit;
 }

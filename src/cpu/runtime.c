@@ -23,7 +23,7 @@ size_t cpu_usable_count(void) {
     long count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                      ? CPU_COUNT(&allowed)
                      : sysconf(_SC_NPROCESSORS_ONLN);
-    return min_size(count > 0 ? (size_t)count : 1, container_cpu_limit());
+    return min_size(count > 0 ? (size_t)count : 1, container_cpu_limit(SYSTEM_ROOT));
 }
 
 typedef struct {

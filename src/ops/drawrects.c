@@ -87,12 +87,53 @@ static bool prepare(void *untyped_settings, Invocation *invocation, Report *repo
     return !failed(report) && box_source_open(&settings->source, invocation, report);
 }
 
+static const char *example(char *text, size_t size, size_t count, const char *name) {
+    if (!count)
+        return "";
+    snprintf(text, size, " (%s%s)", count == 1 ? "" : "such as ", name);
+    return text;
+}
+
+// For a catalogue that has entries, none of which found an image.
+static const char *matching_advice(const Catalogue *catalogue) {
+    if (catalogue->is_folder)
+        return "a box folder has a STEM.txt, .xml, .json or .csv for each image, in the same tree; "
+               "if one file holds all the boxes, give that file";
+    if (catalogue->list.is_mot)
+        return "the rows were read as MOT, whose first number an image's stem must end in; if they "
+               "are not, use --columns";
+    if (catalogue->list.entries.items[0].is_numbered)
+        return "an image's stem must be or end in its id; for COCO results, --coco-images can give "
+               "the file names";
+    return "the names of entries must match those of the images";
+}
+
+static void tell_of_unmatched(const Unmatched *unmatched, const char *ending) {
+    size_t images = unmatched->images_without_entry, entries = unmatched->entries_without_image;
+    char image[256], entry[256];
+    log_message(LOG_NOTICE, "%zu %s had no entry%s, %zu %s had no image%s%s%s", images,
+                images == 1 ? "image" : "images",
+                example(image, sizeof image, images, unmatched->image_example), entries,
+                entries == 1 ? "entry" : "entries",
+                example(entry, sizeof entry, entries, unmatched->entry_example),
+                *ending ? ", " : "", ending);
+}
+
 static bool survey(void *untyped_settings, const InputName *inputs, size_t count, Report *report) {
     Catalogue *catalogue = &((DrawrectsSettings *)untyped_settings)->source.catalogue;
     for (size_t i = 0; i < count; i++)
         if (!catalogue_add_image(catalogue, inputs[i].path, inputs[i].relative_path, report))
             return false;
-    return catalogue_match(catalogue, report);
+    if (!catalogue_match(catalogue, report))
+        return false;
+    // Found before any image is written, since unmarked copies would pass for finished ones.
+    Unmatched unmatched = catalogue_unmatched(catalogue, report);
+    if (!unmatched.images || unmatched.images_without_entry < unmatched.images ||
+        !unmatched.entries)
+        return !failed(report);
+    tell_of_unmatched(&unmatched, "");
+    return fail_at(report, catalogue->path, 0, "no image has an entry, so nothing was drawn; %s",
+                   matching_advice(catalogue));
 }
 
 static void check_stated_size(BoxSelection selection, Shape shape, Report *report) {
@@ -196,51 +237,22 @@ static void apply(const void *untyped_settings, Task *task) {
         keep_palette_up_to(task, plan->mark_count ? plan->block[plan->inks_at] : 0);
 }
 
-static const char *example(char *text, size_t size, size_t count, const char *name) {
-    if (!count)
-        return "";
-    snprintf(text, size, " (%s%s)", count == 1 ? "" : "such as ", name);
-    return text;
-}
-
-// For a catalogue that has entries, none of which found an image.
-static const char *matching_advice(const Catalogue *catalogue) {
-    if (catalogue->is_folder)
-        return "a box folder has a STEM.txt, .xml, .json or .csv for each image, in the same tree; "
-               "if one file holds all the boxes, give that file";
-    if (catalogue->list.is_mot)
-        return "the rows were read as MOT, whose first number an image's stem must end in; if they "
-               "are not, use --columns";
-    if (catalogue->list.entries.items[0].is_numbered)
-        return "an image's stem must be or end in its id; for COCO results, --coco-images can give "
-               "the file names";
-    return "the names of entries must match those of the images";
-}
-
 static bool conclude(void *untyped_settings, Report *report) {
     DrawrectsSettings *settings = untyped_settings;
     const Catalogue *catalogue = &settings->source.catalogue;
     Unmatched unmatched = catalogue_unmatched(catalogue, report);
     size_t empty = settings->unseen->empty, outside = settings->unseen->outside;
-    size_t images = unmatched.images_without_entry, entries = unmatched.entries_without_image;
-    char boxes[128], image[256], entry[256];
+    char boxes[128];
     snprintf(boxes, sizeof boxes, "%zu %s empty, %zu outside %s image", empty,
              empty == 1 ? "box was" : "boxes were", outside, outside == 1 ? "its" : "their");
     if (settings->unseen->has_hairlines)
         log_message(LOG_NOTICE, "outlines of one pixel vanish when so large an image is scaled to "
                                 "a screen; --thickness auto suits them to it");
     if (unmatched.images)
-        log_message(LOG_NOTICE, "%zu %s had no entry%s, %zu %s had no image%s, %s", images,
-                    images == 1 ? "image" : "images",
-                    example(image, sizeof image, images, unmatched.image_example), entries,
-                    entries == 1 ? "entry" : "entries",
-                    example(entry, sizeof entry, entries, unmatched.entry_example), boxes);
+        tell_of_unmatched(&unmatched, boxes);
     else if (empty || outside)
         log_message(LOG_NOTICE, "%s", boxes);
-    if (!images || images < unmatched.images || !unmatched.entries)
-        return !failed(report);
-    return fail_at(report, catalogue->path, 0, "no image has an entry, so nothing was drawn; %s",
-                   matching_advice(catalogue));
+    return !failed(report);
 }
 
 static void release(void *untyped_settings) {

@@ -60,7 +60,9 @@ static bool describe_file(const InfoSettings *settings, const char *path, FILE *
     Report report = {0};
     FileBuffer file = {0};
     Source source = {0};
-    if (!file_map(&file, path, &report) || !source_open(&source, file.bytes, &read, &report))
+    if (file_map(&file, path, &report))
+        source_open(&source, file.bytes, &read, &report);
+    if (!file_check_unchanged(&file, &report) || failed(&report))
         log_about(LOG_ERROR, path, "%s", report.cause);
     else if (!settings->json)
         print_file(path, &source, out);

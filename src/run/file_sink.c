@@ -36,6 +36,13 @@ static bool is_replaced_already(const FileSink *files, Report *report) {
     return true;
 }
 
+// A crash or a full disk can leave an empty file, which no format has.
+static bool is_finished_output(const Destination *destination) {
+    const struct stat *status = &destination->status;
+    return destination->exists && !S_ISDIR(status->st_mode) &&
+           (status->st_size > 0 || !S_ISREG(status->st_mode));
+}
+
 static bool plan(Sink *sink, const Task *task, const Codec *format, Report *report) {
     FileSink *files = (FileSink *)sink;
     Run *run = files->run;
@@ -55,11 +62,11 @@ static bool plan(Sink *sink, const Task *task, const Codec *format, Report *repo
         if (!add_output(files, &task->results.items[i], format, report))
             return false;
         const Destination *destination = &files->destinations.items[i];
-        all_exist = all_exist && destination->exists && !S_ISDIR(destination->status.st_mode);
+        all_exist = all_exist && is_finished_output(destination);
     }
     outcome->skipped = all_exist && (run->job->skip_existing || is_replaced_already(files, report));
     for (size_t i = 0; i < count && !outcome->skipped; i++)
-        if (!destination_check(&files->destinations.items[i], &run->guard, report))
+        if (!destination_check(&files->destinations.items[i], &run->guard, files->input, report))
             return false;
     return !outcome->skipped;
 }

@@ -6,17 +6,18 @@
 #include "run/paths.h"
 
 static int compare_identities(const void *a, const void *b) {
-    const FileIdentity *first = a, *second = b;
+    const GuardedFile *first = a, *second = b;
     if (first->device != second->device)
         return first->device < second->device ? -1 : 1;
     return (first->inode > second->inode) - (first->inode < second->inode);
 }
 
-static void add_file(Guard *guard, const char *path) {
+static void add_file(Guard *guard, const char *path, Role role) {
     struct stat status;
     if (path &&
         (is_standard_stream(path) ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0)
-        guard->files[guard->count++] = (FileIdentity){status.st_dev, status.st_ino};
+        guard->files[guard->count++] =
+            (GuardedFile){status.st_dev, status.st_ino, role == ROLE_SIDE_FILE ? NULL : path, role};
 }
 
 static bool is_no_image(const char *name) {
@@ -30,40 +31,79 @@ static bool fill(Guard *guard, Report *report) {
         if (is_folder(invocation->side_files[i]))
             gather_folder(invocation->side_files[i], invocation->recursive, is_no_image, &box_files,
                           report);
-    size_t most = guard->inputs->count + box_files.count + invocation->side_file_count + 1;
+    size_t most = guard->inputs->count + guard->spared->count + box_files.count +
+                  invocation->side_file_count + 1;
     guard->files = failed(report) ? NULL : calloc(most, sizeof *guard->files);
     if (guard->files) {
         for (size_t i = 0; i < guard->inputs->count; i++)
-            add_file(guard, guard->inputs->items[i].path);
+            add_file(guard, guard->inputs->items[i].path, ROLE_INPUT);
+        for (size_t i = 0; i < guard->spared->count; i++)
+            add_file(guard, guard->spared->items[i].path, ROLE_SPARED);
         for (size_t i = 0; i < box_files.count; i++)
-            add_file(guard, box_files.items[i].path);
+            add_file(guard, box_files.items[i].path, ROLE_SIDE_FILE);
         for (size_t i = 0; i < invocation->side_file_count; i++)
-            add_file(guard, invocation->side_files[i]);
-        add_file(guard, guard->job->files_from);
+            add_file(guard, invocation->side_files[i], ROLE_SIDE_FILE);
+        add_file(guard, guard->job->files_from, ROLE_SIDE_FILE);
         qsort(guard->files, guard->count, sizeof *guard->files, compare_identities);
     }
     input_list_release(&box_files);
     return guard->files || fail_out_of_memory(report);
 }
 
-void guard_open(Guard *guard, const Job *job, const InputList *inputs) {
-    *guard = (Guard){.job = job, .inputs = inputs, .lock = PTHREAD_MUTEX_INITIALIZER};
+void guard_open(Guard *guard, const Job *job, const InputList *inputs, const InputList *spared) {
+    *guard =
+        (Guard){.job = job, .inputs = inputs, .spared = spared, .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
 void guard_close(Guard *guard) {
     free(guard->files);
 }
 
-bool guard_allows(Guard *guard, const char *path, const struct stat *existing, Report *report) {
-    if (guard->job->force || !S_ISREG(existing->st_mode))
+static bool is_own_input(const GuardedFile *file, const Input *writer) {
+    return file->role == ROLE_INPUT && writer->path &&
+           (file->path == writer->path || is_standard_stream(file->path) ||
+            lead_to_one_place(file->path, writer->path));
+}
+
+static bool judge(const Guard *guard, const GuardedFile *file, const Input *writer,
+                  const char *path, Replacement *replacement, Report *report) {
+    if (file->role == ROLE_SPARED) {
+        if (*replacement == REPLACES_OTHER_FILE && lead_to_one_place(file->path, path))
+            *replacement = REPLACES_SPARED_FILE;
+        return true;
+    }
+    if (is_own_input(file, writer))
+        *replacement = REPLACES_OWN_INPUT;
+    else if (file->role == ROLE_INPUT && lead_to_one_place(file->path, path))
+        return fail_at(report, path, 0,
+                       "the output would replace a file that this run reads as another input; "
+                       "choose another with -o");
+    return guard->job->force ||
+           fail_at(report, path, 0,
+                   "the output would replace a file that this run reads; choose another with "
+                   "-o, or add --force");
+}
+
+bool guard_allows(Guard *guard, const Input *writer, const char *path, const struct stat *existing,
+                  Replacement *replacement, Report *report) {
+    *replacement = REPLACES_OTHER_FILE;
+    if (!S_ISREG(existing->st_mode))
         return true;
     pthread_mutex_lock(&guard->lock);
     bool filled = guard->files || fill(guard, report);
     pthread_mutex_unlock(&guard->lock);
-    FileIdentity file = {existing->st_dev, existing->st_ino};
-    if (filled && bsearch(&file, guard->files, guard->count, sizeof file, compare_identities))
-        return fail_at(report, path, 0,
-                       "the output would replace a file that this run reads; choose another with "
-                       "-o, or add --force");
-    return filled;
+    if (!filled)
+        return false;
+    GuardedFile key = {.device = existing->st_dev, .inode = existing->st_ino};
+    const GuardedFile *file =
+        bsearch(&key, guard->files, guard->count, sizeof key, compare_identities);
+    if (!file)
+        return true;
+    // Links let one file stand in the list several times.
+    while (file > guard->files && compare_identities(file - 1, &key) == 0)
+        file--;
+    for (; file < guard->files + guard->count && compare_identities(file, &key) == 0; file++)
+        if (!judge(guard, file, writer, path, replacement, report))
+            return false;
+    return true;
 }

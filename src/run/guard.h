@@ -1,4 +1,4 @@
-// The files that a run reads, which no output may replace without --force.
+// The files that a run reads or was asked to, and what may happen to each.
 #pragma once
 
 #include <pthread.h>
@@ -6,22 +6,37 @@
 
 #include "run/inputs.h"
 
+typedef enum {
+    ROLE_INPUT,     // only its own result replaces it, with --force
+    ROLE_SIDE_FILE, // any result may, with --force
+    ROLE_SPARED,    // any result may, once it is backed up
+} Role;
+
 typedef struct {
     dev_t device;
     ino_t inode;
-} FileIdentity;
+    const char *path; // NULL for a side file
+    Role role;
+} GuardedFile;
 
 // Filled on first use, since a run whose outputs are all new never needs it.
 typedef struct {
     const Job *job;
-    const InputList *inputs; // of every shard
+    const InputList *inputs, *spared; // of every shard
     pthread_mutex_t lock;
-    FileIdentity *files; // sorted
+    GuardedFile *files; // sorted by device and inode
     size_t count;
 } Guard;
 
-void guard_open(Guard *guard, const Job *job, const InputList *inputs);
+typedef enum {
+    REPLACES_OTHER_FILE,
+    REPLACES_OWN_INPUT,
+    REPLACES_SPARED_FILE,
+} Replacement;
+
+void guard_open(Guard *guard, const Job *job, const InputList *inputs, const InputList *spared);
 void guard_close(Guard *guard);
 
-// `existing` is the status of the file at `path`.
-bool guard_allows(Guard *guard, const char *path, const struct stat *existing, Report *report);
+// Whether a result of `writer` may replace the file at `path`, whose status is `existing`.
+bool guard_allows(Guard *guard, const Input *writer, const char *path, const struct stat *existing,
+                  Replacement *replacement, Report *report);

@@ -11,8 +11,7 @@
 #include "codec/recognise.h"
 #include "run/paths.h"
 
-// Takes over the input's path.
-static bool append(InputList *list, Input input, Report *report) {
+bool input_list_append(InputList *list, Input input, Report *report) {
     if (list->count == list->capacity) {
         size_t capacity = max_size(2 * list->capacity, 64);
         Input *items = reallocarray(list->items, capacity, sizeof *items);
@@ -27,14 +26,17 @@ static bool append(InputList *list, Input input, Report *report) {
     return true;
 }
 
-static bool append_copy(InputList *list, const char *path, size_t relative_offset, int error,
-                        Report *report) {
-    Input input = {strdup(path), (uint32_t)relative_offset, (int16_t)error, false};
-    return input.path ? append(list, input, report) : fail_out_of_memory(report);
+static bool append_copy(InputList *list, const char *path, Input input, Report *report) {
+    input.path = strdup(path);
+    return input.path ? input_list_append(list, input, report) : fail_out_of_memory(report);
 }
 
 bool has_image_extension(const char *name) {
     return codec_for_extension(path_extension(name)) != NULL;
+}
+
+static bool has_any_image_extension(const char *name) {
+    return has_image_extension(name) || is_foreign_extension(path_extension(name));
 }
 
 typedef struct {
@@ -43,6 +45,8 @@ typedef struct {
     bool recursive;
     bool (*wanted)(const char *name);
     size_t relative_offset;
+    size_t linked_folders;
+    char first_linked_folder[PATH_MAX];
 } Walk;
 
 // A link is never descended, so that a loop of links cannot trap the walk.
@@ -63,8 +67,22 @@ static const char *separator_after(const char *folder) {
     return *path_name(folder) ? "/" : "";
 }
 
+static void note_linked_folder(Walk *walk, const char *path) {
+    if (walk->linked_folders++ == 0 || strcmp(path, walk->first_linked_folder) < 0)
+        snprintf(walk->first_linked_folder, PATH_MAX, "%s", path);
+}
+
+static void warn_of_linked_folders(const Walk *walk) {
+    char others[48] = "";
+    if (walk->linked_folders > 1)
+        snprintf(others, sizeof others, ", with %zu more", walk->linked_folders - 1);
+    log_about(LOG_WARNING, walk->first_linked_folder,
+              "passed over%s, since -r follows no links to folders; name it to have it read",
+              others);
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): PATH_MAX bounds the depth
-static bool walk_folder(const Walk *walk, const char *folder) {
+static bool walk_folder(Walk *walk, const char *folder) {
     DIR *entries = opendir(folder);
     int error = entries ? 0 : errno;
     while (entries && !failed(walk->report)) {
@@ -84,13 +102,16 @@ static bool walk_folder(const Walk *walk, const char *folder) {
         if (walk->recursive && is_real_folder(entry, path))
             walk_folder(walk, path);
         else if (walk->wanted(entry->d_name) && is_file(entry, path))
-            append_copy(walk->list, path, walk->relative_offset, 0, walk->report);
+            append_copy(walk->list, path,
+                        (Input){.relative_offset = (uint32_t)walk->relative_offset}, walk->report);
+        else if (walk->recursive && entry->d_type != DT_REG && is_folder(path))
+            note_linked_folder(walk, path);
         free(path);
     }
     if (entries)
         closedir(entries);
     if (error)
-        append_copy(walk->list, folder, 0, error, walk->report);
+        append_copy(walk->list, folder, (Input){.folder_error = (int16_t)error}, walk->report);
     return !failed(walk->report);
 }
 
@@ -101,16 +122,18 @@ static int compare_paths(const void *a, const void *b) {
 bool gather_folder(const char *folder, bool recursive, bool (*wanted)(const char *name),
                    InputList *list, Report *report) {
     size_t first = list->count;
-    Walk walk = {list, report, recursive, wanted, strlen(folder) + strlen(separator_after(folder))};
+    Walk walk = {.list = list,
+                 .report = report,
+                 .recursive = recursive,
+                 .wanted = wanted,
+                 .relative_offset = strlen(folder) + strlen(separator_after(folder))};
     if (!walk_folder(&walk, folder))
         return false;
+    if (walk.linked_folders && wanted == has_any_image_extension)
+        warn_of_linked_folders(&walk);
     if (list->count > first)
         qsort(list->items + first, list->count - first, sizeof(Input), compare_paths);
     return true;
-}
-
-static bool has_any_image_extension(const char *name) {
-    return has_image_extension(name) || is_foreign_extension(path_extension(name));
 }
 
 // Without a word about them, a folder of JPEG and HEIC photos would seem to be done whole.
@@ -139,7 +162,10 @@ static void pass_over_foreign_images(InputList *list, size_t first) {
 
 static bool gather_path(const Job *job, const char *path, InputList *list, Report *report) {
     if (!is_folder(path))
-        return append_copy(list, path, (size_t)(path_name(path) - path), 0, report);
+        return append_copy(
+            list, path,
+            (Input){.relative_offset = (uint32_t)(path_name(path) - path), .is_named = true},
+            report);
     size_t before = list->count;
     bool recursive = job->invocation.recursive;
     if (!gather_folder(path, recursive, has_any_image_extension, list, report))
@@ -201,7 +227,7 @@ static bool check_standard_input(const Job *job, const InputList *list, Report *
 bool gather_inputs(const Job *job, InputList *list, Report *report) {
     const Invocation *invocation = &job->invocation;
     if (invocation->makes_its_input)
-        return append(list, (Input){0}, report);
+        return input_list_append(list, (Input){0}, report);
     if (invocation->operand_count == 0 && !job->files_from)
         return fail_as(report, FAILURE_USAGE,
                        "no input; name an image or a folder, or see 'ncvtool %s --help'",

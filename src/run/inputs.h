@@ -8,6 +8,7 @@ typedef struct {
     uint32_t relative_offset; // where the part below the folder it was found in starts
     int16_t folder_error;     // the errno of a folder that could not be listed
     bool is_alias; // by a link, of an earlier input, and each is due to be replaced by its result
+    bool is_named; // by the user, not found in a folder
 } Input;
 
 typedef struct {
@@ -26,4 +27,6 @@ bool gather_folder(const char *folder, bool recursive, bool (*wanted)(const char
                    InputList *list, Report *report);
 bool has_image_extension(const char *name);
 
+// Takes over the input's path, also on failure.
+bool input_list_append(InputList *list, Input input, Report *report);
 void input_list_release(InputList *list);

@@ -2,11 +2,13 @@
 
 #include <stdatomic.h>
 
+#include "base/resources.h"
 #include "run/attempts.h"
 
 enum {
     INPUTS_PER_EXTRA_LANE = 8, // fewer would not repay its pinned memory
     MOST_LANES = 1024,
+    DESCRIPTORS_PER_LANE = 4, // its own, and its share of the unnamed files and the libraries'
 };
 
 typedef struct {
@@ -14,7 +16,7 @@ typedef struct {
     atomic_size_t next_input;
     size_t cpu_lanes;
     pthread_t threads[MOST_LANES]; // the caller is lane 0, and alone starts the others
-    size_t lane_count;
+    size_t lane_count, most_lanes;
     atomic_size_t next_lane;
 } Lanes;
 
@@ -28,7 +30,7 @@ static void *run_lane(void *context);
 
 // A thread that cannot start only costs speed.
 static void start_lanes(Lanes *lanes, size_t wanted) {
-    while (lanes->lane_count < min_size(wanted, MOST_LANES) &&
+    while (lanes->lane_count < min_size(wanted, lanes->most_lanes) &&
            pthread_create(&lanes->threads[lanes->lane_count], NULL, run_lane, lanes) == 0)
         lanes->lane_count++;
 }
@@ -70,6 +72,7 @@ void run_lanes(Run *run) {
     Lanes lanes = {.run = run,
                    .cpu_lanes = min_size(run->job->threads, run->count),
                    .lane_count = 1,
+                   .most_lanes = min_size(spare_descriptors() / DESCRIPTORS_PER_LANE, MOST_LANES),
                    .next_lane = 1};
     start_lanes(&lanes, lanes.cpu_lanes);
     serve(&lanes, 0);

@@ -71,3 +71,14 @@ char *resolve_folder_of(FolderResolver *resolver, const char *path, char resolve
         resolved[0] = '\0';
     return resolved;
 }
+
+bool lead_to_one_place(const char *a, const char *b) {
+    char first[PATH_MAX], second[PATH_MAX];
+    FolderResolver resolver = {0};
+    // A path such as new/../a.png has no real path until its folders are made.
+    if (!realpath(a, first))
+        resolve_folder_of(&resolver, a, first);
+    if (!realpath(b, second))
+        resolve_folder_of(&resolver, b, second);
+    return strcmp(first, second) == 0;
+}

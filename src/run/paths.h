@@ -7,6 +7,8 @@
 
 bool is_standard_stream(const char *path);
 bool is_folder(const char *path);
+// Links are followed. Two hard links are two places: replacing one leaves the other.
+bool lead_to_one_place(const char *a, const char *b);
 
 // What follows the last slash.
 const char *path_name(const char *path);

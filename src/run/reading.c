@@ -17,8 +17,9 @@ bool peek_at_input(Run *run, const Input *input, FileBuffer *file, Source *sourc
     size_t lane_share = budget_limit(&run->budget).host / job->threads / 8;
     bool may_need_header_only = job->dry_run || job->skip_existing;
     size_t most_read = may_need_header_only ? 0 : min_size(lane_share, MOST_UNBUDGETED_BYTES);
-    return file_map_if_larger(file, input->path, most_read, report) &&
-           source_open(source, file->bytes, &job->invocation.read, report);
+    bool opened = file_map_if_larger(file, input->path, most_read, report) &&
+                  source_open(source, file->bytes, &job->invocation.read, report);
+    return file_check_unchanged(file, report) && opened;
 }
 
 bool read_all_of_input(const Input *input, FileBuffer *file, Source *source, Report *report) {

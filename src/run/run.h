@@ -13,6 +13,7 @@ typedef struct {
     Naming naming;
     InputList inputs; // of every shard, this one's first
     size_t count;     // of this shard
+    InputList spared; // named by the user, but taken for earlier results
     Guard guard;
     Budget budget;
     DeviceChooser chooser;

@@ -35,7 +35,7 @@ static bool set_up_shard(Run *run, Report *report) {
     move_shard_to_front(run);
     Footprint limit = {job->max_memory, job->max_memory};
     if (!job->max_memory)
-        limit = (Footprint){spare_share(host_free_memory()), SIZE_MAX};
+        limit = (Footprint){spare_share(host_free_memory(SYSTEM_ROOT)), SIZE_MAX};
     budget_open(&run->budget, limit);
     run->flow = (Flow){.operation = job->command->operation,
                        .settings = job->settings,
@@ -51,9 +51,9 @@ static bool set_up_shard(Run *run, Report *report) {
 
 bool run_job(const Job *job, const Observer *observer, Report *report) {
     Run run = {.job = job, .observer = observer};
-    guard_open(&run.guard, job, &run.inputs);
+    guard_open(&run.guard, job, &run.inputs, &run.spared);
     if (naming_open(&run.naming, job, report) && gather_inputs(job, &run.inputs, report) &&
-        select_inputs(job, &run.naming, &run.inputs, report) &&
+        select_inputs(job, &run.naming, &run.inputs, &run.spared, report) &&
         show_inputs_to_command(job, &run.inputs, report) && set_up_shard(&run, report)) {
         observer->begin(observer->context, run.count);
         run_lanes(&run);
@@ -64,5 +64,6 @@ bool run_job(const Job *job, const Observer *observer, Report *report) {
     thread_pool_destroy(run.flow.threads);
     guard_close(&run.guard);
     input_list_release(&run.inputs);
+    input_list_release(&run.spared);
     return !failed(report);
 }

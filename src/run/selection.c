@@ -226,7 +226,41 @@ static void mark_aliases(Selection *selection) {
     }
 }
 
-static void drop_left_out(InputList *list, const bool *left_out) {
+// The input, other than this one, whose output has this one's path, else NULL.
+static const Input *replacer_of(Selection *selection, size_t index) {
+    const Input *inputs = selection->list->items;
+    char path[PATH_MAX];
+    uint32_t slot = *find_slot(selection, resolve_input(selection, index, path));
+    const char *extension = path_extension(path);
+    const Codec *format = codec_for_extension(extension);
+    if (!slot && format && format->default_types && strcmp(extension, format->name) == 0) {
+        memcpy(path + (extension - path), ANY_EXTENSION, sizeof ANY_EXTENSION);
+        slot = *find_slot(selection, path);
+        if (slot &&
+            codec_for_extension(path_extension(inputs[input_in(selection, slot)].path)) != format)
+            return NULL;
+    }
+    if (!slot || input_in(selection, slot) == index ||
+        selection->left_out[input_in(selection, slot)])
+        return NULL;
+    return &inputs[input_in(selection, slot)];
+}
+
+// --force lets a file replace itself only. The guard stops what names alone do not show.
+static bool check_no_input_replaces_another(Selection *selection, Report *report) {
+    for (size_t i = 0; i < selection->list->count; i++) {
+        const char *path = selection->list->items[i].path;
+        const Input *replacer = selection->left_out[i] ? NULL : replacer_of(selection, i);
+        if (replacer && !lead_to_one_place(replacer->path, path))
+            return fail_as(report, FAILURE_USAGE,
+                           "the output of %s would replace %s, another input; choose another -o",
+                           replacer->path, path);
+    }
+    return true;
+}
+
+static void drop_left_out(InputList *list, const bool *left_out, InputList *spared,
+                          Report *report) {
     size_t dropped = 0, kept = 0;
     for (size_t i = 0; i < list->count; i++)
         dropped += left_out[i];
@@ -243,12 +277,16 @@ static void drop_left_out(InputList *list, const bool *left_out) {
                 dropped - 1);
         log_about(dropped > 1 ? LOG_DETAIL : LOG_WARNING, input.path,
                   "left out as an input, since this command writes there");
-        free(input.path);
+        if (input.is_named)
+            input_list_append(spared, input, report);
+        else
+            free(input.path);
     }
     list->count = kept;
 }
 
-bool select_inputs(const Job *job, const Naming *naming, InputList *list, Report *report) {
+bool select_inputs(const Job *job, const Naming *naming, InputList *list, InputList *spared,
+                   Report *report) {
     if (list->count < 2)
         return true;
     if (naming->is_stream)
@@ -273,8 +311,9 @@ bool select_inputs(const Job *job, const Naming *naming, InputList *list, Report
         for (size_t i = 0; i < list->count; i++)
             selection.left_out[i] = selection.left_out[i] || is_written_by_the_run(&selection, i);
         if ((is_clear || index_outputs(&selection, report)) &&
-            (!job->invocation.writes_levels || check_levels_stay_apart(&selection, report)))
-            drop_left_out(list, selection.left_out);
+            (!job->invocation.writes_levels || check_levels_stay_apart(&selection, report)) &&
+            (!job->force || check_no_input_replaces_another(&selection, report)))
+            drop_left_out(list, selection.left_out, spared, report);
         if (job->force)
             mark_aliases(&selection);
     } else {

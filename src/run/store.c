@@ -8,6 +8,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "run/old_file.h"
 #include "run/paths.h"
 
 enum {
@@ -34,7 +35,8 @@ static bool fail_to_write(const char *path, Report *report) {
                    "cannot write: %s", strerror(errno));
 }
 
-bool destination_check(const Destination *destination, Guard *guard, Report *report) {
+bool destination_check(Destination *destination, Guard *guard, const Input *writer,
+                       Report *report) {
     const char *path = destination->path;
     if (!destination->exists)
         return !destination->is_link || fail_at(report, path, 0,
@@ -43,7 +45,8 @@ bool destination_check(const Destination *destination, Guard *guard, Report *rep
     if (S_ISDIR(destination->status.st_mode))
         return fail_at(report, path, 0, "cannot write: a folder has this name");
     // Renaming would succeed over a read-only file, where cp stops.
-    return guard_allows(guard, path, &destination->status, report) &&
+    return guard_allows(guard, writer, path, &destination->status, &destination->replacement,
+                        report) &&
            (access(path, W_OK) == 0 || errno == ENOENT || fail_to_write(path, report));
 }
 
@@ -102,18 +105,30 @@ bool destination_write(Destination *destination, const EncodedFile *file, Report
         return fail_to_write(path, report);
 
     const char *target = target_of(destination);
-    int descriptor = temporary_create(&destination->temporary, target);
-    if (descriptor < 0 && errno == ENOENT && make_folders_for(target, report))
-        descriptor = temporary_create(&destination->temporary, target);
-    if (descriptor >= 0 && destination->exists)
-        fchmod(descriptor, destination->status.st_mode & ACCESSPERMS);
-    return write_and_close(descriptor, file, path, report);
+    Temporary *temporary = &destination->temporary;
+    if (!temporary_create(temporary, target) &&
+        !(errno == ENOENT && make_folders_for(target, report) &&
+          temporary_create(temporary, target)))
+        return fail_to_write(path, report);
+    if (destination->replacement == REPLACES_OWN_INPUT)
+        old_file_pass_on_attributes(target, temporary->descriptor, report);
+    if (destination->exists &&
+        !old_file_pass_on_owner_and_mode(&destination->status, temporary->descriptor) &&
+        destination->replacement == REPLACES_OWN_INPUT)
+        add_warning(report, "its owner and group could not be kept: %s", strerror(errno));
+    destination->needs_backup =
+        destination->replacement == REPLACES_SPARED_FILE && !old_file_equals(target, file);
+    return (write_parts(temporary->descriptor, file) && temporary_end_writing(temporary)) ||
+           fail_to_write(path, report);
 }
 
 bool destination_commit(Destination *destination, Report *report) {
-    return !destination->temporary.path ||
-           temporary_rename(&destination->temporary, target_of(destination)) ||
-           fail_to_write(destination->path, report);
+    if (!temporary_exists(&destination->temporary))
+        return true;
+    const char *target = target_of(destination);
+    return (!destination->needs_backup || old_file_back_up(target, report)) &&
+           (temporary_put_in_place(&destination->temporary, target, destination->exists) ||
+            fail_to_write(destination->path, report));
 }
 
 void destination_discard(Destination *destination) {

@@ -8,7 +8,9 @@ typedef struct {
     const char *path;
     // What stood there before:
     bool exists, is_link;
-    struct stat status; // of what a link points to
+    struct stat status;      // of what a link points to
+    Replacement replacement; // known once it is checked
+    bool needs_backup;
 
     Temporary temporary;
     char *link_target; // an existing link stays, and the file behind it is replaced
@@ -17,7 +19,7 @@ typedef struct {
 Destination destination_at(const char *path);
 
 // Fails where writing is bound to fail or is not allowed.
-bool destination_check(const Destination *destination, Guard *guard, Report *report);
+bool destination_check(Destination *destination, Guard *guard, const Input *writer, Report *report);
 
 // Writes beside the path, unless that is a stream or a device. The destination may not move after.
 bool destination_write(Destination *destination, const EncodedFile *file, Report *report);

@@ -10,13 +10,18 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/resources.h"
+#include "run/hidden_names.h"
 #include "run/paths.h"
 
 // Creators share this, and the dying thread takes it for good, so no file appears after the sweep.
 static pthread_rwlock_t creation = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
-static Temporary live = {NULL, &live, &live};
+static Temporary live = {.previous = &live, .next = &live};
 static sigset_t watched;
+
+// A file without a name holds its descriptor until it is in place, so only so many may exist.
+static atomic_long unnamed_allowance;
 
 _Noreturn void die_of_signal(int signal_number) {
     pthread_rwlock_wrlock(&creation);
@@ -37,6 +42,9 @@ static void *await_signal(void *unused) {
 }
 
 bool watch_signals(Report *report) {
+    if (access("/proc/self/fd", X_OK) == 0) // a name is given through it
+        unnamed_allowance = (long)(spare_descriptors() / 4);
+
     // These two become errors of the write that caused them.
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
@@ -60,7 +68,9 @@ bool watch_signals(Report *report) {
 
 static void remember(Temporary *temporary, char *path) {
     pthread_mutex_lock(&list_lock);
-    *temporary = (Temporary){path, &live, live.next};
+    temporary->path = path;
+    temporary->previous = &live;
+    temporary->next = live.next;
     live.next = live.next->previous = temporary;
     pthread_mutex_unlock(&list_lock);
 }
@@ -74,29 +84,90 @@ static void forget(Temporary *temporary) {
     temporary->path = NULL;
 }
 
+static bool link_unnamed(const Temporary *temporary, const char *path) {
+    char handle[32];
+    snprintf(handle, sizeof handle, "/proc/self/fd/%d", temporary->descriptor);
+    return linkat(AT_FDCWD, handle, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+}
+
 // Not mkstemp, whose mode of 600 would ignore the umask and the folder's default ACL.
-int temporary_create(Temporary *temporary, const char *target) {
-    static atomic_size_t serial;
-    int descriptor = -1, error = EEXIST;
-    while (descriptor < 0 && error == EEXIST) {
-        char *path = NULL;
-        if (asprintf(&path, "%.*s.ncvtool-%d-%zu.tmp", (int)(path_name(target) - target), target,
-                     getpid(), atomic_fetch_add(&serial, 1)) < 0)
-            return -1;
+static bool open_named(Temporary *temporary, const char *path) {
+    temporary->descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return temporary->is_open = temporary->descriptor >= 0;
+}
+
+// Names the open file, or else makes a new one.
+static bool take_hidden_name(Temporary *temporary, const char *target) {
+    bool is_named = false;
+    int error = EEXIST;
+    while (!is_named && error == EEXIST) {
+        char *path = hidden_name_beside(target);
+        if (!path)
+            return false;
         pthread_rwlock_rdlock(&creation);
-        descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        is_named = temporary->is_open ? link_unnamed(temporary, path) : open_named(temporary, path);
         error = errno;
-        if (descriptor >= 0)
+        if (is_named)
             remember(temporary, path);
         else
             free(path);
         pthread_rwlock_unlock(&creation);
     }
     errno = error;
-    return descriptor;
+    return is_named;
 }
 
-bool temporary_rename(Temporary *temporary, const char *target) {
+static bool open_unnamed(Temporary *temporary, const char *target) {
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s.", (int)(path_name(target) - target), target);
+    if (atomic_fetch_sub(&unnamed_allowance, 1) > 0) {
+        temporary->descriptor = open(folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+        temporary->is_open = temporary->descriptor >= 0;
+    } else {
+        errno = EOPNOTSUPP;
+    }
+    if (!temporary->is_open)
+        unnamed_allowance++;
+    return temporary->is_open;
+}
+
+bool temporary_create(Temporary *temporary, const char *target) {
+    return open_unnamed(temporary, target) ||
+           ((errno == EOPNOTSUPP || errno == EISDIR) && take_hidden_name(temporary, target));
+}
+
+static bool close_file(Temporary *temporary) {
+    temporary->is_open = false;
+    return close(temporary->descriptor) == 0;
+}
+
+static bool close_unnamed(Temporary *temporary) {
+    bool closed = close_file(temporary);
+    unnamed_allowance++;
+    return closed;
+}
+
+// Network file systems report a full disk only on closing.
+bool temporary_end_writing(Temporary *temporary) {
+    return !temporary->path || close_file(temporary);
+}
+
+bool temporary_put_in_place(Temporary *temporary, const char *target, bool replaces) {
+    if (temporary->is_open && !replaces) {
+        if (link_unnamed(temporary, target)) {
+            if (close_unnamed(temporary))
+                return true;
+            int error = errno;
+            unlink(target);
+            errno = error;
+            return false;
+        }
+        if (errno != EEXIST)
+            return false;
+    }
+    // Only renaming replaces a file in one step.
+    if (temporary->is_open && !(take_hidden_name(temporary, target) && close_unnamed(temporary)))
+        return false;
     pthread_rwlock_rdlock(&creation); // or the sweep would make it fail, with a needless message
     bool renamed = rename(temporary->path, target) == 0;
     pthread_rwlock_unlock(&creation);
@@ -106,6 +177,8 @@ bool temporary_rename(Temporary *temporary, const char *target) {
 }
 
 void temporary_discard(Temporary *temporary) {
+    if (temporary->is_open)
+        (temporary->path ? close_file : close_unnamed)(temporary);
     if (!temporary->path)
         return;
     unlink(temporary->path);

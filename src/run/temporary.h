@@ -1,10 +1,13 @@
-// Files that are not yet in their place. A signal that ends the process removes them first.
+// Files that are not yet in their place. Where the file system allows, they have no name and so
+// vanish with the process. Others are hidden, and a signal that ends the process removes them.
 #pragma once
 
 #include "base/report.h"
 
 typedef struct Temporary {
-    char *path; // NULL while there is no file
+    bool is_open;
+    int descriptor;
+    char *path; // NULL while it has no name
     struct Temporary *previous, *next;
 } Temporary;
 
@@ -13,9 +16,17 @@ bool watch_signals(Report *report);
 // Removes every temporary file and dies of the signal.
 _Noreturn void die_of_signal(int signal_number);
 
-// A new hidden file in the folder of `target`. Gives its descriptor, or -1 and errno.
-int temporary_create(Temporary *temporary, const char *target);
-// False and errno on failure, which leaves the file for temporary_discard.
-bool temporary_rename(Temporary *temporary, const char *target);
+static inline bool temporary_exists(const Temporary *temporary) {
+    return temporary->is_open || temporary->path;
+}
+
+// These give false and errno on failure, which leaves the file for temporary_discard.
+
+// Opens a new file in the folder of `target`.
+bool temporary_create(Temporary *temporary, const char *target);
+bool temporary_end_writing(Temporary *temporary);
+// `replaces` is a hint that a file stands there.
+bool temporary_put_in_place(Temporary *temporary, const char *target, bool replaces);
+
 // Does nothing if there is no file.
 void temporary_discard(Temporary *temporary);

@@ -4,23 +4,31 @@ load helpers
 
 RGB=$IMAGES/pictures/rgb.png
 
+# Those with a hidden name, and those with none.
+waiting_files() {
+    { find out -name '.*' && find "/proc/$pid/fd" -lname '*/out/#*'; } 2>/dev/null | wc -l
+}
+
 # Starts a run that stops for good with levels 0 and 1 of b.png written but not yet in their place,
-# since level 2 is a pipe that nobody reads. Sets $pid.
+# since level 2 is a pipe that nobody reads. Sets $pid. Arguments go before the command.
 start_stuck_run() {
     mkdir in out
     tee in/{a,b,c}.png <"$RGB" >/dev/null
     mkfifo out/b_L2.png
     # A shell starts background jobs with SIGINT ignored.
-    env --default-signal=INT ncvtool pyramid in --levels 3 -o out/ --jobs 1 >printed &
+    "$@" env --default-signal=INT ncvtool pyramid in --levels 3 -o out/ --jobs 1 >printed &
     pid=$!
     local tries
     for ((tries = 0; tries < 3000; tries++)); do
-        [[ -s printed && $(find out -name '.*' | wc -l) == 2 ]] && return
+        [[ -s printed && $(waiting_files) == 2 ]] && return
         sleep 0.01
     done
     kill -KILL "$pid"
     fail "the run never reached the pipe"
 }
+
+# So few descriptors leave room for one unnamed file only, and the other is a hidden one.
+FEW_DESCRIPTORS=(prlimit --nofile=10 bash -c 'exec "$@" 3>&- 4>&-' -)
 
 dies_of() {
     local status=0
@@ -32,7 +40,7 @@ dies_of() {
 @test "batch: the signals of a keyboard or a scheduler leave no temporary file" {
     for signal in INT TERM USR1; do
         rm -rf in out printed
-        start_stuck_run
+        start_stuck_run "${FEW_DESCRIPTORS[@]}"
         dies_of "$signal"
         equals "$(find out -type f | sort)" "$(<printed)"
     done
@@ -46,7 +54,23 @@ dies_of() {
     exits_with 0 ncvtool pyramid in --levels 3 -o out/ --skip-existing
     equals "$(wc -l <<<"$output")" 6
     ncvtool pyramid in --levels 3 -o whole/ --device cpu
-    diff -r --exclude '.*' out whole
+    diff -r out whole
+}
+
+# bats test_tags=once
+@test "batch: a run clears the hidden files of killed runs, and leaves those of living ones" {
+    start_stuck_run "${FEW_DESCRIPTORS[@]}"
+    local own
+    own=$(find out -name '.*' | sort)
+    contains "$own" out/.ncvtool-
+    touch out/.ncvtool-0123456789abcdef-7-0.tmp
+    touch -d '2 days ago' out/.ncvtool-7-0.tmp out/.notes.tmp
+    ncvtool pyramid in/a.png --levels 3 -o out/
+    equals "$(find out -name '.*' | sort)" \
+        "$(sort <<<"$own"$'\nout/.ncvtool-0123456789abcdef-7-0.tmp\nout/.notes.tmp')"
+    dies_of KILL
+    ncvtool pyramid in/a.png --levels 3 -o out/
+    equals "$(find out -name '.*' | sort)" $'out/.ncvtool-0123456789abcdef-7-0.tmp\nout/.notes.tmp'
 }
 
 @test "batch: a closed pipe ends the run quietly, with no temporary file left" {

@@ -47,3 +47,7 @@ WRAP(mkdir, int, const char *path, mode_t mode) {
 WRAP(rename, int, const char *from, const char *to) {
     return fails("rename") ? -1 : __real_rename(from, to);
 }
+
+WRAP(linkat, int, int from_folder, const char *from, int to_folder, const char *to, int flags) {
+    return fails("linkat") ? -1 : __real_linkat(from_folder, from, to_folder, to, flags);
+}

@@ -1,0 +1,87 @@
+#include "base/mapping.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/queue.h>
+#include <unistd.h>
+
+struct Mapping {
+    uint8_t *start;
+    size_t size;
+    atomic_bool has_lost_pages;
+    LIST_ENTRY(Mapping) links;
+};
+
+// The handler may take this, since no thread touches a mapping while it holds it.
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static LIST_HEAD(, Mapping) mappings;
+static struct sigaction earlier_action;
+
+static bool zero_from(const void *address) {
+    Mapping *mapping;
+    LIST_FOREACH(mapping, &mappings, links) {
+        size_t offset = (uintptr_t)address - (uintptr_t)mapping->start;
+        if (offset >= mapping->size)
+            continue;
+        offset -= offset % (size_t)getpagesize();
+        mapping->has_lost_pages = true;
+        return mmap(mapping->start + offset, mapping->size - offset, PROT_READ,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED;
+    }
+    return false;
+}
+
+static void on_bus_error(int number, siginfo_t *signal, void *context) {
+    (void)context;
+    bool is_mended = false;
+    if (signal->si_code == BUS_ADRERR) {
+        pthread_mutex_lock(&lock);
+        is_mended = zero_from(signal->si_addr);
+        pthread_mutex_unlock(&lock);
+    }
+    if (!is_mended) {
+        sigaction(number, &earlier_action, NULL);
+        raise(number);
+    }
+}
+
+static void catch_bus_errors(void) {
+    sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO},
+              &earlier_action);
+}
+
+Mapping *mapping_open(int descriptor, size_t size) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, catch_bus_errors);
+    Mapping *mapping = calloc(1, sizeof *mapping);
+    void *start = mapping ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0) : MAP_FAILED;
+    if (start == MAP_FAILED) {
+        free(mapping);
+        return NULL;
+    }
+    mapping->start = start;
+    mapping->size = size;
+    pthread_mutex_lock(&lock);
+    LIST_INSERT_HEAD(&mappings, mapping, links);
+    pthread_mutex_unlock(&lock);
+    return mapping;
+}
+
+Bytes mapping_bytes(const Mapping *mapping) {
+    return (Bytes){mapping->start, mapping->size};
+}
+
+bool mapping_has_lost_pages(const Mapping *mapping) {
+    return mapping->has_lost_pages;
+}
+
+void mapping_close(Mapping *mapping) {
+    pthread_mutex_lock(&lock);
+    LIST_REMOVE(mapping, links);
+    pthread_mutex_unlock(&lock);
+    munmap(mapping->start, mapping->size);
+    free(mapping);
+}

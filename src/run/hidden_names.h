@@ -1,0 +1,6 @@
+// The names of temporary files, .ncvtool-SYSTEM-PID-N.tmp, which tell whether their maker lives.
+#pragma once
+
+// A new name in the folder of `target`, for free(); NULL if memory is short. The first call for a
+// folder removes the files that killed runs left there.
+char *hidden_name_beside(const char *target);
