@@ -8,6 +8,7 @@ typedef struct {
     size_t count, longest_side;
     int64_t thickness;
     Shape shape;
+    double most_gpu_ms;
 } TimedScene;
 
 static void prepare(BenchJob *job) {
@@ -37,15 +38,16 @@ static void draw(BenchJob *job) {
 
 BENCHMARK(drawrects) {
     static TimedScene scenes[] = {
-        {"20 outlines", 20, 600, 2, {2268, 1512, 3, SAMPLE_U8}},
-        {"100,000 outlines", 100000, 200, 1, {6000, 4000, 3, SAMPLE_U8}},
-        {"100,000 filled", 100000, 200, FILLED, {6000, 4000, 3, SAMPLE_U8}},
+        {"20 outlines", 20, 600, 2, {2268, 1512, 3, SAMPLE_U8}, 0.05},
+        {"100,000 outlines", 100000, 200, 1, {6000, 4000, 3, SAMPLE_U8}, 0.5},
+        {"100,000 filled", 100000, 200, FILLED, {6000, 4000, 3, SAMPLE_U8}, 0.5},
     };
     for (TimedScene *scene = scenes; scene < scenes + COUNT_OF(scenes); scene++) {
         Kernel kernel = {"drawrects", scene->shape, .context = scene, .prepare = prepare,
                          .run = draw};
         for (Processor processor = ON_ALL_THREADS; processor <= ON_GPU; processor++)
-            bench_figure((Figure){bench_time(&kernel, processor, scene->shape), .unit = "ms"},
+            bench_figure((Figure){bench_time(&kernel, processor, scene->shape), .unit = "ms",
+                                  .at_most = processor == ON_GPU ? scene->most_gpu_ms : 0},
                          "drawrects, %s on %zux%zu RGB, %s", scene->name, scene->shape.width,
                          scene->shape.height, processor == ON_GPU ? "GPU" : "CPU");
     }
