@@ -11,7 +11,7 @@ typedef struct {
     int64_t quality, jobs, max_pixels;
     int compression, subsampling, decoder, allocator;
     size_t max_memory;
-    bool no_auto_orient, palette_index, fast_jpeg;
+    bool no_auto_orient, palette_index, strict, fast_jpeg;
     bool dry_run, verify, json, timing;
 } CommonOptions;
 

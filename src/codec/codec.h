@@ -38,6 +38,12 @@ typedef struct {
     size_t heap_bytes; // set while counting: the most that encoding takes outside the arenas
 } EncodedFile;
 
+// Puts `added`, which is from malloc, in place of some bytes of a file.
+typedef struct {
+    size_t offset, removed;
+    Bytes added;
+} FileEdit;
+
 // The images that a format holds. Types and channel counts are sets, with a bit for each member.
 typedef struct {
     unsigned types, channels;
@@ -73,6 +79,12 @@ struct Codec {
     Capacity capacity;
     unsigned default_types; // written in this format, if it holds them, when none is chosen
     bool takes_previews;    // a table of sums that it cannot hold is stretched to fit
+    bool states_maxval;     // its header can say that white is less than the type's greatest value
+    // For editing in place: an edit that brings the metadata of `old` into a file that this codec
+    // has just written, with warnings for what is lost. Without it, all is taken to be lost.
+    void (*carry_over)(const Source *old, Shape shape, const WriteOptions *options, FileEdit *edit,
+                       Report *report);
+    bool holds_only_pixels;
     // Optional: warns if one of its extensions promises other pixels than these.
     void (*check_extension)(const char *extension, Shape shape, Report *report);
 };

@@ -22,6 +22,18 @@ bool check_promise(const Source *source, size_t least_bytes, size_t present_byte
     return true;
 }
 
+bool note_damage(const ReadOptions *options, Report *report, const char *format, const char *flaw, ...) {
+    char text[REPORT_WARNING_BYTES / 2];
+    va_list arguments;
+    va_start(arguments, flaw);
+    vsnprintf(text, sizeof text, flaw, arguments);
+    va_end(arguments);
+    if (options->is_strict)
+        return fail(report, "damaged %s file: %s; copy or export it again", format, text);
+    add_warning(report, "damaged %s file, read all the same: %s", format, text);
+    return true;
+}
+
 bool fail_truncated(Report *report, const char *format) {
     return fail(report, "truncated %s file: it ends early; copy or export it again", format);
 }
@@ -37,4 +49,8 @@ bool fail_corrupt(Report *report, const char *format, const char *cause, ...) {
 
 bool fail_unsupported(Report *report, const char *what) {
     return fail(report, "%s is not supported; convert it to PNG or NPY with another tool", what);
+}
+
+void warn_of_loss(Report *report, const char *what) {
+    add_warning(report, "editing in place does not keep %s", what);
 }

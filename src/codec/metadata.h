@@ -19,4 +19,5 @@ typedef struct {
 typedef struct {
     ColourProfile profile;
     Palette palette;
+    unsigned maxval; // the sample that is white, if that is not the greatest of the type; else 0
 } Metadata;

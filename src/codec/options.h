@@ -3,11 +3,16 @@
 
 #include "base/base.h"
 
+enum {
+    DEFAULT_MAX_PIXELS = 1 << 30,
+};
+
 typedef struct {
     uint64_t max_pixels;
     bool prefer_stb;
     bool palette_index;
     bool ignore_orientation;
+    bool is_strict;    // damage that leaves the pixels whole is an error too
     bool keep_on_host; // the GPU's decoder is not to be tried
 } ReadOptions;
 

@@ -8,8 +8,9 @@
 
 bool piece_open(Piece *piece, InputName name) {
     const Flow *flow = piece->flow;
+    Frame input = {.whole = source_upright_shape(&piece->source), .metadata = piece->source.metadata};
     return !flow->operation->open_input ||
-           flow->operation->open_input(flow->settings, name, source_upright_shape(&piece->source),
+           flow->operation->open_input(flow->settings, name, &input,
                                        &piece->input_state, piece->report);
 }
 
@@ -45,6 +46,8 @@ static void pass_on_metadata(Task *task) {
         kept.profile = task->input.metadata.profile;
     if (task->keeps_palette)
         kept.palette = task->input.metadata.palette;
+    if (task->keeps_maxval)
+        kept.maxval = task->input.metadata.maxval;
     for (size_t i = 0; i < task->results.count; i++)
         task->results.items[i].frame.metadata = kept;
 }
@@ -56,6 +59,11 @@ static bool choose_format(Piece *piece) {
     for (size_t i = 0; i < task->results.count; i++)
         if (!format_can_hold(piece->format, task->results.items[i].frame.whole, piece->report))
             return false;
+    unsigned maxval = task->results.items[0].frame.metadata.maxval;
+    if (maxval && !piece->format->states_maxval)
+        add_warning(piece->report,
+                    "white is %u here, which %s cannot say, so the result looks dark; write pnm, or "
+                    "stretch it with `ncvtool convert --rescale`", maxval, piece->format->name);
     return true;
 }
 
@@ -147,7 +155,12 @@ Needs piece_count(Piece *piece, bool on_gpu) {
     piece_start(piece, (Arenas){.host = &host, .device = on_gpu ? &device : NULL});
     finish_on_cpu(piece);
     piece->cpu = piece->exec = (Executor){0};
-    return (Needs){on_gpu, host.peak, device.peak, piece->source.file.size + piece->verifier_bytes};
+    // The decoder's heap is free again before any encoder's is taken.
+    size_t encoders = 0, decoder = on_gpu && !piece->flow->verifies && source_decodes_on_gpu(&piece->source) ? 0 : piece->source.heap_bytes;
+    for (size_t i = 0; i < piece->files.count; i++)
+        encoders += piece->files.items[i].heap_bytes;
+    return (Needs){on_gpu, host.peak, device.peak,
+                   piece->source.file.size + piece->verifier_bytes + piece->task.heap_bytes + max_size(decoder, encoders)};
 }
 
 void piece_finish(Piece *piece, Sink *sink) {

@@ -79,9 +79,11 @@ SHARED_INLINE Shape oriented(Shape shape, Orientation orientation) {
     return orientation >= ORIENT_TRANSPOSE ? resized(shape, shape.height, shape.width) : shape;
 }
 
-// Rows start on 16 bytes for vector access, and on a GPU cache line where that wastes little.
+// Rows start on 16 bytes for vector access, and on a GPU cache line where that wastes little. Rows
+// too short for a vector are padded to a power of two only.
 SHARED_INLINE size_t natural_pitch(Shape shape) {
-    return round_up(row_bytes(shape), row_bytes(shape) < 1024 ? 16 : 128);
+    size_t bytes = row_bytes(shape);
+    return round_up(bytes, bytes <= 2 ? 1 : bytes <= 4 ? 4 : bytes <= 8 ? 8 : bytes < 1024 ? 16 : 128);
 }
 
 SHARED_INLINE uint8_t *image_row(const Image *image, size_t y) {

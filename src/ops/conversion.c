@@ -59,6 +59,11 @@ Image rescale_image(Executor *exec, const Image *source, SampleType type) {
                           "--rescale is for samples within the full range, --normalize for any");
 }
 
+Image stretch_image(Executor *exec, const Image *source, double white, SampleType type) {
+    return run_conversion(exec, source, type, plan_stretch(source->shape.type, white, type),
+                          "they exceed the file's maxval, so use --normalize");
+}
+
 Image normalize_image(Executor *exec, const Image *source, SampleType type) {
     size_t mark = exec_mark(exec);
     Extremes extremes = {0}, *found = alloc_zeroed(exec, sizeof *found);

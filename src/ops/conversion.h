@@ -17,6 +17,9 @@ Image scale_image(Executor *exec, const Image *source, SampleType type, double s
 // Full range to full range.
 Image rescale_image(Executor *exec, const Image *source, SampleType type);
 
+// From 0 and `white` to the full range.
+Image stretch_image(Executor *exec, const Image *source, double white, SampleType type);
+
 // The least and greatest finite colour samples to the full range; alpha is rescaled. Never warns.
 Image normalize_image(Executor *exec, const Image *source, SampleType type);
 

@@ -45,6 +45,11 @@ static Coefficients stretch_between(Arithmetic arithmetic, double least, double 
                           held_in(arithmetic, 1 / span)};
 }
 
+Conversion plan_stretch(SampleType from, double white, SampleType to) {
+    Arithmetic arithmetic = arithmetic_for_stretch(from, to);
+    return in_all_lanes(arithmetic, MAPPING_STRETCH, stretch_between(arithmetic, 0, white, to));
+}
+
 Conversion plan_rescale(SampleType from, SampleType to) {
     if (from == to || (sample_is_float(from) && sample_is_float(to)))
         return plan_cast(from, to);
@@ -53,9 +58,7 @@ Conversion plan_rescale(SampleType from, SampleType to) {
                          !sample_is_integer64(from) && !sample_is_integer64(to);
     if (sample_is_float(from) || ranges_divide)
         return plan_scale(from, to, sample_full_range(to) / sample_full_range(from), 0);
-    Arithmetic arithmetic = arithmetic_for_stretch(from, to);
-    return in_all_lanes(arithmetic, MAPPING_STRETCH,
-                        stretch_between(arithmetic, 0, sample_full_range(from), to));
+    return plan_stretch(from, sample_full_range(from), to);
 }
 
 Conversion plan_normalize(Shape from, SampleType to, Extremes extremes) {

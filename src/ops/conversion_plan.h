@@ -7,6 +7,7 @@
 Conversion plan_cast(SampleType from, SampleType to);
 Conversion plan_scale(SampleType from, SampleType to, double scale, double offset);
 Conversion plan_rescale(SampleType from, SampleType to);
+Conversion plan_stretch(SampleType from, double white, SampleType to);
 Conversion plan_normalize(Shape from, SampleType to, Extremes extremes);
 
 // False if no sample can be clamped, which spares waiting for the count.

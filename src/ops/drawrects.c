@@ -27,11 +27,11 @@ typedef struct {
     Unseen *unseen;
 } DrawrectsSettings;
 
-// One image's marks, inks and coverage, in one block so that a GPU gets them in one copy.
+// What one image gets.
 typedef struct {
-    size_t channels; // of the result
-    size_t mark_count, inks_at, coverage_start, bytes;
-    _Alignas(Mark) uint8_t block[];
+    Shape shape; // of the result
+    Layout layout;
+    uint8_t *inks;
 } Plan;
 
 static bool parse_thickness(DrawrectsSettings *settings, Report *report) {
@@ -153,88 +153,93 @@ static void check_stated_size(BoxSelection selection, Shape shape, Report *repor
     }
 }
 
-static Plan *pack(const DrawrectsSettings *settings, const Layout *layout, Shape shape,
-                  Report *report) {
-    size_t ramp_bytes = COVERAGE_LEVELS * pixel_bytes(shape);
-    size_t inks_at = layout->marks.count * sizeof(Mark);
-    size_t coverage_start = inks_at + layout->colours.count * ramp_bytes;
-    size_t bytes = coverage_start + layout->labels.coverage.count;
-    Plan *plan = malloc(sizeof *plan + bytes);
-    if (!plan) {
-        fail_out_of_memory(report);
-        return NULL;
-    }
-    *plan = (Plan){shape.channels, layout->marks.count, inks_at, coverage_start, bytes};
-    if (inks_at)
-        memcpy(plan->block, layout->marks.items, inks_at);
-    if (bytes > coverage_start)
-        memcpy(plan->block + coverage_start, layout->labels.coverage.items, bytes - coverage_start);
-    for (size_t i = 0; i < layout->colours.count; i++) {
+static size_t ramp_bytes(Shape shape) {
+    return COVERAGE_LEVELS * pixel_bytes(shape);
+}
+
+static void mix_all_inks(const DrawrectsSettings *settings, Plan *plan, unsigned maxval, Report *report) {
+    const Layout *layout = &plan->layout;
+    plan->inks = array_of_zeros(layout->colours.count, ramp_bytes(plan->shape), report);
+    for (size_t i = 0; plan->inks && i < layout->colours.count; i++) {
         Value value = settings->colour;
         if (layout->colours.items[i] != NO_COLOUR) {
             Rgb rgb = class_colour(layout->colours.items[i]);
             value = value_of_colour(rgb.red, rgb.green, rgb.blue);
         }
-        mix_inks(&value, shape, plan->block + inks_at + i * ramp_bytes, report);
+        mix_inks(&value, plan->shape, maxval, plan->inks + i * ramp_bytes(plan->shape), report);
     }
-    return plan;
 }
 
-static bool open_input(const void *untyped_settings, InputName name, Shape shape, void **state,
+static bool open_input(const void *untyped_settings, InputName name, const Frame *input, void **state,
                        Report *report) {
     const DrawrectsSettings *settings = untyped_settings;
+    Shape shape = input->whole;
+    Plan *plan = *state = array_of_zeros(1, sizeof *plan, report);
+    if (!plan)
+        return false;
+    *plan = (Plan){shape, .layout = {.labels = {settings->font, shape, .size = (int)settings->font_size},
+                                     .colours_by_class = !settings->colour_text}};
+    Layout *layout = &plan->layout;
     BoxList own = {0};
     BoxSelection selection;
     RectList rects = {0};
-    Layout layout = {.labels = {settings->font, shape, .size = (int)settings->font_size},
-                     .colours_by_class = !settings->colour_text};
     if (catalogue_select(&settings->source.catalogue, name.path, &own, &selection, report) &&
         box_source_rects(&settings->source, selection, (double)shape.width, (double)shape.height,
                          &rects, report) &&
-        lay_out(&layout, &rects, selection.list, report)) {
+        lay_out(layout, &rects, selection.list, report)) {
         check_stated_size(selection, shape, report);
         if (rects.count && colour_channels(shape) == 1 && settings->colour.channels > 2)
-            shape.channels += 2;
-        *state = pack(settings, &layout, shape, report);
-        settings->unseen->empty += layout.empty_count;
-        settings->unseen->outside += layout.outside_count;
-        if (layout.marks.count && !settings->thickness_text && !settings->filled &&
+            plan->shape.channels += 2;
+        mix_all_inks(settings, plan, input->metadata.maxval, report);
+        settings->unseen->empty += layout->empty_count;
+        settings->unseen->outside += layout->outside_count;
+        if (layout->marks.count && !settings->thickness_text && !settings->filled &&
             auto_thickness(shape) >= HAIRLINE_RATIO)
             settings->unseen->has_hairlines = true;
     }
-    layout_release(&layout);
     free(rects.items);
     box_list_release(&own);
     return !failed(report);
 }
 
-// By way of the host's arena, which is pinned, so that the copy does not wait for the stream.
-static const uint8_t *upload(Executor *exec, const Plan *plan) {
-    if (exec->backend != BACKEND_GPU)
-        return plan->block;
-    void *staged = exec_alloc(exec_host(exec), plan->bytes);
-    if (exec_is_live(exec))
-        memcpy(staged, plan->block, plan->bytes);
-    return exec_upload(exec, staged, plan->bytes);
+static void close_input(void *state) {
+    Plan *plan = state;
+    layout_release(&plan->layout);
+    free(plan->inks);
+    free(plan);
+}
+
+// Marks, inks and coverage lie in one block, so that a GPU gets them in one copy.
+static Drawing stage_drawing(Executor *exec, const Plan *plan, int64_t thickness) {
+    const Layout *layout = &plan->layout;
+    size_t inks_at = layout->marks.count * sizeof(Mark);
+    size_t coverage_at = inks_at + layout->colours.count * ramp_bytes(plan->shape);
+    size_t bytes = coverage_at + layout->labels.coverage_bytes;
+    uint8_t *staged = exec_alloc(exec_host(exec), bytes);
+    if (exec_is_live(exec)) {
+        memcpy(staged, layout->marks.items, inks_at);
+        memcpy(staged + inks_at, plan->inks, coverage_at - inks_at);
+        labels_render(&layout->labels, staged + coverage_at, exec->report);
+    }
+    const uint8_t *block = exec->backend == BACKEND_GPU ? exec_upload(exec, staged, bytes) : staged;
+    return (Drawing){(const Mark *)block, layout->marks.count, thickness, block + inks_at, block + coverage_at};
 }
 
 static void apply(const void *untyped_settings, Task *task) {
-    const DrawrectsSettings *settings = untyped_settings;
     const Plan *plan = task->input_state;
+    const Layout *layout = &plan->layout;
     Executor *exec = task->exec;
-    Image image = rechannel_image(exec, &task->input.pixels, plan->channels);
-    if (plan->mark_count) {
-        const uint8_t *block = upload(exec, plan);
-        Drawing drawing = {(const Mark *)block, plan->mark_count,
-                           thickness_for(settings, task->input.whole), block + plan->inks_at,
-                           block + plan->coverage_start};
+    Image image = rechannel_image(exec, &task->input.pixels, plan->shape.channels);
+    if (layout->marks.count) {
+        Drawing drawing = stage_drawing(exec, plan, thickness_for(untyped_settings, task->input.whole));
         KERNELS(exec, drawrects)->draw(exec, &image, &drawing);
     }
     add_result(task, image, NO_LEVEL);
-    task->keeps_profile = true;
+    task->heap_bytes = layout_bytes(layout);
+    task->keeps_profile = task->keeps_maxval = true;
     // A number is an index, but the inks of a label are not.
-    if (plan->channels == task->input.pixels.shape.channels && plan->bytes == plan->coverage_start)
-        keep_palette_up_to(task, plan->mark_count ? plan->block[plan->inks_at] : 0);
+    if (plan->shape.channels == task->input.pixels.shape.channels && !layout->labels.coverage_bytes)
+        keep_palette_up_to(task, layout->marks.count ? plan->inks[0] : 0);
 }
 
 static bool conclude(void *untyped_settings, Report *report) {
@@ -265,7 +270,7 @@ static void release(void *untyped_settings) {
 static const Operation operation = {
     .survey = survey,
     .open_input = open_input,
-    .close_input = free,
+    .close_input = close_input,
     .apply = apply,
     .conclude = conclude,
 };

@@ -82,7 +82,7 @@ static bool prepare_new_image(FillSettings *settings, Invocation *invocation, Re
     // With no input to blame, a value that does not suit the image is wrong usage.
     Report trial = {0};
     Shape shape = {.channels = (size_t)settings->channels, .type = (SampleType)settings->type};
-    return value_to_pixel(&settings->value, shape, &(PixelValue){0}, &trial) ||
+    return value_to_pixel(&settings->value, shape, 0, &(PixelValue){0}, &trial) ||
            fail_as(report, FAILURE_USAGE, "%s", trial.cause);
 }
 
@@ -136,7 +136,7 @@ static void apply(const void *opaque, Task *task) {
     Image image = settings->size.width ? new_image(exec, settings) : task->input.pixels;
     PixelValue pixel;
     Mask mask;
-    if (!value_to_pixel(&settings->value, image.shape, &pixel, exec->report) ||
+    if (!value_to_pixel(&settings->value, image.shape, task->input.metadata.maxval, &pixel, exec->report) ||
         (settings->mask.path && !mask_upload(exec, &settings->mask, image.shape, &mask)))
         return;
     Image window = inside_rect(settings, &image);
@@ -150,7 +150,7 @@ static void apply(const void *opaque, Task *task) {
         KERNELS(exec, fill)->fill(exec, &window, &pixel);
     }
     add_result(task, image, NO_LEVEL);
-    task->keeps_profile = true;
+    task->keeps_profile = task->keeps_maxval = true;
     keep_palette_up_to(task, pixel.bytes[0]);
 }
 

@@ -11,7 +11,8 @@
 #include "ops/command.h"
 
 typedef struct {
-    bool json, no_auto_orient, palette_index;
+    bool json, no_auto_orient, palette_index, recursive, check, strict;
+    int64_t max_pixels;
 } InfoSettings;
 
 static const Option options[] = {
@@ -24,6 +25,10 @@ static const Option options[] = {
     {.name = "palette-index",
      .offset = offsetof(InfoSettings, palette_index),
      .help = "describe a palette PNG's indices, not its colours"},
+    {.name = "recursive", .letter = 'r', .offset = offsetof(InfoSettings, recursive), .help = "also look in the folders below a folder"},
+    {.name = "check", .offset = offsetof(InfoSettings, check), .help = "decode each file whole, and fail for a damaged one"},
+    {.name = "strict", .offset = offsetof(InfoSettings, strict), .help = "fail for damage that the headers show"},
+    {.name = "max-pixels", .kind = OPTION_INTEGER, .offset = offsetof(InfoSettings, max_pixels), .value_name = "N", .least = 1, .greatest = INT64_MAX, .help = "bound on an image that --check decodes (1073741824)"},
     {0},
 };
 
@@ -53,15 +58,29 @@ static bool print_file_as_json(const char *path, const Source *source, const Rep
     return json_end_line(json, out);
 }
 
+static void decode_whole(const Source *source, Report *report) {
+    Allocator allocator;
+    allocator_open(&allocator, ALLOCATOR_NATIVE, &pageable_memory, 0, MAX_ALIGNMENT, report);
+    Executor exec = cpu_executor(cpu_best_backend(), &allocator, NULL, report);
+    Image image = exec_alloc_image(&exec, source->shape);
+    source_decode(&exec, source, &image);
+    allocator_unwind(&allocator, 0);
+    allocator_close(&allocator, report);
+}
+
 static bool describe_file(const InfoSettings *settings, const char *path, FILE *out) {
-    ReadOptions read = {.max_pixels = UINT64_MAX,
+    ReadOptions read = {.max_pixels = settings->check ? (uint64_t)settings->max_pixels : UINT64_MAX,
+.is_strict = settings->strict || settings->check,
                         .palette_index = settings->palette_index,
                         .ignore_orientation = settings->no_auto_orient};
     Report report = {0};
     FileBuffer file = {0};
     Source source = {0};
-    if (file_map(&file, path, &report))
-        source_open(&source, file.bytes, &read, &report);
+    if ((settings->check ? file_read : file_map)(&file, path, &report) &&
+        source_open(&source, file.bytes, &read, &report) && settings->check)
+        decode_whole(&source, &report);
+    for (size_t i = 0; i < report.warning_count; i++)
+        log_about(LOG_WARNING, path, "%s", report.warnings[i]);
     if (!file_check_unchanged(&file, &report) || failed(&report))
         log_about(LOG_ERROR, path, "%s", report.cause);
     else if (!settings->json)
@@ -138,15 +157,23 @@ static bool print(void *settings, const Invocation *invocation, FILE *out, Repor
     return printed || fail_out_of_memory(report);
 }
 
+static bool prepare(void *settings, Invocation *invocation, Report *report) {
+    (void)report;
+    invocation->recursive = ((const InfoSettings *)settings)->recursive;
+    return true;
+}
+
 static const Command info = {
     .name = "info",
     .summary = "describe image files, or this machine's CPU and GPUs",
     .usage = "[OPTION]... [FILE|FOLDER]...",
     .examples = "ncvtool info photo.png\n"
-                "ncvtool info --json",
+                "ncvtool info -r --check photos/\n"
+"ncvtool info --json",
     .options = options,
-    .defaults = &(const InfoSettings){0},
+    .defaults = &(const InfoSettings){.max_pixels = DEFAULT_MAX_PIXELS},
     .settings_size = sizeof(InfoSettings),
+    .prepare = prepare,
     .print = print,
     .prints_about_images = true,
 };

@@ -6,4 +6,4 @@
 
 // Writes COVERAGE_LEVELS pixels: `value`, then steps from it to black or white, whichever reads
 // better on it.
-bool mix_inks(const Value *value, Shape shape, uint8_t *inks, Report *report);
+bool mix_inks(const Value *value, Shape shape, unsigned maxval, uint8_t *inks, Report *report);

@@ -50,7 +50,9 @@ typedef struct {
     // Set by `apply`. Results share one type and channel count.
     ARRAY_OF(Result) results;
     AtlasPlaces places;
+    size_t heap_bytes; // what `input_state` holds
     bool keeps_profile; // samples still mean the colours that they did
+    bool keeps_maxval;  // white is the sample that it was
     bool keeps_palette; // samples are still the input's indices
 } Task;
 
@@ -74,8 +76,9 @@ typedef struct {
     // array does not.
     bool (*survey)(void *settings, const InputName *inputs, size_t count, Report *report);
 
-    // Once for each input, before `apply`: sets `*state` to what that input alone needs.
-    bool (*open_input)(const void *settings, InputName name, Shape shape, void **state,
+    // Once for each input, before `apply`: sets `*state` to what that input alone needs. The
+    // frame has no pixels yet.
+    bool (*open_input)(const void *settings, InputName name, const Frame *input, void **state,
                        Report *report);
     void (*close_input)(void *state);
 

@@ -201,7 +201,7 @@ static void make_size(Task *task, Chain *chain, const PyramidSettings *settings)
 static void apply(const void *context, Task *task) {
     const PyramidSettings *settings = context;
     Chain chain = whole_chain(settings, &task->input.pixels);
-    task->keeps_profile = true;
+    task->keeps_profile = task->keeps_maxval = true;
     task->keeps_palette = !filter_averages(chain.reduction.filter);
     if (palette_size(&task->input) && !task->keeps_palette)
         add_warning(task->exec->report,

@@ -140,7 +140,7 @@ static void apply(const void *untyped_settings, Task *task) {
     if (result && task->is_reference && adds && scanned_type == SAMPLE_F64 &&
         !sums_fit(sums, SAMPLE_F64))
         result->tolerance = tolerance_of(task, settings, sums, &image);
-    task->keeps_profile = !adds && image.shape.type == sums.input.type;
+    task->keeps_profile = task->keeps_maxval = !adds && image.shape.type == sums.input.type;
     // The identity that an exclusive min starts with need not be an index of the palette.
     task->keeps_palette = task->keeps_profile && !settings->exclusive;
 }

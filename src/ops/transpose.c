@@ -33,7 +33,7 @@ static void apply(const void *untyped_settings, Task *task) {
     Image target = exec_alloc_image(exec, oriented(source.shape, orientation));
     KERNELS(exec, transpose)->orient(exec, &source, &target, orientation);
     add_result(task, cast_image(exec, &target, type), NO_LEVEL);
-    task->keeps_profile = task->keeps_palette = type == input_type;
+    task->keeps_profile = task->keeps_maxval = task->keeps_palette = type == input_type;
 }
 
 static const Option options[] = {

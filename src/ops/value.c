@@ -68,12 +68,12 @@ Value value_of_colour(uint8_t red, uint8_t green, uint8_t blue) {
     return (Value){.option = "", .channels = 3, .is_colour = true, .numbers = {red, green, blue}};
 }
 
-static uint64_t colour_bits(double level, SampleType type) {
+static uint64_t colour_bits(double level, SampleType type, unsigned maxval) {
     uint64_t clamped = 0;
     if (sample_is_float(type))
         return rounded_bits(type, level / UINT8_MAX, &clamped);
     // In two parts, since the whole product could overflow. An odd divisor leaves no ties.
-    uint64_t top = integer_greatest(type), whole = (uint64_t)level;
+    uint64_t top = maxval ? maxval : integer_greatest(type), whole = (uint64_t)level;
     return top / UINT8_MAX * whole + (top % UINT8_MAX * whole + UINT8_MAX / 2) / UINT8_MAX;
 }
 
@@ -93,7 +93,7 @@ static uint64_t number_bits(const Value *value, size_t channel, SampleType type,
     return bits;
 }
 
-bool value_to_pixel(const Value *value, Shape shape, PixelValue *pixel, Report *report) {
+bool value_to_pixel(const Value *value, Shape shape, unsigned maxval, PixelValue *pixel, Report *report) {
     static const char *const layouts[] = {"grey", "grey and alpha", "RGB", "RGBA"};
     *pixel = (PixelValue){0};
     Shape given = {.channels = value->channels};
@@ -115,7 +115,7 @@ bool value_to_pixel(const Value *value, Shape shape, PixelValue *pixel, Report *
     _Alignas(uint64_t) uint8_t samples[MAX_PIXEL_BYTES] = {0}, fitted[MAX_PIXEL_BYTES];
     for (size_t c = 0; c < value->channels; c++)
         store_bits(samples, c, sample_bytes(shape.type),
-                   value->is_colour ? colour_bits(value->numbers[c], shape.type)
+                   value->is_colour ? colour_bits(value->numbers[c], shape.type, maxval)
                                     : number_bits(value, c, shape.type, report));
     rechannel_pixel(shape.type, samples, value->channels, fitted, shape.channels);
     memcpy(pixel->bytes, fitted, pixel_bytes(shape));

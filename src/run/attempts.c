@@ -54,9 +54,12 @@ void work_alone(Item *item, Workspace *workspace) {
     Run *run = item->run;
     Report *report = &item->outcome.report;
     if (should_use_gpu(&run->chooser, item->piece.source.shape)) {
-        if (attempt_on_gpu(item, workspace) == SETTLED || run->job->device == DEVICE_GPU)
+        Ending ending = attempt_on_gpu(item, workspace);
+        if (ending == SETTLED || run->job->device == DEVICE_GPU)
             return;
-        if (report->failure != FAILURE_DATA)
+        if (ending == NO_ROOM && report->failure == FAILURE_DEVICE && workspace->stream)
+            note_gpu_is_too_small(&run->chooser, report);
+        else if (report->failure != FAILURE_DATA)
             give_up_on_gpu(&run->chooser, report);
     }
     attempt(item, workspace, false);

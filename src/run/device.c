@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/resources.h"
 #include "gpu/runtime.h"
 
 // From the whole-process benchmarks; docs/batch.md explains the rule.
@@ -14,6 +15,7 @@
 enum {
     LEAST_GPU_IMAGE_BYTES = 512 << 10,
     FEW_INPUTS = 32,
+    DESCRIPTORS_FOR_GPU = 160, // CUDA opens dozens, which the lanes would then lack
 };
 
 static bool takes_every_image(const Job *job) {
@@ -24,7 +26,7 @@ bool device_chooser_open(DeviceChooser *chooser, const Job *job, size_t input_co
                          Report *report) {
     *chooser = (DeviceChooser){.job = job, .budget = budget, .lock = PTHREAD_MUTEX_INITIALIZER};
     bool insists = job->device == DEVICE_GPU;
-    if (job->device == DEVICE_CPU || (!insists && (!gpu_is_built_in || job->dry_run))) {
+    if (job->device == DEVICE_CPU || (!insists && (!gpu_is_built_in || job->dry_run || spare_descriptors() < DESCRIPTORS_FOR_GPU))) {
         chooser->state = GPU_UNUSED;
         return true;
     }
@@ -54,6 +56,11 @@ void give_up_on_gpu(DeviceChooser *chooser, const Report *why) {
     if (atomic_exchange(&chooser->state, GPU_UNUSED) != GPU_UNUSED)
         log_message(LOG_WARNING, "%.*s; going on with the CPU alone", (int)strcspn(why->cause, ";"),
                     why->cause);
+}
+
+void note_gpu_is_too_small(DeviceChooser *chooser, const Report *why) {
+    if (!atomic_exchange(&chooser->has_met_large_image, true))
+        log_message(LOG_WARNING, "%.*s; images that large go to the CPU", (int)strcspn(why->cause, ";"), why->cause);
 }
 
 static void see_if_started(DeviceChooser *chooser) {

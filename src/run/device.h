@@ -22,6 +22,7 @@ typedef struct {
     pthread_mutex_t lock;
     size_t images_timed;
     double total_ms, saved_ms;
+    _Atomic bool has_met_large_image;
 } DeviceChooser;
 
 // Starts the GPU at once where the job insists on it.
@@ -39,3 +40,5 @@ void note_cpu_time(DeviceChooser *chooser, Shape input, double total_ms, double 
 
 // Sends all later images to the CPU, with one warning.
 void give_up_on_gpu(DeviceChooser *chooser, const Report *why);
+// Warns once. The GPU goes on with the images that fit.
+void note_gpu_is_too_small(DeviceChooser *chooser, const Report *why);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "run/in_place.h"
 #include "run/paths.h"
 
 static void forget_outputs(FileSink *files) {
@@ -48,6 +49,7 @@ static bool plan(Sink *sink, const Task *task, const Codec *format, Report *repo
     Run *run = files->run;
     Outcome *outcome = files->outcome;
     size_t count = task->results.count;
+    files->format = format;
     forget_outputs(files);
     if (run->naming.is_stream && count > 1)
         return fail_as(report, FAILURE_USAGE,
@@ -72,7 +74,17 @@ static bool plan(Sink *sink, const Task *task, const Codec *format, Report *repo
 }
 
 static void put(Sink *sink, size_t index, const EncodedFile *file, Report *report) {
-    destination_write(&((FileSink *)sink)->destinations.items[index], file, report);
+    FileSink *files = (FileSink *)sink;
+    Destination *destination = &files->destinations.items[index];
+    if (destination->replacement != REPLACES_OWN_INPUT) {
+        destination_write(destination, file, report);
+        return;
+    }
+    EncodedFile whole = with_old_metadata(file, files->format, files->outcome->outputs.items[index].shape,
+                                          &files->run->job->write, files->source, report);
+    if (!failed(report))
+        destination_write(destination, &whole, report);
+    free(whole.heap);
 }
 
 static void discard(Sink *sink) {
@@ -88,9 +100,9 @@ static void commit(Sink *sink, Report *report) {
     discard(sink);
 }
 
-FileSink file_sink_open(Run *run, const Input *input, Outcome *outcome) {
+FileSink file_sink_open(Run *run, const Input *input, const Source *source, Outcome *outcome) {
     return (FileSink){
-        .sink = {plan, put, commit, discard}, .run = run, .input = input, .outcome = outcome};
+        .sink = {plan, put, commit, discard}, .run = run, .input = input, .source = source, .outcome = outcome};
 }
 
 void file_sink_close(FileSink *files) {

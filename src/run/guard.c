@@ -61,8 +61,7 @@ void guard_close(Guard *guard) {
 
 static bool is_own_input(const GuardedFile *file, const Input *writer) {
     return file->role == ROLE_INPUT && writer->path &&
-           (file->path == writer->path || is_standard_stream(file->path) ||
-            lead_to_one_place(file->path, writer->path));
+           (file->path == writer->path || lead_to_one_place(file->path, writer->path));
 }
 
 static bool judge(const Guard *guard, const GuardedFile *file, const Input *writer,

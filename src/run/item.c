@@ -13,7 +13,7 @@ bool item_open(Item *item, Run *run, size_t index) {
     item->index = index;
     *outcome = (Outcome){.input = input->path, .clock.stage_began_ms = monotonic_ms()};
     item->piece = (Piece){.flow = &run->flow, .report = &outcome->report, .clock = &outcome->clock};
-    item->files = file_sink_open(run, input, outcome);
+    item->files = file_sink_open(run, input, &item->piece.source, outcome);
     if (peek_at_input(run, input, &item->file, &item->piece.source, &outcome->report))
         piece_open(&item->piece, (InputName){input->path, input_relative_path(input)});
     end_stage(&outcome->clock, STAGE_READ);
@@ -29,7 +29,7 @@ bool item_plan(Item *item, bool on_gpu) {
     outcome->on_gpu = on_gpu;
 
     item->needs = piece_count(&item->piece, on_gpu);
-    outcome->peak_bytes = on_gpu ? item->needs.device_arena : item->needs.host_arena;
+    outcome->peak_bytes = max_size(item->needs.host_arena + item->needs.host_besides, item->needs.device_arena);
     bool has_work = !failed(report) &&
                     sink->plan(sink, &item->piece.task, item->piece.format, report) &&
                     !item->run->job->dry_run;

@@ -1,5 +1,6 @@
 #include "run/runner.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 
 #include "base/resources.h"
@@ -36,6 +37,8 @@ static bool set_up_shard(Run *run, Report *report) {
     Footprint limit = {job->max_memory, job->max_memory};
     if (!job->max_memory)
         limit = (Footprint){spare_share(host_free_memory(SYSTEM_ROOT)), SIZE_MAX};
+    else // or malloc keeps for each thread what a codec has freed, outside the budget
+        mallopt(M_MMAP_THRESHOLD, 256 << 10);
     budget_open(&run->budget, limit);
     run->flow = (Flow){.operation = job->command->operation,
                        .settings = job->settings,

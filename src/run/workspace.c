@@ -77,8 +77,8 @@ bool workspace_make_room(Workspace *workspace, const Needs *needs, Room *room, R
     Footprint limit = budget_limit(workspace->budget);
     Footprint wanted = {needs->host_arena + needs->host_besides, needs->device_arena};
     if (!fits_limit(job, wanted.host, limit.host, false, report) ||
-        !fits_limit(job, wanted.device, limit.device, true, report) ||
-        (needs->on_gpu && !open_stream(workspace, report)))
+        (needs->on_gpu && !open_stream(workspace, report)) ||
+        !fits_limit(job, wanted.device, limit.device, true, report))
         return false;
 
     if (job->allocator == ALLOCATOR_NATIVE) {

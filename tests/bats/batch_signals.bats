@@ -37,6 +37,7 @@ dies_of() {
     equals "$(kill -l "$status")" "$1"
 }
 
+# bats test_tags=once
 @test "batch: the signals of a keyboard or a scheduler leave no temporary file" {
     for signal in INT TERM USR1; do
         rm -rf in out printed

@@ -3,6 +3,7 @@
 #include <stb/stb_image_write.h>
 #include <stdlib.h>
 
+#include "codec/bmp/runs.h"
 #include "codec/flaws.h"
 #include "codec/stb/read.h"
 #include "codec/stb/write.h"
@@ -22,6 +23,8 @@ enum {
     ALPHA_MASK_INFO_BYTES = 56,
     V4_INFO_BYTES = 108,
     UNCOMPRESSED = 0,
+    RUNS_OF_8_BITS = 1,
+    RUNS_OF_4_BITS = 2,
     MASKED = 3,
     MASKED_WITH_ALPHA = 6,
     PALETTE_BYTES = 4 * 256,
@@ -29,7 +32,7 @@ enum {
 
 typedef struct {
     Shape shape;
-    bool is_top_down;
+    bool is_top_down, has_runs;
     uint32_t bits, compression, masks[4];
     Bytes palette, pixels;
     size_t entry_bytes;
@@ -48,14 +51,16 @@ static bool parse(Bytes file, Bmp *bmp, Report *report) {
     uint32_t compression =
         info_bytes > COMPRESSION - INFO ? little_endian_at(file, COMPRESSION, 4) : 0;
     bool has_masks = compression == MASKED || compression == MASKED_WITH_ALPHA;
-    if (compression != UNCOMPRESSED && !has_masks)
-        return fail_unsupported(report, compression < MASKED ? "run-length BMP" : "compressed BMP");
+    bool has_runs = (compression == RUNS_OF_8_BITS && bits == 8) || (compression == RUNS_OF_4_BITS && bits == 4);
+    if (compression != UNCOMPRESSED && !has_masks && !has_runs)
+        return fail_unsupported(report, "compressed BMP");
     if (bits != 1 && bits != 4 && bits != 8 && bits != 16 && bits != 24 && bits != 32)
         return fail_unsupported(report, "BMP of other than 1, 4, 8, 16, 24 or 32 bits");
     if (width < 0 || offset < INFO + info_bytes + (bits <= 8))
         return fail_corrupt(report, "bmp", "its width or the offset of its pixels cannot be");
     *bmp = (Bmp){.is_top_down = height < 0,
-                 .bits = bits,
+                 .has_runs = has_runs,
+.bits = bits,
                  .compression = has_masks ? MASKED : UNCOMPRESSED,
                  .palette = bytes_from((Bytes){file.data, offset}, INFO + info_bytes),
                  .pixels = bytes_from(file, offset),
@@ -63,7 +68,12 @@ static bool parse(Bytes file, Bmp *bmp, Report *report) {
     bool has_alpha_mask = info_bytes >= ALPHA_MASK_INFO_BYTES || compression == MASKED_WITH_ALPHA;
     for (size_t i = 0; has_masks && i < 3U + has_alpha_mask; i++)
         bmp->masks[i] = little_endian_at(file, MASKS + 4 * i, 4);
-    bool is_rgba = has_masks ? bmp->masks[3] != 0 : bits == 32;
+    bool is_rgba = (has_masks || bits == 32) && has_alpha_mask && little_endian_at(file, MASKS + 12, 4);
+    // Unless the header declares alpha, a pixel's fourth byte is padding and may hold anything.
+    if (bits == 32 && !has_masks && !is_rgba) {
+        bmp->compression = MASKED;
+        memcpy(bmp->masks, (uint32_t[]){0xff0000, 0xff00, 0xff, 0}, sizeof bmp->masks);
+    }
     bmp->shape = (Shape){(size_t)width, (size_t)labs(height), is_rgba ? 4 : 3, SAMPLE_U8};
     return true;
 }
@@ -74,6 +84,9 @@ static bool open_bmp(Source *source, Report *report) {
         return false;
     *PARSED(source, Bmp) = bmp;
     source->shape = bmp.shape;
+    if (bmp.has_runs) // they may skip any number of pixels
+        return check_promise(source, 2, bmp.pixels.size, report);
+    source->heap_bytes = stb_heap_bytes(bmp.shape);
     size_t stored_row_bytes = 4 * divide_up(bmp.shape.width * bmp.bits, 32);
     return check_promise(source, saturating_product(stored_row_bytes, bmp.shape.height),
                          bmp.pixels.size, report);
@@ -86,6 +99,12 @@ static void put(uint8_t *heading, size_t offset, size_t value) {
 
 static void decode_bmp(Executor *exec, const Source *source, const Image *image) {
     Bmp bmp = *PARSED(source, const Bmp);
+    if (bmp.has_runs) {
+        BmpRuns runs = {bmp.pixels, bmp.bits, bmp.is_top_down, bmp.palette, bmp.entry_bytes};
+        if (exec_is_live(exec))
+            bmp_read_runs(&runs, &source->options, image, exec->report);
+        return;
+    }
     uint8_t heading[INFO + V4_INFO_BYTES + PALETTE_BYTES] = "BM";
     size_t size = sizeof heading - (bmp.bits <= 8 ? 0 : PALETTE_BYTES);
     put(heading, PIXELS_OFFSET, size);

@@ -96,6 +96,7 @@ static bool open_gif(Source *source, Report *report) {
     Bytes file = source->file;
     Shape shape = {little_endian_at(file, 6, 2), little_endian_at(file, 8, 2), 4, SAMPLE_U8};
     source->shape = shape;
+    source->heap_bytes = 3 * stb_heap_bytes(source->shape);
     return check_blocks(file, report) &&
            check_promise(source, shape.width * shape.height / MAX_CODES, file.size, report);
 }

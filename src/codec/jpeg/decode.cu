@@ -34,7 +34,7 @@ JpegPlanes reserve_planes(Executor *exec, JpegLayout layout, size_t components) 
     JpegPlanes planes = {};
     for (size_t i = 0; i < components; i++)
         planes.components[i] = exec_alloc_image(
-            exec, {size_t{JPEG_BLOCK_SIDE} * layout.mcus_across * (i ? 1 : layout.luma_across),
+            exec, {round_up(size_t{JPEG_BLOCK_SIDE} * layout.mcus_across * (i ? 1 : layout.luma_across), 16),
                    size_t{JPEG_BLOCK_SIDE} * layout.mcus_down * (i ? 1 : layout.luma_down), 1,
                    SAMPLE_U8});
     return planes;

@@ -8,6 +8,7 @@
 enum {
     // Bits of a frame's marker.
     FRAME_PROCESS = 3, // all set for lossless
+    FRAME_PROGRESSIVE = 2,
     FRAME_HIERARCHICAL = 4,
     FRAME_ARITHMETIC = 8,
     // Each scan walks the whole image, so a small file of very many would take hours.
@@ -37,6 +38,7 @@ static bool parse_frame(Segment frame, JpegFile *jpeg, Report *report) {
     jpeg->width = big_endian_at(fields, 3, 2);
     jpeg->components = components;
     jpeg->is_sequential_huffman = frame.marker <= MARKER_EXTENDED;
+    jpeg->is_progressive = (frame.marker & FRAME_PROCESS) == FRAME_PROGRESSIVE;
     jpeg->is_arithmetic = frame.marker & FRAME_ARITHMETIC;
     for (size_t i = 0; i < components; i++)
         jpeg->sampling[i] = fields.data[7 + 3 * i];
@@ -48,6 +50,8 @@ bool jpeg_parse(Bytes file, JpegFile *jpeg, Report *report) {
     Segment segment;
     for (Bytes rest = file; take_segment(&rest, &segment);) {
         Bytes payload = segment.payload;
+        jpeg->has_stray_bytes |= file.data[jpeg->headers.size] != 0xff;
+        jpeg->has_one_scan = !jpeg->is_progressive && big_endian_at(payload, 0, 1) == jpeg->components;
         if (segment.marker == MARKER_SCAN || segment.marker == MARKER_END)
             return (segment.marker == MARKER_SCAN && jpeg->components) ||
                    fail_corrupt(report, "jpg", "it lacks a frame header or a scan");
@@ -64,13 +68,14 @@ bool jpeg_parse(Bytes file, JpegFile *jpeg, Report *report) {
     return fail_truncated(report, "jpg");
 }
 
-bool jpeg_find_end(Bytes file, const JpegFile *jpeg, Bytes *image, Report *report) {
+bool jpeg_find_end(Bytes file, const JpegFile *jpeg, Bytes *image, bool *has_end, Report *report) {
     Segment segment;
     size_t restarts = 0, scans = 0;
     for (Bytes rest = bytes_from(file, jpeg->headers.size); take_segment(&rest, &segment);) {
         uint8_t marker = segment.marker;
         if (marker == MARKER_END) {
             *image = (Bytes){file.data, file.size - rest.size};
+ *has_end = true;
             return true;
         }
         if (marker == MARKER_SCAN) {
@@ -83,7 +88,11 @@ bool jpeg_find_end(Bytes file, const JpegFile *jpeg, Bytes *image, Report *repor
             (is_restart && marker != MARKER_FIRST_RESTART + restarts++ % 8))
             return fail_corrupt(report, "jpg", "a stray marker lies among its pixels");
     }
-    return fail_truncated(report, "jpg");
+    // Half of the marker may be left.
+    *image = (Bytes){file.data, file.size - (file.data[file.size - 1] == 0xff)};
+    *has_end = false;
+    // An arithmetic code goes on with zeros where its data end, so nothing would show a loss.
+    return !jpeg->is_arithmetic || fail_truncated(report, "jpg");
 }
 
 size_t jpeg_gather_icc(Bytes headers, uint8_t *target) {

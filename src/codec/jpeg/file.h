@@ -5,7 +5,8 @@
 
 typedef struct {
     size_t width, height, components;
-    bool is_sequential_huffman, is_arithmetic;
+    bool is_sequential_huffman, is_progressive, has_one_scan, is_arithmetic;
+    bool has_stray_bytes;      // among its headers
     uint8_t sampling[4];       // of each component: horizontal factor, then vertical, 4 bits each
     unsigned restart_interval; // in MCUs; 0 is none
     Bytes exif;                // from its byte-order mark on
@@ -16,8 +17,8 @@ typedef struct {
 bool jpeg_parse(Bytes file, JpegFile *jpeg, Report *report);
 
 // Follows the markers from the first scan to the image's end. Gives the file without what trails
-// it.
-bool jpeg_find_end(Bytes file, const JpegFile *jpeg, Bytes *image, Report *report);
+// it, and says whether the end marker is there.
+bool jpeg_find_end(Bytes file, const JpegFile *jpeg, Bytes *image, bool *has_end, Report *report);
 
 // The size of the ICC profile that is spread over `headers`; 0 if there is none or a part is
 // missing. Also copies it, unless `target` is NULL.

@@ -1,5 +1,6 @@
 // JPEG, as ITU-T T.81 defines it, in JFIF and EXIF files.
 #include "codec/cursor.h"
+#include "codec/jpeg/carry_over.h"
 #include "codec/jpeg/read.h"
 #include "codec/jpeg/stage.h"
 #include "codec/jpeg/write.h"
@@ -19,6 +20,7 @@ static const Codec jpeg_codec = {
     .decodes_on_gpu = jpeg_decodes_on_gpu,
     .decode_on_gpu = jpeg_decode_on_gpu,
     .encode_one = jpeg_write,
+    .carry_over = jpeg_carry_over,
     .capacity = {ONLY(SAMPLE_U8), EVERY, 65500, SIZE_MAX},
 };
 REGISTER_CODEC(jpeg_codec);

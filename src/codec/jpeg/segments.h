@@ -14,9 +14,12 @@ enum {
     MARKER_END = 0xd9,
     MARKER_SCAN = 0xda,
     MARKER_RESTART_INTERVAL = 0xdd,
+    MARKER_JFIF = 0xe0,
     MARKER_EXIF = 0xe1,
     MARKER_ICC = 0xe2,
+    MARKER_LAST_APPLICATION = 0xef,
     MARKER_JPEG_LS = 0xf7,
+    MARKER_COMMENT = 0xfe,
 };
 
 typedef struct {

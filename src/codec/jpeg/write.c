@@ -117,6 +117,13 @@ static Bytes encode_on_host(Executor *exec, const WriteOptions *options, const I
     return (Bytes){written->memory, written->capacity - written->manager.free_in_buffer};
 }
 
+// No picture takes more, though one made for the purpose could.
+static size_t size_of_noise(const WriteOptions *options, Shape shape) {
+    size_t halves = colour_channels(shape) == 1 ? 2 : options->jpeg_full_chroma ? 6 : 3;
+    size_t bits = options->jpeg_quality > 95 ? 13 : options->jpeg_quality > 90 ? 9 : 7;
+    return LEAST_ROOM + shape.width * shape.height * halves * bits / 16;
+}
+
 void jpeg_write(Executor *exec, const WriteOptions *options, const Metadata *metadata,
                 const Image *image, EncodedFile *file) {
     Bytes *part = single_part(exec, file), jpeg = encode_on_host(exec, options, image);
@@ -127,5 +134,6 @@ void jpeg_write(Executor *exec, const WriteOptions *options, const Metadata *met
         free((void *)icc.data);
         *part = jpeg;
     }
+    file->heap_bytes = size_of_noise(options, image->shape) + metadata->profile.icc_bytes;
     file->heap = (void *)jpeg.data;
 }

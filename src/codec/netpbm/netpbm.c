@@ -85,6 +85,7 @@ static bool parse(Bytes file, const char *format, Netpbm *netpbm, Report *report
         size_t greatest = 0;
         if (!parse_whole(last, &greatest) || greatest == 0 || greatest > UINT16_MAX)
             return fail_corrupt(report, format, "its greatest sample is not from 1 to 65535");
+        netpbm->last_field = (double)greatest;
         shape->type = greatest > UINT8_MAX ? SAMPLE_U16 : SAMPLE_U8;
     }
     netpbm->samples = skip_header_end(file, text, raster_bytes(*shape));
@@ -97,6 +98,10 @@ static bool open_netpbm(Source *source, Report *report) {
         return false;
     *PARSED(source, Netpbm) = netpbm;
     source->shape = netpbm.shape;
+    if (!is_pfm(source->file) && netpbm.last_field < sample_full_range(netpbm.shape.type))
+        source->metadata.maxval = (unsigned)netpbm.last_field;
+    if (source->options.prefer_stb && netpbm.shape.type == SAMPLE_U8)
+        source->heap_bytes = stb_heap_bytes(netpbm.shape);
     if (is_pfm(source->file) && fabs(netpbm.last_field) != 1)
         add_warning(report, "the PFM scale %g is not applied; `ncvtool convert --scale %g` does so",
                     fabs(netpbm.last_field), fabs(netpbm.last_field));
@@ -132,12 +137,40 @@ static void write_netpbm(Executor *host, char kind, const char *last_field, Rast
     raster_write(host, format_heading(text, kind, image->shape, last_field), layout, image, file);
 }
 
+static bool stays_within(const Image *image, unsigned maxval) {
+    unsigned greatest = 0;
+    for (size_t y = 0; y < image->shape.height; y++) {
+        const void *row = image_row(image, y);
+        for (size_t i = 0; i < row_samples(image->shape); i++) {
+            unsigned sample = image->shape.type == SAMPLE_U8 ? ((const uint8_t *)row)[i] : ((const uint16_t *)row)[i];
+            greatest = sample > greatest ? sample : greatest;
+        }
+    }
+    return greatest <= maxval;
+}
+
 static void encode_pnm(Executor *host, const WriteOptions *options, const Metadata *metadata,
                        const Image *image, EncodedFile *file) {
-    (void)options, (void)metadata;
-    write_netpbm(host, image->shape.channels == 1 ? '5' : '6',
-                 image->shape.type == SAMPLE_U8 ? "255" : "65535", (Raster){.big_endian = true},
-                 image, file);
+    (void)options;
+    unsigned full = (unsigned)sample_full_range(image->shape.type);
+    unsigned maxval = metadata->maxval ? metadata->maxval : full;
+    if (maxval < full && exec_is_live(host) && !stays_within(image, maxval)) {
+        add_warning(host->report, "samples exceed the input's maxval of %u, so the result's is %u and it looks darker", maxval, full);
+        maxval = full;
+    }
+    char field[16];
+    snprintf(field, sizeof field, "%u", maxval);
+    write_netpbm(host, image->shape.channels == 1 ? '5' : '6', field, (Raster){.big_endian = true}, image, file);
+}
+
+static void warn_of_netpbm_extras(const Source *old, Shape shape, const WriteOptions *options,
+                                  FileEdit *edit, Report *report) {
+    (void)shape, (void)options, (void)edit;
+    Bytes samples = PARSED(old, const Netpbm)->samples, rest = bytes_from(samples, raster_bytes(old->shape));
+    if (memchr(old->file.data, '#', old->file.size - samples.size))
+        warn_of_loss(report, "its comments");
+    if (take_field(&rest).size)
+        warn_of_loss(report, "the frames or data after its first image");
 }
 
 typedef struct {
@@ -235,6 +268,8 @@ static const Codec pnm_codec = {
     .other_extensions = (const char *const[]){"pgm", "ppm", NULL},
     .encode_one = encode_pnm,
     .capacity = {ONLY(SAMPLE_U8) | ONLY(SAMPLE_U16), ONLY(1) | ONLY(3), SIZE_MAX, SIZE_MAX},
+    .states_maxval = true,
+    .carry_over = warn_of_netpbm_extras,
     .check_extension = check_pnm_extension,
 };
 REGISTER_CODEC(pnm_codec);
@@ -248,6 +283,7 @@ static const Codec pfm_codec = {
     .decode = decode_netpbm,
     .has_weak_signature = true,
     .encode_one = encode_pfm,
+    .carry_over = warn_of_netpbm_extras,
     .capacity = {EVERY, ONLY(1) | ONLY(3), SIZE_MAX, SIZE_MAX},
     .default_types = ONLY(SAMPLE_F32),
 };

@@ -164,6 +164,7 @@ static const Codec npy_codec = {
     .decode = decode_npy,
     .encode_one = encode_npy,
     .capacity = {EVERY, EVERY, SIZE_MAX, SIZE_MAX},
+    .holds_only_pixels = true,
     .default_types = EVERY,
 };
 REGISTER_CODEC(npy_codec);

@@ -7,25 +7,19 @@
 #include "codec/png/frame.h"
 
 enum {
-    SIGNATURE_BYTES = 8,
     IHDR_BYTES = 13,
     MAX_PALETTE_BYTES = 3 * 256,
 };
-
-typedef struct {
-    char type[5];
-    Bytes payload;
-} PngChunk;
 
 static bool corrupt(Report *report, const char *cause) {
     return fail_corrupt(report, "png", "%s", cause);
 }
 
-static bool is_named(const PngChunk *chunk, const char *type) {
+bool png_chunk_is(const PngChunk *chunk, const char *type) {
     return memcmp(chunk->type, type, 4) == 0;
 }
 
-static bool take_chunk(Bytes *rest, PngChunk *chunk, Report *report) {
+bool png_take_chunk(Bytes *rest, PngChunk *chunk, Report *report) {
     size_t size = big_endian_at(*rest, 0, 4);
     *chunk = (PngChunk){.payload = {rest->data, 0}};
     if (rest->size < PNG_CHUNK_FRAME)
@@ -41,10 +35,18 @@ static bool take_chunk(Bytes *rest, PngChunk *chunk, Report *report) {
     return true;
 }
 
-static bool check_crc(const PngChunk *chunk, Report *report) {
+bool png_chunk_is_intact(const PngChunk *chunk) {
     Bytes payload = chunk->payload, stored = {payload.data + payload.size, 4};
-    return libdeflate_crc32(0, payload.data - 4, 4 + payload.size) == big_endian_at(stored, 0, 4) ||
+    return libdeflate_crc32(0, payload.data - 4, 4 + payload.size) == big_endian_at(stored, 0, 4);
+}
+
+static bool check_crc(const PngChunk *chunk, Report *report) {
+    return png_chunk_is_intact(chunk) ||
            fail_corrupt(report, "png", "the checksum of its %s chunk is wrong", chunk->type);
+}
+
+static bool is_needed(const PngChunk *chunk) {
+    return !islower((uint8_t)chunk->type[0]) && !png_chunk_is(chunk, "IEND");
 }
 
 static bool parse_ihdr(const PngChunk *chunk, PngFile *png, Report *report) {
@@ -56,9 +58,9 @@ static bool parse_ihdr(const PngChunk *chunk, PngFile *png, Report *report) {
                   [3] = {1, 1 + 2 + 4 + 8},
                   [4] = {2, 8 + 16},
                   [6] = {4, 8 + 16}};
-    if (is_named(chunk, "CgBI"))
+    if (png_chunk_is(chunk, "CgBI"))
         return fail_unsupported(report, "Apple's CgBI variant of PNG");
-    if (!is_named(chunk, "IHDR") || chunk->payload.size != IHDR_BYTES)
+    if (!png_chunk_is(chunk, "IHDR") || chunk->payload.size != IHDR_BYTES)
         return corrupt(report, "it does not start with an IHDR chunk");
     const uint8_t *fields = chunk->payload.data;
     unsigned depth = fields[8], kind = fields[9];
@@ -96,36 +98,44 @@ static bool note_chunk(const PngChunk *chunk, PngFile *png, Report *report) {
         {"cICP", &png->profile.png_cicp, 4, 4},
     };
     for (size_t i = 0; i < COUNT_OF(known); i++) {
-        if (is_named(chunk, known[i].type)) {
+        if (png_chunk_is(chunk, known[i].type)) {
             size_t size = chunk->payload.size;
             if (size >= known[i].least && size <= known[i].most && !known[i].place->size)
                 *known[i].place = chunk->payload;
             return true;
         }
     }
-    bool is_optional = islower((uint8_t)chunk->type[0]);
-    return is_optional || is_named(chunk, "IEND") ||
+    return !is_needed(chunk) ||
            fail_corrupt(report, "png", "it has an unexpected %s chunk", chunk->type);
 }
 
-bool png_parse(Bytes file, PngFile *png, Report *report) {
+bool png_parse(Bytes file, const ReadOptions *options, PngFile *png, Report *report) {
     *png = (PngFile){0};
-    if (file.size >= SIGNATURE_BYTES && !HAS_AT(file, 4, "\r\n\x1a\n"))
+    if (file.size >= PNG_SIGNATURE_BYTES && !HAS_AT(file, 4, "\r\n\x1a\n"))
         return corrupt(report, "its signature is damaged, as by a transfer in text mode");
-    Bytes rest = bytes_from(file, SIGNATURE_BYTES);
+    Bytes rest = bytes_from(file, PNG_SIGNATURE_BYTES);
     PngChunk chunk;
-    if (!take_chunk(&rest, &chunk, report) || !check_crc(&chunk, report) ||
+    if (!png_take_chunk(&rest, &chunk, report) || !check_crc(&chunk, report) ||
         !parse_ihdr(&chunk, png, report))
         return false;
-    while (!is_named(&chunk, "IEND")) {
+    while (!png_chunk_is(&chunk, "IEND")) {
         Bytes here = rest;
-        if (!take_chunk(&rest, &chunk, report))
+        // What follows the pixels may be lost. Inflating them will show whether they are whole.
+        if (png->idat_count && !HAS_AT(rest, 4, "IDAT") && !png_take_chunk(&(Bytes){rest.data, rest.size}, &chunk, &(Report){0})) {
+            png->lacks_end = true;
+            break;
+        }
+        if (!png_take_chunk(&rest, &chunk, report))
             return false;
-        if (is_named(&chunk, "IDAT")) {
+        if (png_chunk_is(&chunk, "IDAT")) {
             if (png->idat_count++ == 0)
                 png->from_first_idat = here;
             png->idat_bytes += chunk.payload.size;
-        } else if (!check_crc(&chunk, report) || !note_chunk(&chunk, png, report)) {
+        } else if (!is_needed(&chunk) && !png_chunk_is_intact(&chunk)) {
+            png->has_dropped_chunks = true;
+            if (!note_damage(options, report, "png", "the checksum of its optional %s chunk is wrong", chunk.type))
+                return false;
+        } else if ((is_needed(&chunk) && !check_crc(&chunk, report)) || !note_chunk(&chunk, png, report)) {
             return false;
         }
     }
@@ -139,9 +149,9 @@ bool png_join_idat(const PngFile *png, uint8_t *room, Bytes *joined, Report *rep
     *joined = (Bytes){room, 0};
     for (size_t found = 0; found < png->idat_count;) {
         PngChunk chunk;
-        if (!take_chunk(&rest, &chunk, report))
+        if (!png_take_chunk(&rest, &chunk, report))
             return false;
-        if (!is_named(&chunk, "IDAT"))
+        if (!png_chunk_is(&chunk, "IDAT"))
             continue;
         if (!check_crc(&chunk, report))
             return false;

@@ -3,19 +3,34 @@
 
 #include "base/report.h"
 #include "codec/metadata.h"
+#include "codec/options.h"
 
 typedef struct {
     size_t width, height;
     size_t depth, channels; // as stored: bits a sample, and samples a pixel
     bool is_indexed, is_interlaced;
+    bool lacks_end, has_dropped_chunks;
     Bytes palette, transparency, exif;
     ColourProfile profile;
     Bytes from_first_idat; // to the end of the file
     size_t idat_count, idat_bytes;
 } PngFile;
 
+typedef struct {
+    char type[5];
+    Bytes payload;
+} PngChunk;
+
+enum {
+    PNG_SIGNATURE_BYTES = 8,
+};
+
+bool png_take_chunk(Bytes *rest, PngChunk *chunk, Report *report);
+bool png_chunk_is(const PngChunk *chunk, const char *type);
+bool png_chunk_is_intact(const PngChunk *chunk);
+
 // Checks every checksum but those of the IDAT chunks, whose payloads it does not touch.
-bool png_parse(Bytes file, PngFile *png, Report *report);
+bool png_parse(Bytes file, const ReadOptions *options, PngFile *png, Report *report);
 
 // Checks the IDAT chunks and gives their payloads as one: in the file if there is one chunk, else
 // in `room`, which holds `idat_bytes`.

@@ -1,5 +1,6 @@
 // PNG, as the W3C's specification defines it.
 #include "codec/cursor.h"
+#include "codec/png/carry_over.h"
 #include "codec/png/read.h"
 #include "codec/png/write.h"
 
@@ -21,6 +22,7 @@ static const Codec png_codec = {
     .decode = png_decode,
     .encode_all = png_write_images,
     .encodes_on_gpu = png_encodes_on_gpu,
+    .carry_over = png_carry_over,
     .capacity = {ONLY(SAMPLE_U8) | ONLY(SAMPLE_U16), EVERY, INT32_MAX, SIZE_MAX},
     .default_types = ONLY(SAMPLE_U8) | ONLY(SAMPLE_U16),
     .takes_previews = true,

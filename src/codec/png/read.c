@@ -55,7 +55,7 @@ static PassList layout_of(const PngFile *png) {
 
 bool png_open(Source *source, Report *report) {
     PngFile png;
-    if (!png_parse(source->file, &png, report))
+    if (!png_parse(source->file, &source->options, &png, report))
         return false;
     *PARSED(source, PngFile) = png;
     size_t channels = (png.is_indexed ? 3 : png.channels) + (png.transparency.size > 0);
@@ -66,46 +66,59 @@ bool png_open(Source *source, Report *report) {
     source->shape =
         (Shape){png.width, png.height, channels, png.depth == 16 ? SAMPLE_U16 : SAMPLE_U8};
     source->metadata.profile = png.profile;
+    if (source->options.prefer_stb) // its copy of the stream, that inflated, and twice the pixels
+        source->heap_bytes = png.idat_bytes + min_size(layout_of(&png).stream_bytes, INT32_MAX) +
+                             2 * min_size(raster_bytes(source->shape), INT32_MAX);
     if (png.exif.size && !source->options.ignore_orientation)
         source->orientation = exif_orientation(png.exif, report);
     return check_promise(source, layout_of(&png).stream_bytes / MAX_DEFLATE_RATIO, png.idat_bytes,
                          report);
 }
 
-static void inflate_idat(const PngFile *png, uint8_t *room, uint8_t *stream, size_t stream_bytes,
-                         Report *report) {
-    Bytes packed;
-    if (!png_join_idat(png, room, &packed, report))
-        return;
-    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
-    if (!decompressor) {
-        fail_out_of_memory(report);
-        return;
-    }
-    enum libdeflate_result result = libdeflate_zlib_decompress(
-        decompressor, packed.data, packed.size, stream, stream_bytes, NULL);
-    libdeflate_free_decompressor(decompressor);
-    if (result != LIBDEFLATE_SUCCESS)
-        fail_corrupt(report, "png", "%s",
-                     result == LIBDEFLATE_BAD_DATA
-                         ? "its compressed pixels are damaged or fail their checksum"
-                         : "its pixels are more or fewer than its header says");
+// Some writers add a row or a few bytes, and libdeflate gives nothing unless all of it fits.
+static size_t room_for_surplus(const PassList *layout) {
+    return layout->stream_bytes / 16 + 2 * layout->passes[layout->count - 1].row_bytes + 4096;
 }
 
 typedef struct {
     const PngFile *png;
     const Image *image;
     uint8_t *room, *stream;
-    size_t stream_bytes;
+    size_t stream_bytes, capacity;
     Report *report;
+    bool has_surplus;
     _Atomic bool is_over;
 } Inflation;
+
+static void inflate_idat(Inflation *job) {
+    Bytes packed;
+    if (!png_join_idat(job->png, job->room, &packed, job->report))
+        return;
+    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+    if (!decompressor) {
+        fail_out_of_memory(job->report);
+        return;
+    }
+    size_t taken = 0, given = 0;
+    enum libdeflate_result result = libdeflate_zlib_decompress_ex(
+        decompressor, packed.data, packed.size, job->stream, job->capacity, &taken, &given);
+    libdeflate_free_decompressor(decompressor);
+    if (result == LIBDEFLATE_SUCCESS && given >= job->stream_bytes)
+        job->has_surplus = given > job->stream_bytes || taken < packed.size;
+    else if (job->png->lacks_end)
+        fail_truncated(job->report, "png");
+    else
+        fail_corrupt(job->report, "png", "%s",
+                     result == LIBDEFLATE_BAD_DATA
+                         ? "its compressed pixels are damaged or fail their checksum"
+                         : "its pixels are more or fewer than its header says");
+}
 
 // Inflating takes one thread, so an idle one takes the page faults of what is about to be written.
 static void inflate_or_fault_in(void *context, size_t task, size_t worker) {
     Inflation *job = context;
     if (task == 0) {
-        inflate_idat(job->png, job->room, job->stream, job->stream_bytes, job->report);
+        inflate_idat(job);
         job->is_over = true;
     } else if (worker > 0) {
         pages_fault_in((Bytes){job->stream, job->stream_bytes}, &job->is_over);
@@ -142,6 +155,11 @@ static void fill_table(Expansion *expansion) {
             memcpy(pixel, png->palette.data + 3 * value, 3);
             pixel[3] = value < alphas.size ? alphas.data[value] : UINT8_MAX;
         }
+    }
+    // The standard asks for opaque black where an index is past the palette.
+    for (size_t value = size; png->is_indexed && value <= UINT8_MAX; value++) {
+        expansion->table[value][0] = expansion->image->shape.channels == 1 ? (uint8_t)value : 0;
+        expansion->table[value][3] = UINT8_MAX;
     }
     expansion->table_size = size;
 }
@@ -207,7 +225,8 @@ static bool filters_are_known(const uint8_t *stream, InterlacePass pass, Report 
     return true;
 }
 
-static void unpack(Executor *exec, const PngFile *png, const PassList *layout, uint8_t *stream,
+// Returns whether a pixel named a colour that the palette lacks.
+static bool unpack(Executor *exec, const PngFile *png, const PassList *layout, uint8_t *stream,
                    const Image *image) {
     bool is_final =
         png->depth == 8 && !png->is_indexed && !png->is_interlaced && !png->transparency.size;
@@ -217,7 +236,7 @@ static void unpack(Executor *exec, const PngFile *png, const PassList *layout, u
     for (size_t i = 0; i < layout->count; i++) {
         InterlacePass pass = layout->passes[i];
         if (!filters_are_known(stream, pass, exec->report))
-            return;
+            return false;
         FilteredRows rows = {stream, pass.row_bytes, pass.height,
                              divide_up(png->channels * png->depth, 8)};
         expansion.pass = pass;
@@ -230,24 +249,33 @@ static void unpack(Executor *exec, const PngFile *png, const PassList *layout, u
             exec_for_bands(exec, pass.height, 4 * row_bytes(image->shape), expand_rows, &expansion);
         stream += pass.height * expansion.pitch;
     }
-    if (expansion.left_table)
-        fail_corrupt(exec->report, "png", "a pixel names a colour that its palette lacks");
+    return expansion.left_table;
 }
 
 void png_decode(Executor *exec, const Source *source, const Image *image) {
     PngFile png = *PARSED(source, const PngFile);
     PassList layout = layout_of(&png);
-    uint8_t *stream = exec_alloc(exec, layout.stream_bytes);
+    size_t capacity = layout.stream_bytes + room_for_surplus(&layout);
+    uint8_t *stream = exec_alloc(exec, capacity);
     // The image's own memory is idle until the rows are unfiltered.
     bool image_has_room = png.idat_count == 1 || png.idat_bytes <= packed_bytes(image->shape);
     uint8_t *room = image_has_room ? image->data : exec_alloc(exec, png.idat_bytes);
-    Inflation inflation = {&png, image, room, stream, layout.stream_bytes, exec->report, false};
+    Inflation inflation = {&png, image, room, stream, layout.stream_bytes, capacity, .report = exec->report};
     exec_for_each(exec, layout.stream_bytes < LEAST_FAULTED_BYTES ? 1 : 2, inflate_or_fault_in,
                   &inflation);
-    // stb checks neither checksums nor palette indices, so that much is done for it too.
-    bool is_for_stb = source->options.prefer_stb && !source->metadata.palette.colours.size;
-    if (exec_is_live(exec) && (!is_for_stb || png.is_indexed))
-        unpack(exec, &png, &layout, stream, image);
-    if (is_for_stb)
+    if (!exec_is_live(exec))
+        return;
+    if (png.lacks_end)
+        note_damage(&source->options, exec->report, "png", "its IEND chunk is missing");
+    if (inflation.has_surplus)
+        note_damage(&source->options, exec->report, "png", "surplus data follow its pixels");
+    // stb checks neither checksums nor palette indices, so it only gets files without a flaw.
+    bool is_for_stb = source->options.prefer_stb && !source->metadata.palette.colours.size &&
+                      !png.lacks_end && !png.has_dropped_chunks && !inflation.has_surplus;
+    bool left_palette = (!is_for_stb || png.is_indexed) && unpack(exec, &png, &layout, stream, image);
+    if (left_palette && !source->options.palette_index)
+        note_damage(&source->options, exec->report, "png",
+                    "pixels name colours that its palette lacks, and so are black");
+    if (is_for_stb && !left_palette)
         stb_decode(exec, (Bytes){0}, source->file, "png", image);
 }

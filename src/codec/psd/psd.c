@@ -40,6 +40,7 @@ static bool open_psd(Source *source, Report *report) {
     Shape shape = {big_endian_at(file, 18, 4), big_endian_at(file, 14, 4), planes,
                    bits == 16 ? SAMPLE_U16 : SAMPLE_U8};
     source->shape = shape;
+    source->heap_bytes = 2 * stb_heap_bytes(source->shape);
     source->shape.channels = 4;
     // Runs follow a table of their rows' sizes.
     rest = bytes_from(rest, 2 + (compression ? 2 * planes * shape.height : 0));

@@ -37,6 +37,7 @@ static bool open_tga(Source *source, Report *report) {
         return fail_corrupt(report, "tga", "its colours have no known size");
     source->shape = (Shape){little_endian_at(file, 12, 2), little_endian_at(file, 14, 2),
                             colour_bytes == 2 && kind != GREY ? 3 : colour_bytes, SAMPLE_U8};
+    source->heap_bytes = stb_heap_bytes(source->shape);
     source->orientation = fields[17] & RIGHT_TO_LEFT ? ORIENT_FLIP_H : ORIENT_KEEP;
     size_t map_bytes = kind == MAPPED ? little_endian_at(file, 5, 2) * colour_bytes : 0;
     Bytes rest = bytes_from(file, HEADER_BYTES + fields[0] + map_bytes);

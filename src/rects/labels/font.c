@@ -9,6 +9,7 @@
 
 enum {
     BUCKET_COUNT = 4096,
+    MOST_KEPT_BYTES = 4 << 20, // of coverage; further glyphs are rendered at each use
     PHASE_COUNT = 4,          // positions within a pixel, which keep small text evenly spaced
     LEAST_UNPHASED_SIZE = 24, // from here on a whole pixel is fine enough
 };
@@ -19,6 +20,7 @@ typedef struct Glyph {
     int size, phase;
     float advance;
     int left, top, width, height; // from the pen, on the baseline
+    bool is_rendered;
     uint8_t coverage[];
 } Glyph;
 
@@ -26,6 +28,7 @@ struct Font {
     FileBuffer file;
     stbtt_fontinfo info;
     int ascent, descent;
+    atomic_size_t kept_bytes;
     // Lists that only grow, at the head, so that readers need no lock.
     _Atomic(Glyph *) buckets[BUCKET_COUNT];
 };
@@ -105,7 +108,20 @@ size_t font_line_height(const Font *font, int size) {
     return (size_t)baseline_of(font, size) + (size_t)below;
 }
 
-static Glyph *render(const Font *font, int32_t character, int size, int phase, Report *report) {
+static void render(const Font *font, const Glyph *glyph, uint8_t *coverage, Report *report) {
+    float scale = scale_of(font, glyph->size);
+    stbtt_fontinfo reporting = font->info;
+    reporting.userdata = report; // see truetype_library.c
+    stbtt_MakeGlyphBitmapSubpixel(&reporting, coverage, glyph->width, glyph->height, glyph->width, scale, scale,
+                                  (float)glyph->phase / PHASE_COUNT, 0, stbtt_FindGlyphIndex(&font->info, glyph->character));
+    // Unhinted strokes thinner than a pixel look pale, so partial cover counts for a little more.
+    for (size_t i = 0; i < (size_t)glyph->width * (size_t)glyph->height; i++) {
+        int cover = coverage[i] + coverage[i] * (255 - coverage[i]) / 512;
+        coverage[i] = (uint8_t)((cover * (COVERAGE_LEVELS - 1) + 127) / 255);
+    }
+}
+
+static Glyph *make_glyph(Font *font, int32_t character, int size, int phase, Report *report) {
     float scale = scale_of(font, size), shift = (float)phase / PHASE_COUNT;
     int index = stbtt_FindGlyphIndex(&font->info, character), advance, left, top, right, bottom;
     stbtt_GetGlyphHMetrics(&font->info, index, &advance, NULL);
@@ -113,20 +129,14 @@ static Glyph *render(const Font *font, int32_t character, int size, int phase, R
                                     &bottom);
     int width = right > left ? right - left : 0, height = bottom > top ? bottom - top : 0;
     size_t pixels = (size_t)width * (size_t)height;
-    Glyph *glyph = array_of_zeros(1, sizeof *glyph + pixels, report);
+    bool is_kept = atomic_fetch_add(&font->kept_bytes, pixels) + pixels <= MOST_KEPT_BYTES || !pixels;
+    Glyph *glyph = array_of_zeros(1, sizeof *glyph + (is_kept ? pixels : 0), report);
     if (!glyph)
         return NULL;
     *glyph = (Glyph){NULL, character, size,  phase, fmaxf((float)advance * scale, 0),
-                     left, top,       width, height};
-    stbtt_fontinfo reporting = font->info;
-    reporting.userdata = report; // see truetype_library.c
-    stbtt_MakeGlyphBitmapSubpixel(&reporting, glyph->coverage, width, height, width, scale, scale,
-                                  shift, 0, index);
-    // Unhinted strokes thinner than a pixel look pale, so partial cover counts for a little more.
-    for (size_t i = 0; i < pixels; i++) {
-        int cover = glyph->coverage[i] + glyph->coverage[i] * (255 - glyph->coverage[i]) / 512;
-        glyph->coverage[i] = (uint8_t)((cover * (COVERAGE_LEVELS - 1) + 127) / 255);
-    }
+                     left, top,       width, height, is_kept};
+    if (is_kept)
+        render(font, glyph, glyph->coverage, report);
     return glyph;
 }
 
@@ -139,7 +149,7 @@ static const Glyph *take_glyph(Font *font, Span *text, int size, int phase, Repo
     for (const Glyph *glyph = *bucket; glyph; glyph = glyph->next)
         if (glyph->character == character && glyph->size == size && glyph->phase == phase)
             return glyph;
-    Glyph *glyph = render(font, character, size, phase, report);
+    Glyph *glyph = make_glyph(font, character, size, phase, report);
     while (glyph && !atomic_compare_exchange_weak(bucket, &glyph->next, glyph))
         continue;
     return glyph;
@@ -157,12 +167,12 @@ size_t font_fit(Font *font, int size, Span *text, size_t room, Report *report) {
 }
 
 // Glyphs may overlap, as an accent does its letter.
-static void stamp(const Glyph *glyph, int64_t left, int64_t top, uint8_t *coverage, int64_t width,
+static void stamp(const Glyph *glyph, const uint8_t *own, int64_t left, int64_t top, uint8_t *coverage, int64_t width,
                   int64_t height) {
     int64_t first = left < 0 ? -left : 0;
     int64_t end = glyph->width < width - left ? glyph->width : width - left;
     for (int64_t y = top < 0 ? -top : 0; y < glyph->height && top + y < height; y++) {
-        const uint8_t *restrict from = glyph->coverage + y * glyph->width;
+        const uint8_t *restrict from = own + y * glyph->width;
         uint8_t *restrict to = coverage + (top + y) * width;
         for (int64_t x = first; x < end; x++)
             to[left + x] = from[x] > to[left + x] ? from[x] : to[left + x];
@@ -176,10 +186,14 @@ void font_write(Font *font, int size, Span text, uint8_t *coverage, size_t width
     for (double pen = (double)left; text.length;) {
         int64_t position = llround(pen * phases);
         const Glyph *glyph = take_glyph(font, &text, size, (int)(position % phases), report);
-        if (!glyph)
+        uint8_t *passing = !glyph || glyph->is_rendered ? NULL : array_of_zeros((size_t)glyph->width, (size_t)glyph->height, report);
+        if (!glyph || (!glyph->is_rendered && !passing))
             return;
-        stamp(glyph, position / phases + glyph->left, baseline + glyph->top, coverage,
+        if (passing)
+            render(font, glyph, passing, report);
+        stamp(glyph, passing ? passing : glyph->coverage, position / phases + glyph->left, baseline + glyph->top, coverage,
               (int64_t)width, height);
+        free(passing);
         pen += glyph->advance;
     }
 }

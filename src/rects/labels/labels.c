@@ -62,20 +62,18 @@ static size_t fit(Labels *labels, Span *text, size_t class_length, char buffer[M
     return width + dots_width;
 }
 
-// Its area is empty if there is no room for it.
-static Mark render(Labels *labels, Span text, size_t class_length, Report *report) {
+static LabelLine set_line(Labels *labels, Span text, size_t class_length, Report *report) {
     char shortened[MAX_TEXT_BYTES];
     size_t text_width = fit(labels, &text, class_length, shortened, report);
-    size_t width = text_width + 2 * padding_of(labels), bytes = width * labels->height;
-    size_t first = labels->coverage.count;
-    if (!text_width || labels->height > labels->shape.height ||
-        first + bytes > MAX_COVERAGE_BYTES || !ARRAY_RESERVE(labels->coverage, bytes, report))
-        return (Mark){0};
-    uint8_t *coverage = memset(labels->coverage.items + first, 0, bytes);
-    labels->coverage.count += bytes;
-    font_write(labels->font, labels->size, text, coverage, width, padding_of(labels), report);
-    return (Mark){.area = {0, 0, (int64_t)width, (int64_t)labels->height},
-                  .coverage_offset = (uint32_t)first};
+    LabelLine line = {labels->shown.count, text.length, text_width + 2 * padding_of(labels), labels->coverage_bytes};
+    size_t end = line.coverage_offset + line.width * labels->height;
+    if (!text_width || labels->height > labels->shape.height || end > MAX_COVERAGE_BYTES ||
+        !ARRAY_RESERVE(labels->shown, text.length, report))
+        return (LabelLine){0};
+    memcpy(labels->shown.items + line.start, text.start, text.length);
+    labels->shown.count += text.length;
+    labels->coverage_bytes = end;
+    return line;
 }
 
 static int64_t overlap_with_others(const Labels *labels, Area area) {
@@ -126,21 +124,32 @@ bool make_label(Labels *labels, const Rect *rect, Span class_text, Mark *label, 
     }
     uint32_t number = names_add(&labels->texts, text, report);
     if (number == NO_NAME ||
-        (number == labels->rendered.count &&
-         !ARRAY_APPEND(labels->rendered, render(labels, text, class_text.length, report), report)))
+        (number == labels->lines.count &&
+         !ARRAY_APPEND(labels->lines, set_line(labels, text, class_text.length, report), report)))
         return false;
-    *label = labels->rendered.items[number];
-    if (area_is_empty(label->area)) {
+    LabelLine line = labels->lines.items[number];
+    if (!line.width) {
         labels->left_out++;
         return false;
     }
-    label->area = place(labels, rect->area, label->area.right, label->area.bottom, report);
+    *label = (Mark){.area = place(labels, rect->area, (int64_t)line.width, (int64_t)labels->height, report),
+                    .coverage_offset = (uint32_t)line.coverage_offset};
     return true;
+}
+
+void labels_render(const Labels *labels, uint8_t *coverage, Report *report) {
+    memset(coverage, 0, labels->coverage_bytes);
+    for (size_t i = 0; i < labels->lines.count; i++) {
+        LabelLine line = labels->lines.items[i];
+        if (line.width)
+            font_write(labels->font, labels->size, (Span){labels->shown.items + line.start, line.length},
+                       coverage + line.coverage_offset, line.width, padding_of(labels), report);
+    }
 }
 
 void labels_release(Labels *labels) {
     names_release(&labels->texts);
-    free(labels->rendered.items);
-    free(labels->coverage.items);
+    free(labels->lines.items);
+    free(labels->shown.items);
     free(labels->placed.items);
 }

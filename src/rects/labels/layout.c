@@ -52,6 +52,12 @@ bool lay_out(Layout *layout, const RectList *rects, const BoxList *list, Report 
     return !failed(report);
 }
 
+size_t layout_bytes(const Layout *layout) {
+    const Labels *labels = &layout->labels;
+    // Each text is there twice: whole, to be found again, and as it is shown.
+    return layout->marks.count * sizeof(Mark) + 2 * (labels->lines.count * sizeof(LabelLine) + labels->shown.count);
+}
+
 void layout_release(Layout *layout) {
     labels_release(&layout->labels);
     free(layout->marks.items);

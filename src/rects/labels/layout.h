@@ -18,4 +18,6 @@ typedef struct {
 
 // `list` is where the rectangles came from.
 bool lay_out(Layout *layout, const RectList *rects, const BoxList *list, Report *report);
+// What it holds on the heap.
+size_t layout_bytes(const Layout *layout);
 void layout_release(Layout *layout);

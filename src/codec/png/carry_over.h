@@ -1,0 +1,6 @@
+// What a PNG file that is edited in place keeps of its old self.
+#pragma once
+
+#include "codec/codec.h"
+
+void png_carry_over(const Source *old, Shape shape, const WriteOptions *options, FileEdit *edit, Report *report);
