@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/srgb.h"
 #include "kernels/table.h"
 
 typedef enum {
@@ -21,6 +22,10 @@ typedef struct {
 typedef struct {
     Image upper, lower, target;
     double upper_share;
+    // At most one way besides the plain one: the nearest pixel of `upper`, or a weighted mean.
+    bool takes_nearest;
+    bool alpha_weighted; // only for an image with alpha
+    Curve curve;         // in host memory; NULL if samples are linear
 } Resampling;
 
 typedef struct {
@@ -33,6 +38,10 @@ DECLARE_KERNELS(PyramidKernels, pyramid);
 
 SHARED_INLINE bool filter_averages(Filter filter) {
     return filter == FILTER_BOX || filter == FILTER_AREA;
+}
+
+SHARED_INLINE bool is_plain_resampling(const Resampling *job) {
+    return !job->takes_nearest && !job->alpha_weighted && !job->curve;
 }
 
 SHARED_INLINE bool can_halve(Shape shape, Filter filter) {

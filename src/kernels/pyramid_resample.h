@@ -109,3 +109,57 @@ SHARED_INLINE void resample_pixel(SampleType type, const Resampling *job, LevelP
         store_bits(pixel, channel, sample_bytes(type), bits);
     }
 }
+
+SHARED_INLINE size_t position_nearest(SourcePosition position) {
+    return position.whole + (2 * position.rest >= position.divisor);
+}
+
+// One channel of the pixels around a point, summed by their shares, and by their opacity too.
+typedef struct {
+    double plain, weighted, opacity;
+} TapSums;
+
+SHARED_INLINE void add_taps(const Resampling *job, const Image *level, SourcePoint point, double share,
+                            size_t channel, TapSums *sums) {
+    Shape shape = level->shape;
+    bool is_colour = channel < colour_channels(shape);
+    for (size_t tap = 0; tap < 4; tap++) {
+        double across = fraction_double(point.x), down = fraction_double(point.y);
+        double weight = share * (tap % 2 ? across : 1 - across) * (tap / 2 ? down : 1 - down);
+        if (weight == 0)
+            continue;
+        const uint8_t *row = image_row(level, point.y.whole + tap / 2);
+        size_t first = (point.x.whole + tap % 2) * shape.channels;
+        double value = load_value(shape.type, row, first + channel);
+        if (job->curve && is_colour)
+            value = job->curve[(size_t)value];
+        sums->plain += weight * value;
+        double alpha = job->alpha_weighted && is_colour ? load_value(shape.type, row, first + shape.channels - 1) : 0;
+        if (alpha > 0) {
+            sums->weighted += weight * alpha * value;
+            sums->opacity += weight * alpha;
+        }
+    }
+}
+
+// For the jobs that are not plain. As in the levels, clear pixels count only where all are clear.
+SHARED_INLINE void resample_pixel_with_care(const Resampling *job, LevelPoints at, uint8_t *pixel) {
+    Shape shape = job->target.shape;
+    size_t bytes = sample_bytes(shape.type);
+    for (size_t channel = 0; channel < shape.channels; channel++) {
+        uint64_t bits, clamped = 0;
+        if (job->takes_nearest) {
+            bits = load_bits(image_row(&job->upper, position_nearest(at.upper.y)),
+                             position_nearest(at.upper.x) * shape.channels + channel, bytes);
+        } else {
+            TapSums sums = {0, 0, 0};
+            add_taps(job, &job->upper, at.upper, job->upper_share, channel, &sums);
+            add_taps(job, &job->lower, at.lower, 1 - job->upper_share, channel, &sums);
+            double mean = sums.opacity > 0 ? sums.weighted / sums.opacity : sums.plain;
+            bits = job->curve && channel < colour_channels(shape)
+                       ? code_of_light(job->curve, shape.type, (uint32_t)mean)
+                       : rounded_bits(shape.type, mean, &clamped);
+        }
+        store_bits(pixel, channel, bytes, bits);
+    }
+}

@@ -1,5 +1,6 @@
 #include "ops/box_source.h"
 
+#include "rects/formats/read_names.h"
 #include "rects/group.h"
 
 static bool check_options(BoxSource *source, Report *report) {

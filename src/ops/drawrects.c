@@ -1,4 +1,5 @@
 #include <stdatomic.h>
+#include <sys/stat.h>
 
 #include "base/log.h"
 #include "ops/box_source.h"
@@ -25,6 +26,7 @@ typedef struct {
     int64_t thickness; // 0 suits each image
     Font *font;
     Unseen *unseen;
+    const Invocation *invocation;
 } DrawrectsSettings;
 
 // What one image gets.
@@ -78,6 +80,7 @@ static bool prepare(void *untyped_settings, Invocation *invocation, Report *repo
         return false;
     if (!parse_thickness(settings, report))
         return false;
+    settings->invocation = invocation;
     invocation->prefers_full_chroma = true;
     if (settings->font_path)
         invocation->side_files[invocation->side_file_count++] = settings->font_path;
@@ -119,7 +122,31 @@ static void tell_of_unmatched(const Unmatched *unmatched, const char *ending) {
                 *ending ? ", " : "", ending);
 }
 
+// Whether a folder gave no image, and has box files for those that were found elsewhere.
+static bool holds_boxes_only(const char *path, const DrawrectsSettings *settings, const InputName *inputs, size_t count) {
+    struct stat own, boxes;
+    if (stat(path, &own) != 0 || !S_ISDIR(own.st_mode) ||
+        (stat(settings->source.catalogue.path, &boxes) == 0 && own.st_ino == boxes.st_ino && own.st_dev == boxes.st_dev))
+        return false;
+    size_t length = strlen(path);
+    for (size_t i = 0; i < count; i++)
+        if ((size_t)(inputs[i].relative_path - inputs[i].path) - length <= 1 && strncmp(inputs[i].path, path, length) == 0)
+            return false;
+    BoxFolder folder = {0};
+    box_folder_list(&folder, path, settings->invocation->recursive, &(Report){0});
+    bool has_boxes = false;
+    for (size_t i = 0; i < count && !has_boxes; i++)
+        has_boxes = names_find(&folder.stems, without_extension(span_of(inputs[i].relative_path))) != NO_NAME;
+    box_folder_release(&folder);
+    return has_boxes;
+}
+
 static bool survey(void *untyped_settings, const InputName *inputs, size_t count, Report *report) {
+    const Invocation *invocation = ((DrawrectsSettings *)untyped_settings)->invocation;
+    for (size_t i = 0; i < invocation->operand_count; i++)
+        if (holds_boxes_only(invocation->operands[i], untyped_settings, inputs, count))
+            return fail_as(report, FAILURE_USAGE, "%s holds boxes, not images, but only the last operand is read as boxes; "
+                           "run drawrects once for each folder of boxes", invocation->operands[i]);
     Catalogue *catalogue = &((DrawrectsSettings *)untyped_settings)->source.catalogue;
     for (size_t i = 0; i < count; i++)
         if (!catalogue_add_image(catalogue, inputs[i].path, inputs[i].relative_path, report))

@@ -1,10 +1,10 @@
-#include <csv.h>
 #include <inttypes.h>
 #include <unistd.h>
 
 #include "base/log.h"
 #include "base/text.h"
 #include "ops/box_source.h"
+#include "rects/formats/formula.h"
 
 typedef struct {
     BoxSource source;
@@ -31,12 +31,19 @@ static bool prepare(void *untyped_settings, Invocation *invocation, Report *repo
 
 static void print_text_cell(const Printer *printer, Span text) {
     fputc(',', printer->out);
-    if (printer->is_terminal)
+    if (printer->is_terminal) {
         put_escaped(text.start, false, printer->out);
-    else if (strpbrk(text.start, ",\"\r\n"))
-        csv_fwrite(printer->out, text.start, text.length);
-    else
-        fputs(text.start, printer->out);
+        return;
+    }
+    // Where a semicolon or a tab separates cells, a formula could start after one.
+    const char *quote = strpbrk(text.start, ",;\t\"\r\n") ? "\"" : "";
+    fprintf(printer->out, "%s%s", quote, needs_apostrophe(text) ? "'" : "");
+    for (const char *at = text.start; *at; at++) {
+        if (*at == '"')
+            fputc('"', printer->out);
+        fputc(*at, printer->out);
+    }
+    fputs(quote, printer->out);
 }
 
 // With the fewest digits that give the same number back.

@@ -20,6 +20,7 @@ typedef struct {
     int filter, interpolation;
     bool no_base, srgb, alpha_weighted, mipmap, atlas;
     Size size;
+    bool sizes_indices; // a palette image then goes by FILTER_NEAREST
 } PyramidSettings;
 
 static const char *const filter_names[] = {"box", "area", "nearest", "min", "max", "mode", NULL};
@@ -78,6 +79,8 @@ static bool check_results(const PyramidSettings *settings, Report *report) {
 
 static bool prepare(void *context, Invocation *invocation, Report *report) {
     PyramidSettings *settings = context;
+    settings->sizes_indices = invocation->read.palette_index && settings->size.width &&
+                              settings->filter == NOT_GIVEN && !settings->mipmap && !settings->srgb && !settings->alpha_weighted;
     if (settings->filter == NOT_GIVEN)
         settings->filter = settings->mipmap ? FILTER_AREA : FILTER_BOX;
     if (settings->mipmap)
@@ -93,8 +96,10 @@ typedef struct {
     Reduction reduction;
 } Chain;
 
-static Chain whole_chain(const PyramidSettings *settings, const Image *input) {
-    Reduction reduction = {(Filter)settings->filter, settings->srgb, settings->alpha_weighted};
+static Chain whole_chain(const PyramidSettings *settings, const Frame *frame) {
+    const Image *input = &frame->pixels;
+    Filter filter = settings->sizes_indices && palette_size(frame) ? FILTER_NEAREST : (Filter)settings->filter;
+    Reduction reduction = {filter, settings->srgb, settings->alpha_weighted};
     Chain chain = {{*input}, 1, reduction};
     for (Shape shape = input->shape; can_halve(shape, reduction.filter); shape = halved(shape))
         chain.levels[chain.count++].shape = halved(shape);
@@ -184,15 +189,12 @@ static void make_size(Task *task, Chain *chain, const PyramidSettings *settings)
         return;
     }
 
-    if (!filter_averages(chain->reduction.filter))
-        add_warning(exec->report,
-                    "%zux%zu is not the size of a level, so --size blends neighbouring labels",
-                    size.width, size.height);
-    task->keeps_palette = false;
     Image target = exec_alloc_image(exec, wanted);
     size_t mark = exec_mark(exec);
     build_levels(exec, chain);
-    Resampling job = {chain->levels[upper], chain->levels[chain->count - 1], target, share};
+    Reduction reduction = chain->reduction;
+    Resampling job = {chain->levels[upper], chain->levels[chain->count - 1], target, share, .takes_nearest = !filter_averages(reduction.filter),
+ .alpha_weighted = reduction.alpha_weighted && has_alpha(base), .curve = reduction.srgb ? srgb_curve(base.type) : NULL};
     KERNELS(exec, pyramid)->resample(exec, &job);
     exec_release(exec, mark);
     add_result(task, target, NO_LEVEL);
@@ -200,7 +202,7 @@ static void make_size(Task *task, Chain *chain, const PyramidSettings *settings)
 
 static void apply(const void *context, Task *task) {
     const PyramidSettings *settings = context;
-    Chain chain = whole_chain(settings, &task->input.pixels);
+    Chain chain = whole_chain(settings, &task->input);
     task->keeps_profile = task->keeps_maxval = true;
     task->keeps_palette = !filter_averages(chain.reduction.filter);
     if (palette_size(&task->input) && !task->keeps_palette)

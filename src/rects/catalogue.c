@@ -2,7 +2,9 @@
 
 #include <sys/stat.h>
 
-static const Match no_match = {NO_NAME, NO_NAME, NO_NAME};
+#include "base/log.h"
+
+static const Match no_match = {NO_NAME, NO_NAME, NO_NAME, false};
 
 bool catalogue_open(Catalogue *catalogue, const char *path, bool recursive,
                     const BoxOptions *options, Report *report) {
@@ -58,6 +60,19 @@ static bool find_shared_stems(Catalogue *catalogue, Report *report) {
     return !failed(report);
 }
 
+// Ids need not have anything to do with names. A frame's number is meant to.
+static void tell_of_matches_by_number(const Catalogue *catalogue) {
+    for (uint32_t i = 0; i < catalogue->matches.count && catalogue->list.is_coco; i++) {
+        Match match = catalogue->matches.items[i];
+        if (!match.is_by_number)
+            continue;
+        log_message(LOG_NOTICE, "images are matched to ids by the digits that end their names, as %s to %s; "
+                    "if the ids are unrelated, give the annotations with --coco-images",
+                    names_text(&catalogue->images, i).start, entry_name(&catalogue->list, match.entry).start);
+        return;
+    }
+}
+
 bool catalogue_match(Catalogue *catalogue, Report *report) {
     if (catalogue->is_folder)
         return find_shared_stems(catalogue, report);
@@ -65,6 +80,7 @@ bool catalogue_match(Catalogue *catalogue, Report *report) {
         return true;
     if (!match_images(&catalogue->list, &catalogue->images, catalogue->matches.items, report))
         return false;
+    tell_of_matches_by_number(catalogue);
     // Standard input has no name to go by, but a file about one image leaves no doubt.
     if (catalogue->matches.count == 1 && catalogue->list.entries.count == 1 &&
         span_is(names_text(&catalogue->images, 0), "-"))

@@ -3,32 +3,15 @@
 #include <math.h>
 
 #include "rects/formats/number.h"
-#include "rects/formats/text_file.h"
 
-static bool add_class_name(ClassNames *names, Span text, Report *report) {
-    uint32_t number = (uint32_t)names->name_of_class.count;
+bool class_names_set(ClassNames *names, uint32_t id, Span text, Report *report) {
     uint32_t name = names_add(&names->names, text, report);
-    return name != NO_NAME && ARRAY_APPEND(names->name_of_class, name, report) &&
-           (name < names->class_of_name.count ||
-            ARRAY_APPEND(names->class_of_name, number, report));
-}
-
-bool class_names_read(ClassNames *names, const char *path, Report *report) {
-    TextFile file;
-    bool ok = text_file_open(&file, path, report) && text_file_read_rest(&file, report);
-    Span rest = file.text, line;
-    for (size_t number = 1; ok && take_line(&rest, &line); number++) {
-        line = trimmed(line);
-        if (line.length >= 6 && memcmp(line.start, "names:", 6) == 0)
-            ok = fail_at(report, file.name, number,
-                         "this is YAML; --names takes a file with one class name a line");
-        else if (line.length && line.start[0] != '#')
-            ok = add_class_name(names, line, report);
-    }
-    if (ok && !names->name_of_class.count)
-        ok = fail_at(report, file.name, 0, "no class names; write one a line");
-    text_file_close(&file);
-    return ok;
+    while (names->name_of_class.count <= id && !failed(report))
+        (void)ARRAY_APPEND(names->name_of_class, NO_NAME, report);
+    if (failed(report))
+        return false;
+    names->name_of_class.items[id] = name;
+    return name < names->class_of_name.count || ARRAY_APPEND(names->class_of_name, id, report);
 }
 
 void class_names_release(ClassNames *names) {
@@ -36,6 +19,12 @@ void class_names_release(ClassNames *names) {
     free(names->name_of_class.items);
     free(names->class_of_name.items);
     *names = (ClassNames){0};
+}
+
+static bool may_be_off_by_one(const BoxList *list, const ClassNames *names) {
+    return list->is_coco && !names->states_ids &&
+           names_find(&list->class_keys, span_of("0")) == NO_NAME &&
+           place_among(names_text(&names->names, 0), "background __background__ _background_ bg ??? n/a unlabeled") < 0;
 }
 
 // A colour follows from the class and --names alone, so it is the same in every file and shard.
@@ -54,9 +43,17 @@ bool name_classes(BoxList *list, const ClassNames *names, Report *report) {
             uint32_t name = names_find(&names->names, class_name(list, i));
             if (name != NO_NAME)
                 colour = names->class_of_name.items[name];
-        } else if (colour < named) {
+        } else if (colour < named && names->name_of_class.items[colour] != NO_NAME) {
+            if (!has_warned && may_be_off_by_one(list, names)) {
+                add_warning(report, "COCO counts categories from 1, but --names from 0, so the names in %s may be "
+                            "wrong; --coco-images takes them from the annotations instead", list->path);
+                has_warned = true;
+            }
             Span name = names_text(&names->names, names->name_of_class.items[colour]);
             box_class->title = names_add(&list->titles, name, report);
+        } else if (colour < named && !has_warned) {
+            add_warning(report, "%s has class %s, but --names has no name for it", list->path, key.start);
+            has_warned = true;
         } else if (named && !has_warned) {
             add_warning(report, "%s has class %s, but --names ends at class %zu", list->path,
                         key.start, named - 1);

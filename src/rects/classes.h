@@ -6,11 +6,17 @@
 // --names. Zero is none.
 typedef struct {
     Names names;
-    ARRAY_OF(uint32_t) name_of_class; // a name may stand on several lines
+    ARRAY_OF(uint32_t) name_of_class; // a name may stand on several lines; NO_NAME for a gap
     ARRAY_OF(uint32_t) class_of_name; // the first of those
+    bool states_ids;    // else classes count from 0 by their order
+    bool has_keypoints; // a data.yaml says that long YOLO rows are poses
 } ClassNames;
 
-bool class_names_read(ClassNames *names, const char *path, Report *report);
+enum {
+    MAX_CLASS_ID = 1000000,
+};
+
+bool class_names_set(ClassNames *names, uint32_t id, Span text, Report *report);
 void class_names_release(ClassNames *names);
 
 // Gives every class of the list its colour, and numbered ones their names.

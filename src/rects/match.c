@@ -119,13 +119,14 @@ static void enlist(Members *members, size_t number) {
     members->count++;
 }
 
-static void settle(Matcher *matcher, const Group *group, size_t image) {
+static void settle(Matcher *matcher, const Group *group, size_t image, Rule rule) {
     // An entry that is nothing but this ending beats one that goes on to differ. Among those that
     // do, one that another image took still shows that the ending is too short to trust.
     const Members *entries = group->whole_entries.count ? &group->whole_entries : &group->entries;
     const Members *images = &group->images;
     matcher->matches[image] = (Match){
         .entry = entries->first,
+.is_by_number = rule == BY_NUMBER || (rule == BY_STEM && matcher->list->entries.items[entries->first].is_numbered),
         .rival_entry = entries->count > 1 ? entries->second : NO_NAME,
         .rival_image = images->count == 1       ? NO_NAME
                        : images->first == image ? images->second
@@ -161,7 +162,7 @@ static void match_at(Matcher *matcher, Rule rule, size_t depth) {
     for (size_t i = 0; i < matcher->image_count && groups.count && !failed(report); i++) {
         uint32_t group = matcher->images[i].group;
         if (group != NO_NAME && groups.items[group].free_entries.count)
-            settle(matcher, &groups.items[group], i);
+            settle(matcher, &groups.items[group], i, rule);
     }
     free(groups.items);
     names_release(&keys);
@@ -188,7 +189,7 @@ static void match_all(Matcher *matcher, const Names *paths) {
         Span path = names_text(paths, i);
         bool is_relative = working_folder && path.start[0] != '/';
         matcher->images[i] = party_at(matcher, span_of(is_relative ? working_folder : ""), path);
-        matcher->matches[i] = (Match){NO_NAME, NO_NAME, NO_NAME};
+        matcher->matches[i] = (Match){NO_NAME, NO_NAME, NO_NAME, false};
     }
     free(working_folder);
     size_t entry_count = matcher->list->entries.count;

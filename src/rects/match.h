@@ -8,6 +8,7 @@
 typedef struct {
     uint32_t entry;
     uint32_t rival_entry, rival_image;
+    bool is_by_number;
 } Match;
 
 // Fills one match for each path.

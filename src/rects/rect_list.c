@@ -17,6 +17,28 @@ static int64_t pixel_edge(double edge) {
     return (int64_t)floor((bounded > FARTHEST_EDGE ? FARTHEST_EDGE : bounded) + 0.5);
 }
 
+// COCO files are mostly one line, so a line's number alone would not find the box.
+static bool fail_for_box(const BoxList *list, const Box *box, Report *report) {
+    if (!list->is_coco)
+        return fail_at(report, list->path, box->line, "%s", fault_causes[box->fault]);
+    return fail_at(report, list->path, box->line, "%s (%s, image %s)", fault_causes[box->fault],
+                   names_text(&list->titles, box->track).start, entry_name(list, box->entry).start);
+}
+
+static void check_guess(const BoxList *list, const RectList *rects, double width, double height, Report *report) {
+    bool leaves_image = false, fits_as_edges = list->edges_option[0];
+    for (size_t i = 0; i < rects->count && fits_as_edges; i++) {
+        Area area = rects->items[i].area;
+        int64_t third = area.right - area.left, fourth = area.bottom - area.top;
+        leaves_image |= (double)area.right > width + 1 || (double)area.bottom > height + 1;
+        fits_as_edges = area.left >= 0 && area.top >= 0 && third > area.left && fourth > area.top &&
+                        (double)third <= width && (double)fourth <= height;
+    }
+    if (leaves_image && fits_as_edges)
+        add_warning(report, "read as x y w h, boxes of %s leave the image; all fit as xmin ymin xmax ymax, which %s reads",
+                    list->path, list->edges_option);
+}
+
 bool select_rects(BoxSelection selection, double width, double height, double min_score,
                   RectList *rects, Report *report) {
     const BoxList *list = selection.list;
@@ -35,12 +57,13 @@ bool select_rects(BoxSelection selection, double width, double height, double mi
             next[0] == end[0] || (next[1] < end[1] && list->order[next[1]] < list->order[next[0]]);
         const Box *box = &list->boxes.items[list->order[next[second]++]];
         if (box->fault != BOX_SOUND)
-            return fail_at(report, list->path, box->line, "%s", fault_causes[box->fault]);
+            return fail_for_box(list, box, report);
         if (box->score < min_score)
             continue;
         Area area = {pixel_edge(box->left * x_scale), pixel_edge(box->top * y_scale),
                      pixel_edge(box->right * x_scale), pixel_edge(box->bottom * y_scale)};
         rects->items[rects->count++] = (Rect){area, box->score, box->class_number, box->track, 1};
     }
+    check_guess(list, rects, width, height, report);
     return true;
 }

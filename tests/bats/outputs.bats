@@ -159,7 +159,7 @@ RGB=$IMAGES/pictures/rgb.png
 }
 
 @test "outputs: the allocator, --verify, --jobs and vector code do not change a byte" {
-    succeeds pyramid "$IMAGES/pictures" -o stack/
+    succeeds pyramid "$IMAGES/pictures" -o stack/ --verify
     local peaks
     peaks=$(peaks_of_output)
     succeeds pyramid "$IMAGES/pictures" -o native/ --allocator native --verify

@@ -170,13 +170,21 @@ sizes_written() {
     has_pixel in_pyramid.pfm 3841 1 5
 }
 
-# bats test_tags=once
-@test "--size warns when it blends labels" {
-    make_image in.npy 8x8x1 u8 1 9
-    succeeds pyramid in.npy --filter mode --size 4x4
+@test "--size makes no new labels under a label filter" {
+    make_image in.npy 4x2x1 u8 1 9 5 7
+    succeeds pyramid in.npy --filter mode --size 3x2 -o out.npy
     warns_of_nothing
-    succeeds pyramid in.npy --filter mode --size 5x5
-    warns "blends neighbouring labels"
+    has_samples out.npy 1 5 7 1 5 7
+}
+
+@test "--size weighs by alpha and mixes light in its last step too" {
+    make_image in.npy 4x1x2 u8 10 255 10 255 250 0 250 0
+    succeeds pyramid in.npy --alpha-weighted --size 3x1 -o out.npy
+    has_samples out.npy 10 255 10 128 250 0
+    # Half of white's light is 1.055 * 0.5^(1/2.4) - 0.055 of the range.
+    make_image in.npy 4x1x1 u8 0 0 255 255
+    succeeds pyramid in.npy --srgb --size 3x1 -o out.npy
+    has_samples out.npy 0 188 255
 }
 
 # bats test_tags=once

@@ -67,14 +67,16 @@ static void resample(Trial *trial) {
     size_t width = upper.width - random_below(&trial->random, divide_up(upper.width, 2));
     size_t height = upper.height - random_below(&trial->random, upper.height);
     const double shares[] = {1, 0.3, 0};
-    Resampling job = {.upper_share = shares[trial->variant]};
+    Resampling job = {.upper_share = shares[trial->variant % 3],
+ .takes_nearest = trial->variant == 3, .alpha_weighted = trial->variant > 3 && has_alpha(upper),
+ .curve = trial->variant == 4 ? srgb_curve(upper.type) : NULL};
     job.upper = trial_input(trial, upper, CONTENT_ANY);
     job.lower = trial_input(trial, halved(upper), CONTENT_ANY);
     job.target = trial_output(trial, resized(upper, width, height));
     KERNELS(trial->exec, pyramid)->resample(trial->exec, &job);
 }
 
-static const Differential by_resampling = {.body = resample, .variants = 3, .rounds = 1};
+static const Differential by_resampling = {.body = resample, .variants = 6, .rounds = 1};
 
 TEST(pyramid_resampling) {
     differential(&by_resampling);

@@ -45,6 +45,7 @@ static bool open_hdr(Source *source, Report *report) {
     if (!parse_hdr(file, &source->shape, &rest, report))
         return false;
     *PARSED(source, Bytes) = rest;
+    source->heap_bytes = stb_heap_bytes(source->shape);
     size_t width = source->shape.width, pixels = saturating_product(width, source->shape.height);
     bool has_runs = width >= LEAST_RUN_WIDTH && width <= MAX_RUN_WIDTH && HAS_AT(rest, 0, "\2\2") &&
                     big_endian_at(rest, 2, 2) <= MAX_RUN_WIDTH;

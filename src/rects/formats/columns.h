@@ -55,5 +55,9 @@ bool column_choice_parse(ColumnChoice *choice, const char *text, Report *report)
 bool columns_from_header(const Span *cells, size_t count, const ColumnChoice *choice,
                          Columns *columns);
 
+// For a table whose boxes stand in one cell each: finds that column, and gives the headers that its
+// four numbers would have. NO_COLUMN if there is none.
+size_t find_box_column(const Span *cells, size_t count, const ColumnChoice *choice, Span headers[4]);
+
 // The four roles of a geometry: x, y, x, y.
 const Role *geometry_roles(Geometry geometry);

@@ -15,6 +15,8 @@ typedef enum {
     BOXES_VOC,
     BOXES_MOT,
     BOXES_OPENCV,
+    BOXES_YOLO_SEG,
+    BOXES_YOLO_POSE,
 } BoxFormat;
 
 // Indexed by BoxFormat and ended by NULL.

@@ -1,5 +1,6 @@
 // COCO annotations and results. Sections and members may come in any order.
 #include <math.h>
+#include <stdio.h>
 
 #include "rects/formats/json_stream.h"
 #include "rects/formats/number.h"
@@ -35,6 +36,8 @@ typedef struct {
     double bbox[4], score, width, height;
     size_t bbox_count;
     bool bbox_has_null, has_score;
+    char id[48];
+    size_t flaw_line; // its message waits for the object's end, where its image and id are known
 } Record;
 
 typedef struct {
@@ -46,6 +49,8 @@ typedef struct {
     Key key;             // the latest at the top, or in a record
     bool in_record;
     Record record;
+    char flaw[256];
+    bool is_keyed; // the section is an object of records by id, not a list
     bool has_section, has_images, has_annotations;
     size_t annotations, annotations_without_box, first_line_without_image;
 } Coco;
@@ -64,16 +69,23 @@ static int on_key(void *context, const unsigned char *text, size_t length) {
     return 1;
 }
 
+static bool is_first_flaw(Coco *coco) {
+    bool is_first = !coco->record.flaw_line;
+    if (is_first)
+        coco->record.flaw_line = json_stream_line(&coco->stream);
+    return is_first;
+}
+
 static bool take_number(Coco *coco, Span text, double *value) {
-    return (!span_has(text, ',') && parse_number(text, value)) ||
-           FAIL_AT_LINE(coco->reader, json_stream_line(&coco->stream),
-                        "'%.*s' in \"%s\" is not a number; correct it", QUOTED(text),
-                        key_names[coco->key]);
+    if ((span_has(text, ',') || !parse_number(text, value)) && is_first_flaw(coco))
+        snprintf(coco->flaw, sizeof coco->flaw, "'%.*s' in \"%s\" is not a number; correct it", QUOTED(text), key_names[coco->key]);
+    return true;
 }
 
 static bool refuse_bbox(Coco *coco) {
-    return FAIL_AT_LINE(coco->reader, json_stream_line(&coco->stream),
-                        "\"bbox\" is not four numbers; write it as [x, y, width, height]");
+    if (is_first_flaw(coco))
+        strcpy(coco->flaw, "\"bbox\" is not four numbers; write it as [x, y, width, height]");
+    return true;
 }
 
 static bool in_bbox(const Coco *coco) {
@@ -91,6 +103,8 @@ static void take_member(Coco *coco, Span text) {
     } else if (coco->section == KEY_ANNOTATIONS) {
         if (key == KEY_IMAGE_ID)
             record->entry = box_list_entry(list, text, report);
+        else if (key == KEY_ID)
+            *(char *)mempcpy(record->id, text.start, min_size(text.length, sizeof record->id - 1)) = '\0';
         else if (key == KEY_CATEGORY_ID)
             record->class_number = box_list_class(list, text, report);
         else if (key == KEY_SCORE && text.length)
@@ -119,7 +133,7 @@ static int on_number(void *context, const char *text, size_t length) {
     }
     if (coco->in_record && coco->depth == coco->record_depth && coco->key != KEY_OTHER)
         take_member(coco, trimmed((Span){text, length}));
-    else if (!coco->in_record && coco->section != KEY_OTHER)
+    else if (!coco->in_record && coco->section != KEY_OTHER && (!coco->is_keyed || coco->section == KEY_ANNOTATIONS))
         return FAIL_AT_LINE(coco->reader, json_stream_line(&coco->stream),
                             "a bare value among the %s; COCO has an object for each",
                             key_names[coco->section]);
@@ -145,19 +159,26 @@ static bool descend(Coco *coco) {
                         "nested more than %d deep, which no box file is", MAX_NESTING);
 }
 
+static void open_section_if_due(Coco *coco, bool is_keyed) {
+    bool is_results = coco->depth == 0 && !is_keyed;
+    if (!is_results && !(coco->depth == 1 && coco->section == KEY_OTHER && coco->key <= KEY_ANNOTATIONS))
+        return;
+    coco->section = is_results ? KEY_ANNOTATIONS : coco->key;
+    coco->record_depth = coco->depth + 2;
+    coco->is_keyed = is_keyed;
+    coco->has_section = true;
+    coco->has_images |= coco->section == KEY_IMAGES && !is_keyed;
+    coco->has_annotations |= coco->section == KEY_ANNOTATIONS;
+    if (coco->section == KEY_ANNOTATIONS && coco->reader->options->skips_coco_annotations)
+        coco->section = coco->key = KEY_OTHER;
+}
+
 static int on_array_start(void *context) {
     Coco *coco = context;
-    bool is_results = coco->depth == 0;
-    if (is_results ||
-        (coco->depth == 1 && coco->section == KEY_OTHER && coco->key <= KEY_ANNOTATIONS)) {
-        coco->section = is_results ? KEY_ANNOTATIONS : coco->key;
-        coco->record_depth = coco->depth + 2;
-        coco->has_section = true;
-        coco->has_images |= coco->section == KEY_IMAGES;
-        coco->has_annotations |= coco->section == KEY_ANNOTATIONS;
-        if (coco->section == KEY_ANNOTATIONS && coco->reader->options->skips_coco_annotations)
-            coco->section = coco->key = KEY_OTHER;
-    }
+    if (coco->is_keyed && coco->section == KEY_ANNOTATIONS && !coco->in_record)
+        return FAIL_AT_LINE(coco->reader, json_stream_line(&coco->stream),
+                            "a list among the annotations; COCO has an object for each");
+    open_section_if_due(coco, false);
     return descend(coco);
 }
 
@@ -171,8 +192,10 @@ static int on_array_end(void *context) {
 static int on_object_start(void *context) {
     Coco *coco = context;
     if (in_bbox(coco))
-        return refuse_bbox(coco);
-    if (coco->section != KEY_OTHER && !coco->in_record) {
+        refuse_bbox(coco);
+    if (coco->section == KEY_OTHER) {
+        open_section_if_due(coco, true);
+    } else if (!coco->in_record) {
         coco->in_record = true;
         coco->record_depth = coco->depth + 1;
         coco->key = KEY_OTHER;
@@ -182,16 +205,35 @@ static int on_object_start(void *context) {
     return descend(coco);
 }
 
+static Span name_annotation(const Coco *coco, char text[80]) {
+    if (coco->record.id[0])
+        snprintf(text, 80, "annotation %s", coco->record.id);
+    else
+        snprintf(text, 80, "number %zu of the list", coco->annotations);
+    return span_of(text);
+}
+
+static bool fail_for_flaw(const Coco *coco) {
+    const Record *record = &coco->record;
+    if (coco->section != KEY_ANNOTATIONS)
+        return FAIL_AT_LINE(coco->reader, record->flaw_line, "%s", coco->flaw);
+    char annotation[80];
+    return FAIL_AT_LINE(coco->reader, record->flaw_line, "%s (%s, image %s)", coco->flaw, name_annotation(coco, annotation).start,
+                        record->entry == NO_NAME ? "not stated" : entry_name(coco->reader->list, record->entry).start);
+}
+
 static bool finish_annotation(Coco *coco) {
     Reader *reader = coco->reader;
     Record *record = &coco->record;
     coco->annotations++;
+    if (record->bbox_count && record->bbox_count < 4)
+        refuse_bbox(coco);
+    if (record->flaw_line)
+        return fail_for_flaw(coco);
     if (!record->bbox_count) {
         coco->annotations_without_box++;
         return true;
     }
-    if (record->bbox_count < 4)
-        return refuse_bbox(coco);
     if (record->entry == NO_NAME) {
         bool has_name = record->title != NO_NAME;
         Span name = has_name ? names_text(&reader->list->titles, record->title) : span_of("");
@@ -204,6 +246,9 @@ static bool finish_annotation(Coco *coco) {
         box.fault = BOX_INCOMPLETE;
     if (record->has_score)
         box_set_score(&box, record->score);
+    char annotation[80];
+    if (box.fault != BOX_SOUND)
+        box.track = names_add(&reader->list->titles, name_annotation(coco, annotation), reader->report);
     box.class_number = record->class_number;
     return box_list_add(reader->list, box, record->entry, record->line, reader->report);
 }
@@ -211,6 +256,9 @@ static bool finish_annotation(Coco *coco) {
 static bool finish_image(Coco *coco) {
     Reader *reader = coco->reader;
     const Record *record = &coco->record;
+    if (record->flaw_line)
+        return fail_for_flaw(coco);
+    coco->has_images = true;
     if (record->entry == NO_NAME)
         return FAIL_AT_LINE(reader, record->line, "an image has no \"id\"; add it");
     Entry *entry = &reader->list->entries.items[record->entry];
@@ -226,7 +274,9 @@ static bool finish_image(Coco *coco) {
 
 static int on_object_end(void *context) {
     Coco *coco = context;
-    if (coco->depth-- != coco->record_depth || !coco->in_record)
+    if (!coco->in_record)
+        return on_array_end(context);
+    if (coco->depth-- != coco->record_depth)
         return 1;
     coco->in_record = false;
     if (coco->section == KEY_ANNOTATIONS)
@@ -270,6 +320,7 @@ bool read_coco(Reader *reader) {
         .yajl_end_array = on_array_end,
     };
     Coco coco = {.stream.reader = reader, .reader = reader, .section = KEY_OTHER, .key = KEY_OTHER};
+    reader->list->is_coco = true;
     if (!json_stream_parse(&coco.stream, &callbacks, &coco))
         return false;
     if (!coco.has_section)

@@ -14,6 +14,10 @@ struct Csv {
     size_t line, row_line; // a quoted cell may run over several lines
     ARRAY_OF(char) letters;
     Cells cells;
+    // Where a box is one cell, its numbers count as four more columns.
+    bool has_box_column;
+    size_t box_column;
+    uint64_t box_header_hash;
 };
 
 static void on_cell(void *text, size_t length, void *context) {
@@ -94,7 +98,23 @@ static void try_header(Table *table, const Cells *cells, size_t line) {
 }
 
 static void take_header(Csv *csv) {
-    try_header(&csv->table, &csv->cells, csv->row_line);
+    Table *table = &csv->table;
+    Reader *reader = table->reader;
+    Cells *cells = &csv->cells;
+    try_header(table, cells, csv->row_line);
+    if (table->columns.geometry || !ARRAY_RESERVE(*cells, 4, reader->report))
+        return;
+    csv->box_column = find_box_column(cells->items, cells->count, &reader->options->columns, cells->items + cells->count);
+    if (csv->box_column == NO_COLUMN)
+        return;
+    Span header = trimmed(cells->items[csv->box_column]);
+    cells->items[csv->box_column].length = 0;
+    cells->count += 4;
+    try_header(table, cells, csv->row_line);
+    csv->has_box_column = table->columns.geometry;
+    csv->box_header_hash = span_hash(header);
+    if (table->columns.geometry == GEOMETRY_CORNER_AND_SIZE && !reader->options->columns.maps_headers)
+        snprintf(reader->list->edges_option, sizeof reader->list->edges_option, "--columns 'xmax=%.*s'", QUOTED(header));
 }
 
 // Files joined by `cat` have their header again.
@@ -107,16 +127,45 @@ static bool repeats_header(const Table *table, const Cells *cells) {
            memcmp(again.of, table->columns.of, sizeof again.of) == 0;
 }
 
+static void take_box_cell(Csv *csv, size_t count) {
+    Table *table = &csv->table;
+    Report *report = table->reader->report;
+    size_t first = table->columns.count - 4;
+    if (!ARRAY_RESERVE(csv->cells, table->columns.count, report))
+        return;
+    Span *cells = csv->cells.items;
+    for (size_t i = count; i < table->columns.count; i++)
+        cells[i] = span_of("");
+    Span text = trimmed(cells[csv->box_column]);
+    if (span_hash(text) == csv->box_header_hash)
+        return;
+    Rows boxes = {.rest = text};
+    size_t found = 0;
+    for (; next_row(&boxes, report) && !failed(report); found++) {
+        if (boxes.cells.count != 4) {
+            FAIL_AT_LINE(table->reader, csv->row_line, "'%.*s' is not a box; write it as [x, y, w, h]", QUOTED(text));
+            break;
+        }
+        memcpy(cells + first, boxes.cells.items, 4 * sizeof *cells);
+        table_add_row(table, cells, table->columns.count, csv->row_line);
+    }
+    if (!found && !failed(report))
+        table_add_row(table, cells, table->columns.count, csv->row_line);
+    free(boxes.cells.items);
+}
+
 static void take_box(Csv *csv) {
     Table *table = &csv->table;
-    size_t count = csv->cells.count;
-    while (count > table->columns.count && !csv->cells.items[count - 1].length)
+    size_t count = csv->cells.count, headers = table->columns.count - (csv->has_box_column ? 4 : 0);
+    while (count > headers && !csv->cells.items[count - 1].length)
         count--;
-    if (count > table->columns.count)
+    if (count > headers)
         FAIL_AT_LINE(table->reader, csv->row_line,
                      "%zu cells under %zu headers; put quotes around a cell that holds the "
                      "separator, or add the missing header",
-                     count, table->columns.count);
+                     count, headers);
+    else if (csv->has_box_column)
+ take_box_cell(csv, count);
     else if (!repeats_header(table, &csv->cells))
         table_add_row(table, csv->cells.items, count, csv->row_line);
 }
@@ -133,7 +182,8 @@ static void drop_index(Cells *cells, size_t header_indent, const char *text_star
 static void take_spaced_box(Table *table, Rows *rows) {
     size_t columns = table->columns.count;
     // A class may run over several cells, but then does not start with a number.
-    if (rows->cells.count > columns && is_number(rows->cells.items[columns - 1]))
+    size_t class_column = min_size(table->columns.of[ROLE_CLASS], columns - 1);
+    if (rows->cells.count > columns && is_number(rows->cells.items[class_column]))
         FAIL_AT_LINE(table->reader, rows->line,
                      "%zu values under %zu headers; add the missing header, or put quotes around "
                      "a cell that has spaces",

@@ -1,7 +1,7 @@
 // Rows with no header: xywh, xyxy, YOLO, MOT and OpenCV's annotations.
 #include <math.h>
 
-#include "rects/formats/table.h"
+#include "rects/formats/yolo_shapes.h"
 
 enum {
     YOLO_CELLS = 5,
@@ -18,6 +18,10 @@ typedef struct {
     bool has_fractions;
     bool some_sixth_is_fractional, some_sixth_exceeds_one;
     size_t mot_rows;
+    bool has_mot_widths;
+    size_t longest_row;
+    bool has_shapes_of_several_lengths; // which poses never have
+    bool leaves_image, leaves_image_with_score_second;
     bool starts_as_opencv;
 } Evidence;
 
@@ -30,6 +34,11 @@ static size_t opencv_count_cell(const Cells *cells) {
             return i;
     }
     return 0;
+}
+
+// `v` is a centre and a size, in fractions.
+static bool leaves_image(const double v[4]) {
+    return fabs(v[0] - 0.5) + v[2] / 2 > 0.52 || fabs(v[1] - 0.5) + v[3] / 2 > 0.52;
 }
 
 static void note_row(Evidence *seen, const Rows *rows) {
@@ -58,6 +67,15 @@ static void note_row(Evidence *seen, const Rows *rows) {
         seen->some_sixth_is_fractional |= !is_whole(v[YOLO_CELLS]);
         seen->some_sixth_exceeds_one |= v[YOLO_CELLS] > 1;
     }
+    if (numbers >= YOLO_CELLS) {
+        seen->has_mot_widths |= v[4] > 1;
+        seen->leaves_image |= leaves_image(v + 1);
+    }
+    seen->leaves_image_with_score_second |= numbers != YOLO_CELLS + 1 || leaves_image(v + 2);
+    if (count > YOLO_MAX_CELLS) {
+        seen->has_shapes_of_several_lengths |= seen->longest_row && count != seen->longest_row;
+        seen->longest_row = max_size(seen->longest_row, count);
+    }
     seen->mot_rows += rows->has_commas && !rows->has_spaces && numbers == count &&
                       count >= MOT_MIN_CELLS && count <= MOT_MAX_CELLS && is_whole(v[0]) &&
                       is_whole(v[1]);
@@ -67,6 +85,12 @@ static void note_row(Evidence *seen, const Rows *rows) {
 static BoxFormat detect(Reader *reader, const Evidence *seen) {
     if (seen->has_fractions && !seen->first_not_yolo_line)
         return BOXES_YOLO;
+    // Other data sets have such rows too, with a score or a flag where MOT has the width.
+    if (2 * seen->mot_rows > seen->rows && !seen->has_mot_widths && seen->first_long_count == 8) {
+        FAIL_AT_LINE(reader, 0, "its rows look like MOT's, but no box would be wider than a pixel; say what they hold, "
+                     "as in --columns x,y,w,h,score,class,_,_");
+        return BOXES_DETECT;
+    }
     if (2 * seen->mot_rows > seen->rows) // the others then get messages of their own
         return BOXES_MOT;
     if (seen->starts_as_opencv)
@@ -101,17 +125,14 @@ static const char *order_of(BoxFormat format, const Evidence *seen) {
     }
 }
 
-static bool add_yolo_row(Table *table, Rows *rows) {
+static bool add_yolo_row(Table *table, Rows *rows, YoloShapes shapes) {
     const Cells *cells = &rows->cells;
     double last;
-    if (cells->count > YOLO_MAX_CELLS ||
-        (cells->count == YOLO_MAX_CELLS && parse_number(cells->items[cells->count - 1], &last) &&
-         !is_whole(last)))
-        return FAIL_AT_LINE(table->reader, rows->line,
-                            "%zu values make a YOLO polygon or pose row, not a box; export the "
-                            "labels for detection",
-                            cells->count);
-    return table_add_loose_row(table, rows);
+    // Seven values are a box, its score and its track, or else a triangle.
+    bool is_shape = cells->count > YOLO_MAX_CELLS ||
+                    (cells->count == YOLO_MAX_CELLS && parse_number(cells->items[cells->count - 1], &last) &&
+                     (!is_whole(last) || (shapes != SHAPES_UNKNOWN && last <= 1)));
+    return is_shape ? add_yolo_shape(table, rows, shapes) : table_add_loose_row(table, rows);
 }
 
 // Each id counts as a class, so that a track keeps its colour. -1 is MOT's word for none.
@@ -156,10 +177,9 @@ static bool counts_its_columns(const Rows *rows) {
     return span_is(text, "0,1,2,3") && trimmed(rows->rest).length;
 }
 
-static bool add_rows(Table *table, Rows *rows, BoxFormat format, bool may_have_header) {
+static bool add_rows(Table *table, Rows *rows, BoxFormat format, YoloShapes shapes, bool may_have_header) {
     Report *report = table->reader->report;
-    bool (*add_row)(Table *, Rows *) = format == BOXES_YOLO     ? add_yolo_row
-                                       : format == BOXES_MOT    ? add_mot_row
+    bool (*add_row)(Table *, Rows *) = format == BOXES_MOT    ? add_mot_row
                                        : format == BOXES_OPENCV ? add_opencv_row
                                                                 : table_add_loose_row;
     size_t header_line = 0;
@@ -176,7 +196,9 @@ static bool add_rows(Table *table, Rows *rows, BoxFormat format, bool may_have_h
                         table->reader->file.name);
         may_have_header = may_have_header && !has_number(&rows->cells);
         header_line = may_have_header ? rows->line : 0;
-        if (!may_have_header)
+        if (!may_have_header && format == BOXES_YOLO)
+            add_yolo_row(table, rows, shapes);
+        else if (!may_have_header)
             add_row(table, rows);
     }
     if (header_line > 1)
@@ -211,12 +233,22 @@ bool read_bare_rows(Reader *reader) {
     ColumnChoice choice = options->columns;
     bool has_order = choice.order.count;
     Rows rows = {.rest = reader->file.text, .columns = choice.order.count};
+    YoloShapes shapes = format == BOXES_YOLO_SEG ? SHAPES_POLYGONS
+                        : format == BOXES_YOLO_POSE || options->class_names.has_keypoints ? SHAPES_POSES : SHAPES_UNKNOWN;
+    if (format == BOXES_YOLO_SEG || format == BOXES_YOLO_POSE)
+        format = BOXES_YOLO;
     if (!has_order) {
         Evidence seen = {0};
         while (next_row(&rows, report))
             note_row(&seen, &rows);
         if (format == BOXES_DETECT)
             format = detect(reader, &seen);
+        if (shapes == SHAPES_UNKNOWN && seen.has_shapes_of_several_lengths)
+            shapes = SHAPES_POLYGONS;
+        if (format == BOXES_YOLO && seen.leaves_image && !seen.leaves_image_with_score_second)
+            add_warning(report, "read as YOLO, boxes of %s leave the image; all fit with --columns class,score,cx,cy,w,h", reader->file.name);
+        if (format == BOXES_XYWH && options->format == BOXES_DETECT)
+            strcpy(reader->list->edges_option, "--rects-format xyxy");
         column_choice_parse(&choice, order_of(format, &seen), report);
         rows = (Rows){.rest = reader->file.text, .cells = rows.cells};
     }
@@ -224,7 +256,7 @@ bool read_bare_rows(Reader *reader) {
     reader->list->in_fractions = format == BOXES_YOLO;
     reader->list->is_mot = format == BOXES_MOT;
     // Whoever says what the columns are has no use for a header.
-    bool ok = add_rows(&table, &rows, has_order ? BOXES_XYWH : format,
+    bool ok = add_rows(&table, &rows, has_order ? BOXES_XYWH : format, shapes,
                        has_order || options->format != BOXES_DETECT) &&
               table_finish(&table, table.columns.geometry == GEOMETRY_CENTRE_AND_SIZE);
     free(rows.cells.items);

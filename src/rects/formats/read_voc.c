@@ -1,4 +1,5 @@
 // Pascal VOC's XML: one image, with coordinates from 1 and inclusive ends.
+#include <ctype.h>
 #include <expat.h>
 
 #include "rects/formats/number.h"
@@ -60,6 +61,7 @@ typedef struct {
     Object object;
     double width, height;
     DecimalMarks marks;
+    char encoding[32]; // one that expat does not know
 } Voc;
 
 static size_t line_of(const Voc *voc) {
@@ -171,11 +173,39 @@ static void on_doctype(void *context, const XML_Char *name, const XML_Char *syst
     has_stopped(voc);
 }
 
+// Python writes the name as its caller spelt it: utf8, utf_8, utf-8-sig, latin-1, euc_kr.
+static int on_unknown_encoding(void *context, const XML_Char *name, XML_Encoding *table) {
+    (void)table;
+    char *encoding = ((Voc *)context)->encoding;
+    bool drops_dashes = !strncasecmp(name, "utf", 3) || !strncasecmp(name, "latin", 5);
+    for (size_t length = 0; *name && length < 31 && strcasecmp(name + 1, "sig") != 0; name++)
+        if (isalnum((unsigned char)*name) || !drops_dashes)
+            encoding[length++] = *name == '_' ? '-' : *name;
+    return XML_STATUS_ERROR;
+}
+
+static void set_handlers(Voc *voc) {
+    XML_SetUserData(voc->parser, voc);
+    XML_SetElementHandler(voc->parser, on_start, on_end);
+    XML_SetCharacterDataHandler(voc->parser, on_text);
+    XML_SetStartDoctypeDeclHandler(voc->parser, on_doctype);
+    XML_SetUnknownEncodingHandler(voc->parser, on_unknown_encoding, voc);
+}
+
 static bool parse(Voc *voc) {
     Reader *reader = voc->reader;
     for (;;) {
         Span piece = reader->file.text;
-        if (XML_Parse(voc->parser, piece.start, (int)piece.length, !piece.length) != XML_STATUS_OK)
+        bool is_parsed = XML_Parse(voc->parser, piece.start, (int)piece.length, !piece.length) == XML_STATUS_OK;
+        if (voc->encoding[0]) {
+            if (!text_file_convert_rest(&reader->file, voc->encoding, reader->report))
+                return false;
+            voc->encoding[0] = '\0';
+            XML_ParserReset(voc->parser, "UTF-8");
+            set_handlers(voc);
+            continue;
+        }
+        if (!is_parsed)
             return FAIL_AT_LINE(reader, line_of(voc),
                                 "not valid XML (%s); repair the file or export it again",
                                 XML_ErrorString(XML_GetErrorCode(voc->parser)));
@@ -188,10 +218,7 @@ bool read_voc(Reader *reader) {
     Voc voc = {.reader = reader, .parser = XML_ParserCreate(NULL), .open = {TAG_DOCUMENT}};
     if (!voc.parser)
         return fail_out_of_memory(reader->report);
-    XML_SetUserData(voc.parser, &voc);
-    XML_SetElementHandler(voc.parser, on_start, on_end);
-    XML_SetCharacterDataHandler(voc.parser, on_text);
-    XML_SetStartDoctypeDeclHandler(voc.parser, on_doctype);
+    set_handlers(&voc);
     bool ok = parse(&voc) && check_decimal_marks(&voc.marks, reader->file.name, reader->report);
     XML_ParserFree(voc.parser);
     free(voc.text.items);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "rects/formats/formula.h"
 #include "rects/match.h"
 
 typedef struct {
@@ -44,7 +45,7 @@ static Box box_of(const Table *table, const double v[4]) {
 static uint32_t take_entry(const Row *row) {
     const Table *table = row->table;
     BoxList *list = table->reader->list;
-    uint32_t number = box_list_entry(list, cell_of(row, ROLE_FILE), table->reader->report);
+    uint32_t number = box_list_entry(list, without_apostrophe(cell_of(row, ROLE_FILE)), table->reader->report);
     if (number == NO_NAME)
         return NO_NAME;
     Entry *entry = &list->entries.items[number];
@@ -76,12 +77,41 @@ static void watch_for_images(const Row *row) {
     table->image_column = 0;
 }
 
+// Receipts have a class called total, so there the numbers must bear it out.
+static bool is_row_of_totals(const Row *row) {
+    const Table *table = row->table;
+    size_t column = 0;
+    while (column < row->count && !trimmed(row->cells[column]).length)
+        column++;
+    bool is_class = false;
+    for (size_t i = column; i < row->count && !is_class; i++) {
+        Span cell = trimmed(row->cells[i]);
+        if (cell.length < 3 || is_digit(cell.start[0]) ||
+            (place_among(cell, "total totals total: sum") < 0 && !span_is(cell, "Grand Total")))
+            continue;
+        if (i != table->columns.of[ROLE_CLASS] && (i == column || i == table->columns.of[ROLE_FILE]))
+            return true;
+        is_class = i == table->columns.of[ROLE_CLASS];
+    }
+    for (size_t i = 0; i < 4 && is_class; i++) {
+        double value;
+        if (parse_number(cell_of(row, geometry_roles(table->columns.geometry)[i]), &value) &&
+            !(fabs(value - table->sums[i]) <= 1e-4 * fabs(value)))
+            return false;
+    }
+    return is_class;
+}
+
 bool table_add_row(Table *table, const Span *cells, size_t count, size_t line) {
     Reader *reader = table->reader;
     Row row = {table, cells, count, line};
     const Role *roles = geometry_roles(table->columns.geometry);
     double values[4] = {0}, score, track;
     size_t given = 0, needed = 0;
+    if (reader->list->boxes.count && is_row_of_totals(&row)) {
+        add_warning(reader->report, "line %zu of %s is a row of totals, and is left out", line, reader->file.name);
+        return true;
+    }
     for (size_t i = 0; i < 4; i++) {
         given += take_number(&row, roles[i], &values[i]);
         needed = max_size(needed, table->columns.of[roles[i]] + 1);
@@ -100,6 +130,7 @@ bool table_add_row(Table *table, const Span *cells, size_t count, size_t line) {
     if (given < 4)
         box.fault = BOX_INCOMPLETE;
     for (size_t i = 0; i < 4 && box.fault == BOX_SOUND; i++) {
+        table->sums[i] += values[i];
         table->exceeds_unit |= !is_about_unit(values[i]);
         table->has_fractions |= !is_whole(values[i]);
     }
@@ -107,7 +138,7 @@ bool table_add_row(Table *table, const Span *cells, size_t count, size_t line) {
         box_set_score(&box, score);
     if (parse_number(cell_of(&row, ROLE_TRACK), &track) && track >= 0 && track < NO_TRACK)
         box.track = (uint32_t)track;
-    box.class_number = box_list_class(reader->list, cell_of(&row, ROLE_CLASS), reader->report);
+    box.class_number = box_list_class(reader->list, without_apostrophe(cell_of(&row, ROLE_CLASS)), reader->report);
     return box_list_add(reader->list, box, entry, line, reader->report);
 }
 
@@ -115,6 +146,14 @@ bool table_add_loose_row(Table *table, Rows *rows) {
     size_t count = rows->cells.count, columns = table->columns.count;
     if (count >= columns && table->columns.of[ROLE_CLASS] == columns - 1) {
         rows->cells.items[columns - 1] = row_text(rows, columns - 1, count - 1);
+        count = columns;
+    }
+    // Elsewhere the numbers after it show where a class ends, unless it ends in one itself.
+    size_t first = table->columns.of[ROLE_CLASS], last = first + count - columns;
+    if (count > columns && first != NO_COLUMN && rows->has_spaces && !is_number(rows->cells.items[last])) {
+        Span *cells = rows->cells.items;
+        cells[first] = row_text(rows, first, last);
+        memmove(cells + first + 1, cells + last + 1, (count - last - 1) * sizeof *cells);
         count = columns;
     }
     if (count > columns)

@@ -1,5 +1,7 @@
 #include "rects/formats/text_file.h"
 
+#include <iconv.h>
+
 enum {
     LEAST_PIECE_BYTES = 64 << 10,
     GREATEST_PIECE_BYTES = 64 << 20,
@@ -58,6 +60,23 @@ bool text_file_read_rest(TextFile *file, Report *report) {
             if (take_character(&line) < 0)
                 return fail_at(report, file->name, number, "not UTF-8; save the file as UTF-8");
     return true;
+}
+
+bool text_file_convert_rest(TextFile *file, const char *encoding, Report *report) {
+    while (!feof(file->stream))
+        if (!append_piece(file, report))
+            return false;
+    size_t left = file->buffer.count, room = 4 * left;
+    if (!ARRAY_RESERVE(file->buffer, room, report))
+        return false;
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1)
+        return fail_at(report, file->name, 0, "the encoding '%s' is not known; save the file as UTF-8", encoding);
+    char *from = file->buffer.items, *start = from + left, *to = start;
+    bool converted = iconv(converter, &from, &left, &to, &room) != SIZE_MAX;
+    iconv_close(converter);
+    file->text = span_between(start, to);
+    return converted || fail_at(report, file->name, 0, "not %s text, as it claims; save the file as UTF-8", encoding);
 }
 
 void text_file_close(TextFile *file) {

@@ -24,4 +24,6 @@ bool text_file_open(TextFile *file, const char *path, Report *report);
 bool text_file_advance(TextFile *file, Report *report);
 // Extends the first piece to the whole file, which must be UTF-8.
 bool text_file_read_rest(TextFile *file, Report *report);
+// Extends the first piece to the whole file, and converts that to UTF-8.
+bool text_file_convert_rest(TextFile *file, const char *encoding, Report *report);
 void text_file_close(TextFile *file);

@@ -1,0 +1,14 @@
+// A YAML or JSON file as a tree. Nothing in it is run, and an alias is never expanded.
+#pragma once
+
+#include <yaml.h>
+
+#include "rects/formats/text_file.h"
+
+// `file` holds its whole text. After success, call yaml_document_delete.
+bool yaml_file_load(const TextFile *file, yaml_document_t *document, Report *report);
+
+// Empty unless the node is a scalar. Takes NULL too.
+Span yaml_text(const yaml_node_t *node);
+// NULL unless the node is a mapping with one of the `keys`, which spaces separate.
+yaml_node_t *yaml_member(yaml_document_t *document, const yaml_node_t *node, const char *keys);

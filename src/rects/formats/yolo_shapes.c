@@ -1,0 +1,65 @@
+#include "rects/formats/yolo_shapes.h"
+
+#include <math.h>
+
+// `values` follow the class. A keypoint is x and y, and with a `stride` of 3 its visibility.
+static bool could_be_pose(const double *values, size_t count, size_t stride) {
+    bool fits = (count - 4) % stride <= 1; // a score may end the row
+    for (size_t axis = 0; axis < 2 && fits; axis++) {
+        double centre = values[axis], half = values[2 + axis] / 2;
+        fits = centre - half > -0.02 && centre + half < 1.02;
+        for (size_t i = 4; i + stride <= count && fits; i += stride)
+            fits = values[i + axis] == 0 || fabs(values[i + axis] - centre) < 1.2 * half + 0.02;
+    }
+    return fits;
+}
+
+static bool has_visibility_flags(const double *values, size_t count) {
+    bool are_flags = (count - 4) % 3 == 0;
+    for (size_t i = 6; i < count && are_flags; i += 3)
+        are_flags = values[i] == 0 || values[i] == 1 || values[i] == 2;
+    return are_flags;
+}
+
+static bool box_of_polygon(const double *values, size_t count, Box *box) {
+    double least[2] = {INFINITY, INFINITY}, greatest[2] = {-INFINITY, -INFINITY};
+    for (size_t i = 0; i < count / 2 * 2; i++) {
+        if (!is_about_unit(values[i]))
+            return false;
+        least[i % 2] = fmin(least[i % 2], values[i]);
+        greatest[i % 2] = fmax(greatest[i % 2], values[i]);
+    }
+    *box = box_from_edges(least[0], least[1], greatest[0], greatest[1]);
+    if (count % 2)
+        box_set_score(box, values[count - 1]);
+    return true;
+}
+
+static bool add_values(Table *table, const Rows *rows, const double *values, YoloShapes shapes) {
+    Reader *reader = table->reader;
+    size_t count = rows->cells.count - 1;
+    if (shapes == SHAPES_POSES || (shapes == SHAPES_UNKNOWN && has_visibility_flags(values, count)))
+        return table_add_row(table, rows->cells.items, 5, rows->line);
+    if (shapes == SHAPES_UNKNOWN && (could_be_pose(values, count, 2) || could_be_pose(values, count, 3)))
+        return FAIL_AT_LINE(reader, rows->line,
+                            "%zu values could be a YOLO polygon or a pose; say which with --rects-format yolo-seg or yolo-pose",
+                            count + 1);
+    Box box;
+    if (!box_of_polygon(values, count, &box))
+        return FAIL_AT_LINE(reader, rows->line,
+                            "the corners of a YOLO polygon are fractions of the image; correct the row, or use "
+                            "--rects-format yolo-pose if it is a pose");
+    box.class_number = box_list_class(reader->list, rows->cells.items[0], reader->report);
+    return box_list_add(reader->list, box, box_list_entry(reader->list, span_of(""), reader->report), rows->line, reader->report);
+}
+
+bool add_yolo_shape(Table *table, const Rows *rows, YoloShapes shapes) {
+    Report *report = table->reader->report;
+    double *values = array_of_zeros(rows->cells.count, sizeof *values, report);
+    for (size_t i = 1; values && i < rows->cells.count && !failed(report); i++)
+        if (!parse_number(rows->cells.items[i], &values[i - 1]))
+            FAIL_AT_LINE(table->reader, rows->line, "'%.*s' is not a number; correct it", QUOTED(rows->cells.items[i]));
+    bool added = values && !failed(report) && add_values(table, rows, values, shapes);
+    free(values);
+    return added;
+}
