@@ -62,7 +62,8 @@ const Option image_options[] = {
     {"no-auto-orient", OPTION_FLAG, AT(no_auto_orient), .help = "ignore EXIF orientation"},
     {"palette-index", OPTION_FLAG, AT(palette_index),
      .help = "read a palette PNG's indices, not its colours"},
-    {"strict", OPTION_FLAG, AT(strict), .help = "refuse damaged files that would be read with a warning"},
+    {"strict", OPTION_FLAG, AT(strict),
+     .help = "refuse damaged files that would be read with a warning"},
     {"decoder", OPTION_CHOICE, AT(decoder), .choices = decoders,
      .help = "stb uses stb_image for all that it reads (auto)"},
     {"fast-jpeg", OPTION_FLAG, AT(fast_jpeg), .help = "does nothing; kept for older scripts"},
@@ -137,7 +138,7 @@ bool apply_common_options(const CommonOptions *options, Job *job, Report *report
     job->invocation.read = (ReadOptions){.max_pixels = (uint64_t)options->max_pixels,
                                          .prefer_stb = options->decoder == DECODER_STB,
                                          .palette_index = options->palette_index,
-.is_strict = options->strict,
+                                         .is_strict = options->strict,
                                          .ignore_orientation = options->no_auto_orient};
     job->files_from = options->files_from;
     job->nul_separated = options->nul_separated;

@@ -44,7 +44,8 @@ typedef struct {
 
 static size_t number_at(Tiff tiff, size_t offset, size_t bytes) {
     Bytes all = {tiff.data, tiff.size};
-    return HAS_AT(all, 0, "II") ? little_endian_at(all, offset, bytes) : big_endian_at(all, offset, bytes);
+    return HAS_AT(all, 0, "II") ? little_endian_at(all, offset, bytes)
+                                : big_endian_at(all, offset, bytes);
 }
 
 static void set_number(Tiff tiff, size_t offset, size_t bytes, size_t value) {
@@ -80,7 +81,8 @@ static void set_tag(Tiff tiff, size_t directory, ExifTag tag, size_t value) {
 // NOLINTNEXTLINE(readability-non-const-parameter): it is written through `block`
 void exif_update(uint8_t *tiff, size_t size, Shape shape, bool was_turned) {
     Tiff block = {tiff, size};
-    size_t first = number_at(block, 4, 4), photo = tag_value(block, first, EXIF_TAG_EXIF_IFD_POINTER);
+    size_t first = number_at(block, 4, 4),
+           photo = tag_value(block, first, EXIF_TAG_EXIF_IFD_POINTER);
     if (!first)
         return;
     if (was_turned)

@@ -22,7 +22,8 @@ bool check_promise(const Source *source, size_t least_bytes, size_t present_byte
     return true;
 }
 
-bool note_damage(const ReadOptions *options, Report *report, const char *format, const char *flaw, ...) {
+bool note_damage(const ReadOptions *options, Report *report, const char *format, const char *flaw,
+                 ...) {
     char text[REPORT_WARNING_BYTES / 2];
     va_list arguments;
     va_start(arguments, flaw);

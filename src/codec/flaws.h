@@ -9,8 +9,8 @@
 bool check_promise(const Source *source, size_t least_bytes, size_t present_bytes, Report *report);
 
 // For a flaw that leaves all pixels there. It warns, and fails only a strict reading.
-bool note_damage(const ReadOptions *options, Report *report, const char *format, const char *flaw, ...)
-    PRINTF_LIKE(4);
+bool note_damage(const ReadOptions *options, Report *report, const char *format, const char *flaw,
+                 ...) PRINTF_LIKE(4);
 
 // For editing in place.
 void warn_of_loss(Report *report, const char *what);

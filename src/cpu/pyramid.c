@@ -89,8 +89,8 @@ void resample_row_plain(const Resampling *job, size_t y, size_t first, size_t en
     for (size_t x = first; x < end; x++) {
         uint8_t *pixel = image_row(&job->target, y) + x * pixel_bytes(shape);
         if (!is_plain_resampling(job))
- resample_pixel_with_care(job, at, pixel);
- else if (shape.type == SAMPLE_U8)
+            resample_pixel_with_care(job, at, pixel);
+        else if (shape.type == SAMPLE_U8)
             resample_pixel(SAMPLE_U8, job, at, pixel);
         else
             resample_pixel(shape.type, job, at, pixel);

@@ -8,10 +8,11 @@
 
 bool piece_open(Piece *piece, InputName name) {
     const Flow *flow = piece->flow;
-    Frame input = {.whole = source_upright_shape(&piece->source), .metadata = piece->source.metadata};
+    Frame input = {.whole = source_upright_shape(&piece->source),
+                   .metadata = piece->source.metadata};
     return !flow->operation->open_input ||
-           flow->operation->open_input(flow->settings, name, &input,
-                                       &piece->input_state, piece->report);
+           flow->operation->open_input(flow->settings, name, &input, &piece->input_state,
+                                       piece->report);
 }
 
 static bool is_counting(const Piece *piece) {
@@ -61,9 +62,11 @@ static bool choose_format(Piece *piece) {
             return false;
     unsigned maxval = task->results.items[0].frame.metadata.maxval;
     if (maxval && !piece->format->states_maxval)
-        add_warning(piece->report,
-                    "white is %u here, which %s cannot say, so the result looks dark; write pnm, or "
-                    "stretch it with `ncvtool convert --rescale`", maxval, piece->format->name);
+        add_warning(
+            piece->report,
+            "white is %u here, which %s cannot say, so the result looks dark; write pnm, or "
+            "stretch it with `ncvtool convert --rescale`",
+            maxval, piece->format->name);
     return true;
 }
 
@@ -156,11 +159,15 @@ Needs piece_count(Piece *piece, bool on_gpu) {
     finish_on_cpu(piece);
     piece->cpu = piece->exec = (Executor){0};
     // The decoder's heap is free again before any encoder's is taken.
-    size_t encoders = 0, decoder = on_gpu && !piece->flow->verifies && source_decodes_on_gpu(&piece->source) ? 0 : piece->source.heap_bytes;
+    size_t encoders = 0,
+           decoder = on_gpu && !piece->flow->verifies && source_decodes_on_gpu(&piece->source)
+                         ? 0
+                         : piece->source.heap_bytes;
     for (size_t i = 0; i < piece->files.count; i++)
         encoders += piece->files.items[i].heap_bytes;
     return (Needs){on_gpu, host.peak, device.peak,
-                   piece->source.file.size + piece->verifier_bytes + piece->task.heap_bytes + max_size(decoder, encoders)};
+                   piece->source.file.size + piece->verifier_bytes + piece->task.heap_bytes +
+                       max_size(decoder, encoders)};
 }
 
 void piece_finish(Piece *piece, Sink *sink) {

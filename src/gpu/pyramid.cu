@@ -58,7 +58,8 @@ __global__ void resample_with_care(const __grid_constant__ Resampling job) {
     Shape shape = job.target.shape;
     size_t x = index % shape.width, y = index / shape.width;
     if (y < shape.height)
-        resample_pixel_with_care(&job, points_at(&job, x, y), image_row(&job.target, y) + x * pixel_bytes(shape));
+        resample_pixel_with_care(&job, points_at(&job, x, y),
+                                 image_row(&job.target, y) + x * pixel_bytes(shape));
 }
 
 void reduce(Executor *exec, const Image *levels, size_t count, Reduction reduction) {
@@ -85,7 +86,8 @@ void resample(Executor *exec, const Resampling *job) {
         Resampling own = *job;
         if (own.curve)
             own.curve = static_cast<Curve>(exec_upload(exec, own.curve, curve_bytes(shape.type)));
-        launch(exec, resample_with_care, {divide_up(shape.width * shape.height, THREADS), THREADS}, own);
+        launch(exec, resample_with_care, {divide_up(shape.width * shape.height, THREADS), THREADS},
+               own);
         return exec_release(exec, mark);
     }
     Grid grid = {divide_up(shape.width * divide_up(shape.height, RESAMPLED_ROWS), THREADS),

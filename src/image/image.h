@@ -83,7 +83,11 @@ SHARED_INLINE Shape oriented(Shape shape, Orientation orientation) {
 // too short for a vector are padded to a power of two only.
 SHARED_INLINE size_t natural_pitch(Shape shape) {
     size_t bytes = row_bytes(shape);
-    return round_up(bytes, bytes <= 2 ? 1 : bytes <= 4 ? 4 : bytes <= 8 ? 8 : bytes < 1024 ? 16 : 128);
+    return round_up(bytes, bytes <= 2     ? 1
+                           : bytes <= 4   ? 4
+                           : bytes <= 8   ? 8
+                           : bytes < 1024 ? 16
+                                          : 128);
 }
 
 SHARED_INLINE uint8_t *image_row(const Image *image, size_t y) {

@@ -119,8 +119,8 @@ typedef struct {
     double plain, weighted, opacity;
 } TapSums;
 
-SHARED_INLINE void add_taps(const Resampling *job, const Image *level, SourcePoint point, double share,
-                            size_t channel, TapSums *sums) {
+SHARED_INLINE void add_taps(const Resampling *job, const Image *level, SourcePoint point,
+                            double share, size_t channel, TapSums *sums) {
     Shape shape = level->shape;
     bool is_colour = channel < colour_channels(shape);
     for (size_t tap = 0; tap < 4; tap++) {
@@ -134,7 +134,9 @@ SHARED_INLINE void add_taps(const Resampling *job, const Image *level, SourcePoi
         if (job->curve && is_colour)
             value = job->curve[(size_t)value];
         sums->plain += weight * value;
-        double alpha = job->alpha_weighted && is_colour ? load_value(shape.type, row, first + shape.channels - 1) : 0;
+        double alpha = job->alpha_weighted && is_colour
+                           ? load_value(shape.type, row, first + shape.channels - 1)
+                           : 0;
         if (alpha > 0) {
             sums->weighted += weight * alpha * value;
             sums->opacity += weight * alpha;

@@ -40,14 +40,19 @@ static bool prepare(void *opaque, Invocation *invocation, Report *report) {
     return true;
 }
 
-// Scaling by 1/255 is the usual way to floats from 0 to 1, but the type stays unless it is asked for.
+// Scaling by 1/255 is the usual way to floats from 0 to 1, but the type stays unless it is asked
+// for.
 static void warn_if_collapsed(const ConvertSettings *settings, SampleType type, Report *report) {
-    if (!sample_is_float(type) && settings->scale != 0 && fabs(settings->scale) * sample_full_range(type) < 2.5)
-        add_warning(report, "the result stays %s, in which this scale leaves hardly any levels; "
-                    "add --type f32 to keep fractions", sample_type_names[type]);
+    if (!sample_is_float(type) && settings->scale != 0 &&
+        fabs(settings->scale) * sample_full_range(type) < 2.5)
+        add_warning(report,
+                    "the result stays %s, in which this scale leaves hardly any levels; "
+                    "add --type f32 to keep fractions",
+                    sample_type_names[type]);
 }
 
-static Image map_samples(Executor *exec, const ConvertSettings *settings, const Image *source, unsigned maxval) {
+static Image map_samples(Executor *exec, const ConvertSettings *settings, const Image *source,
+                         unsigned maxval) {
     SampleType type = settings->type < 0 ? source->shape.type : (SampleType)settings->type;
     if (settings->normalize)
         return normalize_image(exec, source, type);

@@ -123,20 +123,24 @@ static void tell_of_unmatched(const Unmatched *unmatched, const char *ending) {
 }
 
 // Whether a folder gave no image, and has box files for those that were found elsewhere.
-static bool holds_boxes_only(const char *path, const DrawrectsSettings *settings, const InputName *inputs, size_t count) {
+static bool holds_boxes_only(const char *path, const DrawrectsSettings *settings,
+                             const InputName *inputs, size_t count) {
     struct stat own, boxes;
     if (stat(path, &own) != 0 || !S_ISDIR(own.st_mode) ||
-        (stat(settings->source.catalogue.path, &boxes) == 0 && own.st_ino == boxes.st_ino && own.st_dev == boxes.st_dev))
+        (stat(settings->source.catalogue.path, &boxes) == 0 && own.st_ino == boxes.st_ino &&
+         own.st_dev == boxes.st_dev))
         return false;
     size_t length = strlen(path);
     for (size_t i = 0; i < count; i++)
-        if ((size_t)(inputs[i].relative_path - inputs[i].path) - length <= 1 && strncmp(inputs[i].path, path, length) == 0)
+        if ((size_t)(inputs[i].relative_path - inputs[i].path) - length <= 1 &&
+            strncmp(inputs[i].path, path, length) == 0)
             return false;
     BoxFolder folder = {0};
     box_folder_list(&folder, path, settings->invocation->recursive, &(Report){0});
     bool has_boxes = false;
     for (size_t i = 0; i < count && !has_boxes; i++)
-        has_boxes = names_find(&folder.stems, without_extension(span_of(inputs[i].relative_path))) != NO_NAME;
+        has_boxes = names_find(&folder.stems,
+                               without_extension(span_of(inputs[i].relative_path))) != NO_NAME;
     box_folder_release(&folder);
     return has_boxes;
 }
@@ -145,8 +149,11 @@ static bool survey(void *untyped_settings, const InputName *inputs, size_t count
     const Invocation *invocation = ((DrawrectsSettings *)untyped_settings)->invocation;
     for (size_t i = 0; i < invocation->operand_count; i++)
         if (holds_boxes_only(invocation->operands[i], untyped_settings, inputs, count))
-            return fail_as(report, FAILURE_USAGE, "%s holds boxes, not images, but only the last operand is read as boxes; "
-                           "run drawrects once for each folder of boxes", invocation->operands[i]);
+            return fail_as(
+                report, FAILURE_USAGE,
+                "%s holds boxes, not images, but only the last operand is read as boxes; "
+                "run drawrects once for each folder of boxes",
+                invocation->operands[i]);
     Catalogue *catalogue = &((DrawrectsSettings *)untyped_settings)->source.catalogue;
     for (size_t i = 0; i < count; i++)
         if (!catalogue_add_image(catalogue, inputs[i].path, inputs[i].relative_path, report))
@@ -184,7 +191,8 @@ static size_t ramp_bytes(Shape shape) {
     return COVERAGE_LEVELS * pixel_bytes(shape);
 }
 
-static void mix_all_inks(const DrawrectsSettings *settings, Plan *plan, unsigned maxval, Report *report) {
+static void mix_all_inks(const DrawrectsSettings *settings, Plan *plan, unsigned maxval,
+                         Report *report) {
     const Layout *layout = &plan->layout;
     plan->inks = array_of_zeros(layout->colours.count, ramp_bytes(plan->shape), report);
     for (size_t i = 0; plan->inks && i < layout->colours.count; i++) {
@@ -197,15 +205,16 @@ static void mix_all_inks(const DrawrectsSettings *settings, Plan *plan, unsigned
     }
 }
 
-static bool open_input(const void *untyped_settings, InputName name, const Frame *input, void **state,
-                       Report *report) {
+static bool open_input(const void *untyped_settings, InputName name, const Frame *input,
+                       void **state, Report *report) {
     const DrawrectsSettings *settings = untyped_settings;
     Shape shape = input->whole;
     Plan *plan = *state = array_of_zeros(1, sizeof *plan, report);
     if (!plan)
         return false;
-    *plan = (Plan){shape, .layout = {.labels = {settings->font, shape, .size = (int)settings->font_size},
-                                     .colours_by_class = !settings->colour_text}};
+    *plan = (Plan){shape,
+                   .layout = {.labels = {settings->font, shape, .size = (int)settings->font_size},
+                              .colours_by_class = !settings->colour_text}};
     Layout *layout = &plan->layout;
     BoxList own = {0};
     BoxSelection selection;
@@ -249,7 +258,8 @@ static Drawing stage_drawing(Executor *exec, const Plan *plan, int64_t thickness
         labels_render(&layout->labels, staged + coverage_at, exec->report);
     }
     const uint8_t *block = exec->backend == BACKEND_GPU ? exec_upload(exec, staged, bytes) : staged;
-    return (Drawing){(const Mark *)block, layout->marks.count, thickness, block + inks_at, block + coverage_at};
+    return (Drawing){(const Mark *)block, layout->marks.count, thickness, block + inks_at,
+                     block + coverage_at};
 }
 
 static void apply(const void *untyped_settings, Task *task) {
@@ -258,7 +268,8 @@ static void apply(const void *untyped_settings, Task *task) {
     Executor *exec = task->exec;
     Image image = rechannel_image(exec, &task->input.pixels, plan->shape.channels);
     if (layout->marks.count) {
-        Drawing drawing = stage_drawing(exec, plan, thickness_for(untyped_settings, task->input.whole));
+        Drawing drawing =
+            stage_drawing(exec, plan, thickness_for(untyped_settings, task->input.whole));
         KERNELS(exec, drawrects)->draw(exec, &image, &drawing);
     }
     add_result(task, image, NO_LEVEL);

@@ -136,7 +136,8 @@ static void apply(const void *opaque, Task *task) {
     Image image = settings->size.width ? new_image(exec, settings) : task->input.pixels;
     PixelValue pixel;
     Mask mask;
-    if (!value_to_pixel(&settings->value, image.shape, task->input.metadata.maxval, &pixel, exec->report) ||
+    if (!value_to_pixel(&settings->value, image.shape, task->input.metadata.maxval, &pixel,
+                        exec->report) ||
         (settings->mask.path && !mask_upload(exec, &settings->mask, image.shape, &mask)))
         return;
     Image window = inside_rect(settings, &image);

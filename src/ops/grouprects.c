@@ -93,6 +93,14 @@ static bool lacks_size(const BoxList *list, Size given) {
     return false;
 }
 
+// Other data sets have such rows too, with a score or a flag where MOT has the width.
+static bool only_looks_like_mot(const BoxList *list, const BoxOptions *options) {
+    for (size_t i = 0; i < list->boxes.count; i++)
+        if (list->boxes.items[i].right - list->boxes.items[i].left > 1)
+            return false;
+    return list->is_mot && options->format == BOXES_DETECT;
+}
+
 // The failure of one image or file is said at once, and costs the others nothing.
 static void pass_on(Report *own, Report *report) {
     if (failed(own))
@@ -112,6 +120,10 @@ static bool print_lists(Printer *printer, const BoxList *lists, size_t count, co
             return fail_as(report, FAILURE_USAGE,
                            "%s holds fractions of an image; give its size with --size WxH",
                            list->path);
+        if (only_looks_like_mot(list, &printer->settings->source.options))
+            return fail_at(report, list->path, 0,
+                           "its rows look like MOT's, but no box would be wider than a pixel; "
+                           "say what they hold, as in --columns x,y,w,h,score,class,_,_");
         printer->has_files |= named_entries(list) > 0;
         printer->has_classes |= list->classes.count > 0;
         printer->has_scores |= list->has_scores;

@@ -25,10 +25,23 @@ static const Option options[] = {
     {.name = "palette-index",
      .offset = offsetof(InfoSettings, palette_index),
      .help = "describe a palette PNG's indices, not its colours"},
-    {.name = "recursive", .letter = 'r', .offset = offsetof(InfoSettings, recursive), .help = "also look in the folders below a folder"},
-    {.name = "check", .offset = offsetof(InfoSettings, check), .help = "decode each file whole, and fail for a damaged one"},
-    {.name = "strict", .offset = offsetof(InfoSettings, strict), .help = "fail for damage that the headers show"},
-    {.name = "max-pixels", .kind = OPTION_INTEGER, .offset = offsetof(InfoSettings, max_pixels), .value_name = "N", .least = 1, .greatest = INT64_MAX, .help = "bound on an image that --check decodes (1073741824)"},
+    {.name = "recursive",
+     .letter = 'r',
+     .offset = offsetof(InfoSettings, recursive),
+     .help = "also look in the folders below a folder"},
+    {.name = "check",
+     .offset = offsetof(InfoSettings, check),
+     .help = "decode each file whole, and fail for a damaged one"},
+    {.name = "strict",
+     .offset = offsetof(InfoSettings, strict),
+     .help = "fail for damage that the headers show"},
+    {.name = "max-pixels",
+     .kind = OPTION_INTEGER,
+     .offset = offsetof(InfoSettings, max_pixels),
+     .value_name = "N",
+     .least = 1,
+     .greatest = INT64_MAX,
+     .help = "bound on an image that --check decodes (1073741824)"},
     {0},
 };
 
@@ -70,7 +83,7 @@ static void decode_whole(const Source *source, Report *report) {
 
 static bool describe_file(const InfoSettings *settings, const char *path, FILE *out) {
     ReadOptions read = {.max_pixels = settings->check ? (uint64_t)settings->max_pixels : UINT64_MAX,
-.is_strict = settings->strict || settings->check,
+                        .is_strict = settings->strict || settings->check,
                         .palette_index = settings->palette_index,
                         .ignore_orientation = settings->no_auto_orient};
     Report report = {0};
@@ -169,7 +182,7 @@ static const Command info = {
     .usage = "[OPTION]... [FILE|FOLDER]...",
     .examples = "ncvtool info photo.png\n"
                 "ncvtool info -r --check photos/\n"
-"ncvtool info --json",
+                "ncvtool info --json",
     .options = options,
     .defaults = &(const InfoSettings){.max_pixels = DEFAULT_MAX_PIXELS},
     .settings_size = sizeof(InfoSettings),

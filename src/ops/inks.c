@@ -22,8 +22,7 @@ bool mix_inks(const Value *value, Shape shape, unsigned maxval, uint8_t *inks, R
     bool has_black_text = is_light(&pixel, shape, white);
     for (size_t c = 0; c < shape.channels; c++) {
         double from = sample_as_double(shape.type, pixel.bytes + c * bytes);
-        double to =
-            has_black_text && c < colour_channels(shape) ? 0 : white;
+        double to = has_black_text && c < colour_channels(shape) ? 0 : white;
         for (size_t level = 1; level < COVERAGE_LEVELS; level++) {
             double share = (double)level / (COVERAGE_LEVELS - 1);
             uint64_t clamped = 0;

@@ -50,7 +50,7 @@ typedef struct {
     // Set by `apply`. Results share one type and channel count.
     ARRAY_OF(Result) results;
     AtlasPlaces places;
-    size_t heap_bytes; // what `input_state` holds
+    size_t heap_bytes;  // what `input_state` holds
     bool keeps_profile; // samples still mean the colours that they did
     bool keeps_maxval;  // white is the sample that it was
     bool keeps_palette; // samples are still the input's indices

@@ -80,7 +80,8 @@ static bool check_results(const PyramidSettings *settings, Report *report) {
 static bool prepare(void *context, Invocation *invocation, Report *report) {
     PyramidSettings *settings = context;
     settings->sizes_indices = invocation->read.palette_index && settings->size.width &&
-                              settings->filter == NOT_GIVEN && !settings->mipmap && !settings->srgb && !settings->alpha_weighted;
+                              settings->filter == NOT_GIVEN && !settings->mipmap &&
+                              !settings->srgb && !settings->alpha_weighted;
     if (settings->filter == NOT_GIVEN)
         settings->filter = settings->mipmap ? FILTER_AREA : FILTER_BOX;
     if (settings->mipmap)
@@ -98,7 +99,8 @@ typedef struct {
 
 static Chain whole_chain(const PyramidSettings *settings, const Frame *frame) {
     const Image *input = &frame->pixels;
-    Filter filter = settings->sizes_indices && palette_size(frame) ? FILTER_NEAREST : (Filter)settings->filter;
+    Filter filter =
+        settings->sizes_indices && palette_size(frame) ? FILTER_NEAREST : (Filter)settings->filter;
     Reduction reduction = {filter, settings->srgb, settings->alpha_weighted};
     Chain chain = {{*input}, 1, reduction};
     for (Shape shape = input->shape; can_halve(shape, reduction.filter); shape = halved(shape))
@@ -193,8 +195,13 @@ static void make_size(Task *task, Chain *chain, const PyramidSettings *settings)
     size_t mark = exec_mark(exec);
     build_levels(exec, chain);
     Reduction reduction = chain->reduction;
-    Resampling job = {chain->levels[upper], chain->levels[chain->count - 1], target, share, .takes_nearest = !filter_averages(reduction.filter),
- .alpha_weighted = reduction.alpha_weighted && has_alpha(base), .curve = reduction.srgb ? srgb_curve(base.type) : NULL};
+    Resampling job = {chain->levels[upper],
+                      chain->levels[chain->count - 1],
+                      target,
+                      share,
+                      .takes_nearest = !filter_averages(reduction.filter),
+                      .alpha_weighted = reduction.alpha_weighted && has_alpha(base),
+                      .curve = reduction.srgb ? srgb_curve(base.type) : NULL};
     KERNELS(exec, pyramid)->resample(exec, &job);
     exec_release(exec, mark);
     add_result(task, target, NO_LEVEL);

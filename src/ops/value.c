@@ -93,7 +93,8 @@ static uint64_t number_bits(const Value *value, size_t channel, SampleType type,
     return bits;
 }
 
-bool value_to_pixel(const Value *value, Shape shape, unsigned maxval, PixelValue *pixel, Report *report) {
+bool value_to_pixel(const Value *value, Shape shape, unsigned maxval, PixelValue *pixel,
+                    Report *report) {
     static const char *const layouts[] = {"grey", "grey and alpha", "RGB", "RGBA"};
     *pixel = (PixelValue){0};
     Shape given = {.channels = value->channels};

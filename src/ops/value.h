@@ -20,4 +20,5 @@ Value value_of_colour(uint8_t red, uint8_t green, uint8_t blue);
 // One number sets every colour channel, and alpha left out is opaque. A colour becomes its luma in
 // a grey image. Fails where numbers have no channel to go to, and warns of those it clamps.
 // `maxval` is the white of a colour, or 0 for the top of the full range.
-bool value_to_pixel(const Value *value, Shape shape, unsigned maxval, PixelValue *pixel, Report *report);
+bool value_to_pixel(const Value *value, Shape shape, unsigned maxval, PixelValue *pixel,
+                    Report *report);

@@ -19,7 +19,7 @@ typedef struct {
     double score;                    // NAN for none
     uint32_t entry;
     uint32_t class_number; // NO_NAME for none
-    uint32_t track; // of a faulty COCO box: its annotation's id, among `titles`
+    uint32_t track;        // of a faulty COCO box: its annotation's id, among `titles`
     uint32_t line : 29, fault : 3;
 } Box;
 
@@ -43,7 +43,7 @@ typedef struct {
     bool has_scores;
     bool is_coco;
     char edges_option[96]; // where x y w h was a guess: what reads the four as edges instead
-    bool is_mot; // entries are frames, and classes are the ids of tracks
+    bool is_mot;           // entries are frames, and classes are the ids of tracks
     ARRAY_OF(Box) boxes;
     ARRAY_OF(Entry) entries;
     ARRAY_OF(BoxClass) classes;

@@ -66,9 +66,11 @@ static void tell_of_matches_by_number(const Catalogue *catalogue) {
         Match match = catalogue->matches.items[i];
         if (!match.is_by_number)
             continue;
-        log_message(LOG_NOTICE, "images are matched to ids by the digits that end their names, as %s to %s; "
+        log_message(LOG_NOTICE,
+                    "images are matched to ids by the digits that end their names, as %s to %s; "
                     "if the ids are unrelated, give the annotations with --coco-images",
-                    names_text(&catalogue->images, i).start, entry_name(&catalogue->list, match.entry).start);
+                    names_text(&catalogue->images, i).start,
+                    entry_name(&catalogue->list, match.entry).start);
         return;
     }
 }

@@ -24,7 +24,8 @@ void class_names_release(ClassNames *names) {
 static bool may_be_off_by_one(const BoxList *list, const ClassNames *names) {
     return list->is_coco && !names->states_ids &&
            names_find(&list->class_keys, span_of("0")) == NO_NAME &&
-           place_among(names_text(&names->names, 0), "background __background__ _background_ bg ??? n/a unlabeled") < 0;
+           place_among(names_text(&names->names, 0),
+                       "background __background__ _background_ bg ??? n/a unlabeled") < 0;
 }
 
 // A colour follows from the class and --names alone, so it is the same in every file and shard.
@@ -45,14 +46,18 @@ bool name_classes(BoxList *list, const ClassNames *names, Report *report) {
                 colour = names->class_of_name.items[name];
         } else if (colour < named && names->name_of_class.items[colour] != NO_NAME) {
             if (!has_warned && may_be_off_by_one(list, names)) {
-                add_warning(report, "COCO counts categories from 1, but --names from 0, so the names in %s may be "
-                            "wrong; --coco-images takes them from the annotations instead", list->path);
+                add_warning(
+                    report,
+                    "COCO counts categories from 1, but --names from 0, so the names in %s may be "
+                    "wrong; --coco-images takes them from the annotations instead",
+                    list->path);
                 has_warned = true;
             }
             Span name = names_text(&names->names, names->name_of_class.items[colour]);
             box_class->title = names_add(&list->titles, name, report);
         } else if (colour < named && !has_warned) {
-            add_warning(report, "%s has class %s, but --names has no name for it", list->path, key.start);
+            add_warning(report, "%s has class %s, but --names has no name for it", list->path,
+                        key.start);
             has_warned = true;
         } else if (named && !has_warned) {
             add_warning(report, "%s has class %s, but --names ends at class %zu", list->path,

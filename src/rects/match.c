@@ -126,7 +126,9 @@ static void settle(Matcher *matcher, const Group *group, size_t image, Rule rule
     const Members *images = &group->images;
     matcher->matches[image] = (Match){
         .entry = entries->first,
-.is_by_number = rule == BY_NUMBER || (rule == BY_STEM && matcher->list->entries.items[entries->first].is_numbered),
+        .is_by_number =
+            rule == BY_NUMBER ||
+            (rule == BY_STEM && matcher->list->entries.items[entries->first].is_numbered),
         .rival_entry = entries->count > 1 ? entries->second : NO_NAME,
         .rival_image = images->count == 1       ? NO_NAME
                        : images->first == image ? images->second

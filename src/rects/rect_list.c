@@ -25,7 +25,8 @@ static bool fail_for_box(const BoxList *list, const Box *box, Report *report) {
                    names_text(&list->titles, box->track).start, entry_name(list, box->entry).start);
 }
 
-static void check_guess(const BoxList *list, const RectList *rects, double width, double height, Report *report) {
+static void check_guess(const BoxList *list, const RectList *rects, double width, double height,
+                        Report *report) {
     bool leaves_image = false, fits_as_edges = list->edges_option[0];
     for (size_t i = 0; i < rects->count && fits_as_edges; i++) {
         Area area = rects->items[i].area;
@@ -35,8 +36,10 @@ static void check_guess(const BoxList *list, const RectList *rects, double width
                         (double)third <= width && (double)fourth <= height;
     }
     if (leaves_image && fits_as_edges)
-        add_warning(report, "read as x y w h, boxes of %s leave the image; all fit as xmin ymin xmax ymax, which %s reads",
-                    list->path, list->edges_option);
+        add_warning(
+            report,
+            "read as x y w h, boxes of %s leave the image; all fit as xmin ymin xmax ymax, which %s reads",
+            list->path, list->edges_option);
 }
 
 bool select_rects(BoxSelection selection, double width, double height, double min_score,

@@ -26,7 +26,8 @@ bool device_chooser_open(DeviceChooser *chooser, const Job *job, size_t input_co
                          Report *report) {
     *chooser = (DeviceChooser){.job = job, .budget = budget, .lock = PTHREAD_MUTEX_INITIALIZER};
     bool insists = job->device == DEVICE_GPU;
-    if (job->device == DEVICE_CPU || (!insists && (!gpu_is_built_in || job->dry_run || spare_descriptors() < DESCRIPTORS_FOR_GPU))) {
+    if (job->device == DEVICE_CPU || (!insists && (!gpu_is_built_in || job->dry_run ||
+                                                   spare_descriptors() < DESCRIPTORS_FOR_GPU))) {
         chooser->state = GPU_UNUSED;
         return true;
     }
@@ -60,7 +61,8 @@ void give_up_on_gpu(DeviceChooser *chooser, const Report *why) {
 
 void note_gpu_is_too_small(DeviceChooser *chooser, const Report *why) {
     if (!atomic_exchange(&chooser->has_met_large_image, true))
-        log_message(LOG_WARNING, "%.*s; images that large go to the CPU", (int)strcspn(why->cause, ";"), why->cause);
+        log_message(LOG_WARNING, "%.*s; images that large go to the CPU",
+                    (int)strcspn(why->cause, ";"), why->cause);
 }
 
 static void see_if_started(DeviceChooser *chooser) {

@@ -80,8 +80,9 @@ static void put(Sink *sink, size_t index, const EncodedFile *file, Report *repor
         destination_write(destination, file, report);
         return;
     }
-    EncodedFile whole = with_old_metadata(file, files->format, files->outcome->outputs.items[index].shape,
-                                          &files->run->job->write, files->source, report);
+    EncodedFile whole =
+        with_old_metadata(file, files->format, files->outcome->outputs.items[index].shape,
+                          &files->run->job->write, files->source, report);
     if (!failed(report))
         destination_write(destination, &whole, report);
     free(whole.heap);
@@ -101,8 +102,11 @@ static void commit(Sink *sink, Report *report) {
 }
 
 FileSink file_sink_open(Run *run, const Input *input, const Source *source, Outcome *outcome) {
-    return (FileSink){
-        .sink = {plan, put, commit, discard}, .run = run, .input = input, .source = source, .outcome = outcome};
+    return (FileSink){.sink = {plan, put, commit, discard},
+                      .run = run,
+                      .input = input,
+                      .source = source,
+                      .outcome = outcome};
 }
 
 void file_sink_close(FileSink *files) {

@@ -23,7 +23,8 @@ static EncodedFile edited(const EncodedFile *file, FileEdit edit, Report *report
     }
     Bytes *next = add_span(parts, file, 0, edit.offset);
     if (edit.added.size)
-        *next++ = (Bytes){memcpy(parts + most_parts, edit.added.data, edit.added.size), edit.added.size};
+        *next++ =
+            (Bytes){memcpy(parts + most_parts, edit.added.data, edit.added.size), edit.added.size};
     next = add_span(next, file, edit.offset + edit.removed, SIZE_MAX);
     return (EncodedFile){.parts = parts, .part_count = (size_t)(next - parts), .heap = parts};
 }
@@ -34,7 +35,8 @@ EncodedFile with_old_metadata(const EncodedFile *file, const Codec *format, Shap
     if (old->codec == format && format->carry_over)
         format->carry_over(old, shape, options, &edit, report);
     else if (!old->codec->holds_only_pixels)
-        add_warning(report, "editing in place keeps only the pixels of this %s file", old->codec->title);
+        add_warning(report, "editing in place keeps only the pixels of this %s file",
+                    old->codec->title);
     EncodedFile result = edited(file, edit, report);
     free((void *)edit.added.data);
     return result;

@@ -172,8 +172,7 @@ static bool gather_path(const Job *job, const char *path, InputList *list, Repor
         return false;
     if (list->count == before)
         log_about(LOG_WARNING, path, "no images in this folder%s",
-                  recursive ? ""
-                                                        : "; -r looks in the folders below it");
+                  recursive ? "" : "; -r looks in the folders below it");
     pass_over_foreign_images(list, before);
     return true;
 }

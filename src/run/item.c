@@ -29,7 +29,8 @@ bool item_plan(Item *item, bool on_gpu) {
     outcome->on_gpu = on_gpu;
 
     item->needs = piece_count(&item->piece, on_gpu);
-    outcome->peak_bytes = max_size(item->needs.host_arena + item->needs.host_besides, item->needs.device_arena);
+    outcome->peak_bytes =
+        max_size(item->needs.host_arena + item->needs.host_besides, item->needs.device_arena);
     bool has_work = !failed(report) &&
                     sink->plan(sink, &item->piece.task, item->piece.format, report) &&
                     !item->run->job->dry_run;

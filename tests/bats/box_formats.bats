@@ -85,9 +85,19 @@ voc_object() {
     reads '1, 7, 11, 21, 30, 40, 0.5' "10,20,30,40,1,7,0.5"
 }
 
-@test "YOLO polygons, poses and rows out of range are refused" {
-    refuses '0 0.1 0.1 0.9 0.1 0.5 0.8' "boxes:1: 7 values make a YOLO polygon or pose row"
-    refuses '0 0.5 0.5 0.2 0.2\n0 0.5 0.5 0.2 0.2 0.4 0.4 2 0.6 0.6 2' "boxes:2: 11 values make"
+@test "YOLO polygons and poses give their boxes, and a row that could be either a message" {
+    reads '0 0.1 0.1 0.9 0.1 0.5 0.8' "10,20,80,140,0"
+    reads '0 0.1 0.1 0.9 0.1 0.5 0.8 0.75' "10,20,80,140,0,0.75"
+    reads '0 0.5 0.5 0.2 0.2 0.4 0.4 2 0.6 0.6 2' "40,80,20,40,0"
+    local either='0 0.5 0.5 0.2 0.2 0.45 0.45 0.55 0.6'
+    refuses "$either" "--rects-format yolo-seg or yolo-pose"
+    reads "$either" "20,40,35,80,0" --rects-format yolo-seg
+    reads "$either" "40,80,20,40,0" --rects-format yolo-pose
+    printf 'kpt_shape: [2, 2]\nnames: [hand]\n' >data.yaml
+    reads "$either" "40,80,20,40,hand" --names data.yaml
+}
+
+@test "YOLO rows out of range are refused" {
     refuses '0 0.5 0.5 0.2 0.2\n0 50 50 20 20' "boxes:2: unlike the rows above"
 }
 
@@ -97,8 +107,69 @@ voc_object() {
     contains "$stderr" "--names ends at class 1"
     reads '5,1,1,1,3,4,1,0,1' "0,0,3,4,5,hot dog,1" --names names
     contains "$stderr" "--names names its tracks, not its classes"
-    printf 'path: data\nnames:\n  0: cat\n' >names
-    refuses '' "names:2: this is YAML" --names names
+}
+
+@test "--names in every common form is understood or refused, never taken line by line" {
+    local text
+    for text in 'path: data\nnames:\n  0: cat\n  1: big dog' 'nc: 2\nnames:\n- cat\n- "big dog"' \
+        '["cat", "big dog"]' '[\n "cat",\n "big dog"\n]' '{"0": "cat", "1": "big dog"}' \
+        '{"big dog": 1, "cat": 0}' '{"id2label": {"1": "big dog"}, "size": 5}' '- cat\n- big dog' \
+        '0: cat\n1: big dog' '0 cat\n1 big dog' 'id,name\r\n1,"big dog"\r\n' 'cat,0\nbig dog,1' \
+        '[background]\nbig dog' '5 euro\nbig dog'; do
+        printf '%b' "$text" >names
+        reads '1 0.5 0.5 0.2 0.2' "40,80,20,40,big dog" --names names
+    done
+    for text in 'item {\n id: 1\n name: "cat"\n}' 'classes = 2\nnames = a.txt' 'cat,dog' \
+        '<labels><a>cat</a></labels>' 'cat:0,0,0::\ndog:9,9,9::' '{"size": {"a": 1}}' 'nc: 2' \
+        '{"9999999": "cat"}' '0: cat\n0: dog' "$(printf '[%.0s' {1..100})"; do
+        printf '%b' "$text" >names
+        refuses '1 0.5 0.5 0.2 0.2' "names" --names names
+    done
+}
+
+@test "a row of totals is no box, but a class called total is" {
+    local rows='label,x,y,w,h\ncat,1,2,3,4\ndog,5,6,7,8'
+    reads "$rows\nTotal,6,8,10,12" "1,2,3,4,cat | 5,6,7,8,dog"
+    contains "$stderr" "line 4 of boxes is a row of totals"
+    reads "$rows\nTotal,,,," "1,2,3,4,cat | 5,6,7,8,dog"
+    reads "$rows\ntotal,9,9,2,2" "1,2,3,4,cat | 5,6,7,8,dog | 9,9,2,2,total"
+    reads 'file,x,y,w,h\na.png,1,2,3,4\nTOTAL,1,2,3,4' "1,2,3,4,a.png"
+}
+
+@test "text that a spreadsheet would run is written with an apostrophe, and read back without" {
+    local written="1,1,1,1,'=SUM(A1) | 1,1,1,1,'@x | 1,1,1,1,-1 | 1,1,1,1,'-a | 1,1,1,1,'tis"
+    reads "1 1 1 1 =SUM(A1)\n1 1 1 1 @x\n1 1 1 1 -1\n1 1 1 1 -a\n1 1 1 1 'tis" "$written"
+    reads "$output" "$written"
+}
+
+@test "a box in one cell is x y w h, and the advice for edges works" {
+    reads 'bbox,width,height\n"[10, 20, 30, 40]",100,200' "10,20,30,40"
+    reads 'Box,label\n"(50, 20, 90, 40)",a' "50,20,90,40,a"
+    contains "$stderr" "--columns 'xmax=Box'"
+    reads 'Box,label\n"(50, 20, 90, 40)",a' "50,20,40,20,a" --columns xmax=Box
+    refuses 'bbox,label\n"[1, 2, 3]",a' "boxes:2: '[1, 2, 3]' is not a box"
+}
+
+@test "bare rows that fit the image only as edges earn advice that works" {
+    reads '50 20 90 40' "50,20,90,40"
+    contains "$stderr" "--rects-format xyxy"
+    reads '50 20 90 40' "50,20,40,20" --rects-format xyxy
+    equals "$stderr" ""
+}
+
+@test "VOC in encodings as Python spells them" {
+    local pair
+    for pair in 'utf_8 caf\xc3\xa9' 'utf-8-sig caf\xc3\xa9' 'latin-1 caf\xe9' 'cp1252 caf\xe9' \
+        'gbk caf\xa8\xa6'; do
+        reads "<?xml version='1.0' encoding='${pair% *}'?><annotation><object>$(
+            voc_object "${pair#* }" 1 1 2 2
+        )</object></annotation>" "0,0,2,2,café"
+    done
+    refuses "<?xml version='1.0' encoding='runes'?><annotation/>" "the encoding 'runes' is not known"
+}
+
+@test "a malformed COCO box is named by its id and image, wherever those stand" {
+    refuses '[{"bbox": [1, 2, 3], "id": 77, "image_id": 5}]' "(annotation 77, image 5)"
 }
 
 @test "MOT counts from 1, and OpenCV's paths may have spaces" {

@@ -68,8 +68,9 @@ static void resample(Trial *trial) {
     size_t height = upper.height - random_below(&trial->random, upper.height);
     const double shares[] = {1, 0.3, 0};
     Resampling job = {.upper_share = shares[trial->variant % 3],
- .takes_nearest = trial->variant == 3, .alpha_weighted = trial->variant > 3 && has_alpha(upper),
- .curve = trial->variant == 4 ? srgb_curve(upper.type) : NULL};
+                      .takes_nearest = trial->variant == 3,
+                      .alpha_weighted = trial->variant > 3 && has_alpha(upper),
+                      .curve = trial->variant == 4 ? srgb_curve(upper.type) : NULL};
     job.upper = trial_input(trial, upper, CONTENT_ANY);
     job.lower = trial_input(trial, halved(upper), CONTENT_ANY);
     job.target = trial_output(trial, resized(upper, width, height));

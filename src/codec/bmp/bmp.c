@@ -51,7 +51,8 @@ static bool parse(Bytes file, Bmp *bmp, Report *report) {
     uint32_t compression =
         info_bytes > COMPRESSION - INFO ? little_endian_at(file, COMPRESSION, 4) : 0;
     bool has_masks = compression == MASKED || compression == MASKED_WITH_ALPHA;
-    bool has_runs = (compression == RUNS_OF_8_BITS && bits == 8) || (compression == RUNS_OF_4_BITS && bits == 4);
+    bool has_runs = (compression == RUNS_OF_8_BITS && bits == 8) ||
+                    (compression == RUNS_OF_4_BITS && bits == 4);
     if (compression != UNCOMPRESSED && !has_masks && !has_runs)
         return fail_unsupported(report, "compressed BMP");
     if (bits != 1 && bits != 4 && bits != 8 && bits != 16 && bits != 24 && bits != 32)
@@ -60,7 +61,7 @@ static bool parse(Bytes file, Bmp *bmp, Report *report) {
         return fail_corrupt(report, "bmp", "its width or the offset of its pixels cannot be");
     *bmp = (Bmp){.is_top_down = height < 0,
                  .has_runs = has_runs,
-.bits = bits,
+                 .bits = bits,
                  .compression = has_masks ? MASKED : UNCOMPRESSED,
                  .palette = bytes_from((Bytes){file.data, offset}, INFO + info_bytes),
                  .pixels = bytes_from(file, offset),
@@ -68,7 +69,8 @@ static bool parse(Bytes file, Bmp *bmp, Report *report) {
     bool has_alpha_mask = info_bytes >= ALPHA_MASK_INFO_BYTES || compression == MASKED_WITH_ALPHA;
     for (size_t i = 0; has_masks && i < 3U + has_alpha_mask; i++)
         bmp->masks[i] = little_endian_at(file, MASKS + 4 * i, 4);
-    bool is_rgba = (has_masks || bits == 32) && has_alpha_mask && little_endian_at(file, MASKS + 12, 4);
+    bool is_rgba =
+        (has_masks || bits == 32) && has_alpha_mask && little_endian_at(file, MASKS + 12, 4);
     // Unless the header declares alpha, a pixel's fourth byte is padding and may hold anything.
     if (bits == 32 && !has_masks && !is_rgba) {
         bmp->compression = MASKED;

@@ -34,7 +34,9 @@ static bool follow_codes(Painter *painter) {
     size_t bits = painter->runs->bits;
     for (Bytes rest = painter->runs->codes; rest.size >= 2;) {
         uint8_t count = rest.data[0], value = rest.data[1];
-        size_t more = count || value < MOVE ? 0 : value == MOVE ? 2 : 2 * divide_up(value * bits, 16);
+        size_t more = count || value < MOVE ? 0
+                      : value == MOVE       ? 2
+                                            : 2 * divide_up(value * bits, 16);
         if (rest.size < 2 + more)
             return false;
         if (count) {
@@ -57,9 +59,11 @@ static bool follow_codes(Painter *painter) {
     return false;
 }
 
-void bmp_read_runs(const BmpRuns *runs, const ReadOptions *options, const Image *image, Report *report) {
+void bmp_read_runs(const BmpRuns *runs, const ReadOptions *options, const Image *image,
+                   Report *report) {
     Shape shape = image->shape;
-    // A first pass paints nothing, so that a file cut short is refused before its memory is touched.
+    // A first pass paints nothing, so that a file cut short is refused before its memory is
+    // touched.
     Painter painter = {.runs = runs, .image = &(Image){.data = NULL}};
     if (!follow_codes(&painter)) {
         if (painter.y + (painter.x >= shape.width) < shape.height)
@@ -72,7 +76,8 @@ void bmp_read_runs(const BmpRuns *runs, const ReadOptions *options, const Image 
     painter = (Painter){.runs = runs, .image = image};
     for (size_t i = 0; i <= UINT8_MAX; i++)
         for (size_t c = 0; c < 3; c++)
-            painter.colours[i][c] = (uint8_t)little_endian_at(runs->palette, i * runs->entry_bytes + 2 - c, 1);
+            painter.colours[i][c] =
+                (uint8_t)little_endian_at(runs->palette, i * runs->entry_bytes + 2 - c, 1);
     for (size_t y = 0; y < shape.height; y++)
         for (size_t x = 0; x < shape.width; x++)
             memcpy(image_row(image, y) + 3 * x, painter.colours[0], 3);

@@ -12,4 +12,5 @@ typedef struct {
 } BmpRuns;
 
 // Fills an RGB image. Pixels that the codes skip get the palette's first colour.
-void bmp_read_runs(const BmpRuns *runs, const ReadOptions *options, const Image *image, Report *report);
+void bmp_read_runs(const BmpRuns *runs, const ReadOptions *options, const Image *image,
+                   Report *report);

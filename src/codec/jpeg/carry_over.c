@@ -44,7 +44,8 @@ static bool has_trailer(const Source *old, const JpegFile *jpeg) {
     return false;
 }
 
-void jpeg_carry_over(const Source *old, Shape shape, const WriteOptions *options, FileEdit *edit, Report *report) {
+void jpeg_carry_over(const Source *old, Shape shape, const WriteOptions *options, FileEdit *edit,
+                     Report *report) {
     const JpegFile *jpeg = PARSED(old, const JpegFile);
     bool was_turned = old->orientation != ORIENT_KEEP;
     size_t jfif_end = DENSITY_BYTES + THUMBNAIL_SIZE_BYTES;
@@ -70,9 +71,11 @@ void jpeg_carry_over(const Source *old, Shape shape, const WriteOptions *options
             warn_of_loss(report, "its metadata other than EXIF, XMP and comments, such as IPTC");
         }
     }
-    *edit = (FileEdit){2 + SEGMENT_LEAD + DENSITY_IN_PAYLOAD, jfif_end, {added, (size_t)(next - added)}};
+    *edit = (FileEdit){
+        2 + SEGMENT_LEAD + DENSITY_IN_PAYLOAD, jfif_end, {added, (size_t)(next - added)}};
     if (has_trailer(old, jpeg))
         warn_of_loss(report, "the frames or data after its first image");
-    add_warning(report, "editing in place encodes the JPEG again, at quality %d, which loses some detail",
+    add_warning(report,
+                "editing in place encodes the JPEG again, at quality %d, which loses some detail",
                 options->jpeg_quality);
 }

@@ -34,9 +34,11 @@ JpegPlanes reserve_planes(Executor *exec, JpegLayout layout, size_t components) 
     JpegPlanes planes = {};
     for (size_t i = 0; i < components; i++)
         planes.components[i] = exec_alloc_image(
-            exec, {round_up(size_t{JPEG_BLOCK_SIDE} * layout.mcus_across * (i ? 1 : layout.luma_across), 16),
-                   size_t{JPEG_BLOCK_SIDE} * layout.mcus_down * (i ? 1 : layout.luma_down), 1,
-                   SAMPLE_U8});
+            exec,
+            {round_up(size_t{JPEG_BLOCK_SIDE} * layout.mcus_across * (i ? 1 : layout.luma_across),
+                      16),
+             size_t{JPEG_BLOCK_SIDE} * layout.mcus_down * (i ? 1 : layout.luma_down), 1,
+             SAMPLE_U8});
     return planes;
 }
 

@@ -51,7 +51,8 @@ bool jpeg_parse(Bytes file, JpegFile *jpeg, Report *report) {
     for (Bytes rest = file; take_segment(&rest, &segment);) {
         Bytes payload = segment.payload;
         jpeg->has_stray_bytes |= file.data[jpeg->headers.size] != 0xff;
-        jpeg->has_one_scan = !jpeg->is_progressive && big_endian_at(payload, 0, 1) == jpeg->components;
+        jpeg->has_one_scan =
+            !jpeg->is_progressive && big_endian_at(payload, 0, 1) == jpeg->components;
         if (segment.marker == MARKER_SCAN || segment.marker == MARKER_END)
             return (segment.marker == MARKER_SCAN && jpeg->components) ||
                    fail_corrupt(report, "jpg", "it lacks a frame header or a scan");
@@ -75,7 +76,7 @@ bool jpeg_find_end(Bytes file, const JpegFile *jpeg, Bytes *image, bool *has_end
         uint8_t marker = segment.marker;
         if (marker == MARKER_END) {
             *image = (Bytes){file.data, file.size - rest.size};
- *has_end = true;
+            *has_end = true;
             return true;
         }
         if (marker == MARKER_SCAN) {

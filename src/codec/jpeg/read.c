@@ -138,7 +138,8 @@ static void read_rows(j_decompress_ptr decoder, Bytes file, uint8_t *cmyk_row, c
     jpeg_finish_decompress(decoder);
 }
 
-static bool decode_with_libjpeg(Bytes file, uint8_t *cmyk_row, const Image *image, Findings *findings) {
+static bool decode_with_libjpeg(Bytes file, uint8_t *cmyk_row, const Image *image,
+                                Findings *findings) {
     struct jpeg_decompress_struct decoder = {.err = jpeg_errors_open(&findings->errors)};
     findings->errors.manager.emit_message = judge_message;
     if (setjmp(findings->errors.escape) != 0) {
@@ -168,8 +169,8 @@ static bool fail_as_libjpeg_did(const JpegErrors *errors, bool has_end, Report *
                    : fail_truncated(report, "jpg");
 }
 
-static bool judge_ending(const ReadOptions *options, const Findings *findings, ScanEnd end, bool has_end,
-                         Report *report) {
+static bool judge_ending(const ReadOptions *options, const Findings *findings, ScanEnd end,
+                         bool has_end, Report *report) {
     bool has_surplus = findings->has_padding || findings->has_other_surplus ||
                        end == SCAN_END_STRAY_BYTES || end == SCAN_END_ASTRAY;
     // A download that broke off may leave zeros, which pass for codes.
@@ -180,8 +181,9 @@ static bool judge_ending(const ReadOptions *options, const Findings *findings, S
     if (findings->has_other_surplus && end == SCAN_END_ASTRAY)
         return fail_corrupt(report, "jpg", "its codes give more blocks than the picture has");
     return !has_surplus ||
-           note_damage(options, report, "jpg",
-                       "bytes are left over after its pixels, which may be wrong if those are no padding");
+           note_damage(
+               options, report, "jpg",
+               "bytes are left over after its pixels, which may be wrong if those are no padding");
 }
 
 // Our own decoder takes nothing after the codes but zeros.

@@ -24,7 +24,8 @@ static bool skip_block(BitReader *reader, const JpegCode codes[2]) {
     for (unsigned coefficient = 0; coefficient < JPEG_BLOCK;) {
         if (reader->bit_count < 32)
             refill(reader);
-        JpegSymbol symbol = jpeg_symbol_at(&codes[coefficient != 0], (uint32_t)(reader->window >> 32));
+        JpegSymbol symbol =
+            jpeg_symbol_at(&codes[coefficient != 0], (uint32_t)(reader->window >> 32));
         reader->window <<= symbol.code_bits + symbol.value_bits;
         reader->bit_count -= symbol.code_bits + symbol.value_bits;
         if (reader->bit_count < 0 || symbol.advance == JPEG_BAD_ADVANCE)
@@ -50,7 +51,8 @@ ScanEnd jpeg_scan_end(Bytes file, const JpegFile *jpeg) {
     JpegLayout layout = jpeg_layout_of(jpeg);
     size_t intervals = jpeg_interval_count(layout);
     BitReader reader = {.rest = last_interval(coded, intervals)};
-    for (size_t mcu = (intervals - 1) * layout.mcus_per_interval; mcu < jpeg_mcu_count(layout); mcu++)
+    for (size_t mcu = (intervals - 1) * layout.mcus_per_interval; mcu < jpeg_mcu_count(layout);
+         mcu++)
         for (unsigned block = 0; block < layout.blocks_per_mcu; block++)
             if (!skip_block(&reader, tables.codes[jpeg_component_of(layout, block)]))
                 return SCAN_END_UNKNOWN;

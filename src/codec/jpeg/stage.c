@@ -11,7 +11,8 @@ enum {
 bool jpeg_decodes_on_gpu(const Source *source) {
     Bytes file = source->file;
     JpegFile jpeg = *PARSED(source, const JpegFile);
-    if (file.size > MAX_FILE_BYTES || !jpeg_is_usual(&jpeg) || natural_pitch(source->shape) % 16) // it writes whole vectors
+    if (file.size > MAX_FILE_BYTES || !jpeg_is_usual(&jpeg) ||
+        natural_pitch(source->shape) % 16) // it writes whole vectors
         return false;
     JpegLayout layout = jpeg_layout_of(&jpeg);
     return jpeg_block_count(layout) < 1 << JPEG_BLOCK_COUNT_BITS &&

@@ -142,7 +142,8 @@ static bool stays_within(const Image *image, unsigned maxval) {
     for (size_t y = 0; y < image->shape.height; y++) {
         const void *row = image_row(image, y);
         for (size_t i = 0; i < row_samples(image->shape); i++) {
-            unsigned sample = image->shape.type == SAMPLE_U8 ? ((const uint8_t *)row)[i] : ((const uint16_t *)row)[i];
+            unsigned sample = image->shape.type == SAMPLE_U8 ? ((const uint8_t *)row)[i]
+                                                             : ((const uint16_t *)row)[i];
             greatest = sample > greatest ? sample : greatest;
         }
     }
@@ -155,18 +156,23 @@ static void encode_pnm(Executor *host, const WriteOptions *options, const Metada
     unsigned full = (unsigned)sample_full_range(image->shape.type);
     unsigned maxval = metadata->maxval ? metadata->maxval : full;
     if (maxval < full && exec_is_live(host) && !stays_within(image, maxval)) {
-        add_warning(host->report, "samples exceed the input's maxval of %u, so the result's is %u and it looks darker", maxval, full);
+        add_warning(
+            host->report,
+            "samples exceed the input's maxval of %u, so the result's is %u and it looks darker",
+            maxval, full);
         maxval = full;
     }
     char field[16];
     snprintf(field, sizeof field, "%u", maxval);
-    write_netpbm(host, image->shape.channels == 1 ? '5' : '6', field, (Raster){.big_endian = true}, image, file);
+    write_netpbm(host, image->shape.channels == 1 ? '5' : '6', field, (Raster){.big_endian = true},
+                 image, file);
 }
 
 static void warn_of_netpbm_extras(const Source *old, Shape shape, const WriteOptions *options,
                                   FileEdit *edit, Report *report) {
     (void)shape, (void)options, (void)edit;
-    Bytes samples = PARSED(old, const Netpbm)->samples, rest = bytes_from(samples, raster_bytes(old->shape));
+    Bytes samples = PARSED(old, const Netpbm)->samples,
+          rest = bytes_from(samples, raster_bytes(old->shape));
     if (memchr(old->file.data, '#', old->file.size - samples.size))
         warn_of_loss(report, "its comments");
     if (take_field(&rest).size)

@@ -22,7 +22,8 @@ static bool is_one_of(const PngChunk *chunk, const char *types) {
 static bool is_kept(const PngChunk *chunk) {
     Bytes payload = chunk->payload;
     return is_one_of(chunk, "eXIftEXtzTXtiTXt") ||
-           (png_chunk_is(chunk, "pHYs") && big_endian_at(payload, 0, 4) == big_endian_at(payload, 4, 4));
+           (png_chunk_is(chunk, "pHYs") &&
+            big_endian_at(payload, 0, 4) == big_endian_at(payload, 4, 4));
 }
 
 // Copies the chunks that are kept to `target`, or only measures them.
@@ -41,7 +42,8 @@ static size_t gather(const Source *old, Shape shape, uint8_t *target, Report *re
             add_warning(report, "editing in place does not keep its %s chunk", chunk.type);
         } else {
             if (target) {
-                uint8_t *copy = memcpy(target + size + PNG_CHUNK_LEAD, chunk.payload.data, chunk.payload.size);
+                uint8_t *copy =
+                    memcpy(target + size + PNG_CHUNK_LEAD, chunk.payload.data, chunk.payload.size);
                 if (png_chunk_is(&chunk, "eXIf"))
                     exif_update(copy, chunk.payload.size, shape, was_turned);
                 else if (was_turned && HAS_AT(chunk.payload, 0, "XML:com.adobe.xmp"))
@@ -56,7 +58,8 @@ static size_t gather(const Source *old, Shape shape, uint8_t *target, Report *re
     return size;
 }
 
-void png_carry_over(const Source *old, Shape shape, const WriteOptions *options, FileEdit *edit, Report *report) {
+void png_carry_over(const Source *old, Shape shape, const WriteOptions *options, FileEdit *edit,
+                    Report *report) {
     (void)options;
     uint8_t *added = malloc(gather(old, shape, NULL, report) + 1);
     if (added)

@@ -121,7 +121,8 @@ bool png_parse(Bytes file, const ReadOptions *options, PngFile *png, Report *rep
     while (!png_chunk_is(&chunk, "IEND")) {
         Bytes here = rest;
         // What follows the pixels may be lost. Inflating them will show whether they are whole.
-        if (png->idat_count && !HAS_AT(rest, 4, "IDAT") && !png_take_chunk(&(Bytes){rest.data, rest.size}, &chunk, &(Report){0})) {
+        if (png->idat_count && !HAS_AT(rest, 4, "IDAT") &&
+            !png_take_chunk(&(Bytes){rest.data, rest.size}, &chunk, &(Report){0})) {
             png->lacks_end = true;
             break;
         }
@@ -133,9 +134,11 @@ bool png_parse(Bytes file, const ReadOptions *options, PngFile *png, Report *rep
             png->idat_bytes += chunk.payload.size;
         } else if (!is_needed(&chunk) && !png_chunk_is_intact(&chunk)) {
             png->has_dropped_chunks = true;
-            if (!note_damage(options, report, "png", "the checksum of its optional %s chunk is wrong", chunk.type))
+            if (!note_damage(options, report, "png",
+                             "the checksum of its optional %s chunk is wrong", chunk.type))
                 return false;
-        } else if ((is_needed(&chunk) && !check_crc(&chunk, report)) || !note_chunk(&chunk, png, report)) {
+        } else if ((is_needed(&chunk) && !check_crc(&chunk, report)) ||
+                   !note_chunk(&chunk, png, report)) {
             return false;
         }
     }

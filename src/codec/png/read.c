@@ -260,7 +260,8 @@ void png_decode(Executor *exec, const Source *source, const Image *image) {
     // The image's own memory is idle until the rows are unfiltered.
     bool image_has_room = png.idat_count == 1 || png.idat_bytes <= packed_bytes(image->shape);
     uint8_t *room = image_has_room ? image->data : exec_alloc(exec, png.idat_bytes);
-    Inflation inflation = {&png, image, room, stream, layout.stream_bytes, capacity, .report = exec->report};
+    Inflation inflation = {
+        &png, image, room, stream, layout.stream_bytes, capacity, .report = exec->report};
     exec_for_each(exec, layout.stream_bytes < LEAST_FAULTED_BYTES ? 1 : 2, inflate_or_fault_in,
                   &inflation);
     if (!exec_is_live(exec))
@@ -272,7 +273,8 @@ void png_decode(Executor *exec, const Source *source, const Image *image) {
     // stb checks neither checksums nor palette indices, so it only gets files without a flaw.
     bool is_for_stb = source->options.prefer_stb && !source->metadata.palette.colours.size &&
                       !png.lacks_end && !png.has_dropped_chunks && !inflation.has_surplus;
-    bool left_palette = (!is_for_stb || png.is_indexed) && unpack(exec, &png, &layout, stream, image);
+    bool left_palette =
+        (!is_for_stb || png.is_indexed) && unpack(exec, &png, &layout, stream, image);
     if (left_palette && !source->options.palette_index)
         note_damage(&source->options, exec->report, "png",
                     "pixels name colours that its palette lacks, and so are black");

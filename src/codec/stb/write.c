@@ -14,7 +14,8 @@ void stb_encode(Executor *host, StbWriter writer, const Image *image, EncodedFil
     Shape shape = image->shape;
     Bytes *part = single_part(host, file);
     // BMP spends three bytes on a grey pixel, and runs that never pay add a byte in 128.
-    size_t most = shape.width * shape.height * max_size(shape.channels, shape.type == SAMPLE_U8 ? 3 : 4);
+    size_t most =
+        shape.width * shape.height * max_size(shape.channels, shape.type == SAMPLE_U8 ? 3 : 4);
     file->heap_bytes = most + most / 64 + 4 * shape.height;
     size_t mark = exec_mark(host);
     Image packed = {shape, exec_alloc(host, raster_bytes(shape)), row_bytes(shape), image->memory};

@@ -144,21 +144,27 @@ bool columns_from_header(const Span *cells, size_t count, const ColumnChoice *ch
     return true;
 }
 
-size_t find_box_column(const Span *cells, size_t count, const ColumnChoice *choice, Span headers[4]) {
+size_t find_box_column(const Span *cells, size_t count, const ColumnChoice *choice,
+                       Span headers[4]) {
     static const char *const names[] = {"xmin", "ymin", "xmax", "ymax", "w", "h", "cx", "cy"};
     size_t column = NO_COLUMN;
     Role chosen = ROLE_COUNT;
     for (size_t i = 0; i < count && chosen == ROLE_COUNT; i++) {
         if (chosen_role(choice, cells[i]) <= ROLE_CENTRE_Y)
             chosen = chosen_role(choice, cells[column = i]);
-        else if (column == NO_COLUMN && header_is(cells[i], "bbox bboxes box boxes boundingbox xywh xyxy bboxxywh bboxxyxy"))
+        else if (column == NO_COLUMN &&
+                 header_is(cells[i],
+                           "bbox bboxes box boxes boundingbox xywh xyxy bboxxywh bboxxyxy"))
             column = i;
     }
     if (column == NO_COLUMN)
         return column;
-    bool is_edges = chosen == ROLE_COUNT ? header_is(cells[column], "xyxy bboxxyxy") : chosen == ROLE_RIGHT || chosen == ROLE_BOTTOM;
+    bool is_edges = chosen == ROLE_COUNT ? header_is(cells[column], "xyxy bboxxyxy")
+                                         : chosen == ROLE_RIGHT || chosen == ROLE_BOTTOM;
     const Role *roles = geometry_roles(is_edges ? GEOMETRY_EDGES
-                                       : chosen == ROLE_CENTRE_X || chosen == ROLE_CENTRE_Y ? GEOMETRY_CENTRE_AND_SIZE : GEOMETRY_CORNER_AND_SIZE);
+                                       : chosen == ROLE_CENTRE_X || chosen == ROLE_CENTRE_Y
+                                           ? GEOMETRY_CENTRE_AND_SIZE
+                                           : GEOMETRY_CORNER_AND_SIZE);
     for (size_t i = 0; i < 4; i++)
         headers[i] = roles[i] == chosen ? cells[column] : span_of(names[roles[i]]);
     return column;

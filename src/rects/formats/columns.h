@@ -57,7 +57,8 @@ bool columns_from_header(const Span *cells, size_t count, const ColumnChoice *ch
 
 // For a table whose boxes stand in one cell each: finds that column, and gives the headers that its
 // four numbers would have. NO_COLUMN if there is none.
-size_t find_box_column(const Span *cells, size_t count, const ColumnChoice *choice, Span headers[4]);
+size_t find_box_column(const Span *cells, size_t count, const ColumnChoice *choice,
+                       Span headers[4]);
 
 // The four roles of a geometry: x, y, x, y.
 const Role *geometry_roles(Geometry geometry);

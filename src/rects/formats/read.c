@@ -2,8 +2,8 @@
 
 #include "rects/formats/reader.h"
 
-const char *const box_format_names[] = {"xywh", "xyxy", "yolo",   "csv", "coco",
-                                        "voc",  "mot",  "opencv", "yolo-seg", "yolo-pose", NULL};
+const char *const box_format_names[] = {"xywh", "xyxy",   "yolo",     "csv",       "coco", "voc",
+                                        "mot",  "opencv", "yolo-seg", "yolo-pose", NULL};
 
 // Bare rows may stand in brackets too, as in [[10, 20, 30, 40]], but something follows those.
 static bool looks_like_json(Span text) {

@@ -78,7 +78,8 @@ static bool is_first_flaw(Coco *coco) {
 
 static bool take_number(Coco *coco, Span text, double *value) {
     if ((span_has(text, ',') || !parse_number(text, value)) && is_first_flaw(coco))
-        snprintf(coco->flaw, sizeof coco->flaw, "'%.*s' in \"%s\" is not a number; correct it", QUOTED(text), key_names[coco->key]);
+        snprintf(coco->flaw, sizeof coco->flaw, "'%.*s' in \"%s\" is not a number; correct it",
+                 QUOTED(text), key_names[coco->key]);
     return true;
 }
 
@@ -104,7 +105,8 @@ static void take_member(Coco *coco, Span text) {
         if (key == KEY_IMAGE_ID)
             record->entry = box_list_entry(list, text, report);
         else if (key == KEY_ID)
-            *(char *)mempcpy(record->id, text.start, min_size(text.length, sizeof record->id - 1)) = '\0';
+            *(char *)mempcpy(record->id, text.start, min_size(text.length, sizeof record->id - 1)) =
+                '\0';
         else if (key == KEY_CATEGORY_ID)
             record->class_number = box_list_class(list, text, report);
         else if (key == KEY_SCORE && text.length)
@@ -133,7 +135,8 @@ static int on_number(void *context, const char *text, size_t length) {
     }
     if (coco->in_record && coco->depth == coco->record_depth && coco->key != KEY_OTHER)
         take_member(coco, trimmed((Span){text, length}));
-    else if (!coco->in_record && coco->section != KEY_OTHER && (!coco->is_keyed || coco->section == KEY_ANNOTATIONS))
+    else if (!coco->in_record && coco->section != KEY_OTHER &&
+             (!coco->is_keyed || coco->section == KEY_ANNOTATIONS))
         return FAIL_AT_LINE(coco->reader, json_stream_line(&coco->stream),
                             "a bare value among the %s; COCO has an object for each",
                             key_names[coco->section]);
@@ -161,7 +164,8 @@ static bool descend(Coco *coco) {
 
 static void open_section_if_due(Coco *coco, bool is_keyed) {
     bool is_results = coco->depth == 0 && !is_keyed;
-    if (!is_results && !(coco->depth == 1 && coco->section == KEY_OTHER && coco->key <= KEY_ANNOTATIONS))
+    if (!is_results &&
+        !(coco->depth == 1 && coco->section == KEY_OTHER && coco->key <= KEY_ANNOTATIONS))
         return;
     coco->section = is_results ? KEY_ANNOTATIONS : coco->key;
     coco->record_depth = coco->depth + 2;
@@ -218,8 +222,11 @@ static bool fail_for_flaw(const Coco *coco) {
     if (coco->section != KEY_ANNOTATIONS)
         return FAIL_AT_LINE(coco->reader, record->flaw_line, "%s", coco->flaw);
     char annotation[80];
-    return FAIL_AT_LINE(coco->reader, record->flaw_line, "%s (%s, image %s)", coco->flaw, name_annotation(coco, annotation).start,
-                        record->entry == NO_NAME ? "not stated" : entry_name(coco->reader->list, record->entry).start);
+    return FAIL_AT_LINE(coco->reader, record->flaw_line, "%s (%s, image %s)", coco->flaw,
+                        name_annotation(coco, annotation).start,
+                        record->entry == NO_NAME
+                            ? "not stated"
+                            : entry_name(coco->reader->list, record->entry).start);
 }
 
 static bool finish_annotation(Coco *coco) {
@@ -248,7 +255,8 @@ static bool finish_annotation(Coco *coco) {
         box_set_score(&box, record->score);
     char annotation[80];
     if (box.fault != BOX_SOUND)
-        box.track = names_add(&reader->list->titles, name_annotation(coco, annotation), reader->report);
+        box.track =
+            names_add(&reader->list->titles, name_annotation(coco, annotation), reader->report);
     box.class_number = record->class_number;
     return box_list_add(reader->list, box, record->entry, record->line, reader->report);
 }

@@ -15,7 +15,7 @@ struct Csv {
     ARRAY_OF(char) letters;
     Cells cells;
     // Where a box is one cell, its numbers count as four more columns.
-    bool has_box_column;
+    bool seeks_box_column, has_box_column;
     size_t box_column;
     uint64_t box_header_hash;
 };
@@ -102,9 +102,11 @@ static void take_header(Csv *csv) {
     Reader *reader = table->reader;
     Cells *cells = &csv->cells;
     try_header(table, cells, csv->row_line);
-    if (table->columns.geometry || !ARRAY_RESERVE(*cells, 4, reader->report))
+    if (table->columns.geometry || !csv->seeks_box_column ||
+        !ARRAY_RESERVE(*cells, 4, reader->report))
         return;
-    csv->box_column = find_box_column(cells->items, cells->count, &reader->options->columns, cells->items + cells->count);
+    csv->box_column = find_box_column(cells->items, cells->count, &reader->options->columns,
+                                      cells->items + cells->count);
     if (csv->box_column == NO_COLUMN)
         return;
     Span header = trimmed(cells->items[csv->box_column]);
@@ -113,8 +115,10 @@ static void take_header(Csv *csv) {
     try_header(table, cells, csv->row_line);
     csv->has_box_column = table->columns.geometry;
     csv->box_header_hash = span_hash(header);
-    if (table->columns.geometry == GEOMETRY_CORNER_AND_SIZE && !reader->options->columns.maps_headers)
-        snprintf(reader->list->edges_option, sizeof reader->list->edges_option, "--columns 'xmax=%.*s'", QUOTED(header));
+    if (table->columns.geometry == GEOMETRY_CORNER_AND_SIZE &&
+        !reader->options->columns.maps_headers)
+        snprintf(reader->list->edges_option, sizeof reader->list->edges_option,
+                 "--columns 'xmax=%.*s'", QUOTED(header));
 }
 
 // Files joined by `cat` have their header again.
@@ -143,7 +147,8 @@ static void take_box_cell(Csv *csv, size_t count) {
     size_t found = 0;
     for (; next_row(&boxes, report) && !failed(report); found++) {
         if (boxes.cells.count != 4) {
-            FAIL_AT_LINE(table->reader, csv->row_line, "'%.*s' is not a box; write it as [x, y, w, h]", QUOTED(text));
+            FAIL_AT_LINE(table->reader, csv->row_line,
+                         "'%.*s' is not a box; write it as [x, y, w, h]", QUOTED(text));
             break;
         }
         memcpy(cells + first, boxes.cells.items, 4 * sizeof *cells);
@@ -165,7 +170,7 @@ static void take_box(Csv *csv) {
                      "separator, or add the missing header",
                      count, headers);
     else if (csv->has_box_column)
- take_box_cell(csv, count);
+        take_box_cell(csv, count);
     else if (!repeats_header(table, &csv->cells))
         table_add_row(table, csv->cells.items, count, csv->row_line);
 }
@@ -226,8 +231,8 @@ static bool is_row_of_numbers(Span line, Report *report) {
     return numbers >= 4 && numbers + 1 >= count;
 }
 
-bool read_csv(Reader *reader) {
-    Csv csv = {.table.reader = reader};
+static bool read_table(Reader *reader, bool seeks_box_column) {
+    Csv csv = {.table.reader = reader, .seeks_box_column = seeks_box_column};
     const Geometry *found = &csv.table.columns.geometry;
     Span rest = reader->file.text, line;
     for (size_t number = 1, titles = 0;
@@ -246,4 +251,9 @@ bool read_csv(Reader *reader) {
     free(csv.letters.items);
     free(csv.cells.items);
     return *found && table_finish(&csv.table, true);
+}
+
+// A title such as "Boxes" must not pass for a header, so the usual kind is sought first.
+bool read_csv(Reader *reader) {
+    return read_table(reader, false) || (!failed(reader->report) && read_table(reader, true));
 }

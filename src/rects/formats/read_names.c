@@ -12,7 +12,8 @@ typedef struct {
 } NamesReader;
 
 static bool parse_id(Span text, double *id) {
-    return text.length && is_digit(text.start[0]) && !span_has(text, ',') && parse_number(text, id) && is_whole(*id);
+    return text.length && is_digit(text.start[0]) && !span_has(text, ',') &&
+           parse_number(text, id) && is_whole(*id);
 }
 
 static bool is_id(Span text) {
@@ -25,11 +26,15 @@ static bool add_name(NamesReader *reader, Span id_text, Span name, size_t line) 
     double id = (double)names->name_of_class.count;
     names->states_ids |= id_text.length > 0;
     if (!name.length || (id_text.length && !parse_id(id_text, &id)))
-        return fail_at(reader->report, reader->file.name, line, "not a class's name, or its id and name; " PLAIN_FORM);
+        return fail_at(reader->report, reader->file.name, line,
+                       "not a class's name, or its id and name; " PLAIN_FORM);
     if (id > MAX_CLASS_ID)
-        return fail_at(reader->report, reader->file.name, line, "class ids end at %d; renumber them", MAX_CLASS_ID);
-    if (id < (double)names->name_of_class.count && names->name_of_class.items[(size_t)id] != NO_NAME)
-        return fail_at(reader->report, reader->file.name, line, "class %.0f is named twice; remove one", id);
+        return fail_at(reader->report, reader->file.name, line,
+                       "class ids end at %d; renumber them", MAX_CLASS_ID);
+    if (id < (double)names->name_of_class.count &&
+        names->name_of_class.items[(size_t)id] != NO_NAME)
+        return fail_at(reader->report, reader->file.name, line,
+                       "class %.0f is named twice; remove one", id);
     return class_names_set(names, (uint32_t)id, name, reader->report);
 }
 
@@ -38,17 +43,23 @@ static bool add_pair(NamesReader *reader, Span first, Span second, size_t line) 
     return add_name(reader, is_reversed ? second : first, is_reversed ? first : second, line);
 }
 
-static void read_collection(NamesReader *reader, yaml_document_t *document, const yaml_node_t *node) {
+static void read_collection(NamesReader *reader, yaml_document_t *document,
+                            const yaml_node_t *node) {
     if (node->type == YAML_SEQUENCE_NODE) {
-        for (const yaml_node_item_t *at = node->data.sequence.items.start; at < node->data.sequence.items.top && !failed(reader->report); at++) {
+        for (const yaml_node_item_t *at = node->data.sequence.items.start;
+             at < node->data.sequence.items.top && !failed(reader->report); at++) {
             const yaml_node_t *item = yaml_document_get_node(document, *at);
             const yaml_node_t *name = yaml_member(document, item, "name");
-            add_name(reader, yaml_text(yaml_member(document, item, "id")), yaml_text(name ? name : item), item->start_mark.line + 1);
+            add_name(reader, yaml_text(yaml_member(document, item, "id")),
+                     yaml_text(name ? name : item), item->start_mark.line + 1);
         }
     } else if (node->type == YAML_MAPPING_NODE) {
-        for (const yaml_node_pair_t *pair = node->data.mapping.pairs.start; pair < node->data.mapping.pairs.top && !failed(reader->report); pair++) {
+        for (const yaml_node_pair_t *pair = node->data.mapping.pairs.start;
+             pair < node->data.mapping.pairs.top && !failed(reader->report); pair++) {
             const yaml_node_t *key = yaml_document_get_node(document, pair->key);
-            add_pair(reader, yaml_text(key), yaml_text(yaml_document_get_node(document, pair->value)), key->start_mark.line + 1);
+            add_pair(reader, yaml_text(key),
+                     yaml_text(yaml_document_get_node(document, pair->value)),
+                     key->start_mark.line + 1);
         }
     }
 }
@@ -87,7 +98,8 @@ static bool holds(Span text, const char *part) {
 
 static Span unquoted(Span text) {
     text = trimmed(text);
-    bool is_quoted = text.length >= 2 && strchr("\"'", text.start[0]) && span_end(text)[-1] == text.start[0];
+    bool is_quoted =
+        text.length >= 2 && strchr("\"'", text.start[0]) && span_end(text)[-1] == text.start[0];
     return is_quoted ? (Span){text.start + 1, text.length - 2} : text;
 }
 
@@ -135,15 +147,19 @@ static LineForms look_at_lines(const TextFile *file) {
     for (size_t number = 0; next_line(&rest, &line, &number); forms.count++) {
         first = forms.count ? first : line;
         forms.is_tree |= starts_with(line, "names:") || starts_with(line, "nc:");
-        bool is_foreign = holds(line, " = ") || holds(line, "=[") || starts_with(line, "classes=") || starts_with(line, "item {") ||
-                          starts_with(line, "item{") || starts_with(line, "<?xml") || holds(line, "</") ||
-                          (holds(line, "::") && span_has(line, ',')) || starts_with(line, "(\"") || starts_with(line, "('");
+        bool is_foreign = holds(line, " = ") || holds(line, "=[") ||
+                          starts_with(line, "classes=") || starts_with(line, "item {") ||
+                          starts_with(line, "item{") || starts_with(line, "<?xml") ||
+                          holds(line, "</") || (holds(line, "::") && span_has(line, ',')) ||
+                          starts_with(line, "(\"") || starts_with(line, "('");
         if (is_foreign && !forms.foreign_line)
             forms.foreign_line = number;
     }
     // `[background]` is a name.
-    bool is_list = starts_with(first, "[") && (!span_has(first, ']') || span_has(first, ',') || forms.count == 1);
-    forms.is_tree |= is_list || starts_with(first, "{") || starts_with(first, "- ") || span_is(first, "---");
+    bool is_list = starts_with(first, "[") &&
+                   (!span_has(first, ']') || span_has(first, ',') || forms.count == 1);
+    forms.is_tree |=
+        is_list || starts_with(first, "{") || starts_with(first, "- ") || span_is(first, "---");
     for (const char *separator = ",;\t:= "; *separator && !forms.separator; separator++)
         if (pairs_by(file->text, *separator))
             forms.separator = *separator;
@@ -170,7 +186,8 @@ bool class_names_read(ClassNames *names, const char *path, Report *report) {
         if (forms.is_tree)
             read_tree(&reader);
         else if (forms.foreign_line && !forms.separator)
-            fail_at(report, reader.file.name, forms.foreign_line, "this form of class names is not read; " PLAIN_FORM);
+            fail_at(report, reader.file.name, forms.foreign_line,
+                    "this form of class names is not read; " PLAIN_FORM);
         else
             read_lines(&reader, forms.separator);
         if (!names->name_of_class.count)

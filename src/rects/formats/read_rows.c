@@ -18,7 +18,6 @@ typedef struct {
     bool has_fractions;
     bool some_sixth_is_fractional, some_sixth_exceeds_one;
     size_t mot_rows;
-    bool has_mot_widths;
     size_t longest_row;
     bool has_shapes_of_several_lengths; // which poses never have
     bool leaves_image, leaves_image_with_score_second;
@@ -67,10 +66,7 @@ static void note_row(Evidence *seen, const Rows *rows) {
         seen->some_sixth_is_fractional |= !is_whole(v[YOLO_CELLS]);
         seen->some_sixth_exceeds_one |= v[YOLO_CELLS] > 1;
     }
-    if (numbers >= YOLO_CELLS) {
-        seen->has_mot_widths |= v[4] > 1;
-        seen->leaves_image |= leaves_image(v + 1);
-    }
+    seen->leaves_image |= numbers >= YOLO_CELLS && leaves_image(v + 1);
     seen->leaves_image_with_score_second |= numbers != YOLO_CELLS + 1 || leaves_image(v + 2);
     if (count > YOLO_MAX_CELLS) {
         seen->has_shapes_of_several_lengths |= seen->longest_row && count != seen->longest_row;
@@ -85,12 +81,6 @@ static void note_row(Evidence *seen, const Rows *rows) {
 static BoxFormat detect(Reader *reader, const Evidence *seen) {
     if (seen->has_fractions && !seen->first_not_yolo_line)
         return BOXES_YOLO;
-    // Other data sets have such rows too, with a score or a flag where MOT has the width.
-    if (2 * seen->mot_rows > seen->rows && !seen->has_mot_widths && seen->first_long_count == 8) {
-        FAIL_AT_LINE(reader, 0, "its rows look like MOT's, but no box would be wider than a pixel; say what they hold, "
-                     "as in --columns x,y,w,h,score,class,_,_");
-        return BOXES_DETECT;
-    }
     if (2 * seen->mot_rows > seen->rows) // the others then get messages of their own
         return BOXES_MOT;
     if (seen->starts_as_opencv)
@@ -129,9 +119,10 @@ static bool add_yolo_row(Table *table, Rows *rows, YoloShapes shapes) {
     const Cells *cells = &rows->cells;
     double last;
     // Seven values are a box, its score and its track, or else a triangle.
-    bool is_shape = cells->count > YOLO_MAX_CELLS ||
-                    (cells->count == YOLO_MAX_CELLS && parse_number(cells->items[cells->count - 1], &last) &&
-                     (!is_whole(last) || (shapes != SHAPES_UNKNOWN && last <= 1)));
+    bool is_shape =
+        cells->count > YOLO_MAX_CELLS ||
+        (cells->count == YOLO_MAX_CELLS && parse_number(cells->items[cells->count - 1], &last) &&
+         (!is_whole(last) || (shapes != SHAPES_UNKNOWN && last <= 1)));
     return is_shape ? add_yolo_shape(table, rows, shapes) : table_add_loose_row(table, rows);
 }
 
@@ -177,9 +168,10 @@ static bool counts_its_columns(const Rows *rows) {
     return span_is(text, "0,1,2,3") && trimmed(rows->rest).length;
 }
 
-static bool add_rows(Table *table, Rows *rows, BoxFormat format, YoloShapes shapes, bool may_have_header) {
+static bool add_rows(Table *table, Rows *rows, BoxFormat format, YoloShapes shapes,
+                     bool may_have_header) {
     Report *report = table->reader->report;
-    bool (*add_row)(Table *, Rows *) = format == BOXES_MOT    ? add_mot_row
+    bool (*add_row)(Table *, Rows *) = format == BOXES_MOT      ? add_mot_row
                                        : format == BOXES_OPENCV ? add_opencv_row
                                                                 : table_add_loose_row;
     size_t header_line = 0;
@@ -234,7 +226,9 @@ bool read_bare_rows(Reader *reader) {
     bool has_order = choice.order.count;
     Rows rows = {.rest = reader->file.text, .columns = choice.order.count};
     YoloShapes shapes = format == BOXES_YOLO_SEG ? SHAPES_POLYGONS
-                        : format == BOXES_YOLO_POSE || options->class_names.has_keypoints ? SHAPES_POSES : SHAPES_UNKNOWN;
+                        : format == BOXES_YOLO_POSE || options->class_names.has_keypoints
+                            ? SHAPES_POSES
+                            : SHAPES_UNKNOWN;
     if (format == BOXES_YOLO_SEG || format == BOXES_YOLO_POSE)
         format = BOXES_YOLO;
     if (!has_order) {
@@ -246,7 +240,10 @@ bool read_bare_rows(Reader *reader) {
         if (shapes == SHAPES_UNKNOWN && seen.has_shapes_of_several_lengths)
             shapes = SHAPES_POLYGONS;
         if (format == BOXES_YOLO && seen.leaves_image && !seen.leaves_image_with_score_second)
-            add_warning(report, "read as YOLO, boxes of %s leave the image; all fit with --columns class,score,cx,cy,w,h", reader->file.name);
+            add_warning(
+                report,
+                "read as YOLO, boxes of %s leave the image; all fit with --columns class,score,cx,cy,w,h",
+                reader->file.name);
         if (format == BOXES_XYWH && options->format == BOXES_DETECT)
             strcpy(reader->list->edges_option, "--rects-format xyxy");
         column_choice_parse(&choice, order_of(format, &seen), report);

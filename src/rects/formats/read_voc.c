@@ -196,7 +196,8 @@ static bool parse(Voc *voc) {
     Reader *reader = voc->reader;
     for (;;) {
         Span piece = reader->file.text;
-        bool is_parsed = XML_Parse(voc->parser, piece.start, (int)piece.length, !piece.length) == XML_STATUS_OK;
+        bool is_parsed =
+            XML_Parse(voc->parser, piece.start, (int)piece.length, !piece.length) == XML_STATUS_OK;
         if (voc->encoding[0]) {
             if (!text_file_convert_rest(&reader->file, voc->encoding, reader->report))
                 return false;

@@ -45,7 +45,8 @@ static Box box_of(const Table *table, const double v[4]) {
 static uint32_t take_entry(const Row *row) {
     const Table *table = row->table;
     BoxList *list = table->reader->list;
-    uint32_t number = box_list_entry(list, without_apostrophe(cell_of(row, ROLE_FILE)), table->reader->report);
+    uint32_t number =
+        box_list_entry(list, without_apostrophe(cell_of(row, ROLE_FILE)), table->reader->report);
     if (number == NO_NAME)
         return NO_NAME;
     Entry *entry = &list->entries.items[number];
@@ -89,7 +90,8 @@ static bool is_row_of_totals(const Row *row) {
         if (cell.length < 3 || is_digit(cell.start[0]) ||
             (place_among(cell, "total totals total: sum") < 0 && !span_is(cell, "Grand Total")))
             continue;
-        if (i != table->columns.of[ROLE_CLASS] && (i == column || i == table->columns.of[ROLE_FILE]))
+        if (i != table->columns.of[ROLE_CLASS] &&
+            (i == column || i == table->columns.of[ROLE_FILE]))
             return true;
         is_class = i == table->columns.of[ROLE_CLASS];
     }
@@ -109,7 +111,8 @@ bool table_add_row(Table *table, const Span *cells, size_t count, size_t line) {
     double values[4] = {0}, score, track;
     size_t given = 0, needed = 0;
     if (reader->list->boxes.count && is_row_of_totals(&row)) {
-        add_warning(reader->report, "line %zu of %s is a row of totals, and is left out", line, reader->file.name);
+        add_warning(reader->report, "line %zu of %s is a row of totals, and is left out", line,
+                    reader->file.name);
         return true;
     }
     for (size_t i = 0; i < 4; i++) {
@@ -138,7 +141,8 @@ bool table_add_row(Table *table, const Span *cells, size_t count, size_t line) {
         box_set_score(&box, score);
     if (parse_number(cell_of(&row, ROLE_TRACK), &track) && track >= 0 && track < NO_TRACK)
         box.track = (uint32_t)track;
-    box.class_number = box_list_class(reader->list, without_apostrophe(cell_of(&row, ROLE_CLASS)), reader->report);
+    box.class_number =
+        box_list_class(reader->list, without_apostrophe(cell_of(&row, ROLE_CLASS)), reader->report);
     return box_list_add(reader->list, box, entry, line, reader->report);
 }
 
@@ -150,7 +154,8 @@ bool table_add_loose_row(Table *table, Rows *rows) {
     }
     // Elsewhere the numbers after it show where a class ends, unless it ends in one itself.
     size_t first = table->columns.of[ROLE_CLASS], last = first + count - columns;
-    if (count > columns && first != NO_COLUMN && rows->has_spaces && !is_number(rows->cells.items[last])) {
+    if (count > columns && first != NO_COLUMN && rows->has_spaces &&
+        !is_number(rows->cells.items[last])) {
         Span *cells = rows->cells.items;
         cells[first] = row_text(rows, first, last);
         memmove(cells + first + 1, cells + last + 1, (count - last - 1) * sizeof *cells);

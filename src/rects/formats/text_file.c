@@ -71,12 +71,14 @@ bool text_file_convert_rest(TextFile *file, const char *encoding, Report *report
         return false;
     iconv_t converter = iconv_open("UTF-8", encoding);
     if ((intptr_t)converter == -1)
-        return fail_at(report, file->name, 0, "the encoding '%s' is not known; save the file as UTF-8", encoding);
+        return fail_at(report, file->name, 0,
+                       "the encoding '%s' is not known; save the file as UTF-8", encoding);
     char *from = file->buffer.items, *start = from + left, *to = start;
     bool converted = iconv(converter, &from, &left, &to, &room) != SIZE_MAX;
     iconv_close(converter);
     file->text = span_between(start, to);
-    return converted || fail_at(report, file->name, 0, "not %s text, as it claims; save the file as UTF-8", encoding);
+    return converted || fail_at(report, file->name, 0,
+                                "not %s text, as it claims; save the file as UTF-8", encoding);
 }
 
 void text_file_close(TextFile *file) {

@@ -18,7 +18,8 @@ static bool fail_to_parse(const yaml_parser_t *parser, const TextFile *file, Rep
     if (!parser->problem)
         return fail_out_of_memory(report);
     return fail_at(report, file->name, parser->problem_mark.line + 1,
-                   "not valid YAML or JSON (%s); repair the file, or write one name a line", parser->problem);
+                   "not valid YAML or JSON (%s); repair the file, or write one name a line",
+                   parser->problem);
 }
 
 static bool check_limits(const TextFile *file, Report *report) {
@@ -26,21 +27,25 @@ static bool check_limits(const TextFile *file, Report *report) {
     if (!open_parser(&parser, file, report))
         return false;
     size_t depth = 0, anchors = 0;
-    for (yaml_token_type_t type = YAML_NO_TOKEN; type != YAML_STREAM_END_TOKEN && !failed(report);) {
+    for (yaml_token_type_t type = YAML_NO_TOKEN;
+         type != YAML_STREAM_END_TOKEN && !failed(report);) {
         yaml_token_t token;
         if (!yaml_parser_scan(&parser, &token)) {
             fail_to_parse(&parser, file, report);
             break;
         }
         type = token.type;
-        depth += type == YAML_BLOCK_SEQUENCE_START_TOKEN || type == YAML_BLOCK_MAPPING_START_TOKEN ||
-                 type == YAML_FLOW_SEQUENCE_START_TOKEN || type == YAML_FLOW_MAPPING_START_TOKEN;
+        depth += type == YAML_BLOCK_SEQUENCE_START_TOKEN ||
+                 type == YAML_BLOCK_MAPPING_START_TOKEN || type == YAML_FLOW_SEQUENCE_START_TOKEN ||
+                 type == YAML_FLOW_MAPPING_START_TOKEN;
         depth -= depth && (type == YAML_BLOCK_END_TOKEN || type == YAML_FLOW_SEQUENCE_END_TOKEN ||
                            type == YAML_FLOW_MAPPING_END_TOKEN);
         anchors += type == YAML_ANCHOR_TOKEN || type == YAML_ALIAS_TOKEN;
         if (depth > MAX_DEPTH || anchors > MAX_ANCHORS)
-            fail_at(report, file->name, token.start_mark.line + 1,
-                    "nested more than %d deep, or more than %d anchors and aliases; write one name a line", MAX_DEPTH, MAX_ANCHORS);
+            fail_at(
+                report, file->name, token.start_mark.line + 1,
+                "nested more than %d deep, or more than %d anchors and aliases; write one name a line",
+                MAX_DEPTH, MAX_ANCHORS);
         yaml_token_delete(&token);
     }
     yaml_parser_delete(&parser);
@@ -49,8 +54,10 @@ static bool check_limits(const TextFile *file, Report *report) {
 
 bool yaml_file_load(const TextFile *file, yaml_document_t *document, Report *report) {
     if (file->text.length > MAX_YAML_BYTES)
-        return fail_at(report, file->name, 0, "larger than the %d MiB that are read as YAML or JSON; "
-                       "for COCO annotations, use --coco-images", MAX_YAML_BYTES >> 20);
+        return fail_at(report, file->name, 0,
+                       "larger than the %d MiB that are read as YAML or JSON; "
+                       "for COCO annotations, use --coco-images",
+                       MAX_YAML_BYTES >> 20);
     yaml_parser_t parser;
     if (!check_limits(file, report) || !open_parser(&parser, file, report))
         return false;
@@ -61,13 +68,15 @@ bool yaml_file_load(const TextFile *file, yaml_document_t *document, Report *rep
 
 Span yaml_text(const yaml_node_t *node) {
     return node && node->type == YAML_SCALAR_NODE
-               ? trimmed(span_of((const char *)node->data.scalar.value)) : span_of("");
+               ? trimmed(span_of((const char *)node->data.scalar.value))
+               : span_of("");
 }
 
 yaml_node_t *yaml_member(yaml_document_t *document, const yaml_node_t *node, const char *keys) {
     if (!node || node->type != YAML_MAPPING_NODE)
         return NULL;
-    for (const yaml_node_pair_t *pair = node->data.mapping.pairs.start; pair < node->data.mapping.pairs.top; pair++) {
+    for (const yaml_node_pair_t *pair = node->data.mapping.pairs.start;
+         pair < node->data.mapping.pairs.top; pair++) {
         Span key = yaml_text(yaml_document_get_node(document, pair->key));
         if (key.length && place_among(key, keys) >= 0)
             return yaml_document_get_node(document, pair->value);

@@ -40,17 +40,22 @@ static bool add_values(Table *table, const Rows *rows, const double *values, Yol
     size_t count = rows->cells.count - 1;
     if (shapes == SHAPES_POSES || (shapes == SHAPES_UNKNOWN && has_visibility_flags(values, count)))
         return table_add_row(table, rows->cells.items, 5, rows->line);
-    if (shapes == SHAPES_UNKNOWN && (could_be_pose(values, count, 2) || could_be_pose(values, count, 3)))
-        return FAIL_AT_LINE(reader, rows->line,
-                            "%zu values could be a YOLO polygon or a pose; say which with --rects-format yolo-seg or yolo-pose",
-                            count + 1);
+    if (shapes == SHAPES_UNKNOWN &&
+        (could_be_pose(values, count, 2) || could_be_pose(values, count, 3)))
+        return FAIL_AT_LINE(
+            reader, rows->line,
+            "%zu values could be a YOLO polygon or a pose; say which with --rects-format yolo-seg or yolo-pose",
+            count + 1);
     Box box;
     if (!box_of_polygon(values, count, &box))
-        return FAIL_AT_LINE(reader, rows->line,
-                            "the corners of a YOLO polygon are fractions of the image; correct the row, or use "
-                            "--rects-format yolo-pose if it is a pose");
+        return FAIL_AT_LINE(
+            reader, rows->line,
+            "the corners of a YOLO polygon are fractions of the image; correct the row, or use "
+            "--rects-format yolo-pose if it is a pose");
     box.class_number = box_list_class(reader->list, rows->cells.items[0], reader->report);
-    return box_list_add(reader->list, box, box_list_entry(reader->list, span_of(""), reader->report), rows->line, reader->report);
+    return box_list_add(reader->list, box,
+                        box_list_entry(reader->list, span_of(""), reader->report), rows->line,
+                        reader->report);
 }
 
 bool add_yolo_shape(Table *table, const Rows *rows, YoloShapes shapes) {
@@ -58,7 +63,8 @@ bool add_yolo_shape(Table *table, const Rows *rows, YoloShapes shapes) {
     double *values = array_of_zeros(rows->cells.count, sizeof *values, report);
     for (size_t i = 1; values && i < rows->cells.count && !failed(report); i++)
         if (!parse_number(rows->cells.items[i], &values[i - 1]))
-            FAIL_AT_LINE(table->reader, rows->line, "'%.*s' is not a number; correct it", QUOTED(rows->cells.items[i]));
+            FAIL_AT_LINE(table->reader, rows->line, "'%.*s' is not a number; correct it",
+                         QUOTED(rows->cells.items[i]));
     bool added = values && !failed(report) && add_values(table, rows, values, shapes);
     free(values);
     return added;

@@ -10,8 +10,8 @@
 enum {
     BUCKET_COUNT = 4096,
     MOST_KEPT_BYTES = 4 << 20, // of coverage; further glyphs are rendered at each use
-    PHASE_COUNT = 4,          // positions within a pixel, which keep small text evenly spaced
-    LEAST_UNPHASED_SIZE = 24, // from here on a whole pixel is fine enough
+    PHASE_COUNT = 4,           // positions within a pixel, which keep small text evenly spaced
+    LEAST_UNPHASED_SIZE = 24,  // from here on a whole pixel is fine enough
 };
 
 typedef struct Glyph {
@@ -112,8 +112,9 @@ static void render(const Font *font, const Glyph *glyph, uint8_t *coverage, Repo
     float scale = scale_of(font, glyph->size);
     stbtt_fontinfo reporting = font->info;
     reporting.userdata = report; // see truetype_library.c
-    stbtt_MakeGlyphBitmapSubpixel(&reporting, coverage, glyph->width, glyph->height, glyph->width, scale, scale,
-                                  (float)glyph->phase / PHASE_COUNT, 0, stbtt_FindGlyphIndex(&font->info, glyph->character));
+    stbtt_MakeGlyphBitmapSubpixel(&reporting, coverage, glyph->width, glyph->height, glyph->width,
+                                  scale, scale, (float)glyph->phase / PHASE_COUNT, 0,
+                                  stbtt_FindGlyphIndex(&font->info, glyph->character));
     // Unhinted strokes thinner than a pixel look pale, so partial cover counts for a little more.
     for (size_t i = 0; i < (size_t)glyph->width * (size_t)glyph->height; i++) {
         int cover = coverage[i] + coverage[i] * (255 - coverage[i]) / 512;
@@ -129,11 +130,12 @@ static Glyph *make_glyph(Font *font, int32_t character, int size, int phase, Rep
                                     &bottom);
     int width = right > left ? right - left : 0, height = bottom > top ? bottom - top : 0;
     size_t pixels = (size_t)width * (size_t)height;
-    bool is_kept = atomic_fetch_add(&font->kept_bytes, pixels) + pixels <= MOST_KEPT_BYTES || !pixels;
+    bool is_kept =
+        atomic_fetch_add(&font->kept_bytes, pixels) + pixels <= MOST_KEPT_BYTES || !pixels;
     Glyph *glyph = array_of_zeros(1, sizeof *glyph + (is_kept ? pixels : 0), report);
     if (!glyph)
         return NULL;
-    *glyph = (Glyph){NULL, character, size,  phase, fmaxf((float)advance * scale, 0),
+    *glyph = (Glyph){NULL, character, size,  phase,  fmaxf((float)advance * scale, 0),
                      left, top,       width, height, is_kept};
     if (is_kept)
         render(font, glyph, glyph->coverage, report);
@@ -167,8 +169,8 @@ size_t font_fit(Font *font, int size, Span *text, size_t room, Report *report) {
 }
 
 // Glyphs may overlap, as an accent does its letter.
-static void stamp(const Glyph *glyph, const uint8_t *own, int64_t left, int64_t top, uint8_t *coverage, int64_t width,
-                  int64_t height) {
+static void stamp(const Glyph *glyph, const uint8_t *own, int64_t left, int64_t top,
+                  uint8_t *coverage, int64_t width, int64_t height) {
     int64_t first = left < 0 ? -left : 0;
     int64_t end = glyph->width < width - left ? glyph->width : width - left;
     for (int64_t y = top < 0 ? -top : 0; y < glyph->height && top + y < height; y++) {
@@ -186,13 +188,16 @@ void font_write(Font *font, int size, Span text, uint8_t *coverage, size_t width
     for (double pen = (double)left; text.length;) {
         int64_t position = llround(pen * phases);
         const Glyph *glyph = take_glyph(font, &text, size, (int)(position % phases), report);
-        uint8_t *passing = !glyph || glyph->is_rendered ? NULL : array_of_zeros((size_t)glyph->width, (size_t)glyph->height, report);
+        uint8_t *passing =
+            !glyph || glyph->is_rendered
+                ? NULL
+                : array_of_zeros((size_t)glyph->width, (size_t)glyph->height, report);
         if (!glyph || (!glyph->is_rendered && !passing))
             return;
         if (passing)
             render(font, glyph, passing, report);
-        stamp(glyph, passing ? passing : glyph->coverage, position / phases + glyph->left, baseline + glyph->top, coverage,
-              (int64_t)width, height);
+        stamp(glyph, passing ? passing : glyph->coverage, position / phases + glyph->left,
+              baseline + glyph->top, coverage, (int64_t)width, height);
         free(passing);
         pen += glyph->advance;
     }

@@ -65,7 +65,8 @@ static size_t fit(Labels *labels, Span *text, size_t class_length, char buffer[M
 static LabelLine set_line(Labels *labels, Span text, size_t class_length, Report *report) {
     char shortened[MAX_TEXT_BYTES];
     size_t text_width = fit(labels, &text, class_length, shortened, report);
-    LabelLine line = {labels->shown.count, text.length, text_width + 2 * padding_of(labels), labels->coverage_bytes};
+    LabelLine line = {labels->shown.count, text.length, text_width + 2 * padding_of(labels),
+                      labels->coverage_bytes};
     size_t end = line.coverage_offset + line.width * labels->height;
     if (!text_width || labels->height > labels->shape.height || end > MAX_COVERAGE_BYTES ||
         !ARRAY_RESERVE(labels->shown, text.length, report))
@@ -132,8 +133,9 @@ bool make_label(Labels *labels, const Rect *rect, Span class_text, Mark *label, 
         labels->left_out++;
         return false;
     }
-    *label = (Mark){.area = place(labels, rect->area, (int64_t)line.width, (int64_t)labels->height, report),
-                    .coverage_offset = (uint32_t)line.coverage_offset};
+    *label = (Mark){
+        .area = place(labels, rect->area, (int64_t)line.width, (int64_t)labels->height, report),
+        .coverage_offset = (uint32_t)line.coverage_offset};
     return true;
 }
 
@@ -142,7 +144,8 @@ void labels_render(const Labels *labels, uint8_t *coverage, Report *report) {
     for (size_t i = 0; i < labels->lines.count; i++) {
         LabelLine line = labels->lines.items[i];
         if (line.width)
-            font_write(labels->font, labels->size, (Span){labels->shown.items + line.start, line.length},
+            font_write(labels->font, labels->size,
+                       (Span){labels->shown.items + line.start, line.length},
                        coverage + line.coverage_offset, line.width, padding_of(labels), report);
     }
 }

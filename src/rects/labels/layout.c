@@ -55,7 +55,8 @@ bool lay_out(Layout *layout, const RectList *rects, const BoxList *list, Report 
 size_t layout_bytes(const Layout *layout) {
     const Labels *labels = &layout->labels;
     // Each text is there twice: whole, to be found again, and as it is shown.
-    return layout->marks.count * sizeof(Mark) + 2 * (labels->lines.count * sizeof(LabelLine) + labels->shown.count);
+    return layout->marks.count * sizeof(Mark) +
+           2 * (labels->lines.count * sizeof(LabelLine) + labels->shown.count);
 }
 
 void layout_release(Layout *layout) {
