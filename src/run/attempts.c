@@ -57,7 +57,7 @@ void work_alone(Item *item, Workspace *workspace) {
         Ending ending = attempt_on_gpu(item, workspace);
         if (ending == SETTLED || run->job->device == DEVICE_GPU)
             return;
-        if (ending == NO_ROOM && report->failure == FAILURE_DEVICE && workspace->stream)
+        if (ending == NO_ROOM && report->failure == FAILURE_DEVICE && workspace->stream && gpu_free_memory(&(Report){0}))
             note_gpu_is_too_small(&run->chooser, report);
         else if (report->failure != FAILURE_DATA)
             give_up_on_gpu(&run->chooser, report);

@@ -138,7 +138,7 @@ voc_object() {
 
 @test "text that a spreadsheet would run is written with an apostrophe, and read back without" {
     local written="1,1,1,1,'=SUM(A1) | 1,1,1,1,'@x | 1,1,1,1,-1 | 1,1,1,1,'-a | 1,1,1,1,'tis"
-    reads "1 1 1 1 =SUM(A1)\n1 1 1 1 @x\n1 1 1 1 -1\n1 1 1 1 -a\n1 1 1 1 'tis" "$written"
+    reads "1 1 1 1 =SUM(A1)\n1 1 1 1 @x\n1 1 1 1 -1\n1 1 1 1 -a\n1 1 1 1 'tis" "$written" --rects-format xywh
     reads "$output" "$written"
 }
 

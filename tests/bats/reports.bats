@@ -14,8 +14,8 @@ lists() {
 is_damaged() {
     local decoder
     for decoder in stb auto; do
-        succeeds convert "$1" -o out.png --decoder $decoder
-        warns "$3"
+        exits_with 0 ncvtool convert "$1" -o out.png --decoder $decoder
+        contains "$stderr" "$3"
     done
     same_pixels out.png "$2"
     fails 1 "$3" convert "$1" -o strict.png --strict
