@@ -121,9 +121,11 @@ static void print_what_is_due(Reporter *reporter) {
         console_print(printout->text, printout->message_length, stderr);
         console_print(printout->text + printout->message_length,
                       printout->length - printout->message_length, stdout);
-        flush_standard_output(&reporter->own);
-        reporter->printed++;
         next = TAILQ_NEXT(printout, link);
+        // Paths and messages may share a file, and must keep their order there.
+        if (!next || next->index != printout->index + 1 || next->message_length)
+            flush_standard_output(&reporter->own);
+        reporter->printed++;
         TAILQ_REMOVE(&reporter->waiting, printout, link);
         free_printout(printout);
     }
@@ -165,7 +167,7 @@ Failure run_and_report(const Job *job, const CommonOptions *options, Report *rep
                          .options = options,
                          .to_terminal = isatty(STDOUT_FILENO),
                          .began_ms = monotonic_ms(),
-                         .lock = PTHREAD_MUTEX_INITIALIZER};
+                         .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
     TAILQ_INIT(&reporter.waiting);
     run_job(job, &(Observer){&reporter, begin, finish}, report);
     console_hide_progress();

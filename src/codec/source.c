@@ -3,6 +3,10 @@
 #include "codec/recognise.h"
 #include "kernels/transpose.h"
 
+enum {
+    LEAST_LONE_IMAGE_BYTES = 16 << 20,
+};
+
 bool source_open(Source *source, Bytes file, const ReadOptions *options, Report *report) {
     *source = (Source){.file = file, .options = *options, .codec = recognise_format(file, report)};
     return source->codec && source->codec->open(source, report) && !failed(report);
@@ -29,8 +33,11 @@ void source_decode(Executor *exec, const Source *source, const Image *image) {
         Image staged = exec_alloc_image(exec->host, source->shape);
         decode_on_host(exec->host, source, &staged);
         exec_copy(exec, image->data, staged.data, staged.pitch * staged.shape.height);
-        exec_wait(exec); // pinned memory is dear, so the encoder gets this back
-        exec_release(exec->host, mark);
+        // Pinned memory is dear, so the encoder gets this back where no batch would take the image.
+        if (source->options.saves_memory || packed_bytes(source->shape) >= LEAST_LONE_IMAGE_BYTES) {
+            exec_wait(exec);
+            exec_release(exec->host, mark);
+        }
     }
 }
 

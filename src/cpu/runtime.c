@@ -26,12 +26,6 @@ size_t cpu_usable_count(void) {
     return min_size(count > 0 ? (size_t)count : 1, container_cpu_limit(SYSTEM_ROOT));
 }
 
-typedef struct {
-    uint8_t *target;
-    const uint8_t *source;
-    size_t target_pitch, source_pitch, bytes_per_row;
-} RowCopy;
-
 static void copy_band(void *context, size_t first_row, size_t end_row) {
     const RowCopy *copy = context;
     for (size_t y = first_row; y < end_row; y++)
@@ -41,7 +35,7 @@ static void copy_band(void *context, size_t first_row, size_t end_row) {
 
 static void copy_rows(Executor *exec, void *target, size_t target_pitch, const void *source,
                       size_t source_pitch, size_t bytes_per_row, size_t rows) {
-    RowCopy copy = {target, source, target_pitch, source_pitch, bytes_per_row};
+    RowCopy copy = {target, source, target_pitch, source_pitch, bytes_per_row, rows};
     exec_for_bands(exec, rows, 2 * bytes_per_row, copy_band, &copy);
 }
 

@@ -46,10 +46,32 @@ void exec_set_bytes(Executor *exec, void *target, uint8_t value, size_t bytes) {
 }
 
 bool exec_wait(Executor *exec) {
+    exec->has_waited = true;
     // Also after a failure: what was enqueued before it may still be using the arena.
     if (exec->allocator->kind != ALLOCATOR_COUNTING)
         exec->transfers->wait(exec);
     return exec_is_live(exec);
+}
+
+static void add_step(Executor *exec, bool is_last, HostStep step, const void *context,
+                     size_t bytes) {
+    CommandList *list = exec->commands;
+    if (!exec_is_live(exec))
+        return;
+    if (list)
+        commands_add(list, is_last ? &list->last_steps : &list->queue,
+                     (GpuCommand){.kind = COMMAND_HOST_STEP, .step = step}, context, bytes,
+                     exec->report);
+    else if (exec_wait(exec))
+        step(exec, context);
+}
+
+void exec_then(Executor *exec, HostStep step, const void *context, size_t bytes) {
+    add_step(exec, false, step, context, bytes);
+}
+
+void exec_finally(Executor *exec, HostStep step, const void *context, size_t bytes) {
+    add_step(exec, true, step, context, bytes);
 }
 
 const void *exec_upload(Executor *exec, const void *data, size_t bytes) {

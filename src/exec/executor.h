@@ -7,9 +7,8 @@
 #pragma once
 
 #include "alloc/allocator.h"
+#include "exec/commands.h"
 #include "exec/thread_pool.h"
-
-typedef struct Executor Executor;
 
 typedef enum {
     BACKEND_PLAIN,
@@ -32,9 +31,11 @@ struct Executor {
     Allocator *allocator;
     Report *report;
     const Transfers *transfers;
-    ThreadPool *threads; // CPU only; may be NULL
-    GpuStream *stream;   // GPU only; NULL while counting
-    Executor *host;      // GPU only: the CPU beside it, usually over pinned memory
+    ThreadPool *threads;   // CPU only; may be NULL
+    GpuStream *stream;     // GPU only; NULL while counting
+    Executor *host;        // GPU only: the CPU beside it, usually over pinned memory
+    CommandList *commands; // GPU only: if set, work is written here, to go out with a batch
+    bool has_waited;       // so the work cannot be part of a batch
 };
 
 static inline bool exec_is_live(const Executor *exec) {
@@ -58,6 +59,18 @@ void exec_copy_image(Executor *exec, const Image *target, const Image *source);
 void exec_set_bytes(Executor *exec, void *target, uint8_t value, size_t bytes);
 // Returns exec_is_live, once all that was enqueued is done.
 bool exec_wait(Executor *exec);
+
+enum {
+    MAX_STEP_CONTEXT_BYTES = 256,
+};
+
+// In a batch the host cannot wait. These two run `step` once all that was enqueued is done, and not
+// while counting or after a failure. A step allocates nothing from an arena, and what it reads in
+// pinned memory must stay allocated.
+// It runs before later work does, and may enqueue some.
+void exec_then(Executor *exec, HostStep step, const void *context, size_t bytes);
+// It may be put off until the piece's work is done, and enqueues nothing.
+void exec_finally(Executor *exec, HostStep step, const void *context, size_t bytes);
 
 // Host data where the kernels can read it: itself on the CPU, a copy in the arena on the GPU.
 const void *exec_upload(Executor *exec, const void *data, size_t bytes);

@@ -22,7 +22,7 @@ static bool is_counting(const Piece *piece) {
 static void end_device_stage(Piece *piece, Stage stage) {
     if (is_counting(piece))
         return;
-    if (piece->flow->times_stages)
+    if (piece->flow->times_stages && !piece->exec.commands)
         exec_wait(&piece->exec);
     end_stage(piece->clock, stage);
 }
@@ -92,10 +92,12 @@ static void encode_on_gpu_or_download(Piece *piece) {
     if (!ARRAY_RESERVE(piece->on_host, count, piece->report))
         return;
     Image *images = piece->on_host.items;
+    WriteOptions options = flow->write;
+    options.keep_on_host = piece->keeps_jpeg_on_host;
     bool gpu_encodes = piece->exec.backend == BACKEND_GPU;
     for (size_t i = 0; i < count; i++) {
         images[i] = piece->task.results.items[i].frame.pixels;
-        gpu_encodes = gpu_encodes && encodes_on_gpu(piece->format, &flow->write, images[i].shape);
+        gpu_encodes = gpu_encodes && encodes_on_gpu(piece->format, &options, images[i].shape);
     }
     if (gpu_encodes)
         encode(piece, &piece->exec, images);
@@ -108,6 +110,7 @@ void piece_start(Piece *piece, Arenas arenas) {
     piece->cpu = cpu_executor(flow->cpu_backend, arenas.host, flow->threads, piece->report);
     piece->exec =
         arenas.device ? gpu_executor(arenas.device, arenas.stream, &piece->cpu) : piece->cpu;
+    piece->exec.commands = arenas.commands;
     piece->is_encoded = false;
     release_files(piece);
 
@@ -157,6 +160,7 @@ Needs piece_count(Piece *piece, bool on_gpu) {
     allocator_open(&device, ALLOCATOR_COUNTING, &device_memory, 0, MAX_ALIGNMENT, piece->report);
     piece_start(piece, (Arenas){.host = &host, .device = on_gpu ? &device : NULL});
     finish_on_cpu(piece);
+    bool must_be_alone = piece->exec.has_waited;
     piece->cpu = piece->exec = (Executor){0};
     // The decoder's heap is free again before any encoder's is taken.
     size_t encoders = 0,
@@ -165,12 +169,14 @@ Needs piece_count(Piece *piece, bool on_gpu) {
                          : piece->source.heap_bytes;
     for (size_t i = 0; i < piece->files.count; i++)
         encoders += piece->files.items[i].heap_bytes;
-    return (Needs){on_gpu, host.peak, device.peak,
+    return (Needs){on_gpu, must_be_alone, host.peak, device.peak,
                    piece->source.file.size + piece->verifier_bytes + piece->task.heap_bytes +
                        max_size(decoder, encoders)};
 }
 
 void piece_finish(Piece *piece, Sink *sink) {
+    if (piece->exec.commands)
+        commands_run_last_steps(piece->exec.commands, &piece->exec);
     finish_on_cpu(piece);
     end_stage(piece->clock, STAGE_ENCODE);
     for (size_t i = 0; i < piece->files.count && !failed(piece->report); i++)
@@ -181,6 +187,14 @@ void piece_finish(Piece *piece, Sink *sink) {
         sink->commit(sink, piece->report);
     release_files(piece);
     end_stage(piece->clock, STAGE_WRITE);
+}
+
+bool piece_spare_gpu_codec(Piece *piece) {
+    bool *flag = source_decodes_on_gpu(&piece->source) ? &piece->source.options.keep_on_host
+                                                       : &piece->keeps_jpeg_on_host;
+    bool was_set = *flag;
+    *flag = true;
+    return !was_set;
 }
 
 void piece_close(Piece *piece) {

@@ -22,6 +22,7 @@ typedef struct {
 // What counting found.
 typedef struct {
     bool on_gpu;
+    bool must_be_alone; // it waits for the GPU, which a piece of a batch cannot
     size_t host_arena, device_arena;
     size_t host_besides; // the file's bytes, the heap, and what --verify takes
 } Needs;
@@ -30,6 +31,7 @@ typedef struct {
 typedef struct {
     Allocator *host, *device;
     GpuStream *stream;
+    CommandList *commands; // for a piece of a batch
 } Arenas;
 
 // Zero but for the first four members is a piece that has not been opened.
@@ -44,6 +46,7 @@ typedef struct {
     Task task;
     const Codec *format;
     bool is_encoded;
+    bool keeps_jpeg_on_host; // the GPU has declined to encode it
     size_t verifier_bytes;
     ARRAY_OF(Image) on_host; // the results, if the CPU needs them
     ARRAY_OF(EncodedFile) files;
@@ -58,5 +61,9 @@ Needs piece_count(Piece *piece, bool on_gpu);
 void piece_start(Piece *piece, Arenas arenas);
 // Once the GPU has done that: verifies, encodes what is left, and hands the files to `sink`.
 void piece_finish(Piece *piece, Sink *sink);
+
+// After FAILURE_DECLINED: has the CPU do what the GPU's codecs did, the decoder's part first. False
+// if they did nothing.
+bool piece_spare_gpu_codec(Piece *piece);
 
 void piece_close(Piece *piece);

@@ -57,3 +57,8 @@ void gpu_stopwatch_start(Executor *exec) {
 double gpu_stopwatch_stop_ms(Executor *exec) {
     return refuse(exec->report);
 }
+
+void gpu_run_batch(GpuStream *stream, Executor *const *pieces, size_t count, Report *report) {
+    (void)stream, (void)pieces, (void)count;
+    refuse(report);
+}

@@ -29,8 +29,8 @@ class ColumnGrid {
                 COLUMN_THREADS};
     }
 
-    __device__ __forceinline__ Column mine() const {
-        size_t across = blockIdx.x % blocks_across, down = blockIdx.x / blocks_across;
+    __device__ __forceinline__ Column mine(unsigned block_index) const {
+        size_t across = block_index % blocks_across, down = block_index / blocks_across;
         size_t x = across << width_bits | (threadIdx.x & ((1u << width_bits) - 1));
         size_t y = (down * COLUMN_THREADS + threadIdx.x) >> width_bits;
         y *= ROWS;

@@ -67,11 +67,12 @@ struct TileF32 {
 };
 
 template <unsigned FROM, unsigned TO, typename Tile = TileF32<FROM, TO>>
-__global__ void convert_in_f32(ColumnGrid<Tile::ROWS> columns, Image source, Image target,
-                               PlanF32 plan, Tally *tally) {
+__device__ __forceinline__ void
+convert_in_f32(unsigned block_index, const ColumnGrid<Tile::ROWS> &columns, const Image &source,
+               const Image &target, const PlanF32 &plan, Tally *tally) {
     constexpr unsigned N = Tile::SAMPLES;
     const LanesF32 &by = plan.lanes;
-    Column column = columns.mine();
+    Column column = columns.mine(block_index);
     Samples<FROM, N> loaded[Tile::ROWS];
     load_column(loaded, source, column);
     float clamped = 0;
@@ -116,8 +117,8 @@ void launch_in_f32(Executor *exec, const Image &source, const Image &target,
             using Tile = TileF32<FROM, TO>;
             ColumnGrid<Tile::ROWS> columns(row_samples(source.shape) / Tile::SAMPLES,
                                            source.shape.height);
-            launch(exec, convert_in_f32<FROM, TO>, columns.grid(), columns, source, target, plan,
-                   tally);
+            launch(exec, kernel_of<convert_in_f32<FROM, TO>>, columns.grid(), columns, source,
+                   target, plan, tally);
         });
     });
 }
@@ -191,9 +192,11 @@ __device__ __forceinline__ void store_quad(const Image &target, Column column, u
     }
 }
 
-__global__ void convert_in_f64(ColumnGrid<WIDE_ROWS> columns, Image source, Image target,
-                               const __grid_constant__ Conversion conversion, Tally *tally) {
-    Column column = columns.mine();
+__device__ __forceinline__ void convert_in_f64(unsigned block_index,
+                                               const ColumnGrid<WIDE_ROWS> &columns,
+                                               const Image &source, const Image &target,
+                                               const Conversion &conversion, Tally *tally) {
+    Column column = columns.mine(block_index);
     double values[WIDE_SAMPLES] = {};
     unsigned clamped = 0;
     with_fixed_type(source.shape.type, [&](auto id) {
@@ -237,9 +240,11 @@ __global__ void convert_in_f64(ColumnGrid<WIDE_ROWS> columns, Image source, Imag
 }
 
 // For ragged edges, and for casts of 64-bit integers.
-__global__ void convert_samples(ColumnGrid<WIDE_ROWS> columns, Image source, Image target,
-                                const __grid_constant__ Conversion conversion, Tally *tally) {
-    Column column = columns.mine();
+__device__ __forceinline__ void convert_samples(unsigned block_index,
+                                                const ColumnGrid<WIDE_ROWS> &columns,
+                                                const Image &source, const Image &target,
+                                                const Conversion &conversion, Tally *tally) {
+    Column column = columns.mine(block_index);
     SampleType from = source.shape.type, to = target.shape.type;
     uint64_t clamped = 0;
     for (size_t y = column.y; y < column.y + column.rows; y++) {
@@ -256,8 +261,8 @@ void convert(Executor *exec, const Image *source, const Image *target, const Con
     size_t channels = source->shape.channels, height = source->shape.height;
     auto ragged = [&](ColumnRange strip) {
         ColumnGrid<WIDE_ROWS> columns(strip.width * channels, height);
-        launch(exec, convert_samples, columns.grid(), columns, strip.of(*source), strip.of(*target),
-               *conversion, tally);
+        launch(exec, kernel_of<convert_samples>, columns.grid(), columns, strip.of(*source),
+               strip.of(*target), *conversion, tally);
     };
     auto aligned = [&](ColumnRange strip) {
         if (conversion->arithmetic == ARITHMETIC_INTEGER)
@@ -265,8 +270,8 @@ void convert(Executor *exec, const Image *source, const Image *target, const Con
         if (conversion->arithmetic == ARITHMETIC_F32)
             return launch_in_f32(exec, strip.of(*source), strip.of(*target), *conversion, tally);
         ColumnGrid<WIDE_ROWS> columns(strip.width * channels / CONVERSION_LANES, height);
-        launch(exec, convert_in_f64, columns.grid(), columns, strip.of(*source), strip.of(*target),
-               *conversion, tally);
+        launch(exec, kernel_of<convert_in_f64>, columns.grid(), columns, strip.of(*source),
+               strip.of(*target), *conversion, tally);
     };
     split_by_alignment({source, target}, aligned, ragged);
 }

@@ -34,8 +34,9 @@ Axis axis_of(size_t pixels, size_t tile_side) {
 }
 
 // A warp takes 32 marks, and so one word of every set.
-__global__ void index_marks(Drawing drawing, MarkIndex tiling) {
-    size_t number = size_t{blockIdx.x} * THREADS + threadIdx.x, word = number / WARP_LANES;
+__device__ __forceinline__ void index_marks(unsigned block_index, const Drawing &drawing,
+                                            const MarkIndex &tiling) {
+    size_t number = size_t{block_index} * THREADS + threadIdx.x, word = number / WARP_LANES;
     if (word >= tiling.words)
         return;
     Area area = number < drawing.mark_count ? drawing.marks[number].area : Area{};
@@ -124,8 +125,8 @@ __device__ void place_indexed_bids(Bids &bids, const Drawing &drawing, Area tile
 }
 
 template <typename Sample>
-__global__ void __launch_bounds__(THREADS)
-    draw_tiles(Image image, Drawing drawing, MarkIndex tiling) {
+__device__ __forceinline__ void draw_tiles(unsigned block_index, const Image &image,
+                                           const Drawing &drawing, const MarkIndex &tiling) {
     __shared__ Bids bids;
     for (unsigned i = threadIdx.x; i < TILE_HEIGHT * BID_PITCH; i += THREADS)
         bids.pixels[i] = 0;
@@ -133,7 +134,7 @@ __global__ void __launch_bounds__(THREADS)
         bids.whole_tile = 0;
     __syncthreads();
 
-    size_t column = blockIdx.x % tiling.x.tiles, row = blockIdx.x / tiling.x.tiles;
+    size_t column = block_index % tiling.x.tiles, row = block_index / tiling.x.tiles;
     auto left = int64_t(column * TILE_WIDTH), top = int64_t(row * TILE_HEIGHT);
     Area tile =
         area_within({left, top, left + TILE_WIDTH, top + TILE_HEIGHT}, area_of_image(image.shape));
@@ -180,13 +181,14 @@ void draw(Executor *exec, const Image *image, const Drawing *drawing) {
     if (drawing->mark_count > MOST_MARKS_WITHOUT_INDEX) {
         size_t bytes = (tiling.x.bands + tiling.y.bands) * tiling.words * sizeof(uint32_t);
         tiling.index = static_cast<uint32_t *>(exec_alloc(exec, bytes));
-        launch(exec, index_marks, {divide_up(tiling.words, WARPS), THREADS}, *drawing, tiling);
+        launch(exec, kernel_of<index_marks>, {divide_up(tiling.words, WARPS), THREADS}, *drawing,
+               tiling);
     }
     size_t width = sample_bytes(image->shape.type);
-    auto kernel = width == 1   ? draw_tiles<uint8_t>
-                  : width == 2 ? draw_tiles<uint16_t>
-                  : width == 4 ? draw_tiles<uint32_t>
-                               : draw_tiles<uint64_t>;
+    auto kernel = width == 1   ? kernel_of<draw_tiles<uint8_t>>
+                  : width == 2 ? kernel_of<draw_tiles<uint16_t>>
+                  : width == 4 ? kernel_of<draw_tiles<uint32_t>>
+                               : kernel_of<draw_tiles<uint64_t>>;
     launch(exec, kernel, {tiling.x.tiles * tiling.y.tiles, THREADS}, *image, *drawing, tiling);
     exec_release(exec, mark);
 }

@@ -28,8 +28,9 @@ __device__ __forceinline__ void publish(Extremes found, Extremes *all) {
 // Samples of 1 or 2 bytes, compared two at a time as the halves of a word. A byte decides such a
 // comparison from the top of its half.
 template <unsigned BYTES>
-__global__ void search_narrow(ColumnGrid<ROWS> columns, Image image, Extremes *all) {
-    Column column = columns.mine();
+__device__ __forceinline__ void search_narrow(unsigned block_index, const ColumnGrid<ROWS> &columns,
+                                              const Image &image, Extremes *all) {
+    Column column = columns.mine(block_index);
     Chunk chunks[ROWS];
     load_column(chunks, image, column);
     auto signs = static_cast<uint32_t>(repeated_bits(sign_bit(image.shape.type), BYTES));
@@ -59,10 +60,11 @@ __global__ void search_narrow(ColumnGrid<ROWS> columns, Image image, Extremes *a
 }
 
 template <typename Word>
-__global__ void search_wide(ColumnGrid<ROWS> columns, Image image, Extremes *all) {
+__device__ __forceinline__ void search_wide(unsigned block_index, const ColumnGrid<ROWS> &columns,
+                                            const Image &image, Extremes *all) {
     constexpr unsigned N = CHUNK_BYTES / sizeof(Word);
     constexpr SampleType REAL = sizeof(Word) == 4 ? SAMPLE_F32 : SAMPLE_F64;
-    Column column = columns.mine();
+    Column column = columns.mine(block_index);
     Pack<Word, N> packs[ROWS];
     load_column(packs, image, column);
     bool is_float = sample_is_float(image.shape.type);
@@ -89,8 +91,10 @@ __global__ void search_wide(ColumnGrid<ROWS> columns, Image image, Extremes *all
 }
 
 // For ragged edges.
-__global__ void search_samples(ColumnGrid<ROWS> columns, Image image, Extremes *all) {
-    Column column = columns.mine();
+__device__ __forceinline__ void search_samples(unsigned block_index,
+                                               const ColumnGrid<ROWS> &columns, const Image &image,
+                                               Extremes *all) {
+    Column column = columns.mine(block_index);
     Extremes found = {};
     for (unsigned row = 0; row < column.rows; row++)
         cover_sample(&found, image.shape, image_row(&image, column.y + row), column.x);
@@ -106,11 +110,12 @@ void find(Executor *exec, const Image *image, Extremes *extremes) {
             launch(exec, kernel, columns.grid(), columns, part, extremes);
         };
     };
-    auto aligned = bytes == 1   ? search_narrow<1>
-                   : bytes == 2 ? search_narrow<2>
-                   : bytes == 4 ? search_wide<uint32_t>
-                                : search_wide<uint64_t>;
-    split_by_alignment({image}, search(aligned, CHUNK_BYTES), search(search_samples, bytes));
+    auto aligned = bytes == 1   ? kernel_of<search_narrow<1>>
+                   : bytes == 2 ? kernel_of<search_narrow<2>>
+                   : bytes == 4 ? kernel_of<search_wide<uint32_t>>
+                                : kernel_of<search_wide<uint64_t>>;
+    split_by_alignment({image}, search(aligned, CHUNK_BYTES),
+                       search(kernel_of<search_samples>, bytes));
 }
 
 } // namespace

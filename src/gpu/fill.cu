@@ -13,9 +13,10 @@ struct Pattern {
     Chunk chunks[PATTERN_CHUNKS];
 };
 
-__global__ void fill_chunks(ColumnGrid<FILL_ROWS> columns, Image image,
-                            const __grid_constant__ Pattern pattern) {
-    Column column = columns.mine();
+__device__ __forceinline__ void fill_chunks(unsigned block_index,
+                                            const ColumnGrid<FILL_ROWS> &columns,
+                                            const Image &image, const Pattern &pattern) {
+    Column column = columns.mine(block_index);
     Chunk value = pattern.chunks[column.x % PATTERN_CHUNKS];
 #pragma unroll
     for (unsigned row = 0; row < FILL_ROWS; row++)
@@ -70,10 +71,10 @@ struct ByteFlags {
 };
 
 template <typename Flags, bool HAS_SOURCE>
-__global__ void blend_chunks(ColumnGrid<BLEND_ROWS> columns, Image image, Mask mask,
-                             unsigned flag_bytes, Image source,
-                             const __grid_constant__ Pattern pattern) {
-    Column column = columns.mine();
+__device__ __forceinline__ void
+blend_chunks(unsigned block_index, const ColumnGrid<BLEND_ROWS> &columns, const Image &image,
+             const Mask &mask, unsigned flag_bytes, const Image &source, const Pattern &pattern) {
+    Column column = columns.mine(block_index);
     Chunk old[BLEND_ROWS], fresh[HAS_SOURCE ? BLEND_ROWS : 1];
     load_column(old, image, column);
     if (HAS_SOURCE)
@@ -96,9 +97,10 @@ __global__ void blend_chunks(ColumnGrid<BLEND_ROWS> columns, Image image, Mask m
 }
 
 // For ragged edges. The mask and the source may each be absent, with no data.
-__global__ void fill_samples(ColumnGrid<1> columns, Image image, Mask mask, Image source,
-                             const __grid_constant__ Pattern pattern) {
-    Column column = columns.mine();
+__device__ __forceinline__ void fill_samples(unsigned block_index, const ColumnGrid<1> &columns,
+                                             const Image &image, const Mask &mask,
+                                             const Image &source, const Pattern &pattern) {
+    Column column = columns.mine(block_index);
     if (!column.rows)
         return;
     size_t flag = mask.flags.shape.channels == 1 ? column.x / image.shape.channels : column.x;
@@ -116,13 +118,13 @@ void fill_aligned(Executor *exec, const Image &image, const Mask &mask, const Im
     size_t chunks = row_bytes(image.shape) / CHUNK_BYTES;
     if (!mask.flags.data) {
         ColumnGrid<FILL_ROWS> columns(chunks, image.shape.height);
-        return launch(exec, fill_chunks, columns.grid(), columns, image, pattern);
+        return launch(exec, kernel_of<fill_chunks>, columns.grid(), columns, image, pattern);
     }
     auto flag_bytes = static_cast<unsigned>(bytes_per_flag(&image, &mask));
-    auto kernel =
-        flag_bytes == 1
-            ? (source.data ? blend_chunks<ByteFlags, true> : blend_chunks<ByteFlags, false>)
-            : (source.data ? blend_chunks<SpreadFlags, true> : blend_chunks<SpreadFlags, false>);
+    auto kernel = flag_bytes == 1 ? (source.data ? kernel_of<blend_chunks<ByteFlags, true>>
+                                                 : kernel_of<blend_chunks<ByteFlags, false>>)
+                                  : (source.data ? kernel_of<blend_chunks<SpreadFlags, true>>
+                                                 : kernel_of<blend_chunks<SpreadFlags, false>>);
     ColumnGrid<BLEND_ROWS> columns(chunks, image.shape.height);
     launch(exec, kernel, columns.grid(), columns, image, mask, flag_bytes, source, pattern);
 }
@@ -130,7 +132,7 @@ void fill_aligned(Executor *exec, const Image &image, const Mask &mask, const Im
 void fill_ragged(Executor *exec, const Image &image, const Mask &mask, const Image &source,
                  const Pattern &pattern) {
     ColumnGrid<1> columns(row_samples(image.shape), image.shape.height);
-    launch(exec, fill_samples, columns.grid(), columns, image, mask, source, pattern);
+    launch(exec, kernel_of<fill_samples>, columns.grid(), columns, image, mask, source, pattern);
 }
 
 void fill_strips(Executor *exec, const Image *image, const Mask *mask, const Image *source,

@@ -1,7 +1,13 @@
-// How every kernel is launched. Include the C headers of a .cu file inside extern "C".
+// How every kernel is launched. A kernel is written as a device function whose first parameter is
+// the index of its block, counted within one piece. kernel_of gives it two entries: one takes a
+// piece's arguments as they are, and one finds them in a table, so that a launch serves a whole
+// batch.
+//
+// Include the C headers of a .cu file inside extern "C".
 #pragma once
 
 #include <cuda_runtime.h>
+#include <type_traits>
 
 extern "C" {
 #include "gpu/stream.h"
@@ -19,23 +25,123 @@ struct Grid {
     size_t shared_bytes = 0;
 };
 
-// Does nothing while counting or after a failure.
-template <typename... Parameters, typename... Arguments>
-void launch(Executor *exec, void (*kernel)(Parameters...), Grid grid, Arguments... arguments) {
-    if (!exec_is_live(exec) || grid.blocks == 0)
-        return;
-    cudaError_t status = grid.blocks <= INT32_MAX ? cudaSuccess : cudaErrorInvalidConfiguration;
-    if (status == cudaSuccess && grid.shared_bytes > DEFAULT_SHARED_BYTES)
-        status = cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                      static_cast<int>(grid.shared_bytes));
+template <typename... Parameters>
+struct Arguments {
+    template <auto BODY, typename... Earlier>
+    __device__ __forceinline__ void pass_to(const Earlier &...earlier) const {
+        BODY(earlier...);
+    }
+};
+
+template <typename First, typename... Rest>
+struct Arguments<First, Rest...> {
+    First first;
+    Arguments<Rest...> rest;
+
+    explicit Arguments(const First &first, const Rest &...rest) : first(first), rest(rest...) {
+    }
+
+    template <auto BODY, typename... Earlier>
+    __device__ __forceinline__ void pass_to(const Earlier &...earlier) const {
+        rest.template pass_to<BODY>(earlier..., first);
+    }
+};
+
+template <typename... Parameters>
+Arguments<std::decay_t<Parameters>...> arguments_of(void (*)(unsigned, Parameters...));
+
+// Turing holds half the threads that later GPUs do.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+#define BOUNDS(threads, resident)                                                                  \
+    __launch_bounds__(threads, resident *threads > 1024 ? 1024 / threads : resident)
+#else
+#define BOUNDS(threads, resident) __launch_bounds__(threads, resident)
+#endif
+
+template <auto BODY, unsigned THREADS, unsigned RESIDENT, typename Own>
+__global__ void BOUNDS(THREADS, RESIDENT) enter_one(const __grid_constant__ Own own) {
+    own.template pass_to<BODY>(unsigned{blockIdx.x});
+}
+
+template <auto BODY, unsigned THREADS, unsigned RESIDENT, typename Own>
+__global__ void BOUNDS(THREADS, RESIDENT)
+    enter_many(const Own *__restrict__ table, const unsigned *__restrict__ ends, unsigned pieces) {
+    unsigned piece = 0, first_block = 0;
+    for (unsigned step = 1u << (31 - __clz(int(pieces))); step; step /= 2) {
+        unsigned end = ends[min(piece + step, pieces) - 1];
+        if (end <= blockIdx.x)
+            piece += step, first_block = end;
+    }
+    table[piece].template pass_to<BODY>(blockIdx.x - first_block);
+}
+#undef BOUNDS
+
+template <typename... Parameters, typename... Given>
+cudaError_t enqueue_kernel(void (*entry)(Parameters...), Grid grid, cudaStream_t stream,
+                           const Given &...given) {
+    cudaError_t status =
+        grid.shared_bytes <= DEFAULT_SHARED_BYTES
+            ? cudaSuccess
+            : cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                   static_cast<int>(grid.shared_bytes));
     cudaLaunchConfig_t config = {};
     config.gridDim = dim3(static_cast<unsigned>(grid.blocks));
     config.blockDim = dim3(grid.threads);
     config.dynamicSmemBytes = grid.shared_bytes;
-    config.stream = exec->stream->handle;
-    if (status == cudaSuccess)
-        status = cudaLaunchKernelEx(&config, kernel, arguments...);
-    gpu_check(status, "launch a kernel", exec->report);
+    config.stream = stream;
+    return status == cudaSuccess ? cudaLaunchKernelEx(&config, entry, given...) : status;
+}
+
+template <typename Own>
+struct Kernel {
+    cudaError_t (*launch_one)(Grid grid, cudaStream_t stream, const Own &own);
+    int (*launch_many)(const MergedLaunch *merged);
+};
+
+template <auto BODY, unsigned THREADS, unsigned RESIDENT>
+struct Entries {
+    using Own = decltype(arguments_of(BODY));
+    static_assert(std::is_trivially_copyable_v<Own> && alignof(Own) <= 16);
+
+    static cudaError_t launch_one(Grid grid, cudaStream_t stream, const Own &own) {
+        return enqueue_kernel(enter_one<BODY, THREADS, RESIDENT, Own>, grid, stream, own);
+    }
+
+    static int launch_many(const MergedLaunch *merged) {
+        return enqueue_kernel(enter_many<BODY, THREADS, RESIDENT, Own>,
+                              {merged->blocks, merged->threads, merged->shared_bytes},
+                              merged->stream, static_cast<const Own *>(merged->arguments),
+                              merged->ends, merged->pieces);
+    }
+};
+
+// A block has at most THREADS. RESIDENT of them should fit a multiprocessor; 0 leaves that open.
+template <auto BODY, unsigned THREADS = 256, unsigned RESIDENT = 0,
+          typename Of = Entries<BODY, THREADS, RESIDENT>>
+constexpr Kernel<typename Of::Own> kernel_of = {Of::launch_one, Of::launch_many};
+
+// Does nothing while counting or after a failure.
+template <typename Own, typename... Given>
+void launch(Executor *exec, Kernel<Own> kernel, Grid grid, const Given &...given) {
+    if (!exec_is_live(exec) || grid.blocks == 0)
+        return;
+    Own own(given...);
+    if (grid.blocks > INT32_MAX) {
+        gpu_check(cudaErrorInvalidConfiguration, "launch a kernel", exec->report);
+    } else if (exec->commands) {
+        GpuCommand command = {COMMAND_LAUNCH,
+                              unsigned(grid.blocks),
+                              grid.threads,
+                              unsigned(grid.shared_bytes),
+                              {kernel.launch_many},
+                              0,
+                              0};
+        commands_add(exec->commands, &exec->commands->queue, command, &own, sizeof own,
+                     exec->report);
+    } else {
+        gpu_check(kernel.launch_one(grid, exec->stream->handle, own), "launch a kernel",
+                  exec->report);
+    }
 }
 
 // For sizing grids only: scratch sizes must follow from shapes, since counting needs no GPU.

@@ -21,8 +21,8 @@ __device__ __forceinline__ SampleType type_of(Shape shape) {
 }
 
 template <size_t TYPE>
-__global__ void blend_pixels(const __grid_constant__ Halving step) {
-    size_t index = size_t{blockIdx.x} * THREADS + threadIdx.x;
+__device__ __forceinline__ void blend_pixels(unsigned block_index, const Halving &step) {
+    size_t index = size_t{block_index} * THREADS + threadIdx.x;
     Shape shape = step.target.shape;
     if (index < shape.width * shape.height)
         blend_pixel(type_of<TYPE>(shape), &step, index % shape.width, index / shape.width);
@@ -33,15 +33,16 @@ void blend(Executor *exec, const Halving &step) {
         return blend_bytes(exec, step);
     Shape shape = step.target.shape;
     Grid grid = {divide_up(shape.width * shape.height, THREADS), THREADS};
-    auto kernel = shape.type == SAMPLE_U16   ? blend_pixels<SAMPLE_U16>
-                  : shape.type == SAMPLE_F32 ? blend_pixels<SAMPLE_F32>
-                                             : blend_pixels<ANY_TYPE>;
+    auto kernel = shape.type == SAMPLE_U16   ? kernel_of<blend_pixels<SAMPLE_U16>>
+                  : shape.type == SAMPLE_F32 ? kernel_of<blend_pixels<SAMPLE_F32>>
+                                             : kernel_of<blend_pixels<ANY_TYPE>>;
     launch(exec, kernel, grid, step);
 }
 
 template <size_t TYPE>
-__global__ void resample_columns(const __grid_constant__ Resampling job, LevelPoints stride) {
-    size_t index = size_t{blockIdx.x} * THREADS + threadIdx.x;
+__device__ __forceinline__ void resample_columns(unsigned block_index, const Resampling &job,
+                                                 const LevelPoints &stride) {
+    size_t index = size_t{block_index} * THREADS + threadIdx.x;
     Shape shape = job.target.shape;
     size_t x = index % shape.width, top = index / shape.width * RESAMPLED_ROWS;
     LevelPoints at = points_at(&job, x, top);
@@ -53,8 +54,8 @@ __global__ void resample_columns(const __grid_constant__ Resampling job, LevelPo
     }
 }
 
-__global__ void resample_with_care(const __grid_constant__ Resampling job) {
-    size_t index = size_t{blockIdx.x} * THREADS + threadIdx.x;
+__device__ __forceinline__ void resample_with_care(unsigned block_index, const Resampling &job) {
+    size_t index = size_t{block_index} * THREADS + threadIdx.x;
     Shape shape = job.target.shape;
     size_t x = index % shape.width, y = index / shape.width;
     if (y < shape.height)
@@ -86,14 +87,14 @@ void resample(Executor *exec, const Resampling *job) {
         Resampling own = *job;
         if (own.curve)
             own.curve = static_cast<Curve>(exec_upload(exec, own.curve, curve_bytes(shape.type)));
-        launch(exec, resample_with_care, {divide_up(shape.width * shape.height, THREADS), THREADS},
-               own);
+        launch(exec, kernel_of<resample_with_care>,
+               {divide_up(shape.width * shape.height, THREADS), THREADS}, own);
         return exec_release(exec, mark);
     }
     Grid grid = {divide_up(shape.width * divide_up(shape.height, RESAMPLED_ROWS), THREADS),
                  THREADS};
-    auto kernel =
-        shape.type == SAMPLE_U8 ? resample_columns<SAMPLE_U8> : resample_columns<ANY_TYPE>;
+    auto kernel = shape.type == SAMPLE_U8 ? kernel_of<resample_columns<SAMPLE_U8>>
+                                          : kernel_of<resample_columns<ANY_TYPE>>;
     launch(exec, kernel, grid, *job, points_at(job, 1, 1));
 }
 

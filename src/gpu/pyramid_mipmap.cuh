@@ -190,13 +190,11 @@ __device__ __forceinline__ uint32_t blend_column(const LightTables &tables, cons
 
 // The target is cut into bands of `rows`, and each band has `columns` threads, the last few idle.
 template <typename Pixels, bool BY_BLOCKS, bool ALPHA_WEIGHTED>
-__global__ __launch_bounds__(BLEND_THREADS,
-                             1) void blend_columns(const __grid_constant__ Halving step,
-                                                   unsigned columns, unsigned rows,
-                                                   float per_area) {
+__device__ __forceinline__ void blend_columns(unsigned block_index, const Halving &step,
+                                              unsigned columns, unsigned rows, float per_area) {
     LightTables &tables = *dynamic_shared<LightTables>();
     tables.fill<!BY_BLOCKS>(step.curve);
-    unsigned index = blockIdx.x * BLEND_THREADS + threadIdx.x;
+    unsigned index = block_index * BLEND_THREADS + threadIdx.x;
     unsigned x = index % columns, top = index / columns * rows;
     unsigned bottom = min(top + rows, static_cast<unsigned>(step.target.shape.height));
     unsigned channels = Pixels::channels(step.target.shape);
@@ -217,10 +215,11 @@ __global__ __launch_bounds__(BLEND_THREADS,
 template <typename Pixels>
 auto blend_kernel(const Halving &step) {
     if (halves_by_blocks(step.source.shape, step.filter))
-        return step.alpha_weighted ? blend_columns<Pixels, true, true>
-                                   : blend_columns<Pixels, true, false>;
-    return step.alpha_weighted ? blend_columns<Pixels, false, true>
-                               : blend_columns<Pixels, false, false>;
+        return step.alpha_weighted
+                   ? kernel_of<blend_columns<Pixels, true, true>, BLEND_THREADS, 1>
+                   : kernel_of<blend_columns<Pixels, true, false>, BLEND_THREADS, 1>;
+    return step.alpha_weighted ? kernel_of<blend_columns<Pixels, false, true>, BLEND_THREADS, 1>
+                               : kernel_of<blend_columns<Pixels, false, false>, BLEND_THREADS, 1>;
 }
 
 // For a source that suits_byte_blending.

@@ -234,21 +234,22 @@ __device__ __forceinline__ void descend(const TileJob &job, uint8_t *above, uint
 }
 
 template <typename Halver>
-__global__ __launch_bounds__(TILE_THREADS) void reduce_tiles(const __grid_constant__ TileJob job) {
+__device__ __forceinline__ void reduce_tiles(unsigned block_index, const TileJob &job) {
     uint8_t *tile = dynamic_shared<uint8_t>();
-    uint2 place = {blockIdx.x % job.tiles_across, blockIdx.x / job.tiles_across};
+    uint2 place = {block_index % job.tiles_across, block_index / job.tiles_across};
     copy_tile<CopyDirection::IN, Halver::ROW_BYTES, TILE_ROWS>(tile, job.levels[0], place);
     finish_loads();
     __syncthreads();
     descend<Halver, 1>(job, tile, place);
 }
 
-using TileKernel = void (*)(TileJob);
+using TileKernel = Kernel<Arguments<TileJob>>;
 
 template <typename T>
 TileKernel packed_box_kernel(size_t channels) {
-    const TileKernel kernels[] = {reduce_tiles<PackedBox<T, 1>>, reduce_tiles<PackedBox<T, 2>>,
-                                  reduce_tiles<PackedBox<T, 3>>, reduce_tiles<PackedBox<T, 4>>};
+    const TileKernel kernels[] = {
+        kernel_of<reduce_tiles<PackedBox<T, 1>>>, kernel_of<reduce_tiles<PackedBox<T, 2>>>,
+        kernel_of<reduce_tiles<PackedBox<T, 3>>>, kernel_of<reduce_tiles<PackedBox<T, 4>>>};
     return kernels[channels - 1];
 }
 
@@ -260,12 +261,12 @@ TileKernel tile_kernel(Shape shape, Filter filter) {
     if (filter_averages(filter) && shape.type == SAMPLE_F32)
         return packed_box_kernel<float>(shape.channels);
     if (shape.channels == 1 && shape.type == SAMPLE_U8)
-        return reduce_tiles<GreyLabels<SAMPLE_U8>>;
+        return kernel_of<reduce_tiles<GreyLabels<SAMPLE_U8>>>;
     if (shape.channels == 1 && shape.type == SAMPLE_U16)
-        return reduce_tiles<GreyLabels<SAMPLE_U16>>;
+        return kernel_of<reduce_tiles<GreyLabels<SAMPLE_U16>>>;
     if (shape.channels == 3)
-        return reduce_tiles<AnyFormat<tile_row_bytes(3)>>;
-    return reduce_tiles<AnyFormat<tile_row_bytes(1)>>;
+        return kernel_of<reduce_tiles<AnyFormat<tile_row_bytes(3)>>>;
+    return kernel_of<reduce_tiles<AnyFormat<tile_row_bytes(1)>>>;
 }
 
 // Fills levels[1] to levels[depth], which is at most TILE_LEVELS.

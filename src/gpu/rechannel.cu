@@ -46,13 +46,15 @@ ByteSelectors plan_shuffles(Shape from, Shape to) {
 }
 
 // Stores are whole chunks. Loads are scattered words, which the L1 cache gathers.
-__global__ void shuffle_chunks(ColumnGrid<SHUFFLE_ROWS> columns, Image source, Image target,
-                               const __grid_constant__ ByteSelectors plan) {
+__device__ __forceinline__ void shuffle_chunks(unsigned block_index,
+                                               const ColumnGrid<SHUFFLE_ROWS> &columns,
+                                               const Image &source, const Image &target,
+                                               const ByteSelectors &plan) {
     __shared__ WordPlan words[COUNT_OF(plan.words)];
     if (threadIdx.x < plan.target_chunks * CHUNK_WORDS)
         words[threadIdx.x] = plan.words[threadIdx.x];
     __syncthreads();
-    Column column = columns.mine();
+    Column column = columns.mine(block_index);
     size_t group = column.x / plan.target_chunks, start = group * plan.source_words;
     const WordPlan *mine = words + (column.x - group * plan.target_chunks) * CHUNK_WORDS;
     Chunk chunks[SHUFFLE_ROWS];
@@ -78,10 +80,12 @@ template <unsigned BYTES>
 constexpr unsigned LUMA_PIXELS = BYTES == 4 ? 2 : 8 / BYTES;
 
 template <unsigned BYTES, unsigned CHANNELS>
-__global__ void take_luma(ColumnGrid<LUMA_ROWS> columns, Image source, Image target) {
+__device__ __forceinline__ void take_luma(unsigned block_index,
+                                          const ColumnGrid<LUMA_ROWS> &columns, const Image &source,
+                                          const Image &target) {
     constexpr SampleType TYPE = BYTES == 1 ? SAMPLE_U8 : BYTES == 2 ? SAMPLE_U16 : SAMPLE_F32;
     constexpr unsigned N = LUMA_PIXELS<BYTES>;
-    Column column = columns.mine();
+    Column column = columns.mine(block_index);
     Samples<BYTES, N * CHANNELS> loaded[LUMA_ROWS];
     load_column(loaded, source, column);
 #pragma unroll
@@ -102,14 +106,17 @@ void launch_luma(Executor *exec, const Image &source, const Image &target) {
     with_constant<1, 2, 4>(sample_bytes(source.shape.type), [&](auto bytes) {
         constexpr unsigned BYTES = decltype(bytes)::value;
         ColumnGrid<LUMA_ROWS> columns(source.shape.width / LUMA_PIXELS<BYTES>, source.shape.height);
-        launch(exec, source.shape.channels == 3 ? take_luma<BYTES, 3> : take_luma<BYTES, 4>,
+        launch(exec,
+               source.shape.channels == 3 ? kernel_of<take_luma<BYTES, 3>>
+                                          : kernel_of<take_luma<BYTES, 4>>,
                columns.grid(), columns, source, target);
     });
 }
 
 // For ragged edges, and for the luma of uncommon formats.
-__global__ void rechannel_pixels(ColumnGrid<1> columns, Image source, Image target) {
-    Column column = columns.mine();
+__device__ __forceinline__ void rechannel_pixels(unsigned block_index, const ColumnGrid<1> &columns,
+                                                 const Image &source, const Image &target) {
+    Column column = columns.mine(block_index);
     if (column.rows)
         rechannel_pixel(source.shape.type, image_window(&source, column.x, column.y, 1, 1).data,
                         source.shape.channels, image_window(&target, column.x, column.y, 1, 1).data,
@@ -119,7 +126,7 @@ __global__ void rechannel_pixels(ColumnGrid<1> columns, Image source, Image targ
 void rechannel(Executor *exec, const Image *source, const Image *target) {
     auto ragged = [&](ColumnRange strip) {
         ColumnGrid<1> columns(strip.width, source->shape.height);
-        launch(exec, rechannel_pixels, columns.grid(), columns, strip.of(*source),
+        launch(exec, kernel_of<rechannel_pixels>, columns.grid(), columns, strip.of(*source),
                strip.of(*target));
     };
     auto aligned = [&](ColumnRange strip) {
@@ -127,7 +134,7 @@ void rechannel(Executor *exec, const Image *source, const Image *target) {
         if (needs_luma(source, target))
             return has_vector_luma(to.shape) ? launch_luma(exec, from, to) : ragged(strip);
         ColumnGrid<SHUFFLE_ROWS> columns(row_bytes(to.shape) / CHUNK_BYTES, to.shape.height);
-        launch(exec, shuffle_chunks, columns.grid(), columns, from, to,
+        launch(exec, kernel_of<shuffle_chunks>, columns.grid(), columns, from, to,
                plan_shuffles(from.shape, to.shape));
     };
     split_by_alignment({source, target}, aligned, ragged);

@@ -8,6 +8,10 @@
 #include "base/pages.h"
 #include "gpu/stream.h"
 
+enum {
+    LEAST_TRANSFER_BYTES = 512 << 10, // for fewer, a call takes the host longer than the bus
+};
+
 const bool gpu_is_built_in = true;
 
 bool gpu_check(cudaError_t status, const char *action, Report *report) {
@@ -139,40 +143,75 @@ void gpu_stream_close(GpuStream *stream) {
             cudaEventDestroy(events[i]);
     if (stream->handle)
         cudaStreamDestroy(stream->handle);
+    if (stream->tables) {
+        release_pinned(stream->staged_tables, stream->table_bytes);
+        release_device(stream->tables, stream->table_bytes);
+    }
     free(stream);
+}
+
+void gpu_transfer(GpuStream *stream, const RowCopy *copy, Report *report) {
+    // CUDA's 2-D copy takes pitches below 2 GiB only.
+    if (copy->rows > 1 && max_size(copy->target_pitch, copy->source_pitch) <= INT32_MAX) {
+        gpu_check(cudaMemcpy2DAsync(copy->target, copy->target_pitch, copy->source,
+                                    copy->source_pitch, copy->bytes_per_row, copy->rows,
+                                    cudaMemcpyDefault, stream->handle),
+                  "copy", report);
+        return;
+    }
+    for (size_t y = 0; y < copy->rows; y++)
+        gpu_check(cudaMemcpyAsync(copy->target + y * copy->target_pitch,
+                                  copy->source + y * copy->source_pitch, copy->bytes_per_row,
+                                  cudaMemcpyDefault, stream->handle),
+                  "copy", report);
+}
+
+static bool lies_in_arena(const Executor *exec, const void *address) {
+    return (uintptr_t)address - (uintptr_t)exec->allocator->arena < exec->allocator->capacity;
+}
+
+static bool suits_a_kernel(const Executor *exec, const RowCopy *copy) {
+    bool stays_on_device = lies_in_arena(exec, copy->source) && lies_in_arena(exec, copy->target);
+    return stays_on_device ||
+           (copy->bytes_per_row * copy->rows < LEAST_TRANSFER_BYTES &&
+            (lies_in_arena(exec->host, copy->source) || lies_in_arena(exec->host, copy->target)));
 }
 
 static void copy_rows(Executor *exec, void *target, size_t target_pitch, const void *source,
                       size_t source_pitch, size_t bytes_per_row, size_t rows) {
-    cudaStream_t stream = exec->stream->handle;
-    // CUDA's 2-D copy takes pitches below 2 GiB only.
-    if (rows > 1 && max_size(target_pitch, source_pitch) <= INT32_MAX) {
-        gpu_check(cudaMemcpy2DAsync(target, target_pitch, source, source_pitch, bytes_per_row, rows,
-                                    cudaMemcpyDefault, stream),
-                  "copy", exec->report);
-        return;
-    }
-    for (size_t y = 0; y < rows; y++)
-        gpu_check(cudaMemcpyAsync((uint8_t *)target + y * target_pitch,
-                                  (const uint8_t *)source + y * source_pitch, bytes_per_row,
-                                  cudaMemcpyDefault, stream),
-                  "copy", exec->report);
+    RowCopy copy = {target, source, target_pitch, source_pitch, bytes_per_row, rows};
+    if (!exec->commands)
+        gpu_transfer(exec->stream, &copy, exec->report);
+    else if (suits_a_kernel(exec, &copy))
+        gpu_copy_by_kernel(exec, &copy);
+    else
+        commands_add(exec->commands, &exec->commands->queue, (GpuCommand){.kind = COMMAND_TRANSFER},
+                     &copy, sizeof copy, exec->report);
 }
 
 static void set_bytes(Executor *exec, void *target, uint8_t value, size_t bytes) {
-    gpu_check(cudaMemsetAsync(target, value, bytes, exec->stream->handle), "set memory",
-              exec->report);
+    if (exec->commands)
+        gpu_set_by_kernel(exec, target, value, bytes);
+    else
+        gpu_check(cudaMemsetAsync(target, value, bytes, exec->stream->handle), "set memory",
+                  exec->report);
 }
 
-static void wait_for_stream(Executor *exec) {
+void gpu_wait(GpuStream *stream, Report *report) {
     const char *action = "finish its work";
-    GpuStream *stream = exec->stream;
     // Streams share queues, so even an idle one's event would wait behind the work of others.
     if (cudaStreamQuery(stream->handle) == cudaSuccess)
         return;
-    if (!gpu_check(cudaEventRecord(stream->drained, stream->handle), action, exec->report) ||
-        !gpu_check(cudaEventSynchronize(stream->drained), action, exec->report))
+    if (!gpu_check(cudaEventRecord(stream->drained, stream->handle), action, report) ||
+        !gpu_check(cudaEventSynchronize(stream->drained), action, report))
         cudaStreamSynchronize(stream->handle);
+}
+
+static void wait_for_stream(Executor *exec) {
+    if (exec->commands)
+        fail(exec->report, "an operation waits for the GPU, which it did not do while counting");
+    else
+        gpu_wait(exec->stream, exec->report);
 }
 
 Executor gpu_executor(Allocator *allocator, GpuStream *stream, Executor *host) {

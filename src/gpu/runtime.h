@@ -27,6 +27,10 @@ void gpu_stream_close(GpuStream *stream);
 // It shares the report of `host`. A counting one needs no stream, and no GPU.
 Executor gpu_executor(Allocator *allocator, GpuStream *stream, Executor *host);
 
+// Runs the commands that these executors wrote down, alike ones in one launch, and waits for them.
+// A failure in `report` concerns all.
+void gpu_run_batch(GpuStream *stream, Executor *const *pieces, size_t count, Report *report);
+
 // Device time between two points of the stream. Stopping waits for the second.
 void gpu_stopwatch_start(Executor *exec);
 double gpu_stopwatch_stop_ms(Executor *exec);

@@ -30,8 +30,8 @@ Grid grid_of_warps(size_t warps, unsigned warps_per_block, unsigned chunks_held 
             warps_per_block * chunks_held * CHUNK_SLOTS * sizeof(typename C::Term)};
 }
 
-__device__ __forceinline__ size_t warp_in_grid() {
-    return size_t{blockIdx.x} * (blockDim.x / WARP_LANES) + threadIdx.x / WARP_LANES;
+__device__ __forceinline__ size_t warp_in_grid(unsigned block_index) {
+    return size_t{block_index} * (blockDim.x / WARP_LANES) + threadIdx.x / WARP_LANES;
 }
 
 // The samples of a row that a warp takes at once.

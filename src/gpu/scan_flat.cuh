@@ -30,14 +30,14 @@ struct TileMailboxes {
 
 // The calling thread's share of the totals in the window.
 template <typename C, unsigned WARPS>
-__device__ __forceinline__ typename C::Term collect_window(const TileMailboxes &mail,
-                                                           unsigned channels) {
+__device__ __forceinline__ typename C::Term
+collect_window(unsigned block_index, const TileMailboxes &mail, unsigned channels) {
     static_assert(TOTALS_PER_THREAD * WARPS * WARP_LANES >= WINDOW_TILES * MAX_CHANNELS);
     unsigned lane = threadIdx.x % WARP_LANES, lanes = lanes_with_runs(channels);
     unsigned first = threadIdx.x / WARP_LANES * lanes + lane, step = WARPS * lanes;
-    unsigned tiles = blockIdx.x < WINDOW_TILES ? blockIdx.x : WINDOW_TILES;
+    unsigned tiles = block_index < WINDOW_TILES ? block_index : WINDOW_TILES;
     unsigned count = lane < lanes ? tiles * channels : 0;
-    const Mailbox *boxes = mail.totals + size_t{blockIdx.x - tiles} * channels + first;
+    const Mailbox *boxes = mail.totals + size_t{block_index - tiles} * channels + first;
     Mailbox seen[TOTALS_PER_THREAD];
     unrolled<TOTALS_PER_THREAD>([&](unsigned i) {
         seen[i] = first + i * step < count ? peek(boxes + i * step) : Mailbox{POSTED, POSTED};
@@ -52,20 +52,21 @@ __device__ __forceinline__ typename C::Term collect_window(const TileMailboxes &
 // Returns all that precedes the tile. The whole block must call it.
 template <typename C, unsigned WARPS>
 __device__ __forceinline__ typename C::Term
-look_back(const TileMailboxes &mail, const ChunkScanner<C> &lanes, typename C::Term tile_total) {
+look_back(unsigned block_index, const TileMailboxes &mail, const ChunkScanner<C> &lanes,
+          typename C::Term tile_total) {
     using Term = typename C::Term;
     __shared__ Term shares[WARPS * MAX_CHANNELS];
     __shared__ uint64_t history[2][MAX_CHANNELS];
     unsigned channels = lanes.channels, channel = lanes.channel;
-    size_t box = size_t{blockIdx.x} * channels + channel;
-    Term share = lanes.total_of_lanes(collect_window<C, WARPS>(mail, channels));
+    size_t box = size_t{block_index} * channels + channel;
+    Term share = lanes.total_of_lanes(collect_window<C, WARPS>(block_index, mail, channels));
     // The last warp is the likeliest to have had no totals to collect.
     unsigned asker = threadIdx.x - (WARPS - 1) * WARP_LANES;
     if (asker < (C::IS_FLOAT ? 2 : 1) * channels) {
         bool is_residue = asker >= channels;
         const Mailbox *old =
             (is_residue ? mail.residues : mail.running) + box - (WINDOW_TILES + 1) * channels;
-        history[is_residue][channel] = blockIdx.x > WINDOW_TILES ? collect(old) : 0;
+        history[is_residue][channel] = block_index > WINDOW_TILES ? collect(old) : 0;
     }
     Term window =
         scan_across_warps(share, typename C::Operator{}, Term{0}, shares, channels, channel).total;
@@ -95,14 +96,15 @@ __device__ __forceinline__ void for_chunks(const ScanJob &job, size_t chunks, si
 }
 
 template <typename C, typename Local>
-__global__ void __launch_bounds__(FlatTile<Local>::WARPS *WARP_LANES, Local::IS_WIDE ? 4 : 8)
-    scan_tiles(ScanJob job, size_t chunks, TileMailboxes mail, unsigned rows_ahead) {
+__device__ __forceinline__ void scan_tiles(unsigned block_index, const ScanJob &job, size_t chunks,
+                                           const TileMailboxes &mail, unsigned rows_ahead) {
     using Term = typename C::Term;
     constexpr unsigned WARPS = FlatTile<Local>::WARPS, HELD = FlatTile<Local>::CHUNKS_PER_WARP;
     __shared__ Term warp_totals[WARPS * MAX_CHANNELS];
     ChunkScanner<Local> scanner(job.source.shape.channels, HELD), holder = scanner,
                                                                   finisher = scanner;
-    size_t top = warp_in_grid() * HELD / chunks, first = warp_in_grid() * HELD % chunks;
+    size_t top = warp_in_grid(block_index) * HELD / chunks,
+           first = warp_in_grid(block_index) * HELD % chunks;
     // A slow load would hold up every later tile, so each block fetches for one yet to start.
     for_chunks(job, chunks, top + rows_ahead, first, HELD,
                [&](RowChunk chunk, size_t y) { chunk.prefetch_row(job, y); });
@@ -122,7 +124,7 @@ __global__ void __launch_bounds__(FlatTile<Local>::WARPS *WARP_LANES, Local::IS_
         scan_across_warps(widened<C>(scanner.total_of_lanes(own)), typename C::Operator{}, Term{0},
                           warp_totals, scanner.channels, scanner.channel);
     if (threadIdx.x < scanner.channels)
-        post(mail.totals + size_t{blockIdx.x} * scanner.channels + threadIdx.x,
+        post(mail.totals + size_t{block_index} * scanner.channels + threadIdx.x,
              C::bits_of(tile.total));
 
     // Scanning the chunks now gives earlier tiles time to post their totals.
@@ -131,7 +133,8 @@ __global__ void __launch_bounds__(FlatTile<Local>::WARPS *WARP_LANES, Local::IS_
         start = Local::combine(start, scanner.scan_held(start));
         scanner.slots += CHUNK_SLOTS;
     });
-    Term before = look_back<C, WARPS>(mail, ChunkScanner<C>(scanner.channels), tile.total);
+    Term before =
+        look_back<C, WARPS>(block_index, mail, ChunkScanner<C>(scanner.channels), tile.total);
     before = C::combine(before, tile.before);
     for_chunks(job, chunks, top, first, HELD, [&](RowChunk chunk, size_t y) {
         finisher.template finish<C>(job.coding, chunk.batch(job.target, y), before);
@@ -152,8 +155,10 @@ void scan_in_reading_order(Executor *exec, const ScanJob &job) {
         size_t bytes = (C::IS_FLOAT ? 3 : 2) * boxes * sizeof(Mailbox);
         Mailbox *memory = static_cast<Mailbox *>(exec_alloc(exec, bytes));
         exec_set_bytes(exec, memory, 0, bytes);
-        launch(exec, scan_tiles<C, Local>, grid, job, chunks,
-               TileMailboxes{memory, memory + boxes, memory + 2 * boxes},
+        launch(exec,
+               kernel_of<scan_tiles<C, Local>, FlatTile<Local>::WARPS * WARP_LANES,
+                         (Local::IS_WIDE ? 4 : 8)>,
+               grid, job, chunks, TileMailboxes{memory, memory + boxes, memory + 2 * boxes},
                static_cast<unsigned>(divide_up(PREFETCH_CHUNKS, chunks)));
     });
 }

@@ -40,10 +40,10 @@ __device__ __forceinline__ typename C::Term &entry(const Image &table, size_t x,
 }
 
 template <typename C, typename Local>
-__global__ void __launch_bounds__(TILES_PER_BLOCK *WARP_LANES, Local::IS_WIDE ? 4 : 8)
-    total_tiles(ScanJob job, IntegralTiling tiling) {
+__device__ __forceinline__ void total_tiles(unsigned block_index, const ScanJob &job,
+                                            const IntegralTiling &tiling) {
     using Term = typename C::Term;
-    IntegralTile tile(tiling, warp_in_grid(), job.source.shape.height);
+    IntegralTile tile(tiling, warp_in_grid(block_index), job.source.shape.height);
     if (tile.band >= tiling.bands)
         return;
     ChunkScanner<Local> scanner(job.source.shape.channels);
@@ -78,10 +78,10 @@ __global__ void __launch_bounds__(TILES_PER_BLOCK *WARP_LANES, Local::IS_WIDE ? 
 }
 
 template <typename C>
-__global__ void __launch_bounds__(TILES_PER_BLOCK *WARP_LANES, C::IS_WIDE ? 4 : 6)
-    integrate_tiles(ScanJob job, IntegralTiling tiling) {
+__device__ __forceinline__ void integrate_tiles(unsigned block_index, const ScanJob &job,
+                                                const IntegralTiling &tiling) {
     using Term = typename C::Term;
-    IntegralTile tile(tiling, warp_in_grid(), job.source.shape.height);
+    IntegralTile tile(tiling, warp_in_grid(block_index), job.source.shape.height);
     if (tile.band >= tiling.bands)
         return;
     ChunkScanner<C> scanner(job.source.shape.channels);
@@ -130,10 +130,14 @@ void scan_along_both(Executor *exec, const ScanJob &job) {
 
     Grid grid = grid_of_warps<C>(tiling.chunks * tiling.bands, TILES_PER_BLOCK);
     with_local_accumulator<C>(job, [&](auto local) {
-        launch(exec, total_tiles<C, decltype(local)>, {grid.blocks, grid.threads}, job, tiling);
+        launch(exec,
+               kernel_of<total_tiles<C, decltype(local)>, TILES_PER_BLOCK * WARP_LANES,
+                         (decltype(local)::IS_WIDE ? 4 : 8)>,
+               {grid.blocks, grid.threads}, job, tiling);
     });
     for (const Image &table : {of_bands, tiling.rows})
         scan_along_y<C>(exec, scan_job(table, table, of_terms));
     scan_along_x<C>(exec, scan_job(tiling.corners, tiling.corners, of_terms));
-    launch(exec, integrate_tiles<C>, grid, job, tiling);
+    launch(exec, kernel_of<integrate_tiles<C>, TILES_PER_BLOCK * WARP_LANES, (C::IS_WIDE ? 4 : 6)>,
+           grid, job, tiling);
 }

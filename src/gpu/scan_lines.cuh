@@ -7,9 +7,8 @@ constexpr unsigned ROWS_PER_BLOCK = 2;
 
 // A warp walks along each row.
 template <typename C>
-__global__ void __launch_bounds__(ROWS_PER_BLOCK *WARP_LANES, 16)
-    scan_rows(ScanJob job, size_t chunks) {
-    size_t y = warp_in_grid();
+__device__ __forceinline__ void scan_rows(unsigned block_index, const ScanJob &job, size_t chunks) {
+    size_t y = warp_in_grid(block_index);
     if (y >= job.source.shape.height)
         return;
     ChunkScanner<C> scanner(job.source.shape.channels);
@@ -28,7 +27,8 @@ __global__ void __launch_bounds__(ROWS_PER_BLOCK *WARP_LANES, 16)
 
 template <typename C>
 void scan_along_x(Executor *exec, const ScanJob &job) {
-    launch(exec, scan_rows<C>, grid_of_warps<C>(job.source.shape.height, ROWS_PER_BLOCK), job,
+    launch(exec, kernel_of<scan_rows<C>, ROWS_PER_BLOCK * WARP_LANES, 16>,
+           grid_of_warps<C>(job.source.shape.height, ROWS_PER_BLOCK), job,
            chunks_per_row(job.source.shape));
 }
 
@@ -39,13 +39,13 @@ constexpr unsigned PREFETCH_STEPS = 2;
 // each, so several layers of threads share them: each takes a batch of rows, and they exchange
 // their totals. Even so few warps are resident, so each loads a step ahead.
 template <typename C>
-__global__ void __launch_bounds__(STRIP_THREADS, C::IS_WIDE ? 2 : 4)
-    scan_columns(ScanJob job, unsigned layers) {
+__device__ __forceinline__ void scan_columns(unsigned block_index, const ScanJob &job,
+                                             unsigned layers) {
     using Term = typename C::Term;
     __shared__ Term shared[2 * STRIP_THREADS]; // double-buffered, which saves a barrier
     unsigned strip = blockDim.x / layers, place = threadIdx.x % strip, layer = threadIdx.x / strip;
     unsigned step = layers * BATCH, first = layer * BATCH, turn = 0;
-    size_t column = size_t{blockIdx.x} * strip + place;
+    size_t column = size_t{block_index} * strip + place;
     bool is_inside = column < job.row_length;
     auto batch_rows = [&](int64_t rows_left) {
         int64_t own = is_inside ? rows_left - first : 0;
@@ -94,6 +94,6 @@ __global__ void __launch_bounds__(STRIP_THREADS, C::IS_WIDE ? 2 : 4)
 template <typename C>
 void scan_along_y(Executor *exec, const ScanJob &job) {
     unsigned layers = job.row_length > 32768 ? 2 : job.row_length > 8192 ? 4 : 8;
-    launch(exec, scan_columns<C>,
+    launch(exec, kernel_of<scan_columns<C>, STRIP_THREADS, (C::IS_WIDE ? 2 : 4)>,
            {divide_up(job.row_length, STRIP_THREADS / layers), STRIP_THREADS}, job, layers);
 }

@@ -132,10 +132,10 @@ __device__ __forceinline__ void store_tile(const uint8_t *tile, RowCursor target
 }
 
 template <typename T>
-__global__ void __launch_bounds__(T::THREADS, T::RESIDENT_BLOCKS)
-    transpose_tiles(Reorientation job, Tiling tiling) {
+__device__ __forceinline__ void transpose_tiles(unsigned block_index, const Reorientation &job,
+                                                const Tiling &tiling) {
     // Along the target's rows: source order and diagonal order both measured slower.
-    unsigned column = blockIdx.x / tiling.down, row = blockIdx.x % tiling.down;
+    unsigned column = block_index / tiling.down, row = block_index % tiling.down;
     size_t left = size_t{column} * T::WIDTH, top = size_t{row} * T::HEIGHT;
     auto width = static_cast<unsigned>(min_size(job.width - left, T::WIDTH));
     auto height = static_cast<unsigned>(min_size(job.height - top, T::HEIGHT));
@@ -205,15 +205,16 @@ __device__ __forceinline__ void store_spans(uint8_t *to, const uint32_t *words, 
 }
 
 template <typename T>
-__global__ void __launch_bounds__(T::THREADS) move_strips(Reorientation job, Tiling tiling) {
+__device__ __forceinline__ void move_strips(unsigned block_index, Reorientation job,
+                                            const Tiling &tiling) {
     using S = typename T::Target;
     constexpr unsigned P = T::PIXEL_BYTES;
     job.move = T::MIRRORS ? MOVE_MIRROR : MOVE_COPY;
     job.pixel_bytes = P;
     unsigned lane = threadIdx.x % WARP_LANES;
-    size_t left = size_t{blockIdx.x % tiling.across} * T::WIDTH;
+    size_t left = size_t{block_index % tiling.across} * T::WIDTH;
     size_t top =
-        size_t{blockIdx.x / tiling.across} * T::HEIGHT + threadIdx.x / WARP_LANES * T::WARP_ROWS;
+        size_t{block_index / tiling.across} * T::HEIGHT + threadIdx.x / WARP_LANES * T::WARP_ROWS;
     auto width = static_cast<unsigned>(min_size(job.width - left, T::WIDTH));
 
     // A mirrored span starts `skew` bytes into a source chunk and so needs one chunk more, which
@@ -250,8 +251,8 @@ __global__ void __launch_bounds__(T::THREADS) move_strips(Reorientation job, Til
 }
 
 template <typename T>
-void cover(Executor *exec, void (*kernel)(Reorientation, Tiling), const Reorientation &job,
-           bool is_aligned) {
+void cover(Executor *exec, Kernel<Arguments<Reorientation, Tiling>> kernel,
+           const Reorientation &job, bool is_aligned) {
     size_t across = divide_up(job.width, T::WIDTH), down = divide_up(job.height, T::HEIGHT);
     launch(exec, kernel, {across * down, T::THREADS, T::BYTES}, job,
            Tiling{static_cast<unsigned>(across), static_cast<unsigned>(down), is_aligned});
@@ -268,9 +269,12 @@ void move_pixels(Executor *exec, const Reorientation &job, bool is_aligned) {
     using Transposed = Tile<P, WIDTH, P <= 6 ? 64 : 32, 256>;
     using Mirrored = RowBand<P, true>;
     if (job.move == MOVE_TRANSPOSE)
-        cover<Transposed>(exec, transpose_tiles<Transposed>, job, is_aligned);
+        cover<Transposed>(exec,
+                          kernel_of<transpose_tiles<Transposed>, Transposed::THREADS,
+                                    Transposed::RESIDENT_BLOCKS>,
+                          job, is_aligned);
     else
-        cover<Mirrored>(exec, move_strips<Mirrored>, job, is_aligned);
+        cover<Mirrored>(exec, kernel_of<move_strips<Mirrored>, Mirrored::THREADS>, job, is_aligned);
 }
 
 void orient(Executor *exec, const Image *source, const Image *target, Orientation orientation) {
@@ -280,7 +284,8 @@ void orient(Executor *exec, const Image *source, const Image *target, Orientatio
     if (job.move == MOVE_COPY) {
         using Copied = RowBand<1, false>;
         job.width *= job.pixel_bytes;
-        return cover<Copied>(exec, move_strips<Copied>, job, is_aligned);
+        return cover<Copied>(exec, kernel_of<move_strips<Copied>, Copied::THREADS>, job,
+                             is_aligned);
     }
 #define MOVE_IF_CHOSEN(bytes)                                                                      \
     if (job.pixel_bytes == (bytes))                                                                \

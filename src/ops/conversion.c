@@ -11,34 +11,44 @@ static void *alloc_zeroed(Executor *exec, size_t bytes) {
     return memory;
 }
 
-// Leaves `result` as it is while counting and after a failure.
-static void fetch(Executor *exec, void *result, const void *on_device, size_t bytes) {
-    Executor *host = exec_host(exec);
-    size_t mark = exec_mark(host);
-    void *on_host = exec_alloc(host, bytes);
+// The copy lies in the host's arena, for a step of the host to read.
+static const void *fetch(Executor *exec, const void *on_device, size_t bytes) {
+    void *on_host = exec_alloc(exec_host(exec), bytes);
     exec_copy(exec, on_host, on_device, bytes);
-    if (exec_wait(exec))
-        memcpy(result, on_host, bytes);
-    exec_release(host, mark);
+    return on_host;
 }
 
-// Without `advice`, clamping earns no warning.
+typedef struct {
+    const uint64_t *count;
+    SampleType type;
+    const char *advice;
+} Clamping;
+
+static void warn_of_clamping(Executor *exec, const void *context) {
+    const Clamping *clamping = context;
+    uint64_t count = *clamping->count;
+    if (count)
+        add_warning(exec->report, "%" PRIu64 " %s clamped to fit %s; %s", count,
+                    count == 1 ? "sample was" : "samples were", sample_type_names[clamping->type],
+                    clamping->advice);
+}
+
+static Image alloc_as(Executor *exec, Shape shape, SampleType type) {
+    shape.type = type;
+    return exec_alloc_image(exec, shape);
+}
+
 static Image run_conversion(Executor *exec, const Image *source, SampleType type,
                             Conversion conversion, const char *advice) {
-    Shape shape = source->shape;
-    if (shape.type == type && conversion.mapping == MAPPING_CAST)
+    if (source->shape.type == type && conversion.mapping == MAPPING_CAST)
         return *source;
-    shape.type = type;
-    Image target = exec_alloc_image(exec, shape);
-    size_t mark = exec_mark(exec);
-    uint64_t clamped = 0, *counter = alloc_zeroed(exec, sizeof *counter);
+    Image target = alloc_as(exec, source->shape, type);
+    uint64_t *counter = alloc_zeroed(exec, sizeof *counter);
     KERNELS(exec, convert)->convert(exec, source, &target, &conversion, counter);
-    if (advice && conversion_may_clamp(&conversion, source->shape.type, type))
-        fetch(exec, &clamped, counter, sizeof clamped);
-    exec_release(exec, mark);
-    if (clamped)
-        add_warning(exec->report, "%" PRIu64 " %s clamped to fit %s; %s", clamped,
-                    clamped == 1 ? "sample was" : "samples were", sample_type_names[type], advice);
+    if (conversion_may_clamp(&conversion, source->shape.type, type)) {
+        Clamping clamping = {fetch(exec, counter, sizeof *counter), type, advice};
+        exec_finally(exec, warn_of_clamping, &clamping, sizeof clamping);
+    }
     return target;
 }
 
@@ -64,13 +74,27 @@ Image stretch_image(Executor *exec, const Image *source, double white, SampleTyp
                           "they exceed the file's maxval, so use --normalize");
 }
 
+typedef struct {
+    Image source, target;
+    const Extremes *extremes;
+    uint64_t *counter;
+} Normalizing;
+
+static void stretch_to_extremes(Executor *exec, const void *context) {
+    const Normalizing *job = context;
+    Conversion conversion =
+        plan_normalize(job->source.shape, job->target.shape.type, *job->extremes);
+    KERNELS(exec, convert)->convert(exec, &job->source, &job->target, &conversion, job->counter);
+}
+
 Image normalize_image(Executor *exec, const Image *source, SampleType type) {
-    size_t mark = exec_mark(exec);
-    Extremes extremes = {0}, *found = alloc_zeroed(exec, sizeof *found);
+    Normalizing job = {*source, .target = alloc_as(exec, source->shape, type)};
+    job.counter = alloc_zeroed(exec, sizeof *job.counter);
+    Extremes *found = alloc_zeroed(exec, sizeof *found);
     KERNELS(exec, extremes)->find(exec, source, found);
-    fetch(exec, &extremes, found, sizeof extremes);
-    exec_release(exec, mark);
-    return run_conversion(exec, source, type, plan_normalize(source->shape, type, extremes), NULL);
+    job.extremes = fetch(exec, found, sizeof *found);
+    exec_then(exec, stretch_to_extremes, &job, sizeof job);
+    return job.target;
 }
 
 Image rechannel_image(Executor *exec, const Image *source, size_t channels) {

@@ -1,8 +1,7 @@
 // Changes of sample type and of channels, for any command to use.
 //
 // `source` is on the executor's device, and so is the result: a new image in the arena, or `source`
-// itself where nothing changes. Samples that had to be clamped earn a warning. Counting them, and
-// normalizing, wait for the device.
+// itself where nothing changes. Samples that had to be clamped earn a warning.
 #pragma once
 
 #include "exec/executor.h"

@@ -3,38 +3,28 @@
 #include "codec/encode.h"
 #include "codec/source.h"
 
-typedef enum {
-    SETTLED,  // done, or failed as it would on any device
-    DECLINED, // by one of the GPU's codecs, which the next attempt does without
-    NO_ROOM,
-    DEVICE_FAILED,
-} Ending;
-
-static Ending attempt(Item *item, Workspace *workspace, bool on_gpu) {
-    Report *report = &item->outcome.report;
+// False if there was no room.
+static bool attempt(Item *item, Workspace *workspace, bool on_gpu) {
     Room room;
     if (!item_plan(item, on_gpu))
-        return SETTLED;
-    if (!workspace_make_room(workspace, &item->needs, &room, report))
-        return NO_ROOM;
+        return true;
+    if (!workspace_make_room(workspace, &item->needs, &room, &item->outcome.report))
+        return false;
     item_start(item, room);
     if (item->piece.exec.allocator)
         exec_wait(&item->piece.exec);
     item_finish(item);
-    return report->failure == FAILURE_DECLINED ? DECLINED
-           : report->failure == FAILURE_DEVICE ? DEVICE_FAILED
-                                               : SETTLED;
+    return true;
 }
 
-static Ending attempt_on_gpu(Item *item, Workspace *workspace) {
-    Source *source = &item->piece.source;
-    for (;;) {
-        Ending ending = attempt(item, workspace, true);
-        // The GPU's decoder takes more device memory than the pixels alone.
-        if ((ending != NO_ROOM && ending != DECLINED) || !source_decodes_on_gpu(source))
-            return ending;
-        source->options.keep_on_host = true;
-    }
+bool should_try_again(Item *item) {
+    const Report *report = &item->outcome.report;
+    if (report->failure == FAILURE_DECLINED)
+        return piece_spare_gpu_codec(&item->piece);
+    if (report->failure != FAILURE_DEVICE || item->run->job->device == DEVICE_GPU)
+        return false;
+    give_up_on_gpu(&item->run->chooser, report);
+    return true;
 }
 
 static void note_what_the_gpu_would_save(Item *item) {
@@ -50,19 +40,42 @@ static void note_what_the_gpu_would_save(Item *item) {
                   movable_ms, item->run->count - item->index - 1);
 }
 
-void work_alone(Item *item, Workspace *workspace) {
+void work_on_cpu(Item *item, Workspace *workspace) {
+    attempt(item, workspace, false);
+    if (!failed(&item->outcome.report))
+        note_what_the_gpu_would_save(item);
+}
+
+static bool gpu_still_answers(const Workspace *workspace) {
+    Report report = {0};
+    if (workspace->stream)
+        gpu_free_memory(&report);
+    return workspace->stream && !failed(&report);
+}
+
+void work_alone_on_gpu(Item *item, Workspace *workspace) {
     Run *run = item->run;
-    Report *report = &item->outcome.report;
-    if (should_use_gpu(&run->chooser, item->piece.source.shape)) {
-        Ending ending = attempt_on_gpu(item, workspace);
-        if (ending == SETTLED || run->job->device == DEVICE_GPU)
+    const Report *report = &item->outcome.report;
+    while (gpu_is_in_use(&run->chooser)) {
+        if (attempt(item, workspace, true)) {
+            if (!should_try_again(item))
+                return;
+            continue;
+        }
+        // The GPU's codecs take more device memory than the pixels alone, and not waiting takes
+        // more on the host.
+        ReadOptions *options = &item->piece.source.options;
+        bool saved_memory = options->saves_memory;
+        options->saves_memory = true;
+        if (!saved_memory || piece_spare_gpu_codec(&item->piece))
+            continue;
+        if (run->job->device == DEVICE_GPU)
             return;
-        if (ending == NO_ROOM && report->failure == FAILURE_DEVICE && workspace->stream && gpu_free_memory(&(Report){0}))
+        if (report->failure == FAILURE_DEVICE && gpu_still_answers(workspace))
             note_gpu_is_too_small(&run->chooser, report);
         else if (report->failure != FAILURE_DATA)
             give_up_on_gpu(&run->chooser, report);
+        break;
     }
-    attempt(item, workspace, false);
-    if (!failed(report))
-        note_what_the_gpu_would_save(item);
+    work_on_cpu(item, workspace);
 }

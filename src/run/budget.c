@@ -1,35 +1,46 @@
 #include "run/budget.h"
 
 void budget_open(Budget *budget, Footprint limit) {
-    *budget = (Budget){
-        .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER, .limit = limit};
+    *budget = (Budget){.lock = PTHREAD_MUTEX_INITIALIZER,
+                       .changed = PTHREAD_COND_INITIALIZER,
+                       .host_limit = limit.host,
+                       .device_limit = limit.device};
 }
 
 Footprint budget_limit(Budget *budget) {
-    pthread_mutex_lock(&budget->lock);
-    Footprint limit = budget->limit;
-    pthread_mutex_unlock(&budget->lock);
-    return limit;
+    return (Footprint){budget->host_limit, budget->device_limit};
 }
 
 void budget_cap_device(Budget *budget, size_t bytes) {
     pthread_mutex_lock(&budget->lock);
-    budget->limit.device = min_size(budget->limit.device, bytes);
+    budget->device_limit = min_size(budget->device_limit, bytes);
     pthread_mutex_unlock(&budget->lock);
+}
+
+static bool take_if_free(Budget *budget, Footprint wanted) {
+    if (wanted.host > budget->host_limit - budget->taken.host ||
+        wanted.device > budget->device_limit - budget->taken.device)
+        return false;
+    budget->taken.host += wanted.host;
+    budget->taken.device += wanted.device;
+    return true;
 }
 
 void budget_take(Budget *budget, Footprint wanted) {
     pthread_mutex_lock(&budget->lock);
     size_t ticket = budget->tickets_issued++;
-    while (ticket != budget->tickets_served ||
-           wanted.host > budget->limit.host - budget->taken.host ||
-           wanted.device > budget->limit.device - budget->taken.device)
+    while (ticket != budget->tickets_served || !take_if_free(budget, wanted))
         pthread_cond_wait(&budget->changed, &budget->lock);
     budget->tickets_served++;
-    budget->taken.host += wanted.host;
-    budget->taken.device += wanted.device;
     pthread_cond_broadcast(&budget->changed);
     pthread_mutex_unlock(&budget->lock);
+}
+
+bool budget_try_to_take(Budget *budget, Footprint wanted) {
+    pthread_mutex_lock(&budget->lock);
+    bool is_taken = !budget_is_contended(budget) && take_if_free(budget, wanted);
+    pthread_mutex_unlock(&budget->lock);
+    return is_taken;
 }
 
 void budget_return(Budget *budget, Footprint held) {
@@ -41,8 +52,5 @@ void budget_return(Budget *budget, Footprint held) {
 }
 
 bool budget_is_contended(Budget *budget) {
-    pthread_mutex_lock(&budget->lock);
-    bool contended = budget->tickets_issued != budget->tickets_served;
-    pthread_mutex_unlock(&budget->lock);
-    return contended;
+    return budget->tickets_issued != budget->tickets_served;
 }

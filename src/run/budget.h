@@ -12,8 +12,11 @@ typedef struct {
 typedef struct {
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    Footprint limit, taken;
-    size_t tickets_issued, tickets_served; // first come, first served, or large images would starve
+    Footprint taken;
+    // These are read for each image, without the lock.
+    _Atomic size_t host_limit, device_limit;
+    _Atomic size_t tickets_issued,
+        tickets_served; // first come, first served, or large images would starve
 } Budget;
 
 // How much of free memory a run takes unless told otherwise.
@@ -27,6 +30,8 @@ void budget_cap_device(Budget *budget, size_t bytes);
 
 // Waits its turn. The caller holds nothing, and `wanted` is within the limit, so the turn comes.
 void budget_take(Budget *budget, Footprint wanted);
+// False instead of waiting.
+bool budget_try_to_take(Budget *budget, Footprint wanted);
 void budget_return(Budget *budget, Footprint held);
 
 // While someone waits, holders give back what they hold between images.

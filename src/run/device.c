@@ -3,28 +3,44 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/log.h"
 #include "base/resources.h"
 #include "gpu/runtime.h"
 
 // From the whole-process benchmarks; docs/batch.md explains the rule.
-#define GPU_SET_UP_MS 250.0  // pinning memory, opening streams and closing down
-#define GPU_IMAGE_MS 0.5     // launches and waits
-#define BUS_BYTES_PER_MS 2e7 // up and down
+#define GPU_SET_UP_MS 250.0 // pinning memory, opening streams and closing down
+#define GPU_IMAGE_MS 0.04   // staging, and writing its commands down
 enum {
-    LEAST_GPU_IMAGE_BYTES = 512 << 10,
+    LEAST_LONE_IMAGE_BYTES = 512 << 10,
     FEW_INPUTS = 32,
     DESCRIPTORS_FOR_GPU = 160, // CUDA opens dozens, which the lanes would then lack
+    // A folder's own size tells about how many names it has. These stand for 1,000 and 50,000.
+    LARGE_FOLDER_BYTES = 20 << 10,
+    HUGE_FOLDER_BYTES = 1 << 20,
+    // Of each size and device. The first ones fault their memory in.
+    IGNORED_IMAGES = 32,
+    LEAST_TIMED_IMAGES = 64,
+    MOST_TIMED_IMAGES = 4096,
 };
 
-static bool takes_every_image(const Job *job) {
+bool gpu_takes_every_image(const Job *job) {
     return job->device == DEVICE_GPU || job->gpu_start_ms == 0;
 }
 
-bool device_chooser_open(DeviceChooser *chooser, const Job *job, size_t input_count, Budget *budget,
-                         Report *report) {
-    *chooser = (DeviceChooser){.job = job, .budget = budget, .lock = PTHREAD_MUTEX_INITIALIZER};
+static size_t bytes_of_folders(const Invocation *invocation) {
+    size_t bytes = 0;
+    struct stat status;
+    for (size_t i = 0; i < min_size(invocation->operand_count, FEW_INPUTS); i++)
+        if (stat(invocation->operands[i], &status) == 0 && S_ISDIR(status.st_mode))
+            bytes += (size_t)status.st_size;
+    return bytes;
+}
+
+bool device_chooser_open(DeviceChooser *chooser, const Job *job, Budget *budget, Report *report) {
+    *chooser = (DeviceChooser){
+        .job = job, .budget = budget, .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
     bool insists = job->device == DEVICE_GPU;
     if (job->device == DEVICE_CPU || (!insists && (!gpu_is_built_in || job->dry_run ||
                                                    spare_descriptors() < DESCRIPTORS_FOR_GPU))) {
@@ -35,17 +51,28 @@ bool device_chooser_open(DeviceChooser *chooser, const Job *job, size_t input_co
         chooser->state = GPU_IN_USE;
         return true;
     }
-    // Each queue to the GPU slows CUDA's start and end, and a few images need only one.
-    if (input_count <= FEW_INPUTS)
-        setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", false);
     chooser->start = gpu_start_create(job->gpu_index, report);
-    if (!chooser->start || !takes_every_image(job))
-        return !failed(report);
+    size_t enough = gpu_takes_every_image(job)                   ? LARGE_FOLDER_BYTES
+                    : job->skip_existing || job->shard_count > 1 ? SIZE_MAX
+                                                                 : HUGE_FOLDER_BYTES;
+    if (chooser->start && bytes_of_folders(&job->invocation) >= enough)
+        gpu_start_in_background(chooser->start);
+    return !failed(report);
+}
+
+bool device_chooser_begin(DeviceChooser *chooser, size_t input_count, Report *report) {
+    if (!chooser->start)
+        return true;
+    // Each queue to the GPU slows CUDA's start and end, and a few images need only one.
+    if (input_count <= FEW_INPUTS && !gpu_start_has_begun(chooser->start))
+        setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", false);
+    if (!gpu_takes_every_image(chooser->job))
+        return true;
     chooser->state = GPU_STARTING;
     gpu_start_now(chooser->start);
     Report own = {0};
     gpu_start_has_ended(chooser->start, &(size_t){0}, &own);
-    return !insists || !failed(&own) ||
+    return chooser->job->device != DEVICE_GPU || !failed(&own) ||
            fail_as(report, FAILURE_NO_DEVICE, "%s; use --device cpu or auto", own.cause);
 }
 
@@ -85,32 +112,60 @@ bool gpu_is_in_use(DeviceChooser *chooser) {
     return chooser->state == GPU_IN_USE;
 }
 
-static bool is_worth_the_trip(Shape input) {
-    return packed_bytes(input) >= LEAST_GPU_IMAGE_BYTES;
+bool is_worth_going_alone(const Job *job, Shape input) {
+    return gpu_takes_every_image(job) || packed_bytes(input) >= LEAST_LONE_IMAGE_BYTES;
+}
+
+static size_t size_class_of(Shape input) {
+    return (size_t)(63 - __builtin_clzll(packed_bytes(input) | 1)) / 2;
 }
 
 bool should_use_gpu(DeviceChooser *chooser, Shape input) {
-    return gpu_is_in_use(chooser) && (takes_every_image(chooser->job) || is_worth_the_trip(input));
+    return gpu_is_in_use(chooser) &&
+           (gpu_takes_every_image(chooser->job) || !chooser->suits_cpu[size_class_of(input)]);
+}
+
+static void add_cost(DeviceChooser *chooser, Cost *costs, Shape input, double ms) {
+    size_t size_class = size_class_of(input);
+    Cost *cost = &costs[size_class];
+    if (cost->images >= MOST_TIMED_IMAGES)
+        return;
+    pthread_mutex_lock(&chooser->lock);
+    if (++cost->images > IGNORED_IMAGES) {
+        cost->ms += ms;
+        cost->bytes += (double)packed_bytes(input);
+    }
+    // The GPU keeps a size until it has had a long trial, since new items fault their memory in
+    // too.
+    const Cost *cpu = &chooser->on_cpu[size_class], *gpu = &chooser->on_gpu[size_class];
+    if (cpu->images >= LEAST_TIMED_IMAGES && gpu->images >= MOST_TIMED_IMAGES)
+        chooser->suits_cpu[size_class] = cpu->ms * gpu->bytes < gpu->ms * cpu->bytes;
+    pthread_mutex_unlock(&chooser->lock);
+}
+
+void note_gpu_time(DeviceChooser *chooser, Shape input, double ms) {
+    add_cost(chooser, chooser->on_gpu, input, ms);
 }
 
 static bool start_would_pay(const DeviceChooser *chooser, size_t inputs_left) {
     double cpu_ms_left = chooser->total_ms / (double)chooser->images_timed * (double)inputs_left /
                          (double)chooser->job->threads;
-    double ms_left_once_started = cpu_ms_left - chooser->job->gpu_start_ms;
+    double ms_left_once_started =
+        cpu_ms_left - (gpu_start_has_begun(chooser->start) ? 0 : chooser->job->gpu_start_ms);
     return chooser->saved_ms > 0 &&
            ms_left_once_started * chooser->saved_ms / chooser->total_ms > GPU_SET_UP_MS;
 }
 
 void note_cpu_time(DeviceChooser *chooser, Shape input, double total_ms, double movable_ms,
                    size_t inputs_left) {
+    if (chooser->state != GPU_UNUSED)
+        add_cost(chooser, chooser->on_cpu, input, total_ms);
     if (chooser->state != GPU_UNTOUCHED)
         return;
     pthread_mutex_lock(&chooser->lock);
     chooser->images_timed++;
     chooser->total_ms += total_ms;
-    if (is_worth_the_trip(input))
-        chooser->saved_ms +=
-            movable_ms - GPU_IMAGE_MS - (double)packed_bytes(input) / BUS_BYTES_PER_MS;
+    chooser->saved_ms += movable_ms > GPU_IMAGE_MS ? movable_ms - GPU_IMAGE_MS : 0;
     if (chooser->state == GPU_UNTOUCHED && start_would_pay(chooser, inputs_left)) {
         chooser->state = GPU_STARTING;
         gpu_start_in_background(chooser->start);

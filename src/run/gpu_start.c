@@ -8,7 +8,8 @@
 
 struct GpuStart {
     atomic_int owners; // the run, and the thread that may outlive it
-    atomic_bool has_ended;
+    atomic_bool has_begun, has_ended;
+    pthread_mutex_t lock;
     size_t index, free_bytes;
     Report report;
 };
@@ -17,6 +18,7 @@ GpuStart *gpu_start_create(size_t index, Report *report) {
     GpuStart *start = array_of_zeros(1, sizeof *start, report);
     if (start) {
         start->owners = 1;
+        pthread_mutex_init(&start->lock, NULL);
         start->index = index;
     }
     return start;
@@ -28,9 +30,11 @@ void gpu_start_release(GpuStart *start) {
 }
 
 void gpu_start_now(GpuStart *start) {
-    if (gpu_select(start->index, &start->report))
+    pthread_mutex_lock(&start->lock);
+    if (!start->has_ended && gpu_select(start->index, &start->report))
         start->free_bytes = gpu_free_memory(&start->report);
     start->has_ended = true;
+    pthread_mutex_unlock(&start->lock);
 }
 
 static void *start_and_release(void *start) {
@@ -40,12 +44,18 @@ static void *start_and_release(void *start) {
 }
 
 void gpu_start_in_background(GpuStart *start) {
+    if (atomic_exchange(&start->has_begun, true))
+        return;
     pthread_t thread;
     start->owners++;
     if (pthread_create(&thread, NULL, start_and_release, start) == 0)
         pthread_detach(thread);
     else
         start->owners--;
+}
+
+bool gpu_start_has_begun(const GpuStart *start) {
+    return start->has_begun;
 }
 
 bool gpu_start_has_ended(const GpuStart *start, size_t *free_bytes, Report *report) {

@@ -56,9 +56,10 @@ void item_start(Item *item, Room room) {
     end_stage(&outcome->clock, STAGE_RESERVE);
     bool is_read = read_all_of_input(input_of(item), &item->file, &item->piece.source, report);
     end_stage(&outcome->clock, STAGE_READ);
+    commands_clear(&item->commands);
     if (is_read)
-        piece_start(&item->piece,
-                    (Arenas){&item->host, needs->on_gpu ? &item->device : NULL, room.stream});
+        piece_start(&item->piece, (Arenas){&item->host, needs->on_gpu ? &item->device : NULL,
+                                           room.stream, room.commands});
 }
 
 // Taking less than was counted harms no user, so only tests mind it.
@@ -89,4 +90,9 @@ void item_close(Item *item) {
     observer->finish(observer->context, item->index, &item->outcome);
     file_sink_close(&item->files);
     piece_close(&item->piece);
+}
+
+void item_release(Item *item) {
+    file_release(&item->file);
+    commands_release(&item->commands);
 }

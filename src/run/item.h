@@ -6,7 +6,7 @@
 #include "run/workspace.h"
 
 // Zero is ready to be opened. A closed one can be opened again, and reuses the file's memory.
-typedef struct {
+typedef struct Item {
     Run *run;
     size_t index;
     FileBuffer file;
@@ -15,6 +15,12 @@ typedef struct {
     FileSink files;
     Needs needs;
     Allocator host, device;
+    CommandList commands;
+
+    struct Item *next;         // in a list of idle items, or of those to be tried again
+    struct Batch *batch;       // while it is in one
+    double gpu_ms;             // its share of that batch's time
+    _Atomic size_t *in_flight; // the count of the lane that put it there
 } Item;
 
 // Reads the input with this index as far as its headers. It has to be closed also after a failure.
@@ -29,3 +35,5 @@ void item_finish(Item *item);
 
 // Tells the observer of the outcome.
 void item_close(Item *item);
+// Frees what a closed item keeps for the next input.
+void item_release(Item *item);

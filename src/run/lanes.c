@@ -4,6 +4,8 @@
 
 #include "base/resources.h"
 #include "run/attempts.h"
+#include "run/batches.h"
+#include "run/item_pool.h"
 
 enum {
     INPUTS_PER_EXTRA_LANE = 8, // fewer would not repay its pinned memory
@@ -14,17 +16,23 @@ enum {
 typedef struct {
     Run *run;
     atomic_size_t next_input;
+    Batches *batches; // NULL if every item goes alone
+    ItemPool pool;
     size_t cpu_lanes;
     pthread_t threads[MOST_LANES]; // the caller is lane 0, and alone starts the others
     size_t lane_count, most_lanes;
     atomic_size_t next_lane;
 } Lanes;
 
-// Lanes that wait for the GPU leave CPUs idle, so then there are more lanes than CPUs.
-static size_t lanes_for_gpu(const Lanes *lanes, size_t inputs_left) {
-    size_t threads = lanes->run->job->threads;
-    return min_size(threads + threads / 4 + 1, inputs_left / INPUTS_PER_EXTRA_LANE);
-}
+typedef struct {
+    Lanes *all;
+    size_t number;
+    Workspace workspace;
+    Item own;           // for an input that joins no batch; the others come from the pool
+    Item *spare;        // from the pool
+    Item *to_try_again; // a list
+    atomic_size_t in_flight;
+} Lane;
 
 static void *run_lane(void *context);
 
@@ -35,31 +43,159 @@ static void start_lanes(Lanes *lanes, size_t wanted) {
         lanes->lane_count++;
 }
 
-static void serve(Lanes *lanes, size_t lane) {
-    Run *run = lanes->run;
-    Workspace workspace = {
-        .job = run->job, .budget = &run->budget, .has_neighbours = run->count > 1};
-    Item item = {0};
-    thread_pool_enter(run->flow.threads);
-    while (lane < lanes->cpu_lanes || gpu_is_in_use(&run->chooser)) {
-        size_t index = atomic_fetch_add(&lanes->next_input, 1);
-        if (index >= run->count)
-            break;
-        size_t inputs_left = run->count - index - 1;
-        if (lane == 0 && !run->job->dry_run && gpu_is_in_use(&run->chooser))
-            start_lanes(lanes, lanes_for_gpu(lanes, inputs_left));
+// Lanes that wait for the GPU leave CPUs idle, so then there are more lanes than CPUs.
+static void add_lanes_for_lone_items(Lanes *lanes, size_t inputs_left) {
+    size_t threads = lanes->run->job->threads;
+    start_lanes(lanes, min_size(threads + threads / 4 + 1, inputs_left / INPUTS_PER_EXTRA_LANE));
+}
 
-        if (item_open(&item, run, index))
-            work_alone(&item, &workspace);
-        item_close(&item);
-        if (budget_is_contended(&run->budget)) {
-            file_release(&item.file);
-            workspace_vacate(&workspace);
+static void close_item(Lane *lane, Item *item) {
+    item_close(item);
+    if (budget_is_contended(&lane->all->run->budget))
+        file_release(&item->file);
+    if (item == &lane->own)
+        return;
+    if (lane->spare)
+        item_pool_put(&lane->all->pool, item);
+    else
+        lane->spare = item;
+}
+
+// False if no item of a batch is done. It never waits.
+static bool finish_one(Lane *lane) {
+    Item *item = lane->all->batches ? batches_take_done(lane->all->batches) : NULL;
+    if (!item)
+        return false;
+    item_finish(item);
+    --*item->in_flight;
+    batches_leave(item);
+    if (should_try_again(item)) {
+        item->next = lane->to_try_again;
+        lane->to_try_again = item;
+        return true;
+    }
+    if (!failed(&item->outcome.report))
+        note_gpu_time(&item->run->chooser, item->piece.source.shape,
+                      total_of_stages(&item->outcome.clock) - item->gpu_ms);
+    close_item(lane, item);
+    return true;
+}
+
+// Batches hold part of the budget until their items are finished, so a lane sees its own items out
+// before it waits for that. Then whatever is in a batch has a lane awake to finish it.
+static void see_own_items_out(void *context) {
+    Lane *lane = context;
+    Batches *batches = lane->all->batches;
+    while (lane->in_flight) {
+        size_t epoch = batches_epoch(batches);
+        batches_flush(batches);
+        if (!finish_one(lane) && lane->in_flight)
+            batches_wait(batches, epoch);
+    }
+}
+
+// Finishes other items until a batch has room. Under `auto` it does not wait, since the CPU can do
+// this one meanwhile.
+static Admission seek_batch(Lane *lane, Item *item, Room *room) {
+    Batches *batches = lane->all->batches;
+    Admission admission;
+    for (size_t epoch; epoch = batches_epoch(batches),
+                       (admission = batches_admit(batches, item, room)) == ALL_BUSY;) {
+        if (finish_one(lane))
+            continue;
+        if (!gpu_takes_every_image(item->run->job))
+            break;
+        batches_wait(batches, epoch);
+    }
+    item->outcome.clock.stage_began_ms = monotonic_ms();
+    return admission;
+}
+
+// Settles the item and closes it, or leaves it in a batch.
+static void place(Lane *lane, Item *item) {
+    Run *run = item->run;
+    Shape shape = item->piece.source.shape;
+    Admission admission = should_use_gpu(&run->chooser, shape) ? UNFIT : ALL_BUSY;
+    Room room;
+    if (admission == UNFIT && item != &lane->own) {
+        if (!item_plan(item, true)) {
+            close_item(lane, item);
+            return;
         }
+        admission = seek_batch(lane, item, &room);
+    }
+    if (admission == JOINED) {
+        item->in_flight = &lane->in_flight;
+        lane->in_flight++;
+        item_start(item, room);
+        batches_note_start(item);
+        return;
+    }
+    if (admission == UNFIT && is_worth_going_alone(run->job, shape)) {
+        if (lane->number == 0 && !run->job->dry_run)
+            add_lanes_for_lone_items(lane->all, run->count - item->index - 1);
+        work_alone_on_gpu(item, &lane->workspace);
+    } else {
+        work_on_cpu(item, &lane->workspace);
+    }
+    close_item(lane, item);
+}
+
+static Item *take_item(Lane *lane) {
+    if (!lane->all->batches || !gpu_is_in_use(&lane->all->run->chooser))
+        return &lane->own;
+    Item *item = lane->spare ? lane->spare : item_pool_take(&lane->all->pool);
+    lane->spare = NULL;
+    return item ? item : &lane->own;
+}
+
+// False if there is no input left for this lane.
+static bool start_one(Lane *lane) {
+    Lanes *lanes = lane->all;
+    Run *run = lanes->run;
+    Item *item = lane->to_try_again;
+    if (item) {
+        lane->to_try_again = item->next;
+        place(lane, item);
+        return true;
+    }
+    if (lane->number >= lanes->cpu_lanes && !gpu_is_in_use(&run->chooser))
+        return false;
+    size_t index = atomic_fetch_add(&lanes->next_input, 1);
+    if (index >= run->count)
+        return false;
+    item = take_item(lane);
+    if (item_open(item, run, index))
+        place(lane, item);
+    else
+        close_item(lane, item);
+    return true;
+}
+
+static void serve(Lanes *lanes, size_t number) {
+    Run *run = lanes->run;
+    Batches *batches = lanes->batches;
+    Lane lane = {
+        lanes, number,
+        .workspace = {run->job, &run->budget, run->count > 1, see_own_items_out, .context = &lane}};
+    thread_pool_enter(run->flow.threads);
+    for (;;) {
+        size_t epoch = batches ? batches_epoch(batches) : 0;
+        bool has_worked = finish_one(&lane) || start_one(&lane);
+        if (!has_worked || budget_is_contended(&run->budget))
+            workspace_vacate(&lane.workspace);
+        if (has_worked)
+            continue;
+        if (!batches || batches_are_empty(batches))
+            break;
+        batches_flush(batches);
+        batches_wait(batches, epoch);
     }
     thread_pool_leave(run->flow.threads);
-    file_release(&item.file);
-    workspace_close(&workspace);
+    if (lane.spare)
+        item_pool_put(&lanes->pool, lane.spare);
+    item_release(&lane.own);
+    workspace_close(&lane.workspace);
 }
 
 static void *run_lane(void *context) {
@@ -69,8 +205,13 @@ static void *run_lane(void *context) {
 }
 
 void run_lanes(Run *run) {
+    const Job *job = run->job;
+    bool may_batch = run->count > 1 && !job->dry_run && job->allocator == ALLOCATOR_STACK &&
+                     run->chooser.state != GPU_UNUSED;
     Lanes lanes = {.run = run,
-                   .cpu_lanes = min_size(run->job->threads, run->count),
+                   .batches = may_batch ? batches_create(run) : NULL,
+                   .pool.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
+                   .cpu_lanes = min_size(job->threads, run->count),
                    .lane_count = 1,
                    .most_lanes = min_size(spare_descriptors() / DESCRIPTORS_PER_LANE, MOST_LANES),
                    .next_lane = 1};
@@ -78,4 +219,6 @@ void run_lanes(Run *run) {
     serve(&lanes, 0);
     for (size_t lane = 1; lane < lanes.lane_count; lane++)
         pthread_join(lanes.threads[lane], NULL);
+    batches_destroy(lanes.batches);
+    item_pool_release(&lanes.pool);
 }

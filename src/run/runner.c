@@ -49,13 +49,15 @@ static bool set_up_shard(Run *run, Report *report) {
                        .verifies = job->verify,
                        .times_stages = job->times_stages};
     return (run->flow.threads || fail_out_of_memory(report)) &&
-           device_chooser_open(&run->chooser, job, run->count, &run->budget, report);
+           device_chooser_begin(&run->chooser, run->count, report);
 }
 
 bool run_job(const Job *job, const Observer *observer, Report *report) {
     Run run = {.job = job, .observer = observer};
     guard_open(&run.guard, job, &run.inputs, &run.spared);
-    if (naming_open(&run.naming, job, report) && gather_inputs(job, &run.inputs, report) &&
+    if (naming_open(&run.naming, job, report) &&
+        device_chooser_open(&run.chooser, job, &run.budget, report) &&
+        gather_inputs(job, &run.inputs, report) &&
         select_inputs(job, &run.naming, &run.inputs, &run.spared, report) &&
         show_inputs_to_command(job, &run.inputs, report) && set_up_shard(&run, report)) {
         observer->begin(observer->context, run.count);

@@ -9,7 +9,8 @@ static void release(Reservation *reservation) {
 void workspace_vacate(Workspace *workspace) {
     release(&workspace->host);
     release(&workspace->device);
-    budget_return(workspace->budget, workspace->held);
+    if (workspace->held.host || workspace->held.device)
+        budget_return(workspace->budget, workspace->held);
     workspace->held = (Footprint){0};
 }
 
@@ -42,6 +43,16 @@ static bool reserve(Reservation *reservation, const MemorySpace *space, size_t b
     return memory != NULL;
 }
 
+static void take_share(Workspace *workspace, Footprint wanted) {
+    workspace_vacate(workspace);
+    if (!budget_try_to_take(workspace->budget, wanted)) {
+        if (workspace->before_waiting)
+            workspace->before_waiting(workspace->context);
+        budget_take(workspace->budget, wanted);
+    }
+    workspace->held = wanted;
+}
+
 static bool is_large_enough(const Workspace *workspace, const Needs *needs) {
     const Reservation *host = &workspace->host, *device = &workspace->device;
     return host->memory && host->bytes >= needs->host_arena &&
@@ -56,9 +67,7 @@ static bool regrow(Workspace *workspace, const Needs *needs, Footprint limit, Re
     size_t besides = min_size(max_size(had_besides, 2 * needs->host_besides), limit.host - host);
     size_t device =
         needs->on_gpu ? grown(workspace->device.bytes, needs->device_arena, limit.device) : 0;
-    workspace_vacate(workspace);
-    workspace->held = (Footprint){host + besides, device};
-    budget_take(workspace->budget, workspace->held);
+    take_share(workspace, (Footprint){host + besides, device});
     if (reserve(&workspace->host, host_space(needs), host, report) &&
         (!needs->on_gpu || reserve(&workspace->device, &device_memory, device, report)))
         return true;
@@ -82,13 +91,18 @@ bool workspace_make_room(Workspace *workspace, const Needs *needs, Room *room, R
         return false;
 
     if (job->allocator == ALLOCATOR_NATIVE) {
-        workspace_vacate(workspace);
-        budget_take(workspace->budget, workspace->held = wanted);
+        take_share(workspace, wanted);
     } else if (!is_large_enough(workspace, needs) && !regrow(workspace, needs, limit, report)) {
         return false;
     }
-    *room = (Room){workspace->host.memory, workspace->device.memory, workspace->stream};
+    *room = (Room){workspace->host.memory, workspace->device.memory, workspace->stream, NULL};
     return true;
+}
+
+bool workspace_reserve(Workspace *workspace, size_t pinned_bytes, Report *report) {
+    return open_stream(workspace, report) &&
+           reserve(&workspace->host, &pinned_memory, pinned_bytes, report) &&
+           reserve(&workspace->device, &device_memory, workspace->held.device, report);
 }
 
 void workspace_close(Workspace *workspace) {

@@ -1,4 +1,4 @@
-// The memory and stream that one lane keeps from image to image.
+// The memory and stream that a lane or a batch keeps from image to image.
 #pragma once
 
 #include "flow/piece.h"
@@ -12,11 +12,14 @@ typedef struct {
     size_t bytes;
 } Reservation;
 
-// Zero but for the first three members is an empty workspace.
+// Zero but for the first five members is an empty workspace.
 typedef struct {
     const Job *job;
     Budget *budget;
     bool has_neighbours; // other lanes could use the CPU while this one waits for the GPU
+    // Optional: called, with nothing held, before it waits for room in the budget.
+    void (*before_waiting)(void *context);
+    void *context;
     Footprint held;
     Reservation host, device;
     GpuStream *stream;
@@ -26,6 +29,7 @@ typedef struct {
 typedef struct {
     uint8_t *host, *device;
     GpuStream *stream;
+    CommandList *commands; // in a batch
 } Room;
 
 static inline const MemorySpace *host_space(const Needs *needs) {
@@ -34,6 +38,9 @@ static inline const MemorySpace *host_space(const Needs *needs) {
 
 // Waits for room in the budget, and grows the reservations if need be.
 bool workspace_make_room(Workspace *workspace, const Needs *needs, Room *room, Report *report);
+
+// For a batch, whose empty workspace has been given its share of the budget in `held`.
+bool workspace_reserve(Workspace *workspace, size_t pinned_bytes, Report *report);
 
 // Gives all memory back.
 void workspace_vacate(Workspace *workspace);

@@ -90,10 +90,11 @@ TEST(jpeg_on_gpu_carries_on_from_one_block_of_threads_to_the_next) {
         return;
 #endif
     // Guesses in these stripes never fall into step, so blocks have to wait for the true walk.
-    Recipe stripes = {2400, 3200, 3, .quality = 90, .stripe_width = 16};
+    Recipe stripes = {2400, 800, 3, .quality = 90, .stripe_width = 16};
     CHECK(gpu_decodes_recipe(&rig, stripes, 2));
-    stripes.height = 24000;
-    CHECK(test_is_quick || !gpu_decodes_recipe(&rig, stripes, 3));
+    // One that would take long is left to the CPU.
+    stripes.height = 4800;
+    CHECK(!gpu_decodes_recipe(&rig, stripes, 3));
 }
 
 // Walked in turn, the larger would be declined.

@@ -22,7 +22,7 @@ const int16_t *decode_coefficients(Executor *exec, const JpegScan &scan, unsigne
     uint8_t *memory = static_cast<uint8_t *>(exec_alloc(exec, bytes));
     exec_set_bytes(exec, memory, 0, bytes);
     int16_t *coefficients = reinterpret_cast<int16_t *>(memory);
-    launch(exec, decode_subsequences,
+    launch(exec, kernel_of<decode_subsequences, SUBSEQUENCES_PER_BLOCK>,
            {divide_up(scan.subsequence_count, SUBSEQUENCES_PER_BLOCK), SUBSEQUENCES_PER_BLOCK,
             sizeof(HuffmanShared)},
            scan, reinterpret_cast<Handover *>(memory + coefficient_bytes), coefficients,
@@ -51,29 +51,32 @@ void join_planes(Executor *exec, JpegLayout layout, const JpegPlanes &planes, co
     }
     size_t threads_per_row = divide_up(shape.width, PIXELS_PER_THREAD);
     launch(exec,
-           layout.luma_down == 2     ? mix_colours<2, 2>
-           : layout.luma_across == 2 ? mix_colours<2, 1>
-                                     : mix_colours<1, 1>,
+           layout.luma_down == 2     ? kernel_of<mix_colours<2, 2>, PIXEL_THREADS>
+           : layout.luma_across == 2 ? kernel_of<mix_colours<2, 1>, PIXEL_THREADS>
+                                     : kernel_of<mix_colours<1, 1>, PIXEL_THREADS>,
            {divide_up(threads_per_row * shape.height, PIXEL_THREADS), PIXEL_THREADS}, planes, image,
            unsigned(threads_per_row));
+}
+
+void check_verdict(Executor *exec, const void *context) {
+    if (**static_cast<const unsigned *const *>(context))
+        fail_as(exec->report, FAILURE_DECLINED, "the GPU cannot decode this JPEG's codes");
 }
 
 } // namespace
 
 void gpu_jpeg_decode(Executor *exec, const JpegScan *staged, const Image *image) {
-    size_t mark = exec_mark(exec), host_mark = exec_mark(exec->host);
+    size_t mark = exec_mark(exec);
     unsigned *is_declined = static_cast<unsigned *>(exec_alloc(exec->host, sizeof *is_declined));
     if (exec_is_live(exec))
         *is_declined = false;
     JpegScan scan = upload(exec, *staged);
     const int16_t *coefficients = decode_coefficients(exec, scan, is_declined);
     JpegPlanes planes = reserve_planes(exec, scan.layout, image->shape.channels);
-    launch(exec, transform_blocks,
+    launch(exec, kernel_of<transform_blocks, PIXEL_THREADS>,
            {divide_up(jpeg_block_count(scan.layout), PIXEL_THREADS), PIXEL_THREADS}, scan,
            coefficients, planes, is_declined);
     join_planes(exec, scan.layout, planes, *image);
-    if (exec_wait(exec) && *is_declined)
-        fail_as(exec->report, FAILURE_DECLINED, "the GPU cannot decode this JPEG's codes");
-    exec_release(exec->host, host_mark);
+    exec_finally(exec, check_verdict, &is_declined, sizeof is_declined);
     exec_release(exec, mark);
 }

@@ -38,7 +38,7 @@ static inline JpegScan jpeg_reserve_scan(Executor *exec, JpegLayout layout, size
     return scan;
 }
 
-// Fills `image`, a fresh one of the arena, with the very pixels of libjpeg-turbo, and waits.
-// `staged` is in host memory. Fails as FAILURE_DECLINED at any sign of damage, and where it cannot
-// be sure of those pixels.
+// Fills `image`, a fresh one of the arena, with the very pixels of libjpeg-turbo. `staged` is in
+// the host's arena, and stays there until the work is done. Fails as FAILURE_DECLINED at any sign
+// of damage, and where it cannot be sure of those pixels.
 void gpu_jpeg_decode(Executor *exec, const JpegScan *staged, const Image *image);

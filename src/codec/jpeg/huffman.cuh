@@ -19,7 +19,9 @@ constexpr unsigned SUBSEQUENCE_BITS = 8 * JPEG_SUBSEQUENCE_BYTES;
 // One more for a code that runs over the end, which also puts the subsequences in different banks.
 constexpr unsigned SUBSEQUENCE_WORDS = JPEG_SUBSEQUENCE_BYTES / 4 + 1;
 // Walks that no other block's could overlap. A file that needs more is decoded sooner by the CPU.
-constexpr unsigned MOST_SERIAL_WALKS = 1024;
+constexpr unsigned MOST_SERIAL_WALKS = 256;
+// A guess that is still wrong after so many walks is left to the true walk.
+constexpr unsigned MOST_GUESSING_WALKS = 32;
 
 struct ScanPosition {
     unsigned bit, coefficient, block_in_mcu;
@@ -125,12 +127,12 @@ struct Subsequence {
     }
 
     // The whole block calls it after a change to `starts`, and each thread follows the one at
-    // `source`. Returns the walks that took in turn.
-    __device__ __forceinline__ unsigned settle(unsigned source) {
+    // `source`. Returns the walks that took in turn; more than `most` if it gave up.
+    __device__ __forceinline__ unsigned settle(unsigned source, unsigned most) {
         for (unsigned walks = 0;; walks++) {
             __syncthreads();
             unsigned given = has_own_start ? 0 : shared.starts[source];
-            if (!__syncthreads_or(given != start))
+            if (!__syncthreads_or(given != start) || walks > most)
                 return walks;
             if (given != start) {
                 start = given;
@@ -175,12 +177,13 @@ struct Subsequence {
     }
 };
 
-__device__ __forceinline__ void load_subsequences(HuffmanShared &shared, const JpegScan &scan) {
+__device__ __forceinline__ void load_subsequences(unsigned block_index, HuffmanShared &shared,
+                                                  const JpegScan &scan) {
     const unsigned *codes = reinterpret_cast<const unsigned *>(scan.tables->codes);
     for (unsigned i = threadIdx.x; i < sizeof shared.codes / sizeof *codes;
          i += SUBSEQUENCES_PER_BLOCK)
         memcpy(reinterpret_cast<unsigned *>(shared.codes) + i, codes + i, sizeof *codes);
-    size_t first = size_t{blockIdx.x} * SUBSEQUENCES_PER_BLOCK;
+    size_t first = size_t{block_index} * SUBSEQUENCES_PER_BLOCK;
     size_t count = min_size(scan.subsequence_count - first, SUBSEQUENCES_PER_BLOCK);
     const unsigned *words =
         reinterpret_cast<const unsigned *>(scan.bytes + first * JPEG_SUBSEQUENCE_BYTES);
@@ -191,10 +194,10 @@ __device__ __forceinline__ void load_subsequences(HuffmanShared &shared, const J
 
 // Finds the true starts, and returns the serial walks up to this block's end. Beyond the most
 // allowed, the starts are still guesses.
-__device__ __forceinline__ unsigned find_starts(Subsequence &subsequence, unsigned flat_period,
-                                                Handover *own) {
+__device__ __forceinline__ unsigned find_starts(unsigned block_index, Subsequence &subsequence,
+                                                unsigned flat_period, Handover *own) {
     HuffmanShared &shared = subsequence.shared;
-    bool is_leader = threadIdx.x == 0, follows = is_leader && blockIdx.x > 0;
+    bool is_leader = threadIdx.x == 0, follows = is_leader && block_index > 0;
     // A flat area repeats a few bits, in which a wrong guess may last for ever. There a subsequence
     // takes its twin's start, so that the true walk need not cross them one by one.
     unsigned distance = subsequence.label.twin_distance;
@@ -202,13 +205,13 @@ __device__ __forceinline__ unsigned find_starts(Subsequence &subsequence, unsign
     shared.starts[threadIdx.x + 1] = subsequence.walk();
     if (is_leader)
         shared.starts[0] = shared.serial_walks = 0;
-    subsequence.settle(twin);
+    subsequence.settle(twin, MOST_GUESSING_WALKS);
 
     if (is_leader)
         post(&own->likely_place, shared.starts[SUBSEQUENCES_PER_BLOCK]);
     if (follows)
         shared.starts[0] = unsigned(collect(&own[-1].likely_place));
-    subsequence.settle(twin);
+    subsequence.settle(twin, MOST_GUESSING_WALKS);
 
     if (follows) {
         uint64_t told = collect(&own[-1].place);
@@ -216,16 +219,19 @@ __device__ __forceinline__ unsigned find_starts(Subsequence &subsequence, unsign
         if (shared.serial_walks <= MOST_SERIAL_WALKS)
             shared.starts[0] = unsigned(told);
     }
-    unsigned serial_walks = subsequence.settle(twin);
-    serial_walks += shared.serial_walks;
+    __syncthreads();
+    unsigned serial_walks = shared.serial_walks;
     if (serial_walks <= MOST_SERIAL_WALKS)
-        serial_walks += subsequence.settle(threadIdx.x);
+        serial_walks += subsequence.settle(twin, MOST_SERIAL_WALKS - serial_walks);
+    if (serial_walks <= MOST_SERIAL_WALKS)
+        serial_walks += subsequence.settle(threadIdx.x, MOST_SERIAL_WALKS - serial_walks);
     if (is_leader)
         post(&own->place, uint64_t{serial_walks} << 32 | shared.starts[SUBSEQUENCES_PER_BLOCK]);
     return serial_walks;
 }
 
-__device__ __forceinline__ uint64_t find_tally_before(const Subsequence &subsequence,
+__device__ __forceinline__ uint64_t find_tally_before(unsigned block_index,
+                                                      const Subsequence &subsequence,
                                                       Handover *own) {
     HuffmanShared &shared = subsequence.shared;
     SumSinceRestart sum;
@@ -233,7 +239,7 @@ __device__ __forceinline__ uint64_t find_tally_before(const Subsequence &subsequ
     Prefix<uint64_t> tallies =
         block_scan(sum(opening, subsequence.own_tally), sum, uint64_t{0}, shared.warp_tallies);
     if (threadIdx.x == 0) {
-        shared.tally_before = blockIdx.x ? collect(&own[-1].tally) : 0;
+        shared.tally_before = block_index ? collect(&own[-1].tally) : 0;
         post(&own->tally, sum(shared.tally_before, tallies.total));
     }
     __syncthreads();
@@ -241,20 +247,20 @@ __device__ __forceinline__ uint64_t find_tally_before(const Subsequence &subsequ
 }
 
 // `handovers` and `coefficients` start as zero. A block's coefficients stay in zigzag order.
-static __global__ void __launch_bounds__(SUBSEQUENCES_PER_BLOCK)
-    decode_subsequences(const JpegScan scan, Handover *handovers, int16_t *coefficients,
-                        unsigned *is_declined) {
+static __device__ __forceinline__ void
+decode_subsequences(unsigned block_index, const JpegScan &scan, Handover *handovers,
+                    int16_t *coefficients, unsigned *is_declined) {
     HuffmanShared &shared = *dynamic_shared<HuffmanShared>();
-    load_subsequences(shared, scan);
-    size_t index = size_t{blockIdx.x} * SUBSEQUENCES_PER_BLOCK + threadIdx.x;
+    load_subsequences(block_index, shared, scan);
+    size_t index = size_t{block_index} * SUBSEQUENCES_PER_BLOCK + threadIdx.x;
     bool exists = index < scan.subsequence_count;
     JpegSubsequence label = exists ? scan.subsequences[index] : JpegSubsequence{};
     Subsequence subsequence = {shared, scan.layout, label,
                                !exists || index == 0 ||
                                    scan.subsequences[index - 1].interval != label.interval};
-    bool knows_start =
-        find_starts(subsequence, scan.flat_period, handovers + blockIdx.x) <= MOST_SERIAL_WALKS;
-    uint64_t tally_before = find_tally_before(subsequence, handovers + blockIdx.x);
+    bool knows_start = find_starts(block_index, subsequence, scan.flat_period,
+                                   handovers + block_index) <= MOST_SERIAL_WALKS;
+    uint64_t tally_before = find_tally_before(block_index, subsequence, handovers + block_index);
     if (exists && !(knows_start && subsequence.write(tally_before, coefficients)))
         *is_declined = true;
 }

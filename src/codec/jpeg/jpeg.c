@@ -4,6 +4,7 @@
 #include "codec/jpeg/read.h"
 #include "codec/jpeg/stage.h"
 #include "codec/jpeg/write.h"
+#include "codec/jpeg/write_gpu.h"
 
 static bool has_signature(Bytes file) {
     return HAS_AT(file, 0, "\xff\xd8\xff");
@@ -20,6 +21,7 @@ static const Codec jpeg_codec = {
     .decodes_on_gpu = jpeg_decodes_on_gpu,
     .decode_on_gpu = jpeg_decode_on_gpu,
     .encode_one = jpeg_write,
+    .encodes_on_gpu = jpeg_encodes_on_gpu,
     .carry_over = jpeg_carry_over,
     .capacity = {ONLY(SAMPLE_U8), EVERY, 65500, SIZE_MAX},
 };

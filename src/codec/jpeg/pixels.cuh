@@ -58,12 +58,13 @@ __device__ __forceinline__ Samples<1, COUNT> clamped_bytes(const int *values, in
 }
 
 // A block to a thread.
-static __global__ void __launch_bounds__(PIXEL_THREADS)
-    transform_blocks(const JpegScan scan, const int16_t *coefficients, const JpegPlanes planes,
-                     unsigned *is_declined) {
+static __device__ __forceinline__ void transform_blocks(unsigned block_index, const JpegScan &scan,
+                                                        const int16_t *coefficients,
+                                                        const JpegPlanes &planes,
+                                                        unsigned *is_declined) {
     constexpr unsigned SAMPLE_BITS = 10;
     JpegLayout layout = scan.layout;
-    unsigned block = blockIdx.x * PIXEL_THREADS + threadIdx.x;
+    unsigned block = block_index * PIXEL_THREADS + threadIdx.x;
     if (block >= jpeg_block_count(layout))
         return;
     unsigned mcu = block / layout.blocks_per_mcu, place = block % layout.blocks_per_mcu;
@@ -133,9 +134,9 @@ __device__ __forceinline__ void ycbcr_to_rgb(int luma, int cb, int cr, int *rgb)
 
 // Writes whole chunks, so also some of the padding after each row.
 template <unsigned ACROSS, unsigned DOWN>
-__global__ void __launch_bounds__(PIXEL_THREADS)
-    mix_colours(const JpegPlanes planes, const Image image, unsigned threads_per_row) {
-    unsigned thread = blockIdx.x * PIXEL_THREADS + threadIdx.x;
+__device__ __forceinline__ void mix_colours(unsigned block_index, const JpegPlanes &planes,
+                                            const Image &image, unsigned threads_per_row) {
+    unsigned thread = block_index * PIXEL_THREADS + threadIdx.x;
     unsigned y = thread / threads_per_row, left = thread % threads_per_row * PIXELS_PER_THREAD;
     if (y >= image.shape.height)
         return;

@@ -13,6 +13,7 @@ enum {
     MARKER_START = 0xd8,
     MARKER_END = 0xd9,
     MARKER_SCAN = 0xda,
+    MARKER_QUANTIZERS = 0xdb,
     MARKER_RESTART_INTERVAL = 0xdd,
     MARKER_JFIF = 0xe0,
     MARKER_EXIF = 0xe1,

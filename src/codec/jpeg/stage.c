@@ -77,8 +77,6 @@ JpegScan jpeg_stage(Executor *host, const Source *source) {
 }
 
 void jpeg_decode_on_gpu(Executor *exec, const Source *source, const Image *image) {
-    size_t mark = exec_mark(exec->host);
     JpegScan staged = jpeg_stage(exec->host, source);
     gpu_jpeg_decode(exec, &staged, image);
-    exec_release(exec->host, mark);
 }

@@ -7,6 +7,7 @@
 #include "codec/icc.h"
 #include "codec/jpeg/errors.h"
 #include "codec/jpeg/file.h"
+#include "codec/jpeg/write_gpu.h"
 
 enum {
     LEAST_ROOM = 4096,
@@ -73,7 +74,7 @@ static void write_rows(j_compress_ptr encoder, JpegJob *job) {
     jpeg_finish_compress(encoder);
 }
 
-static void encode_with_libjpeg(JpegJob *job, Report *report) {
+static void run_encoder(JpegJob *job, Report *report) {
     JpegErrors errors;
     struct jpeg_compress_struct encoder = {.err = jpeg_errors_open(&errors)};
     if (setjmp(errors.escape) == 0)
@@ -93,47 +94,57 @@ static bool is_opaque(const Image *image) {
     return common == UINT8_MAX;
 }
 
-static Bytes encode_on_host(Executor *exec, const WriteOptions *options, const Image *image) {
-    Executor *host = exec_host(exec);
-    Shape shape = image->shape;
-    size_t mark = exec_mark(host);
-    Image pixels = *image;
+// NOLINTNEXTLINE(readability-non-const-parameter): it is written through `job`
+Bytes jpeg_encode_with_libjpeg(const WriteOptions *options, const Image *image, uint8_t *grey_row,
+                               Report *report) {
     JpegJob job = {
         .options = options,
-        .image = &pixels,
-        .grey_row = shape.channels == 2 ? exec_alloc(host, shape.width) : NULL,
+        .image = image,
+        .grey_row = grey_row,
         .destination = {.manager = {.init_destination = start_destination,
                                     .empty_output_buffer = grow,
                                     .term_destination = leave_destination},
-                        .next_capacity = LEAST_ROOM + packed_bytes(shape) / USUAL_RATIO}};
-    if (exec_is_live(host)) {
-        if (!is_opaque(&pixels))
-            add_warning(host->report,
-                        "JPEG has no alpha, so transparency is dropped; write png to keep it");
-        encode_with_libjpeg(&job, host->report);
-    }
-    exec_release(host, mark);
+                        .next_capacity = LEAST_ROOM + packed_bytes(image->shape) / USUAL_RATIO}};
+    run_encoder(&job, report);
     const HeapOutput *written = &job.destination;
     return (Bytes){written->memory, written->capacity - written->manager.free_in_buffer};
 }
 
-// No picture takes more, though one made for the purpose could.
-static size_t size_of_noise(const WriteOptions *options, Shape shape) {
+Bytes jpeg_with_profile(Bytes file, const Metadata *metadata, Shape shape, Report *report) {
+    Bytes icc = failed(report) ? (Bytes){0} : icc_for_jpeg(&metadata->profile, shape, report);
+    if (icc.size && !jpeg_insert_icc(&file, icc))
+        fail_out_of_memory(report);
+    free((void *)icc.data);
+    return file;
+}
+
+size_t jpeg_size_of_noise(const WriteOptions *options, Shape shape) {
     size_t halves = colour_channels(shape) == 1 ? 2 : options->jpeg_full_chroma ? 6 : 3;
-    size_t bits = options->jpeg_quality > 95 ? 13 : options->jpeg_quality > 90 ? 9 : 7;
-    return LEAST_ROOM + shape.width * shape.height * halves * bits / 16;
+    size_t bits = options->jpeg_quality > 95 ? 14 : options->jpeg_quality > 90 ? 9 : 7;
+    return LEAST_ROOM + round_up(shape.width, 16) * round_up(shape.height, 16) * halves * bits / 16;
+}
+
+void jpeg_warn_of_transparency(Report *report) {
+    add_warning(report, "JPEG has no alpha, so transparency is dropped; write png to keep it");
 }
 
 void jpeg_write(Executor *exec, const WriteOptions *options, const Metadata *metadata,
                 const Image *image, EncodedFile *file) {
-    Bytes *part = single_part(exec, file), jpeg = encode_on_host(exec, options, image);
-    if (exec_is_live(exec)) {
-        Bytes icc = icc_for_jpeg(&metadata->profile, image->shape, exec->report);
-        if (icc.size && !jpeg_insert_icc(&jpeg, icc))
-            fail_out_of_memory(exec->report);
-        free((void *)icc.data);
-        *part = jpeg;
+    if (exec->backend == BACKEND_GPU) {
+        jpeg_write_on_gpu(exec, options, metadata, image, file);
+        return;
     }
-    file->heap_bytes = size_of_noise(options, image->shape) + metadata->profile.icc_bytes;
-    file->heap = (void *)jpeg.data;
+    Shape shape = image->shape;
+    Bytes *part = single_part(exec, file);
+    file->heap_bytes = jpeg_size_of_noise(options, shape) + metadata->profile.icc_bytes;
+    size_t mark = exec_mark(exec);
+    uint8_t *grey_row = shape.channels == 2 ? exec_alloc(exec, shape.width) : NULL;
+    if (exec_is_live(exec)) {
+        if (!is_opaque(image))
+            jpeg_warn_of_transparency(exec->report);
+        *part = jpeg_with_profile(jpeg_encode_with_libjpeg(options, image, grey_row, exec->report),
+                                  metadata, shape, exec->report);
+        file->heap = (void *)part->data;
+    }
+    exec_release(exec, mark);
 }

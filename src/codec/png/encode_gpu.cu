@@ -1,5 +1,5 @@
 // The fast PNG encoder in one kernel. A block takes a strip from pixels to a finished IDAT chunk in
-// shared memory, and stores that straight into pinned host memory, so the host waits only once.
+// shared memory, and stores that straight into pinned host memory.
 #include "codec/deflate/block.cuh"
 #include "codec/png/crc32.cuh"
 #include "codec/png/strip_filter.cuh"
@@ -261,20 +261,16 @@ __device__ __forceinline__ void seal_chunk(Shared &shared, unsigned size, bool i
         put_at(shared.chunk, 8 * (PNG_CHUNK_LEAD + payload), {big_endian(crc), 32});
 }
 
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
 constexpr unsigned RESIDENT_BLOCKS = 3; // as many as Hopper's shared memory holds
-#else
-[[maybe_unused]] constexpr unsigned RESIDENT_BLOCKS = 1;
-#endif
 
-__global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS) encode_strips(const StripWork work) {
+__device__ __forceinline__ void encode_strips(unsigned block_index, const StripWork &work) {
     Shared &shared = *dynamic_shared<Shared>();
     unsigned which = 0;
-    while (blockIdx.x >= work.end_strips[which])
+    while (block_index >= work.end_strips[which])
         which++;
     const Image image = work.images[which];
-    size_t index = blockIdx.x - (which ? work.end_strips[which - 1] : 0);
-    bool is_first = index == 0, is_last = blockIdx.x + 1 == work.end_strips[which];
+    size_t index = block_index - (which ? work.end_strips[which - 1] : 0);
+    bool is_first = index == 0, is_last = block_index + 1 == work.end_strips[which];
 
     StripPlace place(image.shape, index);
     if (threadIdx.x < HUFFMAN_MAX_SYMBOLS)
@@ -294,7 +290,7 @@ __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS) encode_strips(const 
     for (unsigned i = threadIdx.x; i < room / sizeof(uint4); i += THREADS)
         target[i] = reinterpret_cast<const uint4 *>(shared.chunk)[i];
     if (threadIdx.x == 0)
-        work.strips[blockIdx.x] = {shared.offset, size, adler};
+        work.strips[block_index] = {shared.offset, size, adler};
 }
 
 void encode(Executor *exec, const PngBatch *batch) {
@@ -309,10 +305,10 @@ void encode(Executor *exec, const PngBatch *batch) {
             strips += png_strip_count(work.images[i].shape);
             work.end_strips[i] = strips;
         }
-        launch(exec, encode_strips, {strips, THREADS, sizeof(Shared)}, work);
+        launch(exec, kernel_of<encode_strips, THREADS, RESIDENT_BLOCKS>,
+               {strips, THREADS, sizeof(Shared)}, work);
         work.strips += strips;
     }
-    exec_wait(exec);
     exec_release(exec, mark);
 }
 

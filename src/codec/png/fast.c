@@ -15,10 +15,7 @@ PngBatch png_fast_encode(Executor *exec, const Image *images, size_t count) {
     }
     batch.strips = exec_alloc(host, batch.strip_count * sizeof *batch.strips);
     batch.chunks = exec_alloc(host, batch.room);
-    Executor *encoder = images[0].memory == MEMORY_DEVICE ? exec : host;
-    if (encoder != exec)
-        exec_wait(exec);
-    KERNELS(encoder, png)->encode(encoder, &batch);
+    KERNELS(exec, png)->encode(exec, &batch);
     return batch;
 }
 

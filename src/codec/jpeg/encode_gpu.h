@@ -1,0 +1,33 @@
+// The GPU's baseline encoder, whose scan is libjpeg-turbo's bit for bit.
+#pragma once
+
+#include "codec/jpeg/scan.h"
+#include "exec/executor.h"
+
+// For luma, then for chroma. A codeword has its bits above its length, which takes the low 5.
+typedef struct {
+    uint32_t divisors[JPEG_BLOCK],
+        reciprocals[JPEG_BLOCK]; // row by row; 2^32 over each, rounded up
+    uint32_t dc[16], ac[UINT8_MAX + 1];
+} JpegCoding;
+
+typedef struct {
+    JpegCoding of[2];
+} JpegCodings;
+
+// In pinned memory. It starts as zero.
+typedef struct {
+    uint64_t size; // of the whole scan; nothing is written if that is more than there is room for
+    uint32_t has_transparency;
+} JpegVerdict;
+
+typedef struct {
+    Image image; // u8
+    JpegLayout layout;
+    const JpegCodings *codings; // on the device
+    uint8_t *scan;              // in pinned memory
+    size_t room;                // a multiple of 16
+    JpegVerdict *verdict;
+} JpegEncoding;
+
+void gpu_jpeg_encode(Executor *exec, const JpegEncoding *job);

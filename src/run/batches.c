@@ -1,0 +1,341 @@
+#include "run/batches.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <time.h>
+
+enum {
+    MOST_BATCHES = 12,
+    MOST_ITEMS = 256,
+    MOST_PINNED_BYTES = 64 << 20,
+    MOST_DEVICE_BYTES = 1 << 30,
+    MOST_RESERVING = 2, // the driver takes turns anyway
+    TICK_NS = 10000000, // how long a batch waits for more items
+};
+
+typedef enum {
+    BATCH_EMPTY, // it has no memory
+    BATCH_RESERVING,
+    BATCH_FREE,
+    BATCH_OPEN,
+    BATCH_SEALED,
+    BATCH_DONE,
+    BATCH_VACATING,
+} BatchState;
+
+typedef struct {
+    size_t pinned, device, besides;
+} Space;
+
+typedef struct Batch {
+    Batches *all;
+    pthread_t thread;
+    bool has_thread;
+    pthread_cond_t changed;
+    BatchState state;
+    Workspace workspace;
+    Space size, used;
+    Item *items[MOST_ITEMS];
+    size_t count, taken;
+    atomic_size_t unstarted, unfinished;
+    double ms_per_item;
+    Report report;
+} Batch;
+
+struct Batches {
+    Run *run;
+    pthread_mutex_t lock;
+    pthread_cond_t progress;
+    Batch batches[MOST_BATCHES], *open;
+    Space size; // that new batches get
+    bool cannot_grow, is_closing;
+    atomic_size_t epoch, items_done, items_in_flight;
+};
+
+static void set_state(Batch *batch, BatchState state) {
+    batch->state = state;
+    if (batch == batch->all->open && state != BATCH_OPEN)
+        batch->all->open = NULL;
+    pthread_cond_signal(&batch->changed);
+    if (state == BATCH_EMPTY || state == BATCH_FREE || state == BATCH_DONE) {
+        batch->all->epoch++;
+        pthread_cond_broadcast(&batch->all->progress);
+    }
+}
+
+static Batch *first_in(Batches *all, BatchState state) {
+    for (Batch *batch = all->batches; batch < all->batches + MOST_BATCHES; batch++)
+        if (batch->state == state)
+            return batch;
+    return NULL;
+}
+
+static size_t count_in(const Batches *all, BatchState state) {
+    size_t count = 0;
+    for (size_t i = 0; i < MOST_BATCHES; i++)
+        count += all->batches[i].state == state;
+    return count;
+}
+
+// What a batch's thread does. Each is called with the lock, and drops it while it works.
+
+static bool sleep_a_tick(Batch *batch) {
+    struct timespec until;
+    clock_gettime(CLOCK_MONOTONIC, &until);
+    until.tv_sec += (until.tv_nsec + TICK_NS) / 1000000000;
+    until.tv_nsec = (until.tv_nsec + TICK_NS) % 1000000000;
+    return pthread_cond_timedwait(&batch->changed, &batch->all->lock, &until) == ETIMEDOUT;
+}
+
+// Items that go alone meet the same failure, and report it.
+static void reserve(Batch *batch) {
+    pthread_mutex_unlock(&batch->all->lock);
+    bool is_reserved = workspace_reserve(&batch->workspace, batch->size.pinned, &(Report){0});
+    pthread_mutex_lock(&batch->all->lock);
+    batch->all->cannot_grow |= !is_reserved;
+    set_state(batch, is_reserved ? BATCH_FREE : BATCH_VACATING);
+}
+
+static void vacate(Batch *batch) {
+    pthread_mutex_unlock(&batch->all->lock);
+    workspace_vacate(&batch->workspace);
+    pthread_mutex_lock(&batch->all->lock);
+    set_state(batch, BATCH_EMPTY);
+}
+
+static void send_out(Batch *batch) {
+    pthread_mutex_unlock(&batch->all->lock);
+    Executor *pieces[MOST_ITEMS];
+    size_t count = 0;
+    for (size_t i = 0; i < batch->count; i++)
+        if (!failed(&batch->items[i]->outcome.report))
+            pieces[count++] = &batch->items[i]->piece.exec;
+    double began_ms = monotonic_ms();
+    batch->report = (Report){0};
+    gpu_run_batch(batch->workspace.stream, pieces, count, &batch->report);
+    batch->ms_per_item = (monotonic_ms() - began_ms) / (double)batch->count;
+    pthread_mutex_lock(&batch->all->lock);
+    batch->unfinished = batch->count;
+    batch->all->items_done += batch->count;
+    set_state(batch, BATCH_DONE);
+}
+
+static void *serve_batch(void *context) {
+    Batch *batch = context;
+    Batches *all = batch->all;
+    pthread_mutex_lock(&all->lock);
+    while (!all->is_closing) {
+        BatchState state = batch->state;
+        if (state == BATCH_RESERVING)
+            reserve(batch);
+        else if (state == BATCH_VACATING ||
+                 (state == BATCH_FREE && budget_is_contended(&all->run->budget)))
+            batch->state = BATCH_VACATING, vacate(batch);
+        else if (state == BATCH_SEALED && batch->unstarted == 0)
+            send_out(batch);
+        // Sealing a batch when no other could open would leave lanes with nothing to do.
+        else if (sleep_a_tick(batch) && state == BATCH_OPEN && batch->state == BATCH_OPEN &&
+                 first_in(all, BATCH_FREE))
+            set_state(batch, BATCH_SEALED);
+    }
+    pthread_mutex_unlock(&all->lock);
+    workspace_close(&batch->workspace);
+    return NULL;
+}
+
+Batches *batches_create(Run *run) {
+    Batches *all = calloc(1, sizeof *all);
+    if (!all)
+        return NULL;
+    all->run = run;
+    all->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+    pthread_cond_init(&all->progress, NULL);
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    for (Batch *batch = all->batches; batch < all->batches + MOST_BATCHES; batch++) {
+        batch->all = all;
+        batch->workspace =
+            (Workspace){.job = run->job, .budget = &run->budget, .has_neighbours = true};
+        pthread_cond_init(&batch->changed, &monotonic);
+    }
+    return all;
+}
+
+void batches_destroy(Batches *all) {
+    if (!all)
+        return;
+    pthread_mutex_lock(&all->lock);
+    all->is_closing = true;
+    for (size_t i = 0; i < MOST_BATCHES; i++)
+        pthread_cond_signal(&all->batches[i].changed);
+    pthread_mutex_unlock(&all->lock);
+    for (size_t i = 0; i < MOST_BATCHES; i++)
+        if (all->batches[i].has_thread)
+            pthread_join(all->batches[i].thread, NULL);
+    free(all);
+}
+
+static bool fits(Space used, Space more, Space size) {
+    return used.pinned + more.pinned <= size.pinned && used.device + more.device <= size.device &&
+           used.besides + more.besides <= size.besides;
+}
+
+static Space space_for(const Item *item) {
+    const Needs *needs = &item->needs;
+    return (Space){round_up(needs->host_arena, MAX_ALIGNMENT),
+                   round_up(needs->device_arena, MAX_ALIGNMENT),
+                   needs->host_besides - min_size(item->file.bytes.size, needs->host_besides) +
+                       max_size(item->file.bytes.size, item->file.capacity) + sizeof *item};
+}
+
+// All batches together leave part of the budget to the items that go alone.
+static Space largest_size(Budget *budget) {
+    Footprint limit = budget_limit(budget);
+    size_t pinned = min_size(limit.host / (3ul * MOST_BATCHES), MOST_PINNED_BYTES);
+    return (Space){pinned, min_size(limit.device / (MOST_BATCHES + 4), MOST_DEVICE_BYTES), pinned};
+}
+
+// Pinning takes time, so a short run gets no more than its items need.
+static void grow_size(Batches *all, Space wanted, size_t items_left) {
+    Space most = largest_size(&all->run->budget), *size = &all->size;
+    size_t items = min_size(items_left + items_left / 4 + 2, MOST_ITEMS);
+    size->pinned = min_size(max_size(2 * size->pinned, items * wanted.pinned), most.pinned);
+    size->device = min_size(max_size(2 * size->device, items * wanted.device), most.device);
+    size->besides = min_size(max_size(2 * size->besides, items * wanted.besides), most.besides);
+}
+
+static void add_batch(Batches *all) {
+    Batch *batch = first_in(all, BATCH_EMPTY);
+    Footprint share = {all->size.pinned + all->size.besides, all->size.device};
+    if (!batch || all->cannot_grow || count_in(all, BATCH_RESERVING) >= MOST_RESERVING)
+        return;
+    if (!batch->has_thread)
+        batch->has_thread = pthread_create(&batch->thread, NULL, serve_batch, batch) == 0;
+    all->cannot_grow = !batch->has_thread;
+    if (!batch->has_thread || !budget_try_to_take(&all->run->budget, share))
+        return;
+    batch->size = all->size;
+    batch->workspace.held = share;
+    set_state(batch, BATCH_RESERVING);
+}
+
+static void open_batch(Batches *all, Space wanted, size_t items_left) {
+    for (Batch *batch; !all->open && (batch = first_in(all, BATCH_FREE));) {
+        bool is_outgrown = !fits((Space){0}, all->size, batch->size);
+        if (!fits((Space){0}, wanted, batch->size) || (is_outgrown && !all->cannot_grow)) {
+            set_state(batch, BATCH_VACATING);
+            continue;
+        }
+        batch->used = (Space){0};
+        batch->count = batch->taken = 0;
+        set_state(all->open = batch, BATCH_OPEN);
+    }
+    // The next one is made ready while this one fills.
+    bool needs_more =
+        items_left >= min_size(all->size.pinned / max_size(wanted.pinned, 1), MOST_ITEMS);
+    if (needs_more ? !first_in(all, BATCH_FREE) : !all->open && !first_in(all, BATCH_RESERVING))
+        add_batch(all);
+}
+
+Admission batches_admit(Batches *all, Item *item, Room *room) {
+    Space wanted = space_for(item);
+    if (item->needs.must_be_alone || !fits(wanted, wanted, largest_size(&all->run->budget)))
+        return UNFIT;
+    size_t items_left = all->run->count - item->index;
+    pthread_mutex_lock(&all->lock);
+    if (!fits(wanted, wanted, all->size))
+        grow_size(all, wanted, items_left);
+    if (all->open && !fits(all->open->used, wanted, all->open->size))
+        set_state(all->open, BATCH_SEALED);
+    if (!all->open)
+        open_batch(all, wanted, items_left);
+    Batch *batch = all->open;
+    Admission admission = batch                                        ? JOINED
+                          : count_in(all, BATCH_EMPTY) == MOST_BATCHES ? UNFIT
+                                                                       : ALL_BUSY;
+    if (batch) {
+        const Workspace *workspace = &batch->workspace;
+        Space at = batch->used;
+        *room = (Room){(uint8_t *)workspace->host.memory + at.pinned,
+                       (uint8_t *)workspace->device.memory + at.device, workspace->stream,
+                       &item->commands};
+        batch->used = (Space){at.pinned + wanted.pinned, at.device + wanted.device,
+                              at.besides + wanted.besides};
+        batch->items[batch->count++] = item;
+        batch->unstarted++;
+        all->items_in_flight++;
+        item->batch = batch;
+        if (batch->count == MOST_ITEMS)
+            set_state(batch, BATCH_SEALED);
+    }
+    pthread_mutex_unlock(&all->lock);
+    return admission;
+}
+
+void batches_note_start(Item *item) {
+    Batch *batch = item->batch;
+    if (--batch->unstarted)
+        return;
+    pthread_mutex_lock(&batch->all->lock);
+    if (batch->state == BATCH_SEALED)
+        pthread_cond_signal(&batch->changed);
+    pthread_mutex_unlock(&batch->all->lock);
+}
+
+void batches_flush(Batches *all) {
+    pthread_mutex_lock(&all->lock);
+    if (all->open)
+        set_state(all->open, BATCH_SEALED);
+    pthread_mutex_unlock(&all->lock);
+}
+
+Item *batches_take_done(Batches *all) {
+    if (!all->items_done)
+        return NULL;
+    pthread_mutex_lock(&all->lock);
+    // The earliest input first, since results are printed in order.
+    Batch *chosen = NULL;
+    for (Batch *batch = all->batches; batch < all->batches + MOST_BATCHES; batch++)
+        if (batch->state == BATCH_DONE && batch->taken < batch->count &&
+            (!chosen || batch->items[batch->taken]->index < chosen->items[chosen->taken]->index))
+            chosen = batch;
+    Item *item = chosen ? chosen->items[chosen->taken++] : NULL;
+    all->items_done -= item != NULL;
+    pthread_mutex_unlock(&all->lock);
+    if (!item)
+        return NULL;
+    if (failed(&chosen->report))
+        fail_as(&item->outcome.report, chosen->report.failure, "%s", chosen->report.cause);
+    // Waiting in a queue is no stage's time.
+    item->outcome.clock.stage_began_ms = monotonic_ms();
+    item->outcome.clock.ms[STAGE_KERNELS] += item->gpu_ms = chosen->ms_per_item;
+    return item;
+}
+
+void batches_leave(Item *item) {
+    Batch *batch = item->batch;
+    Batches *all = batch->all;
+    item->batch = NULL;
+    all->items_in_flight--;
+    if (--batch->unfinished)
+        return;
+    pthread_mutex_lock(&all->lock);
+    set_state(batch, budget_is_contended(&all->run->budget) ? BATCH_VACATING : BATCH_FREE);
+    pthread_mutex_unlock(&all->lock);
+}
+
+bool batches_are_empty(const Batches *all) {
+    return all->items_in_flight == 0;
+}
+
+size_t batches_epoch(const Batches *all) {
+    return all->epoch;
+}
+
+void batches_wait(Batches *all, size_t epoch) {
+    pthread_mutex_lock(&all->lock);
+    while (all->epoch == epoch)
+        pthread_cond_wait(&all->progress, &all->lock);
+    pthread_mutex_unlock(&all->lock);
+}

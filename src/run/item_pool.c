@@ -1,0 +1,35 @@
+#include "run/item_pool.h"
+
+enum {
+    IDLE_SHARE = 32, // of the budget, for the memory of idle items' files
+};
+
+Item *item_pool_take(ItemPool *pool) {
+    pthread_mutex_lock(&pool->lock);
+    Item *item = pool->idle;
+    if (item) {
+        pool->idle = item->next;
+        pool->file_bytes -= item->file.capacity;
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return item ? item : calloc(1, sizeof *item);
+}
+
+void item_pool_put(ItemPool *pool, Item *item) {
+    size_t most = budget_limit(&item->run->budget).host / IDLE_SHARE;
+    pthread_mutex_lock(&pool->lock);
+    if (pool->file_bytes + item->file.capacity > most)
+        file_release(&item->file);
+    pool->file_bytes += item->file.capacity;
+    item->next = pool->idle;
+    pool->idle = item;
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void item_pool_release(ItemPool *pool) {
+    while (pool->idle) {
+        Item *item = item_pool_take(pool);
+        item_release(item);
+        free(item);
+    }
+}

@@ -1,0 +1,16 @@
+// Closed items, kept with their files' memory for the next inputs.
+#pragma once
+
+#include "run/item.h"
+
+// Zero but for the lock is empty.
+typedef struct {
+    pthread_mutex_t lock;
+    Item *idle;
+    size_t file_bytes;
+} ItemPool;
+
+// NULL if memory is short.
+Item *item_pool_take(ItemPool *pool);
+void item_pool_put(ItemPool *pool, Item *item);
+void item_pool_release(ItemPool *pool);
