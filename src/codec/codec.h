@@ -28,7 +28,7 @@ static inline void *parsed_headers(const Source *source) {
 // A source's parsed headers, as the codec's own type. One that does not fit fails to compile.
 #define PARSED(source, Type)                                                                       \
     ((Type *)parsed_headers(source) +                                                              \
-     0 * sizeof(char[sizeof((source)->parsed) / sizeof(Type) ? 1 : -1]))
+     0 * sizeof(char[sizeof((source)->parsed) >= sizeof(Type) ? 1 : -1]))
 
 // The file is its parts in order. They lie in the host's arena, or in `heap`.
 typedef struct {

@@ -46,3 +46,24 @@ __device__ __forceinline__ Samples<BYTES, N> pack_samples(const uint32_t (&value
     }
     return packed;
 }
+
+// For a row's ragged end, or a row that is not aligned: the first `bytes` of the words, one by one.
+// Loading leaves the others as they are.
+template <unsigned N>
+__device__ __forceinline__ void load_bytes(Pack<uint32_t, N> &words, const uint8_t *from,
+                                           unsigned bytes) {
+#pragma unroll
+    for (unsigned i = 0; i < 4 * N; i++)
+        if (i < bytes)
+            words.at[i / 4] = (words.at[i / 4] & ~(0xffu << i % 4 * 8)) | uint32_t{from[i]}
+                                                                              << i % 4 * 8;
+}
+
+template <unsigned N>
+__device__ __forceinline__ void store_bytes(uint8_t *to, const Pack<uint32_t, N> &words,
+                                            unsigned bytes) {
+#pragma unroll
+    for (unsigned i = 0; i < 4 * N; i++)
+        if (i < bytes)
+            to[i] = uint8_t(sample_of<1>(words, i));
+}

@@ -191,7 +191,52 @@ __device__ __forceinline__ void halve_pixels(Shape format, Filter filter, const 
     }
 }
 
-// Label masks are nearly always grey u8 or u16.
+// Label masks of grey u8, four pixels to a word.
+template <Filter FILTER>
+struct PackedLabels {
+    static constexpr unsigned ROW_BYTES = tile_row_bytes(1);
+
+    // The top bit of each byte says whether the two differ there.
+    static __device__ __forceinline__ uint32_t differ(uint32_t a, uint32_t b) {
+        return (((a ^ b) & 0x7f7f7f7f) + 0x7f7f7f7f) | (a ^ b);
+    }
+
+    static __device__ __forceinline__ uint32_t choose(uint32_t top_bits, uint32_t set,
+                                                      uint32_t clear) {
+        uint32_t mask = (top_bits >> 7 & 0x01010101) * 0xff;
+        return (set & mask) | (clear & ~mask);
+    }
+
+    static __device__ __forceinline__ uint32_t filter(uint2 upper, uint2 lower) {
+        uint32_t a = __byte_perm(upper.x, upper.y, 0x6420),
+                 b = __byte_perm(upper.x, upper.y, 0x7531);
+        uint32_t c = __byte_perm(lower.x, lower.y, 0x6420),
+                 d = __byte_perm(lower.x, lower.y, 0x7531);
+        if (FILTER == FILTER_NEAREST)
+            return a;
+        if (FILTER == FILTER_MIN)
+            return __vminu4(__vminu4(a, b), __vminu4(c, d));
+        if (FILTER == FILTER_MAX)
+            return __vmaxu4(__vmaxu4(a, b), __vmaxu4(c, d));
+        uint32_t a_is_alone = differ(a, b) & differ(a, c) & differ(a, d),
+                 b_is_alone = differ(b, c) & differ(b, d);
+        return choose(a_is_alone & ~(b_is_alone & differ(c, d)), choose(b_is_alone, c, b), a);
+    }
+
+    static __device__ __forceinline__ void halve(const TileJob &, const uint8_t *from, uint8_t *to,
+                                                 unsigned bytes, unsigned rows) {
+        unsigned runs = bytes / sizeof(uint2);
+        for (unsigned index = threadIdx.x; index < rows * runs; index += TILE_THREADS) {
+            const uint4 *above =
+                reinterpret_cast<const uint4 *>(from) + index + index / runs * runs;
+            uint4 upper = above[0], lower = above[runs];
+            reinterpret_cast<uint2 *>(to)[index] = {filter({upper.x, upper.y}, {lower.x, lower.y}),
+                                                    filter({upper.z, upper.w}, {lower.z, lower.w})};
+        }
+    }
+};
+
+// The other label masks are nearly all grey u16.
 template <SampleType TYPE>
 struct GreyLabels {
     static constexpr unsigned ROW_BYTES = tile_row_bytes(1);
@@ -261,7 +306,10 @@ TileKernel tile_kernel(Shape shape, Filter filter) {
     if (filter_averages(filter) && shape.type == SAMPLE_F32)
         return packed_box_kernel<float>(shape.channels);
     if (shape.channels == 1 && shape.type == SAMPLE_U8)
-        return kernel_of<reduce_tiles<GreyLabels<SAMPLE_U8>>>;
+        return filter == FILTER_NEAREST ? kernel_of<reduce_tiles<PackedLabels<FILTER_NEAREST>>>
+               : filter == FILTER_MIN   ? kernel_of<reduce_tiles<PackedLabels<FILTER_MIN>>>
+               : filter == FILTER_MAX   ? kernel_of<reduce_tiles<PackedLabels<FILTER_MAX>>>
+                                        : kernel_of<reduce_tiles<PackedLabels<FILTER_MODE>>>;
     if (shape.channels == 1 && shape.type == SAMPLE_U16)
         return kernel_of<reduce_tiles<GreyLabels<SAMPLE_U16>>>;
     if (shape.channels == 3)

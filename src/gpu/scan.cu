@@ -1,3 +1,4 @@
+#include "gpu/scan_bytes.cuh"
 #include "gpu/scan_flat.cuh"
 #include "gpu/scan_integral.cuh"
 
@@ -20,6 +21,8 @@ void scan(Executor *exec, const Image *source, const Image *target, ScanAxis axi
     ScanJob job =
         scan_job(*source, *target, scan_coding(operation, source->shape.type, target->shape.type));
     size_t mark = exec_mark(exec);
+    if (scan_byte_extremes(exec, *source, *target, axis, job.coding))
+        return exec_release(exec, mark);
 #define SCAN_IF_CHOSEN(id)                                                                         \
     if (job.coding.accumulator == (id))                                                            \
         scan_along<AccumulatorTraits<id>>(exec, job, axis);

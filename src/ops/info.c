@@ -63,7 +63,7 @@ static bool print_file_as_json(const char *path, const Source *source, const Rep
     json_text(json, "input", path);
     json_flag(json, "ok", !failed(report));
     json_text(json, "error", failed(report) ? report->cause : NULL);
-    if (!failed(report)) {
+    if (!failed(report) && source->codec) {
         json_text(json, "format", source->codec->name);
         json_shape(json, source_upright_shape(source));
         json_count(json, "orientation", source->orientation + 1);
@@ -94,7 +94,7 @@ static bool describe_file(const InfoSettings *settings, const char *path, FILE *
         decode_whole(&source, &report);
     for (size_t i = 0; i < report.warning_count; i++)
         log_about(LOG_WARNING, path, "%s", report.warnings[i]);
-    if (!file_check_unchanged(&file, &report) || failed(&report))
+    if (!file_check_unchanged(&file, &report) || failed(&report) || !source.codec)
         log_about(LOG_ERROR, path, "%s", report.cause);
     else if (!settings->json)
         print_file(path, &source, out);

@@ -4,14 +4,14 @@ load helpers
 
 RGB=$IMAGES/pictures/rgb.png
 
-# copies FOLDER COUNT: 000.png and so on.
+# copies FOLDER COUNT [FILE]: 000.png and so on.
 copies() {
     local index names=()
     mkdir -p "$1"
     for ((index = 0; index < $2; index++)); do
         printf -v 'names[index]' '%s/%03d.png' "$1" "$index"
     done
-    tee "${names[@]}" <"$RGB" >/dev/null
+    tee "${names[@]}" <"${3-$RGB}" >/dev/null
 }
 
 # bats test_tags=once
@@ -246,4 +246,59 @@ copies() {
             cmp "$file" "cpu/${file#gpu/}"
         done
     done
+}
+
+# Good files of every kind and size that a batch treats differently, and some bad ones.
+mixed_inputs() {
+    mkdir in
+    local i
+    for i in 1 2 3; do
+        ncvtool pyramid "$IMAGES/pictures/rgb.png" --size "$((60 - i))x$((40 + i))" -o "in/$i.jpg" \
+            --subsampling $((i == 2 ? 444 : 420)) --device cpu
+    done
+    cp "$IMAGES"/pictures/{grey,rgba}.png "$IMAGES"/reports/{no_eoi.jpg,rle8.bmp} in
+    ncvtool fill --size 1x1 --value 9 -o in/dot.png --device cpu
+    make_image in/noise.npy 301x300x3 u8 0 255 255 0 0 0 255
+    head -c 700 in/1.jpg >in/cut.jpg
+    echo text >in/text.png
+    printf 'x,y,w,h,label\n3,4,20,15,dog\n' >boxes.csv
+}
+
+@test "batch: mixed and bad files give the same files, messages and status on every device" {
+    mixed_inputs
+    local command expected
+    for command in "drawrects in boxes.csv --format jpg --quality 100" "pyramid in --srgb --verify" \
+        "convert in --type u16 --normalize" "convert in --scale 3" "scan in --axis flat --format npy" \
+        "transpose in --format bmp" "fill in --value 7 --max-memory 40M" "pyramid in --atlas"; do
+        rm -rf out cpu
+        # shellcheck disable=SC2086
+        exits_with 1 ncvtool $command -o out/ --device cpu --jobs 1
+        expected=$output$stderr
+        mv out cpu
+        # shellcheck disable=SC2086
+        exits_with 1 ncvtool $command -o out/ --jobs 3
+        equals "$output$stderr" "$expected"
+        diff -r cpu out
+    done
+}
+
+@test "batch: more inputs than one batch holds come out in order" {
+    copies in 700 "$IMAGES/reports/picture.jpg"
+    exits_with 0 ncvtool transpose in -o out/ --format jpg --jobs 4
+    equals "$output" "$(find out -type f | sort)"
+    equals "$(cksum out/* | cut -d' ' -f1 | uniq -c | xargs | cut -d' ' -f1)" 700
+}
+
+# bats test_tags=once
+@test "batch: auto hands over to a GPU that starts in the background" {
+    ncvtool info | grep -q '^gpu:' || skip "there is no GPU"
+    ncvtool fill --size 1500x1500 --channels 3 --value 9 -o large.jpg
+    copies in 300 "$IMAGES/reports/picture.jpg"
+    # The first input makes the run look long, and the second holds one lane until the GPU is ready.
+    mkfifo slow.jpg
+    (sleep 3 && cat in/001.*) >slow.jpg &
+    NCVTOOL_GPU_START_MS=1 exits_with 0 ncvtool pyramid large.jpg slow.jpg in -o out/ --levels 2 \
+        --device auto --jobs 1 --json
+    equals "$(json .device | uniq | head -n 2 | xargs)" "cpu gpu"
+    equals "$(cksum out/[0-9]*_L1.png out/slow_L1.png | cut -d' ' -f1 | uniq | wc -l)" 1
 }

@@ -261,8 +261,13 @@ def test_a_file_cut_anywhere_is_refused(tool, rng, decoder):
     whole = [put(tool, f"whole{index}", content) for index, content in enumerate(files)]
     tool.apply_all("convert", whole, *decoder)
     for content in files:
-        messages = refusals(tool, [content[:size] for size in range(len(content))], *decoder)
-        assert all("truncated" in message for message in messages[18:]), content[:8]
+        cuts = [content[:size] for size in range(len(content))]
+        messages = refusals(tool, cuts, "--strict", *decoder)
+        # Only an end marker may go with no loss of pixels.
+        whole_from = len(content) - {b"\x89P": 12, b"\xff\xd8": 2}.get(content[:2], 0)
+        assert all("damaged" in message for message in messages[whole_from:]), content[:8]
+        assert all("truncated" in message for message in messages[18:whole_from]), content[:8]
+        refusals(tool, cuts[:whole_from], *decoder)
 
 
 def png_chunk(name, body):
@@ -283,7 +288,7 @@ def test_damage_is_named(tool, rng, decoder):
     cases = {
         png_bytes((2, 1), 0, (b"IDAT", row[:-1] + b"\0")): "fail their checksum",
         png_bytes((3, 1), 0, (b"IDAT", row)): "more or fewer",
-        png_bytes((1, 1), 0, (b"IDAT", row)): "more or fewer",
+        png_bytes((1, 1), 0, (b"IDAT", row)): "surplus",
         png_bytes((2, 1), 0, (b"IDAT", zlib.compress(b"\5\1\2"))): "corrupt",
         png_bytes((2, 1), 3, (b"PLTE", bytes(6)), (b"IDAT", row)): "palette lacks",
         png_bytes((2, 1), 3, (b"IDAT", row)): "palette is missing",
@@ -311,6 +316,7 @@ def test_damage_is_named(tool, rng, decoder):
     cases |= {tool.save("a.npy", array).read_bytes(): text for text, array in arrays.items()}
     plain = saved(noise, "jpeg")
     cases[plain[:-900] + plain[-2:]] = "premature end"
-    cases[plain[:-2] + plain[-900:]] = "extraneous bytes"
-    for message, text in zip(refusals(tool, cases, *decoder), cases.values(), strict=True):
+    cases[plain[:-2] + plain[-900:]] = "left over"
+    messages = refusals(tool, cases, "--strict", *decoder)
+    for message, text in zip(messages, cases.values(), strict=True):
         assert text in message

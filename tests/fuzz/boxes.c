@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "rects/formats/read.h"
+#include "rects/formats/read_names.h"
 #include "rects/group.h"
 #include "rects/labels/layout.h"
 #include "rects/match.h"
@@ -68,3 +69,12 @@ static void read_boxes(Bytes input, Report *report) {
 }
 
 FUZZ_TARGET(boxes, read_boxes);
+
+static void read_names(Bytes input, Report *report) {
+    ClassNames names = {0};
+    require(class_names_read(&names, as_file(input), report) != failed(report),
+            "a refusal is reported");
+    class_names_release(&names);
+}
+
+FUZZ_TARGET(names, read_names);

@@ -14,7 +14,7 @@ static void read_value(const char *text) {
         return;
     for (size_t channels = 1; channels <= MAX_CHANNELS; channels++)
         for (SampleType type = 0; type <= SAMPLE_F64; type++)
-            value_to_pixel(&value, (Shape){1, 1, channels, type}, &(PixelValue){0}, &report);
+            value_to_pixel(&value, (Shape){1, 1, channels, type}, 0, &(PixelValue){0}, &report);
 }
 
 static void read_rect(char *text) {

@@ -72,10 +72,15 @@ TEST(jpeg_on_gpu_gives_the_pixels_of_libjpeg) {
     Rig rig = {0};
     rig_open(&rig, required_gpu());
     uint64_t random = test_seed;
+    size_t declined = 0;
     for (size_t kind = 0; kind < (test_is_quick ? 20 : 240); kind++) {
         Recipe recipe = any_recipe(kind, test_is_quick || kind < 120 ? 80 : 900, &random);
-        CHECK_THAT(gpu_decodes_recipe(&rig, recipe, kind), "kind %zu was declined", kind);
+        // In a large pattern guesses may never fall into step.
+        bool is_decoded = gpu_decodes_recipe(&rig, recipe, kind);
+        CHECK_THAT(is_decoded || kind >= 120, "kind %zu was declined", kind);
+        declined += !is_decoded;
     }
+    CHECK_THAT(declined <= 6, "%zu were declined", declined);
 }
 
 TEST(jpeg_on_gpu_carries_on_from_one_block_of_threads_to_the_next) {

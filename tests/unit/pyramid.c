@@ -122,3 +122,15 @@ HUGE_TEST(pyramid_area_above_4_gib) {
 HUGE_TEST(pyramid_resampling_above_4_gib) {
     differential_case(&by_resampling, huge_shape(SAMPLE_F64, 4), 1);
 }
+
+TEST(pyramid_areas_of_large_weights) {
+    static const Shape formats[] = {{0, 0, 1, SAMPLE_U8},  {0, 0, 3, SAMPLE_U8},
+                                    {0, 0, 4, SAMPLE_U8},  {0, 0, 1, SAMPLE_U16},
+                                    {0, 0, 3, SAMPLE_U16}, {0, 0, 1, SAMPLE_F32}};
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        for (size_t odd = 1; odd < 4; odd++) {
+            size_t width = test_is_quick ? 700 : 65534, height = test_is_quick ? 40 : 100;
+            differential_case(&by_blending, resized(formats[i], width + odd % 2, height + odd / 2),
+                              1);
+        }
+}

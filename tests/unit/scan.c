@@ -181,3 +181,35 @@ TEST(scan_sum_types_widen_exactly_at_the_worst_case) {
     CHECK_EQUAL(type_of_row(1, SAMPLE_U64, true), SAMPLE_F64);
     CHECK_EQUAL(type_of_row(1, SAMPLE_F32, false), SAMPLE_F64);
 }
+
+// Noise would reach its extreme within a few samples, and then hide any mistake in carrying it on.
+static void scan_slope(Trial *trial) {
+    Shape shape = trial->shape;
+    ScanOperation operation = trial->variant / AXES ? SCAN_MIN : SCAN_MAX;
+    size_t mark = exec_mark(exec_host(trial->exec));
+    Image slope = exec_alloc_image(exec_host(trial->exec), shape);
+    uint64_t random = trial->random;
+    for (size_t y = 0; y < shape.height && exec_is_live(trial->exec); y++)
+        for (size_t i = 0; i < row_samples(shape); i++) {
+            size_t most = 1 + 100 * y / shape.height + 100 * i / row_samples(shape) +
+                          15 * (i % shape.channels);
+            size_t value = random_below(&random, 50) ? 0 : random_below(&random, most);
+            image_row(&slope, y)[i] = (uint8_t)(operation == SCAN_MIN ? ~value : value);
+        }
+    Image source = trial_input_from(trial, &slope), target = trial_output(trial, shape);
+    exec_wait(trial->exec);
+    exec_release(exec_host(trial->exec), mark);
+    KERNELS(trial->exec, scan)
+        ->scan(trial->exec, &source, &target, (ScanAxis)(trial->variant % AXES), operation);
+}
+
+TEST(scan_extremes_of_bytes_carry_on) {
+    for (size_t variant = 0; variant < 2ul * AXES; variant++)
+        for (size_t channels = 1; channels <= MAX_CHANNELS; channels++)
+            for (size_t round = 0; round < (test_is_quick ? 2 : 6); round++) {
+                Shape shape = {1100 / channels + 7 * round,
+                               round < 2 ? 75 + 500 * (channels == 3) : 1500 * round, channels,
+                               variant % 3 ? SAMPLE_U8 : SAMPLE_S8};
+                differential_case(&(Differential){.body = scan_slope}, shape, variant);
+            }
+}

@@ -180,7 +180,7 @@ static int on_unknown_encoding(void *context, const XML_Char *name, XML_Encoding
     bool drops_dashes = !strncasecmp(name, "utf", 3) || !strncasecmp(name, "latin", 5);
     for (size_t length = 0; *name && length < 31 && strcasecmp(name + 1, "sig") != 0; name++)
         if (isalnum((unsigned char)*name) || !drops_dashes)
-            encoding[length++] = *name == '_' ? '-' : *name;
+            encoding[length++] = (char)(*name == '_' ? '-' : *name);
     return XML_STATUS_ERROR;
 }
 
