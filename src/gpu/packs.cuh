@@ -67,3 +67,15 @@ __device__ __forceinline__ void store_bytes(uint8_t *to, const Pack<uint32_t, N>
         if (i < bytes)
             to[i] = uint8_t(sample_of<1>(words, i));
 }
+
+// The same for fewer bytes than there are, to an address that is aligned for words.
+template <unsigned N>
+__device__ __forceinline__ void store_start(uint8_t *to, const Pack<uint32_t, N> &words,
+                                            unsigned bytes) {
+    uint32_t rest = words.at[0];
+#pragma unroll
+    for (unsigned i = 0; i + 1 < N; i++)
+        if (i < bytes / 4)
+            reinterpret_cast<uint32_t *>(to)[i] = words.at[i], rest = words.at[i + 1];
+    store_bytes(to + bytes / 4 * 4, Pack<uint32_t, 1>{{rest}}, bytes % 4);
+}

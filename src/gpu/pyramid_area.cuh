@@ -107,20 +107,34 @@ average_areas(unsigned block_index, const ColumnGrid<AREA_ROWS> &columns, const 
     auto row_at = [&](unsigned i) {
         return image_row(&source, min(2 * top + i, height - 1)) + 2 * left * Run::PIXEL_BYTES;
     };
-    if (is_whole) {
+    auto load_by_bytes = [&](const uint8_t *from) {
+        Source row = {};
+        load_bytes(row.pairs, from, bytes_left);
+        load_bytes(row.last, from + sizeof row.pairs,
+                   bytes_left - min(bytes_left, unsigned{sizeof row.pairs}));
+        return row;
+    };
+    if (is_aligned) {
+        // Bytes past a row's end get no weight, and only those past the last row may not be read.
 #pragma unroll
-        for (unsigned i = 0; i < COUNT_OF(rows); i++) {
-            rows[i].pairs = *reinterpret_cast<const decltype(Source::pairs) *>(row_at(i));
-            rows[i].last =
-                *reinterpret_cast<const decltype(Source::last) *>(row_at(i) + sizeof rows->pairs);
+        for (unsigned i = 0; i < COUNT_OF(rows); i++)
+            if (is_whole || 2 * top + i + 1 < height) {
+                rows[i].pairs = *reinterpret_cast<const decltype(Source::pairs) *>(row_at(i));
+                rows[i].last = *reinterpret_cast<const decltype(Source::last) *>(
+                    row_at(i) + sizeof rows->pairs);
+            }
+        if (!is_whole && 2 * top + COUNT_OF(rows) >= height) {
+            Source last_row = load_by_bytes(row_at(COUNT_OF(rows) - 1));
+#pragma unroll
+            for (unsigned i = 0; i < COUNT_OF(rows); i++)
+                if (2 * top + i + 1 >= height)
+                    rows[i] = last_row;
         }
     } else {
 #pragma unroll
-        for (unsigned i = 0; i < COUNT_OF(rows); i++) {
-            load_bytes(rows[i].pairs, row_at(i), bytes_left);
-            load_bytes(rows[i].last, row_at(i) + sizeof rows->pairs,
-                       bytes_left - min(bytes_left, unsigned{sizeof rows->pairs}));
-        }
+        for (unsigned i = 0; i < COUNT_OF(rows); i++)
+            if (2 * top + i < height)
+                rows[i] = load_by_bytes(row_at(i));
     }
     typename Run::Target results[AREA_ROWS];
 #pragma unroll
@@ -151,9 +165,10 @@ bool average_if_format_is(Executor *exec, const Halving &step, size_t total) {
     if (shape.type != TYPE || shape.channels != CHANNELS)
         return false;
     ColumnGrid<AREA_ROWS> columns(divide_up(shape.width, Run::PIXELS), shape.height);
-    launch(exec, kernel_of<average_areas<Run>>, columns.grid(), columns, step.source, step.target,
-           Divider(total, TYPE == SAMPLE_F32 ? 0 : 8 * BYTES),
-           image_is_aligned(&step.source, CHUNK_BYTES) && image_is_aligned(&step.target, 8));
+    launch(exec, kernel_of<average_areas<Run>, COLUMN_THREADS, 3>, columns.grid(), columns,
+           step.source, step.target, Divider(total, TYPE == SAMPLE_F32 ? 0 : 8 * BYTES),
+           step.source.pitch >= Run::Source::BYTES_READ &&
+               image_is_aligned(&step.source, CHUNK_BYTES) && image_is_aligned(&step.target, 8));
     return true;
 }
 

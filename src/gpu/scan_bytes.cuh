@@ -2,8 +2,8 @@
 // it is the maximum, whose identity is 0. A pixel is a word with channel c in byte c.
 #pragma once
 
-#include "gpu/block_scan.cuh"
 #include "gpu/columns.cuh"
+#include "gpu/scan_chunk.cuh"
 
 extern "C" {
 #include "kernels/scan_terms.h"
@@ -11,16 +11,39 @@ extern "C" {
 
 namespace {
 
+// Recent GPUs take the maximum of half words in one instruction, but not that of bytes. Only the
+// high byte of each half counts here, and the low one cannot change which is greater in that.
+struct SpreadPixel {
+    uint32_t odd, even;
+
+    __device__ __forceinline__ explicit SpreadPixel(uint32_t pixel) : odd(pixel), even(pixel << 8) {
+    }
+
+    __device__ __forceinline__ SpreadPixel operator|(SpreadPixel other) const {
+        other.odd = __vmaxu2(odd, other.odd);
+        other.even = __vmaxu2(even, other.even);
+        return other;
+    }
+
+    __device__ __forceinline__ uint32_t packed() const {
+        return __byte_perm(even, odd, 0x7351);
+    }
+};
+
+__device__ __forceinline__ uint32_t greater_bytes(uint32_t a, uint32_t b) {
+    return (SpreadPixel(a) | SpreadPixel(b)).packed();
+}
+
 struct GreaterBytes {
     __device__ __forceinline__ uint32_t operator()(uint32_t a, uint32_t b) const {
-        return __vmaxu4(a, b);
+        return greater_bytes(a, b);
     }
 };
 
 __device__ __forceinline__ Chunk greater_chunk(Chunk a, const Chunk &b) {
 #pragma unroll
     for (unsigned i = 0; i < CHUNK_WORDS; i++)
-        a.at[i] = __vmaxu4(a.at[i], b.at[i]);
+        a.at[i] = greater_bytes(a.at[i], b.at[i]);
     return a;
 }
 
@@ -41,14 +64,24 @@ struct ByteRows {
         return {{chunk.at[0] ^ flip, chunk.at[1] ^ flip, chunk.at[2] ^ flip, chunk.at[3] ^ flip}};
     }
 
-    // Not yet flipped, so that no load waits for the one before. Outside the image it flips to 0.
+    // Not yet flipped, so that no load waits for the one before. Outside the image it flips to 0,
+    // but a row's last chunk may end in padding.
     __device__ __forceinline__ Chunk load(unsigned x, unsigned y) const {
         Chunk chunk = {{flip, flip, flip, flip}};
         const uint8_t *from = data + y * pitch + x * CHUNK_BYTES;
-        if (y < rows && x < row_bytes / CHUNK_BYTES)
+        if (y < rows && x < (y + 1 == rows ? row_bytes / CHUNK_BYTES : chunks))
             chunk = *reinterpret_cast<const Chunk *>(from);
-        else if (y < rows && x < chunks)
+        else if (y + 1 == rows && x < chunks)
             load_bytes(chunk, from, row_bytes % CHUNK_BYTES);
+        return chunk;
+    }
+
+    __device__ __forceinline__ Chunk without_padding(Chunk chunk, unsigned x) const {
+#pragma unroll
+        for (unsigned i = 0; i < CHUNK_WORDS && x + 1 == chunks; i++) {
+            unsigned bytes = row_bytes - min(row_bytes, x * CHUNK_BYTES + 4 * i);
+            chunk.at[i] &= bytes >= 4 ? UINT32_MAX : (1u << 8 * bytes) - 1;
+        }
         return chunk;
     }
 
@@ -57,7 +90,7 @@ struct ByteRows {
         if (y < rows && x < row_bytes / CHUNK_BYTES)
             *reinterpret_cast<Chunk *>(to) = flipped(chunk);
         else if (y < rows && x < chunks)
-            store_bytes(to, flipped(chunk), row_bytes % CHUNK_BYTES);
+            store_start(to, flipped(chunk), row_bytes % CHUNK_BYTES);
     }
 };
 
@@ -76,15 +109,33 @@ struct PixelChunk {
     }
 
     __device__ __forceinline__ uint32_t total() const {
-        uint32_t greatest[4] = {};
-#pragma unroll
-        for (unsigned i = 0; i < CHUNK_BYTES; i++)
-            greatest[i % CHANNELS] =
-                max(greatest[i % CHANNELS], __byte_perm(chunk.at[i / 4], 0, 0x4440 + i % 4));
-        return rotated(pack_samples<1>(greatest).at[0], 3 - x % 3);
+        const uint32_t *at = chunk.at;
+        if (CHANNELS == 3) {
+            // The pixels at bytes 0, 3, 6, 9 and 12, and the sample at 15.
+            SpreadPixel greatest =
+                SpreadPixel(at[0]) | SpreadPixel(__byte_perm(at[0], at[1], 0x543)) |
+                SpreadPixel(__byte_perm(at[1], at[2], 0x432)) | SpreadPixel(at[2] >> 8) |
+                SpreadPixel(at[3]) | SpreadPixel(at[3] >> 24);
+            return rotated(greatest.packed() & 0xffffff, 3 - x % 3);
+        }
+        SpreadPixel greatest =
+            SpreadPixel(at[0]) | SpreadPixel(at[1]) | SpreadPixel(at[2]) | SpreadPixel(at[3]);
+        if (CHANNELS == 4)
+            return greatest.packed();
+        uint32_t pixel = greatest.packed();
+        pixel = greater_bytes(pixel, pixel >> 16);
+        return CHANNELS == 2 ? pixel & 0xffff : max(pixel & 0xff, pixel >> 8 & 0xff);
     }
 
     __device__ __forceinline__ Chunk scanned(uint32_t before) const {
+        if (CHANNELS == 4) {
+            Chunk result;
+            SpreadPixel running(before);
+#pragma unroll
+            for (unsigned i = 0; i < CHUNK_WORDS; i++)
+                result.at[i] = (running = running | SpreadPixel(chunk.at[i])).packed();
+            return result;
+        }
         uint32_t values[CHUNK_BYTES];
         before = rotated(before, x % 3);
 #pragma unroll
@@ -103,9 +154,9 @@ struct PixelChunk {
 #pragma unroll
         for (unsigned step = 1; step < WARP_LANES; step *= 2) {
             uint32_t earlier = __shfl_up_sync(ALL_LANES, through, step);
-            through = CHANNELS == 1 ? max(through, earlier) : __vmaxu4(through, earlier);
+            through = CHANNELS == 1 ? max(through, earlier) : greater_bytes(through, earlier);
         }
-        through = __vmaxu4(through, carry);
+        through = greater_bytes(through, carry);
         uint32_t earlier = __shfl_up_sync(ALL_LANES, through, 1),
                  before = threadIdx.x % WARP_LANES ? earlier : carry;
         carry = warp_total(through);
@@ -190,7 +241,7 @@ __device__ __forceinline__ void scan_strip(unsigned block_index, const ByteRows 
 #pragma unroll 16
             for (unsigned i = threadIdx.x; i < STRIP_LAYERS * WORDS; i += WORDS) {
                 befores[i / CHUNK_WORDS].at[i % CHUNK_WORDS] = running;
-                running = __vmaxu4(running, totals[i / CHUNK_WORDS].at[i % CHUNK_WORDS]);
+                running = greater_bytes(running, totals[i / CHUNK_WORDS].at[i % CHUNK_WORDS]);
             }
         }
         __syncthreads();
@@ -201,7 +252,7 @@ __device__ __forceinline__ void scan_strip(unsigned block_index, const ByteRows 
     }
 }
 
-constexpr unsigned FLAT_THREADS = 256, FLAT_CHUNKS = 8;
+constexpr unsigned FLAT_THREADS = 256, FLAT_CHUNKS = 6, BLOCKS_AHEAD = 512;
 constexpr uint64_t HAS_OWN_TOTAL = uint64_t{1} << 32, HAS_ALL_BEFORE = uint64_t{1} << 33;
 
 // A block takes a run of chunks in reading order, and posts its total. It then looks back at the
@@ -222,12 +273,19 @@ __device__ __forceinline__ void scan_run(unsigned block_index, const ByteRows &s
                 x -= source.chunks, y++;
         }
     };
+    // A slow load would hold up every later block, so each fetches for one yet to start.
+    unsigned later = ((block_index + BLOCKS_AHEAD) * FLAT_THREADS + threadIdx.x) * FLAT_CHUNKS;
+    if (later / source.chunks < source.rows)
+        prefetch(source.data + later / source.chunks * source.pitch +
+                 later % source.chunks * CHUNK_BYTES);
     Chunk chunks[FLAT_CHUNKS];
     uint32_t befores[FLAT_CHUNKS], carry = 0;
     for_own_chunks([&](unsigned i, unsigned x, unsigned y) { chunks[i] = source.load(x, y); });
     for_own_chunks([&](unsigned i, unsigned x, unsigned) {
         befores[i] =
-            PixelChunk<CHANNELS>{chunks[i] = source.flipped(chunks[i]), x}.scan_warp(carry);
+            PixelChunk<CHANNELS>{chunks[i] = source.without_padding(source.flipped(chunks[i]), x),
+                                 x}
+                .scan_warp(carry);
     });
     Prefix<uint32_t> run = scan_across_warps(carry, GreaterBytes{}, 0u, warp_totals);
     if (threadIdx.x == 0)
@@ -237,17 +295,17 @@ __device__ __forceinline__ void scan_run(unsigned block_index, const ByteRows &s
         uint64_t post = back > block_index ? HAS_ALL_BEFORE : 0;
         while (!post)
             post = posts[block_index - back];
-        earlier = __vmaxu4(earlier, uint32_t(post));
+        earlier = greater_bytes(earlier, uint32_t(post));
         if (__syncthreads_or(post >= HAS_ALL_BEFORE))
             break;
     }
     earlier = block_scan(earlier, GreaterBytes{}, 0u, warp_totals).total;
     if (threadIdx.x == 0)
-        posts[block_index] = HAS_ALL_BEFORE | __vmaxu4(earlier, run.total);
-    earlier = __vmaxu4(earlier, run.before);
+        posts[block_index] = HAS_ALL_BEFORE | greater_bytes(earlier, run.total);
+    earlier = greater_bytes(earlier, run.before);
     for_own_chunks([&](unsigned i, unsigned x, unsigned y) {
-        target.store(x, y,
-                     PixelChunk<CHANNELS>{chunks[i], x}.scanned(__vmaxu4(earlier, befores[i])));
+        target.store(
+            x, y, PixelChunk<CHANNELS>{chunks[i], x}.scanned(greater_bytes(earlier, befores[i])));
     });
 }
 
@@ -279,7 +337,7 @@ void scan_bytes_along(Executor *exec, const ByteRows &source, const ByteRows &ta
         size_t blocks = divide_up(size_t{source.chunks} * source.rows, FLAT_THREADS * FLAT_CHUNKS);
         auto *posts = static_cast<uint64_t *>(exec_alloc(exec, blocks * sizeof(uint64_t)));
         exec_set_bytes(exec, posts, 0, blocks * sizeof *posts);
-        launch(exec, kernel_of<scan_run<CHANNELS>, FLAT_THREADS, 3>, {blocks, FLAT_THREADS}, source,
+        launch(exec, kernel_of<scan_run<CHANNELS>, FLAT_THREADS, 4>, {blocks, FLAT_THREADS}, source,
                target, posts);
     }
 }

@@ -234,7 +234,7 @@ copies() {
     [[ $(ncvtool info) == *[Ee]mulat* ]] || skip "faults are injected through CUDA=emulated"
     copies in 12
     ncvtool pyramid in -o cpu/
-    for fault in MEMORY=4096 FAIL_LAUNCH=9 FAULT_LAUNCH=9; do
+    for fault in MEMORY=4096 FAIL_LAUNCH=2 FAULT_LAUNCH=2; do
         rm -rf auto gpu
         exits_with 0 env "NCVTOOL_EMULATOR_$fault" NCVTOOL_GPU_START_MS=0 \
             ncvtool pyramid in -o auto/ --device auto --jobs 3
