@@ -10,6 +10,7 @@
 enum {
     INPUTS_PER_EXTRA_LANE = 8, // fewer would not repay its pinned memory
     MOST_LANES = 1024,
+    LANES_PER_HELPER = 4,
     DESCRIPTORS_PER_LANE = 4, // its own, and its share of the unnamed files and the libraries'
 };
 
@@ -18,6 +19,7 @@ typedef struct {
     atomic_size_t next_input;
     Batches *batches; // NULL if every item goes alone
     ItemPool pool;
+    atomic_size_t helpers; // lanes that do an item on the CPU because the batches are busy
     size_t cpu_lanes;
     pthread_t threads[MOST_LANES]; // the caller is lane 0, and alone starts the others
     size_t lane_count, most_lanes;
@@ -32,6 +34,7 @@ typedef struct {
     Item *spare;        // from the pool
     Item *to_try_again; // a list
     atomic_size_t in_flight;
+    bool is_helper;
 } Lane;
 
 static void *run_lane(void *context);
@@ -94,8 +97,18 @@ static void see_own_items_out(void *context) {
     }
 }
 
-// Finishes other items until a batch has room. Under `auto` it does not wait, since the CPU can do
-// this one meanwhile.
+// Most lanes have to stay at hand, or batches would lie finished or empty while images take their
+// time on the CPU.
+static bool become_helper(Lane *lane) {
+    Lanes *lanes = lane->all;
+    if (gpu_takes_every_image(lanes->run->job))
+        return false;
+    lane->is_helper = ++lanes->helpers <= lanes->cpu_lanes / LANES_PER_HELPER;
+    lanes->helpers -= !lane->is_helper;
+    return lane->is_helper;
+}
+
+// Finishes other items until a batch has room, unless the CPU can do this one meanwhile.
 static Admission seek_batch(Lane *lane, Item *item, Room *room) {
     Batches *batches = lane->all->batches;
     Admission admission;
@@ -103,7 +116,7 @@ static Admission seek_batch(Lane *lane, Item *item, Room *room) {
                        (admission = batches_admit(batches, item, room)) == ALL_BUSY;) {
         if (finish_one(lane))
             continue;
-        if (!gpu_takes_every_image(item->run->job))
+        if (become_helper(lane))
             break;
         batches_wait(batches, epoch);
     }
@@ -138,6 +151,9 @@ static void place(Lane *lane, Item *item) {
     } else {
         work_on_cpu(item, &lane->workspace);
     }
+    if (lane->is_helper)
+        lane->all->helpers--;
+    lane->is_helper = false;
     close_item(lane, item);
 }
 

@@ -1,4 +1,4 @@
-// The GPU's JPEG encoder against libjpeg-turbo, one image at a time and in batches.
+// Our JPEG encoders against libjpeg-turbo: the CPU's, and the GPU's alone and in batches.
 #include <stdlib.h>
 
 #include "codec/jpeg/write.h"
@@ -24,7 +24,7 @@ typedef struct {
 } Case;
 
 // Noise of any size fits the encoder's room up to a small size only, and smooth pictures beyond.
-static void start_case(Case *own, size_t number, uint64_t *random) {
+static void make_case(Case *own, size_t number, uint64_t *random) {
     static const Content contents[] = {CONTENT_NOISE, CONTENT_WHITE, CONTENT_SMOOTH,
                                        CONTENT_EXTREMES, CONTENT_FEW_VALUES};
     Content content = contents[random_below(random, COUNT_OF(contents))];
@@ -36,6 +36,10 @@ static void start_case(Case *own, size_t number, uint64_t *random) {
                                   .jpeg_full_chroma = random_below(random, 2)};
     own->image = exec_alloc_image(&own->host, shape);
     fill_content(&own->image, content, *random, NULL);
+}
+
+static void start_case(Case *own, size_t number, uint64_t *random) {
+    make_case(own, number, random);
     Image on_gpu = exec_upload_image(&own->gpu, &own->image);
     own->file = (EncodedFile){0};
     jpeg_write(&own->gpu, &own->options, &(Metadata){0}, &on_gpu, &own->file);
@@ -96,5 +100,28 @@ TEST(jpeg_written_on_gpu_has_the_bytes_of_libjpeg) {
         commands_release(&own->commands);
         allocator_close(&own->device, &own->report);
         allocator_close(&own->pinned, &own->report);
+    }
+}
+
+TEST(jpeg_written_with_vectors_has_the_bytes_of_libjpeg) {
+    if (cpu_best_backend() != BACKEND_AVX2)
+        test_skip("there is no AVX2");
+    static Case own;
+    allocator_open(&own.pinned, ALLOCATOR_NATIVE, &pageable_memory, 0, MAX_ALIGNMENT, &own.report);
+    own.host = cpu_executor(BACKEND_PLAIN, &own.pinned, NULL, &own.report);
+    Executor vectors = cpu_executor(BACKEND_AVX2, &own.pinned, NULL, &own.report);
+    uint64_t random = test_seed;
+    for (size_t number = 0; number < (test_is_quick ? 500 : 2000); number++) {
+        make_case(&own, number, &random);
+        EncodedFile files[2] = {0};
+        jpeg_write(&own.host, &own.options, &(Metadata){0}, &own.image, &files[0]);
+        jpeg_write(&vectors, &own.options, &(Metadata){0}, &own.image, &files[1]);
+        CHECK_THAT(!failed(&own.report), "case %zu: %s", number, own.report.cause);
+        Bytes expected = files[0].parts[0], got = files[1].parts[0];
+        CHECK_THAT(got.size == expected.size && memcmp(got.data, expected.data, got.size) == 0,
+                   "case %zu differs", number);
+        free(files[0].heap);
+        free(files[1].heap);
+        exec_release(&own.host, 0);
     }
 }

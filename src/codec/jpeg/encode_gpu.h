@@ -1,19 +1,8 @@
 // The GPU's baseline encoder, whose scan is libjpeg-turbo's bit for bit.
 #pragma once
 
-#include "codec/jpeg/scan.h"
+#include "codec/jpeg/template.h"
 #include "exec/executor.h"
-
-// For luma, then for chroma. A codeword has its bits above its length, which takes the low 5.
-typedef struct {
-    uint32_t divisors[JPEG_BLOCK],
-        reciprocals[JPEG_BLOCK]; // row by row; 2^32 over each, rounded up
-    uint32_t dc[16], ac[UINT8_MAX + 1];
-} JpegCoding;
-
-typedef struct {
-    JpegCoding of[2];
-} JpegCodings;
 
 // In pinned memory. It starts as zero.
 typedef struct {

@@ -1,4 +1,4 @@
-// JPEG through libjpeg-turbo.
+// JPEG through libjpeg-turbo, or one of our own encoders that write the same bytes.
 #include "codec/jpeg/write.h"
 
 #include <stdlib.h>
@@ -7,6 +7,7 @@
 #include "codec/icc.h"
 #include "codec/jpeg/errors.h"
 #include "codec/jpeg/file.h"
+#include "codec/jpeg/write_avx2.h"
 #include "codec/jpeg/write_gpu.h"
 
 enum {
@@ -128,6 +129,21 @@ void jpeg_warn_of_transparency(Report *report) {
     add_warning(report, "JPEG has no alpha, so transparency is dropped; write png to keep it");
 }
 
+static Bytes encode_on_cpu(const Executor *exec, const WriteOptions *options,
+                           const Metadata *metadata, const Image *image, uint8_t *grey_row) {
+    Shape shape = image->shape;
+    Report *report = exec->report;
+#ifdef HAVE_AVX2
+    const JpegTemplate *model =
+        exec->backend == BACKEND_AVX2 ? jpeg_template_for(options, shape, report) : NULL;
+    if (model)
+        return jpeg_write_avx2(jpeg_header_for(model, shape, metadata, report), &model->codings,
+                               jpeg_layout_to_write(options, shape), image, report);
+#endif
+    return jpeg_with_profile(jpeg_encode_with_libjpeg(options, image, grey_row, report), metadata,
+                             shape, report);
+}
+
 void jpeg_write(Executor *exec, const WriteOptions *options, const Metadata *metadata,
                 const Image *image, EncodedFile *file) {
     if (exec->backend == BACKEND_GPU) {
@@ -142,8 +158,7 @@ void jpeg_write(Executor *exec, const WriteOptions *options, const Metadata *met
     if (exec_is_live(exec)) {
         if (!is_opaque(image))
             jpeg_warn_of_transparency(exec->report);
-        *part = jpeg_with_profile(jpeg_encode_with_libjpeg(options, image, grey_row, exec->report),
-                                  metadata, shape, exec->report);
+        *part = encode_on_cpu(exec, options, metadata, image, grey_row);
         file->heap = (void *)part->data;
     }
     exec_release(exec, mark);

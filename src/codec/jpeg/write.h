@@ -5,7 +5,7 @@
 void jpeg_write(Executor *exec, const WriteOptions *options, const Metadata *metadata,
                 const Image *image, EncodedFile *file);
 
-// What the GPU's writer shares with it. Files are from malloc, also after a failure.
+// What our own encoders share with it. Files are from malloc, also after a failure.
 
 // `grey_row` is room for a row of grey, where the image is grey with alpha.
 Bytes jpeg_encode_with_libjpeg(const WriteOptions *options, const Image *image, uint8_t *grey_row,
