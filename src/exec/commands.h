@@ -50,10 +50,6 @@ static inline const void *command_arguments(const CommandList *list, const GpuCo
     return list->arguments.items + command->arguments_offset;
 }
 
-// Runs the host step that is next in the queue. What it adds goes before the rest.
-void commands_run_host_step(CommandList *list, Executor *exec);
-void commands_run_last_steps(CommandList *list, Executor *exec);
-
 // Keeps its memory.
 void commands_clear(CommandList *list);
 void commands_release(CommandList *list);

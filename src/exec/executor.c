@@ -1,5 +1,7 @@
 #include "exec/executor.h"
 
+#include <string.h>
+
 // Outside the address space, and far from wrapping when an offset is added.
 #define FAULTING_ADDRESS ((void *)((uintptr_t)1 << 61)) // NOLINT(performance-no-int-to-ptr)
 
@@ -72,6 +74,32 @@ void exec_then(Executor *exec, HostStep step, const void *context, size_t bytes)
 
 void exec_finally(Executor *exec, HostStep step, const void *context, size_t bytes) {
     add_step(exec, true, step, context, bytes);
+}
+
+static void run_step(const CommandList *list, GpuCommand command, Executor *exec) {
+    // The step may add arguments, which moves those there are.
+    max_align_t context[MAX_STEP_CONTEXT_BYTES / sizeof(max_align_t)];
+    memcpy(context, command_arguments(list, &command), command.arguments_bytes);
+    if (exec_is_live(exec))
+        command.step(exec, context);
+}
+
+void exec_run_next_step(Executor *exec) {
+    CommandList *list = exec->commands;
+    size_t end = list->queue.count;
+    run_step(list, list->queue.items[list->next++], exec);
+    GpuCommand *items = list->queue.items;
+    for (size_t added = end, place = list->next; added < list->queue.count; added++, place++) {
+        GpuCommand command = items[added];
+        memmove(items + place + 1, items + place, (added - place) * sizeof command);
+        items[place] = command;
+    }
+}
+
+void exec_run_last_steps(Executor *exec) {
+    const CommandList *list = exec->commands;
+    for (size_t i = 0; list && i < list->last_steps.count; i++)
+        run_step(list, list->last_steps.items[i], exec);
 }
 
 const void *exec_upload(Executor *exec, const void *data, size_t bytes) {

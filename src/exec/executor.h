@@ -72,6 +72,11 @@ void exec_then(Executor *exec, HostStep step, const void *context, size_t bytes)
 // It may be put off until the piece's work is done, and enqueues nothing.
 void exec_finally(Executor *exec, HostStep step, const void *context, size_t bytes);
 
+// For whoever sends a batch out. The first runs the host's step that is next in the queue, and puts
+// what that enqueues before the rest. The second runs those that were put off, if any.
+void exec_run_next_step(Executor *exec);
+void exec_run_last_steps(Executor *exec);
+
 // Host data where the kernels can read it: itself on the CPU, a copy in the arena on the GPU.
 const void *exec_upload(Executor *exec, const void *data, size_t bytes);
 Image exec_upload_image(Executor *exec, const Image *image);

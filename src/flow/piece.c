@@ -175,8 +175,7 @@ Needs piece_count(Piece *piece, bool on_gpu) {
 }
 
 void piece_finish(Piece *piece, Sink *sink) {
-    if (piece->exec.commands)
-        commands_run_last_steps(piece->exec.commands, &piece->exec);
+    exec_run_last_steps(&piece->exec);
     finish_on_cpu(piece);
     end_stage(piece->clock, STAGE_ENCODE);
     for (size_t i = 0; i < piece->files.count && !failed(piece->report); i++)

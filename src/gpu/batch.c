@@ -149,7 +149,7 @@ void gpu_run_batch(GpuStream *stream, Executor *const *pieces, size_t count, Rep
         has_work = false;
         for (size_t i = 0; i < count && !failed(report); i++)
             if (next_command(pieces[i])) {
-                commands_run_host_step(pieces[i]->commands, pieces[i]);
+                exec_run_next_step(pieces[i]);
                 has_work = true;
             }
     }

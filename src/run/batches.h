@@ -15,21 +15,21 @@ typedef enum {
 // NULL if memory is short. Threads and memory come when first needed.
 Batches *batches_create(Run *run);
 // Takes NULL too. All items have left.
-void batches_destroy(Batches *batches);
+void batches_destroy(Batches *all);
 
 // For an item planned for the GPU. If it has JOINED, start it in `room`, then call
 // batches_note_start.
-Admission batches_admit(Batches *batches, Item *item, Room *room);
+Admission batches_admit(Batches *all, Item *item, Room *room);
 void batches_note_start(Item *item);
 // Sends the open batch out without waiting for more items.
-void batches_flush(Batches *batches);
+void batches_flush(Batches *all);
 
 // An item that the GPU is done with, else NULL. Finish it, then call batches_leave.
-Item *batches_take_done(Batches *batches);
+Item *batches_take_done(Batches *all);
 void batches_leave(Item *item);
-bool batches_are_empty(const Batches *batches);
+bool batches_are_empty(const Batches *all);
 
 // A number that changes when a batch gets done or free. Read it, look for work, and then wait with
 // it.
-size_t batches_epoch(const Batches *batches);
-void batches_wait(Batches *batches, size_t epoch);
+size_t batches_epoch(const Batches *all);
+void batches_wait(Batches *all, size_t epoch);

@@ -156,6 +156,23 @@ BOXES = [
     "<object><name>a&amp;b</name><bndbox><xmin>1</xmin><ymin>1</ymin><xmax>9</xmax><ymax>9</ymax>"
     "</bndbox><part></part></object></annotation>",
 ]
+BOXES += [
+    'image_name,label,bbox\na.png,cup,"[10, 20, 30, 40]"\nTotal,,\n',
+    "1 0.5 0.5 0.2 0.4\n0 0.1 0.1 0.4 0.1 0.4 0.5 0.1 0.5\n",
+    '{"annotations": {"1": {"id": 1, "image_id": 1, "bbox": [1, 2, 3, 4]}}}',
+    "<?xml version='1.0' encoding='utf8'?><annotation><filename>a.jpg</filename></annotation>",
+]
+NAMES = [
+    "cat\ndog\n",
+    "id,name\n0,cat\n1,dog\n",
+    "kpt_shape: &a [2, 2]\nb: *a\nnames:\n  0: cat\n  1: dog\n",
+    '{"categories": [{"id": 0, "name": "cup"}]}',
+]
+RUN_LENGTH_BMP = (
+    struct.pack("<2s3I3I2H6I", b"BM", 0, 0, 62, 40, 6, 2, 1, 8, 1, 0, 0, 0, 2, 0)
+    + bytes([0, 0, 0, 0, 9, 9, 9, 0])
+    + bytes([3, 1, 0, 3, 1, 0, 1, 0, 0, 0, 0, 2, 2, 0, 2, 1, 0, 1])
+)
 VALUES = [
     "255, 0,1e3,nan\n#ff800080\ntransparent\n-1,2,30,40\nscore,x,y,w,h\nclass=kind,x=left",
     "fill\n--size=3x2\n--type\nu16\n-qj4\n--max-memory\n1.5GiB\n--shard=1/3\n--device=gpu:1\n--\nx",
@@ -176,8 +193,9 @@ def goldens():
         "jpeg_gpu": coded_jpegs(),
         "netpbm": netpbms(),
         "npy": npys(),
-        "stb": stb_files(),
+        "stb": [*stb_files(), RUN_LENGTH_BMP],
         "boxes": BOXES,
+        "names": NAMES,
         "values": VALUES,
         "templates": TEMPLATES,
     }

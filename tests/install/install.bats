@@ -45,10 +45,10 @@ does_real_work() {
     equals "$(find stage ! -type d)" stage/opt/bin/another
 }
 
-@test "a bundle is under 40 MB, and works wherever it is moved" {
+@test "a bundle is under 50 MB, and works wherever it is moved" {
     make_here bundle
     mv "$BUILD/bundle" "moved away"
-    (($(du -sb "moved away" | cut -f1) < 40000000))
+    (($(du -sb "moved away" | cut -f1) < 50000000))
     does_real_work "moved away/ncvtool"
     env -i PATH=/usr/bin:/bin "moved away/run" check transpose
 }

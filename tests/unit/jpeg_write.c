@@ -46,7 +46,7 @@ static void start_case(Case *own, size_t number, uint64_t *random) {
 }
 
 static void check_case(Case *own, size_t number) {
-    commands_run_last_steps(&own->commands, &own->gpu);
+    exec_run_last_steps(&own->gpu);
     CHECK_THAT(!failed(&own->report), "case %zu: %s", number, own->report.cause);
     size_t gpu_warnings = own->report.warning_count;
     own->report.warning_count = 0;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "codec/jpeg/segments.h"
-#include "codec/jpeg/write.h"
+#include "codec/jpeg/write_libjpeg.h"
 
 enum {
     MOST_QUALITY = 100,

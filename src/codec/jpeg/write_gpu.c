@@ -2,7 +2,7 @@
 
 #include "codec/jpeg/encode_gpu.h"
 #include "codec/jpeg/segments.h"
-#include "codec/jpeg/write.h"
+#include "codec/jpeg/write_libjpeg.h"
 
 enum {
     MOST_ROOM_FOR_NOISE = 64 << 10,
