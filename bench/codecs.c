@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "codec/encode.h"
+#include "codec/jpeg/errors.h"
 #include "codec/source.h"
 #include "harness/bench.h"
 
@@ -33,10 +34,20 @@ static void decode(BenchJob *job) {
 }
 
 static void decode_by_libjpeg(BenchJob *job) {
-    Backend backend = job->exec->backend;
-    job->exec->backend = BACKEND_PLAIN; // which leaves JPEG to the library
-    decode(job);
-    job->exec->backend = backend;
+    Bytes file = ((const Photo *)job->context)->file.bytes;
+    if (!exec_is_live(job->exec))
+        return;
+    struct jpeg_error_mgr errors;
+    struct jpeg_decompress_struct decoder = {.err = jpeg_std_error(&errors)};
+    jpeg_create_decompress(&decoder);
+    jpeg_mem_src(&decoder, file.data, file.size);
+    jpeg_read_header(&decoder, TRUE);
+    jpeg_start_decompress(&decoder);
+    while (decoder.output_scanline < decoder.output_height)
+        jpeg_read_scanlines(&decoder, &(JSAMPROW){image_row(job->images, decoder.output_scanline)},
+                            1);
+    jpeg_finish_decompress(&decoder);
+    jpeg_destroy_decompress(&decoder);
 }
 
 static void decode_by_stb(BenchJob *job) {

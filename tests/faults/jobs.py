@@ -14,6 +14,7 @@ JOBS = {
     "replace": ("files", "pyramid rgb.png --levels 2 -o out/old.png"),
     "native": ("memory gpu", "transpose grey16.png --type u8 --allocator native --verify -o out/"),
     "batch": ("memory files gpu auto", "transpose -r tree --jobs 2 --format pnm -o out/"),
+    "batch_jpeg": ("memory gpu auto", "drawrects rgb.png turned.jpg yolo.txt --format jpg -o out/"),
     "list": ("memory files", "convert --files-from list.txt --json --format npy -o out/"),
     "jpeg": ("memory gpu auto", "transpose turned.jpg -o out/a.jpg"),
     "profile": ("memory", "convert profiled.png -o out/a.jpg"),

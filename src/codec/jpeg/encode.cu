@@ -10,6 +10,8 @@ namespace {
 constexpr unsigned THREADS = 192; // whole MCUs of 1, 3 and 6 blocks
 // A DC takes 22 bits at most and an AC 26, which leaves room for the padding at the end.
 constexpr unsigned SLOT_WORDS = THREADS * JPEG_BLOCK * 26 / 32;
+// The compiler reads them four at a time.
+constexpr unsigned WARP_SUMS = (THREADS / WARP_LANES + 3) / 4 * 4;
 constexpr unsigned END_OF_BLOCK = 0, SIXTEEN_ZEROS = 0xf0;
 constexpr unsigned SUMMING_THREADS = 256, SENT_BYTES = 16 << 10;
 
@@ -72,7 +74,7 @@ __device__ __forceinline__ void code_segment(unsigned block_index, const JpegEnc
     __shared__ JpegCodings codings;
     __shared__ uint2 corners[MCUS];
     __shared__ int16_t dcs[THREADS];
-    __shared__ unsigned warp_sums[THREADS / WARP_LANES];
+    __shared__ unsigned warp_sums[WARP_SUMS];
     unsigned first_mcu = block_index * MCUS,
              mcus = min(jpeg_mcu_count(job.layout) - first_mcu, MCUS);
     for (unsigned i = threadIdx.x; i < sizeof codings / 4; i += THREADS)
@@ -201,7 +203,7 @@ struct SegmentBytes {
 
 __device__ __forceinline__ void count_stuffed_bytes(unsigned block_index,
                                                     const Segments &segments) {
-    __shared__ unsigned warp_sums[THREADS / WARP_LANES];
+    __shared__ unsigned warp_sums[WARP_SUMS];
     SegmentBytes bytes(segments, block_index);
     unsigned size = 0;
     for (unsigned word = threadIdx.x; 4 * word < bytes.count; word += THREADS)
@@ -213,7 +215,7 @@ __device__ __forceinline__ void count_stuffed_bytes(unsigned block_index,
 
 __device__ __forceinline__ void stuff_segment(unsigned block_index, const Segments &segments,
                                               size_t room) {
-    __shared__ unsigned warp_sums[THREADS / WARP_LANES];
+    __shared__ unsigned warp_sums[WARP_SUMS];
     if (segments.bytes[segments.count] > room)
         return;
     SegmentBytes bytes(segments, block_index);

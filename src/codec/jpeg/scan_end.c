@@ -1,5 +1,7 @@
 #include "codec/jpeg/scan_end.h"
 
+#include <endian.h>
+
 #include "codec/jpeg/intervals.h"
 #include "codec/jpeg/tables.h"
 
@@ -9,7 +11,17 @@ typedef struct {
     int bit_count;   // negative once more were taken than the interval has
 } BitReader;
 
-static void refill(BitReader *reader) {
+SHARED_INLINE void refill(BitReader *reader) {
+    // Mostly the next four bytes hold no 0xff.
+    uint32_t word = UINT32_MAX;
+    if (reader->rest.size >= sizeof word)
+        memcpy(&word, reader->rest.data, sizeof word);
+    if (reader->bit_count <= 32 && !((~word - 0x01010101) & word & 0x80808080)) {
+        reader->window |= (uint64_t)be32toh(word) << (32 - reader->bit_count);
+        reader->bit_count += 32;
+        reader->rest = (Bytes){reader->rest.data + sizeof word, reader->rest.size - sizeof word};
+        return;
+    }
     while (reader->bit_count >= 0 && reader->bit_count <= 56 && reader->rest.size) {
         uint8_t byte = reader->rest.data[0];
         if (byte == 0xff && !HAS_AT(reader->rest, 1, "\0"))
@@ -20,7 +32,7 @@ static void refill(BitReader *reader) {
     }
 }
 
-static bool skip_block(BitReader *reader, const JpegCode codes[2]) {
+SHARED_INLINE bool skip_block(BitReader *reader, const JpegCode codes[2]) {
     for (unsigned coefficient = 0; coefficient < JPEG_BLOCK;) {
         if (reader->bit_count < 32)
             refill(reader);
