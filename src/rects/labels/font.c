@@ -139,7 +139,10 @@ static Glyph *make_glyph(Font *font, int32_t character, int size, int phase, Rep
                      left, top,       width, height, is_kept};
     if (is_kept)
         render(font, glyph, glyph->coverage, report);
-    return glyph;
+    if (!failed(report))
+        return glyph;
+    free(glyph); // it may lack strokes, and other images would get it too
+    return NULL;
 }
 
 // Two threads may both render a glyph. Either copy serves.
