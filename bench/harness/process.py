@@ -85,5 +85,5 @@ def start_table() -> None:
 def figure(name: str, value: float, unit: str, at_least: float = 0, at_most: float = 0) -> None:
     start_table()
     target = f">= {at_least:g}" if at_least else f"<= {at_most:g}" if at_most else ""
-    verdict = "MISS" if value < at_least or 0 < at_most < value else ""
+    verdict = "MISS" if (at_least and value < at_least) or 0 < at_most < value else ""
     print(f"| {name:60} | {value:10.3f} | {unit:8} | {target:8} | {verdict:4} |", flush=True)

@@ -252,7 +252,7 @@ __device__ __forceinline__ void scan_strip(unsigned block_index, const ByteRows 
     }
 }
 
-constexpr unsigned FLAT_THREADS = 256, FLAT_CHUNKS = 6, BLOCKS_AHEAD = 512;
+constexpr unsigned FLAT_THREADS = 256, FLAT_CHUNKS = 4, BLOCKS_AHEAD = 512;
 constexpr uint64_t HAS_OWN_TOTAL = uint64_t{1} << 32, HAS_ALL_BEFORE = uint64_t{1} << 33;
 
 // A block takes a run of chunks in reading order, and posts its total. It then looks back at the
@@ -337,7 +337,7 @@ void scan_bytes_along(Executor *exec, const ByteRows &source, const ByteRows &ta
         size_t blocks = divide_up(size_t{source.chunks} * source.rows, FLAT_THREADS * FLAT_CHUNKS);
         auto *posts = static_cast<uint64_t *>(exec_alloc(exec, blocks * sizeof(uint64_t)));
         exec_set_bytes(exec, posts, 0, blocks * sizeof *posts);
-        launch(exec, kernel_of<scan_run<CHANNELS>, FLAT_THREADS, 4>, {blocks, FLAT_THREADS}, source,
+        launch(exec, kernel_of<scan_run<CHANNELS>, FLAT_THREADS, 6>, {blocks, FLAT_THREADS}, source,
                target, posts);
     }
 }

@@ -7,6 +7,8 @@
 enum {
     MOST_BATCHES = 12,
     MOST_ITEMS = 256,
+    // So many are 17 ms of the fastest run. More would only add to its memory after each hiccup.
+    MOST_ITEMS_IN_FLIGHT = 6 * MOST_ITEMS,
     MOST_PINNED_BYTES = 64 << 20,
     MOST_DEVICE_BYTES = 1 << 30,
     MOST_RESERVING = 2, // the driver takes turns anyway
@@ -232,8 +234,10 @@ static void open_batch(Batches *all, Space wanted, size_t items_left) {
         set_state(all->open = batch, BATCH_OPEN);
     }
     // The next one is made ready while this one fills.
-    bool needs_more =
-        items_left >= min_size(all->size.pinned / max_size(wanted.pinned, 1), MOST_ITEMS);
+    size_t items = min_size(all->size.pinned / max_size(wanted.pinned, 1), MOST_ITEMS);
+    bool needs_more = items_left >= items;
+    if ((MOST_BATCHES - count_in(all, BATCH_EMPTY)) * items >= MOST_ITEMS_IN_FLIGHT)
+        return;
     if (needs_more ? !first_in(all, BATCH_FREE) : !all->open && !first_in(all, BATCH_RESERVING))
         add_batch(all);
 }
