@@ -20,11 +20,12 @@ enum {
 static const char *const devices[] = {"auto", "cpu", "gpu", NULL};
 static const char *const compressions[] = {"fast", "small", NULL};
 static const char *const subsamplings[] = {"444", "420", NULL};
+static const char *const tiff_compressions[] = {"deflate", "zstd", "lzw", "jpeg", "none", NULL};
 static const char *const decoders[] = {"auto", "stb", NULL};
 static const char *const allocators[] = {"stack", "native", NULL};
 
 const CommonOptions common_defaults = {
-    .quality = 90, .max_pixels = DEFAULT_MAX_PIXELS, .subsampling = UNCHOSEN};
+    .quality = 90, .subsampling = UNCHOSEN};
 
 #define AT(member) .offset = offsetof(CommonOptions, member)
 
@@ -43,11 +44,14 @@ const Option image_options[] = {
     {"format", OPTION_TEXT, AT(format), .choices = writable_format_names,
      .help = "file format (default: the output's extension, else png, pfm or npy by type)"},
     {"compression", OPTION_CHOICE, AT(compression), .choices = compressions,
-     .help = "PNG effort (fast)"},
+     .help = "PNG and TIFF effort (fast)"},
     {"quality", OPTION_INTEGER, AT(quality), .value_name = "N", .least = 1, .greatest = 100,
-     .help = "JPEG quality (90)"},
+     .help = "JPEG and WebP quality (90)"},
     {"subsampling", OPTION_CHOICE, AT(subsampling), .choices = subsamplings,
      .help = "JPEG colour resolution (420; 444 for drawrects)"},
+    {"tiff-compression", OPTION_CHOICE, AT(tiff_compression), .choices = tiff_compressions, .help = "how TIFF is compressed (deflate)"},
+    {"lossless", OPTION_FLAG, AT(lossless), .help = "write WebP without loss"},
+    {"background", OPTION_TEXT, AT(background), .value_name = "V", .help = "what alpha is flattened onto for a format without it, and what pads tiles"},
     {"force", OPTION_FLAG, AT(force), .help = "let an output replace a file that this run reads"},
     {"recursive", OPTION_FLAG, AT(recursive), .letter = 'r',
      .help = "descend into folders; an output folder mirrors them"},
@@ -62,6 +66,8 @@ const Option image_options[] = {
     {"no-auto-orient", OPTION_FLAG, AT(no_auto_orient), .help = "ignore EXIF orientation"},
     {"palette-index", OPTION_FLAG, AT(palette_index),
      .help = "read a palette PNG's indices, not its colours"},
+    {"page", OPTION_INTEGER, AT(page), .value_name = "N", .greatest = UINT16_MAX, .help = "the page of a TIFF to read, counting from 0"},
+    {"nodata", OPTION_TEXT, AT(nodata), .value_name = "V", .help = "the sample that means no measurement, or nan (default: a GeoTIFF's own)"},
     {"strict", OPTION_FLAG, AT(strict),
      .help = "refuse damaged files that would be read with a warning"},
     {"decoder", OPTION_CHOICE, AT(decoder), .choices = decoders,
@@ -76,7 +82,7 @@ const Option image_options[] = {
     {"max-memory", OPTION_BYTES, AT(max_memory), .value_name = "SIZE",
      .help = "bound on images in flight, such as 8G (default: 80% of what is free)"},
     {"max-pixels", OPTION_INTEGER, AT(max_pixels), .value_name = "N", .least = 1,
-     .greatest = INT64_MAX, .help = "bound on one image (1073741824)"},
+     .greatest = INT64_MAX, .help = "bound on one image (2^30; 2^40 for one read in strips)"},
     {"dry-run", OPTION_FLAG, AT(dry_run),
      .help = "read headers only; print the outputs and peak_bytes"},
     {"verify", OPTION_FLAG, AT(verify), .help = "also run the plain C kernels, and compare"},
@@ -126,6 +132,12 @@ static bool choose_format(const char *text, Job *job, Report *report) {
                    text);
 }
 
+static bool choose_nodata(const char *text, NoData *nodata, Report *report) {
+    char *end = NULL;
+    *nodata = (NoData){text != NULL, text ? strtod(text, &end) : 0};
+    return !text || (end > text && !*end) || fail_as(report, FAILURE_USAGE, "--nodata takes a number or nan, not '%s'", text);
+}
+
 // Paths printed after such an output would end up inside the image.
 static bool is_another_name_for_stdout(const char *path) {
     return strcmp(path, "/dev/stdout") == 0 || strcmp(path, "/dev/fd/1") == 0 ||
@@ -135,7 +147,8 @@ static bool is_another_name_for_stdout(const char *path) {
 bool apply_common_options(const CommonOptions *options, Job *job, Report *report) {
     job->invocation.has_input_list = options->files_from != NULL;
     job->invocation.recursive = options->recursive;
-    job->invocation.read = (ReadOptions){.max_pixels = (uint64_t)options->max_pixels,
+    job->invocation.read = (ReadOptions){.max_pixels = options->max_pixels ? (uint64_t)options->max_pixels : DEFAULT_MAX_PIXELS,
+.page = (size_t)options->page,
                                          .prefer_stb = options->decoder == DECODER_STB,
                                          .palette_index = options->palette_index,
                                          .is_strict = options->strict,
@@ -144,6 +157,8 @@ bool apply_common_options(const CommonOptions *options, Job *job, Report *report
     job->nul_separated = options->nul_separated;
     job->output =
         options->output && is_another_name_for_stdout(options->output) ? "-" : options->output;
+    job->invocation.output = job->output;
+    job->invocation.has_pixel_limit = options->max_pixels > 0;
     job->skip_existing = options->skip_existing;
     job->force = options->force;
     job->threads = options->jobs ? (size_t)options->jobs : min_size(cpu_usable_count(), MOST_JOBS);
@@ -159,13 +174,14 @@ bool apply_common_options(const CommonOptions *options, Job *job, Report *report
     if (options->json && is_standard_stream(job->output))
         return fail_as(report, FAILURE_USAGE,
                        "--json and -o - both need standard output; drop one of them");
-    return choose_format(options->format, job, report) &&
+    return choose_format(options->format, job, report) && choose_nodata(options->nodata, &job->invocation.read.nodata, report) &&
+           (!options->background || value_parse(&job->background, options->background, "--background", report)) &&
            choose_shard(options->shard, job, report) &&
            choose_device(options->device, job, report) && choose_gpu_start(job, report);
 }
 
 WriteOptions write_options(const CommonOptions *options, const Invocation *invocation) {
-    return (WriteOptions){.small_png = options->compression == COMPRESSION_SMALL,
+    return (WriteOptions){.tiff_compression = (TiffCompression)options->tiff_compression, .lossless_webp = options->lossless, .small_png = options->compression == COMPRESSION_SMALL,
                           .jpeg_quality = (int)options->quality,
                           .jpeg_full_chroma = options->subsampling == UNCHOSEN
                                                   ? invocation->prefers_full_chroma

@@ -6,12 +6,12 @@
 typedef struct {
     bool help, version, verbose, quiet;
 
-    const char *files_from, *output, *format, *device, *shard;
+    const char *files_from, *output, *format, *device, *shard, *nodata, *background;
     bool nul_separated, recursive, skip_existing, force;
-    int64_t quality, jobs, max_pixels;
-    int compression, subsampling, decoder, allocator;
+    int64_t quality, jobs, max_pixels, page;
+    int compression, subsampling, decoder, allocator, tiff_compression;
     size_t max_memory;
-    bool no_auto_orient, palette_index, strict, fast_jpeg;
+    bool no_auto_orient, palette_index, strict, fast_jpeg, lossless;
     bool dry_run, verify, json, timing;
 } CommonOptions;
 

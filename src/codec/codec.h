@@ -18,7 +18,7 @@ typedef struct {
     Metadata metadata;
     size_t heap_bytes; // what decoding on the host takes outside the arenas
     // What `open` parsed, for the same codec's other hooks.
-    _Alignas(max_align_t) unsigned char parsed[512];
+    _Alignas(max_align_t) unsigned char parsed[1024];
 } Source;
 
 static inline void *parsed_headers(const Source *source) {
@@ -43,6 +43,20 @@ typedef struct {
     size_t offset, removed;
     Bytes added;
 } FileEdit;
+
+// How a file is best read from top to bottom.
+typedef struct {
+    size_t rows;       // each strip but the last has a multiple of these; 0 if it cannot be read so
+    size_t heap_bytes; // what the reader takes
+} StripPlan;
+
+// A codec's own type starts with this one.
+typedef struct StripReader StripReader;
+struct StripReader {
+    // Fills `strip`, in host memory, with the rows from `top` on, which follow the last ones read.
+    void (*read)(StripReader *reader, Executor *host, size_t top, const Image *strip);
+    void (*close)(StripReader *reader);
+};
 
 // The images that a format holds. Types and channel counts are sets, with a bit for each member.
 typedef struct {
@@ -69,6 +83,12 @@ struct Codec {
     bool (*decodes_on_gpu)(const Source *source);
     void (*decode_on_gpu)(Executor *exec, const Source *source, const Image *image);
 
+    // Optional, both or neither. `open_strips` gives NULL on failure.
+    StripPlan (*plan_strips)(const Source *source, size_t threads);
+    StripReader *(*open_strips)(const Source *source, Executor *host);
+    bool has_pages;
+    bool is_new; // release 0.1.0 passed over its files in a folder
+
     // A format that is written has one of these two. `files` start zeroed. The images lie in host
     // memory, unless `encodes_on_gpu` accepted them.
     void (*encode_one)(Executor *exec, const WriteOptions *options, const Metadata *metadata,
@@ -79,6 +99,7 @@ struct Codec {
     Capacity capacity;
     unsigned default_types; // written in this format, if it holds them, when none is chosen
     bool takes_previews;    // a table of sums that it cannot hold is stretched to fit
+    bool drops_alpha;       // it takes images with alpha, but cannot hold that
     bool states_maxval;     // its header can say that white is less than the type's greatest value
     // For editing in place: an edit that brings the metadata of `old` into a file that this codec
     // has just written, with warnings for what is lost. Without it, all is taken to be lost.

@@ -9,11 +9,12 @@ bool check_promise(const Source *source, size_t least_bytes, size_t present_byte
     if (pixels == 0)
         return fail(report, "the image is empty: its header says %zux%zu", shape.width,
                     shape.height);
-    if (pixels > source->options.max_pixels)
+    uint64_t most = max_size(source->options.max_pixels, source->options.max_streamed_pixels);
+    if (pixels > most)
         return fail(report,
                     "%zux%zu is more than the limit of %llu pixels; raise --max-pixels if the "
                     "size is right",
-                    shape.width, shape.height, (unsigned long long)source->options.max_pixels);
+                    shape.width, shape.height, (unsigned long long)most);
     if (least_bytes > present_bytes)
         return fail(report,
                     "truncated %s file: %zux%zu pixels cannot fit in its %zu bytes of data; copy "

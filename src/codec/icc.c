@@ -22,7 +22,22 @@ static size_t inflate_chunk(Bytes chunk, uint8_t *target, size_t room, Report *r
     return size;
 }
 
-Bytes icc_for_jpeg(const ColourProfile *profile, Shape shape, Report *report) {
+static size_t copy_plain(const ColourProfile *profile, uint8_t *target) {
+    if (!profile->plain_icc.size)
+        return jpeg_gather_icc(profile->jpeg_with_icc, target);
+    memcpy(target, profile->plain_icc.data, profile->plain_icc.size);
+    return profile->plain_icc.size;
+}
+
+ColourProfile profile_from_icc(Bytes icc, Shape shape) {
+    bool is_grey = colour_channels(shape) == 1;
+    // The header names the space that it describes, which for a converted CMYK file is not this one.
+    if (icc.size > JPEG_MAX_ICC_BYTES || !bytes_match(icc, 16, is_grey ? "GRAY" : "RGB ", 4))
+        return (ColourProfile){0};
+    return (ColourProfile){.icc_bytes = icc.size, .plain_icc = icc, .is_grey = is_grey};
+}
+
+Bytes icc_unpacked(const ColourProfile *profile, Shape shape, Report *report) {
     bool exists = profile->icc_bytes || profile->png_iccp.size;
     if (!exists || profile->is_grey != (colour_channels(shape) == 1))
         return (Bytes){0};
@@ -32,10 +47,10 @@ Bytes icc_for_jpeg(const ColourProfile *profile, Shape shape, Report *report) {
         fail_out_of_memory(report);
         return (Bytes){0};
     }
-    size_t size = profile->icc_bytes ? jpeg_gather_icc(profile->jpeg_with_icc, plain)
+    size_t size = profile->icc_bytes ? copy_plain(profile, plain)
                                      : inflate_chunk(profile->png_iccp, plain, room, report);
     if (size == 0 && !failed(report))
-        add_warning(report, "the colour profile is damaged or too large for JPEG, and is left out");
+        add_warning(report, "the colour profile is damaged or too large, and is left out");
     return (Bytes){plain, size};
 }
 
@@ -48,7 +63,7 @@ Bytes icc_for_png(const ColourProfile *profile, Report *report) {
     struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(1);
     if (memory && compressor) {
         uint8_t *packed = mempcpy(memory, chunk_lead, sizeof chunk_lead), *plain = packed + room;
-        jpeg_gather_icc(profile->jpeg_with_icc, plain);
+        copy_plain(profile, plain);
         chunk.size =
             sizeof chunk_lead + libdeflate_zlib_compress(compressor, plain, size, packed, room);
     } else {

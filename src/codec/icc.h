@@ -5,9 +5,12 @@
 #include "codec/metadata.h"
 #include "image/image.h"
 
-// The plain profile for a JPEG of `shape`, which the caller frees. Empty if there is none that
-// describes such pixels, or it cannot be unpacked.
-Bytes icc_for_jpeg(const ColourProfile *profile, Shape shape, Report *report);
+// Empty unless `icc` describes pixels of this shape.
+ColourProfile profile_from_icc(Bytes icc, Shape shape);
 
-// A JPEG's profile as the payload of an iCCP chunk, which the caller frees. Empty if there is none.
+// The plain profile for an image of `shape`, which the caller frees. Empty if there is none that
+// describes such pixels, or it cannot be unpacked.
+Bytes icc_unpacked(const ColourProfile *profile, Shape shape, Report *report);
+
+// A profile that is not PNG's as the payload of an iCCP chunk, which the caller frees. Empty if there is none.
 Bytes icc_for_png(const ColourProfile *profile, Report *report);

@@ -1,7 +1,7 @@
 // What the user may ask of reading and of writing.
 #pragma once
 
-#include "base/base.h"
+#include "codec/metadata.h"
 
 enum {
     DEFAULT_MAX_PIXELS = 1 << 30,
@@ -9,6 +9,9 @@ enum {
 
 typedef struct {
     uint64_t max_pixels;
+    uint64_t max_streamed_pixels; // for a file that is read in strips; 0 if none is
+    size_t page;
+    NoData nodata; // in place of the file's
     bool prefer_stb;
     bool palette_index;
     bool ignore_orientation;
@@ -17,9 +20,19 @@ typedef struct {
     bool keep_on_host; // the GPU's decoder is not to be tried
 } ReadOptions;
 
+typedef enum {
+    TIFF_DEFLATE,
+    TIFF_ZSTD,
+    TIFF_LZW,
+    TIFF_JPEG,
+    TIFF_UNCOMPRESSED,
+} TiffCompression;
+
 typedef struct {
+    TiffCompression tiff_compression;
+    bool lossless_webp;
     bool small_png;
-    int jpeg_quality;
+    int jpeg_quality; // also WebP's
     bool jpeg_full_chroma; // 4:4:4 instead of 4:2:0
     bool keep_on_host;     // the GPU's JPEG encoder is not to be tried
 } WriteOptions;

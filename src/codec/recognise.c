@@ -16,11 +16,6 @@ typedef struct {
 
 // Only for the message. A codec that reads one of these is asked first.
 static const ForeignSignature foreign_signatures[] = {
-    FOREIGN(8, "WEBP", "WebP"),
-    FOREIGN(0, "II*\0", "TIFF"),
-    FOREIGN(0, "MM\0*", "TIFF"),
-    FOREIGN(0, "II+\0", "BigTIFF"),
-    FOREIGN(0, "MM\0+", "BigTIFF"),
     FOREIGN(4, "ftypavi", "AVIF"),
     FOREIGN(4, "ftyphe", "HEIC"),
     FOREIGN(4, "ftypmif1", "HEIC or AVIF (HEIF)"),
@@ -81,7 +76,7 @@ const Codec *recognise_format(Bytes file, Report *report) {
 }
 
 bool is_foreign_extension(const char *extension) {
-    static const char *const foreign[] = {"tif",  "tiff", "webp", "heic", "heif",
+    static const char *const foreign[] = {"heic", "heif",
                                           "avif", "jxl",  "jp2",  "exr",  "svg"};
     for (size_t i = 0; i < COUNT_OF(foreign); i++)
         if (strcasecmp(extension, foreign[i]) == 0)

@@ -1,5 +1,6 @@
 #include "codec/source.h"
 
+#include "codec/flaws.h"
 #include "codec/recognise.h"
 #include "kernels/transpose.h"
 
@@ -9,7 +10,21 @@ enum {
 
 bool source_open(Source *source, Bytes file, const ReadOptions *options, Report *report) {
     *source = (Source){.file = file, .options = *options, .codec = recognise_format(file, report)};
-    return source->codec && source->codec->open(source, report) && !failed(report);
+    if (source->codec && options->page && !source->codec->has_pages)
+        return fail(report, "--page is for TIFF, and this is %s", source->codec->title);
+    if (!source->codec || !source->codec->open(source, report) || failed(report))
+        return false;
+    if (options->nodata.is_set)
+        source->metadata.nodata = options->nodata;
+    if (!options->max_streamed_pixels || source_can_stream(source))
+        return true;
+    source->options.max_streamed_pixels = 0;
+    return check_promise(source, 0, 0, report);
+}
+
+bool source_can_stream(const Source *source) {
+    return source->codec->plan_strips && source->orientation == ORIENT_KEEP && !source->options.prefer_stb &&
+           source->codec->plan_strips(source, 1).rows;
 }
 
 bool source_decodes_on_gpu(const Source *source) {

@@ -11,6 +11,9 @@ static inline Shape source_upright_shape(const Source *source) {
     return oriented(source->shape, source->orientation);
 }
 
+// Whether it can be read upright a strip at a time.
+bool source_can_stream(const Source *source);
+
 // Whether a GPU executor would decode it without pixels in host memory.
 bool source_decodes_on_gpu(const Source *source);
 

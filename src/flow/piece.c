@@ -5,6 +5,7 @@
 #include "cpu/runtime.h"
 #include "flow/verify.h"
 #include "gpu/runtime.h"
+#include "ops/background.h"
 
 bool piece_open(Piece *piece, InputName name) {
     const Flow *flow = piece->flow;
@@ -49,8 +50,24 @@ static void pass_on_metadata(Task *task) {
         kept.palette = task->input.metadata.palette;
     if (task->keeps_maxval)
         kept.maxval = task->input.metadata.maxval;
+    if (task->keeps_maxval || task->keeps_nodata)
+        kept.nodata = task->input.metadata.nodata;
+    if (task->keeps_place)
+        kept.place = task->input.metadata.place;
+    kept.has_same_values = task->keeps_maxval;
     for (size_t i = 0; i < task->results.count; i++)
         task->results.items[i].frame.metadata = kept;
+}
+
+static void apply_operation(const Flow *flow, Task *task) {
+    flow->operation->apply(flow->settings, task);
+    for (size_t i = 0; i < task->results.count; i++) {
+        Frame *frame = &task->results.items[i].frame;
+        if (needs_flattening(flow->background, flow->format, frame->whole)) {
+            frame->pixels = flatten_image(task->exec, &frame->pixels, flow->background);
+            frame->whole.channels--;
+        }
+    }
 }
 
 static bool choose_format(Piece *piece) {
@@ -117,7 +134,7 @@ void piece_start(Piece *piece, Arenas arenas) {
     read_input(piece, &piece->exec, &piece->task);
     end_device_stage(piece, STAGE_DECODE);
     if (!failed(piece->report))
-        flow->operation->apply(flow->settings, &piece->task);
+        apply_operation(flow, &piece->task);
     pass_on_metadata(&piece->task);
     end_device_stage(piece, STAGE_KERNELS);
     if (!failed(piece->report) && piece->task.results.count && choose_format(piece))
@@ -135,7 +152,7 @@ static void verify(Piece *piece) {
     read_input(piece, &plain, &reference);
     reference.is_reference = true;
     if (!failed(&verdict))
-        piece->flow->operation->apply(piece->flow->settings, &reference);
+        apply_operation(piece->flow, &reference);
     if (exec_is_live(&plain))
         compare_results(piece->on_host.items, piece->task.results.count, &reference, &verdict);
     if (failed(&verdict))

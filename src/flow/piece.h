@@ -6,6 +6,7 @@
 
 #include "flow/sink.h"
 #include "flow/stage.h"
+#include "ops/value.h"
 
 // What all pieces of a run share.
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     const void *settings;
     const Codec *format; // NULL if each result's type decides
     WriteOptions write;
+    const Value *background; // NULL unless it was given
     Backend cpu_backend;
     ThreadPool *threads;
     bool verifies;

@@ -17,6 +17,8 @@ typedef struct {
     size_t operand_count;
     bool has_input_list; // --files-from names more images
     bool recursive;
+    const char *output;   // -o, or NULL
+    bool has_pixel_limit; // --max-pixels was given
     ReadOptions read;
 
     // Set by `prepare`:

@@ -274,7 +274,7 @@ static void apply(const void *untyped_settings, Task *task) {
     }
     add_result(task, image, NO_LEVEL);
     task->heap_bytes = layout_bytes(layout);
-    task->keeps_profile = task->keeps_maxval = true;
+    task->keeps_profile = task->keeps_maxval = task->keeps_place = true;
     // A number is an index, but the inks of a label are not.
     if (plan->shape.channels == task->input.pixels.shape.channels && !layout->labels.coverage_bytes)
         keep_palette_up_to(task, layout->marks.count ? plan->inks[0] : 0);

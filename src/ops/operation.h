@@ -53,6 +53,8 @@ typedef struct {
     size_t heap_bytes;  // what `input_state` holds
     bool keeps_profile; // samples still mean the colours that they did
     bool keeps_maxval;  // white is the sample that it was
+    bool keeps_nodata;  // so is the sample that means no measurement; `keeps_maxval` implies it
+    bool keeps_place;   // each pixel lies where it did
     bool keeps_palette; // samples are still the input's indices
 } Task;
 

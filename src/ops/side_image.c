@@ -15,9 +15,11 @@ bool side_image_load(SideImage *side, const char *path, Invocation *invocation, 
     Report own = {0};
     FileBuffer file = {0};
     Source source;
+    ReadOptions options = invocation->read;
+    options.page = 0; // that is for the inputs
     if (allocator_open(side->allocator, ALLOCATOR_NATIVE, &pageable_memory, 0, MAX_ALIGNMENT,
                        &own) &&
-        file_read(&file, path, &own) && source_open(&source, file.bytes, &invocation->read, &own)) {
+        file_read(&file, path, &own) && source_open(&source, file.bytes, &options, &own)) {
         Executor exec = cpu_executor(cpu_best_backend(), side->allocator, NULL, &own);
         side->image = source_read(&exec, &source);
     }

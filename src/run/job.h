@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ops/command.h"
+#include "ops/value.h"
 
 typedef enum {
     DEVICE_AUTO,
@@ -21,6 +22,7 @@ typedef struct {
     const char *output;  // NULL for the default names
     const Codec *format; // NULL unless the user chose one
     WriteOptions write;
+    Value background; // with no channels unless it was given
     bool skip_existing, force;
 
     DeviceChoice device;

@@ -259,6 +259,37 @@ static bool check_no_input_replaces_another(Selection *selection, Report *report
     return true;
 }
 
+static bool is_newcomer(const Input *input) {
+    const Codec *codec = codec_for_extension(path_extension(input->path));
+    return !input->is_named && !input->folder_error && codec && codec->is_new;
+}
+
+// Release 0.1.0 passed over such files in a folder, and a run that it completed must not become wrong usage.
+static void leave_out_clashing_newcomers(Selection *selection) {
+    InputList *list = selection->list;
+    size_t newcomers = 0, kept = 0;
+    for (size_t i = 0; i < list->count; i++)
+        newcomers += is_newcomer(&list->items[i]);
+    for (int is_late = 0; is_late < 2 && newcomers; is_late++)
+        for (size_t i = 0; i < list->count; i++) {
+            char pattern[PATH_MAX];
+            if (is_newcomer(&list->items[i]) != is_late || !*output_pattern(selection, i, pattern))
+                continue;
+            size_t owner = claim(selection, pattern, i);
+            selection->left_out[i] = is_late && owner != i;
+            if (selection->left_out[i])
+                log_about(LOG_WARNING, list->items[i].path, "left out, since its output would be that of %s too", list->items[owner].path);
+        }
+    for (size_t i = 0; i < list->count; i++) {
+        if (selection->left_out[i])
+            free(list->items[i].path);
+        else
+            list->items[kept++] = list->items[i];
+        selection->left_out[i] = false;
+    }
+    list->count = kept;
+}
+
 static void drop_left_out(InputList *list, const bool *left_out, InputList *spared,
                           Report *report) {
     size_t dropped = 0, kept = 0;
@@ -289,10 +320,6 @@ bool select_inputs(const Job *job, const Naming *naming, InputList *list, InputL
                    Report *report) {
     if (list->count < 2)
         return true;
-    if (naming->is_stream)
-        return fail_as(report, FAILURE_USAGE,
-                       "-o %s takes one result, but there are %zu inputs; give -o a folder",
-                       job->output, list->count);
     if (list->count > INT32_MAX)
         return fail(report, "more than %d inputs; run them in parts", INT32_MAX);
     size_t slot_count = list->count + list->count / 2;
@@ -304,7 +331,11 @@ bool select_inputs(const Job *job, const Naming *naming, InputList *list, InputL
                            .pattern_of = output_pattern,
                            .slot_count = slot_count,
                            .left_out = calloc(list->count, sizeof(bool))};
-    if (selection.slots && selection.left_out) {
+    if (selection.slots && selection.left_out)
+        leave_out_clashing_newcomers(&selection);
+    if (naming->is_stream && list->count > 1) {
+        fail_as(report, FAILURE_USAGE, "-o %s takes one result, but there are %zu inputs; give -o a folder", job->output, list->count);
+    } else if (selection.slots && selection.left_out) {
         mark_output_folder(&selection);
         // A clash counts only if both inputs stay.
         bool is_clear = index_outputs(&selection, &(Report){0});

@@ -28,9 +28,9 @@ copies() {
 # bats test_tags=once
 @test "batch: images of a format that is not read are passed over with a warning" {
     copies in 1
-    touch in/scan.tif
+    touch in/scan.heic
     exits_with 0 ncvtool transpose in -o out/
-    contains "$stderr" "in/scan.tif: warning: passed over, since this format is not read"
+    contains "$stderr" "in/scan.heic: warning: passed over, since this format is not read"
     touch in/{00,z}.HEIC
     exits_with 0 ncvtool transpose in -o out/
     equals "$output" out/000.png

@@ -36,7 +36,7 @@ RGB=$IMAGES/pictures/rgb.png
 @test "outputs: what -o cannot mean is wrong usage" {
     fails 2 "no placeholder '{name}'" transpose "$RGB" -o '{name}.png'
     fails 2 "no levels" transpose "$RGB" -o '{level}.png'
-    fails 2 "cannot write .tiff" transpose "$RGB" -o x.tiff
+    fails 2 "cannot write .heic" transpose "$RGB" -o x.heic
     fails 2 "takes one result" pyramid "$RGB" -o -
     fails 2 "takes one result" transpose "$RGB" "$IMAGES/pictures/grey.png" -o -
 }

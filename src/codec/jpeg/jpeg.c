@@ -22,6 +22,7 @@ static const Codec jpeg_codec = {
     .decode_on_gpu = jpeg_decode_on_gpu,
     .encode_one = jpeg_write,
     .encodes_on_gpu = jpeg_encodes_on_gpu,
+    .drops_alpha = true,
     .carry_over = jpeg_carry_over,
     .capacity = {ONLY(SAMPLE_U8), EVERY, 65500, SIZE_MAX},
 };

@@ -98,7 +98,7 @@ Bytes jpeg_encode_with_libjpeg(const WriteOptions *options, const Image *image, 
 }
 
 Bytes jpeg_with_profile(Bytes file, const Metadata *metadata, Shape shape, Report *report) {
-    Bytes icc = failed(report) ? (Bytes){0} : icc_for_jpeg(&metadata->profile, shape, report);
+    Bytes icc = failed(report) ? (Bytes){0} : icc_unpacked(&metadata->profile, shape, report);
     if (icc.size && !jpeg_insert_icc(&file, icc))
         fail_out_of_memory(report);
     free((void *)icc.data);

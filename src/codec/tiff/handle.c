@@ -1,0 +1,118 @@
+#include "codec/tiff/handle.h"
+
+#include <stdlib.h>
+
+#include "codec/flaws.h"
+
+enum {
+    MOST_ALLOCATION_BYTES = 512 << 20,
+};
+
+static Bytes contents(const TiffHandle *handle) {
+    return handle->file.data ? handle->file : (Bytes){handle->written, handle->written_size};
+}
+
+static tmsize_t read_bytes(thandle_t context, void *target, tmsize_t wanted) {
+    TiffHandle *handle = context;
+    Bytes rest = bytes_from(contents(handle), handle->position);
+    size_t count = min_size(rest.size, (size_t)wanted);
+    if (count)
+        memcpy(target, rest.data, count);
+    handle->position += count;
+    return (tmsize_t)count;
+}
+
+static tmsize_t write_bytes(thandle_t context, void *source, tmsize_t count) {
+    TiffHandle *handle = context;
+    size_t end = handle->position + (size_t)count;
+    if (end > handle->capacity) {
+        uint8_t *grown = realloc(handle->written, 2 * end);
+        handle->is_short_of_memory |= !grown;
+        if (!grown)
+            return -1;
+        handle->written = grown;
+        handle->capacity = 2 * end;
+    }
+    memcpy(handle->written + handle->position, source, (size_t)count);
+    handle->written_size = max_size(handle->written_size, handle->position = end);
+    return count;
+}
+
+static toff_t size_of(thandle_t context) {
+    return contents(context).size;
+}
+
+static toff_t seek(thandle_t context, toff_t offset, int whence) {
+    TiffHandle *handle = context;
+    return handle->position = offset + (whence == SEEK_SET ? 0 : whence == SEEK_CUR ? handle->position : size_of(handle));
+}
+
+static int close_nothing(thandle_t context) {
+    (void)context;
+    return 0;
+}
+
+// libtiff then decodes from the bytes where they lie.
+static int map(thandle_t context, void **start, toff_t *size) {
+    Bytes file = ((const TiffHandle *)context)->file;
+    *start = (void *)file.data;
+    *size = file.size;
+    return file.data != NULL;
+}
+
+static void unmap(thandle_t context, void *start, toff_t size) {
+    (void)context, (void)start, (void)size;
+}
+
+static int on_error(TIFF *tiff, void *context, const char *module, const char *format, va_list arguments) {
+    (void)tiff, (void)module;
+    TiffHandle *handle = context;
+    if (!handle->message[0])
+        vsnprintf(handle->message, sizeof handle->message, format, arguments);
+    return 1;
+}
+
+// Other warnings are about tags, which real files get wrong in many harmless ways.
+static int on_warning(TIFF *tiff, void *context, const char *module, const char *format, va_list arguments) {
+    bool is_about_pixels = module && (strcmp(module, "JPEGLib") == 0 || strncmp(module, "Fax", 3) == 0 || strcmp(module, "PackBitsDecode") == 0);
+    return !((TiffHandle *)context)->is_decoding || !is_about_pixels || on_error(tiff, context, module, format, arguments);
+}
+
+bool tiff_fail(const TiffHandle *handle, Report *report) {
+    if (handle->is_short_of_memory)
+        return fail_out_of_memory(report);
+    if (!handle->file.data)
+        return fail(report, "cannot encode TIFF: libtiff says \"%s\"", handle->message);
+    return fail(report, "truncated, corrupt or unsupported tif file: libtiff says \"%s\"; copy or export it again",
+                handle->message[0] ? handle->message : "invalid data");
+}
+
+bool tiff_handle_open(TiffHandle *handle, size_t page, Report *report) {
+    TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
+    if (!options)
+        return fail_out_of_memory(report);
+    TIFFOpenOptionsSetMaxSingleMemAlloc(options, MOST_ALLOCATION_BYTES);
+    TIFFOpenOptionsSetErrorHandlerExtR(options, on_error, handle);
+    TIFFOpenOptionsSetWarningHandlerExtR(options, on_warning, handle);
+    // The places of tiles are loaded as they are needed.
+    handle->tiff = TIFFClientOpenExt("image", handle->file.data ? "rO" : "wl", handle, read_bytes, write_bytes, seek, close_nothing, size_of, map, unmap, options);
+    TIFFOpenOptionsFree(options);
+    if (!handle->tiff)
+        return tiff_fail(handle, report);
+    for (size_t count = 1; count <= page; count++) {
+        if (TIFFLastDirectory(handle->tiff))
+            return fail(report, "there is no page %zu: the file has %zu, counted from 0", page, count);
+        if (!TIFFReadDirectory(handle->tiff))
+            return tiff_fail(handle, report);
+    }
+    handle->message[0] = '\0';
+    return true;
+}
+
+void tiff_handle_close(TiffHandle *handle) {
+    if (handle->tiff)
+        TIFFCleanup(handle->tiff);
+    free(handle->written);
+    handle->tiff = NULL;
+    handle->written = NULL;
+}

@@ -1,0 +1,6 @@
+// A TIFF file of one image in strips.
+#pragma once
+
+#include "codec/codec.h"
+
+void tiff_write(Executor *host, const WriteOptions *options, const Metadata *metadata, const Image *image, EncodedFile *file);
