@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -83,6 +84,11 @@ bool file_read(FileBuffer *file, const char *path, Report *report) {
 
 bool file_map(FileBuffer *file, const char *path, Report *report) {
     return file_map_if_larger(file, path, 0, report);
+}
+
+void file_drop_pages(const FileBuffer *file) {
+    if (file->mapping)
+        madvise((void *)file->bytes.data, file->bytes.size, MADV_DONTNEED);
 }
 
 void file_release(FileBuffer *file) {

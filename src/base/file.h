@@ -21,4 +21,6 @@ bool file_map_if_larger(FileBuffer *file, const char *path, size_t most_read, Re
 bool file_is_mapped(const FileBuffer *file);
 // Fails if a mapped file shrank while it was looked at. That cause replaces any in the report.
 bool file_check_unchanged(const FileBuffer *file, Report *report);
+// Lets go of the pages of a mapped file that were looked at. They come back if needed.
+void file_drop_pages(const FileBuffer *file);
 void file_release(FileBuffer *file);

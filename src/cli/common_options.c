@@ -24,8 +24,7 @@ static const char *const tiff_compressions[] = {"deflate", "zstd", "lzw", "jpeg"
 static const char *const decoders[] = {"auto", "stb", NULL};
 static const char *const allocators[] = {"stack", "native", NULL};
 
-const CommonOptions common_defaults = {
-    .quality = 90, .subsampling = UNCHOSEN};
+const CommonOptions common_defaults = {.quality = 90, .subsampling = UNCHOSEN};
 
 #define AT(member) .offset = offsetof(CommonOptions, member)
 
@@ -49,9 +48,11 @@ const Option image_options[] = {
      .help = "JPEG and WebP quality (90)"},
     {"subsampling", OPTION_CHOICE, AT(subsampling), .choices = subsamplings,
      .help = "JPEG colour resolution (420; 444 for drawrects)"},
-    {"tiff-compression", OPTION_CHOICE, AT(tiff_compression), .choices = tiff_compressions, .help = "how TIFF is compressed (deflate)"},
+    {"tiff-compression", OPTION_CHOICE, AT(tiff_compression), .choices = tiff_compressions,
+     .help = "how TIFF is compressed (deflate)"},
     {"lossless", OPTION_FLAG, AT(lossless), .help = "write WebP without loss"},
-    {"background", OPTION_TEXT, AT(background), .value_name = "V", .help = "what alpha is flattened onto for a format without it, and what pads tiles"},
+    {"background", OPTION_TEXT, AT(background), .value_name = "V",
+     .help = "what alpha is flattened onto for a format without it, and what pads tiles"},
     {"force", OPTION_FLAG, AT(force), .help = "let an output replace a file that this run reads"},
     {"recursive", OPTION_FLAG, AT(recursive), .letter = 'r',
      .help = "descend into folders; an output folder mirrors them"},
@@ -66,8 +67,10 @@ const Option image_options[] = {
     {"no-auto-orient", OPTION_FLAG, AT(no_auto_orient), .help = "ignore EXIF orientation"},
     {"palette-index", OPTION_FLAG, AT(palette_index),
      .help = "read a palette PNG's indices, not its colours"},
-    {"page", OPTION_INTEGER, AT(page), .value_name = "N", .greatest = UINT16_MAX, .help = "the page of a TIFF to read, counting from 0"},
-    {"nodata", OPTION_TEXT, AT(nodata), .value_name = "V", .help = "the sample that means no measurement, or nan (default: a GeoTIFF's own)"},
+    {"page", OPTION_INTEGER, AT(page), .value_name = "N", .greatest = UINT16_MAX,
+     .help = "the page of a TIFF to read, counting from 0"},
+    {"nodata", OPTION_TEXT, AT(nodata), .value_name = "V",
+     .help = "the sample that means no measurement, or nan (default: a GeoTIFF's own)"},
     {"strict", OPTION_FLAG, AT(strict),
      .help = "refuse damaged files that would be read with a warning"},
     {"decoder", OPTION_CHOICE, AT(decoder), .choices = decoders,
@@ -114,6 +117,14 @@ static bool choose_gpu_start(Job *job, Report *report) {
     return true;
 }
 
+static bool choose_strip_rows(Job *job, Report *report) {
+    const char *text = getenv("NCVTOOL_STRIP_ROWS"), *next = text;
+    return !text || !*text ||
+           (take_count(&next, &job->strip_rows) && !*next && job->strip_rows <= INT32_MAX) ||
+           fail_as(report, FAILURE_USAGE, "NCVTOOL_STRIP_ROWS takes a whole number, not '%s'",
+                   text);
+}
+
 static bool choose_shard(const char *text, Job *job, Report *report) {
     const char *next = text;
     job->shard_count = 1;
@@ -135,7 +146,8 @@ static bool choose_format(const char *text, Job *job, Report *report) {
 static bool choose_nodata(const char *text, NoData *nodata, Report *report) {
     char *end = NULL;
     *nodata = (NoData){text != NULL, text ? strtod(text, &end) : 0};
-    return !text || (end > text && !*end) || fail_as(report, FAILURE_USAGE, "--nodata takes a number or nan, not '%s'", text);
+    return !text || (end > text && !*end) ||
+           fail_as(report, FAILURE_USAGE, "--nodata takes a number or nan, not '%s'", text);
 }
 
 // Paths printed after such an output would end up inside the image.
@@ -147,12 +159,13 @@ static bool is_another_name_for_stdout(const char *path) {
 bool apply_common_options(const CommonOptions *options, Job *job, Report *report) {
     job->invocation.has_input_list = options->files_from != NULL;
     job->invocation.recursive = options->recursive;
-    job->invocation.read = (ReadOptions){.max_pixels = options->max_pixels ? (uint64_t)options->max_pixels : DEFAULT_MAX_PIXELS,
-.page = (size_t)options->page,
-                                         .prefer_stb = options->decoder == DECODER_STB,
-                                         .palette_index = options->palette_index,
-                                         .is_strict = options->strict,
-                                         .ignore_orientation = options->no_auto_orient};
+    job->invocation.read = (ReadOptions){
+        .max_pixels = options->max_pixels ? (uint64_t)options->max_pixels : DEFAULT_MAX_PIXELS,
+        .page = (size_t)options->page,
+        .prefer_stb = options->decoder == DECODER_STB,
+        .palette_index = options->palette_index,
+        .is_strict = options->strict,
+        .ignore_orientation = options->no_auto_orient};
     job->files_from = options->files_from;
     job->nul_separated = options->nul_separated;
     job->output =
@@ -174,14 +187,19 @@ bool apply_common_options(const CommonOptions *options, Job *job, Report *report
     if (options->json && is_standard_stream(job->output))
         return fail_as(report, FAILURE_USAGE,
                        "--json and -o - both need standard output; drop one of them");
-    return choose_format(options->format, job, report) && choose_nodata(options->nodata, &job->invocation.read.nodata, report) &&
-           (!options->background || value_parse(&job->background, options->background, "--background", report)) &&
+    return choose_format(options->format, job, report) &&
+           choose_nodata(options->nodata, &job->invocation.read.nodata, report) &&
+           (!options->background ||
+            value_parse(&job->background, options->background, "--background", report)) &&
            choose_shard(options->shard, job, report) &&
-           choose_device(options->device, job, report) && choose_gpu_start(job, report);
+           choose_device(options->device, job, report) && choose_gpu_start(job, report) &&
+           choose_strip_rows(job, report);
 }
 
 WriteOptions write_options(const CommonOptions *options, const Invocation *invocation) {
-    return (WriteOptions){.tiff_compression = (TiffCompression)options->tiff_compression, .lossless_webp = options->lossless, .small_png = options->compression == COMPRESSION_SMALL,
+    return (WriteOptions){.tiff_compression = (TiffCompression)options->tiff_compression,
+                          .lossless_webp = options->lossless,
+                          .small_png = options->compression == COMPRESSION_SMALL,
                           .jpeg_quality = (int)options->quality,
                           .jpeg_full_chroma = options->subsampling == UNCHOSEN
                                                   ? invocation->prefers_full_chroma

@@ -77,21 +77,33 @@ void console_print(const char *text, size_t length, FILE *out) {
     pthread_mutex_unlock(&console.lock);
 }
 
-void console_show_progress(size_t done, size_t total, double elapsed_ms) {
-    if (!console.is_terminal || console.most_shown < LOG_NOTICE || done == total)
+// Without `total`, it shows a percentage.
+static void show_progress(double share, size_t done, size_t total, double elapsed_ms) {
+    if (!console.is_terminal || console.most_shown < LOG_NOTICE || share >= 1)
         return;
     pthread_mutex_lock(&console.lock);
     if (elapsed_ms >= console.next_progress_ms ||
         (elapsed_ms >= FIRST_PROGRESS_MS && !console.shows_progress)) {
-        double rate = 1000 * (double)done / elapsed_ms;
-        size_t seconds_left = (size_t)((double)(total - done) / rate) + 1;
-        fprintf(stderr, ERASE_LINE "%zu/%zu images, %.1f/s, %zu:%02zu left", done, total, rate,
-                seconds_left / 60, seconds_left % 60);
+        size_t seconds_left = (size_t)(elapsed_ms / 1000 * (1 - share) / share) + 1;
+        if (total)
+            fprintf(stderr, ERASE_LINE "%zu/%zu images, %.1f/s", done, total,
+                    1000 * (double)done / elapsed_ms);
+        else
+            fprintf(stderr, ERASE_LINE "%d%%", (int)(100 * share));
+        fprintf(stderr, ", %zu:%02zu left", seconds_left / 60, seconds_left % 60);
         fflush(stderr);
         console.shows_progress = true;
         console.next_progress_ms = elapsed_ms + PROGRESS_INTERVAL_MS;
     }
     pthread_mutex_unlock(&console.lock);
+}
+
+void console_show_progress(size_t done, size_t total, double elapsed_ms) {
+    show_progress((double)done / (double)total, done, total, elapsed_ms);
+}
+
+void console_show_share(double share, double elapsed_ms) {
+    show_progress(share, 0, 0, elapsed_ms);
 }
 
 void console_hide_progress(void) {

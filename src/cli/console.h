@@ -17,6 +17,7 @@ void console_print(const char *text, size_t length, FILE *out);
 
 // Appears once a run on a terminal has taken a while.
 void console_show_progress(size_t done, size_t total, double elapsed_ms);
+void console_show_share(double share, double elapsed_ms);
 void console_hide_progress(void);
 
 bool console_logged_an_error(void);

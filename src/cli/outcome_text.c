@@ -27,8 +27,10 @@ static void add_places(yajl_gen json, const Outcome *outcome) {
         AtlasPlace place = outcome->places.items[i];
         yajl_gen_map_open(json);
         json_count(json, "level", place.level);
-        json_count(json, "x", place.x);
-        json_count(json, "y", place.y);
+        if (!outcome->tile_count) {
+            json_count(json, "x", place.x);
+            json_count(json, "y", place.y);
+        }
         json_count(json, "width", place.width);
         json_count(json, "height", place.height);
         yajl_gen_map_close(json);
@@ -46,8 +48,10 @@ static void add_outputs(yajl_gen json, const Outcome *outcome) {
         json_shape(json, output->shape);
         if (output->level != NO_LEVEL)
             json_count(json, "level", (size_t)output->level);
-        if (outcome->places.count)
+        if (outcome->places.count && i == 0)
             add_places(json, outcome);
+        if (outcome->tile_count && i == 0)
+            json_count(json, "tiles", outcome->tile_count);
         yajl_gen_map_close(json);
     }
     yajl_gen_array_close(json);

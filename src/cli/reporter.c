@@ -148,6 +148,13 @@ static void finish(void *context, size_t index, const Outcome *outcome) {
     pthread_mutex_unlock(&reporter->lock);
 }
 
+// Among many inputs, the count of those that are done says more.
+static void advance(void *context, double share) {
+    const Reporter *reporter = context;
+    if (reporter->count == 1)
+        console_show_share(share, monotonic_ms() - reporter->began_ms);
+}
+
 static void print_timing(const Reporter *reporter) {
     double elapsed_ms = monotonic_ms() - reporter->began_ms, total_ms = 0;
     for (Stage stage = 0; stage < STAGE_COUNT; stage++)
@@ -169,7 +176,7 @@ Failure run_and_report(const Job *job, const CommonOptions *options, Report *rep
                          .began_ms = monotonic_ms(),
                          .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
     TAILQ_INIT(&reporter.waiting);
-    run_job(job, &(Observer){&reporter, begin, finish}, report);
+    run_job(job, &(Observer){&reporter, begin, finish, advance}, report);
     console_hide_progress();
     report_merge(report, &reporter.own, NULL);
     if (reporter.skipped)

@@ -12,5 +12,6 @@ ColourProfile profile_from_icc(Bytes icc, Shape shape);
 // describes such pixels, or it cannot be unpacked.
 Bytes icc_unpacked(const ColourProfile *profile, Shape shape, Report *report);
 
-// A profile that is not PNG's as the payload of an iCCP chunk, which the caller frees. Empty if there is none.
+// A profile that is not PNG's as the payload of an iCCP chunk, which the caller frees. Empty if
+// there is none.
 Bytes icc_for_png(const ColourProfile *profile, Report *report);

@@ -7,6 +7,8 @@ enum {
     DEFAULT_MAX_PIXELS = 1 << 30,
 };
 
+#define DEFAULT_MAX_STREAMED_PIXELS ((uint64_t)1 << 40)
+
 typedef struct {
     uint64_t max_pixels;
     uint64_t max_streamed_pixels; // for a file that is read in strips; 0 if none is
@@ -32,7 +34,7 @@ typedef struct {
     TiffCompression tiff_compression;
     bool lossless_webp;
     bool small_png;
-    int jpeg_quality; // also WebP's
+    int jpeg_quality;      // also WebP's
     bool jpeg_full_chroma; // 4:4:4 instead of 4:2:0
     bool keep_on_host;     // the GPU's JPEG encoder is not to be tried
 } WriteOptions;

@@ -76,8 +76,7 @@ const Codec *recognise_format(Bytes file, Report *report) {
 }
 
 bool is_foreign_extension(const char *extension) {
-    static const char *const foreign[] = {"heic", "heif",
-                                          "avif", "jxl",  "jp2",  "exr",  "svg"};
+    static const char *const foreign[] = {"heic", "heif", "avif", "jxl", "jp2", "exr", "svg"};
     for (size_t i = 0; i < COUNT_OF(foreign); i++)
         if (strcasecmp(extension, foreign[i]) == 0)
             return !codec_for_extension(extension);

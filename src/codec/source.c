@@ -23,8 +23,8 @@ bool source_open(Source *source, Bytes file, const ReadOptions *options, Report 
 }
 
 bool source_can_stream(const Source *source) {
-    return source->codec->plan_strips && source->orientation == ORIENT_KEEP && !source->options.prefer_stb &&
-           source->codec->plan_strips(source, 1).rows;
+    return source->codec->plan_strips && source->orientation == ORIENT_KEEP &&
+           !source->options.prefer_stb && source->codec->plan_strips(source, 1).rows;
 }
 
 bool source_decodes_on_gpu(const Source *source) {

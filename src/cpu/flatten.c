@@ -8,7 +8,8 @@ static void flatten_rows(void *context, size_t first_row, size_t end_row) {
 }
 
 static void flatten(Executor *exec, const Flattening *job) {
-    exec_for_bands(exec, job->source.shape.height, 8 * row_bytes(job->source.shape), flatten_rows, (void *)job);
+    exec_for_bands(exec, job->source.shape.height, 8 * row_bytes(job->source.shape), flatten_rows,
+                   (void *)job);
 }
 
 const FlattenKernels flatten_plain = {flatten}, flatten_avx2 = {flatten};

@@ -6,7 +6,8 @@ extern "C" {
 
 namespace {
 
-__device__ __forceinline__ void flatten_pixels(unsigned block_index, const ColumnGrid<1> &columns, const Flattening &job) {
+__device__ __forceinline__ void flatten_pixels(unsigned block_index, const ColumnGrid<1> &columns,
+                                               const Flattening &job) {
     Column column = columns.mine(block_index);
     if (column.rows)
         flatten_pixel(&job, column.x, column.y);

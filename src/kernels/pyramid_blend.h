@@ -52,6 +52,20 @@ SHARED_INLINE uint64_t tap_weight(AxisWeights weights, size_t tap) {
     return tap == 0 ? weights.first : tap == 1 ? weights.middle : weights.last;
 }
 
+// A sample that counts for nothing.
+typedef struct {
+    uint64_t bits;
+    bool is_nan; // then any NaN is one
+} SkippedSample;
+
+SHARED_INLINE bool is_skipped(SkippedSample skipped, SampleType type, const uint8_t *pixel,
+                              size_t channel) {
+    if (!sample_is_float(type))
+        return load_bits(pixel, channel, sample_bytes(type)) == skipped.bits;
+    double value = load_float(type, pixel, channel);
+    return skipped.is_nan ? value != value : value == value_of_bits(type, skipped.bits);
+}
+
 // One channel of the source pixels under a target pixel.
 typedef struct {
     SampleType type;
@@ -60,6 +74,7 @@ typedef struct {
     AxisWeights across, down;
     Curve curve;
     bool alpha_weighted;
+    const SkippedSample *skipped; // may be NULL
 } SourceWindow;
 
 #define FOR_EACH_TAP(window, x, y)                                                                 \
@@ -74,8 +89,15 @@ SHARED_INLINE uint64_t tap_area(const SourceWindow *window, size_t x, size_t y) 
     return tap_weight(window->across, x) * tap_weight(window->down, y);
 }
 
+SHARED_INLINE bool tap_is_skipped(const SourceWindow *window, size_t x, size_t y) {
+    return window->skipped &&
+           is_skipped(*window->skipped, window->type, tap_pixel(window, x, y), window->channel);
+}
+
 // A negative alpha, or NaN, counts as clear.
 SHARED_INLINE uint64_t integer_opacity(const SourceWindow *window, size_t x, size_t y) {
+    if (tap_is_skipped(window, x, y))
+        return 0;
     if (!window->alpha_weighted)
         return 1;
     uint64_t rank = load_rank(window->type, tap_pixel(window, x, y), window->channels - 1);
@@ -83,6 +105,8 @@ SHARED_INLINE uint64_t integer_opacity(const SourceWindow *window, size_t x, siz
 }
 
 SHARED_INLINE double float_opacity(const SourceWindow *window, size_t x, size_t y) {
+    if (tap_is_skipped(window, x, y))
+        return 0;
     if (!window->alpha_weighted)
         return 1;
     double alpha = load_float(window->type, tap_pixel(window, x, y), window->channels - 1);
@@ -161,7 +185,8 @@ SHARED_INLINE void blend_sample(const SourceWindow *window, uint8_t *pixel) {
         uint64_t mean = sums_fit_64_bits(window) ? narrow_mean(window) : wide_mean(window);
         store_rank(type, pixel, window->channel,
                    window->curve ? code_of_light(window->curve, type, (uint32_t)mean) : mean);
-    } else if (window->across.count == 2 && window->down.count == 2 && !window->alpha_weighted) {
+    } else if (window->across.count == 2 && window->down.count == 2 && !window->alpha_weighted &&
+               !window->skipped) {
         PixelBlock block =
             block_at(window->corner, window->pitch, window->channels * sample_bytes(type));
         box_sample(type, block, pixel, window->channel);
@@ -172,7 +197,7 @@ SHARED_INLINE void blend_sample(const SourceWindow *window, uint8_t *pixel) {
     }
 }
 
-SHARED_INLINE void blend_pixel(SampleType type, const Halving *step, size_t x, size_t y) {
+SHARED_INLINE SourceWindow window_at(SampleType type, const Halving *step, size_t x, size_t y) {
     Shape shape = step->source.shape;
     size_t bytes = shape.channels * sample_bytes(type);
     SourceWindow window = {type,
@@ -183,7 +208,15 @@ SHARED_INLINE void blend_pixel(SampleType type, const Halving *step, size_t x, s
                            weights_at(shape.width, x, step->filter),
                            weights_at(shape.height, y, step->filter),
                            type == SAMPLE_U8 || type == SAMPLE_U16 ? step->curve : NULL,
-                           step->alpha_weighted};
+                           step->alpha_weighted,
+                           NULL};
+    return window;
+}
+
+SHARED_INLINE void blend_pixel(SampleType type, const Halving *step, size_t x, size_t y) {
+    Shape shape = step->source.shape;
+    size_t bytes = shape.channels * sample_bytes(type);
+    SourceWindow window = window_at(type, step, x, y);
     window.alpha_weighted = window.alpha_weighted && !is_all_clear(&window);
     for (; window.channel < shape.channels; window.channel++) {
         if (window.channel == colour_channels(shape)) {

@@ -3,7 +3,8 @@
 #include "kernels/flatten.h"
 
 bool needs_flattening(const Value *background, const Codec *format, Shape shape) {
-    return background && format && has_alpha(shape) && (format->drops_alpha || !(format->capacity.channels & (ONLY(2) | ONLY(4))));
+    return background && format && has_alpha(shape) &&
+           (format->drops_alpha || !(format->capacity.channels & (ONLY(2) | ONLY(4))));
 }
 
 Image flatten_image(Executor *exec, const Image *image, const Value *background) {

@@ -6,6 +6,7 @@
 #include "base/registry.h"
 #include "ops/operation.h"
 #include "ops/option.h"
+#include "ops/tiling.h"
 
 enum {
     MAX_SIDE_FILES = 8,
@@ -24,6 +25,7 @@ typedef struct {
     // Set by `prepare`:
     bool makes_its_input;     // one task with no input, named by -o
     bool writes_levels;       // results are named by level
+    Tiling tiling;            // with a layout, it stands in for the operation
     bool prefers_full_chroma; // JPEG output defaults to 4:4:4
     // Other files that the run reads, which no output may replace. "-" claims standard input.
     const char *side_files[MAX_SIDE_FILES];

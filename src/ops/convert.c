@@ -90,10 +90,13 @@ static void apply(const void *opaque, Task *task) {
                           colour_channels(from) == colour_channels(to);
     task->keeps_maxval = keeps_values && keeps_type && !settings->rescale;
     task->keeps_place = true;
-    task->keeps_nodata = keeps_values && !settings->rescale && (keeps_type || sample_is_float(mapped.shape.type));
+    task->keeps_nodata =
+        keeps_values && !settings->rescale && (keeps_type || sample_is_float(mapped.shape.type));
     NoData nodata = task->input.metadata.nodata;
-    if (nodata.is_set && !isnan(nodata.value) && (!task->keeps_nodata || colour_channels(to) < colour_channels(from)))
-        add_warning(task->exec->report, "the no-data value %g is converted like any other sample", nodata.value);
+    if (nodata.is_set && !isnan(nodata.value) &&
+        (!task->keeps_nodata || colour_channels(to) < colour_channels(from)))
+        add_warning(task->exec->report, "the no-data value %g is converted like any other sample",
+                    nodata.value);
     task->keeps_nodata |= isnan(nodata.value) && sample_is_float(mapped.shape.type);
     task->keeps_palette = keeps_values && keeps_type && from.channels == to.channels;
 }

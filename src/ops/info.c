@@ -42,7 +42,12 @@ static const Option options[] = {
      .least = 1,
      .greatest = INT64_MAX,
      .help = "bound on an image that --check decodes (1073741824)"},
-    {.name = "page", .kind = OPTION_INTEGER, .offset = offsetof(InfoSettings, page), .value_name = "N", .greatest = UINT16_MAX, .help = "the page of a TIFF to describe, counting from 0"},
+    {.name = "page",
+     .kind = OPTION_INTEGER,
+     .offset = offsetof(InfoSettings, page),
+     .value_name = "N",
+     .greatest = UINT16_MAX,
+     .help = "the page of a TIFF to describe, counting from 0"},
     {0},
 };
 
@@ -85,7 +90,7 @@ static void decode_whole(const Source *source, Report *report) {
 static bool describe_file(const InfoSettings *settings, const char *path, FILE *out) {
     ReadOptions read = {.max_pixels = settings->check ? (uint64_t)settings->max_pixels : UINT64_MAX,
                         .page = (size_t)settings->page,
-.is_strict = settings->strict || settings->check,
+                        .is_strict = settings->strict || settings->check,
                         .palette_index = settings->palette_index,
                         .ignore_orientation = settings->no_auto_orient};
     Report report = {0};

@@ -2,8 +2,11 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
+#include <strings.h>
 
 #include "ops/command.h"
+#include "ops/halving.h"
 
 typedef enum {
     INTERP_BILINEAR,
@@ -12,12 +15,18 @@ typedef enum {
 
 enum {
     NOT_GIVEN = -1,
-    MOST_LEVELS = 64, // a side is below 2^64, and each level halves it
+    ROUND_UP = 1,
+    MOST_TILE = 8192,
+    COG_TILE_STEP = 16,
+    MOST_LEVELS = 65, // a side is below 2^64, and each level halves it
 };
 
 typedef struct {
     int64_t levels; // 0 is all
-    int filter, interpolation;
+    int filter, interpolation, layout, rounding;
+    int64_t tile, overlap;
+    const char *iiif_base;
+    bool viewer;
     bool no_base, srgb, alpha_weighted, mipmap, atlas;
     Size size;
     bool sizes_indices; // a palette image then goes by FILTER_NEAREST
@@ -25,6 +34,8 @@ typedef struct {
 
 static const char *const filter_names[] = {"box", "area", "nearest", "min", "max", "mode", NULL};
 static const char *const interpolation_names[] = {"bilinear", "trilinear", NULL};
+
+static const char *const rounding_names[] = {"down", "up", NULL};
 
 static const Option options[] = {
     {"levels", OPTION_INTEGER, offsetof(PyramidSettings, levels), "N",
@@ -44,6 +55,20 @@ static const Option options[] = {
      .help = "write one image of this size, sampled from the nearest levels"},
     {"interp", OPTION_CHOICE, offsetof(PyramidSettings, interpolation),
      .help = "how --size samples the levels (default bilinear)", .choices = interpolation_names},
+    {"round", OPTION_CHOICE, offsetof(PyramidSettings, rounding),
+     .help = "up repeats an odd last row or column, where down cuts it (down; up for tiles)",
+     .choices = rounding_names},
+    {"layout", OPTION_CHOICE, offsetof(PyramidSettings, layout),
+     .help = "a file a level, or tiles (by -o: dzi for .dzi, cog for .tif, else files)",
+     .choices = layout_names},
+    {"tile", OPTION_INTEGER, offsetof(PyramidSettings, tile), "N",
+     "the side of a tile (dzi 254, xyz 256, else 512)", .least = 1, .greatest = MOST_TILE},
+    {"overlap", OPTION_INTEGER, offsetof(PyramidSettings, overlap), "N",
+     "pixels added on the inner sides of a dzi tile (1)", .greatest = MOST_TILE},
+    {"iiif-base", OPTION_TEXT, offsetof(PyramidSettings, iiif_base), "URL",
+     .help = "what the id in info.json begins with"},
+    {"viewer", OPTION_FLAG, offsetof(PyramidSettings, viewer),
+     .help = "also write a page that shows a dzi or xyz pyramid"},
     {0},
 };
 
@@ -77,34 +102,105 @@ static bool check_results(const PyramidSettings *settings, Report *report) {
     return true;
 }
 
+static TileLayout layout_named_by(const PyramidSettings *settings, const char *output) {
+    const char *dot = output ? strrchr(output, '.') : NULL;
+    if (dot && strcasecmp(dot, ".dzi") == 0)
+        return LAYOUT_DZI;
+    bool is_tiff = dot && (strcasecmp(dot, ".tif") == 0 || strcasecmp(dot, ".tiff") == 0);
+    return is_tiff && !settings->size.width && !settings->atlas && !strstr(output, "{level}")
+               ? LAYOUT_COG
+               : LAYOUT_FILES;
+}
+
+// The first option that was given, and that the layout has no use for.
+static const char *unfit_option(const PyramidSettings *settings, TileLayout layout) {
+    bool is_tiled = layout != LAYOUT_FILES;
+    const struct {
+        bool is_unfit;
+        const char *name;
+    } checks[] = {
+        {is_tiled && settings->levels, "--levels"},
+        {is_tiled && settings->no_base, "--no-base"},
+        {is_tiled && settings->atlas, "--atlas"},
+        {is_tiled && settings->size.width, "--size"},
+        {is_tiled && settings->rounding == 0, "--round down"},
+        {!is_tiled && settings->tile, "--tile"},
+        {layout != LAYOUT_DZI && settings->overlap != NOT_GIVEN, "--overlap"},
+        {layout != LAYOUT_IIIF && settings->iiif_base, "--iiif-base"},
+        {layout != LAYOUT_DZI && layout != LAYOUT_XYZ && settings->viewer, "--viewer"},
+    };
+    for (size_t i = 0; i < COUNT_OF(checks); i++)
+        if (checks[i].is_unfit)
+            return checks[i].name;
+    return NULL;
+}
+
+static bool plan_tiling(const PyramidSettings *settings, bool has_filter, Invocation *invocation,
+                        Report *report) {
+    static const size_t usual_tiles[] = {
+        [LAYOUT_DZI] = 254, [LAYOUT_IIIF] = 512, [LAYOUT_XYZ] = 256, [LAYOUT_COG] = 512};
+    TileLayout layout = settings->layout == NOT_GIVEN
+                            ? layout_named_by(settings, invocation->output)
+                            : (TileLayout)settings->layout;
+    if (unfit_option(settings, layout))
+        return fail_as(report, FAILURE_USAGE,
+                       "%s does not go with --layout %s; leave it out, or choose another layout",
+                       unfit_option(settings, layout), layout_names[layout]);
+    if (layout == LAYOUT_FILES)
+        return true;
+    Filter filter = settings->filter == FILTER_AREA ? FILTER_BOX : (Filter)settings->filter;
+    Tiling *tiling = &invocation->tiling;
+    *tiling =
+        (Tiling){layout,
+                 settings->tile ? (size_t)settings->tile : usual_tiles[layout],
+                 settings->overlap == NOT_GIVEN ? layout == LAYOUT_DZI : (size_t)settings->overlap,
+                 {filter, settings->srgb, filter_averages(filter)},
+                 !has_filter,
+                 settings->iiif_base,
+                 settings->viewer};
+    if (tiling->overlap > tiling->tile)
+        return fail_as(report, FAILURE_USAGE, "--overlap is more than the tile's side of %zu",
+                       tiling->tile);
+    if (layout == LAYOUT_COG && tiling->tile % COG_TILE_STEP)
+        return fail_as(report, FAILURE_USAGE, "--tile has to be a multiple of %d in a TIFF",
+                       COG_TILE_STEP);
+    invocation->writes_levels = false;
+    invocation->read.max_streamed_pixels =
+        invocation->has_pixel_limit ? invocation->read.max_pixels : DEFAULT_MAX_STREAMED_PIXELS;
+    return true;
+}
+
 static bool prepare(void *context, Invocation *invocation, Report *report) {
     PyramidSettings *settings = context;
-    settings->sizes_indices = invocation->read.palette_index && settings->size.width &&
-                              settings->filter == NOT_GIVEN && !settings->mipmap &&
-                              !settings->srgb && !settings->alpha_weighted;
+    bool has_filter = settings->filter != NOT_GIVEN || settings->mipmap || settings->srgb ||
+                      settings->alpha_weighted;
+    settings->sizes_indices = settings->size.width && !has_filter;
     if (settings->filter == NOT_GIVEN)
         settings->filter = settings->mipmap ? FILTER_AREA : FILTER_BOX;
     if (settings->mipmap)
         settings->srgb = settings->alpha_weighted = true;
     invocation->writes_levels = !settings->atlas && !settings->size.width;
-    return check_filter(settings, report) && check_results(settings, report);
+    return check_filter(settings, report) && check_results(settings, report) &&
+           plan_tiling(settings, has_filter, invocation, report);
 }
 
 // Level 0 is the input. The others have only their shapes until they are given memory.
 typedef struct {
     Image levels[MOST_LEVELS];
     size_t count;
-    Reduction reduction;
+    HalvingRule rule;
 } Chain;
 
 static Chain whole_chain(const PyramidSettings *settings, const Frame *frame) {
     const Image *input = &frame->pixels;
     Filter filter =
         settings->sizes_indices && palette_size(frame) ? FILTER_NEAREST : (Filter)settings->filter;
-    Reduction reduction = {filter, settings->srgb, settings->alpha_weighted};
-    Chain chain = {{*input}, 1, reduction};
-    for (Shape shape = input->shape; can_halve(shape, reduction.filter); shape = halved(shape))
-        chain.levels[chain.count++].shape = halved(shape);
+    bool rounds_up = settings->rounding == ROUND_UP;
+    Reduction reduction = {rounds_up && filter == FILTER_AREA ? FILTER_BOX : filter, settings->srgb,
+                           settings->alpha_weighted};
+    Chain chain = {{*input}, 1, {reduction, rounds_up, frame->metadata.nodata}};
+    for (Shape shape = input->shape; can_halve(shape, rounds_up ? FILTER_AREA : filter);)
+        chain.levels[chain.count++].shape = shape = rounds_up ? halved_up(shape) : halved(shape);
     return chain;
 }
 
@@ -125,7 +221,7 @@ static void build_levels(Executor *exec, Chain *chain) {
     for (size_t level = 1; level < chain->count; level++)
         if (!chain->levels[level].data)
             chain->levels[level] = exec_alloc_image(exec, chain->levels[level].shape);
-    KERNELS(exec, pyramid)->reduce(exec, chain->levels, chain->count, chain->reduction);
+    make_levels(exec, chain->levels, chain->count, &chain->rule);
 }
 
 // Level `first` at the left and the rest down its right side, each made in its place.
@@ -191,10 +287,15 @@ static void make_size(Task *task, Chain *chain, const PyramidSettings *settings)
         return;
     }
 
+    if (filter_averages(chain->rule.reduction.filter) &&
+        sample_to_skip(chain->rule.nodata, base.type, &(SkippedSample){0}))
+        add_warning(
+            exec->report,
+            "--size blends the no-data value with its neighbours; use --filter nearest, or the size of a level");
     Image target = exec_alloc_image(exec, wanted);
     size_t mark = exec_mark(exec);
     build_levels(exec, chain);
-    Reduction reduction = chain->reduction;
+    Reduction reduction = chain->rule.reduction;
     Resampling job = {chain->levels[upper],
                       chain->levels[chain->count - 1],
                       target,
@@ -211,7 +312,7 @@ static void apply(const void *context, Task *task) {
     const PyramidSettings *settings = context;
     Chain chain = whole_chain(settings, &task->input);
     task->keeps_profile = task->keeps_maxval = true;
-    task->keeps_palette = !filter_averages(chain.reduction.filter);
+    task->keeps_palette = !filter_averages(chain.rule.reduction.filter);
     if (palette_size(&task->input) && !task->keeps_palette)
         add_warning(task->exec->report,
                     "averaging palette indices gives other labels; use --filter nearest or mode");
@@ -230,13 +331,18 @@ static void apply(const void *context, Task *task) {
         add_result(task, chain.levels[level], (int)level);
 }
 
-static const PyramidSettings defaults = {.filter = NOT_GIVEN, .interpolation = NOT_GIVEN};
+static const PyramidSettings defaults = {.filter = NOT_GIVEN,
+                                         .interpolation = NOT_GIVEN,
+                                         .layout = NOT_GIVEN,
+                                         .rounding = NOT_GIVEN,
+                                         .overlap = NOT_GIVEN};
 
 static const Command pyramid_command = {
     .name = "pyramid",
-    .summary = "halve an image again and again: pyramids, mipmaps and thumbnails",
+    .summary = "halve an image again and again: pyramids, tiles, mipmaps and thumbnails",
     .usage = "[OPTION]... INPUT...",
     .examples = "ncvtool pyramid photo.png --levels 5\n"
+                "ncvtool pyramid photo.png -o photo.dzi --viewer\n"
                 "ncvtool pyramid sprite.png --mipmap --atlas -o sprite_mips.png\n"
                 "ncvtool pyramid labels.png --filter mode --no-base -o levels/\n"
                 "ncvtool pyramid photo.png --size 160x120 --interp trilinear -o thumbnail.jpg",

@@ -4,6 +4,7 @@
 #include "kernels/scan_terms.h"
 #include "ops/command.h"
 #include "ops/conversion.h"
+#include "ops/halving.h"
 #include "ops/scan_sums.h"
 
 enum {
@@ -126,6 +127,13 @@ static void apply(const void *untyped_settings, Task *task) {
         return;
     bool adds = settings->operation == SCAN_SUM;
     SampleType scanned_type = adds ? type_to_add_in(sums, type) : type;
+    SkippedSample skipped;
+    SampleType input_type = sums.input.type;
+    if (sample_to_skip(task->input.metadata.nodata, input_type, &skipped))
+        KERNELS(exec, nodata)
+            ->replace(exec, &task->input.pixels, skipped,
+                      adds ? 0 : scan_coding(settings->operation, input_type, input_type).identity);
+    task->input.metadata.nodata.is_set = false;
     Image image = scan_into(task, settings, scanned_type);
     image = cast_image(exec, &image, type);
     if (task->format && task->format->takes_previews &&

@@ -2,9 +2,12 @@
 
 #include "codec/encode.h"
 #include "codec/source.h"
+#include "run/tiled_item.h"
 
 // False if there was no room.
 static bool attempt(Item *item, Workspace *workspace, bool on_gpu) {
+    if (item->run->job->invocation.tiling.layout != LAYOUT_FILES)
+        return item_cut_into_tiles(item, workspace, on_gpu);
     Room room;
     if (!item_plan(item, on_gpu))
         return true;

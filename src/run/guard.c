@@ -1,6 +1,7 @@
 #include "run/guard.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "run/paths.h"
@@ -104,5 +105,26 @@ bool guard_allows(Guard *guard, const Input *writer, const char *path, const str
     for (; file < guard->files + guard->count && compare_identities(file, &key) == 0; file++)
         if (!judge(guard, file, writer, path, replacement, report))
             return false;
+    return true;
+}
+
+// Only a file that has a tile's name can lie in a pyramid, which spares resolving the others.
+bool guard_allows_removing(Guard *guard, const char *folder, Report *report) {
+    char real_folder[PATH_MAX], real_input[PATH_MAX];
+    size_t length = realpath(folder, real_folder) ? strlen(real_folder) : 0;
+    for (size_t i = 0; i < guard->inputs->count + guard->spared->count && length; i++) {
+        const Input *input = i < guard->inputs->count
+                                 ? &guard->inputs->items[i]
+                                 : &guard->spared->items[i - guard->inputs->count];
+        const char *name = path_name(input->path);
+        bool may_be_tile = name + strspn(name, "0123456789_") == path_suffix(name) ||
+                           strncmp(name, "default.", strlen("default.")) == 0;
+        if (may_be_tile && realpath(input->path, real_input) &&
+            strncmp(real_input, real_folder, length) == 0 && real_input[length] == '/')
+            return fail_at(
+                report, folder, 0,
+                "the output would replace this folder, which holds the input %s; choose another -o",
+                input->path);
+    }
     return true;
 }

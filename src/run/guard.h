@@ -40,3 +40,5 @@ void guard_close(Guard *guard);
 // Whether a result of `writer` may replace the file at `path`, whose status is `existing`.
 bool guard_allows(Guard *guard, const Input *writer, const char *path, const struct stat *existing,
                   Replacement *replacement, Report *report);
+// Whether a folder may be removed with all in it.
+bool guard_allows_removing(Guard *guard, const char *folder, Report *report);

@@ -55,9 +55,11 @@ static void remove_stale_files(const char *folder) {
     DIR *entries = opendir(folder);
     if (!entries)
         return;
+    char path[PATH_MAX];
     for (const struct dirent *entry; (entry = readdir(entries));)
-        if (is_stale(dirfd(entries), entry->d_name))
-            unlinkat(dirfd(entries), entry->d_name, 0);
+        if (is_stale(dirfd(entries), entry->d_name) &&
+            snprintf(path, sizeof path, "%s/%s", folder, entry->d_name) < PATH_MAX)
+            remove_tree(path);
     closedir(entries);
 }
 

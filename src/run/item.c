@@ -47,19 +47,24 @@ static void open_arena(Allocator *allocator, const MemorySpace *space, void *mem
         allocator_open(allocator, ALLOCATOR_NATIVE, space, 0, MAX_ALIGNMENT, report);
 }
 
-void item_start(Item *item, Room room) {
+Arenas item_open_arenas(Item *item, Room room) {
     const Needs *needs = &item->needs;
+    open_arena(&item->host, host_space(needs), room.host, needs->host_arena, &item->outcome.report);
+    open_arena(&item->device, &device_memory, room.device, needs->device_arena,
+               &item->outcome.report);
+    return (Arenas){&item->host, needs->on_gpu ? &item->device : NULL, room.stream, room.commands};
+}
+
+void item_start(Item *item, Room room) {
     Outcome *outcome = &item->outcome;
-    Report *report = &outcome->report;
-    open_arena(&item->host, host_space(needs), room.host, needs->host_arena, report);
-    open_arena(&item->device, &device_memory, room.device, needs->device_arena, report);
+    Arenas arenas = item_open_arenas(item, room);
     end_stage(&outcome->clock, STAGE_RESERVE);
-    bool is_read = read_all_of_input(input_of(item), &item->file, &item->piece.source, report);
+    bool is_read =
+        read_all_of_input(input_of(item), &item->file, &item->piece.source, &outcome->report);
     end_stage(&outcome->clock, STAGE_READ);
     commands_clear(&item->commands);
     if (is_read)
-        piece_start(&item->piece, (Arenas){&item->host, needs->on_gpu ? &item->device : NULL,
-                                           room.stream, room.commands});
+        piece_start(&item->piece, arenas);
 }
 
 // Taking less than was counted harms no user, so only tests mind it.
@@ -77,11 +82,15 @@ static void close_arena(Allocator *allocator, Report *report) {
     allocator_close(allocator, report);
 }
 
+void item_close_arenas(Item *item) {
+    close_arena(&item->device, &item->outcome.report);
+    close_arena(&item->host, &item->outcome.report);
+}
+
 void item_finish(Item *item) {
     piece_finish(&item->piece, &item->files.sink);
     check_count(item);
-    close_arena(&item->device, &item->outcome.report);
-    close_arena(&item->host, &item->outcome.report);
+    item_close_arenas(item);
 }
 
 void item_close(Item *item) {

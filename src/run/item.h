@@ -33,6 +33,10 @@ bool item_plan(Item *item, bool on_gpu);
 void item_start(Item *item, Room room);
 void item_finish(Item *item);
 
+// The arenas of an item that is worked on in another way.
+Arenas item_open_arenas(Item *item, Room room);
+void item_close_arenas(Item *item);
+
 // Tells the observer of the outcome.
 void item_close(Item *item);
 // Frees what a closed item keeps for the next input.

@@ -29,6 +29,7 @@ typedef struct {
     size_t gpu_index;
     double gpu_start_ms; // what `auto` expects CUDA to take; 0 uses the GPU for everything
     size_t threads;
+    size_t strip_rows; // 0 suits each image
     AllocatorKind allocator;
     size_t max_memory; // 0 for a share of what is free
     bool dry_run, verify;

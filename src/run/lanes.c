@@ -222,8 +222,9 @@ static void *run_lane(void *context) {
 
 void run_lanes(Run *run) {
     const Job *job = run->job;
-    bool may_batch = run->count > 1 && !job->dry_run && job->allocator == ALLOCATOR_STACK &&
-                     run->chooser.state != GPU_UNUSED;
+    bool may_batch = run->count > 1 && !job->dry_run &&
+                     job->invocation.tiling.layout == LAYOUT_FILES &&
+                     job->allocator == ALLOCATOR_STACK && run->chooser.state != GPU_UNUSED;
     Lanes lanes = {.run = run,
                    .batches = may_batch ? batches_create(run) : NULL,
                    .pool.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,

@@ -1,10 +1,12 @@
 #include "run/naming.h"
 
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "codec/recognise.h"
+#include "run/tile_names.h"
 
 typedef enum {
     FIELD_DIR = 'd',
@@ -71,8 +73,12 @@ static void add_default_name(Naming *naming, const Job *job) {
         add_text(naming, "_");
         add_text(naming, job->command->name);
     }
-    add_text(naming, ".");
-    add_field(naming, FIELD_EXT);
+    TileLayout layout = job->invocation.tiling.layout;
+    add_text(naming, layout == LAYOUT_FILES || *layout_extension(layout) ? "." : "");
+    if (layout == LAYOUT_FILES)
+        add_field(naming, FIELD_EXT);
+    else
+        add_text(naming, layout_extension(layout));
 }
 
 static bool adopt_extension(Naming *naming, const char *extension, Report *report) {
@@ -99,9 +105,32 @@ static bool is_pipe_or_device(const char *path) {
     return stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
 }
 
+// The name is the pyramid's, and says nothing of its tiles' format.
+static bool add_pyramid_name(Naming *naming, const char *output, TileLayout layout,
+                             Report *report) {
+    const char *given = path_extension(output), *due = layout_extension(layout);
+    if (!add_template(naming, output, strchr(output, '\0'), report))
+        return false;
+    if (!*due || strcasecmp(given, due) == 0 ||
+        (layout == LAYOUT_COG && strcasecmp(given, "tiff") == 0) || strcmp(given, "{ext}") == 0)
+        return true;
+    if (codec_for_extension(given) || strcasecmp(given, "dzi") == 0)
+        return fail_as(
+            report, FAILURE_USAGE,
+            "--layout %s writes a .%s file, not .%s; --format chooses the format of tiles",
+            layout_names[layout], due, given);
+    add_text(naming, ".");
+    add_text(naming, due);
+    return true;
+}
+
 static bool add_output(Naming *naming, const Job *job, Report *report) {
     const char *output = job->output, *end = strchr(output, '\0');
+    TileLayout layout = job->invocation.tiling.layout;
     if (is_standard_stream(output) || is_pipe_or_device(output)) {
+        if (layout != LAYOUT_FILES)
+            return fail_as(report, FAILURE_USAGE,
+                           "tiles cannot go to a stream; give -o a file or a folder");
         if (is_standard_stream(output) && !job->dry_run && isatty(STDOUT_FILENO))
             return fail_as(report, FAILURE_USAGE,
                            "standard output is a terminal; redirect it, or give -o a file");
@@ -110,6 +139,10 @@ static bool add_output(Naming *naming, const Job *job, Report *report) {
         return adopt_extension(naming, path_extension(output), report);
     }
     bool exists = is_folder(output), ends_in_slash = end[-1] == '/';
+    // A second run finds the folder that the first one wrote.
+    if (exists && !ends_in_slash && (layout == LAYOUT_IIIF || layout == LAYOUT_XYZ))
+        exists = !holds_any_entry(output) || !is_pyramid_folder(output, layout) ||
+                 strspn(path_name(output), ".") == strlen(path_name(output));
     if (exists || ends_in_slash) {
         if (exists)
             add_text(naming, output);
@@ -121,6 +154,8 @@ static bool add_output(Naming *naming, const Job *job, Report *report) {
         add_default_name(naming, job);
         return true;
     }
+    if (layout != LAYOUT_FILES)
+        return add_pyramid_name(naming, output, layout, report);
     const char *suffix = path_suffix(output);
     if (!add_template(naming, output, suffix, report))
         return false;
@@ -135,6 +170,10 @@ bool naming_open(Naming *naming, const Job *job, Report *report) {
     *naming = (Naming){.format = job->format};
     if (job->output && strlen(job->output) >= PATH_MAX)
         return fail_as(report, FAILURE_USAGE, "the path given to -o is too long");
+    if (job->invocation.tiling.layout == LAYOUT_COG && job->format &&
+        job->format != codec_for_extension("tif"))
+        return fail_as(report, FAILURE_USAGE,
+                       "a cog is a TIFF; choose with --tiff-compression, not --format");
     if (!job->output)
         add_default_name(naming, job);
     else if (!add_output(naming, job, report))

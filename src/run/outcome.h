@@ -17,6 +17,7 @@ typedef struct {
     size_t peak_bytes;
     StageClock clock;
     ARRAY_OF(Output) outputs;
+    size_t tile_count;  // 0 unless the result is tiles
     AtlasPlaces places; // the task's
 } Outcome;
 
@@ -25,4 +26,6 @@ typedef struct {
     void (*begin)(void *context, size_t input_count);
     // Once for each input, from any thread and in any order.
     void (*finish)(void *context, size_t index, const Outcome *outcome);
+    // Within an input that takes long.
+    void (*advance)(void *context, double share);
 } Observer;

@@ -1,9 +1,12 @@
 #include "run/paths.h"
 
+#include <dirent.h>
+#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 bool is_standard_stream(const char *path) {
     return path && strcmp(path, "-") == 0;
@@ -81,4 +84,25 @@ bool lead_to_one_place(const char *a, const char *b) {
     if (!realpath(b, second))
         resolve_folder_of(&resolver, b, second);
     return strcmp(first, second) == 0;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
+    (void)status, (void)kind, (void)place;
+    remove(path);
+    return 0;
+}
+
+void remove_tree(const char *path) {
+    if (unlink(path) != 0)
+        nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+bool holds_any_entry(const char *folder) {
+    DIR *entries = opendir(folder);
+    size_t count = 0;
+    while (entries && count < 3 && readdir(entries)) // two are . and ..
+        count++;
+    if (entries)
+        closedir(entries);
+    return count == 3;
 }

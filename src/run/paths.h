@@ -7,8 +7,11 @@
 
 bool is_standard_stream(const char *path);
 bool is_folder(const char *path);
+bool holds_any_entry(const char *folder);
 // Links are followed. Two hard links are two places: replacing one leaves the other.
 bool lead_to_one_place(const char *a, const char *b);
+// A file, or a folder with all in it. No link is followed.
+void remove_tree(const char *path);
 
 // What follows the last slash.
 const char *path_name(const char *path);

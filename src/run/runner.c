@@ -44,7 +44,7 @@ static bool set_up_shard(Run *run, Report *report) {
                        .settings = job->settings,
                        .format = run->naming.format,
                        .write = job->write,
-.background = job->background.channels ? &job->background : NULL,
+                       .background = job->background.channels ? &job->background : NULL,
                        .cpu_backend = cpu_best_backend(),
                        .threads = thread_pool_create(job->threads),
                        .verifies = job->verify,

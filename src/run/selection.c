@@ -264,7 +264,8 @@ static bool is_newcomer(const Input *input) {
     return !input->is_named && !input->folder_error && codec && codec->is_new;
 }
 
-// Release 0.1.0 passed over such files in a folder, and a run that it completed must not become wrong usage.
+// Release 0.1.0 passed over such files in a folder, and a run that it completed must not become
+// wrong usage.
 static void leave_out_clashing_newcomers(Selection *selection) {
     InputList *list = selection->list;
     size_t newcomers = 0, kept = 0;
@@ -278,7 +279,9 @@ static void leave_out_clashing_newcomers(Selection *selection) {
             size_t owner = claim(selection, pattern, i);
             selection->left_out[i] = is_late && owner != i;
             if (selection->left_out[i])
-                log_about(LOG_WARNING, list->items[i].path, "left out, since its output would be that of %s too", list->items[owner].path);
+                log_about(LOG_WARNING, list->items[i].path,
+                          "left out, since its output would be that of %s too",
+                          list->items[owner].path);
         }
     for (size_t i = 0; i < list->count; i++) {
         if (selection->left_out[i])
@@ -334,7 +337,9 @@ bool select_inputs(const Job *job, const Naming *naming, InputList *list, InputL
     if (selection.slots && selection.left_out)
         leave_out_clashing_newcomers(&selection);
     if (naming->is_stream && list->count > 1) {
-        fail_as(report, FAILURE_USAGE, "-o %s takes one result, but there are %zu inputs; give -o a folder", job->output, list->count);
+        fail_as(report, FAILURE_USAGE,
+                "-o %s takes one result, but there are %zu inputs; give -o a folder", job->output,
+                list->count);
     } else if (selection.slots && selection.left_out) {
         mark_output_folder(&selection);
         // A clash counts only if both inputs stay.

@@ -28,7 +28,7 @@ Destination destination_at(const char *path) {
     return destination;
 }
 
-static bool fail_to_write(const char *path, Report *report) {
+bool fail_to_write(const char *path, Report *report) {
     if (errno == EPIPE)
         die_of_signal(SIGPIPE);
     return fail_at(report, is_standard_stream(path) ? "standard output" : path, 0,
@@ -72,17 +72,16 @@ static bool write_parts(int descriptor, const EncodedFile *file) {
 }
 
 // Network file systems report a full disk only on closing.
-static bool write_and_close(int descriptor, const EncodedFile *file, const char *path,
-                            Report *report) {
+bool write_and_close(int descriptor, const EncodedFile *file, const char *path, Report *report) {
     if (descriptor < 0)
         return fail_to_write(path, report);
     bool written = write_parts(descriptor, file) || fail_to_write(path, report);
     return (close(descriptor) == 0 || fail_to_write(path, report)) && written;
 }
 
-static bool make_folders_for(const char *target, Report *report) {
+bool make_folders_for(const char *path, Report *report) {
     char folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%s", target);
+    snprintf(folder, sizeof folder, "%s", path);
     for (char *slash = folder; (slash = strchr(slash + 1, '/')); *slash = '/') {
         *slash = '\0';
         if (mkdir(folder, 0777) != 0 && errno != EEXIST)
@@ -95,12 +94,8 @@ static const char *target_of(const Destination *destination) {
     return destination->link_target ? destination->link_target : destination->path;
 }
 
-bool destination_write(Destination *destination, const EncodedFile *file, Report *report) {
+bool destination_begin(Destination *destination, Report *report) {
     const char *path = destination->path;
-    if (is_standard_stream(path))
-        return write_parts(STDOUT_FILENO, file) || fail_to_write(path, report);
-    if (destination->exists && !S_ISREG(destination->status.st_mode))
-        return write_and_close(open(path, O_WRONLY | O_CLOEXEC), file, path, report);
     if (destination->is_link && !(destination->link_target = realpath(path, NULL)))
         return fail_to_write(path, report);
 
@@ -116,8 +111,21 @@ bool destination_write(Destination *destination, const EncodedFile *file, Report
         !old_file_pass_on_owner_and_mode(&destination->status, temporary->descriptor) &&
         destination->replacement == REPLACES_OWN_INPUT)
         add_warning(report, "its owner and group could not be kept: %s", strerror(errno));
+    destination->needs_backup = destination->replacement == REPLACES_SPARED_FILE;
+    return true;
+}
+
+bool destination_write(Destination *destination, const EncodedFile *file, Report *report) {
+    const char *path = destination->path;
+    if (is_standard_stream(path))
+        return write_parts(STDOUT_FILENO, file) || fail_to_write(path, report);
+    if (destination->exists && !S_ISREG(destination->status.st_mode))
+        return write_and_close(open(path, O_WRONLY | O_CLOEXEC), file, path, report);
+    if (!destination_begin(destination, report))
+        return false;
+    Temporary *temporary = &destination->temporary;
     destination->needs_backup =
-        destination->replacement == REPLACES_SPARED_FILE && !old_file_equals(target, file);
+        destination->needs_backup && !old_file_equals(target_of(destination), file);
     return (write_parts(temporary->descriptor, file) && temporary_end_writing(temporary)) ||
            fail_to_write(path, report);
 }

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/resources.h"
@@ -27,7 +28,7 @@ _Noreturn void die_of_signal(int signal_number) {
     pthread_rwlock_wrlock(&creation);
     pthread_mutex_lock(&list_lock);
     for (const Temporary *temporary = live.next; temporary != &live; temporary = temporary->next)
-        unlink(temporary->path);
+        remove_tree(temporary->path);
     signal(signal_number, SIG_DFL);
     pthread_sigmask(SIG_UNBLOCK, &watched, NULL);
     raise(signal_number);
@@ -92,7 +93,7 @@ static bool link_unnamed(const Temporary *temporary, const char *path) {
 
 // Not mkstemp, whose mode of 600 would ignore the umask and the folder's default ACL.
 static bool open_named(Temporary *temporary, const char *path) {
-    temporary->descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    temporary->descriptor = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     return temporary->is_open = temporary->descriptor >= 0;
 }
 
@@ -105,7 +106,9 @@ static bool take_hidden_name(Temporary *temporary, const char *target) {
         if (!path)
             return false;
         pthread_rwlock_rdlock(&creation);
-        is_named = temporary->is_open ? link_unnamed(temporary, path) : open_named(temporary, path);
+        is_named = temporary->is_folder ? mkdir(path, 0777) == 0
+                   : temporary->is_open ? link_unnamed(temporary, path)
+                                        : open_named(temporary, path);
         error = errno;
         if (is_named)
             remember(temporary, path);
@@ -121,7 +124,7 @@ static bool open_unnamed(Temporary *temporary, const char *target) {
     char folder[PATH_MAX];
     snprintf(folder, sizeof folder, "%.*s.", (int)(path_name(target) - target), target);
     if (atomic_fetch_sub(&unnamed_allowance, 1) > 0) {
-        temporary->descriptor = open(folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+        temporary->descriptor = open(folder, O_RDWR | O_TMPFILE | O_CLOEXEC, 0666);
         temporary->is_open = temporary->descriptor >= 0;
     } else {
         errno = EOPNOTSUPP;
@@ -134,6 +137,42 @@ static bool open_unnamed(Temporary *temporary, const char *target) {
 bool temporary_create(Temporary *temporary, const char *target) {
     return open_unnamed(temporary, target) ||
            ((errno == EOPNOTSUPP || errno == EISDIR) && take_hidden_name(temporary, target));
+}
+
+bool temporary_create_folder(Temporary *temporary, const char *target) {
+    temporary->is_folder = true;
+    return take_hidden_name(temporary, target);
+}
+
+int temporary_create_inside(const Temporary *folder, const char *relative_path) {
+    char path[PATH_MAX];
+    if (snprintf(path, sizeof path, "%s/%s", folder->path, relative_path) >= PATH_MAX) {
+        errno = ENAMETOOLONG;
+        return -1;
+    }
+    pthread_rwlock_rdlock(&creation);
+    int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, descriptor = open(path, flags, 0666);
+    if (descriptor < 0 && errno == ENOENT) {
+        bool is_made = true;
+        for (char *slash = path + strlen(folder->path); is_made && (slash = strchr(slash + 1, '/'));
+             *slash = '/') {
+            *slash = '\0';
+            is_made = mkdir(path, 0777) == 0 || errno == EEXIST;
+        }
+        descriptor = is_made ? open(path, flags, 0666) : -1;
+    }
+    pthread_rwlock_unlock(&creation);
+    return descriptor;
+}
+
+// A folder may be renamed onto an empty one.
+bool temporary_take_over(Temporary *temporary, const char *target) {
+    if (!temporary_create_folder(temporary, target))
+        return false;
+    pthread_rwlock_rdlock(&creation);
+    bool is_taken = rename(target, temporary->path) == 0;
+    pthread_rwlock_unlock(&creation);
+    return is_taken;
 }
 
 static bool close_file(Temporary *temporary) {
@@ -181,6 +220,6 @@ void temporary_discard(Temporary *temporary) {
         (temporary->path ? close_file : close_unnamed)(temporary);
     if (!temporary->path)
         return;
-    unlink(temporary->path);
+    remove_tree(temporary->path);
     forget(temporary);
 }

@@ -5,7 +5,7 @@
 #include "base/report.h"
 
 typedef struct Temporary {
-    bool is_open;
+    bool is_open, is_folder;
     int descriptor;
     char *path; // NULL while it has no name
     struct Temporary *previous, *next;
@@ -24,6 +24,14 @@ static inline bool temporary_exists(const Temporary *temporary) {
 
 // Opens a new file in the folder of `target`.
 bool temporary_create(Temporary *temporary, const char *target);
+// The same for a folder, which always has a name. Renaming puts it in place, where nothing may
+// stand.
+bool temporary_create_folder(Temporary *temporary, const char *target);
+// Makes a file below that folder, and the folders on its way. Gives its descriptor, or -1 and
+// errno.
+int temporary_create_inside(const Temporary *folder, const char *relative_path);
+// Hides what stands at `target` as a temporary folder.
+bool temporary_take_over(Temporary *temporary, const char *target);
 bool temporary_end_writing(Temporary *temporary);
 // `replaces` is a hint that a file stands there.
 bool temporary_put_in_place(Temporary *temporary, const char *target, bool replaces);

@@ -15,8 +15,11 @@ enum {
 };
 
 unsigned tiff_compression_code(const WriteOptions *options) {
-    static const unsigned codes[] = {[TIFF_DEFLATE] = COMPRESSION_ADOBE_DEFLATE, [TIFF_ZSTD] = COMPRESSION_ZSTD, [TIFF_LZW] = COMPRESSION_LZW,
-                                     [TIFF_JPEG] = COMPRESSION_JPEG, [TIFF_UNCOMPRESSED] = COMPRESSION_NONE};
+    static const unsigned codes[] = {[TIFF_DEFLATE] = COMPRESSION_ADOBE_DEFLATE,
+                                     [TIFF_ZSTD] = COMPRESSION_ZSTD,
+                                     [TIFF_LZW] = COMPRESSION_LZW,
+                                     [TIFF_JPEG] = COMPRESSION_JPEG,
+                                     [TIFF_UNCOMPRESSED] = COMPRESSION_NONE};
     return codes[options->tiff_compression];
 }
 
@@ -28,16 +31,23 @@ unsigned tiff_predictor(const WriteOptions *options, SampleType type) {
 }
 
 unsigned tiff_sample_format(SampleType type) {
-    return sample_is_float(type) ? SAMPLEFORMAT_IEEEFP : sample_is_signed(type) ? SAMPLEFORMAT_INT : SAMPLEFORMAT_UINT;
+    return sample_is_float(type)    ? SAMPLEFORMAT_IEEEFP
+           : sample_is_signed(type) ? SAMPLEFORMAT_INT
+                                    : SAMPLEFORMAT_UINT;
 }
 
 bool tiff_can_hold(const WriteOptions *options, Shape shape, Report *report) {
-    return options->tiff_compression != TIFF_JPEG || (shape.type == SAMPLE_U8 && !has_alpha(shape) && shape.width <= MOST_JPEG_SIDE) ||
-           fail(report, "--tiff-compression jpeg holds u8 without alpha, in strips up to %d wide; use deflate", MOST_JPEG_SIDE);
+    return options->tiff_compression != TIFF_JPEG ||
+           (shape.type == SAMPLE_U8 && !has_alpha(shape) && shape.width <= MOST_JPEG_SIDE) ||
+           fail(
+               report,
+               "--tiff-compression jpeg holds u8 without alpha, in strips up to %d wide; use deflate",
+               MOST_JPEG_SIDE);
 }
 
 // As the one strip of a file in memory.
-static Bytes compress(TiffHandle *handle, const WriteOptions *options, const Image *packed, Report *report) {
+static Bytes compress(TiffHandle *handle, const WriteOptions *options, const Image *packed,
+                      Report *report) {
     Shape shape = packed->shape;
     if (!tiff_handle_open(handle, 0, report))
         return (Bytes){0};
@@ -46,10 +56,15 @@ static Bytes compress(TiffHandle *handle, const WriteOptions *options, const Ima
         uint32_t tag;
         size_t value;
     } fields[] = {
-        {TIFFTAG_IMAGEWIDTH, shape.width}, {TIFFTAG_IMAGELENGTH, shape.height}, {TIFFTAG_ROWSPERSTRIP, shape.height},
-        {TIFFTAG_SAMPLESPERPIXEL, shape.channels}, {TIFFTAG_BITSPERSAMPLE, 8 * sample_bytes(shape.type)},
-        {TIFFTAG_SAMPLEFORMAT, tiff_sample_format(shape.type)}, {TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG},
-        {TIFFTAG_COMPRESSION, tiff_compression_code(options)}, {TIFFTAG_PREDICTOR, tiff_predictor(options, shape.type)},
+        {TIFFTAG_IMAGEWIDTH, shape.width},
+        {TIFFTAG_IMAGELENGTH, shape.height},
+        {TIFFTAG_ROWSPERSTRIP, shape.height},
+        {TIFFTAG_SAMPLESPERPIXEL, shape.channels},
+        {TIFFTAG_BITSPERSAMPLE, 8 * sample_bytes(shape.type)},
+        {TIFFTAG_SAMPLEFORMAT, tiff_sample_format(shape.type)},
+        {TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG},
+        {TIFFTAG_COMPRESSION, tiff_compression_code(options)},
+        {TIFFTAG_PREDICTOR, tiff_predictor(options, shape.type)},
     };
     bool is_set = true;
     for (size_t i = 0; i < COUNT_OF(fields) && is_set; i++)
@@ -58,7 +73,8 @@ static Bytes compress(TiffHandle *handle, const WriteOptions *options, const Ima
         TIFFSetField(tiff, TIFFTAG_ZIPQUALITY, options->small_png ? 9 : DEFLATE_LEVEL);
     if (options->tiff_compression == TIFF_ZSTD)
         TIFFSetField(tiff, TIFFTAG_ZSTD_LEVEL, options->small_png ? 9 : ZSTD_LEVEL);
-    if (!is_set || TIFFWriteEncodedStrip(tiff, 0, packed->data, (tmsize_t)packed_bytes(shape)) < 0) {
+    if (!is_set ||
+        TIFFWriteEncodedStrip(tiff, 0, packed->data, (tmsize_t)packed_bytes(shape)) < 0) {
         tiff_fail(handle, report);
         return (Bytes){0};
     }
@@ -68,7 +84,8 @@ static Bytes compress(TiffHandle *handle, const WriteOptions *options, const Ima
     return (Bytes){bytes ? memcpy(bytes, handle->written + offset, size) : NULL, size};
 }
 
-void tiff_encode_chunk(Executor *exec, const WriteOptions *options, const Image *image, EncodedFile *file) {
+void tiff_encode_chunk(Executor *exec, const WriteOptions *options, const Image *image,
+                       EncodedFile *file) {
     if (options->tiff_compression == TIFF_JPEG) {
         jpeg_write(exec, options, &(Metadata){0}, image, file);
         return;
@@ -82,7 +99,8 @@ void tiff_encode_chunk(Executor *exec, const WriteOptions *options, const Image 
     if (!exec_is_live(exec))
         return;
     TiffHandle handle = {0};
-    *part = file->heap_bytes ? compress(&handle, options, &packed, exec->report) : (Bytes){packed.data, packed_bytes(shape)};
+    *part = file->heap_bytes ? compress(&handle, options, &packed, exec->report)
+                             : (Bytes){packed.data, packed_bytes(shape)};
     file->heap = file->heap_bytes ? (void *)part->data : NULL;
     tiff_handle_close(&handle);
 }

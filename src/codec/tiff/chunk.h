@@ -11,4 +11,5 @@ unsigned tiff_sample_format(SampleType type);
 bool tiff_can_hold(const WriteOptions *options, Shape shape, Report *report);
 
 // The "file" is the bytes of one chunk. JPEG chunks are whole JPEG files, with no profile.
-void tiff_encode_chunk(Executor *exec, const WriteOptions *options, const Image *image, EncodedFile *file);
+void tiff_encode_chunk(Executor *exec, const WriteOptions *options, const Image *image,
+                       EncodedFile *file);

@@ -67,7 +67,8 @@ static void add_raw(Writer *writer, unsigned tag, RawTag raw, bool is_big_endian
 }
 
 static void add_offsets(Writer *writer, unsigned tag, const TiffImage *image, size_t offset) {
-    size_t place = add_entry(writer, tag, writer->is_big ? TIFF_LONG8 : TIFF_LONG, image->chunk_count);
+    size_t place =
+        add_entry(writer, tag, writer->is_big ? TIFF_LONG8 : TIFF_LONG, image->chunk_count);
     for (size_t i = 0; i < image->chunk_count; offset += image->sizes[i++])
         put_at(writer, place + i * word_bytes(writer), offset, word_bytes(writer));
 }
@@ -91,26 +92,33 @@ typedef struct {
 } Description;
 
 static void add_metadata(Writer *writer, const Description *description, bool is_overview) {
-    static const unsigned passed_on[] = {TAG_PIXEL_SCALE, TAG_TIE_POINTS, TAG_TRANSFORMATION, TIFFTAG_ICCPROFILE, TAG_GEO_KEYS, TAG_GEO_DOUBLES, TAG_GEO_TEXT, TAG_GDAL_METADATA};
+    static const unsigned passed_on[] = {TAG_PIXEL_SCALE,    TAG_TIE_POINTS,   TAG_TRANSFORMATION,
+                                         TIFFTAG_ICCPROFILE, TAG_GEO_KEYS,     TAG_GEO_DOUBLES,
+                                         TAG_GEO_TEXT,       TAG_GDAL_METADATA};
     const Metadata *metadata = description->metadata;
     Georeference place = metadata->place;
     for (size_t i = 0; i < COUNT_OF(passed_on) && !is_overview; i++)
         if (passed_on[i] == TIFFTAG_ICCPROFILE)
             add_raw(writer, passed_on[i], (RawTag){TIFF_UNDEFINED, description->icc}, false);
         // GDAL's own tag has the scale and the statistics of the values.
-        else if (place.directory && (passed_on[i] != TAG_GDAL_METADATA || metadata->has_same_values))
-            add_raw(writer, passed_on[i], tiff_find_tag(place.file, place.directory, passed_on[i]), HAS_AT(place.file, 0, "MM"));
+        else if (place.directory &&
+                 (passed_on[i] != TAG_GDAL_METADATA || metadata->has_same_values))
+            add_raw(writer, passed_on[i], tiff_find_tag(place.file, place.directory, passed_on[i]),
+                    HAS_AT(place.file, 0, "MM"));
     char text[32];
     size_t length = (size_t)snprintf(text, sizeof text, "%.17g", metadata->nodata.value);
     if (metadata->nodata.is_set)
-        add_raw(writer, TAG_GDAL_NODATA, (RawTag){TIFF_ASCII, {(uint8_t *)text, length + 1}}, false);
+        add_raw(writer, TAG_GDAL_NODATA, (RawTag){TIFF_ASCII, {(uint8_t *)text, length + 1}},
+                false);
 }
 
-static void add_directory(Writer *writer, const TiffImage *image, bool is_overview, size_t first_chunk, const Description *description) {
+static void add_directory(Writer *writer, const TiffImage *image, bool is_overview,
+                          size_t first_chunk, const Description *description) {
     Shape shape = image->shape;
     const WriteOptions *options = description->options;
     Bytes colours = description->metadata->palette.colours;
-    bool is_colour = colour_channels(shape) == 3, is_ycbcr = is_colour && options->tiff_compression == TIFF_JPEG;
+    bool is_colour = colour_channels(shape) == 3,
+         is_ycbcr = is_colour && options->tiff_compression == TIFF_JPEG;
     bool is_indexed = colours.size && pixel_bytes(shape) == 1;
     put_at(writer, writer->link, writer->directory = writer->size, word_bytes(writer));
     writer->entries = 0;
@@ -119,9 +127,14 @@ static void add_directory(Writer *writer, const TiffImage *image, bool is_overvi
         add_repeated(writer, TIFFTAG_SUBFILETYPE, TIFF_LONG, 1, FILETYPE_REDUCEDIMAGE);
     add_repeated(writer, TIFFTAG_IMAGEWIDTH, TIFF_LONG, 1, shape.width);
     add_repeated(writer, TIFFTAG_IMAGELENGTH, TIFF_LONG, 1, shape.height);
-    add_repeated(writer, TIFFTAG_BITSPERSAMPLE, TIFF_SHORT, shape.channels, 8 * sample_bytes(shape.type));
+    add_repeated(writer, TIFFTAG_BITSPERSAMPLE, TIFF_SHORT, shape.channels,
+                 8 * sample_bytes(shape.type));
     add_repeated(writer, TIFFTAG_COMPRESSION, TIFF_SHORT, 1, tiff_compression_code(options));
-    add_repeated(writer, TIFFTAG_PHOTOMETRIC, TIFF_SHORT, 1, is_ycbcr ? PHOTOMETRIC_YCBCR : is_colour ? PHOTOMETRIC_RGB : is_indexed ? PHOTOMETRIC_PALETTE : PHOTOMETRIC_MINISBLACK);
+    add_repeated(writer, TIFFTAG_PHOTOMETRIC, TIFF_SHORT, 1,
+                 is_ycbcr     ? PHOTOMETRIC_YCBCR
+                 : is_colour  ? PHOTOMETRIC_RGB
+                 : is_indexed ? PHOTOMETRIC_PALETTE
+                              : PHOTOMETRIC_MINISBLACK);
     if (!image->tile)
         add_offsets(writer, TIFFTAG_STRIPOFFSETS, image, first_chunk);
     add_repeated(writer, TIFFTAG_SAMPLESPERPIXEL, TIFF_SHORT, 1, shape.channels);
@@ -142,11 +155,18 @@ static void add_directory(Writer *writer, const TiffImage *image, bool is_overvi
     }
     if (has_alpha(shape))
         add_repeated(writer, TIFFTAG_EXTRASAMPLES, TIFF_SHORT, 1, EXTRASAMPLE_UNASSALPHA);
-    add_repeated(writer, TIFFTAG_SAMPLEFORMAT, TIFF_SHORT, shape.channels, tiff_sample_format(shape.type));
+    add_repeated(writer, TIFFTAG_SAMPLEFORMAT, TIFF_SHORT, shape.channels,
+                 tiff_sample_format(shape.type));
     if (is_ycbcr)
-        add_repeated(writer, TIFFTAG_YCBCRSUBSAMPLING, TIFF_SHORT, 2, options->jpeg_full_chroma ? 1 : 2);
+        add_repeated(writer, TIFFTAG_YCBCRSUBSAMPLING, TIFF_SHORT, 2,
+                     options->jpeg_full_chroma ? 1 : 2);
     if (is_ycbcr)
-        add_raw(writer, TIFFTAG_REFERENCEBLACKWHITE, (RawTag){TIFF_RATIONAL, {(const uint8_t *)(const uint32_t[]){0, 1, 255, 1, 128, 1, 255, 1, 128, 1, 255, 1}, 48}}, false);
+        add_raw(writer, TIFFTAG_REFERENCEBLACKWHITE,
+                (RawTag){TIFF_RATIONAL,
+                         {(const uint8_t *)(const uint32_t[]){0, 1, 255, 1, 128, 1, 255, 1, 128, 1,
+                                                              255, 1},
+                          48}},
+                false);
     add_metadata(writer, description, is_overview);
     put_at(writer, writer->directory, writer->entries, writer->is_big ? 8 : 2);
     writer->link = entry_at(writer, writer->entries);
@@ -161,19 +181,28 @@ static size_t chunk_bytes_of(const TiffImage *images, size_t count) {
 }
 
 // Returns the size of it all. `size` is that, from the run that measured.
-static size_t write_all(Writer writer, size_t size, const TiffImage *images, size_t count, const Description *description) {
+static size_t write_all(Writer writer, size_t size, const TiffImage *images, size_t count,
+                        const Description *description) {
     writer.link = word_bytes(&writer);
     writer.size = 2 * writer.link;
-    put_at(&writer, 0, writer.is_big ? TIFF_LITTLEENDIAN | TIFF_VERSION_BIG << 16 | 8ul << 32 : TIFF_LITTLEENDIAN | TIFF_VERSION_CLASSIC << 16, 8);
+    put_at(&writer, 0,
+           writer.is_big ? TIFF_LITTLEENDIAN | TIFF_VERSION_BIG << 16 | 8ul << 32
+                         : TIFF_LITTLEENDIAN | TIFF_VERSION_CLASSIC << 16,
+           8);
     for (size_t i = 0; i < count; i++)
-        add_directory(&writer, &images[i], i > 0, size + chunk_bytes_of(images + i + 1, count - i - 1), description);
+        add_directory(&writer, &images[i], i > 0,
+                      size + chunk_bytes_of(images + i + 1, count - i - 1), description);
     return writer.size;
 }
 
-Bytes tiff_write_directories(const TiffImage *images, size_t count, const WriteOptions *options, const Metadata *metadata, Report *report) {
-    Description description = {options, metadata, icc_unpacked(&metadata->profile, images->shape, report)};
+Bytes tiff_write_directories(const TiffImage *images, size_t count, const WriteOptions *options,
+                             const Metadata *metadata, Report *report) {
+    Description description = {options, metadata,
+                               icc_unpacked(&metadata->profile, images->shape, report)};
     Writer writer = {0};
-    writer.is_big = write_all(writer, 0, images, count, &description) + chunk_bytes_of(images, count) > UINT32_MAX;
+    writer.is_big =
+        write_all(writer, 0, images, count, &description) + chunk_bytes_of(images, count) >
+        UINT32_MAX;
     size_t size = write_all(writer, 0, images, count, &description);
     writer.bytes = array_of_zeros(size, 1, report);
     if (writer.bytes)

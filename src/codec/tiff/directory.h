@@ -1,5 +1,5 @@
-// The header and directories of a TIFF file that we write. libtiff compresses the chunks, but could not
-// put all directories first, as a cloud-optimised file has them.
+// The header and directories of a TIFF file that we write. libtiff compresses the chunks, but could
+// not put all directories first, as a cloud-optimised file has them.
 #pragma once
 
 #include "codec/codec.h"
@@ -13,5 +13,7 @@ typedef struct {
     const uint64_t *sizes;
 } TiffImage;
 
-// All that comes before the chunks, from malloc. They follow in order, those of the last image first.
-Bytes tiff_write_directories(const TiffImage *images, size_t count, const WriteOptions *options, const Metadata *metadata, Report *report);
+// All that comes before the chunks, from malloc. They follow in order, those of the last image
+// first.
+Bytes tiff_write_directories(const TiffImage *images, size_t count, const WriteOptions *options,
+                             const Metadata *metadata, Report *report);

@@ -44,7 +44,9 @@ static toff_t size_of(thandle_t context) {
 
 static toff_t seek(thandle_t context, toff_t offset, int whence) {
     TiffHandle *handle = context;
-    return handle->position = offset + (whence == SEEK_SET ? 0 : whence == SEEK_CUR ? handle->position : size_of(handle));
+    return handle->position = offset + (whence == SEEK_SET   ? 0
+                                        : whence == SEEK_CUR ? handle->position
+                                                             : size_of(handle));
 }
 
 static int close_nothing(thandle_t context) {
@@ -64,7 +66,8 @@ static void unmap(thandle_t context, void *start, toff_t size) {
     (void)context, (void)start, (void)size;
 }
 
-static int on_error(TIFF *tiff, void *context, const char *module, const char *format, va_list arguments) {
+static int on_error(TIFF *tiff, void *context, const char *module, const char *format,
+                    va_list arguments) {
     (void)tiff, (void)module;
     TiffHandle *handle = context;
     if (!handle->message[0])
@@ -73,9 +76,13 @@ static int on_error(TIFF *tiff, void *context, const char *module, const char *f
 }
 
 // Other warnings are about tags, which real files get wrong in many harmless ways.
-static int on_warning(TIFF *tiff, void *context, const char *module, const char *format, va_list arguments) {
-    bool is_about_pixels = module && (strcmp(module, "JPEGLib") == 0 || strncmp(module, "Fax", 3) == 0 || strcmp(module, "PackBitsDecode") == 0);
-    return !((TiffHandle *)context)->is_decoding || !is_about_pixels || on_error(tiff, context, module, format, arguments);
+static int on_warning(TIFF *tiff, void *context, const char *module, const char *format,
+                      va_list arguments) {
+    bool is_about_pixels =
+        module && (strcmp(module, "JPEGLib") == 0 || strncmp(module, "Fax", 3) == 0 ||
+                   strcmp(module, "PackBitsDecode") == 0);
+    return !((TiffHandle *)context)->is_decoding || !is_about_pixels ||
+           on_error(tiff, context, module, format, arguments);
 }
 
 bool tiff_fail(const TiffHandle *handle, Report *report) {
@@ -83,8 +90,10 @@ bool tiff_fail(const TiffHandle *handle, Report *report) {
         return fail_out_of_memory(report);
     if (!handle->file.data)
         return fail(report, "cannot encode TIFF: libtiff says \"%s\"", handle->message);
-    return fail(report, "truncated, corrupt or unsupported tif file: libtiff says \"%s\"; copy or export it again",
-                handle->message[0] ? handle->message : "invalid data");
+    return fail(
+        report,
+        "truncated, corrupt or unsupported tif file: libtiff says \"%s\"; copy or export it again",
+        handle->message[0] ? handle->message : "invalid data");
 }
 
 bool tiff_handle_open(TiffHandle *handle, size_t page, Report *report) {
@@ -95,13 +104,16 @@ bool tiff_handle_open(TiffHandle *handle, size_t page, Report *report) {
     TIFFOpenOptionsSetErrorHandlerExtR(options, on_error, handle);
     TIFFOpenOptionsSetWarningHandlerExtR(options, on_warning, handle);
     // The places of tiles are loaded as they are needed.
-    handle->tiff = TIFFClientOpenExt("image", handle->file.data ? "rO" : "wl", handle, read_bytes, write_bytes, seek, close_nothing, size_of, map, unmap, options);
+    handle->tiff =
+        TIFFClientOpenExt("image", handle->file.data ? "rO" : "wl", handle, read_bytes, write_bytes,
+                          seek, close_nothing, size_of, map, unmap, options);
     TIFFOpenOptionsFree(options);
     if (!handle->tiff)
         return tiff_fail(handle, report);
     for (size_t count = 1; count <= page; count++) {
         if (TIFFLastDirectory(handle->tiff))
-            return fail(report, "there is no page %zu: the file has %zu, counted from 0", page, count);
+            return fail(report, "there is no page %zu: the file has %zu, counted from 0", page,
+                        count);
         if (!TIFFReadDirectory(handle->tiff))
             return tiff_fail(handle, report);
     }

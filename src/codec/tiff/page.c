@@ -55,76 +55,116 @@ static bool take_palette(TIFF *tiff, TiffPage *page) {
 
 static bool find_pixels(TIFF *tiff, TiffPage *page, Source *source, Report *report) {
     Shape *shape = &source->shape;
-    size_t photometric = short_field(tiff, TIFFTAG_PHOTOMETRIC), compression = short_field(tiff, TIFFTAG_COMPRESSION);
+    size_t photometric = short_field(tiff, TIFFTAG_PHOTOMETRIC),
+           compression = short_field(tiff, TIFFTAG_COMPRESSION);
     bool is_jpeg = compression == COMPRESSION_JPEG && page->planes == 1;
     page->is_ycbcr_jpeg = is_jpeg && photometric == PHOTOMETRIC_YCBCR && page->samples == 3;
-    page->has_plain_jpegs = page->bits == 8 && (page->is_ycbcr_jpeg || (is_jpeg && photometric == PHOTOMETRIC_MINISBLACK && page->samples == 1));
+    page->has_plain_jpegs =
+        page->bits == 8 &&
+        (page->is_ycbcr_jpeg ||
+         (is_jpeg && photometric == PHOTOMETRIC_MINISBLACK && page->samples == 1));
     shape->channels = page->samples;
     if (!TIFFIsCODECConfigured((uint16_t)compression))
-        return fail(report, "TIFF compression %zu%s is not supported; save the file with another, as `vips copy` does", compression,
-                    compression == 33003 || compression == 33005 || compression == COMPRESSION_JP2000 ? " (JPEG 2000)" : "");
+        return fail(
+            report,
+            "TIFF compression %zu%s is not supported; save the file with another, as `vips copy` does",
+            compression,
+            compression == 33003 || compression == 33005 || compression == COMPRESSION_JP2000
+                ? " (JPEG 2000)"
+                : "");
     bool has_type = find_type(short_field(tiff, TIFFTAG_SAMPLEFORMAT), page->bits, &shape->type);
-    if (photometric == PHOTOMETRIC_PALETTE && page->samples <= 2 && has_type && take_palette(tiff, page)) {
+    if (photometric == PHOTOMETRIC_PALETTE && page->samples <= 2 && has_type &&
+        take_palette(tiff, page)) {
         shape->type = SAMPLE_U8;
         if (source->options.palette_index && page->samples == 1)
             source->metadata.palette.colours = (Bytes){page->palette[0], 3ul << page->bits};
         else
             shape->channels += 2;
         page->pixels = PIXELS_PALETTE;
-    } else if (photometric == PHOTOMETRIC_SEPARATED && has_type && (page->samples == 4 || page->samples == 5) &&
+    } else if (photometric == PHOTOMETRIC_SEPARATED && has_type &&
+               (page->samples == 4 || page->samples == 5) &&
                (page->bits == 8 || page->bits == 16) && !sample_is_signed(shape->type)) {
         add_warning(report, "CMYK is read as RGB without colour management, so colours may shift");
         page->pixels = PIXELS_CMYK;
         shape->channels--;
-    } else if ((photometric <= PHOTOMETRIC_RGB && compression != COMPRESSION_OJPEG) || page->is_ycbcr_jpeg) {
-        page->pixels = photometric == PHOTOMETRIC_MINISWHITE && !sample_is_float(shape->type) ? PIXELS_INVERTED : PIXELS_PLAIN;
+    } else if ((photometric <= PHOTOMETRIC_RGB && compression != COMPRESSION_OJPEG) ||
+               page->is_ycbcr_jpeg) {
+        page->pixels = photometric == PHOTOMETRIC_MINISWHITE && !sample_is_float(shape->type)
+                           ? PIXELS_INVERTED
+                           : PIXELS_PLAIN;
         if (!has_type)
-            return fail(report, "TIFF samples of this kind, with %zu bits, are not supported; save them as integers, float32 or float64", page->bits);
+            return fail(
+                report,
+                "TIFF samples of this kind, with %zu bits, are not supported; save them as integers, float32 or float64",
+                page->bits);
         if (page->bits > 8 && page->bits < 16)
             source->metadata.maxval = (1u << page->bits) - 1;
     } else {
         char why[1024];
         if (!TIFFRGBAImageOK(tiff, why))
-            return fail(report, "this TIFF's colours are not supported: libtiff says \"%.200s\"; save it as RGB", why);
+            return fail(
+                report,
+                "this TIFF's colours are not supported: libtiff says \"%.200s\"; save it as RGB",
+                why);
         page->pixels = PIXELS_RGBA;
         *shape = (Shape){shape->width, shape->height, 3, SAMPLE_U8};
     }
     return (shape->channels && shape->channels <= MAX_CHANNELS) ||
-           fail(report, "a TIFF of %zu samples a pixel is not supported; pick up to 4, as `gdal_translate -b` does", page->samples);
+           fail(
+               report,
+               "a TIFF of %zu samples a pixel is not supported; pick up to 4, as `gdal_translate -b` does",
+               page->samples);
 }
 
 static bool find_chunks(TIFF *tiff, TiffPage *page, const Source *source, Report *report) {
     Shape shape = source->shape;
     page->is_tiled = TIFFIsTiled(tiff);
     page->chunk_width = page->is_tiled ? long_field(tiff, TIFFTAG_TILEWIDTH) : shape.width;
-    page->chunk_height = page->is_tiled ? long_field(tiff, TIFFTAG_TILELENGTH) : min_size(long_field(tiff, TIFFTAG_ROWSPERSTRIP), shape.height);
-    if (!page->chunk_width || !page->chunk_height || max_size(shape.width, shape.height) > MOST_SIDE)
+    page->chunk_height = page->is_tiled
+                             ? long_field(tiff, TIFFTAG_TILELENGTH)
+                             : min_size(long_field(tiff, TIFFTAG_ROWSPERSTRIP), shape.height);
+    if (!page->chunk_width || !page->chunk_height ||
+        max_size(shape.width, shape.height) > MOST_SIDE)
         return fail_corrupt(report, "tif", "its size, or that of its tiles, cannot be");
-    size_t chunks = saturating_product(divide_up(shape.width, page->chunk_width) * divide_up(shape.height, page->chunk_height), page->planes);
+    size_t chunks = saturating_product(divide_up(shape.width, page->chunk_width) *
+                                           divide_up(shape.height, page->chunk_height),
+                                       page->planes);
     if (chunks > MOST_CHUNKS)
-        return fail(report, "%zu tiles or strips are more than the limit of %d; save it with larger ones", chunks, MOST_CHUNKS);
-    page->chunk_pitch = page->pixels == PIXELS_RGBA ? 4 * page->chunk_width : divide_up(page->chunk_width * page->samples / page->planes * page->bits, 8);
+        return fail(report,
+                    "%zu tiles or strips are more than the limit of %d; save it with larger ones",
+                    chunks, MOST_CHUNKS);
+    page->chunk_pitch =
+        page->pixels == PIXELS_RGBA
+            ? 4 * page->chunk_width
+            : divide_up(page->chunk_width * page->samples / page->planes * page->bits, 8);
     size_t bytes = saturating_product(page->chunk_pitch * page->planes, page->chunk_height);
-    page->goes_by_rows = !page->is_tiled && bytes > MOST_WHOLE_STRIP_BYTES && page->planes == 1 && page->pixels != PIXELS_RGBA;
+    page->goes_by_rows = !page->is_tiled && bytes > MOST_WHOLE_STRIP_BYTES && page->planes == 1 &&
+                         page->pixels != PIXELS_RGBA;
     if (page->goes_by_rows)
         page->chunk_height = 1;
     if ((page->goes_by_rows ? page->chunk_pitch : bytes) > MOST_CHUNK_BYTES)
-        return fail(report, "a tile or strip takes more than the limit of %d MiB; save it with smaller ones", MOST_CHUNK_BYTES >> 20);
+        return fail(
+            report,
+            "a tile or strip takes more than the limit of %d MiB; save it with smaller ones",
+            MOST_CHUNK_BYTES >> 20);
     // Each has a place and a size in the file.
     return check_promise(source, 2 * chunks, source->file.size, report);
 }
 
 static void find_metadata(TIFF *tiff, TiffPage *page, Source *source) {
     Bytes file = source->file;
-    size_t directory = TIFFCurrentDirOffset(tiff), orientation = short_field(tiff, TIFFTAG_ORIENTATION);
+    size_t directory = TIFFCurrentDirOffset(tiff),
+           orientation = short_field(tiff, TIFFTAG_ORIENTATION);
     if (orientation >= 1 && orientation <= 8 && !source->options.ignore_orientation)
         source->orientation = (Orientation)(orientation - 1);
     uint16_t extra_count = 0, *extras = NULL;
     TIFFGetField(tiff, TIFFTAG_EXTRASAMPLES, &extra_count, &extras);
-    page->is_premultiplied = extra_count && extras[extra_count - 1] == EXTRASAMPLE_ASSOCALPHA && has_alpha(source->shape);
+    page->is_premultiplied = extra_count && extras[extra_count - 1] == EXTRASAMPLE_ASSOCALPHA &&
+                             has_alpha(source->shape);
     page->jpeg_tables = tiff_find_tag(file, directory, TIFFTAG_JPEGTABLES).values;
     Metadata *metadata = &source->metadata;
-    metadata->profile = profile_from_icc(tiff_find_tag(file, directory, TIFFTAG_ICCPROFILE).values, source->shape);
+    metadata->profile =
+        profile_from_icc(tiff_find_tag(file, directory, TIFFTAG_ICCPROFILE).values, source->shape);
     if (source->orientation == ORIENT_KEEP)
         metadata->place = (Georeference){file, directory};
     Bytes nodata = tiff_find_tag(file, directory, TAG_GDAL_NODATA).values;
@@ -137,8 +177,10 @@ static void find_metadata(TIFF *tiff, TiffPage *page, Source *source) {
 
 size_t tiff_worker_bytes(const Source *source) {
     const TiffPage *page = PARSED(source, const TiffPage);
-    size_t chunks = divide_up(source->shape.width, page->chunk_width) * divide_up(source->shape.height, page->chunk_height);
-    return 2 * page->chunk_pitch * page->chunk_height * page->planes + 2 * sizeof(uint64_t) * chunks * page->planes + CODEC_STATE_BYTES;
+    size_t chunks = divide_up(source->shape.width, page->chunk_width) *
+                    divide_up(source->shape.height, page->chunk_height);
+    return 2 * page->chunk_pitch * page->chunk_height * page->planes +
+           2 * sizeof(uint64_t) * chunks * page->planes + CODEC_STATE_BYTES;
 }
 
 bool tiff_open(Source *source, Report *report) {
@@ -150,8 +192,10 @@ bool tiff_open(Source *source, Report *report) {
         source->shape.height = long_field(tiff, TIFFTAG_IMAGELENGTH);
         page->bits = short_field(tiff, TIFFTAG_BITSPERSAMPLE);
         page->samples = short_field(tiff, TIFFTAG_SAMPLESPERPIXEL);
-        page->planes = short_field(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE ? page->samples : 1;
-        if (check_promise(source, 0, 0, report) && find_pixels(tiff, page, source, report) && find_chunks(tiff, page, source, report)) {
+        page->planes =
+            short_field(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE ? page->samples : 1;
+        if (check_promise(source, 0, 0, report) && find_pixels(tiff, page, source, report) &&
+            find_chunks(tiff, page, source, report)) {
             find_metadata(tiff, page, source);
             source->heap_bytes = tiff_worker_bytes(source);
         }

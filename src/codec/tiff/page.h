@@ -17,7 +17,8 @@ typedef struct {
     size_t planes;        // 1, or one for each sample
     bool is_tiled, is_premultiplied;
     bool is_ycbcr_jpeg;
-    bool has_plain_jpegs; // each chunk, after the shared tables, is a file that our own decoders read
+    bool has_plain_jpegs; // each chunk, after the shared tables, is a file that our own decoders
+                          // read
     bool goes_by_rows;    // a strip is too large to hold, so a chunk is one row
     size_t chunk_width, chunk_height, chunk_pitch;
     Bytes jpeg_tables;

@@ -53,16 +53,20 @@ static bool start_worker(const TiffReader *reader, Worker *worker) {
 }
 
 static uint32_t chunk_number(const TiffPage *page, TIFF *tiff, size_t x, size_t y, size_t plane) {
-    return page->is_tiled ? TIFFComputeTile(tiff, (uint32_t)x, (uint32_t)y, 0, (uint16_t)plane) : TIFFComputeStrip(tiff, (uint32_t)y, (uint16_t)plane);
+    return page->is_tiled ? TIFFComputeTile(tiff, (uint32_t)x, (uint32_t)y, 0, (uint16_t)plane)
+                          : TIFFComputeStrip(tiff, (uint32_t)y, (uint16_t)plane);
 }
 
 // Our own decoder is twice as fast, and gives the same pixels. False leaves the chunk to libtiff.
-static bool decode_plain_jpeg(const TiffReader *reader, Worker *worker, uint32_t number, const Image *whole) {
+static bool decode_plain_jpeg(const TiffReader *reader, Worker *worker, uint32_t number,
+                              const Image *whole) {
 #ifdef HAVE_AVX2
     TIFF *tiff = worker->handle.tiff;
-    Bytes tables = reader->page->jpeg_tables, file = bytes_from(reader->source->file, TIFFGetStrileOffset(tiff, number));
+    Bytes tables = reader->page->jpeg_tables,
+          file = bytes_from(reader->source->file, TIFFGetStrileOffset(tiff, number));
     file.size = min_size(file.size, TIFFGetStrileByteCount(tiff, number));
-    if (!reader->has_vectors || !reader->page->has_plain_jpegs || reader->page->goes_by_rows || !HAS_AT(file, 0, "\xff\xd8") || file.size > 4 * plane_bytes(reader->page))
+    if (!reader->has_vectors || !reader->page->has_plain_jpegs || reader->page->goes_by_rows ||
+        !HAS_AT(file, 0, "\xff\xd8") || file.size > 4 * plane_bytes(reader->page))
         return false;
     if (tables.size > JPEG_MARKER_BYTES) {
         if (!ARRAY_RESERVE(worker->jpeg, tables.size + file.size, &worker->report))
@@ -72,7 +76,8 @@ static bool decode_plain_jpeg(const TiffReader *reader, Worker *worker, uint32_t
         file = (Bytes){worker->jpeg.items, (size_t)(end - worker->jpeg.items)};
     }
     JpegFile jpeg;
-    return jpeg_parse(file, &jpeg, &(Report){0}) && same_shape(whole->shape, (Shape){jpeg.width, jpeg.height, jpeg.components, SAMPLE_U8}) &&
+    return jpeg_parse(file, &jpeg, &(Report){0}) &&
+           same_shape(whole->shape, (Shape){jpeg.width, jpeg.height, jpeg.components, SAMPLE_U8}) &&
            jpeg_read_avx2(file, &jpeg, whole);
 #else
     (void)reader, (void)worker, (void)number, (void)whole;
@@ -80,27 +85,35 @@ static bool decode_plain_jpeg(const TiffReader *reader, Worker *worker, uint32_t
 #endif
 }
 
-static bool decode_with_libtiff(const TiffPage *page, Worker *worker, size_t x, size_t y, size_t rows) {
+static bool decode_with_libtiff(const TiffPage *page, Worker *worker, size_t x, size_t y,
+                                size_t rows) {
     TIFF *tiff = worker->handle.tiff;
     if (page->goes_by_rows)
         return TIFFReadScanline(tiff, worker->chunk, (uint32_t)y, 0) == 1;
     if (page->pixels == PIXELS_RGBA)
-        return page->is_tiled ? TIFFReadRGBATileExt(tiff, (uint32_t)x, (uint32_t)y, (uint32_t *)worker->chunk, true)
-                              : TIFFReadRGBAStripExt(tiff, (uint32_t)y, (uint32_t *)worker->chunk, true);
+        return page->is_tiled
+                   ? TIFFReadRGBATileExt(tiff, (uint32_t)x, (uint32_t)y, (uint32_t *)worker->chunk,
+                                         true)
+                   : TIFFReadRGBAStripExt(tiff, (uint32_t)y, (uint32_t *)worker->chunk, true);
     tmsize_t bytes = (tmsize_t)(page->chunk_pitch * rows);
     for (size_t plane = 0; plane < page->planes; plane++)
-        if ((page->is_tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(tiff, chunk_number(page, tiff, x, y, plane), worker->chunk + plane * plane_bytes(page), bytes) != bytes)
+        if ((page->is_tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(
+                tiff, chunk_number(page, tiff, x, y, plane),
+                worker->chunk + plane * plane_bytes(page), bytes) != bytes)
             return false;
     return true;
 }
 
 // GDAL leaves out a tile that has no measurement.
-static bool fill_if_sparse(const TiffReader *reader, TIFF *tiff, uint32_t number, const Image *window) {
+static bool fill_if_sparse(const TiffReader *reader, TIFF *tiff, uint32_t number,
+                           const Image *window) {
     int has_error = 0;
-    if (TIFFGetStrileByteCountWithErr(tiff, number, &has_error) || has_error || TIFFGetStrileOffsetWithErr(tiff, number, &has_error) || has_error)
+    if (TIFFGetStrileByteCountWithErr(tiff, number, &has_error) || has_error ||
+        TIFFGetStrileOffsetWithErr(tiff, number, &has_error) || has_error)
         return false;
     NoData nodata = reader->source->metadata.nodata;
-    uint64_t bits = rounded_bits(window->shape.type, nodata.is_set ? nodata.value : 0, &(uint64_t){0});
+    uint64_t bits =
+        rounded_bits(window->shape.type, nodata.is_set ? nodata.value : 0, &(uint64_t){0});
     for (size_t y = 0; y < window->shape.height; y++)
         for (size_t i = 0; i < row_samples(window->shape); i++)
             store_bits(image_row(window, y), i, sample_bytes(window->shape.type), bits);
@@ -110,20 +123,25 @@ static bool fill_if_sparse(const TiffReader *reader, TIFF *tiff, uint32_t number
 static bool read_chunk(const TiffReader *reader, Worker *worker, size_t left, size_t top) {
     const TiffPage *page = reader->page;
     Shape shape = reader->strip->shape;
-    Image window = image_window(reader->strip, left, top, min_size(page->chunk_width, shape.width - left), min_size(page->chunk_height, shape.height - top));
+    Image window =
+        image_window(reader->strip, left, top, min_size(page->chunk_width, shape.width - left),
+                     min_size(page->chunk_height, shape.height - top));
     size_t y = reader->top + top, rows = page->is_tiled ? page->chunk_height : window.shape.height;
     uint32_t number = chunk_number(page, worker->handle.tiff, left, y, 0);
-    Image whole = {resized(shape, page->chunk_width, rows), worker->chunk, page->chunk_pitch, MEMORY_PAGEABLE};
+    Image whole = {resized(shape, page->chunk_width, rows), worker->chunk, page->chunk_pitch,
+                   MEMORY_PAGEABLE};
     bool is_inside = same_shape(whole.shape, window.shape);
     if (fill_if_sparse(reader, worker->handle.tiff, number, &window))
         return true;
     bool is_decoded = decode_plain_jpeg(reader, worker, number, is_inside ? &window : &whole);
     if (is_decoded && is_inside)
         return true;
-    if (!is_decoded && (!decode_with_libtiff(page, worker, left, y, rows) || worker->handle.message[0]))
+    if (!is_decoded &&
+        (!decode_with_libtiff(page, worker, left, y, rows) || worker->handle.message[0]))
         return tiff_fail(&worker->handle, &worker->report);
     for (size_t i = 0; i < window.shape.height; i++)
-        tiff_convert_row(page, image_row(&whole, page->pixels == PIXELS_RGBA ? rows - 1 - i : i), plane_bytes(page), window.shape, image_row(&window, i));
+        tiff_convert_row(page, image_row(&whole, page->pixels == PIXELS_RGBA ? rows - 1 - i : i),
+                         plane_bytes(page), window.shape, image_row(&window, i));
     return true;
 }
 
@@ -133,7 +151,8 @@ static void read_one(void *context, size_t index, size_t worker_index) {
     Worker *worker = &reader->workers[worker_index];
     size_t across = divide_up(reader->strip->shape.width, page->chunk_width);
     if (!reader->has_failed && !((worker->chunk || start_worker(reader, worker)) &&
-                                 read_chunk(reader, worker, index % across * page->chunk_width, index / across * page->chunk_height)))
+                                 read_chunk(reader, worker, index % across * page->chunk_width,
+                                            index / across * page->chunk_height)))
         reader->has_failed = true;
 }
 
@@ -142,7 +161,8 @@ static void read_strip(StripReader *base, Executor *host, size_t top, const Imag
     const TiffPage *page = reader->page;
     reader->top = top;
     reader->strip = strip;
-    size_t count = divide_up(strip->shape.width, page->chunk_width) * divide_up(strip->shape.height, page->chunk_height);
+    size_t count = divide_up(strip->shape.width, page->chunk_width) *
+                   divide_up(strip->shape.height, page->chunk_height);
     thread_pool_run(reader->worker_count > 1 ? host->threads : NULL, count, read_one, reader);
     for (size_t i = 0; i < reader->worker_count; i++)
         report_merge(host->report, &reader->workers[i].report, NULL);
@@ -150,7 +170,8 @@ static void read_strip(StripReader *base, Executor *host, size_t top, const Imag
 
 static void close_reader(StripReader *base) {
     TiffReader *reader = (TiffReader *)base;
-    for (Worker *worker = reader->workers; worker < reader->workers + reader->worker_count; worker++) {
+    for (Worker *worker = reader->workers; worker < reader->workers + reader->worker_count;
+         worker++) {
         tiff_handle_close(&worker->handle);
         free(worker->chunk);
         free(worker->jpeg.items);
@@ -163,13 +184,18 @@ static StripReader *open_reader(const Source *source, Executor *host, size_t wor
     workers = page->goes_by_rows ? 1 : workers;
     TiffReader *reader = array_of_zeros(1, sizeof *reader + workers * sizeof(Worker), host->report);
     if (reader)
-        *reader = (TiffReader){{read_strip, close_reader}, source, page, host->backend == BACKEND_AVX2, .worker_count = workers};
+        *reader = (TiffReader){{read_strip, close_reader},
+                               source,
+                               page,
+                               host->backend == BACKEND_AVX2,
+                               .worker_count = workers};
     return (StripReader *)reader;
 }
 
 StripPlan tiff_plan_strips(const Source *source, size_t threads) {
     const TiffPage *page = PARSED(source, const TiffPage);
-    return (StripPlan){page->chunk_height, (page->goes_by_rows ? 1 : threads) * tiff_worker_bytes(source)};
+    return (StripPlan){page->chunk_height,
+                       (page->goes_by_rows ? 1 : threads) * tiff_worker_bytes(source)};
 }
 
 StripReader *tiff_open_strips(const Source *source, Executor *host) {
@@ -178,8 +204,10 @@ StripReader *tiff_open_strips(const Source *source, Executor *host) {
 
 void tiff_decode(Executor *host, const Source *source, const Image *image) {
     size_t threads = thread_pool_size(host->threads);
-    bool can_share = (threads - 1) * tiff_worker_bytes(source) <= max_size(MOST_UNCOUNTED_BYTES, packed_bytes(image->shape) / 16);
-    StripReader *reader = exec_is_live(host) ? open_reader(source, host, can_share ? threads : 1) : NULL;
+    bool can_share = (threads - 1) * tiff_worker_bytes(source) <=
+                     max_size(MOST_UNCOUNTED_BYTES, packed_bytes(image->shape) / 16);
+    StripReader *reader =
+        exec_is_live(host) ? open_reader(source, host, can_share ? threads : 1) : NULL;
     if (!reader)
         return;
     read_strip(reader, host, 0, image);

@@ -14,10 +14,12 @@ static uint64_t stored_sample(const uint8_t *row, size_t index, size_t bits) {
 }
 
 static void divide_by_alpha(Shape shape, uint64_t *pixel) {
-    double full = sample_full_range(shape.type), alpha = value_of_bits(shape.type, pixel[shape.channels - 1]);
+    double full = sample_full_range(shape.type),
+           alpha = value_of_bits(shape.type, pixel[shape.channels - 1]);
     uint64_t clamped = 0;
     for (size_t c = 0; c + 1 < shape.channels && alpha > 0; c++)
-        pixel[c] = rounded_bits(shape.type, value_of_bits(shape.type, pixel[c]) * full / alpha, &clamped);
+        pixel[c] =
+            rounded_bits(shape.type, value_of_bits(shape.type, pixel[c]) * full / alpha, &clamped);
 }
 
 static void interpret(const TiffPage *page, Shape shape, uint64_t *samples) {
@@ -39,7 +41,8 @@ static void interpret(const TiffPage *page, Shape shape, uint64_t *samples) {
         divide_by_alpha(shape, samples);
 }
 
-void tiff_convert_row(const TiffPage *page, const uint8_t *row, size_t plane_bytes, Shape shape, uint8_t *target) {
+void tiff_convert_row(const TiffPage *page, const uint8_t *row, size_t plane_bytes, Shape shape,
+                      uint8_t *target) {
     if (tiff_rows_are_pixels(page)) {
         memcpy(target, row, row_bytes(shape));
         return;
@@ -51,7 +54,8 @@ void tiff_convert_row(const TiffPage *page, const uint8_t *row, size_t plane_byt
             continue;
         }
         for (size_t i = 0; i < page->samples; i++)
-            samples[i] = page->planes > 1 ? stored_sample(row + i * plane_bytes, x, page->bits) : stored_sample(row, x * page->samples + i, page->bits);
+            samples[i] = page->planes > 1 ? stored_sample(row + i * plane_bytes, x, page->bits)
+                                          : stored_sample(row, x * page->samples + i, page->bits);
         interpret(page, shape, samples);
         for (size_t c = 0; c < shape.channels; c++)
             store_bits(target, x * shape.channels + c, sample_bytes(shape.type), samples[c]);

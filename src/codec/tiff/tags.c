@@ -5,7 +5,8 @@
 static size_t number_at(Bytes file, size_t offset, size_t bytes) {
     size_t number = 0;
     for (size_t i = 0; i < bytes; i++)
-        number = number << 8 | big_endian_at(file, offset + (HAS_AT(file, 0, "II") ? bytes - 1 - i : i), 1);
+        number = number << 8 |
+                 big_endian_at(file, offset + (HAS_AT(file, 0, "II") ? bytes - 1 - i : i), 1);
     return number;
 }
 
@@ -17,8 +18,10 @@ RawTag tiff_find_tag(Bytes file, size_t directory, unsigned tag) {
         if (number_at(file, entry, 2) != tag)
             continue;
         unsigned type = (unsigned)number_at(file, entry + 2, 2);
-        size_t bytes = saturating_product(number_at(file, entry + 4, word), (size_t)TIFFDataWidth((TIFFDataType)type));
-        Bytes rest = bytes_from(file, bytes <= word ? entry + 4 + word : number_at(file, entry + 4 + word, word));
+        size_t bytes = saturating_product(number_at(file, entry + 4, word),
+                                          (size_t)TIFFDataWidth((TIFFDataType)type));
+        Bytes rest = bytes_from(file, bytes <= word ? entry + 4 + word
+                                                    : number_at(file, entry + 4 + word, word));
         return (RawTag){type, {rest.data, bytes <= rest.size ? bytes : 0}};
     }
     return (RawTag){0};

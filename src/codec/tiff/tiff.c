@@ -5,7 +5,8 @@
 #include "codec/tiff/write.h"
 
 static bool has_signature(Bytes file) {
-    return HAS_AT(file, 0, "II*\0") || HAS_AT(file, 0, "MM\0*") || HAS_AT(file, 0, "II+\0") || HAS_AT(file, 0, "MM\0+");
+    return HAS_AT(file, 0, "II*\0") || HAS_AT(file, 0, "MM\0*") || HAS_AT(file, 0, "II+\0") ||
+           HAS_AT(file, 0, "MM\0+");
 }
 
 static const Codec tiff_codec = {

@@ -28,7 +28,8 @@ static void compress_strip(void *context, size_t index, size_t worker) {
     (void)worker;
     Strips *job = context;
     Shape shape = job->image->shape;
-    Image strip = image_window(job->image, 0, index * job->rows, shape.width, min_size(job->rows, shape.height - index * job->rows));
+    Image strip = image_window(job->image, 0, index * job->rows, shape.width,
+                               min_size(job->rows, shape.height - index * job->rows));
     Report report = {0};
     Allocator allocator;
     allocator_open(&allocator, ALLOCATOR_NATIVE, &pageable_memory, 0, MAX_ALIGNMENT, &report);
@@ -62,21 +63,31 @@ static Bytes join(Bytes directories, const Strips *job, size_t count, Report *re
     return (Bytes){file, size};
 }
 
-void tiff_write(Executor *host, const WriteOptions *options, const Metadata *metadata, const Image *image, EncodedFile *file) {
+void tiff_write(Executor *host, const WriteOptions *options, const Metadata *metadata,
+                const Image *image, EncodedFile *file) {
     Shape shape = image->shape;
-    size_t rows = round_up(max_size(STRIP_BYTES / row_bytes(shape), 1), options->tiff_compression == TIFF_JPEG ? JPEG_STRIP_ROWS : 1);
+    size_t rows = round_up(max_size(STRIP_BYTES / row_bytes(shape), 1),
+                           options->tiff_compression == TIFF_JPEG ? JPEG_STRIP_ROWS : 1);
     size_t count = divide_up(shape.height, rows);
     Bytes *part = single_part(host, file);
-    Strips job = {host->backend, options, image, rows, exec_alloc(host, count * sizeof *job.strips), exec_alloc(host, count * sizeof *job.sizes),
-                  PTHREAD_MUTEX_INITIALIZER, host->report};
+    Strips job = {host->backend,
+                  options,
+                  image,
+                  rows,
+                  exec_alloc(host, count * sizeof *job.strips),
+                  exec_alloc(host, count * sizeof *job.sizes),
+                  PTHREAD_MUTEX_INITIALIZER,
+                  host->report};
     // LZW enlarges noise by a third.
-    file->heap_bytes = packed_bytes(shape) + packed_bytes(shape) / (options->tiff_compression == TIFF_LZW ? 2 : 64);
+    file->heap_bytes = packed_bytes(shape) +
+                       packed_bytes(shape) / (options->tiff_compression == TIFF_LZW ? 2 : 64);
     if (!tiff_can_hold(options, shape, host->report) || !exec_is_live(host))
         return;
     memset(job.strips, 0, count * sizeof *job.strips);
     memset(job.sizes, 0, count * sizeof *job.sizes);
     exec_for_each(host, count, compress_strip, &job);
     TiffImage described = {shape, 0, min_size(rows, shape.height), count, job.sizes};
-    *part = join(tiff_write_directories(&described, 1, options, metadata, host->report), &job, count, host->report);
+    *part = join(tiff_write_directories(&described, 1, options, metadata, host->report), &job,
+                 count, host->report);
     file->heap = (void *)part->data;
 }

@@ -3,4 +3,5 @@
 
 #include "codec/codec.h"
 
-void tiff_write(Executor *host, const WriteOptions *options, const Metadata *metadata, const Image *image, EncodedFile *file);
+void tiff_write(Executor *host, const WriteOptions *options, const Metadata *metadata,
+                const Image *image, EncodedFile *file);

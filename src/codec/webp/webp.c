@@ -24,14 +24,17 @@ static bool has_signature(Bytes file) {
 static bool fail_with(VP8StatusCode status, Report *report) {
     if (status == VP8_STATUS_OUT_OF_MEMORY)
         return fail_out_of_memory(report);
-    return status == VP8_STATUS_NOT_ENOUGH_DATA || status == VP8_STATUS_SUSPENDED ? fail_truncated(report, "webp")
-                                                                                  : fail_corrupt(report, "webp", "libwebp cannot decode it");
+    return status == VP8_STATUS_NOT_ENOUGH_DATA || status == VP8_STATUS_SUSPENDED
+               ? fail_truncated(report, "webp")
+               : fail_corrupt(report, "webp", "libwebp cannot decode it");
 }
 
 // It points into the file.
 static Bytes chunk_named(const WebPDemuxer *demuxer, const char *name) {
     WebPChunkIterator found;
-    Bytes chunk = WebPDemuxGetChunk(demuxer, name, 1, &found) ? (Bytes){found.chunk.bytes, found.chunk.size} : (Bytes){0};
+    Bytes chunk = WebPDemuxGetChunk(demuxer, name, 1, &found)
+                      ? (Bytes){found.chunk.bytes, found.chunk.size}
+                      : (Bytes){0};
     WebPDemuxReleaseChunkIterator(&found);
     return chunk;
 }
@@ -42,17 +45,21 @@ static bool open_webp(Source *source, Report *report) {
         return fail_truncated(report, "webp");
     WebPBitstreamFeatures features;
     VP8StatusCode status = WebPGetFeatures(file.data, file.size, &features);
-    WebPDemuxer *demuxer = status == VP8_STATUS_OK ? WebPDemux(&(WebPData){file.data, file.size}) : NULL;
+    WebPDemuxer *demuxer =
+        status == VP8_STATUS_OK ? WebPDemux(&(WebPData){file.data, file.size}) : NULL;
     if (!demuxer)
         return fail_with(status, report);
     // A first frame need not cover the canvas.
     bool is_animated = *PARSED(source, bool) = features.has_animation;
-    source->shape = (Shape){(size_t)features.width, (size_t)features.height, features.has_alpha || is_animated ? 4 : 3, SAMPLE_U8};
-    source->heap_bytes = source->shape.width * source->shape.height * (is_animated ? 2 : 1) * DECODING_BYTES;
+    source->shape = (Shape){(size_t)features.width, (size_t)features.height,
+                            features.has_alpha || is_animated ? 4 : 3, SAMPLE_U8};
+    source->heap_bytes =
+        source->shape.width * source->shape.height * (is_animated ? 2 : 1) * DECODING_BYTES;
     source->metadata.profile = profile_from_icc(chunk_named(demuxer, "ICCP"), source->shape);
     Bytes exif = chunk_named(demuxer, "EXIF");
     if (exif.size && !source->options.ignore_orientation)
-        source->orientation = exif_orientation(HAS_AT(exif, 0, "Exif") ? bytes_from(exif, 6) : exif, report);
+        source->orientation =
+            exif_orientation(HAS_AT(exif, 0, "Exif") ? bytes_from(exif, 6) : exif, report);
     WebPDemuxDelete(demuxer);
     return check_promise(source, 0, 0, report);
 }
@@ -61,8 +68,9 @@ static void decode_first_frame(Executor *host, Bytes file, const Image *image) {
     WebPAnimDecoder *decoder = WebPAnimDecoderNew(&(WebPData){file.data, file.size}, NULL);
     WebPAnimInfo info;
     uint8_t *pixels = NULL;
-    if (decoder && WebPAnimDecoderGetInfo(decoder, &info) && info.canvas_width == image->shape.width &&
-        info.canvas_height == image->shape.height && WebPAnimDecoderGetNext(decoder, &pixels, &(int){0}))
+    if (decoder && WebPAnimDecoderGetInfo(decoder, &info) &&
+        info.canvas_width == image->shape.width && info.canvas_height == image->shape.height &&
+        WebPAnimDecoderGetNext(decoder, &pixels, &(int){0}))
         raster_read(host, (Raster){.samples = pixels}, image);
     else
         fail_with(VP8_STATUS_BITSTREAM_ERROR, host->report);
@@ -79,7 +87,9 @@ static void decode_webp(Executor *host, const Source *source, const Image *image
     }
     config.output.colorspace = has_alpha(image->shape) ? MODE_RGBA : MODE_RGB;
     config.output.is_external_memory = true;
-    config.output.u.RGBA = (WebPRGBABuffer){image->data, (int)image->pitch, image->pitch * (image->shape.height - 1) + row_bytes(image->shape)};
+    config.output.u.RGBA =
+        (WebPRGBABuffer){image->data, (int)image->pitch,
+                         image->pitch * (image->shape.height - 1) + row_bytes(image->shape)};
     VP8StatusCode status = WebPDecode(source->file.data, source->file.size, &config);
     if (status != VP8_STATUS_OK)
         fail_with(status, host->report);
@@ -91,7 +101,8 @@ static void fill_picture(WebPPicture *picture, const Image *image) {
         const uint8_t *pixel = image_row(image, y);
         for (size_t x = 0; x < image->shape.width; x++, pixel += channels) {
             uint32_t alpha = has_alpha(image->shape) ? pixel[channels - 1] : UINT8_MAX;
-            picture->argb[y * (size_t)picture->argb_stride + x] = alpha << 24 | (uint32_t)(pixel[0] << 16 | pixel[step] << 8 | pixel[2 * step]);
+            picture->argb[y * (size_t)picture->argb_stride + x] =
+                alpha << 24 | (uint32_t)(pixel[0] << 16 | pixel[step] << 8 | pixel[2 * step]);
         }
     }
 }
@@ -100,22 +111,28 @@ static void fill_picture(WebPPicture *picture, const Image *image) {
 static bool add_profile(WebPMemoryWriter *file, Bytes icc) {
     WebPMux *mux = WebPMuxCreate(&(WebPData){file->mem, file->size}, false);
     WebPData whole = {0};
-    bool is_added = mux && WebPMuxSetChunk(mux, "ICCP", &(WebPData){icc.data, icc.size}, false) == WEBP_MUX_OK && WebPMuxAssemble(mux, &whole) == WEBP_MUX_OK;
+    bool is_added =
+        mux &&
+        WebPMuxSetChunk(mux, "ICCP", &(WebPData){icc.data, icc.size}, false) == WEBP_MUX_OK &&
+        WebPMuxAssemble(mux, &whole) == WEBP_MUX_OK;
     WebPMuxDelete(mux);
     WebPMemoryWriterClear(file);
     *file = (WebPMemoryWriter){.mem = (uint8_t *)whole.bytes, .size = whole.size};
     return is_added;
 }
 
-static void encode_webp(Executor *host, const WriteOptions *options, const Metadata *metadata, const Image *image, EncodedFile *file) {
+static void encode_webp(Executor *host, const WriteOptions *options, const Metadata *metadata,
+                        const Image *image, EncodedFile *file) {
     Shape shape = image->shape;
     Bytes *part = single_part(host, file);
-    file->heap_bytes = shape.width * shape.height * (options->lossless_webp ? LOSSLESS_BYTES : LOSSY_BYTES);
+    file->heap_bytes =
+        shape.width * shape.height * (options->lossless_webp ? LOSSLESS_BYTES : LOSSY_BYTES);
     WebPConfig config;
     WebPPicture picture;
     if (!exec_is_live(host) || !WebPConfigInit(&config) || !WebPPictureInit(&picture))
         return;
-    config.lossless = config.exact = options->lossless_webp; // exact keeps the colour of clear pixels
+    config.lossless = config.exact =
+        options->lossless_webp; // exact keeps the colour of clear pixels
     config.quality = options->lossless_webp ? config.quality : (float)options->jpeg_quality;
     WebPMemoryWriter written = {0};
     picture.use_argb = true;
@@ -124,10 +141,15 @@ static void encode_webp(Executor *host, const WriteOptions *options, const Metad
     picture.writer = WebPMemoryWrite;
     picture.custom_ptr = &written;
     // Grey is stored as colour, which a profile for grey does not describe.
-    Bytes icc = shape.channels > 2 ? icc_unpacked(&metadata->profile, shape, host->report) : (Bytes){0};
-    bool is_encoded = WebPPictureAlloc(&picture) && (fill_picture(&picture, image), WebPEncode(&config, &picture)) && (!icc.size || add_profile(&written, icc));
-    if (picture.error_code == VP8_ENC_ERROR_PARTITION0_OVERFLOW || picture.error_code == VP8_ENC_ERROR_PARTITION_OVERFLOW)
-        fail(host->report, "lossy WebP cannot hold so much detail; lower --quality, or add --lossless");
+    Bytes icc =
+        shape.channels > 2 ? icc_unpacked(&metadata->profile, shape, host->report) : (Bytes){0};
+    bool is_encoded = WebPPictureAlloc(&picture) &&
+                      (fill_picture(&picture, image), WebPEncode(&config, &picture)) &&
+                      (!icc.size || add_profile(&written, icc));
+    if (picture.error_code == VP8_ENC_ERROR_PARTITION0_OVERFLOW ||
+        picture.error_code == VP8_ENC_ERROR_PARTITION_OVERFLOW)
+        fail(host->report,
+             "lossy WebP cannot hold so much detail; lower --quality, or add --lossless");
     if (is_encoded && (file->heap = array_of_zeros(written.size, 1, host->report)))
         *part = (Bytes){memcpy(file->heap, written.mem, written.size), written.size};
     else

@@ -7,7 +7,7 @@
 #define STBTT_free(block, report) free(block)
 #include <stb/stb_truetype.h>
 
-// mk/font.mk finds the file.
+// mk/embed.mk finds the file.
 __asm__(".pushsection .rodata\n"
         ".balign 4\n"
         ".globl embedded_font\n"

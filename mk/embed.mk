@@ -1,4 +1,4 @@
-# The font of labels, which is compiled into the tool. FONT=file.ttf chooses another.
+# What is compiled into the tool: the font of labels, and the viewer. FONT=file.ttf chooses another font.
 
 FONT ?= $(firstword $(wildcard $(addsuffix /DejaVuSans.ttf,$(addprefix /usr/share/fonts/, \
     truetype/dejavu dejavu-sans-fonts dejavu TTF truetype))) DejaVuSans.ttf)
@@ -7,3 +7,8 @@ DEFINES += -DFONT_FILE='"$(FONT)"'
 $(call objects_of,src/rects/labels/truetype_library.c): $(FONT)
 DejaVuSans.ttf:
 	$(error DejaVu Sans was not found; run 'make deps', or name a TrueType font with FONT=)
+
+LEAFLET ?= /usr/share/javascript/leaflet
+DEFINES += -DLEAFLET_FOLDER='"$(LEAFLET)"'
+
+$(call objects_of,src/run/descriptors.c): src/run/viewer.js $(LEAFLET)/leaflet.min.js

@@ -1,0 +1,233 @@
+#include "flow/tiler.h"
+
+#include "codec/source.h"
+#include "cpu/runtime.h"
+#include "flow/verify.h"
+#include "gpu/runtime.h"
+#include "ops/halving.h"
+
+enum {
+    STRIP_BYTES = 16 << 20, // enough for every thread, between two waits for all of them
+    LEAST_STRIP_ROWS = 64,
+};
+
+// All in rows of the level.
+typedef struct {
+    size_t top, filled; // the buffer holds these
+    size_t halved;      // have gone into the next level
+    size_t tile_rows;   // have been written
+    size_t most_held;
+} Progress;
+
+typedef struct {
+    const TileJob *job;
+    const TileGrid *grid;
+    Executor host, exec;
+    HalvingRule rule;
+    size_t strip_rows;
+    StripReader *reader; // NULL if the image is held whole
+    Image whole, staged;
+    Image buffers[MOST_TILED_LEVELS];
+    Progress progress[MOST_TILED_LEVELS];
+    TileCoder coder;
+    ARRAY_OF(Tile) tiles;
+    bool is_rehearsal; // only the progress moves, which sizes the buffers
+} Tiler;
+
+static Image rows_of(const Tiler *tiler, size_t level, size_t start, size_t count) {
+    const Image *buffer = &tiler->buffers[level];
+    return image_window(buffer, 0, start - tiler->progress[level].top, buffer->shape.width, count);
+}
+
+static void end_device_stage(Tiler *tiler, Stage stage) {
+    if (tiler->job->style.flow->times_stages)
+        exec_wait(&tiler->exec);
+    end_stage(tiler->job->clock, stage);
+}
+
+static void read_strip(Tiler *tiler, size_t top, size_t count) {
+    Image target = rows_of(tiler, 0, top, count), strip = target;
+    if (!tiler->reader) {
+        strip = image_window(&tiler->whole, 0, top, target.shape.width, count);
+    } else {
+        if (tiler->exec.backend == BACKEND_GPU) {
+            strip = image_window(&tiler->staged, 0, 0, target.shape.width, count);
+            exec_wait(&tiler->exec); // the last strip may still be on its way up
+        }
+        tiler->reader->read(tiler->reader, &tiler->host, top, &strip);
+    }
+    if (strip.data != target.data)
+        exec_copy_image(&tiler->exec, &target, &strip);
+    end_device_stage(tiler, STAGE_DECODE);
+}
+
+static void verify_halving(Tiler *tiler, const Image step[2]) {
+    Allocator allocator;
+    Report *report = tiler->job->report;
+    allocator_open(&allocator, ALLOCATOR_NATIVE, &pageable_memory, 0, MAX_ALIGNMENT, report);
+    Executor plain = cpu_executor(BACKEND_PLAIN, &allocator, NULL, report);
+    Image expected[] = {exec_alloc_image(&plain, step[0].shape),
+                        exec_alloc_image(&plain, step[1].shape)};
+    Image got = exec_alloc_image(&plain, step[1].shape);
+    exec_copy_image(&tiler->exec, &expected[0], &step[0]);
+    exec_copy_image(&tiler->exec, &got, &step[1]);
+    exec_wait(&tiler->exec);
+    make_levels(&plain, expected, 2, &tiler->rule);
+    Task reference = {.exec = &plain};
+    if (exec_is_live(&plain) && add_result(&reference, expected[1], NO_LEVEL))
+        compare_results(&got, 1, &reference, report);
+    task_release(&reference);
+    allocator_unwind(&allocator, 0);
+}
+
+static void halve_new_rows(Tiler *tiler, size_t level) {
+    Progress *own = &tiler->progress[level], *next = own + 1;
+    size_t count = own->filled - own->halved;
+    count -= own->filled < tiler->grid->levels[level].height ? count % 2 : 0;
+    if (count && !tiler->is_rehearsal) {
+        Image step[] = {rows_of(tiler, level, own->halved, count),
+                        rows_of(tiler, level + 1, next->filled, divide_up(count, 2))};
+        make_levels(&tiler->exec, step, 2, &tiler->rule);
+        if (tiler->job->style.flow->verifies)
+            verify_halving(tiler, step);
+    }
+    own->halved += count;
+    next->filled += divide_up(count, 2);
+}
+
+static void gather_whole_tiles(Tiler *tiler, size_t level) {
+    const Tiling *tiling = tiler->grid->tiling;
+    Shape shape = tiler->grid->levels[level];
+    Progress *own = &tiler->progress[level];
+    for (; own->tile_rows < tiles_along(tiling, shape.height); own->tile_rows++) {
+        TileSpan down = tile_span(tiling, own->tile_rows, shape.height);
+        if (down.end > own->filled)
+            return;
+        for (size_t column = 0; !tiler->is_rehearsal && column < tiles_along(tiling, shape.width);
+             column++) {
+            TileSpan across = tile_span(tiling, column, shape.width);
+            Tile tile = {{level, column, own->tile_rows},
+                         image_window(&tiler->buffers[level], across.start, down.start - own->top,
+                                      across.end - across.start, down.end - down.start)};
+            (void)ARRAY_APPEND(tiler->tiles, tile, tiler->job->report);
+        }
+    }
+}
+
+// Moves the rows that are still needed to the buffer's top, in steps that do not overlap.
+static void drop_spent_rows(Tiler *tiler, size_t level) {
+    Progress *own = &tiler->progress[level];
+    size_t height = tiler->grid->levels[level].height;
+    own->most_held = max_size(own->most_held, own->filled - own->top);
+    size_t first = min_size(tile_span(tiler->grid->tiling, own->tile_rows, height).start,
+                            level + 1 < tiler->grid->level_count ? own->halved : own->filled);
+    size_t shift = first - own->top;
+    for (size_t y = first; shift && y < own->filled && own->filled < height && !tiler->is_rehearsal;
+         y += shift) {
+        size_t count = min_size(shift, own->filled - y);
+        Image from = rows_of(tiler, level, y, count), to = rows_of(tiler, level, y - shift, count);
+        exec_copy_image(&tiler->exec, &to, &from);
+    }
+    own->top = first;
+}
+
+static void take_strip(Tiler *tiler) {
+    size_t levels = tiler->grid->level_count, top = tiler->progress[0].filled;
+    size_t count = min_size(tiler->strip_rows, tiler->grid->levels[0].height - top);
+    if (!tiler->is_rehearsal)
+        read_strip(tiler, top, count);
+    tiler->progress[0].filled += count;
+    tiler->tiles.count = 0;
+    for (size_t level = 0; level < levels; level++) {
+        if (level + 1 < levels)
+            halve_new_rows(tiler, level);
+        gather_whole_tiles(tiler, level);
+    }
+    if (!tiler->is_rehearsal) {
+        end_device_stage(tiler, STAGE_KERNELS);
+        tile_coder_write(&tiler->coder, tiler->tiles.items, tiler->tiles.count);
+        end_device_stage(tiler, STAGE_ENCODE);
+    }
+    for (size_t level = 0; level < levels; level++)
+        drop_spent_rows(tiler, level);
+}
+
+static void take_buffers(Tiler *tiler) {
+    const TileGrid *grid = tiler->grid;
+    tiler->is_rehearsal = true;
+    while (tiler->progress[0].filled < grid->levels[0].height)
+        take_strip(tiler);
+    tiler->is_rehearsal = false;
+    for (size_t level = 0; level < grid->level_count; level++) {
+        Shape shape = grid->levels[level];
+        tiler->buffers[level] = exec_alloc_image(
+            &tiler->exec, resized(shape, shape.width, tiler->progress[level].most_held));
+        tiler->progress[level] = (Progress){0};
+    }
+}
+
+// No strip is read while counting, so this takes the most scratch memory that halving one can.
+static void count_halving(Tiler *tiler) {
+    for (size_t level = 0; level + 1 < tiler->grid->level_count; level++) {
+        Image step[] = {tiler->buffers[level], tiler->buffers[level + 1]};
+        step[0].shape.height |= 1;
+        step[1].shape = halved_up(step[0].shape);
+        make_levels(&tiler->exec, step, 2, &tiler->rule);
+    }
+}
+
+// Returns what it takes outside the arenas.
+static size_t cut_into_tiles(const TileJob *job, Arenas arenas) {
+    const Flow *flow = job->style.flow;
+    const Source *source = job->source;
+    Tiler tiler = {job, job->style.grid,
+                   cpu_executor(flow->cpu_backend, arenas.host, flow->threads, job->report),
+                   .rule = {job->style.grid->tiling->reduction, true, source->metadata.nodata}};
+    tiler.exec =
+        arenas.device ? gpu_executor(arenas.device, arenas.stream, &tiler.host) : tiler.host;
+    if (source->metadata.palette.colours.size && tiler.grid->tiling->chooses_filter)
+        tiler.rule.reduction = (Reduction){.filter = FILTER_NEAREST};
+    Shape shape = tiler.grid->levels[0];
+    bool streams = source_can_stream(source);
+    StripPlan plan = streams ? source->codec->plan_strips(source, thread_pool_size(flow->threads))
+                             : (StripPlan){1, source->heap_bytes};
+    size_t wanted = job->strip_rows ? job->strip_rows
+                                    : max_size(STRIP_BYTES / row_bytes(shape), LEAST_STRIP_ROWS);
+    tiler.strip_rows = min_size(round_up(wanted, plan.rows), shape.height);
+
+    if (!streams)
+        tiler.whole = source_read(&tiler.host, source);
+    else if (arenas.device)
+        tiler.staged = exec_alloc_image(&tiler.host, resized(shape, shape.width, tiler.strip_rows));
+    take_buffers(&tiler);
+    tiler.coder = tile_coder_open(&tiler.exec, &job->style);
+    if (arenas.host->kind == ALLOCATOR_COUNTING)
+        count_halving(&tiler);
+    else if (streams && exec_is_live(&tiler.exec))
+        tiler.reader = source->codec->open_strips(source, &tiler.host);
+    while (exec_is_live(&tiler.exec) && tiler.progress[0].filled < shape.height) {
+        take_strip(&tiler);
+        job->advance(job->context, (double)tiler.progress[0].filled / (double)shape.height);
+    }
+    exec_wait(&tiler.exec);
+    if (tiler.reader)
+        tiler.reader->close(tiler.reader);
+    tile_coder_close(&tiler.coder);
+    free(tiler.tiles.items);
+    return plan.heap_bytes + tiler.coder.heap_bytes +
+           (flow->verifies ? 2 * packed_bytes(tiler.buffers[0].shape) : 0);
+}
+
+Needs tiler_count(const TileJob *job, bool on_gpu) {
+    Allocator host, device;
+    allocator_open(&host, ALLOCATOR_COUNTING, on_gpu ? &pinned_memory : &pageable_memory, 0,
+                   MAX_ALIGNMENT, job->report);
+    allocator_open(&device, ALLOCATOR_COUNTING, &device_memory, 0, MAX_ALIGNMENT, job->report);
+    size_t heap_bytes =
+        cut_into_tiles(job, (Arenas){.host = &host, .device = on_gpu ? &device : NULL});
+    return (Needs){on_gpu, true, host.peak, device.peak, heap_bytes};
+}
+
+void tiler_run(const TileJob *job, Arenas arenas) {
+    cut_into_tiles(job, arenas);
+}

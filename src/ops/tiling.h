@@ -1,0 +1,62 @@
+// A pyramid cut into tiles: what is asked for, and which tiles that makes.
+#pragma once
+
+#include "kernels/pyramid.h"
+
+typedef enum {
+    LAYOUT_FILES, // no tiles
+    LAYOUT_DZI,
+    LAYOUT_IIIF,
+    LAYOUT_XYZ,
+    LAYOUT_COG,
+} TileLayout;
+
+extern const char *const layout_names[];
+
+typedef struct {
+    TileLayout layout;
+    size_t tile, overlap;
+    Reduction reduction;
+    bool chooses_filter;   // none was given, so palette indices go by FILTER_NEAREST
+    const char *iiif_base; // may be NULL
+    bool has_viewer;
+} Tiling;
+
+enum {
+    MOST_TILED_LEVELS = 65,
+};
+
+// Level 0 is the image itself, whatever the layout calls it.
+typedef struct {
+    const Tiling *tiling;
+    Shape levels[MOST_TILED_LEVELS];
+    size_t level_count, tile_count;
+} TileGrid;
+
+typedef struct {
+    size_t level, column, row;
+} TileAddress;
+
+// Pixels from `start` up to `end` along one side.
+typedef struct {
+    size_t start, end;
+} TileSpan;
+
+TileGrid tile_grid_of(const Tiling *tiling, Shape shape);
+
+static inline size_t tiles_along(const Tiling *tiling, size_t side) {
+    return divide_up(side, tiling->tile);
+}
+
+static inline TileSpan tile_span(const Tiling *tiling, size_t index, size_t side) {
+    size_t start = index * tiling->tile;
+    return (TileSpan){start - min_size(start, tiling->overlap),
+                      min_size(start + tiling->tile + tiling->overlap, side)};
+}
+
+static inline bool pads_tiles(const Tiling *tiling) {
+    return tiling->layout == LAYOUT_XYZ || tiling->layout == LAYOUT_COG;
+}
+
+// What ends the name that -o gives, without the dot: "" where that is a folder's.
+const char *layout_extension(TileLayout layout);

@@ -1,0 +1,133 @@
+#include "run/cog_sink.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "codec/tiff/directory.h"
+
+enum {
+    MOVED_AT_ONCE = 256 << 10,
+    TILES_PER_TASK = 16,
+};
+
+// Tiles are numbered in the file's order.
+typedef struct {
+    TileSink sink;
+    const TileStyle *style;
+    Destination *file;
+    Temporary spool;
+    atomic_size_t spooled_bytes;
+    size_t first_tiles[MOST_TILED_LEVELS];
+    uint64_t *sizes, *spool_offsets, *file_offsets;
+    atomic_int error;
+} Cog;
+
+size_t cog_index_bytes(const TileGrid *grid) {
+    return grid->tile_count * 5 * sizeof(uint64_t); // with those in the directories
+}
+
+static bool write_at(int descriptor, Bytes bytes, size_t offset) {
+    for (size_t done = 0; done < bytes.size;) {
+        ssize_t written =
+            pwrite(descriptor, bytes.data + done, bytes.size - done, (off_t)(offset + done));
+        if (written < 0)
+            return false;
+        done += (size_t)written;
+    }
+    return true;
+}
+
+static void put(TileSink *sink, TileAddress tile, const EncodedFile *file, Report *report) {
+    Cog *cog = (Cog *)sink;
+    const TileGrid *grid = cog->style->grid;
+    size_t number = cog->first_tiles[tile.level] +
+                    tile.row * tiles_along(grid->tiling, grid->levels[tile.level].width) +
+                    tile.column,
+           size = 0;
+    for (size_t i = 0; i < file->part_count; i++)
+        size += file->parts[i].size;
+    cog->sizes[number] = size;
+    size_t offset = cog->spool_offsets[number] = atomic_fetch_add(&cog->spooled_bytes, size);
+    for (size_t i = 0; i < file->part_count && !failed(report); offset += file->parts[i++].size)
+        if (!write_at(cog->spool.descriptor, file->parts[i], offset))
+            fail_to_write(cog->file->path, report);
+}
+
+static void move_tiles(void *context, size_t task, size_t worker) {
+    (void)worker;
+    Cog *cog = context;
+    uint8_t buffer[MOVED_AT_ONCE];
+    for (size_t i = task * TILES_PER_TASK;
+         i < min_size((task + 1) * TILES_PER_TASK, cog->style->grid->tile_count); i++)
+        for (size_t done = 0; done < cog->sizes[i] && !cog->error;) {
+            ssize_t got =
+                pread(cog->spool.descriptor, buffer, min_size(cog->sizes[i] - done, sizeof buffer),
+                      (off_t)(cog->spool_offsets[i] + done));
+            if (got <= 0 || !write_at(cog->file->temporary.descriptor, (Bytes){buffer, (size_t)got},
+                                      cog->file_offsets[i] + done))
+                cog->error = got ? errno : EIO;
+            done += (size_t)got;
+        }
+}
+
+static void assemble(Cog *cog, Report *report) {
+    const TileStyle *style = cog->style;
+    const TileGrid *grid = style->grid;
+    TiffImage images[MOST_TILED_LEVELS];
+    for (size_t level = 0; level < grid->level_count; level++) {
+        size_t first = cog->first_tiles[level],
+               end = level ? cog->first_tiles[level - 1] : grid->tile_count;
+        images[level] = (TiffImage){grid->levels[level], grid->tiling->tile, 0, end - first,
+                                    cog->sizes + first};
+    }
+    Bytes directories = tiff_write_directories(images, grid->level_count, &style->flow->write,
+                                               &style->metadata, report);
+    for (size_t i = 0, offset = directories.size; i < grid->tile_count; offset += cog->sizes[i++])
+        cog->file_offsets[i] = offset;
+    if (!failed(report) && write_at(cog->file->temporary.descriptor, directories, 0))
+        thread_pool_run(style->flow->threads, divide_up(grid->tile_count, TILES_PER_TASK),
+                        move_tiles, cog);
+    else
+        cog->error = errno;
+    free((void *)directories.data);
+    errno = cog->error;
+    if (!failed(report) && (cog->error || !temporary_end_writing(&cog->file->temporary)))
+        fail_to_write(cog->file->path, report);
+}
+
+static void close_cog(TileSink *sink, Report *report) {
+    Cog *cog = (Cog *)sink;
+    if (!failed(report))
+        assemble(cog, report);
+    if (!failed(report))
+        destination_commit(cog->file, report);
+    destination_discard(cog->file);
+    temporary_discard(&cog->spool);
+    free(cog->sizes);
+    free(cog);
+}
+
+TileSink *cog_sink_open(const TileStyle *style, Destination *file, Report *report) {
+    Cog *cog = array_of_zeros(1, sizeof *cog, report);
+    if (!cog)
+        return NULL;
+    const TileGrid *grid = style->grid;
+    *cog = (Cog){{put, close_cog},
+                 style,
+                 file,
+                 .sizes = array_of_zeros(3 * grid->tile_count, sizeof(uint64_t), report)};
+    if (!cog->sizes)
+        return &cog->sink;
+    cog->spool_offsets = cog->sizes + grid->tile_count;
+    cog->file_offsets = cog->spool_offsets + grid->tile_count;
+    for (size_t level = grid->level_count - 1; level > 0; level--) {
+        Shape shape = grid->levels[level];
+        cog->first_tiles[level - 1] =
+            cog->first_tiles[level] +
+            tiles_along(grid->tiling, shape.width) * tiles_along(grid->tiling, shape.height);
+    }
+    if (destination_begin(file, report) && !temporary_create(&cog->spool, file->path))
+        fail_to_write(file->path, report);
+    return &cog->sink;
+}

@@ -1,0 +1,78 @@
+#include "run/descriptors.h"
+
+#include <ctype.h>
+#include <string.h>
+
+// mk/embed.mk finds the files.
+#define EMBED(symbol, file) ".globl " #symbol "\n" #symbol ": .incbin \"" file "\"\n.byte 0\n"
+__asm__(".pushsection .rodata\n" EMBED(leaflet_script, LEAFLET_FOLDER "/leaflet.min.js")
+            EMBED(leaflet_style, LEAFLET_FOLDER "/leaflet.css")
+                EMBED(viewer_script, "src/run/viewer.js") ".popsection\n");
+extern const char leaflet_script[], leaflet_style[], viewer_script[];
+
+// What is left means nothing to a URL, to JSON or to HTML, but for the characters in `kept`.
+static void put_percent_encoded(FILE *out, const char *text, const char *kept) {
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        if ((*at < 128 && isalnum(*at)) || strchr("-._~", *at) || strchr(kept, *at))
+            fputc(*at, out);
+        else
+            fprintf(out, "%%%02X", *at);
+    }
+}
+
+void write_dzi(FILE *out, const TileGrid *grid, const char *name, const char *extension) {
+    (void)name;
+    fprintf(
+        out,
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+        "<Image xmlns=\"http://schemas.microsoft.com/deepzoom/2008\" Format=\"%s\" Overlap=\"%zu\" TileSize=\"%zu\">\n"
+        "  <Size Width=\"%zu\" Height=\"%zu\"/>\n"
+        "</Image>\n",
+        extension, grid->tiling->overlap, grid->tiling->tile, grid->levels[0].width,
+        grid->levels[0].height);
+}
+
+void write_iiif_info(FILE *out, const TileGrid *grid, const char *name, const char *extension) {
+    const char *base = grid->tiling->iiif_base ? grid->tiling->iiif_base : "";
+    Shape whole = grid->levels[0], last = grid->levels[grid->level_count - 1];
+    fputs("{\n  \"@context\": \"http://iiif.io/api/image/3/context.json\",\n  \"id\": \"", out);
+    put_percent_encoded(out, base, ":/?#[]@!$&'()*+,;=%");
+    fputs(*base && base[strlen(base) - 1] != '/' ? "/" : "", out);
+    put_percent_encoded(out, name, "");
+    fprintf(out,
+            "\",\n  \"type\": \"ImageService3\",\n  \"protocol\": \"http://iiif.io/api/image\",\n"
+            "  \"profile\": \"level0\",\n  \"width\": %zu,\n  \"height\": %zu,\n"
+            "  \"sizes\": [{\"width\": %zu, \"height\": %zu}],\n",
+            whole.width, whole.height, last.width, last.height);
+    if (strcmp(extension, "jpg") != 0)
+        fprintf(out, "  \"preferredFormats\": [\"%s\"],\n  \"extraFormats\": [\"%s\"],\n",
+                extension, extension);
+    fprintf(out, "  \"tiles\": [{\"width\": %zu, \"height\": %zu, \"scaleFactors\": [1",
+            grid->tiling->tile, grid->tiling->tile);
+    for (size_t level = 1; level < grid->level_count; level++)
+        fprintf(out, ", %zu", (size_t)1 << level);
+    fputs("]}]\n}\n", out);
+}
+
+void write_viewer(FILE *out, const TileGrid *grid, const char *name, const char *extension) {
+    bool is_dzi = grid->tiling->layout == LAYOUT_DZI;
+    fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+          "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n<title>",
+          out);
+    for (const char *at = name; *at; at++)
+        fprintf(out, strchr("<>&", *at) ? "&#%d;" : "%c", *at);
+    fprintf(
+        out,
+        "</title>\n<link rel=\"icon\" href=\"data:,\">\n<style>\n%s\n"
+        "html, body, #picture { height: 100%%; margin: 0; background: #333; }\n"
+        ".enlarged img { image-rendering: pixelated; }\n</style>\n"
+        "<div id=\"picture\"></div>\n<script>\n%s\n</script>\n<script>\nconst pyramid = {folder: \"./",
+        leaflet_style, leaflet_script);
+    put_percent_encoded(out, name, "");
+    fprintf(
+        out,
+        "%s\", separator: \"%c\", extension: \"%s\", width: %zu, height: %zu, tile: %zu, overlap: %zu, last: %zu};\n%s</script>\n</html>\n",
+        is_dzi ? "_files" : "", is_dzi ? '_' : '/', extension, grid->levels[0].width,
+        grid->levels[0].height, grid->tiling->tile, grid->tiling->overlap, grid->level_count - 1,
+        viewer_script);
+}

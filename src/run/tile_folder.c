@@ -1,0 +1,103 @@
+#include "run/tile_folder.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/memory_stream.h"
+#include "run/descriptors.h"
+#include "run/paths.h"
+#include "run/tile_names.h"
+
+typedef struct {
+    TileSink sink;
+    const TileGrid *grid;
+    const char *extension;
+    const PyramidPaths *paths;
+    Destination *file, *page;
+    Temporary folder;
+} TileFolder;
+
+static void put_inside(const TileFolder *tiles, const char *name, const EncodedFile *file,
+                       Report *report) {
+    write_and_close(temporary_create_inside(&tiles->folder, name), file, tiles->paths->folder,
+                    report);
+}
+
+static void put(TileSink *sink, TileAddress tile, const EncodedFile *file, Report *report) {
+    const TileFolder *tiles = (const TileFolder *)sink;
+    char names[MOST_TILE_NAMES][TILE_NAME_BYTES];
+    for (size_t i = 0, count = tile_names(tiles->grid, tile, tiles->extension, names); i < count;
+         i++)
+        put_inside(tiles, names[i], file, report);
+}
+
+// Without a destination, it goes into the folder.
+static void write_text(const TileFolder *tiles, Describer describe, Destination *destination,
+                       Report *report) {
+    MemoryStream memory;
+    FILE *out = memory_stream_open(&memory);
+    if (out)
+        describe(out, tiles->grid, path_name(tiles->paths->name), tiles->extension);
+    bool is_whole = memory_stream_close(out, &memory) || fail_out_of_memory(report);
+    EncodedFile file = {.parts = &(Bytes){(uint8_t *)memory.bytes, memory.size}, .part_count = 1};
+    if (is_whole && destination)
+        destination_write(destination, &file, report);
+    else if (is_whole)
+        put_inside(tiles, "info.json", &file, report);
+    free(memory.bytes);
+}
+
+// The old descriptor goes before the new tiles come, so that it never describes those.
+static void replace_earlier_pyramid(TileFolder *tiles, Report *report) {
+    const PyramidPaths *paths = tiles->paths;
+    Temporary old = {0};
+    struct stat status;
+    bool replaces = lstat(paths->folder, &status) == 0;
+    // Hours may have passed since the first look.
+    if (replaces && !is_pyramid_folder(paths->folder, tiles->grid->tiling->layout)) {
+        fail_at(
+            report, paths->folder, 0,
+            "is in the way, and is not a pyramid of this layout; move it, or choose another -o");
+        return;
+    }
+    if (replaces && !temporary_take_over(&old, paths->folder)) {
+        fail_to_write(paths->folder, report);
+    } else {
+        if (*paths->file && tiles->file->exists && !tiles->file->is_link &&
+            !tiles->file->needs_backup)
+            unlink(paths->file);
+        if (!temporary_put_in_place(&tiles->folder, paths->folder, false))
+            fail_to_write(paths->folder, report);
+        else if (destination_commit(tiles->file, report))
+            destination_commit(tiles->page, report);
+    }
+    temporary_discard(&old);
+}
+
+static void close_folder(TileSink *sink, Report *report) {
+    TileFolder *tiles = (TileFolder *)sink;
+    TileLayout layout = tiles->grid->tiling->layout;
+    if (!failed(report) && layout != LAYOUT_XYZ)
+        write_text(tiles, layout == LAYOUT_DZI ? write_dzi : write_iiif_info,
+                   layout == LAYOUT_DZI ? tiles->file : NULL, report);
+    if (!failed(report) && *tiles->paths->page)
+        write_text(tiles, write_viewer, tiles->page, report);
+    if (!failed(report))
+        replace_earlier_pyramid(tiles, report);
+    destination_discard(tiles->file);
+    destination_discard(tiles->page);
+    temporary_discard(&tiles->folder);
+    free(tiles);
+}
+
+TileSink *tile_folder_open(const TileGrid *grid, const char *extension, const PyramidPaths *paths,
+                           Destination *file, Destination *page, Report *report) {
+    TileFolder *tiles = array_of_zeros(1, sizeof *tiles, report);
+    if (!tiles)
+        return NULL;
+    *tiles = (TileFolder){{put, close_folder}, grid, extension, paths, file, page, .folder = {0}};
+    if (make_folders_for(paths->folder, report) &&
+        !temporary_create_folder(&tiles->folder, paths->folder))
+        fail_to_write(paths->folder, report);
+    return &tiles->sink;
+}

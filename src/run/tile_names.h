@@ -1,0 +1,17 @@
+// What the layouts that are folders call their tiles, and what tells such a folder from any other.
+#pragma once
+
+#include "ops/tiling.h"
+
+enum {
+    TILE_NAME_BYTES = 160,
+    MOST_TILE_NAMES = 3,
+};
+
+// Paths below the pyramid's folder. Returns how many: IIIF clients ask for a whole image in several
+// ways.
+size_t tile_names(const TileGrid *grid, TileAddress tile, const char *extension,
+                  char names[MOST_TILE_NAMES][TILE_NAME_BYTES]);
+
+// Whether the folder holds a pyramid of this layout and nothing else, so that it may be removed.
+bool is_pyramid_folder(const char *folder, TileLayout layout);

@@ -1,0 +1,226 @@
+#include "run/tiled_item.h"
+
+#include <string.h>
+
+#include "codec/encode.h"
+#include "codec/source.h"
+#include "codec/tiff/chunk.h"
+#include "flow/tiler.h"
+#include "ops/background.h"
+#include "ops/halving.h"
+#include "run/cog_sink.h"
+#include "run/reading.h"
+#include "run/tile_folder.h"
+#include "run/tile_names.h"
+
+enum {
+    MOST_TILES = 1 << 26,
+};
+
+typedef struct {
+    Item *item;
+    const Input *input;
+    TileGrid grid;
+    TileJob job;
+    PyramidPaths paths;
+    Destination file, page;
+} Pyramid;
+
+static bool choose_format(TileStyle *style, Shape shape, Report *report) {
+    const Flow *flow = style->flow;
+    if (style->grid->tiling->layout == LAYOUT_COG)
+        return tiff_can_hold(&flow->write, resized(shape, 1, 1), report);
+    size_t side = style->grid->tiling->tile + 2 * style->grid->tiling->overlap;
+    shape = resized(shape, side, side);
+    bool is_photo =
+        shape.type == SAMPLE_U8 && !has_alpha(shape) && !style->metadata.palette.colours.size;
+    style->format = flow->format ? flow->format : codec_for_extension(is_photo ? "jpg" : "png");
+    shape.channels -= needs_flattening(flow->background, style->format, shape);
+    if (style->metadata.maxval && !style->format->states_maxval)
+        add_warning(
+            report,
+            "white is %u here, which %s cannot say, so the tiles look dark; stretch it first with `ncvtool convert --rescale`",
+            style->metadata.maxval, style->format->name);
+    return format_can_hold(style->format, shape, report);
+}
+
+static bool choose_style(Pyramid *pyramid, Report *report) {
+    const Source *source = pyramid->job.source;
+    const Tiling *tiling = pyramid->grid.tiling;
+    TileStyle *style = &pyramid->job.style;
+    Shape shape = pyramid->grid.levels[0];
+    *style = (TileStyle){&pyramid->item->run->flow, &pyramid->grid, .metadata = source->metadata};
+    style->metadata.has_same_values = true;
+    if (style->metadata.palette.colours.size && !tiling->chooses_filter &&
+        filter_averages(tiling->reduction.filter)) {
+        add_warning(report,
+                    "averaging palette indices gives other labels; use --filter nearest or mode");
+        style->metadata.palette = (Palette){0};
+    }
+    SkippedSample skipped;
+    if (style->flow->background)
+        value_to_pixel(style->flow->background, shape, source->metadata.maxval, &style->padding,
+                       report);
+    else if (sample_to_skip(source->metadata.nodata, shape.type, &skipped))
+        for (size_t c = 0; c < shape.channels; c++)
+            memcpy(style->padding.bytes + c * sample_bytes(shape.type), &skipped.bits,
+                   sample_bytes(shape.type));
+    if (pyramid->grid.tile_count > MOST_TILES)
+        return fail(report, "%zu tiles are more than the limit of %d; raise --tile",
+                    pyramid->grid.tile_count, MOST_TILES);
+    return !failed(report) && choose_format(style, shape, report);
+}
+
+static bool join_path(char path[PATH_MAX], const char *name, const char *ending) {
+    return snprintf(path, PATH_MAX, "%s%s", name, ending) < PATH_MAX;
+}
+
+static bool find_paths(Pyramid *pyramid, Report *report) {
+    const Tiling *tiling = pyramid->grid.tiling;
+    PyramidPaths *paths = &pyramid->paths;
+    bool has_file = *layout_extension(tiling->layout);
+    bool fits = naming_expand(&pyramid->item->run->naming, pyramid->input, "",
+                              layout_extension(tiling->layout), paths->name);
+    if (has_file) {
+        join_path(paths->file, paths->name, "");
+        *(char *)path_suffix(paths->name) = '\0';
+    }
+    if (tiling->layout != LAYOUT_COG)
+        fits = fits && join_path(paths->folder, paths->name, has_file ? "_files" : "");
+    if (tiling->has_viewer)
+        fits = fits && join_path(paths->page, paths->name, ".html");
+    return fits || fail(report, "the output's path is too long");
+}
+
+static bool list_output(Outcome *outcome, const char *path, const char *ending, Shape shape) {
+    Output output = {NULL, shape, NO_LEVEL};
+    if (!ARRAY_RESERVE(outcome->outputs, 1, &outcome->report) ||
+        asprintf(&output.path, "%s%s", path, ending) < 0)
+        return fail_out_of_memory(&outcome->report);
+    outcome->outputs.items[outcome->outputs.count++] = output;
+    return true;
+}
+
+static bool list_outputs(Pyramid *pyramid) {
+    Outcome *outcome = &pyramid->item->outcome;
+    AtlasPlaces *places = &pyramid->item->piece.task.places;
+    const PyramidPaths *paths = &pyramid->paths;
+    const TileGrid *grid = &pyramid->grid;
+    while (outcome->outputs.count)
+        free(outcome->outputs.items[--outcome->outputs.count].path);
+    places->count = 0;
+    outcome->tile_count = grid->tile_count;
+    for (size_t level = 0; level < grid->level_count; level++)
+        (void)ARRAY_APPEND(
+            *places,
+            ((AtlasPlace){level, 0, 0, grid->levels[level].width, grid->levels[level].height}),
+            &outcome->report);
+    return list_output(outcome, *paths->file ? paths->file : paths->folder,
+                       grid->tiling->layout == LAYOUT_IIIF ? "/info.json" : "", grid->levels[0]) &&
+           (!*paths->page || list_output(outcome, paths->page, "", grid->levels[0]));
+}
+
+static bool is_done_already(const Pyramid *pyramid) {
+    const Outcome *outcome = &pyramid->item->outcome;
+    struct stat status;
+    for (size_t i = 0; i < outcome->outputs.count; i++)
+        if (stat(outcome->outputs.items[i].path, &status) != 0 ||
+            (S_ISREG(status.st_mode) && !status.st_size))
+            return false;
+    return !*pyramid->paths.folder ||
+           (is_folder(pyramid->paths.folder) && holds_any_entry(pyramid->paths.folder));
+}
+
+static bool check_file(Pyramid *pyramid, const char *path, Destination *destination,
+                       Report *report) {
+    if (!*path)
+        return true;
+    *destination = destination_at(path);
+    return destination_check(destination, &pyramid->item->run->guard, pyramid->input, report) &&
+           (!destination->exists || S_ISREG(destination->status.st_mode) ||
+            fail_at(report, path, 0, "cannot write: it is not a regular file"));
+}
+
+static bool check_folder(const Pyramid *pyramid, Report *report) {
+    const char *folder = pyramid->paths.folder;
+    struct stat status;
+    if (!*folder || lstat(folder, &status) != 0)
+        return true;
+    if (!S_ISDIR(status.st_mode) || !is_pyramid_folder(folder, pyramid->grid.tiling->layout))
+        return fail_at(
+            report, folder, 0,
+            "is in the way, and is not a pyramid of this layout; move it, or choose another -o");
+    return guard_allows_removing(&pyramid->item->run->guard, folder, report);
+}
+
+static void advance(void *context, double share) {
+    Item *item = context;
+    file_drop_pages(&item->file);
+    item->run->observer->advance(item->run->observer->context, share);
+}
+
+// False if there is nothing more to do.
+static bool plan(Pyramid *pyramid, bool on_gpu) {
+    Item *item = pyramid->item;
+    Outcome *outcome = &item->outcome;
+    Report *report = &outcome->report;
+    if (!choose_style(pyramid, report) || !find_paths(pyramid, report) || !list_outputs(pyramid))
+        return false;
+    item->needs = tiler_count(&pyramid->job, on_gpu);
+    if (!file_is_mapped(&item->file) || !source_can_stream(pyramid->job.source))
+        item->needs.host_besides += item->file.bytes.size;
+    if (pyramid->grid.tiling->layout == LAYOUT_COG)
+        item->needs.host_besides += cog_index_bytes(&pyramid->grid);
+    outcome->peak_bytes =
+        max_size(item->needs.host_arena + item->needs.host_besides, item->needs.device_arena);
+    outcome->skipped = item->run->job->skip_existing && is_done_already(pyramid);
+    return !failed(report) && !outcome->skipped &&
+           check_file(pyramid, pyramid->paths.file, &pyramid->file, report) &&
+           check_file(pyramid, pyramid->paths.page, &pyramid->page, report) &&
+           check_folder(pyramid, report) && !item->run->job->dry_run;
+}
+
+static void run(Pyramid *pyramid, Room room) {
+    Item *item = pyramid->item;
+    Report *report = &item->outcome.report;
+    TileStyle *style = &pyramid->job.style;
+    if (!source_can_stream(&item->piece.source) &&
+        !(read_all_of_input(pyramid->input, &item->file, &item->piece.source, report) &&
+          choose_style(pyramid, report)))
+        return;
+    style->sink = style->format
+                      ? tile_folder_open(&pyramid->grid, style->format->name, &pyramid->paths,
+                                         &pyramid->file, &pyramid->page, report)
+                      : cog_sink_open(style, &pyramid->file, report);
+    if (!style->sink)
+        return;
+    Arenas arenas = item_open_arenas(item, room);
+    end_stage(&item->outcome.clock, STAGE_RESERVE);
+    if (!failed(report))
+        tiler_run(&pyramid->job, arenas);
+    item_close_arenas(item);
+    file_check_unchanged(&item->file, report);
+    style->sink->close(style->sink, report);
+    end_stage(&item->outcome.clock, STAGE_WRITE);
+}
+
+bool item_cut_into_tiles(Item *item, Workspace *workspace, bool on_gpu) {
+    const Job *job = item->run->job;
+    Outcome *outcome = &item->outcome;
+    const Source *source = &item->piece.source;
+    outcome->report.failure = FAILURE_NONE;
+    outcome->report.names_its_file = false;
+    outcome->on_gpu = on_gpu;
+    Pyramid pyramid = {
+        item, &item->run->inputs.items[item->index],
+        tile_grid_of(&job->invocation.tiling, source_upright_shape(source)),
+        .job = {
+            .source = source, job->strip_rows, &outcome->report, &outcome->clock, advance, item}};
+    Room room;
+    if (!plan(&pyramid, on_gpu))
+        return true;
+    if (!workspace_make_room(workspace, &item->needs, &room, &outcome->report))
+        return false;
+    run(&pyramid, room);
+    return true;
+}
