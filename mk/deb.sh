@@ -11,6 +11,8 @@ gzip -9n $root/usr/share/man/*/*
 {
     printf '\nThe program embeds the font DejaVu Sans:\n\n'
     cat /usr/share/doc/fonts-dejavu-core/copyright
+    printf '\nIt embeds Leaflet, for the pages that --viewer writes:\n\n'
+    cat /usr/share/doc/libjs-leaflet/copyright
 } >>$root/usr/share/doc/ncvtool/copyright
 
 install -d $root/DEBIAN

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/array.h"
+
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "samples in memory are little-endian");
 
 enum {
@@ -108,6 +110,32 @@ void raster_read(Executor *exec, Raster raster, const Image *image) {
     RasterCopy copy = {raster, image};
     exec_for_bands(exec, image->shape.height, 2 * row_bytes(image->shape),
                    raster.column_major ? read_columns : read_rows, &copy);
+}
+
+typedef struct {
+    StripReader reader;
+    Raster raster;
+    Shape shape;
+} RasterStrips;
+
+static void read_strip(StripReader *reader, Executor *host, size_t top, const Image *strip) {
+    const RasterStrips *strips = (const RasterStrips *)reader;
+    Raster part = strips->raster;
+    part.samples += row_bytes(strips->shape) *
+                    (part.bottom_up ? strips->shape.height - top - strip->shape.height : top);
+    raster_read(host, part, strip);
+}
+
+static void close_strips(StripReader *reader) {
+    free(reader);
+}
+
+StripReader *raster_open_strips(Raster raster, Shape shape, Report *report) {
+    RasterStrips *strips = array_of_zeros(1, sizeof *strips, report);
+    if (!strips)
+        return NULL;
+    *strips = (RasterStrips){{read_strip, close_strips}, raster, shape};
+    return &strips->reader;
 }
 
 void raster_write(Executor *host, Bytes heading, Raster layout, const Image *image,

@@ -15,6 +15,9 @@ size_t raster_bytes(Shape shape);
 
 void raster_read(Executor *exec, Raster raster, const Image *image);
 
+// `raster` is not column major. NULL on failure.
+StripReader *raster_open_strips(Raster raster, Shape shape, Report *report);
+
 // Makes `file` of `heading` and the rows of `image`, which lies in host memory and must outlive
 // it. `layout` has no samples and is not column major.
 void raster_write(Executor *host, Bytes heading, Raster layout, const Image *image,

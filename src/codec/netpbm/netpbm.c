@@ -115,6 +115,13 @@ static Bytes format_heading(char text[HEADING_BYTES], char kind, Shape shape,
     return (Bytes){(uint8_t *)text, (size_t)size};
 }
 
+static Raster raster_of(const Source *source) {
+    const Netpbm *netpbm = PARSED(source, const Netpbm);
+    return (Raster){.samples = netpbm->samples.data,
+                    .big_endian = !is_pfm(source->file) || netpbm->last_field > 0,
+                    .bottom_up = is_pfm(source->file)};
+}
+
 static void decode_netpbm(Executor *exec, const Source *source, const Image *image) {
     Bytes file = source->file;
     Netpbm netpbm = *PARSED(source, const Netpbm);
@@ -125,10 +132,16 @@ static void decode_netpbm(Executor *exec, const Source *source, const Image *ima
         stb_decode(exec, heading, netpbm.samples, source->codec->name, image);
         return;
     }
-    Raster raster = {.samples = netpbm.samples.data,
-                     .big_endian = !is_pfm(file) || netpbm.last_field > 0,
-                     .bottom_up = is_pfm(file)};
-    raster_read(exec, raster, image);
+    raster_read(exec, raster_of(source), image);
+}
+
+static StripPlan plan_netpbm_strips(const Source *source, size_t threads) {
+    (void)source, (void)threads;
+    return (StripPlan){.rows = 1};
+}
+
+static StripReader *open_netpbm_strips(const Source *source, Executor *host) {
+    return raster_open_strips(raster_of(source), source->shape, host->report);
 }
 
 static void write_netpbm(Executor *host, char kind, const char *last_field, Raster layout,
@@ -270,6 +283,8 @@ static const Codec pnm_codec = {
     .has_signature = has_pnm_signature,
     .open = open_netpbm,
     .decode = decode_netpbm,
+    .plan_strips = plan_netpbm_strips,
+    .open_strips = open_netpbm_strips,
     .has_weak_signature = true,
     .other_extensions = (const char *const[]){"pgm", "ppm", NULL},
     .encode_one = encode_pnm,
@@ -287,6 +302,8 @@ static const Codec pfm_codec = {
     .has_signature = has_pfm_signature,
     .open = open_netpbm,
     .decode = decode_netpbm,
+    .plan_strips = plan_netpbm_strips,
+    .open_strips = open_netpbm_strips,
     .has_weak_signature = true,
     .encode_one = encode_pfm,
     .carry_over = warn_of_netpbm_extras,

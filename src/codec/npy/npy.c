@@ -131,6 +131,16 @@ static void decode_npy(Executor *exec, const Source *source, const Image *image)
             *at = *at != 0;
 }
 
+static StripPlan plan_npy_strips(const Source *source, size_t threads) {
+    (void)threads;
+    const Npy *npy = PARSED(source, const Npy);
+    return (StripPlan){.rows = !npy->is_bool && !npy->raster.column_major};
+}
+
+static StripReader *open_npy_strips(const Source *source, Executor *host) {
+    return raster_open_strips(PARSED(source, const Npy)->raster, source->shape, host->report);
+}
+
 static void encode_npy(Executor *host, const WriteOptions *options, const Metadata *metadata,
                        const Image *image, EncodedFile *file) {
     (void)options, (void)metadata;
@@ -162,6 +172,8 @@ static const Codec npy_codec = {
     .has_signature = has_signature,
     .open = open_npy,
     .decode = decode_npy,
+    .plan_strips = plan_npy_strips,
+    .open_strips = open_npy_strips,
     .encode_one = encode_npy,
     .capacity = {EVERY, EVERY, SIZE_MAX, SIZE_MAX},
     .holds_only_pixels = true,

@@ -147,23 +147,27 @@ bool png_parse(Bytes file, const ReadOptions *options, PngFile *png, Report *rep
     return png->idat_count > 0 || corrupt(report, "it has no IDAT chunk");
 }
 
-bool png_join_idat(const PngFile *png, uint8_t *room, Bytes *joined, Report *report) {
-    Bytes rest = png->from_first_idat;
-    *joined = (Bytes){room, 0};
-    for (size_t found = 0; found < png->idat_count;) {
-        PngChunk chunk;
-        if (!png_take_chunk(&rest, &chunk, report))
+bool png_take_idat(Bytes *rest, Bytes *payload, Report *report) {
+    PngChunk chunk;
+    do {
+        if (!png_take_chunk(rest, &chunk, report))
             return false;
-        if (!png_chunk_is(&chunk, "IDAT"))
-            continue;
-        if (!check_crc(&chunk, report))
+    } while (!png_chunk_is(&chunk, "IDAT"));
+    *payload = chunk.payload;
+    return check_crc(&chunk, report);
+}
+
+bool png_join_idat(const PngFile *png, uint8_t *room, Bytes *joined, Report *report) {
+    Bytes rest = png->from_first_idat, payload;
+    *joined = (Bytes){room, 0};
+    for (size_t found = 0; found < png->idat_count; found++) {
+        if (!png_take_idat(&rest, &payload, report))
             return false;
         if (png->idat_count == 1)
-            joined->data = chunk.payload.data;
+            joined->data = payload.data;
         else
-            memcpy(room + joined->size, chunk.payload.data, chunk.payload.size);
-        joined->size += chunk.payload.size;
-        found++;
+            memcpy(room + joined->size, payload.data, payload.size);
+        joined->size += payload.size;
     }
     return true;
 }

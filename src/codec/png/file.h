@@ -32,6 +32,8 @@ bool png_chunk_is_intact(const PngChunk *chunk);
 // Checks every checksum but those of the IDAT chunks, whose payloads it does not touch.
 bool png_parse(Bytes file, const ReadOptions *options, PngFile *png, Report *report);
 
+// Checks the next IDAT chunk, and gives its payload.
+bool png_take_idat(Bytes *rest, Bytes *payload, Report *report);
 // Checks the IDAT chunks and gives their payloads as one: in the file if there is one chunk, else
 // in `room`, which holds `idat_bytes`.
 bool png_join_idat(const PngFile *png, uint8_t *room, Bytes *joined, Report *report);

@@ -2,6 +2,7 @@
 #include "codec/cursor.h"
 #include "codec/png/carry_over.h"
 #include "codec/png/read.h"
+#include "codec/png/read_strips.h"
 #include "codec/png/write.h"
 
 static bool has_signature(Bytes file) {
@@ -20,6 +21,8 @@ static const Codec png_codec = {
     .has_signature = has_signature,
     .open = png_open,
     .decode = png_decode,
+    .plan_strips = png_plan_strips,
+    .open_strips = png_open_strips,
     .encode_all = png_write_images,
     .encodes_on_gpu = png_encodes_on_gpu,
     .carry_over = png_carry_over,

@@ -7,8 +7,8 @@
 #include "base/pages.h"
 #include "codec/exif.h"
 #include "codec/flaws.h"
-#include "codec/png/file.h"
-#include "codec/png/filter.h"
+#include "codec/png/expand.h"
+#include "codec/png/flaws.h"
 #include "codec/png/unfilter.h"
 #include "codec/raster.h"
 #include "codec/stb/read.h"
@@ -18,12 +18,6 @@ enum {
     MAX_PASSES = 7,
     LEAST_FAULTED_BYTES = 32 << 20, // fewer showed no gain
 };
-
-// The pixels at (left + i x_step, top + j y_step), stored as an image of their own.
-typedef struct {
-    size_t left, top, x_step, y_step;
-    size_t width, height, row_bytes;
-} InterlacePass;
 
 typedef struct {
     InterlacePass passes[MAX_PASSES];
@@ -75,11 +69,6 @@ bool png_open(Source *source, Report *report) {
                          report);
 }
 
-// Some writers add a row or a few bytes, and libdeflate gives nothing unless all of it fits.
-static size_t room_for_surplus(const PassList *layout) {
-    return layout->stream_bytes / 16 + 2 * layout->passes[layout->count - 1].row_bytes + 4096;
-}
-
 typedef struct {
     const PngFile *png;
     const Image *image;
@@ -105,13 +94,8 @@ static void inflate_idat(Inflation *job) {
     libdeflate_free_decompressor(decompressor);
     if (result == LIBDEFLATE_SUCCESS && given >= job->stream_bytes)
         job->has_surplus = given > job->stream_bytes || taken < packed.size;
-    else if (job->png->lacks_end)
-        fail_truncated(job->report, "png");
     else
-        fail_corrupt(job->report, "png", "%s",
-                     result == LIBDEFLATE_BAD_DATA
-                         ? "its compressed pixels are damaged or fail their checksum"
-                         : "its pixels are more or fewer than its header says");
+        png_fail_to_inflate(job->png, result == LIBDEFLATE_BAD_DATA, job->report);
 }
 
 // Inflating takes one thread, so an idle one takes the page faults of what is about to be written.
@@ -127,118 +111,19 @@ static void inflate_or_fault_in(void *context, size_t task, size_t worker) {
     }
 }
 
-// One pass's unfiltered rows on their way to the image's samples.
-typedef struct {
-    const PngFile *png;
-    const Image *image;
-    InterlacePass pass;
-    const uint8_t *rows;
-    size_t pitch;
-    // For one stored sample of up to 8 bits: the pixel that each value below `table_size` means.
-    uint8_t table[256][MAX_CHANNELS];
-    size_t table_size;
-    _Atomic bool left_table;
-} Expansion;
-
-static void fill_table(Expansion *expansion) {
-    const PngFile *png = expansion->png;
-    Bytes alphas = png->transparency;
-    size_t size = png->is_indexed ? png->palette.size / 3 : (size_t)1 << png->depth;
-    for (size_t value = 0; value < size; value++) {
-        uint8_t *pixel = expansion->table[value];
-        if (!png->is_indexed) {
-            pixel[0] = (uint8_t)(value * UINT8_MAX / (size - 1));
-            pixel[1] = value == (big_endian_at(alphas, 0, 2) & (size - 1)) ? 0 : UINT8_MAX;
-        } else if (expansion->image->shape.channels == 1) {
-            pixel[0] = (uint8_t)value;
-        } else {
-            memcpy(pixel, png->palette.data + 3 * value, 3);
-            pixel[3] = value < alphas.size ? alphas.data[value] : UINT8_MAX;
-        }
-    }
-    // The standard asks for opaque black where an index is past the palette.
-    for (size_t value = size; png->is_indexed && value <= UINT8_MAX; value++) {
-        expansion->table[value][0] = expansion->image->shape.channels == 1 ? (uint8_t)value : 0;
-        expansion->table[value][3] = UINT8_MAX;
-    }
-    expansion->table_size = size;
-}
-
-// Returns the greatest value met.
-SHARED_INLINE size_t look_up_row(const Expansion *expansion, uint8_t *target, const uint8_t *row,
-                                 size_t channels) {
-    size_t depth = expansion->png->depth, step = expansion->pass.x_step * channels, greatest = 0;
-    for (size_t bit = 0, end = expansion->pass.width * depth; bit < end; bit += depth) {
-        size_t value = depth == 8 ? row[bit / 8]
-                                  : ((size_t)row[bit / 8] << bit % 8 & UINT8_MAX) >> (8 - depth);
-        greatest = max_size(greatest, value);
-        memcpy(target, expansion->table[value], channels);
-        target += step;
-    }
-    return greatest;
-}
-
-// A pixel that equals the tRNS chunk, whose samples have two bytes each, is the transparent one.
-static void spread_row(const Expansion *expansion, uint8_t *target, const uint8_t *row) {
-    const PngFile *png = expansion->png;
-    Bytes key = png->transparency;
-    size_t size = png->depth / 8, stored = png->channels * size;
-    size_t step = expansion->pass.x_step * pixel_bytes(expansion->image->shape);
-    for (size_t x = 0; x < expansion->pass.width; x++, row += stored, target += step) {
-        bool is_key = key.size > 0;
-        for (size_t i = 0; i < stored; i++) {
-            target[i ^ (size - 1)] = row[i];
-            is_key = is_key && row[i] == key.data[size == 2 ? i : 2 * i + 1];
-        }
-        if (key.size)
-            target[stored] = target[stored + size - 1] = is_key ? 0 : UINT8_MAX;
-    }
-}
-
-static void expand_rows(void *context, size_t first_row, size_t end_row) {
-    Expansion *expansion = context;
-    const InterlacePass *pass = &expansion->pass;
-    Shape shape = expansion->image->shape;
-    for (size_t y = first_row; y < end_row; y++) {
-        const uint8_t *row = expansion->rows + y * expansion->pitch;
-        uint8_t *target = image_row(expansion->image, pass->top + y * pass->y_step) +
-                          pass->left * pixel_bytes(shape);
-        if (expansion->table_size) {
-            size_t greatest = shape.channels == 1   ? look_up_row(expansion, target, row, 1)
-                              : shape.channels == 2 ? look_up_row(expansion, target, row, 2)
-                              : shape.channels == 3 ? look_up_row(expansion, target, row, 3)
-                                                    : look_up_row(expansion, target, row, 4);
-            if (greatest >= expansion->table_size)
-                expansion->left_table = true;
-        } else if (expansion->png->is_interlaced || expansion->png->transparency.size) {
-            spread_row(expansion, target, row);
-        } else {
-            copy_swapped(target, row, pass->row_bytes, sizeof(uint16_t));
-        }
-    }
-}
-
-static bool filters_are_known(const uint8_t *stream, InterlacePass pass, Report *report) {
-    for (size_t y = 0; y < pass.height; y++)
-        if (stream[y * (pass.row_bytes + 1)] > PNG_PAETH)
-            return fail_corrupt(report, "png", "a row has an unknown filter");
-    return true;
-}
-
 // Returns whether a pixel named a colour that the palette lacks.
 static bool unpack(Executor *exec, const PngFile *png, const PassList *layout, uint8_t *stream,
                    const Image *image) {
     bool is_final =
         png->depth == 8 && !png->is_indexed && !png->is_interlaced && !png->transparency.size;
     Expansion expansion = {.png = png, .image = image};
-    if (png->channels == 1 && png->depth <= 8)
-        fill_table(&expansion);
+    png_prepare_expansion(&expansion);
     for (size_t i = 0; i < layout->count; i++) {
         InterlacePass pass = layout->passes[i];
-        if (!filters_are_known(stream, pass, exec->report))
-            return false;
         FilteredRows rows = {stream, pass.row_bytes, pass.height,
                              divide_up(png->channels * png->depth, 8)};
+        if (!png_filters_are_known(rows, exec->report))
+            return false;
         expansion.pass = pass;
         expansion.rows = stream + 1;
         expansion.pitch = pass.row_bytes + 1;
@@ -246,7 +131,8 @@ static bool unpack(Executor *exec, const PngFile *png, const PassList *layout, u
             ->unfilter(rows, is_final ? image->data : stream + 1,
                        is_final ? image->pitch : expansion.pitch);
         if (!is_final)
-            exec_for_bands(exec, pass.height, 4 * row_bytes(image->shape), expand_rows, &expansion);
+            exec_for_bands(exec, pass.height, 4 * row_bytes(image->shape), png_expand_rows,
+                           &expansion);
         stream += pass.height * expansion.pitch;
     }
     return expansion.left_table;
@@ -255,7 +141,9 @@ static bool unpack(Executor *exec, const PngFile *png, const PassList *layout, u
 void png_decode(Executor *exec, const Source *source, const Image *image) {
     PngFile png = *PARSED(source, const PngFile);
     PassList layout = layout_of(&png);
-    size_t capacity = layout.stream_bytes + room_for_surplus(&layout);
+    size_t capacity =
+        layout.stream_bytes +
+        png_most_surplus(layout.stream_bytes, layout.passes[layout.count - 1].row_bytes);
     uint8_t *stream = exec_alloc(exec, capacity);
     // The image's own memory is idle until the rows are unfiltered.
     bool image_has_room = png.idat_count == 1 || png.idat_bytes <= packed_bytes(image->shape);
@@ -266,18 +154,14 @@ void png_decode(Executor *exec, const Source *source, const Image *image) {
                   &inflation);
     if (!exec_is_live(exec))
         return;
-    if (png.lacks_end)
-        note_damage(&source->options, exec->report, "png", "its IEND chunk is missing");
-    if (inflation.has_surplus)
-        note_damage(&source->options, exec->report, "png", "surplus data follow its pixels");
+    png_note_ending(source, inflation.has_surplus, exec->report);
     // stb checks neither checksums nor palette indices, so it only gets files without a flaw.
     bool is_for_stb = source->options.prefer_stb && !source->metadata.palette.colours.size &&
                       !png.lacks_end && !png.has_dropped_chunks && !inflation.has_surplus;
     bool left_palette =
         (!is_for_stb || png.is_indexed) && unpack(exec, &png, &layout, stream, image);
-    if (left_palette && !source->options.palette_index)
-        note_damage(&source->options, exec->report, "png",
-                    "pixels name colours that its palette lacks, and so are black");
+    if (left_palette)
+        png_note_missing_colours(source, exec->report);
     if (is_for_stb && !left_palette)
         stb_decode(exec, (Bytes){0}, source->file, "png", image);
 }

@@ -1,0 +1,7 @@
+// A PNG from top to bottom, through ISA-L: libdeflate inflates only whole streams.
+#pragma once
+
+#include "codec/codec.h"
+
+StripPlan png_plan_strips(const Source *source, size_t threads);
+StripReader *png_open_strips(const Source *source, Executor *host);
