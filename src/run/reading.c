@@ -4,10 +4,6 @@
 
 #include "codec/source.h"
 
-enum {
-    MOST_UNBUDGETED_BYTES = 32 << 20,
-};
-
 bool peek_at_input(Run *run, const Input *input, FileBuffer *file, Source *source, Report *report) {
     const Job *job = run->job;
     if (!input->path)

@@ -167,8 +167,10 @@ static bool plan(Pyramid *pyramid, bool on_gpu) {
     if (!choose_style(pyramid, report) || !find_paths(pyramid, report) || !list_outputs(pyramid))
         return false;
     item->needs = tiler_count(&pyramid->job, on_gpu);
-    if (!file_is_mapped(&item->file) || !source_can_stream(pyramid->job.source))
-        item->needs.host_besides += item->file.bytes.size;
+    // Of a mapped file that is read in strips, only a strip's pages are in memory.
+    bool is_partly_held = file_is_mapped(&item->file) && source_can_stream(pyramid->job.source);
+    item->needs.host_besides +=
+        min_size(item->file.bytes.size, is_partly_held ? MOST_UNBUDGETED_BYTES : SIZE_MAX);
     if (pyramid->grid.tiling->layout == LAYOUT_COG)
         item->needs.host_besides += cog_index_bytes(&pyramid->grid);
     outcome->peak_bytes =

@@ -114,8 +114,11 @@ bool tiff_handle_open(TiffHandle *handle, size_t page, Report *report) {
         if (TIFFLastDirectory(handle->tiff))
             return fail(report, "there is no page %zu: the file has %zu, counted from 0", page,
                         count);
+        // libtiff only warns of a loop.
         if (!TIFFReadDirectory(handle->tiff))
-            return tiff_fail(handle, report);
+            return handle->message[0]
+                       ? tiff_fail(handle, report)
+                       : fail_corrupt(report, "tif", "its pages are linked in a loop");
     }
     handle->message[0] = '\0';
     return true;

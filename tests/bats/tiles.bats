@@ -1,0 +1,155 @@
+#!/usr/bin/env bats
+# Tiled pyramids, rounding up and no-data. tests/crosscheck/tiles.py has the outside judges.
+load helpers
+
+RGB=$IMAGES/pictures/rgb.png
+
+contents() {
+    find . -printf '%p\n' -type f -exec cksum {} + | sort
+}
+
+@test "tiles: --round up repeats an odd last column" {
+    make_image in.npy 3x1x1 u8 0 10 255
+    succeeds pyramid in.npy --round up -o out.npy
+    has_samples out_L1.npy 5 255
+    has_samples out_L2.npy 130
+}
+
+@test "tiles: no-data is left out of a block, and a block of nothing else keeps it" {
+    make_image in.npy 4x2x1 s16 4 -9 -9 -9 -9 8 -9 -9
+    succeeds pyramid in.npy --nodata -9 --verify -o out.npy
+    has_samples out_L1.npy 6 -9
+    succeeds pyramid in.npy --nodata -9 --filter min --verify -o out.npy
+    has_samples out_L1.npy 4 -9
+    make_image in.npy 2x2x1 f32 4 nan nan 8
+    succeeds pyramid in.npy --nodata nan --verify -o out.npy
+    has_samples out_L1.npy 6
+}
+
+@test "tiles: scan passes over no-data" {
+    make_image in.npy 4x1x1 u8 4 255 255 8
+    succeeds scan in.npy --nodata 255 --verify -o with.npy
+    make_image in.npy 4x1x1 u8 4 0 0 8
+    succeeds scan in.npy -o without.npy
+    same_pixels with.npy without.npy
+}
+
+@test "tiles: a dzi has its overlap on the inner sides, and level 0 is one pixel" {
+    make_image in.npy 5x1x1 u8 0 10 20 30 40
+    succeeds pyramid in.npy -o a.dzi --tile 2 --format png
+    equals "$(json '.outputs[] | [.path, .tiles, [.levels[].width]]')" '["a.dzi",7,[5,3,2,1]]'
+    has_samples a_files/3/0_0.png 0 10 20
+    has_samples a_files/3/1_0.png 10 20 30 40
+    has_samples a_files/3/2_0.png 30 40
+    has_samples a_files/2/1_0.png 25 40
+    has_samples a_files/0/0_0.png 28
+}
+
+@test "tiles: every layout has the CPU's bytes, at any strip height" {
+    for layout in dzi iiif xyz cog; do
+        ncvtool pyramid "$RGB" --layout "$layout" --tile 32 -o "cpu/$layout/" --device cpu
+        NCVTOOL_STRIP_ROWS=13 succeeds pyramid "$RGB" --layout "$layout" --tile 32 \
+            -o "ours/$layout/" --verify
+    done
+    diff -r ours cpu
+}
+
+@test "tiles: alpha makes them PNG, unless it is flattened" {
+    make_image in.npy 1x1x4 u8 255 0 0 51
+    succeeds pyramid in.npy -o a.dzi
+    has_samples a_files/0/0_0.png 255 0 0 51
+    succeeds pyramid in.npy -o a.dzi --format pnm --background 0,100,0
+    has_samples a_files/0/0_0.pnm 51 80 0
+}
+
+# bats test_tags=once
+@test "tiles: a folder of pictures is a batch, named by their stems" {
+    mkdir in
+    tee in/{a,b}.png <"$RGB" >/dev/null
+    exits_with 0 ncvtool pyramid in --layout dzi -o out/
+    equals "$output" $'out/a.dzi\nout/b.dzi'
+    diff -r out/a_files out/b_files
+    exits_with 0 ncvtool pyramid in/a.png --layout iiif
+    equals "$output" a_pyramid/info.json
+    rm -r out/b_files
+    exits_with 0 ncvtool pyramid in --layout dzi -o out/ --skip-existing
+    equals "$output" out/b.dzi
+}
+
+# bats test_tags=once
+@test "tiles: an earlier pyramid is replaced whole" {
+    ncvtool pyramid "$RGB" -o out/a.dzi --tile 8
+    ncvtool pyramid "$RGB" -o out/a.dzi --format png
+    ncvtool pyramid "$RGB" -o fresh/a.dzi --format png
+    diff -r out fresh
+}
+
+# bats test_tags=once
+@test "tiles: a folder that holds anything else, or an input, is not removed" {
+    ncvtool pyramid "$RGB" -o a.dzi --format png
+    fails 1 a_files pyramid a_files/0/0_0.png -o a.dzi
+    echo mine >a_files/notes.txt
+    fails 1 "is not a pyramid" pyramid "$RGB" -o a.dzi --force
+}
+
+# bats test_tags=once
+@test "tiles: a damaged input or a full disk leaves the earlier pyramid" {
+    local before
+    head -c -40 "$RGB" >cut.png
+    ncvtool pyramid "$RGB" -o a.dzi
+    ncvtool pyramid "$RGB" -o a.tif
+    before=$(contents)
+    for output_name in a.dzi a.tif; do
+        NCVTOOL_STRIP_ROWS=2 fails 1 truncated pyramid cut.png -o "$output_name" --tile 16
+    done
+    exits_with 1 prlimit --fsize=1000 ncvtool pyramid "$RGB" -o a.dzi --format npy
+    exits_with 1 prlimit --fsize=1000 ncvtool pyramid "$RGB" -o a.tif --tile 16
+    equals "$(contents)" "$before"
+}
+
+# Starts a run of a million tiles, and waits for the first. Sets $pid.
+start_long_run() {
+    env --default-signal=INT ncvtool pyramid ../big.npy -o a.dzi --tile 1 --jobs 2 &
+    pid=$!
+    until [[ $(find . -path './.ncvtool-*' -name '*.jpg' -print -quit) ]]; do
+        kill -0 "$pid"
+        sleep 0.01
+    done
+}
+
+# bats test_tags=once
+@test "tiles: a signal leaves the earlier pyramid, and the next run clears what SIGKILL left" {
+    local before
+    make_image ../big.npy 1000x1000x1 u8 1 2 3
+    ncvtool pyramid "$RGB" -o a.dzi
+    before=$(contents)
+    start_long_run
+    kill -INT "$pid"
+    wait "$pid" || true
+    equals "$(contents)" "$before"
+    start_long_run
+    kill -KILL "$pid"
+    wait "$pid" || true
+    equals "$(contents | grep -v /.ncvtool-)" "$before"
+    ncvtool pyramid "$RGB" -o a.dzi
+    equals "$(contents)" "$before"
+}
+
+# bats test_tags=once
+@test "tiles: options that do not fit the layout are wrong usage" {
+    fails 2 "--tile does not go with --layout files" pyramid "$RGB" --tile 16
+    fails 2 "--viewer does not go with --layout cog" pyramid "$RGB" -o a.tif --viewer
+    fails 2 "multiple of 16" pyramid "$RGB" -o a.tif --tile 100
+    fails 2 "--overlap" pyramid "$RGB" -o a.dzi --tile 4 --overlap 5
+    fails 2 "cannot go to a stream" pyramid "$RGB" --layout dzi -o -
+}
+
+# bats test_tags=once
+@test "tiles: a TIFF beside a PNG of its name does not stop a folder's run" {
+    mkdir in
+    cp "$RGB" in/a.png
+    ncvtool convert "$RGB" -o in/a.tif
+    exits_with 0 ncvtool transpose in -o out/
+    equals "$output" out/a.png
+    contains "$stderr" a.tif
+}

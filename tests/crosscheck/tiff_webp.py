@@ -1,0 +1,135 @@
+"""TIFF and WebP, read and written, against tifffile and Pillow."""
+
+import io
+import struct
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image
+
+from tests.goldens.support import TYPES, noise
+
+MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
+
+
+def stored_samples(path):
+    with tifffile.TiffFile(path) as file:
+        page = file.pages[0]
+        samples = page.asarray()
+        return np.atleast_3d(np.moveaxis(samples, 0, 2) if page.axes[0] == "S" else samples), page
+
+
+def outside_pixels(path, channels):
+    """tifffile's samples where those are the colours, and otherwise Pillow's reading of them."""
+    samples, page = stored_samples(path)
+    if page.extrasamples == (tifffile.EXTRASAMPLE.ASSOCALPHA,):
+        white, alpha = np.iinfo(samples.dtype).max, samples[..., -1:].astype(float)
+        colours = np.minimum(np.rint(samples[..., :-1] * float(white) / alpha.clip(1)), white)
+        return np.dstack([np.where(alpha, colours, samples[..., :-1]), alpha])
+    if page.photometric in (1, 2) and page.bitspersample >= 8:
+        return samples
+    return np.atleast_3d(np.asarray(Image.open(path).convert(MODES[channels])))
+
+
+def test_real_tiffs_equal_an_outside_reader(tool, data):
+    paths = sorted(path for path in (data / "tiff").iterdir() if path.is_file())
+    assert len(paths) > 25
+    for path, result in zip(paths, tool.apply_all("convert", paths), strict=True):
+        assert np.array_equal(result, outside_pixels(path, result.shape[2])), path.name
+
+
+def test_real_webps_equal_pillow(tool, data):
+    paths = sorted((data / "webp").glob("*.webp"))
+    assert len(paths) > 3
+    for path, result in zip(paths, tool.apply_all("convert", paths), strict=True):
+        assert np.array_equal(result, Image.open(path).convert(MODES[result.shape[2]])), path.name
+
+
+@pytest.mark.parametrize("tile", [None, (16, 32)])
+@pytest.mark.parametrize("planar", ["contig", "separate"])
+@pytest.mark.parametrize("byteorder", ["<", ">"])
+def test_every_layout_is_read(tool, tile, planar, byteorder):
+    images = [noise(53, 37, 3, name) for name in TYPES]
+    paths = [tool.folder / f"{name}.tif" for name in TYPES]
+    for path, image in zip(paths, images, strict=True):
+        stored = np.moveaxis(image, 2, 0) if planar == "separate" else image
+        layout = {"tile": tile, "planarconfig": planar, "byteorder": byteorder, "rowsperstrip": 5}
+        tifffile.imwrite(path, stored, photometric="rgb", compression="zlib", **layout)
+    for image, result in zip(images, tool.apply_all("convert", paths), strict=True):
+        assert result.dtype == image.dtype and np.array_equal(result, image)
+
+
+def test_page_picks_one(tool):
+    pages = [noise(9 + index, 5, 1, "u8") for index in range(3)]
+    for page in pages:
+        tifffile.imwrite(tool.folder / "a.tif", page[..., 0], append=True)
+    assert np.array_equal(tool.apply("convert", tool.folder / "a.tif", "--page", 2), pages[2])
+    assert "has 3" in tool.run("convert", "a.tif", "--page", 3, status=1).stderr
+
+
+@pytest.mark.parametrize("compression", ["deflate", "zstd", "lzw", "none"])
+def test_tifffile_reads_what_is_written(tool, compression):
+    images = [noise(301, 290, channels, name) for name in TYPES for channels in MODES]
+    written = tool.outputs("convert", images, "--tiff-compression", compression, format="tif")
+    for image, (path,) in zip(images, written, strict=True):
+        samples, _ = stored_samples(path)
+        assert samples.dtype == image.dtype and np.array_equal(samples, image)
+
+
+def test_pillow_reads_webp_as_it_would_write_it(tool):
+    images = [noise(31, 17, channels, "u8") for channels in MODES]
+    for image, (path,) in zip(
+        images, tool.outputs("convert", images, "--lossless", format="webp"), strict=True
+    ):
+        assert np.array_equal(np.atleast_3d(Image.open(path).convert(MODES[image.shape[2]])), image)
+    smooth = np.asarray(Image.fromarray(images[2]).resize((310, 170)))
+    ((path,),) = tool.outputs("convert", [smooth], "--quality", 80, format="webp")
+    theirs = io.BytesIO()
+    Image.fromarray(smooth).save(theirs, "webp", quality=80)
+    ours, pillow = (
+        np.abs(np.asarray(Image.open(file), int) - smooth).mean() for file in (path, theirs)
+    )
+    assert ours == pytest.approx(pillow, rel=0.1)
+
+
+def test_background_equals_pillows_compositing(tool):
+    image = noise(40, 30, 4, "u8")
+    ((path,),) = tool.outputs("convert", [image], "--background", "10,200,30", format="pnm")
+    expected = Image.new("RGB", (40, 30), (10, 200, 30))
+    expected.paste(Image.fromarray(image), mask=Image.fromarray(image[..., 3]))
+    assert np.array_equal(Image.open(path), expected)
+
+
+def tiff_bytes(next_directory=0, **changes):
+    tags = {256: 16, 257: 16, 258: 8, 259: 1, 262: 1, 322: 16, 323: 16, 324: 8, 325: 256}
+    tags |= {int(name[1:]): value for name, value in changes.items()}
+    entries = b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags.items())
+    directory = struct.pack("<H", len(tags)) + entries + struct.pack("<I", next_directory)
+    return b"II*\0" + struct.pack("<I", 264) + bytes(256) + directory
+
+
+@pytest.mark.parametrize(
+    "content, options, text",
+    [
+        (tiff_bytes(t256=2**20, t257=2**19), [], "tiles or strips are more than the limit"),
+        (tiff_bytes(t322=2**16, t323=2**16), [], "more than the limit of 256 MiB"),
+        (tiff_bytes(t256=2**14, t257=2**14), [], "cannot fit"),
+        (tiff_bytes(t324=300), [], "libtiff says"),
+        (tiff_bytes(t259=8), [], "libtiff says"),
+        (tiff_bytes(t259=33003), [], "JPEG 2000"),
+        (tiff_bytes(next_directory=264), ["--page", 5], "loop"),
+    ],
+    ids=["tiles", "tile", "promise", "cut", "damaged", "compression", "loop"],
+)
+def test_bad_tiffs_are_refused_and_leave_the_earlier_pyramid(tool, content, options, text):
+    (tool.folder / "good.tif").write_bytes(tiff_bytes())
+    (tool.folder / "bad.tif").write_bytes(content)
+    tool.run("pyramid", "good.tif", "-o", "a.dzi")
+
+    def everything():
+        return {path: path.is_file() and path.read_bytes() for path in tool.folder.rglob("*")}
+
+    before = everything()
+    assert text in tool.run("pyramid", "bad.tif", "-o", "a.dzi", *options, status=1).stderr
+    assert everything() == before
