@@ -20,7 +20,7 @@ class Tool:
         self.folder = folder
 
     def run(self, *arguments, status=0, stdin=None):
-        """Returns the finished process, whose output is text."""
+        """Returns the finished process, whose output is text. No status allows a failure."""
         done = subprocess.run(
             [NCVTOOL, *map(str, arguments)],
             cwd=self.folder,
@@ -30,7 +30,7 @@ class Tool:
             text=True,
             check=False,
         )
-        assert done.returncode == status, done.stderr
+        assert done.returncode in ((0, 1) if status is None else (status,)), done.stderr
         return done
 
     def save(self, name, image):

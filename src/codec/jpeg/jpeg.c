@@ -2,6 +2,7 @@
 #include "codec/cursor.h"
 #include "codec/jpeg/carry_over.h"
 #include "codec/jpeg/read.h"
+#include "codec/jpeg/read_strips.h"
 #include "codec/jpeg/stage.h"
 #include "codec/jpeg/write.h"
 #include "codec/jpeg/write_gpu.h"
@@ -18,6 +19,8 @@ static const Codec jpeg_codec = {
     .has_signature = has_signature,
     .open = jpeg_open,
     .decode = jpeg_decode,
+    .plan_strips = jpeg_plan_strips,
+    .open_strips = jpeg_open_strips,
     .decodes_on_gpu = jpeg_decodes_on_gpu,
     .decode_on_gpu = jpeg_decode_on_gpu,
     .encode_one = jpeg_write,

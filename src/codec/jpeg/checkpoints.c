@@ -1,0 +1,152 @@
+// Restart markers are such points. Without them, threads walk a chunk of the scan each, from a
+// guess a little before it: a walk from a wrong start soon falls into step with the true one.
+#include "codec/jpeg/checkpoints.h"
+
+#include "codec/jpeg/segments.h"
+#include "codec/jpeg/walk.h"
+
+enum {
+    CHUNK_BYTES = 16 << 10,
+    LEAD_BYTES = 1 << 10,
+    CHUNKS_AT_ONCE = 128,
+};
+
+static JpegWalk walk_from(JpegCheckpoint point) {
+    JpegWalk walk = {.rest = point.rest};
+    memcpy(walk.last_dc, point.last_dc, sizeof walk.last_dc);
+    jpeg_refill(&walk);
+    walk.window <<= point.bit;
+    walk.bit_count -= (int)point.bit;
+    return walk;
+}
+
+// Gives back the bytes that the walk has fetched ahead.
+static JpegCheckpoint point_of(JpegWalk walk, size_t mcu) {
+    JpegCheckpoint point = {walk.rest, (unsigned)-walk.bit_count % 8, .mcu = mcu};
+    memcpy(point.last_dc, walk.last_dc, sizeof point.last_dc);
+    for (int bits = walk.bit_count; bits > 0; bits -= 8) {
+        size_t step = point.rest.data[-1] == 0 && point.rest.data[-2] == 0xff ? 2 : 1;
+        point.rest = (Bytes){point.rest.data - step, point.rest.size + step};
+    }
+    return point;
+}
+
+// Moves `point` on to the first MCU that starts at `border` or later.
+static bool walk_to_border(const JpegCheckpoints *known, JpegCheckpoint *point,
+                           const uint8_t *border) {
+    JpegWalk walk = walk_from(*point);
+    size_t mcu = point->mcu;
+    for (; walk.rest.data < border || point_of(walk, mcu).rest.data < border; mcu++)
+        if (!jpeg_skip_mcu(&walk, known->layout, known->tables))
+            return false;
+    *point = point_of(walk, mcu);
+    return true;
+}
+
+// Its MCUs and DC values count from the guess.
+typedef struct {
+    JpegCheckpoint entry, exit;
+    bool is_walked;
+} ChunkWalk;
+
+typedef struct {
+    const JpegCheckpoints *known;
+    JpegCheckpoint start;
+    ChunkWalk chunks[CHUNKS_AT_ONCE];
+} ChunkWalks;
+
+static void walk_chunk(void *context, size_t index, size_t worker) {
+    (void)worker;
+    ChunkWalks *walks = context;
+    const uint8_t *border = walks->start.rest.data + index * CHUNK_BYTES;
+    ChunkWalk chunk = {.entry = walks->start};
+    if (index)
+        chunk.entry = (JpegCheckpoint){
+            .rest = bytes_from(walks->start.rest, index * CHUNK_BYTES - LEAD_BYTES)};
+    if (walk_to_border(walks->known, &chunk.entry, border)) {
+        chunk.exit = chunk.entry;
+        chunk.is_walked = walk_to_border(walks->known, &chunk.exit, border + CHUNK_BYTES);
+    }
+    walks->chunks[index] = chunk;
+}
+
+// A chunk whose walk did not fall into step is walked again.
+static bool pass_chunk(const JpegCheckpoints *known, JpegCheckpoint *point, const ChunkWalk *chunk,
+                       const uint8_t *border) {
+    if (!chunk->is_walked || chunk->entry.rest.data != point->rest.data ||
+        chunk->entry.bit != point->bit)
+        return walk_to_border(known, point, border);
+    point->rest = chunk->exit.rest;
+    point->bit = chunk->exit.bit;
+    point->mcu += chunk->exit.mcu - chunk->entry.mcu;
+    for (size_t i = 0; i < JPEG_COMPONENTS; i++)
+        point->last_dc[i] += (uint16_t)(chunk->exit.last_dc[i] - chunk->entry.last_dc[i]);
+    return true;
+}
+
+static void add_by_walking(JpegCheckpoints *known, Executor *host) {
+    JpegCheckpoint point = known->points[known->count - 1];
+    ChunkWalks walks = {known, .start = point};
+    size_t count = min_size(point.rest.size / CHUNK_BYTES, CHUNKS_AT_ONCE);
+    exec_for_each(host, count, walk_chunk, &walks);
+    known->is_at_end = count == 0 || !exec_is_live(host);
+    for (size_t i = 0; i < count && !known->is_at_end; i++) {
+        known->is_at_end = !pass_chunk(known, &point, &walks.chunks[i],
+                                       walks.start.rest.data + (i + 1) * CHUNK_BYTES) ||
+                           point.mcu >= jpeg_mcu_count(known->layout);
+        if (!known->is_at_end)
+            known->points[known->count++] = point;
+    }
+}
+
+static size_t next_restart(JpegLayout layout, size_t mcu) {
+    return (mcu / layout.mcus_per_interval + 1) * layout.mcus_per_interval;
+}
+
+// Decoding checks that the marker is the one that is due.
+static bool pass_restart_marker(JpegLayout layout, JpegCheckpoint *point) {
+    Segment marker;
+    *point = (JpegCheckpoint){point->rest, .mcu = next_restart(layout, point->mcu)};
+    return point->mcu < jpeg_mcu_count(layout) && take_segment(&point->rest, &marker);
+}
+
+static void add_by_restart_markers(JpegCheckpoints *known) {
+    JpegCheckpoint last = known->points[known->count - 1], point = last;
+    while (!known->is_at_end && last.rest.size - point.rest.size < CHUNK_BYTES)
+        known->is_at_end = !pass_restart_marker(known->layout, &point);
+    if (!known->is_at_end)
+        known->points[known->count++] = point;
+}
+
+static void drop_points_before(JpegCheckpoints *known, size_t mcu) {
+    size_t spent = 0;
+    while (spent + 1 < known->count && known->points[spent + 1].mcu <= mcu)
+        spent++;
+    known->count -= spent;
+    memmove(known->points, known->points + spent, known->count * sizeof *known->points);
+}
+
+void jpeg_find_checkpoints(JpegCheckpoints *known, Executor *host, size_t first_mcu,
+                           size_t end_mcu) {
+    drop_points_before(known, first_mcu);
+    while (!known->is_at_end && known->points[known->count - 1].mcu < end_mcu &&
+           known->count + CHUNKS_AT_ONCE <= JPEG_MOST_CHECKPOINTS) {
+        if (known->layout.mcus_per_interval < jpeg_mcu_count(known->layout))
+            add_by_restart_markers(known);
+        else
+            add_by_walking(known, host);
+        drop_points_before(known, first_mcu);
+    }
+}
+
+bool jpeg_advance_checkpoint(const JpegCheckpoints *known, JpegCheckpoint *point, size_t mcu) {
+    while (next_restart(known->layout, point->mcu) <= mcu)
+        if (!pass_restart_marker(known->layout, point))
+            return false;
+    JpegWalk walk = walk_from(*point);
+    for (size_t at = point->mcu; at < mcu; at++)
+        if (!jpeg_skip_mcu(&walk, known->layout, known->tables))
+            return false;
+    *point = point_of(walk, mcu);
+    return true;
+}

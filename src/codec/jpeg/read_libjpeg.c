@@ -1,0 +1,145 @@
+#include "codec/jpeg/read_libjpeg.h"
+
+#include "codec/flaws.h"
+#include "codec/jpeg/scan_end.h"
+#include "codec/jpeg/segments.h"
+
+// Some cameras pad with one byte over and over.
+static bool skipped_only_padding(j_decompress_ptr decoder) {
+    const uint8_t *last = decoder->src->next_input_byte - 2;
+    while (*last == 0xff)
+        last--;
+    // The count may take in a word that the entropy decoder had fetched ahead.
+    ptrdiff_t count = decoder->err->msg_parm.i[0] - (ptrdiff_t)sizeof(size_t);
+    for (ptrdiff_t back = 1; back < count; back++)
+        if (last[-back] != *last)
+            return false;
+    return true;
+}
+
+// Other bytes to spare are coded pixels left over because the decoder lost its way. Only before the
+// end marker may they be something appended instead.
+static bool allows_surplus(j_decompress_ptr decoder) {
+    JpegFindings *findings = (JpegFindings *)decoder->err;
+    if (decoder->input_scan_number == 0)
+        return true;
+    // At the end of the data, libjpeg reads on in an end marker of its own.
+    if (findings->errors.manager.num_warnings == 0 && skipped_only_padding(decoder))
+        return findings->has_padding = true;
+    return findings->has_other_surplus = decoder->err->msg_parm.i[1] == MARKER_END;
+}
+
+// libjpeg only warns of damage, and makes up the pixels.
+static void judge_message(j_common_ptr codec, int level) {
+    int code = codec->err->msg_code;
+    codec->err->num_warnings += code == JWRN_JPEG_EOF;
+    bool is_harmless = level >= 0 || code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM ||
+                       code == JWRN_NOT_SEQUENTIAL || code == JWRN_JPEG_EOF ||
+                       (code == JWRN_EXTRANEOUS_DATA && allows_surplus((j_decompress_ptr)codec));
+    if (!is_harmless)
+        jpeg_escape(codec);
+}
+
+// A file may be cut between two scans. A component gets its table with its first scan.
+static bool lacks_scans(j_decompress_ptr decoder) {
+    for (int c = 0; c < decoder->num_components; c++) {
+        if (!decoder->comp_info[c].quant_table)
+            return true;
+        for (size_t i = 0; decoder->progressive_mode && i < DCTSIZE2; i++)
+            if (decoder->coef_bits[c][i] != 0)
+                return true;
+    }
+    return false;
+}
+
+// Inks are stored inverted, as Adobe began to, so light is the product of an ink's and black's.
+static void cmyk_to_rgb(uint8_t *rgb, const uint8_t *cmyk, size_t width) {
+    for (size_t x = 0; x < width; x++, cmyk += JPEG_CMYK)
+        for (size_t c = 0; c < 3; c++)
+            *rgb++ = (uint8_t)((cmyk[c] * cmyk[3] + UINT8_MAX / 2) / UINT8_MAX);
+}
+
+static void start_reading(LibjpegReader *reader, Shape shape) {
+    j_decompress_ptr decoder = &reader->decoder;
+    decoder->err = jpeg_errors_open(&reader->findings.errors);
+    decoder->err->emit_message = judge_message;
+    jpeg_create_decompress(decoder);
+    jpeg_mem_src(decoder, reader->file.data, reader->file.size);
+    jpeg_read_header(decoder, TRUE);
+    jpeg_start_decompress(decoder);
+    reader->findings.lacks_scans = lacks_scans(decoder);
+    if (decoder->output_width != shape.width || decoder->output_height != shape.height ||
+        (size_t)decoder->output_components != (reader->cmyk_row ? JPEG_CMYK : shape.channels))
+        ERREXIT(decoder, JERR_SOF_DUPLICATE);
+}
+
+// Rows that are passed over land in the strip's first.
+static void read_rows(LibjpegReader *reader, size_t top, const Image *strip) {
+    j_decompress_ptr decoder = &reader->decoder;
+    for (size_t y, end = top + strip->shape.height; (y = decoder->output_scanline) < end;) {
+        JSAMPROW rows[JPEG_ROWS_AT_ONCE];
+        size_t count = reader->cmyk_row ? 1 : min_size(COUNT_OF(rows), end - y);
+        for (size_t i = 0; i < count; i++)
+            rows[i] = image_row(strip, max_size(y + i, top) - top);
+        jpeg_read_scanlines(decoder, reader->cmyk_row ? &reader->cmyk_row : rows,
+                            (JDIMENSION)(y < top ? 1 : count));
+        if (reader->cmyk_row)
+            cmyk_to_rgb(image_row(strip, max_size(y, top) - top), reader->cmyk_row,
+                        strip->shape.width);
+    }
+    if (decoder->output_scanline == decoder->output_height)
+        jpeg_finish_decompress(decoder);
+}
+
+static bool fail_as_libjpeg_did(const JpegErrors *errors, bool has_end, Report *report) {
+    if (errors->manager.msg_code == JERR_OUT_OF_MEMORY)
+        return fail_out_of_memory(report);
+    return has_end ? fail_corrupt(report, "jpg", "libjpeg says \"%s\"", errors->message)
+                   : fail_truncated(report, "jpg");
+}
+
+bool libjpeg_read(LibjpegReader *reader, Shape shape, size_t top, const Image *strip,
+                  Report *report) {
+    if (setjmp(reader->findings.errors.escape) != 0)
+        return fail_as_libjpeg_did(&reader->findings.errors, reader->has_end, report);
+    if (!reader->decoder.err)
+        start_reading(reader, shape);
+    read_rows(reader, top, strip);
+    return true;
+}
+
+void libjpeg_close(LibjpegReader *reader) {
+    jpeg_destroy_decompress(&reader->decoder);
+}
+
+static bool judge_ending(const ReadOptions *options, const JpegFindings *findings, ScanEnd end,
+                         bool has_end, Report *report) {
+    bool has_surplus = findings->has_padding || findings->has_other_surplus ||
+                       end == SCAN_END_STRAY_BYTES || end == SCAN_END_ASTRAY;
+    // A download that broke off may leave zeros, which pass for codes.
+    if (!has_end)
+        return has_surplus || findings->lacks_scans
+                   ? fail_truncated(report, "jpg")
+                   : note_damage(options, report, "jpg", "its end marker is missing");
+    if (findings->has_other_surplus && end == SCAN_END_ASTRAY)
+        return fail_corrupt(report, "jpg", "its codes give more blocks than the picture has");
+    return !has_surplus ||
+           note_damage(
+               options, report, "jpg",
+               "bytes are left over after its pixels, which may be wrong if those are no padding");
+}
+
+// Our own decoder takes nothing after the codes but zeros.
+static bool may_be_padded(Bytes file) {
+    size_t end = file.size - 2;
+    while (file.data[end - 1] == 0xff)
+        end--;
+    return file.data[end - 1] == 0 && file.data[end - 2] != 0xff;
+}
+
+bool jpeg_judge_ending(const Source *source, const LibjpegReader *reader, Report *report) {
+    bool is_exact = !reader->decoder.err && !may_be_padded(reader->file);
+    ScanEnd end =
+        is_exact ? SCAN_END_EXACT : jpeg_scan_end(reader->file, PARSED(source, const JpegFile));
+    return judge_ending(&source->options, &reader->findings, end, reader->has_end, report);
+}

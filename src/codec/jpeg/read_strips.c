@@ -1,0 +1,78 @@
+#include "codec/jpeg/read_strips.h"
+
+#include "base/array.h"
+#include "codec/jpeg/read_large_avx2.h"
+#include "codec/jpeg/read_libjpeg.h"
+
+enum {
+    LEAST_STREAMED_PIXELS = 1 << 24, // a smaller image decodes whole with less work
+    LIBJPEG_BYTES_PER_COLUMN = 256,
+};
+
+typedef struct {
+    StripReader reader;
+    const Source *source;
+    LargeJpeg *large;
+    LibjpegReader library;
+    uint8_t cmyk_row[];
+} JpegStrips;
+
+StripPlan jpeg_plan_strips(const Source *source, size_t threads) {
+    (void)threads;
+    const JpegFile *jpeg = PARSED(source, const JpegFile);
+    if (!jpeg->has_one_scan || jpeg->width * jpeg->height < LEAST_STREAMED_PIXELS)
+        return (StripPlan){0};
+    return (StripPlan){1, LIBJPEG_BYTES_PER_COLUMN * jpeg->width + large_jpeg_bytes(jpeg->width)};
+}
+
+static bool read_with_vectors(JpegStrips *strips, Executor *host, size_t top, const Image *strip) {
+#ifdef HAVE_AVX2
+    const Source *source = strips->source;
+    if (top == 0 && host->backend == BACKEND_AVX2)
+        strips->large =
+            large_jpeg_open(source->file, PARSED(source, const JpegFile), source->shape);
+    if (!strips->large || !large_jpeg_read(strips->large, host, top, strip))
+        return false;
+    strips->library.file =
+        (Bytes){source->file.data, source->file.size - large_jpeg_trailing_bytes(strips->large)};
+    strips->library.has_end = true;
+    return true;
+#else
+    (void)strips, (void)host, (void)top, (void)strip;
+    return false;
+#endif
+}
+
+static bool read_with_libjpeg(JpegStrips *strips, size_t top, const Image *strip, Report *report) {
+    const Source *source = strips->source;
+    LibjpegReader *library = &strips->library;
+    return (library->decoder.err || jpeg_find_end(source->file, PARSED(source, const JpegFile),
+                                                  &library->file, &library->has_end, report)) &&
+           libjpeg_read(library, source->shape, top, strip, report);
+}
+
+static void read_strip(StripReader *reader, Executor *host, size_t top, const Image *strip) {
+    JpegStrips *strips = (JpegStrips *)reader;
+    bool is_read = read_with_vectors(strips, host, top, strip) ||
+                   read_with_libjpeg(strips, top, strip, host->report);
+    if (is_read && exec_is_live(host) && top + strip->shape.height == strips->source->shape.height)
+        jpeg_judge_ending(strips->source, &strips->library, host->report);
+}
+
+static void close_strips(StripReader *reader) {
+    JpegStrips *strips = (JpegStrips *)reader;
+    libjpeg_close(&strips->library);
+    free(strips->large);
+    free(strips);
+}
+
+StripReader *jpeg_open_strips(const Source *source, Executor *host) {
+    const JpegFile *jpeg = PARSED(source, const JpegFile);
+    JpegStrips *strips = array_of_zeros(1, sizeof *strips + JPEG_CMYK * jpeg->width, host->report);
+    if (!strips)
+        return NULL;
+    strips->reader = (StripReader){read_strip, close_strips};
+    strips->source = source;
+    strips->library.cmyk_row = jpeg->components == JPEG_CMYK ? strips->cmyk_row : NULL;
+    return &strips->reader;
+}
