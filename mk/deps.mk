@@ -6,7 +6,7 @@ BUILD_PACKAGES := gcc libc6-dev libstb-dev libdeflate-dev libjpeg-dev libexif-de
 CHECK_PACKAGES := bats jq libpng-dev parallel pngcheck zlib1g-dev
 DEVELOPMENT_PACKAGES := chromium clang clang-format clang-tidy dpkg-dev g++ git libclang-rt-dev \
     mandoc python3-venv shellcheck zsh
-BENCH_PACKAGES := imagemagick libjxl-testdata mate-backgrounds openimageio-tools
+BENCH_PACKAGES := imagemagick libjxl-testdata libvips-tools mate-backgrounds openimageio-tools
 
 PYTHON_PACKAGES := mypy==2.5.0 numpy==2.4.6 opencv-contrib-python-headless==5.1.0.95 \
     pillow==13.0.0 pypng==0.20220715.0 pytest==9.2.0 pyvips==3.2.0 pyvips-binary==8.18.7 ruff==0.17.8 \

@@ -1,0 +1,170 @@
+"""One huge image to tiles, as whole processes beside libvips, writing to memory.
+
+usage: python -m bench.tiles [huge[=JOB,...]] [height] [two-cores]
+
+SIDE=N       of the huge mosaic, in thousands of pixels (64, or 16 with under 8 cores)
+ROUNDS=N     runs of each job, of which the median counts; odd (3)
+"""
+
+import multiprocessing
+import os
+import random
+import shutil
+import sys
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+from .harness.batches import CORES
+from .harness.process import NCVTOOL, Command, Cost, figure, has_gpu, run_once, scratch_folder
+
+ROUNDS = int(os.environ.get("ROUNDS", "3"))
+SIDE = int(os.environ.get("SIDE", "64" if CORES >= 8 else "16"))
+CROP_SIDE = 1000  # no multiple of a tile's side, so no two tiles are alike
+CROPS = 96
+MB = 1e6
+
+# libvips's options for each input.
+JPEG_TIFF = "jpeg.tif[tile,tile-width=256,tile-height=256,compression=jpeg,Q=85,bigtiff]"
+DEFLATE_TIFF = "deflate.tif[tile,tile-width=256,tile-height=256,compression=deflate,bigtiff]"
+JPEG = "one.jpg[Q=85]"
+
+# Both write 4:2:0, which libvips leaves from quality 90 on.
+DZI = ["-o", "out/a.dzi", "--quality=85"]
+DZSAVE = "dzsave"
+TIFFSAVE = "out/a.tif[tile,pyramid,tile-width=512,tile-height=512,bigtiff,{}]"
+VIPS_SCRIPT = """import sys, pyvips
+image = pyvips.Image.new_from_file(sys.argv[1], access="sequential")
+if sys.argv[2] == "dzsave":
+    image.dzsave("out/a", Q=85)
+else:
+    image.write_to_file(sys.argv[2])"""
+
+
+class Job(NamedTuple):
+    title: str
+    source: str
+    ours: list[str]
+    theirs: str
+    targets: dict[str, float]  # times libvips
+
+
+JOBS = {
+    "tiff-dzi": Job("JPEG TIFF to dzi", JPEG_TIFF, DZI, DZSAVE, {"gpu": 12, "cpu": 4}),
+    "tiff-cog": Job(
+        "JPEG TIFF to JPEG cog",
+        JPEG_TIFF,
+        ["-o", "out/a.tif", "--tiff-compression=jpeg", "--quality=85"],
+        TIFFSAVE.format("compression=jpeg,Q=85"),
+        {"gpu": 12, "cpu": 3},
+    ),
+    "jpeg-dzi": Job("one JPEG to dzi", JPEG, DZI, DZSAVE, {"gpu": 10, "cpu": 3}),
+    "deflate-cog": Job(
+        "deflate TIFF to deflate cog",
+        DEFLATE_TIFF,
+        ["-o", "out/a.tif"],
+        TIFFSAVE.format("compression=deflate"),
+        {"gpu": 4, "cpu": 4},
+    ),
+}
+
+
+def write_mosaic(target: str, across: int, down: int) -> None:
+    import pyvips
+
+    from .harness.corpora import crop
+
+    rng = random.Random("mosaic")
+    crops = [
+        pyvips.Image.new_from_memory(
+            crop(rng, CROP_SIDE, CROP_SIDE).tobytes(), CROP_SIDE, CROP_SIDE, 3, "uchar"
+        )
+        for _ in range(CROPS)
+    ]
+    mosaic = pyvips.Image.arrayjoin(rng.choices(crops, k=across * down), across=across)
+    mosaic.copy(interpretation="srgb").write_to_file(target)
+
+
+def mosaic(source: str, across: int, down: int) -> str:
+    """Made in a process of its own, whose memory would otherwise count into the timed ones'."""
+    target = f"{across}x{down}-{source}"
+    name = target.partition("[")[0]
+    if not Path(name).exists():
+        writer = multiprocessing.Process(target=write_mosaic, args=(target, across, down))
+        writer.start()
+        writer.join()
+    return name
+
+
+def cost_of(command: Command) -> tuple[Cost, int]:
+    """With the bytes written."""
+    costs = []
+    for _ in range(ROUNDS):
+        os.mkdir("out")
+        costs.append(run_once(command, None))
+        written = sum(
+            Path(top, name).stat().st_size for top, _, names in os.walk("out") for name in names
+        )
+        shutil.rmtree("out")
+    seconds, peaks = zip(*costs, strict=True)
+    return Cost(median(seconds), max(peaks)), written
+
+
+def ours(source: str, job: Job, device: str) -> Command:
+    return [NCVTOOL, "pyramid", source, *job.ours, f"--device={device}"]
+
+
+def huge(names: list[str]) -> None:
+    idle = {"cpu": 0}
+    if has_gpu():
+        fill: Command = [NCVTOOL, "fill", "--size=1x1", "--value=0", "--device=gpu", "-o", "-"]
+        idle["gpu"] = run_once(fill, None).peak_bytes
+    for job in (JOBS[name] for name in names or JOBS):
+        source = mosaic(job.source, SIDE, SIDE)
+        title = f"{SIDE**2 / 1000:.2g} GP, {job.title}"
+        vips, vips_bytes = cost_of([sys.executable, "-c", VIPS_SCRIPT, source, job.theirs])
+        figure(f"{title}: libvips", vips.seconds, "s")
+        for device, idle_bytes in idle.items():
+            cost, written = cost_of(ours(source, job, device))
+            figure(f"{title}: {device}", vips.seconds / cost.seconds, "x vips", job.targets[device])
+            figure(
+                f"{title}: {device}, memory", (cost.peak_bytes - idle_bytes) / MB, "MB", at_most=512
+            )
+        figure(f"{title}: bytes written", written / vips_bytes, "x vips")
+
+
+def height(_: list[str]) -> None:
+    for job in (JOBS["tiff-cog"], JOBS["jpeg-dzi"]):
+        low, tall = (cost_of(ours(mosaic(job.source, 8, down), job, "cpu"))[0] for down in (6, 60))
+        growth = (tall.peak_bytes - low.peak_bytes) / MB
+        figure(f"{job.title}: more memory at ten times the height", growth, "MB", at_most=16)
+
+
+def two_cores(_: list[str]) -> None:
+    if not shutil.which("vips"):
+        print("skipped: two cores, which needs Debian's libvips-tools")
+        return
+    pinned = ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))]
+    for job in (JOBS["tiff-dzi"], JOBS["jpeg-dzi"]):
+        source = mosaic(job.source, 16, 12)
+        dzsave = ["vips", "dzsave", source, "out/a", "--suffix=.jpg[Q=85]", "--vips-concurrency=2"]
+        vips, cost = (
+            cost_of([*pinned, *command])[0] for command in (dzsave, ours(source, job, "cpu"))
+        )
+        title = f"192 MP on two cores, {job.title}"
+        figure(f"{title}: vips dzsave", vips.seconds, "s")
+        figure(title, vips.seconds / cost.seconds, "x vips", 3)
+        figure(f"{title}: memory", cost.peak_bytes / MB, "MB", at_most=200)
+
+
+def main() -> None:
+    parts = {"huge": huge, "height": height, "two-cores": two_cores}
+    with scratch_folder() as folder:
+        os.chdir(folder)
+        for argument in sys.argv[1:] or parts:
+            name, _, chosen = argument.partition("=")
+            parts[name](chosen.split(",") if chosen else [])
+
+
+if __name__ == "__main__":
+    main()
