@@ -48,6 +48,7 @@ typedef struct {
 typedef struct {
     size_t rows;       // each strip but the last has a multiple of these; 0 if it cannot be read so
     size_t heap_bytes; // what the reader takes
+    size_t tile_width; // if the reader has `tile_file`; its tiles are `rows` high
 } StripPlan;
 
 // A codec's own type starts with this one.
@@ -56,6 +57,9 @@ struct StripReader {
     // Fills `strip`, in host memory, with the rows from `top` on, which follow the last ones read.
     void (*read)(StripReader *reader, Executor *host, size_t top, const Image *strip);
     void (*close)(StripReader *reader);
+    // Optional: the tile at a place as an image file of the same pixels, or nothing. It lasts until
+    // that worker's next call. `read` then takes strips in any order.
+    Bytes (*tile_file)(StripReader *reader, size_t worker, size_t left, size_t top);
 };
 
 // The images that a format holds. Types and channel counts are sets, with a bit for each member.

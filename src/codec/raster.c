@@ -134,7 +134,7 @@ StripReader *raster_open_strips(Raster raster, Shape shape, Report *report) {
     RasterStrips *strips = array_of_zeros(1, sizeof *strips, report);
     if (!strips)
         return NULL;
-    *strips = (RasterStrips){{read_strip, close_strips}, raster, shape};
+    *strips = (RasterStrips){{read_strip, .close = close_strips}, raster, shape};
     return &strips->reader;
 }
 

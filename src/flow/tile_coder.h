@@ -2,6 +2,7 @@
 #pragma once
 
 #include "flow/piece.h"
+#include "flow/slots.h"
 #include "flow/tile_sink.h"
 #include "image/sample_bits.h"
 
@@ -19,15 +20,13 @@ typedef struct {
     Image pixels; // on the executor's device
 } Tile;
 
-typedef struct TileSlot TileSlot;
+typedef struct CodedTile CodedTile;
 
-// A slot holds one tile on its way.
 typedef struct {
     const TileStyle *style;
     Executor *exec;
-    TileSlot *slots;
-    size_t slot_count, host_bytes, device_bytes;
-    uint8_t *host, *device;
+    Slots slots;
+    CodedTile *coded;  // one for each slot
     size_t heap_bytes; // the most that it takes outside the arenas
 } TileCoder;
 

@@ -2,6 +2,7 @@
 
 #include "codec/source.h"
 #include "cpu/runtime.h"
+#include "flow/tile_decoder.h"
 #include "flow/verify.h"
 #include "gpu/runtime.h"
 #include "ops/halving.h"
@@ -29,6 +30,7 @@ typedef struct {
     Image whole, staged;
     Image buffers[MOST_TILED_LEVELS];
     Progress progress[MOST_TILED_LEVELS];
+    TileDecoder decoder;
     TileCoder coder;
     ARRAY_OF(Tile) tiles;
     bool is_rehearsal; // only the progress moves, which sizes the buffers
@@ -49,7 +51,7 @@ static void read_strip(Tiler *tiler, size_t top, size_t count) {
     Image target = rows_of(tiler, 0, top, count), strip = target;
     if (!tiler->reader) {
         strip = image_window(&tiler->whole, 0, top, target.shape.width, count);
-    } else {
+    } else if (!tile_decoder_read(&tiler->decoder, tiler->reader, top, &target)) {
         if (tiler->exec.backend == BACKEND_GPU) {
             strip = image_window(&tiler->staged, 0, 0, target.shape.width, count);
             exec_wait(&tiler->exec); // the last strip may still be on its way up
@@ -190,7 +192,7 @@ static size_t cut_into_tiles(const TileJob *job, Arenas arenas) {
     Shape shape = tiler.grid->levels[0];
     bool streams = source_can_stream(source);
     StripPlan plan = streams ? source->codec->plan_strips(source, thread_pool_size(flow->threads))
-                             : (StripPlan){1, source->heap_bytes};
+                             : (StripPlan){1, .heap_bytes = source->heap_bytes};
     size_t wanted = job->strip_rows ? job->strip_rows
                                     : max_size(STRIP_BYTES / row_bytes(shape), LEAST_STRIP_ROWS);
     tiler.strip_rows = min_size(round_up(wanted, plan.rows), shape.height);
@@ -200,6 +202,7 @@ static size_t cut_into_tiles(const TileJob *job, Arenas arenas) {
     else if (arenas.device)
         tiler.staged = exec_alloc_image(&tiler.host, resized(shape, shape.width, tiler.strip_rows));
     take_buffers(&tiler);
+    tiler.decoder = tile_decoder_open(&tiler.exec, shape, plan);
     tiler.coder = tile_coder_open(&tiler.exec, &job->style);
     if (arenas.host->kind == ALLOCATOR_COUNTING)
         count_halving(&tiler);
@@ -213,8 +216,9 @@ static size_t cut_into_tiles(const TileJob *job, Arenas arenas) {
     if (tiler.reader)
         tiler.reader->close(tiler.reader);
     tile_coder_close(&tiler.coder);
+    tile_decoder_close(&tiler.decoder);
     free(tiler.tiles.items);
-    return plan.heap_bytes + tiler.coder.heap_bytes +
+    return plan.heap_bytes + tiler.decoder.heap_bytes + tiler.coder.heap_bytes +
            (flow->verifies ? 2 * packed_bytes(tiler.buffers[0].shape) : 0);
 }
 

@@ -54,6 +54,14 @@ contents() {
     diff -r ours cpu
 }
 
+@test "tiles: the JPEG tiles of a TIFF give the pixels that libtiff gives" {
+    ncvtool pyramid "$RGB" -o in.tif --tile 32 --tiff-compression jpeg --quality 70 --device cpu
+    NCVTOOL_SIMD=off ncvtool convert in.tif -o expected.npy --device cpu
+    NCVTOOL_STRIP_ROWS=32 succeeds pyramid in.tif -o out.tif
+    ncvtool convert out.tif -o got.npy --device cpu
+    same_pixels got.npy expected.npy
+}
+
 @test "tiles: alpha makes them PNG, unless it is flattened" {
     make_image in.npy 1x1x4 u8 255 0 0 51
     succeeds pyramid in.npy -o a.dzi

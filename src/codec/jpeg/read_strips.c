@@ -22,7 +22,8 @@ StripPlan jpeg_plan_strips(const Source *source, size_t threads) {
     const JpegFile *jpeg = PARSED(source, const JpegFile);
     if (!jpeg->has_one_scan || jpeg->width * jpeg->height < LEAST_STREAMED_PIXELS)
         return (StripPlan){0};
-    return (StripPlan){1, LIBJPEG_BYTES_PER_COLUMN * jpeg->width + large_jpeg_bytes(jpeg->width)};
+    return (StripPlan){1, .heap_bytes = LIBJPEG_BYTES_PER_COLUMN * jpeg->width +
+                                        large_jpeg_bytes(jpeg->width)};
 }
 
 static bool read_with_vectors(JpegStrips *strips, Executor *host, size_t top, const Image *strip) {
@@ -71,7 +72,7 @@ StripReader *jpeg_open_strips(const Source *source, Executor *host) {
     JpegStrips *strips = array_of_zeros(1, sizeof *strips + JPEG_CMYK * jpeg->width, host->report);
     if (!strips)
         return NULL;
-    strips->reader = (StripReader){read_strip, close_strips};
+    strips->reader = (StripReader){read_strip, .close = close_strips};
     strips->source = source;
     strips->library.cmyk_row = jpeg->components == JPEG_CMYK ? strips->cmyk_row : NULL;
     return &strips->reader;

@@ -41,7 +41,7 @@ StripPlan png_plan_strips(const Source *source, size_t threads) {
     (void)threads;
     const PngFile *png = PARSED(source, const PngFile);
     return (StripPlan){!png->is_interlaced && stored_row_bytes(png) < MOST_ROW_BYTES,
-                       reader_bytes(png)};
+                       .heap_bytes = reader_bytes(png)};
 }
 
 static bool take_input(PngStrips *strips, Report *report) {
@@ -131,7 +131,7 @@ StripReader *png_open_strips(const Source *source, Executor *host) {
     PngStrips *strips = array_of_zeros(1, reader_bytes(png), host->report);
     if (!strips)
         return NULL;
-    strips->reader = (StripReader){read_strip, close_strips};
+    strips->reader = (StripReader){read_strip, .close = close_strips};
     strips->source = source;
     strips->png = png;
     strips->row_bytes = stored_row_bytes(png);

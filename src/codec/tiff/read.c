@@ -57,26 +57,31 @@ static uint32_t chunk_number(const TiffPage *page, TIFF *tiff, size_t x, size_t 
                           : TIFFComputeStrip(tiff, (uint32_t)y, (uint16_t)plane);
 }
 
-// Our own decoder is twice as fast, and gives the same pixels. False leaves the chunk to libtiff.
-static bool decode_plain_jpeg(const TiffReader *reader, Worker *worker, uint32_t number,
-                              const Image *whole) {
-#ifdef HAVE_AVX2
+// The chunk with the page's tables before it. Nothing, if only libtiff knows its pixels.
+static Bytes jpeg_of_chunk(const TiffReader *reader, Worker *worker, uint32_t number) {
     TIFF *tiff = worker->handle.tiff;
     Bytes tables = reader->page->jpeg_tables,
           file = bytes_from(reader->source->file, TIFFGetStrileOffset(tiff, number));
     file.size = min_size(file.size, TIFFGetStrileByteCount(tiff, number));
-    if (!reader->has_vectors || !reader->page->has_plain_jpegs || reader->page->goes_by_rows ||
+    if (!reader->page->has_plain_jpegs || reader->page->goes_by_rows ||
         !HAS_AT(file, 0, "\xff\xd8") || file.size > 4 * plane_bytes(reader->page))
-        return false;
-    if (tables.size > JPEG_MARKER_BYTES) {
-        if (!ARRAY_RESERVE(worker->jpeg, tables.size + file.size, &worker->report))
-            return false;
-        uint8_t *end = mempcpy(worker->jpeg.items, tables.data, tables.size - JPEG_MARKER_BYTES);
-        end = mempcpy(end, file.data + JPEG_MARKER_BYTES, file.size - JPEG_MARKER_BYTES);
-        file = (Bytes){worker->jpeg.items, (size_t)(end - worker->jpeg.items)};
-    }
+        return (Bytes){0};
+    if (tables.size <= JPEG_MARKER_BYTES)
+        return file;
+    if (!ARRAY_RESERVE(worker->jpeg, tables.size + file.size, &worker->report))
+        return (Bytes){0};
+    uint8_t *end = mempcpy(worker->jpeg.items, tables.data, tables.size - JPEG_MARKER_BYTES);
+    end = mempcpy(end, file.data + JPEG_MARKER_BYTES, file.size - JPEG_MARKER_BYTES);
+    return (Bytes){worker->jpeg.items, (size_t)(end - worker->jpeg.items)};
+}
+
+// Our own decoder is twice as fast, and gives the same pixels. False leaves the chunk to libtiff.
+static bool decode_plain_jpeg(const TiffReader *reader, Worker *worker, uint32_t number,
+                              const Image *whole) {
+#ifdef HAVE_AVX2
+    Bytes file = reader->has_vectors ? jpeg_of_chunk(reader, worker, number) : (Bytes){0};
     JpegFile jpeg;
-    return jpeg_parse(file, &jpeg, &(Report){0}) &&
+    return file.size && jpeg_parse(file, &jpeg, &(Report){0}) &&
            same_shape(whole->shape, (Shape){jpeg.width, jpeg.height, jpeg.components, SAMPLE_U8}) &&
            jpeg_read_avx2(file, &jpeg, whole);
 #else
@@ -150,9 +155,10 @@ static void read_one(void *context, size_t index, size_t worker_index) {
     const TiffPage *page = reader->page;
     Worker *worker = &reader->workers[worker_index];
     size_t across = divide_up(reader->strip->shape.width, page->chunk_width);
-    if (!reader->has_failed && !((worker->chunk || start_worker(reader, worker)) &&
-                                 read_chunk(reader, worker, index % across * page->chunk_width,
-                                            index / across * page->chunk_height)))
+    if (!reader->has_failed &&
+        !(!failed(&worker->report) && (worker->chunk || start_worker(reader, worker)) &&
+          read_chunk(reader, worker, index % across * page->chunk_width,
+                     index / across * page->chunk_height)))
         reader->has_failed = true;
 }
 
@@ -166,6 +172,15 @@ static void read_strip(StripReader *base, Executor *host, size_t top, const Imag
     thread_pool_run(reader->worker_count > 1 ? host->threads : NULL, count, read_one, reader);
     for (size_t i = 0; i < reader->worker_count; i++)
         report_merge(host->report, &reader->workers[i].report, NULL);
+}
+
+static Bytes tile_file(StripReader *base, size_t worker_index, size_t left, size_t top) {
+    TiffReader *reader = (TiffReader *)base;
+    Worker *worker = &reader->workers[worker_index];
+    if (failed(&worker->report) || !(worker->chunk || start_worker(reader, worker)))
+        return (Bytes){0};
+    return jpeg_of_chunk(reader, worker,
+                         chunk_number(reader->page, worker->handle.tiff, left, top, 0));
 }
 
 static void close_reader(StripReader *base) {
@@ -184,7 +199,7 @@ static StripReader *open_reader(const Source *source, Executor *host, size_t wor
     workers = page->goes_by_rows ? 1 : workers;
     TiffReader *reader = array_of_zeros(1, sizeof *reader + workers * sizeof(Worker), host->report);
     if (reader)
-        *reader = (TiffReader){{read_strip, close_reader},
+        *reader = (TiffReader){{read_strip, close_reader, tile_file},
                                source,
                                page,
                                host->backend == BACKEND_AVX2,
@@ -195,7 +210,8 @@ static StripReader *open_reader(const Source *source, Executor *host, size_t wor
 StripPlan tiff_plan_strips(const Source *source, size_t threads) {
     const TiffPage *page = PARSED(source, const TiffPage);
     return (StripPlan){page->chunk_height,
-                       (page->goes_by_rows ? 1 : threads) * tiff_worker_bytes(source)};
+                       (page->goes_by_rows ? 1 : threads) * tiff_worker_bytes(source),
+                       page->is_tiled && page->has_plain_jpegs ? page->chunk_width : 0};
 }
 
 StripReader *tiff_open_strips(const Source *source, Executor *host) {

@@ -1,0 +1,33 @@
+// Small arenas inside an executor's, each for one tile on its way, with executors of their own.
+#pragma once
+
+#include "exec/commands.h"
+#include "exec/executor.h"
+
+enum {
+    MOST_TILES_A_LAUNCH = 256,
+    MOST_PINNED_SLOT_BYTES = 64 << 20, // of all slots
+};
+
+// On the GPU, `exec` writes its commands down for a batch.
+typedef struct {
+    Report report;
+    Allocator host_arena, device_arena;
+    Executor host, exec;
+    CommandList commands;
+} Slot;
+
+typedef struct {
+    Slot *items;
+    size_t count;
+} Slots;
+
+// For a slot whose arenas are open.
+void slot_open_executors(Slot *slot, Executor *outer);
+void slot_empty(Slot *slot);
+
+// There are none while counting, or after a failure.
+Slots slots_open(Executor *outer, size_t count, size_t host_bytes, size_t device_bytes);
+// Runs what the first `count` wrote down, and waits for it.
+void slots_run_on_gpu(Slots slots, size_t count, Executor *outer);
+void slots_close(Slots slots);
