@@ -22,6 +22,21 @@ static void write_metadata(Executor *exec, const Source *source, const Image *im
     free(file.heap);
 }
 
+static void read_in_strips(Executor *exec, const Source *source, const Image *expected) {
+    Shape shape = source->shape;
+    Image image = exec_alloc_image(exec, shape);
+    size_t rows = source->codec->plan_strips(source, 1).rows;
+    StripReader *reader = source->codec->open_strips(source, exec);
+    for (size_t top = 0; top < shape.height && exec_is_live(exec); top += rows) {
+        Image strip = image_window(&image, 0, top, shape.width, min_size(rows, shape.height - top));
+        reader->read(reader, exec, top, &strip);
+    }
+    if (reader)
+        reader->close(reader);
+    if (expected && exec_is_live(exec))
+        require_same_pixels(&image, expected, "strips hold the whole image's pixels");
+}
+
 static void read_twice(Bytes file, bool palette_index, Report *report) {
     ReadOptions options = {.max_pixels = 1 << 14, .palette_index = palette_index};
     Source source;
@@ -48,6 +63,9 @@ static void read_twice(Bytes file, bool palette_index, Report *report) {
         (source.metadata.profile.png_iccp.size || source.metadata.profile.icc_bytes))
         write_metadata(&exec, &source, &images[1]);
     report_merge(report, &reports[1], NULL);
+    reports[1] = (Report){0};
+    if (source_can_stream(&source))
+        read_in_strips(&exec, &source, failed(reports) ? NULL : &images[0]);
     allocator_unwind(&allocator, 0);
 }
 
@@ -100,6 +118,10 @@ static void read_npy(Bytes input, Report *report) {
     read_if_among("npy", input, report);
 }
 
+static void read_tiff(Bytes input, Report *report) {
+    read_if_among("tif", input, report);
+}
+
 static void read_through_stb(Bytes input, Report *report) {
     read_if_among("bmp tga gif psd hdr", input, report);
 }
@@ -108,4 +130,5 @@ FUZZ_TARGET(png, read_png);
 FUZZ_TARGET(jpeg, read_jpeg);
 FUZZ_TARGET(netpbm, read_netpbm);
 FUZZ_TARGET(npy, read_npy);
+FUZZ_TARGET(tiff, read_tiff);
 FUZZ_TARGET(stb, read_through_stb);

@@ -185,6 +185,40 @@ TEMPLATES = [
 ]
 
 
+def tiff(changes, chunks=1):
+    """19x5 grey in one strip, but for `changes` to its tags. Every chunk has the same bytes."""
+    pixels = noise(16, 16, 4, "u8").tobytes()
+    data = stored_zlib(pixels) if changes.get(259) == [8] else pixels
+    offsets, sizes = (324, 325) if 322 in changes else (273, 279)
+    tags = {256: [19], 257: [5], 258: [8], 259: [1], 262: [1]}
+    tags |= {offsets: [8] * chunks, sizes: [len(data)] * chunks} | changes
+    entries = b""
+    for tag, values in sorted(tags.items()):
+        packed = struct.pack(f"<{len(values)}H", *values).ljust(4, b"\0")
+        place = packed if len(packed) == 4 else struct.pack("<I", 8 + len(data))
+        data += packed * (len(packed) > 4)
+        entries += struct.pack("<HHI", tag, 3, len(values)) + place
+    return (
+        b"II*\0"
+        + struct.pack("<I", 8 + len(data))
+        + data
+        + struct.pack("<H", len(tags))
+        + entries
+        + bytes(4)
+    )
+
+
+def tiffs():
+    yield tiff({258: [1], 262: [0], 274: [6]})
+    yield tiff({258: [12], 278: [2]}, 3)
+    yield tiff({258: [2], 262: [3], 320: range(0, 60000, 5000)})
+    yield tiff({258: [16], 262: [2], 277: [4], 338: [1]})
+    yield tiff({262: [2], 277: [3], 284: [2], 322: [16], 323: [16]}, 6)
+    yield tiff({258: [32], 259: [8], 317: [3], 322: [16], 323: [16], 339: [3]}, 2)
+    yield tiff({262: [5], 277: [4], 34735: [1, 1, 0, 1, 1024, 0, 1, 2]})
+    yield tiff({262: [6], 277: [3], 530: [2, 2]})
+
+
 def goldens():
     targets = {
         "png": pngs(),
@@ -193,6 +227,7 @@ def goldens():
         "jpeg_gpu": coded_jpegs(),
         "netpbm": netpbms(),
         "npy": npys(),
+        "tiff": tiffs(),
         "stb": [*stb_files(), RUN_LENGTH_BMP],
         "boxes": BOXES,
         "names": NAMES,
