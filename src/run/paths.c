@@ -1,7 +1,8 @@
 #include "run/paths.h"
 
 #include <dirent.h>
-#include <ftw.h>
+#include <fcntl.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -86,15 +87,34 @@ bool lead_to_one_place(const char *a, const char *b) {
     return strcmp(first, second) == 0;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
-    (void)status, (void)kind, (void)place;
-    remove(path);
-    return 0;
+// It allocates nothing, as nftw would, since the run may have failed for lack of memory.
+static void remove_entry(int parent, const char *name, dev_t device, size_t levels_left) {
+    if (unlinkat(parent, name, 0) == 0 || !levels_left)
+        return;
+    int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (folder < 0)
+        return;
+    struct stat status;
+    bool is_here = fstat(folder, &status) == 0 && status.st_dev == device;
+    _Alignas(struct dirent64) char entries[4096];
+    for (ssize_t size; is_here && (size = getdents64(folder, entries, sizeof entries)) > 0;)
+        for (ssize_t at = 0; at < size;) {
+            const char *child = entries + at + offsetof(struct dirent64, d_name);
+            if (strcmp(child, ".") != 0 && strcmp(child, "..") != 0)
+                remove_entry(folder, child, device, levels_left - 1);
+            at += ((const struct dirent64 *)(entries + at))->d_reclen;
+        }
+    close(folder);
+    unlinkat(parent, name, AT_REMOVEDIR);
 }
 
 void remove_tree(const char *path) {
-    if (unlink(path) != 0)
-        nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    enum {
+        MOST_LEVELS = 8
+    }; // more than any layout has
+    struct stat status;
+    if (unlink(path) != 0 && lstat(path, &status) == 0)
+        remove_entry(AT_FDCWD, path, status.st_dev, MOST_LEVELS);
 }
 
 bool holds_any_entry(const char *folder) {

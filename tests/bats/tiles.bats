@@ -26,6 +26,17 @@ contents() {
     has_samples out_L1.npy 6
 }
 
+@test "tiles: no-data is left out in every type and channel" {
+    for type in u8 s8 u16 s16 u32 s32 u64 s64 f32 f64; do
+        make_image "$type.npy" 2x2x3 "$type" 4 9 1 9 9 2 9 9 9 8 9 6
+    done
+    succeeds pyramid ./*.npy --nodata 9 --no-base --format npy -o out/
+    equals "$(json '.outputs[].path' | wc -l)" 10
+    for level in out/*; do
+        has_samples "$level" 6 9 3
+    done
+}
+
 @test "tiles: scan passes over no-data" {
     make_image in.npy 4x1x1 u8 4 255 255 8
     succeeds scan in.npy --nodata 255 --verify -o with.npy

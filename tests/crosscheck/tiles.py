@@ -1,4 +1,4 @@
-"""Tiled pyramids against libvips, GDAL, tifffile, OpenSlide, the IIIF specification and Chromium."""
+"""Tiled pyramids against libvips, GDAL, tifffile, OpenSlide, IIIF's arithmetic and Chromium."""
 
 import io
 import itertools

@@ -20,6 +20,13 @@ WRAP(open, int, const char *path, int flags, mode_t mode) {
     return descriptor;
 }
 
+// It only serves to clear up, so it is counted and never fails.
+WRAP(openat, int, int folder, const char *path, int flags) {
+    int descriptor = __real_openat(folder, path, flags);
+    note_held(HELD_DESCRIPTORS, descriptor >= 0);
+    return descriptor;
+}
+
 WRAP(fopen, FILE *, const char *path, const char *mode) {
     return fails("fopen") ? NULL : __real_fopen(path, mode);
 }

@@ -12,6 +12,9 @@ PICTURES = Path(__file__).resolve().parents[1] / "images/pictures"
 JOBS = {
     "pyramid": ("memory files gpu auto", "pyramid rgb.png --levels 3 -o out/new/"),
     "replace": ("files", "pyramid rgb.png --levels 2 -o out/old.png"),
+    "dzi": ("memory files gpu auto", "pyramid small.png --tile 4 --viewer -o out/a.dzi"),
+    "cog": ("memory files gpu auto", "pyramid tiled.tif --tile 32 -o out/a.tif"),
+    "webp": ("memory", "convert small.png -o out/a.webp"),
     "native": ("memory gpu", "transpose grey16.png --type u8 --allocator native --verify -o out/"),
     "batch": ("memory files gpu auto", "transpose -r tree --jobs 2 --format pnm -o out/"),
     "batch_jpeg": ("memory gpu auto", "drawrects rgb.png turned.jpg yolo.txt --format jpg -o out/"),
@@ -62,9 +65,13 @@ def write_inputs(folder, program):
         (folder / name).write_text(text)
     shutil.copy(folder / "rgb.png", folder / "tree")
     shutil.copy(folder / "grey.png", folder / "tree/below")
-    for name in ("rgb.bmp", "turned.jpg"):
-        command = [program, "convert", "rgb.png", "--device=cpu", "-qo", name]
-        subprocess.run(command, cwd=folder, check=True)
+    for arguments in (
+        "convert rgb.png -o rgb.bmp",
+        "convert rgb.png -o turned.jpg",
+        "pyramid rgb.png --size 5x2 -o small.png",
+        "pyramid rgb.png --tile 48 --tiff-compression jpeg -o tiled.tif",
+    ):
+        subprocess.run([program, *arguments.split(), "--device=cpu", "-q"], cwd=folder, check=True)
     jpeg = folder / "turned.jpg"
     jpeg.write_bytes(with_exif_orientation(jpeg.read_bytes(), 6))
     (folder / "profiled.png").write_bytes(with_icc_profile((folder / "rgb.png").read_bytes()))

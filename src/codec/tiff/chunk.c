@@ -70,11 +70,14 @@ static Bytes compress(TiffHandle *handle, const WriteOptions *options, const Ima
     for (size_t i = 0; i < COUNT_OF(fields) && is_set; i++)
         is_set = TIFFSetField(tiff, fields[i].tag, (unsigned)fields[i].value);
     if (options->tiff_compression == TIFF_DEFLATE)
-        TIFFSetField(tiff, TIFFTAG_ZIPQUALITY, options->small_png ? 9 : DEFLATE_LEVEL);
+        is_set = is_set &&
+                 TIFFSetField(tiff, TIFFTAG_ZIPQUALITY, options->small_png ? 9 : DEFLATE_LEVEL);
     if (options->tiff_compression == TIFF_ZSTD)
-        TIFFSetField(tiff, TIFFTAG_ZSTD_LEVEL, options->small_png ? 9 : ZSTD_LEVEL);
+        is_set =
+            is_set && TIFFSetField(tiff, TIFFTAG_ZSTD_LEVEL, options->small_png ? 9 : ZSTD_LEVEL);
     if (!is_set ||
-        TIFFWriteEncodedStrip(tiff, 0, packed->data, (tmsize_t)packed_bytes(shape)) < 0) {
+        TIFFWriteEncodedStrip(tiff, 0, packed->data, (tmsize_t)packed_bytes(shape)) < 0 ||
+        handle->message[0]) {
         tiff_fail(handle, report);
         return (Bytes){0};
     }

@@ -1,5 +1,7 @@
 #include "codec/tiff/handle.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 
 #include "codec/flaws.h"
@@ -70,6 +72,7 @@ static int on_error(TIFF *tiff, void *context, const char *module, const char *f
                     va_list arguments) {
     (void)tiff, (void)module;
     TiffHandle *handle = context;
+    handle->is_short_of_memory |= errno == ENOMEM;
     if (!handle->message[0])
         vsnprintf(handle->message, sizeof handle->message, format, arguments);
     return 1;
@@ -86,7 +89,7 @@ static int on_warning(TIFF *tiff, void *context, const char *module, const char 
 }
 
 bool tiff_fail(const TiffHandle *handle, Report *report) {
-    if (handle->is_short_of_memory)
+    if (handle->is_short_of_memory || errno == ENOMEM)
         return fail_out_of_memory(report);
     if (!handle->file.data)
         return fail(report, "cannot encode TIFF: libtiff says \"%s\"", handle->message);
@@ -97,6 +100,7 @@ bool tiff_fail(const TiffHandle *handle, Report *report) {
 }
 
 bool tiff_handle_open(TiffHandle *handle, size_t page, Report *report) {
+    errno = 0; // libtiff does not say which of its failures are for lack of memory
     TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
     if (!options)
         return fail_out_of_memory(report);
@@ -108,7 +112,7 @@ bool tiff_handle_open(TiffHandle *handle, size_t page, Report *report) {
         TIFFClientOpenExt("image", handle->file.data ? "rO" : "wl", handle, read_bytes, write_bytes,
                           seek, close_nothing, size_of, map, unmap, options);
     TIFFOpenOptionsFree(options);
-    if (!handle->tiff)
+    if (!handle->tiff || handle->is_short_of_memory)
         return tiff_fail(handle, report);
     for (size_t count = 1; count <= page; count++) {
         if (TIFFLastDirectory(handle->tiff))
@@ -125,8 +129,11 @@ bool tiff_handle_open(TiffHandle *handle, size_t page, Report *report) {
 }
 
 void tiff_handle_close(TiffHandle *handle) {
-    if (handle->tiff)
+    if (handle->tiff) {
+        // Else it would write a directory, which nobody reads, and crash if memory is short.
+        TIFFSetMode(handle->tiff, O_RDONLY);
         TIFFCleanup(handle->tiff);
+    }
     free(handle->written);
     handle->tiff = NULL;
     handle->written = NULL;
