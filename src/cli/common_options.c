@@ -172,6 +172,7 @@ bool apply_common_options(const CommonOptions *options, Job *job, Report *report
         options->output && is_another_name_for_stdout(options->output) ? "-" : options->output;
     job->invocation.output = job->output;
     job->invocation.has_pixel_limit = options->max_pixels > 0;
+    job->invocation.has_format = options->format != NULL;
     job->skip_existing = options->skip_existing;
     job->force = options->force;
     job->threads = options->jobs ? (size_t)options->jobs : min_size(cpu_usable_count(), MOST_JOBS);

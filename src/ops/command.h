@@ -20,6 +20,7 @@ typedef struct {
     bool recursive;
     const char *output;   // -o, or NULL
     bool has_pixel_limit; // --max-pixels was given
+    bool has_format;
     ReadOptions read;
 
     // Set by `prepare`:

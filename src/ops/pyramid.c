@@ -102,14 +102,16 @@ static bool check_results(const PyramidSettings *settings, Report *report) {
     return true;
 }
 
-static TileLayout layout_named_by(const PyramidSettings *settings, const char *output) {
-    const char *dot = output ? strrchr(output, '.') : NULL;
-    if (dot && strcasecmp(dot, ".dzi") == 0)
-        return LAYOUT_DZI;
-    bool is_tiff = dot && (strcasecmp(dot, ".tif") == 0 || strcasecmp(dot, ".tiff") == 0);
-    return is_tiff && !settings->size.width && !settings->atlas && !strstr(output, "{level}")
-               ? LAYOUT_COG
-               : LAYOUT_FILES;
+static TileLayout layout_named_by(const PyramidSettings *settings, const Invocation *invocation) {
+    const char *output = invocation->output, *dot = output ? strrchr(output, '.') : NULL;
+    if (!dot || settings->size.width || settings->atlas || strstr(output, "{level}"))
+        return LAYOUT_FILES;
+    // With --format, release 0.1.0 wrote levels under a name of any extension.
+    if (strcasecmp(dot, ".dzi") == 0)
+        return invocation->has_format && (settings->levels || settings->no_base) ? LAYOUT_FILES
+                                                                                 : LAYOUT_DZI;
+    return strcasecmp(dot, ".tif") == 0 || strcasecmp(dot, ".tiff") == 0 ? LAYOUT_COG
+                                                                         : LAYOUT_FILES;
 }
 
 // The first option that was given, and that the layout has no use for.
@@ -139,9 +141,8 @@ static bool plan_tiling(const PyramidSettings *settings, bool has_filter, Invoca
                         Report *report) {
     static const size_t usual_tiles[] = {
         [LAYOUT_DZI] = 254, [LAYOUT_IIIF] = 512, [LAYOUT_XYZ] = 256, [LAYOUT_COG] = 512};
-    TileLayout layout = settings->layout == NOT_GIVEN
-                            ? layout_named_by(settings, invocation->output)
-                            : (TileLayout)settings->layout;
+    TileLayout layout = settings->layout == NOT_GIVEN ? layout_named_by(settings, invocation)
+                                                      : (TileLayout)settings->layout;
     if (unfit_option(settings, layout))
         return fail_as(report, FAILURE_USAGE,
                        "%s does not go with --layout %s; leave it out, or choose another layout",

@@ -164,6 +164,12 @@ start_long_run() {
 }
 
 # bats test_tags=once
+@test "tiles: --levels with --format still writes a file a level, whatever the extension" {
+    exits_with 0 ncvtool pyramid "$RGB" --levels 2 --format png -o a.dzi
+    equals "$output" $'a_L0.dzi\na_L1.dzi'
+}
+
+# bats test_tags=once
 @test "tiles: a TIFF beside a PNG of its name does not stop a folder's run" {
     mkdir in
     cp "$RGB" in/a.png
