@@ -64,7 +64,7 @@ bash_offers() {
     source "$BUILD/ncvtool.bash"
     equals "$(bash_offers co)" "convert copy"
     equals "$(bash_offers scan)" scan
-    equals "$(bash_offers pyramid in.png --l)" --levels
+    equals "$(bash_offers pyramid in.png --le)" --levels
     equals "$(bash_offers scan --l)" ""
     equals "$(bash_offers transpose --mode rot)" "rot90 rot180 rot270"
     equals "$(bash_offers scan --op = m)" "min max"
