@@ -5,7 +5,7 @@ BUILD_PACKAGES := gcc libc6-dev libstb-dev libdeflate-dev libjpeg-dev libexif-de
     fonts-dejavu-core $(if $(filter-out 0,$(CUDA)),g++)
 CHECK_PACKAGES := bats jq libpng-dev parallel pngcheck zlib1g-dev
 DEVELOPMENT_PACKAGES := chromium clang clang-format clang-tidy dpkg-dev g++ git libclang-rt-dev \
-    mandoc python3-venv shellcheck zsh
+    mandoc python3-gdal python3-venv shellcheck zsh
 BENCH_PACKAGES := imagemagick libjxl-testdata libvips-tools mate-backgrounds openimageio-tools
 
 PYTHON_PACKAGES := mypy==2.5.0 numpy==2.4.6 opencv-contrib-python-headless==5.1.0.95 \

@@ -6,6 +6,7 @@ import json
 import math
 import shutil
 import struct
+import subprocess
 import zlib
 from xml.etree import ElementTree
 
@@ -50,6 +51,13 @@ def assert_same_pictures(got, expected):
 def pages_of(path):
     with tifffile.TiffFile(path) as file:
         return [np.atleast_3d(page.asarray()) for page in file.pages]
+
+
+def assert_valid_cog(path):
+    assert cog_validate(path, strict=True) == (True, [], [])
+    # Debian's GDAL belongs to Debian's Python.
+    validator = ["/usr/bin/python3", "-m", "osgeo_utils.samples.validate_cloud_optimized_geotiff"]
+    subprocess.run([*validator, "--full-check=yes", path], check=True)
 
 
 def assert_same_levels(got, expected):
@@ -130,7 +138,7 @@ def test_cog_of_every_type_is_valid_and_exact(tool, compression):
         options = ["--tile", 16, "--tiff-compression", compression]
         tool.run("pyramid", tool.save("in.npy", image), "-o", "out.tif", *options)
         expected = levels_up(image, 16)
-        assert cog_validate(tool.folder / "out.tif", strict=True) == (True, [], [])
+        assert_valid_cog(tool.folder / "out.tif")
         assert_same_levels(pages_of(tool.folder / "out.tif"), expected)
         for level, pixels in enumerate(expected):
             overview = {"overview_level": level - 1} if level else {}
@@ -166,7 +174,7 @@ def test_jpeg_cog_holds_libjpeg_tiles(tool):
     image = np.asarray(Image.fromarray(noise(9, 6, 3, "u8")).resize((640, 384)))
     options = ["--tile", 128, "--tiff-compression", "jpeg"]
     tool.run("pyramid", tool.save("in.npy", image), "-o", "out.tif", *options)
-    assert cog_validate(tool.folder / "out.tif", strict=True) == (True, [], [])
+    assert_valid_cog(tool.folder / "out.tif")
     tile = io.BytesIO()
     Image.fromarray(image[128:256, 256:384]).save(tile, "jpeg", quality=90)
     assert np.array_equal(pages_of(tool.folder / "out.tif")[0][128:256, 256:384], Image.open(tile))
@@ -178,7 +186,7 @@ def test_jpeg_cog_holds_libjpeg_tiles(tool):
 @pytest.mark.parametrize("name", ["elev.tif", "float_raster_with_nodata.tif", "rgb-byte-tenth.tif"])
 def test_cog_keeps_georeferencing_and_leaves_out_nodata(tool, data, name):
     tool.run("pyramid", data / "tiff" / name, "-o", "out.tif", "--tile", 16)
-    assert cog_validate(tool.folder / "out.tif", strict=True)[0]
+    assert_valid_cog(tool.folder / "out.tif")
     with rasterio.open(data / "tiff" / name) as old, rasterio.open(tool.folder / "out.tif") as new:
         assert (new.crs, new.transform, new.nodata) == (old.crs, old.transform, old.nodata)
         pixels = old.read(masked=True).transpose(1, 2, 0)

@@ -65,7 +65,7 @@ bash_offers() {
     equals "$(bash_offers co)" "convert copy"
     equals "$(bash_offers scan)" scan
     equals "$(bash_offers pyramid in.png --le)" --levels
-    equals "$(bash_offers scan --l)" ""
+    equals "$(bash_offers scan --le)" ""
     equals "$(bash_offers transpose --mode rot)" "rot90 rot180 rot270"
     equals "$(bash_offers scan --op = m)" "min max"
     equals "$(bash_offers scan --format p)" "png pfm pnm"
