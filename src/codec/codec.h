@@ -38,6 +38,13 @@ typedef struct {
     size_t heap_bytes; // set while counting: the most that encoding takes outside the arenas
 } EncodedFile;
 
+static inline size_t encoded_size(const EncodedFile *file) {
+    size_t size = 0;
+    for (size_t i = 0; i < file->part_count; i++)
+        size += file->parts[i].size;
+    return size;
+}
+
 // Puts `added`, which is from malloc, in place of some bytes of a file.
 typedef struct {
     size_t offset, removed;

@@ -22,10 +22,14 @@ Slots slots_open(Executor *outer, size_t count, size_t host_bytes, size_t device
     Executor *host = exec_host(outer);
     uint8_t *on_host = exec_alloc(host, count * host_bytes);
     uint8_t *on_device = outer == host ? NULL : exec_alloc(outer, count * device_bytes);
-    Slots slots = {.items = exec_is_live(outer) ? array_of_zeros(count, sizeof(Slot), outer->report)
-                                                : NULL};
-    for (; slots.items && slots.count < count; slots.count++) {
+    Slots slots = {0};
+    if (exec_is_live(outer)) {
+        slots.items = array_of_zeros(count, sizeof *slots.items, outer->report);
+        slots.pieces = array_of_zeros(count, sizeof(Executor *), outer->report);
+    }
+    for (; slots.items && slots.pieces && slots.count < count; slots.count++) {
         Slot *slot = &slots.items[slots.count];
+        slots.pieces[slots.count] = &slot->exec;
         allocator_open_over(&slot->host_arena, host->allocator->space,
                             on_host + slots.count * host_bytes, host_bytes, MAX_ALIGNMENT,
                             outer->report);
@@ -38,11 +42,8 @@ Slots slots_open(Executor *outer, size_t count, size_t host_bytes, size_t device
     return slots;
 }
 
-void slots_run_on_gpu(Slots slots, size_t count, Executor *outer) {
-    Executor *pieces[MOST_TILES_A_LAUNCH];
-    for (size_t i = 0; i < count; i++)
-        pieces[i] = &slots.items[i].exec;
-    gpu_run_batch(outer->stream, pieces, count, outer->report);
+size_t slots_heap_bytes(size_t count) {
+    return count * (sizeof(Slot) + sizeof(Executor *));
 }
 
 void slots_close(Slots slots) {
@@ -55,4 +56,5 @@ void slots_close(Slots slots) {
             allocator_close(&slot->device_arena, &slot->report);
     }
     free(slots.items);
+    free(slots.pieces);
 }

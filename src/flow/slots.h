@@ -5,8 +5,8 @@
 #include "exec/executor.h"
 
 enum {
-    MOST_TILES_A_LAUNCH = 256,
-    MOST_PINNED_SLOT_BYTES = 64 << 20, // of all slots
+    MOST_TILES_A_LAUNCH = 768,
+    MOST_PINNED_SLOT_BYTES = 96 << 20, // of all slots
 };
 
 // On the GPU, `exec` writes its commands down for a batch.
@@ -19,6 +19,7 @@ typedef struct {
 
 typedef struct {
     Slot *items;
+    Executor **pieces; // the `exec` of each, for a batch
     size_t count;
 } Slots;
 
@@ -28,6 +29,5 @@ void slot_empty(Slot *slot);
 
 // There are none while counting, or after a failure.
 Slots slots_open(Executor *outer, size_t count, size_t host_bytes, size_t device_bytes);
-// Runs what the first `count` wrote down, and waits for it.
-void slots_run_on_gpu(Slots slots, size_t count, Executor *outer);
+size_t slots_heap_bytes(size_t count);
 void slots_close(Slots slots);

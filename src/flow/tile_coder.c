@@ -15,6 +15,8 @@ enum {
 
 struct CodedTile {
     Slot *slot;
+    Tile given;
+    bool is_delivered;
     Image on_host; // if the CPU is to encode it
     EncodedFile file;
 };
@@ -29,7 +31,7 @@ static void encode(const TileStyle *style, Executor *exec, const Image *image, E
 static bool gpu_encodes(const TileStyle *style, Shape shape) {
     const WriteOptions *options = &style->flow->write;
     return style->format ? encodes_on_gpu(style->format, options, shape)
-                         : options->tiff_compression == TIFF_JPEG;
+                         : tiff_encodes_chunks_on_gpu(options, shape.type);
 }
 
 static Image padded(const TileStyle *style, Executor *exec, Image pixels) {
@@ -44,26 +46,24 @@ static Image padded(const TileStyle *style, Executor *exec, Image pixels) {
     return whole;
 }
 
-static void start_tile(const TileStyle *style, CodedTile *tile, Image pixels,
-                       bool may_use_gpu_encoder) {
+static void start_tile(const TileStyle *style, CodedTile *tile, bool by_gpu_encoder) {
     Executor *exec = &tile->slot->exec;
-    pixels = padded(style, exec, pixels);
+    Image pixels = padded(style, exec, tile->given.pixels);
     if (needs_flattening(style->flow->background, style->format, pixels.shape))
         pixels = flatten_image(exec, &pixels, style->flow->background);
-    if (exec->backend == BACKEND_GPU && may_use_gpu_encoder && gpu_encodes(style, pixels.shape))
+    if (by_gpu_encoder)
         encode(style, exec, &pixels, &tile->file);
     else
         tile->on_host = exec_download_image(exec, &pixels);
 }
 
 // Returns what encoding takes from the heap, while counting.
-static size_t finish_tile(const TileStyle *style, CodedTile *tile, TileAddress address) {
+static size_t finish_tile(const TileStyle *style, CodedTile *tile) {
     Slot *slot = tile->slot;
-    exec_run_last_steps(&slot->exec);
     if (tile->on_host.shape.width && !failed(&slot->report))
         encode(style, &slot->host, &tile->on_host, &tile->file);
-    if (exec_is_live(&slot->host))
-        style->sink->put(style->sink, address, &tile->file, &slot->report);
+    if (exec_is_live(&slot->host) && !tile->is_delivered)
+        style->sink->put(style->sink, tile->given.address, &tile->file, &slot->report);
     size_t heap_bytes = tile->file.heap_bytes;
     free(tile->file.heap);
     slot_empty(slot);
@@ -71,109 +71,162 @@ static size_t finish_tile(const TileStyle *style, CodedTile *tile, TileAddress a
     return heap_bytes;
 }
 
-// Sizes a slot for the largest tile, whichever device encodes it.
-static Needs count_tile(const TileStyle *style, Executor *exec) {
-    Shape shape = style->grid->levels[0];
-    size_t side = style->grid->tiling->tile + 2 * style->grid->tiling->overlap, heap_bytes = 0;
-    shape = resized(shape, min_size(shape.width, side), min_size(shape.height, side));
+static Shape largest_tile(const TileGrid *grid) {
+    Shape shape = grid->levels[0];
+    size_t side = grid->tiling->tile + 2 * grid->tiling->overlap;
+    return resized(shape, min_size(shape.width, side), min_size(shape.height, side));
+}
+
+static Needs count_tile(const TileStyle *style, Executor *exec, bool by_gpu_encoder) {
+    Shape shape = largest_tile(style->grid);
     Slot slot = {0};
     allocator_open(&slot.host_arena, ALLOCATOR_COUNTING, exec_host(exec)->allocator->space, 0,
                    MAX_ALIGNMENT, &slot.report);
     allocator_open(&slot.device_arena, ALLOCATOR_COUNTING, &device_memory, 0, MAX_ALIGNMENT,
                    &slot.report);
     slot_open_executors(&slot, exec);
-    for (int by_gpu = 0; by_gpu < 2; by_gpu++) {
-        CodedTile tile = {.slot = &slot};
-        // A window's pitch is not the natural one.
-        start_tile(style, &tile,
-                   (Image){shape, NULL, natural_pitch(shape) + 1, exec->allocator->space->kind},
-                   by_gpu);
-        heap_bytes = max_size(heap_bytes, finish_tile(style, &tile, (TileAddress){0}));
-    }
+    // A window's pitch is not the natural one.
+    CodedTile tile = {&slot, .given.pixels = {shape, NULL, natural_pitch(shape) + 1,
+                                              exec->allocator->space->kind}};
+    start_tile(style, &tile, by_gpu_encoder);
+    size_t heap_bytes = finish_tile(style, &tile);
     report_merge(exec->report, &slot.report, NULL);
-    size_t spare = style->format && !style->format->encodes_on_gpu ? side * SPARE_BYTES_A_ROW : 0;
+    size_t spare =
+        style->format && !style->format->encodes_on_gpu ? shape.height * SPARE_BYTES_A_ROW : 0;
     return (Needs){.host_arena = round_up(slot.host_arena.peak + spare, MAX_ALIGNMENT),
                    .device_arena = round_up(slot.device_arena.peak, MAX_ALIGNMENT),
                    .host_besides = heap_bytes};
 }
 
-TileCoder tile_coder_open(Executor *exec, const TileStyle *style) {
-    Needs tile = count_tile(style, exec);
-    size_t workers = exec_workers(exec_host(exec), style->grid->tile_count);
+static Wave open_wave(TileCoder *coder, size_t wanted, bool by_gpu_encoder) {
+    Executor *exec = coder->exec;
+    Needs tile = count_tile(coder->style, exec, by_gpu_encoder);
+    size_t workers = exec_workers(exec_host(exec), wanted);
     size_t fitting = min_size(MOST_PINNED_SLOT_BYTES / max_size(tile.host_arena, 1),
-                              min_size(MOST_TILES_A_LAUNCH, style->grid->tile_count));
+                              min_size(MOST_TILES_A_LAUNCH, wanted));
     size_t count = exec->backend == BACKEND_GPU ? max_size(workers, fitting) : workers;
-    TileCoder coder = {style, exec, slots_open(exec, count, tile.host_arena, tile.device_arena),
-                       .heap_bytes = workers * tile.host_besides +
-                                     count * (sizeof(Slot) + sizeof(CodedTile))};
-    coder.coded = coder.slots.count ? array_of_zeros(count, sizeof(CodedTile), exec->report) : NULL;
-    for (size_t i = 0; coder.coded && i < count; i++)
-        coder.coded[i].slot = &coder.slots.items[i];
+    coder->heap_bytes +=
+        workers * tile.host_besides + slots_heap_bytes(count) + count * sizeof(CodedTile);
+    Wave wave = {slots_open(exec, count, tile.host_arena, tile.device_arena),
+                 .gpu_encodes = by_gpu_encoder};
+    wave.tiles = wave.slots.count ? array_of_zeros(count, sizeof(CodedTile), exec->report) : NULL;
+    for (size_t i = 0; wave.tiles && i < count; i++)
+        wave.tiles[i].slot = &wave.slots.items[i];
+    return wave;
+}
+
+TileCoder tile_coder_open(Executor *exec, const TileStyle *style, size_t most_at_once) {
+    TileCoder coder = {style, .exec = exec};
+    bool by_gpu_encoder =
+        exec->backend == BACKEND_GPU && gpu_encodes(style, largest_tile(style->grid));
+    coder.wave = open_wave(&coder, most_at_once, by_gpu_encoder);
+    if (by_gpu_encoder)
+        coder.spare = open_wave(&coder, exec_workers(exec->host, most_at_once), false);
     return coder;
 }
 
 typedef struct {
-    TileCoder *coder;
+    const TileStyle *style;
+    Wave *wave;
     const Tile *tiles;
     atomic_bool has_failed;
-} Wave;
+} Loop;
 
 static void write_on_cpu(void *context, size_t index, size_t worker) {
-    Wave *wave = context;
-    CodedTile *tile = &wave->coder->coded[worker];
-    if (wave->has_failed)
+    Loop *loop = context;
+    CodedTile *tile = &loop->wave->tiles[worker];
+    if (loop->has_failed)
         return;
-    start_tile(wave->coder->style, tile, wave->tiles[index].pixels, false);
-    finish_tile(wave->coder->style, tile, wave->tiles[index].address);
+    tile->given = loop->tiles[index];
+    start_tile(loop->style, tile, false);
+    finish_tile(loop->style, tile);
     if (failed(&tile->slot->report))
-        wave->has_failed = true;
+        loop->has_failed = true;
 }
 
 static void finish_from_gpu(void *context, size_t index, size_t worker) {
     (void)worker;
-    Wave *wave = context;
-    finish_tile(wave->coder->style, &wave->coder->coded[index], wave->tiles[index].address);
+    Loop *loop = context;
+    finish_tile(loop->style, &loop->wave->tiles[index]);
 }
 
-// Tiles that the GPU's encoder declines go round once more, to come down as pixels.
-static void write_on_gpu(TileCoder *coder, const Tile *given, size_t count) {
+static void take_reports(const Wave *wave, size_t count, Report *report) {
+    for (size_t i = 0; i < count; i++)
+        report_merge(report, &wave->slots.items[i].report, NULL);
+}
+
+static void add_to_wave(const TileCoder *coder, Wave *wave, Tile tile) {
+    wave->tiles[wave->count].given = tile;
+    start_tile(coder->style, &wave->tiles[wave->count++], wave->gpu_encodes);
+}
+
+static void deliver_wave(const TileCoder *coder, Wave *wave) {
+    if (!exec_is_live(coder->exec))
+        return;
+    exec_for_each(exec_host(coder->exec), wave->count, finish_from_gpu,
+                  &(Loop){coder->style, .wave = wave});
+    take_reports(wave, wave->count, coder->exec->report);
+    wave->count = 0;
+}
+
+static void write_spare_wave(TileCoder *coder) {
     Executor *exec = coder->exec;
-    Tile tiles[MOST_TILES_A_LAUNCH];
-    memcpy(tiles, given, count * sizeof *tiles);
-    for (bool is_first = true; count && exec_is_live(exec); is_first = false) {
-        for (size_t i = 0; i < count; i++)
-            start_tile(coder->style, &coder->coded[i], tiles[i].pixels, is_first);
-        slots_run_on_gpu(coder->slots, count, exec);
-        exec_for_each(exec->host, count, finish_from_gpu, &(Wave){coder, tiles, false});
-        size_t declined = 0;
-        for (size_t i = 0; i < count; i++) {
-            Report *report = &coder->slots.items[i].report;
-            if (report->failure == FAILURE_DECLINED && is_first) {
-                report->failure = FAILURE_NONE;
-                tiles[declined++] = tiles[i];
-            }
-            if (failed(report))
-                report_merge(exec->report, report, NULL);
+    if (coder->spare.count && exec_is_live(exec))
+        gpu_run_batch(exec->stream, coder->spare.slots.pieces, coder->spare.count, exec->report);
+    deliver_wave(coder, &coder->spare);
+}
+
+void tile_coder_begin(TileCoder *coder, const Tile *tiles, size_t count) {
+    Executor *exec = coder->exec;
+    Wave *wave = &coder->wave;
+    if (exec->backend != BACKEND_GPU) {
+        exec_for_each(exec, count, write_on_cpu, &(Loop){coder->style, wave, .tiles = tiles});
+        take_reports(wave, wave->slots.count, exec->report);
+        return;
+    }
+    for (size_t done = 0; done < count && exec_is_live(exec);) {
+        if (done) {
+            tile_coder_end(coder);
+            tile_coder_deliver(coder);
         }
-        count = declined;
+        while (done < count && wave->count < wave->slots.count && exec_is_live(exec))
+            add_to_wave(coder, wave, tiles[done++]);
+        if (exec_is_live(exec))
+            gpu_begin_batch(exec->stream, wave->slots.pieces, wave->count, exec->report);
     }
 }
 
-void tile_coder_write(TileCoder *coder, const Tile *tiles, size_t count) {
+void tile_coder_end(TileCoder *coder) {
     Executor *exec = coder->exec;
-    size_t at_once = min_size(coder->slots.count, MOST_TILES_A_LAUNCH);
-    if (exec->backend != BACKEND_GPU)
-        exec_for_each(exec, count, write_on_cpu, &(Wave){coder, tiles, false});
-    for (size_t done = 0; exec->backend == BACKEND_GPU && done < count && exec_is_live(exec);
-         done += at_once)
-        write_on_gpu(coder, tiles + done, min_size(count - done, at_once));
-    for (size_t i = 0; i < coder->slots.count; i++)
-        report_merge(exec->report, &coder->slots.items[i].report, NULL);
+    Wave *wave = &coder->wave;
+    if (wave->count)
+        gpu_end_batch(exec->stream, wave->slots.pieces, wave->count, exec->report);
+    for (size_t i = 0; i < wave->count && exec_is_live(exec); i++) {
+        CodedTile *tile = &wave->tiles[i];
+        exec_run_last_steps(&tile->slot->exec);
+        if (tile->slot->report.failure != FAILURE_DECLINED)
+            continue;
+        tile->slot->report.failure = FAILURE_NONE;
+        tile->is_delivered = true;
+        add_to_wave(coder, &coder->spare, tile->given);
+        if (coder->spare.count == coder->spare.slots.count)
+            write_spare_wave(coder);
+    }
+    write_spare_wave(coder);
+}
+
+void tile_coder_deliver(TileCoder *coder) {
+    deliver_wave(coder, &coder->wave);
+}
+
+static void close_wave(Wave *wave) {
+    for (size_t i = 0; wave->tiles && i < wave->slots.count; i++)
+        free(wave->tiles[i].file.heap);
+    free(wave->tiles);
+    slots_close(wave->slots);
 }
 
 void tile_coder_close(TileCoder *coder) {
-    for (size_t i = 0; coder->coded && i < coder->slots.count; i++)
-        free(coder->coded[i].file.heap);
-    free(coder->coded);
-    slots_close(coder->slots);
+    close_wave(&coder->spare);
+    close_wave(&coder->wave);
 }

@@ -22,15 +22,29 @@ typedef struct {
 
 typedef struct CodedTile CodedTile;
 
+// Slots, and the tiles that are in them.
+typedef struct {
+    Slots slots;
+    CodedTile *tiles;
+    size_t count;
+    bool gpu_encodes;
+} Wave;
+
 typedef struct {
     const TileStyle *style;
     Executor *exec;
-    Slots slots;
-    CodedTile *coded;  // one for each slot
+    Wave wave;
+    Wave spare;        // for tiles that the GPU's encoder declines, which come down as pixels
     size_t heap_bytes; // the most that it takes outside the arenas
 } TileCoder;
 
 // Takes its memory from the executor's arenas. Close it also after a failure.
-TileCoder tile_coder_open(Executor *exec, const TileStyle *style);
-void tile_coder_write(TileCoder *coder, const Tile *tiles, size_t count);
+TileCoder tile_coder_open(Executor *exec, const TileStyle *style, size_t most_at_once);
+
+// Tiles take three steps, so that the host can do other work after the first, and the GPU during
+// the last. Their pixels must stay until the second is over. The CPU does all in the first.
+void tile_coder_begin(TileCoder *coder, const Tile *tiles, size_t count);
+void tile_coder_end(TileCoder *coder);
+void tile_coder_deliver(TileCoder *coder);
+
 void tile_coder_close(TileCoder *coder);

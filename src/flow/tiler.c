@@ -1,16 +1,10 @@
 #include "flow/tiler.h"
 
-#include "codec/source.h"
 #include "cpu/runtime.h"
-#include "flow/tile_decoder.h"
+#include "flow/strips.h"
 #include "flow/verify.h"
 #include "gpu/runtime.h"
 #include "ops/halving.h"
-
-enum {
-    STRIP_BYTES = 16 << 20, // enough for every thread, between two waits for all of them
-    LEAST_STRIP_ROWS = 64,
-};
 
 // All in rows of the level.
 typedef struct {
@@ -25,42 +19,18 @@ typedef struct {
     const TileGrid *grid;
     Executor host, exec;
     HalvingRule rule;
-    size_t strip_rows;
-    StripReader *reader; // NULL if the image is held whole
-    Image whole, staged;
+    Strips strips;
     Image buffers[MOST_TILED_LEVELS];
     Progress progress[MOST_TILED_LEVELS];
-    TileDecoder decoder;
     TileCoder coder;
     ARRAY_OF(Tile) tiles;
+    size_t new_tiles, most_new_tiles;
     bool is_rehearsal; // only the progress moves, which sizes the buffers
 } Tiler;
 
 static Image rows_of(const Tiler *tiler, size_t level, size_t start, size_t count) {
     const Image *buffer = &tiler->buffers[level];
     return image_window(buffer, 0, start - tiler->progress[level].top, buffer->shape.width, count);
-}
-
-static void end_device_stage(Tiler *tiler, Stage stage) {
-    if (tiler->job->style.flow->times_stages)
-        exec_wait(&tiler->exec);
-    end_stage(tiler->job->clock, stage);
-}
-
-static void read_strip(Tiler *tiler, size_t top, size_t count) {
-    Image target = rows_of(tiler, 0, top, count), strip = target;
-    if (!tiler->reader) {
-        strip = image_window(&tiler->whole, 0, top, target.shape.width, count);
-    } else if (!tile_decoder_read(&tiler->decoder, tiler->reader, top, &target)) {
-        if (tiler->exec.backend == BACKEND_GPU) {
-            strip = image_window(&tiler->staged, 0, 0, target.shape.width, count);
-            exec_wait(&tiler->exec); // the last strip may still be on its way up
-        }
-        tiler->reader->read(tiler->reader, &tiler->host, top, &strip);
-    }
-    if (strip.data != target.data)
-        exec_copy_image(&tiler->exec, &target, &strip);
-    end_device_stage(tiler, STAGE_DECODE);
 }
 
 static void verify_halving(Tiler *tiler, const Image step[2]) {
@@ -105,6 +75,7 @@ static void gather_whole_tiles(Tiler *tiler, size_t level) {
         TileSpan down = tile_span(tiling, own->tile_rows, shape.height);
         if (down.end > own->filled)
             return;
+        tiler->new_tiles += tiles_along(tiling, shape.width);
         for (size_t column = 0; !tiler->is_rehearsal && column < tiles_along(tiling, shape.width);
              column++) {
             TileSpan across = tile_span(tiling, column, shape.width);
@@ -116,13 +87,17 @@ static void gather_whole_tiles(Tiler *tiler, size_t level) {
     }
 }
 
+static size_t first_needed_row(const Tiler *tiler, size_t level) {
+    const Progress *own = &tiler->progress[level];
+    const TileGrid *grid = tiler->grid;
+    return min_size(tile_span(grid->tiling, own->tile_rows, grid->levels[level].height).start,
+                    level + 1 < grid->level_count ? own->halved : own->filled);
+}
+
 // Moves the rows that are still needed to the buffer's top, in steps that do not overlap.
 static void drop_spent_rows(Tiler *tiler, size_t level) {
     Progress *own = &tiler->progress[level];
-    size_t height = tiler->grid->levels[level].height;
-    own->most_held = max_size(own->most_held, own->filled - own->top);
-    size_t first = min_size(tile_span(tiler->grid->tiling, own->tile_rows, height).start,
-                            level + 1 < tiler->grid->level_count ? own->halved : own->filled);
+    size_t height = tiler->grid->levels[level].height, first = first_needed_row(tiler, level);
     size_t shift = first - own->top;
     for (size_t y = first; shift && y < own->filled && own->filled < height && !tiler->is_rehearsal;
          y += shift) {
@@ -133,25 +108,54 @@ static void drop_spent_rows(Tiler *tiler, size_t level) {
     own->top = first;
 }
 
+static void drop_all_spent_rows(Tiler *tiler) {
+    for (size_t level = 0; level < tiler->grid->level_count; level++)
+        drop_spent_rows(tiler, level);
+}
+
+// The host stages this strip while the GPU encodes the last one's tiles, and writes those while
+// the GPU decodes this one.
+static void read_strip(Tiler *tiler, size_t count) {
+    StageClock *clock = tiler->job->clock;
+    size_t top = tiler->progress[0].filled;
+    Image target = image_window(tiler->buffers, 0, top - first_needed_row(tiler, 0),
+                                tiler->buffers[0].shape.width, count);
+    strips_stage(&tiler->strips, top, &target);
+    end_stage(clock, STAGE_READ);
+    tile_coder_end(&tiler->coder);
+    end_stage(clock, STAGE_ENCODE);
+    drop_all_spent_rows(tiler);
+    strips_begin(&tiler->strips);
+    end_stage(clock, STAGE_KERNELS);
+    tile_coder_deliver(&tiler->coder);
+    end_stage(clock, STAGE_WRITE);
+    strips_end(&tiler->strips);
+    end_stage(clock, STAGE_DECODE);
+}
+
 static void take_strip(Tiler *tiler) {
-    size_t levels = tiler->grid->level_count, top = tiler->progress[0].filled;
-    size_t count = min_size(tiler->strip_rows, tiler->grid->levels[0].height - top);
-    if (!tiler->is_rehearsal)
-        read_strip(tiler, top, count);
+    size_t levels = tiler->grid->level_count;
+    size_t count =
+        min_size(tiler->strips.rows, tiler->grid->levels[0].height - tiler->progress[0].filled);
+    if (tiler->is_rehearsal)
+        drop_all_spent_rows(tiler);
+    else
+        read_strip(tiler, count);
     tiler->progress[0].filled += count;
-    tiler->tiles.count = 0;
+    tiler->tiles.count = tiler->new_tiles = 0;
     for (size_t level = 0; level < levels; level++) {
+        Progress *own = &tiler->progress[level];
+        own->most_held = max_size(own->most_held, own->filled - own->top);
         if (level + 1 < levels)
             halve_new_rows(tiler, level);
         gather_whole_tiles(tiler, level);
     }
-    if (!tiler->is_rehearsal) {
-        end_device_stage(tiler, STAGE_KERNELS);
-        tile_coder_write(&tiler->coder, tiler->tiles.items, tiler->tiles.count);
-        end_device_stage(tiler, STAGE_ENCODE);
-    }
-    for (size_t level = 0; level < levels; level++)
-        drop_spent_rows(tiler, level);
+    tiler->most_new_tiles = max_size(tiler->most_new_tiles, tiler->new_tiles);
+    if (tiler->is_rehearsal)
+        return;
+    end_stage(tiler->job->clock, STAGE_KERNELS);
+    tile_coder_begin(&tiler->coder, tiler->tiles.items, tiler->tiles.count);
+    end_stage(tiler->job->clock, STAGE_ENCODE);
 }
 
 static void take_buffers(Tiler *tiler) {
@@ -190,35 +194,22 @@ static size_t cut_into_tiles(const TileJob *job, Arenas arenas) {
     if (source->metadata.palette.colours.size && tiler.grid->tiling->chooses_filter)
         tiler.rule.reduction = (Reduction){.filter = FILTER_NEAREST};
     Shape shape = tiler.grid->levels[0];
-    bool streams = source_can_stream(source);
-    StripPlan plan = streams ? source->codec->plan_strips(source, thread_pool_size(flow->threads))
-                             : (StripPlan){1, .heap_bytes = source->heap_bytes};
-    size_t wanted = job->strip_rows ? job->strip_rows
-                                    : max_size(STRIP_BYTES / row_bytes(shape), LEAST_STRIP_ROWS);
-    tiler.strip_rows = min_size(round_up(wanted, plan.rows), shape.height);
-
-    if (!streams)
-        tiler.whole = source_read(&tiler.host, source);
-    else if (arenas.device)
-        tiler.staged = exec_alloc_image(&tiler.host, resized(shape, shape.width, tiler.strip_rows));
+    strips_open(&tiler.strips, &tiler.exec, source, job->strip_rows);
     take_buffers(&tiler);
-    tiler.decoder = tile_decoder_open(&tiler.exec, shape, plan);
-    tiler.coder = tile_coder_open(&tiler.exec, &job->style);
+    tiler.coder = tile_coder_open(&tiler.exec, &job->style, tiler.most_new_tiles);
     if (arenas.host->kind == ALLOCATOR_COUNTING)
         count_halving(&tiler);
-    else if (streams && exec_is_live(&tiler.exec))
-        tiler.reader = source->codec->open_strips(source, &tiler.host);
     while (exec_is_live(&tiler.exec) && tiler.progress[0].filled < shape.height) {
         take_strip(&tiler);
         job->advance(job->context, (double)tiler.progress[0].filled / (double)shape.height);
     }
+    tile_coder_end(&tiler.coder);
+    tile_coder_deliver(&tiler.coder);
     exec_wait(&tiler.exec);
-    if (tiler.reader)
-        tiler.reader->close(tiler.reader);
     tile_coder_close(&tiler.coder);
-    tile_decoder_close(&tiler.decoder);
+    strips_close(&tiler.strips);
     free(tiler.tiles.items);
-    return plan.heap_bytes + tiler.decoder.heap_bytes + tiler.coder.heap_bytes +
+    return tiler.strips.heap_bytes + tiler.coder.heap_bytes +
            (flow->verifies ? 2 * packed_bytes(tiler.buffers[0].shape) : 0);
 }
 

@@ -141,17 +141,24 @@ static void enqueue(Merger *merger) {
     }
 }
 
-void gpu_run_batch(GpuStream *stream, Executor *const *pieces, size_t count, Report *report) {
+void gpu_begin_batch(GpuStream *stream, Executor *const *pieces, size_t count, Report *report) {
     Merger merger = {stream, pieces, count, .report = report};
-    for (bool has_work = true; has_work && reserve_tables(&merger);) {
+    if (reserve_tables(&merger))
         enqueue(&merger);
+    free(merger.steps.items);
+}
+
+void gpu_end_batch(GpuStream *stream, Executor *const *pieces, size_t count, Report *report) {
+    for (;;) {
         gpu_wait(stream, report);
-        has_work = false;
+        bool has_work = false;
         for (size_t i = 0; i < count && !failed(report); i++)
             if (next_command(pieces[i])) {
                 exec_run_next_step(pieces[i]);
                 has_work = true;
             }
+        if (!has_work)
+            return;
+        gpu_begin_batch(stream, pieces, count, report);
     }
-    free(merger.steps.items);
 }

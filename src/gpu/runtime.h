@@ -27,9 +27,17 @@ void gpu_stream_close(GpuStream *stream);
 // It shares the report of `host`. A counting one needs no stream, and no GPU.
 Executor gpu_executor(Allocator *allocator, GpuStream *stream, Executor *host);
 
-// Runs the commands that these executors wrote down, alike ones in one launch, and waits for them.
-// A failure in `report` concerns all.
-void gpu_run_batch(GpuStream *stream, Executor *const *pieces, size_t count, Report *report);
+// Sends out the commands that these executors wrote down, alike ones in one launch. A failure in
+// `report` concerns all. A stream has one batch at a time.
+void gpu_begin_batch(GpuStream *stream, Executor *const *pieces, size_t count, Report *report);
+// Waits for that batch, and runs its steps on the host and what they add.
+void gpu_end_batch(GpuStream *stream, Executor *const *pieces, size_t count, Report *report);
+
+static inline void gpu_run_batch(GpuStream *stream, Executor *const *pieces, size_t count,
+                                 Report *report) {
+    gpu_begin_batch(stream, pieces, count, report);
+    gpu_end_batch(stream, pieces, count, report);
+}
 
 // Device time between two points of the stream. Stopping waits for the second.
 void gpu_stopwatch_start(Executor *exec);

@@ -28,14 +28,7 @@ size_t cog_index_bytes(const TileGrid *grid) {
 }
 
 static bool write_at(int descriptor, Bytes bytes, size_t offset) {
-    for (size_t done = 0; done < bytes.size;) {
-        ssize_t written =
-            pwrite(descriptor, bytes.data + done, bytes.size - done, (off_t)(offset + done));
-        if (written < 0)
-            return false;
-        done += (size_t)written;
-    }
-    return true;
+    return write_parts(descriptor, &(EncodedFile){&bytes, .part_count = 1}, (off_t)offset);
 }
 
 static void put(TileSink *sink, TileAddress tile, const EncodedFile *file, Report *report) {
@@ -43,15 +36,11 @@ static void put(TileSink *sink, TileAddress tile, const EncodedFile *file, Repor
     const TileGrid *grid = cog->style->grid;
     size_t number = cog->first_tiles[tile.level] +
                     tile.row * tiles_along(grid->tiling, grid->levels[tile.level].width) +
-                    tile.column,
-           size = 0;
-    for (size_t i = 0; i < file->part_count; i++)
-        size += file->parts[i].size;
-    cog->sizes[number] = size;
-    size_t offset = cog->spool_offsets[number] = atomic_fetch_add(&cog->spooled_bytes, size);
-    for (size_t i = 0; i < file->part_count && !failed(report); offset += file->parts[i++].size)
-        if (!write_at(cog->spool.descriptor, file->parts[i], offset))
-            fail_to_write(cog->file->path, report);
+                    tile.column;
+    cog->sizes[number] = encoded_size(file);
+    cog->spool_offsets[number] = atomic_fetch_add(&cog->spooled_bytes, cog->sizes[number]);
+    if (!write_parts(cog->spool.descriptor, file, (off_t)cog->spool_offsets[number]))
+        fail_to_write(cog->file->path, report);
 }
 
 static void move_tiles(void *context, size_t task, size_t worker) {

@@ -10,8 +10,9 @@
 #include "gpu/runtime.h"
 
 // From the whole-process benchmarks; docs/batch.md explains the rule.
-#define GPU_SET_UP_MS 250.0 // pinning memory, opening streams and closing down
-#define GPU_IMAGE_MS 0.04   // staging, and writing its commands down
+#define GPU_SET_UP_MS 250.0    // pinning memory, opening streams and closing down
+#define GPU_IMAGE_MS 0.04      // staging, and writing its commands down
+#define TILED_BYTES_A_MS 250e3 // by one thread
 enum {
     LEAST_LONE_IMAGE_BYTES = 512 << 10,
     FEW_INPUTS = 32,
@@ -104,6 +105,15 @@ static void see_if_started(DeviceChooser *chooser) {
     budget_cap_device(chooser->budget, spare_share(free_bytes));
     if (atomic_compare_exchange_strong(&chooser->state, &(GpuState){GPU_STARTING}, GPU_IN_USE))
         log_message(LOG_DETAIL, "GPU %zu is ready", chooser->job->gpu_index);
+}
+
+void start_gpu_for_tiles(DeviceChooser *chooser, Shape input) {
+    const Job *job = chooser->job;
+    double cpu_ms = (double)packed_bytes(input) / TILED_BYTES_A_MS / (double)job->threads;
+    // The GPU saves about half.
+    if (cpu_ms / 2 > job->gpu_start_ms + GPU_SET_UP_MS &&
+        atomic_compare_exchange_strong(&chooser->state, &(GpuState){GPU_UNTOUCHED}, GPU_STARTING))
+        gpu_start_now(chooser->start);
 }
 
 bool gpu_is_in_use(DeviceChooser *chooser) {

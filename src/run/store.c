@@ -50,7 +50,7 @@ bool destination_check(Destination *destination, Guard *guard, const Input *writ
            (access(path, W_OK) == 0 || errno == ENOENT || fail_to_write(path, report));
 }
 
-static bool write_parts(int descriptor, const EncodedFile *file) {
+bool write_parts(int descriptor, const EncodedFile *file, off_t offset) {
     size_t next = 0, done = 0; // `done` bytes of part `next` are out
     while (next < file->part_count) {
         struct iovec vectors[PARTS_PER_WRITE];
@@ -61,9 +61,11 @@ static bool write_parts(int descriptor, const EncodedFile *file) {
                              ? (struct iovec){(void *)(part.data + done), part.size - done}
                              : (struct iovec){(void *)part.data, part.size};
         }
-        ssize_t written = writev(descriptor, vectors, (int)count);
+        ssize_t written = offset == AT_POSITION ? writev(descriptor, vectors, (int)count)
+                                                : pwritev(descriptor, vectors, (int)count, offset);
         if (written < 0 && errno != EINTR)
             return false;
+        offset += offset != AT_POSITION && written > 0 ? written : 0;
         done += written > 0 ? (size_t)written : 0;
         while (next < file->part_count && done >= file->parts[next].size)
             done -= file->parts[next++].size;
@@ -75,7 +77,7 @@ static bool write_parts(int descriptor, const EncodedFile *file) {
 bool write_and_close(int descriptor, const EncodedFile *file, const char *path, Report *report) {
     if (descriptor < 0)
         return fail_to_write(path, report);
-    bool written = write_parts(descriptor, file) || fail_to_write(path, report);
+    bool written = write_parts(descriptor, file, AT_POSITION) || fail_to_write(path, report);
     return (close(descriptor) == 0 || fail_to_write(path, report)) && written;
 }
 
@@ -118,7 +120,7 @@ bool destination_begin(Destination *destination, Report *report) {
 bool destination_write(Destination *destination, const EncodedFile *file, Report *report) {
     const char *path = destination->path;
     if (is_standard_stream(path))
-        return write_parts(STDOUT_FILENO, file) || fail_to_write(path, report);
+        return write_parts(STDOUT_FILENO, file, AT_POSITION) || fail_to_write(path, report);
     if (destination->exists && !S_ISREG(destination->status.st_mode))
         return write_and_close(open(path, O_WRONLY | O_CLOEXEC), file, path, report);
     if (!destination_begin(destination, report))
@@ -126,7 +128,8 @@ bool destination_write(Destination *destination, const EncodedFile *file, Report
     Temporary *temporary = &destination->temporary;
     destination->needs_backup =
         destination->needs_backup && !old_file_equals(target_of(destination), file);
-    return (write_parts(temporary->descriptor, file) && temporary_end_writing(temporary)) ||
+    return (write_parts(temporary->descriptor, file, AT_POSITION) &&
+            temporary_end_writing(temporary)) ||
            fail_to_write(path, report);
 }
 

@@ -34,3 +34,10 @@ bool make_folders_for(const char *path, Report *report);
 bool write_and_close(int descriptor, const EncodedFile *file, const char *path, Report *report);
 // Says why, from errno, and returns false.
 bool fail_to_write(const char *path, Report *report);
+
+enum {
+    AT_POSITION = -1,
+};
+
+// False with errno set.
+bool write_parts(int descriptor, const EncodedFile *file, off_t offset);

@@ -47,6 +47,15 @@ static void write_text(const TileFolder *tiles, Describer describe, Destination 
     free(memory.bytes);
 }
 
+bool check_earlier_pyramid(const char *folder, TileLayout layout, Report *report) {
+    struct stat status;
+    return (lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) &&
+            is_pyramid_folder(folder, layout)) ||
+           fail_at(
+               report, folder, 0,
+               "is in the way, and is not a pyramid of this layout; move it, or choose another -o");
+}
+
 // The old descriptor goes before the new tiles come, so that it never describes those.
 static void replace_earlier_pyramid(TileFolder *tiles, Report *report) {
     const PyramidPaths *paths = tiles->paths;
@@ -54,12 +63,8 @@ static void replace_earlier_pyramid(TileFolder *tiles, Report *report) {
     struct stat status;
     bool replaces = lstat(paths->folder, &status) == 0;
     // Hours may have passed since the first look.
-    if (replaces && !is_pyramid_folder(paths->folder, tiles->grid->tiling->layout)) {
-        fail_at(
-            report, paths->folder, 0,
-            "is in the way, and is not a pyramid of this layout; move it, or choose another -o");
+    if (replaces && !check_earlier_pyramid(paths->folder, tiles->grid->tiling->layout, report))
         return;
-    }
     if (replaces && !temporary_take_over(&old, paths->folder)) {
         fail_to_write(paths->folder, report);
     } else {

@@ -17,3 +17,6 @@ typedef struct {
 // `file` and `page` are the checked destinations of those paths. NULL on failure.
 TileSink *tile_folder_open(const TileGrid *grid, const char *extension, const PyramidPaths *paths,
                            Destination *file, Destination *page, Report *report);
+
+// For something that lies where the tiles are to go. Fails unless it may be replaced.
+bool check_earlier_pyramid(const char *folder, TileLayout layout, Report *report);

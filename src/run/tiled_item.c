@@ -11,7 +11,6 @@
 #include "run/cog_sink.h"
 #include "run/reading.h"
 #include "run/tile_folder.h"
-#include "run/tile_names.h"
 
 enum {
     MOST_TILES = 1 << 26,
@@ -146,11 +145,8 @@ static bool check_folder(const Pyramid *pyramid, Report *report) {
     struct stat status;
     if (!*folder || lstat(folder, &status) != 0)
         return true;
-    if (!S_ISDIR(status.st_mode) || !is_pyramid_folder(folder, pyramid->grid.tiling->layout))
-        return fail_at(
-            report, folder, 0,
-            "is in the way, and is not a pyramid of this layout; move it, or choose another -o");
-    return guard_allows_removing(&pyramid->item->run->guard, folder, report);
+    return check_earlier_pyramid(folder, pyramid->grid.tiling->layout, report) &&
+           guard_allows_removing(&pyramid->item->run->guard, folder, report);
 }
 
 static void advance(void *context, double share) {

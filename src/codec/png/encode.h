@@ -49,6 +49,7 @@ typedef struct {
 typedef struct {
     const Image *images;
     size_t image_count;
+    bool is_bare; // every row takes Sub and has no filter number, which is TIFF's predictor
     // The results, in the host's arena. Beside a GPU that is pinned, and its kernel writes there.
     PngStrip *strips; // image after image
     size_t strip_count;
@@ -63,12 +64,13 @@ typedef struct {
 
 DECLARE_KERNELS(PngKernels, png);
 
-SHARED_INLINE size_t png_strip_count(Shape shape) {
-    return divide_up(png_stream_bytes(shape), PNG_STRIP_BYTES);
+SHARED_INLINE size_t png_strip_count(Shape shape, bool is_bare) {
+    return divide_up(png_stream_bytes(shape) - is_bare * shape.height, PNG_STRIP_BYTES);
 }
 
-SHARED_INLINE uint32_t png_strip_bytes(Shape shape, size_t strip) {
-    return (uint32_t)min_size(png_stream_bytes(shape) - strip * PNG_STRIP_BYTES, PNG_STRIP_BYTES);
+SHARED_INLINE uint32_t png_strip_bytes(Shape shape, bool is_bare, size_t strip) {
+    size_t left = png_stream_bytes(shape) - is_bare * shape.height - strip * PNG_STRIP_BYTES;
+    return (uint32_t)min_size(left, PNG_STRIP_BYTES);
 }
 
 // The room that a chunk of `size` bytes takes. The last one will get the stream's Adler-32.

@@ -21,6 +21,7 @@ struct StripWork {
     PngStrip *strips;
     uint8_t *chunks;
     unsigned long long *used_room;
+    bool is_bare;
 };
 
 struct Scratch {
@@ -272,7 +273,7 @@ __device__ __forceinline__ void encode_strips(unsigned block_index, const StripW
     size_t index = block_index - (which ? work.end_strips[which - 1] : 0);
     bool is_first = index == 0, is_last = block_index + 1 == work.end_strips[which];
 
-    StripPlace place(image.shape, index);
+    StripPlace place(image.shape, work.is_bare, index);
     if (threadIdx.x < HUFFMAN_MAX_SYMBOLS)
         shared.scratch.counts[threadIdx.x] = threadIdx.x == DEFLATE_END_OF_BLOCK;
     filter_strip(image, place, shared.scratch.row_filters, shared.stream);
@@ -295,14 +296,14 @@ __device__ __forceinline__ void encode_strips(unsigned block_index, const StripW
 
 void encode(Executor *exec, const PngBatch *batch) {
     size_t mark = exec_mark(exec);
-    StripWork work = {{}, {}, batch->strips, batch->chunks, nullptr};
+    StripWork work = {{}, {}, batch->strips, batch->chunks, nullptr, batch->is_bare};
     work.used_room = static_cast<unsigned long long *>(exec_alloc(exec, sizeof *work.used_room));
     exec_set_bytes(exec, work.used_room, 0, sizeof *work.used_room);
     for (size_t first = 0; first < batch->image_count; first += IMAGES_A_LAUNCH) {
         size_t strips = 0;
         for (size_t i = 0; i < min_size(batch->image_count - first, IMAGES_A_LAUNCH); i++) {
             work.images[i] = batch->images[first + i];
-            strips += png_strip_count(work.images[i].shape);
+            strips += png_strip_count(work.images[i].shape, batch->is_bare);
             work.end_strips[i] = strips;
         }
         launch(exec, kernel_of<encode_strips, THREADS, RESIDENT_BLOCKS>,

@@ -1,16 +1,16 @@
 #include "codec/png/fast.h"
 
 size_t png_fast_room(Shape shape) {
-    size_t last = png_strip_count(shape) - 1;
+    size_t last = png_strip_count(shape, false) - 1;
     return last * png_chunk_room(PNG_STRIP_BYTES + PNG_STRIP_GROWTH) +
-           png_chunk_room(png_strip_bytes(shape, last) + PNG_STRIP_GROWTH);
+           png_chunk_room(png_strip_bytes(shape, false, last) + PNG_STRIP_GROWTH);
 }
 
-PngBatch png_fast_encode(Executor *exec, const Image *images, size_t count) {
+PngBatch png_fast_encode(Executor *exec, const Image *images, size_t count, bool is_bare) {
     Executor *host = exec_host(exec);
-    PngBatch batch = {.images = images, .image_count = count};
+    PngBatch batch = {.images = images, .image_count = count, .is_bare = is_bare};
     for (size_t i = 0; i < count; i++) {
-        batch.strip_count += png_strip_count(images[i].shape);
+        batch.strip_count += png_strip_count(images[i].shape, is_bare);
         batch.room += png_fast_room(images[i].shape);
     }
     batch.strips = exec_alloc(host, batch.strip_count * sizeof *batch.strips);
@@ -28,12 +28,24 @@ static uint32_t join_adlers(uint32_t front, uint32_t back, size_t back_bytes) {
     return (uint32_t)(sum_of_sums % ADLER_MODULUS << 16 | sum % ADLER_MODULUS);
 }
 
-void png_fast_join(const PngBatch *batch, size_t first_strip, Shape shape, Bytes *chunks) {
-    const PngStrip *strips = batch->strips + first_strip;
-    size_t count = png_strip_count(shape);
+typedef struct {
+    PngBatch batch;
+    size_t first_strip;
+    Shape shape;
+    Bytes *chunks;
+} Joining;
+
+static void join_strips(Executor *exec, const void *context) {
+    (void)exec;
+    const Joining *joining = context;
+    const PngBatch *batch = &joining->batch;
+    const PngStrip *strips = batch->strips + joining->first_strip;
+    Bytes *chunks = joining->chunks;
+    size_t count = png_strip_count(joining->shape, batch->is_bare);
     uint32_t adler = 1;
     for (size_t i = 0; i < count; i++) {
-        adler = join_adlers(adler, strips[i].adler, png_strip_bytes(shape, i));
+        adler =
+            join_adlers(adler, strips[i].adler, png_strip_bytes(joining->shape, batch->is_bare, i));
         chunks[i] = (Bytes){batch->chunks + strips[i].offset, strips[i].size};
     }
     uint8_t *last = batch->chunks + strips[count - 1].offset;
@@ -41,4 +53,12 @@ void png_fast_join(const PngBatch *batch, size_t first_strip, Shape shape, Bytes
     store_big_endian(last + PNG_CHUNK_LEAD + payload, adler);
     png_seal_chunk(last, "IDAT", payload + ADLER_BYTES);
     chunks[count - 1].size += ADLER_BYTES;
+    for (size_t i = 0; batch->is_bare && i < count; i++)
+        chunks[i] = (Bytes){chunks[i].data + PNG_CHUNK_LEAD, chunks[i].size - PNG_CHUNK_FRAME};
+}
+
+void png_fast_join(Executor *exec, const PngBatch *batch, size_t first_strip, Shape shape,
+                   Bytes *chunks) {
+    exec_finally(exec, join_strips, &(Joining){*batch, first_strip, shape, chunks},
+                 sizeof(Joining));
 }

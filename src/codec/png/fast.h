@@ -7,7 +7,9 @@
 size_t png_fast_room(Shape shape);
 
 // Encodes the pixels of all `images` together, where they lie, into the host's arena.
-PngBatch png_fast_encode(Executor *exec, const Image *images, size_t count);
+PngBatch png_fast_encode(Executor *exec, const Image *images, size_t count, bool is_bare);
 
-// Completes the IDAT chunks of the image whose strips start at `first_strip`, and lists them.
-void png_fast_join(const PngBatch *batch, size_t first_strip, Shape shape, Bytes *chunks);
+// Completes the IDAT chunks of the image whose strips start at `first_strip`, and lists them once
+// the executor's work is done. Of bare ones it lists the payloads, which make a zlib stream.
+void png_fast_join(Executor *exec, const PngBatch *batch, size_t first_strip, Shape shape,
+                   Bytes *chunks);

@@ -24,11 +24,11 @@ typedef struct {
 } Best;
 
 static void start_with_fast(Executor *host, const Image *image, Best *best) {
-    size_t mark = exec_mark(host), count = png_strip_count(image->shape);
-    PngBatch batch = png_fast_encode(host, image, 1);
+    size_t mark = exec_mark(host), count = png_strip_count(image->shape, false);
+    PngBatch batch = png_fast_encode(host, image, 1, false);
     Bytes *chunks = exec_alloc(host, count * sizeof *chunks);
     if (exec_is_live(host)) {
-        png_fast_join(&batch, 0, image->shape, chunks);
+        png_fast_join(host, &batch, 0, image->shape, chunks);
         for (size_t i = 0; i < count; best->size += chunks[i++].size)
             memcpy(best->chunks + best->size, chunks[i].data, chunks[i].size);
     }

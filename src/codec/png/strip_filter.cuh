@@ -16,9 +16,11 @@ struct StripPlace {
     unsigned size;
     unsigned head;   // bytes in the first row
     unsigned stride; // bytes in each further one, or as many as matter
+    bool is_bare;    // column 0 is left out
 
-    __device__ StripPlace(Shape shape, size_t index) : size(png_strip_bytes(shape, index)) {
-        size_t columns = row_bytes(shape) + 1;
+    __device__ StripPlace(Shape shape, bool is_bare, size_t index)
+        : size(png_strip_bytes(shape, is_bare, index)), is_bare(is_bare) {
+        size_t columns = row_bytes(shape) + !is_bare;
         first_row = index * PNG_STRIP_BYTES / columns;
         first_column = index * PNG_STRIP_BYTES - first_row * columns;
         head = static_cast<unsigned>(min_size(columns - first_column, size));
@@ -30,7 +32,7 @@ struct StripPlace {
     }
 
     __device__ size_t column_at(unsigned at, unsigned row) const {
-        return row ? at - head - (row - 1) * stride : first_column + at;
+        return (row ? at - head - (row - 1) * stride : first_column + at) + is_bare;
     }
 };
 
@@ -118,7 +120,9 @@ struct StripFilter {
     const uint8_t *row_filters; // NULL if the rows have no probes
 
     __device__ PngFilter filter_of(unsigned row) const {
-        return row_filters ? PngFilter(row_filters[row]) : png_cheapest_filter(0);
+        return row_filters     ? PngFilter(row_filters[row])
+               : place.is_bare ? PNG_SUB
+                               : png_cheapest_filter(0);
     }
 
     __device__ unsigned byte_at(unsigned at) const {
@@ -148,7 +152,7 @@ __device__ __forceinline__ void filter_strip(const Image &image, const StripPlac
                                              uint8_t row_filters[MAX_PROBED_ROWS],
                                              unsigned *words) {
     PngProbes probes = png_probes(image.shape);
-    unsigned rows = probes.count ? place.row_at(place.size - 1) + 1 : 0;
+    unsigned rows = probes.count && !place.is_bare ? place.row_at(place.size - 1) + 1 : 0;
     for (unsigned row = threadIdx.x / WARP_LANES; row < rows; row += blockDim.x / WARP_LANES) {
         PngFilter filter = choose_filter(png_row(&image, place.first_row + row), probes);
         if (threadIdx.x % WARP_LANES == 0)

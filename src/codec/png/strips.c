@@ -17,15 +17,17 @@ typedef struct {
     atomic_size_t used_room;
 } StripLoop;
 
-static void filter_strip(const StripSteps *steps, const Image *image, size_t index,
+static void filter_strip(const StripSteps *steps, const Image *image, bool is_bare, size_t index,
                          uint8_t *target) {
     size_t width = row_bytes(image->shape), start = index * PNG_STRIP_BYTES;
-    size_t column = start % (width + 1);
+    size_t stride = width + !is_bare, column = start % stride + is_bare;
     PngProbes probes = png_probes(image->shape);
-    size_t size = png_strip_bytes(image->shape, index);
-    for (size_t y = start / (width + 1), filled = 0; filled < size; y++, column = 0) {
+    size_t size = png_strip_bytes(image->shape, is_bare, index);
+    for (size_t y = start / stride, filled = 0; filled < size; y++, column = is_bare) {
         PngRow row = png_row(image, y);
-        PngFilter filter = png_cheapest_filter(row.above ? steps->probe_filters(row, probes) : 0);
+        PngFilter filter =
+            is_bare ? PNG_SUB
+                    : png_cheapest_filter(row.above ? steps->probe_filters(row, probes) : 0);
         if (column == 0)
             target[filled++] = (uint8_t)filter;
         size_t x = column ? column - 1 : 0, count = min_size(width - x, size - filled);
@@ -36,8 +38,9 @@ static void filter_strip(const StripSteps *steps, const Image *image, size_t ind
 
 void png_filter_image(const Executor *exec, const Image *image, uint8_t *stream) {
     (void)exec; // unused where there is no vector code
-    for (size_t index = 0; index < png_strip_count(image->shape); index++)
-        filter_strip(CPU_KERNELS(exec, png_steps), image, index, stream + index * PNG_STRIP_BYTES);
+    for (size_t index = 0; index < png_strip_count(image->shape, false); index++)
+        filter_strip(CPU_KERNELS(exec, png_steps), image, false, index,
+                     stream + index * PNG_STRIP_BYTES);
 }
 
 // Returns the bytes that they cover.
@@ -94,12 +97,13 @@ static uint32_t deflate_strip(const StripSteps *steps, Strip *strip, bool is_fir
 
 static PngStrip encode_strip(StripLoop *encoding, const Image *image, size_t index) {
     Strip strip;
-    strip.size = png_strip_bytes(image->shape, index);
-    filter_strip(encoding->steps, image, index, strip.bytes);
+    bool is_bare = encoding->batch->is_bare;
+    strip.size = png_strip_bytes(image->shape, is_bare, index);
+    filter_strip(encoding->steps, image, is_bare, index, strip.bytes);
     uint32_t adler = libdeflate_adler32(1, strip.bytes, strip.size);
 
     uint8_t draft[DRAFT_BYTES];
-    bool is_last = index + 1 == png_strip_count(image->shape);
+    bool is_last = index + 1 == png_strip_count(image->shape, is_bare);
     uint32_t size = deflate_strip(encoding->steps, &strip, index == 0, is_last, draft);
     png_seal_chunk(draft, "IDAT", size - PNG_CHUNK_FRAME);
     size_t offset = atomic_fetch_add(&encoding->used_room, png_chunk_room(size));
@@ -114,8 +118,8 @@ static void encode_strips(void *context, size_t task, size_t worker) {
     const Image *image = batch->images;
     size_t end = min_size((task + 1) * STRIPS_PER_TASK, batch->strip_count), first_of_image = 0;
     for (size_t strip = task * STRIPS_PER_TASK; strip < end; strip++) {
-        while (strip - first_of_image >= png_strip_count(image->shape))
-            first_of_image += png_strip_count(image++->shape);
+        while (strip - first_of_image >= png_strip_count(image->shape, batch->is_bare))
+            first_of_image += png_strip_count(image++->shape, batch->is_bare);
         batch->strips[strip] = encode_strip(encoding, image, strip - first_of_image);
     }
 }

@@ -35,19 +35,6 @@ static Bytes colour_chunks(Executor *host, Shape shape, Metadata metadata) {
     return chunks;
 }
 
-typedef struct {
-    PngBatch batch;
-    size_t first_strip;
-    Shape shape;
-    Bytes *chunks;
-} Joining;
-
-static void join_strips(Executor *exec, const void *context) {
-    (void)exec;
-    const Joining *joining = context;
-    png_fast_join(&joining->batch, joining->first_strip, joining->shape, joining->chunks);
-}
-
 void png_write_images(Executor *exec, const WriteOptions *options, const Metadata *metadata,
                       const Image *images, size_t count, EncodedFile *files) {
     Executor *host = exec_host(exec);
@@ -61,12 +48,11 @@ void png_write_images(Executor *exec, const WriteOptions *options, const Metadat
         }
         return;
     }
-    PngBatch batch = png_fast_encode(exec, images, count);
+    PngBatch batch = png_fast_encode(exec, images, count, false);
     for (size_t i = 0, first_strip = 0; i < count; i++) {
-        size_t strips = png_strip_count(images[i].shape);
+        size_t strips = png_strip_count(images[i].shape, false);
         Bytes *pixels = frame_file(host, images[i].shape, metadata, colours, strips, &files[i]);
-        Joining joining = {batch, first_strip, images[i].shape, pixels};
-        exec_finally(exec, join_strips, &joining, sizeof joining);
+        png_fast_join(exec, &batch, first_strip, images[i].shape, pixels);
         first_strip += strips;
     }
 }

@@ -4,6 +4,7 @@
 
 #include "codec/encode.h"
 #include "codec/jpeg/write.h"
+#include "codec/png/fast.h"
 #include "codec/tiff/handle.h"
 
 enum {
@@ -87,6 +88,22 @@ static Bytes compress(TiffHandle *handle, const WriteOptions *options, const Ima
     return (Bytes){bytes ? memcpy(bytes, handle->written + offset, size) : NULL, size};
 }
 
+bool tiff_encodes_chunks_on_gpu(const WriteOptions *options, SampleType type) {
+    return options->tiff_compression == TIFF_JPEG ||
+           (options->tiff_compression == TIFF_DEFLATE && sample_bytes(type) == 1 &&
+            !options->small_png);
+}
+
+// The PNG encoder is several times as fast as libtiff's, and for bytes the two formats' streams
+// agree.
+static void deflate_as_png(Executor *exec, const Image *image, EncodedFile *file) {
+    size_t count = png_strip_count(image->shape, true);
+    Bytes *parts = exec_alloc(exec_host(exec), count * sizeof *parts);
+    PngBatch batch = png_fast_encode(exec, image, 1, true);
+    png_fast_join(exec, &batch, 0, image->shape, parts);
+    *file = (EncodedFile){parts, .part_count = count};
+}
+
 void tiff_encode_chunk(Executor *exec, const WriteOptions *options, const Image *image,
                        EncodedFile *file) {
     if (options->tiff_compression == TIFF_JPEG) {
@@ -94,6 +111,10 @@ void tiff_encode_chunk(Executor *exec, const WriteOptions *options, const Image 
         return;
     }
     Shape shape = image->shape;
+    if (tiff_encodes_chunks_on_gpu(options, shape.type)) {
+        deflate_as_png(exec, image, file);
+        return;
+    }
     Bytes *part = single_part(exec, file);
     Image packed = {shape, exec_alloc(exec, packed_bytes(shape)), row_bytes(shape), image->memory};
     exec_copy_image(exec, &packed, image);

@@ -13,3 +13,4 @@ bool tiff_can_hold(const WriteOptions *options, Shape shape, Report *report);
 // The "file" is the bytes of one chunk. JPEG chunks are whole JPEG files, with no profile.
 void tiff_encode_chunk(Executor *exec, const WriteOptions *options, const Image *image,
                        EncodedFile *file);
+bool tiff_encodes_chunks_on_gpu(const WriteOptions *options, SampleType type);

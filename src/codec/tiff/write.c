@@ -36,8 +36,11 @@ static void compress_strip(void *context, size_t index, size_t worker) {
     Executor exec = cpu_executor(job->backend, &allocator, NULL, &report);
     EncodedFile chunk = {0};
     tiff_encode_chunk(&exec, job->options, &strip, &chunk);
-    if (!failed(&report) && (job->strips[index] = array_of_zeros(chunk.parts->size, 1, &report)))
-        memcpy(job->strips[index], chunk.parts->data, job->sizes[index] = chunk.parts->size);
+    size_t size = failed(&report) ? 0 : encoded_size(&chunk);
+    uint8_t *next = job->strips[index] = array_of_zeros(size, 1, &report);
+    for (size_t i = 0; !failed(&report) && i < chunk.part_count; i++)
+        next = mempcpy(next, chunk.parts[i].data, chunk.parts[i].size);
+    job->sizes[index] = failed(&report) ? 0 : size;
     free(chunk.heap);
     allocator_unwind(&allocator, 0);
     pthread_mutex_lock(&job->lock);
