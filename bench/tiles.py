@@ -4,30 +4,34 @@ usage: python -m bench.tiles [huge[=JOB,...]] [height] [two-cores]
 
 SIDE=N       of the huge mosaic, in thousands of pixels (64, or 16 with under 8 cores)
 ROUNDS=N     runs of each job, of which the median counts; odd (3)
+PATIENCE=S   seconds after which libvips is stopped, which makes the ratios lower bounds (900)
 """
 
 import multiprocessing
 import os
 import random
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .harness.batches import CORES
 from .harness.process import NCVTOOL, Command, Cost, figure, has_gpu, run_once, scratch_folder
 
 ROUNDS = int(os.environ.get("ROUNDS", "3"))
 SIDE = int(os.environ.get("SIDE", "64" if CORES >= 8 else "16"))
+PATIENCE = int(os.environ.get("PATIENCE", "900"))
 CROP_SIDE = 1000  # no multiple of a tile's side, so no two tiles are alike
 CROPS = 96
 MB = 1e6
+TIMED_OUT = 124
 
 # libvips's options for each input.
 JPEG_TIFF = "jpeg.tif[tile,tile-width=256,tile-height=256,compression=jpeg,Q=85,bigtiff]"
-DEFLATE_TIFF = "deflate.tif[tile,tile-width=256,tile-height=256,compression=deflate,bigtiff]"
 JPEG = "one.jpg[Q=85]"
+DEFLATE_TIFF = "deflate.tif"  # by tifffile, since libvips deflates on one core
 
 # Both write 4:2:0, which libvips leaves from quality 90 on.
 DZI = ["-o", "out/a.dzi", "--quality=85"]
@@ -69,6 +73,27 @@ JOBS = {
 }
 
 
+def write_deflated(target: str, mosaic: Any) -> None:
+    import tifffile
+
+    side = 256
+    bands = (
+        mosaic.crop(0, top, mosaic.width, min(side, mosaic.height - top)).numpy()
+        for top in range(0, mosaic.height, side)
+    )
+    tifffile.imwrite(
+        target,
+        (band[:, left : left + side] for band in bands for left in range(0, mosaic.width, side)),
+        shape=(mosaic.height, mosaic.width, 3),
+        dtype="uint8",
+        tile=(side, side),
+        compression="zlib",
+        predictor=True,
+        bigtiff=True,
+        maxworkers=CORES,
+    )
+
+
 def write_mosaic(target: str, across: int, down: int) -> None:
     import pyvips
 
@@ -82,7 +107,10 @@ def write_mosaic(target: str, across: int, down: int) -> None:
         for _ in range(CROPS)
     ]
     mosaic = pyvips.Image.arrayjoin(rng.choices(crops, k=across * down), across=across)
-    mosaic.copy(interpretation="srgb").write_to_file(target)
+    if target.endswith(DEFLATE_TIFF):
+        write_deflated(target, mosaic)
+    else:
+        mosaic.copy(interpretation="srgb").write_to_file(target)
 
 
 def mosaic(source: str, across: int, down: int) -> str:
@@ -96,10 +124,10 @@ def mosaic(source: str, across: int, down: int) -> str:
     return name
 
 
-def cost_of(command: Command) -> tuple[Cost, int]:
+def cost_of(command: Command, rounds: int = ROUNDS) -> tuple[Cost, int]:
     """With the bytes written."""
     costs = []
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         os.mkdir("out")
         costs.append(run_once(command, None))
         written = sum(
@@ -114,6 +142,19 @@ def ours(source: str, job: Job, device: str) -> Command:
     return [NCVTOOL, "pyramid", source, *job.ours, f"--device={device}"]
 
 
+def cost_of_libvips(source: str, job: Job) -> tuple[float, int]:
+    """Seconds, and bytes written; none if it was stopped. It is slow enough for one round."""
+    command = ["timeout", str(PATIENCE), sys.executable, "-c", VIPS_SCRIPT, source, job.theirs]
+    try:
+        cost, written = cost_of(command, 1)
+    except subprocess.CalledProcessError as error:
+        if error.returncode != TIMED_OUT:
+            raise
+        shutil.rmtree("out")
+        return PATIENCE, 0
+    return cost.seconds, written
+
+
 def huge(names: list[str]) -> None:
     idle = {"cpu": 0}
     if has_gpu():
@@ -122,15 +163,16 @@ def huge(names: list[str]) -> None:
     for job in (JOBS[name] for name in names or JOBS):
         source = mosaic(job.source, SIDE, SIDE)
         title = f"{SIDE**2 / 1000:.2g} GP, {job.title}"
-        vips, vips_bytes = cost_of([sys.executable, "-c", VIPS_SCRIPT, source, job.theirs])
-        figure(f"{title}: libvips", vips.seconds, "s")
+        vips, vips_bytes = cost_of_libvips(source, job)
+        figure(f"{title}: libvips{'' if vips_bytes else ', stopped'}", vips, "s")
         for device, idle_bytes in idle.items():
             cost, written = cost_of(ours(source, job, device))
-            figure(f"{title}: {device}", vips.seconds / cost.seconds, "x vips", job.targets[device])
+            figure(f"{title}: {device}", vips / cost.seconds, "x vips", job.targets[device])
             figure(
                 f"{title}: {device}, memory", (cost.peak_bytes - idle_bytes) / MB, "MB", at_most=512
             )
-        figure(f"{title}: bytes written", written / vips_bytes, "x vips")
+        if vips_bytes:
+            figure(f"{title}: bytes written", written / vips_bytes, "x vips")
 
 
 def height(_: list[str]) -> None:

@@ -55,18 +55,21 @@ typedef struct {
 typedef struct {
     size_t rows;       // each strip but the last has a multiple of these; 0 if it cannot be read so
     size_t heap_bytes; // what the reader takes
-    size_t tile_width; // if the reader has `tile_file`; its tiles are `rows` high
+    // What `read_on_gpu` takes, if anything: tiles of this width that are `rows` high, or strips.
+    size_t tile_width;
+    bool gpu_reads_strips;
 } StripPlan;
 
 // A codec's own type starts with this one.
 typedef struct StripReader StripReader;
 struct StripReader {
-    // Fills `strip`, in host memory, with the rows from `top` on, which follow the last ones read.
+    // Fills `strip`, in host memory, with the rows from `top` on, which follow the last strip.
     void (*read)(StripReader *reader, Executor *host, size_t top, const Image *strip);
     void (*close)(StripReader *reader);
-    // Optional: the tile at a place as an image file of the same pixels, or nothing. It lasts until
-    // that worker's next call. `read` then takes strips in any order.
-    Bytes (*tile_file)(StripReader *reader, size_t worker, size_t left, size_t top);
+    // Optional: has a GPU fill the window that lies at this place. After false, or a failure that
+    // comes later, `read` takes its strip.
+    bool (*read_on_gpu)(StripReader *reader, Executor *exec, size_t worker, size_t left, size_t top,
+                        const Image *window);
 };
 
 // The images that a format holds. Types and channel counts are sets, with a bit for each member.

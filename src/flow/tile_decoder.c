@@ -1,27 +1,32 @@
 #include "flow/tile_decoder.h"
 
-#include "codec/source.h"
 #include "gpu/runtime.h"
 
 enum {
     TABLE_BYTES = 64 << 10,
     VECTOR_PIXELS = 16, // the GPU writes so many at once
+    MARGIN_ROWS = 32,   // that are decoded along with a strip
     MOST_DECLINES_IN_A_ROW = 3,
 };
 
 // A slot holds a tile that is compressed to a half. Any other is declined, for lack of room.
 void tile_decoder_open(TileDecoder *decoder, Executor *exec, Shape image, StripPlan plan,
                        size_t strip_rows) {
-    *decoder = (TileDecoder){exec, .tile = resized(image, plan.tile_width, plan.rows)};
-    size_t bytes = round_up(packed_bytes(decoder->tile), 2 * (size_t)MAX_ALIGNMENT),
-           host_bytes = TABLE_BYTES + bytes / 2;
-    if (exec->backend != BACKEND_GPU || !plan.tile_width || plan.tile_width % VECTOR_PIXELS)
+    Shape tile = plan.gpu_reads_strips ? resized(image, image.width, strip_rows)
+                                       : resized(image, plan.tile_width, plan.rows);
+    *decoder = (TileDecoder){exec, .tile = tile};
+    if (exec->backend != BACKEND_GPU || !tile.width || plan.tile_width % VECTOR_PIXELS)
         return;
-    size_t tiles = divide_up(image.width, plan.tile_width) * divide_up(strip_rows, plan.rows);
+    size_t margins = plan.gpu_reads_strips ? MARGIN_ROWS * natural_pitch(tile) : 0;
+    size_t bytes = round_up(packed_bytes(tile) + margins, 2 * (size_t)MAX_ALIGNMENT),
+           host_bytes = TABLE_BYTES + bytes / 2;
+    size_t tiles = divide_up(image.width, tile.width) * divide_up(strip_rows, tile.height);
     size_t count =
         min_size(min_size(tiles, MOST_TILES_A_LAUNCH), MOST_PINNED_SLOT_BYTES / host_bytes);
     if (count)
         decoder->slots = slots_open(exec, count, host_bytes, 2 * host_bytes + 5 * bytes);
+    if (decoder->slots.count == 1)
+        decoder->slots.items->host.threads = exec->host->threads;
     decoder->heap_bytes = slots_heap_bytes(count);
 }
 
@@ -31,23 +36,11 @@ static void stage_tile(void *context, size_t index, size_t worker) {
     Shape tile = decoder->tile, strip = decoder->strip.shape;
     size_t across = divide_up(strip.width, tile.width), number = decoder->first_tile + index;
     size_t x = number % across * tile.width, y = number / across * tile.height;
-    Bytes file = decoder->reader->tile_file(decoder->reader, worker, x, decoder->top + y);
-    ReadOptions options = {.max_pixels = tile.width * tile.height, .ignore_orientation = true};
-    Source source;
-    if (!file.size || !source_open(&source, file, &options, &slot->report) ||
-        !same_shape(source.shape, tile) || !source_decodes_on_gpu(&source)) {
-        decoder->is_declined = true;
-        return;
-    }
     Image window = image_window(&decoder->strip, x, y, min_size(tile.width, strip.width - x),
                                 min_size(tile.height, strip.height - y));
-    bool is_inside = same_shape(window.shape, tile);
-    Image whole = is_inside ? window : exec_alloc_image(&slot->exec, tile);
-    source_decode(&slot->exec, &source, &whole);
-    whole.shape = window.shape;
-    if (!is_inside)
-        exec_copy_image(&slot->exec, &window, &whole);
-    if (failed(&slot->report))
+    if (!decoder->reader->read_on_gpu(decoder->reader, &slot->exec, worker, x, decoder->top + y,
+                                      &window) ||
+        failed(&slot->report))
         decoder->is_declined = true;
 }
 

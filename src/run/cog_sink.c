@@ -9,6 +9,9 @@
 enum {
     MOVED_AT_ONCE = 256 << 10,
     TILES_PER_TASK = 16,
+    // A file takes one writer at a time.
+    MOST_SPOOLS = 8,
+    TILES_PER_SPOOL = 512,
 };
 
 // Tiles are numbered in the file's order.
@@ -16,8 +19,9 @@ typedef struct {
     TileSink sink;
     const TileStyle *style;
     Destination *file;
-    Temporary spool;
-    atomic_size_t spooled_bytes;
+    Temporary spools[MOST_SPOOLS];
+    atomic_size_t spooled_bytes[MOST_SPOOLS];
+    size_t spool_count;
     size_t first_tiles[MOST_TILED_LEVELS];
     uint64_t *sizes, *spool_offsets, *file_offsets;
     atomic_int error;
@@ -38,25 +42,37 @@ static void put(TileSink *sink, TileAddress tile, const EncodedFile *file, Repor
                     tile.row * tiles_along(grid->tiling, grid->levels[tile.level].width) +
                     tile.column;
     cog->sizes[number] = encoded_size(file);
-    cog->spool_offsets[number] = atomic_fetch_add(&cog->spooled_bytes, cog->sizes[number]);
-    if (!write_parts(cog->spool.descriptor, file, (off_t)cog->spool_offsets[number]))
+    size_t spool = number % cog->spool_count;
+    cog->spool_offsets[number] = atomic_fetch_add(&cog->spooled_bytes[spool], cog->sizes[number]);
+    if (!write_parts(cog->spools[spool].descriptor, file, (off_t)cog->spool_offsets[number]))
         fail_to_write(cog->file->path, report);
 }
 
+// Neighbours go out in one write, since each write waits for the file's lock.
 static void move_tiles(void *context, size_t task, size_t worker) {
     (void)worker;
     Cog *cog = context;
     uint8_t buffer[MOVED_AT_ONCE];
-    for (size_t i = task * TILES_PER_TASK;
-         i < min_size((task + 1) * TILES_PER_TASK, cog->style->grid->tile_count); i++)
+    size_t first = task * TILES_PER_TASK,
+           end = min_size(first + TILES_PER_TASK, cog->style->grid->tile_count);
+    size_t offset = cog->file_offsets[first], held = 0;
+    for (size_t i = first; i < end; i++)
         for (size_t done = 0; done < cog->sizes[i] && !cog->error;) {
-            ssize_t got =
-                pread(cog->spool.descriptor, buffer, min_size(cog->sizes[i] - done, sizeof buffer),
-                      (off_t)(cog->spool_offsets[i] + done));
-            if (got <= 0 || !write_at(cog->file->temporary.descriptor, (Bytes){buffer, (size_t)got},
-                                      cog->file_offsets[i] + done))
+            ssize_t got = pread(cog->spools[i % cog->spool_count].descriptor, buffer + held,
+                                min_size(cog->sizes[i] - done, sizeof buffer - held),
+                                (off_t)(cog->spool_offsets[i] + done));
+            if (got <= 0) {
                 cog->error = got ? errno : EIO;
+                return;
+            }
             done += (size_t)got;
+            held += (size_t)got;
+            if (held < sizeof buffer && (i + 1 < end || done < cog->sizes[i]))
+                continue;
+            if (!write_at(cog->file->temporary.descriptor, (Bytes){buffer, held}, offset))
+                cog->error = errno;
+            offset += held;
+            held = 0;
         }
 }
 
@@ -85,6 +101,12 @@ static void assemble(Cog *cog, Report *report) {
         fail_to_write(cog->file->path, report);
 }
 
+// Freeing a file's pages takes a while.
+static void discard_spool(void *context, size_t index, size_t worker) {
+    (void)worker;
+    temporary_discard(&((Cog *)context)->spools[index]);
+}
+
 static void close_cog(TileSink *sink, Report *report) {
     Cog *cog = (Cog *)sink;
     if (!failed(report))
@@ -92,7 +114,7 @@ static void close_cog(TileSink *sink, Report *report) {
     if (!failed(report))
         destination_commit(cog->file, report);
     destination_discard(cog->file);
-    temporary_discard(&cog->spool);
+    thread_pool_run(cog->style->flow->threads, cog->spool_count, discard_spool, cog);
     free(cog->sizes);
     free(cog);
 }
@@ -116,7 +138,10 @@ TileSink *cog_sink_open(const TileStyle *style, Destination *file, Report *repor
             cog->first_tiles[level] +
             tiles_along(grid->tiling, shape.width) * tiles_along(grid->tiling, shape.height);
     }
-    if (destination_begin(file, report) && !temporary_create(&cog->spool, file->path))
-        fail_to_write(file->path, report);
+    cog->spool_count = min_size(divide_up(grid->tile_count, TILES_PER_SPOOL), MOST_SPOOLS);
+    destination_begin(file, report);
+    for (size_t i = 0; i < cog->spool_count && !failed(report); i++)
+        if (!temporary_create(&cog->spools[i], file->path))
+            fail_to_write(file->path, report);
     return &cog->sink;
 }

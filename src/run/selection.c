@@ -135,8 +135,27 @@ static bool is_written_at_some_level(Selection *selection, size_t index, const c
     return false;
 }
 
+// Tries each folder above the path as the one that holds a pyramid's tiles.
+static bool lies_in_a_pyramid(Selection *selection, char path[PATH_MAX]) {
+    TileLayout layout = selection->job->invocation.tiling.layout;
+    const char *ending = layout == LAYOUT_DZI ? "_files" : "";
+    for (char *slash; (slash = strrchr(path, '/')) && (size_t)(slash - path) > strlen(ending);) {
+        char pattern[PATH_MAX];
+        *slash = '\0';
+        snprintf(pattern, sizeof pattern, "%.*s%s", (int)(strlen(path) - strlen(ending)), path,
+                 *ending ? ".dzi" : "");
+        if (strcmp(slash - strlen(ending), ending) == 0 && *find_slot(selection, pattern))
+            return true;
+    }
+    return false;
+}
+
 static bool is_written_by_the_run(Selection *selection, size_t index) {
     char path[PATH_MAX];
+    TileLayout layout = selection->job->invocation.tiling.layout;
+    if (layout != LAYOUT_FILES && layout != LAYOUT_COG)
+        return !selection->list->items[index].is_named &&
+               lies_in_a_pyramid(selection, resolve_input(selection, index, path));
     if (is_written_at_some_level(selection, index, resolve_input(selection, index, path)))
         return true;
     const char *extension = path_extension(path);

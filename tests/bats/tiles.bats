@@ -96,6 +96,17 @@ contents() {
 }
 
 # bats test_tags=once
+@test "tiles: a second run over the same folder takes no tile for an input" {
+    cp "$RGB" a.png
+    for layout in dzi xyz; do
+        ncvtool pyramid -r . --layout "$layout" --tile 32
+        exits_with 0 ncvtool pyramid -r . --layout "$layout" --tile 32
+        equals "$(wc -l <<<"$output")" 1
+        rm -r a_pyramid*
+    done
+}
+
+# bats test_tags=once
 @test "tiles: an earlier pyramid is replaced whole" {
     ncvtool pyramid "$RGB" -o out/a.dzi --tile 8
     ncvtool pyramid "$RGB" -o out/a.dzi --format png

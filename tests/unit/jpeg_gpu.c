@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "codec/jpeg/stage.h"
+#include "codec/jpeg/tables.h"
 #include "codec/source.h"
 #include "cpu/runtime.h"
 #include "gpu/runtime.h"
@@ -17,6 +18,7 @@ typedef struct {
     Allocator pinned, device;
     Executor host, gpu;
     bool names_false_twins;
+    size_t strip_rows, strips_decoded;
 } Rig;
 
 static void rig_open(Rig *rig, GpuStream *stream) {
@@ -39,6 +41,20 @@ static GpuStream *required_gpu(void) {
     return stream;
 }
 
+// All strips but the last few, which the GPU leaves to the CPU.
+static void decode_again_in_strips(Rig *rig, const Source *source, const Image *image) {
+    static JpegTables tables;
+    static JpegCheckpoints known;
+    const JpegFile *jpeg = PARSED(source, const JpegFile);
+    known = (JpegCheckpoints){jpeg_layout_of(jpeg), &tables, .count = 1};
+    known.points[0].rest = jpeg_read_tables(source->file, jpeg, &tables);
+    for (size_t top = 0; top + rig->strip_rows + 16 < image->shape.height; top += rig->strip_rows) {
+        Image strip = image_window(image, 0, top, image->shape.width, rig->strip_rows);
+        exec_set_bytes(&rig->gpu, strip.data, 0x5b, strip.pitch * rig->strip_rows);
+        rig->strips_decoded += jpeg_decode_rows_on_gpu(&rig->gpu, &known, top, &strip);
+    }
+}
+
 // False if the GPU leaves the file alone. Otherwise libjpeg-turbo must give the same pixels.
 static bool gpu_decodes(Rig *rig, Bytes file, size_t kind) {
     Source source;
@@ -50,6 +66,8 @@ static bool gpu_decodes(Rig *rig, Bytes file, size_t kind) {
     for (size_t i = 0; rig->names_false_twins && i < scan.subsequence_count; i++)
         scan.subsequences[i].twin_distance = (uint32_t)(i % 3);
     gpu_jpeg_decode(&rig->gpu, &scan, &on_gpu);
+    if (rig->strip_rows)
+        decode_again_in_strips(rig, &source, &on_gpu);
     Image pixels = exec_download_image(&rig->gpu, &on_gpu);
     bool is_decoded = exec_wait(&rig->gpu);
     int off = is_decoded ? distance_from_libjpeg(file, &pixels, &rig->report) : 0;
@@ -81,6 +99,22 @@ TEST(jpeg_on_gpu_gives_the_pixels_of_libjpeg) {
         declined += !is_decoded;
     }
     CHECK_THAT(declined <= 6, "%zu were declined", declined);
+}
+
+TEST(jpeg_on_gpu_decodes_strips_from_checkpoints) {
+    Rig rig = {0};
+    rig_open(&rig, required_gpu());
+    uint64_t random = test_seed;
+    for (size_t kind = 0; kind < (test_is_quick ? 10 : 120); kind++) {
+        Recipe recipe = any_recipe(kind, 150, &random);
+        recipe.width += 16;
+        recipe.height += 60;
+        rig.strip_rows = (size_t[]){16, 13, 32, 41}[kind % 4];
+        CHECK_THAT(gpu_decodes_recipe(&rig, recipe, kind), "kind %zu was declined", kind);
+    }
+    CHECK(rig.strips_decoded >= 10);
+    rig.strip_rows = 90;
+    CHECK(gpu_decodes_recipe(&rig, (Recipe){400, 300, 3, CONTENT_NOISE, .quality = 95}, 0));
 }
 
 TEST(jpeg_on_gpu_carries_on_from_one_block_of_threads_to_the_next) {

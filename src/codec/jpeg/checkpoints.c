@@ -150,3 +150,11 @@ bool jpeg_advance_checkpoint(const JpegCheckpoints *known, JpegCheckpoint *point
     *point = point_of(walk, mcu);
     return true;
 }
+
+bool jpeg_checkpoint_at(const JpegCheckpoints *known, size_t mcu, JpegCheckpoint *point) {
+    size_t last = known->count - 1;
+    while (last && known->points[last].mcu > mcu)
+        last--;
+    *point = known->points[last];
+    return point->mcu <= mcu && jpeg_advance_checkpoint(known, point, mcu);
+}

@@ -12,7 +12,7 @@ typedef struct {
 } JpegCheckpoint;
 
 enum {
-    JPEG_MOST_CHECKPOINTS = 512,
+    JPEG_MOST_CHECKPOINTS = 2048,
 };
 
 // A window that moves down the scan. The first point is set by the caller.
@@ -31,3 +31,5 @@ void jpeg_find_checkpoints(JpegCheckpoints *known, Executor *host, size_t first_
 
 // Moves `point` on to a later MCU. False at damage.
 bool jpeg_advance_checkpoint(const JpegCheckpoints *known, JpegCheckpoint *point, size_t mcu);
+// The point of an MCU that is in the window, or beyond it. False for an earlier one, and at damage.
+bool jpeg_checkpoint_at(const JpegCheckpoints *known, size_t mcu, JpegCheckpoint *point);

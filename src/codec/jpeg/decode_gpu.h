@@ -6,6 +6,7 @@
 
 enum {
     JPEG_BLOCK_COUNT_BITS = 24,
+    JPEG_MOST_DC_BITS = 11,
     JPEG_SUBSEQUENCE_BYTES = 128,
 };
 
@@ -19,6 +20,13 @@ typedef struct {
     uint32_t twin_distance;
 } JpegSubsequence;
 
+// How a scan begins that is some rows of MCUs out of a file's. All is zero for a whole one.
+typedef struct {
+    unsigned mcus_passed; // of its first interval
+    unsigned bit;         // of its first byte
+    int16_t last_dc[JPEG_COMPONENTS];
+} JpegOpening;
+
 // The three parts lie in a row, so that one copy uploads them.
 typedef struct {
     JpegLayout layout;
@@ -27,6 +35,7 @@ typedef struct {
     uint8_t *bytes; // they go on for one word after the last subsequence
     size_t subsequence_count, subsequence_capacity;
     unsigned flat_period; // the subsequences after which a flat area repeats
+    JpegOpening opening;
 } JpegScan;
 
 static inline JpegScan jpeg_reserve_scan(Executor *exec, JpegLayout layout, size_t capacity) {
@@ -34,7 +43,7 @@ static inline JpegScan jpeg_reserve_scan(Executor *exec, JpegLayout layout, size
         exec, sizeof *tables + capacity * (sizeof(JpegSubsequence) + JPEG_SUBSEQUENCE_BYTES));
     JpegSubsequence *subsequences = (JpegSubsequence *)(tables + 1);
     JpegScan scan = {layout,   tables, subsequences, (uint8_t *)(subsequences + capacity), 0,
-                     capacity, 1};
+                     capacity, 1,      {0, 0, {0}}};
     return scan;
 }
 

@@ -38,7 +38,7 @@ struct ScanPosition {
 
 // A tally is one number that adds up the blocks ended and each component's DC differences. A DC
 // field starts at its middle, so that while values are in range no field borrows from another.
-constexpr unsigned DC_FIELD_BITS = 13, MOST_DC_BITS = 11;
+constexpr unsigned DC_FIELD_BITS = 13;
 constexpr int DC_MIDDLE = 1 << (DC_FIELD_BITS - 1);
 constexpr uint64_t RESTARTED = uint64_t{1} << 63;
 static_assert(JPEG_BLOCK_COUNT_BITS + JPEG_COMPONENTS * DC_FIELD_BITS <= 63);
@@ -108,9 +108,10 @@ struct Walker {
 struct Subsequence {
     HuffmanShared &shared;
     JpegLayout layout;
+    const JpegOpening &opening;
     JpegSubsequence label; // no bits are left beyond the last subsequence
     bool has_own_start;    // it begins an interval, or lies beyond the last subsequence
-    unsigned start = 0;
+    unsigned start;
     uint64_t own_tally = 0;
 
     __device__ __forceinline__ unsigned bits() const {
@@ -131,7 +132,7 @@ struct Subsequence {
     __device__ __forceinline__ unsigned settle(unsigned source, unsigned most) {
         for (unsigned walks = 0;; walks++) {
             __syncthreads();
-            unsigned given = has_own_start ? 0 : shared.starts[source];
+            unsigned given = has_own_start ? start : shared.starts[source];
             if (!__syncthreads_or(given != start) || walks > most)
                 return walks;
             if (given != start) {
@@ -142,14 +143,16 @@ struct Subsequence {
     }
 
     __device__ __forceinline__ unsigned first_block_of(unsigned interval) const {
-        return min(interval * layout.mcus_per_interval, jpeg_mcu_count(layout)) *
+        return min(interval ? interval * layout.mcus_per_interval - opening.mcus_passed : 0,
+                   jpeg_mcu_count(layout)) *
                layout.blocks_per_mcu;
     }
 
     __device__ __forceinline__ uint64_t tally_at_restart() const {
         uint64_t tally = RESTARTED + first_block_of(label.interval);
         for (unsigned component = 0; component < JPEG_COMPONENTS; component++)
-            tally += dc_in_tally(DC_MIDDLE, component);
+            tally += dc_in_tally(DC_MIDDLE + (label.interval ? 0 : opening.last_dc[component]),
+                                 component);
         return tally;
     }
 
@@ -163,7 +166,8 @@ struct Subsequence {
                 unsigned index = walker.at.coefficient + symbol.advance - 1;
                 if (index == 0) {
                     value = dc_of_tally(walker.tally, component);
-                    is_sound &= symbol.value_bits <= MOST_DC_BITS && abs(value) < 1 << MOST_DC_BITS;
+                    is_sound &= symbol.value_bits <= JPEG_MOST_DC_BITS &&
+                                abs(value) < 1 << JPEG_MOST_DC_BITS;
                 }
                 is_sound &= symbol.advance != JPEG_BAD_ADVANCE && (index < JPEG_BLOCK || !value);
                 if (value && index < JPEG_BLOCK)
@@ -255,9 +259,13 @@ decode_subsequences(unsigned block_index, const JpegScan &scan, Handover *handov
     size_t index = size_t{block_index} * SUBSEQUENCES_PER_BLOCK + threadIdx.x;
     bool exists = index < scan.subsequence_count;
     JpegSubsequence label = exists ? scan.subsequences[index] : JpegSubsequence{};
-    Subsequence subsequence = {shared, scan.layout, label,
+    Subsequence subsequence = {shared,
+                               scan.layout,
+                               scan.opening,
+                               label,
                                !exists || index == 0 ||
-                                   scan.subsequences[index - 1].interval != label.interval};
+                                   scan.subsequences[index - 1].interval != label.interval,
+                               index ? 0 : scan.opening.bit << 9};
     bool knows_start = find_starts(block_index, subsequence, scan.flat_period,
                                    handovers + block_index) <= MOST_SERIAL_WALKS;
     uint64_t tally_before = find_tally_before(block_index, subsequence, handovers + block_index);

@@ -125,8 +125,10 @@ static void mix_rows(void *context, size_t slot, size_t worker) {
 }
 
 bool large_jpeg_read(LargeJpeg *large, Executor *host, size_t top, const Image *strip) {
+    if (top > jpeg_rows_given_by(&large->bands, large->bands_done))
+        large->bands_done = (top - 1) / ((size_t)large->bands.layout.luma_down * JPEG_BLOCK_SIDE);
     for (size_t y = top, end = top + strip->shape.height; y < end;) {
-        if (y == jpeg_rows_given_by(&large->bands, large->bands_done))
+        if (y >= jpeg_rows_given_by(&large->bands, large->bands_done))
             decode_round(large, host);
         if (large->has_declined)
             return false;
@@ -141,4 +143,8 @@ bool large_jpeg_read(LargeJpeg *large, Executor *host, size_t top, const Image *
 
 size_t large_jpeg_trailing_bytes(const LargeJpeg *large) {
     return large->trailing_bytes;
+}
+
+JpegCheckpoints *large_jpeg_checkpoints(LargeJpeg *large) {
+    return &large->known;
 }

@@ -3,6 +3,8 @@
 #include "base/array.h"
 #include "codec/jpeg/read_large_avx2.h"
 #include "codec/jpeg/read_libjpeg.h"
+#include "codec/jpeg/stage.h"
+#include "codec/jpeg/tables.h"
 
 enum {
     LEAST_STREAMED_PIXELS = 1 << 24, // a smaller image decodes whole with less work
@@ -22,16 +24,14 @@ StripPlan jpeg_plan_strips(const Source *source, size_t threads) {
     const JpegFile *jpeg = PARSED(source, const JpegFile);
     if (!jpeg->has_one_scan || jpeg->width * jpeg->height < LEAST_STREAMED_PIXELS)
         return (StripPlan){0};
-    return (StripPlan){1, .heap_bytes = LIBJPEG_BYTES_PER_COLUMN * jpeg->width +
-                                        large_jpeg_bytes(jpeg->width)};
+    return (StripPlan){
+        1, .heap_bytes = LIBJPEG_BYTES_PER_COLUMN * jpeg->width + large_jpeg_bytes(jpeg->width),
+        .gpu_reads_strips = jpeg_is_usual(jpeg)};
 }
 
 static bool read_with_vectors(JpegStrips *strips, Executor *host, size_t top, const Image *strip) {
 #ifdef HAVE_AVX2
     const Source *source = strips->source;
-    if (top == 0 && host->backend == BACKEND_AVX2)
-        strips->large =
-            large_jpeg_open(source->file, PARSED(source, const JpegFile), source->shape);
     if (!strips->large || !large_jpeg_read(strips->large, host, top, strip))
         return false;
     strips->library.file =
@@ -40,6 +40,19 @@ static bool read_with_vectors(JpegStrips *strips, Executor *host, size_t top, co
     return true;
 #else
     (void)strips, (void)host, (void)top, (void)strip;
+    return false;
+#endif
+}
+
+static bool read_on_gpu(StripReader *reader, Executor *exec, size_t worker, size_t left, size_t top,
+                        const Image *strip) {
+    (void)worker, (void)left;
+#ifdef HAVE_AVX2
+    JpegStrips *strips = (JpegStrips *)reader;
+    return strips->large && natural_pitch(strip->shape) % 16 == 0 &&
+           jpeg_decode_rows_on_gpu(exec, large_jpeg_checkpoints(strips->large), top, strip);
+#else
+    (void)reader, (void)exec, (void)top, (void)strip;
     return false;
 #endif
 }
@@ -72,7 +85,11 @@ StripReader *jpeg_open_strips(const Source *source, Executor *host) {
     JpegStrips *strips = array_of_zeros(1, sizeof *strips + JPEG_CMYK * jpeg->width, host->report);
     if (!strips)
         return NULL;
-    strips->reader = (StripReader){read_strip, .close = close_strips};
+    strips->reader = (StripReader){read_strip, close_strips, read_on_gpu};
+#ifdef HAVE_AVX2
+    if (host->backend == BACKEND_AVX2)
+        strips->large = large_jpeg_open(source->file, jpeg, source->shape);
+#endif
     strips->source = source;
     strips->library.cmyk_row = jpeg->components == JPEG_CMYK ? strips->cmyk_row : NULL;
     return &strips->reader;

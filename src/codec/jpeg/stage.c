@@ -1,5 +1,7 @@
 #include "codec/jpeg/stage.h"
 
+#include <stdlib.h>
+
 #include "codec/jpeg/intervals.h"
 #include "codec/jpeg/tables.h"
 
@@ -45,13 +47,15 @@ static void label_subsequences(JpegScan *scan, size_t interval, size_t size) {
     }
 }
 
-static bool cut_into_subsequences(Bytes rest, JpegScan *scan) {
-    size_t intervals = jpeg_interval_count(scan->layout);
+// `rest` starts in the file's interval `first`, and ends with the scan's codes or a marker after
+// them.
+static bool cut_into_subsequences(Bytes *rest, size_t first, size_t count, JpegScan *scan) {
     scan->flat_period = flat_period_of(scan);
-    for (size_t interval = 0; interval < intervals; interval++) {
+    for (size_t interval = 0; interval < count; interval++) {
         uint8_t *bytes = scan->bytes + scan->subsequence_count * JPEG_SUBSEQUENCE_BYTES;
-        size_t size = jpeg_unstuff(&rest, bytes, rest.size);
-        if (size == 0 || !jpeg_end_interval(&rest, interval, intervals))
+        size_t size = jpeg_unstuff(rest, bytes, rest->size);
+        if (size == 0 ||
+            (interval + 1 < count && !jpeg_end_interval(rest, first + interval, SIZE_MAX)))
             return false;
         memset(bytes + size, 0, round_up(size, JPEG_SUBSEQUENCE_BYTES) - size + sizeof(uint32_t));
         label_subsequences(scan, interval, size);
@@ -59,21 +63,73 @@ static bool cut_into_subsequences(Bytes rest, JpegScan *scan) {
     return true;
 }
 
+// Each interval's last subsequence may be partly empty, and a word follows the last of all.
+static size_t capacity_for(size_t bytes, size_t intervals) {
+    return bytes / JPEG_SUBSEQUENCE_BYTES + intervals + 1;
+}
+
 static bool fill_scan(Bytes file, const JpegFile *jpeg, JpegScan *scan) {
     Bytes coded = jpeg_read_tables(file, jpeg, scan->tables);
-    return coded.size && cut_into_subsequences(coded, scan);
+    size_t intervals = jpeg_interval_count(scan->layout);
+    return coded.size && cut_into_subsequences(&coded, 0, intervals, scan) &&
+           jpeg_end_interval(&coded, intervals - 1, intervals);
 }
 
 JpegScan jpeg_stage(Executor *host, const Source *source) {
     Bytes file = source->file;
     JpegFile jpeg = *PARSED(source, const JpegFile);
     JpegLayout layout = jpeg_layout_of(&jpeg);
-    // Each interval's last subsequence may be partly empty, and a word follows the last of all.
-    size_t capacity = file.size / JPEG_SUBSEQUENCE_BYTES + jpeg_interval_count(layout) + 1;
-    JpegScan scan = jpeg_reserve_scan(host, layout, capacity);
+    JpegScan scan =
+        jpeg_reserve_scan(host, layout, capacity_for(file.size, jpeg_interval_count(layout)));
     if (exec_is_live(host) && !fill_scan(file, &jpeg, &scan))
         fail_as(host->report, FAILURE_DECLINED, "the GPU cannot decode this JPEG's layout");
     return scan;
+}
+
+static bool stage_between(Executor *host, const JpegCheckpoints *known, JpegCheckpoint start,
+                          JpegCheckpoint end, JpegScan *scan) {
+    JpegLayout layout = known->layout;
+    size_t first = start.mcu / layout.mcus_per_interval;
+    size_t intervals = divide_up(end.mcu, layout.mcus_per_interval) - first;
+    // The last code may end inside a byte, and a zero may be stuffed after that.
+    Bytes coded = {start.rest.data, (size_t)(end.rest.data - start.rest.data) +
+                                        (end.bit ? 1u + (end.rest.data[0] == 0xff) : 0)};
+    layout.mcus_down = (unsigned)((end.mcu - start.mcu) / layout.mcus_across);
+    if (coded.size > MAX_FILE_BYTES || jpeg_block_count(layout) >= 1 << JPEG_BLOCK_COUNT_BITS)
+        return false;
+    *scan = jpeg_reserve_scan(host, layout, capacity_for(coded.size, intervals));
+    if (!exec_is_live(host))
+        return false;
+    *scan->tables = *known->tables;
+    scan->opening =
+        (JpegOpening){(unsigned)(start.mcu % layout.mcus_per_interval), .bit = start.bit};
+    for (size_t i = 0; i < JPEG_COMPONENTS; i++)
+        if (abs(scan->opening.last_dc[i] = (int16_t)start.last_dc[i]) >= 1 << JPEG_MOST_DC_BITS)
+            return false;
+    return cut_into_subsequences(&coded, first, intervals, scan);
+}
+
+// A row's chroma is mixed with that of the rows next to it, so those are decoded too.
+bool jpeg_decode_rows_on_gpu(Executor *exec, JpegCheckpoints *known, size_t top,
+                             const Image *strip) {
+    JpegLayout layout = known->layout;
+    Shape shape = strip->shape;
+    size_t band_rows = (size_t)layout.luma_down * JPEG_BLOCK_SIDE;
+    size_t first = (max_size(top, 1) - 1) / band_rows, end = (top + shape.height) / band_rows + 1;
+    if (end >= layout.mcus_down)
+        return false;
+    jpeg_find_checkpoints(known, exec->host, first * layout.mcus_across, end * layout.mcus_across);
+    JpegCheckpoint from, to;
+    JpegScan scan;
+    if (!jpeg_checkpoint_at(known, first * layout.mcus_across, &from) ||
+        !jpeg_checkpoint_at(known, end * layout.mcus_across, &to) ||
+        !stage_between(exec->host, known, from, to, &scan))
+        return false;
+    Image bands = exec_alloc_image(exec, resized(shape, shape.width, (end - first) * band_rows));
+    gpu_jpeg_decode(exec, &scan, &bands);
+    Image rows = image_window(&bands, 0, top - first * band_rows, shape.width, shape.height);
+    exec_copy_image(exec, strip, &rows);
+    return true;
 }
 
 void jpeg_decode_on_gpu(Executor *exec, const Source *source, const Image *image) {

@@ -4,6 +4,7 @@
 
 #include "codec/flaws.h"
 #include "codec/jpeg/read_avx2.h"
+#include "codec/source.h"
 #include "codec/tiff/handle.h"
 #include "codec/tiff/samples.h"
 #include "image/sample_bits.h"
@@ -174,13 +175,28 @@ static void read_strip(StripReader *base, Executor *host, size_t top, const Imag
         report_merge(host->report, &reader->workers[i].report, NULL);
 }
 
-static Bytes tile_file(StripReader *base, size_t worker_index, size_t left, size_t top) {
+static bool read_on_gpu(StripReader *base, Executor *exec, size_t worker_index, size_t left,
+                        size_t top, const Image *window) {
     TiffReader *reader = (TiffReader *)base;
+    const TiffPage *page = reader->page;
     Worker *worker = &reader->workers[worker_index];
     if (failed(&worker->report) || !(worker->chunk || start_worker(reader, worker)))
-        return (Bytes){0};
-    return jpeg_of_chunk(reader, worker,
-                         chunk_number(reader->page, worker->handle.tiff, left, top, 0));
+        return false;
+    Bytes file =
+        jpeg_of_chunk(reader, worker, chunk_number(page, worker->handle.tiff, left, top, 0));
+    Shape tile = resized(window->shape, page->chunk_width, page->chunk_height);
+    ReadOptions options = {.max_pixels = tile.width * tile.height, .ignore_orientation = true};
+    Source source;
+    if (!file.size || !source_open(&source, file, &options, exec->report) ||
+        !same_shape(source.shape, tile) || !source_decodes_on_gpu(&source))
+        return false;
+    bool is_inside = same_shape(window->shape, tile);
+    Image whole = is_inside ? *window : exec_alloc_image(exec, tile);
+    source_decode(exec, &source, &whole);
+    whole.shape = window->shape;
+    if (!is_inside)
+        exec_copy_image(exec, window, &whole);
+    return true;
 }
 
 static void close_reader(StripReader *base) {
@@ -199,7 +215,7 @@ static StripReader *open_reader(const Source *source, Executor *host, size_t wor
     workers = page->goes_by_rows ? 1 : workers;
     TiffReader *reader = array_of_zeros(1, sizeof *reader + workers * sizeof(Worker), host->report);
     if (reader)
-        *reader = (TiffReader){{read_strip, close_reader, tile_file},
+        *reader = (TiffReader){{read_strip, close_reader, read_on_gpu},
                                source,
                                page,
                                host->backend == BACKEND_AVX2,
@@ -209,9 +225,9 @@ static StripReader *open_reader(const Source *source, Executor *host, size_t wor
 
 StripPlan tiff_plan_strips(const Source *source, size_t threads) {
     const TiffPage *page = PARSED(source, const TiffPage);
-    return (StripPlan){page->chunk_height,
-                       (page->goes_by_rows ? 1 : threads) * tiff_worker_bytes(source),
-                       page->is_tiled && page->has_plain_jpegs ? page->chunk_width : 0};
+    return (StripPlan){
+        page->chunk_height, (page->goes_by_rows ? 1 : threads) * tiff_worker_bytes(source),
+        .tile_width = page->is_tiled && page->has_plain_jpegs ? page->chunk_width : 0};
 }
 
 StripReader *tiff_open_strips(const Source *source, Executor *host) {
