@@ -9,7 +9,7 @@ DEVELOPMENT_PACKAGES := chromium clang clang-format clang-tidy dpkg-dev g++ git 
 BENCH_PACKAGES := imagemagick libjxl-testdata libvips-tools mate-backgrounds openimageio-tools
 
 PYTHON_PACKAGES := mypy==2.5.0 numpy==2.4.6 opencv-contrib-python-headless==5.1.0.95 \
-    pillow==13.0.0 pypng==0.20220715.0 pytest==9.2.0 pyvips==3.2.0 pyvips-binary==8.18.7 ruff==0.17.8 \
+    pillow==13.0.0 pycocotools==2.0.11 pypng==0.20220715.0 pytest==9.2.0 pyvips==3.2.0 pyvips-binary==8.18.7 ruff==0.17.8 \
     imagecodecs==2026.3.6 openslide-bin==4.0.1.2 openslide-python==1.4.7 playwright==1.66.1 \
     rasterio==1.4.4 rio-cogeo==7.0.4 tifffile==2026.3.3
 ifeq ($(CUDA),1)

@@ -16,6 +16,8 @@ static void print_table(const Option *options, OptionPrinter print) {
 static void print_options(const Command *command, OptionPrinter print) {
     print_table(command->options, print);
     print_table(command->operation ? image_options : NULL, print);
+    if (command->operation && !find_option(command->options, carried_options->name))
+        print_table(carried_options, print);
     print_table(general_options, print);
 }
 
@@ -39,12 +41,16 @@ static void print_bash_values(const Option *option) {
 // Returning with no reply leaves the word to bash's own completion of file names.
 static void print_bash(void) {
     puts("_ncvtool() {\n"
-         "    local word=$2 previous=$3 words\n"
+         "    local word=$2 previous=$3 words command i\n"
          "    COMPREPLY=()\n"
          "    # Bash splits --name=value into three words.\n"
          "    [[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}\n"
          "    [[ $word != = ]] || word=\n"
-         "    case $( ((COMP_CWORD > 1)) && echo \"${COMP_WORDS[1]}\") in");
+         "    # The command is that of the step in which the word stands.\n"
+         "    for ((i = 1; i < COMP_CWORD; i++)); do\n"
+         "        [[ $i != 1 && ${COMP_WORDS[i - 1]} != --then ]] || command=${COMP_WORDS[i]}\n"
+         "    done\n"
+         "    case $([[ $previous == --then ]] && echo next || echo \"${command-}\") in");
     for (const Command *command = NULL; (command = command_after(command));) {
         printf("    %s)\n        case $previous in\n", command->name);
         print_options(command, print_bash_values);
@@ -52,6 +58,10 @@ static void print_bash(void) {
         print_options(command, print_bash_name);
         puts("' ;;\n        esac ;;");
     }
+    printf("    next) words='");
+    for (const Command *command = NULL; (command = command_after(command));)
+        printf(" %s", command->operation ? command->name : "");
+    puts("' ;;");
     printf("    *) words='--help --version");
     for (const Command *command = NULL; (command = command_after(command));)
         printf(" %s", command->name);
@@ -92,6 +102,12 @@ static void print_zsh_option(const Option *option) {
 
 static void print_zsh(void) {
     puts("#compdef ncvtool\n"
+         "# Only the step in which the word stands counts.\n"
+         "local step=${${words[1,CURRENT-1]}[(I)--then]}\n"
+         "if ((step)); then\n"
+         "    shift $((step - 1)) words\n"
+         "    ((CURRENT -= step - 1))\n"
+         "fi\n"
          "if ((CURRENT == 2)); then\n"
          "    local -a ncvtool_commands=(");
     for (const Command *command = NULL; (command = command_after(command));) {

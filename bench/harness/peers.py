@@ -1,6 +1,6 @@
 """The batch jobs as the users of other libraries would script them, with a process on every core.
 
-usage: python peers.py OpenCV|Pillow|libvips pyramid|drawrects INPUT_FOLDER OUTPUT_FOLDER BOX_FILE
+usage: python peers.py OpenCV|Pillow|libvips pyramid|drawrects|resize INPUT_FOLDER OUTPUT_FOLDER BOX_FILE
 
 Each decodes an image once. JPEG is written at quality 95 and 4:2:0, which are OpenCV's defaults,
 and PNG at each library's fastest level that compresses.
@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 LEVELS = 5
+SHORT_SIDE = 256
 QUALITY = 95
 GREEN = (0, 255, 0)
 
@@ -21,6 +22,11 @@ Boxes = list[list[int]]
 
 def level_path(output: Path, path: Path, level: int) -> str:
     return str(output / f"{path.stem}_L{level}.png")
+
+
+def covering_size(width: int, height: int) -> tuple[int, int]:
+    factor = SHORT_SIDE / min(width, height)
+    return round(width * factor), round(height * factor)
 
 
 def by_opencv(command: str, boxes: Boxes, output: Path, path: Path) -> None:
@@ -46,6 +52,10 @@ def by_pillow(command: str, boxes: Boxes, output: Path, path: Path) -> None:
     from PIL import Image, ImageDraw
 
     image: Image.Image = Image.open(path)
+    if command == "resize":
+        image = image.resize(covering_size(*image.size), Image.Resampling.LANCZOS)
+        image.save(output / path.name, quality=QUALITY, subsampling="4:2:0")
+        return
     if command == "drawrects":
         image = image if image.mode == "RGB" else image.convert("RGB")
         pen = ImageDraw.Draw(image)
@@ -63,6 +73,12 @@ def by_libvips(command: str, boxes: Boxes, output: Path, path: Path) -> None:
 
     pyvips.cache_set_max(0)
     image = pyvips.Image.new_from_file(str(path), access="sequential")
+    if command == "resize":
+        # `thumbnail` decodes a JPEG at a reduced size, and finishes with Lanczos.
+        width, height = covering_size(image.width, image.height)
+        image = pyvips.Image.thumbnail(str(path), width, height=height, size="force")
+        image.jpegsave(str(output / path.name), Q=QUALITY, subsample_mode="on")
+        return
     if command == "drawrects":
         image = image.colourspace("srgb")
         for box in boxes:

@@ -40,6 +40,7 @@ static bool start(Allocator *allocator, AllocatorKind kind, const MemorySpace *s
     allocator->space = space;
     allocator->alignment = alignment;
     allocator->current = allocator->peak = allocator->capacity = allocator->depth = 0;
+    allocator->further = (__typeof__(allocator->further)){0};
     allocator->arena = NULL;
     allocator->owns_arena = false;
     if (alignment == 0 || alignment > MAX_ALIGNMENT || (alignment & (alignment - 1)))
@@ -102,6 +103,11 @@ static void *next_address(const Allocator *allocator, size_t bytes, Report *repo
     return (void *)(COUNTING_BASE + allocator->current); // NOLINT(performance-no-int-to-ptr)
 }
 
+static Buffer *buffer_at(Allocator *allocator, size_t depth) {
+    return depth < INLINE_BUFFERS ? &allocator->first[depth]
+                                  : &allocator->further.items[depth - INLINE_BUFFERS];
+}
+
 void *allocator_push(Allocator *allocator, size_t bytes, Report *report) {
     size_t room = allocator->capacity - allocator->current;
     if (bytes > room || footprint(allocator, bytes) > room) {
@@ -109,22 +115,21 @@ void *allocator_push(Allocator *allocator, size_t bytes, Report *report) {
              allocator->capacity);
         return NULL;
     }
-    if (allocator->depth == MAX_LIVE_BUFFERS) {
-        fail(report, "allocator capacity exceeded: more than %d live buffers", MAX_LIVE_BUFFERS);
+    if (allocator->depth >= INLINE_BUFFERS && !ARRAY_RESERVE(allocator->further, 1, report))
         return NULL;
-    }
     void *address = next_address(allocator, bytes, report);
     if (!address)
         return NULL;
     unpoison(allocator, address, bytes);
-    allocator->live[allocator->depth++] = (Buffer){address, bytes};
+    allocator->further.count += allocator->depth >= INLINE_BUFFERS;
+    *buffer_at(allocator, allocator->depth++) = (Buffer){address, bytes};
     allocator->current += footprint(allocator, bytes);
     allocator->peak = max_size(allocator->peak, allocator->current);
     return address;
 }
 
 bool allocator_pop(Allocator *allocator, void *address, Report *report) {
-    if (allocator->depth == 0 || allocator->live[allocator->depth - 1].address != address)
+    if (allocator->depth == 0 || buffer_at(allocator, allocator->depth - 1)->address != address)
         return fail(report, "buffer freed in the wrong order: it is not the newest live one");
     allocator_unwind(allocator, allocator->depth - 1);
     return true;
@@ -132,10 +137,15 @@ bool allocator_pop(Allocator *allocator, void *address, Report *report) {
 
 void allocator_unwind(Allocator *allocator, size_t depth) {
     while (allocator->depth > depth) {
-        Buffer buffer = allocator->live[--allocator->depth];
+        Buffer buffer = *buffer_at(allocator, --allocator->depth);
+        allocator->further.count -= allocator->depth >= INLINE_BUFFERS;
         allocator->current -= footprint(allocator, buffer.bytes);
         poison(allocator, buffer.address, footprint(allocator, buffer.bytes));
         if (allocator->kind == ALLOCATOR_NATIVE)
             allocator->space->release(buffer.address, buffer.bytes);
+    }
+    if (allocator->further.items && !allocator->further.count) {
+        free(allocator->further.items);
+        allocator->further = (__typeof__(allocator->further)){0};
     }
 }

@@ -2,6 +2,7 @@
 // what the counting one measures is exactly what the stack one needs.
 #pragma once
 
+#include "base/array.h"
 #include "base/report.h"
 #include "image/image.h"
 
@@ -22,7 +23,7 @@ typedef enum {
 
 enum {
     MAX_ALIGNMENT = 256,
-    MAX_LIVE_BUFFERS = 512,
+    INLINE_BUFFERS = 256,
 #ifdef __SANITIZE_ADDRESS__
     BUFFER_GAP = 32, // poisoned bytes, at least, after each buffer
 #else
@@ -44,7 +45,8 @@ typedef struct {
     size_t capacity;
     bool owns_arena;
     size_t depth; // live buffers
-    Buffer live[MAX_LIVE_BUFFERS];
+    Buffer first[INLINE_BUFFERS];
+    ARRAY_OF(Buffer) further; // freed once none of them is live
 } Allocator;
 
 // `alignment` is a power of two up to MAX_ALIGNMENT. Only a stack allocator uses `capacity`.

@@ -10,6 +10,7 @@
 
 enum {
     MOST_OPTIONS = 96,
+    MOST_CARRIED_OPTIONS = 8,
     FIRST_LONG_CODE = 256,
     OPERAND_CODE = 1,
     MISSING_VALUE_CODE = ':',
@@ -29,8 +30,18 @@ typedef struct {
     size_t count;
 } Parser;
 
+static bool is_bound(const Parser *parser, const char *name) {
+    for (size_t i = 0; i < parser->count; i++)
+        if (strcmp(parser->bindings[i].option->name, name) == 0)
+            return true;
+    return false;
+}
+
+// A step's own option comes before a common one of its name.
 static void add_options(Parser *parser, const Option *options, void *settings) {
     for (const Option *option = options; option && option->name; option++) {
+        if (is_bound(parser, option->name))
+            continue;
         bool takes_value = option->kind != OPTION_FLAG;
         int code = option->letter ? option->letter : FIRST_LONG_CODE + (int)parser->count;
         parser->long_options[parser->count] =
@@ -44,13 +55,14 @@ static void add_options(Parser *parser, const Option *options, void *settings) {
 static void start_parser(Parser *parser, Arguments *arguments) {
     // Operands come back in their place, and messages are ours.
     *parser = (Parser){.letters = "-:"};
-    const Command *command = arguments->command;
-    if (command)
-        add_options(parser, command->options, arguments->settings);
-    if (!command || command->operation)
+    const Step *step = arguments->step_count ? &arguments->steps[arguments->step_count - 1] : NULL;
+    if (step)
+        add_options(parser, step->command->options, step->settings);
+    if (!step || step->command->operation) {
         add_options(parser, image_options, &arguments->common);
+        add_options(parser, carried_options, &arguments->common.carried);
+    }
     add_options(parser, general_options, &arguments->common);
-    optind = 0;
 }
 
 // It may follow options. A word after an unknown option is taken for that option's value, unless it
@@ -66,12 +78,20 @@ static char *find_command_word(int argc, char **argv, const Parser *parser) {
     return optind < argc ? argv[optind] : NULL;
 }
 
-static bool refuse_unknown(const Parser *parser, const Command *command, const char *word,
+static bool refuse_unknown(const Parser *parser, const Arguments *arguments, const char *word,
                            Report *report) {
+    const Command *command =
+        arguments->step_count ? arguments->steps[arguments->step_count - 1].command : NULL;
     char name[64];
     int length = (int)strcspn(word, "=");
     int dashes = (int)strspn(word, "-");
     snprintf(name, sizeof name, "%.*s", length - dashes, word + dashes);
+    for (size_t i = 0; i + 1 < arguments->step_count; i++)
+        if (find_option(arguments->steps[i].command->options, name))
+            return fail_as(report, FAILURE_USAGE,
+                           "--%s is an option of %s; put it before the --then that follows %s",
+                           name, arguments->steps[i].command->name,
+                           arguments->steps[i].command->name);
     Suggestion suggestion = {.typed = name};
     for (size_t i = 0; i < parser->count; i++)
         consider(&suggestion, parser->bindings[i].option->name);
@@ -104,28 +124,108 @@ static bool is_long_name_with_one_dash(const Parser *parser, const char *word) {
     return false;
 }
 
-static bool take_option(const Parser *parser, const Command *command, const char *word, int code,
-                        Report *report) {
-    const Binding *binding = find_binding(parser, word, code == MISSING_VALUE_CODE ? optopt : code);
-    if (!binding || is_long_name_with_one_dash(parser, word))
-        return refuse_unknown(parser, command, word, report);
-    if (code == MISSING_VALUE_CODE || code == UNKNOWN_CODE)
-        return fail_as(report, FAILURE_USAGE, "--%s %s", binding->option->name,
-                       code == UNKNOWN_CODE ? "takes no value" : "needs a value");
-    return set_option(binding->option, optarg, binding->settings, report);
+// Options about reading boxes that were given to a step's own RECTS.
+typedef struct {
+    const char *values[MOST_CARRIED_OPTIONS];
+    bool has_rects; // --rects stands in this step, so they are for that too
+} StepBoxOptions;
+
+static void end_step(Arguments *arguments, StepBoxOptions *given, Report *report) {
+    for (size_t i = 0; given->has_rects && i < MOST_CARRIED_OPTIONS; i++)
+        if (given->values[i])
+            set_option(&carried_options[i], given->values[i], &arguments->common.carried, report);
+    *given = (StepBoxOptions){0};
+    arguments->first_operands[arguments->step_count] = arguments->operand_count;
 }
 
-static bool adopt_command(Arguments *arguments, const char *name, Report *report) {
+// NULL on failure.
+static const Option *take_option(const Parser *parser, Arguments *arguments, StepBoxOptions *given,
+                                 const char *word, int code, Report *report) {
+    const Binding *binding = find_binding(parser, word, code == MISSING_VALUE_CODE ? optopt : code);
+    if (!binding || is_long_name_with_one_dash(parser, word)) {
+        refuse_unknown(parser, arguments, word, report);
+        return NULL;
+    }
+    const Option *option = binding->option, *carried = find_option(carried_options, option->name);
+    if (code == MISSING_VALUE_CODE || code == UNKNOWN_CODE) {
+        fail_as(report, FAILURE_USAGE, "--%s %s", option->name,
+                code == UNKNOWN_CODE ? "takes no value" : "needs a value");
+        return NULL;
+    }
+    if (carried == option && !arguments->carried_option)
+        arguments->carried_option = option->name;
+    if (carried)
+        given->values[carried - carried_options] = optarg;
+    given->has_rects |= strcmp(option->name, "rects") == 0;
+    return set_option(option, optarg, binding->settings, report) ? option : NULL;
+}
+
+static bool add_step(Arguments *arguments, const char *name, Report *report) {
     const Command *command = find_command(name, report);
     if (!command)
         return false;
-    arguments->settings = calloc(1, command->settings_size + 1);
-    if (!arguments->settings)
+    const Command *last =
+        arguments->step_count ? arguments->steps[arguments->step_count - 1].command : NULL;
+    if (last && last->ends_chain)
+        return fail_as(report, FAILURE_USAGE,
+                       "%s can only be the last step; move --then %s before it", last->name, name);
+    if (last && !command->operation)
+        return fail_as(report, FAILURE_USAGE,
+                       "%s gives text, not images, so it cannot be a step; run it by itself", name);
+    if (arguments->step_count == MOST_STEPS)
+        return fail_as(report, FAILURE_USAGE, "a chain has at most %d steps", MOST_STEPS);
+    void *settings = calloc(1, command->settings_size + 1);
+    if (!settings)
         return fail_out_of_memory(report);
     if (command->defaults)
-        memcpy(arguments->settings, command->defaults, command->settings_size);
-    arguments->command = command;
+        memcpy(settings, command->defaults, command->settings_size);
+    arguments->steps[arguments->step_count++] = (Step){command, settings};
     return true;
+}
+
+void blame_step(const Arguments *arguments, size_t step, Report *report) {
+    if (arguments->step_count < 2 || report->failure != FAILURE_USAGE)
+        return;
+    Report own = *report;
+    report->failure = FAILURE_NONE;
+    fail_as(report, FAILURE_USAGE, "step %zu, %s: %s", step + 1,
+            arguments->steps[step].command->name, own.cause);
+}
+
+// It goes on after a failure, since --help wins over any.
+static void take_words(int argc, char **argv, const char *command_word, Arguments *arguments,
+                       Report *report) {
+    Parser parser;
+    StepBoxOptions given = {0};
+    size_t failed_step = SIZE_MAX;
+    start_parser(&parser, arguments);
+    optind = 0;
+    for (int at = 1, code;
+         (code = getopt_long(argc, argv, parser.letters, parser.long_options, NULL)) >= 0;
+         at = optind) {
+        if (code == OPERAND_CODE) {
+            if (optarg != command_word)
+                arguments->operands[arguments->operand_count++] = optarg;
+            continue;
+        }
+        bool was_well = !failed(report);
+        const Option *option = take_option(&parser, arguments, &given, argv[at], code, report);
+        if (was_well && !option)
+            failed_step = arguments->step_count - 1;
+        if (option && option->letter == 'h' && arguments->step_count)
+            arguments->asked_about = arguments->steps[arguments->step_count - 1].command;
+        if (option && strcmp(option->name, "then") == 0 && arguments->step_count) {
+            end_step(arguments, &given, report);
+            add_step(arguments, optarg, report);
+            start_parser(&parser, arguments);
+        }
+    }
+    for (; optind < argc; optind++)
+        if (argv[optind] != command_word)
+            arguments->operands[arguments->operand_count++] = argv[optind];
+    end_step(arguments, &given, report);
+    if (failed_step != SIZE_MAX)
+        blame_step(arguments, failed_step, report);
 }
 
 bool parse_arguments(int argc, char **argv, Arguments *arguments, Report *report) {
@@ -134,31 +234,24 @@ bool parse_arguments(int argc, char **argv, Arguments *arguments, Report *report
         argv[1] = "--help";
     Parser parser;
     start_parser(&parser, arguments);
+    optind = 0;
     const char *command_word = find_command_word(argc, argv, &parser);
-    if (command_word && !adopt_command(arguments, command_word, report))
+    if (command_word && !add_step(arguments, command_word, report))
         return false;
     arguments->operands = calloc((size_t)argc, sizeof(char *));
     if (!arguments->operands)
         return fail_out_of_memory(report);
-
-    start_parser(&parser, arguments);
-    for (int at = 1, code;
-         (code = getopt_long(argc, argv, parser.letters, parser.long_options, NULL)) >= 0;
-         at = optind) {
-        if (code != OPERAND_CODE)
-            take_option(&parser, arguments->command, argv[at], code, report);
-        else if (optarg != command_word)
-            arguments->operands[arguments->operand_count++] = optarg;
-    }
-    for (; optind < argc; optind++)
-        if (argv[optind] != command_word)
-            arguments->operands[arguments->operand_count++] = argv[optind];
+    take_words(argc, argv, command_word, arguments, report);
     return !failed(report);
 }
 
 void release_arguments(Arguments *arguments) {
-    if (arguments->command && arguments->command->release)
-        arguments->command->release(arguments->settings);
-    free(arguments->settings);
+    for (const Step *step = arguments->steps; step < arguments->steps + arguments->step_count;
+         step++) {
+        if (step->command->release)
+            step->command->release(step->settings);
+        free(step->settings);
+    }
+    box_source_close(&arguments->common.carried);
     free(arguments->operands);
 }

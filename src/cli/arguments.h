@@ -1,16 +1,21 @@
-// The command line to a command, its settings and its operands.
+// The command line to its steps, their settings and their operands.
 #pragma once
 
 #include "cli/common_options.h"
 
 typedef struct {
-    const Command *command; // NULL if none was named
-    void *settings;
+    Step steps[MOST_STEPS];
+    size_t step_count;          // 0 if no command was named
+    const Command *asked_about; // by --help; may be NULL
     CommonOptions common;
+    const char *carried_option; // the first that was given for --rects alone; may be NULL
     char **operands;
-    size_t operand_count;
+    size_t operand_count, first_operands[MOST_STEPS + 1]; // of each step, and their end
 } Arguments;
 
 // Release the arguments whether or not it succeeds.
 bool parse_arguments(int argc, char **argv, Arguments *arguments, Report *report);
 void release_arguments(Arguments *arguments);
+
+// In a chain, has a failure say which step it is about.
+void blame_step(const Arguments *arguments, size_t step, Report *report);

@@ -24,7 +24,8 @@ static const char *const tiff_compressions[] = {"deflate", "zstd", "lzw", "jpeg"
 static const char *const decoders[] = {"auto", "stb", NULL};
 static const char *const allocators[] = {"stack", "native", NULL};
 
-const CommonOptions common_defaults = {.quality = 90, .subsampling = UNCHOSEN};
+const CommonOptions common_defaults = {
+    .quality = 90, .subsampling = UNCHOSEN, .min_visible = 0.1, .carried = {BOX_SOURCE_DEFAULTS}};
 
 #define AT(member) .offset = offsetof(CommonOptions, member)
 
@@ -36,12 +37,17 @@ const Option general_options[] = {
     {0},
 };
 
+const Option carried_options[] = {BOX_SOURCE_OPTIONS, {0}};
+
 const Option image_options[] = {
+    {"then", OPTION_TEXT, AT(then), .value_name = "COMMAND",
+     .help = "start another step, with its own options"},
     {"output", OPTION_PATH, AT(output), .letter = 'o', .value_name = "PATH",
      .help = "a file, a folder, - for standard output, or a template with {dir} {stem} {ext} "
-             "{level}"},
+             "{level} {n} {x} {y} {width} {height} {class}"},
     {"format", OPTION_TEXT, AT(format), .choices = writable_format_names,
-     .help = "file format (default: the output's extension, else png, pfm or npy by type)"},
+     .help =
+         "file format (default: the output's extension, else the input's for resize, crop and chains, else png, pfm or npy by type)"},
     {"compression", OPTION_CHOICE, AT(compression), .choices = compressions,
      .help = "PNG and TIFF effort (fast)"},
     {"quality", OPTION_INTEGER, AT(quality), .value_name = "N", .least = 1, .greatest = 100,
@@ -52,7 +58,14 @@ const Option image_options[] = {
      .help = "how TIFF is compressed (deflate)"},
     {"lossless", OPTION_FLAG, AT(lossless), .help = "write WebP without loss"},
     {"background", OPTION_TEXT, AT(background), .value_name = "V",
-     .help = "what alpha is flattened onto for a format without it, and what pads tiles"},
+     .help =
+         "what alpha is flattened onto for a format without it, and what pads tiles and letterboxes"},
+    {"rects", OPTION_PATH, AT(rects), .value_name = "RECTS",
+     .help = "boxes that are to follow the pixels into --rects-out (default: a step's own)"},
+    {"rects-out", OPTION_PATH, AT(rects_out), .value_name = "PATH",
+     .help = "write each result's boxes: COCO (.json), CSV (.csv), or a folder of YOLO files"},
+    {"min-visible", OPTION_NUMBER, AT(min_visible), .value_name = "F",
+     .help = "drop a box with less of its area left in a result (0.1)"},
     {"force", OPTION_FLAG, AT(force), .help = "let an output replace a file that this run reads"},
     {"recursive", OPTION_FLAG, AT(recursive), .letter = 'r',
      .help = "descend into folders; an output folder mirrors them"},
@@ -182,6 +195,13 @@ bool apply_common_options(const CommonOptions *options, Job *job, Report *report
     job->verify = options->verify;
     job->times_stages = options->timing || options->json;
 
+    job->rects_out = options->rects_out;
+    job->invocation.min_visible = options->min_visible;
+    job->invocation.background = options->background ? &job->background : NULL;
+
+    if (options->min_visible < 0 || options->min_visible > 1)
+        return fail_as(report, FAILURE_USAGE, "--min-visible takes a share from 0 to 1, not %g",
+                       options->min_visible);
     if (options->force && options->skip_existing)
         return fail_as(report, FAILURE_USAGE,
                        "--force and --skip-existing contradict each other; drop one of them");

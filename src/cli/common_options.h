@@ -1,6 +1,7 @@
 // The options that do not belong to one command.
 #pragma once
 
+#include "ops/box_source.h"
 #include "run/job.h"
 
 typedef struct {
@@ -13,10 +14,15 @@ typedef struct {
     size_t max_memory;
     bool no_auto_orient, palette_index, strict, fast_jpeg, lossless;
     bool dry_run, verify, json, timing;
+    const char *then, *rects, *rects_out;
+    double min_visible;
+    BoxSource carried; // for --rects
 } CommonOptions;
 
 extern const CommonOptions common_defaults;
 extern const Option general_options[], image_options[];
+// How --rects is read. They are set in `carried`.
+extern const Option carried_options[];
 
 // Checks the options against each other, and fills in the job.
 bool apply_common_options(const CommonOptions *options, Job *job, Report *report);

@@ -41,14 +41,20 @@ static void print_options(const Option *options, FILE *out) {
     }
 }
 
+static void print_common_options(const Command *command, FILE *out) {
+    fputs("\nOptions of every image command:\n", out);
+    print_options(image_options, out);
+    if (!command || !find_option(command->options, carried_options->name))
+        print_options(carried_options, out);
+}
+
 void print_overview(FILE *out) {
-    fputs("Usage: ncvtool COMMAND [OPTION]... INPUT...\n"
+    fputs("Usage: ncvtool COMMAND [OPTION]... INPUT... [--then COMMAND [OPTION]...]...\n"
           "Image jobs in bulk, on the CPU or an NVIDIA GPU.\n\nCommands:\n",
           out);
     for (const Command *command = NULL; (command = command_after(command));)
         fprintf(out, "  %-12s%s\n", command->name, command->summary);
-    fputs("\nOptions of every image command:\n", out);
-    print_options(image_options, out);
+    print_common_options(NULL, out);
     print_options(general_options, out);
     fputs("\nExit status: 0 done, 1 an input or output failed, 2 wrong usage, 3 no such device.\n"
           "'ncvtool COMMAND --help' gives a command's own options, with examples.\n",
@@ -71,10 +77,8 @@ void print_command_help(const Command *command, FILE *out) {
                 line);
     fprintf(out, "%s\n\nOptions:\n", command->summary);
     print_options(command->options, out);
-    if (command->operation) {
-        fputs("\nOptions of every image command:\n", out);
-        print_options(image_options, out);
-    }
+    if (command->operation)
+        print_common_options(command, out);
     print_options(general_options, out);
     fputs("\nExamples:\n", out);
     for (const char *line = command->examples; *line; line = next_line(line))

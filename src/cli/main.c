@@ -8,6 +8,7 @@
 #include "cli/console.h"
 #include "cli/help.h"
 #include "cli/reporter.h"
+#include "cli/steps.h"
 #include "run/inputs.h"
 #include "run/temporary.h"
 
@@ -40,19 +41,16 @@ static void print_about_each_input(const Job *job, Report *report) {
             continue;
         }
         Invocation one = {.operands = &inputs.items[i].path, .operand_count = 1};
-        job->command->print(job->settings, &one, stdout, report);
+        job->command->print(job->steps->settings, &one, stdout, report);
     }
     input_list_release(&inputs);
 }
 
-static Failure run_command(const Arguments *arguments, Report *report) {
-    const Command *command = arguments->command;
-    Job job = {.command = command,
-               .settings = arguments->settings,
-               .invocation.operands = arguments->operands,
-               .invocation.operand_count = arguments->operand_count};
+static Failure run_command(Arguments *arguments, Report *report) {
+    const Command *command = arguments->steps->command;
+    Job job = {0};
     if ((command->operation && !apply_common_options(&arguments->common, &job, report)) ||
-        (command->prepare && !command->prepare(job.settings, &job.invocation, report)))
+        !prepare_steps(arguments, &job, report))
         return report->failure;
     show_and_clear_warnings(report);
 
@@ -60,7 +58,7 @@ static Failure run_command(const Arguments *arguments, Report *report) {
         if (command->prints_about_images && job.invocation.operand_count)
             print_about_each_input(&job, report);
         else
-            command->print(job.settings, &job.invocation, stdout, report);
+            command->print(job.steps->settings, &job.invocation, stdout, report);
         return report->failure;
     }
     job.write = write_options(&arguments->common, &job.invocation);
@@ -68,17 +66,17 @@ static Failure run_command(const Arguments *arguments, Report *report) {
                                  : report->failure;
 }
 
-static Failure act(const Arguments *arguments, Report *report) {
+static Failure act(Arguments *arguments, Report *report) {
     const CommonOptions *common = &arguments->common;
     if (common->help || common->version)
         *report = (Report){0};
-    if (common->help && arguments->command)
-        print_command_help(arguments->command, stdout);
+    if (common->help && arguments->asked_about)
+        print_command_help(arguments->asked_about, stdout);
     else if (common->help)
         print_overview(stdout);
     else if (common->version)
         puts("ncvtool " NCVTOOL_VERSION);
-    else if (!arguments->command)
+    else if (!arguments->step_count)
         fail_as(report, FAILURE_USAGE, "no command; see 'ncvtool --help'");
     else if (!failed(report))
         return run_command(arguments, report);

@@ -16,15 +16,16 @@ bool source_open(Source *source, Bytes file, const ReadOptions *options, Report 
         return false;
     if (options->nodata.is_set)
         source->metadata.nodata = options->nodata;
-    if (!options->max_streamed_pixels || source_can_stream(source))
+    if (!options->max_streamed_pixels ||
+        (source->codec->plan_strips && source->orientation == ORIENT_KEEP && !options->prefer_stb &&
+         source->codec->plan_strips(source, 1).rows))
         return true;
     source->options.max_streamed_pixels = 0;
     return check_promise(source, 0, 0, report);
 }
 
 bool source_can_stream(const Source *source) {
-    return source->codec->plan_strips && source->orientation == ORIENT_KEEP &&
-           !source->options.prefer_stb && source->codec->plan_strips(source, 1).rows;
+    return source->options.max_streamed_pixels > 0;
 }
 
 bool source_decodes_on_gpu(const Source *source) {

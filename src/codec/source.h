@@ -11,7 +11,7 @@ static inline Shape source_upright_shape(const Source *source) {
     return oriented(source->shape, source->orientation);
 }
 
-// Whether it can be read upright a strip at a time.
+// Whether it can be read upright a strip at a time, and the run has a use for that.
 bool source_can_stream(const Source *source);
 
 // Whether a GPU executor would decode it without pixels in host memory.

@@ -35,6 +35,7 @@ struct Executor {
     GpuStream *stream;     // GPU only; NULL while counting
     Executor *host;        // GPU only: the CPU beside it, usually over pinned memory
     CommandList *commands; // GPU only: if set, work is written here, to go out with a batch
+    bool works_on_parts;   // of an input, so a count that it finds is not the input's
     bool has_waited;       // so the work cannot be part of a batch
 };
 

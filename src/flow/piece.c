@@ -7,13 +7,23 @@
 #include "gpu/runtime.h"
 #include "ops/background.h"
 
+enum {
+    FEW_RESULTS = 64,
+    BYTES_A_RESULT = 2048, // its frame, path, destination and commands
+};
+
+Frame piece_input(const Piece *piece) {
+    Size made = piece->flow->made_size;
+    Shape shape = source_upright_shape(&piece->source);
+    return piece->part
+               ? *piece->part
+               : frame_of_input(made.width ? resized(shape, made.width, made.height) : shape,
+                                piece->source.metadata);
+}
+
 bool piece_open(Piece *piece, InputName name) {
-    const Flow *flow = piece->flow;
-    Frame input = {.whole = source_upright_shape(&piece->source),
-                   .metadata = piece->source.metadata};
-    return !flow->operation->open_input ||
-           flow->operation->open_input(flow->settings, name, &input, &piece->input_state,
-                                       piece->report);
+    piece->chain = (Chain){piece->flow->steps, piece->flow->step_count, piece->states};
+    return chain_open(piece->chain, name, piece_input(piece).whole, piece->report);
 }
 
 static bool is_counting(const Piece *piece) {
@@ -32,8 +42,7 @@ static void end_device_stage(Piece *piece, Stage stage) {
 static void read_input(const Piece *piece, Executor *exec, Task *task) {
     const Source *source = &piece->source;
     *task = (Task){.exec = exec,
-                   .input = {.whole = source_upright_shape(source), .metadata = source->metadata},
-                   .input_state = piece->input_state,
+                   .input = piece_input(piece),
                    .format = piece->flow->format,
                    .results = task->results,
                    .places = task->places};
@@ -42,25 +51,9 @@ static void read_input(const Piece *piece, Executor *exec, Task *task) {
         task->input.pixels = source_read(exec, source);
 }
 
-static void pass_on_metadata(Task *task) {
-    Metadata kept = {0};
-    if (task->keeps_profile)
-        kept.profile = task->input.metadata.profile;
-    if (task->keeps_palette)
-        kept.palette = task->input.metadata.palette;
-    if (task->keeps_maxval)
-        kept.maxval = task->input.metadata.maxval;
-    if (task->keeps_maxval || task->keeps_nodata)
-        kept.nodata = task->input.metadata.nodata;
-    if (task->keeps_place)
-        kept.place = task->input.metadata.place;
-    kept.has_same_values = task->keeps_maxval;
-    for (size_t i = 0; i < task->results.count; i++)
-        task->results.items[i].frame.metadata = kept;
-}
-
-static void apply_operation(const Flow *flow, Task *task) {
-    flow->operation->apply(flow->settings, task);
+static void apply_steps(const Piece *piece, Task *task) {
+    const Flow *flow = piece->flow;
+    chain_apply(piece->chain, task);
     for (size_t i = 0; i < task->results.count; i++) {
         Frame *frame = &task->results.items[i].frame;
         if (needs_flattening(flow->background, flow->format, frame->whole)) {
@@ -70,10 +63,24 @@ static void apply_operation(const Flow *flow, Task *task) {
     }
 }
 
+static bool suits_input_format(const Piece *piece) {
+    const Codec *codec = piece->source.codec;
+    bool suits = piece->flow->keeps_format && codec_is_writable(codec);
+    for (size_t i = 0; suits && i < piece->task.results.count; i++) {
+        Shape shape = piece->task.results.items[i].frame.whole;
+        suits = format_can_hold(codec, shape, &(Report){0}) &&
+                !(codec->drops_alpha && has_alpha(shape));
+    }
+    return suits;
+}
+
 static bool choose_format(Piece *piece) {
     const Task *task = &piece->task;
-    piece->format =
-        task->format ? task->format : default_format(task->results.items[0].frame.whole);
+    if (!piece->part)
+        piece->format = task->format ? task->format
+                        : suits_input_format(piece)
+                            ? piece->source.codec
+                            : default_format(task->results.items[0].frame.whole);
     for (size_t i = 0; i < task->results.count; i++)
         if (!format_can_hold(piece->format, task->results.items[i].frame.whole, piece->report))
             return false;
@@ -92,14 +99,25 @@ static void release_files(Piece *piece) {
         free(piece->files.items[--piece->files.count].heap);
 }
 
+// Boxes in colour may be drawn into only some parts of a grey image.
+static bool are_alike(const Frame *a, const Frame *b) {
+    return a->whole.channels == b->whole.channels && a->whole.type == b->whole.type &&
+           palette_size(a) == palette_size(b);
+}
+
 static void encode(Piece *piece, Executor *exec, const Image *images) {
     const Task *task = &piece->task;
     if (!ARRAY_RESERVE(piece->files, task->results.count, piece->report))
         return;
     while (piece->files.count < task->results.count)
         piece->files.items[piece->files.count++] = (EncodedFile){0};
-    encode_images(exec, piece->format, &piece->flow->write, &task->results.items[0].frame.metadata,
-                  images, task->results.count, piece->files.items);
+    const Result *results = task->results.items;
+    for (size_t first = 0, end = 0; first < task->results.count; first = end) {
+        while (end < task->results.count && are_alike(&results[first].frame, &results[end].frame))
+            end++;
+        encode_images(exec, piece->format, &piece->flow->write, &results[first].frame.metadata,
+                      images + first, end - first, piece->files.items + first);
+    }
     piece->is_encoded = true;
 }
 
@@ -128,14 +146,14 @@ void piece_start(Piece *piece, Arenas arenas) {
     piece->exec =
         arenas.device ? gpu_executor(arenas.device, arenas.stream, &piece->cpu) : piece->cpu;
     piece->exec.commands = arenas.commands;
+    piece->exec.works_on_parts = piece->part != NULL;
     piece->is_encoded = false;
     release_files(piece);
 
     read_input(piece, &piece->exec, &piece->task);
     end_device_stage(piece, STAGE_DECODE);
     if (!failed(piece->report))
-        apply_operation(flow, &piece->task);
-    pass_on_metadata(&piece->task);
+        apply_steps(piece, &piece->task);
     end_device_stage(piece, STAGE_KERNELS);
     if (!failed(piece->report) && piece->task.results.count && choose_format(piece))
         encode_on_gpu_or_download(piece);
@@ -152,7 +170,7 @@ static void verify(Piece *piece) {
     read_input(piece, &plain, &reference);
     reference.is_reference = true;
     if (!failed(&verdict))
-        apply_operation(piece->flow, &reference);
+        apply_steps(piece, &reference);
     if (exec_is_live(&plain))
         compare_results(piece->on_host.items, piece->task.results.count, &reference, &verdict);
     if (failed(&verdict))
@@ -170,6 +188,11 @@ static void finish_on_cpu(Piece *piece) {
         encode(piece, &piece->cpu, piece->on_host.items);
 }
 
+size_t piece_listing_bytes(const Piece *piece) {
+    size_t count = piece->task.results.count;
+    return piece->task.heap_bytes + (count > FEW_RESULTS ? count * BYTES_A_RESULT : 0);
+}
+
 Needs piece_count(Piece *piece, bool on_gpu) {
     Allocator host, device;
     allocator_open(&host, ALLOCATOR_COUNTING, on_gpu ? &pinned_memory : &pageable_memory, 0,
@@ -179,6 +202,8 @@ Needs piece_count(Piece *piece, bool on_gpu) {
     finish_on_cpu(piece);
     bool must_be_alone = piece->exec.has_waited;
     piece->cpu = piece->exec = (Executor){0};
+    allocator_unwind(&host, 0);
+    allocator_unwind(&device, 0);
     // The decoder's heap is free again before any encoder's is taken.
     size_t encoders = 0,
            decoder = on_gpu && !piece->flow->verifies && source_decodes_on_gpu(&piece->source)
@@ -187,7 +212,7 @@ Needs piece_count(Piece *piece, bool on_gpu) {
     for (size_t i = 0; i < piece->files.count; i++)
         encoders += piece->files.items[i].heap_bytes;
     return (Needs){on_gpu, must_be_alone, host.peak, device.peak,
-                   piece->source.file.size + piece->verifier_bytes + piece->task.heap_bytes +
+                   piece->source.file.size + piece->verifier_bytes + piece_listing_bytes(piece) +
                        max_size(decoder, encoders)};
 }
 
@@ -196,13 +221,8 @@ void piece_finish(Piece *piece, Sink *sink) {
     finish_on_cpu(piece);
     end_stage(piece->clock, STAGE_ENCODE);
     for (size_t i = 0; i < piece->files.count && !failed(piece->report); i++)
-        sink->put(sink, i, &piece->files.items[i], piece->report);
-    if (failed(piece->report))
-        sink->abort(sink);
-    else
-        sink->commit(sink, piece->report);
+        sink->put(sink, piece->first_result + i, &piece->files.items[i], piece->report);
     release_files(piece);
-    end_stage(piece->clock, STAGE_WRITE);
 }
 
 bool piece_spare_gpu_codec(Piece *piece) {
@@ -214,8 +234,8 @@ bool piece_spare_gpu_codec(Piece *piece) {
 }
 
 void piece_close(Piece *piece) {
-    if (piece->input_state && piece->flow->operation->close_input)
-        piece->flow->operation->close_input(piece->input_state);
+    if (!piece->part)
+        chain_close(piece->chain);
     release_files(piece);
     free(piece->files.items);
     free(piece->on_host.items);

@@ -1,18 +1,22 @@
-// A piece is the unit of work: one image on its way from a source, through an operation, to a sink.
+// A piece is the unit of work: one image on its way from a source, through a chain, to a sink.
 //
 // It is counted, which sizes its arenas, then started and finished. Between those two a GPU may be
 // working on it, and they may happen on different threads.
 #pragma once
 
+#include "flow/chain.h"
 #include "flow/sink.h"
 #include "flow/stage.h"
 #include "ops/value.h"
 
 // What all pieces of a run share.
 typedef struct {
-    const Operation *operation;
-    const void *settings;
+    const Step *steps; // without a last one that cuts tiles
+    size_t step_count;
+    Size made_size;      // if the first step makes its input
     const Codec *format; // NULL if each result's type decides
+    bool keeps_format;   // before that, the input's is tried
+    size_t strip_rows;   // 0 suits each image
     WriteOptions write;
     const Value *background; // NULL unless it was given
     Backend cpu_backend;
@@ -43,7 +47,12 @@ typedef struct {
     StageClock *clock;
     Source source; // with no codec if the operation makes its input
 
-    void *input_state;
+    void *states[MOST_STEPS];
+    Chain chain;
+    // Where it is one part of a piece that is read in strips: its pixels, and its first result's
+    // index.
+    const Frame *part;
+    size_t first_result;
     Executor cpu, exec;
     Task task;
     const Codec *format;
@@ -55,13 +64,18 @@ typedef struct {
 } Piece;
 
 bool piece_open(Piece *piece, InputName name);
+// The upright input, without its pixels.
+Frame piece_input(const Piece *piece);
 
 // Touches no pixels, and leaves the shapes of the results in the task.
 Needs piece_count(Piece *piece, bool on_gpu);
 
-// Decodes and applies the operation. A GPU is also asked to encode, or to send the results down.
+// What its boxes and the list of its results take from the heap.
+size_t piece_listing_bytes(const Piece *piece);
+
+// Decodes and applies the chain. A GPU is also asked to encode, or to send the results down.
 void piece_start(Piece *piece, Arenas arenas);
-// Once the GPU has done that: verifies, encodes what is left, and hands the files to `sink`.
+// Once the GPU has done that: verifies, encodes what is left, and puts the files into `sink`.
 void piece_finish(Piece *piece, Sink *sink);
 
 // After FAILURE_DECLINED: has the CPU do what the GPU's codecs did, the decoder's part first. False

@@ -1,25 +1,38 @@
-// An input's upright rows from top to bottom, on an executor's device. One that cannot be read in
-// strips is held whole.
+// An input's upright rows from top to bottom, on an executor's device and through some steps. One
+// that cannot be read in strips is held whole.
 #pragma once
 
+#include "flow/piece.h"
 #include "flow/tile_decoder.h"
 
 typedef struct {
+    // Called after each strip, with the share of the image that is done.
+    void (*advance)(void *context, double share);
+    void *context;
+} StripObserver;
+
+typedef struct {
     Executor *exec;
-    const Source *source;
+    Chain chain;
+    bool verifies;
+    Frame input;
     size_t rows;       // of each strip but the last
     size_t heap_bytes; // what it takes outside the arenas
 
     StripReader *reader;
-    Image whole, staged;
+    Image whole, staged, raw; // the last is for a strip before its steps
     TileDecoder decoder;
     size_t top;
-    Image target;
+    Image decoded, target;
     bool gpu_decodes; // the strip in hand
 } Strips;
 
-// `wanted_rows` of 0 suits the width. Close it also after a failure.
-void strips_open(Strips *strips, Executor *exec, const Source *source, size_t wanted_rows);
+// `chain` is the piece's first steps, which give one result. If its source can stream, they take
+// each strip by itself. Close it also after a failure.
+void strips_open(Strips *strips, Executor *exec, const Piece *piece, Chain chain);
+
+// While counting, in place of reading: takes the scratch memory that any strip would.
+void strips_count(Strips *strips);
 
 // The three steps of filling `target` with the rows from `top` on. The first is the host's alone,
 // and does not touch a target on the GPU. The second only enqueues.

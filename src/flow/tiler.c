@@ -1,16 +1,16 @@
 #include "flow/tiler.h"
 
 #include "cpu/runtime.h"
-#include "flow/strips.h"
 #include "flow/verify.h"
 #include "gpu/runtime.h"
 #include "ops/halving.h"
+#include "ops/row_window.h"
 
 // All in rows of the level.
 typedef struct {
-    size_t top, filled; // the buffer holds these
-    size_t halved;      // have gone into the next level
-    size_t tile_rows;   // have been written
+    RowWindow rows;
+    size_t halved;    // have gone into the next level
+    size_t tile_rows; // have been written
     size_t most_held;
 } Progress;
 
@@ -20,7 +20,6 @@ typedef struct {
     Executor host, exec;
     HalvingRule rule;
     Strips strips;
-    Image buffers[MOST_TILED_LEVELS];
     Progress progress[MOST_TILED_LEVELS];
     TileCoder coder;
     ARRAY_OF(Tile) tiles;
@@ -29,13 +28,12 @@ typedef struct {
 } Tiler;
 
 static Image rows_of(const Tiler *tiler, size_t level, size_t start, size_t count) {
-    const Image *buffer = &tiler->buffers[level];
-    return image_window(buffer, 0, start - tiler->progress[level].top, buffer->shape.width, count);
+    return rows_in_window(&tiler->progress[level].rows, start, count);
 }
 
 static void verify_halving(Tiler *tiler, const Image step[2]) {
     Allocator allocator;
-    Report *report = tiler->job->report;
+    Report *report = tiler->job->piece->report;
     allocator_open(&allocator, ALLOCATOR_NATIVE, &pageable_memory, 0, MAX_ALIGNMENT, report);
     Executor plain = cpu_executor(BACKEND_PLAIN, &allocator, NULL, report);
     Image expected[] = {exec_alloc_image(&plain, step[0].shape),
@@ -54,17 +52,17 @@ static void verify_halving(Tiler *tiler, const Image step[2]) {
 
 static void halve_new_rows(Tiler *tiler, size_t level) {
     Progress *own = &tiler->progress[level], *next = own + 1;
-    size_t count = own->filled - own->halved;
-    count -= own->filled < tiler->grid->levels[level].height ? count % 2 : 0;
+    size_t count = own->rows.filled - own->halved;
+    count -= own->rows.filled < tiler->grid->levels[level].height ? count % 2 : 0;
     if (count && !tiler->is_rehearsal) {
         Image step[] = {rows_of(tiler, level, own->halved, count),
-                        rows_of(tiler, level + 1, next->filled, divide_up(count, 2))};
+                        rows_of(tiler, level + 1, next->rows.filled, divide_up(count, 2))};
         make_levels(&tiler->exec, step, 2, &tiler->rule);
         if (tiler->job->style.flow->verifies)
             verify_halving(tiler, step);
     }
     own->halved += count;
-    next->filled += divide_up(count, 2);
+    next->rows.filled += divide_up(count, 2);
 }
 
 static void gather_whole_tiles(Tiler *tiler, size_t level) {
@@ -73,16 +71,17 @@ static void gather_whole_tiles(Tiler *tiler, size_t level) {
     Progress *own = &tiler->progress[level];
     for (; own->tile_rows < tiles_along(tiling, shape.height); own->tile_rows++) {
         TileSpan down = tile_span(tiling, own->tile_rows, shape.height);
-        if (down.end > own->filled)
+        if (down.end > own->rows.filled)
             return;
         tiler->new_tiles += tiles_along(tiling, shape.width);
         for (size_t column = 0; !tiler->is_rehearsal && column < tiles_along(tiling, shape.width);
              column++) {
             TileSpan across = tile_span(tiling, column, shape.width);
             Tile tile = {{level, column, own->tile_rows},
-                         image_window(&tiler->buffers[level], across.start, down.start - own->top,
-                                      across.end - across.start, down.end - down.start)};
-            (void)ARRAY_APPEND(tiler->tiles, tile, tiler->job->report);
+                         image_window(&tiler->progress[level].rows.buffer, across.start,
+                                      down.start - own->rows.top, across.end - across.start,
+                                      down.end - down.start)};
+            (void)ARRAY_APPEND(tiler->tiles, tile, tiler->job->piece->report);
         }
     }
 }
@@ -91,40 +90,32 @@ static size_t first_needed_row(const Tiler *tiler, size_t level) {
     const Progress *own = &tiler->progress[level];
     const TileGrid *grid = tiler->grid;
     return min_size(tile_span(grid->tiling, own->tile_rows, grid->levels[level].height).start,
-                    level + 1 < grid->level_count ? own->halved : own->filled);
+                    level + 1 < grid->level_count ? own->halved : own->rows.filled);
 }
 
-// Moves the rows that are still needed to the buffer's top, in steps that do not overlap.
-static void drop_spent_rows(Tiler *tiler, size_t level) {
-    Progress *own = &tiler->progress[level];
-    size_t height = tiler->grid->levels[level].height, first = first_needed_row(tiler, level);
-    size_t shift = first - own->top;
-    for (size_t y = first; shift && y < own->filled && own->filled < height && !tiler->is_rehearsal;
-         y += shift) {
-        size_t count = min_size(shift, own->filled - y);
-        Image from = rows_of(tiler, level, y, count), to = rows_of(tiler, level, y - shift, count);
-        exec_copy_image(&tiler->exec, &to, &from);
+static void drop_spent_rows(Tiler *tiler) {
+    for (size_t level = 0; level < tiler->grid->level_count; level++) {
+        RowWindow *rows = &tiler->progress[level].rows;
+        if (tiler->is_rehearsal || rows->filled == tiler->grid->levels[level].height)
+            rows->top = first_needed_row(tiler, level);
+        else
+            slide_window(&tiler->exec, rows, first_needed_row(tiler, level));
     }
-    own->top = first;
-}
-
-static void drop_all_spent_rows(Tiler *tiler) {
-    for (size_t level = 0; level < tiler->grid->level_count; level++)
-        drop_spent_rows(tiler, level);
 }
 
 // The host stages this strip while the GPU encodes the last one's tiles, and writes those while
 // the GPU decodes this one.
 static void read_strip(Tiler *tiler, size_t count) {
-    StageClock *clock = tiler->job->clock;
-    size_t top = tiler->progress[0].filled;
-    Image target = image_window(tiler->buffers, 0, top - first_needed_row(tiler, 0),
-                                tiler->buffers[0].shape.width, count);
+    StageClock *clock = tiler->job->piece->clock;
+    size_t top = tiler->progress[0].rows.filled;
+    Image target =
+        image_window(&tiler->progress[0].rows.buffer, 0, top - first_needed_row(tiler, 0),
+                     tiler->progress[0].rows.buffer.shape.width, count);
     strips_stage(&tiler->strips, top, &target);
     end_stage(clock, STAGE_READ);
     tile_coder_end(&tiler->coder);
     end_stage(clock, STAGE_ENCODE);
-    drop_all_spent_rows(tiler);
+    drop_spent_rows(tiler);
     strips_begin(&tiler->strips);
     end_stage(clock, STAGE_KERNELS);
     tile_coder_deliver(&tiler->coder);
@@ -135,17 +126,17 @@ static void read_strip(Tiler *tiler, size_t count) {
 
 static void take_strip(Tiler *tiler) {
     size_t levels = tiler->grid->level_count;
-    size_t count =
-        min_size(tiler->strips.rows, tiler->grid->levels[0].height - tiler->progress[0].filled);
+    size_t count = min_size(tiler->strips.rows,
+                            tiler->grid->levels[0].height - tiler->progress[0].rows.filled);
     if (tiler->is_rehearsal)
-        drop_all_spent_rows(tiler);
+        drop_spent_rows(tiler);
     else
         read_strip(tiler, count);
-    tiler->progress[0].filled += count;
+    tiler->progress[0].rows.filled += count;
     tiler->tiles.count = tiler->new_tiles = 0;
     for (size_t level = 0; level < levels; level++) {
         Progress *own = &tiler->progress[level];
-        own->most_held = max_size(own->most_held, own->filled - own->top);
+        own->most_held = max_size(own->most_held, own->rows.filled - own->rows.top);
         if (level + 1 < levels)
             halve_new_rows(tiler, level);
         gather_whole_tiles(tiler, level);
@@ -153,29 +144,29 @@ static void take_strip(Tiler *tiler) {
     tiler->most_new_tiles = max_size(tiler->most_new_tiles, tiler->new_tiles);
     if (tiler->is_rehearsal)
         return;
-    end_stage(tiler->job->clock, STAGE_KERNELS);
+    end_stage(tiler->job->piece->clock, STAGE_KERNELS);
     tile_coder_begin(&tiler->coder, tiler->tiles.items, tiler->tiles.count);
-    end_stage(tiler->job->clock, STAGE_ENCODE);
+    end_stage(tiler->job->piece->clock, STAGE_ENCODE);
 }
 
 static void take_buffers(Tiler *tiler) {
     const TileGrid *grid = tiler->grid;
     tiler->is_rehearsal = true;
-    while (tiler->progress[0].filled < grid->levels[0].height)
+    while (tiler->progress[0].rows.filled < grid->levels[0].height)
         take_strip(tiler);
     tiler->is_rehearsal = false;
     for (size_t level = 0; level < grid->level_count; level++) {
         Shape shape = grid->levels[level];
-        tiler->buffers[level] = exec_alloc_image(
+        Image buffer = exec_alloc_image(
             &tiler->exec, resized(shape, shape.width, tiler->progress[level].most_held));
-        tiler->progress[level] = (Progress){0};
+        tiler->progress[level] = (Progress){.rows.buffer = buffer};
     }
 }
 
 // No strip is read while counting, so this takes the most scratch memory that halving one can.
 static void count_halving(Tiler *tiler) {
     for (size_t level = 0; level + 1 < tiler->grid->level_count; level++) {
-        Image step[] = {tiler->buffers[level], tiler->buffers[level + 1]};
+        Image step[] = {tiler->progress[level].rows.buffer, tiler->progress[level + 1].rows.buffer};
         step[0].shape.height |= 1;
         step[1].shape = halved_up(step[0].shape);
         make_levels(&tiler->exec, step, 2, &tiler->rule);
@@ -185,23 +176,25 @@ static void count_halving(Tiler *tiler) {
 // Returns what it takes outside the arenas.
 static size_t cut_into_tiles(const TileJob *job, Arenas arenas) {
     const Flow *flow = job->style.flow;
-    const Source *source = job->source;
     Tiler tiler = {job, job->style.grid,
-                   cpu_executor(flow->cpu_backend, arenas.host, flow->threads, job->report),
-                   .rule = {job->style.grid->tiling->reduction, true, source->metadata.nodata}};
+                   cpu_executor(flow->cpu_backend, arenas.host, flow->threads, job->piece->report),
+                   .rule = {job->style.grid->tiling->reduction, true, job->nodata}};
     tiler.exec =
         arenas.device ? gpu_executor(arenas.device, arenas.stream, &tiler.host) : tiler.host;
-    if (source->metadata.palette.colours.size && tiler.grid->tiling->chooses_filter)
+    if (job->has_palette && tiler.grid->tiling->chooses_filter)
         tiler.rule.reduction = (Reduction){.filter = FILTER_NEAREST};
     Shape shape = tiler.grid->levels[0];
-    strips_open(&tiler.strips, &tiler.exec, source, job->strip_rows);
+    strips_open(&tiler.strips, &tiler.exec, job->piece, job->piece->chain);
     take_buffers(&tiler);
     tiler.coder = tile_coder_open(&tiler.exec, &job->style, tiler.most_new_tiles);
-    if (arenas.host->kind == ALLOCATOR_COUNTING)
+    if (arenas.host->kind == ALLOCATOR_COUNTING && !failed(tiler.exec.report)) {
+        strips_count(&tiler.strips);
         count_halving(&tiler);
-    while (exec_is_live(&tiler.exec) && tiler.progress[0].filled < shape.height) {
+    }
+    while (exec_is_live(&tiler.exec) && tiler.progress[0].rows.filled < shape.height) {
         take_strip(&tiler);
-        job->advance(job->context, (double)tiler.progress[0].filled / (double)shape.height);
+        job->observer.advance(job->observer.context,
+                              (double)tiler.progress[0].rows.filled / (double)shape.height);
     }
     tile_coder_end(&tiler.coder);
     tile_coder_deliver(&tiler.coder);
@@ -210,16 +203,19 @@ static size_t cut_into_tiles(const TileJob *job, Arenas arenas) {
     strips_close(&tiler.strips);
     free(tiler.tiles.items);
     return tiler.strips.heap_bytes + tiler.coder.heap_bytes +
-           (flow->verifies ? 2 * packed_bytes(tiler.buffers[0].shape) : 0);
+           (flow->verifies ? 2 * packed_bytes(tiler.progress[0].rows.buffer.shape) : 0);
 }
 
 Needs tiler_count(const TileJob *job, bool on_gpu) {
     Allocator host, device;
     allocator_open(&host, ALLOCATOR_COUNTING, on_gpu ? &pinned_memory : &pageable_memory, 0,
-                   MAX_ALIGNMENT, job->report);
-    allocator_open(&device, ALLOCATOR_COUNTING, &device_memory, 0, MAX_ALIGNMENT, job->report);
+                   MAX_ALIGNMENT, job->piece->report);
+    allocator_open(&device, ALLOCATOR_COUNTING, &device_memory, 0, MAX_ALIGNMENT,
+                   job->piece->report);
     size_t heap_bytes =
         cut_into_tiles(job, (Arenas){.host = &host, .device = on_gpu ? &device : NULL});
+    allocator_unwind(&host, 0);
+    allocator_unwind(&device, 0);
     return (Needs){on_gpu, true, host.peak, device.peak, heap_bytes};
 }
 

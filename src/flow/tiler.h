@@ -2,17 +2,15 @@
 // level still needs, so memory follows the width.
 #pragma once
 
+#include "flow/strips.h"
 #include "flow/tile_coder.h"
 
 typedef struct {
     TileStyle style;
-    const Source *source;
-    size_t strip_rows; // 0 suits the width
-    Report *report;
-    StageClock *clock;
-    // Called after each strip, with the share of the image that is done.
-    void (*advance)(void *context, double share);
-    void *context;
+    const Piece *piece; // its chain comes first
+    NoData nodata;      // of the chain's result
+    bool has_palette;
+    StripObserver observer;
 } TileJob;
 
 Needs tiler_count(const TileJob *job, bool on_gpu);

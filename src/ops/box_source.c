@@ -1,5 +1,6 @@
 #include "ops/box_source.h"
 
+#include "base/log.h"
 #include "rects/formats/read_names.h"
 #include "rects/group.h"
 
@@ -16,8 +17,8 @@ static bool check_options(BoxSource *source, Report *report) {
            column_choice_parse(&source->options.columns, source->columns, report);
 }
 
-bool box_source_open(BoxSource *source, Invocation *invocation, Report *report) {
-    const char *path = invocation->operands[--invocation->operand_count];
+bool box_source_open(BoxSource *source, const char *path, Invocation *invocation, Report *report) {
+    invocation->boxes = source;
     const char *files[] = {path, source->names, source->coco_images};
     for (size_t i = 0; i < COUNT_OF(files); i++)
         if (files[i])
@@ -42,10 +43,83 @@ void box_source_close(BoxSource *source) {
     box_options_release(&source->options);
 }
 
-bool box_source_rects(const BoxSource *source, BoxSelection selection, double width, double height,
-                      RectList *rects, Report *report) {
-    rects->count = 0;
-    return select_rects(selection, width, height, source->min_score, rects, report) &&
+static const char *example(char *text, size_t size, size_t count, const char *name) {
+    if (!count)
+        return "";
+    snprintf(text, size, " (%s%s)", count == 1 ? "" : "such as ", name);
+    return text;
+}
+
+// For a catalogue that has entries, none of which found an image.
+static const char *matching_advice(const Catalogue *catalogue) {
+    if (catalogue->is_folder)
+        return "a box folder has a STEM.txt, .xml, .json or .csv for each image, in the same tree; "
+               "if one file holds all the boxes, give that file";
+    if (catalogue->list.is_mot)
+        return "the rows were read as MOT, whose first number an image's stem must end in; if they "
+               "are not, use --columns";
+    if (catalogue->list.entries.items[0].is_numbered)
+        return "an image's stem must be or end in its id; for COCO results, --coco-images can give "
+               "the file names";
+    return "the names of entries must match those of the images";
+}
+
+static void tell_of_unmatched(const Unmatched *unmatched, const char *ending) {
+    size_t images = unmatched->images_without_entry, entries = unmatched->entries_without_image;
+    char image[256], entry[256];
+    log_message(LOG_NOTICE, "%zu %s had no entry%s, %zu %s had no image%s%s%s", images,
+                images == 1 ? "image" : "images",
+                example(image, sizeof image, images, unmatched->image_example), entries,
+                entries == 1 ? "entry" : "entries",
+                example(entry, sizeof entry, entries, unmatched->entry_example),
+                *ending ? ", " : "", ending);
+}
+
+bool box_source_tell_of_unmatched(const BoxSource *source, const char *ending, Report *report) {
+    Unmatched unmatched = catalogue_unmatched(&source->catalogue, report);
+    if (unmatched.images)
+        tell_of_unmatched(&unmatched, ending);
+    return unmatched.images > 0;
+}
+
+void box_source_conclude(const BoxSource *source, Report *report) {
+    Unmatched unmatched = catalogue_unmatched(&source->catalogue, report);
+    if (unmatched.images && (unmatched.images_without_entry || unmatched.entries_without_image))
+        tell_of_unmatched(&unmatched, "");
+}
+
+// A new image has no name to go by, as standard input has none.
+static const char *path_of(InputName name) {
+    return name.path ? name.path : "-";
+}
+
+bool box_source_survey(BoxSource *source, const InputName *inputs, size_t count, Report *report) {
+    Catalogue *catalogue = &source->catalogue;
+    for (size_t i = 0; i < count; i++)
+        if (!catalogue_add_image(catalogue, path_of(inputs[i]),
+                                 inputs[i].path ? inputs[i].relative_path : "-", report))
+            return false;
+    if (!catalogue_match(catalogue, report))
+        return false;
+    // Found before any image is written, since unmarked copies would pass for finished ones.
+    Unmatched unmatched = catalogue_unmatched(catalogue, report);
+    if (!unmatched.images || unmatched.images_without_entry < unmatched.images ||
+        !unmatched.entries)
+        return !failed(report);
+    tell_of_unmatched(&unmatched, "");
+    return fail_at(report, catalogue->path, 0, "no image has an entry, so nothing was written; %s",
+                   matching_advice(catalogue));
+}
+
+bool box_source_open_image(const BoxSource *source, InputName name, Shape shape, ImageBoxes *boxes,
+                           Report *report) {
+    return image_boxes_open(boxes, &source->catalogue, path_of(name), shape, source->min_score,
+                            report);
+}
+
+bool box_source_rects(const BoxSource *source, const Boxes *boxes, RectList *rects,
+                      Report *report) {
+    return round_boxes(boxes, rects, report) &&
            group_rects(rects, (uint32_t)source->min_neighbors,
                        isnan(source->eps) ? DEFAULT_EPS : source->eps, report);
 }

@@ -1,13 +1,13 @@
-// RECTS and the options for reading it, which drawrects and grouprects share.
+// RECTS and the options for reading it, which several commands share.
 #pragma once
 
 #include <math.h>
 
 #include "ops/command.h"
-#include "rects/catalogue.h"
+#include "rects/image_boxes.h"
 
 // It comes first in a command's settings.
-typedef struct {
+typedef struct BoxSource {
     const char *columns, *names, *coco_images;
     double min_score, eps;
     int64_t min_neighbors;
@@ -18,10 +18,12 @@ typedef struct {
 #define BOX_SOURCE_DEFAULTS .min_score = NAN, .eps = NAN, .options.format = BOXES_DETECT
 
 // clang-format off
-#define BOX_SOURCE_OPTIONS                                                                         \
+#define EPS_OPTION                                                                                 \
     {.name = "eps", .kind = OPTION_NUMBER, .offset = offsetof(BoxSource, eps),                     \
      .value_name = "E",                                                                            \
-     .help = "how far the edges of alike boxes may differ, as a share of their size (0.2)"},       \
+     .help = "how far the edges of alike boxes may differ, as a share of their size (0.2)"}
+
+#define BOX_SOURCE_OPTIONS                                                                         \
     {.name = "min-score", .kind = OPTION_NUMBER, .offset = offsetof(BoxSource, min_score),         \
      .value_name = "S",                                                                            \
      .help = "leave out boxes that score below S"},                                                \
@@ -39,10 +41,18 @@ typedef struct {
      .help = "an annotations file that names the images and classes of COCO results"}
 // clang-format on
 
-// Takes RECTS off the end of the operands, of which there is at least one.
-bool box_source_open(BoxSource *source, Invocation *invocation, Report *report);
+bool box_source_open(BoxSource *source, const char *path, Invocation *invocation, Report *report);
 void box_source_close(BoxSource *source);
 
-// Replaces `rects` with the selected boxes in pixels, filtered by score and grouped.
-bool box_source_rects(const BoxSource *source, BoxSelection selection, double width, double height,
-                      RectList *rects, Report *report);
+// Matches the inputs to their entries, and fails if none has one.
+bool box_source_survey(BoxSource *source, const InputName *inputs, size_t count, Report *report);
+// Logs how many found no match, and then `ending`, which may be "". False if RECTS names no image.
+bool box_source_tell_of_unmatched(const BoxSource *source, const char *ending, Report *report);
+// The same, only if there are any.
+void box_source_conclude(const BoxSource *source, Report *report);
+
+bool box_source_open_image(const BoxSource *source, InputName name, Shape shape, ImageBoxes *boxes,
+                           Report *report);
+
+// Replaces `rects` with the boxes in whole pixels, grouped.
+bool box_source_rects(const BoxSource *source, const Boxes *boxes, RectList *rects, Report *report);

@@ -7,9 +7,11 @@
 #include "ops/operation.h"
 #include "ops/option.h"
 #include "ops/tiling.h"
+#include "ops/value.h"
 
 enum {
-    MAX_SIDE_FILES = 8,
+    MOST_STEPS = 16,
+    MAX_SIDE_FILES = 4 * (MOST_STEPS + 1),
 };
 
 // The command line, as `prepare` sees and amends it.
@@ -21,13 +23,23 @@ typedef struct {
     const char *output;   // -o, or NULL
     bool has_pixel_limit; // --max-pixels was given
     bool has_format;
+    bool is_later_step; // of a chain; its operands are only those after its --then
     ReadOptions read;
+    const Value *background; // NULL unless it was given
+    double min_visible;      // of a box that follows the pixels
 
     // Set by `prepare`:
-    bool makes_its_input;     // one task with no input, named by -o
-    bool writes_levels;       // results are named by level
-    Tiling tiling;            // with a layout, it stands in for the operation
-    bool prefers_full_chroma; // JPEG output defaults to 4:4:4
+    bool makes_its_input; // one task with no input, named by -o
+    bool writes_levels;   // results are named by level
+    Size made_size;
+    bool numbers_results, cuts_grid; // they are named by number, or by corner
+    bool has_corners, has_classes;   // for a template to name
+    bool sizes_differ;               // so a template can tell numbered results apart by size
+    bool keeps_format;               // results default to the input's
+    bool loses_places;               // boxes cannot follow
+    struct BoxSource *boxes;         // the first RECTS that a step reads
+    Tiling tiling;                   // with a layout, it stands in for the operation
+    bool prefers_full_chroma;        // JPEG output defaults to 4:4:4
     // Other files that the run reads, which no output may replace. "-" claims standard input.
     const char *side_files[MAX_SIDE_FILES];
     size_t side_file_count;
@@ -47,6 +59,7 @@ typedef struct {
     bool (*prepare)(void *settings, Invocation *invocation, Report *report);
 
     const Operation *operation;
+    bool ends_chain;
 
     // For a command that writes text and takes no image options.
     bool (*print)(void *settings, const Invocation *invocation, FILE *out, Report *report);
@@ -57,3 +70,8 @@ typedef struct {
 } Command;
 
 #define REGISTER_COMMAND(command) REGISTER_IN(ncv_commands, Command, command)
+
+typedef struct {
+    const Command *command;
+    void *settings;
+} Step;

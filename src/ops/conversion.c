@@ -27,7 +27,10 @@ typedef struct {
 static void warn_of_clamping(Executor *exec, const void *context) {
     const Clamping *clamping = context;
     uint64_t count = *clamping->count;
-    if (count)
+    if (count && exec->works_on_parts)
+        add_warning(exec->report, "samples were clamped to fit %s; %s",
+                    sample_type_names[clamping->type], clamping->advice);
+    else if (count)
         add_warning(exec->report, "%" PRIu64 " %s clamped to fit %s; %s", count,
                     count == 1 ? "sample was" : "samples were", sample_type_names[clamping->type],
                     clamping->advice);

@@ -101,6 +101,10 @@ static void apply(const void *opaque, Task *task) {
     task->keeps_palette = keeps_values && keeps_type && from.channels == to.channels;
 }
 
+static StripUse strip_use(const void *opaque) {
+    return ((const ConvertSettings *)opaque)->normalize ? NEEDS_WHOLE_INPUT : TAKES_EACH_STRIP;
+}
+
 static const Command convert_command = {
     .name = "convert",
     .summary = "change the sample type, range, channels or file format",
@@ -114,6 +118,6 @@ static const Command convert_command = {
     .defaults = &(const ConvertSettings){.type = -1, .scale = NAN, .offset = NAN},
     .settings_size = sizeof(ConvertSettings),
     .prepare = prepare,
-    .operation = &(const Operation){.apply = apply},
+    .operation = &(const Operation){.apply = apply, .strip_use = strip_use, .only_reads = true},
 };
 REGISTER_COMMAND(convert_command);

@@ -59,7 +59,7 @@ static void apply(const void *opaque, Task *task) {
     const CopySettings *settings = opaque;
     Executor *exec = task->exec;
     Mask rest;
-    if (!mask_upload(exec, &settings->mask, task->input.pixels.shape, &rest))
+    if (!mask_upload(exec, &settings->mask, &task->input, &rest))
         return;
     rest.inverted = !rest.inverted;
     if (!settings->onto_path) {

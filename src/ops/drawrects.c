@@ -29,12 +29,21 @@ typedef struct {
     const Invocation *invocation;
 } DrawrectsSettings;
 
-// What one image gets.
+// What one picture gets.
 typedef struct {
     Shape shape; // of the result
     Layout layout;
     uint8_t *inks;
 } Plan;
+
+// Counting makes the first frame's plan, which later passes and other threads then only read.
+typedef struct {
+    ImageBoxes boxes;
+    bool has_plan;
+    Plan plan;
+    Shape planned_shape;
+    Placement planned_placement;
+} InputState;
 
 static bool parse_thickness(DrawrectsSettings *settings, Report *report) {
     const char *text = settings->thickness_text ? settings->thickness_text : "1";
@@ -60,7 +69,8 @@ static int64_t thickness_for(const DrawrectsSettings *settings, Shape shape) {
 
 static bool prepare(void *untyped_settings, Invocation *invocation, Report *report) {
     DrawrectsSettings *settings = untyped_settings;
-    if (invocation->operand_count < (invocation->has_input_list ? 1 : 2))
+    if (invocation->operand_count <
+        (invocation->has_input_list || invocation->is_later_step ? 1 : 2))
         return fail_as(report, FAILURE_USAGE,
                        "drawrects needs images and then their boxes, as in 'ncvtool drawrects "
                        "img.png rects.txt'");
@@ -87,39 +97,8 @@ static bool prepare(void *untyped_settings, Invocation *invocation, Report *repo
     settings->unseen = array_of_zeros(1, sizeof *settings->unseen, report);
     if (!settings->no_labels)
         settings->font = font_open(settings->font_path, report);
-    return !failed(report) && box_source_open(&settings->source, invocation, report);
-}
-
-static const char *example(char *text, size_t size, size_t count, const char *name) {
-    if (!count)
-        return "";
-    snprintf(text, size, " (%s%s)", count == 1 ? "" : "such as ", name);
-    return text;
-}
-
-// For a catalogue that has entries, none of which found an image.
-static const char *matching_advice(const Catalogue *catalogue) {
-    if (catalogue->is_folder)
-        return "a box folder has a STEM.txt, .xml, .json or .csv for each image, in the same tree; "
-               "if one file holds all the boxes, give that file";
-    if (catalogue->list.is_mot)
-        return "the rows were read as MOT, whose first number an image's stem must end in; if they "
-               "are not, use --columns";
-    if (catalogue->list.entries.items[0].is_numbered)
-        return "an image's stem must be or end in its id; for COCO results, --coco-images can give "
-               "the file names";
-    return "the names of entries must match those of the images";
-}
-
-static void tell_of_unmatched(const Unmatched *unmatched, const char *ending) {
-    size_t images = unmatched->images_without_entry, entries = unmatched->entries_without_image;
-    char image[256], entry[256];
-    log_message(LOG_NOTICE, "%zu %s had no entry%s, %zu %s had no image%s%s%s", images,
-                images == 1 ? "image" : "images",
-                example(image, sizeof image, images, unmatched->image_example), entries,
-                entries == 1 ? "entry" : "entries",
-                example(entry, sizeof entry, entries, unmatched->entry_example),
-                *ending ? ", " : "", ending);
+    invocation->operand_count--;
+    return !failed(report) && box_source_open(&settings->source, last, invocation, report);
 }
 
 // Whether a folder gave no image, and has box files for those that were found elsewhere.
@@ -154,37 +133,8 @@ static bool survey(void *untyped_settings, const InputName *inputs, size_t count
                 "%s holds boxes, not images, but only the last operand is read as boxes; "
                 "run drawrects once for each folder of boxes",
                 invocation->operands[i]);
-    Catalogue *catalogue = &((DrawrectsSettings *)untyped_settings)->source.catalogue;
-    for (size_t i = 0; i < count; i++)
-        if (!catalogue_add_image(catalogue, inputs[i].path, inputs[i].relative_path, report))
-            return false;
-    if (!catalogue_match(catalogue, report))
-        return false;
-    // Found before any image is written, since unmarked copies would pass for finished ones.
-    Unmatched unmatched = catalogue_unmatched(catalogue, report);
-    if (!unmatched.images || unmatched.images_without_entry < unmatched.images ||
-        !unmatched.entries)
-        return !failed(report);
-    tell_of_unmatched(&unmatched, "");
-    return fail_at(report, catalogue->path, 0, "no image has an entry, so nothing was drawn; %s",
-                   matching_advice(catalogue));
-}
-
-static void check_stated_size(BoxSelection selection, Shape shape, Report *report) {
-    for (size_t i = 0; i < COUNT_OF(selection.entries); i++) {
-        if (selection.entries[i] == NO_NAME)
-            continue;
-        const Entry *entry = &selection.list->entries.items[selection.entries[i]];
-        double width = (double)shape.width, height = (double)shape.height;
-        if (!(entry->width > 0 && entry->height > 0) ||
-            (entry->width == width && entry->height == height))
-            continue;
-        bool is_turned = entry->width == height && entry->height == width;
-        add_warning(report, "the image is %zux%zu but %s says %.0fx%.0f; %s", shape.width,
-                    shape.height, selection.list->path, entry->width, entry->height,
-                    is_turned ? "if the boxes ignore its EXIF rotation, use --no-auto-orient"
-                              : "boxes may be misplaced if it was resized");
-    }
+    return box_source_survey(&((DrawrectsSettings *)untyped_settings)->source, inputs, count,
+                             report);
 }
 
 static size_t ramp_bytes(Shape shape) {
@@ -205,73 +155,102 @@ static void mix_all_inks(const DrawrectsSettings *settings, Plan *plan, unsigned
     }
 }
 
-static bool open_input(const void *untyped_settings, InputName name, const Frame *input,
-                       void **state, Report *report) {
+static bool open_input(const void *untyped_settings, InputName name, Shape shape,
+                       void **untyped_state, Report *report) {
     const DrawrectsSettings *settings = untyped_settings;
-    Shape shape = input->whole;
-    Plan *plan = *state = array_of_zeros(1, sizeof *plan, report);
-    if (!plan)
-        return false;
+    InputState *state = *untyped_state = array_of_zeros(1, sizeof *state, report);
+    return state && box_source_open_image(&settings->source, name, shape, &state->boxes, report);
+}
+
+static void release_plan(Plan *plan) {
+    layout_release(&plan->layout);
+    free(plan->inks);
+}
+
+static void close_input(void *untyped_state) {
+    InputState *state = untyped_state;
+    if (state->has_plan)
+        release_plan(&state->plan);
+    image_boxes_close(&state->boxes);
+    free(state);
+}
+
+static bool make_plan(const DrawrectsSettings *settings, const ImageBoxes *boxes,
+                      const Frame *frame, Plan *plan, Report *report) {
+    Shape shape = frame->whole;
     *plan = (Plan){shape,
                    .layout = {.labels = {settings->font, shape, .size = (int)settings->font_size},
                               .colours_by_class = !settings->colour_text}};
-    Layout *layout = &plan->layout;
-    BoxList own = {0};
-    BoxSelection selection;
+    bool is_moved = frame->placement.is_moved;
+    Boxes followed = {0};
     RectList rects = {0};
-    if (catalogue_select(&settings->source.catalogue, name.path, &own, &selection, report) &&
-        box_source_rects(&settings->source, selection, (double)shape.width, (double)shape.height,
-                         &rects, report) &&
-        lay_out(layout, &rects, selection.list, report)) {
-        check_stated_size(selection, shape, report);
+    if ((!is_moved || follow_boxes(boxes, &frame->placement, settings->invocation->min_visible,
+                                   &followed, report)) &&
+        box_source_rects(&settings->source, is_moved ? &followed : &boxes->boxes, &rects, report) &&
+        lay_out(&plan->layout, &rects, boxes->list, report)) {
         if (rects.count && colour_channels(shape) == 1 && settings->colour.channels > 2)
             plan->shape.channels += 2;
-        mix_all_inks(settings, plan, input->metadata.maxval, report);
-        settings->unseen->empty += layout->empty_count;
-        settings->unseen->outside += layout->outside_count;
-        if (layout->marks.count && !settings->thickness_text && !settings->filled &&
-            auto_thickness(shape) >= HAIRLINE_RATIO)
-            settings->unseen->has_hairlines = true;
+        mix_all_inks(settings, plan, frame->metadata.maxval, report);
     }
+    free(followed.items);
     free(rects.items);
-    box_list_release(&own);
     return !failed(report);
 }
 
-static void close_input(void *state) {
-    Plan *plan = state;
-    layout_release(&plan->layout);
-    free(plan->inks);
-    free(plan);
+static void keep_plan(const DrawrectsSettings *settings, InputState *state, const Frame *frame,
+                      Plan plan) {
+    state->has_plan = true;
+    state->plan = plan;
+    state->planned_shape = frame->whole;
+    state->planned_placement = frame->placement;
+    settings->unseen->empty += plan.layout.empty_count;
+    settings->unseen->outside += plan.layout.outside_count;
+    if (plan.layout.marks.count && !settings->thickness_text && !settings->filled &&
+        auto_thickness(frame->whole) >= HAIRLINE_RATIO)
+        settings->unseen->has_hairlines = true;
+}
+
+static bool reaches_into(Mark mark, const Frame *strip) {
+    return mark.area.bottom > (int64_t)strip->top &&
+           mark.area.top < (int64_t)(strip->top + strip->pixels.shape.height);
 }
 
 // Marks, inks and coverage lie in one block, so that a GPU gets them in one copy.
-static Drawing stage_drawing(Executor *exec, const Plan *plan, int64_t thickness) {
+static Drawing stage_drawing(Executor *exec, const Plan *plan, const Frame *strip,
+                             int64_t thickness) {
     const Layout *layout = &plan->layout;
-    size_t inks_at = layout->marks.count * sizeof(Mark);
+    size_t count = 0;
+    for (size_t i = 0; i < layout->marks.count; i++)
+        count += reaches_into(layout->marks.items[i], strip);
+    if (!count)
+        return (Drawing){0};
+    size_t inks_at = count * sizeof(Mark);
     size_t coverage_at = inks_at + layout->colours.count * ramp_bytes(plan->shape);
     size_t bytes = coverage_at + layout->labels.coverage_bytes;
     uint8_t *staged = exec_alloc(exec_host(exec), bytes);
     if (exec_is_live(exec)) {
-        memcpy(staged, layout->marks.items, inks_at);
+        Mark *next = (Mark *)staged;
+        for (size_t i = 0; i < layout->marks.count; i++)
+            if (reaches_into(layout->marks.items[i], strip)) {
+                *next = layout->marks.items[i];
+                next->area.top -= (int64_t)strip->top;
+                next++->area.bottom -= (int64_t)strip->top;
+            }
         memcpy(staged + inks_at, plan->inks, coverage_at - inks_at);
         labels_render(&layout->labels, staged + coverage_at, exec->report);
     }
-    const uint8_t *block = exec->backend == BACKEND_GPU ? exec_upload(exec, staged, bytes) : staged;
-    return (Drawing){(const Mark *)block, layout->marks.count, thickness, block + inks_at,
-                     block + coverage_at};
+    const uint8_t *block = exec_upload(exec, staged, bytes);
+    return (Drawing){(const Mark *)block, count, thickness, block + inks_at, block + coverage_at};
 }
 
-static void apply(const void *untyped_settings, Task *task) {
-    const Plan *plan = task->input_state;
+static void draw_plan(const DrawrectsSettings *settings, const Plan *plan, Task *task) {
     const Layout *layout = &plan->layout;
     Executor *exec = task->exec;
     Image image = rechannel_image(exec, &task->input.pixels, plan->shape.channels);
-    if (layout->marks.count) {
-        Drawing drawing =
-            stage_drawing(exec, plan, thickness_for(untyped_settings, task->input.whole));
+    Drawing drawing =
+        stage_drawing(exec, plan, &task->input, thickness_for(settings, task->input.whole));
+    if (drawing.mark_count)
         KERNELS(exec, drawrects)->draw(exec, &image, &drawing);
-    }
     add_result(task, image, NO_LEVEL);
     task->heap_bytes = layout_bytes(layout);
     task->keeps_profile = task->keeps_maxval = task->keeps_place = true;
@@ -280,10 +259,31 @@ static void apply(const void *untyped_settings, Task *task) {
         keep_palette_up_to(task, layout->marks.count ? plan->inks[0] : 0);
 }
 
+static void apply(const void *settings, Task *task) {
+    InputState *state = task->input_state;
+    const Frame *frame = &task->input;
+    if (state->has_plan && same_shape(state->planned_shape, frame->whole) &&
+        same_placement(&state->planned_placement, &frame->placement)) {
+        draw_plan(settings, &state->plan, task);
+        return;
+    }
+    Plan plan;
+    bool is_made = make_plan(settings, &state->boxes, frame, &plan, task->exec->report);
+    if (is_made)
+        draw_plan(settings, &plan, task);
+    if (is_made && !state->has_plan)
+        keep_plan(settings, state, frame, plan);
+    else
+        release_plan(&plan);
+}
+
+static StripUse strip_use(const void *settings) {
+    (void)settings;
+    return TAKES_EACH_STRIP;
+}
+
 static bool conclude(void *untyped_settings, Report *report) {
     DrawrectsSettings *settings = untyped_settings;
-    const Catalogue *catalogue = &settings->source.catalogue;
-    Unmatched unmatched = catalogue_unmatched(catalogue, report);
     size_t empty = settings->unseen->empty, outside = settings->unseen->outside;
     char boxes[128];
     snprintf(boxes, sizeof boxes, "%zu %s empty, %zu outside %s image", empty,
@@ -291,9 +291,7 @@ static bool conclude(void *untyped_settings, Report *report) {
     if (settings->unseen->has_hairlines)
         log_message(LOG_NOTICE, "outlines of one pixel vanish when so large an image is scaled to "
                                 "a screen; --thickness auto suits them to it");
-    if (unmatched.images)
-        tell_of_unmatched(&unmatched, boxes);
-    else if (empty || outside)
+    if (!box_source_tell_of_unmatched(&settings->source, boxes, report) && (empty || outside))
         log_message(LOG_NOTICE, "%s", boxes);
     return !failed(report);
 }
@@ -310,6 +308,7 @@ static const Operation operation = {
     .open_input = open_input,
     .close_input = close_input,
     .apply = apply,
+    .strip_use = strip_use,
     .conclude = conclude,
 };
 
@@ -350,6 +349,7 @@ static const Option options[] = {
      .value_name = "N",
      .greatest = INT32_MAX,
      .help = "draw one box for each cluster of more than N alike ones"},
+    EPS_OPTION,
     BOX_SOURCE_OPTIONS,
     {0},
 };

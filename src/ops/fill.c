@@ -1,16 +1,8 @@
-#include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "ops/mask.h"
 #include "ops/palette.h"
-#include "ops/value.h"
-
-// A rectangle's extent along one axis. It may reach outside the image.
-typedef struct {
-    int64_t start, length;
-} Extent;
+#include "ops/rect_option.h"
 
 typedef struct {
     const char *value_text, *rect_text;
@@ -20,7 +12,7 @@ typedef struct {
     int64_t channels; // 0 until given
 
     Value value;
-    Extent across, down;
+    Area rect;
 } FillSettings;
 
 static const Option options[] = {
@@ -39,33 +31,8 @@ static const Option options[] = {
     {0},
 };
 
-static bool parse_rect(FillSettings *settings, Report *report) {
-    int64_t *fields[] = {&settings->across.start, &settings->down.start, &settings->across.length,
-                         &settings->down.length};
-    const char *text = settings->rect_text;
-    for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        char *end;
-        errno = 0;
-        *fields[i] = strtoll(text, &end, 10);
-        bool is_number = end != text && errno == 0;
-        while (isspace((unsigned char)*end))
-            end++;
-        if (!is_number || *end != (i + 1 < COUNT_OF(fields) ? ',' : '\0'))
-            return fail_as(report, FAILURE_USAGE,
-                           "--rect '%s' is not a rectangle; give four whole numbers, X,Y,W,H",
-                           settings->rect_text);
-        text = end + 1;
-    }
-    if (settings->across.length < 0 || settings->down.length < 0)
-        return fail_as(report, FAILURE_USAGE,
-                       "--rect '%s' has a negative size; give the top left corner, then the width "
-                       "and height",
-                       settings->rect_text);
-    return true;
-}
-
 static bool prepare_new_image(FillSettings *settings, Invocation *invocation, Report *report) {
-    if (invocation->operand_count || invocation->has_input_list)
+    if (invocation->operand_count || invocation->has_input_list || invocation->is_later_step)
         return fail_as(report, FAILURE_USAGE,
                        "--size makes a new image and takes no input; to fill part of an input, use "
                        "--rect");
@@ -75,6 +42,7 @@ static bool prepare_new_image(FillSettings *settings, Invocation *invocation, Re
                        "--size %zux%zu is more than %" PRIu64 " pixels; raise --max-pixels",
                        settings->size.width, settings->size.height, invocation->read.max_pixels);
     invocation->makes_its_input = true;
+    invocation->made_size = settings->size;
     if (settings->type < 0)
         settings->type = SAMPLE_U8;
     if (!settings->channels)
@@ -96,25 +64,9 @@ static bool prepare(void *opaque, Invocation *invocation, Report *report) {
                        "%s describes a new image; add --size WxH, or change an input with convert",
                        settings->channels ? "--channels" : "--type");
     return value_parse(&settings->value, settings->value_text, "--value", report) &&
-           (!settings->rect_text || parse_rect(settings, report)) &&
+           (!settings->rect_text || parse_rect(settings->rect_text, &settings->rect, report)) &&
            (!settings->size.width || prepare_new_image(settings, invocation, report)) &&
            mask_prepare(&settings->mask, invocation, report);
-}
-
-static Extent clipped(Extent extent, size_t side) {
-    if (extent.start < 0)
-        extent = (Extent){0, extent.length + extent.start > 0 ? extent.length + extent.start : 0};
-    size_t start = min_size((size_t)extent.start, side);
-    return (Extent){(int64_t)start, (int64_t)min_size((size_t)extent.length, side - start)};
-}
-
-static Image inside_rect(const FillSettings *settings, const Image *image) {
-    if (!settings->rect_text)
-        return *image;
-    Extent across = clipped(settings->across, image->shape.width);
-    Extent down = clipped(settings->down, image->shape.height);
-    return image_window(image, (size_t)across.start, (size_t)down.start, (size_t)across.length,
-                        (size_t)down.length);
 }
 
 static Image new_image(Executor *exec, const FillSettings *settings) {
@@ -133,26 +85,40 @@ static void apply(const void *opaque, Task *task) {
         fail(exec->report, "--palette-index reads indices, but --value is a colour; give an index");
         return;
     }
-    Image image = settings->size.width ? new_image(exec, settings) : task->input.pixels;
+    Frame frame = task->input;
+    if (settings->size.width) {
+        frame.pixels = new_image(exec, settings);
+        frame.whole = frame.pixels.shape;
+    }
+    Image image = frame.pixels;
     PixelValue pixel;
     Mask mask;
-    if (!value_to_pixel(&settings->value, image.shape, task->input.metadata.maxval, &pixel,
+    if (!value_to_pixel(&settings->value, image.shape, frame.metadata.maxval, &pixel,
                         exec->report) ||
-        (settings->mask.path && !mask_upload(exec, &settings->mask, image.shape, &mask)))
+        (settings->mask.path && !mask_upload(exec, &settings->mask, &frame, &mask)))
         return;
-    Image window = inside_rect(settings, &image);
-    if (!window.shape.width || !window.shape.height) {
+    Area area = area_of_image(frame.whole);
+    area = settings->rect_text ? area_within(settings->rect, area) : area;
+    if (area_is_empty(area))
         add_warning(exec->report, "--rect %s covers no pixel of the %zux%zu image",
-                    settings->rect_text, image.shape.width, image.shape.height);
-    } else if (settings->mask.path) {
-        mask.flags = inside_rect(settings, &mask.flags);
+                    settings->rect_text, frame.whole.width, frame.whole.height);
+    area.top -= (int64_t)frame.top;
+    area.bottom -= (int64_t)frame.top;
+    area = area_within(area, area_of_image(image.shape));
+    Image window = window_of_area(&image, area);
+    if (!area_is_empty(area) && settings->mask.path) {
+        mask.flags = window_of_area(&mask.flags, area);
         KERNELS(exec, fill)->fill_masked(exec, &window, &mask, &pixel);
-    } else {
+    } else if (!area_is_empty(area)) {
         KERNELS(exec, fill)->fill(exec, &window, &pixel);
     }
     add_result(task, image, NO_LEVEL);
     task->keeps_profile = task->keeps_maxval = task->keeps_place = true;
     keep_palette_up_to(task, pixel.bytes[0]);
+}
+
+static StripUse strip_use(const void *opaque) {
+    return ((const FillSettings *)opaque)->size.width ? NEEDS_WHOLE_INPUT : TAKES_EACH_STRIP;
 }
 
 static void release(void *opaque) {
@@ -171,7 +137,7 @@ static const Command fill_command = {
     .defaults = &(const FillSettings){.type = -1},
     .settings_size = sizeof(FillSettings),
     .prepare = prepare,
-    .operation = &(const Operation){.apply = apply},
+    .operation = &(const Operation){.apply = apply, .strip_use = strip_use},
     .release = release,
 };
 REGISTER_COMMAND(fill_command);

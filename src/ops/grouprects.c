@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "ops/box_source.h"
-#include "rects/formats/formula.h"
+#include "rects/formats/write.h"
 
 typedef struct {
     BoxSource source;
@@ -16,6 +16,7 @@ typedef struct {
     const GrouprectsSettings *settings;
     FILE *out;
     bool is_terminal, has_files, has_classes, has_scores;
+    Boxes boxes;
     RectList rects;
 } Printer;
 
@@ -26,35 +27,17 @@ static bool prepare(void *untyped_settings, Invocation *invocation, Report *repo
                        "grouprects takes one file or folder of boxes, as in 'ncvtool grouprects "
                        "rects.txt'");
     invocation->recursive = settings->recursive;
-    return box_source_open(&settings->source, invocation, report);
+    return box_source_open(&settings->source, invocation->operands[--invocation->operand_count],
+                           invocation, report);
 }
 
 static void print_text_cell(const Printer *printer, Span text) {
-    fputc(',', printer->out);
     if (printer->is_terminal) {
+        fputc(',', printer->out);
         put_escaped(text.start, false, printer->out);
-        return;
+    } else {
+        put_text_cell(text, printer->out);
     }
-    // Where a semicolon or a tab separates cells, a formula could start after one.
-    const char *quote = strpbrk(text.start, ",;\t\"\r\n") ? "\"" : "";
-    fprintf(printer->out, "%s%s", quote, needs_apostrophe(text) ? "'" : "");
-    for (const char *at = text.start; *at; at++) {
-        if (*at == '"')
-            fputc('"', printer->out);
-        fputc(*at, printer->out);
-    }
-    fputs(quote, printer->out);
-}
-
-// With the fewest digits that give the same number back.
-static void print_score_cell(FILE *out, double score) {
-    char text[32] = "";
-    for (int digits = 15; !isnan(score) && digits <= 17; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, score);
-        if (strtod(text, NULL) == score)
-            break;
-    }
-    fprintf(out, ",%s", text);
 }
 
 static bool print_entry(Printer *printer, const BoxList *list, uint32_t number, Span file,
@@ -64,8 +47,10 @@ static bool print_entry(Printer *printer, const BoxList *list, uint32_t number, 
     double width = given.width ? (double)given.width : entry->width;
     double height = given.height ? (double)given.height : entry->height;
     BoxSelection selection = {list, {number, NO_NAME}};
-    if (!box_source_rects(&printer->settings->source, selection, width, height, &printer->rects,
-                          report))
+    const BoxSource *source = &printer->settings->source;
+    printer->boxes.count = 0;
+    if (!select_boxes(selection, width, height, source->min_score, &printer->boxes, report) ||
+        !box_source_rects(source, &printer->boxes, &printer->rects, report))
         return false;
     for (size_t i = 0; i < printer->rects.count; i++) {
         const Rect *rect = &printer->rects.items[i];
@@ -77,7 +62,7 @@ static bool print_entry(Printer *printer, const BoxList *list, uint32_t number, 
         if (printer->has_classes)
             print_text_cell(printer, class_name(list, rect->class_number));
         if (printer->has_scores)
-            print_score_cell(printer->out, rect->score);
+            put_score_cell(rect->score, printer->out);
         fputc('\n', printer->out);
     }
     return true;
@@ -171,6 +156,7 @@ static bool print(void *untyped_settings, const Invocation *invocation, FILE *ou
         print_folder(&printer, catalogue, report);
     else
         print_lists(&printer, &catalogue->list, 1, NULL, report);
+    free(printer.boxes.items);
     free(printer.rects.items);
     return !failed(report);
 }
@@ -186,6 +172,7 @@ static const Option options[] = {
      .value_name = "N",
      .greatest = INT32_MAX,
      .help = "keep clusters of more than N boxes; 0 changes nothing (1)"},
+    EPS_OPTION,
     BOX_SOURCE_OPTIONS,
     {.name = "size",
      .kind = OPTION_SIZE,

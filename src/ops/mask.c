@@ -45,8 +45,8 @@ void mask_release(MaskSettings *settings) {
     side_image_release(&settings->file);
 }
 
-bool mask_upload(Executor *exec, const MaskSettings *settings, Shape shape, Mask *mask) {
-    Shape flags = settings->file.image.shape;
+bool mask_upload(Executor *exec, const MaskSettings *settings, const Frame *frame, Mask *mask) {
+    Shape shape = frame->whole, flags = settings->file.image.shape;
     if (flags.width != shape.width || flags.height != shape.height)
         return fail(exec->report,
                     "the image is %zux%zu but the mask %s is %zux%zu; give a mask of the image's "
@@ -57,6 +57,8 @@ bool mask_upload(Executor *exec, const MaskSettings *settings, Shape shape, Mask
                     "the image has %zu channel%s but the mask %s has %zu; match them with convert "
                     "--channels, or leave out --mask-per-channel",
                     shape.channels, shape.channels == 1 ? "" : "s", settings->path, flags.channels);
-    *mask = (Mask){exec_upload_image(exec, &settings->file.image), settings->inverted};
+    Image rows =
+        image_window(&settings->file.image, 0, frame->top, shape.width, frame->pixels.shape.height);
+    *mask = (Mask){exec_upload_image(exec, &rows), settings->inverted};
     return true;
 }

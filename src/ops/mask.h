@@ -24,5 +24,5 @@ typedef struct {
 bool mask_prepare(MaskSettings *settings, Invocation *invocation, Report *report);
 void mask_release(MaskSettings *settings);
 
-// Brings the mask to the executor's device. Fails if it does not fit an image of this shape.
-bool mask_upload(Executor *exec, const MaskSettings *settings, Shape shape, Mask *mask);
+// Brings the frame's rows of the mask to the executor's device. Fails if it does not fit the image.
+bool mask_upload(Executor *exec, const MaskSettings *settings, const Frame *frame, Mask *mask);

@@ -3,16 +3,29 @@
 
 #include "base/array.h"
 #include "codec/codec.h"
+#include "rects/placement.h"
 
 enum {
     NO_LEVEL = -1,
+    MOST_RESULTS = 1 << 20, // of one input
 };
+
+// What tells a result from the others of its input.
+typedef struct {
+    size_t number, x, y;
+    const char *class_name; // may be NULL
+    bool is_numbered, has_corner;
+} ResultName;
 
 // Pixels, the image that they are part of, and what its file says about them.
 typedef struct {
     Image pixels;
     Shape whole;
+    size_t top; // the row of that image at which the pixels start
     Metadata metadata;
+    Placement placement;
+    ResultName name;
+    bool is_shared; // other frames may look at these pixels
 } Frame;
 
 // The number of colours if the samples are indices, else 0.
@@ -23,9 +36,12 @@ static inline size_t palette_size(const Frame *frame) {
 typedef struct {
     Frame frame; // it gets its metadata after `apply`
     int level;
+    size_t part; // which result of the first step that gathers strips it is, or comes from
     // Optional, from a reference run: f64 of the same size, how far each sample may differ.
     Image tolerance;
 } Result;
+
+typedef ARRAY_OF(Result) Results;
 
 // Where a level lies in an atlas.
 typedef struct {
@@ -39,16 +55,32 @@ typedef struct {
     const char *relative_path; // below the folder it was found in; else the file's name
 } InputName;
 
-// One input on its way through an operation.
 typedef struct {
-    Executor *exec;
-    Frame input;             // upright, on the executor's device; may be changed in place
-    const void *input_state; // from `open_input`
-    const Codec *format;     // what the user chose, else NULL
-    bool is_reference;       // this is the plain C run of --verify
+    Image pixels;
+    size_t top;
+} InputStrip;
 
-    // Set by `apply`. Results share one type and channel count.
-    ARRAY_OF(Result) results;
+typedef struct Task Task;
+
+// Stands in for the pixels of an input that is read in strips. Its own type starts with this one.
+typedef struct Feed Feed;
+struct Feed {
+    size_t rows; // of the tallest strip
+    // First takes away the results that the task has so far. False after the last strip.
+    bool (*next)(Feed *feed, Task *task, InputStrip *strip);
+};
+
+// One frame on its way through an operation.
+struct Task {
+    Executor *exec;
+    Frame input;         // upright, on the executor's device; may be changed in place
+    void *input_state;   // from `open_input`
+    Feed *feed;          // NULL unless it gathers an input that is read in strips
+    const Codec *format; // what the user chose, else NULL
+    bool is_reference;   // this is the plain C run of --verify
+
+    // Set by `apply`.
+    Results results;
     AtlasPlaces places;
     size_t heap_bytes;  // what `input_state` holds
     bool keeps_profile; // samples still mean the colours that they did
@@ -56,11 +88,32 @@ typedef struct {
     bool keeps_nodata;  // so is the sample that means no measurement; `keeps_maxval` implies it
     bool keeps_place;   // each pixel lies where it did
     bool keeps_palette; // samples are still the input's indices
-} Task;
+};
 
-// NULL if memory is short, which fails the task.
+// For an operation that gathers strips. `strip` starts as zero, and a whole input is one.
+static inline bool next_strip(Task *task, InputStrip *strip) {
+    if (task->feed)
+        return task->feed->next(task->feed, task, strip);
+    bool is_first = !strip->pixels.shape.height;
+    *strip = (InputStrip){task->input.pixels, 0};
+    return is_first;
+}
+
+// Gives a result its number among `count`, inside the number that an earlier step gave.
+static inline void number_result(ResultName *name, size_t index, size_t count) {
+    name->number = name->is_numbered ? name->number * count + index : index;
+    name->is_numbered = true;
+}
+
+// It lies where the input does, and has its name. NULL if memory is short, which fails the task.
 static inline Result *add_result(Task *task, Image image, int level) {
-    Result result = {.frame = {.pixels = image, .whole = image.shape}, .level = level};
+    Result result = {task->input, .level = level};
+    result.frame.pixels = image;
+    // A strip's result is a strip too.
+    bool is_strip = task->input.pixels.shape.height &&
+                    task->input.pixels.shape.height < task->input.whole.height;
+    result.frame.whole =
+        is_strip ? resized(image.shape, image.shape.width, task->input.whole.height) : image.shape;
     return ARRAY_APPEND(task->results, result, task->exec->report)
                ? &task->results.items[task->results.count - 1]
                : NULL;
@@ -72,20 +125,29 @@ static inline void task_release(Task *task) {
     *task = (Task){0};
 }
 
+typedef enum {
+    NEEDS_WHOLE_INPUT,
+    TAKES_EACH_STRIP, // `apply` may get any rows of the input, and gives those of its one result
+    GATHERS_STRIPS,   // it reads with next_strip, and sets the `part` of each result
+} StripUse;
+
 // Only `apply` is required. Hooks that take constant settings run on many threads.
 typedef struct {
     // Sees the inputs of every shard, skipped or not. The paths live until `conclude` returns; the
     // array does not.
     bool (*survey)(void *settings, const InputName *inputs, size_t count, Report *report);
 
-    // Once for each input, before `apply`: sets `*state` to what that input alone needs. The
-    // frame has no pixels yet.
-    bool (*open_input)(const void *settings, InputName name, const Frame *input, void **state,
+    // Once for each input, before `apply`: sets `*state` to what that input alone needs. `shape`
+    // is the upright input's, also in a later step of a chain.
+    bool (*open_input)(const void *settings, InputName name, Shape shape, void **state,
                        Report *report);
     void (*close_input)(void *state);
 
     // It runs to count, to work, and perhaps again to verify or to retry.
     void (*apply)(const void *settings, Task *task);
+
+    StripUse (*strip_use)(const void *settings);
+    bool only_reads; // its input
 
     // After the last input; logs what concerns the whole run. A failure makes the status 1.
     bool (*conclude)(void *settings, Report *report);

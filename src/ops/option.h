@@ -1,6 +1,8 @@
 // An option is declared once, in a table that drives parsing, help and the manual's check.
 #pragma once
 
+#include <string.h>
+
 #include "base/base.h"
 
 typedef struct {
@@ -31,3 +33,11 @@ typedef struct {
     const char *const *choices; // ended by NULL
     int64_t least, greatest;
 } Option;
+
+// NULL if the table, which may be NULL too, has none of this name.
+static inline const Option *find_option(const Option *options, const char *name) {
+    for (; options && options->name; options++)
+        if (strcmp(options->name, name) == 0)
+            return options;
+    return NULL;
+}

@@ -52,7 +52,8 @@ static const Option options[] = {
     {"atlas", OPTION_FLAG, offsetof(PyramidSettings, atlas),
      .help = "write all levels as one picture"},
     {"size", OPTION_SIZE, offsetof(PyramidSettings, size), "WxH",
-     .help = "write one image of this size, sampled from the nearest levels"},
+     .help =
+         "write one image of this size, sampled from the nearest levels; for thumbnails see 'ncvtool resize'"},
     {"interp", OPTION_CHOICE, offsetof(PyramidSettings, interpolation),
      .help = "how --size samples the levels (default bilinear)", .choices = interpolation_names},
     {"round", OPTION_CHOICE, offsetof(PyramidSettings, rounding),
@@ -166,8 +167,7 @@ static bool plan_tiling(const PyramidSettings *settings, bool has_filter, Invoca
         return fail_as(report, FAILURE_USAGE, "--tile has to be a multiple of %d in a TIFF",
                        COG_TILE_STEP);
     invocation->writes_levels = false;
-    invocation->read.max_streamed_pixels =
-        invocation->has_pixel_limit ? invocation->read.max_pixels : DEFAULT_MAX_STREAMED_PIXELS;
+    invocation->loses_places = true;
     return true;
 }
 
@@ -181,6 +181,7 @@ static bool prepare(void *context, Invocation *invocation, Report *report) {
     if (settings->mipmap)
         settings->srgb = settings->alpha_weighted = true;
     invocation->writes_levels = !settings->atlas && !settings->size.width;
+    invocation->loses_places = settings->atlas;
     return check_filter(settings, report) && check_results(settings, report) &&
            plan_tiling(settings, has_filter, invocation, report);
 }
@@ -190,50 +191,50 @@ typedef struct {
     Image levels[MOST_LEVELS];
     size_t count;
     HalvingRule rule;
-} Chain;
+} Levels;
 
-static Chain whole_chain(const PyramidSettings *settings, const Frame *frame) {
+static Levels all_levels(const PyramidSettings *settings, const Frame *frame) {
     const Image *input = &frame->pixels;
     Filter filter =
         settings->sizes_indices && palette_size(frame) ? FILTER_NEAREST : (Filter)settings->filter;
     bool rounds_up = settings->rounding == ROUND_UP;
     Reduction reduction = {rounds_up && filter == FILTER_AREA ? FILTER_BOX : filter, settings->srgb,
                            settings->alpha_weighted};
-    Chain chain = {{*input}, 1, {reduction, rounds_up, frame->metadata.nodata}};
+    Levels stack = {{*input}, 1, {reduction, rounds_up, frame->metadata.nodata}};
     for (Shape shape = input->shape; can_halve(shape, rounds_up ? FILTER_AREA : filter);)
-        chain.levels[chain.count++].shape = shape = rounds_up ? halved_up(shape) : halved(shape);
-    return chain;
+        stack.levels[stack.count++].shape = shape = rounds_up ? halved_up(shape) : halved(shape);
+    return stack;
 }
 
-static void keep_levels_asked_for(Chain *chain, const PyramidSettings *settings, Report *report) {
-    Shape base = chain->levels[0].shape;
-    if (settings->levels > (int64_t)chain->count)
+static void keep_levels_asked_for(Levels *stack, const PyramidSettings *settings, Report *report) {
+    Shape base = stack->levels[0].shape;
+    if (settings->levels > (int64_t)stack->count)
         add_warning(report, "a %zux%zu image has %zu level%s, not %" PRId64, base.width,
-                    base.height, chain->count, chain->count == 1 ? "" : "s", settings->levels);
+                    base.height, stack->count, stack->count == 1 ? "" : "s", settings->levels);
     else if (settings->levels)
-        chain->count = (size_t)settings->levels;
-    if (settings->no_base && chain->count == 1)
+        stack->count = (size_t)settings->levels;
+    if (settings->no_base && stack->count == 1)
         add_warning(report,
                     "a %zux%zu image has only level 0, so --no-base leaves nothing to write",
                     base.width, base.height);
 }
 
-static void build_levels(Executor *exec, Chain *chain) {
-    for (size_t level = 1; level < chain->count; level++)
-        if (!chain->levels[level].data)
-            chain->levels[level] = exec_alloc_image(exec, chain->levels[level].shape);
-    make_levels(exec, chain->levels, chain->count, &chain->rule);
+static void build_levels(Executor *exec, Levels *stack) {
+    for (size_t level = 1; level < stack->count; level++)
+        if (!stack->levels[level].data)
+            stack->levels[level] = exec_alloc_image(exec, stack->levels[level].shape);
+    make_levels(exec, stack->levels, stack->count, &stack->rule);
 }
 
 // Level `first` at the left and the rest down its right side, each made in its place.
-static void make_atlas(Task *task, Chain *chain, size_t first) {
-    Shape left = chain->levels[first].shape;
+static void make_atlas(Task *task, Levels *stack, size_t first) {
+    Shape left = stack->levels[first].shape;
     size_t column_width = 0, column_height = 0;
-    if (!ARRAY_RESERVE(task->places, chain->count, task->exec->report))
+    if (!ARRAY_RESERVE(task->places, stack->count, task->exec->report))
         return;
     task->places.items[task->places.count++] = (AtlasPlace){first, 0, 0, left.width, left.height};
-    for (size_t level = first + 1; level < chain->count; level++) {
-        Shape shape = chain->levels[level].shape;
+    for (size_t level = first + 1; level < stack->count; level++) {
+        Shape shape = stack->levels[level].shape;
         task->places.items[task->places.count++] =
             (AtlasPlace){level, left.width, column_height, shape.width, shape.height};
         column_width = max_size(column_width, shape.width);
@@ -242,16 +243,30 @@ static void make_atlas(Task *task, Chain *chain, size_t first) {
     Image atlas = exec_alloc_image(
         task->exec, resized(left, left.width + column_width, max_size(left.height, column_height)));
     exec_set_bytes(task->exec, atlas.data, 0, atlas.pitch * atlas.shape.height);
-    for (size_t level = first; level < chain->count; level++) {
+    for (size_t level = first; level < stack->count; level++) {
         AtlasPlace place = task->places.items[level - first];
         Image window = image_window(&atlas, place.x, place.y, place.width, place.height);
         if (level == 0)
             exec_copy_image(task->exec, &window, &task->input.pixels);
         else
-            chain->levels[level] = window;
+            stack->levels[level] = window;
     }
-    build_levels(task->exec, chain);
+    build_levels(task->exec, stack);
     add_result(task, atlas, NO_LEVEL);
+}
+
+static void add_scaled_result(Task *task, Image image, int level, double across, double down) {
+    Result *result = add_result(task, image, level);
+    if (!result)
+        return;
+    placement_scale(&result->frame.placement, across, down);
+    placement_crop(&result->frame.placement, area_of_image(image.shape));
+}
+
+static void add_stretched_result(Task *task, Image image, int level) {
+    Shape base = task->input.whole;
+    add_scaled_result(task, image, level, (double)image.shape.width / (double)base.width,
+                      (double)image.shape.height / (double)base.height);
 }
 
 static bool covers(Shape shape, Size size) {
@@ -265,7 +280,7 @@ static double trilinear_share(Shape base, Size size, size_t upper) {
     return fmin(fmax(ldexp(scale, (int)upper + 1) - 1, 0), 1);
 }
 
-static void make_size(Task *task, Chain *chain, const PyramidSettings *settings) {
+static void make_size(Task *task, Levels *stack, const PyramidSettings *settings) {
     Executor *exec = task->exec;
     Shape base = task->input.pixels.shape;
     Size size = settings->size;
@@ -275,30 +290,30 @@ static void make_size(Task *task, Chain *chain, const PyramidSettings *settings)
         return;
     }
     size_t upper = 0;
-    while (upper + 1 < chain->count && covers(chain->levels[upper + 1].shape, size))
+    while (upper + 1 < stack->count && covers(stack->levels[upper + 1].shape, size))
         upper++;
     Shape wanted = resized(base, size.width, size.height);
-    bool is_level = same_shape(chain->levels[upper].shape, wanted);
-    bool mixes = settings->interpolation == INTERP_TRILINEAR && upper + 1 < chain->count;
+    bool is_level = same_shape(stack->levels[upper].shape, wanted);
+    bool mixes = settings->interpolation == INTERP_TRILINEAR && upper + 1 < stack->count;
     double share = mixes && !is_level ? trilinear_share(base, size, upper) : 1;
-    chain->count = upper + (share < 1 ? 2 : 1);
+    stack->count = upper + (share < 1 ? 2 : 1);
     if (is_level) {
-        build_levels(exec, chain);
-        add_result(task, chain->levels[upper], NO_LEVEL);
+        build_levels(exec, stack);
+        add_stretched_result(task, stack->levels[upper], NO_LEVEL);
         return;
     }
 
-    if (filter_averages(chain->rule.reduction.filter) &&
-        sample_to_skip(chain->rule.nodata, base.type, &(SkippedSample){0}))
+    if (filter_averages(stack->rule.reduction.filter) &&
+        sample_to_skip(stack->rule.nodata, base.type, &(SkippedSample){0}))
         add_warning(
             exec->report,
             "--size blends the no-data value with its neighbours; use --filter nearest, or the size of a level");
     Image target = exec_alloc_image(exec, wanted);
     size_t mark = exec_mark(exec);
-    build_levels(exec, chain);
-    Reduction reduction = chain->rule.reduction;
-    Resampling job = {chain->levels[upper],
-                      chain->levels[chain->count - 1],
+    build_levels(exec, stack);
+    Reduction reduction = stack->rule.reduction;
+    Resampling job = {stack->levels[upper],
+                      stack->levels[stack->count - 1],
                       target,
                       share,
                       .takes_nearest = !filter_averages(reduction.filter),
@@ -306,30 +321,35 @@ static void make_size(Task *task, Chain *chain, const PyramidSettings *settings)
                       .curve = reduction.srgb ? srgb_curve(base.type) : NULL};
     KERNELS(exec, pyramid)->resample(exec, &job);
     exec_release(exec, mark);
-    add_result(task, target, NO_LEVEL);
+    add_stretched_result(task, target, NO_LEVEL);
 }
 
 static void apply(const void *context, Task *task) {
     const PyramidSettings *settings = context;
-    Chain chain = whole_chain(settings, &task->input);
+    Levels stack = all_levels(settings, &task->input);
     task->keeps_profile = task->keeps_maxval = true;
-    task->keeps_palette = !filter_averages(chain.rule.reduction.filter);
+    task->keeps_palette = !filter_averages(stack.rule.reduction.filter);
     if (palette_size(&task->input) && !task->keeps_palette)
         add_warning(task->exec->report,
                     "averaging palette indices gives other labels; use --filter nearest or mode");
     if (settings->size.width) {
-        make_size(task, &chain, settings);
+        make_size(task, &stack, settings);
         return;
     }
-    keep_levels_asked_for(&chain, settings, task->exec->report);
+    keep_levels_asked_for(&stack, settings, task->exec->report);
     size_t first = settings->no_base;
-    if (settings->atlas && first < chain.count) {
-        make_atlas(task, &chain, first);
+    if (settings->atlas && first < stack.count) {
+        make_atlas(task, &stack, first);
         return;
     }
-    build_levels(task->exec, &chain);
-    for (size_t level = first; level < chain.count; level++)
-        add_result(task, chain.levels[level], (int)level);
+    build_levels(task->exec, &stack);
+    for (size_t level = first; level < stack.count; level++) {
+        double scale = ldexp(1, -(int)level);
+        if (stack.rule.reduction.filter == FILTER_AREA)
+            add_stretched_result(task, stack.levels[level], (int)level);
+        else
+            add_scaled_result(task, stack.levels[level], (int)level, scale, scale);
+    }
 }
 
 static const PyramidSettings defaults = {.filter = NOT_GIVEN,
@@ -340,17 +360,17 @@ static const PyramidSettings defaults = {.filter = NOT_GIVEN,
 
 static const Command pyramid_command = {
     .name = "pyramid",
-    .summary = "halve an image again and again: pyramids, tiles, mipmaps and thumbnails",
+    .summary = "halve an image again and again: pyramids, tiles and mipmaps",
     .usage = "[OPTION]... INPUT...",
     .examples = "ncvtool pyramid photo.png --levels 5\n"
                 "ncvtool pyramid photo.png -o photo.dzi --viewer\n"
                 "ncvtool pyramid sprite.png --mipmap --atlas -o sprite_mips.png\n"
-                "ncvtool pyramid labels.png --filter mode --no-base -o levels/\n"
-                "ncvtool pyramid photo.png --size 160x120 --interp trilinear -o thumbnail.jpg",
+                "ncvtool pyramid labels.png --filter mode --no-base -o levels/",
     .options = options,
     .defaults = &defaults,
     .settings_size = sizeof(PyramidSettings),
     .prepare = prepare,
-    .operation = &(const Operation){.apply = apply},
+    .operation = &(const Operation){.apply = apply, .only_reads = true},
+    .ends_chain = true,
 };
 REGISTER_COMMAND(pyramid_command);

@@ -145,6 +145,8 @@ static void apply(const void *untyped_settings, Task *task) {
         image = normalize_image(exec, &image, SAMPLE_U16);
     }
     Result *result = add_result(task, image, NO_LEVEL);
+    if (result && settings->pad)
+        placement_shift(&result->frame.placement, 1, 1);
     if (result && task->is_reference && adds && scanned_type == SAMPLE_F64 &&
         !sums_fit(sums, SAMPLE_F64))
         result->tolerance = tolerance_of(task, settings, sums, &image);

@@ -32,7 +32,9 @@ static void apply(const void *untyped_settings, Task *task) {
     Image source = casts_first ? cast_image(exec, &task->input.pixels, type) : task->input.pixels;
     Image target = exec_alloc_image(exec, oriented(source.shape, orientation));
     KERNELS(exec, transpose)->orient(exec, &source, &target, orientation);
-    add_result(task, cast_image(exec, &target, type), NO_LEVEL);
+    Result *result = add_result(task, cast_image(exec, &target, type), NO_LEVEL);
+    if (result)
+        placement_orient(&result->frame.placement, source.shape, orientation);
     task->keeps_profile = task->keeps_maxval = task->keeps_palette = type == input_type;
 }
 
@@ -60,6 +62,6 @@ static const Command transpose_command = {
     .options = options,
     .defaults = &(const TransposeSettings){.type = TYPE_OF_INPUT},
     .settings_size = sizeof(TransposeSettings),
-    .operation = &(const Operation){.apply = apply},
+    .operation = &(const Operation){.apply = apply, .only_reads = true},
 };
 REGISTER_COMMAND(transpose_command);

@@ -20,8 +20,10 @@ typedef struct {
     uint32_t entry;
     uint32_t class_number; // NO_NAME for none
     uint32_t track;        // of a faulty COCO box: its annotation's id, among `titles`
-    uint32_t line : 29, fault : 3;
+    uint32_t line : 28, fault : 3, is_crowd : 1;
 } Box;
+
+typedef ARRAY_OF(Box) Boxes;
 
 // An image that the file speaks of. Boxes for whichever image is at hand have the key "".
 typedef struct {
@@ -44,7 +46,7 @@ typedef struct {
     bool is_coco;
     char edges_option[96]; // where x y w h was a guess: what reads the four as edges instead
     bool is_mot;           // entries are frames, and classes are the ids of tracks
-    ARRAY_OF(Box) boxes;
+    Boxes boxes;
     ARRAY_OF(Entry) entries;
     ARRAY_OF(BoxClass) classes;
     Names entry_keys, class_keys, titles;

@@ -17,6 +17,23 @@ static int64_t pixel_edge(double edge) {
     return (int64_t)floor((bounded > FARTHEST_EDGE ? FARTHEST_EDGE : bounded) + 0.5);
 }
 
+Area area_of_box(const Box *box) {
+    return (Area){pixel_edge(box->left), pixel_edge(box->top), pixel_edge(box->right),
+                  pixel_edge(box->bottom)};
+}
+
+bool round_boxes(const Boxes *boxes, RectList *rects, Report *report) {
+    rects->count = 0;
+    if (!ARRAY_RESERVE(*rects, boxes->count, report))
+        return false;
+    for (; rects->count < boxes->count; rects->count++) {
+        const Box *box = &boxes->items[rects->count];
+        rects->items[rects->count] =
+            (Rect){area_of_box(box), box->score, box->class_number, box->track, 1};
+    }
+    return true;
+}
+
 // COCO files are mostly one line, so a line's number alone would not find the box.
 static bool fail_for_box(const BoxList *list, const Box *box, Report *report) {
     if (!list->is_coco)
@@ -25,11 +42,11 @@ static bool fail_for_box(const BoxList *list, const Box *box, Report *report) {
                    names_text(&list->titles, box->track).start, entry_name(list, box->entry).start);
 }
 
-static void check_guess(const BoxList *list, const RectList *rects, double width, double height,
+static void check_guess(const BoxList *list, const Boxes *boxes, double width, double height,
                         Report *report) {
     bool leaves_image = false, fits_as_edges = list->edges_option[0];
-    for (size_t i = 0; i < rects->count && fits_as_edges; i++) {
-        Area area = rects->items[i].area;
+    for (size_t i = 0; i < boxes->count && fits_as_edges; i++) {
+        Area area = area_of_box(&boxes->items[i]);
         int64_t third = area.right - area.left, fourth = area.bottom - area.top;
         leaves_image |= (double)area.right > width + 1 || (double)area.bottom > height + 1;
         fits_as_edges = area.left >= 0 && area.top >= 0 && third > area.left && fourth > area.top &&
@@ -42,8 +59,8 @@ static void check_guess(const BoxList *list, const RectList *rects, double width
             list->path, list->edges_option);
 }
 
-bool select_rects(BoxSelection selection, double width, double height, double min_score,
-                  RectList *rects, Report *report) {
+bool select_boxes(BoxSelection selection, double width, double height, double min_score,
+                  Boxes *boxes, Report *report) {
     const BoxList *list = selection.list;
     size_t next[2] = {0}, end[2] = {0};
     for (size_t i = 0; i < 2; i++)
@@ -51,7 +68,7 @@ bool select_rects(BoxSelection selection, double width, double height, double mi
             next[i] = list->entries.items[selection.entries[i]].first;
             end[i] = next[i] + list->entries.items[selection.entries[i]].count;
         }
-    if (!ARRAY_RESERVE(*rects, end[0] - next[0] + end[1] - next[1], report))
+    if (!ARRAY_RESERVE(*boxes, end[0] - next[0] + end[1] - next[1], report))
         return false;
 
     double x_scale = list->in_fractions ? width : 1, y_scale = list->in_fractions ? height : 1;
@@ -63,10 +80,11 @@ bool select_rects(BoxSelection selection, double width, double height, double mi
             return fail_for_box(list, box, report);
         if (box->score < min_score)
             continue;
-        Area area = {pixel_edge(box->left * x_scale), pixel_edge(box->top * y_scale),
-                     pixel_edge(box->right * x_scale), pixel_edge(box->bottom * y_scale)};
-        rects->items[rects->count++] = (Rect){area, box->score, box->class_number, box->track, 1};
+        Box *own = &boxes->items[boxes->count++];
+        *own = *box;
+        own->left *= x_scale, own->right *= x_scale;
+        own->top *= y_scale, own->bottom *= y_scale;
     }
-    check_guess(list, rects, width, height, report);
+    check_guess(list, boxes, width, height, report);
     return true;
 }

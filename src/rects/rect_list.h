@@ -19,7 +19,12 @@ typedef struct {
     uint32_t entries[2]; // NO_NAME for none
 } BoxSelection;
 
-// Appends the boxes that do not score below `min_score`, which may be NAN. Fractions are of `width`
-// and `height`. Fails if any box cannot be.
-bool select_rects(BoxSelection selection, double width, double height, double min_score,
-                  RectList *rects, Report *report);
+// Appends the boxes that do not score below `min_score`, which may be NAN, in pixels. Fractions are
+// of `width` and `height`. Fails if any box cannot be.
+bool select_boxes(BoxSelection selection, double width, double height, double min_score,
+                  Boxes *boxes, Report *report);
+
+// Each edge is rounded half up.
+Area area_of_box(const Box *box);
+// Replaces `rects`.
+bool round_boxes(const Boxes *boxes, RectList *rects, Report *report);

@@ -107,7 +107,7 @@ static void see_if_started(DeviceChooser *chooser) {
         log_message(LOG_DETAIL, "GPU %zu is ready", chooser->job->gpu_index);
 }
 
-void start_gpu_for_tiles(DeviceChooser *chooser, Shape input) {
+void start_gpu_for_strips(DeviceChooser *chooser, Shape input) {
     const Job *job = chooser->job;
     double cpu_ms = (double)packed_bytes(input) / TILED_BYTES_A_MS / (double)job->threads;
     // The GPU saves about half.

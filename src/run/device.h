@@ -45,8 +45,8 @@ bool device_chooser_begin(DeviceChooser *chooser, size_t input_count, Report *re
 // Takes a zeroed one too.
 void device_chooser_close(DeviceChooser *chooser);
 
-// For an input that is cut into tiles. Waits for the GPU to start if this one alone repays that.
-void start_gpu_for_tiles(DeviceChooser *chooser, Shape input);
+// For an input that goes in strips. Waits for the GPU to start if this one alone repays that.
+void start_gpu_for_strips(DeviceChooser *chooser, Shape input);
 
 bool gpu_is_in_use(DeviceChooser *chooser);
 bool should_use_gpu(DeviceChooser *chooser, Shape input);

@@ -14,9 +14,8 @@ static void forget_outputs(FileSink *files) {
 }
 
 static bool add_output(FileSink *files, const Result *result, const Codec *format, Report *report) {
-    char level[16], path[PATH_MAX];
-    snprintf(level, sizeof level, "%d", result->level);
-    if (!naming_expand(&files->run->naming, files->input, level, format->name, path))
+    char path[PATH_MAX];
+    if (!naming_expand(&files->run->naming, files->input, result, format->name, path))
         return fail(report, "the output's path is too long");
     const Codec *named = codec_for_extension(path_extension(path));
     if (named && named->check_extension)
@@ -27,6 +26,22 @@ static bool add_output(FileSink *files, const Result *result, const Codec *forma
     files->outcome->outputs.items[files->outcome->outputs.count++] = output;
     files->destinations.items[files->destinations.count++] = destination_at(output.path);
     return true;
+}
+
+// Selection has kept the names of different inputs apart, unless the template's fields run
+// together.
+static bool claim_names(FileSink *files, Report *report) {
+    const Invocation *invocation = &files->run->job->invocation;
+    const Outcome *outcome = files->outcome;
+    bool is_shared = files->run->naming.may_clash;
+    if (!is_shared && !invocation->numbers_results && !invocation->cuts_grid)
+        return true;
+    NameClaims own = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    for (size_t i = 0; i < outcome->outputs.count && !failed(report); i++)
+        claim_name(is_shared ? &files->run->claims : &own, outcome->outputs.items[i].path,
+                   files->input->path, i, report);
+    name_claims_release(&own);
+    return !failed(report);
 }
 
 static bool is_replaced_already(const FileSink *files, Report *report) {
@@ -66,6 +81,8 @@ static bool plan(Sink *sink, const Task *task, const Codec *format, Report *repo
         const Destination *destination = &files->destinations.items[i];
         all_exist = all_exist && is_finished_output(destination);
     }
+    if (!claim_names(files, report))
+        return false;
     outcome->skipped = all_exist && (run->job->skip_existing || is_replaced_already(files, report));
     for (size_t i = 0; i < count && !outcome->skipped; i++)
         if (!destination_check(&files->destinations.items[i], &run->guard, files->input, report))

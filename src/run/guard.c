@@ -13,7 +13,7 @@ static int compare_identities(const void *a, const void *b) {
     return (first->inode > second->inode) - (first->inode < second->inode);
 }
 
-static void add_file(Guard *guard, const char *path, Role role) {
+static void add_file(Guard *guard, const char *path, FileRole role) {
     struct stat status;
     if (path &&
         (is_standard_stream(path) ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0)

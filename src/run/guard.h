@@ -10,13 +10,13 @@ typedef enum {
     ROLE_INPUT,     // only its own result replaces it, with --force
     ROLE_SIDE_FILE, // any result may, with --force
     ROLE_SPARED,    // any result may, once it is backed up
-} Role;
+} FileRole;
 
 typedef struct {
     dev_t device;
     ino_t inode;
     const char *path; // NULL for a side file
-    Role role;
+    FileRole role;
 } GuardedFile;
 
 // Filled on first use, since a run whose outputs are all new never needs it.

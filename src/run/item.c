@@ -1,6 +1,13 @@
 #include "run/item.h"
 
+#include "codec/source.h"
 #include "run/reading.h"
+#include "run/rects_out.h"
+
+enum {
+    // A smaller image is done sooner whole, and on the GPU as part of a batch.
+    LEAST_STREAMED_BYTES = 256 << 20,
+};
 
 static const Input *input_of(const Item *item) {
     return &item->run->inputs.items[item->index];
@@ -14,10 +21,42 @@ bool item_open(Item *item, Run *run, size_t index) {
     *outcome = (Outcome){.input = input->path, .clock.stage_began_ms = monotonic_ms()};
     item->piece = (Piece){.flow = &run->flow, .report = &outcome->report, .clock = &outcome->clock};
     item->files = file_sink_open(run, input, &item->piece.source, outcome);
-    if (peek_at_input(run, input, &item->file, &item->piece.source, &outcome->report))
-        piece_open(&item->piece, (InputName){input->path, input_relative_path(input)});
+    item->stream.piece = NULL;
+    InputName name = {input->path, input_relative_path(input)};
+    if (peek_at_input(run, input, &item->file, &item->piece.source, &outcome->report) &&
+        piece_open(&item->piece, name) && run->rects_out)
+        box_source_open_image(run->job->carried_boxes, name, piece_input(&item->piece).whole,
+                              &item->carried, &outcome->report);
     end_stage(&outcome->clock, STAGE_READ);
     return !failed(&outcome->report);
+}
+
+bool item_goes_in_strips(const Item *item) {
+    const Job *job = item->run->job;
+    const Source *source = &item->piece.source;
+    if (job->invocation.tiling.layout != LAYOUT_FILES)
+        return true;
+    return source_can_stream(source) &&
+           (job->strip_rows ||
+            source->shape.width * source->shape.height > source->options.max_pixels ||
+            packed_bytes(source->shape) >
+                min_size(LEAST_STREAMED_BYTES, (job->max_memory ? job->max_memory : SIZE_MAX) / 2));
+}
+
+static void advance(void *context, double share) {
+    Item *item = context;
+    file_drop_pages(&item->file);
+    item->run->observer->advance(item->run->observer->context, share);
+}
+
+StripObserver item_strip_observer(Item *item) {
+    return (StripObserver){advance, item};
+}
+
+// Of a mapped file that is read in strips, only a strip's pages are.
+size_t item_held_file_bytes(const Item *item) {
+    bool is_partly_held = file_is_mapped(&item->file) && source_can_stream(&item->piece.source);
+    return min_size(item->file.bytes.size, is_partly_held ? MOST_UNBUDGETED_BYTES : SIZE_MAX);
 }
 
 bool item_plan(Item *item, bool on_gpu) {
@@ -29,6 +68,11 @@ bool item_plan(Item *item, bool on_gpu) {
     outcome->on_gpu = on_gpu;
 
     item->needs = piece_count(&item->piece, on_gpu);
+    if (!failed(report) && item_goes_in_strips(item)) {
+        item->stream = (StreamJob){&item->piece, .observer = item_strip_observer(item)};
+        item->needs = streamer_count(&item->stream, on_gpu);
+        item->needs.host_besides += item_held_file_bytes(item);
+    }
     outcome->peak_bytes =
         max_size(item->needs.host_arena + item->needs.host_besides, item->needs.device_arena);
     bool has_work = !failed(report) &&
@@ -59,6 +103,11 @@ void item_start(Item *item, Room room) {
     Outcome *outcome = &item->outcome;
     Arenas arenas = item_open_arenas(item, room);
     end_stage(&outcome->clock, STAGE_RESERVE);
+    if (item->stream.piece) {
+        streamer_run(&item->stream, arenas, &item->files.sink);
+        file_check_unchanged(&item->file, &outcome->report);
+        return;
+    }
     bool is_read =
         read_all_of_input(input_of(item), &item->file, &item->piece.source, &outcome->report);
     end_stage(&outcome->clock, STAGE_READ);
@@ -88,14 +137,26 @@ void item_close_arenas(Item *item) {
 }
 
 void item_finish(Item *item) {
-    piece_finish(&item->piece, &item->files.sink);
-    check_count(item);
+    Sink *sink = &item->files.sink;
+    if (!item->stream.piece) {
+        piece_finish(&item->piece, sink);
+        check_count(item);
+    }
+    if (failed(&item->outcome.report))
+        sink->abort(sink);
+    else
+        sink->commit(sink, &item->outcome.report);
+    end_stage(&item->outcome.clock, STAGE_WRITE);
     item_close_arenas(item);
 }
 
 void item_close(Item *item) {
     const Observer *observer = item->run->observer;
     item->outcome.places = item->piece.task.places;
+    if (item->run->rects_out && !failed(&item->outcome.report))
+        rects_out_add(item->run->rects_out, item->index, &item->piece.task, &item->carried,
+                      &item->outcome);
+    image_boxes_close(&item->carried);
     observer->finish(observer->context, item->index, &item->outcome);
     file_sink_close(&item->files);
     piece_close(&item->piece);

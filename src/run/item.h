@@ -2,6 +2,8 @@
 #pragma once
 
 #include "base/file.h"
+#include "flow/streamer.h"
+#include "rects/image_boxes.h"
 #include "run/file_sink.h"
 #include "run/workspace.h"
 
@@ -12,6 +14,8 @@ typedef struct Item {
     FileBuffer file;
     Outcome outcome;
     Piece piece;
+    StreamJob stream;   // without a piece unless it is read in strips
+    ImageBoxes carried; // for --rects-out
     FileSink files;
     Needs needs;
     Allocator host, device;
@@ -32,6 +36,12 @@ bool item_plan(Item *item, bool on_gpu);
 // `room` is as large as the item needs. If the item is on a GPU, finish it when that is done.
 void item_start(Item *item, Room room);
 void item_finish(Item *item);
+
+// Whether it is worked on a strip at a time, and so by itself.
+bool item_goes_in_strips(const Item *item);
+StripObserver item_strip_observer(Item *item);
+// What of its file is in memory meanwhile.
+size_t item_held_file_bytes(const Item *item);
 
 // The arenas of an item that is worked on in another way.
 Arenas item_open_arenas(Item *item, Room room);

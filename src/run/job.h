@@ -2,7 +2,6 @@
 #pragma once
 
 #include "ops/command.h"
-#include "ops/value.h"
 
 typedef enum {
     DEVICE_AUTO,
@@ -11,8 +10,9 @@ typedef enum {
 } DeviceChoice;
 
 typedef struct {
-    const Command *command;
-    void *settings;
+    Step steps[MOST_STEPS];
+    size_t step_count;
+    const Command *command; // the last step's
     Invocation invocation;
 
     const char *files_from;
@@ -24,6 +24,9 @@ typedef struct {
     WriteOptions write;
     Value background; // with no channels unless it was given
     bool skip_existing, force;
+    const char *rects_out;           // NULL unless boxes follow the pixels
+    struct BoxSource *carried_boxes; // those of --rects, else a step's
+    bool owns_carried_boxes;
 
     DeviceChoice device;
     size_t gpu_index;

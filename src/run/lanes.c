@@ -128,8 +128,8 @@ static Admission seek_batch(Lane *lane, Item *item, Room *room) {
 static void place(Lane *lane, Item *item) {
     Run *run = item->run;
     Shape shape = item->piece.source.shape;
-    if (run->job->invocation.tiling.layout != LAYOUT_FILES)
-        start_gpu_for_tiles(&run->chooser, shape);
+    if (item_goes_in_strips(item))
+        start_gpu_for_strips(&run->chooser, shape);
     Admission admission = should_use_gpu(&run->chooser, shape) ? UNFIT : ALL_BUSY;
     Room room;
     if (admission == UNFIT && item != &lane->own) {

@@ -1,5 +1,6 @@
 #include "run/naming.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -8,11 +9,21 @@
 #include "codec/recognise.h"
 #include "run/tile_names.h"
 
+enum {
+    MOST_CLASS_BYTES = 100,
+};
+
 typedef enum {
     FIELD_DIR = 'd',
     FIELD_STEM = 's',
     FIELD_EXT = 'e',
     FIELD_LEVEL = 'l',
+    FIELD_NUMBER = 'n',
+    FIELD_X = 'x',
+    FIELD_Y = 'y',
+    FIELD_WIDTH = 'w',
+    FIELD_HEIGHT = 'h',
+    FIELD_CLASS = 'c',
     FIELD_SUBFOLDER = 'r', // below the input's folder operand, with its slash
 } Field;
 
@@ -20,7 +31,11 @@ static const struct {
     const char *spelling;
     Field field;
 } placeholders[] = {
-    {"{dir}", FIELD_DIR}, {"{stem}", FIELD_STEM}, {"{ext}", FIELD_EXT}, {"{level}", FIELD_LEVEL}};
+    {"{dir}", FIELD_DIR},     {"{stem}", FIELD_STEM},   {"{ext}", FIELD_EXT},
+    {"{level}", FIELD_LEVEL}, {"{n}", FIELD_NUMBER},    {"{x}", FIELD_X},
+    {"{y}", FIELD_Y},         {"{width}", FIELD_WIDTH}, {"{height}", FIELD_HEIGHT},
+    {"{class}", FIELD_CLASS},
+};
 
 static void add_span(Naming *naming, const char *text, size_t length) {
     memcpy(naming->template + naming->length, text, length);
@@ -50,26 +65,49 @@ static bool add_template(Naming *naming, const char *text, const char *end, Repo
         while (i < COUNT_OF(placeholders) && strncmp(text, placeholders[i].spelling, length) != 0)
             i++;
         if (i == COUNT_OF(placeholders))
-            return fail_as(report, FAILURE_USAGE,
-                           "-o has no placeholder '%.*s'; use {dir}, {stem}, {ext} or {level}, or "
-                           "{{ for a brace",
-                           (int)length, text);
+            return fail_as(
+                report, FAILURE_USAGE,
+                "-o has no placeholder '%.*s'; use {dir}, {stem}, {ext}, {level}, {n}, {x}, {y}, {width}, {height} or {class}, or "
+                "{{ for a brace",
+                (int)length, text);
         add_field(naming, placeholders[i].field);
         text += length;
     }
     return true;
 }
 
-static void add_level(Naming *naming) {
-    add_text(naming, "_L");
-    add_field(naming, FIELD_LEVEL);
+static bool names(const Naming *naming, const char *rest, Field field) {
+    for (size_t i = 0; i < COUNT_OF(placeholders); i++)
+        if (placeholders[i].field == field && strstr(rest, placeholders[i].spelling))
+            return true;
+    return has_field(naming, field);
+}
+
+static void add_suffix(Naming *naming, const char *text, Field field) {
+    add_text(naming, text);
+    add_field(naming, field);
+}
+
+// Adds what tells an input's results apart, unless the template has it, here or in `rest`.
+static void add_suffixes(Naming *naming, const Invocation *invocation, const char *rest) {
+    bool has_number = names(naming, rest, FIELD_NUMBER);
+    if (invocation->cuts_grid && !(has_number && !invocation->numbers_results) &&
+        !names(naming, rest, FIELD_X) && !names(naming, rest, FIELD_Y)) {
+        add_suffix(naming, "_", FIELD_X);
+        add_suffix(naming, "_", FIELD_Y);
+    }
+    bool has_size = names(naming, rest, FIELD_WIDTH) || names(naming, rest, FIELD_HEIGHT);
+    if (invocation->numbers_results && !has_number && !(has_size && invocation->sizes_differ))
+        add_suffix(naming, "_", FIELD_NUMBER);
+    if (invocation->writes_levels && !names(naming, rest, FIELD_LEVEL))
+        add_suffix(naming, "_L", FIELD_LEVEL);
 }
 
 static void add_default_name(Naming *naming, const Job *job) {
     add_field(naming, FIELD_STEM);
-    if (job->invocation.writes_levels && !has_field(naming, FIELD_LEVEL)) {
-        add_level(naming);
-    } else if (!job->output) {
+    size_t bare = naming->length;
+    add_suffixes(naming, &job->invocation, "");
+    if (naming->length == bare && !job->output) {
         add_text(naming, "_");
         add_text(naming, job->command->name);
     }
@@ -159,11 +197,41 @@ static bool add_output(Naming *naming, const Job *job, Report *report) {
     const char *suffix = path_suffix(output);
     if (!add_template(naming, output, suffix, report))
         return false;
-    if (job->invocation.writes_levels && !has_field(naming, FIELD_LEVEL) &&
-        !strstr(suffix, "{level}"))
-        add_level(naming);
+    add_suffixes(naming, &job->invocation, suffix);
     return add_template(naming, suffix, end, report) &&
            adopt_extension(naming, path_extension(output), report);
+}
+
+// Within one name. A number ends at the first byte that is no digit, but stems and classes are any
+// text.
+static bool fields_run_together(const Naming *naming) {
+    bool has_text = false, has_class = false, ends_in_digits = false, ends_in_number = false;
+    for (const char *at = naming->template; at < naming->template + naming->length;
+         at += *at ? 1 : 2) {
+        Field field = *at ? 0 : (Field)at[1];
+        bool is_text = field == FIELD_STEM || field == FIELD_CLASS || field == FIELD_DIR;
+        bool is_number = field && strchr("nxywh", (char)field);
+        bool may_be_digits =
+            is_text || is_number || field == FIELD_LEVEL || isdigit((unsigned char)*at);
+        has_class = *at != '/' && (has_class || field == FIELD_CLASS);
+        if ((is_text && has_text && has_class) || (is_number && ends_in_digits) ||
+            (ends_in_number && may_be_digits))
+            return true;
+        has_text = *at != '/' && (has_text || is_text);
+        ends_in_digits = may_be_digits;
+        ends_in_number = is_number;
+    }
+    return false;
+}
+
+static bool check_fields(const Naming *naming, const Invocation *invocation, Report *report) {
+    if (has_field(naming, FIELD_LEVEL) && !invocation->writes_levels)
+        return fail_as(report, FAILURE_USAGE, "-o has {level}, but this result has no levels");
+    if (has_field(naming, FIELD_CLASS) && !invocation->has_classes)
+        return fail_as(report, FAILURE_USAGE,
+                       "-o has {class}, which only the results of crop --each have");
+    return invocation->has_corners || !(has_field(naming, FIELD_X) || has_field(naming, FIELD_Y)) ||
+           fail_as(report, FAILURE_USAGE, "-o has {x} or {y}, which only the results of crop have");
 }
 
 bool naming_open(Naming *naming, const Job *job, Report *report) {
@@ -179,8 +247,9 @@ bool naming_open(Naming *naming, const Job *job, Report *report) {
     else if (!add_output(naming, job, report))
         return false;
 
-    if (has_field(naming, FIELD_LEVEL) && !job->invocation.writes_levels)
-        return fail_as(report, FAILURE_USAGE, "-o has {level}, but this result has no levels");
+    if (!check_fields(naming, &job->invocation, report))
+        return false;
+    naming->may_clash = fields_run_together(naming);
     naming->has_stem = has_field(naming, FIELD_STEM);
     if (job->invocation.makes_its_input && (naming->has_stem || has_field(naming, FIELD_DIR)))
         return fail_as(report, FAILURE_USAGE, "a new image has no name; give -o a file");
@@ -197,10 +266,41 @@ static TextRun whole(const char *text) {
     return (TextRun){text, strchr(text, '\0')};
 }
 
-static TextRun field_text(Field field, const Input *input, const char *level,
-                          const char *extension) {
-    if (field == FIELD_EXT || field == FIELD_LEVEL)
-        return whole(field == FIELD_EXT ? extension : level);
+// It stays one visible name, whatever it holds.
+static const char *class_as_name(const char *class_name, char text[MOST_CLASS_BYTES + 1]) {
+    size_t length = class_name ? strnlen(class_name, MOST_CLASS_BYTES) : 0;
+    while (length && (class_name[length] & 0xc0) == 0x80) // inside a character
+        length--;
+    for (size_t i = 0; i < length; i++) {
+        unsigned char c = (unsigned char)class_name[i];
+        text[i] = c < ' ' || c == '/' || c == '\\' || (c == '.' && i == 0) ? '_' : class_name[i];
+    }
+    text[length] = '\0';
+    return length ? text : "unlabelled";
+}
+
+static const char *result_text(Field field, const Result *result, char text[MOST_CLASS_BYTES + 1]) {
+    if (!result)
+        return field == FIELD_LEVEL ? ANY_LEVEL : ANY_VALUE;
+    const Frame *frame = &result->frame;
+    if (field == FIELD_CLASS)
+        return class_as_name(frame->name.class_name, text);
+    snprintf(text, MOST_CLASS_BYTES, "%zu",
+             field == FIELD_LEVEL    ? (size_t)result->level
+             : field == FIELD_NUMBER ? frame->name.number
+             : field == FIELD_X      ? frame->name.x
+             : field == FIELD_Y      ? frame->name.y
+             : field == FIELD_WIDTH  ? frame->whole.width
+                                     : frame->whole.height);
+    return text;
+}
+
+static TextRun field_text(Field field, const Input *input, const Result *result,
+                          const char *extension, char text[MOST_CLASS_BYTES + 1]) {
+    if (field == FIELD_EXT)
+        return whole(extension);
+    if (field != FIELD_STEM && field != FIELD_DIR && field != FIELD_SUBFOLDER)
+        return whole(result_text(field, result, text));
     const char *path = is_standard_stream(input->path) ? "stdin" : input->path;
     const char *name = path_name(path);
     if (field == FIELD_STEM)
@@ -210,13 +310,15 @@ static TextRun field_text(Field field, const Input *input, const char *level,
     return name == path ? whole(".") : (TextRun){path, name - 1};
 }
 
-bool naming_expand(const Naming *naming, const Input *input, const char *level,
+bool naming_expand(const Naming *naming, const Input *input, const Result *result,
                    const char *extension, char path[PATH_MAX]) {
     const char *next = naming->template, *end = next + naming->length;
     size_t used = 0;
     path[0] = '\0';
     while (next < end) {
-        TextRun text = *next ? whole(next) : field_text((Field)next[1], input, level, extension);
+        char value[MOST_CLASS_BYTES + 1];
+        TextRun text =
+            *next ? whole(next) : field_text((Field)next[1], input, result, extension, value);
         next = *next ? text.end : next + 2;
         size_t length = (size_t)(text.end - text.start);
         if (used + length >= PATH_MAX)

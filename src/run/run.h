@@ -4,6 +4,7 @@
 #include "flow/piece.h"
 #include "run/device.h"
 #include "run/guard.h"
+#include "run/name_claims.h"
 #include "run/naming.h"
 #include "run/outcome.h"
 
@@ -18,4 +19,6 @@ typedef struct {
     Budget budget;
     DeviceChooser chooser;
     Flow flow;
+    NameClaims claims;
+    struct RectsOut *rects_out; // NULL without --rects-out
 } Run;

@@ -6,19 +6,35 @@
 #include "base/resources.h"
 #include "cpu/runtime.h"
 #include "run/lanes.h"
+#include "run/rects_out.h"
 #include "run/selection.h"
 
-static bool show_inputs_to_command(const Job *job, const InputList *inputs, Report *report) {
-    if (!job->command->operation->survey)
-        return true;
-    InputName *names = calloc(inputs->count + 1, sizeof *names);
-    if (!names)
-        return fail_out_of_memory(report);
-    for (size_t i = 0; i < inputs->count; i++)
+static bool show_inputs_to_steps(const Job *job, const InputList *inputs, Report *report) {
+    bool is_wanted = job->owns_carried_boxes;
+    for (size_t i = 0; i < job->step_count; i++)
+        is_wanted |= job->steps[i].command->operation->survey != NULL;
+    InputName *names = is_wanted ? array_of_zeros(inputs->count, sizeof *names, report) : NULL;
+    for (size_t i = 0; names && i < inputs->count; i++)
         names[i] = (InputName){inputs->items[i].path, input_relative_path(&inputs->items[i])};
-    bool surveyed = job->command->operation->survey(job->settings, names, inputs->count, report);
+    for (const Step *step = job->steps; step < job->steps + job->step_count && !failed(report);
+         step++)
+        if (step->command->operation->survey)
+            step->command->operation->survey(step->settings, names, inputs->count, report);
+    if (job->owns_carried_boxes && !failed(report))
+        box_source_survey(job->carried_boxes, names, inputs->count, report);
     free(names);
-    return surveyed;
+    return !failed(report);
+}
+
+static void conclude(Run *run, Report *report) {
+    const Job *job = run->job;
+    if (run->rects_out && !job->dry_run)
+        rects_out_write(run->rects_out, report);
+    if (job->owns_carried_boxes)
+        box_source_conclude(job->carried_boxes, report);
+    for (const Step *step = job->steps; step < job->steps + job->step_count; step++)
+        if (step->command->operation->conclude)
+            step->command->operation->conclude(step->settings, report);
 }
 
 static void move_shard_to_front(Run *run) {
@@ -40,34 +56,41 @@ static bool set_up_shard(Run *run, Report *report) {
     else // or malloc keeps for each thread what a codec has freed, outside the budget
         mallopt(M_MMAP_THRESHOLD, 256 << 10);
     budget_open(&run->budget, limit);
-    run->flow = (Flow){.operation = job->command->operation,
-                       .settings = job->settings,
-                       .format = run->naming.format,
-                       .write = job->write,
-                       .background = job->background.channels ? &job->background : NULL,
-                       .cpu_backend = cpu_best_backend(),
-                       .threads = thread_pool_create(job->threads),
-                       .verifies = job->verify,
-                       .times_stages = job->times_stages};
+    run->flow =
+        (Flow){.steps = job->steps,
+               .step_count = job->step_count - (job->invocation.tiling.layout != LAYOUT_FILES),
+               .made_size = job->invocation.made_size,
+               .format = run->naming.format,
+               .keeps_format = job->invocation.keeps_format,
+               .strip_rows = job->strip_rows,
+               .write = job->write,
+               .background = job->invocation.background,
+               .cpu_backend = cpu_best_backend(),
+               .threads = thread_pool_create(job->threads),
+               .verifies = job->verify,
+               .times_stages = job->times_stages};
     return (run->flow.threads || fail_out_of_memory(report)) &&
            device_chooser_begin(&run->chooser, run->count, report);
 }
 
 bool run_job(const Job *job, const Observer *observer, Report *report) {
-    Run run = {.job = job, .observer = observer};
+    Run run = {.job = job, .observer = observer, .claims.lock = PTHREAD_MUTEX_INITIALIZER};
     guard_open(&run.guard, job, &run.inputs, &run.spared);
     if (naming_open(&run.naming, job, report) &&
         device_chooser_open(&run.chooser, job, &run.budget, report) &&
         gather_inputs(job, &run.inputs, report) &&
         select_inputs(job, &run.naming, &run.inputs, &run.spared, report) &&
-        show_inputs_to_command(job, &run.inputs, report) && set_up_shard(&run, report)) {
+        show_inputs_to_steps(job, &run.inputs, report) &&
+        (!job->rects_out || (run.rects_out = rects_out_open(&run, report))) &&
+        set_up_shard(&run, report)) {
         observer->begin(observer->context, run.count);
         run_lanes(&run);
-        if (job->command->operation->conclude)
-            job->command->operation->conclude(job->settings, report);
+        conclude(&run, report);
     }
     device_chooser_close(&run.chooser);
     thread_pool_destroy(run.flow.threads);
+    rects_out_close(run.rects_out);
+    name_claims_release(&run.claims);
     guard_close(&run.guard);
     input_list_release(&run.inputs);
     input_list_release(&run.spared);

@@ -7,8 +7,7 @@
 
 #include "base/log.h"
 
-// Stand for any level and any extension in an output's pattern.
-#define ANY_LEVEL "\1"
+// Stands for any extension in an output's pattern.
 #define ANY_EXTENSION "\2"
 
 typedef struct Selection {
@@ -30,8 +29,8 @@ static char *output_pattern(Selection *selection, size_t index, char pattern[PAT
     const Codec *format = selection->naming->format;
     char path[PATH_MAX];
     pattern[0] = '\0';
-    if (!input->folder_error && naming_expand(selection->naming, input, ANY_LEVEL,
-                                              format ? format->name : ANY_EXTENSION, path))
+    if (!input->folder_error &&
+        naming_expand(selection->naming, input, NULL, format ? format->name : ANY_EXTENSION, path))
         resolve_folder_of(&selection->output_folders, path, pattern);
     return pattern;
 }
@@ -135,6 +134,11 @@ static bool is_written_at_some_level(Selection *selection, size_t index, const c
     return false;
 }
 
+static bool may_be_default(const Selection *selection, const Codec *format) {
+    return codec_is_writable(format) &&
+           (format->default_types || selection->job->invocation.keeps_format);
+}
+
 // Tries each folder above the path as the one that holds a pyramid's tiles.
 static bool lies_in_a_pyramid(Selection *selection, char path[PATH_MAX]) {
     TileLayout layout = selection->job->invocation.tiling.layout;
@@ -160,7 +164,7 @@ static bool is_written_by_the_run(Selection *selection, size_t index) {
         return true;
     const char *extension = path_extension(path);
     const Codec *format = codec_for_extension(extension);
-    if (!format || !format->default_types || strcmp(extension, format->name) != 0)
+    if (!may_be_default(selection, format) || strcmp(extension, format->name) != 0)
         return false;
     memcpy(path + (extension - path), ANY_EXTENSION, sizeof ANY_EXTENSION);
     return is_written_at_some_level(selection, index, path);
@@ -252,7 +256,7 @@ static const Input *replacer_of(Selection *selection, size_t index) {
     uint32_t slot = *find_slot(selection, resolve_input(selection, index, path));
     const char *extension = path_extension(path);
     const Codec *format = codec_for_extension(extension);
-    if (!slot && format && format->default_types && strcmp(extension, format->name) == 0) {
+    if (!slot && may_be_default(selection, format) && strcmp(extension, format->name) == 0) {
         memcpy(path + (extension - path), ANY_EXTENSION, sizeof ANY_EXTENSION);
         slot = *find_slot(selection, path);
         if (slot &&

@@ -19,6 +19,7 @@ enum {
 typedef struct {
     Item *item;
     const Input *input;
+    Result base; // what the steps before the pyramid give
     TileGrid grid;
     TileJob job;
     PyramidPaths paths;
@@ -44,12 +45,18 @@ static bool choose_format(TileStyle *style, Shape shape, Report *report) {
 }
 
 static bool choose_style(Pyramid *pyramid, Report *report) {
-    const Source *source = pyramid->job.source;
-    const Tiling *tiling = pyramid->grid.tiling;
+    const Piece *piece = &pyramid->item->piece;
+    const Tiling *tiling = &pyramid->item->run->job->invocation.tiling;
+    const Frame *frame = &pyramid->base.frame;
+    pyramid->base.frame = chain_describe(piece->chain, piece_input(piece), report);
+    if (failed(report))
+        return false;
+    pyramid->grid = tile_grid_of(tiling, frame->whole);
+    pyramid->job.nodata = frame->metadata.nodata;
+    pyramid->job.has_palette = palette_size(frame) > 0;
     TileStyle *style = &pyramid->job.style;
     Shape shape = pyramid->grid.levels[0];
-    *style = (TileStyle){&pyramid->item->run->flow, &pyramid->grid, .metadata = source->metadata};
-    style->metadata.has_same_values = true;
+    *style = (TileStyle){&pyramid->item->run->flow, &pyramid->grid, .metadata = frame->metadata};
     if (style->metadata.palette.colours.size && !tiling->chooses_filter &&
         filter_averages(tiling->reduction.filter)) {
         add_warning(report,
@@ -58,9 +65,9 @@ static bool choose_style(Pyramid *pyramid, Report *report) {
     }
     SkippedSample skipped;
     if (style->flow->background)
-        value_to_pixel(style->flow->background, shape, source->metadata.maxval, &style->padding,
+        value_to_pixel(style->flow->background, shape, frame->metadata.maxval, &style->padding,
                        report);
-    else if (sample_to_skip(source->metadata.nodata, shape.type, &skipped))
+    else if (sample_to_skip(frame->metadata.nodata, shape.type, &skipped))
         for (size_t c = 0; c < shape.channels; c++)
             memcpy(style->padding.bytes + c * sample_bytes(shape.type), &skipped.bits,
                    sample_bytes(shape.type));
@@ -78,7 +85,7 @@ static bool find_paths(Pyramid *pyramid, Report *report) {
     const Tiling *tiling = pyramid->grid.tiling;
     PyramidPaths *paths = &pyramid->paths;
     bool has_file = *layout_extension(tiling->layout);
-    bool fits = naming_expand(&pyramid->item->run->naming, pyramid->input, "",
+    bool fits = naming_expand(&pyramid->item->run->naming, pyramid->input, &pyramid->base,
                               layout_extension(tiling->layout), paths->name);
     if (has_file) {
         join_path(paths->file, paths->name, "");
@@ -149,12 +156,6 @@ static bool check_folder(const Pyramid *pyramid, Report *report) {
            guard_allows_removing(&pyramid->item->run->guard, folder, report);
 }
 
-static void advance(void *context, double share) {
-    Item *item = context;
-    file_drop_pages(&item->file);
-    item->run->observer->advance(item->run->observer->context, share);
-}
-
 // False if there is nothing more to do.
 static bool plan(Pyramid *pyramid, bool on_gpu) {
     Item *item = pyramid->item;
@@ -163,10 +164,7 @@ static bool plan(Pyramid *pyramid, bool on_gpu) {
     if (!choose_style(pyramid, report) || !find_paths(pyramid, report) || !list_outputs(pyramid))
         return false;
     item->needs = tiler_count(&pyramid->job, on_gpu);
-    // Of a mapped file that is read in strips, only a strip's pages are in memory.
-    bool is_partly_held = file_is_mapped(&item->file) && source_can_stream(pyramid->job.source);
-    item->needs.host_besides +=
-        min_size(item->file.bytes.size, is_partly_held ? MOST_UNBUDGETED_BYTES : SIZE_MAX);
+    item->needs.host_besides += item_held_file_bytes(item);
     if (pyramid->grid.tiling->layout == LAYOUT_COG)
         item->needs.host_besides += cog_index_bytes(&pyramid->grid);
     outcome->peak_bytes =
@@ -203,17 +201,12 @@ static void run(Pyramid *pyramid, Room room) {
 }
 
 bool item_cut_into_tiles(Item *item, Workspace *workspace, bool on_gpu) {
-    const Job *job = item->run->job;
     Outcome *outcome = &item->outcome;
-    const Source *source = &item->piece.source;
     outcome->report.failure = FAILURE_NONE;
     outcome->report.names_its_file = false;
     outcome->on_gpu = on_gpu;
-    Pyramid pyramid = {
-        item, &item->run->inputs.items[item->index],
-        tile_grid_of(&job->invocation.tiling, source_upright_shape(source)),
-        .job = {
-            .source = source, job->strip_rows, &outcome->report, &outcome->clock, advance, item}};
+    Pyramid pyramid = {item, &item->run->inputs.items[item->index],
+                       .job = {.piece = &item->piece, .observer = item_strip_observer(item)}};
     Room room;
     if (!plan(&pyramid, on_gpu))
         return true;

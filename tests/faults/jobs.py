@@ -14,6 +14,18 @@ JOBS = {
     "replace": ("files", "pyramid rgb.png --levels 2 -o out/old.png"),
     "dzi": ("memory files gpu auto", "pyramid small.png --tile 4 --viewer -o out/a.dzi"),
     "cog": ("memory files gpu auto", "pyramid tiled.tif --tile 32 -o out/a.tif"),
+    "chain": (
+        "memory files gpu auto",
+        "crop rgb.png --each boxes.csv --then resize --fit 9 --then drawrects boxes.csv -o out/ --rects-out out/a.json",
+    ),
+    "yolo_out": (
+        "memory files",
+        "resize rgb.png --fit 9 -o out/ --rects coco.json --rects-out out/labels/",
+    ),
+    "strips": (
+        "memory files gpu auto",
+        "NCVTOOL_STRIP_ROWS=48 fill tiled.tif --value 7 --rect 1,1,9,9 --then crop --grid 60x60 -o out/",
+    ),
     "webp": ("memory", "convert small.png -o out/a.webp"),
     "native": ("memory gpu", "transpose grey16.png --type u8 --allocator native --verify -o out/"),
     "batch": ("memory files gpu auto", "transpose -r tree --jobs 2 --format pnm -o out/"),

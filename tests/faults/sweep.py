@@ -64,8 +64,11 @@ def run(program, inputs, arguments, kind, fault):
             "UBSAN_OPTIONS": "exitcode=99",
             "LSAN_OPTIONS": "print_suppressions=0",
         }
+        words = arguments.split()
+        if words[0].startswith("NCVTOOL_"):
+            environment.update([words.pop(0).split("=")])
         done = subprocess.run(
-            [program, *arguments.split()],
+            [program, *words],
             cwd=folder,
             env=environment,
             capture_output=True,

@@ -42,11 +42,14 @@ static void lay_out_entry(const BoxList *list, uint32_t entry, uint32_t min_neig
     font = font ? font : font_open(NULL, &report);
     RectList rects = {0};
     Layout layout = {.labels = {.font = font, shape}, .colours_by_class = true};
-    if (select_rects((BoxSelection){list, {entry, NO_NAME}}, (double)shape.width,
-                     (double)shape.height, NAN, &rects, &report) &&
+    Boxes boxes = {0};
+    if (select_boxes((BoxSelection){list, {entry, NO_NAME}}, (double)shape.width,
+                     (double)shape.height, NAN, &boxes, &report) &&
+        round_boxes(&boxes, &rects, &report) &&
         group_rects(&rects, min_neighbors, DEFAULT_EPS, &report))
         lay_out(&layout, &rects, list, &report);
     layout_release(&layout);
+    free(boxes.items);
     free(rects.items);
 }
 

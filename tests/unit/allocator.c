@@ -134,11 +134,15 @@ TEST(allocator_is_unchanged_when_full) {
     pushed(&allocator, 200);
     check_refusal(&allocator, 0, "capacity");
     close_cleanly(&allocator);
+}
 
-    allocator = opened(ALLOCATOR_COUNTING, &pageable_memory, 0, 1);
-    for (size_t i = 0; i < MAX_LIVE_BUFFERS; i++)
-        pushed(&allocator, 1);
-    check_refusal(&allocator, 1, "live buffers");
+TEST(allocator_takes_any_number_of_buffers) {
+    Allocator allocator = opened(ALLOCATOR_COUNTING, &pageable_memory, 0, 1);
+    for (size_t i = 0; i < 5ul * INLINE_BUFFERS; i++)
+        pushed(&allocator, i + 1);
+    allocator_unwind(&allocator, 300);
+    CHECK_EQUAL(allocator.current, 300 * 301 / 2 + 300 * BUFFER_GAP);
+    close_cleanly(&allocator);
 }
 
 TEST(allocator_keeps_sizes_above_32_bits) {

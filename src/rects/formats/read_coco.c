@@ -19,14 +19,15 @@ typedef enum {
     KEY_WIDTH,
     KEY_HEIGHT,
     KEY_NAME,
+    KEY_IS_CROWD,
     KEY_OTHER,
 } Key;
 
 // Indexed by Key. Those past its end are further spellings of KEY_OTHER_FILE_NAME.
 static const char *const key_names[] = {
-    "images", "categories", "annotations", "bbox",     "image_id",   "category_id",
-    "score",  "id",         "file_name",   "coco_url", "width",      "height",
-    "name",   "filename",   "file",        "image",    "image_path",
+    "images", "categories", "annotations", "bbox",     "image_id", "category_id",
+    "score",  "id",         "file_name",   "coco_url", "width",    "height",
+    "name",   "iscrowd",    "filename",    "file",     "image",    "image_path",
 };
 
 // One object of a section, as far as it has been read.
@@ -35,7 +36,7 @@ typedef struct {
     uint32_t entry, class_number, title;
     double bbox[4], score, width, height;
     size_t bbox_count;
-    bool bbox_has_null, has_score;
+    bool bbox_has_null, has_score, is_crowd;
     char id[48];
     size_t flaw_line; // its message waits for the object's end, where its image and id are known
 } Record;
@@ -109,6 +110,8 @@ static void take_member(Coco *coco, Span text) {
                 '\0';
         else if (key == KEY_CATEGORY_ID)
             record->class_number = box_list_class(list, text, report);
+        else if (key == KEY_IS_CROWD)
+            record->is_crowd = span_is(text, "1") || span_is(text, "1.0");
         else if (key == KEY_SCORE && text.length)
             record->has_score = take_number(coco, text, &record->score);
     } else if (coco->section == KEY_IMAGES) {
@@ -154,6 +157,13 @@ static int on_null(void *context) {
         return 1;
     coco->record.bbox_has_null = true;
     return on_number(context, "0", 1);
+}
+
+static int on_boolean(void *context, int value) {
+    Coco *coco = context;
+    if (coco->in_record && coco->depth == coco->record_depth && coco->key == KEY_IS_CROWD)
+        coco->record.is_crowd = value;
+    return 1;
 }
 
 static bool descend(Coco *coco) {
@@ -257,6 +267,7 @@ static bool finish_annotation(Coco *coco) {
     if (box.fault != BOX_SOUND)
         box.track =
             names_add(&reader->list->titles, name_annotation(coco, annotation), reader->report);
+    box.is_crowd = record->is_crowd;
     box.class_number = record->class_number;
     return box_list_add(reader->list, box, record->entry, record->line, reader->report);
 }
@@ -319,6 +330,7 @@ static bool name_results(BoxList *list, const BoxList *known, Report *report) {
 bool read_coco(Reader *reader) {
     static const yajl_callbacks callbacks = {
         .yajl_null = on_null,
+        .yajl_boolean = on_boolean,
         .yajl_number = on_number,
         .yajl_string = on_string,
         .yajl_start_map = on_object_start,

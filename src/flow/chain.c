@@ -1,0 +1,128 @@
+#include "flow/chain.h"
+
+#include "cpu/runtime.h"
+
+static StripUse strip_use_of(const Step *step) {
+    const Operation *operation = step->command->operation;
+    return operation->strip_use ? operation->strip_use(step->settings) : NEEDS_WHOLE_INPUT;
+}
+
+size_t chain_strip_steps(Chain chain) {
+    size_t count = 0;
+    while (count < chain.count && strip_use_of(&chain.steps[count]) == TAKES_EACH_STRIP)
+        count++;
+    return count;
+}
+
+bool chain_gathers(Chain chain) {
+    size_t index = chain_strip_steps(chain);
+    return index < chain.count && strip_use_of(&chain.steps[index]) == GATHERS_STRIPS;
+}
+
+bool chain_open(Chain chain, InputName name, Shape shape, Report *report) {
+    for (size_t i = 0; i < chain.count && !failed(report); i++)
+        if (chain.steps[i].command->operation->open_input)
+            chain.steps[i].command->operation->open_input(chain.steps[i].settings, name, shape,
+                                                          &chain.states[i], report);
+    return !failed(report);
+}
+
+void chain_close(Chain chain) {
+    for (size_t i = 0; i < chain.count; i++)
+        if (chain.states[i])
+            chain.steps[i].command->operation->close_input(chain.states[i]);
+}
+
+Frame frame_of_input(Shape shape, Metadata metadata) {
+    metadata.has_same_values = true;
+    return (Frame){.whole = shape, .metadata = metadata, .placement = placement_of_input(shape)};
+}
+
+void pass_on_metadata(Task *task, size_t first) {
+    Metadata kept = {0};
+    if (task->keeps_profile)
+        kept.profile = task->input.metadata.profile;
+    if (task->keeps_palette)
+        kept.palette = task->input.metadata.palette;
+    if (task->keeps_maxval)
+        kept.maxval = task->input.metadata.maxval;
+    if (task->keeps_maxval || task->keeps_nodata)
+        kept.nodata = task->input.metadata.nodata;
+    if (task->keeps_place)
+        kept.place = task->input.metadata.place;
+    kept.has_same_values = task->keeps_maxval && task->input.metadata.has_same_values;
+    for (size_t i = first; i < task->results.count; i++)
+        task->results.items[i].frame.metadata = kept;
+}
+
+static void apply_first_step(Chain chain, Task *task) {
+    const Operation *operation = chain.steps->command->operation;
+    Frame *input = &task->input;
+    if (input->is_shared && !operation->only_reads) {
+        Image own = exec_alloc_image(task->exec, input->pixels.shape);
+        exec_copy_image(task->exec, &own, &input->pixels);
+        input->pixels = own;
+        input->is_shared = false;
+    }
+    size_t first = task->results.count;
+    task->input_state = chain.states[0];
+    operation->apply(chain.steps->settings, task);
+    pass_on_metadata(task, first);
+    if (task->results.count > MOST_RESULTS)
+        fail(task->exec->report, "it would give more than %d results, which is the limit",
+             MOST_RESULTS);
+}
+
+static void apply_from(Chain chain, Frame input,
+                       Task *whole) { // NOLINT(misc-no-recursion): a level a step
+    Task own = {whole->exec, input, .is_reference = whole->is_reference};
+    if (chain.count == 1) {
+        own.format = whole->format;
+        own.results = whole->results;
+        own.places = whole->places;
+        own.places.count = 0;
+    }
+    apply_first_step(chain, &own);
+    whole->heap_bytes = max_size(whole->heap_bytes, own.heap_bytes);
+    if (chain.count == 1) {
+        whole->results = own.results;
+        whole->places = own.places;
+        return;
+    }
+    whole->exec->works_on_parts |= own.results.count > 1;
+    for (size_t i = 0; i < own.results.count && !failed(own.exec->report); i++) {
+        size_t first = whole->results.count;
+        apply_from(chain_part(chain, 1, chain.count), own.results.items[i].frame, whole);
+        for (; strip_use_of(chain.steps) == GATHERS_STRIPS && first < whole->results.count; first++)
+            whole->results.items[first].part = own.results.items[i].part;
+    }
+    task_release(&own);
+}
+
+void chain_apply(Chain chain, Task *task) {
+    if (chain.count)
+        apply_from(chain, task->input, task);
+    else
+        add_result(task, task->input.pixels, NO_LEVEL);
+}
+
+Frame chain_result(Chain chain, Executor *exec, Frame input) {
+    if (!chain.count)
+        return input;
+    Task task = {exec, .input = input};
+    chain_apply(chain, &task);
+    Frame result = task.results.count ? task.results.items[0].frame : (Frame){.whole = input.whole};
+    task_release(&task);
+    return result;
+}
+
+Frame chain_describe(Chain chain, Frame input, Report *report) {
+    Allocator counter;
+    allocator_open(&counter, ALLOCATOR_COUNTING, &pageable_memory, 0, MAX_ALIGNMENT, report);
+    Executor exec = cpu_executor(BACKEND_PLAIN, &counter, NULL, report);
+    if (chain.count)
+        input.pixels = exec_alloc_image(&exec, input.whole);
+    Frame result = chain_result(chain, &exec, input);
+    allocator_unwind(&counter, 0);
+    return result;
+}

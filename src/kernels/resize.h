@@ -1,0 +1,161 @@
+// Resizing is a pass along the rows and one along the columns. Each gives a sample as a weighted
+// sum of its neighbours.
+#pragma once
+
+#include "image/sample_bits.h"
+#include "kernels/srgb.h"
+#include "kernels/table.h"
+
+typedef enum {
+    RESIZE_FIXED,   // Pillow's: u8 to u8, with int32_t weights
+    RESIZE_FLOAT,   // any type to f64 along the rows, and back along the columns, with f64 weights
+    RESIZE_NEAREST, // the first neighbour as it is, with no weights
+} ResizeArithmetic;
+
+enum {
+    RESIZE_WEIGHT_BITS = 22,
+    RESIZE_HALF = 1 << (RESIZE_WEIGHT_BITS - 1),
+    RESIZE_TAP_GROUP = 4,
+};
+
+SHARED_INLINE size_t resize_weight_bytes(ResizeArithmetic arithmetic) {
+    return arithmetic == RESIZE_FIXED   ? sizeof(int32_t)
+           : arithmetic == RESIZE_FLOAT ? sizeof(double)
+                                        : 0;
+}
+
+// The inputs that one output sums.
+typedef struct {
+    uint32_t first, count;
+} Taps;
+
+// All of it lies on the executor's device.
+typedef struct {
+    Image source, target;
+    ResizeArithmetic arithmetic;
+    const Taps *taps;    // for each column of the target, or each row
+    const void *weights; // `stride` for each, of which those past its count are zero
+    size_t stride;       // a multiple of RESIZE_TAP_GROUP
+    size_t top;          // the number that `taps` gives the source's first row
+    bool weighs_alpha;   // along the rows colour is multiplied by it, and along the columns divided
+    Curve curve;         // RESIZE_FLOAT works in its linear light, unless it is NULL
+    double greatest;     // of RESIZE_FLOAT's results
+} ResizePass;
+
+typedef struct {
+    void (*across)(Executor *exec, const ResizePass *pass);
+    void (*down)(Executor *exec, const ResizePass *pass);
+} ResizeKernels;
+
+DECLARE_KERNELS(ResizeKernels, resize);
+
+// Colour times alpha over 255, rounded.
+SHARED_INLINE unsigned premultiplied(unsigned colour, unsigned alpha) {
+    unsigned product = colour * alpha + 128;
+    return ((product >> 8) + product) >> 8;
+}
+
+SHARED_INLINE unsigned unpremultiplied(unsigned colour, unsigned alpha) {
+    return alpha == 0 ? colour : colour >= alpha ? UINT8_MAX : UINT8_MAX * colour / alpha;
+}
+
+// Of a sum that started at RESIZE_HALF.
+SHARED_INLINE unsigned byte_of_sum(int32_t sum) {
+    return sum < 0                                 ? 0
+           : sum >> RESIZE_WEIGHT_BITS > UINT8_MAX ? UINT8_MAX
+                                                   : (unsigned)sum >> RESIZE_WEIGHT_BITS;
+}
+
+// One pixel of the target: its first neighbour in the source, and the bytes to the next.
+typedef struct {
+    const uint8_t *source;
+    size_t step, count, first_weight;
+    uint8_t *target;
+} ResizePixel;
+
+SHARED_INLINE ResizePixel resize_pixel_at(const ResizePass *pass, bool is_down, size_t x,
+                                          size_t y) {
+    size_t index = is_down ? y : x, bytes = pixel_bytes(pass->source.shape);
+    Taps taps = pass->taps[index];
+    ResizePixel pixel = {is_down ? image_row(&pass->source, taps.first - pass->top) + x * bytes
+                                 : image_row(&pass->source, y) + taps.first * bytes,
+                         is_down ? pass->source.pitch : bytes, taps.count, index * pass->stride,
+                         image_row(&pass->target, y) + x * pixel_bytes(pass->target.shape)};
+    return pixel;
+}
+
+SHARED_INLINE void resize_fixed(const ResizePass *pass, bool is_down, ResizePixel pixel) {
+    const int32_t *weights = (const int32_t *)pass->weights + pixel.first_weight;
+    size_t last = pass->source.shape.channels - 1;
+    for (size_t c = last + 1; c-- > 0;) { // alpha first
+        bool is_weighed = pass->weighs_alpha && c < last;
+        int32_t sum = RESIZE_HALF;
+        for (size_t i = 0; i < pixel.count; i++) {
+            const uint8_t *near = pixel.source + i * pixel.step;
+            sum += weights[i] *
+                   (int32_t)(is_weighed && !is_down ? premultiplied(near[c], near[last]) : near[c]);
+        }
+        unsigned byte = byte_of_sum(sum);
+        pixel.target[c] =
+            (uint8_t)(is_weighed && is_down ? unpremultiplied(byte, pixel.target[last]) : byte);
+    }
+}
+
+// `type` is the source's.
+SHARED_INLINE void resize_float_across(const ResizePass *pass, SampleType type, ResizePixel pixel) {
+    const double *weights = (const double *)pass->weights + pixel.first_weight;
+    Shape shape = pass->source.shape;
+    for (size_t c = 0; c < shape.channels; c++) {
+        bool is_colour = c < colour_channels(shape);
+        double sum = 0;
+        for (size_t i = 0; i < pixel.count; i++) {
+            const uint8_t *near = pixel.source + i * pixel.step;
+            uint64_t bits = load_bits(near, c, sample_bytes(type));
+            double value = pass->curve && is_colour ? pass->curve[bits] : value_of_bits(type, bits);
+            if (pass->weighs_alpha && is_colour)
+                value *=
+                    value_of_bits(type, load_bits(near, shape.channels - 1, sample_bytes(type)));
+            sum += weights[i] * value;
+        }
+        ((double *)pixel.target)[c] = sum;
+    }
+}
+
+// `type` is the target's.
+SHARED_INLINE void resize_float_down(const ResizePass *pass, SampleType type, ResizePixel pixel) {
+    const double *weights = (const double *)pass->weights + pixel.first_weight;
+    Shape shape = pass->source.shape;
+    double alpha = 0;
+    for (size_t c = shape.channels; c-- > 0;) { // alpha first
+        double sum = 0;
+        for (size_t i = 0; i < pixel.count; i++)
+            sum += weights[i] * ((const double *)(pixel.source + i * pixel.step))[c];
+        bool is_colour = c < colour_channels(shape);
+        if (!is_colour)
+            alpha = sum;
+        else if (pass->weighs_alpha)
+            sum = alpha > 0 ? sum / alpha : 0;
+        if (pass->curve && is_colour)
+            sum = code_of_light(
+                pass->curve, type,
+                (uint32_t)rint(fmin(fmax(sum, 0), pass->curve[curve_codes(type) - 1])));
+        uint64_t clamped = 0;
+        store_bits(pixel.target, c, sample_bytes(type),
+                   rounded_bits(type, sum > pass->greatest ? pass->greatest : sum, &clamped));
+    }
+}
+
+// `type` is that of the image, not of the sums between the passes.
+SHARED_INLINE void resize_pixel(const ResizePass *pass, SampleType type, bool is_down, size_t x,
+                                size_t y) {
+    ResizePixel pixel = resize_pixel_at(pass, is_down, x, y);
+    if (pass->arithmetic == RESIZE_FIXED)
+        resize_fixed(pass, is_down, pixel);
+    else if (pass->arithmetic == RESIZE_NEAREST)
+        for (size_t c = 0, bytes = sample_bytes(type); c < pass->source.shape.channels; c++)
+            store_bits(pixel.target, c, bytes, load_bits(pixel.source, c, bytes));
+    else if (is_down)
+        resize_float_down(pass, type, pixel);
+    else
+        resize_float_across(pass, type, pixel);
+}

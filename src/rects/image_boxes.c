@@ -1,0 +1,124 @@
+#include "rects/image_boxes.h"
+
+#include <math.h>
+
+enum {
+    MOST_UNSORTED_BOXES = 256,
+    STEPS_A_PIXEL = 10000,
+};
+
+static void check_stated_size(BoxSelection selection, Shape shape, Report *report) {
+    for (size_t i = 0; i < COUNT_OF(selection.entries); i++) {
+        if (selection.entries[i] == NO_NAME)
+            continue;
+        const Entry *entry = &selection.list->entries.items[selection.entries[i]];
+        double width = (double)shape.width, height = (double)shape.height;
+        if (!(entry->width > 0 && entry->height > 0) ||
+            (entry->width == width && entry->height == height))
+            continue;
+        bool is_turned = entry->width == height && entry->height == width;
+        add_warning(report, "the image is %zux%zu but %s says %.0fx%.0f; %s", shape.width,
+                    shape.height, selection.list->path, entry->width, entry->height,
+                    is_turned ? "if the boxes ignore its EXIF rotation, use --no-auto-orient"
+                              : "boxes may be misplaced if it was resized");
+    }
+}
+
+static int compare_tops(const void *a, const void *b, void *boxes) {
+    double first = ((const Box *)boxes)[*(const uint32_t *)a].top,
+           second = ((const Box *)boxes)[*(const uint32_t *)b].top;
+    return (first > second) - (first < second);
+}
+
+bool image_boxes_open(ImageBoxes *image, const Catalogue *catalogue, const char *path, Shape shape,
+                      double min_score, Report *report) {
+    BoxSelection selection;
+    if (!catalogue_select(catalogue, path, &image->own, &selection, report) ||
+        !select_boxes(selection, (double)shape.width, (double)shape.height, min_score,
+                      &image->boxes, report))
+        return false;
+    image->list = selection.list;
+    check_stated_size(selection, shape, report);
+    size_t count = image->boxes.count;
+    if (count > MOST_UNSORTED_BOXES)
+        image->by_top = array_of_zeros(count, sizeof *image->by_top, report);
+    for (uint32_t i = 0; i < count; i++) {
+        Box *box = &image->boxes.items[i];
+        box->entry = i;
+        image->tallest = fmax(image->tallest, box->bottom - box->top);
+        if (image->by_top)
+            image->by_top[i] = i;
+    }
+    if (image->by_top)
+        qsort_r(image->by_top, count, sizeof *image->by_top, compare_tops, image->boxes.items);
+    return !failed(report);
+}
+
+void image_boxes_close(ImageBoxes *image) {
+    box_list_release(&image->own);
+    free(image->boxes.items);
+    free(image->by_top);
+    *image = (ImageBoxes){0};
+}
+
+// What is written with four decimals then reads back as the very same number.
+static double snapped(double value) {
+    return round(value * STEPS_A_PIXEL) / STEPS_A_PIXEL + 0.0;
+}
+
+// False if too little of it is left.
+static bool follow_box(Box *box, const Placement *placement, double min_visible) {
+    double from[] = {box->left, box->top}, to[] = {box->right, box->bottom}, share = 1;
+    for (size_t axis = 0; axis < 2; axis++) {
+        double whole = to[axis] - from[axis];
+        from[axis] = fmax(from[axis], placement->seen_from[axis]);
+        to[axis] = fmin(to[axis], placement->seen_to[axis]);
+        if (to[axis] - from[axis] < fmin(whole, 1e-9))
+            return false;
+        share *= whole > 0 ? (to[axis] - from[axis]) / whole : 1;
+    }
+    double start[2], size[2];
+    for (size_t axis = 0; axis < 2; axis++) {
+        double one = snapped(placed(placement, axis, from)),
+               other = snapped(placed(placement, axis, to));
+        start[axis] = fmin(one, other);
+        size[axis] = snapped(fabs(other - one));
+    }
+    box->left = start[0], box->right = start[0] + size[0];
+    box->top = start[1], box->bottom = start[1] + size[1];
+    return share >= min_visible - 1e-9;
+}
+
+static size_t count_above(const ImageBoxes *image, double top) {
+    size_t low = 0, high = image->boxes.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (image->boxes.items[image->by_top[middle]].top < top)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static int compare_places(const void *a, const void *b) {
+    return (((const Box *)a)->entry > ((const Box *)b)->entry) -
+           (((const Box *)a)->entry < ((const Box *)b)->entry);
+}
+
+bool follow_boxes(const ImageBoxes *image, const Placement *placement, double min_visible,
+                  Boxes *followed, Report *report) {
+    size_t had = followed->count, first = 0, end = image->boxes.count;
+    if (image->by_top) {
+        first = count_above(image, placement->seen_from[1] - image->tallest - 1);
+        end = count_above(image, placement->seen_to[1] + 1);
+    }
+    for (size_t i = first; i < end; i++) {
+        Box box = image->boxes.items[image->by_top ? image->by_top[i] : i];
+        if (follow_box(&box, placement, min_visible) && !ARRAY_APPEND(*followed, box, report))
+            return false;
+    }
+    if (image->by_top && followed->count > had)
+        qsort(followed->items + had, followed->count - had, sizeof(Box), compare_places);
+    return true;
+}
