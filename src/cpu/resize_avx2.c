@@ -40,22 +40,25 @@ SHARED_INLINE __m256i repeat_pair(const int16_t *pair) {
     return _mm256_set1_epi32(both);
 }
 
+// As __m256i, GCC would copy each sum to another register in every round.
+typedef int32_t Words __attribute__((vector_size(VECTOR_BYTES)));
+
 typedef struct {
-    __m256i high, low;
+    Words high, low;
 } Sums;
 
 SHARED_INLINE Sums no_sums(void) {
-    return (Sums){_mm256_setzero_si256(), _mm256_set1_epi32(RESIZE_HALF)};
+    return (Sums){{0}, (Words)_mm256_set1_epi32(RESIZE_HALF)};
 }
 
 SHARED_INLINE void add_products(Sums *sums, __m256i samples, const WeightPair *pair) {
-    sums->high = _mm256_add_epi32(sums->high, _mm256_madd_epi16(samples, repeat_pair(pair->high)));
-    sums->low = _mm256_add_epi32(sums->low, _mm256_madd_epi16(samples, repeat_pair(pair->low)));
+    sums->high += (Words)_mm256_madd_epi16(samples, repeat_pair(pair->high));
+    sums->low += (Words)_mm256_madd_epi16(samples, repeat_pair(pair->low));
 }
 
 SHARED_INLINE __m256i total_of(Sums sums) {
-    return _mm256_srai_epi32(_mm256_add_epi32(_mm256_slli_epi32(sums.high, LOW_BITS), sums.low),
-                             RESIZE_WEIGHT_BITS);
+    return (__m256i)(((Words)_mm256_slli_epi32((__m256i)sums.high, LOW_BITS) + sums.low) >>
+                     RESIZE_WEIGHT_BITS);
 }
 
 SHARED_INLINE __m256i clamped_bytes(const __m256i totals[4]) {
