@@ -5,7 +5,7 @@
 #include "cpu/vectors_avx2.h"
 
 enum {
-    LOW_BITS = 11,
+    LOW_BITS = 16,
     ROWS = 8, // that the pass along the rows takes at once, one in each word of a vector
     PIXELS_A_STORE = 16,
     LEAST_TASK_WORK = 1 << 20, // products that are worth a thread
@@ -15,10 +15,16 @@ typedef struct {
     int16_t high[2], low[2];
 } WeightPair;
 
+// Of one output's pairs. Small weights at either end have no high part.
+typedef struct {
+    uint32_t first_high, end_high, end;
+} PairRange;
+
 typedef struct {
     const ResizePass *pass;
     WeightPair *pairs;
     size_t stride; // of pairs
+    PairRange *ranges;
     __m256i *columns;
     size_t columns_per_worker, rows_per_task;
 } Job;
@@ -29,8 +35,9 @@ static void split_weights(const ResizePass *pass, size_t output, size_t lead, We
     size_t count = pass->taps[output].count;
     pairs[0] = pairs[(lead + count) / 2] = (WeightPair){0};
     for (size_t i = 0, place = lead; i < count; i++, place++) {
-        pairs[place / 2].high[place % 2] = (int16_t)(weights[i] >> LOW_BITS);
-        pairs[place / 2].low[place % 2] = (int16_t)(weights[i] & ((1 << LOW_BITS) - 1));
+        pairs[place / 2].low[place % 2] = (int16_t)weights[i];
+        pairs[place / 2].high[place % 2] =
+            (int16_t)((weights[i] - (int16_t)weights[i]) >> LOW_BITS);
     }
 }
 
@@ -41,7 +48,7 @@ SHARED_INLINE __m256i repeat_pair(const int16_t *pair) {
 }
 
 // As __m256i, GCC would copy each sum to another register in every round.
-typedef int32_t Words __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint32_t Words __attribute__((vector_size(VECTOR_BYTES)));
 
 typedef struct {
     Words high, low;
@@ -51,14 +58,15 @@ SHARED_INLINE Sums no_sums(void) {
     return (Sums){{0}, (Words)_mm256_set1_epi32(RESIZE_HALF)};
 }
 
-SHARED_INLINE void add_products(Sums *sums, __m256i samples, const WeightPair *pair) {
-    sums->high += (Words)_mm256_madd_epi16(samples, repeat_pair(pair->high));
+SHARED_INLINE void add_products(Sums *sums, __m256i samples, const WeightPair *pair,
+                                bool has_high) {
+    if (has_high)
+        sums->high += (Words)_mm256_madd_epi16(samples, repeat_pair(pair->high));
     sums->low += (Words)_mm256_madd_epi16(samples, repeat_pair(pair->low));
 }
 
 SHARED_INLINE __m256i total_of(Sums sums) {
-    return (__m256i)(((Words)_mm256_slli_epi32((__m256i)sums.high, LOW_BITS) + sums.low) >>
-                     RESIZE_WEIGHT_BITS);
+    return _mm256_srai_epi32((__m256i)((sums.high << LOW_BITS) + sums.low), RESIZE_WEIGHT_BITS);
 }
 
 SHARED_INLINE __m256i clamped_bytes(const __m256i totals[4]) {
@@ -120,6 +128,28 @@ SHARED_INLINE void make_columns(const uint8_t *const rows[ROWS], size_t at, size
     }
 }
 
+SHARED_INLINE size_t make_columns_up_to(const uint8_t *const given[ROWS], size_t at, size_t end,
+                                        size_t channels, bool premultiplies, __m256i *columns) {
+    const uint8_t *rows[ROWS] = {given[0], given[1], given[2], given[3],
+                                 given[4], given[5], given[6], given[7]};
+    for (size_t turn = 0; at < end; at += bytes_a_step(channels), turn += 2) {
+        prefetch_ahead(given[turn % ROWS] + at);
+        prefetch_ahead(given[turn % ROWS + 1] + at);
+        make_columns(rows, at, channels, premultiplies, columns + at / 2);
+    }
+    return at;
+}
+
+// A function of its own has registers for all rows. Returns where it has come to.
+static __attribute__((noinline)) size_t make_whole_columns(const uint8_t *const rows[ROWS],
+                                                           size_t at, size_t end, size_t channels,
+                                                           bool premultiplies, __m256i *columns) {
+    return channels == 1   ? make_columns_up_to(rows, at, end, 1, false, columns)
+           : channels == 2 ? make_columns_up_to(rows, at, end, 2, premultiplies, columns)
+           : channels == 3 ? make_columns_up_to(rows, at, end, 3, false, columns)
+                           : make_columns_up_to(rows, at, end, 4, premultiplies, columns);
+}
+
 SHARED_INLINE void make_last_columns(const uint8_t *const rows[ROWS], size_t at, size_t bytes,
                                      size_t channels, bool premultiplies, __m256i *columns) {
     uint8_t padded[ROWS][LANE_BYTES] = {0};
@@ -158,6 +188,15 @@ SHARED_INLINE void store_totals(uint8_t *const rows[ROWS], size_t at, const __m2
     }
 }
 
+SHARED_INLINE void add_columns(Sums *sums, const __m256i *columns, size_t channels,
+                               const WeightPair *pairs, size_t first, size_t end, bool has_high) {
+    const __m256i *column = columns + first * channels;
+    for (const WeightPair *pair = pairs + first; pair < pairs + end; pair++, column += channels)
+#pragma GCC unroll 4
+        for (size_t c = 0; c < channels; c++)
+            add_products(&sums[c], column[c], pair, has_high);
+}
+
 // Columns are made just ahead of their use, so that they are still in the first cache.
 SHARED_INLINE void eight_rows_across(const Job *job, size_t top, size_t channels,
                                      __m256i *columns) {
@@ -174,22 +213,22 @@ SHARED_INLINE void eight_rows_across(const Job *job, size_t top, size_t channels
     for (size_t left = 0; left < width; left += PIXELS_A_STORE) {
         size_t count = min_size(width - left, PIXELS_A_STORE);
         Taps last = pass->taps[left + count - 1];
-        for (; made < (last.first + last.count) * channels; made += bytes_a_step(channels))
-            if (made + LANE_BYTES <= bytes)
-                make_columns(sources, made, channels, pass->weighs_alpha, columns + made / 2);
-            else
-                make_last_columns(sources, made, bytes - made, channels, pass->weighs_alpha,
-                                  columns + made / 2);
+        size_t due = (last.first + last.count) * channels;
+        made = make_whole_columns(sources, made,
+                                  min_size(due, bytes - min_size(bytes, LANE_BYTES - 1)), channels,
+                                  pass->weighs_alpha, columns);
+        for (; made < due; made += bytes_a_step(channels))
+            make_last_columns(sources, made, bytes - made, channels, pass->weighs_alpha,
+                              columns + made / 2);
         for (size_t x = 0; x < count; x++) {
             Taps taps = pass->taps[left + x];
             const __m256i *column = columns + taps.first / 2 * channels;
             const WeightPair *pair = job->pairs + (left + x) * job->stride;
             Sums sums[MAX_CHANNELS] = {no_sums(), no_sums(), no_sums(), no_sums()};
-            for (const WeightPair *end = pair + (taps.first % 2 + taps.count + 1) / 2; pair < end;
-                 pair++, column += channels)
-#pragma GCC unroll 4
-                for (size_t c = 0; c < channels; c++)
-                    add_products(&sums[c], column[c], pair);
+            PairRange range = job->ranges[left + x];
+            add_columns(sums, column, channels, pair, 0, range.first_high, false);
+            add_columns(sums, column, channels, pair, range.first_high, range.end_high, true);
+            add_columns(sums, column, channels, pair, range.end_high, range.end, false);
 #pragma GCC unroll 4
             for (size_t c = 0; c < channels; c++)
                 totals[x * channels + c] = total_of(sums[c]);
@@ -214,6 +253,37 @@ static void task_across(void *context, size_t task, size_t worker) {
             eight_rows_across(job, y, 4, columns);
 }
 
+static PairRange join_ranges(PairRange a, PairRange b) {
+    return (PairRange){(uint32_t)min_size(a.first_high, b.first_high),
+                       (uint32_t)max_size(a.end_high, b.end_high),
+                       (uint32_t)max_size(a.end, b.end)};
+}
+
+// Outputs away from the edges all get one range, so that the ends of their loops are foreseen.
+static void split_all_weights(const Job *job) {
+    size_t width = job->pass->target.shape.width;
+    PairRange usual = {UINT32_MAX, 0, 0};
+    memset(job->pairs, 0, width * job->stride * sizeof *job->pairs);
+    for (size_t x = 0; x < width; x++) {
+        Taps taps = job->pass->taps[x];
+        WeightPair *pairs = job->pairs + x * job->stride;
+        split_weights(job->pass, x, taps.first % 2, pairs);
+        uint32_t end = (taps.first % 2 + taps.count + 1) / 2;
+        PairRange range = {0, end, end};
+        while (range.first_high < end &&
+               !(pairs[range.first_high].high[0] | pairs[range.first_high].high[1]))
+            range.first_high++;
+        while (range.end_high > range.first_high &&
+               !(pairs[range.end_high - 1].high[0] | pairs[range.end_high - 1].high[1]))
+            range.end_high--;
+        job->ranges[x] = range;
+        if (taps.first > 0)
+            usual = join_ranges(usual, range);
+    }
+    for (size_t x = 0; x < width; x++)
+        job->ranges[x] = join_ranges(usual, job->ranges[x]);
+}
+
 static void across(Executor *exec, const ResizePass *pass) {
     if (pass->arithmetic != RESIZE_FIXED) {
         resize_plain.across(exec, pass);
@@ -223,11 +293,13 @@ static void across(Executor *exec, const ResizePass *pass) {
     size_t mark = exec_mark(exec);
     Job job = {pass, .stride = pass->stride / 2 + 1};
     job.pairs = exec_alloc(exec, shape.width * job.stride * sizeof *job.pairs);
-    for (size_t x = 0; x < shape.width && exec_is_live(exec); x++)
-        split_weights(pass, x, pass->taps[x].first % 2, job.pairs + x * job.stride);
+    job.ranges = exec_alloc(exec, shape.width * sizeof *job.ranges);
+    if (exec_is_live(exec))
+        split_all_weights(&job);
     job.rows_per_task =
         round_up(divide_up(LEAST_TASK_WORK, pass->stride * row_samples(shape)), ROWS);
-    job.columns_per_worker = row_bytes(pass->source.shape) / 2 + LANE_BYTES;
+    job.columns_per_worker =
+        row_bytes(pass->source.shape) / 2 + LANE_BYTES + job.stride * shape.channels;
     size_t tasks = divide_up(shape.height, job.rows_per_task);
     job.columns =
         exec_alloc(exec, exec_workers(exec, tasks) * job.columns_per_worker * sizeof *job.columns);
@@ -244,10 +316,10 @@ SHARED_INLINE __m256i vector_down(const uint8_t *source, size_t pitch, size_t co
                 lower = load_vector(source + min_size(i + 1, count - 1) * pitch);
         __m256i front = _mm256_unpacklo_epi8(upper, lower),
                 back = _mm256_unpackhi_epi8(upper, lower);
-        add_products(&sums[0], _mm256_unpacklo_epi8(front, zero), pair);
-        add_products(&sums[1], _mm256_unpackhi_epi8(front, zero), pair);
-        add_products(&sums[2], _mm256_unpacklo_epi8(back, zero), pair);
-        add_products(&sums[3], _mm256_unpackhi_epi8(back, zero), pair);
+        add_products(&sums[0], _mm256_unpacklo_epi8(front, zero), pair, true);
+        add_products(&sums[1], _mm256_unpackhi_epi8(front, zero), pair, true);
+        add_products(&sums[2], _mm256_unpacklo_epi8(back, zero), pair, true);
+        add_products(&sums[3], _mm256_unpackhi_epi8(back, zero), pair, true);
     }
     return clamped_bytes(
         (__m256i[]){total_of(sums[0]), total_of(sums[1]), total_of(sums[2]), total_of(sums[3])});

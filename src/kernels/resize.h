@@ -138,7 +138,7 @@ SHARED_INLINE void resize_float_down(const ResizePass *pass, SampleType type, Re
         if (pass->curve && is_colour)
             sum = code_of_light(
                 pass->curve, type,
-                (uint32_t)rint(fmin(fmax(sum, 0), pass->curve[curve_codes(type) - 1])));
+                (uint32_t)rint(fmin(fmax(sum, 0.0), (double)pass->curve[curve_codes(type) - 1])));
         uint64_t clamped = 0;
         store_bits(pixel.target, c, sample_bytes(type),
                    rounded_bits(type, sum > pass->greatest ? pass->greatest : sum, &clamped));
