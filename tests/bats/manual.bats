@@ -45,6 +45,15 @@ examples_run() {
     grep -oP '(^    |\| `)\Kncvtool [^`]*' "$ROOT/README.md" | examples_run
 }
 
+@test "manual: the recipes run" {
+    grep -oP '^    \Kncvtool .*' "$ROOT/docs/recipes.md" | examples_run
+    has_shape files/train/a.png 224x224x3 u8
+    # 427 rows of picture lie below 106 of padding.
+    equals "$(<files/boxed/labels/a.txt)" "0 0.5 0.49921875 0.25 0.166796875"
+    equals "$(jq '.images | length' files/tiles.json)" 6
+    has_shape files/crops/cat/a_0.jpg 224x224x3 u8
+}
+
 @test "manual: the man pages' examples run" {
     for page in "$ROOT"/man/*.1 $(grep -l '^\.Sh EXAMPLES' "$ROOT"/man/*.7); do
         sed -n '/^\.Sh EXAMPLES/,/^\.Sh /{s/^\.Dl //p; /^\.Bd -literal/,/^\.Ed/{/^\./!p}}' "$page" |

@@ -70,6 +70,9 @@ bash_offers() {
     equals "$(bash_offers scan --op = m)" "min max"
     equals "$(bash_offers scan --format p)" "png pfm pnm"
     equals "$(bash_offers scan -o --)" ""
+    equals "$(bash_offers scan --then cr)" crop
+    equals "$(bash_offers scan --then crop --ce)" --center
+    equals "$(bash_offers scan --then crop --ax)" ""
 }
 
 # Types a line and a tab into an interactive zsh, and prints what the line has become.
@@ -90,6 +93,8 @@ END
     touch picture.png
     equals "$(zsh_completes 'ncvtool pyr')" "ncvtool pyramid"
     equals "$(zsh_completes 'ncvtool pyramid --mip')" "ncvtool pyramid --mipmap"
+    equals "$(zsh_completes 'ncvtool scan --then cr')" "ncvtool scan --then crop"
+    equals "$(zsh_completes 'ncvtool scan --then crop --cen')" "ncvtool scan --then crop --center="
     equals "$(zsh_completes 'ncvtool scan --axis=f')" "ncvtool scan --axis=flat"
     equals "$(zsh_completes 'ncvtool drawrects -o pic')" "ncvtool drawrects -o picture.png"
 }
