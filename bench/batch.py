@@ -81,9 +81,9 @@ JOBS = {
     "flower-boxes": Job(FLOWER_JPEG, 20, {"gpu": 15, "cpu": 1.9}),
     "small-pyramid": Job(SMALL_JPEG, 0, {"gpu": 25, "cpu": 6}),
     "flower-pyramid": Job(FLOWER_JPEG, 0, {"gpu": 40, "cpu": 8}),
-    "small-png": Job(SMALL_PNG, 0, {}),
-    "large-png": Job(LARGE_PNG, 0, {}),
-    "flower-png": Job(FLOWER_PNG, 0, {"gpu": 10, "cpu": 6}),
+    "small-png": Job(SMALL_PNG, 0, {"gpu": 25}),
+    "large-png": Job(LARGE_PNG, 0, {"gpu": 30}),
+    "flower-png": Job(FLOWER_PNG, 0, {"gpu": 30, "cpu": 6}),
 }
 
 

@@ -68,7 +68,7 @@ JOBS = {
         DEFLATE_TIFF,
         ["-o", "out/a.tif"],
         TIFFSAVE.format("compression=deflate"),
-        {"gpu": 4, "cpu": 4},
+        {"gpu": 10, "cpu": 4},
     ),
 }
 

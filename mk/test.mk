@@ -24,7 +24,7 @@ $(BUILD)/pixels: $(call objects_of,tests/tools/pixels.c tests/tools/picture.c)
 
 $(BUILD)/unit-tests: $(call objects_of,$(UNIT_SOURCES)) $(LIBRARY_OBJECTS) $(BUILD)/choice
 	@echo "  LINK $@"
-	@$(LINK) -lpng -lz $(UNIT_LIBRARIES)
+	@$(LINK) -lpng -lz -lzopfli $(UNIT_LIBRARIES)
 
 # Touched only when the choice of files changes.
 $(BUILD)/choice: always

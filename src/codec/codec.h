@@ -58,6 +58,7 @@ typedef struct {
     // What `read_on_gpu` takes, if anything: tiles of this width that are `rows` high, or strips.
     size_t tile_width;
     bool gpu_reads_strips;
+    bool has_lossless_tiles; // which may be as large as their pixels
 } StripPlan;
 
 // A codec's own type starts with this one.
@@ -100,6 +101,11 @@ struct Codec {
     // Optional, both or neither. `open_strips` gives NULL on failure.
     StripPlan (*plan_strips)(const Source *source, size_t threads);
     StripReader *(*open_strips)(const Source *source, Executor *host);
+    // Optional, both or neither: a reader that works on a GPU executor, in strips of up to `rows`,
+    // also while counting. It may fail as FAILURE_DECLINED, which leaves the whole file to the
+    // other.
+    bool (*streams_on_gpu)(const Source *source);
+    StripReader *(*open_strips_on_gpu)(const Source *source, Executor *exec, size_t rows);
     bool has_pages;
     bool is_new; // release 0.1.0 passed over its files in a folder
 

@@ -33,6 +33,11 @@ bool source_decodes_on_gpu(const Source *source) {
            !source->options.prefer_stb && source->codec->decodes_on_gpu(source);
 }
 
+bool source_streams_on_gpu(const Source *source) {
+    return source_can_stream(source) && source->codec->streams_on_gpu &&
+           !source->options.keep_on_host && source->codec->streams_on_gpu(source);
+}
+
 static void decode_on_host(Executor *host, const Source *source, const Image *image) {
     size_t mark = exec_mark(host);
     source->codec->decode(host, source, image);

@@ -16,6 +16,7 @@ bool source_can_stream(const Source *source);
 
 // Whether a GPU executor would decode it without pixels in host memory.
 bool source_decodes_on_gpu(const Source *source);
+bool source_streams_on_gpu(const Source *source);
 
 // Fills `image`, which `exec` allocated with the stored shape. On a GPU this may fail as
 // FAILURE_DECLINED; `keep_on_host` then helps.

@@ -226,8 +226,9 @@ void piece_finish(Piece *piece, Sink *sink) {
 }
 
 bool piece_spare_gpu_codec(Piece *piece) {
-    bool *flag = source_decodes_on_gpu(&piece->source) ? &piece->source.options.keep_on_host
-                                                       : &piece->keeps_jpeg_on_host;
+    bool *flag = source_decodes_on_gpu(&piece->source) || source_streams_on_gpu(&piece->source)
+                     ? &piece->source.options.keep_on_host
+                     : &piece->keeps_jpeg_on_host;
     bool was_set = *flag;
     *flag = true;
     return !was_set;

@@ -78,10 +78,15 @@ void strips_open(Strips *strips, Executor *exec, const Piece *piece, Chain chain
     StripPlan plan = source->codec->plan_strips(source, thread_pool_size(host->threads));
     strips->rows = shape.height = min_size(rows_of_a_strip(piece->flow, shape, plan), shape.height);
     exec->works_on_parts = strips->rows < source->shape.height;
-    if (exec != host)
-        strips->staged = exec_alloc_image(host, shape);
     if (chain.count)
         strips->raw = exec_alloc_image(exec, shape);
+    strips->reader_is_on_gpu = exec != host && source_streams_on_gpu(source);
+    if (strips->reader_is_on_gpu) {
+        strips->reader = source->codec->open_strips_on_gpu(source, exec, strips->rows);
+        return;
+    }
+    if (exec != host)
+        strips->staged = exec_alloc_image(host, shape);
     tile_decoder_open(&strips->decoder, exec, source->shape, plan, strips->rows);
     strips->heap_bytes = plan.heap_bytes + strips->decoder.heap_bytes;
     if (exec_is_live(exec))
@@ -89,6 +94,10 @@ void strips_open(Strips *strips, Executor *exec, const Piece *piece, Chain chain
 }
 
 void strips_count(Strips *strips) {
+    Shape shape = resized(strips->input.whole, strips->input.whole.width, strips->rows);
+    if (strips->reader_is_on_gpu && strips->reader)
+        strips->reader->read(strips->reader, strips->exec, 0,
+                             &(Image){shape, .pitch = natural_pitch(shape)});
     if (strips->raw.data)
         count_steps(strips);
 }
@@ -119,6 +128,8 @@ void strips_stage(Strips *strips, size_t top, const Image *target) {
     strips->decoded = strips->raw.data ? image_window(&strips->raw, 0, 0, target->shape.width,
                                                       target->shape.height)
                                        : *target;
+    if (strips->reader_is_on_gpu)
+        return;
     strips->gpu_decodes = strips->reader && tile_decoder_stage(&strips->decoder, strips->reader,
                                                                top, &strips->decoded);
     if (!strips->gpu_decodes && strips->exec->host)
@@ -128,12 +139,14 @@ void strips_stage(Strips *strips, size_t top, const Image *target) {
 void strips_begin(Strips *strips) {
     if (strips->gpu_decodes)
         tile_decoder_begin(&strips->decoder);
-    else if (strips->exec->host)
+    else if (strips->exec->host && !strips->reader_is_on_gpu)
         copy_into_place(strips);
 }
 
 void strips_end(Strips *strips) {
-    if (strips->gpu_decodes ? !tile_decoder_end(&strips->decoder) : !strips->exec->host) {
+    if (strips->reader_is_on_gpu) {
+        strips->reader->read(strips->reader, strips->exec, strips->top, &strips->decoded);
+    } else if (strips->gpu_decodes ? !tile_decoder_end(&strips->decoder) : !strips->exec->host) {
         decode_on_host(strips);
         copy_into_place(strips);
     }

@@ -20,6 +20,7 @@ typedef struct {
     size_t heap_bytes; // what it takes outside the arenas
 
     StripReader *reader;
+    bool reader_is_on_gpu;
     Image whole, staged, raw; // the last is for a strip before its steps
     TileDecoder decoder;
     size_t top;

@@ -9,7 +9,7 @@ enum {
     MOST_DECLINES_IN_A_ROW = 3,
 };
 
-// A slot holds a tile that is compressed to a half. Any other is declined, for lack of room.
+// A slot holds a JPEG tile that is compressed to a half. Any other is declined, for lack of room.
 void tile_decoder_open(TileDecoder *decoder, Executor *exec, Shape image, StripPlan plan,
                        size_t strip_rows) {
     Shape tile = plan.gpu_reads_strips ? resized(image, image.width, strip_rows)
@@ -19,12 +19,13 @@ void tile_decoder_open(TileDecoder *decoder, Executor *exec, Shape image, StripP
         return;
     size_t margins = plan.gpu_reads_strips ? MARGIN_ROWS * natural_pitch(tile) : 0;
     size_t bytes = round_up(packed_bytes(tile) + margins, 2 * (size_t)MAX_ALIGNMENT),
-           host_bytes = TABLE_BYTES + bytes / 2;
+           host_bytes = TABLE_BYTES + (plan.has_lossless_tiles ? bytes : bytes / 2);
     size_t tiles = divide_up(image.width, tile.width) * divide_up(strip_rows, tile.height);
     size_t count =
         min_size(min_size(tiles, MOST_TILES_A_LAUNCH), MOST_PINNED_SLOT_BYTES / host_bytes);
     if (count)
-        decoder->slots = slots_open(exec, count, host_bytes, 2 * host_bytes + 5 * bytes);
+        decoder->slots = slots_open(exec, count, host_bytes,
+                                    (plan.has_lossless_tiles ? 4 : 2) * host_bytes + 5 * bytes);
     if (decoder->slots.count == 1)
         decoder->slots.items->host.threads = exec->host->threads;
     decoder->heap_bytes = slots_heap_bytes(count);

@@ -1,5 +1,6 @@
 #include "run/attempts.h"
 
+#include "base/log.h"
 #include "codec/encode.h"
 #include "codec/source.h"
 #include "run/tiled_item.h"
@@ -22,8 +23,11 @@ static bool attempt(Item *item, Workspace *workspace, bool on_gpu) {
 
 bool should_try_again(Item *item) {
     const Report *report = &item->outcome.report;
-    if (report->failure == FAILURE_DECLINED)
+    if (report->failure == FAILURE_DECLINED) {
+        log_about(LOG_DETAIL, item->outcome.input ? item->outcome.input : "new image",
+                  "%s, so the CPU does", report->cause);
         return piece_spare_gpu_codec(&item->piece);
+    }
     if (report->failure != FAILURE_DEVICE || item->run->job->device == DEVICE_GPU)
         return false;
     give_up_on_gpu(&item->run->chooser, report);

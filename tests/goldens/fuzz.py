@@ -42,6 +42,26 @@ def pngs():
         yield png(6, 8 << is_interlaced, is_interlaced)
 
 
+def deflate_streams():
+    """As zlib writes them, but spelt out, since its versions differ."""
+    yield bytes.fromhex(
+        "001e00e1ff000001000404040301000400030300040101000200000000030103000104000000ffff"
+        "010900f6ff000001000404040301"
+    )
+    yield bytes.fromhex(
+        "626060646061616106920ccccc0c2c8c8c0c4c0c40c0ccc8ccc0c8c2c2c8c4c8c8c2c8c0cc0054c6"
+        "c4cc08e480d4001532310135303033b1002946b0f4603105000000ffff839b0200"
+    )
+    yield bytes.fromhex(
+        "ecd6b10dc0300c034152e4fe3387d9214d80bf428680576fc96a9b4d25aaadd3c4915b9f5d2b5a76"
+        "f196b75978b703e5ba6729000000801ff8e2f7ff000000ffff839b0200"
+    )
+    yield bytes.fromhex(
+        "04c101010000088330f0f4cfec06524d6223e500e6b03c4d0672531bb97147b08b700f0000ffff63"
+        "60606460616161660400"
+    )
+
+
 def jpeg_headers(frame, samplings, tables, extra_segments):
     count = len(samplings)
     scan = b"".join(bytes([n + 1, 0]) for n in range(count))
@@ -222,6 +242,7 @@ def tiffs():
 def goldens():
     targets = {
         "png": pngs(),
+        "inflate_gpu": deflate_streams(),
         "jpeg": jpegs(),
         "jpeg_cpu": coded_jpegs(),
         "jpeg_gpu": coded_jpegs(),

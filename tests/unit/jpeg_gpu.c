@@ -4,42 +4,15 @@
 #include "codec/jpeg/stage.h"
 #include "codec/jpeg/tables.h"
 #include "codec/source.h"
-#include "cpu/runtime.h"
-#include "gpu/runtime.h"
+#include "harness/gpu_rig.h"
 #include "harness/jpeg_files.h"
 #include "harness/random.h"
 #include "harness/test.h"
 
 static const ReadOptions read_options = {.max_pixels = SIZE_MAX};
 
-// Each buffer is an allocation of its own, so that the sanitizers know its end.
-typedef struct {
-    Report report;
-    Allocator pinned, device;
-    Executor host, gpu;
-    bool names_false_twins;
-    size_t strip_rows, strips_decoded;
-} Rig;
-
-static void rig_open(Rig *rig, GpuStream *stream) {
-    Report *report = &rig->report;
-    allocator_open(&rig->pinned, ALLOCATOR_NATIVE, &pinned_memory, 0, MAX_ALIGNMENT, report);
-    allocator_open(&rig->device, ALLOCATOR_NATIVE, &device_memory, 0, MAX_ALIGNMENT, report);
-    rig->host = cpu_executor(BACKEND_PLAIN, &rig->pinned, NULL, report);
-    rig->gpu = gpu_executor(&rig->device, stream, &rig->host);
-}
-
-static void rig_clear(Rig *rig) {
-    exec_release(&rig->gpu, 0);
-    exec_release(&rig->host, 0);
-}
-
-static GpuStream *required_gpu(void) {
-    GpuStream *stream = test_gpu();
-    if (!stream)
-        test_skip("there is no GPU");
-    return stream;
-}
+static bool names_false_twins;
+static size_t strip_rows, strips_decoded;
 
 // All strips but the last few, which the GPU leaves to the CPU.
 static void decode_again_in_strips(Rig *rig, const Source *source, const Image *image) {
@@ -48,10 +21,10 @@ static void decode_again_in_strips(Rig *rig, const Source *source, const Image *
     const JpegFile *jpeg = PARSED(source, const JpegFile);
     known = (JpegCheckpoints){jpeg_layout_of(jpeg), &tables, .count = 1};
     known.points[0].rest = jpeg_read_tables(source->file, jpeg, &tables);
-    for (size_t top = 0; top + rig->strip_rows + 16 < image->shape.height; top += rig->strip_rows) {
-        Image strip = image_window(image, 0, top, image->shape.width, rig->strip_rows);
-        exec_set_bytes(&rig->gpu, strip.data, 0x5b, strip.pitch * rig->strip_rows);
-        rig->strips_decoded += jpeg_decode_rows_on_gpu(&rig->gpu, &known, top, &strip);
+    for (size_t top = 0; top + strip_rows + 16 < image->shape.height; top += strip_rows) {
+        Image strip = image_window(image, 0, top, image->shape.width, strip_rows);
+        exec_set_bytes(&rig->gpu, strip.data, 0x5b, strip.pitch * strip_rows);
+        strips_decoded += jpeg_decode_rows_on_gpu(&rig->gpu, &known, top, &strip);
     }
 }
 
@@ -63,10 +36,10 @@ static bool gpu_decodes(Rig *rig, Bytes file, size_t kind) {
     Image on_gpu = exec_alloc_image(&rig->gpu, source.shape);
     exec_set_bytes(&rig->gpu, on_gpu.data, 0x5b, on_gpu.pitch * source.shape.height);
     JpegScan scan = jpeg_stage(&rig->host, &source);
-    for (size_t i = 0; rig->names_false_twins && i < scan.subsequence_count; i++)
+    for (size_t i = 0; names_false_twins && i < scan.subsequence_count; i++)
         scan.subsequences[i].twin_distance = (uint32_t)(i % 3);
     gpu_jpeg_decode(&rig->gpu, &scan, &on_gpu);
-    if (rig->strip_rows)
+    if (strip_rows)
         decode_again_in_strips(rig, &source, &on_gpu);
     Image pixels = exec_download_image(&rig->gpu, &on_gpu);
     bool is_decoded = exec_wait(&rig->gpu);
@@ -109,12 +82,13 @@ TEST(jpeg_on_gpu_decodes_strips_from_checkpoints) {
         Recipe recipe = any_recipe(kind, 150, &random);
         recipe.width += 16;
         recipe.height += 60;
-        rig.strip_rows = (size_t[]){16, 13, 32, 41}[kind % 4];
+        strip_rows = (size_t[]){16, 13, 32, 41}[kind % 4];
         CHECK_THAT(gpu_decodes_recipe(&rig, recipe, kind), "kind %zu was declined", kind);
     }
-    CHECK(rig.strips_decoded >= 10);
-    rig.strip_rows = 90;
+    CHECK(strips_decoded >= 10);
+    strip_rows = 90;
     CHECK(gpu_decodes_recipe(&rig, (Recipe){400, 300, 3, CONTENT_NOISE, .quality = 95}, 0));
+    strip_rows = 0;
 }
 
 TEST(jpeg_on_gpu_carries_on_from_one_block_of_threads_to_the_next) {
@@ -150,9 +124,11 @@ TEST(jpeg_on_gpu_skips_through_flat_areas) {
 }
 
 TEST(jpeg_on_gpu_is_not_misled_by_subsequences_that_only_look_alike) {
-    Rig rig = {.names_false_twins = true};
+    Rig rig = {0};
+    names_false_twins = true;
     rig_open(&rig, required_gpu());
     CHECK(gpu_decodes_recipe(&rig, (Recipe){240, 200, 3, CONTENT_NOISE, .quality = 90}, 0));
+    names_false_twins = false;
 }
 
 TEST(jpeg_on_gpu_declines_what_libjpeg_refuses_or_reads_otherwise) {

@@ -16,6 +16,15 @@ typedef struct {
     size_t idat_count, idat_bytes;
 } PngFile;
 
+static inline size_t png_stored_row_bytes(const PngFile *png) {
+    return divide_up(png->width * png->channels * png->depth, 8);
+}
+
+// Once they are unfiltered.
+static inline bool png_rows_are_pixels(const PngFile *png) {
+    return png->depth == 8 && !png->is_indexed && !png->is_interlaced && !png->transparency.size;
+}
+
 typedef struct {
     char type[5];
     Bytes payload;

@@ -2,6 +2,7 @@
 #include "codec/cursor.h"
 #include "codec/png/carry_over.h"
 #include "codec/png/read.h"
+#include "codec/png/read_gpu.h"
 #include "codec/png/read_strips.h"
 #include "codec/png/write.h"
 
@@ -21,6 +22,10 @@ static const Codec png_codec = {
     .has_signature = has_signature,
     .open = png_open,
     .decode = png_decode,
+    .decodes_on_gpu = png_decodes_on_gpu,
+    .decode_on_gpu = png_decode_on_gpu,
+    .streams_on_gpu = png_streams_on_gpu,
+    .open_strips_on_gpu = png_open_strips_on_gpu,
     .plan_strips = png_plan_strips,
     .open_strips = png_open_strips,
     .encode_all = png_write_images,

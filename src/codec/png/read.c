@@ -114,8 +114,7 @@ static void inflate_or_fault_in(void *context, size_t task, size_t worker) {
 // Returns whether a pixel named a colour that the palette lacks.
 static bool unpack(Executor *exec, const PngFile *png, const PassList *layout, uint8_t *stream,
                    const Image *image) {
-    bool is_final =
-        png->depth == 8 && !png->is_indexed && !png->is_interlaced && !png->transparency.size;
+    bool is_final = png_rows_are_pixels(png);
     Expansion expansion = {.png = png, .image = image};
     png_prepare_expansion(&expansion);
     for (size_t i = 0; i < layout->count; i++) {

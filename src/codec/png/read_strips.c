@@ -1,6 +1,7 @@
 #include "codec/png/read_strips.h"
 
 #include <isa-l/igzip_lib.h>
+#include <pthread.h>
 #include <string.h>
 
 #include "base/array.h"
@@ -8,7 +9,9 @@
 #include "codec/png/flaws.h"
 
 enum {
-    BAND_BYTES = 512 << 10,   // stays in the cache from inflating to expanding
+    BAND_BYTES = 512 << 10, // stays in the cache from inflating to expanding
+    // A larger image is inflated by a thread of its own, up to so much ahead.
+    RING_BYTES = 32 << 20,
     MOST_ROW_BYTES = 1 << 30, // ISA-L counts in 32 bits
 };
 
@@ -21,27 +24,41 @@ typedef struct {
     size_t idats_left;
     bool left_palette;
     struct inflate_state inflater;
-    // The last row that was read, unfiltered, and then a band. Each starts with its filter.
+
+    size_t ring_bands;
+    pthread_t thread;
+    bool has_thread, is_closing;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    size_t inflated, released; // bands
+    Report inflating;          // its failure is that of the band after those inflated
+    size_t unfiltered;
+    // The last row of the band before, unfiltered, and then a band; and so on. Each row starts with
+    // its filter.
     uint8_t rows[];
 } PngStrips;
 
-static size_t stored_row_bytes(const PngFile *png) {
-    return divide_up(png->width * png->channels * png->depth, 8);
-}
-
 static size_t band_rows_of(const PngFile *png) {
-    return min_size(divide_up(BAND_BYTES, stored_row_bytes(png) + 1), png->height);
+    return min_size(divide_up(BAND_BYTES, png_stored_row_bytes(png) + 1), png->height);
 }
 
-static size_t reader_bytes(const PngFile *png) {
-    return sizeof(PngStrips) + (band_rows_of(png) + 1) * (stored_row_bytes(png) + 1);
+static size_t band_bytes_of(const PngFile *png) {
+    return (band_rows_of(png) + 1) * (png_stored_row_bytes(png) + 1);
+}
+
+static size_t ring_bands_of(const PngFile *png, size_t threads) {
+    bool is_large = saturating_product(png_stored_row_bytes(png), png->height) > RING_BYTES;
+    return threads > 1 && is_large ? max_size(RING_BYTES / band_bytes_of(png), 2) : 1;
+}
+
+static size_t reader_bytes(const PngFile *png, size_t threads) {
+    return sizeof(PngStrips) + ring_bands_of(png, threads) * band_bytes_of(png);
 }
 
 StripPlan png_plan_strips(const Source *source, size_t threads) {
-    (void)threads;
     const PngFile *png = PARSED(source, const PngFile);
-    return (StripPlan){!png->is_interlaced && stored_row_bytes(png) < MOST_ROW_BYTES,
-                       .heap_bytes = reader_bytes(png)};
+    return (StripPlan){!png->is_interlaced && png_stored_row_bytes(png) < MOST_ROW_BYTES,
+                       .heap_bytes = reader_bytes(png, threads)};
 }
 
 static bool take_input(PngStrips *strips, Report *report) {
@@ -90,56 +107,135 @@ static void read_ending(PngStrips *strips, Report *report) {
         png_note_missing_colours(strips->source, report);
 }
 
+static FilteredRows band_at(PngStrips *strips, size_t band) {
+    const PngFile *png = strips->png;
+    return (FilteredRows){strips->rows + band % strips->ring_bands * band_bytes_of(png),
+                          strips->row_bytes,
+                          1 + min_size(strips->band_rows, png->height - band * strips->band_rows),
+                          divide_up(png->channels * png->depth, 8)};
+}
+
+static uint8_t *row_of_band(FilteredRows band, size_t row) {
+    return (uint8_t *)band.stream + row * (band.row_bytes + 1);
+}
+
+static bool inflate_band(PngStrips *strips, size_t number, Report *report) {
+    FilteredRows band = band_at(strips, number);
+    size_t bytes = (band.rows - 1) * (band.row_bytes + 1);
+    if (inflate_into(strips, row_of_band(band, 1), bytes, report) < bytes && !failed(report))
+        png_fail_to_inflate(strips->png, false, report);
+    return !failed(report);
+}
+
+static void *inflate_ahead(void *context) {
+    PngStrips *strips = context;
+    Report own = {0};
+    pthread_mutex_lock(&strips->lock);
+    while (!strips->is_closing && !failed(&own) &&
+           strips->inflated * strips->band_rows < strips->png->height) {
+        size_t band = strips->inflated;
+        if (band == strips->released + strips->ring_bands) {
+            pthread_cond_wait(&strips->changed, &strips->lock);
+            continue;
+        }
+        pthread_mutex_unlock(&strips->lock);
+        bool is_inflated = inflate_band(strips, band, &own);
+        pthread_mutex_lock(&strips->lock);
+        strips->inflated += is_inflated;
+        report_merge(&strips->inflating, &own, NULL);
+        pthread_cond_signal(&strips->changed);
+    }
+    pthread_mutex_unlock(&strips->lock);
+    return NULL;
+}
+
+static bool await_band(PngStrips *strips, size_t number, Report *report) {
+    pthread_mutex_lock(&strips->lock);
+    strips->released = number;
+    pthread_cond_signal(&strips->changed);
+    while (strips->inflated <= number && !failed(&strips->inflating))
+        pthread_cond_wait(&strips->changed, &strips->lock);
+    if (strips->inflated <= number)
+        report_merge(report, &strips->inflating, NULL);
+    pthread_mutex_unlock(&strips->lock);
+    return !failed(report);
+}
+
+static bool unfilter_next_band(PngStrips *strips, Executor *host) {
+    size_t number = strips->unfiltered++;
+    FilteredRows band = band_at(strips, number);
+    if (number)
+        memcpy(row_of_band(band, 0) + 1,
+               row_of_band(band_at(strips, number - 1), strips->band_rows) + 1, band.row_bytes);
+    if (!(strips->has_thread ? await_band : inflate_band)(strips, number, host->report) ||
+        !png_filters_are_known(band, host->report))
+        return false;
+    CPU_KERNELS(host, png_unfilter)->unfilter(band, row_of_band(band, 0) + 1, band.row_bytes + 1);
+    return true;
+}
+
+static void stop_thread(PngStrips *strips) {
+    if (!strips->has_thread)
+        return;
+    pthread_mutex_lock(&strips->lock);
+    strips->is_closing = true;
+    pthread_cond_signal(&strips->changed);
+    pthread_mutex_unlock(&strips->lock);
+    pthread_join(strips->thread, NULL);
+    strips->has_thread = false;
+}
+
 static void read_strip(StripReader *reader, Executor *host, size_t top, const Image *strip) {
     PngStrips *strips = (PngStrips *)reader;
     const PngFile *png = strips->png;
-    size_t pitch = strips->row_bytes + 1;
-    Image band = *strip;
+    Image rows = *strip;
     Expansion expansion = {
         png,
-        &band,
+        &rows,
         {.x_step = 1, .y_step = 1, .width = png->width, .row_bytes = strips->row_bytes},
-        strips->rows + pitch + 1,
-        .pitch = pitch};
+        .pitch = strips->row_bytes + 1};
     png_prepare_expansion(&expansion);
-    for (size_t y = 0; y < strip->shape.height; y += strips->band_rows) {
-        size_t count = min_size(strips->band_rows, strip->shape.height - y);
-        FilteredRows rows = {strips->rows, strips->row_bytes, count + 1,
-                             divide_up(png->channels * png->depth, 8)};
-        if (inflate_into(strips, strips->rows + pitch, count * pitch, host->report) <
-                count * pitch &&
-            !failed(host->report))
-            png_fail_to_inflate(png, false, host->report);
-        if (failed(host->report) || !png_filters_are_known(rows, host->report))
+    for (size_t y = top, end = top + strip->shape.height; y < end; y += rows.shape.height) {
+        size_t band = y / strips->band_rows, first = y % strips->band_rows;
+        if (band == strips->unfiltered && !unfilter_next_band(strips, host))
             return;
-        CPU_KERNELS(host, png_unfilter)->unfilter(rows, strips->rows + 1, pitch);
-        band = image_window(strip, 0, y, png->width, count);
-        png_expand_rows(&expansion, 0, count);
-        memcpy(strips->rows + 1, strips->rows + count * pitch + 1, strips->row_bytes);
+        rows = image_window(strip, 0, y - top, png->width,
+                            min_size(strips->band_rows - first, end - y));
+        expansion.rows = row_of_band(band_at(strips, band), 1 + first) + 1;
+        png_expand_rows(&expansion, 0, rows.shape.height);
     }
     strips->left_palette = strips->left_palette || expansion.left_table;
-    if (top + strip->shape.height == png->height)
+    if (top + strip->shape.height == png->height) {
+        stop_thread(strips);
         read_ending(strips, host->report);
+    }
 }
 
 static void close_strips(StripReader *reader) {
+    stop_thread((PngStrips *)reader);
     free(reader);
 }
 
 StripReader *png_open_strips(const Source *source, Executor *host) {
     const PngFile *png = PARSED(source, const PngFile);
-    PngStrips *strips = array_of_zeros(1, reader_bytes(png), host->report);
+    size_t threads = thread_pool_size(host->threads);
+    PngStrips *strips = array_of_zeros(1, reader_bytes(png, threads), host->report);
     if (!strips)
         return NULL;
     strips->reader = (StripReader){read_strip, .close = close_strips};
     strips->source = source;
     strips->png = png;
-    strips->row_bytes = stored_row_bytes(png);
+    strips->row_bytes = png_stored_row_bytes(png);
     strips->band_rows = band_rows_of(png);
     strips->rest = png->from_first_idat;
     strips->idats_left = png->idat_count;
     isal_inflate_init(&strips->inflater);
     strips->inflater.crc_flag = ISAL_ZLIB;
-    take_input(strips, host->report);
+    strips->ring_bands = ring_bands_of(png, threads);
+    pthread_mutex_init(&strips->lock, NULL);
+    pthread_cond_init(&strips->changed, NULL);
+    // A thread that cannot start only costs speed.
+    if (take_input(strips, host->report) && strips->ring_bands > 1)
+        strips->has_thread = pthread_create(&strips->thread, NULL, inflate_ahead, strips) == 0;
     return &strips->reader;
 }

@@ -1,6 +1,7 @@
 // A block filters one strip of an image into shared memory, four bytes a thread at a time.
 #pragma once
 
+#include "codec/png/predictors.cuh"
 #include "gpu/block_scan.cuh"
 
 extern "C" {
@@ -36,10 +37,6 @@ struct StripPlace {
     }
 };
 
-struct WordNeighbours {
-    unsigned value, left, above, corner;
-};
-
 // Four bytes in the stream's order, from any address. It reads the two aligned words around them.
 __device__ __forceinline__ unsigned load_word(const uint8_t *bytes, unsigned swap) {
     unsigned offset = reinterpret_cast<uintptr_t>(bytes) % 4;
@@ -64,28 +61,8 @@ __device__ __forceinline__ WordNeighbours load_inner_neighbours(PngRow row, size
     return near;
 }
 
-__device__ __forceinline__ unsigned select_bytes(unsigned mask, unsigned set, unsigned clear) {
-    return (mask & set) | (~mask & clear);
-}
-
-// The corner can only win when it lies between the other two, which is when their distances from
-// it add up to their distance from each other. Its own is then the difference of those two.
-__device__ __forceinline__ unsigned paeth_bytes(WordNeighbours near) {
-    unsigned to_left = __vabsdiffu4(near.above, near.corner);
-    unsigned to_above = __vabsdiffu4(near.left, near.corner);
-    unsigned to_corner = __vabsdiffu4(to_left, to_above);
-    unsigned is_outside = __vcmpeq4(to_corner, __vabsdiffu4(near.left, near.above));
-    unsigned left_wins = __vcmpleu4(to_left, to_above);
-    unsigned least = select_bytes(left_wins, to_left, to_above);
-    return select_bytes(is_outside | __vcmpleu4(least, to_corner),
-                        select_bytes(left_wins, near.left, near.above), near.corner);
-}
-
 __device__ __forceinline__ unsigned residual_bytes(WordNeighbours near, PngFilter filter) {
-    return __vsub4(near.value, filter == PNG_PAETH     ? paeth_bytes(near)
-                               : filter == PNG_AVERAGE ? __vhaddu4(near.left, near.above)
-                               : filter == PNG_UP      ? near.above
-                                                       : near.left);
+    return __vsub4(near.value, predicted_bytes(near, filter));
 }
 
 // A warp's work.

@@ -6,6 +6,7 @@
 #include "codec/icc.h"
 #include "codec/raster.h"
 #include "codec/tiff/handle.h"
+#include "codec/tiff/samples.h"
 #include "codec/tiff/tags.h"
 
 enum {
@@ -175,6 +176,18 @@ static void find_metadata(TIFF *tiff, TiffPage *page, Source *source) {
     metadata->nodata.is_set = end > text && source->shape.channels == page->samples;
 }
 
+static void look_for_plain_deflate(TIFF *tiff, TiffPage *page) {
+    size_t compression = short_field(tiff, TIFFTAG_COMPRESSION);
+    if (compression != COMPRESSION_ADOBE_DEFLATE && compression != COMPRESSION_DEFLATE)
+        return;
+    size_t predictor = short_field(tiff, TIFFTAG_PREDICTOR);
+    page->has_predictor = predictor == PREDICTOR_HORIZONTAL;
+    page->has_plain_deflate = tiff_rows_are_pixels(page) &&
+                              (page->has_predictor || predictor == PREDICTOR_NONE) &&
+                              (page->bits == 8 || !TIFFIsByteSwapped(tiff)) &&
+                              short_field(tiff, TIFFTAG_FILLORDER) == FILLORDER_MSB2LSB;
+}
+
 size_t tiff_worker_bytes(const Source *source) {
     const TiffPage *page = PARSED(source, const TiffPage);
     size_t chunks = divide_up(source->shape.width, page->chunk_width) *
@@ -197,6 +210,7 @@ bool tiff_open(Source *source, Report *report) {
         if (check_promise(source, 0, 0, report) && find_pixels(tiff, page, source, report) &&
             find_chunks(tiff, page, source, report)) {
             find_metadata(tiff, page, source);
+            look_for_plain_deflate(tiff, page);
             source->heap_bytes = tiff_worker_bytes(source);
         }
     }

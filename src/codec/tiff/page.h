@@ -19,7 +19,9 @@ typedef struct {
     bool is_ycbcr_jpeg;
     bool has_plain_jpegs; // each chunk, after the shared tables, is a file that our own decoders
                           // read
-    bool goes_by_rows;    // a strip is too large to hold, so a chunk is one row
+    bool has_plain_deflate,
+        has_predictor; // each chunk is a zlib stream of pixels, or of their differences
+    bool goes_by_rows; // a strip is too large to hold, so a chunk is one row
     size_t chunk_width, chunk_height, chunk_pitch;
     Bytes jpeg_tables;
     uint8_t palette[UINT8_MAX + 1][3];

@@ -2,10 +2,12 @@
 
 #include <stdatomic.h>
 
+#include "codec/deflate/zlib_gpu.h"
 #include "codec/flaws.h"
 #include "codec/jpeg/read_avx2.h"
 #include "codec/source.h"
 #include "codec/tiff/handle.h"
+#include "codec/tiff/predictor_gpu.h"
 #include "codec/tiff/samples.h"
 #include "image/sample_bits.h"
 
@@ -58,12 +60,17 @@ static uint32_t chunk_number(const TiffPage *page, TIFF *tiff, size_t x, size_t 
                           : TIFFComputeStrip(tiff, (uint32_t)y, (uint16_t)plane);
 }
 
+// Nothing, if the file does not hold all of it.
+static Bytes bytes_of_chunk(const TiffReader *reader, Worker *worker, uint32_t number) {
+    TIFF *tiff = worker->handle.tiff;
+    Bytes rest = bytes_from(reader->source->file, TIFFGetStrileOffset(tiff, number));
+    size_t size = TIFFGetStrileByteCount(tiff, number);
+    return (Bytes){rest.data, size <= rest.size ? size : 0};
+}
+
 // The chunk with the page's tables before it. Nothing, if only libtiff knows its pixels.
 static Bytes jpeg_of_chunk(const TiffReader *reader, Worker *worker, uint32_t number) {
-    TIFF *tiff = worker->handle.tiff;
-    Bytes tables = reader->page->jpeg_tables,
-          file = bytes_from(reader->source->file, TIFFGetStrileOffset(tiff, number));
-    file.size = min_size(file.size, TIFFGetStrileByteCount(tiff, number));
+    Bytes tables = reader->page->jpeg_tables, file = bytes_of_chunk(reader, worker, number);
     if (!reader->page->has_plain_jpegs || reader->page->goes_by_rows ||
         !HAS_AT(file, 0, "\xff\xd8") || file.size > 4 * plane_bytes(reader->page))
         return (Bytes){0};
@@ -175,16 +182,7 @@ static void read_strip(StripReader *base, Executor *host, size_t top, const Imag
         report_merge(host->report, &reader->workers[i].report, NULL);
 }
 
-static bool read_on_gpu(StripReader *base, Executor *exec, size_t worker_index, size_t left,
-                        size_t top, const Image *window) {
-    TiffReader *reader = (TiffReader *)base;
-    const TiffPage *page = reader->page;
-    Worker *worker = &reader->workers[worker_index];
-    if (failed(&worker->report) || !(worker->chunk || start_worker(reader, worker)))
-        return false;
-    Bytes file =
-        jpeg_of_chunk(reader, worker, chunk_number(page, worker->handle.tiff, left, top, 0));
-    Shape tile = resized(window->shape, page->chunk_width, page->chunk_height);
+static bool decode_jpeg_on_gpu(Executor *exec, Bytes file, Shape tile, const Image *window) {
     ReadOptions options = {.max_pixels = tile.width * tile.height, .ignore_orientation = true};
     Source source;
     if (!file.size || !source_open(&source, file, &options, exec->report) ||
@@ -197,6 +195,38 @@ static bool read_on_gpu(StripReader *base, Executor *exec, size_t worker_index, 
     if (!is_inside)
         exec_copy_image(exec, window, &whole);
     return true;
+}
+
+static bool inflate_on_gpu(Executor *exec, Bytes file, bool has_predictor, Shape tile,
+                           const Image *window) {
+    if (!zlib_header_is_sound(file) || file.size > INFLATE_MOST_INPUT ||
+        packed_bytes(tile) > INFLATE_MOST_OUTPUT)
+        return false;
+    uint8_t *staged = exec_alloc(exec->host, staged_stream_bytes(file.size));
+    exec_copy(exec->host, staged, file.data, file.size);
+    Image stored = {window->shape, exec_alloc(exec, packed_bytes(tile)), row_bytes(tile),
+                    MEMORY_DEVICE};
+    gpu_inflate_zlib(exec, (Bytes){staged, file.size}, stored.data, packed_bytes(tile));
+    if (has_predictor)
+        gpu_undo_predictor(exec, &stored, window);
+    else
+        exec_copy_image(exec, window, &stored);
+    return true;
+}
+
+static bool read_on_gpu(StripReader *base, Executor *exec, size_t worker_index, size_t left,
+                        size_t top, const Image *window) {
+    TiffReader *reader = (TiffReader *)base;
+    const TiffPage *page = reader->page;
+    Worker *worker = &reader->workers[worker_index];
+    if (failed(&worker->report) || !(worker->chunk || start_worker(reader, worker)))
+        return false;
+    uint32_t number = chunk_number(page, worker->handle.tiff, left, top, 0);
+    Shape tile = resized(window->shape, page->chunk_width, page->chunk_height);
+    return page->has_plain_deflate
+               ? inflate_on_gpu(exec, bytes_of_chunk(reader, worker, number), page->has_predictor,
+                                tile, window)
+               : decode_jpeg_on_gpu(exec, jpeg_of_chunk(reader, worker, number), tile, window);
 }
 
 static void close_reader(StripReader *base) {
@@ -227,7 +257,10 @@ StripPlan tiff_plan_strips(const Source *source, size_t threads) {
     const TiffPage *page = PARSED(source, const TiffPage);
     return (StripPlan){
         page->chunk_height, (page->goes_by_rows ? 1 : threads) * tiff_worker_bytes(source),
-        .tile_width = page->is_tiled && page->has_plain_jpegs ? page->chunk_width : 0};
+        .tile_width = page->is_tiled && (page->has_plain_jpegs || page->has_plain_deflate)
+                          ? page->chunk_width
+                          : 0,
+        .has_lossless_tiles = page->has_plain_deflate};
 }
 
 StripReader *tiff_open_strips(const Source *source, Executor *host) {

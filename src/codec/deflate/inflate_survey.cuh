@@ -1,0 +1,258 @@
+// Finds where every token of a deflate stream starts, and where its bytes go, without making any.
+//
+// The input is cut into segments. Each looks for the first place in it that reads as a dynamic
+// block's header, and walks from there, block by block, until it comes to another segment's start.
+// A start is true if the walk from the stream's own start leads to it.
+#pragma once
+
+#include "codec/deflate/inflate_codes.cuh"
+
+extern "C" {
+#include "codec/deflate/inflate_gpu.h"
+}
+
+constexpr unsigned WINDOW_THREADS = 256;
+constexpr unsigned SEGMENT_BITS = 8u * (64 << 10);
+// Odd, so that the subsequences of a warp lie in different banks.
+constexpr unsigned SUBSEQUENCE_WORDS = 9, SUBSEQUENCE_BITS = 32 * SUBSEQUENCE_WORDS;
+constexpr unsigned OVERRUN_BITS = 6; // a token has at most 48
+constexpr unsigned NOWHERE = UINT32_MAX;
+
+// A walk may take a round for so many bits, beyond the free ones. More is done sooner by the CPU.
+constexpr unsigned FREE_ROUNDS = 2048, BITS_A_ROUND = 2048, ROUNDS_A_HEADER = 8;
+
+struct Segment {
+    unsigned start;     // NOWHERE if it has none
+    unsigned end, size; // the end is NOWHERE if the walk failed
+    unsigned has_ended; // with the stream's last block
+    unsigned base;      // of its bytes, if it is true; else NOWHERE
+};
+
+// Part of a block: a subsequence for each thread, or the bytes of a stored block.
+struct Window {
+    unsigned segment, offset; // of its bytes, in the segment's
+    unsigned bit, threads, stored_bytes;
+    uint8_t lengths[CODE_LENGTHS];
+    unsigned places[WINDOW_THREADS]; // each thread's offset, above the bits before its first token
+};
+
+struct Survey {
+    InputBits input;
+    unsigned first_bit, capacity;
+    Segment *segments;
+    Window *windows;
+    unsigned window_capacity;
+    InflateVerdict *verdict;
+};
+
+static __device__ __forceinline__ void find_segment_start(unsigned index, const Survey &survey) {
+    __shared__ unsigned found;
+    if (threadIdx.x == 0)
+        found = index ? NOWHERE : survey.first_bit;
+    __syncthreads();
+    InputBits input = survey.input;
+    unsigned end = index ? min((index + 1) * SEGMENT_BITS, input.bits) : 0;
+    for (unsigned turn = index * SEGMENT_BITS; turn < end; turn += 32 * WINDOW_THREADS) {
+        unsigned first = turn + 32 * threadIdx.x;
+        bool has_found = false;
+        // Where the bits 0, 0 and 1 follow: a dynamic block that is not the last.
+        unsigned candidates = first < end ? ~input.peek(first) & ~input.peek(first + 1) &
+                                                input.peek(first + 2)
+                                          : 0,
+                 likely = 0;
+        for (; candidates; candidates &= candidates - 1)
+            if (has_sound_precode(input, first + __ffs(int(candidates)) + 2))
+                likely |= candidates & -candidates;
+        for (; likely && !has_found; likely &= likely - 1) {
+            unsigned start = first + __ffs(int(likely)) - 1, bit = start + DEFLATE_BLOCK_TYPE_BITS;
+            has_found = read_code_lengths(input, bit, nullptr);
+            if (has_found)
+                atomicMin(&found, start);
+        }
+        if (__syncthreads_or(has_found))
+            break;
+    }
+    if (threadIdx.x == 0)
+        survey.segments[index] = {found, NOWHERE, 0, false, NOWHERE};
+}
+
+struct WindowText {
+    BlockCodes codes;
+    unsigned words[WINDOW_THREADS * SUBSEQUENCE_WORDS + 4];
+
+    __device__ __forceinline__ void load(InputBits input, unsigned bit) {
+        for (unsigned i = threadIdx.x; i < COUNT_OF(words); i += WINDOW_THREADS)
+            words[i] = input.peek(bit + 32 * i);
+    }
+
+    // Visits the tokens that start in the calling thread's subsequence, from `bit` of it on.
+    // Returns the kind of the last, and leaves `bit` after that.
+    template <typename Visit>
+    __device__ __forceinline__ TokenKind walk(unsigned &bit, Visit visit) const {
+        const unsigned *own = words + threadIdx.x * SUBSEQUENCE_WORDS;
+        while (bit < SUBSEQUENCE_BITS) {
+            Token token = codes.take_token(own, bit);
+            if (token.kind != TOKEN_BYTES)
+                return token.kind;
+            visit(token);
+        }
+        return TOKEN_BYTES;
+    }
+};
+
+struct SurveyShared {
+    WindowText text;
+    uint8_t lengths[CODE_LENGTHS];
+    unsigned ends[WINDOW_THREADS]; // a bit of each subsequence, above the kind of its last token
+    unsigned first_stops[WINDOW_THREADS / WARP_LANES], sums[WINDOW_THREADS / WARP_LANES];
+    unsigned told; // by the first thread
+};
+
+// Every thread of the block holds the same one.
+struct SegmentWalk {
+    SurveyShared &shared;
+    const Survey &survey;
+    unsigned index, start, bit, size = 0, rounds = 0;
+
+    __device__ __forceinline__ unsigned tell(unsigned value) {
+        __syncthreads();
+        if (threadIdx.x == 0)
+            shared.told = value;
+        __syncthreads();
+        return shared.told;
+    }
+
+    __device__ __forceinline__ bool is_in_time() const {
+        return rounds <= FREE_ROUNDS + (bit - start) / BITS_A_ROUND;
+    }
+
+    // Null if there is no room for it, or for its bytes.
+    __device__ __forceinline__ Window *add_window(unsigned bytes, unsigned threads) {
+        unsigned number = tell(threadIdx.x == 0 ? atomicAdd(&survey.verdict->window_count, 1u) : 0);
+        if (number >= survey.window_capacity)
+            return nullptr;
+        Window *window = survey.windows + number;
+        if (threadIdx.x == 0) {
+            window->segment = index, window->offset = size, window->bit = bit;
+            window->threads = threads, window->stored_bytes = threads ? 0 : bytes;
+        }
+        size += bytes;
+        return size <= survey.capacity ? window : nullptr;
+    }
+
+    __device__ __forceinline__ bool pass_stored_block() {
+        bit = (bit + 7) / 8 * 8 + 8 * DEFLATE_STORED_SIZE_BYTES;
+        unsigned sizes = survey.input.peek(bit - 8 * DEFLATE_STORED_SIZE_BYTES),
+                 bytes = sizes & UINT16_MAX;
+        bool is_sound = sizes == deflate_stored_size(bytes) && (!bytes || add_window(bytes, 0));
+        bit += 8 * bytes;
+        return is_sound;
+    }
+
+    // Each thread guesses that a token starts with its subsequence. A walk from a wrong guess soon
+    // falls into step with the true one, so it walks again from where its neighbour ended, until no
+    // start changes. Returns the last thread that belongs to the block, or NOWHERE if it gave up.
+    __device__ __forceinline__ unsigned settle(unsigned &own_start, unsigned &own_size) {
+        for (bool must_walk = true; rounds++, is_in_time();) {
+            if (must_walk) {
+                unsigned end = own_start;
+                own_size = 0;
+                TokenKind kind =
+                    shared.text.walk(end, [&](Token token) { own_size += token.size; });
+                shared.ends[threadIdx.x] = end << 2 | kind;
+            }
+            unsigned stops = __ballot_sync(ALL_LANES, shared.ends[threadIdx.x] & 3),
+                     last = WINDOW_THREADS - 1;
+            if (threadIdx.x % WARP_LANES == 0)
+                shared.first_stops[threadIdx.x / WARP_LANES] =
+                    stops ? threadIdx.x + __ffs(int(stops)) - 1 : last;
+            __syncthreads();
+            for (unsigned stop : shared.first_stops)
+                last = min(last, stop);
+            unsigned before = threadIdx.x ? shared.ends[threadIdx.x - 1] : SUBSEQUENCE_BITS << 2;
+            must_walk = !(before & 3) && (before >> 2) - SUBSEQUENCE_BITS != own_start;
+            own_start = must_walk ? (before >> 2) - SUBSEQUENCE_BITS : own_start;
+            if (!__syncthreads_or(must_walk && threadIdx.x <= last))
+                return last;
+        }
+        return NOWHERE;
+    }
+
+    __device__ __forceinline__ TokenKind pass_window() {
+        shared.text.load(survey.input, bit);
+        __syncthreads();
+        unsigned own_start = 0, own_size = 0, last = settle(own_start, own_size);
+        if (last == NOWHERE)
+            return TOKEN_BAD;
+        unsigned end = shared.ends[last];
+        Prefix<unsigned> sizes =
+            block_scan(threadIdx.x <= last ? own_size : 0, Plus{}, 0u, shared.sums);
+        if (sizes.total) {
+            Window *window = add_window(sizes.total, last + 1);
+            if (!window)
+                return TOKEN_BAD;
+            window->places[threadIdx.x] = sizes.before << OVERRUN_BITS | own_start;
+            for (unsigned i = threadIdx.x; i < CODE_LENGTHS; i += WINDOW_THREADS)
+                window->lengths[i] = shared.lengths[i];
+        }
+        bit += last * SUBSEQUENCE_BITS + (end >> 2);
+        return bit <= survey.input.bits ? TokenKind(end & 3) : TOKEN_BAD;
+    }
+
+    __device__ __forceinline__ bool pass_coded_block(unsigned type) {
+        __syncthreads();
+        for (unsigned i = threadIdx.x; i < CODE_LENGTHS; i += WINDOW_THREADS)
+            shared.lengths[i] = type == FIXED_BLOCK ? fixed_code_length(i) : 0;
+        __syncthreads();
+        if (type == DYNAMIC_BLOCK) {
+            bool is_sound = threadIdx.x == 0 && has_sound_precode(survey.input, bit) &&
+                            read_code_lengths(survey.input, bit, shared.lengths);
+            bit = tell(is_sound ? bit : NOWHERE);
+            rounds += ROUNDS_A_HEADER;
+            if (bit == NOWHERE)
+                return false;
+        }
+        shared.text.codes.build(shared.lengths);
+        TokenKind kind = TOKEN_BYTES;
+        while (kind == TOKEN_BYTES)
+            kind = pass_window();
+        return kind == TOKEN_END_OF_BLOCK;
+    }
+};
+
+static __device__ __forceinline__ void walk_segment(unsigned index, const Survey &survey) {
+    Segment *segment = survey.segments + index;
+    SegmentWalk walk = {*dynamic_shared<SurveyShared>(), survey, index, segment->start,
+                        segment->start};
+    if (walk.start >= survey.input.bits)
+        return;
+    bool has_ended;
+    do {
+        unsigned opening = survey.input.peek(walk.bit), type = opening >> 1 & 3;
+        has_ended = opening & 1;
+        walk.bit += DEFLATE_BLOCK_TYPE_BITS;
+        walk.rounds++;
+        bool is_sound = type == STORED_BLOCK ? walk.pass_stored_block()
+                                             : type <= DYNAMIC_BLOCK && walk.pass_coded_block(type);
+        if (!is_sound || walk.bit >= survey.input.bits || !walk.is_in_time())
+            return;
+    } while (!has_ended && survey.segments[walk.bit / SEGMENT_BITS].start != walk.bit);
+    if (threadIdx.x == 0)
+        segment->end = walk.bit, segment->size = walk.size, segment->has_ended = has_ended;
+}
+
+// One thread's work.
+static __device__ __forceinline__ void link_segments(unsigned, const Survey &survey) {
+    unsigned bit = survey.first_bit, size = 0, has_ended = false;
+    for (unsigned index = 0; !has_ended; index = bit / SEGMENT_BITS) {
+        Segment segment = survey.segments[index];
+        if (segment.end == NOWHERE || segment.size > survey.capacity - size)
+            break;
+        survey.segments[index].base = size;
+        size += segment.size;
+        bit = segment.end;
+        has_ended = segment.has_ended;
+    }
+    survey.verdict->end_bit = bit, survey.verdict->size = size,
+    survey.verdict->has_ended = has_ended;
+}

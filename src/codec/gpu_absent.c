@@ -1,0 +1,37 @@
+// A build without CUDA never has a GPU executor, so nothing calls these.
+#include "codec/deflate/inflate_gpu.h"
+#include "codec/jpeg/decode_gpu.h"
+#include "codec/jpeg/encode_gpu.h"
+#include "codec/png/decode_gpu.h"
+#include "codec/tiff/predictor_gpu.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+static void refuse(Executor *exec) {
+    fail_as(exec->report, FAILURE_NO_DEVICE, "no GPU: this ncvtool was built without CUDA");
+}
+
+void gpu_inflate(Executor *exec, const Inflation *job, InflateVerdict *verdict) {
+    refuse(exec);
+}
+
+void gpu_jpeg_decode(Executor *exec, const JpegScan *staged, const Image *image) {
+    refuse(exec);
+}
+
+void gpu_jpeg_encode(Executor *exec, const JpegEncoding *job) {
+    refuse(exec);
+}
+
+void gpu_png_unfilter(Executor *exec, FilteredRows rows, const uint8_t *above, const Image *target,
+                      unsigned *is_declined) {
+    refuse(exec);
+}
+
+void gpu_png_expand(Executor *exec, const GpuExpansion *job, unsigned *left_table) {
+    refuse(exec);
+}
+
+void gpu_undo_predictor(Executor *exec, const Image *stored, const Image *target) {
+    refuse(exec);
+}
