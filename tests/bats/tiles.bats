@@ -73,6 +73,26 @@ contents() {
     same_pixels got.npy expected.npy
 }
 
+@test "tiles: the deflate tiles of a TIFF give its pixels" {
+    for name in rgb grey_alpha rgb16; do
+        ncvtool pyramid "$IMAGES/pictures/$name.png" -o in.tif --tile 16 --device cpu
+        NCVTOOL_STRIP_ROWS=32 succeeds crop in.tif --center 999x999 -o out.png
+        same_pixels out.png "$IMAGES/pictures/$name.png"
+    done
+}
+
+# bats test_tags=once
+@test "tiles: a PNG that is inflated ahead gives its pixels, or fails at its damage" {
+    make_image in.npy 3000x3800x3 u8 {1..251}
+    ncvtool convert in.npy -o in.png --device cpu
+    ncvtool crop in.npy --rect 2900,0,99,3800 -o expected.npy --device cpu
+    NCVTOOL_STRIP_ROWS=500 succeeds crop in.png --rect 2900,0,99,3800 -o got.npy --jobs 2
+    cmp got.npy expected.npy
+    cp in.png cut.png
+    printf damage | dd of=cut.png bs=1 seek=$(($(stat -c %s in.png) / 2)) conv=notrunc status=none
+    NCVTOOL_STRIP_ROWS=500 fails 1 png crop cut.png --rect 0,0,9,9 -o cut.npy --jobs 2
+}
+
 @test "tiles: alpha makes them PNG, unless it is flattened" {
     make_image in.npy 1x1x4 u8 255 0 0 51
     succeeds pyramid in.npy -o a.dzi

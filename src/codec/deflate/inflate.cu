@@ -180,7 +180,7 @@ void gpu_inflate(Executor *exec, const Inflation *job, InflateVerdict *verdict) 
         static_cast<Window *>(exec_alloc(exec, survey.window_capacity * sizeof(Window)));
     survey.verdict = static_cast<InflateVerdict *>(exec_alloc(exec, sizeof *verdict));
     exec_set_bytes(exec, survey.verdict, 0, sizeof *verdict);
-    launch(exec, kernel_of<find_segment_start, WINDOW_THREADS>, {segments, WINDOW_THREADS}, survey);
+    launch(exec, kernel_of<find_segment_start, SEARCH_THREADS>, {segments, SEARCH_THREADS}, survey);
     launch(exec, kernel_of<walk_segment, WINDOW_THREADS>,
            {segments, WINDOW_THREADS, sizeof(SurveyShared)}, survey);
     launch(exec, kernel_of<link_segments, 1>, {1, 1}, survey);

@@ -45,30 +45,42 @@ struct Survey {
     InflateVerdict *verdict;
 };
 
+// About one bit in 2,000 passes the first test. Reading a whole header takes long, so those of some
+// kilobytes are read together, spread over the warps.
+constexpr unsigned SEARCH_THREADS = 512, WORDS_A_SEARCH = 8 * SEARCH_THREADS;
+
 static __device__ __forceinline__ void find_segment_start(unsigned index, const Survey &survey) {
-    __shared__ unsigned found;
+    __shared__ unsigned found, likely[SEARCH_THREADS], likely_count;
     if (threadIdx.x == 0)
         found = index ? NOWHERE : survey.first_bit;
-    __syncthreads();
     InputBits input = survey.input;
     unsigned end = index ? min((index + 1) * SEGMENT_BITS, input.bits) : 0;
-    for (unsigned turn = index * SEGMENT_BITS; turn < end; turn += 32 * WINDOW_THREADS) {
-        unsigned first = turn + 32 * threadIdx.x;
-        bool has_found = false;
-        // Where the bits 0, 0 and 1 follow: a dynamic block that is not the last.
-        unsigned candidates = first < end ? ~input.peek(first) & ~input.peek(first + 1) &
-                                                input.peek(first + 2)
-                                          : 0,
-                 likely = 0;
-        for (; candidates; candidates &= candidates - 1)
-            if (has_sound_precode(input, first + __ffs(int(candidates)) + 2))
-                likely |= candidates & -candidates;
-        for (; likely && !has_found; likely &= likely - 1) {
-            unsigned start = first + __ffs(int(likely)) - 1, bit = start + DEFLATE_BLOCK_TYPE_BITS;
-            has_found = read_code_lengths(input, bit, nullptr);
-            if (has_found)
-                atomicMin(&found, start);
-        }
+    for (unsigned turn = index * SEGMENT_BITS; turn < end; turn += 32 * WORDS_A_SEARCH) {
+        if (threadIdx.x == 0)
+            likely_count = 0;
+        __syncthreads();
+        for (unsigned first = turn + 32 * threadIdx.x; first < min(turn + 32 * WORDS_A_SEARCH, end);
+             first += 32 * SEARCH_THREADS)
+            // Where the bits 0, 0 and 1 follow: a dynamic block that is not the last.
+            for (unsigned bits =
+                     ~input.peek(first) & ~input.peek(first + 1) & input.peek(first + 2);
+                 bits; bits &= bits - 1) {
+                unsigned start = first + __ffs(int(bits)) - 1;
+                if (!has_sound_precode(input, start + DEFLATE_BLOCK_TYPE_BITS))
+                    continue;
+                unsigned place = atomicAdd(&likely_count, 1u);
+                if (place <
+                    SEARCH_THREADS) // a start that is missed only lengthens the walk before it
+                    likely[place] = start;
+            }
+        __syncthreads();
+        unsigned own =
+            threadIdx.x % WARP_LANES * (SEARCH_THREADS / WARP_LANES) + threadIdx.x / WARP_LANES;
+        unsigned start = own < likely_count ? likely[own] : NOWHERE,
+                 bit = start + DEFLATE_BLOCK_TYPE_BITS;
+        bool has_found = start != NOWHERE && read_code_lengths(input, bit, nullptr);
+        if (has_found)
+            atomicMin(&found, start);
         if (__syncthreads_or(has_found))
             break;
     }

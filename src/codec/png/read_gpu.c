@@ -130,7 +130,8 @@ static size_t take_idat_bytes(Executor *exec, IdatReader *reader, uint8_t *targe
             (reader->chunks_left--, !png_take_idat(&reader->rest, &reader->payload, &unheard)))
             decline(exec);
         size_t count = min_size(reader->payload.size, room - done);
-        exec_copy(exec->host, target + done, reader->payload.data, count);
+        if (count)
+            memcpy(target + done, reader->payload.data, count);
         reader->payload = bytes_from(reader->payload, count);
         done += count;
     }
