@@ -1,4 +1,4 @@
-"""Decoding PNG alone, upload and start-up included: whole processes that keep one pixel of each file.
+"""Decoding PNG alone, start-up included: whole processes that keep a pixel of each file.
 
 usage: python -m bench.png_decode [photos] [screenshots] [masks]
 

@@ -1,6 +1,6 @@
 """The batch jobs as the users of other libraries would script them, with a process on every core.
 
-usage: python peers.py OpenCV|Pillow|libvips pyramid|drawrects|resize INPUT_FOLDER OUTPUT_FOLDER BOX_FILE
+usage: python peers.py OpenCV|Pillow|libvips pyramid|drawrects|resize INPUTS OUTPUTS BOX_FILE
 
 Each decodes an image once. JPEG is written at quality 95 and 4:2:0, which are OpenCV's defaults,
 and PNG at each library's fastest level that compresses.

@@ -45,8 +45,10 @@ bool compare_with_reference(const Image *actual, const Result *reference, Report
 }
 
 void compare_results(const Image *results, size_t count, const Task *reference, Report *report) {
-    if (reference->results.count != count)
+    if (reference->results.count != count) {
         fail(report, "--verify: plain C gives another number of results");
+        return;
+    }
     for (size_t i = 0; i < count && !failed(report); i++)
         compare_with_reference(&results[i], &reference->results.items[i], report);
 }

@@ -273,7 +273,8 @@ static const char *class_as_name(const char *class_name, char text[MOST_CLASS_BY
         length--;
     for (size_t i = 0; i < length; i++) {
         unsigned char c = (unsigned char)class_name[i];
-        text[i] = c < ' ' || c == '/' || c == '\\' || (c == '.' && i == 0) ? '_' : class_name[i];
+        bool is_special = c < ' ' || c == '/' || c == '\\' || (c == '.' && i == 0);
+        text[i] = (char)(is_special ? '_' : c);
     }
     text[length] = '\0';
     return length ? text : "unlabelled";

@@ -63,7 +63,7 @@ RGB=$IMAGES/pictures/rgb.png
 @test "resize refuses sizes that cannot be" {
     fails 2 "one of --size" resize "$RGB"
     fails 2 "only one of" resize "$RGB" --fit 3 --cover 3
-    for size in 0 3x0 -3 3x 3, 3.5 99999999999; do
+    for size in 0 3x0 -3 3x "3," 3.5 99999999999; do
         fails 2 "--fit takes a size from 1 up" resize "$RGB" --fit "$size"
     done
     fails 2 "a width and a height" resize "$RGB" --size 3

@@ -150,7 +150,10 @@ def test_a_box_stays_on_its_pixels(tool, orientation):
     (tool.folder / "box.txt").write_text(" ".join(map(str, white_in("upright.png"))))
     for mode in MODES:
         second = MODES[orientation % len(MODES)]
-        steps = f"transpose in.png --mode {mode} --then crop --rect 6,4,30,35 --then transpose --mode {second} --then resize --scale 2 --filter nearest"
+        steps = (
+            f"transpose in.png --mode {mode} --then crop --rect 6,4,30,35 "
+            f"--then transpose --mode {second} --then resize --scale 2 --filter nearest"
+        )
         run(tool, f"{steps} -o out.png --rects box.txt --rects-out out.json")
         (annotation,) = json.loads((tool.folder / "out.json").read_text())["annotations"]
         assert annotation["bbox"] == white_in("out.png"), mode
@@ -166,7 +169,8 @@ def test_a_box_stays_on_its_pixels(tool, orientation):
         "crop --grid 64x48 --overlap 9 --then drawrects boxes.json",
         "crop --rect 20,30,50,60",
         "crop --each boxes.json --then resize --fit 16,32",
-        "convert --type u16 --rescale --then fill --rect 9,9,40,50 --value red --then drawrects boxes.json --thickness 3 --then resize --scale 0.7",
+        "convert --type u16 --rescale --then fill --rect 9,9,40,50 --value red "
+        "--then drawrects boxes.json --thickness 3 --then resize --scale 0.7",
         "drawrects boxes.json --then convert --channels 3 --then pyramid --layout dzi --tile 32",
     ],
 )

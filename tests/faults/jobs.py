@@ -16,7 +16,8 @@ JOBS = {
     "cog": ("memory files gpu auto", "pyramid tiled.tif --tile 32 -o out/a.tif"),
     "chain": (
         "memory files gpu auto",
-        "crop rgb.png --each boxes.csv --then resize --fit 9 --then drawrects boxes.csv -o out/ --rects-out out/a.json",
+        "crop rgb.png --each boxes.csv --then resize --fit 9 --then drawrects boxes.csv "
+        "-o out/ --rects-out out/a.json",
     ),
     "yolo_out": (
         "memory files",
@@ -24,7 +25,8 @@ JOBS = {
     ),
     "strips": (
         "memory files gpu auto",
-        "NCVTOOL_STRIP_ROWS=48 fill tiled.tif --value 7 --rect 1,1,9,9 --then crop --grid 60x60 -o out/",
+        "NCVTOOL_STRIP_ROWS=48 fill tiled.tif --value 7 --rect 1,1,9,9 "
+        "--then crop --grid 60x60 -o out/",
     ),
     "webp": ("memory", "convert small.png -o out/a.webp"),
     "native": ("memory gpu", "transpose grey16.png --type u8 --allocator native --verify -o out/"),

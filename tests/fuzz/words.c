@@ -22,7 +22,7 @@ static void read_rect(char *text) {
     Report report = {0};
     Arguments arguments;
     if (parse_arguments(COUNT_OF(words) - 1, words, &arguments, &report))
-        arguments.command->prepare(arguments.settings, &(Invocation){0}, &report);
+        arguments.steps[0].command->prepare(arguments.steps[0].settings, &(Invocation){0}, &report);
     release_arguments(&arguments);
 }
 
@@ -37,8 +37,9 @@ static void read_values(Bytes input, Report *report) {
         words[i + 1] = lines.at[i];
     }
     Arguments arguments;
-    if (parse_arguments((int)lines.count + 1, words, &arguments, report) && arguments.command)
-        apply_common_options(&arguments.common, &(Job){.command = arguments.command}, report);
+    if (parse_arguments((int)lines.count + 1, words, &arguments, report) && arguments.step_count)
+        apply_common_options(&arguments.common, &(Job){.command = arguments.steps[0].command},
+                             report);
     release_arguments(&arguments);
     lines_release(&lines);
 }
@@ -46,7 +47,10 @@ static void read_values(Bytes input, Report *report) {
 // The lines are -o, an input's path, and one that is empty unless the results are levels.
 static void read_template(Bytes input, Report *report) {
     Lines lines = lines_of(input);
-    Job job = {.command = &(Command){.name = "pyramid"},
+    Command pyramid = {.name = "pyramid"};
+    Job job = {.steps = {{&pyramid}},
+               .step_count = 1,
+               .command = &pyramid,
                .output = lines.at[0],
                .dry_run = true,
                .invocation.writes_levels = lines.at[2][0]};
@@ -54,7 +58,7 @@ static void read_template(Bytes input, Report *report) {
     char path[PATH_MAX];
     // The option parser lets no empty path through.
     if (*job.output && naming_open(&naming, &job, report) &&
-        naming_expand(&naming, &(Input){.path = lines.at[1]}, "12", "png", path))
+        naming_expand(&naming, &(Input){.path = lines.at[1]}, &(Result){.level = 12}, "png", path))
         require(memchr(path, '\0', sizeof path), "a path ends");
     lines_release(&lines);
 }

@@ -97,7 +97,7 @@ TEST(png_on_gpu_reads_our_own_files) {
         EncodedFile encoded = {0};
         encode_images(&rig.host, source.codec, &(WriteOptions){0}, &(Metadata){0}, &pixels, 1,
                       &encoded);
-        uint8_t *own = malloc(encoded_size(&encoded)), *end = own;
+        uint8_t *own = malloc(encoded_size(&encoded) + 1), *end = own;
         for (size_t i = 0; i < encoded.part_count; i++)
             end = encoded.parts[i].size ? mempcpy(end, encoded.parts[i].data, encoded.parts[i].size)
                                         : end;

@@ -6,7 +6,6 @@
 #include "codec/icc.h"
 #include "codec/raster.h"
 #include "codec/tiff/handle.h"
-#include "codec/tiff/samples.h"
 #include "codec/tiff/tags.h"
 
 enum {

@@ -27,6 +27,11 @@ typedef struct {
     uint8_t palette[UINT8_MAX + 1][3];
 } TiffPage;
 
+static inline bool tiff_rows_are_pixels(const TiffPage *page) {
+    return page->pixels == PIXELS_PLAIN && page->planes == 1 && page->bits % 8 == 0 &&
+           !page->is_premultiplied;
+}
+
 bool tiff_open(Source *source, Report *report);
 
 // What each thread takes to read chunks.

@@ -6,8 +6,3 @@
 // `shape` is the target's, with the row's width. Planes lie `plane_bytes` apart.
 void tiff_convert_row(const TiffPage *page, const uint8_t *row, size_t plane_bytes, Shape shape,
                       uint8_t *target);
-
-static inline bool tiff_rows_are_pixels(const TiffPage *page) {
-    return page->pixels == PIXELS_PLAIN && page->planes == 1 && page->bits % 8 == 0 &&
-           !page->is_premultiplied;
-}
