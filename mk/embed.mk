@@ -12,3 +12,4 @@ LEAFLET ?= /usr/share/javascript/leaflet
 DEFINES += -DLEAFLET_FOLDER='"$(LEAFLET)"'
 
 $(call objects_of,src/run/descriptors.c): src/run/viewer.js $(LEAFLET)/leaflet.min.js
+$(call objects_of,src/run/gallery.c): src/run/gallery.html src/run/gallery.js

@@ -9,6 +9,7 @@
 #include "cli/help.h"
 #include "cli/reporter.h"
 #include "cli/steps.h"
+#include "run/box_job.h"
 #include "run/inputs.h"
 #include "run/temporary.h"
 
@@ -54,6 +55,11 @@ static Failure run_command(Arguments *arguments, Report *report) {
         return report->failure;
     show_and_clear_warnings(report);
 
+    if (job.invocation.box_output.path) {
+        if (watch_signals(report))
+            run_box_job(&job, report);
+        return report->failure;
+    }
     if (command->print) {
         if (command->prints_about_images && job.invocation.operand_count)
             print_about_each_input(&job, report);

@@ -80,5 +80,13 @@ bool write_json(const Outcome *outcome, FILE *out) {
     json_milliseconds(json, "total", total_of_stages(&outcome->clock));
     yajl_gen_map_close(json);
     add_outputs(json, outcome);
+    const Findings *findings = failed(report) ? NULL : outcome->findings;
+    if (findings)
+        json_count(json, "boxes", findings->counts.boxes);
+    if (findings && findings->is_judged) {
+        json_count(json, "found", findings->counts.found);
+        json_count(json, "false", findings->counts.false_alarms);
+        json_count(json, "missed", findings->counts.missed);
+    }
     return json_end_line(json, out);
 }

@@ -83,7 +83,8 @@ static Printout *render(const Reporter *reporter, size_t index, const Outcome *o
 static void describe_in_detail(const Outcome *outcome) {
     const char *input = outcome->input ? outcome->input : "new image";
     if (outcome->skipped)
-        log_message(LOG_DETAIL, "%s: skipped, since its outputs exist", input);
+        log_message(LOG_DETAIL, "%s: skipped, since %s", input,
+                    outcome->outputs.count ? "its outputs exist" : "it has no errors");
     else if (!failed(&outcome->report))
         log_message(LOG_DETAIL, "%s: %s, %.1f ms, peak_bytes %zu", input,
                     outcome->on_gpu ? "gpu" : "cpu", total_of_stages(&outcome->clock),

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "flow/chain.h"
+#include "run/box_files.h"
 
 // Later steps go first, since what they leave of their operands are inputs of the first.
 static bool prepare_each(Arguments *arguments, Invocation *invocation, Report *report) {
@@ -70,6 +71,8 @@ bool prepare_steps(Arguments *arguments, Job *job, Report *report) {
     memcpy(job->steps, arguments->steps, sizeof job->steps);
     job->step_count = arguments->step_count;
     job->command = job->steps[job->step_count - 1].command;
+    invocation->carries_shapes = arguments->common.rects_out &&
+                                 box_format_of_output(arguments->common.rects_out) != BOXES_CSV;
     if (!prepare_each(arguments, invocation, report) || !job->command->operation)
         return !failed(report);
     if (invocation->tiling.layout != LAYOUT_FILES &&

@@ -22,9 +22,11 @@ bool gpu_check(cudaError_t status, const char *action, Report *report) {
                    cudaGetErrorString(status));
 }
 
+// In whole words, since a kernel may load the aligned word that holds an image's last byte.
 static void *reserve_device(size_t bytes, Report *report) {
     void *memory = NULL;
-    cudaError_t status = cudaMalloc(&memory, max_size(bytes, 1));
+    cudaError_t status =
+        cudaMalloc(&memory, saturating_product(divide_up(max_size(bytes, 1), 4), 4));
     return gpu_check(status, "reserve memory", report) ? memory : NULL;
 }
 

@@ -24,23 +24,39 @@ bool box_source_open(BoxSource *source, const char *path, Invocation *invocation
         if (files[i])
             invocation->side_files[invocation->side_file_count++] = files[i];
     BoxOptions *options = &source->options;
+    options->is_data_set = is_data_set_file(path);
+    options->reads_shapes |= invocation->carries_shapes;
+    invocation->reads_labels_beside |= options->is_data_set;
+    const char *names = options->is_data_set && !source->names ? path : source->names;
     bool ok = check_options(source, report) &&
-              (!source->names || class_names_read(&options->class_names, source->names, report)) &&
+              (!names || class_names_read(&options->class_names, names, report)) &&
               (!source->coco_images ||
                box_options_read_coco_images(options, source->coco_images, report)) &&
               catalogue_open(&source->catalogue, path, invocation->recursive, options, report);
+    options->class_names.has_polygons = options->is_data_set && !options->class_names.has_keypoints;
+    if (ok && !source->is_truth)
+        box_source_check_scores(source, report);
+    return ok;
+}
+
+bool box_source_take_inputs(BoxSource *source, int split, Invocation *invocation, Report *report) {
+    invocation->data_set = &source->data_set;
+    return data_set_read(&source->data_set, source->catalogue.path, split, report);
+}
+
+void box_source_check_scores(const BoxSource *source, Report *report) {
     const BoxList *list = &source->catalogue.list;
-    if (ok && !isnan(source->min_score) && list->boxes.count && !list->has_scores)
+    if (!isnan(source->min_score) && list->boxes.count && !list->has_scores)
         add_warning(report,
                     "no box in %s has a score, so --min-score leaves all in; if a column holds "
                     "scores, name it with --columns",
                     list->path);
-    return ok;
 }
 
 void box_source_close(BoxSource *source) {
     catalogue_close(&source->catalogue);
     box_options_release(&source->options);
+    data_set_release(&source->data_set);
 }
 
 static const char *example(char *text, size_t size, size_t count, const char *name) {
@@ -88,6 +104,16 @@ void box_source_conclude(const BoxSource *source, Report *report) {
         tell_of_unmatched(&unmatched, "");
 }
 
+void box_source_tell_of_strays(const BoxSource *source, Report *report) {
+    Unmatched unmatched = catalogue_unmatched(&source->catalogue, report);
+    char entry[256];
+    if (unmatched.images && unmatched.entries_without_image)
+        log_message(
+            LOG_NOTICE, "%s: %zu of %zu entries had no image%s", source->catalogue.path,
+            unmatched.entries_without_image, unmatched.entries,
+            example(entry, sizeof entry, unmatched.entries_without_image, unmatched.entry_example));
+}
+
 // A new image has no name to go by, as standard input has none.
 static const char *path_of(InputName name) {
     return name.path ? name.path : "-";
@@ -101,6 +127,13 @@ bool box_source_survey(BoxSource *source, const InputName *inputs, size_t count,
             return false;
     if (!catalogue_match(catalogue, report))
         return false;
+    if (catalogue->options->is_data_set && count && !catalogue->folder.files.count) {
+        char tried[PATH_MAX] = "";
+        label_path_of(path_of(inputs[0]), tried);
+        return fail_at(report, catalogue->path, 0,
+                       "no image has labels, so nothing was written; for %s, tried %s",
+                       path_of(inputs[0]), tried);
+    }
     // Found before any image is written, since unmarked copies would pass for finished ones.
     Unmatched unmatched = catalogue_unmatched(catalogue, report);
     if (!unmatched.images || unmatched.images_without_entry < unmatched.images ||

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "ops/command.h"
+#include "rects/formats/data_set.h"
 #include "rects/image_boxes.h"
 
 // It comes first in a command's settings.
@@ -13,6 +14,8 @@ typedef struct BoxSource {
     int64_t min_neighbors;
     BoxOptions options;
     Catalogue catalogue;
+    DataSet data_set; // where a data.yaml also names the inputs
+    bool is_truth;    // --min-score is meant for other boxes
 } BoxSource;
 
 #define BOX_SOURCE_DEFAULTS .min_score = NAN, .eps = NAN, .options.format = BOXES_DETECT
@@ -22,6 +25,11 @@ typedef struct BoxSource {
     {.name = "eps", .kind = OPTION_NUMBER, .offset = offsetof(BoxSource, eps),                     \
      .value_name = "E",                                                                            \
      .help = "how far the edges of alike boxes may differ, as a share of their size (0.2)"}
+
+#define SPLIT_OPTION(Settings)                                                                     \
+    {.name = "split", .kind = OPTION_CHOICE, .offset = offsetof(Settings, split),                  \
+     .choices = split_names,                                                                       \
+     .help = "only this part of the set that a data.yaml describes"}
 
 #define BOX_SOURCE_OPTIONS                                                                         \
     {.name = "min-score", .kind = OPTION_NUMBER, .offset = offsetof(BoxSource, min_score),         \
@@ -42,6 +50,10 @@ typedef struct BoxSource {
 // clang-format on
 
 bool box_source_open(BoxSource *source, const char *path, Invocation *invocation, Report *report);
+// For a data.yaml: its images become the run's inputs.
+bool box_source_take_inputs(BoxSource *source, int split, Invocation *invocation, Report *report);
+// Warns if --min-score has nothing to go by.
+void box_source_check_scores(const BoxSource *source, Report *report);
 void box_source_close(BoxSource *source);
 
 // Matches the inputs to their entries, and fails if none has one.
@@ -50,6 +62,9 @@ bool box_source_survey(BoxSource *source, const InputName *inputs, size_t count,
 bool box_source_tell_of_unmatched(const BoxSource *source, const char *ending, Report *report);
 // The same, only if there are any.
 void box_source_conclude(const BoxSource *source, Report *report);
+
+// Only of entries, for boxes that many images rightly lack.
+void box_source_tell_of_strays(const BoxSource *source, Report *report);
 
 bool box_source_open_image(const BoxSource *source, InputName name, Shape shape, ImageBoxes *boxes,
                            Report *report);

@@ -11,8 +11,22 @@
 
 enum {
     MOST_STEPS = 16,
-    MAX_SIDE_FILES = 4 * (MOST_STEPS + 1),
+    MAX_SIDE_FILES = 5 * (MOST_STEPS + 1),
 };
+
+// Where a command that prints writes a set of boxes instead.
+typedef struct {
+    const char *path; // NULL if it does not
+    int format;       // a BoxFormat
+    bool force;
+} BoxOutput;
+
+typedef struct {
+    InputName name;
+    Shape shape; // all zero if it cannot be read, which has been said
+} SizedInput;
+
+struct BoxSet;
 
 // The command line, as `prepare` sees and amends it.
 typedef struct {
@@ -27,6 +41,7 @@ typedef struct {
     ReadOptions read;
     const Value *background; // NULL unless it was given
     double min_visible;      // of a box that follows the pixels
+    bool carries_shapes;     // to --rects-out
 
     // Set by `prepare`:
     bool makes_its_input; // one task with no input, named by -o
@@ -38,8 +53,12 @@ typedef struct {
     bool keeps_format;               // results default to the input's
     bool loses_places;               // boxes cannot follow
     struct BoxSource *boxes;         // the first RECTS that a step reads
-    Tiling tiling;                   // with a layout, it stands in for the operation
-    bool prefers_full_chroma;        // JPEG output defaults to 4:4:4
+    const struct DataSet *data_set;  // it names the inputs
+    bool reads_labels_beside;        // each input's, as a data.yaml has it
+    bool writes_gallery;
+    BoxOutput box_output;
+    Tiling tiling;            // with a layout, it stands in for the operation
+    bool prefers_full_chroma; // JPEG output defaults to 4:4:4
     // Other files that the run reads, which no output may replace. "-" claims standard input.
     const char *side_files[MAX_SIDE_FILES];
     size_t side_file_count;
@@ -64,6 +83,10 @@ typedef struct {
     // For a command that writes text and takes no image options.
     bool (*print)(void *settings, const Invocation *invocation, FILE *out, Report *report);
     bool prints_about_images; // `print` is called for each image that the operands name
+
+    // Stands in for `print` if there is a box output. The inputs are those that `prepare` left.
+    bool (*collect_boxes)(void *settings, const SizedInput *inputs, size_t count,
+                          struct BoxSet *set, Report *report);
 
     // Always called last, also if `prepare` failed or never ran.
     void (*release)(void *settings);

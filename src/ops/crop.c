@@ -286,8 +286,8 @@ static const Command crop_command = {
         &(const CropSettings){.source = {BOX_SOURCE_DEFAULTS}, .overlap = -1, .margin = NAN},
     .settings_size = sizeof(CropSettings),
     .prepare = prepare,
-    .operation =
-        &(const Operation){survey, open_input, close_input, apply, strip_use, true, conclude},
+    .operation = &(const Operation){survey, open_input, close_input, apply, strip_use, true,
+                                    .conclude = conclude},
     .release = release,
 };
 REGISTER_COMMAND(crop_command);

@@ -2,15 +2,22 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
-#include "ops/box_source.h"
-#include "ops/conversion.h"
-#include "ops/inks.h"
-#include "ops/palette.h"
-#include "rects/labels/layout.h"
+#include "ops/drawing.h"
+#include "ops/review.h"
+#include "rects/distinct_colours.h"
 
 enum {
     HAIRLINE_RATIO = 8, // an outline this much thinner than `auto` is lost on a screen
 };
+
+enum {
+    PALETTE_UNCHOSEN = -1,
+    PALETTE_CLASSIC,
+    PALETTE_DISTINCT,
+};
+
+#define DEFAULT_OPACITY 0.4
+#define DEFAULT_IOU 0.5
 
 typedef struct {
     atomic_size_t empty, outside;
@@ -20,27 +27,23 @@ typedef struct {
 typedef struct {
     BoxSource source;
     const char *colour_text, *thickness_text, *font_path;
-    int64_t font_size;
-    bool filled, no_labels;
-    Value colour;
-    int64_t thickness; // 0 suits each image
-    Font *font;
+    const char *predictions_path;
+    bool filled, no_labels, only_errors, has_viewer;
+    int palette, split;
+    double least_iou;
+    Style style;
+    Rgb distinct_colours[DISTINCT_COLOUR_COUNT];
+    Review *review; // NULL without --against
     Unseen *unseen;
     const Invocation *invocation;
 } DrawrectsSettings;
 
-// What one picture gets.
-typedef struct {
-    Shape shape; // of the result
-    Layout layout;
-    uint8_t *inks;
-} Plan;
-
 // Counting makes the first frame's plan, which later passes and other threads then only read.
 typedef struct {
-    ImageBoxes boxes;
+    ImageBoxes boxes, judged;
+    Findings findings;
     bool has_plan;
-    Plan plan;
+    DrawingPlan plan;
     Shape planned_shape;
     Placement planned_placement;
 } InputState;
@@ -48,29 +51,83 @@ typedef struct {
 static bool parse_thickness(DrawrectsSettings *settings, Report *report) {
     const char *text = settings->thickness_text ? settings->thickness_text : "1";
     char *end;
-    settings->thickness = clamp_edge(strtoll(text, &end, 10), 0, FILLED);
-    if ((*end || !settings->thickness) && strcmp(text, "auto") != 0)
+    settings->style.thickness = clamp_edge(strtoll(text, &end, 10), 0, FILLED);
+    if ((*end || !settings->style.thickness) && strcmp(text, "auto") != 0)
         return fail_as(report, FAILURE_USAGE,
                        "--thickness '%s' is not a width; give a whole number from 1 up, or auto",
                        text);
     if (settings->filled)
-        settings->thickness = FILLED;
+        settings->style.thickness = FILLED;
     return true;
 }
 
-// Somewhat heavier than the strokes of the labels' text.
-static int64_t auto_thickness(Shape shape) {
-    return (text_size_for(shape) + 3) / 7;
+static bool check_review_options(const DrawrectsSettings *settings, Report *report) {
+    const Style *style = &settings->style;
+    bool is_review = settings->predictions_path;
+    if (!isnan(style->opacity) &&
+        !(style->draws_figures && style->opacity >= 0 && style->opacity <= 1))
+        return fail_as(report, FAILURE_USAGE,
+                       "--opacity takes a number from 0 to 1, and needs --shapes");
+    if (!is_review && (settings->only_errors || !isnan(settings->least_iou)))
+        return fail_as(report, FAILURE_USAGE,
+                       "--iou and --only-errors need predictions; add --against PREDICTIONS");
+    if (settings->least_iou <= 0 || settings->least_iou > 1)
+        return fail_as(report, FAILURE_USAGE,
+                       "--iou takes a number above 0 and up to 1, such as 0.5");
+    if (is_review && (settings->colour_text || settings->palette != PALETTE_UNCHOSEN))
+        return fail_as(report, FAILURE_USAGE,
+                       "--against has colours of its own; leave out --color and --palette");
+    if (settings->colour_text && settings->palette != PALETTE_UNCHOSEN)
+        return fail_as(report, FAILURE_USAGE,
+                       "--color gives all boxes one colour; leave out it or --palette");
+    return !settings->source.min_neighbors || !(is_review || style->draws_figures) ||
+           fail_as(report, FAILURE_USAGE,
+                   "--group merges boxes alone; leave out it, or --against and --shapes");
 }
 
-static int64_t thickness_for(const DrawrectsSettings *settings, Shape shape) {
-    return settings->thickness ? settings->thickness : auto_thickness(shape);
+static void choose_style(DrawrectsSettings *settings, const Invocation *invocation) {
+    Style *style = &settings->style;
+    style->colours_by_class = !settings->colour_text;
+    style->opacity = isnan(style->opacity) ? DEFAULT_OPACITY : style->opacity;
+    style->min_visible = invocation->min_visible;
+    if (settings->palette == PALETTE_UNCHOSEN && !settings->review && !settings->colour_text &&
+        (style->draws_figures || settings->has_viewer || settings->source.options.is_data_set))
+        settings->palette = PALETTE_DISTINCT;
+    if (settings->review) {
+        style->palette = verdict_colours, style->palette_size = COUNT_OF(verdict_colours);
+        style->keeps_labels_apart = true;
+    } else if (settings->palette == PALETTE_DISTINCT) {
+        choose_distinct_colours(settings->distinct_colours);
+        style->palette = settings->distinct_colours, style->palette_size = DISTINCT_COLOUR_COUNT;
+    }
+}
+
+static bool open_boxes(DrawrectsSettings *settings, const char *path, Invocation *invocation,
+                       Report *report) {
+    BoxSource *source = &settings->source;
+    bool names_inputs = is_data_set_file(path) && !invocation->operand_count &&
+                        !invocation->has_input_list && !invocation->is_later_step;
+    if (settings->split != EVERY_SPLIT && !names_inputs)
+        return fail_as(report, FAILURE_USAGE,
+                       "--split chooses among the images of a data.yaml; give that file alone");
+    source->options.reads_shapes = settings->style.draws_figures;
+    source->is_truth = settings->predictions_path;
+    if (!box_source_open(source, path, invocation, report) ||
+        (names_inputs && !box_source_take_inputs(source, settings->split, invocation, report)))
+        return false;
+    if (settings->predictions_path)
+        settings->review = review_open(
+            settings->predictions_path, source,
+            isnan(settings->least_iou) ? DEFAULT_IOU : settings->least_iou, invocation, report);
+    choose_style(settings, invocation);
+    return !failed(report);
 }
 
 static bool prepare(void *untyped_settings, Invocation *invocation, Report *report) {
     DrawrectsSettings *settings = untyped_settings;
-    if (invocation->operand_count <
-        (invocation->has_input_list || invocation->is_later_step ? 1 : 2))
+    if (!invocation->operand_count ||
+        (invocation->operand_count == 1 && !invocation->has_input_list &&
+         !invocation->is_later_step && !is_data_set_file(invocation->operands[0])))
         return fail_as(report, FAILURE_USAGE,
                        "drawrects needs images and then their boxes, as in 'ncvtool drawrects "
                        "img.png rects.txt'");
@@ -84,21 +141,22 @@ static bool prepare(void *untyped_settings, Invocation *invocation, Report *repo
         return fail_as(report, FAILURE_USAGE, "--eps is for grouping; add --group N");
     if (settings->source.min_neighbors < 0)
         settings->source.min_neighbors = 0;
-    settings->colour = value_of_colour(0, 255, 0);
+    settings->style.colour = value_of_colour(0, 255, 0);
     if (settings->colour_text &&
-        !value_parse(&settings->colour, settings->colour_text, "--color", report))
+        !value_parse(&settings->style.colour, settings->colour_text, "--color", report))
         return false;
-    if (!parse_thickness(settings, report))
+    if (!parse_thickness(settings, report) || !check_review_options(settings, report))
         return false;
     settings->invocation = invocation;
     invocation->prefers_full_chroma = true;
+    invocation->writes_gallery |= settings->has_viewer;
     if (settings->font_path)
         invocation->side_files[invocation->side_file_count++] = settings->font_path;
     settings->unseen = array_of_zeros(1, sizeof *settings->unseen, report);
     if (!settings->no_labels)
-        settings->font = font_open(settings->font_path, report);
+        settings->style.font = font_open(settings->font_path, report);
     invocation->operand_count--;
-    return !failed(report) && box_source_open(&settings->source, last, invocation, report);
+    return !failed(report) && open_boxes(settings, last, invocation, report);
 }
 
 // Whether a folder gave no image, and has box files for those that were found elsewhere.
@@ -125,80 +183,55 @@ static bool holds_boxes_only(const char *path, const DrawrectsSettings *settings
 }
 
 static bool survey(void *untyped_settings, const InputName *inputs, size_t count, Report *report) {
-    const Invocation *invocation = ((DrawrectsSettings *)untyped_settings)->invocation;
+    DrawrectsSettings *settings = untyped_settings;
+    const Invocation *invocation = settings->invocation;
     for (size_t i = 0; i < invocation->operand_count; i++)
-        if (holds_boxes_only(invocation->operands[i], untyped_settings, inputs, count))
+        if (holds_boxes_only(invocation->operands[i], settings, inputs, count))
             return fail_as(
                 report, FAILURE_USAGE,
                 "%s holds boxes, not images, but only the last operand is read as boxes; "
                 "run drawrects once for each folder of boxes",
                 invocation->operands[i]);
-    return box_source_survey(&((DrawrectsSettings *)untyped_settings)->source, inputs, count,
-                             report);
-}
-
-static size_t ramp_bytes(Shape shape) {
-    return COVERAGE_LEVELS * pixel_bytes(shape);
-}
-
-static void mix_all_inks(const DrawrectsSettings *settings, Plan *plan, unsigned maxval,
-                         Report *report) {
-    const Layout *layout = &plan->layout;
-    plan->inks = array_of_zeros(layout->colours.count, ramp_bytes(plan->shape), report);
-    for (size_t i = 0; plan->inks && i < layout->colours.count; i++) {
-        Value value = settings->colour;
-        if (layout->colours.items[i] != NO_COLOUR) {
-            Rgb rgb = class_colour(layout->colours.items[i]);
-            value = value_of_colour(rgb.red, rgb.green, rgb.blue);
-        }
-        mix_inks(&value, plan->shape, maxval, plan->inks + i * ramp_bytes(plan->shape), report);
-    }
+    return box_source_survey(&settings->source, inputs, count, report) &&
+           (!settings->review ||
+            box_source_survey(&settings->review->predictions, inputs, count, report)) &&
+           (settings->palette != PALETTE_DISTINCT ||
+            catalogue_list_classes(&settings->source.catalogue, &settings->style.palette_order,
+                                   report));
 }
 
 static bool open_input(const void *untyped_settings, InputName name, Shape shape,
                        void **untyped_state, Report *report) {
     const DrawrectsSettings *settings = untyped_settings;
     InputState *state = *untyped_state = array_of_zeros(1, sizeof *state, report);
-    return state && box_source_open_image(&settings->source, name, shape, &state->boxes, report);
+    if (!state || !box_source_open_image(&settings->source, name, shape, &state->boxes, report))
+        return false;
+    Findings *findings = &state->findings;
+    findings->counts.boxes = state->boxes.boxes.count;
+    if (!settings->review)
+        return !settings->has_viewer || count_by_class(&state->boxes, findings, report);
+    review_image(settings->review, name, shape, &state->boxes, &state->judged, findings, report);
+    findings->is_passed_over =
+        settings->only_errors && !findings->counts.false_alarms && !findings->counts.missed;
+    return !failed(report);
 }
 
-static void release_plan(Plan *plan) {
-    layout_release(&plan->layout);
-    free(plan->inks);
+static const Findings *findings_of(const void *state) {
+    return &((const InputState *)state)->findings;
 }
 
 static void close_input(void *untyped_state) {
     InputState *state = untyped_state;
     if (state->has_plan)
-        release_plan(&state->plan);
+        drawing_plan_release(&state->plan);
     image_boxes_close(&state->boxes);
+    image_boxes_close(&state->judged);
+    free(state->findings.classes.items);
     free(state);
 }
 
-static bool make_plan(const DrawrectsSettings *settings, const ImageBoxes *boxes,
-                      const Frame *frame, Plan *plan, Report *report) {
-    Shape shape = frame->whole;
-    *plan = (Plan){shape,
-                   .layout = {.labels = {settings->font, shape, .size = (int)settings->font_size},
-                              .colours_by_class = !settings->colour_text}};
-    bool is_moved = frame->placement.is_moved;
-    Boxes followed = {0};
-    RectList rects = {0};
-    if ((!is_moved || follow_boxes(boxes, &frame->placement, settings->invocation->min_visible,
-                                   &followed, report)) &&
-        box_source_rects(&settings->source, is_moved ? &followed : &boxes->boxes, &rects, report) &&
-        lay_out(&plan->layout, &rects, boxes->list, report)) {
-        if (rects.count && colour_channels(shape) == 1 && settings->colour.channels > 2)
-            plan->shape.channels += 2;
-        mix_all_inks(settings, plan, frame->metadata.maxval, report);
-    }
-    free(followed.items);
-    free(rects.items);
-    return !failed(report);
-}
-
 static void keep_plan(const DrawrectsSettings *settings, InputState *state, const Frame *frame,
-                      Plan plan) {
+                      DrawingPlan plan) {
     state->has_plan = true;
     state->plan = plan;
     state->planned_shape = frame->whole;
@@ -210,71 +243,25 @@ static void keep_plan(const DrawrectsSettings *settings, InputState *state, cons
         settings->unseen->has_hairlines = true;
 }
 
-static bool reaches_into(Mark mark, const Frame *strip) {
-    return mark.area.bottom > (int64_t)strip->top &&
-           mark.area.top < (int64_t)(strip->top + strip->pixels.shape.height);
-}
-
-// Marks, inks and coverage lie in one block, so that a GPU gets them in one copy.
-static Drawing stage_drawing(Executor *exec, const Plan *plan, const Frame *strip,
-                             int64_t thickness) {
-    const Layout *layout = &plan->layout;
-    size_t count = 0;
-    for (size_t i = 0; i < layout->marks.count; i++)
-        count += reaches_into(layout->marks.items[i], strip);
-    if (!count)
-        return (Drawing){0};
-    size_t inks_at = count * sizeof(Mark);
-    size_t coverage_at = inks_at + layout->colours.count * ramp_bytes(plan->shape);
-    size_t bytes = coverage_at + layout->labels.coverage_bytes;
-    uint8_t *staged = exec_alloc(exec_host(exec), bytes);
-    if (exec_is_live(exec)) {
-        Mark *next = (Mark *)staged;
-        for (size_t i = 0; i < layout->marks.count; i++)
-            if (reaches_into(layout->marks.items[i], strip)) {
-                *next = layout->marks.items[i];
-                next->area.top -= (int64_t)strip->top;
-                next++->area.bottom -= (int64_t)strip->top;
-            }
-        memcpy(staged + inks_at, plan->inks, coverage_at - inks_at);
-        labels_render(&layout->labels, staged + coverage_at, exec->report);
-    }
-    const uint8_t *block = exec_upload(exec, staged, bytes);
-    return (Drawing){(const Mark *)block, count, thickness, block + inks_at, block + coverage_at};
-}
-
-static void draw_plan(const DrawrectsSettings *settings, const Plan *plan, Task *task) {
-    const Layout *layout = &plan->layout;
-    Executor *exec = task->exec;
-    Image image = rechannel_image(exec, &task->input.pixels, plan->shape.channels);
-    Drawing drawing =
-        stage_drawing(exec, plan, &task->input, thickness_for(settings, task->input.whole));
-    if (drawing.mark_count)
-        KERNELS(exec, drawrects)->draw(exec, &image, &drawing);
-    add_result(task, image, NO_LEVEL);
-    task->heap_bytes = layout_bytes(layout);
-    task->keeps_profile = task->keeps_maxval = task->keeps_place = true;
-    // A number is an index, but the inks of a label are not.
-    if (plan->shape.channels == task->input.pixels.shape.channels && !layout->labels.coverage_bytes)
-        keep_palette_up_to(task, layout->marks.count ? plan->inks[0] : 0);
-}
-
-static void apply(const void *settings, Task *task) {
+static void apply(const void *untyped_settings, Task *task) {
+    const DrawrectsSettings *settings = untyped_settings;
     InputState *state = task->input_state;
     const Frame *frame = &task->input;
     if (state->has_plan && same_shape(state->planned_shape, frame->whole) &&
         same_placement(&state->planned_placement, &frame->placement)) {
-        draw_plan(settings, &state->plan, task);
+        draw_plan(&settings->style, &state->plan, task);
         return;
     }
-    Plan plan;
-    bool is_made = make_plan(settings, &state->boxes, frame, &plan, task->exec->report);
+    DrawingPlan plan;
+    bool is_made = plan_drawing(&settings->style, &settings->source,
+                                settings->review ? &state->judged : &state->boxes, frame, &plan,
+                                task->exec->report);
     if (is_made)
-        draw_plan(settings, &plan, task);
+        draw_plan(&settings->style, &plan, task);
     if (is_made && !state->has_plan)
         keep_plan(settings, state, frame, plan);
     else
-        release_plan(&plan);
+        drawing_plan_release(&plan);
 }
 
 static StripUse strip_use(const void *settings) {
@@ -284,7 +271,8 @@ static StripUse strip_use(const void *settings) {
 
 static bool conclude(void *untyped_settings, Report *report) {
     DrawrectsSettings *settings = untyped_settings;
-    size_t empty = settings->unseen->empty, outside = settings->unseen->outside;
+    size_t empty = settings->style.draws_figures ? 0 : settings->unseen->empty,
+           outside = settings->unseen->outside;
     char boxes[128];
     snprintf(boxes, sizeof boxes, "%zu %s empty, %zu outside %s image", empty,
              empty == 1 ? "box was" : "boxes were", outside, outside == 1 ? "its" : "their");
@@ -293,13 +281,19 @@ static bool conclude(void *untyped_settings, Report *report) {
                                 "a screen; --thickness auto suits them to it");
     if (!box_source_tell_of_unmatched(&settings->source, boxes, report) && (empty || outside))
         log_message(LOG_NOTICE, "%s", boxes);
+    if (settings->review) {
+        box_source_tell_of_strays(&settings->review->predictions, report);
+        review_conclude(settings->review, report);
+    }
     return !failed(report);
 }
 
 static void release(void *untyped_settings) {
     DrawrectsSettings *settings = untyped_settings;
+    review_close(settings->review);
     box_source_close(&settings->source);
-    font_close(settings->font);
+    names_release(&settings->style.palette_order);
+    font_close(settings->style.font);
     free(settings->unseen);
 }
 
@@ -307,6 +301,7 @@ static const Operation operation = {
     .survey = survey,
     .open_input = open_input,
     .close_input = close_input,
+    .findings = findings_of,
     .apply = apply,
     .strip_use = strip_use,
     .conclude = conclude,
@@ -338,7 +333,7 @@ static const Option options[] = {
      .help = "a TrueType or OpenType font for labels (DejaVu Sans)"},
     {.name = "font-size",
      .kind = OPTION_INTEGER,
-     .offset = offsetof(DrawrectsSettings, font_size),
+     .offset = offsetof(DrawrectsSettings, style.font_size),
      .value_name = "N",
      .least = 1,
      .greatest = 4096,
@@ -350,6 +345,39 @@ static const Option options[] = {
      .greatest = INT32_MAX,
      .help = "draw one box for each cluster of more than N alike ones"},
     EPS_OPTION,
+    {.name = "palette",
+     .kind = OPTION_CHOICE,
+     .offset = offsetof(DrawrectsSettings, palette),
+     .choices = (const char *const[]){"classic", "distinct", NULL},
+     .help = "class colours (distinct with --shapes, --viewer or a data.yaml, else classic)"},
+    {.name = "shapes",
+     .kind = OPTION_FLAG,
+     .offset = offsetof(DrawrectsSettings, style.draws_figures),
+     .help = "also draw polygons, masks and keypoints"},
+    {.name = "opacity",
+     .kind = OPTION_NUMBER,
+     .offset = offsetof(DrawrectsSettings, style.opacity),
+     .value_name = "A",
+     .help = "of polygons and masks, from 0 to 1 (0.4)"},
+    {.name = "against",
+     .kind = OPTION_PATH,
+     .offset = offsetof(DrawrectsSettings, predictions_path),
+     .value_name = "PREDICTIONS",
+     .help = "take RECTS as the truth, and draw found, false and missed boxes"},
+    {.name = "iou",
+     .kind = OPTION_NUMBER,
+     .offset = offsetof(DrawrectsSettings, least_iou),
+     .value_name = "T",
+     .help = "the least overlap at which a prediction finds an object (0.5)"},
+    {.name = "only-errors",
+     .kind = OPTION_FLAG,
+     .offset = offsetof(DrawrectsSettings, only_errors),
+     .help = "skip images with no false or missed box"},
+    {.name = "viewer",
+     .kind = OPTION_FLAG,
+     .offset = offsetof(DrawrectsSettings, has_viewer),
+     .help = "write a gallery, index.html, in the output folder"},
+    SPLIT_OPTION(DrawrectsSettings),
     BOX_SOURCE_OPTIONS,
     {0},
 };
@@ -357,12 +385,18 @@ static const Option options[] = {
 static const Command drawrects_command = {
     .name = "drawrects",
     .summary = "draw boxes and their labels",
-    .usage = "[OPTION]... INPUT... RECTS",
-    .examples = "ncvtool drawrects img.png rects.txt\n"
-                "ncvtool drawrects images/ coco.json -o review/ --format jpg\n"
-                "ncvtool drawrects images/ labels/ --names classes.txt --thickness auto -o review/",
+    .usage = "[OPTION]... INPUT... RECTS\n[OPTION]... DATA.yaml",
+    .examples =
+        "ncvtool drawrects img.png rects.txt\n"
+        "ncvtool drawrects images/ coco.json -o review/ --format jpg\n"
+        "ncvtool drawrects images/ labels/ --names classes.txt --thickness auto -o review/\n"
+        "ncvtool drawrects images/ coco.json --against results.json --viewer -o review/",
     .options = options,
-    .defaults = &(const DrawrectsSettings){.source = {BOX_SOURCE_DEFAULTS, .min_neighbors = -1}},
+    .defaults = &(const DrawrectsSettings){.source = {BOX_SOURCE_DEFAULTS, .min_neighbors = -1},
+                                           .palette = PALETTE_UNCHOSEN,
+                                           .split = EVERY_SPLIT,
+                                           .least_iou = NAN,
+                                           .style.opacity = NAN},
     .settings_size = sizeof(DrawrectsSettings),
     .prepare = prepare,
     .operation = &operation,

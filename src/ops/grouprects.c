@@ -2,23 +2,52 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "base/text.h"
 #include "ops/box_source.h"
+#include "rects/box_set.h"
 #include "rects/formats/write.h"
+#include "rects/suppress.h"
 
 typedef struct {
     BoxSource source;
     Size size;
-    bool recursive;
+    bool recursive, force, keeps_shapes;
+    double most_iou; // NAN for grouping
+    int format, split;
+    const char *output;
+    char *images;
 } GrouprectsSettings;
 
 typedef struct {
     const GrouprectsSettings *settings;
     FILE *out;
+    BoxSet *set; // takes the boxes instead of `out`; may be NULL
+    size_t dropped;
+    bool has_failures;
     bool is_terminal, has_files, has_classes, has_scores;
     Boxes boxes;
     RectList rects;
 } Printer;
+
+static const char *const format_names[] = {"csv", "coco", "yolo", NULL};
+static const BoxFormat formats[] = {BOXES_CSV, BOXES_COCO, BOXES_YOLO};
+
+static bool check_options(GrouprectsSettings *settings, Report *report) {
+    BoxSource *source = &settings->source;
+    bool suppresses = !isnan(settings->most_iou);
+    if (settings->most_iou < 0 || settings->most_iou > 1)
+        return fail_as(report, FAILURE_USAGE, "--nms takes an overlap from 0 to 1, such as 0.5");
+    if (suppresses && (source->min_neighbors >= 0 || !isnan(source->eps)))
+        return fail_as(
+            report, FAILURE_USAGE,
+            "--nms keeps boxes, and --min-neighbors and --eps merge them; choose one way");
+    if (settings->keeps_shapes && !suppresses)
+        return fail_as(report, FAILURE_USAGE,
+                       "merged boxes have no shapes; add --nms, or leave out --shapes");
+    if (settings->images && settings->size.width)
+        return fail_as(report, FAILURE_USAGE, "--images and --size both give sizes; leave out one");
+    source->min_neighbors = source->min_neighbors < 0 ? 1 : source->min_neighbors;
+    return true;
+}
 
 static bool prepare(void *untyped_settings, Invocation *invocation, Report *report) {
     GrouprectsSettings *settings = untyped_settings;
@@ -27,17 +56,65 @@ static bool prepare(void *untyped_settings, Invocation *invocation, Report *repo
                        "grouprects takes one file or folder of boxes, as in 'ncvtool grouprects "
                        "rects.txt'");
     invocation->recursive = settings->recursive;
-    return box_source_open(&settings->source, invocation->operands[--invocation->operand_count],
-                           invocation, report);
+    const char *path = invocation->operands[--invocation->operand_count];
+    bool names_images = is_data_set_file(path) && !settings->images;
+    if (settings->split != EVERY_SPLIT && !names_images)
+        return fail_as(report, FAILURE_USAGE,
+                       "--split chooses among the images of a data.yaml; give that file alone");
+    if (!check_options(settings, report))
+        return false;
+    if (!isnan(settings->most_iou) || settings->format >= 0 || settings->output ||
+        settings->images || names_images)
+        invocation->box_output = (BoxOutput){
+            settings->output ? settings->output : "-",
+            settings->format >= 0 ? formats[settings->format] : BOXES_DETECT, settings->force};
+    if (settings->images)
+        invocation->operands[invocation->operand_count++] = settings->images;
+    settings->source.options.reads_shapes = settings->keeps_shapes;
+    return box_source_open(&settings->source, path, invocation, report) &&
+           (!names_images ||
+            box_source_take_inputs(&settings->source, settings->split, invocation, report));
 }
 
-static void print_text_cell(const Printer *printer, Span text) {
-    if (printer->is_terminal) {
-        fputc(',', printer->out);
-        put_escaped(text.start, false, printer->out);
-    } else {
-        put_text_cell(text, printer->out);
+static bool group(Printer *printer, const Boxes *boxes, Report *report) {
+    if (!box_source_rects(&printer->settings->source, boxes, &printer->rects, report))
+        return false;
+    printer->dropped += boxes->count;
+    for (size_t i = 0; i < printer->rects.count; i++)
+        printer->dropped -= printer->rects.items[i].members;
+    return true;
+}
+
+// It changes the image's boxes.
+static bool add_to_set(Printer *printer, ImageBoxes *image, Span name, uint32_t id,
+                       Report *report) {
+    BoxSet *set = printer->set;
+    Boxes *boxes = &image->boxes;
+    set->has_members = isnan(printer->settings->most_iou);
+    if (set->has_members ? !group(printer, boxes, report)
+                         : !suppress_boxes(boxes, printer->settings->most_iou, report))
+        return false;
+    for (size_t i = 0; set->has_members && i < (boxes->count = printer->rects.count); i++) {
+        const Rect *rect = &printer->rects.items[i];
+        boxes->items[i] = (Box){(double)rect->area.left,
+                                (double)rect->area.top,
+                                (double)rect->area.right,
+                                (double)rect->area.bottom,
+                                rect->score,
+                                .entry = rect->members,
+                                .class_number = rect->class_number,
+                                .track = rect->track};
     }
+    Placement as_it_is = {.scale = {1, 1},
+                          .seen_from = {-FARTHEST_POINT, -FARTHEST_POINT},
+                          .seen_to = {FARTHEST_POINT, FARTHEST_POINT}};
+    SetImage added = {
+        {set->images.count}, .width = image->shape.width, image->shape.height, .id = id};
+    return box_set_add_image(set, added, name, boxes, image, &as_it_is, report);
+}
+
+static size_t side_of(double stated) {
+    return stated >= 1 && stated <= FARTHEST_POINT ? (size_t)lround(stated) : 0;
 }
 
 static bool print_entry(Printer *printer, const BoxList *list, uint32_t number, Span file,
@@ -49,8 +126,19 @@ static bool print_entry(Printer *printer, const BoxList *list, uint32_t number, 
     BoxSelection selection = {list, {number, NO_NAME}};
     const BoxSource *source = &printer->settings->source;
     printer->boxes.count = 0;
-    if (!select_boxes(selection, width, height, source->min_score, &printer->boxes, report) ||
-        !box_source_rects(source, &printer->boxes, &printer->rects, report))
+    if (!select_boxes(selection, width, height, source->min_score, &printer->boxes, report))
+        return false;
+    if (printer->set) {
+        ImageBoxes image = {
+            .list = list, .shape = {side_of(width), side_of(height)}, .boxes = printer->boxes};
+        bool keeps_id = list == &source->catalogue.list && list->is_coco && named_entries(list);
+        return add_to_set(printer, &image, file,
+                          keeps_id ? names_add(&printer->set->names,
+                                               names_text(&list->entry_keys, number), report)
+                                   : NO_NAME,
+                          report);
+    }
+    if (!group(printer, &printer->boxes, report))
         return false;
     for (size_t i = 0; i < printer->rects.count; i++) {
         const Rect *rect = &printer->rects.items[i];
@@ -58,9 +146,9 @@ static bool print_entry(Printer *printer, const BoxList *list, uint32_t number, 
                 rect->area.left, rect->area.top, rect->area.right - rect->area.left,
                 rect->area.bottom - rect->area.top, rect->members);
         if (printer->has_files)
-            print_text_cell(printer, file);
+            put_text_cell(file, printer->is_terminal, printer->out);
         if (printer->has_classes)
-            print_text_cell(printer, class_name(list, rect->class_number));
+            put_text_cell(class_name(list, rect->class_number), printer->is_terminal, printer->out);
         if (printer->has_scores)
             put_score_cell(rect->score, printer->out);
         fputc('\n', printer->out);
@@ -87,7 +175,8 @@ static bool only_looks_like_mot(const BoxList *list, const BoxOptions *options) 
 }
 
 // The failure of one image or file is said at once, and costs the others nothing.
-static void pass_on(Report *own, Report *report) {
+static void pass_on(Printer *printer, Report *own, Report *report) {
+    printer->has_failures |= failed(own);
     if (failed(own))
         log_message(LOG_ERROR, "%s", own->cause);
     own->failure = FAILURE_NONE;
@@ -102,9 +191,10 @@ static bool print_lists(Printer *printer, const BoxList *lists, size_t count, co
     printer->has_files = stems;
     for (const BoxList *list = lists; list < lists + count; list++) {
         if (lacks_size(list, printer->settings->size))
-            return fail_as(report, FAILURE_USAGE,
-                           "%s holds fractions of an image; give its size with --size WxH",
-                           list->path);
+            return fail_as(
+                report, FAILURE_USAGE,
+                "%s holds fractions of an image; give its size with --size WxH, or the images with --images DIR",
+                list->path);
         if (only_looks_like_mot(list, &printer->settings->source.options))
             return fail_at(report, list->path, 0,
                            "its rows look like MOT's, but no box would be wider than a pixel; "
@@ -113,15 +203,19 @@ static bool print_lists(Printer *printer, const BoxList *lists, size_t count, co
         printer->has_classes |= list->classes.count > 0;
         printer->has_scores |= list->has_scores;
     }
-    fprintf(printer->out, "x,y,w,h,members%s%s%s\n", printer->has_files ? ",file" : "",
-            printer->has_classes ? ",class" : "", printer->has_scores ? ",score" : "");
+    if (!printer->set)
+        fprintf(printer->out, "x,y,w,h,members%s%s%s\n", printer->has_files ? ",file" : "",
+                printer->has_classes ? ",class" : "", printer->has_scores ? ",score" : "");
     Report own = {0};
+    for (uint32_t i = 0; i < count && printer->set; i++)
+        box_set_add_classes(printer->set, &lists[i], report);
     for (uint32_t i = 0; i < count; i++)
-        for (uint32_t entry = 0; entry < lists[i].entries.count && !ferror(printer->out); entry++) {
+        for (uint32_t entry = 0;
+             entry < lists[i].entries.count && (printer->set || !ferror(printer->out)); entry++) {
             bool goes_by_stem = stems && named_entries(&lists[i]) <= 1;
             print_entry(printer, &lists[i], entry,
                         goes_by_stem ? names_text(stems, i) : entry_name(&lists[i], entry), &own);
-            pass_on(&own, report);
+            pass_on(printer, &own, report);
         }
     return true;
 }
@@ -134,9 +228,11 @@ static bool print_folder(Printer *printer, const Catalogue *catalogue, Report *r
     Report own = {0};
     for (uint32_t i = 0; i < folder->files.count; i++) {
         const char *path = box_folder_file(folder, i, &own);
-        if (path)
-            box_list_read(&lists[i], path, catalogue->options, &own);
-        pass_on(&own, report);
+        // An image without objects belongs to a set too.
+        if (path && box_list_read(&lists[i], path, catalogue->options, &own) &&
+            !lists[i].entries.count)
+            box_list_entry(&lists[i], span_of(""), &own);
+        pass_on(printer, &own, report);
     }
     bool ok = print_lists(printer, lists, folder->files.count, &folder->stems, report);
     for (size_t i = 0; i < folder->files.count; i++)
@@ -145,20 +241,73 @@ static bool print_folder(Printer *printer, const Catalogue *catalogue, Report *r
     return ok;
 }
 
-static bool print(void *untyped_settings, const Invocation *invocation, FILE *out, Report *report) {
-    (void)invocation;
-    const GrouprectsSettings *settings = untyped_settings;
-    const Catalogue *catalogue = &settings->source.catalogue;
-    Printer printer = {.settings = settings, .out = out, .is_terminal = isatty(fileno(out))};
+static void print_entries(Printer *printer, Report *report) {
+    const Catalogue *catalogue = &printer->settings->source.catalogue;
     if (failed(&catalogue->unreadable))
         report_merge(report, &catalogue->unreadable, NULL);
     else if (catalogue->is_folder)
-        print_folder(&printer, catalogue, report);
+        print_folder(printer, catalogue, report);
     else
-        print_lists(&printer, &catalogue->list, 1, NULL, report);
-    free(printer.boxes.items);
-    free(printer.rects.items);
+        print_lists(printer, &catalogue->list, 1, NULL, report);
+}
+
+static bool finish(Printer *printer, Report *report) {
+    if (printer->dropped && !failed(report))
+        log_message(
+            LOG_NOTICE,
+            "%zu lone %s dropped, with too few alike or inside a stronger cluster; --nms IOU keeps the best of overlapping boxes and all lone ones",
+            printer->dropped, printer->dropped == 1 ? "box was" : "boxes were");
+    free(printer->boxes.items);
+    free(printer->rects.items);
     return !failed(report);
+}
+
+static bool print(void *settings, const Invocation *invocation, FILE *out, Report *report) {
+    (void)invocation;
+    Printer printer = {.settings = settings, .out = out, .is_terminal = isatty(fileno(out))};
+    print_entries(&printer, report);
+    return finish(&printer, report);
+}
+
+static void collect_by_image(Printer *printer, BoxSource *source, const SizedInput *inputs,
+                             size_t count, Report *report) {
+    InputName *names = array_of_zeros(count, sizeof *names, report);
+    for (size_t i = 0; names && i < count; i++)
+        names[i] = inputs[i].name;
+    if (failed(&source->catalogue.unreadable))
+        report_merge(report, &source->catalogue.unreadable, NULL);
+    if (!failed(report) && box_source_survey(source, names, count, report))
+        box_set_add_classes(printer->set, &source->catalogue.list, report);
+    for (const SizedInput *input = inputs; input < inputs + count && !failed(report); input++) {
+        Report own = {0}, named = {0};
+        ImageBoxes image = {0};
+        printer->has_failures |= !input->shape.width;
+        if (input->shape.width &&
+            box_source_open_image(source, input->name, input->shape, &image, &own))
+            add_to_set(printer, &image, span_of(input->name.relative_path), NO_NAME, &own);
+        image_boxes_close(&image);
+        report_merge(&named, &own, input->name.path);
+        pass_on(printer, &named, report);
+    }
+    if (!failed(report))
+        box_source_conclude(source, report);
+    free(names);
+}
+
+static bool collect_boxes(void *untyped_settings, const SizedInput *inputs, size_t count,
+                          BoxSet *set, Report *report) {
+    GrouprectsSettings *settings = untyped_settings;
+    Printer printer = {.settings = settings, .set = set};
+    if (settings->images || settings->source.options.is_data_set)
+        collect_by_image(&printer, &settings->source, inputs, count, report);
+    else
+        print_entries(&printer, report);
+    // The output may be the only other copy of the boxes that are missing from it.
+    if (printer.has_failures && settings->output)
+        fail_at(report, settings->output, 0,
+                "not written, since it would lack the boxes above; correct or remove those");
+    return finish(&printer, report) &&
+           box_set_finish(set, &settings->source.options.class_names, report);
 }
 
 static void release(void *settings) {
@@ -173,6 +322,36 @@ static const Option options[] = {
      .greatest = INT32_MAX,
      .help = "keep clusters of more than N boxes; 0 changes nothing (1)"},
     EPS_OPTION,
+    {.name = "nms",
+     .kind = OPTION_NUMBER,
+     .offset = offsetof(GrouprectsSettings, most_iou),
+     .value_name = "IOU",
+     .help = "merge nothing, but drop boxes that a better one overlaps by more than IOU"},
+    {.name = "shapes",
+     .kind = OPTION_FLAG,
+     .offset = offsetof(GrouprectsSettings, keeps_shapes),
+     .help = "with --nms, keep polygons, masks and keypoints"},
+    {.name = "to",
+     .kind = OPTION_CHOICE,
+     .offset = offsetof(GrouprectsSettings, format),
+     .choices = format_names,
+     .help = "the format to write (by the name of -o, else csv)"},
+    {.name = "output",
+     .kind = OPTION_PATH,
+     .offset = offsetof(GrouprectsSettings, output),
+     .value_name = "PATH",
+     .letter = 'o',
+     .help = "a file, or a folder for YOLO (standard output)"},
+    {.name = "force",
+     .kind = OPTION_FLAG,
+     .offset = offsetof(GrouprectsSettings, force),
+     .help = "let the output replace RECTS"},
+    {.name = "images",
+     .kind = OPTION_PATH,
+     .offset = offsetof(GrouprectsSettings, images),
+     .value_name = "DIR",
+     .help = "the images, which give each one's name and size"},
+    SPLIT_OPTION(GrouprectsSettings),
     BOX_SOURCE_OPTIONS,
     {.name = "size",
      .kind = OPTION_SIZE,
@@ -183,22 +362,27 @@ static const Option options[] = {
      .kind = OPTION_FLAG,
      .offset = offsetof(GrouprectsSettings, recursive),
      .letter = 'r',
-     .help = "descend into the folders of a box folder"},
+     .help = "descend into the folders of a box folder, and of --images"},
     {0},
 };
 
 static const Command grouprects_command = {
     .name = "grouprects",
-    .summary = "merge clusters of alike boxes, and print them as CSV",
+    .summary = "merge, suppress or convert boxes",
     .usage = "[OPTION]... RECTS",
     .examples = "ncvtool grouprects rects.txt\n"
                 "ncvtool grouprects coco.json --min-neighbors 0 > boxes.csv\n"
-                "ncvtool grouprects labels/ --size 640x480 --min-neighbors 2 --eps 0.3",
+                "ncvtool grouprects labels/ --size 640x480 --min-neighbors 2 --eps 0.3\n"
+                "ncvtool grouprects labels/ --images images/ --nms 0.5 -o kept.json",
     .options = options,
-    .defaults = &(const GrouprectsSettings){.source = {BOX_SOURCE_DEFAULTS, .min_neighbors = 1}},
+    .defaults = &(const GrouprectsSettings){.source = {BOX_SOURCE_DEFAULTS, .min_neighbors = -1},
+                                            .most_iou = NAN,
+                                            .format = -1,
+                                            .split = EVERY_SPLIT},
     .settings_size = sizeof(GrouprectsSettings),
     .prepare = prepare,
     .print = print,
+    .collect_boxes = collect_boxes,
     .release = release,
 };
 REGISTER_COMMAND(grouprects_command);

@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "codec/codec.h"
+#include "ops/findings.h"
 #include "rects/placement.h"
 
 enum {
@@ -151,4 +152,5 @@ typedef struct {
 
     // After the last input; logs what concerns the whole run. A failure makes the status 1.
     bool (*conclude)(void *settings, Report *report);
+    const Findings *(*findings)(const void *state); // of `open_input`
 } Operation;

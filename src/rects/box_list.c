@@ -53,7 +53,8 @@ uint32_t box_list_class(BoxList *list, Span key, Report *report) {
         return NO_NAME;
     uint32_t number = add_key(&list->class_keys, key, report);
     if (number == list->classes.count)
-        list->classes.items[list->classes.count++] = (BoxClass){.title = NO_NAME};
+        list->classes.items[list->classes.count++] =
+            (BoxClass){.title = NO_NAME, .keypoint_names = NO_NAME, .bones = NO_NAME};
     return number;
 }
 
@@ -91,6 +92,7 @@ void box_list_release(BoxList *list) {
     free(list->entries.items);
     free(list->classes.items);
     free(list->order);
+    figures_release(&list->figures);
     names_release(&list->entry_keys);
     names_release(&list->class_keys);
     names_release(&list->titles);
@@ -116,6 +118,10 @@ Span class_name(const BoxList *list, uint32_t class_number) {
     uint32_t title = list->classes.items[class_number].title;
     return title == NO_NAME ? names_text(&list->class_keys, class_number)
                             : names_text(&list->titles, title);
+}
+
+uint32_t copy_title(Names *to, const BoxList *from, uint32_t title, Report *report) {
+    return title == NO_NAME ? NO_NAME : names_add(to, names_text(&from->titles, title), report);
 }
 
 bool is_about_unit(double value) {

@@ -1,6 +1,7 @@
 // What a box file holds, whatever its format: boxes as written, indexed by image.
 #pragma once
 
+#include "rects/figures.h"
 #include "rects/names.h"
 
 // Why a box cannot be. It fails its own image only, so it is kept until that image asks.
@@ -10,6 +11,7 @@ typedef enum {
     BOX_NEGATIVE_SIZE,
     BOX_INCOMPLETE,
     BOX_SCORE_NOT_FINITE,
+    BOX_UNSOUND_SHAPE,
 } BoxFault;
 
 #define NO_TRACK UINT32_MAX
@@ -21,6 +23,7 @@ typedef struct {
     uint32_t class_number; // NO_NAME for none
     uint32_t track;        // of a faulty COCO box: its annotation's id, among `titles`
     uint32_t line : 28, fault : 3, is_crowd : 1;
+    uint32_t figure;
 } Box;
 
 typedef ARRAY_OF(Box) Boxes;
@@ -36,6 +39,8 @@ typedef struct {
 typedef struct {
     uint32_t title;  // among `titles`, where the key is only an id; else NO_NAME
     uint32_t colour; // for class_colour
+    // Among `titles`, a word a line; else NO_NAME. A bone is two keypoints, counted from 1.
+    uint32_t keypoint_names, bones;
 } BoxClass;
 
 // Zero is empty.
@@ -47,6 +52,7 @@ typedef struct {
     char edges_option[96]; // where x y w h was a guess: what reads the four as edges instead
     bool is_mot;           // entries are frames, and classes are the ids of tracks
     Boxes boxes;
+    Figures figures;
     ARRAY_OF(Entry) entries;
     ARRAY_OF(BoxClass) classes;
     Names entry_keys, class_keys, titles;
@@ -72,6 +78,9 @@ uint32_t unnamed_entry(const BoxList *list);
 size_t named_entries(const BoxList *list);
 Span entry_name(const BoxList *list, uint32_t entry);
 Span class_name(const BoxList *list, uint32_t class_number);
+
+// Copies a title, which may be NO_NAME.
+uint32_t copy_title(Names *to, const BoxList *from, uint32_t title, Report *report);
 
 // Whether a coordinate may be a fraction of the image, allowing for detectors that overshoot.
 bool is_about_unit(double value);

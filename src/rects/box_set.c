@@ -17,7 +17,8 @@ static uint32_t add_class(BoxSet *set, const BoxList *list, uint32_t own, Report
         double id;
         bool is_id = parse_number(key, &id) && is_whole(id) && id >= 0 && id < 0x1p53;
         set->classes.items[set->classes.count++] =
-            (SetClass){NO_NAME, .stated_id = is_id ? id : (double)NAN};
+            (SetClass){NO_NAME, .keypoint_names = NO_NAME, .bones = NO_NAME,
+                       .stated_id = is_id ? id : (double)NAN};
     }
     // Where the files of a folder disagree, the name that sorts last stands.
     SetClass *known = &set->classes.items[number];
@@ -25,6 +26,11 @@ static uint32_t add_class(BoxSet *set, const BoxList *list, uint32_t own, Report
         strcmp(title.start, names_text(&set->names, known->title).start) > 0)
         known->title = names_add(&set->names, title, report);
     known->is_coco_id |= list->is_coco;
+    if (own != NO_NAME && known->keypoint_names == NO_NAME)
+        known->keypoint_names =
+            copy_title(&set->names, list, list->classes.items[own].keypoint_names, report);
+    if (own != NO_NAME && known->bones == NO_NAME)
+        known->bones = copy_title(&set->names, list, list->classes.items[own].bones, report);
     return number;
 }
 
@@ -35,13 +41,14 @@ bool box_set_add_classes(BoxSet *set, const BoxList *list, Report *report) {
 }
 
 bool box_set_add_image(BoxSet *set, SetImage image, Span name, const Boxes *boxes,
-                       const BoxList *list, Report *report) {
+                       const ImageBoxes *from, const Placement *placement, Report *report) {
     image.name = names_add(&set->names, name, report);
     image.first_box = set->boxes.count;
     image.box_count = boxes->count;
     for (size_t i = 0; i < boxes->count && !failed(report); i++) {
         Box box = boxes->items[i];
-        box.class_number = add_class(set, list, box.class_number, report);
+        box.class_number = add_class(set, from->list, box.class_number, report);
+        box.figure = follow_figure_of(from, &box, placement, &set->figures, report);
         (void)ARRAY_APPEND(set->boxes, box, report);
     }
     return !failed(report) && ARRAY_APPEND(set->images, image, report);
@@ -89,7 +96,8 @@ static void add_named_classes(BoxSet *set, const ClassNames *names, Report *repo
             names_find(&set->class_keys, span_of(key)) != NO_NAME)
             continue;
         Span title = names_text(&names->names, names->name_of_class.items[id]);
-        SetClass added = {names_add(&set->names, title, report), .stated_id = id};
+        SetClass added = {names_add(&set->names, title, report), .keypoint_names = NO_NAME,
+                          .bones = NO_NAME, .stated_id = id};
         if (names_add(&set->class_keys, span_of(key), report) != NO_NAME)
             (void)ARRAY_APPEND(set->classes, added, report);
     }
@@ -111,6 +119,13 @@ bool box_set_finish(BoxSet *set, const ClassNames *names, Report *report) {
     if (set->images.count)
         qsort(set->images.items, set->images.count, sizeof *set->images.items, compare_images);
     number_classes(set, names);
+    for (size_t i = 0; i < set->figures.parts.count; i++) {
+        const FigurePart *part = &set->figures.parts.items[i];
+        set->has_polygons |= part->kind == PART_POLYGON;
+        set->keypoint_count =
+            max_size(set->keypoint_count, part->kind == PART_KEYPOINTS ? part->count / 2 : 0);
+    }
+    set->keypoint_values = names->keypoint_values ? names->keypoint_values : 3;
     return true;
 }
 
@@ -121,4 +136,5 @@ void box_set_release(BoxSet *set) {
     free(set->classes.items);
     free(set->boxes.items);
     free(set->class_order);
+    figures_release(&set->figures);
 }

@@ -1,8 +1,11 @@
 #include "rects/catalogue.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/log.h"
+#include "rects/formats/data_set.h"
+#include "rects/formats/number.h"
 
 static const Match no_match = {NO_NAME, NO_NAME, NO_NAME, false};
 
@@ -13,7 +16,9 @@ bool catalogue_open(Catalogue *catalogue, const char *path, bool recursive,
     struct stat status = {0};
     if (strcmp(path, "-") != 0 && stat(path, &status) != 0)
         return fail_at(report, path, 0, "cannot open: %m");
-    catalogue->is_folder = S_ISDIR(status.st_mode);
+    catalogue->is_folder = options->is_data_set || S_ISDIR(status.st_mode);
+    if (options->is_data_set) // each image's path leads to its file
+        return true;
     if (catalogue->is_folder)
         return box_folder_list(&catalogue->folder, path, recursive, report);
     if (box_list_read(&catalogue->list, path, options, &catalogue->unreadable))
@@ -32,12 +37,25 @@ static size_t entry_count(const Catalogue *catalogue) {
     return catalogue->is_folder ? catalogue->folder.files.count : named_entries(&catalogue->list);
 }
 
+static uint32_t file_for(Catalogue *catalogue, const char *path, const char *relative_path,
+                         Report *report) {
+    char labels[PATH_MAX];
+    if (catalogue->options->is_data_set)
+        return label_path_of(path, labels) && access(labels, F_OK) == 0
+                   ? box_folder_add(&catalogue->folder, labels, report)
+                   : NO_NAME;
+    const Names *stems = &catalogue->folder.stems;
+    uint32_t stem = names_find(stems, without_extension(span_of(relative_path)));
+    const char *below = stem == NO_NAME ? below_images(path) : NULL;
+    return below ? names_find(stems, without_extension(span_of(below))) : stem;
+}
+
 bool catalogue_add_image(Catalogue *catalogue, const char *path, const char *relative_path,
                          Report *report) {
     if (!catalogue->is_folder && !entry_count(catalogue))
         return true;
     Match match = no_match;
-    match.entry = names_find(&catalogue->folder.stems, without_extension(span_of(relative_path)));
+    match.entry = file_for(catalogue, path, relative_path, report);
     uint32_t image = names_add(&catalogue->images, span_of(path), report);
     return image != NO_NAME &&
            (image < catalogue->matches.count || ARRAY_APPEND(catalogue->matches, match, report));
@@ -150,6 +168,29 @@ bool catalogue_select(const Catalogue *catalogue, const char *path, BoxList *own
                     file, names_text(&catalogue->images, match.rival_image).start);
     return file && box_list_read(own, file, catalogue->options, report) &&
            select_from_own_file(own, path, selection, report);
+}
+
+static void add_class_names(const BoxList *list, Names *names, Report *report) {
+    for (uint32_t i = 0; i < list->classes.count; i++)
+        names_add(names, class_name(list, i), report);
+}
+
+bool catalogue_list_classes(const Catalogue *catalogue, Names *names, Report *report) {
+    const BoxFolder *folder = &catalogue->folder;
+    bool is_numbered = catalogue->options->class_names.name_of_class.count;
+    if (!is_numbered)
+        add_class_names(&catalogue->list, names, report);
+    for (size_t i = 0; i < folder->files.count && !is_numbered && !failed(report); i++) {
+        BoxList list;
+        box_list_read(&list, names_text(&folder->paths, folder->files.items[i].file).start,
+                      catalogue->options, &(Report){0}); // a bad file is reported with its image
+        is_numbered = !names_count(names) && list.classes.count && list.in_fractions &&
+                      is_number(class_name(&list, 0));
+        if (!is_numbered)
+            add_class_names(&list, names, report);
+        box_list_release(&list);
+    }
+    return !failed(report);
 }
 
 Unmatched catalogue_unmatched(const Catalogue *catalogue, Report *report) {

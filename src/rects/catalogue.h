@@ -33,6 +33,10 @@ bool catalogue_match(Catalogue *catalogue, Report *report);
 bool catalogue_select(const Catalogue *catalogue, const char *path, BoxList *own,
                       BoxSelection *selection, Report *report);
 
+// Numbers the names of the set's classes. It leaves `names` empty where the files' own numbers
+// serve.
+bool catalogue_list_classes(const Catalogue *catalogue, Names *names, Report *report);
+
 typedef struct {
     size_t images, entries;
     size_t images_without_entry, entries_without_image;

@@ -6,10 +6,12 @@
 // --names. Zero is none.
 typedef struct {
     Names names;
-    ARRAY_OF(uint32_t) name_of_class; // a name may stand on several lines; NO_NAME for a gap
-    ARRAY_OF(uint32_t) class_of_name; // the first of those
-    bool states_ids;                  // else classes count from 0 by their order
-    bool has_keypoints;               // a data.yaml says that long YOLO rows are poses
+    ARRAY_OF(uint32_t) name_of_class;       // a name may stand on several lines; NO_NAME for a gap
+    ARRAY_OF(uint32_t) class_of_name;       // the first of those
+    bool states_ids;                        // else classes count from 0 by their order
+    bool has_keypoints;                     // a data.yaml says that long YOLO rows are poses
+    bool has_polygons;                      // or, being RECTS itself, that they are not
+    size_t keypoint_count, keypoint_values; // its kpt_shape; else 0
 } ClassNames;
 
 enum {

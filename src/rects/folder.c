@@ -21,6 +21,14 @@ static bool add_file(BoxFolder *folder, Span path, size_t folder_length, Report 
     return true;
 }
 
+uint32_t box_folder_add(BoxFolder *folder, const char *path, Report *report) {
+    uint32_t file = names_add(&folder->paths, span_of(path), report);
+    uint32_t number = names_add(&folder->stems, span_of(path), report);
+    if (number == folder->files.count)
+        (void)ARRAY_APPEND(folder->files, ((StemFiles){file, NO_NAME}), report);
+    return failed(report) ? NO_NAME : number;
+}
+
 static int compare_names(const FTSENT **a, const FTSENT **b) {
     return strcmp((*a)->fts_name, (*b)->fts_name);
 }

@@ -15,6 +15,8 @@ typedef struct {
 } BoxFolder;
 
 bool box_folder_list(BoxFolder *folder, const char *path, bool recursive, Report *report);
+// Adds one file, whose stem is all of its path, and gives that stem's number.
+uint32_t box_folder_add(BoxFolder *folder, const char *path, Report *report);
 // NULL if two files have that stem.
 const char *box_folder_file(const BoxFolder *folder, uint32_t stem, Report *report);
 void box_folder_release(BoxFolder *folder);

@@ -39,6 +39,11 @@ bool image_boxes_open(ImageBoxes *image, const Catalogue *catalogue, const char 
         return false;
     image->list = selection.list;
     check_stated_size(selection, shape, report);
+    return image_boxes_index(image, shape, report);
+}
+
+bool image_boxes_index(ImageBoxes *image, Shape shape, Report *report) {
+    image->shape = shape;
     size_t count = image->boxes.count;
     if (count > MOST_UNSORTED_BOXES)
         image->by_top = array_of_zeros(count, sizeof *image->by_top, report);
@@ -101,6 +106,12 @@ static size_t count_above(const ImageBoxes *image, double top) {
     return low;
 }
 
+BoxRange boxes_in_rows(const ImageBoxes *image, double top, double bottom) {
+    return image->by_top ? (BoxRange){count_above(image, top - image->tallest - 1),
+                                      count_above(image, bottom + 1)}
+                         : (BoxRange){0, image->boxes.count};
+}
+
 static int compare_places(const void *a, const void *b) {
     return (((const Box *)a)->entry > ((const Box *)b)->entry) -
            (((const Box *)a)->entry < ((const Box *)b)->entry);
@@ -108,17 +119,22 @@ static int compare_places(const void *a, const void *b) {
 
 bool follow_boxes(const ImageBoxes *image, const Placement *placement, double min_visible,
                   Boxes *followed, Report *report) {
-    size_t had = followed->count, first = 0, end = image->boxes.count;
-    if (image->by_top) {
-        first = count_above(image, placement->seen_from[1] - image->tallest - 1);
-        end = count_above(image, placement->seen_to[1] + 1);
-    }
-    for (size_t i = first; i < end; i++) {
-        Box box = image->boxes.items[image->by_top ? image->by_top[i] : i];
+    size_t had = followed->count;
+    BoxRange range = boxes_in_rows(image, placement->seen_from[1], placement->seen_to[1]);
+    for (size_t i = range.first; i < range.end; i++) {
+        Box box = *box_by_top(image, i);
         if (follow_box(&box, placement, min_visible) && !ARRAY_APPEND(*followed, box, report))
             return false;
     }
     if (image->by_top && followed->count > had)
         qsort(followed->items + had, followed->count - had, sizeof(Box), compare_places);
     return true;
+}
+
+uint32_t follow_figure_of(const ImageBoxes *image, const Box *box, const Placement *placement,
+                          Figures *figures, Report *report) {
+    bool in_fractions = image->list->in_fractions;
+    double unit[] = {in_fractions ? (double)image->shape.width : 1,
+                     in_fractions ? (double)image->shape.height : 1};
+    return follow_figure(&image->list->figures, box->figure, unit, placement, figures, report);
 }

@@ -10,6 +10,7 @@ static const char *const fault_causes[] = {
     [BOX_NEGATIVE_SIZE] = "the box has a negative size; correct it, or check the order of columns",
     [BOX_INCOMPLETE] = "a coordinate is missing; correct or remove the box",
     [BOX_SCORE_NOT_FINITE] = "the score is NaN or infinite; correct it or leave it out",
+    [BOX_UNSOUND_SHAPE] = "the polygon, mask or keypoints are damaged; correct or remove them",
 };
 
 static int64_t pixel_edge(double edge) {
@@ -87,4 +88,20 @@ bool select_boxes(BoxSelection selection, double width, double height, double mi
     }
     check_guess(list, boxes, width, height, report);
     return true;
+}
+
+static int compare_ranks(const void *a, const void *b) {
+    const Ranked *first = a, *second = b;
+    if (first->score != second->score)
+        return first->score > second->score ? -1 : 1;
+    return (first->place > second->place) - (first->place < second->place);
+}
+
+Ranked *rank_by_score(const Boxes *boxes, Report *report) {
+    Ranked *order = array_of_zeros(boxes->count, sizeof *order, report);
+    for (uint32_t i = 0; order && i < boxes->count; i++)
+        order[i] = (Ranked){fmin(boxes->items[i].score, INFINITY), i};
+    if (order)
+        qsort(order, boxes->count, sizeof *order, compare_ranks);
+    return order;
 }

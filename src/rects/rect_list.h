@@ -28,3 +28,23 @@ bool select_boxes(BoxSelection selection, double width, double height, double mi
 Area area_of_box(const Box *box);
 // Replaces `rects`.
 bool round_boxes(const Boxes *boxes, RectList *rects, Report *report);
+
+static inline double box_area(const Box *box) {
+    return (box->right - box->left) * (box->bottom - box->top);
+}
+
+static inline double shared_area(const Box *a, const Box *b) {
+    double width =
+        (a->right < b->right ? a->right : b->right) - (a->left > b->left ? a->left : b->left);
+    double height =
+        (a->bottom < b->bottom ? a->bottom : b->bottom) - (a->top > b->top ? a->top : b->top);
+    return width > 0 && height > 0 ? width * height : 0;
+}
+
+typedef struct {
+    double score;
+    uint32_t place;
+} Ranked;
+
+// Best first, then in their order. No score counts as the best. For the caller to free.
+Ranked *rank_by_score(const Boxes *boxes, Report *report);

@@ -2,11 +2,11 @@
 
 #include <strings.h>
 
-#include "base/memory_stream.h"
 #include "rects/formats/write.h"
 #include "rects/match.h"
 #include "run/paths.h"
 #include "run/store.h"
+#include "run/text_output.h"
 
 BoxFormat box_format_of_output(const char *path) {
     const char *extension = path_extension(path);
@@ -31,21 +31,6 @@ bool check_box_files(const char *path, BoxFormat format, Guard *guard, Report *r
     return true;
 }
 
-// Takes over the stream.
-static void store(const char *path, FILE *out, MemoryStream *memory, bool is_whole, Guard *guard,
-                  Report *report) {
-    Destination destination = destination_at(path);
-    if (!memory_stream_close(out, memory) || !is_whole)
-        fail_out_of_memory(report);
-    EncodedFile file = {.parts = &(Bytes){(uint8_t *)memory->bytes, memory->size},
-                        .part_count = memory->size > 0};
-    if (!failed(report) && destination_check(&destination, guard, &(Input){0}, report) &&
-        destination_write(&destination, &file, report))
-        destination_commit(&destination, report);
-    destination_discard(&destination);
-    free(memory->bytes);
-}
-
 // It stays inside the folder, wherever the image lies.
 static bool label_path(const char *folder, Span image, char path[PATH_MAX], Report *report) {
     for (const char *up; (up = strstr(image.start, "../")) && (up == image.start || up[-1] == '/');)
@@ -68,7 +53,7 @@ static void write_class_names(const BoxSet *set, const char *folder, Guard *guar
     for (size_t i = 0; i < invocation->side_file_count; i++)
         is_read |= lead_to_one_place(invocation->side_files[i], path);
     if (!is_whole || (memory.size && !is_read)) {
-        store(path, out, &memory, is_whole, guard, report);
+        store_text(path, out, &memory, is_whole, guard, report);
         return;
     }
     memory_stream_close(out, &memory);
@@ -92,7 +77,7 @@ static void write_label_files(const BoxSet *set, const char *folder, Guard *guar
         FILE *out = memory_stream_open(&memory);
         if (out)
             write_yolo(set, &set->images.items[i], out);
-        store(names_text(&paths, i).start, out, &memory, true, guard, report);
+        store_text(names_text(&paths, i).start, out, &memory, true, guard, report);
     }
     names_release(&paths);
 }
@@ -107,6 +92,7 @@ bool write_box_files(const BoxSet *set, const char *path, BoxFormat format, Guar
     FILE *out = memory_stream_open(&memory);
     if (out && format == BOXES_CSV)
         write_csv(set, out);
-    store(path, out, &memory, out && (format == BOXES_CSV || write_coco(set, out)), guard, report);
+    store_text(path, out, &memory, out && (format == BOXES_CSV || write_coco(set, out)), guard,
+               report);
     return !failed(report);
 }

@@ -1,24 +1,13 @@
 #include "run/descriptors.h"
 
-#include <ctype.h>
 #include <string.h>
 
-// mk/embed.mk finds the files.
-#define EMBED(symbol, file) ".globl " #symbol "\n" #symbol ": .incbin \"" file "\"\n.byte 0\n"
+#include "run/web_page.h"
+
 __asm__(".pushsection .rodata\n" EMBED(leaflet_script, LEAFLET_FOLDER "/leaflet.min.js")
             EMBED(leaflet_style, LEAFLET_FOLDER "/leaflet.css")
                 EMBED(viewer_script, "src/run/viewer.js") ".popsection\n");
 extern const char leaflet_script[], leaflet_style[], viewer_script[];
-
-// What is left means nothing to a URL, to JSON or to HTML, but for the characters in `kept`.
-static void put_percent_encoded(FILE *out, const char *text, const char *kept) {
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        if ((*at < 128 && isalnum(*at)) || strchr("-._~", *at) || strchr(kept, *at))
-            fputc(*at, out);
-        else
-            fprintf(out, "%%%02X", *at);
-    }
-}
 
 void write_dzi(FILE *out, const TileGrid *grid, const char *name, const char *extension) {
     (void)name;

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "rects/formats/data_set.h"
 #include "run/paths.h"
 
 static int compare_identities(const void *a, const void *b) {
@@ -33,11 +34,16 @@ static bool fill(Guard *guard, Report *report) {
             gather_folder(invocation->side_files[i], invocation->recursive, is_no_image, &box_files,
                           report);
     size_t most = guard->inputs->count + guard->spared->count + box_files.count +
-                  invocation->side_file_count + 1;
+                  invocation->side_file_count + 1 +
+                  (invocation->reads_labels_beside ? guard->inputs->count : 0);
     guard->files = failed(report) ? NULL : calloc(most, sizeof *guard->files);
     if (guard->files) {
         for (size_t i = 0; i < guard->inputs->count; i++)
             add_file(guard, guard->inputs->items[i].path, ROLE_INPUT);
+        char labels[PATH_MAX];
+        for (size_t i = 0; i < guard->inputs->count && invocation->reads_labels_beside; i++)
+            if (guard->inputs->items[i].path && label_path_of(guard->inputs->items[i].path, labels))
+                add_file(guard, labels, ROLE_SIDE_FILE);
         for (size_t i = 0; i < guard->spared->count; i++)
             add_file(guard, guard->spared->items[i].path, ROLE_SPARED);
         for (size_t i = 0; i < box_files.count; i++)

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "codec/recognise.h"
+#include "rects/formats/data_set.h"
 #include "run/paths.h"
 
 bool input_list_append(InputList *list, Input input, Report *report) {
@@ -160,14 +161,13 @@ static void pass_over_foreign_images(InputList *list, size_t first) {
     free(example);
 }
 
-static bool gather_path(const Job *job, const char *path, InputList *list, Report *report) {
+static bool gather_path(const char *path, bool recursive, InputList *list, Report *report) {
     if (!is_folder(path))
         return append_copy(
             list, path,
             (Input){.relative_offset = (uint32_t)(path_name(path) - path), .is_named = true},
             report);
     size_t before = list->count;
-    bool recursive = job->invocation.recursive;
     if (!gather_folder(path, recursive, has_any_image_extension, list, report))
         return false;
     if (list->count == before)
@@ -193,7 +193,7 @@ static bool gather_lines(const Job *job, Bytes text, InputList *list, Report *re
         if (!path)
             return fail_out_of_memory(report);
         if (*path)
-            gather_path(job, path, list, report);
+            gather_path(path, job->invocation.recursive, list, report);
         free(path);
         next = stop ? stop + 1 : end;
     }
@@ -223,16 +223,29 @@ static bool check_standard_input(const Job *job, const InputList *list, Report *
                                    "other uses");
 }
 
+static bool gather_data_set(const DataSet *set, InputList *list, Report *report) {
+    for (size_t split = 0; split < SPLIT_COUNT; split++) {
+        size_t first = list->count;
+        for (uint32_t i = 0; i < names_count(&set->places[split]) && !failed(report); i++)
+            gather_path(names_text(&set->places[split], i).start, true, list, report);
+        for (size_t i = first; i < list->count; i++)
+            list->items[i].split = (uint8_t)split;
+    }
+    return !failed(report);
+}
+
 bool gather_inputs(const Job *job, InputList *list, Report *report) {
     const Invocation *invocation = &job->invocation;
     if (invocation->makes_its_input)
         return input_list_append(list, (Input){0}, report);
+    if (invocation->data_set)
+        return gather_data_set(invocation->data_set, list, report);
     if (invocation->operand_count == 0 && !job->files_from)
         return fail_as(report, FAILURE_USAGE,
                        "no input; name an image or a folder, or see 'ncvtool %s --help'",
                        job->command->name);
     for (size_t i = 0; i < invocation->operand_count; i++)
-        if (!gather_path(job, invocation->operands[i], list, report))
+        if (!gather_path(invocation->operands[i], invocation->recursive, list, report))
             return false;
     return check_standard_input(job, list, report) &&
            (!job->files_from || gather_listed(job, list, report)) &&

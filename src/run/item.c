@@ -1,6 +1,7 @@
 #include "run/item.h"
 
 #include "codec/source.h"
+#include "run/gallery.h"
 #include "run/reading.h"
 #include "run/rects_out.h"
 
@@ -27,8 +28,16 @@ bool item_open(Item *item, Run *run, size_t index) {
         piece_open(&item->piece, name) && run->rects_out)
         box_source_open_image(run->job->carried_boxes, name, piece_input(&item->piece).whole,
                               &item->carried, &outcome->report);
+    for (size_t i = 0; i < run->flow.step_count && !failed(&outcome->report); i++) {
+        const Operation *operation = run->flow.steps[i].command->operation;
+        const Findings *findings =
+            operation->findings ? operation->findings(item->piece.states[i]) : NULL;
+        if (findings && !(outcome->findings && outcome->findings->is_judged))
+            outcome->findings = findings;
+    }
+    outcome->skipped = outcome->findings && outcome->findings->is_passed_over;
     end_stage(&outcome->clock, STAGE_READ);
-    return !failed(&outcome->report);
+    return !failed(&outcome->report) && !outcome->skipped;
 }
 
 bool item_goes_in_strips(const Item *item) {
@@ -156,6 +165,8 @@ void item_close(Item *item) {
     if (item->run->rects_out && !failed(&item->outcome.report))
         rects_out_add(item->run->rects_out, item->index, &item->piece.task, &item->carried,
                       &item->outcome);
+    if (item->run->gallery && !failed(&item->outcome.report))
+        gallery_add(item->run->gallery, item->index, &item->outcome);
     image_boxes_close(&item->carried);
     observer->finish(observer->context, item->index, &item->outcome);
     file_sink_close(&item->files);

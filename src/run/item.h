@@ -27,7 +27,8 @@ typedef struct Item {
     _Atomic size_t *in_flight; // the count of the lane that put it there
 } Item;
 
-// Reads the input with this index as far as its headers. It has to be closed also after a failure.
+// Reads the input with this index as far as its headers. False if there is nothing more to do, but
+// it has to be closed all the same.
 bool item_open(Item *item, Run *run, size_t index);
 
 // Begins an attempt: counts, and plans the outputs. False if there is nothing more to do.

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "codec/recognise.h"
+#include "rects/formats/data_set.h"
 #include "run/tile_names.h"
 
 enum {
@@ -24,6 +25,7 @@ typedef enum {
     FIELD_WIDTH = 'w',
     FIELD_HEIGHT = 'h',
     FIELD_CLASS = 'c',
+    FIELD_SPLIT = 'p',     // of a data set
     FIELD_SUBFOLDER = 'r', // below the input's folder operand, with its slash
 } Field;
 
@@ -101,6 +103,14 @@ static void add_suffixes(Naming *naming, const Invocation *invocation, const cha
         add_suffix(naming, "_", FIELD_NUMBER);
     if (invocation->writes_levels && !names(naming, rest, FIELD_LEVEL))
         add_suffix(naming, "_L", FIELD_LEVEL);
+}
+
+static void add_folders(Naming *naming, const Job *job) {
+    if (job->invocation.data_set) {
+        add_field(naming, FIELD_SPLIT);
+        add_text(naming, "/");
+    }
+    add_field(naming, FIELD_SUBFOLDER);
 }
 
 static void add_default_name(Naming *naming, const Job *job) {
@@ -188,7 +198,7 @@ static bool add_output(Naming *naming, const Job *job, Report *report) {
             return false;
         add_text(naming, ends_in_slash ? "" : "/");
         if (!has_field(naming, FIELD_DIR))
-            add_field(naming, FIELD_SUBFOLDER);
+            add_folders(naming, job);
         add_default_name(naming, job);
         return true;
     }
@@ -242,6 +252,8 @@ bool naming_open(Naming *naming, const Job *job, Report *report) {
         job->format != codec_for_extension("tif"))
         return fail_as(report, FAILURE_USAGE,
                        "a cog is a TIFF; choose with --tiff-compression, not --format");
+    if (!job->output && job->invocation.data_set)
+        add_folders(naming, job);
     if (!job->output)
         add_default_name(naming, job);
     else if (!add_output(naming, job, report))
@@ -300,6 +312,8 @@ static TextRun field_text(Field field, const Input *input, const Result *result,
                           const char *extension, char text[MOST_CLASS_BYTES + 1]) {
     if (field == FIELD_EXT)
         return whole(extension);
+    if (field == FIELD_SPLIT)
+        return whole(split_names[input->split]);
     if (field != FIELD_STEM && field != FIELD_DIR && field != FIELD_SUBFOLDER)
         return whole(result_text(field, result, text));
     const char *path = is_standard_stream(input->path) ? "stdin" : input->path;

@@ -17,8 +17,9 @@ typedef struct {
     size_t peak_bytes;
     StageClock clock;
     ARRAY_OF(Output) outputs;
-    size_t tile_count;  // 0 unless the result is tiles
-    AtlasPlaces places; // the task's
+    size_t tile_count;        // 0 unless the result is tiles
+    const Findings *findings; // may be NULL
+    AtlasPlaces places;       // the task's
 } Outcome;
 
 typedef struct {

@@ -58,8 +58,10 @@ void rects_out_add(RectsOut *out, size_t index, const Task *task, const ImageBox
                          run->job->invocation.min_visible, &followed, &out->report))
             box_set_add_image(
                 &out->set,
-                (SetImage){{index, i}, .width = output->shape.width, output->shape.height},
-                span_of(name), &followed, boxes->list, &out->report);
+                (SetImage){
+                    {index, i}, .width = output->shape.width, output->shape.height, .id = NO_NAME},
+                span_of(name), &followed, boxes, &task->results.items[i].frame.placement,
+                &out->report);
     }
     pthread_mutex_unlock(&out->lock);
     free(followed.items);

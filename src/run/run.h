@@ -21,4 +21,5 @@ typedef struct {
     Flow flow;
     NameClaims claims;
     struct RectsOut *rects_out; // NULL without --rects-out
+    struct Gallery *gallery;    // NULL without drawrects --viewer
 } Run;

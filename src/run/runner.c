@@ -5,6 +5,7 @@
 
 #include "base/resources.h"
 #include "cpu/runtime.h"
+#include "run/gallery.h"
 #include "run/lanes.h"
 #include "run/rects_out.h"
 #include "run/selection.h"
@@ -30,6 +31,8 @@ static void conclude(Run *run, Report *report) {
     const Job *job = run->job;
     if (run->rects_out && !job->dry_run)
         rects_out_write(run->rects_out, report);
+    if (run->gallery && !job->dry_run)
+        gallery_write(run->gallery, report);
     if (job->owns_carried_boxes)
         box_source_conclude(job->carried_boxes, report);
     for (const Step *step = job->steps; step < job->steps + job->step_count; step++)
@@ -82,6 +85,7 @@ bool run_job(const Job *job, const Observer *observer, Report *report) {
         select_inputs(job, &run.naming, &run.inputs, &run.spared, report) &&
         show_inputs_to_steps(job, &run.inputs, report) &&
         (!job->rects_out || (run.rects_out = rects_out_open(&run, report))) &&
+        (!job->invocation.writes_gallery || (run.gallery = gallery_open(&run, report))) &&
         set_up_shard(&run, report)) {
         observer->begin(observer->context, run.count);
         run_lanes(&run);
@@ -90,6 +94,7 @@ bool run_job(const Job *job, const Observer *observer, Report *report) {
     device_chooser_close(&run.chooser);
     thread_pool_destroy(run.flow.threads);
     rects_out_close(run.rects_out);
+    gallery_close(run.gallery);
     name_claims_release(&run.claims);
     guard_close(&run.guard);
     input_list_release(&run.inputs);

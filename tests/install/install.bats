@@ -94,7 +94,7 @@ END
     equals "$(zsh_completes 'ncvtool pyr')" "ncvtool pyramid"
     equals "$(zsh_completes 'ncvtool pyramid --mip')" "ncvtool pyramid --mipmap"
     equals "$(zsh_completes 'ncvtool scan --then cr')" "ncvtool scan --then crop"
-    equals "$(zsh_completes 'ncvtool scan --then crop --cen')" "ncvtool scan --then crop --center="
+    equals "$(zsh_completes 'ncvtool scan --then crop --cen')" "ncvtool scan --then crop --center"
     equals "$(zsh_completes 'ncvtool scan --axis=f')" "ncvtool scan --axis=flat"
     equals "$(zsh_completes 'ncvtool drawrects -o pic')" "ncvtool drawrects -o picture.png"
 }

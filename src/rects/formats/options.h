@@ -28,4 +28,6 @@ typedef struct {
     ClassNames class_names;
     BoxList coco_images; // names the images and categories of a results list
     bool skips_coco_annotations;
+    bool is_data_set;  // a data.yaml names the files, so bare rows are YOLO
+    bool reads_shapes; // else only their boxes
 } BoxOptions;

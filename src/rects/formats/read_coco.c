@@ -2,7 +2,8 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "rects/formats/json_stream.h"
+#include "rects/formats/coco_figures.h"
+#include "rects/formats/labelme.h"
 #include "rects/formats/number.h"
 
 typedef enum {
@@ -20,20 +21,24 @@ typedef enum {
     KEY_HEIGHT,
     KEY_NAME,
     KEY_IS_CROWD,
+    KEY_SEGMENTATION,
+    KEY_KEYPOINTS,
+    KEY_SKELETON,
     KEY_OTHER,
 } Key;
 
 // Indexed by Key. Those past its end are further spellings of KEY_OTHER_FILE_NAME.
 static const char *const key_names[] = {
-    "images", "categories", "annotations", "bbox",     "image_id", "category_id",
-    "score",  "id",         "file_name",   "coco_url", "width",    "height",
-    "name",   "iscrowd",    "filename",    "file",     "image",    "image_path",
+    "images", "categories", "annotations",  "bbox",      "image_id", "category_id",
+    "score",  "id",         "file_name",    "coco_url",  "width",    "height",
+    "name",   "iscrowd",    "segmentation", "keypoints", "skeleton", "filename",
+    "file",   "image",      "image_path",
 };
 
 // One object of a section, as far as it has been read.
 typedef struct {
     size_t line;
-    uint32_t entry, class_number, title;
+    uint32_t entry, class_number, title, keypoint_names, bones;
     double bbox[4], score, width, height;
     size_t bbox_count;
     bool bbox_has_null, has_score, is_crowd;
@@ -50,17 +55,33 @@ typedef struct {
     Key key;             // the latest at the top, or in a record
     bool in_record;
     Record record;
+    CocoFigures figures;
+    LabelMe labelme;
     char flaw[256];
     bool is_keyed; // the section is an object of records by id, not a list
     bool has_section, has_images, has_annotations;
     size_t annotations, annotations_without_box, first_line_without_image;
 } Coco;
 
+static bool in_member(const Coco *coco, Key section, Key key) {
+    return coco->key == key && coco->in_record && coco->section == section &&
+           coco->reader->options->reads_shapes;
+}
+
+static bool in_words(const Coco *coco) {
+    return in_member(coco, KEY_CATEGORIES, KEY_KEYPOINTS) ||
+           in_member(coco, KEY_CATEGORIES, KEY_SKELETON);
+}
+
 static int on_key(void *context, const unsigned char *text, size_t length) {
     Coco *coco = context;
+    Span name = {(const char *)text, length};
+    if (coco->section == KEY_OTHER)
+        labelme_key(&coco->labelme, coco->depth, name);
+    if (coco->depth > coco->record_depth && in_member(coco, KEY_ANNOTATIONS, KEY_SEGMENTATION))
+        segmentation_key(&coco->figures, name);
     if (coco->depth != (coco->in_record ? coco->record_depth : 1))
         return 1;
-    Span name = {(const char *)text, length};
     coco->key = KEY_OTHER;
     for (size_t i = 0; length && i < COUNT_OF(key_names); i++)
         if (key_names[i][0] == name.start[0] && span_is(name, key_names[i])) {
@@ -126,6 +147,16 @@ static void take_member(Coco *coco, Span text) {
     }
 }
 
+static bool take_shape_value(Coco *coco, Span text) {
+    CocoFigures *figures = &coco->figures;
+    if (in_member(coco, KEY_ANNOTATIONS, KEY_SEGMENTATION))
+        return segmentation_value(
+            figures, text, coco->depth > coco->record_depth + 1 || figures->place == IN_POLYGON);
+    if (in_member(coco, KEY_ANNOTATIONS, KEY_KEYPOINTS))
+        return keypoints_value(figures, text);
+    return !in_words(coco) || words_value(figures, text);
+}
+
 // Exporters disagree on which of ids and coordinates are strings, so both kinds come here.
 static int on_number(void *context, const char *text, size_t length) {
     Coco *coco = context;
@@ -136,10 +167,13 @@ static int on_number(void *context, const char *text, size_t length) {
         return take_number(coco, trimmed((Span){text, length}),
                            &record->bbox[record->bbox_count++]);
     }
+    if (coco->section == KEY_OTHER)
+        return labelme_value(&coco->labelme, coco->depth, trimmed((Span){text, length}));
+    if (coco->depth > coco->record_depth && coco->reader->options->reads_shapes)
+        return take_shape_value(coco, (Span){text, length});
     if (coco->in_record && coco->depth == coco->record_depth && coco->key != KEY_OTHER)
         take_member(coco, trimmed((Span){text, length}));
-    else if (!coco->in_record && coco->section != KEY_OTHER &&
-             (!coco->is_keyed || coco->section == KEY_ANNOTATIONS))
+    else if (!coco->in_record && (!coco->is_keyed || coco->section == KEY_ANNOTATIONS))
         return FAIL_AT_LINE(coco->reader, json_stream_line(&coco->stream),
                             "a bare value among the %s; COCO has an object for each",
                             key_names[coco->section]);
@@ -200,7 +234,14 @@ static int on_array_end(void *context) {
     Coco *coco = context;
     if (--coco->depth + 2 == coco->record_depth)
         coco->section = KEY_OTHER;
-    return 1;
+    if (in_member(coco, KEY_ANNOTATIONS, KEY_SEGMENTATION))
+        segmentation_list_end(&coco->figures);
+    else if (coco->depth == coco->record_depth && in_member(coco, KEY_ANNOTATIONS, KEY_KEYPOINTS))
+        keypoints_end(&coco->figures);
+    else if (coco->depth == coco->record_depth && in_words(coco))
+        *(coco->key == KEY_SKELETON ? &coco->record.bones : &coco->record.keypoint_names) =
+            words_end(&coco->figures);
+    return !failed(coco->reader->report);
 }
 
 static int on_object_start(void *context) {
@@ -214,7 +255,8 @@ static int on_object_start(void *context) {
         coco->record_depth = coco->depth + 1;
         coco->key = KEY_OTHER;
         coco->record = (Record){json_stream_line(&coco->stream), .entry = NO_NAME,
-                                .class_number = NO_NAME, .title = NO_NAME};
+                                .class_number = NO_NAME,         .title = NO_NAME,
+                                .keypoint_names = NO_NAME,       .bones = NO_NAME};
     }
     return descend(coco);
 }
@@ -247,7 +289,10 @@ static bool finish_annotation(Coco *coco) {
         refuse_bbox(coco);
     if (record->flaw_line)
         return fail_for_flaw(coco);
-    if (!record->bbox_count) {
+    CocoFigures shapes = coco->figures;
+    uint32_t figure = coco_figures_take(&coco->figures);
+    double edges[4];
+    if (!record->bbox_count && !figure_bounds(&reader->list->figures, figure, edges)) {
         coco->annotations_without_box++;
         return true;
     }
@@ -258,7 +303,15 @@ static bool finish_annotation(Coco *coco) {
         if (!has_name && !coco->first_line_without_image)
             coco->first_line_without_image = record->line;
     }
-    Box box = box_from_size(record->bbox[0], record->bbox[1], record->bbox[2], record->bbox[3]);
+    Box box = record->bbox_count ? box_from_size(record->bbox[0], record->bbox[1], record->bbox[2],
+                                                 record->bbox[3])
+                                 : box_from_edges(edges[0], edges[1], edges[2], edges[3]);
+    box.figure = figure;
+    if (shapes.is_unsound)
+        box.fault = BOX_UNSOUND_SHAPE;
+    Entry *entry = record->entry == NO_NAME ? NULL : &reader->list->entries.items[record->entry];
+    if (entry && entry->width == 0) // a list of results has sizes only in its masks
+        entry->width = shapes.width, entry->height = shapes.height;
     if (record->bbox_has_null)
         box.fault = BOX_INCOMPLETE;
     if (record->has_score)
@@ -294,7 +347,10 @@ static bool finish_image(Coco *coco) {
 static int on_object_end(void *context) {
     Coco *coco = context;
     if (!coco->in_record)
-        return on_array_end(context);
+        return (coco->section != KEY_OTHER || labelme_object_end(&coco->labelme, coco->depth)) &&
+               on_array_end(context);
+    if (coco->depth > coco->record_depth && in_member(coco, KEY_ANNOTATIONS, KEY_SEGMENTATION))
+        segmentation_object_end(&coco->figures);
     if (coco->depth-- != coco->record_depth)
         return 1;
     coco->in_record = false;
@@ -303,7 +359,9 @@ static int on_object_end(void *context) {
     if (coco->section == KEY_IMAGES)
         return finish_image(coco);
     if (coco->record.class_number != NO_NAME)
-        coco->reader->list->classes.items[coco->record.class_number].title = coco->record.title;
+        coco->reader->list->classes.items[coco->record.class_number] =
+            (BoxClass){coco->record.title, .keypoint_names = coco->record.keypoint_names,
+                       .bones = coco->record.bones};
     return 1;
 }
 
@@ -320,9 +378,13 @@ static bool name_results(BoxList *list, const BoxList *known, Report *report) {
     }
     for (uint32_t i = 0; i < list->classes.count; i++) {
         uint32_t found = names_find(&known->class_keys, names_text(&list->class_keys, i));
-        if (found != NO_NAME)
-            list->classes.items[i].title =
-                names_add(&list->titles, class_name(known, found), report);
+        if (found == NO_NAME)
+            continue;
+        const BoxClass *stated = &known->classes.items[found];
+        BoxClass *own = &list->classes.items[i];
+        own->title = names_add(&list->titles, class_name(known, found), report);
+        own->keypoint_names = copy_title(&list->titles, known, stated->keypoint_names, report);
+        own->bones = copy_title(&list->titles, known, stated->bones, report);
     }
     return !failed(report);
 }
@@ -341,12 +403,23 @@ bool read_coco(Reader *reader) {
     };
     Coco coco = {.stream.reader = reader, .reader = reader, .section = KEY_OTHER, .key = KEY_OTHER};
     reader->list->is_coco = true;
-    if (!json_stream_parse(&coco.stream, &callbacks, &coco))
+    coco.figures.stream = coco.labelme.stream = &coco.stream;
+    bool is_parsed = json_stream_parse(&coco.stream, &callbacks, &coco);
+    coco_figures_release(&coco.figures);
+    labelme_release(&coco.labelme);
+    if (!is_parsed)
         return false;
-    if (!coco.has_section)
+    if (!coco.has_section &&
+        (coco.labelme.box_count || (coco.labelme.has_shapes && coco.labelme.image_name)))
+        return labelme_finish(&coco.labelme);
+    if (coco.labelme.box_count)
         return FAIL_AT_LINE(reader, 0,
-                            "this JSON is not COCO; it needs \"images\" and \"annotations\", or to "
-                            "be a list of results with \"image_id\" and \"bbox\"");
+                            "this JSON has both LabelMe's \"shapes\" and COCO's lists; remove one");
+    if (!coco.has_section)
+        return FAIL_AT_LINE(
+            reader, 0,
+            "this JSON is not COCO or LabelMe; COCO needs \"images\" and \"annotations\", or to "
+            "be a list of results with \"image_id\" and \"bbox\"");
     // Such a box would go to every image, which only a list that names none can mean.
     if (coco.first_line_without_image && named_entries(reader->list))
         return FAIL_AT_LINE(reader, coco.first_line_without_image,

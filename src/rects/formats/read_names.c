@@ -64,6 +64,22 @@ static void read_collection(NamesReader *reader, yaml_document_t *document,
     }
 }
 
+static void read_keypoint_shape(NamesReader *reader, yaml_document_t *document,
+                                const yaml_node_t *node) {
+    reader->names->has_keypoints = node;
+    if (!node || node->type != YAML_SEQUENCE_NODE)
+        return;
+    const yaml_node_item_t *items = node->data.sequence.items.start;
+    double count, values;
+    if (node->data.sequence.items.top - items == 2 &&
+        parse_id(yaml_text(yaml_document_get_node(document, items[0])), &count) &&
+        parse_id(yaml_text(yaml_document_get_node(document, items[1])), &values) &&
+        count <= MAX_KEYPOINTS && (values == 2 || values == 3)) {
+        reader->names->keypoint_count = (size_t)count;
+        reader->names->keypoint_values = (size_t)values;
+    }
+}
+
 static void read_tree(NamesReader *reader) {
     yaml_document_t document;
     if (!yaml_file_load(&reader->file, &document, reader->report))
@@ -72,7 +88,7 @@ static void read_tree(NamesReader *reader) {
     const yaml_node_t *names = yaml_member(&document, root, "names id2label categories");
     if (!names)
         names = yaml_member(&document, root, "classes labels class_names");
-    reader->names->has_keypoints = yaml_member(&document, root, "kpt_shape");
+    read_keypoint_shape(reader, &document, yaml_member(&document, root, "kpt_shape"));
     if (names || (root && !yaml_member(&document, root, "nc train val")))
         read_collection(reader, &document, names ? names : root);
     yaml_document_delete(&document);

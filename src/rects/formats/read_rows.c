@@ -225,11 +225,13 @@ bool read_bare_rows(Reader *reader) {
     ColumnChoice choice = options->columns;
     bool has_order = choice.order.count;
     Rows rows = {.rest = reader->file.text, .columns = choice.order.count};
-    YoloShapes shapes = format == BOXES_YOLO_SEG ? SHAPES_POLYGONS
-                        : format == BOXES_YOLO_POSE || options->class_names.has_keypoints
-                            ? SHAPES_POSES
-                            : SHAPES_UNKNOWN;
-    if (format == BOXES_YOLO_SEG || format == BOXES_YOLO_POSE)
+    YoloShapes shapes =
+        format == BOXES_YOLO_SEG || (format != BOXES_YOLO_POSE && options->class_names.has_polygons)
+            ? SHAPES_POLYGONS
+        : format == BOXES_YOLO_POSE || options->class_names.has_keypoints ? SHAPES_POSES
+                                                                          : SHAPES_UNKNOWN;
+    if (format == BOXES_YOLO_SEG || format == BOXES_YOLO_POSE ||
+        (format == BOXES_DETECT && options->is_data_set))
         format = BOXES_YOLO;
     if (!has_order) {
         Evidence seen = {0};

@@ -18,6 +18,10 @@ enum {
     MAX_NESTING = 64,
 };
 
+static inline bool refuse_large_shape(Reader *reader, size_t line, int limit, const char *things) {
+    return FAIL_AT_LINE(reader, line, "a shape has more than %d %s; simplify it", limit, things);
+}
+
 // These two start at the file's first piece.
 bool read_coco(Reader *reader);
 bool read_voc(Reader *reader);

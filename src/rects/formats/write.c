@@ -1,38 +1,20 @@
 #include "rects/formats/write.h"
 
 #include <math.h>
+#include <unistd.h>
 
 #include "base/json.h"
+#include "base/text.h"
 #include "rects/formats/formula.h"
+#include "rects/formats/number_text.h"
+#include "rects/formats/write_figures.h"
 
-enum {
-    NUMBER_BYTES = 32,
-    PIXEL_DECIMALS = 4,
-    FRACTION_DECIMALS = 9,
-};
-
-// With the fewest digits that give the same number back.
-static const char *exact_text(double value, char text[NUMBER_BYTES]) {
-    for (int digits = 15; digits <= 17; digits++) {
-        snprintf(text, NUMBER_BYTES, "%.*g", digits, value);
-        if (strtod(text, NULL) == value)
-            break;
+void put_text_cell(Span text, bool is_terminal, FILE *out) {
+    if (is_terminal) {
+        fputc(',', out);
+        put_escaped(text.start, false, out);
+        return;
     }
-    return text;
-}
-
-// Without trailing zeros.
-static const char *rounded_text(double value, int decimals, char text[NUMBER_BYTES]) {
-    if (fabs(value) >= 1e15)
-        return exact_text(value, text);
-    char *end = text + snprintf(text, NUMBER_BYTES, "%.*f", decimals, value);
-    while (end[-1] == '0')
-        end--;
-    end[end[-1] == '.' ? -1 : 0] = '\0';
-    return text;
-}
-
-void put_text_cell(Span text, FILE *out) {
     // Where a semicolon or a tab separates cells, a formula could start after one.
     const char *quote = strpbrk(text.start, ",;\t\"\r\n") ? "\"" : "";
     fprintf(out, ",%s%s", quote, needs_apostrophe(text) ? "'" : "");
@@ -68,26 +50,41 @@ static void json_digits(yajl_gen json, const char *key, const char *digits) {
     yajl_gen_number(json, digits, strlen(digits));
 }
 
-static void add_annotation(yajl_gen json, const BoxSet *set, const Box *box, size_t id,
-                           size_t image_id) {
+static void add_image_id(yajl_gen json, const char *key, const BoxSet *set, const SetImage *image) {
+    const char *id = image->id == NO_NAME ? NULL : names_text(&set->names, image->id).start;
+    if (!id)
+        json_count(json, key, (size_t)(image - set->images.items) + 1);
+    else if (*id && !id[strspn(id, "0123456789")] && (*id != '0' || !id[1]))
+        json_digits(json, key, id);
+    else
+        json_text(json, key, id);
+}
+
+static bool add_annotation(yajl_gen json, const BoxSet *set, const Box *box, size_t id,
+                           const SetImage *image) {
     char text[NUMBER_BYTES];
     double bbox[] = {box->left, box->top, box->right - box->left, box->bottom - box->top};
     yajl_gen_map_open(json);
     json_count(json, "id", id);
-    json_count(json, "image_id", image_id);
+    add_image_id(json, "image_id", set, image);
     json_count(json, "category_id", set->classes.items[box->class_number].coco_id);
     json_key(json, "bbox");
     yajl_gen_array_open(json);
     for (size_t i = 0; i < COUNT_OF(bbox); i++)
         json_digits(json, NULL, rounded_text(bbox[i], PIXEL_DECIMALS, text));
     yajl_gen_array_close(json);
-    json_digits(json, "area", rounded_text(fmin(bbox[2] * bbox[3], 1e300), PIXEL_DECIMALS, text));
+    double area = figure_area(&set->figures, box->figure);
+    json_digits(
+        json, "area",
+        rounded_text(area > 0 ? area : fmin(bbox[2] * bbox[3], 1e300), PIXEL_DECIMALS, text));
     json_count(json, "iscrowd", box->is_crowd);
     if (!isnan(box->score))
         json_digits(json, "score", exact_text(box->score, text));
     if (box->track != NO_TRACK)
         json_count(json, "track_id", box->track);
+    bool is_whole = add_coco_figure(json, set, box, image);
     yajl_gen_map_close(json);
+    return is_whole;
 }
 
 static void add_images(yajl_gen json, const BoxSet *set) {
@@ -96,10 +93,12 @@ static void add_images(yajl_gen json, const BoxSet *set) {
     for (size_t i = 0; i < set->images.count; i++) {
         const SetImage *image = &set->images.items[i];
         yajl_gen_map_open(json);
-        json_count(json, "id", i + 1);
+        add_image_id(json, "id", set, image);
         json_text(json, "file_name", names_text(&set->names, image->name).start);
-        json_count(json, "width", image->width);
-        json_count(json, "height", image->height);
+        if (image->width) {
+            json_count(json, "width", image->width);
+            json_count(json, "height", image->height);
+        }
         yajl_gen_map_close(json);
     }
     yajl_gen_array_close(json);
@@ -113,6 +112,7 @@ static void add_categories(yajl_gen json, const BoxSet *set) {
         yajl_gen_map_open(json);
         json_count(json, "id", set->classes.items[*number].coco_id);
         json_text(json, "name", title_or_object(set, *number));
+        add_coco_skeleton(json, set, &set->classes.items[*number]);
         yajl_gen_map_close(json);
     }
     yajl_gen_array_close(json);
@@ -128,12 +128,14 @@ bool write_coco(const BoxSet *set, FILE *out) {
     add_images(json, set);
     json_key(json, "annotations");
     yajl_gen_array_open(json);
+    bool is_whole = true;
     for (size_t i = 0, id = 1; i < set->images.count; i++)
         for (size_t k = 0; k < set->images.items[i].box_count; k++)
-            add_annotation(json, set, boxes_of(set, &set->images.items[i]) + k, id++, i + 1);
+            is_whole &= add_annotation(json, set, boxes_of(set, &set->images.items[i]) + k, id++,
+                                       &set->images.items[i]);
     yajl_gen_array_close(json);
     add_categories(json, set);
-    return json_end_line(json, out);
+    return json_end_line(json, out) && is_whole;
 }
 
 void write_csv(const BoxSet *set, FILE *out) {
@@ -143,7 +145,11 @@ void write_csv(const BoxSet *set, FILE *out) {
         has_scores |= !isnan(set->boxes.items[i].score);
         has_tracks |= set->boxes.items[i].track != NO_TRACK;
     }
-    fprintf(out, "x,y,w,h,file%s%s%s\n", has_classes ? ",class" : "", has_scores ? ",score" : "",
+    bool has_files = !set->images.count, is_terminal = isatty(fileno(out));
+    for (size_t i = 0; i < set->images.count; i++)
+        has_files |= names_text(&set->names, set->images.items[i].name).length > 0;
+    fprintf(out, "x,y,w,h%s%s%s%s%s\n", set->has_members ? ",members" : "",
+            has_files ? ",file" : "", has_classes ? ",class" : "", has_scores ? ",score" : "",
             has_tracks ? ",track" : "");
     for (size_t i = 0; i < set->images.count; i++)
         for (size_t k = 0; k < set->images.items[i].box_count; k++) {
@@ -153,9 +159,12 @@ void write_csv(const BoxSet *set, FILE *out) {
             for (size_t cell = 0; cell < COUNT_OF(cells); cell++)
                 fprintf(out, "%s%s", cell ? "," : "",
                         rounded_text(cells[cell], PIXEL_DECIMALS, (char[NUMBER_BYTES]){0}));
-            put_text_cell(names_text(&set->names, set->images.items[i].name), out);
+            if (set->has_members)
+                fprintf(out, ",%u", box->entry);
+            if (has_files)
+                put_text_cell(names_text(&set->names, set->images.items[i].name), is_terminal, out);
             if (has_classes)
-                put_text_cell(title_of(set, box->class_number), out);
+                put_text_cell(title_of(set, box->class_number), is_terminal, out);
             if (has_scores)
                 put_score_cell(box->score, out);
             if (has_tracks)
@@ -182,11 +191,13 @@ void write_yolo(const BoxSet *set, const SetImage *image, FILE *out) {
                                 (box->right - box->left) / width,
                                 (box->bottom - box->top) / height};
         fprintf(out, "%zu", set->classes.items[box->class_number].yolo_id);
-        for (size_t cell = 0; cell < COUNT_OF(cells); cell++)
+        for (size_t cell = 0; cell < COUNT_OF(cells) && (set->keypoint_count || !set->has_polygons);
+             cell++)
             fprintf(out, " %s", rounded_text(cells[cell], FRACTION_DECIMALS, text));
+        put_yolo_figure(set, box, image, out);
         if (!isnan(box->score))
             fprintf(out, " %s", exact_text(box->score, text));
-        if (box->track != NO_TRACK)
+        if (box->track != NO_TRACK && !set->keypoint_count && !set->has_polygons)
             fprintf(out, " %u", box->track);
         fputc('\n', out);
     }

@@ -13,5 +13,5 @@ void write_yolo(const BoxSet *set, const SetImage *image, FILE *out);
 bool write_yolo_classes(const BoxSet *set, FILE *out);
 
 // These two start with the comma.
-void put_text_cell(Span text, FILE *out);
+void put_text_cell(Span text, bool is_terminal, FILE *out);
 void put_score_cell(double score, FILE *out);

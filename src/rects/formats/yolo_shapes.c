@@ -35,11 +35,54 @@ static bool box_of_polygon(const double *values, size_t count, Box *box) {
     return true;
 }
 
+// How many values a keypoint has; 0 if the row does not tell.
+static size_t keypoint_stride(const ClassNames *names, const double *values, size_t count) {
+    if (names->keypoint_values)
+        return count - 4 - names->keypoint_count * names->keypoint_values <= 1
+                   ? names->keypoint_values
+                   : 0;
+    return has_visibility_flags(values, count) || (count - 4) % 6 == 3 ? 3
+           : (count - 4) % 6 == 2                                      ? 2
+                                                                       : 0;
+}
+
+static bool add_pose(Table *table, const Rows *rows, const double *values, size_t count) {
+    Reader *reader = table->reader;
+    BoxList *list = reader->list;
+    size_t stride = keypoint_stride(&reader->options->class_names, values, count),
+           had = list->boxes.count;
+    if (!table_add_row(table, rows->cells.items, 5, rows->line) || list->boxes.count == had)
+        return !failed(reader->report);
+    Box *box = &list->boxes.items[had];
+    if (stride && (count - 4) % stride) {
+        box_set_score(box, values[count - 1]);
+        list->has_scores = true;
+    }
+    if (!reader->options->reads_shapes)
+        return true;
+    if (!stride)
+        return FAIL_AT_LINE(
+            reader, rows->line,
+            "%zu values after the box do not tell how many keypoints there are; give --names a data.yaml whose kpt_shape fits them",
+            count - 4);
+    if ((count - 4) / stride > MAX_KEYPOINTS)
+        return refuse_large_shape(reader, rows->line, MAX_KEYPOINTS, "keypoints");
+    for (const double *at = values + 4; at + stride <= values + count; at += stride) {
+        double visibility = stride == 3 ? at[2] : at[0] > 0 || at[1] > 0 ? 2 : 0;
+        if (!add_point(&list->figures, at[0], at[1], reader->report) ||
+            !add_point(&list->figures, visibility, 0, reader->report))
+            box->fault = BOX_UNSOUND_SHAPE;
+    }
+    end_part(&list->figures, PART_KEYPOINTS, reader->report);
+    box->figure = end_figure(&list->figures);
+    return !failed(reader->report);
+}
+
 static bool add_values(Table *table, const Rows *rows, const double *values, YoloShapes shapes) {
     Reader *reader = table->reader;
     size_t count = rows->cells.count - 1;
     if (shapes == SHAPES_POSES || (shapes == SHAPES_UNKNOWN && has_visibility_flags(values, count)))
-        return table_add_row(table, rows->cells.items, 5, rows->line);
+        return add_pose(table, rows, values, count);
     if (shapes == SHAPES_UNKNOWN &&
         (could_be_pose(values, count, 2) || could_be_pose(values, count, 3)))
         return FAIL_AT_LINE(
@@ -52,6 +95,13 @@ static bool add_values(Table *table, const Rows *rows, const double *values, Yol
             reader, rows->line,
             "the corners of a YOLO polygon are fractions of the image; correct the row, or use "
             "--rects-format yolo-pose if it is a pose");
+    Figures *figures = &reader->list->figures;
+    if (reader->options->reads_shapes && count / 2 > MAX_VERTICES)
+        return refuse_large_shape(reader, rows->line, MAX_VERTICES, "vertices");
+    for (size_t i = 0; reader->options->reads_shapes && i + 1 < count; i += 2)
+        add_point(figures, values[i], values[i + 1], reader->report);
+    end_part(figures, PART_POLYGON, reader->report);
+    box.figure = end_figure(figures);
     box.class_number = box_list_class(reader->list, rows->cells.items[0], reader->report);
     return box_list_add(reader->list, box,
                         box_list_entry(reader->list, span_of(""), reader->report), rows->line,

@@ -9,5 +9,6 @@ typedef enum {
     SHAPES_POSES,
 } YoloShapes;
 
-// Adds the row's bounding box. With SHAPES_UNKNOWN it fails if the row could be either.
+// Adds the row's bounding box, and its figure if the options ask for it. With SHAPES_UNKNOWN it
+// fails if the row could be either.
 bool add_yolo_shape(Table *table, const Rows *rows, YoloShapes shapes);

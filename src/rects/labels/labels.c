@@ -9,6 +9,7 @@ enum {
     MAX_CLASS_BYTES = 200,
     MAX_TEXT_BYTES = MAX_CLASS_BYTES + 64,
     MAX_COVERAGE_BYTES = 256 << 20,
+    FARTHEST_LINE = 3,       // from its box, for a label that must hide no other
     MAX_DODGED_LABELS = 400, // each is compared with all before it
 };
 
@@ -109,6 +110,17 @@ static Area place(Labels *labels, Area box, int64_t width, int64_t height, Repor
             best = area;
         }
     }
+    for (int64_t i = 0;
+         labels->stay_apart && dodges && least_overlap && i < 4 * (int64_t)FARTHEST_LINE; i++) {
+        int64_t left = clamp_edge(lefts[i % 2], 0, image.right - width),
+                step = (i / 4 + 1) * height;
+        int64_t top =
+            clamp_edge(i % 4 < 2 ? box.top + step : above - step, 0, image.bottom - height);
+        best = (Area){left, top, left + width, top + height};
+        least_overlap = overlap_with_others(labels, best);
+    }
+    if (labels->stay_apart && (least_overlap || !dodges))
+        return (Area){0};
     if (dodges)
         (void)ARRAY_APPEND(labels->placed, best, report);
     return best;
@@ -136,7 +148,8 @@ bool make_label(Labels *labels, const Rect *rect, Span class_text, Mark *label, 
     *label = (Mark){
         .area = place(labels, rect->area, (int64_t)line.width, (int64_t)labels->height, report),
         .coverage_offset = (uint32_t)line.coverage_offset};
-    return true;
+    labels->left_out += area_is_empty(label->area);
+    return !area_is_empty(label->area);
 }
 
 void labels_render(const Labels *labels, uint8_t *coverage, Report *report) {

@@ -10,11 +10,12 @@ typedef struct {
     size_t width, coverage_offset;
 } LabelLine;
 
-// The labels of one image. Zero but for the first three.
+// The labels of one image. Zero but for the first four.
 typedef struct {
     Font *font;
     Shape shape;
-    int size; // 0 suits the image
+    int size;        // 0 suits the image
+    bool stay_apart; // one that would hide another moves farther away, or is left out
     size_t height;
     Names texts;
     ARRAY_OF(LabelLine) lines; // for each text; 0 wide if there is no room for it

@@ -1,16 +1,13 @@
 #include "rects/labels/layout.h"
 
-#include "rects/classes.h"
-
-typedef struct {
-    uint16_t of[CLASS_COLOUR_COUNT + 1]; // a colour's place plus one; the last is for NO_COLOUR
-} ColourPlaces;
-
-static uint32_t first_ink(Layout *layout, ColourPlaces *places, const BoxList *list,
-                          const Rect *rect, Report *report) {
-    bool by_class = layout->colours_by_class && rect->class_number != NO_NAME;
-    uint32_t colour = by_class ? list->classes.items[rect->class_number].colour : NO_COLOUR;
-    uint16_t *place = &places->of[by_class ? colour : CLASS_COLOUR_COUNT];
+uint32_t first_ink(Layout *layout, const BoxList *list, uint32_t class_number, Report *report) {
+    bool by_class = layout->colours_by_class && class_number != NO_NAME;
+    uint32_t colour = by_class ? list->classes.items[class_number].colour : NO_COLOUR;
+    if (by_class && layout->colour_order && names_count(layout->colour_order)) {
+        uint32_t number = names_find(layout->colour_order, class_name(list, class_number));
+        colour = number == NO_NAME ? colour : number % CLASS_COLOUR_COUNT;
+    }
+    uint16_t *place = &layout->colour_places[by_class ? colour : CLASS_COLOUR_COUNT];
     if (!*place && ARRAY_APPEND(layout->colours, colour, report))
         *place = (uint16_t)layout->colours.count;
     return (*place - 1u) * COVERAGE_LEVELS;
@@ -19,7 +16,6 @@ static uint32_t first_ink(Layout *layout, ColourPlaces *places, const BoxList *l
 bool lay_out(Layout *layout, const RectList *rects, const BoxList *list, Report *report) {
     Labels *labels = &layout->labels;
     Area image = area_of_image(labels->shape);
-    ColourPlaces places = {0};
     if (!ARRAY_RESERVE(layout->marks, rects->count * (labels->font ? 2 : 1), report))
         return false;
     for (size_t i = 0; i < rects->count; i++) {
@@ -32,8 +28,8 @@ bool lay_out(Layout *layout, const RectList *rects, const BoxList *list, Report 
         else if (area_is_empty(area_within(rect->area, image)))
             layout->outside_count++;
         else
-            layout->marks.items[layout->marks.count++] =
-                (Mark){rect->area, first_ink(layout, &places, list, rect, report), NO_COVERAGE};
+            layout->marks.items[layout->marks.count++] = (Mark){
+                rect->area, first_ink(layout, list, rect->class_number, report), NO_COVERAGE};
     }
     for (size_t i = 0; i < rects->count && labels->font && !failed(report); i++) {
         const Rect *rect = &rects->items[i];
@@ -41,7 +37,7 @@ bool lay_out(Layout *layout, const RectList *rects, const BoxList *list, Report 
         if (area_is_empty(area_within(rect->area, image)) ||
             !make_label(labels, rect, class_name(list, rect->class_number), &label, report))
             continue;
-        label.ink = first_ink(layout, &places, list, rect, report);
+        label.ink = first_ink(layout, list, rect->class_number, report);
         layout->marks.items[layout->marks.count++] = label;
     }
     if (labels->left_out)

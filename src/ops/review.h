@@ -1,0 +1,33 @@
+// drawrects --against: where a detector is right and wrong.
+#pragma once
+
+#include <pthread.h>
+
+#include "ops/box_source.h"
+#include "rects/judge.h"
+
+typedef struct {
+    BoxSource predictions; // its options are borrowed from the truth's
+    double least_iou;
+    pthread_mutex_t lock;
+    Names classes;
+    ARRAY_OF(BoxCounts) counts; // of each, over the run
+} Review;
+
+// Indexed by Verdict.
+extern const Rgb verdict_colours[VERDICT_NONE];
+
+// NULL on failure.
+Review *review_open(const char *path, const BoxSource *truth, double least_iou,
+                    Invocation *invocation, Report *report);
+void review_close(Review *review);
+
+// Fills `shown` with the found, false and missed boxes, whose classes have a Verdict for a colour.
+// The findings refer to `truth` and `shown`.
+bool review_image(Review *review, InputName name, Shape shape, const ImageBoxes *truth,
+                  ImageBoxes *shown, Findings *findings, Report *report);
+// For an image that is not judged.
+bool count_by_class(const ImageBoxes *image, Findings *findings, Report *report);
+
+// Logs precision and recall by class.
+void review_conclude(const Review *review, Report *report);

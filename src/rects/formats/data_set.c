@@ -1,0 +1,179 @@
+#include "rects/formats/data_set.h"
+
+#include <sys/stat.h>
+
+#include "rects/formats/yaml_file.h"
+#include "rects/match.h"
+
+const char *const split_names[] = {"train", "val", "test", NULL};
+
+typedef struct {
+    const char *path;
+    Span folder; // of the file, with its slash
+    Span root;   // its `path`
+    Names tried;
+    Report *report;
+} Resolver;
+
+static bool has_extension(const char *path, const char *extensions) {
+    const char *dot = span_end(without_extension(span_of(path)));
+    return *dot && place_among(span_of(dot), extensions) >= 0;
+}
+
+bool is_data_set_file(const char *path) {
+    return has_extension(path, ".yaml .yml");
+}
+
+const char *below_images(const char *path) {
+    const char *below = NULL;
+    for (const char *at = path; (at = strstr(at, "images/")); at++)
+        if (at == path || at[-1] == '/')
+            below = at + strlen("images/");
+    return below;
+}
+
+bool label_path_of(const char *image, char path[PATH_MAX]) {
+    // A path from inside the folder of images does not name that folder.
+    char real[PATH_MAX];
+    if (!below_images(image) && realpath(image, real) && below_images(real))
+        image = real;
+    const char *below = below_images(image);
+    Span stem = without_extension(span_of(below ? below : image));
+    return snprintf(path, PATH_MAX, "%.*s%s%.*s.txt",
+                    below ? (int)(below - strlen("images/") - image) : 0, image,
+                    below ? "labels/" : "", (int)stem.length, stem.start) < PATH_MAX;
+}
+
+static Span folder_of(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return span_between(path, slash ? slash + 1 : path);
+}
+
+// An absolute piece replaces those before it.
+static bool join(char path[PATH_MAX], Span first, Span second, Span third) {
+    size_t length = 0;
+    const Span pieces[] = {first, second, third};
+    for (const Span *piece = pieces; piece < pieces + COUNT_OF(pieces); piece++) {
+        if (!piece->length || (span_is(*piece, ".") && (length || piece < pieces + 2)))
+            continue;
+        length = piece->start[0] == '/' ? 0 : length;
+        if (length + piece->length + 2 > PATH_MAX)
+            return false;
+        if (length && path[length - 1] != '/')
+            path[length++] = '/';
+        for (size_t i = 0; i < piece->length; i++)
+            path[length++] = (char)(piece->start[i] == '\\' ? '/' : piece->start[i]);
+    }
+    path[length] = '\0';
+    return true;
+}
+
+// Ultralytics looks in `path`, from the working folder or its folder of data sets, and drops a
+// leading ../ that leads nowhere. An export that was moved has a stale `path`, so the file's own
+// folder is tried too.
+static bool resolve(Resolver *resolver, Span place, char path[PATH_MAX], struct stat *status) {
+    Span none = span_of(""), root = resolver->root, folder = resolver->folder;
+    char above[PATH_MAX] = "";
+    join(above, folder, span_of(".."), none);
+    bool has_root = root.length && !span_is(root, ".");
+    const Span roots[][2] = {{folder, root}, {none, root}, {span_of(above), root}, {folder, none}};
+    size_t ups =
+        place.length > 3 && memcmp(place.start, "..", 2) == 0 && strchr("/\\", place.start[2]);
+    names_release(&resolver->tried);
+    for (size_t i = 0; i < (has_root ? COUNT_OF(roots) : 1); i++)
+        for (size_t up = 0; up <= ups; up++) {
+            if (!join(path, roots[i][0], roots[i][1],
+                      span_between(place.start + 3 * up, span_end(place))))
+                continue;
+            if (stat(path, status) == 0)
+                return true;
+            names_add(&resolver->tried, span_of(path), resolver->report);
+        }
+    return false;
+}
+
+// A line that starts with ./ leads from the list's folder, and any other from the working folder.
+static void add_listed(const char *list, Names *places, Report *report) {
+    TextFile file;
+    char path[PATH_MAX];
+    if (text_file_open(&file, list, report) && text_file_read_rest(&file, report))
+        for (Span rest = file.text, line; !failed(report) && take_line(&rest, &line);) {
+            line = trimmed(line);
+            bool is_own = line.length > 2 && line.start[0] == '.' && strchr("/\\", line.start[1]);
+            if (!join(path, is_own ? folder_of(list) : span_of(""), span_of(""),
+                      span_between(line.start + (is_own ? 2 : 0), span_end(line))))
+                fail_at(report, list, 0,
+                        "a line is too long for a path; is this a list of images?");
+            else if (line.length)
+                names_add(places, span_of(path), report);
+        }
+    text_file_close(&file);
+}
+
+static void add_place(Resolver *resolver, const yaml_node_t *node, int split, Names *places,
+                      Report *missing) {
+    Span place = yaml_text(node);
+    char path[PATH_MAX], tried[sizeof missing->cause] = "";
+    struct stat status;
+    if (!place.length || span_is(place, "~") || place_among(place, "null") == 0)
+        return;
+    if (!resolve(resolver, place, path, &status)) {
+        for (uint32_t i = 0; i < names_count(&resolver->tried); i++)
+            snprintf(strchr(tried, '\0'), sizeof tried - strlen(tried), "%s%s", i ? ", " : "",
+                     names_text(&resolver->tried, i).start);
+        fail_at(missing, resolver->path, node->start_mark.line + 1,
+                "the %s images '%.*s' were not found; tried %s", split_names[split], QUOTED(place),
+                tried);
+    } else if (!S_ISDIR(status.st_mode) && has_extension(path, ".txt")) {
+        add_listed(path, places, resolver->report);
+    } else {
+        names_add(places, span_of(path), resolver->report);
+    }
+}
+
+static void read_splits(DataSet *set, Resolver *resolver, yaml_document_t *document, int chosen) {
+    static const char *const keys[] = {"train", "val valid validation", "test"};
+    const yaml_node_t *root = yaml_document_get_root_node(document);
+    resolver->root = yaml_text(yaml_member(document, root, "path"));
+    Report missing[SPLIT_COUNT] = {0}, *report = resolver->report;
+    bool has_images = false;
+    for (int split = 0; split < SPLIT_COUNT; split++) {
+        const yaml_node_t *node = yaml_member(document, root, keys[split]);
+        if (!node || (chosen != EVERY_SPLIT && split != chosen))
+            continue;
+        add_place(resolver, node, split, &set->places[split], &missing[split]);
+        if (node->type == YAML_SEQUENCE_NODE)
+            for (const yaml_node_item_t *at = node->data.sequence.items.start;
+                 at < node->data.sequence.items.top && !failed(&missing[split]); at++)
+                add_place(resolver, yaml_document_get_node(document, *at), split,
+                          &set->places[split], &missing[split]);
+        has_images |= names_count(&set->places[split]) > 0;
+    }
+    for (int split = 0; split < SPLIT_COUNT; split++)
+        if (failed(&missing[split]) && has_images && chosen == EVERY_SPLIT)
+            add_warning(report, "%s", missing[split].cause);
+        else
+            report_merge(report, &missing[split], NULL);
+    if (!has_images)
+        fail_at(report, resolver->path, 0, "names no %s images; give the images before it",
+                chosen == EVERY_SPLIT ? "train, val or test" : split_names[chosen]);
+}
+
+bool data_set_read(DataSet *set, const char *path, int split, Report *report) {
+    Resolver resolver = {path, folder_of(path), .report = report};
+    TextFile file;
+    yaml_document_t document;
+    if (text_file_open(&file, path, report) && text_file_read_rest(&file, report) &&
+        yaml_file_load(&file, &document, report)) {
+        read_splits(set, &resolver, &document, split);
+        yaml_document_delete(&document);
+    }
+    text_file_close(&file);
+    names_release(&resolver.tried);
+    return !failed(report);
+}
+
+void data_set_release(DataSet *set) {
+    for (size_t i = 0; i < SPLIT_COUNT; i++)
+        names_release(&set->places[i]);
+}

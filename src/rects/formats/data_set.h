@@ -1,0 +1,30 @@
+// The data.yaml of an Ultralytics or Roboflow export: where the images of each split are.
+#pragma once
+
+#include <limits.h>
+
+#include "rects/names.h"
+
+enum {
+    SPLIT_COUNT = 3,
+    EVERY_SPLIT = -1,
+};
+
+// Ended by NULL.
+extern const char *const split_names[];
+
+// Zero is empty.
+typedef struct DataSet {
+    Names places[SPLIT_COUNT]; // folders and single images
+} DataSet;
+
+bool is_data_set_file(const char *path);
+
+// With EVERY_SPLIT, one that is not there gets a warning, as long as another is.
+bool data_set_read(DataSet *set, const char *path, int split, Report *report);
+void data_set_release(DataSet *set);
+
+// Where such a set keeps an image's labels. False if the path would be too long.
+bool label_path_of(const char *image, char path[PATH_MAX]);
+// What follows the last folder called images; else NULL.
+const char *below_images(const char *path);

@@ -1,0 +1,87 @@
+#include "rects/formats/run_lengths.h"
+
+// A character less '0' holds five bits, lowest first, and a flag that more follow. The last bit is
+// the sign. From the fourth on, a number is the difference from the run before the last.
+bool unpack_run_lengths(Span text, RunLengths *runs, Report *report) {
+    enum {
+        DIGIT_BITS = 5,
+        SIGN = 16,
+        MORE = 32,
+        MOST_BITS = 50
+    };
+    int64_t value = 0;
+    unsigned bits = 0;
+    for (size_t i = 0; i < text.length && runs->count <= MAX_MASK_RUNS; i++) {
+        int digit = (unsigned char)text.start[i] - '0';
+        if (digit < 0 || digit >= 2 * MORE || bits == MOST_BITS)
+            return false;
+        value |= (int64_t)(digit % MORE) << bits;
+        bits += DIGIT_BITS;
+        if (digit & MORE)
+            continue;
+        value -= digit & SIGN ? (int64_t)1 << bits : 0;
+        value += runs->count > 2 ? runs->items[runs->count - 2] : 0;
+        if (value >> MOST_BITS || !ARRAY_APPEND(*runs, value, report))
+            return false;
+        value = 0, bits = 0;
+    }
+    return bits == 0;
+}
+
+static void add_rectangle(Figures *figures, Area area, Report *report) {
+    if (!area_is_empty(area) && add_point(figures, (double)area.left, (double)area.top, report))
+        add_point(figures, (double)area.right, (double)area.bottom, report);
+}
+
+// A run is the rest of a column, whole columns, and the start of one.
+bool add_mask(Figures *figures, const RunLengths *runs, int64_t width, int64_t height,
+              Report *report) {
+    int64_t at = 0, pixels = width * height;
+    for (size_t i = 0; i < runs->count && at <= pixels; i++) {
+        int64_t x = at / height, y = at % height;
+        at += runs->items[i];
+        if (i % 2 == 0 || at > pixels)
+            continue;
+        int64_t end_x = at / height, end_y = at % height;
+        add_rectangle(figures, (Area){x, y, x + 1, end_x == x ? end_y : height}, report);
+        add_rectangle(figures, (Area){x + 1, 0, end_x, height}, report);
+        add_rectangle(figures, (Area){end_x, 0, end_x + 1, end_x == x ? 0 : end_y}, report);
+    }
+    end_part(figures, PART_MASK, report);
+    return at == pixels;
+}
+
+static int compare_places(const void *a, const void *b) {
+    return (*(const int64_t *)a > *(const int64_t *)b) -
+           (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+bool run_lengths_of(const Figures *figures, const FigurePart *mask, int64_t width, int64_t height,
+                    RunLengths *runs, Report *report) {
+    // First the places where the value changes. Two at one place cancel.
+    runs->count = 0;
+    for (const Point *at = points_of(figures, mask), *end = at + mask->count; at < end; at += 2) {
+        Area area = {(int64_t)at[0].x, (int64_t)at[0].y, (int64_t)at[1].x, (int64_t)at[1].y};
+        area = area_within(area, (Area){0, 0, width, height});
+        for (int64_t x = area.left; x < area.right; x++)
+            if (!ARRAY_APPEND(*runs, x * height + area.top, report) ||
+                !ARRAY_APPEND(*runs, x * height + area.bottom, report))
+                return false;
+    }
+    if (!ARRAY_RESERVE(*runs, 1, report))
+        return false;
+    int64_t *places = runs->items;
+    qsort(places, runs->count, sizeof *places, compare_places);
+    size_t kept = 0;
+    for (size_t i = 0; i < runs->count; i++)
+        if (kept && places[kept - 1] == places[i])
+            kept--;
+        else
+            places[kept++] = places[i];
+    if (!kept || places[kept - 1] < width * height)
+        places[kept++] = width * height;
+    for (size_t i = kept - 1; i > 0; i--)
+        places[i] -= places[i - 1];
+    runs->count = kept;
+    return true;
+}

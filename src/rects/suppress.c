@@ -1,0 +1,124 @@
+// Each box that is kept strikes out its rivals, which a tree of its class finds.
+#include "rects/suppress.h"
+
+#include <math.h>
+
+#include "rects/box_tree.h"
+
+enum {
+    STEPS_A_PIXEL = 256, // of the tree's edges, which are rounded outward
+};
+
+typedef struct {
+    const Box *boxes; // best first
+    bool *is_settled;
+    float most_iou;
+    BoxTree tree; // a node `is_joined` once all its boxes are settled
+} Suppression;
+
+// OpenCV compares in single precision, which decides for boxes right at the threshold.
+static bool loses(const Box *box, const Box *kept, float most_iou) {
+    double shared = shared_area(box, kept);
+    return shared > 0 &&
+           1 - (float)(1 - shared / (box_area(box) + box_area(kept) - shared)) > most_iou;
+}
+
+static int64_t in_steps(double edge, double (*rounded)(double)) {
+    return (int64_t)rounded(fmin(fmax(edge * STEPS_A_PIXEL, -0x1p60), 0x1p60));
+}
+
+static bool may_hold_losers(const TreeNode *node, const Box *kept, float most_iou) {
+    const double step = 1.0 / STEPS_A_PIXEL;
+    double right = (double)node->high[2] * step, bottom = (double)node->high[3] * step;
+    Box hull = {(double)node->low[0] * step, (double)node->low[1] * step, .right = right,
+                .bottom = bottom};
+    double shared = shared_area(&hull, kept);
+    double largest = (double)node->greatest_width * (double)node->greatest_height * step * step;
+    double least =
+        node->least_width > 2 && node->least_height > 2
+            ? (double)(node->least_width - 2) * (double)(node->least_height - 2) * step * step
+            : 0;
+    shared = shared < largest ? shared : largest;
+    return shared > 0 && shared >= ((double)most_iou - 1e-6) *
+                                       (box_area(kept) + (least > shared ? least - shared : 0));
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): the bits of four edges bound the depth
+static void strike_out(Suppression *work, uint32_t number, const Box *kept) {
+    BoxTree *tree = &work->tree;
+    const TreeNode *node = &tree->nodes.items[number];
+    if (node->is_joined || !may_hold_losers(node, kept, work->most_iou))
+        return;
+    bool is_settled = true;
+    if (node_is_leaf(node)) {
+        for (const TreeBox *box = tree->boxes + node->first;
+             box < tree->boxes + node->first + node->count; box++) {
+            bool *own = &work->is_settled[box->number];
+            *own = *own || loses(&work->boxes[box->number], kept, work->most_iou);
+            is_settled &= *own;
+        }
+    } else {
+        uint32_t children = box_tree_split(tree, number);
+        for (uint32_t child = children; children && child < children + 2; child++) {
+            strike_out(work, child, kept);
+            is_settled &= tree->nodes.items[child].is_joined;
+        }
+    }
+    tree->nodes.items[number].is_joined = is_settled;
+}
+
+static int compare_classes(const void *a, const void *b) {
+    return (*(const uint64_t *)a > *(const uint64_t *)b) -
+           (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+// A key is a class above a place.
+static void suppress_class(Suppression *work, const uint64_t *keys, uint32_t count, TreeBox *leaves,
+                           bool *is_kept) {
+    for (uint32_t i = 0; i < count; i++) {
+        const Box *box = &work->boxes[(uint32_t)keys[i]];
+        leaves[i] = (TreeBox){{in_steps(box->left, floor), in_steps(box->top, floor),
+                               in_steps(box->right, ceil), in_steps(box->bottom, ceil)},
+                              .number = (uint32_t)keys[i]};
+    }
+    bool is_planted = box_tree_plant(&work->tree, leaves, count);
+    for (uint32_t i = 0; i < count && is_planted; i++) {
+        uint32_t place = (uint32_t)keys[i];
+        if (work->is_settled[place])
+            continue;
+        work->is_settled[place] = is_kept[place] = true;
+        if (work->most_iou < 1)
+            strike_out(work, 0, &work->boxes[place]);
+    }
+}
+
+bool suppress_boxes(Boxes *boxes, double most_iou, Report *report) {
+    size_t count = boxes->count;
+    Ranked *order = rank_by_score(boxes, report);
+    Box *ranked = array_of_zeros(count, sizeof *ranked, report);
+    uint64_t *keys = array_of_zeros(count, sizeof *keys, report);
+    TreeBox *leaves = array_of_zeros(count, sizeof *leaves, report);
+    bool *flags = array_of_zeros(count, 2, report);
+    Suppression work = {ranked, flags, (float)most_iou, {.report = report}};
+    if (order && ranked && keys && leaves && flags) {
+        bool *is_kept = flags + count, is_sorted = true;
+        for (size_t i = 0; i < count; i++) {
+            ranked[i] = boxes->items[order[i].place];
+            keys[i] = (uint64_t)ranked[i].class_number << 32 | i;
+            is_sorted &= !i || keys[i - 1] < keys[i];
+        }
+        if (!is_sorted)
+            qsort(keys, count, sizeof *keys, compare_classes);
+        for (size_t first = 0, end = 0; first < count; first = end) {
+            while (end < count && keys[end] >> 32 == keys[first] >> 32)
+                end++;
+            suppress_class(&work, keys + first, (uint32_t)(end - first), leaves, is_kept);
+        }
+        boxes->count = 0;
+        for (size_t i = 0; i < count; i++)
+            if (is_kept[i])
+                boxes->items[boxes->count++] = ranked[i];
+    }
+    free(order), free(ranked), free(keys), free(leaves), free(flags), free(work.tree.nodes.items);
+    return !failed(report);
+}

@@ -1,0 +1,9 @@
+// A text that was put together in memory to its file, whole or not at all.
+#pragma once
+
+#include "base/memory_stream.h"
+#include "run/guard.h"
+
+// Takes over the stream. Without `is_whole`, memory was short and nothing is written.
+void store_text(const char *path, FILE *out, MemoryStream *memory, bool is_whole, Guard *guard,
+                Report *report);
