@@ -70,8 +70,22 @@ def box_files() -> dict[str, bytes]:
     }
 
 
+def shape_files() -> dict[str, bytes]:
+    return {
+        "a polygon of a million vertices": b'[{"segmentation": [[' + b"1,2," * 10**6,
+        "a mask of ten million runs": b'[{"segmentation": {"counts": "' + b"0" * 10**7 + b'"}}]',
+        "a million keypoints": b'[{"keypoints": [' + b"1,2,2," * 10**6,
+        "a YOLO polygon of 200,000 vertices": b"0" + b" 0.1 0.9" * 200000,
+    }
+
+
 def main() -> None:
-    commands = [(["convert", "-o", "out.npy"], images()), (["grouprects"], box_files())]
+    commands = [
+        (["convert", "-o", "out.npy"], images()),
+        (["grouprects"], box_files()),
+        (["grouprects", "--nms=1", "--shapes"], shape_files()),
+        (["grouprects", "-", "--names"], {"YAML nested a million deep": b"names: " + b"[" * 10**6}),
+    ]
     costs = {}
     with scratch_folder() as folder:
         for words, cases in commands:

@@ -54,7 +54,9 @@ has_header = $(wildcard $(addsuffix /include/$(1),$(CUDA_HOME) $(NVIDIA_WHEELS))
 DEFINES += $(if $(call has_header,nppi.h),-DHAVE_NPP)
 LIBRARIES += -L$(CUDA_HOME)/lib64 -lcudart_static -lrt -Wl,-Bstatic -lstdc++ -Wl,-Bdynamic
 comma := ,
-NVCC_FLAGS := -std=c++17 -O2 --fmad=false -Xfatbin -compress-all \
+# Every driver that runs CUDA 13 can unpack it; not every one for CUDA 12 can.
+SMALLEST_FATBIN := $(shell $(NVCC) --version | grep -q 'release 1[3-9]' && echo --compress-mode=size)
+NVCC_FLAGS := -std=c++17 -O2 --fmad=false -Xfatbin -compress-all $(SMALLEST_FATBIN) \
     -Xcompiler -Wall,-Wextra,-ffp-contract=off,-fno-exceptions $(if $(WERROR),-Werror all-warnings) \
     $(foreach arch,$(CUDA_ARCH),-gencode arch=compute_$(arch)$(comma)code=sm_$(arch)) \
     -gencode arch=compute_$(lastword $(CUDA_ARCH)),code=compute_$(lastword $(CUDA_ARCH))

@@ -36,3 +36,4 @@ deps-dev: deps
 
 deps-bench: deps-dev
 	$(call install_packages,$(BENCH_PACKAGES))
+	$(PYTHON) -m pip install --quiet --disable-pip-version-check supervision==0.34.1

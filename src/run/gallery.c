@@ -75,6 +75,8 @@ void gallery_add(Gallery *gallery, size_t index, const Outcome *outcome) {
         }
         fputs("],\n", out);
     }
+    if (out)
+        fputc('\0', out);
     if (!memory_stream_close(out, &memory))
         gallery->lacks_rows = true;
     gallery->rows[index] = memory.bytes;

@@ -18,6 +18,8 @@ setup_file() {
     printf '10 20 30 40\n11 21 30 40\n' >rects.txt
     echo "0 0.5 0.5 0.25 0.25" >labels/a.txt
     echo cat >classes.txt
+    printf '%s\n' "val: images" "names: [cat]" >data.yaml
+    echo '[{"image_id": 1, "category_id": 1, "bbox": [12, 20, 30, 40], "score": 0.9}]' >results.json
     cat >coco.json <<'END'
 {"images": [{"id": 1, "file_name": "a.png"}], "categories": [{"id": 1, "name": "cat"}],
  "annotations": [{"image_id": 1, "category_id": 1, "bbox": [10, 20, 30, 40]}]}

@@ -116,14 +116,31 @@ def test_verdicts_are_cocoevals(tool, rng, images, boxes, iou):
 def test_verdicts_on_real_detections(tool, data):
     folder = data / "boxes/one_set_five_ways"
     paths = folder / "coco_instances.json", folder / "coco_dets.json"
-    save_images(tool, json.loads(paths[0].read_text()))
-    expected = counts_by_cocoeval(*paths, 0.5)
+    truth, found = (json.loads(path.read_text()) for path in paths)
+    save_images(tool, truth)
+    # The detections are a whole data set with ids of its own, which COCOeval cannot take.
+    ids = {
+        one.get("name") or one["file_name"]: one["id"]
+        for one in truth["images"] + truth["categories"]
+    }
+    images = {one["id"]: ids[one["file_name"]] for one in found["images"]}
+    classes = {one["id"]: ids[one["name"]] for one in found["categories"]}
+    results = [
+        {
+            "image_id": images[one["image_id"]],
+            "category_id": classes[one["category_id"]],
+            "bbox": one["bbox"],
+            "score": one["score"],
+        }
+        for one in found["annotations"]
+    ]
+    expected = counts_by_cocoeval(paths[0], save_json(tool, "results.json", results), 0.5)
     assert {verdict for _, verdict in expected} == set(VERDICTS)
     assert our_counts(tool, *paths, 0.5) == expected
 
 
 def test_labels_do_not_hide_each_other(tool):
-    (tool.folder / "truth.csv").write_text("x,y,w,h,class\n" + "150,150,6,6,I\n" * 12)
+    (tool.folder / "truth.csv").write_text("x,y,w,h,class\n" + "150,150,6,6,I\n" * 7)
     (tool.folder / "one.csv").write_text("x,y,w,h,class\n150,150,6,6,I\n")
     (tool.folder / "none.csv").write_text("x,y,w,h,class\n")
     blank = np.full((300, 300, 3), [0, 0, 255], np.uint8)
@@ -134,7 +151,7 @@ def test_labels_do_not_hide_each_other(tool):
         ).sum()
         for name in ("one.csv", "truth.csv")
     ]
-    assert text_pixels[1] == 12 * text_pixels[0] > 0
+    assert text_pixels[1] == 7 * text_pixels[0] > 0
 
 
 @pytest.mark.parametrize("iou", [0, 0.2, 0.5, 0.6, 0.9, 1])

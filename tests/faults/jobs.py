@@ -44,12 +44,22 @@ JOBS = {
     "yolo": ("memory files gpu", "drawrects rgb.png yolo.txt --names names.txt -o out/a.npy"),
     "coco": ("memory", "drawrects rgb.png coco.json --format npy -o out/"),
     "voc": ("memory files", "drawrects rgb.png labels --no-labels --format npy -o out/"),
+    "review": (
+        "memory files gpu",
+        "drawrects small.png shapes.json --against shapes.json --shapes --viewer -o out/ "
+        "--rects-out out/a.json",
+    ),
+    "data_set": ("memory files", "grouprects set/data.yaml --nms 0.5 --shapes -o out/a.json"),
     "grouprects": ("memory files", "grouprects boxes.csv"),
     "info": ("memory files", "info --json turned.jpg tree"),
 }
 
 TEXTS = {
     "list.txt": "grey.png\ngrey_float.pfm\n",
+    "shapes.json": '[{"segmentation": [[0, 0, 9, 0, 2, 2]], "keypoints": [1, 1, 2]},'
+    ' {"segmentation": {"size": [2, 5], "counts": "253"}}]',
+    "set/data.yaml": "val: ../images\nnames: [a]\n",
+    "set/labels/rgb.txt": "0 0.1 0.1 0.9 0.1 0.5 0.9\n",
     "names.txt": "a\n",
     "yolo.txt": "0 0.5 0.5 0.4 0.4\n",
     "boxes.csv": "file,x,y,w,h,class\nrgb.png,1,1,20,20,a\nrgb.png,2,1,20,20,a\n",
@@ -73,11 +83,12 @@ def with_icc_profile(png):
 
 def write_inputs(folder, program):
     shutil.copytree(PICTURES, folder)
-    for name in ("labels", "tree/below"):
+    for name in ("labels", "tree/below", "set/images", "set/labels"):
         (folder / name).mkdir(parents=True)
     for name, text in TEXTS.items():
         (folder / name).write_text(text)
     shutil.copy(folder / "rgb.png", folder / "tree")
+    shutil.copy(folder / "rgb.png", folder / "set/images")
     shutil.copy(folder / "grey.png", folder / "tree/below")
     for arguments in (
         "convert rgb.png -o rgb.bmp",

@@ -1,14 +1,19 @@
-// Box files: read, matched with images, grouped and laid out.
+// Box files: read, matched with images, grouped, judged, laid out and written.
 #include <math.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "rects/formats/data_set.h"
 #include "rects/formats/read.h"
 #include "rects/formats/read_names.h"
+#include "rects/formats/write.h"
 #include "rects/group.h"
+#include "rects/judge.h"
 #include "rects/labels/layout.h"
 #include "rects/match.h"
+#include "rects/stencils.h"
+#include "rects/suppress.h"
 #include "target.h"
 
 static const Shape shape = {64, 48, 3, SAMPLE_U8};
@@ -72,6 +77,86 @@ static void read_boxes(Bytes input, Report *report) {
 }
 
 FUZZ_TARGET(boxes, read_boxes);
+
+static void cut_stencils(const ImageBoxes *image, const Placement *placement, Report *report) {
+    Cutouts cutouts = {.stroke_width = 2};
+    for (size_t i = 0; i < 2 * image->boxes.count; i++) {
+        const Box *box = &image->boxes.items[i / 2];
+        uint32_t bones = box->class_number == NO_NAME
+                             ? NO_NAME
+                             : image->list->classes.items[box->class_number].bones;
+        add_cutout(
+            &cutouts,
+            (Cutout){.figure = follow_figure_of(image, box, placement, &cutouts.figures, report),
+                     .is_stroked = i % 2,
+                     .bones =
+                         bones == NO_NAME ? NULL : names_text(&image->list->titles, bones).start},
+            shape, report);
+    }
+    for (size_t i = 0; i < cutouts.cutouts.count; i++) {
+        Area area = cutouts.cutouts.items[i].area;
+        size_t count = stencil_words(area),
+               spare = stencil_pitch(area) * STENCIL_WORD_BITS - (size_t)(area.right - area.left);
+        uint32_t *words = array_of_zeros(count, sizeof *words, report),
+                 *scratch = array_of_zeros(count, sizeof *scratch, report);
+        cut_stencil(&cutouts, &cutouts.cutouts.items[i], area, words, scratch);
+        for (size_t k = 0; k < count; k++)
+            require(!scratch[k] &&
+                        ((k + 1) % stencil_pitch(area) || words[k] <= UINT32_MAX >> spare),
+                    "no bit is left in the scratch, or set past the area");
+        free(words);
+        free(scratch);
+    }
+    cutouts_release(&cutouts);
+}
+
+static void use_shapes(ImageBoxes *image, Report *report) {
+    static FILE *sink;
+    sink = sink ? sink : fopen("/dev/null", "w");
+    Placement placement = placement_of_input(shape);
+    placement_crop(&placement, (Area){3, 2, 50, 40});
+    cut_stencils(image, &placement, report);
+    uint8_t *verdicts = array_of_zeros(image->boxes.count, 2, report);
+    judge_boxes(image, image, 0.5, verdicts, report);
+    free(verdicts);
+    BoxSet set = {0};
+    if (suppress_boxes(&image->boxes, 0.5, report) &&
+        box_set_add_image(&set, (SetImage){.width = 47, 38, .id = NO_NAME}, span_of("a"),
+                          &image->boxes, image, &placement, report) &&
+        box_set_finish(&set, &(ClassNames){0}, report) && write_coco(&set, sink))
+        write_yolo(&set, set.images.items, sink);
+    box_set_release(&set);
+}
+
+static void read_shapes(Bytes input, Report *report) {
+    BoxList list;
+    if (!box_list_read(&list, as_file(input), &(BoxOptions){BOXES_DETECT, .reads_shapes = true},
+                       report)) {
+        require(failed(report), "a refusal is reported");
+        return;
+    }
+    for (uint32_t entry = 0; entry < list.entries.count; entry++) {
+        Report own = {0};
+        ImageBoxes image = {.list = &list};
+        if (select_boxes((BoxSelection){&list, {entry, NO_NAME}}, (double)shape.width,
+                         (double)shape.height, NAN, &image.boxes, &own) &&
+            image_boxes_index(&image, shape, &own))
+            use_shapes(&image, &own);
+        image_boxes_close(&image);
+    }
+    box_list_release(&list);
+}
+
+FUZZ_TARGET(shapes, read_shapes);
+
+static void read_data_set(Bytes input, Report *report) {
+    DataSet set = {0};
+    require(data_set_read(&set, as_file(input), EVERY_SPLIT, report) != failed(report),
+            "a refusal is reported");
+    data_set_release(&set);
+}
+
+FUZZ_TARGET(data_sets, read_data_set);
 
 static void read_names(Bytes input, Report *report) {
     ClassNames names = {0};

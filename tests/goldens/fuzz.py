@@ -1,5 +1,6 @@
 """What the fuzzers start from, a folder for each target: valid inputs, and some that broke one."""
 
+import base64
 import struct
 
 import numpy as np
@@ -198,6 +199,23 @@ VALUES = [
     "fill\n--size=3x2\n--type\nu16\n-qj4\n--max-memory\n1.5GiB\n--shard=1/3\n--device=gpu:1\n--\nx",
     "convert\n--scale=0.5\n-o\n-\n--format=jpeg\n--quality=90\n--chanels",
 ]
+SHAPES = [
+    '{"images": [{"id": 1}], "annotations": [{"image_id": 1, "category_id": 1, "iscrowd": 1,'
+    ' "segmentation": [[1, 1, 60, 2.5, 30, 70], [0, 0, 9, 0, 9, 9]], "keypoints": [5, 5, 2, 40, 9,'
+    ' 1]}], "categories": [{"id": 1, "keypoints": ["a", "b"], "skeleton": [[1, 2]]}]}',
+    '[{"segmentation": {"size": [20, 10], "counts": "i1T1k2"}, "score": 0.5},'
+    ' {"segmentation": {"counts": [57, 36, 107], "size": [20, 10]}}]',
+    '{"imagePath": "a.png", "shapes": [{"label": "a", "points": [[9, 9], [20, 14]], "shape_type":'
+    ' "circle"}, {"points": [[1, 2], [30, 9], [4, 40]], "shape_type": "linestrip"}, {"points":'
+    ' [[5, 5]], "shape_type": "point"}, {"points": [[4, 4], [8, 8]], "shape_type": "mask", "mask":'
+    f' "{base64.b64encode(next(iter(pngs()))).decode()}"}}]}}',
+    "0 0.1 0.1 0.9 0.2 0.5 0.9 0.1 0.8\n1 0.1 0.1 0.9 0.2 0.5 0.9 0.75\n",
+    "0 0.5 0.5 0.5 0.5 0.4 0.4 2 0.6 0.6 1 0 0 0\n",
+]
+DATA_SETS = [
+    "path: ../set\ntrain: ../train/images\nval: [a, 'b\\c', list.txt]\ntest: ~\nnames: [a]\n",
+    "path: .\nvalid: &a .\ntest: *a\nkpt_shape: [17, 3]\n",
+]
 TEMPLATES = [
     "out/{dir}/{{{stem}}}_{level}.{ext}\nin/a.b.png\nlevels",
     "out/\n-",
@@ -252,6 +270,8 @@ def goldens():
         "stb": [*stb_files(), RUN_LENGTH_BMP],
         "boxes": BOXES,
         "names": NAMES,
+        "shapes": SHAPES,
+        "data_sets": DATA_SETS,
         "values": VALUES,
         "templates": TEMPLATES,
     }

@@ -373,8 +373,9 @@ static bool name_results(BoxList *list, const BoxList *known, Report *report) {
         entry->is_numbered = !known->entries.count;
         if (found == NO_NAME)
             continue;
-        *entry = known->entries.items[found];
-        entry->file_name = names_add(&list->titles, entry_name(known, found), report);
+        const Entry *stated = &known->entries.items[found];
+        *entry = (Entry){names_add(&list->titles, entry_name(known, found), report),
+                         stated->is_numbered, .width = stated->width, .height = stated->height};
     }
     for (uint32_t i = 0; i < list->classes.count; i++) {
         uint32_t found = names_find(&known->class_keys, names_text(&list->class_keys, i));
