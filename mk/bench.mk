@@ -5,7 +5,7 @@ BENCH_SOURCES := $(wildcard bench/harness/*.c) tests/unit/harness/content.c \
 
 ifeq ($(CUDA),1)
 # Where NPP is looked for at run time.
-BENCH_PATHS := $(addprefix -Wl$(comma)-rpath=,$(CUDA_HOME)/lib64 $(addsuffix /lib,$(NVIDIA_WHEELS)))
+BENCH_PATHS := $(addprefix -Wl$(comma)-rpath=,$(CUDA_LIBRARY_FOLDERS) $(addsuffix /lib,$(NVIDIA_WHEELS)))
 endif
 
 .PHONY: bench

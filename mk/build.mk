@@ -2,8 +2,7 @@
 
 NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
 CUDA ?= $(if $(NVCC),1,0)
-# Machine code for Turing, Ampere and Ada, and Hopper; later GPUs compile the last one's PTX.
-CUDA_ARCH ?= 75 80 90
+MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 
 # The checks that a sanitizer inserts make GCC give false warnings.
 ifneq ($(SANITIZE),)
@@ -27,7 +26,7 @@ NO_CUDA_SOURCES := $(filter %absent.c,$(ALL_SOURCES))
 CUDA_SOURCES := $(filter-out $(NO_CUDA_SOURCES),$(filter src/gpu/% %.cu,$(ALL_SOURCES)))
 SOURCES := $(filter-out $(AVX2_SOURCES) $(NO_CUDA_SOURCES) $(CUDA_SOURCES),$(ALL_SOURCES))
 
-ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
+ifeq ($(MACHINE),x86_64)
 DEFINES += -DHAVE_AVX2
 SOURCES += $(AVX2_SOURCES)
 endif
@@ -44,6 +43,13 @@ SOURCES += $(CUDA_SOURCES)
 endif
 
 ifeq ($(CUDA),1)
+# Machine code for Turing, Ampere and Ada, Hopper and both kinds of Blackwell, as far as nvcc knows
+# them. It serves every later card of the same major version, but no Jetson, so Orin gets its own.
+WANTED_ARCH := 75 80 $(if $(filter aarch64,$(MACHINE)),87) 90 100 120
+CUDA_ARCH ?= $(filter $(patsubst sm_%,%,$(shell $(NVCC) --list-gpu-code)),$(WANTED_ARCH))
+CUDA_ARCH := $(CUDA_ARCH)
+# Any other GPU compiles this as it starts. No kernel needs more than Ampere has.
+PTX_ARCH := $(firstword $(filter 80,$(CUDA_ARCH)) $(CUDA_ARCH))
 CUDA_HOME ?= $(shell $(NVCC) --dryrun -c -x cu /dev/null 2>&1 | sed -n 's/^.\$$ TOP=//p')
 CUDA_HOME := $(abspath $(CUDA_HOME))
 INCLUDES += $(if $(wildcard $(CUDA_HOME)/include),-isystem $(CUDA_HOME)/include)
@@ -52,14 +58,17 @@ NVIDIA_WHEELS := $(abspath $(wildcard $(VENV)/lib/python*/site-packages/nvidia/c
 LAST_INCLUDES := $(foreach folder,$(NVIDIA_WHEELS),-idirafter $(folder)/include)
 has_header = $(wildcard $(addsuffix /include/$(1),$(CUDA_HOME) $(NVIDIA_WHEELS)) /usr/include/$(1))
 DEFINES += $(if $(call has_header,nppi.h),-DHAVE_NPP)
-LIBRARIES += -L$(CUDA_HOME)/lib64 -lcudart_static -lrt -Wl,-Bstatic -lstdc++ -Wl,-Bdynamic
+# conda's toolkit has lib where NVIDIA's has lib64.
+CUDA_LIBRARY_FOLDERS := $(wildcard $(CUDA_HOME)/lib64 $(CUDA_HOME)/lib/libcudart_static.a)
+CUDA_LIBRARY_FOLDERS := $(CUDA_LIBRARY_FOLDERS:%/libcudart_static.a=%)
+LIBRARIES += $(addprefix -L,$(CUDA_LIBRARY_FOLDERS)) -lcudart_static -lrt -Wl,-Bstatic -lstdc++ -Wl,-Bdynamic
 comma := ,
 # Every driver that runs CUDA 13 can unpack it; not every one for CUDA 12 can.
 SMALLEST_FATBIN := $(shell $(NVCC) --version | grep -q 'release 1[3-9]' && echo --compress-mode=size)
 NVCC_FLAGS := -std=c++17 -O2 --fmad=false -Xfatbin -compress-all $(SMALLEST_FATBIN) \
     -Xcompiler -Wall,-Wextra,-ffp-contract=off,-fno-exceptions $(if $(WERROR),-Werror all-warnings) \
     $(foreach arch,$(CUDA_ARCH),-gencode arch=compute_$(arch)$(comma)code=sm_$(arch)) \
-    -gencode arch=compute_$(lastword $(CUDA_ARCH)),code=compute_$(lastword $(CUDA_ARCH))
+    -gencode arch=compute_$(PTX_ARCH),code=compute_$(PTX_ARCH)
 COMPILE_CUDA = $(LAUNCHER) $(NVCC) $(NVCC_FLAGS) $(DEFINES) $(INCLUDES)
 endif
 

@@ -5,12 +5,21 @@ typedef struct {
     const Tinting *tinting;
 } TintJob;
 
-// Most words of a mask are full, and the compiler makes vectors of this loop.
-static void tint_word_of_bytes(uint8_t *restrict bytes, const uint8_t *restrict inks,
-                               size_t channels, unsigned opacity) {
-    for (size_t c = 0; c < channels; c++, bytes += STENCIL_WORD_BITS, inks += STENCIL_WORD_BITS)
+// Mixing all of a word's pixels in vectors, and keeping the runs that it picks, is quicker than
+// mixing only those.
+static void tint_word_of_bytes(uint8_t *pixels, const uint8_t *inks, size_t channels,
+                               uint16_t opacity, uint64_t bits) {
+    uint8_t mixed[STENCIL_WORD_BITS * MAX_CHANNELS];
+    for (size_t start = 0; start < channels * STENCIL_WORD_BITS; start += STENCIL_WORD_BITS)
         for (size_t i = 0; i < STENCIL_WORD_BITS; i++)
-            bytes[i] = tinted_byte(bytes[i], inks[i], opacity);
+            mixed[start + i] = tinted_byte(pixels[start + i], inks[start + i], opacity);
+    while (bits) {
+        uint64_t carried =
+            bits + (bits & -bits); // clears the lowest run, and sets the bit after it
+        size_t from = (size_t)__builtin_ctzll(bits), to = (size_t)__builtin_ctzll(carried);
+        memcpy(pixels + from * channels, mixed + from * channels, (to - from) * channels);
+        bits &= carried;
+    }
 }
 
 static void tint_area(const TintJob *job, const Stencil *stencil, int64_t top, int64_t bottom) {
@@ -23,10 +32,11 @@ static void tint_area(const TintJob *job, const Stencil *stencil, int64_t top, i
     for (int64_t y = top; y < bottom; y++) {
         const uint32_t *words = stencil_row(job->tinting, stencil, y);
         for (size_t i = 0; i < pitch; i++) {
-            uint8_t *first = image_row(job->image, (size_t)y) +
-                             ((size_t)stencil->area.left + i * STENCIL_WORD_BITS) * step;
-            if (words[i] == UINT32_MAX && shape.type == SAMPLE_U8)
-                tint_word_of_bytes(first, inks, shape.channels, stencil->opacity);
+            size_t x = (size_t)stencil->area.left + i * STENCIL_WORD_BITS;
+            uint8_t *first = image_row(job->image, (size_t)y) + x * step;
+            if (words[i] && shape.type == SAMPLE_U8 && x + STENCIL_WORD_BITS <= shape.width)
+                tint_word_of_bytes(first, inks, shape.channels, (uint16_t)stencil->opacity,
+                                   words[i]);
             else
                 for (uint32_t bits = words[i]; bits; bits &= bits - 1)
                     tint_pixel(first + (size_t)__builtin_ctz(bits) * step, shape, ink,

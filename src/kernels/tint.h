@@ -42,8 +42,9 @@ SHARED_INLINE const uint32_t *stencil_row(const Tinting *tinting, const Stencil 
            (size_t)(y - stencil->area.top) * stencil_pitch(stencil->area);
 }
 
-SHARED_INLINE uint8_t tinted_byte(unsigned own, unsigned ink, unsigned opacity) {
-    return (uint8_t)((own * (OPAQUE - opacity) + ink * opacity + OPAQUE / 2) / OPAQUE);
+SHARED_INLINE uint8_t tinted_byte(uint8_t own, uint8_t ink, uint16_t opacity) {
+    uint16_t rest = (uint16_t)(OPAQUE - opacity);
+    return (uint8_t)((uint16_t)(own * rest + ink * opacity + OPAQUE / 2) / OPAQUE);
 }
 
 SHARED_INLINE void tint_pixel(uint8_t *pixel, Shape shape, const uint8_t *ink, unsigned opacity) {
@@ -51,7 +52,7 @@ SHARED_INLINE void tint_pixel(uint8_t *pixel, Shape shape, const uint8_t *ink, u
     double share = (double)opacity / OPAQUE;
     for (size_t c = 0; c < shape.channels; c++) {
         if (shape.type == SAMPLE_U8) {
-            pixel[c] = tinted_byte(pixel[c], ink[c], opacity);
+            pixel[c] = tinted_byte(pixel[c], ink[c], (uint16_t)opacity);
             continue;
         }
         uint64_t over = load_bits(ink, c, bytes), clamped = 0;
