@@ -5,6 +5,7 @@
 # make demo          a pyramid of the sample picture
 # make check         the test suite; DEVICE=gpu fails where there is no GPU
 # make crosscheck    compare with OpenCV and NumPy
+# make check-arm     the unit tests and goldens for aarch64, under qemu
 # make goldens       rewrite tests/images from tests/goldens
 # make fuzz          a short run of the fuzzers; FUZZ_SECONDS=300 for a long one
 # make faults        fail each allocation, file operation and CUDA call in turn
@@ -31,7 +32,7 @@ endif
 .DELETE_ON_ERROR:
 .DEFAULT_GOAL := all
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 VENV ?= .venv
 PYTHON := $(VENV)/bin/python

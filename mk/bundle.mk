@@ -1,7 +1,7 @@
 # One relocatable folder that tests and benchmarks on a host with no packages and no network.
 
 BUNDLE := $(BUILD)/bundle
-BUNDLED_PROGRAMS := $(addprefix $(BUILD)/,ncvtool unit-tests pixels benchmarks)
+BUNDLED_PROGRAMS := $(addprefix $(BUILD)/,ncvtool pixels tests-and-benchmarks)
 BUNDLED_TOOLS = $(shell command -v jq; command -v pngcheck)
 BUNDLED_PHOTOS := $(wildcard $(addprefix /usr/share/libjxl-testdata/jxl/flower/,flower.png \
     flower.png.im_q85_420.jpg) /usr/share/backgrounds/mate/nature)
@@ -12,6 +12,8 @@ bundle: $(BUNDLED_PROGRAMS)
 	rm -rf $(BUNDLE)
 	mkdir -p $(addprefix $(BUNDLE)/,build bin lib libexec photos)
 	install -s $^ $(BUNDLE)/build
+	mv $(BUNDLE)/build/tests-and-benchmarks $(BUNDLE)/build/unit-tests
+	install mk/bundle-benchmarks.sh $(BUNDLE)/build/benchmarks
 	cp $(BUNDLED_TOOLS) $(BATS_ROOT)/bin/bats $(BUNDLE)/bin
 	cp -r $(BATS_ROOT)/lib/bats-core $(BUNDLE)/lib
 	cp -r $(BATS_ROOT)/libexec/bats-core $(BUNDLE)/libexec
@@ -25,3 +27,11 @@ bundle: $(BUNDLED_PROGRAMS)
 	install mk/bundle-run.sh $(BUNDLE)/run
 	install mk/bundle-ncvtool.sh $(BUNDLE)/ncvtool
 	@du -sh $(BUNDLE)
+
+# One program for both, since each would carry all kernels for every GPU.
+$(BUILD)/tests-and-benchmarks: $(BUILD)/unit-tests $(BUILD)/benchmarks $(call objects_of,tools/tests_and_benchmarks.c)
+	objcopy --redefine-sym main=run_unit_tests $(call objects_of,tests/unit/harness/main.c) $@-tests.o
+	objcopy --redefine-sym main=run_benchmarks $(call objects_of,bench/harness/main.c) $@-benchmarks.o
+	@$(LINK) $@-tests.o $@-benchmarks.o $(LIBRARY_OBJECTS) \
+	    $(call objects_of,$(filter-out %/main.c,$(sort $(UNIT_SOURCES) $(BENCH_SOURCES)))) \
+	    $(LIBRARIES) $(TEST_LIBRARIES) $(BENCH_PATHS)

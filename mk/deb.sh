@@ -6,7 +6,7 @@ umask 022
 cd "$1"
 root=debian/ncvtool
 
-strip $root/usr/bin/ncvtool
+strip --remove-section=.comment --remove-section=.note $root/usr/bin/ncvtool
 gzip -9n $root/usr/share/man/*/*
 {
     printf '\nThe program embeds the font DejaVu Sans:\n\n'
@@ -14,6 +14,17 @@ gzip -9n $root/usr/share/man/*/*
     printf '\nIt embeds Leaflet, for the pages that --viewer writes:\n\n'
     cat /usr/share/doc/libjs-leaflet/copyright
 } >>$root/usr/share/doc/ncvtool/copyright
+
+docs=$root/usr/share/doc/ncvtool
+gzip -9n <$docs/changelog.md >$docs/NEWS.gz
+rm $docs/changelog.md
+gzip -9n >$docs/changelog.gz <<END
+ncvtool ($2) unstable; urgency=medium
+
+  * NEWS.gz says what this release brings.
+
+ -- $3  $(date -Ru ${SOURCE_DATE_EPOCH:+--date=@$SOURCE_DATE_EPOCH})
+END
 
 install -d $root/DEBIAN
 touch debian/control # dpkg-shlibdeps runs only beside one
@@ -28,6 +39,8 @@ Depends: ${libraries#shlibs:Depends=}
 Section: graphics
 Priority: optional
 Description: image jobs in bulk, on the CPU or an NVIDIA GPU
- Pyramids, mipmaps, transposes, conversions, integral images and labelled boxes.
+ Cuts slides and maps into tiled pyramids, resizes and crops data sets with
+ their annotations, and draws boxes, masks and a detector's errors. It writes
+ the same bytes with or without a GPU, and needs no CUDA package.
 END
 dpkg-deb --root-owner-group --build $root ..

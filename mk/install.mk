@@ -1,13 +1,13 @@
 # Installing and packaging.
 
 PREFIX ?= /usr/local
-DEB_MAINTAINER ?= ncvtool maintainers
+DEB_MAINTAINER ?= $(or $(DEBFULLNAME),The ncvtool authors) <$(or $(DEBEMAIL),maintainers@ncvtool.invalid)>
 
 # Each is SOURCE:PLACE, with the place below the prefix.
 INSTALLED_DATA := $(foreach page,$(wildcard man/*),$(page):share/man/man$(subst .,,$(suffix $(page)))/$(notdir $(page))) \
     $(BUILD)/ncvtool.bash:share/bash-completion/completions/ncvtool \
     $(BUILD)/ncvtool.zsh:share/zsh/$(if $(filter /usr,$(PREFIX)),vendor-completions,site-functions)/_ncvtool \
-    LICENSE:share/doc/ncvtool/copyright
+    CHANGELOG.md:share/doc/ncvtool/changelog.md LICENSE:share/doc/ncvtool/copyright
 
 .PHONY: install uninstall dist deb check-install
 all: $(BUILD)/ncvtool.bash $(BUILD)/ncvtool.zsh

@@ -5,6 +5,8 @@
 
 UNIT_SOURCES := $(wildcard tests/unit/harness/*.c) $(call chosen_in,tests/unit,$(UNIT))
 
+TEST_LIBRARIES := -lpng -lz -lzopfli
+
 .PHONY: test-programs check goldens crosscheck
 test-programs: $(BUILD)/ncvtool $(BUILD)/unit-tests $(BUILD)/pixels
 
@@ -24,7 +26,7 @@ $(BUILD)/pixels: $(call objects_of,tests/tools/pixels.c tests/tools/picture.c)
 
 $(BUILD)/unit-tests: $(call objects_of,$(UNIT_SOURCES)) $(LIBRARY_OBJECTS) $(BUILD)/choice
 	@echo "  LINK $@"
-	@$(LINK) -lpng -lz -lzopfli $(UNIT_LIBRARIES)
+	@$(LINK) $(TEST_LIBRARIES)
 
 # Touched only when the choice of files changes.
 $(BUILD)/choice: always

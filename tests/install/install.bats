@@ -16,6 +16,14 @@ does_real_work() {
     "$1" drawrects spheres.png spheres.csv --color red --no-labels -o outlined.png
     has_pixel labelled.png 523 277 255 0 0
     exits_with 1 same_pixels labelled.png outlined.png
+    "$1" pyramid spheres.png -o tiles.dzi --viewer --format png
+    has_shape tiles_files/10/0_0.png 255x255x3 u8
+    grep -q Leaflet tiles.html
+    "$1" resize spheres.png --cover 64 --then crop --center 48x48 -o small.png
+    has_shape small.png 48x48x3 u8
+    exits_with 0 "$1" drawrects spheres.png spheres.csv --against spheres.csv --viewer --json -o review/
+    contains "$output" '"false":0,"missed":0'
+    grep -q spheres.png review/index.html
 }
 
 @test "the tarball builds and installs, and the tool outlives its sources" {
@@ -26,8 +34,17 @@ does_real_work() {
     does_real_work "my apps/bin/ncvtool"
 }
 
-@test "the package names its libraries, and its tool works" {
+@test "a clone installs, and the tool outlives it" {
+    git clone -q "file://$ROOT" clone
+    MAKEFLAGS=-j$(nproc) make -C clone BUILD=build CUDA=0 CFLAGS=-O0 install PREFIX="$PWD/apps"
+    rm -rf clone
+    does_real_work apps/bin/ncvtool
+}
+
+@test "the package names its libraries, passes lintian, and its tool works" {
+    rm -f "$BUILD"/ncvtool_*.deb
     make_here deb
+    lintian --fail-on error "$BUILD"/ncvtool_*.deb
     contains "$(dpkg-deb --field "$BUILD"/ncvtool_*.deb Depends)" libdeflate0
     dpkg-deb --extract "$BUILD"/ncvtool_*.deb root
     [[ -s root/usr/share/man/man1/ncvtool-scan.1.gz ]]
