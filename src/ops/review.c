@@ -167,7 +167,7 @@ static int compare_names(const void *a, const void *b, void *names) {
 
 void review_conclude(const Review *review, Report *report) {
     size_t count = review->counts.count;
-    uint32_t *order = array_of_zeros(count, sizeof *order, report);
+    uint32_t *order = count ? array_of_zeros(count, sizeof *order, report) : NULL;
     if (!order)
         return;
     for (uint32_t i = 0; i < count; i++)

@@ -77,7 +77,7 @@ int32_t take_character(Span *rest) {
         character < 0x80 ? 1 : mbrtowc(&character, rest->start, rest->length, &(mbstate_t){0});
     bool is_text = length <= rest->length;
     *rest = span_between(rest->start + (is_text ? length : 1), span_end(*rest));
-    return is_text ? character : -1;
+    return is_text ? (int32_t)character : -1;
 }
 
 // FNV-1a, with the high half folded down so that the low bits depend on every byte. Class colours

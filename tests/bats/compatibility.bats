@@ -59,6 +59,22 @@ has_keys() {
     offers info --json --no-auto-orient --palette-index
 }
 
+@test "compatibility: the options that release 0.2.0 added" {
+    for command in pyramid transpose fill copy convert scan drawrects resize crop; do
+        offers $command --then= '--format=tif|webp' '--tiff-compression=deflate|zstd|lzw|jpeg|none' \
+            --lossless --background= --rects= --rects-out= --min-visible= --page= --nodata= --strict \
+            --min-score= --names= '--rects-format=yolo-seg|yolo-pose' --columns= --coco-images=
+    done
+    offers pyramid '--round=down|up' '--layout=files|dzi|iiif|xyz|cog' --tile= --overlap= --iiif-base= --viewer
+    offers resize --size= --fit= --cover= --letterbox= --scale= --enlarge --srgb \
+        '--filter=lanczos|bicubic|bilinear|box|nearest'
+    offers crop --rect= --center= --grid= --overlap= --each= --margin=
+    offers drawrects '--palette=classic|distinct' --shapes --opacity= --against= --iou= --only-errors \
+        --viewer '--split=train|val|test'
+    offers grouprects --nms= --shapes '--to=csv|coco|yolo' -o --output= --force --images= '--split=train|val|test'
+    offers info -r --recursive --check --strict --max-pixels= --page=
+}
+
 @test "compatibility: default output names" {
     writes() {
         exits_with 0 ncvtool "${@:2}"
@@ -80,6 +96,16 @@ has_keys() {
     writes rgb_convert.pfm convert "$PICTURE" --type f32
     writes rgb_scan.npy scan "$PICTURE"
     writes rgb_drawrects.png drawrects "$PICTURE" boxes.txt
+    writes rgb_resize.png resize "$PICTURE" --fit 9
+    writes "rgb_0.png rgb_1.png" resize "$PICTURE" --fit 9,8
+    writes rgb_crop.png resize "$PICTURE" --fit 9 --then crop --center 2x2
+    writes rgb_0.png crop "$PICTURE" --each boxes.txt
+    writes "rgb_0_0.png rgb_4_0.png" resize "$PICTURE" --size 8x4 --then crop --grid 4x4
+    writes out/rgb.dzi pyramid "$PICTURE" --layout dzi --viewer -o out/
+    [[ -s out/rgb.html && -s out/rgb_files/0/0_0.jpg ]]
+    writes out/rgb.tif pyramid "$PICTURE" --layout cog -o out/
+    writes out/rgb.png drawrects "$PICTURE" boxes.txt --viewer -o out/
+    [[ -s out/index.html ]]
 }
 
 @test "compatibility: the keys of --json" {
@@ -89,6 +115,12 @@ has_keys() {
     has_keys '.outputs[0]' path width height channels type level
     succeeds pyramid "$PICTURE" --atlas
     has_keys '.outputs[0].levels[0]' level x y width height
+    succeeds pyramid "$PICTURE" -o a.dzi
+    has_keys '.outputs[0]' path levels tiles
+    has_keys '.outputs[0].levels[0]' level width height
+    echo 1 1 2 2 >boxes.txt
+    succeeds drawrects "$PICTURE" boxes.txt --against boxes.txt
+    has_keys . boxes found false missed
     exits_with 0 ncvtool info --json "$PICTURE"
     has_keys . input ok error format width height channels type orientation
     CUDA_VISIBLE_DEVICES='' exits_with 0 ncvtool info --json
@@ -99,6 +131,12 @@ has_keys() {
     exits_with 0 ncvtool transpose "$PICTURE"
     exits_with 1 ncvtool transpose "$PICTURE" missing.png
     exits_with 2 ncvtool transpose "$PICTURE" --no-such-option
+    head -c 200 "$PICTURE" >cut.png
+    exits_with 1 ncvtool info --check cut.png
+    # A detector's errors are a result, not a failure.
+    echo 1 1 2 2 >truth.txt
+    echo 5 5 2 2 >found.txt
+    exits_with 0 ncvtool drawrects "$PICTURE" truth.txt --against found.txt
     CUDA_VISIBLE_DEVICES='' exits_with 3 ncvtool transpose "$PICTURE" --device gpu
 }
 
@@ -116,4 +154,17 @@ has_keys() {
     make_image a.npy 6x4x1 u8 0
     succeeds drawrects a.npy "$release/groups.csv" --color 1 --no-labels --filled
     has_samples a_drawrects.png 0 0 0 0 0 0 0 1 1 1 1 0 0 1 1 1 1 0 0 1 1 1 1 0
+}
+
+@test "compatibility: files that release 0.2.0 wrote read back" {
+    release=$ROOT/tests/releases/0.2.0
+    for name in u8_3.{webp,cog.tif} u16_1.{lzw,zstd}.tif f32_3.tif; do
+        gives_golden "formats/${name%%.*}.npy" convert "$release/$name"
+    done
+    for name in boxes.json boxes.csv labels; do
+        exits_with 0 ncvtool grouprects "$release/$name" --nms 1 --size 8x4
+        equals "$(tail -n 1 <<<"$output" | cut -d, -f1-4,7)" 1,1,4,2,0.5
+    done
+    exits_with 0 ncvtool grouprects "$release/boxes.json" --nms 1 --shapes --to coco
+    equals "$(json '.annotations[0].segmentation')" "[[1,1,5,1,3,3]]"
 }
