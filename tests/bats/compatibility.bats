@@ -101,8 +101,8 @@ has_keys() {
     writes rgb_crop.png resize "$PICTURE" --fit 9 --then crop --center 2x2
     writes rgb_0.png crop "$PICTURE" --each boxes.txt
     writes "rgb_0_0.png rgb_4_0.png" resize "$PICTURE" --size 8x4 --then crop --grid 4x4
-    writes out/rgb.dzi pyramid "$PICTURE" --layout dzi --viewer -o out/
-    [[ -s out/rgb.html && -s out/rgb_files/0/0_0.jpg ]]
+    writes "out/rgb.dzi out/rgb.html" pyramid "$PICTURE" --layout dzi --viewer -o out/
+    [[ -s out/rgb_files/0/0_0.jpg ]]
     writes out/rgb.tif pyramid "$PICTURE" --layout cog -o out/
     writes out/rgb.png drawrects "$PICTURE" boxes.txt --viewer -o out/
     [[ -s out/index.html ]]
