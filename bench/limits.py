@@ -36,6 +36,21 @@ def npy(side: int) -> bytes:
     return b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header
 
 
+def tiff(tags: dict[int, int], next_page: int = 0) -> bytes:
+    tags = {256: 1, 257: 1, 258: 8, 259: 8, 262: 1} | tags
+    tags |= {324: 8, 325: 8} if 322 in tags else {273: 8, 279: 8}
+    entries = b"".join(struct.pack("<HHII", tag, 4, 1, tags[tag]) for tag in sorted(tags))
+    return b"II*\0" + struct.pack("<IH", 8, len(tags)) + entries + struct.pack("<I", next_page)
+
+
+def tiffs() -> dict[str, bytes]:
+    return {
+        "a TIFF of 2^62 pixels": tiff({256: 2**31, 257: 2**31}),
+        "a TIFF of 200 million tiles": tiff({256: 230000, 257: 230000, 322: 16, 323: 16}),
+        "a TIFF whose tile is 4 GB": tiff({322: 65536, 323: 65536}),
+    }
+
+
 def images() -> dict[str, bytes]:
     cases = {
         "a PNG of one pixel that inflates to 1 GiB": png(1, gibibyte_of_zeros()),
@@ -82,6 +97,8 @@ def shape_files() -> dict[str, bytes]:
 def main() -> None:
     commands = [
         (["convert", "-o", "out.npy"], images()),
+        (["pyramid", "-o", "out.dzi"], tiffs()),
+        (["info", "--page=9"], {"a TIFF whose pages loop": tiff({}, 8)}),
         (["grouprects"], box_files()),
         (["grouprects", "--nms=1", "--shapes"], shape_files()),
         (["grouprects", "-", "--names"], {"YAML nested a million deep": b"names: " + b"[" * 10**6}),

@@ -1,6 +1,10 @@
-"""How time and memory grow from a 20-megapixel photo to one with ten times the pixels."""
+"""How time and memory grow from a 20-megapixel photo to one with ten times the pixels.
+
+usage: python -m bench.scale [JOB]...
+"""
 
 import multiprocessing
+import sys
 from pathlib import Path
 
 from .harness.process import FLOWER_PNG, NCVTOOL, Cost, figure, has_gpu, measure, scratch_folder
@@ -19,6 +23,11 @@ JOBS = {
     "convert": "convert photo.png --type f32 --rescale --format npy",
     "scan": "scan grey.png --format npy",
     "drawrects": "drawrects photo.png boxes.txt --format png",
+    "resize": "resize photo.png --scale 0.3 --format png",
+    "crop": "crop photo.png --rect 9,9,99999,99999 --format png",
+    "shapes": "drawrects photo.png shapes.txt --shapes --rects-format yolo-seg --format png",
+    "dzi": "pyramid photo.png -o tiles.dzi",
+    "cog": "pyramid photo.png -o tiles.tif",
 }
 
 
@@ -37,10 +46,13 @@ def write_inputs(folder: Path, down: int, across: int) -> None:
     cv2.imwrite(str(folder / "mask.png"), cv2.inRange(photo, np.full(3, 96), np.full(3, 255)))
     boxes = (f"{i} {0.1 + i / 25} {0.1 + i / 25} 0.1 0.1\n" for i in range(20))
     (folder / "boxes.txt").write_text("".join(boxes))
+    triangles = (f"{i} {i / 25} 0.1 {0.2 + i / 25} 0.3 {i / 25} 0.9\n" for i in range(20))
+    (folder / "shapes.txt").write_text("".join(triangles))
 
 
 def cost(arguments: str, device: str, folder: Path) -> Cost:
-    command = [str(NCVTOOL), *arguments.split(), "--device", device, "-qo", "/dev/null"]
+    command = [str(NCVTOOL), *arguments.split(), "--device", device, "-q"]
+    command += [] if "-o" in command else ["-o", "/dev/null"]
     return measure(command, runs=3, folder=folder)
 
 
@@ -49,8 +61,8 @@ def main() -> None:
         with multiprocessing.Pool(1) as pool:
             pool.starmap(write_inputs, [(Path(scratch, name), *COPIES[name]) for name in COPIES])
         for device in ["cpu", "gpu"] if has_gpu() else ["cpu"]:
-            for job, arguments in JOBS.items():
-                small, large = (cost(arguments, device, Path(scratch, name)) for name in COPIES)
+            for job in sys.argv[1:] or JOBS:
+                small, large = (cost(JOBS[job], device, Path(scratch, name)) for name in COPIES)
                 name = f"{device} {job}, 200 megapixels"
                 figure(f"{name}: time", large.seconds, "s")
                 figure(f"{name}: time against 20", large.seconds / small.seconds, "x", 0, GROWTH)

@@ -11,6 +11,7 @@ setup_file() {
     make_image colour.npy 240x160x3 u8 200 120 40 7
     make_image deep.npy 24x16x1 u16 1000 2000 500
     ncvtool convert colour.npy -o in.png
+    ncvtool convert colour.npy -o slide.tif
     ncvtool convert deep.npy -o depth.png
     for name in photo img sprite labels mask backdrop photos/a images/a; do
         cp in.png "$name.png"

@@ -29,6 +29,13 @@ static bool fail_with(VP8StatusCode status, Report *report) {
                : fail_corrupt(report, "webp", "libwebp cannot decode it");
 }
 
+// libwebp's initialisers fail for that reason alone.
+static bool is_same_version(bool is_initialised, Report *report) {
+    return is_initialised ||
+           fail(report,
+                "this libwebp is not the version that ncvtool was built for; build it again");
+}
+
 // It points into the file.
 static Bytes chunk_named(const WebPDemuxer *demuxer, const char *name) {
     WebPChunkIterator found;
@@ -79,7 +86,7 @@ static void decode_first_frame(Executor *host, Bytes file, const Image *image) {
 
 static void decode_webp(Executor *host, const Source *source, const Image *image) {
     WebPDecoderConfig config;
-    if (!exec_is_live(host) || !WebPInitDecoderConfig(&config))
+    if (!exec_is_live(host) || !is_same_version(WebPInitDecoderConfig(&config), host->report))
         return;
     if (*PARSED(source, const bool)) {
         decode_first_frame(host, source->file, image);
@@ -129,7 +136,8 @@ static void encode_webp(Executor *host, const WriteOptions *options, const Metad
         shape.width * shape.height * (options->lossless_webp ? LOSSLESS_BYTES : LOSSY_BYTES);
     WebPConfig config;
     WebPPicture picture;
-    if (!exec_is_live(host) || !WebPConfigInit(&config) || !WebPPictureInit(&picture))
+    if (!exec_is_live(host) ||
+        !is_same_version(WebPConfigInit(&config) && WebPPictureInit(&picture), host->report))
         return;
     config.lossless = config.exact =
         options->lossless_webp; // exact keeps the colour of clear pixels
