@@ -92,6 +92,9 @@ $(BUILD)/ncvtool: $(OBJECTS)
 	@echo "  LINK $@"
 	@$(LINK)
 
+# Its loops are short, and gain a tenth.
+$(call objects_of,src/cpu/resize_avx2.c): FILE_FLAGS += -funroll-loops
+
 # stb shifts and multiplies signed numbers past their range, and expects them to wrap.
 $(BUILD)/obj/src/codec/stb/stb_library.c.o: FILE_FLAGS += -fwrapv -fno-sanitize=undefined
 
