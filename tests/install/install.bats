@@ -27,6 +27,7 @@ does_real_work() {
 }
 
 @test "the tarball builds and installs, and the tool outlives its sources" {
+    rm -f "$BUILD"/ncvtool-*.tar.gz
     make_here dist
     tar xf "$BUILD"/ncvtool-*.tar.gz
     MAKEFLAGS=-j$(nproc) make -C ncvtool-* BUILD=build CUDA=0 CFLAGS=-O1 install PREFIX="$PWD/my apps"
