@@ -46,7 +46,7 @@ static BoxCounts *counts_of(Findings *findings, Names *names, Span name, Report 
     uint32_t number = names_add(names, name, report);
     if (number == findings->classes.count)
         (void)ARRAY_APPEND(findings->classes, ((ClassCounts){.name = name.start}), report);
-    return failed(report) ? NULL : &findings->classes.items[number].counts;
+    return number < findings->classes.count ? &findings->classes.items[number].counts : NULL;
 }
 
 static void count_boxes(const ImageBoxes *image, Findings *findings, Names *names, Report *report) {

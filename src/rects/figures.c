@@ -21,9 +21,12 @@ bool add_point(Figures *figures, double x, double y, Report *report) {
 }
 
 void end_part(Figures *figures, PartKind kind, Report *report) {
-    const FigurePart *last =
-        figures->parts.count ? &figures->parts.items[figures->parts.count - 1] : NULL;
-    size_t first = last ? last->first + last->count : 0, count = figures->points.count - first;
+    size_t first = 0;
+    if (figures->parts.count) {
+        FigurePart last = figures->parts.items[figures->parts.count - 1];
+        first = last.first + last.count;
+    }
+    size_t count = figures->points.count - first;
     if (kind == PART_MASK || kind == PART_KEYPOINTS)
         count -= count % 2;
     if (count < (kind == PART_POLYGON ? 3 : 2) ||
@@ -111,19 +114,18 @@ static void add_moved(Figures *to, Vertex vertex, const Placement *placement, Re
 static void clip(const Vertices *from, size_t axis, double edge, double sign, Vertices *to,
                  Report *report) {
     to->count = 0;
-    if (!ARRAY_RESERVE(*to, 2 * from->count, report))
-        return;
     for (size_t i = 0, k = from->count - 1; i < from->count; k = i++) {
         Vertex a = from->items[k], b = from->items[i];
         double depth_a = sign * (a.at[axis] - edge), depth_b = sign * (b.at[axis] - edge);
         if (depth_a * depth_b < 0) {
-            Vertex *cut = &to->items[to->count++];
-            cut->at[axis] = edge;
-            cut->at[!axis] =
+            Vertex cut;
+            cut.at[axis] = edge;
+            cut.at[!axis] =
                 a.at[!axis] + (b.at[!axis] - a.at[!axis]) * depth_a / (depth_a - depth_b);
+            (void)ARRAY_APPEND(*to, cut, report);
         }
         if (depth_b >= 0)
-            to->items[to->count++] = b;
+            (void)ARRAY_APPEND(*to, b, report);
     }
 }
 
