@@ -42,20 +42,19 @@ void review_close(Review *review) {
 }
 
 // `names` numbers the classes of the findings. `name` has to outlive those.
-static BoxCounts *counts_of(Findings *findings, Names *names, Span name, Report *report) {
+static void add_to_class(Findings *findings, Names *names, Span name, BoxCounts more,
+                         Report *report) {
     uint32_t number = names_add(names, name, report);
     if (number == findings->classes.count)
-        (void)ARRAY_APPEND(findings->classes, ((ClassCounts){.name = name.start}), report);
-    return number < findings->classes.count ? &findings->classes.items[number].counts : NULL;
+        (void)ARRAY_APPEND(findings->classes, ((ClassCounts){name.start, more}), report);
+    else if (number != NO_NAME)
+        add_counts(&findings->classes.items[number].counts, more);
 }
 
 static void count_boxes(const ImageBoxes *image, Findings *findings, Names *names, Report *report) {
-    for (size_t i = 0; i < image->boxes.count && !failed(report); i++) {
-        BoxCounts *counts = counts_of(
-            findings, names, class_name(image->list, image->boxes.items[i].class_number), report);
-        if (counts)
-            counts->boxes++;
-    }
+    for (size_t i = 0; i < image->boxes.count && !failed(report); i++)
+        add_to_class(findings, names, class_name(image->list, image->boxes.items[i].class_number),
+                     (BoxCounts){.boxes = 1}, report);
 }
 
 bool count_by_class(const ImageBoxes *image, Findings *findings, Report *report) {
@@ -102,9 +101,7 @@ static void count_verdicts(const ImageBoxes *truth, const ImageBoxes *shown, Fin
                  verdict = shown->own.classes.items[number].colour;
         BoxCounts one = {0, verdict == VERDICT_FOUND, verdict == VERDICT_FALSE,
                          verdict == VERDICT_MISSED};
-        BoxCounts *counts = counts_of(findings, &names, class_name(shown->list, number), report);
-        if (counts)
-            add_counts(counts, one);
+        add_to_class(findings, &names, class_name(shown->list, number), one, report);
         add_counts(&findings->counts, one);
     }
     names_release(&names);
