@@ -85,16 +85,11 @@ static bool group(Printer *printer, const Boxes *boxes, Report *report) {
     return true;
 }
 
-// It changes the image's boxes.
-static bool add_to_set(Printer *printer, ImageBoxes *image, Span name, uint32_t id,
-                       Report *report) {
-    BoxSet *set = printer->set;
-    Boxes *boxes = &image->boxes;
-    set->has_members = isnan(printer->settings->most_iou);
-    if (set->has_members ? !group(printer, boxes, report)
-                         : !suppress_boxes(boxes, printer->settings->most_iou, report))
+static bool group_in_place(Printer *printer, Boxes *boxes, Report *report) {
+    if (!group(printer, boxes, report))
         return false;
-    for (size_t i = 0; set->has_members && i < (boxes->count = printer->rects.count); i++) {
+    boxes->count = printer->rects.count;
+    for (size_t i = 0; i < boxes->count; i++) {
         const Rect *rect = &printer->rects.items[i];
         boxes->items[i] = (Box){(double)rect->area.left,
                                 (double)rect->area.top,
@@ -105,6 +100,18 @@ static bool add_to_set(Printer *printer, ImageBoxes *image, Span name, uint32_t 
                                 .class_number = rect->class_number,
                                 .track = rect->track};
     }
+    return true;
+}
+
+// It changes the image's boxes.
+static bool add_to_set(Printer *printer, ImageBoxes *image, Span name, uint32_t id,
+                       Report *report) {
+    BoxSet *set = printer->set;
+    Boxes *boxes = &image->boxes;
+    set->has_members = isnan(printer->settings->most_iou);
+    if (set->has_members ? !group_in_place(printer, boxes, report)
+                         : !suppress_boxes(boxes, printer->settings->most_iou, report))
+        return false;
     Placement as_it_is = {.scale = {1, 1},
                           .seen_from = {-FARTHEST_POINT, -FARTHEST_POINT},
                           .seen_to = {FARTHEST_POINT, FARTHEST_POINT}};

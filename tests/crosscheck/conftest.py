@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import zlib
 from pathlib import Path
@@ -74,3 +75,20 @@ def data():
     if not os.environ.get("NCVTOOL_TEST_DATA"):
         pytest.skip("NCVTOOL_TEST_DATA is not set")
     return Path(os.environ["NCVTOOL_TEST_DATA"]).resolve()
+
+
+@pytest.fixture
+def page():
+    """Chromium. A failed request, one to the network or a script's error fails the test."""
+    # Only here, so that the other crosschecks run on a host without it.
+    from playwright.sync_api import sync_playwright
+
+    troubles = []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1100, "height": 700})
+        page.on("requestfailed", lambda request: troubles.append(request.url))
+        page.on("request", lambda sent: sent.url.startswith("http") and troubles.append(sent.url))
+        page.on("pageerror", lambda error: troubles.append(error))
+        yield page
+    assert not troubles

@@ -3,14 +3,12 @@
 import csv
 import itertools
 import json
-import shutil
 from collections import Counter
 
 import cv2
 import numpy as np
 import pytest
 from PIL import Image
-from playwright.sync_api import sync_playwright
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
@@ -236,19 +234,6 @@ def test_distinct_colours_differ_to_colour_blind_people(tool, classes, least):
     blanks = [np.zeros((1, 1, 3), np.uint8)] * classes
     drawn = tool.apply_all("drawrects", blanks, "boxes", "--no-labels", "--palette=distinct")
     assert least_difference([image[0, 0] for image in drawn]) > least
-
-
-@pytest.fixture
-def page():
-    troubles = []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1100, "height": 700})
-        page.on("requestfailed", lambda request: troubles.append(request.url))
-        page.on("request", lambda sent: sent.url.startswith("http") and troubles.append(sent.url))
-        page.on("pageerror", lambda error: troubles.append(error))
-        yield page
-    assert not troubles
 
 
 def test_gallery_filters_and_opens(tool, page):

@@ -4,7 +4,6 @@ import io
 import itertools
 import json
 import math
-import shutil
 import struct
 import subprocess
 import zlib
@@ -17,7 +16,6 @@ import pyvips
 import rasterio
 import tifffile
 from PIL import Image
-from playwright.sync_api import sync_playwright
 from rio_cogeo.cogeo import cog_validate
 
 from tests.goldens.pyramid import halve
@@ -243,26 +241,19 @@ def test_damaged_png_is_judged_as_when_it_is_read_whole(tool, rng):
 
 
 @pytest.mark.parametrize("layout, output", [("dzi", ".dzi"), ("xyz", "")])
-def test_viewer_shows_the_pixels_from_disk(tool, layout, output):
+def test_viewer_shows_the_pixels_from_disk(tool, page, layout, output):
     name = 'a "b" <script>#%é\''
     image = noise(1100, 700, 3, "u8")
     options = ["--layout", layout, "--format", "png", "--viewer"]
     tool.run("pyramid", tool.save("in.npy", image), "-o", name + output, *options)
-    troubles = []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 600, "height": 400})
-        page.on("requestfailed", lambda request: troubles.append(request.url))
-        page.on("request", lambda sent: sent.url.startswith("http") and troubles.append(sent.url))
-        page.on("pageerror", lambda error: troubles.append(error))
-        page.goto((tool.folder / f"{name}.html").as_uri())
-        assert page.title() == name
-        page.evaluate("() => { map.setView(bounds.getCenter(), pyramid.last, {animate: false}) }")
-        page.wait_for_function(
-            """[...document.querySelectorAll(".leaflet-tile")].every(tile =>
-                tile.classList.contains("leaflet-tile-loaded") && tile.style.opacity >= 1)"""
-        )
-        shown = np.asarray(Image.open(io.BytesIO(page.screenshot())).convert("RGB"))
-    assert not troubles
+    page.set_viewport_size({"width": 600, "height": 400})
+    page.goto((tool.folder / f"{name}.html").as_uri())
+    assert page.title() == name
+    page.evaluate("() => { map.setView(bounds.getCenter(), pyramid.last, {animate: false}) }")
+    page.wait_for_function(
+        """[...document.querySelectorAll(".leaflet-tile")].every(tile =>
+            tile.classList.contains("leaflet-tile-loaded") && tile.style.opacity >= 1)"""
+    )
+    shown = np.asarray(Image.open(io.BytesIO(page.screenshot())).convert("RGB"))
     # The zoom buttons cover the left edge.
     assert np.array_equal(shown[:, 60:], image[150:550, 310:850])
