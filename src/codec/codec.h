@@ -106,6 +106,8 @@ struct Codec {
     // other.
     bool (*streams_on_gpu)(const Source *source);
     StripReader *(*open_strips_on_gpu)(const Source *source, Executor *exec, size_t rows);
+    // Optional: see source_count_pages. Without it, a file holds one picture.
+    size_t (*count_pages)(const Source *source);
     bool has_pages;
     bool is_new; // release 0.1.0 passed over its files in a folder
 

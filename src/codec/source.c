@@ -24,6 +24,10 @@ bool source_open(Source *source, Bytes file, const ReadOptions *options, Report 
     return check_promise(source, 0, 0, report);
 }
 
+size_t source_count_pages(const Source *source) {
+    return source->codec && source->codec->count_pages ? source->codec->count_pages(source) : 1;
+}
+
 bool source_can_stream(const Source *source) {
     return source->options.max_streamed_pixels > 0;
 }

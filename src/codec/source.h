@@ -11,6 +11,11 @@ static inline Shape source_upright_shape(const Source *source) {
     return oriented(source->shape, source->orientation);
 }
 
+// How many pictures would be lost if the file were replaced by one, counting the first: pages,
+// frames, views and appended images, but no overviews, masks, previews or gain maps. It may read
+// the whole file. In a damaged file, a picture that cannot be read is the last one counted.
+size_t source_count_pages(const Source *source);
+
 // Whether it can be read upright a strip at a time, and the run has a use for that.
 bool source_can_stream(const Source *source);
 

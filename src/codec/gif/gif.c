@@ -70,12 +70,12 @@ static size_t count_pixels(const uint8_t *stream) {
     return pixels;
 }
 
-static bool check_blocks(Bytes file, Report *report) {
+static bool check_blocks(Bytes file, size_t *frames, Report *report) {
     Bytes rest = bytes_from(file, SCREEN_BYTES + table_bytes(big_endian_at(file, SCREEN_FLAGS, 1)));
-    for (size_t frames = 0; rest.size;) {
+    for (*frames = 0; rest.size;) {
         Bytes block = rest;
         if (HAS_AT(block, 0, ";"))
-            return frames > 0 || fail_corrupt(report, "gif", "it has no frame");
+            return *frames > 0 || fail_corrupt(report, "gif", "it has no frame");
         bool is_frame = HAS_AT(block, 0, ",");
         if (!is_frame && !HAS_AT(block, 0, "!"))
             return fail_corrupt(report, "gif", "it has a block of no known kind");
@@ -86,7 +86,7 @@ static bool check_blocks(Bytes file, Report *report) {
         if (!skip_blocks(&rest))
             break;
         size_t pixels = (size_t)little_endian_at(block, 5, 2) * little_endian_at(block, 7, 2);
-        if (is_frame && frames++ == 0 && count_pixels(block.data + lead) < pixels)
+        if (is_frame && (*frames)++ == 0 && count_pixels(block.data + lead) < pixels)
             return fail_corrupt(report, "gif", "its first frame has too few pixels");
     }
     return fail_truncated(report, "gif");
@@ -97,7 +97,7 @@ static bool open_gif(Source *source, Report *report) {
     Shape shape = {little_endian_at(file, 6, 2), little_endian_at(file, 8, 2), 4, SAMPLE_U8};
     source->shape = shape;
     source->heap_bytes = 3 * stb_heap_bytes(source->shape);
-    return check_blocks(file, report) &&
+    return check_blocks(file, PARSED(source, size_t), report) &&
            check_promise(source, shape.width * shape.height / MAX_CODES, file.size, report);
 }
 
@@ -111,6 +111,10 @@ static void decode_gif(Executor *exec, const Source *source, const Image *image)
     stb_decode(exec, (Bytes){screen, sizeof screen}, bytes_from(file, sizeof screen), "gif", image);
 }
 
+static size_t count_frames(const Source *source) {
+    return *PARSED(source, const size_t);
+}
+
 static bool has_signature(Bytes file) {
     return HAS_AT(file, 0, "GIF87a") || HAS_AT(file, 0, "GIF89a");
 }
@@ -122,5 +126,6 @@ static const Codec gif_codec = {
     .has_signature = has_signature,
     .open = open_gif,
     .decode = decode_gif,
+    .count_pages = count_frames,
 };
 REGISTER_CODEC(gif_codec);

@@ -4,6 +4,7 @@
 #include "codec/jpeg/read.h"
 #include "codec/jpeg/read_strips.h"
 #include "codec/jpeg/stage.h"
+#include "codec/jpeg/views.h"
 #include "codec/jpeg/write.h"
 #include "codec/jpeg/write_gpu.h"
 
@@ -23,6 +24,7 @@ static const Codec jpeg_codec = {
     .open_strips = jpeg_open_strips,
     .decodes_on_gpu = jpeg_decodes_on_gpu,
     .decode_on_gpu = jpeg_decode_on_gpu,
+    .count_pages = jpeg_count_views,
     .encode_one = jpeg_write,
     .encodes_on_gpu = jpeg_encodes_on_gpu,
     .drops_alpha = true,

@@ -267,6 +267,21 @@ static bool has_pfm_signature(Bytes file) {
     return starts_as(file, "fF");
 }
 
+// Images may follow one another in a file. One of a kind that is not read ends the count.
+static size_t count_images(const Source *source) {
+    size_t count = 0;
+    for (Bytes rest = source->file; has_pnm_signature(rest) || has_pfm_signature(rest);) {
+        Netpbm netpbm = {0};
+        count++;
+        if (!parse(rest, source->codec->name, &netpbm, &(Report){0}))
+            break;
+        Bytes after = bytes_from(netpbm.samples, raster_bytes(netpbm.shape));
+        const uint8_t *next = take_field(&after).data;
+        rest = bytes_from(rest, (size_t)(next - rest.data));
+    }
+    return count;
+}
+
 // These extensions also say grey or colour.
 static void check_pnm_extension(const char *extension, Shape shape, Report *report) {
     bool is_grey = shape.channels == 1;
@@ -285,6 +300,7 @@ static const Codec pnm_codec = {
     .decode = decode_netpbm,
     .plan_strips = plan_netpbm_strips,
     .open_strips = open_netpbm_strips,
+    .count_pages = count_images,
     .has_weak_signature = true,
     .other_extensions = (const char *const[]){"pgm", "ppm", NULL},
     .encode_one = encode_pnm,
@@ -304,6 +320,7 @@ static const Codec pfm_codec = {
     .decode = decode_netpbm,
     .plan_strips = plan_netpbm_strips,
     .open_strips = open_netpbm_strips,
+    .count_pages = count_images,
     .has_weak_signature = true,
     .encode_one = encode_pfm,
     .carry_over = warn_of_netpbm_extras,

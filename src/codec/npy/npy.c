@@ -165,6 +165,19 @@ static bool has_signature(Bytes file) {
     return HAS_AT(file, 0, "\x93NUMPY");
 }
 
+// Calling numpy.save again on an open file appends an array. One that is no image ends the count.
+static size_t count_arrays(const Source *source) {
+    size_t count = 0;
+    for (Bytes rest = source->file; has_signature(rest);) {
+        Npy npy = {0};
+        count++;
+        if (!parse(rest, &npy, &(Report){0}))
+            break;
+        rest = bytes_from((Bytes){npy.raster.samples, npy.present_bytes}, raster_bytes(npy.shape));
+    }
+    return count;
+}
+
 static const Codec npy_codec = {
     .name = "npy",
     .title = "NPY",
@@ -174,6 +187,7 @@ static const Codec npy_codec = {
     .decode = decode_npy,
     .plan_strips = plan_npy_strips,
     .open_strips = open_npy_strips,
+    .count_pages = count_arrays,
     .encode_one = encode_npy,
     .capacity = {EVERY, EVERY, SIZE_MAX, SIZE_MAX},
     .holds_only_pixels = true,

@@ -1,6 +1,7 @@
 // TIFF 6.0 and BigTIFF, through libtiff.
 #include "codec/cursor.h"
 #include "codec/tiff/page.h"
+#include "codec/tiff/page_count.h"
 #include "codec/tiff/read.h"
 #include "codec/tiff/write.h"
 
@@ -19,6 +20,7 @@ static const Codec tiff_codec = {
     .decode = tiff_decode,
     .plan_strips = tiff_plan_strips,
     .open_strips = tiff_open_strips,
+    .count_pages = tiff_count_pages,
     .has_pages = true,
     .is_new = true,
     .encode_one = tiff_write,

@@ -18,6 +18,11 @@ enum {
     LOSSLESS_BYTES = 48,
 };
 
+typedef struct {
+    bool is_animated;
+    size_t frame_count;
+} Webp;
+
 static bool has_signature(Bytes file) {
     return HAS_AT(file, 0, "RIFF") && HAS_AT(file, 8, "WEBP");
 }
@@ -59,8 +64,10 @@ static bool open_webp(Source *source, Report *report) {
         status == VP8_STATUS_OK ? WebPDemux(&(WebPData){file.data, file.size}) : NULL;
     if (!demuxer)
         return fail_with(status, report);
+    bool is_animated = features.has_animation;
+    *PARSED(source, Webp) = (Webp){.is_animated = is_animated,
+                                   .frame_count = WebPDemuxGetI(demuxer, WEBP_FF_FRAME_COUNT)};
     // A first frame need not cover the canvas.
-    bool is_animated = *PARSED(source, bool) = features.has_animation;
     source->shape = (Shape){(size_t)features.width, (size_t)features.height,
                             features.has_alpha || is_animated ? 4 : 3, SAMPLE_U8};
     source->heap_bytes =
@@ -72,6 +79,10 @@ static bool open_webp(Source *source, Report *report) {
             exif_orientation(HAS_AT(exif, 0, "Exif") ? bytes_from(exif, 6) : exif, report);
     WebPDemuxDelete(demuxer);
     return check_promise(source, 0, 0, report);
+}
+
+static size_t count_frames(const Source *source) {
+    return max_size(PARSED(source, const Webp)->frame_count, 1);
 }
 
 static void decode_first_frame(Executor *host, Bytes file, const Image *image) {
@@ -92,7 +103,7 @@ static void decode_webp(Executor *host, const Source *source, const Image *image
     if (!exec_is_live(host) || !is_same_version(WebPInitDecoderConfig(&config), host->report))
         return;
     errno = 0;
-    if (*PARSED(source, const bool)) {
+    if (PARSED(source, const Webp)->is_animated) {
         decode_first_frame(host, source->file, image);
         return;
     }
@@ -178,6 +189,7 @@ static const Codec webp_codec = {
     .has_signature = has_signature,
     .open = open_webp,
     .decode = decode_webp,
+    .count_pages = count_frames,
     .is_new = true,
     .encode_one = encode_webp,
     .capacity = {ONLY(SAMPLE_U8), EVERY, WEBP_MAX_DIMENSION, SIZE_MAX},

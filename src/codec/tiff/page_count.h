@@ -1,0 +1,7 @@
+// Telling a TIFF file's pictures from the overviews and masks that are stored beside them.
+#pragma once
+
+#include "codec/codec.h"
+
+// A directory that cannot be read counts as a picture, since nothing shows that it is none.
+size_t tiff_count_pages(const Source *source);
