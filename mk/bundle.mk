@@ -1,7 +1,7 @@
 # One relocatable folder that tests and benchmarks on a host with no packages and no network.
 
 BUNDLE := $(BUILD)/bundle
-BUNDLED_PROGRAMS := $(addprefix $(BUILD)/,ncvtool pixels tests-and-benchmarks)
+BUNDLED_PROGRAMS := $(addprefix $(BUILD)/,ncvtool pixels odd_file_system.so tests-and-benchmarks)
 BUNDLED_TOOLS = $(shell command -v jq; command -v pngcheck)
 BUNDLED_PHOTOS := $(wildcard $(addprefix /usr/share/libjxl-testdata/jxl/flower/,flower.png \
     flower.png.im_q85_420.jpg) /usr/share/backgrounds/mate/nature)

@@ -8,7 +8,7 @@ UNIT_SOURCES := $(wildcard tests/unit/harness/*.c) $(call chosen_in,tests/unit,$
 TEST_LIBRARIES := -lpng -lz -lzopfli
 
 .PHONY: test-programs check goldens crosscheck
-test-programs: $(BUILD)/ncvtool $(BUILD)/unit-tests $(BUILD)/pixels
+test-programs: $(BUILD)/ncvtool $(BUILD)/unit-tests $(BUILD)/pixels $(BUILD)/odd_file_system.so
 
 check: test-programs
 	@BUILD=$(BUILD) tests/run $(if $(filter emulated,$(CUDA)),--quick) $(or $(TESTS),$(UNIT))
@@ -23,6 +23,12 @@ crosscheck: $(BUILD)/ncvtool
 $(BUILD)/pixels: $(call objects_of,tests/tools/pixels.c tests/tools/picture.c)
 	@echo "  LINK $@"
 	@$(LINK) -lpng
+
+# It is loaded into programs built with any sanitizer, so it has none.
+$(BUILD)/odd_file_system.so: tests/tools/odd_file_system.c
+	@echo "  CC   $<"
+	@mkdir -p $(@D)
+	@$(CC) -std=c11 $(WARNINGS) -D_GNU_SOURCE -shared -fPIC -o $@ $< -ldl
 
 $(BUILD)/unit-tests: $(call objects_of,$(UNIT_SOURCES)) $(LIBRARY_OBJECTS) $(BUILD)/choice
 	@echo "  LINK $@"

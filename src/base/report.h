@@ -10,6 +10,7 @@ typedef enum {
     FAILURE_NO_DEVICE, // the GPU asked for is not there
     FAILURE_DEVICE,    // the GPU is full or faulted; the CPU could still do the work
     FAILURE_DECLINED,  // one of the GPU's codecs left the file to the CPU
+    FAILURE_LONG_LIST, // the list of an input's results does not fit in the memory allowed for it
 } Failure;
 
 enum {

@@ -122,7 +122,8 @@ struct Codec {
     unsigned default_types; // written in this format, if it holds them, when none is chosen
     bool takes_previews;    // a table of sums that it cannot hold is stretched to fit
     bool drops_alpha;       // it takes images with alpha, but cannot hold that
-    bool states_maxval;     // its header can say that white is less than the type's greatest value
+    bool omits_opaque_alpha, stores_grey_as_rgb, stores_f32;
+    bool states_maxval; // its header can say that white is less than the type's greatest value
     // For editing in place: an edit that brings the metadata of `old` into a file that this codec
     // has just written, with warnings for what is lost. Without it, all is taken to be lost.
     void (*carry_over)(const Source *old, Shape shape, const WriteOptions *options, FileEdit *edit,

@@ -66,3 +66,11 @@ void encode_images(Executor *exec, const Codec *codec, const WriteOptions *optio
         for (size_t i = 0; i < count; i++)
             codec->encode_one(exec, options, metadata, &images[i], &files[i]);
 }
+
+bool format_reads_back_as(const Codec *codec, Shape written, Shape read) {
+    bool may_lose_alpha = codec->drops_alpha || codec->omits_opaque_alpha;
+    return read.width == written.width && read.height == written.height &&
+           read.type == (codec->stores_f32 ? SAMPLE_F32 : written.type) &&
+           colour_channels(read) == (codec->stores_grey_as_rgb ? 3 : colour_channels(written)) &&
+           (has_alpha(read) ? has_alpha(written) : !has_alpha(written) || may_lose_alpha);
+}

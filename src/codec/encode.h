@@ -26,3 +26,6 @@ static inline Bytes *single_part(Executor *host, EncodedFile *file) {
     *file = (EncodedFile){.parts = part, .part_count = exec_is_live(host)};
     return part;
 }
+
+// Whether a file of this format, written from an image of shape `written`, may read back as `read`.
+bool format_reads_back_as(const Codec *codec, Shape written, Shape read);

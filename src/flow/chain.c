@@ -72,14 +72,13 @@ static void apply_first_step(Chain chain, Task *task) {
     task->input_state = chain.states[0];
     operation->apply(chain.steps->settings, task);
     pass_on_metadata(task, first);
-    if (task->results.count > MOST_RESULTS)
-        fail(task->exec->report, "it would give more than %d results, which is the limit",
-             MOST_RESULTS);
+    check_result_count(task, task->results.count);
 }
 
 static void apply_from(Chain chain, Frame input,
                        Task *whole) { // NOLINT(misc-no-recursion): a level a step
-    Task own = {whole->exec, input, .is_reference = whole->is_reference};
+    Task own = {whole->exec, input, .max_results = whole->max_results,
+                .is_reference = whole->is_reference};
     if (chain.count == 1) {
         own.format = whole->format;
         own.results = whole->results;

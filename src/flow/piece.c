@@ -7,11 +7,6 @@
 #include "gpu/runtime.h"
 #include "ops/background.h"
 
-enum {
-    FEW_RESULTS = 64,
-    BYTES_A_RESULT = 2048, // its frame, path, destination and commands
-};
-
 Frame piece_input(const Piece *piece) {
     Size made = piece->flow->made_size;
     Shape shape = source_upright_shape(&piece->source);
@@ -44,6 +39,7 @@ static void read_input(const Piece *piece, Executor *exec, Task *task) {
     *task = (Task){.exec = exec,
                    .input = piece_input(piece),
                    .format = piece->flow->format,
+                   .max_results = piece->max_results,
                    .results = task->results,
                    .places = task->places};
     task->results.count = task->places.count = 0;

@@ -53,6 +53,7 @@ typedef struct {
     // index.
     const Frame *part;
     size_t first_result;
+    size_t max_results; // See Task.
     Executor cpu, exec;
     Task task;
     const Codec *format;

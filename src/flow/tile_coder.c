@@ -7,6 +7,7 @@
 #include "gpu/runtime.h"
 #include "kernels/fill.h"
 #include "ops/background.h"
+#include "ops/iiif_jpeg.h"
 
 enum {
     // A narrower tile may take more than the widest: formats of plain rows pack short ones first.
@@ -30,6 +31,8 @@ static void encode(const TileStyle *style, Executor *exec, const Image *image, E
 
 static bool gpu_encodes(const TileStyle *style, Shape shape) {
     const WriteOptions *options = &style->flow->write;
+    if (style->is_second_format)
+        shape = (Shape){shape.width, shape.height, colour_channels(shape), SAMPLE_U8};
     return style->format ? encodes_on_gpu(style->format, options, shape)
                          : tiff_encodes_chunks_on_gpu(options, shape.type);
 }
@@ -49,6 +52,8 @@ static Image padded(const TileStyle *style, Executor *exec, Image pixels) {
 static void start_tile(const TileStyle *style, CodedTile *tile, bool by_gpu_encoder) {
     Executor *exec = &tile->slot->exec;
     Image pixels = padded(style, exec, tile->given.pixels);
+    if (style->is_second_format)
+        pixels = pixels_for_jpeg(exec, pixels, style->metadata.maxval, style->flow->background);
     if (needs_flattening(style->flow->background, style->format, pixels.shape))
         pixels = flatten_image(exec, &pixels, style->flow->background);
     if (by_gpu_encoder)
@@ -63,7 +68,8 @@ static size_t finish_tile(const TileStyle *style, CodedTile *tile) {
     if (tile->on_host.shape.width && !failed(&slot->report))
         encode(style, &slot->host, &tile->on_host, &tile->file);
     if (exec_is_live(&slot->host) && !tile->is_delivered)
-        style->sink->put(style->sink, tile->given.address, &tile->file, &slot->report);
+        style->sink->put(style->sink, tile->given.address, style->format, &tile->file,
+                         &slot->report);
     size_t heap_bytes = tile->file.heap_bytes;
     free(tile->file.heap);
     slot_empty(slot);
@@ -71,14 +77,17 @@ static size_t finish_tile(const TileStyle *style, CodedTile *tile) {
     return heap_bytes;
 }
 
-static Shape largest_tile(const TileGrid *grid) {
+static Shape largest_tile(const TileStyle *style) {
+    const TileGrid *grid = style->grid;
+    if (style->is_whole_level)
+        return grid->levels[iiif_max_level(grid)];
     Shape shape = grid->levels[0];
     size_t side = grid->tiling->tile + 2 * grid->tiling->overlap;
     return resized(shape, min_size(shape.width, side), min_size(shape.height, side));
 }
 
 static Needs count_tile(const TileStyle *style, Executor *exec, bool by_gpu_encoder) {
-    Shape shape = largest_tile(style->grid);
+    Shape shape = largest_tile(style);
     Slot slot = {0};
     allocator_open(&slot.host_arena, ALLOCATOR_COUNTING, exec_host(exec)->allocator->space, 0,
                    MAX_ALIGNMENT, &slot.report);
@@ -117,8 +126,7 @@ static Wave open_wave(TileCoder *coder, size_t wanted, bool by_gpu_encoder) {
 
 TileCoder tile_coder_open(Executor *exec, const TileStyle *style, size_t most_at_once) {
     TileCoder coder = {style, .exec = exec};
-    bool by_gpu_encoder =
-        exec->backend == BACKEND_GPU && gpu_encodes(style, largest_tile(style->grid));
+    bool by_gpu_encoder = exec->backend == BACKEND_GPU && gpu_encodes(style, largest_tile(style));
     coder.wave = open_wave(&coder, most_at_once, by_gpu_encoder);
     if (by_gpu_encoder)
         coder.spare = open_wave(&coder, exec_workers(exec->host, most_at_once), false);

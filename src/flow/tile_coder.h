@@ -13,6 +13,8 @@ typedef struct {
     Metadata metadata;
     PixelValue padding;
     TileSink *sink;
+    bool is_second_format; // The tiles are IIIF's JPEG copies of those in another format.
+    bool is_whole_level;   // The only tile is IIIF's full/max.
 } TileStyle;
 
 typedef struct {

@@ -21,7 +21,10 @@ typedef struct {
     HalvingRule rule;
     Strips strips;
     Progress progress[MOST_TILED_LEVELS];
-    TileCoder coder;
+    // Tiles and IIIF's full/max each have a coder, and then each has one for JPEG copies.
+    TileStyle styles[4];
+    TileCoder coders[4];
+    size_t coder_count;
     ARRAY_OF(Tile) tiles;
     size_t new_tiles, most_new_tiles;
     bool is_rehearsal; // only the progress moves, which sizes the buffers
@@ -77,7 +80,7 @@ static void gather_whole_tiles(Tiler *tiler, size_t level) {
         for (size_t column = 0; !tiler->is_rehearsal && column < tiles_along(tiling, shape.width);
              column++) {
             TileSpan across = tile_span(tiling, column, shape.width);
-            Tile tile = {{level, column, own->tile_rows},
+            Tile tile = {{.level = level, .column = column, .row = own->tile_rows},
                          image_window(&tiler->progress[level].rows.buffer, across.start,
                                       down.start - own->rows.top, across.end - across.start,
                                       down.end - down.start)};
@@ -89,6 +92,8 @@ static void gather_whole_tiles(Tiler *tiler, size_t level) {
 static size_t first_needed_row(const Tiler *tiler, size_t level) {
     const Progress *own = &tiler->progress[level];
     const TileGrid *grid = tiler->grid;
+    if (grid->tiling->layout == LAYOUT_IIIF && level == iiif_max_level(grid))
+        return 0;
     return min_size(tile_span(grid->tiling, own->tile_rows, grid->levels[level].height).start,
                     level + 1 < grid->level_count ? own->halved : own->rows.filled);
 }
@@ -113,12 +118,12 @@ static void read_strip(Tiler *tiler, size_t count) {
                      tiler->progress[0].rows.buffer.shape.width, count);
     strips_stage(&tiler->strips, top, &target);
     end_stage(clock, STAGE_READ);
-    tile_coder_end(&tiler->coder);
+    tile_coder_end(tiler->coders);
     end_stage(clock, STAGE_ENCODE);
     drop_spent_rows(tiler);
     strips_begin(&tiler->strips);
     end_stage(clock, STAGE_KERNELS);
-    tile_coder_deliver(&tiler->coder);
+    tile_coder_deliver(tiler->coders);
     end_stage(clock, STAGE_WRITE);
     strips_end(&tiler->strips);
     end_stage(clock, STAGE_DECODE);
@@ -145,7 +150,22 @@ static void take_strip(Tiler *tiler) {
     if (tiler->is_rehearsal)
         return;
     end_stage(tiler->job->piece->clock, STAGE_KERNELS);
-    tile_coder_begin(&tiler->coder, tiler->tiles.items, tiler->tiles.count);
+    size_t max_level = iiif_max_level(tiler->grid);
+    Tile whole = {.address = {.level = max_level, .is_whole_level = true},
+                  .pixels = tiler->progress[max_level].rows.buffer};
+    bool is_last = tiler->progress[0].rows.filled == tiler->grid->levels[0].height;
+    // A stream has one batch at a time, so only the first coder's overlaps with reading.
+    for (size_t i = tiler->coder_count; i-- > 0;) {
+        TileCoder *coder = &tiler->coders[i];
+        if (!coder->style->is_whole_level)
+            tile_coder_begin(coder, tiler->tiles.items, tiler->tiles.count);
+        else if (is_last)
+            tile_coder_begin(coder, &whole, 1);
+        if (i > 0) {
+            tile_coder_end(coder);
+            tile_coder_deliver(coder);
+        }
+    }
     end_stage(tiler->job->piece->clock, STAGE_ENCODE);
 }
 
@@ -173,6 +193,23 @@ static void count_halving(Tiler *tiler) {
     }
 }
 
+static void open_coders(Tiler *tiler) {
+    const TileStyle *style = &tiler->job->style;
+    const Codec *jpeg = codec_for_extension("jpg");
+    bool is_iiif = tiler->grid->tiling->layout == LAYOUT_IIIF;
+    for (size_t i = 0; i < COUNT_OF(tiler->styles); i++) {
+        TileStyle *own = &tiler->styles[i];
+        *own = *style;
+        own->is_whole_level = i % 2;
+        own->is_second_format = i / 2;
+        own->format = own->is_second_format ? jpeg : style->format;
+        if (!i || (is_iiif && (!own->is_whole_level || tiler->grid->level_count > 1) &&
+                   (!own->is_second_format || style->format != jpeg)))
+            tiler->coders[tiler->coder_count++] =
+                tile_coder_open(&tiler->exec, own, own->is_whole_level ? 1 : tiler->most_new_tiles);
+    }
+}
+
 // Returns what it takes outside the arenas.
 static size_t cut_into_tiles(const TileJob *job, Arenas arenas) {
     const Flow *flow = job->style.flow;
@@ -187,7 +224,7 @@ static size_t cut_into_tiles(const TileJob *job, Arenas arenas) {
     Shape shape = tiler.grid->levels[0];
     strips_open(&tiler.strips, &tiler.exec, job->piece, job->piece->chain);
     take_buffers(&tiler);
-    tiler.coder = tile_coder_open(&tiler.exec, &job->style, tiler.most_new_tiles);
+    open_coders(&tiler);
     if (arenas.host->kind == ALLOCATOR_COUNTING && !failed(tiler.exec.report)) {
         strips_count(&tiler.strips);
         count_halving(&tiler);
@@ -197,13 +234,17 @@ static size_t cut_into_tiles(const TileJob *job, Arenas arenas) {
         job->observer.advance(job->observer.context,
                               (double)tiler.progress[0].rows.filled / (double)shape.height);
     }
-    tile_coder_end(&tiler.coder);
-    tile_coder_deliver(&tiler.coder);
+    tile_coder_end(tiler.coders);
+    tile_coder_deliver(tiler.coders);
     exec_wait(&tiler.exec);
-    tile_coder_close(&tiler.coder);
+    size_t heap_bytes = tiler.strips.heap_bytes;
+    for (size_t i = 0; i < tiler.coder_count; i++) {
+        heap_bytes += tiler.coders[i].heap_bytes;
+        tile_coder_close(&tiler.coders[i]);
+    }
     strips_close(&tiler.strips);
     free(tiler.tiles.items);
-    return tiler.strips.heap_bytes + tiler.coder.heap_bytes +
+    return heap_bytes +
            (flow->verifies ? 2 * packed_bytes(tiler.progress[0].rows.buffer.shape) : 0);
 }
 

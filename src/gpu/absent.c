@@ -34,6 +34,11 @@ size_t gpu_free_memory(Report *report) {
     return refuse(report);
 }
 
+bool gpu_shares_host_memory(size_t index, Report *report) {
+    (void)index;
+    return refuse(report);
+}
+
 GpuStream *gpu_stream_open(bool sleeps, Report *report) {
     (void)sleeps;
     refuse(report);

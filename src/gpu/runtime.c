@@ -116,6 +116,13 @@ size_t gpu_free_memory(Report *report) {
     return free_bytes;
 }
 
+bool gpu_shares_host_memory(size_t index, Report *report) {
+    int is_integrated = 0;
+    gpu_check(cudaDeviceGetAttribute(&is_integrated, cudaDevAttrIntegrated, (int)index),
+              "describe itself", report);
+    return is_integrated;
+}
+
 GpuStream *gpu_stream_open(bool sleeps, Report *report) {
     GpuStream *stream = calloc(1, sizeof *stream);
     if (!stream) {

@@ -19,6 +19,8 @@ bool gpu_describe(size_t index, GpuDescription *description, Report *report);
 // Makes GPU `index` the calling thread's, starting it if need be. Everything below needs that.
 bool gpu_select(size_t index, Report *report);
 size_t gpu_free_memory(Report *report);
+// Whether its memory is the host's, as on a Jetson.
+bool gpu_shares_host_memory(size_t index, Report *report);
 
 // A thread that waits for a sleeping stream gives up its CPU; otherwise it spins, and wakes sooner.
 GpuStream *gpu_stream_open(bool sleeps, Report *report);

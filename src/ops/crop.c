@@ -117,8 +117,9 @@ static Size at_most(Size size, Shape shape) {
     return (Size){min_size(size.width, shape.width), min_size(size.height, shape.height)};
 }
 
-static void list_tiles(const CropSettings *settings, const Frame *input, Parts *parts,
-                       Report *report) {
+static void list_tiles(const CropSettings *settings, const Task *task, Parts *parts) {
+    const Frame *input = &task->input;
+    Report *report = task->exec->report;
     Shape shape = input->whole;
     Size tile = at_most(settings->grid, shape);
     Size step = {settings->grid.width - (size_t)settings->overlap,
@@ -128,6 +129,7 @@ static void list_tiles(const CropSettings *settings, const Frame *input, Parts *
     if (across * down > MOST_RESULTS)
         fail(report, "%zu tiles are more than the limit of %d; make --grid larger", across * down,
              MOST_RESULTS);
+    check_result_count(task, across * down);
     for (size_t i = 0; i < across * down && !failed(report); i++) {
         ResultName name = input->name;
         name.number = name.is_numbered ? name.number : i;
@@ -172,7 +174,7 @@ static void list_parts(const CropSettings *settings, const Task *task, Parts *pa
                                     : area_at((shape.width - center.width) / 2,
                                               (shape.height - center.height) / 2, center);
     if (settings->grid.width)
-        list_tiles(settings, input, parts, report);
+        list_tiles(settings, task, parts);
     else if (settings->each_path)
         list_boxes(settings, task->input_state, input, parts, report);
     else if (area_is_empty(area))

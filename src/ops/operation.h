@@ -9,6 +9,8 @@
 enum {
     NO_LEVEL = -1,
     MOST_RESULTS = 1 << 20, // of one input
+    FEW_RESULTS = 64,
+    BYTES_A_RESULT = 2048, // This covers its frame, path, destination and commands.
 };
 
 // What tells a result from the others of its input.
@@ -78,6 +80,7 @@ struct Task {
     void *input_state;   // from `open_input`
     Feed *feed;          // NULL unless it gathers an input that is read in strips
     const Codec *format; // what the user chose, else NULL
+    size_t max_results;  // Memory has room for a list of this many. 0 sets no limit.
     bool is_reference;   // this is the plain C run of --verify
 
     // Set by `apply`.
@@ -90,6 +93,19 @@ struct Task {
     bool keeps_place;   // each pixel lies where it did
     bool keeps_palette; // samples are still the input's indices
 };
+
+// Fails unless the input may have this many results.
+static inline bool check_result_count(const Task *task, size_t count) {
+    Report *report = task->exec->report;
+    if (count > MOST_RESULTS)
+        return fail(report, "it would give %zu results or more, but the limit is %d", count,
+                    MOST_RESULTS);
+    return !task->max_results || count <= task->max_results ||
+           fail_as(
+               report, FAILURE_LONG_LIST,
+               "listing %zu results takes %zuM, more than --max-memory allows; a --dry-run without that option gives the memory that this input needs",
+               count, divide_up(count * BYTES_A_RESULT, 1 << 20));
+}
 
 // For an operation that gathers strips. `strip` starts as zero, and a whole input is one.
 static inline bool next_strip(Task *task, InputStrip *strip) {

@@ -166,6 +166,15 @@ static bool plan_tiling(const PyramidSettings *settings, bool has_filter, Invoca
     if (layout == LAYOUT_COG && tiling->tile % COG_TILE_STEP)
         return fail_as(report, FAILURE_USAGE, "--tile has to be a multiple of %d in a TIFF",
                        COG_TILE_STEP);
+    if (layout == LAYOUT_IIIF && !settings->iiif_base)
+        add_warning(
+            report,
+            "the id in info.json has to be a URI, or viewers will not find the tiles; give --iiif-base the URL at which the output folder will be served");
+    else if (layout == LAYOUT_IIIF && strncasecmp(settings->iiif_base, "http://", 7) != 0 &&
+             strncasecmp(settings->iiif_base, "https://", 8) != 0)
+        add_warning(
+            report,
+            "the id in info.json has to be a URI, but --iiif-base does not start with http:// or https://");
     invocation->writes_levels = false;
     invocation->loses_places = true;
     return true;

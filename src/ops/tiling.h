@@ -35,6 +35,7 @@ typedef struct {
 
 typedef struct {
     size_t level, column, row;
+    bool is_whole_level; // IIIF's full/max is a whole level as one picture.
 } TileAddress;
 
 // Pixels from `start` up to `end` along one side.
@@ -56,6 +57,12 @@ static inline TileSpan tile_span(const Tiling *tiling, size_t index, size_t side
 
 static inline bool pads_tiles(const Tiling *tiling) {
     return tiling->layout == LAYOUT_XYZ || tiling->layout == LAYOUT_COG;
+}
+
+// The level that IIIF serves as full/max. The service must state a size limit that no tile exceeds,
+// so this is the smallest level that is larger than a tile, if there is one.
+static inline size_t iiif_max_level(const TileGrid *grid) {
+    return grid->level_count - min_size(grid->level_count, 2);
 }
 
 // What ends the name that -o gives, without the dot: "" where that is a folder's.

@@ -10,7 +10,7 @@ static bool attempt(Item *item, Workspace *workspace, bool on_gpu) {
     if (item->run->job->invocation.tiling.layout != LAYOUT_FILES)
         return item_cut_into_tiles(item, workspace, on_gpu);
     Room room;
-    if (!item_plan(item, on_gpu))
+    if (!item_plan(item, workspace, on_gpu))
         return true;
     if (!workspace_make_room(workspace, &item->needs, &room, &item->outcome.report))
         return false;

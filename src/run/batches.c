@@ -194,6 +194,8 @@ static Space space_for(const Item *item) {
 // All batches together leave part of the budget to the items that go alone.
 static Space largest_size(Budget *budget) {
     Footprint limit = budget_limit(budget);
+    if (budget->is_shared)
+        limit.device = min_size(limit.device, limit.host /= 2);
     size_t pinned = min_size(limit.host / (3ul * MOST_BATCHES), MOST_PINNED_BYTES);
     return (Space){pinned, min_size(limit.device / (MOST_BATCHES + 4), MOST_DEVICE_BYTES), pinned};
 }

@@ -17,7 +17,7 @@ BoxFormat box_format_of_output(const char *path) {
 }
 
 bool check_box_files(const char *path, BoxFormat format, Guard *guard, Report *report) {
-    Destination destination = destination_at(path);
+    Destination destination = destination_at(path, true);
     if (format != BOXES_YOLO)
         return destination_check(&destination, guard, &(Input){0}, report);
     if (destination.exists && !S_ISDIR(destination.status.st_mode))
@@ -53,7 +53,7 @@ static void write_class_names(const BoxSet *set, const char *folder, Guard *guar
     for (size_t i = 0; i < invocation->side_file_count; i++)
         is_read |= lead_to_one_place(invocation->side_files[i], path);
     if (!is_whole || (memory.size && !is_read)) {
-        store_text(path, out, &memory, is_whole, guard, report);
+        store_text(destination_at(path, false), out, &memory, is_whole, guard, report);
         return;
     }
     memory_stream_close(out, &memory);
@@ -77,7 +77,8 @@ static void write_label_files(const BoxSet *set, const char *folder, Guard *guar
         FILE *out = memory_stream_open(&memory);
         if (out)
             write_yolo(set, &set->images.items[i], out);
-        store_text(names_text(&paths, i).start, out, &memory, true, guard, report);
+        store_text(destination_at(names_text(&paths, i).start, false), out, &memory, true, guard,
+                   report);
     }
     names_release(&paths);
 }
@@ -92,7 +93,7 @@ bool write_box_files(const BoxSet *set, const char *path, BoxFormat format, Guar
     FILE *out = memory_stream_open(&memory);
     if (out && format == BOXES_CSV)
         write_csv(set, out);
-    store_text(path, out, &memory, out && (format == BOXES_CSV || write_coco(set, out)), guard,
-               report);
+    store_text(destination_at(path, true), out, &memory,
+               out && (format == BOXES_CSV || write_coco(set, out)), guard, report);
     return !failed(report);
 }

@@ -11,14 +11,20 @@ Footprint budget_limit(Budget *budget) {
     return (Footprint){budget->host_limit, budget->device_limit};
 }
 
-void budget_cap_device(Budget *budget, size_t bytes) {
+void budget_set_device(Budget *budget, size_t max_bytes, bool is_shared) {
     pthread_mutex_lock(&budget->lock);
-    budget->device_limit = min_size(budget->device_limit, bytes);
+    budget->device_limit = min_size(budget->device_limit, max_bytes);
+    budget->is_shared = is_shared;
     pthread_mutex_unlock(&budget->lock);
 }
 
+size_t budget_host_bytes(const Budget *budget, Footprint footprint) {
+    return footprint.host + (budget->is_shared ? footprint.device : 0);
+}
+
 static bool take_if_free(Budget *budget, Footprint wanted) {
-    if (wanted.host > budget->host_limit - budget->taken.host ||
+    if (budget_host_bytes(budget, wanted) >
+            budget->host_limit - budget_host_bytes(budget, budget->taken) ||
         wanted.device > budget->device_limit - budget->taken.device)
         return false;
     budget->taken.host += wanted.host;

@@ -15,6 +15,7 @@ typedef struct {
     Footprint taken;
     // These are read for each image, without the lock.
     _Atomic size_t host_limit, device_limit;
+    _Atomic bool is_shared; // The GPU has no memory of its own, as on a Jetson.
     _Atomic size_t tickets_issued,
         tickets_served; // first come, first served, or large images would starve
 } Budget;
@@ -26,7 +27,10 @@ static inline size_t spare_share(size_t free_bytes) {
 
 void budget_open(Budget *budget, Footprint limit);
 Footprint budget_limit(Budget *budget);
-void budget_cap_device(Budget *budget, size_t bytes);
+// Call it before any of the GPU's memory is taken.
+void budget_set_device(Budget *budget, size_t max_bytes, bool is_shared);
+// How much of the host's memory this footprint takes.
+size_t budget_host_bytes(const Budget *budget, Footprint footprint);
 
 // Waits its turn. The caller holds nothing, and `wanted` is within the limit, so the turn comes.
 void budget_take(Budget *budget, Footprint wanted);

@@ -35,7 +35,9 @@ static bool write_at(int descriptor, Bytes bytes, size_t offset) {
     return write_parts(descriptor, &(EncodedFile){&bytes, .part_count = 1}, (off_t)offset);
 }
 
-static void put(TileSink *sink, TileAddress tile, const EncodedFile *file, Report *report) {
+static void put(TileSink *sink, TileAddress tile, const Codec *format, const EncodedFile *file,
+                Report *report) {
+    (void)format;
     Cog *cog = (Cog *)sink;
     const TileGrid *grid = cog->style->grid;
     size_t number = cog->first_tiles[tile.level] +
@@ -97,8 +99,10 @@ static void assemble(Cog *cog, Report *report) {
         cog->error = errno;
     free((void *)directories.data);
     errno = cog->error;
-    if (!failed(report) && (cog->error || !temporary_end_writing(&cog->file->temporary)))
+    if (cog->error)
         fail_to_write(cog->file->path, report);
+    if (!failed(report))
+        destination_end(cog->file, report);
 }
 
 // Freeing a file's pages takes a while.
@@ -112,7 +116,7 @@ static void close_cog(TileSink *sink, Report *report) {
     if (!failed(report))
         assemble(cog, report);
     if (!failed(report))
-        destination_commit(cog->file, report);
+        destinations_commit(cog->file, 1, report);
     destination_discard(cog->file);
     thread_pool_run(cog->style->flow->threads, cog->spool_count, discard_spool, cog);
     free(cog->sizes);

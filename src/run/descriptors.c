@@ -11,28 +11,34 @@ extern const char leaflet_script[], leaflet_style[], viewer_script[];
 
 void write_dzi(FILE *out, const TileGrid *grid, const char *name, const char *extension) {
     (void)name;
-    fprintf(
-        out,
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-        "<Image xmlns=\"http://schemas.microsoft.com/deepzoom/2008\" Format=\"%s\" Overlap=\"%zu\" TileSize=\"%zu\">\n"
-        "  <Size Width=\"%zu\" Height=\"%zu\"/>\n"
-        "</Image>\n",
-        extension, grid->tiling->overlap, grid->tiling->tile, grid->levels[0].width,
-        grid->levels[0].height);
+    fprintf(out,
+            DZI_SIGNATURE "%s\" Overlap=\"%zu\" TileSize=\"%zu\">\n"
+                          "  <Size Width=\"%zu\" Height=\"%zu\"/>\n"
+                          "</Image>\n",
+            extension, grid->tiling->overlap, grid->tiling->tile, grid->levels[0].width,
+            grid->levels[0].height);
 }
 
 void write_iiif_info(FILE *out, const TileGrid *grid, const char *name, const char *extension) {
     const char *base = grid->tiling->iiif_base ? grid->tiling->iiif_base : "";
-    Shape whole = grid->levels[0], last = grid->levels[grid->level_count - 1];
+    Shape whole = grid->levels[0], largest = grid->levels[iiif_max_level(grid)];
     fputs("{\n  \"@context\": \"http://iiif.io/api/image/3/context.json\",\n  \"id\": \"", out);
     put_percent_encoded(out, base, ":/?#[]@!$&'()*+,;=%");
     fputs(*base && base[strlen(base) - 1] != '/' ? "/" : "", out);
     put_percent_encoded(out, name, "");
     fprintf(out,
             "\",\n  \"type\": \"ImageService3\",\n  \"protocol\": \"http://iiif.io/api/image\",\n"
-            "  \"profile\": \"level0\",\n  \"width\": %zu,\n  \"height\": %zu,\n"
-            "  \"sizes\": [{\"width\": %zu, \"height\": %zu}],\n",
-            whole.width, whole.height, last.width, last.height);
+            "  \"profile\": \"level0\",\n  \"width\": %zu,\n  \"height\": %zu,\n",
+            whole.width, whole.height);
+    if (iiif_max_level(grid) > 0)
+        fprintf(out, "  \"maxWidth\": %zu,\n  \"maxHeight\": %zu,\n",
+                max_size(largest.width, grid->tiling->tile),
+                max_size(largest.height, grid->tiling->tile));
+    for (size_t level = grid->level_count; level-- > iiif_max_level(grid);)
+        fprintf(out, "%s{\"width\": %zu, \"height\": %zu}",
+                level + 1 == grid->level_count ? "  \"sizes\": [" : ", ", grid->levels[level].width,
+                grid->levels[level].height);
+    fputs("],\n", out);
     if (strcmp(extension, "jpg") != 0)
         fprintf(out, "  \"preferredFormats\": [\"%s\"],\n  \"extraFormats\": [\"%s\"],\n",
                 extension, extension);

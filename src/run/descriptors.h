@@ -5,6 +5,14 @@
 
 #include "ops/tiling.h"
 
+// These texts tell a descriptor or a page that ncvtool wrote from anybody else's.
+#define DZI_SIGNATURE                                                                              \
+    "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"                                                 \
+    "<Image xmlns=\"http://schemas.microsoft.com/deepzoom/2008\" Format=\""
+#define VIEWER_SIGNATURE "const pyramid = {folder: \"./"
+// This follows the folder's name in a page, and tells which layout it shows.
+#define VIEWER_LAYOUT(is_dzi) ((is_dzi) ? "\", separator: \"_\"" : "\", separator: \"/\"")
+
 typedef void (*Describer)(FILE *out, const TileGrid *grid, const char *name, const char *extension);
 
 void write_dzi(FILE *out, const TileGrid *grid, const char *name, const char *extension);

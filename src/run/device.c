@@ -72,7 +72,7 @@ bool device_chooser_begin(DeviceChooser *chooser, size_t input_count, Report *re
     chooser->state = GPU_STARTING;
     gpu_start_now(chooser->start);
     Report own = {0};
-    gpu_start_has_ended(chooser->start, &(size_t){0}, &own);
+    gpu_start_has_ended(chooser->start, &(GpuMemory){0}, &own);
     return chooser->job->device != DEVICE_GPU || !failed(&own) ||
            fail_as(report, FAILURE_NO_DEVICE, "%s; use --device cpu or auto", own.cause);
 }
@@ -95,14 +95,14 @@ void note_gpu_is_too_small(DeviceChooser *chooser, const Report *why) {
 
 static void see_if_started(DeviceChooser *chooser) {
     Report report = {0};
-    size_t free_bytes = 0;
-    if (!gpu_start_has_ended(chooser->start, &free_bytes, &report))
+    GpuMemory memory;
+    if (!gpu_start_has_ended(chooser->start, &memory, &report))
         return;
     if (failed(&report)) {
         give_up_on_gpu(chooser, &report);
         return;
     }
-    budget_cap_device(chooser->budget, spare_share(free_bytes));
+    budget_set_device(chooser->budget, spare_share(memory.free_bytes), memory.is_shared);
     if (atomic_compare_exchange_strong(&chooser->state, &(GpuState){GPU_STARTING}, GPU_IN_USE))
         log_message(LOG_DETAIL, "GPU %zu is ready", chooser->job->gpu_index);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "run/finished.h"
 #include "run/in_place.h"
 #include "run/paths.h"
 
@@ -20,11 +21,13 @@ static bool add_output(FileSink *files, const Result *result, const Codec *forma
     const Codec *named = codec_for_extension(path_extension(path));
     if (named && named->check_extension)
         named->check_extension(path_extension(path), result->frame.whole, report);
-    Output output = {strdup(path), result->frame.whole, result->level};
+    Output output = {.path = strdup(path), .shape = result->frame.whole, .level = result->level};
     if (!output.path)
         return fail_out_of_memory(report);
+    Destination destination = destination_at(output.path, files->run->naming.is_named);
+    output.existed = destination.exists;
     files->outcome->outputs.items[files->outcome->outputs.count++] = output;
-    files->destinations.items[files->destinations.count++] = destination_at(output.path);
+    files->destinations.items[files->destinations.count++] = destination;
     return true;
 }
 
@@ -52,11 +55,18 @@ static bool is_replaced_already(const FileSink *files, Report *report) {
     return true;
 }
 
-// A crash or a full disk can leave an empty file, which no format has.
-static bool is_finished_output(const Destination *destination) {
-    const struct stat *status = &destination->status;
-    return destination->exists && !S_ISDIR(status->st_mode) &&
-           (status->st_size > 0 || !S_ISREG(status->st_mode));
+static bool are_all_finished(const FileSink *files, const Task *task) {
+    for (size_t i = 0; i < task->results.count; i++) {
+        const Destination *destination = &files->destinations.items[i];
+        const Frame *frame = &task->results.items[i].frame;
+        if (!S_ISREG(destination->status.st_mode) ||
+            !is_finished_image(destination->path,
+                               (PlannedImage){.format = files->format,
+                                              .shape = frame->whole,
+                                              .has_palette = palette_size(frame) > 0}))
+            return false;
+    }
+    return true;
 }
 
 static bool plan(Sink *sink, const Task *task, const Codec *format, Report *report) {
@@ -78,15 +88,19 @@ static bool plan(Sink *sink, const Task *task, const Codec *format, Report *repo
     for (size_t i = 0; i < count; i++) {
         if (!add_output(files, &task->results.items[i], format, report))
             return false;
-        const Destination *destination = &files->destinations.items[i];
-        all_exist = all_exist && is_finished_output(destination);
+        all_exist = all_exist && files->destinations.items[i].exists;
     }
     if (!claim_names(files, report))
         return false;
-    outcome->skipped = all_exist && (run->job->skip_existing || is_replaced_already(files, report));
-    for (size_t i = 0; i < count && !outcome->skipped; i++)
-        if (!destination_check(&files->destinations.items[i], &run->guard, files->input, report))
+    outcome->skipped = all_exist && (run->job->skip_existing ? are_all_finished(files, task)
+                                                             : is_replaced_already(files, report));
+    for (size_t i = 0; i < count && !outcome->skipped; i++) {
+        Destination *destination = &files->destinations.items[i];
+        if (!destination_check(destination, &run->guard, files->input, report) ||
+            (destination->replacement == REPLACES_OWN_INPUT &&
+             !check_no_page_is_lost(files->source, report)))
             return false;
+    }
     return !outcome->skipped;
 }
 
@@ -113,8 +127,7 @@ static void discard(Sink *sink) {
 
 static void commit(Sink *sink, Report *report) {
     FileSink *files = (FileSink *)sink;
-    for (size_t i = 0; i < files->destinations.count && !failed(report); i++)
-        destination_commit(&files->destinations.items[i], report);
+    destinations_commit(files->destinations.items, files->destinations.count, report);
     discard(sink);
 }
 

@@ -10,6 +10,8 @@ __asm__(".pushsection .rodata\n" EMBED(gallery_page, "src/run/gallery.html")
             EMBED(gallery_script, "src/run/gallery.js") ".popsection\n");
 extern const char gallery_page[], gallery_script[];
 
+#define GALLERY_SIGNATURE "<script>\nconst review = {isJudged: "
+
 struct Gallery {
     Run *run;
     char path[PATH_MAX + 32];
@@ -32,6 +34,12 @@ static bool check_job(const Run *run, Report *report) {
                    run->naming.format->name);
 }
 
+static Destination destination_of(const Gallery *gallery) {
+    Destination destination = destination_at(gallery->path, false);
+    destination.signature = GALLERY_SIGNATURE;
+    return destination;
+}
+
 Gallery *gallery_open(Run *run, Report *report) {
     Gallery *gallery = check_job(run, report) ? array_of_zeros(1, sizeof *gallery, report) : NULL;
     if (!gallery)
@@ -43,8 +51,9 @@ Gallery *gallery_open(Run *run, Report *report) {
                  run->job->shard_index);
     else
         snprintf(gallery->path, sizeof gallery->path, "%sindex.html", run->naming.folder);
-    Destination destination = destination_at(gallery->path);
-    if (gallery->rows && destination_check(&destination, &run->guard, &(Input){0}, report))
+    Destination destination = destination_of(gallery);
+    if (gallery->rows && destination_check(&destination, &run->guard, &(Input){0}, report) &&
+        (run->job->dry_run || destination_probe(gallery->path, false, true, report)))
         return gallery;
     gallery_close(gallery);
     return NULL;
@@ -90,14 +99,14 @@ bool gallery_write(Gallery *gallery, Report *report) {
     MemoryStream memory;
     FILE *out = memory_stream_open(&memory);
     if (out) {
-        fprintf(out, "%s<script>\nconst review = {isJudged: %s, rows: [\n", gallery_page,
+        fprintf(out, "%s" GALLERY_SIGNATURE "%s, rows: [\n", gallery_page,
                 gallery->is_judged ? "true" : "false");
         for (size_t i = 0; i < run->count && !gallery->lacks_rows; i++)
             fputs(gallery->rows[i] ? gallery->rows[i] : "", out);
         fprintf(out, "]};\n%s</script>\n</html>\n", gallery_script);
     }
     Report own = {0};
-    store_text(gallery->path, out, &memory, !gallery->lacks_rows, &run->guard, &own);
+    store_text(destination_of(gallery), out, &memory, !gallery->lacks_rows, &run->guard, &own);
     if (!failed(&own))
         log_message(LOG_NOTICE, "open %s in a browser", gallery->path);
     if (gallery->has_unshown_files)

@@ -10,7 +10,8 @@ struct GpuStart {
     atomic_int owners; // the run, and the thread that may outlive it
     atomic_bool has_begun, has_ended;
     pthread_mutex_t lock;
-    size_t index, free_bytes;
+    size_t index;
+    GpuMemory memory;
     Report report;
 };
 
@@ -32,7 +33,9 @@ void gpu_start_release(GpuStart *start) {
 void gpu_start_now(GpuStart *start) {
     pthread_mutex_lock(&start->lock);
     if (!start->has_ended && gpu_select(start->index, &start->report))
-        start->free_bytes = gpu_free_memory(&start->report);
+        start->memory =
+            (GpuMemory){.free_bytes = gpu_free_memory(&start->report),
+                        .is_shared = gpu_shares_host_memory(start->index, &start->report)};
     start->has_ended = true;
     pthread_mutex_unlock(&start->lock);
 }
@@ -58,10 +61,10 @@ bool gpu_start_has_begun(const GpuStart *start) {
     return start->has_begun;
 }
 
-bool gpu_start_has_ended(const GpuStart *start, size_t *free_bytes, Report *report) {
+bool gpu_start_has_ended(const GpuStart *start, GpuMemory *memory, Report *report) {
     if (!start->has_ended)
         return false;
-    *free_bytes = start->free_bytes;
+    *memory = start->memory;
     report_merge(report, &start->report, NULL);
     return true;
 }

@@ -1,4 +1,4 @@
-// The files that a run reads or was asked to, and what may happen to each.
+// The files that a run reads, and which results may replace them.
 #pragma once
 
 #include <pthread.h>
@@ -7,38 +7,28 @@
 #include "run/inputs.h"
 
 typedef enum {
-    ROLE_INPUT,     // only its own result replaces it, with --force
-    ROLE_SIDE_FILE, // any result may, with --force
-    ROLE_SPARED,    // any result may, once it is backed up
-} FileRole;
+    REPLACES_OTHER_FILE,  // The run does not read it.
+    REPLACES_SIDE_FILE,   // It is a mask, a box file, a list, or a hard link to an input.
+    REPLACES_SPARED_FILE, // It was named as an input but left out, so it is backed up first.
+    REPLACES_OWN_INPUT,
+} Replacement;
 
-typedef struct {
-    dev_t device;
-    ino_t inode;
-    const char *path; // NULL for a side file
-    FileRole role;
-} GuardedFile;
-
-// Filled on first use, since a run whose outputs are all new never needs it.
+// The list of files is made on first use, since a run whose outputs are all new never needs it.
 typedef struct {
     const Job *job;
-    const InputList *inputs, *spared; // of every shard
+    const InputList *inputs, *spared; // These hold the inputs of every shard.
     pthread_mutex_t lock;
-    GuardedFile *files; // sorted by device and inode
-    size_t count;
+    bool is_filled;
+    ARRAY_OF(struct GuardedFile) files;
 } Guard;
-
-typedef enum {
-    REPLACES_OTHER_FILE,
-    REPLACES_OWN_INPUT,
-    REPLACES_SPARED_FILE,
-} Replacement;
 
 void guard_open(Guard *guard, const Job *job, const InputList *inputs, const InputList *spared);
 void guard_close(Guard *guard);
 
-// Whether a result of `writer` may replace the file at `path`, whose status is `existing`.
+// Whether the run reads the file at `path`, whose status is `existing`.
+bool guard_knows(Guard *guard, const char *path, const struct stat *existing, Report *report);
+// Fails unless a result of `writer` may replace that file.
 bool guard_allows(Guard *guard, const Input *writer, const char *path, const struct stat *existing,
                   Replacement *replacement, Report *report);
-// Whether a folder may be removed with all in it.
+// Fails if the run reads any file below the folder.
 bool guard_allows_removing(Guard *guard, const char *folder, Report *report);

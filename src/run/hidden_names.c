@@ -78,14 +78,13 @@ static bool is_first_visit(const char *folder) {
     return is_first;
 }
 
-char *hidden_name_beside(const char *target) {
+char *hidden_name_beside(const char *target, bool sweeps) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     static atomic_size_t serial;
     pthread_once(&once, find_own_prefix);
     int length = (int)(path_name(target) - target);
     char folder[PATH_MAX], *path = NULL;
-    snprintf(folder, sizeof folder, "%.*s.", length, target);
-    if (is_first_visit(folder))
+    if (sweeps && is_first_visit(folder_of(target, folder)))
         remove_stale_files(folder);
     int written = asprintf(&path, "%.*s%s%d-%zu.tmp", length, target, own_prefix, getpid(),
                            atomic_fetch_add(&serial, 1));

@@ -1,8 +1,9 @@
 #include "run/in_place.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-#include "codec/flaws.h"
+#include "codec/source.h"
 
 // Appends the file's bytes from `start` to `end` as parts.
 static Bytes *add_span(Bytes *next, const EncodedFile *file, size_t start, size_t end) {
@@ -40,4 +41,13 @@ EncodedFile with_old_metadata(const EncodedFile *file, const Codec *format, Shap
     EncodedFile result = edited(file, edit, report);
     free((void *)edit.added.data);
     return result;
+}
+
+bool check_no_page_is_lost(const Source *old, Report *report) {
+    size_t pages = source_count_pages(old);
+    return pages <= 1 ||
+           fail(
+               report,
+               "this file holds %zu pages or frames, and editing it in place would keep only one; write the result to another path with -o",
+               pages);
 }

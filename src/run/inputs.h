@@ -7,10 +7,11 @@ typedef struct {
     char *path;               // NULL if the command makes its input
     uint32_t relative_offset; // where the part below the folder it was found in starts
     int16_t folder_error;     // the errno of a folder that could not be listed
-    bool is_alias : 1; // by a link, of an earlier input, and each is due to be replaced by its
-                       // result
-    bool is_named : 1; // by the user, not found in a folder
-    uint8_t split;     // of the data set that names it
+    bool is_alias : 1;    // by a link, of an earlier input, and each is due to be replaced by its
+                          // result
+    bool is_named : 1;    // by the user, not found in a folder
+    bool is_in_place : 1; // Its result has its folder and its stem.
+    uint8_t split;        // of the data set that names it
 } Input;
 
 typedef struct {

@@ -68,7 +68,35 @@ size_t item_held_file_bytes(const Item *item) {
     return min_size(item->file.bytes.size, is_partly_held ? MOST_UNBUDGETED_BYTES : SIZE_MAX);
 }
 
-bool item_plan(Item *item, bool on_gpu) {
+size_t item_peak_bytes(const Item *item) {
+    Footprint footprint = {item->needs.host_arena + item->needs.host_besides,
+                           item->needs.device_arena};
+    return max_size(budget_host_bytes(&item->run->budget, footprint), footprint.device);
+}
+
+// The list of an input's results is made before there is room for it in the budget. A lane may
+// make a short one at any time, but a long one has to wait for its turn.
+static size_t max_listed_results(Item *item) {
+    size_t bytes = budget_limit(&item->run->budget).host;
+    return (item->has_long_list_turn ? bytes : bytes / item->run->job->threads / 8) /
+           BYTES_A_RESULT;
+}
+
+static void count_whole(Item *item, Workspace *workspace, bool on_gpu) {
+    Report *report = &item->outcome.report;
+    item->piece.max_results = max_size(max_listed_results(item), FEW_RESULTS);
+    item->needs = piece_count(&item->piece, on_gpu);
+    if (report->failure == FAILURE_LONG_LIST && !item->has_long_list_turn) {
+        workspace_stand_aside(workspace);
+        pthread_mutex_lock(&item->run->long_list_turn);
+        item->has_long_list_turn = true;
+        report->failure = FAILURE_NONE;
+        count_whole(item, workspace, on_gpu);
+    }
+    item->needs.must_be_alone |= item->has_long_list_turn;
+}
+
+bool item_plan(Item *item, Workspace *workspace, bool on_gpu) {
     Outcome *outcome = &item->outcome;
     Report *report = &outcome->report;
     Sink *sink = &item->files.sink;
@@ -76,14 +104,13 @@ bool item_plan(Item *item, bool on_gpu) {
     report->names_its_file = false;
     outcome->on_gpu = on_gpu;
 
-    item->needs = piece_count(&item->piece, on_gpu);
+    count_whole(item, workspace, on_gpu);
     if (!failed(report) && item_goes_in_strips(item)) {
         item->stream = (StreamJob){&item->piece, .observer = item_strip_observer(item)};
         item->needs = streamer_count(&item->stream, on_gpu);
         item->needs.host_besides += item_held_file_bytes(item);
     }
-    outcome->peak_bytes =
-        max_size(item->needs.host_arena + item->needs.host_besides, item->needs.device_arena);
+    outcome->peak_bytes = item_peak_bytes(item);
     bool has_work = !failed(report) &&
                     sink->plan(sink, &item->piece.task, item->piece.format, report) &&
                     !item->run->job->dry_run;
@@ -162,6 +189,8 @@ void item_finish(Item *item) {
 void item_close(Item *item) {
     const Observer *observer = item->run->observer;
     item->outcome.places = item->piece.task.places;
+    if (!failed(&item->outcome.report))
+        leftovers_note(&item->run->leftovers, &item->outcome);
     if (item->run->rects_out && !failed(&item->outcome.report))
         rects_out_add(item->run->rects_out, item->index, &item->piece.task, &item->carried,
                       &item->outcome);
@@ -171,6 +200,9 @@ void item_close(Item *item) {
     observer->finish(observer->context, item->index, &item->outcome);
     file_sink_close(&item->files);
     piece_close(&item->piece);
+    if (item->has_long_list_turn)
+        pthread_mutex_unlock(&item->run->long_list_turn);
+    item->has_long_list_turn = false;
 }
 
 void item_release(Item *item) {

@@ -18,6 +18,7 @@ typedef struct Item {
     ImageBoxes carried; // for --rects-out
     FileSink files;
     Needs needs;
+    bool has_long_list_turn;
     Allocator host, device;
     CommandList commands;
 
@@ -32,7 +33,9 @@ typedef struct Item {
 bool item_open(Item *item, Run *run, size_t index);
 
 // Begins an attempt: counts, and plans the outputs. False if there is nothing more to do.
-bool item_plan(Item *item, bool on_gpu);
+bool item_plan(Item *item, Workspace *workspace, bool on_gpu);
+// The least --max-memory that its needs fit in.
+size_t item_peak_bytes(const Item *item);
 
 // `room` is as large as the item needs. If the item is on a GPU, finish it when that is done.
 void item_start(Item *item, Room room);

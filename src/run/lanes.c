@@ -133,7 +133,7 @@ static void place(Lane *lane, Item *item) {
     Admission admission = should_use_gpu(&run->chooser, shape) ? UNFIT : ALL_BUSY;
     Room room;
     if (admission == UNFIT && item != &lane->own) {
-        if (!item_plan(item, true)) {
+        if (!item_plan(item, &lane->workspace, true)) {
             close_item(lane, item);
             return;
         }

@@ -101,8 +101,10 @@ static void add_suffixes(Naming *naming, const Invocation *invocation, const cha
     bool has_size = names(naming, rest, FIELD_WIDTH) || names(naming, rest, FIELD_HEIGHT);
     if (invocation->numbers_results && !has_number && !(has_size && invocation->sizes_differ))
         add_suffix(naming, "_", FIELD_NUMBER);
-    if (invocation->writes_levels && !names(naming, rest, FIELD_LEVEL))
+    if (invocation->writes_levels && !names(naming, rest, FIELD_LEVEL)) {
         add_suffix(naming, "_L", FIELD_LEVEL);
+        naming->is_named = true;
+    }
 }
 
 static void add_folders(Naming *naming, const Job *job) {
@@ -120,8 +122,10 @@ static void add_default_name(Naming *naming, const Job *job) {
     if (naming->length == bare && !job->output) {
         add_text(naming, "_");
         add_text(naming, job->command->name);
+        naming->is_named = true;
     }
     TileLayout layout = job->invocation.tiling.layout;
+    naming->chooses_extension = layout == LAYOUT_COG;
     add_text(naming, layout == LAYOUT_FILES || *layout_extension(layout) ? "." : "");
     if (layout == LAYOUT_FILES)
         add_field(naming, FIELD_EXT);
@@ -189,7 +193,7 @@ static bool add_output(Naming *naming, const Job *job, Report *report) {
     bool exists = is_folder(output), ends_in_slash = end[-1] == '/';
     // A second run finds the folder that the first one wrote.
     if (exists && !ends_in_slash && (layout == LAYOUT_IIIF || layout == LAYOUT_XYZ))
-        exists = !holds_any_entry(output) || !is_pyramid_folder(output, layout) ||
+        exists = !holds_any_entry(output) || !is_pyramid_folder(output, layout, true) ||
                  strspn(path_name(output), ".") == strlen(path_name(output));
     if (exists || ends_in_slash) {
         if (exists)
@@ -263,6 +267,10 @@ bool naming_open(Naming *naming, const Job *job, Report *report) {
         return false;
     naming->may_clash = fields_run_together(naming);
     naming->has_stem = has_field(naming, FIELD_STEM);
+    naming->is_named |= !naming->has_stem && !has_field(naming, FIELD_CLASS);
+    naming->chooses_extension |=
+        naming->length >= 2 &&
+        memcmp(naming->template + naming->length - 2, (char[]){'\0', FIELD_EXT}, 2) == 0;
     if (job->invocation.makes_its_input && (naming->has_stem || has_field(naming, FIELD_DIR)))
         return fail_as(report, FAILURE_USAGE, "a new image has no name; give -o a file");
     snprintf(naming->folder, sizeof naming->folder, "%.*s",
@@ -341,5 +349,73 @@ bool naming_expand(const Naming *naming, const Input *input, const Result *resul
         memcpy(path + used, text.start, length);
         path[used += length] = '\0';
     }
-    return true;
+    // An edit in place goes to a.jpeg or a.JPG, and does not leave an a.jpg beside it.
+    const char *own = input->is_in_place ? path_extension(input->path) : "";
+    if (!*own || !naming->chooses_extension || !codec_for_extension(own) ||
+        codec_for_extension(own) != codec_for_extension(path_extension(path)))
+        return true;
+    used = (size_t)(path_extension(path) - path);
+    return (size_t)snprintf(path + used, PATH_MAX - used, "%s", own) < PATH_MAX - used;
+}
+
+void mark_inputs_in_place(const Naming *naming, InputList *inputs) {
+    FolderResolver input_folders = {0}, output_folders = {0};
+    for (Input *input = inputs->items; input < inputs->items + inputs->count; input++) {
+        char path[PATH_MAX], own[PATH_MAX], output[PATH_MAX];
+        if (!input->path || is_standard_stream(input->path) || input->folder_error ||
+            !naming_expand(naming, input, NULL, ANY_EXTENSION, path))
+            continue;
+        resolve_folder_of(&input_folders, input->path, own);
+        resolve_folder_of(&output_folders, path, output);
+        *(char *)path_suffix(own) = *(char *)path_suffix(output) = '\0';
+        input->is_in_place = strcmp(own, output) == 0;
+    }
+}
+
+static bool is_result_field(Field field) {
+    return field && strchr("lnxywhc", (char)field);
+}
+
+bool naming_has_result_fields(const Naming *naming) {
+    for (size_t i = 0; i < naming->length; i++)
+        if (!naming->template[i] && is_result_field((Field)naming->template[i + 1]))
+            return true;
+    return false;
+}
+
+typedef struct {
+    const char *template_end;
+    PatternTest accepts;
+    void *context;
+    char pattern[PATH_MAX];
+} Matcher;
+
+// Matches the rest of the template against the rest of the path. The pattern has `used` bytes.
+static bool match_from(Matcher *matcher, const char *template, const char *path, size_t used) {
+    for (; template <matcher->template_end &&*template; template ++, path++)
+        if ((matcher->pattern[used++] = *template) != *path)
+            return false;
+    matcher->pattern[used] = '\0';
+    if (template == matcher->template_end)
+        return !*path && matcher->accepts(matcher->context, matcher->pattern);
+    Field field = (Field) template[1];
+    const char *wildcard = field == FIELD_EXT       ? ANY_EXTENSION
+                           : is_result_field(field) ? result_text(field, NULL, NULL)
+                                                    : NULL;
+    size_t longest = field == FIELD_DIR || field == FIELD_SUBFOLDER ? strlen(path)
+                     : field == FIELD_EXT                           ? strcspn(path, "./")
+                     : wildcard && field != FIELD_CLASS             ? strspn(path, "0123456789")
+                                                                    : strcspn(path, "/");
+    for (size_t length = field != FIELD_SUBFOLDER; length <= longest; length++) {
+        memcpy(matcher->pattern + used, wildcard ? wildcard : path, wildcard ? 1 : length);
+        if (match_from(matcher, template + 2, path + length, used + (wildcard ? 1 : length)))
+            return true;
+    }
+    return false;
+}
+
+bool naming_matches(const Naming *naming, const char *path, PatternTest accepts, void *context) {
+    Matcher matcher = {
+        .template_end = naming->template + naming->length, .accepts = accepts, .context = context};
+    return strlen(path) < PATH_MAX - 1 && match_from(&matcher, naming->template, path, 0);
 }

@@ -6,11 +6,40 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/xattr.h>
+#include <time.h>
 #include <unistd.h>
+
+#include "base/file.h"
+
+#define MARK_NAME "user.ncvtool"
 
 enum {
     COMPARED_AT_ONCE = 64 << 10,
+    MARK_BYTES = 48,
 };
+
+static size_t spell_time(struct timespec time, char text[MARK_BYTES]) {
+    return (size_t)snprintf(text, MARK_BYTES, "%jd.%09ld", (intmax_t)time.tv_sec, time.tv_nsec);
+}
+
+// The time is set, not read, because a network file system would change it on closing the file. It
+// lies just past a tick of the kernel's clock, so an edit within the same tick gets another.
+void mark_as_result(int descriptor) {
+    struct timespec now;
+    char text[MARK_BYTES];
+    clock_gettime(CLOCK_REALTIME_COARSE, &now);
+    now.tv_nsec = (now.tv_nsec / 1000 + 1) * 1000 % 1000000000;
+    if (fsetxattr(descriptor, MARK_NAME, text, spell_time(now, text), 0) == 0)
+        futimens(descriptor, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, now});
+}
+
+ResultMark old_file_mark(const char *path, const struct stat *status) {
+    char found[MARK_BYTES] = "", due[MARK_BYTES];
+    if (getxattr(path, MARK_NAME, found, sizeof found - 1) < 0)
+        return MARK_ABSENT;
+    spell_time(status->st_mtim, due);
+    return strcmp(found, due) == 0 ? MARK_VALID : MARK_VOID;
+}
 
 bool old_file_pass_on_owner_and_mode(const struct stat *old, int descriptor) {
     fchmod(descriptor, old->st_mode & ACCESSPERMS);
@@ -39,28 +68,27 @@ void old_file_pass_on_attributes(const char *path, int descriptor, Report *repor
     }
 }
 
-static bool continues_with(int descriptor, Bytes expected) {
-    uint8_t chunk[COMPARED_AT_ONCE];
-    for (size_t done = 0; done < expected.size;) {
-        ssize_t got = read(descriptor, chunk, min_size(expected.size - done, sizeof chunk));
-        if (got <= 0 || memcmp(chunk, expected.data + done, (size_t)got) != 0)
-            return false;
-        done += (size_t)got;
-    }
-    return true;
+bool old_file_contains(const char *path, const char *text) {
+    FileBuffer file = {0};
+    bool is_found = file_map(&file, path, &(Report){0}) &&
+                    memmem(file.bytes.data, file.bytes.size, text, strlen(text));
+    file_release(&file);
+    return is_found;
 }
 
-bool old_file_equals(const char *path, const EncodedFile *file) {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
+bool old_file_equals(const char *path, int descriptor) {
+    int old = open(path, O_RDONLY | O_CLOEXEC);
+    if (old < 0)
         return false;
-    bool is_equal = true;
-    for (size_t i = 0; i < file->part_count && is_equal; i++)
-        is_equal = continues_with(descriptor, file->parts[i]);
-    uint8_t surplus;
-    is_equal = is_equal && read(descriptor, &surplus, 1) == 0;
-    close(descriptor);
-    return is_equal;
+    uint8_t ours[COMPARED_AT_ONCE], theirs[COMPARED_AT_ONCE];
+    ssize_t size = 0;
+    off_t offset = 0;
+    while ((size = read(old, theirs, sizeof theirs)) > 0 &&
+           pread(descriptor, ours, (size_t)size, offset) == size &&
+           memcmp(ours, theirs, (size_t)size) == 0)
+        offset += size;
+    close(old);
+    return size == 0 && pread(descriptor, ours, 1, offset) == 0;
 }
 
 // A link leaves no moment in which the path is empty, but not every file system has links.

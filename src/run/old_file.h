@@ -1,16 +1,31 @@
-// What is saved of a file that a result replaces.
+// The file that a result replaces: whose it is, and what is saved of it.
 #pragma once
 
 #include <sys/stat.h>
 
-#include "codec/codec.h"
+#include "base/report.h"
 
-// False and errno if the owner or the group could not be kept.
+// Lets a later run tell that this file is an untouched result. The mark is an extended attribute
+// that holds the file's time of modification, so any edit makes it void. Where the file system has
+// no such attributes, this does nothing.
+void mark_as_result(int descriptor);
+
+typedef enum {
+    MARK_ABSENT,
+    MARK_VALID,
+    MARK_VOID, // The file has been edited since.
+} ResultMark;
+
+ResultMark old_file_mark(const char *path, const struct stat *status);
+
+// These are false also for a file that cannot be read.
+bool old_file_contains(const char *path, const char *text);
+bool old_file_equals(const char *path, int descriptor);
+
+// Returns false, with errno set, if the owner or the group could not be kept.
 bool old_file_pass_on_owner_and_mode(const struct stat *old, int descriptor);
-// Extended attributes, which hold access lists and desktop tags. Warns of those that are lost.
+// Copies extended attributes, which hold access lists and desktop tags. Warns of those it loses.
 void old_file_pass_on_attributes(const char *path, int descriptor, Report *report);
 
-// False also if it cannot be read.
-bool old_file_equals(const char *path, const EncodedFile *file);
 // Keeps it under the first free name of the form PATH.~N~, with a warning.
 bool old_file_back_up(const char *path, Report *report);

@@ -8,6 +8,7 @@ typedef struct {
     char *path;
     Shape shape;
     int level;
+    bool existed; // A file had this name before the run.
 } Output;
 
 typedef struct {

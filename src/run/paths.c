@@ -76,15 +76,20 @@ char *resolve_folder_of(FolderResolver *resolver, const char *path, char resolve
     return resolved;
 }
 
+char *resolve_path(const char *path, char resolved[PATH_MAX]) {
+    // A path such as new/../a.png has no real path until its folders are made.
+    return realpath(path, resolved) ? resolved
+                                    : resolve_folder_of(&(FolderResolver){0}, path, resolved);
+}
+
 bool lead_to_one_place(const char *a, const char *b) {
     char first[PATH_MAX], second[PATH_MAX];
-    FolderResolver resolver = {0};
-    // A path such as new/../a.png has no real path until its folders are made.
-    if (!realpath(a, first))
-        resolve_folder_of(&resolver, a, first);
-    if (!realpath(b, second))
-        resolve_folder_of(&resolver, b, second);
-    return strcmp(first, second) == 0;
+    return strcmp(resolve_path(a, first), resolve_path(b, second)) == 0;
+}
+
+char *folder_of(const char *path, char folder[PATH_MAX]) {
+    snprintf(folder, PATH_MAX, "%.*s.", (int)(path_name(path) - path), path);
+    return folder;
 }
 
 // It allocates nothing, as nftw would, since the run may have failed for lack of memory.

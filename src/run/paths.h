@@ -20,6 +20,9 @@ const char *path_suffix(const char *path);
 // What follows that dot, or "".
 const char *path_extension(const char *path);
 
+// Writes a path of the folder that holds `path`, and returns `folder`.
+char *folder_of(const char *path, char folder[PATH_MAX]);
+
 // FNV-1a with a final mix. Shards depend on it, so it never changes.
 uint64_t path_hash(const char *path);
 
@@ -31,3 +34,5 @@ typedef struct {
 // `path` with its folder made absolute and free of links, as far as that folder exists.
 // Returns `resolved`, which is empty if the path is too long.
 char *resolve_folder_of(FolderResolver *resolver, const char *path, char resolved[PATH_MAX]);
+// The same, and a link at the end of the path is followed too.
+char *resolve_path(const char *path, char resolved[PATH_MAX]);

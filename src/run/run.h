@@ -4,6 +4,7 @@
 #include "flow/piece.h"
 #include "run/device.h"
 #include "run/guard.h"
+#include "run/leftovers.h"
 #include "run/name_claims.h"
 #include "run/naming.h"
 #include "run/outcome.h"
@@ -20,6 +21,9 @@ typedef struct {
     DeviceChooser chooser;
     Flow flow;
     NameClaims claims;
+    Leftovers leftovers;
+    pthread_mutex_t
+        long_list_turn;         // One input at a time may list more results than a lane's share.
     struct RectsOut *rects_out; // NULL without --rects-out
     struct Gallery *gallery;    // NULL without drawrects --viewer
 } Run;

@@ -9,6 +9,7 @@
 #include "run/lanes.h"
 #include "run/rects_out.h"
 #include "run/selection.h"
+#include "run/store.h"
 
 static bool show_inputs_to_steps(const Job *job, const InputList *inputs, Report *report) {
     bool is_wanted = job->owns_carried_boxes;
@@ -29,6 +30,7 @@ static bool show_inputs_to_steps(const Job *job, const InputList *inputs, Report
 
 static void conclude(Run *run, Report *report) {
     const Job *job = run->job;
+    leftovers_warn(&run->leftovers, run->inputs.items, run->count, &run->guard, report);
     if (run->rects_out && !job->dry_run)
         rects_out_write(run->rects_out, report);
     if (run->gallery && !job->dry_run)
@@ -48,6 +50,24 @@ static void move_shard_to_front(Run *run) {
             inputs[i] = inputs[run->count];
             inputs[run->count++] = taken;
         }
+}
+
+static bool choose_inputs(Run *run, Report *report) {
+    if (!gather_inputs(run->job, &run->inputs, report))
+        return false;
+    mark_inputs_in_place(&run->naming, &run->inputs);
+    return select_inputs(run->job, &run->naming, &run->inputs, &run->spared, report);
+}
+
+// Outputs that follow their inputs' folders are taken to lie on one file system.
+static bool probe_outputs(const Run *run, Report *report) {
+    TileLayout layout = run->job->invocation.tiling.layout;
+    char path[PATH_MAX];
+    return run->job->dry_run || run->naming.is_stream || !run->inputs.count ||
+           !naming_expand(&run->naming, run->inputs.items, NULL, "", path) ||
+           destination_probe(*run->naming.folder ? run->naming.folder
+                                                 : folder_of(path, (char[PATH_MAX]){0}),
+                             layout != LAYOUT_FILES && layout != LAYOUT_COG, false, report);
 }
 
 static bool set_up_shard(Run *run, Report *report) {
@@ -77,16 +97,19 @@ static bool set_up_shard(Run *run, Report *report) {
 }
 
 bool run_job(const Job *job, const Observer *observer, Report *report) {
-    Run run = {.job = job, .observer = observer, .claims.lock = PTHREAD_MUTEX_INITIALIZER};
+    Run run = {.job = job,
+               .observer = observer,
+               .claims.lock = PTHREAD_MUTEX_INITIALIZER,
+               .long_list_turn = PTHREAD_MUTEX_INITIALIZER};
     guard_open(&run.guard, job, &run.inputs, &run.spared);
     if (naming_open(&run.naming, job, report) &&
         device_chooser_open(&run.chooser, job, &run.budget, report) &&
-        gather_inputs(job, &run.inputs, report) &&
-        select_inputs(job, &run.naming, &run.inputs, &run.spared, report) &&
+        choose_inputs(&run, report) && probe_outputs(&run, report) &&
         show_inputs_to_steps(job, &run.inputs, report) &&
         (!job->rects_out || (run.rects_out = rects_out_open(&run, report))) &&
         (!job->invocation.writes_gallery || (run.gallery = gallery_open(&run, report))) &&
         set_up_shard(&run, report)) {
+        leftovers_open(&run.leftovers, job, &run.naming);
         observer->begin(observer->context, run.count);
         run_lanes(&run);
         conclude(&run, report);
@@ -95,6 +118,7 @@ bool run_job(const Job *job, const Observer *observer, Report *report) {
     thread_pool_destroy(run.flow.threads);
     rects_out_close(run.rects_out);
     gallery_close(run.gallery);
+    leftovers_close(&run.leftovers);
     name_claims_release(&run.claims);
     guard_close(&run.guard);
     input_list_release(&run.inputs);

@@ -7,9 +7,6 @@
 
 #include "base/log.h"
 
-// Stands for any extension in an output's pattern.
-#define ANY_EXTENSION "\2"
-
 typedef struct Selection {
     const Job *job;
     const Naming *naming;

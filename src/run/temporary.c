@@ -97,34 +97,53 @@ static bool open_named(Temporary *temporary, const char *path) {
     return temporary->is_open = temporary->descriptor >= 0;
 }
 
-// Names the open file, or else makes a new one.
-static bool take_hidden_name(Temporary *temporary, const char *target) {
-    bool is_named = false;
-    int error = EEXIST;
-    while (!is_named && error == EEXIST) {
-        char *path = hidden_name_beside(target);
+typedef enum {
+    BY_NEW_FILE,
+    BY_NEW_FOLDER,
+    BY_OPEN_FILE,
+    BY_LINK,
+    BY_MOVE,
+} NamingWay;
+
+static bool take_hidden_name(Temporary *temporary, const char *target, NamingWay way) {
+    for (;;) {
+        char *path = hidden_name_beside(target, true);
         if (!path)
             return false;
-        pthread_rwlock_rdlock(&creation);
-        is_named = temporary->is_folder ? mkdir(path, 0777) == 0
-                   : temporary->is_open ? link_unnamed(temporary, path)
-                                        : open_named(temporary, path);
-        error = errno;
-        if (is_named)
+        if (way == BY_NEW_FILE     ? open_named(temporary, path)
+            : way == BY_NEW_FOLDER ? mkdir(path, 0777) == 0
+            : way == BY_OPEN_FILE  ? link_unnamed(temporary, path)
+            : way == BY_LINK       ? linkat(AT_FDCWD, target, AT_FDCWD, path, 0) == 0
+                                   : rename(target, path) == 0) {
             remember(temporary, path);
-        else
-            free(path);
-        pthread_rwlock_unlock(&creation);
+            return true;
+        }
+        free(path);
+        if (errno != EEXIST && errno != ENOTEMPTY)
+            return false;
     }
-    errno = error;
-    return is_named;
+}
+
+void temporaries_hold_signals(void) {
+    pthread_rwlock_rdlock(&creation);
+}
+
+void temporaries_allow_signals(void) {
+    pthread_rwlock_unlock(&creation);
+}
+
+static bool create_named(Temporary *temporary, const char *target, NamingWay way) {
+    temporaries_hold_signals();
+    bool is_created = take_hidden_name(temporary, target, way);
+    temporaries_allow_signals();
+    return is_created;
 }
 
 static bool open_unnamed(Temporary *temporary, const char *target) {
     char folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%.*s.", (int)(path_name(target) - target), target);
     if (atomic_fetch_sub(&unnamed_allowance, 1) > 0) {
-        temporary->descriptor = open(folder, O_RDWR | O_TMPFILE | O_CLOEXEC, 0666);
+        temporary->descriptor =
+            open(folder_of(target, folder), O_RDWR | O_TMPFILE | O_CLOEXEC, 0666);
         temporary->is_open = temporary->descriptor >= 0;
     } else {
         errno = EOPNOTSUPP;
@@ -135,13 +154,12 @@ static bool open_unnamed(Temporary *temporary, const char *target) {
 }
 
 bool temporary_create(Temporary *temporary, const char *target) {
-    return open_unnamed(temporary, target) ||
-           ((errno == EOPNOTSUPP || errno == EISDIR) && take_hidden_name(temporary, target));
+    return open_unnamed(temporary, target) || ((errno == EOPNOTSUPP || errno == EISDIR) &&
+                                               create_named(temporary, target, BY_NEW_FILE));
 }
 
 bool temporary_create_folder(Temporary *temporary, const char *target) {
-    temporary->is_folder = true;
-    return take_hidden_name(temporary, target);
+    return create_named(temporary, target, BY_NEW_FOLDER);
 }
 
 int temporary_create_inside(const Temporary *folder, const char *relative_path) {
@@ -165,14 +183,31 @@ int temporary_create_inside(const Temporary *folder, const char *relative_path) 
     return descriptor;
 }
 
-// A folder may be renamed onto an empty one.
+bool temporary_link_to(Temporary *temporary, const char *target) {
+    return take_hidden_name(temporary, target, BY_LINK);
+}
+
 bool temporary_take_over(Temporary *temporary, const char *target) {
-    if (!temporary_create_folder(temporary, target))
-        return false;
-    pthread_rwlock_rdlock(&creation);
-    bool is_taken = rename(target, temporary->path) == 0;
-    pthread_rwlock_unlock(&creation);
-    return is_taken;
+    return take_hidden_name(temporary, target, BY_MOVE);
+}
+
+Probe probe_folder_of(const char *target, bool with_folder) {
+    char *first = hidden_name_beside(target, false), *second = hidden_name_beside(target, false);
+    Temporary file = {0};
+    Probe probe = PROBE_CANNOT_CREATE;
+    temporaries_hold_signals();
+    if (first && second && (with_folder ? mkdir(first, 0777) == 0 : open_named(&file, first))) {
+        if (file.is_open)
+            close(file.descriptor);
+        probe = rename(first, second) == 0 ? PROBE_PASSED : PROBE_CANNOT_RENAME;
+        int error = errno;
+        remove(probe == PROBE_PASSED ? second : first);
+        errno = error;
+    }
+    temporaries_allow_signals();
+    free(first);
+    free(second);
+    return probe;
 }
 
 static bool close_file(Temporary *temporary) {
@@ -205,11 +240,10 @@ bool temporary_put_in_place(Temporary *temporary, const char *target, bool repla
             return false;
     }
     // Only renaming replaces a file in one step.
-    if (temporary->is_open && !(take_hidden_name(temporary, target) && close_unnamed(temporary)))
+    if (temporary->is_open &&
+        !(take_hidden_name(temporary, target, BY_OPEN_FILE) && close_unnamed(temporary)))
         return false;
-    pthread_rwlock_rdlock(&creation); // or the sweep would make it fail, with a needless message
     bool renamed = rename(temporary->path, target) == 0;
-    pthread_rwlock_unlock(&creation);
     if (renamed)
         forget(temporary);
     return renamed;

@@ -1,17 +1,14 @@
 #include "run/text_output.h"
 
-#include "run/store.h"
-
-void store_text(const char *path, FILE *out, MemoryStream *memory, bool is_whole, Guard *guard,
-                Report *report) {
-    Destination destination = destination_at(path);
+void store_text(Destination destination, FILE *out, MemoryStream *memory, bool is_whole,
+                Guard *guard, Report *report) {
     if (!memory_stream_close(out, memory) || !is_whole)
         fail_out_of_memory(report);
     EncodedFile file = {.parts = &(Bytes){(uint8_t *)memory->bytes, memory->size},
                         .part_count = memory->size > 0};
     if (!failed(report) && destination_check(&destination, guard, &(Input){0}, report) &&
         destination_write(&destination, &file, report))
-        destination_commit(&destination, report);
+        destinations_commit(&destination, 1, report);
     destination_discard(&destination);
     free(memory->bytes);
 }

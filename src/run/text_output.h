@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/memory_stream.h"
-#include "run/guard.h"
+#include "run/store.h"
 
 // Takes over the stream. Without `is_whole`, memory was short and nothing is written.
-void store_text(const char *path, FILE *out, MemoryStream *memory, bool is_whole, Guard *guard,
-                Report *report);
+void store_text(Destination destination, FILE *out, MemoryStream *memory, bool is_whole,
+                Guard *guard, Report *report);

@@ -6,17 +6,28 @@
 #include "flow/tile_sink.h"
 #include "run/store.h"
 
-// The paths of one pyramid. Those that its layout lacks are empty.
+enum {
+    PYRAMID_FOLDER,
+    PYRAMID_FILE, // This is a descriptor beside the folder, or the one file of a cog.
+    PYRAMID_PAGE,
+    PYRAMID_PLACES,
+};
+
+// Where one pyramid goes. The paths that its layout lacks are empty.
 typedef struct {
-    char name[PATH_MAX]; // what the others start with
-    char folder[PATH_MAX];
-    char file[PATH_MAX]; // a descriptor beside the folder, or the one file of a cog
-    char page[PATH_MAX];
-} PyramidPaths;
+    char name[PATH_MAX]; // The other paths start with this.
+    char paths[PYRAMID_PLACES][PATH_MAX];
+    Destination destinations[PYRAMID_PLACES];
+    bool may_replace_foreign_tiles;
+} PyramidPlaces;
 
-// `file` and `page` are the checked destinations of those paths. NULL on failure.
-TileSink *tile_folder_open(const TileGrid *grid, const char *extension, const PyramidPaths *paths,
-                           Destination *file, Destination *page, Report *report);
+// The destinations have been checked. Returns NULL on failure.
+TileSink *tile_folder_open(const TileGrid *grid, const Codec *format, PyramidPlaces *places,
+                           Report *report);
 
-// For something that lies where the tiles are to go. Fails unless it may be replaced.
-bool check_earlier_pyramid(const char *folder, TileLayout layout, Report *report);
+// Fails if something lies where the tiles are to go that may not be replaced.
+bool check_earlier_pyramid(const PyramidPlaces *places, TileLayout layout, Report *report);
+
+// Whether the pyramid that is there has this grid and this format.
+bool tile_folder_is_finished(const TileGrid *grid, const Codec *format, Shape pixels,
+                             bool has_palette, const PyramidPlaces *places);

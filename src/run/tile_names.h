@@ -14,5 +14,6 @@ size_t tile_names(const TileGrid *grid, TileAddress tile, const char *extension,
                   char names[MOST_TILE_NAMES][TILE_NAME_BYTES]);
 
 // Whether the folder holds a pyramid of this layout and nothing else, so that it may be removed.
-// Without the memory to tell, it gives false and errno is ENOMEM.
-bool is_pyramid_folder(const char *folder, TileLayout layout);
+// `allows_foreign` also accepts the file that libvips adds. Without the memory to tell, it returns
+// false and errno is ENOMEM.
+bool is_pyramid_folder(const char *folder, TileLayout layout, bool allows_foreign);

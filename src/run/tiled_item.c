@@ -9,6 +9,10 @@
 #include "ops/background.h"
 #include "ops/halving.h"
 #include "run/cog_sink.h"
+#include "run/descriptors.h"
+#include "run/finished.h"
+#include "run/in_place.h"
+#include "run/old_file.h"
 #include "run/reading.h"
 #include "run/tile_folder.h"
 
@@ -22,16 +26,18 @@ typedef struct {
     Result base; // what the steps before the pyramid give
     TileGrid grid;
     TileJob job;
-    PyramidPaths paths;
-    Destination file, page;
+    PyramidPlaces places;
 } Pyramid;
 
 static bool choose_format(TileStyle *style, Shape shape, Report *report) {
     const Flow *flow = style->flow;
     if (style->grid->tiling->layout == LAYOUT_COG)
         return tiff_can_hold(&flow->write, resized(shape, 1, 1), report);
-    size_t side = style->grid->tiling->tile + 2 * style->grid->tiling->overlap;
-    shape = resized(shape, side, side);
+    const Tiling *tiling = style->grid->tiling;
+    size_t side =
+        tiling->layout == LAYOUT_IIIF ? 2 * tiling->tile : tiling->tile + 2 * tiling->overlap;
+    shape = resized(shape, min_size(side, max_size(shape.width, tiling->tile)),
+                    min_size(side, max_size(shape.height, tiling->tile)));
     bool is_photo =
         shape.type == SAMPLE_U8 && !has_alpha(shape) && !style->metadata.palette.colours.size;
     style->format = flow->format ? flow->format : codec_for_extension(is_photo ? "jpg" : "png");
@@ -87,23 +93,30 @@ static bool join_path(char path[PATH_MAX], const char *name, const char *ending)
 
 static bool find_paths(Pyramid *pyramid, Report *report) {
     const Tiling *tiling = pyramid->grid.tiling;
-    PyramidPaths *paths = &pyramid->paths;
-    bool has_file = *layout_extension(tiling->layout);
+    PyramidPlaces *places = &pyramid->places;
+    char *page = places->paths[PYRAMID_PAGE];
+    bool has_file = *layout_extension(tiling->layout), is_dzi = tiling->layout == LAYOUT_DZI;
     bool fits = naming_expand(&pyramid->item->run->naming, pyramid->input, &pyramid->base,
-                              layout_extension(tiling->layout), paths->name);
+                              layout_extension(tiling->layout), places->name);
     if (has_file) {
-        join_path(paths->file, paths->name, "");
-        *(char *)path_suffix(paths->name) = '\0';
+        join_path(places->paths[PYRAMID_FILE], places->name, "");
+        *(char *)path_suffix(places->name) = '\0';
     }
     if (tiling->layout != LAYOUT_COG)
-        fits = fits && join_path(paths->folder, paths->name, has_file ? "_files" : "");
-    if (tiling->has_viewer)
-        fits = fits && join_path(paths->page, paths->name, ".html");
+        fits = fits &&
+               join_path(places->paths[PYRAMID_FOLDER], places->name, has_file ? "_files" : "");
+    if (is_dzi || tiling->layout == LAYOUT_XYZ)
+        fits = fits && join_path(page, places->name, ".html");
+    // An earlier page would point at tiles that are gone, so it is written again unasked.
+    if (*page && !tiling->has_viewer &&
+        !(old_file_contains(page, VIEWER_SIGNATURE) &&
+          old_file_contains(page, VIEWER_LAYOUT(is_dzi))))
+        *page = '\0';
     return fits || fail(report, "the output's path is too long");
 }
 
 static bool list_output(Outcome *outcome, const char *path, const char *ending, Shape shape) {
-    Output output = {NULL, shape, NO_LEVEL};
+    Output output = {.shape = shape, .level = NO_LEVEL};
     if (!ARRAY_RESERVE(outcome->outputs, 1, &outcome->report) ||
         asprintf(&output.path, "%s%s", path, ending) < 0)
         return fail_out_of_memory(&outcome->report);
@@ -114,7 +127,8 @@ static bool list_output(Outcome *outcome, const char *path, const char *ending, 
 static bool list_outputs(Pyramid *pyramid) {
     Outcome *outcome = &pyramid->item->outcome;
     AtlasPlaces *places = &pyramid->item->piece.task.places;
-    const PyramidPaths *paths = &pyramid->paths;
+    const char *file = pyramid->places.paths[PYRAMID_FILE],
+               *page = pyramid->places.paths[PYRAMID_PAGE];
     const TileGrid *grid = &pyramid->grid;
     while (outcome->outputs.count)
         free(outcome->outputs.items[--outcome->outputs.count].path);
@@ -125,39 +139,55 @@ static bool list_outputs(Pyramid *pyramid) {
             *places,
             ((AtlasPlace){level, 0, 0, grid->levels[level].width, grid->levels[level].height}),
             &outcome->report);
-    return list_output(outcome, *paths->file ? paths->file : paths->folder,
+    return list_output(outcome, *file ? file : pyramid->places.paths[PYRAMID_FOLDER],
                        grid->tiling->layout == LAYOUT_IIIF ? "/info.json" : "", grid->levels[0]) &&
-           (!*paths->page || list_output(outcome, paths->page, "", grid->levels[0]));
+           (!*page || list_output(outcome, page, "", grid->levels[0]));
 }
 
 static bool is_done_already(const Pyramid *pyramid) {
-    const Outcome *outcome = &pyramid->item->outcome;
-    struct stat status;
-    for (size_t i = 0; i < outcome->outputs.count; i++)
-        if (stat(outcome->outputs.items[i].path, &status) != 0 ||
-            (S_ISREG(status.st_mode) && !status.st_size))
-            return false;
-    return !*pyramid->paths.folder ||
-           (is_folder(pyramid->paths.folder) && holds_any_entry(pyramid->paths.folder));
+    const TileStyle *style = &pyramid->job.style;
+    const TileGrid *grid = &pyramid->grid;
+    bool has_palette = style->metadata.palette.colours.size > 0, is_done = true;
+    Shape pixels = grid->levels[0];
+    pixels.channels -= needs_flattening(style->flow->background, style->format, pixels);
+    if (style->format)
+        return tile_folder_is_finished(grid, style->format, pixels, has_palette, &pyramid->places);
+    for (size_t level = 0; level < grid->level_count && is_done; level++)
+        is_done = is_finished_image(pyramid->places.paths[PYRAMID_FILE],
+                                    (PlannedImage){.format = codec_for_extension("tif"),
+                                                   .shape = grid->levels[level],
+                                                   .has_palette = has_palette,
+                                                   .page = level,
+                                                   .tile = grid->tiling->tile});
+    return is_done;
 }
 
-static bool check_file(Pyramid *pyramid, const char *path, Destination *destination,
+static bool check_file(Pyramid *pyramid, size_t place, bool is_named, const char *signature,
                        Report *report) {
+    const char *path = pyramid->places.paths[place];
+    Destination *destination = &pyramid->places.destinations[place];
     if (!*path)
         return true;
-    *destination = destination_at(path);
+    *destination = destination_at(path, is_named);
+    destination->signature = signature;
     return destination_check(destination, &pyramid->item->run->guard, pyramid->input, report) &&
            (!destination->exists || S_ISREG(destination->status.st_mode) ||
-            fail_at(report, path, 0, "cannot write: it is not a regular file"));
+            fail_at(report, path, 0, "cannot write: it is not a regular file")) &&
+           (destination->replacement != REPLACES_OWN_INPUT ||
+            check_no_page_is_lost(&pyramid->item->piece.source, report));
 }
 
-static bool check_folder(const Pyramid *pyramid, Report *report) {
-    const char *folder = pyramid->paths.folder;
+static bool check_places(Pyramid *pyramid, Report *report) {
+    Run *run = pyramid->item->run;
+    const char *folder = pyramid->places.paths[PYRAMID_FOLDER];
+    pyramid->places.may_replace_foreign_tiles = run->naming.is_named || run->job->force;
     struct stat status;
-    if (!*folder || lstat(folder, &status) != 0)
-        return true;
-    return check_earlier_pyramid(folder, pyramid->grid.tiling->layout, report) &&
-           guard_allows_removing(&pyramid->item->run->guard, folder, report);
+    return check_file(pyramid, PYRAMID_FILE, run->naming.is_named, *folder ? DZI_SIGNATURE : NULL,
+                      report) &&
+           check_file(pyramid, PYRAMID_PAGE, false, VIEWER_SIGNATURE, report) &&
+           (!*folder || lstat(folder, &status) != 0 ||
+            (check_earlier_pyramid(&pyramid->places, pyramid->grid.tiling->layout, report) &&
+             guard_allows_removing(&run->guard, folder, report)));
 }
 
 // False if there is nothing more to do.
@@ -171,13 +201,10 @@ static bool plan(Pyramid *pyramid, bool on_gpu) {
     item->needs.host_besides += item_held_file_bytes(item);
     if (pyramid->grid.tiling->layout == LAYOUT_COG)
         item->needs.host_besides += cog_index_bytes(&pyramid->grid);
-    outcome->peak_bytes =
-        max_size(item->needs.host_arena + item->needs.host_besides, item->needs.device_arena);
+    outcome->peak_bytes = item_peak_bytes(item);
     outcome->skipped = item->run->job->skip_existing && is_done_already(pyramid);
-    return !failed(report) && !outcome->skipped &&
-           check_file(pyramid, pyramid->paths.file, &pyramid->file, report) &&
-           check_file(pyramid, pyramid->paths.page, &pyramid->page, report) &&
-           check_folder(pyramid, report) && !item->run->job->dry_run;
+    return !failed(report) && !outcome->skipped && check_places(pyramid, report) &&
+           !item->run->job->dry_run;
 }
 
 static void run(Pyramid *pyramid, Room room) {
@@ -189,9 +216,8 @@ static void run(Pyramid *pyramid, Room room) {
           choose_style(pyramid, report)))
         return;
     style->sink = style->format
-                      ? tile_folder_open(&pyramid->grid, style->format->name, &pyramid->paths,
-                                         &pyramid->file, &pyramid->page, report)
-                      : cog_sink_open(style, &pyramid->file, report);
+                      ? tile_folder_open(&pyramid->grid, style->format, &pyramid->places, report)
+                      : cog_sink_open(style, &pyramid->places.destinations[PYRAMID_FILE], report);
     if (!style->sink)
         return;
     Arenas arenas = item_open_arenas(item, room);

@@ -14,6 +14,12 @@ void workspace_vacate(Workspace *workspace) {
     workspace->held = (Footprint){0};
 }
 
+void workspace_stand_aside(Workspace *workspace) {
+    workspace_vacate(workspace);
+    if (workspace->before_waiting)
+        workspace->before_waiting(workspace->context);
+}
+
 static bool fits_limit(const Job *job, size_t wanted, size_t limit, bool on_device,
                        Report *report) {
     if (wanted <= limit)
@@ -46,8 +52,7 @@ static bool reserve(Reservation *reservation, const MemorySpace *space, size_t b
 static void take_share(Workspace *workspace, Footprint wanted) {
     workspace_vacate(workspace);
     if (!budget_try_to_take(workspace->budget, wanted)) {
-        if (workspace->before_waiting)
-            workspace->before_waiting(workspace->context);
+        workspace_stand_aside(workspace);
         budget_take(workspace->budget, wanted);
     }
     workspace->held = wanted;
@@ -67,6 +72,11 @@ static bool regrow(Workspace *workspace, const Needs *needs, Footprint limit, Re
     size_t besides = min_size(max_size(had_besides, 2 * needs->host_besides), limit.host - host);
     size_t device =
         needs->on_gpu ? grown(workspace->device.bytes, needs->device_arena, limit.device) : 0;
+    if (budget_host_bytes(workspace->budget, (Footprint){host + besides, device}) > limit.host) {
+        host = needs->host_arena;
+        besides = needs->host_besides;
+        device = needs->device_arena;
+    }
     take_share(workspace, (Footprint){host + besides, device});
     if (reserve(&workspace->host, host_space(needs), host, report) &&
         (!needs->on_gpu || reserve(&workspace->device, &device_memory, device, report)))
@@ -85,7 +95,7 @@ bool workspace_make_room(Workspace *workspace, const Needs *needs, Room *room, R
     const Job *job = workspace->job;
     Footprint limit = budget_limit(workspace->budget);
     Footprint wanted = {needs->host_arena + needs->host_besides, needs->device_arena};
-    if (!fits_limit(job, wanted.host, limit.host, false, report) ||
+    if (!fits_limit(job, budget_host_bytes(workspace->budget, wanted), limit.host, false, report) ||
         (needs->on_gpu && !open_stream(workspace, report)) ||
         !fits_limit(job, wanted.device, limit.device, true, report))
         return false;

@@ -42,6 +42,8 @@ bool workspace_make_room(Workspace *workspace, const Needs *needs, Room *room, R
 // For a batch, whose empty workspace has been given its share of the budget in `held`.
 bool workspace_reserve(Workspace *workspace, size_t pinned_bytes, Report *report);
 
+// Gives all memory back, and does what is due before a wait for other lanes.
+void workspace_stand_aside(Workspace *workspace);
 // Gives all memory back.
 void workspace_vacate(Workspace *workspace);
 void workspace_close(Workspace *workspace);

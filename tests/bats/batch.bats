@@ -151,10 +151,11 @@ copies() {
     copies in 3
     ncvtool pyramid in --levels 2 -o out/ --device cpu
     rm out/001_L1.png
-    echo kept >out/002_L0.png
+    ncvtool fill "$RGB" --value 7 -o kept.png
+    cp kept.png out/002_L0.png
     exits_with 0 ncvtool pyramid in --levels 2 -o out/ --skip-existing
     equals "$output" $'out/001_L0.png\nout/001_L1.png'
-    equals "$(<out/002_L0.png)" kept
+    cmp out/002_L0.png kept.png
     exits_with 0 ncvtool pyramid in --levels 2 -o out/ --skip-existing --json
     equals "$(json '.ok and .skipped' | uniq)" true
 }

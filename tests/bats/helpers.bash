@@ -28,6 +28,24 @@ needs() {
     command -v "$1" >/dev/null || skip "$1 is not installed"
 }
 
+# Skips where the test's folder has no extended attributes, by which ncvtool knows its own results.
+needs_marks() {
+    cp "$IMAGES/pictures/rgb.png" "$BATS_TEST_TMPDIR/probe.png"
+    python3 -c 'import os, sys; os.setxattr(sys.argv[1], "user.probe", b"1")' \
+        "$BATS_TEST_TMPDIR/probe.png" 2>/dev/null || skip "extended attributes cannot be set here"
+}
+
+# on_odd_file_system ODDITIES COMMAND...: tests/tools/odd_file_system.c lists the oddities.
+on_odd_file_system() {
+    ODD_FS=$1 LD_PRELOAD=$BUILD/odd_file_system.so \
+        ASAN_OPTIONS=verify_asan_link_order=0:$ASAN_OPTIONS "${@:2}"
+}
+
+# Every path below the current folder, with the checksum of each file.
+contents() {
+    find . -printf '%p\n' -type f -exec cksum {} + | sort
+}
+
 fail() {
     printf '%s\n' "$@" >&2
     return 1

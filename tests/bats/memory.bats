@@ -38,3 +38,33 @@ peak() {
         ncvtool transpose a.png b.png -o out/ --device auto --jobs 1 --json
     equals "$(json .device | xargs)" "cpu gpu"
 }
+
+# bats test_tags=once
+@test "memory: a list of results that is too long for --max-memory is refused before it is made" {
+    make_image in.npy 400x400x1 u8 1
+    fails 1 "listing 40000 results takes 79M" crop in.npy --grid 2x2 --dry-run --max-memory 60M
+    exits_with 0 ncvtool crop in.npy --grid 2x2 --dry-run
+    exits_with 0 ncvtool crop in.npy --grid 2x2 --dry-run --max-memory "${output##* }"
+}
+
+@test "memory: inputs with long lists of results take turns" {
+    mkdir in
+    make_image in/0.npy 20x20x1 u8 1
+    tee in/{1..7}.npy <in/0.npy >/dev/null
+    exits_with 0 ncvtool crop in --grid 2x2 --max-memory 4M --jobs 4 -o out/
+    equals "$(find out -type f | wc -l)" 800
+}
+
+@test "memory: a GPU that shares the host's memory has one budget with it" {
+    [[ $NCVTOOL_DEVICE == gpu && $(ncvtool info) == *[Ee]mulat* ]] || skip "needs the emulated GPU"
+    mkdir in
+    make_image in/0.npy 300x300x3 u8 1 2 3 4
+    tee in/{1..7}.npy <in/0.npy >/dev/null
+    succeeds transpose in/0.npy -o a.npy
+    local apart
+    apart=$(json .peak_bytes)
+    export NCVTOOL_EMULATOR_INTEGRATED=1
+    fails 1 "more than --max-memory allows" transpose in/0.npy -o b.npy --max-memory "$apart"
+    exits_with 0 ncvtool transpose in -o out/ --format npy --max-memory $((2 * apart)) --jobs 4
+    cmp a.npy out/7.npy
+}

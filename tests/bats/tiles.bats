@@ -4,10 +4,6 @@ load helpers
 
 RGB=$IMAGES/pictures/rgb.png
 
-contents() {
-    find . -printf '%p\n' -type f -exec cksum {} + | sort
-}
-
 @test "tiles: --round up repeats an odd last column" {
     make_image in.npy 3x1x1 u8 0 10 255
     succeeds pyramid in.npy --round up -o out.npy
@@ -229,4 +225,17 @@ start_long_run() {
     exits_with 0 ncvtool transpose in -o out/
     equals "$output" out/a.png
     contains "$stderr" a.tif
+}
+
+@test "tiles: iiif takes a corner that is one pixel at several levels, and has full/max" {
+    make_image in.npy 65x65x4 u8 {1..251}
+    succeeds pyramid in.npy --layout iiif --tile 16 -o ours/
+    warns "--iiif-base"
+    has_shape ours/in/64,64,1,1/1,1/0/default.jpg 1x1x3 u8
+    has_shape ours/in/full/max/0/default.jpg 17x17x3 u8
+    equals "$(jq -c '[.maxWidth, .maxHeight]' ours/in/info.json)" "[17,17]"
+    NCVTOOL_STRIP_ROWS=7 ncvtool pyramid in.npy --layout iiif --tile 16 -o cpu/ --device cpu
+    diff -r ours cpu
+    succeeds pyramid in.npy --layout iiif --tile 16 -o ours/ --iiif-base https://example.org/
+    warns_of_nothing
 }

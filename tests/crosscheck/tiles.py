@@ -123,10 +123,56 @@ def test_iiif_has_every_url_that_it_implies(tool, width, height):
             size = f"{math.ceil(w / scale)},{math.ceil(h / scale)}"
             tile = found[f"{x},{y},{w},{h}/{size}/0/default.png"]
             assert np.array_equal(tile, level[y // scale :, x // scale :][:64, :64])
-    for size in info["sizes"]:
-        assert np.array_equal(
-            found["full/{width},{height}/0/default.png".format(**size)], chain[-1]
-        )
+    for size, level in zip(info["sizes"], chain[::-1], strict=False):
+        assert np.array_equal(found["full/{width},{height}/0/default.png".format(**size)], level)
+
+
+def iiif_requests(info):
+    """What the Image API's level 0 lets a client ask for, with the size of each answer."""
+    width, height, (tiles,) = info["width"], info["height"], info["tiles"]
+    limits = info.get("maxWidth", width), info.get("maxHeight", height)
+    share = min(1, limits[0] / width, limits[1] / height)
+    yield "full/max", (width * share, height * share)
+    sizes = [(size["width"], size["height"]) for size in info["sizes"]]
+    requests = [("full", size) for size in sizes]
+    for scale in tiles["scaleFactors"]:
+        span = tiles["width"] * scale
+        for y, x in itertools.product(range(0, height, span), range(0, width, span)):
+            w, h = min(span, width - x), min(span, height - y)
+            requests.append((f"{x},{y},{w},{h}", (math.ceil(w / scale), math.ceil(h / scale))))
+    for region, (w, h) in requests:
+        assert w <= limits[0] and h <= limits[1]
+        yield f"{region}/{w},{h}", (w, h)
+
+
+def test_iiif_is_level_0_at_every_size_near_a_multiple_of_the_tile(tool):
+    sides = [16 * count + more for count in (1, 2, 3, 4, 8) for more in range(-2, 3)]
+    (tool.folder / "in").mkdir()
+    for width, height in itertools.product([1, 2, *sides], repeat=2):
+        tool.save(f"in/{width}x{height}.npy", noise(width, height, 1, "u8"))
+    tool.run("pyramid", "in", "--layout", "iiif", "--tile", 16, "-o", "out/")
+    services = list((tool.folder / "out").iterdir())
+    assert len(services) == 27 * 27
+    for service in services:
+        for request, size in iiif_requests(json.loads((service / "info.json").read_text())):
+            with Image.open(service / request / "0/default.jpg") as picture:
+                assert picture.size == pytest.approx(size, abs=1), (service, request)
+
+
+@pytest.mark.parametrize("channels, name", [(4, "u8"), (2, "u16"), (3, "u16")])
+def test_iiif_has_jpeg_beside_any_other_format(tool, channels, name):
+    top = np.iinfo(TYPES[name]).max
+    pixel = [0.2, 0.4, 0.8, 0.5][-channels:] if channels != 3 else [0.2, 0.4, 0.8]
+    image = np.full((70, 150, channels), np.round(np.multiply(pixel, top)), TYPES[name])
+    tool.run("pyramid", tool.save("a.npy", image), "--layout", "iiif", "--tile", 32, "-o", "out/")
+    info = json.loads((tool.folder / "out/a/info.json").read_text())
+    assert info["preferredFormats"] == ["png"]
+    on_white = np.array(pixel) if channels == 3 else np.array(pixel[:-1]) * 0.5 + 0.5
+    for request, _ in iiif_requests(info):
+        folder = tool.folder / "out/a" / request / "0"
+        with Image.open(folder / "default.jpg") as jpeg, Image.open(folder / "default.png") as png:
+            assert jpeg.size == png.size
+            assert np.abs(np.asarray(jpeg) - 255 * on_white).max() <= 2
 
 
 @pytest.mark.parametrize("compression", ["deflate", "zstd", "lzw", "none"])

@@ -28,6 +28,7 @@ enum cudaMemcpyKind {
 
 enum cudaDeviceAttr {
     cudaDevAttrMultiProcessorCount = 16,
+    cudaDevAttrIntegrated = 18,
     cudaDevAttrCanUseHostPointerForRegisteredMem = 91,
     cudaDevAttrHostRegisterSupported = 99,
 };

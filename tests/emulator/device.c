@@ -96,6 +96,8 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int devic
 }
 
 cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, int device) {
-    *value = attribute == cudaDevAttrMultiProcessorCount ? MULTIPROCESSORS : 0;
+    *value = attribute == cudaDevAttrMultiProcessorCount ? MULTIPROCESSORS
+             : attribute == cudaDevAttrIntegrated ? getenv("NCVTOOL_EMULATOR_INTEGRATED") != NULL
+                                                  : 0;
     return device == 0 ? cudaSuccess : cudaErrorInvalidValue;
 }

@@ -47,6 +47,10 @@ WRAP(writev, ssize_t, int descriptor, const struct iovec *pieces, int count) {
     return fails("writev") ? -1 : __real_writev(descriptor, pieces, (count + 1) / 2);
 }
 
+WRAP(fsync, int, int descriptor) {
+    return fails("fsync") ? -1 : __real_fsync(descriptor);
+}
+
 WRAP(mkdir, int, const char *path, mode_t mode) {
     return fails("mkdir") ? -1 : __real_mkdir(path, mode);
 }

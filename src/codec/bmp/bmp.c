@@ -152,5 +152,6 @@ static const Codec bmp_codec = {
     .encode_one = encode_bmp,
     // stb counts in `int`, and writes up to four bytes for a grey pixel.
     .capacity = {ONLY(SAMPLE_U8), ONLY(1) | ONLY(3) | ONLY(4), 1 << 24, 500 << 20},
+    .stores_grey_as_rgb = true,
 };
 REGISTER_CODEC(bmp_codec);

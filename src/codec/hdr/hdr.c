@@ -108,5 +108,6 @@ static const Codec hdr_codec = {
     .decode = decode_hdr,
     .encode_one = encode_hdr,
     .capacity = {ONLY(SAMPLE_F32), ONLY(1) | ONLY(3), 1 << 24, INT32_MAX},
+    .stores_grey_as_rgb = true,
 };
 REGISTER_CODEC(hdr_codec);

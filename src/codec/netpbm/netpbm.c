@@ -326,5 +326,6 @@ static const Codec pfm_codec = {
     .carry_over = warn_of_netpbm_extras,
     .capacity = {EVERY, ONLY(1) | ONLY(3), SIZE_MAX, SIZE_MAX},
     .default_types = ONLY(SAMPLE_F32),
+    .stores_f32 = true,
 };
 REGISTER_CODEC(pfm_codec);

@@ -193,5 +193,7 @@ static const Codec webp_codec = {
     .is_new = true,
     .encode_one = encode_webp,
     .capacity = {ONLY(SAMPLE_U8), EVERY, WEBP_MAX_DIMENSION, SIZE_MAX},
+    .stores_grey_as_rgb = true,
+    .omits_opaque_alpha = true,
 };
 REGISTER_CODEC(webp_codec);
