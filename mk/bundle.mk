@@ -8,19 +8,23 @@ BUNDLED_PHOTOS := $(wildcard $(addprefix /usr/share/libjxl-testdata/jxl/flower/,
 BATS_ROOT ?= $(abspath $(realpath $(shell command -v bats))/../..)
 
 .PHONY: bundle
-bundle: $(BUNDLED_PROGRAMS)
+bundle: $(BUNDLED_PROGRAMS) $(BUILD)/copyright
 	rm -rf $(BUNDLE)
 	mkdir -p $(addprefix $(BUNDLE)/,build bin lib libexec photos)
-	install -s $^ $(BUNDLE)/build
+	install -s $(BUNDLED_PROGRAMS) $(BUNDLE)/build
 	mv $(BUNDLE)/build/tests-and-benchmarks $(BUNDLE)/build/unit-tests
 	install mk/bundle-benchmarks.sh $(BUNDLE)/build/benchmarks
 	cp $(BUNDLED_TOOLS) $(BATS_ROOT)/bin/bats $(BUNDLE)/bin
 	cp -r $(BATS_ROOT)/lib/bats-core $(BUNDLE)/lib
 	cp -r $(BATS_ROOT)/libexec/bats-core $(BUNDLE)/libexec
 	@# The C runtime must match the host's loader, so it stays behind.
-	ldd $^ $(BUNDLED_TOOLS) \
+	ldd $(BUNDLED_PROGRAMS) $(BUNDLED_TOOLS) \
 	    | awk '$$2 == "=>" && $$1 !~ /^lib(c|m|dl|rt|pthread|gcc_s)\.so/ { print $$3 }' \
-	    | sort -u | xargs cp -t $(BUNDLE)/lib
+	    | sort -u >$(BUILD)/bundled-libraries
+	xargs cp -t $(BUNDLE)/lib <$(BUILD)/bundled-libraries
+	install -Dm644 $(BUILD)/copyright $(BUNDLE)/notices/ncvtool
+	xargs mk/bundle-notices.sh $(BUNDLE)/notices $(BUNDLED_TOOLS) $(BATS_ROOT)/bin/bats \
+	    $(BUNDLED_PHOTOS) <$(BUILD)/bundled-libraries
 	$(if $(BUNDLED_PHOTOS),cp -r $(BUNDLED_PHOTOS) $(BUNDLE)/photos,@echo "No photos to benchmark with: make deps-bench")
 	tar c --exclude='*.[ch]' --exclude=__pycache__ tests bench samples pyproject.toml LICENSE \
 	    $(wildcard README.md man docs) | tar x -C $(BUNDLE)

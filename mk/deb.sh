@@ -8,12 +8,6 @@ root=debian/ncvtool
 
 strip --remove-section=.comment --remove-section=.note $root/usr/bin/ncvtool
 gzip -9n $root/usr/share/man/*/*
-{
-    printf '\nThe program embeds the font DejaVu Sans:\n\n'
-    cat /usr/share/doc/fonts-dejavu-core/copyright
-    printf '\nIt embeds Leaflet, for the pages that --viewer writes:\n\n'
-    cat /usr/share/doc/libjs-leaflet/copyright
-} >>$root/usr/share/doc/ncvtool/copyright
 
 docs=$root/usr/share/doc/ncvtool
 gzip -9n <$docs/changelog.md >$docs/NEWS.gz

@@ -1,4 +1,11 @@
 # What is compiled into the tool: the font of labels, and the viewer. FONT=file.ttf chooses another font.
+# The licence notices come from Debian's packages. On another system, or with another font, name the
+# files with FONT_NOTICE=, LEAFLET_NOTICE= and STB_NOTICE=.
+
+FONT_NOTICE ?= /usr/share/doc/fonts-dejavu-core/copyright
+LEAFLET_NOTICE ?= /usr/share/doc/libjs-leaflet/copyright
+STB_NOTICE ?= /usr/share/doc/libstb-dev/copyright
+NOTICES := $(FONT_NOTICE) $(LEAFLET_NOTICE) $(STB_NOTICE)
 
 FONT ?= $(firstword $(wildcard $(addsuffix /DejaVuSans.ttf,$(addprefix /usr/share/fonts/, \
     truetype/dejavu dejavu-sans-fonts dejavu TTF truetype))) DejaVuSans.ttf)
@@ -9,7 +16,17 @@ DejaVuSans.ttf:
 	$(error DejaVu Sans was not found; run 'make deps', or name a TrueType font with FONT=)
 
 LEAFLET ?= /usr/share/javascript/leaflet
-DEFINES += -DLEAFLET_FOLDER='"$(LEAFLET)"'
+DEFINES += -DLEAFLET_FOLDER='"$(LEAFLET)"' -DLEAFLET_NOTICE='"$(LEAFLET_NOTICE)"'
 
-$(call objects_of,src/run/descriptors.c): src/run/viewer.js $(LEAFLET)/leaflet.min.js
+$(call objects_of,src/run/descriptors.c): src/run/viewer.js $(LEAFLET)/leaflet.min.js $(LEAFLET_NOTICE)
 $(call objects_of,src/run/gallery.c): src/run/gallery.html src/run/gallery.js
+
+$(filter-out $(wildcard $(NOTICES)),$(NOTICES)):
+	$(error the licence notice $@ was not found; run 'make deps', or see mk/embed.mk for how to name another)
+
+# Our licence, and then the notices of all that is compiled in. It goes wherever the program goes.
+$(BUILD)/copyright: LICENSE $(NOTICES) $(BUILD)/flags
+	@{ cat LICENSE && \
+	    printf '\nThe program embeds the font %s:\n\n' "$(notdir $(FONT))" && cat $(FONT_NOTICE) && \
+	    printf '\nIt embeds Leaflet, for the pages that --viewer writes:\n\n' && cat $(LEAFLET_NOTICE) && \
+	    printf '\nIt is compiled with parts of stb:\n\n' && cat $(STB_NOTICE); } >$@

@@ -7,12 +7,12 @@ DEB_MAINTAINER ?= $(or $(DEBFULLNAME),The ncvtool authors) <$(or $(DEBEMAIL),mai
 INSTALLED_DATA := $(foreach page,$(wildcard man/*),$(page):share/man/man$(subst .,,$(suffix $(page)))/$(notdir $(page))) \
     $(BUILD)/ncvtool.bash:share/bash-completion/completions/ncvtool \
     $(BUILD)/ncvtool.zsh:share/zsh/$(if $(filter /usr,$(PREFIX)),vendor-completions,site-functions)/_ncvtool \
-    CHANGELOG.md:share/doc/ncvtool/changelog.md LICENSE:share/doc/ncvtool/copyright
+    CHANGELOG.md:share/doc/ncvtool/changelog.md $(BUILD)/copyright:share/doc/ncvtool/copyright
 
 .PHONY: install uninstall dist deb check-install
 all: $(BUILD)/ncvtool.bash $(BUILD)/ncvtool.zsh
 
-install: all
+install: all $(BUILD)/copyright
 	install -D $(BUILD)/ncvtool "$(DESTDIR)$(PREFIX)/bin/ncvtool"
 	@set -e; for file in $(INSTALLED_DATA); do \
 	    install -Dm644 $${file%:*} "$(DESTDIR)$(PREFIX)/$${file#*:}"; \

@@ -6,8 +6,9 @@
 
 __asm__(".pushsection .rodata\n" EMBED(leaflet_script, LEAFLET_FOLDER "/leaflet.min.js")
             EMBED(leaflet_style, LEAFLET_FOLDER "/leaflet.css")
-                EMBED(viewer_script, "src/run/viewer.js") ".popsection\n");
-extern const char leaflet_script[], leaflet_style[], viewer_script[];
+                EMBED(leaflet_notice, LEAFLET_NOTICE)
+                    EMBED(viewer_script, "src/run/viewer.js") ".popsection\n");
+extern const char leaflet_script[], leaflet_style[], leaflet_notice[], viewer_script[];
 
 void write_dzi(FILE *out, const TileGrid *grid, const char *name, const char *extension) {
     (void)name;
@@ -56,9 +57,11 @@ void write_viewer(FILE *out, const TileGrid *grid, const char *name, const char 
           out);
     for (const char *at = name; *at; at++)
         fprintf(out, strchr("<>&", *at) ? "&#%d;" : "%c", *at);
+    fputs("</title>\n", out);
+    put_html_comment(out, leaflet_notice);
     fprintf(
         out,
-        "</title>\n<link rel=\"icon\" href=\"data:,\">\n<style>\n%s\n"
+        "<link rel=\"icon\" href=\"data:,\">\n<style>\n%s\n"
         "html, body, #picture { height: 100%%; margin: 0; background: #333; }\n"
         ".enlarged img { image-rendering: pixelated; }\n</style>\n"
         "<div id=\"picture\"></div>\n<script>\n%s\n</script>\n<script>\nconst pyramid = {folder: \"./",

@@ -26,6 +26,14 @@ does_real_work() {
     grep -q spheres.png review/index.html
 }
 
+# has_notices FILE: it holds the whole notice of each thing that is compiled into the tool.
+has_notices() {
+    local notice
+    for notice in "$ROOT/LICENSE" /usr/share/doc/{fonts-dejavu-core,libjs-leaflet,libstb-dev}/copyright; do
+        [[ $(<"$1") == *"$(<"$notice")"* ]] || fail "$1 lacks $notice"
+    done
+}
+
 @test "the tarball builds and installs, and the tool outlives its sources" {
     rm -f "$BUILD"/ncvtool-*.tar.gz
     make_here dist
@@ -50,6 +58,7 @@ does_real_work() {
     dpkg-deb --extract "$BUILD"/ncvtool_*.deb root
     [[ -s root/usr/share/man/man1/ncvtool-scan.1.gz ]]
     [[ -s root/usr/share/zsh/vendor-completions/_ncvtool ]]
+    has_notices root/usr/share/doc/ncvtool/copyright
     does_real_work root/usr/bin/ncvtool
 }
 
@@ -58,6 +67,7 @@ does_real_work() {
     touch stage/opt/bin/another
     make_here install DESTDIR="$PWD/stage" PREFIX=/opt
     [[ -s stage/opt/share/man/man7/ncvtool-files.7 ]]
+    has_notices stage/opt/share/doc/ncvtool/copyright
     does_real_work stage/opt/bin/ncvtool
     make_here uninstall DESTDIR="$PWD/stage" PREFIX=/opt
     equals "$(find stage ! -type d)" stage/opt/bin/another
@@ -69,6 +79,18 @@ does_real_work() {
     (($(du -sb "moved away" | cut -f1) < 50000000))
     does_real_work "moved away/ncvtool"
     env -i PATH=/usr/bin:/bin "moved away/run" check transpose
+}
+
+@test "a bundle has the notice of every library and program in it" {
+    local file package
+    make_here bundle
+    has_notices "$BUILD/bundle/notices/ncvtool"
+    [[ -s $BUILD/bundle/notices/common-licenses/GPL-3 ]]
+    for file in "$BUILD"/bundle/lib/*.so* "$BUILD"/bundle/bin/*; do
+        package=$(dpkg-query --search "*/bin/${file##*/}" "*/$(uname -m)-linux-gnu/${file##*/}" 2>/dev/null | head -1)
+        package=${package%%:*}
+        cmp "$BUILD/bundle/notices/$package" "/usr/share/doc/$package/copyright"
+    done
 }
 
 bash_offers() {
