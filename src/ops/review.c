@@ -48,16 +48,17 @@ void review_close(Review *review) {
         return;
     catalogue_close(&review->predictions.catalogue);
     names_release(&review->classes);
-    free(review->counts.items);
+    free(review->totals.classes.items);
     free(review);
 }
 
-// `names` numbers the classes of the findings. `name` has to outlive those.
+// `names` numbers the classes of the findings, which refer to `name` without copying it.
 static void add_to_class(Findings *findings, Names *names, Span name, BoxCounts more,
                          Report *report) {
-    uint32_t number = names_add(names, name, report);
+    uint32_t number =
+        ARRAY_RESERVE(findings->classes, 1, report) ? names_add(names, name, report) : NO_NAME;
     if (number == findings->classes.count)
-        (void)ARRAY_APPEND(findings->classes, ((ClassCounts){name.start, more}), report);
+        findings->classes.items[findings->classes.count++] = (ClassCounts){name.start, more};
     else if (number != NO_NAME)
         add_counts(&findings->classes.items[number].counts, more);
 }
@@ -119,15 +120,9 @@ static void count_verdicts(const ImageBoxes *truth, const ImageBoxes *shown, Fin
 
 static void add_to_summary(Review *review, const Findings *findings, Report *report) {
     pthread_mutex_lock(&review->lock);
-    for (size_t i = 0; i < findings->classes.count && ARRAY_RESERVE(review->counts, 1, report);
-         i++) {
-        uint32_t number =
-            names_add(&review->classes, span_of(findings->classes.items[i].name), report);
-        if (number == review->counts.count)
-            review->counts.items[review->counts.count++] = (BoxCounts){0};
-        if (number != NO_NAME)
-            add_counts(&review->counts.items[number], findings->classes.items[i].counts);
-    }
+    for (size_t i = 0; i < findings->classes.count && !failed(report); i++)
+        add_to_class(&review->totals, &review->classes, span_of(findings->classes.items[i].name),
+                     findings->classes.items[i].counts, report);
     pthread_mutex_unlock(&review->lock);
 }
 
@@ -174,7 +169,7 @@ static int compare_names(const void *a, const void *b, void *names) {
 }
 
 void review_conclude(const Review *review, Report *report) {
-    size_t count = review->counts.count;
+    size_t count = review->totals.classes.count;
     uint32_t *order = count ? array_of_zeros(count, sizeof *order, report) : NULL;
     if (!order)
         return;
@@ -186,7 +181,7 @@ void review_conclude(const Review *review, Report *report) {
     log_message(LOG_NOTICE, "%9s %9s %9s %9s %9s  %s", "found", "false", "missed", "precision",
                 "recall", "class");
     for (size_t i = 0; i < count; i++) {
-        BoxCounts counts = review->counts.items[order[i]];
+        BoxCounts counts = review->totals.classes.items[order[i]].counts;
         log_row(counts, names_text(&review->classes, order[i]).start);
         add_counts(&all, counts);
         shares_a_class |= counts.boxes && counts.found + counts.false_alarms;

@@ -10,8 +10,8 @@ typedef struct {
     BoxSource predictions; // its options are borrowed from the truth's
     double least_iou;
     pthread_mutex_t lock;
-    Names classes;
-    ARRAY_OF(BoxCounts) counts; // of each, over the run
+    Findings totals; // of each class, over the run
+    Names classes;   // the names of those classes, since an image's own names end with it
 } Review;
 
 // Indexed by Verdict.
