@@ -17,6 +17,29 @@ static bool check_options(BoxSource *source, Report *report) {
            column_choice_parse(&source->options.columns, source->columns, report);
 }
 
+// No output may replace a list of images, whether or not this run takes its inputs from it.
+static bool open_data_set(DataSet *set, const char *path, Invocation *invocation, Report *report) {
+    if (!data_set_open(set, path, report))
+        return false;
+    invocation->image_list_count += names_count(&set->lists);
+    if (invocation->image_list_count > MAX_IMAGE_LISTS)
+        return fail_at(report, path, 0, "it names more than %d lists of images; join some of them",
+                       MAX_IMAGE_LISTS);
+    for (uint32_t i = 0; i < names_count(&set->lists); i++)
+        invocation->side_files[invocation->side_file_count++] = names_text(&set->lists, i).start;
+    return true;
+}
+
+static bool read_class_names(BoxSource *source, Invocation *invocation, Report *report) {
+    ClassNames *names = &source->options.class_names;
+    if (source->names && !is_data_set_file(source->names))
+        return class_names_read(names, source->names, report);
+    if (source->names && !open_data_set(&source->names_set, source->names, invocation, report))
+        return false;
+    DataSet *set = source->names ? &source->names_set : &source->data_set;
+    return !set->path || class_names_of_document(names, &set->document, set->path, report);
+}
+
 bool box_source_open(BoxSource *source, const char *path, Invocation *invocation, Report *report) {
     invocation->boxes = source;
     const char *files[] = {path, source->names, source->coco_images};
@@ -27,12 +50,13 @@ bool box_source_open(BoxSource *source, const char *path, Invocation *invocation
     options->is_data_set = is_data_set_file(path);
     options->reads_shapes |= invocation->carries_shapes;
     invocation->reads_labels_beside |= options->is_data_set;
-    const char *names = options->is_data_set && !source->names ? path : source->names;
-    bool ok = check_options(source, report) &&
-              (!names || class_names_read(&options->class_names, names, report)) &&
-              (!source->coco_images ||
-               box_options_read_coco_images(options, source->coco_images, report)) &&
-              catalogue_open(&source->catalogue, path, invocation->recursive, options, report);
+    bool ok =
+        check_options(source, report) &&
+        (!options->is_data_set || open_data_set(&source->data_set, path, invocation, report)) &&
+        read_class_names(source, invocation, report) &&
+        (!source->coco_images ||
+         box_options_read_coco_images(options, source->coco_images, report)) &&
+        catalogue_open(&source->catalogue, path, invocation->recursive, options, report);
     options->class_names.has_polygons = options->is_data_set && !options->class_names.has_keypoints;
     if (ok && !source->is_truth)
         box_source_check_scores(source, report);
@@ -47,7 +71,25 @@ bool check_split(int split, bool names_inputs, Report *report) {
 
 bool box_source_take_inputs(BoxSource *source, int split, Invocation *invocation, Report *report) {
     invocation->data_set = &source->data_set;
-    return data_set_read(&source->data_set, source->catalogue.path, split, report);
+    return data_set_find_images(&source->data_set, split, report);
+}
+
+bool box_source_prepare_writing(BoxSource *source, const char *advice_for_swapped_sides,
+                                Report *report) {
+    const Catalogue *catalogue = &source->catalogue;
+    source->options.are_written = true;
+    source->options.advice_for_swapped_sides = advice_for_swapped_sides;
+    // The labels of a data.yaml are looked for with its images, and a bad file fails each image.
+    if (source->options.is_data_set || failed(&catalogue->unreadable))
+        return true;
+    if (catalogue->is_folder)
+        return catalogue->folder.files.count ||
+               fail_at(report, catalogue->path, 0,
+                       "this folder has no box files, so nothing was written; name the folder "
+                       "that holds them, or add -r if they lie in folders below it");
+    return catalogue->list.entries.count ||
+           fail_at(report, catalogue->list.path, 0,
+                   "this file has no boxes and names no images, so nothing was written");
 }
 
 void box_source_check_scores(const BoxSource *source, Report *report) {
@@ -63,6 +105,7 @@ void box_source_close(BoxSource *source) {
     catalogue_close(&source->catalogue);
     box_options_release(&source->options);
     data_set_release(&source->data_set);
+    data_set_release(&source->names_set);
 }
 
 static const char *example(char *text, size_t size, size_t count, const char *name) {

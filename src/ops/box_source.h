@@ -14,8 +14,9 @@ typedef struct BoxSource {
     int64_t min_neighbors;
     BoxOptions options;
     Catalogue catalogue;
-    DataSet data_set; // where a data.yaml also names the inputs
-    bool is_truth;    // --min-score is meant for other boxes
+    DataSet data_set;  // where RECTS is a data.yaml
+    DataSet names_set; // where --names is one
+    bool is_truth;     // --min-score is meant for other boxes
 } BoxSource;
 
 #define BOX_SOURCE_DEFAULTS .min_score = NAN, .eps = NAN, .options.format = BOXES_DETECT
@@ -54,6 +55,10 @@ bool box_source_open(BoxSource *source, const char *path, Invocation *invocation
 bool check_split(int split, bool names_inputs, Report *report);
 // For a data.yaml: its images become the run's inputs.
 bool box_source_take_inputs(BoxSource *source, int split, Invocation *invocation, Report *report);
+// For boxes that are to go to a box file. It fails if the source has no entries, and from then on
+// each image fails whose size is not the stated one.
+bool box_source_prepare_writing(BoxSource *source, const char *advice_for_swapped_sides,
+                                Report *report);
 // Warns if --min-score has nothing to go by.
 void box_source_check_scores(const BoxSource *source, Report *report);
 void box_source_close(BoxSource *source);

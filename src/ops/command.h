@@ -11,7 +11,8 @@
 
 enum {
     MOST_STEPS = 16,
-    MAX_SIDE_FILES = 5 * (MOST_STEPS + 1),
+    MAX_IMAGE_LISTS = 1000, // that the data.yaml files of a run name
+    MAX_SIDE_FILES = 5 * (MOST_STEPS + 1) + MAX_IMAGE_LISTS,
 };
 
 // Where a command that prints writes a set of boxes instead.
@@ -19,6 +20,7 @@ typedef struct {
     const char *path; // NULL if it does not
     int format;       // a BoxFormat
     bool force;
+    bool groups_by_default; // no option says how boxes are to be grouped
 } BoxOutput;
 
 typedef struct {
@@ -62,6 +64,7 @@ typedef struct {
     // Other files that the run reads, which no output may replace. "-" claims standard input.
     const char *side_files[MAX_SIDE_FILES];
     size_t side_file_count;
+    size_t image_list_count; // how many of those are lists that a data.yaml names
 } Invocation;
 
 // It has an `operation`, or `print`.

@@ -1,4 +1,3 @@
-#include <inttypes.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -23,7 +22,7 @@ typedef struct {
     BoxSet *set; // takes the boxes instead of `out`; may be NULL
     size_t dropped;
     bool has_failures;
-    bool is_terminal, has_files, has_classes, has_scores;
+    CsvColumns columns; // of what goes to `out`
     Boxes boxes;
     RectList rects;
 } Printer;
@@ -60,36 +59,42 @@ static bool prepare(void *untyped_settings, Invocation *invocation, Report *repo
     bool names_images = is_data_set_file(path) && !settings->images;
     if (!check_split(settings->split, names_images, report))
         return false;
+    BoxSource *source = &settings->source;
+    bool groups_by_default =
+        isnan(settings->most_iou) && source->min_neighbors < 0 && isnan(source->eps);
     if (!check_options(settings, report))
         return false;
     if (!isnan(settings->most_iou) || settings->format >= 0 || settings->output ||
         settings->images || names_images)
-        invocation->box_output = (BoxOutput){
-            settings->output ? settings->output : "-",
-            settings->format >= 0 ? formats[settings->format] : BOXES_DETECT, settings->force};
+        invocation->box_output =
+            (BoxOutput){.path = settings->output ? settings->output : "-",
+                        .format = settings->format >= 0 ? formats[settings->format] : BOXES_DETECT,
+                        .force = settings->force,
+                        .groups_by_default = groups_by_default};
     if (settings->images)
         invocation->operands[invocation->operand_count++] = settings->images;
-    settings->source.options.reads_shapes = settings->keeps_shapes;
-    return box_source_open(&settings->source, path, invocation, report) &&
-           (!names_images ||
-            box_source_take_inputs(&settings->source, settings->split, invocation, report));
+    source->options.reads_shapes = settings->keeps_shapes;
+    // An empty table on standard output is the right answer to a detector that found nothing.
+    bool only_prints = !settings->output && !settings->images && !names_images &&
+                       (settings->format < 0 || formats[settings->format] == BOXES_CSV);
+    return box_source_open(source, path, invocation, report) &&
+           (!names_images || box_source_take_inputs(source, settings->split, invocation, report)) &&
+           (only_prints ||
+            box_source_prepare_writing(
+                source,
+                "if the boxes ignore the rotation, leave out --images to keep the stated sizes",
+                report));
 }
 
-static bool group(Printer *printer, const Boxes *boxes, Report *report) {
+// Each box's `entry` then counts its members.
+static bool group_in_place(Printer *printer, Boxes *boxes, Report *report) {
     if (!box_source_rects(&printer->settings->source, boxes, &printer->rects, report))
         return false;
     printer->dropped += boxes->count;
-    for (size_t i = 0; i < printer->rects.count; i++)
-        printer->dropped -= printer->rects.items[i].members;
-    return true;
-}
-
-static bool group_in_place(Printer *printer, Boxes *boxes, Report *report) {
-    if (!group(printer, boxes, report))
-        return false;
     boxes->count = printer->rects.count;
     for (size_t i = 0; i < boxes->count; i++) {
         const Rect *rect = &printer->rects.items[i];
+        printer->dropped -= rect->members;
         boxes->items[i] = (Box){(double)rect->area.left,
                                 (double)rect->area.top,
                                 (double)rect->area.right,
@@ -135,8 +140,10 @@ static bool print_entry(Printer *printer, const BoxList *list, uint32_t number, 
     if (!select_boxes(selection, width, height, source->min_score, &printer->boxes, report))
         return false;
     if (printer->set) {
-        ImageBoxes image = {
-            .list = list, .shape = {side_of(width), side_of(height)}, .boxes = printer->boxes};
+        ImageBoxes image = {.list = list,
+                            .entry = number,
+                            .shape = {side_of(width), side_of(height)},
+                            .boxes = printer->boxes};
         bool keeps_id = list == &source->catalogue.list && list->is_coco && named_entries(list);
         return add_to_set(printer, &image, file,
                           keeps_id ? names_add(&printer->set->names,
@@ -144,20 +151,12 @@ static bool print_entry(Printer *printer, const BoxList *list, uint32_t number, 
                                    : NO_NAME,
                           report);
     }
-    if (!group(printer, &printer->boxes, report))
+    if (!group_in_place(printer, &printer->boxes, report))
         return false;
-    for (size_t i = 0; i < printer->rects.count; i++) {
-        const Rect *rect = &printer->rects.items[i];
-        fprintf(printer->out, "%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRIu32,
-                rect->area.left, rect->area.top, rect->area.right - rect->area.left,
-                rect->area.bottom - rect->area.top, rect->members);
-        if (printer->has_files)
-            put_text_cell(file, printer->is_terminal, printer->out);
-        if (printer->has_classes)
-            put_text_cell(class_name(list, rect->class_number), printer->is_terminal, printer->out);
-        if (printer->has_scores)
-            put_score_cell(rect->score, printer->out);
-        fputc('\n', printer->out);
+    for (size_t i = 0; i < printer->boxes.count; i++) {
+        const Box *box = &printer->boxes.items[i];
+        write_csv_row(printer->columns, box, file, class_name(list, box->class_number),
+                      printer->out);
     }
     return true;
 }
@@ -194,7 +193,7 @@ static void pass_on(Printer *printer, Report *own, Report *report) {
 // In a folder, `stems` names the image of each list.
 static bool print_lists(Printer *printer, const BoxList *lists, size_t count, const Names *stems,
                         Report *report) {
-    printer->has_files = stems;
+    printer->columns.file = stems;
     for (const BoxList *list = lists; list < lists + count; list++) {
         if (lacks_size(list, printer->settings->size))
             return fail_as(
@@ -205,13 +204,12 @@ static bool print_lists(Printer *printer, const BoxList *lists, size_t count, co
             return fail_at(report, list->path, 0,
                            "its rows look like MOT's, but no box would be wider than a pixel; "
                            "say what they hold, as in --columns x,y,w,h,score,class,_,_");
-        printer->has_files |= named_entries(list) > 0;
-        printer->has_classes |= list->classes.count > 0;
-        printer->has_scores |= list->has_scores;
+        printer->columns.file |= named_entries(list) > 0;
+        printer->columns.class_name |= list->classes.count > 0;
+        printer->columns.score |= list->has_scores;
     }
     if (!printer->set)
-        fprintf(printer->out, "x,y,w,h,members%s%s%s\n", printer->has_files ? ",file" : "",
-                printer->has_classes ? ",class" : "", printer->has_scores ? ",score" : "");
+        write_csv_header(printer->columns, printer->out);
     Report own = {0};
     for (uint32_t i = 0; i < count && printer->set; i++)
         box_set_add_classes(printer->set, &lists[i], report);
@@ -270,7 +268,9 @@ static bool finish(Printer *printer, Report *report) {
 
 static bool print(void *settings, const Invocation *invocation, FILE *out, Report *report) {
     (void)invocation;
-    Printer printer = {.settings = settings, .out = out, .is_terminal = isatty(fileno(out))};
+    Printer printer = {.settings = settings,
+                       .out = out,
+                       .columns = {.members = true, .is_for_terminal = isatty(fileno(out))}};
     print_entries(&printer, report);
     return finish(&printer, report);
 }

@@ -29,7 +29,7 @@ void box_set_score(Box *box, double score) {
 }
 
 // Tables of floats write the id 3 as 3.0 or 3.000e+00.
-static uint32_t add_key(Names *keys, Span key, Report *report) {
+uint32_t add_key(Names *keys, Span key, Report *report) {
     double id;
     if (!key.length || !is_digit(key.start[0]) || !span_has(key, '.') || !parse_number(key, &id) ||
         !is_whole(id) || id > 0x1p53)

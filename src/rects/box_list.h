@@ -49,6 +49,7 @@ typedef struct {
     bool in_fractions;
     bool has_scores;
     bool is_coco;
+    bool has_coco_lists;   // images and annotations are plain lists, joined by ids
     char edges_option[96]; // where x y w h was a guess: what reads the four as edges instead
     bool is_mot;           // entries are frames, and classes are the ids of tracks
     Boxes boxes;
@@ -64,6 +65,8 @@ Box box_from_edges(double left, double top, double right, double bottom);
 Box box_from_size(double left, double top, double width, double height);
 void box_set_score(Box *box, double score);
 
+// Adds an id or a name to `keys`. The ids 3 and 3.0 are one.
+uint32_t add_key(Names *keys, Span key, Report *report);
 // These find or add, and give NO_NAME on failure. An empty key is no class.
 uint32_t box_list_entry(BoxList *list, Span key, Report *report);
 uint32_t box_list_class(BoxList *list, Span key, Report *report);

@@ -43,6 +43,7 @@ bool box_set_add_classes(BoxSet *set, const BoxList *list, Report *report) {
 bool box_set_add_image(BoxSet *set, SetImage image, Span name, const Boxes *boxes,
                        const ImageBoxes *from, const Placement *placement, Report *report) {
     image.name = names_add(&set->names, name, report);
+    image.entry = from->entry;
     image.first_box = set->boxes.count;
     image.box_count = boxes->count;
     for (size_t i = 0; i < boxes->count && !failed(report); i++) {
@@ -82,6 +83,7 @@ static void number_classes(BoxSet *set, const ClassNames *names) {
         own->yolo_id = has_id && !own->is_coco_id ? own->coco_id
                        : name != NO_NAME          ? names->class_of_name.items[name]
                                                   : next_yolo;
+        set->adds_names |= name == NO_NAME && (!has_id || own->is_coco_id);
         next_coco = max_size(next_coco, own->coco_id + 1);
         next_yolo = max_size(next_yolo, own->yolo_id + 1);
     }
@@ -118,6 +120,7 @@ bool box_set_finish(BoxSet *set, const ClassNames *names, Report *report) {
     qsort_r(set->class_order, set->classes.count, sizeof *set->class_order, compare_classes, set);
     if (set->images.count)
         qsort(set->images.items, set->images.count, sizeof *set->images.items, compare_images);
+    set->given_names = names;
     number_classes(set, names);
     for (size_t i = 0; i < set->figures.parts.count; i++) {
         const FigurePart *part = &set->figures.parts.items[i];

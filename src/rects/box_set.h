@@ -10,7 +10,8 @@ typedef struct {
     uint32_t name;        // among the set's `names`
     size_t width, height; // 0 if unknown
     size_t first_box, box_count;
-    uint32_t id; // among `names`, where it keeps a COCO id; else NO_NAME
+    uint32_t id;    // among `names`, where it keeps a COCO id; else NO_NAME
+    uint32_t entry; // of the list that its boxes came from, or NO_NAME; box_set_add_image sets it
 } SetImage;
 
 typedef struct {
@@ -33,6 +34,8 @@ typedef struct BoxSet {
     // From box_set_finish. YOLO has one kind of row for a whole set.
     size_t keypoint_count, keypoint_values;
     bool has_polygons;
+    const ClassNames *given_names; // those of --names
+    bool adds_names;               // some class has a name that those lack
 } BoxSet;
 
 // Classes that no box has are written too.
@@ -40,6 +43,7 @@ bool box_set_add_classes(BoxSet *set, const BoxList *list, Report *report);
 // `from` is where the boxes came from, and `placement` how they got here.
 bool box_set_add_image(BoxSet *set, SetImage image, Span name, const Boxes *boxes,
                        const ImageBoxes *from, const Placement *placement, Report *report);
-// Sorts the images, and numbers the classes, by `names` where that has them.
+// Sorts the images, and numbers the classes, by `names` where that has them. `names` must
+// outlive the set.
 bool box_set_finish(BoxSet *set, const ClassNames *names, Report *report);
 void box_set_release(BoxSet *set);

@@ -149,14 +149,22 @@ static bool select_from_own_file(const BoxList *own, const char *path, BoxSelect
     return ok;
 }
 
+static Match match_of(const Catalogue *catalogue, const char *path) {
+    uint32_t image = names_find(&catalogue->images, span_of(path));
+    return image == NO_NAME ? no_match : catalogue->matches.items[image];
+}
+
+uint32_t catalogue_entry_of(const Catalogue *catalogue, const char *path) {
+    return match_of(catalogue, path).entry;
+}
+
 bool catalogue_select(const Catalogue *catalogue, const char *path, BoxList *own,
                       BoxSelection *selection, Report *report) {
     if (failed(&catalogue->unreadable)) {
         report_merge(report, &catalogue->unreadable, NULL);
         return false;
     }
-    uint32_t image = names_find(&catalogue->images, span_of(path));
-    Match match = image == NO_NAME ? no_match : catalogue->matches.items[image];
+    Match match = match_of(catalogue, path);
     if (!catalogue->is_folder || match.entry == NO_NAME)
         return select_match(&catalogue->list, &catalogue->images, match, selection, report);
 

@@ -33,6 +33,9 @@ bool catalogue_match(Catalogue *catalogue, Report *report);
 bool catalogue_select(const Catalogue *catalogue, const char *path, BoxList *own,
                       BoxSelection *selection, Report *report);
 
+// The image's entry in the list, or its stem in the folder; else NO_NAME.
+uint32_t catalogue_entry_of(const Catalogue *catalogue, const char *path);
+
 // Numbers the names of the set's classes. It leaves `names` empty where the files' own numbers
 // serve.
 bool catalogue_list_classes(const Catalogue *catalogue, Names *names, Report *report);

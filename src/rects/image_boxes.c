@@ -7,7 +7,9 @@ enum {
     STEPS_A_PIXEL = 10000,
 };
 
-static void check_stated_size(BoxSelection selection, Shape shape, Report *report) {
+// A picture shows misplaced boxes for what they are, but in a box file nobody would see them.
+static bool check_stated_size(BoxSelection selection, Shape shape, const BoxOptions *options,
+                              Report *report) {
     for (size_t i = 0; i < COUNT_OF(selection.entries); i++) {
         if (selection.entries[i] == NO_NAME)
             continue;
@@ -17,11 +19,20 @@ static void check_stated_size(BoxSelection selection, Shape shape, Report *repor
             (entry->width == width && entry->height == height))
             continue;
         bool is_turned = entry->width == height && entry->height == width;
+        if (options->are_written)
+            return fail(
+                report,
+                "the image is %zux%zu but %s says %.0fx%.0f, so its boxes would be misplaced; %s%s",
+                shape.width, shape.height, selection.list->path, entry->width, entry->height,
+                is_turned ? "the sides are merely swapped, as an EXIF rotation swaps them, so "
+                          : "give the image that was annotated, or correct the stated size",
+                is_turned ? options->advice_for_swapped_sides : "");
         add_warning(report, "the image is %zux%zu but %s says %.0fx%.0f; %s", shape.width,
                     shape.height, selection.list->path, entry->width, entry->height,
                     is_turned ? "if the boxes ignore its EXIF rotation, use --no-auto-orient"
                               : "boxes may be misplaced if it was resized");
     }
+    return true;
 }
 
 static int compare_tops(const void *a, const void *b, void *boxes) {
@@ -38,8 +49,9 @@ bool image_boxes_open(ImageBoxes *image, const Catalogue *catalogue, const char 
                       &image->boxes, report))
         return false;
     image->list = selection.list;
-    check_stated_size(selection, shape, report);
-    return image_boxes_index(image, shape, report);
+    image->entry = selection.entries[0];
+    return check_stated_size(selection, shape, catalogue->options, report) &&
+           image_boxes_index(image, shape, report);
 }
 
 bool image_boxes_index(ImageBoxes *image, Shape shape, Report *report) {

@@ -8,6 +8,7 @@
 typedef struct {
     BoxList own; // if the image has a file to itself
     const BoxList *list;
+    uint32_t entry; // the one of `list` that names this image; else NO_NAME
     Shape shape;
     Boxes boxes; // in the input's pixels; `entry` is each one's place here
     // Where they are many: their places from top to bottom.

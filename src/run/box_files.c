@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "rects/formats/rewrite.h"
 #include "rects/formats/write.h"
 #include "rects/match.h"
 #include "run/paths.h"
@@ -16,84 +17,127 @@ BoxFormat box_format_of_output(const char *path) {
                                                                          : BOXES_DETECT;
 }
 
-bool check_box_files(const char *path, BoxFormat format, Guard *guard, Report *report) {
-    Destination destination = destination_at(path, true);
-    if (format != BOXES_YOLO)
-        return destination_check(&destination, guard, &(Input){0}, report);
-    if (destination.exists && !S_ISDIR(destination.status.st_mode))
-        return fail_at(report, path, 0, "cannot make this folder: a file has its name");
-    const Invocation *invocation = &guard->job->invocation;
-    for (size_t i = 0; i < invocation->side_file_count && !guard->job->force; i++)
-        if (lead_to_one_place(invocation->side_files[i], path))
-            return fail_at(
-                report, path, 0,
-                "the output would replace boxes that this run reads; choose another folder, or add --force");
-    return true;
+bool lies_at_or_below(const char *path, const char *place) {
+    char real_path[PATH_MAX], real_place[PATH_MAX];
+    if (is_standard_stream(place) || !realpath(place, real_place))
+        return false;
+    if (!realpath(path, real_path))
+        resolve_folder_of(&(FolderResolver){0}, path, real_path);
+    size_t length = strlen(real_place);
+    return strncmp(real_path, real_place, length) == 0 &&
+           (!real_path[length] || real_path[length] == '/');
 }
 
-// It stays inside the folder, wherever the image lies.
-static bool label_path(const char *folder, Span image, char path[PATH_MAX], Report *report) {
+bool is_among_side_files(const Invocation *invocation, const char *path) {
+    for (size_t i = 0; i < invocation->side_file_count; i++)
+        if (lies_at_or_below(path, invocation->side_files[i]))
+            return true;
+    return false;
+}
+
+bool rewrites_box_file(const Catalogue *catalogue, const char *path) {
+    if (catalogue->is_folder)
+        return false;
+    return lead_to_one_place(is_standard_stream(catalogue->path) ? "/dev/stdin" : catalogue->path,
+                             path);
+}
+
+bool label_path(const char *folder, Span image, char path[PATH_MAX], Report *report) {
     for (const char *up; (up = strstr(image.start, "../")) && (up == image.start || up[-1] == '/');)
         image = span_of(up + strlen("../"));
     image = without_image_extension(image);
-    return snprintf(path, PATH_MAX, "%s/%.*s.txt", folder, (int)image.length, image.start) <
-               PATH_MAX ||
+    return snprintf(path, PATH_MAX, "%s%s%.*s.txt", folder, *path_name(folder) ? "/" : "",
+                    (int)image.length, image.start) < PATH_MAX ||
            fail_at(report, folder, 0, "the path of a label file is too long");
 }
 
-static void write_class_names(const BoxSet *set, const char *folder, Guard *guard, Report *report) {
+static bool check_file(const char *path, Guard *guard, Report *report) {
+    Destination destination = destination_at(path);
+    return destination_check(&destination, guard, &(Input){0}, report);
+}
+
+static bool is_side_file(const Invocation *invocation, const char *path) {
+    for (size_t i = 0; i < invocation->side_file_count; i++)
+        if (lead_to_one_place(invocation->side_files[i], path))
+            return true;
+    return false;
+}
+
+bool check_box_files(const char *path, BoxFormat format, Guard *guard, Report *report) {
+    if (format != BOXES_YOLO)
+        return check_file(path, guard, report);
+    Destination destination = destination_at(path);
+    if (destination.exists && !S_ISDIR(destination.status.st_mode))
+        return fail_at(report, path, 0, "cannot make this folder: a file has its name");
+    const Invocation *invocation = &guard->job->invocation;
+    if (!guard->job->force && holds_any_entry(path) && is_among_side_files(invocation, path))
+        return fail_at(
+            report, path, 0,
+            "the output would replace boxes that this run reads; choose another folder, or add --force");
+    char classes[PATH_MAX];
+    return label_path(path, span_of("classes"), classes, report) &&
+           (is_side_file(invocation, classes) || check_file(classes, guard, report));
+}
+
+// Two names may differ only in what label_path leaves out.
+bool check_label_file(const char *folder, Span image, Names *paths, Guard *guard, Report *report) {
     char path[PATH_MAX];
+    size_t count = names_count(paths);
+    if (label_path(folder, image, path, report) && names_add(paths, span_of(path), report) != count)
+        fail_at(report, path, 0, "two images would share this file; write .json or .csv instead");
+    return !failed(report) && check_file(path, guard, report);
+}
+
+static void write_class_names(const BoxSet *set, const char *path, bool is_taken, Guard *guard,
+                              Report *report) {
+    // The file that --names read needs no change unless a class is missing from it.
+    if (!set->adds_names && is_side_file(&guard->job->invocation, path))
+        return;
     MemoryStream memory;
     FILE *out = memory_stream_open(&memory);
-    bool is_whole = out && write_yolo_classes(set, out) && fflush(out) == 0;
-    // The file that --names read says the same already.
-    bool is_read = false;
-    const Invocation *invocation = &guard->job->invocation;
-    label_path(folder, span_of("classes"), path, report);
-    for (size_t i = 0; i < invocation->side_file_count; i++)
-        is_read |= lead_to_one_place(invocation->side_files[i], path);
-    if (!is_whole || (memory.size && !is_read)) {
-        store_text(destination_at(path, false), out, &memory, is_whole, guard, report);
+    bool is_whole = out && write_yolo_classes(set, out, report) && fflush(out) == 0;
+    if (memory.size && is_taken)
+        fail_at(report, path, 0,
+                "the class names and the labels of an image would share this file; rename the "
+                "image, or write .json or .csv instead");
+    if (!is_whole || memory.size) {
+        store_text(path, out, &memory, is_whole, guard, report);
         return;
     }
     memory_stream_close(out, &memory);
     free(memory.bytes);
 }
 
-// Two names may differ only in what label_path leaves out.
 static void write_label_files(const BoxSet *set, const char *folder, Guard *guard, Report *report) {
-    char path[PATH_MAX];
+    char classes[PATH_MAX];
     Names paths = {0};
     for (size_t i = 0; i < set->images.count && !failed(report); i++)
-        if (label_path(folder, names_text(&set->names, set->images.items[i].name), path, report) &&
-            names_add(&paths, span_of(path), report) != i)
-            fail_at(report, path, 0,
-                    "two images would share this file; write .json or .csv instead");
-    if (label_path(folder, span_of("classes"), path, report) &&
-        names_find(&paths, span_of(path)) == NO_NAME)
-        write_class_names(set, folder, guard, report);
+        check_label_file(folder, names_text(&set->names, set->images.items[i].name), &paths, guard,
+                         report);
+    if (!failed(report) && label_path(folder, span_of("classes"), classes, report))
+        write_class_names(set, classes, names_find(&paths, span_of(classes)) != NO_NAME, guard,
+                          report);
     for (uint32_t i = 0; i < set->images.count && !failed(report); i++) {
         MemoryStream memory;
         FILE *out = memory_stream_open(&memory);
         if (out)
             write_yolo(set, &set->images.items[i], out);
-        store_text(destination_at(names_text(&paths, i).start, false), out, &memory, true, guard,
-                   report);
+        store_text(names_text(&paths, i).start, out, &memory, true, guard, report);
     }
     names_release(&paths);
 }
 
-bool write_box_files(const BoxSet *set, const char *path, BoxFormat format, Guard *guard,
-                     Report *report) {
+bool write_box_files(const BoxSet *set, const Catalogue *source, const char *path, BoxFormat format,
+                     Guard *guard, Report *report) {
     if (format == BOXES_YOLO) {
         write_label_files(set, path, guard, report);
         return !failed(report);
     }
     MemoryStream memory;
     FILE *out = memory_stream_open(&memory);
-    if (out && format == BOXES_CSV)
-        write_csv(set, out);
-    store_text(destination_at(path, true), out, &memory,
-               out && (format == BOXES_CSV || write_coco(set, out)), guard, report);
+    bool is_whole = out && (rewrites_box_file(source, path)
+                                ? rewrite_boxes(set, &source->list, path, format, out, report)
+                                : write_boxes(set, format, out));
+    store_text(path, out, &memory, is_whole, guard, report);
     return !failed(report);
 }

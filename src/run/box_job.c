@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "codec/source.h"
+#include "ops/box_source.h"
 #include "rects/formats/write.h"
 #include "run/box_files.h"
 #include "run/paths.h"
@@ -11,7 +12,13 @@ static BoxFormat choose_format(const BoxOutput *output, Report *report) {
     bool is_stream = is_standard_stream(output->path);
     BoxFormat by_name = is_stream ? BOXES_CSV : box_format_of_output(output->path);
     BoxFormat format = output->format == BOXES_DETECT ? by_name : (BoxFormat)output->format;
-    if (format == BOXES_DETECT)
+    if (format != BOXES_DETECT && format != BOXES_CSV && output->groups_by_default)
+        fail_as(report, FAILURE_USAGE,
+                "grouping by default would drop every lone box from the %s output; add "
+                "--nms 1 --shapes to keep all boxes and shapes, --nms 0.5 to drop duplicates, or "
+                "--min-neighbors 1 to merge clusters and drop the rest",
+                format == BOXES_COCO ? "COCO" : "YOLO");
+    else if (format == BOXES_DETECT)
         fail_as(report, FAILURE_USAGE,
                 "'%s' is no .json or .csv file and no folder; choose a format with --to",
                 output->path);
@@ -53,12 +60,21 @@ static bool check_for_yolo(const BoxSet *set, Report *report) {
 
 static void write_set(const BoxSet *set, const char *path, BoxFormat format, Guard *guard,
                       Report *report) {
-    if (format == BOXES_CSV && is_standard_stream(path))
-        write_csv(set, stdout);
-    else if (is_standard_stream(path))
-        (void)(write_coco(set, stdout) || fail_out_of_memory(report));
+    if (is_standard_stream(path))
+        (void)(write_boxes(set, format, stdout) || fail_out_of_memory(report));
     else if (format != BOXES_YOLO || check_for_yolo(set, report))
-        write_box_files(set, path, format, guard, report);
+        write_box_files(set, &guard->job->invocation.boxes->catalogue, path, format, guard, report);
+}
+
+// The splits of a data set may hold the same names, and so may the folders or lists of one split.
+static bool need_whole_paths(const InputList *inputs, Report *report) {
+    Names names = {0};
+    bool is_needed = false;
+    for (uint32_t i = 0; i < inputs->count && !is_needed; i++)
+        is_needed = inputs->items[i].split != inputs->items[0].split ||
+                    names_add(&names, span_of(input_relative_path(&inputs->items[i])), report) != i;
+    names_release(&names);
+    return is_needed;
 }
 
 bool run_box_job(Job *job, Report *report) {
@@ -78,12 +94,11 @@ bool run_box_job(Job *job, Report *report) {
         sized = array_of_zeros(inputs.count, sizeof *sized, report);
     if (sized && invocation->operand_count && !inputs.count)
         fail_at(report, invocation->operands[0], 0, "no images, so nothing was written");
+    bool has_whole_paths = sized && need_whole_paths(&inputs, report);
     for (size_t i = 0; sized && i < inputs.count; i++) {
         const Input *input = &inputs.items[i];
-        // The splits of a set may hold the same names.
-        bool spans_splits = inputs.items[0].split != inputs.items[inputs.count - 1].split;
         sized[i] =
-            (SizedInput){{input->path, spans_splits ? input->path : input_relative_path(input)},
+            (SizedInput){{input->path, has_whole_paths ? input->path : input_relative_path(input)},
                          size_of_image(input)};
     }
     if (!failed(report) &&

@@ -1,6 +1,8 @@
 #include "run/rects_out.h"
 
+#include "rects/formats/write.h"
 #include "run/box_files.h"
+#include "run/rects_out_check.h"
 
 struct RectsOut {
     Run *run;
@@ -24,21 +26,36 @@ static bool expand_shard(const Job *job, char path[PATH_MAX], Report *report) {
            fail_as(report, FAILURE_USAGE, "the path given to --rects-out is too long");
 }
 
+// The classes of a folder are known only once its files are read, and are checked then.
+static bool check_class_names(const BoxSource *source, Report *report) {
+    BoxSet set = {0};
+    if (box_set_add_classes(&set, &source->catalogue.list, report) &&
+        box_set_finish(&set, &source->options.class_names, report))
+        write_yolo_classes(&set, NULL, report);
+    box_set_release(&set);
+    return !failed(report);
+}
+
 RectsOut *rects_out_open(Run *run, Report *report) {
     RectsOut *out = array_of_zeros(1, sizeof *out, report);
     if (!out)
         return NULL;
     out->run = run;
     pthread_mutex_init(&out->lock, NULL);
-    const Catalogue *catalogue = &run->job->carried_boxes->catalogue;
+    BoxSource *source = run->job->carried_boxes;
+    const char *advice = run->job->invocation.read.ignore_orientation
+                             ? "if the boxes follow the rotation, leave out --no-auto-orient"
+                             : "if the boxes ignore the rotation, add --no-auto-orient";
     if (expand_shard(run->job, out->path, report) &&
         (out->format = box_format_of_output(out->path)) == BOXES_DETECT)
         fail_as(
             report, FAILURE_USAGE,
             "--rects-out takes a .json or .csv file, or a folder for YOLO files, not '%s'; end a folder's name with /",
             out->path);
-    if (!failed(report) && check_box_files(out->path, out->format, &run->guard, report) &&
-        box_set_add_classes(&out->set, &catalogue->list, report))
+    if (!failed(report) && box_source_prepare_writing(source, advice, report) &&
+        check_rects_out(run, out->path, out->format, report) &&
+        (out->format != BOXES_YOLO || check_class_names(source, report)) &&
+        box_set_add_classes(&out->set, &source->catalogue.list, report))
         return out;
     rects_out_close(out);
     return NULL;
@@ -70,9 +87,10 @@ void rects_out_add(RectsOut *out, size_t index, const Task *task, const ImageBox
 // A run in which every input failed leaves an earlier file alone.
 bool rects_out_write(RectsOut *out, Report *report) {
     Run *run = out->run;
-    if ((out->inputs || !run->count) && !failed(&out->report) &&
+    const Catalogue *source = &run->job->carried_boxes->catalogue;
+    if ((out->inputs || !run->count) && !failed(&source->unreadable) && !failed(&out->report) &&
         box_set_finish(&out->set, &run->job->carried_boxes->options.class_names, &out->report))
-        write_box_files(&out->set, out->path, out->format, &run->guard, &out->report);
+        write_box_files(&out->set, source, out->path, out->format, &run->guard, &out->report);
     report_merge(report, &out->report, out->path);
     return !failed(report);
 }

@@ -147,8 +147,9 @@ FUZZ_TARGET(shapes, read_shapes);
 
 static void read_data_set(Bytes input, Report *report) {
     DataSet set = {0};
-    require(data_set_read(&set, as_file(input), EVERY_SPLIT, report) != failed(report),
-            "a refusal is reported");
+    bool is_read = data_set_open(&set, as_file(input), report) &&
+                   data_set_find_images(&set, EVERY_SPLIT, report);
+    require(is_read != failed(report), "a refusal is reported");
     data_set_release(&set);
 }
 

@@ -110,6 +110,10 @@ static void add_listed(const char *list, Names *places, Report *report) {
     text_file_close(&file);
 }
 
+static bool is_list(const char *path, const struct stat *status) {
+    return !S_ISDIR(status->st_mode) && has_extension(path, ".txt");
+}
+
 static void add_place(Resolver *resolver, const yaml_node_t *node, int split, Names *places,
                       Report *missing) {
     Span place = yaml_text(node);
@@ -124,29 +128,45 @@ static void add_place(Resolver *resolver, const yaml_node_t *node, int split, Na
         fail_at(missing, resolver->path, node->start_mark.line + 1,
                 "the %s images '%.*s' were not found; tried %s", split_names[split], QUOTED(place),
                 tried);
-    } else if (!S_ISDIR(status.st_mode) && has_extension(path, ".txt")) {
+    } else if (is_list(path, &status)) {
         add_listed(path, places, resolver->report);
     } else {
         names_add(places, span_of(path), resolver->report);
     }
 }
 
-static void read_splits(DataSet *set, Resolver *resolver, yaml_document_t *document, int chosen) {
+// A split is one place or a list of places. This gives NULL past the last.
+static const yaml_node_t *place_of_split(yaml_document_t *document, int split, size_t index) {
     static const char *const keys[] = {"train", "val valid validation", "test"};
-    const yaml_node_t *root = yaml_document_get_root_node(document);
-    resolver->root = yaml_text(yaml_member(document, root, "path"));
-    Report missing[SPLIT_COUNT] = {0}, *report = resolver->report;
+    const yaml_node_t *node =
+        yaml_member(document, yaml_document_get_root_node(document), keys[split]);
+    if (!node || node->type != YAML_SEQUENCE_NODE)
+        return index ? NULL : node;
+    const yaml_node_item_t *items = node->data.sequence.items.start;
+    return index < (size_t)(node->data.sequence.items.top - items)
+               ? yaml_document_get_node(document, items[index])
+               : NULL;
+}
+
+static Resolver resolver_for(DataSet *set, Report *report) {
+    const yaml_node_t *root = yaml_document_get_root_node(&set->document);
+    return (Resolver){.path = set->path,
+                      .folder = folder_of(set->path),
+                      .root = yaml_text(yaml_member(&set->document, root, "path")),
+                      .report = report};
+}
+
+bool data_set_find_images(DataSet *set, int chosen, Report *report) {
+    Resolver resolver = resolver_for(set, report);
+    Report missing[SPLIT_COUNT] = {0};
     bool has_images = false;
     for (int split = 0; split < SPLIT_COUNT; split++) {
-        const yaml_node_t *node = yaml_member(document, root, keys[split]);
-        if (!node || (chosen != EVERY_SPLIT && split != chosen))
+        if (chosen != EVERY_SPLIT && split != chosen)
             continue;
-        add_place(resolver, node, split, &set->places[split], &missing[split]);
-        if (node->type == YAML_SEQUENCE_NODE)
-            for (const yaml_node_item_t *at = node->data.sequence.items.start;
-                 at < node->data.sequence.items.top && !failed(&missing[split]); at++)
-                add_place(resolver, yaml_document_get_node(document, *at), split,
-                          &set->places[split], &missing[split]);
+        const yaml_node_t *node;
+        for (size_t i = 0;
+             !failed(&missing[split]) && (node = place_of_split(&set->document, split, i)); i++)
+            add_place(&resolver, node, split, &set->places[split], &missing[split]);
         has_images |= names_count(&set->places[split]) > 0;
     }
     for (int split = 0; split < SPLIT_COUNT; split++)
@@ -155,25 +175,40 @@ static void read_splits(DataSet *set, Resolver *resolver, yaml_document_t *docum
         else
             report_merge(report, &missing[split], NULL);
     if (!has_images)
-        fail_at(report, resolver->path, 0, "names no %s images; give the images before it",
+        fail_at(report, set->path, 0, "names no %s images; give the images before it",
                 chosen == EVERY_SPLIT ? "train, val or test" : split_names[chosen]);
-}
-
-bool data_set_read(DataSet *set, const char *path, int split, Report *report) {
-    Resolver resolver = {path, folder_of(path), .report = report};
-    TextFile file;
-    yaml_document_t document;
-    if (text_file_open(&file, path, report) && yaml_file_check_size(&file, report) &&
-        text_file_read_rest(&file, report) && yaml_file_load(&file, &document, report)) {
-        read_splits(set, &resolver, &document, split);
-        yaml_document_delete(&document);
-    }
-    text_file_close(&file);
     names_release(&resolver.tried);
     return !failed(report);
 }
 
+static void find_lists(DataSet *set, Report *report) {
+    Resolver resolver = resolver_for(set, report);
+    char path[PATH_MAX];
+    struct stat status;
+    const yaml_node_t *node;
+    for (int split = 0; split < SPLIT_COUNT; split++)
+        for (size_t i = 0; (node = place_of_split(&set->document, split, i)); i++)
+            if (resolve(&resolver, yaml_text(node), path, &status) && is_list(path, &status))
+                names_add(&set->lists, span_of(path), report);
+    names_release(&resolver.tried);
+}
+
+bool data_set_open(DataSet *set, const char *path, Report *report) {
+    TextFile file;
+    if (text_file_open(&file, path, report) && yaml_file_check_size(&file, report) &&
+        text_file_read_rest(&file, report) && yaml_file_load(&file, &set->document, report)) {
+        set->path = path;
+        find_lists(set, report);
+    }
+    text_file_close(&file);
+    return !failed(report);
+}
+
 void data_set_release(DataSet *set) {
+    if (set->path)
+        yaml_document_delete(&set->document);
+    names_release(&set->lists);
     for (size_t i = 0; i < SPLIT_COUNT; i++)
         names_release(&set->places[i]);
+    *set = (DataSet){0};
 }

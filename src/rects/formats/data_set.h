@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits.h>
+#include <yaml.h>
 
 #include "rects/names.h"
 
@@ -15,13 +16,18 @@ extern const char *const split_names[];
 
 // Zero is empty.
 typedef struct DataSet {
-    Names places[SPLIT_COUNT]; // folders and single images
+    const char *path; // NULL unless `document` is loaded
+    yaml_document_t document;
+    Names lists;               // the text files of images that it names, in any split
+    Names places[SPLIT_COUNT]; // folders and single images, from data_set_find_images
 } DataSet;
 
 bool is_data_set_file(const char *path);
 
+// Loads the file and finds its lists. Release the set even if this fails.
+bool data_set_open(DataSet *set, const char *path, Report *report);
 // With EVERY_SPLIT, one that is not there gets a warning, as long as another is.
-bool data_set_read(DataSet *set, const char *path, int split, Report *report);
+bool data_set_find_images(DataSet *set, int split, Report *report);
 void data_set_release(DataSet *set);
 
 // Where such a set keeps an image's labels. False if the path would be too long.

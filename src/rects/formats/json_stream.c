@@ -17,6 +17,11 @@ size_t json_stream_line(JsonStream *stream) {
     return stream->line;
 }
 
+size_t json_stream_offset(const JsonStream *stream) {
+    return (size_t)(stream->fed.start - stream->reader->file.text.start) +
+           yajl_get_bytes_consumed(stream->parser) - 1;
+}
+
 static bool fail_to_parse(JsonStream *stream, Span cause) {
     return FAIL_AT_LINE(stream->reader, json_stream_line(stream),
                         "not valid JSON (%.*s); repair the file or export it again", QUOTED(cause));

@@ -22,3 +22,5 @@ bool json_stream_parse(JsonStream *stream, const yajl_callbacks *callbacks, void
 
 // For callbacks: the line of the present token.
 size_t json_stream_line(JsonStream *stream);
+// For the callbacks of brackets and braces: how far into the present piece that character lies.
+size_t json_stream_offset(const JsonStream *stream);

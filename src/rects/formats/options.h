@@ -30,4 +30,6 @@ typedef struct {
     bool skips_coco_annotations;
     bool is_data_set;  // a data.yaml names the files, so bare rows are YOLO
     bool reads_shapes; // else only their boxes
+    bool are_written;  // to a box file, so an image fails if its size is not the stated one
+    const char *advice_for_swapped_sides; // ends the message of that failure
 } BoxOptions;

@@ -60,6 +60,7 @@ typedef struct {
     char flaw[256];
     bool is_keyed; // the section is an object of records by id, not a list
     bool has_section, has_images, has_annotations;
+    bool is_irregular; // a record lies outside the usual plain lists, or has no image's id
     size_t annotations, annotations_without_box, first_line_without_image;
 } Coco;
 
@@ -215,6 +216,7 @@ static void open_section_if_due(Coco *coco, bool is_keyed) {
     coco->record_depth = coco->depth + 2;
     coco->is_keyed = is_keyed;
     coco->has_section = true;
+    coco->is_irregular |= is_keyed;
     coco->has_images |= coco->section == KEY_IMAGES && !is_keyed;
     coco->has_annotations |= coco->section == KEY_ANNOTATIONS;
     if (coco->section == KEY_ANNOTATIONS && coco->reader->options->skips_coco_annotations)
@@ -253,6 +255,7 @@ static int on_object_start(void *context) {
     } else if (!coco->in_record) {
         coco->in_record = true;
         coco->record_depth = coco->depth + 1;
+        coco->is_irregular |= coco->depth != 2;
         coco->key = KEY_OTHER;
         coco->record = (Record){json_stream_line(&coco->stream), .entry = NO_NAME,
                                 .class_number = NO_NAME,         .title = NO_NAME,
@@ -285,6 +288,7 @@ static bool finish_annotation(Coco *coco) {
     Reader *reader = coco->reader;
     Record *record = &coco->record;
     coco->annotations++;
+    coco->is_irregular |= record->entry == NO_NAME;
     if (record->bbox_count && record->bbox_count < 4)
         refuse_bbox(coco);
     if (record->flaw_line)
@@ -434,6 +438,7 @@ bool read_coco(Reader *reader) {
     if (coco.annotations_without_box)
         add_warning(reader->report, "%s: %zu of %zu annotations have no \"bbox\"",
                     reader->file.name, coco.annotations_without_box, coco.annotations);
+    reader->list->has_coco_lists = coco.has_images && coco.has_annotations && !coco.is_irregular;
     return coco.has_images ||
            name_results(reader->list, &reader->options->coco_images, reader->report);
 }

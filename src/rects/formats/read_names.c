@@ -80,25 +80,40 @@ static void read_keypoint_shape(NamesReader *reader, yaml_document_t *document,
     }
 }
 
+static bool check_has_names(const NamesReader *reader) {
+    if (!reader->names->name_of_class.count)
+        fail_at(reader->report, reader->file.name, 0, "no class names; write one a line");
+    return !failed(reader->report);
+}
+
+bool class_names_of_document(ClassNames *names, yaml_document_t *document, const char *path,
+                             Report *report) {
+    NamesReader reader = {.file.name = path, .names = names, .report = report};
+    const yaml_node_t *root = yaml_document_get_root_node(document);
+    const yaml_node_t *listed = yaml_member(document, root, "names id2label categories");
+    if (!listed)
+        listed = yaml_member(document, root, "classes labels class_names");
+    read_keypoint_shape(&reader, document, yaml_member(document, root, "kpt_shape"));
+    if (listed || (root && !yaml_member(document, root, "nc train val")))
+        read_collection(&reader, document, listed ? listed : root);
+    return check_has_names(&reader);
+}
+
 static void read_tree(NamesReader *reader) {
     yaml_document_t document;
     if (!yaml_file_load(&reader->file, &document, reader->report))
         return;
-    const yaml_node_t *root = yaml_document_get_root_node(&document);
-    const yaml_node_t *names = yaml_member(&document, root, "names id2label categories");
-    if (!names)
-        names = yaml_member(&document, root, "classes labels class_names");
-    read_keypoint_shape(reader, &document, yaml_member(&document, root, "kpt_shape"));
-    if (names || (root && !yaml_member(&document, root, "nc train val")))
-        read_collection(reader, &document, names ? names : root);
+    class_names_of_document(reader->names, &document, reader->file.name, reader->report);
     yaml_document_delete(&document);
 }
 
-static bool next_line(Span *rest, Span *line, size_t *number) {
+// Where each line is a name, # before a digit is a number sign, as in `#1 seed`, and no comment.
+static bool next_line(Span *rest, Span *line, size_t *number, bool is_name) {
     while (take_line(rest, line)) {
         ++*number;
         *line = trimmed(*line);
-        if (line->length && line->start[0] != '#')
+        if (line->length &&
+            (line->start[0] != '#' || (is_name && line->length > 1 && is_digit(line->start[1]))))
             return true;
     }
     return false;
@@ -142,7 +157,7 @@ static bool pairs_by(Span rest, char separator) {
     Span line, first, second;
     size_t number = 0, pairs = 0;
     double id = 0, first_id = 0;
-    for (bool is_header; next_line(&rest, &line, &number); pairs += !is_header) {
+    for (bool is_header; next_line(&rest, &line, &number, false); pairs += !is_header) {
         if (!split_pair(line, separator, &first, &second, &is_header))
             return false;
         if (separator != ' ' || is_header)
@@ -160,7 +175,7 @@ static LineForms look_at_lines(const TextFile *file) {
     const char *dot = strrchr(file->name, '.');
     LineForms forms = {.is_tree = dot && place_among(span_of(dot), ".yaml .yml .json") >= 0};
     Span rest = file->text, line, first = span_of("");
-    for (size_t number = 0; next_line(&rest, &line, &number); forms.count++) {
+    for (size_t number = 0; next_line(&rest, &line, &number, false); forms.count++) {
         first = forms.count ? first : line;
         forms.is_tree |= starts_with(line, "names:") || starts_with(line, "nc:");
         bool is_foreign = holds(line, " = ") || holds(line, "=[") ||
@@ -186,7 +201,8 @@ static LineForms look_at_lines(const TextFile *file) {
 
 static void read_lines(NamesReader *reader, char separator) {
     Span rest = reader->file.text, line, first, second;
-    for (size_t number = 0; !failed(reader->report) && next_line(&rest, &line, &number);) {
+    for (size_t number = 0;
+         !failed(reader->report) && next_line(&rest, &line, &number, !separator);) {
         bool is_header = false;
         if (!separator)
             add_name(reader, span_of(""), line, number);
@@ -195,22 +211,37 @@ static void read_lines(NamesReader *reader, char separator) {
     }
 }
 
+static void read_any_form(NamesReader *reader) {
+    TextFile *file = &reader->file;
+    if ((look_at_lines(file).is_tree && !yaml_file_check_size(file, reader->report)) ||
+        !text_file_read_rest(file, reader->report))
+        return;
+    LineForms forms = look_at_lines(file);
+    if (forms.is_tree)
+        read_tree(reader);
+    else if (forms.foreign_line && !forms.separator)
+        fail_at(reader->report, file->name, forms.foreign_line,
+                "this form of class names is not read; " PLAIN_FORM);
+    else
+        read_lines(reader, forms.separator);
+    check_has_names(reader);
+}
+
 bool class_names_read(ClassNames *names, const char *path, Report *report) {
     NamesReader reader = {.names = names, .report = report};
-    if (text_file_open(&reader.file, path, report) &&
-        (!look_at_lines(&reader.file).is_tree || yaml_file_check_size(&reader.file, report)) &&
-        text_file_read_rest(&reader.file, report)) {
-        LineForms forms = look_at_lines(&reader.file);
-        if (forms.is_tree)
-            read_tree(&reader);
-        else if (forms.foreign_line && !forms.separator)
-            fail_at(report, reader.file.name, forms.foreign_line,
-                    "this form of class names is not read; " PLAIN_FORM);
-        else
-            read_lines(&reader, forms.separator);
-        if (!names->name_of_class.count)
-            fail_at(report, reader.file.name, 0, "no class names; write one a line");
-    }
+    if (text_file_open(&reader.file, path, report))
+        read_any_form(&reader);
+    text_file_close(&reader.file);
+    return !failed(report);
+}
+
+bool class_names_of_text(ClassNames *names, Span text, Report *report) {
+    NamesReader reader = {.names = names, .report = report};
+    FILE *stream = fmemopen((void *)text.start, text.length, "r");
+    if (!stream)
+        return fail_out_of_memory(report);
+    if (text_file_open_stream(&reader.file, stream, CLASS_NAMES_FILE, report))
+        read_any_form(&reader);
     text_file_close(&reader.file);
     return !failed(report);
 }

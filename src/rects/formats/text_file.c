@@ -32,10 +32,14 @@ const char *text_file_name(const char *path) {
 }
 
 bool text_file_open(TextFile *file, const char *path, Report *report) {
-    *file = (TextFile){.name = text_file_name(path)};
-    file->stream = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
-    if (!file->stream)
-        return fail_at(report, path, 0, "cannot open: %m");
+    return text_file_open_stream(file, strcmp(path, "-") == 0 ? stdin : fopen(path, "re"),
+                                 text_file_name(path), report);
+}
+
+bool text_file_open_stream(TextFile *file, FILE *stream, const char *name, Report *report) {
+    *file = (TextFile){.name = name, .stream = stream};
+    if (!stream)
+        return fail_at(report, name, 0, "cannot open: %m");
     if (!append_piece(file, report))
         return false;
     if (file->text.length >= 3 && memcmp(file->text.start, "\xef\xbb\xbf", 3) == 0) {

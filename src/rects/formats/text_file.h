@@ -20,6 +20,8 @@ const char *text_file_name(const char *path);
 // Reads the first piece, without its byte order mark. "-" is standard input. Close it even if this
 // fails.
 bool text_file_open(TextFile *file, const char *path, Report *report);
+// The same for a stream, which it takes over. NULL stands for a failure to open, with errno set.
+bool text_file_open_stream(TextFile *file, FILE *stream, const char *name, Report *report);
 // Replaces the piece with the next, which is empty at the end.
 bool text_file_advance(TextFile *file, Report *report);
 // Extends the first piece to the whole file, which must be UTF-8.
