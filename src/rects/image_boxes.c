@@ -15,7 +15,7 @@ static bool check_stated_size(BoxSelection selection, Shape shape, const BoxOpti
             continue;
         const Entry *entry = &selection.list->entries.items[selection.entries[i]];
         double width = (double)shape.width, height = (double)shape.height;
-        if (!(entry->width > 0 && entry->height > 0) ||
+        if (!(entry->width > 0 && entry->height > 0) || !isfinite(entry->width + entry->height) ||
             (entry->width == width && entry->height == height))
             continue;
         bool is_turned = entry->width == height && entry->height == width;

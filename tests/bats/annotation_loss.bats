@@ -256,6 +256,9 @@ move_into_train() {
     equals "$(joined o.json)" "b.png:dog:10,4,20,8 c.png:cat:10,4,20,8"
     succeeds drawrects images/a.png coco.json -o drawn.png
     warns "says 40x20"
+    # pandas writes NaN for a size that it does not know.
+    sed -i 's/"width": 40/"width": NaN/' coco.json
+    exits_with 0 ncvtool grouprects coco.json --images images --nms 1 -o o.json
 }
 
 @test "sides that EXIF has swapped are called that, with advice that works" {

@@ -87,7 +87,7 @@ has_notices() {
     has_notices "$BUILD/bundle/notices/ncvtool"
     [[ -s $BUILD/bundle/notices/common-licenses/GPL-3 ]]
     for file in "$BUILD"/bundle/lib/*.so* "$BUILD"/bundle/bin/*; do
-        package=$(dpkg-query --search "*/bin/${file##*/}" "*/$(uname -m)-linux-gnu/${file##*/}" 2>/dev/null | head -1)
+        package=$(dpkg-query --search "*/bin/${file##*/}" "*/lib/*${file##*/}*" 2>/dev/null | head -1)
         package=${package%%:*}
         cmp "$BUILD/bundle/notices/$package" "/usr/share/doc/$package/copyright"
     done

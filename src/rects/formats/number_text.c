@@ -14,11 +14,6 @@ const char *exact_text(double value, char text[NUMBER_BYTES]) {
 }
 
 const char *rounded_text(double value, int decimals, char text[NUMBER_BYTES]) {
-    // Most coordinates are whole, and an integer is printed several times as fast.
-    if (fabs(value) <= 0x1p53 && value == floor(value)) {
-        snprintf(text, NUMBER_BYTES, "%lld", (long long)value);
-        return text;
-    }
     if (fabs(value) >= 1e15)
         return exact_text(value, text);
     char *end = text + snprintf(text, NUMBER_BYTES, "%.*f", decimals, value);

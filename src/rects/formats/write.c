@@ -177,16 +177,26 @@ void write_csv_header(CsvColumns columns, FILE *out) {
             columns.score ? ",score" : "", columns.track ? ",track" : "");
 }
 
-void write_csv_row(CsvColumns columns, const Box *box, Span file, Span class_name, FILE *out) {
-    char text[NUMBER_BYTES];
+// Grouped boxes are in whole pixels, and integers are printed several times as fast as fractions.
+static void put_box_cells(const Box *box, bool has_members, FILE *out) {
     const double cells[] = {box->left, box->top, box->right - box->left, box->bottom - box->top};
-    for (size_t cell = 0; cell < COUNT_OF(cells); cell++) {
-        if (cell)
-            fputc(',', out);
-        fputs(rounded_text(cells[cell], PIXEL_DECIMALS, text), out);
+    bool are_whole = has_members;
+    for (size_t i = 0; i < COUNT_OF(cells); i++)
+        are_whole &= fabs(cells[i]) <= 0x1p53 && cells[i] == floor(cells[i]);
+    if (are_whole) {
+        fprintf(out, "%lld,%lld,%lld,%lld,%u", (long long)cells[0], (long long)cells[1],
+                (long long)cells[2], (long long)cells[3], box->entry);
+        return;
     }
-    if (columns.members)
+    for (size_t i = 0; i < COUNT_OF(cells); i++)
+        fprintf(out, "%s%s", i ? "," : "",
+                rounded_text(cells[i], PIXEL_DECIMALS, (char[NUMBER_BYTES]){0}));
+    if (has_members)
         fprintf(out, ",%u", box->entry);
+}
+
+void write_csv_row(CsvColumns columns, const Box *box, Span file, Span class_name, FILE *out) {
+    put_box_cells(box, columns.members, out);
     if (columns.file)
         put_text_cell(file, columns.is_for_terminal, out);
     if (columns.class_name)
