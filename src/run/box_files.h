@@ -24,7 +24,6 @@ bool check_box_files(const char *path, BoxFormat format, Guard *guard, Report *r
 // Also adds the path of the image's YOLO file to `paths`, and fails if it is there already.
 bool check_label_file(const char *folder, Span image, Names *paths, Guard *guard, Report *report);
 
-// `source` is where the boxes came from. Each file appears whole or not at all, and none is written
-// before all have been checked.
+// `source` is where the boxes came from. The files appear together or not at all.
 bool write_box_files(const BoxSet *set, const Catalogue *source, const char *path, BoxFormat format,
                      Guard *guard, Report *report);

@@ -59,8 +59,10 @@ void old_file_pass_on_attributes(const char *path, int descriptor, Report *repor
     char names[XATTR_LIST_MAX], value[XATTR_SIZE_MAX];
     ssize_t size = listxattr(path, names, sizeof names);
     for (const char *name = names; name - names < size; name += strlen(name) + 1) {
-        // The system labels a new file by itself.
-        if (strncmp(name, "security.", strlen("security.")) == 0)
+        // The system labels a new file by itself, and a Mac's resource fork may hold an icon of the
+        // old pixels.
+        if (strncmp(name, "security.", strlen("security.")) == 0 || strstr(name, "ResourceFork") ||
+            strstr(name, "AFP_Resource"))
             continue;
         ssize_t length = getxattr(path, name, value, sizeof value);
         if (length < 0 || fsetxattr(descriptor, name, value, (size_t)length, 0) != 0)

@@ -30,7 +30,7 @@ static Span name_in_box_file(const Run *run, const char *output) {
 static bool holds_read_boxes(const Run *run, const Input *input, const char *path) {
     const Invocation *invocation = &run->job->invocation;
     char own[PATH_MAX];
-    return destination_at(path).exists &&
+    return destination_at(path, true).exists &&
            (is_among_side_files(invocation, path) ||
             (invocation->reads_labels_beside && label_path_of(input->path, own) &&
              lies_at_or_below(own, path)));
@@ -39,14 +39,14 @@ static bool holds_read_boxes(const Run *run, const Input *input, const char *pat
 // Boxes are written after the last image. A second run could not tell which images an interrupted
 // one had replaced, and would leave their old boxes on the new pixels.
 static bool check_images_stay(const Run *run, const char *path, BoxFormat format, Report *report) {
-    if (!destination_at(path).exists ||
+    if (!destination_at(path, true).exists ||
         (format != BOXES_YOLO && !is_among_side_files(&run->job->invocation, path)))
         return true;
     char output[PATH_MAX], label[PATH_MAX];
     for (size_t i = 0; i < run->inputs.count && !failed(report); i++) {
         const Input *input = &run->inputs.items[i];
         if (!plan_output(run, input, output) || is_standard_stream(output) ||
-            !destination_at(output).exists || !lead_to_one_place(output, input->path))
+            !destination_at(output, true).exists || !lead_to_one_place(output, input->path))
             continue;
         if (holds_read_boxes(run, input, path) ||
             (label_path(path, name_in_box_file(run, output), label, report) &&
@@ -93,7 +93,7 @@ static bool check_label_files(Run *run, const char *folder, Report *report) {
             !source->is_folder || catalogue_entry_of(source, input->path) != NO_NAME)
             continue;
         const char *label = names_text(&labels, (uint32_t)names_count(&labels) - 1).start;
-        if (holds_read_boxes(run, input, label) && destination_at(label).status.st_size)
+        if (holds_read_boxes(run, input, label) && destination_at(label, true).status.st_size)
             fail_at(report, label, 0,
                     "this file would be emptied, since %s has no boxes in %s; name the folder "
                     "that holds its boxes, or choose another for --rects-out",

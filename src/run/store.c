@@ -72,10 +72,10 @@ bool destination_check(Destination *destination, Guard *guard, const Input *writ
 bool destination_probe(const char *path, bool is_folder, bool must_create, Report *report) {
     char nearest[PATH_MAX];
     snprintf(nearest, sizeof nearest, "%s", path);
-    Probe probe;
-    while ((probe = probe_folder_of(nearest, is_folder)) == PROBE_CANNOT_CREATE &&
-           errno == ENOENT && strchr(nearest, '/'))
+    for (char folder[PATH_MAX];
+         access(folder_of(nearest, folder), F_OK) != 0 && errno == ENOENT && strchr(nearest, '/');)
         *strrchr(nearest, '/') = '\0';
+    Probe probe = probe_folder_of(nearest, is_folder);
     if (probe == PROBE_CANNOT_RENAME)
         return fail_at(
             report, *path ? path : ".", 0,

@@ -5,5 +5,8 @@
 #include "run/store.h"
 
 // Takes over the stream. Without `is_whole`, memory was short and nothing is written.
+void write_text(Destination *destination, FILE *out, MemoryStream *memory, bool is_whole,
+                Guard *guard, Report *report);
+// The same, and commits the file.
 void store_text(Destination destination, FILE *out, MemoryStream *memory, bool is_whole,
                 Guard *guard, Report *report);

@@ -268,3 +268,25 @@ GREY=$IMAGES/pictures/grey.png
         equals "$(ls -A)" bad.png
     done
 }
+
+# bats test_tags=once
+@test "replacing: label files that the run does not read need --force, and then none is written" {
+    mkdir in labels
+    tee in/{a,b}.png <"$RGB" >/dev/null
+    printf 'file,x,y,w,h,class\na.png,1,1,9,9,cat\nb.png,2,2,9,9,cat\n' >boxes.csv
+    echo "0 0.5 0.5 0.1 0.1" >labels/b.txt
+    fails 1 "labels/b.txt: another file has this name" grouprects boxes.csv --nms 1 --images in -o labels/
+    equals "$(<labels/b.txt)" "0 0.5 0.5 0.1 0.1"
+    ncvtool grouprects boxes.csv --nms 1 --images in -o labels/ --force
+    ncvtool grouprects boxes.csv --nms 1 --images in -o labels/
+}
+
+# bats test_tags=once
+@test "replacing: no image is edited in place if its boxes could not be written" {
+    cp "$RGB" a.png
+    echo 1,1,9,9 >boxes.txt
+    for place in boxes.txt/new.json boxes.txt/labels/ /proc/new.json; do
+        fails 1 "cannot write" transpose a.png -o a.png --force --rects boxes.txt --rects-out $place
+    done
+    cmp a.png "$RGB"
+}
