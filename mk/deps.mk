@@ -5,7 +5,7 @@ BUILD_PACKAGES := gcc libc6-dev libstb-dev libdeflate-dev libjpeg-dev libexif-de
     fonts-dejavu-core $(if $(filter-out 0,$(CUDA)),g++)
 CHECK_PACKAGES := bats jq libpng-dev libzopfli-dev parallel pngcheck strace zlib1g-dev
 DEVELOPMENT_PACKAGES := chromium clang clang-format clang-tidy dpkg-dev g++ git libclang-rt-dev \
-    gcc-aarch64-linux-gnu libc6-dev-arm64-cross lintian qemu-user \
+    gcc-aarch64-linux-gnu libc6-dev-arm64-cross libimage-exiftool-perl lintian qemu-user \
     mandoc python3-gdal python3-venv shellcheck zsh
 BENCH_PACKAGES := imagemagick libjxl-testdata libvips-tools mate-backgrounds openimageio-tools
 

@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "codec/cursor.h"
+#include "codec/flaws.h"
+#include "codec/ifd.h"
+#include "codec/previews.h"
 
 Orientation exif_orientation(Bytes tiff, Report *report) {
     static const char prefix[] = "Exif\0"; // libexif wants JPEG's, also for a PNG's block
@@ -34,81 +36,171 @@ Orientation exif_orientation(Bytes tiff, Report *report) {
 }
 
 enum {
-    ENTRY_BYTES = 12, // a tag, its type, its count, and its value or where that lies
+    MAX_ENTRIES = 1024, // in a directory
+    TYPE_DIRECTORY = 13,
+    TAG_FREE_OFFSETS = 0x120,
+    TAG_FREE_BYTE_COUNTS = 0x121,
+    TAG_TILE_OFFSETS = 0x144,
+    TAG_TILE_BYTE_COUNTS = 0x145,
+    TAG_PADDING = 0xea1c,
 };
 
 typedef struct {
-    uint8_t *data;
-    size_t size;
-} Tiff;
+    Bytes old;
+    Shape shape;
+    bool was_turned;
+    ByteArray block;
+    Report *report;
+} ExifCopy;
 
-static size_t number_at(Tiff tiff, size_t offset, size_t bytes) {
-    Bytes all = {tiff.data, tiff.size};
-    return HAS_AT(all, 0, "II") ? little_endian_at(all, offset, bytes)
-                                : big_endian_at(all, offset, bytes);
+static void set_number(ExifCopy *copy, size_t place, size_t bytes, size_t number) {
+    for (size_t i = 0; i < bytes && !failed(copy->report); i++)
+        copy->block.items[place + (copy->old.data[0] == 'I' ? i : bytes - 1 - i)] =
+            (uint8_t)(number >> 8 * i);
 }
 
-static void set_number(Tiff tiff, size_t offset, size_t bytes, size_t value) {
-    for (size_t i = 0; i < bytes && offset + bytes <= tiff.size; i++)
-        tiff.data[offset + (tiff.data[0] == 'I' ? i : bytes - 1 - i)] = (uint8_t)(value >> 8 * i);
+// Gives the place of `size` new bytes, which is even as TIFF asks, or 0 if there is no room.
+static size_t reserve(ExifCopy *copy, size_t size) {
+    size_t place = round_up(copy->block.count, 2);
+    return place + size <= MAX_EXIF_BYTES &&
+                   append_zeros(&copy->block, place + size - copy->block.count, copy->report)
+               ? place
+               : 0;
 }
 
-static size_t end_of_entries(Tiff tiff, size_t directory) {
-    return directory + 2 + ENTRY_BYTES * number_at(tiff, directory, 2);
-}
-
-// The size of the tag's one whole number, and its place. 0 if the directory has no such tag.
-static size_t find_tag(Tiff tiff, size_t directory, ExifTag tag, size_t *place) {
-    size_t end = directory ? min_size(end_of_entries(tiff, directory), tiff.size) : 0;
-    for (size_t entry = directory + 2; entry < end; entry += ENTRY_BYTES)
-        if (number_at(tiff, entry, 2) == tag) {
-            *place = entry + 8;
-            return number_at(tiff, entry + 2, 2) == EXIF_FORMAT_SHORT ? 2 : 4;
-        }
-    return 0;
-}
-
-static size_t tag_value(Tiff tiff, size_t directory, ExifTag tag) {
-    size_t place = 0, bytes = find_tag(tiff, directory, tag, &place);
-    return bytes ? number_at(tiff, place, bytes) : 0;
-}
-
-static void set_tag(Tiff tiff, size_t directory, ExifTag tag, size_t value) {
-    size_t place = 0, bytes = find_tag(tiff, directory, tag, &place);
-    set_number(tiff, place, bytes, value);
-}
-
-// NOLINTNEXTLINE(readability-non-const-parameter): it is written through `block`
-void exif_update(uint8_t *tiff, size_t size, Shape shape, bool was_turned) {
-    Tiff block = {tiff, size};
-    size_t first = number_at(block, 4, 4),
-           photo = tag_value(block, first, EXIF_TAG_EXIF_IFD_POINTER);
-    if (!first)
-        return;
-    if (was_turned)
-        set_tag(block, first, EXIF_TAG_ORIENTATION, 1);
-    set_tag(block, first, EXIF_TAG_IMAGE_WIDTH, shape.width);
-    set_tag(block, first, EXIF_TAG_IMAGE_LENGTH, shape.height);
-    set_tag(block, photo, EXIF_TAG_PIXEL_X_DIMENSION, shape.width);
-    set_tag(block, photo, EXIF_TAG_PIXEL_Y_DIMENSION, shape.height);
-
-    // The thumbnail is wiped too, since it would still show what the user painted over.
-    size_t link = end_of_entries(block, first), second = number_at(block, link, 4);
-    size_t start = tag_value(block, second, EXIF_TAG_JPEG_INTERCHANGE_FORMAT);
-    size_t length = tag_value(block, second, EXIF_TAG_JPEG_INTERCHANGE_FORMAT_LENGTH);
-    if (HAS_AT(((Bytes){tiff, size}), start, "\xff\xd8"))
-        memset(tiff + start, 0, min_size(length, size - start));
-    set_number(block, link, 4, 0);
-}
-
-void xmp_make_upright(uint8_t *text, size_t size) {
-    static const char name[] = "tiff:Orientation";
-    uint8_t *end = text + size;
-    for (uint8_t *at = text; (at = memmem(at, (size_t)(end - at), name, sizeof name - 1));) {
-        // The value follows as an attribute's or as an element's.
-        for (at += sizeof name - 1; at < end && (is_space(*at) || (*at && strchr("=\"'>", *at)));)
-            at++;
-        if (at < end && *at >= '2' && *at <= '8')
-            *at = '1';
+static bool holds_no_pixels(IfdEntry entry, ExifIfd kind) {
+    if (kind == EXIF_IFD_GPS)
+        return is_free_of_pixels(entry.value);
+    switch (entry.tag) {
+    // Makers' notes are in private formats, and many hold previews. The other tags lead to
+    // pictures.
+    case EXIF_TAG_MAKER_NOTE:
+    case EXIF_TAG_STRIP_OFFSETS:
+    case EXIF_TAG_STRIP_BYTE_COUNTS:
+    case TAG_FREE_OFFSETS:
+    case TAG_FREE_BYTE_COUNTS:
+    case TAG_TILE_OFFSETS:
+    case TAG_TILE_BYTE_COUNTS:
+    case EXIF_TAG_SUB_IFDS:
+    case EXIF_TAG_JPEG_INTERCHANGE_FORMAT:
+    case EXIF_TAG_JPEG_INTERCHANGE_FORMAT_LENGTH:
+    case EXIF_TAG_EXIF_IFD_POINTER:
+    case EXIF_TAG_GPS_INFO_IFD_POINTER:
+    case EXIF_TAG_INTEROPERABILITY_IFD_POINTER:
+        return false;
+    // These may be long, and are text in UTF-16 or tables of settings.
+    case EXIF_TAG_XP_TITLE:
+    case EXIF_TAG_XP_COMMENT:
+    case EXIF_TAG_XP_AUTHOR:
+    case EXIF_TAG_XP_KEYWORDS:
+    case EXIF_TAG_XP_SUBJECT:
+    case EXIF_TAG_TRANSFER_FUNCTION:
+    case EXIF_TAG_OECF:
+    case EXIF_TAG_SPATIAL_FREQUENCY_RESPONSE:
+    case EXIF_TAG_PRINT_IMAGE_MATCHING:
+        return !has_encoded_picture(entry.value);
+    case EXIF_TAG_USER_COMMENT:
+        return HAS_AT(entry.value, 0, "UNICODE") ? !has_encoded_picture(entry.value)
+                                                 : is_free_of_pixels(entry.value);
+    default:
+        return entry.type == EXIF_FORMAT_ASCII || entry.type == IFD_TYPE_UTF8
+                   ? is_free_of_pixels(entry.value)
+                   : entry.type != TYPE_DIRECTORY && entry.value.size <= MAX_SHORT_VALUE_BYTES;
     }
+}
+
+// A camera may leave whatever was in its memory after the NUL that ends a text.
+static Bytes without_leftovers(IfdEntry entry) {
+    Bytes value = entry.value;
+    if (entry.type == EXIF_FORMAT_ASCII && value.size <= MAX_EXIF_BYTES &&
+        !is_free_of_pixels(value))
+        value.size = min_size(strnlen((const char *)value.data, value.size) + 1, value.size);
+    return value;
+}
+
+// EXIF_IFD_COUNT stands for none.
+static ExifIfd directory_behind(unsigned tag, ExifIfd kind) {
+    if (kind == EXIF_IFD_0 && tag == EXIF_TAG_EXIF_IFD_POINTER)
+        return EXIF_IFD_EXIF;
+    if (kind == EXIF_IFD_0 && tag == EXIF_TAG_GPS_INFO_IFD_POINTER)
+        return EXIF_IFD_GPS;
+    return kind == EXIF_IFD_EXIF && tag == EXIF_TAG_INTEROPERABILITY_IFD_POINTER
+               ? EXIF_IFD_INTEROPERABILITY
+               : EXIF_IFD_COUNT;
+}
+
+// What the edit has made of a tag's number, or 0 if it leaves the tag alone.
+static size_t new_number(const ExifCopy *copy, unsigned tag) {
+    if (tag == EXIF_TAG_IMAGE_WIDTH || tag == EXIF_TAG_PIXEL_X_DIMENSION)
+        return copy->shape.width;
+    if (tag == EXIF_TAG_IMAGE_LENGTH || tag == EXIF_TAG_PIXEL_Y_DIMENSION)
+        return copy->shape.height;
+    return tag == EXIF_TAG_ORIENTATION && copy->was_turned;
+}
+
+static void set_single_number(ExifCopy *copy, size_t place, bool is_short, size_t number) {
+    set_number(copy, place + 2, 2, is_short ? EXIF_FORMAT_SHORT : EXIF_FORMAT_LONG);
+    set_number(copy, place + 4, 4, 1);
+    set_number(copy, place + IFD_VALUE_IN_ENTRY, is_short ? 2 : 4, number);
+}
+
+static bool copy_value(ExifCopy *copy, size_t place, IfdEntry entry) {
+    size_t field = place + IFD_VALUE_IN_ENTRY;
+    size_t target = entry.value.size <= 4 ? field : reserve(copy, entry.value.size);
+    if (!target)
+        return false;
+    memcpy(copy->block.items + target, entry.value.data, entry.value.size);
+    set_number(copy, place + 2, 2, entry.type);
+    set_number(copy, place + 4, 4, entry.value.size / max_size(ifd_type_bytes(entry.type), 1));
+    if (target != field)
+        set_number(copy, field, 4, target);
+    return true;
+}
+
+// Gives the new directory's place, or 0 if there is no room. No link leads on to a further one.
+// NOLINTNEXTLINE(misc-no-recursion): directory_behind leads two levels down at most
+static size_t copy_directory(ExifCopy *copy, size_t directory, ExifIfd kind) {
+    size_t count = ifd_entry_count(copy->old, directory), kept = 0;
+    size_t start = count <= MAX_ENTRIES ? reserve(copy, ifd_entry_place(0, count) + 4) : 0;
+    for (size_t i = 0; start && i < count; i++) {
+        IfdEntry entry = ifd_entry(copy->old, directory, i);
+        if (!entry.value.size || entry.tag == TAG_PADDING)
+            continue;
+        entry.value = without_leftovers(entry);
+        size_t from = ifd_entry_place(directory, i), to = ifd_entry_place(start, kept);
+        ExifIfd behind = directory_behind(entry.tag, kind);
+        size_t number =
+            behind == EXIF_IFD_COUNT
+                ? new_number(copy, entry.tag)
+                : copy_directory(copy, ifd_number(copy->old, from + IFD_VALUE_IN_ENTRY, 4), behind);
+        if (number) {
+            bool is_short = behind == EXIF_IFD_COUNT && entry.type == EXIF_FORMAT_SHORT;
+            set_single_number(copy, to, is_short && number <= UINT16_MAX, number);
+        } else if (entry.value.size > MAX_EXIF_BYTES || !holds_no_pixels(entry, kind) ||
+                   !copy_value(copy, to, entry)) {
+            warn_of_loss(copy->report,
+                         "its maker notes or other binary EXIF tags, which may hold previews");
+            continue;
+        }
+        set_number(copy, to, 2, entry.tag);
+        set_number(copy, start, 2, ++kept);
+    }
+    return start;
+}
+
+void exif_carry_over(Bytes tiff, Shape shape, bool was_turned, ByteArray *kept, Report *report) {
+    ExifCopy copy = {.old = tiff, .shape = shape, .was_turned = was_turned, .report = report};
+    size_t first = 0;
+    if (HAS_AT(tiff, 0, "II*\0") || HAS_AT(tiff, 0, "MM\0*")) {
+        append_bytes(&copy.block, (Bytes){tiff.data, 4}, report);
+        append_zeros(&copy.block, 4, report);
+        first = copy_directory(&copy, ifd_first_directory(tiff), EXIF_IFD_0);
+    }
+    if (first) {
+        set_number(&copy, 4, 4, first);
+        append_bytes(kept, bytes_in(&copy.block), report);
+    } else {
+        warn_of_loss(report, "EXIF that cannot be read");
+    }
+    free(copy.block.items);
 }

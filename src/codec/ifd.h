@@ -5,9 +5,9 @@
 #include "codec/cursor.h"
 
 enum {
-    IFD_HEADER_BYTES = 8,
     IFD_ENTRY_BYTES = 12, // a tag, its type, its count, and its value or where that lies
     IFD_VALUE_IN_ENTRY = 8,
+    IFD_TYPE_UTF8 = 129,
 };
 
 typedef struct {
@@ -34,15 +34,16 @@ static inline size_t ifd_entry_place(size_t directory, size_t index) {
     return directory + 2 + IFD_ENTRY_BYTES * index;
 }
 
+// An unknown type has no size.
+static inline size_t ifd_type_bytes(unsigned type) {
+    static const uint8_t sizes[] = {0, 1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4};
+    return type < COUNT_OF(sizes) ? sizes[type] : type == IFD_TYPE_UTF8;
+}
+
 static inline IfdEntry ifd_entry(Bytes block, size_t directory, size_t index) {
-    static const uint8_t type_bytes[] = {0, 1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4};
-    enum {
-        TYPE_UTF8 = 129
-    };
     size_t place = ifd_entry_place(directory, index), field = place + IFD_VALUE_IN_ENTRY;
     unsigned type = (unsigned)ifd_number(block, place + 2, 2);
-    size_t size = ifd_number(block, place + 4, 4) *
-                  (type < COUNT_OF(type_bytes) ? type_bytes[type] : type == TYPE_UTF8);
+    size_t size = ifd_number(block, place + 4, 4) * ifd_type_bytes(type);
     Bytes rest = bytes_from(block, size <= 4 ? field : ifd_number(block, field, 4));
     return (IfdEntry){.tag = (unsigned)ifd_number(block, place, 2),
                       .type = type,

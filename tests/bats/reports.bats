@@ -22,6 +22,19 @@ is_damaged() {
     fails 1 "$3" info --check "$1"
 }
 
+@test "reports: a JPEG with a phone's trailer in place of its end marker" {
+    local trailer
+    printf '\0\0\1\n\4\0\0\0Name\xff\xd8SEFHj\0\0\0\1\0\0\0\0\0\1\n\x0e\0\0\0\x0e\0\0\0\x18\0\0\0SEFT' >sef
+    { printf '\0\0\0\x18ftypmp42' && cat "$R/picture.png"; } >video
+    head -c 4000 /dev/zero >zeros
+    for trailer in sef video zeros; do
+        cat "$R/no_eoi.jpg" $trailer >whole.jpg
+        is_damaged whole.jpg "$R/picture.jpg" "end marker is missing, and other data follow"
+        { head -c -9 "$R/no_eoi.jpg" && cat $trailer; } >cut.jpg
+        fails 1 "truncated" convert cut.jpg -o cut.png
+    done
+}
+
 @test "reports: a JPEG without its end marker, or with stray bytes" {
     is_damaged "$R/no_eoi.jpg" "$R/picture.jpg" "end marker is missing"
     is_damaged "$R/bytes_before_eoi.jpg" "$R/picture.jpg" "left over"

@@ -22,6 +22,15 @@ static void write_metadata(Executor *exec, const Source *source, const Image *im
     free(file.heap);
 }
 
+// What an edit in place asks of the old file.
+static void read_for_replacing(const Source *source) {
+    require(source_count_pages(source) > 0, "a file holds a picture");
+    FileEdit edit = {0};
+    if (source->codec->carry_over)
+        source->codec->carry_over(source, source->shape, &(WriteOptions){0}, &edit, &(Report){0});
+    free((void *)edit.added.data);
+}
+
 static void read_in_strips(Executor *exec, const Source *source, const Image *expected) {
     Shape shape = source->shape;
     Image image = exec_alloc_image(exec, shape);
@@ -44,6 +53,7 @@ static void read_twice(Bytes file, bool palette_index, Report *report) {
         require(failed(report), "a refusal is reported");
         return;
     }
+    read_for_replacing(&source);
     Allocator allocator;
     allocator_open(&allocator, ALLOCATOR_NATIVE, &exact_memory, 0, MAX_ALIGNMENT, report);
     Report reports[2] = {0};

@@ -10,6 +10,14 @@ from .support import noise, npy_bytes, pfm_bytes, png_chunk, stored_zlib
 ADAM7 = [(0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2)]
 ADAM7 += [(0, 1, 1, 2)]
 EXIF = b"MM\0*" + struct.pack(">IHHHIHHI", 8, 1, 0x112, 3, 1, 6, 0, 0)
+XMP = b"""<?xpacket id=""?><r:RDF xmlns:g="http://ns.adobe.com/xap/1.0/g/img/">
+<r:Description g:a="1" xmlns:d="http://purl.org/dc/" tiff:Orientation="6">
+<d:a>&amp;</d:a><b><g:image/></b></r:Description></r:RDF>"""
+RESOURCES = b"8BIM\4\4\0\0\0\0\0\x0e\x1c\2\x19\0\1a\x1c\2\xca\x80\2\0\1b8BIM\4\x0c\0\0\0\0\0\0"
+NESTED_EXIF = b"II*\0" + struct.pack(
+    "<IHHHIIIHHHIIHHIII", 8, 1, 0x8769, 4, 1, 26, 0, 2, 0x9286, 7, 80, 56, 0xA002, 3, 1, 9, 0
+)
+NESTED_EXIF += b"a comment " * 8
 ICC = struct.pack(">I12x4s16x4s92x", 132, b"RGB ", b"acsp")
 
 
@@ -41,6 +49,9 @@ def pngs():
         yield png(3, 4, is_interlaced, (b"PLTE", bytes(range(48))), (b"tRNS", bytes(3)))
         yield png(4, 8, is_interlaced)
         yield png(6, 8 << is_interlaced, is_interlaced)
+    yield png(0, 8, 0, (b"iTXt", b"XML:com.adobe.xmp\0\0\0\0\0" + XMP), (b"eXIf", NESTED_EXIF))
+    profile = b"Raw profile type 8bim\0\n8bim\n38\n" + RESOURCES.hex().encode()
+    yield png(0, 8, 0, (b"tEXt", profile), (b"zTXt", b"a\0\0" + stored_zlib(b"text " * 20)))
 
 
 def deflate_streams():
@@ -94,6 +105,15 @@ def jpegs():
     yield jpeg(0xC0, 4, (0xEE, b"Adobe\0d\0\0\0\0\2"))
     yield jpeg(0xC2, 3)
     yield jpeg(0xC9, 1)
+    yield jpeg(0xC0, 1, (0xE1, b"http://ns.adobe.com/xap/1.0/\0" + XMP), (0xFE, b"text " * 20))
+    extension = b"http://ns.adobe.com/xmp/extension/\0" + struct.pack(">32xII", len(XMP), 0)
+    yield jpeg(0xC0, 1, (0xE1, extension + XMP))
+    yield jpeg(0xC0, 1, (0xE1, b"Exif\0\0" + NESTED_EXIF), (0xED, b"Photoshop 3.0\0" + RESOURCES))
+    views = b"MPF\0II*\0" + struct.pack("<IHHHIII24xI4x", 8, 1, 0xB002, 7, 32, 26, 0, 207)
+    yield jpeg(0xC0, 1, (0xE2, views)) + jpeg(0xC0, 1)
+    index = b"SEFH" + struct.pack("<II2xHIII", 106, 1, 0xA01, 8, 8, 24) + b"SEFT"
+    yield coded_jpeg([0x21, 0x11, 0x11], 3)[:-2] + b"\0\0\1\n\0\0\0\0" + index
+    yield jpeg(0xC2, 1)[:-2] + b"\0\0\0\x18ftypmp42"
 
 
 def coded_jpeg(samplings, restart_interval):

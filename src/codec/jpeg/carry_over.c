@@ -1,31 +1,49 @@
+// Only EXIF, XMP, IPTC and comments are kept, each without the pictures that it may hold.
 #include "codec/jpeg/carry_over.h"
-
-#include <stdlib.h>
 
 #include "codec/exif.h"
 #include "codec/flaws.h"
-#include "codec/jpeg/file.h"
+#include "codec/iptc.h"
+#include "codec/jpeg/ending.h"
 #include "codec/jpeg/segments.h"
+#include "codec/previews.h"
+#include "codec/xmp.h"
+
+#define EXIF_NAME "Exif\0"
+#define XMP_NAME "http://ns.adobe.com/xap/1.0/"
+#define EXTENDED_XMP_NAME "http://ns.adobe.com/xmp/extension/"
+#define PHOTOSHOP_NAME "Photoshop 3.0"
 
 enum {
     SEGMENT_LEAD = 4,
+    MAX_PAYLOAD_BYTES = UINT16_MAX - 2,
     // In JFIF's segment, which follows the start marker in every file of ours: the unit and two
     // densities.
     DENSITY_IN_PAYLOAD = 7,
     DENSITY_BYTES = 5,
     THUMBNAIL_SIZE_BYTES = 2,
+    // A part of extended XMP starts with the name and the 32 digits by which the main packet refers
+    // to it. The size of the whole and the place of the part follow.
+    EXTENSION_LABEL_BYTES = sizeof EXTENDED_XMP_NAME + 32,
+    EXTENSION_LEAD = EXTENSION_LABEL_BYTES + 8,
 };
 
-static bool is_xmp(Segment segment) {
-    return segment.marker == MARKER_EXIF && HAS_AT(segment.payload, 0, "http://ns.adobe.com/x");
-}
+typedef struct {
+    Shape shape;
+    bool was_turned;
+    ByteArray added;
+    // What is spread over several segments, joined.
+    ByteArray resources, extension;
+    Bytes extension_label;
+    Report *report;
+} JpegExtras;
 
-static bool is_exif(Segment segment) {
-    return segment.marker == MARKER_EXIF && HAS_AT(segment.payload, 0, "Exif\0\0");
-}
+// The names above end with a NUL in the file too.
+#define IS_NAMED(segment, its_marker, name)                                                        \
+    ((segment).marker == (its_marker) && bytes_match((segment).payload, 0, name, sizeof(name)))
 
 static bool is_jfif(Segment segment) {
-    return segment.marker == MARKER_JFIF && HAS_AT(segment.payload, 0, "JFIF\0") &&
+    return IS_NAMED(segment, MARKER_JFIF, "JFIF") &&
            segment.payload.size >= DENSITY_IN_PAYLOAD + DENSITY_BYTES;
 }
 
@@ -33,6 +51,79 @@ static bool is_jfif(Segment segment) {
 static bool is_foreign(Segment segment) {
     return segment.marker >= MARKER_JFIF && segment.marker <= MARKER_LAST_APPLICATION &&
            !HAS_AT(segment.payload, 0, JPEG_ICC_NAME) && !HAS_AT(segment.payload, 0, "Adobe");
+}
+
+static void start_segment(JpegExtras *extras, uint8_t marker, size_t payload_bytes) {
+    append_big_endian(&extras->added, 0xff00U | marker, 2, extras->report);
+    append_big_endian(&extras->added, 2 + payload_bytes, 2, extras->report);
+}
+
+// Adds a segment of a name and a body, unless the body is empty, and frees the body.
+static void add_segment(JpegExtras *extras, uint8_t marker, Bytes name, ByteArray *body) {
+    if (name.size + body->count > MAX_PAYLOAD_BYTES) {
+        warn_of_loss(extras->report, "XMP or IPTC data that do not fit in one segment");
+    } else if (body->count) {
+        start_segment(extras, marker, name.size + body->count);
+        append_bytes(&extras->added, name, extras->report);
+        append_bytes(&extras->added, bytes_in(body), extras->report);
+    }
+    free(body->items);
+}
+
+// The parts may come in any order. A missing one leaves zeros, which no XML holds.
+static bool join_extension(JpegExtras *extras, Bytes payload) {
+    size_t size = big_endian_at(payload, EXTENSION_LABEL_BYTES, 4);
+    size_t place = big_endian_at(payload, EXTENSION_LABEL_BYTES + 4, 4);
+    Bytes part = bytes_from(payload, EXTENSION_LEAD);
+    if (!extras->extension_label.size && part.size && size <= MAX_XMP_BYTES &&
+        append_zeros(&extras->extension, size, extras->report))
+        extras->extension_label = (Bytes){payload.data, EXTENSION_LABEL_BYTES};
+    Bytes label = extras->extension_label;
+    if (!label.size || !bytes_match(payload, 0, label.data, label.size) ||
+        place + part.size > extras->extension.count)
+        return false;
+    memcpy(extras->extension.items + place, part.data, part.size);
+    return true;
+}
+
+// It keeps its label, so that the main packet still refers to it.
+static void add_extension(JpegExtras *extras) {
+    ByteArray safe = {0};
+    xmp_carry_over(bytes_in(&extras->extension), extras->was_turned, &safe, extras->report);
+    for (size_t place = 0, size; place < safe.count; place += size) {
+        size = min_size(safe.count - place, MAX_PAYLOAD_BYTES - EXTENSION_LEAD);
+        start_segment(extras, MARKER_EXIF, EXTENSION_LEAD + size);
+        append_bytes(&extras->added, extras->extension_label, extras->report);
+        append_big_endian(&extras->added, safe.count, 4, extras->report);
+        append_big_endian(&extras->added, place, 4, extras->report);
+        append_bytes(&extras->added, (Bytes){safe.items + place, size}, extras->report);
+    }
+    free(safe.items);
+}
+
+static void carry_segment(JpegExtras *extras, Segment segment) {
+    Bytes payload = segment.payload;
+    Report *report = extras->report;
+    ByteArray body = {0};
+    if (IS_NAMED(segment, MARKER_EXIF, "Exif")) {
+        exif_carry_over(bytes_from(payload, sizeof EXIF_NAME), extras->shape, extras->was_turned,
+                        &body, report);
+        add_segment(extras, MARKER_EXIF, (Bytes){(const uint8_t *)EXIF_NAME, sizeof EXIF_NAME},
+                    &body);
+    } else if (IS_NAMED(segment, MARKER_EXIF, XMP_NAME)) {
+        xmp_carry_over(bytes_from(payload, sizeof XMP_NAME), extras->was_turned, &body, report);
+        add_segment(extras, MARKER_EXIF, (Bytes){payload.data, sizeof XMP_NAME}, &body);
+    } else if (IS_NAMED(segment, MARKER_EXIF, EXTENDED_XMP_NAME)) {
+        if (!join_extension(extras, payload))
+            warn_of_loss(report, "XMP that is malformed or too large");
+    } else if (IS_NAMED(segment, MARKER_PHOTOSHOP, PHOTOSHOP_NAME)) {
+        append_bytes(&extras->resources, bytes_from(payload, sizeof PHOTOSHOP_NAME), report);
+    } else if (segment.marker == MARKER_COMMENT && is_free_of_pixels(payload)) {
+        start_segment(extras, MARKER_COMMENT, payload.size);
+        append_bytes(&extras->added, payload, report);
+    } else if (segment.marker == MARKER_COMMENT || is_foreign(segment)) {
+        warn_of_loss(report, "its metadata other than EXIF, XMP, IPTC and comments in plain text");
+    }
 }
 
 static bool has_trailer(const Source *old, const JpegFile *jpeg) {
@@ -47,35 +138,33 @@ static bool has_trailer(const Source *old, const JpegFile *jpeg) {
 void jpeg_carry_over(const Source *old, Shape shape, const WriteOptions *options, FileEdit *edit,
                      Report *report) {
     const JpegFile *jpeg = PARSED(old, const JpegFile);
-    bool was_turned = old->orientation != ORIENT_KEEP;
+    JpegExtras extras = {
+        .shape = shape, .was_turned = old->orientation != ORIENT_KEEP, .report = report};
     size_t jfif_end = DENSITY_BYTES + THUMBNAIL_SIZE_BYTES;
-    uint8_t *added = calloc(jfif_end + jpeg->headers.size, 1), *next = added + jfif_end;
-    if (!added) {
-        fail_out_of_memory(report);
+    if (!append_zeros(&extras.added, jfif_end, report))
         return;
-    }
-    added[2] = added[4] = 1; // square pixels of no stated size
-    Segment segment;
-    for (Bytes rest = jpeg->headers; take_segment(&rest, &segment);) {
-        Bytes payload = segment.payload;
-        if (is_jfif(segment)) {
-            memcpy(added, payload.data + DENSITY_IN_PAYLOAD, DENSITY_BYTES);
-        } else if (is_exif(segment) || is_xmp(segment) || segment.marker == MARKER_COMMENT) {
-            uint8_t *copy = next + SEGMENT_LEAD;
-            next = mempcpy(next, payload.data - SEGMENT_LEAD, SEGMENT_LEAD + payload.size);
-            if (is_exif(segment))
-                exif_update(copy + 6, payload.size - 6, shape, was_turned);
-            else if (is_xmp(segment) && was_turned)
-                xmp_make_upright(copy, payload.size);
-        } else if (is_foreign(segment)) {
-            warn_of_loss(report, "its metadata other than EXIF, XMP and comments, such as IPTC");
-        }
-    }
-    *edit = (FileEdit){
-        2 + SEGMENT_LEAD + DENSITY_IN_PAYLOAD, jfif_end, {added, (size_t)(next - added)}};
-    if (has_trailer(old, jpeg))
-        warn_of_loss(report, "the frames or data after its first image");
+    extras.added.items[2] = extras.added.items[4] = 1; // square pixels of no stated size
     add_warning(report,
                 "editing in place encodes the JPEG again, at quality %d, which loses some detail",
                 options->jpeg_quality);
+    Segment segment;
+    for (Bytes rest = jpeg->headers; take_segment(&rest, &segment);) {
+        if (is_jfif(segment))
+            memcpy(extras.added.items, segment.payload.data + DENSITY_IN_PAYLOAD, DENSITY_BYTES);
+        else
+            carry_segment(&extras, segment);
+    }
+    if (extras.extension_label.size)
+        add_extension(&extras);
+    ByteArray iptc = {0};
+    photoshop_carry_over(bytes_in(&extras.resources), &iptc, report);
+    add_segment(&extras, MARKER_PHOTOSHOP,
+                (Bytes){(const uint8_t *)PHOTOSHOP_NAME, sizeof PHOTOSHOP_NAME}, &iptc);
+    free(extras.resources.items);
+    free(extras.extension.items);
+    *edit = (FileEdit){.offset = 2 + SEGMENT_LEAD + DENSITY_IN_PAYLOAD,
+                       .removed = jfif_end,
+                       .added = {extras.added.items, extras.added.count}};
+    if (has_trailer(old, jpeg))
+        warn_of_loss(report, "the frames or data after its first image");
 }

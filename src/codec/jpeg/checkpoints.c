@@ -20,14 +20,9 @@ static JpegWalk walk_from(JpegCheckpoint point) {
     return walk;
 }
 
-// Gives back the bytes that the walk has fetched ahead.
 static JpegCheckpoint point_of(JpegWalk walk, size_t mcu) {
-    JpegCheckpoint point = {walk.rest, (unsigned)-walk.bit_count % 8, .mcu = mcu};
+    JpegCheckpoint point = {jpeg_unread_bytes(walk), (unsigned)-walk.bit_count % 8, .mcu = mcu};
     memcpy(point.last_dc, walk.last_dc, sizeof point.last_dc);
-    for (int bits = walk.bit_count; bits > 0; bits -= 8) {
-        size_t step = point.rest.data[-1] == 0 && point.rest.data[-2] == 0xff ? 2 : 1;
-        point.rest = (Bytes){point.rest.data - step, point.rest.size + step};
-    }
     return point;
 }
 

@@ -11,14 +11,7 @@ enum {
     FRAME_PROGRESSIVE = 2,
     FRAME_HIERARCHICAL = 4,
     FRAME_ARITHMETIC = 8,
-    // Each scan walks the whole image, so a small file of very many would take hours.
-    MAX_SCANS = 256,
 };
-
-static bool is_frame(uint8_t marker) {
-    return marker >= MARKER_BASELINE && marker <= MARKER_LAST_FRAME &&
-           marker != MARKER_HUFFMAN_TABLE && marker != MARKER_ARITHMETIC_TABLE;
-}
 
 static bool parse_frame(Segment frame, JpegFile *jpeg, Report *report) {
     Bytes fields = frame.payload;
@@ -58,7 +51,7 @@ bool jpeg_parse(Bytes file, JpegFile *jpeg, Report *report) {
                    fail_corrupt(report, "jpg", "it lacks a frame header or a scan");
         if (segment.marker == MARKER_JPEG_LS)
             return fail_unsupported(report, "JPEG-LS");
-        if (is_frame(segment.marker) && !parse_frame(segment, jpeg, report))
+        if (marker_is_frame(segment.marker) && !parse_frame(segment, jpeg, report))
             return false;
         if (segment.marker == MARKER_EXIF && HAS_AT(payload, 0, "Exif\0") && !jpeg->exif.size)
             jpeg->exif = bytes_from(payload, 6);
@@ -67,33 +60,6 @@ bool jpeg_parse(Bytes file, JpegFile *jpeg, Report *report) {
         jpeg->headers = (Bytes){file.data, file.size - rest.size};
     }
     return fail_truncated(report, "jpg");
-}
-
-bool jpeg_find_end(Bytes file, const JpegFile *jpeg, Bytes *image, bool *has_end, Report *report) {
-    Segment segment;
-    size_t restarts = 0, scans = 0;
-    for (Bytes rest = bytes_from(file, jpeg->headers.size); take_segment(&rest, &segment);) {
-        uint8_t marker = segment.marker;
-        if (marker == MARKER_END) {
-            *image = (Bytes){file.data, file.size - rest.size};
-            *has_end = true;
-            return true;
-        }
-        if (marker == MARKER_SCAN) {
-            restarts = 0;
-            if (++scans > MAX_SCANS)
-                return fail_corrupt(report, "jpg", "it has more than %d scans", MAX_SCANS);
-        }
-        bool is_restart = marker >= MARKER_FIRST_RESTART && marker < MARKER_START;
-        if (marker < MARKER_BASELINE || marker == MARKER_START || is_frame(marker) ||
-            (is_restart && marker != MARKER_FIRST_RESTART + restarts++ % 8))
-            return fail_corrupt(report, "jpg", "a stray marker lies among its pixels");
-    }
-    // Half of the marker may be left.
-    *image = (Bytes){file.data, file.size - (file.data[file.size - 1] == 0xff)};
-    *has_end = false;
-    // An arithmetic code goes on with zeros where its data end, so nothing would show a loss.
-    return !jpeg->is_arithmetic || fail_truncated(report, "jpg");
 }
 
 size_t jpeg_gather_icc(Bytes headers, uint8_t *target) {

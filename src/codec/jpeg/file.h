@@ -16,10 +16,6 @@ typedef struct {
 // Reads up to the first scan.
 bool jpeg_parse(Bytes file, JpegFile *jpeg, Report *report);
 
-// Follows the markers from the first scan to the image's end. Gives the file without what trails
-// it, and says whether the end marker is there.
-bool jpeg_find_end(Bytes file, const JpegFile *jpeg, Bytes *image, bool *has_end, Report *report);
-
 // The size of the ICC profile that is spread over `headers`; 0 if there is none or a part is
 // missing. Also copies it, unless `target` is NULL.
 size_t jpeg_gather_icc(Bytes headers, uint8_t *target);

@@ -4,7 +4,7 @@
 
 #include "codec/exif.h"
 #include "codec/flaws.h"
-#include "codec/jpeg/file.h"
+#include "codec/jpeg/ending.h"
 #include "codec/jpeg/read_avx2.h"
 #include "codec/jpeg/read_large_avx2.h"
 #include "codec/jpeg/read_libjpeg.h"

@@ -112,15 +112,19 @@ void libjpeg_close(LibjpegReader *reader) {
     jpeg_destroy_decompress(&reader->decoder);
 }
 
-static bool judge_ending(const ReadOptions *options, const JpegFindings *findings, ScanEnd end,
-                         bool has_end, Report *report) {
+static bool judge_ending(const Source *source, const LibjpegReader *reader, ScanEnd end,
+                         Report *report) {
+    const ReadOptions *options = &source->options;
+    const JpegFindings *findings = &reader->findings;
+    bool has_trailer = source->file.size - reader->file.size > 1; // more than half of the marker
     bool has_surplus = findings->has_padding || findings->has_other_surplus ||
                        end == SCAN_END_STRAY_BYTES || end == SCAN_END_ASTRAY;
     // A download that broke off may leave zeros, which pass for codes.
-    if (!has_end)
+    if (!reader->has_end)
         return has_surplus || findings->lacks_scans
                    ? fail_truncated(report, "jpg")
-                   : note_damage(options, report, "jpg", "its end marker is missing");
+                   : note_damage(options, report, "jpg", "its end marker is missing%s",
+                                 has_trailer ? ", and other data follow its pixels" : "");
     if (findings->has_other_surplus && end == SCAN_END_ASTRAY)
         return fail_corrupt(report, "jpg", "its codes give more blocks than the picture has");
     return !has_surplus ||
@@ -141,5 +145,5 @@ bool jpeg_judge_ending(const Source *source, const LibjpegReader *reader, Report
     bool is_exact = !reader->decoder.err && !may_be_padded(reader->file);
     ScanEnd end =
         is_exact ? SCAN_END_EXACT : jpeg_scan_end(reader->file, PARSED(source, const JpegFile));
-    return judge_ending(&source->options, &reader->findings, end, reader->has_end, report);
+    return judge_ending(source, reader, end, report);
 }

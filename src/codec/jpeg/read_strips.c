@@ -1,6 +1,7 @@
 #include "codec/jpeg/read_strips.h"
 
 #include "base/array.h"
+#include "codec/jpeg/ending.h"
 #include "codec/jpeg/read_large_avx2.h"
 #include "codec/jpeg/read_libjpeg.h"
 #include "codec/jpeg/stage.h"

@@ -27,7 +27,5 @@ ScanEnd jpeg_scan_end(Bytes file, const JpegFile *jpeg) {
     jpeg_refill(&walk);
     if (walk.bit_count < 8)
         return SCAN_END_EXACT;
-    // A writer fills its last byte with ones.
-    int filler_bits = walk.bit_count % 8;
-    return ~walk.window >> 1 >> (63 - filler_bits) ? SCAN_END_ASTRAY : SCAN_END_STRAY_BYTES;
+    return jpeg_is_at_filler(walk) ? SCAN_END_STRAY_BYTES : SCAN_END_ASTRAY;
 }

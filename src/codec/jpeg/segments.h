@@ -18,6 +18,7 @@ enum {
     MARKER_JFIF = 0xe0,
     MARKER_EXIF = 0xe1,
     MARKER_ICC = 0xe2,
+    MARKER_PHOTOSHOP = 0xed,
     MARKER_LAST_APPLICATION = 0xef,
     MARKER_JPEG_LS = 0xf7,
     MARKER_COMMENT = 0xfe,
@@ -28,6 +29,11 @@ typedef struct {
     Bytes payload;
 } Segment;
 
+static inline bool marker_is_frame(uint8_t marker) {
+    return marker >= MARKER_BASELINE && marker <= MARKER_LAST_FRAME &&
+           marker != MARKER_HUFFMAN_TABLE && marker != MARKER_ARITHMETIC_TABLE;
+}
+
 // Skips whatever lies before the next marker, coded pixels included. False at the file's end.
 static inline bool take_segment(Bytes *rest, Segment *segment) {
     do {
@@ -36,7 +42,7 @@ static inline bool take_segment(Bytes *rest, Segment *segment) {
             return false;
         *rest = bytes_from(*rest, (size_t)(found - rest->data) + 1);
     } while (rest->data[0] == 0 || rest->data[0] == 0xff);
-    *segment = (Segment){.marker = rest->data[0]};
+    *segment = (Segment){.marker = rest->data[0], .payload = {rest->data + 1, 0}};
     bool stands_alone = segment->marker < MARKER_BASELINE ||
                         (segment->marker >= MARKER_FIRST_RESTART && segment->marker <= MARKER_END);
     size_t length = stands_alone ? 0 : max_size(big_endian_at(*rest, 1, 2), 2);

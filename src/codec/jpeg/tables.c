@@ -39,6 +39,12 @@ static bool take_code(JHUFF_TBL *const *tables, int number, bool is_ac, JpegCode
     return table && jpeg_build_code(table->bits + 1, table->huffval, is_ac, code);
 }
 
+bool jpeg_take_codes(j_decompress_ptr decoder, size_t index, JpegCode codes[2]) {
+    const jpeg_component_info *component = decoder->cur_comp_info[index];
+    return take_code(decoder->dc_huff_tbl_ptrs, component->dc_tbl_no, false, &codes[0]) &&
+           take_code(decoder->ac_huff_tbl_ptrs, component->ac_tbl_no, true, &codes[1]);
+}
+
 static bool take_quantizer(j_decompress_ptr decoder, int number, uint16_t *quantizer) {
     const JQUANT_TBL *table = number < NUM_QUANT_TBLS ? decoder->quant_tbl_ptrs[number] : NULL;
     if (table)
@@ -57,9 +63,7 @@ static bool take_tables(j_decompress_ptr decoder, const JpegFile *jpeg, JpegTabl
         const jpeg_component_info *component = &decoder->comp_info[i];
         if (decoder->cur_comp_info[i] != component ||
             !take_quantizer(decoder, component->quant_tbl_no, tables->quantizers[i]) ||
-            !take_code(decoder->dc_huff_tbl_ptrs, component->dc_tbl_no, false,
-                       &tables->codes[i][0]) ||
-            !take_code(decoder->ac_huff_tbl_ptrs, component->ac_tbl_no, true, &tables->codes[i][1]))
+            !jpeg_take_codes(decoder, i, tables->codes[i]))
             return false;
     }
     return true;

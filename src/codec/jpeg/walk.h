@@ -13,6 +13,21 @@ typedef struct {
     uint16_t last_dc[JPEG_COMPONENTS];
 } JpegWalk;
 
+// The bytes from the one that holds the next bit on, with those that the walk has fetched ahead.
+static inline Bytes jpeg_unread_bytes(JpegWalk walk) {
+    Bytes rest = walk.rest;
+    for (int bits = walk.bit_count; bits > 0; bits -= 8) {
+        size_t step = rest.data[-1] == 0 && rest.data[-2] == 0xff ? 2 : 1;
+        rest = (Bytes){rest.data - step, rest.size + step};
+    }
+    return rest;
+}
+
+// A writer fills the rest of its last byte with ones.
+static inline bool jpeg_is_at_filler(JpegWalk walk) {
+    return !(~walk.window >> 1 >> (63 - walk.bit_count % 8));
+}
+
 SHARED_INLINE void jpeg_refill(JpegWalk *walk) {
     // Mostly the next four bytes hold no 0xff.
     uint32_t word = UINT32_MAX;
@@ -34,7 +49,9 @@ SHARED_INLINE void jpeg_refill(JpegWalk *walk) {
     }
 }
 
-SHARED_INLINE bool jpeg_skip_block(JpegWalk *walk, const JpegCode codes[2], uint16_t *last_dc) {
+// Decoders put up with a value that lies past the block's last coefficient, unless `is_strict`.
+SHARED_INLINE bool jpeg_skip_block(JpegWalk *walk, const JpegCode codes[2], uint16_t *last_dc,
+                                   bool is_strict) {
     for (unsigned coefficient = 0; coefficient < JPEG_BLOCK;) {
         if (walk->bit_count < 32)
             jpeg_refill(walk);
@@ -47,6 +64,8 @@ SHARED_INLINE bool jpeg_skip_block(JpegWalk *walk, const JpegCode codes[2], uint
         if (walk->bit_count < 0 || symbol.advance == JPEG_BAD_ADVANCE)
             return false;
         coefficient += symbol.advance;
+        if (is_strict && symbol.value_bits && coefficient > JPEG_BLOCK)
+            return false;
     }
     return true;
 }
@@ -55,7 +74,7 @@ SHARED_INLINE bool jpeg_skip_block(JpegWalk *walk, const JpegCode codes[2], uint
 SHARED_INLINE bool jpeg_skip_mcu(JpegWalk *walk, JpegLayout layout, const JpegTables *tables) {
     for (unsigned block = 0; block < layout.blocks_per_mcu; block++) {
         unsigned component = jpeg_component_of(layout, block);
-        if (!jpeg_skip_block(walk, tables->codes[component], &walk->last_dc[component]))
+        if (!jpeg_skip_block(walk, tables->codes[component], &walk->last_dc[component], false))
             return false;
     }
     return true;

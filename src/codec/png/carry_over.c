@@ -1,15 +1,33 @@
+// Only EXIF, text and the pixels' size are kept, each without the pictures that it may hold.
 #include "codec/png/carry_over.h"
 
-#include <stdlib.h>
+#include <strings.h>
 
 #include "codec/exif.h"
 #include "codec/flaws.h"
-#include "codec/png/file.h"
+#include "codec/iptc.h"
 #include "codec/png/frame.h"
+#include "codec/png/raw_profile.h"
+#include "codec/png/text.h"
+#include "codec/previews.h"
+#include "codec/xmp.h"
+
+#define EXIF_NAME "Exif\0\0"
+#define XMP_NAME "http://ns.adobe.com/xap/1.0/\0"
 
 enum {
     END_OF_IHDR = PNG_SIGNATURE_BYTES + PNG_CHUNK_FRAME + 13,
+    PHYS_BYTES = 9,
+    MAX_INFLATED_BYTES = 32 << 20, // of all the texts together
 };
+
+typedef struct {
+    Shape shape;
+    bool was_turned;
+    size_t room_to_inflate;
+    ByteArray added;
+    Report *report;
+} PngExtras;
 
 static bool is_one_of(const PngChunk *chunk, const char *types) {
     for (; *types; types += 4)
@@ -18,52 +36,135 @@ static bool is_one_of(const PngChunk *chunk, const char *types) {
     return false;
 }
 
-// An operation may swap the axes, so only a square pixel stays true.
-static bool is_kept(const PngChunk *chunk) {
-    Bytes payload = chunk->payload;
-    return is_one_of(chunk, "eXIftEXtzTXtiTXt") ||
-           (png_chunk_is(chunk, "pHYs") &&
-            big_endian_at(payload, 0, 4) == big_endian_at(payload, 4, 4));
+static void add_chunk(PngExtras *extras, const char *type, Bytes payload) {
+    uint8_t *chunk = append_zeros(&extras->added, PNG_CHUNK_FRAME + payload.size, extras->report);
+    if (chunk) {
+        memcpy(chunk + PNG_CHUNK_LEAD, payload.data, payload.size);
+        png_seal_chunk(chunk, type, payload.size);
+    }
 }
 
-// Copies the chunks that are kept to `target`, or only measures them.
-static size_t gather(const Source *old, Shape shape, uint8_t *target, Report *report) {
-    bool was_turned = old->orientation != ORIENT_KEEP;
-    size_t size = 0;
+// Some writers put JPEG's name for it in front.
+static void append_exif(const PngExtras *extras, Bytes block, ByteArray *kept) {
+    size_t lead = HAS_AT(block, 0, EXIF_NAME) ? sizeof EXIF_NAME - 1 : 0;
+    exif_carry_over(bytes_from(block, lead), extras->shape, extras->was_turned, kept,
+                    extras->report);
+}
+
+static void carry_exif(PngExtras *extras, Bytes block) {
+    ByteArray safe = {0};
+    append_exif(extras, block, &safe);
+    if (safe.count)
+        add_chunk(extras, "eXIf", bytes_in(&safe));
+    free(safe.items);
+}
+
+// It is written as XMP's specification asks: in an iTXt chunk, uncompressed and in no language.
+static void carry_xmp(PngExtras *extras, Bytes packet) {
+    static const uint8_t lead[] = "XML:com.adobe.xmp\0\0\0\0";
+    ByteArray payload = {0};
+    append_bytes(&payload, (Bytes){lead, sizeof lead}, extras->report);
+    xmp_carry_over(packet, extras->was_turned, &payload, extras->report);
+    if (payload.count > sizeof lead)
+        add_chunk(extras, "iTXt", bytes_in(&payload));
+    free(payload.items);
+}
+
+// False if the profile is of no kind that can be kept.
+static bool append_profile(const PngExtras *extras, const char *name, Bytes profile,
+                           ByteArray *kept) {
+    Report *report = extras->report;
+    bool is_segment = strcasecmp(name, "app1") == 0;
+    size_t xmp_lead = HAS_AT(profile, 0, XMP_NAME) ? sizeof XMP_NAME - 1 : 0;
+    if (strcasecmp(name, "xmp") == 0 || (is_segment && xmp_lead)) {
+        append_bytes(kept, (Bytes){profile.data, xmp_lead}, report);
+        xmp_carry_over(bytes_from(profile, xmp_lead), extras->was_turned, kept, report);
+        return kept->count > xmp_lead;
+    }
+    if (strcasecmp(name, "exif") == 0 || is_segment) {
+        append_bytes(kept, (Bytes){(const uint8_t *)EXIF_NAME, sizeof EXIF_NAME - 1}, report);
+        append_exif(extras, profile, kept);
+        return kept->count >= sizeof EXIF_NAME;
+    }
+    if (strcasecmp(name, "icc") == 0 || strcasecmp(name, "icm") == 0)
+        append_bytes(kept, profile, report);
+    else if (HAS_AT(profile, 0, "8BIM"))
+        photoshop_carry_over(profile, kept, report);
+    else if (strcasecmp(name, "iptc") == 0)
+        iptc_carry_over(profile, kept, report);
+    return kept->count > 0;
+}
+
+static bool carry_raw_profile(PngExtras *extras, PngText text) {
+    const char *name = text.keyword + strlen(RAW_PROFILE_KEYWORD);
+    ByteArray profile = {0}, safe = {0}, payload = {0};
+    raw_profile_decode(text.text, &profile, extras->report);
+    bool is_kept = append_profile(extras, name, bytes_in(&profile), &safe);
+    if (is_kept) {
+        append_text(&payload, text.keyword, extras->report);
+        append_zeros(&payload, 1, extras->report);
+        raw_profile_encode(name, bytes_in(&safe), &payload, extras->report);
+        add_chunk(extras, "tEXt", bytes_in(&payload));
+    }
+    free(profile.items);
+    free(safe.items);
+    free(payload.items);
+    return is_kept;
+}
+
+// ImageMagick also spells out each EXIF tag as a text of its own, the maker's notes among them.
+static bool carry_text(PngExtras *extras, const PngChunk *chunk, PngText text) {
+    if (strncasecmp(text.keyword, RAW_PROFILE_KEYWORD, strlen(RAW_PROFILE_KEYWORD)) == 0)
+        return carry_raw_profile(extras, text);
+    if (strcmp(text.keyword, "XML:com.adobe.xmp") == 0)
+        carry_xmp(extras, text.text);
+    else if (is_free_of_pixels(text.text) && !strstr(text.keyword, "MakerNote"))
+        add_chunk(extras, chunk->type, chunk->payload);
+    else
+        return false;
+    return true;
+}
+
+// False if the chunk is of no kind that is kept.
+static bool carry_chunk(PngExtras *extras, const PngChunk *chunk) {
+    Bytes payload = chunk->payload;
+    if (png_chunk_is(chunk, "eXIf")) {
+        carry_exif(extras, payload);
+    } else if (is_one_of(chunk, "tEXtzTXtiTXt")) {
+        PngText text;
+        if (!png_read_text(chunk, &extras->room_to_inflate, &text, extras->report) ||
+            !carry_text(extras, chunk, text))
+            warn_of_loss(extras->report, "its texts that hold encoded data or cannot be read");
+        free(text.inflated);
+    } else if (png_chunk_is(chunk, "pHYs") && payload.size == PHYS_BYTES &&
+               big_endian_at(payload, 0, 4) == big_endian_at(payload, 4, 4)) {
+        // An operation may swap the axes, so only a square pixel stays true.
+        add_chunk(extras, chunk->type, payload);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+void png_carry_over(const Source *old, Shape shape, const WriteOptions *options, FileEdit *edit,
+                    Report *report) {
+    (void)options;
+    PngExtras extras = {.shape = shape,
+                        .was_turned = old->orientation != ORIENT_KEEP,
+                        .room_to_inflate = MAX_INFLATED_BYTES,
+                        .report = report};
     PngChunk chunk;
     Bytes rest = bytes_from(old->file, PNG_SIGNATURE_BYTES);
     while (png_take_chunk(&rest, &chunk, &(Report){0}) && !png_chunk_is(&chunk, "IEND")) {
         // These go with the pixels, or tell of the time of the last edit.
         if (is_one_of(&chunk, "IHDRPLTEIDATtRNSiCCPsRGBgAMAcHRMcICPtIME"))
             continue;
-        if (is_one_of(&chunk, "acTLfcTLfdAT")) {
+        if (is_one_of(&chunk, "acTLfcTLfdAT"))
             warn_of_loss(report, "the further frames of its animation");
-        } else if (!is_kept(&chunk) || !png_chunk_is_intact(&chunk)) {
+        else if (!png_chunk_is_intact(&chunk) || !carry_chunk(&extras, &chunk))
             add_warning(report, "editing in place does not keep its %s chunk", chunk.type);
-        } else {
-            if (target) {
-                uint8_t *copy =
-                    memcpy(target + size + PNG_CHUNK_LEAD, chunk.payload.data, chunk.payload.size);
-                if (png_chunk_is(&chunk, "eXIf"))
-                    exif_update(copy, chunk.payload.size, shape, was_turned);
-                else if (was_turned && HAS_AT(chunk.payload, 0, "XML:com.adobe.xmp"))
-                    xmp_make_upright(copy, chunk.payload.size);
-                png_seal_chunk(target + size, chunk.type, chunk.payload.size);
-            }
-            size += PNG_CHUNK_FRAME + chunk.payload.size;
-        }
     }
     if (rest.size)
         warn_of_loss(report, "the data after its end");
-    return size;
-}
-
-void png_carry_over(const Source *old, Shape shape, const WriteOptions *options, FileEdit *edit,
-                    Report *report) {
-    (void)options;
-    uint8_t *added = malloc(gather(old, shape, NULL, report) + 1);
-    if (added)
-        *edit = (FileEdit){END_OF_IHDR, 0, {added, gather(old, shape, added, report)}};
-    else
-        fail_out_of_memory(report);
+    *edit = (FileEdit){.offset = END_OF_IHDR, .added = {extras.added.items, extras.added.count}};
 }

@@ -1,0 +1,11 @@
+// IPTC's captions, keywords and credits, and the Photoshop resources that they come in.
+#pragma once
+
+#include "codec/byte_array.h"
+
+// Appends the data sets that describe the picture, and warns if there are others, such as a
+// preview.
+void iptc_carry_over(Bytes data_sets, ByteArray *kept, Report *report);
+
+// Appends the IPTC resource, with those data sets, and warns if there are other resources.
+void photoshop_carry_over(Bytes resources, ByteArray *kept, Report *report);
