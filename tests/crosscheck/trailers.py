@@ -79,12 +79,11 @@ def test_whole_pixels_before_a_trailer_are_read(tool, kind):
 def test_a_trailer_does_not_complete_a_cut_picture(tool, kind):
     whole = jpeg(**kind)
     cuts = [whole[:-lost] for lost in [*range(6, 30), len(whole) // 5]]
-    # One zero can make a cut in the last block into a flawless file, which nobody can tell apart.
-    mended = convert_all(tool, [cut + b"\0\xff\xd9" for cut in cuts], "--strict")
-    cuts = [cut for cut, report in zip(cuts, mended, strict=True) if not report["ok"]]
-    assert len(cuts) > 20
-    for report in convert_all(tool, [cut + it for cut in cuts for it in TRAILERS.values()]):
-        assert "truncated" in str(report["error"]), report
+    for name, trailer in TRAILERS.items():
+        errors = [report["error"] for report in convert_all(tool, [cut + trailer for cut in cuts])]
+        assert all("truncated" in error for error in errors if error), name
+        # A zero completes one in eight cuts of the last block exactly, which nobody can tell.
+        assert errors.count(None) <= (len(cuts) // 8 if name.startswith("zeros") else 0), name
 
 
 def test_text_does_not_complete_a_cut_picture(tool):
@@ -102,7 +101,8 @@ def test_text_does_not_complete_a_cut_picture(tool):
     ],
     ids=["in strips", "on all threads"],
 )
-def test_large_jpeg_with_a_trailer(tool, size, command):
+def test_large_jpeg_with_a_trailer(tool, monkeypatch, size, command):
+    monkeypatch.setenv("NCVTOOL_STRIP_ROWS", "500")
     whole, trailer = large_jpeg(size=size), TRAILERS["samsung with a video"]
     arguments = [*command, "in.jpg", "-o", "out.tif", "--tiff-compression", "none", "--jobs", 3]
     (tool.folder / "in.jpg").write_bytes(whole[:-12] + trailer)
