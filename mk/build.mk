@@ -13,7 +13,7 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow $(if $(WERROR),-Werror)
 DEFINES := -D_GNU_SOURCE -DNCVTOOL_VERSION='"$(VERSION)"'
 INCLUDES := -Isrc
 LIBRARIES := -ldeflate -ljpeg -lexif -lyajl -lexpat -lcsv -lyaml -lresolv -ltiff -lwebp -lwebpdemux \
-    -lwebpmux -lisal -lm -ldl
+    -lwebpmux -lisal -lzstd -llzma -lm -ldl
 # Plain C is the specification, so neither compiler may fuse a multiply and an add by itself.
 HOST_FLAGS := -pthread -ffp-contract=off -fno-math-errno
 AVX2_FLAGS := -mavx2 -mfma -mbmi -mbmi2 -mpclmul

@@ -5,15 +5,21 @@
 #include "codec/flaws.h"
 #include "codec/icc.h"
 #include "codec/raster.h"
+#include "codec/tiff/decompress.h"
 #include "codec/tiff/handle.h"
 #include "codec/tiff/tags.h"
+#include "codec/tiff/truncation.h"
 
 enum {
     MOST_WHOLE_STRIP_BYTES = 16 << 20,
     MOST_CHUNK_BYTES = 256 << 20,
     MOST_CHUNKS = 1 << 24,
     MOST_SIDE = INT32_MAX,
-    CODEC_STATE_BYTES = 1 << 20,
+    CODEC_STATE_BYTES = 512 << 10,
+    // Fewer threads read large strips, since only a few of those are wanted at a time.
+    MAX_PARALLEL_STRIP_BYTES = 64 << 20,
+    // Beside a whole image, further threads may take this much, or a sixteenth of the image.
+    MAX_HELPER_BYTES = 32 << 20,
 };
 
 static size_t short_field(TIFF *tiff, uint32_t tag) {
@@ -65,7 +71,7 @@ static size_t photometric_of(TIFF *tiff, size_t samples, size_t compression) {
 
 static bool find_pixels(TIFF *tiff, TiffPage *page, Source *source, Report *report) {
     Shape *shape = &source->shape;
-    size_t compression = short_field(tiff, TIFFTAG_COMPRESSION),
+    size_t compression = page->compression,
            photometric = photometric_of(tiff, page->samples, compression);
     bool is_jpeg = compression == COMPRESSION_JPEG && page->planes == 1;
     page->is_ycbcr_jpeg = is_jpeg && photometric == PHOTOMETRIC_YCBCR && page->samples == 3;
@@ -130,9 +136,10 @@ static bool find_chunks(TIFF *tiff, TiffPage *page, const Source *source, Report
     Shape shape = source->shape;
     page->is_tiled = TIFFIsTiled(tiff);
     page->chunk_width = page->is_tiled ? long_field(tiff, TIFFTAG_TILEWIDTH) : shape.width;
-    page->chunk_height = page->is_tiled
-                             ? long_field(tiff, TIFFTAG_TILELENGTH)
-                             : min_size(long_field(tiff, TIFFTAG_ROWSPERSTRIP), shape.height);
+    page->stored_height =
+        long_field(tiff, page->is_tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP);
+    page->chunk_height =
+        page->is_tiled ? page->stored_height : min_size(page->stored_height, shape.height);
     if (!page->chunk_width || !page->chunk_height ||
         max_size(shape.width, shape.height) > MOST_SIDE)
         return fail_corrupt(report, "tif", "its size, or that of its tiles, cannot be");
@@ -148,19 +155,18 @@ static bool find_chunks(TIFF *tiff, TiffPage *page, const Source *source, Report
             ? 4 * page->chunk_width
             : divide_up(page->chunk_width * page->samples / page->planes * page->bits, 8);
     size_t bytes = saturating_product(page->chunk_pitch * page->planes, page->chunk_height);
-    page->goes_by_rows = !page->is_tiled && bytes > MOST_WHOLE_STRIP_BYTES && page->planes == 1 &&
-                         page->pixels != PIXELS_RGBA;
+    page->goes_by_rows =
+        !page->is_tiled && bytes > MOST_WHOLE_STRIP_BYTES && page->pixels != PIXELS_RGBA;
     if (page->goes_by_rows)
         page->chunk_height = 1;
-    if ((page->goes_by_rows ? page->chunk_pitch : bytes) > MOST_CHUNK_BYTES)
+    if ((page->goes_by_rows ? page->chunk_pitch * page->planes : bytes) > MOST_CHUNK_BYTES)
         return fail(
             report,
             "a tile or strip takes more than the limit of %d MiB; save it with smaller ones",
             MOST_CHUNK_BYTES >> 20);
     RawTag places = tiff_find_tag(source->file, TIFFCurrentDirOffset(tiff),
                                   page->is_tiled ? TIFFTAG_TILEOFFSETS : TIFFTAG_STRIPOFFSETS);
-    page->listed_chunks =
-        places.values.size / max_size((size_t)TIFFDataWidth((TIFFDataType)places.type), 1);
+    page->listed_chunks = tiff_value_count(places);
     // Each has a place and a size in the file.
     return check_promise(source, 2 * chunks, source->file.size, report);
 }
@@ -193,24 +199,106 @@ static void find_metadata(TIFF *tiff, TiffPage *page, Source *source) {
     metadata->nodata.is_set = end > text && source->shape.channels == page->samples;
 }
 
-static void look_for_plain_deflate(TIFF *tiff, TiffPage *page) {
-    size_t compression = short_field(tiff, TIFFTAG_COMPRESSION);
-    if (compression != COMPRESSION_ADOBE_DEFLATE && compression != COMPRESSION_DEFLATE)
-        return;
-    size_t predictor = short_field(tiff, TIFFTAG_PREDICTOR);
-    page->has_predictor = predictor == PREDICTOR_HORIZONTAL;
-    page->has_plain_deflate = tiff_rows_are_pixels(page) &&
-                              (page->has_predictor || predictor == PREDICTOR_NONE) &&
-                              (page->bits == 8 || !TIFFIsByteSwapped(tiff)) &&
-                              short_field(tiff, TIFFTAG_FILLORDER) == FILLORDER_MSB2LSB;
+// libtiff does all this itself for the compressions that it decodes.
+static bool find_coding(TIFF *tiff, TiffPage *page, SampleType type, Report *report) {
+    page->reverses_bits = short_field(tiff, TIFFTAG_FILLORDER) == FILLORDER_LSB2MSB;
+    if (!decompressor_supports(page->compression) || page->pixels == PIXELS_RGBA)
+        return true;
+    page->predictor = short_field(tiff, TIFFTAG_PREDICTOR);
+    page->swaps_bytes = page->bits % 16 == 0 && TIFFIsByteSwapped(tiff);
+    page->has_plain_deflate = (page->compression == COMPRESSION_ADOBE_DEFLATE ||
+                               page->compression == COMPRESSION_DEFLATE) &&
+                              tiff_rows_are_pixels(page) &&
+                              page->predictor != PREDICTOR_FLOATINGPOINT && !page->swaps_bytes &&
+                              !page->reverses_bits;
+    return page->predictor == PREDICTOR_NONE ||
+           (page->predictor == PREDICTOR_HORIZONTAL && page->bits % 8 == 0) ||
+           (page->predictor == PREDICTOR_FLOATINGPOINT && sample_is_float(type)) ||
+           fail(report,
+                "TIFF predictor %zu is not supported for these samples of %zu bits; save the file "
+                "without a predictor",
+                page->predictor, page->bits);
 }
 
-size_t tiff_worker_bytes(const Source *source) {
+Bytes tiff_chunk_bytes(Bytes file, TIFF *tiff, uint32_t number) {
+    size_t offset = TIFFGetStrileOffset(tiff, number), size = TIFFGetStrileByteCount(tiff, number);
+    Bytes rest = bytes_from(file, offset);
+    return (Bytes){.data = rest.data, .size = offset && size <= rest.size ? size : 0};
+}
+
+// A stream's header sets its window, and a writer gives all strips the same one. Damage is left for
+// decoding to report.
+static size_t window_of_first_strip(const Source *source, TIFF *tiff, Report *report) {
     const TiffPage *page = PARSED(source, const TiffPage);
-    size_t chunks = divide_up(source->shape.width, page->chunk_width) *
-                    divide_up(source->shape.height, page->chunk_height);
-    return 2 * page->chunk_pitch * page->chunk_height * page->planes +
-           2 * sizeof(uint64_t) * chunks * page->planes + CODEC_STATE_BYTES;
+    Decompressor *decompressor = decompressor_open(page->compression, page->reverses_bits, report);
+    if (!decompressor)
+        return 0;
+    if (decompressor_begin(decompressor, tiff_chunk_bytes(source->file, tiff, 0), report))
+        decompressor_read(decompressor, NULL, 1, &(Report){0});
+    size_t bytes = decompressor_window_bytes(decompressor);
+    decompressor_close(decompressor);
+    return bytes;
+}
+
+static size_t find_window_bytes(const Source *source, TIFF *tiff, Report *report) {
+    const TiffPage *page = PARSED(source, const TiffPage);
+    size_t rows = page->goes_by_rows ? min_size(page->stored_height, source->shape.height)
+                                     : page->chunk_height,
+           whole = page->chunk_pitch * rows;
+    if (page->pixels == PIXELS_RGBA)
+        return page->planes * whole;
+    switch (page->compression) {
+    case COMPRESSION_ADOBE_DEFLATE:
+    case COMPRESSION_DEFLATE:
+        return 0;
+    case COMPRESSION_ZSTD:
+    case COMPRESSION_LZMA:
+        return page->goes_by_rows ? min_size(whole, window_of_first_strip(source, tiff, report))
+                                  : whole;
+    case COMPRESSION_LERC:
+    case COMPRESSION_WEBP:
+        return 2 * whole; // libtiff decodes all of it at once, into a buffer of its own
+    default:
+        // libtiff copies a strip to reverse its bits.
+        return !page->goes_by_rows   ? whole
+               : page->reverses_bits ? tiff_chunk_bytes(source->file, tiff, 0).size
+                                     : 0;
+    }
+}
+
+static size_t chunks_in_a_plane(const Source *source) {
+    const TiffPage *page = PARSED(source, const TiffPage);
+    return divide_up(source->shape.width, page->chunk_width) *
+           divide_up(source->shape.height, page->chunk_height);
+}
+
+// A worker has a chunk, a row of scratch, libtiff's lists of offsets and sizes, and a decoder.
+static size_t worker_bytes(const Source *source) {
+    const TiffPage *page = PARSED(source, const TiffPage);
+    return page->chunk_pitch * (page->chunk_height * page->planes + 1) +
+           2 * sizeof(uint64_t) * chunks_in_a_plane(source) * page->planes + page->window_bytes +
+           CODEC_STATE_BYTES;
+}
+
+size_t tiff_reading_threads(const Source *source, size_t threads) {
+    const TiffPage *page = PARSED(source, const TiffPage);
+    if (page->goes_by_rows)
+        return 1;
+    if (!page->is_tiled)
+        threads = min_size(threads, MAX_PARALLEL_STRIP_BYTES /
+                                        (page->chunk_pitch * page->chunk_height * page->planes));
+    return max_size(min_size(threads, chunks_in_a_plane(source)), 1);
+}
+
+size_t tiff_reading_bytes(const Source *source, size_t threads) {
+    const TiffPage *page = PARSED(source, const TiffPage);
+    return worker_bytes(source) *
+           (page->goes_by_rows ? page->planes : tiff_reading_threads(source, threads));
+}
+
+size_t tiff_whole_image_threads(const Source *source, size_t threads) {
+    size_t spare = max_size(MAX_HELPER_BYTES, packed_bytes(source->shape) / 16);
+    return min_size(threads, 1 + spare / worker_bytes(source));
 }
 
 bool tiff_open(Source *source, Report *report) {
@@ -224,11 +312,15 @@ bool tiff_open(Source *source, Report *report) {
         page->samples = short_field(tiff, TIFFTAG_SAMPLESPERPIXEL);
         page->planes =
             short_field(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE ? page->samples : 1;
-        if (check_promise(source, 0, 0, report) && find_pixels(tiff, page, source, report) &&
+        page->compression = short_field(tiff, TIFFTAG_COMPRESSION);
+        if (tiff_check_truncation(source, TIFFCurrentDirOffset(tiff), report) &&
+            check_promise(source, 0, 0, report) && find_pixels(tiff, page, source, report) &&
             find_chunks(tiff, page, source, report)) {
             find_metadata(tiff, page, source);
-            look_for_plain_deflate(tiff, page);
-            source->heap_bytes = tiff_worker_bytes(source);
+            if (find_coding(tiff, page, source->shape.type, report))
+                page->window_bytes = find_window_bytes(source, tiff, report);
+            source->heap_bytes = tiff_reading_bytes(
+                source, tiff_whole_image_threads(source, source->options.threads));
         }
     }
     tiff_handle_close(&handle);

@@ -6,21 +6,25 @@
 #include "codec/flaws.h"
 #include "codec/jpeg/read_avx2.h"
 #include "codec/source.h"
+#include "codec/tiff/decompress.h"
 #include "codec/tiff/handle.h"
+#include "codec/tiff/predictor.h"
 #include "codec/tiff/predictor_gpu.h"
 #include "codec/tiff/samples.h"
 #include "image/sample_bits.h"
 
 enum {
-    // A whole image is counted with one thread's memory, so further ones get only so much in all.
-    MOST_UNCOUNTED_BYTES = 32 << 20,
     JPEG_MARKER_BYTES = 2,
+    // A last strip may be padded by this much, or by as many rows as the image has.
+    MAX_PADDING_BYTES = 256 << 20,
 };
 
-// A libtiff handle serves one thread.
+// Each thread has a worker. Where strips are read by rows, each plane has one instead, which keeps
+// its place in that plane's strip.
 typedef struct {
     TiffHandle handle;
-    uint8_t *chunk;
+    Decompressor *decompressor; // NULL if the compression is left to libtiff
+    uint8_t *chunk;             // its planes, and then a row of scratch
     ARRAY_OF(uint8_t) jpeg;
     Report report;
 } Worker;
@@ -32,8 +36,9 @@ typedef struct {
     bool has_vectors;
     size_t top;
     const Image *strip;
+    atomic_size_t next_chunk;
     atomic_bool has_failed;
-    size_t worker_count;
+    size_t thread_count, worker_count;
     Worker workers[];
 } TiffReader;
 
@@ -43,6 +48,8 @@ static size_t plane_bytes(const TiffPage *page) {
 
 static bool start_worker(const TiffReader *reader, Worker *worker) {
     const TiffPage *page = reader->page;
+    if (worker->chunk || failed(&worker->report))
+        return !failed(&worker->report);
     worker->handle.file = reader->source->file;
     if (!tiff_handle_open(&worker->handle, reader->source->options.page, &worker->report))
         return false;
@@ -51,7 +58,12 @@ static bool start_worker(const TiffReader *reader, Worker *worker) {
     // Turning is for the caller, and libtiff would do half of it to each chunk.
     TIFFSetField(worker->handle.tiff, TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT);
     worker->handle.is_decoding = true;
-    worker->chunk = array_of_zeros(plane_bytes(page), page->planes, &worker->report);
+    if (decompressor_supports(page->compression))
+        worker->decompressor =
+            decompressor_open(page->compression, page->reverses_bits, &worker->report);
+    if (!failed(&worker->report))
+        worker->chunk = array_of_zeros(page->chunk_height * page->planes + 1, page->chunk_pitch,
+                                       &worker->report);
     return worker->chunk != NULL;
 }
 
@@ -60,12 +72,8 @@ static uint32_t chunk_number(const TiffPage *page, TIFF *tiff, size_t x, size_t 
                           : TIFFComputeStrip(tiff, (uint32_t)y, (uint16_t)plane);
 }
 
-// Nothing, if the file does not hold all of it.
 static Bytes bytes_of_chunk(const TiffReader *reader, Worker *worker, uint32_t number) {
-    TIFF *tiff = worker->handle.tiff;
-    size_t offset = TIFFGetStrileOffset(tiff, number), size = TIFFGetStrileByteCount(tiff, number);
-    Bytes rest = bytes_from(reader->source->file, offset);
-    return (Bytes){rest.data, offset && size <= rest.size ? size : 0};
+    return tiff_chunk_bytes(reader->source->file, worker->handle.tiff, number);
 }
 
 // The chunk with the page's tables before it. Nothing, if only libtiff knows its pixels.
@@ -123,28 +131,128 @@ static void fill_with_nodata(const Source *source, uint8_t *samples, size_t coun
         store_bits(samples, i, sample_bytes(type), bits);
 }
 
-static bool decode_with_libtiff(const TiffReader *reader, Worker *worker, size_t x, size_t y,
-                                size_t rows) {
+// Some rows of one plane of a stored tile or strip.
+typedef struct {
+    uint32_t number;
+    size_t plane, x, y, rows;
+} Span;
+
+static bool starts_its_chunk(const TiffPage *page, Span span) {
+    return span.y % page->stored_height == 0;
+}
+
+static size_t stated_rows_after(const TiffPage *page, Span span) {
+    return page->stored_height - span.y % page->stored_height - span.rows;
+}
+
+static Padding padding_after(const TiffReader *reader, Span span, size_t pitch) {
+    size_t max_rows = max_size(MAX_PADDING_BYTES / pitch, reader->source->shape.height);
+    return (Padding){.row_bytes = pitch,
+                     .max_rows = min_size(stated_rows_after(reader->page, span), max_rows)};
+}
+
+static bool find_stream(const TiffReader *reader, Worker *worker, Span span, Bytes *stream) {
+    *stream = bytes_of_chunk(reader, worker, span.number);
+    return stream->size || fail_truncated(&worker->report, "tif");
+}
+
+static bool decompress_span(const TiffReader *reader, Worker *worker, Span span, uint8_t *target) {
+    const TiffPage *page = reader->page;
+    Decompressor *decompressor = worker->decompressor;
+    Report *report = &worker->report;
+    Padding padding = padding_after(reader, span, page->chunk_pitch);
+    size_t bytes = span.rows * page->chunk_pitch;
+    Bytes stream;
+    if (!find_stream(reader, worker, span, &stream))
+        return false;
+    if (!page->goes_by_rows)
+        return decompress_whole(decompressor, stream, target, bytes, padding, report);
+    bool is_last = !stated_rows_after(page, span) || span.y + 1 == reader->source->shape.height;
+    return (!starts_its_chunk(page, span) || decompressor_begin(decompressor, stream, report)) &&
+           decompressor_read(decompressor, target, bytes, report) &&
+           (!is_last || decompressor_end(decompressor, padding, report));
+}
+
+// libtiff only warns of a JPEG that is smaller than its tile or strip, and leaves the other pixels
+// as they were. That is harmless only if those lie outside the image.
+static bool check_jpeg_size(const TiffReader *reader, Worker *worker, Span span) {
+    const TiffPage *page = reader->page;
+    Shape shape = reader->source->shape;
+    JpegFile jpeg;
+    return page->compression != COMPRESSION_JPEG || !starts_its_chunk(page, span) ||
+           !jpeg_parse(bytes_of_chunk(reader, worker, span.number), &jpeg, &(Report){0}) ||
+           (jpeg.width >= min_size(page->chunk_width, shape.width - span.x) &&
+            jpeg.height >= min_size(page->stored_height, shape.height - span.y)) ||
+           fail_corrupt(&worker->report, "tif",
+                        "a tile or strip holds fewer pixels than it should");
+}
+
+static bool check_libtiff(Worker *worker, bool has_succeeded) {
+    return (has_succeeded && !worker->handle.message[0]) ||
+           tiff_fail(&worker->handle, &worker->report);
+}
+
+static bool decode_span(const TiffReader *reader, Worker *worker, Span span, uint8_t *target) {
     const TiffPage *page = reader->page;
     TIFF *tiff = worker->handle.tiff;
-    if (page->goes_by_rows)
-        return TIFFReadScanline(tiff, worker->chunk, (uint32_t)y, 0) == 1;
-    if (page->pixels == PIXELS_RGBA)
-        return page->is_tiled
-                   ? TIFFReadRGBATileExt(tiff, (uint32_t)x, (uint32_t)y, (uint32_t *)worker->chunk,
-                                         true)
-                   : TIFFReadRGBAStripExt(tiff, (uint32_t)y, (uint32_t *)worker->chunk, true);
-    size_t bytes = page->chunk_pitch * rows, sample = sample_bytes(reader->source->shape.type);
-    for (size_t plane = 0; plane < page->planes; plane++) {
-        uint32_t number = chunk_number(page, tiff, x, y, plane);
-        uint8_t *samples = worker->chunk + plane * plane_bytes(page);
-        if (state_of_chunk(page, tiff, number) == CHUNK_LEFT_OUT && page->bits == 8 * sample)
-            fill_with_nodata(reader->source, samples, bytes / sample);
-        else if ((page->is_tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(
-                     tiff, number, samples, (tmsize_t)bytes) != (tmsize_t)bytes)
+    size_t bytes = page->chunk_pitch * span.rows, sample = sample_bytes(reader->source->shape.type);
+    if (state_of_chunk(page, tiff, span.number) == CHUNK_LEFT_OUT && page->bits == 8 * sample) {
+        fill_with_nodata(reader->source, target, bytes / sample);
+        return true;
+    }
+    if (worker->decompressor) {
+        if (!decompress_span(reader, worker, span, target))
+            return false;
+        tiff_restore_rows(page, target, span.rows,
+                          worker->chunk + page->planes * plane_bytes(page));
+        return true;
+    }
+    bool is_read = page->goes_by_rows
+                       ? TIFFReadScanline(tiff, target, (uint32_t)span.y, (uint16_t)span.plane) == 1
+                       : (page->is_tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(
+                             tiff, span.number, target, (tmsize_t)bytes) == (tmsize_t)bytes;
+    return check_libtiff(worker, is_read) && check_jpeg_size(reader, worker, span);
+}
+
+static bool decode_planes(TiffReader *reader, Worker *worker, Span span) {
+    const TiffPage *page = reader->page;
+    for (; span.plane < page->planes; span.plane++) {
+        Worker *decoder = page->goes_by_rows ? &reader->workers[span.plane] : worker;
+        span.number = chunk_number(page, worker->handle.tiff, span.x, span.y, span.plane);
+        if (!start_worker(reader, decoder) ||
+            !decode_span(reader, decoder, span, worker->chunk + span.plane * plane_bytes(page)))
             return false;
     }
     return true;
+}
+
+// libtiff converts the rarer colour spaces only from data that it decompresses itself, so their
+// streams are checked in a pass of their own.
+static bool check_streams(const TiffReader *reader, Worker *worker, Span span) {
+    const TiffPage *page = reader->page;
+    TIFF *tiff = worker->handle.tiff;
+    size_t bytes =
+        page->is_tiled ? TIFFTileSize64(tiff) : TIFFVStripSize64(tiff, (uint32_t)span.rows);
+    Padding padding = padding_after(reader, span, max_size(TIFFScanlineSize64(tiff), 1));
+    for (; span.plane < page->planes; span.plane++) {
+        Bytes stream;
+        span.number = chunk_number(page, tiff, span.x, span.y, span.plane);
+        if (!find_stream(reader, worker, span, &stream) ||
+            !decompressor_begin(worker->decompressor, stream, &worker->report) ||
+            !decompressor_read(worker->decompressor, NULL, bytes, &worker->report) ||
+            !decompressor_end(worker->decompressor, padding, &worker->report))
+            return false;
+    }
+    return true;
+}
+
+static bool decode_as_rgba(const TiffReader *reader, Worker *worker, Span span) {
+    TIFF *tiff = worker->handle.tiff;
+    uint32_t x = (uint32_t)span.x, y = (uint32_t)span.y, *pixels = (uint32_t *)worker->chunk;
+    bool is_read = reader->page->is_tiled ? TIFFReadRGBATileExt(tiff, x, y, pixels, true)
+                                          : TIFFReadRGBAStripExt(tiff, y, pixels, true);
+    return check_libtiff(worker, is_read) && check_jpeg_size(reader, worker, span) &&
+           (!worker->decompressor || check_streams(reader, worker, span));
 }
 
 // Left out only if that holds in every plane.
@@ -159,7 +267,7 @@ static ChunkState state_of_planes(const TiffPage *page, TIFF *tiff, size_t x, si
     return left_out == page->planes ? CHUNK_LEFT_OUT : CHUNK_STORED;
 }
 
-static bool read_chunk(const TiffReader *reader, Worker *worker, size_t left, size_t top) {
+static bool read_chunk(TiffReader *reader, Worker *worker, size_t left, size_t top) {
     const TiffPage *page = reader->page;
     Shape shape = reader->strip->shape;
     Image window =
@@ -183,35 +291,46 @@ static bool read_chunk(const TiffReader *reader, Worker *worker, size_t left, si
     bool is_decoded = decode_plain_jpeg(reader, worker, number, is_inside ? &window : &whole);
     if (is_decoded && is_inside)
         return true;
-    if (!is_decoded &&
-        (!decode_with_libtiff(reader, worker, left, y, rows) || worker->handle.message[0]))
-        return tiff_fail(&worker->handle, &worker->report);
+    Span span = {.number = number, .x = left, .y = y, .rows = rows};
+    if (!is_decoded && !(page->pixels == PIXELS_RGBA ? decode_as_rgba(reader, worker, span)
+                                                     : decode_planes(reader, worker, span)))
+        return false;
     for (size_t i = 0; i < window.shape.height; i++)
         tiff_convert_row(page, image_row(&whole, page->pixels == PIXELS_RGBA ? rows - 1 - i : i),
                          plane_bytes(page), window.shape, image_row(&window, i));
     return true;
 }
 
-static void read_one(void *context, size_t index, size_t worker_index) {
+static size_t chunks_across(const TiffReader *reader) {
+    return divide_up(reader->strip->shape.width, reader->page->chunk_width);
+}
+
+static size_t chunks_in_strip(const TiffReader *reader) {
+    return chunks_across(reader) *
+           divide_up(reader->strip->shape.height, reader->page->chunk_height);
+}
+
+// Each thread takes the next chunk until none is left.
+static void read_chunks(void *context, size_t index, size_t worker_index) {
+    (void)index;
     TiffReader *reader = context;
     const TiffPage *page = reader->page;
     Worker *worker = &reader->workers[worker_index];
-    size_t across = divide_up(reader->strip->shape.width, page->chunk_width);
-    if (!reader->has_failed &&
-        !(!failed(&worker->report) && (worker->chunk || start_worker(reader, worker)) &&
-          read_chunk(reader, worker, index % across * page->chunk_width,
-                     index / across * page->chunk_height)))
-        reader->has_failed = true;
+    size_t across = chunks_across(reader), count = chunks_in_strip(reader);
+    for (size_t chunk; !reader->has_failed && (chunk = reader->next_chunk++) < count;)
+        if (!start_worker(reader, worker) ||
+            !read_chunk(reader, worker, chunk % across * page->chunk_width,
+                        chunk / across * page->chunk_height))
+            reader->has_failed = true;
 }
 
 static void read_strip(StripReader *base, Executor *host, size_t top, const Image *strip) {
     TiffReader *reader = (TiffReader *)base;
-    const TiffPage *page = reader->page;
     reader->top = top;
     reader->strip = strip;
-    size_t count = divide_up(strip->shape.width, page->chunk_width) *
-                   divide_up(strip->shape.height, page->chunk_height);
-    thread_pool_run(reader->worker_count > 1 ? host->threads : NULL, count, read_one, reader);
+    reader->next_chunk = 0;
+    thread_pool_run(host->threads, min_size(reader->thread_count, chunks_in_strip(reader)),
+                    read_chunks, reader);
     for (size_t i = 0; i < reader->worker_count; i++)
         report_merge(host->report, &reader->workers[i].report, NULL);
 }
@@ -253,13 +372,13 @@ static bool read_on_gpu(StripReader *base, Executor *exec, size_t worker_index, 
     TiffReader *reader = (TiffReader *)base;
     const TiffPage *page = reader->page;
     Worker *worker = &reader->workers[worker_index];
-    if (failed(&worker->report) || !(worker->chunk || start_worker(reader, worker)))
+    if (!start_worker(reader, worker))
         return false;
     uint32_t number = chunk_number(page, worker->handle.tiff, left, top, 0);
     Shape tile = resized(window->shape, page->chunk_width, page->chunk_height);
     return page->has_plain_deflate
-               ? inflate_on_gpu(exec, bytes_of_chunk(reader, worker, number), page->has_predictor,
-                                tile, window)
+               ? inflate_on_gpu(exec, bytes_of_chunk(reader, worker, number),
+                                page->predictor == PREDICTOR_HORIZONTAL, tile, window)
                : decode_jpeg_on_gpu(exec, jpeg_of_chunk(reader, worker, number), tile, window);
 }
 
@@ -268,33 +387,37 @@ static void close_reader(StripReader *base) {
     for (Worker *worker = reader->workers; worker < reader->workers + reader->worker_count;
          worker++) {
         tiff_handle_close(&worker->handle);
+        decompressor_close(worker->decompressor);
         free(worker->chunk);
         free(worker->jpeg.items);
     }
     free(reader);
 }
 
-static StripReader *open_reader(const Source *source, Executor *host, size_t workers) {
+static StripReader *open_reader(const Source *source, Executor *host, size_t threads) {
     const TiffPage *page = PARSED(source, const TiffPage);
-    workers = page->goes_by_rows ? 1 : workers;
+    threads = tiff_reading_threads(source, threads);
+    size_t workers = page->goes_by_rows ? page->planes : threads;
     TiffReader *reader = array_of_zeros(1, sizeof *reader + workers * sizeof(Worker), host->report);
     if (reader)
-        *reader = (TiffReader){{read_strip, close_reader, read_on_gpu},
-                               source,
-                               page,
-                               host->backend == BACKEND_AVX2,
-                               .worker_count = workers};
+        *reader = (TiffReader){
+            .reader = {.read = read_strip, .close = close_reader, .read_on_gpu = read_on_gpu},
+            .source = source,
+            .page = page,
+            .has_vectors = host->backend == BACKEND_AVX2,
+            .thread_count = threads,
+            .worker_count = workers};
     return (StripReader *)reader;
 }
 
 StripPlan tiff_plan_strips(const Source *source, size_t threads) {
     const TiffPage *page = PARSED(source, const TiffPage);
-    return (StripPlan){
-        page->chunk_height, (page->goes_by_rows ? 1 : threads) * tiff_worker_bytes(source),
-        .tile_width = page->is_tiled && (page->has_plain_jpegs || page->has_plain_deflate)
-                          ? page->chunk_width
-                          : 0,
-        .has_lossless_tiles = page->has_plain_deflate};
+    return (StripPlan){page->chunk_height, tiff_reading_bytes(source, threads),
+                       .tile_width =
+                           page->is_tiled && (page->has_plain_jpegs || page->has_plain_deflate)
+                               ? page->chunk_width
+                               : 0,
+                       .has_lossless_tiles = page->has_plain_deflate};
 }
 
 StripReader *tiff_open_strips(const Source *source, Executor *host) {
@@ -302,11 +425,8 @@ StripReader *tiff_open_strips(const Source *source, Executor *host) {
 }
 
 void tiff_decode(Executor *host, const Source *source, const Image *image) {
-    size_t threads = thread_pool_size(host->threads);
-    bool can_share = (threads - 1) * tiff_worker_bytes(source) <=
-                     max_size(MOST_UNCOUNTED_BYTES, packed_bytes(image->shape) / 16);
-    StripReader *reader =
-        exec_is_live(host) ? open_reader(source, host, can_share ? threads : 1) : NULL;
+    size_t threads = tiff_whole_image_threads(source, thread_pool_size(host->threads));
+    StripReader *reader = exec_is_live(host) ? open_reader(source, host, threads) : NULL;
     if (!reader)
         return;
     read_strip(reader, host, 0, image);

@@ -19,4 +19,24 @@ typedef struct {
     Bytes values; // in the file's byte order; empty if there is no such tag
 } RawTag;
 
+typedef struct {
+    size_t offset, end;
+    size_t entry_count; // of the entries that are in the file
+    size_t next;        // the offset of the next directory, or 0
+    bool is_cut_off;    // the file ends before the directory does
+} RawDirectory;
+
+typedef struct {
+    unsigned tag;
+    RawTag raw;
+    bool is_cut_off; // the file ends before the values do, and `raw` has none of them
+} RawEntry;
+
+size_t tiff_first_directory(Bytes file);
+RawDirectory tiff_directory_at(Bytes file, size_t offset);
+RawEntry tiff_entry_at(Bytes file, RawDirectory directory, size_t index);
 RawTag tiff_find_tag(Bytes file, size_t directory, unsigned tag);
+
+size_t tiff_value_count(RawTag raw);
+// Reads one value of a tag as an unsigned integer.
+size_t tiff_value_at(Bytes file, RawTag raw, size_t index);
