@@ -179,6 +179,7 @@ def test_bits_may_be_stored_lowest_first(tool, compression):
 @pytest.mark.parametrize("byteorder", ["<", ">"])
 def test_predictors_are_undone(tool, compression, planar, byteorder):
     images = [noise(53, 37, 3, name) for name in TYPES if name not in ("u64", "s64")]
+    images.append(noise(53, 37, 4, "u8"))
     options = {"compression": compression, "planarconfig": planar, "byteorder": byteorder}
     files = [
         written(

@@ -17,9 +17,22 @@ static inline void add_up(uint8_t *row, size_t count, size_t stride, size_t byte
     }
 }
 
+// One pass over the row is faster for the commonest pixels, RGB and RGBA bytes.
+static inline void add_up_colours(uint8_t *row, size_t count, size_t channels) {
+    uint8_t sums[4] = {0};
+    for (uint8_t *pixel = row; pixel < row + count; pixel += channels)
+#pragma GCC unroll 4
+        for (size_t channel = 0; channel < channels; channel++)
+            pixel[channel] = sums[channel] += pixel[channel];
+}
+
 // The size of a sample is a constant in each call, so that each gets a loop of its own.
 static void undo_differences(uint8_t *row, size_t count, size_t stride, size_t bytes) {
-    if (bytes == 1)
+    if (bytes == 1 && stride == 3)
+        add_up_colours(row, count, 3);
+    else if (bytes == 1 && stride == 4)
+        add_up_colours(row, count, 4);
+    else if (bytes == 1)
         add_up(row, count, stride, 1);
     else if (bytes == 2)
         add_up(row, count, stride, 2);
