@@ -3,11 +3,13 @@
 #include <ctype.h>
 #include <libdeflate.h>
 
+#include "base/mapping.h"
 #include "codec/flaws.h"
 #include "codec/png/frame.h"
 
 enum {
     IHDR_BYTES = 13,
+    CRC_STEP_BYTES = 1 << 20,
     MAX_PALETTE_BYTES = 3 * 256,
 };
 
@@ -35,9 +37,17 @@ bool png_take_chunk(Bytes *rest, PngChunk *chunk, Report *report) {
     return true;
 }
 
+// One chunk may be most of a large file, so its pages are given back along the way.
 bool png_chunk_is_intact(const PngChunk *chunk) {
     Bytes payload = chunk->payload, stored = {payload.data + payload.size, 4};
-    return libdeflate_crc32(0, payload.data - 4, 4 + payload.size) == big_endian_at(stored, 0, 4);
+    uint32_t crc = 0;
+    MappedWalk walk = {0};
+    for (Bytes rest = {.data = payload.data - 4, .size = 4 + payload.size}; rest.size;
+         rest = bytes_from(rest, CRC_STEP_BYTES)) {
+        mapped_walk_to(&walk, rest.data);
+        crc = libdeflate_crc32(crc, rest.data, min_size(rest.size, CRC_STEP_BYTES));
+    }
+    return crc == big_endian_at(stored, 0, 4);
 }
 
 static bool check_crc(const PngChunk *chunk, Report *report) {
@@ -118,8 +128,10 @@ bool png_parse(Bytes file, const ReadOptions *options, PngFile *png, Report *rep
     if (!png_take_chunk(&rest, &chunk, report) || !check_crc(&chunk, report) ||
         !parse_ihdr(&chunk, png, report))
         return false;
+    MappedWalk walk = {0};
     while (!png_chunk_is(&chunk, "IEND")) {
         Bytes here = rest;
+        mapped_walk_to(&walk, here.data);
         // What follows the pixels may be lost. Inflating them will show whether they are whole.
         if (png->idat_count && !HAS_AT(rest, 4, "IDAT") &&
             !png_take_chunk(&(Bytes){rest.data, rest.size}, &chunk, &(Report){0})) {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/mapping.h"
 #include "codec/png/expand.h"
 #include "codec/png/flaws.h"
 
@@ -24,6 +25,7 @@ typedef struct {
     size_t idats_left;
     bool left_palette;
     struct inflate_state inflater;
+    MappedWalk walk; // or what is inflated ahead would hold more of the file than a strip does
 
     size_t ring_bands;
     pthread_t thread;
@@ -125,6 +127,7 @@ static uint8_t *row_of_band(FilteredRows band, size_t row) {
 static bool inflate_band(PngStrips *strips, size_t number, Report *report) {
     FilteredRows band = band_at(strips, number);
     size_t bytes = (band.rows - 1) * (band.row_bytes + 1);
+    mapped_walk_to(&strips->walk, strips->inflater.next_in);
     if (inflate_into(strips, row_of_band(band, 1), bytes, report) < bytes && !failed(report))
         png_fail_to_inflate(strips->png, false, report);
     return !failed(report);
