@@ -17,9 +17,15 @@ typedef struct {
     Orientation orientation; // what makes it upright
     Metadata metadata;
     size_t heap_bytes; // what decoding on the host takes outside the arenas
+    // A decoder that shares its work takes so much more for each of up to so many further threads.
+    size_t helper_bytes, max_helpers;
     // What `open` parsed, for the same codec's other hooks.
     _Alignas(max_align_t) unsigned char parsed[1024];
 } Source;
+
+static inline size_t decoder_heap_bytes(const Source *source, size_t threads) {
+    return source->heap_bytes + min_size(threads - 1, source->max_helpers) * source->helper_bytes;
+}
 
 static inline void *parsed_headers(const Source *source) {
     return (void *)source->parsed;
@@ -34,8 +40,10 @@ static inline void *parsed_headers(const Source *source) {
 typedef struct {
     const Bytes *parts;
     size_t part_count;
-    void *heap;        // for the caller to free, also after a failure
-    size_t heap_bytes; // set while counting: the most that encoding takes outside the arenas
+    void *heap; // for the caller to free, also after a failure
+    // Set while counting: the most that encoding takes outside the arenas. The second is free again
+    // before the next file is encoded.
+    size_t heap_bytes, passing_bytes;
 } EncodedFile;
 
 static inline size_t encoded_size(const EncodedFile *file) {

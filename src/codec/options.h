@@ -13,8 +13,7 @@ typedef struct {
     uint64_t max_pixels;
     uint64_t max_streamed_pixels; // for a file that is read in strips; 0 if none is
     size_t page;
-    size_t threads; // that will decode it, for counting their memory; 0 counts as 1
-    NoData nodata;  // in place of the file's
+    NoData nodata; // in place of the file's
     bool prefer_stb;
     bool palette_index;
     bool ignore_orientation;

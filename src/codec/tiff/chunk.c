@@ -11,7 +11,11 @@ enum {
     // Higher levels take several times as long, and save a few percent on predicted photos.
     DEFLATE_LEVEL = 2,
     ZSTD_LEVEL = 3,
+    SMALL_LEVEL = 9,
+    // libtiff does not tell zstd how short a chunk is, so zstd clears the tables for a stream of
+    // any length. At SMALL_LEVEL those take 12 MiB.
     CODEC_STATE_BYTES = 2 << 20,
+    SMALL_ZSTD_STATE_BYTES = 14 << 20,
     MOST_JPEG_SIDE = 65500,
 };
 
@@ -71,11 +75,11 @@ static Bytes compress(TiffHandle *handle, const WriteOptions *options, const Ima
     for (size_t i = 0; i < COUNT_OF(fields) && is_set; i++)
         is_set = TIFFSetField(tiff, fields[i].tag, (unsigned)fields[i].value);
     if (options->tiff_compression == TIFF_DEFLATE)
-        is_set = is_set &&
-                 TIFFSetField(tiff, TIFFTAG_ZIPQUALITY, options->small_png ? 9 : DEFLATE_LEVEL);
+        is_set = is_set && TIFFSetField(tiff, TIFFTAG_ZIPQUALITY,
+                                        options->small_png ? SMALL_LEVEL : DEFLATE_LEVEL);
     if (options->tiff_compression == TIFF_ZSTD)
-        is_set =
-            is_set && TIFFSetField(tiff, TIFFTAG_ZSTD_LEVEL, options->small_png ? 9 : ZSTD_LEVEL);
+        is_set = is_set && TIFFSetField(tiff, TIFFTAG_ZSTD_LEVEL,
+                                        options->small_png ? SMALL_LEVEL : ZSTD_LEVEL);
     if (!is_set ||
         TIFFWriteEncodedStrip(tiff, 0, packed->data, (tmsize_t)packed_bytes(shape)) < 0 ||
         handle->message[0]) {
@@ -118,8 +122,10 @@ void tiff_encode_chunk(Executor *exec, const WriteOptions *options, const Image 
     Bytes *part = single_part(exec, file);
     Image packed = {shape, exec_alloc(exec, packed_bytes(shape)), row_bytes(shape), image->memory};
     exec_copy_image(exec, &packed, image);
+    bool is_small_zstd = options->tiff_compression == TIFF_ZSTD && options->small_png;
     if (options->tiff_compression != TIFF_UNCOMPRESSED)
-        file->heap_bytes = 4 * packed_bytes(shape) + CODEC_STATE_BYTES;
+        file->heap_bytes =
+            4 * packed_bytes(shape) + (is_small_zstd ? SMALL_ZSTD_STATE_BYTES : CODEC_STATE_BYTES);
     if (!exec_is_live(exec))
         return;
     TiffHandle handle = {0};

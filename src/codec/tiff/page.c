@@ -269,7 +269,7 @@ static size_t find_window_bytes(const Source *source, TIFF *tiff, Report *report
 static size_t chunks_in_a_plane(const Source *source) {
     const TiffPage *page = PARSED(source, const TiffPage);
     return divide_up(source->shape.width, page->chunk_width) *
-           divide_up(source->shape.height, page->chunk_height);
+           divide_up(source->shape.height, page->stored_height);
 }
 
 // A worker has a chunk, a row of scratch, libtiff's lists of offsets and sizes, and a decoder.
@@ -296,9 +296,11 @@ size_t tiff_reading_bytes(const Source *source, size_t threads) {
            (page->goes_by_rows ? page->planes : tiff_reading_threads(source, threads));
 }
 
-size_t tiff_whole_image_threads(const Source *source, size_t threads) {
+static void count_whole_decoding(Source *source) {
     size_t spare = max_size(MAX_HELPER_BYTES, packed_bytes(source->shape) / 16);
-    return min_size(threads, 1 + spare / worker_bytes(source));
+    source->heap_bytes = tiff_reading_bytes(source, 1);
+    source->helper_bytes = worker_bytes(source);
+    source->max_helpers = tiff_reading_threads(source, 1 + spare / source->helper_bytes) - 1;
 }
 
 bool tiff_open(Source *source, Report *report) {
@@ -319,8 +321,7 @@ bool tiff_open(Source *source, Report *report) {
             find_metadata(tiff, page, source);
             if (find_coding(tiff, page, source->shape.type, report))
                 page->window_bytes = find_window_bytes(source, tiff, report);
-            source->heap_bytes = tiff_reading_bytes(
-                source, tiff_whole_image_threads(source, source->options.threads));
+            count_whole_decoding(source);
         }
     }
     tiff_handle_close(&handle);

@@ -46,5 +46,3 @@ Bytes tiff_chunk_bytes(Bytes file, TIFF *tiff, uint32_t number);
 // How many threads read chunks, if so many are at hand, and the memory that they take together.
 size_t tiff_reading_threads(const Source *source, size_t threads);
 size_t tiff_reading_bytes(const Source *source, size_t threads);
-// How many of the threads read an image that is held whole.
-size_t tiff_whole_image_threads(const Source *source, size_t threads);

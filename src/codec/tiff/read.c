@@ -425,7 +425,7 @@ StripReader *tiff_open_strips(const Source *source, Executor *host) {
 }
 
 void tiff_decode(Executor *host, const Source *source, const Image *image) {
-    size_t threads = tiff_whole_image_threads(source, thread_pool_size(host->threads));
+    size_t threads = min_size(thread_pool_size(host->threads), 1 + source->max_helpers);
     StripReader *reader = exec_is_live(host) ? open_reader(source, host, threads) : NULL;
     if (!reader)
         return;

@@ -10,7 +10,8 @@
 
 enum {
     STRIP_BYTES = 256 << 10,
-    JPEG_STRIP_ROWS = 16, // a strip is whole rows of MCUs
+    DIRECTORY_BYTES = 1 << 10, // enough for one without metadata
+    JPEG_STRIP_ROWS = 16,      // a strip is whole rows of MCUs
 };
 
 typedef struct {
@@ -18,52 +19,64 @@ typedef struct {
     const WriteOptions *options;
     const Image *image;
     size_t rows;
-    uint8_t **strips; // from malloc
     uint64_t *sizes;
+    size_t *places; // of the strips in `heap`, where they lie in the order that they were finished
     pthread_mutex_t lock;
+    uint8_t *heap;
+    size_t heap_size, heap_capacity;
     Report *report;
 } Strips;
+
+static Image strip_at(const Strips *job, size_t index) {
+    Shape shape = job->image->shape;
+    return image_window(job->image, 0, index * job->rows, shape.width,
+                        min_size(job->rows, shape.height - index * job->rows));
+}
+
+// All strips share one block, because malloc would keep the memory of many small ones after they
+// are freed. Returns the place of the bytes in it.
+static size_t keep(Strips *job, const EncodedFile *bytes) {
+    size_t place = job->heap_size, end = place + encoded_size(bytes);
+    if (failed(job->report) || (end > job->heap_capacity &&
+                                !array_grow(&job->heap, &job->heap_capacity, end, 1, job->report)))
+        return 0;
+    for (const Bytes *part = bytes->parts; part < bytes->parts + bytes->part_count; part++) {
+        memcpy(job->heap + job->heap_size, part->data, part->size);
+        job->heap_size += part->size;
+    }
+    return place;
+}
 
 static void compress_strip(void *context, size_t index, size_t worker) {
     (void)worker;
     Strips *job = context;
-    Shape shape = job->image->shape;
-    Image strip = image_window(job->image, 0, index * job->rows, shape.width,
-                               min_size(job->rows, shape.height - index * job->rows));
+    Image strip = strip_at(job, index);
     Report report = {0};
     Allocator allocator;
     allocator_open(&allocator, ALLOCATOR_NATIVE, &pageable_memory, 0, MAX_ALIGNMENT, &report);
     Executor exec = cpu_executor(job->backend, &allocator, NULL, &report);
     EncodedFile chunk = {0};
     tiff_encode_chunk(&exec, job->options, &strip, &chunk);
-    size_t size = failed(&report) ? 0 : encoded_size(&chunk);
-    uint8_t *next = job->strips[index] = array_of_zeros(size, 1, &report);
-    for (size_t i = 0; !failed(&report) && i < chunk.part_count; i++)
-        next = mempcpy(next, chunk.parts[i].data, chunk.parts[i].size);
-    job->sizes[index] = failed(&report) ? 0 : size;
-    free(chunk.heap);
-    allocator_unwind(&allocator, 0);
+    job->sizes[index] = failed(&report) ? 0 : encoded_size(&chunk);
     pthread_mutex_lock(&job->lock);
     report_merge(job->report, &report, NULL);
+    if (!failed(&report))
+        job->places[index] = keep(job, &chunk);
     pthread_mutex_unlock(&job->lock);
+    free(chunk.heap);
+    allocator_unwind(&allocator, 0);
 }
 
-// Each strip is freed as it is copied, so the file is in memory only once.
-static Bytes join(Bytes directories, const Strips *job, size_t count, Report *report) {
-    size_t size = directories.size;
-    for (size_t i = 0; i < count; i++)
-        size += job->sizes[i];
-    uint8_t *file = failed(report) ? NULL : realloc((void *)directories.data, size), *next = file;
-    if (!file) {
-        fail_out_of_memory(report);
-        free((void *)directories.data);
-    }
-    for (size_t i = 0, offset = directories.size; i < count; offset += job->sizes[i++]) {
-        if (next)
-            memcpy(next + offset, job->strips[i], job->sizes[i]);
-        free(job->strips[i]);
-    }
-    return (Bytes){file, size};
+// What one thread takes while it compresses a strip.
+static size_t count_strip(const Strips *job) {
+    Image strip = strip_at(job, 0);
+    Allocator allocator;
+    allocator_open(&allocator, ALLOCATOR_COUNTING, &pageable_memory, 0, MAX_ALIGNMENT, job->report);
+    Executor exec = cpu_executor(job->backend, &allocator, NULL, job->report);
+    EncodedFile chunk = {0};
+    tiff_encode_chunk(&exec, job->options, &strip, &chunk);
+    allocator_unwind(&allocator, 0);
+    return allocator.peak + chunk.heap_bytes;
 }
 
 void tiff_write(Executor *host, const WriteOptions *options, const Metadata *metadata,
@@ -72,25 +85,41 @@ void tiff_write(Executor *host, const WriteOptions *options, const Metadata *met
     size_t rows = round_up(max_size(STRIP_BYTES / row_bytes(shape), 1),
                            options->tiff_compression == TIFF_JPEG ? JPEG_STRIP_ROWS : 1);
     size_t count = divide_up(shape.height, rows);
-    Bytes *part = single_part(host, file);
-    Strips job = {host->backend,
-                  options,
-                  image,
-                  rows,
-                  exec_alloc(host, count * sizeof *job.strips),
-                  exec_alloc(host, count * sizeof *job.sizes),
-                  PTHREAD_MUTEX_INITIALIZER,
-                  host->report};
+    Bytes *parts = exec_alloc(host, (1 + count) * sizeof *parts);
+    Strips job = {.backend = host->backend,
+                  .options = options,
+                  .image = image,
+                  .rows = rows,
+                  .lock = PTHREAD_MUTEX_INITIALIZER,
+                  .report = host->report};
+    job.sizes = exec_alloc(host, count * sizeof *job.sizes);
+    job.places = exec_alloc(host, count * sizeof *job.places);
+    if (!tiff_can_hold(options, shape, host->report) || failed(host->report))
+        return;
     // LZW enlarges noise by a third.
     file->heap_bytes = packed_bytes(shape) +
                        packed_bytes(shape) / (options->tiff_compression == TIFF_LZW ? 2 : 64);
-    if (!tiff_can_hold(options, shape, host->report) || !exec_is_live(host))
+    if (!exec_is_live(host)) {
+        file->passing_bytes = exec_workers(host, count) * count_strip(&job);
         return;
-    memset(job.strips, 0, count * sizeof *job.strips);
-    memset(job.sizes, 0, count * sizeof *job.sizes);
+    }
+    if (!array_grow(&job.heap, &job.heap_capacity, file->heap_bytes + DIRECTORY_BYTES, 1,
+                    host->report))
+        return;
     exec_for_each(host, count, compress_strip, &job);
-    TiffImage described = {shape, 0, min_size(rows, shape.height), count, job.sizes};
-    *part = join(tiff_write_directories(&described, 1, options, metadata, host->report), &job,
-                 count, host->report);
-    file->heap = (void *)part->data;
+    TiffImage described = {.shape = shape,
+                           .chunk_height = min_size(rows, shape.height),
+                           .chunk_count = count,
+                           .sizes = job.sizes};
+    Bytes directory = tiff_write_directories(&described, 1, options, metadata, host->report);
+    size_t place = keep(&job, &(EncodedFile){.parts = &directory, .part_count = 1});
+    free((void *)directory.data);
+    file->heap = job.heap;
+    if (failed(host->report))
+        return;
+    parts[0] = (Bytes){.data = job.heap + place, .size = directory.size};
+    for (size_t i = 0; i < count; i++)
+        parts[1 + i] = (Bytes){.data = job.heap + job.places[i], .size = job.sizes[i]};
+    file->parts = parts;
+    file->part_count = 1 + count;
 }

@@ -12,10 +12,17 @@
 #include "codec/raster.h"
 
 enum {
-    // Ample room for libwebp's own memory, for each pixel.
+    // The most that libwebp takes for each pixel, which is what it takes for noise.
     DECODING_BYTES = 9,
-    LOSSY_BYTES = 16,
-    LOSSLESS_BYTES = 48,
+    LOSSY_BYTES = 26,
+    FINE_LOSSY_BYTES = 34, // above FINE_QUALITY
+    LOSSLESS_BYTES = 48,   // also with lossy colours, since alpha is always lossless
+    RESULT_BYTES = 5,      // the part of those that the finished file may keep
+    FINE_QUALITY = 90,
+    // The lossless encoder has a histogram for each block of pixels, up to a fixed number of them.
+    HISTOGRAM_BYTES = 256,
+    MAX_HISTOGRAMS_BYTES = 20 << 20,
+    ENCODER_STATE_BYTES = 1 << 20,
 };
 
 typedef struct {
@@ -139,12 +146,22 @@ static bool add_profile(WebPData file, Bytes icc, WebPData *whole) {
     return is_added;
 }
 
+static void count_encoding(const WriteOptions *options, Shape shape, EncodedFile *file) {
+    size_t pixels = shape.width * shape.height,
+           bytes = options->lossless_webp || has_alpha(shape) ? LOSSLESS_BYTES
+                   : options->jpeg_quality > FINE_QUALITY     ? FINE_LOSSY_BYTES
+                                                              : LOSSY_BYTES;
+    file->heap_bytes = pixels * RESULT_BYTES;
+    file->passing_bytes = pixels * (bytes - RESULT_BYTES) + ENCODER_STATE_BYTES;
+    if (options->lossless_webp)
+        file->passing_bytes += min_size(pixels * HISTOGRAM_BYTES, MAX_HISTOGRAMS_BYTES);
+}
+
 static void encode_webp(Executor *host, const WriteOptions *options, const Metadata *metadata,
                         const Image *image, EncodedFile *file) {
     Shape shape = image->shape;
     Bytes *part = single_part(host, file);
-    file->heap_bytes =
-        shape.width * shape.height * (options->lossless_webp ? LOSSLESS_BYTES : LOSSY_BYTES);
+    count_encoding(options, shape, file);
     WebPConfig config;
     WebPPicture picture;
     if (!exec_is_live(host) ||
