@@ -201,15 +201,18 @@ Needs piece_count(Piece *piece, bool on_gpu) {
     allocator_unwind(&host, 0);
     allocator_unwind(&device, 0);
     // The decoder's heap is free again before any encoder's is taken.
-    size_t encoders = 0,
-           decoder = on_gpu && !piece->flow->verifies && source_decodes_on_gpu(&piece->source)
-                         ? 0
-                         : piece->source.heap_bytes;
-    for (size_t i = 0; i < piece->files.count; i++)
+    size_t encoders = 0, passing = 0,
+           decoder =
+               on_gpu && !piece->flow->verifies && source_decodes_on_gpu(&piece->source)
+                   ? 0
+                   : decoder_heap_bytes(&piece->source, thread_pool_size(piece->flow->threads));
+    for (size_t i = 0; i < piece->files.count; i++) {
         encoders += piece->files.items[i].heap_bytes;
+        passing = max_size(passing, piece->files.items[i].passing_bytes);
+    }
     return (Needs){on_gpu, must_be_alone, host.peak, device.peak,
                    piece->source.file.size + piece->verifier_bytes + piece_listing_bytes(piece) +
-                       max_size(decoder, encoders)};
+                       max_size(decoder, encoders + passing)};
 }
 
 void piece_finish(Piece *piece, Sink *sink) {

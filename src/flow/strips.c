@@ -62,7 +62,7 @@ static void hold_whole(Strips *strips, const Piece *piece) {
     strips->rows =
         min_size(rows_of_a_strip(piece->flow, strips->whole.shape, (StripPlan){.rows = 1}),
                  max_size(strips->whole.shape.height, 1));
-    strips->heap_bytes = source->heap_bytes;
+    strips->heap_bytes = decoder_heap_bytes(source, thread_pool_size(piece->flow->threads));
 }
 
 void strips_open(Strips *strips, Executor *exec, const Piece *piece, Chain chain) {
@@ -88,7 +88,9 @@ void strips_open(Strips *strips, Executor *exec, const Piece *piece, Chain chain
     if (exec != host)
         strips->staged = exec_alloc_image(host, shape);
     tile_decoder_open(&strips->decoder, exec, source->shape, plan, strips->rows);
-    strips->heap_bytes = plan.heap_bytes + strips->decoder.heap_bytes;
+    size_t file_bytes = min_size(source->file.size, packed_bytes(shape));
+    strips->heap_bytes = plan.heap_bytes + strips->decoder.heap_bytes + file_bytes -
+                         min_size(file_bytes, MIN_HELD_FILE_BYTES);
     if (exec_is_live(exec))
         strips->reader = source->codec->open_strips(source, host);
 }

@@ -5,6 +5,12 @@
 #include "flow/piece.h"
 #include "flow/tile_decoder.h"
 
+enum {
+    // The caller counts so much of a mapped file as resident. `heap_bytes` has what a strip may
+    // read beyond that.
+    MIN_HELD_FILE_BYTES = 32 << 20,
+};
+
 typedef struct {
     // Called after each strip, with the share of the image that is done.
     void (*advance)(void *context, double share);

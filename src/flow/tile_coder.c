@@ -70,7 +70,7 @@ static size_t finish_tile(const TileStyle *style, CodedTile *tile) {
     if (exec_is_live(&slot->host) && !tile->is_delivered)
         style->sink->put(style->sink, tile->given.address, style->format, &tile->file,
                          &slot->report);
-    size_t heap_bytes = tile->file.heap_bytes;
+    size_t heap_bytes = tile->file.heap_bytes + tile->file.passing_bytes;
     free(tile->file.heap);
     slot_empty(slot);
     *tile = (CodedTile){.slot = slot};
