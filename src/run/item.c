@@ -65,7 +65,25 @@ StripObserver item_strip_observer(Item *item) {
 // Of a mapped file that is read in strips, only a strip's pages are.
 size_t item_held_file_bytes(const Item *item) {
     bool is_partly_held = file_is_mapped(&item->file) && source_can_stream(&item->piece.source);
-    return min_size(item->file.bytes.size, is_partly_held ? MOST_UNBUDGETED_BYTES : SIZE_MAX);
+    return min_size(item->file.bytes.size, is_partly_held ? MIN_HELD_FILE_BYTES : SIZE_MAX);
+}
+
+void item_use_all_threads(Item *item) {
+    thread_pool_destroy(item->own_flow.threads);
+    item->own_flow.threads = NULL;
+    item->piece.flow = &item->run->flow;
+}
+
+bool item_shed_threads(Item *item) {
+    size_t threads = thread_pool_size(item->piece.flow->threads);
+    if (threads == 1 || failed(&item->outcome.report) ||
+        item->needs.host_arena + item->needs.host_besides <= budget_limit(&item->run->budget).host)
+        return false;
+    item_use_all_threads(item);
+    item->own_flow = item->run->flow;
+    item->own_flow.threads = thread_pool_create(threads / 2);
+    item->piece.flow = &item->own_flow;
+    return item->own_flow.threads || fail_out_of_memory(&item->outcome.report);
 }
 
 size_t item_peak_bytes(const Item *item) {
@@ -104,12 +122,15 @@ bool item_plan(Item *item, Workspace *workspace, bool on_gpu) {
     report->names_its_file = false;
     outcome->on_gpu = on_gpu;
 
-    count_whole(item, workspace, on_gpu);
-    if (!failed(report) && item_goes_in_strips(item)) {
-        item->stream = (StreamJob){&item->piece, .observer = item_strip_observer(item)};
-        item->needs = streamer_count(&item->stream, on_gpu);
-        item->needs.host_besides += item_held_file_bytes(item);
-    }
+    item_use_all_threads(item);
+    do {
+        count_whole(item, workspace, on_gpu);
+        if (!failed(report) && item_goes_in_strips(item)) {
+            item->stream = (StreamJob){&item->piece, .observer = item_strip_observer(item)};
+            item->needs = streamer_count(&item->stream, on_gpu);
+            item->needs.host_besides += item_held_file_bytes(item);
+        }
+    } while (item_shed_threads(item));
     outcome->peak_bytes = item_peak_bytes(item);
     bool has_work = !failed(report) &&
                     sink->plan(sink, &item->piece.task, item->piece.format, report) &&
@@ -203,6 +224,7 @@ void item_close(Item *item) {
     if (item->has_long_list_turn)
         pthread_mutex_unlock(&item->run->long_list_turn);
     item->has_long_list_turn = false;
+    item_use_all_threads(item);
 }
 
 void item_release(Item *item) {

@@ -14,6 +14,7 @@ typedef struct Item {
     FileBuffer file;
     Outcome outcome;
     Piece piece;
+    Flow own_flow;      // the run's with fewer threads, if the item would not fit with all of them
     StreamJob stream;   // without a piece unless it is read in strips
     ImageBoxes carried; // for --rects-out
     FileSink files;
@@ -36,6 +37,11 @@ bool item_open(Item *item, Run *run, size_t index);
 bool item_plan(Item *item, Workspace *workspace, bool on_gpu);
 // The least --max-memory that its needs fit in.
 size_t item_peak_bytes(const Item *item);
+
+// Each thread takes memory of its own. If what was counted is more than the budget allows, this
+// halves the item's threads, and returns true so that the item is counted again.
+bool item_shed_threads(Item *item);
+void item_use_all_threads(Item *item);
 
 // `room` is as large as the item needs. If the item is on a GPU, finish it when that is done.
 void item_start(Item *item, Room room);

@@ -15,6 +15,7 @@ bool peek_at_input(Run *run, const Input *input, FileBuffer *file, Source *sourc
     size_t most_read = may_need_header_only ? 0 : min_size(lane_share, MOST_UNBUDGETED_BYTES);
     bool opened = file_map_if_larger(file, input->path, most_read, report) &&
                   source_open(source, file->bytes, &job->invocation.read, report);
+    file_drop_pages(file); // the input may now wait for its turn, with no share of the budget
     return file_check_unchanged(file, report) && opened;
 }
 

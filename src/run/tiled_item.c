@@ -66,7 +66,7 @@ static bool choose_style(Pyramid *pyramid, Report *report) {
     pyramid->job.has_palette = palette_size(frame) > 0;
     TileStyle *style = &pyramid->job.style;
     Shape shape = pyramid->grid.levels[0];
-    *style = (TileStyle){&pyramid->item->run->flow, &pyramid->grid, .metadata = frame->metadata};
+    *style = (TileStyle){piece->flow, &pyramid->grid, .metadata = frame->metadata};
     if (style->metadata.palette.colours.size && !tiling->chooses_filter &&
         filter_averages(tiling->reduction.filter)) {
         add_warning(report,
@@ -197,10 +197,13 @@ static bool plan(Pyramid *pyramid, bool on_gpu) {
     Report *report = &outcome->report;
     if (!choose_style(pyramid, report) || !find_paths(pyramid, report) || !list_outputs(pyramid))
         return false;
-    item->needs = tiler_count(&pyramid->job, on_gpu);
-    item->needs.host_besides += item_held_file_bytes(item);
-    if (pyramid->grid.tiling->layout == LAYOUT_COG)
-        item->needs.host_besides += cog_index_bytes(&pyramid->grid);
+    do {
+        pyramid->job.style.flow = item->piece.flow;
+        item->needs = tiler_count(&pyramid->job, on_gpu);
+        item->needs.host_besides += item_held_file_bytes(item);
+        if (pyramid->grid.tiling->layout == LAYOUT_COG)
+            item->needs.host_besides += cog_index_bytes(&pyramid->grid);
+    } while (item_shed_threads(item));
     outcome->peak_bytes = item_peak_bytes(item);
     outcome->skipped = item->run->job->skip_existing && is_done_already(pyramid);
     return !failed(report) && !outcome->skipped && check_places(pyramid, report) &&
@@ -235,6 +238,7 @@ bool item_cut_into_tiles(Item *item, Workspace *workspace, bool on_gpu) {
     outcome->report.failure = FAILURE_NONE;
     outcome->report.names_its_file = false;
     outcome->on_gpu = on_gpu;
+    item_use_all_threads(item);
     Pyramid pyramid = {item, &item->run->inputs.items[item->index],
                        .job = {.piece = &item->piece, .observer = item_strip_observer(item)}};
     Room room;

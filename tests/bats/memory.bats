@@ -68,3 +68,44 @@ peak() {
     exits_with 0 ncvtool transpose in -o out/ --format npy --max-memory $((2 * apart)) --jobs 4
     cmp a.npy out/7.npy
 }
+
+# bats test_tags=once
+@test "memory: the tables that zstd takes on each thread are counted" {
+    local small=(--tiff-compression zstd --compression small)
+    ncvtool fill --size 1024x1024 --channels 3 --value 7 -o in.ppm
+    # At that level each thread clears 12 MiB of tables.
+    (($(peak convert in.ppm -o out.tif "${small[@]}" --jobs 8) > 8 * 12 << 20))
+    (($(peak pyramid in.ppm -o out.tif --tile 256 "${small[@]}" --jobs 8) > 8 * 12 << 20))
+    # The results of one input are encoded in turn, so their tables count only once.
+    (($(peak crop in.ppm --grid 128x128 -o out/ --format tif "${small[@]}") < 2 * 64 << 20))
+}
+
+# bats test_tags=once
+@test "memory: an input that is too large for all threads is done on fewer, with the same result" {
+    local command options=(--tiff-compression zstd --compression small --jobs 16)
+    make_image in.npy 1024x1024x3 u8 {1..251}
+    for command in convert pyramid; do
+        ncvtool $command in.npy -o all_$command.tif "${options[@]}"
+        succeeds $command in.npy -o fewer_$command.tif "${options[@]}" --max-memory 40M
+        (($(json .peak_bytes) <= 40 << 20))
+        cmp all_$command.tif fewer_$command.tif
+    done
+}
+
+# bats test_tags=once
+@test "memory: a refusal gives the figure for one thread, which is enough" {
+    local needed options=(--tiff-compression zstd --compression small)
+    ncvtool fill --size 1024x1024 --channels 3 --value 7 -o in.ppm
+    needed=$(peak convert in.ppm -o out.tif "${options[@]}" --jobs 1)
+    fails 1 "needs $needed bytes" convert in.ppm -o out.tif "${options[@]}" --jobs 16 --max-memory 10M
+    succeeds convert in.ppm -o out.tif "${options[@]}" --jobs 16 --max-memory "$needed"
+}
+
+# bats test_tags=once
+@test "memory: what libwebp takes for alpha and for a small lossless image is counted" {
+    # For noise, libwebp was measured at 44 bytes a pixel with alpha, and at 10 MiB for this tile.
+    ncvtool fill --size 1000x1000 --channels 4 --value 7 -o alpha.png
+    (($(peak convert alpha.png -o out.webp) > 44 * 1000 * 1000))
+    ncvtool fill --size 256x256 --channels 3 --value 7 -o tile.png
+    (($(peak convert tile.png -o out.webp --lossless) > 10 << 20))
+}
