@@ -63,15 +63,17 @@ def measure(command: Command, runs: int = 5, folder: str | Path | None = None) -
     return Cost(statistics.median(seconds), max(peaks))
 
 
-def peak_bytes(command: Command, folder: str | Path | None = None) -> int:
+def peak_bytes(
+    command: Command, folder: str | Path | None = None, *, may_fail: bool = False
+) -> int:
     """Asks the process itself, since wait4 would count a larger parent's peak into it."""
     peak = 0
-    with subprocess.Popen(command, cwd=folder) as process:
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
             status = Path(f"/proc/{process.pid}/status").read_text()
             peak = max([peak, *map(int, re.findall(r"Vm(?:HWM|RSS):\s*(\d+)", status))])
             time.sleep(0.002)
-    if process.returncode:
+    if process.returncode and not (may_fail and process.returncode == 1):
         raise subprocess.CalledProcessError(process.returncode, command)
     return 1024 * peak
 
