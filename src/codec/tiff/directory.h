@@ -1,5 +1,5 @@
-// The header and directories of a TIFF file that we write. libtiff compresses the chunks, but could
-// not put all directories first, as a cloud-optimised file has them.
+// The header and directories of a TIFF file that we write. docs/tiles.md says why libtiff does not
+// write them.
 #pragma once
 
 #include "codec/codec.h"

@@ -1,4 +1,5 @@
-// Tags where they lie in a file. What is passed on to an output must outlive libtiff's copy.
+// Tags where they lie in a file. What is passed on to an output must outlive libtiff's copy,
+// and libtiff does not say which tags are cut off.
 #pragma once
 
 #include "codec/cursor.h"
