@@ -1,7 +1,7 @@
 // The commands that were linked in, in alphabetical order.
 #pragma once
 
-#include "ops/command.h"
+#include "commands/command.h"
 
 // NULL gives the first, and the last gives NULL.
 const Command *command_after(const Command *previous);

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/paths.h"
 #include "cli/option_value.h"
 #include "cpu/runtime.h"
-#include "run/paths.h"
 
 enum {
     UNCHOSEN = -1,

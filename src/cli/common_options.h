@@ -1,8 +1,8 @@
 // The options that do not belong to one command.
 #pragma once
 
+#include "commands/job.h"
 #include "ops/box_source.h"
-#include "run/job.h"
 
 typedef struct {
     bool help, version, verbose, quiet;

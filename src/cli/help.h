@@ -1,7 +1,7 @@
 // Help, from the command tables.
 #pragma once
 
-#include "ops/command.h"
+#include "commands/command.h"
 
 void print_overview(FILE *out);
 void print_command_help(const Command *command, FILE *out);

@@ -9,9 +9,9 @@
 #include "cli/help.h"
 #include "cli/reporter.h"
 #include "cli/steps.h"
-#include "run/box_job.h"
-#include "run/inputs.h"
-#include "run/temporary.h"
+#include "inputs/inputs.h"
+#include "outputs/files/temporary.h"
+#include "outputs/sinks/box_job.h"
 
 static int exit_status(Failure failure) {
     switch (failure) {

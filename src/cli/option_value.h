@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/report.h"
-#include "ops/option.h"
+#include "commands/option.h"
 
 // Stores the value in `settings`. `text` is NULL for a flag.
 bool set_option(const Option *option, const char *text, void *settings, Report *report);

@@ -1,8 +1,8 @@
 #include "cli/outcome_text.h"
 
+#include "base/paths.h"
 #include "base/text.h"
 #include "image/json_shape.h"
-#include "run/paths.h"
 
 void write_paths(const Job *job, const Outcome *outcome, bool to_terminal, FILE *out) {
     if (failed(&outcome->report) || outcome->skipped ||

@@ -1,8 +1,8 @@
 // What standard output says of one input.
 #pragma once
 
-#include "run/job.h"
-#include "run/outcome.h"
+#include "commands/job.h"
+#include "outputs/outcome.h"
 
 void write_paths(const Job *job, const Outcome *outcome, bool to_terminal, FILE *out);
 // False if memory is short.

@@ -11,8 +11,8 @@
 #include "base/timer.h"
 #include "cli/console.h"
 #include "cli/outcome_text.h"
+#include "outputs/files/temporary.h"
 #include "run/runner.h"
-#include "run/temporary.h"
 
 // An outcome as text: its messages, then what standard output gets.
 typedef struct Printout {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "flow/chain.h"
-#include "run/box_files.h"
+#include "outputs/sinks/box_files.h"
 
 // Later steps go first, since what they leave of their operands are inputs of the first.
 static bool prepare_each(Arguments *arguments, Invocation *invocation, Report *report) {

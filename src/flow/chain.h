@@ -1,7 +1,7 @@
 // Steps one after another. Each result of a step goes down the rest.
 #pragma once
 
-#include "ops/command.h"
+#include "commands/command.h"
 
 typedef struct {
     const Step *steps;

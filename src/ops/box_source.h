@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "ops/command.h"
+#include "commands/command.h"
 #include "rects/formats/data_set.h"
 #include "rects/image_boxes.h"
 

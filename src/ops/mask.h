@@ -1,8 +1,8 @@
 // The mask that `fill` and `copy` take.
 #pragma once
 
+#include "commands/side_image.h"
 #include "kernels/fill.h"
-#include "ops/side_image.h"
 
 typedef struct {
     const char *path; // NULL if there is no mask

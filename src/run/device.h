@@ -3,9 +3,9 @@
 // image costs the lanes on either device.
 #pragma once
 
+#include "commands/job.h"
 #include "run/budget.h"
 #include "run/gpu_start.h"
-#include "run/job.h"
 
 typedef enum {
     GPU_UNTOUCHED,

@@ -1,9 +1,9 @@
 #include "run/item.h"
 
 #include "codec/source.h"
-#include "run/gallery.h"
-#include "run/reading.h"
-#include "run/rects_out.h"
+#include "inputs/reading.h"
+#include "outputs/pages/gallery.h"
+#include "outputs/sinks/rects_out.h"
 
 enum {
     // A smaller image is done sooner whole, and on the GPU as part of a batch.

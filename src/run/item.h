@@ -3,8 +3,8 @@
 
 #include "base/file.h"
 #include "flow/streamer.h"
+#include "outputs/sinks/file_sink.h"
 #include "rects/image_boxes.h"
-#include "run/file_sink.h"
 #include "run/workspace.h"
 
 // Zero is ready to be opened. A closed one can be opened again, and reuses the file's memory.

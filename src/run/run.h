@@ -2,12 +2,12 @@
 #pragma once
 
 #include "flow/piece.h"
+#include "outputs/files/guard.h"
+#include "outputs/files/leftovers.h"
+#include "outputs/names/name_claims.h"
+#include "outputs/names/naming.h"
+#include "outputs/outcome.h"
 #include "run/device.h"
-#include "run/guard.h"
-#include "run/leftovers.h"
-#include "run/name_claims.h"
-#include "run/naming.h"
-#include "run/outcome.h"
 
 typedef struct {
     const Job *job;

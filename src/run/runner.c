@@ -5,11 +5,11 @@
 
 #include "base/resources.h"
 #include "cpu/runtime.h"
-#include "run/gallery.h"
+#include "outputs/files/destination.h"
+#include "outputs/names/selection.h"
+#include "outputs/pages/gallery.h"
+#include "outputs/sinks/rects_out.h"
 #include "run/lanes.h"
-#include "run/rects_out.h"
-#include "run/selection.h"
-#include "run/store.h"
 
 static bool show_inputs_to_steps(const Job *job, const InputList *inputs, Report *report) {
     bool is_wanted = job->owns_carried_boxes;

@@ -1,8 +1,8 @@
 // A whole run, from a job to the outcome of each input.
 #pragma once
 
-#include "run/job.h"
-#include "run/outcome.h"
+#include "commands/job.h"
+#include "outputs/outcome.h"
 
 // Fails for what concerns the whole run. What happens to single inputs goes to the observer.
 bool run_job(const Job *job, const Observer *observer, Report *report);

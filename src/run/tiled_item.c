@@ -6,15 +6,15 @@
 #include "codec/source.h"
 #include "codec/tiff/chunk.h"
 #include "flow/tiler.h"
+#include "inputs/reading.h"
 #include "ops/background.h"
 #include "ops/halving.h"
-#include "run/cog_sink.h"
-#include "run/descriptors.h"
-#include "run/finished.h"
-#include "run/in_place.h"
-#include "run/old_file.h"
-#include "run/reading.h"
-#include "run/tile_folder.h"
+#include "outputs/files/finished.h"
+#include "outputs/files/in_place.h"
+#include "outputs/files/old_file.h"
+#include "outputs/pages/descriptors.h"
+#include "outputs/sinks/cog_sink.h"
+#include "outputs/sinks/tile_folder.h"
 
 enum {
     MOST_TILES = 1 << 26,

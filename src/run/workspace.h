@@ -1,10 +1,10 @@
 // The memory and stream that a lane or a batch keeps from image to image.
 #pragma once
 
+#include "commands/job.h"
 #include "flow/piece.h"
 #include "gpu/runtime.h"
 #include "run/budget.h"
-#include "run/job.h"
 
 typedef struct {
     const MemorySpace *space;

@@ -3,8 +3,8 @@
 
 #include "cli/arguments.h"
 #include "ops/value.h"
+#include "outputs/names/naming.h"
 #include "rects/formats/columns.h"
-#include "run/naming.h"
 #include "target.h"
 
 static void read_value(const char *text) {

@@ -1,4 +1,4 @@
-#include "run/web_page.h"
+#include "outputs/pages/web_page.h"
 
 #include <stdlib.h>
 

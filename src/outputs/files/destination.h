@@ -1,0 +1,59 @@
+// An encoded file to its place, whole or not at all.
+#pragma once
+
+#include "outputs/files/guard.h"
+#include "outputs/files/temporary.h"
+
+typedef struct {
+    const char *path;
+    // The user gave this name, or it has an ending that only ncvtool gives. Whatever stands there
+    // may be replaced, unless the run reads it.
+    bool is_named;
+    const char *signature; // This optional text is in every such file that ncvtool writes.
+    bool is_folder;        // The caller checks it, and fills `temporary`.
+
+    // These describe what stood there before. The status is that of what a link points to.
+    bool exists, is_link;
+    struct stat status;
+    // Checking sets these.
+    Replacement replacement;
+    bool must_be_same; // The file there may be a stranger's, so only its own bytes replace it.
+
+    Temporary temporary, earlier;
+    bool needs_backup, is_moved_aside;
+    char *link_target; // An existing link stays, and the file behind it is replaced.
+} Destination;
+
+Destination destination_at(const char *path, bool is_named);
+
+// Fails where writing is bound to fail or is not allowed.
+bool destination_check(Destination *destination, Guard *guard, const Input *writer, Report *report);
+
+// Writes beside the path, unless that is a stream or a device. The destination may not move after.
+bool destination_write(Destination *destination, const EncodedFile *file, Report *report);
+// For a regular file, the caller may instead write to `temporary` between these two.
+bool destination_begin(Destination *destination, Report *report);
+bool destination_end(Destination *destination, Report *report);
+
+// Puts all that were written in place, in order, or leaves every place as it was. A folder comes
+// first, and the files after it are taken to describe it, so they never stand beside another one.
+bool destinations_commit(Destination *destinations, size_t count, Report *report);
+// Removes what was written and not committed, and what was replaced.
+void destination_discard(Destination *destination);
+
+// Tries out the folder of `path`, or the nearest above it that exists. Fails if its file system
+// cannot rename, and with `must_create` also if nothing can be made there.
+bool destination_probe(const char *path, bool is_folder, bool must_create, Report *report);
+
+bool make_folders_for(const char *path, Report *report);
+// Takes a descriptor of -1 for a failure to open. `path` is for the message.
+bool write_and_close(int descriptor, const EncodedFile *file, const char *path, Report *report);
+// Says why, from errno, and returns false.
+bool fail_to_write(const char *path, Report *report);
+
+enum {
+    AT_POSITION = -1,
+};
+
+// False with errno set.
+bool write_parts(int descriptor, const EncodedFile *file, off_t offset);

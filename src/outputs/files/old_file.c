@@ -1,0 +1,122 @@
+#include "outputs/files/old_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/xattr.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+#define MARK_NAME "user.ncvtool"
+
+enum {
+    COMPARED_AT_ONCE = 64 << 10,
+    MARK_BYTES = 48,
+};
+
+static size_t spell_time(struct timespec time, char text[MARK_BYTES]) {
+    return (size_t)snprintf(text, MARK_BYTES, "%jd.%09ld", (intmax_t)time.tv_sec, time.tv_nsec);
+}
+
+// The time is set, not read, because a network file system would change it on closing the file. It
+// lies just past a tick of the kernel's clock, so an edit within the same tick gets another.
+void mark_as_result(int descriptor) {
+    struct timespec now;
+    char text[MARK_BYTES];
+    clock_gettime(CLOCK_REALTIME_COARSE, &now);
+    now.tv_nsec = (now.tv_nsec / 1000 + 1) * 1000 % 1000000000;
+    if (fsetxattr(descriptor, MARK_NAME, text, spell_time(now, text), 0) == 0)
+        futimens(descriptor, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, now});
+}
+
+ResultMark old_file_mark(const char *path, const struct stat *status) {
+    char found[MARK_BYTES] = "", due[MARK_BYTES];
+    if (getxattr(path, MARK_NAME, found, sizeof found - 1) < 0)
+        return MARK_ABSENT;
+    spell_time(status->st_mtim, due);
+    return strcmp(found, due) == 0 ? MARK_VALID : MARK_VOID;
+}
+
+bool old_file_pass_on_owner_and_mode(const struct stat *old, int descriptor) {
+    fchmod(descriptor, old->st_mode & ACCESSPERMS);
+    struct stat status;
+    if ((fstat(descriptor, &status) == 0 && status.st_uid == old->st_uid &&
+         status.st_gid == old->st_gid) ||
+        fchown(descriptor, old->st_uid, old->st_gid) == 0)
+        return true;
+    // A member of the group may keep that much.
+    int error = errno;
+    if (fchown(descriptor, (uid_t)-1, old->st_gid) == 0)
+        errno = error;
+    return false;
+}
+
+void old_file_pass_on_attributes(const char *path, int descriptor, Report *report) {
+    char names[XATTR_LIST_MAX], value[XATTR_SIZE_MAX];
+    ssize_t size = listxattr(path, names, sizeof names);
+    for (const char *name = names; name - names < size; name += strlen(name) + 1) {
+        // The system labels a new file by itself, and a Mac's resource fork may hold an icon of the
+        // old pixels.
+        if (strncmp(name, "security.", strlen("security.")) == 0 || strstr(name, "ResourceFork") ||
+            strstr(name, "AFP_Resource"))
+            continue;
+        ssize_t length = getxattr(path, name, value, sizeof value);
+        if (length < 0 || fsetxattr(descriptor, name, value, (size_t)length, 0) != 0)
+            add_warning(report, "its attribute %s could not be kept: %s", name, strerror(errno));
+    }
+}
+
+bool old_file_contains(const char *path, const char *text) {
+    FileBuffer file = {0};
+    bool is_found = file_map(&file, path, &(Report){0}) &&
+                    memmem(file.bytes.data, file.bytes.size, text, strlen(text));
+    file_release(&file);
+    return is_found;
+}
+
+bool old_file_equals(const char *path, int descriptor) {
+    int old = open(path, O_RDONLY | O_CLOEXEC);
+    if (old < 0)
+        return false;
+    uint8_t ours[COMPARED_AT_ONCE], theirs[COMPARED_AT_ONCE];
+    ssize_t size = 0;
+    off_t offset = 0;
+    while ((size = read(old, theirs, sizeof theirs)) > 0 &&
+           pread(descriptor, ours, (size_t)size, offset) == size &&
+           memcmp(ours, theirs, (size_t)size) == 0)
+        offset += size;
+    close(old);
+    return size == 0 && pread(descriptor, ours, 1, offset) == 0;
+}
+
+// A link leaves no moment in which the path is empty, but not every file system has links.
+static bool keep_as(const char *path, const char *backup) {
+    if (link(path, backup) == 0)
+        return true;
+    struct stat status;
+    if (errno == EEXIST || lstat(backup, &status) == 0) {
+        errno = EEXIST;
+        return false;
+    }
+    return rename(path, backup) == 0;
+}
+
+bool old_file_back_up(const char *path, Report *report) {
+    char backup[PATH_MAX + 32];
+    for (size_t number = 1;; number++) {
+        snprintf(backup, sizeof backup, "%s.~%zu~", path, number);
+        if (keep_as(path, backup))
+            break;
+        if (errno != EEXIST)
+            return fail_at(report, path, 0,
+                           "was named as an input, and cannot be backed up: %s; choose another -o",
+                           strerror(errno));
+    }
+    add_warning(report, "its output replaces a file named as an input, which is kept as %s",
+                backup);
+    return true;
+}

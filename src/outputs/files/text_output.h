@@ -1,0 +1,12 @@
+// A text that was put together in memory to its file, whole or not at all.
+#pragma once
+
+#include "base/memory_stream.h"
+#include "outputs/files/destination.h"
+
+// Takes over the stream. Without `is_whole`, memory was short and nothing is written.
+void write_text(Destination *destination, FILE *out, MemoryStream *memory, bool is_whole,
+                Guard *guard, Report *report);
+// The same, and commits the file.
+void store_text(Destination destination, FILE *out, MemoryStream *memory, bool is_whole,
+                Guard *guard, Report *report);

@@ -1,0 +1,421 @@
+#include "outputs/names/naming.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "codec/recognise.h"
+#include "outputs/names/tile_names.h"
+#include "rects/formats/data_set.h"
+
+enum {
+    MOST_CLASS_BYTES = 100,
+};
+
+typedef enum {
+    FIELD_DIR = 'd',
+    FIELD_STEM = 's',
+    FIELD_EXT = 'e',
+    FIELD_LEVEL = 'l',
+    FIELD_NUMBER = 'n',
+    FIELD_X = 'x',
+    FIELD_Y = 'y',
+    FIELD_WIDTH = 'w',
+    FIELD_HEIGHT = 'h',
+    FIELD_CLASS = 'c',
+    FIELD_SPLIT = 'p',     // of a data set
+    FIELD_SUBFOLDER = 'r', // below the input's folder operand, with its slash
+} Field;
+
+static const struct {
+    const char *spelling;
+    Field field;
+} placeholders[] = {
+    {"{dir}", FIELD_DIR},     {"{stem}", FIELD_STEM},   {"{ext}", FIELD_EXT},
+    {"{level}", FIELD_LEVEL}, {"{n}", FIELD_NUMBER},    {"{x}", FIELD_X},
+    {"{y}", FIELD_Y},         {"{width}", FIELD_WIDTH}, {"{height}", FIELD_HEIGHT},
+    {"{class}", FIELD_CLASS},
+};
+
+static void add_span(Naming *naming, const char *text, size_t length) {
+    memcpy(naming->template + naming->length, text, length);
+    naming->length += length;
+}
+
+static void add_text(Naming *naming, const char *text) {
+    add_span(naming, text, strlen(text));
+}
+
+static void add_field(Naming *naming, Field field) {
+    add_span(naming, (char[]){'\0', (char)field}, 2);
+}
+
+static bool has_field(const Naming *naming, Field field) {
+    return memmem(naming->template, naming->length, (char[]){'\0', (char)field}, 2) != NULL;
+}
+
+static bool add_template(Naming *naming, const char *text, const char *end, Report *report) {
+    while (text < end) {
+        if (*text != '{' || text[1] == '{') {
+            add_span(naming, text, 1);
+            text += (*text == '{' || *text == '}') && text[1] == *text ? 2 : 1;
+            continue;
+        }
+        size_t i = 0, length = strcspn(text, "}") + 1;
+        while (i < COUNT_OF(placeholders) && strncmp(text, placeholders[i].spelling, length) != 0)
+            i++;
+        if (i == COUNT_OF(placeholders))
+            return fail_as(
+                report, FAILURE_USAGE,
+                "-o has no placeholder '%.*s'; use {dir}, {stem}, {ext}, {level}, {n}, {x}, {y}, {width}, {height} or {class}, or "
+                "{{ for a brace",
+                (int)length, text);
+        add_field(naming, placeholders[i].field);
+        text += length;
+    }
+    return true;
+}
+
+static bool names(const Naming *naming, const char *rest, Field field) {
+    for (size_t i = 0; i < COUNT_OF(placeholders); i++)
+        if (placeholders[i].field == field && strstr(rest, placeholders[i].spelling))
+            return true;
+    return has_field(naming, field);
+}
+
+static void add_suffix(Naming *naming, const char *text, Field field) {
+    add_text(naming, text);
+    add_field(naming, field);
+}
+
+// Adds what tells an input's results apart, unless the template has it, here or in `rest`.
+static void add_suffixes(Naming *naming, const Invocation *invocation, const char *rest) {
+    bool has_number = names(naming, rest, FIELD_NUMBER);
+    if (invocation->cuts_grid && !(has_number && !invocation->numbers_results) &&
+        !names(naming, rest, FIELD_X) && !names(naming, rest, FIELD_Y)) {
+        add_suffix(naming, "_", FIELD_X);
+        add_suffix(naming, "_", FIELD_Y);
+    }
+    bool has_size = names(naming, rest, FIELD_WIDTH) || names(naming, rest, FIELD_HEIGHT);
+    if (invocation->numbers_results && !has_number && !(has_size && invocation->sizes_differ))
+        add_suffix(naming, "_", FIELD_NUMBER);
+    if (invocation->writes_levels && !names(naming, rest, FIELD_LEVEL)) {
+        add_suffix(naming, "_L", FIELD_LEVEL);
+        naming->is_named = true;
+    }
+}
+
+static void add_folders(Naming *naming, const Job *job) {
+    if (job->invocation.data_set) {
+        add_field(naming, FIELD_SPLIT);
+        add_text(naming, "/");
+    }
+    add_field(naming, FIELD_SUBFOLDER);
+}
+
+static void add_default_name(Naming *naming, const Job *job) {
+    add_field(naming, FIELD_STEM);
+    size_t bare = naming->length;
+    add_suffixes(naming, &job->invocation, "");
+    if (naming->length == bare && !job->output) {
+        add_text(naming, "_");
+        add_text(naming, job->command->name);
+        naming->is_named = true;
+    }
+    TileLayout layout = job->invocation.tiling.layout;
+    naming->chooses_extension = layout == LAYOUT_COG;
+    add_text(naming, layout == LAYOUT_FILES || *layout_extension(layout) ? "." : "");
+    if (layout == LAYOUT_FILES)
+        add_field(naming, FIELD_EXT);
+    else
+        add_text(naming, layout_extension(layout));
+}
+
+static bool adopt_extension(Naming *naming, const char *extension, Report *report) {
+    if (!*extension || strchr(extension, '{'))
+        return true;
+    const Codec *named = codec_for_extension(extension);
+    if (codec_is_writable(named)) {
+        if (naming->format && naming->format != named)
+            return fail_as(report, FAILURE_USAGE,
+                           "--format %s contradicts the output's extension .%s; drop one of them",
+                           naming->format->name, extension);
+        naming->format = named;
+        return true;
+    }
+    if (naming->format && !named && !is_foreign_extension(extension))
+        return true;
+    return fail_as(report, FAILURE_USAGE,
+                   "cannot write .%s files; use %s, or end a folder's name with /", extension,
+                   list_of_writable_formats());
+}
+
+static bool is_pipe_or_device(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
+}
+
+// The name is the pyramid's, and says nothing of its tiles' format.
+static bool add_pyramid_name(Naming *naming, const char *output, TileLayout layout,
+                             Report *report) {
+    const char *given = path_extension(output), *due = layout_extension(layout);
+    if (!add_template(naming, output, strchr(output, '\0'), report))
+        return false;
+    if (!*due || strcasecmp(given, due) == 0 ||
+        (layout == LAYOUT_COG && strcasecmp(given, "tiff") == 0) || strcmp(given, "{ext}") == 0)
+        return true;
+    if (codec_for_extension(given) || strcasecmp(given, "dzi") == 0)
+        return fail_as(
+            report, FAILURE_USAGE,
+            "--layout %s writes a .%s file, not .%s; --format chooses the format of tiles",
+            layout_names[layout], due, given);
+    add_text(naming, ".");
+    add_text(naming, due);
+    return true;
+}
+
+static bool add_output(Naming *naming, const Job *job, Report *report) {
+    const char *output = job->output, *end = strchr(output, '\0');
+    TileLayout layout = job->invocation.tiling.layout;
+    if (is_standard_stream(output) || is_pipe_or_device(output)) {
+        if (layout != LAYOUT_FILES)
+            return fail_as(report, FAILURE_USAGE,
+                           "tiles cannot go to a stream; give -o a file or a folder");
+        if (is_standard_stream(output) && !job->dry_run && isatty(STDOUT_FILENO))
+            return fail_as(report, FAILURE_USAGE,
+                           "standard output is a terminal; redirect it, or give -o a file");
+        naming->is_stream = true;
+        add_text(naming, output);
+        return adopt_extension(naming, path_extension(output), report);
+    }
+    bool exists = is_folder(output), ends_in_slash = end[-1] == '/';
+    // A second run finds the folder that the first one wrote.
+    if (exists && !ends_in_slash && (layout == LAYOUT_IIIF || layout == LAYOUT_XYZ))
+        exists = !holds_any_entry(output) || !is_pyramid_folder(output, layout, true) ||
+                 strspn(path_name(output), ".") == strlen(path_name(output));
+    if (exists || ends_in_slash) {
+        if (exists)
+            add_text(naming, output);
+        else if (!add_template(naming, output, end, report))
+            return false;
+        add_text(naming, ends_in_slash ? "" : "/");
+        if (!has_field(naming, FIELD_DIR))
+            add_folders(naming, job);
+        add_default_name(naming, job);
+        return true;
+    }
+    if (layout != LAYOUT_FILES)
+        return add_pyramid_name(naming, output, layout, report);
+    const char *suffix = path_suffix(output);
+    if (!add_template(naming, output, suffix, report))
+        return false;
+    add_suffixes(naming, &job->invocation, suffix);
+    return add_template(naming, suffix, end, report) &&
+           adopt_extension(naming, path_extension(output), report);
+}
+
+// Within one name. A number ends at the first byte that is no digit, but stems and classes are any
+// text.
+static bool fields_run_together(const Naming *naming) {
+    bool has_text = false, has_class = false, ends_in_digits = false, ends_in_number = false;
+    for (const char *at = naming->template; at < naming->template + naming->length;
+         at += *at ? 1 : 2) {
+        Field field = *at ? 0 : (Field)at[1];
+        bool is_text = field == FIELD_STEM || field == FIELD_CLASS || field == FIELD_DIR;
+        bool is_number = field && strchr("nxywh", (char)field);
+        bool may_be_digits =
+            is_text || is_number || field == FIELD_LEVEL || isdigit((unsigned char)*at);
+        has_class = *at != '/' && (has_class || field == FIELD_CLASS);
+        if ((is_text && has_text && has_class) || (is_number && ends_in_digits) ||
+            (ends_in_number && may_be_digits))
+            return true;
+        has_text = *at != '/' && (has_text || is_text);
+        ends_in_digits = may_be_digits;
+        ends_in_number = is_number;
+    }
+    return false;
+}
+
+static bool check_fields(const Naming *naming, const Invocation *invocation, Report *report) {
+    if (has_field(naming, FIELD_LEVEL) && !invocation->writes_levels)
+        return fail_as(report, FAILURE_USAGE, "-o has {level}, but this result has no levels");
+    if (has_field(naming, FIELD_CLASS) && !invocation->has_classes)
+        return fail_as(report, FAILURE_USAGE,
+                       "-o has {class}, which only the results of crop --each have");
+    return invocation->has_corners || !(has_field(naming, FIELD_X) || has_field(naming, FIELD_Y)) ||
+           fail_as(report, FAILURE_USAGE, "-o has {x} or {y}, which only the results of crop have");
+}
+
+bool naming_open(Naming *naming, const Job *job, Report *report) {
+    *naming = (Naming){.format = job->format};
+    if (job->output && strlen(job->output) >= PATH_MAX)
+        return fail_as(report, FAILURE_USAGE, "the path given to -o is too long");
+    if (job->invocation.tiling.layout == LAYOUT_COG && job->format &&
+        job->format != codec_for_extension("tif"))
+        return fail_as(report, FAILURE_USAGE,
+                       "a cog is a TIFF; choose with --tiff-compression, not --format");
+    if (!job->output && job->invocation.data_set)
+        add_folders(naming, job);
+    if (!job->output)
+        add_default_name(naming, job);
+    else if (!add_output(naming, job, report))
+        return false;
+
+    if (!check_fields(naming, &job->invocation, report))
+        return false;
+    naming->may_clash = fields_run_together(naming);
+    naming->has_stem = has_field(naming, FIELD_STEM);
+    naming->is_named |= !naming->has_stem && !has_field(naming, FIELD_CLASS);
+    naming->chooses_extension |=
+        naming->length >= 2 &&
+        memcmp(naming->template + naming->length - 2, (char[]){'\0', FIELD_EXT}, 2) == 0;
+    if (job->invocation.makes_its_input && (naming->has_stem || has_field(naming, FIELD_DIR)))
+        return fail_as(report, FAILURE_USAGE, "a new image has no name; give -o a file");
+    snprintf(naming->folder, sizeof naming->folder, "%.*s",
+             (int)(path_name(naming->template) - naming->template), naming->template);
+    return true;
+}
+
+typedef struct {
+    const char *start, *end;
+} TextRun;
+
+static TextRun whole(const char *text) {
+    return (TextRun){text, strchr(text, '\0')};
+}
+
+// It stays one visible name, whatever it holds.
+static const char *class_as_name(const char *class_name, char text[MOST_CLASS_BYTES + 1]) {
+    size_t length = class_name ? strnlen(class_name, MOST_CLASS_BYTES) : 0;
+    while (length && (class_name[length] & 0xc0) == 0x80) // inside a character
+        length--;
+    for (size_t i = 0; i < length; i++) {
+        unsigned char c = (unsigned char)class_name[i];
+        bool is_special = c < ' ' || c == '/' || c == '\\' || (c == '.' && i == 0);
+        text[i] = (char)(is_special ? '_' : c);
+    }
+    text[length] = '\0';
+    return length ? text : "unlabelled";
+}
+
+static const char *result_text(Field field, const Result *result, char text[MOST_CLASS_BYTES + 1]) {
+    if (!result)
+        return field == FIELD_LEVEL ? ANY_LEVEL : ANY_VALUE;
+    const Frame *frame = &result->frame;
+    if (field == FIELD_CLASS)
+        return class_as_name(frame->name.class_name, text);
+    snprintf(text, MOST_CLASS_BYTES, "%zu",
+             field == FIELD_LEVEL    ? (size_t)result->level
+             : field == FIELD_NUMBER ? frame->name.number
+             : field == FIELD_X      ? frame->name.x
+             : field == FIELD_Y      ? frame->name.y
+             : field == FIELD_WIDTH  ? frame->whole.width
+                                     : frame->whole.height);
+    return text;
+}
+
+static TextRun field_text(Field field, const Input *input, const Result *result,
+                          const char *extension, char text[MOST_CLASS_BYTES + 1]) {
+    if (field == FIELD_EXT)
+        return whole(extension);
+    if (field == FIELD_SPLIT)
+        return whole(split_names[input->split]);
+    if (field != FIELD_STEM && field != FIELD_DIR && field != FIELD_SUBFOLDER)
+        return whole(result_text(field, result, text));
+    const char *path = is_standard_stream(input->path) ? "stdin" : input->path;
+    const char *name = path_name(path);
+    if (field == FIELD_STEM)
+        return (TextRun){name, path_suffix(path)};
+    if (field == FIELD_SUBFOLDER)
+        return (TextRun){path + input->relative_offset, name};
+    return name == path ? whole(".") : (TextRun){path, name - 1};
+}
+
+bool naming_expand(const Naming *naming, const Input *input, const Result *result,
+                   const char *extension, char path[PATH_MAX]) {
+    const char *next = naming->template, *end = next + naming->length;
+    size_t used = 0;
+    path[0] = '\0';
+    while (next < end) {
+        char value[MOST_CLASS_BYTES + 1];
+        TextRun text =
+            *next ? whole(next) : field_text((Field)next[1], input, result, extension, value);
+        next = *next ? text.end : next + 2;
+        size_t length = (size_t)(text.end - text.start);
+        if (used + length >= PATH_MAX)
+            return false;
+        memcpy(path + used, text.start, length);
+        path[used += length] = '\0';
+    }
+    // An edit in place goes to a.jpeg or a.JPG, and does not leave an a.jpg beside it.
+    const char *own = input->is_in_place ? path_extension(input->path) : "";
+    if (!*own || !naming->chooses_extension || !codec_for_extension(own) ||
+        codec_for_extension(own) != codec_for_extension(path_extension(path)))
+        return true;
+    used = (size_t)(path_extension(path) - path);
+    return (size_t)snprintf(path + used, PATH_MAX - used, "%s", own) < PATH_MAX - used;
+}
+
+void mark_inputs_in_place(const Naming *naming, InputList *inputs) {
+    FolderResolver input_folders = {0}, output_folders = {0};
+    for (Input *input = inputs->items; input < inputs->items + inputs->count; input++) {
+        char path[PATH_MAX], own[PATH_MAX], output[PATH_MAX];
+        if (!input->path || is_standard_stream(input->path) || input->folder_error ||
+            !naming_expand(naming, input, NULL, ANY_EXTENSION, path))
+            continue;
+        resolve_folder_of(&input_folders, input->path, own);
+        resolve_folder_of(&output_folders, path, output);
+        *(char *)path_suffix(own) = *(char *)path_suffix(output) = '\0';
+        input->is_in_place = strcmp(own, output) == 0;
+    }
+}
+
+static bool is_result_field(Field field) {
+    return field && strchr("lnxywhc", (char)field);
+}
+
+bool naming_has_result_fields(const Naming *naming) {
+    for (size_t i = 0; i < naming->length; i++)
+        if (!naming->template[i] && is_result_field((Field)naming->template[i + 1]))
+            return true;
+    return false;
+}
+
+typedef struct {
+    const char *template_end;
+    PatternTest accepts;
+    void *context;
+    char pattern[PATH_MAX];
+} Matcher;
+
+// Matches the rest of the template against the rest of the path. The pattern has `used` bytes.
+static bool match_from(Matcher *matcher, const char *template, const char *path, size_t used) {
+    for (; template <matcher->template_end &&*template; template ++, path++)
+        if ((matcher->pattern[used++] = *template) != *path)
+            return false;
+    matcher->pattern[used] = '\0';
+    if (template == matcher->template_end)
+        return !*path && matcher->accepts(matcher->context, matcher->pattern);
+    Field field = (Field) template[1];
+    const char *wildcard = field == FIELD_EXT       ? ANY_EXTENSION
+                           : is_result_field(field) ? result_text(field, NULL, NULL)
+                                                    : NULL;
+    size_t longest = field == FIELD_DIR || field == FIELD_SUBFOLDER ? strlen(path)
+                     : field == FIELD_EXT                           ? strcspn(path, "./")
+                     : wildcard && field != FIELD_CLASS             ? strspn(path, "0123456789")
+                                                                    : strcspn(path, "/");
+    for (size_t length = field != FIELD_SUBFOLDER; length <= longest; length++) {
+        memcpy(matcher->pattern + used, wildcard ? wildcard : path, wildcard ? 1 : length);
+        if (match_from(matcher, template + 2, path + length, used + (wildcard ? 1 : length)))
+            return true;
+    }
+    return false;
+}
+
+bool naming_matches(const Naming *naming, const char *path, PatternTest accepts, void *context) {
+    Matcher matcher = {
+        .template_end = naming->template + naming->length, .accepts = accepts, .context = context};
+    return strlen(path) < PATH_MAX - 1 && match_from(&matcher, naming->template, path, 0);
+}

@@ -1,0 +1,151 @@
+#include "outputs/sinks/cog_sink.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "codec/tiff/directory.h"
+
+enum {
+    MOVED_AT_ONCE = 256 << 10,
+    TILES_PER_TASK = 16,
+    // A file takes one writer at a time.
+    MOST_SPOOLS = 8,
+    TILES_PER_SPOOL = 512,
+};
+
+// Tiles are numbered in the file's order.
+typedef struct {
+    TileSink sink;
+    const TileStyle *style;
+    Destination *file;
+    Temporary spools[MOST_SPOOLS];
+    atomic_size_t spooled_bytes[MOST_SPOOLS];
+    size_t spool_count;
+    size_t first_tiles[MOST_TILED_LEVELS];
+    uint64_t *sizes, *spool_offsets, *file_offsets;
+    atomic_int error;
+} Cog;
+
+size_t cog_index_bytes(const TileGrid *grid) {
+    return grid->tile_count * 5 * sizeof(uint64_t); // with those in the directories
+}
+
+static bool write_at(int descriptor, Bytes bytes, size_t offset) {
+    return write_parts(descriptor, &(EncodedFile){&bytes, .part_count = 1}, (off_t)offset);
+}
+
+static void put(TileSink *sink, TileAddress tile, const Codec *format, const EncodedFile *file,
+                Report *report) {
+    (void)format;
+    Cog *cog = (Cog *)sink;
+    const TileGrid *grid = cog->style->grid;
+    size_t number = cog->first_tiles[tile.level] +
+                    tile.row * tiles_along(grid->tiling, grid->levels[tile.level].width) +
+                    tile.column;
+    cog->sizes[number] = encoded_size(file);
+    size_t spool = number % cog->spool_count;
+    cog->spool_offsets[number] = atomic_fetch_add(&cog->spooled_bytes[spool], cog->sizes[number]);
+    if (!write_parts(cog->spools[spool].descriptor, file, (off_t)cog->spool_offsets[number]))
+        fail_to_write(cog->file->path, report);
+}
+
+// Neighbours go out in one write, since each write waits for the file's lock.
+static void move_tiles(void *context, size_t task, size_t worker) {
+    (void)worker;
+    Cog *cog = context;
+    uint8_t buffer[MOVED_AT_ONCE];
+    size_t first = task * TILES_PER_TASK,
+           end = min_size(first + TILES_PER_TASK, cog->style->grid->tile_count);
+    size_t offset = cog->file_offsets[first], held = 0;
+    for (size_t i = first; i < end; i++)
+        for (size_t done = 0; done < cog->sizes[i] && !cog->error;) {
+            ssize_t got = pread(cog->spools[i % cog->spool_count].descriptor, buffer + held,
+                                min_size(cog->sizes[i] - done, sizeof buffer - held),
+                                (off_t)(cog->spool_offsets[i] + done));
+            if (got <= 0) {
+                cog->error = got ? errno : EIO;
+                return;
+            }
+            done += (size_t)got;
+            held += (size_t)got;
+            if (held < sizeof buffer && (i + 1 < end || done < cog->sizes[i]))
+                continue;
+            if (!write_at(cog->file->temporary.descriptor, (Bytes){buffer, held}, offset))
+                cog->error = errno;
+            offset += held;
+            held = 0;
+        }
+}
+
+static void assemble(Cog *cog, Report *report) {
+    const TileStyle *style = cog->style;
+    const TileGrid *grid = style->grid;
+    TiffImage images[MOST_TILED_LEVELS];
+    for (size_t level = 0; level < grid->level_count; level++) {
+        size_t first = cog->first_tiles[level],
+               end = level ? cog->first_tiles[level - 1] : grid->tile_count;
+        images[level] = (TiffImage){grid->levels[level], grid->tiling->tile, 0, end - first,
+                                    cog->sizes + first};
+    }
+    Bytes directories = tiff_write_directories(images, grid->level_count, &style->flow->write,
+                                               &style->metadata, report);
+    for (size_t i = 0, offset = directories.size; i < grid->tile_count; offset += cog->sizes[i++])
+        cog->file_offsets[i] = offset;
+    if (!failed(report) && write_at(cog->file->temporary.descriptor, directories, 0))
+        thread_pool_run(style->flow->threads, divide_up(grid->tile_count, TILES_PER_TASK),
+                        move_tiles, cog);
+    else
+        cog->error = errno;
+    free((void *)directories.data);
+    errno = cog->error;
+    if (cog->error)
+        fail_to_write(cog->file->path, report);
+    if (!failed(report))
+        destination_end(cog->file, report);
+}
+
+// Freeing a file's pages takes a while.
+static void discard_spool(void *context, size_t index, size_t worker) {
+    (void)worker;
+    temporary_discard(&((Cog *)context)->spools[index]);
+}
+
+static void close_cog(TileSink *sink, Report *report) {
+    Cog *cog = (Cog *)sink;
+    if (!failed(report))
+        assemble(cog, report);
+    if (!failed(report))
+        destinations_commit(cog->file, 1, report);
+    destination_discard(cog->file);
+    thread_pool_run(cog->style->flow->threads, cog->spool_count, discard_spool, cog);
+    free(cog->sizes);
+    free(cog);
+}
+
+TileSink *cog_sink_open(const TileStyle *style, Destination *file, Report *report) {
+    Cog *cog = array_of_zeros(1, sizeof *cog, report);
+    if (!cog)
+        return NULL;
+    const TileGrid *grid = style->grid;
+    *cog = (Cog){{put, close_cog},
+                 style,
+                 file,
+                 .sizes = array_of_zeros(3 * grid->tile_count, sizeof(uint64_t), report)};
+    if (!cog->sizes)
+        return &cog->sink;
+    cog->spool_offsets = cog->sizes + grid->tile_count;
+    cog->file_offsets = cog->spool_offsets + grid->tile_count;
+    for (size_t level = grid->level_count - 1; level > 0; level--) {
+        Shape shape = grid->levels[level];
+        cog->first_tiles[level - 1] =
+            cog->first_tiles[level] +
+            tiles_along(grid->tiling, shape.width) * tiles_along(grid->tiling, shape.height);
+    }
+    cog->spool_count = min_size(divide_up(grid->tile_count, TILES_PER_SPOOL), MOST_SPOOLS);
+    destination_begin(file, report);
+    for (size_t i = 0; i < cog->spool_count && !failed(report); i++)
+        if (!temporary_create(&cog->spools[i], file->path))
+            fail_to_write(file->path, report);
+    return &cog->sink;
+}

@@ -1,0 +1,102 @@
+#include "outputs/sinks/rects_out.h"
+
+#include "outputs/sinks/box_files.h"
+#include "outputs/sinks/rects_out_check.h"
+#include "rects/formats/write.h"
+
+struct RectsOut {
+    Run *run;
+    char path[PATH_MAX];
+    BoxFormat format;
+    pthread_mutex_t lock;
+    BoxSet set;
+    size_t inputs;
+    Report report; // once it has failed, the set lacks some image
+};
+
+static bool expand_shard(const Job *job, char path[PATH_MAX], Report *report) {
+    const char *given = job->rects_out, *field = strstr(given, "{shard}");
+    if (!field && job->shard_count > 1)
+        return fail_as(report, FAILURE_USAGE,
+                       "each shard writes its own boxes; put {shard} in --rects-out");
+    int length = field ? snprintf(path, PATH_MAX, "%.*s%zu%s", (int)(field - given), given,
+                                  job->shard_index, field + strlen("{shard}"))
+                       : snprintf(path, PATH_MAX, "%s", given);
+    return length < PATH_MAX ||
+           fail_as(report, FAILURE_USAGE, "the path given to --rects-out is too long");
+}
+
+// The classes of a folder are known only once its files are read, and are checked then.
+static bool check_class_names(const BoxSource *source, Report *report) {
+    BoxSet set = {0};
+    if (box_set_add_classes(&set, &source->catalogue.list, report) &&
+        box_set_finish(&set, &source->options.class_names, report))
+        write_yolo_classes(&set, NULL, report);
+    box_set_release(&set);
+    return !failed(report);
+}
+
+RectsOut *rects_out_open(Run *run, Report *report) {
+    RectsOut *out = array_of_zeros(1, sizeof *out, report);
+    if (!out)
+        return NULL;
+    out->run = run;
+    pthread_mutex_init(&out->lock, NULL);
+    BoxSource *source = run->job->carried_boxes;
+    const char *advice = run->job->invocation.read.ignore_orientation
+                             ? "if the boxes follow the rotation, leave out --no-auto-orient"
+                             : "if the boxes ignore the rotation, add --no-auto-orient";
+    if (expand_shard(run->job, out->path, report) &&
+        (out->format = box_format_of_output(out->path)) == BOXES_DETECT)
+        fail_as(
+            report, FAILURE_USAGE,
+            "--rects-out takes a .json or .csv file, or a folder for YOLO files, not '%s'; end a folder's name with /",
+            out->path);
+    if (!failed(report) && box_source_prepare_writing(source, advice, report) &&
+        check_rects_out(run, out->path, out->format, report) &&
+        (out->format != BOXES_YOLO || check_class_names(source, report)) &&
+        box_set_add_classes(&out->set, &source->catalogue.list, report))
+        return out;
+    rects_out_close(out);
+    return NULL;
+}
+
+void rects_out_add(RectsOut *out, size_t index, const Task *task, const ImageBoxes *boxes,
+                   const Outcome *outcome) {
+    const Run *run = out->run;
+    Boxes followed = {0};
+    pthread_mutex_lock(&out->lock);
+    out->inputs++;
+    for (size_t i = 0; i < outcome->outputs.count && !failed(&out->report); i++) {
+        const Output *output = &outcome->outputs.items[i];
+        const char *name = output->path + strlen(run->naming.folder);
+        followed.count = 0;
+        if (follow_boxes(boxes, &task->results.items[i].frame.placement,
+                         run->job->invocation.min_visible, &followed, &out->report))
+            box_set_add_image(
+                &out->set,
+                (SetImage){
+                    {index, i}, .width = output->shape.width, output->shape.height, .id = NO_NAME},
+                span_of(name), &followed, boxes, &task->results.items[i].frame.placement,
+                &out->report);
+    }
+    pthread_mutex_unlock(&out->lock);
+    free(followed.items);
+}
+
+// A run in which every input failed leaves an earlier file alone.
+bool rects_out_write(RectsOut *out, Report *report) {
+    Run *run = out->run;
+    const Catalogue *source = &run->job->carried_boxes->catalogue;
+    if ((out->inputs || !run->count) && !failed(&source->unreadable) && !failed(&out->report) &&
+        box_set_finish(&out->set, &run->job->carried_boxes->options.class_names, &out->report))
+        write_box_files(&out->set, source, out->path, out->format, &run->guard, &out->report);
+    report_merge(report, &out->report, out->path);
+    return !failed(report);
+}
+
+void rects_out_close(RectsOut *out) {
+    if (out)
+        box_set_release(&out->set);
+    free(out);
+}
