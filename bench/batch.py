@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 from .harness.batches import (
     CORES,
-    LEAST_SECONDS,
+    MIN_SECONDS,
     Batch,
     link_inputs,
     long_enough,
@@ -139,7 +139,7 @@ def take_turns(job: Job, runners: dict[str, Runner]) -> dict[str, list[Batch]]:
         for name, own in batches.items():
             device = "cpu" if name.endswith("cpu") or "baseline" in name else "gpu"
             gain = job.targets.get(device, 6)
-            count = own[-1].images if own else int(1.6 * LEAST_SECONDS * gain * rival[0].rate)
+            count = own[-1].images if own else int(1.6 * MIN_SECONDS * gain * rival[0].rate)
             # Start-up weighs on auto as on the GPU, so they are compared on one count.
             count = batches["gpu"][-1].images if name == "auto" else count
             own.append(long_enough(runners[name], min(count, most_images(rival[0]))))

@@ -18,7 +18,7 @@ from statistics import mean
 
 from PIL import Image, ImageDraw
 
-from .harness.batches import CORES, LEAST_SECONDS, long_enough, timed
+from .harness.batches import CORES, MIN_SECONDS, long_enough, timed
 from .harness.corpora import LARGE_PNG, crop, files_of, photographs
 from .harness.process import NCVTOOL, Command, figure, has_gpu, scratch_folder
 
@@ -78,7 +78,7 @@ def pixel_bytes(files: list[Path]) -> float:
 
 def compare(name: str, files: list[Path], devices: list[str]) -> None:
     size, rates = pixel_bytes(files), {}
-    count = int(LEAST_SECONDS * CORES * 1.5e9 / size)
+    count = int(MIN_SECONDS * CORES * 1.5e9 / size)
     for device in devices:
         command: Command = [
             NCVTOOL,

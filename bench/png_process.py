@@ -8,7 +8,7 @@ from .harness.process import FLOWER_PNG, NCVTOOL, Command, figure, measure, scra
 
 LEVELS = 5
 WIDTH, HEIGHT, CHANNELS = 2268, 1512, 3
-LEAST_SPEEDUP = 5
+MIN_SPEEDUP = 5
 SPARE_MEGABYTES = 16
 
 OPENCV_PYRAMID = f"""
@@ -59,7 +59,7 @@ def compare(job: str, ours: Command, result_bytes: int, rivals: dict[str, Comman
             figure(f"{job}, two cores: {name}", seconds[-1], "s")
     if seconds:
         speedup = min(seconds) / cost.seconds
-        figure(f"{job}, two cores: against the fastest", speedup, "x", at_least=LEAST_SPEEDUP)
+        figure(f"{job}, two cores: against the fastest", speedup, "x", at_least=MIN_SPEEDUP)
     allowed = 2 * (WIDTH * HEIGHT * CHANNELS + result_bytes) / 1e6 + SPARE_MEGABYTES
     figure(f"{job}: peak memory", cost.peak_bytes / 1e6, "MB", at_most=round(allowed, 1))
 

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from .batch import JOBS, Job, Runner, write_boxes
-from .harness.batches import CORES, LEAST_SECONDS, Batch, long_enough, timed
+from .harness.batches import CORES, MIN_SECONDS, Batch, long_enough, timed
 from .harness.process import NCVTOOL, PEER_SCRIPT, Command, figure, has_gpu, scratch_folder
 
 SMALL, LARGE = JOBS["small-boxes"], JOBS["large-boxes"]
@@ -27,7 +27,7 @@ def peer(job: Job, name: str) -> Runner:
 
 
 def measure(title: str, runner: Runner, likely_rate: float) -> Batch:
-    batch = long_enough(runner, int(1.3 * LEAST_SECONDS * likely_rate))
+    batch = long_enough(runner, int(1.3 * MIN_SECONDS * likely_rate))
     figure(f"{title}, {batch.images} images in {batch.seconds:.1f} s", batch.rate, "images/s")
     return batch
 

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from .process import Command
 
-LEAST_SECONDS = 3
+MIN_SECONDS = 3
 CORES = len(os.sched_getaffinity(0))
-MOST_LINKS = 30000  # to one file
+MAX_LINKS = 30000  # to one file
 
 
 class Batch(NamedTuple):
@@ -46,7 +46,7 @@ def link_inputs(files: list[Path], count: int) -> None:
         copy = ""
         for turn, index in enumerate(range(first, count, len(files))):
             name = f"in/{index:07}{file.suffix}"
-            if turn % MOST_LINKS:
+            if turn % MAX_LINKS:
                 os.link(copy, name)
             else:
                 copy = shutil.copy(file, name)
@@ -70,6 +70,6 @@ def most_images(like: Batch) -> int:
 
 
 def long_enough(run: Callable[[int], Batch], count: int) -> Batch:
-    while (batch := run(count)).seconds < LEAST_SECONDS and count < most_images(batch):
-        count = min(int(count * 1.5 * LEAST_SECONDS / batch.seconds), most_images(batch))
+    while (batch := run(count)).seconds < MIN_SECONDS and count < most_images(batch):
+        count = min(int(count * 1.5 * MIN_SECONDS / batch.seconds), most_images(batch))
     return batch

@@ -9,7 +9,7 @@ from html import escape
 from typing import NamedTuple
 
 SIZE = "16384x16384"
-LEFT, TOP, ROW_HEIGHT, PIXELS_PER_POINT, MOST_POINTS = 250, 58, 17, 4.4, 120
+LEFT, TOP, ROW_HEIGHT, PIXELS_PER_POINT, MAX_POINTS = 250, 58, 17, 4.4, 120
 OURS, RIVAL, INK = "#2a6fbb", "#e8a33d", "#222"
 
 
@@ -56,7 +56,7 @@ def draw_row(row: Row, y: int) -> list[str]:
 
 
 def draw(rows: list[Row], card: str) -> str:
-    width, bottom = at(MOST_POINTS) + 20, TOP + ROW_HEIGHT * len(rows)
+    width, bottom = at(MAX_POINTS) + 20, TOP + ROW_HEIGHT * len(rows)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{bottom + 8}"',
         f' font-family="sans-serif" font-size="11" fill="{INK}">',

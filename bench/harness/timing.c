@@ -11,9 +11,9 @@
 #include "gpu/runtime.h"
 
 enum {
-    LEAST_SAMPLES = 3,
-    MOST_SAMPLES = 9,
-    MOST_RUNS_A_SAMPLE = 50,
+    MIN_SAMPLES = 3,
+    MAX_SAMPLES = 9,
+    MAX_RUNS_PER_SAMPLE = 50,
     SEEDED_BYTES = 4 << 20, // of an input; its other rows repeat these
 };
 
@@ -107,11 +107,11 @@ static int by_value(const void *a, const void *b) {
 // A sample lasts about a millisecond or more, so that starting the clock does not count.
 static double median_ms(BenchJob *job, JobStep step) {
     sample_ms(job, step, 1); // loads code and touches pages
-    double samples[MOST_SAMPLES] = {sample_ms(job, step, 1)};
-    size_t runs = (size_t)fmin(ceil(1 / samples[0]), MOST_RUNS_A_SAMPLE);
+    double samples[MAX_SAMPLES] = {sample_ms(job, step, 1)};
+    size_t runs = (size_t)fmin(ceil(1 / samples[0]), MAX_RUNS_PER_SAMPLE);
     double patience_ms = job->exec->backend == BACKEND_GPU ? 10 : 100;
     size_t count = runs == 1;
-    for (double spent = 0; count < MOST_SAMPLES && (count < LEAST_SAMPLES || spent < patience_ms);
+    for (double spent = 0; count < MAX_SAMPLES && (count < MIN_SAMPLES || spent < patience_ms);
          count++) {
         samples[count] = sample_ms(job, step, runs);
         spent += samples[count] * (double)runs;

@@ -5,12 +5,12 @@
 #include "base/pages.h"
 
 enum {
-    LEAST_CAPACITY = 16,
+    MIN_CAPACITY = 16,
 };
 
 bool array_grow(void *items_pointer, size_t *capacity, size_t needed, size_t item_bytes,
                 Report *report) {
-    size_t grown = max_size(max_size(needed, 2 * *capacity), LEAST_CAPACITY);
+    size_t grown = max_size(max_size(needed, 2 * *capacity), MIN_CAPACITY);
     void *items;
     memcpy(&items, items_pointer, sizeof items);
     items = reallocarray(items, grown, item_bytes);

@@ -10,7 +10,7 @@
 #include "base/pages.h"
 
 enum {
-    LEAST_CAPACITY = 64 << 10,
+    MIN_CAPACITY = 64 << 10,
 };
 
 bool file_is_mapped(const FileBuffer *file) {
@@ -44,7 +44,7 @@ static bool grow(FileBuffer *file, size_t capacity, Report *report) {
 
 static bool read_to_end(FileBuffer *file, int descriptor, size_t expected, Report *report) {
     // One byte to spare lets the read that finds the end happen without growing.
-    if (expected >= file->capacity && !grow(file, round_up(expected + 1, LEAST_CAPACITY), report))
+    if (expected >= file->capacity && !grow(file, round_up(expected + 1, MIN_CAPACITY), report))
         return false;
     for (;;) {
         size_t size = file->bytes.size;
@@ -60,7 +60,7 @@ static bool read_to_end(FileBuffer *file, int descriptor, size_t expected, Repor
     }
 }
 
-bool file_map_if_larger(FileBuffer *file, const char *path, size_t most_read, Report *report) {
+bool file_map_if_larger(FileBuffer *file, const char *path, size_t max_read, Report *report) {
     forget_bytes(file);
     if (strcmp(path, "-") == 0)
         return read_to_end(file, STDIN_FILENO, 0, report);
@@ -70,7 +70,7 @@ bool file_map_if_larger(FileBuffer *file, const char *path, size_t most_read, Re
     struct stat status;
     bool regular = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
     size_t size = regular ? (size_t)status.st_size : 0;
-    file->mapping = size > most_read ? mapping_open(descriptor, size) : NULL;
+    file->mapping = size > max_read ? mapping_open(descriptor, size) : NULL;
     if (file->mapping)
         file->bytes = mapping_bytes(file->mapping);
     bool ok = file->mapping || read_to_end(file, descriptor, size, report);

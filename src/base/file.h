@@ -16,8 +16,8 @@ typedef struct {
 bool file_read(FileBuffer *file, const char *path, Report *report);
 // The same, but a regular file is mapped, so that only the parts looked at are fetched.
 bool file_map(FileBuffer *file, const char *path, Report *report);
-// Maps only a file of more than `most_read` bytes.
-bool file_map_if_larger(FileBuffer *file, const char *path, size_t most_read, Report *report);
+// Maps only a file of more than `max_read` bytes.
+bool file_map_if_larger(FileBuffer *file, const char *path, size_t max_read, Report *report);
 bool file_is_mapped(const FileBuffer *file);
 // Fails if a mapped file shrank while it was looked at. That cause replaces any in the report.
 bool file_check_unchanged(const FileBuffer *file, Report *report);

@@ -115,11 +115,11 @@ static void remove_entry(int parent, const char *name, dev_t device, size_t leve
 
 void remove_tree(const char *path) {
     enum {
-        MOST_LEVELS = 8
+        MAX_LEVELS = 8
     }; // more than any layout has
     struct stat status;
     if (unlink(path) != 0 && lstat(path, &status) == 0)
-        remove_entry(AT_FDCWD, path, status.st_dev, MOST_LEVELS);
+        remove_entry(AT_FDCWD, path, status.st_dev, MAX_LEVELS);
 }
 
 bool holds_any_entry(const char *folder) {

@@ -9,8 +9,8 @@
 #include "cli/spelling.h"
 
 enum {
-    MOST_OPTIONS = 96,
-    MOST_CARRIED_OPTIONS = 8,
+    MAX_OPTIONS = 96,
+    MAX_CARRIED_OPTIONS = 8,
     FIRST_LONG_CODE = 256,
     OPERAND_CODE = 1,
     MISSING_VALUE_CODE = ':',
@@ -24,9 +24,9 @@ typedef struct {
 
 // The option tables in the form that getopt_long takes.
 typedef struct {
-    Binding bindings[MOST_OPTIONS];
-    struct option long_options[MOST_OPTIONS + 1];
-    char letters[2 * MOST_OPTIONS + 3];
+    Binding bindings[MAX_OPTIONS];
+    struct option long_options[MAX_OPTIONS + 1];
+    char letters[2 * MAX_OPTIONS + 3];
     size_t count;
 } Parser;
 
@@ -126,12 +126,12 @@ static bool is_long_name_with_one_dash(const Parser *parser, const char *word) {
 
 // Options about reading boxes that were given to a step's own RECTS.
 typedef struct {
-    const char *values[MOST_CARRIED_OPTIONS];
+    const char *values[MAX_CARRIED_OPTIONS];
     bool has_rects; // --rects stands in this step, so they are for that too
 } StepBoxOptions;
 
 static void end_step(Arguments *arguments, StepBoxOptions *given, Report *report) {
-    for (size_t i = 0; given->has_rects && i < MOST_CARRIED_OPTIONS; i++)
+    for (size_t i = 0; given->has_rects && i < MAX_CARRIED_OPTIONS; i++)
         if (given->values[i])
             set_option(&carried_options[i], given->values[i], &arguments->common.carried, report);
     *given = (StepBoxOptions){0};
@@ -172,8 +172,8 @@ static bool add_step(Arguments *arguments, const char *name, Report *report) {
     if (last && !command->operation)
         return fail_as(report, FAILURE_USAGE,
                        "%s gives text, not images, so it cannot be a step; run it by itself", name);
-    if (arguments->step_count == MOST_STEPS)
-        return fail_as(report, FAILURE_USAGE, "a chain has at most %d steps", MOST_STEPS);
+    if (arguments->step_count == MAX_STEPS)
+        return fail_as(report, FAILURE_USAGE, "a chain has at most %d steps", MAX_STEPS);
     void *settings = calloc(1, command->settings_size + 1);
     if (!settings)
         return fail_out_of_memory(report);

@@ -4,13 +4,13 @@
 #include "cli/common_options.h"
 
 typedef struct {
-    Step steps[MOST_STEPS];
+    Step steps[MAX_STEPS];
     size_t step_count;          // 0 if no command was named
     const Command *asked_about; // by --help; may be NULL
     CommonOptions common;
     const char *carried_option; // the first that was given for --rects alone; may be NULL
     char **operands;
-    size_t operand_count, first_operands[MOST_STEPS + 1]; // of each step, and their end
+    size_t operand_count, first_operands[MAX_STEPS + 1]; // of each step, and their end
 } Arguments;
 
 // Release the arguments whether or not it succeeds.

@@ -12,7 +12,7 @@ enum {
     COMPRESSION_SMALL = 1,
     SUBSAMPLING_444 = 0,
     DECODER_STB = 1,
-    MOST_JOBS = 1024,
+    MAX_JOBS = 1024,
     CUDA_START_MS = 500,
 };
 
@@ -50,7 +50,7 @@ const Option image_options[] = {
          "file format (default: the output's extension, else the input's for resize, crop and chains, else png, pfm or npy by type)"},
     {"compression", OPTION_CHOICE, AT(compression), .choices = compressions,
      .help = "PNG and TIFF effort (fast)"},
-    {"quality", OPTION_INTEGER, AT(quality), .value_name = "N", .least = 1, .greatest = 100,
+    {"quality", OPTION_INTEGER, AT(quality), .value_name = "N", .min = 1, .max = 100,
      .help = "JPEG and WebP quality (90)"},
     {"subsampling", OPTION_CHOICE, AT(subsampling), .choices = subsamplings,
      .help = "JPEG colour resolution (420; 444 for drawrects)"},
@@ -80,7 +80,7 @@ const Option image_options[] = {
     {"no-auto-orient", OPTION_FLAG, AT(no_auto_orient), .help = "ignore EXIF orientation"},
     {"palette-index", OPTION_FLAG, AT(palette_index),
      .help = "read a palette PNG's indices, not its colours"},
-    {"page", OPTION_INTEGER, AT(page), .value_name = "N", .greatest = UINT16_MAX,
+    {"page", OPTION_INTEGER, AT(page), .value_name = "N", .max = UINT16_MAX,
      .help = "the page of a TIFF to read, counting from 0"},
     {"nodata", OPTION_TEXT, AT(nodata), .value_name = "V",
      .help = "the sample that means no measurement, or nan (default: a GeoTIFF's own)"},
@@ -91,14 +91,14 @@ const Option image_options[] = {
     {"fast-jpeg", OPTION_FLAG, AT(fast_jpeg), .help = "does nothing; kept for older scripts"},
     {"device", OPTION_TEXT, AT(device), .choices = devices,
      .help = "where to run; gpu:N picks one of several (default: $NCVTOOL_DEVICE, else auto)"},
-    {"jobs", OPTION_INTEGER, AT(jobs), .letter = 'j', .value_name = "N", .least = 1,
-     .greatest = MOST_JOBS, .help = "threads (default: the CPUs this process may use)"},
+    {"jobs", OPTION_INTEGER, AT(jobs), .letter = 'j', .value_name = "N", .min = 1, .max = MAX_JOBS,
+     .help = "threads (default: the CPUs this process may use)"},
     {"allocator", OPTION_CHOICE, AT(allocator), .choices = allocators,
      .help = "one arena, or one system allocation a buffer (stack)"},
     {"max-memory", OPTION_BYTES, AT(max_memory), .value_name = "SIZE",
      .help = "bound on images in flight, such as 8G (default: 80% of what is free)"},
-    {"max-pixels", OPTION_INTEGER, AT(max_pixels), .value_name = "N", .least = 1,
-     .greatest = INT64_MAX, .help = "bound on one image (2^30; 2^40 for one read in strips)"},
+    {"max-pixels", OPTION_INTEGER, AT(max_pixels), .value_name = "N", .min = 1, .max = INT64_MAX,
+     .help = "bound on one image (2^30; 2^40 for one read in strips)"},
     {"dry-run", OPTION_FLAG, AT(dry_run),
      .help = "read headers only; print the outputs and peak_bytes"},
     {"verify", OPTION_FLAG, AT(verify), .help = "also run the plain C kernels, and compare"},
@@ -188,7 +188,7 @@ bool apply_common_options(const CommonOptions *options, Job *job, Report *report
     job->invocation.has_format = options->format != NULL;
     job->skip_existing = options->skip_existing;
     job->force = options->force;
-    job->threads = options->jobs ? (size_t)options->jobs : min_size(cpu_usable_count(), MOST_JOBS);
+    job->threads = options->jobs ? (size_t)options->jobs : min_size(cpu_usable_count(), MAX_JOBS);
     job->allocator = (AllocatorKind)options->allocator;
     job->max_memory = options->max_memory;
     job->dry_run = options->dry_run;

@@ -28,13 +28,13 @@ static bool set_integer(const Option *option, const char *text, int64_t *value, 
     char *end = NULL, wanted[96];
     errno = 0;
     *value = strtoll(text, &end, 10);
-    if (end > text && !*end && !errno && *value >= option->least && *value <= option->greatest)
+    if (end > text && !*end && !errno && *value >= option->min && *value <= option->max)
         return true;
-    if (option->greatest == INT64_MAX && !errno)
-        snprintf(wanted, sizeof wanted, "a whole number from %" PRId64 " up", option->least);
+    if (option->max == INT64_MAX && !errno)
+        snprintf(wanted, sizeof wanted, "a whole number from %" PRId64 " up", option->min);
     else
-        snprintf(wanted, sizeof wanted, "a whole number from %" PRId64 " to %" PRId64,
-                 option->least, option->greatest);
+        snprintf(wanted, sizeof wanted, "a whole number from %" PRId64 " to %" PRId64, option->min,
+                 option->max);
     return refuse(option, text, wanted, report);
 }
 

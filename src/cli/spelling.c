@@ -4,7 +4,7 @@
 #include <string.h>
 
 enum {
-    LONGEST_NAME = 32,
+    MAX_NAME_LENGTH = 32,
 };
 
 static bool same_letter(char a, char b) {
@@ -13,7 +13,7 @@ static bool same_letter(char a, char b) {
 
 // Insertions, deletions, changes and swaps of neighbours each count once.
 static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length) {
-    size_t table[LONGEST_NAME + 1][LONGEST_NAME + 1];
+    size_t table[MAX_NAME_LENGTH + 1][MAX_NAME_LENGTH + 1];
     for (size_t i = 0; i <= a_length; i++)
         for (size_t j = 0; j <= b_length; j++) {
             size_t best = i + j;
@@ -39,7 +39,8 @@ static bool abbreviates(const char *brief, const char *full) {
 
 void consider(Suggestion *suggestion, const char *candidate) {
     const char *typed = suggestion->typed;
-    size_t typed_length = strnlen(typed, LONGEST_NAME), length = strnlen(candidate, LONGEST_NAME);
+    size_t typed_length = strnlen(typed, MAX_NAME_LENGTH),
+           length = strnlen(candidate, MAX_NAME_LENGTH);
     size_t distance = edit_distance(typed, typed_length, candidate, length);
     if ((typed_length >= 3 && strstr(candidate, typed)) || abbreviates(candidate, typed))
         distance = min_size(distance, 2);

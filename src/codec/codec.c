@@ -6,14 +6,14 @@
 #include <strings.h>
 
 enum {
-    MOST_CODECS = 32,
-    LIST_BYTES = 16 * MOST_CODECS,
+    MAX_CODECS = 32,
+    LIST_BYTES = 16 * MAX_CODECS,
 };
 
 DECLARE_REGISTRY(ncv_codecs, Codec);
 
-const Codec *all_codecs[MOST_CODECS + 1];
-const char *writable_format_names[MOST_CODECS + 1];
+const Codec *all_codecs[MAX_CODECS + 1];
+const char *writable_format_names[MAX_CODECS + 1];
 static char writable_list[LIST_BYTES], readable_list[LIST_BYTES];
 
 static int compare_ranks(const void *a, const void *b) {
@@ -31,8 +31,8 @@ static void join(const char *const *words, const char *last_link, char list[LIST
 
 // Before main, since constant option tables point at the names.
 __attribute__((constructor)) static void gather_codecs(void) {
-    size_t count = min_size(REGISTRY_COUNT(ncv_codecs), MOST_CODECS), writable = 0;
-    const char *titles[MOST_CODECS + 1] = {0};
+    size_t count = min_size(REGISTRY_COUNT(ncv_codecs), MAX_CODECS), writable = 0;
+    const char *titles[MAX_CODECS + 1] = {0};
     for (size_t i = 0; i < count; i++)
         all_codecs[i] = REGISTRY_ITEMS(ncv_codecs)[i];
     qsort(all_codecs, count, sizeof(const Codec *), compare_ranks);

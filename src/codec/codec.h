@@ -98,7 +98,7 @@ struct Codec {
 
     bool (*has_signature)(Bytes file);
     bool has_weak_signature; // other files may start so too, so it is tried last
-    // Parses the headers. It allocates nothing for the pixels, and ends with check_promise.
+    // Parses the headers. It allocates nothing for the pixels, and ends with check_stated_size.
     bool (*open)(Source *source, Report *report);
     // Fills `image`, which has the stored shape, on a CPU executor.
     void (*decode)(Executor *host, const Source *source, const Image *image);

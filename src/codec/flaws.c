@@ -3,7 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-bool check_promise(const Source *source, size_t least_bytes, size_t present_bytes, Report *report) {
+bool check_stated_size(const Source *source, size_t min_bytes, size_t present_bytes,
+                       Report *report) {
     Shape shape = source->shape;
     size_t pixels = saturating_product(shape.width, shape.height);
     if (pixels == 0)
@@ -15,7 +16,7 @@ bool check_promise(const Source *source, size_t least_bytes, size_t present_byte
                     "%zux%zu is more than the limit of %llu pixels; raise --max-pixels if the "
                     "size is right",
                     shape.width, shape.height, (unsigned long long)most);
-    if (least_bytes > present_bytes)
+    if (min_bytes > present_bytes)
         return fail(report,
                     "truncated %s file: %zux%zu pixels cannot fit in its %zu bytes of data; copy "
                     "or export it again",

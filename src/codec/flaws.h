@@ -5,8 +5,9 @@
 #include "codec/cursor.h"
 
 // Refuses an empty image, one above the pixel limit, and one whose pixels need at least
-// `least_bytes` of a file that has only `present_bytes` for them.
-bool check_promise(const Source *source, size_t least_bytes, size_t present_bytes, Report *report);
+// `min_bytes` of a file that has only `present_bytes` for them.
+bool check_stated_size(const Source *source, size_t min_bytes, size_t present_bytes,
+                       Report *report);
 
 // For a flaw that leaves all pixels there. It warns, and fails only a strict reading.
 bool note_damage(const ReadOptions *options, Report *report, const char *format, const char *flaw,

@@ -7,8 +7,8 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "samples in memory are little-endian");
 
 enum {
-    LEAST_PART_BYTES = 2048, // shorter rows are quicker to pack than to hand over one by one
-    GATHERED_ROWS = 64,      // uses whole cache lines of a column-major source
+    MIN_PART_BYTES = 2048, // shorter rows are quicker to pack than to hand over one by one
+    GATHERED_ROWS = 64,    // uses whole cache lines of a column-major source
 };
 
 size_t raster_bytes(Shape shape) {
@@ -141,7 +141,7 @@ StripReader *raster_open_strips(Raster raster, Shape shape, Report *report) {
 void raster_write(Executor *host, Bytes heading, Raster layout, const Image *image,
                   EncodedFile *file) {
     Shape shape = image->shape;
-    bool rows_serve = !needs_swap(layout, shape) && row_bytes(shape) >= LEAST_PART_BYTES;
+    bool rows_serve = !needs_swap(layout, shape) && row_bytes(shape) >= MIN_PART_BYTES;
     size_t count = 1 + (rows_serve ? shape.height : 1);
     Bytes *parts = exec_alloc(host, count * sizeof *parts);
     uint8_t *text = exec_alloc(host, heading.size);

@@ -5,7 +5,7 @@
 #include "kernels/transpose.h"
 
 enum {
-    LEAST_LONE_IMAGE_BYTES = 16 << 20,
+    MIN_LONE_IMAGE_BYTES = 16 << 20,
 };
 
 bool source_open(Source *source, Bytes file, const ReadOptions *options, Report *report) {
@@ -21,7 +21,7 @@ bool source_open(Source *source, Bytes file, const ReadOptions *options, Report 
          source->codec->plan_strips(source, 1).rows))
         return true;
     source->options.max_streamed_pixels = 0;
-    return check_promise(source, 0, 0, report);
+    return check_stated_size(source, 0, 0, report);
 }
 
 size_t source_count_pages(const Source *source) {
@@ -59,7 +59,7 @@ void source_decode(Executor *exec, const Source *source, const Image *image) {
         decode_on_host(exec->host, source, &staged);
         exec_copy(exec, image->data, staged.data, staged.pitch * staged.shape.height);
         // Pinned memory is dear, so the encoder gets this back where no batch would take the image.
-        if (source->options.saves_memory || packed_bytes(source->shape) >= LEAST_LONE_IMAGE_BYTES) {
+        if (source->options.saves_memory || packed_bytes(source->shape) >= MIN_LONE_IMAGE_BYTES) {
             exec_wait(exec);
             exec_release(exec->host, mark);
         }

@@ -10,9 +10,9 @@
 #include "ops/value.h"
 
 enum {
-    MOST_STEPS = 16,
+    MAX_STEPS = 16,
     MAX_IMAGE_LISTS = 1000, // that the data.yaml files of a run name
-    MAX_SIDE_FILES = 5 * (MOST_STEPS + 1) + MAX_IMAGE_LISTS,
+    MAX_SIDE_FILES = 5 * (MAX_STEPS + 1) + MAX_IMAGE_LISTS,
 };
 
 // Where a command that prints writes a set of boxes instead.

@@ -22,7 +22,7 @@ static const Option options[] = {
     {"normalize", OPTION_FLAG, offsetof(ConvertSettings, normalize),
      .help = "map the least and greatest colour samples to the full range"},
     {"channels", OPTION_INTEGER, offsetof(ConvertSettings, channels), "N",
-     "1 grey, 2 grey and alpha, 3 RGB, 4 RGBA", .least = 1, .greatest = MAX_CHANNELS},
+     "1 grey, 2 grey and alpha, 3 RGB, 4 RGBA", .min = 1, .max = MAX_CHANNELS},
     {0},
 };
 

@@ -24,7 +24,7 @@ static const Option options[] = {
     {"grid", OPTION_SIZE, AT(grid), "WxH",
      .help = "tiles of this size; the last of a row or column ends at the edge"},
     {"overlap", OPTION_INTEGER, AT(overlap), "N", "pixels that neighbouring tiles share (0)",
-     .greatest = INT64_MAX},
+     .max = INT64_MAX},
     {"each", OPTION_PATH, AT(each_path), "RECTS", .help = "one result for each box"},
     {"margin", OPTION_NUMBER, AT(margin), "F",
      .help = "grow each box on each side by F of its size (0)"},
@@ -126,9 +126,9 @@ static void list_tiles(const CropSettings *settings, const Task *task, Parts *pa
                  settings->grid.height - (size_t)settings->overlap};
     size_t across = divide_up(shape.width - tile.width, step.width) + 1,
            down = divide_up(shape.height - tile.height, step.height) + 1;
-    if (across * down > MOST_RESULTS)
+    if (across * down > MAX_RESULTS)
         fail(report, "%zu tiles are more than the limit of %d; make --grid larger", across * down,
-             MOST_RESULTS);
+             MAX_RESULTS);
     check_result_count(task, across * down);
     for (size_t i = 0; i < across * down && !failed(report); i++) {
         ResultName name = input->name;

@@ -30,7 +30,7 @@ typedef struct {
     const char *predictions_path;
     bool filled, no_labels, only_errors, has_viewer;
     int palette, split;
-    double least_iou;
+    double min_iou;
     Style style;
     Rgb distinct_colours[DISTINCT_COLOUR_COUNT];
     Review *review; // NULL without --against
@@ -68,10 +68,10 @@ static bool check_review_options(const DrawrectsSettings *settings, Report *repo
         !(style->draws_figures && style->opacity >= 0 && style->opacity <= 1))
         return fail_as(report, FAILURE_USAGE,
                        "--opacity takes a number from 0 to 1, and needs --shapes");
-    if (!is_review && (settings->only_errors || !isnan(settings->least_iou)))
+    if (!is_review && (settings->only_errors || !isnan(settings->min_iou)))
         return fail_as(report, FAILURE_USAGE,
                        "--iou and --only-errors need predictions; add --against PREDICTIONS");
-    if (settings->least_iou <= 0 || settings->least_iou > 1)
+    if (settings->min_iou <= 0 || settings->min_iou > 1)
         return fail_as(report, FAILURE_USAGE,
                        "--iou takes a number above 0 and up to 1, such as 0.5");
     if (is_review && (settings->colour_text || settings->palette != PALETTE_UNCHOSEN))
@@ -115,9 +115,9 @@ static bool open_boxes(DrawrectsSettings *settings, const char *path, Invocation
         (names_inputs && !box_source_take_inputs(source, settings->split, invocation, report)))
         return false;
     if (settings->predictions_path)
-        settings->review = review_open(
-            settings->predictions_path, source,
-            isnan(settings->least_iou) ? DEFAULT_IOU : settings->least_iou, invocation, report);
+        settings->review = review_open(settings->predictions_path, source,
+                                       isnan(settings->min_iou) ? DEFAULT_IOU : settings->min_iou,
+                                       invocation, report);
     choose_style(settings, invocation);
     return !failed(report);
 }
@@ -334,14 +334,14 @@ static const Option options[] = {
      .kind = OPTION_INTEGER,
      .offset = offsetof(DrawrectsSettings, style.font_size),
      .value_name = "N",
-     .least = 1,
-     .greatest = 4096,
+     .min = 1,
+     .max = 4096,
      .help = "in pixels (to suit each image)"},
     {.name = "group",
      .kind = OPTION_INTEGER,
      .offset = offsetof(BoxSource, min_neighbors),
      .value_name = "N",
-     .greatest = INT32_MAX,
+     .max = INT32_MAX,
      .help = "draw one box for each cluster of more than N alike ones"},
     EPS_OPTION,
     {.name = "palette",
@@ -365,7 +365,7 @@ static const Option options[] = {
      .help = "take RECTS as the truth, and draw found, false and missed boxes"},
     {.name = "iou",
      .kind = OPTION_NUMBER,
-     .offset = offsetof(DrawrectsSettings, least_iou),
+     .offset = offsetof(DrawrectsSettings, min_iou),
      .value_name = "T",
      .help = "the least overlap at which a prediction finds an object (0.5)"},
     {.name = "only-errors",
@@ -394,7 +394,7 @@ static const Command drawrects_command = {
     .defaults = &(const DrawrectsSettings){.source = {BOX_SOURCE_DEFAULTS, .min_neighbors = -1},
                                            .palette = PALETTE_UNCHOSEN,
                                            .split = EVERY_SPLIT,
-                                           .least_iou = NAN,
+                                           .min_iou = NAN,
                                            .style.opacity = NAN},
     .settings_size = sizeof(DrawrectsSettings),
     .prepare = prepare,

@@ -26,8 +26,7 @@ static const Option options[] = {
     {"type", OPTION_CHOICE, offsetof(FillSettings, type),
      .help = "the new image's type (default: u8)", .choices = sample_type_names},
     {"channels", OPTION_INTEGER, offsetof(FillSettings, channels), "N",
-     "the new image's channels (default: as many as the value has)", .least = 1,
-     .greatest = MAX_CHANNELS},
+     "the new image's channels (default: as many as the value has)", .min = 1, .max = MAX_CHANNELS},
     {0},
 };
 

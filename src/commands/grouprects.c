@@ -10,7 +10,7 @@ typedef struct {
     BoxSource source;
     Size size;
     bool recursive, force, keeps_shapes;
-    double most_iou; // NAN for grouping
+    double max_iou; // NAN for grouping
     int format, split;
     const char *output;
     char *images;
@@ -32,8 +32,8 @@ static const BoxFormat formats[] = {BOXES_CSV, BOXES_COCO, BOXES_YOLO};
 
 static bool check_options(GrouprectsSettings *settings, Report *report) {
     BoxSource *source = &settings->source;
-    bool suppresses = !isnan(settings->most_iou);
-    if (settings->most_iou < 0 || settings->most_iou > 1)
+    bool suppresses = !isnan(settings->max_iou);
+    if (settings->max_iou < 0 || settings->max_iou > 1)
         return fail_as(report, FAILURE_USAGE, "--nms takes an overlap from 0 to 1, such as 0.5");
     if (suppresses && (source->min_neighbors >= 0 || !isnan(source->eps)))
         return fail_as(
@@ -61,10 +61,10 @@ static bool prepare(void *untyped_settings, Invocation *invocation, Report *repo
         return false;
     BoxSource *source = &settings->source;
     bool groups_by_default =
-        isnan(settings->most_iou) && source->min_neighbors < 0 && isnan(source->eps);
+        isnan(settings->max_iou) && source->min_neighbors < 0 && isnan(source->eps);
     if (!check_options(settings, report))
         return false;
-    if (!isnan(settings->most_iou) || settings->format >= 0 || settings->output ||
+    if (!isnan(settings->max_iou) || settings->format >= 0 || settings->output ||
         settings->images || names_images)
         invocation->box_output =
             (BoxOutput){.path = settings->output ? settings->output : "-",
@@ -112,9 +112,9 @@ static bool add_to_set(Printer *printer, ImageBoxes *image, Span name, uint32_t 
                        Report *report) {
     BoxSet *set = printer->set;
     Boxes *boxes = &image->boxes;
-    set->has_members = isnan(printer->settings->most_iou);
+    set->has_members = isnan(printer->settings->max_iou);
     if (set->has_members ? !group_in_place(printer, boxes, report)
-                         : !suppress_boxes(boxes, printer->settings->most_iou, report))
+                         : !suppress_boxes(boxes, printer->settings->max_iou, report))
         return false;
     Placement as_it_is = {.scale = {1, 1},
                           .seen_from = {-FARTHEST_POINT, -FARTHEST_POINT},
@@ -325,12 +325,12 @@ static const Option options[] = {
      .kind = OPTION_INTEGER,
      .offset = offsetof(BoxSource, min_neighbors),
      .value_name = "N",
-     .greatest = INT32_MAX,
+     .max = INT32_MAX,
      .help = "keep clusters of more than N boxes; 0 changes nothing (1)"},
     EPS_OPTION,
     {.name = "nms",
      .kind = OPTION_NUMBER,
-     .offset = offsetof(GrouprectsSettings, most_iou),
+     .offset = offsetof(GrouprectsSettings, max_iou),
      .value_name = "IOU",
      .help = "merge nothing, but drop boxes that a better one overlaps by more than IOU"},
     {.name = "shapes",
@@ -382,7 +382,7 @@ static const Command grouprects_command = {
                 "ncvtool grouprects labels/ --images images/ --nms 0.5 -o kept.json",
     .options = options,
     .defaults = &(const GrouprectsSettings){.source = {BOX_SOURCE_DEFAULTS, .min_neighbors = -1},
-                                            .most_iou = NAN,
+                                            .max_iou = NAN,
                                             .format = -1,
                                             .split = EVERY_SPLIT},
     .settings_size = sizeof(GrouprectsSettings),

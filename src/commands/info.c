@@ -39,14 +39,14 @@ static const Option options[] = {
      .kind = OPTION_INTEGER,
      .offset = offsetof(InfoSettings, max_pixels),
      .value_name = "N",
-     .least = 1,
-     .greatest = INT64_MAX,
+     .min = 1,
+     .max = INT64_MAX,
      .help = "bound on an image that --check decodes (1073741824)"},
     {.name = "page",
      .kind = OPTION_INTEGER,
      .offset = offsetof(InfoSettings, page),
      .value_name = "N",
-     .greatest = UINT16_MAX,
+     .max = UINT16_MAX,
      .help = "the page of a TIFF to describe, counting from 0"},
     {0},
 };
@@ -110,13 +110,13 @@ static bool describe_file(const InfoSettings *settings, const char *path, FILE *
 }
 
 enum {
-    MOST_GPUS = 64,
+    MAX_GPUS = 64,
 };
 
 typedef struct {
     size_t cpus;
     const char *simd;
-    GpuDescription gpus[MOST_GPUS];
+    GpuDescription gpus[MAX_GPUS];
     size_t gpu_count;
     Report gpu_report;
 } Machine;
@@ -161,7 +161,7 @@ static bool print_machine_as_json(const Machine *machine, FILE *out) {
 static bool describe_machine(const InfoSettings *settings, FILE *out) {
     Machine machine = {.cpus = cpu_usable_count(),
                        .simd = cpu_best_backend() == BACKEND_AVX2 ? "avx2" : "none"};
-    size_t found = min_size(gpu_count(&machine.gpu_report), MOST_GPUS);
+    size_t found = min_size(gpu_count(&machine.gpu_report), MAX_GPUS);
     while (machine.gpu_count < found &&
            gpu_describe(machine.gpu_count, &machine.gpus[machine.gpu_count], &machine.gpu_report))
         machine.gpu_count++;

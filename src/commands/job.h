@@ -10,7 +10,7 @@ typedef enum {
 } DeviceChoice;
 
 typedef struct {
-    Step steps[MOST_STEPS];
+    Step steps[MAX_STEPS];
     size_t step_count;
     const Command *command; // the last step's
     Invocation invocation;

@@ -13,7 +13,7 @@ typedef struct {
 // NULL, tells that the option was left out.
 typedef enum {
     OPTION_FLAG,    // bool
-    OPTION_INTEGER, // int64_t, from `least` to `greatest`
+    OPTION_INTEGER, // int64_t, from `min` to `max`
     OPTION_NUMBER,  // double, finite
     OPTION_CHOICE,  // int or an enum: the index in `choices`
     OPTION_SIZE,    // Size, from WxH
@@ -31,7 +31,7 @@ typedef struct {
     const char *help;
     char letter;
     const char *const *choices; // ended by NULL
-    int64_t least, greatest;
+    int64_t min, max;
 } Option;
 
 // NULL if the table, which may be NULL too, has none of this name.

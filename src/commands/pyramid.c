@@ -16,9 +16,9 @@ typedef enum {
 enum {
     NOT_GIVEN = -1,
     ROUND_UP = 1,
-    MOST_TILE = 8192,
+    MAX_TILE = 8192,
     COG_TILE_STEP = 16,
-    MOST_LEVELS = 65, // a side is below 2^64, and each level halves it
+    MAX_LEVELS = 65, // a side is below 2^64, and each level halves it
 };
 
 typedef struct {
@@ -39,7 +39,7 @@ static const char *const rounding_names[] = {"down", "up", NULL};
 
 static const Option options[] = {
     {"levels", OPTION_INTEGER, offsetof(PyramidSettings, levels), "N",
-     "make N levels, counting the input as level 0 (default 0: all)", .greatest = INT64_MAX},
+     "make N levels, counting the input as level 0 (default 0: all)", .max = INT64_MAX},
     {"no-base", OPTION_FLAG, offsetof(PyramidSettings, no_base), .help = "leave level 0 unwritten"},
     {"filter", OPTION_CHOICE, offsetof(PyramidSettings, filter),
      .help = "how a level comes from the one before (default box)", .choices = filter_names},
@@ -63,9 +63,9 @@ static const Option options[] = {
      .help = "a file a level, or tiles (by -o: dzi for .dzi, cog for .tif, else files)",
      .choices = layout_names},
     {"tile", OPTION_INTEGER, offsetof(PyramidSettings, tile), "N",
-     "the side of a tile (dzi 254, xyz 256, else 512)", .least = 1, .greatest = MOST_TILE},
+     "the side of a tile (dzi 254, xyz 256, else 512)", .min = 1, .max = MAX_TILE},
     {"overlap", OPTION_INTEGER, offsetof(PyramidSettings, overlap), "N",
-     "pixels added on the inner sides of a dzi tile (1)", .greatest = MOST_TILE},
+     "pixels added on the inner sides of a dzi tile (1)", .max = MAX_TILE},
     {"iiif-base", OPTION_TEXT, offsetof(PyramidSettings, iiif_base), "URL",
      .help = "what the id in info.json begins with"},
     {"viewer", OPTION_FLAG, offsetof(PyramidSettings, viewer),
@@ -197,7 +197,7 @@ static bool prepare(void *context, Invocation *invocation, Report *report) {
 
 // Level 0 is the input. The others have only their shapes until they are given memory.
 typedef struct {
-    Image levels[MOST_LEVELS];
+    Image levels[MAX_LEVELS];
     size_t count;
     HalvingRule rule;
 } Levels;

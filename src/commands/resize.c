@@ -17,8 +17,8 @@ typedef enum {
 
 enum {
     FILTER_NOT_GIVEN = -1,
-    MOST_SIZES = 16,
-    MOST_SIDE = INT32_MAX,
+    MAX_SIZES = 16,
+    MAX_SIDE = INT32_MAX,
 };
 
 typedef struct {
@@ -27,7 +27,7 @@ typedef struct {
     bool enlarge, srgb;
 
     Mode mode;
-    double sides[MOST_SIZES][2]; // or factors
+    double sides[MAX_SIZES][2]; // or factors
     size_t count;
     const Value *background;
     uint64_t max_pixels;
@@ -60,7 +60,7 @@ static bool take_side(const char **text, bool is_factor, double *side) {
     char *end = NULL;
     *side = is_factor ? strtod(*text, &end) : (double)strtoll(*text, &end, 10);
     *text = end;
-    return *side > 0 && *side <= MOST_SIDE;
+    return *side > 0 && *side <= MAX_SIDE;
 }
 
 static bool take_size(const char **text, Mode mode, double sides[2]) {
@@ -77,8 +77,8 @@ static bool parse_sizes(ResizeSettings *settings, Report *report) {
     Mode mode = settings->mode;
     const char *name = options[mode].name, *next = settings->texts[mode];
     do {
-        if (settings->count == MOST_SIZES)
-            return fail_as(report, FAILURE_USAGE, "--%s takes at most %d sizes", name, MOST_SIZES);
+        if (settings->count == MAX_SIZES)
+            return fail_as(report, FAILURE_USAGE, "--%s takes at most %d sizes", name, MAX_SIZES);
         if (!take_size(&next, mode, settings->sides[settings->count++]) || (*next && *next != ','))
             return fail_as(report, FAILURE_USAGE, "--%s takes %s, or a list of them, not '%s'",
                            name,
@@ -161,8 +161,8 @@ static Target make_target(const ResizeSettings *settings, size_t index, Task *ta
              "the result would be %zux%zu, more than %" PRIu64 " pixels; raise --max-pixels",
              outer.width, outer.height, settings->max_pixels);
     else if (max_size(max_size(from.width, from.height), max_size(outer.width, outer.height)) >
-             MOST_SIDE)
-        fail(exec->report, "resize takes and gives sides of at most %d pixels", MOST_SIDE);
+             MAX_SIDE)
+        fail(exec->report, "resize takes and gives sides of at most %d pixels", MAX_SIDE);
     Target target = {exec_alloc_image(exec, resized(from, outer.width, outer.height)),
                      .left = (outer.width - size.width) / 2, (outer.height - size.height) / 2};
     target.picture = image_window(&target.whole, target.left, target.top, size.width, size.height);
@@ -213,8 +213,8 @@ static void apply(const void *opaque, Task *task) {
     Executor *exec = task->exec;
     Shape from = task->input.whole;
     ResizeRule rule = rule_for(settings, task);
-    Target targets[MOST_SIZES];
-    Resizer resizers[MOST_SIZES];
+    Target targets[MAX_SIZES];
+    Resizer resizers[MAX_SIZES];
     for (size_t i = 0; i < settings->count; i++)
         targets[i] = make_target(settings, i, task);
     if (failed(exec->report))

@@ -10,7 +10,7 @@
 enum {
     TYPE_BY_WORST_CASE = -1,
     ALIGNING_PIXELS = 32,
-    LEAST_WIDTH_TO_ALIGN = 512,
+    MIN_WIDTH_TO_ALIGN = 512,
 };
 
 typedef struct {
@@ -40,7 +40,7 @@ static ScanTable alloc_table(Executor *exec, const ScanSettings *settings, Shape
         memcpy(value.bytes + c * sample_bytes(shape.type), &identity, sample_bytes(shape.type));
     const FillKernels *kernels = KERNELS(exec, fill);
     // A margin of one pixel would do, but kernels write faster to rows that start a cache line.
-    size_t margin = shape.width < LEAST_WIDTH_TO_ALIGN ? 1 : ALIGNING_PIXELS;
+    size_t margin = shape.width < MIN_WIDTH_TO_ALIGN ? 1 : ALIGNING_PIXELS;
 
     if (settings->axis == AXIS_FLAT) {
         // With no gaps between rows, the pixel after a row's last is the next row's first.

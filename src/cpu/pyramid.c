@@ -3,7 +3,7 @@
 #include "kernels/pyramid_resample.h"
 
 enum {
-    MOST_FUSED_LEVELS = 4,
+    MAX_FUSED_LEVELS = 4,
 };
 
 SHARED_INLINE void filter_row_as(SampleType type, const Halving *step, size_t y, size_t first,
@@ -43,7 +43,7 @@ void blend_row_plain(const Halving *step, size_t y, size_t first, size_t end) {
 
 // Levels made together, a strip at a time, so that each is read back from the cache.
 typedef struct {
-    Halving steps[MOST_FUSED_LEVELS];
+    Halving steps[MAX_FUSED_LEVELS];
     size_t depth;
     RowKernel make_row;
 } FusedLevels;
@@ -67,7 +67,7 @@ void reduce_by_rows(Executor *exec, const Image *levels, size_t count, Reduction
     Curve curve = reduction.srgb ? srgb_curve(levels->shape.type) : NULL;
     for (size_t done = 0; done + 1 < count;) {
         Halving next = halving_of(levels + done, reduction, curve);
-        size_t fused = count_block_levels(&next, min_size(count - 1 - done, MOST_FUSED_LEVELS));
+        size_t fused = count_block_levels(&next, min_size(count - 1 - done, MAX_FUSED_LEVELS));
         FusedLevels fusion = {.depth = max_size(fused, 1),
                               .make_row = fused ? filter_row : blend_row};
         for (size_t level = 0; level < fusion.depth; level++)

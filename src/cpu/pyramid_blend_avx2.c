@@ -58,7 +58,7 @@ SHARED_INLINE void sum_down(BlendConstants constants, const uint8_t *corner, siz
             __m256 values = _mm256_cvtepi32_ps(codes), weights = areas[tap];
             linear = _mm256_fmadd_ps(weights, values, linear);
             if (constants.alpha_weighted)
-                weights *= _mm256_permutevar_ps(values, constants.alpha_index) + LEAST_OPACITY;
+                weights *= _mm256_permutevar_ps(values, constants.alpha_index) + MIN_OPACITY;
             if (constants.curve)
                 values = _mm256_cvtepi32_ps(LOOK_UP(constants.curve, from));
             values = _mm256_blendv_ps(values, _mm256_set1_ps(1), constants.is_alpha);

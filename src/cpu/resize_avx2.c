@@ -7,8 +7,8 @@
 enum {
     LOW_BITS = 16,
     ROWS = 8, // that the pass along the rows takes at once, one in each word of a vector
-    PIXELS_A_STORE = 16,
-    LEAST_TASK_WORK = 1 << 20, // products that are worth a thread
+    PIXELS_PER_STORE = 16,
+    MIN_TASK_WORK = 1 << 20, // products that are worth a thread
 };
 
 typedef struct {
@@ -94,7 +94,7 @@ SHARED_INLINE __m256i premultiply(__m256i pixels, size_t channels) {
 }
 
 // Whole pairs of pixels, out of a lane's bytes.
-SHARED_INLINE size_t bytes_a_step(size_t channels) {
+SHARED_INLINE size_t bytes_per_step(size_t channels) {
     return channels == 3 ? 12 : LANE_BYTES;
 }
 
@@ -122,7 +122,7 @@ SHARED_INLINE void make_columns(const uint8_t *const rows[ROWS], size_t at, size
         _mm256_unpacklo_epi32(twos[0], twos[1]), _mm256_unpackhi_epi32(twos[0], twos[1]),
         _mm256_unpacklo_epi32(twos[2], twos[3]), _mm256_unpackhi_epi32(twos[2], twos[3])};
 #pragma GCC unroll 4
-    for (size_t i = 0; i < bytes_a_step(channels) / 4; i++) {
+    for (size_t i = 0; i < bytes_per_step(channels) / 4; i++) {
         columns[2 * i] = _mm256_unpacklo_epi8(fours[i], zero);
         columns[2 * i + 1] = _mm256_unpackhi_epi8(fours[i], zero);
     }
@@ -132,7 +132,7 @@ SHARED_INLINE size_t make_columns_up_to(const uint8_t *const given[ROWS], size_t
                                         size_t channels, bool premultiplies, __m256i *columns) {
     const uint8_t *rows[ROWS] = {given[0], given[1], given[2], given[3],
                                  given[4], given[5], given[6], given[7]};
-    for (size_t turn = 0; at < end; at += bytes_a_step(channels), turn += 2) {
+    for (size_t turn = 0; at < end; at += bytes_per_step(channels), turn += 2) {
         prefetch_ahead(given[turn % ROWS] + at);
         prefetch_ahead(given[turn % ROWS + 1] + at);
         make_columns(rows, at, channels, premultiplies, columns + at / 2);
@@ -209,15 +209,15 @@ SHARED_INLINE void eight_rows_across(const Job *job, size_t top, size_t channels
         targets[i] = image_row(&pass->target, y);
     }
     size_t bytes = row_bytes(pass->source.shape), width = pass->target.shape.width, made = 0;
-    __m256i totals[PIXELS_A_STORE * MAX_CHANNELS] = {0};
-    for (size_t left = 0; left < width; left += PIXELS_A_STORE) {
-        size_t count = min_size(width - left, PIXELS_A_STORE);
+    __m256i totals[PIXELS_PER_STORE * MAX_CHANNELS] = {0};
+    for (size_t left = 0; left < width; left += PIXELS_PER_STORE) {
+        size_t count = min_size(width - left, PIXELS_PER_STORE);
         Taps last = pass->taps[left + count - 1];
         size_t due = (last.first + last.count) * channels;
         made = make_whole_columns(sources, made,
                                   min_size(due, bytes - min_size(bytes, LANE_BYTES - 1)), channels,
                                   pass->weighs_alpha, columns);
-        for (; made < due; made += bytes_a_step(channels))
+        for (; made < due; made += bytes_per_step(channels))
             make_last_columns(sources, made, bytes - made, channels, pass->weighs_alpha,
                               columns + made / 2);
         for (size_t x = 0; x < count; x++) {
@@ -296,8 +296,7 @@ static void across(Executor *exec, const ResizePass *pass) {
     job.ranges = exec_alloc(exec, shape.width * sizeof *job.ranges);
     if (exec_is_live(exec))
         split_all_weights(&job);
-    job.rows_per_task =
-        round_up(divide_up(LEAST_TASK_WORK, pass->stride * row_samples(shape)), ROWS);
+    job.rows_per_task = round_up(divide_up(MIN_TASK_WORK, pass->stride * row_samples(shape)), ROWS);
     job.columns_per_worker =
         row_bytes(pass->source.shape) / 2 + LANE_BYTES + job.stride * shape.channels;
     size_t tasks = divide_up(shape.height, job.rows_per_task);
@@ -361,7 +360,7 @@ static void down(Executor *exec, const ResizePass *pass) {
     }
     size_t mark = exec_mark(exec);
     Job job = {pass, .stride = round_up(pass->stride / 2 + 1, CACHE_LINE / sizeof(WeightPair)),
-               .rows_per_task = divide_up(LEAST_TASK_WORK, pass->stride * row_bytes(shape))};
+               .rows_per_task = divide_up(MIN_TASK_WORK, pass->stride * row_bytes(shape))};
     job.pairs = exec_alloc(exec, exec_workers(exec, SIZE_MAX) * job.stride * sizeof *job.pairs);
     exec_for_each(exec, divide_up(shape.height, job.rows_per_task), task_down, &job);
     exec_release(exec, mark);

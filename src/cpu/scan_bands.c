@@ -8,9 +8,9 @@
 enum {
     USUAL_BANDS = 32,
     PREFETCH_BYTES = 3072,
-    LEAST_BAND_SAMPLES = 1 << 16,
+    MIN_BAND_SAMPLES = 1 << 16,
     // A band adds its rows or spans without compensation. With 1024 the error stays near 1e-13.
-    MOST_BAND_STEPS = 1024,
+    MAX_BAND_STEPS = 1024,
     // A result this large would leave the cache before anything read it.
     STREAMED_BYTES = 24 << 20,
 };
@@ -190,10 +190,10 @@ static void scan_in_two_passes(Executor *exec, BandedScan *job) {
     bool is_flat = job->axis == AXIS_FLAT;
     size_t step_samples = is_flat ? span_length(job, 0) : row_samples(shape);
     job->all_steps = shape.height * (is_flat ? job->spans_per_row : 1);
-    job->band_steps = max_size(divide_up(job->all_steps, USUAL_BANDS),
-                               divide_up(LEAST_BAND_SAMPLES, step_samples));
+    job->band_steps =
+        max_size(divide_up(job->all_steps, USUAL_BANDS), divide_up(MIN_BAND_SAMPLES, step_samples));
     if (job->coding.accumulator == ACCUMULATOR_SUM_F64)
-        job->band_steps = min_size(job->band_steps, MOST_BAND_STEPS);
+        job->band_steps = min_size(job->band_steps, MAX_BAND_STEPS);
     size_t bands = divide_up(job->all_steps, job->band_steps);
     size_t columns = is_flat ? shape.channels : round_up(row_samples(shape), SPAN_GRAIN) + 1;
 

@@ -11,7 +11,7 @@
 enum {
     TILE_ROW_BYTES = 384, // whole cache lines, and whole pixels of every size
     TILE_PITCH = TILE_ROW_BYTES + CACHE_LINE,
-    MOST_TILE_ROWS = 128,
+    MAX_TILE_ROWS = 128,
     LINE_PITCH = 1024 + CACHE_LINE, // a column of any tile, and room to overshoot
     PREFETCH_ROWS = 8,
     PREFETCH_BYTES = 2048,
@@ -102,7 +102,7 @@ SHARED_INLINE void transpose_squares(RowCursor lines, RowCursor tile, size_t byt
 
 // A column of a tile is whole cache lines.
 SHARED_INLINE size_t tile_height(size_t bytes) {
-    return bytes == 1 ? MOST_TILE_ROWS : bytes <= LANE_BYTES ? 64 : 32;
+    return bytes == 1 ? MAX_TILE_ROWS : bytes <= LANE_BYTES ? 64 : 32;
 }
 
 static RowCursor stage_tile(uint8_t *buffer, RowCursor source, size_t length, size_t height,
@@ -118,7 +118,7 @@ static RowCursor stage_tile(uint8_t *buffer, RowCursor source, size_t length, si
 
 // Tiles are numbered down the source, which is along the rows of the target.
 SHARED_INLINE void transpose_tile(const TileLoop *work, size_t index, size_t bytes) {
-    _Alignas(CACHE_LINE) uint8_t staged[MOST_TILE_ROWS * TILE_PITCH];
+    _Alignas(CACHE_LINE) uint8_t staged[MAX_TILE_ROWS * TILE_PITCH];
     _Alignas(CACHE_LINE) uint8_t lines[LANE_BYTES * LINE_PITCH];
     const Reorientation *job = &work->job;
     size_t left = index / work->tiles_down * (TILE_ROW_BYTES / bytes);

@@ -6,7 +6,7 @@
 #define FAULTING_ADDRESS ((void *)((uintptr_t)1 << 61)) // NOLINT(performance-no-int-to-ptr)
 
 enum {
-    LEAST_BAND_BYTES = 512 << 10, // about what one thread moves while another wakes
+    MIN_BAND_BYTES = 512 << 10, // about what one thread moves while another wakes
     BANDS_PER_THREAD = 8,
 };
 
@@ -154,7 +154,7 @@ static void run_band(void *context, size_t index, size_t worker) {
 
 void exec_for_bands(Executor *exec, size_t rows, size_t bytes_per_row, BandBody body,
                     void *context) {
-    size_t worth_a_thread = divide_up(LEAST_BAND_BYTES, max_size(bytes_per_row, 1));
+    size_t worth_a_thread = divide_up(MIN_BAND_BYTES, max_size(bytes_per_row, 1));
     size_t even_share = divide_up(rows, thread_pool_size(exec->threads) * BANDS_PER_THREAD);
     Bands bands = {body, context, rows, max_size(worth_a_thread, even_share)};
     exec_for_each(exec, divide_up(rows, bands.rows_per_band), run_band, &bands);

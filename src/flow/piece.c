@@ -186,7 +186,7 @@ static void finish_on_cpu(Piece *piece) {
 
 size_t piece_listing_bytes(const Piece *piece) {
     size_t count = piece->task.results.count;
-    return piece->task.heap_bytes + (count > FEW_RESULTS ? count * BYTES_A_RESULT : 0);
+    return piece->task.heap_bytes + (count > FEW_RESULTS ? count * BYTES_PER_RESULT : 0);
 }
 
 Needs piece_count(Piece *piece, bool on_gpu) {

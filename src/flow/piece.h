@@ -30,7 +30,7 @@ typedef struct {
     bool on_gpu;
     bool must_be_alone; // it waits for the GPU, which a piece of a batch cannot
     size_t host_arena, device_arena;
-    size_t host_besides; // the file's bytes, the heap, and what --verify takes
+    size_t host_heap; // the file's bytes, the heap, and what --verify takes
 } Needs;
 
 // Where a piece works. Without `device`, that is the CPU.
@@ -47,7 +47,7 @@ typedef struct {
     StageClock *clock;
     Source source; // with no codec if the operation makes its input
 
-    void *states[MOST_STEPS];
+    void *states[MAX_STEPS];
     Chain chain;
     // Where it is one part of a piece that is read in strips: its pixels, and its first result's
     // index.

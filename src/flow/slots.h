@@ -5,8 +5,8 @@
 #include "exec/executor.h"
 
 enum {
-    MOST_TILES_A_LAUNCH = 768,
-    MOST_PINNED_SLOT_BYTES = 96 << 20, // of all slots
+    MAX_TILES_PER_LAUNCH = 768,
+    MAX_PINNED_SLOT_BYTES = 96 << 20, // of all slots
 };
 
 // On the GPU, `exec` writes its commands down for a batch.

@@ -6,7 +6,7 @@
 #include "gpu/runtime.h"
 
 enum {
-    MOST_PART_BYTES = 128 << 20, // of those at work together
+    MAX_PART_BYTES = 128 << 20, // of those at work together
 };
 
 typedef struct {
@@ -144,9 +144,9 @@ static size_t open_slots(Streamer *streamer) {
     const StreamJob *job = streamer->job;
     Needs part = job->part;
     Report *report = streamer->exec.report;
-    size_t count = part.on_gpu ? MOST_TILES_A_LAUNCH : thread_pool_size(streamer->host.threads);
-    size_t bytes = part.host_arena + part.host_besides + part.device_arena / 8 + 1;
-    count = max_size(min_size(min_size(count, job->parts), MOST_PART_BYTES / bytes), 1);
+    size_t count = part.on_gpu ? MAX_TILES_PER_LAUNCH : thread_pool_size(streamer->host.threads);
+    size_t bytes = part.host_arena + part.host_heap + part.device_arena / 8 + 1;
+    count = max_size(min_size(min_size(count, job->parts), MAX_PART_BYTES / bytes), 1);
     streamer->slots = slots_open(&streamer->exec, count, part.host_arena, part.device_arena);
     if (streamer->slots.count) {
         streamer->pieces = array_of_zeros(count, sizeof *streamer->pieces, report);
@@ -155,7 +155,7 @@ static size_t open_slots(Streamer *streamer) {
     for (size_t i = 0; streamer->pieces && streamer->clocks && i < count; i++)
         streamer->pieces[i] = (Piece){job->piece->flow, &streamer->slots.items[i].report,
                                       .clock = &streamer->clocks[i]};
-    return slots_heap_bytes(count) + count * (sizeof(Piece) + part.host_besides);
+    return slots_heap_bytes(count) + count * (sizeof(Piece) + part.host_heap);
 }
 
 // Returns what it takes outside the arenas.
@@ -212,7 +212,7 @@ static void count_parts(StreamJob *job, Executor *counter, bool on_gpu) {
             max_size(job->part.host_arena, round_up(needs.host_arena, MAX_ALIGNMENT));
         job->part.device_arena =
             max_size(job->part.device_arena, round_up(needs.device_arena, MAX_ALIGNMENT));
-        job->part.host_besides = max_size(job->part.host_besides, needs.host_besides);
+        job->part.host_heap = max_size(job->part.host_heap, needs.host_heap);
     }
     piece_close(&piece);
     task_release(&task);

@@ -5,10 +5,10 @@
 
 enum {
     // Enough for every thread, or the GPU, between two waits for all of them.
-    STRIP_BYTES_A_THREAD = 3 << 20,
-    LEAST_STRIP_BYTES = 16 << 20,
-    MOST_STRIP_BYTES = 48 << 20,
-    LEAST_STRIP_ROWS = 64,
+    STRIP_BYTES_PER_THREAD = 3 << 20,
+    MIN_STRIP_BYTES = 16 << 20,
+    MAX_STRIP_BYTES = 48 << 20,
+    MIN_STRIP_ROWS = 64,
 };
 
 static Image apply_steps(const Strips *strips, const Image *pixels, size_t top) {
@@ -42,12 +42,11 @@ static void count_steps(Strips *strips) {
 
 static size_t rows_of_a_strip(const Flow *flow, Shape shape, StripPlan plan) {
     size_t bytes =
-        max_size(thread_pool_size(flow->threads) * STRIP_BYTES_A_THREAD, LEAST_STRIP_BYTES);
-    size_t wanted =
-        flow->strip_rows
-            ? flow->strip_rows
-            : max_size(min_size(bytes, MOST_STRIP_BYTES) / max_size(row_bytes(shape), 1),
-                       LEAST_STRIP_ROWS);
+        max_size(thread_pool_size(flow->threads) * STRIP_BYTES_PER_THREAD, MIN_STRIP_BYTES);
+    size_t wanted = flow->strip_rows
+                        ? flow->strip_rows
+                        : max_size(min_size(bytes, MAX_STRIP_BYTES) / max_size(row_bytes(shape), 1),
+                                   MIN_STRIP_ROWS);
     return max_size(wanted / plan.rows, 1) * plan.rows;
 }
 

@@ -11,7 +11,7 @@
 
 enum {
     // A narrower tile may take more than the widest: formats of plain rows pack short ones first.
-    SPARE_BYTES_A_ROW = 2048,
+    SPARE_BYTES_PER_ROW = 2048,
 };
 
 struct CodedTile {
@@ -101,21 +101,21 @@ static Needs count_tile(const TileStyle *style, Executor *exec, bool by_gpu_enco
     size_t heap_bytes = finish_tile(style, &tile);
     report_merge(exec->report, &slot.report, NULL);
     size_t spare =
-        style->format && !style->format->encodes_on_gpu ? shape.height * SPARE_BYTES_A_ROW : 0;
+        style->format && !style->format->encodes_on_gpu ? shape.height * SPARE_BYTES_PER_ROW : 0;
     return (Needs){.host_arena = round_up(slot.host_arena.peak + spare, MAX_ALIGNMENT),
                    .device_arena = round_up(slot.device_arena.peak, MAX_ALIGNMENT),
-                   .host_besides = heap_bytes};
+                   .host_heap = heap_bytes};
 }
 
 static Wave open_wave(TileCoder *coder, size_t wanted, bool by_gpu_encoder) {
     Executor *exec = coder->exec;
     Needs tile = count_tile(coder->style, exec, by_gpu_encoder);
     size_t workers = exec_workers(exec_host(exec), wanted);
-    size_t fitting = min_size(MOST_PINNED_SLOT_BYTES / max_size(tile.host_arena, 1),
-                              min_size(MOST_TILES_A_LAUNCH, wanted));
+    size_t fitting = min_size(MAX_PINNED_SLOT_BYTES / max_size(tile.host_arena, 1),
+                              min_size(MAX_TILES_PER_LAUNCH, wanted));
     size_t count = exec->backend == BACKEND_GPU ? max_size(workers, fitting) : workers;
     coder->heap_bytes +=
-        workers * tile.host_besides + slots_heap_bytes(count) + count * sizeof(CodedTile);
+        workers * tile.host_heap + slots_heap_bytes(count) + count * sizeof(CodedTile);
     Wave wave = {slots_open(exec, count, tile.host_arena, tile.device_arena),
                  .gpu_encodes = by_gpu_encoder};
     wave.tiles = wave.slots.count ? array_of_zeros(count, sizeof(CodedTile), exec->report) : NULL;
@@ -124,12 +124,12 @@ static Wave open_wave(TileCoder *coder, size_t wanted, bool by_gpu_encoder) {
     return wave;
 }
 
-TileCoder tile_coder_open(Executor *exec, const TileStyle *style, size_t most_at_once) {
+TileCoder tile_coder_open(Executor *exec, const TileStyle *style, size_t max_at_once) {
     TileCoder coder = {style, .exec = exec};
     bool by_gpu_encoder = exec->backend == BACKEND_GPU && gpu_encodes(style, largest_tile(style));
-    coder.wave = open_wave(&coder, most_at_once, by_gpu_encoder);
+    coder.wave = open_wave(&coder, max_at_once, by_gpu_encoder);
     if (by_gpu_encoder)
-        coder.spare = open_wave(&coder, exec_workers(exec->host, most_at_once), false);
+        coder.spare = open_wave(&coder, exec_workers(exec->host, max_at_once), false);
     return coder;
 }
 

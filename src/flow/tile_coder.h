@@ -41,7 +41,7 @@ typedef struct {
 } TileCoder;
 
 // Takes its memory from the executor's arenas. Close it also after a failure.
-TileCoder tile_coder_open(Executor *exec, const TileStyle *style, size_t most_at_once);
+TileCoder tile_coder_open(Executor *exec, const TileStyle *style, size_t max_at_once);
 
 // Tiles take three steps, so that the host can do other work after the first, and the GPU during
 // the last. Their pixels must stay until the second is over. The CPU does all in the first.

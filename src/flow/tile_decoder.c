@@ -6,7 +6,7 @@ enum {
     TABLE_BYTES = 64 << 10,
     VECTOR_PIXELS = 16, // the GPU writes so many at once
     MARGIN_ROWS = 32,   // that are decoded along with a strip
-    MOST_DECLINES_IN_A_ROW = 3,
+    MAX_DECLINES_IN_A_ROW = 3,
 };
 
 // A slot holds a JPEG tile that is compressed to a half. Any other is declined, for lack of room.
@@ -22,7 +22,7 @@ void tile_decoder_open(TileDecoder *decoder, Executor *exec, Shape image, StripP
            host_bytes = TABLE_BYTES + (plan.has_lossless_tiles ? bytes : bytes / 2);
     size_t tiles = divide_up(image.width, tile.width) * divide_up(strip_rows, tile.height);
     size_t count =
-        min_size(min_size(tiles, MOST_TILES_A_LAUNCH), MOST_PINNED_SLOT_BYTES / host_bytes);
+        min_size(min_size(tiles, MAX_TILES_PER_LAUNCH), MAX_PINNED_SLOT_BYTES / host_bytes);
     if (count)
         decoder->slots = slots_open(exec, count, host_bytes,
                                     (plan.has_lossless_tiles ? 4 : 2) * host_bytes + 5 * bytes);
@@ -73,7 +73,7 @@ static void empty_slots(TileDecoder *decoder) {
 }
 
 bool tile_decoder_stage(TileDecoder *decoder, StripReader *reader, size_t top, const Image *strip) {
-    if (!decoder->slots.count || decoder->declines_in_a_row == MOST_DECLINES_IN_A_ROW ||
+    if (!decoder->slots.count || decoder->declines_in_a_row == MAX_DECLINES_IN_A_ROW ||
         strip->pitch % VECTOR_PIXELS)
         return false;
     decoder->reader = reader;

@@ -11,7 +11,7 @@ typedef struct {
     RowWindow rows;
     size_t halved;    // have gone into the next level
     size_t tile_rows; // have been written
-    size_t most_held;
+    size_t max_held;
 } Progress;
 
 typedef struct {
@@ -20,13 +20,13 @@ typedef struct {
     Executor host, exec;
     HalvingRule rule;
     Strips strips;
-    Progress progress[MOST_TILED_LEVELS];
+    Progress progress[MAX_TILED_LEVELS];
     // Tiles and IIIF's full/max each have a coder, and then each has one for JPEG copies.
     TileStyle styles[4];
     TileCoder coders[4];
     size_t coder_count;
     ARRAY_OF(Tile) tiles;
-    size_t new_tiles, most_new_tiles;
+    size_t new_tiles, max_new_tiles;
     bool is_rehearsal; // only the progress moves, which sizes the buffers
 } Tiler;
 
@@ -141,12 +141,12 @@ static void take_strip(Tiler *tiler) {
     tiler->tiles.count = tiler->new_tiles = 0;
     for (size_t level = 0; level < levels; level++) {
         Progress *own = &tiler->progress[level];
-        own->most_held = max_size(own->most_held, own->rows.filled - own->rows.top);
+        own->max_held = max_size(own->max_held, own->rows.filled - own->rows.top);
         if (level + 1 < levels)
             halve_new_rows(tiler, level);
         gather_whole_tiles(tiler, level);
     }
-    tiler->most_new_tiles = max_size(tiler->most_new_tiles, tiler->new_tiles);
+    tiler->max_new_tiles = max_size(tiler->max_new_tiles, tiler->new_tiles);
     if (tiler->is_rehearsal)
         return;
     end_stage(tiler->job->piece->clock, STAGE_KERNELS);
@@ -178,7 +178,7 @@ static void take_buffers(Tiler *tiler) {
     for (size_t level = 0; level < grid->level_count; level++) {
         Shape shape = grid->levels[level];
         Image buffer = exec_alloc_image(
-            &tiler->exec, resized(shape, shape.width, tiler->progress[level].most_held));
+            &tiler->exec, resized(shape, shape.width, tiler->progress[level].max_held));
         tiler->progress[level] = (Progress){.rows.buffer = buffer};
     }
 }
@@ -206,7 +206,7 @@ static void open_coders(Tiler *tiler) {
         if (!i || (is_iiif && (!own->is_whole_level || tiler->grid->level_count > 1) &&
                    (!own->is_second_format || style->format != jpeg)))
             tiler->coders[tiler->coder_count++] =
-                tile_coder_open(&tiler->exec, own, own->is_whole_level ? 1 : tiler->most_new_tiles);
+                tile_coder_open(&tiler->exec, own, own->is_whole_level ? 1 : tiler->max_new_tiles);
     }
 }
 

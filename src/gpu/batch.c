@@ -7,7 +7,7 @@
 
 enum {
     TABLE_ALIGNMENT = 16,
-    LEAST_TABLE_BYTES = 1 << 20,
+    MIN_TABLE_BYTES = 1 << 20,
 };
 
 typedef struct {
@@ -48,7 +48,7 @@ static bool reserve_tables(Merger *merger) {
         pinned_memory.release(stream->staged_tables, stream->table_bytes);
         device_memory.release(stream->tables, stream->table_bytes);
     }
-    bytes = max_size(2 * bytes, LEAST_TABLE_BYTES);
+    bytes = max_size(2 * bytes, MIN_TABLE_BYTES);
     stream->staged_tables = pinned_memory.reserve(bytes, merger->report);
     stream->tables = stream->staged_tables ? device_memory.reserve(bytes, merger->report) : NULL;
     stream->table_bytes = stream->tables ? bytes : 0;
@@ -60,12 +60,12 @@ static bool reserve_tables(Merger *merger) {
 // The piece with most left to do goes first, which lets the others fall into step with it.
 static const GpuCommand *choose_launch(const Merger *merger) {
     const GpuCommand *chosen = NULL;
-    for (size_t i = 0, most_left = 0; i < merger->count; i++) {
+    for (size_t i = 0, max_left = 0; i < merger->count; i++) {
         const CommandList *list = merger->pieces[i]->commands;
         const GpuCommand *command = next_command(merger->pieces[i]);
         if (command && command->kind == COMMAND_LAUNCH &&
-            list->queue.count - list->next > most_left) {
-            most_left = list->queue.count - list->next;
+            list->queue.count - list->next > max_left) {
+            max_left = list->queue.count - list->next;
             chosen = command;
         }
     }

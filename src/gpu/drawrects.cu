@@ -15,8 +15,8 @@ namespace {
 constexpr unsigned THREADS = 256, WARPS = THREADS / WARP_LANES;
 constexpr unsigned TILE_WIDTH = 64, TILE_HEIGHT = 64, TILE_PIXELS = TILE_WIDTH * TILE_HEIGHT;
 constexpr unsigned BID_PITCH = TILE_WIDTH + 1; // so that an upright side spreads over the banks
-constexpr size_t MOST_MARKS_WITHOUT_INDEX = 1024;
-constexpr size_t MOST_BANDS = 128; // on each axis, which bounds the index at 32 bytes a mark
+constexpr size_t MAX_MARKS_WITHOUT_INDEX = 1024;
+constexpr size_t MAX_BANDS = 128; // on each axis, which bounds the index at 32 bytes a mark
 
 struct Axis {
     size_t tiles, tiles_per_band, bands;
@@ -29,7 +29,7 @@ struct MarkIndex {
 };
 
 Axis axis_of(size_t pixels, size_t tile_side) {
-    size_t tiles = divide_up(pixels, tile_side), tiles_per_band = divide_up(tiles, MOST_BANDS);
+    size_t tiles = divide_up(pixels, tile_side), tiles_per_band = divide_up(tiles, MAX_BANDS);
     return {tiles, tiles_per_band, divide_up(tiles, tiles_per_band)};
 }
 
@@ -178,7 +178,7 @@ void draw(Executor *exec, const Image *image, const Drawing *drawing) {
     MarkIndex tiling = {axis_of(image->shape.width, TILE_WIDTH),
                         axis_of(image->shape.height, TILE_HEIGHT), nullptr,
                         divide_up(drawing->mark_count, WARP_LANES)};
-    if (drawing->mark_count > MOST_MARKS_WITHOUT_INDEX) {
+    if (drawing->mark_count > MAX_MARKS_WITHOUT_INDEX) {
         size_t bytes = (tiling.x.bands + tiling.y.bands) * tiling.words * sizeof(uint32_t);
         tiling.index = static_cast<uint32_t *>(exec_alloc(exec, bytes));
         launch(exec, kernel_of<index_marks>, {divide_up(tiling.words, WARPS), THREADS}, *drawing,

@@ -112,7 +112,7 @@ struct BlendEstimate {
 #pragma unroll
         for (unsigned tap = 0; tap < 3; tap++) {
             float area = tap_areas[tap];
-            float alpha = fmaf(static_cast<float>(taps[tap] >> 24), area, area * LEAST_OPACITY);
+            float alpha = fmaf(static_cast<float>(taps[tap] >> 24), area, area * MIN_OPACITY);
             float weight = alpha_weighted ? alpha : area;
 #pragma unroll
             for (unsigned i = 0; i < 3; i++) {
@@ -148,9 +148,9 @@ struct BlendEstimate {
             colours[i] = step + least;
             doubts |= colours[i] ^ (step + most);
         }
-        float least_alpha = fmaf(alpha, per_area * LESS, WHOLE_BIAS);
-        pixel = pack_pixel(colours, __float_as_uint(least_alpha));
-        return doubts >> 24 == 0 && least_alpha == fmaf(alpha, per_area * MORE, WHOLE_BIAS);
+        float min_alpha = fmaf(alpha, per_area * LESS, WHOLE_BIAS);
+        pixel = pack_pixel(colours, __float_as_uint(min_alpha));
+        return doubts >> 24 == 0 && min_alpha == fmaf(alpha, per_area * MORE, WHOLE_BIAS);
     }
 };
 

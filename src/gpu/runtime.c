@@ -9,7 +9,7 @@
 #include "gpu/stream.h"
 
 enum {
-    LEAST_TRANSFER_BYTES = 512 << 10, // for fewer, a call takes the host longer than the bus
+    MIN_TRANSFER_BYTES = 512 << 10, // for fewer, a call takes the host longer than the bus
 };
 
 const bool gpu_is_built_in = true;
@@ -184,7 +184,7 @@ static bool lies_in_arena(const Executor *exec, const void *address) {
 static bool suits_a_kernel(const Executor *exec, const RowCopy *copy) {
     bool stays_on_device = lies_in_arena(exec, copy->source) && lies_in_arena(exec, copy->target);
     return stays_on_device ||
-           (copy->bytes_per_row * copy->rows < LEAST_TRANSFER_BYTES &&
+           (copy->bytes_per_row * copy->rows < MIN_TRANSFER_BYTES &&
             (lies_in_arena(exec->host, copy->source) || lies_in_arena(exec->host, copy->target)));
 }
 

@@ -11,7 +11,7 @@
 
 constexpr unsigned TILES_PER_BLOCK = 4;
 // Tall bands keep the tables small, and short ones give a small image enough tiles.
-constexpr size_t WANTED_TILES = 4096, LEAST_BAND_ROWS = 8, MOST_BAND_ROWS = 128;
+constexpr size_t WANTED_TILES = 4096, MIN_BAND_ROWS = 8, MAX_BAND_ROWS = 128;
 
 struct IntegralTiling {
     size_t chunks, bands;
@@ -118,8 +118,8 @@ void scan_along_both(Executor *exec, const ScanJob &job) {
     shape.type = of_terms.source;
     IntegralTiling tiling;
     tiling.chunks = chunks_per_row(shape);
-    size_t rows = max_size(tiling.chunks * shape.height / WANTED_TILES, LEAST_BAND_ROWS);
-    tiling.band_rows = static_cast<unsigned>(min_size(rows, MOST_BAND_ROWS));
+    size_t rows = max_size(tiling.chunks * shape.height / WANTED_TILES, MIN_BAND_ROWS);
+    tiling.band_rows = static_cast<unsigned>(min_size(rows, MAX_BAND_ROWS));
     tiling.bands = divide_up(shape.height, tiling.band_rows);
     // Side by side, these two tables are scanned in one launch.
     Image of_bands =

@@ -5,7 +5,7 @@
 #include "run/run.h"
 
 enum {
-    MOST_UNBUDGETED_BYTES = 32 << 20, // a larger file is mapped until there is room to read it
+    MAX_UNBUDGETED_BYTES = 32 << 20, // a larger file is mapped until there is room to read it
 };
 
 // Opens the source. A large file is only mapped, since the budget has no room for it yet.

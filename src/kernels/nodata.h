@@ -15,7 +15,7 @@ DECLARE_KERNELS(NoDataKernels, nodata);
 // none counts.
 SHARED_INLINE const uint8_t *choose_label(const SourceWindow *window, Filter filter) {
     const uint8_t *chosen = NULL;
-    size_t most_alike = 0;
+    size_t max_alike = 0;
     FOR_EACH_TAP(window, x, y) {
         const uint8_t *pixel = tap_pixel(window, x, y);
         if (tap_is_skipped(window, x, y))
@@ -27,9 +27,9 @@ SHARED_INLINE const uint8_t *choose_label(const SourceWindow *window, Filter fil
         }
         if (chosen && (filter == FILTER_MIN || filter == FILTER_MAX))
             chosen = more_extreme(window->type, filter, chosen, pixel, window->channel);
-        else if (alike > most_alike)
+        else if (alike > max_alike)
             chosen = pixel;
-        most_alike = max_size(most_alike, alike);
+        max_alike = max_size(max_alike, alike);
     }
     return chosen;
 }

@@ -232,7 +232,7 @@ SHARED_INLINE void blend_pixel(SampleType type, const Halving *step, size_t x, s
 // at most: 7 in the sum, 7 in the total weight, 3 in dividing and 1 in applying this bound.
 #define ESTIMATE_ERROR (20.0f / (1 << 24))
 // Added to each opacity in an estimate. It counts only where all are 0, and gives the plain mean.
-#define LEAST_OPACITY 0x1p-100f
+#define MIN_OPACITY 0x1p-100f
 
 // The weights along an axis must be exact in f32, and exact sums must fit in 64 bits.
 SHARED_INLINE bool suits_byte_blending(Shape source) {

@@ -146,10 +146,10 @@ static Tinting stage_tinting(Executor *exec, const DrawingPlan *plan, const Fram
     const Cutouts *cutouts = &plan->cutouts;
     int64_t top = (int64_t)strip->top;
     Area rows = {0, top, (int64_t)plan->shape.width, top + (int64_t)strip->pixels.shape.height};
-    size_t count = 0, words = 0, most_words = 0, ink_bytes = pixel_bytes(plan->shape);
+    size_t count = 0, words = 0, max_words = 0, ink_bytes = pixel_bytes(plan->shape);
     for (size_t i = 0; i < cutouts->cutouts.count; i++) {
         size_t own = stencil_words(area_within(cutouts->cutouts.items[i].area, rows));
-        count += own > 0, words += own, most_words = max_size(most_words, own);
+        count += own > 0, words += own, max_words = max_size(max_words, own);
     }
     if (!count)
         return (Tinting){0};
@@ -157,9 +157,9 @@ static Tinting stage_tinting(Executor *exec, const DrawingPlan *plan, const Fram
     size_t words_at = inks_at + round_up(plan->layout.colours.count * ink_bytes, sizeof(uint32_t));
     size_t bytes = words_at + words * sizeof(uint32_t);
     uint8_t *staged = exec_alloc(exec_host(exec), bytes);
-    uint32_t *scratch = exec_alloc(exec_host(exec), most_words * sizeof *scratch);
+    uint32_t *scratch = exec_alloc(exec_host(exec), max_words * sizeof *scratch);
     if (exec_is_live(exec)) {
-        memset(scratch, 0, most_words * sizeof *scratch);
+        memset(scratch, 0, max_words * sizeof *scratch);
         for (size_t i = 0; i < plan->layout.colours.count; i++)
             memcpy(staged + inks_at + i * ink_bytes, plan->inks + i * ramp_bytes(plan->shape),
                    ink_bytes);

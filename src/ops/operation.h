@@ -8,9 +8,9 @@
 
 enum {
     NO_LEVEL = -1,
-    MOST_RESULTS = 1 << 20, // of one input
+    MAX_RESULTS = 1 << 20, // of one input
     FEW_RESULTS = 64,
-    BYTES_A_RESULT = 2048, // This covers its frame, path, destination and commands.
+    BYTES_PER_RESULT = 2048, // This covers its frame, path, destination and commands.
 };
 
 // What tells a result from the others of its input.
@@ -97,14 +97,14 @@ struct Task {
 // Fails unless the input may have this many results.
 static inline bool check_result_count(const Task *task, size_t count) {
     Report *report = task->exec->report;
-    if (count > MOST_RESULTS)
+    if (count > MAX_RESULTS)
         return fail(report, "it would give %zu results or more, but the limit is %d", count,
-                    MOST_RESULTS);
+                    MAX_RESULTS);
     return !task->max_results || count <= task->max_results ||
            fail_as(
                report, FAILURE_LONG_LIST,
                "listing %zu results takes %zuM, more than --max-memory allows; a --dry-run without that option gives the memory that this input needs",
-               count, divide_up(count * BYTES_A_RESULT, 1 << 20));
+               count, divide_up(count * BYTES_PER_RESULT, 1 << 20));
 }
 
 // For an operation that gathers strips. `strip` starts as zero, and a whole input is one.

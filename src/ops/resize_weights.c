@@ -7,7 +7,7 @@
 
 enum {
     CACHE_SLOTS = 4093,
-    MOST_CACHED_BYTES = 12 << 20,
+    MAX_CACHED_BYTES = 12 << 20,
     TABLE_ALIGNMENT = 16,
 };
 
@@ -165,7 +165,7 @@ static void replace(WeightCache *cache, CacheSlot *slot, ResizeAxis axis, void *
 
 void make_weights(WeightCache *cache, ResizeAxis axis, WeightLayout layout, void *table) {
     axis = simplified(axis);
-    if (!cache || layout.bytes > MOST_CACHED_BYTES / 16) {
+    if (!cache || layout.bytes > MAX_CACHED_BYTES / 16) {
         compute_table(axis, layout, table);
         return;
     }
@@ -179,7 +179,7 @@ void make_weights(WeightCache *cache, ResizeAxis axis, WeightLayout layout, void
     if (is_there)
         return;
     compute_table(axis, layout, table);
-    while (cache->bytes + layout.bytes > MOST_CACHED_BYTES)
+    while (cache->bytes + layout.bytes > MAX_CACHED_BYTES)
         replace(cache, &cache->slots[cache->next_victim++ % CACHE_SLOTS], axis, NULL, 0);
     void *copy = malloc(layout.bytes);
     if (copy)

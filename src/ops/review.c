@@ -15,13 +15,13 @@ static void amend_advice(Report *report) {
                  " (for the truth; predictions need a header, such as file,x,y,w,h,score,class)");
 }
 
-Review *review_open(const char *path, const BoxSource *truth, double least_iou,
+Review *review_open(const char *path, const BoxSource *truth, double min_iou,
                     Invocation *invocation, Report *report) {
     Review *review = array_of_zeros(1, sizeof *review, report);
     if (!review)
         return NULL;
     pthread_mutex_init(&review->lock, NULL);
-    review->least_iou = least_iou;
+    review->min_iou = min_iou;
     BoxSource *source = &review->predictions;
     const BoxList *list = &truth->catalogue.list;
     BoxFormat format = truth->options.format;
@@ -135,7 +135,7 @@ bool review_image(Review *review, InputName name, Shape shape, const ImageBoxes 
     if (!box_source_open_image(&review->predictions, name, shape, &predictions, report))
         amend_advice(report);
     else if ((verdicts = array_of_zeros(truth->boxes.count + predictions.boxes.count, 1, report)) &&
-             judge_boxes(truth, &predictions, review->least_iou, verdicts, report)) {
+             judge_boxes(truth, &predictions, review->min_iou, verdicts, report)) {
         // Where there is no room for every label, the earlier ones get it.
         show(truth, verdicts, VERDICT_MISSED, shown, report);
         show(&predictions, verdicts + truth->boxes.count, VERDICT_FOUND, shown, report);

@@ -8,7 +8,7 @@
 
 typedef struct {
     BoxSource predictions; // its options are borrowed from the truth's
-    double least_iou;
+    double min_iou;
     pthread_mutex_t lock;
     Findings totals; // of each class, over the run
     Names classes;   // the names of those classes, since an image's own names end with it
@@ -18,7 +18,7 @@ typedef struct {
 extern const Rgb verdict_colours[VERDICT_NONE];
 
 // NULL on failure.
-Review *review_open(const char *path, const BoxSource *truth, double least_iou,
+Review *review_open(const char *path, const BoxSource *truth, double min_iou,
                     Invocation *invocation, Report *report);
 void review_close(Review *review);
 

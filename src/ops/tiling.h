@@ -23,13 +23,13 @@ typedef struct {
 } Tiling;
 
 enum {
-    MOST_TILED_LEVELS = 65,
+    MAX_TILED_LEVELS = 65,
 };
 
 // Level 0 is the image itself, whatever the layout calls it.
 typedef struct {
     const Tiling *tiling;
-    Shape levels[MOST_TILED_LEVELS];
+    Shape levels[MAX_TILED_LEVELS];
     size_t level_count, tile_count;
 } TileGrid;
 

@@ -13,8 +13,8 @@ static void widen(int64_t *least, int64_t *greatest, int64_t value) {
 static TreeNode node_over(const TreeBox *boxes, uint32_t first, uint32_t count, bool is_joined) {
     TreeNode node = {.low = {INT64_MAX, INT64_MAX, INT64_MAX, INT64_MAX},
                      .high = {INT64_MIN, INT64_MIN, INT64_MIN, INT64_MIN},
-                     .least_width = INT64_MAX,
-                     .least_height = INT64_MAX,
+                     .min_width = INT64_MAX,
+                     .min_height = INT64_MAX,
                      .first = first,
                      .count = count,
                      .is_joined = is_joined};
@@ -24,8 +24,8 @@ static TreeNode node_over(const TreeBox *boxes, uint32_t first, uint32_t count, 
 #pragma GCC unroll 4
         for (size_t i = 0; i < EDGE_COUNT; i++)
             widen(&node.low[i], &node.high[i], box->edges[i]);
-        widen(&node.least_width, &node.greatest_width, box->edges[2] - box->edges[0]);
-        widen(&node.least_height, &node.greatest_height, box->edges[3] - box->edges[1]);
+        widen(&node.min_width, &node.greatest_width, box->edges[2] - box->edges[0]);
+        widen(&node.min_height, &node.greatest_height, box->edges[3] - box->edges[1]);
         if (box->weight > node.greatest_weight)
             node.greatest_weight = box->weight;
     }

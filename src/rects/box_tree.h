@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     int64_t low[EDGE_COUNT], high[EDGE_COUNT];
-    int64_t least_width, least_height, greatest_width, greatest_height;
+    int64_t min_width, min_height, greatest_width, greatest_height;
     uint32_t greatest_weight;
     uint32_t first, count; // of the boxes
     uint32_t children;     // the first of two; 0 until it is split

@@ -45,8 +45,8 @@ static bool all_are_alike(const Linker *linker, const TreeNode *a, const TreeNod
     int64_t span = 0;
     for (size_t i = 0; i < EDGE_COUNT; i++)
         span = greater(span, greater(a->high[i] - b->low[i], b->high[i] - a->low[i]));
-    return is_within_reach(linker, span, lesser(a->least_width, b->least_width),
-                           lesser(a->least_height, b->least_height));
+    return is_within_reach(linker, span, lesser(a->min_width, b->min_width),
+                           lesser(a->min_height, b->min_height));
 }
 
 uint32_t first_of_cluster(uint32_t *parents, uint32_t number) {

@@ -101,8 +101,8 @@ static bool is_seen(Vertex vertex, const Placement *placement) {
 }
 
 static Vertex moved(Vertex vertex, const Placement *placement) {
-    return (Vertex){{floor(100 * placed(placement, 0, vertex.at) + 0.5) / 100,
-                     floor(100 * placed(placement, 1, vertex.at) + 0.5) / 100}};
+    return (Vertex){{floor(100 * placed_coordinate(placement, 0, vertex.at) + 0.5) / 100,
+                     floor(100 * placed_coordinate(placement, 1, vertex.at) + 0.5) / 100}};
 }
 
 static void add_moved(Figures *to, Vertex vertex, const Placement *placement, Report *report) {
@@ -154,8 +154,8 @@ static void follow_rectangle(const Point corners[2], const double unit[2],
     Vertex b = clamped(scaled(corners[1], unit), placement);
     double from[2], end[2];
     for (size_t axis = 0; axis < 2; axis++) {
-        double one = floor(placed(placement, axis, a.at) + 0.5 - 1e-7);
-        double other = floor(placed(placement, axis, b.at) + 0.5 - 1e-7);
+        double one = floor(placed_coordinate(placement, axis, a.at) + 0.5 - 1e-7);
+        double other = floor(placed_coordinate(placement, axis, b.at) + 0.5 - 1e-7);
         from[axis] = one < other ? one : other;
         end[axis] = one < other ? other : one;
     }

@@ -3,8 +3,8 @@
 #include <math.h>
 
 enum {
-    MOST_UNSORTED_BOXES = 256,
-    STEPS_A_PIXEL = 10000,
+    MAX_UNSORTED_BOXES = 256,
+    STEPS_PER_PIXEL = 10000,
 };
 
 // A picture shows misplaced boxes for what they are, but in a box file nobody would see them.
@@ -57,7 +57,7 @@ bool image_boxes_open(ImageBoxes *image, const Catalogue *catalogue, const char 
 bool image_boxes_index(ImageBoxes *image, Shape shape, Report *report) {
     image->shape = shape;
     size_t count = image->boxes.count;
-    if (count > MOST_UNSORTED_BOXES)
+    if (count > MAX_UNSORTED_BOXES)
         image->by_top = array_of_zeros(count, sizeof *image->by_top, report);
     for (uint32_t i = 0; i < count; i++) {
         Box *box = &image->boxes.items[i];
@@ -80,7 +80,7 @@ void image_boxes_close(ImageBoxes *image) {
 
 // What is written with four decimals then reads back as the very same number.
 static double snapped(double value) {
-    return round(value * STEPS_A_PIXEL) / STEPS_A_PIXEL + 0.0;
+    return round(value * STEPS_PER_PIXEL) / STEPS_PER_PIXEL + 0.0;
 }
 
 // False if too little of it is left.
@@ -96,8 +96,8 @@ static bool follow_box(Box *box, const Placement *placement, double min_visible)
     }
     double start[2], size[2];
     for (size_t axis = 0; axis < 2; axis++) {
-        double one = snapped(placed(placement, axis, from)),
-               other = snapped(placed(placement, axis, to));
+        double one = snapped(placed_coordinate(placement, axis, from)),
+               other = snapped(placed_coordinate(placement, axis, to));
         start[axis] = fmin(one, other);
         size[axis] = snapped(fabs(other - one));
     }

@@ -12,14 +12,14 @@ static double overlap(const Box *prediction, const Box *truth) {
 
 // A single object comes before any crowd, then the greater overlap, then the later in the file.
 static uint32_t best_truth(const ImageBoxes *truth, const Box *prediction, Span name,
-                           double least_iou, const uint8_t *verdicts) {
+                           double min_iou, const uint8_t *verdicts) {
     uint32_t best = NO_NAME;
     double most = 0;
     BoxRange near = boxes_in_rows(truth, prediction->top, prediction->bottom);
     for (size_t i = near.first; i < near.end; i++) {
         const Box *box = box_by_top(truth, i);
         double iou = overlap(prediction, box);
-        if (!(iou >= least_iou) || (!box->is_crowd && verdicts[box->entry] != VERDICT_MISSED) ||
+        if (!(iou >= min_iou) || (!box->is_crowd && verdicts[box->entry] != VERDICT_MISSED) ||
             !span_is(name, class_name(truth->list, box->class_number).start))
             continue;
         iou = box->is_crowd ? 0 : iou;
@@ -29,7 +29,7 @@ static uint32_t best_truth(const ImageBoxes *truth, const Box *prediction, Span 
     return best;
 }
 
-bool judge_boxes(const ImageBoxes *truth, const ImageBoxes *predictions, double least_iou,
+bool judge_boxes(const ImageBoxes *truth, const ImageBoxes *predictions, double min_iou,
                  uint8_t *verdicts, Report *report) {
     for (size_t i = 0; i < truth->boxes.count; i++)
         verdicts[i] = truth->boxes.items[i].is_crowd ? VERDICT_NONE : VERDICT_MISSED;
@@ -37,7 +37,7 @@ bool judge_boxes(const ImageBoxes *truth, const ImageBoxes *predictions, double 
     for (size_t i = 0; order && i < predictions->boxes.count; i++) {
         const Box *box = &predictions->boxes.items[order[i].place];
         uint32_t best = best_truth(truth, box, class_name(predictions->list, box->class_number),
-                                   fmin(least_iou, 1 - 1e-10), verdicts);
+                                   fmin(min_iou, 1 - 1e-10), verdicts);
         verdicts[truth->boxes.count + order[i].place] = best == NO_NAME ? VERDICT_FALSE
                                                         : truth->boxes.items[best].is_crowd
                                                             ? VERDICT_NONE

@@ -11,5 +11,5 @@ typedef enum {
 } Verdict;
 
 // Fills a Verdict for each truth and then each prediction. Classes go by their names.
-bool judge_boxes(const ImageBoxes *truth, const ImageBoxes *predictions, double least_iou,
+bool judge_boxes(const ImageBoxes *truth, const ImageBoxes *predictions, double min_iou,
                  uint8_t *verdicts, Report *report);

@@ -1,7 +1,7 @@
 #include "rects/names.h"
 
 enum {
-    LEAST_SLOTS = 32,
+    MIN_SLOTS = 32,
 };
 
 Span names_text(const Names *names, uint32_t number) {
@@ -22,7 +22,7 @@ static uint32_t *slot_for(const Names *names, Span text) {
 }
 
 static bool grow_slots(Names *names, Report *report) {
-    size_t slot_count = max_size(2 * names->slot_count, LEAST_SLOTS);
+    size_t slot_count = max_size(2 * names->slot_count, MIN_SLOTS);
     if (slot_count > NO_NAME)
         return fail_out_of_memory(report);
     uint32_t *slots = array_of_zeros(slot_count, sizeof *slots, report);

@@ -23,7 +23,8 @@ void placement_crop(Placement *placement, Area area);
 void placement_orient(Placement *placement, Shape shape, Orientation orientation);
 
 // One coordinate, in the result, of a point of the input.
-static inline double placed(const Placement *placement, size_t axis, const double point[2]) {
+static inline double placed_coordinate(const Placement *placement, size_t axis,
+                                       const double point[2]) {
     return placement->scale[axis] * point[axis ^ (size_t)placement->swaps] +
            placement->offset[axis];
 }

@@ -6,40 +6,40 @@
 #include "rects/box_tree.h"
 
 enum {
-    STEPS_A_PIXEL = 256, // of the tree's edges, which are rounded outward
+    STEPS_PER_PIXEL = 256, // of the tree's edges, which are rounded outward
 };
 
 typedef struct {
     const Box *boxes; // best first
     bool *is_settled;
-    float most_iou;
+    float max_iou;
     BoxTree tree; // a node `is_joined` once all its boxes are settled
 } Suppression;
 
 // OpenCV compares in single precision, which decides for boxes right at the threshold.
-static bool loses(const Box *box, const Box *kept, float most_iou) {
+static bool loses(const Box *box, const Box *kept, float max_iou) {
     double shared = shared_area(box, kept);
     return shared > 0 &&
-           1 - (float)(1 - shared / (box_area(box) + box_area(kept) - shared)) > most_iou;
+           1 - (float)(1 - shared / (box_area(box) + box_area(kept) - shared)) > max_iou;
 }
 
 static int64_t in_steps(double edge, double (*rounded)(double)) {
-    return (int64_t)rounded(fmin(fmax(edge * STEPS_A_PIXEL, -0x1p60), 0x1p60));
+    return (int64_t)rounded(fmin(fmax(edge * STEPS_PER_PIXEL, -0x1p60), 0x1p60));
 }
 
-static bool may_hold_losers(const TreeNode *node, const Box *kept, float most_iou) {
-    const double step = 1.0 / STEPS_A_PIXEL;
+static bool may_hold_losers(const TreeNode *node, const Box *kept, float max_iou) {
+    const double step = 1.0 / STEPS_PER_PIXEL;
     double right = (double)node->high[2] * step, bottom = (double)node->high[3] * step;
     Box hull = {(double)node->low[0] * step, (double)node->low[1] * step, .right = right,
                 .bottom = bottom};
     double shared = shared_area(&hull, kept);
     double largest = (double)node->greatest_width * (double)node->greatest_height * step * step;
     double least =
-        node->least_width > 2 && node->least_height > 2
-            ? (double)(node->least_width - 2) * (double)(node->least_height - 2) * step * step
+        node->min_width > 2 && node->min_height > 2
+            ? (double)(node->min_width - 2) * (double)(node->min_height - 2) * step * step
             : 0;
     shared = shared < largest ? shared : largest;
-    return shared > 0 && shared >= ((double)most_iou - 1e-6) *
+    return shared > 0 && shared >= ((double)max_iou - 1e-6) *
                                        (box_area(kept) + (least > shared ? least - shared : 0));
 }
 
@@ -47,14 +47,14 @@ static bool may_hold_losers(const TreeNode *node, const Box *kept, float most_io
 static void strike_out(Suppression *work, uint32_t number, const Box *kept) {
     BoxTree *tree = &work->tree;
     const TreeNode *node = &tree->nodes.items[number];
-    if (node->is_joined || !may_hold_losers(node, kept, work->most_iou))
+    if (node->is_joined || !may_hold_losers(node, kept, work->max_iou))
         return;
     bool is_settled = true;
     if (node_is_leaf(node)) {
         for (const TreeBox *box = tree->boxes + node->first;
              box < tree->boxes + node->first + node->count; box++) {
             bool *own = &work->is_settled[box->number];
-            *own = *own || loses(&work->boxes[box->number], kept, work->most_iou);
+            *own = *own || loses(&work->boxes[box->number], kept, work->max_iou);
             is_settled &= *own;
         }
     } else {
@@ -87,19 +87,19 @@ static void suppress_class(Suppression *work, const uint64_t *keys, uint32_t cou
         if (work->is_settled[place])
             continue;
         work->is_settled[place] = is_kept[place] = true;
-        if (work->most_iou < 1)
+        if (work->max_iou < 1)
             strike_out(work, 0, &work->boxes[place]);
     }
 }
 
-bool suppress_boxes(Boxes *boxes, double most_iou, Report *report) {
+bool suppress_boxes(Boxes *boxes, double max_iou, Report *report) {
     size_t count = boxes->count;
     Ranked *order = rank_by_score(boxes, report);
     Box *ranked = array_of_zeros(count, sizeof *ranked, report);
     uint64_t *keys = array_of_zeros(count, sizeof *keys, report);
     TreeBox *leaves = array_of_zeros(count, sizeof *leaves, report);
     bool *flags = array_of_zeros(count, 2, report);
-    Suppression work = {ranked, flags, (float)most_iou, {.report = report}};
+    Suppression work = {ranked, flags, (float)max_iou, {.report = report}};
     if (order && ranked && keys && leaves && flags) {
         bool *is_kept = flags + count, is_sorted = true;
         for (size_t i = 0; i < count; i++) {

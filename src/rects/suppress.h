@@ -3,5 +3,5 @@
 
 #include "rects/rect_list.h"
 
-// Leaves the boxes that no better one, itself kept, overlaps by more than `most_iou`; best first.
-bool suppress_boxes(Boxes *boxes, double most_iou, Report *report);
+// Leaves the boxes that no better one, itself kept, overlaps by more than `max_iou`; best first.
+bool suppress_boxes(Boxes *boxes, double max_iou, Report *report);

@@ -5,13 +5,13 @@
 #include <time.h>
 
 enum {
-    MOST_BATCHES = 12,
-    MOST_ITEMS = 256,
+    MAX_BATCHES = 12,
+    MAX_ITEMS = 256,
     // So many are 17 ms of the fastest run. More would only add to its memory after each hiccup.
-    MOST_ITEMS_IN_FLIGHT = 6 * MOST_ITEMS,
-    MOST_PINNED_BYTES = 64 << 20,
-    MOST_DEVICE_BYTES = 1 << 30,
-    MOST_RESERVING = 2, // the driver takes turns anyway
+    MAX_ITEMS_IN_FLIGHT = 6 * MAX_ITEMS,
+    MAX_PINNED_BYTES = 64 << 20,
+    MAX_DEVICE_BYTES = 1 << 30,
+    MAX_RESERVING = 2,  // the driver takes turns anyway
     TICK_NS = 10000000, // how long a batch waits for more items
 };
 
@@ -37,7 +37,7 @@ typedef struct Batch {
     BatchState state;
     Workspace workspace;
     Space size, used;
-    Item *items[MOST_ITEMS];
+    Item *items[MAX_ITEMS];
     size_t count, taken;
     atomic_size_t unstarted, unfinished;
     double ms_per_item;
@@ -48,7 +48,7 @@ struct Batches {
     Run *run;
     pthread_mutex_t lock;
     pthread_cond_t progress;
-    Batch batches[MOST_BATCHES], *open;
+    Batch batches[MAX_BATCHES], *open;
     Space size; // that new batches get
     bool cannot_grow, is_closing;
     atomic_size_t epoch, items_done, items_in_flight;
@@ -66,7 +66,7 @@ static void set_state(Batch *batch, BatchState state) {
 }
 
 static Batch *first_in(Batches *all, BatchState state) {
-    for (Batch *batch = all->batches; batch < all->batches + MOST_BATCHES; batch++)
+    for (Batch *batch = all->batches; batch < all->batches + MAX_BATCHES; batch++)
         if (batch->state == state)
             return batch;
     return NULL;
@@ -74,7 +74,7 @@ static Batch *first_in(Batches *all, BatchState state) {
 
 static size_t count_in(const Batches *all, BatchState state) {
     size_t count = 0;
-    for (size_t i = 0; i < MOST_BATCHES; i++)
+    for (size_t i = 0; i < MAX_BATCHES; i++)
         count += all->batches[i].state == state;
     return count;
 }
@@ -107,7 +107,7 @@ static void vacate(Batch *batch) {
 
 static void send_out(Batch *batch) {
     pthread_mutex_unlock(&batch->all->lock);
-    Executor *pieces[MOST_ITEMS];
+    Executor *pieces[MAX_ITEMS];
     size_t count = 0;
     for (size_t i = 0; i < batch->count; i++)
         if (!failed(&batch->items[i]->outcome.report))
@@ -155,7 +155,7 @@ Batches *batches_create(Run *run) {
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    for (Batch *batch = all->batches; batch < all->batches + MOST_BATCHES; batch++) {
+    for (Batch *batch = all->batches; batch < all->batches + MAX_BATCHES; batch++) {
         batch->all = all;
         batch->workspace =
             (Workspace){.job = run->job, .budget = &run->budget, .has_neighbours = true};
@@ -169,10 +169,10 @@ void batches_destroy(Batches *all) {
         return;
     pthread_mutex_lock(&all->lock);
     all->is_closing = true;
-    for (size_t i = 0; i < MOST_BATCHES; i++)
+    for (size_t i = 0; i < MAX_BATCHES; i++)
         pthread_cond_signal(&all->batches[i].changed);
     pthread_mutex_unlock(&all->lock);
-    for (size_t i = 0; i < MOST_BATCHES; i++)
+    for (size_t i = 0; i < MAX_BATCHES; i++)
         if (all->batches[i].has_thread)
             pthread_join(all->batches[i].thread, NULL);
     free(all);
@@ -187,7 +187,7 @@ static Space space_for(const Item *item) {
     const Needs *needs = &item->needs;
     return (Space){round_up(needs->host_arena, MAX_ALIGNMENT),
                    round_up(needs->device_arena, MAX_ALIGNMENT),
-                   needs->host_besides - min_size(item->file.bytes.size, needs->host_besides) +
+                   needs->host_heap - min_size(item->file.bytes.size, needs->host_heap) +
                        max_size(item->file.bytes.size, item->file.capacity) + sizeof *item};
 }
 
@@ -196,14 +196,14 @@ static Space largest_size(Budget *budget) {
     Footprint limit = budget_limit(budget);
     if (budget->is_shared)
         limit.device = min_size(limit.device, limit.host /= 2);
-    size_t pinned = min_size(limit.host / (3ul * MOST_BATCHES), MOST_PINNED_BYTES);
-    return (Space){pinned, min_size(limit.device / (MOST_BATCHES + 4), MOST_DEVICE_BYTES), pinned};
+    size_t pinned = min_size(limit.host / (3ul * MAX_BATCHES), MAX_PINNED_BYTES);
+    return (Space){pinned, min_size(limit.device / (MAX_BATCHES + 4), MAX_DEVICE_BYTES), pinned};
 }
 
 // Pinning takes time, so a short run gets no more than its items need.
 static void grow_size(Batches *all, Space wanted, size_t items_left) {
     Space most = largest_size(&all->run->budget), *size = &all->size;
-    size_t items = min_size(items_left + items_left / 4 + 2, MOST_ITEMS);
+    size_t items = min_size(items_left + items_left / 4 + 2, MAX_ITEMS);
     size->pinned = min_size(max_size(2 * size->pinned, items * wanted.pinned), most.pinned);
     size->device = min_size(max_size(2 * size->device, items * wanted.device), most.device);
     size->besides = min_size(max_size(2 * size->besides, items * wanted.besides), most.besides);
@@ -212,7 +212,7 @@ static void grow_size(Batches *all, Space wanted, size_t items_left) {
 static void add_batch(Batches *all) {
     Batch *batch = first_in(all, BATCH_EMPTY);
     Footprint share = {all->size.pinned + all->size.besides, all->size.device};
-    if (!batch || all->cannot_grow || count_in(all, BATCH_RESERVING) >= MOST_RESERVING)
+    if (!batch || all->cannot_grow || count_in(all, BATCH_RESERVING) >= MAX_RESERVING)
         return;
     if (!batch->has_thread)
         batch->has_thread = pthread_create(&batch->thread, NULL, serve_batch, batch) == 0;
@@ -236,9 +236,9 @@ static void open_batch(Batches *all, Space wanted, size_t items_left) {
         set_state(all->open = batch, BATCH_OPEN);
     }
     // The next one is made ready while this one fills.
-    size_t items = min_size(all->size.pinned / max_size(wanted.pinned, 1), MOST_ITEMS);
+    size_t items = min_size(all->size.pinned / max_size(wanted.pinned, 1), MAX_ITEMS);
     bool needs_more = items_left >= items;
-    if ((MOST_BATCHES - count_in(all, BATCH_EMPTY)) * items >= MOST_ITEMS_IN_FLIGHT)
+    if ((MAX_BATCHES - count_in(all, BATCH_EMPTY)) * items >= MAX_ITEMS_IN_FLIGHT)
         return;
     if (needs_more ? !first_in(all, BATCH_FREE) : !all->open && !first_in(all, BATCH_RESERVING))
         add_batch(all);
@@ -257,9 +257,9 @@ Admission batches_admit(Batches *all, Item *item, Room *room) {
     if (!all->open)
         open_batch(all, wanted, items_left);
     Batch *batch = all->open;
-    Admission admission = batch                                        ? JOINED
-                          : count_in(all, BATCH_EMPTY) == MOST_BATCHES ? UNFIT
-                                                                       : ALL_BUSY;
+    Admission admission = batch                                       ? JOINED
+                          : count_in(all, BATCH_EMPTY) == MAX_BATCHES ? UNFIT
+                                                                      : ALL_BUSY;
     if (batch) {
         const Workspace *workspace = &batch->workspace;
         Space at = batch->used;
@@ -272,7 +272,7 @@ Admission batches_admit(Batches *all, Item *item, Room *room) {
         batch->unstarted++;
         all->items_in_flight++;
         item->batch = batch;
-        if (batch->count == MOST_ITEMS)
+        if (batch->count == MAX_ITEMS)
             set_state(batch, BATCH_SEALED);
     }
     pthread_mutex_unlock(&all->lock);
@@ -302,7 +302,7 @@ Item *batches_take_done(Batches *all) {
     pthread_mutex_lock(&all->lock);
     // The earliest input first, since results are printed in order.
     Batch *chosen = NULL;
-    for (Batch *batch = all->batches; batch < all->batches + MOST_BATCHES; batch++)
+    for (Batch *batch = all->batches; batch < all->batches + MAX_BATCHES; batch++)
         if (batch->state == BATCH_DONE && batch->taken < batch->count &&
             (!chosen || batch->items[batch->taken]->index < chosen->items[chosen->taken]->index))
             chosen = batch;

@@ -10,11 +10,11 @@
 #include "gpu/runtime.h"
 
 // From the whole-process benchmarks; docs/batch.md explains the rule.
-#define GPU_SET_UP_MS 250.0    // pinning memory, opening streams and closing down
-#define GPU_IMAGE_MS 0.04      // staging, and writing its commands down
-#define TILED_BYTES_A_MS 250e3 // by one thread
+#define GPU_SET_UP_MS 250.0      // pinning memory, opening streams and closing down
+#define GPU_IMAGE_MS 0.04        // staging, and writing its commands down
+#define TILED_BYTES_PER_MS 250e3 // by one thread
 enum {
-    LEAST_LONE_IMAGE_BYTES = 512 << 10,
+    MIN_LONE_IMAGE_BYTES = 512 << 10,
     FEW_INPUTS = 32,
     DESCRIPTORS_FOR_GPU = 160, // CUDA opens dozens, which the lanes would then lack
     // A folder's own size tells about how many names it has. These stand for 1,000 and 50,000.
@@ -22,8 +22,8 @@ enum {
     HUGE_FOLDER_BYTES = 1 << 20,
     // Of each size and device. The first ones fault their memory in.
     IGNORED_IMAGES = 32,
-    LEAST_TIMED_IMAGES = 64,
-    MOST_TIMED_IMAGES = 4096,
+    MIN_TIMED_IMAGES = 64,
+    MAX_TIMED_IMAGES = 4096,
 };
 
 bool gpu_takes_every_image(const Job *job) {
@@ -109,7 +109,7 @@ static void see_if_started(DeviceChooser *chooser) {
 
 void start_gpu_for_strips(DeviceChooser *chooser, Shape input) {
     const Job *job = chooser->job;
-    double cpu_ms = (double)packed_bytes(input) / TILED_BYTES_A_MS / (double)job->threads;
+    double cpu_ms = (double)packed_bytes(input) / TILED_BYTES_PER_MS / (double)job->threads;
     // The GPU saves about half.
     if (cpu_ms / 2 > job->gpu_start_ms + GPU_SET_UP_MS &&
         atomic_compare_exchange_strong(&chooser->state, &(GpuState){GPU_UNTOUCHED}, GPU_STARTING))
@@ -123,7 +123,7 @@ bool gpu_is_in_use(DeviceChooser *chooser) {
 }
 
 bool is_worth_going_alone(const Job *job, Shape input) {
-    return gpu_takes_every_image(job) || packed_bytes(input) >= LEAST_LONE_IMAGE_BYTES;
+    return gpu_takes_every_image(job) || packed_bytes(input) >= MIN_LONE_IMAGE_BYTES;
 }
 
 static size_t size_class_of(Shape input) {
@@ -138,7 +138,7 @@ bool should_use_gpu(DeviceChooser *chooser, Shape input) {
 static void add_cost(DeviceChooser *chooser, Cost *costs, Shape input, double ms) {
     size_t size_class = size_class_of(input);
     Cost *cost = &costs[size_class];
-    if (cost->images >= MOST_TIMED_IMAGES)
+    if (cost->images >= MAX_TIMED_IMAGES)
         return;
     pthread_mutex_lock(&chooser->lock);
     if (++cost->images > IGNORED_IMAGES) {
@@ -148,7 +148,7 @@ static void add_cost(DeviceChooser *chooser, Cost *costs, Shape input, double ms
     // The GPU keeps a size until it has had a long trial, since new items fault their memory in
     // too.
     const Cost *cpu = &chooser->on_cpu[size_class], *gpu = &chooser->on_gpu[size_class];
-    if (cpu->images >= LEAST_TIMED_IMAGES && gpu->images >= MOST_TIMED_IMAGES)
+    if (cpu->images >= MIN_TIMED_IMAGES && gpu->images >= MAX_TIMED_IMAGES)
         chooser->suits_cpu[size_class] = cpu->ms * gpu->bytes < gpu->ms * cpu->bytes;
     pthread_mutex_unlock(&chooser->lock);
 }

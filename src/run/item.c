@@ -7,7 +7,7 @@
 
 enum {
     // A smaller image is done sooner whole, and on the GPU as part of a batch.
-    LEAST_STREAMED_BYTES = 256 << 20,
+    MIN_STREAMED_BYTES = 256 << 20,
 };
 
 static const Input *input_of(const Item *item) {
@@ -49,7 +49,7 @@ bool item_goes_in_strips(const Item *item) {
            (job->strip_rows ||
             source->shape.width * source->shape.height > source->options.max_pixels ||
             packed_bytes(source->shape) >
-                min_size(LEAST_STREAMED_BYTES, (job->max_memory ? job->max_memory : SIZE_MAX) / 2));
+                min_size(MIN_STREAMED_BYTES, (job->max_memory ? job->max_memory : SIZE_MAX) / 2));
 }
 
 static void advance(void *context, double share) {
@@ -77,7 +77,7 @@ void item_use_all_threads(Item *item) {
 bool item_shed_threads(Item *item) {
     size_t threads = thread_pool_size(item->piece.flow->threads);
     if (threads == 1 || failed(&item->outcome.report) ||
-        item->needs.host_arena + item->needs.host_besides <= budget_limit(&item->run->budget).host)
+        item->needs.host_arena + item->needs.host_heap <= budget_limit(&item->run->budget).host)
         return false;
     item_use_all_threads(item);
     item->own_flow = item->run->flow;
@@ -87,7 +87,7 @@ bool item_shed_threads(Item *item) {
 }
 
 size_t item_peak_bytes(const Item *item) {
-    Footprint footprint = {item->needs.host_arena + item->needs.host_besides,
+    Footprint footprint = {item->needs.host_arena + item->needs.host_heap,
                            item->needs.device_arena};
     return max_size(budget_host_bytes(&item->run->budget, footprint), footprint.device);
 }
@@ -97,7 +97,7 @@ size_t item_peak_bytes(const Item *item) {
 static size_t max_listed_results(Item *item) {
     size_t bytes = budget_limit(&item->run->budget).host;
     return (item->has_long_list_turn ? bytes : bytes / item->run->job->threads / 8) /
-           BYTES_A_RESULT;
+           BYTES_PER_RESULT;
 }
 
 static void count_whole(Item *item, Workspace *workspace, bool on_gpu) {
@@ -128,7 +128,7 @@ bool item_plan(Item *item, Workspace *workspace, bool on_gpu) {
         if (!failed(report) && item_goes_in_strips(item)) {
             item->stream = (StreamJob){&item->piece, .observer = item_strip_observer(item)};
             item->needs = streamer_count(&item->stream, on_gpu);
-            item->needs.host_besides += item_held_file_bytes(item);
+            item->needs.host_heap += item_held_file_bytes(item);
         }
     } while (item_shed_threads(item));
     outcome->peak_bytes = item_peak_bytes(item);

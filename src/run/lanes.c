@@ -9,7 +9,7 @@
 
 enum {
     INPUTS_PER_EXTRA_LANE = 8, // fewer would not repay its pinned memory
-    MOST_LANES = 1024,
+    MAX_LANES = 1024,
     LANES_PER_HELPER = 4,
     DESCRIPTORS_PER_LANE = 4, // its own, and its share of the unnamed files and the libraries'
 };
@@ -21,8 +21,8 @@ typedef struct {
     ItemPool pool;
     atomic_size_t helpers; // lanes that do an item on the CPU because the batches are busy
     size_t cpu_lanes;
-    pthread_t threads[MOST_LANES]; // the caller is lane 0, and alone starts the others
-    size_t lane_count, most_lanes;
+    pthread_t threads[MAX_LANES]; // the caller is lane 0, and alone starts the others
+    size_t lane_count, max_lanes;
     atomic_size_t next_lane;
 } Lanes;
 
@@ -41,7 +41,7 @@ static void *run_lane(void *context);
 
 // A thread that cannot start only costs speed.
 static void start_lanes(Lanes *lanes, size_t wanted) {
-    while (lanes->lane_count < min_size(wanted, lanes->most_lanes) &&
+    while (lanes->lane_count < min_size(wanted, lanes->max_lanes) &&
            pthread_create(&lanes->threads[lanes->lane_count], NULL, run_lane, lanes) == 0)
         lanes->lane_count++;
 }
@@ -232,7 +232,7 @@ void run_lanes(Run *run) {
                    .pool.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
                    .cpu_lanes = min_size(job->threads, run->count),
                    .lane_count = 1,
-                   .most_lanes = min_size(spare_descriptors() / DESCRIPTORS_PER_LANE, MOST_LANES),
+                   .max_lanes = min_size(spare_descriptors() / DESCRIPTORS_PER_LANE, MAX_LANES),
                    .next_lane = 1};
     start_lanes(&lanes, lanes.cpu_lanes);
     serve(&lanes, 0);

@@ -17,7 +17,7 @@
 #include "outputs/sinks/tile_folder.h"
 
 enum {
-    MOST_TILES = 1 << 26,
+    MAX_TILES = 1 << 26,
 };
 
 typedef struct {
@@ -81,9 +81,9 @@ static bool choose_style(Pyramid *pyramid, Report *report) {
         for (size_t c = 0; c < shape.channels; c++)
             memcpy(style->padding.bytes + c * sample_bytes(shape.type), &skipped.bits,
                    sample_bytes(shape.type));
-    if (pyramid->grid.tile_count > MOST_TILES)
+    if (pyramid->grid.tile_count > MAX_TILES)
         return fail(report, "%zu tiles are more than the limit of %d; raise --tile",
-                    pyramid->grid.tile_count, MOST_TILES);
+                    pyramid->grid.tile_count, MAX_TILES);
     return !failed(report) && choose_format(style, shape, report);
 }
 
@@ -200,9 +200,9 @@ static bool plan(Pyramid *pyramid, bool on_gpu) {
     do {
         pyramid->job.style.flow = item->piece.flow;
         item->needs = tiler_count(&pyramid->job, on_gpu);
-        item->needs.host_besides += item_held_file_bytes(item);
+        item->needs.host_heap += item_held_file_bytes(item);
         if (pyramid->grid.tiling->layout == LAYOUT_COG)
-            item->needs.host_besides += cog_index_bytes(&pyramid->grid);
+            item->needs.host_heap += cog_index_bytes(&pyramid->grid);
     } while (item_shed_threads(item));
     outcome->peak_bytes = item_peak_bytes(item);
     outcome->skipped = item->run->job->skip_existing && is_done_already(pyramid);

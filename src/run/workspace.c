@@ -61,20 +61,20 @@ static void take_share(Workspace *workspace, Footprint wanted) {
 static bool is_large_enough(const Workspace *workspace, const Needs *needs) {
     const Reservation *host = &workspace->host, *device = &workspace->device;
     return host->memory && host->bytes >= needs->host_arena &&
-           workspace->held.host - host->bytes >= needs->host_besides &&
+           workspace->held.host - host->bytes >= needs->host_heap &&
            (!needs->on_gpu || (device->memory && device->bytes >= needs->device_arena));
 }
 
 static bool regrow(Workspace *workspace, const Needs *needs, Footprint limit, Report *report) {
     size_t had_host = workspace->host.bytes, had_besides = workspace->held.host - had_host;
-    size_t host = grown(had_host, needs->host_arena, limit.host - needs->host_besides);
+    size_t host = grown(had_host, needs->host_arena, limit.host - needs->host_heap);
     // The size of a file says little about the next one's, so this is generous from the start.
-    size_t besides = min_size(max_size(had_besides, 2 * needs->host_besides), limit.host - host);
+    size_t besides = min_size(max_size(had_besides, 2 * needs->host_heap), limit.host - host);
     size_t device =
         needs->on_gpu ? grown(workspace->device.bytes, needs->device_arena, limit.device) : 0;
     if (budget_host_bytes(workspace->budget, (Footprint){host + besides, device}) > limit.host) {
         host = needs->host_arena;
-        besides = needs->host_besides;
+        besides = needs->host_heap;
         device = needs->device_arena;
     }
     take_share(workspace, (Footprint){host + besides, device});
@@ -94,7 +94,7 @@ static bool open_stream(Workspace *workspace, Report *report) {
 bool workspace_make_room(Workspace *workspace, const Needs *needs, Room *room, Report *report) {
     const Job *job = workspace->job;
     Footprint limit = budget_limit(workspace->budget);
-    Footprint wanted = {needs->host_arena + needs->host_besides, needs->device_arena};
+    Footprint wanted = {needs->host_arena + needs->host_heap, needs->device_arena};
     if (!fits_limit(job, budget_host_bytes(workspace->budget, wanted), limit.host, false, report) ||
         (needs->on_gpu && !open_stream(workspace, report)) ||
         !fits_limit(job, wanted.device, limit.device, true, report))

@@ -10,7 +10,7 @@
 enum {
     ALIGNMENT = 256,
     // More would make every large arena resident.
-    MOST_GARBAGE_BYTES = 4 << 20,
+    MAX_GARBAGE_BYTES = 4 << 20,
 };
 
 typedef struct Allocation {
@@ -58,7 +58,7 @@ static cudaError_t allocate(void **memory, size_t bytes, MemoryKind kind) {
         unmap(&made);
         return cudaErrorMemoryAllocation;
     }
-    memset(data, EMULATED_GARBAGE, min_size(bytes, MOST_GARBAGE_BYTES));
+    memset(data, EMULATED_GARBAGE, min_size(bytes, MAX_GARBAGE_BYTES));
     if (kind == MEMORY_DEVICE) {
         expose(&made, false);
         device_bytes_in_use += bytes;

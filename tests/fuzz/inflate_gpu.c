@@ -10,7 +10,7 @@
 #include "target.h"
 
 enum {
-    MOST_BYTES = 8 << 10,
+    MAX_BYTES = 8 << 10,
 };
 
 // The stream's size picks the rows' shape.
@@ -47,19 +47,19 @@ static void compare_with_libdeflate(Executor *gpu, Bytes input) {
     exec_copy(host, staged, input.data, input.size);
     Inflation job = {{staged, input.size + 4},
                      0,
-                     exec_alloc(gpu, MOST_BYTES + 8),
-                     MOST_BYTES,
-                     .cells = exec_alloc(gpu, MOST_BYTES * sizeof(uint32_t))};
+                     exec_alloc(gpu, MAX_BYTES + 8),
+                     MAX_BYTES,
+                     .cells = exec_alloc(gpu, MAX_BYTES * sizeof(uint32_t))};
     InflateVerdict *verdict = exec_alloc(host, sizeof *verdict);
-    uint8_t *got = exec_alloc(host, MOST_BYTES), *expected = exec_alloc(host, MOST_BYTES);
+    uint8_t *got = exec_alloc(host, MAX_BYTES), *expected = exec_alloc(host, MAX_BYTES);
     gpu_inflate(gpu, &job, verdict);
-    exec_copy(gpu, got, job.target, MOST_BYTES);
+    exec_copy(gpu, got, job.target, MAX_BYTES);
     if (!exec_wait(gpu) || !verdict->has_ended || verdict->is_unsound)
         return;
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
     size_t taken = 0, given = 0;
-    require(libdeflate_deflate_decompress_ex(inflater, staged, job.staged.size, expected,
-                                             MOST_BYTES, &taken, &given) == LIBDEFLATE_SUCCESS &&
+    require(libdeflate_deflate_decompress_ex(inflater, staged, job.staged.size, expected, MAX_BYTES,
+                                             &taken, &given) == LIBDEFLATE_SUCCESS &&
                 taken == divide_up(verdict->end_bit, 8) && given == verdict->size &&
                 memcmp(got, expected, given) == 0,
             "libdeflate gives what the GPU gives");

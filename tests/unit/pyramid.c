@@ -4,7 +4,7 @@
 #include "kernels/srgb.h"
 
 enum {
-    MOST_LEVELS = 7, // a full pass of four, and part of another
+    MAX_LEVELS = 7, // a full pass of four, and part of another
 };
 
 static const Reduction block_filters[] = {{.filter = FILTER_BOX},
@@ -20,8 +20,8 @@ static const Reduction blends[] = {{FILTER_AREA, true, true},
 
 static void reduce(Trial *trial) {
     Reduction reduction = ((const Reduction *)trial->context)[trial->variant];
-    Image levels[MOST_LEVELS] = {trial_input(trial, trial->shape, CONTENT_ANY)};
-    size_t count = 1, wanted = 2 + random_below(&trial->random, MOST_LEVELS - 1);
+    Image levels[MAX_LEVELS] = {trial_input(trial, trial->shape, CONTENT_ANY)};
+    size_t count = 1, wanted = 2 + random_below(&trial->random, MAX_LEVELS - 1);
     for (; count < wanted && can_halve(levels[count - 1].shape, reduction.filter); count++)
         levels[count] = trial_output(trial, halved(levels[count - 1].shape));
     KERNELS(trial->exec, pyramid)->reduce(trial->exec, levels, count, reduction);

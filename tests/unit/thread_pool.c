@@ -5,12 +5,12 @@
 
 enum {
     POOL_SIZE = 4,
-    MOST_INDICES = 300,
+    MAX_INDICES = 300,
 };
 
 typedef struct {
     size_t count;
-    atomic_int visits[MOST_INDICES];
+    atomic_int visits[MAX_INDICES];
     atomic_bool worker_is_busy[POOL_SIZE];
     atomic_bool misused_a_worker;
 } Visits;
@@ -30,7 +30,7 @@ static void visit(void *context, size_t index, size_t worker) {
 static bool visits_each_index_once(ThreadPool *pool, size_t count) {
     Visits tally = {.count = count};
     thread_pool_run(pool, count, visit, &tally);
-    for (size_t i = 0; i < MOST_INDICES; i++)
+    for (size_t i = 0; i < MAX_INDICES; i++)
         if (tally.visits[i] != (i < count))
             return false;
     return !tally.misused_a_worker;
@@ -38,7 +38,7 @@ static bool visits_each_index_once(ThreadPool *pool, size_t count) {
 
 TEST(thread_pool_runs_each_index_once) {
     ThreadPool *pool = thread_pool_create(POOL_SIZE);
-    const size_t counts[] = {0, 1, 2, POOL_SIZE, MOST_INDICES};
+    const size_t counts[] = {0, 1, 2, POOL_SIZE, MAX_INDICES};
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         CHECK(visits_each_index_once(pool, counts[i]) && visits_each_index_once(NULL, counts[i]));
     thread_pool_destroy(pool);

@@ -29,23 +29,23 @@ static void tint_scene(Trial *trial) {
     Executor *exec = trial->exec;
     Shape shape = trial->shape;
     size_t count = stencil_counts[trial->variant];
-    size_t most_words = stencil_pitch(area_of_image(shape)) * shape.height;
+    size_t max_words = stencil_pitch(area_of_image(shape)) * shape.height;
     Image image = trial_in_place(trial, shape, CONTENT_NOISE);
     Image inks = trial_input(trial, resized(shape, INK_COUNT, 1), CONTENT_NOISE);
     Stencil *stencils = exec_alloc(exec_host(exec), count * sizeof *stencils);
-    uint32_t *words = exec_alloc(exec_host(exec), count * most_words * sizeof *words);
+    uint32_t *words = exec_alloc(exec_host(exec), count * max_words * sizeof *words);
     for (size_t i = 0; i < count && exec_is_live(exec); i++) {
         Stencil *stencil = &stencils[i];
         seeded_range(&trial->random, shape.width, &stencil->area.left, &stencil->area.right);
         seeded_range(&trial->random, shape.height, &stencil->area.top, &stencil->area.bottom);
-        stencil->first_word = i * most_words;
+        stencil->first_word = i * max_words;
         stencil->ink = (uint32_t)random_below(&trial->random, INK_COUNT);
         stencil->opacity = i % 5 == 1 ? OPAQUE : (uint32_t)random_below(&trial->random, OPAQUE);
-        memset(words + stencil->first_word, 0, most_words * sizeof *words);
+        memset(words + stencil->first_word, 0, max_words * sizeof *words);
         fill_words(words + stencil->first_word, stencil->area, &trial->random);
     }
     Tinting tinting = {exec_upload(exec, stencils, count * sizeof *stencils), count,
-                       exec_upload(exec, words, count * most_words * sizeof *words), inks.data};
+                       exec_upload(exec, words, count * max_words * sizeof *words), inks.data};
     KERNELS(exec, tint)->tint(exec, &image, &tinting);
 }
 

@@ -87,11 +87,11 @@ static bool open_bmp(Source *source, Report *report) {
     *PARSED(source, Bmp) = bmp;
     source->shape = bmp.shape;
     if (bmp.has_runs) // they may skip any number of pixels
-        return check_promise(source, 2, bmp.pixels.size, report);
+        return check_stated_size(source, 2, bmp.pixels.size, report);
     source->heap_bytes = stb_heap_bytes(bmp.shape);
     size_t stored_row_bytes = 4 * divide_up(bmp.shape.width * bmp.bits, 32);
-    return check_promise(source, saturating_product(stored_row_bytes, bmp.shape.height),
-                         bmp.pixels.size, report);
+    return check_stated_size(source, saturating_product(stored_row_bytes, bmp.shape.height),
+                             bmp.pixels.size, report);
 }
 
 static void put(uint8_t *heading, size_t offset, size_t value) {

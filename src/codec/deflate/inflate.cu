@@ -6,9 +6,9 @@
 namespace {
 
 constexpr unsigned KNOWN = 1u << 31; // in a cell that holds a value
-constexpr unsigned TILE_THREADS = 256, CELLS_A_THREAD = 8,
-                   TILE_CELLS = TILE_THREADS * CELLS_A_THREAD;
-constexpr unsigned INPUT_BYTES_A_WINDOW = 512, SPARE_WINDOWS = 32; // smaller blocks are declined
+constexpr unsigned TILE_THREADS = 256, CELLS_PER_THREAD = 8,
+                   TILE_CELLS = TILE_THREADS * CELLS_PER_THREAD;
+constexpr unsigned INPUT_BYTES_PER_WINDOW = 512, SPARE_WINDOWS = 32; // smaller blocks are declined
 
 // The cells start as zero. A match fills only its first, and its first in each further tile.
 __device__ __forceinline__ void write_tokens(unsigned index, const Survey &survey, unsigned *cells,
@@ -53,7 +53,7 @@ struct TileShared {
 
 // A thread's cells lie a block's width apart.
 struct OwnCells {
-    unsigned at[CELLS_A_THREAD];
+    unsigned at[CELLS_PER_THREAD];
 
     static __device__ __forceinline__ unsigned place(unsigned i) {
         return i * TILE_THREADS + threadIdx.x;
@@ -69,10 +69,10 @@ __device__ __forceinline__ OwnCells spread_matches(TileShared &shared, const uns
                                                    unsigned count) {
     OwnCells own;
 #pragma unroll
-    for (unsigned i = 0; i < CELLS_A_THREAD; i++)
+    for (unsigned i = 0; i < CELLS_PER_THREAD; i++)
         own.at[i] = own.place(i) < count ? cells[own.place(i)] : KNOWN;
 #pragma unroll
-    for (unsigned i = 0; i < CELLS_A_THREAD; i++) {
+    for (unsigned i = 0; i < CELLS_PER_THREAD; i++) {
         shared.cells[own.place(i)] = own.at[i];
         unsigned filled = __ballot_sync(ALL_LANES, own.at[i]);
         if (threadIdx.x % WARP_LANES == 0)
@@ -80,7 +80,7 @@ __device__ __forceinline__ OwnCells spread_matches(TileShared &shared, const uns
     }
     __syncthreads();
 #pragma unroll
-    for (unsigned i = 0; i < CELLS_A_THREAD; i++) {
+    for (unsigned i = 0; i < CELLS_PER_THREAD; i++) {
         if (own.at[i])
             continue;
         unsigned group = own.place(i) / WARP_LANES,
@@ -96,16 +96,16 @@ __device__ __forceinline__ void jump_within_tile(TileShared &shared, OwnCells &o
     for (;;) {
         bool points_inside = false;
 #pragma unroll
-        for (unsigned i = 0; i < CELLS_A_THREAD; i++)
+        for (unsigned i = 0; i < CELLS_PER_THREAD; i++)
             points_inside |= own.at[i] <= own.place(i);
         if (!__syncthreads_or(points_inside))
             return;
 #pragma unroll
-        for (unsigned i = 0; i < CELLS_A_THREAD; i++)
+        for (unsigned i = 0; i < CELLS_PER_THREAD; i++)
             shared.cells[own.place(i)] = own.at[i];
         __syncthreads();
 #pragma unroll
-        for (unsigned i = 0; i < CELLS_A_THREAD; i++)
+        for (unsigned i = 0; i < CELLS_PER_THREAD; i++)
             if (own.at[i] <= own.place(i))
                 own.jump(i, shared.cells[own.place(i) - own.at[i]]);
     }
@@ -116,17 +116,17 @@ __device__ __forceinline__ void jump_within_tile(TileShared &shared, OwnCells &o
 __device__ __forceinline__ void jump_across_tiles(OwnCells &own, volatile unsigned *cells,
                                                   unsigned count) {
 #pragma unroll
-    for (unsigned i = 0; i < CELLS_A_THREAD; i++)
+    for (unsigned i = 0; i < CELLS_PER_THREAD; i++)
         if (own.place(i) < count)
             cells[own.place(i)] = own.at[i];
     for (unsigned all_known = 0; !all_known;) {
-        unsigned targets[CELLS_A_THREAD];
+        unsigned targets[CELLS_PER_THREAD];
 #pragma unroll
-        for (unsigned i = 0; i < CELLS_A_THREAD; i++)
+        for (unsigned i = 0; i < CELLS_PER_THREAD; i++)
             targets[i] = own.at[i] & KNOWN ? 0 : cells[int(own.place(i) - own.at[i])];
         all_known = KNOWN;
 #pragma unroll
-        for (unsigned i = 0; i < CELLS_A_THREAD; i++) {
+        for (unsigned i = 0; i < CELLS_PER_THREAD; i++) {
             if (targets[i]) {
                 own.jump(i, targets[i]);
                 cells[own.place(i)] = own.at[i];
@@ -147,7 +147,7 @@ __device__ __forceinline__ void resolve_tile(unsigned index, unsigned *cells, ui
     jump_within_tile(shared, own);
     jump_across_tiles(own, cells + first, count);
 #pragma unroll
-    for (unsigned i = 0; i < CELLS_A_THREAD; i++) {
+    for (unsigned i = 0; i < CELLS_PER_THREAD; i++) {
         uint8_t value = uint8_t(own.at[i]);
         sum += value;
         weighted += value * own.place(i);
@@ -174,7 +174,7 @@ void gpu_inflate(Executor *exec, const Inflation *job, InflateVerdict *verdict) 
         unsigned(8 * bytes)};
     survey.first_bit = job->first_bit;
     survey.capacity = unsigned(job->capacity);
-    survey.window_capacity = unsigned(bytes / INPUT_BYTES_A_WINDOW + SPARE_WINDOWS);
+    survey.window_capacity = unsigned(bytes / INPUT_BYTES_PER_WINDOW + SPARE_WINDOWS);
     survey.segments = static_cast<Segment *>(exec_alloc(exec, segments * sizeof(Segment)));
     survey.windows =
         static_cast<Window *>(exec_alloc(exec, survey.window_capacity * sizeof(Window)));

@@ -10,7 +10,7 @@ extern "C" {
 // The fixed codes have two symbols each that may not occur.
 constexpr unsigned LENGTH_SYMBOLS = 288, DISTANCE_SYMBOLS = 32, USABLE_DISTANCES = 30;
 constexpr unsigned CODE_LENGTHS = LENGTH_SYMBOLS + DISTANCE_SYMBOLS;
-constexpr unsigned LONGEST_CODE = 15, WHOLE_CODE = 1 << LONGEST_CODE;
+constexpr unsigned MAX_CODE_LENGTH = 15, WHOLE_CODE = 1 << MAX_CODE_LENGTH;
 constexpr unsigned STORED_BLOCK = 0, FIXED_BLOCK = 1, DYNAMIC_BLOCK = 2;
 
 // Past its end it reads as zeros.
@@ -126,12 +126,12 @@ struct HuffmanCode {
     uint16_t fast[1 << FAST_BITS]; // 0 for a longer codeword
     uint16_t sorted[SYMBOLS];
     // For each length: where its codewords end, as 15 bits, and its first place in `sorted`.
-    unsigned ends[LONGEST_CODE + 1], places[LONGEST_CODE + 1];
+    unsigned ends[MAX_CODE_LENGTH + 1], places[MAX_CODE_LENGTH + 1];
 
     // A warp's work.
     __device__ __forceinline__ void sort(const uint8_t *lengths) {
         unsigned lane = threadIdx.x % WARP_LANES, ranks[SYMBOLS / WARP_LANES];
-        if (lane <= LONGEST_CODE)
+        if (lane <= MAX_CODE_LENGTH)
             places[lane] = 0;
 #pragma unroll
         for (unsigned i = 0; i < COUNT_OF(ranks); i++) {
@@ -144,10 +144,10 @@ struct HuffmanCode {
                 places[length] = ranks[i] + 1;
         }
         __syncwarp();
-        unsigned count = lane && lane <= LONGEST_CODE ? places[lane] : 0;
+        unsigned count = lane && lane <= MAX_CODE_LENGTH ? places[lane] : 0;
         unsigned place = warp_scan(count, Plus{}) - count,
                  end = warp_scan(count * (WHOLE_CODE >> lane), Plus{});
-        if (lane <= LONGEST_CODE)
+        if (lane <= MAX_CODE_LENGTH)
             places[lane] = place, ends[lane] = end;
         __syncwarp();
 #pragma unroll
@@ -158,11 +158,11 @@ struct HuffmanCode {
 
     __device__ __forceinline__ unsigned search(unsigned bits, unsigned shortest, unsigned longest,
                                                unsigned missing) const {
-        unsigned code = __brev(bits) >> (32 - LONGEST_CODE);
+        unsigned code = __brev(bits) >> (32 - MAX_CODE_LENGTH);
         for (unsigned length = shortest; length <= longest; length++)
             if (code < ends[length])
                 return unsigned{sorted[places[length] +
-                                       ((code - ends[length - 1]) >> (LONGEST_CODE - length))]}
+                                       ((code - ends[length - 1]) >> (MAX_CODE_LENGTH - length))]}
                            << 4 |
                        length;
         return missing;
@@ -178,7 +178,7 @@ struct HuffmanCode {
 
     __device__ __forceinline__ unsigned entry_at(unsigned bits) const {
         unsigned entry = fast[low_bits_of(bits, FAST_BITS)];
-        return entry ? entry : search(bits, FAST_BITS + 1, LONGEST_CODE, (SYMBOLS - 1) << 4 | 1);
+        return entry ? entry : search(bits, FAST_BITS + 1, MAX_CODE_LENGTH, (SYMBOLS - 1) << 4 | 1);
     }
 };
 

@@ -5,8 +5,8 @@
 
 enum {
     INFLATE_HISTORY = 32 << 10,
-    INFLATE_MOST_INPUT = 255 << 20, // keeps counts of bits below 2^31
-    INFLATE_MOST_OUTPUT = 1 << 30,
+    INFLATE_MAX_INPUT = 255 << 20, // keeps counts of bits below 2^31
+    INFLATE_MAX_OUTPUT = 1 << 30,
 };
 
 // How far it came: whole blocks, up to the last one, to damage, or to the end of input or room.

@@ -19,7 +19,7 @@ constexpr unsigned OVERRUN_BITS = 6; // a token has at most 48
 constexpr unsigned NOWHERE = UINT32_MAX;
 
 // A walk may take a round for so many bits, beyond the free ones. More is done sooner by the CPU.
-constexpr unsigned FREE_ROUNDS = 2048, BITS_A_ROUND = 2048, ROUNDS_A_HEADER = 8;
+constexpr unsigned FREE_ROUNDS = 2048, BITS_PER_ROUND = 2048, ROUNDS_PER_HEADER = 8;
 
 struct Segment {
     unsigned start;     // NOWHERE if it has none
@@ -47,7 +47,7 @@ struct Survey {
 
 // About one bit in 2,000 passes the first test. Reading a whole header takes long, so those of some
 // kilobytes are read together, spread over the warps.
-constexpr unsigned SEARCH_THREADS = 512, WORDS_A_SEARCH = 8 * SEARCH_THREADS;
+constexpr unsigned SEARCH_THREADS = 512, WORDS_PER_SEARCH = 8 * SEARCH_THREADS;
 
 static __device__ __forceinline__ void find_segment_start(unsigned index, const Survey &survey) {
     __shared__ unsigned found, likely[SEARCH_THREADS], likely_count;
@@ -55,12 +55,12 @@ static __device__ __forceinline__ void find_segment_start(unsigned index, const 
         found = index ? NOWHERE : survey.first_bit;
     InputBits input = survey.input;
     unsigned end = index ? min((index + 1) * SEGMENT_BITS, input.bits) : 0;
-    for (unsigned turn = index * SEGMENT_BITS; turn < end; turn += 32 * WORDS_A_SEARCH) {
+    for (unsigned turn = index * SEGMENT_BITS; turn < end; turn += 32 * WORDS_PER_SEARCH) {
         if (threadIdx.x == 0)
             likely_count = 0;
         __syncthreads();
-        for (unsigned first = turn + 32 * threadIdx.x; first < min(turn + 32 * WORDS_A_SEARCH, end);
-             first += 32 * SEARCH_THREADS)
+        for (unsigned first = turn + 32 * threadIdx.x;
+             first < min(turn + 32 * WORDS_PER_SEARCH, end); first += 32 * SEARCH_THREADS)
             // Where the bits 0, 0 and 1 follow: a dynamic block that is not the last.
             for (unsigned bits =
                      ~input.peek(first) & ~input.peek(first + 1) & input.peek(first + 2);
@@ -135,7 +135,7 @@ struct SegmentWalk {
     }
 
     __device__ __forceinline__ bool is_in_time() const {
-        return rounds <= FREE_ROUNDS + (bit - start) / BITS_A_ROUND;
+        return rounds <= FREE_ROUNDS + (bit - start) / BITS_PER_ROUND;
     }
 
     // Null if there is no room for it, or for its bytes.
@@ -220,7 +220,7 @@ struct SegmentWalk {
             bool is_sound = threadIdx.x == 0 && has_sound_precode(survey.input, bit) &&
                             read_code_lengths(survey.input, bit, shared.lengths);
             bit = tell(is_sound ? bit : NOWHERE);
-            rounds += ROUNDS_A_HEADER;
+            rounds += ROUNDS_PER_HEADER;
             if (bit == NOWHERE)
                 return false;
         }

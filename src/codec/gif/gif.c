@@ -98,7 +98,7 @@ static bool open_gif(Source *source, Report *report) {
     source->shape = shape;
     source->heap_bytes = 3 * stb_heap_bytes(source->shape);
     return check_blocks(file, PARSED(source, size_t), report) &&
-           check_promise(source, shape.width * shape.height / MAX_CODES, file.size, report);
+           check_stated_size(source, shape.width * shape.height / MAX_CODES, file.size, report);
 }
 
 // Browsers leave clear what the frame does not cover. So does stb if no background is named; a

@@ -38,7 +38,7 @@ static bool open_hdr(Source *source, Report *report) {
     Bytes file = source->file;
     enum {
         RGBE = 4,
-        LEAST_RUN_WIDTH = 8,
+        MIN_RUN_WIDTH = 8,
         MAX_RUN_WIDTH = INT16_MAX
     };
     Bytes rest = {0};
@@ -47,9 +47,10 @@ static bool open_hdr(Source *source, Report *report) {
     *PARSED(source, Bytes) = rest;
     source->heap_bytes = stb_heap_bytes(source->shape);
     size_t width = source->shape.width, pixels = saturating_product(width, source->shape.height);
-    bool has_runs = width >= LEAST_RUN_WIDTH && width <= MAX_RUN_WIDTH && HAS_AT(rest, 0, "\2\2") &&
+    bool has_runs = width >= MIN_RUN_WIDTH && width <= MAX_RUN_WIDTH && HAS_AT(rest, 0, "\2\2") &&
                     big_endian_at(rest, 2, 2) <= MAX_RUN_WIDTH;
-    if (!check_promise(source, has_runs ? 0 : saturating_product(pixels, RGBE), rest.size, report))
+    if (!check_stated_size(source, has_runs ? 0 : saturating_product(pixels, RGBE), rest.size,
+                           report))
         return false;
     for (size_t y = 0; has_runs && y < source->shape.height; y++) {
         if (rest.size >= RGBE && big_endian_at(rest, 0, RGBE) != (0x02020000 | width))

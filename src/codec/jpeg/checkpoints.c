@@ -125,7 +125,7 @@ void jpeg_find_checkpoints(JpegCheckpoints *known, Executor *host, size_t first_
                            size_t end_mcu) {
     drop_points_before(known, first_mcu);
     while (!known->is_at_end && known->points[known->count - 1].mcu < end_mcu &&
-           known->count + CHUNKS_AT_ONCE <= JPEG_MOST_CHECKPOINTS) {
+           known->count + CHUNKS_AT_ONCE <= JPEG_MAX_CHECKPOINTS) {
         if (known->layout.mcus_per_interval < jpeg_mcu_count(known->layout))
             add_by_restart_markers(known);
         else

@@ -12,14 +12,14 @@ typedef struct {
 } JpegCheckpoint;
 
 enum {
-    JPEG_MOST_CHECKPOINTS = 2048,
+    JPEG_MAX_CHECKPOINTS = 2048,
 };
 
 // A window that moves down the scan. The first point is set by the caller.
 typedef struct {
     JpegLayout layout;
     const JpegTables *tables;
-    JpegCheckpoint points[JPEG_MOST_CHECKPOINTS];
+    JpegCheckpoint points[JPEG_MAX_CHECKPOINTS];
     size_t count;
     bool is_at_end; // or at damage
 } JpegCheckpoints;

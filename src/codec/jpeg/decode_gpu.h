@@ -6,7 +6,7 @@
 
 enum {
     JPEG_BLOCK_COUNT_BITS = 24,
-    JPEG_MOST_DC_BITS = 11,
+    JPEG_MAX_DC_BITS = 11,
     JPEG_SUBSEQUENCE_BYTES = 128,
 };
 

@@ -19,9 +19,9 @@ constexpr unsigned SUBSEQUENCE_BITS = 8 * JPEG_SUBSEQUENCE_BYTES;
 // One more for a code that runs over the end, which also puts the subsequences in different banks.
 constexpr unsigned SUBSEQUENCE_WORDS = JPEG_SUBSEQUENCE_BYTES / 4 + 1;
 // Walks that no other block's could overlap. A file that needs more is decoded sooner by the CPU.
-constexpr unsigned MOST_SERIAL_WALKS = 256;
+constexpr unsigned MAX_SERIAL_WALKS = 256;
 // A guess that is still wrong after so many walks is left to the true walk.
-constexpr unsigned MOST_GUESSING_WALKS = 32;
+constexpr unsigned MAX_GUESSING_WALKS = 32;
 
 struct ScanPosition {
     unsigned bit, coefficient, block_in_mcu;
@@ -166,8 +166,8 @@ struct Subsequence {
                 unsigned index = walker.at.coefficient + symbol.advance - 1;
                 if (index == 0) {
                     value = dc_of_tally(walker.tally, component);
-                    is_sound &= symbol.value_bits <= JPEG_MOST_DC_BITS &&
-                                abs(value) < 1 << JPEG_MOST_DC_BITS;
+                    is_sound &=
+                        symbol.value_bits <= JPEG_MAX_DC_BITS && abs(value) < 1 << JPEG_MAX_DC_BITS;
                 }
                 is_sound &= symbol.advance != JPEG_BAD_ADVANCE && (index < JPEG_BLOCK || !value);
                 if (value && index < JPEG_BLOCK)
@@ -209,26 +209,26 @@ __device__ __forceinline__ unsigned find_starts(unsigned block_index, Subsequenc
     shared.starts[threadIdx.x + 1] = subsequence.walk();
     if (is_leader)
         shared.starts[0] = shared.serial_walks = 0;
-    subsequence.settle(twin, MOST_GUESSING_WALKS);
+    subsequence.settle(twin, MAX_GUESSING_WALKS);
 
     if (is_leader)
         post(&own->likely_place, shared.starts[SUBSEQUENCES_PER_BLOCK]);
     if (follows)
         shared.starts[0] = unsigned(collect(&own[-1].likely_place));
-    subsequence.settle(twin, MOST_GUESSING_WALKS);
+    subsequence.settle(twin, MAX_GUESSING_WALKS);
 
     if (follows) {
         uint64_t told = collect(&own[-1].place);
         shared.serial_walks = unsigned(told >> 32);
-        if (shared.serial_walks <= MOST_SERIAL_WALKS)
+        if (shared.serial_walks <= MAX_SERIAL_WALKS)
             shared.starts[0] = unsigned(told);
     }
     __syncthreads();
     unsigned serial_walks = shared.serial_walks;
-    if (serial_walks <= MOST_SERIAL_WALKS)
-        serial_walks += subsequence.settle(twin, MOST_SERIAL_WALKS - serial_walks);
-    if (serial_walks <= MOST_SERIAL_WALKS)
-        serial_walks += subsequence.settle(threadIdx.x, MOST_SERIAL_WALKS - serial_walks);
+    if (serial_walks <= MAX_SERIAL_WALKS)
+        serial_walks += subsequence.settle(twin, MAX_SERIAL_WALKS - serial_walks);
+    if (serial_walks <= MAX_SERIAL_WALKS)
+        serial_walks += subsequence.settle(threadIdx.x, MAX_SERIAL_WALKS - serial_walks);
     if (is_leader)
         post(&own->place, uint64_t{serial_walks} << 32 | shared.starts[SUBSEQUENCES_PER_BLOCK]);
     return serial_walks;
@@ -267,7 +267,7 @@ decode_subsequences(unsigned block_index, const JpegScan &scan, Handover *handov
                                    scan.subsequences[index - 1].interval != label.interval,
                                index ? 0 : scan.opening.bit << 9};
     bool knows_start = find_starts(block_index, subsequence, scan.flat_period,
-                                   handovers + block_index) <= MOST_SERIAL_WALKS;
+                                   handovers + block_index) <= MAX_SERIAL_WALKS;
     uint64_t tally_before = find_tally_before(block_index, subsequence, handovers + block_index);
     if (exists && !(knows_start && subsequence.write(tally_before, coefficients)))
         *is_declined = true;

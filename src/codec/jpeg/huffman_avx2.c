@@ -5,12 +5,12 @@
 #include "codec/jpeg/steps_avx2.h"
 
 enum {
-    LEAST_FILLED_BITS = 56,
+    MIN_FILLED_BITS = 56,
     LOOKAHEADS_PER_FILL = 3,
     // After a block's last coefficient comes a DC code, so the first symbol must stay short of
     // that.
-    MOST_FIRST_ADVANCE = 4,
-    LOOKAHEADS_END = JPEG_BLOCK - MOST_FIRST_ADVANCE,
+    MAX_FIRST_ADVANCE = 4,
+    LOOKAHEADS_END = JPEG_BLOCK - MAX_FIRST_ADVANCE,
     // Advances that leave the loop of lookaheads, and tell why.
     ENDS_BLOCK = 2 * JPEG_BLOCK,
     NO_LOOKAHEAD = 3 * JPEG_BLOCK,
@@ -24,7 +24,7 @@ static unsigned bits_of(JpegSymbol symbol) {
 static bool can_end_lookahead(JpegSymbol symbol, unsigned bits_before, unsigned known_bits) {
     return symbol.code_bits &&
            bits_before + symbol.code_bits + (symbol.value_bits > 0) <= known_bits &&
-           bits_before + bits_of(symbol) <= LEAST_FILLED_BITS / LOOKAHEADS_PER_FILL;
+           bits_before + bits_of(symbol) <= MIN_FILLED_BITS / LOOKAHEADS_PER_FILL;
 }
 
 static JpegSymbol short_step_at(const JpegCode *code, uint32_t window) {
@@ -41,7 +41,7 @@ static JpegLookahead lookahead_for(const JpegCode *first_code, const JpegCode *a
         return lookahead;
     unsigned bits = 0, advance = 0;
     JpegSymbol next = short_step_at(ac_code, window << bits_of(last));
-    if (last.advance <= MOST_FIRST_ADVANCE && can_end_lookahead(next, bits_of(last), known_bits)) {
+    if (last.advance <= MAX_FIRST_ADVANCE && can_end_lookahead(next, bits_of(last), known_bits)) {
         lookahead.first_value = (int16_t)jpeg_value_at(window, last);
         advance = lookahead.first_advance = last.advance;
         bits = bits_of(last);
@@ -89,7 +89,7 @@ SHARED_INLINE void fill(Bits *bits) {
     memcpy(&word, bits->next, sizeof word);
     bits->window |= be64toh(word) >> bits->count;
     bits->next += (bits->count ^ 63) / 8;
-    bits->count |= LEAST_FILLED_BITS;
+    bits->count |= MIN_FILLED_BITS;
 }
 
 SHARED_INLINE void drop(Bits *bits, uint64_t count) {

@@ -6,7 +6,7 @@ enum {
     BLOCK_PAIR_VECTORS = sizeof(JpegBlockPair) / VECTOR_BYTES,
     // Every sample takes column 0 by the same weight, so that carries mid-grey and their rounding.
     LEVEL = (2 * JPEG_MID_GREY + 1) << (JPEG_ROW_SHIFT - 1 - JPEG_WEIGHT_BITS),
-    MOST_MAGNITUDE = (1 << (JPEG_WORKING_BITS - 1)) - 1 - LEVEL,
+    MAX_MAGNITUDE = (1 << (JPEG_WORKING_BITS - 1)) - 1 - LEVEL,
 };
 
 // For a frequency and the one two above it.
@@ -118,6 +118,6 @@ bool jpeg_transform_block_pairs(JpegBlockPair *block_pairs, size_t count,
                        ? transform_block_pair(block_pair, factors, true, samples, pitch, greatest)
                        : transform_block_pair(block_pair, factors, false, samples, pitch, greatest);
     }
-    __m256i excess = _mm256_subs_epu16(greatest, _mm256_set1_epi16(MOST_MAGNITUDE));
+    __m256i excess = _mm256_subs_epu16(greatest, _mm256_set1_epi16(MAX_MAGNITUDE));
     return _mm256_testz_si256(excess, excess);
 }

@@ -11,26 +11,26 @@
 
 enum {
     MAX_PIXELS_PER_BYTE = 8 * DCTSIZE2, // Huffman codes spend at least a bit on each block
-    LEAST_VECTOR_PIXELS = 128 * 128,    // fewer would not repay our own decoder's tables
+    MIN_VECTOR_PIXELS = 128 * 128,      // fewer would not repay our own decoder's tables
     // Sharing an image costs a second walk over its codes, which a batch of photos should not pay.
-    LEAST_SHARED_PIXELS = 1 << 26,
+    MIN_SHARED_PIXELS = 1 << 26,
 };
 
 // A file of several scans has all its coefficients in libjpeg's memory at once. stb holds the
 // samples of each component and then the pixels, and those coefficients too.
 static size_t heap_bytes_of(const Source *source, const JpegFile *jpeg) {
-    size_t most_across = 1, most_down = 1, blocks_per_mcu = 0;
+    size_t max_across = 1, max_down = 1, blocks_per_mcu = 0;
     for (size_t i = 0; i < jpeg->components; i++) {
         size_t across = jpeg->sampling[i] >> 4, down = jpeg->sampling[i] & 15;
-        most_across = max_size(most_across, across);
-        most_down = max_size(most_down, down);
+        max_across = max_size(max_across, across);
+        max_down = max_size(max_down, down);
         blocks_per_mcu += across * down;
     }
-    size_t row_of_mcus = divide_up(jpeg->width, DCTSIZE * most_across) * blocks_per_mcu * DCTSIZE2;
-    size_t samples = row_of_mcus * divide_up(jpeg->height, DCTSIZE * most_down);
+    size_t row_of_mcus = divide_up(jpeg->width, DCTSIZE * max_across) * blocks_per_mcu * DCTSIZE2;
+    size_t samples = row_of_mcus * divide_up(jpeg->height, DCTSIZE * max_down);
     size_t coefficients = jpeg->has_one_scan ? 0 : samples * sizeof(JCOEF);
     size_t shared =
-        jpeg->width * jpeg->height < LEAST_SHARED_PIXELS ? 0 : large_jpeg_bytes(jpeg->width);
+        jpeg->width * jpeg->height < MIN_SHARED_PIXELS ? 0 : large_jpeg_bytes(jpeg->width);
     return coefficients + shared +
            (source->options.prefer_stb ? samples + packed_bytes(source->shape) : 0);
 }
@@ -53,16 +53,16 @@ bool jpeg_open(Source *source, Report *report) {
     if (jpeg.has_stray_bytes)
         note_damage(&source->options, report, "jpg", "stray bytes lie among its headers");
     source->heap_bytes = heap_bytes_of(source, &jpeg);
-    size_t least_bytes = jpeg.is_arithmetic ? 0 : jpeg.width * jpeg.height / MAX_PIXELS_PER_BYTE;
-    return check_promise(source, least_bytes, file.size - jpeg.headers.size, report);
+    size_t min_bytes = jpeg.is_arithmetic ? 0 : jpeg.width * jpeg.height / MAX_PIXELS_PER_BYTE;
+    return check_stated_size(source, min_bytes, file.size - jpeg.headers.size, report);
 }
 
 static bool decode_with_vectors(Executor *exec, Bytes file, const JpegFile *jpeg,
                                 const Image *image) {
 #ifdef HAVE_AVX2
-    if (exec->backend != BACKEND_AVX2 || jpeg->width * jpeg->height < LEAST_VECTOR_PIXELS)
+    if (exec->backend != BACKEND_AVX2 || jpeg->width * jpeg->height < MIN_VECTOR_PIXELS)
         return false;
-    if (jpeg->width * jpeg->height < LEAST_SHARED_PIXELS || exec_workers(exec, 2) == 1)
+    if (jpeg->width * jpeg->height < MIN_SHARED_PIXELS || exec_workers(exec, 2) == 1)
         return jpeg_read_avx2(file, jpeg, image);
     LargeJpeg *large = large_jpeg_open(file, jpeg, image->shape);
     bool is_decoded = large && large_jpeg_read(large, exec, 0, image);

@@ -9,12 +9,12 @@
 #include "codec/jpeg/tables.h"
 
 enum {
-    LEAST_RING_BYTES = 6 << 20,
-    LEAST_KEPT_BANDS = 4,
-    MOST_WORKERS = 32,
+    MIN_RING_BYTES = 6 << 20,
+    MIN_KEPT_BANDS = 4,
+    MAX_WORKERS = 32,
 };
 
-_Static_assert(2 * LEAST_RING_BYTES + MOST_WORKERS * sizeof(JpegBandDecoder) < 17 << 20,
+_Static_assert(2 * MIN_RING_BYTES + MAX_WORKERS * sizeof(JpegBandDecoder) < 17 << 20,
                "large_jpeg_bytes counts these");
 
 struct LargeJpeg {
@@ -28,8 +28,8 @@ struct LargeJpeg {
 };
 
 static JpegBands ring_for(const JpegFile *jpeg, Shape shape) {
-    JpegBands bands = jpeg_bands_of(jpeg_layout_of(jpeg), shape, LEAST_KEPT_BANDS);
-    while (jpeg_planes_bytes(&bands) < LEAST_RING_BYTES)
+    JpegBands bands = jpeg_bands_of(jpeg_layout_of(jpeg), shape, MIN_KEPT_BANDS);
+    while (jpeg_planes_bytes(&bands) < MIN_RING_BYTES)
         bands.kept *= 2;
     return bands;
 }
@@ -37,7 +37,7 @@ static JpegBands ring_for(const JpegFile *jpeg, Shape shape) {
 static size_t bytes_for(const JpegFile *jpeg, Shape shape) {
     JpegBands bands = ring_for(jpeg, shape);
     return sizeof(LargeJpeg) + CACHE_LINE +
-           MOST_WORKERS * (sizeof(JpegBandDecoder) + jpeg_scratch_bytes(&bands)) +
+           MAX_WORKERS * (sizeof(JpegBandDecoder) + jpeg_scratch_bytes(&bands)) +
            jpeg_planes_bytes(&bands);
 }
 
@@ -54,9 +54,9 @@ LargeJpeg *large_jpeg_open(Bytes file, const JpegFile *jpeg, Shape shape) {
     large->known.points[large->known.count++].rest = coded;
     uint8_t *memory = (uint8_t *)(large + 1);
     large->decoders = (JpegBandDecoder *)(memory + -(uintptr_t)memory % CACHE_LINE);
-    large->scratch = (uint8_t *)(large->decoders + MOST_WORKERS);
+    large->scratch = (uint8_t *)(large->decoders + MAX_WORKERS);
     jpeg_place_planes(&large->bands,
-                      large->scratch + MOST_WORKERS * jpeg_scratch_bytes(&large->bands));
+                      large->scratch + MAX_WORKERS * jpeg_scratch_bytes(&large->bands));
     return large;
 }
 
@@ -108,7 +108,7 @@ static void decode_round(LargeJpeg *large, Executor *host) {
     large->bands_done = min_size(large->bands_done + large->bands.kept - 1, layout.mcus_down);
     round.end = large->bands_done * layout.mcus_across;
     jpeg_find_checkpoints(&large->known, host, round.first, round.end);
-    exec_for_each(host, exec_workers(host, MOST_WORKERS), decode_tasks, &round);
+    exec_for_each(host, exec_workers(host, MAX_WORKERS), decode_tasks, &round);
 }
 
 static void mix_rows(void *context, size_t slot, size_t worker) {
@@ -135,7 +135,7 @@ bool large_jpeg_read(LargeJpeg *large, Executor *host, size_t top, const Image *
         Round round = {large, y,
                        min_size(end, jpeg_rows_given_by(&large->bands, large->bands_done)),
                        .strip = strip, top};
-        exec_for_each(host, exec_workers(host, MOST_WORKERS), mix_rows, &round);
+        exec_for_each(host, exec_workers(host, MAX_WORKERS), mix_rows, &round);
         y = round.end;
     }
     return true;

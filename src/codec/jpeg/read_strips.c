@@ -8,7 +8,7 @@
 #include "codec/jpeg/tables.h"
 
 enum {
-    LEAST_STREAMED_PIXELS = 1 << 24, // a smaller image decodes whole with less work
+    MIN_STREAMED_PIXELS = 1 << 24, // a smaller image decodes whole with less work
     LIBJPEG_BYTES_PER_COLUMN = 256,
 };
 
@@ -23,7 +23,7 @@ typedef struct {
 StripPlan jpeg_plan_strips(const Source *source, size_t threads) {
     (void)threads;
     const JpegFile *jpeg = PARSED(source, const JpegFile);
-    if (!jpeg->has_one_scan || jpeg->width * jpeg->height < LEAST_STREAMED_PIXELS)
+    if (!jpeg->has_one_scan || jpeg->width * jpeg->height < MIN_STREAMED_PIXELS)
         return (StripPlan){0};
     return (StripPlan){
         1, .heap_bytes = LIBJPEG_BYTES_PER_COLUMN * jpeg->width + large_jpeg_bytes(jpeg->width),

@@ -7,7 +7,7 @@
 
 enum {
     MAX_FILE_BYTES = 255 << 20, // keeps counts of bits below 2^31
-    LEAST_INTERVAL_BYTES = 3,   // with its marker
+    MIN_INTERVAL_BYTES = 3,     // with its marker
 };
 
 bool jpeg_decodes_on_gpu(const Source *source) {
@@ -18,7 +18,7 @@ bool jpeg_decodes_on_gpu(const Source *source) {
         return false;
     JpegLayout layout = jpeg_layout_of(&jpeg);
     return jpeg_block_count(layout) < 1 << JPEG_BLOCK_COUNT_BITS &&
-           jpeg_interval_count(layout) <= file.size / LEAST_INTERVAL_BYTES;
+           jpeg_interval_count(layout) <= file.size / MIN_INTERVAL_BYTES;
 }
 
 // A flat MCU is two codes a block. A subsequence's bits are a power of two, so the odd part is
@@ -104,7 +104,7 @@ static bool stage_between(Executor *host, const JpegCheckpoints *known, JpegChec
     scan->opening =
         (JpegOpening){(unsigned)(start.mcu % layout.mcus_per_interval), .bit = start.bit};
     for (size_t i = 0; i < JPEG_COMPONENTS; i++)
-        if (abs(scan->opening.last_dc[i] = (int16_t)start.last_dc[i]) >= 1 << JPEG_MOST_DC_BITS)
+        if (abs(scan->opening.last_dc[i] = (int16_t)start.last_dc[i]) >= 1 << JPEG_MAX_DC_BITS)
             return false;
     return cut_into_subsequences(&coded, first, intervals, scan);
 }

@@ -9,8 +9,8 @@
 enum {
     JPEG_DC_LOOKAHEAD_BITS = 8,
     JPEG_AC_LOOKAHEAD_BITS = 10,
-    JPEG_MOST_BLOCK_BYTES = JPEG_BLOCK * 4, // a code and its value take 31 bits at most
-    JPEG_PEEK_BYTES = 16,                   // read beyond the last code
+    JPEG_MAX_BLOCK_BYTES = JPEG_BLOCK * 4, // a code and its value take 31 bits at most
+    JPEG_PEEK_BYTES = 16,                  // read beyond the last code
     JPEG_BLOCK_PAIR_WIDTH = 2 * JPEG_BLOCK_SIDE,
     JPEG_ROW_MARGIN = 64, // samples that may be read beyond a plane's row
 };

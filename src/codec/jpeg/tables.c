@@ -7,7 +7,7 @@
 #include "codec/jpeg/errors.h"
 
 enum {
-    LEAST_SIDE = 32,
+    MIN_SIDE = 32,
 };
 
 static bool has_usual_sampling(const JpegFile *jpeg) {
@@ -19,7 +19,7 @@ static bool has_usual_sampling(const JpegFile *jpeg) {
 
 bool jpeg_is_usual(const JpegFile *jpeg) {
     return jpeg->is_sequential_huffman && has_usual_sampling(jpeg) &&
-           min_size(jpeg->width, jpeg->height) >= LEAST_SIDE;
+           min_size(jpeg->width, jpeg->height) >= MIN_SIDE;
 }
 
 JpegLayout jpeg_layout_of(const JpegFile *jpeg) {

@@ -8,7 +8,7 @@
 #include "codec/jpeg/write_libjpeg.h"
 
 enum {
-    MOST_QUALITY = 100,
+    MAX_QUALITY = 100,
 };
 
 typedef enum {
@@ -69,7 +69,7 @@ const JpegTemplate *jpeg_template_for(const WriteOptions *options, Shape shape, 
     static struct {
         atomic_bool is_made;
         JpegTemplate model;
-    } known[MOST_QUALITY + 1][SAMPLING_COUNT];
+    } known[MAX_QUALITY + 1][SAMPLING_COUNT];
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     Sampling sampling = sampling_of(options, shape);
     JpegTemplate *model = &known[options->jpeg_quality][sampling].model;

@@ -9,21 +9,21 @@
 enum {
     END_OF_BLOCK = 0,
     SIXTEEN_ZEROS = 0xf0,
-    MOST_VALUE = 2047,
+    MAX_VALUE = 2047,
     VECTOR_BYTES = 32,
     // A span has 48 blocks at most, and a coefficient takes 26 bits.
-    MOST_SPAN_BYTES = 48 * JPEG_BLOCK * 26 / 8 + VECTOR_BYTES,
+    MAX_SPAN_BYTES = 48 * JPEG_BLOCK * 26 / 8 + VECTOR_BYTES,
     USUAL_RATIO = 8,
 };
 
 // A value's bits above its size, which takes the low 4.
-static uint16_t coded_values[2 * MOST_VALUE + 1];
+static uint16_t coded_values[2 * MAX_VALUE + 1];
 static uint8_t places[JPEG_BLOCK]; // in a JpegBlockPair, by zigzag index
 
 static void fill_tables(void) {
-    for (int value = -MOST_VALUE; value <= MOST_VALUE; value++) {
+    for (int value = -MAX_VALUE; value <= MAX_VALUE; value++) {
         unsigned size = 31 - (unsigned)__builtin_clz(2 * (unsigned)abs(value) + 1);
-        coded_values[value + MOST_VALUE] =
+        coded_values[value + MAX_VALUE] =
             (uint16_t)(_bzhi_u32((unsigned)(value - (value < 0)), size) << 4 | size);
     }
     for (unsigned row = 0; row < JPEG_BLOCK_SIDE; row++)
@@ -59,7 +59,7 @@ SHARED_INLINE void put_bits(CodeWriter *writer, uint32_t bits, unsigned length) 
 }
 
 SHARED_INLINE void put_value(CodeWriter *writer, const uint32_t *codewords, ptrdiff_t value) {
-    uint32_t coded = coded_values[value + MOST_VALUE], codeword = codewords[coded % 16];
+    uint32_t coded = coded_values[value + MAX_VALUE], codeword = codewords[coded % 16];
     put_bits(writer, codeword >> 5 | coded >> 4, codeword % 32);
 }
 
@@ -89,7 +89,7 @@ typedef struct {
     JpegBlockPair luma[2][JPEG_SPAN_PAIRS], chroma[2][JPEG_SPAN_PAIRS];
     int last_dcs[JPEG_COMPONENTS];
     CodeWriter writer;
-    uint8_t codes[MOST_SPAN_BYTES]; // of one span, not yet stuffed
+    uint8_t codes[MAX_SPAN_BYTES]; // of one span, not yet stuffed
     uint8_t *file;
     size_t size, capacity;
 } Encoder;
@@ -132,9 +132,9 @@ static void code_span(Encoder *encoder, size_t left, size_t top, size_t mcus) {
 
 // Moves the whole bytes that are written to the file, with a 0 after each 0xff.
 static bool stuff(Encoder *encoder) {
-    if (encoder->capacity - encoder->size < 2ul * MOST_SPAN_BYTES) {
+    if (encoder->capacity - encoder->size < 2ul * MAX_SPAN_BYTES) {
         size_t capacity =
-            2ul * MOST_SPAN_BYTES +
+            2ul * MAX_SPAN_BYTES +
             max_size(2 * encoder->capacity, packed_bytes(encoder->image->shape) / USUAL_RATIO);
         uint8_t *file = realloc(encoder->file, capacity);
         if (!file)

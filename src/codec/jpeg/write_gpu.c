@@ -5,14 +5,14 @@
 #include "codec/jpeg/write_libjpeg.h"
 
 enum {
-    MOST_ROOM_FOR_NOISE = 64 << 10,
+    MAX_ROOM_FOR_NOISE = 64 << 10,
     END_MARKER_BYTES = 2,
 };
 
 // Pinned memory is dear, and photos take under half of what noise does.
 static size_t room_for(const WriteOptions *options, Shape shape) {
     size_t noise = jpeg_size_of_noise(options, shape);
-    return round_up(max_size(noise / 2, min_size(noise, MOST_ROOM_FOR_NOISE)), 16);
+    return round_up(max_size(noise / 2, min_size(noise, MAX_ROOM_FOR_NOISE)), 16);
 }
 
 typedef struct {

@@ -7,7 +7,7 @@
 #include "codec/jpeg/file.h"
 
 enum {
-    LEAST_ROOM = 4096,
+    MIN_ROOM = 4096,
     USUAL_RATIO = 4, // few photos compress by less, so the buffer seldom has to grow
 };
 
@@ -91,7 +91,7 @@ Bytes jpeg_encode_with_libjpeg(const WriteOptions *options, const Image *image, 
         .destination = {.manager = {.init_destination = start_destination,
                                     .empty_output_buffer = grow,
                                     .term_destination = leave_destination},
-                        .next_capacity = LEAST_ROOM + packed_bytes(image->shape) / USUAL_RATIO}};
+                        .next_capacity = MIN_ROOM + packed_bytes(image->shape) / USUAL_RATIO}};
     run_encoder(&job, report);
     const HeapOutput *written = &job.destination;
     return (Bytes){written->memory, written->capacity - written->manager.free_in_buffer};
@@ -108,7 +108,7 @@ Bytes jpeg_with_profile(Bytes file, const Metadata *metadata, Shape shape, Repor
 size_t jpeg_size_of_noise(const WriteOptions *options, Shape shape) {
     size_t halves = colour_channels(shape) == 1 ? 2 : options->jpeg_full_chroma ? 6 : 3;
     size_t bits = options->jpeg_quality > 95 ? 14 : options->jpeg_quality > 90 ? 9 : 7;
-    return LEAST_ROOM + round_up(shape.width, 16) * round_up(shape.height, 16) * halves * bits / 16;
+    return MIN_ROOM + round_up(shape.width, 16) * round_up(shape.height, 16) * halves * bits / 16;
 }
 
 void jpeg_warn_of_transparency(Report *report) {

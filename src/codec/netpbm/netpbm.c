@@ -105,7 +105,7 @@ static bool open_netpbm(Source *source, Report *report) {
     if (is_pfm(source->file) && fabs(netpbm.last_field) != 1)
         add_warning(report, "the PFM scale %g is not applied; `ncvtool convert --scale %g` does so",
                     fabs(netpbm.last_field), fabs(netpbm.last_field));
-    return check_promise(source, raster_bytes(netpbm.shape), netpbm.samples.size, report);
+    return check_stated_size(source, raster_bytes(netpbm.shape), netpbm.samples.size, report);
 }
 
 static Bytes format_heading(char text[HEADING_BYTES], char kind, Shape shape,

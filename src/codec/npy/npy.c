@@ -119,7 +119,7 @@ static bool open_npy(Source *source, Report *report) {
         return false;
     *PARSED(source, Npy) = npy;
     source->shape = npy.shape;
-    return check_promise(source, raster_bytes(npy.shape), npy.present_bytes, report);
+    return check_stated_size(source, raster_bytes(npy.shape), npy.present_bytes, report);
 }
 
 static void decode_npy(Executor *exec, const Source *source, const Image *image) {

@@ -11,13 +11,13 @@ namespace {
 constexpr unsigned THREADS = 512, SPAN_BYTES = PNG_STRIP_BYTES / THREADS,
                    SPAN_WORDS = SPAN_BYTES / 4;
 constexpr unsigned CHUNK_WORDS = (PNG_STRIP_BYTES + PNG_CHUNK_ALIGNMENT) / 4;
-constexpr unsigned IMAGES_A_LAUNCH = 16;
+constexpr unsigned IMAGES_PER_LAUNCH = 16;
 static_assert(THREADS * SPAN_WORDS * 4 == PNG_STRIP_BYTES && SPAN_BYTES + DEFLATE_MIN_RUN <= 64);
 static_assert(THREADS <= CRC_MAX_PIECES && THREADS * CRC_PIECE_WORDS >= CHUNK_WORDS);
 
 struct StripWork {
-    Image images[IMAGES_A_LAUNCH];
-    size_t end_strips[IMAGES_A_LAUNCH];
+    Image images[IMAGES_PER_LAUNCH];
+    size_t end_strips[IMAGES_PER_LAUNCH];
     PngStrip *strips;
     uint8_t *chunks;
     unsigned long long *used_room;
@@ -197,7 +197,7 @@ __device__ __forceinline__ unsigned count_symbols(Scratch &scratch, const Thread
     unsigned *counts = scratch.counts;
     unsigned literals =
         block_scan(unsigned(__popcll(span.literals)), Plus{}, 0u, scratch.literal_sums).total;
-    bool is_sampled = literals >= PNG_LEAST_SAMPLED_LITERALS;
+    bool is_sampled = literals >= PNG_MIN_SAMPLED_LITERALS;
     uint64_t counted = is_sampled ? bytes_in_windows() : UINT64_MAX;
     for_all_literals(span, [&](unsigned value, unsigned at) {
         if (counted >> at & 1 || !png_is_small(value))
@@ -299,9 +299,9 @@ void encode(Executor *exec, const PngBatch *batch) {
     StripWork work = {{}, {}, batch->strips, batch->chunks, nullptr, batch->is_bare};
     work.used_room = static_cast<unsigned long long *>(exec_alloc(exec, sizeof *work.used_room));
     exec_set_bytes(exec, work.used_room, 0, sizeof *work.used_room);
-    for (size_t first = 0; first < batch->image_count; first += IMAGES_A_LAUNCH) {
+    for (size_t first = 0; first < batch->image_count; first += IMAGES_PER_LAUNCH) {
         size_t strips = 0;
-        for (size_t i = 0; i < min_size(batch->image_count - first, IMAGES_A_LAUNCH); i++) {
+        for (size_t i = 0; i < min_size(batch->image_count - first, IMAGES_PER_LAUNCH); i++) {
             work.images[i] = batch->images[first + i];
             strips += png_strip_count(work.images[i].shape, batch->is_bare);
             work.end_strips[i] = strips;

@@ -6,7 +6,7 @@
 #include "codec/png/unfilter.h"
 
 // Some writers add a row or a few bytes to the inflated stream.
-static inline size_t png_most_surplus(size_t stream_bytes, size_t row_bytes) {
+static inline size_t png_max_surplus(size_t stream_bytes, size_t row_bytes) {
     return stream_bytes / 16 + 2 * row_bytes + 4096;
 }
 

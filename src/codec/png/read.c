@@ -16,7 +16,7 @@
 enum {
     MAX_DEFLATE_RATIO = 1032, // a match of 258 bytes in two bits
     MAX_PASSES = 7,
-    LEAST_FAULTED_BYTES = 32 << 20, // fewer showed no gain
+    MIN_FAULTED_BYTES = 32 << 20, // fewer showed no gain
 };
 
 typedef struct {
@@ -65,8 +65,8 @@ bool png_open(Source *source, Report *report) {
                              2 * min_size(raster_bytes(source->shape), INT32_MAX);
     if (png.exif.size && !source->options.ignore_orientation)
         source->orientation = exif_orientation(png.exif, report);
-    return check_promise(source, layout_of(&png).stream_bytes / MAX_DEFLATE_RATIO, png.idat_bytes,
-                         report);
+    return check_stated_size(source, layout_of(&png).stream_bytes / MAX_DEFLATE_RATIO,
+                             png.idat_bytes, report);
 }
 
 typedef struct {
@@ -142,14 +142,14 @@ void png_decode(Executor *exec, const Source *source, const Image *image) {
     PassList layout = layout_of(&png);
     size_t capacity =
         layout.stream_bytes +
-        png_most_surplus(layout.stream_bytes, layout.passes[layout.count - 1].row_bytes);
+        png_max_surplus(layout.stream_bytes, layout.passes[layout.count - 1].row_bytes);
     uint8_t *stream = exec_alloc(exec, capacity);
     // The image's own memory is idle until the rows are unfiltered.
     bool image_has_room = png.idat_count == 1 || png.idat_bytes <= packed_bytes(image->shape);
     uint8_t *room = image_has_room ? image->data : exec_alloc(exec, png.idat_bytes);
     Inflation inflation = {
         &png, image, room, stream, layout.stream_bytes, capacity, .report = exec->report};
-    exec_for_each(exec, layout.stream_bytes < LEAST_FAULTED_BYTES ? 1 : 2, inflate_or_fault_in,
+    exec_for_each(exec, layout.stream_bytes < MIN_FAULTED_BYTES ? 1 : 2, inflate_or_fault_in,
                   &inflation);
     if (!exec_is_live(exec))
         return;

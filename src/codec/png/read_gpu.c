@@ -13,12 +13,12 @@
 enum {
     STREAM_MARGIN = 8,
     // Bands follow each other 64 steps apart, so the CPU is sooner through more rows than these.
-    MOST_ROWS_A_COLUMN = 16,
+    MAX_ROWS_PER_COLUMN = 16,
     FREE_ROWS = 4096,
     // Of one round in a file that is read in strips.
-    MOST_ROUND_INPUT = 16 << 20,
-    MOST_ROUND_OUTPUT = 48 << 20,
-    LEAST_ROUND_OUTPUT = 1 << 20,
+    MAX_ROUND_INPUT = 16 << 20,
+    MAX_ROUND_OUTPUT = 48 << 20,
+    MIN_ROUND_OUTPUT = 1 << 20,
 };
 
 static size_t stream_bytes_of(const PngFile *png, size_t rows) {
@@ -29,14 +29,14 @@ bool png_streams_on_gpu(const Source *source) {
     const PngFile *png = PARSED(source, const PngFile);
     return !png->is_interlaced && !png->lacks_end &&
            png->idat_bytes > ZLIB_HEADER_BYTES + ADLER_BYTES &&
-           png->height <= FREE_ROWS + MOST_ROWS_A_COLUMN * png->width &&
-           png_stored_row_bytes(png) < MOST_ROUND_OUTPUT;
+           png->height <= FREE_ROWS + MAX_ROWS_PER_COLUMN * png->width &&
+           png_stored_row_bytes(png) < MAX_ROUND_OUTPUT;
 }
 
 bool png_decodes_on_gpu(const Source *source) {
     const PngFile *png = PARSED(source, const PngFile);
-    return png_streams_on_gpu(source) && png->idat_bytes <= INFLATE_MOST_INPUT &&
-           stream_bytes_of(png, png->height) <= INFLATE_MOST_OUTPUT;
+    return png_streams_on_gpu(source) && png->idat_bytes <= INFLATE_MAX_INPUT &&
+           stream_bytes_of(png, png->height) <= INFLATE_MAX_OUTPUT;
 }
 
 static void decline(Executor *exec) {
@@ -223,12 +223,12 @@ static void close_strips(StripReader *reader) {
 StripReader *png_open_strips_on_gpu(const Source *source, Executor *exec, size_t rows) {
     const PngFile *png = PARSED(source, const PngFile);
     size_t strip_bytes = stream_bytes_of(png, rows),
-           capacity = min_size(max_size(strip_bytes, LEAST_ROUND_OUTPUT), MOST_ROUND_OUTPUT);
+           capacity = min_size(max_size(strip_bytes, MIN_ROUND_OUTPUT), MAX_ROUND_OUTPUT);
     PngGpuStrips own = {{read_strip, .close = close_strips},
                         open_unpacker(exec, source),
                         idat_reader_of(png),
                         .staged_room =
-                            min_size(min_size(png->idat_bytes, capacity / 2), MOST_ROUND_INPUT),
+                            min_size(min_size(png->idat_bytes, capacity / 2), MAX_ROUND_INPUT),
                         .adler = 1};
     own.staged = exec_alloc(exec->host, staged_stream_bytes(own.staged_room));
     own.verdict = exec_alloc(exec->host, sizeof *own.verdict);

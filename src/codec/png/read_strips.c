@@ -13,7 +13,7 @@ enum {
     BAND_BYTES = 512 << 10, // stays in the cache from inflating to expanding
     // A larger image is inflated by a thread of its own, up to so much ahead.
     RING_BYTES = 32 << 20,
-    MOST_ROW_BYTES = 1 << 30, // ISA-L counts in 32 bits
+    MAX_ROW_BYTES = 1 << 30, // ISA-L counts in 32 bits
 };
 
 typedef struct {
@@ -62,7 +62,7 @@ static size_t reader_bytes(const PngFile *png, size_t threads) {
 
 StripPlan png_plan_strips(const Source *source, size_t threads) {
     const PngFile *png = PARSED(source, const PngFile);
-    return (StripPlan){!png->is_interlaced && png_stored_row_bytes(png) < MOST_ROW_BYTES,
+    return (StripPlan){!png->is_interlaced && png_stored_row_bytes(png) < MAX_ROW_BYTES,
                        .heap_bytes = reader_bytes(png, threads)};
 }
 
@@ -97,7 +97,7 @@ static size_t inflate_into(PngStrips *strips, uint8_t *target, size_t size, Repo
 // The checksum follows the last row.
 static void read_ending(PngStrips *strips, Report *report) {
     size_t pitch = strips->row_bytes + 1, room = (strips->band_rows + 1) * pitch, surplus = 0;
-    size_t most = png_most_surplus(pitch * strips->png->height, strips->row_bytes);
+    size_t most = png_max_surplus(pitch * strips->png->height, strips->row_bytes);
     while (strips->inflater.block_state != ISAL_BLOCK_FINISH && surplus <= most && !failed(report))
         surplus += inflate_into(strips, strips->rows, min_size(room, BAND_BYTES), report);
     if (surplus > most)

@@ -67,10 +67,10 @@ __device__ __forceinline__ unsigned residual_bytes(WordNeighbours near, PngFilte
 
 // A warp's work.
 __device__ __forceinline__ PngFilter choose_filter(PngRow row, PngProbes probes) {
-    constexpr unsigned PROBES_A_TURN = WARP_LANES / (PNG_PROBE_BYTES / 4);
+    constexpr unsigned PROBES_PER_TURN = WARP_LANES / (PNG_PROBE_BYTES / 4);
     unsigned lane = threadIdx.x % WARP_LANES, count = row.above ? unsigned(probes.count) : 0;
     uint64_t costs = 0;
-    for (unsigned probe = lane * 4 / PNG_PROBE_BYTES; probe < count; probe += PROBES_A_TURN) {
+    for (unsigned probe = lane * 4 / PNG_PROBE_BYTES; probe < count; probe += PROBES_PER_TURN) {
         size_t x = probes.first + probe * probes.step + lane * 4 % PNG_PROBE_BYTES;
         WordNeighbours near = {};
 #pragma unroll

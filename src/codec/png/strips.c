@@ -64,7 +64,7 @@ static uint32_t count_matches(const Strip *strip, uint32_t *counts) {
 static void plan_block(const StripSteps *steps, Strip *strip, DeflateBlock *block) {
     uint32_t counts[DEFLATE_SYMBOLS] = {[DEFLATE_END_OF_BLOCK] = 1};
     steps->find_runs(strip);
-    bool is_sampled = strip->size - count_matches(strip, counts) >= PNG_LEAST_SAMPLED_LITERALS;
+    bool is_sampled = strip->size - count_matches(strip, counts) >= PNG_MIN_SAMPLED_LITERALS;
     steps->count_literals(strip, is_sampled, counts);
     for (int value = -PNG_SMALL_BIAS; is_sampled && value < PNG_SMALL_BIAS; value++)
         counts[(uint8_t)value] = png_estimate_count(counts[(uint8_t)value]);

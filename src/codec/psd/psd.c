@@ -4,7 +4,7 @@
 #include "codec/stb/runs.h"
 
 enum {
-    LONGEST_RUN = 128,
+    MAX_RUN_LENGTH = 128,
 };
 
 static bool has_signature(Bytes file) {
@@ -45,7 +45,8 @@ static bool open_psd(Source *source, Report *report) {
     // Runs follow a table of their rows' sizes.
     rest = bytes_from(rest, 2 + (compression ? 2 * planes * shape.height : 0));
     size_t bytes = raster_bytes(shape);
-    return check_promise(source, compression ? bytes / LONGEST_RUN : bytes, rest.size, report) &&
+    return check_stated_size(source, compression ? bytes / MAX_RUN_LENGTH : bytes, rest.size,
+                             report) &&
            (!compression || skip_runs(&rest, bytes, 1, psd_packet, "psd", report));
 }
 

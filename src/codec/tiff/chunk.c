@@ -16,7 +16,7 @@ enum {
     // any length. At SMALL_LEVEL those take 12 MiB.
     CODEC_STATE_BYTES = 2 << 20,
     SMALL_ZSTD_STATE_BYTES = 14 << 20,
-    MOST_JPEG_SIDE = 65500,
+    MAX_JPEG_SIDE = 65500,
 };
 
 unsigned tiff_compression_code(const WriteOptions *options) {
@@ -43,11 +43,11 @@ unsigned tiff_sample_format(SampleType type) {
 
 bool tiff_can_hold(const WriteOptions *options, Shape shape, Report *report) {
     return options->tiff_compression != TIFF_JPEG ||
-           (shape.type == SAMPLE_U8 && !has_alpha(shape) && shape.width <= MOST_JPEG_SIDE) ||
+           (shape.type == SAMPLE_U8 && !has_alpha(shape) && shape.width <= MAX_JPEG_SIDE) ||
            fail(
                report,
                "--tiff-compression jpeg holds u8 without alpha, in strips up to %d wide; use deflate",
-               MOST_JPEG_SIDE);
+               MAX_JPEG_SIDE);
 }
 
 // As the one strip of a file in memory.

@@ -9,7 +9,7 @@
 #include "codec/tiff/tags.h"
 
 enum {
-    MOST_ENTRIES = 32,
+    MAX_ENTRIES = 32,
     PALETTE_ENTRIES = 256,
 };
 
@@ -122,7 +122,7 @@ static void add_directory(Writer *writer, const TiffImage *image, bool is_overvi
     bool is_indexed = colours.size && pixel_bytes(shape) == 1;
     put_at(writer, writer->link, writer->directory = writer->size, word_bytes(writer));
     writer->entries = 0;
-    writer->size = round_up(entry_at(writer, MOST_ENTRIES), 8);
+    writer->size = round_up(entry_at(writer, MAX_ENTRIES), 8);
     if (is_overview)
         add_repeated(writer, TIFFTAG_SUBFILETYPE, TIFF_LONG, 1, FILETYPE_REDUCEDIMAGE);
     add_repeated(writer, TIFFTAG_IMAGEWIDTH, TIFF_LONG, 1, shape.width);

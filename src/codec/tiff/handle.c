@@ -7,7 +7,7 @@
 #include "codec/flaws.h"
 
 enum {
-    MOST_ALLOCATION_BYTES = 512 << 20,
+    MAX_ALLOCATION_BYTES = 512 << 20,
 };
 
 static Bytes contents(const TiffHandle *handle) {
@@ -104,7 +104,7 @@ bool tiff_handle_open(TiffHandle *handle, size_t page, Report *report) {
     TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
     if (!options)
         return fail_out_of_memory(report);
-    TIFFOpenOptionsSetMaxSingleMemAlloc(options, MOST_ALLOCATION_BYTES);
+    TIFFOpenOptionsSetMaxSingleMemAlloc(options, MAX_ALLOCATION_BYTES);
     TIFFOpenOptionsSetErrorHandlerExtR(options, on_error, handle);
     TIFFOpenOptionsSetWarningHandlerExtR(options, on_warning, handle);
     // The places of tiles are loaded as they are needed.

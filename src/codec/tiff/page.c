@@ -11,10 +11,10 @@
 #include "codec/tiff/truncation.h"
 
 enum {
-    MOST_WHOLE_STRIP_BYTES = 16 << 20,
-    MOST_CHUNK_BYTES = 256 << 20,
-    MOST_CHUNKS = 1 << 24,
-    MOST_SIDE = INT32_MAX,
+    MAX_WHOLE_STRIP_BYTES = 16 << 20,
+    MAX_CHUNK_BYTES = 256 << 20,
+    MAX_CHUNKS = 1 << 24,
+    MAX_SIDE = INT32_MAX,
     CODEC_STATE_BYTES = 512 << 10,
     // Fewer threads read large strips, since only a few of those are wanted at a time.
     MAX_PARALLEL_STRIP_BYTES = 64 << 20,
@@ -140,35 +140,34 @@ static bool find_chunks(TIFF *tiff, TiffPage *page, const Source *source, Report
         long_field(tiff, page->is_tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP);
     page->chunk_height =
         page->is_tiled ? page->stored_height : min_size(page->stored_height, shape.height);
-    if (!page->chunk_width || !page->chunk_height ||
-        max_size(shape.width, shape.height) > MOST_SIDE)
+    if (!page->chunk_width || !page->chunk_height || max_size(shape.width, shape.height) > MAX_SIDE)
         return fail_corrupt(report, "tif", "its size, or that of its tiles, cannot be");
     size_t chunks = saturating_product(divide_up(shape.width, page->chunk_width) *
                                            divide_up(shape.height, page->chunk_height),
                                        page->planes);
-    if (chunks > MOST_CHUNKS)
+    if (chunks > MAX_CHUNKS)
         return fail(report,
                     "%zu tiles or strips are more than the limit of %d; save it with larger ones",
-                    chunks, MOST_CHUNKS);
+                    chunks, MAX_CHUNKS);
     page->chunk_pitch =
         page->pixels == PIXELS_RGBA
             ? 4 * page->chunk_width
             : divide_up(page->chunk_width * page->samples / page->planes * page->bits, 8);
     size_t bytes = saturating_product(page->chunk_pitch * page->planes, page->chunk_height);
     page->goes_by_rows =
-        !page->is_tiled && bytes > MOST_WHOLE_STRIP_BYTES && page->pixels != PIXELS_RGBA;
+        !page->is_tiled && bytes > MAX_WHOLE_STRIP_BYTES && page->pixels != PIXELS_RGBA;
     if (page->goes_by_rows)
         page->chunk_height = 1;
-    if ((page->goes_by_rows ? page->chunk_pitch * page->planes : bytes) > MOST_CHUNK_BYTES)
+    if ((page->goes_by_rows ? page->chunk_pitch * page->planes : bytes) > MAX_CHUNK_BYTES)
         return fail(
             report,
             "a tile or strip takes more than the limit of %d MiB; save it with smaller ones",
-            MOST_CHUNK_BYTES >> 20);
+            MAX_CHUNK_BYTES >> 20);
     RawTag places = tiff_find_tag(source->file, TIFFCurrentDirOffset(tiff),
                                   page->is_tiled ? TIFFTAG_TILEOFFSETS : TIFFTAG_STRIPOFFSETS);
     page->listed_chunks = tiff_value_count(places);
     // Each has a place and a size in the file.
-    return check_promise(source, 2 * chunks, source->file.size, report);
+    return check_stated_size(source, 2 * chunks, source->file.size, report);
 }
 
 static void find_metadata(TIFF *tiff, TiffPage *page, Source *source) {
@@ -316,7 +315,7 @@ bool tiff_open(Source *source, Report *report) {
             short_field(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE ? page->samples : 1;
         page->compression = short_field(tiff, TIFFTAG_COMPRESSION);
         if (tiff_check_truncation(source, TIFFCurrentDirOffset(tiff), report) &&
-            check_promise(source, 0, 0, report) && find_pixels(tiff, page, source, report) &&
+            check_stated_size(source, 0, 0, report) && find_pixels(tiff, page, source, report) &&
             find_chunks(tiff, page, source, report)) {
             find_metadata(tiff, page, source);
             if (find_coding(tiff, page, source->shape.type, report))

@@ -352,8 +352,8 @@ static bool decode_jpeg_on_gpu(Executor *exec, Bytes file, Shape tile, const Ima
 
 static bool inflate_on_gpu(Executor *exec, Bytes file, bool has_predictor, Shape tile,
                            const Image *window) {
-    if (!zlib_header_is_sound(file) || file.size > INFLATE_MOST_INPUT ||
-        packed_bytes(tile) > INFLATE_MOST_OUTPUT)
+    if (!zlib_header_is_sound(file) || file.size > INFLATE_MAX_INPUT ||
+        packed_bytes(tile) > INFLATE_MAX_OUTPUT)
         return false;
     uint8_t *staged = exec_alloc(exec->host, staged_stream_bytes(file.size));
     exec_copy(exec->host, staged, file.data, file.size);

@@ -85,7 +85,7 @@ static bool open_webp(Source *source, Report *report) {
         source->orientation =
             exif_orientation(HAS_AT(exif, 0, "Exif") ? bytes_from(exif, 6) : exif, report);
     WebPDemuxDelete(demuxer);
-    return check_promise(source, 0, 0, report);
+    return check_stated_size(source, 0, 0, report);
 }
 
 static size_t count_frames(const Source *source) {

@@ -16,8 +16,8 @@ static Bytes *add_span(Bytes *next, const EncodedFile *file, size_t start, size_
 }
 
 static EncodedFile edited(const EncodedFile *file, FileEdit edit, Report *report) {
-    size_t most_parts = file->part_count + 2;
-    Bytes *parts = malloc(most_parts * sizeof *parts + edit.added.size);
+    size_t max_parts = file->part_count + 2;
+    Bytes *parts = malloc(max_parts * sizeof *parts + edit.added.size);
     if (!parts) {
         fail_out_of_memory(report);
         return (EncodedFile){0};
@@ -25,7 +25,7 @@ static EncodedFile edited(const EncodedFile *file, FileEdit edit, Report *report
     Bytes *next = add_span(parts, file, 0, edit.offset);
     if (edit.added.size)
         *next++ =
-            (Bytes){memcpy(parts + most_parts, edit.added.data, edit.added.size), edit.added.size};
+            (Bytes){memcpy(parts + max_parts, edit.added.data, edit.added.size), edit.added.size};
     next = add_span(next, file, edit.offset + edit.removed, SIZE_MAX);
     return (EncodedFile){.parts = parts, .part_count = (size_t)(next - parts), .heap = parts};
 }

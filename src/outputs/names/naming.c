@@ -11,7 +11,7 @@
 #include "rects/formats/data_set.h"
 
 enum {
-    MOST_CLASS_BYTES = 100,
+    MAX_CLASS_BYTES = 100,
 };
 
 typedef enum {
@@ -287,8 +287,8 @@ static TextRun whole(const char *text) {
 }
 
 // It stays one visible name, whatever it holds.
-static const char *class_as_name(const char *class_name, char text[MOST_CLASS_BYTES + 1]) {
-    size_t length = class_name ? strnlen(class_name, MOST_CLASS_BYTES) : 0;
+static const char *class_as_name(const char *class_name, char text[MAX_CLASS_BYTES + 1]) {
+    size_t length = class_name ? strnlen(class_name, MAX_CLASS_BYTES) : 0;
     while (length && (class_name[length] & 0xc0) == 0x80) // inside a character
         length--;
     for (size_t i = 0; i < length; i++) {
@@ -300,13 +300,13 @@ static const char *class_as_name(const char *class_name, char text[MOST_CLASS_BY
     return length ? text : "unlabelled";
 }
 
-static const char *result_text(Field field, const Result *result, char text[MOST_CLASS_BYTES + 1]) {
+static const char *result_text(Field field, const Result *result, char text[MAX_CLASS_BYTES + 1]) {
     if (!result)
         return field == FIELD_LEVEL ? ANY_LEVEL : ANY_VALUE;
     const Frame *frame = &result->frame;
     if (field == FIELD_CLASS)
         return class_as_name(frame->name.class_name, text);
-    snprintf(text, MOST_CLASS_BYTES, "%zu",
+    snprintf(text, MAX_CLASS_BYTES, "%zu",
              field == FIELD_LEVEL    ? (size_t)result->level
              : field == FIELD_NUMBER ? frame->name.number
              : field == FIELD_X      ? frame->name.x
@@ -317,7 +317,7 @@ static const char *result_text(Field field, const Result *result, char text[MOST
 }
 
 static TextRun field_text(Field field, const Input *input, const Result *result,
-                          const char *extension, char text[MOST_CLASS_BYTES + 1]) {
+                          const char *extension, char text[MAX_CLASS_BYTES + 1]) {
     if (field == FIELD_EXT)
         return whole(extension);
     if (field == FIELD_SPLIT)
@@ -339,7 +339,7 @@ bool naming_expand(const Naming *naming, const Input *input, const Result *resul
     size_t used = 0;
     path[0] = '\0';
     while (next < end) {
-        char value[MOST_CLASS_BYTES + 1];
+        char value[MAX_CLASS_BYTES + 1];
         TextRun text =
             *next ? whole(next) : field_text((Field)next[1], input, result, extension, value);
         next = *next ? text.end : next + 2;

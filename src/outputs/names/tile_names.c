@@ -13,7 +13,7 @@ static bool repeats_larger_level(size_t level, size_t region_width, size_t regio
 }
 
 static size_t iiif_names(const TileGrid *grid, TileAddress tile, const char *extension,
-                         char names[MOST_TILE_NAMES][TILE_NAME_BYTES]) {
+                         char names[MAX_TILE_NAMES][TILE_NAME_BYTES]) {
     Shape whole = grid->levels[0], level = grid->levels[tile.level];
     TileSpan across = tile_span(grid->tiling, tile.column, level.width),
              down = tile_span(grid->tiling, tile.row, level.height);
@@ -32,7 +32,7 @@ static size_t iiif_names(const TileGrid *grid, TileAddress tile, const char *ext
 }
 
 size_t tile_names(const TileGrid *grid, TileAddress tile, const char *extension,
-                  char names[MOST_TILE_NAMES][TILE_NAME_BYTES]) {
+                  char names[MAX_TILE_NAMES][TILE_NAME_BYTES]) {
     TileLayout layout = grid->tiling->layout;
     if (layout == LAYOUT_IIIF)
         return iiif_names(grid, tile, extension, names);

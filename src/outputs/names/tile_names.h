@@ -5,13 +5,13 @@
 
 enum {
     TILE_NAME_BYTES = 160,
-    MOST_TILE_NAMES = 3,
+    MAX_TILE_NAMES = 3,
 };
 
 // Paths below the pyramid's folder. Returns how many: IIIF clients ask for a whole image in several
 // ways.
 size_t tile_names(const TileGrid *grid, TileAddress tile, const char *extension,
-                  char names[MOST_TILE_NAMES][TILE_NAME_BYTES]);
+                  char names[MAX_TILE_NAMES][TILE_NAME_BYTES]);
 
 // Whether the folder holds a pyramid of this layout and nothing else, so that it may be removed.
 // `allows_foreign` also accepts the file that libvips adds. Without the memory to tell, it returns

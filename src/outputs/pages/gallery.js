@@ -4,7 +4,7 @@
 (() => {
   "use strict";
   const [BOXES, FOUND, FALSE, MISSED, CLASSES] = [1, 2, 3, 4, 5];
-  const LEAST_WIDTH = 260, HEIGHT = 250, TALLEST_PAGE = 15e6;
+  const MIN_WIDTH = 260, HEIGHT = 250, TALLEST_PAGE = 15e6;
   const [header, filter, grid, large] = ["header", "#filter", "#grid", "#large"].map(
     (selector) => document.querySelector(selector));
   const cards = new Map();
@@ -62,7 +62,7 @@
 
   // Browsers cap a page's height, so a very large set gets more columns.
   function layOut() {
-    columns = Math.max(1, Math.floor(grid.clientWidth / LEAST_WIDTH),
+    columns = Math.max(1, Math.floor(grid.clientWidth / MIN_WIDTH),
       Math.ceil(shown.length * HEIGHT / TALLEST_PAGE));
     grid.style.marginTop = `${header.offsetHeight}px`;
     grid.style.height = `${Math.ceil(shown.length / columns) * HEIGHT}px`;

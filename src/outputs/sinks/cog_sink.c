@@ -10,7 +10,7 @@ enum {
     MOVED_AT_ONCE = 256 << 10,
     TILES_PER_TASK = 16,
     // A file takes one writer at a time.
-    MOST_SPOOLS = 8,
+    MAX_SPOOLS = 8,
     TILES_PER_SPOOL = 512,
 };
 
@@ -19,10 +19,10 @@ typedef struct {
     TileSink sink;
     const TileStyle *style;
     Destination *file;
-    Temporary spools[MOST_SPOOLS];
-    atomic_size_t spooled_bytes[MOST_SPOOLS];
+    Temporary spools[MAX_SPOOLS];
+    atomic_size_t spooled_bytes[MAX_SPOOLS];
     size_t spool_count;
-    size_t first_tiles[MOST_TILED_LEVELS];
+    size_t first_tiles[MAX_TILED_LEVELS];
     uint64_t *sizes, *spool_offsets, *file_offsets;
     atomic_int error;
 } Cog;
@@ -81,7 +81,7 @@ static void move_tiles(void *context, size_t task, size_t worker) {
 static void assemble(Cog *cog, Report *report) {
     const TileStyle *style = cog->style;
     const TileGrid *grid = style->grid;
-    TiffImage images[MOST_TILED_LEVELS];
+    TiffImage images[MAX_TILED_LEVELS];
     for (size_t level = 0; level < grid->level_count; level++) {
         size_t first = cog->first_tiles[level],
                end = level ? cog->first_tiles[level - 1] : grid->tile_count;
@@ -142,7 +142,7 @@ TileSink *cog_sink_open(const TileStyle *style, Destination *file, Report *repor
             cog->first_tiles[level] +
             tiles_along(grid->tiling, shape.width) * tiles_along(grid->tiling, shape.height);
     }
-    cog->spool_count = min_size(divide_up(grid->tile_count, TILES_PER_SPOOL), MOST_SPOOLS);
+    cog->spool_count = min_size(divide_up(grid->tile_count, TILES_PER_SPOOL), MAX_SPOOLS);
     destination_begin(file, report);
     for (size_t i = 0; i < cog->spool_count && !failed(report); i++)
         if (!temporary_create(&cog->spools[i], file->path))

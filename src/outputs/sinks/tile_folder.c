@@ -28,7 +28,7 @@ static void put_inside(const TileFolder *tiles, const char *name, const EncodedF
 static void put(TileSink *sink, TileAddress tile, const Codec *format, const EncodedFile *file,
                 Report *report) {
     const TileFolder *tiles = (const TileFolder *)sink;
-    char names[MOST_TILE_NAMES][TILE_NAME_BYTES];
+    char names[MAX_TILE_NAMES][TILE_NAME_BYTES];
     for (size_t i = 0, count = tile_names(tiles->grid, tile, format->name, names); i < count; i++)
         put_inside(tiles, names[i], file, report);
 }
@@ -60,7 +60,7 @@ static bool file_has_text(const char *path, Bytes text) {
 
 static const char *path_of_tile(const TileGrid *grid, const Codec *format, const char *folder,
                                 TileAddress tile, char path[PATH_MAX + TILE_NAME_BYTES]) {
-    char names[MOST_TILE_NAMES][TILE_NAME_BYTES];
+    char names[MAX_TILE_NAMES][TILE_NAME_BYTES];
     tile_names(grid, tile, format->name, names);
     snprintf(path, PATH_MAX + TILE_NAME_BYTES, "%s/%s", folder, names[0]);
     return path;

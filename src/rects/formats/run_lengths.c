@@ -7,13 +7,13 @@ bool unpack_run_lengths(Span text, RunLengths *runs, Report *report) {
         DIGIT_BITS = 5,
         SIGN = 16,
         MORE = 32,
-        MOST_BITS = 50
+        MAX_BITS = 50
     };
     int64_t value = 0;
     unsigned bits = 0;
     for (size_t i = 0; i < text.length && runs->count <= MAX_MASK_RUNS; i++) {
         int digit = (unsigned char)text.start[i] - '0';
-        if (digit < 0 || digit >= 2 * MORE || bits == MOST_BITS)
+        if (digit < 0 || digit >= 2 * MORE || bits == MAX_BITS)
             return false;
         value |= (int64_t)(digit % MORE) << bits;
         bits += DIGIT_BITS;
@@ -21,7 +21,7 @@ bool unpack_run_lengths(Span text, RunLengths *runs, Report *report) {
             continue;
         value -= digit & SIGN ? (int64_t)1 << bits : 0;
         value += runs->count > 2 ? runs->items[runs->count - 2] : 0;
-        if (value >> MOST_BITS || !ARRAY_APPEND(*runs, value, report))
+        if (value >> MAX_BITS || !ARRAY_APPEND(*runs, value, report))
             return false;
         value = 0, bits = 0;
     }

@@ -3,7 +3,7 @@
 #include <iconv.h>
 
 enum {
-    LEAST_PIECE_BYTES = 64 << 10,
+    MIN_PIECE_BYTES = 64 << 10,
     GREATEST_PIECE_BYTES = 64 << 20,
 };
 
@@ -11,7 +11,7 @@ static bool append_piece(TextFile *file, Report *report) {
     // Parsers scan an unfinished token again with each piece, so pieces of one size would make a
     // very long string take quadratic time.
     size_t wanted =
-        max_size(LEAST_PIECE_BYTES, min_size(file->bytes_read / 16, GREATEST_PIECE_BYTES));
+        max_size(MIN_PIECE_BYTES, min_size(file->bytes_read / 16, GREATEST_PIECE_BYTES));
     if (!ARRAY_RESERVE(file->buffer, wanted, report))
         return false;
     char *piece = file->buffer.items + file->buffer.count;

@@ -9,9 +9,9 @@
 
 enum {
     BUCKET_COUNT = 4096,
-    MOST_KEPT_BYTES = 4 << 20, // of coverage; further glyphs are rendered at each use
-    PHASE_COUNT = 4,           // positions within a pixel, which keep small text evenly spaced
-    LEAST_UNPHASED_SIZE = 24,  // from here on a whole pixel is fine enough
+    MAX_KEPT_BYTES = 4 << 20, // of coverage; further glyphs are rendered at each use
+    PHASE_COUNT = 4,          // positions within a pixel, which keep small text evenly spaced
+    MIN_UNPHASED_SIZE = 24,   // from here on a whole pixel is fine enough
 };
 
 typedef struct Glyph {
@@ -131,7 +131,7 @@ static Glyph *make_glyph(Font *font, int32_t character, int size, int phase, Rep
     int width = right > left ? right - left : 0, height = bottom > top ? bottom - top : 0;
     size_t pixels = (size_t)width * (size_t)height;
     bool is_kept =
-        atomic_fetch_add(&font->kept_bytes, pixels) + pixels <= MOST_KEPT_BYTES || !pixels;
+        atomic_fetch_add(&font->kept_bytes, pixels) + pixels <= MAX_KEPT_BYTES || !pixels;
     Glyph *glyph = array_of_zeros(1, sizeof *glyph + (is_kept ? pixels : 0), report);
     if (!glyph)
         return NULL;
@@ -186,7 +186,7 @@ static void stamp(const Glyph *glyph, const uint8_t *own, int64_t left, int64_t 
 
 void font_write(Font *font, int size, Span text, uint8_t *coverage, size_t width, size_t left,
                 Report *report) {
-    int phases = size < LEAST_UNPHASED_SIZE ? PHASE_COUNT : 1, baseline = baseline_of(font, size);
+    int phases = size < MIN_UNPHASED_SIZE ? PHASE_COUNT : 1, baseline = baseline_of(font, size);
     int64_t height = (int64_t)font_line_height(font, size);
     for (double pen = (double)left; text.length;) {
         int64_t position = llround(pen * phases);

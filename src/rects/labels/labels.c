@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 enum {
-    LEAST_SIZE = 9,
+    MIN_SIZE = 9,
     GREATEST_SIZE = 1000,
     MAX_CLASS_BYTES = 200,
     MAX_TEXT_BYTES = MAX_CLASS_BYTES + 64,
@@ -19,7 +19,7 @@ static const char ellipsis[] = "\xe2\x80\xa6";
 int text_size_for(Shape shape) {
     double shorter = (double)min_size(shape.width, shape.height);
     double side = fmin(sqrt((double)shape.width * (double)shape.height), 3 * shorter);
-    return (int)fmin(fmax(round(4 + side / 64), LEAST_SIZE), GREATEST_SIZE);
+    return (int)fmin(fmax(round(4 + side / 64), MIN_SIZE), GREATEST_SIZE);
 }
 
 static size_t padding_of(const Labels *labels) {
@@ -96,30 +96,30 @@ static Area place(Labels *labels, Area box, int64_t width, int64_t height, Repor
     int64_t above = box.top - height, below = box.bottom;
     int64_t tops[] = {above, is_roomy ? box.top : below, is_roomy ? below : box.top,
                       below - height};
-    int64_t lefts[] = {box.left, box.right - width}, least_overlap = INT64_MAX;
+    int64_t lefts[] = {box.left, box.right - width}, min_overlap = INT64_MAX;
     bool dodges = labels->placed.count < MAX_DODGED_LABELS;
-    for (size_t i = 0; i < COUNT_OF(tops) * COUNT_OF(lefts) && least_overlap; i++) {
+    for (size_t i = 0; i < COUNT_OF(tops) * COUNT_OF(lefts) && min_overlap; i++) {
         int64_t left = clamp_edge(lefts[i % 2], 0, image.right - width);
         int64_t top = clamp_edge(tops[i / 2], 0, image.bottom - height);
         if (top != tops[i / 2] && tops[i / 2] != box.top)
             continue;
         Area area = {left, top, left + width, top + height};
         int64_t overlap = dodges ? overlap_with_others(labels, area) : 0;
-        if (overlap < least_overlap) {
-            least_overlap = overlap;
+        if (overlap < min_overlap) {
+            min_overlap = overlap;
             best = area;
         }
     }
     for (int64_t i = 0;
-         labels->stay_apart && dodges && least_overlap && i < 4 * (int64_t)FARTHEST_LINE; i++) {
+         labels->stay_apart && dodges && min_overlap && i < 4 * (int64_t)FARTHEST_LINE; i++) {
         int64_t left = clamp_edge(lefts[i % 2], 0, image.right - width),
                 step = (i / 4 + 1) * height;
         int64_t top =
             clamp_edge(i % 4 < 2 ? box.top + step : above - step, 0, image.bottom - height);
         best = (Area){left, top, left + width, top + height};
-        least_overlap = overlap_with_others(labels, best);
+        min_overlap = overlap_with_others(labels, best);
     }
-    if (labels->stay_apart && (least_overlap || !dodges))
+    if (labels->stay_apart && (min_overlap || !dodges))
         return (Area){0};
     if (dodges)
         (void)ARRAY_APPEND(labels->placed, best, report);
