@@ -24,29 +24,53 @@ static void prepare(BenchJob *job) {
         int64_t y = (int64_t)random_below(&random, job->shape.height);
         int64_t width = 1 + (int64_t)random_below(&random, scene->longest_side);
         int64_t height = 1 + (int64_t)random_below(&random, scene->longest_side);
-        marks[i] = (Mark){{x, y, x + width, y + height}, (uint32_t)i % 256, NO_COVERAGE};
+        marks[i] = (Mark){.area = {x, y, x + width, y + height},
+                          .ink = (uint32_t)i % 256,
+                          .coverage_offset = NO_COVERAGE};
     }
     job_input_from(job, &(Image){{bytes, 1, 1, SAMPLE_U8}, (uint8_t *)marks, bytes, MEMORY_PINNED});
 }
 
 static void draw(BenchJob *job) {
     const TimedScene *scene = job->context;
-    Drawing drawing = {(const Mark *)job->images[2].data, scene->count, scene->thickness,
-                       job->images[1].data, NULL};
+    Drawing drawing = {.marks = (const Mark *)job->images[2].data,
+                       .mark_count = scene->count,
+                       .thickness = scene->thickness,
+                       .inks = job->images[1].data,
+                       .coverage = NULL};
     KERNELS(job->exec, drawrects)->draw(job->exec, &job->images[0], &drawing);
 }
 
 BENCHMARK(drawrects) {
     static TimedScene scenes[] = {
-        {"20 outlines", 20, 600, 2, {2268, 1512, 3, SAMPLE_U8}, 0.05},
-        {"100,000 outlines", 100000, 200, 1, {6000, 4000, 3, SAMPLE_U8}, 0.5},
-        {"100,000 filled", 100000, 200, FILLED, {6000, 4000, 3, SAMPLE_U8}, 0.5},
+        {.name = "20 outlines",
+         .count = 20,
+         .longest_side = 600,
+         .thickness = 2,
+         .shape = {2268, 1512, 3, SAMPLE_U8},
+         .most_gpu_ms = 0.05},
+        {.name = "100,000 outlines",
+         .count = 100000,
+         .longest_side = 200,
+         .thickness = 1,
+         .shape = {6000, 4000, 3, SAMPLE_U8},
+         .most_gpu_ms = 0.5},
+        {.name = "100,000 filled",
+         .count = 100000,
+         .longest_side = 200,
+         .thickness = FILLED,
+         .shape = {6000, 4000, 3, SAMPLE_U8},
+         .most_gpu_ms = 0.5},
     };
     for (TimedScene *scene = scenes; scene < scenes + COUNT_OF(scenes); scene++) {
-        Kernel kernel = {"drawrects", scene->shape, .context = scene, .prepare = prepare,
+        Kernel kernel = {.name = "drawrects",
+                         .format = scene->shape,
+                         .context = scene,
+                         .prepare = prepare,
                          .run = draw};
         for (Processor processor = ON_ALL_THREADS; processor <= ON_GPU; processor++)
-            bench_figure((Figure){bench_time(&kernel, processor, scene->shape), .unit = "ms",
+            bench_figure((Figure){.value = bench_time(&kernel, processor, scene->shape),
+                                  .unit = "ms",
                                   .at_most = processor == ON_GPU ? scene->most_gpu_ms : 0},
                          "drawrects, %s on %zux%zu RGB, %s", scene->name, scene->shape.width,
                          scene->shape.height, processor == ON_GPU ? "GPU" : "CPU");

@@ -69,12 +69,25 @@ static void copy_masked_in_npp(BenchJob *job) {
 // OpenCV's Python module has no setTo, so its nearest calls stand in.
 BENCHMARK(fill) {
     Kernel kernels[] = {
-        {"fill", .prepare = prepare_fill, fill, IF_NPP(fill_in_npp),
-         "cv2.rectangle(images[0], (0, 0), images[0].shape[1::-1], (200, 100, 50, 25), -1)", 90},
-        {"masked fill", .prepare = prepare_fill_masked, fill_masked, IF_NPP(fill_masked_in_npp),
-         "cv2.bitwise_and(images[0], (0, 0, 0, 0), images[0], images[1])", 80},
-        {"masked copy", .prepare = prepare_copy_masked, copy_masked, IF_NPP(copy_masked_in_npp),
-         "cv2.copyTo(images[2], images[1], images[0])", 80},
+        {.name = "fill",
+         .prepare = prepare_fill,
+         .run = fill,
+         .npp = IF_NPP(fill_in_npp),
+         .opencv =
+             "cv2.rectangle(images[0], (0, 0), images[0].shape[1::-1], (200, 100, 50, 25), -1)",
+         .target = 90},
+        {.name = "masked fill",
+         .prepare = prepare_fill_masked,
+         .run = fill_masked,
+         .npp = IF_NPP(fill_masked_in_npp),
+         .opencv = "cv2.bitwise_and(images[0], (0, 0, 0, 0), images[0], images[1])",
+         .target = 80},
+        {.name = "masked copy",
+         .prepare = prepare_copy_masked,
+         .run = copy_masked,
+         .npp = IF_NPP(copy_masked_in_npp),
+         .opencv = "cv2.copyTo(images[2], images[1], images[0])",
+         .target = 80},
     };
     for (Kernel *kernel = kernels; kernel < kernels + COUNT_OF(kernels); kernel++)
         for (size_t i = 0; i < COUNT_OF(bench_formats); i++) {

@@ -21,7 +21,11 @@ static void scatter(RectList *rects, size_t count, size_t clusters) {
         int64_t y = (int64_t)(random_below(&cluster, field) + random_below(&random, side / 4));
         int64_t width = (int64_t)(side + random_below(&random, side / 4));
         int64_t height = (int64_t)(side + random_below(&random, side / 4));
-        rects->items[rects->count] = (Rect){{x, y, x + width, y + height}, NAN, 0, NO_TRACK, 1};
+        rects->items[rects->count] = (Rect){.area = {x, y, x + width, y + height},
+                                            .score = NAN,
+                                            .class_number = 0,
+                                            .track = NO_TRACK,
+                                            .members = 1};
     }
 }
 
@@ -43,8 +47,9 @@ static double least_ms(size_t count, size_t clusters) {
 
 static void compare(const char *layout, size_t few_clusters, size_t many_clusters) {
     double few = least_ms(100000, few_clusters), many = least_ms(1000000, many_clusters);
-    bench_figure((Figure){many, .unit = "ms"}, "grouping 1,000,000 boxes, %s", layout);
-    bench_figure((Figure){many / few, "x", .at_most = 15}, "the same, over the time of 100,000");
+    bench_figure((Figure){.value = many, .unit = "ms"}, "grouping 1,000,000 boxes, %s", layout);
+    bench_figure((Figure){.value = many / few, .unit = "x", .at_most = 15},
+                 "the same, over the time of 100,000");
 }
 
 BENCHMARK(grouprects) {

@@ -75,7 +75,7 @@ BENCHMARK(pyramid_box) {
 
 // Neither NPP nor OpenCV averages in linear light or by alpha.
 BENCHMARK(pyramid_mipmap) {
-    Pyramid chain = {{FILTER_AREA, true, true}, MAX_JOB_IMAGES};
+    Pyramid chain = {{.filter = FILTER_AREA, .srgb = true, .alpha_weighted = true}, MAX_JOB_IMAGES};
     Kernel kernel = chain_kernel("pyramid --mipmap", SAMPLE_U8, 4, &chain);
     kernel.target = 50;
     bench_kernel(&kernel);

@@ -24,16 +24,16 @@ static void halve_in_npp(BenchJob *job) {
 
 BENCHMARK(resize) {
     Report report = {0};
-    ResizeRule rule = {RESIZE_BY_LANCZOS, .cache = weight_cache_create(&report)};
+    ResizeRule rule = {.filter = RESIZE_BY_LANCZOS, .cache = weight_cache_create(&report)};
     bench_require(&report);
     for (size_t i = 0; i < 3; i++) {
         bool is_rgb = bench_formats[i].channels == 3;
         bench_kernel(&(Kernel){.name = "resize to half, Lanczos",
-                               bench_formats[i],
+                               .format = bench_formats[i],
                                .context = &rule,
-                               prepare,
-                               halve,
-                               is_rgb ? IF_NPP(halve_in_npp) : NULL,
+                               .prepare = prepare,
+                               .run = halve,
+                               .npp = is_rgb ? IF_NPP(halve_in_npp) : NULL,
                                .target = is_rgb ? 20 : 0});
     }
     weight_cache_destroy(rule.cache);

@@ -3,7 +3,8 @@
 
 static void prepare(BenchJob *job) {
     Shape sums = job->shape;
-    sums.type = default_sum_type((Sums){job->shape, (ScanAxis)job->variant, false});
+    sums.type = default_sum_type(
+        (Sums){.input = job->shape, .axis = (ScanAxis)job->variant, .squared = false});
     job_input(job, job->shape, CONTENT_NOISE);
     job_output(job, sums);
 }

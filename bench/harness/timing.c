@@ -178,7 +178,7 @@ Timing time_kernel(const Kernel *kernel, Processor processor, Shape shape) {
     if (on_gpu)
         open_counted_arena(&device, &report);
     job = prepared_job(kernel, exec, shape);
-    Timing timing = {median_ms(&job, kernel->run), NAN, job.bytes};
+    Timing timing = {.ours = median_ms(&job, kernel->run), .rival = NAN, .bytes = job.bytes};
     if (on_gpu && kernel->npp)
         timing.rival = time_in_npp(&job, kernel->npp);
     if (!on_gpu && kernel->opencv && !failed(&report))

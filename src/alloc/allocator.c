@@ -9,7 +9,8 @@
 #define ASAN_UNPOISON_MEMORY_REGION(address, bytes) ((void)(address), (void)(bytes))
 #endif
 
-const MemorySpace pageable_memory = {MEMORY_PAGEABLE, pages_reserve, pages_release};
+const MemorySpace pageable_memory = {
+    .kind = MEMORY_PAGEABLE, .reserve = pages_reserve, .release = pages_release};
 
 // Counted addresses start above all that a process can map, so using one faults at once.
 #define COUNTING_BASE ((uintptr_t)1 << 60)

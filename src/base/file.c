@@ -38,7 +38,10 @@ static bool grow(FileBuffer *file, size_t capacity, Report *report) {
     if (file->bytes.size)
         memcpy(memory, file->memory, file->bytes.size);
     pages_release(file->memory, file->capacity);
-    *file = (FileBuffer){{memory, file->bytes.size}, memory, capacity, NULL};
+    *file = (FileBuffer){.bytes = {memory, file->bytes.size},
+                         .memory = memory,
+                         .capacity = capacity,
+                         .mapping = NULL};
     return true;
 }
 

@@ -37,7 +37,8 @@ static void put_json(void *out, const char *text, size_t length) {
 yajl_gen json_begin_line(FILE *out) {
     line.used = 0;
     line.is_whole = true;
-    yajl_gen json = yajl_gen_alloc(&(yajl_alloc_funcs){take_room, refuse_growth, keep_room, NULL});
+    yajl_gen json = yajl_gen_alloc(&(yajl_alloc_funcs){
+        .malloc = take_room, .realloc = refuse_growth, .free = keep_room, .ctx = NULL});
     if (json) {
         yajl_gen_config(json, yajl_gen_print_callback, put_json, out);
         yajl_gen_map_open(json);

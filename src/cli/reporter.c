@@ -177,7 +177,9 @@ Failure run_and_report(const Job *job, const CommonOptions *options, Report *rep
                          .began_ms = monotonic_ms(),
                          .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
     TAILQ_INIT(&reporter.waiting);
-    run_job(job, &(Observer){&reporter, begin, finish, advance}, report);
+    run_job(job,
+            &(Observer){.context = &reporter, .begin = begin, .finish = finish, .advance = advance},
+            report);
     console_hide_progress();
     report_merge(report, &reporter.own, NULL);
     if (reporter.skipped)

@@ -46,5 +46,5 @@ void consider(Suggestion *suggestion, const char *candidate) {
         distance = min_size(distance, 2);
     bool is_near = distance <= max_size(typed_length, length) / 2;
     if (is_near && (!suggestion->nearest || distance < suggestion->distance))
-        *suggestion = (Suggestion){typed, candidate, distance};
+        *suggestion = (Suggestion){.typed = typed, .nearest = candidate, .distance = distance};
 }

@@ -59,7 +59,7 @@ static bool choose_carried_boxes(Arguments *arguments, Job *job, Report *report)
 // --verify has no reference for what is gathered from strips.
 static void allow_streaming(Job *job) {
     Invocation *invocation = &job->invocation;
-    Chain chain = {job->steps, .count = job->step_count};
+    Chain chain = {.steps = job->steps, .count = job->step_count};
     if (invocation->tiling.layout != LAYOUT_FILES ? chain_strip_steps(chain) == chain.count - 1
                                                   : chain_gathers(chain) && !job->verify)
         invocation->read.max_streamed_pixels =

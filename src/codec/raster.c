@@ -134,7 +134,8 @@ StripReader *raster_open_strips(Raster raster, Shape shape, Report *report) {
     RasterStrips *strips = array_of_zeros(1, sizeof *strips, report);
     if (!strips)
         return NULL;
-    *strips = (RasterStrips){{read_strip, .close = close_strips}, raster, shape};
+    *strips = (RasterStrips){
+        .reader = {.read = read_strip, .close = close_strips}, .raster = raster, .shape = shape};
     return &strips->reader;
 }
 

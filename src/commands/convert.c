@@ -10,19 +10,19 @@ typedef struct {
     bool rescale, normalize;
 } ConvertSettings;
 
+typedef ConvertSettings Settings;
+
 static const Option options[] = {
-    {"type", OPTION_CHOICE, offsetof(ConvertSettings, type),
-     .help = "the result's type (default: the input's)", .choices = sample_type_names},
-    {"scale", OPTION_NUMBER, offsetof(ConvertSettings, scale), "A",
-     .help = "multiply each sample by A (default: 1)"},
-    {"offset", OPTION_NUMBER, offsetof(ConvertSettings, offset), "B",
-     .help = "then add B (default: 0)"},
-    {"rescale", OPTION_FLAG, offsetof(ConvertSettings, rescale),
-     .help = "map the input type's full range to that of --type"},
-    {"normalize", OPTION_FLAG, offsetof(ConvertSettings, normalize),
-     .help = "map the least and greatest colour samples to the full range"},
-    {"channels", OPTION_INTEGER, offsetof(ConvertSettings, channels), "N",
-     "1 grey, 2 grey and alpha, 3 RGB, 4 RGBA", .min = 1, .max = MAX_CHANNELS},
+    OPTION("type", CHOICE, type, .help = "the result's type (default: the input's)",
+           .choices = sample_type_names),
+    OPTION("scale", NUMBER, scale, .value_name = "A",
+           .help = "multiply each sample by A (default: 1)"),
+    OPTION("offset", NUMBER, offset, .value_name = "B", .help = "then add B (default: 0)"),
+    OPTION("rescale", FLAG, rescale, .help = "map the input type's full range to that of --type"),
+    OPTION("normalize", FLAG, normalize,
+           .help = "map the least and greatest colour samples to the full range"),
+    OPTION("channels", INTEGER, channels, .value_name = "N",
+           .help = "1 grey, 2 grey and alpha, 3 RGB, 4 RGBA", .min = 1, .max = MAX_CHANNELS),
     {0},
 };
 

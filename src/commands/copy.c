@@ -8,10 +8,12 @@ typedef struct {
     size_t greatest_onto_index; // under --palette-index
 } CopySettings;
 
+typedef CopySettings Settings;
+
 static const Option options[] = {
-    MASK_OPTIONS(CopySettings),
-    {"onto", OPTION_PATH, offsetof(CopySettings, onto_path), "IMAGE",
-     .help = "take the pixels that are not selected from this image (default: 0)"},
+    MASK_OPTIONS,
+    OPTION("onto", PATH, onto_path, .value_name = "IMAGE",
+           .help = "take the pixels that are not selected from this image (default: 0)"),
     {0},
 };
 

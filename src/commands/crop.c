@@ -16,18 +16,19 @@ typedef struct {
     uint64_t max_pixels;
 } CropSettings;
 
-#define AT(member) offsetof(CropSettings, member)
+typedef CropSettings Settings;
 
 static const Option options[] = {
-    {"rect", OPTION_TEXT, AT(rect_text), "X,Y,W,H", .help = "this part, clipped to the image"},
-    {"center", OPTION_SIZE, AT(center), "WxH", .help = "so much from the middle"},
-    {"grid", OPTION_SIZE, AT(grid), "WxH",
-     .help = "tiles of this size; the last of a row or column ends at the edge"},
-    {"overlap", OPTION_INTEGER, AT(overlap), "N", "pixels that neighbouring tiles share (0)",
-     .max = INT64_MAX},
-    {"each", OPTION_PATH, AT(each_path), "RECTS", .help = "one result for each box"},
-    {"margin", OPTION_NUMBER, AT(margin), "F",
-     .help = "grow each box on each side by F of its size (0)"},
+    OPTION("rect", TEXT, rect_text, .value_name = "X,Y,W,H",
+           .help = "this part, clipped to the image"),
+    OPTION("center", SIZE, center, .value_name = "WxH", .help = "so much from the middle"),
+    OPTION("grid", SIZE, grid, .value_name = "WxH",
+           .help = "tiles of this size; the last of a row or column ends at the edge"),
+    OPTION("overlap", INTEGER, overlap, .value_name = "N",
+           .help = "pixels that neighbouring tiles share (0)", .max = INT64_MAX),
+    OPTION("each", PATH, each_path, .value_name = "RECTS", .help = "one result for each box"),
+    OPTION("margin", NUMBER, margin, .value_name = "F",
+           .help = "grow each box on each side by F of its size (0)"),
     BOX_SOURCE_OPTIONS,
     {0},
 };
@@ -288,7 +289,12 @@ static const Command crop_command = {
         &(const CropSettings){.source = {BOX_SOURCE_DEFAULTS}, .overlap = -1, .margin = NAN},
     .settings_size = sizeof(CropSettings),
     .prepare = prepare,
-    .operation = &(const Operation){survey, open_input, close_input, apply, strip_use, true,
+    .operation = &(const Operation){.survey = survey,
+                                    .open_input = open_input,
+                                    .close_input = close_input,
+                                    .apply = apply,
+                                    .strip_use = strip_use,
+                                    .only_reads = true,
                                     .conclude = conclude},
     .release = release,
 };

@@ -15,18 +15,22 @@ typedef struct {
     Area rect;
 } FillSettings;
 
+typedef FillSettings Settings;
+
 static const Option options[] = {
-    {"value", OPTION_TEXT, offsetof(FillSettings, value_text), "V",
-     .help = "numbers in sample units (7 or 255,0,0), or a colour ('#ff8000', red, transparent)"},
-    {"rect", OPTION_TEXT, offsetof(FillSettings, rect_text), "X,Y,W,H",
-     .help = "fill only inside this rectangle"},
-    MASK_OPTIONS(FillSettings),
-    {"size", OPTION_SIZE, offsetof(FillSettings, size), "WxH",
-     .help = "make a new image instead of reading one"},
-    {"type", OPTION_CHOICE, offsetof(FillSettings, type),
-     .help = "the new image's type (default: u8)", .choices = sample_type_names},
-    {"channels", OPTION_INTEGER, offsetof(FillSettings, channels), "N",
-     "the new image's channels (default: as many as the value has)", .min = 1, .max = MAX_CHANNELS},
+    OPTION("value", TEXT, value_text, .value_name = "V",
+           .help =
+               "numbers in sample units (7 or 255,0,0), or a colour ('#ff8000', red, transparent)"),
+    OPTION("rect", TEXT, rect_text, .value_name = "X,Y,W,H",
+           .help = "fill only inside this rectangle"),
+    MASK_OPTIONS,
+    OPTION("size", SIZE, size, .value_name = "WxH",
+           .help = "make a new image instead of reading one"),
+    OPTION("type", CHOICE, type, .help = "the new image's type (default: u8)",
+           .choices = sample_type_names),
+    OPTION("channels", INTEGER, channels, .value_name = "N",
+           .help = "the new image's channels (default: as many as the value has)", .min = 1,
+           .max = MAX_CHANNELS),
     {0},
 };
 

@@ -95,11 +95,11 @@ static bool group_in_place(Printer *printer, Boxes *boxes, Report *report) {
     for (size_t i = 0; i < boxes->count; i++) {
         const Rect *rect = &printer->rects.items[i];
         printer->dropped -= rect->members;
-        boxes->items[i] = (Box){(double)rect->area.left,
-                                (double)rect->area.top,
-                                (double)rect->area.right,
-                                (double)rect->area.bottom,
-                                rect->score,
+        boxes->items[i] = (Box){.left = (double)rect->area.left,
+                                .top = (double)rect->area.top,
+                                .right = (double)rect->area.right,
+                                .bottom = (double)rect->area.bottom,
+                                .score = rect->score,
                                 .entry = rect->members,
                                 .class_number = rect->class_number,
                                 .track = rect->track};
@@ -119,8 +119,10 @@ static bool add_to_set(Printer *printer, ImageBoxes *image, Span name, uint32_t 
     Placement as_it_is = {.scale = {1, 1},
                           .seen_from = {-FARTHEST_POINT, -FARTHEST_POINT},
                           .seen_to = {FARTHEST_POINT, FARTHEST_POINT}};
-    SetImage added = {
-        {set->images.count}, .width = image->shape.width, image->shape.height, .id = id};
+    SetImage added = {.rank = {set->images.count},
+                      .width = image->shape.width,
+                      .height = image->shape.height,
+                      .id = id};
     return box_set_add_image(set, added, name, boxes, image, &as_it_is, report);
 }
 
@@ -320,55 +322,28 @@ static void release(void *settings) {
     box_source_close(&((GrouprectsSettings *)settings)->source);
 }
 
+typedef GrouprectsSettings Settings;
+
 static const Option options[] = {
-    {.name = "min-neighbors",
-     .kind = OPTION_INTEGER,
-     .offset = offsetof(BoxSource, min_neighbors),
-     .value_name = "N",
-     .max = INT32_MAX,
-     .help = "keep clusters of more than N boxes; 0 changes nothing (1)"},
+    OPTION("min-neighbors", INTEGER, source.min_neighbors, .value_name = "N", .max = INT32_MAX,
+           .help = "keep clusters of more than N boxes; 0 changes nothing (1)"),
     EPS_OPTION,
-    {.name = "nms",
-     .kind = OPTION_NUMBER,
-     .offset = offsetof(GrouprectsSettings, max_iou),
-     .value_name = "IOU",
-     .help = "merge nothing, but drop boxes that a better one overlaps by more than IOU"},
-    {.name = "shapes",
-     .kind = OPTION_FLAG,
-     .offset = offsetof(GrouprectsSettings, keeps_shapes),
-     .help = "with --nms, keep polygons, masks and keypoints"},
-    {.name = "to",
-     .kind = OPTION_CHOICE,
-     .offset = offsetof(GrouprectsSettings, format),
-     .choices = format_names,
-     .help = "the format to write (by the name of -o, else csv)"},
-    {.name = "output",
-     .kind = OPTION_PATH,
-     .offset = offsetof(GrouprectsSettings, output),
-     .value_name = "PATH",
-     .letter = 'o',
-     .help = "a file, or a folder for YOLO (standard output)"},
-    {.name = "force",
-     .kind = OPTION_FLAG,
-     .offset = offsetof(GrouprectsSettings, force),
-     .help = "let the output replace RECTS"},
-    {.name = "images",
-     .kind = OPTION_PATH,
-     .offset = offsetof(GrouprectsSettings, images),
-     .value_name = "DIR",
-     .help = "the images, which give each one's name and size"},
-    SPLIT_OPTION(GrouprectsSettings),
+    OPTION("nms", NUMBER, max_iou, .value_name = "IOU",
+           .help = "merge nothing, but drop boxes that a better one overlaps by more than IOU"),
+    OPTION("shapes", FLAG, keeps_shapes, .help = "with --nms, keep polygons, masks and keypoints"),
+    OPTION("to", CHOICE, format, .choices = format_names,
+           .help = "the format to write (by the name of -o, else csv)"),
+    OPTION("output", PATH, output, .value_name = "PATH", .letter = 'o',
+           .help = "a file, or a folder for YOLO (standard output)"),
+    OPTION("force", FLAG, force, .help = "let the output replace RECTS"),
+    OPTION("images", PATH, images, .value_name = "DIR",
+           .help = "the images, which give each one's name and size"),
+    SPLIT_OPTION,
     BOX_SOURCE_OPTIONS,
-    {.name = "size",
-     .kind = OPTION_SIZE,
-     .offset = offsetof(GrouprectsSettings, size),
-     .value_name = "WxH",
-     .help = "the size of the images, for boxes in fractions"},
-    {.name = "recursive",
-     .kind = OPTION_FLAG,
-     .offset = offsetof(GrouprectsSettings, recursive),
-     .letter = 'r',
-     .help = "descend into the folders of a box folder, and of --images"},
+    OPTION("size", SIZE, size, .value_name = "WxH",
+           .help = "the size of the images, for boxes in fractions"),
+    OPTION("recursive", FLAG, recursive, .letter = 'r',
+           .help = "descend into the folders of a box folder, and of --images"),
     {0},
 };
 

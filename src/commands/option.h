@@ -34,6 +34,13 @@ typedef struct {
     int64_t min, max;
 } Option;
 
+// An entry of a table, for a member of `Type`. `kind_name` is an OptionKind without its prefix, and
+// the entry's other members follow by name.
+#define OPTION_OF(Type, word, kind_name, member, ...)                                              \
+    { .name = word, .kind = OPTION_##kind_name, .offset = offsetof(Type, member), __VA_ARGS__ }
+// The same, in a file that calls the type of its settings `Settings`.
+#define OPTION(...) OPTION_OF(Settings, __VA_ARGS__)
+
 // NULL if the table, which may be NULL too, has none of this name.
 static inline const Option *find_option(const Option *options, const char *name) {
     for (; options && options->name; options++)

@@ -37,39 +37,39 @@ static const char *const interpolation_names[] = {"bilinear", "trilinear", NULL}
 
 static const char *const rounding_names[] = {"down", "up", NULL};
 
+typedef PyramidSettings Settings;
+
 static const Option options[] = {
-    {"levels", OPTION_INTEGER, offsetof(PyramidSettings, levels), "N",
-     "make N levels, counting the input as level 0 (default 0: all)", .max = INT64_MAX},
-    {"no-base", OPTION_FLAG, offsetof(PyramidSettings, no_base), .help = "leave level 0 unwritten"},
-    {"filter", OPTION_CHOICE, offsetof(PyramidSettings, filter),
-     .help = "how a level comes from the one before (default box)", .choices = filter_names},
-    {"srgb", OPTION_FLAG, offsetof(PyramidSettings, srgb),
-     .help = "average u8 and u16 colour in linear light"},
-    {"alpha-weighted", OPTION_FLAG, offsetof(PyramidSettings, alpha_weighted),
-     .help = "weigh colour by alpha"},
-    {"mipmap", OPTION_FLAG, offsetof(PyramidSettings, mipmap),
-     .help = "short for --filter area --srgb --alpha-weighted"},
-    {"atlas", OPTION_FLAG, offsetof(PyramidSettings, atlas),
-     .help = "write all levels as one picture"},
-    {"size", OPTION_SIZE, offsetof(PyramidSettings, size), "WxH",
-     .help =
-         "write one image of this size, sampled from the nearest levels; for thumbnails see 'ncvtool resize'"},
-    {"interp", OPTION_CHOICE, offsetof(PyramidSettings, interpolation),
-     .help = "how --size samples the levels (default bilinear)", .choices = interpolation_names},
-    {"round", OPTION_CHOICE, offsetof(PyramidSettings, rounding),
-     .help = "up repeats an odd last row or column, where down cuts it (down; up for tiles)",
-     .choices = rounding_names},
-    {"layout", OPTION_CHOICE, offsetof(PyramidSettings, layout),
-     .help = "a file a level, or tiles (by -o: dzi for .dzi, cog for .tif, else files)",
-     .choices = layout_names},
-    {"tile", OPTION_INTEGER, offsetof(PyramidSettings, tile), "N",
-     "the side of a tile (dzi 254, xyz 256, else 512)", .min = 1, .max = MAX_TILE},
-    {"overlap", OPTION_INTEGER, offsetof(PyramidSettings, overlap), "N",
-     "pixels added on the inner sides of a dzi tile (1)", .max = MAX_TILE},
-    {"iiif-base", OPTION_TEXT, offsetof(PyramidSettings, iiif_base), "URL",
-     .help = "what the id in info.json begins with"},
-    {"viewer", OPTION_FLAG, offsetof(PyramidSettings, viewer),
-     .help = "also write a page that shows a dzi or xyz pyramid"},
+    OPTION("levels", INTEGER, levels, .value_name = "N",
+           .help = "make N levels, counting the input as level 0 (default 0: all)",
+           .max = INT64_MAX),
+    OPTION("no-base", FLAG, no_base, .help = "leave level 0 unwritten"),
+    OPTION("filter", CHOICE, filter, .help = "how a level comes from the one before (default box)",
+           .choices = filter_names),
+    OPTION("srgb", FLAG, srgb, .help = "average u8 and u16 colour in linear light"),
+    OPTION("alpha-weighted", FLAG, alpha_weighted, .help = "weigh colour by alpha"),
+    OPTION("mipmap", FLAG, mipmap, .help = "short for --filter area --srgb --alpha-weighted"),
+    OPTION("atlas", FLAG, atlas, .help = "write all levels as one picture"),
+    OPTION(
+        "size", SIZE, size, .value_name = "WxH",
+        .help =
+            "write one image of this size, sampled from the nearest levels; for thumbnails see 'ncvtool resize'"),
+    OPTION("interp", CHOICE, interpolation,
+           .help = "how --size samples the levels (default bilinear)",
+           .choices = interpolation_names),
+    OPTION("round", CHOICE, rounding,
+           .help = "up repeats an odd last row or column, where down cuts it (down; up for tiles)",
+           .choices = rounding_names),
+    OPTION("layout", CHOICE, layout,
+           .help = "a file a level, or tiles (by -o: dzi for .dzi, cog for .tif, else files)",
+           .choices = layout_names),
+    OPTION("tile", INTEGER, tile, .value_name = "N",
+           .help = "the side of a tile (dzi 254, xyz 256, else 512)", .min = 1, .max = MAX_TILE),
+    OPTION("overlap", INTEGER, overlap, .value_name = "N",
+           .help = "pixels added on the inner sides of a dzi tile (1)", .max = MAX_TILE),
+    OPTION("iiif-base", TEXT, iiif_base, .value_name = "URL",
+           .help = "what the id in info.json begins with"),
+    OPTION("viewer", FLAG, viewer, .help = "also write a page that shows a dzi or xyz pyramid"),
     {0},
 };
 
@@ -152,14 +152,16 @@ static bool plan_tiling(const PyramidSettings *settings, bool has_filter, Invoca
         return true;
     Filter filter = settings->filter == FILTER_AREA ? FILTER_BOX : (Filter)settings->filter;
     Tiling *tiling = &invocation->tiling;
-    *tiling =
-        (Tiling){layout,
-                 settings->tile ? (size_t)settings->tile : usual_tiles[layout],
-                 settings->overlap == NOT_GIVEN ? layout == LAYOUT_DZI : (size_t)settings->overlap,
-                 {filter, settings->srgb, filter_averages(filter)},
-                 !has_filter,
-                 settings->iiif_base,
-                 settings->viewer};
+    *tiling = (Tiling){.layout = layout,
+                       .tile = settings->tile ? (size_t)settings->tile : usual_tiles[layout],
+                       .overlap = settings->overlap == NOT_GIVEN ? layout == LAYOUT_DZI
+                                                                 : (size_t)settings->overlap,
+                       .reduction = {.filter = filter,
+                                     .srgb = settings->srgb,
+                                     .alpha_weighted = filter_averages(filter)},
+                       .chooses_filter = !has_filter,
+                       .iiif_base = settings->iiif_base,
+                       .has_viewer = settings->viewer};
     if (tiling->overlap > tiling->tile)
         return fail_as(report, FAILURE_USAGE, "--overlap is more than the tile's side of %zu",
                        tiling->tile);
@@ -207,9 +209,14 @@ static Levels all_levels(const PyramidSettings *settings, const Frame *frame) {
     Filter filter =
         settings->sizes_indices && palette_size(frame) ? FILTER_NEAREST : (Filter)settings->filter;
     bool rounds_up = settings->rounding == ROUND_UP;
-    Reduction reduction = {rounds_up && filter == FILTER_AREA ? FILTER_BOX : filter, settings->srgb,
-                           settings->alpha_weighted && !frame->metadata.has_extra_band};
-    Levels stack = {{*input}, 1, {reduction, rounds_up, frame->metadata.nodata}};
+    Reduction reduction = {.filter = rounds_up && filter == FILTER_AREA ? FILTER_BOX : filter,
+                           .srgb = settings->srgb,
+                           .alpha_weighted =
+                               settings->alpha_weighted && !frame->metadata.has_extra_band};
+    Levels stack = {
+        .levels = {*input},
+        .count = 1,
+        .rule = {.reduction = reduction, .rounds_up = rounds_up, .nodata = frame->metadata.nodata}};
     for (Shape shape = input->shape; can_halve(shape, rounds_up ? FILTER_AREA : filter);)
         stack.levels[stack.count++].shape = shape = rounds_up ? halved_up(shape) : halved(shape);
     return stack;
@@ -241,11 +248,15 @@ static void make_atlas(Task *task, Levels *stack, size_t first) {
     size_t column_width = 0, column_height = 0;
     if (!ARRAY_RESERVE(task->places, stack->count, task->exec->report))
         return;
-    task->places.items[task->places.count++] = (AtlasPlace){first, 0, 0, left.width, left.height};
+    task->places.items[task->places.count++] =
+        (AtlasPlace){.level = first, .x = 0, .y = 0, .width = left.width, .height = left.height};
     for (size_t level = first + 1; level < stack->count; level++) {
         Shape shape = stack->levels[level].shape;
-        task->places.items[task->places.count++] =
-            (AtlasPlace){level, left.width, column_height, shape.width, shape.height};
+        task->places.items[task->places.count++] = (AtlasPlace){.level = level,
+                                                                .x = left.width,
+                                                                .y = column_height,
+                                                                .width = shape.width,
+                                                                .height = shape.height};
         column_width = max_size(column_width, shape.width);
         column_height += shape.height;
     }
@@ -321,10 +332,10 @@ static void make_size(Task *task, Levels *stack, const PyramidSettings *settings
     size_t mark = exec_mark(exec);
     build_levels(exec, stack);
     Reduction reduction = stack->rule.reduction;
-    Resampling job = {stack->levels[upper],
-                      stack->levels[stack->count - 1],
-                      target,
-                      share,
+    Resampling job = {.upper = stack->levels[upper],
+                      .lower = stack->levels[stack->count - 1],
+                      .target = target,
+                      .upper_share = share,
                       .takes_nearest = !filter_averages(reduction.filter),
                       .alpha_weighted = reduction.alpha_weighted && has_alpha(base),
                       .curve = reduction.srgb ? srgb_curve(base.type) : NULL};

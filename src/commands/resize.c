@@ -37,22 +37,24 @@ typedef struct {
 static const char *const filter_names[] = {"lanczos", "bicubic", "bilinear",
                                            "box",     "nearest", NULL};
 
-#define AT(member) offsetof(ResizeSettings, member)
+typedef ResizeSettings Settings;
 
 // The first ones are in the order of Mode.
 static const Option options[] = {
-    {"size", OPTION_TEXT, AT(texts[MODE_SIZE]), "WxH", .help = "exactly this size"},
-    {"fit", OPTION_TEXT, AT(texts[MODE_FIT]), "WxH|N",
-     .help = "the largest inside it with the same aspect; a list (320,640) gives several results"},
-    {"cover", OPTION_TEXT, AT(texts[MODE_COVER]), "WxH|N",
-     .help = "the smallest that covers it with the same aspect; N is the short side"},
-    {"letterbox", OPTION_TEXT, AT(texts[MODE_LETTERBOX]), "WxH",
-     .help = "fitted, and centred on --background"},
-    {"scale", OPTION_TEXT, AT(texts[MODE_SCALE]), "F", .help = "each side times F"},
-    {"enlarge", OPTION_FLAG, AT(enlarge), .help = "let --fit enlarge too"},
-    {"filter", OPTION_CHOICE, AT(filter),
-     .help = "as in Pillow (lanczos; nearest for palette indices)", .choices = filter_names},
-    {"srgb", OPTION_FLAG, AT(srgb), .help = "filter u8 and u16 colour in linear light"},
+    OPTION("size", TEXT, texts[MODE_SIZE], .value_name = "WxH", .help = "exactly this size"),
+    OPTION(
+        "fit", TEXT, texts[MODE_FIT], .value_name = "WxH|N",
+        .help =
+            "the largest inside it with the same aspect; a list (320,640) gives several results"),
+    OPTION("cover", TEXT, texts[MODE_COVER], .value_name = "WxH|N",
+           .help = "the smallest that covers it with the same aspect; N is the short side"),
+    OPTION("letterbox", TEXT, texts[MODE_LETTERBOX], .value_name = "WxH",
+           .help = "fitted, and centred on --background"),
+    OPTION("scale", TEXT, texts[MODE_SCALE], .value_name = "F", .help = "each side times F"),
+    OPTION("enlarge", FLAG, enlarge, .help = "let --fit enlarge too"),
+    OPTION("filter", CHOICE, filter, .help = "as in Pillow (lanczos; nearest for palette indices)",
+           .choices = filter_names),
+    OPTION("srgb", FLAG, srgb, .help = "filter u8 and u16 colour in linear light"),
     {0},
 };
 
@@ -163,8 +165,9 @@ static Target make_target(const ResizeSettings *settings, size_t index, Task *ta
     else if (max_size(max_size(from.width, from.height), max_size(outer.width, outer.height)) >
              MAX_SIDE)
         fail(exec->report, "resize takes and gives sides of at most %d pixels", MAX_SIDE);
-    Target target = {exec_alloc_image(exec, resized(from, outer.width, outer.height)),
-                     .left = (outer.width - size.width) / 2, (outer.height - size.height) / 2};
+    Target target = {.whole = exec_alloc_image(exec, resized(from, outer.width, outer.height)),
+                     .left = (outer.width - size.width) / 2,
+                     .top = (outer.height - size.height) / 2};
     target.picture = image_window(&target.whole, target.left, target.top, size.width, size.height);
     PixelValue padding = {0};
     if (settings->mode == MODE_LETTERBOX && settings->background)
@@ -190,8 +193,11 @@ static ResizeRule rule_for(const ResizeSettings *settings, Task *task) {
         add_warning(
             task->exec->report,
             "resize blends the no-data value with its neighbours; use --filter nearest, or pyramid");
-    return (ResizeRule){filter, settings->srgb, input->metadata.maxval, settings->cache,
-                        input->metadata.has_extra_band};
+    return (ResizeRule){.filter = filter,
+                        .srgb = settings->srgb,
+                        .maxval = input->metadata.maxval,
+                        .cache = settings->cache,
+                        .has_extra_band = input->metadata.has_extra_band};
 }
 
 static void add_target(Task *task, const Target *target, size_t index, size_t count) {

@@ -121,7 +121,7 @@ static bool choose_type(const ScanSettings *settings, Sums sums, SampleType *typ
 static void apply(const void *untyped_settings, Task *task) {
     const ScanSettings *settings = untyped_settings;
     Executor *exec = task->exec;
-    Sums sums = {task->input.whole, settings->axis, settings->squared};
+    Sums sums = {.input = task->input.whole, .axis = settings->axis, .squared = settings->squared};
     SampleType type;
     if (!choose_type(settings, sums, &type, exec->report))
         return;
@@ -175,34 +175,20 @@ static bool prepare(void *untyped_settings, Invocation *invocation, Report *repo
     return true;
 }
 
+typedef ScanSettings Settings;
+
 static const Option options[] = {
-    {.name = "axis",
-     .kind = OPTION_CHOICE,
-     .offset = offsetof(ScanSettings, axis),
-     .choices = axis_names,
-     .help = "both axes, along rows, down columns, or in reading order (xy)"},
-    {.name = "op",
-     .kind = OPTION_CHOICE,
-     .offset = offsetof(ScanSettings, operation),
-     .choices = operation_names,
-     .help = "what to keep running (sum)"},
-    {.name = "squared",
-     .kind = OPTION_FLAG,
-     .offset = offsetof(ScanSettings, squared),
-     .help = "sum the squares of the samples"},
-    {.name = "exclusive",
-     .kind = OPTION_FLAG,
-     .offset = offsetof(ScanSettings, exclusive),
-     .help = "move results one step along each axis, and start with the identity"},
-    {.name = "pad",
-     .kind = OPTION_FLAG,
-     .offset = offsetof(ScanSettings, pad),
-     .help = "give the integral image a zero first row and column, as OpenCV does"},
-    {.name = "type",
-     .kind = OPTION_CHOICE,
-     .offset = offsetof(ScanSettings, type),
-     .choices = sample_type_names,
-     .help = "the type of the sums; one that could overflow is refused"},
+    OPTION("axis", CHOICE, axis, .choices = axis_names,
+           .help = "both axes, along rows, down columns, or in reading order (xy)"),
+    OPTION("op", CHOICE, operation, .choices = operation_names,
+           .help = "what to keep running (sum)"),
+    OPTION("squared", FLAG, squared, .help = "sum the squares of the samples"),
+    OPTION("exclusive", FLAG, exclusive,
+           .help = "move results one step along each axis, and start with the identity"),
+    OPTION("pad", FLAG, pad,
+           .help = "give the integral image a zero first row and column, as OpenCV does"),
+    OPTION("type", CHOICE, type, .choices = sample_type_names,
+           .help = "the type of the sums; one that could overflow is refused"),
     {0},
 };
 

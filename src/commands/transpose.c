@@ -38,17 +38,13 @@ static void apply(const void *untyped_settings, Task *task) {
     task->keeps_profile = task->keeps_maxval = task->keeps_palette = type == input_type;
 }
 
+typedef TransposeSettings Settings;
+
 static const Option options[] = {
-    {.name = "mode",
-     .kind = OPTION_CHOICE,
-     .offset = offsetof(TransposeSettings, mode),
-     .choices = mode_names,
-     .help = "how to turn or flip; rotations are clockwise (transpose)"},
-    {.name = "type",
-     .kind = OPTION_CHOICE,
-     .offset = offsetof(TransposeSettings, type),
-     .choices = sample_type_names,
-     .help = "also cast to this sample type, rounding and clamping"},
+    OPTION("mode", CHOICE, mode, .choices = mode_names,
+           .help = "how to turn or flip; rotations are clockwise (transpose)"),
+    OPTION("type", CHOICE, type, .choices = sample_type_names,
+           .help = "also cast to this sample type, rounding and clamping"),
     {0},
 };
 

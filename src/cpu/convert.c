@@ -28,7 +28,10 @@ void convert_rows(Executor *exec, ConvertJob job) {
 
 static void convert(Executor *exec, const Image *source, const Image *target,
                     const Conversion *conversion, uint64_t *clamped) {
-    convert_rows(exec, (ConvertJob){source, target, conversion, .clamped = clamped});
+    convert_rows(exec, (ConvertJob){.source = source,
+                                    .target = target,
+                                    .conversion = conversion,
+                                    .clamped = clamped});
 }
 
 const ConvertKernels convert_plain = {convert};

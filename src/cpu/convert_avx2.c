@@ -316,7 +316,11 @@ static size_t start_row_in_f64(const ConvertJob *job, const uint8_t *source, uin
 
 static void convert(Executor *exec, const Image *source, const Image *target,
                     const Conversion *conversion, uint64_t *clamped) {
-    ConvertJob job = {source, target, conversion, clamped, NULL};
+    ConvertJob job = {.source = source,
+                      .target = target,
+                      .conversion = conversion,
+                      .clamped = clamped,
+                      .start = NULL};
     // AVX2 has no conversion to 64-bit integers, so plain C does those.
     if (conversion->arithmetic == ARITHMETIC_F32)
         job.start = start_row_in_f32;

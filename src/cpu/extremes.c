@@ -36,7 +36,7 @@ static void search_band(void *context, size_t first_row, size_t end_row) {
 void find_extremes_in_rows(Executor *exec, const Image *image, Extremes *extremes,
                            ExtremesStart start) {
     exec_for_bands(exec, image->shape.height, row_bytes(image->shape), search_band,
-                   &(Search){image, extremes, start});
+                   &(Search){.image = image, .extremes = extremes, .start = start});
 }
 
 static void find(Executor *exec, const Image *image, Extremes *extremes) {

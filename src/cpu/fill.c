@@ -44,11 +44,12 @@ static void fill(Executor *exec, const Image *image, const PixelValue *value) {
 
 static void fill_masked(Executor *exec, const Image *image, const Mask *mask,
                         const PixelValue *value) {
-    fill_rows(exec, (FillJob){image, .mask = mask}, value);
+    fill_rows(exec, (FillJob){.image = image, .mask = mask}, value);
 }
 
 static void copy_masked(Executor *exec, const Image *image, const Mask *mask, const Image *source) {
-    fill_rows(exec, (FillJob){image, mask, .source = source}, NULL);
+    fill_rows(exec, (FillJob){.image = image, .mask = mask, .source = source}, NULL);
 }
 
-const FillKernels fill_plain = {fill, fill_masked, copy_masked};
+const FillKernels fill_plain = {
+    .fill = fill, .fill_masked = fill_masked, .copy_masked = copy_masked};

@@ -74,11 +74,17 @@ static void blend(Executor *exec, const Image *image, const Mask *mask, const Im
                   const PixelValue *value) {
     Spread spreads[MAX_PIXEL_BYTES];
     plan_spreads(spreads, bytes_per_flag(image, mask));
-    fill_rows(exec, (FillJob){image, mask, source, .start = start_masked_row, spreads}, value);
+    fill_rows(exec,
+              (FillJob){.image = image,
+                        .mask = mask,
+                        .source = source,
+                        .start = start_masked_row,
+                        .start_context = spreads},
+              value);
 }
 
 static void fill(Executor *exec, const Image *image, const PixelValue *value) {
-    fill_rows(exec, (FillJob){image, .start = start_whole_row}, value);
+    fill_rows(exec, (FillJob){.image = image, .start = start_whole_row}, value);
 }
 
 static void fill_masked(Executor *exec, const Image *image, const Mask *mask,
@@ -90,4 +96,5 @@ static void copy_masked(Executor *exec, const Image *image, const Mask *mask, co
     blend(exec, image, mask, source, NULL);
 }
 
-const FillKernels fill_avx2 = {fill, fill_masked, copy_masked};
+const FillKernels fill_avx2 = {
+    .fill = fill, .fill_masked = fill_masked, .copy_masked = copy_masked};

@@ -23,7 +23,7 @@ static void halve_rows(void *context, size_t first_row, size_t end_row) {
 
 static void halve(Executor *exec, const Halving *step, SkippedSample skipped) {
     exec_for_bands(exec, step->target.shape.height, 16 * row_bytes(step->source.shape), halve_rows,
-                   &(NoDataJob){*step, skipped, 0});
+                   &(NoDataJob){.step = *step, .skipped = skipped, .replacement = 0});
 }
 
 static void replace_rows(void *context, size_t first_row, size_t end_row) {
@@ -34,8 +34,9 @@ static void replace_rows(void *context, size_t first_row, size_t end_row) {
 }
 
 static void replace(Executor *exec, const Image *image, SkippedSample skipped, uint64_t bits) {
-    exec_for_bands(exec, image->shape.height, 4 * row_bytes(image->shape), replace_rows,
-                   &(NoDataJob){{.target = *image}, skipped, bits});
+    exec_for_bands(
+        exec, image->shape.height, 4 * row_bytes(image->shape), replace_rows,
+        &(NoDataJob){.step = {.target = *image}, .skipped = skipped, .replacement = bits});
 }
 
 const NoDataKernels nodata_plain = {halve, replace}, nodata_avx2 = {halve, replace};

@@ -50,7 +50,8 @@ SHARED_INLINE __m256i filter_blocks(Filter filter, size_t bytes, __m256i signs, 
         return commonest_pixels(in, bytes);
     if (bytes == 4)
         return (__m256i)BOX_OF_FLOATS((__m256)in.a, (__m256)in.b, (__m256)in.c, (__m256)in.d);
-    VectorBlocks ranks = {in.a ^ signs, in.b ^ signs, in.c ^ signs, in.d ^ signs};
+    VectorBlocks ranks = {
+        .a = in.a ^ signs, .b = in.b ^ signs, .c = in.c ^ signs, .d = in.d ^ signs};
     if (filter == FILTER_BOX)
         return box_of_ranks(ranks, bytes) ^ signs;
     return extreme_rank(filter, bytes, extreme_rank(filter, bytes, ranks.a, ranks.b),
@@ -79,9 +80,10 @@ static Deinterleaver deinterleaver_for(Shape shape) {
     size_t bytes = pixel_bytes(shape);
     const uint8_t *deinterleave = deinterleaves[min_size(bytes, 8)];
     return (Deinterleaver){
-        bytes, shape.channels == 3 ? 12 : LANE_BYTES,
-        _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)deinterleave)),
-        _mm256_broadcastsi128_si256(_mm_loadu_si128(
+        .pixel_bytes = bytes,
+        .lane_bytes = shape.channels == 3 ? 12 : LANE_BYTES,
+        .deinterleave = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)deinterleave)),
+        .compact = _mm256_broadcastsi128_si256(_mm_loadu_si128(
             (const __m128i *)(bytes == 3 || bytes == 6 ? compact : deinterleaves[8])))};
 }
 

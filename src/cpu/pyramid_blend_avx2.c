@@ -42,7 +42,10 @@ static BlendConstants constants_of(const Halving *step) {
     __m256i alpha_index = index | _mm256_set1_epi32((int)channels - 1);
     __m256i is_alpha = has_alpha(step->source.shape) ? _mm256_cmpeq_epi32(index, alpha_index)
                                                      : _mm256_setzero_si256();
-    return (BlendConstants){step->curve, step->alpha_weighted, (__m256)is_alpha, alpha_index};
+    return (BlendConstants){.curve = step->curve,
+                            .alpha_weighted = step->alpha_weighted,
+                            .is_alpha = (__m256)is_alpha,
+                            .alpha_index = alpha_index};
 }
 
 SHARED_INLINE void sum_down(BlendConstants constants, const uint8_t *corner, size_t pitch,
@@ -146,8 +149,9 @@ SHARED_INLINE void blend_segment(const Halving *step, BlendConstants constants, 
     AxisWeights across = weights_at(shape.width, first, step->filter);
     float slope = across.count == 3 ? 1.0f : 0.0f;
     __m256 second = _mm256_setr_ps(0, 0, 0, 0, slope, slope, slope, slope);
-    ColumnWeights areas = {(float)across.first - second, _mm256_set1_ps((float)across.middle),
-                           (float)across.last + second};
+    ColumnWeights areas = {.first = (float)across.first - second,
+                           .middle = _mm256_set1_ps((float)across.middle),
+                           .last = (float)across.last + second};
     __m256 per_area = _mm256_set1_ps(reciprocal_area(step));
     bool by_blocks = halves_by_blocks(shape, step->filter);
     int used_lanes = ((1 << channels) - 1) * 0x11;

@@ -98,8 +98,9 @@ SHARED_INLINE RowPair rows_around(SampleType type, RowSampler *sampler, size_t y
                                   size_t target_height, size_t count) {
     SourcePosition at = position_at(y, sampler->level->shape.height, target_height);
     const float *above = sampled_row(type, sampler, at.whole, count);
-    return (RowPair){above, sampled_row(type, sampler, position_next(at), count),
-                     _mm256_set1_ps(fraction_float(at))};
+    return (RowPair){.above = above,
+                     .below = sampled_row(type, sampler, position_next(at), count),
+                     .fraction = _mm256_set1_ps(fraction_float(at))};
 }
 
 SHARED_INLINE __m256 between_rows(SampleType type, RowPair rows, size_t i) {

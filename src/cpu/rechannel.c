@@ -20,7 +20,7 @@ void rechannel_rows(Executor *exec, RechannelJob job) {
 }
 
 static void rechannel(Executor *exec, const Image *source, const Image *target) {
-    rechannel_rows(exec, (RechannelJob){source, .target = target});
+    rechannel_rows(exec, (RechannelJob){.source = source, .target = target});
 }
 
 const RechannelKernels rechannel_plain = {rechannel};

@@ -104,8 +104,10 @@ SHARED_INLINE Planes load_planes(SampleType type, const uint8_t *pixels, size_t 
     __m256 c = load_pixel_pair(type, pixels, channels, 2);
     __m256 d = load_pixel_pair(type, pixels, channels, 3);
     __m256 left = _mm256_unpacklo_ps(a, b), right = _mm256_unpacklo_ps(c, d);
-    return (Planes){_mm256_shuffle_ps(left, right, 0x44), _mm256_shuffle_ps(left, right, 0xee),
-                    _mm256_shuffle_ps(_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d), 0x44)};
+    return (Planes){
+        .red = _mm256_shuffle_ps(left, right, 0x44),
+        .green = _mm256_shuffle_ps(left, right, 0xee),
+        .blue = _mm256_shuffle_ps(_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d), 0x44)};
 }
 
 SHARED_INLINE __m256d half_in_f64(__m256 values, bool is_upper) {
@@ -186,7 +188,8 @@ static size_t rechannel_row(const RechannelJob *job, const uint8_t *source, uint
 
 static void rechannel(Executor *exec, const Image *source, const Image *target) {
     Shuffles plan;
-    RechannelJob job = {source, target, rechannel_row, &plan};
+    RechannelJob job = {
+        .source = source, .target = target, .start = rechannel_row, .start_context = &plan};
     if (!needs_luma(source, target))
         plan_shuffles(&plan, source->shape, target->shape);
     else if (!has_vector_luma(target->shape))

@@ -254,22 +254,22 @@ static void task_across(void *context, size_t task, size_t worker) {
 }
 
 static PairRange join_ranges(PairRange a, PairRange b) {
-    return (PairRange){(uint32_t)min_size(a.first_high, b.first_high),
-                       (uint32_t)max_size(a.end_high, b.end_high),
-                       (uint32_t)max_size(a.end, b.end)};
+    return (PairRange){.first_high = (uint32_t)min_size(a.first_high, b.first_high),
+                       .end_high = (uint32_t)max_size(a.end_high, b.end_high),
+                       .end = (uint32_t)max_size(a.end, b.end)};
 }
 
 // Outputs away from the edges all get one range, so that the ends of their loops are foreseen.
 static void split_all_weights(const Job *job) {
     size_t width = job->pass->target.shape.width;
-    PairRange usual = {UINT32_MAX, 0, 0};
+    PairRange usual = {.first_high = UINT32_MAX, .end_high = 0, .end = 0};
     memset(job->pairs, 0, width * job->stride * sizeof *job->pairs);
     for (size_t x = 0; x < width; x++) {
         Taps taps = job->pass->taps[x];
         WeightPair *pairs = job->pairs + x * job->stride;
         split_weights(job->pass, x, taps.first % 2, pairs);
         uint32_t end = (taps.first % 2 + taps.count + 1) / 2;
-        PairRange range = {0, end, end};
+        PairRange range = {.first_high = 0, .end_high = end, .end = end};
         while (range.first_high < end &&
                !(pairs[range.first_high].high[0] | pairs[range.first_high].high[1]))
             range.first_high++;
@@ -291,7 +291,7 @@ static void across(Executor *exec, const ResizePass *pass) {
     }
     Shape shape = pass->target.shape;
     size_t mark = exec_mark(exec);
-    Job job = {pass, .stride = pass->stride / 2 + 1};
+    Job job = {.pass = pass, .stride = pass->stride / 2 + 1};
     job.pairs = exec_alloc(exec, shape.width * job.stride * sizeof *job.pairs);
     job.ranges = exec_alloc(exec, shape.width * sizeof *job.ranges);
     if (exec_is_live(exec))
@@ -359,7 +359,8 @@ static void down(Executor *exec, const ResizePass *pass) {
         return;
     }
     size_t mark = exec_mark(exec);
-    Job job = {pass, .stride = round_up(pass->stride / 2 + 1, CACHE_LINE / sizeof(WeightPair)),
+    Job job = {.pass = pass,
+               .stride = round_up(pass->stride / 2 + 1, CACHE_LINE / sizeof(WeightPair)),
                .rows_per_task = divide_up(MIN_TASK_WORK, pass->stride * row_bytes(shape))};
     job.pairs = exec_alloc(exec, exec_workers(exec, SIZE_MAX) * job.stride * sizeof *job.pairs);
     exec_for_each(exec, divide_up(shape.height, job.rows_per_task), task_down, &job);

@@ -35,7 +35,12 @@ static void copy_band(void *context, size_t first_row, size_t end_row) {
 
 static void copy_rows(Executor *exec, void *target, size_t target_pitch, const void *source,
                       size_t source_pitch, size_t bytes_per_row, size_t rows) {
-    RowCopy copy = {target, source, target_pitch, source_pitch, bytes_per_row, rows};
+    RowCopy copy = {.target = target,
+                    .source = source,
+                    .target_pitch = target_pitch,
+                    .source_pitch = source_pitch,
+                    .bytes_per_row = bytes_per_row,
+                    .rows = rows};
     exec_for_bands(exec, rows, 2 * bytes_per_row, copy_band, &copy);
 }
 
@@ -49,7 +54,8 @@ static void wait_for_nothing(Executor *exec) {
 }
 
 Executor cpu_executor(Backend backend, Allocator *allocator, ThreadPool *threads, Report *report) {
-    static const Transfers transfers = {copy_rows, set_bytes, wait_for_nothing};
+    static const Transfers transfers = {
+        .copy_rows = copy_rows, .set_bytes = set_bytes, .wait = wait_for_nothing};
     return (Executor){.backend = backend,
                       .allocator = allocator,
                       .report = report,

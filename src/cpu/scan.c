@@ -90,7 +90,8 @@ static void store_terms(const ScanCoding *coding, const uint8_t *terms, uint8_t 
     }
 }
 
-const SpanSteps plain_span_steps = {accumulate, run, store_terms};
+const SpanSteps plain_span_steps = {
+    .accumulate = accumulate, .run = run, .store_terms = store_terms};
 
 static void scan(Executor *exec, const Image *source, const Image *target, ScanAxis axis,
                  ScanOperation operation) {

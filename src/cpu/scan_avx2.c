@@ -297,7 +297,8 @@ static void store_terms(const ScanCoding *coding, const uint8_t *terms, uint8_t 
 
 static void scan(Executor *exec, const Image *source, const Image *target, ScanAxis axis,
                  ScanOperation operation) {
-    static const SpanSteps steps = {accumulate, run, store_terms};
+    static const SpanSteps steps = {
+        .accumulate = accumulate, .run = run, .store_terms = store_terms};
     scan_in_bands(&steps, exec, source, target, axis, operation);
 }
 

@@ -156,6 +156,9 @@ void exec_for_bands(Executor *exec, size_t rows, size_t bytes_per_row, BandBody 
                     void *context) {
     size_t worth_a_thread = divide_up(MIN_BAND_BYTES, max_size(bytes_per_row, 1));
     size_t even_share = divide_up(rows, thread_pool_size(exec->threads) * BANDS_PER_THREAD);
-    Bands bands = {body, context, rows, max_size(worth_a_thread, even_share)};
+    Bands bands = {.body = body,
+                   .context = context,
+                   .rows = rows,
+                   .rows_per_band = max_size(worth_a_thread, even_share)};
     exec_for_each(exec, divide_up(rows, bands.rows_per_band), run_band, &bands);
 }

@@ -77,7 +77,9 @@ static void apply_first_step(Chain chain, Task *task) {
 
 static void apply_from(Chain chain, Frame input,
                        Task *whole) { // NOLINT(misc-no-recursion): a level a step
-    Task own = {whole->exec, input, .max_results = whole->max_results,
+    Task own = {.exec = whole->exec,
+                .input = input,
+                .max_results = whole->max_results,
                 .is_reference = whole->is_reference};
     if (chain.count == 1) {
         own.format = whole->format;
@@ -112,7 +114,7 @@ void chain_apply(Chain chain, Task *task) {
 Frame chain_result(Chain chain, Executor *exec, Frame input) {
     if (!chain.count)
         return input;
-    Task task = {exec, .input = input};
+    Task task = {.exec = exec, .input = input};
     chain_apply(chain, &task);
     Frame result = task.results.count ? task.results.items[0].frame : (Frame){.whole = input.whole};
     task_release(&task);

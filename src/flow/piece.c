@@ -17,7 +17,8 @@ Frame piece_input(const Piece *piece) {
 }
 
 bool piece_open(Piece *piece, InputName name) {
-    piece->chain = (Chain){piece->flow->steps, piece->flow->step_count, piece->states};
+    piece->chain = (Chain){
+        .steps = piece->flow->steps, .count = piece->flow->step_count, .states = piece->states};
     return chain_open(piece->chain, name, piece_input(piece).whole, piece->report);
 }
 
@@ -210,9 +211,12 @@ Needs piece_count(Piece *piece, bool on_gpu) {
         encoders += piece->files.items[i].heap_bytes;
         passing = max_size(passing, piece->files.items[i].passing_bytes);
     }
-    return (Needs){on_gpu, must_be_alone, host.peak, device.peak,
-                   piece->source.file.size + piece->verifier_bytes + piece_listing_bytes(piece) +
-                       max_size(decoder, encoders + passing)};
+    return (Needs){.on_gpu = on_gpu,
+                   .must_be_alone = must_be_alone,
+                   .host_arena = host.peak,
+                   .device_arena = device.peak,
+                   .host_heap = piece->source.file.size + piece->verifier_bytes +
+                                piece_listing_bytes(piece) + max_size(decoder, encoders + passing)};
 }
 
 void piece_finish(Piece *piece, Sink *sink) {

@@ -48,8 +48,10 @@ static void take_part(Piece *piece, const Piece *whole, const Result *part) {
 
 static Arenas arenas_of(Slot *slot) {
     bool on_gpu = slot->exec.backend == BACKEND_GPU;
-    return (Arenas){&slot->host_arena, on_gpu ? &slot->device_arena : NULL, slot->exec.stream,
-                    slot->exec.commands};
+    return (Arenas){.host = &slot->host_arena,
+                    .device = on_gpu ? &slot->device_arena : NULL,
+                    .stream = slot->exec.stream,
+                    .commands = slot->exec.commands};
 }
 
 static void work_on_cpu(void *context, size_t index, size_t worker) {
@@ -153,7 +155,8 @@ static size_t open_slots(Streamer *streamer) {
         streamer->clocks = array_of_zeros(count, sizeof *streamer->clocks, report);
     }
     for (size_t i = 0; streamer->pieces && streamer->clocks && i < count; i++)
-        streamer->pieces[i] = (Piece){job->piece->flow, &streamer->slots.items[i].report,
+        streamer->pieces[i] = (Piece){.flow = job->piece->flow,
+                                      .report = &streamer->slots.items[i].report,
                                       .clock = &streamer->clocks[i]};
     return slots_heap_bytes(count) + count * (sizeof(Piece) + part.host_heap);
 }
@@ -161,16 +164,18 @@ static size_t open_slots(Streamer *streamer) {
 // Returns what it takes outside the arenas.
 static size_t stream(const StreamJob *job, Arenas arenas, Sink *sink) {
     const Piece *whole = job->piece;
-    Streamer streamer = {
-        .job = job,
-        sink,
-        cpu_executor(whole->flow->cpu_backend, arenas.host, whole->flow->threads, whole->report)};
+    Streamer streamer = {.job = job,
+                         .sink = sink,
+                         .host = cpu_executor(whole->flow->cpu_backend, arenas.host,
+                                              whole->flow->threads, whole->report)};
     streamer.exec =
         arenas.device ? gpu_executor(arenas.device, arenas.stream, &streamer.host) : streamer.host;
     size_t index = chain_strip_steps(whole->chain);
     Chain before = chain_part(whole->chain, 0, index);
-    Task task = {&streamer.exec, chain_describe(before, piece_input(whole), whole->report),
-                 whole->chain.states[index], .feed = &streamer.feed};
+    Task task = {.exec = &streamer.exec,
+                 .input = chain_describe(before, piece_input(whole), whole->report),
+                 .input_state = whole->chain.states[index],
+                 .feed = &streamer.feed};
     task.input.pixels = (Image){0};
     strips_open(&streamer.strips, &streamer.exec, whole, before);
     streamer.feed = (Feed){streamer.strips.rows, next};
@@ -195,10 +200,10 @@ static size_t stream(const StreamJob *job, Arenas arenas, Sink *sink) {
 // Also with the CPU's JPEG encoder, for a part that the GPU's declines.
 static void count_parts(StreamJob *job, Executor *counter, bool on_gpu) {
     const Piece *whole = job->piece;
-    Task task = {counter, .input = piece_input(whole)};
+    Task task = {.exec = counter, .input = piece_input(whole)};
     task.input.pixels = exec_alloc_image(counter, task.input.whole);
     chain_apply(chain_part(whole->chain, 0, chain_strip_steps(whole->chain) + 1), &task);
-    Piece piece = {whole->flow, whole->report, .clock = &(StageClock){0}};
+    Piece piece = {.flow = whole->flow, .report = whole->report, .clock = &(StageClock){0}};
     job->part = (Needs){.on_gpu = on_gpu};
     job->parts = task.results.count;
     for (size_t i = 0; i < task.results.count << on_gpu && !failed(whole->report); i++) {
@@ -233,8 +238,11 @@ Needs streamer_count(StreamJob *job, bool on_gpu) {
         stream(job, (Arenas){.host = &host, .device = on_gpu ? &device : NULL}, NULL);
     allocator_unwind(&host, 0);
     allocator_unwind(&device, 0);
-    return (Needs){on_gpu, true, host.peak, device.peak,
-                   heap_bytes + piece_listing_bytes(job->piece)};
+    return (Needs){.on_gpu = on_gpu,
+                   .must_be_alone = true,
+                   .host_arena = host.peak,
+                   .device_arena = device.peak,
+                   .host_heap = heap_bytes + piece_listing_bytes(job->piece)};
 }
 
 void streamer_run(const StreamJob *job, Arenas arenas, Sink *sink) {

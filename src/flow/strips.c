@@ -67,8 +67,10 @@ static void hold_whole(Strips *strips, const Piece *piece) {
 void strips_open(Strips *strips, Executor *exec, const Piece *piece, Chain chain) {
     const Source *source = &piece->source;
     Executor *host = exec_host(exec);
-    *strips =
-        (Strips){exec, chain, piece->flow->verifies && chain.count, .input = piece_input(piece)};
+    *strips = (Strips){.exec = exec,
+                       .chain = chain,
+                       .verifies = piece->flow->verifies && chain.count,
+                       .input = piece_input(piece)};
     if (!source_can_stream(source)) {
         hold_whole(strips, piece);
         return;
@@ -98,7 +100,7 @@ void strips_count(Strips *strips) {
     Shape shape = resized(strips->input.whole, strips->input.whole.width, strips->rows);
     if (strips->reader_is_on_gpu && strips->reader)
         strips->reader->read(strips->reader, strips->exec, 0,
-                             &(Image){shape, .pitch = natural_pitch(shape)});
+                             &(Image){.shape = shape, .pitch = natural_pitch(shape)});
     if (strips->raw.data)
         count_steps(strips);
 }

@@ -95,8 +95,9 @@ static Needs count_tile(const TileStyle *style, Executor *exec, bool by_gpu_enco
                    &slot.report);
     slot_open_executors(&slot, exec);
     // A window's pitch is not the natural one.
-    CodedTile tile = {&slot, .given.pixels = {shape, NULL, natural_pitch(shape) + 1,
-                                              exec->allocator->space->kind}};
+    CodedTile tile = {
+        .slot = &slot,
+        .given.pixels = {shape, NULL, natural_pitch(shape) + 1, exec->allocator->space->kind}};
     start_tile(style, &tile, by_gpu_encoder);
     size_t heap_bytes = finish_tile(style, &tile);
     report_merge(exec->report, &slot.report, NULL);
@@ -116,7 +117,7 @@ static Wave open_wave(TileCoder *coder, size_t wanted, bool by_gpu_encoder) {
     size_t count = exec->backend == BACKEND_GPU ? max_size(workers, fitting) : workers;
     coder->heap_bytes +=
         workers * tile.host_heap + slots_heap_bytes(count) + count * sizeof(CodedTile);
-    Wave wave = {slots_open(exec, count, tile.host_arena, tile.device_arena),
+    Wave wave = {.slots = slots_open(exec, count, tile.host_arena, tile.device_arena),
                  .gpu_encodes = by_gpu_encoder};
     wave.tiles = wave.slots.count ? array_of_zeros(count, sizeof(CodedTile), exec->report) : NULL;
     for (size_t i = 0; wave.tiles && i < count; i++)
@@ -125,7 +126,7 @@ static Wave open_wave(TileCoder *coder, size_t wanted, bool by_gpu_encoder) {
 }
 
 TileCoder tile_coder_open(Executor *exec, const TileStyle *style, size_t max_at_once) {
-    TileCoder coder = {style, .exec = exec};
+    TileCoder coder = {.style = style, .exec = exec};
     bool by_gpu_encoder = exec->backend == BACKEND_GPU && gpu_encodes(style, largest_tile(style));
     coder.wave = open_wave(&coder, max_at_once, by_gpu_encoder);
     if (by_gpu_encoder)
@@ -172,7 +173,7 @@ static void deliver_wave(const TileCoder *coder, Wave *wave) {
     if (!exec_is_live(coder->exec))
         return;
     exec_for_each(exec_host(coder->exec), wave->count, finish_from_gpu,
-                  &(Loop){coder->style, .wave = wave});
+                  &(Loop){.style = coder->style, .wave = wave});
     take_reports(wave, wave->count, coder->exec->report);
     wave->count = 0;
 }
@@ -188,7 +189,8 @@ void tile_coder_begin(TileCoder *coder, const Tile *tiles, size_t count) {
     Executor *exec = coder->exec;
     Wave *wave = &coder->wave;
     if (exec->backend != BACKEND_GPU) {
-        exec_for_each(exec, count, write_on_cpu, &(Loop){coder->style, wave, .tiles = tiles});
+        exec_for_each(exec, count, write_on_cpu,
+                      &(Loop){.style = coder->style, .wave = wave, .tiles = tiles});
         take_reports(wave, wave->slots.count, exec->report);
         return;
     }

@@ -14,7 +14,7 @@ void tile_decoder_open(TileDecoder *decoder, Executor *exec, Shape image, StripP
                        size_t strip_rows) {
     Shape tile = plan.gpu_reads_strips ? resized(image, image.width, strip_rows)
                                        : resized(image, plan.tile_width, plan.rows);
-    *decoder = (TileDecoder){exec, .tile = tile};
+    *decoder = (TileDecoder){.exec = exec, .tile = tile};
     if (exec->backend != BACKEND_GPU || !tile.width || plan.tile_width % VECTOR_PIXELS)
         return;
     size_t margins = plan.gpu_reads_strips ? MARGIN_ROWS * natural_pitch(tile) : 0;

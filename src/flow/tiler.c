@@ -213,9 +213,13 @@ static void open_coders(Tiler *tiler) {
 // Returns what it takes outside the arenas.
 static size_t cut_into_tiles(const TileJob *job, Arenas arenas) {
     const Flow *flow = job->style.flow;
-    Tiler tiler = {job, job->style.grid,
-                   cpu_executor(flow->cpu_backend, arenas.host, flow->threads, job->piece->report),
-                   .rule = {job->style.grid->tiling->reduction, true, job->nodata}};
+    Tiler tiler = {
+        .job = job,
+        .grid = job->style.grid,
+        .host = cpu_executor(flow->cpu_backend, arenas.host, flow->threads, job->piece->report),
+        .rule = {.reduction = job->style.grid->tiling->reduction,
+                 .rounds_up = true,
+                 .nodata = job->nodata}};
     tiler.exec =
         arenas.device ? gpu_executor(arenas.device, arenas.stream, &tiler.host) : tiler.host;
     tiler.rule.reduction.alpha_weighted &= !job->style.metadata.has_extra_band;
@@ -258,7 +262,11 @@ Needs tiler_count(const TileJob *job, bool on_gpu) {
         cut_into_tiles(job, (Arenas){.host = &host, .device = on_gpu ? &device : NULL});
     allocator_unwind(&host, 0);
     allocator_unwind(&device, 0);
-    return (Needs){on_gpu, true, host.peak, device.peak, heap_bytes};
+    return (Needs){.on_gpu = on_gpu,
+                   .must_be_alone = true,
+                   .host_arena = host.peak,
+                   .device_arena = device.peak,
+                   .host_heap = heap_bytes};
 }
 
 void tiler_run(const TileJob *job, Arenas arenas) {

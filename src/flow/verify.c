@@ -60,7 +60,7 @@ Frame verified_chain_result(Chain chain, Executor *exec, Frame input) {
     Allocator allocator;
     allocator_open(&allocator, ALLOCATOR_NATIVE, &pageable_memory, 0, MAX_ALIGNMENT, &verdict);
     Executor plain = cpu_executor(BACKEND_PLAIN, &allocator, NULL, &verdict);
-    Task reference = {&plain, input, .is_reference = true};
+    Task reference = {.exec = &plain, .input = input, .is_reference = true};
     reference.input.pixels = exec_alloc_image(&plain, input.pixels.shape);
     if (!failed(&verdict))
         exec_copy_image(exec, &reference.input.pixels, &input.pixels);

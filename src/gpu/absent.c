@@ -13,8 +13,10 @@ static void *reserve_nothing(size_t bytes, Report *report) {
     return NULL;
 }
 
-const MemorySpace device_memory = {MEMORY_DEVICE, reserve_nothing, NULL};
-const MemorySpace pinned_memory = {MEMORY_PINNED, reserve_nothing, NULL};
+const MemorySpace device_memory = {
+    .kind = MEMORY_DEVICE, .reserve = reserve_nothing, .release = NULL};
+const MemorySpace pinned_memory = {
+    .kind = MEMORY_PINNED, .reserve = reserve_nothing, .release = NULL};
 
 size_t gpu_count(Report *report) {
     return refuse(report);

@@ -85,13 +85,13 @@ static void merge_launch(Merger *merger, const GpuCommand *model) {
     size_t ends_at = merger->used_table_bytes;
     size_t arguments_at = ends_at + round_up(pieces * sizeof(unsigned), TABLE_ALIGNMENT);
     merger->used_table_bytes = arguments_at + round_up(pieces * size, TABLE_ALIGNMENT);
-    MergedLaunch merged = {stream->handle,
-                           0,
-                           model->threads,
-                           model->shared_bytes,
-                           0,
-                           stream->tables + arguments_at,
-                           (const unsigned *)(stream->tables + ends_at)};
+    MergedLaunch merged = {.stream = stream->handle,
+                           .blocks = 0,
+                           .threads = model->threads,
+                           .shared_bytes = model->shared_bytes,
+                           .pieces = 0,
+                           .arguments = stream->tables + arguments_at,
+                           .ends = (const unsigned *)(stream->tables + ends_at)};
     for (size_t i = 0; i < merger->count; i++) {
         CommandList *list = merger->pieces[i]->commands;
         const GpuCommand *command = next_command(merger->pieces[i]);
@@ -128,8 +128,10 @@ static void enqueue(Merger *merger) {
         take_transfers(merger);
     }
     GpuStream *stream = merger->stream;
-    RowCopy tables = {stream->tables, stream->staged_tables,
-                      .bytes_per_row = merger->used_table_bytes, .rows = 1};
+    RowCopy tables = {.target = stream->tables,
+                      .source = stream->staged_tables,
+                      .bytes_per_row = merger->used_table_bytes,
+                      .rows = 1};
     if (tables.bytes_per_row)
         gpu_transfer(stream, &tables, merger->report);
     for (size_t i = 0; i < merger->steps.count && !failed(merger->report); i++) {
@@ -142,7 +144,7 @@ static void enqueue(Merger *merger) {
 }
 
 void gpu_begin_batch(GpuStream *stream, Executor *const *pieces, size_t count, Report *report) {
-    Merger merger = {stream, pieces, count, .report = report};
+    Merger merger = {.stream = stream, .pieces = pieces, .count = count, .report = report};
     if (reserve_tables(&merger))
         enqueue(&merger);
     free(merger.steps.items);

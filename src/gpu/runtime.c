@@ -68,8 +68,10 @@ static void release_pinned(void *memory, size_t bytes) {
     pages_release(memory, bytes);
 }
 
-const MemorySpace device_memory = {MEMORY_DEVICE, reserve_device, release_device};
-const MemorySpace pinned_memory = {MEMORY_PINNED, reserve_pinned, release_pinned};
+const MemorySpace device_memory = {
+    .kind = MEMORY_DEVICE, .reserve = reserve_device, .release = release_device};
+const MemorySpace pinned_memory = {
+    .kind = MEMORY_PINNED, .reserve = reserve_pinned, .release = release_pinned};
 
 size_t gpu_count(Report *report) {
     int count = 0, driver_version = 0;
@@ -190,7 +192,12 @@ static bool suits_a_kernel(const Executor *exec, const RowCopy *copy) {
 
 static void copy_rows(Executor *exec, void *target, size_t target_pitch, const void *source,
                       size_t source_pitch, size_t bytes_per_row, size_t rows) {
-    RowCopy copy = {target, source, target_pitch, source_pitch, bytes_per_row, rows};
+    RowCopy copy = {.target = target,
+                    .source = source,
+                    .target_pitch = target_pitch,
+                    .source_pitch = source_pitch,
+                    .bytes_per_row = bytes_per_row,
+                    .rows = rows};
     if (!exec->commands)
         gpu_transfer(exec->stream, &copy, exec->report);
     else if (suits_a_kernel(exec, &copy))
@@ -226,7 +233,8 @@ static void wait_for_stream(Executor *exec) {
 }
 
 Executor gpu_executor(Allocator *allocator, GpuStream *stream, Executor *host) {
-    static const Transfers transfers = {copy_rows, set_bytes, wait_for_stream};
+    static const Transfers transfers = {
+        .copy_rows = copy_rows, .set_bytes = set_bytes, .wait = wait_for_stream};
     return (Executor){.backend = BACKEND_GPU,
                       .allocator = allocator,
                       .report = host->report,

@@ -10,7 +10,7 @@ bool needs_flattening(const Value *background, const Codec *format, Shape shape)
 Image flatten_image(Executor *exec, const Image *image, const Value *background) {
     Shape shape = image->shape;
     shape.channels--;
-    Flattening job = {*image, .target = exec_alloc_image(exec, shape)};
+    Flattening job = {.source = *image, .target = exec_alloc_image(exec, shape)};
     if (value_to_pixel(background, shape, 0, &job.background, exec->report))
         KERNELS(exec, flatten)->flatten(exec, &job);
     return job.target;

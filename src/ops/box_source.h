@@ -21,34 +21,27 @@ typedef struct BoxSource {
 
 #define BOX_SOURCE_DEFAULTS .min_score = NAN, .eps = NAN, .options.format = BOXES_DETECT
 
-// clang-format off
 #define EPS_OPTION                                                                                 \
-    {.name = "eps", .kind = OPTION_NUMBER, .offset = offsetof(BoxSource, eps),                     \
-     .value_name = "E",                                                                            \
-     .help = "how far the edges of alike boxes may differ, as a share of their size (0.2)"}
+    OPTION_OF(BoxSource, "eps", NUMBER, eps, .value_name = "E",                                    \
+              .help =                                                                              \
+                  "how far the edges of alike boxes may differ, as a share of their size (0.2)")
 
-#define SPLIT_OPTION(Settings)                                                                     \
-    {.name = "split", .kind = OPTION_CHOICE, .offset = offsetof(Settings, split),                  \
-     .choices = split_names,                                                                       \
-     .help = "only this part of the set that a data.yaml describes"}
+#define SPLIT_OPTION                                                                               \
+    OPTION("split", CHOICE, split, .choices = split_names,                                         \
+           .help = "only this part of the set that a data.yaml describes")
 
 #define BOX_SOURCE_OPTIONS                                                                         \
-    {.name = "min-score", .kind = OPTION_NUMBER, .offset = offsetof(BoxSource, min_score),         \
-     .value_name = "S",                                                                            \
-     .help = "leave out boxes that score below S"},                                                \
-    {.name = "names", .kind = OPTION_PATH, .offset = offsetof(BoxSource, names),                   \
-     .value_name = "FILE",                                                                         \
-     .help = "the names of classes 0, 1, 2 ..., one a line"},                                      \
-    {.name = "rects-format", .kind = OPTION_CHOICE, .offset = offsetof(BoxSource, options.format), \
-     .choices = box_format_names,                                                                  \
-     .help = "the format of RECTS (detected)"},                                                    \
-    {.name = "columns", .kind = OPTION_TEXT, .offset = offsetof(BoxSource, columns),               \
-     .value_name = "LIST",                                                                         \
-     .help = "the order of bare rows (score,x,y,w,h), or other headers (class=cell_type)"},        \
-    {.name = "coco-images", .kind = OPTION_PATH, .offset = offsetof(BoxSource, coco_images),       \
-     .value_name = "FILE",                                                                         \
-     .help = "an annotations file that names the images and classes of COCO results"}
-// clang-format on
+    OPTION_OF(BoxSource, "min-score", NUMBER, min_score, .value_name = "S",                        \
+              .help = "leave out boxes that score below S"),                                       \
+        OPTION_OF(BoxSource, "names", PATH, names, .value_name = "FILE",                           \
+                  .help = "the names of classes 0, 1, 2 ..., one a line"),                         \
+        OPTION_OF(BoxSource, "rects-format", CHOICE, options.format, .choices = box_format_names,  \
+                  .help = "the format of RECTS (detected)"),                                       \
+        OPTION_OF(                                                                                 \
+            BoxSource, "columns", TEXT, columns, .value_name = "LIST",                             \
+            .help = "the order of bare rows (score,x,y,w,h), or other headers (class=cell_type)"), \
+        OPTION_OF(BoxSource, "coco-images", PATH, coco_images, .value_name = "FILE",               \
+                  .help = "an annotations file that names the images and classes of COCO results")
 
 bool box_source_open(BoxSource *source, const char *path, Invocation *invocation, Report *report);
 // --split is wrong usage unless a data.yaml names the inputs.

@@ -49,7 +49,8 @@ static Image run_conversion(Executor *exec, const Image *source, SampleType type
     uint64_t *counter = alloc_zeroed(exec, sizeof *counter);
     KERNELS(exec, convert)->convert(exec, source, &target, &conversion, counter);
     if (conversion_may_clamp(&conversion, source->shape.type, type)) {
-        Clamping clamping = {fetch(exec, counter, sizeof *counter), type, advice};
+        Clamping clamping = {
+            .count = fetch(exec, counter, sizeof *counter), .type = type, .advice = advice};
         exec_finally(exec, warn_of_clamping, &clamping, sizeof clamping);
     }
     return target;
@@ -91,7 +92,7 @@ static void stretch_to_extremes(Executor *exec, const void *context) {
 }
 
 Image normalize_image(Executor *exec, const Image *source, SampleType type) {
-    Normalizing job = {*source, .target = alloc_as(exec, source->shape, type)};
+    Normalizing job = {.source = *source, .target = alloc_as(exec, source->shape, type)};
     job.counter = alloc_zeroed(exec, sizeof *job.counter);
     Extremes *found = alloc_zeroed(exec, sizeof *found);
     KERNELS(exec, extremes)->find(exec, source, found);

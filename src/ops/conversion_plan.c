@@ -9,13 +9,14 @@ static double held_in(Arithmetic arithmetic, double value) {
 }
 
 static Conversion in_all_lanes(Arithmetic arithmetic, Mapping mapping, Coefficients by) {
-    return (Conversion){arithmetic, mapping, .lanes = {by, by, by, by}};
+    return (Conversion){.arithmetic = arithmetic, .mapping = mapping, .lanes = {by, by, by, by}};
 }
 
 Conversion plan_cast(SampleType from, SampleType to) {
     // Going through f64 would round a 64-bit integer twice on its way to f32.
     bool needs_all_bits = sample_is_integer64(from) && to != SAMPLE_F64;
-    return (Conversion){needs_all_bits ? ARITHMETIC_INTEGER : arithmetic_between(from, to),
+    return (Conversion){.arithmetic =
+                            needs_all_bits ? ARITHMETIC_INTEGER : arithmetic_between(from, to),
                         .mapping = MAPPING_CAST};
 }
 
@@ -41,8 +42,11 @@ static Coefficients stretch_between(Arithmetic arithmetic, double least, double 
     double magnitude = fmax(fabs(least), fabs(greatest));
     double scale = magnitude > 0x1p500 ? 0x1p-600 : magnitude < 0x1p-500 ? 0x1p600 : 1;
     double span = greatest * scale - least * scale;
-    return (Coefficients){scale, 0 - least * scale, sample_full_range(to), span,
-                          held_in(arithmetic, 1 / span)};
+    return (Coefficients){.scale = scale,
+                          .offset = 0 - least * scale,
+                          .top = sample_full_range(to),
+                          .span = span,
+                          .inverse_span = held_in(arithmetic, 1 / span)};
 }
 
 Conversion plan_stretch(SampleType from, double white, SampleType to) {
@@ -74,7 +78,7 @@ Conversion plan_normalize(Shape from, SampleType to, Extremes extremes) {
         greatest = (double)(extremes.greatest - least_key);
     }
     Arithmetic arithmetic = arithmetic_for_stretch(from.type, to);
-    Conversion conversion = {arithmetic, .mapping = MAPPING_STRETCH};
+    Conversion conversion = {.arithmetic = arithmetic, .mapping = MAPPING_STRETCH};
     for (size_t lane = 0; lane < CONVERSION_LANES; lane++) {
         bool is_alpha = is_alpha_sample(from, lane);
         conversion.lanes[lane] =

@@ -61,10 +61,13 @@ static void plan_figures(const Style *style, const ImageBoxes *image, const Boxe
 bool plan_drawing(const Style *style, const BoxSource *source, const ImageBoxes *boxes,
                   const Frame *frame, DrawingPlan *plan, Report *report) {
     Shape shape = frame->whole;
-    *plan = (DrawingPlan){shape, .layout = {.labels = {style->font, shape, (int)style->font_size,
-                                                       style->keeps_labels_apart},
-                                            .colours_by_class = style->colours_by_class,
-                                            .colour_order = &style->palette_order}};
+    *plan = (DrawingPlan){.shape = shape,
+                          .layout = {.labels = {.font = style->font,
+                                                .shape = shape,
+                                                .size = (int)style->font_size,
+                                                .stay_apart = style->keeps_labels_apart},
+                                     .colours_by_class = style->colours_by_class,
+                                     .colour_order = &style->palette_order}};
     bool is_moved = frame->placement.is_moved;
     Boxes followed = {0};
     const Boxes *shown = is_moved ? &followed : &boxes->boxes;
@@ -137,7 +140,11 @@ static Drawing stage_drawing(Executor *exec, const DrawingPlan *plan, const Fram
             labels_render(&layout->labels, staged + coverage_at, exec->report);
     }
     const uint8_t *block = exec_upload(exec, staged, bytes);
-    return (Drawing){(const Mark *)block, count, thickness, block + inks_at, block + coverage_at};
+    return (Drawing){.marks = (const Mark *)block,
+                     .mark_count = count,
+                     .thickness = thickness,
+                     .inks = block + inks_at,
+                     .coverage = block + coverage_at};
 }
 
 // Stencils, inks and bits lie in one block too. Only the first ink of each colour is needed.
@@ -170,16 +177,19 @@ static Tinting stage_tinting(Executor *exec, const DrawingPlan *plan, const Fram
             if (area_is_empty(area))
                 continue;
             cut_stencil(cutouts, cutout, area, (uint32_t *)(staged + words_at) + word, scratch);
-            *next++ = (Stencil){{area.left, area.top - top, area.right, area.bottom - top},
-                                word,
-                                cutout->ink / COVERAGE_LEVELS,
-                                cutout->is_stroked ? OPAQUE : (uint32_t)lround(opacity * OPAQUE)};
+            *next++ = (Stencil){.area = {area.left, area.top - top, area.right, area.bottom - top},
+                                .first_word = word,
+                                .ink = cutout->ink / COVERAGE_LEVELS,
+                                .opacity = cutout->is_stroked ? OPAQUE
+                                                              : (uint32_t)lround(opacity * OPAQUE)};
             word += stencil_words(area);
         }
     }
     const uint8_t *block = exec_upload(exec, staged, bytes);
-    return (Tinting){(const Stencil *)block, count, (const uint32_t *)(block + words_at),
-                     block + inks_at};
+    return (Tinting){.stencils = (const Stencil *)block,
+                     .stencil_count = count,
+                     .words = (const uint32_t *)(block + words_at),
+                     .inks = block + inks_at};
 }
 
 void draw_plan(const Style *style, const DrawingPlan *plan, Task *task) {

@@ -11,15 +11,12 @@ typedef struct {
 } MaskSettings;
 
 // For a command whose `Settings` have a MaskSettings named `mask`.
-// clang-format off
-#define MASK_OPTIONS(Settings)                                                                     \
-    {"mask", OPTION_PATH, offsetof(Settings, mask.path), "IMAGE",                                  \
-     .help = "select the pixels where this image is neither black nor clear"},                     \
-    {"invert-mask", OPTION_FLAG, offsetof(Settings, mask.inverted),                                \
-     .help = "select what the mask does not"},                                                     \
-    {"mask-per-channel", OPTION_FLAG, offsetof(Settings, mask.per_channel),                        \
-     .help = "let each channel of the mask select that channel of the image"}
-// clang-format on
+#define MASK_OPTIONS                                                                               \
+    OPTION("mask", PATH, mask.path, .value_name = "IMAGE",                                         \
+           .help = "select the pixels where this image is neither black nor clear"),               \
+        OPTION("invert-mask", FLAG, mask.inverted, .help = "select what the mask does not"),       \
+        OPTION("mask-per-channel", FLAG, mask.per_channel,                                         \
+               .help = "let each channel of the mask select that channel of the image")
 
 bool mask_prepare(MaskSettings *settings, Invocation *invocation, Report *report);
 void mask_release(MaskSettings *settings);

@@ -124,7 +124,7 @@ static inline void number_result(ResultName *name, size_t index, size_t count) {
 
 // It lies where the input does, and has its name. NULL if memory is short, which fails the task.
 static inline Result *add_result(Task *task, Image image, int level) {
-    Result result = {task->input, .level = level};
+    Result result = {.frame = task->input, .level = level};
     result.frame.pixels = image;
     // A strip's result is a strip too.
     bool is_strip = task->input.pixels.shape.height &&

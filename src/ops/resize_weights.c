@@ -41,7 +41,7 @@ static Reach reach_of(ResizeAxis axis) {
                                       [RESIZE_BY_BOX] = 0.5,
                                       [RESIZE_BY_NEAREST] = 0};
     double scale = (double)axis.inputs / (double)axis.outputs, stretch = scale < 1 ? 1 : scale;
-    return (Reach){scale, stretch, supports[axis.filter] * stretch};
+    return (Reach){.scale = scale, .stretch = stretch, .support = supports[axis.filter] * stretch};
 }
 
 static double centre_of(Reach reach, size_t output) {
@@ -68,7 +68,7 @@ WeightLayout weight_layout_of(ResizeAxis axis) {
     Reach reach = reach_of(axis);
     // Rounding the two ends of an output's taps can add one.
     size_t most = min_size((size_t)(2 * reach.support + 1e-3) + 1, axis.inputs);
-    WeightLayout layout = {round_up(most, RESIZE_TAP_GROUP),
+    WeightLayout layout = {.stride = round_up(most, RESIZE_TAP_GROUP),
                            .weights_offset =
                                round_up(axis.outputs * sizeof(Taps), TABLE_ALIGNMENT)};
     layout.bytes =

@@ -10,8 +10,14 @@ static ResizeArithmetic arithmetic_for(const ResizeRule *rule, SampleType type) 
 static void load_tables(Executor *exec, const ResizeRule *rule, Shape from, Shape to,
                         ResizeStage *stage) {
     ResizeArithmetic arithmetic = stage->across.arithmetic;
-    ResizeAxis axes[] = {{from.width, to.width, rule->filter, arithmetic},
-                         {from.height, to.height, rule->filter, arithmetic}};
+    ResizeAxis axes[] = {{.inputs = from.width,
+                          .outputs = to.width,
+                          .filter = rule->filter,
+                          .arithmetic = arithmetic},
+                         {.inputs = from.height,
+                          .outputs = to.height,
+                          .filter = rule->filter,
+                          .arithmetic = arithmetic}};
     WeightLayout layouts[] = {weight_layout_of(axes[0]), weight_layout_of(axes[1])};
     size_t starts[] = {0, layouts[0].bytes}, curve_start = layouts[0].bytes + layouts[1].bytes;
     Curve curve = rule->srgb && arithmetic == RESIZE_FLOAT ? srgb_curve(from.type) : NULL;
@@ -36,12 +42,14 @@ static ResizeStage open_stage(Executor *exec, const ResizeRule *rule, Shape from
                               const Image *target) {
     ResizeArithmetic arithmetic = arithmetic_for(rule, from.type);
     ResizePass pass = {.target = *target,
-                       arithmetic,
+                       .arithmetic = arithmetic,
                        .weighs_alpha =
                            has_alpha(from) && !rule->has_extra_band && arithmetic != RESIZE_NEAREST,
                        .greatest = rule->maxval ? (double)rule->maxval : HUGE_VAL};
-    ResizeStage stage = {
-        pass, pass, .keeps_width = from.width == target->shape.width && arithmetic != RESIZE_FLOAT};
+    ResizeStage stage = {.across = pass,
+                         .down = pass,
+                         .keeps_width =
+                             from.width == target->shape.width && arithmetic != RESIZE_FLOAT};
     load_tables(exec, rule, from, target->shape, &stage);
     Shape between =
         resized(from, target->shape.width, min_size(strip_rows + stage.down.stride, from.height));
@@ -60,9 +68,11 @@ Resizer resizer_open(Executor *exec, const ResizeRule *rule, Shape source, size_
                      const Image *target) {
     if (arithmetic_for(rule, source.type) != RESIZE_FIXED ||
         !goes_down_first(source, target->shape))
-        return (Resizer){exec, {open_stage(exec, rule, source, strip_rows, target)}, 1};
+        return (Resizer){.exec = exec,
+                         .stages = {open_stage(exec, rule, source, strip_rows, target)},
+                         .stage_count = 1};
     Image lower = exec_alloc_image(exec, resized(source, source.width, target->shape.height));
-    Resizer resizer = {exec, .stage_count = 2};
+    Resizer resizer = {.exec = exec, .stage_count = 2};
     resizer.stages[0] = open_stage(exec, rule, source, strip_rows, &lower);
     resizer.stages[1] = open_stage(exec, rule, lower.shape, lower.shape.height, target);
     resizer.stages[0].down.weighs_alpha = resizer.stages[1].across.weighs_alpha = false;

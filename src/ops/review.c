@@ -27,7 +27,7 @@ Review *review_open(const char *path, const BoxSource *truth, double min_iou,
     BoxFormat format = truth->options.format;
     source->min_score = truth->min_score;
     source->options = (BoxOptions){
-        format == BOXES_YOLO_SEG || format == BOXES_YOLO_POSE ? format : BOXES_DETECT,
+        .format = format == BOXES_YOLO_SEG || format == BOXES_YOLO_POSE ? format : BOXES_DETECT,
         .class_names = truth->options.class_names,
         .coco_images = list->is_coco && !truth->coco_images ? *list : truth->options.coco_images,
         .reads_shapes = truth->options.reads_shapes};
@@ -84,7 +84,10 @@ static uint32_t class_for_verdict(BoxList *own, const BoxList *list, uint32_t cl
     if (number == had) {
         uint32_t bones = class_bones(list, class_number);
         own->classes.items[number] =
-            (BoxClass){title, verdict, NO_NAME, copy_title(&own->titles, list, bones, report)};
+            (BoxClass){.title = title,
+                       .colour = verdict,
+                       .keypoint_names = NO_NAME,
+                       .bones = copy_title(&own->titles, list, bones, report)};
     }
     return number;
 }
@@ -110,8 +113,10 @@ static void count_verdicts(const ImageBoxes *truth, const ImageBoxes *shown, Fin
     for (size_t i = 0; i < shown->boxes.count && !failed(report); i++) {
         uint32_t number = shown->boxes.items[i].class_number,
                  verdict = shown->own.classes.items[number].colour;
-        BoxCounts one = {0, verdict == VERDICT_FOUND, verdict == VERDICT_FALSE,
-                         verdict == VERDICT_MISSED};
+        BoxCounts one = {.boxes = 0,
+                         .found = verdict == VERDICT_FOUND,
+                         .false_alarms = verdict == VERDICT_FALSE,
+                         .missed = verdict == VERDICT_MISSED};
         add_to_class(findings, &names, class_name(shown->list, number), one, report);
         add_counts(&findings->counts, one);
     }

@@ -10,7 +10,13 @@ enum {
 };
 
 Box box_from_edges(double left, double top, double right, double bottom) {
-    Box box = {left, top, right, bottom, NAN, .class_number = NO_NAME, .track = NO_TRACK};
+    Box box = {.left = left,
+               .top = top,
+               .right = right,
+               .bottom = bottom,
+               .score = NAN,
+               .class_number = NO_NAME,
+               .track = NO_TRACK};
     if (!isfinite(left) || !isfinite(top) || !isfinite(right) || !isfinite(bottom))
         box.fault = BOX_NOT_FINITE;
     else if (right < left || bottom < top)

@@ -17,7 +17,9 @@ static uint32_t add_class(BoxSet *set, const BoxList *list, uint32_t own, Report
         double id;
         bool is_id = parse_number(key, &id) && is_whole(id) && id >= 0 && id < 0x1p53;
         set->classes.items[set->classes.count++] =
-            (SetClass){NO_NAME, .keypoint_names = NO_NAME, .bones = NO_NAME,
+            (SetClass){.title = NO_NAME,
+                       .keypoint_names = NO_NAME,
+                       .bones = NO_NAME,
                        .stated_id = is_id ? id : (double)NAN};
     }
     // Where the files of a folder disagree, the name that sorts last stands.
@@ -98,8 +100,10 @@ static void add_named_classes(BoxSet *set, const ClassNames *names, Report *repo
             names_find(&set->class_keys, span_of(key)) != NO_NAME)
             continue;
         Span title = names_text(&names->names, names->name_of_class.items[id]);
-        SetClass added = {names_add(&set->names, title, report), .keypoint_names = NO_NAME,
-                          .bones = NO_NAME, .stated_id = id};
+        SetClass added = {.title = names_add(&set->names, title, report),
+                          .keypoint_names = NO_NAME,
+                          .bones = NO_NAME,
+                          .stated_id = id};
         if (names_add(&set->class_keys, span_of(key), report) != NO_NAME)
             (void)ARRAY_APPEND(set->classes, added, report);
     }

@@ -33,7 +33,9 @@ static TreeNode node_over(const TreeBox *boxes, uint32_t first, uint32_t count, 
 }
 
 TreeBox tree_box(Area area, uint32_t number, uint32_t weight) {
-    return (TreeBox){{area.left, area.top, area.right, area.bottom}, number, weight};
+    return (TreeBox){.edges = {area.left, area.top, area.right, area.bottom},
+                     .number = number,
+                     .weight = weight};
 }
 
 bool box_tree_plant(BoxTree *tree, TreeBox *boxes, uint32_t count) {

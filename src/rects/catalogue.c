@@ -7,7 +7,8 @@
 #include "rects/formats/data_set.h"
 #include "rects/formats/number.h"
 
-static const Match no_match = {NO_NAME, NO_NAME, NO_NAME, false};
+static const Match no_match = {
+    .entry = NO_NAME, .rival_entry = NO_NAME, .rival_image = NO_NAME, .is_by_number = false};
 
 bool catalogue_open(Catalogue *catalogue, const char *path, bool recursive,
                     const BoxOptions *options, Report *report) {

@@ -146,5 +146,5 @@ static void link_within(const Linker *linker, uint32_t number) {
 }
 
 void link_alike_boxes(BoxTree *tree, double eps, uint32_t *parents) {
-    link_within(&(Linker){tree, eps, parents}, 0);
+    link_within(&(Linker){.tree = tree, .eps = eps, .parents = parents}, 0);
 }

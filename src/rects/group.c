@@ -180,11 +180,11 @@ static void group(Grouping *grouping, uint32_t min_neighbors) {
 bool group_rects(RectList *rects, uint32_t min_neighbors, double eps, Report *report) {
     if (min_neighbors == 0)
         return true;
-    Grouping grouping = {rects,
-                         eps,
-                         {.report = report},
-                         array_of_zeros(rects->count, sizeof *grouping.boxes, report),
-                         array_of_zeros(rects->count, sizeof *grouping.parents, report)};
+    Grouping grouping = {.rects = rects,
+                         .eps = eps,
+                         .tree = {.report = report},
+                         .boxes = array_of_zeros(rects->count, sizeof *grouping.boxes, report),
+                         .parents = array_of_zeros(rects->count, sizeof *grouping.parents, report)};
     if (grouping.boxes && grouping.parents)
         group(&grouping, min_neighbors);
     free(grouping.tree.nodes.items);

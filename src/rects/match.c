@@ -191,7 +191,10 @@ static void match_all(Matcher *matcher, const Names *paths) {
         Span path = names_text(paths, i);
         bool is_relative = working_folder && path.start[0] != '/';
         matcher->images[i] = party_at(matcher, span_of(is_relative ? working_folder : ""), path);
-        matcher->matches[i] = (Match){NO_NAME, NO_NAME, NO_NAME, false};
+        matcher->matches[i] = (Match){.entry = NO_NAME,
+                                      .rival_entry = NO_NAME,
+                                      .rival_image = NO_NAME,
+                                      .is_by_number = false};
     }
     free(working_folder);
     size_t entry_count = matcher->list->entries.count;

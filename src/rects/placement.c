@@ -3,7 +3,7 @@
 #include <math.h>
 
 Placement placement_of_input(Shape shape) {
-    return (Placement){{1, 1}, .seen_to = {(double)shape.width, (double)shape.height}};
+    return (Placement){.scale = {1, 1}, .seen_to = {(double)shape.width, (double)shape.height}};
 }
 
 bool same_placement(const Placement *a, const Placement *b) {

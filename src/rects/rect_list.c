@@ -29,8 +29,11 @@ bool round_boxes(const Boxes *boxes, RectList *rects, Report *report) {
         return false;
     for (; rects->count < boxes->count; rects->count++) {
         const Box *box = &boxes->items[rects->count];
-        rects->items[rects->count] =
-            (Rect){area_of_box(box), box->score, box->class_number, box->track, 1};
+        rects->items[rects->count] = (Rect){.area = area_of_box(box),
+                                            .score = box->score,
+                                            .class_number = box->class_number,
+                                            .track = box->track,
+                                            .members = 1};
     }
     return true;
 }

@@ -152,7 +152,11 @@ static void cut_pose(Cutter *cutter, const Cutouts *cutouts, const Point *keypoi
 
 void cut_stencil(const Cutouts *cutouts, const Cutout *cutout, Area area, uint32_t *words,
                  uint32_t *scratch) {
-    Cutter cutter = {area, {INT32_MAX, INT32_MAX, 0, 0}, stencil_pitch(area), words, scratch};
+    Cutter cutter = {.area = area,
+                     .touched = {INT32_MAX, INT32_MAX, 0, 0},
+                     .pitch = stencil_pitch(area),
+                     .words = words,
+                     .flips = scratch};
     memset(words, 0, stencil_words(area) * sizeof *words);
     for (const FigurePart *part = first_part(&cutouts->figures, cutout->figure); part;
          part = next_part(part)) {

@@ -30,7 +30,9 @@ static int64_t in_steps(double edge, double (*rounded)(double)) {
 static bool may_hold_losers(const TreeNode *node, const Box *kept, float max_iou) {
     const double step = 1.0 / STEPS_PER_PIXEL;
     double right = (double)node->high[2] * step, bottom = (double)node->high[3] * step;
-    Box hull = {(double)node->low[0] * step, (double)node->low[1] * step, .right = right,
+    Box hull = {.left = (double)node->low[0] * step,
+                .top = (double)node->low[1] * step,
+                .right = right,
                 .bottom = bottom};
     double shared = shared_area(&hull, kept);
     double largest = (double)node->greatest_width * (double)node->greatest_height * step * step;
@@ -77,8 +79,8 @@ static void suppress_class(Suppression *work, const uint64_t *keys, uint32_t cou
                            bool *is_kept) {
     for (uint32_t i = 0; i < count; i++) {
         const Box *box = &work->boxes[(uint32_t)keys[i]];
-        leaves[i] = (TreeBox){{in_steps(box->left, floor), in_steps(box->top, floor),
-                               in_steps(box->right, ceil), in_steps(box->bottom, ceil)},
+        leaves[i] = (TreeBox){.edges = {in_steps(box->left, floor), in_steps(box->top, floor),
+                                        in_steps(box->right, ceil), in_steps(box->bottom, ceil)},
                               .number = (uint32_t)keys[i]};
     }
     bool is_planted = box_tree_plant(&work->tree, leaves, count);
@@ -99,7 +101,10 @@ bool suppress_boxes(Boxes *boxes, double max_iou, Report *report) {
     uint64_t *keys = array_of_zeros(count, sizeof *keys, report);
     TreeBox *leaves = array_of_zeros(count, sizeof *leaves, report);
     bool *flags = array_of_zeros(count, 2, report);
-    Suppression work = {ranked, flags, (float)max_iou, {.report = report}};
+    Suppression work = {.boxes = ranked,
+                        .is_settled = flags,
+                        .max_iou = (float)max_iou,
+                        .tree = {.report = report}};
     if (order && ranked && keys && leaves && flags) {
         bool *is_kept = flags + count, is_sorted = true;
         for (size_t i = 0; i < count; i++) {

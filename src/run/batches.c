@@ -185,10 +185,10 @@ static bool fits(Space used, Space more, Space size) {
 
 static Space space_for(const Item *item) {
     const Needs *needs = &item->needs;
-    return (Space){round_up(needs->host_arena, MAX_ALIGNMENT),
-                   round_up(needs->device_arena, MAX_ALIGNMENT),
-                   needs->host_heap - min_size(item->file.bytes.size, needs->host_heap) +
-                       max_size(item->file.bytes.size, item->file.capacity) + sizeof *item};
+    return (Space){.pinned = round_up(needs->host_arena, MAX_ALIGNMENT),
+                   .device = round_up(needs->device_arena, MAX_ALIGNMENT),
+                   .besides = needs->host_heap - min_size(item->file.bytes.size, needs->host_heap) +
+                              max_size(item->file.bytes.size, item->file.capacity) + sizeof *item};
 }
 
 // All batches together leave part of the budget to the items that go alone.
@@ -197,7 +197,9 @@ static Space largest_size(Budget *budget) {
     if (budget->is_shared)
         limit.device = min_size(limit.device, limit.host /= 2);
     size_t pinned = min_size(limit.host / (3ul * MAX_BATCHES), MAX_PINNED_BYTES);
-    return (Space){pinned, min_size(limit.device / (MAX_BATCHES + 4), MAX_DEVICE_BYTES), pinned};
+    return (Space){.pinned = pinned,
+                   .device = min_size(limit.device / (MAX_BATCHES + 4), MAX_DEVICE_BYTES),
+                   .besides = pinned};
 }
 
 // Pinning takes time, so a short run gets no more than its items need.
@@ -263,11 +265,13 @@ Admission batches_admit(Batches *all, Item *item, Room *room) {
     if (batch) {
         const Workspace *workspace = &batch->workspace;
         Space at = batch->used;
-        *room = (Room){(uint8_t *)workspace->host.memory + at.pinned,
-                       (uint8_t *)workspace->device.memory + at.device, workspace->stream,
-                       &item->commands};
-        batch->used = (Space){at.pinned + wanted.pinned, at.device + wanted.device,
-                              at.besides + wanted.besides};
+        *room = (Room){.host = (uint8_t *)workspace->host.memory + at.pinned,
+                       .device = (uint8_t *)workspace->device.memory + at.device,
+                       .stream = workspace->stream,
+                       .commands = &item->commands};
+        batch->used = (Space){.pinned = at.pinned + wanted.pinned,
+                              .device = at.device + wanted.device,
+                              .besides = at.besides + wanted.besides};
         batch->items[batch->count++] = item;
         batch->unstarted++;
         all->items_in_flight++;

@@ -126,7 +126,8 @@ bool item_plan(Item *item, Workspace *workspace, bool on_gpu) {
     do {
         count_whole(item, workspace, on_gpu);
         if (!failed(report) && item_goes_in_strips(item)) {
-            item->stream = (StreamJob){&item->piece, .observer = item_strip_observer(item)};
+            item->stream =
+                (StreamJob){.piece = &item->piece, .observer = item_strip_observer(item)};
             item->needs = streamer_count(&item->stream, on_gpu);
             item->needs.host_heap += item_held_file_bytes(item);
         }
@@ -153,7 +154,10 @@ Arenas item_open_arenas(Item *item, Room room) {
     open_arena(&item->host, host_space(needs), room.host, needs->host_arena, &item->outcome.report);
     open_arena(&item->device, &device_memory, room.device, needs->device_arena,
                &item->outcome.report);
-    return (Arenas){&item->host, needs->on_gpu ? &item->device : NULL, room.stream, room.commands};
+    return (Arenas){.host = &item->host,
+                    .device = needs->on_gpu ? &item->device : NULL,
+                    .stream = room.stream,
+                    .commands = room.commands};
 }
 
 void item_start(Item *item, Room room) {

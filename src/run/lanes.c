@@ -193,9 +193,13 @@ static bool start_one(Lane *lane) {
 static void serve(Lanes *lanes, size_t number) {
     Run *run = lanes->run;
     Batches *batches = lanes->batches;
-    Lane lane = {
-        lanes, number,
-        .workspace = {run->job, &run->budget, run->count > 1, see_own_items_out, .context = &lane}};
+    Lane lane = {.all = lanes,
+                 .number = number,
+                 .workspace = {.job = run->job,
+                               .budget = &run->budget,
+                               .has_neighbours = run->count > 1,
+                               .before_waiting = see_own_items_out,
+                               .context = &lane}};
     thread_pool_enter(run->flow.threads);
     for (;;) {
         size_t epoch = batches ? batches_epoch(batches) : 0;

@@ -66,7 +66,7 @@ static bool choose_style(Pyramid *pyramid, Report *report) {
     pyramid->job.has_palette = palette_size(frame) > 0;
     TileStyle *style = &pyramid->job.style;
     Shape shape = pyramid->grid.levels[0];
-    *style = (TileStyle){piece->flow, &pyramid->grid, .metadata = frame->metadata};
+    *style = (TileStyle){.flow = piece->flow, .grid = &pyramid->grid, .metadata = frame->metadata};
     if (style->metadata.palette.colours.size && !tiling->chooses_filter &&
         filter_averages(tiling->reduction.filter)) {
         add_warning(report,
@@ -239,7 +239,8 @@ bool item_cut_into_tiles(Item *item, Workspace *workspace, bool on_gpu) {
     outcome->report.names_its_file = false;
     outcome->on_gpu = on_gpu;
     item_use_all_threads(item);
-    Pyramid pyramid = {item, &item->run->inputs.items[item->index],
+    Pyramid pyramid = {.item = item,
+                       .input = &item->run->inputs.items[item->index],
                        .job = {.piece = &item->piece, .observer = item_strip_observer(item)}};
     Room room;
     if (!plan(&pyramid, on_gpu))

@@ -45,7 +45,7 @@ static bool reserve(Reservation *reservation, const MemorySpace *space, size_t b
                     Report *report) {
     void *memory = space->reserve(bytes, report);
     if (memory)
-        *reservation = (Reservation){space, memory, bytes};
+        *reservation = (Reservation){.space = space, .memory = memory, .bytes = bytes};
     return memory != NULL;
 }
 
@@ -105,7 +105,10 @@ bool workspace_make_room(Workspace *workspace, const Needs *needs, Room *room, R
     } else if (!is_large_enough(workspace, needs) && !regrow(workspace, needs, limit, report)) {
         return false;
     }
-    *room = (Room){workspace->host.memory, workspace->device.memory, workspace->stream, NULL};
+    *room = (Room){.host = workspace->host.memory,
+                   .device = workspace->device.memory,
+                   .stream = workspace->stream,
+                   .commands = NULL};
     return true;
 }
 

@@ -102,7 +102,11 @@ static void put(uint8_t *heading, size_t offset, size_t value) {
 static void decode_bmp(Executor *exec, const Source *source, const Image *image) {
     Bmp bmp = *PARSED(source, const Bmp);
     if (bmp.has_runs) {
-        BmpRuns runs = {bmp.pixels, bmp.bits, bmp.is_top_down, bmp.palette, bmp.entry_bytes};
+        BmpRuns runs = {.codes = bmp.pixels,
+                        .bits = bmp.bits,
+                        .is_top_down = bmp.is_top_down,
+                        .palette = bmp.palette,
+                        .entry_bytes = bmp.entry_bytes};
         if (exec_is_live(exec))
             bmp_read_runs(&runs, &source->options, image, exec->report);
         return;
@@ -151,7 +155,10 @@ static const Codec bmp_codec = {
     .has_weak_signature = true,
     .encode_one = encode_bmp,
     // stb counts in `int`, and writes up to four bytes for a grey pixel.
-    .capacity = {ONLY(SAMPLE_U8), ONLY(1) | ONLY(3) | ONLY(4), 1 << 24, 500 << 20},
+    .capacity = {.types = ONLY(SAMPLE_U8),
+                 .channels = ONLY(1) | ONLY(3) | ONLY(4),
+                 .max_side = 1 << 24,
+                 .max_bytes = 500 << 20},
     .stores_grey_as_rgb = true,
 };
 REGISTER_CODEC(bmp_codec);

@@ -41,9 +41,13 @@ static void judge(Executor *exec, const void *context) {
 void gpu_inflate_zlib(Executor *exec, Bytes staged, uint8_t *target, size_t size) {
     InflateVerdict *verdict = exec_alloc(exec->host, sizeof *verdict);
     size_t mark = exec_mark(exec);
-    Inflation job = {staged, 8 * ZLIB_HEADER_BYTES, target, size,
+    Inflation job = {.staged = staged,
+                     .first_bit = 8 * ZLIB_HEADER_BYTES,
+                     .target = target,
+                     .capacity = size,
                      .cells = exec_alloc(exec, size * sizeof(uint32_t))};
     gpu_inflate(exec, &job, verdict);
     exec_release(exec, mark);
-    exec_finally(exec, judge, &(Expectation){staged, verdict, size}, sizeof(Expectation));
+    exec_finally(exec, judge, &(Expectation){.staged = staged, .verdict = verdict, .size = size},
+                 sizeof(Expectation));
 }

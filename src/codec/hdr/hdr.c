@@ -108,7 +108,10 @@ static const Codec hdr_codec = {
     .open = open_hdr,
     .decode = decode_hdr,
     .encode_one = encode_hdr,
-    .capacity = {ONLY(SAMPLE_F32), ONLY(1) | ONLY(3), 1 << 24, INT32_MAX},
+    .capacity = {.types = ONLY(SAMPLE_F32),
+                 .channels = ONLY(1) | ONLY(3),
+                 .max_side = 1 << 24,
+                 .max_bytes = INT32_MAX},
     .stores_grey_as_rgb = true,
 };
 REGISTER_CODEC(hdr_codec);

@@ -22,7 +22,9 @@ static uint8_t *plane_row(const JpegBands *bands, size_t component, size_t y) {
 // The pitch is an odd number of cache lines, so that the rows of a block fall into different sets.
 JpegBands jpeg_bands_of(JpegLayout layout, Shape shape, size_t kept) {
     size_t width = (size_t)layout.mcus_across * layout.luma_across * JPEG_BLOCK_SIDE;
-    return (JpegBands){layout, shape, kept,
+    return (JpegBands){.layout = layout,
+                       .shape = shape,
+                       .kept = kept,
                        .pitch = (divide_up(width + JPEG_ROW_MARGIN, CACHE_LINE) | 1) * CACHE_LINE};
 }
 

@@ -21,7 +21,8 @@ static JpegWalk walk_from(JpegCheckpoint point) {
 }
 
 static JpegCheckpoint point_of(JpegWalk walk, size_t mcu) {
-    JpegCheckpoint point = {jpeg_unread_bytes(walk), (unsigned)-walk.bit_count % 8, .mcu = mcu};
+    JpegCheckpoint point = {
+        .rest = jpeg_unread_bytes(walk), .bit = (unsigned)-walk.bit_count % 8, .mcu = mcu};
     memcpy(point.last_dc, walk.last_dc, sizeof point.last_dc);
     return point;
 }
@@ -81,7 +82,7 @@ static bool pass_chunk(const JpegCheckpoints *known, JpegCheckpoint *point, cons
 
 static void add_by_walking(JpegCheckpoints *known, Executor *host) {
     JpegCheckpoint point = known->points[known->count - 1];
-    ChunkWalks walks = {known, .start = point};
+    ChunkWalks walks = {.known = known, .start = point};
     size_t count = min_size(point.rest.size / CHUNK_BYTES, CHUNKS_AT_ONCE);
     exec_for_each(host, count, walk_chunk, &walks);
     known->is_at_end = count == 0 || !exec_is_live(host);
@@ -101,7 +102,7 @@ static size_t next_restart(JpegLayout layout, size_t mcu) {
 // Decoding checks that the marker is the one that is due.
 static bool pass_restart_marker(JpegLayout layout, JpegCheckpoint *point) {
     Segment marker;
-    *point = (JpegCheckpoint){point->rest, .mcu = next_restart(layout, point->mcu)};
+    *point = (JpegCheckpoint){.rest = point->rest, .mcu = next_restart(layout, point->mcu)};
     return point->mcu < jpeg_mcu_count(layout) && take_segment(&point->rest, &marker);
 }
 

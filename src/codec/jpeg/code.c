@@ -7,7 +7,9 @@ enum {
 static JpegSymbol step_of(unsigned length, unsigned symbol, bool is_ac) {
     unsigned zeros = symbol >> 4, value_bits = symbol & 15;
     bool ends_block = is_ac && !value_bits && symbol != SIXTEEN_ZEROS;
-    return (JpegSymbol){length & 31, value_bits & 15, (ends_block ? JPEG_BLOCK : zeros + 1) & 127};
+    return (JpegSymbol){.code_bits = length & 31,
+                        .value_bits = value_bits & 15,
+                        .advance = (ends_block ? JPEG_BLOCK : zeros + 1) & 127};
 }
 
 bool jpeg_build_code(const uint8_t *counts, const uint8_t *symbols, bool is_ac, JpegCode *code) {

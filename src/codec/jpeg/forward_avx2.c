@@ -42,17 +42,18 @@ SHARED_INLINE YCbCr convert_eight(const uint8_t *low, const uint8_t *high, char 
     __m256i cb = sum_of_products(red, pair_of(11059, 21709), blue, pair_of(-32768, 0));
     __m256i cr = sum_of_products(red, pair_of(-32768, 27439), blue, pair_of(5329, 0));
     return (YCbCr){
-        _mm256_srai_epi32(
+        .luma = _mm256_srai_epi32(
             _mm256_add_epi32(luma, _mm256_set1_epi32((1 << 15) - (JPEG_MID_GREY << 16))), 16),
-        _mm256_srai_epi32(_mm256_sub_epi32(under_half, cb), 16),
-        _mm256_srai_epi32(_mm256_sub_epi32(under_half, cr), 16)};
+        .cb = _mm256_srai_epi32(_mm256_sub_epi32(under_half, cb), 16),
+        .cr = _mm256_srai_epi32(_mm256_sub_epi32(under_half, cr), 16)};
 }
 
 SHARED_INLINE YCbCr convert_sixteen(const uint8_t *pixels, size_t channels) {
     YCbCr a = convert_eight(pixels, pixels + 8 * channels, (char)channels);
     YCbCr b = convert_eight(pixels + 4 * channels, pixels + 12 * channels, (char)channels);
-    return (YCbCr){_mm256_packs_epi32(a.luma, b.luma), _mm256_packs_epi32(a.cb, b.cb),
-                   _mm256_packs_epi32(a.cr, b.cr)};
+    return (YCbCr){.luma = _mm256_packs_epi32(a.luma, b.luma),
+                   .cb = _mm256_packs_epi32(a.cb, b.cb),
+                   .cr = _mm256_packs_epi32(a.cr, b.cr)};
 }
 
 SHARED_INLINE void store(int16_t *to, __m256i samples) {

@@ -174,7 +174,9 @@ bool jpeg_read_blocks(JpegCodeReader *reader, const uint8_t *bytes, const JpegBl
     drop(&bits, reader->bit % 8);
     for (const JpegBlock *block = blocks; block < blocks + count; block++) {
         if (!read_block(&bits, reader->lookaheads_of[block->component],
-                        (Filling){block->coefficients, reader->places, reader->places}))
+                        (Filling){.coefficients = block->coefficients,
+                                  .places = reader->places,
+                                  .place = reader->places}))
             return false;
         reader->last_dc[block->component] += (uint16_t)block->coefficients[0];
         block->coefficients[0] = (int16_t)reader->last_dc[block->component];

@@ -29,6 +29,9 @@ static const Codec jpeg_codec = {
     .encodes_on_gpu = jpeg_encodes_on_gpu,
     .drops_alpha = true,
     .carry_over = jpeg_carry_over,
-    .capacity = {ONLY(SAMPLE_U8), EVERY, 65500, SIZE_MAX},
+    .capacity = {.types = ONLY(SAMPLE_U8),
+                 .channels = EVERY,
+                 .max_side = 65500,
+                 .max_bytes = SIZE_MAX},
 };
 REGISTER_CODEC(jpeg_codec);

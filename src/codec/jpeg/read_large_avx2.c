@@ -104,7 +104,7 @@ static void decode_tasks(void *context, size_t slot, size_t worker) {
 // The ring keeps the last band of the round before.
 static void decode_round(LargeJpeg *large, Executor *host) {
     JpegLayout layout = large->bands.layout;
-    Round round = {large, .first = large->bands_done * layout.mcus_across};
+    Round round = {.large = large, .first = large->bands_done * layout.mcus_across};
     large->bands_done = min_size(large->bands_done + large->bands.kept - 1, layout.mcus_down);
     round.end = large->bands_done * layout.mcus_across;
     jpeg_find_checkpoints(&large->known, host, round.first, round.end);
@@ -132,9 +132,11 @@ bool large_jpeg_read(LargeJpeg *large, Executor *host, size_t top, const Image *
             decode_round(large, host);
         if (large->has_declined)
             return false;
-        Round round = {large, y,
-                       min_size(end, jpeg_rows_given_by(&large->bands, large->bands_done)),
-                       .strip = strip, top};
+        Round round = {.large = large,
+                       .first = y,
+                       .end = min_size(end, jpeg_rows_given_by(&large->bands, large->bands_done)),
+                       .strip = strip,
+                       .top = top};
         exec_for_each(host, exec_workers(host, MAX_WORKERS), mix_rows, &round);
         y = round.end;
     }

@@ -25,9 +25,10 @@ StripPlan jpeg_plan_strips(const Source *source, size_t threads) {
     const JpegFile *jpeg = PARSED(source, const JpegFile);
     if (!jpeg->has_one_scan || jpeg->width * jpeg->height < MIN_STREAMED_PIXELS)
         return (StripPlan){0};
-    return (StripPlan){
-        1, .heap_bytes = LIBJPEG_BYTES_PER_COLUMN * jpeg->width + large_jpeg_bytes(jpeg->width),
-        .gpu_reads_strips = jpeg_is_usual(jpeg)};
+    return (StripPlan){.rows = 1,
+                       .heap_bytes =
+                           LIBJPEG_BYTES_PER_COLUMN * jpeg->width + large_jpeg_bytes(jpeg->width),
+                       .gpu_reads_strips = jpeg_is_usual(jpeg)};
 }
 
 static bool read_with_vectors(JpegStrips *strips, Executor *host, size_t top, const Image *strip) {
@@ -86,7 +87,8 @@ StripReader *jpeg_open_strips(const Source *source, Executor *host) {
     JpegStrips *strips = array_of_zeros(1, sizeof *strips + JPEG_CMYK * jpeg->width, host->report);
     if (!strips)
         return NULL;
-    strips->reader = (StripReader){read_strip, close_strips, read_on_gpu};
+    strips->reader =
+        (StripReader){.read = read_strip, .close = close_strips, .read_on_gpu = read_on_gpu};
 #ifdef HAVE_AVX2
     if (host->backend == BACKEND_AVX2)
         strips->large = large_jpeg_open(source->file, jpeg, source->shape);

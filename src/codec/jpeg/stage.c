@@ -42,8 +42,10 @@ static void label_subsequences(JpegScan *scan, size_t interval, size_t size) {
         // The area's very first subsequence may start inside a code that is not flat.
         size_t twin_distance = is_repeat ? repeats / period * period : 0;
         repeats = is_repeat ? repeats + 1 : 0;
-        scan->subsequences[scan->subsequence_count++] = (JpegSubsequence){
-            (uint32_t)interval, (uint32_t)(8 * (size - done)), (uint32_t)twin_distance};
+        scan->subsequences[scan->subsequence_count++] =
+            (JpegSubsequence){.interval = (uint32_t)interval,
+                              .bits_left = (uint32_t)(8 * (size - done)),
+                              .twin_distance = (uint32_t)twin_distance};
     }
 }
 
@@ -101,8 +103,8 @@ static bool stage_between(Executor *host, const JpegCheckpoints *known, JpegChec
     if (!exec_is_live(host))
         return false;
     *scan->tables = *known->tables;
-    scan->opening =
-        (JpegOpening){(unsigned)(start.mcu % layout.mcus_per_interval), .bit = start.bit};
+    scan->opening = (JpegOpening){.mcus_passed = (unsigned)(start.mcu % layout.mcus_per_interval),
+                                  .bit = start.bit};
     for (size_t i = 0; i < JPEG_COMPONENTS; i++)
         if (abs(scan->opening.last_dc[i] = (int16_t)start.last_dc[i]) >= 1 << JPEG_MAX_DC_BITS)
             return false;

@@ -100,10 +100,10 @@ JpegLayout jpeg_layout_to_write(const WriteOptions *options, Shape shape) {
     Sampling sampling = sampling_of(options, shape);
     unsigned luma = sampling == SAMPLING_420 ? 2 : 1;
     size_t side = (size_t)luma * JPEG_BLOCK_SIDE;
-    return (JpegLayout){luma,
-                        luma,
-                        luma * luma + (sampling == SAMPLING_GREY ? 0 : 2),
-                        (unsigned)divide_up(shape.width, side),
-                        (unsigned)divide_up(shape.height, side),
-                        0};
+    return (JpegLayout){.luma_across = luma,
+                        .luma_down = luma,
+                        .blocks_per_mcu = luma * luma + (sampling == SAMPLING_GREY ? 0 : 2),
+                        .mcus_across = (unsigned)divide_up(shape.width, side),
+                        .mcus_down = (unsigned)divide_up(shape.height, side),
+                        .mcus_per_interval = 0};
 }

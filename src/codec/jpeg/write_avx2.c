@@ -184,7 +184,10 @@ Bytes jpeg_write_avx2(Bytes header, const JpegCodings *codings, JpegLayout layou
                       const Image *image, Report *report) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, fill_tables);
-    Encoder encoder = {image, layout, .file = (uint8_t *)header.data, .size = header.size,
+    Encoder encoder = {.image = image,
+                       .layout = layout,
+                       .file = (uint8_t *)header.data,
+                       .size = header.size,
                        .capacity = header.size};
     encoder.writer.next = encoder.codes;
     for (size_t i = 0; i < (layout.blocks_per_mcu > 1 ? 2 : 1); i++) {

@@ -44,11 +44,13 @@ void jpeg_write_on_gpu(Executor *exec, const WriteOptions *options, const Metada
     Shape shape = image->shape;
     Bytes *parts = exec_alloc(host, 2 * sizeof *parts);
     JpegCodings *codings = exec_alloc(host, sizeof *codings);
-    JpegEncoding job = {*image, jpeg_layout_to_write(options, shape),
+    JpegEncoding job = {.image = *image,
+                        .layout = jpeg_layout_to_write(options, shape),
                         .room = room_for(options, shape)};
     job.verdict = exec_alloc(host, sizeof *job.verdict);
     job.scan = exec_alloc(host, job.room + END_MARKER_BYTES);
-    *file = (EncodedFile){parts, 2, .heap_bytes = metadata->profile.icc_bytes};
+    *file =
+        (EncodedFile){.parts = parts, .part_count = 2, .heap_bytes = metadata->profile.icc_bytes};
     const JpegTemplate *model =
         exec_is_live(exec) ? jpeg_template_for(options, shape, exec->report) : NULL;
     if (model) {

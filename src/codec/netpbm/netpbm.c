@@ -242,7 +242,7 @@ static void encode_pfm(Executor *host, const WriteOptions *options, const Metada
     if (image->shape.type != SAMPLE_F32) {
         floats.shape.type = SAMPLE_F32;
         floats = exec_alloc_image(host, floats.shape);
-        FloatCast cast = {image, &floats, false};
+        FloatCast cast = {.source = image, .target = &floats, .inexact = false};
         exec_for_bands(host, floats.shape.height, 2 * row_bytes(floats.shape), cast_rows, &cast);
         if (cast.inexact)
             add_warning(host->report,
@@ -304,7 +304,10 @@ static const Codec pnm_codec = {
     .has_weak_signature = true,
     .other_extensions = (const char *const[]){"pgm", "ppm", NULL},
     .encode_one = encode_pnm,
-    .capacity = {ONLY(SAMPLE_U8) | ONLY(SAMPLE_U16), ONLY(1) | ONLY(3), SIZE_MAX, SIZE_MAX},
+    .capacity = {.types = ONLY(SAMPLE_U8) | ONLY(SAMPLE_U16),
+                 .channels = ONLY(1) | ONLY(3),
+                 .max_side = SIZE_MAX,
+                 .max_bytes = SIZE_MAX},
     .states_maxval = true,
     .carry_over = warn_of_netpbm_extras,
     .check_extension = check_pnm_extension,
@@ -324,7 +327,10 @@ static const Codec pfm_codec = {
     .has_weak_signature = true,
     .encode_one = encode_pfm,
     .carry_over = warn_of_netpbm_extras,
-    .capacity = {EVERY, ONLY(1) | ONLY(3), SIZE_MAX, SIZE_MAX},
+    .capacity = {.types = EVERY,
+                 .channels = ONLY(1) | ONLY(3),
+                 .max_side = SIZE_MAX,
+                 .max_bytes = SIZE_MAX},
     .default_types = ONLY(SAMPLE_F32),
     .stores_f32 = true,
 };

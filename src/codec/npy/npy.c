@@ -189,7 +189,7 @@ static const Codec npy_codec = {
     .open_strips = open_npy_strips,
     .count_pages = count_arrays,
     .encode_one = encode_npy,
-    .capacity = {EVERY, EVERY, SIZE_MAX, SIZE_MAX},
+    .capacity = {.types = EVERY, .channels = EVERY, .max_side = SIZE_MAX, .max_bytes = SIZE_MAX},
     .holds_only_pixels = true,
     .default_types = EVERY,
 };

@@ -194,6 +194,9 @@ static void put_symbols(const Strip *strip, const Codeword *code, BitWriter *wri
     }
 }
 
-const StripSteps png_steps_avx2 = {png_probe_filters_avx2, png_filter_avx2, png_find_runs_avx2,
-                                   png_count_literals_avx2, put_symbols};
+const StripSteps png_steps_avx2 = {.probe_filters = png_probe_filters_avx2,
+                                   .filter = png_filter_avx2,
+                                   .find_runs = png_find_runs_avx2,
+                                   .count_literals = png_count_literals_avx2,
+                                   .put_symbols = put_symbols};
 const PngKernels png_avx2 = {png_encode_on_cpu};

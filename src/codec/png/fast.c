@@ -59,6 +59,8 @@ static void join_strips(Executor *exec, const void *context) {
 
 void png_fast_join(Executor *exec, const PngBatch *batch, size_t first_strip, Shape shape,
                    Bytes *chunks) {
-    exec_finally(exec, join_strips, &(Joining){*batch, first_strip, shape, chunks},
-                 sizeof(Joining));
+    exec_finally(
+        exec, join_strips,
+        &(Joining){.batch = *batch, .first_strip = first_strip, .shape = shape, .chunks = chunks},
+        sizeof(Joining));
 }

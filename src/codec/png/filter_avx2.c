@@ -8,9 +8,10 @@ typedef struct {
 // For bytes past the first pixel. The top row has zeros above it.
 SHARED_INLINE Neighbours load_neighbours(PngRow row, size_t x) {
     const __m256i zero = _mm256_setzero_si256();
-    return (Neighbours){load_vector(row.bytes + x), load_vector(row.bytes + x - row.pixel_bytes),
-                        row.above ? load_vector(row.above + x) : zero,
-                        row.above ? load_vector(row.above + x - row.pixel_bytes) : zero};
+    return (Neighbours){.value = load_vector(row.bytes + x),
+                        .left = load_vector(row.bytes + x - row.pixel_bytes),
+                        .above = row.above ? load_vector(row.above + x) : zero,
+                        .corner = row.above ? load_vector(row.above + x - row.pixel_bytes) : zero};
 }
 
 SHARED_INLINE __m256i residuals(Neighbours near, PngFilter filter) {

@@ -44,7 +44,10 @@ static const Codec png_codec = {
     .encode_all = png_write_images,
     .encodes_on_gpu = png_encodes_on_gpu,
     .carry_over = png_carry_over,
-    .capacity = {ONLY(SAMPLE_U8) | ONLY(SAMPLE_U16), EVERY, INT32_MAX, SIZE_MAX},
+    .capacity = {.types = ONLY(SAMPLE_U8) | ONLY(SAMPLE_U16),
+                 .channels = EVERY,
+                 .max_side = INT32_MAX,
+                 .max_bytes = SIZE_MAX},
     .default_types = ONLY(SAMPLE_U8) | ONLY(SAMPLE_U16),
     .takes_previews = true,
 };

@@ -119,8 +119,10 @@ static bool unpack(Executor *exec, const PngFile *png, const PassList *layout, u
     png_prepare_expansion(&expansion);
     for (size_t i = 0; i < layout->count; i++) {
         InterlacePass pass = layout->passes[i];
-        FilteredRows rows = {stream, pass.row_bytes, pass.height,
-                             divide_up(png->channels * png->depth, 8)};
+        FilteredRows rows = {.stream = stream,
+                             .row_bytes = pass.row_bytes,
+                             .rows = pass.height,
+                             .pixel_bytes = divide_up(png->channels * png->depth, 8)};
         if (!png_filters_are_known(rows, exec->report))
             return false;
         expansion.pass = pass;
@@ -147,8 +149,13 @@ void png_decode(Executor *exec, const Source *source, const Image *image) {
     // The image's own memory is idle until the rows are unfiltered.
     bool image_has_room = png.idat_count == 1 || png.idat_bytes <= packed_bytes(image->shape);
     uint8_t *room = image_has_room ? image->data : exec_alloc(exec, png.idat_bytes);
-    Inflation inflation = {
-        &png, image, room, stream, layout.stream_bytes, capacity, .report = exec->report};
+    Inflation inflation = {.png = &png,
+                           .image = image,
+                           .room = room,
+                           .stream = stream,
+                           .stream_bytes = layout.stream_bytes,
+                           .capacity = capacity,
+                           .report = exec->report};
     exec_for_each(exec, layout.stream_bytes < MIN_FAULTED_BYTES ? 1 : 2, inflate_or_fault_in,
                   &inflation);
     if (!exec_is_live(exec))

@@ -57,16 +57,16 @@ typedef struct {
 
 static Unpacker open_unpacker(Executor *exec, const Source *source) {
     const PngFile *png = PARSED(source, const PngFile);
-    Unpacker unpacker = {source,
-                         png,
-                         {.depth = (unsigned)png->depth,
-                          (unsigned)png->channels,
-                          .has_key = png->transparency.size > 0},
-                         exec_alloc(exec->host, sizeof(Findings))};
+    Unpacker unpacker = {.source = source,
+                         .png = png,
+                         .expansion = {.depth = (unsigned)png->depth,
+                                       .channels = (unsigned)png->channels,
+                                       .has_key = png->transparency.size > 0},
+                         .findings = exec_alloc(exec->host, sizeof(Findings))};
     if (exec_is_live(exec))
         *unpacker.findings = (Findings){0};
     if (png->channels == 1 && png->depth <= 8 && !png_rows_are_pixels(png)) {
-        Expansion on_host = {png, .image = &(Image){.shape = source->shape}};
+        Expansion on_host = {.png = png, .image = &(Image){.shape = source->shape}};
         png_prepare_expansion(&on_host);
         void *staged = exec_alloc(exec->host, sizeof on_host.table);
         exec_copy(exec->host, staged, on_host.table, sizeof on_host.table);
@@ -84,8 +84,10 @@ static Unpacker open_unpacker(Executor *exec, const Source *source) {
 static void unpack(Executor *exec, const Unpacker *unpacker, uint8_t *stream, uint8_t *last_row,
                    bool is_top, const Image *image) {
     const PngFile *png = unpacker->png;
-    FilteredRows rows = {stream, png_stored_row_bytes(png), image->shape.height,
-                         divide_up(png->channels * png->depth, 8)};
+    FilteredRows rows = {.stream = stream,
+                         .row_bytes = png_stored_row_bytes(png),
+                         .rows = image->shape.height,
+                         .pixel_bytes = divide_up(png->channels * png->depth, 8)};
     size_t mark = exec_mark(exec);
     GpuExpansion expansion = unpacker->expansion;
     bool is_direct = png_rows_are_pixels(png) && image->pitch % sizeof(uint32_t) == 0;
@@ -118,7 +120,7 @@ typedef struct {
 } IdatReader;
 
 static IdatReader idat_reader_of(const PngFile *png) {
-    return (IdatReader){png->from_first_idat, .chunks_left = png->idat_count};
+    return (IdatReader){.rest = png->from_first_idat, .chunks_left = png->idat_count};
 }
 
 // Gives fewer than `room` bytes only after the last chunk.
@@ -224,9 +226,9 @@ StripReader *png_open_strips_on_gpu(const Source *source, Executor *exec, size_t
     const PngFile *png = PARSED(source, const PngFile);
     size_t strip_bytes = stream_bytes_of(png, rows),
            capacity = min_size(max_size(strip_bytes, MIN_ROUND_OUTPUT), MAX_ROUND_OUTPUT);
-    PngGpuStrips own = {{read_strip, .close = close_strips},
-                        open_unpacker(exec, source),
-                        idat_reader_of(png),
+    PngGpuStrips own = {.reader = {.read = read_strip, .close = close_strips},
+                        .unpacker = open_unpacker(exec, source),
+                        .idat = idat_reader_of(png),
                         .staged_room =
                             min_size(min_size(png->idat_bytes, capacity / 2), MAX_ROUND_INPUT),
                         .adler = 1};
@@ -235,8 +237,8 @@ StripReader *png_open_strips_on_gpu(const Source *source, Executor *exec, size_t
     own.stream = exec_alloc(exec, strip_bytes + capacity + STREAM_MARGIN);
     own.last_row = exec_alloc(exec, round_up(png_stored_row_bytes(png), sizeof(uint32_t)));
     uint32_t *cells = exec_alloc(exec, (capacity + 2ul * INFLATE_HISTORY) * sizeof *cells);
-    own.round =
-        (Inflation){{own.staged, 0}, .capacity = capacity, .cells = cells + INFLATE_HISTORY};
+    own.round = (Inflation){
+        .staged = {own.staged, 0}, .capacity = capacity, .cells = cells + INFLATE_HISTORY};
     PngGpuStrips *strips = array_of_zeros(1, sizeof own, exec->report);
     if (strips)
         *strips = own;

@@ -62,7 +62,7 @@ static size_t reader_bytes(const PngFile *png, size_t threads) {
 
 StripPlan png_plan_strips(const Source *source, size_t threads) {
     const PngFile *png = PARSED(source, const PngFile);
-    return (StripPlan){!png->is_interlaced && png_stored_row_bytes(png) < MAX_ROW_BYTES,
+    return (StripPlan){.rows = !png->is_interlaced && png_stored_row_bytes(png) < MAX_ROW_BYTES,
                        .heap_bytes = reader_bytes(png, threads)};
 }
 
@@ -114,10 +114,11 @@ static void read_ending(PngStrips *strips, Report *report) {
 
 static FilteredRows band_at(PngStrips *strips, size_t band) {
     const PngFile *png = strips->png;
-    return (FilteredRows){strips->rows + band % strips->ring_bands * band_bytes_of(png),
-                          strips->row_bytes,
-                          1 + min_size(strips->band_rows, png->height - band * strips->band_rows),
-                          divide_up(png->channels * png->depth, 8)};
+    return (FilteredRows){
+        .stream = strips->rows + band % strips->ring_bands * band_bytes_of(png),
+        .row_bytes = strips->row_bytes,
+        .rows = 1 + min_size(strips->band_rows, png->height - band * strips->band_rows),
+        .pixel_bytes = divide_up(png->channels * png->depth, 8)};
 }
 
 static uint8_t *row_of_band(FilteredRows band, size_t row) {
@@ -196,9 +197,9 @@ static void read_strip(StripReader *reader, Executor *host, size_t top, const Im
     const PngFile *png = strips->png;
     Image rows = *strip;
     Expansion expansion = {
-        png,
-        &rows,
-        {.x_step = 1, .y_step = 1, .width = png->width, .row_bytes = strips->row_bytes},
+        .png = png,
+        .image = &rows,
+        .pass = {.x_step = 1, .y_step = 1, .width = png->width, .row_bytes = strips->row_bytes},
         .pitch = strips->row_bytes + 1};
     png_prepare_expansion(&expansion);
     for (size_t y = top, end = top + strip->shape.height; y < end; y += rows.shape.height) {
@@ -228,7 +229,7 @@ StripReader *png_open_strips(const Source *source, Executor *host) {
     PngStrips *strips = array_of_zeros(1, reader_bytes(png, threads), host->report);
     if (!strips)
         return NULL;
-    strips->reader = (StripReader){read_strip, .close = close_strips};
+    strips->reader = (StripReader){.read = read_strip, .close = close_strips};
     strips->source = source;
     strips->png = png;
     strips->row_bytes = png_stored_row_bytes(png);

@@ -59,6 +59,9 @@ static void put_symbols(const Strip *strip, const Codeword *code, BitWriter *wri
     }
 }
 
-const StripSteps png_steps_plain = {probe_filters, png_filter_plain, find_runs, count_literals,
-                                    put_symbols};
+const StripSteps png_steps_plain = {.probe_filters = probe_filters,
+                                    .filter = png_filter_plain,
+                                    .find_runs = find_runs,
+                                    .count_literals = count_literals,
+                                    .put_symbols = put_symbols};
 const PngKernels png_plain = {png_encode_on_cpu};

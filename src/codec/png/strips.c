@@ -108,7 +108,7 @@ static PngStrip encode_strip(StripLoop *encoding, const Image *image, size_t ind
     png_seal_chunk(draft, "IDAT", size - PNG_CHUNK_FRAME);
     size_t offset = atomic_fetch_add(&encoding->used_room, png_chunk_room(size));
     memcpy(encoding->batch->chunks + offset, draft, size);
-    return (PngStrip){offset, size, adler};
+    return (PngStrip){.offset = offset, .size = size, .adler = adler};
 }
 
 static void encode_strips(void *context, size_t task, size_t worker) {

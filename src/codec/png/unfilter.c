@@ -14,7 +14,10 @@ SHARED_INLINE void unfilter_row(uint8_t *target, const uint8_t *residuals, PngRo
 static void unfilter(FilteredRows filtered, uint8_t *target, size_t pitch) {
     for (size_t y = 0; y < filtered.rows; y++, target += pitch) {
         const uint8_t *line = filtered.stream + y * (filtered.row_bytes + 1);
-        PngRow row = {target, y ? target - pitch : NULL, filtered.pixel_bytes, 0};
+        PngRow row = {.bytes = target,
+                      .above = y ? target - pitch : NULL,
+                      .pixel_bytes = filtered.pixel_bytes,
+                      .swap = 0};
         if (line[0] == PNG_PAETH)
             unfilter_row(target, line + 1, row, filtered.row_bytes, PNG_PAETH);
         else

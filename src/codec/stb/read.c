@@ -36,7 +36,8 @@ static int source_is_spent(void *context) {
 }
 
 static void *load(StbInput *source, SampleType type, int *width, int *height, int *channels) {
-    static const stbi_io_callbacks calls = {read_source, skip_source, source_is_spent};
+    static const stbi_io_callbacks calls = {
+        .read = read_source, .skip = skip_source, .eof = source_is_spent};
     if (type == SAMPLE_F32)
         return stbi_loadf_from_callbacks(&calls, source, width, height, channels, 0);
     if (type == SAMPLE_U16)

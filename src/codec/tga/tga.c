@@ -71,6 +71,9 @@ static const Codec tga_codec = {
     .decode = decode_with_stb,
     .has_weak_signature = true,
     .encode_one = encode_tga,
-    .capacity = {ONLY(SAMPLE_U8), EVERY, UINT16_MAX, INT32_MAX},
+    .capacity = {.types = ONLY(SAMPLE_U8),
+                 .channels = EVERY,
+                 .max_side = UINT16_MAX,
+                 .max_bytes = INT32_MAX},
 };
 REGISTER_CODEC(tga_codec);

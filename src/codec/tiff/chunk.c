@@ -105,7 +105,7 @@ static void deflate_as_png(Executor *exec, const Image *image, EncodedFile *file
     Bytes *parts = exec_alloc(exec_host(exec), count * sizeof *parts);
     PngBatch batch = png_fast_encode(exec, image, 1, true);
     png_fast_join(exec, &batch, 0, image->shape, parts);
-    *file = (EncodedFile){parts, .part_count = count};
+    *file = (EncodedFile){.parts = parts, .part_count = count};
 }
 
 void tiff_encode_chunk(Executor *exec, const WriteOptions *options, const Image *image,

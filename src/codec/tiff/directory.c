@@ -199,8 +199,9 @@ static size_t write_all(Writer writer, size_t size, const TiffImage *images, siz
 
 Bytes tiff_write_directories(const TiffImage *images, size_t count, const WriteOptions *options,
                              const Metadata *metadata, Report *report) {
-    Description description = {options, metadata,
-                               icc_unpacked(&metadata->profile, images->shape, report)};
+    Description description = {.options = options,
+                               .metadata = metadata,
+                               .icc = icc_unpacked(&metadata->profile, images->shape, report)};
     Writer writer = {0};
     writer.is_big =
         write_all(writer, 0, images, count, &description) + chunk_bytes_of(images, count) >

@@ -412,7 +412,8 @@ static StripReader *open_reader(const Source *source, Executor *host, size_t thr
 
 StripPlan tiff_plan_strips(const Source *source, size_t threads) {
     const TiffPage *page = PARSED(source, const TiffPage);
-    return (StripPlan){page->chunk_height, tiff_reading_bytes(source, threads),
+    return (StripPlan){.rows = page->chunk_height,
+                       .heap_bytes = tiff_reading_bytes(source, threads),
                        .tile_width =
                            page->is_tiled && (page->has_plain_jpegs || page->has_plain_deflate)
                                ? page->chunk_width

@@ -24,6 +24,6 @@ static const Codec tiff_codec = {
     .has_pages = true,
     .is_new = true,
     .encode_one = tiff_write,
-    .capacity = {EVERY, EVERY, INT32_MAX, SIZE_MAX},
+    .capacity = {.types = EVERY, .channels = EVERY, .max_side = INT32_MAX, .max_bytes = SIZE_MAX},
 };
 REGISTER_CODEC(tiff_codec);

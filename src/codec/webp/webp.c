@@ -116,9 +116,10 @@ static void decode_webp(Executor *host, const Source *source, const Image *image
     }
     config.output.colorspace = has_alpha(image->shape) ? MODE_RGBA : MODE_RGB;
     config.output.is_external_memory = true;
-    config.output.u.RGBA =
-        (WebPRGBABuffer){image->data, (int)image->pitch,
-                         image->pitch * (image->shape.height - 1) + row_bytes(image->shape)};
+    config.output.u.RGBA = (WebPRGBABuffer){.rgba = image->data,
+                                            .stride = (int)image->pitch,
+                                            .size = image->pitch * (image->shape.height - 1) +
+                                                    row_bytes(image->shape)};
     VP8StatusCode status = WebPDecode(source->file.data, source->file.size, &config);
     if (status != VP8_STATUS_OK)
         fail_with(status, host->report);
@@ -209,7 +210,10 @@ static const Codec webp_codec = {
     .count_pages = count_frames,
     .is_new = true,
     .encode_one = encode_webp,
-    .capacity = {ONLY(SAMPLE_U8), EVERY, WEBP_MAX_DIMENSION, SIZE_MAX},
+    .capacity = {.types = ONLY(SAMPLE_U8),
+                 .channels = EVERY,
+                 .max_side = WEBP_MAX_DIMENSION,
+                 .max_bytes = SIZE_MAX},
     .stores_grey_as_rgb = true,
     .omits_opaque_alpha = true,
 };

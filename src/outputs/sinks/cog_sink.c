@@ -32,7 +32,7 @@ size_t cog_index_bytes(const TileGrid *grid) {
 }
 
 static bool write_at(int descriptor, Bytes bytes, size_t offset) {
-    return write_parts(descriptor, &(EncodedFile){&bytes, .part_count = 1}, (off_t)offset);
+    return write_parts(descriptor, &(EncodedFile){.parts = &bytes, .part_count = 1}, (off_t)offset);
 }
 
 static void put(TileSink *sink, TileAddress tile, const Codec *format, const EncodedFile *file,
@@ -85,8 +85,11 @@ static void assemble(Cog *cog, Report *report) {
     for (size_t level = 0; level < grid->level_count; level++) {
         size_t first = cog->first_tiles[level],
                end = level ? cog->first_tiles[level - 1] : grid->tile_count;
-        images[level] = (TiffImage){grid->levels[level], grid->tiling->tile, 0, end - first,
-                                    cog->sizes + first};
+        images[level] = (TiffImage){.shape = grid->levels[level],
+                                    .tile = grid->tiling->tile,
+                                    .chunk_height = 0,
+                                    .chunk_count = end - first,
+                                    .sizes = cog->sizes + first};
     }
     Bytes directories = tiff_write_directories(images, grid->level_count, &style->flow->write,
                                                &style->metadata, report);
@@ -128,9 +131,9 @@ TileSink *cog_sink_open(const TileStyle *style, Destination *file, Report *repor
     if (!cog)
         return NULL;
     const TileGrid *grid = style->grid;
-    *cog = (Cog){{put, close_cog},
-                 style,
-                 file,
+    *cog = (Cog){.sink = {put, close_cog},
+                 .style = style,
+                 .file = file,
                  .sizes = array_of_zeros(3 * grid->tile_count, sizeof(uint64_t), report)};
     if (!cog->sizes)
         return &cog->sink;

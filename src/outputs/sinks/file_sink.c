@@ -132,7 +132,7 @@ static void commit(Sink *sink, Report *report) {
 }
 
 FileSink file_sink_open(Run *run, const Input *input, const Source *source, Outcome *outcome) {
-    return (FileSink){.sink = {plan, put, commit, discard},
+    return (FileSink){.sink = {.plan = plan, .put = put, .commit = commit, .abort = discard},
                       .run = run,
                       .input = input,
                       .source = source,

@@ -73,12 +73,13 @@ void rects_out_add(RectsOut *out, size_t index, const Task *task, const ImageBox
         followed.count = 0;
         if (follow_boxes(boxes, &task->results.items[i].frame.placement,
                          run->job->invocation.min_visible, &followed, &out->report))
-            box_set_add_image(
-                &out->set,
-                (SetImage){
-                    {index, i}, .width = output->shape.width, output->shape.height, .id = NO_NAME},
-                span_of(name), &followed, boxes, &task->results.items[i].frame.placement,
-                &out->report);
+            box_set_add_image(&out->set,
+                              (SetImage){.rank = {index, i},
+                                         .width = output->shape.width,
+                                         .height = output->shape.height,
+                                         .id = NO_NAME},
+                              span_of(name), &followed, boxes,
+                              &task->results.items[i].frame.placement, &out->report);
     }
     pthread_mutex_unlock(&out->lock);
     free(followed.items);

@@ -107,7 +107,7 @@ uint32_t words_end(CocoFigures *coco) {
 }
 
 uint32_t coco_figures_take(CocoFigures *coco) {
-    *coco = (CocoFigures){coco->stream, .runs = coco->runs, .words = coco->words};
+    *coco = (CocoFigures){.stream = coco->stream, .runs = coco->runs, .words = coco->words};
     return end_figure(figures_of(coco));
 }
 

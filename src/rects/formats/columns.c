@@ -172,7 +172,7 @@ size_t find_box_column(const Span *cells, size_t count, const ColumnChoice *choi
 
 bool column_choice_parse(ColumnChoice *choice, const char *text, Report *report) {
     bool maps_headers = strchr(text, '='), counts_from_x0 = strcasestr(text, "x0");
-    *choice = (ColumnChoice){maps_headers, .order = no_columns(0)};
+    *choice = (ColumnChoice){.maps_headers = maps_headers, .order = no_columns(0)};
     for (Span rest = span_of(text); rest.length;) {
         Span header = take_until(&rest, ','), name = trimmed(take_until(&header, '='));
         header = trimmed(header);

@@ -116,7 +116,8 @@ static bool parse_within(ParserMemory *memory, JsonStream *stream, const yajl_ca
     Reader *reader = stream->reader;
     if (setjmp(memory->exhausted))
         return fail_out_of_memory(reader->report);
-    yajl_alloc_funcs functions = {new_block, resize_block, free_block, memory};
+    yajl_alloc_funcs functions = {
+        .malloc = new_block, .realloc = resize_block, .free = free_block, .ctx = memory};
     stream->parser = yajl_alloc(callbacks, &functions, context);
     stream->line = 1;
     stream->rest_of_word = "";

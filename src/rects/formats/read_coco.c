@@ -257,9 +257,12 @@ static int on_object_start(void *context) {
         coco->record_depth = coco->depth + 1;
         coco->is_irregular |= coco->depth != 2;
         coco->key = KEY_OTHER;
-        coco->record = (Record){json_stream_line(&coco->stream), .entry = NO_NAME,
-                                .class_number = NO_NAME,         .title = NO_NAME,
-                                .keypoint_names = NO_NAME,       .bones = NO_NAME};
+        coco->record = (Record){.line = json_stream_line(&coco->stream),
+                                .entry = NO_NAME,
+                                .class_number = NO_NAME,
+                                .title = NO_NAME,
+                                .keypoint_names = NO_NAME,
+                                .bones = NO_NAME};
     }
     return descend(coco);
 }
@@ -364,7 +367,8 @@ static int on_object_end(void *context) {
         return finish_image(coco);
     if (coco->record.class_number != NO_NAME)
         coco->reader->list->classes.items[coco->record.class_number] =
-            (BoxClass){coco->record.title, .keypoint_names = coco->record.keypoint_names,
+            (BoxClass){.title = coco->record.title,
+                       .keypoint_names = coco->record.keypoint_names,
                        .bones = coco->record.bones};
     return 1;
 }
@@ -378,8 +382,10 @@ static bool name_results(BoxList *list, const BoxList *known, Report *report) {
         if (found == NO_NAME)
             continue;
         const Entry *stated = &known->entries.items[found];
-        *entry = (Entry){names_add(&list->titles, entry_name(known, found), report),
-                         stated->is_numbered, .width = stated->width, .height = stated->height};
+        *entry = (Entry){.file_name = names_add(&list->titles, entry_name(known, found), report),
+                         .is_numbered = stated->is_numbered,
+                         .width = stated->width,
+                         .height = stated->height};
     }
     for (uint32_t i = 0; i < list->classes.count; i++) {
         uint32_t found = names_find(&known->class_keys, names_text(&list->class_keys, i));

@@ -106,7 +106,7 @@ static bool is_row_of_totals(const Row *row) {
 
 bool table_add_row(Table *table, const Span *cells, size_t count, size_t line) {
     Reader *reader = table->reader;
-    Row row = {table, cells, count, line};
+    Row row = {.table = table, .cells = cells, .count = count, .line = line};
     const Role *roles = geometry_roles(table->columns.geometry);
     double values[4] = {0}, score, track;
     size_t given = 0, needed = 0;

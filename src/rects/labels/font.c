@@ -135,8 +135,16 @@ static Glyph *make_glyph(Font *font, int32_t character, int size, int phase, Rep
     Glyph *glyph = array_of_zeros(1, sizeof *glyph + (is_kept ? pixels : 0), report);
     if (!glyph)
         return NULL;
-    *glyph = (Glyph){NULL, character, size,  phase,  fmaxf((float)advance * scale, 0),
-                     left, top,       width, height, is_kept};
+    *glyph = (Glyph){.next = NULL,
+                     .character = character,
+                     .size = size,
+                     .phase = phase,
+                     .advance = fmaxf((float)advance * scale, 0),
+                     .left = left,
+                     .top = top,
+                     .width = width,
+                     .height = height,
+                     .is_rendered = is_kept};
     if (is_kept)
         render(font, glyph, glyph->coverage, report);
     if (!failed(report))

@@ -66,8 +66,10 @@ static size_t fit(Labels *labels, Span *text, size_t class_length, char buffer[M
 static LabelLine set_line(Labels *labels, Span text, size_t class_length, Report *report) {
     char shortened[MAX_TEXT_BYTES];
     size_t text_width = fit(labels, &text, class_length, shortened, report);
-    LabelLine line = {labels->shown.count, text.length, text_width + 2 * padding_of(labels),
-                      labels->coverage_bytes};
+    LabelLine line = {.start = labels->shown.count,
+                      .length = text.length,
+                      .width = text_width + 2 * padding_of(labels),
+                      .coverage_offset = labels->coverage_bytes};
     size_t end = line.coverage_offset + line.width * labels->height;
     if (!text_width || labels->height > labels->shape.height || end > MAX_COVERAGE_BYTES ||
         !ARRAY_RESERVE(labels->shown, text.length, report))

@@ -28,8 +28,10 @@ bool lay_out(Layout *layout, const RectList *rects, const BoxList *list, Report 
         else if (area_is_empty(area_within(rect->area, image)))
             layout->outside_count++;
         else
-            layout->marks.items[layout->marks.count++] = (Mark){
-                rect->area, first_ink(layout, list, rect->class_number, report), NO_COVERAGE};
+            layout->marks.items[layout->marks.count++] =
+                (Mark){.area = rect->area,
+                       .ink = first_ink(layout, list, rect->class_number, report),
+                       .coverage_offset = NO_COVERAGE};
     }
     for (size_t i = 0; i < rects->count && labels->font && !failed(report); i++) {
         const Rect *rect = &rects->items[i];
