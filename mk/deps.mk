@@ -3,11 +3,12 @@
 BUILD_PACKAGES := gcc libc6-dev libstb-dev libdeflate-dev libjpeg-dev libexif-dev libyajl-dev \
     libexpat1-dev libcsv-dev libyaml-dev libtiff-dev libwebp-dev libisal-dev libjs-leaflet \
     libzstd-dev liblzma-dev fonts-dejavu-core $(if $(filter-out 0,$(CUDA)),g++)
-CHECK_PACKAGES := bats jq libpng-dev libzopfli-dev parallel pngcheck strace zlib1g-dev
+CHECK_PACKAGES := bats jq libpng-dev libzopfli-dev locales parallel pngcheck strace zlib1g-dev
 DEVELOPMENT_PACKAGES := chromium clang clang-format clang-tidy dpkg-dev g++ git libclang-rt-dev \
     gcc-aarch64-linux-gnu libc6-dev-arm64-cross libimage-exiftool-perl lintian qemu-user \
     mandoc python3-gdal python3-venv shellcheck zsh
-BENCH_PACKAGES := imagemagick libjxl-testdata libvips-tools mate-backgrounds openimageio-tools
+BENCH_PACKAGES := imagemagick libjxl-testdata libvips-tools mate-backgrounds openimageio-tools \
+    openslide-tools
 
 PYTHON_PACKAGES := mypy==2.5.0 numpy==2.4.6 opencv-contrib-python-headless==5.1.0.95 \
     pillow==13.0.0 pycocotools==2.0.11 pypng==0.20220715.0 pytest==9.2.0 pyvips==3.2.0 pyvips-binary==8.18.7 ruff==0.17.8 \

@@ -19,7 +19,7 @@ LEAFLET ?= /usr/share/javascript/leaflet
 DEFINES += -DLEAFLET_FOLDER='"$(LEAFLET)"' -DLEAFLET_NOTICE='"$(LEAFLET_NOTICE)"'
 
 $(call objects_of,src/outputs/pages/descriptors.c): src/outputs/pages/viewer.js $(LEAFLET)/leaflet.min.js $(LEAFLET_NOTICE)
-$(call objects_of,src/outputs/pages/gallery.c): src/outputs/pages/gallery.html src/outputs/pages/gallery.js
+$(call objects_of,src/outputs/sinks/gallery.c): src/outputs/pages/gallery.html src/outputs/pages/gallery.js
 
 $(filter-out $(wildcard $(NOTICES)),$(NOTICES)):
 	$(error the licence notice $@ was not found; run 'make deps', or see mk/embed.mk for how to name another)

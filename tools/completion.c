@@ -15,7 +15,9 @@ static void print_table(const Option *options, OptionPrinter print) {
 
 static void print_options(const Command *command, OptionPrinter print) {
     print_table(command->options, print);
-    print_table(command->operation ? image_options : NULL, print);
+    for (const Option *option = image_options; option->name; option++)
+        if (command_takes(command, option))
+            print(option);
     if (command->operation && !find_option(command->options, carried_options->name))
         print_table(carried_options, print);
     print_table(general_options, print);

@@ -4,21 +4,23 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static LogHandler current_handler;
-static void *current_context;
+static _Thread_local LogHandler current;
 
-void log_set_handler(LogHandler handler, void *context) {
-    current_handler = handler;
-    current_context = context;
+void log_set_handler(LogHandler handler) {
+    current = handler;
+}
+
+LogHandler log_handler(void) {
+    return current;
 }
 
 void log_about(LogLevel level, const char *file, const char *format, ...) {
-    if (!current_handler)
+    if (!current.handle)
         return;
     char message[2 * PATH_MAX];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    current_handler(current_context, level, file, message);
+    current.handle(current.context, level, file, message);
 }

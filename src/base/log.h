@@ -1,4 +1,5 @@
-// Messages that belong to no single input. They go nowhere until a handler is installed.
+// Messages that belong to no single input. Each thread has its own handler, so that two jobs in one
+// process do not share one. A thread that has none discards its messages.
 #pragma once
 
 #include "base/base.h"
@@ -6,14 +7,19 @@
 typedef enum {
     LOG_ERROR,
     LOG_WARNING,
-    LOG_NOTICE, // shown unless the user asked for quiet
-    LOG_DETAIL, // shown if the user asked for more
+    LOG_NOTICE, // This is shown unless the user asked for quiet.
+    LOG_DETAIL, // This is shown if the user asked for more.
 } LogLevel;
 
-// Any thread may call the handler. `file` is what the message is about, or NULL.
-typedef void (*LogHandler)(void *context, LogLevel level, const char *file, const char *message);
+typedef struct {
+    // Several threads may call it at once. `file` is what the message is about, or NULL.
+    void (*handle)(void *context, LogLevel level, const char *file, const char *message);
+    void *context;
+} LogHandler;
 
-// Install it before threads start. NULL discards messages.
-void log_set_handler(LogHandler handler, void *context);
+// These apply to the calling thread, and thread_start passes the handler on.
+void log_set_handler(LogHandler handler);
+LogHandler log_handler(void);
+
 void log_about(LogLevel level, const char *file, const char *format, ...) PRINTF_LIKE(3);
 #define log_message(level, ...) log_about(level, NULL, __VA_ARGS__)

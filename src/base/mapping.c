@@ -20,7 +20,8 @@ struct Mapping {
     LIST_ENTRY(Mapping) links;
 };
 
-// The handler may take this, since no thread touches a mapping while it holds it.
+// A signal handler belongs to the whole process, so this list does too. The handler may take the
+// lock, since no thread touches a mapping while it holds it.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, Mapping) mappings;
 static struct sigaction earlier_action;
@@ -53,14 +54,12 @@ static void on_bus_error(int number, siginfo_t *signal, void *context) {
     }
 }
 
-static void catch_bus_errors(void) {
+void mapping_catch_bus_errors(void) {
     sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO},
               &earlier_action);
 }
 
 Mapping *mapping_open(int descriptor, size_t size) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, catch_bus_errors);
     Mapping *mapping = calloc(1, sizeof *mapping);
     void *start = mapping ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0) : MAP_FAILED;
     if (start == MAP_FAILED) {

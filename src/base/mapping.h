@@ -1,12 +1,15 @@
-// A file mapped into memory. If another process cuts the file short, the lost pages read as zeros,
-// where they would otherwise kill the process with SIGBUS.
+// A file mapped into memory.
 #pragma once
 
 #include "base/base.h"
 
 typedef struct Mapping Mapping;
 
-// NULL if the file cannot be mapped.
+// Installs a handler for SIGBUS, once for the process. With it, the pages that a file loses when
+// another process cuts it short read as zeros. Without it, reading them kills the process.
+void mapping_catch_bus_errors(void);
+
+// Returns NULL if the file cannot be mapped.
 Mapping *mapping_open(int descriptor, size_t size);
 Bytes mapping_bytes(const Mapping *mapping);
 bool mapping_has_lost_pages(const Mapping *mapping);

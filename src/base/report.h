@@ -5,12 +5,14 @@
 
 typedef enum {
     FAILURE_NONE,
-    FAILURE_DATA,      // an input or output failed
-    FAILURE_USAGE,     // the command line is wrong
-    FAILURE_NO_DEVICE, // the GPU asked for is not there
-    FAILURE_DEVICE,    // the GPU is full or faulted; the CPU could still do the work
-    FAILURE_DECLINED,  // one of the GPU's codecs left the file to the CPU
-    FAILURE_LONG_LIST, // the list of an input's results does not fit in the memory allowed for it
+    FAILURE_DATA,      // An input or an output failed.
+    FAILURE_USAGE,     // The command line is wrong.
+    FAILURE_NO_DEVICE, // The GPU that was asked for is not there.
+    FAILURE_DEVICE,    // The GPU is full or has faulted, but the CPU could still do the work.
+    FAILURE_DECLINED,  // One of the GPU's codecs has left the file to the CPU.
+    FAILURE_LONG_LIST, // The list of an input's results does not fit in the memory allowed for it.
+    FAILURE_CLOSED_PIPE, // The reader of an output has gone.
+    FAILURE_CANCELLED,
 } Failure;
 
 enum {

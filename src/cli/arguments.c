@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/option_value.h"
 #include "cli/spelling.h"
+#include "commands/box_options.h"
 
 enum {
     MAX_OPTIONS = 96,
@@ -37,10 +38,12 @@ static bool is_bound(const Parser *parser, const char *name) {
     return false;
 }
 
-// A step's own option comes before a common one of its name.
-static void add_options(Parser *parser, const Option *options, void *settings) {
+// A step's own option comes before a common one of its name. With a `taker`, only the options that
+// this command takes are added.
+static void add_options(Parser *parser, const Option *options, void *settings,
+                        const Command *taker) {
     for (const Option *option = options; option && option->name; option++) {
-        if (is_bound(parser, option->name))
+        if (is_bound(parser, option->name) || (taker && !command_takes(taker, option)))
             continue;
         bool takes_value = option->kind != OPTION_FLAG;
         int code = option->letter ? option->letter : FIRST_LONG_CODE + (int)parser->count;
@@ -55,14 +58,14 @@ static void add_options(Parser *parser, const Option *options, void *settings) {
 static void start_parser(Parser *parser, Arguments *arguments) {
     // Operands come back in their place, and messages are ours.
     *parser = (Parser){.letters = "-:"};
-    const Step *step = arguments->step_count ? &arguments->steps[arguments->step_count - 1] : NULL;
+    const GivenCommand *step =
+        arguments->command_count ? &arguments->commands[arguments->command_count - 1] : NULL;
     if (step)
-        add_options(parser, step->command->options, step->settings);
-    if (!step || step->command->operation) {
-        add_options(parser, image_options, &arguments->common);
-        add_options(parser, carried_options, &arguments->common.carried);
-    }
-    add_options(parser, general_options, &arguments->common);
+        add_options(parser, step->command->options, step->settings, NULL);
+    const Command *command = step ? step->command : NULL;
+    add_options(parser, image_options, &arguments->common, command);
+    add_options(parser, carried_options, &arguments->common.carried, command);
+    add_options(parser, general_options, &arguments->common, NULL);
 }
 
 // It may follow options. A word after an unknown option is taken for that option's value, unless it
@@ -81,17 +84,17 @@ static char *find_command_word(int argc, char **argv, const Parser *parser) {
 static bool refuse_unknown(const Parser *parser, const Arguments *arguments, const char *word,
                            Report *report) {
     const Command *command =
-        arguments->step_count ? arguments->steps[arguments->step_count - 1].command : NULL;
+        arguments->command_count ? arguments->commands[arguments->command_count - 1].command : NULL;
     char name[64];
     int length = (int)strcspn(word, "=");
     int dashes = (int)strspn(word, "-");
     snprintf(name, sizeof name, "%.*s", length - dashes, word + dashes);
-    for (size_t i = 0; i + 1 < arguments->step_count; i++)
-        if (find_option(arguments->steps[i].command->options, name))
+    for (size_t i = 0; i + 1 < arguments->command_count; i++)
+        if (find_option(arguments->commands[i].command->options, name))
             return fail_as(report, FAILURE_USAGE,
                            "--%s is an option of %s; put it before the --then that follows %s",
-                           name, arguments->steps[i].command->name,
-                           arguments->steps[i].command->name);
+                           name, arguments->commands[i].command->name,
+                           arguments->commands[i].command->name);
     Suggestion suggestion = {.typed = name};
     for (size_t i = 0; i < parser->count; i++)
         consider(&suggestion, parser->bindings[i].option->name);
@@ -135,7 +138,7 @@ static void end_step(Arguments *arguments, StepBoxOptions *given, Report *report
         if (given->values[i])
             set_option(&carried_options[i], given->values[i], &arguments->common.carried, report);
     *given = (StepBoxOptions){0};
-    arguments->first_operands[arguments->step_count] = arguments->operand_count;
+    arguments->first_operands[arguments->command_count] = arguments->operand_count;
 }
 
 // NULL on failure.
@@ -165,31 +168,31 @@ static bool add_step(Arguments *arguments, const char *name, Report *report) {
     if (!command)
         return false;
     const Command *last =
-        arguments->step_count ? arguments->steps[arguments->step_count - 1].command : NULL;
+        arguments->command_count ? arguments->commands[arguments->command_count - 1].command : NULL;
     if (last && last->ends_chain)
         return fail_as(report, FAILURE_USAGE,
                        "%s can only be the last step; move --then %s before it", last->name, name);
     if (last && !command->operation)
         return fail_as(report, FAILURE_USAGE,
                        "%s gives text, not images, so it cannot be a step; run it by itself", name);
-    if (arguments->step_count == MAX_STEPS)
-        return fail_as(report, FAILURE_USAGE, "a chain has at most %d steps", MAX_STEPS);
+    if (arguments->command_count == MAX_COMMANDS)
+        return fail_as(report, FAILURE_USAGE, "a chain has at most %d steps", MAX_COMMANDS);
     void *settings = calloc(1, command->settings_size + 1);
     if (!settings)
         return fail_out_of_memory(report);
     if (command->defaults)
         memcpy(settings, command->defaults, command->settings_size);
-    arguments->steps[arguments->step_count++] = (Step){command, settings};
+    arguments->commands[arguments->command_count++] = (GivenCommand){command, settings};
     return true;
 }
 
-void blame_step(const Arguments *arguments, size_t step, Report *report) {
-    if (arguments->step_count < 2 || report->failure != FAILURE_USAGE)
+void blame_command(const Arguments *arguments, size_t step, Report *report) {
+    if (arguments->command_count < 2 || report->failure != FAILURE_USAGE)
         return;
     Report own = *report;
     report->failure = FAILURE_NONE;
     fail_as(report, FAILURE_USAGE, "step %zu, %s: %s", step + 1,
-            arguments->steps[step].command->name, own.cause);
+            arguments->commands[step].command->name, own.cause);
 }
 
 // It goes on after a failure, since --help wins over any.
@@ -211,10 +214,10 @@ static void take_words(int argc, char **argv, const char *command_word, Argument
         bool was_well = !failed(report);
         const Option *option = take_option(&parser, arguments, &given, argv[at], code, report);
         if (was_well && !option)
-            failed_step = arguments->step_count - 1;
-        if (option && option->letter == 'h' && arguments->step_count)
-            arguments->asked_about = arguments->steps[arguments->step_count - 1].command;
-        if (option && strcmp(option->name, "then") == 0 && arguments->step_count) {
+            failed_step = arguments->command_count - 1;
+        if (option && option->letter == 'h' && arguments->command_count)
+            arguments->asked_about = arguments->commands[arguments->command_count - 1].command;
+        if (option && strcmp(option->name, "then") == 0 && arguments->command_count) {
             end_step(arguments, &given, report);
             add_step(arguments, optarg, report);
             start_parser(&parser, arguments);
@@ -225,7 +228,7 @@ static void take_words(int argc, char **argv, const char *command_word, Argument
             arguments->operands[arguments->operand_count++] = argv[optind];
     end_step(arguments, &given, report);
     if (failed_step != SIZE_MAX)
-        blame_step(arguments, failed_step, report);
+        blame_command(arguments, failed_step, report);
 }
 
 bool parse_arguments(int argc, char **argv, Arguments *arguments, Report *report) {
@@ -246,8 +249,8 @@ bool parse_arguments(int argc, char **argv, Arguments *arguments, Report *report
 }
 
 void release_arguments(Arguments *arguments) {
-    for (const Step *step = arguments->steps; step < arguments->steps + arguments->step_count;
-         step++) {
+    for (const GivenCommand *step = arguments->commands;
+         step < arguments->commands + arguments->command_count; step++) {
         if (step->command->release)
             step->command->release(step->settings);
         free(step->settings);

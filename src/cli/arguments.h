@@ -4,13 +4,13 @@
 #include "cli/common_options.h"
 
 typedef struct {
-    Step steps[MAX_STEPS];
-    size_t step_count;          // 0 if no command was named
+    GivenCommand commands[MAX_COMMANDS];
+    size_t command_count;       // 0 if no command was named
     const Command *asked_about; // by --help; may be NULL
     CommonOptions common;
     const char *carried_option; // the first that was given for --rects alone; may be NULL
     char **operands;
-    size_t operand_count, first_operands[MAX_STEPS + 1]; // of each step, and their end
+    size_t operand_count, first_operands[MAX_COMMANDS + 1]; // of each step, and their end
 } Arguments;
 
 // Release the arguments whether or not it succeeds.
@@ -18,4 +18,4 @@ bool parse_arguments(int argc, char **argv, Arguments *arguments, Report *report
 void release_arguments(Arguments *arguments);
 
 // In a chain, has a failure say which step it is about.
-void blame_step(const Arguments *arguments, size_t step, Report *report);
+void blame_command(const Arguments *arguments, size_t step, Report *report);

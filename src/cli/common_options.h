@@ -2,30 +2,23 @@
 #pragma once
 
 #include "commands/job.h"
-#include "ops/box_source.h"
 
 typedef struct {
-    bool help, version, verbose, quiet;
+    Request request; // The options that need no translation are set here directly.
 
-    const char *files_from, *output, *format, *device, *shard, *nodata, *background;
-    bool nul_separated, recursive, skip_existing, force;
+    bool help, version, verbose, quiet, json;
+    const char *format, *device, *shard, *nodata, *background_text, *then, *rects;
     int64_t quality, jobs, max_pixels, page;
-    int compression, subsampling, decoder, allocator, tiff_compression;
-    size_t max_memory;
-    bool no_auto_orient, palette_index, strict, fast_jpeg, lossless;
-    bool dry_run, verify, json, timing;
-    const char *then, *rects, *rects_out;
-    double min_visible;
-    BoxSource carried; // for --rects
+    int compression, decoder;
+    int subsampling; // It is negative until given.
+    Value background;
+    BoxSource carried; // This is for --rects.
 } CommonOptions;
 
 extern const CommonOptions common_defaults;
 extern const Option general_options[], image_options[];
-// How --rects is read. They are set in `carried`.
+// These say how --rects is read, and are set in `carried`.
 extern const Option carried_options[];
 
-// Checks the options against each other, and fills in the job.
-bool apply_common_options(const CommonOptions *options, Job *job, Report *report);
-
-// Settles the defaults that the command's `prepare` has a say in.
-WriteOptions write_options(const CommonOptions *options, const Invocation *invocation);
+// Checks the options against each other and against the environment. The request refers to them.
+bool make_request(CommonOptions *options, Request *request, Report *report);

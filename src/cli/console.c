@@ -50,12 +50,12 @@ static void handle_log(void *context, LogLevel level, const char *file, const ch
     pthread_mutex_unlock(&console.lock);
 }
 
-void console_open(LogLevel most_shown) {
+LogHandler console_open(LogLevel most_shown) {
     console.most_shown = most_shown;
     console.is_terminal = isatty(STDERR_FILENO);
     // Whole lines, so that the messages of shards that share a log do not interleave.
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
-    log_set_handler(handle_log, NULL);
+    return (LogHandler){.handle = handle_log};
 }
 
 void write_report(const Report *report, const char *file, FILE *out) {

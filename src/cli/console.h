@@ -6,8 +6,8 @@
 #include "base/log.h"
 #include "base/report.h"
 
-// Becomes the log handler, and shows levels up to `most_shown`.
-void console_open(LogLevel most_shown);
+// Returns the log handler, which shows levels up to `most_shown`.
+LogHandler console_open(LogLevel most_shown);
 
 // Writes a report's warnings and failure as they would be shown. `file` may be NULL.
 void write_report(const Report *report, const char *file, FILE *out);

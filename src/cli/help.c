@@ -28,8 +28,11 @@ static void print_wrapped(const char *text, int column, FILE *out) {
     fputc('\n', out);
 }
 
-static void print_options(const Option *options, FILE *out) {
+// With a `taker`, this prints only the options that this command takes.
+static void print_options(const Option *options, const Command *taker, FILE *out) {
     for (const Option *option = options; option && option->name; option++) {
+        if (taker && !command_takes(taker, option))
+            continue;
         int column = option->letter ? fprintf(out, "  -%c, --%s", option->letter, option->name)
                                     : fprintf(out, "      --%s", option->name);
         char choices[CHOICES_TEXT_BYTES];
@@ -43,9 +46,9 @@ static void print_options(const Option *options, FILE *out) {
 
 static void print_common_options(const Command *command, FILE *out) {
     fputs("\nOptions of every image command:\n", out);
-    print_options(image_options, out);
+    print_options(image_options, NULL, out);
     if (!command || !find_option(command->options, carried_options->name))
-        print_options(carried_options, out);
+        print_options(carried_options, NULL, out);
 }
 
 void print_overview(FILE *out) {
@@ -55,7 +58,7 @@ void print_overview(FILE *out) {
     for (const Command *command = NULL; (command = command_after(command));)
         fprintf(out, "  %-12s%s\n", command->name, command->summary);
     print_common_options(NULL, out);
-    print_options(general_options, out);
+    print_options(general_options, NULL, out);
     fputs("\nExit status: 0 done, 1 an input or output failed, 2 wrong usage, 3 no such device.\n"
           "'ncvtool COMMAND --help' gives a command's own options, with examples.\n",
           out);
@@ -76,10 +79,12 @@ void print_command_help(const Command *command, FILE *out) {
                 line == command->usage ? "Usage:" : "   or:", command->name, line_length(line),
                 line);
     fprintf(out, "%s\n\nOptions:\n", command->summary);
-    print_options(command->options, out);
+    print_options(command->options, NULL, out);
     if (command->operation)
         print_common_options(command, out);
-    print_options(general_options, out);
+    else
+        print_options(image_options, command, out);
+    print_options(general_options, NULL, out);
     fputs("\nExamples:\n", out);
     for (const char *line = command->examples; *line; line = next_line(line))
         fprintf(out, "  %.*s\n", line_length(line), line);

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "cli/spelling.h"
+#include "ops/operation.h"
 
 static bool refuse(const Option *option, const char *text, const char *wanted, Report *report) {
     return fail_as(report, FAILURE_USAGE, "--%s takes %s, not '%s'", option->name, wanted, text);

@@ -6,9 +6,9 @@
 
 void write_paths(const Job *job, const Outcome *outcome, bool to_terminal, FILE *out) {
     if (failed(&outcome->report) || outcome->skipped ||
-        (is_standard_stream(job->output) && !job->dry_run))
+        (is_standard_stream(job->request.output) && !job->request.dry_run))
         return;
-    char terminator = job->nul_separated ? '\0' : '\n';
+    char terminator = job->request.nul_separated ? '\0' : '\n';
     for (size_t i = 0; i < outcome->outputs.count; i++) {
         if (to_terminal)
             put_escaped(outcome->outputs.items[i].path, false, out);
@@ -16,29 +16,43 @@ void write_paths(const Job *job, const Outcome *outcome, bool to_terminal, FILE 
             fputs(outcome->outputs.items[i].path, out);
         fputc(terminator, out);
     }
-    if (job->dry_run)
+    if (job->request.dry_run)
         fprintf(out, "peak_bytes: %zu%c", outcome->peak_bytes, terminator);
 }
 
-static void add_places(yajl_gen json, const Outcome *outcome) {
-    json_key(json, "levels");
-    yajl_gen_array_open(json);
-    for (size_t i = 0; i < outcome->places.count; i++) {
-        AtlasPlace place = outcome->places.items[i];
-        yajl_gen_map_open(json);
-        json_count(json, "level", place.level);
-        if (!outcome->tile_count) {
-            json_count(json, "x", place.x);
-            json_count(json, "y", place.y);
-        }
-        json_count(json, "width", place.width);
-        json_count(json, "height", place.height);
-        yajl_gen_map_close(json);
+static void add_level(yajl_gen json, AtlasLevel level, bool has_corner) {
+    yajl_gen_map_open(json);
+    json_count(json, "level", level.level);
+    if (has_corner) {
+        json_count(json, "x", level.x);
+        json_count(json, "y", level.y);
     }
-    yajl_gen_array_close(json);
+    json_count(json, "width", level.width);
+    json_count(json, "height", level.height);
+    yajl_gen_map_close(json);
 }
 
-static void add_outputs(yajl_gen json, const Outcome *outcome) {
+// Lists the levels of an atlas or of a tiled pyramid.
+static void add_levels(yajl_gen json, const Job *job, const Task *task) {
+    if (!task->atlas.count && !task->tiled.width)
+        return;
+    TileGrid grid = task->tiled.width ? tile_grid_of(&job->declared.results.tiling, task->tiled)
+                                      : (TileGrid){0};
+    json_key(json, "levels");
+    yajl_gen_array_open(json);
+    for (size_t i = 0; i < task->atlas.count; i++)
+        add_level(json, task->atlas.items[i], true);
+    for (size_t i = 0; i < grid.level_count; i++)
+        add_level(json,
+                  (AtlasLevel){
+                      .level = i, .width = grid.levels[i].width, .height = grid.levels[i].height},
+                  false);
+    yajl_gen_array_close(json);
+    if (grid.tile_count)
+        json_count(json, "tiles", grid.tile_count);
+}
+
+static void add_outputs(yajl_gen json, const Job *job, const Outcome *outcome) {
     json_key(json, "outputs");
     yajl_gen_array_open(json);
     for (size_t i = 0; i < outcome->outputs.count && !failed(&outcome->report); i++) {
@@ -48,16 +62,14 @@ static void add_outputs(yajl_gen json, const Outcome *outcome) {
         json_shape(json, output->shape);
         if (output->level != NO_LEVEL)
             json_count(json, "level", (size_t)output->level);
-        if (outcome->places.count && i == 0)
-            add_places(json, outcome);
-        if (outcome->tile_count && i == 0)
-            json_count(json, "tiles", outcome->tile_count);
+        if (i == 0)
+            add_levels(json, job, &outcome->piece->whole.task);
         yajl_gen_map_close(json);
     }
     yajl_gen_array_close(json);
 }
 
-bool write_json(const Outcome *outcome, FILE *out) {
+bool write_json(const Job *job, const Outcome *outcome, FILE *out) {
     const Report *report = &outcome->report;
     yajl_gen json = json_begin_line(out);
     if (!json)
@@ -73,13 +85,15 @@ bool write_json(const Outcome *outcome, FILE *out) {
     yajl_gen_array_close(json);
     json_text(json, "device", outcome->on_gpu ? "gpu" : "cpu");
     json_count(json, "peak_bytes", outcome->peak_bytes);
+    json_count(json, "arena_bytes", outcome->arena_bytes);
+    json_flag(json, "streamed", outcome->piece->is_streamed);
     json_key(json, "ms");
     yajl_gen_map_open(json);
     for (Stage stage = 0; stage < STAGE_COUNT; stage++)
         json_milliseconds(json, stage_names[stage], outcome->clock.ms[stage]);
     json_milliseconds(json, "total", total_of_stages(&outcome->clock));
     yajl_gen_map_close(json);
-    add_outputs(json, outcome);
+    add_outputs(json, job, outcome);
     const Findings *findings = failed(report) ? NULL : outcome->findings;
     if (findings)
         json_count(json, "boxes", findings->counts.boxes);

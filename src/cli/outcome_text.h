@@ -5,5 +5,5 @@
 #include "outputs/outcome.h"
 
 void write_paths(const Job *job, const Outcome *outcome, bool to_terminal, FILE *out);
-// False if memory is short.
-bool write_json(const Outcome *outcome, FILE *out);
+// Returns false if memory is short.
+bool write_json(const Job *job, const Outcome *outcome, FILE *out);

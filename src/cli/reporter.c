@@ -1,8 +1,6 @@
 #include "cli/reporter.h"
 
-#include <errno.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/queue.h>
 #include <unistd.h>
@@ -11,10 +9,14 @@
 #include "base/timer.h"
 #include "cli/console.h"
 #include "cli/outcome_text.h"
-#include "outputs/files/temporary.h"
+#include "cli/signals.h"
 #include "run/runner.h"
 
-// An outcome as text: its messages, then what standard output gets.
+enum {
+    FEW_INPUTS = 32,
+};
+
+// An outcome as text. Its messages come first, and then what standard output gets.
 typedef struct Printout {
     TAILQ_ENTRY(Printout) link;
     size_t index;
@@ -25,6 +27,7 @@ typedef struct Printout {
 TAILQ_HEAD(Printouts, Printout);
 
 typedef struct {
+    Context *context;
     const Job *job;
     const CommonOptions *options;
     bool to_terminal;
@@ -41,14 +44,15 @@ typedef struct {
 bool flush_standard_output(Report *report) {
     if (fflush(stdout) == 0 && !ferror(stdout))
         return true;
-    if (errno == EPIPE)
-        die_of_signal(SIGPIPE);
-    return fail_at(report, "standard output", 0, "cannot write: %m");
+    return fail_to_write("-", report);
 }
 
 static void begin(void *context, size_t input_count) {
     Reporter *reporter = context;
     reporter->count = input_count;
+    // Each queue to the GPU slows CUDA's start and end, and a few images need only one.
+    if (input_count <= FEW_INPUTS && !reporter->context->gpu_start.has_thread)
+        setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", false);
 }
 
 static void free_printout(Printout *printout) {
@@ -58,17 +62,23 @@ static void free_printout(Printout *printout) {
 }
 
 // NULL if memory is short.
-static Printout *render(const Reporter *reporter, size_t index, const Outcome *outcome) {
+static Printout *render(const Reporter *reporter, const Outcome *outcome) {
     Printout *printout = calloc(1, sizeof *printout);
     MemoryStream memory;
     FILE *out = printout ? memory_stream_open(&memory) : NULL;
     if (out) {
-        printout->index = index;
+        printout->index = outcome->index;
         write_report(&outcome->report, outcome->input, out);
         fflush(out);
         printout->message_length = memory.size;
-        bool written = !reporter->options->json || write_json(outcome, out);
-        if (!reporter->options->json && !reporter->options->quiet)
+        const GivenCommand *given = reporter->job->commands;
+        bool written = true;
+        if (given->command->describe)
+            written = given->command->describe(given->settings, outcome->input,
+                                               &outcome->piece->source, &outcome->report, out);
+        else if (reporter->options->json)
+            written = write_json(reporter->job, outcome, out);
+        else if (!reporter->options->quiet)
             write_paths(reporter->job, outcome, reporter->to_terminal, out);
         written = memory_stream_close(out, &memory) && written;
         printout->text = memory.bytes;
@@ -132,9 +142,10 @@ static void print_what_is_due(Reporter *reporter) {
     }
 }
 
-static void finish(void *context, size_t index, const Outcome *outcome) {
+static void finish(void *context, const Outcome *outcome) {
     Reporter *reporter = context;
-    Printout *printout = render(reporter, index, outcome);
+    die_if_pipe_closed(reporter->context, &outcome->report);
+    Printout *printout = render(reporter, outcome);
     if (reporter->options->verbose)
         describe_in_detail(outcome);
 
@@ -145,6 +156,7 @@ static void finish(void *context, size_t index, const Outcome *outcome) {
         fail_out_of_memory(&reporter->own);
     tally(reporter, outcome);
     print_what_is_due(reporter);
+    die_if_pipe_closed(reporter->context, &reporter->own);
     console_show_progress(reporter->finished, reporter->count, monotonic_ms() - reporter->began_ms);
     pthread_mutex_unlock(&reporter->lock);
 }
@@ -161,7 +173,7 @@ static void print_timing(const Reporter *reporter) {
     for (Stage stage = 0; stage < STAGE_COUNT; stage++)
         total_ms += reporter->stage_ms[stage];
     for (Stage stage = 0; stage < STAGE_COUNT && total_ms > 0; stage++)
-        if (stage != STAGE_VERIFY || reporter->job->verify)
+        if (stage != STAGE_VERIFY || reporter->job->request.verify)
             fprintf(stderr, "ncvtool: %-8s %10.3f ms an image %5.1f%%\n", stage_names[stage],
                     reporter->stage_ms[stage] / (double)reporter->finished,
                     100 * reporter->stage_ms[stage] / total_ms);
@@ -170,21 +182,23 @@ static void print_timing(const Reporter *reporter) {
             1000 * (double)reporter->finished / elapsed_ms);
 }
 
-Failure run_and_report(const Job *job, const CommonOptions *options, Report *report) {
-    Reporter reporter = {.job = job,
+Failure run_and_report(Context *context, const Job *job, const CommonOptions *options,
+                       Report *report) {
+    Reporter reporter = {.context = context,
+                         .job = job,
                          .options = options,
                          .to_terminal = isatty(STDOUT_FILENO),
                          .began_ms = monotonic_ms(),
                          .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
     TAILQ_INIT(&reporter.waiting);
-    run_job(job,
+    run_job(context, job,
             &(Observer){.context = &reporter, .begin = begin, .finish = finish, .advance = advance},
             report);
     console_hide_progress();
     report_merge(report, &reporter.own, NULL);
     if (reporter.skipped)
         log_message(LOG_DETAIL, "%zu of %zu inputs skipped", reporter.skipped, reporter.count);
-    if (options->timing && reporter.finished)
+    if (job->request.times_stages && reporter.finished)
         print_timing(&reporter);
 
     // Wrong usage promises that nothing was written.

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "cli/common_options.h"
+#include "run/context.h"
 
-// The failure that decides the exit status: the run's own, else that of its inputs.
-Failure run_and_report(const Job *job, const CommonOptions *options, Report *report);
+// Returns the failure that decides the exit status: the run's own, or else that of its inputs.
+Failure run_and_report(Context *context, const Job *job, const CommonOptions *options,
+                       Report *report);
 
-// Ends the process quietly if the reader has gone.
 bool flush_standard_output(Report *report);

@@ -1,85 +1,104 @@
 #include "cli/steps.h"
 
-#include <string.h>
-
+#include "commands/box_options.h"
 #include "flow/chain.h"
 #include "outputs/sinks/box_files.h"
 
-// Later steps go first, since what they leave of their operands are inputs of the first.
-static bool prepare_each(Arguments *arguments, Invocation *invocation, Report *report) {
-    bool has_input_list = invocation->has_input_list, sizes_differ = false;
+// Later commands go first, since what they leave of their operands are inputs of the first.
+static bool prepare_each(Arguments *arguments, Job *job, Report *report) {
+    Declarations *declared = &job->declared;
     char **end = arguments->operands + arguments->operand_count, **inputs = end;
-    size_t numbering_steps = 0;
-    for (size_t i = arguments->step_count; i-- > 0;) {
-        const Step *step = &arguments->steps[i];
-        invocation->operands = arguments->operands + arguments->first_operands[i];
-        invocation->operand_count = arguments->first_operands[i + 1] - arguments->first_operands[i];
-        invocation->is_later_step = i > 0;
-        invocation->has_input_list = has_input_list || inputs < end;
-        invocation->numbers_results = false;
-        if (step->command->prepare && !step->command->prepare(step->settings, invocation, report)) {
-            blame_step(arguments, i, report);
+    Step *steps_end = job->steps + MAX_STEPS, *steps = steps_end;
+    size_t numbering_commands = 0;
+    bool sizes_differ = false;
+    for (size_t i = job->command_count; i-- > 0;) {
+        const GivenCommand *given = &job->commands[i];
+        Invocation invocation = {
+            .request = &job->request,
+            .declared = declared,
+            .operands = arguments->operands + arguments->first_operands[i],
+            .operand_count = arguments->first_operands[i + 1] - arguments->first_operands[i],
+            .has_other_inputs = job->request.files_from || inputs != end,
+            .follows_another = i != 0,
+            .steps = {{.operation = given->command->operation, .settings = given->settings}}};
+        declared->names.by_number = false;
+        if (given->command->prepare &&
+            !given->command->prepare(given->settings, &invocation, report)) {
+            blame_command(arguments, i, report);
             return false;
         }
-        numbering_steps += invocation->numbers_results;
-        sizes_differ |= invocation->sizes_differ;
-        inputs -= invocation->operand_count;
-        memmove(inputs, invocation->operands, invocation->operand_count * sizeof *inputs);
+        numbering_commands += declared->names.by_number;
+        sizes_differ |= declared->names.sizes_differ;
+        inputs -= invocation.operand_count;
+        memmove(inputs, invocation.operands, invocation.operand_count * sizeof *inputs);
+        for (size_t k = COUNT_OF(invocation.steps); k-- > 0;)
+            if (invocation.steps[k].operation)
+                *--steps = invocation.steps[k];
     }
-    invocation->operands = inputs;
-    invocation->operand_count = (size_t)(end - inputs);
-    invocation->numbers_results = numbering_steps > 0;
-    invocation->sizes_differ = sizes_differ && numbering_steps == 1;
-    invocation->keeps_format |= arguments->step_count > 1;
+    job->step_count = (size_t)(steps_end - steps);
+    memmove(job->steps, steps, job->step_count * sizeof *steps);
+    job->request.operands = inputs;
+    job->request.operand_count = (size_t)(end - inputs);
+    declared->names.by_number = numbering_commands > 0;
+    declared->names.sizes_differ = sizes_differ && numbering_commands == 1;
+    declared->results.keeps_format |= job->command_count > 1;
     return true;
 }
 
 static bool choose_carried_boxes(Arguments *arguments, Job *job, Report *report) {
     CommonOptions *common = &arguments->common;
-    Invocation *invocation = &job->invocation;
     if (!common->rects && arguments->carried_option)
         return fail_as(
             report, FAILURE_USAGE,
             "--%s says how boxes are read; put it in the step that reads them, or add --rects",
             arguments->carried_option);
-    if (!common->rects_out)
+    if (!job->request.rects_out)
         return !common->rects ||
                fail_as(report, FAILURE_USAGE,
                        "--rects is for --rects-out; add that, or draw with --then drawrects RECTS");
-    if (!common->rects && !invocation->boxes)
+    if (!common->rects && !job->declared.boxes.first)
         return fail_as(report, FAILURE_USAGE, "--rects-out needs boxes; add --rects RECTS");
-    if (invocation->loses_places)
+    if (job->declared.boxes.cannot_follow)
         return fail_as(report, FAILURE_USAGE,
                        "boxes cannot follow into tiles or an atlas; leave out --rects-out");
-    job->owns_carried_boxes = common->rects != NULL;
-    job->carried_boxes = common->rects ? &common->carried : invocation->boxes;
-    return !common->rects || box_source_open(&common->carried, common->rects, invocation, report);
+    job->has_own_carried_boxes = common->rects != NULL;
+    job->carried_boxes = common->rects ? &common->carried : job->declared.boxes.first;
+    return !common->rects ||
+           box_source_open(&common->carried, common->rects,
+                           &(Invocation){.request = &job->request, .declared = &job->declared},
+                           report);
 }
 
-// --verify has no reference for what is gathered from strips.
-static void allow_streaming(Job *job) {
-    Invocation *invocation = &job->invocation;
-    Chain chain = {.steps = job->steps, .count = job->step_count};
-    if (invocation->tiling.layout != LAYOUT_FILES ? chain_strip_steps(chain) == chain.count - 1
-                                                  : chain_gathers(chain) && !job->verify)
-        invocation->read.max_streamed_pixels =
-            invocation->has_pixel_limit ? invocation->read.max_pixels : DEFAULT_MAX_STREAMED_PIXELS;
+// These defaults depend on what the commands have declared.
+static void settle_request(const CommonOptions *common, Job *job) {
+    Request *request = &job->request;
+    ReadOptions *read = &request->read;
+    if (common->subsampling < 0)
+        request->write.jpeg_full_chroma = job->declared.results.prefers_full_chroma;
+    if (chain_can_stream((Chain){.steps = job->steps, .count = job->step_count}))
+        read->max_streamed_pixels =
+            common->max_pixels ? read->max_pixels : DEFAULT_MAX_STREAMED_PIXELS;
+    read->is_strict |= job->declared.inputs.must_be_sound;
+    if (job->declared.inputs.needs_only_headers) {
+        read->max_pixels = UINT64_MAX;
+        request->device = DEVICE_CPU;
+    }
 }
 
-bool prepare_steps(Arguments *arguments, Job *job, Report *report) {
-    Invocation *invocation = &job->invocation;
-    memcpy(job->steps, arguments->steps, sizeof job->steps);
-    job->step_count = arguments->step_count;
-    job->command = job->steps[job->step_count - 1].command;
-    invocation->carries_shapes = arguments->common.rects_out &&
-                                 box_format_of_output(arguments->common.rects_out) != BOXES_CSV;
-    if (!prepare_each(arguments, invocation, report) || !job->command->operation)
-        return !failed(report);
-    if (invocation->tiling.layout != LAYOUT_FILES &&
-        (invocation->numbers_results || invocation->cuts_grid))
+bool prepare_job(Arguments *arguments, Job *job, Report *report) {
+    *job = (Job){.command_count = arguments->command_count};
+    memcpy(job->commands, arguments->commands, sizeof job->commands);
+    if (!make_request(&arguments->common, &job->request, report))
+        return false;
+    const char *rects_out = job->request.rects_out;
+    job->request.carries_shapes = rects_out && box_format_of_output(rects_out) != BOXES_CSV;
+    if (!prepare_each(arguments, job, report))
+        return false;
+    if (job_layout(job) != LAYOUT_FILES &&
+        (job->declared.names.by_number || job->declared.names.by_corner))
         return fail_as(
             report, FAILURE_USAGE,
             "tiles are cut from one picture of each input, but an earlier step gives several; run pyramid on those afterwards");
-    allow_streaming(job);
+    settle_request(&arguments->common, job);
     return choose_carried_boxes(arguments, job, report);
 }

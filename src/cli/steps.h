@@ -1,7 +1,8 @@
-// The parsed steps to a job: each is prepared, and the chain is checked as a whole.
+// Turning the parsed command line into a job. Each command is prepared, and the chain is checked as
+// a whole.
 #pragma once
 
 #include "cli/arguments.h"
 
-// Follows apply_common_options. It leaves the inputs as the invocation's operands.
-bool prepare_steps(Arguments *arguments, Job *job, Report *report);
+// The job refers to the arguments and to itself, so neither may move afterwards.
+bool prepare_job(Arguments *arguments, Job *job, Report *report);

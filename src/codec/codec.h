@@ -8,18 +8,19 @@
 
 typedef struct Codec Codec;
 
-// An open input: its bytes, and what its headers say. The bytes outlive it.
+// An open input: its bytes, and what its headers say. The bytes must outlive it.
 typedef struct {
     Bytes file;
     ReadOptions options;
     const Codec *codec;
-    Shape shape;             // as stored
-    Orientation orientation; // what makes it upright
+    Shape shape;             // This is the shape as stored.
+    Orientation orientation; // Applying this makes the image upright.
     Metadata metadata;
-    size_t heap_bytes; // what decoding on the host takes outside the arenas
-    // A decoder that shares its work takes so much more for each of up to so many further threads.
+    size_t heap_bytes; // Decoding on the host takes this much outside the arenas.
+    // A decoder may share its work with up to `max_helpers` threads, each of which takes
+    // `helper_bytes` more.
     size_t helper_bytes, max_helpers;
-    // What `open` parsed, for the same codec's other hooks.
+    // `open` leaves the parsed headers here, for the same codec's other hooks.
     _Alignas(max_align_t) unsigned char parsed[1024];
 } Source;
 
@@ -40,10 +41,10 @@ static inline void *parsed_headers(const Source *source) {
 typedef struct {
     const Bytes *parts;
     size_t part_count;
-    void *heap; // for the caller to free, also after a failure
-    // Set while counting: the most that encoding takes outside the arenas. The second is free again
+    void *heap; // The caller frees it, also after a failure.
+    // Counting sets these to what encoding takes outside the arenas. The scratch is free again
     // before the next file is encoded.
-    size_t heap_bytes, passing_bytes;
+    size_t heap_bytes, scratch_bytes;
 } EncodedFile;
 
 static inline size_t encoded_size(const EncodedFile *file) {
@@ -61,24 +62,34 @@ typedef struct {
 
 // How a file is best read from top to bottom.
 typedef struct {
-    size_t rows;       // each strip but the last has a multiple of these; 0 if it cannot be read so
-    size_t heap_bytes; // what the reader takes
-    // What `read_on_gpu` takes, if anything: tiles of this width that are `rows` high, or strips.
-    size_t tile_width;
-    bool gpu_reads_strips;
-    bool has_lossless_tiles; // which may be as large as their pixels
+    // Each strip but the last has a multiple of this many rows. It is 0 if the file cannot be read
+    // in strips.
+    size_t rows;
+    // If this is not 0, the image is stored in cells of this width that are `rows` high, and any
+    // cell can be read without the others.
+    size_t cell_width;
+    size_t heap_bytes;    // The reader takes this much.
+    bool is_faster_whole; // Strips pay only if they spare decoding much of the image.
+    bool gpu_reads_cells, gpu_reads_strips; // These say what `read_on_gpu` takes, if anything.
+    bool has_lossless_cells;                // A stored cell may be as large as its pixels.
 } StripPlan;
 
 // A codec's own type starts with this one.
 typedef struct StripReader StripReader;
 struct StripReader {
-    // Fills `strip`, in host memory, with the rows from `top` on, which follow the last strip.
+    // Fills `strip`, in host memory, with the rows from `top` on. They follow the last strip, or
+    // lie anywhere below it if the file has cells.
     void (*read)(StripReader *reader, Executor *host, size_t top, const Image *strip);
     void (*close)(StripReader *reader);
-    // Optional: has a GPU fill the window that lies at this place. After false, or a failure that
-    // comes later, `read` takes its strip.
+    // This optional hook has a GPU fill the window whose corner is given. If it returns false, or
+    // the GPU fails later, `read` takes the whole strip.
     bool (*read_on_gpu)(StripReader *reader, Executor *exec, size_t worker, size_t left, size_t top,
                         const Image *window);
+
+    // For a file with cells, the caller may set the column at which strips start, and a flag for
+    // each cell of the next strip, in reading order. A cell that is not wanted may stay unwritten.
+    size_t left;
+    const bool *is_wanted;
 };
 
 // The images that a format holds. Types and channel counts are sets, with a bit for each member.
@@ -91,70 +102,69 @@ typedef struct {
 #define EVERY (~0U)
 
 struct Codec {
-    const char *name;                    // in lower case; also the extension that outputs get
-    const char *title;                   // as its standard spells it
-    const char *const *other_extensions; // ended by NULL; may be NULL
-    int rank; // lower ranks are listed first, and are preferred as defaults
+    const char *name;                    // It is in lower case, and is the extension of outputs.
+    const char *title;                   // This is the name as its standard spells it.
+    const char *const *other_extensions; // This optional list ends with NULL.
+    int rank;                            // Lower ranks are listed first, and preferred as defaults.
 
     bool (*has_signature)(Bytes file);
-    bool has_weak_signature; // other files may start so too, so it is tried last
+    bool has_weak_signature; // Other files may start the same way, so this format is tried last.
     // Parses the headers. It allocates nothing for the pixels, and ends with check_stated_size.
     bool (*open)(Source *source, Report *report);
     // Fills `image`, which has the stored shape, on a CPU executor.
     void (*decode)(Executor *host, const Source *source, const Image *image);
-    // Optional. Decoding may still fail as FAILURE_DECLINED, which leaves this file to `decode`.
+    // These are optional. Decoding may fail as FAILURE_DECLINED, which leaves the file to `decode`.
     bool (*decodes_on_gpu)(const Source *source);
     void (*decode_on_gpu)(Executor *exec, const Source *source, const Image *image);
 
-    // Optional, both or neither. `open_strips` gives NULL on failure.
+    // A codec has both of these or neither. `open_strips` returns NULL on failure.
     StripPlan (*plan_strips)(const Source *source, size_t threads);
     StripReader *(*open_strips)(const Source *source, Executor *host);
-    // Optional, both or neither: a reader that works on a GPU executor, in strips of up to `rows`,
-    // also while counting. It may fail as FAILURE_DECLINED, which leaves the whole file to the
-    // other.
+    // The same holds for these. Their reader works on a GPU executor, also while counting, in
+    // strips of up to `rows`. It may fail as FAILURE_DECLINED, which leaves the whole file to the
+    // reader above.
     bool (*streams_on_gpu)(const Source *source);
     StripReader *(*open_strips_on_gpu)(const Source *source, Executor *exec, size_t rows);
-    // Optional: see source_count_pages. Without it, a file holds one picture.
+    // This optional hook serves source_count_pages. Without it, a file holds one picture.
     size_t (*count_pages)(const Source *source);
     bool has_pages;
-    bool is_new; // release 0.1.0 passed over its files in a folder
 
     // A format that is written has one of these two. `files` start zeroed. The images lie in host
-    // memory, unless `encodes_on_gpu` accepted them.
+    // memory, unless the optional `encodes_on_gpu` accepted them.
     void (*encode_one)(Executor *exec, const WriteOptions *options, const Metadata *metadata,
                        const Image *image, EncodedFile *file);
     void (*encode_all)(Executor *exec, const WriteOptions *options, const Metadata *metadata,
                        const Image *images, size_t count, EncodedFile *files);
-    bool (*encodes_on_gpu)(const WriteOptions *options, Shape shape); // optional
+    bool (*encodes_on_gpu)(const WriteOptions *options, Shape shape);
     Capacity capacity;
-    unsigned default_types; // written in this format, if it holds them, when none is chosen
-    bool takes_previews;    // a table of sums that it cannot hold is stretched to fit
-    bool drops_alpha;       // it takes images with alpha, but cannot hold that
+    unsigned default_types; // These sample types are written in this format when none is chosen.
+    bool takes_previews;    // A table of sums that the format cannot hold is stretched to fit.
+    bool drops_alpha;       // It takes images with alpha, but does not store the alpha.
     bool omits_opaque_alpha, stores_grey_as_rgb, stores_f32;
-    bool states_maxval; // its header can say that white is less than the type's greatest value
-    // For editing in place: an edit that brings the metadata of `old` into a file that this codec
-    // has just written, with warnings for what is lost. Without it, all is taken to be lost.
+    bool states_maxval; // Its header can say that white is less than the type's greatest value.
+    // Gives the edit that brings the metadata of `old` into a file that this codec has just written
+    // in its place, and warns of what is lost. Without this hook, all is taken to be lost.
     void (*carry_over)(const Source *old, Shape shape, const WriteOptions *options, FileEdit *edit,
                        Report *report);
     bool holds_only_pixels;
-    // Optional: warns if one of its extensions promises other pixels than these.
+    // This optional hook warns if one of the format's extensions suggests other pixels than these.
     void (*check_extension)(const char *extension, Shape shape, Report *report);
 };
 
 #define REGISTER_CODEC(codec) REGISTER_IN(ncv_codecs, Codec, codec)
 
-// By rank, and ended by NULL.
+// These are sorted by rank, and end with NULL.
 extern const Codec *all_codecs[];
 extern const char *writable_format_names[];
 
-// In any letter case, without the dot. NULL if no format has it.
+// The extension has no dot, and any letter case. Returns NULL if no format has it.
 const Codec *codec_for_extension(const char *extension);
 
-// Takes NULL too.
+// `codec` may be NULL.
 static inline bool codec_is_writable(const Codec *codec) {
     return codec && (codec->encode_one || codec->encode_all);
 }
 
-// For messages: "png, pfm or npy", and "PNG, JPEG and PSD".
+// These return lists for messages, such as "png, pfm or npy", and "PNG, JPEG and PSD".
 const char *list_of_writable_formats(void);
 const char *list_of_readable_formats(void);

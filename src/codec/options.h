@@ -11,15 +11,16 @@ enum {
 
 typedef struct {
     uint64_t max_pixels;
-    uint64_t max_streamed_pixels; // for a file that is read in strips; 0 if none is
+    // This is the limit for a file that is read in strips. It is 0 if the run reads none that way.
+    uint64_t max_streamed_pixels;
     size_t page;
-    NoData nodata; // in place of the file's
+    NoData nodata; // If it is set, it replaces the file's own.
     bool prefer_stb;
     bool palette_index;
     bool ignore_orientation;
-    bool is_strict;    // damage that leaves the pixels whole is an error too
-    bool saves_memory; // even if that takes waiting for the GPU
-    bool keep_on_host; // the GPU's decoder is not to be tried
+    bool is_strict;    // Damage that leaves the pixels whole is an error too.
+    bool saves_memory; // Pinned memory is reused, even though that means waiting for the GPU.
+    bool keep_on_host; // The GPU's decoder is not to be tried.
 } ReadOptions;
 
 typedef enum {
@@ -34,7 +35,6 @@ typedef struct {
     TiffCompression tiff_compression;
     bool lossless_webp;
     bool small_png;
-    int jpeg_quality;      // also WebP's
-    bool jpeg_full_chroma; // 4:4:4 instead of 4:2:0
-    bool keep_on_host;     // the GPU's JPEG encoder is not to be tried
+    int jpeg_quality;      // It applies to WebP too.
+    bool jpeg_full_chroma; // This chooses 4:4:4 instead of 4:2:0.
 } WriteOptions;

@@ -16,6 +16,13 @@ static inline Shape source_upright_shape(const Source *source) {
 // the whole file. In a damaged file, a picture that cannot be read is the last one counted.
 size_t source_count_pages(const Source *source);
 
+// Returns the metadata of the pixels as they are decoded, before any step has changed them.
+static inline Metadata source_metadata(const Source *source) {
+    Metadata metadata = source->metadata;
+    metadata.has_same_values = true;
+    return metadata;
+}
+
 // Whether it can be read upright a strip at a time, and the run has a use for that.
 bool source_can_stream(const Source *source);
 

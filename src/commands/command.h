@@ -1,103 +1,117 @@
-// What a command tells the runner, and what it gets from it.
+// A command turns its options into steps, and declares what the run has to know about them.
 #pragma once
 
 #include <stdio.h>
 
 #include "base/registry.h"
 #include "commands/option.h"
-#include "ops/operation.h"
-#include "ops/tiling.h"
-#include "ops/value.h"
+#include "commands/request.h"
+#include "ops/box_source.h"
+#include "rects/box_set.h"
 
 enum {
-    MAX_STEPS = 16,
     MAX_IMAGE_LISTS = 1000, // that the data.yaml files of a run name
-    MAX_SIDE_FILES = 5 * (MAX_STEPS + 1) + MAX_IMAGE_LISTS,
+    MAX_SIDE_FILES = 5 * (MAX_COMMANDS + 1) + MAX_IMAGE_LISTS,
 };
 
-// Where a command that prints writes a set of boxes instead.
+// What the commands of a run declare, all together.
 typedef struct {
-    const char *path; // NULL if it does not
-    int format;       // a BoxFormat
-    bool force;
-    bool groups_by_default; // no option says how boxes are to be grouped
-} BoxOutput;
+    struct {
+        Size made_size;          // The run has no input file, but makes one image of this size.
+        const DataSet *data_set; // This names the inputs.
+        bool needs_only_headers, must_be_sound;
+    } inputs;
+
+    // These say what tells the results of one input apart, and what else a template may name.
+    struct {
+        bool by_level, by_number, by_corner;
+        bool has_corners, has_classes, sizes_differ;
+    } names;
+
+    struct {
+        bool keeps_format; // Results prefer their input's format.
+        bool prefers_full_chroma;
+        bool has_gallery;
+        Tiling tiling;
+    } results;
+
+    struct {
+        BoxSource *first;        // This is the first RECTS that a command reads.
+        bool lie_beside_inputs;  // Each input has a label file, as in a data.yaml's set.
+        bool cannot_follow;      // The results are tiles or an atlas.
+        const char *output;      // The run's only result is a set of boxes, which goes here.
+        BoxFormat output_format; // It is BOXES_DETECT unless the user chose one.
+        bool are_grouped_by_default;
+    } boxes;
+
+    // The run also reads these, so no output may replace them. "-" stands for standard input.
+    struct {
+        const char *paths[MAX_SIDE_FILES];
+        size_t count, image_list_count;
+    } side_files;
+
+    bool only_prints; // The command's `print` does all the work, and no image is read.
+} Declarations;
+
+// One command on the command line, as its `prepare` sees it.
+typedef struct {
+    const Request *request;
+    Declarations *declared;
+    char **operands; // These are its own. It takes those that are not images off the end.
+    size_t operand_count;
+    bool has_other_inputs; // --files-from, or the operands of a later command, name images too.
+    bool follows_another;  // It comes after --then.
+    // The command means these steps. The first starts as the command's own operation.
+    Step steps[2];
+} Invocation;
+
+static inline void declare_side_file(const Invocation *invocation, const char *path) {
+    if (path)
+        invocation->declared->side_files.paths[invocation->declared->side_files.count++] = path;
+}
 
 typedef struct {
     InputName name;
-    Shape shape; // all zero if it cannot be read, which has been said
+    Shape shape; // It is all zero if the input cannot be read, which has been reported.
 } SizedInput;
 
-struct BoxSet;
-
-// The command line, as `prepare` sees and amends it.
-typedef struct {
-    char **operands; // a command takes those that are not images off the end
-    size_t operand_count;
-    bool has_input_list; // --files-from names more images
-    bool recursive;
-    const char *output;   // -o, or NULL
-    bool has_pixel_limit; // --max-pixels was given
-    bool has_format;
-    bool is_later_step; // of a chain; its operands are only those after its --then
-    ReadOptions read;
-    const Value *background; // NULL unless it was given
-    double min_visible;      // of a box that follows the pixels
-    bool carries_shapes;     // to --rects-out
-
-    // Set by `prepare`:
-    bool makes_its_input; // one task with no input, named by -o
-    bool writes_levels;   // results are named by level
-    Size made_size;
-    bool numbers_results, cuts_grid; // they are named by number, or by corner
-    bool has_corners, has_classes;   // for a template to name
-    bool sizes_differ;               // so a template can tell numbered results apart by size
-    bool keeps_format;               // results default to the input's
-    bool loses_places;               // boxes cannot follow
-    struct BoxSource *boxes;         // the first RECTS that a step reads
-    const struct DataSet *data_set;  // it names the inputs
-    bool reads_labels_beside;        // each input's, as a data.yaml has it
-    bool writes_gallery;
-    BoxOutput box_output;
-    Tiling tiling;            // with a layout, it stands in for the operation
-    bool prefers_full_chroma; // JPEG output defaults to 4:4:4
-    // Other files that the run reads, which no output may replace. "-" claims standard input.
-    const char *side_files[MAX_SIDE_FILES];
-    size_t side_file_count;
-    size_t image_list_count; // how many of those are lists that a data.yaml names
-} Invocation;
-
-// It has an `operation`, or `print`.
+// Only the texts and the options are required.
 typedef struct {
     const char *name;
-    const char *summary;  // one line
-    const char *usage;    // what follows the name; a line for each form
-    const char *examples; // a line each
+    const char *summary;  // This is one line.
+    const char *usage;    // This is what follows the name, with a line for each form.
+    const char *examples; // Each has a line.
     const Option *options;
-    const void *defaults; // the settings before options are applied
+    const void *defaults; // These are the settings before the options are applied.
     size_t settings_size;
 
-    // Checks options against each other (FAILURE_USAGE) and loads what all inputs share.
-    bool (*prepare)(void *settings, Invocation *invocation, Report *report);
-
+    // A command that gives images has this, and takes all common options. One that gives text takes
+    // only those that it lists here, separated by spaces.
     const Operation *operation;
+    const char *common_options;
     bool ends_chain;
 
-    // For a command that writes text and takes no image options.
-    bool (*print)(void *settings, const Invocation *invocation, FILE *out, Report *report);
-    bool prints_about_images; // `print` is called for each image that the operands name
-
-    // Stands in for `print` if there is a box output. The inputs are those that `prepare` left.
-    bool (*collect_boxes)(void *settings, const SizedInput *inputs, size_t count,
-                          struct BoxSet *set, Report *report);
-
-    // Always called last, also if `prepare` failed or never ran.
+    // Checks the options against each other, and loads what all inputs share.
+    bool (*prepare)(void *settings, Invocation *invocation, Report *report);
+    // Sees the inputs of every shard. Their paths live until `conclude` returns, but not the array.
+    bool (*survey)(void *settings, const InputName *inputs, size_t count, Report *report);
+    // Runs after the last input, and logs what concerns the whole run.
+    void (*conclude)(void *settings, Report *report);
+    // Always runs last, also if `prepare` failed or never ran.
     void (*release)(void *settings);
+
+    // A command that gives text does so in one of three ways. This one reads no image.
+    bool (*print)(void *settings, FILE *out, Report *report);
+    // This one writes about one input, from any thread. It returns false if memory is short.
+    bool (*describe)(const void *settings, const char *path, const Source *source,
+                     const Report *report, FILE *out);
+    // This one fills the set of boxes that the run writes.
+    bool (*collect_boxes)(void *settings, const SizedInput *inputs, size_t count, BoxSet *set,
+                          Report *report);
 } Command;
 
 #define REGISTER_COMMAND(command) REGISTER_IN(ncv_commands, Command, command)
 
-typedef struct {
-    const Command *command;
-    void *settings;
-} Step;
+static inline bool command_takes(const Command *command, const Option *common) {
+    return command->operation || place_among(span_of(common->name), command->common_options) >= 0;
+}

@@ -1,12 +1,5 @@
-#include "ops/mask.h"
-#include "ops/palette.h"
-
-typedef struct {
-    MaskSettings mask;
-    const char *onto_path;
-    SideImage onto;
-    size_t greatest_onto_index; // under --palette-index
-} CopySettings;
+#include "ops/copy.h"
+#include "commands/side_image.h"
 
 typedef CopySettings Settings;
 
@@ -30,55 +23,19 @@ static bool prepare(void *opaque, Invocation *invocation, Report *report) {
     if (!settings->mask.path)
         return fail_as(report, FAILURE_USAGE,
                        "copy needs --mask IMAGE; to copy whole images, use convert");
-    if (!mask_prepare(&settings->mask, invocation, report) ||
-        (settings->onto_path &&
-         !side_image_load(&settings->onto, settings->onto_path, invocation, report)))
-        return false;
-    if (invocation->read.palette_index)
-        settings->greatest_onto_index = greatest_byte(&settings->onto.image);
-    return true;
-}
-
-static bool check_onto(const CopySettings *settings, Shape shape, Report *report) {
-    Shape onto = settings->onto.image.shape;
-    if (onto.width != shape.width || onto.height != shape.height)
-        return fail(report,
-                    "the image is %zux%zu but --onto %s is %zux%zu; give images of one size",
-                    shape.width, shape.height, settings->onto_path, onto.width, onto.height);
-    if (!same_shape(onto, shape))
-        return fail(report,
-                    "the image is %zu-channel %s but --onto %s is %zu-channel %s; match them with "
-                    "'ncvtool convert %s --channels %zu --type %s%s'",
-                    shape.channels, sample_type_names[shape.type], settings->onto_path,
-                    onto.channels, sample_type_names[onto.type], settings->onto_path,
-                    shape.channels, sample_type_names[shape.type],
-                    onto.type == shape.type ? "" : " --rescale");
-    return true;
-}
-
-// The input is changed in place, so it is the pixels not selected that are replaced.
-static void apply(const void *opaque, Task *task) {
-    const CopySettings *settings = opaque;
-    Executor *exec = task->exec;
-    Mask rest;
-    if (!mask_upload(exec, &settings->mask, &task->input, &rest))
-        return;
-    rest.inverted = !rest.inverted;
-    if (!settings->onto_path) {
-        KERNELS(exec, fill)->fill_masked(exec, &task->input.pixels, &rest, &(PixelValue){0});
-    } else if (check_onto(settings, task->input.pixels.shape, exec->report)) {
-        Image onto = exec_upload_image(exec, &settings->onto.image);
-        KERNELS(exec, fill)->copy_masked(exec, &task->input.pixels, &rest, &onto);
-    }
-    add_result(task, task->input.pixels, NO_LEVEL);
-    task->keeps_profile = task->keeps_maxval = task->keeps_place = true;
-    keep_palette_up_to(task, settings->greatest_onto_index);
+    if (load_mask(&settings->mask, &settings->mask_memory, invocation, report) &&
+        settings->onto_path)
+        settings->onto =
+            load_side_image(settings->onto_path, &settings->onto_memory, invocation, report);
+    if (invocation->request->read.palette_index)
+        settings->greatest_onto_index = greatest_byte(&settings->onto);
+    return !failed(report);
 }
 
 static void release(void *opaque) {
     CopySettings *settings = opaque;
-    side_image_release(&settings->onto);
-    mask_release(&settings->mask);
+    allocator_unwind(&settings->onto_memory, 0);
+    allocator_unwind(&settings->mask_memory, 0);
 }
 
 static const Command copy_command = {
@@ -91,7 +48,7 @@ static const Command copy_command = {
     .defaults = &(const CopySettings){.onto_path = NULL},
     .settings_size = sizeof(CopySettings),
     .prepare = prepare,
-    .operation = &(const Operation){.apply = apply},
+    .operation = &copy_operation,
     .release = release,
 };
 REGISTER_COMMAND(copy_command);

@@ -1,14 +1,8 @@
-#include <stdatomic.h>
 #include <sys/stat.h>
 
 #include "base/log.h"
-#include "ops/drawing.h"
-#include "ops/review.h"
-#include "rects/distinct_colours.h"
-
-enum {
-    HAIRLINE_RATIO = 8, // an outline this much thinner than `auto` is lost on a screen
-};
+#include "commands/box_options.h"
+#include "ops/drawrects.h"
 
 enum {
     PALETTE_UNCHOSEN = -1,
@@ -18,35 +12,6 @@ enum {
 
 #define DEFAULT_OPACITY 0.4
 #define DEFAULT_IOU 0.5
-
-typedef struct {
-    atomic_size_t empty, outside;
-    atomic_bool has_hairlines;
-} Unseen;
-
-typedef struct {
-    BoxSource source;
-    const char *colour_text, *thickness_text, *font_path;
-    const char *predictions_path;
-    bool filled, no_labels, only_errors, has_viewer;
-    int palette, split;
-    double min_iou;
-    Style style;
-    Rgb distinct_colours[DISTINCT_COLOUR_COUNT];
-    Review *review; // NULL without --against
-    Unseen *unseen;
-    const Invocation *invocation;
-} DrawrectsSettings;
-
-// Counting makes the first frame's plan, which later passes and other threads then only read.
-typedef struct {
-    ImageBoxes boxes, judged;
-    Findings findings;
-    bool has_plan;
-    DrawingPlan plan;
-    Shape planned_shape;
-    Placement planned_placement;
-} InputState;
 
 static bool parse_thickness(DrawrectsSettings *settings, Report *report) {
     const char *text = settings->thickness_text ? settings->thickness_text : "1";
@@ -89,7 +54,7 @@ static void choose_style(DrawrectsSettings *settings, const Invocation *invocati
     Style *style = &settings->style;
     style->colours_by_class = !settings->colour_text;
     style->opacity = isnan(style->opacity) ? DEFAULT_OPACITY : style->opacity;
-    style->min_visible = invocation->min_visible;
+    style->min_visible = invocation->request->min_visible;
     if (settings->palette == PALETTE_UNCHOSEN && !settings->review && !settings->colour_text &&
         (style->draws_figures || settings->has_viewer || settings->source.options.is_data_set))
         settings->palette = PALETTE_DISTINCT;
@@ -106,7 +71,7 @@ static bool open_boxes(DrawrectsSettings *settings, const char *path, Invocation
                        Report *report) {
     BoxSource *source = &settings->source;
     bool names_inputs = is_data_set_file(path) && !invocation->operand_count &&
-                        !invocation->has_input_list && !invocation->is_later_step;
+                        !invocation->has_other_inputs && !invocation->follows_another;
     if (!check_split(settings->split, names_inputs, report))
         return false;
     source->options.reads_shapes = settings->style.draws_figures;
@@ -114,10 +79,11 @@ static bool open_boxes(DrawrectsSettings *settings, const char *path, Invocation
     if (!box_source_open(source, path, invocation, report) ||
         (names_inputs && !box_source_take_inputs(source, settings->split, invocation, report)))
         return false;
+    declare_side_file(invocation, settings->predictions_path);
     if (settings->predictions_path)
         settings->review = review_open(settings->predictions_path, source,
                                        isnan(settings->min_iou) ? DEFAULT_IOU : settings->min_iou,
-                                       invocation, report);
+                                       invocation->request->recursive, report);
     choose_style(settings, invocation);
     return !failed(report);
 }
@@ -125,8 +91,8 @@ static bool open_boxes(DrawrectsSettings *settings, const char *path, Invocation
 static bool prepare(void *untyped_settings, Invocation *invocation, Report *report) {
     DrawrectsSettings *settings = untyped_settings;
     if (!invocation->operand_count ||
-        (invocation->operand_count == 1 && !invocation->has_input_list &&
-         !invocation->is_later_step && !is_data_set_file(invocation->operands[0])))
+        (invocation->operand_count == 1 && !invocation->has_other_inputs &&
+         !invocation->follows_another && !is_data_set_file(invocation->operands[0])))
         return fail_as(report, FAILURE_USAGE,
                        "drawrects needs images and then their boxes, as in 'ncvtool drawrects "
                        "img.png rects.txt'");
@@ -146,11 +112,10 @@ static bool prepare(void *untyped_settings, Invocation *invocation, Report *repo
         return false;
     if (!parse_thickness(settings, report) || !check_review_options(settings, report))
         return false;
-    settings->invocation = invocation;
-    invocation->prefers_full_chroma = true;
-    invocation->writes_gallery |= settings->has_viewer;
-    if (settings->font_path)
-        invocation->side_files[invocation->side_file_count++] = settings->font_path;
+    settings->request = invocation->request;
+    invocation->declared->results.prefers_full_chroma = true;
+    invocation->declared->results.has_gallery |= settings->has_viewer;
+    declare_side_file(invocation, settings->font_path);
     settings->unseen = array_of_zeros(1, sizeof *settings->unseen, report);
     if (!settings->no_labels)
         settings->style.font = font_open(settings->font_path, report);
@@ -172,7 +137,7 @@ static bool holds_boxes_only(const char *path, const DrawrectsSettings *settings
             strncmp(inputs[i].path, path, length) == 0)
             return false;
     BoxFolder folder = {0};
-    box_folder_list(&folder, path, settings->invocation->recursive, &(Report){0});
+    box_folder_list(&folder, path, settings->request->recursive, &(Report){0});
     bool has_boxes = false;
     for (size_t i = 0; i < count && !has_boxes; i++)
         has_boxes = names_find(&folder.stems,
@@ -183,14 +148,14 @@ static bool holds_boxes_only(const char *path, const DrawrectsSettings *settings
 
 static bool survey(void *untyped_settings, const InputName *inputs, size_t count, Report *report) {
     DrawrectsSettings *settings = untyped_settings;
-    const Invocation *invocation = settings->invocation;
-    for (size_t i = 0; i < invocation->operand_count; i++)
-        if (holds_boxes_only(invocation->operands[i], settings, inputs, count))
+    const Request *request = settings->request;
+    for (size_t i = 0; i < request->operand_count; i++)
+        if (holds_boxes_only(request->operands[i], settings, inputs, count))
             return fail_as(
                 report, FAILURE_USAGE,
                 "%s holds boxes, not images, but only the last operand is read as boxes; "
                 "run drawrects once for each folder of boxes",
-                invocation->operands[i]);
+                request->operands[i]);
     return box_source_survey(&settings->source, inputs, count, report) &&
            (!settings->review ||
             box_source_survey(&settings->review->predictions, inputs, count, report)) &&
@@ -199,76 +164,7 @@ static bool survey(void *untyped_settings, const InputName *inputs, size_t count
                                    report));
 }
 
-static bool open_input(const void *untyped_settings, InputName name, Shape shape,
-                       void **untyped_state, Report *report) {
-    const DrawrectsSettings *settings = untyped_settings;
-    InputState *state = *untyped_state = array_of_zeros(1, sizeof *state, report);
-    if (!state || !box_source_open_image(&settings->source, name, shape, &state->boxes, report))
-        return false;
-    Findings *findings = &state->findings;
-    findings->counts.boxes = state->boxes.boxes.count;
-    if (!settings->review)
-        return !settings->has_viewer || count_by_class(&state->boxes, findings, report);
-    review_image(settings->review, name, shape, &state->boxes, &state->judged, findings, report);
-    findings->is_passed_over =
-        settings->only_errors && !findings->counts.false_alarms && !findings->counts.missed;
-    return !failed(report);
-}
-
-static const Findings *findings_of(const void *state) {
-    return &((const InputState *)state)->findings;
-}
-
-static void close_input(void *untyped_state) {
-    InputState *state = untyped_state;
-    if (state->has_plan)
-        drawing_plan_release(&state->plan);
-    image_boxes_close(&state->boxes);
-    image_boxes_close(&state->judged);
-    free(state->findings.classes.items);
-    free(state);
-}
-
-static void keep_plan(const DrawrectsSettings *settings, InputState *state, const Frame *frame,
-                      DrawingPlan plan) {
-    state->has_plan = true;
-    state->plan = plan;
-    state->planned_shape = frame->whole;
-    state->planned_placement = frame->placement;
-    settings->unseen->empty += plan.layout.empty_count;
-    settings->unseen->outside += plan.layout.outside_count;
-    if (plan.layout.marks.count && !settings->thickness_text && !settings->filled &&
-        auto_thickness(frame->whole) >= HAIRLINE_RATIO)
-        settings->unseen->has_hairlines = true;
-}
-
-static void apply(const void *untyped_settings, Task *task) {
-    const DrawrectsSettings *settings = untyped_settings;
-    InputState *state = task->input_state;
-    const Frame *frame = &task->input;
-    if (state->has_plan && same_shape(state->planned_shape, frame->whole) &&
-        same_placement(&state->planned_placement, &frame->placement)) {
-        draw_plan(&settings->style, &state->plan, task);
-        return;
-    }
-    DrawingPlan plan;
-    bool is_made = plan_drawing(&settings->style, &settings->source,
-                                settings->review ? &state->judged : &state->boxes, frame, &plan,
-                                task->exec->report);
-    if (is_made)
-        draw_plan(&settings->style, &plan, task);
-    if (is_made && !state->has_plan)
-        keep_plan(settings, state, frame, plan);
-    else
-        drawing_plan_release(&plan);
-}
-
-static StripUse strip_use(const void *settings) {
-    (void)settings;
-    return TAKES_EACH_STRIP;
-}
-
-static bool conclude(void *untyped_settings, Report *report) {
+static void conclude(void *untyped_settings, Report *report) {
     DrawrectsSettings *settings = untyped_settings;
     size_t empty = settings->style.draws_figures ? 0 : settings->unseen->empty,
            outside = settings->unseen->outside;
@@ -284,7 +180,6 @@ static bool conclude(void *untyped_settings, Report *report) {
         box_source_tell_of_strays(&settings->review->predictions, report);
         review_conclude(settings->review, report);
     }
-    return !failed(report);
 }
 
 static void release(void *untyped_settings) {
@@ -295,16 +190,6 @@ static void release(void *untyped_settings) {
     font_close(settings->style.font);
     free(settings->unseen);
 }
-
-static const Operation operation = {
-    .survey = survey,
-    .open_input = open_input,
-    .close_input = close_input,
-    .findings = findings_of,
-    .apply = apply,
-    .strip_use = strip_use,
-    .conclude = conclude,
-};
 
 typedef DrawrectsSettings Settings;
 
@@ -358,7 +243,9 @@ static const Command drawrects_command = {
                                            .style.opacity = NAN},
     .settings_size = sizeof(DrawrectsSettings),
     .prepare = prepare,
-    .operation = &operation,
+    .operation = &drawrects_operation,
+    .survey = survey,
+    .conclude = conclude,
     .release = release,
 };
 REGISTER_COMMAND(drawrects_command);

@@ -1,19 +1,8 @@
 #include <inttypes.h>
 
 #include "commands/rect_option.h"
-#include "ops/mask.h"
-#include "ops/palette.h"
-
-typedef struct {
-    const char *value_text, *rect_text;
-    MaskSettings mask;
-    Size size;
-    int type;         // -1 until given
-    int64_t channels; // 0 until given
-
-    Value value;
-    Area rect;
-} FillSettings;
+#include "commands/side_image.h"
+#include "ops/fill.h"
 
 typedef FillSettings Settings;
 
@@ -35,17 +24,18 @@ static const Option options[] = {
 };
 
 static bool prepare_new_image(FillSettings *settings, Invocation *invocation, Report *report) {
-    if (invocation->operand_count || invocation->has_input_list || invocation->is_later_step)
+    if (invocation->operand_count || invocation->has_other_inputs || invocation->follows_another)
         return fail_as(report, FAILURE_USAGE,
                        "--size makes a new image and takes no input; to fill part of an input, use "
                        "--rect");
     if (saturating_product(settings->size.width, settings->size.height) >
-        invocation->read.max_pixels)
+        invocation->request->read.max_pixels)
         return fail_as(report, FAILURE_USAGE,
                        "--size %zux%zu is more than %" PRIu64 " pixels; raise --max-pixels",
-                       settings->size.width, settings->size.height, invocation->read.max_pixels);
-    invocation->makes_its_input = true;
-    invocation->made_size = settings->size;
+                       settings->size.width, settings->size.height,
+                       invocation->request->read.max_pixels);
+    invocation->steps[0].operation = &new_image_operation;
+    invocation->declared->inputs.made_size = settings->size;
     if (settings->type < 0)
         settings->type = SAMPLE_U8;
     if (!settings->channels)
@@ -69,63 +59,11 @@ static bool prepare(void *opaque, Invocation *invocation, Report *report) {
     return value_parse(&settings->value, settings->value_text, "--value", report) &&
            (!settings->rect_text || parse_rect(settings->rect_text, &settings->rect, report)) &&
            (!settings->size.width || prepare_new_image(settings, invocation, report)) &&
-           mask_prepare(&settings->mask, invocation, report);
-}
-
-static Image new_image(Executor *exec, const FillSettings *settings) {
-    Image image =
-        exec_alloc_image(exec, (Shape){settings->size.width, settings->size.height,
-                                       (size_t)settings->channels, (SampleType)settings->type});
-    if (settings->rect_text || settings->mask.path)
-        KERNELS(exec, fill)->fill(exec, &image, &(PixelValue){0});
-    return image;
-}
-
-static void apply(const void *opaque, Task *task) {
-    const FillSettings *settings = opaque;
-    Executor *exec = task->exec;
-    if (palette_size(&task->input) && settings->value.is_colour) {
-        fail(exec->report, "--palette-index reads indices, but --value is a colour; give an index");
-        return;
-    }
-    Frame frame = task->input;
-    if (settings->size.width) {
-        frame.pixels = new_image(exec, settings);
-        frame.whole = frame.pixels.shape;
-    }
-    Image image = frame.pixels;
-    PixelValue pixel;
-    Mask mask;
-    if (!value_to_pixel(&settings->value, image.shape, frame.metadata.maxval, &pixel,
-                        exec->report) ||
-        (settings->mask.path && !mask_upload(exec, &settings->mask, &frame, &mask)))
-        return;
-    Area area = area_of_image(frame.whole);
-    area = settings->rect_text ? area_within(settings->rect, area) : area;
-    if (area_is_empty(area))
-        add_warning(exec->report, "--rect %s covers no pixel of the %zux%zu image",
-                    settings->rect_text, frame.whole.width, frame.whole.height);
-    area.top -= (int64_t)frame.top;
-    area.bottom -= (int64_t)frame.top;
-    area = area_within(area, area_of_image(image.shape));
-    Image window = window_of_area(&image, area);
-    if (!area_is_empty(area) && settings->mask.path) {
-        mask.flags = window_of_area(&mask.flags, area);
-        KERNELS(exec, fill)->fill_masked(exec, &window, &mask, &pixel);
-    } else if (!area_is_empty(area)) {
-        KERNELS(exec, fill)->fill(exec, &window, &pixel);
-    }
-    add_result(task, image, NO_LEVEL);
-    task->keeps_profile = task->keeps_maxval = task->keeps_place = true;
-    keep_palette_up_to(task, pixel.bytes[0]);
-}
-
-static StripUse strip_use(const void *opaque) {
-    return ((const FillSettings *)opaque)->size.width ? NEEDS_WHOLE_INPUT : TAKES_EACH_STRIP;
+           load_mask(&settings->mask, &settings->mask_memory, invocation, report);
 }
 
 static void release(void *opaque) {
-    mask_release(&((FillSettings *)opaque)->mask);
+    allocator_unwind(&((FillSettings *)opaque)->mask_memory, 0);
 }
 
 static const Command fill_command = {
@@ -140,7 +78,7 @@ static const Command fill_command = {
     .defaults = &(const FillSettings){.type = -1},
     .settings_size = sizeof(FillSettings),
     .prepare = prepare,
-    .operation = &(const Operation){.apply = apply, .strip_use = strip_use},
+    .operation = &fill_operation,
     .release = release,
 };
 REGISTER_COMMAND(fill_command);

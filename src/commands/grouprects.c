@@ -1,15 +1,14 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "ops/box_source.h"
-#include "rects/box_set.h"
+#include "commands/box_options.h"
 #include "rects/formats/write.h"
 #include "rects/suppress.h"
 
 typedef struct {
     BoxSource source;
     Size size;
-    bool recursive, force, keeps_shapes;
+    bool keeps_shapes;
     double max_iou; // NAN for grouping
     int format, split;
     const char *output;
@@ -54,7 +53,6 @@ static bool prepare(void *untyped_settings, Invocation *invocation, Report *repo
         return fail_as(report, FAILURE_USAGE,
                        "grouprects takes one file or folder of boxes, as in 'ncvtool grouprects "
                        "rects.txt'");
-    invocation->recursive = settings->recursive;
     const char *path = invocation->operands[--invocation->operand_count];
     bool names_images = is_data_set_file(path) && !settings->images;
     if (!check_split(settings->split, names_images, report))
@@ -64,22 +62,23 @@ static bool prepare(void *untyped_settings, Invocation *invocation, Report *repo
         isnan(settings->max_iou) && source->min_neighbors < 0 && isnan(source->eps);
     if (!check_options(settings, report))
         return false;
-    if (!isnan(settings->max_iou) || settings->format >= 0 || settings->output ||
-        settings->images || names_images)
-        invocation->box_output =
-            (BoxOutput){.path = settings->output ? settings->output : "-",
-                        .format = settings->format >= 0 ? formats[settings->format] : BOXES_DETECT,
-                        .force = settings->force,
-                        .groups_by_default = groups_by_default};
+    Declarations *declared = invocation->declared;
+    declared->only_prints = isnan(settings->max_iou) && settings->format < 0 && !settings->output &&
+                            !settings->images && !names_images;
+    declared->inputs.needs_only_headers = true;
+    declared->boxes.output = settings->output ? settings->output : "-";
+    declared->boxes.output_format =
+        settings->format >= 0 ? formats[settings->format] : BOXES_DETECT;
+    declared->boxes.are_grouped_by_default = groups_by_default;
     if (settings->images)
         invocation->operands[invocation->operand_count++] = settings->images;
     source->options.reads_shapes = settings->keeps_shapes;
     // An empty table on standard output is the right answer to a detector that found nothing.
-    bool only_prints = !settings->output && !settings->images && !names_images &&
-                       (settings->format < 0 || formats[settings->format] == BOXES_CSV);
+    bool may_be_empty = !settings->output && !settings->images && !names_images &&
+                        (settings->format < 0 || formats[settings->format] == BOXES_CSV);
     return box_source_open(source, path, invocation, report) &&
            (!names_images || box_source_take_inputs(source, settings->split, invocation, report)) &&
-           (only_prints ||
+           (may_be_empty ||
             box_source_prepare_writing(
                 source,
                 "if the boxes ignore the rotation, leave out --images to keep the stated sizes",
@@ -268,8 +267,7 @@ static bool finish(Printer *printer, Report *report) {
     return !failed(report);
 }
 
-static bool print(void *settings, const Invocation *invocation, FILE *out, Report *report) {
-    (void)invocation;
+static bool print(void *settings, FILE *out, Report *report) {
     Printer printer = {.settings = settings,
                        .out = out,
                        .columns = {.members = true, .is_for_terminal = isatty(fileno(out))}};
@@ -335,15 +333,12 @@ static const Option options[] = {
            .help = "the format to write (by the name of -o, else csv)"),
     OPTION("output", PATH, output, .value_name = "PATH", .letter = 'o',
            .help = "a file, or a folder for YOLO (standard output)"),
-    OPTION("force", FLAG, force, .help = "let the output replace RECTS"),
     OPTION("images", PATH, images, .value_name = "DIR",
            .help = "the images, which give each one's name and size"),
     SPLIT_OPTION,
     BOX_SOURCE_OPTIONS,
     OPTION("size", SIZE, size, .value_name = "WxH",
            .help = "the size of the images, for boxes in fractions"),
-    OPTION("recursive", FLAG, recursive, .letter = 'r',
-           .help = "descend into the folders of a box folder, and of --images"),
     {0},
 };
 
@@ -361,6 +356,7 @@ static const Command grouprects_command = {
                                             .format = -1,
                                             .split = EVERY_SPLIT},
     .settings_size = sizeof(GrouprectsSettings),
+    .common_options = "force recursive",
     .prepare = prepare,
     .print = print,
     .collect_boxes = collect_boxes,

@@ -1,36 +1,19 @@
 // ncvtool info: what files hold, or what this machine offers.
-#include <string.h>
-
-#include "base/file.h"
-#include "base/log.h"
 #include "base/text.h"
 #include "codec/source.h"
 #include "commands/command.h"
 #include "cpu/runtime.h"
 #include "gpu/runtime.h"
 #include "image/json_shape.h"
+#include "ops/check.h"
 
 typedef struct {
-    bool json, no_auto_orient, palette_index, recursive, check, strict;
-    int64_t max_pixels, page;
-} InfoSettings;
-
-typedef InfoSettings Settings;
+    bool json, check;
+} Settings;
 
 static const Option options[] = {
     OPTION("json", FLAG, json, .help = "print one JSON object a line"),
-    OPTION("no-auto-orient", FLAG, no_auto_orient,
-           .help = "give the size as stored, not as EXIF turns it"),
-    OPTION("palette-index", FLAG, palette_index,
-           .help = "describe a palette PNG's indices, not its colours"),
-    OPTION("recursive", FLAG, recursive, .letter = 'r',
-           .help = "also look in the folders below a folder"),
-    OPTION("check", FLAG, check, .help = "decode each file whole, and fail for a damaged one"),
-    OPTION("strict", FLAG, strict, .help = "fail for damage that the headers show"),
-    OPTION("max-pixels", INTEGER, max_pixels, .value_name = "N", .min = 1, .max = INT64_MAX,
-           .help = "bound on an image that --check decodes (1073741824)"),
-    OPTION("page", INTEGER, page, .value_name = "N", .max = UINT16_MAX,
-           .help = "the page of a TIFF to describe, counting from 0"),
+    OPTION("check", FLAG, check, .help = "decode each file, and fail for a damaged one"),
     {0},
 };
 
@@ -52,7 +35,7 @@ static bool print_file_as_json(const char *path, const Source *source, const Rep
     json_text(json, "input", path);
     json_flag(json, "ok", !failed(report));
     json_text(json, "error", failed(report) ? report->cause : NULL);
-    if (!failed(report) && source->codec) {
+    if (!failed(report)) {
         json_text(json, "format", source->codec->name);
         json_shape(json, source_upright_shape(source));
         json_count(json, "orientation", source->orientation + 1);
@@ -60,36 +43,13 @@ static bool print_file_as_json(const char *path, const Source *source, const Rep
     return json_end_line(json, out);
 }
 
-static void decode_whole(const Source *source, Report *report) {
-    Allocator allocator;
-    allocator_open(&allocator, ALLOCATOR_NATIVE, &pageable_memory, 0, MAX_ALIGNMENT, report);
-    Executor exec = cpu_executor(cpu_best_backend(), &allocator, NULL, report);
-    Image image = exec_alloc_image(&exec, source->shape);
-    source_decode(&exec, source, &image);
-    allocator_unwind(&allocator, 0);
-    allocator_close(&allocator, report);
-}
-
-static bool describe_file(const InfoSettings *settings, const char *path, FILE *out) {
-    ReadOptions read = {.max_pixels = settings->check ? (uint64_t)settings->max_pixels : UINT64_MAX,
-                        .page = (size_t)settings->page,
-                        .is_strict = settings->strict || settings->check,
-                        .palette_index = settings->palette_index,
-                        .ignore_orientation = settings->no_auto_orient};
-    Report report = {0};
-    FileBuffer file = {0};
-    Source source = {0};
-    if ((settings->check ? file_read : file_map)(&file, path, &report) &&
-        source_open(&source, file.bytes, &read, &report) && settings->check)
-        decode_whole(&source, &report);
-    for (size_t i = 0; i < report.warning_count; i++)
-        log_about(LOG_WARNING, path, "%s", report.warnings[i]);
-    if (!file_check_unchanged(&file, &report) || failed(&report) || !source.codec)
-        log_about(LOG_ERROR, path, "%s", report.cause);
-    else if (!settings->json)
-        print_file(path, &source, out);
-    file_release(&file);
-    return !settings->json || print_file_as_json(path, &source, &report, out);
+static bool describe(const void *settings, const char *path, const Source *source,
+                     const Report *report, FILE *out) {
+    if (((const Settings *)settings)->json)
+        return print_file_as_json(path, source, report, out);
+    if (!failed(report))
+        print_file(path, source, out);
+    return true;
 }
 
 enum {
@@ -141,28 +101,26 @@ static bool print_machine_as_json(const Machine *machine, FILE *out) {
     return json_end_line(json, out);
 }
 
-static bool describe_machine(const InfoSettings *settings, FILE *out) {
+static bool print(void *settings, FILE *out, Report *report) {
     Machine machine = {.cpus = cpu_usable_count(),
                        .simd = cpu_best_backend() == BACKEND_AVX2 ? "avx2" : "none"};
     size_t found = min_size(gpu_count(&machine.gpu_report), MAX_GPUS);
     while (machine.gpu_count < found &&
            gpu_describe(machine.gpu_count, &machine.gpus[machine.gpu_count], &machine.gpu_report))
         machine.gpu_count++;
-    if (settings->json)
-        return print_machine_as_json(&machine, out);
+    if (((const Settings *)settings)->json)
+        return print_machine_as_json(&machine, out) || fail_out_of_memory(report);
     print_machine(&machine, out);
     return true;
 }
 
-static bool print(void *settings, const Invocation *invocation, FILE *out, Report *report) {
-    bool printed = invocation->operand_count ? describe_file(settings, invocation->operands[0], out)
-                                             : describe_machine(settings, out);
-    return printed || fail_out_of_memory(report);
-}
-
-static bool prepare(void *settings, Invocation *invocation, Report *report) {
+static bool prepare(void *opaque, Invocation *invocation, Report *report) {
     (void)report;
-    invocation->recursive = ((const InfoSettings *)settings)->recursive;
+    const Settings *settings = opaque;
+    invocation->declared->only_prints = !invocation->operand_count && !invocation->has_other_inputs;
+    invocation->declared->inputs.needs_only_headers = !settings->check;
+    invocation->declared->inputs.must_be_sound = settings->check;
+    invocation->steps[0].operation = settings->check ? &check_operation : NULL;
     return true;
 }
 
@@ -174,10 +132,11 @@ static const Command info = {
                 "ncvtool info -r --check photos/\n"
                 "ncvtool info --json",
     .options = options,
-    .defaults = &(const InfoSettings){.max_pixels = DEFAULT_MAX_PIXELS},
-    .settings_size = sizeof(InfoSettings),
+    .settings_size = sizeof(Settings),
+    .common_options =
+        "recursive files-from no-auto-orient palette-index page strict max-pixels device jobs max-memory",
     .prepare = prepare,
     .print = print,
-    .prints_about_images = true,
+    .describe = describe,
 };
 REGISTER_COMMAND(info);

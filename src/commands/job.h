@@ -1,40 +1,30 @@
-// What a run was asked to do.
+// A job is all that a run is given: the request, the commands, and the steps that they mean.
 #pragma once
 
 #include "commands/command.h"
 
-typedef enum {
-    DEVICE_AUTO,
-    DEVICE_CPU,
-    DEVICE_GPU,
-} DeviceChoice;
+typedef struct {
+    const Command *command;
+    void *settings;
+} GivenCommand;
 
 typedef struct {
+    Request request;
+    Declarations declared;
+    GivenCommand commands[MAX_COMMANDS];
+    size_t command_count;
     Step steps[MAX_STEPS];
     size_t step_count;
-    const Command *command; // the last step's
-    Invocation invocation;
-
-    const char *files_from;
-    bool nul_separated;
-    size_t shard_index, shard_count;
-
-    const char *output;  // NULL for the default names
-    const Codec *format; // NULL unless the user chose one
-    WriteOptions write;
-    Value background; // with no channels unless it was given
-    bool skip_existing, force;
-    const char *rects_out;           // NULL unless boxes follow the pixels
-    struct BoxSource *carried_boxes; // those of --rects, else a step's
-    bool owns_carried_boxes;
-
-    DeviceChoice device;
-    size_t gpu_index;
-    double gpu_start_ms; // what `auto` expects CUDA to take; 0 uses the GPU for everything
-    size_t threads;
-    size_t strip_rows; // 0 suits each image
-    AllocatorKind allocator;
-    size_t max_memory; // 0 for a share of what is free
-    bool dry_run, verify;
-    bool times_stages;
+    // These boxes follow the pixels into --rects-out. They are those of --rects, or else a
+    // command's.
+    BoxSource *carried_boxes;
+    bool has_own_carried_boxes; // They are those of --rects.
 } Job;
+
+static inline const Command *job_last_command(const Job *job) {
+    return job->commands[job->command_count - 1].command;
+}
+
+static inline TileLayout job_layout(const Job *job) {
+    return job->declared.results.tiling.layout;
+}

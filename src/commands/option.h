@@ -5,10 +5,6 @@
 
 #include "base/base.h"
 
-typedef struct {
-    size_t width, height; // both 0 until given
-} Size;
-
 // Each kind stores the C type named here. A default that no argument can give, such as -1, NAN or
 // NULL, tells that the option was left out.
 typedef enum {
@@ -16,7 +12,7 @@ typedef enum {
     OPTION_INTEGER, // int64_t, from `min` to `max`
     OPTION_NUMBER,  // double, finite
     OPTION_CHOICE,  // int or an enum: the index in `choices`
-    OPTION_SIZE,    // Size, from WxH
+    OPTION_SIZE,    // Size, from WxH; it is zero until given
     OPTION_BYTES,   // size_t, from 512M or 8G
     OPTION_TEXT,    // const char *
     OPTION_PATH,    // const char *
@@ -24,13 +20,13 @@ typedef enum {
 
 // A table ends with an entry that has no name.
 typedef struct {
-    const char *name; // without the dashes
+    const char *name; // It has no dashes.
     OptionKind kind;
-    size_t offset;          // of the value in the settings
-    const char *value_name; // for help; choices list themselves
+    size_t offset;          // The value lies here in the settings.
+    const char *value_name; // Help shows this, unless there are choices to list.
     const char *help;
     char letter;
-    const char *const *choices; // ended by NULL
+    const char *const *choices; // They end with NULL.
     int64_t min, max;
 } Option;
 
@@ -41,7 +37,7 @@ typedef struct {
 // The same, in a file that calls the type of its settings `Settings`.
 #define OPTION(...) OPTION_OF(Settings, __VA_ARGS__)
 
-// NULL if the table, which may be NULL too, has none of this name.
+// Returns NULL if the table has no option of this name. The table may be NULL.
 static inline const Option *find_option(const Option *options, const char *name) {
     for (; options && options->name; options++)
         if (strcmp(options->name, name) == 0)

@@ -1,36 +1,15 @@
-#include "kernels/pyramid.h"
-
-#include <inttypes.h>
-#include <math.h>
 #include <string.h>
 #include <strings.h>
 
 #include "commands/command.h"
-#include "ops/halving.h"
-
-typedef enum {
-    INTERP_BILINEAR,
-    INTERP_TRILINEAR,
-} Interpolation;
+#include "ops/pyramid.h"
+#include "ops/tiles.h"
 
 enum {
     NOT_GIVEN = -1,
-    ROUND_UP = 1,
     MAX_TILE = 8192,
     COG_TILE_STEP = 16,
-    MAX_LEVELS = 65, // a side is below 2^64, and each level halves it
 };
-
-typedef struct {
-    int64_t levels; // 0 is all
-    int filter, interpolation, layout, rounding;
-    int64_t tile, overlap;
-    const char *iiif_base;
-    bool viewer;
-    bool no_base, srgb, alpha_weighted, mipmap, atlas;
-    Size size;
-    bool sizes_indices; // a palette image then goes by FILTER_NEAREST
-} PyramidSettings;
 
 static const char *const filter_names[] = {"box", "area", "nearest", "min", "max", "mode", NULL};
 static const char *const interpolation_names[] = {"bilinear", "trilinear", NULL};
@@ -104,18 +83,16 @@ static bool check_results(const PyramidSettings *settings, Report *report) {
 }
 
 static TileLayout layout_named_by(const PyramidSettings *settings, const Invocation *invocation) {
-    const char *output = invocation->output, *dot = output ? strrchr(output, '.') : NULL;
+    const char *output = invocation->request->output, *dot = output ? strrchr(output, '.') : NULL;
     if (!dot || settings->size.width || settings->atlas || strstr(output, "{level}"))
         return LAYOUT_FILES;
-    // With --format, release 0.1.0 wrote levels under a name of any extension.
     if (strcasecmp(dot, ".dzi") == 0)
-        return invocation->has_format && (settings->levels || settings->no_base) ? LAYOUT_FILES
-                                                                                 : LAYOUT_DZI;
+        return LAYOUT_DZI;
     return strcasecmp(dot, ".tif") == 0 || strcasecmp(dot, ".tiff") == 0 ? LAYOUT_COG
                                                                          : LAYOUT_FILES;
 }
 
-// The first option that was given, and that the layout has no use for.
+// Returns the first option that was given although the layout has no use for it, or NULL.
 static const char *unfit_option(const PyramidSettings *settings, TileLayout layout) {
     bool is_tiled = layout != LAYOUT_FILES;
     const struct {
@@ -126,7 +103,7 @@ static const char *unfit_option(const PyramidSettings *settings, TileLayout layo
         {is_tiled && settings->no_base, "--no-base"},
         {is_tiled && settings->atlas, "--atlas"},
         {is_tiled && settings->size.width, "--size"},
-        {is_tiled && settings->rounding == 0, "--round down"},
+        {is_tiled && settings->rounding == ROUND_DOWN, "--round down"},
         {!is_tiled && settings->tile, "--tile"},
         {layout != LAYOUT_DZI && settings->overlap != NOT_GIVEN, "--overlap"},
         {layout != LAYOUT_IIIF && settings->iiif_base, "--iiif-base"},
@@ -151,7 +128,7 @@ static bool plan_tiling(const PyramidSettings *settings, bool has_filter, Invoca
     if (layout == LAYOUT_FILES)
         return true;
     Filter filter = settings->filter == FILTER_AREA ? FILTER_BOX : (Filter)settings->filter;
-    Tiling *tiling = &invocation->tiling;
+    Tiling *tiling = &invocation->declared->results.tiling;
     *tiling = (Tiling){.layout = layout,
                        .tile = settings->tile ? (size_t)settings->tile : usual_tiles[layout],
                        .overlap = settings->overlap == NOT_GIVEN ? layout == LAYOUT_DZI
@@ -160,6 +137,7 @@ static bool plan_tiling(const PyramidSettings *settings, bool has_filter, Invoca
                                      .srgb = settings->srgb,
                                      .alpha_weighted = filter_averages(filter)},
                        .chooses_filter = !has_filter,
+                       .background = invocation->request->background,
                        .iiif_base = settings->iiif_base,
                        .has_viewer = settings->viewer};
     if (tiling->overlap > tiling->tile)
@@ -177,8 +155,10 @@ static bool plan_tiling(const PyramidSettings *settings, bool has_filter, Invoca
         add_warning(
             report,
             "the id in info.json has to be a URI, but --iiif-base does not start with http:// or https://");
-    invocation->writes_levels = false;
-    invocation->loses_places = true;
+    invocation->steps[0] = (Step){.operation = &cut_tiles_operation, .settings = tiling};
+    invocation->steps[1] = (Step){.operation = &finish_tile_operation, .settings = tiling};
+    invocation->declared->names.by_level = false;
+    invocation->declared->boxes.cannot_follow = true;
     return true;
 }
 
@@ -191,185 +171,10 @@ static bool prepare(void *context, Invocation *invocation, Report *report) {
         settings->filter = settings->mipmap ? FILTER_AREA : FILTER_BOX;
     if (settings->mipmap)
         settings->srgb = settings->alpha_weighted = true;
-    invocation->writes_levels = !settings->atlas && !settings->size.width;
-    invocation->loses_places = settings->atlas;
+    invocation->declared->names.by_level = !settings->atlas && !settings->size.width;
+    invocation->declared->boxes.cannot_follow = settings->atlas;
     return check_filter(settings, report) && check_results(settings, report) &&
            plan_tiling(settings, has_filter, invocation, report);
-}
-
-// Level 0 is the input. The others have only their shapes until they are given memory.
-typedef struct {
-    Image levels[MAX_LEVELS];
-    size_t count;
-    HalvingRule rule;
-} Levels;
-
-static Levels all_levels(const PyramidSettings *settings, const Frame *frame) {
-    const Image *input = &frame->pixels;
-    Filter filter =
-        settings->sizes_indices && palette_size(frame) ? FILTER_NEAREST : (Filter)settings->filter;
-    bool rounds_up = settings->rounding == ROUND_UP;
-    Reduction reduction = {.filter = rounds_up && filter == FILTER_AREA ? FILTER_BOX : filter,
-                           .srgb = settings->srgb,
-                           .alpha_weighted =
-                               settings->alpha_weighted && !frame->metadata.has_extra_band};
-    Levels stack = {
-        .levels = {*input},
-        .count = 1,
-        .rule = {.reduction = reduction, .rounds_up = rounds_up, .nodata = frame->metadata.nodata}};
-    for (Shape shape = input->shape; can_halve(shape, rounds_up ? FILTER_AREA : filter);)
-        stack.levels[stack.count++].shape = shape = rounds_up ? halved_up(shape) : halved(shape);
-    return stack;
-}
-
-static void keep_levels_asked_for(Levels *stack, const PyramidSettings *settings, Report *report) {
-    Shape base = stack->levels[0].shape;
-    if (settings->levels > (int64_t)stack->count)
-        add_warning(report, "a %zux%zu image has %zu level%s, not %" PRId64, base.width,
-                    base.height, stack->count, stack->count == 1 ? "" : "s", settings->levels);
-    else if (settings->levels)
-        stack->count = (size_t)settings->levels;
-    if (settings->no_base && stack->count == 1)
-        add_warning(report,
-                    "a %zux%zu image has only level 0, so --no-base leaves nothing to write",
-                    base.width, base.height);
-}
-
-static void build_levels(Executor *exec, Levels *stack) {
-    for (size_t level = 1; level < stack->count; level++)
-        if (!stack->levels[level].data)
-            stack->levels[level] = exec_alloc_image(exec, stack->levels[level].shape);
-    make_levels(exec, stack->levels, stack->count, &stack->rule);
-}
-
-// Level `first` at the left and the rest down its right side, each made in its place.
-static void make_atlas(Task *task, Levels *stack, size_t first) {
-    Shape left = stack->levels[first].shape;
-    size_t column_width = 0, column_height = 0;
-    if (!ARRAY_RESERVE(task->places, stack->count, task->exec->report))
-        return;
-    task->places.items[task->places.count++] =
-        (AtlasPlace){.level = first, .x = 0, .y = 0, .width = left.width, .height = left.height};
-    for (size_t level = first + 1; level < stack->count; level++) {
-        Shape shape = stack->levels[level].shape;
-        task->places.items[task->places.count++] = (AtlasPlace){.level = level,
-                                                                .x = left.width,
-                                                                .y = column_height,
-                                                                .width = shape.width,
-                                                                .height = shape.height};
-        column_width = max_size(column_width, shape.width);
-        column_height += shape.height;
-    }
-    Image atlas = exec_alloc_image(
-        task->exec, resized(left, left.width + column_width, max_size(left.height, column_height)));
-    exec_set_bytes(task->exec, atlas.data, 0, atlas.pitch * atlas.shape.height);
-    for (size_t level = first; level < stack->count; level++) {
-        AtlasPlace place = task->places.items[level - first];
-        Image window = image_window(&atlas, place.x, place.y, place.width, place.height);
-        if (level == 0)
-            exec_copy_image(task->exec, &window, &task->input.pixels);
-        else
-            stack->levels[level] = window;
-    }
-    build_levels(task->exec, stack);
-    add_result(task, atlas, NO_LEVEL);
-}
-
-static void add_scaled_result(Task *task, Image image, int level, double across, double down) {
-    Result *result = add_result(task, image, level);
-    if (!result)
-        return;
-    placement_scale(&result->frame.placement, across, down);
-    placement_crop(&result->frame.placement, area_of_image(image.shape));
-}
-
-static void add_stretched_result(Task *task, Image image, int level) {
-    Shape base = task->input.whole;
-    add_scaled_result(task, image, level, (double)image.shape.width / (double)base.width,
-                      (double)image.shape.height / (double)base.height);
-}
-
-static bool covers(Shape shape, Size size) {
-    return shape.width >= size.width && shape.height >= size.height;
-}
-
-// 1 at the scale of level `upper`, falling to 0 at half that scale.
-static double trilinear_share(Shape base, Size size, size_t upper) {
-    double scale =
-        ((double)size.width / (double)base.width + (double)size.height / (double)base.height) / 2;
-    return fmin(fmax(ldexp(scale, (int)upper + 1) - 1, 0), 1);
-}
-
-static void make_size(Task *task, Levels *stack, const PyramidSettings *settings) {
-    Executor *exec = task->exec;
-    Shape base = task->input.pixels.shape;
-    Size size = settings->size;
-    if (!covers(base, size)) {
-        fail(exec->report, "--size %zux%zu exceeds the image's %zux%zu; a pyramid only shrinks",
-             size.width, size.height, base.width, base.height);
-        return;
-    }
-    size_t upper = 0;
-    while (upper + 1 < stack->count && covers(stack->levels[upper + 1].shape, size))
-        upper++;
-    Shape wanted = resized(base, size.width, size.height);
-    bool is_level = same_shape(stack->levels[upper].shape, wanted);
-    bool mixes = settings->interpolation == INTERP_TRILINEAR && upper + 1 < stack->count;
-    double share = mixes && !is_level ? trilinear_share(base, size, upper) : 1;
-    stack->count = upper + (share < 1 ? 2 : 1);
-    if (is_level) {
-        build_levels(exec, stack);
-        add_stretched_result(task, stack->levels[upper], NO_LEVEL);
-        return;
-    }
-
-    if (filter_averages(stack->rule.reduction.filter) &&
-        sample_to_skip(stack->rule.nodata, base.type, &(SkippedSample){0}))
-        add_warning(
-            exec->report,
-            "--size blends the no-data value with its neighbours; use --filter nearest, or the size of a level");
-    Image target = exec_alloc_image(exec, wanted);
-    size_t mark = exec_mark(exec);
-    build_levels(exec, stack);
-    Reduction reduction = stack->rule.reduction;
-    Resampling job = {.upper = stack->levels[upper],
-                      .lower = stack->levels[stack->count - 1],
-                      .target = target,
-                      .upper_share = share,
-                      .takes_nearest = !filter_averages(reduction.filter),
-                      .alpha_weighted = reduction.alpha_weighted && has_alpha(base),
-                      .curve = reduction.srgb ? srgb_curve(base.type) : NULL};
-    KERNELS(exec, pyramid)->resample(exec, &job);
-    exec_release(exec, mark);
-    add_stretched_result(task, target, NO_LEVEL);
-}
-
-static void apply(const void *context, Task *task) {
-    const PyramidSettings *settings = context;
-    Levels stack = all_levels(settings, &task->input);
-    task->keeps_profile = task->keeps_maxval = true;
-    task->keeps_palette = !filter_averages(stack.rule.reduction.filter);
-    if (palette_size(&task->input) && !task->keeps_palette)
-        add_warning(task->exec->report,
-                    "averaging palette indices gives other labels; use --filter nearest or mode");
-    if (settings->size.width) {
-        make_size(task, &stack, settings);
-        return;
-    }
-    keep_levels_asked_for(&stack, settings, task->exec->report);
-    size_t first = settings->no_base;
-    if (settings->atlas && first < stack.count) {
-        make_atlas(task, &stack, first);
-        return;
-    }
-    build_levels(task->exec, &stack);
-    for (size_t level = first; level < stack.count; level++) {
-        double scale = ldexp(1, -(int)level);
-        if (stack.rule.reduction.filter == FILTER_AREA)
-            add_stretched_result(task, stack.levels[level], (int)level);
-        else
-            add_scaled_result(task, stack.levels[level], (int)level, scale, scale);
-    }
 }
 
 static const PyramidSettings defaults = {.filter = NOT_GIVEN,
@@ -390,7 +195,7 @@ static const Command pyramid_command = {
     .defaults = &defaults,
     .settings_size = sizeof(PyramidSettings),
     .prepare = prepare,
-    .operation = &(const Operation){.apply = apply, .only_reads = true},
+    .operation = &pyramid_operation,
     .ends_chain = true,
 };
 REGISTER_COMMAND(pyramid_command);

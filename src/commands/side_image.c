@@ -1,36 +1,48 @@
 #include "commands/side_image.h"
 
-#include <stdlib.h>
-
-#include "base/file.h"
 #include "codec/source.h"
 #include "cpu/runtime.h"
+#include "flow/piece.h"
 
-bool side_image_load(SideImage *side, const char *path, Invocation *invocation, Report *report) {
-    invocation->side_files[invocation->side_file_count++] = path;
-    side->allocator = calloc(1, sizeof *side->allocator);
-    if (!side->allocator)
-        return fail_out_of_memory(report);
+typedef struct {
+    Sink sink;
+    Image pixels;
+} FrameSink;
 
-    Report own = {0};
-    FileBuffer file = {0};
-    Source source;
-    ReadOptions options = invocation->read;
-    options.page = 0; // that is for the inputs
-    if (allocator_open(side->allocator, ALLOCATOR_NATIVE, &pageable_memory, 0, MAX_ALIGNMENT,
-                       &own) &&
-        file_read(&file, path, &own) && source_open(&source, file.bytes, &options, &own)) {
-        Executor exec = cpu_executor(cpu_best_backend(), side->allocator, NULL, &own);
-        side->image = source_read(&exec, &source);
-    }
-    file_release(&file);
-    report_merge(report, &own, path);
-    return !failed(&own);
+static void keep_frame(Sink *sink, size_t index, const Result *result, const EncodedFile *file,
+                       Report *report) {
+    (void)index, (void)file, (void)report;
+    ((FrameSink *)sink)->pixels = result->frame.pixels;
 }
 
-void side_image_release(SideImage *side) {
-    if (side->allocator)
-        allocator_unwind(side->allocator, 0);
-    free(side->allocator);
-    *side = (SideImage){0};
+Image load_side_image(const char *path, Allocator *memory, Invocation *invocation, Report *report) {
+    declare_side_file(invocation, path);
+    ReadOptions options = invocation->request->read;
+    options.page = 0; // --page is for the inputs.
+    Flow flow = {.keeps_frames = true, .cpu_backend = cpu_best_backend()};
+    Report own = {0};
+    FileBuffer file = {0};
+    Piece piece = {0};
+    FrameSink frames = {.sink.put = keep_frame};
+    if (allocator_open(memory, ALLOCATOR_NATIVE, &pageable_memory, 0, MAX_ALIGNMENT, &own) &&
+        file_read(&file, path, &own) && source_open(&piece.source, file.bytes, &options, &own) &&
+        piece_open(&piece, &flow, (InputName){0}, &file, NULL, &own)) {
+        piece_start(&piece, (Arenas){.host = memory}, &frames.sink);
+        piece_finish(&piece, &frames.sink);
+    }
+    piece_close(&piece);
+    file_release(&file);
+    report_merge(report, &own, path);
+    return frames.pixels;
+}
+
+bool load_mask(MaskSettings *mask, Allocator *memory, Invocation *invocation, Report *report) {
+    if (!mask->path)
+        return !(mask->inverted || mask->per_channel) ||
+               fail_as(report, FAILURE_USAGE, "%s has no mask to act on; add --mask IMAGE",
+                       mask->inverted ? "--invert-mask" : "--mask-per-channel");
+    mask->flags = load_side_image(mask->path, memory, invocation, report);
+    if (!failed(report))
+        reduce_to_flags(&mask->flags, mask->per_channel);
+    return !failed(report);
 }

@@ -1,14 +1,18 @@
-// An image that all inputs share, such as a mask.
+// Images that all inputs share, such as a mask.
 #pragma once
 
 #include "commands/command.h"
+#include "ops/mask.h"
 
-// Zero is none.
-typedef struct {
-    Image image; // in host memory; exec_upload_image brings it to a task's device
-    Allocator *allocator;
-} SideImage;
+// The command's `Settings` have a MaskSettings named `mask`.
+#define MASK_OPTIONS                                                                               \
+    OPTION("mask", PATH, mask.path, .value_name = "IMAGE",                                         \
+           .help = "select the pixels where this image is neither black nor clear"),               \
+        OPTION("invert-mask", FLAG, mask.inverted, .help = "select what the mask does not"),       \
+        OPTION("mask-per-channel", FLAG, mask.per_channel,                                         \
+               .help = "let each channel of the mask select that channel of the image")
 
-// Also lists `path` among the invocation's side files.
-bool side_image_load(SideImage *side, const char *path, Invocation *invocation, Report *report);
-void side_image_release(SideImage *side);
+// These two decode into host memory, and declare the file. `memory` starts zeroed, and holds the
+// pixels until the caller unwinds it.
+Image load_side_image(const char *path, Allocator *memory, Invocation *invocation, Report *report);
+bool load_mask(MaskSettings *mask, Allocator *memory, Invocation *invocation, Report *report);

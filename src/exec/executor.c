@@ -97,9 +97,12 @@ void exec_run_next_step(Executor *exec) {
 }
 
 void exec_run_last_steps(Executor *exec) {
-    const CommandList *list = exec->commands;
-    for (size_t i = 0; list && i < list->last_steps.count; i++)
+    CommandList *list = exec->commands;
+    if (!list)
+        return;
+    for (size_t i = 0; i < list->last_steps.count; i++)
         run_step(list, list->last_steps.items[i], exec);
+    list->last_steps.count = 0;
 }
 
 const void *exec_upload(Executor *exec, const void *data, size_t bytes) {

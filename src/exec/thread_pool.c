@@ -1,8 +1,9 @@
 #include "exec/thread_pool.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+
+#include "base/thread.h"
 
 typedef struct Loop {
     LoopBody body;
@@ -44,7 +45,7 @@ static Loop *loop_to_help(const ThreadPool *pool) {
     return NULL;
 }
 
-static void *help(void *argument) {
+static void help(void *argument) {
     ThreadPool *pool = argument;
     pthread_mutex_lock(&pool->lock);
     while (!pool->closing) {
@@ -64,14 +65,13 @@ static void *help(void *argument) {
             pthread_cond_broadcast(&pool->helper_left);
     }
     pthread_mutex_unlock(&pool->lock);
-    return NULL;
 }
 
 // A thread that cannot start only costs speed: the caller drains what is left.
 static void summon_helpers(ThreadPool *pool, size_t wanted) {
     wanted = min_size(wanted, idle_cpus(pool));
     while (pool->helpers_started < pool->helpers_busy + wanted &&
-           pthread_create(&pool->helpers[pool->helpers_started], NULL, help, pool) == 0)
+           thread_start(&pool->helpers[pool->helpers_started], help, pool))
         pool->helpers_started++;
     for (size_t i = 0; i < wanted; i++)
         pthread_cond_signal(&pool->loop_opened);

@@ -2,40 +2,38 @@
 
 #include "cpu/runtime.h"
 
-static StripUse strip_use_of(const Step *step) {
-    const Operation *operation = step->command->operation;
-    return operation->strip_use ? operation->strip_use(step->settings) : NEEDS_WHOLE_INPUT;
-}
-
-size_t chain_strip_steps(Chain chain) {
+static size_t count_strip_steps(Chain chain) {
     size_t count = 0;
-    while (count < chain.count && strip_use_of(&chain.steps[count]) == TAKES_EACH_STRIP)
+    while (count < chain.count && chain.steps[count].operation->takes_strips)
         count++;
     return count;
 }
 
-bool chain_gathers(Chain chain) {
-    size_t index = chain_strip_steps(chain);
-    return index < chain.count && strip_use_of(&chain.steps[index]) == GATHERS_STRIPS;
+size_t chain_gathering_step(Chain chain) {
+    for (size_t i = 0; i < chain.count; i++)
+        if (chain.steps[i].operation->always_gathers)
+            return i;
+    size_t index = count_strip_steps(chain);
+    return index < chain.count && chain.steps[index].operation->gather ? index : chain.count;
+}
+
+bool chain_can_stream(Chain chain) {
+    size_t index = chain_gathering_step(chain);
+    return index < chain.count && index == count_strip_steps(chain);
 }
 
 bool chain_open(Chain chain, InputName name, Shape shape, Report *report) {
     for (size_t i = 0; i < chain.count && !failed(report); i++)
-        if (chain.steps[i].command->operation->open_input)
-            chain.steps[i].command->operation->open_input(chain.steps[i].settings, name, shape,
-                                                          &chain.states[i], report);
+        if (chain.steps[i].operation->open_input)
+            chain.steps[i].operation->open_input(chain.steps[i].settings, name, shape,
+                                                 &chain.states[i], report);
     return !failed(report);
 }
 
 void chain_close(Chain chain) {
     for (size_t i = 0; i < chain.count; i++)
         if (chain.states[i])
-            chain.steps[i].command->operation->close_input(chain.states[i]);
-}
-
-Frame frame_of_input(Shape shape, Metadata metadata) {
-    metadata.has_same_values = true;
-    return (Frame){.whole = shape, .metadata = metadata, .placement = placement_of_input(shape)};
+            chain.steps[i].operation->close_input(chain.states[i]);
 }
 
 void pass_on_metadata(Task *task, size_t first) {
@@ -60,9 +58,9 @@ void pass_on_metadata(Task *task, size_t first) {
 }
 
 static void apply_first_step(Chain chain, Task *task) {
-    const Operation *operation = chain.steps->command->operation;
+    const Operation *operation = chain.steps->operation;
     Frame *input = &task->input;
-    if (input->is_shared && !operation->only_reads) {
+    if (input->is_shared && !operation->leaves_input_unchanged) {
         Image own = exec_alloc_image(task->exec, input->pixels.shape);
         exec_copy_image(task->exec, &own, &input->pixels);
         input->pixels = own;
@@ -75,30 +73,31 @@ static void apply_first_step(Chain chain, Task *task) {
     check_result_count(task, task->results.count);
 }
 
-static void apply_from(Chain chain, Frame input,
-                       Task *whole) { // NOLINT(misc-no-recursion): a level a step
+static void apply_from(Chain chain, Frame input, Task *whole) {
     Task own = {.exec = whole->exec,
                 .input = input,
                 .max_results = whole->max_results,
                 .is_reference = whole->is_reference};
-    if (chain.count == 1) {
+    bool is_last = chain.count == 1;
+    if (is_last) {
         own.format = whole->format;
         own.results = whole->results;
-        own.places = whole->places;
-        own.places.count = 0;
+        own.atlas = whole->atlas;
+        own.atlas.count = 0;
     }
     apply_first_step(chain, &own);
     whole->heap_bytes = max_size(whole->heap_bytes, own.heap_bytes);
-    if (chain.count == 1) {
+    whole->tiled = own.tiled.width ? own.tiled : whole->tiled;
+    if (is_last) {
         whole->results = own.results;
-        whole->places = own.places;
+        whole->atlas = own.atlas;
         return;
     }
     whole->exec->works_on_parts |= own.results.count > 1;
     for (size_t i = 0; i < own.results.count && !failed(own.exec->report); i++) {
         size_t first = whole->results.count;
-        apply_from(chain_part(chain, 1, chain.count), own.results.items[i].frame, whole);
-        for (; strip_use_of(chain.steps) == GATHERS_STRIPS && first < whole->results.count; first++)
+        apply_from(chain_range(chain, 1, chain.count), own.results.items[i].frame, whole);
+        for (; chain.steps->operation->gather && first < whole->results.count; first++)
             whole->results.items[first].part = own.results.items[i].part;
     }
     task_release(&own);
@@ -121,13 +120,13 @@ Frame chain_result(Chain chain, Executor *exec, Frame input) {
     return result;
 }
 
-Frame chain_describe(Chain chain, Frame input, Report *report) {
+void chain_describe(Chain chain, Task *task, Report *report) {
     Allocator counter;
     allocator_open(&counter, ALLOCATOR_COUNTING, &pageable_memory, 0, MAX_ALIGNMENT, report);
     Executor exec = cpu_executor(BACKEND_PLAIN, &counter, NULL, report);
-    if (chain.count)
-        input.pixels = exec_alloc_image(&exec, input.whole);
-    Frame result = chain_result(chain, &exec, input);
+    task->exec = &exec;
+    task->input.pixels = exec_alloc_image(&exec, task->input.whole);
+    chain_apply(chain, task);
+    task->exec = NULL;
     allocator_unwind(&counter, 0);
-    return result;
 }

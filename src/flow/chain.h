@@ -1,36 +1,34 @@
 // Steps one after another. Each result of a step goes down the rest.
 #pragma once
 
-#include "commands/command.h"
+#include "ops/operation.h"
 
 typedef struct {
     const Step *steps;
     size_t count;
-    void **states; // of one input, for each step
+    void **states; // Each step has one, for the input in hand.
 } Chain;
 
-static inline Chain chain_part(Chain chain, size_t first, size_t end) {
-    return (Chain){chain.steps + first, end - first, chain.states + first};
+static inline Chain chain_range(Chain chain, size_t first, size_t end) {
+    return (Chain){
+        .steps = chain.steps + first, .count = end - first, .states = chain.states + first};
 }
 
-// The steps at its start that take each strip by itself.
-size_t chain_strip_steps(Chain chain);
-// Whether the step after those gathers strips.
-bool chain_gathers(Chain chain);
+// Returns the index of the step that gathers strips if an input is streamed, or else the count.
+size_t chain_gathering_step(Chain chain);
+// Whether an input can go from its file to that step in strips, without being held whole.
+bool chain_can_stream(Chain chain);
 
-// Fills `states`, which start as NULL. Close it also after a failure.
+// Fills `states`, which start as NULL. Close the chain also after a failure.
 bool chain_open(Chain chain, InputName name, Shape shape, Report *report);
 void chain_close(Chain chain);
 
 // Appends the last step's results, with their metadata, to the task's.
 void chain_apply(Chain chain, Task *task);
-// For a chain that gives one result. No pixels on failure.
+// The same without pixels or an executor, to learn what the results will be like.
+void chain_describe(Chain chain, Task *task, Report *report);
+// Returns the result of a chain that gives one. It has no pixels after a failure.
 Frame chain_result(Chain chain, Executor *exec, Frame input);
-// The same without pixels, for what it will be like.
-Frame chain_describe(Chain chain, Frame input, Report *report);
 
-// Gives the results from `first` on what the task says that they keep.
+// Gives the results from `first` on the metadata that the task says they keep.
 void pass_on_metadata(Task *task, size_t first);
-
-// An upright input, with no pixels yet.
-Frame frame_of_input(Shape shape, Metadata metadata);

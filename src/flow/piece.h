@@ -1,86 +1,39 @@
-// A piece is the unit of work: one image on its way from a source, through a chain, to a sink.
+// A piece is one input on its way through the engine, whole or in strips.
 //
-// It is counted, which sizes its arenas, then started and finished. Between those two a GPU may be
-// working on it, and they may happen on different threads.
+// It is opened, counted, started and finished. Between the last two a GPU may be working on it, and
+// they may happen on different threads. It may be counted and started again after a failure.
 #pragma once
 
-#include "flow/chain.h"
-#include "flow/sink.h"
-#include "flow/stage.h"
-#include "ops/value.h"
+#include "flow/stream.h"
 
-// What all pieces of a run share.
 typedef struct {
-    const Step *steps; // without a last one that cuts tiles
-    size_t step_count;
-    Size made_size;      // if the first step makes its input
-    const Codec *format; // NULL if each result's type decides
-    bool keeps_format;   // before that, the input's is tried
-    size_t strip_rows;   // 0 suits each image
-    WriteOptions write;
-    const Value *background; // NULL unless it was given
-    Backend cpu_backend;
-    ThreadPool *threads;
-    bool verifies;
-    bool times_stages; // wait for the GPU after each stage, so that each gets its own time
-} Flow;
-
-// What counting found.
-typedef struct {
-    bool on_gpu;
-    bool must_be_alone; // it waits for the GPU, which a piece of a batch cannot
-    size_t host_arena, device_arena;
-    size_t host_heap; // the file's bytes, the heap, and what --verify takes
-} Needs;
-
-// Where a piece works. Without `device`, that is the CPU.
-typedef struct {
-    Allocator *host, *device;
-    GpuStream *stream;
-    CommandList *commands; // for a piece of a batch
-} Arenas;
-
-// Zero but for the first four members is a piece that has not been opened.
-typedef struct {
-    const Flow *flow;
-    Report *report;
-    StageClock *clock;
-    Source source; // with no codec if the operation makes its input
-
+    Source source; // The caller opens it. It has no codec if the first step makes its input.
     void *states[MAX_STEPS];
-    Chain chain;
-    // Where it is one part of a piece that is read in strips: its pixels, and its first result's
-    // index.
-    const Frame *part;
-    size_t first_result;
-    size_t max_results; // See Task.
-    Executor cpu, exec;
-    Task task;
-    const Codec *format;
-    bool is_encoded;
-    bool keeps_jpeg_on_host; // the GPU has declined to encode it
-    size_t verifier_bytes;
-    ARRAY_OF(Image) on_host; // the results, if the CPU needs them
-    ARRAY_OF(EncodedFile) files;
+    Part whole; // After counting, its task lists the results, also for a streamed input.
+    bool is_streamed;
+    Stream stream;
+    ThreadPool *own_threads; // A piece that does not fit with all threads has fewer of its own.
 } Piece;
 
-bool piece_open(Piece *piece, InputName name);
-// The upright input, without its pixels.
-Frame piece_input(const Piece *piece);
+// The piece is zero but for its source, and `file` holds the source's bytes. Close the piece also
+// after a failure.
+bool piece_open(Piece *piece, const Flow *flow, InputName name, const FileBuffer *file,
+                StageClock *clock, Report *report);
+void piece_close(Piece *piece);
 
-// Touches no pixels, and leaves the shapes of the results in the task.
-Needs piece_count(Piece *piece, bool on_gpu);
+// Returns what the steps have counted in the input's boxes, or NULL.
+const Findings *piece_findings(const Piece *piece);
+// Returns roughly how many bytes of pixels have to be decoded.
+size_t piece_decoded_bytes(const Piece *piece);
 
-// What its boxes and the list of its results take from the heap.
-size_t piece_listing_bytes(const Piece *piece);
+// Touches no pixels. Each thread takes memory of its own, so this gives the piece fewer threads
+// until it needs no more of the host's memory than `max_bytes`, or has only one.
+Needs piece_count(Piece *piece, bool on_gpu, size_t max_bytes);
 
-// Decodes and applies the chain. A GPU is also asked to encode, or to send the results down.
-void piece_start(Piece *piece, Arenas arenas);
-// Once the GPU has done that: verifies, encodes what is left, and puts the files into `sink`.
+// A streamed piece does all its work in the first call.
+void piece_start(Piece *piece, Arenas arenas, Sink *sink);
 void piece_finish(Piece *piece, Sink *sink);
 
-// After FAILURE_DECLINED: has the CPU do what the GPU's codecs did, the decoder's part first. False
-// if they did nothing.
-bool piece_spare_gpu_codec(Piece *piece);
-
-void piece_close(Piece *piece);
+// Gives the CPU more of the work for the next attempt: first the decoding, and then the encoding.
+// Returns false if it has both already.
+bool piece_fall_back(Piece *piece);

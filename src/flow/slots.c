@@ -1,15 +1,17 @@
 #include "flow/slots.h"
 
-#include "base/array.h"
-#include "cpu/runtime.h"
 #include "gpu/runtime.h"
 
-void slot_open_executors(Slot *slot, Executor *outer) {
-    slot->host = cpu_executor(exec_host(outer)->backend, &slot->host_arena, NULL, &slot->report);
-    slot->exec = outer->backend == BACKEND_GPU
-                     ? gpu_executor(&slot->device_arena, outer->stream, &slot->host)
-                     : slot->host;
-    slot->exec.commands = outer->backend == BACKEND_GPU ? &slot->commands : NULL;
+SlotMemory slot_memory(Executor *outer, size_t host_bytes, size_t device_bytes) {
+    return (SlotMemory){.host = exec_alloc(exec_host(outer), host_bytes),
+                        .device = outer->host ? exec_alloc(outer, device_bytes) : NULL};
+}
+
+Arenas slot_arenas(Slot *slot, const Executor *outer) {
+    return (Arenas){.host = &slot->host_arena,
+                    .device = outer->host ? &slot->device_arena : NULL,
+                    .stream = outer->stream,
+                    .commands = &slot->commands};
 }
 
 void slot_empty(Slot *slot) {
@@ -18,26 +20,26 @@ void slot_empty(Slot *slot) {
     allocator_unwind(&slot->device_arena, 0);
 }
 
-Slots slots_open(Executor *outer, size_t count, size_t host_bytes, size_t device_bytes) {
+Slots slots_open(Executor *outer, SlotMemory memory, size_t count, size_t host_bytes,
+                 size_t device_bytes) {
     Executor *host = exec_host(outer);
-    uint8_t *on_host = exec_alloc(host, count * host_bytes);
-    uint8_t *on_device = outer == host ? NULL : exec_alloc(outer, count * device_bytes);
     Slots slots = {0};
     if (exec_is_live(outer)) {
         slots.items = array_of_zeros(count, sizeof *slots.items, outer->report);
-        slots.pieces = array_of_zeros(count, sizeof(Executor *), outer->report);
+        slots.executors = array_of_zeros(count, sizeof(Executor *), outer->report);
     }
-    for (; slots.items && slots.pieces && slots.count < count; slots.count++) {
+    for (; slots.items && slots.executors && slots.count < count; slots.count++) {
         Slot *slot = &slots.items[slots.count];
-        slots.pieces[slots.count] = &slot->exec;
         allocator_open_over(&slot->host_arena, host->allocator->space,
-                            on_host + slots.count * host_bytes, host_bytes, MAX_ALIGNMENT,
+                            memory.host + slots.count * host_bytes, host_bytes, MAX_ALIGNMENT,
                             outer->report);
-        if (on_device)
+        if (memory.device)
             allocator_open_over(&slot->device_arena, &device_memory,
-                                on_device + slots.count * device_bytes, device_bytes, MAX_ALIGNMENT,
-                                outer->report);
-        slot_open_executors(slot, outer);
+                                memory.device + slots.count * device_bytes, device_bytes,
+                                MAX_ALIGNMENT, outer->report);
+        slot->exec = open_executors(&slot->host, slot_arenas(slot, outer), host->backend, NULL,
+                                    &slot->report);
+        slots.executors[slots.count] = &slot->exec;
     }
     return slots;
 }
@@ -52,9 +54,8 @@ void slots_close(Slots slots) {
         slot_empty(slot);
         commands_release(&slot->commands);
         allocator_close(&slot->host_arena, &slot->report);
-        if (slot->exec.backend == BACKEND_GPU)
-            allocator_close(&slot->device_arena, &slot->report);
+        allocator_close(&slot->device_arena, &slot->report);
     }
     free(slots.items);
-    free(slots.pieces);
+    free(slots.executors);
 }

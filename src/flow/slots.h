@@ -1,33 +1,36 @@
-// Small arenas inside an executor's, each for one tile on its way, with executors of their own.
+// Slots are small arenas inside an executor's. Each serves one tile or part at a time.
 #pragma once
 
-#include "exec/commands.h"
-#include "exec/executor.h"
+#include "flow/needs.h"
 
 enum {
-    MAX_TILES_PER_LAUNCH = 768,
-    MAX_PINNED_SLOT_BYTES = 96 << 20, // of all slots
+    MAX_SLOTS = 768,                  // This many go out to the GPU in one launch.
+    MAX_PINNED_SLOT_BYTES = 96 << 20, // of all slots together
 };
 
-// On the GPU, `exec` writes its commands down for a batch.
 typedef struct {
     Report report;
     Allocator host_arena, device_arena;
-    Executor host, exec;
     CommandList commands;
+    Executor host, exec;
 } Slot;
 
 typedef struct {
     Slot *items;
-    Executor **pieces; // the `exec` of each, for a batch
+    Executor **executors; // This list, one for each slot, is what a batch sends out.
     size_t count;
 } Slots;
 
-// For a slot whose arenas are open.
-void slot_open_executors(Slot *slot, Executor *outer);
-void slot_empty(Slot *slot);
+typedef struct {
+    uint8_t *host, *device;
+} SlotMemory;
 
-// There are none while counting, or after a failure.
-Slots slots_open(Executor *outer, size_t count, size_t host_bytes, size_t device_bytes);
+SlotMemory slot_memory(Executor *outer, size_t host_bytes, size_t device_bytes);
+// Cuts the memory into slots of these sizes. There are none while counting, or after a failure.
+Slots slots_open(Executor *outer, SlotMemory memory, size_t count, size_t host_bytes,
+                 size_t device_bytes);
 size_t slots_heap_bytes(size_t count);
 void slots_close(Slots slots);
+
+Arenas slot_arenas(Slot *slot, const Executor *outer);
+void slot_empty(Slot *slot);

@@ -1,99 +1,111 @@
 #include "flow/strips.h"
 
+#include <string.h>
+
 #include "codec/source.h"
-#include "flow/verify.h"
 
 enum {
-    // Enough for every thread, or the GPU, between two waits for all of them.
+    // A strip has to keep every thread, or the GPU, busy between two waits for all of them.
     STRIP_BYTES_PER_THREAD = 3 << 20,
     MIN_STRIP_BYTES = 16 << 20,
     MAX_STRIP_BYTES = 48 << 20,
     MIN_STRIP_ROWS = 64,
 };
 
+static size_t choose_rows(const Strips *strips, Shape shape, size_t step) {
+    size_t threads = thread_pool_size(exec_host(strips->exec)->threads);
+    size_t bytes =
+        min_size(max_size(threads * STRIP_BYTES_PER_THREAD, MIN_STRIP_BYTES), MAX_STRIP_BYTES);
+    size_t wanted = strips->rows ? strips->rows
+                                 : max_size(bytes / max_size(row_bytes(shape), 1), MIN_STRIP_ROWS);
+    return wanted >= shape.height ? shape.height
+                                  : min_size(max_size(wanted / step, 1) * step, shape.height);
+}
+
 static Image apply_steps(const Strips *strips, const Image *pixels, size_t top) {
     Frame frame = strips->input;
     frame.pixels = *pixels;
     frame.top = top;
-    return (strips->verifies ? verified_chain_result : chain_result)(strips->chain, strips->exec,
-                                                                     frame)
-        .pixels;
+    return chain_result(strips->chain, strips->exec, frame).pixels;
 }
 
-static void pass_strip_through_steps(Strips *strips) {
+static void hold_whole(Strips *strips) {
+    const Source *source = strips->source;
     Executor *exec = strips->exec, *host = exec_host(exec);
-    size_t mark = exec_mark(exec), host_mark = exec_mark(host);
-    Image result = apply_steps(strips, &strips->decoded, strips->top);
-    exec_copy_image(exec, &strips->target, &result);
-    exec_wait(exec);
-    exec_release(exec, mark);
-    exec_release(host, host_mark);
-}
-
-// Strips differ in what their steps take.
-static void count_steps(Strips *strips) {
-    Shape shape = strips->input.whole;
-    for (strips->top = 0; strips->top < shape.height; strips->top += strips->rows) {
-        strips->decoded = image_window(&strips->raw, 0, 0, shape.width,
-                                       min_size(strips->rows, shape.height - strips->top));
-        pass_strip_through_steps(strips);
-    }
-}
-
-static size_t rows_of_a_strip(const Flow *flow, Shape shape, StripPlan plan) {
-    size_t bytes =
-        max_size(thread_pool_size(flow->threads) * STRIP_BYTES_PER_THREAD, MIN_STRIP_BYTES);
-    size_t wanted = flow->strip_rows
-                        ? flow->strip_rows
-                        : max_size(min_size(bytes, MAX_STRIP_BYTES) / max_size(row_bytes(shape), 1),
-                                   MIN_STRIP_ROWS);
-    return max_size(wanted / plan.rows, 1) * plan.rows;
-}
-
-static void hold_whole(Strips *strips, const Piece *piece) {
-    const Source *source = &piece->source;
-    Executor *exec = strips->exec;
     Image pixels = {0};
     if (source->codec)
-        pixels = source_read(
-            strips->chain.count || source_decodes_on_gpu(source) ? exec : exec_host(exec), source);
+        pixels =
+            source_read(strips->chain.count || source_decodes_on_gpu(source) ? exec : host, source);
     strips->whole = failed(exec->report) ? pixels : apply_steps(strips, &pixels, 0);
-    strips->rows =
-        min_size(rows_of_a_strip(piece->flow, strips->whole.shape, (StripPlan){.rows = 1}),
-                 max_size(strips->whole.shape.height, 1));
-    strips->heap_bytes = decoder_heap_bytes(source, thread_pool_size(piece->flow->threads));
+    strips->covered = area_of_image(strips->whole.shape);
+    strips->rows = max_size(choose_rows(strips, strips->whole.shape, 1), 1);
+    strips->file_bytes = source->file.size;
+    strips->heap_bytes = decoder_heap_bytes(source, thread_pool_size(host->threads));
 }
 
-void strips_open(Strips *strips, Executor *exec, const Piece *piece, Chain chain) {
-    const Source *source = &piece->source;
-    Executor *host = exec_host(exec);
-    *strips = (Strips){.exec = exec,
-                       .chain = chain,
-                       .verifies = piece->flow->verifies && chain.count,
-                       .input = piece_input(piece)};
+void strips_open(Strips *strips) {
+    const Source *source = strips->source;
+    Executor *exec = strips->exec, *host = exec_host(exec);
     if (!source_can_stream(source)) {
-        hold_whole(strips, piece);
+        hold_whole(strips);
         return;
     }
-    Shape shape = source->shape;
-    StripPlan plan = source->codec->plan_strips(source, thread_pool_size(host->threads));
-    strips->rows = shape.height = min_size(rows_of_a_strip(piece->flow, shape, plan), shape.height);
-    exec->works_on_parts = strips->rows < source->shape.height;
-    if (chain.count)
+    StripPlan plan = strips->plan =
+        source->codec->plan_strips(source, thread_pool_size(host->threads));
+    strips->covered = strips->regions->covered;
+    Shape covered = shape_of_area(source->shape, strips->covered), shape = covered;
+    strips->rows = shape.height = choose_rows(strips, covered, plan.rows);
+    strips->file_bytes = packed_bytes(shape);
+    exec->works_on_parts = !same_shape(shape, source->shape);
+    if (strips->chain.count || !same_shape(covered, shape_of_area(shape, strips->regions->bounds)))
         strips->raw = exec_alloc_image(exec, shape);
-    strips->reader_is_on_gpu = exec != host && source_streams_on_gpu(source);
+    strips->reader_is_on_gpu = exec->host && source_streams_on_gpu(source);
     if (strips->reader_is_on_gpu) {
         strips->reader = source->codec->open_strips_on_gpu(source, exec, strips->rows);
         return;
     }
-    if (exec != host)
+    if (exec->host)
         strips->staged = exec_alloc_image(host, shape);
-    tile_decoder_open(&strips->decoder, exec, source->shape, plan, strips->rows);
-    size_t file_bytes = min_size(source->file.size, packed_bytes(shape));
-    strips->heap_bytes = plan.heap_bytes + strips->decoder.heap_bytes + file_bytes -
-                         min_size(file_bytes, MIN_HELD_FILE_BYTES);
-    if (exec_is_live(exec))
-        strips->reader = source->codec->open_strips(source, host);
+    tile_decoder_open(&strips->decoder, exec, shape, plan);
+    strips->heap_bytes = plan.heap_bytes + strips->decoder.heap_bytes;
+    if (!exec_is_live(exec) || !(strips->reader = source->codec->open_strips(source, host)))
+        return;
+    strips->reader->left = (size_t)strips->covered.left;
+    if (plan.cell_width && strips->regions->wanted.count)
+        strips->reader->is_wanted = strips->is_wanted =
+            array_of_zeros(divide_up(shape.width, plan.cell_width),
+                           divide_up(shape.height, plan.rows), exec->report);
+}
+
+void strips_close(Strips *strips) {
+    if (strips->reader)
+        strips->reader->close(strips->reader);
+    tile_decoder_close(&strips->decoder);
+    free(strips->is_wanted);
+}
+
+static void take_strip_at(Strips *strips, size_t top, const Image *target) {
+    strips->top = top;
+    strips->decoded = strips->target = *target;
+    if (strips->raw.data)
+        strips->decoded =
+            image_window(&strips->raw, 0, 0, strips->raw.shape.width,
+                         min_size(strips->rows, (size_t)strips->covered.bottom - top));
+}
+
+// Takes the raw strip through the steps, and copies what is wanted of it to the target.
+static void finish_raw_strip(Strips *strips) {
+    Executor *exec = strips->exec, *host = exec_host(exec);
+    size_t mark = exec_mark(exec), host_mark = exec_mark(host);
+    Area bounds = strips->regions->bounds;
+    Image result = apply_steps(strips, &strips->decoded, strips->top);
+    Image wanted = image_window(&result, (size_t)(bounds.left - strips->covered.left),
+                                max_size((size_t)bounds.top, strips->top) - strips->top,
+                                strips->target.shape.width, strips->target.shape.height);
+    exec_copy_image(exec, &strips->target, &wanted);
+    exec_wait(exec);
+    exec_release(exec, mark);
+    exec_release(host, host_mark);
 }
 
 void strips_count(Strips *strips) {
@@ -101,37 +113,47 @@ void strips_count(Strips *strips) {
     if (strips->reader_is_on_gpu && strips->reader)
         strips->reader->read(strips->reader, strips->exec, 0,
                              &(Image){.shape = shape, .pitch = natural_pitch(shape)});
-    if (strips->raw.data)
-        count_steps(strips);
+    // The steps may take more for one strip than for another.
+    for (size_t top = (size_t)strips->covered.top;
+         strips->raw.data && strips->chain.count && top < (size_t)strips->covered.bottom;
+         top += strips->rows) {
+        take_strip_at(strips, top, &(Image){0});
+        finish_raw_strip(strips);
+    }
 }
 
-// Where the strip in hand lies, or is to lie, before it is copied into place.
-static Image as_read(const Strips *strips) {
+// Returns where the host has, or is to put, the strip in hand before it is copied to `decoded`.
+static Image strip_on_host(const Strips *strips) {
     Shape shape = strips->decoded.shape;
-    return !strips->reader ? image_window(&strips->whole, 0, strips->top, shape.width, shape.height)
-           : strips->exec->host ? image_window(&strips->staged, 0, 0, shape.width, shape.height)
-                                : strips->decoded;
+    if (!strips->reader)
+        return image_window(&strips->whole, 0, strips->top, shape.width, shape.height);
+    return strips->exec->host ? image_window(&strips->staged, 0, 0, shape.width, shape.height)
+                              : strips->decoded;
 }
 
 static void decode_on_host(Strips *strips) {
-    Image strip = as_read(strips);
-    if (strips->reader && exec_is_live(strips->exec))
-        strips->reader->read(strips->reader, exec_host(strips->exec), strips->top, &strip);
+    Image strip = strip_on_host(strips);
+    if (!strips->reader || !exec_is_live(strips->exec))
+        return;
+    // Steps work on whole strips, and must not find stray values in the cells that are left out.
+    if (strips->is_wanted && strips->chain.count)
+        memset(strip.data, 0, strip.pitch * strip.shape.height);
+    strips->reader->read(strips->reader, exec_host(strips->exec), strips->top, &strip);
 }
 
-static void copy_into_place(Strips *strips) {
-    Image strip = as_read(strips);
+static void copy_from_host(Strips *strips) {
+    Image strip = strip_on_host(strips);
     if (strip.data != strips->decoded.data)
         exec_copy_image(strips->exec, &strips->decoded, &strip);
 }
 
 void strips_stage(Strips *strips, size_t top, const Image *target) {
-    strips->top = top;
-    strips->target = *target;
-    strips->decoded = strips->raw.data ? image_window(&strips->raw, 0, 0, target->shape.width,
-                                                      target->shape.height)
-                                       : *target;
-    if (strips->reader_is_on_gpu)
+    take_strip_at(strips, top, target);
+    strips->is_passed_over =
+        strips->is_wanted &&
+        !regions_mark_cells(strips->regions, strips->plan, top, top + strips->decoded.shape.height,
+                            strips->is_wanted);
+    if (strips->is_passed_over || strips->reader_is_on_gpu)
         return;
     strips->gpu_decodes = strips->reader && tile_decoder_stage(&strips->decoder, strips->reader,
                                                                top, &strips->decoded);
@@ -140,26 +162,28 @@ void strips_stage(Strips *strips, size_t top, const Image *target) {
 }
 
 void strips_begin(Strips *strips) {
-    if (strips->gpu_decodes)
-        tile_decoder_begin(&strips->decoder);
-    else if (strips->exec->host && !strips->reader_is_on_gpu)
-        copy_into_place(strips);
+    Executor *exec = strips->exec;
+    if (strips->is_passed_over || strips->reader_is_on_gpu || !exec->host)
+        return;
+    if (!strips->gpu_decodes) {
+        copy_from_host(strips);
+        return;
+    }
+    if (strips->is_wanted && strips->chain.count)
+        exec_set_bytes(exec, strips->raw.data, 0, strips->raw.pitch * strips->rows);
+    tile_decoder_begin(&strips->decoder);
 }
 
 void strips_end(Strips *strips) {
+    if (strips->is_passed_over)
+        return;
     if (strips->reader_is_on_gpu) {
         strips->reader->read(strips->reader, strips->exec, strips->top, &strips->decoded);
     } else if (strips->gpu_decodes ? !tile_decoder_end(&strips->decoder) : !strips->exec->host) {
         decode_on_host(strips);
-        copy_into_place(strips);
+        copy_from_host(strips);
     }
-    if (strips->raw.data)
-        pass_strip_through_steps(strips);
-    exec_wait(strips->exec); // the next strip is staged where this one was
-}
-
-void strips_close(Strips *strips) {
-    if (strips->reader)
-        strips->reader->close(strips->reader);
-    tile_decoder_close(&strips->decoder);
+    if (strips->raw.data && strips->target.shape.height)
+        finish_raw_strip(strips);
+    exec_wait(strips->exec); // The next strip is staged where this one was.
 }

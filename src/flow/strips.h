@@ -1,50 +1,49 @@
-// An input's upright rows from top to bottom, on an executor's device and through some steps. One
-// that cannot be read in strips is held whole.
+// An input's upright rows from top to bottom, on an executor's device and through the first steps
+// of its chain. Only the regions that are wanted are decoded. An input that cannot be read in
+// strips is held whole.
 #pragma once
 
-#include "flow/piece.h"
+#include "flow/chain.h"
 #include "flow/tile_decoder.h"
 
-enum {
-    // The caller counts so much of a mapped file as resident. `heap_bytes` has what a strip may
-    // read beyond that.
-    MIN_HELD_FILE_BYTES = 32 << 20,
-};
-
 typedef struct {
-    // Called after each strip, with the share of the image that is done.
-    void (*advance)(void *context, double share);
-    void *context;
-} StripObserver;
-
-typedef struct {
+    // The caller sets these. All others start as zero.
     Executor *exec;
-    Chain chain;
-    bool verifies;
+    const Source *source;
     Frame input;
-    size_t rows;       // of each strip but the last
-    size_t heap_bytes; // what it takes outside the arenas
+    Chain chain; // These steps give one result. If the source streams, they take each strip alone.
+    const Regions *regions;
+    size_t rows; // Each strip but the last has about this many. 0 chooses what suits the image.
 
+    Area covered;      // The strips cover this part of the image.
+    size_t file_bytes; // One strip reads at most this much of the file.
+    size_t heap_bytes; // All this takes so many bytes outside the arenas.
+
+    StripPlan plan;
     StripReader *reader;
     bool reader_is_on_gpu;
-    Image whole, staged, raw; // the last is for a strip before its steps
     TileDecoder decoder;
+    bool *is_wanted; // If only some cells are decoded, this has a flag for each of a strip's.
+    Image whole;     // This is the result of the steps, for an input that is held whole.
+    Image staged;    // The host decodes here for a GPU.
+    Image raw;       // A strip lies here if it has steps to go through, or is cut afterwards.
+
+    // These describe the strip in hand.
     size_t top;
     Image decoded, target;
-    bool gpu_decodes; // the strip in hand
+    bool is_passed_over, gpu_decodes;
 } Strips;
 
-// `chain` is the piece's first steps, which give one result. If its source can stream, they take
-// each strip by itself. Close it also after a failure.
-void strips_open(Strips *strips, Executor *exec, const Piece *piece, Chain chain);
+// Sets `rows` to the true height of a strip. Close the strips also after a failure.
+void strips_open(Strips *strips);
+void strips_close(Strips *strips);
 
-// While counting, in place of reading: takes the scratch memory that any strip would.
+// While counting, this stands in for reading, and takes the scratch memory that any strip would.
 void strips_count(Strips *strips);
 
-// The three steps of filling `target` with the rows from `top` on. The first is the host's alone,
-// and does not touch a target on the GPU. The second only enqueues.
+// These three calls read the strip that starts at row `top`. `target` gets what of it lies within
+// the regions' bounds, which may be nothing. The first call is the host's alone, and does not touch
+// the target. The second only enqueues work for a GPU.
 void strips_stage(Strips *strips, size_t top, const Image *target);
 void strips_begin(Strips *strips);
 void strips_end(Strips *strips);
-
-void strips_close(Strips *strips);

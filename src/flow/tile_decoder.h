@@ -11,19 +11,20 @@ typedef struct {
     size_t heap_bytes;
     size_t declines_in_a_row;
 
-    // The strip in hand.
+    // These describe the strip in hand.
     StripReader *reader;
     Image strip;
     size_t top, first_tile, staged_tiles;
     _Atomic bool is_declined;
 } TileDecoder;
 
-// Takes its memory from the executor's arenas, if it has any use. Close it also after a failure.
-void tile_decoder_open(TileDecoder *decoder, Executor *exec, Shape image, StripPlan plan,
-                       size_t strip_rows);
+// Takes memory from the executor's arenas if the GPU can decode such strips. Close the decoder also
+// after a failure.
+void tile_decoder_open(TileDecoder *decoder, Executor *exec, Shape strip, StripPlan plan);
 
-// A strip takes three steps, so that the GPU can do other work during the first and the host during
-// the second. False leaves it to the CPU, which also says what is wrong with it.
+// A strip takes three calls, so that the GPU can do other work during the first, and the host
+// during the second. A result of false leaves the strip to the CPU, which also says what is wrong
+// with it.
 bool tile_decoder_stage(TileDecoder *decoder, StripReader *reader, size_t top, const Image *strip);
 void tile_decoder_begin(TileDecoder *decoder);
 bool tile_decoder_end(TileDecoder *decoder);

@@ -1,7 +1,5 @@
 #include "flow/verify.h"
 
-#include "cpu/runtime.h"
-
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -51,30 +49,4 @@ void compare_results(const Image *results, size_t count, const Task *reference, 
     }
     for (size_t i = 0; i < count && !failed(report); i++)
         compare_with_reference(&results[i], &reference->results.items[i], report);
-}
-
-Frame verified_chain_result(Chain chain, Executor *exec, Frame input) {
-    if (!exec_is_live(exec))
-        return chain_result(chain, exec, input);
-    Report verdict = {0}; // its warnings repeat those of the real run
-    Allocator allocator;
-    allocator_open(&allocator, ALLOCATOR_NATIVE, &pageable_memory, 0, MAX_ALIGNMENT, &verdict);
-    Executor plain = cpu_executor(BACKEND_PLAIN, &allocator, NULL, &verdict);
-    Task reference = {.exec = &plain, .input = input, .is_reference = true};
-    reference.input.pixels = exec_alloc_image(&plain, input.pixels.shape);
-    if (!failed(&verdict))
-        exec_copy_image(exec, &reference.input.pixels, &input.pixels);
-    Frame result = chain_result(chain, exec, input);
-    Image got = exec_alloc_image(&plain, result.pixels.shape);
-    if (!failed(&verdict))
-        exec_copy_image(exec, &got, &result.pixels);
-    if (exec_wait(exec) && !failed(&verdict))
-        chain_apply(chain, &reference);
-    if (exec_is_live(exec) && !failed(&verdict))
-        compare_results(&got, 1, &reference, &verdict);
-    if (failed(&verdict))
-        fail(exec->report, "%s", verdict.cause);
-    task_release(&reference);
-    allocator_unwind(&allocator, 0);
-    return result;
 }

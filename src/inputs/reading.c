@@ -4,19 +4,16 @@
 
 #include "codec/source.h"
 
-bool peek_at_input(Run *run, const Input *input, FileBuffer *file, Source *source, Report *report) {
-    const Job *job = run->job;
+bool open_input(const Input *input, const ReadOptions *options, size_t max_read_bytes,
+                FileBuffer *file, Source *source, Report *report) {
     if (!input->path)
         return true;
     if (input->folder_error)
         return fail(report, "cannot list this folder: %s", strerror(input->folder_error));
-    size_t lane_share = budget_limit(&run->budget).host / job->threads / 8;
-    bool may_need_header_only = job->dry_run || job->skip_existing;
-    size_t max_read = may_need_header_only ? 0 : min_size(lane_share, MAX_UNBUDGETED_BYTES);
-    bool opened = file_map_if_larger(file, input->path, max_read, report) &&
-                  source_open(source, file->bytes, &job->invocation.read, report);
-    file_drop_pages(file); // the input may now wait for its turn, with no share of the budget
-    return file_check_unchanged(file, report) && opened;
+    bool is_open = file_map_if_larger(file, input->path, max_read_bytes, report) &&
+                   source_open(source, file->bytes, options, report);
+    file_drop_pages(file); // The input may now wait for its turn, with no share of the budget.
+    return file_check_unchanged(file, report) && is_open;
 }
 
 bool read_all_of_input(const Input *input, FileBuffer *file, Source *source, Report *report) {

@@ -1,16 +1,17 @@
 // One level of a pyramid from the one before, under --round and --nodata.
 #pragma once
 
-#include "codec/metadata.h"
 #include "kernels/nodata.h"
+#include "ops/operation.h"
 
 typedef struct {
     Reduction reduction;
-    bool rounds_up; // an odd last row or column is repeated; the filter is then not FILTER_AREA
+    // An odd last row or column is repeated. The filter cannot be FILTER_AREA then.
+    bool rounds_up;
     NoData nodata;
 } HalvingRule;
 
-// False if no sample of this type is the value.
+// Returns false if no sample of this type can equal the no-data value.
 bool sample_to_skip(NoData nodata, SampleType type, SkippedSample *skipped);
 
 static inline Shape halved_up(Shape shape) {
@@ -19,3 +20,6 @@ static inline Shape halved_up(Shape shape) {
 
 // Fills levels[1] to levels[count - 1].
 void make_levels(Executor *exec, const Image *levels, size_t count, const HalvingRule *rule);
+
+// Says in the task what halving with this filter keeps, and warns if that spoils a palette.
+void declare_halving(Task *task, Filter filter);

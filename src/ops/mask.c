@@ -1,6 +1,6 @@
 #include "ops/mask.h"
 
-// By value, so that -0.0 is zero and NaN is not.
+// Samples are judged by value, so -0.0 is zero and NaN is not.
 static bool is_set(SampleType type, const uint8_t *row, size_t index) {
     uint64_t bits = load_bits(row, index, sample_bytes(type));
     return (sample_is_float(type) ? bits & ~sign_bit(type) : bits) != 0;
@@ -13,9 +13,8 @@ static bool selects_pixel(Shape shape, const uint8_t *pixel) {
     return has_colour && (!has_alpha(shape) || is_set(shape.type, pixel, shape.channels - 1));
 }
 
-// Once for the whole run, so that each image costs one byte a flag. In place: a flag never lies
-// past the samples it is made from.
-static void reduce_to_flags(Image *mask, bool per_channel) {
+// A flag never lies past the samples that it is made from, so this can work in place.
+void reduce_to_flags(Image *mask, bool per_channel) {
     Shape shape = mask->shape;
     mask->shape.type = SAMPLE_U8;
     mask->shape.channels = per_channel ? shape.channels : 1;
@@ -29,24 +28,8 @@ static void reduce_to_flags(Image *mask, bool per_channel) {
     }
 }
 
-bool mask_prepare(MaskSettings *settings, Invocation *invocation, Report *report) {
-    if (!settings->path && (settings->inverted || settings->per_channel))
-        return fail_as(report, FAILURE_USAGE, "%s has no mask to act on; add --mask IMAGE",
-                       settings->inverted ? "--invert-mask" : "--mask-per-channel");
-    if (!settings->path)
-        return true;
-    if (!side_image_load(&settings->file, settings->path, invocation, report))
-        return false;
-    reduce_to_flags(&settings->file.image, settings->per_channel);
-    return true;
-}
-
-void mask_release(MaskSettings *settings) {
-    side_image_release(&settings->file);
-}
-
 bool mask_upload(Executor *exec, const MaskSettings *settings, const Frame *frame, Mask *mask) {
-    Shape shape = frame->whole, flags = settings->file.image.shape;
+    Shape shape = frame->whole, flags = settings->flags.shape;
     if (flags.width != shape.width || flags.height != shape.height)
         return fail(exec->report,
                     "the image is %zux%zu but the mask %s is %zux%zu; give a mask of the image's "
@@ -58,7 +41,7 @@ bool mask_upload(Executor *exec, const MaskSettings *settings, const Frame *fram
                     "--channels, or leave out --mask-per-channel",
                     shape.channels, shape.channels == 1 ? "" : "s", settings->path, flags.channels);
     Image rows =
-        image_window(&settings->file.image, 0, frame->top, shape.width, frame->pixels.shape.height);
+        image_window(&settings->flags, 0, frame->top, shape.width, frame->pixels.shape.height);
     *mask = (Mask){exec_upload_image(exec, &rows), settings->inverted};
     return true;
 }

@@ -1,9 +1,10 @@
-// What a command does to pixels: frames in, frames out.
+// An operation takes a frame, and gives any number of frames.
 #pragma once
 
-#include "base/array.h"
-#include "codec/codec.h"
+#include "codec/regions.h"
 #include "ops/findings.h"
+#include "ops/row_window.h"
+#include "ops/tiling.h"
 #include "rects/placement.h"
 
 enum {
@@ -13,34 +14,40 @@ enum {
     BYTES_PER_RESULT = 2048, // This covers its frame, path, destination and commands.
 };
 
+typedef struct {
+    size_t width, height;
+} Size;
+
 // What tells a result from the others of its input.
 typedef struct {
     size_t number, x, y;
-    const char *class_name; // may be NULL
+    const char *class_name; // It may be NULL.
     bool is_numbered, has_corner;
+    TileAddress tile;
 } ResultName;
 
 // Pixels, the image that they are part of, and what its file says about them.
 typedef struct {
     Image pixels;
     Shape whole;
-    size_t top; // the row of that image at which the pixels start
+    size_t top; // The pixels start at this row of the whole image.
     Metadata metadata;
     Placement placement;
     ResultName name;
-    bool is_shared; // other frames may look at these pixels
+    bool is_shared; // Other frames may look at these pixels.
 } Frame;
 
-// The number of colours if the samples are indices, else 0.
+// Returns the number of colours if the samples are indices, and otherwise 0.
 static inline size_t palette_size(const Frame *frame) {
     return frame->metadata.palette.colours.size / 3;
 }
 
 typedef struct {
-    Frame frame; // it gets its metadata after `apply`
+    Frame frame; // The engine fills in its metadata after the operation.
     int level;
-    size_t part; // which result of the first step that gathers strips it is, or comes from
-    // Optional, from a reference run: f64 of the same size, how far each sample may differ.
+    size_t part;         // It is, or comes from, this result of the step that gathers strips.
+    const Codec *format; // It is NULL unless this result needs another format than the rest.
+    // A reference run may give an f64 image of the same size, with how far each sample may differ.
     Image tolerance;
 } Result;
 
@@ -49,57 +56,42 @@ typedef ARRAY_OF(Result) Results;
 // Where a level lies in an atlas.
 typedef struct {
     size_t level, x, y, width, height;
-} AtlasPlace;
+} AtlasLevel;
 
-typedef ARRAY_OF(AtlasPlace) AtlasPlaces;
+typedef ARRAY_OF(AtlasLevel) AtlasLevels;
 
 typedef struct {
-    const char *path;          // as given; NULL if the command makes its input
-    const char *relative_path; // below the folder it was found in; else the file's name
+    const char *path; // This is the path as given, or NULL if the command makes its input.
+    // This is the part below the folder in which the file was found, or else the file's name.
+    const char *relative_path;
 } InputName;
 
-typedef struct {
-    Image pixels;
-    size_t top;
-} InputStrip;
-
-typedef struct Task Task;
-
-// Stands in for the pixels of an input that is read in strips. Its own type starts with this one.
-typedef struct Feed Feed;
-struct Feed {
-    size_t rows; // of the tallest strip
-    // First takes away the results that the task has so far. False after the last strip.
-    bool (*next)(Feed *feed, Task *task, InputStrip *strip);
-};
-
 // One frame on its way through an operation.
-struct Task {
+typedef struct {
     Executor *exec;
-    Frame input;         // upright, on the executor's device; may be changed in place
-    void *input_state;   // from `open_input`
-    Feed *feed;          // NULL unless it gathers an input that is read in strips
-    const Codec *format; // what the user chose, else NULL
+    Frame input;       // It is upright, lies on the executor's device, and may be changed in place.
+    void *input_state; // `open_input` made this.
+    const Codec *format; // This is the format that the user chose, or NULL.
     size_t max_results;  // Memory has room for a list of this many. 0 sets no limit.
-    bool is_reference;   // this is the plain C run of --verify
+    bool is_reference;   // This is the plain C run of --verify.
 
-    // Set by `apply`.
+    // The operation sets the rest.
     Results results;
-    AtlasPlaces places;
-    size_t heap_bytes;  // what `input_state` holds
-    bool keeps_profile; // samples still mean the colours that they did
-    bool keeps_maxval;  // white is the sample that it was
-    bool keeps_nodata;  // so is the sample that means no measurement; `keeps_maxval` implies it
-    bool keeps_place;   // each pixel lies where it did
-    bool keeps_palette; // samples are still the input's indices
-};
+    AtlasLevels atlas;
+    Shape tiled;        // If the results are tiles, this is the image that they are cut from.
+    size_t heap_bytes;  // `input_state` holds this much.
+    bool keeps_profile; // Samples still mean the colours that they did.
+    bool keeps_maxval;  // White is the sample that it was.
+    bool keeps_nodata;  // No-data is the sample that it was. `keeps_maxval` implies this.
+    bool keeps_place;   // Each pixel lies where it did on Earth.
+    bool keeps_palette; // Samples are still the input's indices.
+} Task;
 
 // Fails unless the input may have this many results.
 static inline bool check_result_count(const Task *task, size_t count) {
     Report *report = task->exec->report;
     if (count > MAX_RESULTS)
-        return fail(report, "it would give %zu results or more, but the limit is %d", count,
-                    MAX_RESULTS);
+        return fail(report, "it would give more than %d results, which is the limit", MAX_RESULTS);
     return !task->max_results || count <= task->max_results ||
            fail_as(
                report, FAILURE_LONG_LIST,
@@ -107,26 +99,19 @@ static inline bool check_result_count(const Task *task, size_t count) {
                count, divide_up(count * BYTES_PER_RESULT, 1 << 20));
 }
 
-// For an operation that gathers strips. `strip` starts as zero, and a whole input is one.
-static inline bool next_strip(Task *task, InputStrip *strip) {
-    if (task->feed)
-        return task->feed->next(task->feed, task, strip);
-    bool is_first = !strip->pixels.shape.height;
-    *strip = (InputStrip){task->input.pixels, 0};
-    return is_first;
-}
-
-// Gives a result its number among `count`, inside the number that an earlier step gave.
+// Gives a result its number among `count`. If an earlier step has numbered it too, the new numbers
+// run through their range for each of the earlier ones.
 static inline void number_result(ResultName *name, size_t index, size_t count) {
     name->number = name->is_numbered ? name->number * count + index : index;
     name->is_numbered = true;
 }
 
-// It lies where the input does, and has its name. NULL if memory is short, which fails the task.
+// The result starts with the input's placement and name. Returns NULL, and fails the task, if
+// memory is short.
 static inline Result *add_result(Task *task, Image image, int level) {
     Result result = {.frame = task->input, .level = level};
     result.frame.pixels = image;
-    // A strip's result is a strip too.
+    // The result of a strip is a strip too.
     bool is_strip = task->input.pixels.shape.height &&
                     task->input.pixels.shape.height < task->input.whole.height;
     result.frame.whole =
@@ -138,35 +123,49 @@ static inline Result *add_result(Task *task, Image image, int level) {
 
 static inline void task_release(Task *task) {
     free(task->results.items);
-    free(task->places.items);
+    free(task->atlas.items);
     *task = (Task){0};
 }
 
-typedef enum {
-    NEEDS_WHOLE_INPUT,
-    TAKES_EACH_STRIP, // `apply` may get any rows of the input, and gives those of its one result
-    GATHERS_STRIPS,   // it reads with next_strip, and sets the `part` of each result
-} StripUse;
+// An operation at work on an input that arrives in strips. The operation's own type starts with
+// this one, and is one block from malloc, which the engine frees.
+typedef struct Gatherer Gatherer;
+struct Gatherer {
+    RowWindow input;    // The engine adds each strip to this, cut to the bounds of the regions.
+    size_t keep_from;   // Before that, it drops the rows above this one.
+    size_t max_results; // No strip completes more results than this.
+    // Adds the results that the new rows complete, each with its `part`. Their pixels have to stay
+    // until the next call. While counting it is called once, and takes the most scratch memory that
+    // any call does.
+    void (*take)(Gatherer *gatherer, Task *task);
+};
 
-// Only `apply` is required. Hooks that take constant settings run on many threads.
+// Only `apply` is required. The hooks run on many threads at once.
 typedef struct {
-    // Sees the inputs of every shard, skipped or not. The paths live until `conclude` returns; the
-    // array does not.
-    bool (*survey)(void *settings, const InputName *inputs, size_t count, Report *report);
-
-    // Once for each input, before `apply`: sets `*state` to what that input alone needs. `shape`
-    // is the upright input's, also in a later step of a chain.
+    // Runs once for each input, and sets `*state` to what that input alone needs. `shape` is the
+    // upright input's, also in a later step of a chain.
     bool (*open_input)(const void *settings, InputName name, Shape shape, void **state,
                        Report *report);
     void (*close_input)(void *state);
+    const Findings *(*findings)(const void *state);
 
-    // It runs to count, to work, and perhaps again to verify or to retry.
+    // Runs to count, to work, and perhaps again to verify or to retry.
     void (*apply)(const void *settings, Task *task);
+    bool leaves_input_unchanged;
+    bool moves_pixels; // Boxes do not lie in a result where they lay in the input.
+    bool takes_strips; // `apply` may get any rows of the input, and gives those rows of one result.
 
-    StripUse (*strip_use)(const void *settings);
-    bool only_reads; // its input
-
-    // After the last input; logs what concerns the whole run. A failure makes the status 1.
-    bool (*conclude)(void *settings, Report *report);
-    const Findings *(*findings)(const void *state); // of `open_input`
+    // Stands in for `apply` when the input arrives in strips of up to `strip_rows`. The task's
+    // input has no pixels. Returns NULL on failure.
+    Gatherer *(*gather)(const void *settings, Task *task, size_t strip_rows);
+    // Lists the only parts of the input that the results show.
+    void (*list_regions)(const void *settings, const Task *task, Areas *regions);
+    // The results are too many to list, so the operation always gathers. Its `apply` runs only
+    // while counting, and gives one result of each shape.
+    bool always_gathers;
 } Operation;
+
+typedef struct {
+    const Operation *operation;
+    const void *settings;
+} Step;

@@ -1,7 +1,7 @@
 // For commands that bring new indices into a palette image.
 #pragma once
 
-#include "commands/command.h"
+#include "ops/operation.h"
 
 // An index past the palette's end would make a PNG that readers refuse.
 static inline void keep_palette_up_to(Task *task, size_t greatest_index) {

@@ -15,8 +15,8 @@ static void amend_advice(Report *report) {
                  " (for the truth; predictions need a header, such as file,x,y,w,h,score,class)");
 }
 
-Review *review_open(const char *path, const BoxSource *truth, double min_iou,
-                    Invocation *invocation, Report *report) {
+Review *review_open(const char *path, const BoxSource *truth, double min_iou, bool recursive,
+                    Report *report) {
     Review *review = array_of_zeros(1, sizeof *review, report);
     if (!review)
         return NULL;
@@ -31,10 +31,8 @@ Review *review_open(const char *path, const BoxSource *truth, double min_iou,
         .class_names = truth->options.class_names,
         .coco_images = list->is_coco && !truth->coco_images ? *list : truth->options.coco_images,
         .reads_shapes = truth->options.reads_shapes};
-    invocation->side_files[invocation->side_file_count++] = path;
-    if (catalogue_open(&source->catalogue, path,
-                       invocation->recursive || truth->options.is_data_set, &source->options,
-                       report)) {
+    if (catalogue_open(&source->catalogue, path, recursive || truth->options.is_data_set,
+                       &source->options, report)) {
         box_source_check_scores(source, report);
         return review;
     }

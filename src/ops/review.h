@@ -18,8 +18,8 @@ typedef struct {
 extern const Rgb verdict_colours[VERDICT_NONE];
 
 // NULL on failure.
-Review *review_open(const char *path, const BoxSource *truth, double min_iou,
-                    Invocation *invocation, Report *report);
+Review *review_open(const char *path, const BoxSource *truth, double min_iou, bool recursive,
+                    Report *report);
 void review_close(Review *review);
 
 // Fills `shown` with the found, false and missed boxes, whose classes have a Verdict for a colour.

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "kernels/pyramid.h"
+#include "ops/value.h"
 
 typedef enum {
-    LAYOUT_FILES, // no tiles
+    LAYOUT_FILES, // Each level is one file, and there are no tiles.
     LAYOUT_DZI,
     LAYOUT_IIIF,
     LAYOUT_XYZ,
@@ -17,19 +18,20 @@ typedef struct {
     TileLayout layout;
     size_t tile, overlap;
     Reduction reduction;
-    bool chooses_filter;   // none was given, so palette indices go by FILTER_NEAREST
-    const char *iiif_base; // may be NULL
+    bool chooses_filter;     // No filter was given, so palette indices go by FILTER_NEAREST.
+    const Value *background; // It may be NULL.
+    const char *iiif_base;   // It may be NULL.
     bool has_viewer;
 } Tiling;
 
 enum {
-    MAX_TILED_LEVELS = 65,
+    MAX_LEVELS = 65, // A side is below 2^64, and each level halves it.
 };
 
 // Level 0 is the image itself, whatever the layout calls it.
 typedef struct {
     const Tiling *tiling;
-    Shape levels[MAX_TILED_LEVELS];
+    Shape levels[MAX_LEVELS];
     size_t level_count, tile_count;
 } TileGrid;
 
@@ -38,7 +40,7 @@ typedef struct {
     bool is_whole_level; // IIIF's full/max is a whole level as one picture.
 } TileAddress;
 
-// Pixels from `start` up to `end` along one side.
+// The pixels from `start` up to `end` along one side.
 typedef struct {
     size_t start, end;
 } TileSpan;
@@ -55,15 +57,16 @@ static inline TileSpan tile_span(const Tiling *tiling, size_t index, size_t side
                       min_size(start + tiling->tile + tiling->overlap, side)};
 }
 
-static inline bool pads_tiles(const Tiling *tiling) {
-    return tiling->layout == LAYOUT_XYZ || tiling->layout == LAYOUT_COG;
-}
-
-// The level that IIIF serves as full/max. The service must state a size limit that no tile exceeds,
-// so this is the smallest level that is larger than a tile, if there is one.
+// Returns the level that IIIF serves as full/max. The service must state a size limit that no tile
+// exceeds, so this is the smallest level that is larger than a tile, if there is one.
 static inline size_t iiif_max_level(const TileGrid *grid) {
     return grid->level_count - min_size(grid->level_count, 2);
 }
 
-// What ends the name that -o gives, without the dot: "" where that is a folder's.
+// Whether such tiles are JPEG when the user chooses no format.
+static inline bool tiles_suit_jpeg(Shape shape, bool has_palette) {
+    return shape.type == SAMPLE_U8 && !has_alpha(shape) && !has_palette;
+}
+
+// Returns the extension that ends a pyramid's name, or "" where the name is a folder's.
 const char *layout_extension(TileLayout layout);

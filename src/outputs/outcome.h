@@ -1,33 +1,36 @@
-// What became of each input of a run.
+// What became of one input of a run.
 #pragma once
 
-#include "flow/stage.h"
-#include "ops/operation.h"
+#include "flow/piece.h"
+#include "rects/image_boxes.h"
 
 typedef struct {
-    char *path;
+    const char *path;
     Shape shape;
     int level;
     bool existed; // A file had this name before the run.
 } Output;
 
 typedef struct {
-    const char *input; // NULL if the command made its own
+    size_t index;      // This counts the inputs of the run's shard.
+    const char *input; // It is NULL if the command made its own.
+    const Piece *piece;
     Report report;
     bool skipped, on_gpu;
-    size_t peak_bytes;
+    size_t peak_bytes;  // This much memory was granted to it.
+    size_t arena_bytes; // Its arenas really held this much, or would have, in a dry run.
     StageClock clock;
     ARRAY_OF(Output) outputs;
-    size_t tile_count;        // 0 unless the result is tiles
-    const Findings *findings; // may be NULL
-    AtlasPlaces places;       // the task's
+    const Findings *findings; // It may be NULL.
+    ImageBoxes carried_boxes; // These are read for --rects-out.
 } Outcome;
 
-typedef struct {
-    void *context;
-    void (*begin)(void *context, size_t input_count);
-    // Once for each input, from any thread and in any order.
-    void (*finish)(void *context, size_t index, const Outcome *outcome);
-    // Within an input that takes long.
-    void (*advance)(void *context, double share);
-} Observer;
+// A collector gathers something from every input, and writes or reports it after the last one. Its
+// own type starts with this one, and is one block from malloc, which its owner frees.
+typedef struct Collector Collector;
+struct Collector {
+    // Any thread may call this, for an input that has not failed.
+    void (*add)(Collector *collector, const Outcome *outcome);
+    void (*finish)(Collector *collector, Report *report);
+    void (*release)(Collector *collector); // It may be NULL.
+};

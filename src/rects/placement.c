@@ -1,5 +1,6 @@
 #include "rects/placement.h"
 
+#include <libdeflate.h>
 #include <math.h>
 
 Placement placement_of_input(Shape shape) {
@@ -56,4 +57,8 @@ void placement_orient(Placement *placement, Shape shape, Orientation orientation
         map_axis(placement, axis, flips ? -1 : 1,
                  flips ? (double)(axis ? shape.height : shape.width) : 0);
     }
+}
+
+uint32_t placement_checksum(const Placement *placement) {
+    return placement->is_moved ? libdeflate_crc32(0, placement, offsetof(Placement, is_moved)) : 0;
 }

@@ -14,6 +14,8 @@ typedef struct {
 
 Placement placement_of_input(Shape shape);
 bool same_placement(const Placement *a, const Placement *b);
+// Returns 0 if no step has to do with places.
+uint32_t placement_checksum(const Placement *placement);
 
 void placement_scale(Placement *placement, double across, double down);
 void placement_shift(Placement *placement, double across, double down);

@@ -26,7 +26,7 @@ typedef enum {
 } BatchState;
 
 typedef struct {
-    size_t pinned, device, besides;
+    size_t pinned, device, heap;
 } Space;
 
 typedef struct Batch {
@@ -107,14 +107,14 @@ static void vacate(Batch *batch) {
 
 static void send_out(Batch *batch) {
     pthread_mutex_unlock(&batch->all->lock);
-    Executor *pieces[MAX_ITEMS];
+    Executor *executors[MAX_ITEMS];
     size_t count = 0;
     for (size_t i = 0; i < batch->count; i++)
         if (!failed(&batch->items[i]->outcome.report))
-            pieces[count++] = &batch->items[i]->piece.exec;
+            executors[count++] = &batch->items[i]->piece.whole.exec;
     double began_ms = monotonic_ms();
     batch->report = (Report){0};
-    gpu_run_batch(batch->workspace.stream, pieces, count, &batch->report);
+    gpu_run_batch(batch->workspace.stream, executors, count, &batch->report);
     batch->ms_per_item = (monotonic_ms() - began_ms) / (double)batch->count;
     pthread_mutex_lock(&batch->all->lock);
     batch->unfinished = batch->count;
@@ -122,7 +122,7 @@ static void send_out(Batch *batch) {
     set_state(batch, BATCH_DONE);
 }
 
-static void *serve_batch(void *context) {
+static void serve_batch(void *context) {
     Batch *batch = context;
     Batches *all = batch->all;
     pthread_mutex_lock(&all->lock);
@@ -142,7 +142,6 @@ static void *serve_batch(void *context) {
     }
     pthread_mutex_unlock(&all->lock);
     workspace_close(&batch->workspace);
-    return NULL;
 }
 
 Batches *batches_create(Run *run) {
@@ -157,8 +156,8 @@ Batches *batches_create(Run *run) {
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
     for (Batch *batch = all->batches; batch < all->batches + MAX_BATCHES; batch++) {
         batch->all = all;
-        batch->workspace =
-            (Workspace){.job = run->job, .budget = &run->budget, .has_neighbours = true};
+        batch->workspace = (Workspace){
+            .request = &run->job->request, .budget = &run->budget, .has_neighbours = true};
         pthread_cond_init(&batch->changed, &monotonic);
     }
     return all;
@@ -180,15 +179,15 @@ void batches_destroy(Batches *all) {
 
 static bool fits(Space used, Space more, Space size) {
     return used.pinned + more.pinned <= size.pinned && used.device + more.device <= size.device &&
-           used.besides + more.besides <= size.besides;
+           used.heap + more.heap <= size.heap;
 }
 
 static Space space_for(const Item *item) {
     const Needs *needs = &item->needs;
     return (Space){.pinned = round_up(needs->host_arena, MAX_ALIGNMENT),
                    .device = round_up(needs->device_arena, MAX_ALIGNMENT),
-                   .besides = needs->host_heap - min_size(item->file.bytes.size, needs->host_heap) +
-                              max_size(item->file.bytes.size, item->file.capacity) + sizeof *item};
+                   .heap = needs->host_heap - min_size(item->file.bytes.size, needs->host_heap) +
+                           max_size(item->file.bytes.size, item->file.capacity) + sizeof *item};
 }
 
 // All batches together leave part of the budget to the items that go alone.
@@ -199,7 +198,7 @@ static Space largest_size(Budget *budget) {
     size_t pinned = min_size(limit.host / (3ul * MAX_BATCHES), MAX_PINNED_BYTES);
     return (Space){.pinned = pinned,
                    .device = min_size(limit.device / (MAX_BATCHES + 4), MAX_DEVICE_BYTES),
-                   .besides = pinned};
+                   .heap = pinned};
 }
 
 // Pinning takes time, so a short run gets no more than its items need.
@@ -208,16 +207,16 @@ static void grow_size(Batches *all, Space wanted, size_t items_left) {
     size_t items = min_size(items_left + items_left / 4 + 2, MAX_ITEMS);
     size->pinned = min_size(max_size(2 * size->pinned, items * wanted.pinned), most.pinned);
     size->device = min_size(max_size(2 * size->device, items * wanted.device), most.device);
-    size->besides = min_size(max_size(2 * size->besides, items * wanted.besides), most.besides);
+    size->heap = min_size(max_size(2 * size->heap, items * wanted.heap), most.heap);
 }
 
 static void add_batch(Batches *all) {
     Batch *batch = first_in(all, BATCH_EMPTY);
-    Footprint share = {all->size.pinned + all->size.besides, all->size.device};
+    Footprint share = {all->size.pinned + all->size.heap, all->size.device};
     if (!batch || all->cannot_grow || count_in(all, BATCH_RESERVING) >= MAX_RESERVING)
         return;
     if (!batch->has_thread)
-        batch->has_thread = pthread_create(&batch->thread, NULL, serve_batch, batch) == 0;
+        batch->has_thread = thread_start(&batch->thread, serve_batch, batch);
     all->cannot_grow = !batch->has_thread;
     if (!batch->has_thread || !budget_try_to_take(&all->run->budget, share))
         return;
@@ -246,11 +245,11 @@ static void open_batch(Batches *all, Space wanted, size_t items_left) {
         add_batch(all);
 }
 
-Admission batches_admit(Batches *all, Item *item, Room *room) {
+Admission batches_admit(Batches *all, Item *item, ArenaMemory *memory) {
     Space wanted = space_for(item);
     if (item->needs.must_be_alone || !fits(wanted, wanted, largest_size(&all->run->budget)))
         return UNFIT;
-    size_t items_left = all->run->count - item->index;
+    size_t items_left = all->run->outputs.count - item->outcome.index;
     pthread_mutex_lock(&all->lock);
     if (!fits(wanted, wanted, all->size))
         grow_size(all, wanted, items_left);
@@ -265,13 +264,13 @@ Admission batches_admit(Batches *all, Item *item, Room *room) {
     if (batch) {
         const Workspace *workspace = &batch->workspace;
         Space at = batch->used;
-        *room = (Room){.host = (uint8_t *)workspace->host.memory + at.pinned,
-                       .device = (uint8_t *)workspace->device.memory + at.device,
-                       .stream = workspace->stream,
-                       .commands = &item->commands};
+        *memory = (ArenaMemory){.host = (uint8_t *)workspace->host.memory + at.pinned,
+                                .device = (uint8_t *)workspace->device.memory + at.device,
+                                .stream = workspace->stream,
+                                .commands = &item->commands};
         batch->used = (Space){.pinned = at.pinned + wanted.pinned,
                               .device = at.device + wanted.device,
-                              .besides = at.besides + wanted.besides};
+                              .heap = at.heap + wanted.heap};
         batch->items[batch->count++] = item;
         batch->unstarted++;
         all->items_in_flight++;
@@ -308,7 +307,8 @@ Item *batches_take_done(Batches *all) {
     Batch *chosen = NULL;
     for (Batch *batch = all->batches; batch < all->batches + MAX_BATCHES; batch++)
         if (batch->state == BATCH_DONE && batch->taken < batch->count &&
-            (!chosen || batch->items[batch->taken]->index < chosen->items[chosen->taken]->index))
+            (!chosen || batch->items[batch->taken]->outcome.index <
+                            chosen->items[chosen->taken]->outcome.index))
             chosen = batch;
     Item *item = chosen ? chosen->items[chosen->taken++] : NULL;
     all->items_done -= item != NULL;

@@ -17,9 +17,9 @@ Batches *batches_create(Run *run);
 // Takes NULL too. All items have left.
 void batches_destroy(Batches *all);
 
-// For an item planned for the GPU. If it has JOINED, start it in `room`, then call
+// For an item planned for the GPU. If it has JOINED, start it in `memory`, then call
 // batches_note_start.
-Admission batches_admit(Batches *all, Item *item, Room *room);
+Admission batches_admit(Batches *all, Item *item, ArenaMemory *memory);
 void batches_note_start(Item *item);
 // Sends the open batch out without waiting for more items.
 void batches_flush(Batches *all);

@@ -1,9 +1,9 @@
-// Which device an image runs on. `auto` measures the first images on the CPU, and starts CUDA on
-// another thread only if the rest of the run would repay that. Then it compares what each size of
-// image costs the lanes on either device.
+// Chooses the device for each image. `auto` measures the first images on the CPU, and starts CUDA
+// on another thread only if the rest of the run would repay that. Then it compares what each size
+// of image costs the lanes on either device.
 #pragma once
 
-#include "commands/job.h"
+#include "commands/request.h"
 #include "run/budget.h"
 #include "run/gpu_start.h"
 
@@ -21,13 +21,14 @@ typedef struct {
 } Cost;
 
 enum {
-    SIZE_CLASSES = 32, // each four times the last
+    SIZE_CLASSES = 32, // The images of each are four times as large as those of the last.
 };
 
 typedef struct {
-    const Job *job;
+    const Request *request;
     Budget *budget;
     GpuStart *start;
+    bool has_early_start; // CUDA began to start while the inputs were listed.
     _Atomic GpuState state;
 
     pthread_mutex_t lock;
@@ -38,24 +39,24 @@ typedef struct {
     _Atomic bool has_met_large_image;
 } DeviceChooser;
 
-// Before the inputs are listed. Where they are bound to be many, it starts the GPU meanwhile.
-bool device_chooser_open(DeviceChooser *chooser, const Job *job, Budget *budget, Report *report);
-// Once they are. Waits for the GPU where the job insists on it.
-bool device_chooser_begin(DeviceChooser *chooser, size_t input_count, Report *report);
-// Takes a zeroed one too.
-void device_chooser_close(DeviceChooser *chooser);
+// Call this before the inputs are listed. If they are bound to be many, it starts the GPU
+// meanwhile.
+void device_chooser_open(DeviceChooser *chooser, const Request *request, GpuStart *start,
+                         Budget *budget);
+// Call this once they are listed. It waits for the GPU if the user insists on that.
+bool device_chooser_begin(DeviceChooser *chooser, Report *report);
 
-// For an input that goes in strips. Waits for the GPU to start if this one alone repays that.
-void start_gpu_for_strips(DeviceChooser *chooser, Shape input);
+// Starts the GPU, and waits for it, if this one streamed input repays that.
+void start_gpu_for_stream(DeviceChooser *chooser, size_t decoded_bytes);
 
 bool gpu_is_in_use(DeviceChooser *chooser);
 bool should_use_gpu(DeviceChooser *chooser, Shape input);
 
-bool gpu_takes_every_image(const Job *job);
-// For an image that should use the GPU, but that no batch takes.
-bool is_worth_going_alone(const Job *job, Shape input);
+bool gpu_takes_every_image(const Request *request);
+// Whether an image that no batch takes should still use the GPU.
+bool is_worth_going_alone(const Request *request, size_t decoded_bytes);
 
-// The time that lanes spent on an image of a batch.
+// `ms` is the time that lanes spent on an image of a batch.
 void note_gpu_time(DeviceChooser *chooser, Shape input, double ms);
 // `movable_ms` is the part of an image's time on the CPU that the GPU would take over.
 void note_cpu_time(DeviceChooser *chooser, Shape input, double total_ms, double movable_ms,

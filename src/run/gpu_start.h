@@ -2,24 +2,27 @@
 #pragma once
 
 #include "base/report.h"
+#include "base/thread.h"
 
-typedef struct GpuStart GpuStart;
-
+// Zero has not begun. It may outlive its run, since a run does not wait for a start that it no
+// longer needs.
 typedef struct {
+    pthread_t thread;
+    bool has_thread;
+    _Atomic bool has_ended;
+    size_t index;
+    // These are set once it has ended.
     size_t free_bytes;
-    bool is_shared; // It is the host's memory too.
-} GpuMemory;
+    bool shares_host_memory;
+    Report report;
+} GpuStart;
 
-// NULL if memory is short.
-GpuStart *gpu_start_create(size_t index, Report *report);
-// Does not wait for a start that is under way. Takes NULL too.
-void gpu_start_release(GpuStart *start);
+// Waits for an earlier run's start, and prepares for one of the GPU with this index.
+void gpu_start_reset(GpuStart *start, size_t index);
 
-// Also waits for a start that is under way.
-void gpu_start_now(GpuStart *start);
-// Does nothing if it has begun, or if no thread can be made.
+// Only one thread at a time may call these three.
+// This one does nothing if the start has begun, or if no thread can be made.
 void gpu_start_in_background(GpuStart *start);
-bool gpu_start_has_begun(const GpuStart *start);
-
-// False while it is pending. Then it gives the GPU's free memory, or the failure.
-bool gpu_start_has_ended(const GpuStart *start, GpuMemory *memory, Report *report);
+void gpu_start_wait(GpuStart *start);
+// This one returns once the start has ended.
+void gpu_start_now(GpuStart *start);

@@ -1,141 +1,82 @@
 #include "run/item.h"
 
+#include "codec/encode.h"
 #include "codec/source.h"
 #include "inputs/reading.h"
-#include "outputs/pages/gallery.h"
-#include "outputs/sinks/rects_out.h"
+#include "outputs/outputs.h"
 
 enum {
-    // A smaller image is done sooner whole, and on the GPU as part of a batch.
-    MIN_STREAMED_BYTES = 256 << 20,
+    MAX_UNBUDGETED_BYTES = 32 << 20,
+    MIN_LISTED_RESULTS = 1024, // Any input may list this many, as the examples of tiles need.
 };
 
-static const Input *input_of(const Item *item) {
-    return &item->run->inputs.items[item->index];
+// A lane may take this much for a file, or for a list of results, before it has room in the budget.
+static size_t lane_share(Run *run) {
+    return budget_limit(&run->budget).host / run->job->request.threads / 8;
 }
 
 bool item_open(Item *item, Run *run, size_t index) {
+    const Job *job = run->job;
+    const Input *input = &run->outputs.inputs.items[index];
     Outcome *outcome = &item->outcome;
-    const Input *input = &run->inputs.items[index];
+    Report *report = &outcome->report;
+    Piece *piece = &item->piece;
     item->run = run;
-    item->index = index;
-    *outcome = (Outcome){.input = input->path, .clock.stage_began_ms = monotonic_ms()};
-    item->piece = (Piece){.flow = &run->flow, .report = &outcome->report, .clock = &outcome->clock};
-    item->files = file_sink_open(run, input, &item->piece.source, outcome);
-    item->stream.piece = NULL;
-    InputName name = {input->path, input_relative_path(input)};
-    if (peek_at_input(run, input, &item->file, &item->piece.source, &outcome->report) &&
-        piece_open(&item->piece, name) && run->rects_out)
-        box_source_open_image(run->job->carried_boxes, name, piece_input(&item->piece).whole,
-                              &item->carried, &outcome->report);
-    for (size_t i = 0; i < run->flow.step_count && !failed(&outcome->report); i++) {
-        const Operation *operation = run->flow.steps[i].command->operation;
-        const Findings *findings =
-            operation->findings ? operation->findings(item->piece.states[i]) : NULL;
-        if (findings && !(outcome->findings && outcome->findings->is_judged))
-            outcome->findings = findings;
-    }
+    *piece = (Piece){0};
+    *outcome = (Outcome){.index = index,
+                         .input = input->path,
+                         .piece = piece,
+                         .clock.stage_began_ms = monotonic_ms()};
+    item->sink = input_sink_open(&run->outputs, outcome);
+    bool needs_pixels = !job->declared.inputs.needs_only_headers;
+    size_t max_read_bytes = needs_pixels && !job->request.dry_run && !job->request.skip_existing
+                                ? min_size(lane_share(run), MAX_UNBUDGETED_BYTES)
+                                : 0;
+    if (open_input(input, &job->request.read, max_read_bytes, &item->file, &piece->source,
+                   report) &&
+        piece_open(piece, &run->flow, input_name(input), &item->file, &outcome->clock, report) &&
+        job->carried_boxes)
+        box_source_open_image(job->carried_boxes, input_name(input), piece->whole.input.whole,
+                              &outcome->carried_boxes, report);
+    outcome->findings = failed(report) ? NULL : piece_findings(piece);
     outcome->skipped = outcome->findings && outcome->findings->is_passed_over;
     end_stage(&outcome->clock, STAGE_READ);
-    return !failed(&outcome->report) && !outcome->skipped;
+    return needs_pixels && !failed(report) && !outcome->skipped;
 }
 
-bool item_goes_in_strips(const Item *item) {
-    const Job *job = item->run->job;
-    const Source *source = &item->piece.source;
-    if (job->invocation.tiling.layout != LAYOUT_FILES)
-        return true;
-    return source_can_stream(source) &&
-           (job->strip_rows ||
-            source->shape.width * source->shape.height > source->options.max_pixels ||
-            packed_bytes(source->shape) >
-                min_size(MIN_STREAMED_BYTES, (job->max_memory ? job->max_memory : SIZE_MAX) / 2));
-}
-
-static void advance(void *context, double share) {
-    Item *item = context;
-    file_drop_pages(&item->file);
-    item->run->observer->advance(item->run->observer->context, share);
-}
-
-StripObserver item_strip_observer(Item *item) {
-    return (StripObserver){advance, item};
-}
-
-// Of a mapped file that is read in strips, only a strip's pages are.
-size_t item_held_file_bytes(const Item *item) {
-    bool is_partly_held = file_is_mapped(&item->file) && source_can_stream(&item->piece.source);
-    return min_size(item->file.bytes.size, is_partly_held ? MIN_HELD_FILE_BYTES : SIZE_MAX);
-}
-
-void item_use_all_threads(Item *item) {
-    thread_pool_destroy(item->own_flow.threads);
-    item->own_flow.threads = NULL;
-    item->piece.flow = &item->run->flow;
-}
-
-bool item_shed_threads(Item *item) {
-    size_t threads = thread_pool_size(item->piece.flow->threads);
-    if (threads == 1 || failed(&item->outcome.report) ||
-        item->needs.host_arena + item->needs.host_heap <= budget_limit(&item->run->budget).host)
-        return false;
-    item_use_all_threads(item);
-    item->own_flow = item->run->flow;
-    item->own_flow.threads = thread_pool_create(threads / 2);
-    item->piece.flow = &item->own_flow;
-    return item->own_flow.threads || fail_out_of_memory(&item->outcome.report);
-}
-
-size_t item_peak_bytes(const Item *item) {
-    Footprint footprint = {item->needs.host_arena + item->needs.host_heap,
-                           item->needs.device_arena};
-    return max_size(budget_host_bytes(&item->run->budget, footprint), footprint.device);
-}
-
-// The list of an input's results is made before there is room for it in the budget. A lane may
-// make a short one at any time, but a long one has to wait for its turn.
-static size_t max_listed_results(Item *item) {
-    size_t bytes = budget_limit(&item->run->budget).host;
-    return (item->has_long_list_turn ? bytes : bytes / item->run->job->threads / 8) /
-           BYTES_PER_RESULT;
-}
-
-static void count_whole(Item *item, Workspace *workspace, bool on_gpu) {
+// An input's results are listed before it has room in the budget, so a list that is longer than a
+// lane's share has to wait for its turn.
+static void count(Item *item, Workspace *workspace, bool on_gpu) {
+    Run *run = item->run;
     Report *report = &item->outcome.report;
-    item->piece.max_results = max_size(max_listed_results(item), FEW_RESULTS);
-    item->needs = piece_count(&item->piece, on_gpu);
-    if (report->failure == FAILURE_LONG_LIST && !item->has_long_list_turn) {
-        workspace_stand_aside(workspace);
-        pthread_mutex_lock(&item->run->long_list_turn);
-        item->has_long_list_turn = true;
-        report->failure = FAILURE_NONE;
-        count_whole(item, workspace, on_gpu);
-    }
+    size_t limit = budget_limit(&run->budget).host;
+    item->piece.whole.max_results =
+        max_size((item->has_long_list_turn ? limit : lane_share(run)) / BYTES_PER_RESULT,
+                 MIN_LISTED_RESULTS);
+    item->needs = piece_count(&item->piece, on_gpu, limit);
     item->needs.must_be_alone |= item->has_long_list_turn;
+    if (report->failure != FAILURE_LONG_LIST || item->has_long_list_turn)
+        return;
+    workspace_prepare_to_wait(workspace);
+    pthread_mutex_lock(&run->long_list_turn);
+    item->has_long_list_turn = true;
+    report->failure = FAILURE_NONE;
+    count(item, workspace, on_gpu);
 }
 
 bool item_plan(Item *item, Workspace *workspace, bool on_gpu) {
     Outcome *outcome = &item->outcome;
-    Report *report = &outcome->report;
-    Sink *sink = &item->files.sink;
-    report->failure = FAILURE_NONE;
-    report->names_its_file = false;
+    Needs *needs = &item->needs;
+    outcome->report.failure = FAILURE_NONE;
+    outcome->report.names_its_file = false;
     outcome->on_gpu = on_gpu;
-
-    item_use_all_threads(item);
-    do {
-        count_whole(item, workspace, on_gpu);
-        if (!failed(report) && item_goes_in_strips(item)) {
-            item->stream =
-                (StreamJob){.piece = &item->piece, .observer = item_strip_observer(item)};
-            item->needs = streamer_count(&item->stream, on_gpu);
-            item->needs.host_heap += item_held_file_bytes(item);
-        }
-    } while (item_shed_threads(item));
-    outcome->peak_bytes = item_peak_bytes(item);
-    bool has_work = !failed(report) &&
-                    sink->plan(sink, &item->piece.task, item->piece.format, report) &&
-                    !item->run->job->dry_run;
+    count(item, workspace, on_gpu);
+    bool has_work = input_sink_plan(&item->sink) && !item->run->job->request.dry_run;
+    needs->host_heap += item->sink.heap_bytes;
+    Footprint footprint = {needs->host_arena + needs->host_heap, needs->device_arena};
+    outcome->peak_bytes =
+        max_size(budget_host_bytes(&item->run->budget, footprint), footprint.device);
+    outcome->arena_bytes = needs->host_arena + needs->device_arena;
     end_stage(&outcome->clock, STAGE_RESERVE);
     return has_work;
 }
@@ -149,86 +90,128 @@ static void open_arena(Allocator *allocator, const MemorySpace *space, void *mem
         allocator_open(allocator, ALLOCATOR_NATIVE, space, 0, MAX_ALIGNMENT, report);
 }
 
-Arenas item_open_arenas(Item *item, Room room) {
+void item_start(Item *item, ArenaMemory memory) {
     const Needs *needs = &item->needs;
-    open_arena(&item->host, host_space(needs), room.host, needs->host_arena, &item->outcome.report);
-    open_arena(&item->device, &device_memory, room.device, needs->device_arena,
-               &item->outcome.report);
-    return (Arenas){.host = &item->host,
-                    .device = needs->on_gpu ? &item->device : NULL,
-                    .stream = room.stream,
-                    .commands = room.commands};
-}
-
-void item_start(Item *item, Room room) {
     Outcome *outcome = &item->outcome;
-    Arenas arenas = item_open_arenas(item, room);
-    end_stage(&outcome->clock, STAGE_RESERVE);
-    if (item->stream.piece) {
-        streamer_run(&item->stream, arenas, &item->files.sink);
-        file_check_unchanged(&item->file, &outcome->report);
-        return;
-    }
-    bool is_read =
-        read_all_of_input(input_of(item), &item->file, &item->piece.source, &outcome->report);
-    end_stage(&outcome->clock, STAGE_READ);
+    Report *report = &outcome->report;
+    open_arena(&item->host, host_space(needs), memory.host, needs->host_arena, report);
+    open_arena(&item->device, &device_memory, memory.device, needs->device_arena, report);
     commands_clear(&item->commands);
-    if (is_read)
-        piece_start(&item->piece, arenas);
+    input_sink_begin(&item->sink);
+    end_stage(&outcome->clock, STAGE_RESERVE);
+    if (!item->piece.is_streamed)
+        read_all_of_input(item->sink.input, &item->file, &item->piece.source, report);
+    end_stage(&outcome->clock, STAGE_READ);
+    if (!failed(report))
+        piece_start(&item->piece,
+                    (Arenas){.host = &item->host,
+                             .device = needs->on_gpu ? &item->device : NULL,
+                             .stream = memory.stream,
+                             .commands = memory.commands},
+                    &item->sink.sink);
 }
 
-// Taking less than was counted harms no user, so only tests mind it.
-static void check_count(Item *item) {
-#ifdef __SANITIZE_ADDRESS__
-    if (item->host.peak != item->needs.host_arena || item->device.peak != item->needs.device_arena)
-        fail(&item->outcome.report, "the counted peak is not the real one");
-#else
-    (void)item;
-#endif
-}
-
-static void close_arena(Allocator *allocator, Report *report) {
+static size_t close_arena(Allocator *allocator, Report *report) {
     allocator_unwind(allocator, 0);
     allocator_close(allocator, report);
-}
-
-void item_close_arenas(Item *item) {
-    close_arena(&item->device, &item->outcome.report);
-    close_arena(&item->host, &item->outcome.report);
+    return allocator->peak;
 }
 
 void item_finish(Item *item) {
-    Sink *sink = &item->files.sink;
-    if (!item->stream.piece) {
-        piece_finish(&item->piece, sink);
-        check_count(item);
+    Outcome *outcome = &item->outcome;
+    piece_finish(&item->piece, &item->sink.sink);
+    input_sink_end(&item->sink);
+    end_stage(&outcome->clock, STAGE_WRITE);
+    outcome->arena_bytes =
+        close_arena(&item->device, &outcome->report) + close_arena(&item->host, &outcome->report);
+}
+
+bool item_prepare_retry(Item *item) {
+    const Report *report = &item->outcome.report;
+    if (report->failure == FAILURE_DECLINED) {
+        log_about(LOG_DETAIL, item->outcome.input ? item->outcome.input : "new image",
+                  "%s, so the CPU does", report->cause);
+        return piece_fall_back(&item->piece);
     }
+    if (report->failure != FAILURE_DEVICE || item->run->job->request.device == DEVICE_GPU)
+        return false;
+    give_up_on_gpu(&item->run->chooser, report);
+    return true;
+}
+
+// Returns false if the item's memory could not be had.
+static bool attempt(Item *item, Workspace *workspace, bool on_gpu) {
+    ArenaMemory memory;
+    if (!item_plan(item, workspace, on_gpu))
+        return true;
+    if (!workspace_fit(workspace, &item->needs, &memory, &item->outcome.report))
+        return false;
+    item_start(item, memory);
+    if (item->piece.whole.exec.allocator)
+        exec_wait(&item->piece.whole.exec);
+    item_finish(item);
+    return true;
+}
+
+void item_run_on_cpu(Item *item, Workspace *workspace) {
+    const Part *whole = &item->piece.whole;
+    const double *ms = item->outcome.clock.ms;
+    attempt(item, workspace, false);
     if (failed(&item->outcome.report))
-        sink->abort(sink);
-    else
-        sink->commit(sink, &item->outcome.report);
-    end_stage(&item->outcome.clock, STAGE_WRITE);
-    item_close_arenas(item);
+        return;
+    bool gpu_encodes = whole->format && encodes_on_gpu(whole->format, &whole->flow->write,
+                                                       whole->task.results.items[0].frame.whole);
+    double movable_ms = ms[STAGE_KERNELS] +
+                        (source_decodes_on_gpu(whole->source) ? ms[STAGE_DECODE] : 0) +
+                        (gpu_encodes ? ms[STAGE_ENCODE] : 0);
+    note_cpu_time(&item->run->chooser, whole->source->shape, total_of_stages(&item->outcome.clock),
+                  movable_ms, item->run->outputs.count - item->outcome.index - 1);
+}
+
+static bool gpu_still_answers(const Workspace *workspace) {
+    Report report = {0};
+    if (workspace->stream)
+        gpu_free_memory(&report);
+    return workspace->stream && !failed(&report);
+}
+
+void item_run_alone_on_gpu(Item *item, Workspace *workspace) {
+    Run *run = item->run;
+    const Report *report = &item->outcome.report;
+    while (gpu_is_in_use(&run->chooser)) {
+        if (attempt(item, workspace, true)) {
+            if (!item_prepare_retry(item))
+                return;
+            continue;
+        }
+        // Memory is short. Waiting for the GPU saves some on the host, and doing without its codecs
+        // saves some on the device.
+        ReadOptions *options = &item->piece.source.options;
+        bool saved_memory = options->saves_memory;
+        options->saves_memory = true;
+        if (!saved_memory || piece_fall_back(&item->piece))
+            continue;
+        if (run->job->request.device == DEVICE_GPU)
+            return;
+        if (report->failure == FAILURE_DEVICE && gpu_still_answers(workspace))
+            note_gpu_is_too_small(&run->chooser, report);
+        else if (report->failure != FAILURE_DATA)
+            give_up_on_gpu(&run->chooser, report);
+        break;
+    }
+    item_run_on_cpu(item, workspace);
 }
 
 void item_close(Item *item) {
-    const Observer *observer = item->run->observer;
-    item->outcome.places = item->piece.task.places;
-    if (!failed(&item->outcome.report))
-        leftovers_note(&item->run->leftovers, &item->outcome);
-    if (item->run->rects_out && !failed(&item->outcome.report))
-        rects_out_add(item->run->rects_out, item->index, &item->piece.task, &item->carried,
-                      &item->outcome);
-    if (item->run->gallery && !failed(&item->outcome.report))
-        gallery_add(item->run->gallery, item->index, &item->outcome);
-    image_boxes_close(&item->carried);
-    observer->finish(observer->context, item->index, &item->outcome);
-    file_sink_close(&item->files);
+    Run *run = item->run;
+    outputs_add(&run->outputs, &item->outcome);
+    run->observer->finish(run->observer->context, &item->outcome);
+    image_boxes_close(&item->outcome.carried_boxes);
+    input_sink_close(&item->sink);
     piece_close(&item->piece);
     if (item->has_long_list_turn)
-        pthread_mutex_unlock(&item->run->long_list_turn);
+        pthread_mutex_unlock(&run->long_list_turn);
     item->has_long_list_turn = false;
-    item_use_all_threads(item);
 }
 
 void item_release(Item *item) {

@@ -1,63 +1,48 @@
-// One input of a run: its file, its piece, its sink and its outcome.
+// One input of a run, with its file, its piece, its sink and its outcome.
 #pragma once
 
-#include "base/file.h"
-#include "flow/streamer.h"
-#include "outputs/sinks/file_sink.h"
-#include "rects/image_boxes.h"
+#include "outputs/sinks/input_sink.h"
+#include "run/run.h"
 #include "run/workspace.h"
 
 // Zero is ready to be opened. A closed one can be opened again, and reuses the file's memory.
 typedef struct Item {
     Run *run;
-    size_t index;
     FileBuffer file;
     Outcome outcome;
     Piece piece;
-    Flow own_flow;      // the run's with fewer threads, if the item would not fit with all of them
-    StreamJob stream;   // without a piece unless it is read in strips
-    ImageBoxes carried; // for --rects-out
-    FileSink files;
+    InputSink sink;
     Needs needs;
     bool has_long_list_turn;
     Allocator host, device;
     CommandList commands;
 
-    struct Item *next;         // in a list of idle items, or of those to be tried again
-    struct Batch *batch;       // while it is in one
-    double gpu_ms;             // its share of that batch's time
-    _Atomic size_t *in_flight; // the count of the lane that put it there
+    struct Item *next;         // It is in a list of idle items, or of those to be tried again.
+    struct Batch *batch;       // This is set while it is in one.
+    double gpu_ms;             // This is its share of that batch's time.
+    _Atomic size_t *in_flight; // The lane that put it there counts its items in this.
 } Item;
 
-// Reads the input with this index as far as its headers. False if there is nothing more to do, but
-// it has to be closed all the same.
+// Reads the input with this index as far as its headers. Returns false if there is nothing more to
+// do. The item has to be closed either way.
 bool item_open(Item *item, Run *run, size_t index);
 
-// Begins an attempt: counts, and plans the outputs. False if there is nothing more to do.
+// Begins an attempt, by counting and by planning the outputs. Returns false if there is nothing
+// more to do.
 bool item_plan(Item *item, Workspace *workspace, bool on_gpu);
-// The least --max-memory that its needs fit in.
-size_t item_peak_bytes(const Item *item);
-
-// Each thread takes memory of its own. If what was counted is more than the budget allows, this
-// halves the item's threads, and returns true so that the item is counted again.
-bool item_shed_threads(Item *item);
-void item_use_all_threads(Item *item);
-
-// `room` is as large as the item needs. If the item is on a GPU, finish it when that is done.
-void item_start(Item *item, Room room);
+// `memory` is as large as the item needs. If it is on a GPU, finish the item when that is done.
+void item_start(Item *item, ArenaMemory memory);
 void item_finish(Item *item);
 
-// Whether it is worked on a strip at a time, and so by itself.
-bool item_goes_in_strips(const Item *item);
-StripObserver item_strip_observer(Item *item);
-// What of its file is in memory meanwhile.
-size_t item_held_file_bytes(const Item *item);
+// Call this after an attempt on the GPU. It returns true if the item is to be planned and tried
+// again, on whichever device is then chosen.
+bool item_prepare_retry(Item *item);
+// Each of these plans and works until the item has succeeded or failed for good. The first falls
+// back on the second where the request allows.
+void item_run_alone_on_gpu(Item *item, Workspace *workspace);
+void item_run_on_cpu(Item *item, Workspace *workspace);
 
-// The arenas of an item that is worked on in another way.
-Arenas item_open_arenas(Item *item, Room room);
-void item_close_arenas(Item *item);
-
-// Tells the observer of the outcome.
+// Tells the run's outputs and its observer of the outcome.
 void item_close(Item *item);
 // Frees what a closed item keeps for the next input.
 void item_release(Item *item);

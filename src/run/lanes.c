@@ -3,7 +3,6 @@
 #include <stdatomic.h>
 
 #include "base/resources.h"
-#include "run/attempts.h"
 #include "run/batches.h"
 #include "run/item_pool.h"
 
@@ -37,18 +36,18 @@ typedef struct {
     bool is_helper;
 } Lane;
 
-static void *run_lane(void *context);
+static void run_lane(void *context);
 
 // A thread that cannot start only costs speed.
 static void start_lanes(Lanes *lanes, size_t wanted) {
     while (lanes->lane_count < min_size(wanted, lanes->max_lanes) &&
-           pthread_create(&lanes->threads[lanes->lane_count], NULL, run_lane, lanes) == 0)
+           thread_start(&lanes->threads[lanes->lane_count], run_lane, lanes))
         lanes->lane_count++;
 }
 
 // Lanes that wait for the GPU leave CPUs idle, so then there are more lanes than CPUs.
 static void add_lanes_for_lone_items(Lanes *lanes, size_t inputs_left) {
-    size_t threads = lanes->run->job->threads;
+    size_t threads = lanes->run->job->request.threads;
     start_lanes(lanes, min_size(threads + threads / 4 + 1, inputs_left / INPUTS_PER_EXTRA_LANE));
 }
 
@@ -72,7 +71,7 @@ static bool finish_one(Lane *lane) {
     item_finish(item);
     --*item->in_flight;
     batches_leave(item);
-    if (should_try_again(item)) {
+    if (item_prepare_retry(item)) {
         item->next = lane->to_try_again;
         lane->to_try_again = item;
         return true;
@@ -86,7 +85,7 @@ static bool finish_one(Lane *lane) {
 
 // Batches hold part of the budget until their items are finished, so a lane sees its own items out
 // before it waits for that. Then whatever is in a batch has a lane awake to finish it.
-static void see_own_items_out(void *context) {
+static void drain_own_items(void *context) {
     Lane *lane = context;
     Batches *batches = lane->all->batches;
     while (lane->in_flight) {
@@ -101,7 +100,7 @@ static void see_own_items_out(void *context) {
 // time on the CPU.
 static bool become_helper(Lane *lane) {
     Lanes *lanes = lane->all;
-    if (gpu_takes_every_image(lanes->run->job))
+    if (gpu_takes_every_image(&lanes->run->job->request))
         return false;
     lane->is_helper = ++lanes->helpers <= lanes->cpu_lanes / LANES_PER_HELPER;
     lanes->helpers -= !lane->is_helper;
@@ -109,11 +108,11 @@ static bool become_helper(Lane *lane) {
 }
 
 // Finishes other items until a batch has room, unless the CPU can do this one meanwhile.
-static Admission seek_batch(Lane *lane, Item *item, Room *room) {
+static Admission seek_batch(Lane *lane, Item *item, ArenaMemory *memory) {
     Batches *batches = lane->all->batches;
     Admission admission;
     for (size_t epoch; epoch = batches_epoch(batches),
-                       (admission = batches_admit(batches, item, room)) == ALL_BUSY;) {
+                       (admission = batches_admit(batches, item, memory)) == ALL_BUSY;) {
         if (finish_one(lane))
             continue;
         if (become_helper(lane))
@@ -125,33 +124,34 @@ static Admission seek_batch(Lane *lane, Item *item, Room *room) {
 }
 
 // Settles the item and closes it, or leaves it in a batch.
-static void place(Lane *lane, Item *item) {
+static void dispatch(Lane *lane, Item *item) {
     Run *run = item->run;
     Shape shape = item->piece.source.shape;
-    if (item_goes_in_strips(item))
-        start_gpu_for_strips(&run->chooser, shape);
+    if (item->piece.is_streamed)
+        start_gpu_for_stream(&run->chooser, piece_decoded_bytes(&item->piece));
     Admission admission = should_use_gpu(&run->chooser, shape) ? UNFIT : ALL_BUSY;
-    Room room;
-    if (admission == UNFIT && item != &lane->own) {
+    ArenaMemory memory;
+    if (admission == UNFIT && item != &lane->own && !item->piece.is_streamed) {
         if (!item_plan(item, &lane->workspace, true)) {
             close_item(lane, item);
             return;
         }
-        admission = seek_batch(lane, item, &room);
+        admission = seek_batch(lane, item, &memory);
     }
     if (admission == JOINED) {
         item->in_flight = &lane->in_flight;
         lane->in_flight++;
-        item_start(item, room);
+        item_start(item, memory);
         batches_note_start(item);
         return;
     }
-    if (admission == UNFIT && is_worth_going_alone(run->job, shape)) {
-        if (lane->number == 0 && !run->job->dry_run)
-            add_lanes_for_lone_items(lane->all, run->count - item->index - 1);
-        work_alone_on_gpu(item, &lane->workspace);
+    if (admission == UNFIT &&
+        is_worth_going_alone(&run->job->request, piece_decoded_bytes(&item->piece))) {
+        if (lane->number == 0 && !run->job->request.dry_run)
+            add_lanes_for_lone_items(lane->all, run->outputs.count - item->outcome.index - 1);
+        item_run_alone_on_gpu(item, &lane->workspace);
     } else {
-        work_on_cpu(item, &lane->workspace);
+        item_run_on_cpu(item, &lane->workspace);
     }
     if (lane->is_helper)
         lane->all->helpers--;
@@ -174,17 +174,17 @@ static bool start_one(Lane *lane) {
     Item *item = lane->to_try_again;
     if (item) {
         lane->to_try_again = item->next;
-        place(lane, item);
+        dispatch(lane, item);
         return true;
     }
     if (lane->number >= lanes->cpu_lanes && !gpu_is_in_use(&run->chooser))
         return false;
     size_t index = atomic_fetch_add(&lanes->next_input, 1);
-    if (index >= run->count)
+    if (index >= run->outputs.count || run->context->is_cancelled)
         return false;
     item = take_item(lane);
     if (item_open(item, run, index))
-        place(lane, item);
+        dispatch(lane, item);
     else
         close_item(lane, item);
     return true;
@@ -195,10 +195,10 @@ static void serve(Lanes *lanes, size_t number) {
     Batches *batches = lanes->batches;
     Lane lane = {.all = lanes,
                  .number = number,
-                 .workspace = {.job = run->job,
+                 .workspace = {.request = &run->job->request,
                                .budget = &run->budget,
-                               .has_neighbours = run->count > 1,
-                               .before_waiting = see_own_items_out,
+                               .has_neighbours = run->outputs.count > 1,
+                               .before_waiting = drain_own_items,
                                .context = &lane}};
     thread_pool_enter(run->flow.threads);
     for (;;) {
@@ -220,21 +220,19 @@ static void serve(Lanes *lanes, size_t number) {
     workspace_close(&lane.workspace);
 }
 
-static void *run_lane(void *context) {
+static void run_lane(void *context) {
     Lanes *lanes = context;
     serve(lanes, atomic_fetch_add(&lanes->next_lane, 1));
-    return NULL;
 }
 
 void run_lanes(Run *run) {
     const Job *job = run->job;
-    bool may_batch = run->count > 1 && !job->dry_run &&
-                     job->invocation.tiling.layout == LAYOUT_FILES &&
-                     job->allocator == ALLOCATOR_STACK && run->chooser.state != GPU_UNUSED;
+    bool may_batch = run->outputs.count > 1 && !job->request.dry_run &&
+                     job->request.allocator == ALLOCATOR_STACK && run->chooser.state != GPU_UNUSED;
     Lanes lanes = {.run = run,
                    .batches = may_batch ? batches_create(run) : NULL,
                    .pool.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
-                   .cpu_lanes = min_size(job->threads, run->count),
+                   .cpu_lanes = min_size(job->request.threads, run->outputs.count),
                    .lane_count = 1,
                    .max_lanes = min_size(spare_descriptors() / DESCRIPTORS_PER_LANE, MAX_LANES),
                    .next_lane = 1};

@@ -1,29 +1,29 @@
 // What the lanes of a run share.
 #pragma once
 
-#include "flow/piece.h"
-#include "outputs/files/guard.h"
-#include "outputs/files/leftovers.h"
-#include "outputs/names/name_claims.h"
-#include "outputs/names/naming.h"
-#include "outputs/outcome.h"
+#include "outputs/run_outputs.h"
+#include "run/context.h"
 #include "run/device.h"
 
+// The caller of a run hears of its progress through these.
 typedef struct {
+    void *context;
+    // This comes before any input is read, and before CUDA starts unless the inputs are many.
+    void (*begin)(void *context, size_t input_count);
+    // This comes once for each input that was taken up, from any thread and in any order.
+    void (*finish)(void *context, const Outcome *outcome);
+    // This comes within an input that takes long, with the share of it that is done.
+    void (*advance)(void *context, double share);
+} Observer;
+
+typedef struct {
+    Context *context;
     const Job *job;
     const Observer *observer;
-    Naming naming;
-    InputList inputs; // of every shard, this one's first
-    size_t count;     // of this shard
-    InputList spared; // named by the user, but taken for earlier results
-    Guard guard;
+    RunOutputs outputs;
+    Flow flow;
     Budget budget;
     DeviceChooser chooser;
-    Flow flow;
-    NameClaims claims;
-    Leftovers leftovers;
     pthread_mutex_t
-        long_list_turn;         // One input at a time may list more results than a lane's share.
-    struct RectsOut *rects_out; // NULL without --rects-out
-    struct Gallery *gallery;    // NULL without drawrects --viewer
+        long_list_turn; // One input at a time may list more results than a lane's share.
 } Run;

@@ -14,19 +14,19 @@ void workspace_vacate(Workspace *workspace) {
     workspace->held = (Footprint){0};
 }
 
-void workspace_stand_aside(Workspace *workspace) {
+void workspace_prepare_to_wait(Workspace *workspace) {
     workspace_vacate(workspace);
     if (workspace->before_waiting)
         workspace->before_waiting(workspace->context);
 }
 
-static bool fits_limit(const Job *job, size_t wanted, size_t limit, bool on_device,
+static bool fits_limit(const Request *request, size_t wanted, size_t limit, bool on_device,
                        Report *report) {
     if (wanted <= limit)
         return true;
     const char *where = on_device ? "GPU memory" : "memory";
     size_t wanted_mib = divide_up(wanted, 1 << 20);
-    if (limit == job->max_memory)
+    if (limit == request->max_memory)
         return fail(report,
                     "needs %zu bytes of %s, more than --max-memory allows; raise it to %zuM",
                     wanted, where, wanted_mib);
@@ -52,7 +52,7 @@ static bool reserve(Reservation *reservation, const MemorySpace *space, size_t b
 static void take_share(Workspace *workspace, Footprint wanted) {
     workspace_vacate(workspace);
     if (!budget_try_to_take(workspace->budget, wanted)) {
-        workspace_stand_aside(workspace);
+        workspace_prepare_to_wait(workspace);
         budget_take(workspace->budget, wanted);
     }
     workspace->held = wanted;
@@ -66,18 +66,18 @@ static bool is_large_enough(const Workspace *workspace, const Needs *needs) {
 }
 
 static bool regrow(Workspace *workspace, const Needs *needs, Footprint limit, Report *report) {
-    size_t had_host = workspace->host.bytes, had_besides = workspace->held.host - had_host;
+    size_t had_host = workspace->host.bytes, had_heap = workspace->held.host - had_host;
     size_t host = grown(had_host, needs->host_arena, limit.host - needs->host_heap);
     // The size of a file says little about the next one's, so this is generous from the start.
-    size_t besides = min_size(max_size(had_besides, 2 * needs->host_heap), limit.host - host);
+    size_t heap = min_size(max_size(had_heap, 2 * needs->host_heap), limit.host - host);
     size_t device =
         needs->on_gpu ? grown(workspace->device.bytes, needs->device_arena, limit.device) : 0;
-    if (budget_host_bytes(workspace->budget, (Footprint){host + besides, device}) > limit.host) {
+    if (budget_host_bytes(workspace->budget, (Footprint){host + heap, device}) > limit.host) {
         host = needs->host_arena;
-        besides = needs->host_heap;
+        heap = needs->host_heap;
         device = needs->device_arena;
     }
-    take_share(workspace, (Footprint){host + besides, device});
+    take_share(workspace, (Footprint){host + heap, device});
     if (reserve(&workspace->host, host_space(needs), host, report) &&
         (!needs->on_gpu || reserve(&workspace->device, &device_memory, device, report)))
         return true;
@@ -86,29 +86,30 @@ static bool regrow(Workspace *workspace, const Needs *needs, Footprint limit, Re
 }
 
 static bool open_stream(Workspace *workspace, Report *report) {
-    if (!workspace->stream && gpu_select(workspace->job->gpu_index, report))
+    if (!workspace->stream && gpu_select(workspace->request->gpu_index, report))
         workspace->stream = gpu_stream_open(workspace->has_neighbours, report);
     return workspace->stream != NULL;
 }
 
-bool workspace_make_room(Workspace *workspace, const Needs *needs, Room *room, Report *report) {
-    const Job *job = workspace->job;
+bool workspace_fit(Workspace *workspace, const Needs *needs, ArenaMemory *memory, Report *report) {
+    const Request *request = workspace->request;
     Footprint limit = budget_limit(workspace->budget);
     Footprint wanted = {needs->host_arena + needs->host_heap, needs->device_arena};
-    if (!fits_limit(job, budget_host_bytes(workspace->budget, wanted), limit.host, false, report) ||
+    if (!fits_limit(request, budget_host_bytes(workspace->budget, wanted), limit.host, false,
+                    report) ||
         (needs->on_gpu && !open_stream(workspace, report)) ||
-        !fits_limit(job, wanted.device, limit.device, true, report))
+        !fits_limit(request, wanted.device, limit.device, true, report))
         return false;
 
-    if (job->allocator == ALLOCATOR_NATIVE) {
+    if (request->allocator == ALLOCATOR_NATIVE) {
         take_share(workspace, wanted);
     } else if (!is_large_enough(workspace, needs) && !regrow(workspace, needs, limit, report)) {
         return false;
     }
-    *room = (Room){.host = workspace->host.memory,
-                   .device = workspace->device.memory,
-                   .stream = workspace->stream,
-                   .commands = NULL};
+    *memory = (ArenaMemory){.host = workspace->host.memory,
+                            .device = workspace->device.memory,
+                            .stream = workspace->stream,
+                            .commands = NULL};
     return true;
 }
 

@@ -1,8 +1,8 @@
 // The memory and stream that a lane or a batch keeps from image to image.
 #pragma once
 
-#include "commands/job.h"
-#include "flow/piece.h"
+#include "commands/request.h"
+#include "flow/needs.h"
 #include "gpu/runtime.h"
 #include "run/budget.h"
 
@@ -14,7 +14,7 @@ typedef struct {
 
 // Zero but for the first five members is an empty workspace.
 typedef struct {
-    const Job *job;
+    const Request *request;
     Budget *budget;
     bool has_neighbours; // other lanes could use the CPU while this one waits for the GPU
     // Optional: called, with nothing held, before it waits for room in the budget.
@@ -30,20 +30,20 @@ typedef struct {
     uint8_t *host, *device;
     GpuStream *stream;
     CommandList *commands; // in a batch
-} Room;
+} ArenaMemory;
 
 static inline const MemorySpace *host_space(const Needs *needs) {
     return needs->on_gpu ? &pinned_memory : &pageable_memory;
 }
 
 // Waits for room in the budget, and grows the reservations if need be.
-bool workspace_make_room(Workspace *workspace, const Needs *needs, Room *room, Report *report);
+bool workspace_fit(Workspace *workspace, const Needs *needs, ArenaMemory *memory, Report *report);
 
 // For a batch, whose empty workspace has been given its share of the budget in `held`.
 bool workspace_reserve(Workspace *workspace, size_t pinned_bytes, Report *report);
 
 // Gives all memory back, and does what is due before a wait for other lanes.
-void workspace_stand_aside(Workspace *workspace);
+void workspace_prepare_to_wait(Workspace *workspace);
 // Gives all memory back.
 void workspace_vacate(Workspace *workspace);
 void workspace_close(Workspace *workspace);

@@ -213,9 +213,9 @@ move_into_train() {
     local resize=(resize images --letterbox 40x40 --force)
     printf 'train: images\nnames: [cat]\n' >data.yaml
     refuses 2 "-o new/images/ --rects-out new/labels/" "${resize[@]}" -o images/ --rects labels --rects-out labels/
-    refuses 2 "would replace both" "${resize[@]}" -o '{dir}/{stem}.{ext}' --rects data.yaml --rects-out ./labels
-    refuses 2 "would replace both" "${resize[@]}" -o images/ --format png --rects coco.json --rects-out coco.json
-    refuses 2 "would replace both" drawrects images/a.png boxes.csv -o images/a.png --rects-out boxes.csv --force
+    refuses 2 "before its boxes" "${resize[@]}" -o '{dir}/{stem}.{ext}' --rects data.yaml --rects-out ./labels
+    refuses 2 "before its boxes" "${resize[@]}" -o images/ --format png --rects coco.json --rects-out coco.json
+    refuses 2 "before its boxes" drawrects images/a.png boxes.csv -o images/a.png --rects-out boxes.csv --force
     exits_with 0 ncvtool "${resize[@]}" --rects labels -o new/images/ --rects-out new/labels/
     has_shape new/images/a.png 40x40x3 u8
     equals "$(<new/labels/a.txt)" "0 0.5 0.45 0.5 0.2"

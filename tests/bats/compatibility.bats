@@ -36,7 +36,7 @@ has_keys() {
         offers $command -o --output= '--format=png|pfm|npy|jpg|pnm|bmp|tga|hdr' --quality= \
             '--compression=fast|small' '--subsampling=444|420' --force -r --recursive \
             --files-from= -0 --null --skip-existing --shard= --no-auto-orient --palette-index \
-            '--decoder=auto|stb' --fast-jpeg '--device=auto|cpu|gpu' -j --jobs= \
+            '--decoder=auto|stb' '--device=auto|cpu|gpu' -j --jobs= \
             '--allocator=stack|native' --max-memory= --max-pixels= --dry-run --verify --json \
             --timing -v --verbose -q --quiet -h --help --version
     done

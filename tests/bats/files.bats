@@ -27,12 +27,12 @@ load helpers
     same_pixels a.npy a.jpg
 }
 
-@test "a truncated or damaged JPEG fails alone, also with --fast-jpeg" {
+@test "a truncated or damaged JPEG fails alone" {
     mkdir in
     ncvtool convert "$IMAGES"/pictures/{grey,rgb}.png -o in/ --format jpg --device cpu
     head -c -100 in/rgb.jpg >in/cut.jpg
     { head -c -300 in/rgb.jpg && tail -c 100 in/rgb.jpg; } >in/gap.jpg
-    exits_with 1 ncvtool convert in --fast-jpeg -o out/
+    exits_with 1 ncvtool convert in -o out/
     contains "$stderr" "cut.jpg: truncated jpg file"
     contains "$stderr" "gap.jpg: corrupt jpg file"
     equals "$(echo out/*)" "out/grey.png out/rgb.png"
@@ -53,8 +53,8 @@ load helpers
     same_pixels padded.npy clean.jpg
 }
 
-@test "--fast-jpeg writes grey, colour and what has alpha" {
-    exits_with 0 ncvtool convert "$IMAGES"/pictures/{grey,rgb,rgba}.png --fast-jpeg -o out/ \
+@test "JPEG takes grey, colour and what has alpha" {
+    exits_with 0 ncvtool convert "$IMAGES"/pictures/{grey,rgb,rgba}.png -o out/ \
         --format jpg --quality 100 --subsampling 444
     same_pixels out/grey.jpg "$IMAGES/pictures/grey.png" 2
     same_pixels out/rgb.jpg "$IMAGES/pictures/rgb.png" 5

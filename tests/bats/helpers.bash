@@ -73,18 +73,29 @@ exits_with() {
     ((status == expected)) || fail "$*" "exited with $status, not $expected" "$output" "$stderr"
 }
 
-peaks_of_output() {
-    grep -o '"peak_bytes": *[0-9]*' <<<"$output"
+# arenas_are_as_counted DRY REAL: each is the JSON of a run. `arena_bytes` is counted in a dry run, and
+# read from the allocators in a real one. A stream counts for its largest strip, and may take less.
+arenas_are_as_counted() {
+    local pattern='"arena_bytes":([0-9]+),"streamed":(true|false)(.*)' dry=$1 real=$2 counted
+    [[ $dry =~ $pattern ]] || fail "no arena_bytes in $dry" || return
+    while [[ $dry =~ $pattern ]]; do
+        counted=${BASH_REMATCH[1]} dry=${BASH_REMATCH[3]}
+        [[ $real =~ $pattern ]] || fail "the dry run had more inputs" || return
+        real=${BASH_REMATCH[3]}
+        ((BASH_REMATCH[1] == counted)) ||
+            { [[ ${BASH_REMATCH[2]} == true ]] && ((BASH_REMATCH[1] < counted)); } ||
+            fail "the arenas held ${BASH_REMATCH[1]} bytes, but $counted were counted" || return
+    done
 }
 
 # succeeds COMMAND ARGUMENT...: runs an image command with --json, after a dry run that must predict
-# its peak memory.
+# what its arenas hold.
 succeeds() {
-    local counted
+    local dry
     exits_with 0 ncvtool "$1" --dry-run --json "${@:2}"
-    counted=$(peaks_of_output)
+    dry=$output
     exits_with 0 ncvtool "$1" --json "${@:2}"
-    equals "$(peaks_of_output)" "$counted"
+    arenas_are_as_counted "$dry" "$output"
 }
 
 # fails STATUS TEXT ARGUMENT...: a one-line message that holds TEXT, and no file comes or goes.

@@ -42,3 +42,14 @@ load helpers
     cat "$IMAGES/pictures/grey_float.pfm" short.npy >long.pfm
     exits_with 2 pixels shape long.pfm
 }
+
+@test "arenas_are_as_counted sees a real run that differs from the dry one" {
+    whole() { printf '{"arena_bytes":%d,"streamed":false}\n' "$@"; }
+    streamed() { printf '{"arena_bytes":%d,"streamed":true}\n' "$@"; }
+    arenas_are_as_counted "$(whole 512 256)" "$(whole 512 256)"
+    exits_with 1 arenas_are_as_counted "$(whole 512 256)" "$(whole 512 0)"
+    exits_with 1 arenas_are_as_counted "$(whole 512 256)" "$(whole 512)"
+    arenas_are_as_counted "$(streamed 512)" "$(streamed 256)"
+    exits_with 1 arenas_are_as_counted "$(streamed 512)" "$(streamed 768)"
+    exits_with 1 arenas_are_as_counted '{}' '{}'
+}

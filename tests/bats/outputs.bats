@@ -160,10 +160,9 @@ RGB=$IMAGES/pictures/rgb.png
 
 @test "outputs: the allocator, --verify, --jobs and vector code do not change a byte" {
     succeeds pyramid "$IMAGES/pictures" -o stack/ --verify
-    local peaks
-    peaks=$(peaks_of_output)
+    local on_stack=$output
     succeeds pyramid "$IMAGES/pictures" -o native/ --allocator native --verify
-    equals "$(peaks_of_output)" "$peaks"
+    arenas_are_as_counted "$on_stack" "$output"
     NCVTOOL_SIMD=off succeeds pyramid "$IMAGES/pictures" -o plain/ --jobs 1 --device cpu
     diff -r stack native
     diff -r stack plain

@@ -13,7 +13,7 @@ GREY=$IMAGES/pictures/grey.png
     chmod u+w x.*
     fails 1 "holds 3 pages" pyramid x.tif -o x.tif --force
     fails 1 "holds 3 pages" transpose x.tif -o x.tif --force --page 1
-    fails 1 "pages or frames" resize x.webp --fit 20 -o . --force
+    fails 1 "pages, frames or masks" resize x.webp --fit 20 -o . --force
     cmp x.tif "$DATA/tiff/g4-multi.tiff"
     cmp x.webp "$DATA/webp/animated.webp"
     succeeds transpose x.tif -o other.tif
@@ -286,7 +286,40 @@ GREY=$IMAGES/pictures/grey.png
     cp "$RGB" a.png
     echo 1,1,9,9 >boxes.txt
     for place in boxes.txt/new.json boxes.txt/labels/ /proc/new.json; do
-        fails 1 "cannot write" transpose a.png -o a.png --force --rects boxes.txt --rects-out $place
+        fails 1 "cannot write" fill a.png --value 0 -o a.png --force --rects boxes.txt --rects-out $place
     done
     cmp a.png "$RGB"
+}
+
+# bats test_tags=once
+@test "replacing: pixels are not moved in place before their boxes are written, wherever those go" {
+    cp "$RGB" a.png
+    echo 1,1,9,9 >boxes.txt
+    for step in transpose 'resize --fit 20' 'crop --rect 1,1,20,20' 'pyramid --size 9x9'; do
+        # shellcheck disable=SC2086
+        fails 2 "before its boxes" $step a.png -o a.png --force --rects boxes.txt --rects-out new.csv
+    done
+    cmp a.png "$RGB"
+}
+
+# bats test_tags=once
+@test "replacing: a forced run says so where another format leaves the input beside its result" {
+    ncvtool convert "$RGB" -o a.JPG
+    succeeds fill a.JPG --value 0 -o . --force
+    warns "add --format jpg"
+    succeeds fill a.JPG --value 0 -o . --force --format jpg
+    lacks "$stderr$output" "add --format"
+}
+
+# bats test_tags=once
+@test "replacing: --skip-existing makes a result again whose pixels would lie elsewhere" {
+    needs_marks
+    make_image in.npy 4x1x1 u8 1 2 3 4
+    for place in out/ named.npy; do
+        succeeds crop in.npy --rect 0,0,2,1 -o $place
+        succeeds crop in.npy --rect 0,0,2,1 -o $place --skip-existing
+        equals "$(json .skipped)" true
+        succeeds crop in.npy --rect 2,0,2,1 -o $place --skip-existing
+        has_samples "$(json '.outputs[0].path')" 3 4
+    done
 }

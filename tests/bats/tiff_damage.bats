@@ -19,7 +19,7 @@ flip_bit() {
     succeeds convert in.tif -o good.npy
     flip_bit in.tif 14039 3
     fails 1 "corrupt tif file" convert in.tif -o out.npy
-    NCVTOOL_STRIP_ROWS=16 fails 1 "corrupt tif file" crop in.tif --rect 0,0,9,9 -o out.npy
+    NCVTOOL_STRIP_ROWS=16 fails 1 "corrupt tif file" crop in.tif --rect 0,0,9,9999 -o out.npy
     fails 1 "corrupt tif file" info --check in.tif
 }
 

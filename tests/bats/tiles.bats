@@ -86,7 +86,7 @@ RGB=$IMAGES/pictures/rgb.png
     cmp got.npy expected.npy
     cp in.png cut.png
     printf damage | dd of=cut.png bs=1 seek=$(($(stat -c %s in.png) / 2)) conv=notrunc status=none
-    NCVTOOL_STRIP_ROWS=500 fails 1 png crop cut.png --rect 0,0,9,9 -o cut.npy --jobs 2
+    NCVTOOL_STRIP_ROWS=500 fails 1 png crop cut.png --rect 0,0,9,3800 -o cut.npy --jobs 2
 }
 
 # bats test_tags=once
@@ -212,19 +212,18 @@ start_long_run() {
 }
 
 # bats test_tags=once
-@test "tiles: --levels with --format still writes a file a level, whatever the extension" {
-    exits_with 0 ncvtool pyramid "$RGB" --levels 2 --format png -o a.dzi
+@test "tiles: a .dzi always means tiles, unless --layout says otherwise" {
+    fails 2 "--levels does not go with --layout dzi" pyramid "$RGB" --levels 2 --format png -o a.dzi
+    exits_with 0 ncvtool pyramid "$RGB" --levels 2 --format png --layout files -o a.dzi
     equals "$output" $'a_L0.dzi\na_L1.dzi'
 }
 
 # bats test_tags=once
-@test "tiles: a TIFF beside a PNG of its name does not stop a folder's run" {
+@test "tiles: a TIFF and a PNG of one name clash as any two formats do" {
     mkdir in
     cp "$RGB" in/a.png
     ncvtool convert "$RGB" -o in/a.tif
-    exits_with 0 ncvtool transpose in -o out/
-    equals "$output" out/a.png
-    contains "$stderr" a.tif
+    fails 2 "would share an output" transpose in -o out/
 }
 
 @test "tiles: iiif takes a corner that is one pixel at several levels, and has full/max" {

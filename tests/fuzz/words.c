@@ -1,7 +1,7 @@
 // What a command line holds, a word a line. Nothing is run, so no file is read or written.
 #include <string.h>
 
-#include "cli/arguments.h"
+#include "cli/steps.h"
 #include "ops/value.h"
 #include "outputs/names/naming.h"
 #include "rects/formats/columns.h"
@@ -22,7 +22,7 @@ static void read_rect(char *text) {
     Report report = {0};
     Arguments arguments;
     if (parse_arguments(COUNT_OF(words) - 1, words, &arguments, &report))
-        arguments.steps[0].command->prepare(arguments.steps[0].settings, &(Invocation){0}, &report);
+        prepare_job(&arguments, &(Job){0}, &report);
     release_arguments(&arguments);
 }
 
@@ -37,9 +37,8 @@ static void read_values(Bytes input, Report *report) {
         words[i + 1] = lines.at[i];
     }
     Arguments arguments;
-    if (parse_arguments((int)lines.count + 1, words, &arguments, report) && arguments.step_count)
-        apply_common_options(&arguments.common, &(Job){.command = arguments.steps[0].command},
-                             report);
+    if (parse_arguments((int)lines.count + 1, words, &arguments, report) && arguments.command_count)
+        make_request(&arguments.common, &(Request){0}, report);
     release_arguments(&arguments);
     lines_release(&lines);
 }
@@ -48,16 +47,14 @@ static void read_values(Bytes input, Report *report) {
 static void read_template(Bytes input, Report *report) {
     Lines lines = lines_of(input);
     Command pyramid = {.name = "pyramid"};
-    Job job = {.steps = {{&pyramid}},
-               .step_count = 1,
-               .command = &pyramid,
-               .output = lines.at[0],
-               .dry_run = true,
-               .invocation.writes_levels = lines.at[2][0]};
+    Job job = {.commands = {{.command = &pyramid}},
+               .command_count = 1,
+               .request = {.output = lines.at[0], .dry_run = true},
+               .declared.names.by_level = lines.at[2][0]};
     Naming naming;
     char path[PATH_MAX];
     // The option parser lets no empty path through.
-    if (*job.output && naming_open(&naming, &job, report) &&
+    if (*job.request.output && naming_open(&naming, &job, report) &&
         naming_expand(&naming, &(Input){.path = lines.at[1]}, &(Result){.level = 12}, "png", path))
         require(memchr(path, '\0', sizeof path), "a path ends");
     lines_release(&lines);

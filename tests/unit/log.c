@@ -20,11 +20,11 @@ static void remember(void *context, LogLevel level, const char *file, const char
 
 TEST(log_goes_to_the_newest_handler) {
     Heard first = {0}, second = {0};
-    log_set_handler(remember, &first);
+    log_set_handler((LogHandler){remember, &first});
     log_message(LOG_WARNING, "%d of %s", 3, "100%s");
-    log_set_handler(remember, &second);
+    log_set_handler((LogHandler){remember, &second});
     log_about(LOG_DETAIL, "a.png", "later");
-    log_set_handler(NULL, NULL);
+    log_set_handler((LogHandler){0});
     log_message(LOG_ERROR, "discarded");
 
     CHECK(first.calls == 1 && first.level == LOG_WARNING);

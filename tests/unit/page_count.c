@@ -137,15 +137,16 @@ static size_t pages_in_tiff(const Directory *directories, size_t count) {
 #define PAGES_IN_TIFF(...)                                                                         \
     pages_in_tiff((Directory[]){__VA_ARGS__}, COUNT_OF(((Directory[]){__VA_ARGS__})))
 
-TEST(page_count_of_tiff_leaves_out_overviews_and_masks) {
+TEST(page_count_of_tiff_leaves_out_overviews) {
     CHECK_EQUAL(PAGES_IN_TIFF({41, 21, .next = 0}), 1);
-    CHECK_EQUAL(PAGES_IN_TIFF({41, 21, .next = 1}, {41, 21, .kind = 4, .next = 2},
-                              {21, 11, .kind = 1, .child = 3}, {10, 5, .kind = 1}),
-                1);
+    CHECK_EQUAL(
+        PAGES_IN_TIFF({41, 21, .next = 1}, {21, 11, .kind = 1, .child = 2}, {10, 5, .kind = 1}), 1);
     CHECK_EQUAL(PAGES_IN_TIFF({41, 21, .next = 1, .text = "Aperio"}, {20, 10, .next = 0}), 1);
 }
 
-TEST(page_count_of_tiff_takes_in_pages_subifds_and_labels) {
+TEST(page_count_of_tiff_takes_in_pages_subifds_masks_and_labels) {
+    CHECK_EQUAL(
+        PAGES_IN_TIFF({40, 20, .next = 1}, {40, 20, .kind = 4, .next = 2}, {20, 10, .kind = 5}), 2);
     CHECK_EQUAL(PAGES_IN_TIFF({40, 20, .next = 1}, {40, 20, .next = 2}, {20, 10, .next = 0}), 3);
     CHECK_EQUAL(PAGES_IN_TIFF({40, 20, .child = 1}, {40, 20, .next = 2}, {40, 20, .next = 0}), 3);
     CHECK_EQUAL(PAGES_IN_TIFF({40, 20, .next = 1}, {10, 10, .kind = 1}), 2);

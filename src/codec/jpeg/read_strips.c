@@ -8,7 +8,7 @@
 #include "codec/jpeg/tables.h"
 
 enum {
-    MIN_STREAMED_PIXELS = 1 << 24, // a smaller image decodes whole with less work
+    MIN_STREAMED_PIXELS = 1 << 24,
     LIBJPEG_BYTES_PER_COLUMN = 256,
 };
 
@@ -23,11 +23,12 @@ typedef struct {
 StripPlan jpeg_plan_strips(const Source *source, size_t threads) {
     (void)threads;
     const JpegFile *jpeg = PARSED(source, const JpegFile);
-    if (!jpeg->has_one_scan || jpeg->width * jpeg->height < MIN_STREAMED_PIXELS)
+    if (!jpeg->has_one_scan)
         return (StripPlan){0};
     return (StripPlan){.rows = 1,
                        .heap_bytes =
                            LIBJPEG_BYTES_PER_COLUMN * jpeg->width + large_jpeg_bytes(jpeg->width),
+                       .is_faster_whole = jpeg->width * jpeg->height < MIN_STREAMED_PIXELS,
                        .gpu_reads_strips = jpeg_is_usual(jpeg)};
 }
 

@@ -35,7 +35,8 @@ static void end_scan(Executor *exec, const void *context) {
 
 bool jpeg_encodes_on_gpu(const WriteOptions *options, Shape shape) {
     (void)shape;
-    return !options->keep_on_host;
+    (void)options;
+    return true;
 }
 
 void jpeg_write_on_gpu(Executor *exec, const WriteOptions *options, const Metadata *metadata,

@@ -136,8 +136,8 @@ static void decode_netpbm(Executor *exec, const Source *source, const Image *ima
 }
 
 static StripPlan plan_netpbm_strips(const Source *source, size_t threads) {
-    (void)source, (void)threads;
-    return (StripPlan){.rows = 1};
+    (void)threads;
+    return (StripPlan){.rows = 1, .cell_width = source->shape.width};
 }
 
 static StripReader *open_netpbm_strips(const Source *source, Executor *host) {

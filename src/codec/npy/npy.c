@@ -134,7 +134,8 @@ static void decode_npy(Executor *exec, const Source *source, const Image *image)
 static StripPlan plan_npy_strips(const Source *source, size_t threads) {
     (void)threads;
     const Npy *npy = PARSED(source, const Npy);
-    return (StripPlan){.rows = !npy->is_bool && !npy->raster.column_major};
+    return (StripPlan){.rows = !npy->is_bool && !npy->raster.column_major,
+                       .cell_width = source->shape.width};
 }
 
 static StripReader *open_npy_strips(const Source *source, Executor *host) {

@@ -214,8 +214,8 @@ static void read_strip(StripReader *reader, Executor *exec, size_t top, const Im
     strips->held -= bytes;
     exec_copy(exec, strips->round.cells, strips->stream + bytes, strips->held);
     exec_copy(exec, strips->stream, strips->round.cells, strips->held);
-    if (is_last)
-        exec_finally(exec, check_rows, &strips->unpacker, sizeof strips->unpacker);
+    // The caller may stop after any strip, so each one is checked.
+    exec_finally(exec, check_rows, &strips->unpacker, sizeof strips->unpacker);
 }
 
 static void close_strips(StripReader *reader) {

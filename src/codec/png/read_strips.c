@@ -1,11 +1,11 @@
 #include "codec/png/read_strips.h"
 
 #include <isa-l/igzip_lib.h>
-#include <pthread.h>
 #include <string.h>
 
 #include "base/array.h"
 #include "base/mapping.h"
+#include "base/thread.h"
 #include "codec/png/expand.h"
 #include "codec/png/flaws.h"
 
@@ -23,7 +23,6 @@ typedef struct {
     size_t row_bytes, band_rows;
     Bytes rest;
     size_t idats_left;
-    bool left_palette;
     struct inflate_state inflater;
     MappedWalk walk; // or what is inflated ahead would hold more of the file than a strip does
 
@@ -108,8 +107,6 @@ static void read_ending(PngStrips *strips, Report *report) {
         has_surplus = has_surplus || strips->inflater.avail_in;
     if (!failed(report))
         png_note_ending(strips->source, has_surplus, report);
-    if (!failed(report) && strips->left_palette)
-        png_note_missing_colours(strips->source, report);
 }
 
 static FilteredRows band_at(PngStrips *strips, size_t band) {
@@ -134,7 +131,7 @@ static bool inflate_band(PngStrips *strips, size_t number, Report *report) {
     return !failed(report);
 }
 
-static void *inflate_ahead(void *context) {
+static void inflate_ahead(void *context) {
     PngStrips *strips = context;
     Report own = {0};
     pthread_mutex_lock(&strips->lock);
@@ -153,7 +150,6 @@ static void *inflate_ahead(void *context) {
         pthread_cond_signal(&strips->changed);
     }
     pthread_mutex_unlock(&strips->lock);
-    return NULL;
 }
 
 static bool await_band(PngStrips *strips, size_t number, Report *report) {
@@ -211,7 +207,8 @@ static void read_strip(StripReader *reader, Executor *host, size_t top, const Im
         expansion.rows = row_of_band(band_at(strips, band), 1 + first) + 1;
         png_expand_rows(&expansion, 0, rows.shape.height);
     }
-    strips->left_palette = strips->left_palette || expansion.left_table;
+    if (expansion.left_table)
+        png_note_missing_colours(strips->source, host->report);
     if (top + strip->shape.height == png->height) {
         stop_thread(strips);
         read_ending(strips, host->report);
@@ -243,6 +240,6 @@ StripReader *png_open_strips(const Source *source, Executor *host) {
     pthread_cond_init(&strips->changed, NULL);
     // A thread that cannot start only costs speed.
     if (take_input(strips, host->report) && strips->ring_bands > 1)
-        strips->has_thread = pthread_create(&strips->thread, NULL, inflate_ahead, strips) == 0;
+        strips->has_thread = thread_start(&strips->thread, inflate_ahead, strips);
     return &strips->reader;
 }

@@ -134,3 +134,21 @@ void tiff_encode_chunk(Executor *exec, const WriteOptions *options, const Image 
     file->heap = file->heap_bytes ? (void *)part->data : NULL;
     tiff_handle_close(&handle);
 }
+
+static void encode_tile(Executor *exec, const WriteOptions *options, const Metadata *metadata,
+                        const Image *image, EncodedFile *file) {
+    (void)metadata;
+    tiff_encode_chunk(exec, options, image, file);
+}
+
+static bool encodes_tile_on_gpu(const WriteOptions *options, Shape shape) {
+    return tiff_encodes_chunks_on_gpu(options, shape.type);
+}
+
+const Codec tiff_tile_codec = {
+    .name = "tif",
+    .title = "TIFF",
+    .encode_one = encode_tile,
+    .encodes_on_gpu = encodes_tile_on_gpu,
+    .capacity = {.types = EVERY, .channels = EVERY, .max_side = INT32_MAX, .max_bytes = SIZE_MAX},
+};

@@ -14,3 +14,6 @@ bool tiff_can_hold(const WriteOptions *options, Shape shape, Report *report);
 void tiff_encode_chunk(Executor *exec, const WriteOptions *options, const Image *image,
                        EncodedFile *file);
 bool tiff_encodes_chunks_on_gpu(const WriteOptions *options, SampleType type);
+
+// This codec writes each image as one tile of a TIFF. It is no file format, and is not registered.
+extern const Codec tiff_tile_codec;

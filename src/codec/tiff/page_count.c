@@ -54,8 +54,7 @@ static void count_directory(TIFF *tiff, Tally *tally) {
     Outline next = outline_of(tiff);
     if (tally->pictures == 0)
         tally->first = next;
-    else if (next.kind & FILETYPE_MASK || is_overview(next, tally->first) ||
-             is_overview(next, tally->latest))
+    else if (is_overview(next, tally->first) || is_overview(next, tally->latest))
         return;
     tally->latest = next;
     tally->pictures++;

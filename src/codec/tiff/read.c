@@ -273,12 +273,13 @@ static bool read_chunk(TiffReader *reader, Worker *worker, size_t left, size_t t
     Image window =
         image_window(reader->strip, left, top, min_size(page->chunk_width, shape.width - left),
                      min_size(page->chunk_height, shape.height - top));
-    size_t y = reader->top + top, rows = page->is_tiled ? page->chunk_height : window.shape.height;
-    uint32_t number = chunk_number(page, worker->handle.tiff, left, y, 0);
+    size_t x = reader->reader.left + left, y = reader->top + top;
+    size_t rows = page->is_tiled ? page->chunk_height : window.shape.height;
+    uint32_t number = chunk_number(page, worker->handle.tiff, x, y, 0);
     Image whole = {resized(shape, page->chunk_width, rows), worker->chunk, page->chunk_pitch,
                    MEMORY_PAGEABLE};
     bool is_inside = same_shape(whole.shape, window.shape);
-    ChunkState state = state_of_planes(page, worker->handle.tiff, left, y);
+    ChunkState state = state_of_planes(page, worker->handle.tiff, x, y);
     if (state == CHUNK_WITHOUT_PLACE)
         return worker->handle.is_short_of_memory
                    ? fail_out_of_memory(&worker->report)
@@ -291,7 +292,7 @@ static bool read_chunk(TiffReader *reader, Worker *worker, size_t left, size_t t
     bool is_decoded = decode_plain_jpeg(reader, worker, number, is_inside ? &window : &whole);
     if (is_decoded && is_inside)
         return true;
-    Span span = {.number = number, .x = left, .y = y, .rows = rows};
+    Span span = {.number = number, .x = x, .y = y, .rows = rows};
     if (!is_decoded && !(page->pixels == PIXELS_RGBA ? decode_as_rgba(reader, worker, span)
                                                      : decode_planes(reader, worker, span)))
         return false;
@@ -318,9 +319,10 @@ static void read_chunks(void *context, size_t index, size_t worker_index) {
     Worker *worker = &reader->workers[worker_index];
     size_t across = chunks_across(reader), count = chunks_in_strip(reader);
     for (size_t chunk; !reader->has_failed && (chunk = reader->next_chunk++) < count;)
-        if (!start_worker(reader, worker) ||
-            !read_chunk(reader, worker, chunk % across * page->chunk_width,
-                        chunk / across * page->chunk_height))
+        if ((!reader->reader.is_wanted || reader->reader.is_wanted[chunk]) &&
+            (!start_worker(reader, worker) ||
+             !read_chunk(reader, worker, chunk % across * page->chunk_width,
+                         chunk / across * page->chunk_height)))
             reader->has_failed = true;
 }
 
@@ -414,11 +416,10 @@ StripPlan tiff_plan_strips(const Source *source, size_t threads) {
     const TiffPage *page = PARSED(source, const TiffPage);
     return (StripPlan){.rows = page->chunk_height,
                        .heap_bytes = tiff_reading_bytes(source, threads),
-                       .tile_width =
-                           page->is_tiled && (page->has_plain_jpegs || page->has_plain_deflate)
-                               ? page->chunk_width
-                               : 0,
-                       .has_lossless_tiles = page->has_plain_deflate};
+                       .cell_width = page->goes_by_rows ? 0 : page->chunk_width,
+                       .gpu_reads_cells =
+                           page->is_tiled && (page->has_plain_jpegs || page->has_plain_deflate),
+                       .has_lossless_cells = page->has_plain_deflate};
 }
 
 StripReader *tiff_open_strips(const Source *source, Executor *host) {

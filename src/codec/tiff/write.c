@@ -100,7 +100,7 @@ void tiff_write(Executor *host, const WriteOptions *options, const Metadata *met
     file->heap_bytes = packed_bytes(shape) +
                        packed_bytes(shape) / (options->tiff_compression == TIFF_LZW ? 2 : 64);
     if (!exec_is_live(host)) {
-        file->passing_bytes = exec_workers(host, count) * count_strip(&job);
+        file->scratch_bytes = exec_workers(host, count) * count_strip(&job);
         return;
     }
     if (!array_grow(&job.heap, &job.heap_capacity, file->heap_bytes + DIRECTORY_BYTES, 1,

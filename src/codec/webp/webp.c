@@ -153,9 +153,9 @@ static void count_encoding(const WriteOptions *options, Shape shape, EncodedFile
                    : options->jpeg_quality > FINE_QUALITY     ? FINE_LOSSY_BYTES
                                                               : LOSSY_BYTES;
     file->heap_bytes = pixels * RESULT_BYTES;
-    file->passing_bytes = pixels * (bytes - RESULT_BYTES) + ENCODER_STATE_BYTES;
+    file->scratch_bytes = pixels * (bytes - RESULT_BYTES) + ENCODER_STATE_BYTES;
     if (options->lossless_webp)
-        file->passing_bytes += min_size(pixels * HISTOGRAM_BYTES, MAX_HISTOGRAMS_BYTES);
+        file->scratch_bytes += min_size(pixels * HISTOGRAM_BYTES, MAX_HISTOGRAMS_BYTES);
 }
 
 static void encode_webp(Executor *host, const WriteOptions *options, const Metadata *metadata,
@@ -208,7 +208,6 @@ static const Codec webp_codec = {
     .open = open_webp,
     .decode = decode_webp,
     .count_pages = count_frames,
-    .is_new = true,
     .encode_one = encode_webp,
     .capacity = {.types = ONLY(SAMPLE_U8),
                  .channels = EVERY,

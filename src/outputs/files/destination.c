@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/uio.h>
@@ -15,8 +14,10 @@ enum {
     PARTS_PER_WRITE = 256,
 };
 
-Destination destination_at(const char *path, bool is_named) {
-    Destination destination = {.path = path, .is_named = is_named};
+Destination destination_at(Store *store, const char *path, bool is_named) {
+    Temporary none = {.owner = store ? store->temporaries : NULL};
+    Destination destination = {
+        .store = store, .path = path, .is_named = is_named, .temporary = none, .earlier = none};
     // new/../a.png leads nowhere now, but to a.png once its folders are made.
     char resolved[PATH_MAX];
     if (strstr(path, "/../") && *resolve_folder_of(&(FolderResolver){0}, path, resolved))
@@ -30,7 +31,7 @@ Destination destination_at(const char *path, bool is_named) {
 
 bool fail_to_write(const char *path, Report *report) {
     if (errno == EPIPE)
-        die_of_signal(SIGPIPE);
+        return fail_as(report, FAILURE_CLOSED_PIPE, "the reader of %s has gone", path);
     return fail_at(report, is_standard_stream(path) ? "standard output" : path, 0,
                    "cannot write: %s", strerror(errno));
 }
@@ -47,8 +48,8 @@ static bool is_plainly_ours(const Destination *destination) {
                                   old_file_contains(destination->path, destination->signature));
 }
 
-bool destination_check(Destination *destination, Guard *guard, const Input *writer,
-                       Report *report) {
+bool destination_check(Destination *destination, const Input *writer, Report *report) {
+    Guard *guard = &destination->store->guard;
     const char *path = destination->path;
     if (!destination->exists)
         return !destination->is_link || fail_at(report, path, 0,
@@ -59,9 +60,9 @@ bool destination_check(Destination *destination, Guard *guard, const Input *writ
     if (!guard_allows(guard, writer, path, &destination->status, &destination->replacement, report))
         return false;
     destination->must_be_same =
-        !destination->is_named && !guard->job->force && S_ISREG(destination->status.st_mode) &&
-        destination->status.st_size > 0 && destination->replacement == REPLACES_OTHER_FILE &&
-        !is_plainly_ours(destination);
+        !destination->is_named && !guard->job->request.force &&
+        S_ISREG(destination->status.st_mode) && destination->status.st_size > 0 &&
+        destination->replacement == REPLACES_OTHER_FILE && !is_plainly_ours(destination);
     if (destination->must_be_same && destination->signature &&
         !old_file_contains(path, destination->signature))
         return refuse_strangers_file(path, report);
@@ -69,13 +70,13 @@ bool destination_check(Destination *destination, Guard *guard, const Input *writ
     return access(path, W_OK) == 0 || errno == ENOENT || fail_to_write(path, report);
 }
 
-bool destination_probe(const char *path, bool is_folder, bool must_create, Report *report) {
+bool store_probe(Store *store, const char *path, bool is_folder, bool must_create, Report *report) {
     char nearest[PATH_MAX];
     snprintf(nearest, sizeof nearest, "%s", path);
     for (char folder[PATH_MAX];
          access(folder_of(nearest, folder), F_OK) != 0 && errno == ENOENT && strchr(nearest, '/');)
         *strrchr(nearest, '/') = '\0';
-    Probe probe = probe_folder_of(nearest, is_folder);
+    Probe probe = probe_folder_of(store->temporaries, nearest, is_folder);
     if (probe == PROBE_CANNOT_RENAME)
         return fail_at(
             report, *path ? path : ".", 0,
@@ -162,8 +163,9 @@ bool destination_end(Destination *destination, Report *report) {
     if (destination->replacement != REPLACES_OTHER_FILE && fsync(descriptor) != 0 &&
         errno != EINVAL)
         return fail_to_write(destination->path, report);
-    if (!destination->is_named && (destination->replacement == REPLACES_OTHER_FILE || is_spared))
-        mark_as_result(descriptor);
+    bool is_new_file = destination->replacement == REPLACES_OTHER_FILE || is_spared;
+    if (is_new_file && (!destination->is_named || destination->geometry))
+        mark_as_result(descriptor, !destination->is_named, destination->geometry);
     return temporary_end_writing(&destination->temporary) ||
            fail_to_write(destination->path, report);
 }
@@ -210,8 +212,11 @@ static void undo_commit(Destination *destinations, size_t count, size_t placed) 
 }
 
 bool destinations_commit(Destination *destinations, size_t count, Report *report) {
-    bool has_folder = count && destinations[0].is_folder;
-    temporaries_hold_signals();
+    if (!count)
+        return true;
+    bool has_folder = destinations[0].is_folder;
+    Temporaries *temporaries = destinations[0].store->temporaries;
+    temporaries_begin_swap(temporaries);
     for (size_t i = count; i-- > 0 && !failed(report);) {
         Destination *destination = &destinations[i];
         // Nothing can fail after the last file, so that one needs no way back.
@@ -233,7 +238,7 @@ bool destinations_commit(Destination *destinations, size_t count, Report *report
     }
     if (failed(report))
         undo_commit(destinations, count, placed);
-    temporaries_allow_signals();
+    temporaries_end_swap(temporaries);
     return !failed(report);
 }
 

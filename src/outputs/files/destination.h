@@ -1,15 +1,23 @@
-// An encoded file to its place, whole or not at all.
+// Putting an encoded file in its place, whole or not at all.
 #pragma once
 
 #include "outputs/files/guard.h"
 #include "outputs/files/temporary.h"
 
+// What all files that a run writes share.
 typedef struct {
+    Guard guard;
+    Temporaries *temporaries;
+} Store;
+
+typedef struct {
+    Store *store;
     const char *path;
     // The user gave this name, or it has an ending that only ncvtool gives. Whatever stands there
     // may be replaced, unless the run reads it.
     bool is_named;
     const char *signature; // This optional text is in every such file that ncvtool writes.
+    uint32_t geometry;     // The file's mark records this. It is 0 if no pixel has moved.
     bool is_folder;        // The caller checks it, and fills `temporary`.
 
     // These describe what stood there before. The status is that of what a link points to.
@@ -24,10 +32,11 @@ typedef struct {
     char *link_target; // An existing link stays, and the file behind it is replaced.
 } Destination;
 
-Destination destination_at(const char *path, bool is_named);
+// Looks at what stands there now. `store` may be NULL if nothing is to be checked or written.
+Destination destination_at(Store *store, const char *path, bool is_named);
 
-// Fails where writing is bound to fail or is not allowed.
-bool destination_check(Destination *destination, Guard *guard, const Input *writer, Report *report);
+// Fails where writing is bound to fail or is not allowed. `writer` may be NULL.
+bool destination_check(Destination *destination, const Input *writer, Report *report);
 
 // Writes beside the path, unless that is a stream or a device. The destination may not move after.
 bool destination_write(Destination *destination, const EncodedFile *file, Report *report);
@@ -43,10 +52,10 @@ void destination_discard(Destination *destination);
 
 // Tries out the folder of `path`, or the nearest above it that exists. Fails if its file system
 // cannot rename, and with `must_create` also if nothing can be made there.
-bool destination_probe(const char *path, bool is_folder, bool must_create, Report *report);
+bool store_probe(Store *store, const char *path, bool is_folder, bool must_create, Report *report);
 
 bool make_folders_for(const char *path, Report *report);
-// Takes a descriptor of -1 for a failure to open. `path` is for the message.
+// A descriptor of -1 stands for a failure to open. `path` is only for the message.
 bool write_and_close(int descriptor, const EncodedFile *file, const char *path, Report *report);
 // Says why, from errno, and returns false.
 bool fail_to_write(const char *path, Report *report);
@@ -55,5 +64,5 @@ enum {
     AT_POSITION = -1,
 };
 
-// False with errno set.
+// Returns false, with errno set, on failure.
 bool write_parts(int descriptor, const EncodedFile *file, off_t offset);

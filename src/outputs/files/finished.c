@@ -3,26 +3,34 @@
 #include "base/file.h"
 #include "codec/encode.h"
 #include "codec/source.h"
-#include "codec/tiff/page.h"
 
-static bool has_tiles(const Source *source, size_t side) {
-    const TiffPage *page = PARSED(source, const TiffPage);
-    return page->is_tiled && page->chunk_width == side && page->chunk_height == side;
-}
-
-bool is_finished_image(const char *path, PlannedImage planned) {
-    ReadOptions options = {.max_pixels = UINT64_MAX,
-                           .page = planned.page,
-                           .palette_index = planned.has_palette,
-                           .is_strict = true};
+// With a `tile` other than 0, the page has to be stored in square tiles of that side.
+static bool has_page(const char *path, const Codec *format, size_t page, Shape shape,
+                     bool has_palette, size_t tile) {
+    ReadOptions options = {
+        .max_pixels = UINT64_MAX, .page = page, .palette_index = has_palette, .is_strict = true};
     Report report = {0};
     FileBuffer file = {0};
     Source source;
-    bool is_finished =
-        file_map(&file, path, &report) && source_open(&source, file.bytes, &options, &report) &&
-        source.codec == planned.format &&
-        format_reads_back_as(planned.format, planned.shape, source_upright_shape(&source)) &&
-        (!planned.tile || has_tiles(&source, planned.tile));
+    bool is_there = file_map(&file, path, &report) &&
+                    source_open(&source, file.bytes, &options, &report) && source.codec == format &&
+                    format_reads_back_as(format, shape, source_upright_shape(&source));
+    if (is_there && tile) {
+        StripPlan plan = format->plan_strips(&source, 1);
+        is_there = plan.cell_width == tile && plan.rows == tile;
+    }
     file_release(&file);
-    return is_finished;
+    return is_there;
+}
+
+bool is_finished_image(const char *path, const Codec *format, const Frame *planned) {
+    return has_page(path, format, 0, planned->whole, palette_size(planned), 0);
+}
+
+bool is_finished_cog(const char *path, const TileGrid *grid, const Frame *planned) {
+    for (size_t level = 0; level < grid->level_count; level++)
+        if (!has_page(path, codec_for_extension("tif"), level, grid->levels[level],
+                      palette_size(planned), grid->tiling->tile))
+            return false;
+    return true;
 }

@@ -1,14 +1,7 @@
-// Tells --skip-existing whether a file is the one that the run would write.
+// Tells --skip-existing, by a file's headers, whether it is the one that the run would write.
 #pragma once
 
-#include "codec/codec.h"
+#include "ops/operation.h"
 
-typedef struct {
-    const Codec *format;
-    Shape shape;
-    bool has_palette;
-    size_t page, tile; // These are for a level of a tiled TIFF.
-} PlannedImage;
-
-// It goes by the file's headers alone.
-bool is_finished_image(const char *path, PlannedImage planned);
+bool is_finished_image(const char *path, const Codec *format, const Frame *planned);
+bool is_finished_cog(const char *path, const TileGrid *grid, const Frame *planned);

@@ -4,8 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/paths.h"
-#include "rects/formats/data_set.h"
+#include "base/folder_walk.h"
 
 // Each file is listed twice. Its inode number finds it under a hard link, and the hash of its
 // resolved path finds it where inode numbers change, as they do on exFAT.
@@ -35,7 +34,7 @@ static int compare_keys(const void *a, const void *b) {
     return (first->number > second->number) - (first->number < second->number);
 }
 
-static void add_key(Listing *listing, FileKey key, GuardedFile file) {
+static void list_file(Listing *listing, FileKey key, GuardedFile file) {
     file.key = key;
     (void)ARRAY_APPEND(listing->guard->files, file, listing->report);
 }
@@ -47,7 +46,7 @@ static void add_folders_above(Listing *listing, char *resolved, GuardedFile file
         return;
     memcpy(listing->last_folder, resolved, strlen(resolved) + 1);
     for (char *slash; (slash = strrchr(resolved, '/')); *slash = '\0')
-        add_key(listing, PATH_KEY(resolved), file);
+        list_file(listing, PATH_KEY(resolved), file);
 }
 
 static void add_file(Listing *listing, const char *path, GuardedFile file) {
@@ -59,10 +58,10 @@ static void add_file(Listing *listing, const char *path, GuardedFile file) {
     bool is_link = S_ISLNK(status.st_mode);
     if ((is_link && stat(path, &status) != 0) || !S_ISREG(status.st_mode))
         return;
-    add_key(listing, (FileKey){status.st_dev, status.st_ino}, file);
+    list_file(listing, (FileKey){status.st_dev, status.st_ino}, file);
     if (is_link ? realpath(path, resolved) != NULL
                 : *resolve_folder_of(&listing->resolver, path, resolved)) {
-        add_key(listing, PATH_KEY(resolved), file);
+        list_file(listing, PATH_KEY(resolved), file);
         add_folders_above(listing, resolved, file);
     }
 }
@@ -71,19 +70,25 @@ static bool is_no_image(const char *name) {
     return !has_image_extension(name);
 }
 
+static void add_found_file(void *listing, const char *path, Found found) {
+    if (found == FOUND_FILE)
+        add_file(listing, path, (GuardedFile){0});
+}
+
 static void add_side_file(Listing *listing, const char *path) {
-    InputList below = {0};
     if (path && is_folder(path))
-        gather_folder(path, true, is_no_image, &below, listing->report);
+        walk_folder(&(FolderWalk){.recursive = true,
+                                  .wants = is_no_image,
+                                  .visit = add_found_file,
+                                  .context = listing,
+                                  .report = listing->report},
+                    path);
     else
         add_file(listing, path, (GuardedFile){0});
-    for (size_t i = 0; i < below.count; i++)
-        add_file(listing, below.items[i].path, (GuardedFile){0});
-    input_list_release(&below);
 }
 
 static bool fill(Guard *guard, Report *report) {
-    const Invocation *invocation = &guard->job->invocation;
+    const Job *job = guard->job;
     Listing listing = {.guard = guard, .report = report};
     guard->files.count = 0;
     for (size_t i = 0; i < guard->inputs->count; i++) {
@@ -95,12 +100,12 @@ static bool fill(Guard *guard, Report *report) {
         add_file(&listing, path, (GuardedFile){.path = path, .is_spared = true});
     }
     char labels[PATH_MAX];
-    for (size_t i = 0; i < guard->inputs->count && invocation->reads_labels_beside; i++)
+    for (size_t i = 0; i < guard->inputs->count && job->declared.boxes.lie_beside_inputs; i++)
         if (guard->inputs->items[i].path && label_path_of(guard->inputs->items[i].path, labels))
             add_side_file(&listing, labels);
-    for (size_t i = 0; i < invocation->side_file_count; i++)
-        add_side_file(&listing, invocation->side_files[i]);
-    add_side_file(&listing, guard->job->files_from);
+    for (size_t i = 0; i < job->declared.side_files.count; i++)
+        add_side_file(&listing, job->declared.side_files.paths[i]);
+    add_side_file(&listing, guard->job->request.files_from);
     if (guard->files.count)
         qsort(guard->files.items, guard->files.count, sizeof(GuardedFile), compare_keys);
     return !failed(report);
@@ -147,7 +152,7 @@ static Replacement judge(const GuardedFile *file, const Input *writer, const cha
                          Report *report) {
     if (file->is_spared)
         return lead_to_one_place(file->path, path) ? REPLACES_SPARED_FILE : REPLACES_OTHER_FILE;
-    if (file->path && writer->path &&
+    if (file->path && writer && writer->path &&
         (file->path == writer->path || lead_to_one_place(file->path, writer->path)))
         return REPLACES_OWN_INPUT;
     if (file->path && lead_to_one_place(file->path, path))
@@ -170,10 +175,10 @@ bool guard_allows(Guard *guard, const Input *writer, const char *path, const str
             needs_force |= !file->is_spared;
             *replacement = verdict > *replacement ? verdict : *replacement;
         }
-    if (needs_force && !guard->job->force)
+    if (needs_force && !guard->job->request.force)
         fail_at(
             report, path, 0,
-            "the output would replace a file that this run reads; choose another with -o, or add --force");
+            "the output would replace a file that this run reads; choose another path for it, or add --force");
     return !failed(report);
 }
 

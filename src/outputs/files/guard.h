@@ -4,7 +4,8 @@
 #include <pthread.h>
 #include <sys/stat.h>
 
-#include "inputs/inputs.h"
+#include "commands/job.h"
+#include "flow/input.h"
 
 typedef enum {
     REPLACES_OTHER_FILE,  // The run does not read it.
@@ -27,7 +28,8 @@ void guard_close(Guard *guard);
 
 // Whether the run reads the file at `path`, whose status is `existing`.
 bool guard_knows(Guard *guard, const char *path, const struct stat *existing, Report *report);
-// Fails unless a result of `writer` may replace that file.
+// Fails unless a result of `writer` may replace that file. `writer` is NULL for a file that belongs
+// to the whole run.
 bool guard_allows(Guard *guard, const Input *writer, const char *path, const struct stat *existing,
                   Replacement *replacement, Report *report);
 // Fails if the run reads any file below the folder.

@@ -35,19 +35,22 @@ EncodedFile with_old_metadata(const EncodedFile *file, const Codec *format, Shap
     FileEdit edit = {0};
     if (old->codec == format && format->carry_over)
         format->carry_over(old, shape, options, &edit, report);
-    else if (!old->codec->holds_only_pixels)
-        add_warning(report, "editing in place keeps only the pixels of this %s file",
-                    old->codec->title);
     EncodedFile result = edited(file, edit, report);
     free((void *)edit.added.data);
     return result;
 }
 
-bool check_no_page_is_lost(const Source *old, Report *report) {
+bool check_edit_in_place(const Source *old, const Codec *format, Report *report) {
     size_t pages = source_count_pages(old);
-    return pages <= 1 ||
-           fail(
-               report,
-               "this file holds %zu pages or frames, and editing it in place would keep only one; write the result to another path with -o",
-               pages);
+    if (pages > 1)
+        return fail(
+            report,
+            "this file holds %zu pages, frames or masks, and editing it in place would keep only one; write the result to another path with -o",
+            pages);
+    if (!(old->codec == format && format->carry_over) && !old->codec->holds_only_pixels)
+        add_warning(
+            report,
+            "editing in place keeps only the pixels of this %s file, and what every result keeps, such as a colour profile",
+            old->codec->title);
+    return true;
 }

@@ -3,9 +3,10 @@
 
 #include "codec/codec.h"
 
-// `file`, which `format` wrote, with the metadata of `old`. The caller frees the result's `heap`.
+// Fails if one picture in the place of `old` would lose its further pages or frames. Warns if a
+// file of this format cannot take over its metadata.
+bool check_edit_in_place(const Source *old, const Codec *format, Report *report);
+
+// Returns `file`, which `format` wrote, with the metadata of `old`. The caller frees its `heap`.
 EncodedFile with_old_metadata(const EncodedFile *file, const Codec *format, Shape shape,
                               const WriteOptions *options, const Source *old, Report *report);
-
-// Fails if one picture in the place of `old` would lose its further pages or frames.
-bool check_no_page_is_lost(const Source *old, Report *report);

@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <linux/limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/xattr.h>
 #include <time.h>
@@ -18,27 +20,48 @@ enum {
     MARK_BYTES = 48,
 };
 
-static size_t spell_time(struct timespec time, char text[MARK_BYTES]) {
-    return (size_t)snprintf(text, MARK_BYTES, "%jd.%09ld", (intmax_t)time.tv_sec, time.tv_nsec);
-}
+typedef struct {
+    struct timespec time;
+    uint32_t geometry;
+} Mark;
 
 // The time is set, not read, because a network file system would change it on closing the file. It
 // lies just past a tick of the kernel's clock, so an edit within the same tick gets another.
-void mark_as_result(int descriptor) {
-    struct timespec now;
+void mark_as_result(int descriptor, bool is_replaceable, uint32_t geometry) {
+    struct timespec now = {0};
     char text[MARK_BYTES];
-    clock_gettime(CLOCK_REALTIME_COARSE, &now);
+    if (is_replaceable)
+        clock_gettime(CLOCK_REALTIME_COARSE, &now);
     now.tv_nsec = (now.tv_nsec / 1000 + 1) * 1000 % 1000000000;
-    if (fsetxattr(descriptor, MARK_NAME, text, spell_time(now, text), 0) == 0)
+    int length = snprintf(text, sizeof text, "%jd.%09ld %" PRIx32, (intmax_t)now.tv_sec,
+                          now.tv_nsec, geometry);
+    if (fsetxattr(descriptor, MARK_NAME, text, (size_t)length, 0) == 0 && is_replaceable)
         futimens(descriptor, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, now});
 }
 
+static bool read_mark(const char *path, Mark *mark) {
+    char text[MARK_BYTES] = "", *next = text;
+    if (getxattr(path, MARK_NAME, text, sizeof text - 1) < 0)
+        return false;
+    mark->time.tv_sec = strtoll(next, &next, 10);
+    mark->time.tv_nsec = strtol(next + (*next == '.'), &next, 10);
+    mark->geometry = (uint32_t)strtoul(next, NULL, 16);
+    return true;
+}
+
 ResultMark old_file_mark(const char *path, const struct stat *status) {
-    char found[MARK_BYTES] = "", due[MARK_BYTES];
-    if (getxattr(path, MARK_NAME, found, sizeof found - 1) < 0)
+    Mark mark;
+    if (!read_mark(path, &mark))
         return MARK_ABSENT;
-    spell_time(status->st_mtim, due);
-    return strcmp(found, due) == 0 ? MARK_VALID : MARK_VOID;
+    return mark.time.tv_sec == status->st_mtim.tv_sec &&
+                   mark.time.tv_nsec == status->st_mtim.tv_nsec
+               ? MARK_VALID
+               : MARK_VOID;
+}
+
+bool old_file_has_other_geometry(const char *path, uint32_t geometry) {
+    Mark mark;
+    return read_mark(path, &mark) && mark.geometry != geometry;
 }
 
 bool old_file_pass_on_owner_and_mode(const struct stat *old, int descriptor) {

@@ -5,10 +5,11 @@
 
 #include "base/report.h"
 
-// Lets a later run tell that this file is an untouched result. The mark is an extended attribute
-// that holds the file's time of modification, so any edit makes it void. Where the file system has
-// no such attributes, this does nothing.
-void mark_as_result(int descriptor);
+// Gives a new file an extended attribute that tells a later run two things. With `is_replaceable`,
+// it holds the file's time of modification, so the file counts as an untouched result until it is
+// edited. It also holds `geometry`, which is a checksum of where the input's pixels lie in the
+// file. Where the file system has no such attributes, this does nothing.
+void mark_as_result(int descriptor, bool is_replaceable, uint32_t geometry);
 
 typedef enum {
     MARK_ABSENT,
@@ -17,6 +18,8 @@ typedef enum {
 } ResultMark;
 
 ResultMark old_file_mark(const char *path, const struct stat *status);
+// This is false also for a file without a mark.
+bool old_file_has_other_geometry(const char *path, uint32_t geometry);
 
 // These are false also for a file that cannot be read.
 bool old_file_contains(const char *path, const char *text);

@@ -2,85 +2,47 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/paths.h"
 #include "base/resources.h"
-#include "outputs/files/hidden_names.h"
 
-// Creators share this, and the dying thread takes it for good, so no file appears after the sweep.
-static pthread_rwlock_t creation = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
-static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
-static Temporary live = {.previous = &live, .next = &live};
-static sigset_t watched;
-
-// A file without a name holds its descriptor until it is in place, so only so many may exist.
-static atomic_long unnamed_allowance;
-
-_Noreturn void die_of_signal(int signal_number) {
-    pthread_rwlock_wrlock(&creation);
-    pthread_mutex_lock(&list_lock);
-    for (const Temporary *temporary = live.next; temporary != &live; temporary = temporary->next)
-        remove_tree(temporary->path);
-    signal(signal_number, SIG_DFL);
-    pthread_sigmask(SIG_UNBLOCK, &watched, NULL);
-    raise(signal_number);
-    _exit(128 + signal_number);
+void temporaries_open(Temporaries *temporaries) {
+    // A file without a name gets one through /proc.
+    *temporaries =
+        (Temporaries){.activity = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
+                      .list_lock = PTHREAD_MUTEX_INITIALIZER,
+                      .unnamed_allowance =
+                          access("/proc/self/fd", X_OK) == 0 ? (long)(spare_descriptors() / 4) : 0};
+    hidden_names_open(&temporaries->names);
 }
 
-static void *await_signal(void *unused) {
-    (void)unused;
-    int signal_number = SIGTERM;
-    sigwait(&watched, &signal_number);
-    die_of_signal(signal_number);
+void temporaries_close(Temporaries *temporaries) {
+    hidden_names_close(&temporaries->names);
 }
 
-bool watch_signals(Report *report) {
-    if (access("/proc/self/fd", X_OK) == 0) // a name is given through it
-        unnamed_allowance = (long)(spare_descriptors() / 4);
-
-    // These two become errors of the write that caused them.
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-
-    static const int fatal[] = {SIGINT,  SIGTERM, SIGHUP,  SIGQUIT,
-                                SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
-    sigemptyset(&watched);
-    for (size_t i = 0; i < COUNT_OF(fatal); i++) {
-        struct sigaction inherited; // nohup's choice stands
-        if (sigaction(fatal[i], NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
-            sigaddset(&watched, fatal[i]);
-    }
-    pthread_sigmask(SIG_BLOCK, &watched, NULL);
-    pthread_t watcher;
-    int error = pthread_create(&watcher, NULL, await_signal, NULL);
-    if (error)
-        return fail(report, "cannot start a thread: %s", strerror(error));
-    pthread_detach(watcher);
-    return true;
+void temporaries_remove_all(Temporaries *temporaries) {
+    pthread_rwlock_wrlock(&temporaries->activity);
+    pthread_mutex_lock(&temporaries->list_lock);
+    for (const Temporary *file = LIST_FIRST(&temporaries->named); file;
+         file = LIST_NEXT(file, links))
+        remove_tree(file->path);
 }
 
 static void remember(Temporary *temporary, char *path) {
-    pthread_mutex_lock(&list_lock);
+    pthread_mutex_lock(&temporary->owner->list_lock);
     temporary->path = path;
-    temporary->previous = &live;
-    temporary->next = live.next;
-    live.next = live.next->previous = temporary;
-    pthread_mutex_unlock(&list_lock);
+    LIST_INSERT_HEAD(&temporary->owner->named, temporary, links);
+    pthread_mutex_unlock(&temporary->owner->list_lock);
 }
 
 static void forget(Temporary *temporary) {
-    pthread_mutex_lock(&list_lock);
-    temporary->previous->next = temporary->next;
-    temporary->next->previous = temporary->previous;
-    pthread_mutex_unlock(&list_lock);
+    pthread_mutex_lock(&temporary->owner->list_lock);
+    LIST_REMOVE(temporary, links);
+    pthread_mutex_unlock(&temporary->owner->list_lock);
     free(temporary->path);
     temporary->path = NULL;
 }
@@ -91,7 +53,7 @@ static bool link_unnamed(const Temporary *temporary, const char *path) {
     return linkat(AT_FDCWD, handle, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
 }
 
-// Not mkstemp, whose mode of 600 would ignore the umask and the folder's default ACL.
+// This does not use mkstemp, whose mode of 600 would ignore the umask and the folder's default ACL.
 static bool open_named(Temporary *temporary, const char *path) {
     temporary->descriptor = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     return temporary->is_open = temporary->descriptor >= 0;
@@ -107,7 +69,7 @@ typedef enum {
 
 static bool take_hidden_name(Temporary *temporary, const char *target, NamingWay way) {
     for (;;) {
-        char *path = hidden_name_beside(target, true);
+        char *path = hidden_name_beside(&temporary->owner->names, target, true);
         if (!path)
             return false;
         if (way == BY_NEW_FILE     ? open_named(temporary, path)
@@ -124,24 +86,24 @@ static bool take_hidden_name(Temporary *temporary, const char *target, NamingWay
     }
 }
 
-void temporaries_hold_signals(void) {
-    pthread_rwlock_rdlock(&creation);
+void temporaries_begin_swap(Temporaries *temporaries) {
+    pthread_rwlock_rdlock(&temporaries->activity);
 }
 
-void temporaries_allow_signals(void) {
-    pthread_rwlock_unlock(&creation);
+void temporaries_end_swap(Temporaries *temporaries) {
+    pthread_rwlock_unlock(&temporaries->activity);
 }
 
 static bool create_named(Temporary *temporary, const char *target, NamingWay way) {
-    temporaries_hold_signals();
+    temporaries_begin_swap(temporary->owner);
     bool is_created = take_hidden_name(temporary, target, way);
-    temporaries_allow_signals();
+    temporaries_end_swap(temporary->owner);
     return is_created;
 }
 
 static bool open_unnamed(Temporary *temporary, const char *target) {
     char folder[PATH_MAX];
-    if (atomic_fetch_sub(&unnamed_allowance, 1) > 0) {
+    if (atomic_fetch_sub(&temporary->owner->unnamed_allowance, 1) > 0) {
         temporary->descriptor =
             open(folder_of(target, folder), O_RDWR | O_TMPFILE | O_CLOEXEC, 0666);
         temporary->is_open = temporary->descriptor >= 0;
@@ -149,7 +111,7 @@ static bool open_unnamed(Temporary *temporary, const char *target) {
         errno = EOPNOTSUPP;
     }
     if (!temporary->is_open)
-        unnamed_allowance++;
+        temporary->owner->unnamed_allowance++;
     return temporary->is_open;
 }
 
@@ -168,7 +130,7 @@ int temporary_create_inside(const Temporary *folder, const char *relative_path) 
         errno = ENAMETOOLONG;
         return -1;
     }
-    pthread_rwlock_rdlock(&creation);
+    temporaries_begin_swap(folder->owner);
     int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, descriptor = open(path, flags, 0666);
     if (descriptor < 0 && errno == ENOENT) {
         bool is_made = true;
@@ -179,7 +141,7 @@ int temporary_create_inside(const Temporary *folder, const char *relative_path) 
         }
         descriptor = is_made ? open(path, flags, 0666) : -1;
     }
-    pthread_rwlock_unlock(&creation);
+    temporaries_end_swap(folder->owner);
     return descriptor;
 }
 
@@ -191,11 +153,12 @@ bool temporary_take_over(Temporary *temporary, const char *target) {
     return take_hidden_name(temporary, target, BY_MOVE);
 }
 
-Probe probe_folder_of(const char *target, bool with_folder) {
-    char *first = hidden_name_beside(target, false), *second = hidden_name_beside(target, false);
+Probe probe_folder_of(Temporaries *temporaries, const char *target, bool with_folder) {
+    char *first = hidden_name_beside(&temporaries->names, target, false),
+         *second = hidden_name_beside(&temporaries->names, target, false);
     Temporary file = {0};
     Probe probe = PROBE_CANNOT_CREATE;
-    temporaries_hold_signals();
+    temporaries_begin_swap(temporaries);
     if (first && second && (with_folder ? mkdir(first, 0777) == 0 : open_named(&file, first))) {
         if (file.is_open)
             close(file.descriptor);
@@ -204,7 +167,7 @@ Probe probe_folder_of(const char *target, bool with_folder) {
         remove(probe == PROBE_PASSED ? second : first);
         errno = error;
     }
-    temporaries_allow_signals();
+    temporaries_end_swap(temporaries);
     free(first);
     free(second);
     return probe;
@@ -217,7 +180,7 @@ static bool close_file(Temporary *temporary) {
 
 static bool close_unnamed(Temporary *temporary) {
     bool closed = close_file(temporary);
-    unnamed_allowance++;
+    temporary->owner->unnamed_allowance++;
     return closed;
 }
 

@@ -1,40 +1,56 @@
-// Files that are not yet in their place. Where the file system allows, they have no name and so
-// vanish with the process. Others are hidden, and a signal that ends the process removes them.
+// Files that are not yet in their place. Where the file system allows, they have no name, and so
+// vanish with the process. Others are hidden, and are listed so that they can be removed in a
+// hurry.
 #pragma once
 
-#include "base/report.h"
+#include <sys/queue.h>
 
+#include "outputs/files/hidden_names.h"
+
+// Zero but for its owner is no file.
 typedef struct Temporary {
+    struct Temporaries *owner;
     bool is_open;
     int descriptor;
-    char *path; // NULL while it has no name
-    struct Temporary *previous, *next;
+    char *path; // It is NULL while the file has no name.
+    LIST_ENTRY(Temporary) links;
 } Temporary;
 
-// Call it before any other thread starts.
-bool watch_signals(Report *report);
-// Removes every temporary file and dies of the signal.
-_Noreturn void die_of_signal(int signal_number);
+typedef struct Temporaries {
+    HiddenNames names;
+    // Threads share this while they create or swap files. Removing all files takes it for good.
+    pthread_rwlock_t activity;
+    pthread_mutex_t list_lock;
+    LIST_HEAD(, Temporary) named;
+    // A file without a name holds its descriptor until it is in place, so only so many may exist.
+    _Atomic long unnamed_allowance;
+} Temporaries;
+
+void temporaries_open(Temporaries *temporaries);
+void temporaries_close(Temporaries *temporaries);
+// Removes every hidden file, for a process that is about to end. Threads that would make another
+// wait for ever.
+void temporaries_remove_all(Temporaries *temporaries);
 
 static inline bool temporary_exists(const Temporary *temporary) {
     return temporary->is_open || temporary->path;
 }
 
-// These give false and errno on failure, which leaves the file for temporary_discard.
+// On failure these return false and set errno, and leave the file for temporary_discard.
 
 // Opens a new file in the folder of `target`.
 bool temporary_create(Temporary *temporary, const char *target);
-// The same for a folder, which always has a name.
+// Does the same for a folder, which always has a name.
 bool temporary_create_folder(Temporary *temporary, const char *target);
-// Makes a file below that folder, and the folders on its way. Gives its descriptor, or -1 and
-// errno.
+// Makes a file below that folder, and the folders on its way. Returns its descriptor, or -1
+// with errno set.
 int temporary_create_inside(const Temporary *folder, const char *relative_path);
 bool temporary_end_writing(Temporary *temporary);
 
-// A signal waits between these two, so it never ends the process with files half swapped. The next
+// temporaries_remove_all waits between these two, so it never leaves files half swapped. The next
 // three functions are called only between them.
-void temporaries_hold_signals(void);
-void temporaries_allow_signals(void);
+void temporaries_begin_swap(Temporaries *temporaries);
+void temporaries_end_swap(Temporaries *temporaries);
 // Gives what stands at `target` a hidden second name.
 bool temporary_link_to(Temporary *temporary, const char *target);
 // Moves what stands at `target` to a hidden name.
@@ -52,4 +68,4 @@ typedef enum {
 } Probe;
 
 // Makes a file or a folder beside `target`, renames it and removes it. A failure sets errno.
-Probe probe_folder_of(const char *target, bool with_folder);
+Probe probe_folder_of(Temporaries *temporaries, const char *target, bool with_folder);

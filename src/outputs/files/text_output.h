@@ -1,4 +1,4 @@
-// A text that was put together in memory to its file, whole or not at all.
+// Writing a text that was put together in memory to its file, whole or not at all.
 #pragma once
 
 #include "base/memory_stream.h"
@@ -6,7 +6,7 @@
 
 // Takes over the stream. Without `is_whole`, memory was short and nothing is written.
 void write_text(Destination *destination, FILE *out, MemoryStream *memory, bool is_whole,
-                Guard *guard, Report *report);
-// The same, and commits the file.
+                Report *report);
+// Does the same, and commits the file.
 void store_text(Destination destination, FILE *out, MemoryStream *memory, bool is_whole,
-                Guard *guard, Report *report);
+                Report *report);

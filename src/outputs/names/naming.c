@@ -91,24 +91,25 @@ static void add_suffix(Naming *naming, const char *text, Field field) {
 }
 
 // Adds what tells an input's results apart, unless the template has it, here or in `rest`.
-static void add_suffixes(Naming *naming, const Invocation *invocation, const char *rest) {
+static void add_suffixes(Naming *naming, const Job *job, const char *rest) {
     bool has_number = names(naming, rest, FIELD_NUMBER);
-    if (invocation->cuts_grid && !(has_number && !invocation->numbers_results) &&
+    if (job->declared.names.by_corner && !(has_number && !job->declared.names.by_number) &&
         !names(naming, rest, FIELD_X) && !names(naming, rest, FIELD_Y)) {
         add_suffix(naming, "_", FIELD_X);
         add_suffix(naming, "_", FIELD_Y);
     }
     bool has_size = names(naming, rest, FIELD_WIDTH) || names(naming, rest, FIELD_HEIGHT);
-    if (invocation->numbers_results && !has_number && !(has_size && invocation->sizes_differ))
+    if (job->declared.names.by_number && !has_number &&
+        !(has_size && job->declared.names.sizes_differ))
         add_suffix(naming, "_", FIELD_NUMBER);
-    if (invocation->writes_levels && !names(naming, rest, FIELD_LEVEL)) {
+    if (job->declared.names.by_level && !names(naming, rest, FIELD_LEVEL)) {
         add_suffix(naming, "_L", FIELD_LEVEL);
         naming->is_named = true;
     }
 }
 
 static void add_folders(Naming *naming, const Job *job) {
-    if (job->invocation.data_set) {
+    if (job->declared.inputs.data_set) {
         add_field(naming, FIELD_SPLIT);
         add_text(naming, "/");
     }
@@ -118,13 +119,13 @@ static void add_folders(Naming *naming, const Job *job) {
 static void add_default_name(Naming *naming, const Job *job) {
     add_field(naming, FIELD_STEM);
     size_t bare = naming->length;
-    add_suffixes(naming, &job->invocation, "");
-    if (naming->length == bare && !job->output) {
+    add_suffixes(naming, job, "");
+    if (naming->length == bare && !job->request.output) {
         add_text(naming, "_");
-        add_text(naming, job->command->name);
+        add_text(naming, job_last_command(job)->name);
         naming->is_named = true;
     }
-    TileLayout layout = job->invocation.tiling.layout;
+    TileLayout layout = job_layout(job);
     naming->chooses_extension = layout == LAYOUT_COG;
     add_text(naming, layout == LAYOUT_FILES || *layout_extension(layout) ? "." : "");
     if (layout == LAYOUT_FILES)
@@ -177,13 +178,13 @@ static bool add_pyramid_name(Naming *naming, const char *output, TileLayout layo
 }
 
 static bool add_output(Naming *naming, const Job *job, Report *report) {
-    const char *output = job->output, *end = strchr(output, '\0');
-    TileLayout layout = job->invocation.tiling.layout;
+    const char *output = job->request.output, *end = strchr(output, '\0');
+    TileLayout layout = job_layout(job);
     if (is_standard_stream(output) || is_pipe_or_device(output)) {
         if (layout != LAYOUT_FILES)
             return fail_as(report, FAILURE_USAGE,
                            "tiles cannot go to a stream; give -o a file or a folder");
-        if (is_standard_stream(output) && !job->dry_run && isatty(STDOUT_FILENO))
+        if (is_standard_stream(output) && !job->request.dry_run && isatty(STDOUT_FILENO))
             return fail_as(report, FAILURE_USAGE,
                            "standard output is a terminal; redirect it, or give -o a file");
         naming->is_stream = true;
@@ -211,7 +212,7 @@ static bool add_output(Naming *naming, const Job *job, Report *report) {
     const char *suffix = path_suffix(output);
     if (!add_template(naming, output, suffix, report))
         return false;
-    add_suffixes(naming, &job->invocation, suffix);
+    add_suffixes(naming, job, suffix);
     return add_template(naming, suffix, end, report) &&
            adopt_extension(naming, path_extension(output), report);
 }
@@ -238,32 +239,33 @@ static bool fields_run_together(const Naming *naming) {
     return false;
 }
 
-static bool check_fields(const Naming *naming, const Invocation *invocation, Report *report) {
-    if (has_field(naming, FIELD_LEVEL) && !invocation->writes_levels)
+static bool check_fields(const Naming *naming, const Job *job, Report *report) {
+    if (has_field(naming, FIELD_LEVEL) && !job->declared.names.by_level)
         return fail_as(report, FAILURE_USAGE, "-o has {level}, but this result has no levels");
-    if (has_field(naming, FIELD_CLASS) && !invocation->has_classes)
+    if (has_field(naming, FIELD_CLASS) && !job->declared.names.has_classes)
         return fail_as(report, FAILURE_USAGE,
                        "-o has {class}, which only the results of crop --each have");
-    return invocation->has_corners || !(has_field(naming, FIELD_X) || has_field(naming, FIELD_Y)) ||
+    return job->declared.names.has_corners ||
+           !(has_field(naming, FIELD_X) || has_field(naming, FIELD_Y)) ||
            fail_as(report, FAILURE_USAGE, "-o has {x} or {y}, which only the results of crop have");
 }
 
 bool naming_open(Naming *naming, const Job *job, Report *report) {
-    *naming = (Naming){.format = job->format};
-    if (job->output && strlen(job->output) >= PATH_MAX)
+    *naming = (Naming){.format = job->request.format};
+    if (job->request.output && strlen(job->request.output) >= PATH_MAX)
         return fail_as(report, FAILURE_USAGE, "the path given to -o is too long");
-    if (job->invocation.tiling.layout == LAYOUT_COG && job->format &&
-        job->format != codec_for_extension("tif"))
+    if (job_layout(job) == LAYOUT_COG && job->request.format &&
+        job->request.format != codec_for_extension("tif"))
         return fail_as(report, FAILURE_USAGE,
                        "a cog is a TIFF; choose with --tiff-compression, not --format");
-    if (!job->output && job->invocation.data_set)
+    if (!job->request.output && job->declared.inputs.data_set)
         add_folders(naming, job);
-    if (!job->output)
+    if (!job->request.output)
         add_default_name(naming, job);
     else if (!add_output(naming, job, report))
         return false;
 
-    if (!check_fields(naming, &job->invocation, report))
+    if (!check_fields(naming, job, report))
         return false;
     naming->may_clash = fields_run_together(naming);
     naming->has_stem = has_field(naming, FIELD_STEM);
@@ -271,7 +273,7 @@ bool naming_open(Naming *naming, const Job *job, Report *report) {
     naming->chooses_extension |=
         naming->length >= 2 &&
         memcmp(naming->template + naming->length - 2, (char[]){'\0', FIELD_EXT}, 2) == 0;
-    if (job->invocation.makes_its_input && (naming->has_stem || has_field(naming, FIELD_DIR)))
+    if (job->declared.inputs.made_size.width && (naming->has_stem || has_field(naming, FIELD_DIR)))
         return fail_as(report, FAILURE_USAGE, "a new image has no name; give -o a file");
     snprintf(naming->folder, sizeof naming->folder, "%.*s",
              (int)(path_name(naming->template) - naming->template), naming->template);

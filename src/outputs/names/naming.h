@@ -1,36 +1,34 @@
 // What -o means. Every form of it becomes one template, from which each output gets its path.
 #pragma once
 
-#include "base/paths.h"
-#include "inputs/inputs.h"
+#include "commands/job.h"
+#include "flow/input.h"
 
 typedef struct {
-    char template[2 * PATH_MAX]; // placeholders are a NUL and a letter
+    char template[2 * PATH_MAX]; // Each placeholder in it is a NUL and a letter.
     size_t length;
-    char folder[PATH_MAX];  // the folder that the template starts with, or ""
-    const Codec *format;    // NULL if each result's type decides
-    bool has_stem;          // outputs are named after their inputs
-    bool may_clash;         // fields run together, so that results of two inputs could get one name
+    char folder[PATH_MAX];  // The template starts with this folder, which may be "".
+    const Codec *format;    // It is NULL if each result's type decides.
+    bool has_stem;          // Outputs are named after their inputs.
+    bool may_clash;         // Fields run together, so results of two inputs could get one name.
     bool is_named;          // The user gave the names, or they end as only ncvtool's do.
     bool chooses_extension; // The template ends in an extension that the user did not spell.
-    bool is_stream;         // standard output, a pipe or a device: it takes one result
+    bool is_stream;         // It is standard output, a pipe or a device, which takes one result.
 } Naming;
 
 bool naming_open(Naming *naming, const Job *job, Report *report);
 
-// Stand for any level, and any value of another field of a result.
+// In a pattern, these stand for any level, any value of another field, and any extension.
 #define ANY_LEVEL "\1"
+#define ANY_EXTENSION "\2"
 #define ANY_VALUE "\3"
 
-// Without a result it gives a pattern with those two. False if the path would be too long.
+// Without a result, this gives a pattern. Returns false if the path would be too long.
 bool naming_expand(const Naming *naming, const Input *input, const Result *result,
                    const char *extension, char path[PATH_MAX]);
 
 // Sets `is_in_place` of each input whose result would have its folder and its stem.
 void mark_inputs_in_place(const Naming *naming, InputList *inputs);
-
-// Stands for any extension in a pattern.
-#define ANY_EXTENSION "\2"
 
 // Whether the names of one input's results differ by a level, a number, a corner, a size or a
 // class.

@@ -118,7 +118,7 @@ static bool another_input_writes(Selection *selection, size_t index, const char 
 
 // Tries the path as it is, and with each number in it taken for the level.
 static bool is_written_at_some_level(Selection *selection, size_t index, const char *path) {
-    if (!selection->job->invocation.writes_levels)
+    if (!selection->job->declared.names.by_level)
         return another_input_writes(selection, index, path);
     static const char digits[] = "0123456789";
     for (const char *at = path; *(at += strcspn(at, digits)); at += strspn(at, digits)) {
@@ -133,12 +133,12 @@ static bool is_written_at_some_level(Selection *selection, size_t index, const c
 
 static bool may_be_default(const Selection *selection, const Codec *format) {
     return codec_is_writable(format) &&
-           (format->default_types || selection->job->invocation.keeps_format);
+           (format->default_types || selection->job->declared.results.keeps_format);
 }
 
 // Tries each folder above the path as the one that holds a pyramid's tiles.
 static bool lies_in_a_pyramid(Selection *selection, char path[PATH_MAX]) {
-    TileLayout layout = selection->job->invocation.tiling.layout;
+    TileLayout layout = job_layout(selection->job);
     const char *ending = layout == LAYOUT_DZI ? "_files" : "";
     for (char *slash; (slash = strrchr(path, '/')) && (size_t)(slash - path) > strlen(ending);) {
         char pattern[PATH_MAX];
@@ -153,7 +153,7 @@ static bool lies_in_a_pyramid(Selection *selection, char path[PATH_MAX]) {
 
 static bool is_written_by_the_run(Selection *selection, size_t index) {
     char path[PATH_MAX];
-    TileLayout layout = selection->job->invocation.tiling.layout;
+    TileLayout layout = job_layout(selection->job);
     if (layout != LAYOUT_FILES && layout != LAYOUT_COG)
         return !selection->list->items[index].is_named &&
                lies_in_a_pyramid(selection, resolve_input(selection, index, path));
@@ -199,7 +199,7 @@ static bool lies_inside(FolderResolver *resolver, const char *path, const char *
 // The output folder is separate unless it holds the current folder, a folder operand or all inputs.
 // The folder of an output with a fixed name is not an output folder.
 static void mark_output_folder(Selection *selection) {
-    const Invocation *invocation = &selection->job->invocation;
+    const Job *job = selection->job;
     FolderResolver *resolver = &selection->input_folders;
     char folder[PATH_MAX], operand[PATH_MAX];
     resolve_folder_of(resolver, selection->naming->folder, folder);
@@ -210,9 +210,9 @@ static void mark_output_folder(Selection *selection) {
         inside += selection->left_out[i] =
             lies_inside(resolver, selection->list->items[i].path, folder);
     bool is_separate = inside < count;
-    for (size_t i = 0; i < invocation->operand_count && inside && is_separate; i++)
-        if (is_folder(invocation->operands[i])) {
-            snprintf(operand, sizeof operand, "%s/", invocation->operands[i]);
+    for (size_t i = 0; i < job->request.operand_count && inside && is_separate; i++)
+        if (is_folder(job->request.operands[i])) {
+            snprintf(operand, sizeof operand, "%s/", job->request.operands[i]);
             is_separate = !lies_inside(resolver, operand, folder);
         }
     if (!is_separate)
@@ -279,40 +279,6 @@ static bool check_no_input_replaces_another(Selection *selection, Report *report
     return true;
 }
 
-static bool is_newcomer(const Input *input) {
-    const Codec *codec = codec_for_extension(path_extension(input->path));
-    return !input->is_named && !input->folder_error && codec && codec->is_new;
-}
-
-// Release 0.1.0 passed over such files in a folder, and a run that it completed must not become
-// wrong usage.
-static void leave_out_clashing_newcomers(Selection *selection) {
-    InputList *list = selection->list;
-    size_t newcomers = 0, kept = 0;
-    for (size_t i = 0; i < list->count; i++)
-        newcomers += is_newcomer(&list->items[i]);
-    for (int is_late = 0; is_late < 2 && newcomers; is_late++)
-        for (size_t i = 0; i < list->count; i++) {
-            char pattern[PATH_MAX];
-            if (is_newcomer(&list->items[i]) != is_late || !*output_pattern(selection, i, pattern))
-                continue;
-            size_t owner = claim(selection, pattern, i);
-            selection->left_out[i] = is_late && owner != i;
-            if (selection->left_out[i])
-                log_about(LOG_WARNING, list->items[i].path,
-                          "left out, since its output would be that of %s too",
-                          list->items[owner].path);
-        }
-    for (size_t i = 0; i < list->count; i++) {
-        if (selection->left_out[i])
-            free(list->items[i].path);
-        else
-            list->items[kept++] = list->items[i];
-        selection->left_out[i] = false;
-    }
-    list->count = kept;
-}
-
 static void drop_left_out(InputList *list, const bool *left_out, InputList *spared,
                           Report *report) {
     size_t dropped = 0, kept = 0;
@@ -354,12 +320,10 @@ bool select_inputs(const Job *job, const Naming *naming, InputList *list, InputL
                            .pattern_of = output_pattern,
                            .slot_count = slot_count,
                            .left_out = calloc(list->count, sizeof(bool))};
-    if (selection.slots && selection.left_out)
-        leave_out_clashing_newcomers(&selection);
     if (naming->is_stream && list->count > 1) {
         fail_as(report, FAILURE_USAGE,
-                "-o %s takes one result, but there are %zu inputs; give -o a folder", job->output,
-                list->count);
+                "-o %s takes one result, but there are %zu inputs; give -o a folder",
+                job->request.output, list->count);
     } else if (selection.slots && selection.left_out) {
         mark_output_folder(&selection);
         // A clash counts only if both inputs stay.
@@ -367,10 +331,10 @@ bool select_inputs(const Job *job, const Naming *naming, InputList *list, InputL
         for (size_t i = 0; i < list->count; i++)
             selection.left_out[i] = selection.left_out[i] || is_written_by_the_run(&selection, i);
         if ((is_clear || index_outputs(&selection, report)) &&
-            (!job->invocation.writes_levels || check_levels_stay_apart(&selection, report)) &&
-            (!job->force || check_no_input_replaces_another(&selection, report)))
+            (!job->declared.names.by_level || check_levels_stay_apart(&selection, report)) &&
+            (!job->request.force || check_no_input_replaces_another(&selection, report)))
             drop_left_out(list, selection.left_out, spared, report);
-        if (job->force)
+        if (job->request.force)
             mark_aliases(&selection);
     } else {
         fail_out_of_memory(report);
@@ -381,5 +345,6 @@ bool select_inputs(const Job *job, const Naming *naming, InputList *list, InputL
 }
 
 bool is_in_shard(const Job *job, const Input *input) {
-    return path_hash(input->path ? input->path : "") % job->shard_count == job->shard_index;
+    return path_hash(input->path ? input->path : "") % job->request.shard_count ==
+           job->request.shard_index;
 }

@@ -28,9 +28,9 @@ bool lies_at_or_below(const char *path, const char *place) {
            (!real_path[length] || real_path[length] == '/');
 }
 
-bool is_among_side_files(const Invocation *invocation, const char *path) {
-    for (size_t i = 0; i < invocation->side_file_count; i++)
-        if (lies_at_or_below(path, invocation->side_files[i]))
+bool is_among_side_files(const Job *job, const char *path) {
+    for (size_t i = 0; i < job->declared.side_files.count; i++)
+        if (lies_at_or_below(path, job->declared.side_files.paths[i]))
             return true;
     return false;
 }
@@ -51,57 +51,58 @@ bool label_path(const char *folder, Span image, char path[PATH_MAX], Report *rep
            fail_at(report, folder, 0, "the path of a label file is too long");
 }
 
-static bool check_file(const char *path, bool is_named, Guard *guard, Report *report) {
-    Destination destination = destination_at(path, is_named);
-    return destination_check(&destination, guard, &(Input){0}, report);
+static bool check_file(const char *path, bool is_named, Store *store, Report *report) {
+    Destination destination = destination_at(store, path, is_named);
+    return destination_check(&destination, NULL, report);
 }
 
-static bool try_folder_of(const char *path, const Guard *guard, Report *report) {
-    Destination destination = destination_at(path, true);
+static bool try_folder_of(const char *path, Store *store, Report *report) {
+    Destination destination = destination_at(store, path, true);
     bool is_device = destination.exists && !S_ISREG(destination.status.st_mode);
-    return guard->job->dry_run || is_device || destination_probe(path, false, true, report);
+    return store->guard.job->request.dry_run || is_device ||
+           store_probe(store, path, false, true, report);
 }
 
-static bool is_side_file(const Invocation *invocation, const char *path) {
-    for (size_t i = 0; i < invocation->side_file_count; i++)
-        if (lead_to_one_place(invocation->side_files[i], path))
+static bool is_side_file(const Job *job, const char *path) {
+    for (size_t i = 0; i < job->declared.side_files.count; i++)
+        if (lead_to_one_place(job->declared.side_files.paths[i], path))
             return true;
     return false;
 }
 
-bool check_box_files(const char *path, BoxFormat format, Guard *guard, Report *report) {
+bool check_box_files(const char *path, BoxFormat format, Store *store, Report *report) {
     if (format != BOXES_YOLO)
-        return check_file(path, true, guard, report) && try_folder_of(path, guard, report);
-    Destination destination = destination_at(path, true);
+        return check_file(path, true, store, report) && try_folder_of(path, store, report);
+    Destination destination = destination_at(store, path, true);
     if (destination.exists && !S_ISDIR(destination.status.st_mode))
         return fail_at(report, path, 0, "cannot make this folder: a file has its name");
-    const Invocation *invocation = &guard->job->invocation;
-    if (!guard->job->force && holds_any_entry(path) && is_among_side_files(invocation, path))
+    const Job *job = store->guard.job;
+    if (!store->guard.job->request.force && holds_any_entry(path) && is_among_side_files(job, path))
         return fail_at(
             report, path, 0,
             "the output would replace boxes that this run reads; choose another folder, or add --force");
     char classes[PATH_MAX];
     return label_path(path, span_of("classes"), classes, report) &&
-           (is_side_file(invocation, classes) || check_file(classes, false, guard, report)) &&
-           try_folder_of(classes, guard, report);
+           (is_side_file(job, classes) || check_file(classes, false, store, report)) &&
+           try_folder_of(classes, store, report);
 }
 
 // Two names may differ only in what label_path leaves out.
-bool check_label_file(const char *folder, Span image, Names *paths, Guard *guard, Report *report) {
+bool check_label_file(const char *folder, Span image, Names *paths, Store *store, Report *report) {
     char path[PATH_MAX];
     size_t count = names_count(paths);
     if (label_path(folder, image, path, report) && names_add(paths, span_of(path), report) != count)
         fail_at(report, path, 0, "two images would share this file; write .json or .csv instead");
     const char *previous = count ? names_text(paths, (uint32_t)count - 1).start : "";
     bool is_tried = strncmp(previous, path, (size_t)(path_name(path) - path)) == 0;
-    return !failed(report) && check_file(path, false, guard, report) &&
-           (is_tried || try_folder_of(path, guard, report));
+    return !failed(report) && check_file(path, false, store, report) &&
+           (is_tried || try_folder_of(path, store, report));
 }
 
 static void write_class_names(const BoxSet *set, Destination *destination, bool is_taken,
-                              Guard *guard, Report *report) {
+                              Store *store, Report *report) {
     // The file that --names read needs no change unless a class is missing from it.
-    if (!set->adds_names && is_side_file(&guard->job->invocation, destination->path))
+    if (!set->adds_names && is_side_file(store->guard.job, destination->path))
         return;
     MemoryStream memory;
     FILE *out = memory_stream_open(&memory);
@@ -111,33 +112,33 @@ static void write_class_names(const BoxSet *set, Destination *destination, bool 
                 "the class names and the labels of an image would share this file; rename the "
                 "image, or write .json or .csv instead");
     if (!is_whole || memory.size) {
-        write_text(destination, out, &memory, is_whole, guard, report);
+        write_text(destination, out, &memory, is_whole, report);
         return;
     }
     memory_stream_close(out, &memory);
     free(memory.bytes);
 }
 
-static void write_label_files(const BoxSet *set, const char *folder, Guard *guard, Report *report) {
+static void write_label_files(const BoxSet *set, const char *folder, Store *store, Report *report) {
     char classes[PATH_MAX];
     Names paths = {0};
     size_t count = set->images.count;
     Destination *files = array_of_zeros(count + 1, sizeof *files, report);
     for (size_t i = 0; i < count && !failed(report); i++)
-        check_label_file(folder, names_text(&set->names, set->images.items[i].name), &paths, guard,
+        check_label_file(folder, names_text(&set->names, set->images.items[i].name), &paths, store,
                          report);
     if (!failed(report) && label_path(folder, span_of("classes"), classes, report)) {
-        files[count] = destination_at(classes, false);
+        files[count] = destination_at(store, classes, false);
         write_class_names(set, &files[count], names_find(&paths, span_of(classes)) != NO_NAME,
-                          guard, report);
+                          store, report);
     }
     for (uint32_t i = 0; i < count && !failed(report); i++) {
         MemoryStream memory;
         FILE *out = memory_stream_open(&memory);
         if (out)
             write_yolo(set, &set->images.items[i], out);
-        files[i] = destination_at(names_text(&paths, i).start, false);
-        write_text(&files[i], out, &memory, true, guard, report);
+        files[i] = destination_at(store, names_text(&paths, i).start, false);
+        write_text(&files[i], out, &memory, true, report);
     }
     if (!failed(report))
         destinations_commit(files, count + 1, report);
@@ -148,9 +149,9 @@ static void write_label_files(const BoxSet *set, const char *folder, Guard *guar
 }
 
 bool write_box_files(const BoxSet *set, const Catalogue *source, const char *path, BoxFormat format,
-                     Guard *guard, Report *report) {
+                     Store *store, Report *report) {
     if (format == BOXES_YOLO) {
-        write_label_files(set, path, guard, report);
+        write_label_files(set, path, store, report);
         return !failed(report);
     }
     MemoryStream memory;
@@ -158,6 +159,6 @@ bool write_box_files(const BoxSet *set, const Catalogue *source, const char *pat
     bool is_whole = out && (rewrites_box_file(source, path)
                                 ? rewrite_boxes(set, &source->list, path, format, out, report)
                                 : write_boxes(set, format, out));
-    store_text(destination_at(path, true), out, &memory, is_whole, guard, report);
+    store_text(destination_at(store, path, true), out, &memory, is_whole, report);
     return !failed(report);
 }

@@ -1,26 +1,27 @@
-#include "outputs/sinks/rects_out.h"
-
+#include "commands/box_options.h"
 #include "outputs/sinks/box_files.h"
+#include "outputs/sinks/collectors.h"
 #include "outputs/sinks/rects_out_check.h"
 #include "rects/formats/write.h"
 
-struct RectsOut {
-    Run *run;
+typedef struct {
+    Collector collector;
+    RunOutputs *run;
     char path[PATH_MAX];
     BoxFormat format;
     pthread_mutex_t lock;
     BoxSet set;
     size_t inputs;
-    Report report; // once it has failed, the set lacks some image
-};
+    Report report; // Once this has failed, the set lacks some image.
+} RectsOut;
 
 static bool expand_shard(const Job *job, char path[PATH_MAX], Report *report) {
-    const char *given = job->rects_out, *field = strstr(given, "{shard}");
-    if (!field && job->shard_count > 1)
+    const char *given = job->request.rects_out, *field = strstr(given, "{shard}");
+    if (!field && job->request.shard_count > 1)
         return fail_as(report, FAILURE_USAGE,
                        "each shard writes its own boxes; put {shard} in --rects-out");
     int length = field ? snprintf(path, PATH_MAX, "%.*s%zu%s", (int)(field - given), given,
-                                  job->shard_index, field + strlen("{shard}"))
+                                  job->request.shard_index, field + strlen("{shard}"))
                        : snprintf(path, PATH_MAX, "%s", given);
     return length < PATH_MAX ||
            fail_as(report, FAILURE_USAGE, "the path given to --rects-out is too long");
@@ -36,34 +37,11 @@ static bool check_class_names(const BoxSource *source, Report *report) {
     return !failed(report);
 }
 
-RectsOut *rects_out_open(Run *run, Report *report) {
-    RectsOut *out = array_of_zeros(1, sizeof *out, report);
-    if (!out)
-        return NULL;
-    out->run = run;
-    pthread_mutex_init(&out->lock, NULL);
-    BoxSource *source = run->job->carried_boxes;
-    const char *advice = run->job->invocation.read.ignore_orientation
-                             ? "if the boxes follow the rotation, leave out --no-auto-orient"
-                             : "if the boxes ignore the rotation, add --no-auto-orient";
-    if (expand_shard(run->job, out->path, report) &&
-        (out->format = box_format_of_output(out->path)) == BOXES_DETECT)
-        fail_as(
-            report, FAILURE_USAGE,
-            "--rects-out takes a .json or .csv file, or a folder for YOLO files, not '%s'; end a folder's name with /",
-            out->path);
-    if (!failed(report) && box_source_prepare_writing(source, advice, report) &&
-        check_rects_out(run, out->path, out->format, report) &&
-        (out->format != BOXES_YOLO || check_class_names(source, report)) &&
-        box_set_add_classes(&out->set, &source->catalogue.list, report))
-        return out;
-    rects_out_close(out);
-    return NULL;
-}
-
-void rects_out_add(RectsOut *out, size_t index, const Task *task, const ImageBoxes *boxes,
-                   const Outcome *outcome) {
-    const Run *run = out->run;
+static void add(Collector *collector, const Outcome *outcome) {
+    RectsOut *out = (RectsOut *)collector;
+    const RunOutputs *run = out->run;
+    const Task *task = &outcome->piece->whole.task;
+    const ImageBoxes *boxes = &outcome->carried_boxes;
     Boxes followed = {0};
     pthread_mutex_lock(&out->lock);
     out->inputs++;
@@ -72,9 +50,9 @@ void rects_out_add(RectsOut *out, size_t index, const Task *task, const ImageBox
         const char *name = output->path + strlen(run->naming.folder);
         followed.count = 0;
         if (follow_boxes(boxes, &task->results.items[i].frame.placement,
-                         run->job->invocation.min_visible, &followed, &out->report))
+                         run->job->request.min_visible, &followed, &out->report))
             box_set_add_image(&out->set,
-                              (SetImage){.rank = {index, i},
+                              (SetImage){.rank = {outcome->index, i},
                                          .width = output->shape.width,
                                          .height = output->shape.height,
                                          .id = NO_NAME},
@@ -86,18 +64,40 @@ void rects_out_add(RectsOut *out, size_t index, const Task *task, const ImageBox
 }
 
 // A run in which every input failed leaves an earlier file alone.
-bool rects_out_write(RectsOut *out, Report *report) {
-    Run *run = out->run;
+static void finish(Collector *collector, Report *report) {
+    RectsOut *out = (RectsOut *)collector;
+    RunOutputs *run = out->run;
     const Catalogue *source = &run->job->carried_boxes->catalogue;
     if ((out->inputs || !run->count) && !failed(&source->unreadable) && !failed(&out->report) &&
         box_set_finish(&out->set, &run->job->carried_boxes->options.class_names, &out->report))
-        write_box_files(&out->set, source, out->path, out->format, &run->guard, &out->report);
+        write_box_files(&out->set, source, out->path, out->format, &run->store, &out->report);
     report_merge(report, &out->report, out->path);
-    return !failed(report);
 }
 
-void rects_out_close(RectsOut *out) {
-    if (out)
-        box_set_release(&out->set);
-    free(out);
+static void release(Collector *collector) {
+    box_set_release(&((RectsOut *)collector)->set);
+}
+
+Collector *rects_out_open(RunOutputs *run, Report *report) {
+    RectsOut *out = array_of_zeros(1, sizeof *out, report);
+    if (!out)
+        return NULL;
+    *out = (RectsOut){.collector = {.add = add, .finish = finish, .release = release},
+                      .run = run,
+                      .lock = PTHREAD_MUTEX_INITIALIZER};
+    BoxSource *source = run->job->carried_boxes;
+    const char *advice = run->job->request.read.ignore_orientation
+                             ? "if the boxes follow the rotation, leave out --no-auto-orient"
+                             : "if the boxes ignore the rotation, add --no-auto-orient";
+    if (expand_shard(run->job, out->path, report) &&
+        (out->format = box_format_of_output(out->path)) == BOXES_DETECT)
+        fail_as(
+            report, FAILURE_USAGE,
+            "--rects-out takes a .json or .csv file, or a folder for YOLO files, not '%s'; end a folder's name with /",
+            out->path);
+    if (!failed(report) && box_source_prepare_writing(source, advice, report) &&
+        check_rects_out(run, out->path, out->format, report) &&
+        (out->format != BOXES_YOLO || check_class_names(source, report)))
+        box_set_add_classes(&out->set, &source->catalogue.list, report);
+    return &out->collector;
 }

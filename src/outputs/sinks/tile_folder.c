@@ -1,123 +1,147 @@
-#include "outputs/sinks/tile_folder.h"
-
+// The sink for layouts that are a folder of tiles. It builds a hidden folder, and renames that.
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/memory_stream.h"
-#include "base/paths.h"
 #include "outputs/files/finished.h"
+#include "outputs/files/old_file.h"
 #include "outputs/names/tile_names.h"
 #include "outputs/pages/descriptors.h"
+#include "outputs/sinks/input_sink.h"
 
+// The folder is the first destination, and the texts that describe it follow.
 typedef struct {
-    TileSink sink;
-    const TileGrid *grid;
-    const Codec *format;
-    PyramidPlaces *places;
+    TileGrid grid;
+    char name[PATH_MAX]; // The paths of the destinations start with this.
+    Describer describers[3];
 } TileFolder;
 
-static void put_inside(const TileFolder *tiles, const char *name, const EncodedFile *file,
-                       Report *report) {
-    const Destination *folder = &tiles->places->destinations[PYRAMID_FOLDER];
-    write_and_close(temporary_create_inside(&folder->temporary, name), file, folder->path, report);
+static Destination *folder_of_tiles(const InputSink *sink) {
+    return sink->destinations.items;
 }
 
-static void put(TileSink *sink, TileAddress tile, const Codec *format, const EncodedFile *file,
-                Report *report) {
-    const TileFolder *tiles = (const TileFolder *)sink;
-    char names[MAX_TILE_NAMES][TILE_NAME_BYTES];
-    for (size_t i = 0, count = tile_names(tiles->grid, tile, format->name, names); i < count; i++)
-        put_inside(tiles, names[i], file, report);
+static void add_text(InputSink *sink, const char *start, const char *ending, Describer describer,
+                     bool is_named, const char *signature) {
+    TileFolder *tiles = sink->state;
+    Destination *destination = add_destination(sink, start, ending, is_named);
+    if (!destination)
+        return;
+    destination->signature = signature;
+    tiles->describers[sink->destinations.count - 1] = describer;
+    list_output(sink, tiles->grid.levels[0], NO_LEVEL);
 }
 
-// Returns the text that goes to this place, which the caller frees. It is empty if there is none.
-static Bytes text_for(const TileGrid *grid, const Codec *format, const PyramidPlaces *places,
-                      size_t place, Report *report) {
-    if (!*places->paths[place] || (place == PYRAMID_FOLDER && grid->tiling->layout != LAYOUT_IIIF))
-        return (Bytes){0};
-    static const Describer describers[] = {[PYRAMID_FOLDER] = write_iiif_info,
-                                           [PYRAMID_FILE] = write_dzi,
-                                           [PYRAMID_PAGE] = write_viewer};
+// An earlier page would point at tiles that are gone, so it is written again unasked.
+static bool has_earlier_page(const TileFolder *tiles) {
+    TileLayout layout = tiles->grid.tiling->layout;
+    char page[PATH_MAX + sizeof ".html"];
+    snprintf(page, sizeof page, "%s.html", tiles->name);
+    return layout != LAYOUT_IIIF && old_file_contains(page, VIEWER_SIGNATURE) &&
+           old_file_contains(page, VIEWER_LAYOUT(layout == LAYOUT_DZI));
+}
+
+static void plan(InputSink *sink, Report *report) {
+    const Tiling *tiling = &sink->run->job->declared.results.tiling;
+    bool is_dzi = tiling->layout == LAYOUT_DZI;
+    Result pyramid = pyramid_as_result(sink);
+    char path[PATH_MAX];
+    TileFolder *tiles = sink->state = array_of_zeros(1, sizeof *tiles, report);
+    if (!tiles || !name_result(sink, &pyramid, layout_extension(tiling->layout), path))
+        return;
+    tiles->grid = tile_grid_of(tiling, pyramid.frame.whole);
+    memcpy(tiles->name, path, is_dzi ? (size_t)(path_suffix(path) - path) : strlen(path));
+    if (!add_destination(sink, tiles->name, is_dzi ? "_files" : "", false))
+        return;
+    folder_of_tiles(sink)->is_folder = true;
+    if (is_dzi)
+        add_text(sink, path, "", write_dzi, sink->run->naming.is_named, DZI_SIGNATURE);
+    else if (tiling->layout == LAYOUT_IIIF)
+        add_text(sink, path, "/info.json", write_iiif_info, true, NULL);
+    else
+        list_output(sink, pyramid.frame.whole, NO_LEVEL);
+    if (tiling->has_viewer || has_earlier_page(tiles))
+        add_text(sink, tiles->name, ".html", write_viewer, false, VIEWER_SIGNATURE);
+}
+
+// Returns the text of the destination with this index, which the caller frees.
+static Bytes text_for(const InputSink *sink, size_t index, Report *report) {
+    const TileFolder *tiles = sink->state;
     MemoryStream memory;
     FILE *out = memory_stream_open(&memory);
     if (out)
-        describers[place](out, grid, path_name(places->name), format->name);
+        tiles->describers[index](out, &tiles->grid, path_name(tiles->name),
+                                 counted_input(sink)->format->name);
     if (!memory_stream_close(out, &memory))
         fail_out_of_memory(report);
     return (Bytes){(uint8_t *)memory.bytes, memory.size};
 }
 
-static bool file_has_text(const char *path, Bytes text) {
-    FileBuffer file = {0};
-    bool is_equal = file_read(&file, path, &(Report){0}) && file.bytes.size == text.size &&
-                    memcmp(file.bytes.data, text.data, text.size) == 0;
-    file_release(&file);
-    return is_equal;
-}
-
-static const char *path_of_tile(const TileGrid *grid, const Codec *format, const char *folder,
-                                TileAddress tile, char path[PATH_MAX + TILE_NAME_BYTES]) {
+static const char *path_of_tile(const InputSink *sink, TileAddress tile,
+                                char path[PATH_MAX + TILE_NAME_BYTES]) {
     char names[MAX_TILE_NAMES][TILE_NAME_BYTES];
-    tile_names(grid, tile, format->name, names);
-    snprintf(path, PATH_MAX + TILE_NAME_BYTES, "%s/%s", folder, names[0]);
+    tile_names(&((const TileFolder *)sink->state)->grid, tile, counted_input(sink)->format->name,
+               names);
+    snprintf(path, PATH_MAX + TILE_NAME_BYTES, "%s/%s", folder_of_tiles(sink)->path, names[0]);
     return path;
 }
 
-bool tile_folder_is_finished(const TileGrid *grid, const Codec *format, Shape pixels,
-                             bool has_palette, const PyramidPlaces *places) {
-    const char *folder = places->paths[PYRAMID_FOLDER];
-    char path[PATH_MAX + TILE_NAME_BYTES];
-    bool is_finished = true;
-    snprintf(path, sizeof path, "%s/info.json", folder);
-    for (size_t place = 0; place < PYRAMID_PLACES && is_finished; place++) {
+static bool is_finished(InputSink *sink) {
+    bool is_same = true;
+    for (size_t i = 1; i < sink->destinations.count && is_same; i++) {
         Report report = {0};
-        Bytes text = text_for(grid, format, places, place, &report);
-        is_finished = !failed(&report) &&
-                      (!text.size ||
-                       file_has_text(place == PYRAMID_FOLDER ? path : places->paths[place], text));
+        FileBuffer file = {0};
+        Bytes text = text_for(sink, i, &report);
+        is_same = !failed(&report) && file_read(&file, sink->destinations.items[i].path, &report) &&
+                  file.bytes.size == text.size &&
+                  memcmp(file.bytes.data, text.data, text.size) == 0;
+        file_release(&file);
         free((void *)text.data);
     }
-    // The xyz layout has no descriptor, so the last tile and the lack of any beyond it tell.
-    const Tiling *tiling = grid->tiling;
-    Shape base = grid->levels[0];
-    size_t column = tiles_along(tiling, base.width) - 1, row = tiles_along(tiling, base.height) - 1;
-    TileSpan across = tile_span(tiling, column, base.width),
-             down = tile_span(tiling, row, base.height);
-    PlannedImage last = {.format = format,
-                         .shape = pads_tiles(tiling) ? resized(pixels, tiling->tile, tiling->tile)
-                                                     : resized(pixels, across.end - across.start,
-                                                               down.end - down.start),
-                         .has_palette = has_palette};
-    const TileAddress beyond[] = {{.column = column + 1}, {.row = row + 1}, {.level = SIZE_MAX}};
-    for (size_t i = 0; i < COUNT_OF(beyond) && tiling->layout == LAYOUT_XYZ; i++)
-        is_finished &= access(path_of_tile(grid, format, folder, beyond[i], path), F_OK) != 0;
-    return is_finished &&
-           is_finished_image(path_of_tile(grid, format, folder,
-                                          (TileAddress){.column = column, .row = row}, path),
-                             last);
+    // The largest level's last tile shows the format and the pixels. The xyz layout has no
+    // descriptor, so its size shows only in that no tile lies beyond that one.
+    const Part *input = counted_input(sink);
+    const Frame *last = NULL;
+    for (size_t i = 0; i < input->task.results.count; i++) {
+        const Result *result = &input->task.results.items[i];
+        if (!result->frame.name.tile.level && !result->frame.name.tile.is_whole_level &&
+            !result->format)
+            last = &result->frame;
+    }
+    if (!is_same || !last)
+        return false;
+    char path[PATH_MAX + TILE_NAME_BYTES];
+    const TileAddress beyond[] = {{.column = last->name.tile.column + 1},
+                                  {.row = last->name.tile.row + 1},
+                                  {.level = SIZE_MAX}};
+    for (size_t i = 0; i < COUNT_OF(beyond) && job_layout(sink->run->job) == LAYOUT_XYZ; i++)
+        if (access(path_of_tile(sink, beyond[i], path), F_OK) == 0)
+            return false;
+    return is_finished_image(path_of_tile(sink, last->name.tile, path), input->format, last);
 }
 
 // Runs that write pyramids into one folder take turns to look at it and to swap. Closing the
 // descriptor ends the turn. Where the file system has no locks, they go on without.
-static int take_turn(const char *pyramid, int kind_of_lock) {
+static int take_turn(const InputSink *sink, int kind_of_lock) {
     char parent[PATH_MAX];
-    int descriptor = open(folder_of(pyramid, parent), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int descriptor =
+        open(folder_of(folder_of_tiles(sink)->path, parent), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (descriptor >= 0)
         flock(descriptor, kind_of_lock);
     return descriptor;
 }
 
-static bool check_in_turn(const PyramidPlaces *places, TileLayout layout, Report *report) {
-    const char *folder = places->paths[PYRAMID_FOLDER];
+static bool check_earlier_folder(const InputSink *sink, Report *report) {
+    const char *folder = folder_of_tiles(sink)->path;
+    const RunOutputs *run = sink->run;
     struct stat status;
     if (lstat(folder, &status) != 0)
         return true;
     errno = 0;
     if (S_ISDIR(status.st_mode) &&
-        is_pyramid_folder(folder, layout, places->may_replace_foreign_tiles))
+        is_pyramid_folder(folder, job_layout(run->job),
+                          run->naming.is_named || run->job->request.force))
         return true;
     return errno == ENOMEM
                ? fail_out_of_memory(report)
@@ -126,50 +150,60 @@ static bool check_in_turn(const PyramidPlaces *places, TileLayout layout, Report
                      "is in the way, and is not a pyramid that ncvtool wrote in this layout; move it, or choose another -o");
 }
 
-bool check_earlier_pyramid(const PyramidPlaces *places, TileLayout layout, Report *report) {
-    int turn = take_turn(places->paths[PYRAMID_FOLDER], LOCK_SH);
-    check_in_turn(places, layout, report);
+static void check(InputSink *sink, Report *report) {
+    int turn = take_turn(sink, LOCK_SH);
+    if (check_earlier_folder(sink, report) && folder_of_tiles(sink)->exists)
+        guard_allows_removing(&sink->run->store.guard, folder_of_tiles(sink)->path, report);
     if (turn >= 0)
         close(turn);
-    return !failed(report);
 }
 
-static void close_folder(TileSink *sink, Report *report) {
-    TileFolder *tiles = (TileFolder *)sink;
-    PyramidPlaces *places = tiles->places;
-    for (size_t place = 0; place < PYRAMID_PLACES && !failed(report); place++) {
-        Bytes text = text_for(tiles->grid, tiles->format, places, place, report);
-        EncodedFile file = {.parts = &text, .part_count = 1};
-        if (text.size && !failed(report) && place == PYRAMID_FOLDER)
-            put_inside(tiles, "info.json", &file, report);
-        else if (text.size && !failed(report))
-            destination_write(&places->destinations[place], &file, report);
-        free((void *)text.data);
-    }
-    int turn = failed(report) ? -1 : take_turn(places->paths[PYRAMID_FOLDER], LOCK_EX);
-    // Hours may have passed since the first look.
-    if (!failed(report) && check_in_turn(places, tiles->grid->tiling->layout, report))
-        destinations_commit(places->destinations, PYRAMID_PLACES, report);
-    if (turn >= 0)
-        close(turn);
-    for (size_t place = 0; place < PYRAMID_PLACES; place++)
-        destination_discard(&places->destinations[place]);
-    free(tiles);
-}
-
-TileSink *tile_folder_open(const TileGrid *grid, const Codec *format, PyramidPlaces *places,
-                           Report *report) {
-    TileFolder *tiles = array_of_zeros(1, sizeof *tiles, report);
-    if (!tiles)
-        return NULL;
-    *tiles = (TileFolder){.sink = {.put = put, .close = close_folder},
-                          .grid = grid,
-                          .format = format,
-                          .places = places};
-    Destination *folder = &places->destinations[PYRAMID_FOLDER];
-    *folder = (Destination){.path = places->paths[PYRAMID_FOLDER], .is_folder = true};
+static void begin(InputSink *sink, Report *report) {
+    Destination *folder = folder_of_tiles(sink);
     if (make_folders_for(folder->path, report) &&
         !temporary_create_folder(&folder->temporary, folder->path))
         fail_to_write(folder->path, report);
-    return &tiles->sink;
 }
+
+static void put_inside(const InputSink *sink, const char *name, const EncodedFile *file,
+                       Report *report) {
+    const Destination *folder = folder_of_tiles(sink);
+    write_and_close(temporary_create_inside(&folder->temporary, name), file, folder->path, report);
+}
+
+static void put(Sink *base, size_t index, const Result *result, const EncodedFile *file,
+                Report *report) {
+    (void)index;
+    const InputSink *sink = (const InputSink *)base;
+    const Codec *format = result->format ? result->format : counted_input(sink)->format;
+    char names[MAX_TILE_NAMES][TILE_NAME_BYTES];
+    size_t count = tile_names(&((const TileFolder *)sink->state)->grid, result->frame.name.tile,
+                              format->name, names);
+    for (size_t i = 0; i < count; i++)
+        put_inside(sink, names[i], file, report);
+}
+
+static void end(InputSink *sink, Report *report) {
+    for (size_t i = 1; i < sink->destinations.count && !failed(report); i++) {
+        Bytes text = text_for(sink, i, report);
+        EncodedFile file = {.parts = &text, .part_count = 1};
+        if (!failed(report) && job_layout(sink->run->job) == LAYOUT_IIIF)
+            put_inside(sink, "info.json", &file, report);
+        else if (!failed(report))
+            destination_write(&sink->destinations.items[i], &file, report);
+        free((void *)text.data);
+    }
+    int turn = failed(report) ? -1 : take_turn(sink, LOCK_EX);
+    // Hours may have passed since the first look.
+    if (!failed(report) && check_earlier_folder(sink, report))
+        destinations_commit(sink->destinations.items, sink->destinations.count, report);
+    if (turn >= 0)
+        close(turn);
+}
+
+const SinkKind tile_folder_sink = {.plan = plan,
+                                   .is_finished = is_finished,
+                                   .check = check,
+                                   .begin = begin,
+                                   .end = end,
+                                   .put = put};

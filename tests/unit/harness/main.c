@@ -166,9 +166,10 @@ int main(int argc, char **argv) {
             return fputs(usage, stderr), 2;
     }
     setvbuf(stdout, NULL, _IOLBF, 0);
+    int first_name = optind; // A test that parses a command line changes optind.
     for (size_t i = 0; i < REGISTRY_COUNT(ncv_tests); i++) {
         const Test *test = REGISTRY_ITEMS(ncv_tests)[i];
-        if (test->is_huge != huge || !is_named(test, argv + optind, argc - optind) ||
+        if (test->is_huge != huge || !is_named(test, argv + first_name, argc - first_name) ||
             matches++ % shards != shard)
             continue;
         if (lists)

@@ -1,0 +1,41 @@
+// What the user asked of the whole run, apart from the commands and their own options.
+#pragma once
+
+#include "flow/flow.h"
+
+typedef enum {
+    DEVICE_AUTO,
+    DEVICE_CPU,
+    DEVICE_GPU,
+} DeviceChoice;
+
+// A pointer is NULL where its option was not given.
+typedef struct Request {
+    // These choose the inputs, and say how they are read.
+    char **operands;
+    size_t operand_count;
+    const char *files_from;
+    bool nul_separated, recursive;
+    size_t shard_index, shard_count;
+    ReadOptions read;
+
+    // These say where results go, and how they are written.
+    const char *output;
+    const Codec *format;
+    WriteOptions write;
+    const Value *background;
+    bool skip_existing, force;
+    const char *rects_out;
+    bool carries_shapes; // The format of --rects-out holds shapes as well as boxes.
+    double min_visible;  // A box that has a smaller share left in a result is dropped.
+
+    // These say how the run works.
+    DeviceChoice device;
+    size_t gpu_index;
+    double gpu_start_ms; // `auto` expects CUDA to take this long. 0 uses the GPU for everything.
+    size_t threads;
+    size_t strip_rows; // 0 lets each image have the height that suits it.
+    AllocatorKind allocator;
+    size_t max_memory; // 0 takes a share of what is free.
+    bool dry_run, verify, times_stages;
+} Request;

@@ -1,0 +1,44 @@
+// What all inputs of a run share on their way through the engine, and where their results go.
+#pragma once
+
+#include "ops/operation.h"
+
+enum {
+    MAX_COMMANDS = 16,            // in one chain
+    MAX_STEPS = MAX_COMMANDS + 1, // A last command that cuts tiles means two steps.
+};
+
+typedef struct {
+    const Step *steps;
+    size_t step_count;
+    Size made_size;       // This is set if the first step makes its input.
+    const Tiling *tiling; // It is NULL unless the results are tiles.
+
+    bool keeps_frames;   // Results stay in memory as pixels, and are not encoded.
+    const Codec *format; // This is the format that the user chose, or NULL.
+    bool keeps_format;   // Without one, results prefer their input's format.
+    WriteOptions write;
+    const Value *background; // It is NULL unless it was given.
+
+    Backend cpu_backend;
+    ThreadPool *threads;
+    size_t max_whole_bytes; // An image with more bytes of pixels is streamed if it can be.
+    size_t strip_rows;      // 0 lets each image have the height that suits it.
+    bool verifies;
+    bool times_stages; // The host waits for the GPU after each stage, so that each gets its time.
+
+    const _Atomic bool *is_cancelled; // It may be NULL, and so may the next.
+    // This is called after each strip, with the share of the image that is done.
+    void (*advance)(void *context, double share);
+    void *advance_context;
+} Flow;
+
+// A sink's own type starts with this one.
+typedef struct Sink Sink;
+struct Sink {
+    // Takes the result that has this index among those that counting listed. Results come from any
+    // thread and in any order, and nobody may see them yet. `file` is NULL if the flow keeps
+    // frames.
+    void (*put)(Sink *sink, size_t index, const Result *result, const EncodedFile *file,
+                Report *report);
+};

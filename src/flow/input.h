@@ -1,0 +1,39 @@
+// The inputs of a run, by name. The engine itself needs only a name and the bytes.
+#pragma once
+
+#include "base/paths.h"
+#include "ops/operation.h"
+
+typedef struct {
+    char *path;               // It is NULL if the command makes its input.
+    uint32_t relative_offset; // The part below the folder in which it was found starts here.
+    int16_t folder_error;     // This is the errno of a folder that could not be listed.
+    bool is_named : 1;        // The user named it. It was not found in a folder.
+    bool is_in_place : 1;     // Its result has its folder and its stem.
+    bool is_alias : 1;        // A link makes it one file with an earlier input that is replaced.
+    uint8_t split;            // This part of a data set names it.
+} Input;
+
+typedef ARRAY_OF(Input) InputList;
+
+static inline InputName input_name(const Input *input) {
+    return (InputName){input->path, input->path ? input->path + input->relative_offset : NULL};
+}
+
+static inline bool has_image_extension(const char *name) {
+    return codec_for_extension(path_extension(name)) != NULL;
+}
+
+// Takes over the input's path, also on failure.
+static inline bool input_list_append(InputList *list, Input input, Report *report) {
+    if (ARRAY_APPEND(*list, input, report))
+        return true;
+    free(input.path);
+    return false;
+}
+
+static inline void input_list_release(InputList *list) {
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i].path);
+    free(list->items);
+}

@@ -1,0 +1,247 @@
+#include "flow/parts.h"
+
+#include "gpu/runtime.h"
+
+enum {
+    MAX_CPU_SLOT_BYTES = 512 << 20, // of all slots together
+    MAX_DEVICE_SLOT_BYTES = 1 << 30,
+};
+
+// The whole input lists its results part by part.
+static size_t first_result_of(const Results *all, size_t part) {
+    size_t low = 0, high = all->count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (all->items[middle].part < part)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void load_part(Part *part, const Parts *parts, const Result *result, Image reference) {
+    part->flow = parts->whole->flow;
+    part->threads = parts->threads;
+    part->chain = parts->chain;
+    part->format = parts->whole->format;
+    part->first_result = first_result_of(&parts->whole->task.results, result->part);
+    part->input = result->frame;
+    part->input.is_shared = true; // Later parts may overlap it.
+    part->reference = reference;
+}
+
+// One picture that is far larger than the rest would make every usual slot large, so it goes the
+// way of the retries.
+static bool is_outsize(const Result *result) {
+    return result->frame.name.tile.is_whole_level;
+}
+
+static void raise_needs(Needs *most, Needs own) {
+    most->host_arena = max_size(most->host_arena, round_up(own.host_arena, MAX_ALIGNMENT));
+    most->device_arena = max_size(most->device_arena, round_up(own.device_arena, MAX_ALIGNMENT));
+    most->host_heap = max_size(most->host_heap, own.host_heap);
+}
+
+PartNeeds parts_count(const Part *whole, size_t gathering_step, bool on_gpu) {
+    Task listing = {.input = whole->input};
+    chain_describe(chain_range(whole->chain, 0, gathering_step + 1), &listing, whole->report);
+    const Results *results = &listing.results;
+    bool are_few = !whole->flow->tiling && results->count < thread_pool_size(whole->threads);
+    Parts parts = {.whole = whole,
+                   .chain = chain_range(whole->chain, gathering_step + 1, whole->chain.count),
+                   .threads = are_few ? whole->threads : NULL};
+    PartNeeds needs = {.threads = parts.threads};
+    Part part = {.report = whole->report};
+    for (size_t i = 0; i < results->count && !failed(whole->report); i++) {
+        Result result = results->items[i];
+        // The real part is a window of a wider image, whose pitch may be any.
+        result.frame.pixels.pitch = natural_pitch(result.frame.whole) + 1;
+        load_part(&part, &parts, &result, result.frame.pixels);
+        part.input.pixels.memory = on_gpu ? MEMORY_DEVICE : MEMORY_PAGEABLE;
+        part.encodes_on_host = false;
+        if (!on_gpu || !is_outsize(&result))
+            raise_needs(&needs.usual, part_count(&part, on_gpu));
+        part.encodes_on_host = true;
+        if (on_gpu)
+            raise_needs(&needs.retried, part_count(&part, on_gpu));
+    }
+    part_close(&part);
+    task_release(&listing);
+    return needs;
+}
+
+static size_t slots_that_fit(size_t wanted, Needs part, size_t host_bytes, size_t device_bytes) {
+    return max_size(min_size(wanted, min_size(host_bytes / max_size(part.host_arena, 1),
+                                              device_bytes / max_size(part.device_arena, 1))),
+                    1);
+}
+
+static Wave open_wave(Parts *parts, SlotMemory memory, size_t count, Needs needs) {
+    Report *report = parts->exec->report;
+    Wave wave = {.slots =
+                     slots_open(parts->exec, memory, count, needs.host_arena, needs.device_arena)};
+    parts->heap_bytes += slots_heap_bytes(count) + count * (sizeof(Part) + BYTES_PER_RESULT);
+    if (!wave.slots.count)
+        return wave;
+    wave.parts = array_of_zeros(count, sizeof *wave.parts, report);
+    wave.numbers = array_of_zeros(count, sizeof *wave.numbers, report);
+    for (size_t i = 0; wave.parts && i < count; i++) {
+        wave.parts[i].report = &wave.slots.items[i].report;
+        wave.slots.executors[i] = &wave.parts[i].exec;
+    }
+    return wave;
+}
+
+void parts_open(Parts *parts, PartNeeds needs, size_t max_at_once) {
+    Executor *exec = parts->exec;
+    Needs usual = needs.usual, retried = needs.retried;
+    size_t workers = exec_workers(exec_host(exec), max_at_once);
+    size_t count =
+        exec->host
+            ? slots_that_fit(min_size(max_at_once, MAX_SLOTS), usual, MAX_PINNED_SLOT_BYTES,
+                             MAX_DEVICE_SLOT_BYTES)
+            : slots_that_fit(workers, (Needs){.host_arena = usual.host_arena + usual.host_heap},
+                             MAX_CPU_SLOT_BYTES, SIZE_MAX);
+    size_t host_bytes = max_size(count * usual.host_arena, retried.host_arena),
+           device_bytes = max_size(count * usual.device_arena, retried.device_arena);
+    SlotMemory memory = slot_memory(exec, host_bytes, device_bytes);
+    parts->threads = needs.threads;
+    parts->heap_bytes = min_size(count, workers) * max_size(usual.host_heap, retried.host_heap);
+    parts->usual = open_wave(parts, memory, count, usual);
+    if (exec->host)
+        parts->retries = open_wave(
+            parts, memory,
+            slots_that_fit(min_size(count, workers), retried, host_bytes, device_bytes), retried);
+}
+
+static void close_wave(Wave *wave) {
+    for (size_t i = 0; wave->parts && i < wave->slots.count; i++)
+        part_close(&wave->parts[i]);
+    free(wave->parts);
+    free(wave->numbers);
+    slots_close(wave->slots);
+}
+
+void parts_close(Parts *parts) {
+    close_wave(&parts->retries);
+    close_wave(&parts->usual);
+}
+
+// What a loop over the parts of a wave works on.
+typedef struct {
+    Parts *parts;
+    Wave *wave;
+    size_t first; // On the CPU, the loop starts at this result.
+} WaveLoop;
+
+static void start_in_slot(const WaveLoop *loop, size_t slot, size_t number) {
+    const Parts *parts = loop->parts;
+    Part *part = &loop->wave->parts[slot];
+    load_part(part, parts, &parts->results[number],
+              parts->references ? parts->references[number].frame.pixels : (Image){0});
+    part->encodes_on_host = loop->wave == &parts->retries;
+    if (parts->exec->host && !part->encodes_on_host && is_outsize(&parts->results[number]))
+        fail_as(part->report, FAILURE_DECLINED, "it is too large for this slot");
+    part_start(part, slot_arenas(&loop->wave->slots.items[slot], parts->exec));
+}
+
+static void start_for_gpu(void *context, size_t slot, size_t worker) {
+    (void)worker;
+    const WaveLoop *loop = context;
+    start_in_slot(loop, slot, loop->wave->numbers[slot]);
+}
+
+static void finish_in_slot(void *context, size_t slot, size_t worker) {
+    (void)worker;
+    const WaveLoop *loop = context;
+    part_finish(&loop->wave->parts[slot], loop->parts->sink);
+    slot_empty(&loop->wave->slots.items[slot]);
+}
+
+static void run_on_cpu(void *context, size_t index, size_t worker) {
+    const WaveLoop *loop = context;
+    if (failed(loop->wave->parts[worker].report))
+        return;
+    start_in_slot(loop, worker, loop->first + index);
+    finish_in_slot(context, worker, worker);
+}
+
+// A decline is no failure of the input, since that part is tried again.
+static void take_reports(const Parts *parts, Wave *wave, size_t count) {
+    for (Slot *slot = wave->slots.items; slot < wave->slots.items + count; slot++) {
+        if (slot->report.failure == FAILURE_DECLINED && wave == &parts->usual)
+            slot->report.failure = FAILURE_NONE;
+        report_merge(parts->exec->report, &slot->report, NULL);
+    }
+}
+
+static void begin_wave(Parts *parts, Wave *wave) {
+    Executor *exec = parts->exec;
+    exec_for_each(exec->host, wave->count, start_for_gpu,
+                  &(WaveLoop){.parts = parts, .wave = wave});
+    gpu_begin_batch(exec->stream, wave->slots.executors, wave->count, exec->report);
+}
+
+static void deliver_wave(Parts *parts, Wave *wave) {
+    exec_for_each(exec_host(parts->exec), wave->count, finish_in_slot,
+                  &(WaveLoop){.parts = parts, .wave = wave});
+    take_reports(parts, wave, wave->count);
+    wave->count = 0;
+}
+
+void parts_begin(Parts *parts, const Results *results, const Results *references) {
+    Executor *exec = parts->exec;
+    Wave *wave = &parts->usual;
+    parts->results = results->items;
+    parts->references = references->items;
+    // On the CPU each thread reuses one slot, so enough slots take any number of parts at once.
+    size_t at_once = !exec->host && wave->slots.count >= exec_workers(exec, results->count)
+                         ? results->count
+                         : wave->slots.count;
+    for (size_t done = 0, count; done < results->count; done += count) {
+        count = min_size(at_once, results->count - done);
+        parts_wait(parts);
+        parts_deliver(parts);
+        if (!exec_is_live(exec))
+            return;
+        if (!exec->host) {
+            exec_for_each(exec, count, run_on_cpu,
+                          &(WaveLoop){.parts = parts, .wave = wave, .first = done});
+            take_reports(parts, wave, wave->slots.count);
+            continue;
+        }
+        for (; wave->count < count; wave->count++)
+            wave->numbers[wave->count] = done + wave->count;
+        begin_wave(parts, wave);
+    }
+}
+
+void parts_wait(Parts *parts) {
+    Executor *exec = parts->exec;
+    Wave *wave = &parts->usual, *retries = &parts->retries;
+    if (!wave->count)
+        return;
+    gpu_end_batch(exec->stream, wave->slots.executors, wave->count, exec->report);
+    size_t declined = 0;
+    for (size_t i = 0; i < wave->count && exec_is_live(exec); i++) {
+        exec_run_last_steps(&wave->parts[i].exec);
+        if (wave->parts[i].report->failure == FAILURE_DECLINED)
+            wave->numbers[declined++] = wave->numbers[i];
+    }
+    // The retries need the slots' memory, so the other parts leave first.
+    if (declined)
+        deliver_wave(parts, wave);
+    for (size_t done = 0; done < declined && exec_is_live(exec);) {
+        while (done < declined && retries->count < retries->slots.count)
+            retries->numbers[retries->count++] = wave->numbers[done++];
+        begin_wave(parts, retries);
+        gpu_end_batch(exec->stream, retries->slots.executors, retries->count, exec->report);
+        deliver_wave(parts, retries);
+    }
+}
+
+void parts_deliver(Parts *parts) {
+    if (parts->usual.count)
+        deliver_wave(parts, &parts->usual);
+}

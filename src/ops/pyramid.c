@@ -1,0 +1,180 @@
+#include "ops/pyramid.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "ops/halving.h"
+
+// Level 0 is the input. The others have only their shapes until they are given memory.
+typedef struct {
+    Image levels[MAX_LEVELS];
+    size_t count;
+    HalvingRule rule;
+} Levels;
+
+static Levels all_levels(const PyramidSettings *settings, const Frame *frame) {
+    const Image *input = &frame->pixels;
+    Filter filter =
+        settings->sizes_indices && palette_size(frame) ? FILTER_NEAREST : (Filter)settings->filter;
+    bool rounds_up = settings->rounding == ROUND_UP;
+    Reduction reduction = {.filter = rounds_up && filter == FILTER_AREA ? FILTER_BOX : filter,
+                           .srgb = settings->srgb,
+                           .alpha_weighted =
+                               settings->alpha_weighted && !frame->metadata.has_extra_band};
+    Levels stack = {
+        .levels = {*input},
+        .count = 1,
+        .rule = {.reduction = reduction, .rounds_up = rounds_up, .nodata = frame->metadata.nodata}};
+    for (Shape shape = input->shape; can_halve(shape, rounds_up ? FILTER_AREA : filter);)
+        stack.levels[stack.count++].shape = shape = rounds_up ? halved_up(shape) : halved(shape);
+    return stack;
+}
+
+static void keep_levels_asked_for(Levels *stack, const PyramidSettings *settings, Report *report) {
+    Shape base = stack->levels[0].shape;
+    if (settings->levels > (int64_t)stack->count)
+        add_warning(report, "a %zux%zu image has %zu level%s, not %" PRId64, base.width,
+                    base.height, stack->count, stack->count == 1 ? "" : "s", settings->levels);
+    else if (settings->levels)
+        stack->count = (size_t)settings->levels;
+    if (settings->no_base && stack->count == 1)
+        add_warning(report,
+                    "a %zux%zu image has only level 0, so --no-base leaves nothing to write",
+                    base.width, base.height);
+}
+
+static void build_levels(Executor *exec, Levels *stack) {
+    for (size_t level = 1; level < stack->count; level++)
+        if (!stack->levels[level].data)
+            stack->levels[level] = exec_alloc_image(exec, stack->levels[level].shape);
+    make_levels(exec, stack->levels, stack->count, &stack->rule);
+}
+
+// Level `first` at the left and the rest down its right side, each made in its place.
+static void make_atlas(Task *task, Levels *stack, size_t first) {
+    Shape left = stack->levels[first].shape;
+    size_t column_width = 0, column_height = 0;
+    if (!ARRAY_RESERVE(task->atlas, stack->count, task->exec->report))
+        return;
+    task->atlas.items[task->atlas.count++] =
+        (AtlasLevel){.level = first, .x = 0, .y = 0, .width = left.width, .height = left.height};
+    for (size_t level = first + 1; level < stack->count; level++) {
+        Shape shape = stack->levels[level].shape;
+        task->atlas.items[task->atlas.count++] = (AtlasLevel){.level = level,
+                                                              .x = left.width,
+                                                              .y = column_height,
+                                                              .width = shape.width,
+                                                              .height = shape.height};
+        column_width = max_size(column_width, shape.width);
+        column_height += shape.height;
+    }
+    Image atlas = exec_alloc_image(
+        task->exec, resized(left, left.width + column_width, max_size(left.height, column_height)));
+    exec_set_bytes(task->exec, atlas.data, 0, atlas.pitch * atlas.shape.height);
+    for (size_t level = first; level < stack->count; level++) {
+        AtlasLevel place = task->atlas.items[level - first];
+        Image window = image_window(&atlas, place.x, place.y, place.width, place.height);
+        if (level == 0)
+            exec_copy_image(task->exec, &window, &task->input.pixels);
+        else
+            stack->levels[level] = window;
+    }
+    build_levels(task->exec, stack);
+    add_result(task, atlas, NO_LEVEL);
+}
+
+static void add_scaled_result(Task *task, Image image, int level, double across, double down) {
+    Result *result = add_result(task, image, level);
+    if (!result)
+        return;
+    placement_scale(&result->frame.placement, across, down);
+    placement_crop(&result->frame.placement, area_of_image(image.shape));
+}
+
+static void add_stretched_result(Task *task, Image image, int level) {
+    Shape base = task->input.whole;
+    add_scaled_result(task, image, level, (double)image.shape.width / (double)base.width,
+                      (double)image.shape.height / (double)base.height);
+}
+
+static bool covers(Shape shape, Size size) {
+    return shape.width >= size.width && shape.height >= size.height;
+}
+
+// 1 at the scale of level `upper`, falling to 0 at half that scale.
+static double trilinear_share(Shape base, Size size, size_t upper) {
+    double scale =
+        ((double)size.width / (double)base.width + (double)size.height / (double)base.height) / 2;
+    return fmin(fmax(ldexp(scale, (int)upper + 1) - 1, 0), 1);
+}
+
+static void make_size(Task *task, Levels *stack, const PyramidSettings *settings) {
+    Executor *exec = task->exec;
+    Shape base = task->input.pixels.shape;
+    Size size = settings->size;
+    if (!covers(base, size)) {
+        fail(exec->report, "--size %zux%zu exceeds the image's %zux%zu; a pyramid only shrinks",
+             size.width, size.height, base.width, base.height);
+        return;
+    }
+    size_t upper = 0;
+    while (upper + 1 < stack->count && covers(stack->levels[upper + 1].shape, size))
+        upper++;
+    Shape wanted = resized(base, size.width, size.height);
+    bool is_level = same_shape(stack->levels[upper].shape, wanted);
+    bool mixes = settings->interpolation == INTERP_TRILINEAR && upper + 1 < stack->count;
+    double share = mixes && !is_level ? trilinear_share(base, size, upper) : 1;
+    stack->count = upper + (share < 1 ? 2 : 1);
+    if (is_level) {
+        build_levels(exec, stack);
+        add_stretched_result(task, stack->levels[upper], NO_LEVEL);
+        return;
+    }
+
+    if (filter_averages(stack->rule.reduction.filter) &&
+        sample_to_skip(stack->rule.nodata, base.type, &(SkippedSample){0}))
+        add_warning(
+            exec->report,
+            "--size blends the no-data value with its neighbours; use --filter nearest, or the size of a level");
+    Image target = exec_alloc_image(exec, wanted);
+    size_t mark = exec_mark(exec);
+    build_levels(exec, stack);
+    Reduction reduction = stack->rule.reduction;
+    Resampling job = {.upper = stack->levels[upper],
+                      .lower = stack->levels[stack->count - 1],
+                      .target = target,
+                      .upper_share = share,
+                      .takes_nearest = !filter_averages(reduction.filter),
+                      .alpha_weighted = reduction.alpha_weighted && has_alpha(base),
+                      .curve = reduction.srgb ? srgb_curve(base.type) : NULL};
+    KERNELS(exec, pyramid)->resample(exec, &job);
+    exec_release(exec, mark);
+    add_stretched_result(task, target, NO_LEVEL);
+}
+
+static void apply(const void *context, Task *task) {
+    const PyramidSettings *settings = context;
+    Levels stack = all_levels(settings, &task->input);
+    declare_halving(task, stack.rule.reduction.filter);
+    if (settings->size.width) {
+        make_size(task, &stack, settings);
+        return;
+    }
+    keep_levels_asked_for(&stack, settings, task->exec->report);
+    size_t first = settings->no_base;
+    if (settings->atlas && first < stack.count) {
+        make_atlas(task, &stack, first);
+        return;
+    }
+    build_levels(task->exec, &stack);
+    for (size_t level = first; level < stack.count; level++) {
+        double scale = ldexp(1, -(int)level);
+        if (stack.rule.reduction.filter == FILTER_AREA)
+            add_stretched_result(task, stack.levels[level], (int)level);
+        else
+            add_scaled_result(task, stack.levels[level], (int)level, scale, scale);
+    }
+}
+
+const Operation pyramid_operation = {
+    .apply = apply, .moves_pixels = true, .leaves_input_unchanged = true};

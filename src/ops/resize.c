@@ -1,0 +1,165 @@
+#include "ops/resize.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "kernels/fill.h"
+#include "ops/halving.h"
+
+// Returns side * wanted / other, rounded half up, and at least 1.
+static size_t in_proportion(size_t side, size_t wanted, size_t other) {
+    return max_size((2 * side * wanted + other) / (2 * other), 1);
+}
+
+static Size size_of_picture(const ResizeSettings *settings, size_t index, Shape from) {
+    const double *sides = settings->sides[index];
+    // As a double, 0.35 is a little too small, but 10 times it has to round to 4.
+    if (settings->mode == MODE_SCALE)
+        return (Size){(size_t)fmax((double)from.width * sides[0] * (1 + 0x1p-50) + 0.5, 1),
+                      (size_t)fmax((double)from.height * sides[1] * (1 + 0x1p-50) + 0.5, 1)};
+    Size bound = {(size_t)sides[0], (size_t)sides[1]};
+    if (settings->mode == MODE_SIZE)
+        return bound;
+    if (settings->mode == MODE_FIT && !settings->enlarge && from.width <= bound.width &&
+        from.height <= bound.height)
+        return (Size){from.width, from.height};
+    bool is_wider = from.width * bound.height > from.height * bound.width;
+    return is_wider == (settings->mode == MODE_COVER)
+               ? (Size){in_proportion(from.width, bound.height, from.height), bound.height}
+               : (Size){bound.width, in_proportion(from.height, bound.width, from.width)};
+}
+
+// A result, and where the picture lies in it.
+typedef struct {
+    Image whole, picture;
+    size_t left, top;
+} Target;
+
+static Target make_target(const ResizeSettings *settings, size_t index, Task *task) {
+    Executor *exec = task->exec;
+    Shape from = task->input.whole;
+    Size size = size_of_picture(settings, index, from), outer = size;
+    if (settings->mode == MODE_LETTERBOX)
+        outer = (Size){(size_t)settings->sides[index][0], (size_t)settings->sides[index][1]};
+    if (saturating_product(outer.width, outer.height) > settings->max_pixels)
+        fail(exec->report,
+             "the result would be %zux%zu, more than %" PRIu64 " pixels; raise --max-pixels",
+             outer.width, outer.height, settings->max_pixels);
+    else if (max_size(max_size(from.width, from.height), max_size(outer.width, outer.height)) >
+             MAX_SIDE)
+        fail(exec->report, "resize takes and gives sides of at most %d pixels", MAX_SIDE);
+    Target target = {.whole = exec_alloc_image(exec, resized(from, outer.width, outer.height)),
+                     .left = (outer.width - size.width) / 2,
+                     .top = (outer.height - size.height) / 2};
+    target.picture = image_window(&target.whole, target.left, target.top, size.width, size.height);
+    PixelValue padding = {0};
+    if (settings->mode == MODE_LETTERBOX && settings->background)
+        value_to_pixel(settings->background, from, task->input.metadata.maxval, &padding,
+                       exec->report);
+    if (!same_shape(target.picture.shape, target.whole.shape))
+        KERNELS(exec, fill)->fill(exec, &target.whole, &padding);
+    return target;
+}
+
+static ResizeRule rule_for(const ResizeSettings *settings, Task *task) {
+    const Frame *input = &task->input;
+    ResizeFilter usual = palette_size(input) ? RESIZE_BY_NEAREST : RESIZE_BY_LANCZOS;
+    ResizeFilter filter =
+        settings->filter == FILTER_NOT_GIVEN ? usual : (ResizeFilter)settings->filter;
+    task->keeps_profile = task->keeps_maxval = true;
+    task->keeps_palette = filter == RESIZE_BY_NEAREST;
+    if (palette_size(input) && !task->keeps_palette)
+        add_warning(task->exec->report,
+                    "blending palette indices gives other labels; use --filter nearest");
+    if (!task->keeps_palette &&
+        sample_to_skip(input->metadata.nodata, input->whole.type, &(SkippedSample){0}))
+        add_warning(
+            task->exec->report,
+            "resize blends the no-data value with its neighbours; use --filter nearest, or pyramid");
+    return (ResizeRule){.filter = filter,
+                        .srgb = settings->srgb,
+                        .maxval = input->metadata.maxval,
+                        .cache = settings->cache,
+                        .has_extra_band = input->metadata.has_extra_band};
+}
+
+static void add_target(Task *task, const Target *target, size_t index, size_t count) {
+    Result *result = add_result(task, target->whole, NO_LEVEL);
+    if (!result)
+        return;
+    Shape from = task->input.whole, to = target->picture.shape;
+    placement_scale(&result->frame.placement, (double)to.width / (double)from.width,
+                    (double)to.height / (double)from.height);
+    placement_shift(&result->frame.placement, (double)target->left, (double)target->top);
+    result->part = index;
+    result->frame.is_shared = false;
+    if (count > 1)
+        number_result(&result->frame.name, index, count);
+}
+
+typedef struct {
+    Gatherer gatherer;
+    size_t count;
+    Target targets[MAX_SIZES];
+    Resizer resizers[MAX_SIZES];
+} Resizing;
+
+// Returns the arena's mark above the targets, since only they outlive the resizing.
+static size_t begin_resizing(Resizing *resizing, const ResizeSettings *settings, Task *task,
+                             size_t strip_rows) {
+    ResizeRule rule = rule_for(settings, task);
+    resizing->count = settings->count;
+    for (size_t i = 0; i < settings->count; i++)
+        resizing->targets[i] = make_target(settings, i, task);
+    size_t mark = exec_mark(task->exec);
+    for (size_t i = 0; i < settings->count && !failed(task->exec->report); i++)
+        if (!same_shape(resizing->targets[i].picture.shape, task->input.whole))
+            resizing->resizers[i] = resizer_open(task->exec, &rule, task->input.whole, strip_rows,
+                                                 &resizing->targets[i].picture);
+    return mark;
+}
+
+static void resize_strip(Resizing *resizing, Task *task, const Image *strip, size_t top) {
+    Shape from = task->input.whole;
+    for (size_t i = 0; i < resizing->count && !failed(task->exec->report); i++) {
+        const Target *target = &resizing->targets[i];
+        if (same_shape(target->picture.shape, from)) {
+            Image rows = image_window(&target->picture, 0, top, from.width, strip->shape.height);
+            exec_copy_image(task->exec, &rows, strip);
+        } else {
+            resizer_take(&resizing->resizers[i], strip);
+        }
+        if (top + strip->shape.height == from.height)
+            add_target(task, target, i, resizing->count);
+    }
+}
+
+static void apply(const void *settings, Task *task) {
+    Resizing resizing;
+    size_t mark = begin_resizing(&resizing, settings, task, task->input.whole.height);
+    resize_strip(&resizing, task, &task->input.pixels, 0);
+    exec_release(task->exec, mark);
+}
+
+static void take_strip(Gatherer *gatherer, Task *task) {
+    const RowWindow *input = &gatherer->input;
+    Image strip = rows_in_window(input, input->top, input->filled - input->top);
+    resize_strip((Resizing *)gatherer, task, &strip, input->top);
+    gatherer->keep_from = input->filled;
+}
+
+static Gatherer *gather(const void *settings, Task *task, size_t strip_rows) {
+    Resizing *resizing = array_of_zeros(1, sizeof *resizing, task->exec->report);
+    if (!resizing)
+        return NULL;
+    Shape from = task->input.whole;
+    begin_resizing(resizing, settings, task, strip_rows);
+    resizing->gatherer = (Gatherer){
+        .input.buffer = exec_alloc_image(task->exec, resized(from, from.width, strip_rows)),
+        .max_results = resizing->count,
+        .take = take_strip};
+    return &resizing->gatherer;
+}
+
+const Operation resize_operation = {
+    .apply = apply, .moves_pixels = true, .leaves_input_unchanged = true, .gather = gather};

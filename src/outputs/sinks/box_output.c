@@ -1,0 +1,99 @@
+#include "outputs/sinks/box_files.h"
+#include "outputs/sinks/collectors.h"
+#include "rects/formats/write.h"
+
+typedef struct {
+    Collector collector;
+    RunOutputs *run;
+    BoxFormat format;
+    SizedInput inputs[];
+} BoxOutput;
+
+static BoxFormat choose_box_format(const Declarations *declared, Report *report) {
+    const char *path = declared->boxes.output;
+    bool is_stream = is_standard_stream(path);
+    BoxFormat by_name = is_stream ? BOXES_CSV : box_format_of_output(path);
+    BoxFormat format =
+        declared->boxes.output_format == BOXES_DETECT ? by_name : declared->boxes.output_format;
+    if (format != BOXES_DETECT && format != BOXES_CSV && declared->boxes.are_grouped_by_default)
+        fail_as(report, FAILURE_USAGE,
+                "grouping by default would drop every lone box from the %s output; add "
+                "--nms 1 --shapes to keep all boxes and shapes, --nms 0.5 to drop duplicates, or "
+                "--min-neighbors 1 to merge clusters and drop the rest",
+                format == BOXES_COCO ? "COCO" : "YOLO");
+    else if (format == BOXES_DETECT)
+        fail_as(report, FAILURE_USAGE,
+                "'%s' is no .json or .csv file and no folder; choose a format with --to", path);
+    else if (format == BOXES_YOLO && by_name != BOXES_YOLO)
+        fail_as(report, FAILURE_USAGE, "YOLO has a file for each image; give -o a folder");
+    else if (!is_stream && format != by_name && by_name != BOXES_DETECT && by_name != BOXES_YOLO)
+        fail_as(report, FAILURE_USAGE, "--to contradicts the extension of '%s'; drop one of them",
+                path);
+    return format;
+}
+
+static bool check_for_yolo(const BoxSet *set, Report *report) {
+    for (const SetImage *image = set->images.items; image < set->images.items + set->images.count;
+         image++) {
+        const char *name = names_text(&set->names, image->name).start;
+        if (!*name || (image->box_count && !(image->width && image->height)))
+            return fail_as(report, FAILURE_USAGE,
+                           "YOLO needs the name and size of %s; give the images with --images DIR",
+                           *name ? name : "each image");
+    }
+    return true;
+}
+
+static void add(Collector *collector, const Outcome *outcome) {
+    ((BoxOutput *)collector)->inputs[outcome->index].shape = outcome->piece->whole.input.whole;
+}
+
+static void finish(Collector *collector, Report *report) {
+    BoxOutput *output = (BoxOutput *)collector;
+    const Job *job = output->run->job;
+    const char *path = job->declared.boxes.output;
+    BoxSet set = {0};
+    bool is_collected = job->commands->command->collect_boxes(
+        job->commands->settings, output->inputs, output->run->count, &set, report);
+    if (is_collected && is_standard_stream(path))
+        (void)(write_boxes(&set, output->format, stdout) || fail_out_of_memory(report));
+    else if (is_collected && (output->format != BOXES_YOLO || check_for_yolo(&set, report)))
+        write_box_files(&set, &job->declared.boxes.first->catalogue, path, output->format,
+                        &output->run->store, report);
+    box_set_release(&set);
+}
+
+// The splits of a data set may hold the same names, and so may the folders or lists of one split.
+static bool need_whole_paths(const InputList *inputs, Report *report) {
+    Names names = {0};
+    bool is_needed = false;
+    for (uint32_t i = 0; i < inputs->count && !is_needed; i++)
+        is_needed =
+            inputs->items[i].split != inputs->items[0].split ||
+            names_add(&names, span_of(input_name(&inputs->items[i]).relative_path), report) != i;
+    names_release(&names);
+    return is_needed;
+}
+
+Collector *box_output_open(RunOutputs *outputs, Report *report) {
+    const Job *job = outputs->job;
+    const char *path = job->declared.boxes.output;
+    BoxFormat format = choose_box_format(&job->declared, report);
+    if (failed(report) ||
+        !(is_standard_stream(path) || check_box_files(path, format, &outputs->store, report)))
+        return NULL;
+    if (job->request.operand_count && !outputs->count)
+        fail_at(report, job->request.operands[0], 0, "no images, so nothing was written");
+    BoxOutput *output =
+        array_of_zeros(1, sizeof *output + outputs->count * sizeof(SizedInput), report);
+    if (!output)
+        return NULL;
+    *output =
+        (BoxOutput){.collector = {.add = add, .finish = finish}, .run = outputs, .format = format};
+    bool has_whole_paths = need_whole_paths(&outputs->inputs, report);
+    for (size_t i = 0; i < outputs->count; i++) {
+        InputName name = input_name(&outputs->inputs.items[i]);
+        output->inputs[i].name = has_whole_paths ? (InputName){name.path, name.path} : name;
+    }
+    return &output->collector;
+}

@@ -1,0 +1,116 @@
+#include "outputs/sinks/input_sink.h"
+
+#include "outputs/files/in_place.h"
+
+InputSink input_sink_open(RunOutputs *run, Outcome *outcome) {
+    TileLayout layout = job_layout(run->job);
+    const SinkKind *kind = !job_last_command(run->job)->operation ? NULL
+                           : layout == LAYOUT_FILES               ? &file_sink
+                           : layout == LAYOUT_COG                 ? &cog_sink
+                                                                  : &tile_folder_sink;
+    return (InputSink){.sink.put = kind ? kind->put : NULL,
+                       .kind = kind,
+                       .run = run,
+                       .input = &run->inputs.items[outcome->index],
+                       .outcome = outcome};
+}
+
+static void forget_plan(InputSink *sink) {
+    while (sink->destinations.count)
+        free((void *)sink->destinations.items[--sink->destinations.count].path);
+    sink->outcome->outputs.count = 0;
+    free(sink->state);
+    sink->state = NULL;
+}
+
+void input_sink_close(InputSink *sink) {
+    forget_plan(sink);
+    free(sink->destinations.items);
+    free(sink->outcome->outputs.items);
+}
+
+bool name_result(const InputSink *sink, const Result *result, const char *extension,
+                 char path[PATH_MAX]) {
+    return naming_expand(&sink->run->naming, sink->input, result, extension, path) ||
+           fail(&sink->outcome->report, "the output's path is too long");
+}
+
+Result pyramid_as_result(const InputSink *sink) {
+    const Task *task = &counted_input(sink)->task;
+    Result result = task->results.items[0];
+    result.frame.whole = task->tiled;
+    return result;
+}
+
+Destination *add_destination(InputSink *sink, const char *start, const char *ending,
+                             bool is_named) {
+    Report *report = &sink->outcome->report;
+    char *path = ARRAY_RESERVE(sink->destinations, 1, report)
+                     ? array_of_zeros(strlen(start) + strlen(ending) + 1, 1, report)
+                     : NULL;
+    if (!path)
+        return NULL;
+    stpcpy(stpcpy(path, start), ending);
+    Destination *destination = &sink->destinations.items[sink->destinations.count++];
+    *destination = destination_at(&sink->run->store, path, is_named);
+    return destination;
+}
+
+void list_output(InputSink *sink, Shape shape, int level) {
+    const Destination *newest = &sink->destinations.items[sink->destinations.count - 1];
+    Output output = {
+        .path = newest->path, .shape = shape, .level = level, .existed = newest->exists};
+    (void)ARRAY_APPEND(sink->outcome->outputs, output, &sink->outcome->report);
+}
+
+static bool should_skip(InputSink *sink) {
+    bool all_exist = sink->destinations.count > 0 && !sink->run->naming.is_stream;
+    for (size_t i = 0; i < sink->destinations.count; i++)
+        all_exist &= sink->destinations.items[i].exists;
+    if (!all_exist || sink->run->job->request.skip_existing)
+        return all_exist && sink->kind->is_finished(sink);
+    if (!sink->input->is_alias || strcmp(path_extension(sink->destinations.items[0].path),
+                                         path_extension(sink->input->path)) != 0)
+        return false;
+    add_warning(&sink->outcome->report,
+                "skipped, since a link makes it one file with an earlier input");
+    return true;
+}
+
+bool input_sink_plan(InputSink *sink) {
+    Report *report = &sink->outcome->report;
+    if (!sink->kind || failed(report))
+        return !failed(report);
+    forget_plan(sink);
+    sink->kind->plan(sink, report);
+    if (failed(report) || (sink->outcome->skipped = should_skip(sink)))
+        return false;
+    for (size_t i = 0; i < sink->destinations.count && !failed(report); i++) {
+        Destination *destination = &sink->destinations.items[i];
+        if (destination->is_folder || !destination_check(destination, sink->input, report))
+            continue;
+        if (sink->kind != &file_sink && destination->exists &&
+            !S_ISREG(destination->status.st_mode))
+            fail_at(report, destination->path, 0, "cannot write: it is not a regular file");
+        if (destination->replacement == REPLACES_OWN_INPUT)
+            check_edit_in_place(counted_input(sink)->source, counted_input(sink)->format, report);
+    }
+    if (sink->kind->check && !failed(report))
+        sink->kind->check(sink, report);
+    return !failed(report);
+}
+
+void input_sink_begin(InputSink *sink) {
+    if (sink->kind && sink->kind->begin)
+        sink->kind->begin(sink, &sink->outcome->report);
+}
+
+void input_sink_end(InputSink *sink) {
+    Report *report = &sink->outcome->report;
+    if (sink->kind && sink->kind->end)
+        sink->kind->end(sink, report);
+    else if (!failed(report))
+        destinations_commit(sink->destinations.items, sink->destinations.count, report);
+    for (size_t i = 0; i < sink->destinations.count; i++)
+        destination_discard(&sink->destinations.items[i]);
+}
