@@ -2,7 +2,8 @@
 
 enum {
     EXACT_BUCKETS = 128,
-    BUCKETS = EXACT_BUCKETS + 9 * 16, // then sixteen for each doubling, up to 65535
+    // Larger weights get sixteen buckets for each doubling, up to 65535.
+    BUCKETS = EXACT_BUCKETS + 9 * 16,
     SYMBOL_MASK = (1 << HUFFMAN_SYMBOL_BITS) - 1,
 };
 
@@ -12,28 +13,28 @@ static uint32_t bucket_of(uint32_t weight) {
     return weight < EXACT_BUCKETS ? weight : coarse;
 }
 
-// A counting sort that leaves a few neighbours for an insertion sort. This runs for every strip,
-// where qsort would take as long as all the rest.
+// Sorts the keys with a counting sort, and orders the few that share a bucket with an insertion
+// sort. This runs for every strip, where qsort would take as long as all the other work.
 static void sort_keys(const uint32_t *keys, uint32_t count, uint32_t *sorted) {
-    uint16_t buckets[HUFFMAN_MAX_SYMBOLS], places[BUCKETS + 1] = {0};
+    uint16_t buckets[HUFFMAN_MAX_SYMBOLS], bucket_starts[BUCKETS + 1] = {0};
     uint32_t top = 0;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t bucket = bucket_of(keys[i] >> HUFFMAN_SYMBOL_BITS);
         buckets[i] = (uint16_t)bucket;
-        places[bucket + 1]++;
+        bucket_starts[bucket + 1]++;
         top = bucket > top ? bucket : top;
     }
     for (uint32_t bucket = 1, sum = 0; bucket <= top; bucket++) {
-        sum += places[bucket];
-        places[bucket] = (uint16_t)sum;
+        sum += bucket_starts[bucket];
+        bucket_starts[bucket] = (uint16_t)sum;
     }
     for (uint32_t i = 0; i < count; i++)
-        sorted[places[buckets[i]]++] = keys[i];
+        sorted[bucket_starts[buckets[i]]++] = keys[i];
     for (uint32_t i = 1; i < count; i++) {
-        uint32_t key = sorted[i], place = i;
-        for (; place > 0 && sorted[place - 1] > key; place--)
-            sorted[place] = sorted[place - 1];
-        sorted[place] = key;
+        uint32_t key = sorted[i], position = i;
+        for (; position > 0 && sorted[position - 1] > key; position--)
+            sorted[position] = sorted[position - 1];
+        sorted[position] = key;
     }
 }
 
@@ -103,7 +104,8 @@ void deflate_plan_block(DeflateBlock *block, const uint32_t counts[DEFLATE_SYMBO
 }
 
 void deflate_put_header(BitWriter *shared_writer, const DeflateBlock *block, bool is_last) {
-    BitWriter writer = *shared_writer; // a copy stays in registers
+    // A local copy can stay in registers.
+    BitWriter writer = *shared_writer;
     put_codeword(&writer, deflate_opening(is_last, block->symbols));
     for (uint32_t field = 0; field < DEFLATE_PRECODE_FIELDS; field++)
         put_bits(&writer, block->precode[deflate_precode_symbol(field)].length,

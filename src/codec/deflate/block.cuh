@@ -1,5 +1,5 @@
-// A block of threads makes one deflate block's code and header. Each thread looks after one symbol,
-// so there must be at least HUFFMAN_MAX_SYMBOLS of them.
+// A thread block builds one deflate block's code and header. Each thread handles one symbol, so
+// there must be at least HUFFMAN_MAX_SYMBOLS threads.
 #pragma once
 
 #include "gpu/block_scan.cuh"
@@ -8,7 +8,7 @@ extern "C" {
 #include "codec/deflate/symbols.h"
 }
 
-// Half the size of a Codeword, and one load.
+// This is a Codeword packed into one word, so that it takes half the memory and a single load.
 struct PackedCodeword {
     unsigned packed;
 
@@ -21,7 +21,7 @@ struct PackedCodeword {
     }
 };
 
-// Threads write side by side into zeroed shared memory, each from its own bit on.
+// Threads write side by side into zeroed shared memory, each starting at its own bit.
 struct SharedBitWriter {
     unsigned *next;
     unsigned pending = 0, pending_length;
@@ -56,7 +56,8 @@ __device__ __forceinline__ void put_at(unsigned *words, unsigned bit, Codeword w
 struct SharedDeflateBlock {
     PackedCodeword code[HUFFMAN_MAX_SYMBOLS], precode[DEFLATE_PRECODE_SYMBOLS];
     unsigned symbols;
-    // The lengths that the header lists, and a bit for each that differs from the one before.
+    // `listed` holds the codeword lengths that the header lists. `changes` has a bit set for each
+    // length that differs from the one before it.
     uint8_t listed[HUFFMAN_MAX_SYMBOLS];
     unsigned changes[HUFFMAN_MAX_SYMBOLS / WARP_LANES + 1];
 };
@@ -68,7 +69,8 @@ struct CodeScratch {
     HuffmanTree tree;
 };
 
-// `count` is that of the calling thread's symbol, or 0. Ends with a barrier.
+// Builds a Huffman code. `count` is how often the calling thread's symbol occurs, or 0 if the
+// thread has none. The function ends with a barrier.
 __device__ __forceinline__ void build_code(unsigned count, unsigned symbols, unsigned limit,
                                            CodeScratch &scratch, PackedCodeword *code) {
     unsigned symbol = threadIdx.x, warp = symbol / WARP_LANES, lane = symbol % WARP_LANES;
@@ -116,7 +118,8 @@ __device__ __forceinline__ void build_code(unsigned count, unsigned symbols, uns
     __syncthreads();
 }
 
-// Visits the header tokens of the row of equal lengths that starts at the calling thread's, if any.
+// If a run of equal codeword lengths starts at the calling thread's index, visits that run's header
+// tokens.
 template <typename Visit>
 __device__ __forceinline__ void for_header_tokens(const SharedDeflateBlock &block, Visit visit) {
     unsigned first = threadIdx.x, word = first / WARP_LANES, lane = first % WARP_LANES;
@@ -148,7 +151,8 @@ __device__ __forceinline__ void list_lengths(SharedDeflateBlock &block) {
         block.changes[at / WARP_LANES] = changes;
 }
 
-// `count` is that of the calling thread's symbol, or 0. Returns the bits of its header tokens.
+// Builds the block's code and precode, and returns the size in bits of the calling thread's header
+// tokens. `count` is how often the thread's symbol occurs, or 0 if it has none.
 __device__ __forceinline__ unsigned plan_block(SharedDeflateBlock &block, unsigned count,
                                                CodeScratch &scratch) {
     unsigned symbol = threadIdx.x, *counts = scratch.token_counts;
@@ -173,7 +177,8 @@ __device__ __forceinline__ unsigned plan_block(SharedDeflateBlock &block, unsign
     return bits;
 }
 
-// `tokens_before` is the bits of the header tokens of all earlier threads.
+// Writes the block's header. `tokens_before` is the size in bits of the header tokens of all
+// earlier threads.
 __device__ __forceinline__ void put_header(unsigned *words, unsigned bit,
                                            const SharedDeflateBlock &block, unsigned tokens_before,
                                            bool is_last) {

@@ -1,4 +1,4 @@
-// One deflate block's code and header, from how often each symbol occurs.
+// These functions build one deflate block's Huffman code and header from the counts of its symbols.
 #pragma once
 
 #include <endian.h>
@@ -6,7 +6,7 @@
 
 #include "codec/deflate/symbols.h"
 
-// It stores eight bytes at a time, so it needs that much room past its last bit.
+// A BitWriter stores eight bytes at a time, so its buffer needs that much room past the last bit.
 typedef struct {
     uint8_t *next;
     uint64_t pending;
@@ -35,8 +35,9 @@ typedef struct {
     uint32_t header_tokens, symbols;
 } DeflateBlock;
 
-// `counts` includes the end of the block, and at least one literal.
+// Builds the block's code and header. `counts` must include the end-of-block symbol and at least
+// one literal.
 void deflate_plan_block(DeflateBlock *block, const uint32_t counts[DEFLATE_SYMBOLS]);
 void deflate_put_header(BitWriter *writer, const DeflateBlock *block, bool is_last);
-// Up to where the block's `size` bytes go, which is on a byte boundary.
+// Writes the header of a stored block. The block's `size` bytes follow it, on a byte boundary.
 void deflate_put_stored_header(BitWriter *writer, uint32_t size, bool is_last);

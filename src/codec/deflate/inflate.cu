@@ -1,16 +1,19 @@
-// Makes the bytes of a stream that has been surveyed. Each byte has a cell, which holds its value
-// or the distance to an earlier byte that has the same. Following those is the only serial part of
-// deflate, and pointer jumping makes it short.
+// These kernels produce the bytes of a stream that inflate_survey.cuh has surveyed. Each byte has a
+// cell, which holds either its value or the distance to an earlier byte of the same value.
+// Following those distances is the only serial part of deflate, and pointer jumping makes it short.
 #include "codec/deflate/inflate_survey.cuh"
 
 namespace {
 
-constexpr unsigned KNOWN = 1u << 31; // in a cell that holds a value
+constexpr unsigned KNOWN = 1u << 31; // set in a cell that holds a value
 constexpr unsigned TILE_THREADS = 256, CELLS_PER_THREAD = 8,
                    TILE_CELLS = TILE_THREADS * CELLS_PER_THREAD;
-constexpr unsigned INPUT_BYTES_PER_WINDOW = 512, SPARE_WINDOWS = 32; // smaller blocks are declined
+// These set how many windows there is room for. A stream of smaller blocks runs out, and is
+// declined.
+constexpr unsigned INPUT_BYTES_PER_WINDOW = 512, SPARE_WINDOWS = 32;
 
-// The cells start as zero. A match fills only its first, and its first in each further tile.
+// Writes one window's tokens into the cells, which start as zero. A match fills only its first
+// cell, and the first cell of the next tile if it reaches into that.
 __device__ __forceinline__ void write_tokens(unsigned index, const Survey &survey, unsigned *cells,
                                              unsigned history) {
     if (index >= survey.verdict->window_count)
@@ -31,8 +34,8 @@ __device__ __forceinline__ void write_tokens(unsigned index, const Survey &surve
     __syncthreads();
     if (threadIdx.x >= window.threads)
         return;
-    unsigned place = window.places[threadIdx.x], bit = low_bits_of(place, OVERRUN_BITS),
-             at = base + (place >> OVERRUN_BITS);
+    unsigned position = window.thread_starts[threadIdx.x],
+             bit = low_bits_of(position, OVERRUN_BITS), at = base + (position >> OVERRUN_BITS);
     bool is_unsound = false;
     text.walk(bit, [&](Token token) {
         is_unsound |= token.distance > at + history;
@@ -51,15 +54,15 @@ struct TileShared {
     uint64_t sums[TILE_THREADS / WARP_LANES];
 };
 
-// A thread's cells lie a block's width apart.
+// These are the calling thread's cells, which lie TILE_THREADS apart.
 struct OwnCells {
     unsigned at[CELLS_PER_THREAD];
 
-    static __device__ __forceinline__ unsigned place(unsigned i) {
+    static __device__ __forceinline__ unsigned position(unsigned i) {
         return i * TILE_THREADS + threadIdx.x;
     }
 
-    // Where the cell that this one points to points.
+    // Makes one jump. `target` is the content of the cell that cell `i` points to.
     __device__ __forceinline__ void jump(unsigned i, unsigned target) {
         at[i] = target & KNOWN ? target : at[i] + target;
     }
@@ -70,20 +73,20 @@ __device__ __forceinline__ OwnCells spread_matches(TileShared &shared, const uns
     OwnCells own;
 #pragma unroll
     for (unsigned i = 0; i < CELLS_PER_THREAD; i++)
-        own.at[i] = own.place(i) < count ? cells[own.place(i)] : KNOWN;
+        own.at[i] = own.position(i) < count ? cells[own.position(i)] : KNOWN;
 #pragma unroll
     for (unsigned i = 0; i < CELLS_PER_THREAD; i++) {
-        shared.cells[own.place(i)] = own.at[i];
+        shared.cells[own.position(i)] = own.at[i];
         unsigned filled = __ballot_sync(ALL_LANES, own.at[i]);
         if (threadIdx.x % WARP_LANES == 0)
-            shared.filled[own.place(i) / WARP_LANES] = filled;
+            shared.filled[own.position(i) / WARP_LANES] = filled;
     }
     __syncthreads();
 #pragma unroll
     for (unsigned i = 0; i < CELLS_PER_THREAD; i++) {
         if (own.at[i])
             continue;
-        unsigned group = own.place(i) / WARP_LANES,
+        unsigned group = own.position(i) / WARP_LANES,
                  filled = low_bits_of(shared.filled[group], threadIdx.x % WARP_LANES);
         while (!filled)
             filled = shared.filled[--group];
@@ -97,39 +100,40 @@ __device__ __forceinline__ void jump_within_tile(TileShared &shared, OwnCells &o
         bool points_inside = false;
 #pragma unroll
         for (unsigned i = 0; i < CELLS_PER_THREAD; i++)
-            points_inside |= own.at[i] <= own.place(i);
+            points_inside |= own.at[i] <= own.position(i);
         if (!__syncthreads_or(points_inside))
             return;
 #pragma unroll
         for (unsigned i = 0; i < CELLS_PER_THREAD; i++)
-            shared.cells[own.place(i)] = own.at[i];
+            shared.cells[own.position(i)] = own.at[i];
         __syncthreads();
 #pragma unroll
         for (unsigned i = 0; i < CELLS_PER_THREAD; i++)
-            if (own.at[i] <= own.place(i))
-                own.jump(i, shared.cells[own.place(i) - own.at[i]]);
+            if (own.at[i] <= own.position(i))
+                own.jump(i, shared.cells[own.position(i) - own.at[i]]);
     }
 }
 
-// Earlier tiles change their cells meanwhile, but whatever a cell holds is true. One that is still
-// zero leaves the jump for the next round.
+// Follows the distances that lead into earlier tiles. Those tiles change their cells meanwhile, but
+// every value that a cell ever holds is valid. If a cell is still zero, the jump is tried again in
+// the next round.
 __device__ __forceinline__ void jump_across_tiles(OwnCells &own, volatile unsigned *cells,
                                                   unsigned count) {
 #pragma unroll
     for (unsigned i = 0; i < CELLS_PER_THREAD; i++)
-        if (own.place(i) < count)
-            cells[own.place(i)] = own.at[i];
+        if (own.position(i) < count)
+            cells[own.position(i)] = own.at[i];
     for (unsigned all_known = 0; !all_known;) {
         unsigned targets[CELLS_PER_THREAD];
 #pragma unroll
         for (unsigned i = 0; i < CELLS_PER_THREAD; i++)
-            targets[i] = own.at[i] & KNOWN ? 0 : cells[int(own.place(i) - own.at[i])];
+            targets[i] = own.at[i] & KNOWN ? 0 : cells[int(own.position(i) - own.at[i])];
         all_known = KNOWN;
 #pragma unroll
         for (unsigned i = 0; i < CELLS_PER_THREAD; i++) {
             if (targets[i]) {
                 own.jump(i, targets[i]);
-                cells[own.place(i)] = own.at[i];
+                cells[own.position(i)] = own.at[i];
             }
             all_known &= own.at[i];
         }
@@ -150,9 +154,9 @@ __device__ __forceinline__ void resolve_tile(unsigned index, unsigned *cells, ui
     for (unsigned i = 0; i < CELLS_PER_THREAD; i++) {
         uint8_t value = uint8_t(own.at[i]);
         sum += value;
-        weighted += value * own.place(i);
-        if (own.place(i) < count)
-            target[first + own.place(i)] = value;
+        weighted += value * own.position(i);
+        if (own.position(i) < count)
+            target[first + own.position(i)] = value;
     }
     uint64_t both =
         block_scan(uint64_t{weighted} << 32 | sum, Plus{}, uint64_t{0}, shared.sums).total;

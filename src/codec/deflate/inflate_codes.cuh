@@ -1,4 +1,4 @@
-// A deflate block's header, its two Huffman codes, and the tokens that they spell.
+// This file reads a deflate block's header, builds its two Huffman codes, and decodes its tokens.
 #pragma once
 
 #include "gpu/block_scan.cuh"
@@ -7,13 +7,13 @@ extern "C" {
 #include "codec/deflate/symbols.h"
 }
 
-// The fixed codes have two symbols each that may not occur.
+// Each of the fixed codes has two symbols that are not allowed in a stream.
 constexpr unsigned LENGTH_SYMBOLS = 288, DISTANCE_SYMBOLS = 32, USABLE_DISTANCES = 30;
 constexpr unsigned CODE_LENGTHS = LENGTH_SYMBOLS + DISTANCE_SYMBOLS;
 constexpr unsigned MAX_CODE_LENGTH = 15, WHOLE_CODE = 1 << MAX_CODE_LENGTH;
 constexpr unsigned STORED_BLOCK = 0, FIXED_BLOCK = 1, DYNAMIC_BLOCK = 2;
 
-// Past its end it reads as zeros.
+// This is the compressed input. Bits past its end read as zeros.
 struct InputBits {
     const unsigned *words;
     unsigned bits;
@@ -31,7 +31,8 @@ __device__ __forceinline__ unsigned low_bits_of(unsigned value, unsigned count) 
     return value & ((1u << count) - 1);
 }
 
-// `bit` follows a dynamic block's type. It is cheap, and few other places pass it.
+// Returns whether a plausible header with a complete precode starts at `bit`, which follows a
+// dynamic block's type. The test is cheap, and few false positions pass it.
 __device__ __forceinline__ bool has_sound_precode(InputBits input, unsigned bit) {
     unsigned sizes = input.peek(bit), fields = 4 + (sizes >> 10 & 15), share = 0;
     if ((sizes & 31) > DEFLATE_SYMBOLS - DEFLATE_FIRST_MATCH_SYMBOL ||
@@ -45,9 +46,9 @@ __device__ __forceinline__ bool has_sound_precode(InputBits input, unsigned bit)
     return share == 128;
 }
 
-// It is complete, so any bits start with a codeword.
+// The precode is known to be complete, so any string of bits starts with a codeword.
 struct Precode {
-    uint64_t counts = 0; // a byte for each length
+    uint64_t counts = 0; // how many codewords have each length, in one byte per length
     uint8_t sorted[DEFLATE_PRECODE_SYMBOLS];
 
     __device__ __forceinline__ Precode(InputBits input, unsigned bit, unsigned fields) {
@@ -57,29 +58,30 @@ struct Precode {
             lengths |= length << 3 * deflate_precode_symbol(field);
             counts += length ? uint64_t{1} << 8 * length : 0;
         }
-        uint64_t places = counts * 0x0101010101010100;
+        uint64_t offsets = counts * 0x0101010101010100;
         for (unsigned symbol = 0; symbol < DEFLATE_PRECODE_SYMBOLS; symbol++)
             if (unsigned length = unsigned(lengths >> 3 * symbol) & 7) {
-                sorted[uint8_t(places >> 8 * length)] = uint8_t(symbol);
-                places += uint64_t{1} << 8 * length;
+                sorted[uint8_t(offsets >> 8 * length)] = uint8_t(symbol);
+                offsets += uint64_t{1} << 8 * length;
             }
     }
 
     __device__ __forceinline__ unsigned symbol_at(unsigned bits, unsigned &length) const {
-        unsigned rest = __brev(bits) >> 25, place = 0;
+        unsigned rest = __brev(bits) >> 25, offset = 0;
         for (length = 1;; length++) {
             unsigned count = uint8_t(counts >> 8 * length), index = rest >> (7 - length);
             if (index < count)
-                return sorted[place + index];
-            place += count;
+                return sorted[offset + index];
+            offset += count;
             rest -= count << (7 - length);
         }
     }
 };
 
-// Reads a dynamic block's header from `bit` on, which has_sound_precode has passed, and moves that
-// past it. `lengths` start as zero, and may be null. Stricter than some decoders: both codes must
-// be complete, but for a distance code of one bit or none.
+// Reads the dynamic block's header at `bit`, which has passed has_sound_precode, and moves `bit`
+// past it. `lengths` starts as zeros, and may be null. This is stricter than some decoders: both
+// codes must be complete, except that the distance code may be empty or have a single codeword of
+// one bit.
 __device__ inline bool read_code_lengths(InputBits input, unsigned &bit, uint8_t *lengths) {
     unsigned sizes = input.peek(bit), fields = 4 + (sizes >> 10 & 15);
     unsigned symbols = DEFLATE_FIRST_MATCH_SYMBOL + (sizes & 31),
@@ -120,40 +122,41 @@ __device__ __forceinline__ uint8_t fixed_code_length(unsigned index) {
     return index < 144 ? 8 : index < 256 ? 9 : index < 280 ? 7 : index < LENGTH_SYMBOLS ? 8 : 5;
 }
 
-// An entry is a symbol above the four bits of its codeword's length.
+// A table entry holds its codeword's length in the low four bits, and the symbol above those.
 template <unsigned SYMBOLS, unsigned FAST_BITS>
 struct HuffmanCode {
-    uint16_t fast[1 << FAST_BITS]; // 0 for a longer codeword
+    uint16_t fast[1 << FAST_BITS]; // 0 where the codeword is longer than FAST_BITS
     uint16_t sorted[SYMBOLS];
-    // For each length: where its codewords end, as 15 bits, and its first place in `sorted`.
-    unsigned ends[MAX_CODE_LENGTH + 1], places[MAX_CODE_LENGTH + 1];
+    // For each length, `ends` holds the end of its range of codewords, left-aligned in 15 bits, and
+    // `offsets` holds the index of its first symbol in `sorted`.
+    unsigned ends[MAX_CODE_LENGTH + 1], offsets[MAX_CODE_LENGTH + 1];
 
-    // A warp's work.
+    // Sorts the symbols by codeword length. One whole warp calls this.
     __device__ __forceinline__ void sort(const uint8_t *lengths) {
         unsigned lane = threadIdx.x % WARP_LANES, ranks[SYMBOLS / WARP_LANES];
         if (lane <= MAX_CODE_LENGTH)
-            places[lane] = 0;
+            offsets[lane] = 0;
 #pragma unroll
         for (unsigned i = 0; i < COUNT_OF(ranks); i++) {
             unsigned length = lengths[i * WARP_LANES + lane],
                      alike = __match_any_sync(ALL_LANES, length);
             __syncwarp();
-            ranks[i] = places[length] + __popc(low_bits_of(alike, lane));
+            ranks[i] = offsets[length] + __popc(low_bits_of(alike, lane));
             __syncwarp();
             if (alike >> lane == 1)
-                places[length] = ranks[i] + 1;
+                offsets[length] = ranks[i] + 1;
         }
         __syncwarp();
-        unsigned count = lane && lane <= MAX_CODE_LENGTH ? places[lane] : 0;
-        unsigned place = warp_scan(count, Plus{}) - count,
+        unsigned count = lane && lane <= MAX_CODE_LENGTH ? offsets[lane] : 0;
+        unsigned offset = warp_scan(count, Plus{}) - count,
                  end = warp_scan(count * (WHOLE_CODE >> lane), Plus{});
         if (lane <= MAX_CODE_LENGTH)
-            places[lane] = place, ends[lane] = end;
+            offsets[lane] = offset, ends[lane] = end;
         __syncwarp();
 #pragma unroll
         for (unsigned i = 0; i < COUNT_OF(ranks); i++)
             if (unsigned length = lengths[i * WARP_LANES + lane])
-                sorted[places[length] + ranks[i]] = uint16_t(i * WARP_LANES + lane);
+                sorted[offsets[length] + ranks[i]] = uint16_t(i * WARP_LANES + lane);
     }
 
     __device__ __forceinline__ unsigned search(unsigned bits, unsigned shortest, unsigned longest,
@@ -161,14 +164,15 @@ struct HuffmanCode {
         unsigned code = __brev(bits) >> (32 - MAX_CODE_LENGTH);
         for (unsigned length = shortest; length <= longest; length++)
             if (code < ends[length])
-                return unsigned{sorted[places[length] +
+                return unsigned{sorted[offsets[length] +
                                        ((code - ends[length - 1]) >> (MAX_CODE_LENGTH - length))]}
                            << 4 |
                        length;
         return missing;
     }
 
-    // Neighbouring threads take neighbouring codewords, so that their searches end together.
+    // Fills the fast table. Neighbouring threads take neighbouring codewords, so that their
+    // searches end together.
     __device__ __forceinline__ void fill() {
         for (unsigned code = threadIdx.x; code < COUNT_OF(fast); code += blockDim.x) {
             unsigned bits = __brev(code) >> (32 - FAST_BITS);
@@ -190,14 +194,15 @@ enum TokenKind : unsigned {
 
 struct Token {
     TokenKind kind;
-    unsigned size, distance, literal; // a literal has no distance
+    unsigned size, distance, literal; // `distance` is 0 for a literal
 };
 
 struct BlockCodes {
     HuffmanCode<LENGTH_SYMBOLS, 11> sizes;
     HuffmanCode<DISTANCE_SYMBOLS, 9> distances;
 
-    // The whole block calls it, once `lengths` can be read. Synchronise before using it.
+    // Builds both codes. The whole thread block calls this once `lengths` is ready, and must
+    // synchronise before it uses the codes.
     __device__ __forceinline__ void build(const uint8_t *lengths) {
         if (threadIdx.x < WARP_LANES)
             sizes.sort(lengths);

@@ -1,8 +1,9 @@
-// Finds where every token of a deflate stream starts, and where its bytes go, without making any.
+// The survey finds where every token of a deflate stream starts and where its bytes go, without
+// producing any bytes.
 //
-// The input is cut into segments. Each looks for the first place in it that reads as a dynamic
+// The input is cut into segments. Each segment looks for its first position that reads as a dynamic
 // block's header, and walks from there, block by block, until it comes to another segment's start.
-// A start is true if the walk from the stream's own start leads to it.
+// A start is true if the walk from the beginning of the stream leads to it.
 #pragma once
 
 #include "codec/deflate/inflate_codes.cuh"
@@ -13,27 +14,32 @@ extern "C" {
 
 constexpr unsigned WINDOW_THREADS = 256;
 constexpr unsigned SEGMENT_BITS = 8u * (64 << 10);
-// Odd, so that the subsequences of a warp lie in different banks.
+// The number of words is odd, so that the subsequences of a warp lie in different banks.
 constexpr unsigned SUBSEQUENCE_WORDS = 9, SUBSEQUENCE_BITS = 32 * SUBSEQUENCE_WORDS;
-constexpr unsigned OVERRUN_BITS = 6; // a token has at most 48
+// A token has at most 48 bits, so this many bits can say how far one runs past a subsequence's end.
+constexpr unsigned OVERRUN_BITS = 6;
 constexpr unsigned NOWHERE = UINT32_MAX;
 
-// A walk may take a round for so many bits, beyond the free ones. More is done sooner by the CPU.
+// A walk may take FREE_ROUNDS rounds, and one more for every BITS_PER_ROUND bits that it covers.
+// The CPU would be faster for a stream that needs more.
 constexpr unsigned FREE_ROUNDS = 2048, BITS_PER_ROUND = 2048, ROUNDS_PER_HEADER = 8;
 
 struct Segment {
-    unsigned start;     // NOWHERE if it has none
+    unsigned start;     // NOWHERE if no header was found
     unsigned end, size; // the end is NOWHERE if the walk failed
-    unsigned has_ended; // with the stream's last block
-    unsigned base;      // of its bytes, if it is true; else NOWHERE
+    unsigned has_ended; // set if the walk passed the stream's last block
+    unsigned base;      // the output offset if the start is true, or else NOWHERE
 };
 
-// Part of a block: a subsequence for each thread, or the bytes of a stored block.
+// A window is a part of a block. It holds either one subsequence for each thread, or the bytes of a
+// stored block.
 struct Window {
-    unsigned segment, offset; // of its bytes, in the segment's
+    unsigned segment, offset; // `offset` counts from the start of the segment's output
     unsigned bit, threads, stored_bytes;
     uint8_t lengths[CODE_LENGTHS];
-    unsigned places[WINDOW_THREADS]; // each thread's offset, above the bits before its first token
+    // The low OVERRUN_BITS bits say where a thread's first token starts in its subsequence. The
+    // bits above them are the thread's output offset.
+    unsigned thread_starts[WINDOW_THREADS];
 };
 
 struct Survey {
@@ -45,8 +51,9 @@ struct Survey {
     InflateVerdict *verdict;
 };
 
-// About one bit in 2,000 passes the first test. Reading a whole header takes long, so those of some
-// kilobytes are read together, spread over the warps.
+// About one bit position in 2,000 passes has_sound_precode. Reading a whole header takes long, so
+// the candidates from several kilobytes are collected, and then spread over the warps to be read
+// together.
 constexpr unsigned SEARCH_THREADS = 512, WORDS_PER_SEARCH = 8 * SEARCH_THREADS;
 
 static __device__ __forceinline__ void find_segment_start(unsigned index, const Survey &survey) {
@@ -61,17 +68,17 @@ static __device__ __forceinline__ void find_segment_start(unsigned index, const 
         __syncthreads();
         for (unsigned first = turn + 32 * threadIdx.x;
              first < min(turn + 32 * WORDS_PER_SEARCH, end); first += 32 * SEARCH_THREADS)
-            // Where the bits 0, 0 and 1 follow: a dynamic block that is not the last.
+            // A dynamic block that is not the last one starts with the bits 0, 0 and 1.
             for (unsigned bits =
                      ~input.peek(first) & ~input.peek(first + 1) & input.peek(first + 2);
                  bits; bits &= bits - 1) {
                 unsigned start = first + __ffs(int(bits)) - 1;
                 if (!has_sound_precode(input, start + DEFLATE_BLOCK_TYPE_BITS))
                     continue;
-                unsigned place = atomicAdd(&likely_count, 1u);
-                if (place <
-                    SEARCH_THREADS) // a start that is missed only lengthens the walk before it
-                    likely[place] = start;
+                unsigned slot = atomicAdd(&likely_count, 1u);
+                // Dropping a candidate is harmless, since it only lengthens the walk before it.
+                if (slot < SEARCH_THREADS)
+                    likely[slot] = start;
             }
         __syncthreads();
         unsigned own =
@@ -97,8 +104,8 @@ struct WindowText {
             words[i] = input.peek(bit + 32 * i);
     }
 
-    // Visits the tokens that start in the calling thread's subsequence, from `bit` of it on.
-    // Returns the kind of the last, and leaves `bit` after that.
+    // Visits the tokens that start in the calling thread's subsequence, beginning at its bit `bit`.
+    // Returns the kind of the last token, and leaves `bit` just after that token.
     template <typename Visit>
     __device__ __forceinline__ TokenKind walk(unsigned &bit, Visit visit) const {
         const unsigned *own = words + threadIdx.x * SUBSEQUENCE_WORDS;
@@ -115,32 +122,36 @@ struct WindowText {
 struct SurveyShared {
     WindowText text;
     uint8_t lengths[CODE_LENGTHS];
-    unsigned ends[WINDOW_THREADS]; // a bit of each subsequence, above the kind of its last token
+    // An entry holds the kind of a subsequence's last token in its low two bits, and the position
+    // at which its walk ended above those.
+    unsigned ends[WINDOW_THREADS];
     unsigned first_stops[WINDOW_THREADS / WARP_LANES], sums[WINDOW_THREADS / WARP_LANES];
-    unsigned told; // by the first thread
+    unsigned broadcast_value; // the value that thread 0 passes to the others
 };
 
-// Every thread of the block holds the same one.
+// This is the state of one segment's walk. Every thread of the block holds an identical copy.
 struct SegmentWalk {
     SurveyShared &shared;
     const Survey &survey;
     unsigned index, start, bit, size = 0, rounds = 0;
 
-    __device__ __forceinline__ unsigned tell(unsigned value) {
+    __device__ __forceinline__ unsigned broadcast(unsigned value) {
         __syncthreads();
         if (threadIdx.x == 0)
-            shared.told = value;
+            shared.broadcast_value = value;
         __syncthreads();
-        return shared.told;
+        return shared.broadcast_value;
     }
 
-    __device__ __forceinline__ bool is_in_time() const {
+    __device__ __forceinline__ bool has_rounds_left() const {
         return rounds <= FREE_ROUNDS + (bit - start) / BITS_PER_ROUND;
     }
 
-    // Null if there is no room for it, or for its bytes.
+    // Adds a window and returns it. Returns null if there is no room for the window or for its
+    // bytes.
     __device__ __forceinline__ Window *add_window(unsigned bytes, unsigned threads) {
-        unsigned number = tell(threadIdx.x == 0 ? atomicAdd(&survey.verdict->window_count, 1u) : 0);
+        unsigned number =
+            broadcast(threadIdx.x == 0 ? atomicAdd(&survey.verdict->window_count, 1u) : 0);
         if (number >= survey.window_capacity)
             return nullptr;
         Window *window = survey.windows + number;
@@ -161,11 +172,12 @@ struct SegmentWalk {
         return is_sound;
     }
 
-    // Each thread guesses that a token starts with its subsequence. A walk from a wrong guess soon
-    // falls into step with the true one, so it walks again from where its neighbour ended, until no
-    // start changes. Returns the last thread that belongs to the block, or NOWHERE if it gave up.
+    // Finds where each thread's first token starts. Each thread first guesses that one starts
+    // exactly where its subsequence does. A walk from a wrong guess soon falls into step with the
+    // true one, so each thread walks again from where its neighbour ended, until no start changes.
+    // Returns the last thread that is within the deflate block, or NOWHERE if the rounds ran out.
     __device__ __forceinline__ unsigned settle(unsigned &own_start, unsigned &own_size) {
-        for (bool must_walk = true; rounds++, is_in_time();) {
+        for (bool must_walk = true; rounds++, has_rounds_left();) {
             if (must_walk) {
                 unsigned end = own_start;
                 own_size = 0;
@@ -203,7 +215,7 @@ struct SegmentWalk {
             Window *window = add_window(sizes.total, last + 1);
             if (!window)
                 return TOKEN_BAD;
-            window->places[threadIdx.x] = sizes.before << OVERRUN_BITS | own_start;
+            window->thread_starts[threadIdx.x] = sizes.before << OVERRUN_BITS | own_start;
             for (unsigned i = threadIdx.x; i < CODE_LENGTHS; i += WINDOW_THREADS)
                 window->lengths[i] = shared.lengths[i];
         }
@@ -219,7 +231,7 @@ struct SegmentWalk {
         if (type == DYNAMIC_BLOCK) {
             bool is_sound = threadIdx.x == 0 && has_sound_precode(survey.input, bit) &&
                             read_code_lengths(survey.input, bit, shared.lengths);
-            bit = tell(is_sound ? bit : NOWHERE);
+            bit = broadcast(is_sound ? bit : NOWHERE);
             rounds += ROUNDS_PER_HEADER;
             if (bit == NOWHERE)
                 return false;
@@ -246,14 +258,15 @@ static __device__ __forceinline__ void walk_segment(unsigned index, const Survey
         walk.rounds++;
         bool is_sound = type == STORED_BLOCK ? walk.pass_stored_block()
                                              : type <= DYNAMIC_BLOCK && walk.pass_coded_block(type);
-        if (!is_sound || walk.bit >= survey.input.bits || !walk.is_in_time())
+        if (!is_sound || walk.bit >= survey.input.bits || !walk.has_rounds_left())
             return;
     } while (!has_ended && survey.segments[walk.bit / SEGMENT_BITS].start != walk.bit);
     if (threadIdx.x == 0)
         segment->end = walk.bit, segment->size = walk.size, segment->has_ended = has_ended;
 }
 
-// One thread's work.
+// Follows the true segments from the start of the stream, and gives each its output offset. A
+// single thread runs this.
 static __device__ __forceinline__ void link_segments(unsigned, const Survey &survey) {
     unsigned bit = survey.first_bit, size = 0, has_ended = false;
     for (unsigned index = 0; !has_ended; index = bit / SEGMENT_BITS) {

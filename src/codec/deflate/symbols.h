@@ -1,4 +1,4 @@
-// The part of deflate (RFC 1951) that the fast PNG encoder speaks: literals, and matches at
+// This is the part of deflate (RFC 1951) that the fast PNG encoder uses: literals, and matches at
 // distance 1, which repeat the byte before them.
 #pragma once
 
@@ -9,16 +9,19 @@ enum {
     DEFLATE_FIRST_MATCH_SYMBOL = 257,
     DEFLATE_SYMBOLS = 286,
     DEFLATE_MAX_MATCH = 258,
-    // Shorter matches cost more than their literals. It also makes a match the last thing that
-    // starts in its group of four bytes, which the GPU relies on.
+    // Shorter matches cost more than their literals. This minimum also means that no other token
+    // starts after a match within the same group of four bytes, which the GPU relies on.
     DEFLATE_MIN_RUN = 4,
-    // Only distance 1 is used, as the bit 0. A second symbol makes the code complete.
+    // Only distance 1 is used, and its codeword is the bit 0. A second symbol makes the code
+    // complete.
     DEFLATE_DISTANCE_SYMBOLS = 2,
     // The "precode" is the code in which a block's header gives the codeword lengths.
     DEFLATE_PRECODE_SYMBOLS = 19,
     DEFLATE_PRECODE_MAX_LENGTH = 7,
     DEFLATE_PRECODE_FIELD_BITS = 3,
-    DEFLATE_PRECODE_FIELDS = 18, // up to that of length 1, which the distances have
+    // The header's list runs up to the precode symbol for length 1, which the distance codewords
+    // have.
+    DEFLATE_PRECODE_FIELDS = 18,
     DEFLATE_BLOCK_TYPE_BITS = 3,
     DEFLATE_OPENING_BITS = DEFLATE_BLOCK_TYPE_BITS + 5 + 5 + 4,
     DEFLATE_BITS_BEFORE_TOKENS =
@@ -30,7 +33,8 @@ enum {
     ADLER_MODULUS = 65521,
 };
 
-// A symbol and the plain bits after it, which together stand for `covers` bytes or lengths.
+// A token is a symbol and the extra bits after it. Together they stand for `covers` bytes, or
+// codeword lengths in a header.
 typedef struct {
     uint32_t symbol, extra, extra_length, covers;
 } DeflateToken;
@@ -47,7 +51,8 @@ SHARED_INLINE uint32_t floor_log2(uint32_t value) {
 #endif
 }
 
-// The next match of a run that has `left` bytes to go. It never leaves less than a shortest run.
+// Returns the next match of a run that has `left` bytes to go. It never leaves a remainder shorter
+// than DEFLATE_MIN_RUN.
 SHARED_INLINE DeflateToken deflate_match(uint32_t left) {
     if (left == DEFLATE_MAX_MATCH || left >= DEFLATE_MAX_MATCH + DEFLATE_MIN_RUN) {
         DeflateToken longest = {DEFLATE_SYMBOLS - 1, 0, 1, DEFLATE_MAX_MATCH};
@@ -60,7 +65,9 @@ SHARED_INLINE DeflateToken deflate_match(uint32_t left) {
     return token;
 }
 
-// Given which bytes equal the one before them, these two find those that lie in runs.
+// These two functions find runs in masks that have a bit for each byte. `repeats` marks the bytes
+// that equal the one before. The first function marks where four repeats in a row begin, and the
+// second turns that into a mask of all bytes in runs.
 SHARED_INLINE uint64_t deflate_run_heads(uint64_t repeats, uint64_t next_repeats) {
     return repeats & (repeats >> 1 | next_repeats << 63) & (repeats >> 2 | next_repeats << 62) &
            (repeats >> 3 | next_repeats << 61);
@@ -71,7 +78,7 @@ SHARED_INLINE uint64_t deflate_run_bytes(uint64_t heads, uint64_t previous_heads
            (heads << 3 | previous_heads >> 61);
 }
 
-// The next header token for a row of equal codeword lengths that has `left` to go.
+// Returns the next header token for a run of equal codeword lengths, of which `left` remain.
 SHARED_INLINE DeflateToken deflate_length_token(uint32_t length, uint32_t left, bool is_first) {
     DeflateToken token = {length, 0, 0, 1};
     if (left < 3 || (length && is_first))
@@ -98,7 +105,7 @@ SHARED_INLINE Codeword deflate_opening(bool is_last, uint32_t symbols) {
     return codeword_append(opening, DEFLATE_PRECODE_FIELDS - 4, 4);
 }
 
-// What follows a stored block's type, on a byte boundary, as a little-endian word.
+// Returns the LEN and NLEN fields of a stored block, as one little-endian word.
 SHARED_INLINE uint32_t deflate_stored_size(uint32_t size) {
     return size | ~size << 16;
 }
@@ -107,7 +114,8 @@ SHARED_INLINE uint32_t deflate_stored_bytes(uint32_t size) {
     return 1 + DEFLATE_STORED_SIZE_BYTES + size;
 }
 
-// Unless it is the last, a coded block is followed by an empty stored one, to end on a whole byte.
+// Returns the size of a coded block. Unless it is the last, an empty stored block follows it, so
+// that it ends on a whole byte.
 SHARED_INLINE uint32_t deflate_coded_bytes(uint32_t bits, bool is_last) {
     return is_last ? (bits + 7) / 8
                    : (bits + DEFLATE_BLOCK_TYPE_BITS + 7) / 8 + DEFLATE_STORED_SIZE_BYTES;

@@ -5,7 +5,7 @@
 
 bool zlib_header_is_sound(Bytes stream) {
     size_t header = big_endian_at(stream, 0, ZLIB_HEADER_BYTES);
-    // Deflate, a window of at most 32 KiB, and no preset dictionary.
+    // The header must specify deflate, a window of at most 32 KiB, and no preset dictionary.
     return stream.size > ZLIB_HEADER_BYTES + ADLER_BYTES && header % 31 == 0 &&
            (header & 0x8f20) == 0x0800;
 }
