@@ -2,7 +2,7 @@
 
 #include "codec/jpeg/intervals.h"
 
-// The blocks of a component in an MCU.
+// Returns how many blocks wide a component is within one MCU.
 static size_t blocks_across(JpegLayout layout, size_t component) {
     return component ? 1 : layout.luma_across;
 }
@@ -19,7 +19,8 @@ static uint8_t *plane_row(const JpegBands *bands, size_t component, size_t y) {
     return bands->planes[component] + (y & (kept_rows(bands, component) - 1)) * bands->pitch;
 }
 
-// The pitch is an odd number of cache lines, so that the rows of a block fall into different sets.
+// The pitch is an odd number of cache lines, so that the rows of a block fall into different cache
+// sets.
 JpegBands jpeg_bands_of(JpegLayout layout, Shape shape, size_t kept) {
     size_t width = (size_t)layout.mcus_across * layout.luma_across * JPEG_BLOCK_SIDE;
     return (JpegBands){.layout = layout,
@@ -67,7 +68,9 @@ static void feed_a_batch(JpegBandDecoder *decoder) {
     decoder->is_all_fed = decoder->fed < JPEG_FEED_BYTES;
 }
 
-// Its codes must end in its last byte, but for the zeros that some cameras add to a scan.
+// Ends the restart interval and begins the next. Returns false unless the codes end in the
+// interval's last byte and the right marker follows. Zeros are allowed at the end of the scan,
+// since some cameras add them.
 static bool end_interval(JpegBandDecoder *decoder) {
     size_t count = jpeg_interval_count(decoder->bands->layout), next = decoder->interval + 1;
     for (size_t i = divide_up(decoder->reader.bit, 8); i < decoder->fed; i++)
@@ -136,7 +139,7 @@ void jpeg_seek(JpegBandDecoder *decoder, JpegCheckpoint point) {
     memcpy(decoder->reader.last_dc, point.last_dc, sizeof point.last_dc);
 }
 
-// A band's last row waits for the next band.
+// A band's last row needs chroma from the next band, so it is not counted until that is decoded.
 size_t jpeg_rows_given_by(const JpegBands *bands, size_t band_count) {
     return band_count < bands->layout.mcus_down
                ? max_size(band_count * bands->layout.luma_down * JPEG_BLOCK_SIDE, 1) - 1
@@ -178,8 +181,8 @@ static void list_blocks(JpegBandDecoder *decoder) {
 
 static void arrange_quantizers(const uint16_t *quantizers, JpegBlockPair *block_pair) {
     for (unsigned i = 0; i < JPEG_BLOCK; i++) {
-        unsigned place = jpeg_place_in_block_pair(i / JPEG_BLOCK_SIDE, i % JPEG_BLOCK_SIDE);
-        block_pair->values[place] = block_pair->values[place + JPEG_BLOCK_SIDE] =
+        unsigned position = jpeg_index_in_block_pair(i / JPEG_BLOCK_SIDE, i % JPEG_BLOCK_SIDE);
+        block_pair->values[position] = block_pair->values[position + JPEG_BLOCK_SIDE] =
             (int16_t)quantizers[i];
     }
 }

@@ -1,5 +1,5 @@
-// A band is a row of MCUs. It goes from codes to samples in batches that fit the first cache, and
-// then to pixels.
+// A band is a row of MCUs. Its codes are decoded to samples in batches that fit the L1 cache, and
+// the samples are then converted to pixels.
 #pragma once
 
 #include "codec/jpeg/checkpoints.h"
@@ -7,22 +7,22 @@
 
 enum {
     JPEG_BATCH_MCUS = 8,
-    JPEG_BATCH_BLOCKS = JPEG_BATCH_MCUS * 6, // at most
+    JPEG_BATCH_BLOCKS = JPEG_BATCH_MCUS * 6, // an MCU has at most six blocks
     JPEG_BATCH_BYTES = JPEG_BATCH_BLOCKS * JPEG_MAX_BLOCK_BYTES,
     JPEG_FEED_BYTES = 4 * JPEG_BATCH_BYTES,
 };
 
-// The samples of the latest bands, in a ring. The pixels at a band's edge take chroma from its
-// neighbour, so there are at least two.
+// This is a ring buffer with the samples of the latest bands. It keeps at least two, because the
+// pixels at a band's edge take chroma from the neighbouring band.
 typedef struct {
     JpegLayout layout;
     Shape shape;
-    size_t kept; // a power of two
+    size_t kept; // the number of bands in the ring, a power of two
     size_t pitch;
     uint8_t *planes[JPEG_COMPONENTS];
 } JpegBands;
 
-// One for each thread. It starts zeroed.
+// Each thread has its own decoder, which starts zeroed.
 typedef struct {
     const JpegBands *bands;
     JpegCodeReader reader;
@@ -31,26 +31,27 @@ typedef struct {
 
     Bytes rest;
     size_t mcu;
-    size_t interval, mcus_left; // in that interval
-    size_t fed;                 // its unstuffed bytes in `feed`
+    size_t interval, mcus_left; // the current restart interval, and the MCUs left in it
+    size_t fed;                 // how many of the interval's unstuffed bytes are in `feed`
     bool is_all_fed;
-    uint8_t
-        feed[JPEG_FEED_BYTES + JPEG_BATCH_BYTES + JPEG_PEEK_BYTES]; // damage may lead beyond `fed`
+    // The buffer has a margin, because damaged codes may make the reader go beyond `fed`.
+    uint8_t feed[JPEG_FEED_BYTES + JPEG_BATCH_BYTES + JPEG_PEEK_BYTES];
 } JpegBandDecoder;
 
-// Without planes yet.
+// Describes a ring of `kept` bands. jpeg_place_planes gives it its memory.
 JpegBands jpeg_bands_of(JpegLayout layout, Shape shape, size_t kept);
 size_t jpeg_planes_bytes(const JpegBands *bands);
 void jpeg_place_planes(JpegBands *bands, uint8_t *memory);
-// For jpeg_write_row; a multiple of the cache line.
+// Returns the size of the scratch memory for jpeg_write_row, which is a whole number of cache
+// lines.
 size_t jpeg_scratch_bytes(const JpegBands *bands);
 
 void jpeg_open_decoder(JpegBandDecoder *decoder, const JpegBands *bands, const JpegTables *tables);
-// The point's MCU starts a batch of its band.
+// Moves the decoder to `point`, whose MCU must be the first of a batch in its band.
 void jpeg_seek(JpegBandDecoder *decoder, JpegCheckpoint point);
-// Decodes up to `end_mcu`, which starts a batch or a band. False at any sign of damage.
+// Decodes up to `end_mcu`, which must start a batch or a band. Returns false at any sign of damage.
 bool jpeg_decode_mcus(JpegBandDecoder *decoder, size_t end_mcu);
 
-// The rows of pixels that the first `band_count` bands give.
+// Returns how many rows of pixels can be written once the first `band_count` bands are decoded.
 size_t jpeg_rows_given_by(const JpegBands *bands, size_t band_count);
 void jpeg_write_row(const JpegBands *bands, size_t y, void *scratch, uint8_t *target);

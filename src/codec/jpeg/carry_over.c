@@ -17,13 +17,13 @@
 enum {
     SEGMENT_LEAD = 4,
     MAX_PAYLOAD_BYTES = UINT16_MAX - 2,
-    // In JFIF's segment, which follows the start marker in every file of ours: the unit and two
-    // densities.
+    // These describe the JFIF segment, which follows the start marker in every file that we write.
+    // Its density fields are a unit and two densities.
     DENSITY_IN_PAYLOAD = 7,
     DENSITY_BYTES = 5,
     THUMBNAIL_SIZE_BYTES = 2,
-    // A part of extended XMP starts with the name and the 32 digits by which the main packet refers
-    // to it. The size of the whole and the place of the part follow.
+    // A part of extended XMP starts with a label: the name, and the 32 digits by which the main
+    // packet refers to it. The total size and the part's offset follow.
     EXTENSION_LABEL_BYTES = sizeof EXTENDED_XMP_NAME + 32,
     EXTENSION_LEAD = EXTENSION_LABEL_BYTES + 8,
 };
@@ -32,13 +32,15 @@ typedef struct {
     Shape shape;
     bool was_turned;
     ByteArray added;
-    // What is spread over several segments, joined.
+    // Photoshop resources and extended XMP may be spread over several segments, and are joined
+    // here.
     ByteArray resources, extension;
     Bytes extension_label;
     Report *report;
 } JpegExtras;
 
-// The names above end with a NUL in the file too.
+// Tests a segment's marker and name. The comparison includes the name's NUL, which the file has
+// too.
 #define IS_NAMED(segment, its_marker, name)                                                        \
     ((segment).marker == (its_marker) && bytes_match((segment).payload, 0, name, sizeof(name)))
 
@@ -47,7 +49,8 @@ static bool is_jfif(Segment segment) {
            segment.payload.size >= DENSITY_IN_PAYLOAD + DENSITY_BYTES;
 }
 
-// The profile and Adobe's colour transform belong to the pixels, and are dealt with there.
+// Returns whether this is an application segment that the edit loses. The ICC profile and Adobe's
+// colour transform do not count, because they are handled with the pixels.
 static bool is_foreign(Segment segment) {
     return segment.marker >= MARKER_JFIF && segment.marker <= MARKER_LAST_APPLICATION &&
            !HAS_AT(segment.payload, 0, JPEG_ICC_NAME) && !HAS_AT(segment.payload, 0, "Adobe");
@@ -58,7 +61,7 @@ static void start_segment(JpegExtras *extras, uint8_t marker, size_t payload_byt
     append_big_endian(&extras->added, 2 + payload_bytes, 2, extras->report);
 }
 
-// Adds a segment of a name and a body, unless the body is empty, and frees the body.
+// Adds a segment that holds `name` and then `body`, unless the body is empty. It frees the body.
 static void add_segment(JpegExtras *extras, uint8_t marker, Bytes name, ByteArray *body) {
     if (name.size + body->count > MAX_PAYLOAD_BYTES) {
         warn_of_loss(extras->report, "XMP or IPTC data that do not fit in one segment");
@@ -70,33 +73,34 @@ static void add_segment(JpegExtras *extras, uint8_t marker, Bytes name, ByteArra
     free(body->items);
 }
 
-// The parts may come in any order. A missing one leaves zeros, which no XML holds.
+// Copies one part of the extended XMP to its offset. The parts may come in any order. A missing
+// part leaves zeros, which the XML parser refuses.
 static bool join_extension(JpegExtras *extras, Bytes payload) {
     size_t size = big_endian_at(payload, EXTENSION_LABEL_BYTES, 4);
-    size_t place = big_endian_at(payload, EXTENSION_LABEL_BYTES + 4, 4);
+    size_t offset = big_endian_at(payload, EXTENSION_LABEL_BYTES + 4, 4);
     Bytes part = bytes_from(payload, EXTENSION_LEAD);
     if (!extras->extension_label.size && part.size && size <= MAX_XMP_BYTES &&
         append_zeros(&extras->extension, size, extras->report))
         extras->extension_label = (Bytes){payload.data, EXTENSION_LABEL_BYTES};
     Bytes label = extras->extension_label;
     if (!label.size || !bytes_match(payload, 0, label.data, label.size) ||
-        place + part.size > extras->extension.count)
+        offset + part.size > extras->extension.count)
         return false;
-    memcpy(extras->extension.items + place, part.data, part.size);
+    memcpy(extras->extension.items + offset, part.data, part.size);
     return true;
 }
 
-// It keeps its label, so that the main packet still refers to it.
+// Writes the extended XMP under its old label, so that the main packet still refers to it.
 static void add_extension(JpegExtras *extras) {
     ByteArray safe = {0};
     xmp_carry_over(bytes_in(&extras->extension), extras->was_turned, &safe, extras->report);
-    for (size_t place = 0, size; place < safe.count; place += size) {
-        size = min_size(safe.count - place, MAX_PAYLOAD_BYTES - EXTENSION_LEAD);
+    for (size_t offset = 0, size; offset < safe.count; offset += size) {
+        size = min_size(safe.count - offset, MAX_PAYLOAD_BYTES - EXTENSION_LEAD);
         start_segment(extras, MARKER_EXIF, EXTENSION_LEAD + size);
         append_bytes(&extras->added, extras->extension_label, extras->report);
         append_big_endian(&extras->added, safe.count, 4, extras->report);
-        append_big_endian(&extras->added, place, 4, extras->report);
-        append_bytes(&extras->added, (Bytes){safe.items + place, size}, extras->report);
+        append_big_endian(&extras->added, offset, 4, extras->report);
+        append_bytes(&extras->added, (Bytes){safe.items + offset, size}, extras->report);
     }
     free(safe.items);
 }
@@ -143,7 +147,8 @@ void jpeg_carry_over(const Source *old, Shape shape, const WriteOptions *options
     size_t jfif_end = DENSITY_BYTES + THUMBNAIL_SIZE_BYTES;
     if (!append_zeros(&extras.added, jfif_end, report))
         return;
-    extras.added.items[2] = extras.added.items[4] = 1; // square pixels of no stated size
+    // A density of 1 by 1, with no unit, means square pixels of no stated size.
+    extras.added.items[2] = extras.added.items[4] = 1;
     add_warning(report,
                 "editing in place encodes the JPEG again, at quality %d, which loses some detail",
                 options->jpeg_quality);

@@ -1,5 +1,6 @@
-// Restart markers are such points. Without them, threads walk a chunk of the scan each, from a
-// guess a little before it: a walk from a wrong start soon falls into step with the true one.
+// Restart markers serve as checkpoints. In a scan without them, each thread walks one chunk,
+// starting from a guess a little before it. This works because a walk from a wrong start soon falls
+// into step with the true one.
 #include "codec/jpeg/checkpoints.h"
 
 #include "codec/jpeg/segments.h"
@@ -39,7 +40,8 @@ static bool walk_to_border(const JpegCheckpoints *known, JpegCheckpoint *point,
     return true;
 }
 
-// Its MCUs and DC values count from the guess.
+// This is the result of walking one chunk. Its MCU numbers and DC values are relative to the
+// guessed start.
 typedef struct {
     JpegCheckpoint entry, exit;
     bool is_walked;
@@ -66,7 +68,8 @@ static void walk_chunk(void *context, size_t index, size_t worker) {
     walks->chunks[index] = chunk;
 }
 
-// A chunk whose walk did not fall into step is walked again.
+// Moves `point` past a chunk. If the chunk's own walk did not fall into step, the chunk is walked
+// again.
 static bool pass_chunk(const JpegCheckpoints *known, JpegCheckpoint *point, const ChunkWalk *chunk,
                        const uint8_t *border) {
     if (!chunk->is_walked || chunk->entry.rest.data != point->rest.data ||
@@ -99,7 +102,8 @@ static size_t next_restart(JpegLayout layout, size_t mcu) {
     return (mcu / layout.mcus_per_interval + 1) * layout.mcus_per_interval;
 }
 
-// Decoding checks that the marker is the one that is due.
+// Moves `point` past the next marker. The decoder checks later that it is the expected restart
+// marker.
 static bool pass_restart_marker(JpegLayout layout, JpegCheckpoint *point) {
     Segment marker;
     *point = (JpegCheckpoint){.rest = point->rest, .mcu = next_restart(layout, point->mcu)};

@@ -17,7 +17,7 @@ bool jpeg_build_code(const uint8_t *counts, const uint8_t *symbols, bool is_ac, 
     unsigned next = 0, index = 0;
     for (unsigned length = 1; length <= JPEG_MAX_CODE_BITS; length++, next *= 2) {
         unsigned end = next + counts[length - 1];
-        // No code may be all ones, which is what pads a last byte.
+        // No code may be all ones, because ones are used to pad the last byte.
         if (end >= 1u << length || index + counts[length - 1] > COUNT_OF(code->symbols))
             return false;
         for (; next < end; next++, index++) {

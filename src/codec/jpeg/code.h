@@ -1,8 +1,8 @@
-// A JPEG Huffman table in the form that our decoders look codes up in.
+// This turns a JPEG Huffman table into the lookup tables that our decoders use.
 #pragma once
 
 #include "codec/jpeg/scan.h"
 
-// `counts` has the number of codes of each length from 1, and `symbols` what they stand for. False
-// if libjpeg would refuse the table.
+// Builds `code` from `counts`, which has the number of codes of each length from 1 up, and from the
+// `symbols` that they stand for. Returns false if libjpeg would refuse the table.
 bool jpeg_build_code(const uint8_t *counts, const uint8_t *symbols, bool is_ac, JpegCode *code);

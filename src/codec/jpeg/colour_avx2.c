@@ -1,4 +1,5 @@
-// A JPEG's planes to RGB, 32 pixels at a time, the even and the odd ones each in a vector.
+// This file converts a JPEG's planes to RGB, 32 pixels at a time. The even pixels are in one
+// vector, and the odd pixels in another.
 #include <string.h>
 
 #include "codec/jpeg/steps_avx2.h"
@@ -18,8 +19,8 @@ SHARED_INLINE SampleVectors split_bytes(const uint8_t *bytes, int16_t offset) {
                            _mm256_add_epi16(_mm256_srli_epi16(both, 8), offsets)};
 }
 
-// A halved side is enlarged with three parts of the nearer sample to one of the farther. This does
-// so for the height, and repeats the first and the last column outward.
+// Upsamples chroma vertically, mixing three parts of the nearer row with one part of the farther.
+// It also repeats the first and the last column outward, for the horizontal pass.
 static void blend_rows(const uint8_t *nearer, const uint8_t *farther, size_t count, int16_t offset,
                        int16_t *columns) {
     for (size_t x = 0; x < count; x += LANE_BYTES) {
@@ -42,8 +43,8 @@ SHARED_INLINE SampleVectors widen(const int16_t *columns, __m256i odd_rounding) 
                            _mm256_srai_epi16(_mm256_add_epi16(odd, odd_rounding), 4)};
 }
 
-// A weight from 1 to 2 loses its last bit here, which changes the result for none of the 256
-// values.
+// Adds chroma times `weight`, a fixed-point number from 1 to 2, to luma. The weight loses its last
+// bit, which changes the result for none of the 256 chroma values.
 SHARED_INLINE __m256i add_weighted(__m256i luma, __m256i chroma, int weight) {
     __m256i fraction =
         _mm256_mulhrs_epi16(chroma, _mm256_set1_epi16((int16_t)((weight - ONE) / 2)));
@@ -62,10 +63,10 @@ SHARED_INLINE __m256i green(__m256i luma, __m256i cb, __m256i cr) {
                                                green_of_pairs(_mm256_unpackhi_epi16(cb, cr))));
 }
 
-// Two pixels are three words, and this makes the one of `rank` for each of a lane's eight such
-// pairs. Word 3 i + rank of the row goes to place (3 i + rank) % 8, where no two meet.
-SHARED_INLINE __m256i words_in_place(__m256i first_bytes, __m256i second_bytes, int rank) {
-#define SOURCE(place) (short)(0x0800 + 0x0101 * (3 * (8 + (place)-rank) % 8))
+// Two RGB pixels make three 16-bit words. This builds word number `rank` for each of a lane's eight
+// pixel pairs. Word 3 i + rank of the row goes to position (3 i + rank) % 8, so no two collide.
+SHARED_INLINE __m256i arranged_words(__m256i first_bytes, __m256i second_bytes, int rank) {
+#define SOURCE(position) (short)(0x0800 + 0x0101 * (3 * (8 + (position)-rank) % 8))
     __m128i order = _mm_setr_epi16(SOURCE(0), SOURCE(1), SOURCE(2), SOURCE(3), SOURCE(4), SOURCE(5),
                                    SOURCE(6), SOURCE(7));
     return _mm256_shuffle_epi8(_mm256_packus_epi16(first_bytes, second_bytes),
@@ -79,18 +80,19 @@ SHARED_INLINE void store_in_turn(__m256i first, __m256i second, __m256i third, u
 
 SHARED_INLINE void store_pixels(SampleVectors luma, SampleVectors cb, SampleVectors cr,
                                 uint8_t *rgb) {
-    __m256i first = words_in_place(add_weighted(luma.even, cr.even, JPEG_RED_OF_CR),
+    __m256i first = arranged_words(add_weighted(luma.even, cr.even, JPEG_RED_OF_CR),
                                    green(luma.even, cb.even, cr.even), 0);
-    __m256i second = words_in_place(add_weighted(luma.even, cb.even, JPEG_BLUE_OF_CB),
+    __m256i second = arranged_words(add_weighted(luma.even, cb.even, JPEG_BLUE_OF_CB),
                                     add_weighted(luma.odd, cr.odd, JPEG_RED_OF_CR), 1);
-    __m256i third = words_in_place(green(luma.odd, cb.odd, cr.odd),
+    __m256i third = arranged_words(green(luma.odd, cb.odd, cr.odd),
                                    add_weighted(luma.odd, cb.odd, JPEG_BLUE_OF_CB), 2);
     store_in_turn(first, second, third, rgb);
     store_in_turn(third, first, second, rgb + LANE_BYTES);
     store_in_turn(second, third, first, rgb + 2ul * LANE_BYTES);
 }
 
-// With `columns`, chroma comes from those.
+// Converts one row to RGB. Chroma comes from `columns` if that is not NULL, and otherwise from
+// `rows`.
 SHARED_INLINE void mix_pixels(JpegRows rows, int16_t *const *columns, __m256i odd_rounding,
                               size_t width, uint8_t *rgb) {
     uint8_t tail[3 * STEP];
@@ -113,7 +115,8 @@ void jpeg_mix_row(JpegRows rows, JpegLayout layout, size_t width, int16_t *scrat
         mix_pixels(rows, NULL, _mm256_setzero_si256(), width, rgb);
         return;
     }
-    // In sixteenths. libjpeg rounds up and down in turn, and four columns add up to a sample.
+    // The rounding terms are in sixteenths, and alternate between even and odd pixels as libjpeg's
+    // do. Each pixel sums four column values, so each of those carries a quarter of the term.
     int even_rounding = layout.luma_down == 2 ? 8 : 4, odd_rounding = layout.luma_down == 2 ? 7 : 8;
     size_t count = divide_up(width, 2);
     int16_t *columns[2];

@@ -16,7 +16,7 @@ JpegScan upload(Executor *exec, const JpegScan &staged) {
 }
 
 const int16_t *decode_coefficients(Executor *exec, const JpegScan &scan, unsigned *is_declined) {
-    // One buffer, so that one call clears both.
+    // The coefficients and the handovers share one buffer, so that one call clears both.
     size_t coefficient_bytes = size_t{jpeg_block_count(scan.layout)} * JPEG_BLOCK * sizeof(int16_t);
     size_t bytes = coefficient_bytes +
                    divide_up(scan.subsequence_capacity, SUBSEQUENCES_PER_BLOCK) * sizeof(Handover);

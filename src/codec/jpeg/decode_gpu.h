@@ -1,4 +1,4 @@
-// The one scan of a sequential JPEG file, laid out for the GPU's decoder.
+// These types lay out the single scan of a sequential JPEG file for the GPU's decoder.
 #pragma once
 
 #include "codec/jpeg/scan.h"
@@ -15,26 +15,28 @@ enum {
 typedef struct {
     uint32_t interval;
     uint32_t bits_left; // from the subsequence's start to its interval's end
-    // In a flat area: how far back the earliest subsequence lies that is likely to start as this
-    // one does.
+    // In a flat area, this is the distance back to the earliest subsequence that is likely to start
+    // in the same state as this one.
     uint32_t twin_distance;
 } JpegSubsequence;
 
-// How a scan begins that is some rows of MCUs out of a file's. All is zero for a whole one.
+// This is the starting state of a scan that covers only some of a file's rows of MCUs. It is all
+// zeros for a whole scan.
 typedef struct {
-    unsigned mcus_passed; // of its first interval
-    unsigned bit;         // of its first byte
+    unsigned mcus_passed; // the MCUs of the first interval that precede the scan
+    unsigned bit;         // the bits of the first byte that precede the scan
     int16_t last_dc[JPEG_COMPONENTS];
 } JpegOpening;
 
-// The three parts lie in a row, so that one copy uploads them.
+// The tables, the subsequences and the bytes are adjacent in memory, so that one copy uploads them.
 typedef struct {
     JpegLayout layout;
     JpegTables *tables;
     JpegSubsequence *subsequences;
-    uint8_t *bytes; // they go on for one word after the last subsequence
+    uint8_t *bytes; // one more word follows the last subsequence
     size_t subsequence_count, subsequence_capacity;
-    unsigned flat_period; // the subsequences after which a flat area repeats
+    // The bytes of a flat area repeat after this many subsequences.
+    unsigned flat_period;
     JpegOpening opening;
 } JpegScan;
 
@@ -47,7 +49,8 @@ static inline JpegScan jpeg_reserve_scan(Executor *exec, JpegLayout layout, size
     return scan;
 }
 
-// Fills `image`, a fresh one of the arena, with the very pixels of libjpeg-turbo. `staged` is in
-// the host's arena, and stays there until the work is done. Fails as FAILURE_DECLINED at any sign
-// of damage, and where it cannot be sure of those pixels.
+// Fills `image`, which must be freshly allocated from the arena, with exactly the pixels that
+// libjpeg-turbo gives. `staged` lies in the host's arena, and must stay there until the work is
+// done. Fails as FAILURE_DECLINED at any sign of damage, or if the pixels might differ from
+// libjpeg-turbo's.
 void gpu_jpeg_decode(Executor *exec, const JpegScan *staged, const Image *image);

@@ -1,25 +1,28 @@
-// A block of threads codes a segment of MCUs, a JPEG block to a thread, into a slot of its own.
-// Once all lengths are known the segments are shifted into one stream, and since that decides which
-// bytes are 0xff, only then can the zeros to be stuffed after those be counted.
+// Each thread block encodes a segment of MCUs into a slot of its own, with one thread for each JPEG
+// block. Once all lengths are known, the segments are shifted into one stream. The shift decides
+// which bytes are 0xff, so only then can the zeros that are stuffed after those bytes be counted.
 #include "codec/jpeg/forward.cuh"
 #include "gpu/block_scan.cuh"
 #include "gpu/mailbox.cuh"
 
 namespace {
 
-constexpr unsigned THREADS = 192; // whole MCUs of 1, 3 and 6 blocks
-// A DC takes 22 bits at most and an AC 26, which leaves room for the padding at the end.
+// This is a whole number of MCUs, whether they have 1, 3 or 6 blocks.
+constexpr unsigned THREADS = 192;
+// A DC coefficient takes at most 22 bits and an AC coefficient at most 26, so 26 bits for each
+// leaves room for the padding at the end.
 constexpr unsigned SLOT_WORDS = THREADS * JPEG_BLOCK * 26 / 32;
-// The compiler reads them four at a time.
+// The array is rounded up, because the compiler reads the sums four at a time.
 constexpr unsigned WARP_SUMS = (THREADS / WARP_LANES + 3) / 4 * 4;
 constexpr unsigned END_OF_BLOCK = 0, SIXTEEN_ZEROS = 0xf0;
 constexpr unsigned SUMMING_THREADS = 256, SENT_BYTES = 16 << 10;
 
 struct Segments {
     unsigned count;
-    uint32_t *slots; // the first bit is a word's highest
+    uint32_t *slots; // the first bit is the highest bit of a word
     Mailbox *last_dcs;
-    // Each has `count` + 1 numbers: first sizes, and then where each segment starts and all end.
+    // Each array has `count` + 1 numbers. They first hold the segments' sizes, and later the start
+    // of each segment followed by the total.
     uint64_t *bits, *bytes;
     uint8_t *scan;
 };
@@ -46,7 +49,8 @@ __device__ __forceinline__ void for_all_codes(const JpegCoding &coding, const in
         put_value(coding.ac + END_OF_BLOCK, 0);
 }
 
-// The words start as zero. A thread shares its first and last with its neighbours.
+// The words start as zero. They are written atomically, because a thread shares its first and last
+// word with its neighbours.
 struct WordWriter {
     uint32_t *next;
     unsigned pending_length;
@@ -91,22 +95,23 @@ __device__ __forceinline__ void code_segment(unsigned block_index, const JpegEnc
     if (__syncthreads_or(pixels.common_alpha != UINT8_MAX) && threadIdx.x == 0)
         job.verdict->has_transparency = true;
 
-    unsigned mcu = threadIdx.x / BLOCKS_PER_MCU, place = threadIdx.x % BLOCKS_PER_MCU;
-    bool exists = mcu < mcus, is_luma = place < LUMA_BLOCKS;
+    unsigned mcu = threadIdx.x / BLOCKS_PER_MCU, block_in_mcu = threadIdx.x % BLOCKS_PER_MCU;
+    bool exists = mcu < mcus, is_luma = block_in_mcu < LUMA_BLOCKS;
     auto is_outside = [&](unsigned luma) {
         return corners[mcu].x + luma % 2 * JPEG_BLOCK_SIDE >= job.image.shape.width ||
                corners[mcu].y + luma / 2 * JPEG_BLOCK_SIDE >= job.image.shape.height;
     };
     const JpegCoding &coding = codings.of[!is_luma];
-    uint64_t nonzero = exists && !(is_luma && is_outside(place))
+    uint64_t nonzero = exists && !(is_luma && is_outside(block_in_mcu))
                            ? transform_and_quantize(blocks[threadIdx.x], coding)
                            : 0;
     __syncthreads();
-    // A dummy block, wholly outside the image, repeats the DC before it.
-    unsigned source = place;
+    // A dummy block, which lies wholly outside the image, repeats the DC value of the block before
+    // it.
+    unsigned source = block_in_mcu;
     while (exists && is_luma && is_outside(source))
         source--;
-    dcs[threadIdx.x] = exists ? blocks[threadIdx.x - place + source].coefficients[0] : 0;
+    dcs[threadIdx.x] = exists ? blocks[threadIdx.x - block_in_mcu + source].coefficients[0] : 0;
     __syncthreads();
 
     constexpr unsigned COMPONENTS = BLOCKS_PER_MCU - LUMA_BLOCKS + 1;
@@ -116,15 +121,15 @@ __device__ __forceinline__ void code_segment(unsigned block_index, const JpegEnc
             last_dcs |= uint64_t{uint16_t(dcs[THREADS - COMPONENTS + i])} << 16 * i;
         post(segments.last_dcs + block_index, last_dcs);
     }
-    unsigned back = !is_luma ? BLOCKS_PER_MCU
-                    : place  ? 1
-                             : COMPONENTS,
-             component = is_luma ? 0 : place + 1 - LUMA_BLOCKS;
+    unsigned back = !is_luma       ? BLOCKS_PER_MCU
+                    : block_in_mcu ? 1
+                                   : COMPONENTS,
+             component = is_luma ? 0 : block_in_mcu + 1 - LUMA_BLOCKS;
     int before = threadIdx.x >= back ? dcs[threadIdx.x - back]
                  : block_index
                      ? int16_t(collect(segments.last_dcs + block_index - 1) >> 16 * component)
                      : 0;
-    // Ones fill the scan's last byte. Those beyond it make no byte of their own.
+    // Seven 1 bits pad the scan's last byte. Any that spill over are too few to make another byte.
     bool pads = block_index + 1 == segments.count && threadIdx.x + 1 == mcus * BLOCKS_PER_MCU;
     auto for_own_codes = [&](auto put) {
         if (exists)
@@ -148,7 +153,8 @@ __device__ __forceinline__ void code_segment(unsigned block_index, const JpegEnc
         writer.finish();
 }
 
-// One block turns `count` sizes into their starts, and puts the total after them.
+// Turns `count` sizes into start offsets, and stores the total after them. A single thread block
+// runs this.
 __device__ __forceinline__ void sizes_to_starts(unsigned, uint64_t *numbers, unsigned count) {
     __shared__ uint64_t warp_sums[SUMMING_THREADS / WARP_LANES];
     uint64_t total = 0;
@@ -163,10 +169,11 @@ __device__ __forceinline__ void sizes_to_starts(unsigned, uint64_t *numbers, uns
     }
 }
 
-// The bytes of the stream whose last bit lies in one segment.
+// This reads the bytes of the stream whose last bit lies in one given segment.
 struct SegmentBytes {
     const uint32_t *slot;
-    unsigned count, borrowed_bits; // from the segment before
+    // The first byte takes `borrowed_bits` bits from the previous segment.
+    unsigned count, borrowed_bits;
     uint32_t borrowed = 0;
 
     __device__ __forceinline__ SegmentBytes(const Segments &segments, unsigned index)
@@ -181,7 +188,8 @@ struct SegmentBytes {
         }
     }
 
-    // Calls `take` with bytes 4 `word` to 4 `word` + 3, as far as there are any.
+    // Calls `take` with each of the four bytes of word number `word`, stopping at the segment's
+    // end.
     template <typename Take>
     __device__ __forceinline__ void for_bytes_of(unsigned word, Take take) const {
         if (4 * word >= count)
@@ -234,7 +242,8 @@ __device__ __forceinline__ void stuff_segment(unsigned block_index, const Segmen
     }
 }
 
-// The host does not know the size yet, and the bus is slow for single bytes.
+// Copies the scan to pinned host memory. A kernel does this because the host does not know the size
+// yet, and it copies 16 bytes at a time because single bytes are slow on the bus.
 __device__ __forceinline__ void send_scan(unsigned block_index, const JpegEncoding &job,
                                           const Segments &segments) {
     uint64_t size = segments.bytes[segments.count];

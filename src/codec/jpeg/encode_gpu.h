@@ -1,17 +1,18 @@
-// The GPU's baseline encoder, whose scan is libjpeg-turbo's bit for bit.
+// This is the GPU's baseline encoder. Its scan matches libjpeg-turbo's bit for bit.
 #pragma once
 
 #include "codec/jpeg/template.h"
 #include "exec/executor.h"
 
-// In pinned memory. It starts as zero.
+// The verdict lies in pinned memory, and starts zeroed.
 typedef struct {
-    uint64_t size; // of the whole scan; nothing is written if that is more than there is room for
+    // This is the size of the whole scan. If it exceeds the room, no scan is written.
+    uint64_t size;
     uint32_t has_transparency;
 } JpegVerdict;
 
 typedef struct {
-    Image image; // u8
+    Image image; // with u8 samples
     JpegLayout layout;
     const JpegCodings *codings; // on the device
     uint8_t *scan;              // in pinned memory

@@ -1,9 +1,9 @@
-// Where a JPEG file's first image ends.
+// This finds where a JPEG file's first image ends.
 #pragma once
 
 #include "codec/jpeg/file.h"
 
-// Gives the file without what trails the image, and says whether the end marker is there. Some
-// phones write their trailer in place of that marker. Without the marker, decoding must still show
-// that the pixels are whole.
+// Sets `image` to the file without whatever trails the image, and `has_end` to whether the end
+// marker is there. Some phones write their trailer in place of that marker. Without the marker,
+// decoding must still show that no pixels are missing.
 bool jpeg_find_end(Bytes file, const JpegFile *jpeg, Bytes *image, bool *has_end, Report *report);

@@ -1,4 +1,4 @@
-// libjpeg's errors as jumps, for reader and writer alike.
+// The reader and the writer both use this to turn libjpeg's errors into a longjmp.
 #pragma once
 
 #include <setjmp.h>
@@ -10,7 +10,8 @@
 #include "base/report.h"
 
 typedef struct {
-    struct jpeg_error_mgr manager; // first, so that libjpeg's pointer to it leads here
+    // This comes first, so that libjpeg's pointer to it is also a pointer to the whole struct.
+    struct jpeg_error_mgr manager;
     jmp_buf escape;
     char message[JMSG_LENGTH_MAX];
 } JpegErrors;
@@ -27,5 +28,6 @@ static inline struct jpeg_error_mgr *jpeg_errors_open(JpegErrors *errors) {
 }
 
 enum {
-    JPEG_ROWS_AT_ONCE = 16, // a row of blocks, also with subsampled chroma
+    // This covers a row of MCUs, even with subsampled chroma.
+    JPEG_ROWS_AT_ONCE = 16,
 };

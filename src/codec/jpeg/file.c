@@ -6,7 +6,7 @@
 #include "codec/jpeg/segments.h"
 
 enum {
-    // Bits of a frame's marker.
+    // These are bit fields of a start-of-frame marker.
     FRAME_PROCESS = 3, // all set for lossless
     FRAME_PROGRESSIVE = 2,
     FRAME_HIERARCHICAL = 4,
@@ -88,12 +88,12 @@ bool jpeg_insert_icc(Bytes *file, Bytes icc) {
     size_t count = divide_up(icc.size, JPEG_ICC_PART_BYTES);
     size_t added = count * (4 + JPEG_ICC_LEAD) + icc.size;
     // JFIF's segment has to stay first.
-    size_t place = 2 + (HAS_AT(*file, 2, "\xff\xe0") ? 2 + big_endian_at(*file, 4, 2) : 0);
+    size_t offset = 2 + (HAS_AT(*file, 2, "\xff\xe0") ? 2 + big_endian_at(*file, 4, 2) : 0);
     uint8_t *memory = realloc((void *)file->data, file->size + added);
     if (!memory)
         return false;
-    uint8_t *next = memory + place;
-    memmove(next + added, next, file->size - place);
+    uint8_t *next = memory + offset;
+    memmove(next + added, next, file->size - offset);
     for (size_t number = 1; number <= count; number++) {
         size_t size = min_size(icc.size, JPEG_ICC_PART_BYTES), length = 2 + JPEG_ICC_LEAD + size;
         next = mempcpy(next, (uint8_t[]){0xff, MARKER_ICC, (uint8_t)(length >> 8), (uint8_t)length},

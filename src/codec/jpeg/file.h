@@ -1,4 +1,5 @@
-// A JPEG file's segments, checked and sorted out without decoding any pixels.
+// A JpegFile holds what a file's headers say. They are parsed and checked without decoding any
+// pixels.
 #pragma once
 
 #include "base/report.h"
@@ -6,26 +7,30 @@
 typedef struct {
     size_t width, height, components;
     bool is_sequential_huffman, is_progressive, has_one_scan, is_arithmetic;
-    bool has_stray_bytes;      // among its headers
-    uint8_t sampling[4];       // of each component: horizontal factor, then vertical, 4 bits each
-    unsigned restart_interval; // in MCUs; 0 is none
-    Bytes exif;                // from its byte-order mark on
-    Bytes headers;             // all before the first scan
+    bool has_stray_bytes; // stray bytes lie among the headers
+    // Each component has its horizontal factor in the high 4 bits, and its vertical factor in the
+    // low 4.
+    uint8_t sampling[4];
+    unsigned restart_interval; // in MCUs; 0 means no restarts
+    Bytes exif;                // starting at its byte-order mark
+    Bytes headers;             // everything before the first scan
 } JpegFile;
 
 // Reads up to the first scan.
 bool jpeg_parse(Bytes file, JpegFile *jpeg, Report *report);
 
-// The size of the ICC profile that is spread over `headers`; 0 if there is none or a part is
-// missing. Also copies it, unless `target` is NULL.
+// Returns the size of the ICC profile that is spread over `headers`, or 0 if there is none or a
+// part is missing. It also copies the profile to `target`, unless that is NULL.
 size_t jpeg_gather_icc(Bytes headers, uint8_t *target);
 
-// Enlarges `file`, which is from malloc, by the segments for `icc`. False if memory is short.
+// Inserts segments that hold `icc` into `file`, which comes from malloc. Returns false if memory is
+// short.
 bool jpeg_insert_icc(Bytes *file, Bytes icc);
 
 #define JPEG_ICC_NAME "ICC_PROFILE"
 enum {
-    // A segment's payload is this name, its number from 1, their count, and a part of the profile.
+    // An ICC segment's payload is the name, the segment's number counted from 1, the number of
+    // segments, and a part of the profile.
     JPEG_ICC_LEAD = sizeof JPEG_ICC_NAME + 2,
     JPEG_ICC_PART_BYTES = UINT16_MAX - 2 - JPEG_ICC_LEAD,
     JPEG_MAX_ICC_BYTES = UINT8_MAX * JPEG_ICC_PART_BYTES,

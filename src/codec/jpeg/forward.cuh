@@ -1,4 +1,5 @@
-// Pixels to quantized coefficients, in the integer arithmetic that libjpeg-turbo uses by default.
+// This file turns pixels into quantized coefficients, with the integer arithmetic that
+// libjpeg-turbo uses by default.
 #pragma once
 
 #include "gpu/launch.cuh"
@@ -7,8 +8,8 @@ extern "C" {
 #include "codec/jpeg/encode_gpu.h"
 }
 
-// A block's samples, or its coefficients in zigzag order. The padding spreads blocks over the
-// banks.
+// This holds a block's samples, and later its coefficients in zigzag order. The padding spreads the
+// blocks over the banks of shared memory.
 union BlockStore {
     uint8_t samples[JPEG_BLOCK];
     uint32_t sample_words[JPEG_BLOCK / 4];
@@ -16,7 +17,8 @@ union BlockStore {
     uint32_t coefficient_pairs[JPEG_BLOCK / 2];
 };
 
-// JFIF's weights in 16 bits. Chroma rounds half down, so that it cannot reach 256.
+// This converts RGB with JFIF's weights, scaled by 2^16. Chroma rounds halves down, so that it
+// cannot reach 256.
 struct YCbCr {
     int luma, cb, cr;
 
@@ -44,24 +46,25 @@ struct PaddedPixels {
     }
 };
 
-// Fills sample `place` of each block of the MCU at `corner`; with halved chroma, the four luma
-// samples under that of chroma.
+// Fills one sample of each block of the MCU at `corner`. With halved chroma, it fills one sample of
+// each chroma block and the four luma samples that this covers.
 template <unsigned BLOCKS_PER_MCU>
-__device__ __forceinline__ void take_samples(PaddedPixels &pixels, uint2 corner, unsigned place,
-                                             BlockStore *mcu) {
-    unsigned column = place % JPEG_BLOCK_SIDE, row = place / JPEG_BLOCK_SIDE;
+__device__ __forceinline__ void take_samples(PaddedPixels &pixels, uint2 corner,
+                                             unsigned sample_index, BlockStore *mcu) {
+    unsigned column = sample_index % JPEG_BLOCK_SIDE, row = sample_index / JPEG_BLOCK_SIDE;
     if constexpr (BLOCKS_PER_MCU == 1) {
-        mcu[0].samples[place] = *pixels.at(corner.x + column, corner.y + row);
+        mcu[0].samples[sample_index] = *pixels.at(corner.x + column, corner.y + row);
     } else if constexpr (BLOCKS_PER_MCU == 3) {
         YCbCr colour(pixels.at(corner.x + column, corner.y + row));
-        mcu[0].samples[place] = uint8_t(colour.luma);
-        mcu[1].samples[place] = uint8_t(colour.cb);
-        mcu[2].samples[place] = uint8_t(colour.cr);
+        mcu[0].samples[sample_index] = uint8_t(colour.luma);
+        mcu[1].samples[sample_index] = uint8_t(colour.cb);
+        mcu[2].samples[sample_index] = uint8_t(colour.cr);
     } else {
-        // Below the image chroma repeats its own last row, which two rows of pixels make.
+        // Below the image, chroma repeats its own last row, which is made from two rows of pixels.
         unsigned last_row = unsigned(pixels.image.shape.height) - 1, top = corner.y + 2 * row;
         bool is_below = top > last_row;
-        int cb = 1 + int(column % 2), cr = cb; // rounding goes down and up in turn
+        // As in libjpeg, halves are rounded down and up in alternate columns.
+        int cb = 1 + int(column % 2), cr = cb;
         uint8_t *luma = mcu[row / 4 * 2 + column / 4].samples + row % 4 * 16 + column % 4 * 2;
 #pragma unroll
         for (unsigned across = 0; across < 2; across++) {
@@ -72,12 +75,13 @@ __device__ __forceinline__ void take_samples(PaddedPixels &pixels, uint2 corner,
             cb += upper.cb + lower.cb;
             cr += upper.cr + lower.cr;
         }
-        mcu[4].samples[place] = uint8_t(cb >> 2);
-        mcu[5].samples[place] = uint8_t(cr >> 2);
+        mcu[4].samples[sample_index] = uint8_t(cb >> 2);
+        mcu[5].samples[sample_index] = uint8_t(cr >> 2);
     }
 }
 
-// The DCT of eight values, `step` apart. Its weights are the inverse's, transposed.
+// Computes the DCT of eight values that lie `step` apart. Its weights are those of the inverse DCT,
+// transposed.
 template <unsigned SHIFT>
 __device__ __forceinline__ void forward_dct(int *values, unsigned step) {
     int folded[2][JPEG_BLOCK_SIDE / 2];
@@ -96,7 +100,8 @@ __device__ __forceinline__ void forward_dct(int *values, unsigned step) {
     }
 }
 
-// Turns the block's samples into coefficients. Returns a bit for each that is not 0.
+// Turns the block's samples into coefficients. Returns a mask with a bit set for each one that is
+// not 0.
 __device__ __forceinline__ uint64_t transform_and_quantize(BlockStore &block,
                                                            const JpegCoding &coding) {
     int values[JPEG_BLOCK], zigzag[JPEG_BLOCK];

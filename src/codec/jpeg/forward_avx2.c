@@ -1,4 +1,5 @@
-// Pixels to quantized coefficients, in the integer arithmetic that libjpeg-turbo uses by default.
+// This file turns pixels into quantized coefficients, with the integer arithmetic that
+// libjpeg-turbo uses by default.
 #include <immintrin.h>
 #include <pthread.h>
 #include <string.h>
@@ -6,7 +7,8 @@
 #include "codec/jpeg/write_avx2.h"
 
 enum {
-    OVERREAD_PIXELS = 2, // a load takes 16 bytes for 4 pixels of RGB
+    // A load reads 16 bytes, although 4 pixels of RGB need only 12.
+    OVERREAD_PIXELS = 2,
 };
 
 SHARED_INLINE __m256i pair_of(int low, int high) {
@@ -25,8 +27,9 @@ typedef struct {
     __m256i luma, cb, cr;
 } YCbCr;
 
-// Four pixels from each of two places, to 32 bits. JFIF's weights have 16 bits without a sign, so
-// green comes twice, and those of chroma are negated.
+// Converts four pixels at `low` and four at `high` to 32-bit YCbCr. JFIF's weights need 16 bits
+// without a sign, but the multiplication is signed. Green's weight is therefore split in two, and
+// the chroma weights are negated.
 SHARED_INLINE YCbCr convert_eight(const uint8_t *low, const uint8_t *high, char step) {
     __m256i bytes = _mm256_loadu2_m128i((const __m128i *)high, (const __m128i *)low);
 #define WITH_GREEN(first, i) (char)((i)*step + (first)), -1, (char)((i)*step + 1), -1
@@ -60,7 +63,8 @@ SHARED_INLINE void store(int16_t *to, __m256i samples) {
     _mm256_store_si256((__m256i *)to, samples);
 }
 
-// The last row and column repeat beyond the image.
+// Returns `pixels` pixels of row `y`, copied into `room` if they come near the right edge. The last
+// row and column repeat beyond the image.
 SHARED_INLINE const uint8_t *padded_row(const Image *image, size_t left, size_t y, size_t pixels,
                                         size_t channels, uint8_t *room) {
     const uint8_t *row = image_row(image, min_size(y, image->shape.height - 1)) + left * channels;
@@ -73,7 +77,7 @@ SHARED_INLINE const uint8_t *padded_row(const Image *image, size_t left, size_t 
     return room;
 }
 
-// Rounding goes down and up in turn.
+// Averages the chroma of 2x2 pixels. Halves are rounded down and up in alternate columns.
 SHARED_INLINE void store_halved(int16_t *cb, int16_t *cr, YCbCr upper, YCbCr lower) {
     __m256i sums = _mm256_hadd_epi16(_mm256_add_epi16(upper.cb, lower.cb),
                                      _mm256_add_epi16(upper.cr, lower.cr));
@@ -104,7 +108,7 @@ SHARED_INLINE void take_samples(const Image *image, bool is_halved, size_t left,
         }
     }
     for (size_t y = 0; y < JPEG_BLOCK_SIDE && is_halved && channels >= 3; y++) {
-        // Below the image chroma repeats its own last row, which two rows of pixels make.
+        // Below the image, chroma repeats its own last row, which is made from two rows of pixels.
         size_t first = min_size(top + 2 * y, (image->shape.height - 1) / 2 * 2);
         const uint8_t *above = padded_row(image, left, first, pixels, channels, rooms[0]);
         const uint8_t *below = padded_row(image, left, first + 1, pixels, channels, rooms[1]);
@@ -131,7 +135,8 @@ void jpeg_take_samples(const Image *image, JpegLayout layout, size_t left, size_
         take_samples(image, is_halved, left, top, pixels, 4, components);
 }
 
-// Which byte of each two rows goes to each byte of each quarter of the zigzag order.
+// These shuffle masks put a block into zigzag order. There is one for each quarter of that order
+// and each pair of rows.
 static int8_t zigzag_picks[4][4][16];
 
 static void find_zigzag_picks(void) {
@@ -140,26 +145,28 @@ static void find_zigzag_picks(void) {
         for (unsigned column = 0; column < JPEG_BLOCK_SIDE; column++) {
             unsigned index = jpeg_zigzag_index(row, column);
             zigzag_picks[index / 16][row / 2][index % 16] =
-                (int8_t)(row % 2 * 8 + jpeg_place_of_column(column));
+                (int8_t)(row % 2 * 8 + jpeg_index_of_column(column));
         }
 }
 
-// The divisor is 8q. With 2^bits no less than q, a factor of 16 bits divides by q exactly.
+// The divisor is 8q, for a quantizer q. If 2^bits is at least q, multiplying by a 16-bit factor and
+// shifting divides by q exactly.
 void jpeg_prepare_dividers(const JpegCoding *coding, JpegDividers *dividers) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, find_zigzag_picks);
     for (unsigned i = 0; i < JPEG_BLOCK; i++) {
-        unsigned place =
-            i / JPEG_BLOCK_SIDE * JPEG_BLOCK_SIDE + jpeg_place_of_column(i % JPEG_BLOCK_SIDE);
+        unsigned position =
+            i / JPEG_BLOCK_SIDE * JPEG_BLOCK_SIDE + jpeg_index_of_column(i % JPEG_BLOCK_SIDE);
         unsigned quantizer = coding->divisors[i] / 8,
                  bits = 31 - (unsigned)__builtin_clz(2 * quantizer - 1);
-        dividers->halves[place] = (uint16_t)(4 * quantizer);
-        dividers->factors[place] = (uint16_t)((1u << (15 + bits)) / quantizer + 1);
-        dividers->scales[place] = (uint16_t)(1u << (14 - bits));
+        dividers->halves[position] = (uint16_t)(4 * quantizer);
+        dividers->factors[position] = (uint16_t)((1u << (15 + bits)) / quantizer + 1);
+        dividers->scales[position] = (uint16_t)(1u << (14 - bits));
     }
 }
 
-// Those of samples `first` and the next, for every second frequency from `frequency` on.
+// Returns the weights of samples `first` and `first` + 1, for every second frequency from
+// `frequency` on.
 SHARED_INLINE __m256i row_weights(unsigned first, unsigned frequency) {
 #define OF(k)                                                                                      \
     (short)jpeg_weight(first, frequency + (k)), (short)jpeg_weight(first + 1, frequency + (k))
@@ -193,8 +200,9 @@ SHARED_INLINE __m256i quantize(__m256i values, const JpegDividers *dividers, siz
 
 void jpeg_transform_pair(const int16_t *samples, const JpegDividers *dividers,
                          JpegBlockPair *pair) {
-    __m256i rows[JPEG_BLOCK_SIDE],
-        folded[2][2][2]; // sums or differences; which two rows; which columns
+    // The indices of `folded` choose sums or differences, then a pair of rows, then half of the
+    // columns.
+    __m256i rows[JPEG_BLOCK_SIDE], folded[2][2][2];
 #pragma GCC unroll 8
     for (size_t y = 0; y < JPEG_BLOCK_SIDE; y++)
         rows[y] =

@@ -1,9 +1,10 @@
-// A JPEG scan's Huffman codes to coefficients, a subsequence to a thread.
+// This file decodes a JPEG scan's Huffman codes to coefficients, with one thread for each
+// subsequence.
 //
 // Where a subsequence's first code starts, and which coefficient of which block it is for, depends
-// on all before it. But a walk that starts from a wrong guess soon falls into sync with the true
-// one. So each thread guesses, and walks again from where its neighbour ended until no start
-// changes. Blocks of threads do the same among themselves. Only then is a start known, and
+// on everything before it. But a walk that starts from a wrong guess soon falls into step with the
+// true one. So each thread guesses, and then walks again from where its neighbour ended until no
+// start changes. Thread blocks do the same among themselves. Only then are the starts known and the
 // coefficients written.
 #pragma once
 
@@ -16,11 +17,13 @@ extern "C" {
 
 constexpr unsigned SUBSEQUENCES_PER_BLOCK = 256;
 constexpr unsigned SUBSEQUENCE_BITS = 8 * JPEG_SUBSEQUENCE_BYTES;
-// One more for a code that runs over the end, which also puts the subsequences in different banks.
+// The extra word holds a code that runs over the end. It also puts the subsequences in different
+// banks.
 constexpr unsigned SUBSEQUENCE_WORDS = JPEG_SUBSEQUENCE_BYTES / 4 + 1;
-// Walks that no other block's could overlap. A file that needs more is decoded sooner by the CPU.
+// This limits the walks that must run one after another, through all thread blocks. The CPU is
+// faster for a file that needs more.
 constexpr unsigned MAX_SERIAL_WALKS = 256;
-// A guess that is still wrong after so many walks is left to the true walk.
+// A guess that has not settled after this many walks is left for the serial walks to correct.
 constexpr unsigned MAX_GUESSING_WALKS = 32;
 
 struct ScanPosition {
@@ -30,14 +33,15 @@ struct ScanPosition {
         : bit(packed >> 9), coefficient(packed >> 3 & 63), block_in_mcu(packed & 7) {
     }
 
-    // As the next subsequence sees it.
+    // Packs the position, with the bit counted from the start of the next subsequence.
     __device__ __forceinline__ unsigned packed() const {
         return bit % SUBSEQUENCE_BITS << 9 | coefficient << 3 | block_in_mcu;
     }
 };
 
-// A tally is one number that adds up the blocks ended and each component's DC differences. A DC
-// field starts at its middle, so that while values are in range no field borrows from another.
+// A tally packs several sums into one number: the count of finished blocks, and each component's DC
+// differences. A DC field starts at the middle of its range, so that it never borrows from another
+// field while its values are valid.
 constexpr unsigned DC_FIELD_BITS = 13;
 constexpr int DC_MIDDLE = 1 << (DC_FIELD_BITS - 1);
 constexpr uint64_t RESTARTED = uint64_t{1} << 63;
@@ -62,10 +66,11 @@ struct SumSinceRestart {
     }
 };
 
-// What a block of threads posts for the next.
+// Each thread block posts these values for the next one.
 struct Handover {
-    Mailbox likely_place;
-    Mailbox place; // and above it the serial walks so far
+    Mailbox likely_position;
+    // The high 32 bits hold the number of serial walks so far.
+    Mailbox position;
     Mailbox tally;
 };
 
@@ -84,7 +89,8 @@ struct Walker {
     ScanPosition at;
     uint64_t tally;
 
-    // `visit` gets the symbol, the component and the value, with the DC tallied but nothing passed.
+    // Decodes one code, and calls `visit` with its symbol, component and value. During the call,
+    // the tally already includes a DC difference, but `at` has not moved yet.
     template <typename Visit>
     __device__ __forceinline__ void take_code(Visit visit) {
         const unsigned *words = shared.words + threadIdx.x * SUBSEQUENCE_WORDS + at.bit / 32;
@@ -104,13 +110,15 @@ struct Walker {
     }
 };
 
-// The calling thread's subsequence.
+// This is the state of the calling thread's subsequence.
 struct Subsequence {
     HuffmanShared &shared;
     JpegLayout layout;
     const JpegOpening &opening;
-    JpegSubsequence label; // no bits are left beyond the last subsequence
-    bool has_own_start;    // it begins an interval, or lies beyond the last subsequence
+    // A thread beyond the last subsequence has a label with no bits left.
+    JpegSubsequence label;
+    // The start is known if the subsequence begins an interval, or lies beyond the last one.
+    bool has_own_start;
     unsigned start;
     uint64_t own_tally = 0;
 
@@ -118,7 +126,7 @@ struct Subsequence {
         return min(label.bits_left, SUBSEQUENCE_BITS);
     }
 
-    // Returns where the next subsequence starts.
+    // Walks the subsequence from `start`, and returns where the next one starts.
     __device__ __forceinline__ unsigned walk() {
         Walker walker = {shared, layout, ScanPosition(start), 0};
         while (walker.at.bit < bits())
@@ -127,8 +135,9 @@ struct Subsequence {
         return walker.at.packed();
     }
 
-    // The whole block calls it after a change to `starts`, and each thread follows the one at
-    // `source`. Returns the walks that took in turn; more than `most` if it gave up.
+    // Repeats the walks until no start changes, with each thread taking its start from
+    // `starts[source]`. The whole thread block calls this after a change to `starts`. Returns the
+    // number of rounds, which exceeds `most` if it gave up.
     __device__ __forceinline__ unsigned settle(unsigned source, unsigned most) {
         for (unsigned walks = 0;; walks++) {
             __syncthreads();
@@ -156,7 +165,8 @@ struct Subsequence {
         return tally;
     }
 
-    // False unless the codes are sound, and their interval's blocks end just in its last byte.
+    // Writes the subsequence's coefficients. Returns false if a code is invalid, or if the
+    // interval's blocks do not end exactly in its last byte.
     __device__ __forceinline__ bool write(uint64_t tally_before, int16_t *coefficients) const {
         Walker walker = {shared, layout, ScanPosition(start), tally_before};
         unsigned end_block = first_block_of(label.interval + 1);
@@ -196,14 +206,15 @@ __device__ __forceinline__ void load_subsequences(unsigned block_index, HuffmanS
     __syncthreads();
 }
 
-// Finds the true starts, and returns the serial walks up to this block's end. Beyond the most
-// allowed, the starts are still guesses.
+// Finds the true starts, and returns the number of serial walks up to the end of this thread block.
+// If that exceeds MAX_SERIAL_WALKS, the starts are still guesses.
 __device__ __forceinline__ unsigned find_starts(unsigned block_index, Subsequence &subsequence,
                                                 unsigned flat_period, Handover *own) {
     HuffmanShared &shared = subsequence.shared;
     bool is_leader = threadIdx.x == 0, follows = is_leader && block_index > 0;
-    // A flat area repeats a few bits, in which a wrong guess may last for ever. There a subsequence
-    // takes its twin's start, so that the true walk need not cross them one by one.
+    // A flat area repeats the same few bits, so a wrong guess may never fall into step there. A
+    // subsequence in such an area takes its twin's start, so that the true walk need not cross the
+    // subsequences one by one.
     unsigned distance = subsequence.label.twin_distance;
     unsigned twin = distance <= threadIdx.x ? threadIdx.x - distance : threadIdx.x % flat_period;
     shared.starts[threadIdx.x + 1] = subsequence.walk();
@@ -212,16 +223,16 @@ __device__ __forceinline__ unsigned find_starts(unsigned block_index, Subsequenc
     subsequence.settle(twin, MAX_GUESSING_WALKS);
 
     if (is_leader)
-        post(&own->likely_place, shared.starts[SUBSEQUENCES_PER_BLOCK]);
+        post(&own->likely_position, shared.starts[SUBSEQUENCES_PER_BLOCK]);
     if (follows)
-        shared.starts[0] = unsigned(collect(&own[-1].likely_place));
+        shared.starts[0] = unsigned(collect(&own[-1].likely_position));
     subsequence.settle(twin, MAX_GUESSING_WALKS);
 
     if (follows) {
-        uint64_t told = collect(&own[-1].place);
-        shared.serial_walks = unsigned(told >> 32);
+        uint64_t posted = collect(&own[-1].position);
+        shared.serial_walks = unsigned(posted >> 32);
         if (shared.serial_walks <= MAX_SERIAL_WALKS)
-            shared.starts[0] = unsigned(told);
+            shared.starts[0] = unsigned(posted);
     }
     __syncthreads();
     unsigned serial_walks = shared.serial_walks;
@@ -230,7 +241,7 @@ __device__ __forceinline__ unsigned find_starts(unsigned block_index, Subsequenc
     if (serial_walks <= MAX_SERIAL_WALKS)
         serial_walks += subsequence.settle(threadIdx.x, MAX_SERIAL_WALKS - serial_walks);
     if (is_leader)
-        post(&own->place, uint64_t{serial_walks} << 32 | shared.starts[SUBSEQUENCES_PER_BLOCK]);
+        post(&own->position, uint64_t{serial_walks} << 32 | shared.starts[SUBSEQUENCES_PER_BLOCK]);
     return serial_walks;
 }
 

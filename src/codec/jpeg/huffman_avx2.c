@@ -1,4 +1,5 @@
-// A JPEG scan's Huffman codes to coefficients, mostly two at a look.
+// This file decodes a JPEG scan's Huffman codes to coefficients, usually two with each table
+// lookup.
 #include <endian.h>
 #include <string.h>
 
@@ -7,11 +8,12 @@
 enum {
     MIN_FILLED_BITS = 56,
     LOOKAHEADS_PER_FILL = 3,
-    // After a block's last coefficient comes a DC code, so the first symbol must stay short of
-    // that.
+    // A DC code follows a block's last coefficient, so the first symbol of a lookahead must not
+    // reach that coefficient.
     MAX_FIRST_ADVANCE = 4,
     LOOKAHEADS_END = JPEG_BLOCK - MAX_FIRST_ADVANCE,
-    // Advances that leave the loop of lookaheads, and tell why.
+    // These advances are large enough to end the loop of lookaheads, and their size tells why it
+    // ended.
     ENDS_BLOCK = 2 * JPEG_BLOCK,
     NO_LOOKAHEAD = 3 * JPEG_BLOCK,
 };
@@ -20,7 +22,8 @@ static unsigned bits_of(JpegSymbol symbol) {
     return (unsigned)symbol.code_bits + symbol.value_bits;
 }
 
-// A lookahead may end with a symbol once its code and its value's sign are known.
+// Returns whether a lookahead may end with this symbol. Its code and the sign of its value must lie
+// within the known bits.
 static bool can_end_lookahead(JpegSymbol symbol, unsigned bits_before, unsigned known_bits) {
     return symbol.code_bits &&
            bits_before + symbol.code_bits + (symbol.value_bits > 0) <= known_bits &&
@@ -31,7 +34,8 @@ static JpegSymbol short_step_at(const JpegCode *code, uint32_t window) {
     return code->short_symbols[window >> (32 - JPEG_SHORT_CODE_BITS)];
 }
 
-// Where there is one symbol, the first writes a zero to the next coefficient.
+// Builds the lookahead for the bits `known`. If they hold only one symbol, the unused first step
+// writes a zero to the next coefficient.
 static JpegLookahead lookahead_for(const JpegCode *first_code, const JpegCode *ac_code,
                                    uint32_t known, unsigned known_bits) {
     uint32_t window = known << (32 - known_bits);
@@ -70,17 +74,19 @@ void jpeg_open_codes(JpegCodeReader *reader, const JpegTables *tables, size_t co
             i && memcmp(tables->codes[i], tables->codes[i - 1], sizeof *tables->codes) == 0
                 ? reader->lookaheads_of[i - 1]
                 : find_lookaheads(&reader->lookaheads[i], tables->codes[i]);
-    // What lands beyond a block goes to its last coefficient, which no lookahead has set by then.
-    memset(reader->places, (int)jpeg_place_in_block_pair(JPEG_BLOCK_SIDE - 1, JPEG_BLOCK_SIDE - 1),
-           sizeof reader->places);
+    // Writes beyond a block's end go to its last coefficient, which no lookahead has set by then.
+    memset(reader->positions,
+           (int)jpeg_index_in_block_pair(JPEG_BLOCK_SIDE - 1, JPEG_BLOCK_SIDE - 1),
+           sizeof reader->positions);
     for (unsigned row = 0; row < JPEG_BLOCK_SIDE; row++)
         for (unsigned column = 0; column < JPEG_BLOCK_SIDE; column++)
-            reader->places[jpeg_zigzag_index(row, column) + 1] =
-                (uint8_t)jpeg_place_in_block_pair(row, column);
+            reader->positions[jpeg_zigzag_index(row, column) + 1] =
+                (uint8_t)jpeg_index_in_block_pair(row, column);
 }
 
 typedef struct {
-    uint64_t window, count; // its top `count` bits come before the byte at `next`
+    // The top `count` bits of `window` are the unread bits before the byte at `next`.
+    uint64_t window, count;
     const uint8_t *next;
 } Bits;
 
@@ -99,19 +105,21 @@ SHARED_INLINE void drop(Bits *bits, uint64_t count) {
 
 typedef struct {
     int16_t *coefficients;
-    const uint8_t *places, *place; // the latter is that of the last coefficient so far
+    // `position` points at the entry of `positions` for the latest coefficient.
+    const uint8_t *positions, *position;
 } Filling;
 
-// False once the block has left the range of lookaheads.
+// Applies one lookahead. Returns false once the block has reached a point where lookaheads no
+// longer apply.
 SHARED_INLINE bool take_lookahead(Bits *bits, const JpegLookahead *lookaheads, unsigned known_bits,
                                   Filling *block) {
     const JpegLookahead *lookahead = &lookaheads[bits->window >> (64 - known_bits)];
     uint64_t taken = bits->window >> lookahead->last_shift % 64;
     drop(bits, lookahead->bits);
-    block->coefficients[block->place[lookahead->first_advance]] = lookahead->first_value;
-    block->place += lookahead->advance;
-    block->coefficients[*block->place] = (int16_t)(taken + lookahead->last_offset);
-    return block->place < block->places + LOOKAHEADS_END;
+    block->coefficients[block->position[lookahead->first_advance]] = lookahead->first_value;
+    block->position += lookahead->advance;
+    block->coefficients[*block->position] = (int16_t)(taken + lookahead->last_offset);
+    return block->position < block->positions + LOOKAHEADS_END;
 }
 
 SHARED_INLINE bool take_some_lookaheads(Bits *bits, const JpegLookaheads *lookaheads, int count,
@@ -131,28 +139,29 @@ SHARED_INLINE void take_ac_lookaheads(Bits *bits, const JpegLookaheads *lookahea
 }
 
 SHARED_INLINE bool has_ended(const Filling *block) {
-    return (size_t)(block->place - block->places) - ENDS_BLOCK < JPEG_BLOCK;
+    return (size_t)(block->position - block->positions) - ENDS_BLOCK < JPEG_BLOCK;
 }
 
-// Goes on by single symbols wherever there is no lookahead.
+// Decodes the rest of a block, one symbol at a time wherever no lookahead applies. Returns false at
+// a bad code.
 SHARED_INLINE bool finish_block(Bits *bits, const JpegLookaheads *lookaheads, Filling *block) {
     for (;;) {
-        if (block->place >= block->places + NO_LOOKAHEAD) {
-            block->coefficients[*block->place] = 0;
-            block->place -= NO_LOOKAHEAD;
+        if (block->position >= block->positions + NO_LOOKAHEAD) {
+            block->coefficients[*block->position] = 0;
+            block->position -= NO_LOOKAHEAD;
         }
-        if (block->place >= block->places + JPEG_BLOCK)
-            return block->place == block->places + JPEG_BLOCK;
+        if (block->position >= block->positions + JPEG_BLOCK)
+            return block->position == block->positions + JPEG_BLOCK;
         fill(bits);
         uint32_t window = (uint32_t)(bits->window >> 32);
         JpegSymbol symbol =
-            jpeg_symbol_at(&lookaheads->codes[block->place > block->places], window);
+            jpeg_symbol_at(&lookaheads->codes[block->position > block->positions], window);
         drop(bits, bits_of(symbol));
         if (symbol.advance >= JPEG_BLOCK)
             return symbol.advance != JPEG_BAD_ADVANCE;
-        block->place += symbol.advance;
-        block->coefficients[*block->place] = (int16_t)jpeg_value_at(window, symbol);
-        if (block->place < block->places + LOOKAHEADS_END)
+        block->position += symbol.advance;
+        block->coefficients[*block->position] = (int16_t)jpeg_value_at(window, symbol);
+        if (block->position < block->positions + LOOKAHEADS_END)
             take_ac_lookaheads(bits, lookaheads, block);
         if (has_ended(block))
             return true;
@@ -175,8 +184,8 @@ bool jpeg_read_blocks(JpegCodeReader *reader, const uint8_t *bytes, const JpegBl
     for (const JpegBlock *block = blocks; block < blocks + count; block++) {
         if (!read_block(&bits, reader->lookaheads_of[block->component],
                         (Filling){.coefficients = block->coefficients,
-                                  .places = reader->places,
-                                  .place = reader->places}))
+                                  .positions = reader->positions,
+                                  .position = reader->positions}))
             return false;
         reader->last_dc[block->component] += (uint16_t)block->coefficients[0];
         block->coefficients[0] = (int16_t)reader->last_dc[block->component];

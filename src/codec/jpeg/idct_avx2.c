@@ -1,15 +1,17 @@
-// The inverse DCT, on two blocks at once. Coefficients are laid out so that nothing is transposed.
+// This file computes the inverse DCT of two blocks at once. The coefficients are laid out so that
+// no transposition is needed.
 #include "codec/jpeg/steps_avx2.h"
 
 enum {
     HALF_SIDE = JPEG_BLOCK_SIDE / 2,
     BLOCK_PAIR_VECTORS = sizeof(JpegBlockPair) / VECTOR_BYTES,
-    // Every sample takes column 0 by the same weight, so that carries mid-grey and their rounding.
+    // Every sample takes column 0 with the same weight, so adding this to that column adds mid-grey
+    // and the rounding term to all samples.
     LEVEL = (2 * JPEG_MID_GREY + 1) << (JPEG_ROW_SHIFT - 1 - JPEG_WEIGHT_BITS),
     MAX_MAGNITUDE = (1 << (JPEG_WORKING_BITS - 1)) - 1 - LEVEL,
 };
 
-// For a frequency and the one two above it.
+// Packs a sample's weights for `frequency` and `frequency` + 2 into one word.
 SHARED_INLINE int32_t weight_pair(unsigned sample, unsigned frequency) {
     return (int32_t)((uint16_t)jpeg_weight(sample, frequency) |
                      (uint32_t)jpeg_weight(sample, frequency + 2) << 16);
@@ -19,7 +21,8 @@ SHARED_INLINE __m256i weigh_column(__m256i pairs, unsigned sample, unsigned freq
     return _mm256_madd_epi16(pairs, _mm256_set1_epi32(weight_pair(sample, frequency)));
 }
 
-// One sample and its mirror image, of four columns. `pairs` are those of frequencies 0, 1, 4 and 5.
+// Computes one sample and its mirror image in each of four columns. `pairs` holds the frequency
+// pairs (0 2), (1 3), (4 6) and (5 7).
 SHARED_INLINE void transform_columns(const __m256i *pairs, unsigned sample, bool is_smooth,
                                      __m256i rounding, __m256i *own, __m256i *mirrored) {
     __m256i even = _mm256_add_epi32(weigh_column(pairs[0], sample, 0), rounding);
@@ -38,7 +41,7 @@ SHARED_INLINE __m256i weigh_row(__m256i repeated_pair, unsigned frequency) {
     return _mm256_madd_epi16(repeated_pair, _mm256_set_m128i(weights, weights));
 }
 
-// Gives the samples 0 1 2 3 7 6 5 4.
+// Returns a row's samples in the order 0 1 2 3 7 6 5 4.
 SHARED_INLINE __m256i finish_row(__m256i even, __m256i odd) {
     return _mm256_packs_epi32(_mm256_srai_epi32(_mm256_add_epi32(even, odd), JPEG_ROW_SHIFT),
                               _mm256_srai_epi32(_mm256_sub_epi32(even, odd), JPEG_ROW_SHIFT));
@@ -65,8 +68,8 @@ SHARED_INLINE __m256i greater_magnitude(__m256i greatest, __m256i values) {
     return _mm256_max_epu16(greatest, _mm256_abs_epi16(values));
 }
 
-// A smooth block pair has no frequency above 3. `greatest` watches the magnitudes between the
-// passes.
+// Transforms two blocks, which are smooth if they have no frequency above 3. Returns `greatest`,
+// raised to the greatest magnitudes that occur between the two passes.
 SHARED_INLINE __m256i transform_block_pair(__m256i *block_pair, const __m256i *quantizers,
                                            bool is_smooth, uint8_t *samples, size_t pitch,
                                            __m256i greatest) {

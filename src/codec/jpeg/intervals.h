@@ -8,8 +8,8 @@ static inline size_t jpeg_interval_count(JpegLayout layout) {
     return divide_up(jpeg_mcu_count(layout), layout.mcus_per_interval);
 }
 
-// Takes coded bytes up to the next marker, without the 0 that follows each 0xff. Returns how many
-// it copied, which is `room` unless they ended.
+// Copies coded bytes up to the next marker, dropping the 0 that follows each 0xff. Returns how many
+// it copied, which is `room` unless the coded bytes ran out.
 static inline size_t jpeg_unstuff(Bytes *rest, uint8_t *target, size_t room) {
     for (size_t copied = 0;;) {
         size_t size = min_size(rest->size, room - copied);
@@ -24,7 +24,7 @@ static inline size_t jpeg_unstuff(Bytes *rest, uint8_t *target, size_t room) {
     }
 }
 
-// False unless the marker that is due after `interval` comes next.
+// Takes the marker that ends `interval`. Returns false if the expected marker does not come next.
 static inline bool jpeg_end_interval(Bytes *rest, size_t interval, size_t interval_count) {
     size_t marker =
         interval + 1 < interval_count ? MARKER_FIRST_RESTART + interval % 8 : MARKER_END;

@@ -1,4 +1,4 @@
-// JPEG, as ITU-T T.81 defines it, in JFIF and EXIF files.
+// This registers JPEG, as ITU-T T.81 defines it, in JFIF and EXIF files.
 #include "codec/cursor.h"
 #include "codec/jpeg/carry_over.h"
 #include "codec/jpeg/read.h"

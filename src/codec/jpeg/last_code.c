@@ -5,10 +5,10 @@
 #include "codec/jpeg/tables.h"
 #include "codec/jpeg/walk.h"
 
-// Unlike the layouts of our own decoders, this takes any sampling and any colour space.
+// This describes a scan of any sampling and colour space, which a JpegLayout cannot.
 typedef struct {
     JpegCode codes[MAX_COMPS_IN_SCAN][2];
-    size_t blocks[MAX_COMPS_IN_SCAN]; // of each component, in an MCU
+    size_t blocks[MAX_COMPS_IN_SCAN]; // each component's blocks per MCU
     size_t components, mcus;
     Bytes coded;
 } AnyScan;
@@ -36,7 +36,7 @@ static bool describe_scan(j_decompress_ptr decoder, Bytes image, AnyScan *scan) 
     return true;
 }
 
-// libjpeg checks the earlier restart intervals when it decodes them.
+// Walks only the last restart interval. libjpeg checks the earlier ones when it decodes them.
 static bool walk_last_interval(const AnyScan *scan, size_t interval_mcus, JpegWalk *walk) {
     size_t mcus = scan->mcus;
     *walk = (JpegWalk){.rest = scan->coded};
@@ -51,7 +51,7 @@ static bool walk_last_interval(const AnyScan *scan, size_t interval_mcus, JpegWa
     return true;
 }
 
-// Other flaws in the headers are judged when the file is decoded.
+// Stops only if the data end. Other flaws in the headers are judged when the file is decoded.
 static void escape_at_end_of_data(j_common_ptr codec, int level) {
     if (level < 0 && codec->err->msg_code == JWRN_JPEG_EOF)
         jpeg_escape(codec);
@@ -78,7 +78,7 @@ CodesFound jpeg_find_last_code(Bytes *image, const JpegFile *jpeg, Report *repor
     walk.bit_count -= walk.bit_count % 8;
     Bytes after = jpeg_unread_bytes(walk);
     size_t end = image->size - after.size;
-    // A download that broke off may leave zeros, which pass for codes.
+    // An interrupted download may leave zeros, which decode as valid codes.
     bool ends_in_zeros = HAS_AT(*image, end - 2, "\0\0") && image->data[end - 3] != 0xff;
     bool is_half_a_marker = after.size == 1 && after.data[0] == 0xff;
     if (after.size && !is_half_a_marker && (!has_filler || ends_in_zeros))

@@ -1,12 +1,14 @@
-// Finding the end of a scan that no end marker follows, by following its codes.
+// When no end marker follows a scan, this finds the scan's end by following its codes.
 #pragma once
 
 #include "codec/jpeg/file.h"
 
 typedef enum {
-    CODES_UNKNOWN, // the file is not one scan of sequential Huffman codes with its own tables
+    // The file is not a single scan of sequential Huffman codes with its own tables.
+    CODES_UNKNOWN,
     CODES_WHOLE,
-    CODES_CUT, // they end early, or what completes them does not look like a writer's work
+    // The codes end early, or the bytes that complete them do not look like an encoder's output.
+    CODES_CUT,
 } CodesFound;
 
 // If the codes are whole, shortens `image` to the end of the last one.

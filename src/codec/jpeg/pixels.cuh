@@ -1,4 +1,5 @@
-// A JPEG's coefficients to pixels, in the integer arithmetic that libjpeg-turbo uses by default.
+// This file turns a JPEG's coefficients into pixels, with the integer arithmetic that libjpeg-turbo
+// uses by default.
 #pragma once
 
 #include "gpu/packs.cuh"
@@ -10,17 +11,18 @@ extern "C" {
 constexpr unsigned PIXEL_THREADS = 128;
 constexpr unsigned PIXELS_PER_THREAD = CHUNK_BYTES;
 
-// Each as large as its component's blocks.
+// Each plane is large enough for all of its component's blocks.
 struct JpegPlanes {
     Image components[JPEG_COMPONENTS];
 };
 
-// libjpeg-turbo's plain and vector code overflow in different ways, so a file that comes near that
-// is left to it. No encoder writes one.
+// This detects values that come near overflow. libjpeg-turbo's plain and vector code overflow in
+// different ways, so such a file is left to that library. No encoder writes one.
 struct RangeWatch {
     unsigned excess = 0;
 
-    // `value` if it fits BITS with its sign, else some number that does.
+    // Returns `value` if it fits in a signed number of BITS bits. Otherwise it records the excess,
+    // and returns some number that fits.
     template <unsigned BITS>
     __device__ __forceinline__ int within(int value) {
         unsigned raised = unsigned(value) + (1u << (BITS - 1));
@@ -29,7 +31,7 @@ struct RangeWatch {
     }
 };
 
-// The inverse DCT of eight values, `step` apart.
+// Computes the inverse DCT of eight values that lie `step` apart.
 template <unsigned SHIFT, unsigned RESULT_BITS>
 __device__ __forceinline__ void inverse_dct(int *values, unsigned step, RangeWatch &watch) {
     int even[JPEG_BLOCK_SIDE / 2], odd[JPEG_BLOCK_SIDE / 2];
@@ -57,7 +59,7 @@ __device__ __forceinline__ Samples<1, COUNT> clamped_bytes(const int *values, in
     return pack_samples<1>(bytes);
 }
 
-// A block to a thread.
+// Turns coefficients into samples, with one thread for each JPEG block.
 static __device__ __forceinline__ void transform_blocks(unsigned block_index, const JpegScan &scan,
                                                         const int16_t *coefficients,
                                                         const JpegPlanes &planes,
@@ -67,12 +69,12 @@ static __device__ __forceinline__ void transform_blocks(unsigned block_index, co
     unsigned block = block_index * PIXEL_THREADS + threadIdx.x;
     if (block >= jpeg_block_count(layout))
         return;
-    unsigned mcu = block / layout.blocks_per_mcu, place = block % layout.blocks_per_mcu;
-    unsigned component = jpeg_component_of(layout, place);
+    unsigned mcu = block / layout.blocks_per_mcu, block_in_mcu = block % layout.blocks_per_mcu;
+    unsigned component = jpeg_component_of(layout, block_in_mcu);
     unsigned x = mcu % layout.mcus_across, y = mcu / layout.mcus_across;
     if (component == 0) {
-        x = x * layout.luma_across + place % layout.luma_across;
-        y = y * layout.luma_down + place / layout.luma_across;
+        x = x * layout.luma_across + block_in_mcu % layout.luma_across;
+        y = y * layout.luma_down + block_in_mcu / layout.luma_across;
     }
 
     using Block = Samples<2, JPEG_BLOCK>;
@@ -102,8 +104,9 @@ static __device__ __forceinline__ void transform_blocks(unsigned block_index, co
         *is_declined = true;
 }
 
-// The chroma of a thread's pixels, from `left` on in row `y`. A halved side is enlarged with three
-// parts of the nearer sample to one of the farther, and rounded up and down in turn.
+// Computes the chroma of a thread's pixels, which start at `left` in row `y`. A halved axis is
+// upsampled by mixing three parts of the nearer sample with one part of the farther. The rounding
+// alternates between columns.
 template <unsigned ACROSS, unsigned DOWN>
 __device__ __forceinline__ void enlarge_chroma(const Image &plane, Shape shape, unsigned left,
                                                unsigned y, int (&chroma)[PIXELS_PER_THREAD]) {
@@ -132,7 +135,8 @@ __device__ __forceinline__ void ycbcr_to_rgb(int luma, int cb, int cr, int *rgb)
     rgb[2] = luma + ((JPEG_BLUE_OF_CB * cb + HALF) >> 16);
 }
 
-// Writes whole chunks, so also some of the padding after each row.
+// Converts the planes to RGB. It writes whole chunks, so it also overwrites some of the padding
+// after each row.
 template <unsigned ACROSS, unsigned DOWN>
 __device__ __forceinline__ void mix_colours(unsigned block_index, const JpegPlanes &planes,
                                             const Image &image, unsigned threads_per_row) {

@@ -1,4 +1,5 @@
-// JPEG to the pixels of libjpeg-turbo, at the settings that OpenCV and Pillow leave it at.
+// Decoding gives the pixels that libjpeg-turbo gives with its default settings, which OpenCV and
+// Pillow also use.
 #include "codec/stb/read.h"
 #include "codec/jpeg/read.h"
 
@@ -10,14 +11,17 @@
 #include "codec/jpeg/read_libjpeg.h"
 
 enum {
-    MAX_PIXELS_PER_BYTE = 8 * DCTSIZE2, // Huffman codes spend at least a bit on each block
-    MIN_VECTOR_PIXELS = 128 * 128,      // fewer would not repay our own decoder's tables
-    // Sharing an image costs a second walk over its codes, which a batch of photos should not pay.
+    // Huffman coding spends at least one bit on each block.
+    MAX_PIXELS_PER_BYTE = 8 * DCTSIZE2,
+    // For a smaller image, building our own decoder's tables costs more than it saves.
+    MIN_VECTOR_PIXELS = 128 * 128,
+    // Sharing an image among threads costs a second walk over its codes, which a batch of ordinary
+    // photos should not pay for.
     MIN_SHARED_PIXELS = 1 << 26,
 };
 
-// A file of several scans has all its coefficients in libjpeg's memory at once. stb holds the
-// samples of each component and then the pixels, and those coefficients too.
+// Returns the heap memory that decoding takes. For a file of several scans, libjpeg holds all
+// coefficients at once. stb holds those too, as well as each component's samples and the pixels.
 static size_t heap_bytes_of(const Source *source, const JpegFile *jpeg) {
     size_t max_across = 1, max_down = 1, blocks_per_mcu = 0;
     for (size_t i = 0; i < jpeg->components; i++) {
@@ -82,7 +86,7 @@ void jpeg_decode(Executor *exec, const Source *source, const Image *image) {
     if (!exec_is_live(exec) ||
         !jpeg_find_end(source->file, jpeg, &reader.file, &reader.has_end, exec->report))
         return;
-    // Also ahead of stb, which makes up pixels for damaged codes without a word.
+    // This runs even if stb is preferred, because stb silently makes up pixels for damaged codes.
     bool is_decoded = (reader.has_end && decode_with_vectors(exec, reader.file, jpeg, image)) ||
                       libjpeg_read(&reader, image->shape, 0, image, exec->report);
     libjpeg_close(&reader);

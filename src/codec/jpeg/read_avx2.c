@@ -22,8 +22,8 @@ bool jpeg_read_avx2(Bytes file, const JpegFile *jpeg, const Image *image) {
     JpegTables tables;
     Bytes coded = jpeg_read_tables(file, jpeg, &tables);
     JpegBands bands = jpeg_bands_of(jpeg_layout_of(jpeg), image->shape, 2);
-    // From the heap like libjpeg-turbo's rows, so that --max-memory admits the same files with
-    // both.
+    // This memory comes from the heap, as libjpeg-turbo's rows do, so that --max-memory admits the
+    // same files with either decoder.
     size_t planes_bytes = jpeg_planes_bytes(&bands);
     uint8_t *memory = coded.size ? calloc(1, planes_bytes + jpeg_scratch_bytes(&bands)) : NULL;
     if (!memory)

@@ -1,5 +1,5 @@
-// A round decodes a ring's worth of bands, with a task for each checkpoint. Their rows are then
-// mixed as they are asked for.
+// Each round decodes enough bands to fill the ring, with one task for each checkpoint. Their rows
+// are then converted to pixels as they are asked for.
 #include "codec/jpeg/read_large_avx2.h"
 
 #include <stdatomic.h>
@@ -60,16 +60,17 @@ LargeJpeg *large_jpeg_open(Bytes file, const JpegFile *jpeg, Shape shape) {
     return large;
 }
 
-// Each slot has a decoder and scratch memory, and takes tasks until none is left.
+// All threads share a Round. Each works in a slot, with its own decoder and scratch memory, and
+// takes tasks until none is left.
 typedef struct {
     LargeJpeg *large;
-    size_t first, end; // MCUs, or rows
+    size_t first, end; // MCUs when decoding, and rows when converting
     atomic_size_t next_task;
     const Image *strip;
     size_t top;
 } Round;
 
-// The start of the first batch from a checkpoint on.
+// Returns a task's first MCU, which starts the first batch at or after the task's checkpoint.
 static size_t task_start(const Round *round, size_t task) {
     const JpegCheckpoints *known = &round->large->known;
     if (task >= known->count)
@@ -101,7 +102,8 @@ static void decode_tasks(void *context, size_t slot, size_t worker) {
     }
 }
 
-// The ring keeps the last band of the round before.
+// Decodes one band fewer than the ring holds, so that the last band of the previous round stays in
+// it.
 static void decode_round(LargeJpeg *large, Executor *host) {
     JpegLayout layout = large->bands.layout;
     Round round = {.large = large, .first = large->bands_done * layout.mcus_across};

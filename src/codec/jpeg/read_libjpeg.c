@@ -4,12 +4,13 @@
 #include "codec/jpeg/scan_end.h"
 #include "codec/jpeg/segments.h"
 
-// Some cameras pad with one byte over and over.
+// Returns whether the bytes that libjpeg skipped are one byte repeated, which is how some cameras
+// pad.
 static bool skipped_only_padding(j_decompress_ptr decoder) {
     const uint8_t *last = decoder->src->next_input_byte - 2;
     while (*last == 0xff)
         last--;
-    // The count may take in a word that the entropy decoder had fetched ahead.
+    // libjpeg's count may include a word that its entropy decoder had fetched ahead.
     ptrdiff_t count = decoder->err->msg_parm.i[0] - (ptrdiff_t)sizeof(size_t);
     for (ptrdiff_t back = 1; back < count; back++)
         if (last[-back] != *last)
@@ -17,19 +18,21 @@ static bool skipped_only_padding(j_decompress_ptr decoder) {
     return true;
 }
 
-// Other bytes to spare are coded pixels left over because the decoder lost its way. Only before the
-// end marker may they be something appended instead.
+// Returns whether decoding may go on after libjpeg has found extraneous bytes. Unless they are
+// padding, such bytes after a scan are codes left over because the decoder went astray. Only just
+// before the end marker may they be appended data instead.
 static bool allows_surplus(j_decompress_ptr decoder) {
     JpegFindings *findings = (JpegFindings *)decoder->err;
     if (decoder->input_scan_number == 0)
         return true;
-    // At the end of the data, libjpeg reads on in an end marker of its own.
+    // After the data have run out, libjpeg reads from a fake end marker of its own, so the skipped
+    // bytes cannot be examined.
     if (findings->errors.manager.num_warnings == 0 && skipped_only_padding(decoder))
         return findings->has_padding = true;
     return findings->has_other_surplus = decoder->err->msg_parm.i[1] == MARKER_END;
 }
 
-// libjpeg only warns of damage, and makes up the pixels.
+// Turns warnings of damage into errors. libjpeg itself would go on and make up the pixels.
 static void judge_message(j_common_ptr codec, int level) {
     int code = codec->err->msg_code;
     codec->err->num_warnings += code == JWRN_JPEG_EOF;
@@ -40,7 +43,8 @@ static void judge_message(j_common_ptr codec, int level) {
         jpeg_escape(codec);
 }
 
-// A file may be cut between two scans. A component gets its table with its first scan.
+// Returns whether scans are missing, as they are when a file is cut between two scans. libjpeg
+// gives a component its quantization table only when it reads the component's first scan.
 static bool lacks_scans(j_decompress_ptr decoder) {
     for (int c = 0; c < decoder->num_components; c++) {
         if (!decoder->comp_info[c].quant_table)
@@ -52,7 +56,8 @@ static bool lacks_scans(j_decompress_ptr decoder) {
     return false;
 }
 
-// Inks are stored inverted, as Adobe began to, so light is the product of an ink's and black's.
+// By Adobe's convention the inks are stored inverted, so each colour is the product of its ink's
+// value and black's.
 static void cmyk_to_rgb(uint8_t *rgb, const uint8_t *cmyk, size_t width) {
     for (size_t x = 0; x < width; x++, cmyk += JPEG_CMYK)
         for (size_t c = 0; c < 3; c++)
@@ -73,7 +78,7 @@ static void start_reading(LibjpegReader *reader, Shape shape) {
         ERREXIT(decoder, JERR_SOF_DUPLICATE);
 }
 
-// Rows that are passed over land in the strip's first.
+// Rows above `top` are decoded into the strip's first row, and then overwritten.
 static void read_rows(LibjpegReader *reader, size_t top, const Image *strip) {
     j_decompress_ptr decoder = &reader->decoder;
     for (size_t y, end = top + strip->shape.height; (y = decoder->output_scanline) < end;) {
@@ -116,10 +121,11 @@ static bool judge_ending(const Source *source, const LibjpegReader *reader, Scan
                          Report *report) {
     const ReadOptions *options = &source->options;
     const JpegFindings *findings = &reader->findings;
-    bool has_trailer = source->file.size - reader->file.size > 1; // more than half of the marker
+    // A single byte after the image may be the first half of the end marker.
+    bool has_trailer = source->file.size - reader->file.size > 1;
     bool has_surplus = findings->has_padding || findings->has_other_surplus ||
                        end == SCAN_END_STRAY_BYTES || end == SCAN_END_ASTRAY;
-    // A download that broke off may leave zeros, which pass for codes.
+    // An interrupted download may leave zeros, which decode as valid codes.
     if (!reader->has_end)
         return has_surplus || findings->lacks_scans
                    ? fail_truncated(report, "jpg")
@@ -133,7 +139,7 @@ static bool judge_ending(const Source *source, const LibjpegReader *reader, Scan
                "bytes are left over after its pixels, which may be wrong if those are no padding");
 }
 
-// Our own decoder takes nothing after the codes but zeros.
+// Returns whether zeros may pad the scan. They are the only surplus that our own decoder accepts.
 static bool may_be_padded(Bytes file) {
     size_t end = file.size - 2;
     while (file.data[end - 1] == 0xff)

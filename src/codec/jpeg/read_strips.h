@@ -1,4 +1,5 @@
-// A JPEG from top to bottom: by our own decoder, and by libjpeg-turbo from where that declines.
+// This reads a JPEG in strips from top to bottom. Our own decoder starts, and libjpeg-turbo takes
+// over if that declines.
 #pragma once
 
 #include "codec/codec.h"

@@ -1,4 +1,4 @@
-// The one scan of a sequential JPEG file, as the CPU's and the GPU's decoder both see it.
+// The CPU's and the GPU's decoders share this description of a sequential JPEG file's single scan.
 #pragma once
 
 #include "base/base.h"
@@ -13,20 +13,24 @@ enum {
     JPEG_BAD_ADVANCE = 127,
 };
 
-// What a Huffman code stands for: a value of some bits, which ends `advance` coefficients further.
+// A symbol is what a Huffman code stands for. A value of `value_bits` bits follows the code, and
+// the position in the block moves on by `advance` coefficients.
 typedef struct {
     uint16_t code_bits : 5, value_bits : 4, advance : 7;
 } JpegSymbol;
 
 typedef struct {
-    // By the next bits of the scan. No code bits: it is a long code.
+    // This table is indexed by the next bits of the scan. An entry whose `code_bits` is 0 means a
+    // long code.
     JpegSymbol short_symbols[1 << JPEG_SHORT_CODE_BITS];
-    // Codes count upward through each length in turn. For each long length: the 16 bits that follow
-    // its last code, and what turns one of its codes into an index of `symbols`.
+    // Codes count upward through each length in turn. For each long length, `ends` holds the value
+    // after its last code, left-aligned in 16 bits. Adding its entry of `offsets` to a code gives
+    // an index into `symbols`.
     uint32_t ends[JPEG_LONG_LENGTHS];
     int32_t offsets[JPEG_LONG_LENGTHS];
     JpegSymbol symbols[UINT8_MAX + 1];
-    uint32_t flat_bits; // of the code for no difference, or for the end of a block
+    // This is the length of the code for a DC difference of 0, or for the end of a block.
+    uint32_t flat_bits;
 } JpegCode;
 
 typedef struct {
@@ -53,7 +57,7 @@ SHARED_INLINE unsigned jpeg_block_count(JpegLayout layout) {
     return jpeg_mcu_count(layout) * layout.blocks_per_mcu;
 }
 
-// The symbol whose code begins the 32 bits of `window`.
+// Returns the symbol whose code is at the top of `window`.
 SHARED_INLINE JpegSymbol jpeg_symbol_at(const JpegCode *code, uint32_t window) {
     JpegSymbol symbol = code->short_symbols[window >> (32 - JPEG_SHORT_CODE_BITS)];
     if (symbol.code_bits)
@@ -67,7 +71,8 @@ SHARED_INLINE JpegSymbol jpeg_symbol_at(const JpegCode *code, uint32_t window) {
     return code->symbols[(int)(window >> (31 - JPEG_SHORT_CODE_BITS - rank)) + code->offsets[rank]];
 }
 
-// A value whose first bit is clear is negative, and is stored as its complement.
+// Returns the value that follows the symbol's code. A value whose first bit is clear is negative,
+// and is stored as its complement.
 SHARED_INLINE int jpeg_value_at(uint32_t window, JpegSymbol symbol) {
     uint32_t bits = window << symbol.code_bits;
     int value = (int)((uint64_t)bits << symbol.value_bits >> 32);
@@ -75,7 +80,8 @@ SHARED_INLINE int jpeg_value_at(uint32_t window, JpegSymbol symbol) {
 }
 
 SHARED_INLINE unsigned jpeg_zigzag_index(unsigned row, unsigned column) {
-    bool is_late = row + column >= JPEG_BLOCK_SIDE; // the second half mirrors the first
+    // The second half of the zigzag order mirrors the first.
+    bool is_late = row + column >= JPEG_BLOCK_SIDE;
     row = is_late ? JPEG_BLOCK_SIDE - 1 - row : row;
     column = is_late ? JPEG_BLOCK_SIDE - 1 - column : column;
     unsigned diagonal = row + column;
@@ -83,23 +89,26 @@ SHARED_INLINE unsigned jpeg_zigzag_index(unsigned row, unsigned column) {
     return is_late ? JPEG_BLOCK - 1 - index : index;
 }
 
-// The integer arithmetic that libjpeg-turbo uses by default.
+// These constants define the integer arithmetic that libjpeg-turbo uses by default.
 enum {
-    // The inverse DCT's columns keep two more bits, and its two passes together enlarge by eight.
+    // The inverse DCT's column pass keeps two extra bits, and its two passes together scale the
+    // result by eight.
     JPEG_WEIGHT_BITS = 13,
     JPEG_COLUMN_SHIFT = JPEG_WEIGHT_BITS - 2,
     JPEG_ROW_SHIFT = JPEG_WEIGHT_BITS + 2 + 3,
-    JPEG_WORKING_BITS = 15, // with the sign; libjpeg-turbo's vector code overflows beyond them
+    // This includes the sign. libjpeg-turbo's vector code overflows on larger values.
+    JPEG_WORKING_BITS = 15,
     JPEG_MID_GREY = 128,
-    // JFIF's 1.402, -0.34414, -0.71414 and 1.772, in 16 bits.
+    // These are JFIF's weights 1.402, -0.34414, -0.71414 and 1.772, scaled by 2^16.
     JPEG_RED_OF_CR = 91881,
     JPEG_GREEN_OF_CB = -22554,
     JPEG_GREEN_OF_CR = -46802,
     JPEG_BLUE_OF_CB = 116130,
 };
 
-// For one of the first four samples; the others mirror them. The weights are sqrt(2) cos(k pi /
-// 16), some off by one just as libjpeg's factored form makes them.
+// Returns a DCT weight for one of the first four samples, which the other four mirror. The weights
+// are sqrt(2) cos(k pi / 16), scaled by 2^13. Some are off by one, exactly as in libjpeg's factored
+// form.
 SHARED_INLINE int jpeg_weight(unsigned sample, unsigned frequency) {
     const int weights[JPEG_BLOCK_SIDE / 2][JPEG_BLOCK_SIDE] = {
         {8192, 11363, 10703, 9633, 8192, 6437, 4433, 2260},

@@ -4,7 +4,7 @@
 #include "codec/jpeg/tables.h"
 #include "codec/jpeg/walk.h"
 
-// The last interval. libjpeg counts what is left over in the others.
+// Skips to the last restart interval. libjpeg reports bytes that are left over in the others.
 static Bytes last_interval(Bytes coded, size_t interval_count) {
     Segment restart;
     for (size_t i = 1; i < interval_count; i++)

@@ -34,7 +34,8 @@ static inline bool marker_is_frame(uint8_t marker) {
            marker != MARKER_HUFFMAN_TABLE && marker != MARKER_ARITHMETIC_TABLE;
 }
 
-// Skips whatever lies before the next marker, coded pixels included. False at the file's end.
+// Takes the next segment, and skips whatever lies before its marker, including coded pixels.
+// Returns false at the end of the file.
 static inline bool take_segment(Bytes *rest, Segment *segment) {
     do {
         const uint8_t *found = rest->size > 1 ? memchr(rest->data, 0xff, rest->size - 1) : NULL;

@@ -7,22 +7,23 @@
 
 enum {
     MAX_FILE_BYTES = 255 << 20, // keeps counts of bits below 2^31
-    MIN_INTERVAL_BYTES = 3,     // with its marker
+    MIN_INTERVAL_BYTES = 3,     // including its marker
 };
 
 bool jpeg_decodes_on_gpu(const Source *source) {
     Bytes file = source->file;
     JpegFile jpeg = *PARSED(source, const JpegFile);
-    if (file.size > MAX_FILE_BYTES || !jpeg_is_usual(&jpeg) ||
-        natural_pitch(source->shape) % 16) // it writes whole vectors
+    // The pitch must be a multiple of 16, because the kernel writes whole vectors.
+    if (file.size > MAX_FILE_BYTES || !jpeg_is_usual(&jpeg) || natural_pitch(source->shape) % 16)
         return false;
     JpegLayout layout = jpeg_layout_of(&jpeg);
     return jpeg_block_count(layout) < 1 << JPEG_BLOCK_COUNT_BITS &&
            jpeg_interval_count(layout) <= file.size / MIN_INTERVAL_BYTES;
 }
 
-// A flat MCU is two codes a block. A subsequence's bits are a power of two, so the odd part is
-// left.
+// Returns the number of subsequences after which a flat area repeats. A flat MCU has two codes for
+// each block. A subsequence's size is a power of two, so the period is the odd part of that MCU's
+// size in bits.
 static unsigned flat_period_of(const JpegScan *scan) {
     unsigned bits = 0;
     for (unsigned block = 0; block < scan->layout.blocks_per_mcu; block++) {
@@ -32,14 +33,16 @@ static unsigned flat_period_of(const JpegScan *scan) {
     return bits ? bits >> __builtin_ctz(bits) : 1;
 }
 
-// For the `size` bytes of one interval, which follow the subsequences so far.
+// Adds the subsequences of one interval, whose `size` bytes follow those of the earlier
+// subsequences.
 static void label_subsequences(JpegScan *scan, size_t interval, size_t size) {
     const uint8_t *bytes = scan->bytes + scan->subsequence_count * JPEG_SUBSEQUENCE_BYTES;
     size_t period = scan->flat_period, back = period * JPEG_SUBSEQUENCE_BYTES, repeats = 0;
     for (size_t done = 0; done < size; done += JPEG_SUBSEQUENCE_BYTES) {
         bool is_repeat =
             done >= back && memcmp(bytes + done, bytes + done - back, JPEG_SUBSEQUENCE_BYTES) == 0;
-        // The area's very first subsequence may start inside a code that is not flat.
+        // The flat area's very first subsequence is never a twin, since it may start inside a code
+        // that is not flat.
         size_t twin_distance = is_repeat ? repeats / period * period : 0;
         repeats = is_repeat ? repeats + 1 : 0;
         scan->subsequences[scan->subsequence_count++] =
@@ -49,8 +52,8 @@ static void label_subsequences(JpegScan *scan, size_t interval, size_t size) {
     }
 }
 
-// `rest` starts in the file's interval `first`, and ends with the scan's codes or a marker after
-// them.
+// Unstuffs `count` intervals into subsequences. `rest` starts within the file's interval number
+// `first`, and its codes end at its own end or at a marker.
 static bool cut_into_subsequences(Bytes *rest, size_t first, size_t count, JpegScan *scan) {
     scan->flat_period = flat_period_of(scan);
     for (size_t interval = 0; interval < count; interval++) {
@@ -65,7 +68,8 @@ static bool cut_into_subsequences(Bytes *rest, size_t first, size_t count, JpegS
     return true;
 }
 
-// Each interval's last subsequence may be partly empty, and a word follows the last of all.
+// Returns how many subsequences to reserve. The last one of each interval may be partly empty, and
+// an extra word follows the very last.
 static size_t capacity_for(size_t bytes, size_t intervals) {
     return bytes / JPEG_SUBSEQUENCE_BYTES + intervals + 1;
 }

@@ -27,7 +27,7 @@ static Sampling sampling_of(const WriteOptions *options, Shape shape) {
 static void take_quantizers(Bytes table, JpegCodings *codings) {
     JpegCoding *coding = &codings->of[table.data[0] % 2];
     for (unsigned i = 0; i < JPEG_BLOCK; i++) {
-        // The DCT enlarges by eight.
+        // The DCT scales its results by eight.
         uint32_t divisor =
             8u * table.data[1 + jpeg_zigzag_index(i / JPEG_BLOCK_SIDE, i % JPEG_BLOCK_SIDE)];
         coding->divisors[i] = divisor;

@@ -1,4 +1,5 @@
-// The headers and tables that libjpeg-turbo writes, for our own encoders to write the same file.
+// A template holds the headers and tables that libjpeg-turbo writes, so that our own encoders can
+// write the same file.
 #pragma once
 
 #include "base/report.h"
@@ -7,10 +8,11 @@
 #include "codec/options.h"
 #include "image/image.h"
 
-// For luma, then for chroma. A codeword has its bits above its length, which takes the low 5.
+// There is one JpegCoding for luma and one for chroma. A codeword has its length in the low 5 bits,
+// and the code above those.
 typedef struct {
-    uint32_t divisors[JPEG_BLOCK],
-        reciprocals[JPEG_BLOCK]; // row by row; 2^32 over each, rounded up
+    // Both tables go row by row. A reciprocal is 2^32 over its divisor, rounded up.
+    uint32_t divisors[JPEG_BLOCK], reciprocals[JPEG_BLOCK];
     uint32_t dc[16], ac[UINT8_MAX + 1];
 } JpegCoding;
 
@@ -19,15 +21,17 @@ typedef struct {
 } JpegCodings;
 
 typedef struct {
-    uint8_t header[1024]; // all before the scan; only the size in it varies
+    // The header is everything before the scan. Only the image's size in it differs between files.
+    uint8_t header[1024];
     size_t header_bytes, size_offset;
     JpegCodings codings;
 } JpegTemplate;
 
-// It lasts as long as the process. NULL on failure.
+// Returns a template that lasts as long as the process, or NULL on failure.
 const JpegTemplate *jpeg_template_for(const WriteOptions *options, Shape shape, Report *report);
 
-// With the image's size and profile. From malloc, also after a failure.
+// Returns the template's header with the image's size and profile filled in. The caller frees it,
+// even after a failure.
 Bytes jpeg_header_for(const JpegTemplate *model, Shape shape, const Metadata *metadata,
                       Report *report);
 

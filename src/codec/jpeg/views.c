@@ -6,16 +6,18 @@
 
 enum {
     TAG_PICTURE_LIST = 0xb002,
-    PICTURE_ENTRY_BYTES = 16, // its kind, its size, its place, and two links to other entries
+    // An entry holds a picture's kind, size and offset, and two links to other entries.
+    PICTURE_ENTRY_BYTES = 16,
     MAX_HEADER_BYTES = 1 << 18,
-    // The third byte of a picture's kind.
+    // A picture's class is the third byte of its kind.
     CLASS_UNDEFINED = 0,
     CLASS_VIEW = 2,
     CLASS_PRIMARY = 3,
 };
 
-// Phones give no class to their gain maps and depth maps, and some programs give none to further
-// frames. A frame has the first picture's shape, and does not describe itself as a map.
+// Returns whether a picture without a class is a further frame. Phones give no class to their gain
+// maps and depth maps, and some programs give none to further frames. A frame has the first
+// picture's shape, and does not describe itself as a map.
 static bool is_further_frame(Bytes picture, const JpegFile *first) {
     static const char *const names_of_maps[] = {"hdr-gain-map", "iso:ts:21496", "pixeldatainfo"};
     JpegFile jpeg;
@@ -29,7 +31,8 @@ static bool is_further_frame(Bytes picture, const JpegFile *first) {
            jpeg.components == first->components;
 }
 
-// `index` is the MPF block, and `onward` is the file from that block's start to its own end.
+// Counts the views that `index`, the MPF block, lists. `onward` is the rest of the file, from the
+// start of that block.
 static size_t count_listed_views(Bytes index, Bytes onward, const JpegFile *first) {
     Bytes list = ifd_find(index, ifd_first_directory(index), TAG_PICTURE_LIST);
     size_t count = 1;

@@ -1,4 +1,4 @@
-// The pictures of a Multi-Picture file (MPO), as CIPA DC-007 defines it.
+// This counts the pictures of a Multi-Picture file (MPO), as CIPA DC-007 defines it.
 #pragma once
 
 #include "codec/codec.h"

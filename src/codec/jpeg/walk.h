@@ -1,4 +1,4 @@
-// Following a scan's codes where they lie in the file, without keeping the coefficients.
+// A walk follows a scan's codes directly in the file, without keeping the coefficients.
 #pragma once
 
 #include <endian.h>
@@ -9,11 +9,12 @@
 typedef struct {
     Bytes rest;
     uint64_t window; // the next bit is the highest
-    int bit_count;   // negative once more were taken than the interval has
+    int bit_count;   // negative once the walk has read past the interval's end
     uint16_t last_dc[JPEG_COMPONENTS];
 } JpegWalk;
 
-// The bytes from the one that holds the next bit on, with those that the walk has fetched ahead.
+// Returns the unread bytes, starting with the one that holds the next bit. They include those that
+// the walk has fetched ahead.
 static inline Bytes jpeg_unread_bytes(JpegWalk walk) {
     Bytes rest = walk.rest;
     for (int bits = walk.bit_count; bits > 0; bits -= 8) {
@@ -23,13 +24,14 @@ static inline Bytes jpeg_unread_bytes(JpegWalk walk) {
     return rest;
 }
 
-// A writer fills the rest of its last byte with ones.
+// Returns whether the rest of the current byte is all ones, which is how an encoder pads its last
+// byte.
 static inline bool jpeg_is_at_filler(JpegWalk walk) {
     return !(~walk.window >> 1 >> (63 - walk.bit_count % 8));
 }
 
 SHARED_INLINE void jpeg_refill(JpegWalk *walk) {
-    // Mostly the next four bytes hold no 0xff.
+    // Usually the next four bytes hold no 0xff, and can be taken at once.
     uint32_t word = UINT32_MAX;
     if (walk->rest.size >= sizeof word)
         memcpy(&word, walk->rest.data, sizeof word);
@@ -49,7 +51,8 @@ SHARED_INLINE void jpeg_refill(JpegWalk *walk) {
     }
 }
 
-// Decoders put up with a value that lies past the block's last coefficient, unless `is_strict`.
+// Skips one block, and returns false at a bad code or a marker. Like the decoders, it accepts a
+// value past the block's last coefficient, unless `is_strict` is set.
 SHARED_INLINE bool jpeg_skip_block(JpegWalk *walk, const JpegCode codes[2], uint16_t *last_dc,
                                    bool is_strict) {
     for (unsigned coefficient = 0; coefficient < JPEG_BLOCK;) {
@@ -70,7 +73,7 @@ SHARED_INLINE bool jpeg_skip_block(JpegWalk *walk, const JpegCode codes[2], uint
     return true;
 }
 
-// False at a bad code, or a marker.
+// Skips one MCU, and returns false at a bad code or a marker.
 SHARED_INLINE bool jpeg_skip_mcu(JpegWalk *walk, JpegLayout layout, const JpegTables *tables) {
     for (unsigned block = 0; block < layout.blocks_per_mcu; block++) {
         unsigned component = jpeg_component_of(layout, block);

@@ -1,4 +1,4 @@
-// JPEG through libjpeg-turbo, or one of our own encoders that write the same bytes.
+// JPEG is written by libjpeg-turbo, or by one of our own encoders, which give the same bytes.
 #include "codec/jpeg/write.h"
 
 #include "codec/encode.h"

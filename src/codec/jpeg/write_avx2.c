@@ -11,14 +11,15 @@ enum {
     SIXTEEN_ZEROS = 0xf0,
     MAX_VALUE = 2047,
     VECTOR_BYTES = 32,
-    // A span has 48 blocks at most, and a coefficient takes 26 bits.
+    // A span has at most 48 blocks, and a coefficient takes at most 26 bits.
     MAX_SPAN_BYTES = 48 * JPEG_BLOCK * 26 / 8 + VECTOR_BYTES,
     USUAL_RATIO = 8,
 };
 
-// A value's bits above its size, which takes the low 4.
+// An entry has a value's size in the low 4 bits, and the bits that encode the value above those.
 static uint16_t coded_values[2 * MAX_VALUE + 1];
-static uint8_t places[JPEG_BLOCK]; // in a JpegBlockPair, by zigzag index
+// This maps a zigzag index to an index in a JpegBlockPair.
+static uint8_t positions[JPEG_BLOCK];
 
 static void fill_tables(void) {
     for (int value = -MAX_VALUE; value <= MAX_VALUE; value++) {
@@ -28,11 +29,12 @@ static void fill_tables(void) {
     }
     for (unsigned row = 0; row < JPEG_BLOCK_SIDE; row++)
         for (unsigned column = 0; column < JPEG_BLOCK_SIDE; column++)
-            places[jpeg_zigzag_index(row, column)] =
-                (uint8_t)(row * JPEG_PAIR_PIXELS + jpeg_place_of_column(column));
+            positions[jpeg_zigzag_index(row, column)] =
+                (uint8_t)(row * JPEG_PAIR_PIXELS + jpeg_index_of_column(column));
 }
 
-// As in a JpegCoding, but each with room for its value's bits, and counting them.
+// These are a JpegCoding's codewords, shifted to leave room for the value's bits, which their
+// lengths include.
 typedef struct {
     uint32_t dc[16], ac[UINT8_MAX + 1];
 } WideCodewords;
@@ -73,7 +75,7 @@ SHARED_INLINE void put_block(CodeWriter *writer, const WideCodewords *codewords,
         size_t index = _tzcnt_u64(rest), zeros = index - next;
         for (; __builtin_expect(zeros >= 16, 0); zeros -= 16)
             put_value(writer, codewords->ac + SIXTEEN_ZEROS, 0);
-        put_value(writer, codewords->ac + 16 * zeros, values[places[index]]);
+        put_value(writer, codewords->ac + 16 * zeros, values[positions[index]]);
         next = index + 1;
     }
     if (next < JPEG_BLOCK)
@@ -89,7 +91,7 @@ typedef struct {
     JpegBlockPair luma[2][JPEG_SPAN_PAIRS], chroma[2][JPEG_SPAN_PAIRS];
     int last_dcs[JPEG_COMPONENTS];
     CodeWriter writer;
-    uint8_t codes[MAX_SPAN_BYTES]; // of one span, not yet stuffed
+    uint8_t codes[MAX_SPAN_BYTES]; // the codes of one span, not yet stuffed
     uint8_t *file;
     size_t size, capacity;
 } Encoder;
@@ -118,7 +120,7 @@ static void code_span(Encoder *encoder, size_t left, size_t top, size_t mcus) {
             if (left + x * JPEG_BLOCK_SIDE < shape.width &&
                 top + y * JPEG_BLOCK_SIDE < shape.height) {
                 put_block(&writer, codewords, &encoder->luma[y][x / 2], x % 2, encoder->last_dcs);
-            } else { // a dummy block, which repeats the DC before it
+            } else { // A dummy block repeats the DC value of the block before it.
                 put_value(&writer, codewords->dc, 0);
                 put_value(&writer, codewords->ac + END_OF_BLOCK, 0);
             }
@@ -130,7 +132,8 @@ static void code_span(Encoder *encoder, size_t left, size_t top, size_t mcus) {
     encoder->writer = writer;
 }
 
-// Moves the whole bytes that are written to the file, with a 0 after each 0xff.
+// Moves the finished bytes from `codes` to the file, with a 0 after each 0xff. Returns false if
+// memory is short.
 static bool stuff(Encoder *encoder) {
     if (encoder->capacity - encoder->size < 2ul * MAX_SPAN_BYTES) {
         size_t capacity =
@@ -172,7 +175,8 @@ static bool write_scan(Encoder *encoder) {
             if (!stuff(encoder))
                 return false;
         }
-    put_bits(&encoder->writer, 0x7f, 7); // ones fill the last byte
+    // The last byte is padded with ones.
+    put_bits(&encoder->writer, 0x7f, 7);
     if (!stuff(encoder))
         return false;
     encoder->file[encoder->size++] = 0xff;

@@ -9,7 +9,8 @@ enum {
     END_MARKER_BYTES = 2,
 };
 
-// Pinned memory is dear, and photos take under half of what noise does.
+// Returns the room to reserve for the scan. Pinned memory is expensive, and photos take less than
+// half of what noise takes.
 static size_t room_for(const WriteOptions *options, Shape shape) {
     size_t noise = jpeg_size_of_noise(options, shape);
     return round_up(max_size(noise / 2, min_size(noise, MAX_ROOM_FOR_NOISE)), 16);

@@ -8,12 +8,14 @@
 
 enum {
     MIN_ROOM = 4096,
-    USUAL_RATIO = 4, // few photos compress by less, so the buffer seldom has to grow
+    // Few photos compress by less than this, so the buffer seldom has to grow.
+    USUAL_RATIO = 4,
 };
 
 // The worst case is twice the pixels, too much to reserve in an arena, so the file is on the heap.
 typedef struct {
-    struct jpeg_destination_mgr manager; // first, so that libjpeg's pointer to it leads here
+    // This comes first, so that libjpeg's pointer to it is also a pointer to the whole struct.
+    struct jpeg_destination_mgr manager;
     uint8_t *memory;
     size_t capacity, next_capacity;
 } HeapOutput;
@@ -44,7 +46,8 @@ static void leave_destination(j_compress_ptr encoder) {
 typedef struct {
     const WriteOptions *options;
     const Image *image;
-    uint8_t *grey_row; // for grey with alpha, which libjpeg cannot skip
+    // libjpeg cannot skip the alpha of a grey image, so each row's grey is copied here.
+    uint8_t *grey_row;
     HeapOutput destination;
 } JpegJob;
 
