@@ -1,4 +1,4 @@
-// Only EXIF, text and the pixels' size are kept, each without the pictures that it may hold.
+// Only EXIF, text and the physical pixel size are kept, each without the pictures that it may hold.
 #include "codec/png/carry_over.h"
 
 #include <strings.h>
@@ -18,7 +18,7 @@
 enum {
     END_OF_IHDR = PNG_SIGNATURE_BYTES + PNG_CHUNK_FRAME + 13,
     PHYS_BYTES = 9,
-    MAX_INFLATED_BYTES = 32 << 20, // of all the texts together
+    MAX_INFLATED_BYTES = 32 << 20, // for all text chunks together
 };
 
 typedef struct {
@@ -44,7 +44,8 @@ static void add_chunk(PngExtras *extras, const char *type, Bytes payload) {
     }
 }
 
-// Some writers put JPEG's name for it in front.
+// Appends the cleaned EXIF block. Some writers put JPEG's "Exif" prefix in front of it, which is
+// skipped.
 static void append_exif(const PngExtras *extras, Bytes block, ByteArray *kept) {
     size_t lead = HAS_AT(block, 0, EXIF_NAME) ? sizeof EXIF_NAME - 1 : 0;
     exif_carry_over(bytes_from(block, lead), extras->shape, extras->was_turned, kept,
@@ -59,7 +60,8 @@ static void carry_exif(PngExtras *extras, Bytes block) {
     free(safe.items);
 }
 
-// It is written as XMP's specification asks: in an iTXt chunk, uncompressed and in no language.
+// Writes the XMP packet as its specification asks: in an uncompressed iTXt chunk with no language
+// tag.
 static void carry_xmp(PngExtras *extras, Bytes packet) {
     static const uint8_t lead[] = "XML:com.adobe.xmp\0\0\0\0";
     ByteArray payload = {0};
@@ -70,7 +72,7 @@ static void carry_xmp(PngExtras *extras, Bytes packet) {
     free(payload.items);
 }
 
-// False if the profile is of no kind that can be kept.
+// Appends a cleaned copy of a raw profile. Returns false if nothing of it can be kept.
 static bool append_profile(const PngExtras *extras, const char *name, Bytes profile,
                            ByteArray *kept) {
     Report *report = extras->report;
@@ -112,7 +114,8 @@ static bool carry_raw_profile(PngExtras *extras, PngText text) {
     return is_kept;
 }
 
-// ImageMagick also spells out each EXIF tag as a text of its own, the maker's notes among them.
+// Carries a text chunk over, and returns false if it is dropped. ImageMagick also writes each EXIF
+// tag as a text of its own, so maker notes must be dropped here too.
 static bool carry_text(PngExtras *extras, const PngChunk *chunk, PngText text) {
     if (strncasecmp(text.keyword, RAW_PROFILE_KEYWORD, strlen(RAW_PROFILE_KEYWORD)) == 0)
         return carry_raw_profile(extras, text);
@@ -125,7 +128,7 @@ static bool carry_text(PngExtras *extras, const PngChunk *chunk, PngText text) {
     return true;
 }
 
-// False if the chunk is of no kind that is kept.
+// Carries one chunk over. Returns false if chunks of its kind are not kept.
 static bool carry_chunk(PngExtras *extras, const PngChunk *chunk) {
     Bytes payload = chunk->payload;
     if (png_chunk_is(chunk, "eXIf")) {
@@ -138,7 +141,7 @@ static bool carry_chunk(PngExtras *extras, const PngChunk *chunk) {
         free(text.inflated);
     } else if (png_chunk_is(chunk, "pHYs") && payload.size == PHYS_BYTES &&
                big_endian_at(payload, 0, 4) == big_endian_at(payload, 4, 4)) {
-        // An operation may swap the axes, so only a square pixel stays true.
+        // An operation may swap the axes, so the size is only kept for square pixels.
         add_chunk(extras, chunk->type, payload);
     } else {
         return false;
@@ -156,7 +159,8 @@ void png_carry_over(const Source *old, Shape shape, const WriteOptions *options,
     PngChunk chunk;
     Bytes rest = bytes_from(old->file, PNG_SIGNATURE_BYTES);
     while (png_take_chunk(&rest, &chunk, &(Report){0}) && !png_chunk_is(&chunk, "IEND")) {
-        // These go with the pixels, or tell of the time of the last edit.
+        // The encoder writes these chunks itself, except for tIME, which the edit makes out of
+        // date.
         if (is_one_of(&chunk, "IHDRPLTEIDATtRNSiCCPsRGBgAMAcHRMcICPtIME"))
             continue;
         if (is_one_of(&chunk, "acTLfcTLfdAT"))

@@ -1,4 +1,4 @@
-// What a PNG file that is edited in place keeps of its old self.
+// This carries a PNG file's metadata over when the file is edited in place.
 #pragma once
 
 #include "codec/codec.h"

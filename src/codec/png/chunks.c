@@ -54,7 +54,7 @@ Bytes png_colour_chunks(Executor *host, Shape shape, const Metadata *metadata) {
         Bytes payload;
     } chunks[] = {
         {"iCCP", icc},
-        {"sRGB", icc.size ? nothing : profile->png_srgb}, // PNG allows only one of the two
+        {"sRGB", icc.size ? nothing : profile->png_srgb}, // PNG allows only one of the two.
         {"gAMA", profile->png_gama},
         {"cHRM", profile->png_chrm},
         {"cICP", profile->png_cicp},

@@ -1,4 +1,4 @@
-// The chunks around a PNG's pixels.
+// These functions write the chunks that come before and after a PNG's pixels.
 #pragma once
 
 #include "codec/metadata.h"
@@ -6,10 +6,10 @@
 
 bool png_is_indexed(Shape shape, const Metadata *metadata);
 
-// The signature and IHDR, in the arena of `host`.
+// Returns the signature and the IHDR chunk, in the arena of `host`.
 Bytes png_opening(Executor *host, Shape shape, const Metadata *metadata);
-// What stands between IHDR and the pixels: as much of the profile and palette as fits `shape`'s
-// channels and type.
+// Returns the chunks between IHDR and the pixels. They hold as much of the profile and the palette
+// as suits the channels and type of `shape`.
 Bytes png_colour_chunks(Executor *host, Shape shape, const Metadata *metadata);
 
 extern const Bytes png_closing;

@@ -1,8 +1,9 @@
-// Finding a strip's runs and counting its literals, through masks with a bit for each byte.
+// This file finds a strip's runs and counts its literals, using masks with a bit for each byte.
 #include "codec/png/encode_avx2.h"
 
-// Writes in fours, so that the loop's length is easy to predict. Volatile keeps the compiler from
-// gathering them into a vector, which takes twice the instructions.
+// Appends the position of each set bit, plus `at`, to `list`, and returns the list's new end. It
+// writes four at a time, so that the loop's length is easy to predict. `volatile` keeps the
+// compiler from gathering them into a vector, which takes twice the instructions.
 SHARED_INLINE uint16_t *list_bits(uint64_t bits, size_t at, uint16_t *list) {
     volatile uint16_t *next = list;
     list += __builtin_popcountll(bits);
@@ -36,31 +37,33 @@ static void mark_bytes(Strip *strip, uint64_t *repeats) {
     memset(repeats + size / 64 + 1, 0, 4 * sizeof *repeats);
 }
 
-// Whether a word has an edge cannot be predicted, so those that do are first gathered.
+// Lists where the runs start and end. A branch on whether a word has such an edge cannot be
+// predicted, so the words that have one are gathered first.
 static void list_edges(Strip *strip, size_t words) {
     const uint64_t *in_runs = strip->non_literals;
     uint64_t edges[STRIP_BIT_WORDS];
-    uint32_t places[STRIP_BIT_WORDS];
+    uint32_t offsets[STRIP_BIT_WORDS];
     size_t count = 0;
     for (uint64_t i = 0, was_in_run = 0; i < words; i++) {
         uint64_t own = in_runs[i], changes = own ^ (2 * own + was_in_run);
         edges[count] = changes;
-        places[count] = (uint32_t)(64 * i);
+        offsets[count] = (uint32_t)(64 * i);
         count += changes != 0;
         was_in_run = own >> 63;
     }
     uint16_t *edge = strip->run_edges;
     for (size_t i = 0; i < count; i++)
-        edge = list_bits(edges[i], places[i], edge);
+        edge = list_bits(edges[i], offsets[i], edge);
     strip->run_count = (uint32_t)(edge - strip->run_edges) / 2;
-    *edge = UINT16_MAX; // a run that no page reaches
+    // This sentinel starts a run that no page reaches.
+    *edge = UINT16_MAX;
 }
 
 void png_find_runs_avx2(Strip *strip) {
     size_t words = strip->size / 64 + 1;
     uint64_t repeats[STRIP_BIT_WORDS + 1];
     mark_bytes(strip, repeats);
-    // In fours, which the compiler turns into vectors.
+    // The loops run to a multiple of four, so that the compiler vectorises them.
     uint64_t heads[STRIP_BIT_WORDS + 1], *in_runs = strip->non_literals;
     heads[0] = 0;
     for (size_t i = 0; i < (words + 3) / 4 * 4; i++)
@@ -77,9 +80,11 @@ SHARED_INLINE void count_marked(const uint8_t *bytes, uint64_t marks, uint32_t *
         counts[bytes[_tzcnt_u64(marks)]]++;
 }
 
-// Bytes that are no literals are counted as zeros, and taken off again.
+// Counts the small literals in the sampling windows. Bytes that are not literals are counted as
+// zeros, and subtracted afterwards.
 static void count_windows(const Strip *strip, uint32_t *counts) {
-    uint32_t tallies[4][256] = {0}; // four, so that equal neighbours do not wait for each other
+    // With four tables, equal neighbouring bytes do not wait for each other's increments.
+    uint32_t tallies[4][256] = {0};
     uint32_t false_zeros = 0;
     for (uint32_t stretch = 0, at = 0; at < strip->size; at = png_window_start(++stretch)) {
         uint32_t skipped = bits_at(strip->non_literals, at);

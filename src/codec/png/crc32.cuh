@@ -1,5 +1,6 @@
-// The CRC-32 of bytes in shared memory. Each thread takes a piece, and multiplies its remainder by
-// the power of x that moves it past the pieces after it; the results add up, by XOR.
+// This file computes the CRC-32 of bytes in shared memory. Each thread takes a piece, and
+// multiplies its remainder by the power of x that moves it past the later pieces. The results are
+// combined with XOR.
 #pragma once
 
 #include "gpu/block_scan.cuh"
@@ -41,8 +42,8 @@ struct CrcScratch {
     unsigned warp_sums[WARP_LANES];
 };
 
-// Of at least one word, and at most a piece for each of at least 256 threads. Starts with a
-// barrier.
+// Returns the CRC-32 of `bytes` bytes, which must be at least one word and at most one piece for
+// each thread. It needs at least 256 threads, and starts with a barrier.
 __device__ __forceinline__ unsigned block_crc32(const unsigned *words, unsigned bytes,
                                                 CrcScratch &scratch) {
     if (threadIdx.x < CRC_TABLE_ENTRIES)

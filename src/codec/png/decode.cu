@@ -1,6 +1,6 @@
-// A pixel needs its neighbours to the left and above, so unfiltering goes as a wavefront. A warp
-// takes a band of 32 rows, each lane one group of pixels behind the lane above it, and follows the
-// band above through a count of that one's finished groups.
+// A pixel depends on its neighbours to the left and above, so unfiltering advances as a wavefront.
+// A warp takes a band of 32 rows, with each lane one group of pixels behind the lane above it. The
+// warp waits for the band above by watching that band's count of finished groups.
 #include "codec/png/predictors.cuh"
 #include "gpu/columns.cuh"
 
@@ -10,27 +10,30 @@ extern "C" {
 
 namespace {
 
-constexpr unsigned GROUP_PIXELS = 4; // so a group has as many words as a pixel has bytes
+// With four pixels, a group has as many words as a pixel has bytes.
+constexpr unsigned GROUP_PIXELS = 4;
 
 struct Unfiltering {
     FilteredRows rows;
     const uint8_t *above;
     Image target;
-    unsigned *groups_done; // of each band's last row
+    unsigned *groups_done; // the finished groups in each band's last row
     unsigned *is_declined;
 };
 
 template <unsigned BYTES>
 using Group = Pack<uint32_t, BYTES>;
 
-// The word that starts at a byte. Those of its bytes that lie past the group mean nothing.
+// Returns the word that starts at byte `byte` of the group. Any of its bytes that lie past the
+// group are meaningless.
 template <unsigned BYTES>
 __device__ __forceinline__ unsigned word_from(const Group<BYTES> &group, unsigned byte) {
     return __funnelshift_r(group.at[byte / 4], group.at[min(byte / 4 + 1, BYTES - 1)],
                            8 * (byte % 4));
 }
 
-// A pixel of over four bytes is two parts, since no byte depends on another of its pixel.
+// A pixel of more than four bytes is handled in two parts, which is possible because no byte
+// depends on another of the same pixel.
 template <unsigned BYTES>
 struct RowState {
     static constexpr unsigned PARTS = BYTES > 4 ? 2 : 1, PART_BYTES = BYTES / PARTS;
@@ -43,7 +46,8 @@ struct RowState {
         for (unsigned i = 0; i < GROUP_PIXELS * PARTS; i++) {
             WordNeighbours near = {word_from(residuals, i * PART_BYTES), left[i % PARTS],
                                    word_from(above, i * PART_BYTES), corner[i % PARTS]};
-            // Lanes differ in their filters, so each works out all.
+            // The lanes have different filters, so each computes all predictions and masks out the
+            // unwanted ones.
             unsigned guess =
                 (predicted_bytes(near, PNG_PAETH) & -unsigned(filter == PNG_PAETH)) |
                 (predicted_bytes(near, PNG_AVERAGE) & -unsigned(filter == PNG_AVERAGE)) |
@@ -59,7 +63,8 @@ struct RowState {
     }
 };
 
-// The aligned words around a group, which are shifted only when they are needed.
+// This holds the aligned words that cover a group. They are loaded ahead, and shifted into position
+// only when they are needed.
 template <unsigned BYTES>
 struct RawGroup {
     unsigned words[BYTES + 1];
@@ -80,7 +85,8 @@ struct RawGroup {
     }
 };
 
-// A lane for each of the next 32 groups of the row above the band.
+// Loads the next 32 groups of the row above the band, one in each lane, after waiting until they
+// are finished.
 template <unsigned BYTES>
 __device__ __forceinline__ Group<BYTES> load_above(const Unfiltering &job, unsigned band,
                                                    unsigned first, unsigned row_words) {

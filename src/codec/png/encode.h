@@ -8,15 +8,17 @@
 #include "kernels/table.h"
 
 enum {
-    // Fits a CPU's first cache, and twice over in the 64 KiB that a Turing block can share.
+    // A strip fits in a CPU's L1 cache, and fits twice in the 64 KiB of shared memory that a thread
+    // block has on Turing.
     PNG_STRIP_BYTES = 30 << 10,
-    PNG_CHUNK_ALIGNMENT = 128, // whole packets on the bus, and no cache line with two writers
+    // With this alignment, writes are whole packets on the bus, and no cache line has two writers.
+    PNG_CHUNK_ALIGNMENT = 128,
     PNG_STRIP_GROWTH = PNG_CHUNK_FRAME + ZLIB_HEADER_BYTES + 1 + DEFLATE_STORED_SIZE_BYTES,
 };
 
-// Counting every literal would be a quarter of a CPU's work. So where a strip has many, its "small"
-// ones, from -32 to 31, are counted in one window of every stretch, and scaled up. Each small value
-// then gets one count more, since it may have been missed.
+// Counting every literal would be a quarter of the CPU's work. So in a strip with many literals,
+// the "small" ones, from -32 to 31, are counted in only one window of every stretch, and the counts
+// are scaled up. Each small value then gets one extra count, since the windows may have missed it.
 enum {
     PNG_SMALL_VALUES = 64,
     PNG_SMALL_BIAS = PNG_SMALL_VALUES / 2,
@@ -30,7 +32,8 @@ SHARED_INLINE bool png_is_small(uint32_t value) {
     return (uint8_t)(value + PNG_SMALL_BIAS) < PNG_SMALL_VALUES;
 }
 
-// Windows move by the golden ratio, so that no row length keeps them in the same columns.
+// Returns where a stretch's window starts. The offsets follow the golden ratio, so that no row
+// length keeps the windows in the same columns.
 SHARED_INLINE uint32_t png_window_start(uint32_t stretch) {
     return stretch * PNG_STRETCH_BYTES + (stretch * 0x9e3779b9u >> 29) * PNG_WINDOW_BYTES;
 }
@@ -39,26 +42,29 @@ SHARED_INLINE uint32_t png_estimate_count(uint32_t in_windows) {
     return in_windows * PNG_WINDOW_WEIGHT + 1;
 }
 
-// Where a strip's chunk went. Chunks lie in the order they were finished.
+// This says where a strip's chunk was stored. Chunks lie in the order in which they were finished.
 typedef struct {
     uint64_t offset;
     uint32_t size;
-    uint32_t adler; // of this strip's part of the stream alone
+    uint32_t adler; // the checksum of this strip's part of the stream alone
 } PngStrip;
 
 typedef struct {
     const Image *images;
     size_t image_count;
-    bool is_bare; // every row takes Sub and has no filter number, which is TIFF's predictor
-    // The results, in the host's arena. Beside a GPU that is pinned, and its kernel writes there.
+    // In a bare stream, every row uses the Sub filter and has no filter byte. That is the same as
+    // TIFF's predictor.
+    bool is_bare;
+    // The results lie in the host's arena. With a GPU, that arena is pinned, and the kernel writes
+    // straight into it.
     PngStrip *strips; // image after image
     size_t strip_count;
     uint8_t *chunks;
-    size_t room; // enough if every strip is stored
+    size_t room; // enough even if no strip can be compressed
 } PngBatch;
 
 typedef struct {
-    // The results are there when it returns.
+    // Encodes the batch. On a GPU, the results are there once the queued work is done.
     void (*encode)(Executor *exec, const PngBatch *batch);
 } PngKernels;
 
@@ -73,14 +79,15 @@ SHARED_INLINE uint32_t png_strip_bytes(Shape shape, bool is_bare, size_t strip) 
     return (uint32_t)min_size(left, PNG_STRIP_BYTES);
 }
 
-// The room that a chunk of `size` bytes takes. The last one will get the stream's Adler-32.
+// Returns the room that a chunk of `size` bytes takes. It allows for the stream's Adler-32, which
+// is added to the last chunk.
 SHARED_INLINE size_t png_chunk_room(size_t size) {
     return round_up(size + ADLER_BYTES, PNG_CHUNK_ALIGNMENT);
 }
 
 typedef struct {
     bool is_stored;
-    uint32_t block_start, size; // in the chunk, and of the chunk
+    uint32_t block_start, size; // the deflate block's offset in the chunk, and the chunk's size
 } PngChunkPlan;
 
 SHARED_INLINE PngChunkPlan png_plan_chunk(uint32_t strip_bytes, uint32_t coded_bits, bool is_first,

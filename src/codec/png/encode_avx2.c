@@ -1,18 +1,22 @@
-// Writing a strip's symbols 32 bytes at a time, with no branch for each symbol.
+// This file writes a strip's symbols 32 bytes at a time, without a branch for each symbol.
 #include "codec/png/encode_avx2.h"
 
 enum {
-    PAGE_BYTES = 2048, // of the strip; what is made from them stays in the first cache
+    // A strip is encoded in pages of this size, so that the intermediate results stay in the L1
+    // cache.
+    PAGE_BYTES = 2048,
 };
 
-// A literal's codeword as two bytes: its low 8 bits, and its length above its high 4 bits.
+// A literal's codeword is split into two bytes. `low` has its low 8 bits. `high` has its other 4
+// bits, with its length above them.
 typedef struct {
     __m256i low, high;
 } Halves;
 
-// Indexed by biased value, in rows of 16. A shuffle gives 0 for a negative index, so stepping the
-// index down by 16 a row reads every row up to its own. Each row is stored XORed with the one
-// before, in two chains of eight, which makes the XOR of those readings the entry.
+// The table is indexed by biased value, in rows of 16. A shuffle gives 0 for a negative index, so
+// lowering the index by 16 for each row reads every row up to the wanted one. Each row is stored
+// XORed with the one before, in two chains of eight, so the XOR of all those reads is the wanted
+// entry.
 typedef struct {
     Halves rows[16];
 } LiteralTable;
@@ -33,7 +37,7 @@ static void fill_literal_table(LiteralTable *table, const Codeword *code) {
     }
 }
 
-// Negative indices give 0.
+// Looks up 32 indices at once. A negative index gives 0.
 SHARED_INLINE Halves look_up(const Halves *rows, size_t row_count, __m256i index) {
     Halves found = {0};
 #pragma GCC unroll 8
@@ -45,15 +49,15 @@ SHARED_INLINE Halves look_up(const Halves *rows, size_t row_count, __m256i index
     return found;
 }
 
-// A "slot" is the 16 bits that stand for one byte of a page: up to 12 bits, under their length.
-// The bytes of a match have empty slots, but for its symbol in the first and its extra bits in the
-// second.
+// A "slot" is the 16 bits that stand for one byte of a page. It has up to 12 bits of code, and
+// their length in the top 4 bits. A match has its symbol in its first slot and its extra bits in
+// the second, and its other slots are empty.
 SHARED_INLINE void store_slots(uint16_t *slots, Halves found) {
     *(__m256i *)slots = _mm256_unpacklo_epi8(found.low, found.high);
     *(__m256i *)(slots + 16) = _mm256_unpackhi_epi8(found.low, found.high);
 }
 
-// The order that store_slots undoes.
+// Permutes the bytes so that the unpacking in store_slots puts them back in order.
 SHARED_INLINE __m256i unpacking_order(__m256i bytes) {
     return _mm256_permute4x64_epi64(bytes, 0xd8);
 }
@@ -64,7 +68,7 @@ SHARED_INLINE Halves look_up_any(const LiteralTable *table, __m256i index, __m25
     return (Halves){lower.low | upper.low, lower.high | upper.high};
 }
 
-// A bit for each vector of the page.
+// Returns a mask with a bit set for each vector of the page that holds a value which is not small.
 SHARED_INLINE uint64_t vectors_not_small(const Strip *strip, size_t page, size_t size) {
     const uint8_t *marks = (const uint8_t *)strip->not_small + page / 8;
     uint64_t all_small = 0;
@@ -75,8 +79,8 @@ SHARED_INLINE uint64_t vectors_not_small(const Strip *strip, size_t page, size_t
     return _bzhi_u64(~all_small, (uint32_t)divide_up(size, VECTOR_BYTES));
 }
 
-// Nearly all vectors hold only small values, which need a quarter of the table. The others are
-// done again.
+// Fills the slots of a page's literals. Nearly all vectors hold only small values, which need a
+// quarter of the table. The other vectors are looked up again in the whole table.
 static void spell_literals(const Strip *strip, const LiteralTable *table, size_t page, size_t size,
                            uint16_t *slots) {
     const Halves small[] = {table->rows[0], table->rows[1], table->rows[2], table->rows[3]};
@@ -96,7 +100,7 @@ static void spell_literals(const Strip *strip, const LiteralTable *table, size_t
 
 typedef struct {
     const Codeword *code;
-    uint32_t short_runs[SHORT_RUN]; // both slots
+    uint32_t short_runs[SHORT_RUN]; // the two slots of a match, by its length
     const uint16_t *run;
     size_t at; // where the next match starts; past the strip if there is none
 } Matches;
@@ -128,7 +132,7 @@ SHARED_INLINE void spell_matches(Matches *matches, size_t page, uint16_t *slots)
     matches->at = at;
 }
 
-// Strings of bits, one in each 64-bit lane.
+// This holds four strings of bits, one in each 64-bit lane.
 typedef struct {
     __m256i bits, lengths;
 } Strings;
@@ -144,7 +148,8 @@ SHARED_INLINE Strings join_four_slots(__m256i slots) {
                      _mm256_sad_epu8(lengths, zero)};
 }
 
-// Eight slots nearly always fit one store. The strings' lanes are in the order 0 2 1 3.
+// Joins slots into strings for put_bits. Eight slots nearly always fit in one string. The strings
+// are in the lane order 0 2 1 3.
 static Strings *join_slots(const uint16_t *slots, size_t size, Strings *strings) {
     for (size_t at = 0; at < size; at += VECTOR_BYTES) {
         __m256i front = *(const __m256i *)(slots + at), back = *(const __m256i *)(slots + at + 16);
@@ -165,7 +170,8 @@ static Strings *join_slots(const uint16_t *slots, size_t size, Strings *strings)
 
 static __attribute__((noinline)) void put_strings(BitWriter *shared_writer, const Strings *strings,
                                                   const Strings *end) {
-    BitWriter writer = *shared_writer; // a copy stays in registers
+    // A local copy can stay in registers.
+    BitWriter writer = *shared_writer;
     for (; strings < end; strings++) {
         put_bits(&writer, (uint64_t)strings->bits[0], (uint64_t)strings->lengths[0]);
         put_bits(&writer, (uint64_t)strings->bits[2], (uint64_t)strings->lengths[2]);
@@ -186,7 +192,8 @@ static void put_symbols(const Strip *strip, const Codeword *code, BitWriter *wri
     for (size_t page = 0; page < strip->size; page += PAGE_BYTES) {
         size_t size = min_size(strip->size - page, PAGE_BYTES);
         spell_literals(strip, &table, page, size, slots);
-        slots[0] |= slots[PAGE_BYTES]; // of a match that started in the last page's last byte
+        // A match that started in the previous page's last byte has its second slot here.
+        slots[0] |= slots[PAGE_BYTES];
         slots[PAGE_BYTES] = 0;
         spell_matches(&matches, page, slots);
         Strings strings[2 * PAGE_BYTES / VECTOR_BYTES];

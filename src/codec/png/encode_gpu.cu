@@ -1,13 +1,14 @@
-// The fast PNG encoder in one kernel. A block takes a strip from pixels to a finished IDAT chunk in
-// shared memory, and stores that straight into pinned host memory.
+// This is the fast PNG encoder as one kernel. A thread block turns a strip of pixels into a
+// finished IDAT chunk in shared memory, and stores that straight into pinned host memory.
 #include "codec/deflate/block.cuh"
 #include "codec/png/crc32.cuh"
 #include "codec/png/strip_filter.cuh"
 
 namespace {
 
-// Each thread codes one span of the strip. Its words are odd, so that a warp reads all banks, and
-// a bit for each of its bytes fits 64 with room to look ahead.
+// Each thread encodes one span of the strip. A span has an odd number of words, so that a warp
+// reads all banks. A mask with a bit for each of its bytes fits in 64 bits, with room to look
+// ahead.
 constexpr unsigned THREADS = 512, SPAN_BYTES = PNG_STRIP_BYTES / THREADS,
                    SPAN_WORDS = SPAN_BYTES / 4;
 constexpr unsigned CHUNK_WORDS = (PNG_STRIP_BYTES + PNG_CHUNK_ALIGNMENT) / 4;
@@ -35,7 +36,7 @@ struct Scratch {
 struct Shared {
     unsigned stream[PNG_STRIP_BYTES / 4];
     union {
-        Scratch scratch; // until the chunk's size is known
+        Scratch scratch; // in use until the chunk's size is known
         alignas(16) unsigned chunk[CHUNK_WORDS];
     };
     SharedDeflateBlock block;
@@ -45,11 +46,12 @@ struct Shared {
 };
 static_assert(sizeof(Shared) <= 64 << 10, "Turing has no more");
 
-// A bit for each byte of the span. A run belongs to the span where it starts.
+// The masks have a bit for each byte of the thread's span. A run belongs to the span in which it
+// starts.
 struct ThreadBytes {
     const unsigned *words;
     uint64_t literals, in_runs, run_starts;
-    unsigned overhang; // how far a run that reaches the span's end goes on
+    unsigned overhang; // how far the last run extends beyond the span's end
 };
 
 __device__ __forceinline__ uint64_t low_bits(unsigned count) {
@@ -111,7 +113,8 @@ __device__ __forceinline__ void for_matches(const ThreadBytes &span, unsigned st
     } while (left);
 }
 
-// These two go in no particular order.
+// This function and the next do not interleave matches and literals, so they suit only work for
+// which the order does not matter.
 template <typename Visit>
 __device__ __forceinline__ void for_all_matches(const ThreadBytes &span, Visit visit) {
     for (uint64_t starts = span.run_starts; starts; starts &= starts - 1)
@@ -149,16 +152,17 @@ __device__ __forceinline__ void put_span(const ThreadBytes &span, const PackedCo
     }
 }
 
-// Adler-32 sums the bytes, and sums each once for every byte from it to the end.
+// Returns the Adler-32 of the strip. Its low half sums the bytes, and its high half counts each
+// byte once for every byte from it to the end.
 __device__ __forceinline__ unsigned strip_adler(Shared &shared, const ThreadBytes &span,
                                                 unsigned size) {
-    unsigned sum = 0, by_place = 0;
+    unsigned sum = 0, weighted_sum = 0;
 #pragma unroll
     for (unsigned i = 0; i < SPAN_WORDS; i++) {
         sum = __dp4a(span.words[i], 0x01010101u, sum);
-        by_place = __dp4a(span.words[i], 0x03020100u + 0x04040404u * i, by_place);
+        weighted_sum = __dp4a(span.words[i], 0x03020100u + 0x04040404u * i, weighted_sum);
     }
-    uint64_t sum_of_sums = (sum * (size - threadIdx.x * SPAN_BYTES) - by_place) % ADLER_MODULUS;
+    uint64_t sum_of_sums = (sum * (size - threadIdx.x * SPAN_BYTES) - weighted_sum) % ADLER_MODULUS;
     uint64_t both =
         block_scan(sum_of_sums << 32 | sum, Plus{}, uint64_t{0}, shared.adler_sums).total;
     return (unsigned(both >> 32) + size) % ADLER_MODULUS << 16 |
@@ -179,7 +183,7 @@ __device__ __forceinline__ void put_stored(Shared &shared, unsigned bit, unsigne
         put_at(shared.chunk, bit + 8 * deflate_stored_bytes(4 * word), {shared.stream[word], 32});
 }
 
-// A bit for each byte of the calling thread's span that lies in a window.
+// Returns a mask of the bytes in the calling thread's span that lie in a sampling window.
 __device__ __forceinline__ uint64_t bytes_in_windows() {
     unsigned start = threadIdx.x * SPAN_BYTES;
     uint64_t bits = 0;
@@ -192,7 +196,8 @@ __device__ __forceinline__ uint64_t bytes_in_windows() {
     return bits;
 }
 
-// Returns the count of the calling thread's symbol, or 0.
+// Counts the strip's symbols. Returns the count of the calling thread's symbol, or 0 if it has
+// none.
 __device__ __forceinline__ unsigned count_symbols(Scratch &scratch, const ThreadBytes &span) {
     unsigned *counts = scratch.counts;
     unsigned literals =
@@ -210,7 +215,8 @@ __device__ __forceinline__ unsigned count_symbols(Scratch &scratch, const Thread
     return is_estimated ? png_estimate_count(count) : count;
 }
 
-// Writes the strip's deflate block into a chunk that is otherwise zero. Synchronise before reading.
+// Writes the strip's deflate block into a chunk that is otherwise zero. The caller must synchronise
+// before it reads the chunk.
 __device__ __forceinline__ PngChunkPlan deflate_strip(Shared &shared, const ThreadBytes &span,
                                                       unsigned size, bool is_first, bool is_last) {
     const PackedCodeword *code = shared.block.code;
@@ -273,17 +279,17 @@ __device__ __forceinline__ void encode_strips(unsigned block_index, const StripW
     size_t index = block_index - (which ? work.end_strips[which - 1] : 0);
     bool is_first = index == 0, is_last = block_index + 1 == work.end_strips[which];
 
-    StripPlace place(image.shape, work.is_bare, index);
+    StripPosition position(image.shape, work.is_bare, index);
     if (threadIdx.x < HUFFMAN_MAX_SYMBOLS)
         shared.scratch.counts[threadIdx.x] = threadIdx.x == DEFLATE_END_OF_BLOCK;
-    filter_strip(image, place, shared.scratch.row_filters, shared.stream);
+    filter_strip(image, position, shared.scratch.row_filters, shared.stream);
     __syncthreads();
-    ThreadBytes span = find_runs(shared, place.size);
-    unsigned size = deflate_strip(shared, span, place.size, is_first, is_last).size;
+    ThreadBytes span = find_runs(shared, position.size);
+    unsigned size = deflate_strip(shared, span, position.size, is_first, is_last).size;
     unsigned room = unsigned(png_chunk_room(size));
     if (threadIdx.x == 0)
         shared.offset = atomicAdd(work.used_room, static_cast<unsigned long long>(room));
-    unsigned adler = strip_adler(shared, span, place.size);
+    unsigned adler = strip_adler(shared, span, position.size);
     seal_chunk(shared, size, is_first);
     __syncthreads();
 

@@ -1,4 +1,4 @@
-// The steps of encoding a strip that plain C and AVX2 each do in their own way.
+// Plain C and AVX2 each implement these steps of encoding a strip.
 #pragma once
 
 #include <stdalign.h>
@@ -9,37 +9,39 @@
 enum {
     STRIP_MARGIN = 64, // vector code reads and writes this far past a strip's bytes
     STRIP_BIT_WORDS = PNG_STRIP_BYTES / 64 + 4,
-    SHORT_RUN = 32, // runs below this are nearly all, and are handled by their length
+    // Nearly all runs are shorter than this, and those are handled with tables indexed by length.
+    SHORT_RUN = 32,
 };
 
-// A strip of the filtered stream, and the runs in it.
+// This holds a strip of the filtered stream, and the runs in it.
 typedef struct {
     alignas(64) uint8_t front_margin[STRIP_MARGIN];
     uint8_t bytes[PNG_STRIP_BYTES + STRIP_MARGIN];
     uint32_t size, run_count;
-    // Where each run starts and ends. A literal stands before each.
+    // These are the start and the end of each run. At least one literal comes before every run.
     uint16_t run_edges[2 * PNG_STRIP_BYTES / (DEFLATE_MIN_RUN + 1) + STRIP_MARGIN];
-    // For vector code only, a bit for each byte.
+    // Only the vector code uses these masks, which have a bit for each byte.
     uint64_t non_literals[STRIP_BIT_WORDS], not_small[STRIP_BIT_WORDS];
 } Strip;
 
 typedef struct {
-    // The costs for png_cheapest_filter. The row is not the top one.
+    // Returns the costs for png_cheapest_filter. The row must not be the top one.
     uint64_t (*probe_filters)(PngRow row, PngProbes probes);
-    // The residuals of bytes `x` up to `end`.
+    // Writes the residuals of the bytes from `x` up to `end`.
     void (*filter)(PngRow row, PngFilter filter, size_t x, size_t end, uint8_t *target);
     void (*find_runs)(Strip *strip);
-    // Adds the literals to `counts`; if `is_sampled`, the small ones only where in a window.
+    // Adds the literals to `counts`. If `is_sampled` is set, small ones count only within the
+    // sampling windows.
     void (*count_literals)(const Strip *strip, bool is_sampled, uint32_t *counts);
     void (*put_symbols)(const Strip *strip, const Codeword *code, BitWriter *writer);
 } StripSteps;
 
 extern const StripSteps png_steps_plain, png_steps_avx2;
 
-// PngKernels.encode, by the steps of the executor's back end.
+// Implements PngKernels.encode with the steps of the executor's back end.
 void png_encode_on_cpu(Executor *exec, const PngBatch *batch);
 
-// The whole stream, with the filters that the fast encoder would choose.
+// Writes the image's whole filtered stream, with the filters that the fast encoder would choose.
 void png_filter_image(const Executor *exec, const Image *image, uint8_t *stream);
 
 void png_filter_plain(PngRow row, PngFilter filter, size_t x, size_t end, uint8_t *target);

@@ -31,7 +31,7 @@ void png_prepare_expansion(Expansion *expansion) {
     expansion->table_size = size;
 }
 
-// Returns the greatest value met.
+// Expands one row through the table, and returns the greatest stored value in it.
 SHARED_INLINE size_t look_up_row(const Expansion *expansion, uint8_t *target, const uint8_t *row,
                                  size_t channels) {
     size_t depth = expansion->png->depth, step = expansion->pass.x_step * channels, greatest = 0;
@@ -45,7 +45,8 @@ SHARED_INLINE size_t look_up_row(const Expansion *expansion, uint8_t *target, co
     return greatest;
 }
 
-// A pixel that equals the tRNS chunk, whose samples have two bytes each, is the transparent one.
+// Copies a row's pixels to their positions in the image. If there is a tRNS chunk, whose samples
+// always have two bytes, the pixels that equal it become transparent.
 static void spread_row(const Expansion *expansion, uint8_t *target, const uint8_t *row) {
     const PngFile *png = expansion->png;
     Bytes key = png->transparency;

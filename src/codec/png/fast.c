@@ -19,8 +19,9 @@ PngBatch png_fast_encode(Executor *exec, const Image *images, size_t count, bool
     return batch;
 }
 
-// Adler-32 is a sum of bytes that starts at 1, under a sum of those sums. What came before a part
-// raises each of the part's sums by the same amount.
+// Returns the Adler-32 of two parts joined. The low half of that checksum is 1 plus the sum of the
+// bytes, and the high half is the sum of all running values of the low half. The front part raises
+// each running value of the back part by the same amount.
 static uint32_t join_adlers(uint32_t front, uint32_t back, size_t back_bytes) {
     size_t raise = (front & UINT16_MAX) + ADLER_MODULUS - 1;
     size_t sum = (back & UINT16_MAX) + raise;

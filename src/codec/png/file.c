@@ -37,7 +37,7 @@ bool png_take_chunk(Bytes *rest, PngChunk *chunk, Report *report) {
     return true;
 }
 
-// One chunk may be most of a large file, so its pages are given back along the way.
+// One chunk may be most of a large file, so its mapped pages are released along the way.
 bool png_chunk_is_intact(const PngChunk *chunk) {
     Bytes payload = chunk->payload, stored = {payload.data + payload.size, 4};
     uint32_t crc = 0;
@@ -60,7 +60,8 @@ static bool is_needed(const PngChunk *chunk) {
 }
 
 static bool parse_ihdr(const PngChunk *chunk, PngFile *png, Report *report) {
-    // By colour type. Depths are powers of two, so their sum lists them.
+    // The table is indexed by colour type. Depths are powers of two, so their sum is a bit set of
+    // the allowed ones.
     static const struct {
         uint8_t channels, depths;
     } kinds[8] = {[0] = {1, 1 + 2 + 4 + 8 + 16},
@@ -89,12 +90,13 @@ static bool parse_ihdr(const PngChunk *chunk, PngFile *png, Report *report) {
            corrupt(report, "a side is longer than PNG allows");
 }
 
-// Like libpng, this passes over an optional chunk of the wrong size. It is then not passed on.
+// Records a known chunk. Like libpng, this ignores an optional chunk of the wrong size, which
+// therefore does not reach the outputs.
 static bool note_chunk(const PngChunk *chunk, PngFile *png, Report *report) {
     size_t key_bytes = png->channels % 2 ? 2 * png->channels : 0;
     const struct {
         const char *type;
-        Bytes *place;
+        Bytes *field;
         size_t least, most;
     } known[] = {
         {"PLTE", &png->palette, 3, MAX_PALETTE_BYTES},
@@ -110,8 +112,8 @@ static bool note_chunk(const PngChunk *chunk, PngFile *png, Report *report) {
     for (size_t i = 0; i < COUNT_OF(known); i++) {
         if (png_chunk_is(chunk, known[i].type)) {
             size_t size = chunk->payload.size;
-            if (size >= known[i].least && size <= known[i].most && !known[i].place->size)
-                *known[i].place = chunk->payload;
+            if (size >= known[i].least && size <= known[i].most && !known[i].field->size)
+                *known[i].field = chunk->payload;
             return true;
         }
     }
@@ -132,7 +134,8 @@ bool png_parse(Bytes file, const ReadOptions *options, PngFile *png, Report *rep
     while (!png_chunk_is(&chunk, "IEND")) {
         Bytes here = rest;
         mapped_walk_to(&walk, here.data);
-        // What follows the pixels may be lost. Inflating them will show whether they are whole.
+        // The file may be cut off after its pixels. Inflating them will show whether they are
+        // complete.
         if (png->idat_count && !HAS_AT(rest, 4, "IDAT") &&
             !png_take_chunk(&(Bytes){rest.data, rest.size}, &chunk, &(Report){0})) {
             png->lacks_end = true;

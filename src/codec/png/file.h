@@ -1,4 +1,4 @@
-// A PNG file's chunks, checked and sorted out.
+// A PngFile holds what a file's chunks say, once they are parsed and checked.
 #pragma once
 
 #include "base/report.h"
@@ -7,7 +7,7 @@
 
 typedef struct {
     size_t width, height;
-    size_t depth, channels; // as stored: bits a sample, and samples a pixel
+    size_t depth, channels; // as stored: bits per sample, and samples per pixel
     bool is_indexed, is_interlaced;
     bool lacks_end, has_dropped_chunks;
     Bytes palette, transparency, exif;
@@ -20,7 +20,7 @@ static inline size_t png_stored_row_bytes(const PngFile *png) {
     return divide_up(png->width * png->channels * png->depth, 8);
 }
 
-// Once they are unfiltered.
+// Returns whether unfiltering the rows gives the final pixels, with no expansion.
 static inline bool png_rows_are_pixels(const PngFile *png) {
     return png->depth == 8 && !png->is_indexed && !png->is_interlaced && !png->transparency.size;
 }
@@ -38,11 +38,12 @@ bool png_take_chunk(Bytes *rest, PngChunk *chunk, Report *report);
 bool png_chunk_is(const PngChunk *chunk, const char *type);
 bool png_chunk_is_intact(const PngChunk *chunk);
 
-// Checks every checksum but those of the IDAT chunks, whose payloads it does not touch.
+// Parses the chunks and verifies their checksums, except for the IDAT chunks, whose payloads it
+// does not touch.
 bool png_parse(Bytes file, const ReadOptions *options, PngFile *png, Report *report);
 
 // Checks the next IDAT chunk, and gives its payload.
 bool png_take_idat(Bytes *rest, Bytes *payload, Report *report);
-// Checks the IDAT chunks and gives their payloads as one: in the file if there is one chunk, else
-// in `room`, which holds `idat_bytes`.
+// Checks the IDAT chunks, and sets `joined` to their payloads joined together. A single payload
+// stays in the file. Several are copied to `room`, which must hold `idat_bytes`.
 bool png_join_idat(const PngFile *png, uint8_t *room, Bytes *joined, Report *report);

@@ -1,5 +1,5 @@
-// PNG's row filters, a byte at a time. The "stream" is what deflate sees: each row's filter number,
-// then its residuals, with 16-bit samples big-endian.
+// These functions apply PNG's row filters a byte at a time. The "stream" is what deflate sees: each
+// row's filter number and then its residuals, with 16-bit samples in big-endian order.
 #pragma once
 
 #include "image/image.h"
@@ -20,11 +20,13 @@ SHARED_INLINE size_t png_stream_bytes(Shape shape) {
     return packed_bytes(shape) + shape.height;
 }
 
-// One row, and the one above it.
+// A PngRow refers to one row and to the row above it.
 typedef struct {
     const uint8_t *bytes, *above; // `above` is NULL in the top row
     size_t pixel_bytes;
-    size_t swap; // 1 turns the index of a big-endian byte into that of ours
+    // This is 1 for 16-bit samples, and otherwise 0. XOR with it turns a byte's index in the stream
+    // into its index in memory.
+    size_t swap;
 } PngRow;
 
 SHARED_INLINE PngRow png_row(const Image *image, size_t y) {
@@ -63,8 +65,9 @@ SHARED_INLINE uint8_t png_residual(PngNeighbours near, PngFilter filter) {
     return (uint8_t)(near.value - guess);
 }
 
-// A row's filter is chosen on a few evenly spread probes, which is within 0.3% of judging it whole.
-// A residual costs its magnitude up to a cap: one sharp edge is cheaper than many small errors.
+// A row's filter is chosen from a few evenly spread probes, which comes within 0.3% of judging the
+// whole row. A residual costs its magnitude up to a cap, because one sharp edge compresses better
+// than many small errors.
 enum {
     PNG_PROBE_BYTES = 32,
     PNG_MAX_PROBES = 16,
@@ -72,7 +75,8 @@ enum {
 };
 
 typedef struct {
-    size_t first, step, count; // offsets are even in 16-bit rows, and past the first pixel
+    // Every probe starts after the first pixel, and at an even offset in 16-bit rows.
+    size_t first, step, count;
 } PngProbes;
 
 SHARED_INLINE PngProbes png_probes(Shape shape) {
@@ -93,7 +97,8 @@ SHARED_INLINE PngFilter png_cheaper_filter(uint64_t costs, PngFilter holder, Png
     return (uint16_t)(costs >> png_cost_shift(rival)) < to_beat ? rival : holder;
 }
 
-// Ties go to the filter that copes best with what the probes missed. PNG_NONE never pays here.
+// Returns the filter of the lowest cost. Ties go to the filter that copes best with whatever the
+// probes missed. PNG_NONE is not considered, since it never pays off with this encoder.
 SHARED_INLINE PngFilter png_cheapest_filter(uint64_t costs) {
     return png_cheaper_filter(costs, png_cheaper_filter(costs, PNG_PAETH, PNG_UP),
                               png_cheaper_filter(costs, PNG_SUB, PNG_AVERAGE));

@@ -5,7 +5,8 @@ typedef struct {
     __m256i value, left, above, corner;
 } Neighbours;
 
-// For bytes past the first pixel. The top row has zeros above it.
+// Loads the vectors around byte `x`, which must lie past the first pixel. The top row has zeros
+// above it.
 SHARED_INLINE Neighbours load_neighbours(PngRow row, size_t x) {
     const __m256i zero = _mm256_setzero_si256();
     return (Neighbours){.value = load_vector(row.bytes + x),
@@ -46,11 +47,12 @@ SHARED_INLINE void filter_vector(PngRow row, PngFilter filter, size_t x, uint8_t
     _mm256_storeu_si256((__m256i *)target, filtered);
 }
 
-// At least one vector's worth; the last overlaps the one before it.
+// Filters the bytes from `x` up to `end`, which must be at least one vector. The last vector may
+// overlap the one before it.
 SHARED_INLINE void filter_vectors(PngRow row, PngFilter filter, size_t x, size_t end,
                                   uint8_t *target) {
     size_t last = end - x - VECTOR_BYTES;
-    // The next row's probes would otherwise wait for memory one by one.
+    // The next row is prefetched, because its probes would otherwise wait for memory one by one.
     uintptr_t below = (uintptr_t)row.bytes + (row.above ? (uintptr_t)(row.bytes - row.above) : 0);
     for (size_t i = 0; i < last; i += VECTOR_BYTES) {
         // NOLINTNEXTLINE(performance-no-int-to-ptr): the last row has none below it
@@ -61,7 +63,7 @@ SHARED_INLINE void filter_vectors(PngRow row, PngFilter filter, size_t x, size_t
 }
 
 void png_filter_avx2(PngRow row, PngFilter filter, size_t x, size_t end, uint8_t *target) {
-    // Vectors take whole samples, from the second pixel on.
+    // The vector code handles only whole samples, from the second pixel on. Plain C does the rest.
     size_t first = max_size(x + (x & row.swap), row.pixel_bytes), last = end & ~row.swap;
     if (first + VECTOR_BYTES > last) {
         png_filter_plain(row, filter, x, end, target);

@@ -13,5 +13,6 @@ SHARED_INLINE void store_big_endian(uint8_t *target, uint32_t value) {
         target[i] = (uint8_t)(value >> (24 - 8 * i));
 }
 
-// Frames the `size` bytes that lie 8 bytes into `chunk`, and returns the chunk's end.
+// Writes the size, type and CRC around the payload of `size` bytes that starts 8 bytes into
+// `chunk`. Returns the chunk's end.
 uint8_t *png_seal_chunk(uint8_t *chunk, const char *type, size_t size);

@@ -1,4 +1,4 @@
-// PNG, as the W3C's specification defines it.
+// This registers PNG, as the W3C's specification defines it.
 #include "codec/cursor.h"
 #include "codec/png/carry_over.h"
 #include "codec/png/file.h"

@@ -1,4 +1,4 @@
-// PNG's predictors, for four bytes at once.
+// These functions compute PNG's predictors for four bytes at once.
 #pragma once
 
 #include "gpu/launch.cuh"
@@ -15,8 +15,9 @@ __device__ __forceinline__ unsigned select_bytes(unsigned mask, unsigned set, un
     return (mask & set) | (~mask & clear);
 }
 
-// The corner can only win when it lies between the other two, which is when their distances from
-// it add up to their distance from each other. Its own is then the difference of those two.
+// The corner can only win when it lies between the other two neighbours, which is when their
+// distances from it add up to their distance from each other. The corner's Paeth distance is then
+// the difference of those two distances.
 __device__ __forceinline__ unsigned paeth_bytes(WordNeighbours near) {
     unsigned to_left = __vabsdiffu4(near.above, near.corner);
     unsigned to_above = __vabsdiffu4(near.left, near.corner);
@@ -28,7 +29,7 @@ __device__ __forceinline__ unsigned paeth_bytes(WordNeighbours near) {
                         select_bytes(left_wins, near.left, near.above), near.corner);
 }
 
-// Of any filter but PNG_NONE.
+// Returns the prediction of any filter but PNG_NONE.
 __device__ __forceinline__ unsigned predicted_bytes(WordNeighbours near, PngFilter filter) {
     return filter == PNG_PAETH     ? paeth_bytes(near)
            : filter == PNG_AVERAGE ? __vhaddu4(near.left, near.above)

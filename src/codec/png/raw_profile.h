@@ -6,6 +6,6 @@
 
 #define RAW_PROFILE_KEYWORD "Raw profile type "
 
-// Appends the bytes that `text` spells.
+// Decodes `text`, and appends its bytes to `profile`.
 void raw_profile_decode(Bytes text, ByteArray *profile, Report *report);
 void raw_profile_encode(const char *name, Bytes profile, ByteArray *text, Report *report);

@@ -1,5 +1,5 @@
-// PNG through libdeflate. stb inflates and unfilters several times slower, checks no checksum,
-// and cannot give palette indices.
+// PNG is read through libdeflate. stb inflates and unfilters several times more slowly, verifies no
+// checksum, and cannot give palette indices.
 #include "codec/png/read.h"
 
 #include <libdeflate.h>
@@ -14,15 +14,17 @@
 #include "codec/stb/read.h"
 
 enum {
-    MAX_DEFLATE_RATIO = 1032, // a match of 258 bytes in two bits
+    // At best, deflate encodes a match of 258 bytes in two bits.
+    MAX_DEFLATE_RATIO = 1032,
     MAX_PASSES = 7,
-    MIN_FAULTED_BYTES = 32 << 20, // fewer showed no gain
+    // For smaller streams, faulting pages in on a second thread showed no gain.
+    MIN_FAULTED_BYTES = 32 << 20,
 };
 
 typedef struct {
     InterlacePass passes[MAX_PASSES];
     size_t count;
-    size_t stream_bytes; // with each row's filter byte
+    size_t stream_bytes; // including each row's filter byte
 } PassList;
 
 static PassList layout_of(const PngFile *png) {
@@ -60,7 +62,8 @@ bool png_open(Source *source, Report *report) {
     source->shape =
         (Shape){png.width, png.height, channels, png.depth == 16 ? SAMPLE_U16 : SAMPLE_U8};
     source->metadata.profile = png.profile;
-    if (source->options.prefer_stb) // its copy of the stream, that inflated, and twice the pixels
+    // stb holds a copy of the compressed stream, the inflated stream, and the pixels twice over.
+    if (source->options.prefer_stb)
         source->heap_bytes = png.idat_bytes + min_size(layout_of(&png).stream_bytes, INT32_MAX) +
                              2 * min_size(raster_bytes(source->shape), INT32_MAX);
     if (png.exif.size && !source->options.ignore_orientation)
@@ -98,7 +101,8 @@ static void inflate_idat(Inflation *job) {
         png_fail_to_inflate(job->png, result == LIBDEFLATE_BAD_DATA, job->report);
 }
 
-// Inflating takes one thread, so an idle one takes the page faults of what is about to be written.
+// Inflating uses only one thread, so an idle thread meanwhile faults in the pages that are about to
+// be written.
 static void inflate_or_fault_in(void *context, size_t task, size_t worker) {
     Inflation *job = context;
     if (task == 0) {
@@ -111,7 +115,8 @@ static void inflate_or_fault_in(void *context, size_t task, size_t worker) {
     }
 }
 
-// Returns whether a pixel named a colour that the palette lacks.
+// Unfilters and expands every pass. Returns whether a pixel refers to a colour that the palette
+// lacks.
 static bool unpack(Executor *exec, const PngFile *png, const PassList *layout, uint8_t *stream,
                    const Image *image) {
     bool is_final = png_rows_are_pixels(png);
@@ -146,7 +151,8 @@ void png_decode(Executor *exec, const Source *source, const Image *image) {
         layout.stream_bytes +
         png_max_surplus(layout.stream_bytes, layout.passes[layout.count - 1].row_bytes);
     uint8_t *stream = exec_alloc(exec, capacity);
-    // The image's own memory is idle until the rows are unfiltered.
+    // The IDAT chunks are joined in the image's own memory if they fit, since that is unused until
+    // the rows are unfiltered.
     bool image_has_room = png.idat_count == 1 || png.idat_bytes <= packed_bytes(image->shape);
     uint8_t *room = image_has_room ? image->data : exec_alloc(exec, png.idat_bytes);
     Inflation inflation = {.png = &png,

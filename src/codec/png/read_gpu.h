@@ -1,5 +1,5 @@
-// PNG through the GPU, whole or in strips. Whatever is unusual fails as FAILURE_DECLINED, for the
-// CPU to judge.
+// These functions decode PNG on the GPU, whole or in strips. Anything unusual fails as
+// FAILURE_DECLINED, which leaves the file to the CPU.
 #pragma once
 
 #include "codec/codec.h"

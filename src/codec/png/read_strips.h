@@ -1,4 +1,5 @@
-// A PNG from top to bottom, through ISA-L: libdeflate inflates only whole streams.
+// This reads a PNG in strips from top to bottom. It uses ISA-L, because libdeflate inflates only
+// whole streams.
 #pragma once
 
 #include "codec/codec.h"

@@ -1,5 +1,5 @@
-// Keeps the smallest of the fast encoder's result, libdeflate on the same filtered rows, and
-// libdeflate on unfiltered rows, which suits pictures of few colours.
+// This encoder keeps the smallest of three results: the fast encoder's, libdeflate's on the same
+// filtered rows, and libdeflate's on unfiltered rows, which suits pictures of few colours.
 #include "codec/png/small.h"
 
 #include <libdeflate.h>
@@ -10,14 +10,14 @@
 
 enum {
     CHUNK_BYTES = 1 << 20,
-    // A picture that shrinks this many times is drawn, not photographed. Harder searching and
-    // leaving it unfiltered can pay there; on a photo they only take long.
+    // A picture that shrinks by this factor is taken to be a drawing. A harder search, or no
+    // filtering, can pay off for a drawing, but only wastes time on a photo.
     DRAWING_RATIO = 4,
     PHOTO_LEVEL = 6,
     DRAWING_LEVEL = 9,
 };
 
-// The smallest IDAT chunks so far.
+// This holds the smallest IDAT chunks found so far.
 typedef struct {
     uint8_t *chunks;
     size_t size;

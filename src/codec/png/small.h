@@ -2,5 +2,6 @@
 
 #include "exec/executor.h"
 
-// The IDAT chunks of `image`, never larger than the fast encoder's, in the host's arena.
+// Returns the IDAT chunks of `image`, in the host's arena. They are never larger than the fast
+// encoder's.
 Bytes png_small_pixels(Executor *exec, const Image *image, bool is_indexed);

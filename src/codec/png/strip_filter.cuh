@@ -1,4 +1,5 @@
-// A block filters one strip of an image into shared memory, four bytes a thread at a time.
+// A thread block filters one strip of an image into shared memory. Each thread handles four bytes
+// at a time.
 #pragma once
 
 #include "codec/png/predictors.cuh"
@@ -8,18 +9,20 @@ extern "C" {
 #include "codec/png/encode.h"
 }
 
-// Rows too short for a probe all take the same filter, and need no list.
+// This bounds the list of row filters. Rows that are too short for a probe all take the same
+// filter, and need no list.
 constexpr unsigned MAX_PROBED_ROWS = PNG_STRIP_BYTES / PNG_PROBE_BYTES;
 
-// Where a strip lies in its image. Columns count the filter number, so column 1 is byte 0.
-struct StripPlace {
+// This says where a strip lies in its image. Column 0 is the filter byte, so column 1 is a row's
+// first byte.
+struct StripPosition {
     size_t first_row, first_column;
     unsigned size;
-    unsigned head;   // bytes in the first row
-    unsigned stride; // bytes in each further one, or as many as matter
+    unsigned head;   // the strip's bytes in its first row
+    unsigned stride; // the bytes in each further row, limited to the strip's size
     bool is_bare;    // column 0 is left out
 
-    __device__ StripPlace(Shape shape, bool is_bare, size_t index)
+    __device__ StripPosition(Shape shape, bool is_bare, size_t index)
         : size(png_strip_bytes(shape, is_bare, index)), is_bare(is_bare) {
         size_t columns = row_bytes(shape) + !is_bare;
         first_row = index * PNG_STRIP_BYTES / columns;
@@ -37,7 +40,8 @@ struct StripPlace {
     }
 };
 
-// Four bytes in the stream's order, from any address. It reads the two aligned words around them.
+// Loads four bytes from any address, in the stream's byte order. It reads the two aligned words
+// around them.
 __device__ __forceinline__ unsigned load_word(const uint8_t *bytes, unsigned swap) {
     unsigned offset = reinterpret_cast<uintptr_t>(bytes) % 4;
     const unsigned *words = reinterpret_cast<const unsigned *>(bytes - offset);
@@ -65,7 +69,7 @@ __device__ __forceinline__ unsigned residual_bytes(WordNeighbours near, PngFilte
     return __vsub4(near.value, predicted_bytes(near, filter));
 }
 
-// A warp's work.
+// Chooses a row's filter. One whole warp calls this.
 __device__ __forceinline__ PngFilter choose_filter(PngRow row, PngProbes probes) {
     constexpr unsigned PROBES_PER_TURN = WARP_LANES / (PNG_PROBE_BYTES / 4);
     unsigned lane = threadIdx.x % WARP_LANES, count = row.above ? unsigned(probes.count) : 0;
@@ -93,50 +97,52 @@ __device__ __forceinline__ PngFilter choose_filter(PngRow row, PngProbes probes)
 
 struct StripFilter {
     const Image &image;
-    const StripPlace &place;
+    const StripPosition &position;
     const uint8_t *row_filters; // NULL if the rows have no probes
 
     __device__ PngFilter filter_of(unsigned row) const {
-        return row_filters     ? PngFilter(row_filters[row])
-               : place.is_bare ? PNG_SUB
-                               : png_cheapest_filter(0);
+        return row_filters        ? PngFilter(row_filters[row])
+               : position.is_bare ? PNG_SUB
+                                  : png_cheapest_filter(0);
     }
 
     __device__ unsigned byte_at(unsigned at) const {
-        unsigned row = place.row_at(at);
-        size_t column = place.column_at(at, row);
-        PngRow pixels = png_row(&image, place.first_row + row);
+        unsigned row = position.row_at(at);
+        size_t column = position.column_at(at, row);
+        PngRow pixels = png_row(&image, position.first_row + row);
         PngFilter filter = filter_of(row);
         return column ? png_residual(png_neighbours(pixels, column - 1), filter) : uint8_t(filter);
     }
 
-    // Zeros past the strip's end.
+    // Returns the four bytes of the filtered strip at `at`. Bytes past the strip's end are zero.
     __device__ unsigned word_at(unsigned at) const {
-        unsigned row = place.row_at(at), word = 0;
-        size_t column = place.column_at(at, row);
-        PngRow pixels = png_row(&image, place.first_row + row);
-        if (at < place.size && column && is_inner_word(pixels, column - 1, row_bytes(image.shape)))
+        unsigned row = position.row_at(at), word = 0;
+        size_t column = position.column_at(at, row);
+        PngRow pixels = png_row(&image, position.first_row + row);
+        if (at < position.size && column &&
+            is_inner_word(pixels, column - 1, row_bytes(image.shape)))
             return residual_bytes(load_inner_neighbours(pixels, column - 1), filter_of(row));
 #pragma unroll 1
-        for (unsigned i = 0; i < 4 && at + i < place.size; i++)
+        for (unsigned i = 0; i < 4 && at + i < position.size; i++)
             word |= byte_at(at + i) << 8 * i;
         return word;
     }
 };
 
-// `row_filters` is scratch. Synchronise before reading `words`.
-__device__ __forceinline__ void filter_strip(const Image &image, const StripPlace &place,
+// Filters the strip into `words`, with `row_filters` as scratch memory. The caller must synchronise
+// before it reads `words`.
+__device__ __forceinline__ void filter_strip(const Image &image, const StripPosition &position,
                                              uint8_t row_filters[MAX_PROBED_ROWS],
                                              unsigned *words) {
     PngProbes probes = png_probes(image.shape);
-    unsigned rows = probes.count && !place.is_bare ? place.row_at(place.size - 1) + 1 : 0;
+    unsigned rows = probes.count && !position.is_bare ? position.row_at(position.size - 1) + 1 : 0;
     for (unsigned row = threadIdx.x / WARP_LANES; row < rows; row += blockDim.x / WARP_LANES) {
-        PngFilter filter = choose_filter(png_row(&image, place.first_row + row), probes);
+        PngFilter filter = choose_filter(png_row(&image, position.first_row + row), probes);
         if (threadIdx.x % WARP_LANES == 0)
             row_filters[row] = uint8_t(filter);
     }
     __syncthreads();
-    StripFilter filter = {image, place, rows ? row_filters : nullptr};
+    StripFilter filter = {image, position, rows ? row_filters : nullptr};
     for (unsigned word = threadIdx.x; word < PNG_STRIP_BYTES / 4; word += blockDim.x)
         words[word] = filter.word_at(4 * word);
 }

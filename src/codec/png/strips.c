@@ -1,4 +1,4 @@
-// Strips to IDAT chunks, on all threads.
+// This file encodes strips as IDAT chunks, on all CPU threads.
 #include <libdeflate.h>
 #include <stdatomic.h>
 
@@ -6,8 +6,11 @@
 #include "exec/executor.h"
 
 enum {
-    STRIPS_PER_TASK = 4, // neighbours share rows, and keep the prefetcher on one path
-    // A longest codeword for every byte, and ample room for the header and the frame.
+    // A task takes neighbouring strips, because they share rows and keep the prefetcher on one
+    // stream.
+    STRIPS_PER_TASK = 4,
+    // A draft has room for a longest codeword for every byte, and ample room for the header and the
+    // frame.
     DRAFT_BYTES = PNG_STRIP_BYTES * HUFFMAN_MAX_LENGTH / 8 + 1024,
 };
 
@@ -43,7 +46,8 @@ void png_filter_image(const Executor *exec, const Image *image, uint8_t *stream)
                      stream + index * PNG_STRIP_BYTES);
 }
 
-// Returns the bytes that they cover.
+// Adds the symbols of the strip's matches to `counts`, and returns how many bytes the matches
+// cover.
 static uint32_t count_matches(const Strip *strip, uint32_t *counts) {
     uint32_t short_runs[SHORT_RUN] = {0}, covered = 0;
     for (size_t run = 0; run < strip->run_count; run++) {
@@ -71,7 +75,8 @@ static void plan_block(const StripSteps *steps, Strip *strip, DeflateBlock *bloc
     deflate_plan_block(block, counts);
 }
 
-// Returns the size of the chunk, which lacks its frame.
+// Writes the chunk's payload. Returns the chunk's size, including the frame that the caller still
+// has to write.
 static uint32_t deflate_strip(const StripSteps *steps, Strip *strip, bool is_first, bool is_last,
                               uint8_t chunk[DRAFT_BYTES]) {
     DeflateBlock block;

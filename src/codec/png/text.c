@@ -10,12 +10,14 @@ enum {
     MAX_DEFLATE_RATIO = 1032,
 };
 
-// Passes a keyword or a language's name, which a NUL ends.
+// Skips a keyword or a language tag, which ends with a NUL. Returns false if it is too long or has
+// no end.
 static bool skip_name(Bytes *rest) {
     size_t length = strnlen((const char *)rest->data, rest->size);
     bool is_ended = length < rest->size;
     *rest = bytes_from(*rest, length + 1);
-    return is_ended && length <= (size_t)4 * MAX_KEYWORD_BYTES; // a translated one is in UTF-8
+    // A translated keyword is in UTF-8, which takes up to four bytes for a character.
+    return is_ended && length <= (size_t)4 * MAX_KEYWORD_BYTES;
 }
 
 static bool inflate_text(Bytes packed, size_t *room, PngText *text, Report *report) {
@@ -40,11 +42,13 @@ bool png_read_text(const PngChunk *chunk, size_t *room, PngText *text, Report *r
         return false;
     bool is_packed = png_chunk_is(chunk, "zTXt");
     if (is_packed) {
-        rest = bytes_from(rest, 1); // the method, of which there is only one
+        // This skips the compression method, of which there is only one.
+        rest = bytes_from(rest, 1);
     } else if (png_chunk_is(chunk, "iTXt")) {
         is_packed = big_endian_at(rest, 0, 1);
         rest = bytes_from(rest, 2);
-        for (size_t i = 0; i < 2; i++) // the language, and the keyword in that language
+        // This skips the language tag and the translated keyword.
+        for (size_t i = 0; i < 2; i++)
             if (!skip_name(&rest))
                 return false;
     }

@@ -6,7 +6,8 @@ SHARED_INLINE void unfilter_row(uint8_t *target, const uint8_t *residuals, PngRo
                                 PngFilter filter) {
     for (size_t x = 0; x < size; x++) {
         PngNeighbours near = png_neighbours(row, x);
-        near.value = 0; // leaves the prediction, negated
+        // With a value of 0, png_residual returns the negated prediction.
+        near.value = 0;
         target[x] = (uint8_t)(residuals[x] - png_residual(near, filter));
     }
 }

@@ -1,7 +1,7 @@
-// A byte depends on its left, upper and upper-left neighbours, so a row cannot be done in parallel,
-// but a diagonal can. Each of a vector's 32 lanes follows one row, a pixel behind the lane above.
-// Tiles of 16 bytes a row are transposed on the way in and out, which makes the method the same
-// for every pixel size and every mixture of filters.
+// A byte depends on its left, upper and upper-left neighbours, so a row cannot be unfiltered in
+// parallel, but a diagonal can. Each of a vector's 32 lanes follows one row, a pixel behind the
+// lane above. Tiles that are 16 bytes wide are transposed on the way in and out, which makes the
+// method the same for every pixel size and every mixture of filters.
 #include <string.h>
 
 #include "codec/png/filter.h"
@@ -13,13 +13,15 @@ enum {
     TILE = 16,
     TILES_PER_LINE = CACHE_LINE / TILE,
     PREFETCH_BYTES = 256,
-    HISTORY = 8, // the widest pixel
+    HISTORY = 8, // the bytes of the widest pixel
 };
 
-// Paeth's predictor is also None's, Sub's and Up's once the neighbours that they ignore are zero.
+// The Paeth predictor also computes None, Sub and Up, once the neighbours that they ignore are
+// masked to zero.
 typedef struct {
     __m256i uses_left, uses_above, is_paeth, is_average;
-    // By step; the first HISTORY entries are the end of the tile before.
+    // These have one entry for each step. The first HISTORY entries are the end of the previous
+    // tile.
     __m256i done[HISTORY + TILE], above[HISTORY + TILE];
 } Wavefront;
 
@@ -36,7 +38,7 @@ static void start_wavefront(Wavefront *wave, const uint8_t *stream, size_t strid
         wave->done[i] = wave->above[i] = _mm256_setzero_si256();
 }
 
-// Transposes the 16x16 bytes in each half of the vectors: four perfect shuffles.
+// Transposes the 16x16 bytes in each half of the vectors, with four perfect shuffles.
 SHARED_INLINE void transpose_tile(__m256i tile[TILE]) {
 #pragma GCC unroll 4
     for (int round = 0; round < 4; round++) {
@@ -52,7 +54,8 @@ SHARED_INLINE void transpose_tile(__m256i tile[TILE]) {
     }
 }
 
-// Lane n's bytes lie n strides on. `top` is the 16 bytes above lane 0's.
+// Unfilters one tile. The bytes of lane n lie n strides from `source`, and `top` points at the 16
+// bytes above those of lane 0.
 static void unfilter_tile(Wavefront *wave, size_t pixel_bytes, const uint8_t *top,
                           const uint8_t *source, ptrdiff_t source_stride, uint8_t *target,
                           ptrdiff_t target_stride) {
@@ -108,8 +111,8 @@ SHARED_INLINE void copy_clipped(uint8_t *piece, uint8_t *row, ptrdiff_t x, size_
         memcpy(to, from, (size_t)count);
 }
 
-// Up to LANES rows. Tiles that overhang them go through a copy padded with zeros, from which every
-// filter makes the zeros that PNG imagines left of a row.
+// Unfilters up to LANES rows. A tile that overhangs the rows goes through a copy that is padded
+// with zeros. Every filter turns that padding into the zeros that PNG assumes to the left of a row.
 static void unfilter_band(FilteredRows band, uint8_t *top, uint8_t *target, size_t pitch) {
     static const uint8_t zeros[TILE];
     size_t stride = band.row_bytes + 1, step = band.pixel_bytes, lag = (band.rows - 1) * step;
@@ -117,7 +120,8 @@ static void unfilter_band(FilteredRows band, uint8_t *top, uint8_t *target, size
     Wavefront wave;
     start_wavefront(&wave, band.stream, stride, band.rows);
     for (size_t x = 0; x < band.row_bytes + lag; x += TILE) {
-        // 64 streams are too many for the processor to foresee. Each is fetched once a cache line.
+        // The hardware prefetcher cannot follow 64 streams, so each stream is prefetched here, once
+        // for every cache line.
         for (size_t lane = x / TILE % TILES_PER_LINE; lane < band.rows; lane += TILES_PER_LINE) {
             __builtin_prefetch(source + lane * (stride - step) + x + PREFETCH_BYTES, 0, 2);
             __builtin_prefetch(target + lane * (pitch - step) + x + PREFETCH_BYTES, 1, 2);

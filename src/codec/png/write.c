@@ -11,7 +11,8 @@ enum {
     PARTS_BEFORE_PIXELS = 2,
 };
 
-// Lays out a file, and returns the place of its `pixel_parts` parts of IDAT chunks.
+// Lays out a file's parts. Returns the first of the `pixel_parts` parts that the caller fills with
+// IDAT chunks.
 static Bytes *frame_file(Executor *host, Shape shape, const Metadata *metadata, Bytes colours,
                          size_t pixel_parts, EncodedFile *file) {
     size_t count = PARTS_BEFORE_PIXELS + pixel_parts + 1;
