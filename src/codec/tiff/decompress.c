@@ -26,7 +26,9 @@ struct Decompressor {
     size_t compression;
     bool reverses_bits;
     StreamState state;
-    Bytes input, rest; // what the library has been offered, and the part of the stream after that
+    // `input` is what the library has been offered, and `rest` is the part of the stream after
+    // that.
+    Bytes input, rest;
     uint8_t *output;
     size_t room;
 
@@ -128,7 +130,8 @@ static void take_input(Decompressor *decompressor) {
     }
 }
 
-// Gives fewer than `size` bytes only if the stream ends or fails first.
+// Decompresses `size` bytes and returns how many it got, which is fewer only if the stream ends or
+// fails first.
 static size_t give_bytes(Decompressor *decompressor, uint8_t *target, size_t size) {
     size_t given = 0;
     while (given < size && decompressor->state == STREAM_GOES_ON) {
@@ -142,7 +145,8 @@ static size_t give_bytes(Decompressor *decompressor, uint8_t *target, size_t siz
                               : decompressor->zstd                  ? step_zstd(decompressor)
                                                                     : step_lzma(decompressor);
         given += room - decompressor->room;
-        // The libraries wait for more input when a stream is cut off.
+        // When a stream is cut off, the libraries just wait for more input, so a step without
+        // progress means damage.
         if (decompressor->state == STREAM_GOES_ON && decompressor->room == room &&
             decompressor->input.size == input)
             decompressor->state = STREAM_DAMAGED;
@@ -190,8 +194,8 @@ bool decompressor_end(Decompressor *decompressor, Padding padding, Report *repor
 
 bool decompress_whole(Decompressor *decompressor, Bytes stream, uint8_t *target, size_t size,
                       Padding padding, Report *report) {
-    // libdeflate succeeds only if both the size and the checksum are right. Reading in parts tells
-    // padding from damage when it does not.
+    // libdeflate succeeds only if both the size and the checksum are right. If it fails, the stream
+    // is read again in parts, to tell padding from damage.
     if (decompressor->whole_inflater && !decompressor->reverses_bits &&
         libdeflate_zlib_decompress(decompressor->whole_inflater, stream.data, stream.size, target,
                                    size, NULL) == LIBDEFLATE_SUCCESS)

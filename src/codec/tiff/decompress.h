@@ -1,13 +1,14 @@
-// Decompresses the tiles and strips whose compression has a checksum or a definite end: deflate,
-// zstd and LZMA. libtiff stops as soon as it has the bytes that it wants, so it passes a damaged
-// stream that gives too many. Here each stream is followed to its end.
+// A Decompressor handles the tiles and strips whose compression has a checksum or a definite end:
+// deflate, zstd and LZMA. libtiff stops as soon as it has the bytes that it wants, so it accepts a
+// damaged stream that gives too many. Here each stream is followed to its end.
 #pragma once
 
 #include "base/report.h"
 
 typedef struct Decompressor Decompressor;
 
-// What may follow the pixels in a stream: some writers fill up the last strip with further rows.
+// Padding describes what may follow the pixels in a stream. Some writers fill up the last strip
+// with further rows.
 typedef struct {
     size_t row_bytes, max_rows;
 } Padding;
@@ -15,7 +16,8 @@ typedef struct {
 // `compression` is the value of the Compression tag.
 bool decompressor_supports(size_t compression);
 
-// `reverses_bits` is for a file whose FillOrder puts the lowest bit first. NULL on failure.
+// Returns a decompressor, or NULL on failure. `reverses_bits` is for a file whose FillOrder puts
+// the lowest bit first.
 Decompressor *decompressor_open(size_t compression, bool reverses_bits, Report *report);
 void decompressor_close(Decompressor *decompressor);
 
@@ -30,5 +32,6 @@ bool decompressor_end(Decompressor *decompressor, Padding padding, Report *repor
 bool decompress_whole(Decompressor *decompressor, Bytes stream, uint8_t *target, size_t size,
                       Padding padding, Report *report);
 
-// The memory that the library has reserved for the stream in hand, whose header sets its window.
+// Returns the memory that the library has reserved for the current stream, whose header sets the
+// window size.
 size_t decompressor_window_bytes(const Decompressor *decompressor);

@@ -13,12 +13,12 @@ enum {
     PALETTE_ENTRIES = 256,
 };
 
-// It runs twice: with no `bytes`, to measure, and then to write.
+// A Writer first runs with `bytes` set to NULL, to measure the size, and then runs again to write.
 typedef struct {
     uint8_t *bytes;
     size_t size;
     bool is_big;
-    size_t directory, entries; // the open directory, and those in it so far
+    size_t directory, entries; // the open directory's offset, and its entries so far
     size_t link;               // where the next directory's offset goes
 } Writer;
 
@@ -35,54 +35,56 @@ static size_t entry_at(const Writer *writer, size_t index) {
     return writer->directory + (writer->is_big ? 8 : 2) + index * (4 + 2 * word_bytes(writer));
 }
 
-// Tags must come in rising order. Returns where the values go.
+// Adds an entry, and returns the offset for its values. Tags must be added in rising order.
 static size_t add_entry(Writer *writer, unsigned tag, unsigned type, size_t count) {
     size_t entry = entry_at(writer, writer->entries++), word = word_bytes(writer);
-    size_t bytes = count * (size_t)TIFFDataWidth((TIFFDataType)type), place = entry + 4 + word;
+    size_t bytes = count * (size_t)TIFFDataWidth((TIFFDataType)type),
+           values_offset = entry + 4 + word;
     put_at(writer, entry, tag | type << 16, 4);
     put_at(writer, entry + 4, count, word);
     if (bytes <= word)
-        return place;
-    put_at(writer, place, writer->size, word);
-    place = writer->size;
+        return values_offset;
+    put_at(writer, values_offset, writer->size, word);
+    values_offset = writer->size;
     writer->size += round_up(bytes, 8);
-    return place;
+    return values_offset;
 }
 
 static void add_repeated(Writer *writer, unsigned tag, unsigned type, size_t count, size_t value) {
-    size_t place = add_entry(writer, tag, type, count), bytes = type == TIFF_SHORT ? 2 : 4;
+    size_t values_offset = add_entry(writer, tag, type, count), bytes = type == TIFF_SHORT ? 2 : 4;
     for (size_t i = 0; i < count; i++)
-        put_at(writer, place + i * bytes, value, bytes);
+        put_at(writer, values_offset + i * bytes, value, bytes);
 }
 
 static void add_raw(Writer *writer, unsigned tag, RawTag raw, bool is_big_endian) {
     size_t width = (size_t)TIFFDataWidth((TIFFDataType)raw.type);
     if (!raw.values.size)
         return;
-    size_t place = add_entry(writer, tag, raw.type, raw.values.size / width);
+    size_t values_offset = add_entry(writer, tag, raw.type, raw.values.size / width);
     if (writer->bytes && is_big_endian && width > 1)
-        copy_swapped(writer->bytes + place, raw.values.data, raw.values.size, width);
+        copy_swapped(writer->bytes + values_offset, raw.values.data, raw.values.size, width);
     else if (writer->bytes)
-        memcpy(writer->bytes + place, raw.values.data, raw.values.size);
+        memcpy(writer->bytes + values_offset, raw.values.data, raw.values.size);
 }
 
 static void add_offsets(Writer *writer, unsigned tag, const TiffImage *image, size_t offset) {
-    size_t place =
+    size_t values_offset =
         add_entry(writer, tag, writer->is_big ? TIFF_LONG8 : TIFF_LONG, image->chunk_count);
     for (size_t i = 0; i < image->chunk_count; offset += image->sizes[i++])
-        put_at(writer, place + i * word_bytes(writer), offset, word_bytes(writer));
+        put_at(writer, values_offset + i * word_bytes(writer), offset, word_bytes(writer));
 }
 
 static void add_sizes(Writer *writer, unsigned tag, const TiffImage *image) {
-    size_t place = add_entry(writer, tag, TIFF_LONG, image->chunk_count);
+    size_t values_offset = add_entry(writer, tag, TIFF_LONG, image->chunk_count);
     for (size_t i = 0; i < image->chunk_count; i++)
-        put_at(writer, place + 4 * i, image->sizes[i], 4);
+        put_at(writer, values_offset + 4 * i, image->sizes[i], 4);
 }
 
 static void add_palette(Writer *writer, Bytes colours) {
-    size_t place = add_entry(writer, TIFFTAG_COLORMAP, TIFF_SHORT, 3ul * PALETTE_ENTRIES);
+    size_t values_offset = add_entry(writer, TIFFTAG_COLORMAP, TIFF_SHORT, 3ul * PALETTE_ENTRIES);
     for (size_t i = 0; i < colours.size; i++)
-        put_at(writer, place + 2 * (i % 3 * PALETTE_ENTRIES + i / 3), colours.data[i] * 257ul, 2);
+        put_at(writer, values_offset + 2 * (i % 3 * PALETTE_ENTRIES + i / 3),
+               colours.data[i] * 257ul, 2);
 }
 
 typedef struct {
@@ -100,7 +102,8 @@ static void add_metadata(Writer *writer, const Description *description, bool is
     for (size_t i = 0; i < COUNT_OF(passed_on) && !is_overview; i++)
         if (passed_on[i] == TIFFTAG_ICCPROFILE)
             add_raw(writer, passed_on[i], (RawTag){TIFF_UNDEFINED, description->icc}, false);
-        // GDAL's own tag has the scale and the statistics of the values.
+        // GDAL's own tag holds the scale and the statistics of the values, so it is kept only if
+        // those values are unchanged.
         else if (place.directory &&
                  (passed_on[i] != TAG_GDAL_METADATA || metadata->has_same_values))
             add_raw(writer, passed_on[i], tiff_find_tag(place.file, place.directory, passed_on[i]),
@@ -182,7 +185,8 @@ static size_t chunk_bytes_of(const TiffImage *images, size_t count) {
     return bytes;
 }
 
-// Returns the size of it all. `size` is that, from the run that measured.
+// Writes the header and all directories, and returns their size. `size` is that same size, as an
+// earlier run measured it.
 static size_t write_all(Writer writer, size_t size, const TiffImage *images, size_t count,
                         const Description *description) {
     writer.link = word_bytes(&writer);

@@ -56,7 +56,7 @@ static int close_nothing(thandle_t context) {
     return 0;
 }
 
-// libtiff then decodes from the bytes where they lie.
+// Lets libtiff decode straight from the file's bytes, without copying them.
 static int map(thandle_t context, void **start, toff_t *size) {
     Bytes file = ((const TiffHandle *)context)->file;
     *start = (void *)file.data;
@@ -78,7 +78,8 @@ static int on_error(TIFF *tiff, void *context, const char *module, const char *f
     return 1;
 }
 
-// Other warnings are about tags, which real files get wrong in many harmless ways.
+// Treats a decoder's warnings as errors. Other warnings are ignored, because they are about tags,
+// which real files get wrong in many harmless ways.
 static int on_warning(TIFF *tiff, void *context, const char *module, const char *format,
                       va_list arguments) {
     bool is_about_pixels =
@@ -100,14 +101,15 @@ bool tiff_fail(const TiffHandle *handle, Report *report) {
 }
 
 bool tiff_handle_open(TiffHandle *handle, size_t page, Report *report) {
-    errno = 0; // libtiff does not say which of its failures are for lack of memory
+    // Only errno tells whether libtiff failed for lack of memory.
+    errno = 0;
     TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
     if (!options)
         return fail_out_of_memory(report);
     TIFFOpenOptionsSetMaxSingleMemAlloc(options, MAX_ALLOCATION_BYTES);
     TIFFOpenOptionsSetErrorHandlerExtR(options, on_error, handle);
     TIFFOpenOptionsSetWarningHandlerExtR(options, on_warning, handle);
-    // The places of tiles are loaded as they are needed.
+    // The "O" makes libtiff load the offsets of tiles only as they are needed.
     handle->tiff =
         TIFFClientOpenExt("image", handle->file.data ? "rO" : "wl", handle, read_bytes, write_bytes,
                           seek, close_nothing, size_of, map, unmap, options);
@@ -118,7 +120,7 @@ bool tiff_handle_open(TiffHandle *handle, size_t page, Report *report) {
         if (TIFFLastDirectory(handle->tiff))
             return fail(report, "there is no page %zu: the file has %zu, counted from 0", page,
                         count);
-        // libtiff only warns of a loop.
+        // libtiff only warns about a loop of pages, so a failure without a message means one.
         if (!TIFFReadDirectory(handle->tiff))
             return handle->message[0]
                        ? tiff_fail(handle, report)
@@ -130,7 +132,8 @@ bool tiff_handle_open(TiffHandle *handle, size_t page, Report *report) {
 
 void tiff_handle_close(TiffHandle *handle) {
     if (handle->tiff) {
-        // Else it would write a directory, which nobody reads, and crash if memory is short.
+        // In write mode, libtiff would now write a directory that nobody reads, and would crash if
+        // memory is short.
         TIFFSetMode(handle->tiff, O_RDONLY);
         TIFFCleanup(handle->tiff);
     }

@@ -1,23 +1,25 @@
-// libtiff on memory, with its messages as ours.
+// A TiffHandle runs libtiff on bytes in memory, and turns its messages into our reports.
 #pragma once
 
 #include <tiffio.h>
 
 #include "base/report.h"
 
-// Zero but for `file` reads that. With no file it writes, into `written`.
+// To read, zero the handle and set `file`. A handle without a file writes into `written`.
 typedef struct {
     Bytes file;
     TIFF *tiff;
     size_t position;
     uint8_t *written;
     size_t written_size, capacity;
-    bool is_decoding; // a warning then means that pixels are made up
+    // While this is set, a warning from a decoder means that it is making up pixels.
+    bool is_decoding;
     bool is_short_of_memory;
     char message[256]; // the first error
 } TiffHandle;
 
-// The handle may not move while it is open. Close it also if this fails.
+// Opens the handle at `page`. The handle must not move while it is open, and must be closed even if
+// this fails.
 bool tiff_handle_open(TiffHandle *handle, size_t page, Report *report);
 void tiff_handle_close(TiffHandle *handle);
 

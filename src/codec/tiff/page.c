@@ -16,9 +16,11 @@ enum {
     MAX_CHUNKS = 1 << 24,
     MAX_SIDE = INT32_MAX,
     CODEC_STATE_BYTES = 512 << 10,
-    // Fewer threads read large strips, since only a few of those are wanted at a time.
+    // This limits the threads that read large strips, since only a few such strips are wanted at a
+    // time.
     MAX_PARALLEL_STRIP_BYTES = 64 << 20,
-    // Beside a whole image, further threads may take this much, or a sixteenth of the image.
+    // When an image is decoded whole, the extra threads may together take this much memory, or a
+    // sixteenth of the image if that is more.
     MAX_HELPER_BYTES = 32 << 20,
 };
 
@@ -46,7 +48,7 @@ static bool find_type(size_t format, size_t bits, SampleType *type) {
     return false;
 }
 
-// Old writers stored 8 bits where 16 are due.
+// Reads the palette. Its entries should have 16 bits, but old writers stored 8-bit values in them.
 static bool take_palette(TIFF *tiff, TiffPage *page) {
     uint16_t *maps[3] = {0};
     if (page->bits > 8 || !TIFFGetField(tiff, TIFFTAG_COLORMAP, &maps[0], &maps[1], &maps[2]))
@@ -59,7 +61,8 @@ static bool take_palette(TIFF *tiff, TiffPage *page) {
     return true;
 }
 
-// The tag has no default. These are the guesses of libtiff's own RGBA reader.
+// Returns the photometric interpretation. The tag has no default, so a missing one is guessed as
+// libtiff's own RGBA reader does.
 static size_t photometric_of(TIFF *tiff, size_t samples, size_t compression) {
     uint16_t stated;
     if (TIFFGetField(tiff, TIFFTAG_PHOTOMETRIC, &stated))
@@ -163,10 +166,10 @@ static bool find_chunks(TIFF *tiff, TiffPage *page, const Source *source, Report
             report,
             "a tile or strip takes more than the limit of %d MiB; save it with smaller ones",
             MAX_CHUNK_BYTES >> 20);
-    RawTag places = tiff_find_tag(source->file, TIFFCurrentDirOffset(tiff),
-                                  page->is_tiled ? TIFFTAG_TILEOFFSETS : TIFFTAG_STRIPOFFSETS);
-    page->listed_chunks = tiff_value_count(places);
-    // Each has a place and a size in the file.
+    RawTag offsets = tiff_find_tag(source->file, TIFFCurrentDirOffset(tiff),
+                                   page->is_tiled ? TIFFTAG_TILEOFFSETS : TIFFTAG_STRIPOFFSETS);
+    page->listed_chunks = tiff_value_count(offsets);
+    // The file must at least have room for an offset and a size for each chunk.
     return check_stated_size(source, 2 * chunks, source->file.size, report);
 }
 
@@ -182,7 +185,8 @@ static void find_metadata(TIFF *tiff, TiffPage *page, Source *source) {
                              has_alpha(source->shape);
     page->jpeg_tables = tiff_find_tag(file, directory, TIFFTAG_JPEGTABLES).values;
     Metadata *metadata = &source->metadata;
-    // libtiff says the same of a file without the tag, which is how OpenCV writes RGBA.
+    // libtiff also reports an unspecified extra sample for a file without the tag, which is how
+    // OpenCV writes RGBA. So the tag must really be there.
     metadata->has_extra_band = extra_count && extras[extra_count - 1] == EXTRASAMPLE_UNSPECIFIED &&
                                has_alpha(source->shape) &&
                                tiff_find_tag(file, directory, TIFFTAG_EXTRASAMPLES).values.size;
@@ -194,11 +198,13 @@ static void find_metadata(TIFF *tiff, TiffPage *page, Source *source) {
     char text[64] = "", *end = text;
     if (nodata.size && nodata.size < sizeof text)
         metadata->nodata.value = strtod(memcpy(text, nodata.data, nodata.size), &end);
-    // An index is no colour.
+    // The no-data value of a palette image is an index, so it does not apply once indices are
+    // expanded to colours.
     metadata->nodata.is_set = end > text && source->shape.channels == page->samples;
 }
 
-// libtiff does all this itself for the compressions that it decodes.
+// Finds the bit order, byte order and predictor that our own decompressor must undo. libtiff undoes
+// them itself for the compressions that it decodes.
 static bool find_coding(TIFF *tiff, TiffPage *page, SampleType type, Report *report) {
     page->reverses_bits = short_field(tiff, TIFFTAG_FILLORDER) == FILLORDER_LSB2MSB;
     if (!decompressor_supports(page->compression) || page->pixels == PIXELS_RGBA)
@@ -225,8 +231,8 @@ Bytes tiff_chunk_bytes(Bytes file, TIFF *tiff, uint32_t number) {
     return (Bytes){.data = rest.data, .size = offset && size <= rest.size ? size : 0};
 }
 
-// A stream's header sets its window, and a writer gives all strips the same one. Damage is left for
-// decoding to report.
+// Returns the memory that decompressing the first strip takes. A stream's header sets its window
+// size, and a writer gives all strips the same one. Damage is left for decoding to report.
 static size_t window_of_first_strip(const Source *source, TIFF *tiff, Report *report) {
     const TiffPage *page = PARSED(source, const TiffPage);
     Decompressor *decompressor = decompressor_open(page->compression, page->reverses_bits, report);
@@ -256,7 +262,8 @@ static size_t find_window_bytes(const Source *source, TIFF *tiff, Report *report
                                   : whole;
     case COMPRESSION_LERC:
     case COMPRESSION_WEBP:
-        return 2 * whole; // libtiff decodes all of it at once, into a buffer of its own
+        // libtiff decodes the whole tile or strip at once, into a buffer of its own.
+        return 2 * whole;
     default:
         // libtiff copies a strip to reverse its bits.
         return !page->goes_by_rows   ? whole
@@ -271,7 +278,8 @@ static size_t chunks_in_a_plane(const Source *source) {
            divide_up(source->shape.height, page->stored_height);
 }
 
-// A worker has a chunk, a row of scratch, libtiff's lists of offsets and sizes, and a decoder.
+// Returns one worker's memory: a chunk, a row of scratch, libtiff's lists of offsets and sizes, and
+// a decoder.
 static size_t worker_bytes(const Source *source) {
     const TiffPage *page = PARSED(source, const TiffPage);
     return page->chunk_pitch * (page->chunk_height * page->planes + 1) +

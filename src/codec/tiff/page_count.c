@@ -6,17 +6,18 @@
 #include "codec/tiff/handle.h"
 
 enum {
-    MAX_SUBDIRECTORIES = 1 << 16, // in a whole file; with more, the count stops there
+    // Counting stops after this many subdirectories in the whole file.
+    MAX_SUBDIRECTORIES = 1 << 16,
 };
 
 typedef struct {
     uint32_t width, height, kind;
     bool is_tiled;
-    bool is_from_aperio, names_label_or_macro; // by its description
+    bool is_from_aperio, names_label_or_macro; // according to its ImageDescription tag
 } Outline;
 
 typedef struct {
-    Outline first, latest; // of the pictures so far
+    Outline first, latest; // the first and the latest picture so far
     size_t pictures, subdirectories;
 } Tally;
 
@@ -33,7 +34,8 @@ static Outline outline_of(TIFF *tiff) {
     return outline;
 }
 
-// Each side of an overview may have been rounded by up to a pixel.
+// Returns whether `small` is a smaller image with the aspect ratio of `large`. Each side of an
+// overview may have been rounded by up to a pixel.
 static bool is_scaled_down(Outline small, Outline large) {
     double skew = (double)small.width * large.height - (double)small.height * large.width;
     return small.width <= large.width && small.height <= large.height &&
@@ -41,7 +43,8 @@ static bool is_scaled_down(Outline small, Outline large) {
            fabs(skew) <= (double)large.width + large.height;
 }
 
-// Aperio's slides mark their label and macro pictures as reduced, and their overviews not at all.
+// Returns whether `next` is an overview of `picture`. Aperio's slides mark their label and macro
+// pictures as reduced, but do not mark their overviews.
 static bool is_overview(Outline next, Outline picture) {
     bool is_marked = next.kind & FILETYPE_REDUCEDIMAGE;
     if (!is_scaled_down(next, picture) ||
@@ -63,20 +66,20 @@ static void count_directory(TIFF *tiff, Tally *tally) {
 // Writers list every SubIFD, or link each to the next, or do both.
 static void count_subdirectories(TIFF *parent, TIFF *child, Tally *tally) {
     uint16_t count = 0;
-    uint64_t *places = NULL;
-    TIFFGetField(parent, TIFFTAG_SUBIFD, &count, &places);
+    uint64_t *offsets = NULL;
+    TIFFGetField(parent, TIFFTAG_SUBIFD, &count, &offsets);
     for (size_t i = 0; i < count; i++) {
-        bool is_read = tally->subdirectories++ < MAX_SUBDIRECTORIES && places[i] &&
-                       TIFFSetSubDirectory(child, places[i]);
+        bool is_read = tally->subdirectories++ < MAX_SUBDIRECTORIES && offsets[i] &&
+                       TIFFSetSubDirectory(child, offsets[i]);
         while (is_read) {
             count_directory(child, tally);
             if (TIFFLastDirectory(child))
                 break;
             is_read = tally->subdirectories++ < MAX_SUBDIRECTORIES && TIFFReadDirectory(child);
-            if (is_read && i + 1 < count && TIFFCurrentDirOffset(child) == places[i + 1])
+            if (is_read && i + 1 < count && TIFFCurrentDirOffset(child) == offsets[i + 1])
                 break;
         }
-        if (!is_read && places[i]) {
+        if (!is_read && offsets[i]) {
             tally->pictures++;
             return;
         }

@@ -9,7 +9,7 @@ namespace {
 
 constexpr unsigned THREADS = 128;
 
-// A thread for each channel of each row.
+// Undoes the predictor, with one thread for each channel of each row.
 __device__ __forceinline__ void add_up_rows(unsigned block_index, const Image &stored,
                                             const Image &target) {
     Shape shape = target.shape;

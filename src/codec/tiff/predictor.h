@@ -1,4 +1,4 @@
-// Turns decompressed rows into samples, by undoing the file's predictor and byte order.
+// This turns decompressed rows into samples, by undoing the file's predictor and byte order.
 #pragma once
 
 #include "codec/tiff/page.h"

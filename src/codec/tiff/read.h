@@ -1,4 +1,4 @@
-// A TIFF page's chunks to pixels, on all threads.
+// These functions decode a TIFF page's chunks to pixels, on all threads.
 #pragma once
 
 #include "codec/codec.h"

@@ -2,7 +2,8 @@
 
 #include <tiffio.h>
 
-// Gives 0 for a number that does not lie within `part`, which is a part of `file`.
+// Reads a number from `part`, which is a part of `file`, in the file's byte order. Returns 0 if the
+// number does not lie within `part`.
 static size_t number_in(Bytes file, Bytes part, size_t offset, size_t bytes) {
     Bytes rest = bytes_from(part, offset);
     uint64_t number = 0;
@@ -16,7 +17,7 @@ static size_t number_at(Bytes file, size_t offset, size_t bytes) {
     return number_in(file, file, offset, bytes);
 }
 
-// The sizes of a directory's fields, which are larger in BigTIFF.
+// These are the sizes of a directory's fields, which are larger in BigTIFF.
 typedef struct {
     size_t word, count, entry;
 } FieldBytes;

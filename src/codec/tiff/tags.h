@@ -1,5 +1,6 @@
-// Tags where they lie in a file. What is passed on to an output must outlive libtiff's copy,
-// and libtiff does not say which tags are cut off.
+// These functions read tags directly from the file's bytes. libtiff does not serve for this,
+// because a tag that is passed on to an output must outlive libtiff's copy, and libtiff does not
+// say which tags are cut off.
 #pragma once
 
 #include "codec/cursor.h"
@@ -22,7 +23,7 @@ typedef struct {
 
 typedef struct {
     size_t offset, end;
-    size_t entry_count; // of the entries that are in the file
+    size_t entry_count; // counts only the entries that lie within the file
     size_t next;        // the offset of the next directory, or 0
     bool is_cut_off;    // the file ends before the directory does
 } RawDirectory;

@@ -8,8 +8,9 @@
 #include "codec/tiff/tags.h"
 
 enum {
-    MAX_NESTING = 3,           // of directories that tags point to, as to EXIF data or to overviews
-    MAX_DIRECTORIES = 1 << 20, // libtiff reads no more either
+    // Tags that point to directories, such as EXIF data or overviews, are followed to this depth.
+    MAX_NESTING = 3,
+    MAX_DIRECTORIES = 1 << 20, // the same limit as libtiff's
 };
 
 // Names what a result would lose with this tag of its page, or gives NULL if it would lose nothing.
@@ -64,12 +65,12 @@ typedef struct {
     Bytes file;
     bool is_strict;
     size_t own_directory;
-    size_t page; // the one that is being searched
+    size_t page; // the page that is being searched
     // A crafted file can lead to the same bytes again and again. The search ends when it has
     // looked at as many bytes as the file has, or at too many directories.
     size_t bytes_left, directories_left;
     MappedWalk walk;
-    char flaw[128]; // the first that was found
+    char flaw[128]; // describes the first flaw that was found
 } Search;
 
 static bool goes_on(const Search *search) {
@@ -106,7 +107,7 @@ static bool points_to_directories(unsigned tag) {
            tag == TIFFTAG_INTEROPERABILITYIFD;
 }
 
-// Returns the offset of the next directory.
+// Searches one directory and its subdirectories, and returns the offset of the next directory.
 static size_t search_directory(Search *search, size_t offset, size_t nesting) {
     RawDirectory directory = tiff_directory_at(search->file, offset);
     mapped_walk_to(&search->walk, bytes_from(search->file, offset).data);

@@ -1,4 +1,5 @@
-// Finds the directories and tags that lie past the end of a file. libtiff reads on without them.
+// This finds the directories and tags that lie past the end of a file. libtiff just reads on
+// without them.
 #pragma once
 
 #include "codec/codec.h"

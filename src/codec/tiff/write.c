@@ -10,8 +10,9 @@
 
 enum {
     STRIP_BYTES = 256 << 10,
-    DIRECTORY_BYTES = 1 << 10, // enough for one without metadata
-    JPEG_STRIP_ROWS = 16,      // a strip is whole rows of MCUs
+    DIRECTORY_BYTES = 1 << 10, // enough for a directory without metadata
+    // A JPEG strip must hold whole rows of MCUs.
+    JPEG_STRIP_ROWS = 16,
 };
 
 typedef struct {
@@ -20,7 +21,9 @@ typedef struct {
     const Image *image;
     size_t rows;
     uint64_t *sizes;
-    size_t *places; // of the strips in `heap`, where they lie in the order that they were finished
+    // These are the strips' offsets in `heap`, where they lie in the order in which they were
+    // finished.
+    size_t *offsets;
     pthread_mutex_t lock;
     uint8_t *heap;
     size_t heap_size, heap_capacity;
@@ -33,10 +36,10 @@ static Image strip_at(const Strips *job, size_t index) {
                         min_size(job->rows, shape.height - index * job->rows));
 }
 
-// All strips share one block, because malloc would keep the memory of many small ones after they
-// are freed. Returns the place of the bytes in it.
+// Appends `bytes` to the job's heap block, and returns their offset in it. All strips share one
+// block, because malloc would keep the memory of many small ones after they are freed.
 static size_t keep(Strips *job, const EncodedFile *bytes) {
-    size_t place = job->heap_size, end = place + encoded_size(bytes);
+    size_t offset = job->heap_size, end = offset + encoded_size(bytes);
     if (failed(job->report) || (end > job->heap_capacity &&
                                 !array_grow(&job->heap, &job->heap_capacity, end, 1, job->report)))
         return 0;
@@ -44,7 +47,7 @@ static size_t keep(Strips *job, const EncodedFile *bytes) {
         memcpy(job->heap + job->heap_size, part->data, part->size);
         job->heap_size += part->size;
     }
-    return place;
+    return offset;
 }
 
 static void compress_strip(void *context, size_t index, size_t worker) {
@@ -61,13 +64,13 @@ static void compress_strip(void *context, size_t index, size_t worker) {
     pthread_mutex_lock(&job->lock);
     report_merge(job->report, &report, NULL);
     if (!failed(&report))
-        job->places[index] = keep(job, &chunk);
+        job->offsets[index] = keep(job, &chunk);
     pthread_mutex_unlock(&job->lock);
     free(chunk.heap);
     allocator_unwind(&allocator, 0);
 }
 
-// What one thread takes while it compresses a strip.
+// Returns the memory that one thread takes while it compresses a strip.
 static size_t count_strip(const Strips *job) {
     Image strip = strip_at(job, 0);
     Allocator allocator;
@@ -93,7 +96,7 @@ void tiff_write(Executor *host, const WriteOptions *options, const Metadata *met
                   .lock = PTHREAD_MUTEX_INITIALIZER,
                   .report = host->report};
     job.sizes = exec_alloc(host, count * sizeof *job.sizes);
-    job.places = exec_alloc(host, count * sizeof *job.places);
+    job.offsets = exec_alloc(host, count * sizeof *job.offsets);
     if (!tiff_can_hold(options, shape, host->report) || failed(host->report))
         return;
     // LZW enlarges noise by a third.
@@ -112,14 +115,14 @@ void tiff_write(Executor *host, const WriteOptions *options, const Metadata *met
                            .chunk_count = count,
                            .sizes = job.sizes};
     Bytes directory = tiff_write_directories(&described, 1, options, metadata, host->report);
-    size_t place = keep(&job, &(EncodedFile){.parts = &directory, .part_count = 1});
+    size_t offset = keep(&job, &(EncodedFile){.parts = &directory, .part_count = 1});
     free((void *)directory.data);
     file->heap = job.heap;
     if (failed(host->report))
         return;
-    parts[0] = (Bytes){.data = job.heap + place, .size = directory.size};
+    parts[0] = (Bytes){.data = job.heap + offset, .size = directory.size};
     for (size_t i = 0; i < count; i++)
-        parts[1 + i] = (Bytes){.data = job.heap + job.places[i], .size = job.sizes[i]};
+        parts[1 + i] = (Bytes){.data = job.heap + job.offsets[i], .size = job.sizes[i]};
     file->parts = parts;
     file->part_count = 1 + count;
 }

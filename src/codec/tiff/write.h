@@ -1,4 +1,4 @@
-// A TIFF file of one image in strips.
+// Writes a TIFF file that holds one image in strips.
 #pragma once
 
 #include "codec/codec.h"
