@@ -1,5 +1,6 @@
-// BMP through stb. Of the format's many headers stb misreads several (the oldest one's palette,
-// GIMP's masks, a gap before the pixels), so it is always handed the same kind.
+// BMP is read and written through stb. stb misreads several of the format's many headers (the
+// oldest one's palette, GIMP's masks, a gap before the pixels), so it is always given a rebuilt
+// version 4 header.
 #include <stb/stb_image_write.h>
 #include <stdlib.h>
 
@@ -8,10 +9,10 @@
 #include "codec/stb/read.h"
 #include "codec/stb/write.h"
 
-// Offsets in the file, for every header but the oldest.
+// The first group are offsets in the file. They hold for every header but the oldest.
 enum {
     PIXELS_OFFSET = 10,
-    INFO = 14, // starts with its own size
+    INFO = 14, // the info header, which starts with its own size
     WIDTH = 18,
     HEIGHT = 22,
     PLANES = 26,
@@ -86,7 +87,8 @@ static bool open_bmp(Source *source, Report *report) {
         return false;
     *PARSED(source, Bmp) = bmp;
     source->shape = bmp.shape;
-    if (bmp.has_runs) // they may skip any number of pixels
+    // Runs may skip any number of pixels, so the image's size sets no minimum for the file's.
+    if (bmp.has_runs)
         return check_stated_size(source, 2, bmp.pixels.size, report);
     source->heap_bytes = stb_heap_bytes(bmp.shape);
     size_t stored_row_bytes = 4 * divide_up(bmp.shape.width * bmp.bits, 32);

@@ -2,7 +2,8 @@
 
 #include "codec/flaws.h"
 
-// What follows a count of 0. Larger values count pixels that are spelt out.
+// These escape codes follow a count of 0. A larger value is the number of literal pixels that
+// follow.
 enum {
     END_OF_ROW,
     END_OF_IMAGE,
@@ -16,7 +17,8 @@ typedef struct {
     size_t x, y;
 } Painter;
 
-// Writers also code the padding of a row, so what lies beyond it is passed over.
+// Paints the next pixel. Writers also encode a row's padding, so pixels outside the image are
+// ignored.
 static void paint(Painter *painter, size_t index) {
     Shape shape = painter->image->shape;
     size_t y = painter->runs->is_top_down ? painter->y : shape.height - 1 - painter->y;
@@ -29,7 +31,8 @@ static size_t index_in(uint8_t byte, size_t pixel, size_t bits) {
     return bits == 8 ? byte : pixel % 2 ? byte & 15 : byte >> 4;
 }
 
-// False if the codes stop before they say so.
+// Paints the pixels that the codes describe. Returns false if the codes stop without an
+// end-of-image code.
 static bool follow_codes(Painter *painter) {
     size_t bits = painter->runs->bits;
     for (Bytes rest = painter->runs->codes; rest.size >= 2;) {
@@ -62,8 +65,8 @@ static bool follow_codes(Painter *painter) {
 void bmp_read_runs(const BmpRuns *runs, const ReadOptions *options, const Image *image,
                    Report *report) {
     Shape shape = image->shape;
-    // A first pass paints nothing, so that a file cut short is refused before its memory is
-    // touched.
+    // The first pass paints nothing, so that a truncated file is refused before the image's memory
+    // is touched.
     Painter painter = {.runs = runs, .image = &(Image){.data = NULL}};
     if (!follow_codes(&painter)) {
         if (painter.y + (painter.x >= shape.width) < shape.height)

@@ -1,11 +1,11 @@
-// BMP's run-length pixels, which stb does not read.
+// This decodes BMP's run-length compression, which stb does not read.
 #pragma once
 
 #include "codec/codec.h"
 
 typedef struct {
     Bytes codes;
-    size_t bits; // of an index: 4 or 8
+    size_t bits; // bits per palette index: 4 or 8
     bool is_top_down;
     Bytes palette;
     size_t entry_bytes;

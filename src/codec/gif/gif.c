@@ -1,4 +1,5 @@
-// A GIF's first frame through stb, which would leave blank whatever a damaged frame lacks.
+// stb decodes a GIF's first frame. The frame is checked here first, because stb would leave blank
+// whatever a damaged one lacks.
 #include "codec/flaws.h"
 #include "codec/stb/read.h"
 
@@ -11,12 +12,13 @@ enum {
     MAX_CODES = 1 << MAX_CODE_BITS,
 };
 
-// A colour table follows the flags that announce it.
+// Returns the size of the colour table that these flags announce.
 static size_t table_bytes(uint32_t flags) {
     return flags & 0x80 ? 6U << (flags & 7) : 0;
 }
 
-// Each block starts with its length, and an empty one ends them. False if the file ends first.
+// Skips a series of sub-blocks. Each starts with its length, and an empty one ends the series.
+// Returns false if the file ends first.
 static bool skip_blocks(Bytes *rest) {
     while (rest->size && rest->data[0])
         *rest = bytes_from(*rest, 1U + rest->data[0]);
@@ -26,7 +28,8 @@ static bool skip_blocks(Bytes *rest) {
 }
 
 typedef struct {
-    const uint8_t *next; // in blocks that are known to end
+    // This points into sub-blocks that skip_blocks has already checked.
+    const uint8_t *next;
     size_t left_in_block;
     uint32_t bits, bit_count;
 } LzwReader;
@@ -45,7 +48,8 @@ static bool take_code(LzwReader *codes, uint32_t width, uint32_t *code) {
     return true;
 }
 
-// How many pixels an LZW stream holds: each new string is one longer than the last one used.
+// Returns how many pixels an LZW stream holds. Only the strings' lengths are tracked, as each new
+// string is one longer than the last one used.
 static size_t count_pixels(const uint8_t *stream) {
     uint32_t root_bits = stream[0];
     if (root_bits >= MAX_CODE_BITS)
@@ -79,7 +83,8 @@ static bool check_blocks(Bytes file, size_t *frames, Report *report) {
         bool is_frame = HAS_AT(block, 0, ",");
         if (!is_frame && !HAS_AT(block, 0, "!"))
             return fail_corrupt(report, "gif", "it has a block of no known kind");
-        // Then comes one byte, a frame's code size or an extension's kind, and its blocks.
+        // After `lead` bytes comes one byte, which is a frame's code size or an extension's label,
+        // and then the sub-blocks.
         size_t lead =
             is_frame ? FRAME_BYTES + table_bytes(big_endian_at(block, FRAME_BYTES - 1, 1)) : 1;
         rest = bytes_from(block, lead + 1);
@@ -101,8 +106,8 @@ static bool open_gif(Source *source, Report *report) {
            check_stated_size(source, shape.width * shape.height / MAX_CODES, file.size, report);
 }
 
-// Browsers leave clear what the frame does not cover. So does stb if no background is named; a
-// named one it paints with red and blue swapped.
+// Browsers leave transparent whatever the frame does not cover. stb does the same only if the
+// background index is 0, and otherwise paints that colour with red and blue swapped.
 static void decode_gif(Executor *exec, const Source *source, const Image *image) {
     Bytes file = source->file;
     uint8_t screen[SCREEN_BYTES];

@@ -1,4 +1,4 @@
-// Radiance HDR, through stb.
+// Radiance HDR is read and written through stb.
 #include <stb/stb_image_write.h>
 
 #include "codec/stb/read.h"
@@ -19,7 +19,8 @@ static bool take_side(Bytes *text, const char *label, size_t *side) {
     return is_labelled && take_number(text, side);
 }
 
-// Gives the size and what follows the header: lines of text, an empty one, then the size's.
+// Parses the header, and gives the image's shape and the bytes after the header. A header is some
+// lines of text, an empty line, and a line with the size.
 static bool parse_hdr(Bytes file, Shape *shape, Bytes *pixels, Report *report) {
     const uint8_t *end = file.data + file.size, *blank = memmem(file.data, file.size, "\n\n", 2);
     const uint8_t *last = blank ? memchr(blank + 2, '\n', (size_t)(end - blank - 2)) : NULL;
@@ -63,7 +64,8 @@ static bool open_hdr(Source *source, Report *report) {
     return true;
 }
 
-// Given the header's own text, stb could find other sizes and pixels in it than were checked.
+// stb gets a rebuilt header, because in the original it could find another size, or another start
+// of the pixels, than was checked.
 static void decode_hdr(Executor *exec, const Source *source, const Image *image) {
     Shape shape = source->shape;
     char heading[96];
@@ -74,7 +76,7 @@ static void decode_hdr(Executor *exec, const Source *source, const Image *image)
                image);
 }
 
-// The shared exponent ends at 2^127.
+// Fails unless RGBE can hold every sample. It has no sign, and its shared exponent ends at 2^127.
 static bool fits_hdr(const Image *packed, Report *report) {
     const float *samples = (const float *)packed->data;
     for (size_t i = 0; i < row_samples(packed->shape) * packed->shape.height; i++)

@@ -1,4 +1,5 @@
-// PGM, PPM and PFM: a magic number, width, height and one more field in text, then the samples.
+// A PGM, PPM or PFM file has a magic number, a width, a height and one more field in text, and then
+// the samples.
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -47,8 +48,9 @@ static bool parse_real(Bytes field, double *number) {
     return (size_t)(end - text) == field.size && isfinite(*number);
 }
 
-// One byte ends the header, and a first sample can look like more white space. More counts as the
-// header's only if its other lines end in CR LF too, or if the samples then fill the file exactly.
+// Skips the white space that ends the header. That is normally one byte, since the first sample can
+// look like white space too. More is skipped only if the header's other lines also end in CR LF, or
+// if the samples then fill the file exactly.
 static Bytes skip_header_end(Bytes file, Bytes text, size_t expected) {
     size_t blanks = 1, surplus = text.size - min_size(expected, text.size);
     while (blanks < text.size && is_space(text.data[blanks]))
@@ -125,7 +127,8 @@ static Raster raster_of(const Source *source) {
 static void decode_netpbm(Executor *exec, const Source *source, const Image *image) {
     Bytes file = source->file;
     Netpbm netpbm = *PARSED(source, const Netpbm);
-    // stb gets the byte order of 16-bit samples wrong, and where some headers end.
+    // stb gets the byte order of 16-bit samples wrong, so it only reads 8-bit files. It also
+    // misjudges where some headers end, so it gets a rebuilt one.
     if (source->options.prefer_stb && image->shape.type == SAMPLE_U8) {
         char text[HEADING_BYTES];
         Bytes heading = format_heading(text, (char)file.data[1], image->shape, "255");
@@ -197,7 +200,8 @@ typedef struct {
     _Atomic bool inexact;
 } FloatCast;
 
-// The test against the greatest value, which f32 rounds upward, keeps the cast back in range.
+// f32 rounds a wide type's greatest value upward, so comparing with that first keeps the cast back
+// to the integer in range.
 #define INTEGER_SURVIVES(Type, greatest)                                                           \
     ((sizeof(Type) <= 2 || target[i] < (float)(greatest)) && (Type)target[i] == source[i])
 #define FLOAT_SURVIVES(Type) ((Type)target[i] == source[i] || isnan(target[i]))
@@ -267,7 +271,8 @@ static bool has_pfm_signature(Bytes file) {
     return starts_as(file, "fF");
 }
 
-// Images may follow one another in a file. One of a kind that is not read ends the count.
+// Counts the images that follow one another in a file. The count stops after one that cannot be
+// read.
 static size_t count_images(const Source *source) {
     size_t count = 0;
     for (Bytes rest = source->file; has_pnm_signature(rest) || has_pfm_signature(rest);) {
@@ -282,7 +287,7 @@ static size_t count_images(const Source *source) {
     return count;
 }
 
-// These extensions also say grey or colour.
+// Warns if the extension contradicts the image, since .pgm means grey and .ppm means colour.
 static void check_pnm_extension(const char *extension, Shape shape, Report *report) {
     bool is_grey = shape.channels == 1;
     if (strcasecmp(extension, is_grey ? "ppm" : "pgm") == 0)

@@ -1,4 +1,5 @@
-// NumPy's array file: a magic string, a version, a Python dictionary in text, then the samples.
+// A NumPy array file has a magic string, a version, a Python dictionary in text, and then the
+// samples.
 #include <stdio.h>
 
 #include "codec/flaws.h"
@@ -73,7 +74,8 @@ static bool parse_shape(Bytes text, Npy *npy, Report *report) {
     for (; take(&text, "") && take_number(&text, &side); axes++) {
         if (axes < MAX_AXES)
             sides[axes] = side;
-        take(&text, "L"); // Python 2 marked long integers
+        // Python 2 wrote an L after long integers.
+        take(&text, "L");
         take(&text, ",");
     }
     if (!opened || !take(&text, ")"))
@@ -166,7 +168,8 @@ static bool has_signature(Bytes file) {
     return HAS_AT(file, 0, "\x93NUMPY");
 }
 
-// Calling numpy.save again on an open file appends an array. One that is no image ends the count.
+// Counts the arrays in a file. Calling numpy.save again on an open file appends one. The count
+// stops after an array that is not an image.
 static size_t count_arrays(const Source *source) {
     size_t count = 0;
     for (Bytes rest = source->file; has_signature(rest);) {

@@ -1,4 +1,4 @@
-// A Photoshop file's merged picture, through stb.
+// stb reads a Photoshop file's merged picture.
 #include "codec/raster.h"
 #include "codec/stb/read.h"
 #include "codec/stb/runs.h"
@@ -42,7 +42,7 @@ static bool open_psd(Source *source, Report *report) {
     source->shape = shape;
     source->heap_bytes = 2 * stb_heap_bytes(source->shape);
     source->shape.channels = 4;
-    // Runs follow a table of their rows' sizes.
+    // In a compressed file, a table of the rows' sizes comes before the runs.
     rest = bytes_from(rest, 2 + (compression ? 2 * planes * shape.height : 0));
     size_t bytes = raster_bytes(shape);
     return check_stated_size(source, compression ? bytes / MAX_RUN_LENGTH : bytes, rest.size,

@@ -10,7 +10,7 @@ typedef struct {
     Bytes parts[2];
 } StbInput;
 
-// Skips instead if `target` is NULL.
+// Copies up to `wanted` bytes to `target`, or skips them if `target` is NULL.
 static int read_source(void *context, char *target, int wanted) {
     StbInput *source = context;
     size_t done = 0;
@@ -58,7 +58,8 @@ void stb_decode(Executor *exec, Bytes heading, Bytes body, const char *format, c
     errno = 0;
     void *pixels = load(&source, shape.type, &width, &height, &channels);
     const char *reason = stbi_failure_reason();
-    if (!pixels && errno == ENOMEM) // stb often blames the file for this
+    // stb often blames the file when memory is short.
+    if (!pixels && errno == ENOMEM)
         fail_out_of_memory(exec->report);
     else if (!pixels)
         fail(exec->report, "corrupt or unsupported %s file: stb says \"%s\"; export it again",

@@ -1,10 +1,11 @@
-// stb reads on past the end of a run-length file, for ever in the case of HDR. So the runs of TGA,
-// PSD and HDR are followed here first.
+// stb reads on past the end of a run-length file, and never stops in the case of HDR. So the runs
+// of TGA, PSD and HDR files are checked here first.
 #pragma once
 
 #include "codec/flaws.h"
 
-// What the byte that starts a packet says: how many items it gives, and how many follow it.
+// A packet's first byte says how many items it decodes to (`given`), and how many items follow that
+// byte (`stored`).
 typedef struct {
     size_t given, stored;
 } Packet;

@@ -13,7 +13,8 @@ void stb_append(void *stream, void *bytes, int size) {
 void stb_encode(Executor *host, StbWriter writer, const Image *image, EncodedFile *file) {
     Shape shape = image->shape;
     Bytes *part = single_part(host, file);
-    // BMP spends three bytes on a grey pixel, and runs that never pay add a byte in 128.
+    // BMP spends three bytes on a grey pixel, and run-length coding can add one byte in 128 to data
+    // that have no runs.
     size_t most =
         shape.width * shape.height * max_size(shape.channels, shape.type == SAMPLE_U8 ? 3 : 4);
     file->heap_bytes = most + most / 64 + 4 * shape.height;

@@ -1,4 +1,4 @@
-// Truevision TGA, through stb.
+// Truevision TGA is read and written through stb.
 #include <stb/stb_image_write.h>
 
 #include "codec/stb/read.h"
@@ -28,7 +28,8 @@ static bool open_tga(Source *source, Report *report) {
         RUN_LENGTH = 8,
         RIGHT_TO_LEFT = 16
     };
-    const uint8_t *fields = file.data; // whole, or it would not have been recognised
+    // The header is complete, or the file would not have been recognised.
+    const uint8_t *fields = file.data;
     size_t kind = fields[2] & (RUN_LENGTH - 1), item_bytes = divide_up(fields[16], 8);
     size_t colour_bytes = kind == MAPPED ? divide_up(fields[7], 8) : item_bytes;
     if (fields[1] && (kind != MAPPED || little_endian_at(file, 3, 2)))
@@ -49,7 +50,8 @@ static bool open_tga(Source *source, Report *report) {
 
 static void write_tga(FILE *stream, const Image *packed, Report *report) {
     (void)report;
-    // TGA's only signature, which stb leaves out. Pillow cannot open a file shorter than it.
+    // This footer is TGA's only signature, and stb leaves it out. Pillow cannot open a file that is
+    // shorter than the footer.
     static const char footer[] = "\0\0\0\0\0\0\0\0TRUEVISION-XFILE.";
     stbi_write_tga_to_func(stb_append, stream, (int)packed->shape.width, (int)packed->shape.height,
                            (int)packed->shape.channels, packed->data);

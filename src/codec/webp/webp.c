@@ -1,4 +1,4 @@
-// WebP, through libwebp.
+// WebP is read and written through libwebp.
 #include <errno.h>
 #include <webp/decode.h>
 #include <webp/demux.h>
@@ -12,12 +12,14 @@
 #include "codec/raster.h"
 
 enum {
-    // The most that libwebp takes for each pixel, which is what it takes for noise.
+    // These are the most bytes that libwebp takes for each pixel, which is what it takes for noise.
     DECODING_BYTES = 9,
     LOSSY_BYTES = 26,
-    FINE_LOSSY_BYTES = 34, // above FINE_QUALITY
-    LOSSLESS_BYTES = 48,   // also with lossy colours, since alpha is always lossless
-    RESULT_BYTES = 5,      // the part of those that the finished file may keep
+    FINE_LOSSY_BYTES = 34, // when the quality is above FINE_QUALITY
+    // This also applies to a lossy image with alpha, since alpha is always lossless.
+    LOSSLESS_BYTES = 48,
+    // The finished file may keep this many of the encoder's bytes for each pixel.
+    RESULT_BYTES = 5,
     FINE_QUALITY = 90,
     // The lossless encoder has a histogram for each block of pixels, up to a fixed number of them.
     HISTOGRAM_BYTES = 256,
@@ -34,7 +36,8 @@ static bool has_signature(Bytes file) {
     return HAS_AT(file, 0, "RIFF") && HAS_AT(file, 8, "WEBP");
 }
 
-// The demuxer and the animation decoder give no status, so errno tells of a lack of memory.
+// The demuxer and the animation decoder return no status, so only errno shows that memory was
+// short.
 static bool fail_with(VP8StatusCode status, Report *report) {
     if (status == VP8_STATUS_OUT_OF_MEMORY || errno == ENOMEM)
         return fail_out_of_memory(report);
@@ -43,14 +46,14 @@ static bool fail_with(VP8StatusCode status, Report *report) {
                : fail_corrupt(report, "webp", "libwebp cannot decode it");
 }
 
-// libwebp's initialisers fail for that reason alone.
+// libwebp's initialisers fail only when the library's version does not match its headers.
 static bool is_same_version(bool is_initialised, Report *report) {
     return is_initialised ||
            fail(report,
                 "this libwebp is not the version that ncvtool was built for; build it again");
 }
 
-// It points into the file.
+// Returns the payload of the first chunk with this name. It points into the file.
 static Bytes chunk_named(const WebPDemuxer *demuxer, const char *name) {
     WebPChunkIterator found;
     Bytes chunk = WebPDemuxGetChunk(demuxer, name, 1, &found)
@@ -74,7 +77,7 @@ static bool open_webp(Source *source, Report *report) {
     bool is_animated = features.has_animation;
     *PARSED(source, Webp) = (Webp){.is_animated = is_animated,
                                    .frame_count = WebPDemuxGetI(demuxer, WEBP_FF_FRAME_COUNT)};
-    // A first frame need not cover the canvas.
+    // An animation always gets alpha, because its first frame need not cover the canvas.
     source->shape = (Shape){(size_t)features.width, (size_t)features.height,
                             features.has_alpha || is_animated ? 4 : 3, SAMPLE_U8};
     source->heap_bytes =
@@ -168,8 +171,8 @@ static void encode_webp(Executor *host, const WriteOptions *options, const Metad
     if (!exec_is_live(host) ||
         !is_same_version(WebPConfigInit(&config) && WebPPictureInit(&picture), host->report))
         return;
-    config.lossless = config.exact =
-        options->lossless_webp; // exact keeps the colour of clear pixels
+    // `exact` keeps the colour of transparent pixels.
+    config.lossless = config.exact = options->lossless_webp;
     config.quality = options->lossless_webp ? config.quality : (float)options->jpeg_quality;
     WebPMemoryWriter written;
     WebPMemoryWriterInit(&written);
