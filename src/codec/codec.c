@@ -29,7 +29,7 @@ static void join(const char *const *words, const char *last_link, char list[LIST
                  words[i]);
 }
 
-// Before main, since constant option tables point at the names.
+// This runs before main, because constant option tables point at the format names.
 __attribute__((constructor)) static void gather_codecs(void) {
     size_t count = min_size(REGISTRY_COUNT(ncv_codecs), MAX_CODECS), writable = 0;
     const char *titles[MAX_CODECS + 1] = {0};

@@ -1,4 +1,4 @@
-// Looking through a file's bytes without leaving them.
+// These functions read a file's bytes with bounds checks.
 #pragma once
 
 #include <string.h>
@@ -15,10 +15,10 @@ static inline bool bytes_match(Bytes bytes, size_t offset, const void *pattern, 
            memcmp(bytes.data + offset, pattern, size) == 0;
 }
 
-// `literal` may hold NUL bytes.
+// Tests for a string literal at `offset`. The literal may contain NUL bytes.
 #define HAS_AT(bytes, offset, literal) bytes_match(bytes, offset, literal, sizeof(literal) - 1)
 
-// Numbers of up to four bytes. What lies past the end reads as 0.
+// Reads a number of up to four bytes. Bytes past the end read as 0.
 static inline uint32_t big_endian_at(Bytes bytes, size_t offset, size_t size) {
     uint32_t value = 0;
     for (size_t i = offset; i < offset + size; i++)
@@ -34,7 +34,8 @@ static inline bool is_space(uint8_t byte) {
     return byte == ' ' || (byte >= '\t' && byte <= '\r');
 }
 
-// Takes decimal digits off the front. False without any; a huge number becomes SIZE_MAX.
+// Takes decimal digits off the front of `text`, and returns false if there are none. A huge number
+// becomes SIZE_MAX.
 static inline bool take_number(Bytes *text, size_t *number) {
     size_t digits = 0;
     for (*number = 0; digits < text->size && (uint8_t)(text->data[digits] - '0') < 10; digits++)

@@ -5,7 +5,7 @@ static bool holds_size(const Capacity *capacity, Shape shape) {
            saturating_product(row_bytes(shape), shape.height) <= capacity->max_bytes;
 }
 
-// NPY is a default for every type and holds everything, so there always is one.
+// The search always finds a format, because NPY is a default for every type and holds any image.
 static const Codec *first_default(Shape shape, bool must_hold_size) {
     const Codec **codec = all_codecs;
     while (!((*codec)->default_types & ONLY(shape.type)) ||
@@ -19,7 +19,7 @@ const Codec *default_format(Shape shape) {
     return first_default(shape, false);
 }
 
-// The options of `convert` that give a type the format holds.
+// Returns the options of `convert` that give a sample type which the format can hold.
 static const char *type_remedy(const Capacity *capacity, SampleType type) {
     if (capacity->types & ONLY(type))
         return "";

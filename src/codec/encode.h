@@ -1,31 +1,36 @@
-// Images to bytes: which format holds them, and the call that encodes them.
+// These functions choose a format that can hold an image, and encode the image in it.
 #pragma once
 
 #include "codec/codec.h"
 
 const Codec *default_format(Shape shape);
 
-// The failure offers to write `other`, and the `convert` command that would make the image fit.
+// Checks that the format can hold this sample type and channel count. If not, the error suggests
+// the format `other`, and a `convert` command that would make the image fit.
 bool format_holds_samples(const Codec *codec, Shape shape, const char *other, Report *report);
-// The samples and the size.
+// Checks that the format can hold both the samples and the size of the image.
 bool format_can_hold(const Codec *codec, Shape shape, Report *report);
 
-// If not, images must come down to host memory before they are encoded.
+// Returns whether the codec can encode this image on the GPU. If not, the image must be downloaded
+// to host memory first.
 static inline bool encodes_on_gpu(const Codec *codec, const WriteOptions *options, Shape shape) {
     return codec->encodes_on_gpu && codec->encodes_on_gpu(options, shape);
 }
 
-// Encodes `count` images of one type and channel count, which the format can hold, into `files`,
-// which start zeroed. On a GPU the files are complete once its work is done.
+// Encodes `count` images into `files`, which start zeroed. The images share one sample type and
+// channel count, which the format can hold. On a GPU, the files are complete only once the queued
+// work is done.
 void encode_images(Executor *exec, const Codec *codec, const WriteOptions *options,
                    const Metadata *metadata, const Image *images, size_t count, EncodedFile *files);
 
-// Makes `file` of one part, for the caller to fill in if `host` is live.
+// Sets up `file` with a single part and returns that part, which the caller fills in if `host` is
+// live.
 static inline Bytes *single_part(Executor *host, EncodedFile *file) {
     Bytes *part = exec_alloc(host, sizeof *part);
     *file = (EncodedFile){.parts = part, .part_count = exec_is_live(host)};
     return part;
 }
 
-// Whether a file of this format, written from an image of shape `written`, may read back as `read`.
+// Returns whether an image of shape `written`, saved in this format, may read back with the shape
+// `read`.
 bool format_reads_back_as(const Codec *codec, Shape written, Shape read);

@@ -10,7 +10,8 @@
 #include "codec/previews.h"
 
 Orientation exif_orientation(Bytes tiff, Report *report) {
-    static const char prefix[] = "Exif\0"; // libexif wants JPEG's, also for a PNG's block
+    // libexif expects JPEG's prefix, even for a block that comes from a PNG file.
+    static const char prefix[] = "Exif\0";
     size_t size = min_size(tiff.size, UINT16_MAX - sizeof prefix);
     errno = 0;
     uint8_t *block = malloc(sizeof prefix + size);
@@ -28,7 +29,8 @@ Orientation exif_orientation(Bytes tiff, Report *report) {
         else if (entry && entry->format == EXIF_FORMAT_LONG && entry->size >= 4)
             value = exif_get_long(entry->data, order);
     }
-    if (value == 0 && errno == ENOMEM) // libexif leaves out what it has no memory for
+    // libexif silently drops whatever it has no memory for.
+    if (value == 0 && errno == ENOMEM)
         fail_out_of_memory(report);
     exif_data_unref(exif);
     free(block);
@@ -36,7 +38,7 @@ Orientation exif_orientation(Bytes tiff, Report *report) {
 }
 
 enum {
-    MAX_ENTRIES = 1024, // in a directory
+    MAX_ENTRIES = 1024, // in one directory
     TYPE_DIRECTORY = 13,
     TAG_FREE_OFFSETS = 0x120,
     TAG_FREE_BYTE_COUNTS = 0x121,
@@ -53,18 +55,19 @@ typedef struct {
     Report *report;
 } ExifCopy;
 
-static void set_number(ExifCopy *copy, size_t place, size_t bytes, size_t number) {
+static void set_number(ExifCopy *copy, size_t offset, size_t bytes, size_t number) {
     for (size_t i = 0; i < bytes && !failed(copy->report); i++)
-        copy->block.items[place + (copy->old.data[0] == 'I' ? i : bytes - 1 - i)] =
+        copy->block.items[offset + (copy->old.data[0] == 'I' ? i : bytes - 1 - i)] =
             (uint8_t)(number >> 8 * i);
 }
 
-// Gives the place of `size` new bytes, which is even as TIFF asks, or 0 if there is no room.
+// Adds `size` bytes to the block and returns their offset, which is even as TIFF requires. Returns
+// 0 if there is no room.
 static size_t reserve(ExifCopy *copy, size_t size) {
-    size_t place = round_up(copy->block.count, 2);
-    return place + size <= MAX_EXIF_BYTES &&
-                   append_zeros(&copy->block, place + size - copy->block.count, copy->report)
-               ? place
+    size_t offset = round_up(copy->block.count, 2);
+    return offset + size <= MAX_EXIF_BYTES &&
+                   append_zeros(&copy->block, offset + size - copy->block.count, copy->report)
+               ? offset
                : 0;
 }
 
@@ -72,8 +75,8 @@ static bool holds_no_pixels(IfdEntry entry, ExifIfd kind) {
     if (kind == EXIF_IFD_GPS)
         return is_free_of_pixels(entry.value);
     switch (entry.tag) {
-    // Makers' notes are in private formats, and many hold previews. The other tags lead to
-    // pictures.
+    // Maker notes are in private formats, and many hold previews. The other tags here point to
+    // pictures or to further directories.
     case EXIF_TAG_MAKER_NOTE:
     case EXIF_TAG_STRIP_OFFSETS:
     case EXIF_TAG_STRIP_BYTE_COUNTS:
@@ -109,7 +112,8 @@ static bool holds_no_pixels(IfdEntry entry, ExifIfd kind) {
     }
 }
 
-// A camera may leave whatever was in its memory after the NUL that ends a text.
+// Returns the entry's value, cut off at the NUL if it is a text that binary data follow. A camera
+// may leave whatever was in its memory there.
 static Bytes without_leftovers(IfdEntry entry) {
     Bytes value = entry.value;
     if (entry.type == EXIF_FORMAT_ASCII && value.size <= MAX_EXIF_BYTES &&
@@ -118,7 +122,7 @@ static Bytes without_leftovers(IfdEntry entry) {
     return value;
 }
 
-// EXIF_IFD_COUNT stands for none.
+// Returns the kind of directory that `tag` points to, or EXIF_IFD_COUNT if it points to none.
 static ExifIfd directory_behind(unsigned tag, ExifIfd kind) {
     if (kind == EXIF_IFD_0 && tag == EXIF_TAG_EXIF_IFD_POINTER)
         return EXIF_IFD_EXIF;
@@ -129,7 +133,7 @@ static ExifIfd directory_behind(unsigned tag, ExifIfd kind) {
                : EXIF_IFD_COUNT;
 }
 
-// What the edit has made of a tag's number, or 0 if it leaves the tag alone.
+// Returns the value that the tag must have after the edit, or 0 if the edit does not affect it.
 static size_t new_number(const ExifCopy *copy, unsigned tag) {
     if (tag == EXIF_TAG_IMAGE_WIDTH || tag == EXIF_TAG_PIXEL_X_DIMENSION)
         return copy->shape.width;
@@ -138,36 +142,37 @@ static size_t new_number(const ExifCopy *copy, unsigned tag) {
     return tag == EXIF_TAG_ORIENTATION && copy->was_turned;
 }
 
-static void set_single_number(ExifCopy *copy, size_t place, bool is_short, size_t number) {
-    set_number(copy, place + 2, 2, is_short ? EXIF_FORMAT_SHORT : EXIF_FORMAT_LONG);
-    set_number(copy, place + 4, 4, 1);
-    set_number(copy, place + IFD_VALUE_IN_ENTRY, is_short ? 2 : 4, number);
+static void set_single_number(ExifCopy *copy, size_t offset, bool is_short, size_t number) {
+    set_number(copy, offset + 2, 2, is_short ? EXIF_FORMAT_SHORT : EXIF_FORMAT_LONG);
+    set_number(copy, offset + 4, 4, 1);
+    set_number(copy, offset + IFD_VALUE_IN_ENTRY, is_short ? 2 : 4, number);
 }
 
-static bool copy_value(ExifCopy *copy, size_t place, IfdEntry entry) {
-    size_t field = place + IFD_VALUE_IN_ENTRY;
+static bool copy_value(ExifCopy *copy, size_t offset, IfdEntry entry) {
+    size_t field = offset + IFD_VALUE_IN_ENTRY;
     size_t target = entry.value.size <= 4 ? field : reserve(copy, entry.value.size);
     if (!target)
         return false;
     memcpy(copy->block.items + target, entry.value.data, entry.value.size);
-    set_number(copy, place + 2, 2, entry.type);
-    set_number(copy, place + 4, 4, entry.value.size / max_size(ifd_type_bytes(entry.type), 1));
+    set_number(copy, offset + 2, 2, entry.type);
+    set_number(copy, offset + 4, 4, entry.value.size / max_size(ifd_type_bytes(entry.type), 1));
     if (target != field)
         set_number(copy, field, 4, target);
     return true;
 }
 
-// Gives the new directory's place, or 0 if there is no room. No link leads on to a further one.
+// Copies a directory, without its link to the next one. Returns the copy's offset, or 0 if there is
+// no room.
 // NOLINTNEXTLINE(misc-no-recursion): directory_behind leads two levels down at most
 static size_t copy_directory(ExifCopy *copy, size_t directory, ExifIfd kind) {
     size_t count = ifd_entry_count(copy->old, directory), kept = 0;
-    size_t start = count <= MAX_ENTRIES ? reserve(copy, ifd_entry_place(0, count) + 4) : 0;
+    size_t start = count <= MAX_ENTRIES ? reserve(copy, ifd_entry_offset(0, count) + 4) : 0;
     for (size_t i = 0; start && i < count; i++) {
         IfdEntry entry = ifd_entry(copy->old, directory, i);
         if (!entry.value.size || entry.tag == TAG_PADDING)
             continue;
         entry.value = without_leftovers(entry);
-        size_t from = ifd_entry_place(directory, i), to = ifd_entry_place(start, kept);
+        size_t from = ifd_entry_offset(directory, i), to = ifd_entry_offset(start, kept);
         ExifIfd behind = directory_behind(entry.tag, kind);
         size_t number =
             behind == EXIF_IFD_COUNT

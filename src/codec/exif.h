@@ -4,14 +4,15 @@
 #include "image/image.h"
 
 enum {
-    MAX_EXIF_BYTES = UINT16_MAX - 8, // what a JPEG's segment has room for
+    // This is the most that fits in one JPEG segment.
+    MAX_EXIF_BYTES = UINT16_MAX - 8,
 };
 
-// `tiff` is an EXIF block from its byte-order mark on. A missing or meaningless tag keeps the image
-// as it is, like viewers do.
+// Returns the orientation in `tiff`, which is an EXIF block starting at its byte-order mark. A
+// missing or invalid tag leaves the image as it is, as it does in viewers.
 Orientation exif_orientation(Bytes tiff, Report *report);
 
-// Appends a new block for a picture of this shape, which is upright if `was_turned`. It has those
-// tags of `tiff` that are known to hold no pixels. The thumbnail is left out in silence, and all
-// else with a warning.
+// Appends a new EXIF block for a picture of this shape, marked as upright if `was_turned`. The
+// block keeps those tags of `tiff` that are known to hold no pixels. The thumbnail is dropped
+// silently, and any other tag is dropped with a warning.
 void exif_carry_over(Bytes tiff, Shape shape, bool was_turned, ByteArray *kept, Report *report);

@@ -1,19 +1,20 @@
-// What every reader says of a file that it cannot trust. `format` is the codec's name.
+// Every reader reports a bad file through these functions. `format` is the codec's name.
 #pragma once
 
 #include "codec/codec.h"
 #include "codec/cursor.h"
 
-// Refuses an empty image, one above the pixel limit, and one whose pixels need at least
-// `min_bytes` of a file that has only `present_bytes` for them.
+// Fails if the image is empty, if it exceeds the pixel limit, or if its pixels need at least
+// `min_bytes` and the file has only `present_bytes` for them.
 bool check_stated_size(const Source *source, size_t min_bytes, size_t present_bytes,
                        Report *report);
 
-// For a flaw that leaves all pixels there. It warns, and fails only a strict reading.
+// Reports a flaw that loses no pixels. It is a warning, unless reading is strict, when it is an
+// error.
 bool note_damage(const ReadOptions *options, Report *report, const char *format, const char *flaw,
                  ...) PRINTF_LIKE(4);
 
-// For editing in place.
+// Warns that editing in place does not keep `what`.
 void warn_of_loss(Report *report, const char *what);
 
 // These return false, like `fail`.

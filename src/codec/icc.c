@@ -31,8 +31,8 @@ static size_t copy_plain(const ColourProfile *profile, uint8_t *target) {
 
 ColourProfile profile_from_icc(Bytes icc, Shape shape) {
     bool is_grey = colour_channels(shape) == 1;
-    // The header names the space that it describes, which for a converted CMYK file is not this
-    // one.
+    // The profile's header names its colour space. After a CMYK file has been converted, that no
+    // longer matches the pixels.
     if (icc.size > JPEG_MAX_ICC_BYTES || !bytes_match(icc, 16, is_grey ? "GRAY" : "RGB ", 4))
         return (ColourProfile){0};
     return (ColourProfile){.icc_bytes = icc.size, .plain_icc = icc, .is_grey = is_grey};

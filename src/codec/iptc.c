@@ -5,8 +5,11 @@
 
 enum {
     DATA_SET_MARK = 0x1c,
-    DATA_SET_LEAD = 5, // the mark, a record's number, a data set's number, and two bytes of length
-    LONG_LENGTH = 0x8000, // the other bits then say how many bytes of length follow
+    // A data set starts with the mark, its record's number, its own number, and two bytes of
+    // length.
+    DATA_SET_LEAD = 5,
+    // If this bit is set, the other bits say how many bytes of length follow.
+    LONG_LENGTH = 0x8000,
     RECORD_ENVELOPE = 1,
     RECORD_APPLICATION = 2,
     RASTERIZED_CAPTION = 125,
@@ -14,7 +17,7 @@ enum {
     LAST_PREVIEW_SET = 202,
     RESOURCE_IPTC = 0x404,
     RESOURCE_IPTC_DIGEST = 0x425,
-    RESOURCE_NAME_PLACE = 6,
+    RESOURCE_NAME_OFFSET = 6,
 };
 
 static void warn_of_resources(Report *report) {
@@ -62,14 +65,14 @@ static void append_iptc_resource(Bytes data_sets, ByteArray *kept, Report *repor
     free(safe.items);
 }
 
-// A resource is a signature, its number, a name after its length, and data after their length. The
-// last two are each padded to an even size.
+// A resource consists of a signature, its number, a name and data. The name and the data each start
+// with their length, and are padded to an even size.
 void photoshop_carry_over(Bytes resources, ByteArray *kept, Report *report) {
     Bytes rest = resources;
     while (HAS_AT(rest, 0, "8BIM")) {
         size_t number = big_endian_at(rest, 4, 2);
-        size_t lead =
-            RESOURCE_NAME_PLACE + round_up(1 + big_endian_at(rest, RESOURCE_NAME_PLACE, 1), 2) + 4;
+        size_t lead = RESOURCE_NAME_OFFSET +
+                      round_up(1 + big_endian_at(rest, RESOURCE_NAME_OFFSET, 1), 2) + 4;
         size_t size = big_endian_at(rest, lead - 4, 4);
         if (lead + size > rest.size)
             break;

@@ -1,4 +1,5 @@
-// IPTC's captions, keywords and credits, and the Photoshop resources that they come in.
+// These functions copy IPTC captions, keywords and credits, and the Photoshop resource that holds
+// them.
 #pragma once
 
 #include "codec/byte_array.h"
@@ -7,5 +8,6 @@
 // preview.
 void iptc_carry_over(Bytes data_sets, ByteArray *kept, Report *report);
 
-// Appends the IPTC resource, with those data sets, and warns if there are other resources.
+// Appends the IPTC resource, filtered as by iptc_carry_over, and warns if there are other
+// resources.
 void photoshop_carry_over(Bytes resources, ByteArray *kept, Report *report);

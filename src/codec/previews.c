@@ -3,23 +3,26 @@
 #include "codec/cursor.h"
 
 enum {
-    MIN_ENCODED_LINE = 32, // encoders break their lines later than this, and words end sooner
+    // Lines of encoded data are at least this long, and ordinary words are shorter.
+    MIN_ENCODED_LINE = 32,
     MIN_ENCODED_LENGTH = 160,
     ESCAPE = 0x1b, // switches between the character sets of ISO 2022
 };
 
-// JSON puts a backslash before a slash, and writes a line break with one.
+// A backslash counts as a digit, because JSON uses one to escape the slashes and line breaks in
+// base64.
 static bool is_base64_digit(uint8_t byte) {
     return (uint8_t)((byte | 0x20) - 'a') < 26 || (uint8_t)(byte - '0') < 10 ||
            (byte && strchr("+/-_\\", byte));
 }
 
-// JSON's escapes for other scripts, such as \u732b, are words and not base64.
+// Returns whether `text` has a long stretch of base64 or hexadecimal digits. JSON's Unicode
+// escapes, such as \u732b, count as ordinary text.
 static bool has_encoded_stretch(Bytes text) {
     for (size_t i = 0, line = 0, stretch = 0; i < text.size; i++) {
         uint8_t byte = text.data[i];
         if (is_base64_digit(byte) && !HAS_AT(text, i, "\\u")) {
-            // A rule of dashes, or the like, encodes nothing.
+            // A line of dashes or underscores encodes nothing, so repeats of those are not counted.
             stretch += i == 0 || byte != text.data[i - 1] || (byte != '-' && byte != '_');
             line++;
         } else {

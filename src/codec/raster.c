@@ -7,15 +7,17 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "samples in memory are little-endian");
 
 enum {
-    MIN_PART_BYTES = 2048, // shorter rows are quicker to pack than to hand over one by one
-    GATHERED_ROWS = 64,    // uses whole cache lines of a column-major source
+    // Shorter rows are quicker to copy into one buffer than to write as separate parts.
+    MIN_PART_BYTES = 2048,
+    // Gathering this many rows at once uses whole cache lines of a column-major source.
+    GATHERED_ROWS = 64,
 };
 
 size_t raster_bytes(Shape shape) {
     return saturating_product(saturating_product(shape.width, shape.height), pixel_bytes(shape));
 }
 
-// Swaps the neighbouring groups of `bits` bits that `low` marks the lower of.
+// Swaps each pair of neighbouring groups of `bits` bits. `low` masks the lower group of every pair.
 static inline uint64_t swap_groups(uint64_t word, uint64_t low, unsigned bits) {
     return (word & low) << bits | (word >> bits & low);
 }

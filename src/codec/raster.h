@@ -1,4 +1,5 @@
-// Uncompressed samples, as PFM, PNM and NPY files hold them after a short text.
+// A Raster describes uncompressed samples, as PFM, PNM and NPY files store them after a text
+// header.
 #pragma once
 
 #include "codec/codec.h"
@@ -10,16 +11,16 @@ typedef struct {
     bool column_major; // y runs fastest, then x, then the channel
 } Raster;
 
-// SIZE_MAX on overflow.
+// Returns the size of the samples without padding, or SIZE_MAX on overflow.
 size_t raster_bytes(Shape shape);
 
 void raster_read(Executor *exec, Raster raster, const Image *image);
 
-// `raster` is not column major. NULL on failure.
+// Opens a strip reader on `raster`, which must not be column major. Returns NULL on failure.
 StripReader *raster_open_strips(Raster raster, Shape shape, Report *report);
 
-// Makes `file` of `heading` and the rows of `image`, which lies in host memory and must outlive
-// it. `layout` has no samples and is not column major.
+// Builds `file` from `heading` and the rows of `image`, which lies in host memory and must outlive
+// the file. `layout` gives only the byte order and the row order.
 void raster_write(Executor *host, Bytes heading, Raster layout, const Image *image,
                   EncodedFile *file);
 

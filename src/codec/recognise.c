@@ -14,7 +14,8 @@ typedef struct {
 #define FOREIGN(offset, magic, title)                                                              \
     { offset, magic, sizeof(magic) - 1, title }
 
-// Only for the message. A codec that reads one of these is asked first.
+// These signatures only improve the error message. The codecs are asked first, so one may still
+// read such a format.
 static const ForeignSignature foreign_signatures[] = {
     FOREIGN(4, "ftypavi", "AVIF"),
     FOREIGN(4, "ftyphe", "HEIC"),

@@ -1,10 +1,11 @@
-// Which format a file has, by its content.
+// These functions recognise a file's format.
 #pragma once
 
 #include "codec/codec.h"
 
-// NULL comes with a failure that names what the file is, where that is known.
+// Returns the codec that matches the file's content. If none does, it returns NULL, with an error
+// that says what the file is where that is known.
 const Codec *recognise_format(Bytes file, Report *report);
 
-// That of an image format which no codec reads, such as heic.
+// Returns whether the extension belongs to an image format that no codec reads, such as heic.
 bool is_foreign_extension(const char *extension);

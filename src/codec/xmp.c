@@ -21,7 +21,7 @@ typedef enum {
     NAMESPACE_PICTURES, // it holds previews, maps or videos, or says where in the file they are
 } Namespace;
 
-// By the start of their addresses. The first match counts.
+// A namespace is recognised by the start of its address. The first match counts.
 static const struct {
     const char *address;
     Namespace kind;
@@ -60,15 +60,15 @@ typedef struct {
 typedef struct {
     XML_Parser parser;
     ByteArray *kept;
-    ByteArray text; // what has come since the last tag
+    ByteArray text; // the text since the last tag
     Report *report;
     bool was_turned;
-    Prefix prefixes[MAX_PREFIXES]; // those in scope whose namespaces are known
+    Prefix prefixes[MAX_PREFIXES]; // the prefixes in scope whose namespaces are known
     size_t prefix_count, prefixes_outside[MAX_NESTING];
     size_t depth;
     bool is_tag_open; // the last start tag still lacks its '>'
     bool is_complete, has_losses;
-    // The outermost property that is open. Its depth is 0 if there is none.
+    // This describes the outermost open property. Its depth is 0 if none is open.
     struct {
         size_t depth, start;
         Namespace kind;
@@ -100,7 +100,8 @@ static Namespace namespace_of(const Xmp *xmp, const char *name) {
     return NAMESPACE_UNKNOWN;
 }
 
-// The prefix that an attribute declares, which may be empty. NULL for any other attribute.
+// Returns the prefix that an xmlns attribute declares, which may be empty, or NULL for any other
+// attribute.
 static const char *declared_prefix(const char *name) {
     if (strcmp(name, "xmlns") == 0)
         return "";
@@ -155,7 +156,7 @@ static void put_attribute(Xmp *xmp, const char *name, const char *value) {
     if (kind == NAMESPACE_UNKNOWN && xmp->property.depth)
         kind = xmp->property.kind;
     if (!is_safe(bytes_of_text(value), kind)) {
-        // On a description, each attribute is a property of its own.
+        // On an rdf:Description element, each attribute is a property of its own.
         if (!is_declaration)
             *(xmp->property.depth ? &xmp->property.is_unsafe : &xmp->has_losses) = true;
         return;
@@ -167,7 +168,7 @@ static void put_attribute(Xmp *xmp, const char *name, const char *value) {
     put(xmp, "\"");
 }
 
-// Ends the start tag if it is open, and puts the text that followed it.
+// Closes the start tag if it is still open, and writes the text that followed it.
 static void put_content(Xmp *xmp) {
     Bytes text = bytes_in(&xmp->text);
     if (xmp->is_tag_open)
@@ -219,7 +220,8 @@ static void on_start(void *context, const XML_Char *name, const XML_Char **attri
 
 static void on_end(void *context, const XML_Char *name) {
     Xmp *xmp = context;
-    if (has_stopped(xmp)) // expat still ends an empty element whose start stopped it
+    // expat reports the end of an empty element even if we stopped the parser at its start.
+    if (has_stopped(xmp))
         return;
     if (xmp->is_tag_open && !xmp->text.count) {
         put(xmp, "/>");
@@ -246,7 +248,7 @@ static void on_text(void *context, const XML_Char *text, int length) {
     append_bytes(&xmp->text, (Bytes){(const uint8_t *)text, (size_t)length}, xmp->report);
 }
 
-// A pair of these stands around the packet, for programs that search a file for it.
+// A pair of xpacket instructions surrounds the packet, for programs that search a file for it.
 static void on_instruction(void *context, const XML_Char *target, const XML_Char *data) {
     Xmp *xmp = context;
     if (xmp->depth || strcmp(target, "xpacket") != 0 ||
@@ -257,7 +259,8 @@ static void on_instruction(void *context, const XML_Char *target, const XML_Char
     put(xmp, "?>");
 }
 
-// XMP has no use for entities, and a few of them can expand to gigabytes.
+// A DOCTYPE stops the parser. XMP has no use for the entities that it declares, and a few of those
+// can expand to gigabytes.
 static void on_doctype(void *context, const XML_Char *name, const XML_Char *system_id,
                        const XML_Char *public_id, int has_declarations) {
     (void)name, (void)system_id, (void)public_id, (void)has_declarations;
