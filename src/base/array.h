@@ -5,7 +5,7 @@
 
 #include "base/report.h"
 
-// Zero is empty.
+// A zeroed array is a valid empty one.
 #define ARRAY_OF(Type)                                                                             \
     struct {                                                                                       \
         Type *items;                                                                               \
@@ -24,5 +24,5 @@
 bool array_grow(void *items_pointer, size_t *capacity, size_t needed, size_t item_bytes,
                 Report *report);
 
-// Zeroed, and NULL only on failure, also for no items.
+// Allocates a zeroed array. It returns NULL only on failure, even if `count` is 0.
 void *array_of_zeros(size_t count, size_t item_bytes, Report *report);

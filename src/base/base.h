@@ -40,7 +40,8 @@ SHARED_INLINE size_t round_up(size_t value, size_t step) {
     return divide_up(value, step) * step;
 }
 
-// SIZE_MAX on overflow: no allocator grants that, so the overflow surfaces as an error.
+// Returns a * b, or SIZE_MAX on overflow. No allocator grants that size, so an overflow becomes an
+// error.
 static inline size_t saturating_product(size_t a, size_t b) {
     return b != 0 && a > SIZE_MAX / b ? SIZE_MAX : a * b;
 }

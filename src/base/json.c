@@ -6,7 +6,8 @@
 #include "base/memory_stream.h"
 #include "base/text.h"
 
-// yajl does not check all of its allocations, so its small generator lives here instead.
+// yajl does not check all of its allocations, so its small generator is allocated from this fixed
+// buffer instead of the heap.
 static _Thread_local struct {
     max_align_t room[256];
     size_t used;
@@ -20,7 +21,7 @@ static void *take_room(void *unused, size_t bytes) {
     return line.used <= COUNT_OF(line.room) ? &line.room[first] : NULL;
 }
 
-// Only the output buffer grows, which printing through a callback does without.
+// yajl reallocates only its output buffer, which it does not use when it prints through a callback.
 static void *refuse_growth(void *unused, void *block, size_t bytes) {
     (void)unused, (void)block, (void)bytes;
     return NULL;

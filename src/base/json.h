@@ -1,4 +1,5 @@
-// One JSON object a line, through yajl. A NULL key adds to an array.
+// Writes one JSON object per line, through yajl. With a NULL key, a value is added to the open
+// array.
 #pragma once
 
 #include <stdio.h>
@@ -6,12 +7,13 @@
 
 #include "base/base.h"
 
-// A thread writes one line at a time. These give NULL and false if memory is short.
+// These begin and end a line, and return NULL and false if memory is short. A thread can write only
+// one line at a time.
 yajl_gen json_begin_line(FILE *out);
 bool json_end_line(yajl_gen json, FILE *out);
 
 void json_key(yajl_gen json, const char *key);
-// NULL text is null.
+// Writes JSON's null if `text` is NULL.
 void json_text(yajl_gen json, const char *key, const char *text);
 void json_count(yajl_gen json, const char *key, size_t count);
 void json_flag(yajl_gen json, const char *key, bool flag);

@@ -1,4 +1,5 @@
-// A stream into the heap. Unlike open_memstream, it tells when bytes were lost for want of memory.
+// A stream that writes to the heap. Unlike open_memstream, it reports when bytes were lost because
+// memory ran out.
 #pragma once
 
 #include <stdio.h>
@@ -6,12 +7,13 @@
 #include "base/base.h"
 
 typedef struct {
-    char *bytes; // the caller's to free, in any case
+    // The caller frees this, even after a failure.
+    char *bytes;
     size_t size, capacity;
     bool is_short;
 } MemoryStream;
 
-// NULL if memory is short.
+// Returns NULL if memory is short.
 FILE *memory_stream_open(MemoryStream *memory);
-// False if memory was short. Takes NULL too.
+// Returns false if memory ran out, or if `stream` is NULL.
 bool memory_stream_close(FILE *stream, const MemoryStream *memory);

@@ -1,14 +1,16 @@
-// Large host buffers, straight from the system, so that releasing one really returns it.
+// Large host buffers come straight from the system, so that releasing one really gives its memory
+// back.
 #pragma once
 
 #include "base/report.h"
 
-// Aligned to a page. NULL on failure.
+// Returns page-aligned memory, or NULL on failure.
 void *pages_reserve(size_t bytes, Report *report);
-// Takes NULL too.
+// Does nothing if `memory` is NULL.
 void pages_release(void *memory, size_t bytes);
 
-// For a large buffer from anywhere, before it is touched: fewer page faults and TLB misses.
+// Asks for huge pages, which cause fewer page faults and TLB misses. Call it before the buffer is
+// first touched. The buffer may come from any allocator.
 void pages_prefer_huge(void *memory, size_t bytes);
 
 // Takes the page faults of `memory` now. It changes no byte, so another thread may be writing

@@ -37,7 +37,7 @@ bool fail_at(Report *report, const char *file, size_t line, const char *format, 
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
 
-    // A very long path gives up its start, so that the cause always fits.
+    // A very long path loses its beginning, so that the cause always fits.
     size_t length = strlen(file), room = REPORT_CAUSE_BYTES / 2;
     const char *cut = length > room ? "..." : "";
     file += length - min_size(length, room);

@@ -7,7 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-// The rest of the first line that starts with `key`, or "".
+// Finds the first line that starts with `key`, and copies the rest of it to `value`. If there is no
+// such line, `value` is "".
 static void read_field(const char *folder, const char *file, const char *key, char *value,
                        size_t size) {
     char path[2 * PATH_MAX], line[PATH_MAX];
@@ -23,7 +24,7 @@ static void read_field(const char *folder, const char *file, const char *key, ch
     fclose(stream);
 }
 
-// The number at `position` after `key`; SIZE_MAX for "max", "-1" or a missing file.
+// Returns the number at `position` after `key`, or SIZE_MAX for "max", "-1" or a missing file.
 static size_t read_number(const char *folder, const char *file, const char *key, int position) {
     char text[64], *start = text, *end = text;
     read_field(folder, file, key, text, sizeof text);
@@ -36,7 +37,8 @@ static size_t read_number(const char *folder, const char *file, const char *key,
     return number;
 }
 
-// Lines read ID:CONTROLLERS:PATH. Version 2 lists no controllers, and is asked for with "".
+// Finds the path of this process's control group, in lines of the form ID:CONTROLLERS:PATH. Version
+// 2 lists no controllers, so pass "" as `controller` for it.
 static void find_own_group(const char *root, const char *controller, char *group, size_t size) {
     char line[PATH_MAX], wanted[32], listed[256];
     snprintf(line, sizeof line, "%s/proc/self/cgroup", root);
@@ -57,8 +59,8 @@ static void find_own_group(const char *root, const char *controller, char *group
     fclose(stream);
 }
 
-// A limit may sit on this process's control group or on any above it. In a container the mount
-// may begin at the group itself, which the last step finds.
+// Returns the lowest limit on this process's control group and the groups above it. In a container
+// the mount point may be the group itself, so the mount point is checked too.
 static size_t tightest(const char *root, const char *controller,
                        size_t (*limit_in)(const char *folder)) {
     char folder[PATH_MAX];
@@ -91,8 +93,9 @@ size_t container_cpu_limit(const char *root) {
     return min_size(tightest(root, "cpu", cpus_in_version_1), tightest(root, "", cpus_in));
 }
 
-// The file cache counts as free, since the kernel drops it under pressure. It cannot drop the pages
-// of tmpfs, which are part of that cache and which it calls shmem.
+// Returns how much of `limit` is still free. The file cache counts as free, since the kernel drops
+// it under pressure. The pages of tmpfs ("shmem") are part of that cache but cannot be dropped, so
+// they count as used.
 static size_t headroom(const char *folder, size_t limit, const char *own_key,
                        const char *shmem_key) {
     if (limit == SIZE_MAX)
@@ -124,7 +127,7 @@ size_t host_free_memory(const char *root) {
 }
 
 size_t spare_descriptors(void) {
-    // Descriptors are handed out from the bottom, so those inherited lie there.
+    // The lowest free descriptor is always handed out first, so inherited ones have low numbers.
     struct pollfd lowest[1024];
     size_t limit = (size_t)sysconf(_SC_OPEN_MAX), count = min_size(limit, COUNT_OF(lowest));
     for (size_t i = 0; i < count; i++)

@@ -3,14 +3,14 @@
 
 #include "base/base.h"
 
-// The folder that holds proc/ and sys/. Tests give another.
+// This is the folder that holds proc/ and sys/. Tests pass another one.
 #define SYSTEM_ROOT ""
 
-// The CPU quota, rounded up; SIZE_MAX without one.
+// Returns the CPU quota, rounded up, or SIZE_MAX if there is none.
 size_t container_cpu_limit(const char *root);
 
-// Bytes that can be taken without swapping or reaching the container's limit.
+// Returns how many bytes can be allocated without swapping or reaching the container's limit.
 size_t host_free_memory(const char *root);
 
-// How many more files the process may open.
+// Returns how many more files the process may open.
 size_t spare_descriptors(void);

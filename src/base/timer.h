@@ -1,4 +1,4 @@
 #pragma once
 
-// Milliseconds, with their fraction, on a clock that never steps back.
+// Returns the time in fractional milliseconds, on a clock that never steps back.
 double monotonic_ms(void);
