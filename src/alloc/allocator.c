@@ -12,7 +12,8 @@
 const MemorySpace pageable_memory = {
     .kind = MEMORY_PAGEABLE, .reserve = pages_reserve, .release = pages_release};
 
-// Counted addresses start above all that a process can map, so using one faults at once.
+// The counting allocator's addresses lie above any that a process can map, so using one faults at
+// once.
 #define COUNTING_BASE ((uintptr_t)1 << 60)
 #define UNBOUNDED_CAPACITY ((size_t)1 << 60)
 

@@ -6,10 +6,11 @@
 #include "base/report.h"
 #include "image/image.h"
 
-// Where memory comes from. A back end hands these primitives in.
+// A MemorySpace says where memory comes from. Each back end supplies its own.
 typedef struct {
     MemoryKind kind;
-    void *(*reserve)(size_t bytes, Report *report); // aligned to MAX_ALIGNMENT; NULL on failure
+    // Returns memory aligned to MAX_ALIGNMENT, or NULL on failure.
+    void *(*reserve)(size_t bytes, Report *report);
     void (*release)(void *memory, size_t bytes);
 } MemorySpace;
 
@@ -17,15 +18,16 @@ extern const MemorySpace pageable_memory;
 
 typedef enum {
     ALLOCATOR_STACK,    // buffers are cut from one arena
-    ALLOCATOR_NATIVE,   // one system allocation a buffer
-    ALLOCATOR_COUNTING, // addresses with nothing behind them
+    ALLOCATOR_NATIVE,   // each buffer is a system allocation
+    ALLOCATOR_COUNTING, // only measures; its addresses have no memory
 } AllocatorKind;
 
 enum {
     MAX_ALIGNMENT = 256,
     INLINE_BUFFERS = 256,
 #ifdef __SANITIZE_ADDRESS__
-    BUFFER_GAP = 32, // poisoned bytes, at least, after each buffer
+    // At least this many poisoned bytes follow each buffer.
+    BUFFER_GAP = 32,
 #else
     BUFFER_GAP = 0,
 #endif
@@ -44,21 +46,23 @@ typedef struct {
     uint8_t *arena;
     size_t capacity;
     bool owns_arena;
-    size_t depth; // live buffers
+    size_t depth; // the number of live buffers
     Buffer first[INLINE_BUFFERS];
-    ARRAY_OF(Buffer) further; // freed once none of them is live
+    // This holds the buffers that do not fit in `first`. It is freed once none of them is live.
+    ARRAY_OF(Buffer) further;
 } Allocator;
 
 // `alignment` is a power of two up to MAX_ALIGNMENT. Only a stack allocator uses `capacity`.
 bool allocator_open(Allocator *allocator, AllocatorKind kind, const MemorySpace *space,
                     size_t capacity, size_t alignment, Report *report);
-// A stack allocator over memory of `space` that the caller owns, aligned to `alignment`.
+// Opens a stack allocator over memory that the caller owns. The memory must belong to `space` and
+// be aligned to `alignment`.
 bool allocator_open_over(Allocator *allocator, const MemorySpace *space, void *arena,
                          size_t capacity, size_t alignment, Report *report);
-// Frees everything, and fails if that included live buffers.
+// Frees everything, and fails if any buffer was still live.
 bool allocator_close(Allocator *allocator, Report *report);
 
-// NULL on failure, which leaves the allocator as it was.
+// Allocates a buffer. On failure it returns NULL and leaves the allocator as it was.
 void *allocator_push(Allocator *allocator, size_t bytes, Report *report);
 // Fails unless `address` is the newest live buffer.
 bool allocator_pop(Allocator *allocator, void *address, Report *report);
