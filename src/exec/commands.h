@@ -1,5 +1,5 @@
-// The GPU work of one piece, written down instead of enqueued, so that the same step of many pieces
-// can go out as one launch.
+// The GPU work of one executor, queued in a list instead of being sent to the stream, so that
+// matching launches of many executors can be merged into one.
 #pragma once
 
 #include "base/array.h"
@@ -12,7 +12,8 @@ typedef void (*HostStep)(Executor *exec, const void *context);
 
 typedef enum {
     COMMAND_LAUNCH,
-    COMMAND_TRANSFER, // by the copy engine; its arguments are a RowCopy
+    // The copy engine does a transfer. Its arguments are a RowCopy.
+    COMMAND_TRANSFER,
     COMMAND_HOST_STEP,
 } CommandKind;
 
@@ -20,7 +21,7 @@ typedef struct {
     CommandKind kind;
     unsigned blocks, threads, shared_bytes;
     union {
-        int (*launch)(const MergedLaunch *merged); // gives CUDA's status
+        int (*launch)(const MergedLaunch *merged); // returns CUDA's status
         HostStep step;
     };
     size_t arguments_offset, arguments_bytes;
@@ -28,11 +29,13 @@ typedef struct {
 
 typedef ARRAY_OF(GpuCommand) CommandQueue;
 
-// Zero is empty.
+// A zeroed CommandList is empty.
 typedef struct {
     CommandQueue queue;
-    size_t next;             // the first of `queue` that has not gone out
-    CommandQueue last_steps; // for the host, once the queue is done
+    // This is the index of the first command in `queue` that has not been sent yet.
+    size_t next;
+    // These steps run on the host once `queue` is done.
+    CommandQueue last_steps;
     ARRAY_OF(max_align_t) arguments;
 } CommandList;
 
@@ -50,6 +53,6 @@ static inline const void *command_arguments(const CommandList *list, const GpuCo
     return list->arguments.items + command->arguments_offset;
 }
 
-// Keeps its memory.
+// Empties the list, but keeps its memory for reuse.
 void commands_clear(CommandList *list);
 void commands_release(CommandList *list);

@@ -28,7 +28,8 @@ static void drain(Loop *loop, size_t worker) {
     for (size_t index; (index = atomic_fetch_add(&loop->next_index, 1)) < loop->count;)
         loop->body(loop->context, index, worker);
 #ifdef HAVE_AVX2
-    // Streaming stores escape the usual order. One fence here spares kernels one for each row.
+    // Streaming stores are not ordered with other stores. One fence here saves the kernels from
+    // needing one after each row.
     __builtin_ia32_sfence();
 #endif
 }
@@ -67,7 +68,7 @@ static void help(void *argument) {
     pthread_mutex_unlock(&pool->lock);
 }
 
-// A thread that cannot start only costs speed: the caller drains what is left.
+// If a thread cannot start, only speed is lost, because the caller does the remaining work.
 static void summon_helpers(ThreadPool *pool, size_t wanted) {
     wanted = min_size(wanted, idle_cpus(pool));
     while (pool->helpers_started < pool->helpers_busy + wanted &&

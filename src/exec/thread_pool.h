@@ -9,16 +9,19 @@ typedef struct ThreadPool ThreadPool;
 // No two calls with the same `worker` overlap, so it can index scratch memory.
 typedef void (*LoopBody)(void *context, size_t index, size_t worker);
 
-// `size` counts the caller. Threads start when first needed. NULL if memory is short.
+// Creates a pool of `size` threads, including the caller. Threads start when they are first needed.
+// Returns NULL if memory is short.
 ThreadPool *thread_pool_create(size_t size);
 void thread_pool_destroy(ThreadPool *pool);
 
-// A NULL pool is the calling thread alone, here and below.
+// In this function and those below, a NULL pool stands for the calling thread alone.
 size_t thread_pool_size(const ThreadPool *pool);
 
-// Indices start in rising order; `worker` stays below min(count, size).
+// Calls `body` for each index. Indices are handed out in increasing order, and `worker` is always
+// less than min(count, size).
 void thread_pool_run(ThreadPool *pool, size_t count, LoopBody body, void *context);
 
-// Callers that share a pool bracket their own work with these.
+// Callers that share a pool call these before and after their own work, so that the pool counts
+// them as busy.
 void thread_pool_enter(ThreadPool *pool);
 void thread_pool_leave(ThreadPool *pool);
