@@ -1,4 +1,5 @@
-// A view of interleaved pixels. It owns nothing, and knows which memory it looks at.
+// An Image is a view of interleaved pixels. It owns no memory, but records which kind of memory it
+// points to.
 #pragma once
 
 #include "image/sample.h"
@@ -16,11 +17,12 @@ typedef enum {
 
 typedef struct {
     size_t width, height;
-    size_t channels; // grey, grey and alpha, RGB, RGBA
+    size_t channels; // 1 to 4: grey, grey and alpha, RGB or RGBA
     SampleType type;
 } Shape;
 
-// `data` and `pitch` are multiples of the sample size. Bytes between rows are not the view's.
+// `data` and `pitch` are multiples of the sample size. Bytes between rows do not belong to the
+// view.
 typedef struct {
     Shape shape;
     uint8_t *data;
@@ -28,7 +30,8 @@ typedef struct {
     MemoryKind memory;
 } Image;
 
-// What to do to an image, numbered one below the EXIF orientation that calls for it.
+// An Orientation is a flip or turn to apply to an image. Its value is one less than the EXIF
+// orientation that calls for it.
 typedef enum {
     ORIENT_KEEP,
     ORIENT_FLIP_H,
@@ -79,8 +82,9 @@ SHARED_INLINE Shape oriented(Shape shape, Orientation orientation) {
     return orientation >= ORIENT_TRANSPOSE ? resized(shape, shape.height, shape.width) : shape;
 }
 
-// Rows start on 16 bytes for vector access, and on a GPU cache line where that wastes little. Rows
-// too short for a vector are padded to a power of two only.
+// Returns the pitch for a new image. Rows are aligned to 16 bytes for vector access, or to a GPU
+// cache line where that wastes little. Rows shorter than a vector are padded only to a power of
+// two.
 SHARED_INLINE size_t natural_pitch(Shape shape) {
     size_t bytes = row_bytes(shape);
     return round_up(bytes, bytes <= 2     ? 1

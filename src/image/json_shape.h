@@ -3,5 +3,5 @@
 #include "base/json.h"
 #include "image/image.h"
 
-// Adds width, height, channels and type.
+// Adds the width, height, channels and type to the open JSON object.
 void json_shape(yajl_gen json, Shape shape);

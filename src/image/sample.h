@@ -35,7 +35,7 @@ enum {
     X(SAMPLE_F64, f64, double, -__builtin_huge_val(), __builtin_huge_val())
 #define FOR_EACH_SAMPLE_TYPE(X) FOR_EACH_INTEGER_TYPE(X) FOR_EACH_FLOAT_TYPE(X)
 
-// Indexed by SampleType and ended by NULL.
+// This list is indexed by SampleType and ends with NULL.
 extern const char *const sample_type_names[SAMPLE_TYPE_COUNT + 1];
 
 SHARED_INLINE bool sample_is_float(SampleType type) {
@@ -50,17 +50,17 @@ SHARED_INLINE size_t sample_bytes(SampleType type) {
     return sample_is_float(type) ? (size_t)4 << (type - SAMPLE_F32) : (size_t)1 << (type / 2);
 }
 
-// Whether arithmetic on this type is done in f32, which holds each of its values exactly.
+// Returns whether arithmetic on this type is done in f32, which holds each of its values exactly.
 SHARED_INLINE bool sample_fits_f32(SampleType type) {
     return type == SAMPLE_F32 || sample_bytes(type) <= 2;
 }
 
-// These have values that not even f64 holds.
+// These two types have values that even f64 cannot hold exactly.
 SHARED_INLINE bool sample_is_integer64(SampleType type) {
     return type == SAMPLE_U64 || type == SAMPLE_S64;
 }
 
-// The limits of an integer type.
+// These return the limits of an integer type.
 SHARED_INLINE uint64_t integer_greatest(SampleType type) {
     return UINT64_MAX >> (64 - 8 * sample_bytes(type) + sample_is_signed(type));
 }
@@ -69,7 +69,7 @@ SHARED_INLINE int64_t integer_least(SampleType type) {
     return sample_is_signed(type) ? -(int64_t)integer_greatest(type) - 1 : 0;
 }
 
-// The top of the full range: the maximum for integers, 1 for floats.
+// Returns the top of the full range: the maximum for integers, 1 for floats.
 double sample_full_range(SampleType type);
 
 // `sample` need not be aligned. 64-bit integers are rounded to the nearest double.
@@ -78,5 +78,5 @@ double sample_as_double(SampleType type, const void *sample);
 enum {
     SAMPLE_TEXT_BYTES = 32,
 };
-// With every digit that tells it from its neighbours. Returns `text`.
+// Formats a sample with enough digits to tell it from the neighbouring values. Returns `text`.
 const char *sample_as_text(SampleType type, const void *sample, char text[SAMPLE_TEXT_BYTES]);

@@ -1,5 +1,5 @@
-// A sample of any type as the low bits of a uint64_t, so that one function serves all ten types.
-// Where the type is a constant, the compiler leaves only that type's code.
+// A sample of any type is passed as the low bits of a uint64_t, so that one function serves all ten
+// types. Where the type is a constant, the compiler leaves only that type's code.
 #pragma once
 
 #include <math.h>
@@ -54,12 +54,12 @@ SHARED_INLINE double f64_of_bits(uint64_t bits) {
     return value;
 }
 
-// A sample's bits, over and over.
+// Returns a sample's bits repeated to fill 64 bits.
 SHARED_INLINE uint64_t repeated_bits(uint64_t bits, size_t bytes) {
     return bits * (UINT64_MAX / (UINT64_MAX >> (64 - 8 * bytes)));
 }
 
-// 0 for unsigned types.
+// Returns the type's sign bit, or 0 for an unsigned type.
 SHARED_INLINE uint64_t sign_bit(SampleType type) {
     return (uint64_t)sample_is_signed(type) << (8 * sample_bytes(type) - 1);
 }
@@ -75,8 +75,9 @@ SHARED_INLINE double value_of_bits(SampleType type, uint64_t bits) {
                                 : (double)sign_extended(type, bits);
 }
 
-// To nearest, ties to even, then clamped; NaN becomes 0. Counts the values that did not fit. A
-// 64-bit maximum rounds up to a power of two as a double, and so that power fits.
+// Converts a value to `type`. For an integer type it rounds to nearest with ties to even, clamps,
+// and turns NaN into 0; `*clamped` counts the values that did not fit. A 64-bit maximum rounds up
+// to a power of two as a double, so that power counts as fitting.
 SHARED_INLINE uint64_t rounded_bits(SampleType type, double value, uint64_t *clamped) {
     if (sample_is_float(type))
         return type == SAMPLE_F32 ? bits_of_f32((float)value) : bits_of_f64(value);
@@ -90,7 +91,7 @@ SHARED_INLINE uint64_t rounded_bits(SampleType type, double value, uint64_t *cla
     return whole < 0 ? (uint64_t)integer_least(type) : 0;
 }
 
-// The top of the full range, which is opaque as alpha.
+// Returns the top of the full range, which is also the alpha of an opaque pixel.
 SHARED_INLINE uint64_t full_range_bits(SampleType type) {
     return type == SAMPLE_F32   ? bits_of_f32(1)
            : type == SAMPLE_F64 ? bits_of_f64(1)
