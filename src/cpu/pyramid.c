@@ -29,7 +29,7 @@ void filter_row_plain(const Halving *step, size_t y, size_t first, size_t end) {
 void blend_row_plain(const Halving *step, size_t y, size_t first, size_t end) {
     SampleType type = step->source.shape.type;
     for (size_t x = first; x < end; x++) {
-        // The usual types of pictures get code of their own.
+        // The sample types that are usual in pictures get specialised code.
         if (type == SAMPLE_U8)
             blend_pixel(SAMPLE_U8, step, x, y);
         else if (type == SAMPLE_U16)
@@ -41,14 +41,14 @@ void blend_row_plain(const Halving *step, size_t y, size_t first, size_t end) {
     }
 }
 
-// Levels made together, a strip at a time, so that each is read back from the cache.
+// These levels are made together, a strip at a time, so that each is read back from the cache.
 typedef struct {
     Halving steps[MAX_FUSED_LEVELS];
     size_t depth;
     RowKernel make_row;
 } FusedLevels;
 
-// A strip is what lies above one row of the last of these levels.
+// A strip is the rows of all these levels that lead to one row of the last level.
 static void reduce_strips(void *context, size_t first_strip, size_t end_strip) {
     const FusedLevels *fusion = context;
     for (size_t strip = first_strip; strip < end_strip; strip++) {
@@ -89,7 +89,7 @@ void resample_row_plain(const Resampling *job, size_t y, size_t first, size_t en
     for (size_t x = first; x < end; x++) {
         uint8_t *pixel = image_row(&job->target, y) + x * pixel_bytes(shape);
         if (!is_plain_resampling(job))
-            resample_pixel_with_care(job, at, pixel);
+            resample_pixel_general(job, at, pixel);
         else if (shape.type == SAMPLE_U8)
             resample_pixel(SAMPLE_U8, job, at, pixel);
         else

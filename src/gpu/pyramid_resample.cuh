@@ -1,4 +1,4 @@
-// The last step of --size.
+// Resampling is the last step of --size.
 #pragma once
 
 #include "gpu/launch.cuh"
@@ -13,7 +13,7 @@ constexpr unsigned THREADS = 256;
 // A thread resamples this many rows, and divides only to find the first.
 constexpr unsigned RESAMPLED_ROWS = 16;
 
-// The usual types of pictures get kernels of their own; the others share one that branches.
+// The usual types of pictures get specialised kernels; the others share one that branches.
 constexpr size_t ANY_TYPE = SAMPLE_TYPE_COUNT;
 
 template <size_t TYPE>
@@ -36,26 +36,27 @@ __device__ __forceinline__ void resample_columns(unsigned block_index, const Res
     }
 }
 
-__device__ __forceinline__ void resample_with_care(unsigned block_index, const Resampling &job) {
+__device__ __forceinline__ void resample_general(unsigned block_index, const Resampling &job) {
     size_t index = size_t{block_index} * THREADS + threadIdx.x;
     Shape shape = job.target.shape;
     size_t x = index % shape.width, y = index / shape.width;
     if (y < shape.height)
-        resample_pixel_with_care(&job, points_at(&job, x, y),
-                                 image_row(&job.target, y) + x * pixel_bytes(shape));
+        resample_pixel_general(&job, points_at(&job, x, y),
+                               image_row(&job.target, y) + x * pixel_bytes(shape));
 }
 
 constexpr unsigned BYTE_THREADS = 128, BYTE_ROWS = 32;
 
-// Bilinear sampling of u8, to the bits of resample_pixel. A thread mixes each source row of its
-// column once. Conversions are slow, so a byte goes into the mantissa of 2^23 and comes out of it.
+// Samples u8 bilinearly, and matches resample_pixel bit for bit. A thread mixes each source row of
+// its column once. Conversion instructions are slow, so bytes are converted through the mantissa of
+// 2^23 instead.
 template <unsigned CHANNELS>
 __device__ __forceinline__ void resample_bytes(unsigned block_index, const Image &source,
                                                const Image &target, unsigned blocks_across) {
     constexpr float BIAS = 0x1p23f;
     __shared__ float fractions[BYTE_ROWS];
     __shared__ unsigned source_rows[BYTE_ROWS];
-    // Sides have 16 bits.
+    // The sides fit in 16 bits, so the product fits in 32.
     auto position_of = [](unsigned j, size_t from, size_t to, float &fraction) {
         unsigned divisor = max(unsigned(to) - 1, 1u), product = j * (unsigned(from) - 1);
         fraction = float(product % divisor) / float(divisor);
@@ -109,7 +110,7 @@ void resample(Executor *exec, const Resampling *job) {
         Resampling own = *job;
         if (own.curve)
             own.curve = static_cast<Curve>(exec_upload(exec, own.curve, curve_bytes(shape.type)));
-        launch(exec, kernel_of<resample_with_care>,
+        launch(exec, kernel_of<resample_general>,
                {divide_up(shape.width * shape.height, THREADS), THREADS}, own);
         return exec_release(exec, mark);
     }

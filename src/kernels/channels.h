@@ -11,13 +11,15 @@ enum {
     LUMA_WHOLE = 1000,
 };
 
-// For samples of up to 22 bits. Adding 499 rounds ties down, and an odd quotient tips them up.
+// Returns the luma of samples of up to 22 bits, with ties rounded to even. Adding 499 rounds ties
+// down, and adding 1 more for an odd quotient rounds those up.
 SHARED_INLINE uint32_t luma_small(uint32_t red, uint32_t green, uint32_t blue) {
     uint32_t sum = LUMA_RED * red + LUMA_GREEN * green + LUMA_BLUE * blue;
     return (sum + LUMA_WHOLE / 2 - 1 + sum / LUMA_WHOLE % 2) / LUMA_WHOLE;
 }
 
-// Multiples of 2000 weigh to even whole numbers, so the remainders alone decide the rounding.
+// Multiples of 2000 contribute even whole numbers to the luma, so the remainders alone decide the
+// rounding.
 SHARED_INLINE uint64_t luma_large(uint64_t red, uint64_t green, uint64_t blue) {
     const uint64_t step = UINT64_C(2) * LUMA_WHOLE;
     return 2 * (LUMA_RED * (red / step) + LUMA_GREEN * (green / step) + LUMA_BLUE * (blue / step)) +
@@ -53,7 +55,8 @@ enum {
     CHANNEL_LUMA,
 };
 
-// Where a channel of a pixel with `to` channels comes from in one with `from` channels.
+// Returns the source of `channel` when a pixel with `from` channels becomes one with `to` channels.
+// That is a channel's index, CHANNEL_OPAQUE or CHANNEL_LUMA.
 SHARED_INLINE size_t channel_source(size_t from, size_t to, size_t channel) {
     if (to % 2 == 0 && channel == to - 1)
         return from % 2 == 0 ? from - 1 : (size_t)CHANNEL_OPAQUE;

@@ -13,8 +13,8 @@ typedef enum {
 
 typedef enum {
     MAPPING_CAST,    // x
-    MAPPING_AFFINE,  // scale x + offset, fused
-    MAPPING_STRETCH, // that, times top / span
+    MAPPING_AFFINE,  // scale * x + offset, fused
+    MAPPING_STRETCH, // the affine result, times top / span
 } Mapping;
 
 // For f32 arithmetic, every field holds an f32 value.
@@ -30,19 +30,20 @@ enum {
 typedef struct {
     Arithmetic arithmetic;
     Mapping mapping;
-    Coefficients lanes[CONVERSION_LANES]; // sample i takes lane i % 4; only alpha's differ
-    // Where not 0, a 64-bit integer's order_key less this stands for it. That keeps apart
-    // neighbours which are too large for f64 to tell apart.
+    // Sample i uses lane i % 4. Only the lanes of alpha differ from the others.
+    Coefficients lanes[CONVERSION_LANES];
+    // If a lane's origin is not 0, a 64-bit integer is replaced by its order_key minus the origin.
+    // This keeps apart neighbouring values that are too large for f64 to tell apart.
     uint64_t origins[CONVERSION_LANES];
 } Conversion;
 
-// A Conversion in f32 as vector code wants it: each coefficient's lanes side by side.
+// A Conversion in f32, laid out for vector code: the lanes of each coefficient lie side by side.
 typedef struct {
     float scale[CONVERSION_LANES], offset[CONVERSION_LANES];
     float top[CONVERSION_LANES], span[CONVERSION_LANES], inverse_span[CONVERSION_LANES];
 } LanesF32;
 
-// A cast becomes 1 x + -0, which changes nothing.
+// A cast is expressed as 1 * x + (-0), which changes no value.
 static inline LanesF32 lanes_in_f32(const Conversion *conversion) {
     LanesF32 lanes;
     for (size_t i = 0; i < CONVERSION_LANES; i++) {
@@ -56,8 +57,9 @@ static inline LanesF32 lanes_in_f32(const Conversion *conversion) {
     return lanes;
 }
 
-// Division by a reciprocal and one correction, which gets ties and the end of the range right
-// where a product alone would not. Only integers are stretched in f32, so all is finite there.
+// Returns value * top / span. It multiplies by the reciprocal and then corrects once, because the
+// product alone would get ties and the end of the range wrong. Only integers are stretched in f32,
+// so all values here are finite.
 SHARED_INLINE float stretch_f32(float value, float top, float span, float inverse_span) {
     float dividend = value * top, estimate = dividend * inverse_span;
     return fmaf(fmaf(-estimate, span, dividend), inverse_span, estimate);
@@ -85,7 +87,7 @@ SHARED_INLINE double map_f64(Mapping mapping, const Coefficients *by, double val
     return value;
 }
 
-// A cast keeps a finite number finite.
+// Clamps a finite value to the range of f32, so that a cast does not make it infinite.
 SHARED_INLINE double clamp_to_f32(double value, uint64_t *clamped) {
     bool overflows = fabs(value) > FLT_MAX && fabs(value) <= DBL_MAX;
     *clamped += overflows;
@@ -108,7 +110,7 @@ SHARED_INLINE bool bits_are_finite(SampleType type, uint64_t bits) {
     return !sample_is_float(type) || fabs(value_of_bits(type, bits)) <= DBL_MAX;
 }
 
-// An unsigned number as wide as the sample, which sorts as the sample does.
+// Returns an unsigned number that is as wide as the sample and sorts in the same order.
 SHARED_INLINE uint64_t order_key(SampleType type, uint64_t bits) {
     uint64_t sign = sign_bit(type);
     return bits ^ (sample_is_float(type) && (bits & sign) ? sign | (sign - 1) : sign);
@@ -123,7 +125,7 @@ SHARED_INLINE double sample_to_f64(SampleType type, uint64_t origin, uint64_t bi
     return origin ? (double)(order_key(type, bits) - origin) : value_of_bits(type, bits);
 }
 
-// Converts sample `index` of a row. Every back end gives what this gives.
+// Converts sample `index` of a row. Every back end must give the same result.
 SHARED_INLINE uint64_t convert_sample(const Conversion *conversion, SampleType from, SampleType to,
                                       size_t index, uint64_t bits, uint64_t *clamped) {
     if (conversion->arithmetic == ARITHMETIC_INTEGER)
@@ -139,7 +141,7 @@ SHARED_INLINE uint64_t convert_sample(const Conversion *conversion, SampleType f
     return rounded_bits(to, value, clamped);
 }
 
-// `index` counts a row's samples.
+// `index` is the position of a sample within its row.
 SHARED_INLINE bool is_alpha_sample(Shape shape, size_t index) {
     return has_alpha(shape) && ((index + 1) & (shape.channels - 1)) == 0;
 }

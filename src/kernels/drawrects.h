@@ -2,7 +2,8 @@
 
 #include "kernels/table.h"
 
-// Columns from `left` up to `right` and rows from `top` up to `bottom`, in or outside an image.
+// An Area covers the columns from `left` up to `right` and the rows from `top` up to `bottom`. It
+// may lie outside the image.
 typedef struct {
     int64_t left, top, right, bottom;
 } Area;
@@ -10,15 +11,16 @@ typedef struct {
 #define NO_COVERAGE UINT32_MAX
 #define FILLED ((int64_t)1 << 53) // a thickness that leaves no hole
 
-// An outline in one ink, or a label: a solid area whose pixel i has the ink `ink + coverage[i]`.
-// The host mixes the inks beforehand, so kernels only move bytes, whatever the sample type.
+// A Mark is either an outline in one ink or a label. A label is a solid area whose pixel i has the
+// ink `ink + coverage[i]`. The host mixes the inks beforehand, so kernels only move bytes, whatever
+// the sample type.
 typedef struct {
     Area area;
     uint32_t ink;
     uint32_t coverage_offset; // NO_COVERAGE for an outline
 } Mark;
 
-// All of it lies on the executor's device.
+// All of the arrays are in the executor's memory.
 typedef struct {
     const Mark *marks;
     size_t mark_count; // below UINT32_MAX
@@ -47,7 +49,7 @@ SHARED_INLINE int64_t clamp_edge(int64_t edge, int64_t least, int64_t greatest) 
     return edge < least ? least : edge > greatest ? greatest : edge;
 }
 
-// Each edge is moved into `bounds`, so what misses them becomes empty.
+// Clips `area` to `bounds`. An area that lies outside them becomes empty.
 SHARED_INLINE Area area_within(Area area, Area bounds) {
     Area within = {clamp_edge(area.left, bounds.left, bounds.right),
                    clamp_edge(area.top, bounds.top, bounds.bottom),
@@ -56,8 +58,9 @@ SHARED_INLINE Area area_within(Area area, Area bounds) {
     return within;
 }
 
-// What a mark leaves untouched of `visible`, a part of its area. With no hole there, all four edges
-// lie at the bottom right, so that the rows above the hole are always the solid ones.
+// Returns the part of `visible` that a mark leaves untouched, where `visible` is a part of the
+// mark's area. If there is no such hole, all four edges lie at the bottom right corner, so that the
+// rows above the hole are always the solid ones.
 SHARED_INLINE Area hole_within(const Mark *mark, int64_t thickness, Area visible) {
     Area hole = {mark->area.left + thickness, mark->area.top + thickness,
                  mark->area.right - thickness, mark->area.bottom - thickness};
@@ -66,7 +69,7 @@ SHARED_INLINE Area hole_within(const Mark *mark, int64_t thickness, Area visible
     return mark->coverage_offset != NO_COVERAGE || area_is_empty(hole) ? none : hole;
 }
 
-// For a pixel in a label's area.
+// Returns the address of the coverage of pixel (x, y), which must lie in the label's area.
 SHARED_INLINE const uint8_t *coverage_at(const Drawing *drawing, const Mark *mark, int64_t x,
                                          int64_t y) {
     return drawing->coverage + mark->coverage_offset +

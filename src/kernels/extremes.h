@@ -4,7 +4,7 @@
 #include "kernels/table.h"
 
 // The order keys of the least and greatest finite colour samples. The least is complemented, so
-// that zero stands for no samples and both fields only grow.
+// that a zeroed struct means that no sample was seen, and both fields only grow.
 typedef struct {
     uint64_t not_least, greatest;
 } Extremes;
@@ -16,7 +16,7 @@ typedef struct {
 
 DECLARE_KERNELS(ExtremesKernels, extremes);
 
-// A range with `least` above `greatest` is empty.
+// Widens `extremes` to cover a range. It does nothing if `least` is above `greatest`.
 SHARED_INLINE void widen_extremes(Extremes *extremes, uint64_t least, uint64_t greatest) {
     if (least <= greatest && ~least > extremes->not_least)
         extremes->not_least = ~least;

@@ -5,8 +5,9 @@
 
 // Which pixels of an image to change.
 typedef struct {
-    // u8, of the image's size; not 0 selects. One channel selects pixels, and as many channels as
-    // the image has select samples.
+    // This u8 image has the same size as the image to change, and a nonzero flag selects. With one
+    // channel it selects whole pixels; with as many channels as that image, it selects single
+    // samples.
     Image flags;
     bool inverted;
 } Mask;
@@ -23,7 +24,7 @@ typedef struct {
 
 DECLARE_KERNELS(FillKernels, fill);
 
-// The bytes of the image that one flag stands for.
+// Returns how many bytes of the image one flag covers.
 SHARED_INLINE size_t bytes_per_flag(const Image *image, const Mask *mask) {
     return mask->flags.shape.channels == 1 ? pixel_bytes(image->shape)
                                            : sample_bytes(image->shape.type);

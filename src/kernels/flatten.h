@@ -1,4 +1,4 @@
-// Laying an image with alpha over a background.
+// Flattening composites an image with alpha over a background colour.
 #pragma once
 
 #include "image/sample_bits.h"

@@ -1,18 +1,19 @@
-// Work on images in which one value means "no measurement".
+// These kernels work on images in which one value means "no measurement".
 #pragma once
 
 #include "kernels/pyramid_blend.h"
 
 typedef struct {
-    // Leaves such samples out of each block. `step->curve` is in host memory.
+    // Halves an image, leaving the skipped samples out of each block. `step->curve` is in host
+    // memory.
     void (*halve)(Executor *exec, const Halving *step, SkippedSample skipped);
     void (*replace)(Executor *exec, const Image *image, SkippedSample skipped, uint64_t bits);
 } NoDataKernels;
 
 DECLARE_KERNELS(NoDataKernels, nodata);
 
-// Of the block's samples that count, in reading order, the one that a label filter takes. NULL if
-// none counts.
+// Returns the pixel that a label filter chooses among the block's samples that are not skipped,
+// taken in reading order. Returns NULL if all are skipped.
 SHARED_INLINE const uint8_t *choose_label(const SourceWindow *window, Filter filter) {
     const uint8_t *chosen = NULL;
     size_t max_alike = 0;

@@ -12,24 +12,25 @@ typedef enum {
     FILTER_MODE,
 } Filter;
 
-// How a level is made from the one before. The flags go with FILTER_BOX and FILTER_AREA only.
+// How a level is made from the one before. The flags apply to FILTER_BOX and FILTER_AREA only.
 typedef struct {
     Filter filter;
     bool srgb, alpha_weighted;
 } Reduction;
 
-// Bilinear samples of two levels, mixed. With a share of 1, `lower` is not read.
+// A Resampling mixes bilinear samples of two levels. If `upper_share` is 1, `lower` is not read.
 typedef struct {
     Image upper, lower, target;
     double upper_share;
-    // At most one way besides the plain one: the nearest pixel of `upper`, or a weighted mean.
+    // The options below are alternatives to plain sampling. Either `takes_nearest` takes the
+    // nearest pixel of `upper`, or the other two ask for a weighted mean.
     bool takes_nearest;
     bool alpha_weighted; // only for an image with alpha
     Curve curve;         // in host memory; NULL if samples are linear
 } Resampling;
 
 typedef struct {
-    // Fills levels[1] to levels[count - 1], each of the halved shape of the one before.
+    // Fills levels[1] to levels[count - 1]. Each has the halved shape of the one before.
     void (*reduce)(Executor *exec, const Image *levels, size_t count, Reduction reduction);
     void (*resample)(Executor *exec, const Resampling *job);
 } PyramidKernels;

@@ -1,11 +1,11 @@
-// Weighted means for a pyramid: by area, by alpha and in linear light. For C and CUDA.
+// Weighted means for a pyramid: by area, by alpha and in linear light. C and CUDA share this code.
 // Integer results are exact, so a kernel may add in any order.
 #pragma once
 
 #include "kernels/pyramid_block.h"
 #include "kernels/srgb.h"
 
-// One level from the one before.
+// A Halving makes one level from the one before.
 typedef struct {
     Image source, target;
     Filter filter;
@@ -19,12 +19,12 @@ SHARED_INLINE Halving halving_of(const Image *levels, Reduction reduction, Curve
     return step;
 }
 
-// Whether each target pixel comes from a block of 2x2 alone.
+// Returns whether each target pixel comes from a block of 2x2 alone.
 SHARED_INLINE bool halves_by_blocks(Shape source, Filter filter) {
     return filter != FILTER_AREA || (source.width | source.height) % 2 == 0;
 }
 
-// How many of the next levels, `most` at most, need no more than filter_block.
+// Returns how many of the next levels, up to `most`, can be made with filter_block alone.
 SHARED_INLINE size_t count_block_levels(const Halving *step, size_t most) {
     if (step->curve || step->alpha_weighted)
         return 0;
@@ -41,7 +41,8 @@ typedef struct {
     uint64_t first, middle, last, total; // weights
 } AxisWeights;
 
-// An odd side 2n + 1 goes to n. In nths of a source pixel, j covers n - j, n and j + 1.
+// Returns the weights of target pixel j. When an odd side of 2n + 1 shrinks to n, pixel j covers
+// three source pixels, by n - j, n and j + 1 nths of a pixel.
 SHARED_INLINE AxisWeights weights_at(size_t side, size_t j, Filter filter) {
     AxisWeights single = {1, 1, 0, 0, 1}, pair = {2, 1, 1, 0, 2};
     AxisWeights triple = {3, side / 2 - j, side / 2, j + 1, side};
@@ -52,10 +53,10 @@ SHARED_INLINE uint64_t tap_weight(AxisWeights weights, size_t tap) {
     return tap == 0 ? weights.first : tap == 1 ? weights.middle : weights.last;
 }
 
-// A sample that counts for nothing.
+// A sample value that is left out of every result.
 typedef struct {
     uint64_t bits;
-    bool is_nan; // then any NaN is one
+    bool is_nan; // if set, every NaN is skipped
 } SkippedSample;
 
 SHARED_INLINE bool is_skipped(SkippedSample skipped, SampleType type, const uint8_t *pixel,
@@ -94,7 +95,7 @@ SHARED_INLINE bool tap_is_skipped(const SourceWindow *window, size_t x, size_t y
            is_skipped(*window->skipped, window->type, tap_pixel(window, x, y), window->channel);
 }
 
-// A negative alpha, or NaN, counts as clear.
+// Returns a tap's opacity. A negative or NaN alpha counts as transparent.
 SHARED_INLINE uint64_t integer_opacity(const SourceWindow *window, size_t x, size_t y) {
     if (tap_is_skipped(window, x, y))
         return 0;
@@ -134,8 +135,8 @@ SHARED_INLINE bool sums_fit_64_bits(const SourceWindow *window) {
     return bits < 64 && (window->across.total * window->down.total) >> (64 - bits) == 0;
 }
 
-// Linear light is rounded down, since it is then compared with integer limits. The rest rounds
-// half up.
+// Returns the mean when the sums fit in 64 bits. Linear light is rounded down, since it is then
+// compared with integer limits. Other values are rounded half up.
 SHARED_INLINE uint64_t narrow_mean(const SourceWindow *window) {
     uint64_t sum = 0, total = 0;
     FOR_EACH_TAP(window, x, y) {
@@ -146,8 +147,9 @@ SHARED_INLINE uint64_t narrow_mean(const SourceWindow *window) {
     return (sum + (window->curve ? 0 : total / 2)) / total;
 }
 
-// The same by long division in 16-bit digits, since area, alpha and value can take 175 bits.
-// A step holds under 2^17 times the total weight, which allows images of 2^47 pixels.
+// Returns the same mean by long division in 16-bit digits, since the product of area, alpha and
+// value can need 175 bits. Each step holds less than 2^17 times the total weight, which allows
+// images of 2^47 pixels.
 SHARED_INLINE uint64_t wide_mean(const SourceWindow *window) {
     __uint128_t rest = 0, total = 0;
     uint64_t mean = 0;
@@ -167,7 +169,8 @@ SHARED_INLINE uint64_t wide_mean(const SourceWindow *window) {
     return mean + (!window->curve && 2 * rest >= total);
 }
 
-// In f64 and in reading order. What lies under a clear pixel, even NaN, has no effect.
+// Sums in f64 and in reading order. The colour of a transparent pixel has no effect, even if it is
+// NaN.
 SHARED_INLINE double float_mean(const SourceWindow *window) {
     double sum = 0, total = 0;
     FOR_EACH_TAP(window, x, y) {
@@ -231,7 +234,8 @@ SHARED_INLINE void blend_pixel(SampleType type, const Halving *step, size_t x, s
 // near a rounding limit to tell. No term is negative, so each rounding adds 2^-24 of relative error
 // at most: 7 in the sum, 7 in the total weight, 3 in dividing and 1 in applying this bound.
 #define ESTIMATE_ERROR (20.0f / (1 << 24))
-// Added to each opacity in an estimate. It counts only where all are 0, and gives the plain mean.
+// This is added to each opacity in an estimate. It matters only where all opacities are 0, and
+// there it gives the unweighted mean.
 #define MIN_OPACITY 0x1p-100f
 
 // The weights along an axis must be exact in f32, and exact sums must fit in 64 bits.
@@ -241,7 +245,7 @@ SHARED_INLINE bool suits_byte_blending(Shape source) {
            source.width * source.height < (size_t)1 << 34;
 }
 
-// 1 over the sum of the areas under a target pixel.
+// Returns 1 over the sum of the areas under a target pixel.
 SHARED_INLINE float reciprocal_area(const Halving *step) {
     return (float)(1 / (double)(weights_at(step->source.shape.width, 0, step->filter).total *
                                 weights_at(step->source.shape.height, 0, step->filter).total));

@@ -5,8 +5,8 @@
 #include "image/sample_bits.h"
 #include "kernels/pyramid.h"
 
-// An integer's rank is its distance above the type's least value. Order, and means rounded half
-// up, carry over from ranks, so one unsigned arithmetic serves all eight types.
+// An integer's rank is its distance above the type's least value. Ranks preserve both order and
+// means that are rounded half up, so the same unsigned arithmetic serves all eight integer types.
 SHARED_INLINE uint64_t load_rank(SampleType type, const uint8_t *row, size_t index) {
     return load_bits(row, index, sample_bytes(type)) ^ sign_bit(type);
 }
@@ -19,7 +19,7 @@ SHARED_INLINE double load_float(SampleType type, const uint8_t *row, size_t inde
     return type == SAMPLE_F32 ? (double)((const float *)row)[index] : ((const double *)row)[index];
 }
 
-// The upper pair of pixels, then the lower.
+// `a` and `b` are the upper pair of pixels, and `c` and `d` are the lower pair.
 typedef struct {
     const uint8_t *a, *b, *c, *d;
 } PixelBlock;
@@ -52,7 +52,8 @@ SHARED_INLINE void box_sample(SampleType type, PixelBlock block, uint8_t *pixel,
 #undef BOX_AS
 }
 
-// The earlier of equals stays, and NaN loses to every number.
+// Returns the pixel with the lesser sample for FILTER_MIN, or the greater for FILTER_MAX. The
+// earlier pixel wins a tie, and NaN loses to every number.
 SHARED_INLINE const uint8_t *more_extreme(SampleType type, Filter filter, const uint8_t *early,
                                           const uint8_t *late, size_t channel) {
     if (sample_is_float(type)) {
@@ -72,7 +73,8 @@ SHARED_INLINE bool same_pixel(SampleType type, size_t channels, const uint8_t *a
     return difference == 0;
 }
 
-// Among four, a pixel that occurs twice can be tied but not beaten: the first such one wins.
+// Returns the first pixel that occurs at least twice, or else the first pixel. Among four pixels,
+// no other can be more common.
 SHARED_INLINE const uint8_t *commonest_pixel(SampleType type, size_t channels, PixelBlock block) {
 #define SAME(one, other) same_pixel(type, channels, block.one, block.other)
     if (SAME(a, b) || SAME(a, c) || SAME(a, d))

@@ -4,7 +4,8 @@
 #include "image/sample_bits.h"
 #include "kernels/pyramid.h"
 
-// j (from - 1) / (to - 1) as an exact fraction. Floats would step past the last pixel.
+// A SourcePosition holds j * (from - 1) / (to - 1) as an exact fraction. With floats, rounding
+// could step past the last pixel.
 typedef struct {
     size_t whole, rest, divisor;
 } SourcePosition;
@@ -15,7 +16,8 @@ SHARED_INLINE SourcePosition position_at(size_t j, size_t from, size_t to) {
     return position;
 }
 
-// The second pixel to mix. A whole position uses one pixel twice, so none is read past the edge.
+// Returns the second pixel to mix. A position with no fraction uses the same pixel twice, so
+// nothing is read past the edge.
 SHARED_INLINE size_t position_next(SourcePosition position) {
     return position.whole + (position.rest != 0);
 }
@@ -87,7 +89,7 @@ SHARED_INLINE LevelPoints points_at(const Resampling *job, size_t x, size_t y) {
     return points;
 }
 
-// `stride` is the position of j = 1.
+// Moves a position on by one target pixel. `stride` is the position of j = 1.
 SHARED_INLINE void advance_position(SourcePosition *position, SourcePosition stride) {
     bool carries = position->rest + stride.rest >= stride.divisor;
     position->whole += stride.whole + carries;
@@ -100,7 +102,7 @@ SHARED_INLINE void resample_pixel(SampleType type, const Resampling *job, LevelP
         uint64_t bits, clamped = 0;
         if (sample_fits_f32(type)) {
             float value = trilinear_float(type, job, at.upper, at.lower, channel);
-            // A mix of 16-bit samples errs by far less than would round it out of their range.
+            // The error in a mix of 16-bit samples is far too small to round it out of their range.
             bits = type == SAMPLE_F32 ? bits_of_f32(value) : (uint64_t)(int32_t)rintf(value);
         } else {
             double value = trilinear_double(type, job, at.upper, at.lower, channel);
@@ -114,7 +116,8 @@ SHARED_INLINE size_t position_nearest(SourcePosition position) {
     return position.whole + (2 * position.rest >= position.divisor);
 }
 
-// One channel of the pixels around a point, summed by their shares, and by their opacity too.
+// The sums of one channel over the pixels around a point. `plain` weights each pixel by its share,
+// and `weighted` by its opacity as well.
 typedef struct {
     double plain, weighted, opacity;
 } TapSums;
@@ -144,8 +147,9 @@ SHARED_INLINE void add_taps(const Resampling *job, const Image *level, SourcePoi
     }
 }
 
-// For the jobs that are not plain. As in the levels, clear pixels count only where all are clear.
-SHARED_INLINE void resample_pixel_with_care(const Resampling *job, LevelPoints at, uint8_t *pixel) {
+// Resamples a pixel for a job that fails is_plain_resampling. As in the levels, transparent pixels
+// count only where all are transparent.
+SHARED_INLINE void resample_pixel_general(const Resampling *job, LevelPoints at, uint8_t *pixel) {
     Shape shape = job->target.shape;
     size_t bytes = sample_bytes(shape.type);
     for (size_t channel = 0; channel < shape.channels; channel++) {

@@ -20,11 +20,14 @@ static inline bool has_vector_luma(Shape target) {
            (target.type == SAMPLE_U8 || target.type == SAMPLE_U16 || target.type == SAMPLE_F32);
 }
 
-// Where no luma is taken, each byte of a row is a byte of the source row or of opaque alpha.
+// Unless luma is computed, each byte of a target row is either a byte of the source row or a byte
+// of opaque alpha.
 typedef struct {
     bool is_opaque;
-    uint8_t opaque; // 0 unless it is
-    size_t offset;  // in the source row; that of the pixel if the byte is opaque
+    // This is the byte's value if `is_opaque` is set, and 0 otherwise.
+    uint8_t opaque;
+    // This is the byte's offset in the source row, or the pixel's offset if `is_opaque` is set.
+    size_t offset;
 } ByteOrigin;
 
 static inline ByteOrigin origin_of_byte(Shape from, Shape to, size_t index) {

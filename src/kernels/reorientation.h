@@ -1,5 +1,6 @@
-// The eight orientations as three moves. Walking an image's rows from the bottom costs nothing, so
-// every orientation is a copy, a mirror or a transpose between rows that may run backwards.
+// The eight orientations reduce to three kinds of move. Walking an image's rows from the bottom
+// costs nothing, so every orientation is a copy, a mirror or a transpose between rows that may run
+// backwards.
 #pragma once
 
 #include "image/image.h"
@@ -12,7 +13,7 @@ typedef enum {
 
 typedef struct {
     uint8_t *first;
-    ptrdiff_t step; // negative from the bottom up
+    ptrdiff_t step; // negative if rows run from the bottom up
 } RowCursor;
 
 typedef struct {
@@ -26,7 +27,7 @@ SHARED_INLINE uint8_t *row_at(RowCursor rows, size_t y) {
     return rows.first + (ptrdiff_t)y * rows.step;
 }
 
-// The same rows, from `offset` bytes into row `y`.
+// Returns a cursor over the same rows that starts `offset` bytes into row `y`.
 SHARED_INLINE RowCursor rows_from(RowCursor rows, size_t offset, size_t y) {
     rows.first = row_at(rows, y) + offset;
     return rows;
@@ -57,7 +58,7 @@ SHARED_INLINE Reorientation reorientation_of(const Image *source, const Image *t
     return job;
 }
 
-// Where pixel (x, y) of the target comes from.
+// Returns the source pixel for pixel (x, y) of the target.
 SHARED_INLINE const uint8_t *source_pixel(const Reorientation *job, size_t x, size_t y) {
     if (job->move == MOVE_TRANSPOSE)
         return row_at(job->source, x) + y * job->pixel_bytes;
@@ -65,5 +66,5 @@ SHARED_INLINE const uint8_t *source_pixel(const Reorientation *job, size_t x, si
     return row_at(job->source, y) + column * job->pixel_bytes;
 }
 
-// Every size that 1 to 4 samples of 1, 2, 4 or 8 bytes make.
+// Lists every pixel size that 1 to 4 samples of 1, 2, 4 or 8 bytes can make.
 #define FOR_EACH_PIXEL_SIZE(X) X(1) X(2) X(3) X(4) X(6) X(8) X(12) X(16) X(24) X(32)

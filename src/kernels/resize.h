@@ -7,9 +7,13 @@
 #include "kernels/table.h"
 
 typedef enum {
-    RESIZE_FIXED,   // Pillow's: u8 to u8, with int32_t weights
-    RESIZE_FLOAT,   // any type to f64 along the rows, and back along the columns, with f64 weights
-    RESIZE_NEAREST, // the first neighbour as it is, with no weights
+    // This is Pillow's arithmetic, from u8 to u8 with int32_t weights.
+    RESIZE_FIXED,
+    // The pass along the rows turns any type into f64, and the pass along the columns turns it
+    // back. The weights are f64.
+    RESIZE_FLOAT,
+    // This copies the first neighbour, and uses no weights.
+    RESIZE_NEAREST,
 } ResizeArithmetic;
 
 enum {
@@ -24,22 +28,28 @@ SHARED_INLINE size_t resize_weight_bytes(ResizeArithmetic arithmetic) {
                                         : 0;
 }
 
-// The inputs that one output sums.
+// The range of input pixels that one output pixel sums.
 typedef struct {
     uint32_t first, count;
 } Taps;
 
-// All of it lies on the executor's device.
+// All of the arrays are in the executor's memory.
 typedef struct {
     Image source, target;
     ResizeArithmetic arithmetic;
-    const Taps *taps;    // for each column of the target, or each row
-    const void *weights; // `stride` for each, of which those past its count are zero
-    size_t stride;       // a multiple of RESIZE_TAP_GROUP
-    size_t top;          // the number that `taps` gives the source's first row
-    bool weighs_alpha;   // along the rows colour is multiplied by it, and along the columns divided
-    Curve curve;         // RESIZE_FLOAT works in its linear light, unless it is NULL
-    double greatest;     // of RESIZE_FLOAT's results
+    // There is one entry for each column of the target, or for each row in the pass down.
+    const Taps *taps;
+    // Each entry of `taps` has `stride` weights, and those past its count are zero.
+    const void *weights;
+    size_t stride; // a multiple of RESIZE_TAP_GROUP
+    // This is the row number that `taps` uses for the source's first row.
+    size_t top;
+    // The pass across multiplies colour by alpha, and the pass down divides by it.
+    bool weighs_alpha;
+    // If this is not NULL, RESIZE_FLOAT uses it to work in linear light.
+    Curve curve;
+    // RESIZE_FLOAT clamps its results to this maximum.
+    double greatest;
 } ResizePass;
 
 typedef struct {
@@ -49,7 +59,7 @@ typedef struct {
 
 DECLARE_KERNELS(ResizeKernels, resize);
 
-// Colour times alpha over 255, rounded.
+// Returns colour * alpha / 255, rounded.
 SHARED_INLINE unsigned premultiplied(unsigned colour, unsigned alpha) {
     unsigned product = colour * alpha + 128;
     return ((product >> 8) + product) >> 8;
@@ -59,14 +69,15 @@ SHARED_INLINE unsigned unpremultiplied(unsigned colour, unsigned alpha) {
     return alpha == 0 ? colour : colour >= alpha ? UINT8_MAX : UINT8_MAX * colour / alpha;
 }
 
-// Of a sum that started at RESIZE_HALF.
+// Rounds and clamps a fixed-point sum to a byte. The sum must have started at RESIZE_HALF.
 SHARED_INLINE unsigned byte_of_sum(int32_t sum) {
     return sum < 0                                 ? 0
            : sum >> RESIZE_WEIGHT_BITS > UINT8_MAX ? UINT8_MAX
                                                    : (unsigned)sum >> RESIZE_WEIGHT_BITS;
 }
 
-// One pixel of the target: its first neighbour in the source, and the bytes to the next.
+// The work for one target pixel. `source` is its first neighbour, and `step` is the distance in
+// bytes to the next.
 typedef struct {
     const uint8_t *source;
     size_t step, count, first_weight;
@@ -101,7 +112,7 @@ SHARED_INLINE void resize_fixed(const ResizePass *pass, bool is_down, ResizePixe
     }
 }
 
-// `type` is the source's.
+// `type` is the sample type of the source.
 SHARED_INLINE void resize_float_across(const ResizePass *pass, SampleType type, ResizePixel pixel) {
     const double *weights = (const double *)pass->weights + pixel.first_weight;
     Shape shape = pass->source.shape;
@@ -121,7 +132,7 @@ SHARED_INLINE void resize_float_across(const ResizePass *pass, SampleType type, 
     }
 }
 
-// `type` is the target's.
+// `type` is the sample type of the target.
 SHARED_INLINE void resize_float_down(const ResizePass *pass, SampleType type, ResizePixel pixel) {
     const double *weights = (const double *)pass->weights + pixel.first_weight;
     Shape shape = pass->source.shape;

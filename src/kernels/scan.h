@@ -14,13 +14,14 @@ typedef enum {
     SCAN_MIN,
     SCAN_MAX,
     SCAN_SUM_OF_SQUARES,
-    SCAN_SUM_OF_MAGNITUDES, // into f64, on the CPU only; bounds the rounding error of a sum
+    // This sums into f64, on the CPU only. It bounds the rounding error of a sum.
+    SCAN_SUM_OF_MAGNITUDES,
 } ScanOperation;
 
 typedef struct {
-    // Inclusive. `target` has the size and channels of `source` and does not overlap it. For min
-    // and max it has the same type. For sums it is f64 or, if `source` holds integers, any integer
-    // type at least as wide, in which they wrap.
+    // Computes an inclusive scan. `target` has the size and channels of `source` and does not
+    // overlap it. For min and max it has the same type. For sums it is f64 or, if `source` holds
+    // integers, any integer type at least as wide, in which they wrap.
     void (*scan)(Executor *exec, const Image *source, const Image *target, ScanAxis axis,
                  ScanOperation operation);
 } ScanKernels;

@@ -1,8 +1,9 @@
 // Every scan, whatever its types, runs as one of five associative operators whose identity is all
 // zero bits. Samples become terms of the operator on the way in, and samples again on the way out.
 //
-// Signed sums are unsigned ones in two's complement. Min and max are the greatest of unsigned keys
-// that rank the samples, so NaN can rank last and -0 below +0, in any order of evaluation.
+// Signed sums are computed as unsigned sums in two's complement. Min and max both take the greatest
+// of unsigned keys that rank the samples. That way NaN ranks last and -0 ranks below +0, in any
+// order of evaluation.
 #pragma once
 
 #include "image/sample_bits.h"
@@ -82,7 +83,7 @@ SHARED_INLINE ScanCoding scan_coding(ScanOperation operation, SampleType source,
     return coding;
 }
 
-// For a table of terms, such as the totals of tiles, that is scanned in its turn.
+// Returns the coding for scanning a table that already holds terms, such as the totals of tiles.
 SHARED_INLINE ScanCoding coding_of_terms(Accumulator accumulator) {
     SampleType type = accumulator == ACCUMULATOR_SUM_F64    ? SAMPLE_F64
                       : accumulator_bytes(accumulator) == 8 ? SAMPLE_U64
@@ -90,8 +91,8 @@ SHARED_INLINE ScanCoding coding_of_terms(Accumulator accumulator) {
     return scan_coding(accumulates_keys(accumulator) ? SCAN_MAX : SCAN_SUM, type, type);
 }
 
-// Returns sum + addend, and keeps what rounding lost in `residue` for the next call. Sums that
-// grow with the image go through here, so that their error does not.
+// Returns sum + addend, and keeps what rounding lost in `residue` for the next call. Sums that grow
+// with the image go through here, so that their error does not grow with it.
 SHARED_INLINE double add_compensated(double sum, double addend, double *residue) {
     addend += *residue;
     double result = sum + addend, taken = result - sum;

@@ -5,7 +5,8 @@
 
 static uint32_t curve_u8[2 * (1 << 8) + SRGB8_BUCKETS], curve_u16[2 * (1 << 16) + SRGB16_BUCKETS];
 
-// IEC 61966-2-1, scaled so that the linear segment gives the code itself.
+// Returns the linear light of a code by IEC 61966-2-1, scaled so that the linear segment gives the
+// code itself in fixed point.
 static uint32_t light_of(double code, double white) {
     double level = code / white;
     double steps = level <= 0.04045 ? code : pow((level + 0.055) / 1.055, 2.4) * 12.92 * white;

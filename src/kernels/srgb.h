@@ -1,4 +1,5 @@
-// sRGB codes to linear light and back, by integer tables, so that every device gets the same bits.
+// Converts sRGB codes to linear light and back with integer tables, so that every device gets the
+// same bits.
 #pragma once
 
 #include "image/sample.h"
@@ -12,8 +13,9 @@ enum {
     SRGB16_BUCKETS = 52920,
 };
 
-// A curve is one array: the light of each code; for each code, the least light that rounds to the
-// next; and for each bucket of light, the code of its darkest member.
+// A curve is one array that holds three tables. The first has the light of each code. The second
+// has, for each code, the least light that rounds to the next code. The third has, for each bucket
+// of light values, the code of the darkest one.
 typedef const uint32_t *Curve;
 
 SHARED_INLINE size_t curve_codes(SampleType type) {
@@ -24,7 +26,8 @@ SHARED_INLINE size_t curve_buckets(SampleType type) {
     return type == SAMPLE_U8 ? SRGB8_BUCKETS : SRGB16_BUCKETS;
 }
 
-// No step is under 1024, so a bucket spans at most 2 codes of u8, or 17 of u16.
+// Neighbouring codes differ by at least 1024 in light, so a bucket spans at most 2 codes of u8, or
+// 17 of u16.
 SHARED_INLINE unsigned curve_bucket_bits(SampleType type) {
     return type == SAMPLE_U8 ? LIGHT_FRACTION_BITS : LIGHT_FRACTION_BITS + 4;
 }
@@ -41,5 +44,6 @@ SHARED_INLINE uint32_t code_of_light(Curve curve, SampleType type, uint32_t ligh
     return code;
 }
 
-// For u8 and u16; NULL for the other types, which count as linear. It lasts as long as the process.
+// Returns the curve for u8 or u16, which lasts as long as the process. Returns NULL for the other
+// types, which count as linear.
 Curve srgb_curve(SampleType type);

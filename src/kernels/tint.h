@@ -1,5 +1,5 @@
-// Mixing inks into the pixels that stencils pick. The host cuts the stencils, so no device has to
-// decide where an edge lies.
+// Tinting mixes inks into the pixels that stencils select. The host makes the stencils, so no
+// device has to decide where an edge lies.
 #pragma once
 
 #include "image/sample_bits.h"
@@ -10,14 +10,15 @@ enum {
     STENCIL_WORD_BITS = 32,
 };
 
-// A bit for each pixel of an area within the image. Each row starts a word, at its lowest bit.
+// A stencil has one bit for each pixel of an area within the image. Each row starts at the lowest
+// bit of a new word.
 typedef struct {
     Area area;
     size_t first_word;
     uint32_t ink, opacity;
 } Stencil;
 
-// All of it lies on the executor's device.
+// All of the arrays are in the executor's memory.
 typedef struct {
     const Stencil *stencils;
     size_t stencil_count;
@@ -26,7 +27,7 @@ typedef struct {
 } Tinting;
 
 typedef struct {
-    // In their order.
+    // Applies the stencils in order.
     void (*tint)(Executor *exec, const Image *image, const Tinting *tinting);
 } TintKernels;
 
@@ -58,7 +59,8 @@ SHARED_INLINE void tint_pixel(uint8_t *pixel, Shape shape, const uint8_t *ink, u
         uint64_t over = load_bits(ink, c, bytes), clamped = 0;
         double own = value_of_bits(shape.type, load_bits(pixel, c, bytes));
         double mixed = own * (1 - share) + value_of_bits(shape.type, over) * share;
-        // A NaN stays, since devices differ in the one that arithmetic gives.
+        // If the mix is NaN, the sample is left unchanged, since devices differ in which NaN their
+        // arithmetic gives.
         if (opacity == OPAQUE || mixed == mixed)
             store_bits(pixel, c, bytes,
                        opacity == OPAQUE ? over : rounded_bits(shape.type, mixed, &clamped));
