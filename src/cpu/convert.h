@@ -9,8 +9,9 @@ struct ConvertJob {
     const Image *source, *target;
     const Conversion *conversion;
     uint64_t *clamped;
-    // Does as much of a row as it can, from the start, adds to `*tally` what it clamps, and returns
-    // how many samples it did. Plain C does the rest. May be NULL.
+    // This optional function converts as much of a row as it can, from the start, and returns the
+    // number of samples done. It adds the number that it clamped to `*tally`. Plain C does the
+    // rest.
     size_t (*start)(const ConvertJob *job, const uint8_t *source, uint8_t *target, uint64_t *tally);
 };
 

@@ -3,11 +3,12 @@
 
 enum {
     WORDS = VECTOR_BYTES / 4,
-    STEP_VECTORS = 4, // of words, which narrow to at least one whole vector
+    // This many vectors of words narrow to at least one whole vector.
+    STEP_VECTORS = 4,
     STEP_SAMPLES = STEP_VECTORS * WORDS,
 };
 
-// Eight samples of up to 32 bits, extended as their type asks.
+// Loads eight samples of up to 32 bits, and extends each to 32 bits as its type requires.
 SHARED_INLINE __m256i load_words(SampleType type, const uint8_t *samples) {
     switch (type) {
     case SAMPLE_U8:
@@ -23,7 +24,8 @@ SHARED_INLINE __m256i load_words(SampleType type, const uint8_t *samples) {
     }
 }
 
-// Integers come as their distance from the type's least value, and `signs` puts that right.
+// Integers arrive as their distance from the type's least value. An XOR with `signs` turns them
+// back into samples.
 SHARED_INLINE void store_step(uint8_t *target, const __m256i *words, size_t bytes, __m256i signs,
                               bool streams) {
 #pragma GCC unroll 4
@@ -36,7 +38,7 @@ SHARED_INLINE __m256 in_both_halves(const float *lanes) {
     return _mm256_loadu2_m128(lanes, lanes);
 }
 
-// How many of a step's words have one of the `excess` bits.
+// Returns how many of a step's words have one of the `excess` bits.
 SHARED_INLINE uint64_t count_excess(const __m256i *words, __m256i excess) {
     __m256i first = _mm256_packs_epi32(words[0] & excess, words[1] & excess);
     __m256i second = _mm256_packs_epi32(words[2] & excess, words[3] & excess);
@@ -74,7 +76,8 @@ SHARED_INLINE size_t convert_in_f32(SampleType from, size_t to_bytes, const Conv
                 values[i] = _mm256_fmadd_ps(_mm256_fnmadd_ps(estimate, span, dividend),
                                             inverse_span, estimate);
             }
-            // NaN and what is far too low convert to INT32_MIN, but so would what is far too high.
+            // NaN and values far too low convert to INT32_MIN. So would values far too high, unless
+            // they are capped first.
             __m256i whole = _mm256_cvtps_epi32(_mm256_min_ps(_mm256_set1_ps(0x1p30f), values[i]));
             words[i] =
                 to_bytes == 4 ? _mm256_castps_si256(values[i]) : _mm256_sub_epi32(whole, least);
@@ -117,7 +120,8 @@ static size_t start_row_in_f32(const ConvertJob *job, const uint8_t *source, uin
     }
 }
 
-// Whether every value of a narrow type is also one of a 32-bit integer type.
+// Returns whether the conversion casts a narrow type to a 32-bit integer type that holds all of its
+// values.
 static bool only_widens(const Conversion *conversion, SampleType from, SampleType to) {
     return conversion->mapping == MAPPING_CAST && sample_bytes(from) <= 2 &&
            (to == SAMPLE_S32 || (to == SAMPLE_U32 && !sample_is_signed(from)));
@@ -145,8 +149,9 @@ enum {
     STEP_QUADS = STEP_SAMPLES / 4,
 };
 
-// An integer below 2^32 in the low bits of 2^52 adds itself to that number. The halves of a 64-bit
-// integer are made doubles so, exactly, and their sum rounds once.
+// Converts 64-bit integers to doubles. Putting an integer below 2^32 in the low bits of the double
+// 2^52 adds it to that number. Each half is converted exactly in this way, and their sum is rounded
+// once.
 SHARED_INLINE __m256d join_halves(__m256i integers, __m256d high_bias) {
     __m256i exponent = _mm256_castpd_si256(_mm256_set1_pd(0x1p52));
     __m256d high = _mm256_castsi256_pd(_mm256_srli_epi64(integers, 32) | exponent) - 0x1p52;
@@ -204,7 +209,7 @@ SHARED_INLINE uint64_t count_true(__m256d truths) {
     return (uint64_t)__builtin_popcount((unsigned)_mm256_movemask_pd(truths));
 }
 
-// As clamp_to_f32.
+// This is the vector form of clamp_to_f32.
 SHARED_INLINE __m256d clamp_quad_to_f32(__m256d values, uint64_t *clamped) {
     __m256d sign = _mm256_and_pd(values, _mm256_set1_pd(-0.0)), size = _mm256_xor_pd(values, sign);
     __m256d overflows = _mm256_and_pd(_mm256_cmp_pd(size, _mm256_set1_pd(FLT_MAX), _CMP_GT_OQ),
@@ -213,7 +218,8 @@ SHARED_INLINE __m256d clamp_quad_to_f32(__m256d values, uint64_t *clamped) {
     return _mm256_blendv_pd(values, _mm256_or_pd(sign, _mm256_set1_pd(FLT_MAX)), overflows);
 }
 
-// The distance from `least` arrives in the low bits of a sum with 2^52.
+// Rounds and clamps four values. Adding 2^52 - least leaves each value's distance from `least` in
+// its low bits.
 SHARED_INLINE __m256i clamp_quad(__m256d values, __m256d least, __m256d greatest,
                                  uint64_t *clamped) {
     __m256d whole = _mm256_round_pd(values, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
@@ -227,7 +233,8 @@ SHARED_INLINE void round_step(uint8_t *target, SampleType type, const __m256d *v
                               uint64_t *clamped) {
     __m256d least = _mm256_set1_pd((double)integer_least(type));
     __m256d greatest = _mm256_set1_pd((double)integer_greatest(type));
-    // The same sum, with no clamping, mostly shows that none is needed.
+    // First try clamp_quad's addition without clamping. Usually the result shows that no clamping
+    // is needed.
     __m256i quads[STEP_QUADS], words[STEP_VECTORS], seen = _mm256_setzero_si256();
 #pragma GCC unroll 8
     for (size_t i = 0; i < STEP_QUADS; i++) {
@@ -268,7 +275,7 @@ SHARED_INLINE void store_real_step(uint8_t *target, SampleType type, const __m25
 
 #define LANES_OF(by, field) _mm256_setr_pd(by[0].field, by[1].field, by[2].field, by[3].field)
 
-// As map_f64, and clamp_to_f32 where that applies.
+// This is the vector form of map_f64, and of clamp_to_f32 where that applies.
 SHARED_INLINE void map_step(__m256d *values, const Conversion *conversion, SampleType to,
                             uint64_t *clamped) {
     const Coefficients *by = conversion->lanes;

@@ -1,4 +1,4 @@
-// Paints marks in order, a band of rows to a thread.
+// Paints marks in order. Each thread paints a band of rows.
 #pragma once
 
 #include <string.h>

@@ -5,7 +5,7 @@ enum {
     RUN_BYTES = 96, // three vectors, and a whole number of pixels of every size
 };
 
-// The last run of a row overlaps the one before it, so there is no tail.
+// The last run of a row overlaps the one before it, so no pixels are left over.
 SHARED_INLINE void fill_by_runs(const Image *image, Area area, const uint8_t *ink, size_t bytes) {
     size_t length = (size_t)(area.right - area.left) * bytes;
     if (length < RUN_BYTES || area_is_empty(area)) {
@@ -25,7 +25,7 @@ SHARED_INLINE void fill_by_runs(const Image *image, Area area, const uint8_t *in
 
 static void paint(void *context, size_t first_row, size_t end_row) {
     const Canvas *canvas = context;
-    // Copies, which stores to the image cannot be thought to change.
+    // The compiler knows that stores to the image cannot change these local copies.
     Image image = *canvas->image;
     Drawing drawing = *canvas->drawing;
     switch (pixel_bytes(image.shape)) {

@@ -1,7 +1,8 @@
 #include "cpu/extremes.h"
 #include "cpu/vectors_avx2.h"
 
-// Unsigned, though AVX2 compares 64 bits only with a sign.
+// Returns the unsigned maximum. AVX2 has only a signed comparison for 64 bits, so their sign bits
+// are flipped for it.
 SHARED_INLINE __m256i greater_of(__m256i a, __m256i b, size_t bytes) {
     __m256i sign = _mm256_set1_epi64x(INT64_MIN);
     return bytes == 1   ? _mm256_max_epu8(a, b)
@@ -14,7 +15,8 @@ SHARED_INLINE __m256i equal_to(__m256i a, __m256i b, size_t bytes) {
     return bytes == 4 ? _mm256_cmpeq_epi32(a, b) : _mm256_cmpeq_epi64(a, b);
 }
 
-// The first four samples become the greatest of every fourth.
+// Folds a vector so that sample i, for i below 4, is the greatest of samples i, i + 4, i + 8 and so
+// on.
 SHARED_INLINE __m256i folded(__m256i keys, size_t bytes) {
     if (bytes <= 4)
         keys = greater_of(keys, _mm256_permute2x128_si256(keys, keys, 1), bytes);
@@ -23,8 +25,8 @@ SHARED_INLINE __m256i folded(__m256i keys, size_t bytes) {
     return bytes == 1 ? greater_of(keys, _mm256_srli_si256(keys, 4), bytes) : keys;
 }
 
-// Keeps the extremes of each place in a vector. Alpha always falls in the same places, so it can
-// be left out at the end.
+// Keeps the extremes of each position in a vector. Alpha always falls in the same positions, so it
+// can be left out at the end.
 SHARED_INLINE size_t search_rows_of(size_t bytes, bool is_float, Shape shape,
                                     const uint8_t *const rows[2], Extremes *found) {
     __m256i signs = repeat_bits(sign_bit(shape.type), bytes);

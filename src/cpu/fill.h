@@ -8,11 +8,11 @@ typedef struct FillJob FillJob;
 struct FillJob {
     const Image *image;
     const Mask *mask;    // NULL selects everything
-    const Image *source; // NULL takes the pattern
-    // Two turns of the value, so that one turn can be read from any phase.
+    const Image *source; // if NULL, `pattern` is written
+    // The pattern is stored twice, so that a whole copy can be read from any offset in the first.
     uint8_t pattern[2 * PATTERN_BYTES];
-    // Does as much of a row as it can, from the start, and returns how many bytes: whole flags'
-    // worth. Plain C does the rest. May be NULL.
+    // This optional function fills as much of a row as it can, from the start, and returns the
+    // number of bytes done. It never stops within the bytes of one flag. Plain C does the rest.
     size_t (*start)(const FillJob *job, size_t y);
     const void *start_context;
 };

@@ -18,8 +18,9 @@ static size_t start_whole_row(const FillJob *job, size_t y) {
     return done;
 }
 
-// A vector of flags covers as many vectors of the image as a flag covers bytes. Each of those
-// gets its flags in two steps: whole words into each half, then bytes within the halves.
+// If one flag covers n bytes, a vector of flags covers n vectors of the image. A Spread moves the
+// flags into position for one of those vectors in two steps: it permutes whole words into each
+// half, and then shuffles bytes within the halves.
 typedef struct {
     uint32_t words[VECTOR_BYTES / 4];
     uint8_t bytes[VECTOR_BYTES];

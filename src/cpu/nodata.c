@@ -6,7 +6,7 @@ typedef struct {
     uint64_t replacement;
 } NoDataJob;
 
-// The usual types of maps get code of their own.
+// The sample types that are usual in maps get specialised code.
 static void halve_rows(void *context, size_t first_row, size_t end_row) {
     const NoDataJob *job = context;
     Shape shape = job->step.target.shape;

@@ -1,4 +1,5 @@
-// Means by area of u16 and f32, in f64, with the channels of a pixel side by side in a vector.
+// Computes area-weighted means of u16 and f32 samples in f64, with the channels of a pixel side by
+// side in a vector.
 #include "cpu/pyramid_area_avx2.h"
 
 #include <immintrin.h>
@@ -62,7 +63,7 @@ SHARED_INLINE void average_row_as(SampleType type, const Halving *step, size_t y
 
 size_t average_most_of_row_avx2(const Halving *step, size_t y, size_t first, size_t end) {
     Shape shape = step->source.shape;
-    // Up to here, f64 holds a sum of u16 exactly, and its quotient closely enough to round it.
+    // Below this size, f64 holds a sum of u16 exactly, and its quotient closely enough to round it.
     bool is_exact = shape.width * shape.height < (size_t)1 << 35;
     if (step->curve || step->alpha_weighted || halves_by_blocks(shape, step->filter) || !is_exact ||
         shape.height == 1 || first + MAX_CHANNELS > end)

@@ -1,5 +1,5 @@
 // The 2x2 filters. Shuffles split each row into its even and odd pixels, whatever their size, and
-// the filter then works on four vectors in which the samples of a block lie at the same place.
+// the filter then works on four vectors in which the samples of a block lie at the same position.
 #include "cpu/pyramid.h"
 #include "cpu/pyramid_area_avx2.h"
 #include "cpu/pyramid_blend_avx2.h"
@@ -16,7 +16,7 @@ SHARED_INLINE __m256i box_of_ranks(VectorBlocks in, size_t bytes) {
     __m256i upper = MEAN(in.a, in.b), lower = MEAN(in.c, in.d);
     __m256i ones = bytes == 1 ? _mm256_set1_epi8(1) : _mm256_set1_epi16(1);
     __m256i excess = ((in.a ^ in.b) | (in.c ^ in.d)) & (upper ^ lower) & ones;
-    // No sample borrows, so the width of this subtraction does not matter.
+    // No sample borrows from its neighbour, so the lane width of this subtraction does not matter.
     return _mm256_sub_epi16(MEAN(upper, lower), excess);
 #undef MEAN
 }
@@ -33,7 +33,8 @@ SHARED_INLINE __m256i same_pixels(size_t bytes, __m256i a, __m256i b) {
                         : _mm256_cmpeq_epi32(a, b);
 }
 
-// As commonest_pixel. Its tests come in reverse order, since a later blend overrides an earlier.
+// This is the vector form of commonest_pixel. Its tests come in reverse order, since a later blend
+// overrides an earlier one.
 SHARED_INLINE __m256i commonest_pixels(VectorBlocks in, size_t bytes) {
 #define SAME(one, other) same_pixels(bytes, in.one, in.other)
     __m256i chosen = _mm256_blendv_epi8(in.a, in.c, SAME(c, d));
@@ -42,7 +43,8 @@ SHARED_INLINE __m256i commonest_pixels(VectorBlocks in, size_t bytes) {
 #undef SAME
 }
 
-// `bytes` is the size of a sample, or for FILTER_MODE of a pixel. A box of 4 bytes is of f32.
+// `bytes` is the size of a sample, or for FILTER_MODE of a pixel. With FILTER_BOX, 4 bytes means
+// f32.
 SHARED_INLINE __m256i filter_blocks(Filter filter, size_t bytes, __m256i signs, VectorBlocks in) {
     if (filter == FILTER_NEAREST)
         return in.a;
@@ -62,9 +64,11 @@ SHARED_INLINE __m256i filter_blocks(Filter filter, size_t bytes, __m256i signs, 
 // A lane makes 16 bytes of the target, or 12 where pixels have three channels.
 typedef struct {
     size_t pixel_bytes, lane_bytes;
-    // Moves the even pixels of 16 source bytes to bytes 0 on, and the odd ones to bytes 8 on.
+    // This shuffle moves the even pixels of 16 source bytes to the lower 8 bytes, and the odd
+    // pixels to the upper 8.
     __m256i deinterleave;
-    __m256i compact; // closes the gap that this leaves after 6 bytes
+    // This shuffle closes the gap that `deinterleave` leaves when each half holds only 6 bytes.
+    __m256i compact;
 } Deinterleaver;
 
 static Deinterleaver deinterleaver_for(Shape shape) {
@@ -106,7 +110,7 @@ SHARED_INLINE size_t filter_row_as(Filter filter, size_t bytes, const Halving *s
     Shape shape = step->source.shape;
     Deinterleaver shuffles = deinterleaver_for(shape);
     size_t lane = shuffles.lane_bytes, start = first * shuffles.pixel_bytes;
-    // A step's loads and stores reach past what it makes.
+    // A step loads and stores more bytes than the pixels that it makes.
     size_t reach = round_up(lane + LANE_BYTES, shuffles.pixel_bytes);
     if (start + reach > end * shuffles.pixel_bytes)
         return first;

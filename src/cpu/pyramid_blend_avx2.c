@@ -1,5 +1,6 @@
-// Weighted means of u8, estimated in f32 as ESTIMATE_ERROR describes. A segment of a row is summed
-// down first, sample by sample, and then across, with a target pixel in each half of a vector.
+// Weighted means of u8 are estimated in f32 as ESTIMATE_ERROR describes. A segment of a row is
+// summed down first, sample by sample, and then across, with a target pixel in each half of a
+// vector.
 #include "cpu/pyramid_blend_avx2.h"
 
 #include <immintrin.h>
@@ -9,7 +10,7 @@
 enum {
     SEGMENT_PIXELS = 256,
     SEGMENT_SAMPLES = (2 * SEGMENT_PIXELS + 1) * MAX_CHANNELS + 16,
-    // The loads and stores for a pixel reach no further than this many beyond it.
+    // The loads and stores for a pixel reach no further than this many pixels beyond it.
     REACH_PIXELS = 5,
     // In a block of 2x2, a mean this dark comes from a sum under 2^24, which f32 holds exactly.
     EXACT_LIGHT = 16000,
@@ -18,16 +19,20 @@ enum {
 typedef struct {
     Curve curve;
     bool alpha_weighted;
-    __m256 is_alpha;     // among 8 samples in a row
-    __m256i alpha_index; // for each sample, that of its pixel's alpha within the half
+    // This mask marks the alpha samples among 8 consecutive samples.
+    __m256 is_alpha;
+    // For each sample, this holds the index of its pixel's alpha within the same half of the
+    // vector.
+    __m256i alpha_index;
 } BlendConstants;
 
-// In the place of alpha, `light` has the sum of the opacities.
+// Where a pixel has its alpha, `light` holds the sum of the opacities.
 typedef struct {
     float light[SEGMENT_SAMPLES], linear[SEGMENT_SAMPLES];
 } ColumnSums;
 
-// Broadcasts and blends, since the gather instruction is slower on AMD and on patched Intel.
+// Tables are read with broadcasts and blends, since the gather instruction is slower on AMD and on
+// Intel processors with patched microcode.
 #define ENTRY(table, indices, i) _mm256_set1_epi32((int)(table)[(indices)[i]])
 #define TWO_ENTRIES(table, indices, i)                                                             \
     _mm256_blend_epi32(ENTRY(table, indices, i), ENTRY(table, indices, (i) + 1), 0xaa)
@@ -71,7 +76,7 @@ SHARED_INLINE void sum_down(BlendConstants constants, const uint8_t *corner, siz
         if (constants.curve || constants.alpha_weighted)
             _mm256_storeu_ps(sums->light + i, light);
     }
-    // Spare lanes read on past the last pixel.
+    // Unused lanes read past the last pixel, so they are given zeros to read.
     _mm256_storeu_ps(sums->linear + round_up(samples, 8), _mm256_setzero_ps());
     _mm256_storeu_ps(sums->light + round_up(samples, 8), _mm256_setzero_ps());
 }
@@ -87,7 +92,7 @@ SHARED_INLINE __m256 sum_across(const float *columns, size_t channels, ColumnWei
 #undef TAP
 }
 
-// The codes that a mean would get at either end of its error.
+// The least and greatest codes that a mean could round to, given its error.
 typedef struct {
     __m256i least, most;
 } CodeRange;
@@ -102,7 +107,7 @@ SHARED_INLINE CodeRange round_light(Curve curve, __m256 mean, __m256 error) {
     Curve limits = curve + 256, buckets = limits + 256;
     __m256i least = _mm256_cvttps_epi32(mean * (1 - error));
     __m256i most = _mm256_cvttps_epi32(mean * (1 + error));
-    // Spare lanes hold anything.
+    // Unused lanes may hold any value, so the index is clamped to the table.
     __m256i bucket = _mm256_min_epu32(_mm256_srli_epi32(least, LIGHT_FRACTION_BITS),
                                       _mm256_set1_epi32(SRGB8_BUCKETS - 1));
     uint32_t indices[8];
@@ -115,7 +120,8 @@ SHARED_INLINE CodeRange round_light(Curve curve, __m256 mean, __m256 error) {
                        _mm256_add_epi32(next, _mm256_cmpgt_epi32(limit, most))};
 }
 
-// Means of 2x2 are often exact ties. Their linear and dark estimates are exact, so need no margin.
+// Means of 2x2 blocks are often exact ties. Their estimates are exact if they are linear or dark,
+// so those need no margin of error.
 SHARED_INLINE CodeRange round_pair(BlendConstants constants, const ColumnSums *sums, size_t at,
                                    size_t channels, ColumnWeights areas, __m256 per_area,
                                    bool by_blocks) {
@@ -137,7 +143,7 @@ SHARED_INLINE CodeRange round_pair(BlendConstants constants, const ColumnSums *s
                        _mm256_blendv_epi8(colour.most, plain.most, (__m256i)constants.is_alpha)};
 }
 
-// An even number of pixels, SEGMENT_PIXELS at most.
+// `count` must be even, and at most SEGMENT_PIXELS.
 SHARED_INLINE void blend_segment(const Halving *step, BlendConstants constants, size_t y,
                                  size_t first, size_t count) {
     Shape shape = step->source.shape;

@@ -11,12 +11,14 @@ enum {
     SEGMENT_SAMPLES = SEGMENT_PIXELS * MAX_CHANNELS + 8,
 };
 
-// One level, under a segment of the target's columns.
+// Samples the rows of one level for a segment of the target's columns.
 typedef struct {
     const Image *level;
-    size_t offsets[SEGMENT_PIXELS]; // of the left pixel, in bytes
+    // These are the byte offsets of the left pixel of each pair to mix.
+    size_t offsets[SEGMENT_PIXELS];
     float fractions[SEGMENT_PIXELS];
-    size_t held_rows[2]; // the even row and the odd one
+    // These say which source rows are in `rows`: an even one and an odd one.
+    size_t held_rows[2];
     float rows[2][SEGMENT_SAMPLES];
 } RowSampler;
 
@@ -48,7 +50,7 @@ SHARED_INLINE __m256 between(SampleType type, __m256 a, __m256 b, __m256 fractio
     return a + (b - a) * fraction;
 }
 
-// A shuffle that widens the four samples from byte `start` of each lane to 32 bits.
+// Returns a shuffle that widens the four samples from byte `start` of each lane to 32 bits.
 SHARED_INLINE __m256i widening(SampleType type, size_t start) {
     __m128i first =
         type == SAMPLE_U8 ? _mm_setr_epi32(0, 1, 2, 3) : _mm_setr_epi32(0x100, 0x302, 0x504, 0x706);
@@ -70,7 +72,7 @@ SHARED_INLINE const float *sampled_row(SampleType type, RowSampler *sampler, siz
     for (size_t i = 0; i < count; i += 2) {
         const uint8_t *one = row + sampler->offsets[i], *other = row + sampler->offsets[i + 1];
         __m256i pixels = _mm256_loadu2_m128i((const __m128i *)other, (const __m128i *)one);
-        // A segment is too short for the processor to see the next row coming.
+        // A segment is too short for the hardware prefetcher to predict the next row.
         __builtin_prefetch(one + pitch);
         __m256 left = (__m256)pixels, right;
         if (type == SAMPLE_F32) {

@@ -7,8 +7,8 @@ typedef struct RechannelJob RechannelJob;
 
 struct RechannelJob {
     const Image *source, *target;
-    // Does as much of a row as it can, from the start, and returns how many pixels. Plain C does
-    // the rest. May be NULL.
+    // This optional function does as much of a row as it can, from the start, and returns the
+    // number of pixels done. Plain C does the rest.
     size_t (*start)(const RechannelJob *job, const uint8_t *source, uint8_t *target);
     const void *start_context;
 };

@@ -2,17 +2,19 @@
 #include "cpu/vectors_avx2.h"
 
 enum {
-    GROUP_PIXELS = VECTOR_BYTES, // of any size, these fill whole vectors
+    // This many pixels of any size fill whole vectors.
+    GROUP_PIXELS = VECTOR_BYTES,
     MAX_LANES = 2 * MAX_PIXEL_BYTES,
-    ZERO_BYTE = 0x80, // as a shuffle's index
+    // As a shuffle index, this yields a zero byte.
+    ZERO_BYTE = 0x80,
 };
 
 SHARED_INLINE __m256i load_halves(const uint8_t *low, const uint8_t *high) {
     return _mm256_loadu2_m128i((const __m128i *)high, (const __m128i *)low);
 }
 
-// Each 16 bytes of a group are shuffled out of 32 of the source, or of 16 where
-// it has no alpha to skip.
+// Each 16 target bytes of a group are shuffled out of 32 source bytes, or out of 16 if the source
+// has no alpha to skip.
 typedef struct {
     size_t offsets[MAX_LANES];
     uint8_t near[MAX_LANES * LANE_BYTES], far[MAX_LANES * LANE_BYTES];
@@ -42,7 +44,8 @@ static void plan_shuffles(Shuffles *plan, Shape from, Shape to) {
 SHARED_INLINE void shuffle_groups(const RechannelJob *job, size_t vectors, bool skips,
                                   const uint8_t *source, uint8_t *target, size_t groups,
                                   bool streams) {
-    // Copies, which stores cannot be thought to change, so that a few stay in registers.
+    // The compiler knows that stores cannot change local copies of the plan, so it can keep a short
+    // plan in registers.
     const Shuffles *plan = job->start_context;
     size_t offsets[MAX_LANES], group_bytes = GROUP_PIXELS * pixel_bytes(job->source->shape);
     __m256i near[MAX_PIXEL_BYTES], others[MAX_PIXEL_BYTES];
@@ -65,8 +68,8 @@ SHARED_INLINE void shuffle_groups(const RechannelJob *job, size_t vectors, bool 
         }
 }
 
-// Eight pixels. The product errs by less than 2^-15, so adding 1024, which leaves 13 bits of
-// fraction, makes ties exact and moves nothing else across one.
+// Returns the luma of eight pixels. The product's error is below 2^-15. Adding 1024 leaves 13 bits
+// of fraction, which makes ties exact and moves no other value across a tie.
 SHARED_INLINE __m256i luma_u8(const uint8_t *pixels, size_t channels) {
     const __m256i pixel_starts = _mm256_setr_epi32(0, 1, 2, 3, 0, 1, 2, 3);
     __m256i starts = _mm256_mullo_epi32(pixel_starts, _mm256_set1_epi32((int)channels * 0x10001));
@@ -87,7 +90,7 @@ typedef struct {
     __m256 red, green, blue;
 } Planes;
 
-// The four samples from the start of pixels `index` and `index` + 4, as f32.
+// Loads four samples from each of pixels `index` and `index` + 4, as f32.
 SHARED_INLINE __m256 load_pixel_pair(SampleType type, const uint8_t *pixels, size_t channels,
                                      size_t index) {
     size_t step = channels * sample_bytes(type);
@@ -115,7 +118,7 @@ SHARED_INLINE __m256d half_in_f64(__m256 values, bool is_upper) {
                                     : _mm256_castps256_ps128(values));
 }
 
-// As luma_real.
+// This is the vector form of luma_real.
 SHARED_INLINE __m256d luma_of_half(Planes planes, bool is_upper) {
     return (LUMA_RED * LUMA_REAL_UNIT * half_in_f64(planes.red, is_upper) +
             LUMA_GREEN * LUMA_REAL_UNIT * half_in_f64(planes.green, is_upper) +
@@ -123,7 +126,8 @@ SHARED_INLINE __m256d luma_of_half(Planes planes, bool is_upper) {
            LUMA_REAL_GAIN;
 }
 
-// Eight pixels of f32, or of u16, whose ties a large addend makes exact as in luma_u8.
+// Returns the luma of eight pixels of f32 or u16. For u16, adding a large number makes ties exact,
+// as in luma_u8.
 SHARED_INLINE __m256i luma_wide(SampleType type, const uint8_t *pixels, size_t channels) {
     Planes planes = load_planes(type, pixels, channels);
     __m256d low = luma_of_half(planes, false), high = luma_of_half(planes, true);
@@ -152,7 +156,7 @@ static void rechannel_groups(const RechannelJob *job, const uint8_t *source, uin
                              size_t groups, bool streams) {
     Shape from = job->source->shape;
     size_t vectors = pixel_bytes(job->target->shape);
-    // The usual changes of u8 get code of their own.
+    // The usual conversions of u8 get specialised code.
     if (pixel_bytes(from) == 1 && vectors == 3)
         shuffle_groups(job, 3, false, source, target, groups, streams);
     else if (pixel_bytes(from) == 4 && vectors == 3)

@@ -1,9 +1,10 @@
 #include "kernels/resize.h"
 
-// The commonest types get code of their own.
+// The commonest types get specialised code.
 SHARED_INLINE void resize_rows(const ResizePass *given, bool is_down, size_t first_row,
                                size_t end_row) {
-    const ResizePass pass = *given; // a copy, which no store can change
+    // The compiler knows that no store can change this local copy.
+    const ResizePass pass = *given;
     SampleType type = is_down ? pass.target.shape.type : pass.source.shape.type;
     for (size_t y = first_row; y < end_row; y++)
         for (size_t x = 0; x < pass.target.shape.width; x++)

@@ -1,21 +1,23 @@
-// Pillow's arithmetic, two taps at a time. A weight has too many bits for a 16-bit multiply, so its
-// high and low parts have sums of their own.
+// This does Pillow's arithmetic, two taps at a time. A weight has too many bits for a 16-bit
+// multiply, so its high and low parts have sums of their own.
 #include "kernels/resize.h"
 
 #include "cpu/vectors_avx2.h"
 
 enum {
     LOW_BITS = 16,
-    ROWS = 8, // that the pass along the rows takes at once, one in each word of a vector
+    // The pass across takes this many rows at once, one in each word of a vector.
+    ROWS = 8,
     PIXELS_PER_STORE = 16,
-    MIN_TASK_WORK = 1 << 20, // products that are worth a thread
+    // A task needs this many multiplications to be worth a thread.
+    MIN_TASK_WORK = 1 << 20,
 };
 
 typedef struct {
     int16_t high[2], low[2];
 } WeightPair;
 
-// Of one output's pairs. Small weights at either end have no high part.
+// The ranges within one output's weight pairs. The small weights at either end have no high part.
 typedef struct {
     uint32_t first_high, end_high, end;
 } PairRange;
@@ -23,20 +25,20 @@ typedef struct {
 typedef struct {
     const ResizePass *pass;
     WeightPair *pairs;
-    size_t stride; // of pairs
+    size_t stride; // in pairs
     PairRange *ranges;
     __m256i *columns;
     size_t columns_per_worker, rows_per_task;
 } Job;
 
-// The weights of one output, after `lead` zeros.
+// Splits the weights of one output into high and low parts, and stores them after `lead` zeros.
 static void split_weights(const ResizePass *pass, size_t output, size_t lead, WeightPair *pairs) {
     const int32_t *weights = (const int32_t *)pass->weights + output * pass->stride;
     size_t count = pass->taps[output].count;
     pairs[0] = pairs[(lead + count) / 2] = (WeightPair){0};
-    for (size_t i = 0, place = lead; i < count; i++, place++) {
-        pairs[place / 2].low[place % 2] = (int16_t)weights[i];
-        pairs[place / 2].high[place % 2] =
+    for (size_t i = 0, position = lead; i < count; i++, position++) {
+        pairs[position / 2].low[position % 2] = (int16_t)weights[i];
+        pairs[position / 2].high[position % 2] =
             (int16_t)((weights[i] - (int16_t)weights[i]) >> LOW_BITS);
     }
 }
@@ -47,7 +49,7 @@ SHARED_INLINE __m256i repeat_pair(const int16_t *pair) {
     return _mm256_set1_epi32(both);
 }
 
-// As __m256i, GCC would copy each sum to another register in every round.
+// If the sums were __m256i, GCC would copy each to another register in every iteration.
 typedef uint32_t Words __attribute__((vector_size(VECTOR_BYTES)));
 
 typedef struct {
@@ -81,7 +83,7 @@ SHARED_INLINE __m256i premultiply(__m256i pixels, size_t channels) {
             channels == 2 ? _mm_setr_epi8(1, 1, 3, 3, 5, 5, 7, 7, 9, 9, 11, 11, 13, 13, 15, 15)
                           : _mm_setr_epi8(3, 3, 3, 3, 7, 7, 7, 7, 11, 11, 11, 11, 15, 15, 15, 15)));
     alpha |= channels == 2 ? _mm256_set1_epi16(-256)
-                           : _mm256_set1_epi32(-(1 << 24)); // it keeps its value
+                           : _mm256_set1_epi32(-(1 << 24)); // so that alpha keeps its value
     __m256i zero = _mm256_setzero_si256(),
             products[] = {_mm256_mullo_epi16(_mm256_unpacklo_epi8(pixels, zero),
                                              _mm256_unpacklo_epi8(alpha, zero)),
@@ -93,7 +95,7 @@ SHARED_INLINE __m256i premultiply(__m256i pixels, size_t channels) {
     return _mm256_packus_epi16(products[0], products[1]);
 }
 
-// Whole pairs of pixels, out of a lane's bytes.
+// Returns how many of a lane's bytes hold whole pairs of pixels.
 SHARED_INLINE size_t bytes_per_step(size_t channels) {
     return channels == 3 ? 12 : LANE_BYTES;
 }
@@ -140,7 +142,8 @@ SHARED_INLINE size_t make_columns_up_to(const uint8_t *const given[ROWS], size_t
     return at;
 }
 
-// A function of its own has registers for all rows. Returns where it has come to.
+// This is not inlined, so that there are enough registers for all rows. Returns the offset that it
+// reached.
 static __attribute__((noinline)) size_t make_whole_columns(const uint8_t *const rows[ROWS],
                                                            size_t at, size_t end, size_t channels,
                                                            bool premultiplies, __m256i *columns) {
@@ -197,7 +200,7 @@ SHARED_INLINE void add_columns(Sums *sums, const __m256i *columns, size_t channe
             add_products(&sums[c], column[c], pair, has_high);
 }
 
-// Columns are made just ahead of their use, so that they are still in the first cache.
+// Columns are made just ahead of their use, so that they are still in the L1 cache.
 SHARED_INLINE void eight_rows_across(const Job *job, size_t top, size_t channels,
                                      __m256i *columns) {
     const ResizePass *pass = job->pass;
@@ -259,7 +262,8 @@ static PairRange join_ranges(PairRange a, PairRange b) {
                        .end = (uint32_t)max_size(a.end, b.end)};
 }
 
-// Outputs away from the edges all get one range, so that the ends of their loops are foreseen.
+// All outputs get at least the range of those away from the edges, so that the processor can
+// predict where their loops end.
 static void split_all_weights(const Job *job) {
     size_t width = job->pass->target.shape.width;
     PairRange usual = {.first_high = UINT32_MAX, .end_high = 0, .end = 0};

@@ -1,6 +1,6 @@
 #include "cpu/scan.h"
 
-// The 64-bit terms in a vector register.
+// A vector register holds this many 64-bit terms.
 enum {
     GROUP_SAMPLES = 4,
 };

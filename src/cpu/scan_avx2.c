@@ -22,7 +22,7 @@ SHARED_INLINE __m256i combine(Accumulator accumulator, __m256i a, __m256i b) {
     }
 }
 
-// Samples of `bytes` each, to fill a vector of `lane_bytes` lanes. The new bits are zero.
+// Loads samples of `bytes` each, and zero-extends them to fill a vector with lanes of `lane_bytes`.
 SHARED_INLINE __m256i load_widened(const uint8_t *samples, size_t bytes, size_t lane_bytes) {
     if (bytes == lane_bytes)
         return load_vector(samples);
@@ -36,7 +36,7 @@ SHARED_INLINE __m256i load_widened(const uint8_t *samples, size_t bytes, size_t 
                         : _mm256_cvtepu32_epi64(narrow);
 }
 
-// As key_of_f32 and f32_of_key.
+// These two are the vector forms of key_of_f32 and f32_of_key.
 SHARED_INLINE __m256i keys_of_floats(__m256i bits) {
     __m256i mantissa = _mm256_set1_epi32(0x7fffff), sign = _mm256_set1_epi32(INT32_MIN);
     __m256i keys = _mm256_sub_epi32(bits ^ (_mm256_srai_epi32(bits, 31) | sign), mantissa);
@@ -70,14 +70,14 @@ SHARED_INLINE __m256i load_terms(const ScanCoding *coding, Accumulator accumulat
     if (bytes == 4) {
         values = _mm256_cvtps_pd(_mm_loadu_ps((const float *)samples));
     } else if (bytes < 4) {
-        // From 2^52 on, the low bits of a double count in ones.
+        // From 2^52 to 2^53, the lowest bit of a double is worth exactly 1.
         __m256i base = (__m256i)_mm256_set1_pd(0x1p52) | sign;
         values = _mm256_sub_pd((__m256d)(terms ^ base), (__m256d)base);
     }
     return (__m256i)(squares ? _mm256_mul_pd(values, values) : values);
 }
 
-// Returns how many samples made whole vectors.
+// Handles the samples that fill whole vectors, and returns their number.
 SHARED_INLINE size_t accumulate_as(ScanCoding coding, Accumulator accumulator, size_t bytes,
                                    bool is_simple, const uint8_t *samples, const uint8_t *above,
                                    uint8_t *terms, size_t count) {
@@ -165,7 +165,8 @@ SHARED_INLINE __m256i run_vectors(Accumulator accumulator, size_t pixel_size, __
     return carry;
 }
 
-// Four pixels of three terms, each in a register of its own, fill three registers' worth of memory.
+// Packs four pixels of three terms, each in its own register, into three registers, and stores
+// those.
 SHARED_INLINE void store_triples(size_t term_bytes, uint8_t *results, const __m256i pixels[4],
                                  bool bypass_cache) {
     if (term_bytes == 8) {
@@ -190,7 +191,8 @@ SHARED_INLINE void store_triples(size_t term_bytes, uint8_t *results, const __m2
             _mm_storeu_si128((__m128i *)results + i, packed[i]);
 }
 
-// Three channels divide no vector, so these go a pixel at a time, beside a lane that is not used.
+// Pixels of three channels do not fill a vector evenly, so they are scanned one at a time, with one
+// lane unused.
 SHARED_INLINE __m256i run_triples(Accumulator accumulator, __m256i offsets, const uint8_t *terms,
                                   uint8_t *results, size_t bytes, bool bypass_cache) {
     size_t term_bytes = accumulator_bytes(accumulator), pixel_size = 3 * term_bytes;
@@ -222,7 +224,8 @@ SHARED_INLINE PixelTerms run_as(Accumulator accumulator, size_t channels, const 
                                                 bypass_cache)
                                   : run_vectors(accumulator, channels * bytes, offsets, terms,
                                                 results, count * bytes, bypass_cache);
-    // Otherwise GCC keeps the carry in memory, and a plain store among streaming ones halves them.
+    // Without this, GCC keeps the carry in memory, and one ordinary store among streaming stores
+    // halves their speed.
     __asm__("" : "+x"(carry));
     PixelTerms total;
     _mm256_storeu_si256((void *)&total,
@@ -254,7 +257,7 @@ static void copy_past_cache(uint8_t *target, const uint8_t *source, size_t bytes
     memcpy(target + done, source + done, bytes - done);
 }
 
-// From 32-bit terms. Returns how many samples made whole vectors.
+// Converts 32-bit terms to samples, as far as they fill whole vectors. Returns the number done.
 static size_t store_vectors(ScanCoding coding, const uint8_t *terms, uint8_t *samples,
                             size_t count) {
     size_t bytes = sample_bytes(coding.target), whole = count / 8 * 8;

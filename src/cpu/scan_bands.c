@@ -21,8 +21,10 @@ typedef struct {
     ScanAxis axis;
     ScanCoding coding;
     size_t spans_per_row;
-    size_t band_steps, all_steps; // spans for AXIS_FLAT, else rows
-    Image table;                  // a row for each band: the terms that precede it
+    // These count spans for AXIS_FLAT, and rows for the other axes.
+    size_t band_steps, all_steps;
+    // This has a row for each band, with the total of the terms that precede the band.
+    Image table;
     bool bypasses_cache, results_are_terms;
 } BandedScan;
 
@@ -32,7 +34,7 @@ typedef struct {
 
 static const TermBuffer identities;
 
-// Totals over any number of steps.
+// Running totals for each channel, which stay accurate over any number of steps.
 typedef struct {
     PixelTerms total;
     double residues[MAX_CHANNELS];

@@ -1,11 +1,12 @@
 // The CPU scans a row in spans that fit the first-level cache. This module shares the spans among
-// threads. The three steps that it takes on each come in plain C and in AVX2.
+// threads. The three steps that it takes on each span are written in both plain C and AVX2.
 #pragma once
 
 #include "kernels/scan_terms.h"
 
 enum {
-    SPAN_GRAIN = 24, // samples that make whole pixels and whole vectors
+    // This many samples make whole pixels and whole vectors.
+    SPAN_GRAIN = 24,
     SPAN_SAMPLES = 32 * SPAN_GRAIN,
 };
 
@@ -15,15 +16,17 @@ typedef struct {
 } PixelTerms;
 
 typedef struct {
-    // Combines the term of each sample with that in `above`, which may be `terms` itself.
+    // Combines the term of each sample with the matching term in `above`, which may be `terms`
+    // itself.
     void (*accumulate)(const ScanCoding *coding, const uint8_t *samples, const uint8_t *above,
                        uint8_t *terms, size_t count);
-    // Scans along a span that `before` precedes, and returns the span's own total. It may go on to
-    // the next multiple of SPAN_GRAIN, over terms that must be identities, and read one term more.
-    // `results` may be `terms`; to bypass the cache it must start a line.
+    // Scans a span, starting from the totals in `before`, and returns the span's own total. It may
+    // continue to the next multiple of SPAN_GRAIN, so the terms up to there must be identities, and
+    // it may read one term more. `results` may be the same as `terms`. To bypass the cache,
+    // `results` must be aligned to a cache line.
     PixelTerms (*run)(Accumulator accumulator, size_t channels, const PixelTerms *before,
                       const uint8_t *terms, uint8_t *results, size_t count, bool bypass_cache);
-    // Terms to samples. `bypass_cache` is a hint.
+    // Converts terms to samples. `bypass_cache` is only a hint.
     void (*store_terms)(const ScanCoding *coding, const uint8_t *terms, uint8_t *samples,
                         size_t count, bool bypass_cache);
 } SpanSteps;

@@ -1,4 +1,4 @@
-// Plain C, from which the compiler makes vectors as wide as the including file allows.
+// This is plain C, which the compiler vectorises as widely as the including file allows.
 #pragma once
 
 #include "kernels/tint.h"
@@ -8,8 +8,8 @@ typedef struct {
     const Tinting *tinting;
 } TintJob;
 
-// Mixing all of a word's pixels in vectors, and keeping the runs that it picks, is quicker than
-// mixing only those.
+// Mixing all 32 pixels of a stencil word in vectors and keeping the selected runs is quicker than
+// mixing only the selected pixels.
 static inline void tint_word_of_bytes(uint8_t *restrict pixels, const uint8_t *restrict inks,
                                       size_t channels, uint16_t opacity, uint64_t bits) {
     uint8_t mixed[STENCIL_WORD_BITS * MAX_CHANNELS];
@@ -33,7 +33,8 @@ static inline void tint_word_of_bytes(uint8_t *restrict pixels, const uint8_t *r
 
 static inline void tint_area(const TintJob *job, const Stencil *given, int64_t top,
                              int64_t bottom) {
-    const Image image = *job->image; // copies, which no store to a pixel can change
+    // The compiler knows that no store to a pixel can change these local copies.
+    const Image image = *job->image;
     const Stencil own = *given, *stencil = &own;
     Shape shape = image.shape;
     size_t step = pixel_bytes(shape), pitch = stencil_pitch(stencil->area);

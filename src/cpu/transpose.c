@@ -5,12 +5,12 @@
 #include "exec/executor.h"
 #include "kernels/reorientation.h"
 
-// A transpose reads this many source rows at a time, so that their cache lines are used up.
+// A transpose reads this many source rows at a time, so that their cache lines are used in full.
 enum {
     STRIP_PIXELS = 32,
 };
 
-// Inlined for each pixel size, so that the memcpy is a move or two.
+// This is inlined for each pixel size, so that the memcpy is a move or two.
 SHARED_INLINE void move_rows(Reorientation job, size_t bytes, size_t first_row, size_t end_row) {
     job.pixel_bytes = bytes;
     size_t width = job.move == MOVE_TRANSPOSE ? job.height : job.width;

@@ -12,13 +12,14 @@ enum {
     TILE_ROW_BYTES = 384, // whole cache lines, and whole pixels of every size
     TILE_PITCH = TILE_ROW_BYTES + CACHE_LINE,
     MAX_TILE_ROWS = 128,
-    LINE_PITCH = 1024 + CACHE_LINE, // a column of any tile, and room to overshoot
+    // A line holds a column of any tile, plus room for vectors to run past its end.
+    LINE_PITCH = 1024 + CACHE_LINE,
     PREFETCH_ROWS = 8,
     PREFETCH_BYTES = 2048,
     MIRROR_RUN_BYTES = TILE_ROW_BYTES,
-    // A larger image is taken to be in main memory, and its result to belong there.
+    // An image larger than this is assumed not to fit in the cache, and neither is its result.
     CACHED_BYTES = 12 << 20,
-    // Scattered stores gain from bypassing the cache sooner than whole rows do.
+    // Scattered stores gain from bypassing the cache at a smaller image size than whole rows do.
     CACHED_SCATTER_BYTES = 4 << 20,
 };
 
@@ -30,7 +31,8 @@ typedef struct {
 
 SHARED_INLINE void copy_run(uint8_t *to, const uint8_t *from, size_t bytes, bool streams) {
     size_t done = 0;
-    // Whole cache lines only: mixing both kinds of store in one line is many times slower.
+    // Only whole cache lines are streamed, since mixing streaming and ordinary stores in one line
+    // is many times slower.
     if (streams && (uintptr_t)to % CACHE_LINE == 0)
         for (; done < bytes / CACHE_LINE * CACHE_LINE; done += VECTOR_BYTES)
             store_vector(to + done, load_vector(from + done), true);
@@ -40,7 +42,8 @@ SHARED_INLINE void copy_run(uint8_t *to, const uint8_t *from, size_t bytes, bool
         memcpy(to + done, from + done, bytes - done);
 }
 
-// In registers a pixel takes a slot, the next power of two, so a lane holds this many.
+// Returns how many pixels a lane holds. In registers each pixel takes a slot, whose size is the
+// next power of two.
 SHARED_INLINE size_t lane_pixels(size_t bytes) {
     return bytes > LANE_BYTES ? 1 : (bytes % 3 ? LANE_BYTES : LANE_BYTES / 4 * 3) / bytes;
 }
@@ -74,8 +77,9 @@ SHARED_INLINE void interleave(__m256i pair[2], __m256i a, __m256i b, size_t slot
 #undef INTERLEAVE_IF_CHOSEN
 }
 
-// Two squares of n x n pixels, one above the other and one to a lane. Interleaving the upper half
-// of a square's rows with the lower half, log2(n) times over, transposes it.
+// Transposes two squares of n x n pixels that lie one above the other, using one lane for each.
+// Interleaving the upper half of a square's rows with the lower half, log2(n) times over,
+// transposes it.
 SHARED_INLINE void transpose_squares(RowCursor lines, RowCursor tile, size_t bytes) {
     if (bytes > LANE_BYTES) {
         memcpy(lines.first, row_at(tile, 0), VECTOR_BYTES);
@@ -100,7 +104,7 @@ SHARED_INLINE void transpose_squares(RowCursor lines, RowCursor tile, size_t byt
         _mm256_storeu_si256((__m256i *)row_at(lines, i), pack_slots(rows[rounds][i], bytes));
 }
 
-// A column of a tile is whole cache lines.
+// The height is chosen so that a tile's column fills whole cache lines.
 SHARED_INLINE size_t tile_height(size_t bytes) {
     return bytes == 1 ? MAX_TILE_ROWS : bytes <= LANE_BYTES ? 64 : 32;
 }
@@ -154,7 +158,8 @@ static void transpose_tiles(void *context, size_t first, size_t end) {
     }
 }
 
-// Turns round the whole pixels at the end of a lane, and moves them to its start.
+// Returns a shuffle that reverses the whole pixels at the end of a lane, and moves them to its
+// start.
 static __m128i mirror_order(size_t bytes) {
     uint8_t order[LANE_BYTES];
     for (size_t i = 0; i < LANE_BYTES; i++)
@@ -224,7 +229,8 @@ static void orient(Executor *exec, const Image *source, const Image *target,
     TileLoop work = {.job = reorientation_of(source, target, orientation),
                      .is_cached = size <= CACHED_BYTES};
     if (work.job.move == MOVE_MIRROR && work.job.pixel_bytes > LANE_BYTES) {
-        transpose_plain.orient(exec, source, target, orientation); // already a vector a pixel
+        // Such a pixel is about as large as a vector, so plain C does as well.
+        transpose_plain.orient(exec, source, target, orientation);
         return;
     }
     if (work.job.move != MOVE_TRANSPOSE) {

@@ -8,7 +8,8 @@
 
 enum {
     VECTOR_BYTES = sizeof(__m256i),
-    LANE_BYTES = sizeof(__m128i), // most shuffles stay within such a half
+    // A lane is half a vector. Most shuffles cannot move bytes between lanes.
+    LANE_BYTES = sizeof(__m128i),
 };
 
 // Streaming stores bypass the caches, which spares reading each line before it is overwritten.
