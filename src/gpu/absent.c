@@ -65,11 +65,11 @@ double gpu_stopwatch_stop_ms(Executor *exec) {
     return refuse(exec->report);
 }
 
-void gpu_begin_batch(GpuStream *stream, Executor *const *pieces, size_t count, Report *report) {
-    (void)stream, (void)pieces, (void)count;
+void gpu_begin_batch(GpuStream *stream, Executor *const *executors, size_t count, Report *report) {
+    (void)stream, (void)executors, (void)count;
     refuse(report);
 }
 
-void gpu_end_batch(GpuStream *stream, Executor *const *pieces, size_t count, Report *report) {
-    gpu_begin_batch(stream, pieces, count, report);
+void gpu_end_batch(GpuStream *stream, Executor *const *executors, size_t count, Report *report) {
+    gpu_begin_batch(stream, executors, count, report);
 }

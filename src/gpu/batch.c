@@ -1,5 +1,5 @@
-// Merges the commands of many pieces. Each piece's keep their order, and that is all that matters,
-// since pieces share no memory.
+// Merges the commands of many executors. Each executor's commands keep their order. No other order
+// matters, since executors share no memory.
 #include <string.h>
 
 #include "gpu/runtime.h"
@@ -20,24 +20,24 @@ typedef struct {
 
 typedef struct {
     GpuStream *stream;
-    Executor *const *pieces;
+    Executor *const *executors;
     size_t count;
     ARRAY_OF(Step) steps;
     size_t used_table_bytes;
     Report *report;
 } Merger;
 
-// NULL at the end.
-static const GpuCommand *next_command(const Executor *piece) {
-    const CommandList *list = piece->commands;
-    return list->next < list->queue.count && !failed(piece->report) ? &list->queue.items[list->next]
-                                                                    : NULL;
+// Returns NULL if the executor has no more commands, or has failed.
+static const GpuCommand *next_command(const Executor *exec) {
+    const CommandList *list = exec->commands;
+    return list->next < list->queue.count && !failed(exec->report) ? &list->queue.items[list->next]
+                                                                   : NULL;
 }
 
 static bool reserve_tables(Merger *merger) {
     size_t bytes = 0;
     for (size_t i = 0; i < merger->count; i++) {
-        const CommandList *list = merger->pieces[i]->commands;
+        const CommandList *list = merger->executors[i]->commands;
         bytes += list->arguments.count * sizeof *list->arguments.items +
                  list->queue.count * 2 * TABLE_ALIGNMENT;
     }
@@ -57,12 +57,13 @@ static bool reserve_tables(Merger *merger) {
     return stream->tables != NULL;
 }
 
-// The piece with most left to do goes first, which lets the others fall into step with it.
+// Chooses the next launch of the executor with the most commands left, which lets the others fall
+// into step with it.
 static const GpuCommand *choose_launch(const Merger *merger) {
     const GpuCommand *chosen = NULL;
     for (size_t i = 0, max_left = 0; i < merger->count; i++) {
-        const CommandList *list = merger->pieces[i]->commands;
-        const GpuCommand *command = next_command(merger->pieces[i]);
+        const CommandList *list = merger->executors[i]->commands;
+        const GpuCommand *command = next_command(merger->executors[i]);
         if (command && command->kind == COMMAND_LAUNCH &&
             list->queue.count - list->next > max_left) {
             max_left = list->queue.count - list->next;
@@ -79,27 +80,27 @@ static bool are_alike(const GpuCommand *command, const GpuCommand *model) {
 
 static void merge_launch(Merger *merger, const GpuCommand *model) {
     GpuStream *stream = merger->stream;
-    size_t pieces = 0, size = model->arguments_bytes;
+    size_t alike = 0, size = model->arguments_bytes;
     for (size_t i = 0; i < merger->count; i++)
-        pieces += are_alike(next_command(merger->pieces[i]), model);
+        alike += are_alike(next_command(merger->executors[i]), model);
     size_t ends_at = merger->used_table_bytes;
-    size_t arguments_at = ends_at + round_up(pieces * sizeof(unsigned), TABLE_ALIGNMENT);
-    merger->used_table_bytes = arguments_at + round_up(pieces * size, TABLE_ALIGNMENT);
+    size_t arguments_at = ends_at + round_up(alike * sizeof(unsigned), TABLE_ALIGNMENT);
+    merger->used_table_bytes = arguments_at + round_up(alike * size, TABLE_ALIGNMENT);
     MergedLaunch merged = {.stream = stream->handle,
                            .blocks = 0,
                            .threads = model->threads,
                            .shared_bytes = model->shared_bytes,
-                           .pieces = 0,
+                           .executor_count = 0,
                            .arguments = stream->tables + arguments_at,
                            .ends = (const unsigned *)(stream->tables + ends_at)};
     for (size_t i = 0; i < merger->count; i++) {
-        CommandList *list = merger->pieces[i]->commands;
-        const GpuCommand *command = next_command(merger->pieces[i]);
+        CommandList *list = merger->executors[i]->commands;
+        const GpuCommand *command = next_command(merger->executors[i]);
         if (!are_alike(command, model) || command->blocks > INT32_MAX - merged.blocks)
             continue;
-        memcpy(stream->staged_tables + arguments_at + merged.pieces * size,
+        memcpy(stream->staged_tables + arguments_at + merged.executor_count * size,
                command_arguments(list, command), size);
-        ((unsigned *)(stream->staged_tables + ends_at))[merged.pieces++] = merged.blocks +=
+        ((unsigned *)(stream->staged_tables + ends_at))[merged.executor_count++] = merged.blocks +=
             command->blocks;
         list->next++;
     }
@@ -108,9 +109,9 @@ static void merge_launch(Merger *merger, const GpuCommand *model) {
 
 static void take_transfers(Merger *merger) {
     for (size_t i = 0; i < merger->count; i++) {
-        CommandList *list = merger->pieces[i]->commands;
+        CommandList *list = merger->executors[i]->commands;
         for (const GpuCommand *command;
-             (command = next_command(merger->pieces[i])) && command->kind == COMMAND_TRANSFER;
+             (command = next_command(merger->executors[i])) && command->kind == COMMAND_TRANSFER;
              list->next++)
             (void)ARRAY_APPEND(
                 merger->steps,
@@ -119,7 +120,7 @@ static void take_transfers(Merger *merger) {
     }
 }
 
-// Up to each piece's end, or its next step on the host.
+// Enqueues each executor's commands, up to its next host step or the end of its list.
 static void enqueue(Merger *merger) {
     merger->steps.count = merger->used_table_bytes = 0;
     take_transfers(merger);
@@ -143,24 +144,24 @@ static void enqueue(Merger *merger) {
     }
 }
 
-void gpu_begin_batch(GpuStream *stream, Executor *const *pieces, size_t count, Report *report) {
-    Merger merger = {.stream = stream, .pieces = pieces, .count = count, .report = report};
+void gpu_begin_batch(GpuStream *stream, Executor *const *executors, size_t count, Report *report) {
+    Merger merger = {.stream = stream, .executors = executors, .count = count, .report = report};
     if (reserve_tables(&merger))
         enqueue(&merger);
     free(merger.steps.items);
 }
 
-void gpu_end_batch(GpuStream *stream, Executor *const *pieces, size_t count, Report *report) {
+void gpu_end_batch(GpuStream *stream, Executor *const *executors, size_t count, Report *report) {
     for (;;) {
         gpu_wait(stream, report);
         bool has_work = false;
         for (size_t i = 0; i < count && !failed(report); i++)
-            if (next_command(pieces[i])) {
-                exec_run_next_step(pieces[i]);
+            if (next_command(executors[i])) {
+                exec_run_next_step(executors[i]);
                 has_work = true;
             }
         if (!has_work)
             return;
-        gpu_begin_batch(stream, pieces, count, report);
+        gpu_begin_batch(stream, executors, count, report);
     }
 }

@@ -23,11 +23,11 @@ struct Greater {
 
 template <typename T>
 struct Prefix {
-    T before; // all that precedes the caller
+    T before; // the total of all values before the caller's
     T total;
 };
 
-// Inclusive.
+// Returns the inclusive scan of one value per lane.
 template <typename T, typename Operator>
 __device__ __forceinline__ T warp_scan(T value, Operator combine, unsigned stride = 1) {
     unsigned lane = threadIdx.x % WARP_LANES;
@@ -40,15 +40,16 @@ __device__ __forceinline__ T warp_scan(T value, Operator combine, unsigned strid
     return value;
 }
 
-// After warp_scan: the total of sequence `which`, were the sequences to go on into another warp's
-// worth of lanes and be numbered from there.
+// Returns the total of one sequence from the results of warp_scan. `which` numbers the sequences as
+// if they continued into a following warp, where 0 is the sequence of that warp's first lane.
 template <typename T>
 __device__ __forceinline__ T warp_total(T scanned, unsigned stride = 1, unsigned which = 0) {
     return __shfl_sync(ALL_LANES, scanned, static_cast<int>(WARP_LANES - stride + which));
 }
 
-// Scans one value a warp and sequence, which each lane passes for sequence `which`, its lane modulo
-// `stride`. `shared` holds `stride` values a warp; synchronise before using it again.
+// Scans one value per warp and sequence across the block. Each lane passes the value of sequence
+// `which`, which is its lane number modulo `stride`. `shared` holds `stride` values per warp;
+// synchronise before using it again.
 template <typename T, typename Operator>
 __device__ __forceinline__ Prefix<T> scan_across_warps(T value, Operator combine, T identity,
                                                        T *shared, unsigned stride = 1,
@@ -66,7 +67,8 @@ __device__ __forceinline__ Prefix<T> scan_across_warps(T value, Operator combine
     return prefix;
 }
 
-// Exclusive, over one value a thread. `shared` holds a value a warp; synchronise before reusing it.
+// Returns the exclusive scan of one value per thread. `shared` holds one value per warp;
+// synchronise before using it again.
 template <typename T, typename Operator>
 __device__ __forceinline__ Prefix<T> block_scan(T value, Operator combine, T identity, T *shared) {
     T scanned = warp_scan(value, combine);

@@ -9,7 +9,7 @@
 
 constexpr unsigned COLUMN_THREADS = 256;
 
-// A thread's share: `rows` rows from `y` down, and none if it lies outside.
+// A thread works on `rows` rows from `y` down. `rows` is 0 if the thread lies outside the image.
 struct Column {
     size_t x, y;
     unsigned rows;
@@ -41,7 +41,8 @@ class ColumnGrid {
   private:
     size_t width, height;
     unsigned blocks_across;
-    unsigned width_bits = 8; // a block is narrower and taller where the image is narrow
+    // A block is 2^width_bits threads wide. It is narrower and taller for a narrow image.
+    unsigned width_bits = 8;
 };
 
 template <typename Unit>
@@ -70,7 +71,7 @@ struct ColumnRange {
     }
 };
 
-// Calls `aligned` with the widest strip of whole groups of 16 pixels that starts on a chunk in
+// Calls `aligned` with the widest strip of whole groups of 16 pixels that is aligned to a chunk in
 // every row of every image, and `ragged` with what is left on each side.
 template <typename Aligned, typename Ragged>
 void split_by_alignment(std::initializer_list<const Image *> images, Aligned aligned,

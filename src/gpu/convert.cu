@@ -9,7 +9,7 @@ namespace {
 
 using Tally = unsigned long long;
 
-// The whole block calls this.
+// Every thread of the block must call this.
 __device__ __forceinline__ void add_to_tally(unsigned clamped, Tally *tally) {
     __shared__ unsigned shared[COLUMN_THREADS / WARP_LANES];
     if (!__syncthreads_or(clamped != 0))
@@ -27,8 +27,9 @@ __device__ __forceinline__ void add_to_tally(unsigned clamped, Tally *tally) {
 }
 
 // Conversion instructions run at an eighth of the rate of additions, too slow for 8-bit samples.
-// Instead: a small integer in the low bits of 2^23 adds itself to that number, and a sum with
-// 1.5 * 2^23 holds the rounded addend, in two's complement, in its low bits.
+// Two tricks replace them. Putting a small integer in the low bits of the float 2^23 adds it to
+// that number. Adding 1.5 * 2^23 to a float leaves the rounded float, in two's complement, in the
+// low bits of the sum.
 constexpr float WIDENER = 0x1p23f, ROUNDER = 0x1.8p23f;
 
 struct PlanF32 {
@@ -36,7 +37,7 @@ struct PlanF32 {
     bool stretches;
     uint32_t signs;        // flipping these makes a word of source samples unsigned
     float bias;            // WIDENER, plus what that flip adds
-    float least, greatest; // of the target's type, plus ROUNDER
+    float least, greatest; // the target type's limits, plus ROUNDER
 };
 
 template <unsigned BYTES, typename Words>
@@ -49,7 +50,8 @@ __device__ __forceinline__ float widen(const PlanF32 &plan, const Words &words, 
            plan.bias;
 }
 
-// Counts in floats, because integer and comparing instructions are what limits 8-bit samples.
+// Counts clamped samples in a float, because integer and comparison instructions are what limits
+// the speed for 8-bit samples.
 template <bool MAY_BE_NAN>
 __device__ __forceinline__ uint32_t narrow(const PlanF32 &plan, float value, float *clamped) {
     float whole = value + ROUNDER;
@@ -58,8 +60,8 @@ __device__ __forceinline__ uint32_t narrow(const PlanF32 &plan, float value, flo
     return MAY_BE_NAN && whole != whole ? 0 : __float_as_uint(kept);
 }
 
-// The wider side moves in whole chunks. From 8 bits to 8 bits, instructions are the limit, and more
-// rows spread the cost of starting a thread.
+// The wider of the two types is moved in whole chunks. From 8 bits to 8 bits, instructions limit
+// the speed, so a thread takes more rows to spread the cost of starting it.
 template <unsigned FROM, unsigned TO>
 struct TileF32 {
     static constexpr unsigned SAMPLES = CHUNK_BYTES / (FROM > TO ? FROM : TO);
@@ -150,7 +152,8 @@ template <SampleType TYPE>
 using Quad = Pack<UnsignedOf<(TYPE >= SAMPLE_F32 ? 4 << (TYPE - SAMPLE_F32) : 1 << TYPE / 2)>,
                   CONVERSION_LANES>;
 
-// As rounded_bits. Up to 32 bits, a sum does the work of the slow conversion instructions.
+// Works like rounded_bits. For types of up to 32 bits, an addition replaces the slow conversion
+// instructions.
 __device__ __forceinline__ uint64_t round_wide(SampleType type, double value, unsigned *clamped) {
     if (sample_is_float(type) || sample_is_integer64(type)) {
         uint64_t count = 0, bits = rounded_bits(type, value, &count);
@@ -168,8 +171,9 @@ __device__ __forceinline__ uint64_t round_wide(SampleType type, double value, un
                             : static_cast<uint32_t>(__double2loint(whole));
 }
 
-// The whole warp calls this. A quad of 64-bit samples takes two stores, which would each leave
-// every sector half written. So neighbours, which have the same rows, trade halves first.
+// Every lane of the warp must call this. A quad of 64-bit samples takes two stores, which would
+// each leave every sector half written. So neighbouring lanes, which have the same rows, trade
+// halves first.
 template <typename Bits>
 __device__ __forceinline__ void store_quad(const Image &target, Column column, unsigned row,
                                            Pack<Bits, CONVERSION_LANES> quad) {
@@ -239,7 +243,7 @@ __device__ __forceinline__ void convert_in_f64(unsigned block_index,
     add_to_tally(clamped, tally);
 }
 
-// For ragged edges, and for casts of 64-bit integers.
+// Converts one sample at a time. It handles ragged edges, and casts of 64-bit integers.
 __device__ __forceinline__ void convert_samples(unsigned block_index,
                                                 const ColumnGrid<WIDE_ROWS> &columns,
                                                 const Image &source, const Image &target,

@@ -5,7 +5,7 @@ namespace {
 constexpr unsigned THREADS = 256, CHUNKS_PER_THREAD = 4;
 constexpr size_t BLOCK_BYTES = size_t{THREADS} * CHUNKS_PER_THREAD * CHUNK_BYTES;
 
-// A block takes part of one row. Without a source it writes `fill`.
+// A block takes part of one row. If there is no source, it writes `fill`.
 __device__ __forceinline__ void copy_bytes(unsigned block_index, const RowCopy &copy,
                                            unsigned blocks_per_row, unsigned fill) {
     size_t y = block_index / blocks_per_row, x = block_index % blocks_per_row * BLOCK_BYTES;

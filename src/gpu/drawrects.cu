@@ -1,6 +1,7 @@
-// A block owns a tile. The marks that touch it bid for its pixels in shared memory, where the
-// latest wins, and each pixel that was won is then written once. So overlaps come out the same in
-// whatever order threads run, and an image with few marks takes one launch and no scratch memory.
+// A block owns a tile. Each mark that touches the tile writes its number, called a bid, to its
+// pixels in shared memory, where the highest number wins. Each pixel that has a bid is then written
+// to the image once. So overlaps come out the same in whatever order threads run, and an image with
+// few marks takes one launch and no scratch memory.
 //
 // With many marks, a first kernel notes in bit sets which of them reach into each band of rows and
 // each band of columns. A tile then looks only at the marks in both of its sets.
@@ -14,9 +15,11 @@ namespace {
 
 constexpr unsigned THREADS = 256, WARPS = THREADS / WARP_LANES;
 constexpr unsigned TILE_WIDTH = 64, TILE_HEIGHT = 64, TILE_PIXELS = TILE_WIDTH * TILE_HEIGHT;
-constexpr unsigned BID_PITCH = TILE_WIDTH + 1; // so that an upright side spreads over the banks
+// The extra word spreads the pixels of a vertical line over the shared memory banks.
+constexpr unsigned BID_PITCH = TILE_WIDTH + 1;
 constexpr size_t MAX_MARKS_WITHOUT_INDEX = 1024;
-constexpr size_t MAX_BANDS = 128; // on each axis, which bounds the index at 32 bytes a mark
+// Each axis has at most this many bands, which limits the index to 32 bytes per mark.
+constexpr size_t MAX_BANDS = 128;
 
 struct Axis {
     size_t tiles, tiles_per_band, bands;
@@ -24,8 +27,9 @@ struct Axis {
 
 struct MarkIndex {
     Axis x, y;
-    uint32_t *index; // a set for each band of x, then for each of y; may be null
-    size_t words;    // in a set
+    // This holds a bit set for each band of x, and then one for each band of y. It may be null.
+    uint32_t *index;
+    size_t words; // the length of one bit set
 };
 
 Axis axis_of(size_t pixels, size_t tile_side) {
@@ -56,10 +60,12 @@ __device__ __forceinline__ void index_marks(unsigned block_index, const Drawing 
 // A bid is a mark's number plus one.
 struct Bids {
     uint32_t pixels[TILE_HEIGHT * BID_PITCH];
-    uint32_t whole_tile; // spares marks that fill the tile, and all before them, the work
+    // This is the highest bid of a mark that fills the tile. That mark and all earlier ones need
+    // not bid for single pixels.
+    uint32_t whole_tile;
 };
 
-// An area within a tile, a byte an edge, so that one shuffle passes it on.
+// Packs an area within a tile into one byte per edge, so that one shuffle can pass it on.
 __device__ uint32_t packed(Area area, Area tile) {
     return uint32_t((area.left - tile.left) | (area.top - tile.top) << 8 |
                     (area.right - tile.left) << 16 | (area.bottom - tile.top) << 24);
@@ -109,17 +115,20 @@ __device__ void place_bids(Bids &bids, const Drawing &drawing, Area tile, uint32
     }
 }
 
-// Latest first, so that a mark that fills the tile rules out as many others as it can.
+// Bids for the latest marks first, so that a mark that fills the tile rules out as many others as
+// it can.
 __device__ void place_indexed_bids(Bids &bids, const Drawing &drawing, Area tile,
                                    const uint32_t *in_columns, const uint32_t *in_rows,
                                    size_t words) {
     for (size_t done = 0; done < words; done += THREADS) {
-        size_t word = words - 1 - done - threadIdx.x; // wraps round past the first
+        // Past the first word this wraps round to a huge index, which the next line rejects.
+        size_t word = words - 1 - done - threadIdx.x;
         uint32_t bits = word < words ? in_columns[word] & in_rows[word] : 0;
         while (__any_sync(ALL_LANES, bits != 0)) {
-            unsigned place = 32 - unsigned(__clz(int(bits))); // of the highest bit, from 1
-            place_bids(bids, drawing, tile, place ? uint32_t(word * 32 + place) : 0);
-            bits &= place ? ~(1u << (place - 1)) : 0;
+            // This is the position of the highest set bit, counted from 1, or 0 if no bit is set.
+            unsigned position = 32 - unsigned(__clz(int(bits)));
+            place_bids(bids, drawing, tile, position ? uint32_t(word * 32 + position) : 0);
+            bits &= position ? ~(1u << (position - 1)) : 0;
         }
     }
 }
@@ -144,11 +153,11 @@ __device__ __forceinline__ void draw_tiles(unsigned block_index, const Image &im
         place_indexed_bids(bids, drawing, tile, tiling.index + x_set * tiling.words,
                            tiling.index + y_set * tiling.words, tiling.words);
     } else {
-        // Neighbouring marks go to different warps, so that a few keep all of them busy.
-        unsigned place = threadIdx.x % WARP_LANES * WARPS + threadIdx.x / WARP_LANES;
+        // Neighbouring marks go to different warps, so that even a few marks keep all warps busy.
+        unsigned position = threadIdx.x % WARP_LANES * WARPS + threadIdx.x / WARP_LANES;
         for (uint32_t first = 0; first < drawing.mark_count; first += THREADS)
             place_bids(bids, drawing, tile,
-                       first + place < drawing.mark_count ? first + place + 1 : 0);
+                       first + position < drawing.mark_count ? first + position + 1 : 0);
     }
     __syncthreads();
 

@@ -10,7 +10,8 @@ namespace {
 using OrderedKey = unsigned long long;
 constexpr unsigned ROWS = 8;
 
-// The whole block calls this. Few blocks find a new extreme, so most are spared the atomics.
+// Every thread of the block must call this. Few blocks find a new extreme, so most are spared the
+// atomics.
 __device__ __forceinline__ void publish(Extremes found, Extremes *all) {
     __shared__ OrderedKey shared[2][COLUMN_THREADS / WARP_LANES];
     OrderedKey *fields = reinterpret_cast<OrderedKey *>(all);
@@ -25,8 +26,8 @@ __device__ __forceinline__ void publish(Extremes found, Extremes *all) {
     }
 }
 
-// Samples of 1 or 2 bytes, compared two at a time as the halves of a word. A byte decides such a
-// comparison from the top of its half.
+// Searches samples of 1 or 2 bytes, comparing two at a time as the halves of a word. A one-byte
+// sample is put in the top of its half, where it decides the comparison.
 template <unsigned BYTES>
 __device__ __forceinline__ void search_narrow(unsigned block_index, const ColumnGrid<ROWS> &columns,
                                               const Image &image, Extremes *all) {
@@ -90,7 +91,7 @@ __device__ __forceinline__ void search_wide(unsigned block_index, const ColumnGr
     publish(found, all);
 }
 
-// For ragged edges.
+// Searches one sample at a time. It handles ragged edges.
 __device__ __forceinline__ void search_samples(unsigned block_index,
                                                const ColumnGrid<ROWS> &columns, const Image &image,
                                                Extremes *all) {

@@ -24,7 +24,8 @@ __device__ __forceinline__ void fill_chunks(unsigned block_index,
             *unit_at<Chunk>(image, column, row) = value;
 }
 
-// 0xff in each byte that is not 0. The sum carries any of a byte's low bits into its top one.
+// Returns 0xff in each byte that is not 0. The sum carries any of a byte's low bits into its top
+// one.
 __device__ __forceinline__ uint32_t saturate_bytes(uint32_t flags) {
     return ((((flags & 0x7f7f7f7fu) + 0x7f7f7f7fu) | flags) >> 7 & 0x01010101u) * 0xffu;
 }
@@ -35,8 +36,9 @@ struct SpreadFlags {
     uint32_t low[BLEND_ROWS], high[BLEND_ROWS], selectors[CHUNK_WORDS];
 
     __device__ __forceinline__ SpreadFlags(const Image &flags, Column column, unsigned flag_bytes) {
-        // 96 chunks hold whole words of flags of any size, so the rest is small arithmetic. The
-        // reciprocal divides exactly up to 2^20 / flag_bytes.
+        // For any flag size, 96 chunks of the image use a whole number of words of flags. So only
+        // the position within 96 chunks needs dividing, and that is small. The reciprocal divides
+        // exactly up to 2^20 / flag_bytes.
         unsigned reciprocal = (1u << 20) / flag_bytes + 1;
         auto flag_of = [=](unsigned byte) { return byte * reciprocal >> 20; };
         unsigned start = static_cast<unsigned>(column.x % PATTERN_BYTES) * CHUNK_BYTES;
@@ -96,7 +98,7 @@ blend_chunks(unsigned block_index, const ColumnGrid<BLEND_ROWS> &columns, const 
     }
 }
 
-// For ragged edges. The mask and the source may each be absent, with no data.
+// Fills one sample at a time, for ragged edges. A mask or a source whose data is null is absent.
 __device__ __forceinline__ void fill_samples(unsigned block_index, const ColumnGrid<1> &columns,
                                              const Image &image, const Mask &mask,
                                              const Image &source, const Pattern &pattern) {

@@ -1,7 +1,7 @@
 // How every kernel is launched. A kernel is written as a device function whose first parameter is
-// the index of its block, counted within one piece. kernel_of gives it two entries: one takes a
-// piece's arguments as they are, and one finds them in a table, so that a launch serves a whole
-// batch.
+// the index of its block, counted within one executor's launch. kernel_of gives it two entry
+// points. One takes a single executor's arguments directly. The other finds them in a table, so
+// that one launch serves a whole batch.
 //
 // Include the C headers of a .cu file inside extern "C".
 #pragma once
@@ -15,8 +15,9 @@ extern "C" {
 
 constexpr unsigned WARP_LANES = 32;
 constexpr unsigned ALL_LANES = 0xffffffffu;
-// What a block gets without asking. Turing allows 64 KiB at most. A kernel that asks for more must
-// always ask for the same, since the allowance is shared by all threads that launch it.
+// A block gets this much shared memory without asking for it. Turing allows 64 KiB at most. A
+// kernel that asks for more must always ask for the same amount, since the allowance is shared by
+// all threads that launch it.
 constexpr size_t DEFAULT_SHARED_BYTES = 48 << 10;
 
 // Grids are one-dimensional, since y and z stop at 65535 blocks and tall images need more.
@@ -51,7 +52,7 @@ struct Arguments<First, Rest...> {
 template <typename... Parameters>
 Arguments<std::decay_t<Parameters>...> arguments_of(void (*)(unsigned, Parameters...));
 
-// Turing holds half the threads that later GPUs do.
+// A Turing multiprocessor holds only 1024 threads, which is fewer than later GPUs hold.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
 #define BOUNDS(threads, resident)                                                                  \
     __launch_bounds__(threads, resident *threads > 1024 ? 1024 / threads : resident)
@@ -66,14 +67,15 @@ __global__ void BOUNDS(THREADS, RESIDENT) enter_one(const __grid_constant__ Own 
 
 template <auto BODY, unsigned THREADS, unsigned RESIDENT, typename Own>
 __global__ void BOUNDS(THREADS, RESIDENT)
-    enter_many(const Own *__restrict__ table, const unsigned *__restrict__ ends, unsigned pieces) {
-    unsigned piece = 0, first_block = 0;
-    for (unsigned step = 1u << (31 - __clz(int(pieces))); step; step /= 2) {
-        unsigned end = ends[min(piece + step, pieces) - 1];
+    enter_many(const Own *__restrict__ table, const unsigned *__restrict__ ends,
+               unsigned executor_count) {
+    unsigned executor = 0, first_block = 0;
+    for (unsigned step = 1u << (31 - __clz(int(executor_count))); step; step /= 2) {
+        unsigned end = ends[min(executor + step, executor_count) - 1];
         if (end <= blockIdx.x)
-            piece += step, first_block = end;
+            executor += step, first_block = end;
     }
-    table[piece].template pass_to<BODY>(blockIdx.x - first_block);
+    table[executor].template pass_to<BODY>(blockIdx.x - first_block);
 }
 #undef BOUNDS
 
@@ -112,11 +114,12 @@ struct Entries {
         return enqueue_kernel(enter_many<BODY, THREADS, RESIDENT, Own>,
                               {merged->blocks, merged->threads, merged->shared_bytes},
                               merged->stream, static_cast<const Own *>(merged->arguments),
-                              merged->ends, merged->pieces);
+                              merged->ends, merged->executor_count);
     }
 };
 
-// A block has at most THREADS. RESIDENT of them should fit a multiprocessor; 0 leaves that open.
+// A block has at most THREADS threads. RESIDENT blocks should fit on a multiprocessor at once; 0
+// leaves that to the compiler.
 template <auto BODY, unsigned THREADS = 256, unsigned RESIDENT = 0,
           typename Of = Entries<BODY, THREADS, RESIDENT>>
 constexpr Kernel<typename Of::Own> kernel_of = {Of::launch_one, Of::launch_many};
@@ -145,13 +148,15 @@ void launch(Executor *exec, Kernel<Own> kernel, Grid grid, const Given &...given
     }
 }
 
-// For sizing grids only: scratch sizes must follow from shapes, since counting needs no GPU.
+// Use this only to size grids. Scratch sizes must follow from shapes alone, since counting runs
+// without a GPU.
 inline unsigned multiprocessors(const Executor *exec) {
     return exec->stream ? exec->stream->multiprocessors : 1;
 }
 
 #ifdef __CUDACC__
-// The Grid's shared_bytes, aligned to 16.
+// Returns the block's dynamic shared memory, which has the Grid's shared_bytes and is aligned to
+// 16.
 template <typename T>
 __device__ __forceinline__ T *dynamic_shared() {
     extern __shared__ uint4 dynamic_shared_memory[];
@@ -164,7 +169,8 @@ struct Constant {
     static constexpr size_t value = N;
 };
 
-// Calls `body` with the Constant among `Choices` that equals `value`; false if there is none.
+// Calls `body` with the Constant among `Choices` that equals `value`. Returns false if there is
+// none.
 template <size_t... Choices, typename Body>
 bool with_constant(size_t value, Body body) {
     return ((value == Choices && (body(Constant<Choices>{}), true)) || ...);

@@ -4,7 +4,8 @@
 
 #include "gpu/launch.cuh"
 
-// Zero until posted. Each word holds half of the value and a mark, so no fence is needed.
+// A Mailbox is zero until a value is posted. Each word holds half of the value and the POSTED flag,
+// so no fence is needed.
 struct alignas(16) Mailbox {
     uint64_t low, high;
 };
@@ -28,7 +29,7 @@ __device__ __forceinline__ Mailbox peek(const Mailbox *box) {
 #endif
 }
 
-// Waits for a box, given what a first look saw.
+// Waits until a value is posted, and returns it. `seen` is the result of an earlier peek.
 __device__ __forceinline__ uint64_t collect(const Mailbox *box, Mailbox seen) {
     while (!(seen.low & seen.high & POSTED))
         seen = peek(box);

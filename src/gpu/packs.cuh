@@ -1,4 +1,5 @@
-// Several samples as one wide access, and in as few registers as they fill.
+// These types move several samples in one wide access, and keep them in as few registers as
+// possible.
 #pragma once
 
 #include <type_traits>
@@ -29,7 +30,7 @@ __device__ __forceinline__ uint32_t sample_of(const Words &words, unsigned index
     return static_cast<UnsignedOf<BYTES>>(words.at[index * BYTES / 4] >> index * BYTES % 4 * 8);
 }
 
-// Takes the low BYTES of each value.
+// Packs the low BYTES bytes of each value into words.
 template <unsigned BYTES, unsigned N>
 __device__ __forceinline__ Samples<BYTES, N> pack_samples(const uint32_t (&values)[N]) {
     Samples<BYTES, N> packed;
@@ -47,8 +48,8 @@ __device__ __forceinline__ Samples<BYTES, N> pack_samples(const uint32_t (&value
     return packed;
 }
 
-// For a row's ragged end, or a row that is not aligned: the first `bytes` of the words, one by one.
-// Loading leaves the others as they are.
+// These two move the first `bytes` bytes of the words one by one, for a row's ragged end or an
+// unaligned row. Loading leaves the other bytes as they are.
 template <unsigned N>
 __device__ __forceinline__ void load_bytes(Pack<uint32_t, N> &words, const uint8_t *from,
                                            unsigned bytes) {
@@ -68,7 +69,8 @@ __device__ __forceinline__ void store_bytes(uint8_t *to, const Pack<uint32_t, N>
             to[i] = uint8_t(sample_of<1>(words, i));
 }
 
-// The same for fewer bytes than there are, to an address that is aligned for words.
+// Works like store_bytes, but stores whole words where it can. `to` must be aligned to a word, and
+// `bytes` must be less than the size of `words`.
 template <unsigned N>
 __device__ __forceinline__ void store_start(uint8_t *to, const Pack<uint32_t, N> &words,
                                             unsigned bytes) {

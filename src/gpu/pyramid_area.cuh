@@ -1,5 +1,6 @@
-// The area filter where a side is odd, for common formats with no weighting by alpha or light.
-// A thread makes a few neighbouring pixels in each of a few rows, and loads each source row once.
+// This is the area filter for levels with an odd side, for common formats with no weighting by
+// alpha or light. A thread makes a few neighbouring pixels in each of a few rows, and loads each
+// source row once.
 #pragma once
 
 #include "gpu/columns.cuh"
@@ -12,7 +13,8 @@ namespace {
 
 constexpr unsigned AREA_ROWS = 4;
 
-// Divides a sum by the total weight: a product gives the quotient or one less, and the rest tells.
+// Divides a sum by the total weight. Multiplying by the reciprocal gives the quotient or one less,
+// and the remainder shows which.
 struct Divider {
     uint32_t total, shift, factor;
 
@@ -45,7 +47,7 @@ struct AreaRun {
     static constexpr unsigned PIXELS = TARGET_BYTES / PIXEL_BYTES, SAMPLES = PIXELS * CHANNELS;
     using Target = Samples<BYTES, SAMPLES>;
 
-    // Two source pixels for each target pixel, and one more.
+    // Holds two source pixels for each target pixel, plus one more.
     struct Source {
         Samples<BYTES, 2 * SAMPLES> pairs;
         Pack<uint32_t, (PIXEL_BYTES + 3) / 4> last;
@@ -115,7 +117,8 @@ average_areas(unsigned block_index, const ColumnGrid<AREA_ROWS> &columns, const 
         return row;
     };
     if (is_aligned) {
-        // Bytes past a row's end get no weight, and only those past the last row may not be read.
+        // Bytes past a row's end get no weight, so reading them is harmless, except after the last
+        // row.
 #pragma unroll
         for (unsigned i = 0; i < COUNT_OF(rows); i++)
             if (is_whole || 2 * top + i + 1 < height) {
@@ -172,8 +175,8 @@ bool average_if_format_is(Executor *exec, const Halving &step, size_t total) {
     return true;
 }
 
-// False if the step is not one for this kernel. A row's sum has to fit 32 bits, and twice the total
-// too.
+// Returns false if this kernel cannot do the step. Both a row's sum and twice the total weight must
+// fit in 32 bits.
 bool average_by_area(Executor *exec, const Halving &step) {
     Shape shape = step.source.shape;
     size_t total = weights_at(shape.width, 0, FILTER_AREA).total *

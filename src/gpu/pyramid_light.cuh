@@ -1,5 +1,5 @@
 // Means of RGBA words in linear light. The cost lies in looking the light up, so shared memory
-// holds a copy of that table for each lane, and no two lanes meet in a bank.
+// holds a copy of that table for each lane, which avoids bank conflicts.
 #pragma once
 
 #include "gpu/launch.cuh"
@@ -10,27 +10,27 @@ extern "C" {
 
 namespace {
 
-// One block to a multiprocessor, so that the tables are filled as seldom as can be.
+// Each multiprocessor runs one large block, so that the tables are filled as seldom as possible.
 constexpr unsigned BLEND_THREADS = 1024;
 
-// With no curve, light is the code in the same fixed point.
+// Without a curve, the light is the code itself, in the same fixed-point format.
 __device__ __forceinline__ uint32_t light_of_code(Curve curve, uint32_t code) {
     return curve ? __ldg(curve + code) : code << LIGHT_FRACTION_BITS;
 }
 
-// The least light that rounds to the next code; for 255, more than any light.
+// Returns the least light that rounds to the next code. For 255 it returns more than any light.
 __device__ __forceinline__ uint32_t limit_of_code(Curve curve, uint32_t code) {
     return min(curve ? __ldg(curve + 256 + code) : (2 * code + 1) << (LIGHT_FRACTION_BITS - 1),
                1u << 23);
 }
 
-// Adding 2^23 to an f32 leaves its whole part in the low bits, above these.
+// Adding 2^23 to an f32 leaves its integer part in the low bits, as an offset from WHOLE_BIAS_BITS.
 constexpr float WHOLE_BIAS = 1 << 23;
 constexpr uint32_t WHOLE_BIAS_BITS = 0x4b000000;
 
 struct LightTables {
     alignas(16) uint32_t light[256][WARP_LANES];
-    // For each bucket, what to add to a light in it to get its code in the top byte.
+    // Adding its bucket's step to a light value gives that light's code in the top byte.
     uint32_t steps[SRGB8_BUCKETS];
 
     // For estimates, `light` holds f32, and `steps` allows for WHOLE_BIAS.
@@ -55,7 +55,7 @@ struct LightTables {
         __syncthreads();
     }
 
-    // One instruction picks the byte, scales it to a row of the table and adds the lane's place.
+    // One instruction picks the byte, scales it to a row of the table and adds the lane's offset.
     __device__ __forceinline__ uint32_t light_of(uint32_t pixel, unsigned channel) const {
         uint32_t row_bytes = sizeof light[0], lane_offset = threadIdx.x % WARP_LANES * 4;
         uint32_t offset = __dp4a(pixel, row_bytes << 8 * channel, lane_offset);
@@ -67,13 +67,13 @@ struct LightTables {
     }
 };
 
-// From colours in their top bytes and an alpha in its low byte.
+// Packs a pixel from the top byte of each colour and the low byte of `alpha`.
 __device__ __forceinline__ uint32_t pack_pixel(const uint32_t (&colours)[3], uint32_t alpha) {
     return __byte_perm(__byte_perm(colours[0], colours[1], 0x73),
                        __byte_perm(colours[2], alpha, 0x43), 0x5410);
 }
 
-// A block of 2x2 in integers: four times an alpha times a light stays under 2^32.
+// Averages a 2x2 block in integers. Four products of an alpha and a light sum to less than 2^32.
 __device__ __forceinline__ uint32_t blend_block(const LightTables &tables, uint3 upper, uint3 lower,
                                                 bool alpha_weighted) {
     uint32_t pixels[4] = {upper.x, upper.y, lower.x, lower.y}, weights[4], alphas = 0;
@@ -85,7 +85,7 @@ __device__ __forceinline__ uint32_t blend_block(const LightTables &tables, uint3
     for (unsigned i = 0; i < 4; i++)
         weights[i] = is_plain ? 1 : pixels[i] >> 24;
     uint32_t total = is_plain ? 4 : alphas, colours[3];
-    // A little under 2^32 / total, so that a quotient by it is right or 1 short.
+    // This is a little under 2^32 / total, so multiplying by it gives the quotient or 1 less.
     uint32_t reciprocal = UINT32_MAX / total;
 #pragma unroll
     for (unsigned channel = 0; channel < 3; channel++) {
@@ -134,7 +134,8 @@ struct BlendEstimate {
                 sum(a.alpha, b.alpha, c.alpha)};
     }
 
-    // Gives the least codes that the means can have; false if one of them may be 1 more.
+    // Sets `pixel` to the least codes that the means can have. Returns false if one of them may be
+    // 1 higher.
     __device__ __forceinline__ bool round(const LightTables &tables, float per_area,
                                           bool alpha_weighted, uint32_t &pixel) const {
         constexpr float LESS = 1 - ESTIMATE_ERROR, MORE = 1 + ESTIMATE_ERROR;

@@ -9,10 +9,10 @@
 
 namespace {
 
-// This many pixels are loaded while as many are worked on. More would spill registers.
+// A thread loads this many pixels ahead of those that it works on. More would spill registers.
 constexpr unsigned PIXELS_AHEAD = 2;
 
-// RGBA in rows that start on 8 bytes.
+// Accesses RGBA pixels in rows that are aligned to 8 bytes.
 struct WordPixels {
     static __device__ __forceinline__ unsigned channels(Shape) {
         return 4;
@@ -31,7 +31,8 @@ struct WordPixels {
     }
 };
 
-// Any other layout. Grey stands in red; a missing alpha is 0, and the mean plain.
+// Accesses pixels of any other layout. Grey goes in the red byte. A missing alpha reads as 0, and
+// the mean is then unweighted.
 struct BytePixels {
     static __device__ __forceinline__ unsigned channels(Shape shape) {
         return static_cast<unsigned>(shape.channels);
@@ -73,7 +74,7 @@ __device__ __forceinline__ uint32_t round_exactly(const LightTables &tables, con
     AxisWeights across = weights_at(shape.width, x, FILTER_AREA),
                 down = weights_at(shape.height, y, FILTER_AREA);
     uint64_t light[3] = {}, total = 0, alpha = 0, area = across.total * down.total;
-    // Where all is clear, a second round takes the plain mean.
+    // If all pixels are transparent, a second round takes the mean without alpha weights.
     for (bool by_alpha = step.alpha_weighted; total == 0; by_alpha = false) {
 #pragma unroll 1
         for (unsigned row = 0; row < down.count; row++) {
@@ -130,7 +131,7 @@ struct RowTaps {
 };
 
 // Makes the pixels of column `x` from `top` up to `bottom`, 32 at most. Returns a bit for each
-// that is still to be rounded exactly, the lowest for the last.
+// pixel that still needs exact rounding. The lowest bit is for the last pixel.
 template <typename Pixels, bool BY_BLOCKS, bool ALPHA_WEIGHTED>
 __device__ __forceinline__ uint32_t blend_column(const LightTables &tables, const Halving &step,
                                                  float per_area, unsigned x, unsigned top,
@@ -188,7 +189,8 @@ __device__ __forceinline__ uint32_t blend_column(const LightTables &tables, cons
     }
 }
 
-// The target is cut into bands of `rows`, and each band has `columns` threads, the last few idle.
+// The target is cut into bands of `rows` rows. Each band has `columns` threads, of which the last
+// few may be idle.
 template <typename Pixels, bool BY_BLOCKS, bool ALPHA_WEIGHTED>
 __device__ __forceinline__ void blend_columns(unsigned block_index, const Halving &step,
                                               unsigned columns, unsigned rows, float per_area) {
@@ -222,13 +224,14 @@ auto blend_kernel(const Halving &step) {
                                : kernel_of<blend_columns<Pixels, false, false>, BLEND_THREADS, 1>;
 }
 
-// For a source that suits_byte_blending.
+// The source must pass suits_byte_blending.
 void blend_bytes(Executor *exec, const Halving &step) {
     Shape target = step.target.shape;
     bool by_words = target.channels == 4 && image_is_aligned(&step.source, 8) &&
                     image_is_aligned(&step.target, 4);
     size_t columns = target.width < WARP_LANES ? target.width : round_up(target.width, WARP_LANES);
-    // Whole waves of threads, and bands enough that at most one in 16 of a wave is left over.
+    // A wave is as many threads as the GPU runs at once. The bands are sized to fill whole waves,
+    // and there are enough of them that at most one in 16 is left over.
     size_t wave = size_t{multiprocessors(exec)} * BLEND_THREADS;
     size_t rows = divide_up(target.height, round_up(16 * columns, wave) / columns);
     Grid grid = {divide_up(columns * divide_up(target.height, rows), BLEND_THREADS), BLEND_THREADS,

@@ -1,4 +1,4 @@
-// Four levels of a pyramid from one read of the source.
+// Makes four levels of a pyramid from one read of the source.
 //
 // A block copies a tile of 16 rows into shared memory, halves it there four times, and copies each
 // level out. Global memory sees only whole, coalesced 16-byte accesses, whatever the pixel size.
@@ -20,7 +20,7 @@ constexpr unsigned TILE_LEVELS = 4;
 constexpr unsigned TILE_ROWS = 1 << TILE_LEVELS;
 constexpr unsigned TILE_THREADS = 256;
 
-// Whole pixels and whole vectors at every level.
+// This size gives whole pixels and whole vectors at every level.
 constexpr unsigned tile_row_bytes(size_t channels) {
     return channels == 3 ? 1536 : 1024;
 }
@@ -63,9 +63,9 @@ enum class CopyDirection {
 
 // Copies the part of a tile that lies in the image: by vectors, then what is left by bytes.
 template <CopyDirection DIRECTION, unsigned ROW_BYTES, unsigned ROWS>
-__device__ __forceinline__ void copy_tile(uint8_t *tile, const TileLevel &level, uint2 place) {
+__device__ __forceinline__ void copy_tile(uint8_t *tile, const TileLevel &level, uint2 position) {
     constexpr unsigned VECTORS = ROW_BYTES / CHUNK_BYTES;
-    size_t left = size_t{place.x} * ROW_BYTES, top = size_t{place.y} * ROWS;
+    size_t left = size_t{position.x} * ROW_BYTES, top = size_t{position.y} * ROWS;
     if (left >= level.row_bytes || top >= level.rows)
         return;
     uint8_t *corner = level.data + top * level.pitch + left;
@@ -114,7 +114,8 @@ struct PackedBox {
         }
     }
 
-    // Adds 64 times bytes `left` and `right`, so that a sum of four has its mean in byte 1.
+    // Adds 64 times the bytes at `left` and `right` to `sum`, so that a sum of four bytes has their
+    // mean in byte 1.
     static __device__ __forceinline__ uint32_t add_bytes(const Run &run, unsigned left,
                                                          unsigned right, uint32_t sum) {
         uint32_t pick_left = 64u << left % 4 * 8, pick_right = 64u << right % 4 * 8;
@@ -178,7 +179,7 @@ struct PackedBox {
     }
 };
 
-// Any filter, a pixel at a time. `format` is constant where it can be.
+// Applies any filter, a pixel at a time. Callers pass a constant `format` where they can.
 __device__ __forceinline__ void halve_pixels(Shape format, Filter filter, const uint8_t *from,
                                              uint8_t *to, unsigned bytes, unsigned rows) {
     auto step = static_cast<unsigned>(pixel_bytes(format));
@@ -191,7 +192,7 @@ __device__ __forceinline__ void halve_pixels(Shape format, Filter filter, const 
     }
 }
 
-// Label masks of grey u8, four pixels to a word.
+// Halves label masks of grey u8, four pixels to a word.
 template <Filter FILTER>
 struct PackedLabels {
     static constexpr unsigned ROW_BYTES = tile_row_bytes(1);
@@ -267,25 +268,25 @@ struct AnyFormat {
 
 // Each level lies in shared memory right after the one above it.
 template <typename Halver, unsigned LEVEL>
-__device__ __forceinline__ void descend(const TileJob &job, uint8_t *above, uint2 place) {
+__device__ __forceinline__ void descend(const TileJob &job, uint8_t *above, uint2 position) {
     constexpr unsigned ROW_BYTES = Halver::ROW_BYTES >> LEVEL, ROWS = TILE_ROWS >> LEVEL;
     uint8_t *tile = above + 4 * ROW_BYTES * ROWS;
     Halver::halve(job, above, tile, ROW_BYTES, ROWS);
     __syncthreads();
-    copy_tile<CopyDirection::OUT, ROW_BYTES, ROWS>(tile, job.levels[LEVEL], place);
+    copy_tile<CopyDirection::OUT, ROW_BYTES, ROWS>(tile, job.levels[LEVEL], position);
     if constexpr (LEVEL < TILE_LEVELS)
         if (LEVEL < job.depth)
-            descend<Halver, LEVEL + 1>(job, tile, place);
+            descend<Halver, LEVEL + 1>(job, tile, position);
 }
 
 template <typename Halver>
 __device__ __forceinline__ void reduce_tiles(unsigned block_index, const TileJob &job) {
     uint8_t *tile = dynamic_shared<uint8_t>();
-    uint2 place = {block_index % job.tiles_across, block_index / job.tiles_across};
-    copy_tile<CopyDirection::IN, Halver::ROW_BYTES, TILE_ROWS>(tile, job.levels[0], place);
+    uint2 position = {block_index % job.tiles_across, block_index / job.tiles_across};
+    copy_tile<CopyDirection::IN, Halver::ROW_BYTES, TILE_ROWS>(tile, job.levels[0], position);
     finish_loads();
     __syncthreads();
-    descend<Halver, 1>(job, tile, place);
+    descend<Halver, 1>(job, tile, position);
 }
 
 using TileKernel = Kernel<Arguments<TileJob>>;

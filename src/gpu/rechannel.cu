@@ -10,11 +10,13 @@ constexpr unsigned SHUFFLE_ROWS = 4, LUMA_ROWS = 4;
 
 // A word of the result is a byte permutation of two words of the source, plus opaque alpha.
 struct WordPlan {
-    uint16_t low, high; // counted from the start of the group
+    // These are indices of source words, counted from the start of the group.
+    uint16_t low, high;
     uint32_t selector, kept, opaque;
 };
 
-// For a group of 16 pixels, which fill whole chunks on both sides.
+// The shuffle plan for a group of 16 pixels, which fill whole chunks in both the source and the
+// target.
 struct ByteSelectors {
     unsigned source_words, target_chunks;
     bool has_high_words;
@@ -113,7 +115,7 @@ void launch_luma(Executor *exec, const Image &source, const Image &target) {
     });
 }
 
-// For ragged edges, and for the luma of uncommon formats.
+// Converts one pixel at a time. It handles ragged edges, and the luma of uncommon formats.
 __device__ __forceinline__ void rechannel_pixels(unsigned block_index, const ColumnGrid<1> &columns,
                                                  const Image &source, const Image &target) {
     Column column = columns.mine(block_index);

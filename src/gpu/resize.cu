@@ -24,10 +24,12 @@ __device__ __forceinline__ unsigned byte_at(const unsigned *words, unsigned inde
 }
 
 using WeightGroup = Pack<int32_t, RESIZE_TAP_GROUP>;
-constexpr unsigned ROWS_ACROSS = 4; // share their weights
+// A thread takes this many rows, which share their weights.
+constexpr unsigned ROWS_ACROSS = 4;
 
-// The source's pitch is a multiple of four, so all rows lie alike in their words. A group of taps
-// may reach past the row's last word, where its weights are zero, and takes that word again.
+// The source's pitch is a multiple of four, so all rows have the same alignment within words. A
+// group of taps may reach past the row's last word. Its weights are zero there, so it reads the
+// last word again instead.
 template <unsigned CHANNELS, bool PREMULTIPLIES>
 __device__ __forceinline__ void
 bytes_across(unsigned block_index, const ColumnGrid<ROWS_ACROSS> &columns, const ResizePass &pass) {

@@ -9,7 +9,8 @@
 #include "gpu/stream.h"
 
 enum {
-    MIN_TRANSFER_BYTES = 512 << 10, // for fewer, a call takes the host longer than the bus
+    // For a smaller copy, the CUDA call takes the host longer than the transfer takes the bus.
+    MIN_TRANSFER_BYTES = 512 << 10,
 };
 
 const bool gpu_is_built_in = true;
@@ -17,12 +18,14 @@ const bool gpu_is_built_in = true;
 bool gpu_check(cudaError_t status, const char *action, Report *report) {
     if (status == cudaSuccess)
         return true;
-    cudaGetLastError(); // or the next launch would be blamed too
+    // Clear the error, or the next launch would report it too.
+    cudaGetLastError();
     return fail_as(report, FAILURE_DEVICE, "the GPU failed to %s: %s", action,
                    cudaGetErrorString(status));
 }
 
-// In whole words, since a kernel may load the aligned word that holds an image's last byte.
+// Rounds the size up to whole words, since a kernel may load the aligned word that holds an image's
+// last byte.
 static void *reserve_device(size_t bytes, Report *report) {
     void *memory = NULL;
     cudaError_t status =
@@ -35,11 +38,13 @@ static void release_device(void *memory, size_t bytes) {
     cudaFree(memory);
 }
 
-// Kernels write to pinned memory at its host address, which WSL allows only for the driver's own.
-// A GPU that does not see the CPU's caches cannot pin other pages at all.
+// This is set if memory that we allocate can be pinned. Kernels write to pinned memory at its host
+// address, which WSL allows only for memory that the driver allocated. A GPU that is not coherent
+// with the CPU's caches cannot pin other memory at all.
 static atomic_bool can_pin_own_pages;
 
-// The driver faults its own pages in under a lock. Ours are huge, and each lane faults its own.
+// Pins our own pages where it can. The driver faults its pages in under a lock, whereas ours are
+// huge pages, and each lane faults in its own.
 static void *reserve_pinned(size_t bytes, Report *report) {
     const char *action = "pin host memory";
     bytes = max_size(bytes, 1);
@@ -217,7 +222,8 @@ static void set_bytes(Executor *exec, void *target, uint8_t value, size_t bytes)
 
 void gpu_wait(GpuStream *stream, Report *report) {
     const char *action = "finish its work";
-    // Streams share queues, so even an idle one's event would wait behind the work of others.
+    // Streams share hardware queues, so an event on an idle stream would still wait behind the work
+    // of other streams.
     if (cudaStreamQuery(stream->handle) == cudaSuccess)
         return;
     if (!gpu_check(cudaEventRecord(stream->drained, stream->handle), action, report) ||

@@ -1,5 +1,6 @@
-// Running minima and maxima of one-byte samples, four to a word. Samples are flipped so that all of
-// it is the maximum, whose identity is 0. A pixel is a word with channel c in byte c.
+// Running minima and maxima of one-byte samples, four to a word. Bits of the samples are flipped so
+// that every scan becomes a maximum, whose identity is 0. A pixel is a word with channel c in byte
+// c.
 #pragma once
 
 #include "gpu/columns.cuh"
@@ -11,8 +12,9 @@ extern "C" {
 
 namespace {
 
-// Recent GPUs take the maximum of half words in one instruction, but not that of bytes. Only the
-// high byte of each half counts here, and the low one cannot change which is greater in that.
+// Recent GPUs take the maximum of 16-bit halves in one instruction, but not the maximum of bytes.
+// So each byte is put in the high byte of a half. The low byte is junk, but it cannot change which
+// high byte wins.
 struct SpreadPixel {
     uint32_t odd, even;
 
@@ -47,7 +49,7 @@ __device__ __forceinline__ Chunk greater_chunk(Chunk a, const Chunk &b) {
     return a;
 }
 
-// An image whose rows start on a chunk.
+// An image whose rows are aligned to a chunk.
 struct ByteRows {
     uint8_t *data;
     size_t pitch;
@@ -64,8 +66,8 @@ struct ByteRows {
         return {{chunk.at[0] ^ flip, chunk.at[1] ^ flip, chunk.at[2] ^ flip, chunk.at[3] ^ flip}};
     }
 
-    // Not yet flipped, so that no load waits for the one before. Outside the image it flips to 0,
-    // but a row's last chunk may end in padding.
+    // Loads a chunk without flipping it, so that no load waits for the one before. A chunk outside
+    // the image becomes 0 when it is flipped, but a row's last chunk may end in padding.
     __device__ __forceinline__ Chunk load(unsigned x, unsigned y) const {
         Chunk chunk = {{flip, flip, flip, flip}};
         const uint8_t *from = data + y * pitch + x * CHUNK_BYTES;
@@ -111,7 +113,8 @@ struct PixelChunk {
     __device__ __forceinline__ uint32_t total() const {
         const uint32_t *at = chunk.at;
         if (CHANNELS == 3) {
-            // The pixels at bytes 0, 3, 6, 9 and 12, and the sample at 15.
+            // Take the maximum of the pixels at bytes 0, 3, 6, 9 and 12, and of the sample at byte
+            // 15.
             SpreadPixel greatest =
                 SpreadPixel(at[0]) | SpreadPixel(__byte_perm(at[0], at[1], 0x543)) |
                 SpreadPixel(__byte_perm(at[1], at[2], 0x432)) | SpreadPixel(at[2] >> 8) |
@@ -146,11 +149,11 @@ struct PixelChunk {
         return pack_samples<1>(values);
     }
 
-    // For a warp with a chunk to a lane. Gives what precedes this one, and adds them all to
-    // `carry`.
+    // Scans a warp in which each lane holds one chunk. Returns the maximum of all that precedes
+    // this lane's chunk, and adds the whole warp's chunks to `carry`.
     __device__ __forceinline__ uint32_t scan_warp(uint32_t &carry) const {
         uint32_t through = total();
-        // A lane with none before it gets its own value back, which changes no maximum.
+        // A lane with no lane `step` before it gets its own value back, which changes no maximum.
 #pragma unroll
         for (unsigned step = 1; step < WARP_LANES; step *= 2) {
             uint32_t earlier = __shfl_up_sync(ALL_LANES, through, step);
@@ -166,8 +169,8 @@ struct PixelChunk {
 
 constexpr unsigned BAND_THREADS = 64, ROWS_OF_X = 2, ROWS_OF_XY = 8;
 
-// A warp walks along a band of rows. With BOTH_AXES, `above` has a row for each band: the maxima of
-// the columns down to its end.
+// A warp walks along a band of rows. With BOTH_AXES, `above` has a row for each band, which holds
+// the maxima of the columns down to that band's end.
 template <unsigned CHANNELS, bool BOTH_AXES>
 __device__ __forceinline__ void scan_band(unsigned block_index, const ByteRows &source,
                                           const ByteRows &target, const ByteRows &above) {
@@ -222,7 +225,8 @@ __device__ __forceinline__ void scan_strip(unsigned block_index, const ByteRows 
     __shared__ Chunk totals[STRIP_LAYERS * STRIP_CHUNKS], befores[STRIP_LAYERS * STRIP_CHUNKS];
     unsigned x = block_index * STRIP_CHUNKS + threadIdx.x % STRIP_CHUNKS,
              first = threadIdx.x / STRIP_CHUNKS * LAYER_ROWS;
-    uint32_t running = 0; // in the first warp, of one word of the strip
+    // Each lane of the first warp keeps the running maximum of one word of the strip.
+    uint32_t running = 0;
     Chunk ahead[LAYER_ROWS], rows[LAYER_ROWS];
 #pragma unroll
     for (unsigned y = 0; y < LAYER_ROWS; y++)
@@ -273,7 +277,8 @@ __device__ __forceinline__ void scan_run(unsigned block_index, const ByteRows &s
                 x -= source.chunks, y++;
         }
     };
-    // A slow load would hold up every later block, so each fetches for one yet to start.
+    // A slow load would hold up every later block, so each block prefetches for a block that has
+    // yet to start.
     unsigned later = ((block_index + BLOCKS_AHEAD) * FLAT_THREADS + threadIdx.x) * FLAT_CHUNKS;
     if (later / source.chunks < source.rows)
         prefetch(source.data + later / source.chunks * source.pitch +
@@ -342,7 +347,8 @@ void scan_bytes_along(Executor *exec, const ByteRows &source, const ByteRows &ta
     }
 }
 
-// False for other scans, and for images too narrow, too large or not aligned.
+// Returns false, without scanning, for other kinds of scan and for images that are too narrow, too
+// large or not aligned.
 bool scan_byte_extremes(Executor *exec, const Image &source, const Image &target, ScanAxis axis,
                         const ScanCoding &coding) {
     Shape shape = source.shape;

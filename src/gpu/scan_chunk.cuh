@@ -7,7 +7,7 @@
 
 #include "gpu/scan_terms.cuh"
 
-// Odd, so that the runs start in different banks.
+// The length of a run is odd, so that the runs start in different banks.
 constexpr unsigned RUN_PIXELS = BATCH + 1;
 constexpr unsigned CHUNK_SLOTS = RUN_PIXELS * WARP_LANES;
 
@@ -45,7 +45,7 @@ struct RowChunk {
         samples = static_cast<unsigned>(min_size(job.row_length - start, most));
     }
 
-    // The calling lane's share, when `lanes` lanes take turns.
+    // Returns the calling lane's samples, when `lanes` lanes take samples in turn.
     __device__ __forceinline__ RowBatch batch(const Image &image, size_t y,
                                               unsigned lanes = WARP_LANES) const {
         unsigned lane = threadIdx.x % WARP_LANES;
@@ -53,7 +53,7 @@ struct RowChunk {
                 lane < lanes ? (samples + lanes - 1 - lane) / lanes : 0};
     }
 
-    // Brings it into the L2 cache, where it lasts only a few microseconds among the writes.
+    // Brings the chunk into the L2 cache, where it lasts only a few microseconds among the writes.
     __device__ __forceinline__ void prefetch_row(const ScanJob &job, size_t y) const {
         unsigned offset = threadIdx.x % WARP_LANES * 64;
         if (offset < samples * job.source_bytes)
@@ -117,7 +117,7 @@ struct ChunkScanner {
         });
     }
 
-    // For terms that `LANES` lanes loaded in turn.
+    // Stores terms in shared memory, when `LANES` lanes loaded them in turn.
     template <unsigned LANES>
     __device__ __forceinline__ void hold(const Term (&terms)[BATCH]) const {
         if (lane >= LANES)
@@ -126,7 +126,8 @@ struct ChunkScanner {
         slots[BATCH * LANES + lane] = 0;
     }
 
-    // Keeps the chunk's running results, from `start` on, for `finish`. Returns its own total.
+    // Scans the chunk, starting from `start`, and keeps the results for `finish`. Returns the
+    // chunk's own total.
     __device__ __forceinline__ Term scan(const Term (&terms)[BATCH], Term start = 0) const {
         hold<WARP_LANES>(terms);
         __syncwarp();
@@ -146,7 +147,8 @@ struct ChunkScanner {
         return total_of_scanned(scanned);
     }
 
-    // Writes the results, given all that precedes them in the accumulator of the whole image.
+    // Writes the results, combined with `before`. That is the total of all that precedes them, in
+    // the accumulator type of the whole image.
     template <typename Whole>
     __device__ __forceinline__ void finish(const ScanCoding &coding, RowBatch batch,
                                            typename Whole::Term before) const {
@@ -161,7 +163,8 @@ struct ChunkScanner {
         store_terms<Whole>(coding, batch, results);
     }
 
-    // For a chunk whose `start` was all that precedes it.
+    // Writes the results as they are. Use it when `start` already covered all that precedes the
+    // chunk.
     __device__ __forceinline__ void finish(const ScanCoding &coding, RowBatch batch) const {
         Term results[BATCH];
         unrolled([&](unsigned i) { results[i] = slots[i * WARP_LANES + lane]; });

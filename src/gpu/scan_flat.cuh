@@ -9,26 +9,26 @@
 #include "gpu/mailbox.cuh"
 #include "gpu/scan_chunk.cuh"
 
-// A tile waits with its results in shared memory, so tiles are as large as lets enough of them be
-// resident, and each warp holds several chunks.
+// A tile waits with its results in shared memory, so its size limits how many tiles are resident.
+// Tiles are as large as that allows, and each warp holds several chunks.
 template <typename Local>
 struct FlatTile {
     static constexpr unsigned WARPS = Local::IS_WIDE ? 6 : 4;
     static constexpr unsigned CHUNKS_PER_WARP = Local::IS_WIDE ? 2 : 3;
 };
 
-// RunningTotal totals advance one window for each trip through the L2 cache, so a shorter window
-// stalls them. A longer one loses more to polling than it gains.
+// Running totals advance one window for each trip through the L2 cache, so a shorter window stalls
+// them. A longer one loses more to polling than it gains.
 constexpr unsigned WINDOW_TILES = 64;
 constexpr unsigned TOTALS_PER_THREAD = 2; // totals that one thread collects
 constexpr unsigned PREFETCH_CHUNKS = 1024;
 
-// A box for each tile and channel.
+// Each array has a mailbox for each tile and channel.
 struct TileMailboxes {
     Mailbox *totals, *running, *residues;
 };
 
-// The calling thread's share of the totals in the window.
+// Returns the calling thread's share of the totals in the window.
 template <typename C, unsigned WARPS>
 __device__ __forceinline__ typename C::Term
 collect_window(unsigned block_index, const TileMailboxes &mail, unsigned channels) {
@@ -49,7 +49,7 @@ collect_window(unsigned block_index, const TileMailboxes &mail, unsigned channel
     return total;
 }
 
-// Returns all that precedes the tile. The whole block must call it.
+// Returns the total of all that precedes the tile. The whole block must call it.
 template <typename C, unsigned WARPS>
 __device__ __forceinline__ typename C::Term
 look_back(unsigned block_index, const TileMailboxes &mail, const ChunkScanner<C> &lanes,
@@ -82,8 +82,8 @@ look_back(unsigned block_index, const TileMailboxes &mail, const ChunkScanner<C>
     return before;
 }
 
-// Calls `body` with `count` chunks and their rows, from chunk `index` of row `y` to the image's
-// end.
+// Calls `body` with each of `count` chunks and its row, starting at chunk `index` of row `y`. It
+// stops early at the image's end.
 template <typename Body>
 __device__ __forceinline__ void for_chunks(const ScanJob &job, size_t chunks, size_t y,
                                            size_t index, unsigned count, Body body) {
@@ -105,7 +105,8 @@ __device__ __forceinline__ void scan_tiles(unsigned block_index, const ScanJob &
                                                                   finisher = scanner;
     size_t top = warp_in_grid(block_index) * HELD / chunks,
            first = warp_in_grid(block_index) * HELD % chunks;
-    // A slow load would hold up every later tile, so each block fetches for one yet to start.
+    // A slow load would hold up every later tile, so each block prefetches for a block that has yet
+    // to start.
     for_chunks(job, chunks, top + rows_ahead, first, HELD,
                [&](RowChunk chunk, size_t y) { chunk.prefetch_row(job, y); });
 

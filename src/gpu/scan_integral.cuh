@@ -1,8 +1,9 @@
 // The scan along both axes, which writes its table once.
 //
 // A tile is one chunk wide and one band of rows tall, and has one warp. A first pass over the
-// source, which is the small side of the traffic, totals each tile's columns and rows. Scanned,
-// those small tables tell every tile what lies above it and to its left, so that no tile waits.
+// source, which has fewer bytes than the result, totals each tile's columns and rows. Once they are
+// scanned, those small tables tell every tile what lies above it and to its left, so that no tile
+// waits.
 #pragma once
 
 #include <initializer_list>
@@ -121,7 +122,7 @@ void scan_along_both(Executor *exec, const ScanJob &job) {
     size_t rows = max_size(tiling.chunks * shape.height / WANTED_TILES, MIN_BAND_ROWS);
     tiling.band_rows = static_cast<unsigned>(min_size(rows, MAX_BAND_ROWS));
     tiling.bands = divide_up(shape.height, tiling.band_rows);
-    // Side by side, these two tables are scanned in one launch.
+    // These two tables lie side by side, so that one launch scans both.
     Image of_bands =
         exec_alloc_image(exec, resized(shape, shape.width + tiling.chunks, tiling.bands));
     tiling.columns = image_window(&of_bands, 0, 0, shape.width, tiling.bands);

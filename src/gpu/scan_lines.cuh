@@ -16,7 +16,7 @@ __device__ __forceinline__ void scan_rows(unsigned block_index, const ScanJob &j
     for (size_t index = 0; index < chunks; index++) {
         RowChunk chunk(job, index);
         typename C::Term terms[BATCH];
-        // Wider samples keep enough bytes in flight without it.
+        // Only one-byte samples need a prefetch, since wider samples keep enough bytes in flight.
         if (job.source_bytes == 1 && index + 1 < chunks)
             RowChunk(job, index + 1).prefetch_row(job, y);
         load_terms<C>(job.coding, chunk.batch(job.source, y), terms);
@@ -37,15 +37,16 @@ constexpr unsigned PREFETCH_STEPS = 2;
 
 // A block walks down a strip of columns. There are too few columns to fill the device with a thread
 // each, so several layers of threads share them: each takes a batch of rows, and they exchange
-// their totals. Even so few warps are resident, so each loads a step ahead.
+// their totals. Even then, few warps are resident, so each loads a step ahead.
 template <typename C>
 __device__ __forceinline__ void scan_columns(unsigned block_index, const ScanJob &job,
                                              unsigned layers) {
     using Term = typename C::Term;
     __shared__ Term shared[2 * STRIP_THREADS]; // double-buffered, which saves a barrier
-    unsigned strip = blockDim.x / layers, place = threadIdx.x % strip, layer = threadIdx.x / strip;
+    unsigned strip = blockDim.x / layers, strip_column = threadIdx.x % strip,
+             layer = threadIdx.x / strip;
     unsigned step = layers * BATCH, first = layer * BATCH, turn = 0;
-    size_t column = size_t{block_index} * strip + place;
+    size_t column = size_t{block_index} * strip + strip_column;
     bool is_inside = column < job.row_length;
     auto batch_rows = [&](int64_t rows_left) {
         int64_t own = is_inside ? rows_left - first : 0;
@@ -55,7 +56,7 @@ __device__ __forceinline__ void scan_columns(unsigned block_index, const ScanJob
     ColumnBatch from = {{image_row(&job.source, first), column, batch_rows(height)},
                         job.source.pitch};
     ColumnBatch to = {{image_row(&job.target, first), column, 0}, job.target.pitch};
-    unsigned soon = PREFETCH_STEPS * step + place % BATCH;
+    unsigned soon = PREFETCH_STEPS * step + strip_column % BATCH;
     size_t soon_offset = soon * from.step + column * job.source_bytes;
 
     RunningTotal<C> above;
@@ -72,7 +73,7 @@ __device__ __forceinline__ void scan_columns(unsigned block_index, const ScanJob
         from.count = batch_rows(rows_left - step);
         load_terms<C>(job.coding, from, terms);
 
-        Term *totals = shared + turn + place, before = 0, total = 0;
+        Term *totals = shared + turn + strip_column, before = 0, total = 0;
         totals[layer * strip] = results[BATCH - 1];
         __syncthreads();
 #pragma unroll 1

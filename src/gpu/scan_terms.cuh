@@ -1,4 +1,4 @@
-// A thread's batch of scan terms, from and to samples of any type.
+// Converts between samples of any type and a thread's batch of scan terms.
 //
 // Kernels are compiled once for each accumulator. The sample type is a branch around a whole batch,
 // which all threads take alike, so no type needs a kernel of its own.
@@ -12,7 +12,7 @@ extern "C" {
 #include "kernels/scan_terms.h"
 }
 
-// Loads in flight for each thread. That many keep memory busy even at a byte each.
+// Each thread has this many loads in flight. That keeps memory busy even if each loads one byte.
 constexpr unsigned BATCH = 16;
 
 template <Accumulator ACCUMULATOR>
@@ -45,7 +45,7 @@ struct AccumulatorTraits {
     }
 };
 
-// A total over any number of steps.
+// A running total that stays accurate over any number of steps.
 template <typename C>
 struct RunningTotal {
     typename C::Term total = 0;
@@ -82,7 +82,7 @@ struct RowBatchOf {
 
 using RowBatch = RowBatchOf<WARP_LANES>;
 
-// Or `step` bytes apart.
+// The samples of a ColumnBatch lie `step` bytes apart instead.
 struct ColumnBatch : RowBatch {
     size_t step;
 
@@ -101,7 +101,8 @@ struct ColumnBatch : RowBatch {
     }
 };
 
-// Written out, since the compiler would merge in 16 bits and then widen, at three times the cost.
+// This is written in PTX, since the compiler would select the value in 16 bits and then widen it,
+// at three times the cost.
 template <typename T>
 __device__ __forceinline__ uint32_t load_or(bool is_present, const T *address, uint32_t absent) {
 #ifdef __CUDA_ARCH__
@@ -230,12 +231,12 @@ __device__ __forceinline__ void store_terms(const ScanCoding &coding, Batch batc
     });
 }
 
-// What every scan kernel is told.
+// The arguments that every scan kernel gets.
 struct ScanJob {
     Image source, target;
     ScanCoding coding;
     size_t row_length;     // in samples
-    unsigned source_bytes; // of a sample
+    unsigned source_bytes; // the size of one source sample
 };
 
 inline ScanJob scan_job(const Image &source, const Image &target, const ScanCoding &coding) {
@@ -243,9 +244,9 @@ inline ScanJob scan_job(const Image &source, const Image &target, const ScanCodi
             static_cast<unsigned>(sample_bytes(coding.source))};
 }
 
-// Calls `body` with the accumulator for sums of up to 32768 terms, which for small samples is
-// narrower than that of the whole image. That halves the arithmetic, the registers and the shared
-// memory.
+// Calls `body` with an accumulator that can sum up to 32768 terms. For small samples it is narrower
+// than the accumulator of the whole image, which halves the arithmetic, the registers and the
+// shared memory.
 template <typename C, typename Body>
 void with_local_accumulator(const ScanJob &job, Body body) {
     if constexpr (std::is_same_v<C, AccumulatorTraits<ACCUMULATOR_SUM_64>>)

@@ -9,24 +9,26 @@ struct GpuStream {
     cudaStream_t handle;
     cudaEvent_t drained, stopwatch_started, stopwatch_stopped;
     unsigned multiprocessors;
-    // The arguments of a batch's launches, and their copy on the device.
+    // These hold the arguments of a batch's launches, in pinned memory and on the device.
     uint8_t *staged_tables, *tables;
     size_t table_bytes;
 };
 
-// One kernel for many pieces. Both arrays lie on the device.
+// One launch of a kernel for many executors. Both arrays are in device memory.
 struct MergedLaunch {
     cudaStream_t stream;
-    unsigned blocks, threads, shared_bytes, pieces;
-    const void *arguments; // of each piece
-    const unsigned *ends;  // the block after each piece's last
+    unsigned blocks, threads, shared_bytes, executor_count;
+    const void *arguments; // one set for each executor
+    // For each executor, this holds the index of the block after its last one.
+    const unsigned *ends;
 };
 
-// Copies by the copy engine.
+// Enqueues a copy on the copy engine.
 void gpu_transfer(GpuStream *stream, const RowCopy *copy, Report *report);
 void gpu_wait(GpuStream *stream, Report *report);
 
-// As kernels, which unlike transfers can serve a whole batch at once. They take no pageable memory.
+// These copy and set memory with kernels, which, unlike transfers, can serve a whole batch in one
+// launch. They cannot access pageable memory.
 void gpu_copy_by_kernel(Executor *exec, const RowCopy *copy);
 void gpu_set_by_kernel(Executor *exec, void *target, uint8_t value, size_t bytes);
 

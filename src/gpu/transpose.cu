@@ -1,6 +1,6 @@
 // Global memory is read and written 16 bytes at a time whatever the pixel size: a thread loads a
-// span, the fewest such chunks that hold whole pixels, and rearranges its bytes in registers.
-// What whole spans leave over at the edges, or all of an unaligned image, moves byte by byte.
+// span, the fewest such chunks that hold whole pixels, and rearranges its bytes in registers. The
+// pixels that are left over at the edges, and all pixels of an unaligned image, move byte by byte.
 #include "gpu/packs.cuh"
 
 extern "C" {
@@ -29,10 +29,11 @@ __device__ __forceinline__ void load_chunk(uint32_t *words, const uint8_t *from)
     words[0] = chunk.x, words[1] = chunk.y, words[2] = chunk.z, words[3] = chunk.w;
 }
 
-// Byte i of the result is byte place(i) of `words`. Places must be constants once unrolled.
-template <typename Place>
-__device__ __forceinline__ uint32_t gather_word(const uint32_t *words, Place place) {
-    unsigned a = place(0), b = place(1), c = place(2), d = place(3);
+// Byte i of the result is byte position(i) of `words`. The positions must be constants once loops
+// are unrolled.
+template <typename Position>
+__device__ __forceinline__ uint32_t gather_word(const uint32_t *words, Position position) {
+    unsigned a = position(0), b = position(1), c = position(2), d = position(3);
     if (a % 4 == 0 && b == a + 1 && c == a + 2 && d == a + 3)
         return words[a / 4];
     uint32_t low = __byte_perm(words[a / 4], words[b / 4], a % 4 | (b % 4 + 4) << 4);
@@ -48,22 +49,25 @@ struct Tile {
     using Source = PixelRun<PIXEL_BYTES>;
     static constexpr unsigned SPANS = WIDTH / Source::PIXELS, LINE_BYTES = HEIGHT * PIXEL_BYTES;
     static constexpr unsigned BYTES = WIDTH * LINE_BYTES + SPANS * CHUNK_BYTES;
-    // A thread takes the same span of so many rows that a column of them is whole words.
+    // A thread takes the same span from this many rows, so that a column of its pixels fills whole
+    // words.
     static constexpr unsigned STACK_ROWS = PIXEL_BYTES % 2 ? 4 : PIXEL_BYTES % 4 ? 2 : 1;
     static constexpr unsigned ROWS_PER_PASS = THREADS / SPANS * STACK_ROWS;
     static constexpr unsigned PASSES = HEIGHT / ROWS_PER_PASS;
-    // Leaves each thread the registers to have all of its loads in flight at once.
+    // This number of blocks leaves each thread enough registers to have all of its loads in flight
+    // at once.
     static constexpr unsigned RESIDENT_BLOCKS = PIXEL_BYTES == 3 ? 3 : 4;
     static_assert(THREADS % SPANS == 0 && HEIGHT % ROWS_PER_PASS == 0);
     static_assert(LINE_BYTES % CHUNK_BYTES == 0 && WIDTH * LINE_BYTES / CHUNK_BYTES % THREADS == 0);
 
-    // Where source column `x` starts. Each span's lines lie a chunk later, on other banks.
+    // Returns the offset at which source column `x` starts. Each span's lines are shifted by one
+    // more chunk, which puts them on other banks.
     static __device__ __forceinline__ unsigned line(unsigned x) {
         return x * LINE_BYTES + x / Source::PIXELS * CHUNK_BYTES;
     }
 };
 
-// RowCursor past `height` repeat the last one, which keeps the loads free of branches.
+// Rows past `height` repeat the last one, which keeps the loads free of branches.
 template <typename T>
 __device__ __forceinline__ void load_spans(uint8_t *tile, RowCursor source, unsigned span,
                                            unsigned height) {
@@ -134,7 +138,8 @@ __device__ __forceinline__ void store_tile(const uint8_t *tile, RowCursor target
 template <typename T>
 __device__ __forceinline__ void transpose_tiles(unsigned block_index, const Reorientation &job,
                                                 const Tiling &tiling) {
-    // Along the target's rows: source order and diagonal order both measured slower.
+    // Tiles are numbered along the target's rows. Source order and diagonal order both measured
+    // slower.
     unsigned column = block_index / tiling.down, row = block_index % tiling.down;
     size_t left = size_t{column} * T::WIDTH, top = size_t{row} * T::HEIGHT;
     auto width = static_cast<unsigned>(min_size(job.width - left, T::WIDTH));
@@ -171,8 +176,8 @@ __device__ __forceinline__ void shift_down(uint32_t (&words)[COUNT], unsigned by
         words[i] = __funnelshift_r(words[i], words[i + 1], bytes % 4 * 8);
 }
 
-// Stores the spans of lanes `first` up to `end`. Those of several chunks change hands in shared
-// memory, so that each store of the warp is one run of bytes.
+// Stores the spans of lanes `first` up to `end`. Spans of several chunks are exchanged through
+// shared memory, so that each store of the warp is one run of bytes.
 template <typename T>
 __device__ __forceinline__ void store_spans(uint8_t *to, const uint32_t *words, unsigned first,
                                             unsigned end) {
@@ -198,9 +203,9 @@ __device__ __forceinline__ void store_spans(uint8_t *to, const uint32_t *words, 
     }
 #pragma unroll
     for (unsigned i = 0; i < S::CHUNKS; i++) {
-        unsigned place = i * WARP_LANES + lane;
-        if (place >= first * S::CHUNKS && place < end * S::CHUNKS)
-            reinterpret_cast<uint4 *>(to)[place] = S::CHUNKS > 1 ? exchange[place] : chunk(0);
+        unsigned position = i * WARP_LANES + lane;
+        if (position >= first * S::CHUNKS && position < end * S::CHUNKS)
+            reinterpret_cast<uint4 *>(to)[position] = S::CHUNKS > 1 ? exchange[position] : chunk(0);
     }
 }
 
@@ -260,7 +265,8 @@ void cover(Executor *exec, Kernel<Arguments<Reorientation, Tiling>> kernel,
 
 template <unsigned P>
 void move_pixels(Executor *exec, const Reorientation &job, bool is_aligned) {
-    // The fastest of the sizes measured: rows of 256 to 768 bytes, 8 to 48 KiB in all.
+    // These tile sizes were the fastest of those measured. They have rows of 256 to 768 bytes, and
+    // 8 to 48 KiB in all.
     constexpr unsigned WIDTH = P == 1 || P == 3 ? 256
                                : P == 2         ? 128
                                : P <= 6         ? 64
