@@ -22,7 +22,7 @@ static uint32_t add_class(BoxSet *set, const BoxList *list, uint32_t own, Report
                        .bones = NO_NAME,
                        .stated_id = is_id ? id : (double)NAN};
     }
-    // Where the files of a folder disagree, the name that sorts last stands.
+    // Where the files of a folder disagree, the name that sorts last wins.
     SetClass *known = &set->classes.items[number];
     if (known->title == NO_NAME ||
         strcmp(title.start, names_text(&set->names, known->title).start) > 0)
@@ -74,7 +74,8 @@ static int compare_classes(const void *a, const void *b, void *context) {
                                     names_text(&set->class_keys, numbers[1]).start);
 }
 
-// COCO's ids may have gaps and count from 1, so they are no YOLO ids. Other numbers are both.
+// COCO's ids may have gaps and count from 1, so they cannot serve as YOLO ids. Numbers from other
+// formats serve as both.
 static void number_classes(BoxSet *set, const ClassNames *names) {
     size_t next_coco = 1, next_yolo = names->name_of_class.count;
     for (size_t i = 0; i < set->classes.count; i++) {
@@ -91,7 +92,7 @@ static void number_classes(BoxSet *set, const ClassNames *names) {
     }
 }
 
-// The classes of --names keep their numbers also where no box has them.
+// The classes of --names keep their numbers even if no box has them.
 static void add_named_classes(BoxSet *set, const ClassNames *names, Report *report) {
     for (uint32_t id = 0; id < names->name_of_class.count && !failed(report); id++) {
         char key[16];

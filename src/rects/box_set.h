@@ -1,5 +1,5 @@
-// The images and boxes of a data set that is to be written. Once it is finished, nothing shows of
-// the order in which it was filled.
+// The images and boxes of a data set that is to be written. Once it is finished, it is the same
+// whatever order it was filled in.
 #pragma once
 
 #include "rects/classes.h"
@@ -7,22 +7,24 @@
 
 typedef struct {
     size_t rank[2];       // images are written in this order
-    uint32_t name;        // among the set's `names`
+    uint32_t name;        // an index in the set's `names`
     size_t width, height; // 0 if unknown
     size_t first_box, box_count;
-    uint32_t id;    // among `names`, where it keeps a COCO id; else NO_NAME
-    uint32_t entry; // of the list that its boxes came from, or NO_NAME; box_set_add_image sets it
+    // If the image keeps a COCO id, this is the id's index in `names`. Otherwise it is NO_NAME.
+    uint32_t id;
+    // box_set_add_image sets this to the entry that the boxes came from, or to NO_NAME.
+    uint32_t entry;
 } SetImage;
 
 typedef struct {
-    uint32_t title;   // among `names`
-    double stated_id; // in its file, else NAN
+    uint32_t title;   // an index in `names`
+    double stated_id; // the id that its file gives it, or NAN
     bool is_coco_id;
-    uint32_t keypoint_names, bones; // among `names`, as in a BoxClass
-    size_t coco_id, yolo_id;        // from box_set_finish
+    uint32_t keypoint_names, bones; // indices in `names`; see BoxClass
+    size_t coco_id, yolo_id;        // set by box_set_finish
 } SetClass;
 
-// Zero is empty.
+// A zeroed BoxSet is empty.
 typedef struct BoxSet {
     Names names, class_keys;
     ARRAY_OF(SetImage) images;
@@ -30,20 +32,22 @@ typedef struct BoxSet {
     Boxes boxes; // in pixels
     Figures figures;
     uint32_t *class_order;
-    bool has_members; // a box's `entry` counts those that were grouped into it
-    // From box_set_finish. YOLO has one kind of row for a whole set.
+    // If this is set, a box's `entry` holds the number of boxes that were grouped into it.
+    bool has_members;
+    // box_set_finish sets the members below. In YOLO, all rows of a set must be of one kind.
     size_t keypoint_count, keypoint_values;
     bool has_polygons;
-    const ClassNames *given_names; // those of --names
-    bool adds_names;               // some class has a name that those lack
+    const ClassNames *given_names; // the names from --names
+    // Some class has a name that `given_names` lacks.
+    bool adds_names;
 } BoxSet;
 
-// Classes that no box has are written too.
+// Adds all of the list's classes, so that those without boxes are written too.
 bool box_set_add_classes(BoxSet *set, const BoxList *list, Report *report);
-// `from` is where the boxes came from, and `placement` how they got here.
+// `from` is where the boxes came from, and `placement` maps that input to this image.
 bool box_set_add_image(BoxSet *set, SetImage image, Span name, const Boxes *boxes,
                        const ImageBoxes *from, const Placement *placement, Report *report);
-// Sorts the images, and numbers the classes, by `names` where that has them. `names` must
-// outlive the set.
+// Sorts the images and numbers the classes, using the numbers in `names` for the classes that it
+// has. `names` must outlive the set.
 bool box_set_finish(BoxSet *set, const ClassNames *names, Report *report);
 void box_set_release(BoxSet *set);

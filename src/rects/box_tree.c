@@ -2,7 +2,8 @@
 
 enum {
     LEAF_BOXES = 8,
-    LOOK_AHEAD = 32, // the processor's own prefetcher stops at each page
+    // Boxes are prefetched this far ahead, since the hardware prefetcher stops at each page.
+    LOOK_AHEAD = 32,
 };
 
 static void widen(int64_t *least, int64_t *greatest, int64_t value) {
@@ -18,9 +19,9 @@ static TreeNode node_over(const TreeBox *boxes, uint32_t first, uint32_t count, 
                      .first = first,
                      .count = count,
                      .is_joined = is_joined};
-    for (uint32_t place = 0; place < count; place++) {
-        const TreeBox *box = &boxes[first + place];
-        __builtin_prefetch(box + min_size(LOOK_AHEAD, count - place));
+    for (uint32_t index = 0; index < count; index++) {
+        const TreeBox *box = &boxes[first + index];
+        __builtin_prefetch(box + min_size(LOOK_AHEAD, count - index));
 #pragma GCC unroll 4
         for (size_t i = 0; i < EDGE_COUNT; i++)
             widen(&node.low[i], &node.high[i], box->edges[i]);
@@ -61,14 +62,16 @@ bool node_is_leaf(const TreeNode *node) {
     return node->count <= LEAF_BOXES || node_is_point(node);
 }
 
-// Halving the widest range bounds the depth by the bits of four edges, whatever the boxes.
+// Splitting the widest range in half limits the depth to the number of bits in four edges, whatever
+// the boxes are.
 uint32_t box_tree_split(BoxTree *tree, uint32_t number) {
     TreeNode node = tree->nodes.items[number];
     if (node.children || !ARRAY_RESERVE(tree->nodes, 2, tree->report))
         return node.children;
     size_t edge = widest_edge(&node);
     int64_t middle = node.low[edge] + (node.high[edge] - node.low[edge]) / 2;
-    // Swapping every box, in place or not, is faster than a branch that cannot be predicted.
+    // Swapping every box, whether it needs to move or not, is faster than a branch that cannot be
+    // predicted.
     TreeBox *boxes = tree->boxes + node.first;
     uint32_t below = 0;
     for (uint32_t i = 0; i < node.count; i++) {

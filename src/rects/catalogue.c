@@ -18,12 +18,13 @@ bool catalogue_open(Catalogue *catalogue, const char *path, bool recursive,
     if (strcmp(path, "-") != 0 && stat(path, &status) != 0)
         return fail_at(report, path, 0, "cannot open: %m");
     catalogue->is_folder = options->is_data_set || S_ISDIR(status.st_mode);
-    if (options->is_data_set) // each image's path leads to its file
+    // In a data set, the box file is found from each image's path.
+    if (options->is_data_set)
         return true;
     if (catalogue->is_folder)
         return box_folder_list(&catalogue->folder, path, recursive, report);
     if (box_list_read(&catalogue->list, path, options, &catalogue->unreadable))
-        report_merge(report, &catalogue->unreadable, NULL); // its warnings
+        report_merge(report, &catalogue->unreadable, NULL); // passes on its warnings
     return true;
 }
 
@@ -79,7 +80,8 @@ static bool find_shared_stems(Catalogue *catalogue, Report *report) {
     return !failed(report);
 }
 
-// Ids need not have anything to do with names. A frame's number is meant to.
+// COCO's ids may be unrelated to file names, so a match by id gets a notice. A match by frame
+// number is expected, and gets none.
 static void tell_of_matches_by_number(const Catalogue *catalogue) {
     for (uint32_t i = 0; i < catalogue->matches.count && catalogue->list.is_coco; i++) {
         Match match = catalogue->matches.items[i];
@@ -127,7 +129,8 @@ static bool select_match(const BoxList *list, const Names *images, Match match,
     return true;
 }
 
-// The file's own name says whose it is, so names inside it count only if there are several.
+// The box file's own name says which image it is for, so the image names inside it matter only if
+// there are several.
 static bool select_from_own_file(const BoxList *own, const char *path, BoxSelection *selection,
                                  Report *report) {
     Match match = no_match;

@@ -69,14 +69,14 @@ bool name_classes(BoxList *list, const ClassNames *names, Report *report) {
     return !failed(report);
 }
 
-// One channel of an HSV colour; `phase` is 5, 3 and 1 for red, green and blue.
+// Returns one channel of an HSV colour; `phase` is 5, 3 and 1 for red, green and blue.
 static uint8_t channel_of(double phase, double hue, double saturation, double value) {
     double k = fmod(phase + 6 * hue, 6);
     return (uint8_t)lround(255 * value * (1 - saturation * fmax(0, fmin(fmin(k, 4 - k), 1))));
 }
 
-// Hues step by the golden ratio, which spreads any run of them evenly. Those that come close again
-// lie 5, 8, 13 or 34 steps apart, never a multiple of 3, so three tones tell them apart.
+// Hues step by the golden ratio, which spreads any run of them evenly. Hues that come close to each
+// other lie 5, 8, 13 or 34 steps apart, never a multiple of 3, so three tones tell them apart.
 Rgb class_colour(uint32_t colour) {
     static const struct {
         double saturation, value;

@@ -3,15 +3,20 @@
 
 #include "rects/box_list.h"
 
-// --names. Zero is none.
+// The class names that --names gives. A zeroed struct has none.
 typedef struct {
     Names names;
-    ARRAY_OF(uint32_t) name_of_class;       // a name may stand on several lines; NO_NAME for a gap
-    ARRAY_OF(uint32_t) class_of_name;       // the first of those
-    bool states_ids;                        // else classes count from 0 by their order
-    bool has_keypoints;                     // a data.yaml says that long YOLO rows are poses
-    bool has_polygons;                      // or, being RECTS itself, that they are not
-    size_t keypoint_count, keypoint_values; // its kpt_shape; else 0
+    // This maps a class id to its name, or to NO_NAME for a gap. Several classes may share a name.
+    ARRAY_OF(uint32_t) name_of_class;
+    // This maps a name to the first class that has it.
+    ARRAY_OF(uint32_t) class_of_name;
+    // The file states the ids. Otherwise classes are numbered in order from 0.
+    bool states_ids;
+    // A data.yaml says that long YOLO rows are poses.
+    bool has_keypoints;
+    // A data.yaml that was given as RECTS has no keypoints, so long rows are polygons.
+    bool has_polygons;
+    size_t keypoint_count, keypoint_values; // from data.yaml's kpt_shape, or 0
 } ClassNames;
 
 enum {

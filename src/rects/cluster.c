@@ -20,7 +20,8 @@ static int64_t greater(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
 
-// In OpenCV's order of operations. It never falls as a side grows, so bounds on sides bound it.
+// Compares in OpenCV's order of operations. The reach never shrinks as a side grows, so bounds on
+// the sides also bound the reach.
 static bool is_within_reach(const Linker *linker, int64_t distance, int64_t width, int64_t height) {
     return (double)distance <= linker->eps * (double)(width + height) * 0.5;
 }
@@ -55,18 +56,18 @@ uint32_t first_of_cluster(uint32_t *parents, uint32_t number) {
     return number;
 }
 
-static uint32_t cluster_at(const Linker *linker, uint32_t place) {
-    return first_of_cluster(linker->parents, linker->tree->boxes[place].number);
+static uint32_t cluster_at(const Linker *linker, uint32_t index) {
+    return first_of_cluster(linker->parents, linker->tree->boxes[index].number);
 }
 
-static void link_places(const Linker *linker, uint32_t a, uint32_t b) {
+static void link_boxes_at(const Linker *linker, uint32_t a, uint32_t b) {
     uint32_t first = cluster_at(linker, a), second = cluster_at(linker, b);
     linker->parents[first > second ? first : second] = first > second ? second : first;
 }
 
 static void join(const Linker *linker, TreeNode *node) {
     for (uint32_t i = 1; i < node->count && !node->is_joined; i++)
-        link_places(linker, node->first, node->first + i);
+        link_boxes_at(linker, node->first, node->first + i);
     node->is_joined = true;
 }
 
@@ -75,7 +76,7 @@ static bool are_joined(const Linker *linker, const TreeNode *a, const TreeNode *
            cluster_at(linker, a->first) == cluster_at(linker, b->first);
 }
 
-// A large leaf holds one box many times over, linked already, so its first stands for all.
+// A large leaf holds many copies of one box. Once they are linked, the first can stand for all.
 static uint32_t end_of_distinct(const TreeNode *leaf) {
     return leaf->first + (leaf->is_joined && node_is_point(leaf) ? 1 : leaf->count);
 }
@@ -86,7 +87,7 @@ static void link_leaves(const Linker *linker, const TreeNode *a, const TreeNode 
     for (uint32_t i = a->first; i < a_end; i++)
         for (uint32_t j = a == b ? i + 1 : b->first; j < b_end; j++)
             if (are_alike(linker, boxes[i].edges, boxes[j].edges))
-                link_places(linker, i, j);
+                link_boxes_at(linker, i, j);
 }
 
 static void link_between(const Linker *linker, uint32_t first, uint32_t second) {
@@ -96,7 +97,7 @@ static void link_between(const Linker *linker, uint32_t first, uint32_t second) 
     if (all_are_alike(linker, a, b)) {
         join(linker, a);
         join(linker, b);
-        link_places(linker, a->first, b->first);
+        link_boxes_at(linker, a->first, b->first);
         return;
     }
     bool a_is_leaf = node_is_leaf(a), b_is_leaf = node_is_leaf(b);

@@ -7,5 +7,5 @@
 // eps (min(w1, w2) + min(h1, h2)) / 2. `parents` is a union-find forest over their numbers.
 void link_alike_boxes(BoxTree *tree, double eps, uint32_t *parents);
 
-// The lowest number in the box's set.
+// Returns the lowest number in the box's set.
 uint32_t first_of_cluster(uint32_t *parents, uint32_t number);

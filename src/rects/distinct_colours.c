@@ -3,13 +3,13 @@
 #include <math.h>
 
 enum {
-    STEPS = 8, // of each channel
+    STEPS = 8, // levels of each channel
     CANDIDATES = STEPS * STEPS * STEPS,
     VISIONS = 4,
 };
 
-// On linear RGB: full colour vision, and protanopia, deuteranopia and tritanopia after Machado,
-// Oliveira and Fernandes (2009).
+// These matrices act on linear RGB. They simulate full colour vision, and protanopia, deuteranopia
+// and tritanopia after Machado, Oliveira and Fernandes (2009).
 static const double visions[VISIONS][3][3] = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
                                               {{0.152286, 1.052583, -0.204868},
                                                {0.114503, 0.786281, 0.099216},
@@ -21,15 +21,17 @@ static const double visions[VISIONS][3][3] = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
                                                {-0.078411, 0.930809, 0.147602},
                                                {0.004733, 0.691367, 0.303900}}};
 
-// Each row is divided by white's.
+// This converts linear RGB to XYZ. Each row is divided by the value that it gives for white.
 static const double to_xyz[3][3] = {
     {0.4339, 0.3762, 0.1899}, {0.2126, 0.7152, 0.0722}, {0.0177, 0.1095, 0.8728}};
 
-// CIELAB in sixteenths. Whole numbers make the choice the same on every machine.
+// `lab` holds CIELAB coordinates in sixteenths. Whole numbers make the choice the same on every
+// machine.
 typedef struct {
     Rgb rgb;
     int32_t lab[VISIONS][3];
-    int32_t nearest; // the squared distance to those chosen, in the vision where it is least
+    // This is the least squared distance to any chosen colour, in any kind of vision.
+    int32_t nearest;
 } Candidate;
 
 static void transform(const double matrix[3][3], double colour[3]) {
@@ -73,7 +75,7 @@ static void keep_away(Candidate *own, const Candidate *chosen) {
     }
 }
 
-// Each is the farthest from all before it.
+// Each colour is the candidate that lies farthest from all colours chosen before it.
 void choose_distinct_colours(Rgb colours[DISTINCT_COLOUR_COUNT]) {
     Candidate candidates[CANDIDATES];
     for (size_t i = 0; i < CANDIDATES; i++)

@@ -110,7 +110,7 @@ static void add_moved(Figures *to, Vertex vertex, const Placement *placement, Re
     add_point(to, vertex.at[0], vertex.at[1], report);
 }
 
-// One step of Sutherland and Hodgman's: keeps the side of `edge` that `sign` points to.
+// Does one step of Sutherland-Hodgman clipping, keeping the side of `edge` that `sign` points to.
 static void clip(const Vertices *from, size_t axis, double edge, double sign, Vertices *to,
                  Report *report) {
     to->count = 0;
@@ -164,13 +164,13 @@ static void follow_rectangle(const Point corners[2], const double unit[2],
         add_point(to, end[0], end[1], report);
 }
 
-// One that is cut off keeps its place in the list, as one that was not labelled.
+// A keypoint that is cropped away keeps its position in the list, and becomes unlabelled.
 static void follow_keypoint(const Point keypoint[2], const double unit[2],
                             const Placement *placement, Figures *to, Report *report) {
-    Vertex place = scaled(keypoint[0], unit);
-    bool stays = keypoint[1].x > 0 && is_seen(place, placement);
-    place = stays ? moved(place, placement) : (Vertex){{0, 0}};
-    if (add_point(to, place.at[0], place.at[1], report))
+    Vertex position = scaled(keypoint[0], unit);
+    bool stays = keypoint[1].x > 0 && is_seen(position, placement);
+    position = stays ? moved(position, placement) : (Vertex){{0, 0}};
+    if (add_point(to, position.at[0], position.at[1], report))
         add_point(to, stays ? (double)keypoint[1].x : 0, 0, report);
 }
 

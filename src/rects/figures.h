@@ -1,5 +1,5 @@
-// What an annotation has besides its box: polygons, masks, lines and keypoints. Users call these
-// shapes, which here is the word for an image's size and type.
+// A figure is what an annotation has besides its box: polygons, masks, lines and keypoints. Users
+// call these shapes, but in the code a Shape is an image's size and type.
 #pragma once
 
 #include "base/array.h"
@@ -7,10 +7,10 @@
 
 enum {
     NO_FIGURE = 0,
-    MAX_VERTICES = 100000, // of one annotation
+    MAX_VERTICES = 100000, // in one annotation
     MAX_MASK_RUNS = 1 << 21,
     MAX_KEYPOINTS = 10000,
-    MAX_MASK_SIDE = 1 << 24, // which a float holds exactly
+    MAX_MASK_SIDE = 1 << 24, // a float is exact up to here
 };
 
 #define FARTHEST_POINT 1e9
@@ -24,18 +24,22 @@ typedef ARRAY_OF(Point) Points;
 typedef enum {
     PART_POLYGON,
     PART_LINE,
-    PART_MASK,      // pairs: opposite corners of rectangles that do not overlap
-    PART_KEYPOINTS, // pairs: a place, and then COCO's visibility as x
+    // Each pair of points gives opposite corners of a rectangle. The rectangles do not overlap.
+    PART_MASK,
+    // Each keypoint is a pair of points. The first is its position, and the second's x is COCO's
+    // visibility.
+    PART_KEYPOINTS,
 } PartKind;
 
 typedef struct {
-    size_t first; // of the points
+    size_t first; // an index in `points`
     uint32_t count;
     uint8_t kind;
-    bool is_last; // of its figure
+    bool is_last; // the last part of its figure
 } FigurePart;
 
-// A figure is the number of its first part, counted from 1. Zero is empty.
+// A figure is identified by the number of its first part, counted from 1. A zeroed Figures is
+// empty.
 typedef struct {
     ARRAY_OF(FigurePart) parts;
     Points points;
@@ -58,23 +62,25 @@ static inline bool is_visible(const Point *keypoint) {
     return keypoint[1].x >= 0.5f;
 }
 
-// NULL if the figure has no such part.
+// Returns NULL if the figure has no such part.
 const FigurePart *find_part(const Figures *figures, uint32_t figure, PartKind kind);
 
-// False, with nothing reported, if it is NaN or too far out.
+// Returns false, without reporting an error, if a coordinate is NaN or beyond FARTHEST_POINT.
 bool add_point(Figures *figures, double x, double y, Report *report);
-// Makes a part of the points added since the last one, unless they are too few for its kind.
+// Makes a part from the points added since the last part, unless they are too few for its kind.
 void end_part(Figures *figures, PartKind kind, Report *report);
-// Makes a figure of the parts since the last one.
+// Makes a figure from the parts added since the last figure. Returns it, or NO_FIGURE if there are
+// no such parts.
 uint32_t end_figure(Figures *figures);
 void figures_release(Figures *figures);
 
-// Left, top, right and bottom of all that shows. False if nothing does.
+// Finds the left, top, right and bottom of the figure's visible points. Returns false if it has
+// none.
 bool figure_bounds(const Figures *figures, uint32_t figure, double edges[4]);
-// Of its polygons and masks.
+// Returns the total area of the figure's polygons and masks.
 double figure_area(const Figures *figures, uint32_t figure);
 
-// Adds to `to` what the result shows of a figure, in hundredths of a pixel. Its points are first
-// multiplied by `unit`.
+// Clips a figure to the result, moves it there, and adds it to `to`, rounded to hundredths of a
+// pixel. Its points are first multiplied by `unit`.
 uint32_t follow_figure(const Figures *from, uint32_t figure, const double unit[2],
                        const Placement *placement, Figures *to, Report *report);

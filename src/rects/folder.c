@@ -46,7 +46,7 @@ bool box_folder_list(BoxFolder *folder, const char *path, bool recursive, Report
             break;
         bool is_below = item->fts_level > 0;
         bool is_folder = item->fts_info == FTS_D || item->fts_info == FTS_DNR;
-        // labelImg keeps the names of the classes among the boxes.
+        // labelImg keeps its class names in classes.txt, beside the box files.
         if (is_below && (item->fts_name[0] == '.' || (is_folder && !recursive) ||
                          strcmp(item->fts_name, "classes.txt") == 0))
             fts_set(walk, item, FTS_SKIP);

@@ -10,7 +10,7 @@ enum {
     FEW_MEMBERS = 3,
 };
 
-// A margin beyond every edge that there can be.
+// This margin is wider than the distance between any two edges.
 #define WIDEST_MARGIN 0x1p58
 
 typedef struct {
@@ -55,33 +55,34 @@ static int64_t average(double sum, uint32_t members) {
 }
 
 typedef struct {
-    double x, y, width, height; // exact up to 2^53, long after f32 has given up
+    // These sums are exact up to 2^53, far beyond where the f32 average loses precision.
+    double x, y, width, height;
 } BoxSums;
 
 // Leaves one rectangle for each cluster that is large enough.
 static void average_clusters(Grouping *grouping, uint32_t min_neighbors) {
     RectList *list = grouping->rects;
     Rect *rects = list->items;
-    uint32_t *places = grouping->parents, clusters = 0;
-    // A parent has a lower number than its child, so its cluster's place is known by then.
+    uint32_t *cluster_of = grouping->parents, clusters = 0;
+    // A parent has a lower number than its child, so its cluster's index is known by then.
     for (uint32_t i = 0; i < list->count; i++)
-        places[i] = places[i] == i ? clusters++ : places[places[i]];
+        cluster_of[i] = cluster_of[i] == i ? clusters++ : cluster_of[cluster_of[i]];
     BoxSums *sums = array_of_zeros(clusters, sizeof *sums, grouping->tree.report);
     if (!sums)
         return;
 
     for (uint32_t i = 0, started = 0; i < list->count; i++) {
         // Members come in any order, so in a long list each group is a cache miss.
-        uint32_t coming = places[min_size(i + LOOK_AHEAD, list->count - 1)];
+        uint32_t coming = cluster_of[min_size(i + LOOK_AHEAD, list->count - 1)];
         __builtin_prefetch(&sums[coming]);
         __builtin_prefetch(&rects[coming].members);
-        Rect member = rects[i], *group = &rects[places[i]];
-        BoxSums *sum = &sums[places[i]];
+        Rect member = rects[i], *group = &rects[cluster_of[i]];
+        BoxSums *sum = &sums[cluster_of[i]];
         sum->x += (double)member.area.left;
         sum->y += (double)member.area.top;
         sum->width += (double)(member.area.right - member.area.left);
         sum->height += (double)(member.area.bottom - member.area.top);
-        if (places[i] == started) {
+        if (cluster_of[i] == started) {
             rects[started++] = member;
             continue;
         }
@@ -113,7 +114,8 @@ static bool holds(const int64_t *low, const int64_t *high, Area area) {
            high[3] >= area.bottom;
 }
 
-// Whether a box of more than `weight`, other than the one numbered `own`, holds `area`.
+// Returns whether `area` lies within a box whose weight is above `weight`, other than the box
+// numbered `own`.
 static bool is_held(BoxTree *tree, uint32_t number, Area area, uint32_t weight, uint32_t own) {
     const TreeNode *node = &tree->nodes.items[number];
     if (node->greatest_weight <= weight || !holds(node->low, node->high, area))
@@ -147,7 +149,8 @@ static void drop_inner_clusters(Grouping *grouping) {
     split_into_districts(tree, 0);
     uint32_t count = tree->nodes.items[0].count, *numbers = grouping->parents;
     for (uint32_t i = 0; i < count; i++)
-        numbers[i] = tree->boxes[i].number; // searches reorder the boxes
+        // The numbers are copied because searches reorder the boxes.
+        numbers[i] = tree->boxes[i].number;
     for (uint32_t i = 0; i < count; i++) {
         __builtin_prefetch(&grouping->rects->items[numbers[min_size(i + 1, count - 1)]]);
         Rect *rect = &grouping->rects->items[numbers[i]];

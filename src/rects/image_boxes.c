@@ -7,7 +7,8 @@ enum {
     STEPS_PER_PIXEL = 10000,
 };
 
-// A picture shows misplaced boxes for what they are, but in a box file nobody would see them.
+// A wrong size fails the image if its boxes are written to a file, where nobody would notice that
+// they are misplaced. In a picture they can be seen, so a warning is enough.
 static bool check_stated_size(BoxSelection selection, Shape shape, const BoxOptions *options,
                               Report *report) {
     for (size_t i = 0; i < COUNT_OF(selection.entries); i++) {
@@ -78,12 +79,12 @@ void image_boxes_close(ImageBoxes *image) {
     *image = (ImageBoxes){0};
 }
 
-// What is written with four decimals then reads back as the very same number.
+// Rounds to four decimals, so that the number reads back exactly as it was written.
 static double snapped(double value) {
     return round(value * STEPS_PER_PIXEL) / STEPS_PER_PIXEL + 0.0;
 }
 
-// False if too little of it is left.
+// Clips a box and moves it into the result. Returns false if too little of it is left.
 static bool follow_box(Box *box, const Placement *placement, double min_visible) {
     double from[] = {box->left, box->top}, to[] = {box->right, box->bottom}, share = 1;
     for (size_t axis = 0; axis < 2; axis++) {
@@ -124,7 +125,7 @@ BoxRange boxes_in_rows(const ImageBoxes *image, double top, double bottom) {
                          : (BoxRange){0, image->boxes.count};
 }
 
-static int compare_places(const void *a, const void *b) {
+static int compare_indices(const void *a, const void *b) {
     return (((const Box *)a)->entry > ((const Box *)b)->entry) -
            (((const Box *)a)->entry < ((const Box *)b)->entry);
 }
@@ -139,7 +140,7 @@ bool follow_boxes(const ImageBoxes *image, const Placement *placement, double mi
             return false;
     }
     if (image->by_top && followed->count > had)
-        qsort(followed->items + had, followed->count - had, sizeof(Box), compare_places);
+        qsort(followed->items + had, followed->count - had, sizeof(Box), compare_indices);
     return true;
 }
 

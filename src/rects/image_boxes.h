@@ -4,26 +4,30 @@
 #include "rects/catalogue.h"
 #include "rects/placement.h"
 
-// Zero is closed. It may not move once it is open.
+// A zeroed ImageBoxes is closed. It must not be moved while it is open.
 typedef struct {
-    BoxList own; // if the image has a file to itself
+    BoxList own; // used if the image has its own box file
     const BoxList *list;
-    uint32_t entry; // the one of `list` that names this image; else NO_NAME
+    // This is the entry of `list` that names this image, or NO_NAME.
+    uint32_t entry;
     Shape shape;
-    Boxes boxes; // in the input's pixels; `entry` is each one's place here
-    // Where they are many: their places from top to bottom.
+    // The boxes are in the input's pixels. Each box's `entry` holds its index in this array.
+    Boxes boxes;
+    // If there are many boxes, this holds their indices, sorted from top to bottom. Otherwise it is
+    // NULL.
     uint32_t *by_top;
     double tallest;
 } ImageBoxes;
 
-// Leaves out those that score below `min_score`, which may be NAN.
+// Loads an image's boxes, leaving out those that score below `min_score`, which may be NAN.
 bool image_boxes_open(ImageBoxes *image, const Catalogue *catalogue, const char *path, Shape shape,
                       double min_score, Report *report);
-// For boxes that were put there in another way.
+// Indexes `image->boxes`. Call it if they were filled in without image_boxes_open.
 bool image_boxes_index(ImageBoxes *image, Shape shape, Report *report);
 void image_boxes_close(ImageBoxes *image);
 
-// Appends those of which the result shows at least `min_visible`, clipped, in their order.
+// Appends the boxes of which the result shows at least the fraction `min_visible`. They are clipped
+// and moved into the result, and keep their order.
 bool follow_boxes(const ImageBoxes *image, const Placement *placement, double min_visible,
                   Boxes *followed, Report *report);
 
@@ -31,14 +35,14 @@ bool follow_boxes(const ImageBoxes *image, const Placement *placement, double mi
 uint32_t follow_figure_of(const ImageBoxes *image, const Box *box, const Placement *placement,
                           Figures *figures, Report *report);
 
-// Places for box_by_top.
+// A range of indices for box_by_top.
 typedef struct {
     size_t first, end;
 } BoxRange;
 
-// All that reach into those rows, and perhaps more.
+// Returns a range that has every box that reaches into those rows, and perhaps some others.
 BoxRange boxes_in_rows(const ImageBoxes *image, double top, double bottom);
 
-static inline const Box *box_by_top(const ImageBoxes *image, size_t place) {
-    return &image->boxes.items[image->by_top ? image->by_top[place] : place];
+static inline const Box *box_by_top(const ImageBoxes *image, size_t index) {
+    return &image->boxes.items[image->by_top ? image->by_top[index] : index];
 }

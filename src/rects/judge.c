@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-// Within a crowd, it is the share of the prediction that counts.
+// Returns the IoU. If the truth is a crowd, it returns the fraction of the prediction that lies
+// within the crowd instead.
 static double overlap(const Box *prediction, const Box *truth) {
     double shared = shared_area(prediction, truth);
     return shared > 0 ? shared / (truth->is_crowd ? box_area(prediction)
@@ -10,7 +11,8 @@ static double overlap(const Box *prediction, const Box *truth) {
                       : 0;
 }
 
-// A single object comes before any crowd, then the greater overlap, then the later in the file.
+// Returns the best match for a prediction. A single object beats any crowd, then the greater
+// overlap wins, and then the box that is later in the file.
 static uint32_t best_truth(const ImageBoxes *truth, const Box *prediction, Span name,
                            double min_iou, const uint8_t *verdicts) {
     uint32_t best = NO_NAME;
@@ -35,10 +37,10 @@ bool judge_boxes(const ImageBoxes *truth, const ImageBoxes *predictions, double 
         verdicts[i] = truth->boxes.items[i].is_crowd ? VERDICT_NONE : VERDICT_MISSED;
     Ranked *order = rank_by_score(&predictions->boxes, report);
     for (size_t i = 0; order && i < predictions->boxes.count; i++) {
-        const Box *box = &predictions->boxes.items[order[i].place];
+        const Box *box = &predictions->boxes.items[order[i].index];
         uint32_t best = best_truth(truth, box, class_name(predictions->list, box->class_number),
                                    fmin(min_iou, 1 - 1e-10), verdicts);
-        verdicts[truth->boxes.count + order[i].place] = best == NO_NAME ? VERDICT_FALSE
+        verdicts[truth->boxes.count + order[i].index] = best == NO_NAME ? VERDICT_FALSE
                                                         : truth->boxes.items[best].is_crowd
                                                             ? VERDICT_NONE
                                                             : VERDICT_FOUND;

@@ -10,6 +10,7 @@ typedef enum {
     VERDICT_NONE, // a truth that was found, a crowd, or a prediction within a crowd
 } Verdict;
 
-// Fills a Verdict for each truth and then each prediction. Classes go by their names.
+// Fills in a Verdict for each true box, and then one for each prediction. Classes are compared by
+// name.
 bool judge_boxes(const ImageBoxes *truth, const ImageBoxes *predictions, double min_iou,
                  uint8_t *verdicts, Report *report);

@@ -8,14 +8,14 @@ typedef enum {
     BY_NUMBER,
 } Rule;
 
-// An image or an entry.
+// A Candidate is an image or an entry that is to be matched.
 typedef struct {
-    uint32_t path; // among the tidy paths
+    uint32_t path; // an index in `tidy_paths`
     uint32_t group;
     bool is_settled;
-} Party;
+} Candidate;
 
-// Parties whose names end alike. Only the first two of each kind matter.
+// The candidates whose names have the same ending. Only the first two of each kind are recorded.
 typedef struct {
     uint32_t count, first, second;
 } Members;
@@ -28,7 +28,7 @@ typedef struct {
     const BoxList *list;
     Names tidy_paths;
     ARRAY_OF(char) scratch;
-    Party *images, *entries;
+    Candidate *images, *entries;
     size_t image_count;
     Match *matches;
     Report *report;
@@ -41,7 +41,8 @@ Span without_extension(Span path) {
     return path;
 }
 
-// An entry may be a stem already, and a stem may have dots.
+// Only an image format's extension is removed, since an entry may be a stem already, and a stem may
+// contain dots.
 Span without_image_extension(Span name) {
     static const char extensions[] = ".jpg .jpeg .png .bmp .gif .tga .psd .hdr .pfm .npy .pnm .pgm "
                                      ".ppm .tif .tiff .webp .heic .avif .jp2 .jxl .jfif .dcm .exr";
@@ -70,17 +71,17 @@ static void append_parts(Matcher *matcher, Span path) {
     }
 }
 
-static Party party_at(Matcher *matcher, Span folder, Span path) {
+static Candidate candidate_at(Matcher *matcher, Span folder, Span path) {
     matcher->scratch.count = 0;
     append_parts(matcher, folder);
     append_parts(matcher, path);
     if (failed(matcher->report))
-        return (Party){0};
+        return (Candidate){0};
     Span tidy = {matcher->scratch.items, matcher->scratch.count};
-    return (Party){.path = names_add(&matcher->tidy_paths, tidy, matcher->report)};
+    return (Candidate){.path = names_add(&matcher->tidy_paths, tidy, matcher->report)};
 }
 
-// The last `depth` parts of a tidy path; empty if it has fewer.
+// Returns the last `depth` parts of a tidy path, or an empty span if it has fewer.
 static Span ending(Span path, size_t depth) {
     for (size_t i = path.length; i-- > 0;)
         if (path.start[i] == '/' && --depth == 0)
@@ -88,7 +89,7 @@ static Span ending(Span path, size_t depth) {
     return span_of("");
 }
 
-// The digits that `text` ends in, without leading zeros.
+// Returns the digits that `text` ends in, without leading zeros.
 static Span last_number(Span text) {
     const char *end = span_end(text), *start = end;
     while (start > text.start && is_digit(start[-1]))
@@ -113,15 +114,16 @@ static Span entry_key(const Matcher *matcher, size_t entry, Rule rule, size_t de
                                                                         : span_of("");
 }
 
-static void enlist(Members *members, size_t number) {
+static void add_member(Members *members, size_t number) {
     if (members->count < 2)
         *(members->count ? &members->second : &members->first) = (uint32_t)number;
     members->count++;
 }
 
 static void settle(Matcher *matcher, const Group *group, size_t image, Rule rule) {
-    // An entry that is nothing but this ending beats one that goes on to differ. Among those that
-    // do, one that another image took still shows that the ending is too short to trust.
+    // An entry whose whole path is this ending beats entries with longer paths. Among the longer
+    // ones, an entry that another image has taken still counts as a rival, since it shows that the
+    // ending is too short to trust.
     const Members *entries = group->whole_entries.count ? &group->whole_entries : &group->entries;
     const Members *images = &group->images;
     matcher->matches[image] = (Match){
@@ -143,23 +145,23 @@ static void match_at(Matcher *matcher, Rule rule, size_t depth) {
     Names keys = {0};
     ARRAY_OF(Group) groups = {0};
     for (size_t i = 0; i < matcher->image_count && !failed(report); i++) {
-        Party *image = &matcher->images[i];
+        Candidate *image = &matcher->images[i];
         Span key = image->is_settled ? span_of("") : image_key(matcher, i, rule, depth);
         image->group = key.length ? names_add(&keys, key, report) : NO_NAME;
         if (image->group != NO_NAME &&
             (image->group < groups.count || ARRAY_APPEND(groups, (Group){0}, report)))
-            enlist(&groups.items[image->group].images, i);
+            add_member(&groups.items[image->group].images, i);
     }
     for (size_t i = 0; i < matcher->list->entries.count && groups.count && !failed(report); i++) {
         uint32_t found = names_find(&keys, entry_key(matcher, i, rule, depth));
         if (found == NO_NAME)
             continue;
-        enlist(&groups.items[found].entries, i);
+        add_member(&groups.items[found].entries, i);
         if (matcher->entries[i].is_settled)
             continue;
-        enlist(&groups.items[found].free_entries, i);
+        add_member(&groups.items[found].free_entries, i);
         if (!entry_key(matcher, i, BY_PATH, depth + 1).length)
-            enlist(&groups.items[found].whole_entries, i);
+            add_member(&groups.items[found].whole_entries, i);
     }
     for (size_t i = 0; i < matcher->image_count && groups.count && !failed(report); i++) {
         uint32_t group = matcher->images[i].group;
@@ -170,17 +172,17 @@ static void match_at(Matcher *matcher, Rule rule, size_t depth) {
     names_release(&keys);
 }
 
-static size_t depth_of(const Matcher *matcher, Party party) {
+static size_t depth_of(const Matcher *matcher, Candidate candidate) {
     size_t depth = 0;
-    for (Span rest = names_text(&matcher->tidy_paths, party.path); rest.length; depth++)
+    for (Span rest = names_text(&matcher->tidy_paths, candidate.path); rest.length; depth++)
         take_until(&rest, '/');
     return depth ? depth - 1 : 0;
 }
 
-static size_t greatest_depth(const Matcher *matcher, const Party *parties, size_t count) {
+static size_t greatest_depth(const Matcher *matcher, const Candidate *candidates, size_t count) {
     size_t depth = 0;
     for (size_t i = 0; i < count && !failed(matcher->report); i++)
-        depth = max_size(depth, depth_of(matcher, parties[i]));
+        depth = max_size(depth, depth_of(matcher, candidates[i]));
     return depth;
 }
 
@@ -190,7 +192,8 @@ static void match_all(Matcher *matcher, const Names *paths) {
     for (uint32_t i = 0; i < matcher->image_count; i++) {
         Span path = names_text(paths, i);
         bool is_relative = working_folder && path.start[0] != '/';
-        matcher->images[i] = party_at(matcher, span_of(is_relative ? working_folder : ""), path);
+        matcher->images[i] =
+            candidate_at(matcher, span_of(is_relative ? working_folder : ""), path);
         matcher->matches[i] = (Match){.entry = NO_NAME,
                                       .rival_entry = NO_NAME,
                                       .rival_image = NO_NAME,
@@ -199,7 +202,7 @@ static void match_all(Matcher *matcher, const Names *paths) {
     free(working_folder);
     size_t entry_count = matcher->list->entries.count;
     for (uint32_t i = 0; i < entry_count; i++)
-        matcher->entries[i] = party_at(matcher, span_of(""), entry_name(matcher->list, i));
+        matcher->entries[i] = candidate_at(matcher, span_of(""), entry_name(matcher->list, i));
 
     size_t deepest = min_size(greatest_depth(matcher, matcher->images, matcher->image_count),
                               greatest_depth(matcher, matcher->entries, entry_count));
@@ -211,8 +214,8 @@ static void match_all(Matcher *matcher, const Names *paths) {
 
 bool match_images(const BoxList *list, const Names *paths, Match *matches, Report *report) {
     Matcher matcher = {.list = list,
-                       .images = array_of_zeros(names_count(paths), sizeof(Party), report),
-                       .entries = array_of_zeros(list->entries.count, sizeof(Party), report),
+                       .images = array_of_zeros(names_count(paths), sizeof(Candidate), report),
+                       .entries = array_of_zeros(list->entries.count, sizeof(Candidate), report),
                        .image_count = names_count(paths),
                        .matches = matches,
                        .report = report};

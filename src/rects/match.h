@@ -4,7 +4,8 @@
 
 #include "rects/box_list.h"
 
-// All are NO_NAME for an image with no entry. A match that is not unique names one of the rivals.
+// All three indices are NO_NAME for an image with no entry. A match that is not unique names one of
+// the rivals.
 typedef struct {
     uint32_t entry;
     uint32_t rival_entry, rival_image;
@@ -14,7 +15,7 @@ typedef struct {
 // Fills one match for each path.
 bool match_images(const BoxList *list, const Names *paths, Match *matches, Report *report);
 
-// Without the last dot of the name and what follows it.
+// Returns the path without the last dot of its file name and what follows that dot.
 Span without_extension(Span path);
-// The same, if that is the extension of an image format.
+// Works like without_extension, but removes only the extension of an image format.
 Span without_image_extension(Span name);

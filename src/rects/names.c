@@ -9,7 +9,7 @@ Span names_text(const Names *names, uint32_t number) {
     return (Span){names->letters.items + start, names->ends.items[number] - start - 1};
 }
 
-// The slot that holds `text`, or the empty one where it belongs.
+// Returns the slot that holds `text`, or the empty one where it belongs.
 static uint32_t *slot_for(const Names *names, Span text) {
     for (size_t at = span_hash(text);; at++) {
         uint32_t *slot = &names->slots[at & (names->slot_count - 1)];

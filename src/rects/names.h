@@ -6,11 +6,13 @@
 
 #define NO_NAME UINT32_MAX
 
-// Zero is empty.
+// A zeroed Names is empty.
 typedef struct {
     ARRAY_OF(char) letters;
-    ARRAY_OF(size_t) ends; // past each name's NUL
-    uint32_t *slots;       // open addressing: a name's number plus one
+    ARRAY_OF(size_t) ends; // the offset after each name's NUL
+    // This hash table uses open addressing. A slot holds a name's number plus one, or 0 if it is
+    // empty.
+    uint32_t *slots;
     size_t slot_count;
 } Names;
 
@@ -18,10 +20,10 @@ static inline size_t names_count(const Names *names) {
     return names->ends.count;
 }
 
-// NO_NAME on failure.
+// Returns the text's number, adding the text if it is new. Returns NO_NAME on failure.
 uint32_t names_add(Names *names, Span text, Report *report);
-// NO_NAME if it is not there.
+// Returns the text's number, or NO_NAME if it is not in the set.
 uint32_t names_find(const Names *names, Span text);
-// Ends in a NUL, and stays valid until a name is added.
+// The returned text ends in a NUL, and stays valid until a name is added.
 Span names_text(const Names *names, uint32_t number);
 void names_release(Names *names);

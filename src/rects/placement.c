@@ -44,7 +44,7 @@ void placement_crop(Placement *placement, Area area) {
     placement_shift(placement, (double)-area.left, (double)-area.top);
 }
 
-// Every orientation is a transpose or none, and then flips.
+// Every orientation is an optional transpose, followed by flips.
 void placement_orient(Placement *placement, Shape shape, Orientation orientation) {
     Placement old = *placement;
     bool swaps = orientation >= ORIENT_TRANSPOSE;

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-// Beyond any image, and low enough that sums and differences of edges stay exact.
+// This lies beyond any image, but is low enough that sums and differences of edges stay exact.
 #define FARTHEST_EDGE 0x1p51
 
 static const char *const fault_causes[] = {
@@ -97,7 +97,7 @@ static int compare_ranks(const void *a, const void *b) {
     const Ranked *first = a, *second = b;
     if (first->score != second->score)
         return first->score > second->score ? -1 : 1;
-    return (first->place > second->place) - (first->place < second->place);
+    return (first->index > second->index) - (first->index < second->index);
 }
 
 Ranked *rank_by_score(const Boxes *boxes, Report *report) {

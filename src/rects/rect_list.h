@@ -8,7 +8,7 @@ typedef struct {
     Area area;
     double score; // NAN for none
     uint32_t class_number, track;
-    uint32_t members; // the boxes that were grouped into it
+    uint32_t members; // how many boxes were grouped into it
 } Rect;
 
 typedef ARRAY_OF(Rect) RectList;
@@ -19,14 +19,15 @@ typedef struct {
     uint32_t entries[2]; // NO_NAME for none
 } BoxSelection;
 
-// Appends the boxes that do not score below `min_score`, which may be NAN, in pixels. Fractions are
-// of `width` and `height`. Fails if any box cannot be.
+// Appends the selected boxes in pixels, leaving out those that score below `min_score`, which may
+// be NAN. Fractional coordinates are scaled by `width` and `height`. It fails if any box is
+// invalid.
 bool select_boxes(BoxSelection selection, double width, double height, double min_score,
                   Boxes *boxes, Report *report);
 
 // Each edge is rounded half up.
 Area area_of_box(const Box *box);
-// Replaces `rects`.
+// Replaces the contents of `rects` with the boxes, rounded to whole pixels.
 bool round_boxes(const Boxes *boxes, RectList *rects, Report *report);
 
 static inline double box_area(const Box *box) {
@@ -43,8 +44,9 @@ static inline double shared_area(const Box *a, const Box *b) {
 
 typedef struct {
     double score;
-    uint32_t place;
+    uint32_t index;
 } Ranked;
 
-// Best first, then in their order. No score counts as the best. For the caller to free.
+// Ranks the boxes from best to worst, keeping ties in their order. A box without a score counts as
+// the best. The caller frees the result.
 Ranked *rank_by_score(const Boxes *boxes, Report *report);

@@ -63,10 +63,10 @@ Span take_until(Span *rest, char separator) {
 
 int place_among(Span word, const char *list) {
     Span rest = span_of(list);
-    for (int place = 0; rest.length; place++) {
+    for (int index = 0; rest.length; index++) {
         Span listed = take_until(&rest, ' ');
         if (listed.length == word.length && strncasecmp(listed.start, word.start, word.length) == 0)
-            return place;
+            return index;
     }
     return -1;
 }

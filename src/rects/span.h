@@ -1,4 +1,4 @@
-// Pieces of text that someone else owns.
+// A Span points to text that something else owns.
 #pragma once
 
 #include <string.h>
@@ -11,7 +11,8 @@ typedef struct {
     size_t length;
 } Span;
 
-// For "%.*s" in a message: enough to recognise the text by, cut between characters.
+// Expands to the arguments for "%.*s" in a message. Long text is shortened, but never in the middle
+// of a character.
 #define QUOTED(span) quoted_length(span), (span).start
 
 static inline Span span_of(const char *text) {
@@ -40,7 +41,7 @@ static inline bool is_digit(char c) {
 
 int quoted_length(Span text);
 
-// Without white space, no-break spaces included, at either end.
+// Returns the text without white space, including no-break spaces, at either end.
 Span trimmed(Span text);
 
 // Takes the next line off `rest`. LF, CRLF and CR all end one.
@@ -49,11 +50,12 @@ bool take_line(Span *rest, Span *line);
 // Takes what comes before the next `separator` off `rest`, and the separator too.
 Span take_until(Span *rest, char separator);
 
-// The place of `word`, in any letter case, among the words of `list`; else -1.
+// Returns the index of `word` among the space-separated words of `list`, ignoring case, or -1 if it
+// is not there.
 int place_among(Span word, const char *list);
 
-// Takes the next UTF-8 character off `rest`, which is not empty. -1 stands for a stray byte.
-// It needs LC_CTYPE to be a UTF-8 locale.
+// Takes the next UTF-8 character off `rest`, which must not be empty. Returns -1 for a byte that is
+// not valid UTF-8. It needs LC_CTYPE to be a UTF-8 locale.
 int32_t take_character(Span *rest);
 
 uint64_t span_hash(Span text);

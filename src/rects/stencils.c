@@ -7,7 +7,8 @@ enum {
     DOT_VERTICES = 12,
 };
 
-// COCO's, for a set that has that many keypoints and no skeleton of its own.
+// This is COCO's skeleton of a person. It is used for poses that have 17 keypoints and no skeleton
+// of their own.
 static const char person_bones[] = "16 14 14 12 17 15 15 13 12 13 6 12 7 13 6 7 6 8 7 9 8 10 9 11 "
                                    "2 3 1 2 1 3 2 4 3 5 4 6 5 7";
 
@@ -47,9 +48,10 @@ void cutouts_release(Cutouts *cutouts) {
     free(cutouts->cutouts.items);
 }
 
-// The first pixel whose centre is not before `place`, counted from `from` and at most at `to`.
-static int64_t first_pixel(double place, int64_t from, int64_t to) {
-    double centre = place - 0.5;
+// Returns the first pixel whose centre is not before `coordinate`. The pixel is clamped to the
+// range from `from` to `to`, and counted from `from`.
+static int64_t first_pixel(double coordinate, int64_t from, int64_t to) {
+    double centre = coordinate - 0.5;
     int64_t pixel = (int64_t)centre;
     return clamp_edge(pixel + ((double)pixel < centre), from, to) - from;
 }

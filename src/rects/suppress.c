@@ -1,4 +1,5 @@
-// Each box that is kept strikes out its rivals, which a tree of its class finds.
+// Each box that is kept suppresses the boxes that overlap it too much. A tree over the boxes of its
+// class finds them.
 #include "rects/suppress.h"
 
 #include <math.h>
@@ -6,17 +7,19 @@
 #include "rects/box_tree.h"
 
 enum {
-    STEPS_PER_PIXEL = 256, // of the tree's edges, which are rounded outward
+    // The tree's edges are rounded outward to this many steps per pixel.
+    STEPS_PER_PIXEL = 256,
 };
 
 typedef struct {
     const Box *boxes; // best first
     bool *is_settled;
     float max_iou;
-    BoxTree tree; // a node `is_joined` once all its boxes are settled
+    // A node's `is_joined` is set once all of its boxes are settled.
+    BoxTree tree;
 } Suppression;
 
-// OpenCV compares in single precision, which decides for boxes right at the threshold.
+// OpenCV compares in single precision, which decides the outcome for boxes right at the threshold.
 static bool loses(const Box *box, const Box *kept, float max_iou) {
     double shared = shared_area(box, kept);
     return shared > 0 &&
@@ -74,7 +77,7 @@ static int compare_classes(const void *a, const void *b) {
            (*(const uint64_t *)a < *(const uint64_t *)b);
 }
 
-// A key is a class above a place.
+// Each key has the class in its high 32 bits, and the box's index in its low 32 bits.
 static void suppress_class(Suppression *work, const uint64_t *keys, uint32_t count, TreeBox *leaves,
                            bool *is_kept) {
     for (uint32_t i = 0; i < count; i++) {
@@ -85,12 +88,12 @@ static void suppress_class(Suppression *work, const uint64_t *keys, uint32_t cou
     }
     bool is_planted = box_tree_plant(&work->tree, leaves, count);
     for (uint32_t i = 0; i < count && is_planted; i++) {
-        uint32_t place = (uint32_t)keys[i];
-        if (work->is_settled[place])
+        uint32_t index = (uint32_t)keys[i];
+        if (work->is_settled[index])
             continue;
-        work->is_settled[place] = is_kept[place] = true;
+        work->is_settled[index] = is_kept[index] = true;
         if (work->max_iou < 1)
-            strike_out(work, 0, &work->boxes[place]);
+            strike_out(work, 0, &work->boxes[index]);
     }
 }
 
@@ -108,7 +111,7 @@ bool suppress_boxes(Boxes *boxes, double max_iou, Report *report) {
     if (order && ranked && keys && leaves && flags) {
         bool *is_kept = flags + count, is_sorted = true;
         for (size_t i = 0; i < count; i++) {
-            ranked[i] = boxes->items[order[i].place];
+            ranked[i] = boxes->items[order[i].index];
             keys[i] = (uint64_t)ranked[i].class_number << 32 | i;
             is_sorted &= !i || keys[i - 1] < keys[i];
         }

@@ -19,7 +19,7 @@ static bool is_within(CocoFigures *coco, size_t count, int limit, const char *th
                                     things);
 }
 
-// True once `count` have come together.
+// Stores one more number, and returns true once a group of `count` is complete.
 static bool gather(CocoFigures *coco, Span text, size_t count) {
     coco->is_unsound |= !parse_number(text, &coco->values[coco->value_count++]);
     coco->value_count = coco->value_count < count ? coco->value_count : 0;
@@ -31,19 +31,19 @@ static void add(CocoFigures *coco, double x, double y) {
 }
 
 void segmentation_key(CocoFigures *coco, Span key) {
-    coco->place = span_is(key, "counts") ? IN_COUNTS : span_is(key, "size") ? IN_SIZE : IN_OTHER;
+    coco->member = span_is(key, "counts") ? IN_COUNTS : span_is(key, "size") ? IN_SIZE : IN_OTHER;
     coco->value_count = 0;
 }
 
 bool segmentation_value(CocoFigures *coco, Span text, bool is_listed) {
-    if (coco->place == IN_POLYGON && is_listed && gather(coco, text, 2)) {
+    if (coco->member == IN_POLYGON && is_listed && gather(coco, text, 2)) {
         add(coco, coco->values[0], coco->values[1]);
         coco->vertices++;
-    } else if (coco->place == IN_SIZE && gather(coco, text, 2)) {
+    } else if (coco->member == IN_SIZE && gather(coco, text, 2)) {
         coco->height = coco->values[0], coco->width = coco->values[1];
-    } else if (coco->place == IN_COUNTS && !is_listed) {
+    } else if (coco->member == IN_COUNTS && !is_listed) {
         coco->is_unsound |= !unpack_run_lengths(text, &coco->runs, report_of(coco));
-    } else if (coco->place == IN_COUNTS && gather(coco, text, 1)) {
+    } else if (coco->member == IN_COUNTS && gather(coco, text, 1)) {
         double run = coco->values[0];
         coco->is_unsound |= !(is_whole(run) && run >= 0 && run < 0x1p50 &&
                               ARRAY_APPEND(coco->runs, (int64_t)run, report_of(coco)));
@@ -59,7 +59,7 @@ static void end_list(CocoFigures *coco, PartKind kind) {
 }
 
 void segmentation_list_end(CocoFigures *coco) {
-    if (coco->place == IN_POLYGON)
+    if (coco->member == IN_POLYGON)
         end_list(coco, PART_POLYGON);
 }
 
@@ -73,7 +73,7 @@ void segmentation_object_end(CocoFigures *coco) {
                             !add_mask(figures_of(coco), &coco->runs, (int64_t)coco->width,
                                       (int64_t)coco->height, report_of(coco));
     coco->runs.count = coco->value_count = 0;
-    coco->place = IN_POLYGON;
+    coco->member = IN_POLYGON;
 }
 
 bool keypoints_value(CocoFigures *coco, Span text) {

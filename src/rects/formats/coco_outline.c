@@ -13,7 +13,8 @@ typedef struct {
     JsonStream stream;
     CocoOutline *outline;
     size_t depth;
-    CocoList *named, *list; // the one that the latest key at the top names, and the open one
+    // `named` is the list that the latest top-level key names, and `list` is the one that is open.
+    CocoList *named, *list;
     CocoRecord record;
     bool at_id, at_image_id;
 } Outliner;
@@ -55,7 +56,7 @@ static int on_string(void *context, const unsigned char *text, size_t length) {
     return take_value(context, (Span){(const char *)text, length}, true);
 }
 
-// Of a repeated key the last counts, as it does for Python.
+// If a key is repeated, the last one counts, as it does in Python.
 static int on_array_start(void *context) {
     Outliner *outliner = context;
     if (++outliner->depth == LIST_DEPTH && outliner->named) {

@@ -13,18 +13,21 @@ typedef enum {
 
 typedef struct {
     size_t start, end; // offsets into the text, with the braces
-    uint32_t id;       // among its list's `ids`; NO_NAME for none
-    uint32_t image;    // of an annotation, among the `ids` of images; else NO_NAME
+    uint32_t id;       // an index in its list's `ids`, or NO_NAME
+    // For an annotation, this is an index in the `ids` of the images. Otherwise it is NO_NAME.
+    uint32_t image;
     bool has_string_id;
 } CocoRecord;
 
 typedef struct {
-    size_t start, end; // offsets into the text, without the brackets; 0 if there is no such list
+    // These offsets into the text exclude the brackets. They are 0 if there is no such list.
+    size_t start, end;
     ARRAY_OF(CocoRecord) records;
-    Names ids; // those of images include the ids that only annotations name
+    // For images, this also includes the ids that only annotations mention.
+    Names ids;
 } CocoList;
 
-// Zero is closed.
+// A zeroed CocoOutline is closed.
 typedef struct {
     TextFile file;
     Span text;  // all of the file
@@ -32,6 +35,6 @@ typedef struct {
     CocoList lists[COCO_LIST_COUNT];
 } CocoOutline;
 
-// Close it even if this fails.
+// The caller must close the outline even if this fails.
 bool coco_outline_open(CocoOutline *outline, const char *path, Report *report);
 void coco_outline_close(CocoOutline *outline);

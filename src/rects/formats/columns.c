@@ -32,7 +32,7 @@ const Role *geometry_roles(Geometry geometry) {
     return roles[geometry];
 }
 
-// `X_Min (px)` becomes `XMin`.
+// Strips punctuation and units from a header, so that `X_Min (px)` becomes `XMin`.
 static Span bare_header(Span header, char buffer[MAX_HEADER_BYTES]) {
     header = trimmed(header);
     size_t length = 0;
@@ -55,7 +55,8 @@ static bool same_header(Span a, Span b) {
     return a.length == b.length && strncasecmp(a.start, b.start, a.length) == 0;
 }
 
-// ROLE_COUNT for an unknown header. A lower `rank` is a better claim.
+// Returns a header's role, or ROLE_COUNT if it is unknown. Among headers with the same role, the
+// one with the lowest `rank` wins.
 static Role role_of(Span header, bool counts_from_x0, int *rank) {
     static const char corners[] = "x0 y0 x1 y1";
     char buffer[MAX_HEADER_BYTES];
@@ -130,7 +131,8 @@ bool columns_from_header(const Span *cells, size_t count, const ColumnChoice *ch
                                      !choice->headers[ROLE_RIGHT].length &&
                                      columns->geometry == GEOMETRY_EDGES &&
                                      header_is(cells[columns->of[ROLE_RIGHT]], "x1 x2");
-        // grouprects, whose tables have `members`, passes ids and frames on as they were.
+        // A table with a `members` column comes from grouprects, which writes ids and frame numbers
+        // to the file column unchanged.
         columns->files_are_numbered |= header_is(cells[i], "members");
         if (i == columns->of[ROLE_FILE])
             columns->files_are_numbered |= header_is(cells[i], "imageid frame");

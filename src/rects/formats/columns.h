@@ -1,4 +1,4 @@
-// Which column of a table means what: from a header row, or from --columns.
+// Works out what each column of a table means, from a header row or from --columns.
 #pragma once
 
 #include "base/report.h"
@@ -38,27 +38,30 @@ typedef struct {
     Geometry geometry;
     bool files_are_numbered; // the file column may hold ids or frames
     Span repeated;           // a header that heads two columns
-    bool has_third_corner;   // so x1 y1 x2 y2 are not a box's edges
+    // The table has an x3 column, so x1 y1 x2 y2 are corners of a polygon and not a box's edges.
+    bool has_third_corner;
 } Columns;
 
-// --columns. Zero is not given.
+// The value of --columns. A zeroed struct means that the option was not given.
 typedef struct {
     bool maps_headers;
-    Columns order;            // from `score,x,y,w,h`; else its count is 0
-    Span headers[ROLE_COUNT]; // from `class=cell_type`
+    // This is set by the form `score,x,y,w,h`. Otherwise its count is 0.
+    Columns order;
+    // These are set by the form `class=cell_type`.
+    Span headers[ROLE_COUNT];
 } ColumnChoice;
 
-// Fails as wrong usage.
+// Parses the value of --columns. A bad value is a usage error.
 bool column_choice_parse(ColumnChoice *choice, const char *text, Report *report);
 
-// False unless the cells name the four columns of a box.
+// Returns false unless the cells name the four columns of a box.
 bool columns_from_header(const Span *cells, size_t count, const ColumnChoice *choice,
                          Columns *columns);
 
-// For a table whose boxes stand in one cell each: finds that column, and gives the headers that its
-// four numbers would have. NO_COLUMN if there is none.
+// Finds the column that holds a whole box in each cell, and sets `headers` to the headers that its
+// four numbers would have. Returns NO_COLUMN if there is none.
 size_t find_box_column(const Span *cells, size_t count, const ColumnChoice *choice,
                        Span headers[4]);
 
-// The four roles of a geometry: x, y, x, y.
+// Returns the four roles of a geometry, in the order horizontal, vertical, horizontal, vertical.
 const Role *geometry_roles(Geometry geometry);

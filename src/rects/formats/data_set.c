@@ -9,8 +9,8 @@ const char *const split_names[] = {"train", "val", "test", NULL};
 
 typedef struct {
     const char *path;
-    Span folder; // of the file, with its slash
-    Span root;   // its `path`
+    Span folder; // the YAML file's folder, with its slash
+    Span root;   // the value of its `path` key
     Names tried;
     Report *report;
 } Resolver;
@@ -33,7 +33,8 @@ const char *below_images(const char *path) {
 }
 
 bool label_path_of(const char *image, char path[PATH_MAX]) {
-    // A path from inside the folder of images does not name that folder.
+    // A relative path given from inside the images folder does not name that folder, so the real
+    // path is tried too.
     char real[PATH_MAX];
     if (!below_images(image) && realpath(image, real) && below_images(real))
         image = real;
@@ -49,7 +50,7 @@ static Span folder_of(const char *path) {
     return span_between(path, slash ? slash + 1 : path);
 }
 
-// An absolute piece replaces those before it.
+// Joins three parts of a path. An absolute part replaces those before it.
 static bool join(char path[PATH_MAX], Span first, Span second, Span third) {
     size_t length = 0;
     const Span pieces[] = {first, second, third};
@@ -68,9 +69,9 @@ static bool join(char path[PATH_MAX], Span first, Span second, Span third) {
     return true;
 }
 
-// Ultralytics looks in `path`, from the working folder or its folder of data sets, and drops a
-// leading ../ that leads nowhere. An export that was moved has a stale `path`, so the file's own
-// folder is tried too.
+// Finds the file or folder that a split names. Ultralytics looks in `path`, relative to the working
+// folder or to its folder of data sets, and drops a leading ../ that leads nowhere. An export that
+// was moved has a stale `path`, so the YAML file's own folder is tried too.
 static bool resolve(Resolver *resolver, Span place, char path[PATH_MAX], struct stat *status) {
     Span none = span_of(""), root = resolver->root, folder = resolver->folder;
     char above[PATH_MAX] = "";
@@ -92,7 +93,8 @@ static bool resolve(Resolver *resolver, Span place, char path[PATH_MAX], struct 
     return false;
 }
 
-// A line that starts with ./ leads from the list's folder, and any other from the working folder.
+// A line that starts with ./ is relative to the list's folder, and any other line to the working
+// folder.
 static void add_listed(const char *list, Names *places, Report *report) {
     TextFile file;
     char path[PATH_MAX];
@@ -135,7 +137,7 @@ static void add_place(Resolver *resolver, const yaml_node_t *node, int split, Na
     }
 }
 
-// A split is one place or a list of places. This gives NULL past the last.
+// A split is one path or a list of paths. This returns the path at `index`, or NULL past the last.
 static const yaml_node_t *place_of_split(yaml_document_t *document, int split, size_t index) {
     static const char *const keys[] = {"train", "val valid validation", "test"};
     const yaml_node_t *node =

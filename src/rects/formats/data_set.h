@@ -11,26 +11,30 @@ enum {
     EVERY_SPLIT = -1,
 };
 
-// Ended by NULL.
+// This list ends with NULL.
 extern const char *const split_names[];
 
-// Zero is empty.
+// A zeroed DataSet is empty.
 typedef struct DataSet {
     const char *path; // NULL unless `document` is loaded
     yaml_document_t document;
-    Names lists;               // the text files of images that it names, in any split
-    Names places[SPLIT_COUNT]; // folders and single images, from data_set_find_images
+    // These are the text files that list images, from all splits.
+    Names lists;
+    // data_set_find_images fills these with each split's folders and single images.
+    Names places[SPLIT_COUNT];
 } DataSet;
 
 bool is_data_set_file(const char *path);
 
 // Loads the file and finds its lists. Release the set even if this fails.
 bool data_set_open(DataSet *set, const char *path, Report *report);
-// With EVERY_SPLIT, one that is not there gets a warning, as long as another is.
+// With EVERY_SPLIT, a missing split gets only a warning, as long as another split has images.
 bool data_set_find_images(DataSet *set, int split, Report *report);
 void data_set_release(DataSet *set);
 
-// Where such a set keeps an image's labels. False if the path would be too long.
+// Gives the path where such a data set keeps an image's labels. Returns false if it would be too
+// long.
 bool label_path_of(const char *image, char path[PATH_MAX]);
-// What follows the last folder called images; else NULL.
+// Returns the part of `path` after the last folder called images, or NULL if there is no such
+// folder.
 const char *below_images(const char *path);

@@ -3,7 +3,8 @@
 
 #include "rects/formats/number.h"
 
-// Also true of such text that has apostrophes already, so that it comes back as it was.
+// Returns whether text looks like a formula, ignoring any apostrophes at its start. Text that
+// already has some gets one more, so that it reads back unchanged.
 static inline bool needs_apostrophe(Span text) {
     size_t first = 0;
     while (first < text.length && text.start[first] == '\'')

@@ -46,7 +46,7 @@ static bool feed(JsonStream *stream, Span text) {
     return ok;
 }
 
-// Where the next NaN or Infinity starts, or `end`.
+// Returns where the next NaN or Infinity starts, or `end`.
 static const char *find_word(JsonStream *stream, const char *at, const char *end) {
     bool in_string = stream->in_string;
     for (at += stream->is_escaped; at < end; at++) {
@@ -81,9 +81,10 @@ static bool feed_piece(JsonStream *stream, Span piece) {
     return true;
 }
 
-// yajl checks none of its allocations, so one that fails jumps out of it, past its clean-up.
+// yajl checks none of its allocations, so a failed one leaves yajl by longjmp. That skips its
+// clean-up, so its blocks are recorded here to be freed.
 typedef struct {
-    void *blocks[16]; // it holds eight at most
+    void *blocks[16]; // yajl holds eight at most
     jmp_buf exhausted;
 } ParserMemory;
 

@@ -6,21 +6,24 @@
 
 #include "rects/formats/reader.h"
 
-// Zero but for the reader.
+// To initialise it, set `reader` and zero the rest.
 typedef struct {
     Reader *reader;
     yajl_handle parser;
     Span fed;       // what yajl is working on
-    size_t counted; // how much of it `line` accounts for
+    size_t counted; // the bytes of `fed` that `line` accounts for
     size_t line;
     bool in_string, is_escaped;
-    const char *rest_of_word; // of NaN or Infinity, which may lie across two pieces
+    // This is the unread rest of NaN or Infinity, which may be split between two pieces of the
+    // file.
+    const char *rest_of_word;
 } JsonStream;
 
 // A callback that returns 0 must have reported why.
 bool json_stream_parse(JsonStream *stream, const yajl_callbacks *callbacks, void *context);
 
-// For callbacks: the line of the present token.
+// Returns the line of the current token. Call it from a callback.
 size_t json_stream_line(JsonStream *stream);
-// For the callbacks of brackets and braces: how far into the present piece that character lies.
+// Returns the offset of a bracket or brace within the current piece of the file. Call it from that
+// character's callback.
 size_t json_stream_offset(const JsonStream *stream);

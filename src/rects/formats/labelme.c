@@ -46,7 +46,8 @@ void labelme_key(LabelMe *file, size_t depth, Span key) {
     file->has_shapes |= file->top_key == SHAPES;
 }
 
-// The path leads from the annotator's JSON file, perhaps on Windows, so only its name is of use.
+// The path is relative to the annotator's JSON file, and may be a Windows path, so only the file
+// name is of use.
 static Span file_name_of(Span path) {
     const char *name = span_end(path);
     while (name > path.start && name[-1] != '/' && name[-1] != '\\')
@@ -100,7 +101,7 @@ static bool add_set_pixels(Figures *figures, const Image *image, double left, do
     return true;
 }
 
-// A PNG file in base64, whose corner lies at the shape's first point.
+// The mask is a PNG file in base64, whose top left corner lies at the shape's first point.
 static bool add_bitmap(LabelMe *file, double left, double top) {
     Reader *reader = file->stream->reader;
     uint8_t *bytes = array_of_zeros(file->mask.count + 1, 1, reader->report);
@@ -159,7 +160,8 @@ static Box box_of_shape(const LabelMe *file) {
     } else if (file->kind == CIRCLE) {
         double radius = hypot(values[2] - values[0], values[3] - values[1]);
         box = box_from_size(values[0] - radius, values[1] - radius, 2 * radius, 2 * radius);
-    } else if (file->kind == BITMAP && !box.fault) { // its points are its first and last pixels
+    } else if (file->kind == BITMAP && !box.fault) {
+        // A bitmap's two points are its first and last pixels.
         box = box_from_edges(trunc(least[0]), trunc(least[1]), trunc(most[0]) + 1,
                              trunc(most[1]) + 1);
     }

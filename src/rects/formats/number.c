@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 enum {
-    MAX_NUMBER_BYTES = 400, // 1e308 written out
+    MAX_NUMBER_BYTES = 400, // enough for 1e308 written out in full
     EXACT_DIGITS = 15,
 };
 
@@ -57,7 +57,8 @@ bool is_whole(double value) {
     return isfinite(value) && value == floor(value);
 }
 
-// One to three digits that do not start with 0, the mark, and three more.
+// Returns whether the text is one to three digits that do not start with 0, then the mark, and then
+// three more digits.
 static bool could_group_thousands(Span digits, char mark) {
     if (digits.length < 5 || digits.length > 7 || digits.start[0] == '0')
         return false;
@@ -85,7 +86,8 @@ void note_decimal_mark(DecimalMarks *marks, Span number, size_t line) {
 }
 
 bool check_decimal_marks(const DecimalMarks *marks, const char *path, Report *report) {
-    // A point is decimal unless commas are. A comma is decimal only where one proves it.
+    // A point is taken as the decimal mark unless commas have proved to be. A comma is taken as the
+    // decimal mark only if some number proves it.
     const MarkUse *use = marks->comma.is_certain ? &marks->point : &marks->comma;
     if (use->is_certain || !use->doubtful_line)
         return true;

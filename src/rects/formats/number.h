@@ -4,16 +4,17 @@
 #include "base/report.h"
 #include "rects/span.h"
 
-// Takes a decimal point or comma, an exponent, and `nan` and `inf`.
+// Accepts a decimal point or comma, an exponent, and `nan` and `inf`.
 bool parse_number(Span text, double *value);
 
 bool is_number(Span text);
 bool is_whole(double value);
 
 // 1,234 and 1.234 may each be a thousand times what they seem. Only the other numbers of the same
-// file can tell. Zero has seen none.
+// file can tell. A zeroed MarkUse has seen no numbers yet.
 typedef struct {
-    bool is_certain; // somewhere this mark can only be the decimal one
+    // In some number, this mark can only be the decimal mark.
+    bool is_certain;
     size_t doubtful_line;
     char doubtful[16];
 } MarkUse;

@@ -7,7 +7,7 @@ enum {
     FRACTION_DECIMALS = 9,
 };
 
-// With the fewest digits that give the same number back.
+// Formats a number with as few digits as are needed to read the same number back.
 const char *exact_text(double value, char text[NUMBER_BYTES]);
-// Without trailing zeros.
+// Formats a number with at most `decimals` decimals, and without trailing zeros.
 const char *rounded_text(double value, int decimals, char text[NUMBER_BYTES]);

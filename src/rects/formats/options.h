@@ -19,7 +19,7 @@ typedef enum {
     BOXES_YOLO_POSE,
 } BoxFormat;
 
-// Indexed by BoxFormat and ended by NULL.
+// This list is indexed by BoxFormat and ends with NULL.
 extern const char *const box_format_names[];
 
 typedef struct {
@@ -28,8 +28,12 @@ typedef struct {
     ClassNames class_names;
     BoxList coco_images; // names the images and categories of a results list
     bool skips_coco_annotations;
-    bool is_data_set;  // a data.yaml names the files, so bare rows are YOLO
-    bool reads_shapes; // else only their boxes
-    bool are_written;  // to a box file, so an image fails if its size is not the stated one
-    const char *advice_for_swapped_sides; // ends the message of that failure
+    // The box files are found through a data.yaml, so rows without a header are YOLO.
+    bool is_data_set;
+    // If this is not set, only the bounding boxes of shapes are read.
+    bool reads_shapes;
+    // The boxes will be written to a box file, so an image fails if its size is not the stated one.
+    bool are_written;
+    // This ends the message of that failure when the width and height are merely swapped.
+    const char *advice_for_swapped_sides;
 } BoxOptions;

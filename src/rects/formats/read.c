@@ -5,7 +5,8 @@
 const char *const box_format_names[] = {"xywh", "xyxy",   "yolo",     "csv",       "coco", "voc",
                                         "mot",  "opencv", "yolo-seg", "yolo-pose", NULL};
 
-// Bare rows may stand in brackets too, as in [[10, 20, 30, 40]], but something follows those.
+// Rows without a header may be in brackets too, as in [[10, 20, 30, 40]]. So brackets mean JSON
+// only if an object starts in them, they nest deeply, or nothing follows them.
 static bool looks_like_json(Span text) {
     size_t depth = 0;
     for (; text.length && strchr("[{", text.start[0]); depth++) {

@@ -1,4 +1,4 @@
-// Any box file to a box list.
+// Reads a box file of any format into a BoxList.
 #pragma once
 
 #include "rects/formats/options.h"

@@ -27,7 +27,8 @@ typedef enum {
     KEY_OTHER,
 } Key;
 
-// Indexed by Key. Those past its end are further spellings of KEY_OTHER_FILE_NAME.
+// This list is indexed by Key. The names from index KEY_OTHER on are further spellings of
+// KEY_OTHER_FILE_NAME.
 static const char *const key_names[] = {
     "images", "categories", "annotations",  "bbox",      "image_id", "category_id",
     "score",  "id",         "file_name",    "coco_url",  "width",    "height",
@@ -43,16 +44,18 @@ typedef struct {
     size_t bbox_count;
     bool bbox_has_null, has_score, is_crowd;
     char id[48];
-    size_t flaw_line; // its message waits for the object's end, where its image and id are known
+    // This is the line of the first flaw. Its message is put off until the object ends, when its
+    // image and id are known.
+    size_t flaw_line;
 } Record;
 
 typedef struct {
     JsonStream stream;
     Reader *reader;
     size_t depth;
-    Key section;         // KEY_OTHER outside one
+    Key section;         // KEY_OTHER outside any section
     size_t record_depth; // the depth inside an object of the section
-    Key key;             // the latest at the top, or in a record
+    Key key;             // the latest key at the top level or in a record
     bool in_record;
     Record record;
     CocoFigures figures;
@@ -152,7 +155,7 @@ static bool take_shape_value(Coco *coco, Span text) {
     CocoFigures *figures = &coco->figures;
     if (in_member(coco, KEY_ANNOTATIONS, KEY_SEGMENTATION))
         return segmentation_value(
-            figures, text, coco->depth > coco->record_depth + 1 || figures->place == IN_POLYGON);
+            figures, text, coco->depth > coco->record_depth + 1 || figures->member == IN_POLYGON);
     if (in_member(coco, KEY_ANNOTATIONS, KEY_KEYPOINTS))
         return keypoints_value(figures, text);
     return !in_words(coco) || words_value(figures, text);
@@ -317,7 +320,8 @@ static bool finish_annotation(Coco *coco) {
     if (shapes.is_unsound)
         box.fault = BOX_UNSOUND_SHAPE;
     Entry *entry = record->entry == NO_NAME ? NULL : &reader->list->entries.items[record->entry];
-    if (entry && entry->width == 0) // a list of results has sizes only in its masks
+    // A list of results states image sizes only in its masks.
+    if (entry && entry->width == 0)
         entry->width = shapes.width, entry->height = shapes.height;
     if (record->bbox_has_null)
         box.fault = BOX_INCOMPLETE;
@@ -373,7 +377,7 @@ static int on_object_end(void *context) {
     return 1;
 }
 
-// Results have only ids, which --coco-images may explain.
+// A list of results has only ids. This takes the names and sizes for them from --coco-images.
 static bool name_results(BoxList *list, const BoxList *known, Report *report) {
     for (uint32_t i = 0; i < list->entries.count; i++) {
         Entry *entry = &list->entries.items[i];
@@ -431,7 +435,8 @@ bool read_coco(Reader *reader) {
             reader, 0,
             "this JSON is not COCO or LabelMe; COCO needs \"images\" and \"annotations\", or to "
             "be a list of results with \"image_id\" and \"bbox\"");
-    // Such a box would go to every image, which only a list that names none can mean.
+    // A box without an image would apply to every image, which makes sense only if the list names
+    // no images at all.
     if (coco.first_line_without_image && named_entries(reader->list))
         return FAIL_AT_LINE(reader, coco.first_line_without_image,
                             "an annotation has no \"image_id\"; add it");

@@ -33,7 +33,8 @@ static void on_cell(void *text, size_t length, void *context) {
 static void on_row(int terminator, void *context) {
     (void)terminator;
     Csv *csv = context;
-    const char *start = csv->letters.items; // which has stopped moving
+    // The buffer can no longer be reallocated, so the cells can now point into it.
+    const char *start = csv->letters.items;
     for (size_t i = 0; i < csv->cells.count; i++) {
         csv->cells.items[i].start = start;
         start += csv->cells.items[i].length;
@@ -44,7 +45,8 @@ static void on_row(int terminator, void *context) {
     csv->row_line = csv->line + 1;
 }
 
-// "#" may also head a column, and start a name in the first one.
+// A line that starts with "#" is not always a comment: "#" may be a column's header, or start a
+// name in the first column.
 static bool is_comment(const Table *table, Span line) {
     const Columns *columns = &table->columns;
     bool starts_with_name =
@@ -56,7 +58,7 @@ static bool is_comment(const Table *table, Span line) {
            !(starts_with_name || strchr(",;\t", line.start[1]));
 }
 
-// `text` starts at the line after csv->line. False if its quotes are not as CSV has them.
+// `text` starts at the line after csv->line. Returns false if its quoting is not valid CSV.
 static bool parse(Csv *csv, Span text, char delimiter, void (*take_row)(Csv *)) {
     struct csv_parser parser;
     csv_init(&parser, CSV_STRICT_FINI | CSV_STRICT);
@@ -121,7 +123,7 @@ static void take_header(Csv *csv) {
                  "--columns 'xmax=%.*s'", QUOTED(header));
 }
 
-// Files joined by `cat` have their header again.
+// Files that were joined by `cat` repeat their header.
 static bool repeats_header(const Table *table, const Cells *cells) {
     size_t first = table->columns.of[geometry_roles(table->columns.geometry)[0]];
     Columns again;
@@ -197,7 +199,7 @@ static void take_spaced_box(Table *table, Rows *rows) {
         table_add_loose_row(table, rows);
 }
 
-// Reads all if `line` is a header whose cells spaces separate.
+// Reads the whole table if `line` is a header whose cells are separated by spaces.
 static void try_spaced_table(Table *table, Span line, size_t number, Span below) {
     Report *report = table->reader->report;
     Rows rows = {.rest = line};
@@ -253,7 +255,8 @@ static bool read_table(Reader *reader, bool seeks_box_column) {
     return *found && table_finish(&csv.table, true);
 }
 
-// A title such as "Boxes" must not pass for a header, so the usual kind is sought first.
+// A title such as "Boxes" must not pass for a header, so a header with four coordinate columns is
+// sought before one with a single box column.
 bool read_csv(Reader *reader) {
     return read_table(reader, false) || (!failed(reader->report) && read_table(reader, true));
 }

@@ -20,7 +20,7 @@ static bool is_id(Span text) {
     return parse_id(text, &(double){0});
 }
 
-// Without `id_text`, the class is the next one.
+// If `id_text` is empty, the name gets the next id.
 static bool add_name(NamesReader *reader, Span id_text, Span name, size_t line) {
     ClassNames *names = reader->names;
     double id = (double)names->name_of_class.count;
@@ -107,7 +107,8 @@ static void read_tree(NamesReader *reader) {
     yaml_document_delete(&document);
 }
 
-// Where each line is a name, # before a digit is a number sign, as in `#1 seed`, and no comment.
+// Takes the next line that is neither blank nor a comment. If `is_name` is set, # before a digit is
+// a number sign, as in `#1 seed`, and does not start a comment.
 static bool next_line(Span *rest, Span *line, size_t *number, bool is_name) {
     while (take_line(rest, line)) {
         ++*number;
@@ -134,7 +135,8 @@ static Span unquoted(Span text) {
     return is_quoted ? (Span){text.start + 1, text.length - 2} : text;
 }
 
-// Cuts a line in two, of which exactly one is an id. A header such as id,name passes as well.
+// Splits a line into two parts, and returns true if exactly one is an id, or if they are a header
+// such as id,name.
 static bool split_pair(Span line, char separator, Span *first, Span *second, bool *is_header) {
     if (!span_has(line, separator))
         return false;
@@ -142,15 +144,16 @@ static bool split_pair(Span line, char separator, Span *first, Span *second, boo
     *second = unquoted(line);
     static const char headers[] = "id index class_id name class class_name label";
     *is_header = place_among(*first, headers) >= 0 && place_among(*second, headers) >= 0;
-    // `Class 1` is a name.
+    // A line such as `Class 1` is one name, so after a space the id cannot come second.
     return *is_header || (is_id(*first) ? !is_id(*second) : separator != ' ' && is_id(*second));
 }
 
-// What the lines are, seen together.
+// What all the lines of a file, taken together, show about its form.
 typedef struct {
     size_t count, foreign_line;
     bool is_tree;
-    char separator; // between an id and a name on every line
+    // This character stands between an id and a name on every line, or is 0.
+    char separator;
 } LineForms;
 
 static bool pairs_by(Span rest, char separator) {
@@ -162,7 +165,8 @@ static bool pairs_by(Span rest, char separator) {
             return false;
         if (separator != ' ' || is_header)
             continue;
-        // `5 euro` and `10 euro` are names, so after a space the ids must count.
+        // Lines such as `5 euro` and `10 euro` are names. So with a space as separator, the ids
+        // must count up from 0 or 1.
         parse_id(first, &id);
         first_id = pairs ? first_id : id;
         if (first_id > 1 || id != first_id + (double)pairs)
@@ -186,7 +190,7 @@ static LineForms look_at_lines(const TextFile *file) {
         if (is_foreign && !forms.foreign_line)
             forms.foreign_line = number;
     }
-    // `[background]` is a name.
+    // A first line such as `[background]` is a name, not a list.
     bool is_list = starts_with(first, "[") &&
                    (!span_has(first, ']') || span_has(first, ',') || forms.count == 1);
     forms.is_tree |=

@@ -1,4 +1,5 @@
-// --names: a name a line, a table of ids and names, YAML or JSON.
+// Reads the file of --names, which may have one name per line, a table of ids and names, YAML or
+// JSON.
 #pragma once
 
 #include <yaml.h>
@@ -11,6 +12,6 @@
 bool class_names_read(ClassNames *names, const char *path, Report *report);
 // Reads `text`, which is not empty, as if it were the content of a CLASS_NAMES_FILE.
 bool class_names_of_text(ClassNames *names, Span text, Report *report);
-// For a YAML file that is loaded already. `path` is for messages.
+// Takes the names from a YAML file that is already loaded. `path` is used only in messages.
 bool class_names_of_document(ClassNames *names, yaml_document_t *document, const char *path,
                              Report *report);

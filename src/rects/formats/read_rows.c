@@ -10,21 +10,24 @@ enum {
     MOT_MAX_CELLS = 10,
 };
 
-// What one look at all rows shows.
+// What a first pass over all rows shows about their format.
 typedef struct {
     size_t rows;
-    size_t first_long_line, first_long_count; // of a row that starts with five numbers or more
+    // These describe the first row that starts with five numbers or more.
+    size_t first_long_line, first_long_count;
     size_t first_not_yolo_line;
     bool has_fractions;
     bool some_sixth_is_fractional, some_sixth_exceeds_one;
     size_t mot_rows;
     size_t longest_row;
-    bool has_shapes_of_several_lengths; // which poses never have
+    // Poses all have the same length, so this points to polygons.
+    bool has_shapes_of_several_lengths;
     bool leaves_image, leaves_image_with_score_second;
     bool starts_as_opencv;
 } Evidence;
 
-// The cell that holds N in `path N x y w h ...`; else 0. A path may have spaces.
+// Returns the index of the cell that holds N in `path N x y w h ...`, or 0 if there is none. The
+// path may contain spaces.
 static size_t opencv_count_cell(const Cells *cells) {
     for (size_t i = 1; i < cells->count && !is_number(cells->items[0]); i++) {
         double boxes;
@@ -55,7 +58,7 @@ static void note_row(Evidence *seen, const Rows *rows) {
 
     bool is_yolo = numbers >= YOLO_CELLS && is_whole(v[0]);
     for (size_t i = 1; is_yolo && i < YOLO_CELLS; i++) {
-        // A box that cannot be is no sign of another format, and gets its own message.
+        // An invalid box is not a sign of another format. It gets its own message later.
         bool cannot_be = !isfinite(v[i]) || (i > 2 && v[i] < 0 && v[i] >= -1);
         is_yolo = cannot_be || is_about_unit(v[i]);
         seen->has_fractions |= !is_whole(v[i]);
@@ -77,11 +80,12 @@ static void note_row(Evidence *seen, const Rows *rows) {
                       is_whole(v[1]);
 }
 
-// BOXES_DETECT on failure.
+// Returns BOXES_DETECT on failure.
 static BoxFormat detect(Reader *reader, const Evidence *seen) {
     if (seen->has_fractions && !seen->first_not_yolo_line)
         return BOXES_YOLO;
-    if (2 * seen->mot_rows > seen->rows) // the others then get messages of their own
+    // If most rows are MOT, the others get their own error messages later.
+    if (2 * seen->mot_rows > seen->rows)
         return BOXES_MOT;
     if (seen->starts_as_opencv)
         return BOXES_OPENCV;
@@ -126,7 +130,7 @@ static bool add_yolo_row(Table *table, Rows *rows, YoloShapes shapes) {
     return is_shape ? add_yolo_shape(table, rows, shapes) : table_add_loose_row(table, rows);
 }
 
-// Each id counts as a class, so that a track keeps its colour. -1 is MOT's word for none.
+// Each id counts as a class, so that a track keeps its colour. In MOT, -1 means none.
 static bool add_mot_row(Table *table, Rows *rows) {
     static const Role optional[] = {ROLE_CLASS, ROLE_SCORE};
     for (size_t i = 0; i < COUNT_OF(optional); i++) {
@@ -161,7 +165,7 @@ static bool has_number(const Cells *cells) {
     return false;
 }
 
-// pandas heads columns that have no names 0,1,2,3.
+// pandas writes the header 0,1,2,3 for columns that have no names.
 static bool counts_its_columns(const Rows *rows) {
     bool has_index = !rows->cells.items[0].length;
     Span text = row_text(rows, 0, min_size(rows->cells.count, has_index ? 5 : 4) - 1);
@@ -254,7 +258,7 @@ bool read_bare_rows(Reader *reader) {
     Table table = {.reader = reader, .columns = choice.order, .origin = format == BOXES_MOT};
     reader->list->in_fractions = format == BOXES_YOLO;
     reader->list->is_mot = format == BOXES_MOT;
-    // Whoever says what the columns are has no use for a header.
+    // If the user has stated the columns or the format, any header is skipped.
     bool ok = add_rows(&table, &rows, has_order ? BOXES_XYWH : format, shapes,
                        has_order || options->format != BOXES_DETECT) &&
               table_finish(&table, table.columns.geometry == GEOMETRY_CENTRE_AND_SIZE);

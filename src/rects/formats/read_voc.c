@@ -45,7 +45,7 @@ static const struct {
 };
 
 typedef struct {
-    size_t line; // of its <bndbox>, once there is one
+    size_t line; // the line of its <bndbox>, once that is read
     double edges[4], score;
     bool has_edge[4], has_score;
     size_t boxes;
@@ -61,7 +61,7 @@ typedef struct {
     Object object;
     double width, height;
     DecimalMarks marks;
-    char encoding[32]; // one that expat does not know
+    char encoding[32]; // a declared encoding that expat does not know
 } Voc;
 
 static size_t line_of(const Voc *voc) {
@@ -115,7 +115,7 @@ static void on_text(void *context, const XML_Char *text, int length) {
     voc->text.count += (size_t)length;
 }
 
-// False for an empty element, and on failure.
+// Returns false for an empty element, and on failure.
 static bool take_number(Voc *voc, Span text, double *value) {
     if (!text.length)
         return false;

@@ -22,10 +22,11 @@ static inline bool refuse_large_shape(Reader *reader, size_t line, int limit, co
     return FAIL_AT_LINE(reader, line, "a shape has more than %d %s; simplify it", limit, things);
 }
 
-// These two start at the file's first piece.
+// These two expect the file's first piece to be loaded, and read the rest themselves.
 bool read_coco(Reader *reader);
 bool read_voc(Reader *reader);
 
-// These two take the whole text. Where there is no header, read_csv is false and reports nothing.
+// These two expect the whole text to be loaded. If there is no header, read_csv returns false and
+// reports nothing.
 bool read_csv(Reader *reader);
 bool read_bare_rows(Reader *reader);

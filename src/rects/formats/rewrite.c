@@ -9,10 +9,12 @@ typedef struct {
     const BoxList *old;
     CocoOutline outline;
     const bool *is_replaced; // for each entry of `old`
-    uint32_t *image_ids;     // for each image of the set, among the outline's ids of images
-    bool *is_string[COCO_LIST_COUNT]; // for each id that a list had at first
+    // For each image of the set, this holds an index in the outline's ids of images.
+    uint32_t *image_ids;
+    // For each id that a list originally had, this says whether it was written as a string.
+    bool *is_string[COCO_LIST_COUNT];
     size_t old_id_counts[COCO_LIST_COUNT];
-    size_t last_numbers[COCO_LIST_COUNT]; // that were tried as a new id
+    size_t last_numbers[COCO_LIST_COUNT]; // the last number tried as a new id
     bool is_list_empty;                   // nothing is written yet of the present list
     FILE *out;
     Report *report;
@@ -81,7 +83,7 @@ static CocoId known_id(const Rewriter *rewriter, CocoListKind kind, uint32_t id)
                         id < rewriter->old_id_counts[kind] && rewriter->is_string[kind][id]};
 }
 
-// The next number from 1 that no record of the old list had.
+// Returns the next number from 1 that no record of the old list had.
 static CocoId new_id(Rewriter *rewriter, CocoListKind kind, char text[NUMBER_BYTES]) {
     for (;;) {
         CocoId id = coco_id_of_number(++rewriter->last_numbers[kind], text);
@@ -127,7 +129,7 @@ static void put_separator(Rewriter *rewriter) {
     rewriter->is_list_empty = false;
 }
 
-// NULL on failure.
+// Returns NULL on failure.
 static yajl_gen begin_record(Rewriter *rewriter) {
     put_separator(rewriter);
     yajl_gen json = json_begin_line(rewriter->out);
@@ -141,7 +143,7 @@ static void end_record(Rewriter *rewriter, yajl_gen json, bool is_whole) {
         fail_out_of_memory(rewriter->report);
 }
 
-// The id of the file's own category for a class of the set; else NO_NAME.
+// Returns the id of the file's own category for a class of the set, or NO_NAME if it has none.
 static uint32_t old_category(const Rewriter *rewriter, uint32_t class_number) {
     return names_find(&rewriter->outline.lists[COCO_CATEGORIES].ids,
                       names_text(&rewriter->set->class_keys, class_number));
@@ -178,7 +180,8 @@ static void put_new_annotations(Rewriter *rewriter) {
     }
 }
 
-// The set has every class of the file, so the ids that it gave to further ones are free.
+// The set includes every class of the file, so the ids that it gave to new classes are not in use
+// there.
 static void put_new_categories(Rewriter *rewriter) {
     const BoxSet *set = rewriter->set;
     yajl_gen json;
@@ -208,7 +211,7 @@ static void put_list(Rewriter *rewriter, CocoListKind kind) {
     put_new_records[kind](rewriter);
 }
 
-// The list that starts first after `offset`; else NULL.
+// Returns the first list that starts after `offset`, or NULL if there is none.
 static const CocoList *next_list(const CocoOutline *outline, size_t offset) {
     const CocoList *next = NULL;
     for (const CocoList *list = outline->lists; list < outline->lists + COCO_LIST_COUNT; list++)

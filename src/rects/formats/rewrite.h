@@ -11,7 +11,7 @@
 bool check_no_entry_is_lost(const BoxList *old, const bool *is_replaced, BoxFormat format,
                             Report *report);
 
-// Writes what is to replace the file at `path`, which was read into `old`. The set's images take
-// the place of those that they came from, and all else in a COCO file keeps its text.
+// Writes what is to replace the file at `path`, which was read into `old`. The set's images replace
+// those that they came from, and everything else in a COCO file keeps its text.
 bool rewrite_boxes(const BoxSet *set, const BoxList *old, const char *path, BoxFormat format,
                    FILE *out, Report *report);

@@ -37,8 +37,9 @@ static Span without_comment(Span line) {
     return line;
 }
 
-// Where semicolons or tabs alone make four numbers of a line, its commas are decimal. Spaces must
-// make five, as in a YOLO row, since 1,2 3,4 5,6 7,8 may be four points.
+// Returns whether `separator` alone splits the line into a box's numbers, in which case its commas
+// are decimal marks. Semicolons and tabs must give four numbers. Spaces must give five, as in a
+// YOLO row, since 1,2 3,4 5,6 7,8 may be four points.
 static bool separates_box(Span line, char separator) {
     size_t numbers = 0;
     while (line.length) {
@@ -108,7 +109,8 @@ static bool split_row(Rows *rows, Report *report) {
     return true;
 }
 
-// For names with spaces in any column, and for empty cells between tabs.
+// Splits a line at a single kind of separator, if that gives the known number of columns. This
+// allows names with spaces in any column, and empty cells between tabs.
 static bool split_at_one_separator(Rows *rows, Report *report) {
     Span line = rows->rest_of_line;
     if (!rows->columns || span_has(line, '"'))
@@ -147,7 +149,7 @@ Span row_text(const Rows *rows, size_t first, size_t last) {
     while (first < last && !rows->cells.items[first].length)
         first++;
     Span text = span_between(rows->cells.items[first].start, span_end(rows->cells.items[last]));
-    // Brackets that open within the text close within it: "cell (dead)".
+    // Extend the text to close any brackets that open within it, as in "cell (dead)".
     size_t open = 0;
     for (size_t i = 0; i < text.length; i++)
         open = open + is_opening(text.start[i]) - (open && is_closing(text.start[i]));

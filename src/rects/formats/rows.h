@@ -7,18 +7,24 @@
 
 typedef ARRAY_OF(Span) Cells;
 
-// Zero but for `rest`, the text to split, and `columns`. Free `cells.items` afterwards.
+// To initialise it, set `rest` to the text to split, optionally set `columns`, and zero the other
+// members. Free `cells.items` afterwards.
 typedef struct {
     Span rest, rest_of_line;
-    size_t columns; // if known; a line that one separator cuts into as many keeps its spaces
-    char separator; // of this line, where it has one that spares commas and spaces
+    // This is the number of columns, or 0 if it is unknown. If a single kind of separator splits a
+    // line into this many cells, they may contain spaces.
+    size_t columns;
+    // If this is not 0, it separates the current line's cells, and commas are decimal marks.
+    char separator;
     size_t line;
     Cells cells;
-    bool has_commas, has_spaces; // between cells; spaces beside a comma do not count
+    // These say what separates the row's cells. Spaces beside a comma do not count.
+    bool has_commas, has_spaces;
 } Rows;
 
-// False at the end or on failure.
+// Returns false at the end or on failure.
 bool next_row(Rows *rows, Report *report);
 
-// The row's own text from one cell to another, for a label or a path that has spaces in it.
+// Returns the row's original text from cell `first` to cell `last`, for a label or a path that
+// contains spaces.
 Span row_text(const Rows *rows, size_t first, size_t last);

@@ -1,7 +1,8 @@
 #include "rects/formats/run_lengths.h"
 
-// A character less '0' holds five bits, lowest first, and a flag that more follow. The last bit is
-// the sign. From the fourth on, a number is the difference from the run before the last.
+// Each character, minus '0', holds five bits of a number, lowest first, and a flag that says
+// whether more follow. The number's last bit is its sign. From the fourth run on, the number is the
+// difference from the run two before it.
 bool unpack_run_lengths(Span text, RunLengths *runs, Report *report) {
     enum {
         DIGIT_BITS = 5,
@@ -33,7 +34,8 @@ static void add_rectangle(Figures *figures, Area area, Report *report) {
         add_point(figures, (double)area.right, (double)area.bottom, report);
 }
 
-// A run is the rest of a column, whole columns, and the start of one.
+// A run becomes up to three rectangles: the rest of one column, some whole columns, and the start
+// of another.
 bool add_mask(Figures *figures, const RunLengths *runs, int64_t width, int64_t height,
               Report *report) {
     int64_t at = 0, pixels = width * height;
@@ -51,14 +53,14 @@ bool add_mask(Figures *figures, const RunLengths *runs, int64_t width, int64_t h
     return at == pixels;
 }
 
-static int compare_places(const void *a, const void *b) {
+static int compare_offsets(const void *a, const void *b) {
     return (*(const int64_t *)a > *(const int64_t *)b) -
            (*(const int64_t *)a < *(const int64_t *)b);
 }
 
 bool run_lengths_of(const Figures *figures, const FigurePart *mask, int64_t width, int64_t height,
                     RunLengths *runs, Report *report) {
-    // First the places where the value changes. Two at one place cancel.
+    // First collect the offsets at which the value changes. Two changes at one offset cancel out.
     runs->count = 0;
     for (const Point *at = points_of(figures, mask), *end = at + mask->count; at < end; at += 2) {
         Area area = {(int64_t)at[0].x, (int64_t)at[0].y, (int64_t)at[1].x, (int64_t)at[1].y};
@@ -70,18 +72,18 @@ bool run_lengths_of(const Figures *figures, const FigurePart *mask, int64_t widt
     }
     if (!ARRAY_RESERVE(*runs, 1, report))
         return false;
-    int64_t *places = runs->items;
-    qsort(places, runs->count, sizeof *places, compare_places);
+    int64_t *offsets = runs->items;
+    qsort(offsets, runs->count, sizeof *offsets, compare_offsets);
     size_t kept = 0;
     for (size_t i = 0; i < runs->count; i++)
-        if (kept && places[kept - 1] == places[i])
+        if (kept && offsets[kept - 1] == offsets[i])
             kept--;
         else
-            places[kept++] = places[i];
-    if (!kept || places[kept - 1] < width * height)
-        places[kept++] = width * height;
+            offsets[kept++] = offsets[i];
+    if (!kept || offsets[kept - 1] < width * height)
+        offsets[kept++] = width * height;
     for (size_t i = kept - 1; i > 0; i--)
-        places[i] -= places[i - 1];
+        offsets[i] -= offsets[i - 1];
     runs->count = kept;
     return true;
 }

@@ -6,14 +6,16 @@
 
 typedef ARRAY_OF(int64_t) RunLengths;
 
-// Appends those of the compressed form, but stops after MAX_MASK_RUNS. False if it is not that
-// form.
+// Appends the runs from COCO's compressed text, stopping once there are more than MAX_MASK_RUNS.
+// Returns false if the text is invalid.
 bool unpack_run_lengths(Span text, RunLengths *runs, Report *report);
 
-// Adds a part. False unless the runs fill the size exactly.
+// Adds the mask as a part of a figure. Returns false unless the runs cover exactly `width` by
+// `height` pixels.
 bool add_mask(Figures *figures, const RunLengths *runs, int64_t width, int64_t height,
               Report *report);
 
-// Replaces `runs`. The part has whole numbers, as follow_figure leaves it.
+// Replaces `runs` with those of the mask. Its coordinates must be whole numbers, as follow_figure
+// leaves them.
 bool run_lengths_of(const Figures *figures, const FigurePart *mask, int64_t width, int64_t height,
                     RunLengths *runs, Report *report);

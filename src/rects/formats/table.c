@@ -16,7 +16,7 @@ static Span cell_of(const Row *row, Role role) {
     return column < row->count ? trimmed(row->cells[column]) : span_of("");
 }
 
-// False for an empty cell, and on failure.
+// Returns false for an empty cell, and on failure.
 static bool take_number(const Row *row, Role role, double *value) {
     Span cell = cell_of(row, role);
     if (!cell.length)
@@ -57,7 +57,7 @@ static uint32_t take_entry(const Row *row) {
 }
 
 // A column of images under an unknown header would put every box on every image. It may also name
-// masks or crops, so this is no error.
+// masks or crops, so this only warns.
 static void watch_for_images(const Row *row) {
     Table *table = row->table;
     for (size_t i = row->count; !table->reader->list->boxes.count && i-- > 0;) {
@@ -78,7 +78,8 @@ static void watch_for_images(const Row *row) {
     table->image_column = 0;
 }
 
-// Receipts have a class called total, so there the numbers must bear it out.
+// Data sets of receipts have a class called "total". So if the word is in the class column, the
+// row's numbers must also be the sums of the rows above.
 static bool is_row_of_totals(const Row *row) {
     const Table *table = row->table;
     size_t column = 0;
@@ -152,7 +153,8 @@ bool table_add_loose_row(Table *table, Rows *rows) {
         rows->cells.items[columns - 1] = row_text(rows, columns - 1, count - 1);
         count = columns;
     }
-    // Elsewhere the numbers after it show where a class ends, unless it ends in one itself.
+    // If the class is not the last column, the numbers after it show where it ends, unless the
+    // class itself ends in a number.
     size_t first = table->columns.of[ROLE_CLASS], last = first + count - columns;
     if (count > columns && first != NO_COLUMN && rows->has_spaces &&
         !is_number(rows->cells.items[last])) {

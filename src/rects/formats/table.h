@@ -1,26 +1,29 @@
-// Rows of cells to boxes, once the columns are known.
+// Turns rows of cells into boxes, once the columns are known.
 #pragma once
 
 #include "rects/formats/number.h"
 #include "rects/formats/reader.h"
 #include "rects/formats/rows.h"
 
-// Zero but for the first three.
+// To initialise it, set the first three members and zero the rest.
 typedef struct {
     Reader *reader;
     Columns columns;
-    double origin; // what the file calls the first row and column
+    double origin; // the coordinate of the first pixel: 0 or 1
     DecimalMarks marks;
-    bool exceeds_unit, has_fractions; // of the coordinates so far
-    double sums[4];                   // of those
-    // Where no column is the file's: one that names an image in the first row, plus one.
+    // These describe the coordinates seen so far.
+    bool exceeds_unit, has_fractions;
+    double sums[4]; // the sum so far of each coordinate column
+    // If there is no file column, this is the column that names an image in the first row, counted
+    // from 1. It is 0 if there is none.
     size_t image_column;
     uint64_t first_image_hash;
 } Table;
 
 bool table_add_row(Table *table, const Span *cells, size_t count, size_t line);
-// The same, for a row whose class may run over several cells.
+// Works like table_add_row, for a row whose class may run over several cells.
 bool table_add_loose_row(Table *table, Rows *rows);
 
-// After the last row. `may_be_fractions` lets coordinates that are all about 0 to 1 be fractions.
+// Call this after the last row. If `may_be_fractions` is set, coordinates that all lie between
+// about 0 and 1 are taken as fractions of the image.
 bool table_finish(Table *table, bool may_be_fractions);

@@ -14,13 +14,14 @@ typedef struct {
     Span text; // the present piece
 } TextFile;
 
-// What messages call a path.
+// Returns the name to use for `path` in messages.
 const char *text_file_name(const char *path);
 
-// Reads the first piece, without its byte order mark. "-" is standard input. Close it even if this
-// fails.
+// Reads the first piece, without its byte order mark. "-" is standard input. The caller must close
+// the file even if this fails.
 bool text_file_open(TextFile *file, const char *path, Report *report);
-// The same for a stream, which it takes over. NULL stands for a failure to open, with errno set.
+// Works like text_file_open, but takes over an open stream. A NULL stream is reported as a failure
+// to open, using errno.
 bool text_file_open_stream(TextFile *file, FILE *stream, const char *name, Report *report);
 // Replaces the piece with the next, which is empty at the end.
 bool text_file_advance(TextFile *file, Report *report);

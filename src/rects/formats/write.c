@@ -10,14 +10,15 @@
 #include "rects/formats/read_names.h"
 #include "rects/formats/write_figures.h"
 
-// This and the next start with the comma.
+// This function and the next write the comma before the cell too.
 static void put_text_cell(Span text, bool is_terminal, FILE *out) {
     if (is_terminal) {
         fputc(',', out);
         put_escaped(text.start, false, out);
         return;
     }
-    // Where a semicolon or a tab separates cells, a formula could start after one.
+    // Semicolons and tabs are quoted too. A spreadsheet may split cells at them, and a formula
+    // could then start after one.
     const char *quote = strpbrk(text.start, ",;\t\"\r\n") ? "\"" : "";
     fprintf(out, ",%s%s", quote, needs_apostrophe(text) ? "'" : "");
     for (const char *at = text.start; *at; at++) {
@@ -41,7 +42,7 @@ static Span title_of(const BoxSet *set, uint32_t class_number) {
     return names_text(&set->names, set->classes.items[class_number].title);
 }
 
-// COCO and YOLO have no box without a class.
+// COCO and YOLO need a class for every box, so a box without one gets "object".
 static const char *title_or_object(const BoxSet *set, uint32_t class_number) {
     Span title = title_of(set, class_number);
     return title.length ? title.start : "object";
@@ -236,7 +237,8 @@ bool write_boxes(const BoxSet *set, BoxFormat format, FILE *out) {
     return format == BOXES_CSV || write_coco(set, out);
 }
 
-// An edge in the middle of a pixel is to round up also after the last decimals are cut.
+// An edge in the middle of a pixel must still round up after the fraction is cut to
+// FRACTION_DECIMALS, so its centre is nudged up.
 static double centre_fraction(double start, double end, double side) {
     bool has_tie = start - floor(start) == 0.5 || end - floor(end) == 0.5;
     return (start + end) / 2 / side + (has_tie ? 2e-9 : 0);
@@ -278,7 +280,8 @@ static bool check_names_read_back(const char *const *titles, size_t count, Span 
     class_names_release(&read);
     if (id == count && !failed(&own))
         return true;
-    // A refusal that names no file is a lack of memory. One that names a line blames that class.
+    // If the reader's error names no file, memory ran out. If it names a line, the class on that
+    // line is to blame.
     if (failed(&own) && !own.names_its_file)
         return fail_out_of_memory(report);
     size_t line = failed(&own) ? strtoul(own.cause + strlen(CLASS_NAMES_FILE ":"), NULL, 10) : 0;

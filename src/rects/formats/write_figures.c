@@ -5,7 +5,7 @@
 #include "rects/formats/run_lengths.h"
 
 enum {
-    POINT_DECIMALS = 2, // as follow_figure leaves them
+    POINT_DECIMALS = 2, // follow_figure rounds points to hundredths
 };
 
 static void add_number(yajl_gen json, double value, int decimals) {
@@ -14,7 +14,7 @@ static void add_number(yajl_gen json, double value, int decimals) {
     yajl_gen_number(json, text, strlen(text));
 }
 
-static void add_place(yajl_gen json, Point point) {
+static void add_coordinates(yajl_gen json, Point point) {
     add_number(json, point.x, POINT_DECIMALS);
     add_number(json, point.y, POINT_DECIMALS);
 }
@@ -25,7 +25,7 @@ static void add_polygons(yajl_gen json, const Figures *figures, const FigurePart
     for (; part && part->kind == PART_POLYGON; part = next_part(part)) {
         yajl_gen_array_open(json);
         for (size_t i = 0; i < part->count; i++)
-            add_place(json, points_of(figures, part)[i]);
+            add_coordinates(json, points_of(figures, part)[i]);
         yajl_gen_array_close(json);
     }
     yajl_gen_array_close(json);
@@ -58,7 +58,7 @@ static void add_keypoints(yajl_gen json, const Figures *figures, const FigurePar
     json_key(json, "keypoints");
     yajl_gen_array_open(json);
     for (const Point *at = points_of(figures, part), *end = at + part->count; at < end; at += 2) {
-        add_place(json, at[0]);
+        add_coordinates(json, at[0]);
         add_number(json, at[1].x, PIXEL_DECIMALS);
         labelled += at[1].x > 0;
     }
@@ -123,7 +123,8 @@ static void put_keypoints(const BoxSet *set, const Box *box, const SetImage *ima
     }
 }
 
-// A row has one polygon, so further ones hang on the first by a line that goes there and back.
+// A row holds only one polygon, so each further one is joined to the first by a line that goes
+// there and back.
 static void put_polygon(const BoxSet *set, const Box *box, const SetImage *image, FILE *out) {
     const FigurePart *first = find_part(&set->figures, box->figure, PART_POLYGON);
     for (size_t i = 0; !first && i < 4; i++)

@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-// libyaml's time grows with the square of both.
+// libyaml's time grows with the square of the depth, and with the square of the number of anchors.
 enum {
     MAX_DEPTH = 64,
     MAX_ANCHORS = 1000,
@@ -99,11 +99,11 @@ yaml_node_t *yaml_member(yaml_document_t *document, const yaml_node_t *node, con
     for (const yaml_node_pair_t *pair = node->data.mapping.pairs.start;
          pair < node->data.mapping.pairs.top; pair++) {
         Span key = yaml_text(yaml_document_get_node(document, pair->key));
-        int place = key.length ? place_among(key, keys) : -1;
+        int index = key.length ? place_among(key, keys) : -1;
         // libyaml keeps every pair of a repeated key. Training programs see the last.
-        if (place >= 0 && (!value || place == chosen)) {
+        if (index >= 0 && (!value || index == chosen)) {
             value = yaml_document_get_node(document, pair->value);
-            chosen = place;
+            chosen = index;
         }
     }
     return value;

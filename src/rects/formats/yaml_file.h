@@ -5,12 +5,13 @@
 
 #include "rects/formats/text_file.h"
 
-// Refuses a file that is too large, also before the rest of it is read.
+// Refuses a file that is too large, even before the rest of it is read.
 bool yaml_file_check_size(const TextFile *file, Report *report);
 // `file` holds its whole text. After success, call yaml_document_delete.
 bool yaml_file_load(const TextFile *file, yaml_document_t *document, Report *report);
 
-// Empty unless the node is a scalar. Takes NULL too.
+// Returns a scalar's text. The text is empty for any other node, and for NULL.
 Span yaml_text(const yaml_node_t *node);
-// NULL unless the node is a mapping with one of the `keys`, which spaces separate.
+// Returns the value of one of the `keys`, which are separated by spaces. Returns NULL unless the
+// node is a mapping that has one.
 yaml_node_t *yaml_member(yaml_document_t *document, const yaml_node_t *node, const char *keys);

@@ -35,7 +35,7 @@ static bool box_of_polygon(const double *values, size_t count, Box *box) {
     return true;
 }
 
-// How many values a keypoint has; 0 if the row does not tell.
+// Returns how many values each keypoint has, or 0 if the row does not show that.
 static size_t keypoint_stride(const ClassNames *names, const double *values, size_t count) {
     if (names->keypoint_values)
         return count - 4 - names->keypoint_count * names->keypoint_values <= 1

@@ -9,9 +9,13 @@
 
 enum {
     BUCKET_COUNT = 4096,
-    MAX_KEPT_BYTES = 4 << 20, // of coverage; further glyphs are rendered at each use
-    PHASE_COUNT = 4,          // positions within a pixel, which keep small text evenly spaced
-    MIN_UNPHASED_SIZE = 24,   // from here on a whole pixel is fine enough
+    // At most this much coverage is cached. Further glyphs are rendered each time they are used.
+    MAX_KEPT_BYTES = 4 << 20,
+    // A glyph can start at this many positions within a pixel, which keeps small text evenly
+    // spaced.
+    PHASE_COUNT = 4,
+    // From this size on, glyphs start on whole pixels.
+    MIN_UNPHASED_SIZE = 24,
 };
 
 typedef struct Glyph {
@@ -19,7 +23,8 @@ typedef struct Glyph {
     int32_t character;
     int size, phase;
     float advance;
-    int left, top, width, height; // from the pen, on the baseline
+    // This is the bitmap's box, relative to the pen's position on the baseline.
+    int left, top, width, height;
     bool is_rendered;
     uint8_t coverage[];
 } Glyph;
@@ -29,7 +34,7 @@ struct Font {
     stbtt_fontinfo info;
     int ascent, descent;
     atomic_size_t kept_bytes;
-    // Lists that only grow, at the head, so that readers need no lock.
+    // These lists only grow, at the head, so that readers need no lock.
     _Atomic(Glyph *) buckets[BUCKET_COUNT];
 };
 
@@ -42,7 +47,7 @@ static size_t big_endian(const uint8_t *bytes, size_t count) {
     return value;
 }
 
-// stb_truetype checks no bounds. This catches a file that is no font or was cut short.
+// stb_truetype checks no bounds. This catches a file that is not a font or was cut short.
 static bool has_whole_tables(Bytes file) {
     enum {
         HEADER_BYTES = 12,
@@ -149,7 +154,8 @@ static Glyph *make_glyph(Font *font, int32_t character, int size, int phase, Rep
         render(font, glyph, glyph->coverage, report);
     if (!failed(report))
         return glyph;
-    free(glyph); // it may lack strokes, and other images would get it too
+    // The glyph may lack strokes, so it must not be cached for other images.
+    free(glyph);
     return NULL;
 }
 

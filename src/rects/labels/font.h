@@ -1,5 +1,5 @@
-// Lines of text as coverage: how much of each pixel the glyphs cover. Glyphs are rendered once and
-// shared by all threads.
+// Renders lines of text as coverage: how much of each pixel the glyphs cover. Glyphs are rendered
+// once and shared by all threads.
 #pragma once
 
 #include "base/report.h"
@@ -11,9 +11,9 @@ enum {
 
 typedef struct Font Font;
 
-// A NULL path is the embedded DejaVu Sans. NULL on failure.
+// Opens a font, or the embedded DejaVu Sans if `path` is NULL. Returns NULL on failure.
 Font *font_open(const char *path, Report *report);
-// Takes NULL too.
+// Does nothing if `font` is NULL.
 void font_close(Font *font);
 
 // `size` is the em, in pixels.

@@ -9,13 +9,15 @@ enum {
     MAX_CLASS_BYTES = 200,
     MAX_TEXT_BYTES = MAX_CLASS_BYTES + 64,
     MAX_COVERAGE_BYTES = 256 << 20,
-    FARTHEST_LINE = 3,       // from its box, for a label that must hide no other
-    MAX_DODGED_LABELS = 400, // each is compared with all before it
+    // A label that must not hide another may move this many lines from its box.
+    FARTHEST_LINE = 3,
+    // Only this many labels avoid each other, since each is compared with all before it.
+    MAX_DODGED_LABELS = 400,
 };
 
 static const char ellipsis[] = "\xe2\x80\xa6";
 
-// A picture is looked at scaled to a window or a page, so text keeps to its share of that.
+// A picture is viewed scaled to fit a window or a page, so the text size grows with the picture.
 int text_size_for(Shape shape) {
     double shorter = (double)min_size(shape.width, shape.height);
     double side = fmin(sqrt((double)shape.width * (double)shape.height), 3 * shorter);
@@ -89,9 +91,10 @@ static int64_t overlap_with_others(const Labels *labels, Area area) {
     return pixels;
 }
 
-// On top of the box at its left if that is free; else at the corner where it hides least of the
-// labels so far. Outside is better than inside, where it would hide the object.
-static Area place(Labels *labels, Area box, int64_t width, int64_t height, Report *report) {
+// Chooses a label's area. It goes above the box's left corner if that is free, or else at the
+// corner where it hides the least of the earlier labels. Outside the box is better than inside,
+// where it would hide the object.
+static Area place_label(Labels *labels, Area box, int64_t width, int64_t height, Report *report) {
     Area image = area_of_image(labels->shape), best = {0};
     box = area_within(box, image);
     bool is_roomy = box.bottom - box.top >= 2 * height;
@@ -147,9 +150,9 @@ bool make_label(Labels *labels, const Rect *rect, Span class_text, Mark *label, 
         labels->left_out++;
         return false;
     }
-    *label = (Mark){
-        .area = place(labels, rect->area, (int64_t)line.width, (int64_t)labels->height, report),
-        .coverage_offset = (uint32_t)line.coverage_offset};
+    *label = (Mark){.area = place_label(labels, rect->area, (int64_t)line.width,
+                                        (int64_t)labels->height, report),
+                    .coverage_offset = (uint32_t)line.coverage_offset};
     labels->left_out += area_is_empty(label->area);
     return !area_is_empty(label->area);
 }

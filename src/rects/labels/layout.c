@@ -7,10 +7,10 @@ uint32_t first_ink(Layout *layout, const BoxList *list, uint32_t class_number, R
         uint32_t number = names_find(layout->colour_order, class_name(list, class_number));
         colour = number == NO_NAME ? colour : number % CLASS_COLOUR_COUNT;
     }
-    uint16_t *place = &layout->colour_places[by_class ? colour : CLASS_COLOUR_COUNT];
-    if (!*place && ARRAY_APPEND(layout->colours, colour, report))
-        *place = (uint16_t)layout->colours.count;
-    return (*place - 1u) * COVERAGE_LEVELS;
+    uint16_t *slot = &layout->colour_slots[by_class ? colour : CLASS_COLOUR_COUNT];
+    if (!*slot && ARRAY_APPEND(layout->colours, colour, report))
+        *slot = (uint16_t)layout->colours.count;
+    return (*slot - 1u) * COVERAGE_LEVELS;
 }
 
 bool lay_out(Layout *layout, const RectList *rects, const BoxList *list, Report *report) {
@@ -20,7 +20,8 @@ bool lay_out(Layout *layout, const RectList *rects, const BoxList *list, Report 
         return false;
     for (size_t i = 0; i < rects->count; i++) {
         const Rect *rect = &rects->items[i];
-        // Far enough out, a box's size is lost to rounding, so where it lies comes first.
+        // A box that is very far out loses its size to rounding, so its position is checked before
+        // its size.
         bool is_beyond = rect->area.left > image.right || rect->area.top > image.bottom ||
                          rect->area.right < 0 || rect->area.bottom < 0;
         if (area_is_empty(rect->area) && !is_beyond)
@@ -52,7 +53,7 @@ bool lay_out(Layout *layout, const RectList *rects, const BoxList *list, Report 
 
 size_t layout_bytes(const Layout *layout) {
     const Labels *labels = &layout->labels;
-    // Each text is there twice: whole, to be found again, and as it is shown.
+    // Each text is stored twice: whole, to be found again, and as it is shown.
     return layout->marks.count * sizeof(Mark) +
            2 * (labels->lines.count * sizeof(LabelLine) + labels->shown.count);
 }
