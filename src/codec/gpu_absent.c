@@ -28,7 +28,7 @@ void gpu_png_unfilter(Executor *exec, FilteredRows rows, const uint8_t *above, c
     refuse(exec);
 }
 
-void gpu_png_expand(Executor *exec, const GpuExpansion *job, unsigned *left_table) {
+void gpu_png_expand(Executor *exec, const GpuExpansion *job, unsigned *has_index_past_table) {
     refuse(exec);
 }
 

@@ -36,7 +36,7 @@ typedef struct {
     ColourProfile profile;
     Palette palette;
     NoData nodata;
-    Georeference place;
+    Georeference georeference;
     // The samples still have the values that they had in the file that `place` refers to.
     bool has_same_values;
     // This is the sample value of white, or 0 if white is the type's greatest value.

@@ -113,5 +113,5 @@ typedef struct {
 #define REGISTER_COMMAND(command) REGISTER_IN(ncv_commands, Command, command)
 
 static inline bool command_takes(const Command *command, const Option *common) {
-    return command->operation || place_among(span_of(common->name), command->common_options) >= 0;
+    return command->operation || index_among(span_of(common->name), command->common_options) >= 0;
 }

@@ -46,8 +46,8 @@ void pass_on_metadata(Task *task, size_t first) {
         kept.maxval = task->input.metadata.maxval;
     if (task->keeps_maxval || task->keeps_nodata)
         kept.nodata = task->input.metadata.nodata;
-    if (task->keeps_place)
-        kept.place = task->input.metadata.place;
+    if (task->keeps_georeference)
+        kept.georeference = task->input.metadata.georeference;
     kept.has_same_values = task->keeps_maxval && task->input.metadata.has_same_values;
     for (size_t i = first; i < task->results.count; i++) {
         Frame *result = &task->results.items[i].frame;

@@ -51,7 +51,7 @@ static void apply(const void *opaque, Task *task) {
     task->keeps_profile = keeps_values && (keeps_type || settings->rescale) &&
                           colour_channels(from) == colour_channels(to);
     task->keeps_maxval = keeps_values && keeps_type && !settings->rescale;
-    task->keeps_place = true;
+    task->keeps_georeference = true;
     task->keeps_nodata =
         keeps_values && !settings->rescale && (keeps_type || sample_is_float(mapped.shape.type));
     NoData nodata = task->input.metadata.nodata;

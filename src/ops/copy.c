@@ -34,7 +34,7 @@ static void apply(const void *opaque, Task *task) {
         KERNELS(exec, fill)->copy_masked(exec, &task->input.pixels, &rest, &onto);
     }
     add_result(task, task->input.pixels, NO_LEVEL);
-    task->keeps_profile = task->keeps_maxval = task->keeps_place = true;
+    task->keeps_profile = task->keeps_maxval = task->keeps_georeference = true;
     keep_palette_up_to(task, settings->greatest_onto_index);
 }
 

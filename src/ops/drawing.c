@@ -207,7 +207,7 @@ void draw_plan(const Style *style, const DrawingPlan *plan, Task *task) {
     add_result(task, image, NO_LEVEL);
     task->heap_bytes = layout_bytes(layout) + cutouts->figures.points.count * sizeof(Point) +
                        cutouts->cutouts.count * sizeof(Cutout);
-    task->keeps_profile = task->keeps_maxval = task->keeps_place = true;
+    task->keeps_profile = task->keeps_maxval = task->keeps_georeference = true;
     // A number is an index, but a tint and the inks of a label are not.
     if (plan->shape.channels == task->input.pixels.shape.channels &&
         !layout->labels.coverage_bytes && !cutouts->cutouts.count)

@@ -46,7 +46,7 @@ static void apply(const void *opaque, Task *task) {
         KERNELS(exec, fill)->fill(exec, &window, &pixel);
     }
     add_result(task, image, NO_LEVEL);
-    task->keeps_profile = task->keeps_maxval = task->keeps_place = true;
+    task->keeps_profile = task->keeps_maxval = task->keeps_georeference = true;
     keep_palette_up_to(task, pixel.bytes[0]);
 }
 

@@ -78,13 +78,13 @@ typedef struct {
     // The operation sets the rest.
     Results results;
     AtlasLevels atlas;
-    Shape tiled;        // If the results are tiles, this is the image that they are cut from.
-    size_t heap_bytes;  // `input_state` holds this much.
-    bool keeps_profile; // Samples still mean the colours that they did.
-    bool keeps_maxval;  // White is the sample that it was.
-    bool keeps_nodata;  // No-data is the sample that it was. `keeps_maxval` implies this.
-    bool keeps_place;   // Each pixel lies where it did on Earth.
-    bool keeps_palette; // Samples are still the input's indices.
+    Shape tiled;             // If the results are tiles, this is the image that they are cut from.
+    size_t heap_bytes;       // `input_state` holds this much.
+    bool keeps_profile;      // Samples still mean the colours that they did.
+    bool keeps_maxval;       // White is the sample that it was.
+    bool keeps_nodata;       // No-data is the sample that it was. `keeps_maxval` implies this.
+    bool keeps_georeference; // Each pixel lies where it did on Earth.
+    bool keeps_palette;      // Samples are still the input's indices.
 } Task;
 
 // Fails unless the input may have this many results.

@@ -32,7 +32,7 @@ static HalvingRule choose_rule(const Tiling *tiling, Task *task) {
     if (palette_size(input) && tiling->chooses_filter)
         rule.reduction = (Reduction){.filter = FILTER_NEAREST};
     declare_halving(task, rule.reduction.filter);
-    task->keeps_place = tiling->layout == LAYOUT_COG;
+    task->keeps_georeference = tiling->layout == LAYOUT_COG;
     return rule;
 }
 
@@ -221,7 +221,8 @@ static Image pixels_for_jpeg(const Tiling *tiling, const Frame *tile, Executor *
 static void finish_tile(const void *settings, Task *task) {
     const Tiling *tiling = settings;
     const Frame *tile = &task->input;
-    task->keeps_profile = task->keeps_maxval = task->keeps_palette = task->keeps_place = true;
+    task->keeps_profile = task->keeps_maxval = task->keeps_palette = task->keeps_georeference =
+        true;
     add_result(task, padded(tiling, tile, task->exec), NO_LEVEL);
     if (tiling->layout != LAYOUT_IIIF)
         return;

@@ -24,7 +24,7 @@ void class_names_release(ClassNames *names) {
 static bool may_be_off_by_one(const BoxList *list, const ClassNames *names) {
     return list->is_coco && !names->states_ids &&
            names_find(&list->class_keys, span_of("0")) == NO_NAME &&
-           place_among(names_text(&names->names, 0),
+           index_among(names_text(&names->names, 0),
                        "background __background__ _background_ bg ??? n/a unlabeled") < 0;
 }
 

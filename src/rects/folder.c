@@ -7,7 +7,7 @@
 
 static bool add_file(BoxFolder *folder, Span path, size_t folder_length, Report *report) {
     Span stem = without_extension(path);
-    if (place_among(span_between(span_end(stem), span_end(path)), ".txt .xml .json .csv") < 0)
+    if (index_among(span_between(span_end(stem), span_end(path)), ".txt .xml .json .csv") < 0)
         return true;
     const char *below = path.start + folder_length;
     stem = span_between(below + (*below == '/'), span_end(stem));

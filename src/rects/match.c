@@ -47,7 +47,7 @@ Span without_image_extension(Span name) {
     static const char extensions[] = ".jpg .jpeg .png .bmp .gif .tga .psd .hdr .pfm .npy .pnm .pgm "
                                      ".ppm .tif .tiff .webp .heic .avif .jp2 .jxl .jfif .dcm .exr";
     Span stem = without_extension(name);
-    return place_among(span_between(span_end(stem), span_end(name)), extensions) < 0 ? name : stem;
+    return index_among(span_between(span_end(stem), span_end(name)), extensions) < 0 ? name : stem;
 }
 
 // Appends each part of `path` after a slash, resolving `.` and `..`. Windows separates with `\`.

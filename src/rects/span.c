@@ -61,7 +61,7 @@ Span take_until(Span *rest, char separator) {
     return taken;
 }
 
-int place_among(Span word, const char *list) {
+int index_among(Span word, const char *list) {
     Span rest = span_of(list);
     for (int index = 0; rest.length; index++) {
         Span listed = take_until(&rest, ' ');

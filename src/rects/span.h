@@ -52,7 +52,7 @@ Span take_until(Span *rest, char separator);
 
 // Returns the index of `word` among the space-separated words of `list`, ignoring case, or -1 if it
 // is not there.
-int place_among(Span word, const char *list);
+int index_among(Span word, const char *list);
 
 // Takes the next UTF-8 character off `rest`, which must not be empty. Returns -1 for a byte that is
 // not valid UTF-8. It needs LC_CTYPE to be a UTF-8 locale.

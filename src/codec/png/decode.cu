@@ -145,7 +145,8 @@ __device__ __forceinline__ void unfilter_band(unsigned band, const Unfiltering &
 }
 
 __device__ __forceinline__ void expand_pixels(unsigned block_index, const ColumnGrid<1> &columns,
-                                              const GpuExpansion &job, unsigned *left_table) {
+                                              const GpuExpansion &job,
+                                              unsigned *has_index_past_table) {
     Column column = columns.mine(block_index);
     if (!column.rows)
         return;
@@ -155,7 +156,7 @@ __device__ __forceinline__ void expand_pixels(unsigned block_index, const Column
         size_t bit = column.x * job.depth;
         unsigned value = unsigned{uint8_t(row[bit / 8] << bit % 8)} >> (8 - job.depth);
         if (value >= job.table_size)
-            *left_table = true;
+            *has_index_past_table = true;
         for (unsigned c = 0; c < job.target.shape.channels; c++)
             target[c] = job.table[value * MAX_CHANNELS + c];
         return;
@@ -186,7 +187,7 @@ void gpu_png_unfilter(Executor *exec, FilteredRows rows, const uint8_t *above, c
     exec_release(exec, mark);
 }
 
-void gpu_png_expand(Executor *exec, const GpuExpansion *job, unsigned *left_table) {
+void gpu_png_expand(Executor *exec, const GpuExpansion *job, unsigned *has_index_past_table) {
     ColumnGrid<1> columns(job->target.shape.width, job->target.shape.height);
-    launch(exec, kernel_of<expand_pixels>, columns.grid(), columns, *job, left_table);
+    launch(exec, kernel_of<expand_pixels>, columns.grid(), columns, *job, has_index_past_table);
 }

@@ -18,5 +18,6 @@ typedef struct {
     uint8_t key[6]; // the stored bytes of the transparent pixel
 } GpuExpansion;
 
-// Expands unfiltered rows to pixels. An index past the end of the table sets `left_table`.
-void gpu_png_expand(Executor *exec, const GpuExpansion *job, unsigned *left_table);
+// Expands unfiltered rows to pixels. An index past the end of the table sets
+// `has_index_past_table`.
+void gpu_png_expand(Executor *exec, const GpuExpansion *job, unsigned *has_index_past_table);

@@ -77,7 +77,7 @@ void png_expand_rows(void *context, size_t first_row, size_t end_row) {
                               : shape.channels == 3 ? look_up_row(expansion, target, row, 3)
                                                     : look_up_row(expansion, target, row, 4);
             if (greatest >= expansion->table_size)
-                expansion->left_table = true;
+                expansion->has_index_past_table = true;
         } else if (expansion->png->is_interlaced || expansion->png->transparency.size) {
             spread_row(expansion, target, row);
         } else if (shape.type == SAMPLE_U8) {

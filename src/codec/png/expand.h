@@ -23,7 +23,7 @@ typedef struct {
     // each value below `table_size`.
     uint8_t table[256][MAX_CHANNELS];
     size_t table_size;
-    _Atomic bool left_table;
+    _Atomic bool has_index_past_table;
 } Expansion;
 
 // Fills the table, if this kind of file needs one. The caller must have set `png` and `image`.

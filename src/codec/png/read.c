@@ -141,7 +141,7 @@ static bool unpack(Executor *exec, const PngFile *png, const PassList *layout, u
                            &expansion);
         stream += pass.height * expansion.pitch;
     }
-    return expansion.left_table;
+    return expansion.has_index_past_table;
 }
 
 void png_decode(Executor *exec, const Source *source, const Image *image) {

@@ -207,7 +207,7 @@ static void read_strip(StripReader *reader, Executor *host, size_t top, const Im
         expansion.rows = row_of_band(band_at(strips, band), 1 + first) + 1;
         png_expand_rows(&expansion, 0, rows.shape.height);
     }
-    if (expansion.left_table)
+    if (expansion.has_index_past_table)
         png_note_missing_colours(strips->source, host->report);
     if (top + strip->shape.height == png->height) {
         stop_thread(strips);

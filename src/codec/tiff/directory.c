@@ -98,7 +98,7 @@ static void add_metadata(Writer *writer, const Description *description, bool is
                                          TIFFTAG_ICCPROFILE, TAG_GEO_KEYS,     TAG_GEO_DOUBLES,
                                          TAG_GEO_TEXT,       TAG_GDAL_METADATA};
     const Metadata *metadata = description->metadata;
-    Georeference place = metadata->place;
+    Georeference place = metadata->georeference;
     for (size_t i = 0; i < COUNT_OF(passed_on) && !is_overview; i++)
         if (passed_on[i] == TIFFTAG_ICCPROFILE)
             add_raw(writer, passed_on[i], (RawTag){TIFF_UNDEFINED, description->icc}, false);

@@ -193,7 +193,7 @@ static void find_metadata(TIFF *tiff, TiffPage *page, Source *source) {
     metadata->profile =
         profile_from_icc(tiff_find_tag(file, directory, TIFFTAG_ICCPROFILE).values, source->shape);
     if (source->orientation == ORIENT_KEEP)
-        metadata->place = (Georeference){file, directory};
+        metadata->georeference = (Georeference){file, directory};
     Bytes nodata = tiff_find_tag(file, directory, TAG_GDAL_NODATA).values;
     char text[64] = "", *end = text;
     if (nodata.size && nodata.size < sizeof text)

@@ -111,7 +111,7 @@ static bool decode_plain_jpeg(const TiffReader *reader, Worker *worker, uint32_t
 typedef enum {
     CHUNK_STORED,
     CHUNK_LEFT_OUT,
-    CHUNK_WITHOUT_PLACE
+    CHUNK_WITHOUT_OFFSET
 } ChunkState;
 
 static ChunkState state_of_chunk(const TiffPage *page, TIFF *tiff, uint32_t number) {
@@ -119,7 +119,7 @@ static ChunkState state_of_chunk(const TiffPage *page, TIFF *tiff, uint32_t numb
     uint64_t size = TIFFGetStrileByteCountWithErr(tiff, number, &lacks_size),
              offset = TIFFGetStrileOffsetWithErr(tiff, number, &lacks_offset);
     if (lacks_size || lacks_offset || (!offset && (size || number >= page->listed_chunks)))
-        return CHUNK_WITHOUT_PLACE;
+        return CHUNK_WITHOUT_OFFSET;
     return offset ? CHUNK_STORED : CHUNK_LEFT_OUT;
 }
 
@@ -260,7 +260,7 @@ static ChunkState state_of_planes(const TiffPage *page, TIFF *tiff, size_t x, si
     size_t left_out = 0;
     for (size_t plane = 0; plane < page->planes; plane++) {
         ChunkState state = state_of_chunk(page, tiff, chunk_number(page, tiff, x, y, plane));
-        if (state == CHUNK_WITHOUT_PLACE)
+        if (state == CHUNK_WITHOUT_OFFSET)
             return state;
         left_out += state == CHUNK_LEFT_OUT;
     }
@@ -280,7 +280,7 @@ static bool read_chunk(TiffReader *reader, Worker *worker, size_t left, size_t t
                    MEMORY_PAGEABLE};
     bool is_inside = same_shape(whole.shape, window.shape);
     ChunkState state = state_of_planes(page, worker->handle.tiff, x, y);
-    if (state == CHUNK_WITHOUT_PLACE)
+    if (state == CHUNK_WITHOUT_OFFSET)
         return worker->handle.is_short_of_memory
                    ? fail_out_of_memory(&worker->report)
                    : fail_corrupt(&worker->report, "tif", "a tile or strip has no place in it");

@@ -18,7 +18,7 @@ typedef struct {
 } Gallery;
 
 static bool browsers_show(const char *extension) {
-    return place_among(span_of(extension), "png jpg jpeg webp bmp") >= 0;
+    return index_among(span_of(extension), "png jpg jpeg webp bmp") >= 0;
 }
 
 static bool check_job(const RunOutputs *run, Report *report) {

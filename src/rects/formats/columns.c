@@ -47,7 +47,7 @@ static Span bare_header(Span header, char buffer[MAX_HEADER_BYTES]) {
 
 static bool header_is(Span header, const char *words) {
     char buffer[MAX_HEADER_BYTES];
-    return place_among(bare_header(header, buffer), words) >= 0;
+    return index_among(bare_header(header, buffer), words) >= 0;
 }
 
 static bool same_header(Span a, Span b) {
@@ -62,10 +62,10 @@ static Role role_of(Span header, bool counts_from_x0, int *rank) {
     char buffer[MAX_HEADER_BYTES];
     header = bare_header(header, buffer);
     *rank = 0;
-    if (counts_from_x0 && place_among(header, corners) >= 0)
-        return geometry_roles(GEOMETRY_EDGES)[place_among(header, corners)];
+    if (counts_from_x0 && index_among(header, corners) >= 0)
+        return geometry_roles(GEOMETRY_EDGES)[index_among(header, corners)];
     Role role = 0;
-    while (role < ROLE_COUNT && (*rank = place_among(header, known_headers[role])) < 0)
+    while (role < ROLE_COUNT && (*rank = index_among(header, known_headers[role])) < 0)
         role++;
     return role;
 }
@@ -184,7 +184,7 @@ bool column_choice_parse(ColumnChoice *choice, const char *text, Report *report)
                            "score,x,y,w,h, or headers, as in class=cell_type,score=p",
                            QUOTED(name));
         size_t column = maps_headers ? NO_COLUMN : choice->order.count++;
-        if (!maps_headers && (!name.length || place_among(name, "_ - skip") >= 0))
+        if (!maps_headers && (!name.length || index_among(name, "_ - skip") >= 0))
             continue;
         int rank;
         Role role = role_of(name, counts_from_x0, &rank);

@@ -17,7 +17,7 @@ typedef struct {
 
 static bool has_extension(const char *path, const char *extensions) {
     const char *dot = span_end(without_extension(span_of(path)));
-    return *dot && place_among(span_of(dot), extensions) >= 0;
+    return *dot && index_among(span_of(dot), extensions) >= 0;
 }
 
 bool is_data_set_file(const char *path) {
@@ -121,7 +121,7 @@ static void add_place(Resolver *resolver, const yaml_node_t *node, int split, Na
     Span place = yaml_text(node);
     char path[PATH_MAX], tried[sizeof missing->cause] = "";
     struct stat status;
-    if (!place.length || span_is(place, "~") || place_among(place, "null") == 0)
+    if (!place.length || span_is(place, "~") || index_among(place, "null") == 0)
         return;
     if (!resolve(resolver, place, path, &status)) {
         for (uint32_t i = 0; i < names_count(&resolver->tried); i++)

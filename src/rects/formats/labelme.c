@@ -40,9 +40,9 @@ enum {
 
 void labelme_key(LabelMe *file, size_t depth, Span key) {
     if (depth == 1)
-        file->top_key = 1 + place_among(key, "shapes imagePath imageWidth imageHeight");
+        file->top_key = 1 + index_among(key, "shapes imagePath imageWidth imageHeight");
     else if (depth == SHAPE_DEPTH && file->top_key == SHAPES)
-        file->shape_key = 1 + place_among(key, "label points shape_type mask score");
+        file->shape_key = 1 + index_among(key, "label points shape_type mask score");
     file->has_shapes |= file->top_key == SHAPES;
 }
 
@@ -67,7 +67,7 @@ bool labelme_value(LabelMe *file, size_t depth, Span text) {
     } else if (key == LABEL) {
         file->class_number = 1 + box_list_class(reader->list, text, report);
     } else if (key == SHAPE_TYPE) {
-        file->kind = place_among(
+        file->kind = index_among(
             text, "polygon oriented_rectangle rectangle circle mask line linestrip point points");
     } else if (key == SCORE) {
         file->has_score = parse_number(text, &file->score);

@@ -143,7 +143,7 @@ static bool split_pair(Span line, char separator, Span *first, Span *second, boo
     *first = unquoted(take_until(&line, separator));
     *second = unquoted(line);
     static const char headers[] = "id index class_id name class class_name label";
-    *is_header = place_among(*first, headers) >= 0 && place_among(*second, headers) >= 0;
+    *is_header = index_among(*first, headers) >= 0 && index_among(*second, headers) >= 0;
     // A line such as `Class 1` is one name, so after a space the id cannot come second.
     return *is_header || (is_id(*first) ? !is_id(*second) : separator != ' ' && is_id(*second));
 }
@@ -177,7 +177,7 @@ static bool pairs_by(Span rest, char separator) {
 
 static LineForms look_at_lines(const TextFile *file) {
     const char *dot = strrchr(file->name, '.');
-    LineForms forms = {.is_tree = dot && place_among(span_of(dot), ".yaml .yml .json") >= 0};
+    LineForms forms = {.is_tree = dot && index_among(span_of(dot), ".yaml .yml .json") >= 0};
     Span rest = file->text, line, first = span_of("");
     for (size_t number = 0; next_line(&rest, &line, &number, false); forms.count++) {
         first = forms.count ? first : line;

@@ -82,13 +82,13 @@ static void on_start(void *context, const XML_Char *name, const XML_Char **attri
     Span local_name = span_of(colon ? colon + 1 : name);
     Tag tag = 0;
     while (tag < TAG_OTHER && !(tags[tag].parent == voc->open[voc->depth] &&
-                                place_among(local_name, tags[tag].names) >= 0))
+                                index_among(local_name, tags[tag].names) >= 0))
         tag++;
     if (voc->depth == 0 && tag != TAG_ANNOTATION)
         FAIL_AT_LINE(voc->reader, line_of(voc),
                      "this XML starts with <%.*s>, not Pascal VOC's <annotation>; export it as VOC",
                      QUOTED(local_name));
-    if (tag == TAG_OTHER && place_among(local_name, tags[TAG_OBJECT].names) >= 0)
+    if (tag == TAG_OTHER && index_among(local_name, tags[TAG_OBJECT].names) >= 0)
         FAIL_AT_LINE(voc->reader, line_of(voc),
                      "an <object> inside another element; put it directly under <annotation>");
     if (voc->depth == MAX_NESTING)

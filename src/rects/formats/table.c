@@ -25,7 +25,7 @@ static bool take_number(const Row *row, Role role, double *value) {
         note_decimal_mark(&row->table->marks, cell, row->line);
         return true;
     }
-    if (place_among(cell, "NA N/A #N/A null none -") >= 0)
+    if (index_among(cell, "NA N/A #N/A null none -") >= 0)
         return false;
     return FAIL_AT_LINE(row->table->reader, row->line,
                         "'%.*s' in column %zu is not a number; correct it, or say what the "
@@ -89,7 +89,7 @@ static bool is_row_of_totals(const Row *row) {
     for (size_t i = column; i < row->count && !is_class; i++) {
         Span cell = trimmed(row->cells[i]);
         if (cell.length < 3 || is_digit(cell.start[0]) ||
-            (place_among(cell, "total totals total: sum") < 0 && !span_is(cell, "Grand Total")))
+            (index_among(cell, "total totals total: sum") < 0 && !span_is(cell, "Grand Total")))
             continue;
         if (i != table->columns.of[ROLE_CLASS] &&
             (i == column || i == table->columns.of[ROLE_FILE]))

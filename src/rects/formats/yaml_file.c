@@ -99,7 +99,7 @@ yaml_node_t *yaml_member(yaml_document_t *document, const yaml_node_t *node, con
     for (const yaml_node_pair_t *pair = node->data.mapping.pairs.start;
          pair < node->data.mapping.pairs.top; pair++) {
         Span key = yaml_text(yaml_document_get_node(document, pair->key));
-        int index = key.length ? place_among(key, keys) : -1;
+        int index = key.length ? index_among(key, keys) : -1;
         // libyaml keeps every pair of a repeated key. Training programs see the last.
         if (index >= 0 && (!value || index == chosen)) {
             value = yaml_document_get_node(document, pair->value);
