@@ -1,6 +1,6 @@
 """One huge image to tiles, as whole processes beside libvips, writing to memory.
 
-usage: python -m bench.tiles [huge[=JOB,...]] [height] [two-cores]
+usage: python -m bench.tiles [huge[=JOB,...]] [height] [two-cores] [patch]
 
 SIDE=N       of the huge mosaic, in thousands of pixels (64, or 16 with under 8 cores)
 ROUNDS=N     runs of each job, of which the median counts; odd (3)
@@ -18,7 +18,16 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from .harness.batches import CORES
-from .harness.process import NCVTOOL, Command, Cost, figure, has_gpu, run_once, scratch_folder
+from .harness.process import (
+    NCVTOOL,
+    Command,
+    Cost,
+    figure,
+    has_gpu,
+    measure,
+    run_once,
+    scratch_folder,
+)
 
 ROUNDS = int(os.environ.get("ROUNDS", "3"))
 SIDE = int(os.environ.get("SIDE", "64" if CORES >= 8 else "16"))
@@ -199,8 +208,28 @@ def two_cores(_: list[str]) -> None:
         figure(f"{title}: memory", cost.peak_bytes / MB, "MB", at_most=200)
 
 
+def patch(_: list[str]) -> None:
+    """Both tools write a PNG of 256x256 pixels from each corner, and from seeded places."""
+    if not shutil.which("openslide-write-png"):
+        print("skipped: patch, which needs Debian's openslide-tools")
+        return
+    source, last = mosaic(JPEG_TIFF, 32, 32), 32 * CROP_SIDE - 256
+    rng = random.Random("patch")
+    corners = [(x, y) for x in (0, last) for y in (0, last)]
+    corners += [(rng.randint(0, last), rng.randint(0, last)) for _ in range(20)]
+    times = []
+    for x, y in corners:
+        peer = ["openslide-write-png", source, str(x), str(y), "0", "256", "256", "theirs.png"]
+        own: Command = [NCVTOOL, "crop", source, f"--rect={x},{y},256,256", "-o", "ours.png"]
+        times.append((measure(peer).seconds, measure(own).seconds))
+    title = "256x256 from a 1 GP JPEG TIFF"
+    figure(f"{title}: openslide-write-png", 1000 * median(peer for peer, _ in times), "ms")
+    figure(f"{title}: ncvtool", 1000 * median(own for _, own in times), "ms")
+    figure(f"{title}: at the worst place", min(peer / own for peer, own in times), "x peer", 1)
+
+
 def main() -> None:
-    parts = {"huge": huge, "height": height, "two-cores": two_cores}
+    parts = {"huge": huge, "height": height, "two-cores": two_cores, "patch": patch}
     with scratch_folder() as folder:
         os.chdir(folder)
         for argument in sys.argv[1:] or parts:

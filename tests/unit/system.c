@@ -50,6 +50,7 @@ TEST(system_limits_of_both_cgroup_versions) {
 }
 
 TEST(system_mapped_file_that_shrinks) {
+    mapping_catch_bus_errors();
     char path[] = "/tmp/ncvtool-test-XXXXXX";
     int descriptor = mkstemp(path);
     CHECK(descriptor >= 0 && ftruncate(descriptor, 1 << 20) == 0);
