@@ -82,32 +82,33 @@ bool mapping_has_lost_pages(const Mapping *mapping) {
     return mapping->has_lost_pages;
 }
 
-static Bytes mapping_around(const uint8_t *place) {
+static Bytes mapping_around(const uint8_t *address) {
     Bytes found = {0};
     Mapping *mapping;
     pthread_mutex_lock(&lock);
     LIST_FOREACH(mapping, &mappings, links)
-    if ((uintptr_t)place - (uintptr_t)mapping->start < mapping->size)
+    if ((uintptr_t)address - (uintptr_t)mapping->start < mapping->size)
         found = mapping_bytes(mapping);
     pthread_mutex_unlock(&lock);
     return found;
 }
 
-void mapped_walk_to(MappedWalk *walk, const uint8_t *place) {
-    if (!walk->first_place)
-        *walk = (MappedWalk){.first_place = place, .last_place = place};
-    walk->resident_bytes += min_size((size_t)labs(place - walk->last_place), FAULT_AROUND_BYTES);
-    walk->last_place = place;
+void mapped_walk_to(MappedWalk *walk, const uint8_t *address) {
+    if (!walk->first_address)
+        *walk = (MappedWalk){.first_address = address, .last_address = address};
+    walk->resident_bytes +=
+        min_size((size_t)labs(address - walk->last_address), FAULT_AROUND_BYTES);
+    walk->last_address = address;
     if (walk->resident_bytes < MAX_WALK_BYTES)
         return;
-    Bytes mapped = mapping_around(walk->first_place);
+    Bytes mapped = mapping_around(walk->first_address);
     if (mapped.size) {
-        size_t first = (size_t)(walk->first_place - mapped.data),
-               last = (size_t)(place - mapped.data), start = min_size(first, last);
+        size_t first = (size_t)(walk->first_address - mapped.data),
+               last = (size_t)(address - mapped.data), start = min_size(first, last);
         start -= min_size(start, FAULT_AROUND_BYTES + start % FAULT_AROUND_BYTES);
         madvise((void *)(mapped.data + start), max_size(first, last) - start, MADV_DONTNEED);
     }
-    *walk = (MappedWalk){.first_place = place, .last_place = place};
+    *walk = (MappedWalk){.first_address = address, .last_address = address};
 }
 
 void mapping_close(Mapping *mapping) {

@@ -17,10 +17,10 @@ void mapping_close(Mapping *mapping);
 
 // Reading one byte of a mapped file makes the pages around it resident too, so a parser that hops
 // from header to header would soon hold the whole file. It reports each hop here, and the pages are
-// given back from time to time. Nothing happens to bytes that are not mapped. Zero is a new walk.
+// given back from time to time. Bytes that are not mapped are left alone. A walk starts zeroed.
 typedef struct {
-    const uint8_t *first_place, *last_place; // since pages were last given back
-    size_t resident_bytes;                   // an estimate
+    const uint8_t *first_address, *last_address; // since pages were last given back
+    size_t resident_bytes;                       // an estimate
 } MappedWalk;
 
-void mapped_walk_to(MappedWalk *walk, const uint8_t *place);
+void mapped_walk_to(MappedWalk *walk, const uint8_t *address);

@@ -92,7 +92,7 @@ char *folder_of(const char *path, char folder[PATH_MAX]) {
     return folder;
 }
 
-// It allocates nothing, as nftw would, since the run may have failed for lack of memory.
+// This avoids nftw, which allocates, since the run may have failed for lack of memory.
 static void remove_entry(int parent, const char *name, dev_t device, size_t levels_left) {
     if (unlinkat(parent, name, 0) == 0 || !levels_left)
         return;
@@ -116,7 +116,7 @@ static void remove_entry(int parent, const char *name, dev_t device, size_t leve
 void remove_tree(const char *path) {
     enum {
         MAX_LEVELS = 8
-    }; // more than any layout has
+    }; // No tile layout is this deep.
     struct stat status;
     if (unlink(path) != 0 && lstat(path, &status) == 0)
         remove_entry(AT_FDCWD, path, status.st_dev, MAX_LEVELS);
@@ -125,7 +125,7 @@ void remove_tree(const char *path) {
 bool holds_any_entry(const char *folder) {
     DIR *entries = opendir(folder);
     size_t count = 0;
-    while (entries && count < 3 && readdir(entries)) // two are . and ..
+    while (entries && count < 3 && readdir(entries)) // Two of them are . and ..
         count++;
     if (entries)
         closedir(entries);

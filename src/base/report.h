@@ -21,10 +21,10 @@ enum {
     REPORT_MAX_WARNINGS = 8,
 };
 
-// Zero is an empty report, and it owns no memory. Texts read "cause; what to do".
+// A zeroed report is empty, and a report owns no memory. Texts read "cause; what to do".
 typedef struct {
     Failure failure;
-    bool names_its_file; // the cause starts with "FILE[:LINE]: "
+    bool names_its_file; // The cause starts with "FILE[:LINE]: ".
     char cause[REPORT_CAUSE_BYTES];
     size_t warning_count;
     char warnings[REPORT_MAX_WARNINGS][REPORT_WARNING_BYTES];
@@ -34,7 +34,7 @@ static inline bool failed(const Report *report) {
     return report->failure != FAILURE_NONE;
 }
 
-// The first failure stays. All return false, for `return fail(...)`.
+// These keep only the first failure. All return false, so a caller can write `return fail(...)`.
 bool fail(Report *report, const char *format, ...) PRINTF_LIKE(2);
 bool fail_as(Report *report, Failure failure, const char *format, ...) PRINTF_LIKE(3);
 // Blames `file` instead of the input being worked on. Line 0 means the whole file.
