@@ -56,7 +56,7 @@ static void add_options(Parser *parser, const Option *options, void *settings,
 }
 
 static void start_parser(Parser *parser, Arguments *arguments) {
-    // Operands come back in their place, and messages are ours.
+    // The "-" has getopt return operands in order, and the ":" stops it from printing errors.
     *parser = (Parser){.letters = "-:"};
     const GivenCommand *step =
         arguments->command_count ? &arguments->commands[arguments->command_count - 1] : NULL;
@@ -68,8 +68,8 @@ static void start_parser(Parser *parser, Arguments *arguments) {
     add_options(parser, general_options, &arguments->common, NULL);
 }
 
-// It may follow options. A word after an unknown option is taken for that option's value, unless it
-// names a command.
+// Returns the word that names the command, which may follow options, or NULL. A word after an
+// unknown option is taken for that option's value, unless it names a command.
 static char *find_command_word(int argc, char **argv, const Parser *parser) {
     int previous = 0;
     for (int code;
@@ -106,7 +106,7 @@ static bool refuse_unknown(const Parser *parser, const Arguments *arguments, con
                    strchr(name, '.') ? ", or put -- before a file's name" : "");
 }
 
-// Abbreviations are refused: a later release's option could make a script's ambiguous.
+// Abbreviations are refused, since an option of a later release could make them ambiguous.
 static const Binding *find_binding(const Parser *parser, const char *word, int code) {
     bool is_long = word[1] == '-';
     size_t length = strcspn(word + 2, "=");
@@ -130,7 +130,7 @@ static bool is_long_name_with_one_dash(const Parser *parser, const char *word) {
 // Options about reading boxes that were given to a step's own RECTS.
 typedef struct {
     const char *values[MAX_CARRIED_OPTIONS];
-    bool has_rects; // --rects stands in this step, so they are for that too
+    bool has_rects; // The step also has --rects, so the options apply to that too.
 } StepBoxOptions;
 
 static void end_step(Arguments *arguments, StepBoxOptions *given, Report *report) {
@@ -141,7 +141,7 @@ static void end_step(Arguments *arguments, StepBoxOptions *given, Report *report
     arguments->first_operands[arguments->command_count] = arguments->operand_count;
 }
 
-// NULL on failure.
+// Returns NULL on failure.
 static const Option *take_option(const Parser *parser, Arguments *arguments, StepBoxOptions *given,
                                  const char *word, int code, Report *report) {
     const Binding *binding = find_binding(parser, word, code == MISSING_VALUE_CODE ? optopt : code);
@@ -195,7 +195,7 @@ void blame_command(const Arguments *arguments, size_t step, Report *report) {
             arguments->commands[step].command->name, own.cause);
 }
 
-// It goes on after a failure, since --help wins over any.
+// This goes on parsing after a failure, since a later --help overrides any error.
 static void take_words(int argc, char **argv, const char *command_word, Arguments *arguments,
                        Report *report) {
     Parser parser;

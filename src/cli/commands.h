@@ -3,8 +3,8 @@
 
 #include "commands/command.h"
 
-// NULL gives the first, and the last gives NULL.
+// Returns the first command if `previous` is NULL, and NULL after the last command.
 const Command *command_after(const Command *previous);
 
-// NULL, and a failure that suggests the nearest name, if there is none.
+// Returns NULL if no command has this name. The failure then suggests the nearest name.
 const Command *find_command(const char *name, Report *report);

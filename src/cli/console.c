@@ -53,7 +53,7 @@ static void handle_log(void *context, LogLevel level, const char *file, const ch
 LogHandler console_open(LogLevel most_shown) {
     console.most_shown = most_shown;
     console.is_terminal = isatty(STDERR_FILENO);
-    // Whole lines, so that the messages of shards that share a log do not interleave.
+    // Lines are written whole, so that shards that share a log do not garble each other's messages.
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     return (LogHandler){.handle = handle_log};
 }

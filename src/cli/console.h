@@ -15,7 +15,7 @@ void write_report(const Report *report, const char *file, FILE *out);
 // Prints ready text on standard error or standard output.
 void console_print(const char *text, size_t length, FILE *out);
 
-// Appears once a run on a terminal has taken a while.
+// These two show the progress line, once a run on a terminal has taken a while.
 void console_show_progress(size_t done, size_t total, double elapsed_ms);
 void console_show_share(double share, double elapsed_ms);
 void console_hide_progress(void);

@@ -1,4 +1,4 @@
-// An option's text to its value.
+// Parsing an option's text into its value.
 #pragma once
 
 #include "base/report.h"
@@ -7,7 +7,7 @@
 // Stores the value in `settings`. `text` is NULL for a flag.
 bool set_option(const Option *option, const char *text, void *settings, Report *report);
 
-// Reads decimal digits and moves past them. False if there are none, or too many.
+// Reads decimal digits and moves past them. Returns false if there are none, or on overflow.
 bool take_count(const char **text, size_t *count);
 
 enum {

@@ -34,7 +34,7 @@ typedef struct {
     double began_ms;
 
     pthread_mutex_t lock;
-    struct Printouts waiting; // for an earlier input to finish; in input order
+    struct Printouts waiting; // These wait, in input order, for an earlier input to finish.
     size_t count, printed, finished, failures, skipped, on_gpu;
     Failure last_failure;
     double stage_ms[STAGE_COUNT];
@@ -61,7 +61,7 @@ static void free_printout(Printout *printout) {
     free(printout);
 }
 
-// NULL if memory is short.
+// Returns NULL if memory is short.
 static Printout *render(const Reporter *reporter, const Outcome *outcome) {
     Printout *printout = calloc(1, sizeof *printout);
     MemoryStream memory;
@@ -123,7 +123,7 @@ static void enqueue(Reporter *reporter, Printout *printout) {
         TAILQ_INSERT_HEAD(&reporter->waiting, printout, link);
 }
 
-// The last input releases everything, in case memory was too short for one's printout.
+// After the last input everything is printed, even if a printout is missing for lack of memory.
 static void print_what_is_due(Reporter *reporter) {
     bool is_last = reporter->finished == reporter->count;
     Printout *printout = TAILQ_FIRST(&reporter->waiting);
@@ -161,7 +161,7 @@ static void finish(void *context, const Outcome *outcome) {
     pthread_mutex_unlock(&reporter->lock);
 }
 
-// Among many inputs, the count of those that are done says more.
+// Only a lone input shows a percentage. Otherwise the progress line counts finished inputs.
 static void advance(void *context, double share) {
     const Reporter *reporter = context;
     if (reporter->count == 1)
@@ -201,7 +201,7 @@ Failure run_and_report(Context *context, const Job *job, const CommonOptions *op
     if (job->request.times_stages && reporter.finished)
         print_timing(&reporter);
 
-    // Wrong usage promises that nothing was written.
+    // The status for wrong usage tells scripts that nothing was written, so it needs a lone input.
     bool all_misused = reporter.last_failure == FAILURE_USAGE && reporter.count == 1;
     if (failed(report) || reporter.failures == 0)
         return report->failure;

@@ -28,7 +28,7 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
     return table[a_length][b_length];
 }
 
-// As f32 does float32.
+// Whether `brief` is `full` with some letters left out, as f32 is for float32.
 static bool abbreviates(const char *brief, const char *full) {
     if (!same_letter(*brief, *full))
         return false;

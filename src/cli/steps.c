@@ -4,7 +4,7 @@
 #include "flow/chain.h"
 #include "outputs/sinks/box_files.h"
 
-// Later commands go first, since what they leave of their operands are inputs of the first.
+// Later commands go first, since the operands that they leave over are inputs of the first command.
 static bool prepare_each(Arguments *arguments, Job *job, Report *report) {
     Declarations *declared = &job->declared;
     char **end = arguments->operands + arguments->operand_count, **inputs = end;
