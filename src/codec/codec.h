@@ -32,12 +32,12 @@ static inline void *parsed_headers(const Source *source) {
     return (void *)source->parsed;
 }
 
-// A source's parsed headers, as the codec's own type. One that does not fit fails to compile.
+// Gives a source's parsed headers as the codec's own type. A type that is too large won't compile.
 #define PARSED(source, Type)                                                                       \
     ((Type *)parsed_headers(source) +                                                              \
      0 * sizeof(char[sizeof((source)->parsed) >= sizeof(Type) ? 1 : -1]))
 
-// The file is its parts in order. They lie in the host's arena, or in `heap`.
+// An encoded file consists of these parts in order. They lie in the host's arena, or in `heap`.
 typedef struct {
     const Bytes *parts;
     size_t part_count;
@@ -54,7 +54,7 @@ static inline size_t encoded_size(const EncodedFile *file) {
     return size;
 }
 
-// Puts `added`, which is from malloc, in place of some bytes of a file.
+// An edit replaces `removed` bytes at `offset` in a file with `added`, which is from malloc.
 typedef struct {
     size_t offset, removed;
     Bytes added;

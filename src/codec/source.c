@@ -58,7 +58,7 @@ void source_decode(Executor *exec, const Source *source, const Image *image) {
         Image staged = exec_alloc_image(exec->host, source->shape);
         decode_on_host(exec->host, source, &staged);
         exec_copy(exec, image->data, staged.data, staged.pitch * staged.shape.height);
-        // Pinned memory is dear, so the encoder gets this back where no batch would take the image.
+        // Pinned memory is costly, so this is freed for the encoder if the image joins no batch.
         if (source->options.saves_memory || packed_bytes(source->shape) >= MIN_LONE_IMAGE_BYTES) {
             exec_wait(exec);
             exec_release(exec->host, mark);

@@ -1,19 +1,19 @@
-// A file's bytes to upright pixels on an executor's device.
+// Turning a file's bytes into upright pixels on an executor's device.
 #pragma once
 
 #include "codec/codec.h"
 
-// Recognises the file by its content and parses its headers. Refuses one that promises more than
-// `max_pixels`, or more than the file could hold.
+// Recognises the file by its content and parses its headers. Refuses a file whose stated size is
+// more than `max_pixels`, or more than its bytes could hold.
 bool source_open(Source *source, Bytes file, const ReadOptions *options, Report *report);
 
 static inline Shape source_upright_shape(const Source *source) {
     return oriented(source->shape, source->orientation);
 }
 
-// How many pictures would be lost if the file were replaced by one, counting the first: pages,
-// frames, views and appended images, but no overviews, masks, previews or gain maps. It may read
-// the whole file. In a damaged file, a picture that cannot be read is the last one counted.
+// Returns how many pictures the file holds. Pages, frames, views and appended images count, but
+// overviews, masks, previews and gain maps do not. It may read the whole file. In a damaged file, a
+// picture that cannot be read is the last one counted.
 size_t source_count_pages(const Source *source);
 
 // Returns the metadata of the pixels as they are decoded, before any step has changed them.
@@ -31,8 +31,8 @@ bool source_decodes_on_gpu(const Source *source);
 bool source_streams_on_gpu(const Source *source);
 
 // Fills `image`, which `exec` allocated with the stored shape. On a GPU this may fail as
-// FAILURE_DECLINED; `keep_on_host` then helps.
+// FAILURE_DECLINED, and the caller can then try again with `keep_on_host`.
 void source_decode(Executor *exec, const Source *source, const Image *image);
 
-// All rows, upright, as one strip in the arena.
+// Decodes the whole image into the arena, and returns it upright.
 Image source_read(Executor *exec, const Source *source);

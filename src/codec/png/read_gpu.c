@@ -12,10 +12,10 @@
 
 enum {
     STREAM_MARGIN = 8,
-    // Bands follow each other 64 steps apart, so the CPU is sooner through more rows than these.
+    // The GPU unfilters bands of rows 64 steps apart, so the CPU is faster for taller images.
     MAX_ROWS_PER_COLUMN = 16,
     FREE_ROWS = 4096,
-    // Of one round in a file that is read in strips.
+    // These limit the bytes of one round of inflating, for a file that is read in strips.
     MAX_ROUND_INPUT = 16 << 20,
     MAX_ROUND_OUTPUT = 48 << 20,
     MIN_ROUND_OUTPUT = 1 << 20,
@@ -47,7 +47,7 @@ typedef struct {
     unsigned has_unknown_filter, left_palette;
 } Findings;
 
-// What turns inflated rows into pixels. It serves any number of strips.
+// An unpacker turns inflated rows into pixels. It serves any number of strips.
 typedef struct {
     const Source *source;
     const PngFile *png;
@@ -79,8 +79,8 @@ static Unpacker open_unpacker(Executor *exec, const Source *source) {
     return unpacker;
 }
 
-// `last_row` may be NULL. Else it gets the last unfiltered row, and has the one before unless
-// `is_top`.
+// Unless `last_row` is NULL, it receives the last unfiltered row. Unless `is_top` is set too, it
+// must hold the row above the image on entry.
 static void unpack(Executor *exec, const Unpacker *unpacker, uint8_t *stream, uint8_t *last_row,
                    bool is_top, const Image *image) {
     const PngFile *png = unpacker->png;
@@ -113,7 +113,7 @@ static void check_rows(Executor *exec, const void *context) {
         png_note_missing_colours(unpacker->source, exec->report);
 }
 
-// The payloads of the IDAT chunks as one, each checked as it is reached.
+// This reads the payloads of the IDAT chunks as one stream, and checks each chunk on reaching it.
 typedef struct {
     Bytes rest, payload;
     size_t chunks_left;
@@ -154,7 +154,7 @@ void png_decode_on_gpu(Executor *exec, const Source *source, const Image *image)
     exec_release(exec, mark);
 }
 
-// A round inflates as many whole blocks as its input and its room hold. Rows wait in `stream`.
+// Each round inflates as many whole blocks as fit its buffers. The rows then wait in `stream`.
 typedef struct {
     StripReader reader;
     Unpacker unpacker;
@@ -191,7 +191,7 @@ static void inflate_a_round(PngGpuStrips *strips, Executor *exec) {
     round->first_bit = verdict->end_bit;
     strips->held += verdict->size;
 
-    // By way of the room after the cells, since the two places may overlap.
+    // The history moves by way of the room after the cells, since source and target may overlap.
     round->history = min_size(round->history + verdict->size, INFLATE_HISTORY);
     size_t bytes = round->history * sizeof *round->cells;
     exec_copy(exec, round->cells + round->capacity, round->cells + verdict->size - round->history,
@@ -204,7 +204,7 @@ static void read_strip(StripReader *reader, Executor *exec, size_t top, const Im
     const PngFile *png = strips->unpacker.png;
     size_t bytes = stream_bytes_of(png, strip->shape.height);
     bool is_last = top + strip->shape.height == png->height;
-    if (!exec_is_live(exec)) // counting takes a whole round's memory
+    if (!exec_is_live(exec)) // Counting takes the memory of a whole round.
         gpu_inflate(exec, &(Inflation){.staged = {NULL, strips->staged_room}}, NULL);
     while (exec_is_live(exec) && !strips->has_ended && strips->held < bytes + is_last)
         inflate_a_round(strips, exec);

@@ -10,8 +10,8 @@
 #include "codec/png/flaws.h"
 
 enum {
-    BAND_BYTES = 512 << 10, // stays in the cache from inflating to expanding
-    // A larger image is inflated by a thread of its own, up to so much ahead.
+    BAND_BYTES = 512 << 10, // A band stays in the cache from inflating to expanding.
+    // A larger image gets a thread for inflating, which runs up to this many bytes ahead.
     RING_BYTES = 32 << 20,
     MAX_ROW_BYTES = 1 << 30, // ISA-L counts in 32 bits
 };
@@ -24,22 +24,22 @@ typedef struct {
     Bytes rest;
     size_t idats_left;
     struct inflate_state inflater;
-    MappedWalk walk; // or what is inflated ahead would hold more of the file than a strip does
+    MappedWalk walk; // This drops the file's pages, which would pile up while inflating ahead.
 
     size_t ring_bands;
     pthread_t thread;
     bool has_thread, is_closing;
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    size_t inflated, released; // bands
-    Report inflating;          // its failure is that of the band after those inflated
+    size_t inflated, released; // These count bands.
+    Report inflating;          // A failure here belongs to the first band that is not inflated.
     size_t unfiltered;
-    // The last row of the band before, unfiltered, and then a band; and so on. Each row starts with
-    // its filter.
+    // This is the ring of bands. Each is preceded by the last row of the band before, unfiltered.
+    // Each row starts with its filter byte.
     uint8_t rows[];
 } PngStrips;
 
-// With the row above it a band fills whole waves, unless two such bands would overflow the ring.
+// A band and the row above it fill whole waves, unless two such bands would overflow the ring.
 static size_t band_rows_of(const PngFile *png) {
     size_t pitch = png_stored_row_bytes(png) + 1;
     size_t rows = max_size(BAND_BYTES / pitch / PNG_WAVE_ROWS, 1) * PNG_WAVE_ROWS - 1;

@@ -50,7 +50,7 @@ bool tiff_can_hold(const WriteOptions *options, Shape shape, Report *report) {
                MAX_JPEG_SIDE);
 }
 
-// As the one strip of a file in memory.
+// Has libtiff compress the pixels as the only strip of a file in memory.
 static Bytes compress(TiffHandle *handle, const WriteOptions *options, const Image *packed,
                       Report *report) {
     Shape shape = packed->shape;
@@ -87,7 +87,7 @@ static Bytes compress(TiffHandle *handle, const WriteOptions *options, const Ima
         return (Bytes){0};
     }
     size_t size = TIFFGetStrileByteCount(tiff, 0), offset = TIFFGetStrileOffset(tiff, 0);
-    // The pixels are spent, but a chunk may be larger than they were.
+    // The pixels' buffer cannot be reused for this, since a chunk may be larger than its pixels.
     uint8_t *bytes = array_of_zeros(size, 1, report);
     return (Bytes){bytes ? memcpy(bytes, handle->written + offset, size) : NULL, size};
 }
@@ -98,8 +98,8 @@ bool tiff_encodes_chunks_on_gpu(const WriteOptions *options, SampleType type) {
             !options->small_png);
 }
 
-// The PNG encoder is several times as fast as libtiff's, and for bytes the two formats' streams
-// agree.
+// The PNG encoder is several times as fast as libtiff's, and its stream suits TIFF for 8-bit
+// samples.
 static void deflate_as_png(Executor *exec, const Image *image, EncodedFile *file) {
     size_t count = png_strip_count(image->shape, true);
     Bytes *parts = exec_alloc(exec_host(exec), count * sizeof *parts);

@@ -20,11 +20,11 @@ enum {
 };
 
 // Each thread has a worker. Where strips are read by rows, each plane has one instead, which keeps
-// its place in that plane's strip.
+// its position in that plane's strip.
 typedef struct {
     TiffHandle handle;
     Decompressor *decompressor; // NULL if the compression is left to libtiff
-    uint8_t *chunk;             // its planes, and then a row of scratch
+    uint8_t *chunk;             // This holds a chunk's planes, and then a row of scratch.
     ARRAY_OF(uint8_t) jpeg;
     Report report;
 } Worker;
@@ -55,7 +55,7 @@ static bool start_worker(const TiffReader *reader, Worker *worker) {
         return false;
     if (page->is_ycbcr_jpeg)
         TIFFSetField(worker->handle.tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
-    // Turning is for the caller, and libtiff would do half of it to each chunk.
+    // The caller applies the orientation. Otherwise libtiff would apply half of it to each chunk.
     TIFFSetField(worker->handle.tiff, TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT);
     worker->handle.is_decoding = true;
     if (decompressor_supports(page->compression))
@@ -76,7 +76,7 @@ static Bytes bytes_of_chunk(const TiffReader *reader, Worker *worker, uint32_t n
     return tiff_chunk_bytes(reader->source->file, worker->handle.tiff, number);
 }
 
-// The chunk with the page's tables before it. Nothing, if only libtiff knows its pixels.
+// Returns the chunk as a JPEG file with the page's tables, or no bytes if it is left to libtiff.
 static Bytes jpeg_of_chunk(const TiffReader *reader, Worker *worker, uint32_t number) {
     Bytes tables = reader->page->jpeg_tables, file = bytes_of_chunk(reader, worker, number);
     if (!reader->page->has_plain_jpegs || reader->page->goes_by_rows ||
@@ -91,7 +91,7 @@ static Bytes jpeg_of_chunk(const TiffReader *reader, Worker *worker, uint32_t nu
     return (Bytes){worker->jpeg.items, (size_t)(end - worker->jpeg.items)};
 }
 
-// Our own decoder is twice as fast, and gives the same pixels. False leaves the chunk to libtiff.
+// Returns false to leave the chunk to libtiff. Our decoder gives the same pixels twice as fast.
 static bool decode_plain_jpeg(const TiffReader *reader, Worker *worker, uint32_t number,
                               const Image *whole) {
 #ifdef HAVE_AVX2
@@ -106,8 +106,9 @@ static bool decode_plain_jpeg(const TiffReader *reader, Worker *worker, uint32_t
 #endif
 }
 
-// GDAL leaves out a tile that has no measurement. libtiff takes a list of places that is too short
-// for more of those, and reads a tile that has a size but no place from the start of the file.
+// GDAL leaves out tiles that hold only no-data. libtiff treats the tiles past the end of a short
+// list of offsets the same way, and reads a tile that has a size but no offset from the start of
+// the file. Those two cases are CHUNK_WITHOUT_OFFSET.
 typedef enum {
     CHUNK_STORED,
     CHUNK_LEFT_OUT,
@@ -255,7 +256,7 @@ static bool decode_as_rgba(const TiffReader *reader, Worker *worker, Span span) 
            (!worker->decompressor || check_streams(reader, worker, span));
 }
 
-// Left out only if that holds in every plane.
+// A chunk counts as left out only if it is left out in every plane.
 static ChunkState state_of_planes(const TiffPage *page, TIFF *tiff, size_t x, size_t y) {
     size_t left_out = 0;
     for (size_t plane = 0; plane < page->planes; plane++) {
