@@ -104,7 +104,7 @@ static const char *example(char *text, size_t size, size_t count, const char *na
     return text;
 }
 
-// The catalogue has entries, but none of them has found an image.
+// Returns advice for a catalogue that has entries, none of which matched an image.
 static const char *matching_advice(const Catalogue *catalogue) {
     if (catalogue->is_folder)
         return "a box folder has a STEM.txt, .xml, .json or .csv for each image, in the same tree; "

@@ -44,5 +44,5 @@ bool box_source_survey(BoxSource *source, const InputName *inputs, size_t count,
 bool box_source_tell_of_unmatched(const BoxSource *source, const char *ending, Report *report);
 // Logs the same, but only if there are any.
 void box_source_conclude(const BoxSource *source, Report *report);
-// Logs only the entries, for boxes that many images rightly lack.
+// Logs only the entries that have no image. This suits predictions, which an image may well lack.
 void box_source_tell_of_strays(const BoxSource *source, Report *report);

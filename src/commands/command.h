@@ -10,7 +10,7 @@
 #include "rects/box_set.h"
 
 enum {
-    MAX_IMAGE_LISTS = 1000, // that the data.yaml files of a run name
+    MAX_IMAGE_LISTS = 1000, // The data.yaml files of a run may name this many in all.
     MAX_SIDE_FILES = 5 * (MAX_COMMANDS + 1) + MAX_IMAGE_LISTS,
 };
 

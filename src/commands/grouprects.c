@@ -9,7 +9,7 @@ typedef struct {
     BoxSource source;
     Size size;
     bool keeps_shapes;
-    double max_iou; // NAN for grouping
+    double max_iou; // It is NAN if boxes are grouped, not suppressed.
     int format, split;
     const char *output;
     char *images;
@@ -18,10 +18,10 @@ typedef struct {
 typedef struct {
     const GrouprectsSettings *settings;
     FILE *out;
-    BoxSet *set; // takes the boxes instead of `out`; may be NULL
+    BoxSet *set; // Unless this is NULL, it takes the boxes instead of `out`.
     size_t dropped;
     bool has_failures;
-    CsvColumns columns; // of what goes to `out`
+    CsvColumns columns; // The table that goes to `out` has these.
     Boxes boxes;
     RectList rects;
 } Printer;
@@ -85,7 +85,7 @@ static bool prepare(void *untyped_settings, Invocation *invocation, Report *repo
                 report));
 }
 
-// Each box's `entry` then counts its members.
+// Replaces the boxes with their groups. The `entry` of each then holds its number of members.
 static bool group_in_place(Printer *printer, Boxes *boxes, Report *report) {
     if (!box_source_rects(&printer->settings->source, boxes, &printer->rects, report))
         return false;
@@ -106,7 +106,7 @@ static bool group_in_place(Printer *printer, Boxes *boxes, Report *report) {
     return true;
 }
 
-// It changes the image's boxes.
+// This groups or suppresses the image's boxes in place before it adds them.
 static bool add_to_set(Printer *printer, ImageBoxes *image, Span name, uint32_t id,
                        Report *report) {
     BoxSet *set = printer->set;
@@ -180,7 +180,7 @@ static bool only_looks_like_mot(const BoxList *list, const BoxOptions *options) 
     return list->is_mot && options->format == BOXES_DETECT;
 }
 
-// The failure of one image or file is said at once, and costs the others nothing.
+// Logs the failure of one image or file at once and clears it, so that the others can go on.
 static void pass_on(Printer *printer, Report *own, Report *report) {
     printer->has_failures |= failed(own);
     if (failed(own))
