@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-// Outside the address space, and far from wrapping when an offset is added.
+// This lies outside the address space, and far from wrapping when an offset is added.
 #define FAULTING_ADDRESS ((void *)((uintptr_t)1 << 61)) // NOLINT(performance-no-int-to-ptr)
 
 enum {
-    MIN_BAND_BYTES = 512 << 10, // about what one thread moves while another wakes
+    MIN_BAND_BYTES = 512 << 10, // One thread moves about this much while another wakes up.
     BANDS_PER_THREAD = 8,
 };
 
@@ -49,7 +49,7 @@ void exec_set_bytes(Executor *exec, void *target, uint8_t value, size_t bytes) {
 
 bool exec_wait(Executor *exec) {
     exec->has_waited = true;
-    // Also after a failure: what was enqueued before it may still be using the arena.
+    // This waits even after a failure, since work enqueued earlier may still be using the arena.
     if (exec->allocator->kind != ALLOCATOR_COUNTING)
         exec->transfers->wait(exec);
     return exec_is_live(exec);
@@ -77,7 +77,7 @@ void exec_finally(Executor *exec, HostStep step, const void *context, size_t byt
 }
 
 static void run_step(const CommandList *list, GpuCommand command, Executor *exec) {
-    // The step may add arguments, which moves those there are.
+    // The context is copied, since the step may add arguments, which can move the existing ones.
     max_align_t context[MAX_STEP_CONTEXT_BYTES / sizeof(max_align_t)];
     memcpy(context, command_arguments(list, &command), command.arguments_bytes);
     if (exec_is_live(exec))
@@ -89,10 +89,10 @@ void exec_run_next_step(Executor *exec) {
     size_t end = list->queue.count;
     run_step(list, list->queue.items[list->next++], exec);
     GpuCommand *items = list->queue.items;
-    for (size_t added = end, place = list->next; added < list->queue.count; added++, place++) {
+    for (size_t added = end, index = list->next; added < list->queue.count; added++, index++) {
         GpuCommand command = items[added];
-        memmove(items + place + 1, items + place, (added - place) * sizeof command);
-        items[place] = command;
+        memmove(items + index + 1, items + index, (added - index) * sizeof command);
+        items[index] = command;
     }
 }
 
