@@ -74,7 +74,7 @@ static bool gather_path(const char *path, bool recursive, InputList *list, Repor
     if (failed(report))
         return false;
     warn_of(&gathering.linked_folders, "-r follows no links to folders; name it to have it read");
-    // Without this, a folder of JPEG and HEIC photos would seem to be done whole.
+    // Without this warning, a folder of JPEG and HEIC photos would seem to be fully processed.
     warn_of(&gathering.foreign_images, "this format is not read; save such files as PNG");
     if (list->count > first)
         qsort(list->items + first, list->count - first, sizeof(Input), compare_paths);
