@@ -7,5 +7,5 @@
 // Whether such pixels are to be flattened for this format. `background` may be NULL.
 bool needs_flattening(const Value *background, const Codec *format, Shape shape);
 
-// A new image in the arena, with one channel less.
+// Returns a new image in the arena, blended onto the background and without alpha.
 Image flatten_image(Executor *exec, const Image *image, const Value *background);

@@ -7,16 +7,16 @@
 #include "rects/formats/data_set.h"
 #include "rects/image_boxes.h"
 
-// It comes first in a command's settings.
+// This must be the first member of a command's settings.
 typedef struct BoxSource {
     const char *columns, *names, *coco_images;
     double min_score, eps;
     int64_t min_neighbors;
     BoxOptions options;
     Catalogue catalogue;
-    DataSet data_set;  // where RECTS is a data.yaml
-    DataSet names_set; // where --names is one
-    bool is_truth;     // --min-score is meant for other boxes
+    DataSet data_set;  // This is used if RECTS is a data.yaml.
+    DataSet names_set; // This is used if --names is a data.yaml.
+    bool is_truth; // These boxes are the ground truth, so --min-score is meant for the predictions.
 } BoxSource;
 
 #define BOX_SOURCE_DEFAULTS .min_score = NAN, .eps = NAN, .options.format = BOXES_DETECT

@@ -11,7 +11,7 @@ static void *alloc_zeroed(Executor *exec, size_t bytes) {
     return memory;
 }
 
-// The copy lies in the host's arena, for a step of the host to read.
+// Returns a copy in the host's arena, which a later HostStep can read.
 static const void *fetch(Executor *exec, const void *on_device, size_t bytes) {
     void *on_host = exec_alloc(exec_host(exec), bytes);
     exec_copy(exec, on_host, on_device, bytes);

@@ -6,20 +6,20 @@
 
 #include "exec/executor.h"
 
-// The same values, rounded and clamped.
+// Keeps the values, rounding and clamping them to the type.
 Image cast_image(Executor *exec, const Image *source, SampleType type);
 
-// scale x + offset, as one fused multiply-add.
+// Computes scale * x + offset for each sample x, as one fused multiply-add.
 Image scale_image(Executor *exec, const Image *source, SampleType type, double scale,
                   double offset);
 
-// Full range to full range.
+// Maps the full range of the source's type to the full range of `type`.
 Image rescale_image(Executor *exec, const Image *source, SampleType type);
 
-// From 0 and `white` to the full range.
+// Maps the range from 0 to `white` to the full range of `type`.
 Image stretch_image(Executor *exec, const Image *source, double white, SampleType type);
 
-// The least and greatest finite colour samples to the full range; alpha is rescaled. Never warns.
+// Maps the extreme finite colour samples to the full range, and rescales alpha. It never warns.
 Image normalize_image(Executor *exec, const Image *source, SampleType type);
 
 // Adds opaque alpha or drops it, repeats grey, or takes luma.

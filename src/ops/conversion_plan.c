@@ -38,7 +38,7 @@ static Coefficients stretch_between(Arithmetic arithmetic, double least, double 
                                     SampleType to) {
     if (!(least < greatest))
         return (Coefficients){.span = 1, .inverse_span = 1};
-    // A power of two, which is exact, keeps the span and its inverse clear of f64's limits.
+    // Scaling by a power of two is exact, and keeps the span and its inverse within f64's limits.
     double magnitude = fmax(fabs(least), fabs(greatest));
     double scale = magnitude > 0x1p500 ? 0x1p-600 : magnitude < 0x1p-500 ? 0x1p600 : 1;
     double span = greatest * scale - least * scale;
@@ -57,7 +57,7 @@ Conversion plan_stretch(SampleType from, double white, SampleType to) {
 Conversion plan_rescale(SampleType from, SampleType to) {
     if (from == to || (sample_is_float(from) && sample_is_float(to)))
         return plan_cast(from, to);
-    // One unsigned maximum is an odd multiple of the other, which keeps a product clear of ties.
+    // One unsigned maximum is an odd multiple of the other, so no product is a tie in rounding.
     bool ranges_divide = !sample_is_signed(from) && !sample_is_signed(to) &&
                          !sample_is_integer64(from) && !sample_is_integer64(to);
     if (sample_is_float(from) || ranges_divide)

@@ -10,5 +10,5 @@ Conversion plan_rescale(SampleType from, SampleType to);
 Conversion plan_stretch(SampleType from, double white, SampleType to);
 Conversion plan_normalize(Shape from, SampleType to, Extremes extremes);
 
-// False if no sample can be clamped, which spares waiting for the count.
+// Returns false if no sample can be clamped, so that the caller need not wait for the count.
 bool conversion_may_clamp(const Conversion *conversion, SampleType from, SampleType to);

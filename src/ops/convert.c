@@ -2,8 +2,7 @@
 
 #include "ops/conversion.h"
 
-// Scaling by 1/255 is the usual way to floats from 0 to 1, but the type stays unless it is asked
-// for.
+// Users scale by 1/255 to get floats from 0 to 1, but the type changes only with --type.
 static void warn_if_collapsed(const ConvertSettings *settings, SampleType type, Report *report) {
     if (!sample_is_float(type) && settings->scale != 0 &&
         fabs(settings->scale) * sample_full_range(type) < 2.5)
@@ -33,8 +32,8 @@ static Image map_samples(Executor *exec, const ConvertSettings *settings, const 
     return cast_image(exec, source, type);
 }
 
-// Channels go before the samples are mapped and come after, so that --normalize fills the range
-// with the luma itself, and new alpha is opaque whatever the scale.
+// Channels are dropped before the samples are mapped, and added afterwards, so that --normalize
+// fills the range with the luma itself, and new alpha is opaque whatever the scale.
 static void apply(const void *opaque, Task *task) {
     const ConvertSettings *settings = opaque;
     Shape from = task->input.pixels.shape, to = from;

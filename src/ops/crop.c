@@ -115,7 +115,7 @@ static void list_cuts(const CropSettings *settings, const Task *task, Cuts *cuts
     }
 }
 
-// `held` has the image's pixels from the corner (`left`, `top`) on.
+// The top left pixel of `held` lies at (`left`, `top`) in the whole image.
 static void give_cut(Task *task, const Cut *cuts, size_t count, size_t index, const Image *held,
                      int64_t left, int64_t top) {
     Area area = cuts[index].area;
@@ -138,7 +138,7 @@ static void apply(const void *settings, Task *task) {
     free(cuts.items);
 }
 
-// An image without boxes needs nothing, but a list without regions would stand for all of it.
+// An image without boxes lists this region, since an empty list would stand for the whole image.
 static const Area first_pixel = {0, 0, 1, 1};
 
 static void list_regions(const void *settings, const Task *task, Areas *regions) {
@@ -175,7 +175,7 @@ static void take_strip(Gatherer *gatherer, Task *task) {
     cropper->done_row = (int64_t)input->filled;
 }
 
-// It holds the columns that any cut has, and of those the rows that an unfinished cut has.
+// The gatherer holds only the columns that the cuts span, and the rows that unfinished cuts need.
 static Gatherer *gather(const void *settings, Task *task, size_t strip_rows) {
     Cuts cuts = {0};
     list_cuts(settings, task, &cuts);

@@ -114,7 +114,7 @@ static Drawing stage_drawing(Executor *exec, const DrawingPlan *plan, const Fram
             count++, own_bytes += coverage_bytes_of(layout->marks.items[i]);
     if (!count)
         return (Drawing){0};
-    // Labels of one text share their coverage, unless a strip has so few that their own take less.
+    // Labels with the same text share a coverage map, unless the strip's own copies take less room.
     bool shares = own_bytes >= layout->labels.coverage_bytes;
     size_t inks_at = count * sizeof(Mark);
     size_t coverage_at = inks_at + layout->colours.count * ramp_bytes(plan->shape);
@@ -208,7 +208,7 @@ void draw_plan(const Style *style, const DrawingPlan *plan, Task *task) {
     task->heap_bytes = layout_bytes(layout) + cutouts->figures.points.count * sizeof(Point) +
                        cutouts->cutouts.count * sizeof(Cutout);
     task->keeps_profile = task->keeps_maxval = task->keeps_georeference = true;
-    // A number is an index, but a tint and the inks of a label are not.
+    // The palette survives only if all that is drawn is an index, which tints and labels are not.
     if (plan->shape.channels == task->input.pixels.shape.channels &&
         !layout->labels.coverage_bytes && !cutouts->cutouts.count)
         keep_palette_up_to(task, layout->marks.count ? plan->inks[0] : 0);

@@ -1,7 +1,7 @@
 #include "ops/drawrects.h"
 
 enum {
-    HAIRLINE_RATIO = 8, // an outline this much thinner than `auto` is lost on a screen
+    HAIRLINE_RATIO = 8, // An outline this many times thinner than `auto` vanishes on a screen.
 };
 
 // Counting makes the first frame's plan, which later passes and other threads then only read.

@@ -14,9 +14,9 @@ typedef struct {
 
 typedef struct {
     BoxCounts counts;
-    bool is_judged;                // against predictions; else only boxes are counted
-    bool is_passed_over;           // it is to get no output
-    ARRAY_OF(ClassCounts) classes; // where a gallery or a summary wants them
+    bool is_judged; // The boxes were compared with predictions. Otherwise only `boxes` is counted.
+    bool is_passed_over;           // The input is to get no output.
+    ARRAY_OF(ClassCounts) classes; // This is filled only for a gallery or a summary.
 } Findings;
 
 static inline void add_counts(BoxCounts *sum, BoxCounts more) {

@@ -26,7 +26,7 @@ static void halve_rounding_down(Executor *exec, Image source, Image target,
     KERNELS(exec, nodata)->halve(exec, &step, skipped);
 }
 
-// `source` is one pixel wide or high, or both, and is doubled that way.
+// `source` is one pixel wide or high, or both. That column or row is repeated before halving.
 static void halve_edge(Executor *exec, Image source, Image target, const HalvingRule *rule) {
     Shape shape = source.shape;
     if (!shape.width || !shape.height)
@@ -36,8 +36,8 @@ static void halve_edge(Executor *exec, Image source, Image target, const Halving
         exec_alloc_image(exec, resized(shape, 2 * target.shape.width, 2 * target.shape.height));
     for (size_t y = 0; y < doubled.shape.height; y += shape.height)
         for (size_t x = 0; x < doubled.shape.width; x += shape.width) {
-            Image place = image_window(&doubled, x, y, shape.width, shape.height);
-            exec_copy_image(exec, &place, &source);
+            Image window = image_window(&doubled, x, y, shape.width, shape.height);
+            exec_copy_image(exec, &window, &source);
         }
     halve_rounding_down(exec, doubled, target, rule);
     exec_release(exec, mark);
@@ -60,7 +60,8 @@ static void halve_rounding_up(Executor *exec, const Image *source, const Image *
 void make_levels(Executor *exec, const Image *levels, size_t count, const HalvingRule *rule) {
     if (!rule->rounds_up &&
         !sample_to_skip(rule->nodata, levels->shape.type, &(SkippedSample){0})) {
-        KERNELS(exec, pyramid)->reduce(exec, levels, count, rule->reduction); // several in one pass
+        // This kernel makes several levels in one pass.
+        KERNELS(exec, pyramid)->reduce(exec, levels, count, rule->reduction);
         return;
     }
     for (size_t level = 1; level < count; level++) {

@@ -1,4 +1,4 @@
-// One level of a pyramid from the one before, under --round and --nodata.
+// Making each level of a pyramid from the one before, as --round and --nodata ask.
 #pragma once
 
 #include "kernels/nodata.h"

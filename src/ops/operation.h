@@ -152,7 +152,7 @@ typedef struct {
     // Runs to count, to work, and perhaps again to verify or to retry.
     void (*apply)(const void *settings, Task *task);
     bool leaves_input_unchanged;
-    bool moves_pixels; // Boxes do not lie in a result where they lay in the input.
+    bool moves_pixels; // The operation moves pixels, so boxes have to move with them.
     bool takes_strips; // `apply` may get any rows of the input, and gives those rows of one result.
 
     // Stands in for `apply` when the input arrives in strips of up to `strip_rows`. The task's

@@ -3,7 +3,7 @@
 
 #include "ops/operation.h"
 
-// An index past the palette's end would make a PNG that readers refuse.
+// Keeps the palette only if it has this index, since readers would refuse the PNG otherwise.
 static inline void keep_palette_up_to(Task *task, size_t greatest_index) {
     task->keeps_palette = greatest_index < palette_size(&task->input);
     if (palette_size(&task->input) && !task->keeps_palette)

@@ -50,7 +50,7 @@ static void build_levels(Executor *exec, Levels *stack) {
     make_levels(exec, stack->levels, stack->count, &stack->rule);
 }
 
-// Level `first` at the left and the rest down its right side, each made in its place.
+// Level `first` lies at the left, with the rest stacked to its right. Each is made in the atlas.
 static void make_atlas(Task *task, Levels *stack, size_t first) {
     Shape left = stack->levels[first].shape;
     size_t column_width = 0, column_height = 0;
@@ -101,7 +101,7 @@ static bool covers(Shape shape, Size size) {
     return shape.width >= size.width && shape.height >= size.height;
 }
 
-// 1 at the scale of level `upper`, falling to 0 at half that scale.
+// Returns the weight of level `upper`, which falls from 1 at its own scale to 0 at half of that.
 static double trilinear_share(Shape base, Size size, size_t upper) {
     double scale =
         ((double)size.width / (double)base.width + (double)size.height / (double)base.height) / 2;

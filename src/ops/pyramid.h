@@ -21,8 +21,8 @@ typedef struct {
     bool viewer;
     bool no_base, srgb, alpha_weighted, mipmap, atlas;
     Size size;
-    bool sizes_indices; // --size was given without a filter, so palette indices go by
-                        // FILTER_NEAREST.
+    // --size was given without a filter, so palette indices are sampled with FILTER_NEAREST.
+    bool sizes_indices;
 } PyramidSettings;
 
 extern const Operation pyramid_operation;

@@ -16,7 +16,7 @@ static double sinc(double x) {
 }
 
 static double filter_at(ResizeFilter filter, double x) {
-    const double a = -0.5; // of the cubic
+    const double a = -0.5; // This is the parameter of the cubic filter.
     double far = fabs(x);
     if (filter == RESIZE_BY_LANCZOS)
         return x >= -3 && x < 3 ? sinc(x) * sinc(x / 3) : 0;
@@ -29,7 +29,7 @@ static double filter_at(ResizeFilter filter, double x) {
     return x > -0.5 && x <= 0.5;
 }
 
-// In inputs. A filter is stretched when it shrinks.
+// These are measured in input pixels. A filter is stretched when the image shrinks.
 typedef struct {
     double scale, stretch, support;
 } Reach;
@@ -56,7 +56,7 @@ static Taps taps_of(ResizeAxis axis, Reach reach, size_t output) {
     return (Taps){(uint32_t)first, (uint32_t)(min_size((size_t)end, axis.inputs) - (size_t)first)};
 }
 
-// A side that stays is not filtered.
+// A side that keeps its length is not filtered.
 static ResizeAxis simplified(ResizeAxis axis) {
     if (axis.inputs == axis.outputs && axis.filter != RESIZE_BY_NEAREST)
         axis.filter = RESIZE_BY_BOX;
@@ -76,12 +76,12 @@ WeightLayout weight_layout_of(ResizeAxis axis) {
     return layout;
 }
 
-// Pillow adds the step again and again, with the rounding that this brings.
+// Pillow adds the step again and again, so this does too, to get the same rounding errors.
 static void pick_nearest(ResizeAxis axis, Taps *taps) {
-    double step = reach_of(axis).scale, place = step * 0.5;
+    double step = reach_of(axis).scale, position = step * 0.5;
     for (size_t output = 0; output < axis.outputs; output++) {
-        taps[output] = (Taps){(uint32_t)min_size((size_t)place, axis.inputs - 1), 1};
-        place += step;
+        taps[output] = (Taps){(uint32_t)min_size((size_t)position, axis.inputs - 1), 1};
+        position += step;
     }
 }
 
@@ -91,7 +91,7 @@ static double raw_weight(ResizeAxis axis, Reach reach, size_t output, size_t inp
 }
 
 static void weigh_output(ResizeAxis axis, Reach reach, size_t output, Taps taps, void *weights) {
-    double kept[256], total = 0; // further ones are worked out twice
+    double kept[256], total = 0; // Weights that do not fit here are computed twice.
     for (size_t i = 0; i < taps.count; i++) {
         double weight = raw_weight(axis, reach, output, taps.first + i);
         total += weight;

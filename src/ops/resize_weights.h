@@ -17,7 +17,7 @@ typedef struct {
     ResizeArithmetic arithmetic;
 } ResizeAxis;
 
-// A table is the Taps of each output, and from `weights_offset` on their weights.
+// A table holds the Taps of each output pixel, and then, from `weights_offset` on, their weights.
 typedef struct {
     size_t stride, weights_offset, bytes;
 } WeightLayout;
@@ -27,7 +27,7 @@ WeightLayout weight_layout_of(ResizeAxis axis);
 // Keeps the tables that were made last, for any thread.
 typedef struct WeightCache WeightCache;
 
-// NULL if memory is short.
+// Returns NULL if memory is short.
 WeightCache *weight_cache_create(Report *report);
 void weight_cache_destroy(WeightCache *cache);
 

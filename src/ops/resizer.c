@@ -58,7 +58,7 @@ static ResizeStage open_stage(Executor *exec, const ResizeRule *rule, Shape from
     return stage;
 }
 
-// Each pass rounds to bytes, so their order shows. This is Pillow's choice.
+// Each pass rounds to bytes, so the order of the passes affects the result. This is Pillow's rule.
 static bool goes_down_first(Shape from, Shape to) {
     return from.height > to.height && from.height - to.height + 2 * to.width > 2 * from.width &&
            from.width != to.width;
@@ -79,7 +79,7 @@ Resizer resizer_open(Executor *exec, const ResizeRule *rule, Shape source, size_
     return resizer;
 }
 
-// The rows of the target that the rows so far give. While counting that is all, which takes most.
+// Returns how many rows of the target can be made so far. Counting assumes all, the worst case.
 static size_t rows_due(const Executor *exec, const ResizeStage *stage) {
     size_t end = stage->rows_done, height = stage->down.target.shape.height;
     if (!exec_is_live(exec))
@@ -90,11 +90,11 @@ static size_t rows_due(const Executor *exec, const ResizeStage *stage) {
     return end;
 }
 
-// True once the target is complete.
+// Returns true if this strip completes the target.
 static bool advance(Executor *exec, ResizeStage *stage, const Image *strip) {
     RowWindow *between = &stage->between;
     size_t height = stage->down.target.shape.height, done = stage->rows_done;
-    if (done == height) // `nearest` may leave the last rows unused
+    if (done == height) // `nearest` may leave the last rows unused.
         return false;
     if (exec_is_live(exec))
         slide_window(exec, between, min_size(stage->host_taps[done].first, between->filled));

@@ -9,13 +9,13 @@ typedef struct {
     bool srgb;
     unsigned maxval;     // 0 unless white is less than the type's greatest value
     WeightCache *cache;  // may be NULL
-    bool has_extra_band; // so nothing is weighed by the last channel
+    bool has_extra_band; // The last channel is not alpha, so nothing is weighted by it.
 } ResizeRule;
 
 // A pass along the rows, and then one along the columns.
 typedef struct {
     ResizePass across, down;
-    const Taps *host_taps; // of `down`
+    const Taps *host_taps; // These are the taps of `down`, in host memory.
     RowWindow between;
     size_t rows_done;
     bool keeps_width;

@@ -4,10 +4,10 @@
 
 #include "base/log.h"
 
-// Sky blue, vermilion and yellow, of Okabe and Ito's palette.
+// These are sky blue, vermilion and yellow, from Okabe and Ito's palette.
 const Rgb verdict_colours[VERDICT_NONE] = {{86, 180, 233}, {213, 94, 0}, {240, 228, 66}};
 
-// A reader's advice may name options that only the truth is read with.
+// The box reader's advice may name options that apply to the ground truth, but not to predictions.
 static void amend_advice(Report *report) {
     size_t length = strlen(report->cause);
     if (strstr(report->cause, "--columns") || strstr(report->cause, "--rects-format"))

@@ -7,17 +7,17 @@
 #include "rects/judge.h"
 
 typedef struct {
-    BoxSource predictions; // its options are borrowed from the truth's
+    BoxSource predictions; // Its options are borrowed from those of the ground truth.
     double min_iou;
     pthread_mutex_t lock;
-    Findings totals; // of each class, over the run
-    Names classes;   // the names of those classes, since an image's own names end with it
+    Findings totals; // These are the counts of each class over the whole run.
+    Names classes;   // These are copies of the classes' names, which have to outlive each image.
 } Review;
 
 // Indexed by Verdict.
 extern const Rgb verdict_colours[VERDICT_NONE];
 
-// NULL on failure.
+// Returns NULL on failure.
 Review *review_open(const char *path, const BoxSource *truth, double min_iou, bool recursive,
                     Report *report);
 void review_close(Review *review);
@@ -26,7 +26,7 @@ void review_close(Review *review);
 // The findings refer to `truth` and `shown`.
 bool review_image(Review *review, InputName name, Shape shape, const ImageBoxes *truth,
                   ImageBoxes *shown, Findings *findings, Report *report);
-// For an image that is not judged.
+// Counts the boxes of each class, for an image that is not compared with predictions.
 bool count_by_class(const ImageBoxes *image, Findings *findings, Report *report);
 
 // Logs precision and recall by class.

@@ -5,7 +5,7 @@
 
 typedef struct {
     Image buffer;
-    size_t top, filled; // it holds these rows of the image
+    size_t top, filled; // The buffer holds the image's rows from `top` up to `filled`.
 } RowWindow;
 
 static inline Image rows_in_window(const RowWindow *window, size_t start, size_t count) {

@@ -13,8 +13,8 @@ enum {
     MIN_WIDTH_TO_ALIGN = 512,
 };
 
-// Kernels are inclusive. The other kinds are the same buffer seen from one step earlier, where a
-// border of identities lies.
+// The kernels compute only inclusive scans. An exclusive or padded result is a view of the same
+// buffer that starts one step earlier, in a border that is filled with the identity.
 typedef struct {
     Image inclusive, result;
 } ScanTable;
@@ -75,7 +75,8 @@ static SampleType type_to_add_in(Sums sums, SampleType wanted) {
     return default_sum_type(sums);
 }
 
-// f64 sums that differ slightly may also fall on the two sides of a later rounding.
+// Returns how far each sample may differ under --verify. Two f64 sums that differ slightly may also
+// round to different values afterwards.
 static Image tolerance_of(Task *task, const ScanSettings *settings, Sums sums,
                           const Image *result) {
     Shape shape = task->input.pixels.shape;

@@ -14,5 +14,6 @@ bool sums_fit(Sums sums, SampleType type);
 
 SampleType default_sum_type(Sums sums);
 
-// How far f64 sums may differ between devices: 1e-12 of the sum of magnitudes. On the CPU only.
+// Sets how far f64 sums may differ between devices, which is 1e-12 of the sum of magnitudes. It
+// needs a CPU executor.
 void bound_sum_errors(Executor *exec, Sums sums, const Image *input, const Image *bounds);

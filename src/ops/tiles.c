@@ -111,7 +111,7 @@ static size_t cut_levels(Tiler *tiler, Task *task) {
     return count;
 }
 
-// An odd number of rows takes the most scratch memory.
+// Counting halves an odd number of rows, since that takes the most scratch memory.
 static void count_halving(Tiler *tiler, Executor *exec) {
     for (size_t level = 0; level + 1 < tiler->grid.level_count; level++) {
         Image step[] = {tiler->levels[level].rows.buffer, tiler->levels[level + 1].rows.buffer};

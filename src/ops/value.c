@@ -7,7 +7,7 @@
 #include "kernels/channels.h"
 #include "kernels/conversion.h"
 
-// As CSS defines them.
+// These have the values that CSS gives them.
 static const struct {
     const char *name, *digits;
 } named_colours[] = {
@@ -20,7 +20,7 @@ static const struct {
     {"yellow", "ffff00"},
 };
 
-// RGB, RGBA, RRGGBB or RRGGBBAA.
+// Parses RGB, RGBA, RRGGBB or RRGGBBAA.
 static bool parse_hex(Value *value, const char *digits) {
     size_t length = strspn(digits, "0123456789abcdefABCDEF");
     if (digits[length] || (length != 3 && length != 4 && length != 6 && length != 8))
@@ -72,7 +72,7 @@ static uint64_t colour_bits(double level, SampleType type, unsigned maxval) {
     uint64_t clamped = 0;
     if (sample_is_float(type))
         return rounded_bits(type, level / UINT8_MAX, &clamped);
-    // In two parts, since the whole product could overflow. An odd divisor leaves no ties.
+    // The product is split in two, since it could overflow. An odd divisor leaves no ties.
     uint64_t top = maxval ? maxval : integer_greatest(type), whole = (uint64_t)level;
     return top / UINT8_MAX * whole + (top % UINT8_MAX * whole + UINT8_MAX / 2) / UINT8_MAX;
 }

@@ -7,12 +7,12 @@
 typedef struct {
     const char *option; // for messages, such as "--value"
     size_t channels;    // how many numbers were given; 3 or 4 for a colour
-    bool is_colour;     // the numbers run from 0 to 255 and stand for the full range
+    bool is_colour;     // The numbers run from 0 to 255, and stand for the full range.
     double numbers[MAX_CHANNELS];
-    long double wide_numbers[MAX_CHANNELS]; // the same, with every digit of a 64-bit integer
+    long double wide_numbers[MAX_CHANNELS]; // These keep every digit of a 64-bit integer.
 } Value;
 
-// `7`, `255,0,0`, `#ff8000`, `#ff800080`, `red` or `transparent`. Fails as wrong usage.
+// Parses `7`, `255,0,0`, `#ff8000`, `#ff800080`, `red` or the like. A failure is wrong usage.
 bool value_parse(Value *value, const char *text, const char *option, Report *report);
 
 Value value_of_colour(uint8_t red, uint8_t green, uint8_t blue);
