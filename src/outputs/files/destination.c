@@ -66,7 +66,7 @@ bool destination_check(Destination *destination, const Input *writer, Report *re
     if (destination->must_be_same && destination->signature &&
         !old_file_contains(path, destination->signature))
         return refuse_strangers_file(path, report);
-    // Renaming would succeed over a read-only file, where cp stops.
+    // Renaming would replace a read-only file, but this refuses to, as cp does.
     return access(path, W_OK) == 0 || errno == ENOENT || fail_to_write(path, report);
 }
 
@@ -86,7 +86,7 @@ bool store_probe(Store *store, const char *path, bool is_folder, bool must_creat
 }
 
 bool write_parts(int descriptor, const EncodedFile *file, off_t offset) {
-    size_t next = 0, done = 0; // `done` bytes of part `next` are out
+    size_t next = 0, done = 0; // `done` bytes of part `next` have been written.
     while (next < file->part_count) {
         struct iovec vectors[PARTS_PER_WRITE];
         size_t count = min_size(file->part_count - next, PARTS_PER_WRITE);
@@ -182,8 +182,8 @@ bool destination_write(Destination *destination, const EncodedFile *file, Report
            destination_end(destination, report);
 }
 
-// Keeps what stands at the place under a hidden name, so that it can return. With `vacates`, or
-// where there are no hard links, the place is left empty, unless the run reads that file.
+// Keeps the existing file under a hidden name, so that it can be restored. With `vacates` the file
+// is moved there. Without hard links it is moved too, unless the run reads it.
 static bool set_aside(Destination *destination, bool vacates) {
     const char *target = target_of(destination);
     if (!vacates && (temporary_link_to(&destination->earlier, target) ||
@@ -219,7 +219,7 @@ bool destinations_commit(Destination *destinations, size_t count, Report *report
     temporaries_begin_swap(temporaries);
     for (size_t i = count; i-- > 0 && !failed(report);) {
         Destination *destination = &destinations[i];
-        // Nothing can fail after the last file, so that one needs no way back.
+        // Nothing can fail after the last file, so what that one replaces need not be kept.
         bool may_return = temporary_exists(&destination->temporary) &&
                           (has_folder || (destination->exists && i + 1 < count));
         if ((!destination->needs_backup || old_file_back_up(target_of(destination), report)) &&

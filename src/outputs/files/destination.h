@@ -25,7 +25,7 @@ typedef struct {
     struct stat status;
     // Checking sets these.
     Replacement replacement;
-    bool must_be_same; // The file there may be a stranger's, so only its own bytes replace it.
+    bool must_be_same; // The existing file may not be ours, so only identical bytes may replace it.
 
     Temporary temporary, earlier;
     bool needs_backup, is_moved_aside;
@@ -38,14 +38,15 @@ Destination destination_at(Store *store, const char *path, bool is_named);
 // Fails where writing is bound to fail or is not allowed. `writer` may be NULL.
 bool destination_check(Destination *destination, const Input *writer, Report *report);
 
-// Writes beside the path, unless that is a stream or a device. The destination may not move after.
+// Writes a temporary file beside the path, or straight to a stream or a device. The Destination
+// must stay at its address afterwards.
 bool destination_write(Destination *destination, const EncodedFile *file, Report *report);
 // For a regular file, the caller may instead write to `temporary` between these two.
 bool destination_begin(Destination *destination, Report *report);
 bool destination_end(Destination *destination, Report *report);
 
-// Puts all that were written in place, in order, or leaves every place as it was. A folder comes
-// first, and the files after it are taken to describe it, so they never stand beside another one.
+// Puts all written files in place, in order, or leaves every path as it was. A folder must come
+// first. The files after it are taken to describe it, so they never appear beside the wrong folder.
 bool destinations_commit(Destination *destinations, size_t count, Report *report);
 // Removes what was written and not committed, and what was replaced.
 void destination_discard(Destination *destination);

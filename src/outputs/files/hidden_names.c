@@ -15,7 +15,7 @@
 #include "base/paths.h"
 
 enum {
-    // Whether a process lives on another machine cannot be asked, but no write takes so long.
+    // We cannot ask whether a process on another machine is alive, but no write takes this long.
     STALE_AFTER_SECONDS = 24 * 60 * 60,
 };
 

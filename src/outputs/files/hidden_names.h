@@ -1,4 +1,4 @@
-// The names of temporary files, .ncvtool-SYSTEM-PID-N.tmp, which tell whether their maker lives.
+// Temporary files are named .ncvtool-SYSTEM-PID-N.tmp, which shows whether their process is alive.
 #pragma once
 
 #include <pthread.h>

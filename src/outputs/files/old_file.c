@@ -25,8 +25,8 @@ typedef struct {
     uint32_t geometry;
 } Mark;
 
-// The time is set, not read, because a network file system would change it on closing the file. It
-// lies just past a tick of the kernel's clock, so an edit within the same tick gets another.
+// The modification time is set, not read, since a network file system would change it on closing.
+// It lies just past a tick of the kernel's clock, so even an edit in the same tick changes it.
 void mark_as_result(int descriptor, bool is_replaceable, uint32_t geometry) {
     struct timespec now = {0};
     char text[MARK_BYTES];
@@ -71,7 +71,7 @@ bool old_file_pass_on_owner_and_mode(const struct stat *old, int descriptor) {
          status.st_gid == old->st_gid) ||
         fchown(descriptor, old->st_uid, old->st_gid) == 0)
         return true;
-    // A member of the group may keep that much.
+    // A member of the file's group can still keep the group.
     int error = errno;
     if (fchown(descriptor, (uid_t)-1, old->st_gid) == 0)
         errno = error;
@@ -116,7 +116,7 @@ bool old_file_equals(const char *path, int descriptor) {
     return size == 0 && pread(descriptor, ours, 1, offset) == 0;
 }
 
-// A link leaves no moment in which the path is empty, but not every file system has links.
+// A hard link keeps the path occupied throughout. Renaming serves file systems without links.
 static bool keep_as(const char *path, const char *backup) {
     if (link(path, backup) == 0)
         return true;

@@ -7,7 +7,7 @@
 
 #include "outputs/files/hidden_names.h"
 
-// Zero but for its owner is no file.
+// A Temporary that is zero except for its owner stands for no file.
 typedef struct Temporary {
     struct Temporaries *owner;
     bool is_open;
@@ -18,7 +18,7 @@ typedef struct Temporary {
 
 typedef struct Temporaries {
     HiddenNames names;
-    // Threads share this while they create or swap files. Removing all files takes it for good.
+    // Threads share this lock to create or swap files. temporaries_remove_all never releases it.
     pthread_rwlock_t activity;
     pthread_mutex_t list_lock;
     LIST_HEAD(, Temporary) named;
@@ -55,7 +55,7 @@ void temporaries_end_swap(Temporaries *temporaries);
 bool temporary_link_to(Temporary *temporary, const char *target);
 // Moves what stands at `target` to a hidden name.
 bool temporary_take_over(Temporary *temporary, const char *target);
-// `replaces` is a hint that a file stands there. A folder needs its place free.
+// `replaces` is a hint that a file exists at `target`. For a folder, nothing may exist there.
 bool temporary_put_in_place(Temporary *temporary, const char *target, bool replaces);
 
 // Does nothing if there is no file.

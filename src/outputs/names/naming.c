@@ -25,8 +25,8 @@ typedef enum {
     FIELD_WIDTH = 'w',
     FIELD_HEIGHT = 'h',
     FIELD_CLASS = 'c',
-    FIELD_SPLIT = 'p',     // of a data set
-    FIELD_SUBFOLDER = 'r', // below the input's folder operand, with its slash
+    FIELD_SPLIT = 'p',     // This is the split of a data set, such as train.
+    FIELD_SUBFOLDER = 'r', // This is the input's folder below the folder operand, with its slash.
 } Field;
 
 static const struct {
@@ -158,7 +158,7 @@ static bool is_pipe_or_device(const char *path) {
     return stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
 }
 
-// The name is the pyramid's, and says nothing of its tiles' format.
+// The extension in -o is that of the pyramid, and says nothing of its tiles' format.
 static bool add_pyramid_name(Naming *naming, const char *output, TileLayout layout,
                              Report *report) {
     const char *given = path_extension(output), *due = layout_extension(layout);
@@ -217,8 +217,8 @@ static bool add_output(Naming *naming, const Job *job, Report *report) {
            adopt_extension(naming, path_extension(output), report);
 }
 
-// Within one name. A number ends at the first byte that is no digit, but stems and classes are any
-// text.
+// Whether two fields in one name could be split in several ways, so that outputs may clash. A
+// number ends at the first byte that is no digit, but stems and classes can be any text.
 static bool fields_run_together(const Naming *naming) {
     bool has_text = false, has_class = false, ends_in_digits = false, ends_in_number = false;
     for (const char *at = naming->template; at < naming->template + naming->length;
@@ -288,10 +288,10 @@ static TextRun whole(const char *text) {
     return (TextRun){text, strchr(text, '\0')};
 }
 
-// It stays one visible name, whatever it holds.
+// Returns the class as one file name that is not hidden, whatever characters the class has.
 static const char *class_as_name(const char *class_name, char text[MAX_CLASS_BYTES + 1]) {
     size_t length = class_name ? strnlen(class_name, MAX_CLASS_BYTES) : 0;
-    while (length && (class_name[length] & 0xc0) == 0x80) // inside a character
+    while (length && (class_name[length] & 0xc0) == 0x80) // This avoids cutting a UTF-8 character.
         length--;
     for (size_t i = 0; i < length; i++) {
         unsigned char c = (unsigned char)class_name[i];

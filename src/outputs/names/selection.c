@@ -11,8 +11,8 @@ typedef struct Selection {
     const Job *job;
     const Naming *naming;
     InputList *list;
-    // A hash table of output patterns that stores none, so that it stays small beside the names. A
-    // slot is 0, or an input's index plus 1 under `index_mask` and some of the hash above it.
+    // This hash table of output patterns saves memory by computing them again instead of storing
+    // them. A slot is 0, or has an input's index plus 1 in `index_mask` and hash bits above that.
     uint32_t *slots, index_mask;
     char *(*pattern_of)(struct Selection *selection, size_t index, char pattern[PATH_MAX]);
     size_t slot_count;
@@ -20,7 +20,7 @@ typedef struct Selection {
     FolderResolver input_folders, output_folders;
 } Selection;
 
-// Empty where the input has no output to speak of; it fails by itself later.
+// Returns an empty pattern if the input can have no output. Such an input fails by itself later.
 static char *output_pattern(Selection *selection, size_t index, char pattern[PATH_MAX]) {
     const Input *input = &selection->list->items[index];
     const Codec *format = selection->naming->format;
@@ -40,7 +40,7 @@ static uint32_t tag_of(const Selection *selection, uint64_t hash) {
     return (uint32_t)(hash >> 32) & ~selection->index_mask;
 }
 
-// The slot of the input that has this pattern, else the empty one where it would go.
+// Returns the slot of the input that has this pattern, or else the empty one where it would go.
 static uint32_t *find_slot(Selection *selection, const char *pattern) {
     uint64_t hash = path_hash(pattern);
     char other[PATH_MAX];
@@ -103,9 +103,9 @@ static bool index_outputs(Selection *selection, Report *report) {
     return !failed(report);
 }
 
-// Sharing the pattern with its writer makes an input a clash instead. Under the writer's own stem
-// it passes for a result only in a folder below the writer; elsewhere it stays, and the guard keeps
-// it.
+// Whether this input is the output of another. If both have the same pattern, that is a clash
+// instead. If both have the same stem, this one counts as a result only if it lies beside or below
+// the other. Elsewhere it stays an input, and the guard protects it.
 static bool another_input_writes(Selection *selection, size_t index, const char *pattern) {
     char own[PATH_MAX], writer[PATH_MAX];
     uint32_t slot = *find_slot(selection, pattern);
@@ -196,8 +196,8 @@ static bool lies_inside(FolderResolver *resolver, const char *path, const char *
            strncmp(resolve_folder_of(resolver, path, resolved), folder, strlen(folder)) == 0;
 }
 
-// The output folder is separate unless it holds the current folder, a folder operand or all inputs.
-// The folder of an output with a fixed name is not an output folder.
+// Leaves out the inputs in the output folder, unless that holds the current folder, a folder
+// operand or all inputs. The folder of an output with a fixed name is not an output folder.
 static void mark_output_folder(Selection *selection) {
     const Job *job = selection->job;
     FolderResolver *resolver = &selection->input_folders;
@@ -219,8 +219,8 @@ static void mark_output_folder(Selection *selection) {
         memset(selection->left_out, 0, count * sizeof(bool));
 }
 
-// The file behind an input whose result would take its place, and then the extension that result
-// needs to have for that. Empty for other inputs.
+// Returns a key for an input that its own result would replace: the file behind any link, followed
+// by the extension that the result would need for that. The key is empty for other inputs.
 static char *replaced_file(Selection *selection, size_t index, char key[PATH_MAX]) {
     char own[PATH_MAX], pattern[PATH_MAX], target[PATH_MAX];
     size_t stem_end = (size_t)(path_extension(resolve_input(selection, index, own)) - own);
@@ -246,7 +246,7 @@ static void mark_aliases(Selection *selection) {
     }
 }
 
-// The input, other than this one, whose output has this one's path, else NULL.
+// Returns another input whose output would have this input's path, or NULL.
 static const Input *replacer_of(Selection *selection, size_t index) {
     const Input *inputs = selection->list->items;
     char path[PATH_MAX];
@@ -266,7 +266,7 @@ static const Input *replacer_of(Selection *selection, size_t index) {
     return &inputs[input_in(selection, slot)];
 }
 
-// --force lets a file replace itself only. The guard stops what names alone do not show.
+// --force lets an input replace only itself. The guard catches cases that names do not reveal.
 static bool check_no_input_replaces_another(Selection *selection, Report *report) {
     for (size_t i = 0; i < selection->list->count; i++) {
         const char *path = selection->list->items[i].path;

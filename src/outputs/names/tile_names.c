@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// A last corner that is one pixel at two levels has the same name at both.
+// A bottom right tile that is a single pixel at two levels would have the same name at both.
 static bool repeats_larger_level(size_t level, size_t region_width, size_t region_height) {
     return level > 0 && max_size(region_width, region_height) <= (size_t)1 << (level - 1);
 }
@@ -44,8 +44,8 @@ size_t tile_names(const TileGrid *grid, TileAddress tile, const char *extension,
 #define NUMBER "@(0|[1-9]*([0-9]))"
 #define EXTENSION ".+([a-z])"
 
-// For each layout, these are the files that it has, and one that it always has. They are no regular
-// expressions, since regcomp crashes when memory is short.
+// Each layout has a pattern for all its files, and a pattern for one file that it always has. These
+// are globs, not regular expressions, since regcomp crashes when memory is short.
 static const char *const patterns[][2] = {
     [LAYOUT_DZI] = {"/" NUMBER "/" NUMBER "_" NUMBER EXTENSION, "/0/0_0.*"},
     [LAYOUT_IIIF] = {"/@(@(full|+([0-9,]))/@(max|+([0-9,]))/0/default" EXTENSION "|info.json)",

@@ -8,8 +8,8 @@ enum {
     MAX_TILE_NAMES = 3,
 };
 
-// Paths below the pyramid's folder. Returns how many: IIIF clients ask for a whole image in several
-// ways.
+// Writes the tile's paths below the pyramid's folder, and returns their number. There may be
+// several, since IIIF clients ask for a whole image in several ways.
 size_t tile_names(const TileGrid *grid, TileAddress tile, const char *extension,
                   char names[MAX_TILE_NAMES][TILE_NAME_BYTES]);
 

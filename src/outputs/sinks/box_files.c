@@ -87,7 +87,7 @@ bool check_box_files(const char *path, BoxFormat format, Store *store, Report *r
            try_folder_of(classes, store, report);
 }
 
-// Two names may differ only in what label_path leaves out.
+// Images whose names differ only in what label_path leaves out would share a label file.
 bool check_label_file(const char *folder, Span image, Names *paths, Store *store, Report *report) {
     char path[PATH_MAX];
     size_t count = names_count(paths);

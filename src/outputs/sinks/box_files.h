@@ -17,7 +17,7 @@ bool lies_at_or_below(const char *path, const char *place);
 bool is_among_side_files(const Job *job, const char *path);
 // Whether writing to `path` replaces the one file that holds the catalogue's boxes.
 bool rewrites_box_file(const Catalogue *catalogue, const char *path);
-// The path of an image's YOLO file. It stays inside the folder, wherever the image lies.
+// Writes the path of an image's YOLO file, which stays inside `folder` wherever the image lies.
 bool label_path(const char *folder, Span image, char path[PATH_MAX], Report *report);
 
 // These two fail where writing is bound to fail, or would replace what the run reads.

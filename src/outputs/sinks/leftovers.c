@@ -20,7 +20,8 @@ typedef struct {
     bool has_met_earlier_output;
     Report report;
 
-    size_t prefix_length; // The walk puts this many bytes before each path as outputs spell it.
+    // The walk's paths have this many more bytes in front than those of outputs.
+    size_t prefix_length;
     size_t found;
     char example[PATH_MAX];
 } Leftovers;

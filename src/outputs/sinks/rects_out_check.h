@@ -1,4 +1,4 @@
-// What is tried of --rects-out before the first image is touched.
+// Checking --rects-out before the first image is touched.
 #pragma once
 
 #include "outputs/run_outputs.h"
