@@ -7,16 +7,16 @@
 enum {
     MAX_BATCHES = 12,
     MAX_ITEMS = 256,
-    // So many are 17 ms of the fastest run. More would only add to its memory after each hiccup.
+    // The fastest run gets through this many images in 17 ms. More would only take more memory.
     MAX_ITEMS_IN_FLIGHT = 6 * MAX_ITEMS,
     MAX_PINNED_BYTES = 64 << 20,
     MAX_DEVICE_BYTES = 1 << 30,
-    MAX_RESERVING = 2,  // the driver takes turns anyway
-    TICK_NS = 10000000, // how long a batch waits for more items
+    MAX_RESERVING = 2,  // The driver serves reservations one at a time anyway.
+    TICK_NS = 10000000, // A batch waits this long for more items.
 };
 
 typedef enum {
-    BATCH_EMPTY, // it has no memory
+    BATCH_EMPTY, // It has no memory.
     BATCH_RESERVING,
     BATCH_FREE,
     BATCH_OPEN,
@@ -49,7 +49,7 @@ struct Batches {
     pthread_mutex_t lock;
     pthread_cond_t progress;
     Batch batches[MAX_BATCHES], *open;
-    Space size; // that new batches get
+    Space size; // New batches get this size.
     bool cannot_grow, is_closing;
     atomic_size_t epoch, items_done, items_in_flight;
 };
@@ -79,7 +79,7 @@ static size_t count_in(const Batches *all, BatchState state) {
     return count;
 }
 
-// What a batch's thread does. Each is called with the lock, and drops it while it works.
+// A batch's thread calls the next four functions with the lock held, and each drops it meanwhile.
 
 static bool sleep_a_tick(Batch *batch) {
     struct timespec until;
@@ -89,7 +89,7 @@ static bool sleep_a_tick(Batch *batch) {
     return pthread_cond_timedwait(&batch->changed, &batch->all->lock, &until) == ETIMEDOUT;
 }
 
-// Items that go alone meet the same failure, and report it.
+// A failure is not reported here, since the items then run alone and meet the same failure.
 static void reserve(Batch *batch) {
     pthread_mutex_unlock(&batch->all->lock);
     bool is_reserved = workspace_reserve(&batch->workspace, batch->size.pinned, &(Report){0});
@@ -236,7 +236,7 @@ static void open_batch(Batches *all, Space wanted, size_t items_left) {
         batch->count = batch->taken = 0;
         set_state(all->open = batch, BATCH_OPEN);
     }
-    // The next one is made ready while this one fills.
+    // The next batch is made ready while this one fills.
     size_t items = min_size(all->size.pinned / max_size(wanted.pinned, 1), MAX_ITEMS);
     bool needs_more = items_left >= items;
     if ((MAX_BATCHES - count_in(all, BATCH_EMPTY)) * items >= MAX_ITEMS_IN_FLIGHT)
@@ -303,7 +303,7 @@ Item *batches_take_done(Batches *all) {
     if (!all->items_done)
         return NULL;
     pthread_mutex_lock(&all->lock);
-    // The earliest input first, since results are printed in order.
+    // The earliest input goes first, since results are printed in order.
     Batch *chosen = NULL;
     for (Batch *batch = all->batches; batch < all->batches + MAX_BATCHES; batch++)
         if (batch->state == BATCH_DONE && batch->taken < batch->count &&
@@ -317,7 +317,7 @@ Item *batches_take_done(Batches *all) {
         return NULL;
     if (failed(&chosen->report))
         fail_as(&item->outcome.report, chosen->report.failure, "%s", chosen->report.cause);
-    // Waiting in a queue is no stage's time.
+    // The time spent waiting in the queue counts towards no stage.
     item->outcome.clock.stage_began_ms = monotonic_ms();
     item->outcome.clock.ms[STAGE_KERNELS] += item->gpu_ms = chosen->ms_per_item;
     return item;

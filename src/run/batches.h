@@ -8,28 +8,28 @@ typedef struct Batches Batches;
 
 typedef enum {
     JOINED,
-    ALL_BUSY, // for now
-    UNFIT,    // the item has to go alone
+    ALL_BUSY, // No batch has room at the moment.
+    UNFIT,    // The item has to run alone.
 } Admission;
 
-// NULL if memory is short. Threads and memory come when first needed.
+// Returns NULL if memory is short. Threads and memory are taken when they are first needed.
 Batches *batches_create(Run *run);
-// Takes NULL too. All items have left.
+// `all` may be NULL. Every item must have left its batch.
 void batches_destroy(Batches *all);
 
-// For an item planned for the GPU. If it has JOINED, start it in `memory`, then call
-// batches_note_start.
+// Offers the open batch an item that was planned for the GPU. If this returns JOINED, start the
+// item in `memory`, and then call batches_note_start.
 Admission batches_admit(Batches *all, Item *item, ArenaMemory *memory);
 void batches_note_start(Item *item);
 // Sends the open batch out without waiting for more items.
 void batches_flush(Batches *all);
 
-// An item that the GPU is done with, else NULL. Finish it, then call batches_leave.
+// Returns an item that the GPU is done with, or NULL. Finish it, and then call batches_leave.
 Item *batches_take_done(Batches *all);
 void batches_leave(Item *item);
 bool batches_are_empty(const Batches *all);
 
-// A number that changes when a batch gets done or free. Read it, look for work, and then wait with
-// it.
+// Returns a number that changes whenever a batch becomes done, free or empty. Read it, look for
+// work, and then pass it to batches_wait, so that no change is missed.
 size_t batches_epoch(const Batches *all);
 void batches_wait(Batches *all, size_t epoch);

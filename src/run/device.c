@@ -11,15 +11,15 @@
 // These come from the whole-process benchmarks, and docs/batch.md explains the rule.
 #define GPU_SET_UP_MS 250.0         // This covers pinning memory, opening streams and closing down.
 #define GPU_IMAGE_MS 0.04           // This covers staging an image and queueing its commands.
-#define STREAMED_BYTES_PER_MS 250e3 // on one thread
+#define STREAMED_BYTES_PER_MS 250e3 // One thread streams this many.
 enum {
     MIN_LONE_IMAGE_BYTES = 512 << 10,
     MAX_MEASURED_FOLDERS = 32,
     DESCRIPTORS_FOR_GPU = 160, // CUDA opens dozens, which the lanes would then lack.
-    // A folder's own size tells about how many names it has. These stand for 1,000 and 50,000.
+    // A folder's own size shows roughly how many names it has. These stand for 1,000 and 50,000.
     LARGE_FOLDER_BYTES = 20 << 10,
     HUGE_FOLDER_BYTES = 1 << 20,
-    // These count the images of one size on one device. The first ones fault their memory in.
+    // These count images of one size on one device. Page faults slow down the first ones.
     IGNORED_IMAGES = 32,
     MIN_TIMED_IMAGES = 64,
     MAX_TIMED_IMAGES = 4096,
@@ -136,8 +136,7 @@ static void add_cost(DeviceChooser *chooser, Cost *costs, Shape input, double ms
         cost->ms += ms;
         cost->bytes += (double)packed_bytes(input);
     }
-    // The GPU keeps a size until it has had a long trial, since new items fault their memory in
-    // too.
+    // Images of a size stay on the GPU for a long trial, since page faults slow new items too.
     const Cost *cpu = &chooser->on_cpu[size_class], *gpu = &chooser->on_gpu[size_class];
     if (cpu->images >= MIN_TIMED_IMAGES && gpu->images >= MAX_TIMED_IMAGES)
         chooser->suits_cpu[size_class] = cpu->ms * gpu->bytes < gpu->ms * cpu->bytes;

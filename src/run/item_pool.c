@@ -1,7 +1,7 @@
 #include "run/item_pool.h"
 
 enum {
-    IDLE_SHARE = 32, // of the budget, for the memory of idle items' files
+    IDLE_SHARE = 32, // The file buffers of idle items may take the budget divided by this.
 };
 
 Item *item_pool_take(ItemPool *pool) {

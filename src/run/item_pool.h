@@ -3,14 +3,14 @@
 
 #include "run/item.h"
 
-// Zero but for the lock is empty.
+// A pool starts as zero, except for the lock.
 typedef struct {
     pthread_mutex_t lock;
     Item *idle;
     size_t file_bytes;
 } ItemPool;
 
-// NULL if memory is short.
+// Returns NULL if memory is short.
 Item *item_pool_take(ItemPool *pool);
 void item_pool_put(ItemPool *pool, Item *item);
 void item_pool_release(ItemPool *pool);

@@ -7,10 +7,11 @@
 #include "run/item_pool.h"
 
 enum {
-    INPUTS_PER_EXTRA_LANE = 8, // fewer would not repay its pinned memory
+    INPUTS_PER_EXTRA_LANE = 8, // Fewer inputs would not repay the lane's pinned memory.
     MAX_LANES = 1024,
     LANES_PER_HELPER = 4,
-    DESCRIPTORS_PER_LANE = 4, // its own, and its share of the unnamed files and the libraries'
+    // This includes a lane's share of unnamed files and the libraries' files.
+    DESCRIPTORS_PER_LANE = 4,
 };
 
 typedef struct {
@@ -18,9 +19,9 @@ typedef struct {
     atomic_size_t next_input;
     Batches *batches; // NULL if every item goes alone
     ItemPool pool;
-    atomic_size_t helpers; // lanes that do an item on the CPU because the batches are busy
+    atomic_size_t helpers; // This many lanes run an item on the CPU because the batches are busy.
     size_t cpu_lanes;
-    pthread_t threads[MAX_LANES]; // the caller is lane 0, and alone starts the others
+    pthread_t threads[MAX_LANES]; // The calling thread is lane 0, and only it starts the others.
     size_t lane_count, max_lanes;
     atomic_size_t next_lane;
 } Lanes;
@@ -29,9 +30,9 @@ typedef struct {
     Lanes *all;
     size_t number;
     Workspace workspace;
-    Item own;           // for an input that joins no batch; the others come from the pool
-    Item *spare;        // from the pool
-    Item *to_try_again; // a list
+    Item own;           // This serves an input that joins no batch. Other items come from the pool.
+    Item *spare;        // This item from the pool is kept for the next input.
+    Item *to_try_again; // This is a list, linked by `next`.
     atomic_size_t in_flight;
     bool is_helper;
 } Lane;
@@ -63,7 +64,7 @@ static void close_item(Lane *lane, Item *item) {
         lane->spare = item;
 }
 
-// False if no item of a batch is done. It never waits.
+// Finishes one item of a batch. Returns false, without waiting, if none is done.
 static bool finish_one(Lane *lane) {
     Item *item = lane->all->batches ? batches_take_done(lane->all->batches) : NULL;
     if (!item)
@@ -83,8 +84,8 @@ static bool finish_one(Lane *lane) {
     return true;
 }
 
-// Batches hold part of the budget until their items are finished, so a lane sees its own items out
-// before it waits for that. Then whatever is in a batch has a lane awake to finish it.
+// Batches hold part of the budget until their items are finished, so a lane drains its own items
+// before it waits for the budget. Every item in a batch then has a lane awake to finish it.
 static void drain_own_items(void *context) {
     Lane *lane = context;
     Batches *batches = lane->all->batches;
@@ -96,8 +97,7 @@ static void drain_own_items(void *context) {
     }
 }
 
-// Most lanes have to stay at hand, or batches would lie finished or empty while images take their
-// time on the CPU.
+// Only a few lanes may help, since the others have to keep filling and emptying the batches.
 static bool become_helper(Lane *lane) {
     Lanes *lanes = lane->all;
     if (gpu_takes_every_image(&lanes->run->job->request))
@@ -123,7 +123,7 @@ static Admission seek_batch(Lane *lane, Item *item, ArenaMemory *memory) {
     return admission;
 }
 
-// Settles the item and closes it, or leaves it in a batch.
+// Runs the item to its end and closes it, or leaves it in a batch.
 static void dispatch(Lane *lane, Item *item) {
     Run *run = item->run;
     Shape shape = item->piece.source.shape;
@@ -167,7 +167,7 @@ static Item *take_item(Lane *lane) {
     return item ? item : &lane->own;
 }
 
-// False if there is no input left for this lane.
+// Returns false if there is no input left for this lane.
 static bool start_one(Lane *lane) {
     Lanes *lanes = lane->all;
     Run *run = lanes->run;

@@ -12,12 +12,12 @@ typedef struct {
     size_t bytes;
 } Reservation;
 
-// Zero but for the first five members is an empty workspace.
+// A workspace starts as zero, except for its first five members.
 typedef struct {
     const Request *request;
     Budget *budget;
-    bool has_neighbours; // other lanes could use the CPU while this one waits for the GPU
-    // Optional: called, with nothing held, before it waits for room in the budget.
+    bool has_neighbours; // Other lanes could use the CPU while this one waits for the GPU.
+    // This optional hook runs before a wait for room in the budget, with no memory held.
     void (*before_waiting)(void *context);
     void *context;
     Footprint held;
@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
     uint8_t *host, *device;
     GpuStream *stream;
-    CommandList *commands; // in a batch
+    CommandList *commands; // It is NULL outside a batch.
 } ArenaMemory;
 
 static inline const MemorySpace *host_space(const Needs *needs) {
@@ -39,10 +39,10 @@ static inline const MemorySpace *host_space(const Needs *needs) {
 // Waits for room in the budget, and grows the reservations if need be.
 bool workspace_fit(Workspace *workspace, const Needs *needs, ArenaMemory *memory, Report *report);
 
-// For a batch, whose empty workspace has been given its share of the budget in `held`.
+// Reserves a batch's memory. The workspace must be empty, with its share of the budget in `held`.
 bool workspace_reserve(Workspace *workspace, size_t pinned_bytes, Report *report);
 
-// Gives all memory back, and does what is due before a wait for other lanes.
+// Gives all memory back, and then calls `before_waiting`.
 void workspace_prepare_to_wait(Workspace *workspace);
 // Gives all memory back.
 void workspace_vacate(Workspace *workspace);
