@@ -64,7 +64,7 @@ static void write_fast(BenchJob *job) {
 }
 
 static void write_small(BenchJob *job) {
-    write_with(job, (WriteOptions){.small_png = true});
+    write_with(job, (WriteOptions){.compresses_harder = true});
 }
 
 // The rival gets our own vector filter, so that only deflate differs.

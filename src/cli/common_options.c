@@ -186,7 +186,7 @@ bool make_request(CommonOptions *options, Request *request, Report *report) {
         options->max_pixels ? (uint64_t)options->max_pixels : DEFAULT_MAX_PIXELS;
     request->read.page = (size_t)options->page;
     request->read.prefer_stb = options->decoder == DECODER_STB;
-    request->write.small_png = options->compression == COMPRESSION_SMALL;
+    request->write.compresses_harder = options->compression == COMPRESSION_SMALL;
     request->write.jpeg_quality = (int)options->quality;
     request->write.jpeg_full_chroma = options->subsampling == SUBSAMPLING_444;
     request->threads =

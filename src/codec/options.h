@@ -34,7 +34,7 @@ typedef enum {
 typedef struct {
     TiffCompression tiff_compression;
     bool lossless_webp;
-    bool small_png;
+    bool compresses_harder;
     int jpeg_quality;      // It applies to WebP too.
     bool jpeg_full_chroma; // This chooses 4:4:4 instead of 4:2:0.
 } WriteOptions;

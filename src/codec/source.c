@@ -5,7 +5,7 @@
 #include "kernels/transpose.h"
 
 enum {
-    MIN_LONE_IMAGE_BYTES = 16 << 20,
+    MIN_UNBATCHED_BYTES = 16 << 20,
 };
 
 bool source_open(Source *source, Bytes file, const ReadOptions *options, Report *report) {
@@ -59,7 +59,7 @@ void source_decode(Executor *exec, const Source *source, const Image *image) {
         decode_on_host(exec->host, source, &staged);
         exec_copy(exec, image->data, staged.data, staged.pitch * staged.shape.height);
         // Pinned memory is costly, so this is freed for the encoder if the image joins no batch.
-        if (source->options.saves_memory || packed_bytes(source->shape) >= MIN_LONE_IMAGE_BYTES) {
+        if (source->options.saves_memory || packed_bytes(source->shape) >= MIN_UNBATCHED_BYTES) {
             exec_wait(exec);
             exec_release(exec->host, mark);
         }

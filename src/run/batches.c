@@ -157,7 +157,7 @@ Batches *batches_create(Run *run) {
     for (Batch *batch = all->batches; batch < all->batches + MAX_BATCHES; batch++) {
         batch->all = all;
         batch->workspace = (Workspace){
-            .request = &run->job->request, .budget = &run->budget, .has_neighbours = true};
+            .request = &run->job->request, .budget = &run->budget, .has_other_lanes = true};
         pthread_cond_init(&batch->changed, &monotonic);
     }
     return all;

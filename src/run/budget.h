@@ -21,7 +21,7 @@ typedef struct {
 } Budget;
 
 // Returns how much of the free memory a run takes unless told otherwise.
-static inline size_t spare_share(size_t free_bytes) {
+static inline size_t usable_share(size_t free_bytes) {
     return free_bytes / 5 * 4;
 }
 

@@ -88,7 +88,7 @@ static void see_if_started(DeviceChooser *chooser) {
         give_up_on_gpu(chooser, &start->report);
         return;
     }
-    budget_set_device(chooser->budget, spare_share(start->free_bytes), start->shares_host_memory);
+    budget_set_device(chooser->budget, usable_share(start->free_bytes), start->shares_host_memory);
     if (atomic_compare_exchange_strong(&chooser->state, &(GpuState){GPU_STARTING}, GPU_IN_USE))
         log_message(LOG_DETAIL, "GPU %zu is ready", start->index);
 }

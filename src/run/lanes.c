@@ -197,7 +197,7 @@ static void serve(Lanes *lanes, size_t number) {
                  .number = number,
                  .workspace = {.request = &run->job->request,
                                .budget = &run->budget,
-                               .has_neighbours = run->outputs.count > 1,
+                               .has_other_lanes = run->outputs.count > 1,
                                .before_waiting = drain_own_items,
                                .context = &lane}};
     thread_pool_enter(run->flow.threads);

@@ -35,7 +35,7 @@ static bool prepare_lanes(Run *run, Report *report) {
     budget_open(&run->budget,
                 request->max_memory
                     ? (Footprint){request->max_memory, request->max_memory}
-                    : (Footprint){spare_share(host_free_memory(SYSTEM_ROOT)), SIZE_MAX});
+                    : (Footprint){usable_share(host_free_memory(SYSTEM_ROOT)), SIZE_MAX});
     run->flow =
         (Flow){.steps = job->steps,
                .step_count = job->step_count,

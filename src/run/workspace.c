@@ -87,7 +87,7 @@ static bool regrow(Workspace *workspace, const Needs *needs, Footprint limit, Re
 
 static bool open_stream(Workspace *workspace, Report *report) {
     if (!workspace->stream && gpu_select(workspace->request->gpu_index, report))
-        workspace->stream = gpu_stream_open(workspace->has_neighbours, report);
+        workspace->stream = gpu_stream_open(workspace->has_other_lanes, report);
     return workspace->stream != NULL;
 }
 

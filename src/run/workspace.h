@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     const Request *request;
     Budget *budget;
-    bool has_neighbours; // Other lanes could use the CPU while this one waits for the GPU.
+    bool has_other_lanes; // Other lanes could use the CPU while this one waits for the GPU.
     // This optional hook runs before a wait for room in the budget, with no memory held.
     void (*before_waiting)(void *context);
     void *context;

@@ -303,3 +303,21 @@ def test_viewer_shows_the_pixels_from_disk(tool, page, layout, output):
     shown = np.asarray(Image.open(io.BytesIO(page.screenshot())).convert("RGB"))
     # The zoom buttons cover the left edge.
     assert np.array_equal(shown[:, 60:], image[150:550, 310:850])
+
+
+def test_tiff_tiles_in_a_folder_do_not_claim_the_whole_maps_place(tool):
+    with rasterio.open(
+        tool.folder / "map.tif",
+        "w",
+        "GTiff",
+        40,
+        40,
+        1,
+        "EPSG:4326",
+        rasterio.Affine(1, 0, 5, 0, -1, 50),
+        "uint8",
+    ) as dataset:
+        dataset.write(np.ones((1, 40, 40), np.uint8))
+    tool.run("pyramid", "map.tif", "--tile=16", "--format=tif", "-o", "map.dzi")
+    with tifffile.TiffFile(tool.folder / "map_files/6/1_1.tif") as tile:
+        assert not tile.is_geotiff

@@ -136,8 +136,8 @@ enum {
 // `images` are the trial's inputs, which the reference run has in host memory.
 static void write_inputs(Trial *trial, const Image *images, size_t count, bool is_small) {
     EncodedFile files[MAX_IMAGES] = {0};
-    png_write_images(trial->exec, &(WriteOptions){.small_png = is_small}, &(Metadata){0}, images,
-                     count, files);
+    png_write_images(trial->exec, &(WriteOptions){.compresses_harder = is_small}, &(Metadata){0},
+                     images, count, files);
     for (size_t i = 0; i < count && exec_is_live(trial->exec); i++) {
         if (trial->is_reference)
             check_reads_back(&files[i], &images[i]);

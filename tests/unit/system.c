@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/mapping.h"
 #include "base/resources.h"
 #include "harness/test.h"
 

@@ -24,7 +24,7 @@ static size_t count_frames(const Source *source) {
 
 static bool png_encodes_on_gpu(const WriteOptions *options, Shape shape) {
     (void)shape;
-    return !options->small_png;
+    return !options->compresses_harder;
 }
 
 static const Codec png_codec = {

@@ -40,7 +40,7 @@ void png_write_images(Executor *exec, const WriteOptions *options, const Metadat
                       const Image *images, size_t count, EncodedFile *files) {
     Executor *host = exec_host(exec);
     Bytes colours = colour_chunks(host, images[0].shape, *metadata);
-    if (options->small_png) {
+    if (options->compresses_harder) {
         for (size_t i = 0; i < count; i++) {
             Bytes *pixels = frame_file(host, images[i].shape, metadata, colours, 1, &files[i]);
             Bytes chunks =

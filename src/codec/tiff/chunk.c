@@ -76,10 +76,10 @@ static Bytes compress(TiffHandle *handle, const WriteOptions *options, const Ima
         is_set = TIFFSetField(tiff, fields[i].tag, (unsigned)fields[i].value);
     if (options->tiff_compression == TIFF_DEFLATE)
         is_set = is_set && TIFFSetField(tiff, TIFFTAG_ZIPQUALITY,
-                                        options->small_png ? SMALL_LEVEL : DEFLATE_LEVEL);
+                                        options->compresses_harder ? SMALL_LEVEL : DEFLATE_LEVEL);
     if (options->tiff_compression == TIFF_ZSTD)
         is_set = is_set && TIFFSetField(tiff, TIFFTAG_ZSTD_LEVEL,
-                                        options->small_png ? SMALL_LEVEL : ZSTD_LEVEL);
+                                        options->compresses_harder ? SMALL_LEVEL : ZSTD_LEVEL);
     if (!is_set ||
         TIFFWriteEncodedStrip(tiff, 0, packed->data, (tmsize_t)packed_bytes(shape)) < 0 ||
         handle->message[0]) {
@@ -95,7 +95,7 @@ static Bytes compress(TiffHandle *handle, const WriteOptions *options, const Ima
 bool tiff_encodes_chunks_on_gpu(const WriteOptions *options, SampleType type) {
     return options->tiff_compression == TIFF_JPEG ||
            (options->tiff_compression == TIFF_DEFLATE && sample_bytes(type) == 1 &&
-            !options->small_png);
+            !options->compresses_harder);
 }
 
 // The PNG encoder is several times as fast as libtiff's, and its stream suits TIFF for 8-bit
@@ -122,7 +122,7 @@ void tiff_encode_chunk(Executor *exec, const WriteOptions *options, const Image 
     Bytes *part = single_part(exec, file);
     Image packed = {shape, exec_alloc(exec, packed_bytes(shape)), row_bytes(shape), image->memory};
     exec_copy_image(exec, &packed, image);
-    bool is_small_zstd = options->tiff_compression == TIFF_ZSTD && options->small_png;
+    bool is_small_zstd = options->tiff_compression == TIFF_ZSTD && options->compresses_harder;
     if (options->tiff_compression != TIFF_UNCOMPRESSED)
         file->heap_bytes =
             4 * packed_bytes(shape) + (is_small_zstd ? SMALL_ZSTD_STATE_BYTES : CODEC_STATE_BYTES);
