@@ -26,6 +26,7 @@ static const char *const decoders[] = {"auto", "stb", NULL};
 static const char *const allocators[] = {"stack", "native", NULL};
 
 const CommonOptions common_defaults = {.quality = 90,
+                                       .page = UNCHOSEN,
                                        .subsampling = UNCHOSEN,
                                        .request.min_visible = 0.1,
                                        .carried = {BOX_SOURCE_DEFAULTS}};
@@ -169,7 +170,8 @@ static bool choose_format(const char *text, Request *request, Report *report) {
 
 static bool choose_nodata(const char *text, NoData *nodata, Report *report) {
     char *end = NULL;
-    *nodata = (NoData){text != NULL, text ? strtod(text, &end) : 0};
+    *nodata = (NoData){
+        .is_set = text != NULL, .is_from_option = true, .value = text ? strtod(text, &end) : 0};
     return !text || (end > text && !*end) ||
            fail_as(report, FAILURE_USAGE, "--nodata takes a number or nan, not '%s'", text);
 }
@@ -184,7 +186,8 @@ bool make_request(CommonOptions *options, Request *request, Report *report) {
     *request = options->request;
     request->read.max_pixels =
         options->max_pixels ? (uint64_t)options->max_pixels : DEFAULT_MAX_PIXELS;
-    request->read.page = (size_t)options->page;
+    request->read.page = options->page < 0 ? 0 : (size_t)options->page;
+    request->read.page_choice = options->page < 0 ? PAGE_ONLY : PAGE_AS_GIVEN;
     request->read.prefer_stb = options->decoder == DECODER_STB;
     request->write.compresses_harder = options->compression == COMPRESSION_SMALL;
     request->write.jpeg_quality = (int)options->quality;

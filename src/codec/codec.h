@@ -8,6 +8,10 @@
 
 typedef struct Codec Codec;
 
+typedef struct {
+    size_t width, height;
+} Size;
+
 // An open input: its bytes, and what its headers say. The bytes must outlive it.
 typedef struct {
     Bytes file;
@@ -16,13 +20,29 @@ typedef struct {
     Shape shape;             // This is the shape as stored.
     Orientation orientation; // Applying this makes the image upright.
     Metadata metadata;
-    size_t heap_bytes; // Decoding on the host takes this much outside the arenas.
+    // With `palette_index`, the file would give indices into this many colours. It is 0 otherwise.
+    size_t palette_size;
+    bool palette_has_alpha;
+    const char *compression; // This optional word names how the pixels are stored, for `info`.
+    size_t page_count;       // It counts true pages or frames, and is at least 1.
+    const Size *overviews;   // These are the smaller levels of this page, the largest first.
+    size_t overview_count;
+    struct SourceBlock *blocks; // source_alloc has given these.
+    size_t heap_bytes;          // Decoding on the host takes this much outside the arenas.
     // A decoder may share its work with up to `max_helpers` threads, each of which takes
     // `helper_bytes` more.
     size_t helper_bytes, max_helpers;
     // `open` leaves the parsed headers here, for the same codec's other hooks.
     _Alignas(max_align_t) unsigned char parsed[1024];
 } Source;
+
+// Returns zeroed memory that lives until the source is closed, or NULL if memory is short.
+void *source_alloc(Source *source, size_t count, size_t size, Report *report);
+// Returns a copy of the text in such memory, with a NUL after it.
+const char *source_keep_text(Source *source, const char *text, size_t length, Report *report);
+// Returns the source's bands for the codec to describe. The first call makes them, with a scale of
+// 1 and nothing else, so the shape and the roles must be final by then.
+Band *source_bands(Source *source, Report *report);
 
 static inline size_t decoder_heap_bytes(const Source *source, size_t threads) {
     return source->heap_bytes + min_size(threads - 1, source->max_helpers) * source->helper_bytes;
@@ -128,6 +148,9 @@ struct Codec {
     // This optional hook serves source_count_pages. Without it, a file holds one picture.
     size_t (*count_pages)(const Source *source);
     bool has_pages;
+    // It holds up to MAX_BANDS, and `open` sets their roles. In any other format the channels are
+    // grey or RGB, and then alpha.
+    bool holds_bands;
 
     // A format that is written has one of these two. `files` start zeroed. The images lie in host
     // memory, unless the optional `encodes_on_gpu` accepted them.
@@ -147,6 +170,9 @@ struct Codec {
     void (*carry_over)(const Source *old, Shape shape, const WriteOptions *options, FileEdit *edit,
                        Report *report);
     bool holds_only_pixels;
+    // This optional hook raises the options that the user has not chosen, so that a result in this
+    // format loses no more than `source`, which has the same format, had lost.
+    void (*match_quality)(const Source *source, bool is_in_place, WriteOptions *options);
     // This optional hook warns if one of the format's extensions suggests other pixels than these.
     void (*check_extension)(const char *extension, Shape shape, Report *report);
 };

@@ -72,5 +72,6 @@ bool format_reads_back_as(const Codec *codec, Shape written, Shape read) {
     return read.width == written.width && read.height == written.height &&
            read.type == (codec->stores_f32 ? SAMPLE_F32 : written.type) &&
            colour_channels(read) == (codec->stores_grey_as_rgb ? 3 : colour_channels(written)) &&
-           (has_alpha(read) ? has_alpha(written) : !has_alpha(written) || may_lose_alpha);
+           (has_extra_channel(read) ? has_extra_channel(written)
+                                    : !has_extra_channel(written) || may_lose_alpha);
 }

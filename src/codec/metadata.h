@@ -1,7 +1,7 @@
 // Metadata is what a file says about its pixels. It is passed on to the outputs.
 #pragma once
 
-#include "base/base.h"
+#include "image/image.h"
 
 // A zeroed struct means no profile. The members point into the input file, whose bytes outlive the
 // outputs.
@@ -16,31 +16,82 @@ typedef struct {
 
 // An image has a palette only when its samples are indices into it.
 typedef struct {
-    Bytes colours, alphas; // PNG's PLTE and tRNS payloads
+    // These are laid out as PNG's PLTE and tRNS payloads. Indices of 16 bits may have more than
+    // 256.
+    Bytes colours, alphas;
 } Palette;
 
 // The no-data value is the sample value that means "no measurement".
 typedef struct {
     bool is_set;
-    double value; // may be NaN
+    bool is_from_option; // The user gave it, and no file did.
+    double value;        // may be NaN
 } NoData;
 
-// This refers to the directory of a GeoTIFF, whose tags say where on Earth the pixels lie. A zeroed
-// struct means that there is none.
-typedef struct {
-    Bytes file;
-    size_t directory;
-} Georeference;
+typedef enum {
+    COLOURS_UNSTATED, // The file does not say, so the number of bands suggests grey or RGB.
+    COLOURS_GREY,     // The first band is grey, or one measurement among others.
+    COLOURS_RGB,      // The first three bands are red, green and blue.
+} Colours;
 
+// What the channels of an image are. Any band that is neither colour nor alpha is data.
 typedef struct {
+    Colours colours;
+    size_t alpha; // This is the index of the alpha band, or 0 if there is none.
+    // The last channel is no band, but a mask. It is 0 where a pixel is invalid, and the top of the
+    // type's full range elsewhere.
+    bool has_mask;
+} Roles;
+
+static inline size_t band_count(Shape shape, Roles roles) {
+    return shape.channels - roles.has_mask;
+}
+
+// What a file says about one band. A text is NULL where it says nothing.
+typedef struct {
+    const char *name, *unit;
+    const char *role;     // This is GDAL's word, such as "nir", if Roles does not imply it.
+    double scale, offset; // A sample x stands for scale * x + offset.
+    size_t origin;        // The band had this index in the input, or is new if it is NEW_BAND.
+} Band;
+
+#define NEW_BAND SIZE_MAX
+
+// The size of a pixel. A zeroed struct means that the file states none.
+typedef struct {
+    double across, down; // These are pixels to the metre.
+    bool is_aspect_only; // The file gives no unit, so only the ratio of the two means anything.
+    // It is the scale of what is shown, as in a TIFF, and so follows a change of size. Otherwise it
+    // is a size for printing, which such a change drops.
+    bool follows_scaling;
+} Resolution;
+
+// This maps the point (x, y) to (m[0][0] x + m[0][1] y + m[0][2], m[1][0] x + m[1][1] y + m[1][2]).
+// The point (0, 0) is the top left corner of the first pixel.
+typedef struct {
+    double m[2][3];
+} Matrix;
+
+static const Matrix identity_matrix = {.m = {{1, 0, 0}, {0, 1, 0}}};
+
+// These two are defined in codec/geo. The first says where on Earth the upright input lies. The
+// second holds the other items of GDAL's metadata, of the image and of each band.
+typedef struct Georeference Georeference;
+typedef struct GdalItems GdalItems;
+
+// Its pointers may be NULL. What they point to lives as long as the Source does.
+typedef struct {
+    Roles roles;
+    const Band *bands; // There is one for each band.
     ColourProfile profile;
     Palette palette;
-    NoData nodata;
-    Georeference georeference;
-    // The samples still have the values that they had in the file that `place` refers to.
-    bool has_same_values;
+    bool is_categorical; // Samples stand for classes, so no step may make a new value.
     // This is the sample value of white, or 0 if white is the type's greatest value.
     unsigned maxval;
-    // The last of 2 or 4 channels is not alpha, but another band such as infrared.
-    bool has_extra_band;
+    NoData nodata;
+    Resolution resolution; // It is that of these pixels, and not of the input's.
+    const Georeference *georeference;
+    Matrix from_input; // This takes the points of the upright input to these pixels.
+    const GdalItems *items;
+    bool has_input_samples; // No sample has been changed or left out, so statistics still hold.
 } Metadata;

@@ -9,14 +9,40 @@ enum {
 
 #define DEFAULT_MAX_STREAMED_PIXELS ((uint64_t)1 << 40)
 
+typedef enum {
+    PAGE_ONLY,     // A file of several true pages is an error, and an animation earns a warning.
+    PAGE_FIRST,    // The first true page is read without a word about the others.
+    PAGE_AS_GIVEN, // `page` is that of --page N, which counts a plain TIFF's directories.
+    PAGE_NUMBERED, // `page` counts true pages alone, for --page all.
+} PageChoice;
+
+typedef enum {
+    LAST_BAND_AS_STATED,
+    LAST_BAND_ALPHA,
+    LAST_BAND_DATA,
+    LAST_BAND_ALPHA_IF_UNSTATED, // The file's own word holds, but an NPY file has none.
+} LastBand;
+
+// These are the files beside an input that describe it, as codec/geo defines them.
+typedef struct Sidecars Sidecars;
+
 typedef struct {
     uint64_t max_pixels;
     // This is the limit for a file that is read in strips. It is 0 if the run reads none that way.
     uint64_t max_streamed_pixels;
+    PageChoice page_choice;
     size_t page;
+    const Sidecars *sidecars; // It may be NULL.
+    bool is_placed_by_sidecar;
+    Bytes mask_file; // This is a TIFF that GDAL has written beside the input as its mask, or empty.
+    LastBand last_band;
+    bool is_categorical;
+    bool converts_to_srgb;
+    // If this is not 0, an image whose ICC profile is larger than this is converted to sRGB.
+    size_t max_profile_bytes;
     NoData nodata; // If it is set, it replaces the file's own.
     bool prefer_stb;
-    bool palette_index;
+    bool palette_index; // A palette image gives its indices, and not its colours.
     bool ignore_orientation;
     bool is_strict;    // Damage that leaves the pixels whole is an error too.
     bool saves_memory; // Pinned memory is reused, even though that means waiting for the GPU.
@@ -35,6 +61,7 @@ typedef struct {
     TiffCompression tiff_compression;
     bool lossless_webp;
     bool compresses_harder;
-    int jpeg_quality;      // It applies to WebP too.
-    bool jpeg_full_chroma; // This chooses 4:4:4 instead of 4:2:0.
+    int jpeg_quality;                           // It applies to WebP too.
+    bool has_chosen_quality, has_chosen_chroma; // The user gave these, so no input overrules them.
+    bool jpeg_full_chroma;                      // This chooses 4:4:4 instead of 4:2:0.
 } WriteOptions;

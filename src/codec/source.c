@@ -8,12 +8,76 @@ enum {
     MIN_UNBATCHED_BYTES = 16 << 20,
 };
 
+struct SourceBlock {
+    struct SourceBlock *next;
+    _Alignas(max_align_t) unsigned char bytes[];
+};
+
+void *source_alloc(Source *source, size_t count, size_t size, Report *report) {
+    size_t bytes = min_size(saturating_product(count, size), SIZE_MAX / 2);
+    struct SourceBlock *block = array_of_zeros(1, sizeof *block + bytes, report);
+    if (!block)
+        return NULL;
+    block->next = source->blocks;
+    source->blocks = block;
+    return block->bytes;
+}
+
+const char *source_keep_text(Source *source, const char *text, size_t length, Report *report) {
+    char *copy = source_alloc(source, length + 1, 1, report);
+    return copy && length ? memcpy(copy, text, length) : copy;
+}
+
+Band *source_bands(Source *source, Report *report) {
+    if (source->metadata.bands)
+        return (Band *)source->metadata.bands;
+    size_t count = band_count(source->shape, source->metadata.roles);
+    Band *bands = source_alloc(source, count, sizeof *bands, report);
+    for (size_t i = 0; bands && i < count; i++)
+        bands[i] = (Band){.scale = 1, .origin = i};
+    source->metadata.bands = bands;
+    return bands;
+}
+
+void source_close(Source *source) {
+    for (struct SourceBlock *block; (block = source->blocks); free(block))
+        source->blocks = block->next;
+}
+
+static void settle_roles(Source *source) {
+    Roles *roles = &source->metadata.roles;
+    Shape bands = {.channels = band_count(source->shape, *roles)};
+    LastBand chosen = source->options.last_band;
+    if (!source->codec->holds_bands)
+        *roles = (Roles){.colours = bands.channels < 3 ? COLOURS_GREY : COLOURS_RGB,
+                         .alpha = has_extra_channel(bands) ? bands.channels - 1 : 0};
+    bool is_unstated = roles->colours == COLOURS_UNSTATED && bands.channels <= MAX_CHANNELS;
+    if (has_extra_channel(bands) &&
+        (chosen == LAST_BAND_ALPHA || (chosen == LAST_BAND_ALPHA_IF_UNSTATED && is_unstated)))
+        roles->alpha = bands.channels - 1;
+    if (chosen == LAST_BAND_DATA && roles->alpha == bands.channels - 1)
+        roles->alpha = 0;
+}
+
 bool source_open(Source *source, Bytes file, const ReadOptions *options, Report *report) {
-    *source = (Source){.file = file, .options = *options, .codec = recognise_format(file, report)};
+    source->blocks = NULL;
+    return source_reopen(source, file, *options, report);
+}
+
+bool source_reopen(Source *source, Bytes file, ReadOptions given, Report *report) {
+    *source = (Source){.file = file,
+                       .options = given,
+                       .codec = recognise_format(file, report),
+                       .metadata = {.from_input = identity_matrix, .has_input_samples = true},
+                       .page_count = 1,
+                       .blocks = source->blocks};
+    const ReadOptions *options = &source->options;
     if (source->codec && options->page && !source->codec->has_pages)
         return fail(report, "--page is for TIFF, and this is %s", source->codec->title);
     if (!source->codec || !source->codec->open(source, report) || failed(report))
         return false;
+    settle_roles(source);
+    source->metadata.is_categorical |= options->is_categorical;
     if (options->nodata.is_set)
         source->metadata.nodata = options->nodata;
     if (!options->max_streamed_pixels ||

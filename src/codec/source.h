@@ -4,8 +4,11 @@
 #include "codec/codec.h"
 
 // Recognises the file by its content and parses its headers. Refuses a file whose stated size is
-// more than `max_pixels`, or more than its bytes could hold.
+// more than `max_pixels`, or more than its bytes could hold. Close the source also after a failure.
 bool source_open(Source *source, Bytes file, const ReadOptions *options, Report *report);
+// Opens an open source again, with other bytes or options. What it gave before stays valid.
+bool source_reopen(Source *source, Bytes file, ReadOptions options, Report *report);
+void source_close(Source *source);
 
 static inline Shape source_upright_shape(const Source *source) {
     return oriented(source->shape, source->orientation);
@@ -15,13 +18,6 @@ static inline Shape source_upright_shape(const Source *source) {
 // overviews, masks, previews and gain maps do not. It may read the whole file. In a damaged file, a
 // picture that cannot be read is the last one counted.
 size_t source_count_pages(const Source *source);
-
-// Returns the metadata of the pixels as they are decoded, before any step has changed them.
-static inline Metadata source_metadata(const Source *source) {
-    Metadata metadata = source->metadata;
-    metadata.has_same_values = true;
-    return metadata;
-}
 
 // Whether it can be read upright a strip at a time, and the run has a use for that.
 bool source_can_stream(const Source *source);

@@ -45,8 +45,9 @@ static BlendConstants constants_of(const Halving *step) {
     size_t channels = step->source.shape.channels;
     __m256i index = _mm256_setr_epi32(0, 1, 2, 3, 0, 1, 2, 3);
     __m256i alpha_index = index | _mm256_set1_epi32((int)channels - 1);
-    __m256i is_alpha = has_alpha(step->source.shape) ? _mm256_cmpeq_epi32(index, alpha_index)
-                                                     : _mm256_setzero_si256();
+    __m256i is_alpha = has_extra_channel(step->source.shape)
+                           ? _mm256_cmpeq_epi32(index, alpha_index)
+                           : _mm256_setzero_si256();
     return (BlendConstants){.curve = step->curve,
                             .alpha_weighted = step->alpha_weighted,
                             .is_alpha = (__m256)is_alpha,

@@ -164,7 +164,7 @@ static void rechannel_groups(const RechannelJob *job, const uint8_t *source, uin
     else if (pixel_bytes(from) == 3 && vectors == 4)
         shuffle_groups(job, 4, false, source, target, groups, streams);
     else if (!needs_luma(job->source, job->target))
-        shuffle_groups(job, vectors, has_alpha(from), source, target, groups, streams);
+        shuffle_groups(job, vectors, has_extra_channel(from), source, target, groups, streams);
     else if (from.type == SAMPLE_U8)
         luma_of_groups(SAMPLE_U8, from.channels, source, target, groups, streams);
     else if (from.type == SAMPLE_U16)

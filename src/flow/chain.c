@@ -46,14 +46,9 @@ void pass_on_metadata(Task *task, size_t first) {
         kept.maxval = task->input.metadata.maxval;
     if (task->keeps_maxval || task->keeps_nodata)
         kept.nodata = task->input.metadata.nodata;
-    if (task->keeps_georeference)
-        kept.georeference = task->input.metadata.georeference;
-    kept.has_same_values = task->keeps_maxval && task->input.metadata.has_same_values;
+    kept.roles = task->input.metadata.roles;
     for (size_t i = first; i < task->results.count; i++) {
-        Frame *result = &task->results.items[i].frame;
-        result->metadata = kept;
-        result->metadata.has_extra_band =
-            task->input.metadata.has_extra_band && has_alpha(result->pixels.shape);
+        task->results.items[i].frame.metadata = kept;
     }
 }
 

@@ -16,7 +16,8 @@ static const Codec *format_of_files(const Flow *flow, const Codec *input_format,
     bool suits = flow->keeps_format && codec_is_writable(input_format) &&
                  holds_all_results(input_format, task, &(Report){0});
     for (size_t i = 0; suits && i < task->results.count; i++)
-        suits = !(input_format->drops_alpha && has_alpha(task->results.items[i].frame.whole));
+        suits =
+            !(input_format->drops_alpha && has_extra_channel(task->results.items[i].frame.whole));
     return suits ? input_format : default_format(task->results.items[0].frame.whole);
 }
 

@@ -30,7 +30,7 @@ static void begin_task(const Part *part, Executor *exec, Task *task) {
     task->results.count = task->atlas.count = 0;
     exec->works_on_parts = !part->source;
     if (part->source && part->source->codec) {
-        task->input.metadata = source_metadata(part->source);
+        task->input.metadata = part->source->metadata;
         task->input.pixels = source_read(exec, part->source);
     }
 }

@@ -55,7 +55,7 @@ bool piece_open(Piece *piece, const Flow *flow, InputName name, const FileBuffer
                .clock = clock,
                .chain = {.steps = flow->steps, .count = flow->step_count, .states = piece->states},
                .input = {.whole = shape,
-                         .metadata = source_metadata(&piece->source),
+                         .metadata = piece->source.metadata,
                          .placement = placement_of_input(shape)},
                .source = &piece->source};
     piece->stream = (Stream){.whole = &piece->whole, .file = file};
@@ -67,6 +67,7 @@ bool piece_open(Piece *piece, const Flow *flow, InputName name, const FileBuffer
 void piece_close(Piece *piece) {
     chain_close(piece->whole.chain);
     part_close(&piece->whole);
+    source_close(&piece->source);
     free(piece->stream.regions.wanted.items);
     thread_pool_destroy(piece->own_threads);
 }

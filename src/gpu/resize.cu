@@ -85,7 +85,7 @@ bytes_across(unsigned block_index, const ColumnGrid<ROWS_ACROSS> &columns, const
 
 void across(Executor *exec, const ResizePass *pass) {
     if (pass->arithmetic != RESIZE_FIXED || pass->source.pitch % 4 ||
-        has_alpha(pass->source.shape) != pass->weighs_alpha)
+        has_extra_channel(pass->source.shape) != pass->weighs_alpha)
         return launch_any(exec, pass, false);
     Shape shape = pass->target.shape;
     ColumnGrid<ROWS_ACROSS> columns(shape.width, shape.height);

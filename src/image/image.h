@@ -5,7 +5,9 @@
 #include "image/sample.h"
 
 enum {
-    MAX_CHANNELS = 4,
+    MAX_BANDS = 1024,
+    MAX_CHANNELS =
+        4, // Most kernels take no more than this. Wider images go through them in planes.
     MAX_PIXEL_BYTES = MAX_CHANNELS * 8,
 };
 
@@ -17,7 +19,7 @@ typedef enum {
 
 typedef struct {
     size_t width, height;
-    size_t channels; // 1 to 4: grey, grey and alpha, RGB or RGBA
+    size_t channels; // A frame's Roles say what they mean.
     SampleType type;
 } Shape;
 
@@ -59,12 +61,13 @@ SHARED_INLINE size_t packed_bytes(Shape shape) {
     return row_bytes(shape) * shape.height;
 }
 
-SHARED_INLINE bool has_alpha(Shape shape) {
-    return shape.channels % 2 == 0;
+// If an image has colour, it is in the first three channels, and otherwise in the first.
+SHARED_INLINE size_t colour_channels(Shape shape) {
+    return shape.channels < 3 ? 1 : 3;
 }
 
-SHARED_INLINE size_t colour_channels(Shape shape) {
-    return shape.channels - has_alpha(shape);
+SHARED_INLINE bool has_extra_channel(Shape shape) {
+    return shape.channels > colour_channels(shape);
 }
 
 SHARED_INLINE bool same_shape(Shape a, Shape b) {

@@ -21,7 +21,7 @@ bool read_all_of_input(const Input *input, FileBuffer *file, Source *source, Rep
         return true;
     Source peeked = *source;
     return file_read(file, input->path, report) &&
-           source_open(source, file->bytes, &peeked.options, report) &&
+           source_reopen(source, file->bytes, peeked.options, report) &&
            ((same_shape(peeked.shape, source->shape) &&
              peeked.orientation == source->orientation) ||
             fail(report, "the file changed while it was read; run the command again"));

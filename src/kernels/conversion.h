@@ -143,5 +143,5 @@ SHARED_INLINE uint64_t convert_sample(const Conversion *conversion, SampleType f
 
 // `index` is the position of a sample within its row.
 SHARED_INLINE bool is_alpha_sample(Shape shape, size_t index) {
-    return has_alpha(shape) && ((index + 1) & (shape.channels - 1)) == 0;
+    return has_extra_channel(shape) && ((index + 1) & (shape.channels - 1)) == 0;
 }

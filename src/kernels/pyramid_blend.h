@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/pyramid_block.h"
+#include "kernels/skipped.h"
 #include "kernels/srgb.h"
 
 // A Halving makes one level from the one before.
@@ -15,7 +16,7 @@ typedef struct {
 
 SHARED_INLINE Halving halving_of(const Image *levels, Reduction reduction, Curve curve) {
     Halving step = {levels[0], levels[1], reduction.filter, curve,
-                    reduction.alpha_weighted && has_alpha(levels->shape)};
+                    reduction.alpha_weighted && has_extra_channel(levels->shape)};
     return step;
 }
 
@@ -51,20 +52,6 @@ SHARED_INLINE AxisWeights weights_at(size_t side, size_t j, Filter filter) {
 
 SHARED_INLINE uint64_t tap_weight(AxisWeights weights, size_t tap) {
     return tap == 0 ? weights.first : tap == 1 ? weights.middle : weights.last;
-}
-
-// A sample value that is left out of every result.
-typedef struct {
-    uint64_t bits;
-    bool is_nan; // if set, every NaN is skipped
-} SkippedSample;
-
-SHARED_INLINE bool is_skipped(SkippedSample skipped, SampleType type, const uint8_t *pixel,
-                              size_t channel) {
-    if (!sample_is_float(type))
-        return load_bits(pixel, channel, sample_bytes(type)) == skipped.bits;
-    double value = load_float(type, pixel, channel);
-    return skipped.is_nan ? value != value : value == value_of_bits(type, skipped.bits);
 }
 
 // One channel of the source pixels under a target pixel.

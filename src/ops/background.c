@@ -3,7 +3,7 @@
 #include "kernels/flatten.h"
 
 bool needs_flattening(const Value *background, const Codec *format, Shape shape) {
-    return background && format && has_alpha(shape) &&
+    return background && format && has_extra_channel(shape) &&
            (format->drops_alpha || !(format->capacity.channels & (ONLY(2) | ONLY(4))));
 }
 

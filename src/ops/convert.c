@@ -39,8 +39,8 @@ static void apply(const void *opaque, Task *task) {
     Shape from = task->input.pixels.shape, to = from;
     if (settings->channels)
         to.channels = (size_t)settings->channels;
-    size_t kept =
-        min_size(colour_channels(from), colour_channels(to)) + (has_alpha(from) && has_alpha(to));
+    size_t kept = min_size(colour_channels(from), colour_channels(to)) +
+                  (has_extra_channel(from) && has_extra_channel(to));
     Image narrowed = rechannel_image(task->exec, &task->input.pixels, kept);
     Image mapped = map_samples(task->exec, settings, &narrowed, task->input.metadata.maxval);
     add_result(task, rechannel_image(task->exec, &mapped, to.channels), NO_LEVEL);

@@ -3,12 +3,8 @@
 #include <math.h>
 
 bool sample_to_skip(NoData nodata, SampleType type, SkippedSample *skipped) {
-    if (!nodata.is_set || (isnan(nodata.value) && !sample_is_float(type)))
-        return false;
-    uint64_t clamped = 0, bits = rounded_bits(type, nodata.value, &clamped);
-    *skipped =
-        (SkippedSample){bits & UINT64_MAX >> (64 - 8 * sample_bytes(type)), isnan(nodata.value)};
-    return sample_is_float(type) || value_of_bits(type, skipped->bits) == nodata.value;
+    *skipped = samples_to_skip(nodata, (Roles){0}, (Shape){.type = type});
+    return skipped->has_value;
 }
 
 static void halve_rounding_down(Executor *exec, Image source, Image target,

@@ -3,12 +3,14 @@
 
 #include "kernels/nodata.h"
 #include "ops/operation.h"
+#include "ops/validity.h"
 
 typedef struct {
     Reduction reduction;
     // An odd last row or column is repeated. The filter cannot be FILTER_AREA then.
     bool rounds_up;
     NoData nodata;
+    Roles roles;
 } HalvingRule;
 
 // Returns false if no sample of this type can equal the no-data value.

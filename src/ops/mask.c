@@ -10,7 +10,8 @@ static bool selects_pixel(Shape shape, const uint8_t *pixel) {
     bool has_colour = false;
     for (size_t c = 0; c < colour_channels(shape); c++)
         has_colour |= is_set(shape.type, pixel, c);
-    return has_colour && (!has_alpha(shape) || is_set(shape.type, pixel, shape.channels - 1));
+    return has_colour &&
+           (!has_extra_channel(shape) || is_set(shape.type, pixel, shape.channels - 1));
 }
 
 // A flag never lies past the samples that it is made from, so this can work in place.

@@ -14,10 +14,6 @@ enum {
     BYTES_PER_RESULT = 2048, // This covers its frame, path, destination and commands.
 };
 
-typedef struct {
-    size_t width, height;
-} Size;
-
 // What tells a result from the others of its input.
 typedef struct {
     size_t number, x, y;

@@ -20,11 +20,13 @@ static Levels all_levels(const PyramidSettings *settings, const Frame *frame) {
     Reduction reduction = {.filter = rounds_up && filter == FILTER_AREA ? FILTER_BOX : filter,
                            .srgb = settings->srgb,
                            .alpha_weighted =
-                               settings->alpha_weighted && !frame->metadata.has_extra_band};
-    Levels stack = {
-        .levels = {*input},
-        .count = 1,
-        .rule = {.reduction = reduction, .rounds_up = rounds_up, .nodata = frame->metadata.nodata}};
+                               settings->alpha_weighted && frame->metadata.roles.alpha};
+    Levels stack = {.levels = {*input},
+                    .count = 1,
+                    .rule = {.reduction = reduction,
+                             .rounds_up = rounds_up,
+                             .nodata = frame->metadata.nodata,
+                             .roles = frame->metadata.roles}};
     for (Shape shape = input->shape; can_halve(shape, rounds_up ? FILTER_AREA : filter);)
         stack.levels[stack.count++].shape = shape = rounds_up ? halved_up(shape) : halved(shape);
     return stack;
@@ -145,7 +147,7 @@ static void make_size(Task *task, Levels *stack, const PyramidSettings *settings
                       .target = target,
                       .upper_share = share,
                       .takes_nearest = !filter_averages(reduction.filter),
-                      .alpha_weighted = reduction.alpha_weighted && has_alpha(base),
+                      .alpha_weighted = reduction.alpha_weighted && has_extra_channel(base),
                       .curve = reduction.srgb ? srgb_curve(base.type) : NULL};
     KERNELS(exec, pyramid)->resample(exec, &job);
     exec_release(exec, mark);

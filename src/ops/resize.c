@@ -80,7 +80,8 @@ static ResizeRule rule_for(const ResizeSettings *settings, Task *task) {
                         .srgb = settings->srgb,
                         .maxval = input->metadata.maxval,
                         .cache = settings->cache,
-                        .has_extra_band = input->metadata.has_extra_band};
+                        .nodata = input->metadata.nodata,
+                        .roles = input->metadata.roles};
 }
 
 static void add_target(Task *task, const Target *target, size_t index, size_t count) {

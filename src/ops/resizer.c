@@ -43,8 +43,7 @@ static ResizeStage open_stage(Executor *exec, const ResizeRule *rule, Shape from
     ResizeArithmetic arithmetic = arithmetic_for(rule, from.type);
     ResizePass pass = {.target = *target,
                        .arithmetic = arithmetic,
-                       .weighs_alpha =
-                           has_alpha(from) && !rule->has_extra_band && arithmetic != RESIZE_NEAREST,
+                       .weighs_alpha = rule->roles.alpha && arithmetic != RESIZE_NEAREST,
                        .greatest = rule->maxval ? (double)rule->maxval : HUGE_VAL};
     ResizeStage stage = {.across = pass,
                          .down = pass,

@@ -1,15 +1,17 @@
 // Resizes an image whose rows arrive in strips. A whole image is one strip.
 #pragma once
 
+#include "codec/metadata.h"
 #include "ops/resize_weights.h"
 #include "ops/row_window.h"
 
 typedef struct {
     ResizeFilter filter;
     bool srgb;
-    unsigned maxval;     // 0 unless white is less than the type's greatest value
-    WeightCache *cache;  // may be NULL
-    bool has_extra_band; // The last channel is not alpha, so nothing is weighted by it.
+    unsigned maxval;    // 0 unless white is less than the type's greatest value
+    WeightCache *cache; // may be NULL
+    NoData nodata;
+    Roles roles;
 } ResizeRule;
 
 // A pass along the rows, and then one along the columns.

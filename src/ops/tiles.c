@@ -26,9 +26,11 @@ typedef struct {
 
 static HalvingRule choose_rule(const Tiling *tiling, Task *task) {
     const Frame *input = &task->input;
-    HalvingRule rule = {
-        .reduction = tiling->reduction, .rounds_up = true, .nodata = input->metadata.nodata};
-    rule.reduction.alpha_weighted &= !input->metadata.has_extra_band;
+    HalvingRule rule = {.reduction = tiling->reduction,
+                        .rounds_up = true,
+                        .nodata = input->metadata.nodata,
+                        .roles = input->metadata.roles};
+    rule.reduction.alpha_weighted &= input->metadata.roles.alpha > 0;
     if (palette_size(input) && tiling->chooses_filter)
         rule.reduction = (Reduction){.filter = FILTER_NEAREST};
     declare_halving(task, rule.reduction.filter);
@@ -212,7 +214,7 @@ static Image padded(const Tiling *tiling, const Frame *tile, Executor *exec) {
 static Image pixels_for_jpeg(const Tiling *tiling, const Frame *tile, Executor *exec) {
     Value white = value_of_colour(UINT8_MAX, UINT8_MAX, UINT8_MAX);
     Image pixels = tile->pixels;
-    if (has_alpha(pixels.shape))
+    if (has_extra_channel(pixels.shape))
         pixels = flatten_image(exec, &pixels, tiling->background ? tiling->background : &white);
     return tile->metadata.maxval ? stretch_image(exec, &pixels, tile->metadata.maxval, SAMPLE_U8)
                                  : rescale_image(exec, &pixels, SAMPLE_U8);

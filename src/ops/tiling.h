@@ -65,7 +65,7 @@ static inline size_t iiif_max_level(const TileGrid *grid) {
 
 // Whether such tiles are JPEG when the user chooses no format.
 static inline bool tiles_suit_jpeg(Shape shape, bool has_palette) {
-    return shape.type == SAMPLE_U8 && !has_alpha(shape) && !has_palette;
+    return shape.type == SAMPLE_U8 && !has_extra_channel(shape) && !has_palette;
 }
 
 // Returns the extension that ends a pyramid's name, or "" where the name is a folder's.

@@ -98,7 +98,7 @@ bool value_to_pixel(const Value *value, Shape shape, unsigned maxval, PixelValue
     static const char *const layouts[] = {"grey", "grey and alpha", "RGB", "RGBA"};
     *pixel = (PixelValue){0};
     Shape given = {.channels = value->channels};
-    bool loses_alpha = has_alpha(given) && !has_alpha(shape);
+    bool loses_alpha = has_extra_channel(given) && !has_extra_channel(shape);
     if (!value->is_colour && (loses_alpha || colour_channels(given) > colour_channels(shape)))
         return fail(report,
                     "%s has %zu numbers (%s) but the image is %s; give %zu, or a colour such as "

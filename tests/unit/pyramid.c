@@ -69,7 +69,7 @@ static void resample(Trial *trial) {
     const double shares[] = {1, 0.3, 0};
     Resampling job = {.upper_share = shares[trial->variant % 3],
                       .takes_nearest = trial->variant == 3,
-                      .alpha_weighted = trial->variant > 3 && has_alpha(upper),
+                      .alpha_weighted = trial->variant > 3 && has_extra_channel(upper),
                       .curve = trial->variant == 4 ? srgb_curve(upper.type) : NULL};
     job.upper = trial_input(trial, upper, CONTENT_ANY);
     job.lower = trial_input(trial, halved(upper), CONTENT_ANY);

@@ -17,7 +17,9 @@ static size_t any_side(Trial *trial, size_t side) {
 static void resize_once(Trial *trial) {
     Shape shape = trial->shape;
     ResizeRule rule = {(ResizeFilter)(trial->variant % FILTERS), .srgb = trial->variant >= FILTERS};
-    rule.has_extra_band = random_below(&trial->random, 4) == 0;
+    rule.roles.alpha = random_below(&trial->random, 4) && has_extra_channel(trial->shape)
+                           ? trial->shape.channels - 1
+                           : 0;
     size_t width = any_side(trial, shape.width), height = any_side(trial, shape.height);
     size_t rows = 1 + random_below(&trial->random, shape.height);
     rows = trial->is_reference ? shape.height : rows;

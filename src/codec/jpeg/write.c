@@ -9,8 +9,8 @@
 static bool is_opaque(const Image *image) {
     size_t channels = image->shape.channels;
     uint8_t common = UINT8_MAX;
-    for (size_t y = 0; has_alpha(image->shape) && y < image->shape.height && common == UINT8_MAX;
-         y++)
+    for (size_t y = 0;
+         has_extra_channel(image->shape) && y < image->shape.height && common == UINT8_MAX; y++)
         for (size_t x = channels - 1; x < row_bytes(image->shape); x += channels)
             common &= image_row(image, y)[x];
     return common == UINT8_MAX;

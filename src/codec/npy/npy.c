@@ -192,6 +192,7 @@ static const Codec npy_codec = {
     .plan_strips = plan_npy_strips,
     .open_strips = open_npy_strips,
     .count_pages = count_arrays,
+    .holds_bands = true,
     .encode_one = encode_npy,
     .capacity = {.types = EVERY, .channels = EVERY, .max_side = SIZE_MAX, .max_bytes = SIZE_MAX},
     .holds_only_pixels = true,

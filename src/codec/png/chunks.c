@@ -24,7 +24,7 @@ static uint8_t colour_type(Shape shape, const Metadata *metadata) {
     if (png_is_indexed(shape, metadata))
         return COLOUR_TYPE_INDEXED | COLOUR_TYPE_RGB;
     return (colour_channels(shape) == 3 ? COLOUR_TYPE_RGB : 0) |
-           (has_alpha(shape) ? COLOUR_TYPE_ALPHA : 0);
+           (has_extra_channel(shape) ? COLOUR_TYPE_ALPHA : 0);
 }
 
 Bytes png_opening(Executor *host, Shape shape, const Metadata *metadata) {

@@ -43,7 +43,7 @@ unsigned tiff_sample_format(SampleType type) {
 
 bool tiff_can_hold(const WriteOptions *options, Shape shape, Report *report) {
     return options->tiff_compression != TIFF_JPEG ||
-           (shape.type == SAMPLE_U8 && !has_alpha(shape) && shape.width <= MAX_JPEG_SIDE) ||
+           (shape.type == SAMPLE_U8 && !has_extra_channel(shape) && shape.width <= MAX_JPEG_SIDE) ||
            fail(
                report,
                "--tiff-compression jpeg holds u8 without alpha, in strips up to %d wide; use deflate",

@@ -94,20 +94,9 @@ typedef struct {
 } Description;
 
 static void add_metadata(Writer *writer, const Description *description, bool is_overview) {
-    static const unsigned passed_on[] = {TAG_PIXEL_SCALE,    TAG_TIE_POINTS,   TAG_TRANSFORMATION,
-                                         TIFFTAG_ICCPROFILE, TAG_GEO_KEYS,     TAG_GEO_DOUBLES,
-                                         TAG_GEO_TEXT,       TAG_GDAL_METADATA};
     const Metadata *metadata = description->metadata;
-    Georeference place = metadata->georeference;
-    for (size_t i = 0; i < COUNT_OF(passed_on) && !is_overview; i++)
-        if (passed_on[i] == TIFFTAG_ICCPROFILE)
-            add_raw(writer, passed_on[i], (RawTag){TIFF_UNDEFINED, description->icc}, false);
-        // GDAL's own tag holds the scale and the statistics of the values, so it is kept only if
-        // those values are unchanged.
-        else if (place.directory &&
-                 (passed_on[i] != TAG_GDAL_METADATA || metadata->has_same_values))
-            add_raw(writer, passed_on[i], tiff_find_tag(place.file, place.directory, passed_on[i]),
-                    HAS_AT(place.file, 0, "MM"));
+    if (!is_overview)
+        add_raw(writer, TIFFTAG_ICCPROFILE, (RawTag){TIFF_UNDEFINED, description->icc}, false);
     char text[32];
     size_t length = (size_t)snprintf(text, sizeof text, "%.17g", metadata->nodata.value);
     if (metadata->nodata.is_set)
@@ -156,10 +145,10 @@ static void add_directory(Writer *writer, const TiffImage *image, bool is_overvi
         add_offsets(writer, TIFFTAG_TILEOFFSETS, image, first_chunk);
         add_sizes(writer, TIFFTAG_TILEBYTECOUNTS, image);
     }
-    if (has_alpha(shape))
+    if (has_extra_channel(shape))
         add_repeated(writer, TIFFTAG_EXTRASAMPLES, TIFF_SHORT, 1,
-                     description->metadata->has_extra_band ? EXTRASAMPLE_UNSPECIFIED
-                                                           : EXTRASAMPLE_UNASSALPHA);
+                     !description->metadata->roles.alpha ? EXTRASAMPLE_UNSPECIFIED
+                                                         : EXTRASAMPLE_UNASSALPHA);
     add_repeated(writer, TIFFTAG_SAMPLEFORMAT, TIFF_SHORT, shape.channels,
                  tiff_sample_format(shape.type));
     if (is_ycbcr)

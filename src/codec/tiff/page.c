@@ -182,18 +182,18 @@ static void find_metadata(TIFF *tiff, TiffPage *page, Source *source) {
     uint16_t extra_count = 0, *extras = NULL;
     TIFFGetField(tiff, TIFFTAG_EXTRASAMPLES, &extra_count, &extras);
     page->is_premultiplied = extra_count && extras[extra_count - 1] == EXTRASAMPLE_ASSOCALPHA &&
-                             has_alpha(source->shape);
+                             has_extra_channel(source->shape);
     page->jpeg_tables = tiff_find_tag(file, directory, TIFFTAG_JPEGTABLES).values;
     Metadata *metadata = &source->metadata;
     // libtiff also reports an unspecified extra sample for a file without the tag, which is how
     // OpenCV writes RGBA. So the tag must really be there.
-    metadata->has_extra_band = extra_count && extras[extra_count - 1] == EXTRASAMPLE_UNSPECIFIED &&
-                               has_alpha(source->shape) &&
-                               tiff_find_tag(file, directory, TIFFTAG_EXTRASAMPLES).values.size;
+    bool is_data = extra_count && extras[extra_count - 1] == EXTRASAMPLE_UNSPECIFIED &&
+                   tiff_find_tag(file, directory, TIFFTAG_EXTRASAMPLES).values.size;
+    metadata->roles = (Roles){
+        .colours = source->shape.channels < 3 ? COLOURS_GREY : COLOURS_RGB,
+        .alpha = has_extra_channel(source->shape) && !is_data ? source->shape.channels - 1 : 0};
     metadata->profile =
         profile_from_icc(tiff_find_tag(file, directory, TIFFTAG_ICCPROFILE).values, source->shape);
-    if (source->orientation == ORIENT_KEEP)
-        metadata->georeference = (Georeference){file, directory};
     Bytes nodata = tiff_find_tag(file, directory, TAG_GDAL_NODATA).values;
     char text[64] = "", *end = text;
     if (nodata.size && nodata.size < sizeof text)

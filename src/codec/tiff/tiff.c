@@ -22,6 +22,7 @@ static const Codec tiff_codec = {
     .open_strips = tiff_open_strips,
     .count_pages = tiff_count_pages,
     .has_pages = true,
+    .holds_bands = true,
     .encode_one = tiff_write,
     .capacity = {.types = EVERY, .channels = EVERY, .max_side = INT32_MAX, .max_bytes = SIZE_MAX},
 };

@@ -117,7 +117,7 @@ static void decode_webp(Executor *host, const Source *source, const Image *image
         decode_first_frame(host, source->file, image);
         return;
     }
-    config.output.colorspace = has_alpha(image->shape) ? MODE_RGBA : MODE_RGB;
+    config.output.colorspace = has_extra_channel(image->shape) ? MODE_RGBA : MODE_RGB;
     config.output.is_external_memory = true;
     config.output.u.RGBA = (WebPRGBABuffer){.rgba = image->data,
                                             .stride = (int)image->pitch,
@@ -133,7 +133,7 @@ static void fill_picture(WebPPicture *picture, const Image *image) {
     for (size_t y = 0; y < image->shape.height; y++) {
         const uint8_t *pixel = image_row(image, y);
         for (size_t x = 0; x < image->shape.width; x++, pixel += channels) {
-            uint32_t alpha = has_alpha(image->shape) ? pixel[channels - 1] : UINT8_MAX;
+            uint32_t alpha = has_extra_channel(image->shape) ? pixel[channels - 1] : UINT8_MAX;
             picture->argb[y * (size_t)picture->argb_stride + x] =
                 alpha << 24 | (uint32_t)(pixel[0] << 16 | pixel[step] << 8 | pixel[2 * step]);
         }
@@ -152,9 +152,9 @@ static bool add_profile(WebPData file, Bytes icc, WebPData *whole) {
 
 static void count_encoding(const WriteOptions *options, Shape shape, EncodedFile *file) {
     size_t pixels = shape.width * shape.height,
-           bytes = options->lossless_webp || has_alpha(shape) ? LOSSLESS_BYTES
-                   : options->jpeg_quality > FINE_QUALITY     ? FINE_LOSSY_BYTES
-                                                              : LOSSY_BYTES;
+           bytes = options->lossless_webp || has_extra_channel(shape) ? LOSSLESS_BYTES
+                   : options->jpeg_quality > FINE_QUALITY             ? FINE_LOSSY_BYTES
+                                                                      : LOSSY_BYTES;
     file->heap_bytes = pixels * RESULT_BYTES;
     file->scratch_bytes = pixels * (bytes - RESULT_BYTES) + ENCODER_STATE_BYTES;
     if (options->lossless_webp)

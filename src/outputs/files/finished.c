@@ -7,11 +7,14 @@
 // With a `tile` other than 0, the page has to be stored in square tiles of that side.
 static bool has_page(const char *path, const Codec *format, size_t page, Shape shape,
                      bool has_palette, size_t tile) {
-    ReadOptions options = {
-        .max_pixels = UINT64_MAX, .page = page, .palette_index = has_palette, .is_strict = true};
+    ReadOptions options = {.max_pixels = UINT64_MAX,
+                           .page_choice = PAGE_AS_GIVEN,
+                           .page = page,
+                           .palette_index = has_palette,
+                           .is_strict = true};
     Report report = {0};
     FileBuffer file = {0};
-    Source source;
+    Source source = {0};
     bool is_there = file_map(&file, path, &report) &&
                     source_open(&source, file.bytes, &options, &report) && source.codec == format &&
                     format_reads_back_as(format, shape, source_upright_shape(&source));
@@ -19,6 +22,7 @@ static bool has_page(const char *path, const Codec *format, size_t page, Shape s
         StripPlan plan = format->plan_strips(&source, 1);
         is_there = plan.cell_width == tile && plan.rows == tile;
     }
+    source_close(&source);
     file_release(&file);
     return is_there;
 }
