@@ -3,13 +3,11 @@
 // which expat's own handling of namespaces would refuse.
 #include "codec/xmp.h"
 
-#include <expat.h>
-
+#include "base/xml.h"
 #include "codec/flaws.h"
 #include "codec/previews.h"
 
 enum {
-    MAX_NESTING = 64,
     MAX_PREFIXES = 128,
     MAX_PREFIX_BYTES = 64,
     MAX_UNKNOWN_VALUE_BYTES = 256,
@@ -58,13 +56,13 @@ typedef struct {
 } Prefix;
 
 typedef struct {
-    XML_Parser parser;
+    XmlReader xml;
     ByteArray *kept;
     ByteArray text; // the text since the last tag
     Report *report;
     bool was_turned;
     Prefix prefixes[MAX_PREFIXES]; // the prefixes in scope whose namespaces are known
-    size_t prefix_count, prefixes_outside[MAX_NESTING];
+    size_t prefix_count, prefixes_outside[MAX_XML_DEPTH];
     size_t depth;
     bool is_tag_open; // the last start tag still lacks its '>'
     bool is_complete, has_losses;
@@ -188,17 +186,11 @@ static bool is_around_properties(const Xmp *xmp, const char *name) {
            (strcmp(local, "Description") == 0 && namespace_of(xmp, name) == NAMESPACE_UNKNOWN);
 }
 
-static bool has_stopped(const Xmp *xmp) {
-    XML_ParsingStatus status;
-    XML_GetParsingStatus(xmp->parser, &status);
-    return status.parsing == XML_FINISHED;
-}
-
-static void on_start(void *context, const XML_Char *name, const XML_Char **attributes) {
+static void on_start(void *context, const char *name, const char **attributes) {
     Xmp *xmp = context;
     size_t prefixes_outside = xmp->prefix_count;
-    if (xmp->depth == MAX_NESTING || !declare_prefixes(xmp, attributes)) {
-        XML_StopParser(xmp->parser, XML_FALSE);
+    if (!declare_prefixes(xmp, attributes)) {
+        xml_stop(&xmp->xml);
         return;
     }
     put_content(xmp);
@@ -218,11 +210,8 @@ static void on_start(void *context, const XML_Char *name, const XML_Char **attri
     xmp->is_tag_open = true;
 }
 
-static void on_end(void *context, const XML_Char *name) {
+static void on_end(void *context, const char *name) {
     Xmp *xmp = context;
-    // expat reports the end of an empty element even if we stopped the parser at its start.
-    if (has_stopped(xmp))
-        return;
     if (xmp->is_tag_open && !xmp->text.count) {
         put(xmp, "/>");
         xmp->is_tag_open = false;
@@ -243,13 +232,13 @@ static void on_end(void *context, const XML_Char *name) {
     xmp->is_complete = xmp->depth == 0;
 }
 
-static void on_text(void *context, const XML_Char *text, int length) {
+static void on_text(void *context, const char *text, size_t length) {
     Xmp *xmp = context;
-    append_bytes(&xmp->text, (Bytes){(const uint8_t *)text, (size_t)length}, xmp->report);
+    append_bytes(&xmp->text, (Bytes){(const uint8_t *)text, length}, xmp->report);
 }
 
 // A pair of xpacket instructions surrounds the packet, for programs that search a file for it.
-static void on_instruction(void *context, const XML_Char *target, const XML_Char *data) {
+static void on_instruction(void *context, const char *target, const char *data) {
     Xmp *xmp = context;
     if (xmp->depth || strcmp(target, "xpacket") != 0 ||
         !is_safe(bytes_of_text(data), NAMESPACE_UNKNOWN))
@@ -259,32 +248,20 @@ static void on_instruction(void *context, const XML_Char *target, const XML_Char
     put(xmp, "?>");
 }
 
-// A DOCTYPE stops the parser. XMP has no use for the entities that it declares, and a few of those
-// can expand to gigabytes.
-static void on_doctype(void *context, const XML_Char *name, const XML_Char *system_id,
-                       const XML_Char *public_id, int has_declarations) {
-    (void)name, (void)system_id, (void)public_id, (void)has_declarations;
-    XML_StopParser(((Xmp *)context)->parser, XML_FALSE);
-}
-
 void xmp_carry_over(Bytes packet, bool was_turned, ByteArray *kept, Report *report) {
-    Xmp xmp = {
-        .parser = XML_ParserCreate(NULL), .kept = kept, .report = report, .was_turned = was_turned};
-    if (!xmp.parser) {
-        fail_out_of_memory(report);
-        return;
-    }
+    Xmp xmp = {.xml = {.start = on_start,
+                       .end = on_end,
+                       .text = on_text,
+                       .instruction = on_instruction,
+                       .context = &xmp,
+                       .report = report},
+               .kept = kept,
+               .report = report,
+               .was_turned = was_turned};
     size_t start = kept->count;
-    XML_SetUserData(xmp.parser, &xmp);
-    XML_SetElementHandler(xmp.parser, on_start, on_end);
-    XML_SetCharacterDataHandler(xmp.parser, on_text);
-    XML_SetProcessingInstructionHandler(xmp.parser, on_instruction);
-    XML_SetStartDoctypeDeclHandler(xmp.parser, on_doctype);
     // An error after the outermost element does no harm: cameras pad the packet with zeros.
     if (packet.size <= MAX_XMP_BYTES)
-        XML_Parse(xmp.parser, (const char *)packet.data, (int)packet.size, XML_TRUE);
-    if (XML_GetErrorCode(xmp.parser) == XML_ERROR_NO_MEMORY)
-        fail_out_of_memory(report);
+        xml_parse(&xmp.xml, packet);
     if (!xmp.is_complete) {
         kept->count = start;
         warn_of_loss(report, "XMP that is malformed or too large");
@@ -292,6 +269,6 @@ void xmp_carry_over(Bytes packet, bool was_turned, ByteArray *kept, Report *repo
         warn_of_loss(report,
                      "the previews, depth maps, gain maps or other encoded data in its XMP");
     }
-    XML_ParserFree(xmp.parser);
+    xml_close(&xmp.xml);
     free(xmp.text.items);
 }

@@ -1,7 +1,5 @@
 // Pascal VOC's XML: one image, with coordinates from 1 and inclusive ends.
-#include <ctype.h>
-#include <expat.h>
-
+#include "base/xml.h"
 #include "rects/formats/number.h"
 #include "rects/formats/reader.h"
 
@@ -54,28 +52,20 @@ typedef struct {
 
 typedef struct {
     Reader *reader;
-    XML_Parser parser;
-    Tag open[MAX_NESTING + 1];
+    XmlReader xml;
+    Tag open[MAX_XML_DEPTH + 1];
     size_t depth;
     ARRAY_OF(char) text;
     Object object;
     double width, height;
     DecimalMarks marks;
-    char encoding[32]; // a declared encoding that expat does not know
 } Voc;
 
 static size_t line_of(const Voc *voc) {
-    return XML_GetCurrentLineNumber(voc->parser);
+    return xml_line(&voc->xml);
 }
 
-// Handlers may still be called after the parser is told to stop.
-static bool has_stopped(const Voc *voc) {
-    if (failed(voc->reader->report))
-        XML_StopParser(voc->parser, XML_FALSE);
-    return failed(voc->reader->report);
-}
-
-static void on_start(void *context, const XML_Char *name, const XML_Char **attributes) {
+static void on_start(void *context, const char *name, const char **attributes) {
     (void)attributes;
     Voc *voc = context;
     const char *colon = strchr(name, ':');
@@ -91,13 +81,8 @@ static void on_start(void *context, const XML_Char *name, const XML_Char **attri
     if (tag == TAG_OTHER && index_among(local_name, tags[TAG_OBJECT].names) >= 0)
         FAIL_AT_LINE(voc->reader, line_of(voc),
                      "an <object> inside another element; put it directly under <annotation>");
-    if (voc->depth == MAX_NESTING)
-        FAIL_AT_LINE(voc->reader, line_of(voc), "nested more than %d deep, which no box file is",
-                     MAX_NESTING);
     if (tag == TAG_BNDBOX && voc->object.boxes++)
         FAIL_AT_LINE(voc->reader, line_of(voc), "a second <bndbox>; give each its own <object>");
-    if (has_stopped(voc))
-        return;
     voc->open[++voc->depth] = tag;
     voc->text.count = 0;
     if (tag == TAG_OBJECT)
@@ -106,13 +91,13 @@ static void on_start(void *context, const XML_Char *name, const XML_Char **attri
         voc->object.line = line_of(voc);
 }
 
-static void on_text(void *context, const XML_Char *text, int length) {
+static void on_text(void *context, const char *text, size_t length) {
     Voc *voc = context;
     if (voc->open[voc->depth] == TAG_OTHER ||
-        !ARRAY_RESERVE(voc->text, (size_t)length + 1, voc->reader->report))
+        !ARRAY_RESERVE(voc->text, length + 1, voc->reader->report))
         return;
-    memcpy(voc->text.items + voc->text.count, text, (size_t)length);
-    voc->text.count += (size_t)length;
+    memcpy(voc->text.items + voc->text.count, text, length);
+    voc->text.count += length;
 }
 
 // Returns false for an empty element, and on failure.
@@ -139,11 +124,9 @@ static void add_object(Voc *voc) {
     box_list_add(voc->reader->list, box, 0, object->line, voc->reader->report);
 }
 
-static void on_end(void *context, const XML_Char *name) {
+static void on_end(void *context, const char *name) {
     (void)name;
     Voc *voc = context;
-    if (has_stopped(voc))
-        return;
     BoxList *list = voc->reader->list;
     Object *object = &voc->object;
     Span text = voc->text.count ? trimmed((Span){voc->text.items, voc->text.count}) : span_of("");
@@ -162,66 +145,48 @@ static void on_end(void *context, const XML_Char *name) {
         add_object(voc);
 }
 
-// VOC has no use for entities, and a few of them can expand to gigabytes.
-static void on_doctype(void *context, const XML_Char *name, const XML_Char *system_id,
-                       const XML_Char *public_id, int has_declarations) {
-    (void)name, (void)system_id, (void)public_id;
-    Voc *voc = context;
-    if (has_declarations)
-        FAIL_AT_LINE(voc->reader, line_of(voc),
-                     "XML entity declarations are not read; remove the DOCTYPE");
-    has_stopped(voc);
-}
-
-// Python writes the name as its caller spelt it: utf8, utf_8, utf-8-sig, latin-1, euc_kr.
-static int on_unknown_encoding(void *context, const XML_Char *name, XML_Encoding *table) {
-    (void)table;
-    char *encoding = ((Voc *)context)->encoding;
-    bool drops_dashes = !strncasecmp(name, "utf", 3) || !strncasecmp(name, "latin", 5);
-    for (size_t length = 0; *name && length < 31 && strcasecmp(name + 1, "sig") != 0; name++)
-        if (isalnum((unsigned char)*name) || !drops_dashes)
-            encoding[length++] = (char)(*name == '_' ? '-' : *name);
-    return XML_STATUS_ERROR;
-}
-
-static void set_handlers(Voc *voc) {
-    XML_SetUserData(voc->parser, voc);
-    XML_SetElementHandler(voc->parser, on_start, on_end);
-    XML_SetCharacterDataHandler(voc->parser, on_text);
-    XML_SetStartDoctypeDeclHandler(voc->parser, on_doctype);
-    XML_SetUnknownEncodingHandler(voc->parser, on_unknown_encoding, voc);
+static bool fail_for_fault(const Voc *voc) {
+    if (voc->xml.fault == XML_FAULT_DOCTYPE)
+        return FAIL_AT_LINE(voc->reader, line_of(voc),
+                            "XML entity declarations are not read; remove the DOCTYPE");
+    if (voc->xml.fault == XML_FAULT_DEPTH)
+        return FAIL_AT_LINE(voc->reader, line_of(voc),
+                            "nested more than %d deep, which no box file is", MAX_XML_DEPTH);
+    return FAIL_AT_LINE(voc->reader, line_of(voc),
+                        "not valid XML (%s); repair the file or export it again",
+                        xml_fault_text(&voc->xml));
 }
 
 static bool parse(Voc *voc) {
     Reader *reader = voc->reader;
     for (;;) {
         Span piece = reader->file.text;
-        bool is_parsed =
-            XML_Parse(voc->parser, piece.start, (int)piece.length, !piece.length) == XML_STATUS_OK;
-        if (voc->encoding[0]) {
-            if (!text_file_convert_rest(&reader->file, voc->encoding, reader->report))
+        xml_parse_piece(&voc->xml, (Bytes){(const uint8_t *)piece.start, piece.length},
+                        !piece.length);
+        if (voc->xml.fault == XML_FAULT_ENCODING) {
+            if (!text_file_convert_rest(&reader->file, voc->xml.encoding, reader->report))
                 return false;
-            voc->encoding[0] = '\0';
-            XML_ParserReset(voc->parser, "UTF-8");
-            set_handlers(voc);
+            xml_restart_in_utf8(&voc->xml);
             continue;
         }
-        if (!is_parsed)
-            return FAIL_AT_LINE(reader, line_of(voc),
-                                "not valid XML (%s); repair the file or export it again",
-                                XML_ErrorString(XML_GetErrorCode(voc->parser)));
+        if (voc->xml.fault)
+            return fail_for_fault(voc);
         if (!piece.length || !text_file_advance(&reader->file, reader->report))
             return !failed(reader->report);
     }
 }
 
 bool read_voc(Reader *reader) {
-    Voc voc = {.reader = reader, .parser = XML_ParserCreate(NULL), .open = {TAG_DOCUMENT}};
-    if (!voc.parser)
-        return fail_out_of_memory(reader->report);
-    set_handlers(&voc);
+    Voc voc = {.reader = reader,
+               .xml = {.start = on_start,
+                       .end = on_end,
+                       .text = on_text,
+                       .context = &voc,
+                       .allows_empty_doctype = true,
+                       .report = reader->report},
+               .open = {TAG_DOCUMENT}};
     bool ok = parse(&voc) && check_decimal_marks(&voc.marks, reader->file.name, reader->report);
-    XML_ParserFree(voc.parser);
+    xml_close(&voc.xml);
     free(voc.text.items);
 
     BoxList *list = reader->list;
