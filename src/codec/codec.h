@@ -158,7 +158,7 @@ struct Codec {
                        const Image *image, EncodedFile *file);
     void (*encode_all)(Executor *exec, const WriteOptions *options, const Metadata *metadata,
                        const Image *images, size_t count, EncodedFile *files);
-    bool (*encodes_on_gpu)(const WriteOptions *options, Shape shape);
+    bool (*encodes_on_gpu)(const WriteOptions *options, Shape shape, Roles roles);
     Capacity capacity;
     unsigned default_types; // These sample types are written in this format when none is chosen.
     bool takes_previews;    // A table of sums that the format cannot hold is stretched to fit.

@@ -13,8 +13,9 @@ bool format_can_hold(const Codec *codec, Shape shape, Report *report);
 
 // Returns whether the codec can encode this image on the GPU. If not, the image must be downloaded
 // to host memory first.
-static inline bool encodes_on_gpu(const Codec *codec, const WriteOptions *options, Shape shape) {
-    return codec->encodes_on_gpu && codec->encodes_on_gpu(options, shape);
+static inline bool encodes_on_gpu(const Codec *codec, const WriteOptions *options, Shape shape,
+                                  Roles roles) {
+    return codec->encodes_on_gpu && codec->encodes_on_gpu(options, shape, roles);
 }
 
 // Encodes `count` images into `files`, which start zeroed. The images share one sample type and

@@ -84,8 +84,9 @@ static void encode_on_gpu_or_download(Part *part) {
     bool gpu_encodes = part->exec.backend == BACKEND_GPU && part->format && !part->encodes_on_host;
     for (size_t i = 0; i < results->count; i++) {
         images[i] = results->items[i].frame.pixels;
-        gpu_encodes = gpu_encodes && encodes_on_gpu(format_of(part, &results->items[i]),
-                                                    &part->flow->write, images[i].shape);
+        gpu_encodes =
+            gpu_encodes && encodes_on_gpu(format_of(part, &results->items[i]), &part->flow->write,
+                                          images[i].shape, results->items[i].frame.metadata.roles);
     }
     if (gpu_encodes)
         encode(part, &part->exec, images);

@@ -159,8 +159,10 @@ void item_run_on_cpu(Item *item, Workspace *workspace) {
     attempt(item, workspace, false);
     if (failed(&item->outcome.report))
         return;
-    bool gpu_encodes = whole->format && encodes_on_gpu(whole->format, &whole->flow->write,
-                                                       whole->task.results.items[0].frame.whole);
+    const Result *first = whole->task.results.items;
+    bool gpu_encodes =
+        whole->format && encodes_on_gpu(whole->format, &whole->flow->write, first->frame.whole,
+                                        first->frame.metadata.roles);
     double movable_ms = ms[STAGE_KERNELS] +
                         (source_decodes_on_gpu(whole->source) ? ms[STAGE_DECODE] : 0) +
                         (gpu_encodes ? ms[STAGE_ENCODE] : 0);

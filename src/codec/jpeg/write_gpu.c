@@ -34,9 +34,8 @@ static void end_scan(Executor *exec, const void *context) {
         jpeg_warn_of_transparency(exec->report);
 }
 
-bool jpeg_encodes_on_gpu(const WriteOptions *options, Shape shape) {
-    (void)shape;
-    (void)options;
+bool jpeg_encodes_on_gpu(const WriteOptions *options, Shape shape, Roles roles) {
+    (void)options, (void)shape, (void)roles;
     return true;
 }
 

@@ -22,8 +22,8 @@ static size_t count_frames(const Source *source) {
     return count;
 }
 
-static bool png_encodes_on_gpu(const WriteOptions *options, Shape shape) {
-    (void)shape;
+static bool png_encodes_on_gpu(const WriteOptions *options, Shape shape, Roles roles) {
+    (void)shape, (void)roles;
     return !options->compresses_harder;
 }
 

@@ -141,8 +141,8 @@ static void encode_tile(Executor *exec, const WriteOptions *options, const Metad
     tiff_encode_chunk(exec, options, image, file);
 }
 
-static bool encodes_tile_on_gpu(const WriteOptions *options, Shape shape) {
-    return tiff_encodes_chunks_on_gpu(options, shape.type);
+static bool encodes_tile_on_gpu(const WriteOptions *options, Shape shape, Roles roles) {
+    return !roles.has_mask && tiff_encodes_chunks_on_gpu(options, shape.type);
 }
 
 const Codec tiff_tile_codec = {
