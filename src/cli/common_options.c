@@ -13,6 +13,7 @@ enum {
     COMPRESSION_SMALL = 1,
     SUBSAMPLING_444 = 0,
     DECODER_STB = 1,
+    DEFAULT_QUALITY = 90,
     MAX_JOBS = 1024,
     CUDA_START_MS = 500,
 };
@@ -23,10 +24,11 @@ static const char *const compressions[] = {"fast", "small", NULL};
 static const char *const subsamplings[] = {"444", "420", NULL};
 static const char *const tiff_compressions[] = {"deflate", "zstd", "lzw", "jpeg", "none", NULL};
 static const char *const decoders[] = {"auto", "stb", NULL};
+static const char *const last_bands[] = {"alpha", "data", NULL};
 static const char *const allocators[] = {"stack", "native", NULL};
 
-const CommonOptions common_defaults = {.quality = 90,
-                                       .page = UNCHOSEN,
+const CommonOptions common_defaults = {.quality = UNCHOSEN,
+                                       .last_band = UNCHOSEN,
                                        .subsampling = UNCHOSEN,
                                        .request.min_visible = 0.1,
                                        .carried = {BOX_SOURCE_DEFAULTS}};
@@ -65,7 +67,7 @@ const Option image_options[] = {
     OPTION(
         "background", TEXT, background_text, .value_name = "V",
         .help =
-            "what alpha is flattened onto for a format without it, and what pads tiles and letterboxes"),
+            "what alpha is flattened onto for a format without it (white), and what pads tiles and letterboxes"),
     OPTION("rects", PATH, rects, .value_name = "RECTS",
            .help = "boxes that are to follow the pixels into --rects-out (default: a step's own)"),
     OPTION("rects-out", PATH, request.rects_out, .value_name = "PATH",
@@ -89,10 +91,16 @@ const Option image_options[] = {
            .help = "take share I of N of the inputs, counting from 0"),
     OPTION("no-auto-orient", FLAG, request.read.ignore_orientation,
            .help = "ignore EXIF orientation"),
-    OPTION("palette-index", FLAG, request.read.palette_index,
-           .help = "read a palette PNG's indices, not its colours"),
-    OPTION("page", INTEGER, page, .value_name = "N", .max = UINT16_MAX,
-           .help = "the page of a TIFF to read, counting from 0"),
+    OPTION(
+        "palette-index", FLAG, request.read.palette_index,
+        .help =
+            "give a palette image's indices also to steps and formats that would get its colours"),
+    OPTION("categorical", FLAG, request.read.is_categorical,
+           .help = "samples are classes, so never make a new value"),
+    OPTION("last-band", CHOICE, last_band, .choices = last_bands,
+           .help = "what a band after grey or RGB is (default: as the file says)"),
+    OPTION("page", TEXT, page, .value_name = "N|all",
+           .help = "the page of a TIFF to read, counting from 0, or each in turn"),
     OPTION("nodata", TEXT, nodata, .value_name = "V",
            .help = "the sample that means no measurement, or nan (default: a GeoTIFF's own)"),
     OPTION("strict", FLAG, request.read.is_strict,
@@ -161,6 +169,18 @@ static bool choose_shard(const char *text, Request *request, Report *report) {
                    "--shard takes I/N with I from 0 to N-1, such as 0/4, not '%s'", text);
 }
 
+static bool choose_page(const char *text, Request *request, Report *report) {
+    const char *next = text;
+    request->takes_all_pages = text && strcmp(text, "all") == 0;
+    request->read.page_choice = !text                      ? PAGE_ONLY
+                                : request->takes_all_pages ? PAGE_NUMBERED
+                                                           : PAGE_AS_GIVEN;
+    return !text || request->takes_all_pages ||
+           (take_count(&next, &request->read.page) && !*next && request->read.page <= UINT16_MAX) ||
+           fail_as(report, FAILURE_USAGE, "--page takes a number from 0 to %d, or all, not '%s'",
+                   UINT16_MAX, text);
+}
+
 static bool choose_format(const char *text, Request *request, Report *report) {
     request->format = text ? codec_for_extension(text) : NULL;
     return !text || codec_is_writable(request->format) ||
@@ -186,11 +206,15 @@ bool make_request(CommonOptions *options, Request *request, Report *report) {
     *request = options->request;
     request->read.max_pixels =
         options->max_pixels ? (uint64_t)options->max_pixels : DEFAULT_MAX_PIXELS;
-    request->read.page = options->page < 0 ? 0 : (size_t)options->page;
-    request->read.page_choice = options->page < 0 ? PAGE_ONLY : PAGE_AS_GIVEN;
+    if (options->last_band != UNCHOSEN)
+        request->read.last_band = options->last_band ? LAST_BAND_DATA : LAST_BAND_ALPHA;
+    request->write.lossless_webp |= request->read.is_categorical;
+    request->write.has_chosen_quality = options->quality != UNCHOSEN;
+    request->write.has_chosen_chroma = options->subsampling != UNCHOSEN;
     request->read.prefer_stb = options->decoder == DECODER_STB;
     request->write.compresses_harder = options->compression == COMPRESSION_SMALL;
-    request->write.jpeg_quality = (int)options->quality;
+    request->write.jpeg_quality =
+        options->quality == UNCHOSEN ? DEFAULT_QUALITY : (int)options->quality;
     request->write.jpeg_full_chroma = options->subsampling == SUBSAMPLING_444;
     request->threads =
         options->jobs ? (size_t)options->jobs : min_size(cpu_usable_count(), MAX_JOBS);
@@ -208,6 +232,7 @@ bool make_request(CommonOptions *options, Request *request, Report *report) {
         return fail_as(report, FAILURE_USAGE,
                        "--json and -o - both need standard output; drop one of them");
     return choose_format(options->format, request, report) &&
+           choose_page(options->page, request, report) &&
            choose_nodata(options->nodata, &request->read.nodata, report) &&
            (!options->background_text ||
             value_parse(&options->background, options->background_text, "--background", report)) &&

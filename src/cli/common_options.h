@@ -7,10 +7,10 @@ typedef struct {
     Request request; // The options that need no translation are set here directly.
 
     bool help, version, verbose, quiet, json;
-    const char *format, *device, *shard, *nodata, *background_text, *then, *rects;
-    int64_t quality, jobs, max_pixels, page;
+    const char *format, *device, *shard, *nodata, *background_text, *then, *rects, *page;
+    int64_t quality, jobs, max_pixels;
     int compression, decoder;
-    int subsampling; // It is negative until given.
+    int subsampling, last_band; // Each is negative until given.
     Value background;
     BoxSource carried; // This is for --rects.
 } CommonOptions;

@@ -59,7 +59,10 @@ static void add_outputs(yajl_gen json, const Job *job, const Outcome *outcome) {
         const Output *output = &outcome->outputs.items[i];
         yajl_gen_map_open(json);
         json_text(json, "path", output->path);
-        json_shape(json, output->shape);
+        Shape shape = output->shape;
+        shape.channels =
+            band_count(shape, outcome->piece->whole.task.results.items->frame.metadata.roles);
+        json_shape(json, shape);
         if (output->level != NO_LEVEL)
             json_count(json, "level", (size_t)output->level);
         if (i == 0)
@@ -75,6 +78,8 @@ bool write_json(const Job *job, const Outcome *outcome, FILE *out) {
     if (!json)
         return false;
     json_text(json, "input", outcome->input);
+    if (job->request.takes_all_pages)
+        json_count(json, "page", outcome->piece->whole.input.name.number);
     json_flag(json, "ok", !failed(report));
     json_flag(json, "skipped", outcome->skipped);
     json_text(json, "error", failed(report) ? report->cause : NULL);

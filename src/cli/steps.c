@@ -4,6 +4,21 @@
 #include "flow/chain.h"
 #include "outputs/sinks/box_files.h"
 
+enum {
+    MAX_TILE_PROFILE_BYTES = 4096, // A larger profile would take more room than many a tile.
+};
+
+static bool check_classes_stay(const Job *job, Report *report) {
+    for (const Step *step = job->steps;
+         job->request.read.is_categorical && step < job->steps + job->step_count; step++)
+        if (step->operation->effect(step->settings, &(Metadata){.is_categorical = true}) ==
+            VALUES_BLENDED)
+            return fail_as(
+                report, FAILURE_USAGE,
+                "--categorical makes no new values, but this filter blends; use --filter nearest, or leave the filter out");
+    return true;
+}
+
 // Later commands go first, since the operands that they leave over are inputs of the first command.
 static bool prepare_each(Arguments *arguments, Job *job, Report *report) {
     Declarations *declared = &job->declared;
@@ -78,6 +93,15 @@ static void settle_request(const CommonOptions *common, Job *job) {
     if (chain_can_stream((Chain){.steps = job->steps, .count = job->step_count}))
         read->max_streamed_pixels =
             common->max_pixels ? read->max_pixels : DEFAULT_MAX_STREAMED_PIXELS;
+    read->converts_to_srgb = job->declared.inputs.wants_srgb;
+    if (job_layout(job) != LAYOUT_FILES && job_layout(job) != LAYOUT_COG)
+        read->max_profile_bytes = MAX_TILE_PROFILE_BYTES;
+    if (job->declared.inputs.expects_alpha && read->last_band == LAST_BAND_AS_STATED)
+        read->last_band = LAST_BAND_ALPHA_IF_UNSTATED;
+    if (!job_last_command(job)->operation && read->page_choice == PAGE_ONLY)
+        read->page_choice = PAGE_FIRST;
+    job->declared.names.by_number |= request->takes_all_pages;
+    job->declared.names.sizes_differ &= !request->takes_all_pages;
     read->is_strict |= job->declared.inputs.must_be_sound;
     if (job->declared.inputs.needs_only_headers) {
         read->max_pixels = UINT64_MAX;
@@ -100,5 +124,5 @@ bool prepare_job(Arguments *arguments, Job *job, Report *report) {
             report, FAILURE_USAGE,
             "tiles are cut from one picture of each input, but an earlier step gives several; run pyramid on those afterwards");
     settle_request(&arguments->common, job);
-    return choose_carried_boxes(arguments, job, report);
+    return check_classes_stay(job, report) && choose_carried_boxes(arguments, job, report);
 }

@@ -163,6 +163,7 @@ struct Codec {
     unsigned default_types; // These sample types are written in this format when none is chosen.
     bool takes_previews;    // A table of sums that the format cannot hold is stretched to fit.
     bool drops_alpha;       // It takes images with alpha, but does not store the alpha.
+    bool is_lossy;          // It has no way to keep samples exactly.
     bool omits_opaque_alpha, stores_grey_as_rgb, stores_f32;
     bool states_maxval; // Its header can say that white is less than the type's greatest value.
     // Gives the edit that brings the metadata of `old` into a file that this codec has just written

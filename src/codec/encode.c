@@ -5,11 +5,16 @@ static bool holds_size(const Capacity *capacity, Shape shape) {
            saturating_product(row_bytes(shape), shape.height) <= capacity->max_bytes;
 }
 
+static bool holds_channels(const Capacity *capacity, size_t channels) {
+    return capacity->channels & ONLY(min_size(channels, MAX_CHANNELS + 1));
+}
+
 // The search always finds a format, because NPY is a default for every type and holds any image.
 static const Codec *first_default(Shape shape, bool must_hold_size) {
     const Codec **codec = all_codecs;
     while (!((*codec)->default_types & ONLY(shape.type)) ||
-           !((*codec)->capacity.channels & ONLY(shape.channels)) ||
+           !holds_channels(&(*codec)->capacity, shape.channels) ||
+           (shape.channels > MAX_CHANNELS && !(*codec)->holds_bands) ||
            (must_hold_size && !holds_size(&(*codec)->capacity, shape)))
         codec++;
     return *codec;
@@ -31,7 +36,7 @@ static const char *type_remedy(const Capacity *capacity, SampleType type) {
 }
 
 static const char *channels_remedy(const Capacity *capacity, size_t channels) {
-    if (capacity->channels & ONLY(channels))
+    if (holds_channels(capacity, channels))
         return "";
     if (capacity->channels & ONLY(4))
         return " --channels 4";

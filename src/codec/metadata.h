@@ -43,6 +43,12 @@ typedef struct {
     bool has_mask;
 } Roles;
 
+// These are the roles of grey or RGB, with alpha after it if there is another channel.
+static inline Roles picture_roles(Shape shape) {
+    return (Roles){.colours = shape.channels < 3 ? COLOURS_GREY : COLOURS_RGB,
+                   .alpha = has_extra_channel(shape) ? shape.channels - 1 : 0};
+}
+
 static inline size_t band_count(Shape shape, Roles roles) {
     return shape.channels - roles.has_mask;
 }
@@ -85,7 +91,8 @@ typedef struct {
     const Band *bands; // There is one for each band.
     ColourProfile profile;
     Palette palette;
-    bool is_categorical; // Samples stand for classes, so no step may make a new value.
+    bool is_categorical;    // Samples stand for classes, so no step makes a new value unasked.
+    bool stays_categorical; // The user has said so, and it holds even after such a step.
     // This is the sample value of white, or 0 if white is the type's greatest value.
     unsigned maxval;
     NoData nodata;
@@ -95,3 +102,21 @@ typedef struct {
     const GdalItems *items;
     bool has_input_samples; // No sample has been changed or left out, so statistics still hold.
 } Metadata;
+
+// Returns a word such as "red", "alpha" or "data".
+static inline const char *band_role(const Metadata *metadata, Shape shape, size_t index) {
+    static const char *const rgb[] = {"red", "green", "blue"};
+    Roles roles = metadata->roles;
+    size_t count = band_count(shape, roles);
+    if (index && index == roles.alpha)
+        return "alpha";
+    if (metadata->bands && metadata->bands[index].role)
+        return metadata->bands[index].role;
+    if (roles.colours == COLOURS_RGB ||
+        (roles.colours == COLOURS_UNSTATED && count - (roles.alpha > 0) == 3))
+        return index < 3 ? rgb[index] : "data";
+    if (metadata->palette.colours.size)
+        return "palette";
+    return !index && (roles.colours == COLOURS_GREY || count - (roles.alpha > 0) == 1) ? "grey"
+                                                                                       : "data";
+}

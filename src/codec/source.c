@@ -2,7 +2,7 @@
 
 #include "codec/flaws.h"
 #include "codec/recognise.h"
-#include "kernels/transpose.h"
+#include "kernels/planes.h"
 
 enum {
     MIN_UNBATCHED_BYTES = 16 << 20,
@@ -49,8 +49,7 @@ static void settle_roles(Source *source) {
     Shape bands = {.channels = band_count(source->shape, *roles)};
     LastBand chosen = source->options.last_band;
     if (!source->codec->holds_bands)
-        *roles = (Roles){.colours = bands.channels < 3 ? COLOURS_GREY : COLOURS_RGB,
-                         .alpha = has_extra_channel(bands) ? bands.channels - 1 : 0};
+        *roles = picture_roles(bands);
     bool is_unstated = roles->colours == COLOURS_UNSTATED && bands.channels <= MAX_CHANNELS;
     if (has_extra_channel(bands) &&
         (chosen == LAST_BAND_ALPHA || (chosen == LAST_BAND_ALPHA_IF_UNSTATED && is_unstated)))
@@ -78,6 +77,7 @@ bool source_reopen(Source *source, Bytes file, ReadOptions given, Report *report
         return false;
     settle_roles(source);
     source->metadata.is_categorical |= options->is_categorical;
+    source->metadata.stays_categorical = options->is_categorical;
     if (options->nodata.is_set)
         source->metadata.nodata = options->nodata;
     if (!options->max_streamed_pixels ||
@@ -139,7 +139,7 @@ Image source_read(Executor *exec, const Source *source) {
     size_t mark = exec_mark(exec);
     Image stored = exec_alloc_image(exec, source->shape);
     source_decode(exec, source, &stored);
-    KERNELS(exec, transpose)->orient(exec, &stored, &upright, source->orientation);
+    orient_image(exec, &stored, &upright, source->orientation);
     exec_release(exec, mark);
     return upright;
 }

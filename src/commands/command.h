@@ -20,6 +20,7 @@ typedef struct {
         Size made_size;          // The run has no input file, but makes one image of this size.
         const DataSet *data_set; // This names the inputs.
         bool needs_only_headers, must_be_sound;
+        bool wants_srgb, expects_alpha;
     } inputs;
 
     // These say what tells the results of one input apart, and what else a template may name.

@@ -1,5 +1,8 @@
 #include "ops/convert.h"
 #include "commands/command.h"
+#include "ops/band_choice.h"
+
+static const char *const profile_names[] = {"srgb", NULL};
 
 typedef ConvertSettings Settings;
 
@@ -12,13 +15,28 @@ static const Option options[] = {
     OPTION("rescale", FLAG, rescale, .help = "map the input type's full range to that of --type"),
     OPTION("normalize", FLAG, normalize,
            .help = "map the least and greatest colour samples to the full range"),
+    OPTION("clip", NUMBER, clip, .value_name = "P",
+           .help = "let --normalize leave out P percent of the samples at each end"),
+    OPTION("bands", TEXT, bands, .value_name = "LIST",
+           .help = "keep these bands, by number from 0 or by name, such as 3,2,1"),
+    OPTION("profile", CHOICE, profile, .choices = profile_names,
+           .help = "convert the colours from the input's profile to this one"),
     OPTION("channels", INTEGER, channels, .value_name = "N",
            .help = "1 grey, 2 grey and alpha, 3 RGB, 4 RGBA", .min = 1, .max = MAX_CHANNELS),
     {0},
 };
 
 static bool prepare(void *opaque, Invocation *invocation, Report *report) {
-    const ConvertSettings *settings = opaque;
+    ConvertSettings *settings = opaque;
+    settings->background = invocation->request->background;
+    invocation->declared->inputs.wants_srgb |= settings->profile >= 0;
+    if (!isnan(settings->clip) &&
+        (!settings->normalize || settings->clip < 0 || settings->clip >= 50))
+        return fail_as(report, FAILURE_USAGE,
+                       "--clip goes with --normalize, and takes a percentage from 0 to below 50");
+    if (settings->bands &&
+        !parse_band_list(settings->bands, NULL, (uint16_t[MAX_BANDS]){0}, report))
+        return false;
     if (settings->normalize)
         invocation->steps[0].operation = &normalize_operation;
     if (is_affine(settings) + settings->rescale + settings->normalize > 1)
@@ -38,7 +56,8 @@ static const Command convert_command = {
                 "ncvtool convert depth.png --type f32 --scale 0.001 -o metres.pfm\n"
                 "ncvtool convert depth.png --type u8 --normalize -o preview.png",
     .options = options,
-    .defaults = &(const ConvertSettings){.type = -1, .scale = NAN, .offset = NAN},
+    .defaults = &(
+        const ConvertSettings){.type = -1, .scale = NAN, .offset = NAN, .clip = NAN, .profile = -1},
     .settings_size = sizeof(ConvertSettings),
     .prepare = prepare,
     .operation = &convert_operation,

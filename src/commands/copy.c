@@ -26,9 +26,10 @@ static bool prepare(void *opaque, Invocation *invocation, Report *report) {
     if (load_mask(&settings->mask, &settings->mask_memory, invocation, report) &&
         settings->onto_path)
         settings->onto =
-            load_side_image(settings->onto_path, &settings->onto_memory, invocation, report);
-    if (invocation->request->read.palette_index)
-        settings->greatest_onto_index = greatest_byte(&settings->onto);
+            load_side_image(settings->onto_path, &settings->onto_memory, invocation, report).pixels;
+    if (settings->onto_path)
+        settings->greatest_onto_index =
+            invocation->request->read.palette_index ? greatest_byte(&settings->onto) : SIZE_MAX;
     return !failed(report);
 }
 

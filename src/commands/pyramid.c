@@ -23,10 +23,14 @@ static const Option options[] = {
            .help = "make N levels, counting the input as level 0 (default 0: all)",
            .max = INT64_MAX),
     OPTION("no-base", FLAG, no_base, .help = "leave level 0 unwritten"),
-    OPTION("filter", CHOICE, filter, .help = "how a level comes from the one before (default box)",
-           .choices = filter_names),
+    OPTION(
+        "filter", CHOICE, filter,
+        .help =
+            "how a level comes from the one before (box; mode for a palette or --categorical; area for --size)",
+        .choices = filter_names),
     OPTION("srgb", FLAG, srgb, .help = "average u8 and u16 colour in linear light"),
-    OPTION("alpha-weighted", FLAG, alpha_weighted, .help = "weigh colour by alpha"),
+    OPTION("alpha-weighted", FLAG, alpha_weighted,
+           .help = "take the last of an NPY file's 2 or 4 bands for alpha, which weighs colour"),
     OPTION("mipmap", FLAG, mipmap, .help = "short for --filter area --srgb --alpha-weighted"),
     OPTION("atlas", FLAG, atlas, .help = "write all levels as one picture"),
     OPTION(
@@ -136,7 +140,7 @@ static bool plan_tiling(const PyramidSettings *settings, bool has_filter, Invoca
                        .reduction = {.filter = filter,
                                      .srgb = settings->srgb,
                                      .alpha_weighted = filter_averages(filter)},
-                       .chooses_filter = !has_filter,
+                       .chooses_filter = !has_filter && !settings->averages,
                        .background = invocation->request->background,
                        .iiif_base = settings->iiif_base,
                        .has_viewer = settings->viewer};
@@ -164,13 +168,14 @@ static bool plan_tiling(const PyramidSettings *settings, bool has_filter, Invoca
 
 static bool prepare(void *context, Invocation *invocation, Report *report) {
     PyramidSettings *settings = context;
-    bool has_filter = settings->filter != NOT_GIVEN || settings->mipmap || settings->srgb ||
-                      settings->alpha_weighted;
-    settings->sizes_indices = settings->size.width && !has_filter;
+    bool has_filter = settings->filter != NOT_GIVEN || settings->mipmap;
+    settings->averages = settings->srgb || settings->alpha_weighted;
+    settings->has_filter = has_filter;
     if (settings->filter == NOT_GIVEN)
         settings->filter = settings->mipmap ? FILTER_AREA : FILTER_BOX;
     if (settings->mipmap)
         settings->srgb = settings->alpha_weighted = true;
+    invocation->declared->inputs.expects_alpha = settings->alpha_weighted;
     invocation->declared->names.by_level = !settings->atlas && !settings->size.width;
     invocation->declared->boxes.cannot_follow = settings->atlas;
     return check_filter(settings, report) && check_results(settings, report) &&

@@ -18,6 +18,7 @@ typedef struct Request {
     bool nul_separated, recursive;
     size_t shard_index, shard_count;
     ReadOptions read;
+    bool takes_all_pages;
 
     // These say where results go, and how they are written.
     const char *output;

@@ -6,19 +6,20 @@
 
 typedef struct {
     Sink sink;
-    Image pixels;
+    Frame frame;
 } FrameSink;
 
 static void keep_frame(Sink *sink, size_t index, const Result *result, const EncodedFile *file,
                        Report *report) {
     (void)index, (void)file, (void)report;
-    ((FrameSink *)sink)->pixels = result->frame.pixels;
+    ((FrameSink *)sink)->frame = result->frame;
 }
 
-Image load_side_image(const char *path, Allocator *memory, Invocation *invocation, Report *report) {
+Frame load_side_image(const char *path, Allocator *memory, Invocation *invocation, Report *report) {
     declare_side_file(invocation, path);
     ReadOptions options = invocation->request->read;
     options.page = 0; // --page is for the inputs.
+    options.page_choice = PAGE_ONLY;
     Flow flow = {.keeps_frames = true, .cpu_backend = cpu_best_backend()};
     Report own = {0};
     FileBuffer file = {0};
@@ -33,7 +34,7 @@ Image load_side_image(const char *path, Allocator *memory, Invocation *invocatio
     piece_close(&piece);
     file_release(&file);
     report_merge(report, &own, path);
-    return frames.pixels;
+    return (Frame){.pixels = frames.frame.pixels, .metadata.roles = frames.frame.metadata.roles};
 }
 
 bool load_mask(MaskSettings *mask, Allocator *memory, Invocation *invocation, Report *report) {
@@ -41,8 +42,9 @@ bool load_mask(MaskSettings *mask, Allocator *memory, Invocation *invocation, Re
         return !(mask->inverted || mask->per_channel) ||
                fail_as(report, FAILURE_USAGE, "%s has no mask to act on; add --mask IMAGE",
                        mask->inverted ? "--invert-mask" : "--mask-per-channel");
-    mask->flags = load_side_image(mask->path, memory, invocation, report);
+    Frame frame = load_side_image(mask->path, memory, invocation, report);
+    mask->flags = frame.pixels;
     if (!failed(report))
-        reduce_to_flags(&mask->flags, mask->per_channel);
+        reduce_to_flags(&mask->flags, frame.metadata.roles, mask->per_channel);
     return !failed(report);
 }

@@ -14,5 +14,5 @@
 
 // These two decode into host memory, and declare the file. `memory` starts zeroed, and holds the
 // pixels until the caller unwinds it.
-Image load_side_image(const char *path, Allocator *memory, Invocation *invocation, Report *report);
+Frame load_side_image(const char *path, Allocator *memory, Invocation *invocation, Report *report);
 bool load_mask(MaskSettings *mask, Allocator *memory, Invocation *invocation, Report *report);

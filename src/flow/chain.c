@@ -1,5 +1,7 @@
 #include "flow/chain.h"
 
+#include <math.h>
+
 #include "cpu/runtime.h"
 
 static size_t count_strip_steps(Chain chain) {
@@ -36,19 +38,48 @@ void chain_close(Chain chain) {
             chain.steps[i].operation->close_input(chain.states[i]);
 }
 
-void pass_on_metadata(Task *task, size_t first) {
-    Metadata kept = {0};
-    if (task->keeps_profile)
-        kept.profile = task->input.metadata.profile;
-    if (task->keeps_palette)
-        kept.palette = task->input.metadata.palette;
-    if (task->keeps_maxval)
-        kept.maxval = task->input.metadata.maxval;
-    if (task->keeps_maxval || task->keeps_nodata)
-        kept.nodata = task->input.metadata.nodata;
-    kept.roles = task->input.metadata.roles;
+bool chain_needs_colours(Chain chain, size_t palette_size) {
+    Metadata indices = {.is_categorical = true, .palette.colours.size = 3 * palette_size};
+    for (const Step *step = chain.steps; step < chain.steps + chain.count; step++)
+        if (needs_colours(step->operation->effect(step->settings, &indices)))
+            return true;
+    return false;
+}
+
+static Resolution resolution_after(const Frame *input, const Placement *placement) {
+    Resolution own = input->metadata.resolution;
+    size_t turn = placement->swaps != input->placement.swaps;
+    double across = fabs(placement->scale[0] / input->placement.scale[turn]),
+           down = fabs(placement->scale[1] / input->placement.scale[!turn]);
+    if (!own.follows_scaling && (across != 1 || down != 1))
+        return (Resolution){0};
+    const double old[] = {own.across, own.down};
+    own.across = old[turn] * across;
+    own.down = old[!turn] * down;
+    return own;
+}
+
+void follow_placements(Task *task, size_t first) {
     for (size_t i = first; i < task->results.count; i++) {
-        task->results.items[i].frame.metadata = kept;
+        Frame *result = &task->results.items[i].frame;
+        Metadata *metadata = &result->metadata;
+        if (palette_size(&task->input) && !palette_size(result) && task->effect != VALUES_MAPPED)
+            add_warning(
+                task->exec->report,
+                task->effect == VALUES_BLENDED
+                    ? "blending palette indices gives other labels; use --filter nearest, or leave out --palette-index"
+                    : "not all that is painted is an index of the palette, so the result holds indices without one");
+        if (same_placement(&result->placement, &task->input.placement))
+            continue;
+        const Placement *placement = &result->placement;
+        metadata->has_input_samples = false;
+        metadata->from_input = (Matrix){0};
+        for (size_t axis = 0; axis < 2; axis++) {
+            metadata->from_input.m[axis][axis ^ (size_t)placement->swaps] = placement->scale[axis];
+            metadata->from_input.m[axis][2] = placement->offset[axis];
+        }
+        if (metadata->resolution.across)
+            metadata->resolution = resolution_after(&task->input, placement);
     }
 }
 
@@ -63,8 +94,9 @@ static void apply_first_step(Chain chain, Task *task) {
     }
     size_t first = task->results.count;
     task->input_state = chain.states[0];
+    task->effect = operation->effect(chain.steps->settings, &input->metadata);
     operation->apply(chain.steps->settings, task);
-    pass_on_metadata(task, first);
+    follow_placements(task, first);
     check_result_count(task, task->results.count);
 }
 
@@ -99,6 +131,7 @@ static void apply_from(Chain chain, Frame input, Task *whole) {
 }
 
 void chain_apply(Chain chain, Task *task) {
+    task->effect = VALUES_PICKED;
     if (chain.count)
         apply_from(chain, task->input, task);
     else

@@ -30,5 +30,9 @@ void chain_describe(Chain chain, Task *task, Report *report);
 // Returns the result of a chain that gives one. It has no pixels after a failure.
 Frame chain_result(Chain chain, Executor *exec, Frame input);
 
-// Gives the results from `first` on the metadata that the task says they keep.
-void pass_on_metadata(Task *task, size_t first);
+// Whether any step needs the colours of a palette image, and cannot work on its indices.
+bool chain_needs_colours(Chain chain, size_t palette_size);
+
+// Brings the place and the pixel size of the results from `first` on into line with their
+// placements.
+void follow_placements(Task *task, size_t first);

@@ -17,6 +17,7 @@ typedef struct {
     bool keeps_frames;   // Results stay in memory as pixels, and are not encoded.
     const Codec *format; // This is the format that the user chose, or NULL.
     bool keeps_format;   // Without one, results prefer their input's format.
+    bool keeps_palettes; // A palette image gives its indices wherever they can be kept.
     WriteOptions write;
     const Value *background; // It is NULL unless it was given.
 

@@ -2,46 +2,116 @@
 
 #include "codec/encode.h"
 #include "codec/tiff/chunk.h"
+#include "kernels/planes.h"
+#include "ops/alpha.h"
 
-static bool holds_all_results(const Codec *format, const Task *task, Report *report) {
+static bool is_tiff(const Codec *format) {
+    return format == &tiff_tile_codec || format == codec_for_extension("tif");
+}
+
+bool format_holds_palette(const Flow *flow, const Source *source) {
+    if (flow->tiling && flow->tiling->layout != LAYOUT_COG)
+        return false;
+    const Codec *png = codec_for_extension("png");
+    const Codec *format = flow->tiling   ? &tiff_tile_codec
+                          : flow->format ? flow->format
+                          : flow->keeps_format && codec_is_writable(source->codec) ? source->codec
+                                                                                   : png;
+    return format == png ? pixel_bytes(source->shape) == 1
+                         : is_tiff(format) && !source->palette_has_alpha &&
+                               flow->write.tiff_compression != TIFF_JPEG;
+}
+
+// Whether the frame has bands besides colour and alpha.
+static bool has_data_bands(const Frame *frame) {
+    Roles roles = frame->metadata.roles;
+    Shape bands = with_channels(frame->whole, band_count(frame->whole, roles));
+    return bands.channels > colour_channels(bands) + (roles.alpha > 0) ||
+           (roles.alpha && roles.alpha != colour_channels(bands));
+}
+
+// NPY says nothing of its bands, so a format with alpha may store the last as that.
+static bool holds_bands(const Codec *format, const Frame *frame) {
+    return format->holds_bands || !has_data_bands(frame) ||
+           (frame->metadata.roles.colours == COLOURS_UNSTATED &&
+            frame->whole.channels <= MAX_CHANNELS && !frame->metadata.roles.has_mask &&
+            stores_alpha(format));
+}
+
+// Whether the format holds every result as it is, or with its mask as alpha.
+static bool suits_all(const Codec *format, const Task *task) {
     for (size_t i = 0; i < task->results.count; i++) {
-        const Result *result = &task->results.items[i];
-        if (!format_can_hold(result->format ? result->format : format, result->frame.whole, report))
+        const Frame *frame = &task->results.items[i].frame;
+        Roles roles = frame->metadata.roles;
+        Shape shape =
+            with_channels(frame->whole, frame->whole.channels - (roles.has_mask && roles.alpha));
+        if (!holds_bands(format, frame) || !format_can_hold(format, shape, &(Report){0}) ||
+            ((roles.alpha || roles.has_mask) && !stores_alpha(format)) ||
+            (roles.has_mask && format->holds_bands && !is_tiff(format)) ||
+            (frame->metadata.stays_categorical && format->is_lossy))
             return false;
     }
     return true;
 }
 
-static const Codec *format_of_files(const Flow *flow, const Codec *input_format, const Task *task) {
-    bool suits = flow->keeps_format && codec_is_writable(input_format) &&
-                 holds_all_results(input_format, task, &(Report){0});
-    for (size_t i = 0; suits && i < task->results.count; i++)
-        suits =
-            !(input_format->drops_alpha && has_extra_channel(task->results.items[i].frame.whole));
-    return suits ? input_format : default_format(task->results.items[0].frame.whole);
+const Codec *choose_format(const Flow *flow, const Codec *input_format, const Task *task) {
+    const Frame *first = &task->results.items[0].frame;
+    if (flow->tiling && flow->tiling->layout == LAYOUT_COG)
+        return &tiff_tile_codec;
+    if (flow->format)
+        return flow->format;
+    if (flow->tiling)
+        return codec_for_extension(tiles_suit_jpeg(first->whole, &first->metadata) ? "jpg" : "png");
+    if (flow->keeps_format && codec_is_writable(input_format) && suits_all(input_format, task))
+        return input_format;
+    const Codec *usual = default_format(first->whole);
+    bool needs_tiff =
+        first->metadata.roles.has_mask
+            ? !suits_all(usual, task)
+            : has_data_bands(first) && first->metadata.roles.colours != COLOURS_UNSTATED;
+    return needs_tiff ? codec_for_extension("tif") : usual;
 }
 
-const Codec *choose_format(const Flow *flow, const Codec *input_format, const Task *task,
-                           Report *report) {
-    const Frame *first = &task->results.items[0].frame;
-    if (flow->tiling && flow->tiling->layout == LAYOUT_COG) {
-        tiff_can_hold(&flow->write, first->whole, report);
-        return &tiff_tile_codec;
+static void fit_transparency(Executor *exec, const Flow *flow, const Codec *format, Frame *frame) {
+    Roles *roles = &frame->metadata.roles;
+    if (roles->has_mask && !is_tiff(format)) {
+        if (format->holds_bands || !stores_alpha(format))
+            add_warning(exec->report,
+                        "%s cannot store a mask, so the masked pixels look valid; write tif or png",
+                        format->title);
+        if (format->holds_bands)
+            drop_mask(exec, frame);
+        else
+            keep_picture(exec, frame, false);
     }
-    const Codec *format = flow->format, *png = codec_for_extension("png");
-    if (!format && flow->tiling)
-        format =
-            tiles_suit_jpeg(first->whole, palette_size(first)) ? codec_for_extension("jpg") : png;
-    else if (!format)
-        format = format_of_files(flow, input_format, task);
+    if (roles->alpha && !stores_alpha(format))
+        flatten_frame(exec, frame, flow->background);
+}
+
+void fit_to_format(Executor *exec, const Flow *flow, const Codec *format, Frame *frame) {
+    Report *report = exec->report;
+    if (!holds_bands(format, frame)) {
+        size_t count = band_count(frame->whole, frame->metadata.roles);
+        fail(
+            report,
+            "%s cannot hold these %zu bands, since they are not colour and alpha; write tif or npy, or pick some with `convert --bands`%s",
+            format->name, count,
+            count <= MAX_CHANNELS ? ", or add --last-band alpha if the last is that" : "");
+        return;
+    }
+    if (frame->metadata.stays_categorical &&
+        (format->is_lossy || (is_tiff(format) && flow->write.tiff_compression == TIFF_JPEG)))
+        fail(
+            report,
+            "JPEG would give a categorical image new values; write png, or tif with another compression");
+    fit_transparency(exec, flow, format, frame);
     // Of the formats that hold what PNG cannot, viewers show only TIFF.
-    if (flow->tiling && default_format(first->whole) != png)
-        format_holds_samples(format, first->whole, "a TIFF with --layout cog", report);
-    if (!failed(report) && holds_all_results(format, task, report) && first->metadata.maxval &&
-        !format->states_maxval)
+    if (flow->tiling && default_format(frame->whole) != codec_for_extension("png"))
+        format_holds_samples(format, frame->whole, "a TIFF with --layout cog", report);
+    if (!failed(report) && format_can_hold(format, frame->whole, report) &&
+        frame->metadata.maxval && !format->states_maxval && format != &tiff_tile_codec)
         add_warning(
             report,
             "%s cannot store a maximum of %u, so the image will look dark; write pnm, or stretch it with `ncvtool convert --rescale`",
-            format->title, first->metadata.maxval);
-    return format;
+            format->title, frame->metadata.maxval);
 }

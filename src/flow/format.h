@@ -1,8 +1,14 @@
-// Choosing the file format of an input's results.
+// Choosing the file format of an input's results, and fitting them to it.
 #pragma once
 
 #include "flow/flow.h"
 
-// `input_format` may be NULL. Fails if the format cannot hold one of the task's results.
-const Codec *choose_format(const Flow *flow, const Codec *input_format, const Task *task,
-                           Report *report);
+// Whether the results of this source, which gives indices, would keep their palette.
+bool format_holds_palette(const Flow *flow, const Source *source);
+
+// `input_format` may be NULL.
+const Codec *choose_format(const Flow *flow, const Codec *input_format, const Task *task);
+
+// Turns a mask into alpha, and flattens alpha, where the format needs that. Fails if the format
+// cannot hold the frame even then.
+void fit_to_format(Executor *exec, const Flow *flow, const Codec *format, Frame *frame);

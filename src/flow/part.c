@@ -5,7 +5,6 @@
 #include "cpu/runtime.h"
 #include "flow/format.h"
 #include "flow/verify.h"
-#include "ops/background.h"
 
 static bool is_counting(const Part *part) {
     return part->exec.allocator->kind == ALLOCATOR_COUNTING;
@@ -35,26 +34,37 @@ static void begin_task(const Part *part, Executor *exec, Task *task) {
     }
 }
 
-static void apply_steps(const Part *part, Task *task) {
-    const Flow *flow = part->flow;
-    if (!failed(part->report))
-        chain_apply(part->chain, task);
-    for (size_t i = 0; i < task->results.count; i++) {
-        Frame *frame = &task->results.items[i].frame;
-        if (needs_flattening(flow->background, flow->format, frame->whole)) {
-            frame->pixels = flatten_image(task->exec, &frame->pixels, flow->background);
-            frame->whole.channels--;
-        }
-    }
-}
-
 static const Codec *format_of(const Part *part, const Result *result) {
     return result->format ? result->format : part->format;
 }
 
+static void choose_encoding(Part *part) {
+    const Source *source = part->source;
+    part->format = choose_format(part->flow, source->codec, &part->task);
+    part->write = part->flow->write;
+    if (part->format == source->codec && part->format->match_quality)
+        part->format->match_quality(source, part->is_in_place, &part->write);
+}
+
+static void apply_steps(Part *part, Task *task) {
+    if (!failed(part->report))
+        chain_apply(part->chain, task);
+    if (failed(part->report) || !task->results.count || part->flow->keeps_frames)
+        return;
+    if (!part->format)
+        choose_encoding(part);
+    for (Result *result = task->results.items; result < task->results.items + task->results.count;
+         result++)
+        fit_to_format(task->exec, part->flow, format_of(part, result), &result->frame);
+}
+
 // Results can differ, as when boxes in colour are drawn into only some crops of a grey image.
 static bool are_encoded_alike(const Result *a, const Result *b) {
-    return a->format == b->format && a->frame.whole.channels == b->frame.whole.channels &&
+    const Metadata *one = &a->frame.metadata, *other = &b->frame.metadata;
+    return a->format == b->format && (a == b || !one->georeference) &&
+           one->resolution.across == other->resolution.across &&
+           one->resolution.down == other->resolution.down &&
+           a->frame.whole.channels == b->frame.whole.channels &&
            a->frame.whole.type == b->frame.whole.type &&
            palette_size(&a->frame) == palette_size(&b->frame);
 }
@@ -69,7 +79,7 @@ static void encode(Part *part, Executor *exec, const Image *images) {
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && are_encoded_alike(&results[first], &results[end]))
             end++;
-        encode_images(exec, format_of(part, &results[first]), &part->flow->write,
+        encode_images(exec, format_of(part, &results[first]), &part->write,
                       &results[first].frame.metadata, images + first, end - first,
                       part->files.items + first);
     }
@@ -85,7 +95,7 @@ static void encode_on_gpu_or_download(Part *part) {
     for (size_t i = 0; i < results->count; i++) {
         images[i] = results->items[i].frame.pixels;
         gpu_encodes = gpu_encodes && encodes_on_gpu(format_of(part, &results->items[i]),
-                                                    &part->flow->write, images[i].shape);
+                                                    &part->write, images[i].shape);
     }
     if (gpu_encodes)
         encode(part, &part->exec, images);
@@ -110,10 +120,7 @@ void part_start(Part *part, Arenas arenas) {
     end_part_stage(part, STAGE_KERNELS);
     if (failed(part->report) || !part->task.results.count)
         return;
-    if (!part->format && !part->flow->keeps_frames)
-        part->format = choose_format(part->flow, part->source->codec, &part->task, part->report);
-    if (!failed(part->report))
-        encode_on_gpu_or_download(part);
+    encode_on_gpu_or_download(part);
     end_part_stage(part, STAGE_ENCODE);
 }
 

@@ -21,6 +21,8 @@ typedef struct {
     const Source *source; // A whole input is decoded from this. Otherwise it is NULL.
     Image reference;      // These are then the input's pixels as plain C gives them, for --verify.
     const Codec *format;  // If it is NULL, counting chooses it.
+    WriteOptions write;   // These go with the format.
+    bool is_in_place;     // The result may replace the input.
     size_t first_result;  // The sink knows the part's first result by this index.
     size_t max_results;
     bool encodes_on_host; // The GPU's encoder is not to be tried.

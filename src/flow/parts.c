@@ -25,6 +25,7 @@ static void load_part(Part *part, const Parts *parts, const Result *result, Imag
     part->threads = parts->threads;
     part->chain = parts->chain;
     part->format = parts->whole->format;
+    part->write = parts->whole->write;
     part->first_result = first_result_of(&parts->whole->task.results, result->part);
     part->input = result->frame;
     part->input.is_shared = true; // Later parts may overlap it.

@@ -1,6 +1,7 @@
 #include "flow/piece.h"
 
 #include "codec/source.h"
+#include "flow/format.h"
 
 enum {
     // A stream cannot join a batch, so stopping early in a file has to spare at least this much.
@@ -44,8 +45,25 @@ static void choose_streaming(Piece *piece) {
           shape.width * shape.height > source->options.max_pixels));
 }
 
+// A palette image is opened for its colours, and again for its indices if every step and the format
+// can keep them.
+static void choose_indices(Source *source, const Flow *flow, Report *report) {
+    Chain chain = {.steps = flow->steps, .count = flow->step_count};
+    ReadOptions options = source->options;
+    if (source->palette_size && !options.palette_index && flow->keeps_palettes &&
+        !options.converts_to_srgb && !chain_needs_colours(chain, source->palette_size)) {
+        options.palette_index = true;
+        if (source_reopen(source, source->file, options, report) &&
+            !format_holds_palette(flow, source)) {
+            options.palette_index = false;
+            source_reopen(source, source->file, options, report);
+        }
+    }
+}
+
 bool piece_open(Piece *piece, const Flow *flow, InputName name, const FileBuffer *file,
                 StageClock *clock, Report *report) {
+    choose_indices(&piece->source, flow, report);
     Shape shape = source_upright_shape(&piece->source);
     if (flow->made_size.width)
         shape = resized(shape, flow->made_size.width, flow->made_size.height);
@@ -59,7 +77,7 @@ bool piece_open(Piece *piece, const Flow *flow, InputName name, const FileBuffer
                          .placement = placement_of_input(shape)},
                .source = &piece->source};
     piece->stream = (Stream){.whole = &piece->whole, .file = file};
-    if (chain_open(piece->whole.chain, name, shape, report))
+    if (!failed(report) && chain_open(piece->whole.chain, name, shape, report))
         choose_streaming(piece);
     return !failed(report);
 }

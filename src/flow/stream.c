@@ -1,6 +1,7 @@
 #include "flow/stream.h"
 
 #include "flow/strips.h"
+#include "flow/survey.h"
 
 enum {
     // Of a mapped file, only the pages around the current strip stay in memory, but at least this.
@@ -33,6 +34,7 @@ static void open_intake(Intake *intake, const Stream *stream, size_t strip_rows)
                               .input = described.results.items[0].frame,
                               .input_state = whole->chain.states[stream->gathering_step]};
         intake->task.input.pixels = (Image){0};
+        intake->task.effect = step->operation->effect(step->settings, &intake->task.input.metadata);
         intake->gatherer =
             step->operation->gather(step->settings, &intake->task, intake->strips.rows);
     }
@@ -72,7 +74,7 @@ static void gather_rows(Intake *intake, size_t count) {
     intake->gatherer->input.filled += count;
     if (count && !failed(intake->exec.report))
         intake->gatherer->take(intake->gatherer, &intake->task);
-    pass_on_metadata(&intake->task, 0);
+    follow_placements(&intake->task, 0);
 }
 
 static void count_strips(Intake *intake) {
@@ -132,6 +134,7 @@ static size_t work(void *context, Arenas arenas) {
     const Stream *stream = context;
     const Part *whole = stream->whole;
     bool is_counting = arenas.host->kind == ALLOCATOR_COUNTING;
+    size_t survey_bytes = survey_strips(whole, stream->file, stream->gathering_step, is_counting);
     Intake intake = {0}, reference = {0};
     intake.exec = open_executors(&intake.host, arenas, whole->flow->cpu_backend, whole->threads,
                                  whole->report);
@@ -163,8 +166,9 @@ static size_t work(void *context, Arenas arenas) {
     size_t file_bytes = file_is_mapped(stream->file)
                             ? max_size(intake.strips.file_bytes, MIN_HELD_FILE_BYTES)
                             : SIZE_MAX;
-    return min_size(file_bytes, stream->file->bytes.size) + intake.strips.heap_bytes +
-           reference.strips.heap_bytes + plain.peak + parts.heap_bytes;
+    return min_size(file_bytes, stream->file->bytes.size) +
+           max_size(survey_bytes, intake.strips.heap_bytes + reference.strips.heap_bytes +
+                                      plain.peak + parts.heap_bytes);
 }
 
 Needs stream_count(Stream *stream, bool on_gpu) {

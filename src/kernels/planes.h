@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/bands.h"
+#include "kernels/transpose.h"
 
 // Copies `count` channels, from `first` on in the source to `target_first` on in the target.
 static inline void copy_channels(Executor *exec, const Image *source, size_t first,
@@ -37,4 +38,23 @@ static inline Image as_one_channel(const Image *image) {
     flat.shape.width *= flat.shape.channels;
     flat.shape.channels = 1;
     return flat;
+}
+
+static inline size_t channels_in_plane(Shape shape, size_t first) {
+    return min_size(shape.channels - first, MAX_CHANNELS);
+}
+
+static inline void orient_image(Executor *exec, const Image *source, const Image *target,
+                                Orientation orientation) {
+    bool is_wide = source->shape.channels > MAX_CHANNELS;
+    for (size_t first = 0; first < source->shape.channels; first += MAX_CHANNELS) {
+        size_t mark = exec_mark(exec), count = channels_in_plane(source->shape, first);
+        Image plane = take_channels(exec, source, first, count);
+        Image turned =
+            is_wide ? exec_alloc_image(exec, with_channels(target->shape, count)) : *target;
+        KERNELS(exec, transpose)->orient(exec, &plane, &turned, orientation);
+        if (is_wide)
+            copy_channels(exec, &turned, 0, target, first, count);
+        exec_release(exec, mark);
+    }
 }

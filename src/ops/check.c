@@ -21,4 +21,4 @@ static Gatherer *gather(const void *settings, Task *task, size_t strip_rows) {
 }
 
 const Operation check_operation = {
-    .apply = apply, .leaves_input_unchanged = true, .gather = gather};
+    .effect = picks_values, .apply = apply, .leaves_input_unchanged = true, .gather = gather};

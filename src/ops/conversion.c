@@ -101,6 +101,43 @@ Image normalize_image(Executor *exec, const Image *source, SampleType type) {
     return job.target;
 }
 
+Image normalize_to_range(Executor *exec, const Image *source, SampleType type, Extremes range) {
+    Normalizing job = {
+        .source = *source, .target = alloc_as(exec, source->shape, type), .extremes = &range};
+    job.counter = alloc_zeroed(exec, sizeof *job.counter);
+    stretch_to_extremes(exec, &job);
+    return job.target;
+}
+
+typedef struct {
+    Image on_host;
+    RangeRule rule;
+    Extremes *range;
+} RangeSearch;
+
+static void search_range(Executor *exec, const void *context) {
+    const RangeSearch *search = context;
+    RangeFinder finder = {0};
+    do
+        range_take(&finder, &search->rule, &search->on_host, exec->report);
+    while (!failed(exec->report) &&
+           range_end_pass(&finder, &search->rule, search->on_host.shape.type));
+    *search->range = finder.range;
+    range_release(&finder);
+}
+
+Image normalize_by_rule(Executor *exec, const Image *source, SampleType type, const Image *judged,
+                        RangeRule rule) {
+    RangeSearch search = {.on_host = exec_download_image(exec, judged), .rule = rule};
+    search.range = exec_alloc(exec_host(exec), sizeof *search.range);
+    Normalizing job = {
+        .source = *source, .target = alloc_as(exec, source->shape, type), .extremes = search.range};
+    job.counter = alloc_zeroed(exec, sizeof *job.counter);
+    exec_then(exec, search_range, &search, sizeof search);
+    exec_then(exec, stretch_to_extremes, &job, sizeof job);
+    return job.target;
+}
+
 Image rechannel_image(Executor *exec, const Image *source, size_t channels) {
     Shape shape = source->shape;
     if (shape.channels == channels)

@@ -4,7 +4,7 @@
 // itself where nothing changes. Samples that had to be clamped earn a warning.
 #pragma once
 
-#include "exec/executor.h"
+#include "ops/sample_range.h"
 
 // Keeps the values, rounding and clamping them to the type.
 Image cast_image(Executor *exec, const Image *source, SampleType type);
@@ -21,6 +21,11 @@ Image stretch_image(Executor *exec, const Image *source, double white, SampleTyp
 
 // Maps the extreme finite colour samples to the full range, and rescales alpha. It never warns.
 Image normalize_image(Executor *exec, const Image *source, SampleType type);
+
+// These do the same for a range that is known, and for the one that the host finds in `judged`.
+Image normalize_to_range(Executor *exec, const Image *source, SampleType type, Extremes range);
+Image normalize_by_rule(Executor *exec, const Image *source, SampleType type, const Image *judged,
+                        RangeRule rule);
 
 // Adds opaque alpha or drops it, repeats grey, or takes luma.
 Image rechannel_image(Executor *exec, const Image *source, size_t channels);

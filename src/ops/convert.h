@@ -4,12 +4,17 @@
 #include <math.h>
 
 #include "ops/operation.h"
+#include "ops/value.h"
 
 typedef struct {
     int type;             // -1 keeps the input's
     int64_t channels;     // 0 keeps the input's
     double scale, offset; // NAN until given
     bool rescale, normalize;
+    double clip;             // NAN until given
+    const char *bands;       // It may be NULL.
+    int profile;             // It is 0 for sRGB, and negative until given.
+    const Value *background; // It may be NULL.
 } ConvertSettings;
 
 static inline bool is_affine(const ConvertSettings *settings) {
@@ -17,5 +22,5 @@ static inline bool is_affine(const ConvertSettings *settings) {
 }
 
 extern const Operation convert_operation;
-// --normalize has to see the whole image first, so it cannot take strips.
+// This one surveys the whole image first.
 extern const Operation normalize_operation;

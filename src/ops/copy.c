@@ -1,6 +1,6 @@
 #include "ops/copy.h"
 
-#include "ops/palette.h"
+#include "ops/paint.h"
 
 static bool check_onto(const CopySettings *settings, Shape shape, Report *report) {
     Shape onto = settings->onto.shape;
@@ -28,14 +28,18 @@ static void apply(const void *opaque, Task *task) {
         return;
     rest.inverted = !rest.inverted;
     if (!settings->onto_path) {
-        KERNELS(exec, fill)->fill_masked(exec, &task->input.pixels, &rest, &(PixelValue){0});
+        paint(exec, &task->input.pixels, &task->input.metadata, NULL, &rest);
     } else if (check_onto(settings, task->input.pixels.shape, exec->report)) {
         Image onto = exec_upload_image(exec, &settings->onto);
-        KERNELS(exec, fill)->copy_masked(exec, &task->input.pixels, &rest, &onto);
+        copy_masked(exec, &task->input.pixels, &rest, &onto);
     }
     add_result(task, task->input.pixels, NO_LEVEL);
-    task->keeps_profile = task->keeps_maxval = task->keeps_georeference = true;
-    keep_palette_up_to(task, settings->greatest_onto_index);
 }
 
-const Operation copy_operation = {.apply = apply};
+static Effect effect(const void *opaque, const Metadata *input) {
+    const CopySettings *settings = opaque;
+    size_t colours = input->palette.colours.size / 3;
+    return colours && settings->greatest_onto_index >= colours ? VALUES_COLOURED : VALUES_PAINTED;
+}
+
+const Operation copy_operation = {.effect = effect, .apply = apply};

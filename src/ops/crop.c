@@ -121,7 +121,6 @@ static void give_cut(Task *task, const Cut *cuts, size_t count, size_t index, co
     Area area = cuts[index].area;
     Area inside = {area.left - left, area.top - top, area.right - left, area.bottom - top};
     Result *result = add_result(task, window_of_area(held, inside), NO_LEVEL);
-    task->keeps_profile = task->keeps_maxval = task->keeps_palette = true;
     if (!result)
         return;
     result->part = index;
@@ -206,6 +205,7 @@ static Gatherer *gather(const void *settings, Task *task, size_t strip_rows) {
 
 const Operation crop_operation = {.open_input = open_input,
                                   .close_input = close_input,
+                                  .effect = picks_values,
                                   .apply = apply,
                                   .moves_pixels = true,
                                   .leaves_input_unchanged = true,

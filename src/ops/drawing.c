@@ -1,8 +1,8 @@
 #include "ops/drawing.h"
 
+#include "kernels/planes.h"
 #include "ops/conversion.h"
 #include "ops/inks.h"
-#include "ops/palette.h"
 
 int64_t auto_thickness(Shape shape) {
     return (text_size_for(shape) + 3) / 7;
@@ -58,9 +58,16 @@ static void plan_figures(const Style *style, const ImageBoxes *image, const Boxe
     free(all);
 }
 
+// Marks go into the colour channels and an alpha that follows them, and leave other bands alone.
+static Shape canvas_of(const Frame *frame) {
+    Roles roles = frame->metadata.roles;
+    size_t colours = colour_channels(with_channels(frame->whole, band_count(frame->whole, roles)));
+    return with_channels(frame->whole, colours + (roles.alpha == colours));
+}
+
 bool plan_drawing(const Style *style, const BoxSource *source, const ImageBoxes *boxes,
                   const Frame *frame, DrawingPlan *plan, Report *report) {
-    Shape shape = frame->whole;
+    Shape shape = canvas_of(frame);
     *plan = (DrawingPlan){.shape = shape,
                           .layout = {.labels = {.font = style->font,
                                                 .shape = shape,
@@ -196,7 +203,10 @@ void draw_plan(const Style *style, const DrawingPlan *plan, Task *task) {
     const Layout *layout = &plan->layout;
     const Cutouts *cutouts = &plan->cutouts;
     Executor *exec = task->exec;
-    Image image = rechannel_image(exec, &task->input.pixels, plan->shape.channels);
+    Image input = task->input.pixels;
+    size_t drawn = canvas_of(&task->input).channels, others = input.shape.channels - drawn;
+    Image canvas = take_channels(exec, &input, 0, drawn);
+    Image image = rechannel_image(exec, &canvas, plan->shape.channels);
     Tinting tinting = stage_tinting(exec, plan, &task->input, style->opacity);
     Drawing drawing =
         stage_drawing(exec, plan, &task->input, thickness_for(style, task->input.whole));
@@ -204,12 +214,27 @@ void draw_plan(const Style *style, const DrawingPlan *plan, Task *task) {
         KERNELS(exec, tint)->tint(exec, &image, &tinting);
     if (drawing.mark_count)
         KERNELS(exec, drawrects)->draw(exec, &image, &drawing);
-    add_result(task, image, NO_LEVEL);
+    size_t added = plan->shape.channels - drawn;
+    if (others) {
+        Image all =
+            added ? exec_alloc_image(exec, with_channels(input.shape, input.shape.channels + added))
+                  : input;
+        copy_channels(exec, &image, 0, &all, 0, image.shape.channels);
+        copy_channels(exec, &input, drawn, &all, image.shape.channels, added ? others : 0);
+        image = all;
+    }
+    // A palette survives only if all that is drawn is an index, which tints and labels are not.
+    if (!added && !layout->labels.coverage_bytes && !cutouts->cutouts.count &&
+        (layout->marks.count ? plan->inks[0] : 0) < palette_size(&task->input))
+        task->effect = VALUES_PAINTED;
+    Result *result = add_result(task, image, NO_LEVEL);
+    if (result && added) {
+        Metadata *metadata = &result->frame.metadata;
+        metadata->roles.colours = COLOURS_RGB;
+        metadata->roles.alpha += metadata->roles.alpha ? added : 0;
+        metadata->bands = NULL;
+        metadata->items = NULL;
+    }
     task->heap_bytes = layout_bytes(layout) + cutouts->figures.points.count * sizeof(Point) +
                        cutouts->cutouts.count * sizeof(Cutout);
-    task->keeps_profile = task->keeps_maxval = task->keeps_georeference = true;
-    // The palette survives only if all that is drawn is an index, which tints and labels are not.
-    if (plan->shape.channels == task->input.pixels.shape.channels &&
-        !layout->labels.coverage_bytes && !cutouts->cutouts.count)
-        keep_palette_up_to(task, layout->marks.count ? plan->inks[0] : 0);
 }

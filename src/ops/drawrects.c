@@ -81,5 +81,6 @@ static void apply(const void *untyped_settings, Task *task) {
 const Operation drawrects_operation = {.open_input = open_input,
                                        .close_input = close_input,
                                        .findings = findings_of,
+                                       .effect = colours_values,
                                        .apply = apply,
                                        .takes_strips = true};

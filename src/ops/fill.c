@@ -1,6 +1,6 @@
 #include "ops/fill.h"
 
-#include "ops/palette.h"
+#include "ops/paint.h"
 
 static Image new_image(Executor *exec, const FillSettings *settings) {
     Image image =
@@ -18,17 +18,15 @@ static void apply(const void *opaque, Task *task) {
         fail(exec->report, "--palette-index reads indices, but --value is a colour; give an index");
         return;
     }
-    Frame frame = task->input;
     if (settings->size.width) {
-        frame.pixels = new_image(exec, settings);
-        frame.whole = frame.pixels.shape;
+        task->input.pixels = new_image(exec, settings);
+        task->input.whole = task->input.pixels.shape;
+        task->input.metadata.roles = picture_roles(task->input.whole);
     }
+    Frame frame = task->input;
     Image image = frame.pixels;
-    PixelValue pixel;
     Mask mask;
-    if (!value_to_pixel(&settings->value, image.shape, frame.metadata.maxval, &pixel,
-                        exec->report) ||
-        (settings->mask.path && !mask_upload(exec, &settings->mask, &frame, &mask)))
+    if (settings->mask.path && !mask_upload(exec, &settings->mask, &frame, &mask))
         return;
     Area area = area_of_image(frame.whole);
     area = settings->rect_text ? area_within(settings->rect, area) : area;
@@ -38,17 +36,17 @@ static void apply(const void *opaque, Task *task) {
     area.top -= (int64_t)frame.top;
     area.bottom -= (int64_t)frame.top;
     area = area_within(area, area_of_image(image.shape));
+    area = area_is_empty(area) ? (Area){0} : area;
     Image window = window_of_area(&image, area);
-    if (!area_is_empty(area) && settings->mask.path) {
+    if (settings->mask.path)
         mask.flags = window_of_area(&mask.flags, area);
-        KERNELS(exec, fill)->fill_masked(exec, &window, &mask, &pixel);
-    } else if (!area_is_empty(area)) {
-        KERNELS(exec, fill)->fill(exec, &window, &pixel);
-    }
+    paint(exec, &window, &frame.metadata, &settings->value, settings->mask.path ? &mask : NULL);
     add_result(task, image, NO_LEVEL);
-    task->keeps_profile = task->keeps_maxval = task->keeps_georeference = true;
-    keep_palette_up_to(task, pixel.bytes[0]);
 }
 
-const Operation fill_operation = {.apply = apply, .takes_strips = true};
-const Operation new_image_operation = {.apply = apply};
+static Effect effect(const void *settings, const Metadata *input) {
+    return effect_of_painting(&((const FillSettings *)settings)->value, input);
+}
+
+const Operation fill_operation = {.effect = effect, .apply = apply, .takes_strips = true};
+const Operation new_image_operation = {.effect = effect, .apply = apply};

@@ -67,11 +67,3 @@ void make_levels(Executor *exec, const Image *levels, size_t count, const Halvin
             halve_rounding_down(exec, levels[level - 1], levels[level], rule);
     }
 }
-
-void declare_halving(Task *task, Filter filter) {
-    task->keeps_profile = task->keeps_maxval = true;
-    task->keeps_palette = !filter_averages(filter);
-    if (palette_size(&task->input) && !task->keeps_palette)
-        add_warning(task->exec->report,
-                    "averaging palette indices gives other labels; use --filter nearest or mode");
-}

@@ -22,6 +22,3 @@ static inline Shape halved_up(Shape shape) {
 
 // Fills levels[1] to levels[count - 1].
 void make_levels(Executor *exec, const Image *levels, size_t count, const HalvingRule *rule);
-
-// Says in the task what halving with this filter keeps, and warns if that spoils a palette.
-void declare_halving(Task *task, Filter filter);

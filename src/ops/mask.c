@@ -6,16 +6,17 @@ static bool is_set(SampleType type, const uint8_t *row, size_t index) {
     return (sample_is_float(type) ? bits & ~sign_bit(type) : bits) != 0;
 }
 
-static bool selects_pixel(Shape shape, const uint8_t *pixel) {
+// Any band can select, unless alpha or the image's own mask makes the pixel clear.
+static bool selects_pixel(Shape shape, Roles roles, const uint8_t *pixel) {
     bool has_colour = false;
-    for (size_t c = 0; c < colour_channels(shape); c++)
-        has_colour |= is_set(shape.type, pixel, c);
-    return has_colour &&
-           (!has_extra_channel(shape) || is_set(shape.type, pixel, shape.channels - 1));
+    for (size_t c = 0; c < band_count(shape, roles); c++)
+        has_colour |= (!c || c != roles.alpha) && is_set(shape.type, pixel, c);
+    return has_colour && (!roles.alpha || is_set(shape.type, pixel, roles.alpha)) &&
+           (!roles.has_mask || is_set(shape.type, pixel, shape.channels - 1));
 }
 
 // A flag never lies past the samples that it is made from, so this can work in place.
-void reduce_to_flags(Image *mask, bool per_channel) {
+void reduce_to_flags(Image *mask, Roles roles, bool per_channel) {
     Shape shape = mask->shape;
     mask->shape.type = SAMPLE_U8;
     mask->shape.channels = per_channel ? shape.channels : 1;
@@ -25,7 +26,7 @@ void reduce_to_flags(Image *mask, bool per_channel) {
         uint8_t *row = image_row(mask, y);
         for (size_t i = 0; i < row_samples(mask->shape); i++)
             row[i] = per_channel ? is_set(shape.type, row, i)
-                                 : selects_pixel(shape, row + i * pixel_bytes(shape));
+                                 : selects_pixel(shape, roles, row + i * pixel_bytes(shape));
     }
 }
 

@@ -11,7 +11,7 @@ typedef struct {
 } MaskSettings;
 
 // Turns the samples of an image into a Mask's flags, in place.
-void reduce_to_flags(Image *mask, bool per_channel);
+void reduce_to_flags(Image *mask, Roles roles, bool per_channel);
 
 // Brings the frame's rows of the mask to the executor's device. Fails if it does not fit the image.
 bool mask_upload(Executor *exec, const MaskSettings *settings, const Frame *frame, Mask *mask);

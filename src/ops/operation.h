@@ -33,13 +33,19 @@ typedef struct {
     bool is_shared; // Other frames may look at these pixels.
 } Frame;
 
+// The new pixels have the old ones' size, but may have other channels or another type.
+static inline void set_pixels(Frame *frame, Image pixels) {
+    frame->pixels = pixels;
+    frame->whole = resized(pixels.shape, frame->whole.width, frame->whole.height);
+}
+
 // Returns the number of colours if the samples are indices, and otherwise 0.
 static inline size_t palette_size(const Frame *frame) {
     return frame->metadata.palette.colours.size / 3;
 }
 
 typedef struct {
-    Frame frame; // The engine fills in its metadata after the operation.
+    Frame frame;
     int level;
     size_t part;         // It is, or comes from, this result of the step that gathers strips.
     const Codec *format; // It is NULL unless this result needs another format than the rest.
@@ -62,6 +68,23 @@ typedef struct {
     const char *relative_path;
 } InputName;
 
+// What an operation does to samples. The engine works out from this, and from each result's
+// placement, what is still true of the input's metadata.
+typedef enum {
+    VALUES_MAPPED,   // The new samples mean something else.
+    VALUES_BLENDED,  // They are weighted means of valid samples.
+    VALUES_COLOURED, // Some pixels are painted with colours, which a palette may lack.
+    VALUES_PAINTED,  // Some pixels are painted with a value that is an index if the others are.
+    VALUES_PICKED,   // Each sample is one of the input's.
+} Effect;
+
+static inline bool needs_colours(Effect effect) {
+    return effect < VALUES_PAINTED;
+}
+
+// Returns what still holds of `metadata` after this effect. Where pixels lie is not its concern.
+Metadata metadata_after(Effect effect, Metadata metadata);
+
 // One frame on its way through an operation.
 typedef struct {
     Executor *exec;
@@ -69,18 +92,14 @@ typedef struct {
     void *input_state; // `open_input` made this.
     const Codec *format; // This is the format that the user chose, or NULL.
     size_t max_results;  // Memory has room for a list of this many. 0 sets no limit.
+    Effect effect;       // The operation may refine this before it adds a result.
     bool is_reference;   // This is the plain C run of --verify.
 
     // The operation sets the rest.
     Results results;
     AtlasLevels atlas;
-    Shape tiled;             // If the results are tiles, this is the image that they are cut from.
-    size_t heap_bytes;       // `input_state` holds this much.
-    bool keeps_profile;      // Samples still mean the colours that they did.
-    bool keeps_maxval;       // White is the sample that it was.
-    bool keeps_nodata;       // No-data is the sample that it was. `keeps_maxval` implies this.
-    bool keeps_georeference; // Each pixel lies where it did on Earth.
-    bool keeps_palette;      // Samples are still the input's indices.
+    Shape tiled;       // If the results are tiles, this is the image that they are cut from.
+    size_t heap_bytes; // `input_state` holds this much.
 } Task;
 
 // Fails unless the input may have this many results.
@@ -102,11 +121,12 @@ static inline void number_result(ResultName *name, size_t index, size_t count) {
     name->is_numbered = true;
 }
 
-// The result starts with the input's placement and name. Returns NULL, and fails the task, if
-// memory is short.
+// The result starts with the input's placement and name, and with what the task's effect leaves of
+// its metadata. Returns NULL, and fails the task, if memory is short.
 static inline Result *add_result(Task *task, Image image, int level) {
     Result result = {.frame = task->input, .level = level};
     result.frame.pixels = image;
+    result.frame.metadata = metadata_after(task->effect, task->input.metadata);
     // The result of a strip is a strip too.
     bool is_strip = task->input.pixels.shape.height &&
                     task->input.pixels.shape.height < task->input.whole.height;
@@ -136,7 +156,7 @@ struct Gatherer {
     void (*take)(Gatherer *gatherer, Task *task);
 };
 
-// Only `apply` is required. The hooks run on many threads at once.
+// Only `effect` and `apply` are required. The hooks run on many threads at once.
 typedef struct {
     // Runs once for each input, and sets `*state` to what that input alone needs. `shape` is the
     // upright input's, also in a later step of a chain.
@@ -145,11 +165,17 @@ typedef struct {
     void (*close_input)(void *state);
     const Findings *(*findings)(const void *state);
 
+    // The engine also asks this before it opens a palette image, to learn whether it needs colours.
+    Effect (*effect)(const void *settings, const Metadata *input);
     // Runs to count, to work, and perhaps again to verify or to retry.
     void (*apply)(const void *settings, Task *task);
     bool leaves_input_unchanged;
     bool moves_pixels; // The operation moves pixels, so boxes have to move with them.
     bool takes_strips; // `apply` may get any rows of the input, and gives those rows of one result.
+
+    // An operation that takes strips may have to see them all first. This then gets each, on the
+    // host, and last a task without pixels, for which it returns whether it wants them once more.
+    bool (*survey)(const void *settings, Task *task);
 
     // Stands in for `apply` when the input arrives in strips of up to `strip_rows`. The task's
     // input has no pixels. Returns NULL on failure.
@@ -157,7 +183,7 @@ typedef struct {
     // Lists the only parts of the input that the results show.
     void (*list_regions)(const void *settings, const Task *task, Areas *regions);
     // The results are too many to list, so the operation always gathers. Its `apply` runs only
-    // while counting, and gives one result of each shape.
+    // to count and to describe the chain, and gives one result of each shape.
     bool always_gathers;
 } Operation;
 
@@ -165,3 +191,8 @@ typedef struct {
     const Operation *operation;
     const void *settings;
 } Step;
+
+// These serve as the `effect` of an operation that always does the same.
+Effect picks_values(const void *settings, const Metadata *input);
+Effect colours_values(const void *settings, const Metadata *input);
+Effect maps_values(const void *settings, const Metadata *input);

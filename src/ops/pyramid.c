@@ -4,6 +4,8 @@
 #include <math.h>
 
 #include "ops/halving.h"
+#include "ops/paint.h"
+#include "ops/resizer.h"
 
 // Level 0 is the input. The others have only their shapes until they are given memory.
 typedef struct {
@@ -12,15 +14,30 @@ typedef struct {
     HalvingRule rule;
 } Levels;
 
+static Filter filter_for(const PyramidSettings *settings, const Metadata *input) {
+    if (settings->has_filter)
+        return (Filter)settings->filter;
+    bool picks = input->is_categorical && !settings->averages;
+    if (settings->size.width)
+        return picks ? FILTER_NEAREST : FILTER_AREA;
+    return picks ? FILTER_MODE : FILTER_BOX;
+}
+
+static Effect effect(const void *settings, const Metadata *input) {
+    return filter_averages(filter_for(settings, input)) ? VALUES_BLENDED : VALUES_PICKED;
+}
+
 static Levels all_levels(const PyramidSettings *settings, const Frame *frame) {
     const Image *input = &frame->pixels;
-    Filter filter =
-        settings->sizes_indices && palette_size(frame) ? FILTER_NEAREST : (Filter)settings->filter;
+    Filter filter = filter_for(settings, &frame->metadata);
+    // --size cuts odd edges only if the user has chosen a filter or a rounding that does.
+    if (filter == FILTER_AREA && !settings->has_filter && settings->rounding == ROUND_DOWN)
+        filter = FILTER_BOX;
     bool rounds_up = settings->rounding == ROUND_UP;
     Reduction reduction = {.filter = rounds_up && filter == FILTER_AREA ? FILTER_BOX : filter,
                            .srgb = settings->srgb,
                            .alpha_weighted =
-                               settings->alpha_weighted && frame->metadata.roles.alpha};
+                               filter_averages(filter) && frame->metadata.roles.alpha};
     Levels stack = {.levels = {*input},
                     .count = 1,
                     .rule = {.reduction = reduction,
@@ -72,7 +89,10 @@ static void make_atlas(Task *task, Levels *stack, size_t first) {
     }
     Image atlas = exec_alloc_image(
         task->exec, resized(left, left.width + column_width, max_size(left.height, column_height)));
-    exec_set_bytes(task->exec, atlas.data, 0, atlas.pitch * atlas.shape.height);
+    if (task->input.metadata.nodata.is_set)
+        pad(task->exec, &atlas, &task->input.metadata, NULL);
+    else
+        exec_set_bytes(task->exec, atlas.data, 0, atlas.pitch * atlas.shape.height);
     for (size_t level = first; level < stack->count; level++) {
         AtlasLevel place = task->atlas.items[level - first];
         Image window = image_window(&atlas, place.x, place.y, place.width, place.height);
@@ -82,7 +102,17 @@ static void make_atlas(Task *task, Levels *stack, size_t first) {
             stack->levels[level] = window;
     }
     build_levels(task->exec, stack);
-    add_result(task, atlas, NO_LEVEL);
+    Result *result = add_result(task, atlas, NO_LEVEL);
+    if (!result)
+        return;
+    Metadata *metadata = &result->frame.metadata;
+    if (metadata->georeference)
+        add_warning(
+            task->exec->report,
+            "an atlas has no single place on Earth, so it is not georeferenced; write a cog");
+    metadata->georeference = NULL;
+    metadata->resolution = (Resolution){0};
+    metadata->has_input_samples = false;
 }
 
 static void add_scaled_result(Task *task, Image image, int level, double across, double down) {
@@ -93,10 +123,17 @@ static void add_scaled_result(Task *task, Image image, int level, double across,
     placement_crop(&result->frame.placement, area_of_image(image.shape));
 }
 
-static void add_stretched_result(Task *task, Image image, int level) {
-    Shape base = task->input.whole;
-    add_scaled_result(task, image, level, (double)image.shape.width / (double)base.width,
-                      (double)image.shape.height / (double)base.height);
+// The image shows all of this level of the stack. That covers exactly the input only under
+// FILTER_AREA.
+static void add_view_of_level(Task *task, const Levels *stack, size_t index, Image image,
+                              int level) {
+    Shape base = task->input.whole, own = stack->levels[index].shape;
+    bool is_exact = stack->rule.reduction.filter == FILTER_AREA;
+    add_scaled_result(task, image, level,
+                      (double)image.shape.width /
+                          (is_exact ? (double)base.width : ldexp((double)own.width, (int)index)),
+                      (double)image.shape.height /
+                          (is_exact ? (double)base.height : ldexp((double)own.height, (int)index)));
 }
 
 static bool covers(Shape shape, Size size) {
@@ -120,7 +157,9 @@ static void make_size(Task *task, Levels *stack, const PyramidSettings *settings
         return;
     }
     size_t upper = 0;
-    while (upper + 1 < stack->count && covers(stack->levels[upper + 1].shape, size))
+    bool picks_from_base = !settings->has_filter && stack->rule.reduction.filter == FILTER_NEAREST;
+    while (!picks_from_base && upper + 1 < stack->count &&
+           covers(stack->levels[upper + 1].shape, size))
         upper++;
     Shape wanted = resized(base, size.width, size.height);
     bool is_level = same_shape(stack->levels[upper].shape, wanted);
@@ -129,35 +168,44 @@ static void make_size(Task *task, Levels *stack, const PyramidSettings *settings
     stack->count = upper + (share < 1 ? 2 : 1);
     if (is_level) {
         build_levels(exec, stack);
-        add_stretched_result(task, stack->levels[upper], NO_LEVEL);
+        add_view_of_level(task, stack, upper, stack->levels[upper], NO_LEVEL);
         return;
     }
 
-    if (filter_averages(stack->rule.reduction.filter) &&
-        sample_to_skip(stack->rule.nodata, base.type, &(SkippedSample){0}))
-        add_warning(
-            exec->report,
-            "--size blends the no-data value with its neighbours; use --filter nearest, or the size of a level");
     Image target = exec_alloc_image(exec, wanted);
     size_t mark = exec_mark(exec);
     build_levels(exec, stack);
     Reduction reduction = stack->rule.reduction;
-    Resampling job = {.upper = stack->levels[upper],
-                      .lower = stack->levels[stack->count - 1],
-                      .target = target,
-                      .upper_share = share,
-                      .takes_nearest = !filter_averages(reduction.filter),
-                      .alpha_weighted = reduction.alpha_weighted && has_extra_channel(base),
-                      .curve = reduction.srgb ? srgb_curve(base.type) : NULL};
-    KERNELS(exec, pyramid)->resample(exec, &job);
+    const Metadata *input = &task->input.metadata;
+    bool blends = filter_averages(reduction.filter);
+    // The pyramid's own kernel knows neither invalid samples nor further bands.
+    if (picks_from_base || skips_any(skipped_in(input, base)) || base.channels > MAX_CHANNELS ||
+        (input->roles.alpha && input->roles.alpha != colour_channels(base))) {
+        ResizeRule rule = {.filter = blends ? RESIZE_BY_BILINEAR : RESIZE_BY_NEAREST,
+                           .srgb = reduction.srgb,
+                           .maxval = input->maxval,
+                           .nodata = input->nodata,
+                           .roles = input->roles};
+        const Image *level = &stack->levels[upper];
+        Resizer resizer = resizer_open(exec, &rule, level->shape, level->shape.height, &target);
+        resizer_take(&resizer, level);
+    } else {
+        Resampling job = {.upper = stack->levels[upper],
+                          .lower = stack->levels[stack->count - 1],
+                          .target = target,
+                          .upper_share = share,
+                          .takes_nearest = !blends,
+                          .alpha_weighted = reduction.alpha_weighted,
+                          .curve = reduction.srgb ? srgb_curve(base.type) : NULL};
+        KERNELS(exec, pyramid)->resample(exec, &job);
+    }
     exec_release(exec, mark);
-    add_stretched_result(task, target, NO_LEVEL);
+    add_view_of_level(task, stack, upper, target, NO_LEVEL);
 }
 
 static void apply(const void *context, Task *task) {
     const PyramidSettings *settings = context;
     Levels stack = all_levels(settings, &task->input);
-    declare_halving(task, stack.rule.reduction.filter);
     if (settings->size.width) {
         make_size(task, &stack, settings);
         return;
@@ -169,14 +217,9 @@ static void apply(const void *context, Task *task) {
         return;
     }
     build_levels(task->exec, &stack);
-    for (size_t level = first; level < stack.count; level++) {
-        double scale = ldexp(1, -(int)level);
-        if (stack.rule.reduction.filter == FILTER_AREA)
-            add_stretched_result(task, stack.levels[level], (int)level);
-        else
-            add_scaled_result(task, stack.levels[level], (int)level, scale, scale);
-    }
+    for (size_t level = first; level < stack.count; level++)
+        add_view_of_level(task, &stack, level, stack.levels[level], (int)level);
 }
 
 const Operation pyramid_operation = {
-    .apply = apply, .moves_pixels = true, .leaves_input_unchanged = true};
+    .effect = effect, .apply = apply, .moves_pixels = true, .leaves_input_unchanged = true};

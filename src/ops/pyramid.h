@@ -21,8 +21,8 @@ typedef struct {
     bool viewer;
     bool no_base, srgb, alpha_weighted, mipmap, atlas;
     Size size;
-    // --size was given without a filter, so palette indices are sampled with FILTER_NEAREST.
-    bool sizes_indices;
+    bool averages;   // An option that only averaging knows was given.
+    bool has_filter; // Otherwise the filter is chosen for each input.
 } PyramidSettings;
 
 extern const Operation pyramid_operation;

@@ -3,8 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "kernels/fill.h"
-#include "ops/halving.h"
+#include "ops/paint.h"
 
 // Returns side * wanted / other, rounded half up, and at least 1.
 static size_t in_proportion(size_t side, size_t wanted, size_t other) {
@@ -52,36 +51,33 @@ static Target make_target(const ResizeSettings *settings, size_t index, Task *ta
                      .left = (outer.width - size.width) / 2,
                      .top = (outer.height - size.height) / 2};
     target.picture = image_window(&target.whole, target.left, target.top, size.width, size.height);
-    PixelValue padding = {0};
-    if (settings->mode == MODE_LETTERBOX && settings->background)
-        value_to_pixel(settings->background, from, task->input.metadata.maxval, &padding,
-                       exec->report);
     if (!same_shape(target.picture.shape, target.whole.shape))
-        KERNELS(exec, fill)->fill(exec, &target.whole, &padding);
+        pad(exec, &target.whole, &task->input.metadata, settings->background);
     return target;
 }
 
+static ResizeFilter filter_for(const ResizeSettings *settings, const Metadata *input) {
+    return settings->filter != FILTER_NOT_GIVEN ? (ResizeFilter)settings->filter
+           : input->is_categorical              ? RESIZE_BY_NEAREST
+                                                : RESIZE_BY_LANCZOS;
+}
+
+static Effect effect(const void *opaque, const Metadata *input) {
+    const ResizeSettings *settings = opaque;
+    if (filter_for(settings, input) != RESIZE_BY_NEAREST)
+        return VALUES_BLENDED;
+    return settings->mode == MODE_LETTERBOX ? effect_of_painting(settings->background, input)
+                                            : VALUES_PICKED;
+}
+
 static ResizeRule rule_for(const ResizeSettings *settings, Task *task) {
-    const Frame *input = &task->input;
-    ResizeFilter usual = palette_size(input) ? RESIZE_BY_NEAREST : RESIZE_BY_LANCZOS;
-    ResizeFilter filter =
-        settings->filter == FILTER_NOT_GIVEN ? usual : (ResizeFilter)settings->filter;
-    task->keeps_profile = task->keeps_maxval = true;
-    task->keeps_palette = filter == RESIZE_BY_NEAREST;
-    if (palette_size(input) && !task->keeps_palette)
-        add_warning(task->exec->report,
-                    "blending palette indices gives other labels; use --filter nearest");
-    if (!task->keeps_palette &&
-        sample_to_skip(input->metadata.nodata, input->whole.type, &(SkippedSample){0}))
-        add_warning(
-            task->exec->report,
-            "resize blends the no-data value with its neighbours; use --filter nearest, or pyramid");
-    return (ResizeRule){.filter = filter,
+    const Metadata *input = &task->input.metadata;
+    return (ResizeRule){.filter = filter_for(settings, input),
                         .srgb = settings->srgb,
-                        .maxval = input->metadata.maxval,
+                        .maxval = input->maxval,
                         .cache = settings->cache,
-                        .nodata = input->metadata.nodata,
-                        .roles = input->metadata.roles};
+                        .nodata = input->nodata,
+                        .roles = input->roles};
 }
 
 static void add_target(Task *task, const Target *target, size_t index, size_t count) {
@@ -162,5 +158,8 @@ static Gatherer *gather(const void *settings, Task *task, size_t strip_rows) {
     return &resizing->gatherer;
 }
 
-const Operation resize_operation = {
-    .apply = apply, .moves_pixels = true, .leaves_input_unchanged = true, .gather = gather};
+const Operation resize_operation = {.effect = effect,
+                                    .apply = apply,
+                                    .moves_pixels = true,
+                                    .leaves_input_unchanged = true,
+                                    .gather = gather};

@@ -3,10 +3,12 @@
 #include <float.h>
 
 #include "kernels/fill.h"
+#include "kernels/nodata.h"
+#include "kernels/planes.h"
 #include "kernels/scan_terms.h"
 #include "ops/conversion.h"
-#include "ops/halving.h"
 #include "ops/scan_sums.h"
+#include "ops/validity.h"
 
 enum {
     ALIGNING_PIXELS = 32,
@@ -57,14 +59,14 @@ static ScanTable alloc_table(Executor *exec, const ScanSettings *settings, Shape
                                      : image_window(&whole, 0, 0, shape.width, shape.height)};
 }
 
-static Image scan_into(Task *task, const ScanSettings *settings, SampleType type) {
-    Shape shape = task->input.pixels.shape;
+static Image scan_into(Task *task, const Image *input, const ScanSettings *settings,
+                       SampleType type) {
+    Shape shape = input->shape;
     ScanOperation operation = settings->squared ? SCAN_SUM_OF_SQUARES : settings->operation;
     uint64_t identity = scan_coding(operation, shape.type, type).identity;
     shape.type = type;
     ScanTable table = alloc_table(task->exec, settings, shape, identity);
-    KERNELS(task->exec, scan)
-        ->scan(task->exec, &task->input.pixels, &table.inclusive, settings->axis, operation);
+    KERNELS(task->exec, scan)->scan(task->exec, input, &table.inclusive, settings->axis, operation);
     return table.result;
 }
 
@@ -77,12 +79,12 @@ static SampleType type_to_add_in(Sums sums, SampleType wanted) {
 
 // Returns how far each sample may differ under --verify. Two f64 sums that differ slightly may also
 // round to different values afterwards.
-static Image tolerance_of(Task *task, const ScanSettings *settings, Sums sums,
+static Image tolerance_of(Task *task, const Image *input, const ScanSettings *settings, Sums sums,
                           const Image *result) {
-    Shape shape = task->input.pixels.shape;
+    Shape shape = input->shape;
     shape.type = SAMPLE_F64;
     ScanTable bounds = alloc_table(task->exec, settings, shape, 0);
-    bound_sum_errors(task->exec, sums, &task->input.pixels, &bounds.inclusive);
+    bound_sum_errors(task->exec, sums, input, &bounds.inclusive);
     SampleType type = result->shape.type;
     if (type == SAMPLE_F64 || !exec_is_live(task->exec))
         return bounds.result;
@@ -109,25 +111,62 @@ static bool choose_type(const ScanSettings *settings, Sums sums, SampleType *typ
     return true;
 }
 
+typedef struct {
+    Image values, tolerance;
+} Scanned;
+
+static Scanned scan_plane(Task *task, const Image *plane, const ScanSettings *settings, Sums sums,
+                          SampleType type) {
+    bool adds = settings->operation == SCAN_SUM;
+    SampleType scanned_type = adds ? type_to_add_in(sums, type) : type;
+    Image table = scan_into(task, plane, settings, scanned_type);
+    Scanned scanned = {.values = cast_image(task->exec, &table, type)};
+    if (task->is_reference && adds && scanned_type == SAMPLE_F64 && !sums_fit(sums, SAMPLE_F64))
+        scanned.tolerance = tolerance_of(task, plane, settings, sums, &scanned.values);
+    return scanned;
+}
+
+static Scanned scan_bands(Task *task, const ScanSettings *settings, Sums sums, SampleType type) {
+    Executor *exec = task->exec;
+    const Image *input = &task->input.pixels;
+    Shape bands = with_channels(input->shape, band_count(input->shape, task->input.metadata.roles));
+    Scanned all = {0};
+    for (size_t first = 0; first < bands.channels; first += MAX_CHANNELS) {
+        size_t mark = exec_mark(exec), count = channels_in_plane(bands, first);
+        Image plane = take_channels(exec, input, first, count);
+        Scanned own = scan_plane(task, &plane, settings, sums, type);
+        if (count == bands.channels)
+            return own;
+        if (!first)
+            all.values = exec_alloc_image(exec, with_channels(own.values.shape, bands.channels));
+        if (!first && own.tolerance.shape.width)
+            all.tolerance =
+                exec_alloc_image(exec, with_channels(own.tolerance.shape, bands.channels));
+        copy_channels(exec, &own.values, 0, &all.values, first, count);
+        copy_channels(exec, &own.tolerance, 0, &all.tolerance, first, own.tolerance.shape.channels);
+        if (first)
+            exec_release(exec, mark);
+    }
+    return all;
+}
+
 static void apply(const void *untyped_settings, Task *task) {
     const ScanSettings *settings = untyped_settings;
     Executor *exec = task->exec;
+    const Metadata *input = &task->input.metadata;
     Sums sums = {.input = task->input.whole, .axis = settings->axis, .squared = settings->squared};
-    SampleType type;
+    SampleType type, input_type = sums.input.type;
     if (!choose_type(settings, sums, &type, exec->report))
         return;
     bool adds = settings->operation == SCAN_SUM;
-    SampleType scanned_type = adds ? type_to_add_in(sums, type) : type;
-    SkippedSample skipped;
-    SampleType input_type = sums.input.type;
-    if (sample_to_skip(task->input.metadata.nodata, input_type, &skipped))
+    SkippedSample skipped = skipped_in(input, sums.input);
+    if (skips_any(skipped))
         KERNELS(exec, nodata)
             ->replace(exec, &task->input.pixels, skipped,
                       adds ? 0 : scan_coding(settings->operation, input_type, input_type).identity);
-    task->input.metadata.nodata.is_set = false;
-    Image image = scan_into(task, settings, scanned_type);
-    image = cast_image(exec, &image, type);
-    if (task->format && task->format->takes_previews &&
+    Scanned scanned = scan_bands(task, settings, sums, type);
+    Image image = scanned.values;
+    if (task->format && task->format->takes_previews && image.shape.channels <= MAX_CHANNELS &&
         !(task->format->capacity.types & ONLY(type))) {
         add_warning(exec->report,
                     "%s cannot hold %s, so this is a 16-bit picture of the result, stretched to "
@@ -136,14 +175,19 @@ static void apply(const void *untyped_settings, Task *task) {
         image = normalize_image(exec, &image, SAMPLE_U16);
     }
     Result *result = add_result(task, image, NO_LEVEL);
-    if (result && settings->pad)
+    if (!result)
+        return;
+    result->tolerance = scanned.tolerance;
+    if (settings->pad)
         placement_shift(&result->frame.placement, 1, 1);
-    if (result && task->is_reference && adds && scanned_type == SAMPLE_F64 &&
-        !sums_fit(sums, SAMPLE_F64))
-        result->tolerance = tolerance_of(task, settings, sums, &image);
-    task->keeps_profile = task->keeps_maxval = !adds && image.shape.type == sums.input.type;
-    // The identity that an exclusive min starts with need not be an index of the palette.
-    task->keeps_palette = task->keeps_profile && !settings->exclusive;
+    Metadata *metadata = &result->frame.metadata;
+    if (adds || image.shape.type != input_type)
+        return;
+    // A running minimum or maximum is one of the samples, or the identity, which need not be an
+    // index.
+    *metadata = metadata_after(
+        settings->exclusive || skips_any(skipped) ? VALUES_COLOURED : VALUES_PAINTED, *input);
+    metadata->nodata.is_set = metadata->roles.has_mask = false;
 }
 
-const Operation scan_operation = {.apply = apply};
+const Operation scan_operation = {.effect = maps_values, .apply = apply};

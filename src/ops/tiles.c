@@ -1,9 +1,10 @@
 #include "ops/tiles.h"
 
-#include "kernels/fill.h"
-#include "ops/background.h"
-#include "ops/conversion.h"
+#include "codec/encode.h"
+#include "ops/alpha.h"
 #include "ops/halving.h"
+#include "ops/paint.h"
+#include "ops/sample_map.h"
 
 enum {
     MAX_TILES = 1 << 26,
@@ -24,18 +25,16 @@ typedef struct {
     Level levels[MAX_LEVELS];
 } Tiler;
 
-static HalvingRule choose_rule(const Tiling *tiling, Task *task) {
-    const Frame *input = &task->input;
-    HalvingRule rule = {.reduction = tiling->reduction,
-                        .rounds_up = true,
-                        .nodata = input->metadata.nodata,
-                        .roles = input->metadata.roles};
-    rule.reduction.alpha_weighted &= input->metadata.roles.alpha > 0;
-    if (palette_size(input) && tiling->chooses_filter)
-        rule.reduction = (Reduction){.filter = FILTER_NEAREST};
-    declare_halving(task, rule.reduction.filter);
-    task->keeps_georeference = tiling->layout == LAYOUT_COG;
-    return rule;
+static Reduction reduction_for(const Tiling *tiling, const Metadata *input) {
+    Reduction reduction = input->is_categorical && tiling->chooses_filter
+                              ? (Reduction){.filter = FILTER_MODE}
+                              : tiling->reduction;
+    reduction.alpha_weighted &= input->roles.alpha > 0;
+    return reduction;
+}
+
+static Effect effect_of_cutting(const void *tiling, const Metadata *input) {
+    return filter_averages(reduction_for(tiling, input).filter) ? VALUES_BLENDED : VALUES_PICKED;
 }
 
 static void add_tile(Task *task, const TileGrid *grid, const RowWindow *rows, TileAddress tile) {
@@ -47,8 +46,11 @@ static void add_tile(Task *task, const TileGrid *grid, const RowWindow *rows, Ti
                        : image_window(&rows->buffer, across.start, down.start - rows->top,
                                       across.end - across.start, down.end - down.start);
     Result *result = add_result(task, pixels, NO_LEVEL);
-    if (result)
-        result->frame.name.tile = tile;
+    if (!result)
+        return;
+    result->frame.name.tile = tile;
+    // A tile describes the pyramid, whose largest level is the input.
+    result->frame.metadata.has_input_samples = task->input.metadata.has_input_samples;
 }
 
 static bool is_kept_whole(const TileGrid *grid, size_t level) {
@@ -139,7 +141,11 @@ static Gatherer *gather(const void *tiling, Task *task, size_t strip_rows) {
     if (!tiler)
         return NULL;
     tiler->grid = tile_grid_of(tiling, task->input.whole);
-    tiler->rule = choose_rule(tiling, task);
+    const Metadata *input = &task->input.metadata;
+    tiler->rule = (HalvingRule){.reduction = reduction_for(tiling, input),
+                                .rounds_up = true,
+                                .nodata = input->nodata,
+                                .roles = input->roles};
     size_t max_rows[MAX_LEVELS] = {0}, max_tiles = 0, height = task->input.whole.height;
     for (RowWindow *base = &tiler->levels[0].rows; base->filled < height;) {
         base->top = first_needed_row(tiler, 0);
@@ -171,7 +177,10 @@ static void give_examples(const void *tiling, Task *task) {
     if (grid.tile_count > MAX_TILES)
         fail(task->exec->report, "%zu tiles are more than the limit of %d; raise --tile",
              grid.tile_count, MAX_TILES);
-    choose_rule(tiling, task);
+    if (grid.tiling->layout == LAYOUT_XYZ && task->input.metadata.georeference)
+        add_warning(
+            task->exec->report,
+            "these tiles follow the image's pixels and are not Web Mercator's, so they will not lie on a web map; --layout cog keeps the place");
     task->tiled = task->input.whole;
     for (size_t level = 0; level < grid.level_count; level++) {
         RowWindow rows = {.buffer = task->input.pixels};
@@ -187,7 +196,8 @@ static void give_examples(const void *tiling, Task *task) {
     }
 }
 
-const Operation cut_tiles_operation = {.apply = give_examples,
+const Operation cut_tiles_operation = {.effect = effect_of_cutting,
+                                       .apply = give_examples,
                                        .leaves_input_unchanged = true,
                                        .gather = gather,
                                        .always_gathers = true};
@@ -197,43 +207,61 @@ static Image padded(const Tiling *tiling, const Frame *tile, Executor *exec) {
     if ((tiling->layout != LAYOUT_XYZ && tiling->layout != LAYOUT_COG) ||
         (shape.width == tiling->tile && shape.height == tiling->tile))
         return tile->pixels;
-    PixelValue padding = {0};
-    SkippedSample nodata;
-    if (tiling->background)
-        value_to_pixel(tiling->background, shape, tile->metadata.maxval, &padding, exec->report);
-    else if (sample_to_skip(tile->metadata.nodata, shape.type, &nodata))
-        for (size_t c = 0; c < shape.channels; c++)
-            store_bits(padding.bytes, c, sample_bytes(shape.type), nodata.bits);
     Image whole = exec_alloc_image(exec, resized(shape, tiling->tile, tiling->tile));
-    KERNELS(exec, fill)->fill(exec, &whole, &padding);
+    pad(exec, &whole, &tile->metadata, tiling->background);
     Image corner = image_window(&whole, 0, 0, shape.width, shape.height);
     exec_copy_image(exec, &corner, &tile->pixels);
     return whole;
 }
 
-static Image pixels_for_jpeg(const Tiling *tiling, const Frame *tile, Executor *exec) {
-    Value white = value_of_colour(UINT8_MAX, UINT8_MAX, UINT8_MAX);
-    Image pixels = tile->pixels;
-    if (has_extra_channel(pixels.shape))
-        pixels = flatten_image(exec, &pixels, tiling->background ? tiling->background : &white);
-    return tile->metadata.maxval ? stretch_image(exec, &pixels, tile->metadata.maxval, SAMPLE_U8)
-                                 : rescale_image(exec, &pixels, SAMPLE_U8);
+// A viewer shows colour and alpha, and knows nothing of where the whole image lies. Samples are
+// left as they are in a format for data.
+static void prepare_for_viewer(Executor *exec, Frame *tile, const Codec *format) {
+    Metadata *metadata = &tile->metadata;
+    metadata->georeference = NULL;
+    metadata->items = NULL;
+    metadata->resolution = (Resolution){0};
+    if (!palette_size(tile) && !(format && format->holds_bands))
+        keep_picture(exec, tile,
+                     sample_bytes(tile->whole.type) <= 2 &&
+                         (!format || format->is_lossy || stores_alpha(format)));
+}
+
+static void add_frame(Task *task, Frame frame, const Codec *format) {
+    Result *result = add_result(task, frame.pixels, NO_LEVEL);
+    if (!result)
+        return;
+    result->frame = frame;
+    result->format = format;
 }
 
 static void finish_tile(const void *settings, Task *task) {
     const Tiling *tiling = settings;
-    const Frame *tile = &task->input;
-    task->keeps_profile = task->keeps_maxval = task->keeps_palette = task->keeps_georeference =
-        true;
-    add_result(task, padded(tiling, tile, task->exec), NO_LEVEL);
+    Frame tile = task->input;
+    tile.pixels = padded(tiling, &tile, task->exec);
+    tile.whole = tile.pixels.shape;
+    if (tiling->layout != LAYOUT_COG)
+        prepare_for_viewer(task->exec, &tile, task->format);
+    add_frame(task, tile, NULL);
     if (tiling->layout != LAYOUT_IIIF)
         return;
     const Codec *jpeg = codec_for_extension("jpg");
-    if (task->format ? task->format == jpeg : tiles_suit_jpeg(tile->whole, palette_size(tile)))
+    if (task->format ? task->format == jpeg : tiles_suit_jpeg(tile.whole, &tile.metadata))
         return;
-    Result *copy = add_result(task, pixels_for_jpeg(tiling, tile, task->exec), NO_LEVEL);
-    if (copy)
-        copy->format = jpeg;
+    // IIIF requires a JPEG of every tile.
+    keep_picture(task->exec, &tile, true);
+    if (tile.metadata.roles.alpha && !failed(task->exec->report))
+        flatten_frame(task->exec, &tile, tiling->background);
+    map_frame(task->exec, &tile, &(SampleMap){.kind = MAP_RESCALE, .type = SAMPLE_U8});
+    tile.metadata.is_categorical = tile.metadata.stays_categorical = false;
+    add_frame(task, tile, jpeg);
 }
 
-const Operation finish_tile_operation = {.apply = finish_tile, .leaves_input_unchanged = true};
+static Effect effect_of_finishing(const void *tiling, const Metadata *input) {
+    return effect_of_painting(((const Tiling *)tiling)->background, input) == VALUES_COLOURED
+               ? VALUES_COLOURED
+               : VALUES_PICKED;
+}
+
+const Operation finish_tile_operation = {
+    .effect = effect_of_finishing, .apply = finish_tile, .leaves_input_unchanged = true};

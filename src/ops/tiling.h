@@ -1,6 +1,7 @@
 // A pyramid cut into tiles: what is asked for, and which tiles that makes.
 #pragma once
 
+#include "codec/metadata.h"
 #include "kernels/pyramid.h"
 #include "ops/value.h"
 
@@ -18,7 +19,7 @@ typedef struct {
     TileLayout layout;
     size_t tile, overlap;
     Reduction reduction;
-    bool chooses_filter;     // No filter was given, so palette indices go by FILTER_NEAREST.
+    bool chooses_filter;     // No filter was given, so classes go by FILTER_MODE.
     const Value *background; // It may be NULL.
     const char *iiif_base;   // It may be NULL.
     bool has_viewer;
@@ -64,8 +65,8 @@ static inline size_t iiif_max_level(const TileGrid *grid) {
 }
 
 // Whether such tiles are JPEG when the user chooses no format.
-static inline bool tiles_suit_jpeg(Shape shape, bool has_palette) {
-    return shape.type == SAMPLE_U8 && !has_extra_channel(shape) && !has_palette;
+static inline bool tiles_suit_jpeg(Shape shape, const Metadata *metadata) {
+    return shape.type == SAMPLE_U8 && !has_extra_channel(shape) && !metadata->is_categorical;
 }
 
 // Returns the extension that ends a pyramid's name, or "" where the name is a folder's.

@@ -1,7 +1,7 @@
 #include "ops/transpose.h"
 
-#include "kernels/transpose.h"
-#include "ops/conversion.h"
+#include "kernels/planes.h"
+#include "ops/sample_map.h"
 
 static const Orientation mode_orientations[] = {
     ORIENT_TRANSPOSE, ORIENT_TRANSVERSE, ORIENT_ROT90,  ORIENT_ROT180,
@@ -11,20 +11,30 @@ static const Orientation mode_orientations[] = {
 static void apply(const void *untyped_settings, Task *task) {
     const TransposeSettings *settings = untyped_settings;
     Executor *exec = task->exec;
-    SampleType input_type = task->input.pixels.shape.type;
-    SampleType type = settings->type == TYPE_OF_INPUT ? input_type : (SampleType)settings->type;
+    Frame frame = task->input;
+    SampleType type =
+        settings->type == TYPE_OF_INPUT ? frame.whole.type : (SampleType)settings->type;
     Orientation orientation = mode_orientations[settings->mode];
-
     // The narrower of the two types is the one that gets moved.
-    bool casts_first = sample_bytes(type) < sample_bytes(input_type);
-    Image source = casts_first ? cast_image(exec, &task->input.pixels, type) : task->input.pixels;
-    Image target = exec_alloc_image(exec, oriented(source.shape, orientation));
-    KERNELS(exec, transpose)->orient(exec, &source, &target, orientation);
-    Result *result = add_result(task, cast_image(exec, &target, type), NO_LEVEL);
+    if (sample_bytes(type) < sample_bytes(frame.whole.type))
+        map_frame(exec, &frame, &(SampleMap){.type = type});
+    Image target = exec_alloc_image(exec, oriented(frame.whole, orientation));
+    orient_image(exec, &frame.pixels, &target, orientation);
+    placement_orient(&frame.placement, frame.whole, orientation);
+    frame.pixels = target;
+    frame.whole = target.shape;
+    frame.is_shared = false;
+    map_frame(exec, &frame, &(SampleMap){.type = type});
+    Result *result = add_result(task, frame.pixels, NO_LEVEL);
     if (result)
-        placement_orient(&result->frame.placement, source.shape, orientation);
-    task->keeps_profile = task->keeps_maxval = task->keeps_palette = type == input_type;
+        result->frame = frame;
+}
+
+static Effect effect(const void *settings, const Metadata *input) {
+    (void)input;
+    return ((const TransposeSettings *)settings)->type == TYPE_OF_INPUT ? VALUES_PICKED
+                                                                        : VALUES_MAPPED;
 }
 
 const Operation transpose_operation = {
-    .apply = apply, .moves_pixels = true, .leaves_input_unchanged = true};
+    .effect = effect, .apply = apply, .moves_pixels = true, .leaves_input_unchanged = true};

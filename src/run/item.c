@@ -32,12 +32,16 @@ bool item_open(Item *item, Run *run, size_t index) {
     size_t max_read_bytes = needs_pixels && !job->request.dry_run && !job->request.skip_existing
                                 ? min_size(lane_share(run), MAX_UNBUDGETED_BYTES)
                                 : 0;
-    if (open_input(input, &job->request.read, max_read_bytes, &item->file, &piece->source,
-                   report) &&
+    ReadOptions options = job->request.read;
+    options.page += input->page;
+    if (open_input(input, &options, max_read_bytes, &item->file, &piece->source, report) &&
         piece_open(piece, &run->flow, input_name(input), &item->file, &outcome->clock, report) &&
         job->carried_boxes)
         box_source_open_image(job->carried_boxes, input_name(input), piece->whole.input.whole,
                               &outcome->carried_boxes, report);
+    piece->whole.is_in_place = input->is_in_place;
+    piece->whole.input.name =
+        (ResultName){.number = input->page, .is_numbered = job->request.takes_all_pages};
     outcome->findings = failed(report) ? NULL : piece_findings(piece);
     outcome->skipped = outcome->findings && outcome->findings->is_passed_over;
     end_stage(&outcome->clock, STAGE_READ);

@@ -4,6 +4,7 @@
 #include "commands/box_options.h"
 #include "cpu/runtime.h"
 #include "inputs/inputs.h"
+#include "inputs/pages.h"
 #include "outputs/outputs.h"
 #include "run/lanes.h"
 
@@ -43,6 +44,7 @@ static bool prepare_lanes(Run *run, Report *report) {
                .tiling = job_layout(job) == LAYOUT_FILES ? NULL : &job->declared.results.tiling,
                .format = run->outputs.naming.format,
                .keeps_format = job->declared.results.keeps_format,
+               .keeps_palettes = job_last_command(job)->operation != NULL,
                .write = request->write,
                .background = request->background,
                .cpu_backend = cpu_best_backend(),
@@ -85,7 +87,8 @@ bool run_job(Context *context, const Job *job, const Observer *observer, Report 
         if (gather_inputs(job, &outputs->inputs, report) &&
             outputs_select_inputs(outputs, report) &&
             show_inputs_to_commands(job, &outputs->inputs, report) &&
-            outputs_begin(outputs, report) && prepare_lanes(&run, report)) {
+            list_pages(job, &outputs->inputs, report) && outputs_begin(outputs, report) &&
+            prepare_lanes(&run, report)) {
             run_lanes(&run);
             conclude(&run, report);
         }

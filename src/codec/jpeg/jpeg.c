@@ -28,6 +28,7 @@ static const Codec jpeg_codec = {
     .encode_one = jpeg_write,
     .encodes_on_gpu = jpeg_encodes_on_gpu,
     .drops_alpha = true,
+    .is_lossy = true,
     .carry_over = jpeg_carry_over,
     .capacity = {.types = ONLY(SAMPLE_U8),
                  .channels = EVERY,

@@ -84,9 +84,9 @@ static bool parse_shape(Bytes text, Npy *npy, Report *report) {
         return fail(report,
                     "an NPY array with %zu axes is not an image; save it as (H,W) or (H,W,C)",
                     axes);
-    if (sides[2] == 0 || sides[2] > MAX_CHANNELS)
+    if (sides[2] == 0 || sides[2] > MAX_BANDS)
         return fail(report,
-                    "the NPY shape (%zu,%zu,%zu) is not (H,W,C) with 1 to 4 channels; if the "
+                    "the NPY shape (%zu,%zu,%zu) is not (H,W,C) with 1 to 1024 bands; if the "
                     "channels come first, save array.transpose(1, 2, 0)",
                     sides[0], sides[1], sides[2]);
     npy->shape.height = axes == 1 ? 1 : sides[0];
@@ -121,6 +121,11 @@ static bool open_npy(Source *source, Report *report) {
         return false;
     *PARSED(source, Npy) = npy;
     source->shape = npy.shape;
+    if (npy.shape.height <= MAX_CHANNELS && npy.shape.channels > max_size(npy.shape.width / 2, 16))
+        add_warning(
+            report,
+            "this is read as %zu rows of %zu bands; if the channels come first, save array.transpose(1, 2, 0)",
+            npy.shape.height, npy.shape.channels);
     return check_stated_size(source, raster_bytes(npy.shape), npy.present_bytes, report);
 }
 
@@ -147,18 +152,20 @@ static StripReader *open_npy_strips(const Source *source, Executor *host) {
 static void encode_npy(Executor *host, const WriteOptions *options, const Metadata *metadata,
                        const Image *image, EncodedFile *file) {
     (void)options, (void)metadata;
-    static const char *const last_axis[] = {"", ", 2", ", 3", ", 4"};
     enum {
         START = LENGTH_OFFSET + 2
     };
     Shape shape = image->shape;
     size_t size = sample_bytes(shape.type);
     char heading[HEADING_BYTES] = "\x93NUMPY\x01";
+    char last_axis[24] = "";
+    if (shape.channels > 1)
+        snprintf(last_axis, sizeof last_axis, ", %zu", shape.channels);
     heading[LENGTH_OFFSET] = HEADING_BYTES - START;
     int length = snprintf(heading + START, HEADING_BYTES - START,
                           "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (%zu, %zu%s), }",
                           size == 1 ? '|' : '<', kind_of(shape.type), size, shape.height,
-                          shape.width, last_axis[shape.channels - 1]);
+                          shape.width, last_axis);
     memset(heading + START + length, ' ', (size_t)(HEADING_BYTES - START - length));
     heading[HEADING_BYTES - 1] = '\n';
     raster_write(host, (Bytes){(uint8_t *)heading, sizeof heading}, (Raster){0}, image, file);

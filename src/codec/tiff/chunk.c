@@ -148,6 +148,7 @@ static bool encodes_tile_on_gpu(const WriteOptions *options, Shape shape) {
 const Codec tiff_tile_codec = {
     .name = "tif",
     .title = "TIFF",
+    .holds_bands = true,
     .encode_one = encode_tile,
     .encodes_on_gpu = encodes_tile_on_gpu,
     .capacity = {.types = EVERY, .channels = EVERY, .max_side = INT32_MAX, .max_bytes = SIZE_MAX},

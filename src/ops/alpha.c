@@ -1,0 +1,76 @@
+#include "ops/alpha.h"
+
+#include "kernels/flatten.h"
+#include "kernels/planes.h"
+#include "ops/validity.h"
+
+void keep_picture(Executor *exec, Frame *frame, bool clears_nodata) {
+    Metadata *metadata = &frame->metadata;
+    Roles roles = metadata->roles;
+    Image source = frame->pixels;
+    size_t bands = band_count(source.shape, roles);
+    if (bands > MAX_CHANNELS && roles.colours != COLOURS_RGB) {
+        fail(exec->report,
+             "these %zu bands make no picture; pick one or three with `convert --bands`", bands);
+        return;
+    }
+    size_t colours = roles.alpha == 1 || roles.alpha == 2
+                         ? 1
+                         : colour_channels(with_channels(source.shape, bands));
+    SkippedSample skipped =
+        samples_to_skip(clears_nodata ? metadata->nodata : (NoData){0}, roles, source.shape);
+    size_t count = colours + (roles.alpha || skips_any(skipped));
+    metadata->roles = (Roles){.colours = colours == 3 ? COLOURS_RGB : COLOURS_GREY,
+                              .alpha = count > colours ? colours : 0};
+    if (count == source.shape.channels && !skipped.has_value &&
+        (!skipped.mask || bands == colours)) {
+        metadata->bands = roles.has_mask ? NULL : metadata->bands;
+        return;
+    }
+    metadata->bands = NULL;
+    metadata->nodata.is_set &= !clears_nodata;
+    set_pixels(frame, exec_alloc_image(exec, with_channels(source.shape, count)));
+    copy_channels(exec, &source, 0, &frame->pixels, 0, colours);
+    if (roles.alpha)
+        copy_channels(exec, &source, roles.alpha, &frame->pixels, colours, 1);
+    if (skips_any(skipped))
+        KERNELS(exec, bands)
+            ->mark_validity(exec, &(ValidityMarking){.source = source,
+                                                     .target = frame->pixels,
+                                                     .skipped = skipped,
+                                                     .judged = colours,
+                                                     .channel = colours,
+                                                     .fills = !roles.alpha});
+}
+
+void flatten_frame(Executor *exec, Frame *frame, const Value *background) {
+    Value white = value_of_colour(UINT8_MAX, UINT8_MAX, UINT8_MAX);
+    Shape shape = with_channels(frame->pixels.shape, frame->pixels.shape.channels - 1);
+    Flattening job = {.source = frame->pixels, .target = exec_alloc_image(exec, shape)};
+    if (value_to_pixel(background ? background : &white, shape, frame->metadata.maxval,
+                       &job.background, exec->report))
+        KERNELS(exec, flatten)->flatten(exec, &job);
+    set_pixels(frame, job.target);
+    frame->metadata.roles.alpha = 0;
+    frame->metadata.has_input_samples = false;
+}
+
+void drop_mask(Executor *exec, Frame *frame) {
+    set_pixels(frame, take_channels(exec, &frame->pixels, 0,
+                                    band_count(frame->whole, frame->metadata.roles)));
+    frame->metadata.roles.has_mask = false;
+}
+
+void copy_mask(Executor *exec, Frame *frame, const Image *masked) {
+    Image bands = frame->pixels;
+    set_pixels(frame, exec_alloc_image(exec, with_channels(bands.shape, bands.shape.channels + 1)));
+    copy_channels(exec, &bands, 0, &frame->pixels, 0, bands.shape.channels);
+    KERNELS(exec, bands)
+        ->mark_validity(exec, &(ValidityMarking){.source = *masked,
+                                                 .target = frame->pixels,
+                                                 .skipped.mask = masked->shape.channels - 1,
+                                                 .judged = 1,
+                                                 .channel = bands.shape.channels,
+                                                 .fills = true});
+    frame->metadata.roles.has_mask = true;
+}
