@@ -3,6 +3,7 @@
 #include "codec/jpeg/decode_gpu.h"
 #include "codec/jpeg/encode_gpu.h"
 #include "codec/png/decode_gpu.h"
+#include "codec/tiff/differences.h"
 #include "codec/tiff/predictor_gpu.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -29,6 +30,10 @@ void gpu_png_unfilter(Executor *exec, FilteredRows rows, const uint8_t *above, c
 }
 
 void gpu_png_expand(Executor *exec, const GpuExpansion *job, unsigned *has_index_past_table) {
+    refuse(exec);
+}
+
+void gpu_tiff_prepare_rows(Executor *exec, const Image *image, const Image *rows) {
     refuse(exec);
 }
 

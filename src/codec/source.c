@@ -1,6 +1,7 @@
 #include "codec/source.h"
 
 #include "codec/flaws.h"
+#include "codec/geo/sidecars.h"
 #include "codec/recognise.h"
 #include "kernels/planes.h"
 
@@ -73,7 +74,8 @@ bool source_reopen(Source *source, Bytes file, ReadOptions given, Report *report
     const ReadOptions *options = &source->options;
     if (source->codec && options->page && !source->codec->has_pages)
         return fail(report, "--page is for TIFF, and this is %s", source->codec->title);
-    if (!source->codec || !source->codec->open(source, report) || failed(report))
+    if (!source->codec || !source->codec->open(source, report) || failed(report) ||
+        !sidecars_apply(source, report))
         return false;
     settle_roles(source);
     source->metadata.is_categorical |= options->is_categorical;

@@ -5,14 +5,15 @@
 #include "ops/operation.h"
 
 typedef struct {
-    char *path;               // It is NULL if the command makes its input.
-    uint32_t relative_offset; // The part below the folder in which it was found starts here.
-    uint32_t page;            // Under --page all, each page of a file is an input.
-    int16_t folder_error;     // This is the errno of a folder that could not be listed.
-    bool is_named : 1;        // The user named it. It was not found in a folder.
-    bool is_in_place : 1;     // Its result has its folder and its stem.
-    bool is_alias : 1;        // A link makes it one file with an earlier input that is replaced.
-    uint8_t split;            // This part of a data set names it.
+    char *path;                 // It is NULL if the command makes its input.
+    uint32_t relative_offset;   // The part below the folder in which it was found starts here.
+    uint32_t page;              // Under --page all, each page of a file is an input.
+    int16_t folder_error;       // This is the errno of a folder that could not be listed.
+    bool is_named : 1;          // The user named it. It was not found in a folder.
+    bool is_in_place : 1;       // Its result has its folder and its stem.
+    bool is_alias : 1;          // A link makes it one file with an earlier input that is replaced.
+    bool may_have_sidecars : 1; // If this is not set, its folder has none.
+    uint8_t split;              // This part of a data set names it.
 } Input;
 
 typedef ARRAY_OF(Input) InputList;

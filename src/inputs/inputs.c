@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/folder_walk.h"
 #include "base/log.h"
+#include "codec/geo/sidecar_names.h"
 #include "codec/recognise.h"
 
 // How many files or folders of one kind were passed over, and the first of them by name.
@@ -18,6 +19,7 @@ typedef struct {
     Report *report;
     uint32_t relative_offset;
     PassedOver linked_folders, foreign_images;
+    bool has_met_sidecar;
 } Gathering;
 
 static bool append_copy(InputList *list, const char *path, Input input, Report *report) {
@@ -25,8 +27,9 @@ static bool append_copy(InputList *list, const char *path, Input input, Report *
     return input.path ? input_list_append(list, input, report) : fail_out_of_memory(report);
 }
 
-static bool has_any_image_extension(const char *name) {
-    return has_image_extension(name) || is_foreign_extension(path_extension(name));
+static bool is_image_or_sidecar(const char *name) {
+    return has_image_extension(name) || is_foreign_extension(path_extension(name)) ||
+           has_sidecar_ending(name);
 }
 
 static void visit(void *context, const char *path, Found found) {
@@ -39,6 +42,8 @@ static void visit(void *context, const char *path, Found found) {
     else if (found == FOUND_FILE && has_image_extension(path))
         append_copy(gathering->list, path, (Input){.relative_offset = gathering->relative_offset},
                     gathering->report);
+    else if (found == FOUND_FILE && has_sidecar_ending(path))
+        gathering->has_met_sidecar = true;
     else if (passed->count++ == 0 || strcmp(path, passed->example) < 0)
         snprintf(passed->example, PATH_MAX, "%s", path);
 }
@@ -57,22 +62,25 @@ static int compare_paths(const void *a, const void *b) {
 
 static bool gather_path(const char *path, bool recursive, InputList *list, Report *report) {
     if (!is_folder(path))
-        return append_copy(
-            list, path,
-            (Input){.relative_offset = (uint32_t)(path_name(path) - path), .is_named = true},
-            report);
+        return append_copy(list, path,
+                           (Input){.relative_offset = (uint32_t)(path_name(path) - path),
+                                   .is_named = true,
+                                   .may_have_sidecars = !is_standard_stream(path)},
+                           report);
     size_t first = list->count;
     Gathering gathering = {.list = list,
                            .report = report,
                            .relative_offset = (uint32_t)strlen(path) + (*path_name(path) != '\0')};
     walk_folder(&(FolderWalk){.recursive = recursive,
-                              .wants = has_any_image_extension,
+                              .wants = is_image_or_sidecar,
                               .visit = visit,
                               .context = &gathering,
                               .report = report},
                 path);
     if (failed(report))
         return false;
+    for (size_t i = first; i < list->count; i++)
+        list->items[i].may_have_sidecars = gathering.has_met_sidecar;
     warn_of(&gathering.linked_folders, "-r follows no links to folders; name it to have it read");
     // Without this warning, a folder of JPEG and HEIC photos would seem to be fully processed.
     warn_of(&gathering.foreign_images, "this format is not read; save such files as PNG");
@@ -142,7 +150,7 @@ static bool gather_data_set(const DataSet *set, InputList *list, Report *report)
     return !failed(report);
 }
 
-bool gather_inputs(const Job *job, InputList *list, Report *report) {
+static bool gather_all(const Job *job, InputList *list, Report *report) {
     if (job->declared.inputs.made_size.width)
         return input_list_append(list, (Input){0}, report);
     if (job->declared.inputs.data_set)
@@ -158,4 +166,16 @@ bool gather_inputs(const Job *job, InputList *list, Report *report) {
     return check_standard_input(job, list, report) &&
            (!job->request.files_from || gather_listed(job, list, report)) &&
            check_standard_input(job, list, report);
+}
+
+// Inputs that were named, or found in a tree with a sidecar somewhere, may still lie in folders
+// that have none.
+bool gather_inputs(const Job *job, InputList *list, Report *report) {
+    if (!gather_all(job, list, report))
+        return false;
+    SidecarFolders folders = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    for (Input *input = list->items; input < list->items + list->count; input++)
+        input->may_have_sidecars =
+            input->may_have_sidecars && may_have_sidecars(&folders, input->path);
+    return true;
 }

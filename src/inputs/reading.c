@@ -5,13 +5,15 @@
 #include "codec/source.h"
 
 bool open_input(const Input *input, const ReadOptions *options, size_t max_read_bytes,
-                FileBuffer *file, Source *source, Report *report) {
+                FileBuffer *file, Sidecars **sidecars, Source *source, Report *report) {
     if (!input->path)
         return true;
     if (input->folder_error)
         return fail(report, "cannot list this folder: %s", strerror(input->folder_error));
-    bool is_open = file_map_if_larger(file, input->path, max_read_bytes, report) &&
-                   source_open(source, file->bytes, options, report);
+    ReadOptions own = *options;
+    if (file_map_if_larger(file, input->path, max_read_bytes, report) && input->may_have_sidecars)
+        *sidecars = sidecars_open(input->path, &own, report);
+    bool is_open = !failed(report) && source_open(source, file->bytes, &own, report);
     file_drop_pages(file); // The input may now wait for its turn, with no share of the budget.
     return file_check_unchanged(file, report) && is_open;
 }

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "base/file.h"
+#include "codec/geo/sidecars.h"
 #include "flow/input.h"
 
-// Opens the source. A file of more than `max_read_bytes` is only mapped for now.
+// Opens the source. A file of more than `max_read_bytes` is only mapped for now. The caller
+// closes `*sidecars` after the source.
 bool open_input(const Input *input, const ReadOptions *options, size_t max_read_bytes,
-                FileBuffer *file, Source *source, Report *report);
+                FileBuffer *file, Sidecars **sidecars, Source *source, Report *report);
 
 // Reads a file that was only mapped, and fails if it has changed since.
 bool read_all_of_input(const Input *input, FileBuffer *file, Source *source, Report *report);

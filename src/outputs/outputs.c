@@ -8,8 +8,10 @@ static bool writes_images(const RunOutputs *outputs) {
 }
 
 bool outputs_open(RunOutputs *outputs, const Job *job, Temporaries *temporaries, Report *report) {
-    *outputs = (RunOutputs){
-        .job = job, .claims.lock = PTHREAD_MUTEX_INITIALIZER, .store.temporaries = temporaries};
+    *outputs = (RunOutputs){.job = job,
+                            .claims.lock = PTHREAD_MUTEX_INITIALIZER,
+                            .store.temporaries = temporaries,
+                            .sidecar_folders.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
     guard_open(&outputs->store.guard, job, &outputs->inputs, &outputs->spared);
     return !writes_images(outputs) || naming_open(&outputs->naming, job, report);
 }

@@ -1,6 +1,7 @@
 // What the outputs of all inputs of a run share.
 #pragma once
 
+#include "codec/geo/sidecar_names.h"
 #include "outputs/files/destination.h"
 #include "outputs/names/name_claims.h"
 #include "outputs/names/naming.h"
@@ -14,6 +15,7 @@ typedef struct {
     Naming naming;
     NameClaims claims;
     Store store;
+    SidecarFolders sidecar_folders;
     Collector *collectors[3];
     size_t collector_count;
 } RunOutputs;

@@ -34,7 +34,8 @@ bool item_open(Item *item, Run *run, size_t index) {
                                 : 0;
     ReadOptions options = job->request.read;
     options.page += input->page;
-    if (open_input(input, &options, max_read_bytes, &item->file, &piece->source, report) &&
+    if (open_input(input, &options, max_read_bytes, &item->file, &item->sidecars, &piece->source,
+                   report) &&
         piece_open(piece, &run->flow, input_name(input), &item->file, &outcome->clock, report) &&
         job->carried_boxes)
         box_source_open_image(job->carried_boxes, input_name(input), piece->whole.input.whole,
@@ -215,6 +216,8 @@ void item_close(Item *item) {
     image_boxes_close(&item->outcome.carried_boxes);
     input_sink_close(&item->sink);
     piece_close(&item->piece);
+    sidecars_close(item->sidecars);
+    item->sidecars = NULL;
     if (item->has_long_list_turn)
         pthread_mutex_unlock(&run->long_list_turn);
     item->has_long_list_turn = false;

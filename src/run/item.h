@@ -9,6 +9,7 @@
 typedef struct Item {
     Run *run;
     FileBuffer file;
+    Sidecars *sidecars;
     Outcome outcome;
     Piece piece;
     InputSink sink;

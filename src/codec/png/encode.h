@@ -52,9 +52,10 @@ typedef struct {
 typedef struct {
     const Image *images;
     size_t image_count;
-    // In a bare stream, every row uses the Sub filter and has no filter byte. That is the same as
-    // TIFF's predictor.
+    // In a bare stream, every row uses the same filter and has no filter byte. PNG_SUB is then the
+    // same as TIFF's predictor for bytes, and PNG_NONE takes the bytes as they are.
     bool is_bare;
+    PngFilter bare_filter;
     // The results lie in the host's arena. With a GPU, that arena is pinned, and the kernel writes
     // straight into it.
     PngStrip *strips; // image after image

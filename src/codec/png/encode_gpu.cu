@@ -23,6 +23,7 @@ struct StripWork {
     uint8_t *chunks;
     unsigned long long *used_room;
     bool is_bare;
+    PngFilter bare_filter;
 };
 
 struct Scratch {
@@ -279,7 +280,7 @@ __device__ __forceinline__ void encode_strips(unsigned block_index, const StripW
     size_t index = block_index - (which ? work.end_strips[which - 1] : 0);
     bool is_first = index == 0, is_last = block_index + 1 == work.end_strips[which];
 
-    StripPosition position(image.shape, work.is_bare, index);
+    StripPosition position(image.shape, work.is_bare, work.bare_filter, index);
     if (threadIdx.x < HUFFMAN_MAX_SYMBOLS)
         shared.scratch.counts[threadIdx.x] = threadIdx.x == DEFLATE_END_OF_BLOCK;
     filter_strip(image, position, shared.scratch.row_filters, shared.stream);
@@ -302,7 +303,8 @@ __device__ __forceinline__ void encode_strips(unsigned block_index, const StripW
 
 void encode(Executor *exec, const PngBatch *batch) {
     size_t mark = exec_mark(exec);
-    StripWork work = {{}, {}, batch->strips, batch->chunks, nullptr, batch->is_bare};
+    StripWork work = {
+        {}, {}, batch->strips, batch->chunks, nullptr, batch->is_bare, batch->bare_filter};
     work.used_room = static_cast<unsigned long long *>(exec_alloc(exec, sizeof *work.used_room));
     exec_set_bytes(exec, work.used_room, 0, sizeof *work.used_room);
     for (size_t first = 0; first < batch->image_count; first += IMAGES_PER_LAUNCH) {

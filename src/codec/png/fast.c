@@ -6,17 +6,26 @@ size_t png_fast_room(Shape shape) {
            png_chunk_room(png_strip_bytes(shape, false, last) + PNG_STRIP_GROWTH);
 }
 
-PngBatch png_fast_encode(Executor *exec, const Image *images, size_t count, bool is_bare) {
+static PngBatch encode_batch(Executor *exec, PngBatch batch) {
     Executor *host = exec_host(exec);
-    PngBatch batch = {.images = images, .image_count = count, .is_bare = is_bare};
-    for (size_t i = 0; i < count; i++) {
-        batch.strip_count += png_strip_count(images[i].shape, is_bare);
-        batch.room += png_fast_room(images[i].shape);
+    for (size_t i = 0; i < batch.image_count; i++) {
+        batch.strip_count += png_strip_count(batch.images[i].shape, batch.is_bare);
+        batch.room += png_fast_room(batch.images[i].shape);
     }
     batch.strips = exec_alloc(host, batch.strip_count * sizeof *batch.strips);
     batch.chunks = exec_alloc(host, batch.room);
     KERNELS(exec, png)->encode(exec, &batch);
     return batch;
+}
+
+PngBatch png_fast_encode(Executor *exec, const Image *images, size_t count) {
+    return encode_batch(exec, (PngBatch){.images = images, .image_count = count});
+}
+
+PngBatch png_fast_encode_bare(Executor *exec, const Image *image, PngFilter filter) {
+    return encode_batch(
+        exec,
+        (PngBatch){.images = image, .image_count = 1, .is_bare = true, .bare_filter = filter});
 }
 
 // Returns the Adler-32 of two parts joined. The low half of that checksum is 1 plus the sum of the

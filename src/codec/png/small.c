@@ -25,7 +25,7 @@ typedef struct {
 
 static void start_with_fast(Executor *host, const Image *image, Best *best) {
     size_t mark = exec_mark(host), count = png_strip_count(image->shape, false);
-    PngBatch batch = png_fast_encode(host, image, 1, false);
+    PngBatch batch = png_fast_encode(host, image, 1);
     Bytes *chunks = exec_alloc(host, count * sizeof *chunks);
     if (exec_is_live(host)) {
         png_fast_join(host, &batch, 0, image->shape, chunks);

@@ -21,9 +21,10 @@ struct StripPosition {
     unsigned head;   // the strip's bytes in its first row
     unsigned stride; // the bytes in each further row, limited to the strip's size
     bool is_bare;    // column 0 is left out
+    PngFilter bare_filter;
 
-    __device__ StripPosition(Shape shape, bool is_bare, size_t index)
-        : size(png_strip_bytes(shape, is_bare, index)), is_bare(is_bare) {
+    __device__ StripPosition(Shape shape, bool is_bare, PngFilter bare_filter, size_t index)
+        : size(png_strip_bytes(shape, is_bare, index)), is_bare(is_bare), bare_filter(bare_filter) {
         size_t columns = row_bytes(shape) + !is_bare;
         first_row = index * PNG_STRIP_BYTES / columns;
         first_column = index * PNG_STRIP_BYTES - first_row * columns;
@@ -102,7 +103,7 @@ struct StripFilter {
 
     __device__ PngFilter filter_of(unsigned row) const {
         return row_filters        ? PngFilter(row_filters[row])
-               : position.is_bare ? PNG_SUB
+               : position.is_bare ? position.bare_filter
                                   : png_cheapest_filter(0);
     }
 
@@ -121,7 +122,9 @@ struct StripFilter {
         PngRow pixels = png_row(&image, position.first_row + row);
         if (at < position.size && column &&
             is_inner_word(pixels, column - 1, row_bytes(image.shape)))
-            return residual_bytes(load_inner_neighbours(pixels, column - 1), filter_of(row));
+            return filter_of(row) == PNG_NONE
+                       ? load_word(pixels.bytes + column - 1, 0)
+                       : residual_bytes(load_inner_neighbours(pixels, column - 1), filter_of(row));
 #pragma unroll 1
         for (unsigned i = 0; i < 4 && at + i < position.size; i++)
             word |= byte_at(at + i) << 8 * i;

@@ -20,8 +20,9 @@ typedef struct {
     atomic_size_t used_room;
 } StripLoop;
 
-static void filter_strip(const StripSteps *steps, const Image *image, bool is_bare, size_t index,
-                         uint8_t *target) {
+static void filter_strip(const StripSteps *steps, const PngBatch *batch, const Image *image,
+                         size_t index, uint8_t *target) {
+    bool is_bare = batch->is_bare;
     size_t width = row_bytes(image->shape), start = index * PNG_STRIP_BYTES;
     size_t stride = width + !is_bare, column = start % stride + is_bare;
     PngProbes probes = png_probes(image->shape);
@@ -29,12 +30,15 @@ static void filter_strip(const StripSteps *steps, const Image *image, bool is_ba
     for (size_t y = start / stride, filled = 0; filled < size; y++, column = is_bare) {
         PngRow row = png_row(image, y);
         PngFilter filter =
-            is_bare ? PNG_SUB
+            is_bare ? batch->bare_filter
                     : png_cheapest_filter(row.above ? steps->probe_filters(row, probes) : 0);
         if (column == 0)
             target[filled++] = (uint8_t)filter;
         size_t x = column ? column - 1 : 0, count = min_size(width - x, size - filled);
-        steps->filter(row, filter, x, x + count, target + filled);
+        if (filter == PNG_NONE)
+            memcpy(target + filled, row.bytes + x, count);
+        else
+            steps->filter(row, filter, x, x + count, target + filled);
         filled += count;
     }
 }
@@ -42,7 +46,7 @@ static void filter_strip(const StripSteps *steps, const Image *image, bool is_ba
 void png_filter_image(const Executor *exec, const Image *image, uint8_t *stream) {
     (void)exec; // unused where there is no vector code
     for (size_t index = 0; index < png_strip_count(image->shape, false); index++)
-        filter_strip(CPU_KERNELS(exec, png_steps), image, false, index,
+        filter_strip(CPU_KERNELS(exec, png_steps), &(PngBatch){0}, image, index,
                      stream + index * PNG_STRIP_BYTES);
 }
 
@@ -104,7 +108,7 @@ static PngStrip encode_strip(StripLoop *encoding, const Image *image, size_t ind
     Strip strip;
     bool is_bare = encoding->batch->is_bare;
     strip.size = png_strip_bytes(image->shape, is_bare, index);
-    filter_strip(encoding->steps, image, is_bare, index, strip.bytes);
+    filter_strip(encoding->steps, encoding->batch, image, index, strip.bytes);
     uint32_t adler = libdeflate_adler32(1, strip.bytes, strip.size);
 
     uint8_t draft[DRAFT_BYTES];

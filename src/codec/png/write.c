@@ -49,7 +49,7 @@ void png_write_images(Executor *exec, const WriteOptions *options, const Metadat
         }
         return;
     }
-    PngBatch batch = png_fast_encode(exec, images, count, false);
+    PngBatch batch = png_fast_encode(exec, images, count);
     for (size_t i = 0, first_strip = 0; i < count; i++) {
         size_t strips = png_strip_count(images[i].shape, false);
         Bytes *pixels = frame_file(host, images[i].shape, metadata, colours, strips, &files[i]);

@@ -5,7 +5,9 @@
 #include "codec/encode.h"
 #include "codec/jpeg/write.h"
 #include "codec/png/fast.h"
+#include "codec/tiff/differences.h"
 #include "codec/tiff/handle.h"
+#include "kernels/planes.h"
 
 enum {
     // Higher levels take several times as long, and save a few percent on predicted photos.
@@ -16,39 +18,9 @@ enum {
     // any length. At SMALL_LEVEL those take 12 MiB.
     CODEC_STATE_BYTES = 2 << 20,
     SMALL_ZSTD_STATE_BYTES = 14 << 20,
-    MAX_JPEG_SIDE = 65500,
+    // The directory gives 32 bits for a chunk's size, and compressing may enlarge it.
+    MAX_CHUNK_BYTES = INT32_MAX,
 };
-
-unsigned tiff_compression_code(const WriteOptions *options) {
-    static const unsigned codes[] = {[TIFF_DEFLATE] = COMPRESSION_ADOBE_DEFLATE,
-                                     [TIFF_ZSTD] = COMPRESSION_ZSTD,
-                                     [TIFF_LZW] = COMPRESSION_LZW,
-                                     [TIFF_JPEG] = COMPRESSION_JPEG,
-                                     [TIFF_UNCOMPRESSED] = COMPRESSION_NONE};
-    return codes[options->tiff_compression];
-}
-
-// Many readers have no predictor for integers of 64 bits.
-unsigned tiff_predictor(const WriteOptions *options, SampleType type) {
-    if (options->tiff_compression >= TIFF_JPEG || sample_is_integer64(type))
-        return PREDICTOR_NONE;
-    return sample_is_float(type) ? PREDICTOR_FLOATINGPOINT : PREDICTOR_HORIZONTAL;
-}
-
-unsigned tiff_sample_format(SampleType type) {
-    return sample_is_float(type)    ? SAMPLEFORMAT_IEEEFP
-           : sample_is_signed(type) ? SAMPLEFORMAT_INT
-                                    : SAMPLEFORMAT_UINT;
-}
-
-bool tiff_can_hold(const WriteOptions *options, Shape shape, Report *report) {
-    return options->tiff_compression != TIFF_JPEG ||
-           (shape.type == SAMPLE_U8 && !has_extra_channel(shape) && shape.width <= MAX_JPEG_SIDE) ||
-           fail(
-               report,
-               "--tiff-compression jpeg holds u8 without alpha, in strips up to %d wide; use deflate",
-               MAX_JPEG_SIDE);
-}
 
 // Has libtiff compress the pixels as the only strip of a file in memory.
 static Bytes compress(TiffHandle *handle, const WriteOptions *options, const Image *packed,
@@ -92,30 +64,44 @@ static Bytes compress(TiffHandle *handle, const WriteOptions *options, const Ima
     return (Bytes){bytes ? memcpy(bytes, handle->written + offset, size) : NULL, size};
 }
 
-bool tiff_encodes_chunks_on_gpu(const WriteOptions *options, SampleType type) {
-    return options->tiff_compression == TIFF_JPEG ||
-           (options->tiff_compression == TIFF_DEFLATE && sample_bytes(type) == 1 &&
-            !options->compresses_harder);
+// The PNG encoder is several times as fast as libtiff's deflate, and also runs on the GPU.
+static bool suits_png_encoder(const WriteOptions *options, SampleType type) {
+    return options->tiff_compression == TIFF_DEFLATE && !sample_is_integer64(type) &&
+           !options->compresses_harder;
 }
 
-// The PNG encoder is several times as fast as libtiff's, and its stream suits TIFF for 8-bit
-// samples.
-static void deflate_as_png(Executor *exec, const Image *image, EncodedFile *file) {
-    size_t count = png_strip_count(image->shape, true);
+static void deflate_bytes(Executor *exec, const Image *bytes, PngFilter filter, EncodedFile *file) {
+    size_t count = png_strip_count(bytes->shape, true);
     Bytes *parts = exec_alloc(exec_host(exec), count * sizeof *parts);
-    PngBatch batch = png_fast_encode(exec, image, 1, true);
-    png_fast_join(exec, &batch, 0, image->shape, parts);
+    PngBatch batch = png_fast_encode_bare(exec, bytes, filter);
+    png_fast_join(exec, &batch, 0, bytes->shape, parts);
     *file = (EncodedFile){.parts = parts, .part_count = count};
 }
 
-void tiff_encode_chunk(Executor *exec, const WriteOptions *options, const Image *image,
-                       EncodedFile *file) {
+// PNG's Sub filter takes the differences of bytes, which is what TIFF's predictors do last for
+// 8-bit samples and for floats.
+static void deflate_as_png(Executor *exec, const Image *image, EncodedFile *file) {
+    SampleType type = image->shape.type;
+    if (sample_bytes(type) == 1) {
+        deflate_bytes(exec, image, PNG_SUB, file);
+        return;
+    }
+    size_t mark = exec_mark(exec);
+    Image rows = tiff_prepare_rows(exec, image);
+    deflate_bytes(exec, &rows, sample_is_float(type) ? PNG_SUB : PNG_NONE, file);
+    // On the CPU, the result lies above the rows in the same arena.
+    if (exec->backend == BACKEND_GPU)
+        exec_release(exec, mark);
+}
+
+static void encode_samples(Executor *exec, const WriteOptions *options, const Image *image,
+                           EncodedFile *file) {
     if (options->tiff_compression == TIFF_JPEG) {
         jpeg_write(exec, options, &(Metadata){0}, image, file);
         return;
     }
     Shape shape = image->shape;
-    if (tiff_encodes_chunks_on_gpu(options, shape.type)) {
+    if (suits_png_encoder(options, shape.type)) {
         deflate_as_png(exec, image, file);
         return;
     }
@@ -135,14 +121,79 @@ void tiff_encode_chunk(Executor *exec, const WriteOptions *options, const Image 
     tiff_handle_close(&handle);
 }
 
+// A mask has a bit for each pixel, from the highest bit down, and each row starts a new byte.
+static Shape shape_of_mask(Shape shape) {
+    return (Shape){.width = divide_up(shape.width, 8), .height = shape.height, .channels = 1};
+}
+
+// A pixel is valid if none of its channels from `first` on is 0.
+static Image pack_mask(Executor *host, const Image *image, size_t first) {
+    Shape shape = image->shape;
+    Image mask = exec_alloc_image(host, shape_of_mask(shape));
+    size_t bytes = sample_bytes(shape.type);
+    for (size_t y = 0; y < shape.height && exec_is_live(host); y++) {
+        const uint8_t *samples = image_row(image, y);
+        uint8_t *bits = memset(image_row(&mask, y), 0, mask.shape.width);
+        for (size_t x = 0; x < shape.width; x++) {
+            bool is_valid = true;
+            for (size_t c = first; c < shape.channels; c++)
+                is_valid &= load_bits(samples, x * shape.channels + c, bytes) != 0;
+            bits[x / 8] |= (uint8_t)(is_valid << (7 - x % 8));
+        }
+    }
+    return mask;
+}
+
+// Only the host encodes masks, so the parts of both halves are known at once.
+static void append_mask(Executor *host, const Image *image, size_t first, EncodedFile *file) {
+    Image bits = pack_mask(host, image, first);
+    EncodedFile mask;
+    deflate_bytes(host, &bits, PNG_NONE, &mask);
+    // Counting does not always tell the file's parts, so this allows for the most that it can have.
+    size_t room = png_strip_count(image->shape, true) + mask.part_count;
+    Bytes *parts = exec_alloc(host, room * sizeof *parts);
+    if (!exec_is_live(host))
+        return;
+    memcpy(parts, file->parts, file->part_count * sizeof *parts);
+    memcpy(parts + file->part_count, mask.parts, mask.part_count * sizeof *parts);
+    file->parts = parts;
+    file->part_count += mask.part_count;
+}
+
+void tiff_encode_chunk(Executor *exec, const WriteOptions *options, Roles roles, const Image *image,
+                       EncodedFile *file) {
+    TiffStorage storage = tiff_storage(options, image->shape, roles);
+    if (!tiff_can_hold(options, image->shape, roles, exec->report))
+        return;
+    if (packed_bytes(storage.shape) > MAX_CHUNK_BYTES) {
+        fail(exec->report,
+             "a tile or a row would take more than the limit of %d MiB; make it smaller",
+             (MAX_CHUNK_BYTES >> 20) + 1);
+        return;
+    }
+    Image samples = take_channels(exec, image, 0, storage.shape.channels);
+    encode_samples(exec, options, &samples, file);
+    if (storage.has_mask)
+        append_mask(exec, image, storage.shape.channels, file);
+}
+
+TiffChunk tiff_split_chunk(const EncodedFile *file, const WriteOptions *options, Shape shape,
+                           Roles roles) {
+    bool has_mask = tiff_storage(options, shape, roles).has_mask;
+    size_t count = file->part_count - (has_mask ? png_strip_count(shape_of_mask(shape), true) : 0);
+    return (TiffChunk){
+        .samples = {.parts = file->parts, .part_count = count},
+        .mask = {.parts = file->parts + count, .part_count = file->part_count - count}};
+}
+
 static void encode_tile(Executor *exec, const WriteOptions *options, const Metadata *metadata,
                         const Image *image, EncodedFile *file) {
-    (void)metadata;
-    tiff_encode_chunk(exec, options, image, file);
+    tiff_encode_chunk(exec, options, metadata->roles, image, file);
 }
 
 static bool encodes_tile_on_gpu(const WriteOptions *options, Shape shape, Roles roles) {
-    return !roles.has_mask && tiff_encodes_chunks_on_gpu(options, shape.type);
+    return !tiff_storage(options, shape, roles).has_mask &&
+           (options->tiff_compression == TIFF_JPEG || suits_png_encoder(options, shape.type));
 }
 
 const Codec tiff_tile_codec = {

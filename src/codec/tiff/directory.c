@@ -1,208 +1,289 @@
 #include "codec/tiff/directory.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <tiffio.h>
 
+#include "codec/geo/item_tag.h"
+#include "codec/geo/items.h"
 #include "codec/icc.h"
-#include "codec/raster.h"
-#include "codec/tiff/chunk.h"
+#include "codec/tiff/entries.h"
+#include "codec/tiff/place_tags.h"
+#include "codec/tiff/storage.h"
 #include "codec/tiff/tags.h"
 
 enum {
-    MAX_ENTRIES = 32,
-    PALETTE_ENTRIES = 256,
+    GHOST_AREA_BYTES = 256,
 };
-
-// A Writer first runs with `bytes` set to NULL, to measure the size, and then runs again to write.
-typedef struct {
-    uint8_t *bytes;
-    size_t size;
-    bool is_big;
-    size_t directory, entries; // the open directory's offset, and its entries so far
-    size_t link;               // where the next directory's offset goes
-} Writer;
-
-static void put_at(const Writer *writer, size_t offset, uint64_t number, size_t bytes) {
-    if (writer->bytes)
-        memcpy(writer->bytes + offset, &number, bytes);
-}
-
-static size_t word_bytes(const Writer *writer) {
-    return writer->is_big ? 8 : 4;
-}
-
-static size_t entry_at(const Writer *writer, size_t index) {
-    return writer->directory + (writer->is_big ? 8 : 2) + index * (4 + 2 * word_bytes(writer));
-}
-
-// Adds an entry, and returns the offset for its values. Tags must be added in rising order.
-static size_t add_entry(Writer *writer, unsigned tag, unsigned type, size_t count) {
-    size_t entry = entry_at(writer, writer->entries++), word = word_bytes(writer);
-    size_t bytes = count * (size_t)TIFFDataWidth((TIFFDataType)type),
-           values_offset = entry + 4 + word;
-    put_at(writer, entry, tag | type << 16, 4);
-    put_at(writer, entry + 4, count, word);
-    if (bytes <= word)
-        return values_offset;
-    put_at(writer, values_offset, writer->size, word);
-    values_offset = writer->size;
-    writer->size += round_up(bytes, 8);
-    return values_offset;
-}
-
-static void add_repeated(Writer *writer, unsigned tag, unsigned type, size_t count, size_t value) {
-    size_t values_offset = add_entry(writer, tag, type, count), bytes = type == TIFF_SHORT ? 2 : 4;
-    for (size_t i = 0; i < count; i++)
-        put_at(writer, values_offset + i * bytes, value, bytes);
-}
-
-static void add_raw(Writer *writer, unsigned tag, RawTag raw, bool is_big_endian) {
-    size_t width = (size_t)TIFFDataWidth((TIFFDataType)raw.type);
-    if (!raw.values.size)
-        return;
-    size_t values_offset = add_entry(writer, tag, raw.type, raw.values.size / width);
-    if (writer->bytes && is_big_endian && width > 1)
-        copy_swapped(writer->bytes + values_offset, raw.values.data, raw.values.size, width);
-    else if (writer->bytes)
-        memcpy(writer->bytes + values_offset, raw.values.data, raw.values.size);
-}
-
-static void add_offsets(Writer *writer, unsigned tag, const TiffImage *image, size_t offset) {
-    size_t values_offset =
-        add_entry(writer, tag, writer->is_big ? TIFF_LONG8 : TIFF_LONG, image->chunk_count);
-    for (size_t i = 0; i < image->chunk_count; offset += image->sizes[i++])
-        put_at(writer, values_offset + i * word_bytes(writer), offset, word_bytes(writer));
-}
-
-static void add_sizes(Writer *writer, unsigned tag, const TiffImage *image) {
-    size_t values_offset = add_entry(writer, tag, TIFF_LONG, image->chunk_count);
-    for (size_t i = 0; i < image->chunk_count; i++)
-        put_at(writer, values_offset + 4 * i, image->sizes[i], 4);
-}
-
-static void add_palette(Writer *writer, Bytes colours) {
-    size_t values_offset = add_entry(writer, TIFFTAG_COLORMAP, TIFF_SHORT, 3ul * PALETTE_ENTRIES);
-    for (size_t i = 0; i < colours.size; i++)
-        put_at(writer, values_offset + 2 * (i % 3 * PALETTE_ENTRIES + i / 3),
-               colours.data[i] * 257ul, 2);
-}
 
 typedef struct {
     const WriteOptions *options;
     const Metadata *metadata;
+    TiffStorage storage;
     Bytes icc;
+    ByteArray items;
 } Description;
 
-static void add_metadata(Writer *writer, const Description *description, bool is_overview) {
-    const Metadata *metadata = description->metadata;
-    if (!is_overview)
-        add_raw(writer, TIFFTAG_ICCPROFILE, (RawTag){TIFF_UNDEFINED, description->icc}, false);
-    char text[32];
-    size_t length = (size_t)snprintf(text, sizeof text, "%.17g", metadata->nodata.value);
-    if (metadata->nodata.is_set)
-        add_raw(writer, TAG_GDAL_NODATA, (RawTag){TIFF_ASCII, {(uint8_t *)text, length + 1}},
-                false);
+// This is one directory, of an image's samples or of its mask.
+typedef struct {
+    const TiffImage *image;
+    size_t first_chunk; // The image's chunks start at this offset in the file.
+    bool is_overview, is_mask;
+} Layer;
+
+static void add_offsets(TiffWriter *writer, unsigned tag, Layer layer) {
+    const TiffImage *image = layer.image;
+    size_t word = writer->is_big ? 8 : 4, start = layer.first_chunk,
+           values = tiff_add_entry(writer, tag, writer->is_big ? TIFF_LONG8 : TIFF_LONG,
+                                   image->chunk_count);
+    for (size_t i = 0; i < image->chunk_count; i++) {
+        size_t skipped = layer.is_mask ? tiff_stored_bytes(image->sizes[i], 0, image->tile) : 0;
+        tiff_put_number(writer, values + i * word,
+                        start + skipped + (image->tile ? TILE_FRAME_BYTES : 0), word);
+        start += tiff_stored_bytes(image->sizes[i], image->mask_sizes[i], image->tile);
+    }
 }
 
-static void add_directory(Writer *writer, const TiffImage *image, bool is_overview,
-                          size_t first_chunk, const Description *description) {
-    Shape shape = image->shape;
+static void add_sizes(TiffWriter *writer, unsigned tag, Layer layer) {
+    const TiffImage *image = layer.image;
+    size_t values = tiff_add_entry(writer, tag, TIFF_LONG, image->chunk_count);
+    for (size_t i = 0; i < image->chunk_count; i++)
+        tiff_put_number(writer, values + 4 * i,
+                        layer.is_mask ? image->mask_sizes[i] : image->sizes[i], 4);
+}
+
+// Returns the number of entries that the colour map needs, or 0 if the samples are no indices.
+static size_t palette_entries(const Metadata *metadata, Shape shape) {
+    bool has_indices = metadata->palette.colours.size && shape.channels <= 2 &&
+                       (shape.type == SAMPLE_U8 || shape.type == SAMPLE_U16);
+    return has_indices ? integer_greatest(shape.type) + 1 : 0;
+}
+
+static void add_palette(TiffWriter *writer, Bytes colours, size_t entries) {
+    size_t values = tiff_add_entry(writer, TIFFTAG_COLORMAP, TIFF_SHORT, 3 * entries);
+    for (size_t i = 0; i < min_size(colours.size, 3 * entries); i++)
+        tiff_put_number(writer, values + 2 * (i % 3 * entries + i / 3), colours.data[i] * 257ul, 2);
+}
+
+// Adds a fraction that is as near to `value` as 32 bits allow, by way of its continued fraction.
+static void add_fraction(TiffWriter *writer, unsigned tag, double value) {
+    double best[] = {1, 0}, before[] = {0, 1};
+    value = fmin(fmax(value, 1.0 / INT32_MAX), INT32_MAX);
+    for (double rest = value; fabs(best[0] - value * best[1]) > 1e-14 * best[0] || !best[0];) {
+        double whole = floor(rest);
+        const double next[] = {whole * best[0] + before[0], whole * best[1] + before[1]};
+        if (!(next[0] <= UINT32_MAX && next[1] <= UINT32_MAX))
+            break;
+        memcpy(before, best, sizeof best);
+        memcpy(best, next, sizeof best);
+        rest = 1 / (rest - whole);
+    }
+    tiff_add_values(writer, tag, TIFF_RATIONAL,
+                    (const uint32_t[]){(uint32_t)best[0], (uint32_t)best[1]}, 1);
+}
+
+static bool is_whole_to_the_inch(double to_the_metre) {
+    double to_the_inch = to_the_metre * 0.0254;
+    return fabs(to_the_inch - rint(to_the_inch)) < 1e-9 * to_the_inch;
+}
+
+static unsigned resolution_unit(Resolution resolution) {
+    if (resolution.is_aspect_only)
+        return RESUNIT_NONE;
+    return is_whole_to_the_inch(resolution.across) && is_whole_to_the_inch(resolution.down)
+               ? RESUNIT_INCH
+               : RESUNIT_CENTIMETER;
+}
+
+static void add_resolution(TiffWriter *writer, Resolution resolution) {
+    static const double metres[] = {
+        [RESUNIT_NONE] = 1, [RESUNIT_INCH] = 0.0254, [RESUNIT_CENTIMETER] = 0.01};
+    double unit = metres[resolution_unit(resolution)];
+    add_fraction(writer, TIFFTAG_XRESOLUTION, resolution.across * unit);
+    add_fraction(writer, TIFFTAG_YRESOLUTION, resolution.down * unit);
+}
+
+static void add_extra_samples(TiffWriter *writer, TiffStorage storage) {
+    size_t colours = storage.roles.colours == COLOURS_RGB ? 3 : 1;
+    if (storage.shape.channels == colours)
+        return;
+    // All but alpha stay 0, which is EXTRASAMPLE_UNSPECIFIED.
+    size_t values =
+        tiff_add_entry(writer, TIFFTAG_EXTRASAMPLES, TIFF_SHORT, storage.shape.channels - colours);
+    if (storage.roles.alpha)
+        tiff_put_number(writer, values + 2 * (storage.roles.alpha - colours),
+                        EXTRASAMPLE_UNASSALPHA, 2);
+}
+
+static void add_ycbcr_coding(TiffWriter *writer, const WriteOptions *options) {
+    static const uint32_t full_range[] = {0, 1, 255, 1, 128, 1, 255, 1, 128, 1, 255, 1};
+    tiff_add_repeated(writer, TIFFTAG_YCBCRSUBSAMPLING, TIFF_SHORT, 2,
+                      options->jpeg_full_chroma ? 1 : 2);
+    tiff_add_values(writer, TIFFTAG_REFERENCEBLACKWHITE, TIFF_RATIONAL, full_range,
+                    COUNT_OF(full_range) / 2);
+}
+
+// An overview states only the no-data value.
+static void add_metadata(TiffWriter *writer, const Description *description, bool is_overview) {
+    const Metadata *metadata = description->metadata;
+    if (!is_overview) {
+        tiff_add_transform_or_points(writer, metadata);
+        tiff_add_values(writer, TIFFTAG_ICCPROFILE, TIFF_UNDEFINED, description->icc.data,
+                        description->icc.size);
+        tiff_add_geo_keys(writer, metadata);
+        tiff_add_values(writer, TAG_GDAL_METADATA, TIFF_ASCII, description->items.items,
+                        description->items.count);
+    }
+    if (metadata->nodata.is_set) {
+        char room[NUMBER_TEXT_BYTES];
+        const char *text = nodata_text(metadata->nodata, description->storage.shape.type, room);
+        tiff_add_values(writer, TAG_GDAL_NODATA, TIFF_ASCII, text, strlen(text) + 1);
+    }
+    if (!is_overview)
+        tiff_add_rpc(writer, metadata);
+}
+
+// These are the values of the tags in which a mask differs from its image.
+typedef struct {
+    size_t samples, bits, palette_entries;
+    unsigned compression, photometric, predictor, format;
+} Coding;
+
+static Coding coding_of(const Description *description, bool is_mask) {
+    if (is_mask)
+        return (Coding){.samples = 1,
+                        .bits = 1,
+                        .compression = COMPRESSION_ADOBE_DEFLATE,
+                        .photometric = PHOTOMETRIC_MASK,
+                        .predictor = PREDICTOR_NONE,
+                        .format = SAMPLEFORMAT_UINT};
+    Shape shape = description->storage.shape;
     const WriteOptions *options = description->options;
-    Bytes colours = description->metadata->palette.colours;
-    bool is_colour = colour_channels(shape) == 3,
-         is_ycbcr = is_colour && options->tiff_compression == TIFF_JPEG;
-    bool is_indexed = colours.size && pixel_bytes(shape) == 1;
-    put_at(writer, writer->link, writer->directory = writer->size, word_bytes(writer));
-    writer->entries = 0;
-    writer->size = round_up(entry_at(writer, MAX_ENTRIES), 8);
-    if (is_overview)
-        add_repeated(writer, TIFFTAG_SUBFILETYPE, TIFF_LONG, 1, FILETYPE_REDUCEDIMAGE);
-    add_repeated(writer, TIFFTAG_IMAGEWIDTH, TIFF_LONG, 1, shape.width);
-    add_repeated(writer, TIFFTAG_IMAGELENGTH, TIFF_LONG, 1, shape.height);
-    add_repeated(writer, TIFFTAG_BITSPERSAMPLE, TIFF_SHORT, shape.channels,
-                 8 * sample_bytes(shape.type));
-    add_repeated(writer, TIFFTAG_COMPRESSION, TIFF_SHORT, 1, tiff_compression_code(options));
-    add_repeated(writer, TIFFTAG_PHOTOMETRIC, TIFF_SHORT, 1,
-                 is_ycbcr     ? PHOTOMETRIC_YCBCR
-                 : is_colour  ? PHOTOMETRIC_RGB
-                 : is_indexed ? PHOTOMETRIC_PALETTE
-                              : PHOTOMETRIC_MINISBLACK);
+    size_t entries = palette_entries(description->metadata, shape);
+    unsigned colour = options->tiff_compression == TIFF_JPEG ? PHOTOMETRIC_YCBCR : PHOTOMETRIC_RGB;
+    return (Coding){.samples = shape.channels,
+                    .bits = 8 * sample_bytes(shape.type),
+                    .palette_entries = entries,
+                    .compression = tiff_compression_code(options),
+                    .photometric = description->storage.roles.colours == COLOURS_RGB ? colour
+                                   : entries ? PHOTOMETRIC_PALETTE
+                                             : PHOTOMETRIC_MINISBLACK,
+                    .predictor = tiff_predictor(options, shape.type),
+                    .format = tiff_sample_format(shape.type)};
+}
+
+static void add_directory(TiffWriter *writer, Layer layer, const Description *description) {
+    const TiffImage *image = layer.image;
+    Coding coding = coding_of(description, layer.is_mask);
+    Resolution resolution = description->metadata->resolution;
+    size_t kind =
+        (layer.is_overview ? FILETYPE_REDUCEDIMAGE : 0) | (layer.is_mask ? FILETYPE_MASK : 0);
+    bool has_resolution = !kind && resolution.across > 0 && resolution.down > 0;
+    tiff_begin_directory(writer);
+    if (kind)
+        tiff_add_repeated(writer, TIFFTAG_SUBFILETYPE, TIFF_LONG, 1, kind);
+    tiff_add_repeated(writer, TIFFTAG_IMAGEWIDTH, TIFF_LONG, 1, image->shape.width);
+    tiff_add_repeated(writer, TIFFTAG_IMAGELENGTH, TIFF_LONG, 1, image->shape.height);
+    tiff_add_repeated(writer, TIFFTAG_BITSPERSAMPLE, TIFF_SHORT, coding.samples, coding.bits);
+    tiff_add_repeated(writer, TIFFTAG_COMPRESSION, TIFF_SHORT, 1, coding.compression);
+    tiff_add_repeated(writer, TIFFTAG_PHOTOMETRIC, TIFF_SHORT, 1, coding.photometric);
     if (!image->tile)
-        add_offsets(writer, TIFFTAG_STRIPOFFSETS, image, first_chunk);
-    add_repeated(writer, TIFFTAG_SAMPLESPERPIXEL, TIFF_SHORT, 1, shape.channels);
+        add_offsets(writer, TIFFTAG_STRIPOFFSETS, layer);
+    tiff_add_repeated(writer, TIFFTAG_SAMPLESPERPIXEL, TIFF_SHORT, 1, coding.samples);
     if (!image->tile) {
-        add_repeated(writer, TIFFTAG_ROWSPERSTRIP, TIFF_LONG, 1, image->chunk_height);
-        add_sizes(writer, TIFFTAG_STRIPBYTECOUNTS, image);
+        tiff_add_repeated(writer, TIFFTAG_ROWSPERSTRIP, TIFF_LONG, 1, image->chunk_height);
+        add_sizes(writer, TIFFTAG_STRIPBYTECOUNTS, layer);
     }
-    add_repeated(writer, TIFFTAG_PLANARCONFIG, TIFF_SHORT, 1, PLANARCONFIG_CONTIG);
-    if (tiff_predictor(options, shape.type) != PREDICTOR_NONE)
-        add_repeated(writer, TIFFTAG_PREDICTOR, TIFF_SHORT, 1, tiff_predictor(options, shape.type));
-    if (is_indexed)
-        add_palette(writer, colours);
+    if (has_resolution)
+        add_resolution(writer, resolution);
+    tiff_add_repeated(writer, TIFFTAG_PLANARCONFIG, TIFF_SHORT, 1, PLANARCONFIG_CONTIG);
+    if (has_resolution)
+        tiff_add_repeated(writer, TIFFTAG_RESOLUTIONUNIT, TIFF_SHORT, 1,
+                          resolution_unit(resolution));
+    if (coding.predictor != PREDICTOR_NONE)
+        tiff_add_repeated(writer, TIFFTAG_PREDICTOR, TIFF_SHORT, 1, coding.predictor);
+    if (coding.palette_entries)
+        add_palette(writer, description->metadata->palette.colours, coding.palette_entries);
     if (image->tile) {
-        add_repeated(writer, TIFFTAG_TILEWIDTH, TIFF_LONG, 1, image->tile);
-        add_repeated(writer, TIFFTAG_TILELENGTH, TIFF_LONG, 1, image->tile);
-        add_offsets(writer, TIFFTAG_TILEOFFSETS, image, first_chunk);
-        add_sizes(writer, TIFFTAG_TILEBYTECOUNTS, image);
+        tiff_add_repeated(writer, TIFFTAG_TILEWIDTH, TIFF_LONG, 1, image->tile);
+        tiff_add_repeated(writer, TIFFTAG_TILELENGTH, TIFF_LONG, 1, image->tile);
+        add_offsets(writer, TIFFTAG_TILEOFFSETS, layer);
+        add_sizes(writer, TIFFTAG_TILEBYTECOUNTS, layer);
     }
-    if (has_extra_channel(shape))
-        add_repeated(writer, TIFFTAG_EXTRASAMPLES, TIFF_SHORT, 1,
-                     !description->metadata->roles.alpha ? EXTRASAMPLE_UNSPECIFIED
-                                                         : EXTRASAMPLE_UNASSALPHA);
-    add_repeated(writer, TIFFTAG_SAMPLEFORMAT, TIFF_SHORT, shape.channels,
-                 tiff_sample_format(shape.type));
-    if (is_ycbcr)
-        add_repeated(writer, TIFFTAG_YCBCRSUBSAMPLING, TIFF_SHORT, 2,
-                     options->jpeg_full_chroma ? 1 : 2);
-    if (is_ycbcr)
-        add_raw(writer, TIFFTAG_REFERENCEBLACKWHITE,
-                (RawTag){TIFF_RATIONAL,
-                         {(const uint8_t *)(const uint32_t[]){0, 1, 255, 1, 128, 1, 255, 1, 128, 1,
-                                                              255, 1},
-                          48}},
-                false);
-    add_metadata(writer, description, is_overview);
-    put_at(writer, writer->directory, writer->entries, writer->is_big ? 8 : 2);
-    writer->link = entry_at(writer, writer->entries);
+    if (!layer.is_mask)
+        add_extra_samples(writer, description->storage);
+    tiff_add_repeated(writer, TIFFTAG_SAMPLEFORMAT, TIFF_SHORT, coding.samples, coding.format);
+    if (coding.photometric == PHOTOMETRIC_YCBCR)
+        add_ycbcr_coding(writer, description->options);
+    if (!layer.is_mask)
+        add_metadata(writer, description, layer.is_overview);
+    tiff_end_directory(writer);
 }
 
 static size_t chunk_bytes_of(const TiffImage *images, size_t count) {
     size_t bytes = 0;
     for (const TiffImage *image = images; image < images + count; image++)
         for (size_t i = 0; i < image->chunk_count; i++)
-            bytes += image->sizes[i];
+            bytes += tiff_stored_bytes(image->sizes[i], image->mask_sizes[i], image->tile);
     return bytes;
+}
+
+// By this text after the header, GDAL knows a cloud-optimised file. The space after "NO" is its
+// room for writing "YES" there if it edits the file.
+static void write_ghost_area(char text[GHOST_AREA_BYTES], bool has_mask) {
+    const char *layout = "LAYOUT=IFDS_BEFORE_DATA\n"
+                         "BLOCK_ORDER=ROW_MAJOR\n"
+                         "BLOCK_LEADER=SIZE_AS_UINT4\n"
+                         "BLOCK_TRAILER=LAST_4_BYTES_REPEATED\n"
+                         "KNOWN_INCOMPATIBLE_EDITION=NO\n ",
+               *masks = has_mask ? "MASK_INTERLEAVED_WITH_IMAGERY=YES\n" : "";
+    snprintf(text, GHOST_AREA_BYTES, "GDAL_STRUCTURAL_METADATA_SIZE=%06zu bytes\n%s%s",
+             strlen(layout) + strlen(masks), layout, masks);
 }
 
 // Writes the header and all directories, and returns their size. `size` is that same size, as an
 // earlier run measured it.
-static size_t write_all(Writer writer, size_t size, const TiffImage *images, size_t count,
+static size_t write_all(TiffWriter writer, size_t size, const TiffImage *images, size_t count,
                         const Description *description) {
-    writer.link = word_bytes(&writer);
-    writer.size = 2 * writer.link;
-    put_at(&writer, 0,
-           writer.is_big ? TIFF_LITTLEENDIAN | TIFF_VERSION_BIG << 16 | 8ul << 32
-                         : TIFF_LITTLEENDIAN | TIFF_VERSION_CLASSIC << 16,
-           8);
-    for (size_t i = 0; i < count; i++)
-        add_directory(&writer, &images[i], i > 0,
-                      size + chunk_bytes_of(images + i + 1, count - i - 1), description);
+    char ghost_area[GHOST_AREA_BYTES] = "";
+    if (images->tile)
+        write_ghost_area(ghost_area, description->storage.has_mask);
+    tiff_put_header(&writer, ghost_area);
+    for (size_t i = 0; i < count; i++) {
+        Layer layer = {.image = &images[i],
+                       .first_chunk = size + chunk_bytes_of(images + i + 1, count - i - 1),
+                       .is_overview = i > 0};
+        add_directory(&writer, layer, description);
+        layer.is_mask = true;
+        if (description->storage.has_mask)
+            add_directory(&writer, layer, description);
+    }
     return writer.size;
 }
 
 Bytes tiff_write_directories(const TiffImage *images, size_t count, const WriteOptions *options,
                              const Metadata *metadata, Report *report) {
+    TiffStorage storage = tiff_storage(options, images->shape, metadata->roles);
+    Shape colours = {.channels = storage.roles.colours == COLOURS_RGB ? 3 : 1};
     Description description = {.options = options,
                                .metadata = metadata,
-                               .icc = icc_unpacked(&metadata->profile, images->shape, report)};
-    Writer writer = {0};
+                               .storage = storage,
+                               .icc = icc_unpacked(&metadata->profile, colours, report)};
+    write_item_tag(&description.items, metadata, storage.shape.channels, storage.roles, report);
+    TiffWriter writer = {0};
     writer.is_big =
         write_all(writer, 0, images, count, &description) + chunk_bytes_of(images, count) >
         UINT32_MAX;
     size_t size = write_all(writer, 0, images, count, &description);
-    writer.bytes = array_of_zeros(size, 1, report);
+    writer.bytes = failed(report) ? NULL : array_of_zeros(size, 1, report);
     if (writer.bytes)
         write_all(writer, size, images, count, &description);
     free((void *)description.icc.data);
+    free(description.items.items);
     return (Bytes){writer.bytes, writer.bytes ? size : 0};
+}
+
+size_t tiff_metadata_bytes(const Metadata *metadata, Shape shape) {
+    return description_bytes(metadata, shape) +
+           3 * sizeof(uint16_t) * palette_entries(metadata, shape);
 }

@@ -6,6 +6,7 @@
 #include "codec/icc.h"
 #include "codec/raster.h"
 #include "codec/tiff/decompress.h"
+#include "codec/tiff/gdal_tags.h"
 #include "codec/tiff/handle.h"
 #include "codec/tiff/tags.h"
 #include "codec/tiff/truncation.h"
@@ -329,6 +330,7 @@ bool tiff_open(Source *source, Report *report) {
             if (find_coding(tiff, page, source->shape.type, report))
                 page->window_bytes = find_window_bytes(source, tiff, report);
             count_whole_decoding(source);
+            tiff_read_gdal_tags(source, TIFFCurrentDirOffset(tiff), report);
         }
     }
     tiff_handle_close(&handle);

@@ -14,6 +14,7 @@ enum {
     TAG_GEO_TEXT = 34737,
     TAG_GDAL_METADATA = 42112,
     TAG_GDAL_NODATA = 42113,
+    TAG_RPC = 50844,
 };
 
 typedef struct {

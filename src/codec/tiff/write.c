@@ -18,9 +18,10 @@ enum {
 typedef struct {
     Backend backend;
     const WriteOptions *options;
+    Roles roles;
     const Image *image;
     size_t rows;
-    uint64_t *sizes;
+    uint64_t *sizes, *mask_sizes;
     // These are the strips' offsets in `heap`, where they lie in the order in which they were
     // finished.
     size_t *offsets;
@@ -59,8 +60,12 @@ static void compress_strip(void *context, size_t index, size_t worker) {
     allocator_open(&allocator, ALLOCATOR_NATIVE, &pageable_memory, 0, MAX_ALIGNMENT, &report);
     Executor exec = cpu_executor(job->backend, &allocator, NULL, &report);
     EncodedFile chunk = {0};
-    tiff_encode_chunk(&exec, job->options, &strip, &chunk);
-    job->sizes[index] = failed(&report) ? 0 : encoded_size(&chunk);
+    tiff_encode_chunk(&exec, job->options, job->roles, &strip, &chunk);
+    TiffChunk halves = failed(&report)
+                           ? (TiffChunk){0}
+                           : tiff_split_chunk(&chunk, job->options, strip.shape, job->roles);
+    job->sizes[index] = encoded_size(&halves.samples);
+    job->mask_sizes[index] = encoded_size(&halves.mask);
     pthread_mutex_lock(&job->lock);
     report_merge(job->report, &report, NULL);
     if (!failed(&report))
@@ -77,7 +82,7 @@ static size_t count_strip(const Strips *job) {
     allocator_open(&allocator, ALLOCATOR_COUNTING, &pageable_memory, 0, MAX_ALIGNMENT, job->report);
     Executor exec = cpu_executor(job->backend, &allocator, NULL, job->report);
     EncodedFile chunk = {0};
-    tiff_encode_chunk(&exec, job->options, &strip, &chunk);
+    tiff_encode_chunk(&exec, job->options, job->roles, &strip, &chunk);
     allocator_unwind(&allocator, 0);
     return allocator.peak + chunk.heap_bytes;
 }
@@ -91,17 +96,20 @@ void tiff_write(Executor *host, const WriteOptions *options, const Metadata *met
     Bytes *parts = exec_alloc(host, (1 + count) * sizeof *parts);
     Strips job = {.backend = host->backend,
                   .options = options,
+                  .roles = metadata->roles,
                   .image = image,
                   .rows = rows,
                   .lock = PTHREAD_MUTEX_INITIALIZER,
                   .report = host->report};
     job.sizes = exec_alloc(host, count * sizeof *job.sizes);
+    job.mask_sizes = exec_alloc(host, count * sizeof *job.mask_sizes);
     job.offsets = exec_alloc(host, count * sizeof *job.offsets);
-    if (!tiff_can_hold(options, shape, host->report) || failed(host->report))
+    if (!tiff_can_hold(options, shape, metadata->roles, host->report) || failed(host->report))
         return;
     // LZW enlarges noise by a third.
     file->heap_bytes = packed_bytes(shape) +
-                       packed_bytes(shape) / (options->tiff_compression == TIFF_LZW ? 2 : 64);
+                       packed_bytes(shape) / (options->tiff_compression == TIFF_LZW ? 2 : 64) +
+                       tiff_metadata_bytes(metadata, shape);
     if (!exec_is_live(host)) {
         file->scratch_bytes = exec_workers(host, count) * count_strip(&job);
         return;
@@ -113,7 +121,8 @@ void tiff_write(Executor *host, const WriteOptions *options, const Metadata *met
     TiffImage described = {.shape = shape,
                            .chunk_height = min_size(rows, shape.height),
                            .chunk_count = count,
-                           .sizes = job.sizes};
+                           .sizes = job.sizes,
+                           .mask_sizes = job.mask_sizes};
     Bytes directory = tiff_write_directories(&described, 1, options, metadata, host->report);
     size_t offset = keep(&job, &(EncodedFile){.parts = &directory, .part_count = 1});
     free((void *)directory.data);
@@ -122,7 +131,8 @@ void tiff_write(Executor *host, const WriteOptions *options, const Metadata *met
         return;
     parts[0] = (Bytes){.data = job.heap + offset, .size = directory.size};
     for (size_t i = 0; i < count; i++)
-        parts[1 + i] = (Bytes){.data = job.heap + job.offsets[i], .size = job.sizes[i]};
+        parts[1 + i] =
+            (Bytes){.data = job.heap + job.offsets[i], .size = job.sizes[i] + job.mask_sizes[i]};
     file->parts = parts;
     file->part_count = 1 + count;
 }

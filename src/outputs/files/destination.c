@@ -223,7 +223,8 @@ bool destinations_commit(Destination *destinations, size_t count, Report *report
         bool may_return = temporary_exists(&destination->temporary) &&
                           (has_folder || (destination->exists && i + 1 < count));
         if ((!destination->needs_backup || old_file_back_up(target_of(destination), report)) &&
-            may_return && !set_aside(destination, has_folder))
+            (may_return || destination->is_removal) &&
+            !set_aside(destination, has_folder || destination->is_removal))
             fail_to_write(destination->path, report);
     }
     size_t placed = 0;

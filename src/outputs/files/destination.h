@@ -19,6 +19,8 @@ typedef struct {
     const char *signature; // This optional text is in every such file that ncvtool writes.
     uint32_t geometry;     // The file's mark records this. It is 0 if no pixel has moved.
     bool is_folder;        // The caller checks it, and fills `temporary`.
+    bool is_removal;       // Nothing is written, and committing removes what stands there.
+    size_t first_sidecar, sidecar_count; // These destinations of the same list go with this one.
 
     // These describe what stood there before. The status is that of what a link points to.
     bool exists, is_link;

@@ -3,5 +3,7 @@
 
 #include "ops/operation.h"
 
-bool is_finished_image(const char *path, const Codec *format, const Frame *planned);
-bool is_finished_cog(const char *path, const TileGrid *grid, const Frame *planned);
+bool is_finished_image(const char *path, const Codec *format, const WriteOptions *options,
+                       const Frame *planned);
+bool is_finished_cog(const char *path, const TileGrid *grid, const WriteOptions *options,
+                     const Frame *planned);

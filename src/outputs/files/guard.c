@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/folder_walk.h"
+#include "codec/geo/sidecar_names.h"
 
 // Each file is listed twice. Its inode number finds it under a hard link, and the hash of its
 // resolved path finds it where inode numbers change, as they do on exFAT.
@@ -87,6 +88,13 @@ static void add_side_file(Listing *listing, const char *path) {
         add_file(listing, path, (GuardedFile){0});
 }
 
+static void add_sidecars(Listing *listing, const char *image) {
+    char path[PATH_MAX];
+    for (SidecarKind kind = 0; kind < SIDECAR_OVERVIEWS; kind++)
+        if (find_sidecar(image, kind, path))
+            add_file(listing, path, (GuardedFile){0});
+}
+
 static bool fill(Guard *guard, Report *report) {
     const Job *job = guard->job;
     Listing listing = {.guard = guard, .report = report};
@@ -94,6 +102,8 @@ static bool fill(Guard *guard, Report *report) {
     for (size_t i = 0; i < guard->inputs->count; i++) {
         const char *path = guard->inputs->items[i].path;
         add_file(&listing, path, (GuardedFile){.path = path});
+        if (guard->inputs->items[i].may_have_sidecars)
+            add_sidecars(&listing, path);
     }
     for (size_t i = 0; i < guard->spared->count; i++) {
         const char *path = guard->spared->items[i].path;

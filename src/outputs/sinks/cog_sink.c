@@ -4,9 +4,10 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
+#include "codec/tiff/chunk.h"
 #include "codec/tiff/directory.h"
 #include "outputs/files/finished.h"
-#include "outputs/sinks/input_sink.h"
+#include "outputs/sinks/sidecar_files.h"
 
 enum {
     MOVED_AT_ONCE = 256 << 10,
@@ -24,7 +25,7 @@ typedef struct {
     atomic_size_t spooled_bytes[MAX_SPOOLS];
     size_t spool_count;
     size_t first_tiles[MAX_LEVELS];
-    uint64_t *sizes, *spool_offsets, *file_offsets;
+    uint64_t *sizes, *mask_sizes, *spool_offsets, *file_offsets;
     atomic_int error;
 } Cog;
 
@@ -32,23 +33,57 @@ static bool write_at(int descriptor, Bytes bytes, size_t offset) {
     return write_parts(descriptor, &(EncodedFile){.parts = &bytes, .part_count = 1}, (off_t)offset);
 }
 
+// Returns the bytes of a tile and its mask, with their leaders and trailers.
+static size_t stored_bytes(const Cog *cog, size_t number) {
+    return tiff_stored_bytes(cog->sizes[number], cog->mask_sizes[number], true);
+}
+
 static void plan(InputSink *sink, Report *report) {
     Result pyramid = pyramid_as_result(sink);
     char path[PATH_MAX];
     Cog *cog = sink->state = array_of_zeros(1, sizeof *cog, report);
     if (!cog || !name_result(sink, &pyramid, layout_extension(LAYOUT_COG), path) ||
-        !(cog->file = add_destination(sink, path, "", sink->run->naming.is_named)))
+        !add_destination(sink, path, "", sink->run->naming.is_named))
         return;
     list_output(sink, pyramid.frame.whole, NO_LEVEL);
     cog->grid = tile_grid_of(&sink->run->job->declared.results.tiling, pyramid.frame.whole);
-    // Each tile has three numbers here, and two more in the directories.
-    sink->heap_bytes = cog->grid.tile_count * 5 * sizeof(uint64_t);
+    // Each tile has four numbers here, and up to four more in the directories.
+    sink->heap_bytes =
+        cog->grid.tile_count * 8 * sizeof(uint64_t) +
+        cog->grid.level_count *
+            tiff_metadata_bytes(&(Metadata){.palette = pyramid.frame.metadata.palette},
+                                pyramid.frame.whole) +
+        tiff_metadata_bytes(&pyramid.frame.metadata, pyramid.frame.whole);
+    plan_sidecars(sink, 0, &pyramid.frame, &tiff_tile_codec, report);
+    cog->file = sink->destinations.items;
 }
 
 static bool is_finished(InputSink *sink) {
     const Cog *cog = sink->state;
-    return is_finished_cog(cog->file->path, &cog->grid,
-                           &counted_input(sink)->task.results.items->frame);
+    Frame frame = pyramid_as_result(sink).frame;
+    return is_finished_cog(cog->file->path, &cog->grid, &counted_input(sink)->write, &frame) &&
+           sidecars_are_finished(sink, 0, &frame);
+}
+
+typedef struct {
+    uint32_t leader;
+    uint8_t trailer[TILE_FRAME_BYTES];
+} TileFrame;
+
+// Lists the chunk's parts from `next` on, between those of `frame`, and returns the list's end.
+static Bytes *list_framed(Bytes *next, const EncodedFile *chunk, TileFrame *frame) {
+    *frame = (TileFrame){.leader = (uint32_t)encoded_size(chunk)};
+    *next++ = (Bytes){(const uint8_t *)&frame->leader, TILE_FRAME_BYTES};
+    for (const Bytes *part = chunk->parts; part < chunk->parts + chunk->part_count; part++) {
+        size_t count = min_size(part->size, TILE_FRAME_BYTES), kept = TILE_FRAME_BYTES - count;
+        if (!count)
+            continue;
+        memmove(frame->trailer, frame->trailer + count, kept);
+        memcpy(frame->trailer + kept, part->data + part->size - count, count);
+        *next++ = *part;
+    }
+    *next++ = (Bytes){frame->trailer, TILE_FRAME_BYTES};
+    return next;
 }
 
 static void put(Sink *sink, size_t index, const Result *result, const EncodedFile *file,
@@ -60,11 +95,25 @@ static void put(Sink *sink, size_t index, const Result *result, const EncodedFil
     size_t number = cog->first_tiles[tile.level] +
                     tile.row * tiles_along(grid->tiling, grid->levels[tile.level].width) +
                     tile.column;
-    cog->sizes[number] = encoded_size(file);
+    TiffChunk chunk = tiff_split_chunk(file, &counted_input((InputSink *)sink)->write,
+                                       result->frame.pixels.shape, result->frame.metadata.roles);
+    cog->sizes[number] = encoded_size(&chunk.samples);
+    cog->mask_sizes[number] = encoded_size(&chunk.mask);
+    TileFrame frames[2];
+    Bytes *parts = array_of_zeros(file->part_count + 2 * COUNT_OF(frames), sizeof *parts, report);
+    if (!parts)
+        return;
+    Bytes *end = list_framed(parts, &chunk.samples, &frames[0]);
+    if (chunk.mask.part_count)
+        end = list_framed(end, &chunk.mask, &frames[1]);
     size_t spool = number % cog->spool_count;
-    cog->spool_offsets[number] = atomic_fetch_add(&cog->spooled_bytes[spool], cog->sizes[number]);
-    if (!write_parts(cog->spools[spool].descriptor, file, (off_t)cog->spool_offsets[number]))
+    cog->spool_offsets[number] =
+        atomic_fetch_add(&cog->spooled_bytes[spool], stored_bytes(cog, number));
+    if (!write_parts(cog->spools[spool].descriptor,
+                     &(EncodedFile){.parts = parts, .part_count = (size_t)(end - parts)},
+                     (off_t)cog->spool_offsets[number]))
         fail_to_write(cog->file->path, report);
+    free(parts);
 }
 
 // Neighbours go out in one write, since each write waits for the file's lock.
@@ -76,9 +125,9 @@ static void move_tiles(void *context, size_t task, size_t worker) {
            end = min_size(first + TILES_PER_TASK, cog->grid.tile_count);
     size_t offset = cog->file_offsets[first], held = 0;
     for (size_t i = first; i < end; i++)
-        for (size_t done = 0; done < cog->sizes[i] && !cog->error;) {
+        for (size_t done = 0, size = stored_bytes(cog, i); done < size && !cog->error;) {
             ssize_t got = pread(cog->spools[i % cog->spool_count].descriptor, buffer + held,
-                                min_size(cog->sizes[i] - done, sizeof buffer - held),
+                                min_size(size - done, sizeof buffer - held),
                                 (off_t)(cog->spool_offsets[i] + done));
             if (got <= 0) {
                 cog->error = got ? errno : EIO;
@@ -86,7 +135,7 @@ static void move_tiles(void *context, size_t task, size_t worker) {
             }
             done += (size_t)got;
             held += (size_t)got;
-            if (held < sizeof buffer && (i + 1 < end || done < cog->sizes[i]))
+            if (held < sizeof buffer && (i + 1 < end || done < size))
                 continue;
             if (!write_at(cog->file->temporary.descriptor, (Bytes){buffer, held}, offset))
                 cog->error = errno;
@@ -105,11 +154,13 @@ static void assemble(Cog *cog, const Part *input, Report *report) {
                                     .tile = grid->tiling->tile,
                                     .chunk_height = 0,
                                     .chunk_count = end - first,
-                                    .sizes = cog->sizes + first};
+                                    .sizes = cog->sizes + first,
+                                    .mask_sizes = cog->mask_sizes + first};
     }
-    Bytes directories = tiff_write_directories(images, grid->level_count, &input->flow->write,
+    Bytes directories = tiff_write_directories(images, grid->level_count, &input->write,
                                                &input->task.results.items->frame.metadata, report);
-    for (size_t i = 0, offset = directories.size; i < grid->tile_count; offset += cog->sizes[i++])
+    for (size_t i = 0, offset = directories.size; i < grid->tile_count;
+         offset += stored_bytes(cog, i++))
         cog->file_offsets[i] = offset;
     if (!failed(report) && write_at(cog->file->temporary.descriptor, directories, 0))
         thread_pool_run(input->threads, divide_up(grid->tile_count, TILES_PER_TASK), move_tiles,
@@ -134,8 +185,10 @@ static void end(InputSink *sink, Report *report) {
     Cog *cog = sink->state;
     if (!failed(report))
         assemble(cog, counted_input(sink), report);
+    Frame frame = pyramid_as_result(sink).frame;
+    write_sidecars(sink, 0, &frame, report);
     if (!failed(report))
-        destinations_commit(cog->file, 1, report);
+        destinations_commit(sink->destinations.items, sink->destinations.count, report);
     thread_pool_run(counted_input(sink)->threads, cog->spool_count, discard_spool, cog);
     free(cog->sizes);
 }
@@ -143,9 +196,10 @@ static void end(InputSink *sink, Report *report) {
 static void begin(InputSink *sink, Report *report) {
     Cog *cog = sink->state;
     const TileGrid *grid = &cog->grid;
-    if (!(cog->sizes = array_of_zeros(3 * grid->tile_count, sizeof(uint64_t), report)))
+    if (!(cog->sizes = array_of_zeros(4 * grid->tile_count, sizeof(uint64_t), report)))
         return;
-    cog->spool_offsets = cog->sizes + grid->tile_count;
+    cog->mask_sizes = cog->sizes + grid->tile_count;
+    cog->spool_offsets = cog->mask_sizes + grid->tile_count;
     cog->file_offsets = cog->spool_offsets + grid->tile_count;
     for (size_t level = grid->level_count - 1; level > 0; level--) {
         Shape shape = grid->levels[level];

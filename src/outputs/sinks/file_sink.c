@@ -2,7 +2,7 @@
 #include "outputs/files/finished.h"
 #include "outputs/files/in_place.h"
 #include "outputs/files/old_file.h"
-#include "outputs/sinks/input_sink.h"
+#include "outputs/sinks/sidecar_files.h"
 
 // Selection has kept the names of different inputs apart, unless the template's fields run
 // together.
@@ -38,6 +38,8 @@ static void plan(InputSink *sink, Report *report) {
             named->check_extension(path_extension(path), result->frame.whole, report);
     }
     claim_names(sink, report);
+    for (size_t i = 0; i < results->count && !failed(report); i++)
+        plan_sidecars(sink, i, &results->items[i].frame, input->format, report);
     const Codec *own = input->source->codec;
     if (sink->input->is_in_place && sink->run->job->request.force && !input->flow->format &&
         results->count && input->format != own && codec_is_writable(own))
@@ -49,12 +51,13 @@ static void plan(InputSink *sink, Report *report) {
 
 static bool is_finished(InputSink *sink) {
     const Part *input = counted_input(sink);
-    for (size_t i = 0; i < sink->destinations.count; i++) {
+    for (size_t i = 0; i < input->task.results.count; i++) {
         const Destination *destination = &sink->destinations.items[i];
+        const Frame *frame = &input->task.results.items[i].frame;
         if (!S_ISREG(destination->status.st_mode) ||
             old_file_has_other_geometry(destination->path, destination->geometry) ||
-            !is_finished_image(destination->path, input->format,
-                               &input->task.results.items[i].frame))
+            !is_finished_image(destination->path, input->format, &input->write, frame) ||
+            !sidecars_are_finished(sink, i, frame))
             return false;
     }
     return true;
@@ -65,6 +68,7 @@ static void put(Sink *base, size_t index, const Result *result, const EncodedFil
     InputSink *sink = (InputSink *)base;
     const Part *input = counted_input(sink);
     Destination *destination = &sink->destinations.items[index];
+    write_sidecars(sink, index, &result->frame, report);
     if (destination->replacement != REPLACES_OWN_INPUT) {
         destination_write(destination, file, report);
         return;

@@ -18,7 +18,7 @@ InputSink input_sink_open(RunOutputs *run, Outcome *outcome) {
 static void forget_plan(InputSink *sink) {
     while (sink->destinations.count)
         free((void *)sink->destinations.items[--sink->destinations.count].path);
-    sink->outcome->outputs.count = 0;
+    sink->outcome->outputs.count = sink->heap_bytes = 0;
     free(sink->state);
     sink->state = NULL;
 }

@@ -1,0 +1,121 @@
+#include "codec/geo/sidecar_names.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "codec/codec.h"
+
+enum {
+    MAX_EXTENSION_BYTES = 8,
+    MAX_ENDINGS = 4,
+    // A folder is listed once the search for single files has cost about as much as that would.
+    MIN_QUESTIONS = 4,
+    FOLDER_BYTES_PER_QUESTION = 2048,
+};
+
+typedef char Ending[MAX_EXTENSION_BYTES + 4];
+
+// For "a.tif" these are ".tfw", ".tifw" and ".wld".
+static size_t list_world_endings(const char *extension, Ending endings[MAX_ENDINGS]) {
+    size_t count = 0, length = strlen(extension);
+    if (length >= 2 && length <= MAX_EXTENSION_BYTES) {
+        snprintf(endings[count++], sizeof(Ending), ".%c%cw", extension[0], extension[length - 1]);
+        snprintf(endings[count++], sizeof(Ending), ".%.8sw", extension);
+    }
+    if (codec_for_extension(extension) == codec_for_extension("jpg"))
+        snprintf(endings[count++], sizeof(Ending), ".jpw");
+    snprintf(endings[count++], sizeof(Ending), ".wld");
+    return count;
+}
+
+// Each ending is tried in lower case and then in upper case, but .aux.xml only in lower case.
+bool sidecar_path(const char *image, SidecarKind kind, size_t index, char path[PATH_MAX]) {
+    static const char *const single_endings[SIDECAR_KIND_COUNT] = {[SIDECAR_AUX_XML] = ".aux.xml",
+                                                                   [SIDECAR_WORLD] = "",
+                                                                   [SIDECAR_PRJ] = ".prj",
+                                                                   [SIDECAR_MASK] = ".msk",
+                                                                   [SIDECAR_OVERVIEWS] = ".ovr"};
+    Ending endings[MAX_ENDINGS];
+    size_t count = kind == SIDECAR_WORLD ? list_world_endings(path_extension(image), endings) : 1;
+    if (index >= (kind == SIDECAR_AUX_XML ? 1 : 2 * count))
+        return false;
+    const char *ending = kind == SIDECAR_WORLD ? endings[index / 2] : single_endings[kind];
+    size_t kept = kind == SIDECAR_WORLD || kind == SIDECAR_PRJ
+                      ? (size_t)(path_suffix(image) - image)
+                      : strlen(image);
+    if (snprintf(path, PATH_MAX, "%.*s%s", (int)kept, image, ending) >= PATH_MAX)
+        return false;
+    char from = index % 2 ? 'a' : 'A', to = index % 2 ? 'A' : 'a';
+    for (char *at = path + kept; *at; at++)
+        if (*at >= from && *at <= from + ('z' - 'a'))
+            *at = (char)(*at - from + to);
+    return true;
+}
+
+bool find_sidecar(const char *image, SidecarKind kind, char path[PATH_MAX]) {
+    struct stat status;
+    for (size_t i = 0; sidecar_path(image, kind, i, path); i++)
+        if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
+            return true;
+    return false;
+}
+
+// Returns whether an image format's extension gives this one to its world files.
+static bool is_world_extension(const char *extension) {
+    size_t length = strlen(extension);
+    if (length < 3 || length > MAX_EXTENSION_BYTES || (extension[length - 1] | ' ') != 'w')
+        return false;
+    for (const Codec **codec = all_codecs; *codec; codec++) {
+        const char *const *other = (*codec)->other_extensions;
+        for (const char *own = (*codec)->name; own; own = other ? *other++ : NULL) {
+            Ending endings[MAX_ENDINGS];
+            for (size_t i = list_world_endings(own, endings); i--;)
+                if (strcasecmp(extension, endings[i] + 1) == 0)
+                    return true;
+        }
+    }
+    return false;
+}
+
+// A .prj file does not count, since it is only read beside a world file.
+bool has_sidecar_ending(const char *name) {
+    const char *extension = path_extension(name);
+    if (strcmp(extension, "xml") == 0)
+        return extension - name > 5 && strcmp(extension - 5, ".aux.xml") == 0;
+    return strcasecmp(extension, "wld") == 0 || strcasecmp(extension, "msk") == 0 ||
+           strcasecmp(extension, "ovr") == 0 || is_world_extension(extension);
+}
+
+static bool holds_no_sidecars(const char *folder) {
+    DIR *entries = opendir(folder);
+    if (!entries)
+        return errno == ENOENT;
+    const struct dirent *entry;
+    do
+        errno = 0;
+    while ((entry = readdir(entries)) && !has_sidecar_ending(entry->d_name));
+    bool has_none = !entry && !errno;
+    closedir(entries);
+    return has_none;
+}
+
+bool may_have_sidecars(SidecarFolders *known, const char *image) {
+    char folder[PATH_MAX];
+    uint64_t hash = path_hash(folder_of(image, folder));
+    __typeof__(&known->folders[0]) note = &known->folders[hash % REMEMBERED_FOLDERS];
+    pthread_mutex_lock(&known->lock);
+    if (note->hash != hash)
+        *note = (__typeof__(*note)){.hash = hash, .patience = MIN_QUESTIONS};
+    struct stat status;
+    if (++note->questions == MIN_QUESTIONS && stat(folder, &status) == 0)
+        note->patience += (uint16_t)min_size((size_t)status.st_size / FOLDER_BYTES_PER_QUESTION,
+                                             UINT16_MAX - MIN_QUESTIONS);
+    if (note->questions == note->patience)
+        note->has_none = holds_no_sidecars(folder);
+    bool has_none = note->has_none;
+    pthread_mutex_unlock(&known->lock);
+    return !has_none;
+}

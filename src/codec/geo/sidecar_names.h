@@ -1,0 +1,41 @@
+// These are the names under which GDAL looks for the sidecars of an image.
+#pragma once
+
+#include <pthread.h>
+
+#include "base/paths.h"
+
+typedef enum {
+    SIDECAR_AUX_XML,
+    SIDECAR_WORLD,
+    SIDECAR_PRJ,
+    SIDECAR_MASK,
+    SIDECAR_OVERVIEWS, // ncvtool never reads these, but must not leave them beside other pixels.
+    SIDECAR_KIND_COUNT,
+} SidecarKind;
+
+// Writes the path with this index, among those that a sidecar of this kind may have. GDAL prefers
+// the earlier ones. Returns false if there are no more.
+bool sidecar_path(const char *image, SidecarKind kind, size_t index, char path[PATH_MAX]);
+// Writes the first of those paths at which a file exists, and returns false if there is none.
+bool find_sidecar(const char *image, SidecarKind kind, char path[PATH_MAX]);
+bool has_sidecar_ending(const char *name);
+
+enum {
+    REMEMBERED_FOLDERS = 1024,
+};
+
+// This spares a batch from looking for each image's sidecars in a folder that has none. It is ready
+// once its lock is initialised and the rest is zeroed.
+typedef struct {
+    pthread_mutex_t lock;
+    struct {
+        uint64_t hash;
+        uint32_t questions;
+        uint16_t patience; // The folder is listed at this question.
+        bool has_none;
+    } folders[REMEMBERED_FOLDERS];
+} SidecarFolders;
+
+// Returns false only if the image's folder has no sidecars. Any thread may call this.
+bool may_have_sidecars(SidecarFolders *known, const char *image);

@@ -1,0 +1,103 @@
+#include "codec/geo/sidecars.h"
+
+#include "codec/cursor.h"
+#include "codec/geo/aux_xml.h"
+#include "codec/geo/geo_keys.h"
+#include "codec/geo/world_file.h"
+#include "codec/geo/xml_text.h"
+
+static void read_sidecar(Sidecars *sidecars, SidecarKind kind, const char *path, Report *report) {
+    size_t limit = kind == SIDECAR_AUX_XML ? MAX_GDAL_XML_BYTES
+                   : kind == SIDECAR_MASK  ? SIZE_MAX
+                                           : MAX_WORLD_OR_PRJ_BYTES;
+    FileBuffer *file = &sidecars->of[kind].file;
+    Report own = {0};
+    if (!(sidecars->of[kind].path = strdup(path)))
+        fail_out_of_memory(&own);
+    else if (file_map_if_larger(file, path, MAX_WORLD_OR_PRJ_BYTES, &own) &&
+             file->bytes.size > limit)
+        fail(&own, "this sidecar is larger than the limit of %zu KiB; shorten it or remove it",
+             limit >> 10);
+    else if (!file->bytes.size)
+        fail(&own, "this sidecar is empty; remove it");
+    report_merge(report, &own, path);
+}
+
+// This is decided before the XML is parsed, because the codec needs to know it first.
+static bool mentions_place(Bytes xml) {
+    static const char *const signs[] = {"<GeoTransform", "<GCP", "<SRS", "LINE_NUM_COEFF"};
+    for (size_t i = 0; i < COUNT_OF(signs) && xml.size; i++)
+        if (memmem(xml.data, xml.size, signs[i], strlen(signs[i])))
+            return true;
+    return false;
+}
+
+Sidecars *sidecars_open(const char *path, ReadOptions *options, Report *report) {
+    Sidecars *sidecars = NULL;
+    for (SidecarKind kind = 0; kind < COUNT_OF(sidecars->of) && !failed(report); kind++) {
+        char found[PATH_MAX];
+        // Without a world file, a .prj is more likely to be a shapefile's.
+        bool is_wanted = kind != SIDECAR_PRJ || (sidecars && sidecars->of[SIDECAR_WORLD].path);
+        if (is_wanted && find_sidecar(path, kind, found) &&
+            (sidecars || (sidecars = array_of_zeros(1, sizeof *sidecars, report))))
+            read_sidecar(sidecars, kind, found, report);
+    }
+    if (!sidecars)
+        return NULL;
+    options->sidecars = sidecars;
+    options->mask_file = sidecars->of[SIDECAR_MASK].file.bytes;
+    options->is_placed_by_sidecar = sidecars->of[SIDECAR_WORLD].path ||
+                                    mentions_place(sidecars->of[SIDECAR_AUX_XML].file.bytes);
+    return sidecars;
+}
+
+void sidecars_close(Sidecars *sidecars) {
+    for (size_t i = 0; sidecars && i < COUNT_OF(sidecars->of); i++) {
+        free(sidecars->of[i].path);
+        file_release(&sidecars->of[i].file);
+    }
+    free(sidecars);
+}
+
+bool prefers_world_file(const Codec *format) {
+    return strcmp(format->name, "tif") != 0 && strcmp(format->name, "jpg") != 0;
+}
+
+static void read_prj(Source *source, Bytes bytes, const char *path, Georeference *draft,
+                     Report *report) {
+    ByteArray copy = {0};
+    append_bytes(&copy, bytes_from(bytes, HAS_AT(bytes, 0, "\xef\xbb\xbf") ? 3 : 0), report);
+    const char *text = as_trimmed_string(&copy, report);
+    if (text && is_wkt(text))
+        draft->crs = (CrsText){.text = source_keep_text(source, text, strlen(text), report)};
+    else if (text && strpbrk(text, "[]"))
+        fail_at(report, path, 0, "its WKT is not complete; repair this sidecar or remove it");
+    else
+        add_warning(report, "%s is not in WKT, so its CRS is left out", path);
+    free(copy.items);
+}
+
+bool sidecars_apply(Source *source, Report *report) {
+    const Sidecars *sidecars = source->options.sidecars;
+    // Sidecars describe only the first page of a file.
+    if (!sidecars || source->options.page)
+        return true;
+    const __typeof__(sidecars->of[0]) *aux = &sidecars->of[SIDECAR_AUX_XML],
+                                      *world = &sidecars->of[SIDECAR_WORLD],
+                                      *prj = &sidecars->of[SIDECAR_PRJ];
+    Georeference draft = georeference_draft(source);
+    bool is_placed_by_aux =
+        aux->path && read_aux_xml(source, aux->file.bytes, aux->path, &draft, report);
+    if (world->path && !failed(report) &&
+        (prefers_world_file(source->codec) || !(draft.has_transform || is_placed_by_aux))) {
+        read_world_file(world->file.bytes, world->path, &draft, report);
+        draft.point_count = is_placed_by_aux ? draft.point_count : 0;
+        if (prj->path && !draft.crs.text && !geo_keys_state_crs(&draft.keys))
+            read_prj(source, prj->file.bytes, prj->path, &draft, report);
+    }
+    if (sidecars->of[SIDECAR_MASK].path && strcmp(source->codec->name, "tif") != 0)
+        add_warning(report, "the mask in %s is not applied, since only a TIFF's is",
+                    sidecars->of[SIDECAR_MASK].path);
+    georeference_keep(source, &draft, (Size){source->shape.width, source->shape.height}, report);
+    return !failed(report);
+}

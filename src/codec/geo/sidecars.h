@@ -1,0 +1,30 @@
+// Sidecars are the files beside an image that describe it, as GDAL and other GIS programs write
+// them.
+#pragma once
+
+#include "base/file.h"
+#include "codec/codec.h"
+#include "codec/geo/sidecar_names.h"
+
+enum {
+    MAX_WORLD_OR_PRJ_BYTES = 64 << 10,
+};
+
+// A kind that the image lacks has no path.
+struct Sidecars {
+    struct {
+        char *path;
+        FileBuffer file;
+    } of[SIDECAR_OVERVIEWS];
+};
+
+// Reads the sidecars of the image at `path`, and tells `options` of them. Returns NULL if there are
+// none. Close the result also after a failure, but only after any source that has these options.
+Sidecars *sidecars_open(const char *path, ReadOptions *options, Report *report);
+void sidecars_close(Sidecars *sidecars);
+
+// Lets the sidecars in a source's options overrule what its codec has read.
+bool sidecars_apply(Source *source, Report *report);
+
+// Returns whether GDAL prefers a world file to NAME.aux.xml for an image in this format.
+bool prefers_world_file(const Codec *format);

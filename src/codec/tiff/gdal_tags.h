@@ -1,0 +1,7 @@
+// This reads the tags in which GeoTIFF and GDAL say where an image lies and what its bands are.
+#pragma once
+
+#include "codec/codec.h"
+
+// The source's shape, orientation and roles must be final. `directory` is its page's offset.
+void tiff_read_gdal_tags(Source *source, size_t directory, Report *report);
