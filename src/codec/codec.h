@@ -23,6 +23,7 @@ typedef struct {
     // With `palette_index`, the file would give indices into this many colours. It is 0 otherwise.
     size_t palette_size;
     bool palette_has_alpha;
+    bool has_masked_nodata;  // The colours of a palette have a mask in place of the no-data index.
     const char *compression; // This optional word names how the pixels are stored, for `info`.
     size_t page_count;       // It counts true pages or frames, and is at least 1.
     const Size *overviews;   // These are the smaller levels of this page, the largest first.

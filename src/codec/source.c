@@ -78,7 +78,7 @@ bool source_reopen(Source *source, Bytes file, ReadOptions given, Report *report
         return false;
     settle_roles(source);
     source->metadata.is_categorical |= options->is_categorical;
-    if (options->nodata.is_set)
+    if (options->nodata.is_set && !source->has_masked_nodata)
         source->metadata.nodata = options->nodata;
     if (!options->max_streamed_pixels ||
         (source->codec->plan_strips && source->orientation == ORIENT_KEEP && !options->prefer_stb &&

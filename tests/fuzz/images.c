@@ -46,11 +46,11 @@ static void read_in_strips(Executor *exec, const Source *source, const Image *ex
         require_same_pixels(&image, expected, "strips hold the whole image's pixels");
 }
 
-static void read_twice(Bytes file, bool palette_index, Report *report) {
-    ReadOptions options = {.max_pixels = 1 << 14, .palette_index = palette_index};
+static void read_twice(Bytes file, ReadOptions options, Report *report) {
     Source source;
     if (!source_open(&source, file, &options, report)) {
         require(failed(report), "a refusal is reported");
+        source_close(&source);
         return;
     }
     read_for_replacing(&source);
@@ -77,13 +77,28 @@ static void read_twice(Bytes file, bool palette_index, Report *report) {
     if (source_can_stream(&source))
         read_in_strips(&exec, &source, failed(reports) ? NULL : &images[0]);
     allocator_unwind(&allocator, 0);
+    source_close(&source);
 }
 
 // A mutation that leaves a target's formats is not followed.
 static void read_if_among(const char *formats, Bytes file, Report *report) {
     const Codec *codec = recognise_format(file, report);
-    if (codec && strstr(formats, codec->name))
-        read_twice(file, file.size % 2, report);
+    if (!codec || !strstr(formats, codec->name))
+        return;
+    // The file's size picks the options, so that mutations reach them all.
+    ReadOptions options = {
+        .max_pixels = 1 << 14, .page_choice = PAGE_FIRST, .palette_index = file.size % 2};
+    if (codec->has_pages) {
+        options.max_streamed_pixels = options.max_pixels;
+        options.is_categorical = file.size % 3 == 0;
+        if (file.size % 5 == 0) {
+            options.page_choice = file.size % 4 < 2 ? PAGE_AS_GIVEN : PAGE_NUMBERED;
+            options.page = 1;
+        }
+        if (file.size % 7 == 0)
+            options.mask_file = file;
+    }
+    read_twice(file, options, report);
 }
 
 static void put_big_endian(uint8_t *target, size_t value) {

@@ -19,10 +19,13 @@ static void put(File *file, const void *bytes, size_t size) {
 static size_t pages_in(const File *file) {
     Source source;
     Report report = {0};
-    bool is_open = source_open(&source, (Bytes){file->bytes, file->size},
-                               &(ReadOptions){.max_pixels = 1 << 20}, &report);
+    bool is_open =
+        source_open(&source, (Bytes){file->bytes, file->size},
+                    &(ReadOptions){.max_pixels = 1 << 20, .page_choice = PAGE_FIRST}, &report);
     CHECK_THAT(is_open, "%s", report.cause);
-    return source_count_pages(&source);
+    size_t count = is_open ? source_count_pages(&source) : 0;
+    source_close(&source);
+    return count;
 }
 
 #define PAGES_IN(literal) pages_in(&(File){.bytes = {literal}, .size = sizeof(literal) - 1})
@@ -144,9 +147,20 @@ TEST(page_count_of_tiff_leaves_out_overviews) {
     CHECK_EQUAL(PAGES_IN_TIFF({41, 21, .next = 1, .text = "Aperio"}, {20, 10, .next = 0}), 1);
 }
 
-TEST(page_count_of_tiff_takes_in_pages_subifds_masks_and_labels) {
+TEST(page_count_of_tiff_leaves_out_only_the_mask_that_is_read) {
     CHECK_EQUAL(
-        PAGES_IN_TIFF({40, 20, .next = 1}, {40, 20, .kind = 4, .next = 2}, {20, 10, .kind = 5}), 2);
+        PAGES_IN_TIFF({40, 20, .next = 1}, {40, 20, .kind = 4, .next = 2}, {20, 10, .kind = 5}), 1);
+    CHECK_EQUAL(
+        PAGES_IN_TIFF({40, 20, .next = 1}, {40, 20, .kind = 4, .next = 2}, {40, 20, .kind = 4}), 2);
+    CHECK_EQUAL(PAGES_IN_TIFF({40, 20, .next = 1}, {10, 20, .kind = 4}), 2);
+}
+
+TEST(page_count_of_tiff_leaves_out_a_preview_that_comes_first) {
+    CHECK_EQUAL(PAGES_IN_TIFF({20, 10, .kind = 1, .child = 1}, {40, 20, .next = 0}), 1);
+    CHECK_EQUAL(PAGES_IN_TIFF({20, 10, .kind = 1, .next = 1}, {40, 20, .next = 0}), 1);
+}
+
+TEST(page_count_of_tiff_takes_in_pages_subifds_and_labels) {
     CHECK_EQUAL(PAGES_IN_TIFF({40, 20, .next = 1}, {40, 20, .next = 2}, {20, 10, .next = 0}), 3);
     CHECK_EQUAL(PAGES_IN_TIFF({40, 20, .child = 1}, {40, 20, .next = 2}, {40, 20, .next = 0}), 3);
     CHECK_EQUAL(PAGES_IN_TIFF({40, 20, .next = 1}, {10, 10, .kind = 1}), 2);

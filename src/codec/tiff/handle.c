@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-#include "codec/flaws.h"
+#include "codec/tiff/tags.h"
 
 enum {
     MAX_ALLOCATION_BYTES = 512 << 20,
@@ -100,7 +100,7 @@ bool tiff_fail(const TiffHandle *handle, Report *report) {
         handle->message[0] ? handle->message : "invalid data");
 }
 
-bool tiff_handle_open(TiffHandle *handle, size_t page, Report *report) {
+bool tiff_handle_open(TiffHandle *handle, size_t directory, Report *report) {
     // Only errno tells whether libtiff failed for lack of memory.
     errno = 0;
     TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
@@ -109,23 +109,17 @@ bool tiff_handle_open(TiffHandle *handle, size_t page, Report *report) {
     TIFFOpenOptionsSetMaxSingleMemAlloc(options, MAX_ALLOCATION_BYTES);
     TIFFOpenOptionsSetErrorHandlerExtR(options, on_error, handle);
     TIFFOpenOptionsSetWarningHandlerExtR(options, on_warning, handle);
-    // The "O" makes libtiff load the offsets of tiles only as they are needed.
-    handle->tiff =
-        TIFFClientOpenExt("image", handle->file.data ? "rO" : "wl", handle, read_bytes, write_bytes,
-                          seek, close_nothing, size_of, map, unmap, options);
+    // The "O" makes libtiff load the offsets of tiles only as they are needed, and the "h" keeps
+    // it from reading the first directory.
+    bool is_first = !handle->file.data || directory == tiff_first_directory(handle->file);
+    const char *mode = !handle->file.data ? "wl" : is_first ? "rO" : "rOh";
+    handle->tiff = TIFFClientOpenExt("image", mode, handle, read_bytes, write_bytes, seek,
+                                     close_nothing, size_of, map, unmap, options);
     TIFFOpenOptionsFree(options);
     if (!handle->tiff || handle->is_short_of_memory)
         return tiff_fail(handle, report);
-    for (size_t count = 1; count <= page; count++) {
-        if (TIFFLastDirectory(handle->tiff))
-            return fail(report, "there is no page %zu: the file has %zu, counted from 0", page,
-                        count);
-        // libtiff only warns about a loop of pages, so a failure without a message means one.
-        if (!TIFFReadDirectory(handle->tiff))
-            return handle->message[0]
-                       ? tiff_fail(handle, report)
-                       : fail_corrupt(report, "tif", "its pages are linked in a loop");
-    }
+    if (!is_first && !TIFFSetSubDirectory(handle->tiff, directory))
+        return tiff_fail(handle, report);
     handle->message[0] = '\0';
     return true;
 }
@@ -140,4 +134,16 @@ void tiff_handle_close(TiffHandle *handle) {
     free(handle->written);
     handle->tiff = NULL;
     handle->written = NULL;
+}
+
+size_t tiff_short_field(TIFF *tiff, uint32_t tag) {
+    uint16_t value = 0;
+    TIFFGetFieldDefaulted(tiff, tag, &value);
+    return value;
+}
+
+size_t tiff_long_field(TIFF *tiff, uint32_t tag) {
+    uint32_t value = 0;
+    TIFFGetFieldDefaulted(tiff, tag, &value);
+    return value;
 }

@@ -18,10 +18,14 @@ typedef struct {
     char message[256]; // the first error
 } TiffHandle;
 
-// Opens the handle at `page`. The handle must not move while it is open, and must be closed even if
-// this fails.
-bool tiff_handle_open(TiffHandle *handle, size_t page, Report *report);
+// Opens the handle at the offset of a directory, which writing ignores. The handle must not move
+// while it is open, and must be closed even if this fails.
+bool tiff_handle_open(TiffHandle *handle, size_t directory, Report *report);
 void tiff_handle_close(TiffHandle *handle);
 
 // Turns what libtiff said into a failure, and returns false.
 bool tiff_fail(const TiffHandle *handle, Report *report);
+
+// These return the value of a tag that libtiff holds in 16 or in 32 bits, or else its default.
+size_t tiff_short_field(TIFF *tiff, uint32_t tag);
+size_t tiff_long_field(TIFF *tiff, uint32_t tag);

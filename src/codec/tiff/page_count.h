@@ -1,5 +1,5 @@
-// This counts a TIFF file's pictures, leaving out the overviews and masks that are stored beside
-// them.
+// This counts a TIFF file's pictures. It leaves out the overviews and previews, which can be made
+// again, and the mask that is read with the page.
 #pragma once
 
 #include "codec/codec.h"

@@ -11,7 +11,6 @@
 #include "codec/tiff/predictor.h"
 #include "codec/tiff/predictor_gpu.h"
 #include "codec/tiff/samples.h"
-#include "image/sample_bits.h"
 
 enum {
     JPEG_MARKER_BYTES = 2,
@@ -23,16 +22,16 @@ enum {
 // its position in that plane's strip.
 typedef struct {
     TiffHandle handle;
-    Decompressor *decompressor; // NULL if the compression is left to libtiff
-    uint8_t *chunk;             // This holds a chunk's planes, and then a row of scratch.
+    Decompressor *decompressor;  // NULL if the compression is left to libtiff
+    uint8_t *chunk;              // This holds a chunk's planes, and then a row of scratch.
+    bool is_left_out[MAX_BANDS]; // This says which planes of the chunk the file leaves out.
     ARRAY_OF(uint8_t) jpeg;
     Report report;
 } Worker;
 
 typedef struct {
     StripReader reader;
-    const Source *source;
-    const TiffPage *page;
+    const TiffLayer *layer;
     bool has_vectors;
     size_t top;
     const Image *strip;
@@ -42,45 +41,50 @@ typedef struct {
     Worker workers[];
 } TiffReader;
 
-static size_t plane_bytes(const TiffPage *page) {
-    return page->chunk_pitch * page->chunk_height;
+static size_t plane_bytes(const TiffLayer *layer) {
+    return layer->chunk_pitch * layer->chunk_height;
 }
 
 static bool start_worker(const TiffReader *reader, Worker *worker) {
-    const TiffPage *page = reader->page;
+    const TiffLayer *layer = reader->layer;
     if (worker->chunk || failed(&worker->report))
         return !failed(&worker->report);
-    worker->handle.file = reader->source->file;
-    if (!tiff_handle_open(&worker->handle, reader->source->options.page, &worker->report))
+    worker->handle.file = reader->layer->file;
+    if (!tiff_handle_open(&worker->handle, layer->directory, &worker->report))
         return false;
-    if (page->is_ycbcr_jpeg)
+    if (layer->true_subsampling[0]) {
+        TIFFSetField(worker->handle.tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_YCBCR);
+        TIFFSetField(worker->handle.tiff, TIFFTAG_YCBCRSUBSAMPLING, layer->true_subsampling[0],
+                     layer->true_subsampling[1]);
+    }
+    if (layer->is_ycbcr_jpeg)
         TIFFSetField(worker->handle.tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
     // The caller applies the orientation. Otherwise libtiff would apply half of it to each chunk.
     TIFFSetField(worker->handle.tiff, TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT);
     worker->handle.is_decoding = true;
-    if (decompressor_supports(page->compression))
+    if (decompressor_supports(layer->compression))
         worker->decompressor =
-            decompressor_open(page->compression, page->reverses_bits, &worker->report);
+            decompressor_open(layer->compression, layer->reverses_bits, &worker->report);
     if (!failed(&worker->report))
-        worker->chunk = array_of_zeros(page->chunk_height * page->planes + 1, page->chunk_pitch,
+        worker->chunk = array_of_zeros(layer->chunk_height * layer->planes + 1, layer->chunk_pitch,
                                        &worker->report);
     return worker->chunk != NULL;
 }
 
-static uint32_t chunk_number(const TiffPage *page, TIFF *tiff, size_t x, size_t y, size_t plane) {
-    return page->is_tiled ? TIFFComputeTile(tiff, (uint32_t)x, (uint32_t)y, 0, (uint16_t)plane)
-                          : TIFFComputeStrip(tiff, (uint32_t)y, (uint16_t)plane);
+static uint32_t chunk_number(const TiffLayer *layer, TIFF *tiff, size_t x, size_t y, size_t plane) {
+    return layer->is_tiled ? TIFFComputeTile(tiff, (uint32_t)x, (uint32_t)y, 0, (uint16_t)plane)
+                           : TIFFComputeStrip(tiff, (uint32_t)y, (uint16_t)plane);
 }
 
 static Bytes bytes_of_chunk(const TiffReader *reader, Worker *worker, uint32_t number) {
-    return tiff_chunk_bytes(reader->source->file, worker->handle.tiff, number);
+    return tiff_chunk_bytes(reader->layer->file, worker->handle.tiff, number);
 }
 
 // Returns the chunk as a JPEG file with the page's tables, or no bytes if it is left to libtiff.
 static Bytes jpeg_of_chunk(const TiffReader *reader, Worker *worker, uint32_t number) {
-    Bytes tables = reader->page->jpeg_tables, file = bytes_of_chunk(reader, worker, number);
-    if (!reader->page->has_plain_jpegs || reader->page->goes_by_rows ||
-        !HAS_AT(file, 0, "\xff\xd8") || file.size > 4 * plane_bytes(reader->page))
+    Bytes tables = reader->layer->jpeg_tables, file = bytes_of_chunk(reader, worker, number);
+    if (!reader->layer->has_plain_jpegs || reader->layer->goes_by_rows ||
+        !HAS_AT(file, 0, "\xff\xd8") || file.size > 4 * plane_bytes(reader->layer))
         return (Bytes){0};
     if (tables.size <= JPEG_MARKER_BYTES)
         return file;
@@ -115,21 +119,13 @@ typedef enum {
     CHUNK_WITHOUT_OFFSET
 } ChunkState;
 
-static ChunkState state_of_chunk(const TiffPage *page, TIFF *tiff, uint32_t number) {
+static ChunkState state_of_chunk(const TiffLayer *layer, TIFF *tiff, uint32_t number) {
     int lacks_size = 0, lacks_offset = 0;
     uint64_t size = TIFFGetStrileByteCountWithErr(tiff, number, &lacks_size),
              offset = TIFFGetStrileOffsetWithErr(tiff, number, &lacks_offset);
-    if (lacks_size || lacks_offset || (!offset && (size || number >= page->listed_chunks)))
+    if (lacks_size || lacks_offset || (!offset && (size || number >= layer->listed_chunks)))
         return CHUNK_WITHOUT_OFFSET;
     return offset ? CHUNK_STORED : CHUNK_LEFT_OUT;
-}
-
-static void fill_with_nodata(const Source *source, uint8_t *samples, size_t count) {
-    NoData nodata = source->metadata.nodata;
-    SampleType type = source->shape.type;
-    uint64_t bits = rounded_bits(type, nodata.is_set ? nodata.value : 0, &(uint64_t){0});
-    for (size_t i = 0; i < count; i++)
-        store_bits(samples, i, sample_bytes(type), bits);
 }
 
 // Some rows of one plane of a stored tile or strip.
@@ -138,18 +134,18 @@ typedef struct {
     size_t plane, x, y, rows;
 } Span;
 
-static bool starts_its_chunk(const TiffPage *page, Span span) {
-    return span.y % page->stored_height == 0;
+static bool starts_its_chunk(const TiffLayer *layer, Span span) {
+    return span.y % layer->stored_height == 0;
 }
 
-static size_t stated_rows_after(const TiffPage *page, Span span) {
-    return page->stored_height - span.y % page->stored_height - span.rows;
+static size_t stated_rows_after(const TiffLayer *layer, Span span) {
+    return layer->stored_height - span.y % layer->stored_height - span.rows;
 }
 
 static Padding padding_after(const TiffReader *reader, Span span, size_t pitch) {
-    size_t max_rows = max_size(MAX_PADDING_BYTES / pitch, reader->source->shape.height);
+    size_t max_rows = max_size(MAX_PADDING_BYTES / pitch, reader->layer->shape.height);
     return (Padding){.row_bytes = pitch,
-                     .max_rows = min_size(stated_rows_after(reader->page, span), max_rows)};
+                     .max_rows = min_size(stated_rows_after(reader->layer, span), max_rows)};
 }
 
 static bool find_stream(const TiffReader *reader, Worker *worker, Span span, Bytes *stream) {
@@ -158,18 +154,18 @@ static bool find_stream(const TiffReader *reader, Worker *worker, Span span, Byt
 }
 
 static bool decompress_span(const TiffReader *reader, Worker *worker, Span span, uint8_t *target) {
-    const TiffPage *page = reader->page;
+    const TiffLayer *layer = reader->layer;
     Decompressor *decompressor = worker->decompressor;
     Report *report = &worker->report;
-    Padding padding = padding_after(reader, span, page->chunk_pitch);
-    size_t bytes = span.rows * page->chunk_pitch;
+    Padding padding = padding_after(reader, span, layer->chunk_pitch);
+    size_t bytes = span.rows * layer->chunk_pitch;
     Bytes stream;
     if (!find_stream(reader, worker, span, &stream))
         return false;
-    if (!page->goes_by_rows)
+    if (!layer->goes_by_rows)
         return decompress_whole(decompressor, stream, target, bytes, padding, report);
-    bool is_last = !stated_rows_after(page, span) || span.y + 1 == reader->source->shape.height;
-    return (!starts_its_chunk(page, span) || decompressor_begin(decompressor, stream, report)) &&
+    bool is_last = !stated_rows_after(layer, span) || span.y + 1 == reader->layer->shape.height;
+    return (!starts_its_chunk(layer, span) || decompressor_begin(decompressor, stream, report)) &&
            decompressor_read(decompressor, target, bytes, report) &&
            (!is_last || decompressor_end(decompressor, padding, report));
 }
@@ -177,13 +173,13 @@ static bool decompress_span(const TiffReader *reader, Worker *worker, Span span,
 // libtiff only warns of a JPEG that is smaller than its tile or strip, and leaves the other pixels
 // as they were. That is harmless only if those lie outside the image.
 static bool check_jpeg_size(const TiffReader *reader, Worker *worker, Span span) {
-    const TiffPage *page = reader->page;
-    Shape shape = reader->source->shape;
+    const TiffLayer *layer = reader->layer;
+    Shape shape = reader->layer->shape;
     JpegFile jpeg;
-    return page->compression != COMPRESSION_JPEG || !starts_its_chunk(page, span) ||
+    return layer->compression != COMPRESSION_JPEG || !starts_its_chunk(layer, span) ||
            !jpeg_parse(bytes_of_chunk(reader, worker, span.number), &jpeg, &(Report){0}) ||
-           (jpeg.width >= min_size(page->chunk_width, shape.width - span.x) &&
-            jpeg.height >= min_size(page->stored_height, shape.height - span.y)) ||
+           (jpeg.width >= min_size(layer->chunk_width, shape.width - span.x) &&
+            jpeg.height >= min_size(layer->stored_height, shape.height - span.y)) ||
            fail_corrupt(&worker->report, "tif",
                         "a tile or strip holds fewer pixels than it should");
 }
@@ -193,35 +189,47 @@ static bool check_libtiff(Worker *worker, bool has_succeeded) {
            tiff_fail(&worker->handle, &worker->report);
 }
 
+// Reads rows of a plane that has no directory of its own, and so is unknown to libtiff.
+static bool copy_span(const TiffLayer *layer, Worker *worker, Span span, uint8_t *target) {
+    Bytes stored = bytes_from(layer->file, TIFFGetStrileOffset(worker->handle.tiff, span.number));
+    stored = bytes_from(bytes_from(stored, layer->plane_offset),
+                        span.y % layer->stored_height * layer->chunk_pitch);
+    if (stored.size < span.rows * layer->chunk_pitch)
+        return fail_truncated(&worker->report, "tif");
+    memcpy(target, stored.data, span.rows * layer->chunk_pitch);
+    tiff_restore_rows(layer, target, span.rows, NULL);
+    return true;
+}
+
 static bool decode_span(const TiffReader *reader, Worker *worker, Span span, uint8_t *target) {
-    const TiffPage *page = reader->page;
+    const TiffLayer *layer = reader->layer;
     TIFF *tiff = worker->handle.tiff;
-    size_t bytes = page->chunk_pitch * span.rows, sample = sample_bytes(reader->source->shape.type);
-    if (state_of_chunk(page, tiff, span.number) == CHUNK_LEFT_OUT && page->bits == 8 * sample) {
-        fill_with_nodata(reader->source, target, bytes / sample);
-        return true;
-    }
+    size_t bytes = layer->chunk_pitch * span.rows;
+    if (layer->plane_offset)
+        return copy_span(layer, worker, span, target);
     if (worker->decompressor) {
         if (!decompress_span(reader, worker, span, target))
             return false;
-        tiff_restore_rows(page, target, span.rows,
-                          worker->chunk + page->planes * plane_bytes(page));
+        tiff_restore_rows(layer, target, span.rows,
+                          worker->chunk + layer->planes * plane_bytes(layer));
         return true;
     }
-    bool is_read = page->goes_by_rows
+    bool is_read = layer->goes_by_rows
                        ? TIFFReadScanline(tiff, target, (uint32_t)span.y, (uint16_t)span.plane) == 1
-                       : (page->is_tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(
+                       : (layer->is_tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(
                              tiff, span.number, target, (tmsize_t)bytes) == (tmsize_t)bytes;
     return check_libtiff(worker, is_read) && check_jpeg_size(reader, worker, span);
 }
 
 static bool decode_planes(TiffReader *reader, Worker *worker, Span span) {
-    const TiffPage *page = reader->page;
-    for (; span.plane < page->planes; span.plane++) {
-        Worker *decoder = page->goes_by_rows ? &reader->workers[span.plane] : worker;
-        span.number = chunk_number(page, worker->handle.tiff, span.x, span.y, span.plane);
+    const TiffLayer *layer = reader->layer;
+    for (; span.plane < layer->planes; span.plane++) {
+        if (worker->is_left_out[span.plane])
+            continue;
+        Worker *decoder = layer->goes_by_rows ? &reader->workers[span.plane] : worker;
+        span.number = chunk_number(layer, worker->handle.tiff, span.x, span.y, span.plane);
         if (!start_worker(reader, decoder) ||
-            !decode_span(reader, decoder, span, worker->chunk + span.plane * plane_bytes(page)))
+            !decode_span(reader, decoder, span, worker->chunk + span.plane * plane_bytes(layer)))
             return false;
     }
     return true;
@@ -230,14 +238,14 @@ static bool decode_planes(TiffReader *reader, Worker *worker, Span span) {
 // libtiff converts the rarer colour spaces only from data that it decompresses itself, so their
 // streams are checked in a pass of their own.
 static bool check_streams(const TiffReader *reader, Worker *worker, Span span) {
-    const TiffPage *page = reader->page;
+    const TiffLayer *layer = reader->layer;
     TIFF *tiff = worker->handle.tiff;
     size_t bytes =
-        page->is_tiled ? TIFFTileSize64(tiff) : TIFFVStripSize64(tiff, (uint32_t)span.rows);
+        layer->is_tiled ? TIFFTileSize64(tiff) : TIFFVStripSize64(tiff, (uint32_t)span.rows);
     Padding padding = padding_after(reader, span, max_size(TIFFScanlineSize64(tiff), 1));
-    for (; span.plane < page->planes; span.plane++) {
+    for (; span.plane < layer->planes; span.plane++) {
         Bytes stream;
-        span.number = chunk_number(page, tiff, span.x, span.y, span.plane);
+        span.number = chunk_number(layer, tiff, span.x, span.y, span.plane);
         if (!find_stream(reader, worker, span, &stream) ||
             !decompressor_begin(worker->decompressor, stream, &worker->report) ||
             !decompressor_read(worker->decompressor, NULL, bytes, &worker->report) ||
@@ -250,80 +258,87 @@ static bool check_streams(const TiffReader *reader, Worker *worker, Span span) {
 static bool decode_as_rgba(const TiffReader *reader, Worker *worker, Span span) {
     TIFF *tiff = worker->handle.tiff;
     uint32_t x = (uint32_t)span.x, y = (uint32_t)span.y, *pixels = (uint32_t *)worker->chunk;
-    bool is_read = reader->page->is_tiled ? TIFFReadRGBATileExt(tiff, x, y, pixels, true)
-                                          : TIFFReadRGBAStripExt(tiff, y, pixels, true);
+    bool is_read = reader->layer->is_tiled ? TIFFReadRGBATileExt(tiff, x, y, pixels, true)
+                                           : TIFFReadRGBAStripExt(tiff, y, pixels, true);
     return check_libtiff(worker, is_read) && check_jpeg_size(reader, worker, span) &&
            (!worker->decompressor || check_streams(reader, worker, span));
 }
 
-// A chunk counts as left out only if it is left out in every plane.
-static ChunkState state_of_planes(const TiffPage *page, TIFF *tiff, size_t x, size_t y) {
-    size_t left_out = 0;
-    for (size_t plane = 0; plane < page->planes; plane++) {
-        ChunkState state = state_of_chunk(page, tiff, chunk_number(page, tiff, x, y, plane));
+// Notes which planes of a chunk are left out, and counts them. It fails for a chunk that is lost.
+static bool find_left_out(const TiffLayer *layer, Worker *worker, Span span, size_t *count) {
+    TIFF *tiff = worker->handle.tiff;
+    for (size_t plane = 0; plane < layer->planes; plane++) {
+        ChunkState state =
+            state_of_chunk(layer, tiff, chunk_number(layer, tiff, span.x, span.y, plane));
         if (state == CHUNK_WITHOUT_OFFSET)
-            return state;
-        left_out += state == CHUNK_LEFT_OUT;
+            return worker->handle.is_short_of_memory
+                       ? fail_out_of_memory(&worker->report)
+                       : fail_corrupt(&worker->report, "tif", "a tile or strip has no place in it");
+        *count += worker->is_left_out[plane] = state == CHUNK_LEFT_OUT;
     }
-    return left_out == page->planes ? CHUNK_LEFT_OUT : CHUNK_STORED;
+    return true;
 }
 
-static bool read_chunk(TiffReader *reader, Worker *worker, size_t left, size_t top) {
-    const TiffPage *page = reader->page;
+// `left` is a column of the strip, and `y` a row of the image. Where the layers of a page have
+// chunks of different heights, a chunk may reach above and below the strip.
+static bool read_chunk(TiffReader *reader, Worker *worker, size_t left, size_t y) {
+    const TiffLayer *layer = reader->layer;
     Shape shape = reader->strip->shape;
-    Image window =
-        image_window(reader->strip, left, top, min_size(page->chunk_width, shape.width - left),
-                     min_size(page->chunk_height, shape.height - top));
-    size_t x = reader->reader.left + left, y = reader->top + top;
-    size_t rows = page->is_tiled ? page->chunk_height : window.shape.height;
-    uint32_t number = chunk_number(page, worker->handle.tiff, x, y, 0);
-    Image whole = {resized(shape, page->chunk_width, rows), worker->chunk, page->chunk_pitch,
-                   MEMORY_PAGEABLE};
-    bool is_inside = same_shape(whole.shape, window.shape);
-    ChunkState state = state_of_planes(page, worker->handle.tiff, x, y);
-    if (state == CHUNK_WITHOUT_OFFSET)
-        return worker->handle.is_short_of_memory
-                   ? fail_out_of_memory(&worker->report)
-                   : fail_corrupt(&worker->report, "tif", "a tile or strip has no place in it");
-    if (state == CHUNK_LEFT_OUT) {
-        for (size_t i = 0; i < window.shape.height; i++)
-            fill_with_nodata(reader->source, image_row(&window, i), row_samples(window.shape));
-        return true;
-    }
-    bool is_decoded = decode_plain_jpeg(reader, worker, number, is_inside ? &window : &whole);
-    if (is_decoded && is_inside)
-        return true;
-    Span span = {.number = number, .x = x, .y = y, .rows = rows};
-    if (!is_decoded && !(page->pixels == PIXELS_RGBA ? decode_as_rgba(reader, worker, span)
-                                                     : decode_planes(reader, worker, span)))
+    size_t top = max_size(y, reader->top),
+           bottom = min_size(y + layer->chunk_height, reader->top + shape.height),
+           rows = layer->is_tiled ? layer->chunk_height
+                                  : min_size(layer->chunk_height, layer->shape.height - y);
+    Image window = image_window(reader->strip, left, top - reader->top,
+                                min_size(layer->chunk_width, shape.width - left), bottom - top);
+    Image whole = {resized(layer->shape, layer->chunk_width, rows), worker->chunk,
+                   layer->chunk_pitch, MEMORY_PAGEABLE};
+    Span span = {.x = reader->reader.left + left, .y = y, .rows = rows};
+    span.number = chunk_number(layer, worker->handle.tiff, span.x, y, 0);
+    size_t left_out = 0;
+    if (!find_left_out(layer, worker, span, &left_out))
         return false;
-    for (size_t i = 0; i < window.shape.height; i++)
-        tiff_convert_row(page, image_row(&whole, page->pixels == PIXELS_RGBA ? rows - 1 - i : i),
-                         plane_bytes(page), window.shape, image_row(&window, i));
+    if (left_out < layer->planes) {
+        bool is_direct = same_shape(whole.shape, window.shape) && tiff_rows_are_pixels(layer),
+             is_decoded =
+                 decode_plain_jpeg(reader, worker, span.number, is_direct ? &window : &whole);
+        if (is_decoded && is_direct)
+            return true;
+        if (!is_decoded && !(layer->pixels == PIXELS_RGBA ? decode_as_rgba(reader, worker, span)
+                                                          : decode_planes(reader, worker, span)))
+            return false;
+    }
+    StoredRow row = {.plane_bytes = plane_bytes(layer),
+                     .is_left_out = left_out ? worker->is_left_out : NULL};
+    for (size_t i = top - y; i < bottom - y; i++) {
+        row.data = image_row(&whole, layer->pixels == PIXELS_RGBA ? rows - 1 - i : i);
+        tiff_convert_row(layer, row, window.shape, image_row(&window, y + i - top));
+    }
     return true;
 }
 
 static size_t chunks_across(const TiffReader *reader) {
-    return divide_up(reader->strip->shape.width, reader->page->chunk_width);
+    return divide_up(reader->strip->shape.width, reader->layer->chunk_width);
 }
 
 static size_t chunks_in_strip(const TiffReader *reader) {
+    size_t height = reader->layer->chunk_height;
     return chunks_across(reader) *
-           divide_up(reader->strip->shape.height, reader->page->chunk_height);
+           divide_up(reader->top % height + reader->strip->shape.height, height);
 }
 
 // Each thread takes the next chunk until none is left.
 static void read_chunks(void *context, size_t index, size_t worker_index) {
     (void)index;
     TiffReader *reader = context;
-    const TiffPage *page = reader->page;
+    const TiffLayer *layer = reader->layer;
     Worker *worker = &reader->workers[worker_index];
-    size_t across = chunks_across(reader), count = chunks_in_strip(reader);
+    size_t across = chunks_across(reader), count = chunks_in_strip(reader),
+           first_row = reader->top / layer->chunk_height;
     for (size_t chunk; !reader->has_failed && (chunk = reader->next_chunk++) < count;)
         if ((!reader->reader.is_wanted || reader->reader.is_wanted[chunk]) &&
             (!start_worker(reader, worker) ||
-             !read_chunk(reader, worker, chunk % across * page->chunk_width,
-                         chunk / across * page->chunk_height)))
+             !read_chunk(reader, worker, chunk % across * layer->chunk_width,
+                         (first_row + chunk / across) * layer->chunk_height)))
             reader->has_failed = true;
 }
 
@@ -340,17 +355,21 @@ static void read_strip(StripReader *base, Executor *host, size_t top, const Imag
 
 static bool decode_jpeg_on_gpu(Executor *exec, Bytes file, Shape tile, const Image *window) {
     ReadOptions options = {.max_pixels = tile.width * tile.height, .ignore_orientation = true};
-    Source source;
-    if (!file.size || !source_open(&source, file, &options, exec->report) ||
-        !same_shape(source.shape, tile) || !source_decodes_on_gpu(&source))
+    if (!file.size)
         return false;
-    bool is_inside = same_shape(window->shape, tile);
-    Image whole = is_inside ? *window : exec_alloc_image(exec, tile);
-    source_decode(exec, &source, &whole);
-    whole.shape = window->shape;
-    if (!is_inside)
-        exec_copy_image(exec, window, &whole);
-    return true;
+    Source source;
+    bool is_taken = source_open(&source, file, &options, exec->report) &&
+                    same_shape(source.shape, tile) && source_decodes_on_gpu(&source);
+    if (is_taken) {
+        bool is_inside = same_shape(window->shape, tile);
+        Image whole = is_inside ? *window : exec_alloc_image(exec, tile);
+        source_decode(exec, &source, &whole);
+        whole.shape = window->shape;
+        if (!is_inside)
+            exec_copy_image(exec, window, &whole);
+    }
+    source_close(&source);
+    return is_taken;
 }
 
 static bool inflate_on_gpu(Executor *exec, Bytes file, bool has_predictor, Shape tile,
@@ -373,15 +392,15 @@ static bool inflate_on_gpu(Executor *exec, Bytes file, bool has_predictor, Shape
 static bool read_on_gpu(StripReader *base, Executor *exec, size_t worker_index, size_t left,
                         size_t top, const Image *window) {
     TiffReader *reader = (TiffReader *)base;
-    const TiffPage *page = reader->page;
+    const TiffLayer *layer = reader->layer;
     Worker *worker = &reader->workers[worker_index];
     if (!start_worker(reader, worker))
         return false;
-    uint32_t number = chunk_number(page, worker->handle.tiff, left, top, 0);
-    Shape tile = resized(window->shape, page->chunk_width, page->chunk_height);
-    return page->has_plain_deflate
+    uint32_t number = chunk_number(layer, worker->handle.tiff, left, top, 0);
+    Shape tile = resized(window->shape, layer->chunk_width, layer->chunk_height);
+    return layer->has_plain_deflate
                ? inflate_on_gpu(exec, bytes_of_chunk(reader, worker, number),
-                                page->predictor == PREDICTOR_HORIZONTAL, tile, window)
+                                layer->predictor == PREDICTOR_HORIZONTAL, tile, window)
                : decode_jpeg_on_gpu(exec, jpeg_of_chunk(reader, worker, number), tile, window);
 }
 
@@ -397,41 +416,16 @@ static void close_reader(StripReader *base) {
     free(reader);
 }
 
-static StripReader *open_reader(const Source *source, Executor *host, size_t threads) {
-    const TiffPage *page = PARSED(source, const TiffPage);
-    threads = tiff_reading_threads(source, threads);
-    size_t workers = page->goes_by_rows ? page->planes : threads;
+StripReader *tiff_open_layer(const TiffLayer *layer, Executor *host, size_t threads) {
+    threads = tiff_reading_threads(layer, threads);
+    size_t workers = layer->goes_by_rows ? layer->planes : threads;
     TiffReader *reader = array_of_zeros(1, sizeof *reader + workers * sizeof(Worker), host->report);
     if (reader)
         *reader = (TiffReader){
             .reader = {.read = read_strip, .close = close_reader, .read_on_gpu = read_on_gpu},
-            .source = source,
-            .page = page,
+            .layer = layer,
             .has_vectors = host->backend == BACKEND_AVX2,
             .thread_count = threads,
             .worker_count = workers};
     return (StripReader *)reader;
-}
-
-StripPlan tiff_plan_strips(const Source *source, size_t threads) {
-    const TiffPage *page = PARSED(source, const TiffPage);
-    return (StripPlan){.rows = page->chunk_height,
-                       .heap_bytes = tiff_reading_bytes(source, threads),
-                       .cell_width = page->goes_by_rows ? 0 : page->chunk_width,
-                       .gpu_reads_cells =
-                           page->is_tiled && (page->has_plain_jpegs || page->has_plain_deflate),
-                       .has_lossless_cells = page->has_plain_deflate};
-}
-
-StripReader *tiff_open_strips(const Source *source, Executor *host) {
-    return open_reader(source, host, thread_pool_size(host->threads));
-}
-
-void tiff_decode(Executor *host, const Source *source, const Image *image) {
-    size_t threads = min_size(thread_pool_size(host->threads), 1 + source->max_helpers);
-    StripReader *reader = exec_is_live(host) ? open_reader(source, host, threads) : NULL;
-    if (!reader)
-        return;
-    read_strip(reader, host, 0, image);
-    close_reader(reader);
 }

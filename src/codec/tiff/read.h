@@ -1,8 +1,8 @@
-// These functions decode a TIFF page's chunks to pixels, on all threads.
+// This decodes the chunks of one layer to pixels, on several threads.
 #pragma once
 
-#include "codec/codec.h"
+#include "codec/tiff/layer.h"
 
-void tiff_decode(Executor *host, const Source *source, const Image *image);
-StripPlan tiff_plan_strips(const Source *source, size_t threads);
-StripReader *tiff_open_strips(const Source *source, Executor *host);
+// The reader takes strips of the whole page, and fills the layer's channels in them. A strip may
+// start at any row. Returns NULL on failure.
+StripReader *tiff_open_layer(const TiffLayer *layer, Executor *host, size_t threads);

@@ -34,6 +34,11 @@ typedef struct {
     bool is_cut_off; // the file ends before the values do, and `raw` has none of them
 } RawEntry;
 
+static inline bool tiff_has_signature(Bytes file) {
+    return HAS_AT(file, 0, "II*\0") || HAS_AT(file, 0, "MM\0*") || HAS_AT(file, 0, "II+\0") ||
+           HAS_AT(file, 0, "MM\0+");
+}
+
 size_t tiff_first_directory(Bytes file);
 RawDirectory tiff_directory_at(Bytes file, size_t offset);
 RawEntry tiff_entry_at(Bytes file, RawDirectory directory, size_t index);

@@ -1,21 +1,16 @@
 // TIFF 6.0 and BigTIFF, through libtiff.
-#include "codec/cursor.h"
 #include "codec/tiff/page.h"
 #include "codec/tiff/page_count.h"
-#include "codec/tiff/read.h"
+#include "codec/tiff/read_page.h"
+#include "codec/tiff/tags.h"
 #include "codec/tiff/write.h"
-
-static bool has_signature(Bytes file) {
-    return HAS_AT(file, 0, "II*\0") || HAS_AT(file, 0, "MM\0*") || HAS_AT(file, 0, "II+\0") ||
-           HAS_AT(file, 0, "MM\0+");
-}
 
 static const Codec tiff_codec = {
     .name = "tif",
     .title = "TIFF",
-    .other_extensions = (const char *const[]){"tiff", "svs", NULL},
+    .other_extensions = (const char *const[]){"tiff", "svs", "qptiff", NULL},
     .rank = 44,
-    .has_signature = has_signature,
+    .has_signature = tiff_has_signature,
     .open = tiff_open,
     .decode = tiff_decode,
     .plan_strips = tiff_plan_strips,

@@ -24,6 +24,7 @@ static const char *loss_of_tag(unsigned tag, const ReadOptions *options) {
     case TAG_GEO_KEYS:
     case TAG_GEO_DOUBLES:
     case TAG_GEO_TEXT:
+    case TIFFTAG_RPCCOEFFICIENT:
         return "georeferencing";
     case TAG_GDAL_METADATA:
         return "GDAL metadata";
@@ -47,7 +48,7 @@ static const char *loss_of_tag(unsigned tag, const ReadOptions *options) {
     }
 }
 
-static bool check_own_page(const Source *source, size_t offset, Report *report) {
+bool tiff_check_own_tags(const Source *source, size_t offset, Report *report) {
     RawDirectory directory = tiff_directory_at(source->file, offset);
     for (size_t i = 0; i < directory.entry_count; i++) {
         RawEntry entry = tiff_entry_at(source->file, directory, i);
@@ -140,8 +141,6 @@ static size_t search_directory(Search *search, size_t offset, size_t nesting) {
 }
 
 bool tiff_check_truncation(const Source *source, size_t directory, Report *report) {
-    if (!check_own_page(source, directory, report))
-        return false;
     Search search = {.file = source->file,
                      .is_strict = source->options.is_strict,
                      .own_directory = directory,

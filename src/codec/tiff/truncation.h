@@ -4,6 +4,7 @@
 
 #include "codec/codec.h"
 
-// `directory` is the offset of the page that is being read. This fails if a result would lack
-// something that the page had. Any other loss in the file is noted as damage.
+// Fails if a result would lack something that the directory at this offset had.
+bool tiff_check_own_tags(const Source *source, size_t offset, Report *report);
+// Notes any other loss in the file as damage. `directory` is the offset of the page being read.
 bool tiff_check_truncation(const Source *source, size_t directory, Report *report);

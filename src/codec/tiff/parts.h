@@ -1,0 +1,10 @@
+// This tells a file's true pages from its overviews, previews, masks and labels.
+#pragma once
+
+#include "codec/tiff/survey.h"
+
+// Sets each outline's part and owner. At least one becomes a page, unless all are labels.
+bool tiff_classify_parts(Survey *survey, Report *report);
+
+bool is_from_aperio(const Outline *outline);
+bool is_from_qptiff(const Outline *outline);
