@@ -1,9 +1,12 @@
 #include "cpu/pyramid.h"
 
+#include "kernels/pyramid_general.h"
 #include "kernels/pyramid_resample.h"
 
 enum {
     MAX_FUSED_LEVELS = 4,
+    // A byte takes about this many times as long in halve_pixel as in the other kernels.
+    GENERAL_COST = 16,
 };
 
 SHARED_INLINE void filter_row_as(SampleType type, const Halving *step, size_t y, size_t first,
@@ -18,7 +21,7 @@ SHARED_INLINE void filter_row_as(SampleType type, const Halving *step, size_t y,
                      to + x * bytes);
 }
 
-void filter_row_plain(const Halving *step, size_t y, size_t first, size_t end) {
+static void filter_row_plain(const Halving *step, size_t y, size_t first, size_t end) {
 #define FILTER_IF_CHOSEN(id, name, T, least, greatest)                                             \
     if (step->source.shape.type == (id))                                                           \
         filter_row_as(id, step, y, first, end);
@@ -39,6 +42,30 @@ void blend_row_plain(const Halving *step, size_t y, size_t first, size_t end) {
         else
             blend_pixel(type, step, x, y);
     }
+}
+
+static void general_row(const Halving *step, size_t y, size_t first, size_t end) {
+    SampleType type = step->source.shape.type;
+    for (size_t x = first; x < end; x++) {
+        // The sample types that are usual in maps get specialised code.
+        if (type == SAMPLE_U8)
+            halve_pixel(SAMPLE_U8, step, x, y);
+        else if (type == SAMPLE_U16)
+            halve_pixel(SAMPLE_U16, step, x, y);
+        else if (type == SAMPLE_F32)
+            halve_pixel(SAMPLE_F32, step, x, y);
+        else
+            halve_pixel(type, step, x, y);
+    }
+}
+
+void halve_row_plain(const Halving *step, size_t y, size_t first, size_t end) {
+    if (is_plain_halving(step) && halves_by_blocks(step->source.shape, step->filter))
+        filter_row_plain(step, y, first, end);
+    else if (is_picture_halving(step))
+        blend_row_plain(step, y, first, end);
+    else
+        general_row(step, y, first, end);
 }
 
 // These levels are made together, a strip at a time, so that each is read back from the cache.
@@ -63,24 +90,27 @@ static void reduce_strips(void *context, size_t first_strip, size_t end_strip) {
 }
 
 void reduce_by_rows(Executor *exec, const Image *levels, size_t count, Reduction reduction,
-                    RowKernel filter_row, RowKernel blend_row) {
+                    const ChannelRoles *roles, RowKernel make_row) {
     Curve curve = reduction.srgb ? srgb_curve(levels->shape.type) : NULL;
     for (size_t done = 0; done + 1 < count;) {
-        Halving next = halving_of(levels + done, reduction, curve);
-        size_t fused = count_block_levels(&next, min_size(count - 1 - done, MAX_FUSED_LEVELS));
-        FusedLevels fusion = {.depth = max_size(fused, 1),
-                              .make_row = fused ? filter_row : blend_row};
+        Halving next = halving_of(levels + done, reduction, curve, roles);
+        size_t fused =
+            next.curve ? 0
+                       : count_block_levels(&next, min_size(count - 1 - done, MAX_FUSED_LEVELS));
+        FusedLevels fusion = {.depth = max_size(fused, 1), .make_row = make_row};
         for (size_t level = 0; level < fusion.depth; level++)
-            fusion.steps[level] = halving_of(levels + done + level, reduction, curve);
+            fusion.steps[level] = halving_of(levels + done + level, reduction, curve, roles);
         size_t strips = divide_up(next.target.shape.height, (size_t)1 << (fusion.depth - 1));
-        exec_for_bands(exec, strips, row_bytes(next.source.shape) << fusion.depth, reduce_strips,
-                       &fusion);
+        size_t cost = is_picture_halving(&next) ? 1 : GENERAL_COST;
+        exec_for_bands(exec, strips, cost * row_bytes(next.source.shape) << fusion.depth,
+                       reduce_strips, &fusion);
         done += fusion.depth;
     }
 }
 
-static void reduce(Executor *exec, const Image *levels, size_t count, Reduction reduction) {
-    reduce_by_rows(exec, levels, count, reduction, filter_row_plain, blend_row_plain);
+static void reduce(Executor *exec, const Image *levels, size_t count, Reduction reduction,
+                   const ChannelRoles *roles) {
+    reduce_by_rows(exec, levels, count, reduction, roles, halve_row_plain);
 }
 
 void resample_row_plain(const Resampling *job, size_t y, size_t first, size_t end) {

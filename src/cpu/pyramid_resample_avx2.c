@@ -161,7 +161,8 @@ static void resample_band(void *context, size_t first_row, size_t end_row) {
 
 void resample_avx2(Executor *exec, const Resampling *job) {
     SampleType type = job->target.shape.type;
-    if (is_plain_resampling(job) && (type == SAMPLE_U8 || type == SAMPLE_U16 || type == SAMPLE_F32))
+    if (is_plain_resampling(job) && job->target.shape.channels <= MAX_CHANNELS &&
+        (type == SAMPLE_U8 || type == SAMPLE_U16 || type == SAMPLE_F32))
         resample_by_bands(exec, job, resample_band);
     else
         pyramid_plain.resample(exec, job);

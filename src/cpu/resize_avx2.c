@@ -289,7 +289,7 @@ static void split_all_weights(const Job *job) {
 }
 
 static void across(Executor *exec, const ResizePass *pass) {
-    if (pass->arithmetic != RESIZE_FIXED) {
+    if (pass->arithmetic != RESIZE_FIXED || pass->source.shape.channels > MAX_CHANNELS) {
         resize_plain.across(exec, pass);
         return;
     }

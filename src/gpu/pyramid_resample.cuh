@@ -114,7 +114,7 @@ void resample(Executor *exec, const Resampling *job) {
                {divide_up(shape.width * shape.height, THREADS), THREADS}, own);
         return exec_release(exec, mark);
     }
-    if (shape.type == SAMPLE_U8 && job->upper_share == 1 &&
+    if (shape.type == SAMPLE_U8 && shape.channels <= MAX_CHANNELS && job->upper_share == 1 &&
         max_size(job->upper.shape.width, job->upper.shape.height) <= UINT16_MAX) {
         size_t across = divide_up(shape.width, BYTE_THREADS);
         with_constant<1, 2, 3, 4>(shape.channels, [&](auto channels) {

@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "gpu/packs.cuh"
+#include "gpu/pyramid_means.cuh"
 
 extern "C" {
 #include "kernels/pyramid_block.h"
@@ -36,6 +37,7 @@ struct TileJob {
     unsigned depth, tiles_across;
     Shape shape;
     Filter filter;
+    NarrowNoData nodata;
 };
 
 // From Ampere on the bytes go straight to shared memory, and a whole tile is in flight at once.
@@ -97,8 +99,9 @@ __device__ __forceinline__ void copy_tile(uint8_t *tile, const TileLevel &level,
     }
 }
 
-// The box filter for a common format, on runs of whole pixels that are also whole words.
-template <typename T, unsigned CHANNELS>
+// The box filter for a common format, on runs of whole pixels that are also whole words. `Mean`
+// is one of those in pyramid_means.cuh, or void for the plain mean.
+template <typename T, unsigned CHANNELS, typename Mean = void>
 struct PackedBox {
     static constexpr unsigned ROW_BYTES = tile_row_bytes(CHANNELS);
     static constexpr unsigned WORDS = CHANNELS == 3 ? 3 : CHANNELS * sizeof(T) == 16 ? 4 : 2;
@@ -124,18 +127,24 @@ struct PackedBox {
         return __dp4a(run[left / 4], pick_left, __dp4a(run[right / 4], pick_right, sum));
     }
 
-    static __device__ __forceinline__ uint32_t half_word(const Run &run, unsigned index) {
-        return run[index / 2] >> index % 2 * 16 & 0xffff;
+    static __device__ __forceinline__ uint32_t sample_at(const Run &run, unsigned index) {
+        return static_cast<UnsignedOf<sizeof(T)>>(run[index / PER_WORD] >>
+                                                  index % PER_WORD * 8 * sizeof(T));
     }
 
-    static __device__ __forceinline__ uint32_t mean(const Run &upper, const Run &lower,
-                                                    unsigned sample) {
+    // A mean of bytes is returned in byte 1.
+    static __device__ __forceinline__ uint32_t mean(const TileJob &job, const Run &upper,
+                                                    const Run &lower, unsigned sample) {
         unsigned left = 2 * sample - sample % CHANNELS, right = left + CHANNELS;
-        if constexpr (sizeof(T) == 1)
+        if constexpr (!std::is_void_v<Mean>)
+            return Mean::of(job.nodata, {sample_at(upper, left), sample_at(upper, right),
+                                         sample_at(lower, left), sample_at(lower, right)})
+                   << (sizeof(T) == 1 ? 8 : 0);
+        else if constexpr (sizeof(T) == 1)
             return add_bytes(upper, left, right, add_bytes(lower, left, right, 2 * 64));
         else if constexpr (sizeof(T) == 2)
-            return (half_word(upper, left) + half_word(upper, right) + half_word(lower, left) +
-                    half_word(lower, right) + 2) /
+            return (sample_at(upper, left) + sample_at(upper, right) + sample_at(lower, left) +
+                    sample_at(lower, right) + 2) /
                    4;
         else
             return __float_as_uint(
@@ -143,12 +152,12 @@ struct PackedBox {
                               __uint_as_float(lower[left]), __uint_as_float(lower[right])));
     }
 
-    static __device__ __forceinline__ uint32_t word(const Run &upper, const Run &lower,
-                                                    unsigned index) {
+    static __device__ __forceinline__ uint32_t word(const TileJob &job, const Run &upper,
+                                                    const Run &lower, unsigned index) {
         uint32_t means[PER_WORD];
 #pragma unroll
         for (unsigned i = 0; i < PER_WORD; i++)
-            means[i] = mean(upper, lower, index * PER_WORD + i);
+            means[i] = mean(job, upper, lower, index * PER_WORD + i);
         if constexpr (sizeof(T) == 1)
             return __byte_perm(__byte_perm(means[0], means[1], 0x51),
                                __byte_perm(means[2], means[3], 0x51), 0x5410);
@@ -159,8 +168,8 @@ struct PackedBox {
     }
 
     // Makes `rows` rows of `bytes` each.
-    static __device__ __forceinline__ void halve(const TileJob &, const uint8_t *from, uint8_t *to,
-                                                 unsigned bytes, unsigned rows) {
+    static __device__ __forceinline__ void halve(const TileJob &job, const uint8_t *from,
+                                                 uint8_t *to, unsigned bytes, unsigned rows) {
         struct alignas(WORDS == 3 ? 4 : 4 * WORDS) Means {
             uint32_t words[WORDS];
         };
@@ -173,7 +182,7 @@ struct PackedBox {
             Means means;
 #pragma unroll
             for (unsigned i = 0; i < WORDS; i++)
-                means.words[i] = word(upper, lower, i);
+                means.words[i] = word(job, upper, lower, i);
             reinterpret_cast<Means *>(to)[index] = means;
         }
     }
@@ -299,7 +308,13 @@ TileKernel packed_box_kernel(size_t channels) {
     return kernels[channels - 1];
 }
 
-TileKernel tile_kernel(Shape shape, Filter filter) {
+constexpr TileKernel NO_TILE_KERNEL = {};
+
+TileKernel plain_tile_kernel(Shape shape, Filter filter) {
+    if (filter_averages(filter) && shape.type == SAMPLE_U16 && shape.channels == 8)
+        return kernel_of<reduce_tiles<PackedBox<uint16_t, 8>>>;
+    if (shape.channels > MAX_CHANNELS)
+        return NO_TILE_KERNEL;
     if (filter_averages(filter) && shape.type == SAMPLE_U8)
         return packed_box_kernel<uint8_t>(shape.channels);
     if (filter_averages(filter) && shape.type == SAMPLE_U16)
@@ -318,21 +333,59 @@ TileKernel tile_kernel(Shape shape, Filter filter) {
     return kernel_of<reduce_tiles<AnyFormat<tile_row_bytes(1)>>>;
 }
 
-// Fills levels[1] to levels[depth], which is at most TILE_LEVELS.
-void reduce_by_tiles(Executor *exec, const Image *levels, size_t depth, Filter filter) {
+template <typename T, unsigned CHANNELS>
+constexpr TileKernel valid_box_kernel =
+    kernel_of<reduce_tiles<PackedBox<T, CHANNELS, ValidMean<T>>>>;
+
+// These are the formats that maps usually have.
+TileKernel nodata_tile_kernel(Shape shape) {
+    size_t bytes = sample_bytes(shape.type);
+    if (shape.channels == 1)
+        return bytes == 1   ? valid_box_kernel<uint8_t, 1>
+               : bytes == 2 ? valid_box_kernel<uint16_t, 1>
+                            : valid_box_kernel<float, 1>;
+    return bytes == 1 && shape.channels == 3   ? valid_box_kernel<uint8_t, 3>
+           : bytes == 2 && shape.channels == 4 ? valid_box_kernel<uint16_t, 4>
+           : bytes == 2 && shape.channels == 8 ? valid_box_kernel<uint16_t, 8>
+                                               : NO_TILE_KERNEL;
+}
+
+TileKernel tile_kernel(const Halving &step) {
+    Shape shape = step.source.shape;
+    if (is_plain_halving(&step))
+        return plain_tile_kernel(shape, step.filter);
+    if (skips_narrow_nodata(&step) && filter_averages(step.filter))
+        return nodata_tile_kernel(shape);
+    if (weighs_by_last_channel(&step) && shape.type == SAMPLE_U8 && shape.channels == 4)
+        return step.alpha_weighted
+                   ? kernel_of<reduce_tiles<PackedBox<uint32_t, 1, WeightedMean<false>>>>
+                   : kernel_of<reduce_tiles<PackedBox<uint32_t, 1, WeightedMean<true>>>>;
+    return NO_TILE_KERNEL;
+}
+
+// Fills as many of the levels after the first as it can, and returns their number, which may be 0.
+// `step` is the first of the halvings.
+size_t reduce_by_tiles(Executor *exec, const Image *levels, size_t count, const Halving &step) {
+    TileKernel kernel = tile_kernel(step);
+    size_t depth = count_block_levels(&step, min_size(count - 1, TILE_LEVELS));
+    if (!kernel.launch_one || depth == 0)
+        return 0;
     Shape shape = levels->shape;
     size_t tile_bytes = tile_row_bytes(shape.channels);
     TileJob job = {{},
                    static_cast<unsigned>(depth),
                    static_cast<unsigned>(divide_up(row_bytes(shape), tile_bytes)),
                    shape,
-                   filter};
+                   step.filter,
+                   skips_narrow_nodata(&step) ? narrow_nodata(step.roles.skipped, shape.type)
+                                              : NarrowNoData{}};
     for (size_t i = 0; i <= depth; i++)
         job.levels[i] = {levels[i].data, levels[i].pitch, row_bytes(levels[i].shape),
                          levels[i].shape.height, image_is_aligned(&levels[i], CHUNK_BYTES)};
     Grid grid = {job.tiles_across * divide_up(shape.height, TILE_ROWS), TILE_THREADS,
                  tile_bytes * TILE_ROWS * 4 / 3};
-    launch(exec, tile_kernel(shape, filter), grid, job);
+    launch(exec, kernel, grid, job);
+    return depth;
 }
 
 } // namespace

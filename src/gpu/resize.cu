@@ -1,7 +1,7 @@
 #include "gpu/columns.cuh"
 
 extern "C" {
-#include "kernels/resize.h"
+#include "kernels/resize_valid.h"
 }
 
 namespace {
@@ -14,9 +14,18 @@ __device__ __forceinline__ void any_pixels(unsigned block_index, const ColumnGri
                      column.y);
 }
 
+__device__ __forceinline__ void valid_pixels(unsigned block_index, const ColumnGrid<1> &columns,
+                                             const ResizePass &pass, bool is_down) {
+    Column column = columns.mine(block_index);
+    if (column.rows)
+        resize_valid_pixel(&pass, (is_down ? pass.target : pass.source).shape.type, is_down,
+                           column.x, column.y);
+}
+
 void launch_any(Executor *exec, const ResizePass *pass, bool is_down) {
     ColumnGrid<1> columns(pass->target.shape.width, pass->target.shape.height);
-    launch(exec, kernel_of<any_pixels>, columns.grid(), columns, *pass, is_down);
+    launch(exec, pass->arithmetic == RESIZE_VALID ? kernel_of<valid_pixels> : kernel_of<any_pixels>,
+           columns.grid(), columns, *pass, is_down);
 }
 
 __device__ __forceinline__ unsigned byte_at(const unsigned *words, unsigned index) {
@@ -84,16 +93,18 @@ bytes_across(unsigned block_index, const ColumnGrid<ROWS_ACROSS> &columns, const
 }
 
 void across(Executor *exec, const ResizePass *pass) {
-    if (pass->arithmetic != RESIZE_FIXED || pass->source.pitch % 4 ||
-        has_extra_channel(pass->source.shape) != pass->weighs_alpha)
-        return launch_any(exec, pass, false);
     Shape shape = pass->target.shape;
     ColumnGrid<ROWS_ACROSS> columns(shape.width, shape.height);
-    with_constant<1, 2, 3, 4>(shape.channels, [&](auto channels) {
+    auto launch_bytes = [&](auto channels) {
         constexpr unsigned CHANNELS = decltype(channels)::value;
-        launch(exec, kernel_of<bytes_across<CHANNELS, CHANNELS % 2 == 0>>, columns.grid(), columns,
-               *pass);
-    });
+        launch(exec,
+               pass->weighs_alpha ? kernel_of<bytes_across<CHANNELS, CHANNELS % 2 == 0>>
+                                  : kernel_of<bytes_across<CHANNELS, false>>,
+               columns.grid(), columns, *pass);
+    };
+    if (pass->arithmetic != RESIZE_FIXED || pass->source.pitch % 4 ||
+        !with_constant<1, 2, 3, 4>(shape.channels, launch_bytes))
+        launch_any(exec, pass, false);
 }
 
 template <unsigned CHANNELS>

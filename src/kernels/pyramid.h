@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/channel_roles.h"
 #include "kernels/srgb.h"
 #include "kernels/table.h"
 
@@ -30,8 +31,10 @@ typedef struct {
 } Resampling;
 
 typedef struct {
-    // Fills levels[1] to levels[count - 1]. Each has the halved shape of the one before.
-    void (*reduce)(Executor *exec, const Image *levels, size_t count, Reduction reduction);
+    // Fills levels[1] to levels[count - 1]. Each has the halved shape of the one before. They may
+    // have any number of channels.
+    void (*reduce)(Executor *exec, const Image *levels, size_t count, Reduction reduction,
+                   const ChannelRoles *roles);
     void (*resample)(Executor *exec, const Resampling *job);
 } PyramidKernels;
 

@@ -2,8 +2,8 @@
 // Integer results are exact, so a kernel may add in any order.
 #pragma once
 
+#include "kernels/nodata.h"
 #include "kernels/pyramid_block.h"
-#include "kernels/skipped.h"
 #include "kernels/srgb.h"
 
 // A Halving makes one level from the one before.
@@ -12,12 +12,48 @@ typedef struct {
     Filter filter;
     Curve curve; // in the executor's memory; NULL if samples are linear
     bool alpha_weighted;
+    ChannelRoles roles;
 } Halving;
 
-SHARED_INLINE Halving halving_of(const Image *levels, Reduction reduction, Curve curve) {
-    Halving step = {levels[0], levels[1], reduction.filter, curve,
-                    reduction.alpha_weighted && has_extra_channel(levels->shape)};
+SHARED_INLINE Halving halving_of(const Image *levels, Reduction reduction, Curve curve,
+                                 const ChannelRoles *roles) {
+    bool averages = filter_averages(reduction.filter);
+    Halving step = {levels[0],
+                    levels[1],
+                    reduction.filter,
+                    averages ? curve : NULL,
+                    averages && reduction.alpha_weighted && roles->alpha,
+                    *roles};
     return step;
+}
+
+// Returns whether all samples count, and count alike.
+SHARED_INLINE bool is_plain_halving(const Halving *step) {
+    return !step->curve && !step->alpha_weighted && !may_skip_samples(&step->roles);
+}
+
+// Returns whether the image is treated as grey or RGB, perhaps with alpha, as blend_pixel needs.
+SHARED_INLINE bool is_picture_halving(const Halving *step) {
+    Shape shape = step->source.shape;
+    return shape.channels <= MAX_CHANNELS && !may_skip_samples(&step->roles) &&
+           (!step->curve || step->roles.colours == colour_channels(shape)) &&
+           (!step->alpha_weighted || has_usual_alpha(&step->roles, shape.channels));
+}
+
+// Returns whether the step would be plain but for a no-data value that NarrowNoData can describe.
+SHARED_INLINE bool skips_narrow_nodata(const Halving *step) {
+    return !step->curve && !step->alpha_weighted && step->roles.skipped.has_value &&
+           !step->roles.skipped.mask && has_narrow_nodata(step->source.shape.type);
+}
+
+// Returns whether the step is a mean that would be plain but for the last of two or four channels,
+// which is either alpha or a mask.
+SHARED_INLINE bool weighs_by_last_channel(const Halving *step) {
+    size_t channels = step->source.shape.channels;
+    return filter_averages(step->filter) && !step->curve && !step->roles.skipped.has_value &&
+           (step->alpha_weighted
+                ? has_usual_alpha(&step->roles, channels) && !step->roles.skipped.mask
+                : step->roles.skipped.mask && (channels == 2 || channels == 4));
 }
 
 // Returns whether each target pixel comes from a block of 2x2 alone.
@@ -25,10 +61,8 @@ SHARED_INLINE bool halves_by_blocks(Shape source, Filter filter) {
     return filter != FILTER_AREA || (source.width | source.height) % 2 == 0;
 }
 
-// Returns how many of the next levels, up to `most`, can be made with filter_block alone.
+// Returns how many of the next levels, up to `most`, come from blocks of 2x2 alone.
 SHARED_INLINE size_t count_block_levels(const Halving *step, size_t most) {
-    if (step->curve || step->alpha_weighted)
-        return 0;
     size_t count = 0;
     for (Shape shape = step->source.shape; count < most && halves_by_blocks(shape, step->filter);
          shape = halved(shape))
@@ -62,6 +96,7 @@ typedef struct {
     AxisWeights across, down;
     Curve curve;
     bool alpha_weighted;
+    size_t alpha;
     const SkippedSample *skipped; // may be NULL
 } SourceWindow;
 
@@ -88,7 +123,7 @@ SHARED_INLINE uint64_t integer_opacity(const SourceWindow *window, size_t x, siz
         return 0;
     if (!window->alpha_weighted)
         return 1;
-    uint64_t rank = load_rank(window->type, tap_pixel(window, x, y), window->channels - 1);
+    uint64_t rank = load_rank(window->type, tap_pixel(window, x, y), window->alpha);
     return rank > sign_bit(window->type) ? rank - sign_bit(window->type) : 0;
 }
 
@@ -97,7 +132,7 @@ SHARED_INLINE double float_opacity(const SourceWindow *window, size_t x, size_t 
         return 0;
     if (!window->alpha_weighted)
         return 1;
-    double alpha = load_float(window->type, tap_pixel(window, x, y), window->channels - 1);
+    double alpha = load_float(window->type, tap_pixel(window, x, y), window->alpha);
     return alpha > 0 ? alpha : 0;
 }
 
@@ -199,10 +234,12 @@ SHARED_INLINE SourceWindow window_at(SampleType type, const Halving *step, size_
                            weights_at(shape.height, y, step->filter),
                            type == SAMPLE_U8 || type == SAMPLE_U16 ? step->curve : NULL,
                            step->alpha_weighted,
+                           step->roles.alpha,
                            NULL};
     return window;
 }
 
+// The step must pass is_picture_halving.
 SHARED_INLINE void blend_pixel(SampleType type, const Halving *step, size_t x, size_t y) {
     Shape shape = step->source.shape;
     size_t bytes = shape.channels * sample_bytes(type);

@@ -1,25 +1,21 @@
 #include "ops/halving.h"
 
-#include <math.h>
+#include "ops/channel_roles.h"
 
 bool sample_to_skip(NoData nodata, SampleType type, SkippedSample *skipped) {
     *skipped = samples_to_skip(nodata, (Roles){0}, (Shape){.type = type});
     return skipped->has_value;
 }
 
+static void reduce(Executor *exec, const Image *levels, size_t count, const HalvingRule *rule) {
+    ChannelRoles roles = channel_roles(rule->nodata, rule->roles, levels->shape);
+    KERNELS(exec, pyramid)->reduce(exec, levels, count, rule->reduction, &roles);
+}
+
 static void halve_rounding_down(Executor *exec, Image source, Image target,
                                 const HalvingRule *rule) {
-    Image levels[] = {source, target};
-    SkippedSample skipped;
-    if (!target.shape.width || !target.shape.height)
-        return;
-    if (!sample_to_skip(rule->nodata, source.shape.type, &skipped)) {
-        KERNELS(exec, pyramid)->reduce(exec, levels, 2, rule->reduction);
-        return;
-    }
-    Halving step = halving_of(levels, rule->reduction,
-                              rule->reduction.srgb ? srgb_curve(source.shape.type) : NULL);
-    KERNELS(exec, nodata)->halve(exec, &step, skipped);
+    if (target.shape.width && target.shape.height)
+        reduce(exec, (Image[]){source, target}, 2, rule);
 }
 
 // `source` is one pixel wide or high, or both. That column or row is repeated before halving.
@@ -54,18 +50,13 @@ static void halve_rounding_up(Executor *exec, const Image *source, const Image *
 }
 
 void make_levels(Executor *exec, const Image *levels, size_t count, const HalvingRule *rule) {
-    if (!rule->rounds_up &&
-        !sample_to_skip(rule->nodata, levels->shape.type, &(SkippedSample){0})) {
-        // This kernel makes several levels in one pass.
-        KERNELS(exec, pyramid)->reduce(exec, levels, count, rule->reduction);
+    if (!rule->rounds_up) {
+        // The kernel makes several levels in one pass.
+        reduce(exec, levels, count, rule);
         return;
     }
-    for (size_t level = 1; level < count; level++) {
-        if (rule->rounds_up)
-            halve_rounding_up(exec, &levels[level - 1], &levels[level], rule);
-        else
-            halve_rounding_down(exec, levels[level - 1], levels[level], rule);
-    }
+    for (size_t level = 1; level < count; level++)
+        halve_rounding_up(exec, &levels[level - 1], &levels[level], rule);
 }
 
 void declare_halving(Task *task, Filter filter) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/nodata.h"
+#include "kernels/pyramid.h"
 #include "ops/operation.h"
 #include "ops/validity.h"
 

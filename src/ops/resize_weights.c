@@ -66,11 +66,14 @@ static ResizeAxis simplified(ResizeAxis axis) {
 WeightLayout weight_layout_of(ResizeAxis axis) {
     axis = simplified(axis);
     Reach reach = reach_of(axis);
-    // Rounding the two ends of an output's taps can add one.
-    size_t most = min_size((size_t)(2 * reach.support + 1e-3) + 1, axis.inputs);
+    bool has_nearest = axis.arithmetic == RESIZE_VALID;
+    // Rounding the two ends of an output's taps can add one, and so can taking in the nearest.
+    size_t most = min_size((size_t)(2 * reach.support + 1e-3) + 1 + has_nearest, axis.inputs);
     WeightLayout layout = {.stride = round_up(most, RESIZE_TAP_GROUP),
-                           .weights_offset =
-                               round_up(axis.outputs * sizeof(Taps), TABLE_ALIGNMENT)};
+                           .nearest_offset = axis.outputs * sizeof(Taps)};
+    layout.weights_offset =
+        round_up(layout.nearest_offset + (has_nearest ? axis.outputs * sizeof(uint32_t) : 0),
+                 TABLE_ALIGNMENT);
     layout.bytes =
         layout.weights_offset + axis.outputs * layout.stride * resize_weight_bytes(axis.arithmetic);
     return layout;
@@ -83,6 +86,14 @@ static void pick_nearest(ResizeAxis axis, Taps *taps) {
         taps[output] = (Taps){(uint32_t)min_size((size_t)position, axis.inputs - 1), 1};
         position += step;
     }
+}
+
+// Where an output lies halfway between two inputs, pick_nearest may choose the one that a box
+// leaves out. The taps then grow by one, but never to start before `min_first`.
+static Taps taps_with_nearest(Taps taps, size_t nearest, size_t min_first) {
+    size_t first = max_size(taps.first - (nearest < taps.first), min_first),
+           end = taps.first + taps.count;
+    return (Taps){.first = (uint32_t)first, .count = (uint32_t)(end + (nearest >= end) - first)};
 }
 
 static double raw_weight(ResizeAxis axis, Reach reach, size_t output, size_t input) {
@@ -102,7 +113,7 @@ static void weigh_output(ResizeAxis axis, Reach reach, size_t output, Taps taps,
         double weight =
             i < COUNT_OF(kept) ? kept[i] : raw_weight(axis, reach, output, taps.first + i);
         weight = total != 0 ? weight / total : weight;
-        if (axis.arithmetic == RESIZE_FLOAT)
+        if (axis.arithmetic != RESIZE_FIXED)
             ((double *)weights)[i] = weight;
         else
             ((int32_t *)weights)[i] =
@@ -112,14 +123,21 @@ static void weigh_output(ResizeAxis axis, Reach reach, size_t output, Taps taps,
 
 static void compute_table(ResizeAxis axis, WeightLayout layout, uint8_t *table) {
     Taps *taps = memset(table, 0, layout.bytes);
-    if (axis.filter == RESIZE_BY_NEAREST) {
+    if (axis.filter == RESIZE_BY_NEAREST || axis.arithmetic == RESIZE_VALID)
         pick_nearest(axis, taps);
+    if (axis.filter == RESIZE_BY_NEAREST)
         return;
-    }
     Reach reach = reach_of(axis);
     size_t pitch = layout.stride * resize_weight_bytes(axis.arithmetic);
     for (size_t output = 0; output < axis.outputs; output++) {
-        taps[output] = taps_of(axis, reach, output);
+        Taps own = taps_of(axis, reach, output);
+        if (axis.arithmetic == RESIZE_VALID) {
+            size_t nearest = taps[output].first;
+            own = taps_with_nearest(own, nearest, output ? taps[output - 1].first : 0);
+            ((uint32_t *)(table + layout.nearest_offset))[output] =
+                (uint32_t)min_size(max_size(nearest, own.first) - own.first, own.count - 1);
+        }
+        taps[output] = own;
         weigh_output(axis, reach, output, taps[output],
                      table + layout.weights_offset + output * pitch);
     }

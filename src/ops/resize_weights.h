@@ -18,8 +18,9 @@ typedef struct {
 } ResizeAxis;
 
 // A table holds the Taps of each output pixel, and then, from `weights_offset` on, their weights.
+// For RESIZE_VALID, the array ResizePass.nearest lies between the two, at `nearest_offset`.
 typedef struct {
-    size_t stride, weights_offset, bytes;
+    size_t stride, nearest_offset, weights_offset, bytes;
 } WeightLayout;
 
 WeightLayout weight_layout_of(ResizeAxis axis);

@@ -19,6 +19,7 @@ typedef struct {
     ResizePass across, down;
     const Taps *host_taps; // These are the taps of `down`, in host memory.
     RowWindow between;
+    size_t rows_at_once; // A taller strip is taken in parts.
     size_t rows_done;
     bool keeps_width;
 } ResizeStage;
@@ -29,8 +30,8 @@ typedef struct {
     size_t stage_count;
 } Resizer;
 
-// `target` has the type and channels of `source`. It takes scratch memory, which the caller
-// releases.
+// `target` has the type and channels of `source`, which may be any. It takes scratch memory, which
+// the caller releases.
 Resizer resizer_open(Executor *exec, const ResizeRule *rule, Shape source, size_t strip_rows,
                      const Image *target);
 // The target is complete after the last strip.

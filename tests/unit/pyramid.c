@@ -1,10 +1,9 @@
 #include "harness/differential.h"
 
-#include "kernels/pyramid.h"
-#include "kernels/srgb.h"
+#include "ops/halving.h"
 
 enum {
-    MAX_LEVELS = 7, // a full pass of four, and part of another
+    MAX_TRIED_LEVELS = 7, // a full pass of four, and part of another
 };
 
 static const Reduction block_filters[] = {{.filter = FILTER_BOX},
@@ -20,11 +19,13 @@ static const Reduction blends[] = {{FILTER_AREA, true, true},
 
 static void reduce(Trial *trial) {
     Reduction reduction = ((const Reduction *)trial->context)[trial->variant];
-    Image levels[MAX_LEVELS] = {trial_input(trial, trial->shape, CONTENT_ANY)};
-    size_t count = 1, wanted = 2 + random_below(&trial->random, MAX_LEVELS - 1);
+    Image levels[MAX_TRIED_LEVELS] = {trial_input(trial, trial->shape, CONTENT_ANY)};
+    size_t count = 1, wanted = 2 + random_below(&trial->random, MAX_TRIED_LEVELS - 1);
     for (; count < wanted && can_halve(levels[count - 1].shape, reduction.filter); count++)
         levels[count] = trial_output(trial, halved(levels[count - 1].shape));
-    KERNELS(trial->exec, pyramid)->reduce(trial->exec, levels, count, reduction);
+    size_t alpha = has_extra_channel(trial->shape) ? trial->shape.channels - 1 : 0;
+    make_levels(trial->exec, levels, count,
+                &(HalvingRule){.reduction = reduction, .roles.alpha = alpha});
 }
 
 static const Differential by_blocks = {.body = reduce,
