@@ -1,6 +1,9 @@
 #include "cpu/drawrects.h"
+#include "kernels/channel_limit.h"
 
 void paint_in_bands(Executor *exec, const Image *image, const Drawing *drawing, BandBody paint) {
+    if (!has_few_channels(exec, image->shape))
+        return;
     Canvas canvas = {image, drawing};
     // A few outlines touch a cache line or two of each row, and are not worth waking a thread for.
     size_t bytes_per_row = drawing->thickness == FILLED ? row_bytes(image->shape) : 0;

@@ -1,6 +1,7 @@
 #include "cpu/fill.h"
 
 #include "exec/executor.h"
+#include "kernels/channel_limit.h"
 
 static void finish_whole_row(const FillJob *job, size_t y, size_t done) {
     uint8_t *row = image_row(job->image, y);
@@ -32,6 +33,8 @@ static void fill_band(void *context, size_t first_row, size_t end_row) {
 }
 
 void fill_rows(Executor *exec, FillJob job, const PixelValue *value) {
+    if (!has_few_channels(exec, job.image->shape))
+        return;
     Shape shape = job.image->shape;
     if (value)
         repeat_pixel(job.pattern, sizeof job.pattern, value, shape);

@@ -1,5 +1,6 @@
 #include "cpu/fill.h"
 #include "cpu/vectors_avx2.h"
+#include "kernels/channel_limit.h"
 
 static size_t start_whole_row(const FillJob *job, size_t y) {
     uint8_t *row = image_row(job->image, y);
@@ -73,6 +74,8 @@ static size_t start_masked_row(const FillJob *job, size_t y) {
 
 static void blend(Executor *exec, const Image *image, const Mask *mask, const Image *source,
                   const PixelValue *value) {
+    if (!has_few_channels(exec, image->shape))
+        return;
     Spread spreads[MAX_PIXEL_BYTES];
     plan_spreads(spreads, bytes_per_flag(image, mask));
     fill_rows(exec,

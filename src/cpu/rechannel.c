@@ -1,6 +1,7 @@
 #include "cpu/rechannel.h"
 
 #include "exec/executor.h"
+#include "kernels/channel_limit.h"
 
 static void rechannel_band(void *context, size_t first_row, size_t end_row) {
     const RechannelJob *job = context;
@@ -20,6 +21,8 @@ void rechannel_rows(Executor *exec, RechannelJob job) {
 }
 
 static void rechannel(Executor *exec, const Image *source, const Image *target) {
+    if (!has_few_channels(exec, source->shape) || !has_few_channels(exec, target->shape))
+        return;
     rechannel_rows(exec, (RechannelJob){.source = source, .target = target});
 }
 

@@ -1,5 +1,6 @@
 #include "cpu/rechannel.h"
 #include "cpu/vectors_avx2.h"
+#include "kernels/channel_limit.h"
 
 enum {
     // This many pixels of any size fill whole vectors.
@@ -191,6 +192,8 @@ static size_t rechannel_row(const RechannelJob *job, const uint8_t *source, uint
 }
 
 static void rechannel(Executor *exec, const Image *source, const Image *target) {
+    if (!has_few_channels(exec, source->shape) || !has_few_channels(exec, target->shape))
+        return;
     Shuffles plan;
     RechannelJob job = {
         .source = source, .target = target, .start = rechannel_row, .start_context = &plan};

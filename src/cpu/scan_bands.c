@@ -4,6 +4,7 @@
 #include "cpu/scan_bands.h"
 
 #include "exec/executor.h"
+#include "kernels/channel_limit.h"
 
 enum {
     USUAL_BANDS = 32,
@@ -217,6 +218,8 @@ static void scan_in_two_passes(Executor *exec, BandedScan *job) {
 
 void scan_in_bands(const SpanSteps *steps, Executor *exec, const Image *source, const Image *target,
                    ScanAxis axis, ScanOperation operation) {
+    if (!has_few_channels(exec, source->shape))
+        return;
     ScanCoding coding = scan_coding(operation, source->shape.type, target->shape.type);
     BandedScan job = {
         .steps = steps,

@@ -1,6 +1,7 @@
 // This is plain C, which the compiler vectorises as widely as the including file allows.
 #pragma once
 
+#include "kernels/channel_limit.h"
 #include "kernels/tint.h"
 
 typedef struct {
@@ -70,6 +71,8 @@ static inline void tint_rows(void *context, size_t first_row, size_t end_row) {
 }
 
 static inline void tint_in_bands(Executor *exec, const Image *image, const Tinting *tinting) {
+    if (!has_few_channels(exec, image->shape))
+        return;
     exec_for_bands(exec, image->shape.height, row_bytes(image->shape), tint_rows,
                    &(TintJob){image, tinting});
 }

@@ -1,4 +1,5 @@
 #include "kernels/transpose.h"
+#include "kernels/channel_limit.h"
 
 #include <string.h>
 
@@ -32,6 +33,8 @@ static void move_band(void *context, size_t first_row, size_t end_row) {
 
 static void orient(Executor *exec, const Image *source, const Image *target,
                    Orientation orientation) {
+    if (!has_few_channels(exec, source->shape))
+        return;
     Reorientation job = reorientation_of(source, target, orientation);
     exec_for_bands(exec, target->shape.height, 2 * row_bytes(target->shape), move_band, &job);
 }

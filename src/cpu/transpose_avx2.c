@@ -1,5 +1,6 @@
 // Pixels pass through small buffers on the stack. There, vectors may run past a row's end, and rows
 // do not compete for one cache set as they do in an image whose pitch is a power of two.
+#include "kernels/channel_limit.h"
 #include "kernels/transpose.h"
 
 #include <string.h>
@@ -225,6 +226,8 @@ static void move_rows(void *context, size_t first_row, size_t end_row) {
 
 static void orient(Executor *exec, const Image *source, const Image *target,
                    Orientation orientation) {
+    if (!has_few_channels(exec, source->shape))
+        return;
     size_t size = packed_bytes(source->shape), length = row_bytes(source->shape);
     TileLoop work = {.job = reorientation_of(source, target, orientation),
                      .is_cached = size <= CACHED_BYTES};

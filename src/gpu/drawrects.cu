@@ -8,6 +8,7 @@
 #include "gpu/launch.cuh"
 
 extern "C" {
+#include "kernels/channel_limit.h"
 #include "kernels/drawrects.h"
 }
 
@@ -181,6 +182,8 @@ __device__ __forceinline__ void draw_tiles(unsigned block_index, const Image &im
 }
 
 void draw(Executor *exec, const Image *image, const Drawing *drawing) {
+    if (!has_few_channels(exec, image->shape))
+        return;
     if (!drawing->mark_count)
         return;
     size_t mark = exec_mark(exec);

@@ -1,6 +1,7 @@
 #include "gpu/columns.cuh"
 
 extern "C" {
+#include "kernels/channel_limit.h"
 #include "kernels/fill.h"
 }
 
@@ -139,6 +140,8 @@ void fill_ragged(Executor *exec, const Image &image, const Mask &mask, const Ima
 
 void fill_strips(Executor *exec, const Image *image, const Mask *mask, const Image *source,
                  const PixelValue *value) {
+    if (!has_few_channels(exec, image->shape))
+        return;
     Pattern pattern = {};
     if (value)
         repeat_pixel(reinterpret_cast<uint8_t *>(&pattern), sizeof pattern, value, image->shape);

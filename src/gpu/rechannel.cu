@@ -1,6 +1,7 @@
 #include "gpu/columns.cuh"
 
 extern "C" {
+#include "kernels/channel_limit.h"
 #include "kernels/rechannel.h"
 }
 
@@ -126,6 +127,8 @@ __device__ __forceinline__ void rechannel_pixels(unsigned block_index, const Col
 }
 
 void rechannel(Executor *exec, const Image *source, const Image *target) {
+    if (!has_few_channels(exec, source->shape) || !has_few_channels(exec, target->shape))
+        return;
     auto ragged = [&](ColumnRange strip) {
         ColumnGrid<1> columns(strip.width, source->shape.height);
         launch(exec, kernel_of<rechannel_pixels>, columns.grid(), columns, strip.of(*source),

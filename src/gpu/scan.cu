@@ -2,6 +2,10 @@
 #include "gpu/scan_flat.cuh"
 #include "gpu/scan_integral.cuh"
 
+extern "C" {
+#include "kernels/channel_limit.h"
+}
+
 namespace {
 
 template <typename C>
@@ -18,6 +22,8 @@ void scan_along(Executor *exec, const ScanJob &job, ScanAxis axis) {
 
 void scan(Executor *exec, const Image *source, const Image *target, ScanAxis axis,
           ScanOperation operation) {
+    if (!has_few_channels(exec, source->shape))
+        return;
     ScanJob job =
         scan_job(*source, *target, scan_coding(operation, source->shape.type, target->shape.type));
     size_t mark = exec_mark(exec);

@@ -3,6 +3,7 @@
 #include "gpu/launch.cuh"
 
 extern "C" {
+#include "kernels/channel_limit.h"
 #include "kernels/tint.h"
 }
 
@@ -37,6 +38,8 @@ __device__ __forceinline__ void tint_tiles(unsigned block_index, const Image &im
 }
 
 void tint(Executor *exec, const Image *image, const Tinting *tinting) {
+    if (!has_few_channels(exec, image->shape))
+        return;
     size_t blocks = divide_up(image->shape.width, WARP_LANES) *
                     divide_up(image->shape.height, size_t{WARPS} * TILE_HEIGHT);
     launch(exec, kernel_of<tint_tiles>, {blocks, THREADS}, *image, *tinting);

@@ -4,6 +4,7 @@
 #include "gpu/packs.cuh"
 
 extern "C" {
+#include "kernels/channel_limit.h"
 #include "kernels/reorientation.h"
 #include "kernels/transpose.h"
 }
@@ -284,6 +285,8 @@ void move_pixels(Executor *exec, const Reorientation &job, bool is_aligned) {
 }
 
 void orient(Executor *exec, const Image *source, const Image *target, Orientation orientation) {
+    if (!has_few_channels(exec, source->shape))
+        return;
     Reorientation job = reorientation_of(source, target, orientation);
     bool is_aligned =
         image_is_aligned(source, CHUNK_BYTES) && image_is_aligned(target, CHUNK_BYTES);

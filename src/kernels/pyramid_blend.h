@@ -216,9 +216,9 @@ SHARED_INLINE void blend_sample(const SourceWindow *window, uint8_t *pixel) {
             block_at(window->corner, window->pitch, window->channels * sample_bytes(type));
         box_sample(type, block, pixel, window->channel);
     } else if (type == SAMPLE_F32) {
-        ((float *)pixel)[window->channel] = (float)float_mean(window);
+        store_bits(pixel, window->channel, sizeof(float), bits_of_f32((float)float_mean(window)));
     } else {
-        ((double *)pixel)[window->channel] = float_mean(window);
+        store_bits(pixel, window->channel, sizeof(double), bits_of_f64(float_mean(window)));
     }
 }
 

@@ -34,13 +34,13 @@ SHARED_INLINE PixelBlock block_at(const uint8_t *first, size_t pitch, size_t byt
 
 SHARED_INLINE void box_sample(SampleType type, PixelBlock block, uint8_t *pixel, size_t channel) {
 #define BOX_AS(T)                                                                                  \
-    ((T *)pixel)[channel] =                                                                        \
-        BOX_OF_FLOATS(((const T *)block.a)[channel], ((const T *)block.b)[channel],                \
-                      ((const T *)block.c)[channel], ((const T *)block.d)[channel])
+    BOX_OF_FLOATS(((const T *)block.a)[channel], ((const T *)block.b)[channel],                    \
+                  ((const T *)block.c)[channel], ((const T *)block.d)[channel])
+    // Floats are stored as bits, since a caller may read them back with load_bits.
     if (type == SAMPLE_F32) {
-        BOX_AS(float);
+        store_bits(pixel, channel, sizeof(float), bits_of_f32(BOX_AS(float)));
     } else if (type == SAMPLE_F64) {
-        BOX_AS(double);
+        store_bits(pixel, channel, sizeof(double), bits_of_f64(BOX_AS(double)));
     } else {
         uint64_t a = load_rank(type, block.a, channel), b = load_rank(type, block.b, channel);
         uint64_t c = load_rank(type, block.c, channel), d = load_rank(type, block.d, channel);

@@ -1,5 +1,5 @@
 #include "harness/differential.h"
-#include "ops/resizer.h"
+#include "harness/resizing.h"
 
 enum {
     FILTERS = RESIZE_BY_NEAREST + 1,
@@ -25,15 +25,7 @@ static void resize_once(Trial *trial) {
     rows = trial->is_reference ? shape.height : rows;
     Image source = trial_input(trial, shape, CONTENT_NOISE);
     Image target = trial_output(trial, resized(shape, width, height));
-    size_t mark = exec_mark(trial->exec);
-    Resizer resizer = resizer_open(trial->exec, &rule, shape, rows, &target);
-    for (size_t top = 0; top < shape.height; top += rows) {
-        Image strip =
-            image_window(&source, 0, top, shape.width, min_size(rows, shape.height - top));
-        resizer_take(&resizer, &strip);
-    }
-    exec_wait(trial->exec);
-    exec_release(trial->exec, mark);
+    resize_in_strips(trial->exec, &rule, &source, rows, &target);
 }
 
 TEST(resize_of_bytes_matches_plain_c) {
