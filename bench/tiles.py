@@ -1,8 +1,9 @@
 """One huge image to tiles, as whole processes beside libvips, writing to memory.
 
-usage: python -m bench.tiles [huge[=JOB,...]] [height] [two-cores] [patch]
+usage: python -m bench.tiles [huge[=JOB,...]] [height] [two-cores] [patch] [bands]
 
 SIDE=N       of the huge mosaic, in thousands of pixels (64, or 16 with under 8 cores)
+BAND_SIDE=N  of the raster of eight bands, in thousands of pixels (23, which is 4.2 gigasamples)
 ROUNDS=N     runs of each job, of which the median counts; odd (3)
 PATIENCE=S   seconds after which libvips is stopped, which makes the ratios lower bounds (900)
 """
@@ -31,6 +32,7 @@ from .harness.process import (
 
 ROUNDS = int(os.environ.get("ROUNDS", "3"))
 SIDE = int(os.environ.get("SIDE", "64" if CORES >= 8 else "16"))
+BAND_SIDE = int(os.environ.get("BAND_SIDE", "23"))
 PATIENCE = int(os.environ.get("PATIENCE", "900"))
 CROP_SIDE = 1000  # no multiple of a tile's side, so no two tiles are alike
 CROPS = 96
@@ -52,6 +54,11 @@ if sys.argv[2] == "dzsave":
     image.dzsave("out/a", Q=85)
 else:
     image.write_to_file(sys.argv[2])"""
+
+# This is what `gdal_translate -of COG` does, through the GDAL that comes with rasterio.
+GDAL_SCRIPT = """import sys, rasterio.shutil
+rasterio.shutil.copy(sys.argv[1], "out/a.tif", driver="COG", compress="DEFLATE", predictor="YES",
+                     num_threads="ALL_CPUS", bigtiff="YES")"""
 
 
 class Job(NamedTuple):
@@ -86,13 +93,13 @@ def write_deflated(target: str, mosaic: Any) -> None:
     import tifffile
 
     side = 256
-    bands = (
+    rows = (
         mosaic.crop(0, top, mosaic.width, min(side, mosaic.height - top)).numpy()
         for top in range(0, mosaic.height, side)
     )
     tifffile.imwrite(
         target,
-        (band[:, left : left + side] for band in bands for left in range(0, mosaic.width, side)),
+        (row[:, left : left + side] for row in rows for left in range(0, mosaic.width, side)),
         shape=(mosaic.height, mosaic.width, 3),
         dtype="uint8",
         tile=(side, side),
@@ -164,11 +171,17 @@ def cost_of_libvips(source: str, job: Job) -> tuple[float, int]:
     return cost.seconds, written
 
 
-def huge(names: list[str]) -> None:
+def idle_memory() -> dict[str, int]:
+    """Gives each device, with the memory that a run takes on it before any work."""
     idle = {"cpu": 0}
     if has_gpu():
         fill: Command = [NCVTOOL, "fill", "--size=1x1", "--value=0", "--device=gpu", "-o", "-"]
         idle["gpu"] = run_once(fill, None).peak_bytes
+    return idle
+
+
+def huge(names: list[str]) -> None:
+    idle = idle_memory()
     for job in (JOBS[name] for name in names or JOBS):
         source = mosaic(job.source, SIDE, SIDE)
         title = f"{SIDE**2 / 1000:.2g} GP, {job.title}"
@@ -228,8 +241,55 @@ def patch(_: list[str]) -> None:
     figure(f"{title}: at the worst place", min(peer / own for peer, own in times), "x peer", 1)
 
 
+def write_bands(target: str, side: int) -> None:
+    """Each band mixes the colours of a photograph, to 12 bits with the noise of a sensor."""
+    import numpy as np
+    import tifffile
+
+    from .harness.corpora import crop
+
+    tile = 512
+    rng, numbers = random.Random("bands"), np.random.default_rng(0)
+    mixes = 16 * numbers.dirichlet(np.ones(3), 8).T
+    signals = (np.asarray(crop(rng, tile, tile)) @ mixes + 100 for _ in range(CROPS // 4))
+    tiles = [numbers.normal(signal, np.sqrt(signal) / 4).astype(np.uint16) for signal in signals]
+    tifffile.imwrite(
+        target,
+        iter(rng.choices(tiles, k=len(range(0, side, tile)) ** 2)),
+        shape=(side, side, 8),
+        dtype="uint16",
+        photometric="minisblack",
+        planarconfig="contig",
+        tile=(tile, tile),
+        compression="zlib",
+        compressionargs={"level": 1},
+        predictor=True,
+        bigtiff=True,
+        maxworkers=CORES,
+    )
+
+
+def bands(_: list[str]) -> None:
+    side = BAND_SIDE * CROP_SIDE
+    writer = multiprocessing.Process(target=write_bands, args=("bands.tif", side))
+    writer.start()
+    writer.join()
+    title = f"{8 * side**2 / 1e9:.2g} gigasamples, 8 bands of u16 to deflate cog"
+    gdal, gdal_bytes = cost_of([sys.executable, "-c", GDAL_SCRIPT, "bands.tif"], 1)
+    figure(f"{title}: GDAL", gdal.seconds, "s")
+    for device, idle_bytes in idle_memory().items():
+        cost, written = cost_of(
+            [NCVTOOL, "pyramid", "bands.tif", "-o", "out/a.tif", f"--device={device}"]
+        )
+        target = 8 if device == "gpu" else 3
+        figure(f"{title}: {device}", gdal.seconds / cost.seconds, "x GDAL", target)
+        memory = (cost.peak_bytes - idle_bytes) / MB
+        figure(f"{title}: {device}, memory", memory, "MB", at_most=512)
+    figure(f"{title}: bytes written", written / gdal_bytes, "x GDAL")
+
+
 def main() -> None:
-    parts = {"huge": huge, "height": height, "two-cores": two_cores, "patch": patch}
+    parts = {"huge": huge, "height": height, "two-cores": two_cores, "patch": patch, "bands": bands}
     with scratch_folder() as folder:
         os.chdir(folder)
         for argument in sys.argv[1:] or parts:

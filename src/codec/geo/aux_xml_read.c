@@ -265,7 +265,8 @@ static void on_end(void *context, const char *name) {
     reader->text.count = 0;
 }
 
-// A transform or control points in the sidecar replace both of the file's own.
+// A transform in the sidecar replaces the file's own control points too. Control points in the
+// sidecar leave the file's own transform, as they do in GDAL.
 static void settle_place(AuxReader *reader) {
     Georeference *draft = reader->draft;
     Source *source = reader->items.source;
@@ -278,10 +279,10 @@ static void settle_place(AuxReader *reader) {
     source->heap_bytes += count * sizeof *points;
     draft->points = points;
     draft->point_count = points ? count : 0;
-    draft->has_transform = reader->has_transform;
-    draft->has_centred = false;
+    draft->has_transform |= reader->has_transform;
+    draft->has_centred &= !reader->has_transform;
     if (count && reader->point_crs.text)
-        *(reader->has_transform ? &draft->point_crs : &draft->crs) = reader->point_crs;
+        *(draft->has_transform ? &draft->point_crs : &draft->crs) = reader->point_crs;
 }
 
 static void settle_rpc(AuxReader *reader) {

@@ -7,11 +7,10 @@
 #include "codec/png/fast.h"
 #include "codec/tiff/differences.h"
 #include "codec/tiff/handle.h"
+#include "codec/tiff/redeflate.h"
 #include "kernels/planes.h"
 
 enum {
-    // Higher levels take several times as long, and save a few percent on predicted photos.
-    DEFLATE_LEVEL = 2,
     ZSTD_LEVEL = 3,
     SMALL_LEVEL = 9,
     // libtiff does not tell zstd how short a chunk is, so zstd clears the tables for a stream of
@@ -70,12 +69,13 @@ static bool suits_png_encoder(const WriteOptions *options, SampleType type) {
            !options->compresses_harder;
 }
 
-static void deflate_bytes(Executor *exec, const Image *bytes, PngFilter filter, EncodedFile *file) {
+static PngBatch deflate_bytes(Executor *exec, const Image *bytes, PngFilter filter, EncodedFile *file) {
     size_t count = png_strip_count(bytes->shape, true);
     Bytes *parts = exec_alloc(exec_host(exec), count * sizeof *parts);
     PngBatch batch = png_fast_encode_bare(exec, bytes, filter);
     png_fast_join(exec, &batch, 0, bytes->shape, parts);
     *file = (EncodedFile){.parts = parts, .part_count = count};
+    return batch;
 }
 
 // PNG's Sub filter takes the differences of bytes, which is what TIFF's predictors do last for
@@ -88,7 +88,9 @@ static void deflate_as_png(Executor *exec, const Image *image, EncodedFile *file
     }
     size_t mark = exec_mark(exec);
     Image rows = tiff_prepare_rows(exec, image);
-    deflate_bytes(exec, &rows, sample_is_float(type) ? PNG_SUB : PNG_NONE, file);
+    PngBatch batch = deflate_bytes(exec, &rows, sample_is_float(type) ? PNG_SUB : PNG_NONE, file);
+    redeflate_if_smaller(exec, &batch, packed_bytes(rows.shape), (Bytes *)file->parts);
+    file->scratch_bytes = redeflate_scratch_bytes(&batch, packed_bytes(rows.shape));
     // On the CPU, the result lies above the rows in the same arena.
     if (exec->backend == BACKEND_GPU)
         exec_release(exec, mark);

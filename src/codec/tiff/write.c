@@ -84,7 +84,7 @@ static size_t count_strip(const Strips *job) {
     EncodedFile chunk = {0};
     tiff_encode_chunk(&exec, job->options, job->roles, &strip, &chunk);
     allocator_unwind(&allocator, 0);
-    return allocator.peak + chunk.heap_bytes;
+    return allocator.peak + chunk.heap_bytes + chunk.scratch_bytes;
 }
 
 void tiff_write(Executor *host, const WriteOptions *options, const Metadata *metadata,
