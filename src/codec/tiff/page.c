@@ -5,6 +5,7 @@
 #include "codec/flaws.h"
 #include "codec/icc.h"
 #include "codec/tiff/choice.h"
+#include "codec/tiff/gdal_tags.h"
 #include "codec/tiff/read_page.h"
 #include "codec/tiff/resolution.h"
 #include "codec/tiff/tags.h"
@@ -270,6 +271,7 @@ bool tiff_open(Source *source, Report *report) {
         name_bands(source, &stack, report) && list_overviews(source, &survey, &stack, report)) {
         describe_page(source, &survey, &stack);
         tiff_count_decoding(source);
+        tiff_read_gdal_tags(source, page->first.directory, report);
     }
     free(stack.channels.items);
     tiff_survey_close(&survey);
