@@ -5,6 +5,8 @@ BUNDLED_PROGRAMS := $(addprefix $(BUILD)/,ncvtool pixels odd_file_system.so test
 BUNDLED_TOOLS = $(shell command -v jq; command -v pngcheck)
 BUNDLED_PHOTOS := $(wildcard $(addprefix /usr/share/libjxl-testdata/jxl/flower/,flower.png \
     flower.png.im_q85_420.jpg) /usr/share/backgrounds/mate/nature)
+# ncvtool loads these only when it needs them, so ldd does not list them.
+LOADED_LIBRARIES = $(abspath $(shell $(CC) -print-file-name=liblcms2.so.2))
 BATS_ROOT ?= $(abspath $(realpath $(shell command -v bats))/../..)
 
 .PHONY: bundle
@@ -18,9 +20,10 @@ bundle: $(BUNDLED_PROGRAMS) $(BUILD)/copyright
 	cp -r $(BATS_ROOT)/lib/bats-core $(BUNDLE)/lib
 	cp -r $(BATS_ROOT)/libexec/bats-core $(BUNDLE)/libexec
 	@# The C runtime must match the host's loader, so it stays behind.
-	ldd $(BUNDLED_PROGRAMS) $(BUNDLED_TOOLS) \
+	ldd $(BUNDLED_PROGRAMS) $(BUNDLED_TOOLS) $(LOADED_LIBRARIES) \
 	    | awk '$$2 == "=>" && $$1 !~ /^lib(c|m|dl|rt|pthread|gcc_s)\.so/ { print $$3 }' \
 	    | sort -u >$(BUILD)/bundled-libraries
+	printf '%s\n' $(LOADED_LIBRARIES) >>$(BUILD)/bundled-libraries
 	xargs cp -t $(BUNDLE)/lib <$(BUILD)/bundled-libraries
 	install -Dm644 $(BUILD)/copyright $(BUNDLE)/notices/ncvtool
 	xargs mk/bundle-notices.sh $(BUNDLE)/notices $(BUNDLED_TOOLS) $(BATS_ROOT)/bin/bats \

@@ -22,6 +22,7 @@ END
 
 install -d $root/DEBIAN
 touch debian/control # dpkg-shlibdeps runs only beside one
+# Little CMS is loaded only when it is needed, so dpkg-shlibdeps cannot see it.
 libraries=$(dpkg-shlibdeps -O $root/usr/bin/ncvtool)
 cat >$root/DEBIAN/control <<END
 Package: ncvtool
@@ -29,7 +30,7 @@ Version: $2
 Architecture: $(dpkg --print-architecture)
 Maintainer: $3
 Installed-Size: $(du -sk $root/usr | cut -f1)
-Depends: ${libraries#shlibs:Depends=}
+Depends: ${libraries#shlibs:Depends=}, liblcms2-2 (>= 2.6)
 Section: graphics
 Priority: optional
 Description: image jobs in bulk, on the CPU or an NVIDIA GPU

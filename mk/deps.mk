@@ -2,7 +2,7 @@
 
 BUILD_PACKAGES := gcc libc6-dev libstb-dev libdeflate-dev libjpeg-dev libexif-dev libyajl-dev \
     libexpat1-dev libcsv-dev libyaml-dev libtiff-dev libwebp-dev libisal-dev libjs-leaflet \
-    libzstd-dev liblzma-dev fonts-dejavu-core $(if $(filter-out 0,$(CUDA)),g++)
+    libzstd-dev liblzma-dev liblcms2-dev fonts-dejavu-core $(if $(filter-out 0,$(CUDA)),g++)
 CHECK_PACKAGES := bats jq libpng-dev libzopfli-dev locales parallel pngcheck strace zlib1g-dev
 DEVELOPMENT_PACKAGES := chromium clang clang-format clang-tidy dpkg-dev g++ git libclang-rt-dev \
     gcc-aarch64-linux-gnu libc6-dev-arm64-cross libimage-exiftool-perl lintian qemu-user \

@@ -7,6 +7,7 @@
 #include "exec/executor.h"
 
 typedef struct Codec Codec;
+typedef struct ColourConversion ColourConversion;
 
 typedef struct {
     size_t width, height;
@@ -20,6 +21,8 @@ typedef struct {
     Shape shape;             // This is the shape as stored.
     Orientation orientation; // Applying this makes the image upright.
     Metadata metadata;
+    // This is NULL unless the colours are converted to sRGB as they are decoded.
+    ColourConversion *colour;
     // With `palette_index`, the file would give indices into this many colours. It is 0 otherwise.
     size_t palette_size;
     bool palette_has_alpha;
@@ -145,7 +148,7 @@ struct Codec {
     // reader above.
     bool (*streams_on_gpu)(const Source *source);
     StripReader *(*open_strips_on_gpu)(const Source *source, Executor *exec, size_t rows);
-    // This optional hook serves source_count_pages. Without it, a file holds one picture.
+    // This optional hook serves source_count_pages. Without it, `page_count` is the answer.
     size_t (*count_pages)(const Source *source);
     bool has_pages;
     // It holds up to MAX_BANDS, and `open` sets their roles. In any other format the channels are
@@ -167,8 +170,8 @@ struct Codec {
     bool states_maxval; // Its header can say that white is less than the type's greatest value.
     // Gives the edit that brings the metadata of `old` into a file that this codec has just written
     // in its place, and warns of what is lost. Without this hook, all is taken to be lost.
-    void (*carry_over)(const Source *old, Shape shape, const WriteOptions *options, FileEdit *edit,
-                       Report *report);
+    void (*carry_over)(const Source *old, Shape shape, const Metadata *metadata,
+                       const WriteOptions *options, FileEdit *edit, Report *report);
     bool holds_only_pixels;
     // This optional hook raises the options that the user has not chosen, so that a result in this
     // format loses no more than `source`, which has the same format, had lost.

@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <libexif/exif-data.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "codec/density.h"
 #include "codec/flaws.h"
 #include "codec/ifd.h"
 #include "codec/previews.h"
@@ -45,11 +47,40 @@ enum {
     TAG_TILE_OFFSETS = 0x144,
     TAG_TILE_BYTE_COUNTS = 0x145,
     TAG_PADDING = 0xea1c,
+    UNIT_NONE = 1,
+    UNIT_CENTIMETRE = 3,
+    RATIONAL_BYTES = 8,
 };
+
+// Returns 0 unless `value`, which lies in `tiff`, has the size of one rational and is one.
+static double rational_in(Bytes tiff, Bytes value) {
+    size_t offset = (size_t)(value.data - tiff.data);
+    size_t divisor = value.size == RATIONAL_BYTES ? ifd_number(tiff, offset + 4, 4) : 0;
+    return divisor ? (double)ifd_number(tiff, offset, 4) / (double)divisor : 0;
+}
+
+// Returns 0 if the block says that its resolution has no unit. The default is the inch.
+static double units_per_metre(Bytes tiff) {
+    Bytes value = ifd_find(tiff, ifd_first_directory(tiff), EXIF_TAG_RESOLUTION_UNIT);
+    size_t unit = value.size == 2 ? ifd_number(tiff, (size_t)(value.data - tiff.data), 2) : 0;
+    return unit == UNIT_NONE         ? 0
+           : unit == UNIT_CENTIMETRE ? CENTIMETRES_PER_METRE
+                                     : INCHES_PER_METRE;
+}
+
+Resolution exif_resolution(Bytes tiff) {
+    if (!HAS_AT(tiff, 0, "II*\0") && !HAS_AT(tiff, 0, "MM\0*"))
+        return (Resolution){0};
+    size_t first = ifd_first_directory(tiff);
+    return resolution_from_density(rational_in(tiff, ifd_find(tiff, first, EXIF_TAG_X_RESOLUTION)),
+                                   rational_in(tiff, ifd_find(tiff, first, EXIF_TAG_Y_RESOLUTION)),
+                                   units_per_metre(tiff));
+}
 
 typedef struct {
     Bytes old;
     Shape shape;
+    Resolution resolution;
     bool was_turned;
     ByteArray block;
     Report *report;
@@ -161,6 +192,32 @@ static bool copy_value(ExifCopy *copy, size_t offset, IfdEntry entry) {
     return true;
 }
 
+static bool is_density(unsigned tag, ExifIfd kind) {
+    return kind == EXIF_IFD_0 && (tag == EXIF_TAG_X_RESOLUTION || tag == EXIF_TAG_Y_RESOLUTION);
+}
+
+// Writes a resolution tag anew, in the unit that the block has. Returns false if the tag must go,
+// because the result has no resolution that this unit can state.
+static bool set_density(ExifCopy *copy, size_t offset, IfdEntry entry) {
+    Resolution resolution = copy->resolution;
+    double units = units_per_metre(copy->old);
+    if (!states_resolution(resolution) || (resolution.is_aspect_only && units > 0))
+        return false;
+    double density = (entry.tag == EXIF_TAG_X_RESOLUTION ? resolution.across : resolution.down) /
+                     (units > 0 ? units : 1);
+    // PNG's whole pixels to the metre are this far from a round number to the inch.
+    bool is_whole = fabs(density - round(density)) < density / 2000;
+    double divisor = is_whole ? 1 : 1000;
+    size_t target = density * divisor < INT32_MAX ? reserve(copy, RATIONAL_BYTES) : 0;
+    if (!target)
+        return false;
+    set_number(copy, target, 4, (size_t)round(density * divisor));
+    set_number(copy, target + 4, 4, (size_t)divisor);
+    set_single_number(copy, offset, false, target);
+    set_number(copy, offset + 2, 2, EXIF_FORMAT_RATIONAL);
+    return true;
+}
+
 // Copies a directory, without its link to the next one. Returns the copy's offset, or 0 if there is
 // no room.
 // NOLINTNEXTLINE(misc-no-recursion): directory_behind leads two levels down at most
@@ -178,7 +235,10 @@ static size_t copy_directory(ExifCopy *copy, size_t directory, ExifIfd kind) {
             behind == EXIF_IFD_COUNT
                 ? new_number(copy, entry.tag)
                 : copy_directory(copy, ifd_number(copy->old, from + IFD_VALUE_IN_ENTRY, 4), behind);
-        if (number) {
+        if (is_density(entry.tag, kind)) {
+            if (!set_density(copy, to, entry))
+                continue;
+        } else if (number) {
             bool is_short = behind == EXIF_IFD_COUNT && entry.type == EXIF_FORMAT_SHORT;
             set_single_number(copy, to, is_short && number <= UINT16_MAX, number);
         } else if (entry.value.size > MAX_EXIF_BYTES || !holds_no_pixels(entry, kind) ||
@@ -193,8 +253,13 @@ static size_t copy_directory(ExifCopy *copy, size_t directory, ExifIfd kind) {
     return start;
 }
 
-void exif_carry_over(Bytes tiff, Shape shape, bool was_turned, ByteArray *kept, Report *report) {
-    ExifCopy copy = {.old = tiff, .shape = shape, .was_turned = was_turned, .report = report};
+void exif_carry_over(Bytes tiff, Shape shape, Resolution resolution, bool was_turned,
+                     ByteArray *kept, Report *report) {
+    ExifCopy copy = {.old = tiff,
+                     .shape = shape,
+                     .resolution = resolution,
+                     .was_turned = was_turned,
+                     .report = report};
     size_t first = 0;
     if (HAS_AT(tiff, 0, "II*\0") || HAS_AT(tiff, 0, "MM\0*")) {
         append_bytes(&copy.block, (Bytes){tiff.data, 4}, report);

@@ -1,5 +1,6 @@
 #include "codec/source.h"
 
+#include "codec/colour.h"
 #include "codec/flaws.h"
 #include "codec/recognise.h"
 #include "kernels/transpose.h"
@@ -40,6 +41,7 @@ Band *source_bands(Source *source, Report *report) {
 }
 
 void source_close(Source *source) {
+    colour_release(source);
     for (struct SourceBlock *block; (block = source->blocks); free(block))
         source->blocks = block->next;
 }
@@ -61,10 +63,12 @@ static void settle_roles(Source *source) {
 
 bool source_open(Source *source, Bytes file, const ReadOptions *options, Report *report) {
     source->blocks = NULL;
+    source->colour = NULL;
     return source_reopen(source, file, *options, report);
 }
 
 bool source_reopen(Source *source, Bytes file, ReadOptions given, Report *report) {
+    colour_release(source);
     *source = (Source){.file = file,
                        .options = given,
                        .codec = recognise_format(file, report),
@@ -80,6 +84,12 @@ bool source_reopen(Source *source, Bytes file, ReadOptions given, Report *report
     source->metadata.is_categorical |= options->is_categorical;
     if (options->nodata.is_set)
         source->metadata.nodata = options->nodata;
+    if (!colour_plan(source, report))
+        return false;
+    source->heap_bytes += colour_heap_bytes(source);
+    if (source->page_count > 1 && !source->codec->has_pages && warns_of_other_pictures(options))
+        add_warning(report, "this file holds %zu frames or pictures, and only the first is read",
+                    source->page_count);
     if (!options->max_streamed_pixels ||
         (source->codec->plan_strips && source->orientation == ORIENT_KEEP && !options->prefer_stb &&
          source->codec->plan_strips(source, 1).rows))
@@ -89,7 +99,16 @@ bool source_reopen(Source *source, Bytes file, ReadOptions given, Report *report
 }
 
 size_t source_count_pages(const Source *source) {
-    return source->codec && source->codec->count_pages ? source->codec->count_pages(source) : 1;
+    return source->codec && source->codec->count_pages ? source->codec->count_pages(source)
+                                                       : max_size(source->page_count, 1);
+}
+
+StripPlan source_plan_strips(const Source *source, size_t threads) {
+    StripPlan plan = source->codec->plan_strips(source, threads);
+    if (source->colour)
+        plan.gpu_reads_cells = plan.gpu_reads_strips = false;
+    plan.heap_bytes += colour_heap_bytes(source);
+    return plan;
 }
 
 bool source_can_stream(const Source *source) {
@@ -98,17 +117,19 @@ bool source_can_stream(const Source *source) {
 
 bool source_decodes_on_gpu(const Source *source) {
     return source->codec && source->codec->decodes_on_gpu && !source->options.keep_on_host &&
-           !source->options.prefer_stb && source->codec->decodes_on_gpu(source);
+           !source->options.prefer_stb && !source->colour && source->codec->decodes_on_gpu(source);
 }
 
 bool source_streams_on_gpu(const Source *source) {
     return source_can_stream(source) && source->codec->streams_on_gpu &&
-           !source->options.keep_on_host && source->codec->streams_on_gpu(source);
+           !source->options.keep_on_host && !source->colour &&
+           source->codec->streams_on_gpu(source);
 }
 
 static void decode_on_host(Executor *host, const Source *source, const Image *image) {
     size_t mark = exec_mark(host);
     source->codec->decode(host, source, image);
+    colour_convert(host, source, image);
     exec_release(host, mark);
 }
 

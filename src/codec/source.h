@@ -19,6 +19,14 @@ static inline Shape source_upright_shape(const Source *source) {
 // picture that cannot be read is the last one counted.
 size_t source_count_pages(const Source *source);
 
+// Whether a reader of a format without pages says that it leaves out all but the first picture.
+static inline bool warns_of_other_pictures(const ReadOptions *options) {
+    return options->page_choice == PAGE_ONLY || options->page_choice == PAGE_NUMBERED;
+}
+
+// Returns the codec's plan, with what converting the colours changes in it.
+StripPlan source_plan_strips(const Source *source, size_t threads);
+
 // Whether it can be read upright a strip at a time, and the run has a use for that.
 bool source_can_stream(const Source *source);
 

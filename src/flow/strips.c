@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "codec/colour.h"
 #include "codec/source.h"
 
 enum {
@@ -50,8 +51,7 @@ void strips_open(Strips *strips) {
         hold_whole(strips);
         return;
     }
-    StripPlan plan = strips->plan =
-        source->codec->plan_strips(source, thread_pool_size(host->threads));
+    StripPlan plan = strips->plan = source_plan_strips(source, thread_pool_size(host->threads));
     strips->covered = strips->regions->covered;
     Shape covered = shape_of_area(source->shape, strips->covered), shape = covered;
     strips->rows = shape.height = choose_rows(strips, covered, plan.rows);
@@ -139,6 +139,8 @@ static void decode_on_host(Strips *strips) {
     if (strips->is_wanted && strips->chain.count)
         memset(strip.data, 0, strip.pitch * strip.shape.height);
     strips->reader->read(strips->reader, exec_host(strips->exec), strips->top, &strip);
+    colour_convert_strip(exec_host(strips->exec), strips->source, strips->plan, strips->is_wanted,
+                         &strip);
 }
 
 static void copy_from_host(Strips *strips) {

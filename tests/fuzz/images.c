@@ -27,7 +27,8 @@ static void read_for_replacing(const Source *source) {
     require(source_count_pages(source) > 0, "a file holds a picture");
     FileEdit edit = {0};
     if (source->codec->carry_over)
-        source->codec->carry_over(source, source->shape, &(WriteOptions){0}, &edit, &(Report){0});
+        source->codec->carry_over(source, source->shape, &source->metadata, &(WriteOptions){0},
+                                  &edit, &(Report){0});
     free((void *)edit.added.data);
 }
 

@@ -81,12 +81,22 @@ static bool parse(Bytes file, Bmp *bmp, Report *report) {
     return true;
 }
 
+// BMP has no grey of its own, so a grey photo is stored with a table of all 256 greys in order.
+static bool is_grey_ramp(const Bmp *bmp) {
+    for (uint32_t i = 0; i <= UINT8_MAX; i++)
+        if (little_endian_at(bmp->palette, i * bmp->entry_bytes, 3) != i * 0x010101)
+            return false;
+    return true;
+}
+
 static bool open_bmp(Source *source, Report *report) {
     Bmp bmp = {0};
     if (!parse(source->file, &bmp, report))
         return false;
     *PARSED(source, Bmp) = bmp;
     source->shape = bmp.shape;
+    source->metadata.is_categorical = bmp.bits <= 8 && !is_grey_ramp(&bmp);
+    source->compression = bmp.has_runs ? "run-length" : NULL;
     // Runs may skip any number of pixels, so the image's size sets no minimum for the file's.
     if (bmp.has_runs)
         return check_stated_size(source, 2, bmp.pixels.size, report);

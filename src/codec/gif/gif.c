@@ -101,8 +101,9 @@ static bool open_gif(Source *source, Report *report) {
     Bytes file = source->file;
     Shape shape = {little_endian_at(file, 6, 2), little_endian_at(file, 8, 2), 4, SAMPLE_U8};
     source->shape = shape;
+    source->metadata.is_categorical = true;
     source->heap_bytes = 3 * stb_heap_bytes(source->shape);
-    return check_blocks(file, PARSED(source, size_t), report) &&
+    return check_blocks(file, &source->page_count, report) &&
            check_stated_size(source, shape.width * shape.height / MAX_CODES, file.size, report);
 }
 
@@ -116,10 +117,6 @@ static void decode_gif(Executor *exec, const Source *source, const Image *image)
     stb_decode(exec, (Bytes){screen, sizeof screen}, bytes_from(file, sizeof screen), "gif", image);
 }
 
-static size_t count_frames(const Source *source) {
-    return *PARSED(source, const size_t);
-}
-
 static bool has_signature(Bytes file) {
     return HAS_AT(file, 0, "GIF87a") || HAS_AT(file, 0, "GIF89a");
 }
@@ -131,6 +128,5 @@ static const Codec gif_codec = {
     .has_signature = has_signature,
     .open = open_gif,
     .decode = decode_gif,
-    .count_pages = count_frames,
 };
 REGISTER_CODEC(gif_codec);

@@ -5,6 +5,7 @@
 #include "codec/flaws.h"
 #include "codec/iptc.h"
 #include "codec/jpeg/ending.h"
+#include "codec/jpeg/quality.h"
 #include "codec/jpeg/segments.h"
 #include "codec/previews.h"
 #include "codec/xmp.h"
@@ -15,13 +16,7 @@
 #define PHOTOSHOP_NAME "Photoshop 3.0"
 
 enum {
-    SEGMENT_LEAD = 4,
     MAX_PAYLOAD_BYTES = UINT16_MAX - 2,
-    // These describe the JFIF segment, which follows the start marker in every file that we write.
-    // Its density fields are a unit and two densities.
-    DENSITY_IN_PAYLOAD = 7,
-    DENSITY_BYTES = 5,
-    THUMBNAIL_SIZE_BYTES = 2,
     // A part of extended XMP starts with a label: the name, and the 32 digits by which the main
     // packet refers to it. The total size and the part's offset follow.
     EXTENSION_LABEL_BYTES = sizeof EXTENDED_XMP_NAME + 32,
@@ -30,6 +25,7 @@ enum {
 
 typedef struct {
     Shape shape;
+    Resolution resolution;
     bool was_turned;
     ByteArray added;
     // Photoshop resources and extended XMP may be spread over several segments, and are joined
@@ -43,11 +39,6 @@ typedef struct {
 // too.
 #define IS_NAMED(segment, its_marker, name)                                                        \
     ((segment).marker == (its_marker) && bytes_match((segment).payload, 0, name, sizeof(name)))
-
-static bool is_jfif(Segment segment) {
-    return IS_NAMED(segment, MARKER_JFIF, "JFIF") &&
-           segment.payload.size >= DENSITY_IN_PAYLOAD + DENSITY_BYTES;
-}
 
 // Returns whether this is an application segment that the edit loses. The ICC profile and Adobe's
 // colour transform do not count, because they are handled with the pixels.
@@ -110,8 +101,8 @@ static void carry_segment(JpegExtras *extras, Segment segment) {
     Report *report = extras->report;
     ByteArray body = {0};
     if (IS_NAMED(segment, MARKER_EXIF, "Exif")) {
-        exif_carry_over(bytes_from(payload, sizeof EXIF_NAME), extras->shape, extras->was_turned,
-                        &body, report);
+        exif_carry_over(bytes_from(payload, sizeof EXIF_NAME), extras->shape, extras->resolution,
+                        extras->was_turned, &body, report);
         add_segment(extras, MARKER_EXIF, (Bytes){(const uint8_t *)EXIF_NAME, sizeof EXIF_NAME},
                     &body);
     } else if (IS_NAMED(segment, MARKER_EXIF, XMP_NAME)) {
@@ -139,24 +130,22 @@ static bool has_trailer(const Source *old, const JpegFile *jpeg) {
     return false;
 }
 
-void jpeg_carry_over(const Source *old, Shape shape, const WriteOptions *options, FileEdit *edit,
-                     Report *report) {
+void jpeg_carry_over(const Source *old, Shape shape, const Metadata *metadata,
+                     const WriteOptions *options, FileEdit *edit, Report *report) {
     const JpegFile *jpeg = PARSED(old, const JpegFile);
-    JpegExtras extras = {
-        .shape = shape, .was_turned = old->orientation != ORIENT_KEEP, .report = report};
-    size_t jfif_end = DENSITY_BYTES + THUMBNAIL_SIZE_BYTES;
-    if (!append_zeros(&extras.added, jfif_end, report))
-        return;
-    // A density of 1 by 1, with no unit, means square pixels of no stated size.
-    extras.added.items[2] = extras.added.items[4] = 1;
-    add_warning(report,
-                "editing in place encodes the JPEG again, at quality %d, which loses some detail",
-                options->jpeg_quality);
+    JpegExtras extras = {.shape = shape,
+                         .resolution = metadata->resolution,
+                         .was_turned = old->orientation != ORIENT_KEEP,
+                         .report = report};
+    add_warning(report, "editing in place encodes the JPEG again, at quality %d, which %s",
+                options->jpeg_quality,
+                jpeg_keeps_quality(old, options->jpeg_quality)
+                    ? "is no lower than its own but still loses a little detail"
+                    : "is lower than its own and loses detail");
     Segment segment;
     for (Bytes rest = jpeg->headers; take_segment(&rest, &segment);) {
-        if (is_jfif(segment))
-            memcpy(extras.added.items, segment.payload.data + DENSITY_IN_PAYLOAD, DENSITY_BYTES);
-        else
+        // The encoder has written the new density into a JFIF segment of its own.
+        if (!IS_NAMED(segment, MARKER_JFIF, "JFIF"))
             carry_segment(&extras, segment);
     }
     if (extras.extension_label.size)
@@ -167,9 +156,8 @@ void jpeg_carry_over(const Source *old, Shape shape, const WriteOptions *options
                 (Bytes){(const uint8_t *)PHOTOSHOP_NAME, sizeof PHOTOSHOP_NAME}, &iptc);
     free(extras.resources.items);
     free(extras.extension.items);
-    *edit = (FileEdit){.offset = 2 + SEGMENT_LEAD + DENSITY_IN_PAYLOAD,
-                       .removed = jfif_end,
-                       .added = {extras.added.items, extras.added.count}};
+    *edit =
+        (FileEdit){.offset = WRITTEN_JFIF_END, .added = {extras.added.items, extras.added.count}};
     if (has_trailer(old, jpeg))
         warn_of_loss(report, "the frames or data after its first image");
 }

@@ -55,6 +55,9 @@ bool jpeg_parse(Bytes file, JpegFile *jpeg, Report *report) {
             return false;
         if (segment.marker == MARKER_EXIF && HAS_AT(payload, 0, "Exif\0") && !jpeg->exif.size)
             jpeg->exif = bytes_from(payload, 6);
+        if (segment.marker == MARKER_JFIF && HAS_AT(payload, 0, "JFIF\0") && !jpeg->jfif.size)
+            jpeg->jfif = payload;
+        jpeg->has_picture_list |= segment.marker == MARKER_ICC && HAS_AT(payload, 0, "MPF\0");
         if (segment.marker == MARKER_RESTART_INTERVAL)
             jpeg->restart_interval = big_endian_at(payload, 0, 2);
         jpeg->headers = (Bytes){file.data, file.size - rest.size};

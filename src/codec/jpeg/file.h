@@ -12,6 +12,8 @@ typedef struct {
     // low 4.
     uint8_t sampling[4];
     unsigned restart_interval; // in MCUs; 0 means no restarts
+    bool has_picture_list;     // It has an MPF segment.
+    Bytes jfif;                // the payload of the JFIF segment
     Bytes exif;                // starting at its byte-order mark
     Bytes headers;             // everything before the first scan
 } JpegFile;
@@ -29,6 +31,12 @@ bool jpeg_insert_icc(Bytes *file, Bytes icc);
 
 #define JPEG_ICC_NAME "ICC_PROFILE"
 enum {
+    // In JFIF's payload, a unit and two densities of 16 bits start here.
+    JFIF_DENSITY_OFFSET = 7,
+    JFIF_DENSITY_BYTES = 5,
+    // These describe the JFIF segment that follows the start marker in every file that we write.
+    WRITTEN_JFIF_PAYLOAD = 6,
+    WRITTEN_JFIF_END = 20,
     // An ICC segment's payload is the name, the segment's number counted from 1, the number of
     // segments, and a part of the profile.
     JPEG_ICC_LEAD = sizeof JPEG_ICC_NAME + 2,

@@ -1,10 +1,10 @@
 // This registers JPEG, as ITU-T T.81 defines it, in JFIF and EXIF files.
 #include "codec/cursor.h"
 #include "codec/jpeg/carry_over.h"
+#include "codec/jpeg/quality.h"
 #include "codec/jpeg/read.h"
 #include "codec/jpeg/read_strips.h"
 #include "codec/jpeg/stage.h"
-#include "codec/jpeg/views.h"
 #include "codec/jpeg/write.h"
 #include "codec/jpeg/write_gpu.h"
 
@@ -24,11 +24,11 @@ static const Codec jpeg_codec = {
     .open_strips = jpeg_open_strips,
     .decodes_on_gpu = jpeg_decodes_on_gpu,
     .decode_on_gpu = jpeg_decode_on_gpu,
-    .count_pages = jpeg_count_views,
     .encode_one = jpeg_write,
     .encodes_on_gpu = jpeg_encodes_on_gpu,
     .drops_alpha = true,
     .carry_over = jpeg_carry_over,
+    .match_quality = jpeg_match_quality,
     .capacity = {.types = ONLY(SAMPLE_U8),
                  .channels = EVERY,
                  .max_side = 65500,

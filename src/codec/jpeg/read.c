@@ -3,12 +3,16 @@
 #include "codec/stb/read.h"
 #include "codec/jpeg/read.h"
 
+#include "codec/colour.h"
+#include "codec/density.h"
 #include "codec/exif.h"
 #include "codec/flaws.h"
 #include "codec/jpeg/ending.h"
 #include "codec/jpeg/read_avx2.h"
 #include "codec/jpeg/read_large_avx2.h"
 #include "codec/jpeg/read_libjpeg.h"
+#include "codec/jpeg/views.h"
+#include "codec/source.h"
 
 enum {
     // Huffman coding spends at least one bit on each block.
@@ -39,6 +43,30 @@ static size_t heap_bytes_of(const Source *source, const JpegFile *jpeg) {
            (source->options.prefer_stb ? samples + packed_bytes(source->shape) : 0);
 }
 
+static Resolution stored_resolution(const JpegFile *jpeg) {
+    enum {
+        UNIT_INCH = 1,
+        UNIT_CENTIMETRE = 2,
+    };
+    Bytes fields = bytes_from(jpeg->jfif, JFIF_DENSITY_OFFSET);
+    uint32_t unit = big_endian_at(fields, 0, 1);
+    Resolution stated =
+        resolution_from_density(big_endian_at(fields, 1, 2), big_endian_at(fields, 3, 2),
+                                unit == UNIT_INCH         ? INCHES_PER_METRE
+                                : unit == UNIT_CENTIMETRE ? CENTIMETRES_PER_METRE
+                                                          : 0);
+    return states_resolution(stated) ? stated : exif_resolution(jpeg->exif);
+}
+
+static void note_other_pictures(Source *source, Report *report) {
+    JpegPictures pictures = jpeg_list_pictures(source);
+    source->page_count = pictures.views;
+    if (pictures.has_gain_map && warns_of_other_pictures(&source->options))
+        add_warning(
+            report,
+            "its HDR gain map is not kept, so the result has only the standard range of brightness");
+}
+
 bool jpeg_open(Source *source, Report *report) {
     Bytes file = source->file;
     JpegFile jpeg;
@@ -49,11 +77,18 @@ bool jpeg_open(Source *source, Report *report) {
     if (jpeg.exif.size && !source->options.ignore_orientation)
         source->orientation = exif_orientation(jpeg.exif, report);
     size_t icc_bytes = jpeg_gather_icc(jpeg.headers, NULL);
+    ColourProfile profile = {
+        .jpeg_with_icc = jpeg.headers, .icc_bytes = icc_bytes, .is_grey = jpeg.components == 1};
     if (jpeg.components == JPEG_CMYK)
-        add_warning(report, "CMYK is read as RGB without colour management, so colours may shift");
+        colour_plan_cmyk(source, profile, TRANSFORM_INVERTED_CMYK_U8, report);
     else if (icc_bytes)
-        source->metadata.profile = (ColourProfile){
-            .jpeg_with_icc = jpeg.headers, .icc_bytes = icc_bytes, .is_grey = jpeg.components == 1};
+        source->metadata.profile = profile;
+    source->metadata.resolution = upright_resolution(stored_resolution(&jpeg), source->orientation);
+    source->compression = jpeg.is_progressive  ? "progressive"
+                          : jpeg.is_arithmetic ? "arithmetic"
+                                               : "baseline";
+    if (jpeg.has_picture_list)
+        note_other_pictures(source, report);
     if (jpeg.has_stray_bytes)
         note_damage(&source->options, report, "jpg", "stray bytes lie among its headers");
     source->heap_bytes = heap_bytes_of(source, &jpeg);
@@ -80,9 +115,10 @@ static bool decode_with_vectors(Executor *exec, Bytes file, const JpegFile *jpeg
 
 void jpeg_decode(Executor *exec, const Source *source, const Image *image) {
     const JpegFile *jpeg = PARSED(source, const JpegFile);
-    LibjpegReader reader = {.cmyk_row = jpeg->components == JPEG_CMYK
-                                            ? exec_alloc(exec, JPEG_CMYK * jpeg->width)
-                                            : NULL};
+    LibjpegReader reader = {
+        .source = source,
+        .host = exec,
+        .inks = jpeg->components == JPEG_CMYK ? exec_alloc(exec, jpeg_ink_bytes(jpeg)) : NULL};
     if (!exec_is_live(exec) ||
         !jpeg_find_end(source->file, jpeg, &reader.file, &reader.has_end, exec->report))
         return;
@@ -91,7 +127,7 @@ void jpeg_decode(Executor *exec, const Source *source, const Image *image) {
                       libjpeg_read(&reader, image->shape, 0, image, exec->report);
     libjpeg_close(&reader);
     if (is_decoded && jpeg_judge_ending(source, &reader, exec->report) &&
-        source->options.prefer_stb && !jpeg->is_arithmetic)
+        source->options.prefer_stb && !jpeg->is_arithmetic && !(reader.inks && source->colour))
         stb_decode(exec, reader.file, (Bytes){(const uint8_t *)"\xff\xd9", reader.has_end ? 0 : 2},
                    "jpg", image);
 }

@@ -1,8 +1,15 @@
 #include "codec/jpeg/read_libjpeg.h"
 
+#include "codec/colour.h"
 #include "codec/flaws.h"
 #include "codec/jpeg/scan_end.h"
 #include "codec/jpeg/segments.h"
+
+enum {
+    MAX_INK_BYTES = 4 << 20,
+    // Converting a pixel's inks takes about as long as copying this many bytes.
+    COST_OF_INKS = 128,
+};
 
 // Returns whether the bytes that libjpeg skipped are one byte repeated, which is how some cameras
 // pad.
@@ -74,26 +81,60 @@ static void start_reading(LibjpegReader *reader, Shape shape) {
     jpeg_start_decompress(decoder);
     reader->findings.lacks_scans = lacks_scans(decoder);
     if (decoder->output_width != shape.width || decoder->output_height != shape.height ||
-        (size_t)decoder->output_components != (reader->cmyk_row ? JPEG_CMYK : shape.channels))
+        (size_t)decoder->output_components != (reader->inks ? JPEG_CMYK : shape.channels))
         ERREXIT(decoder, JERR_SOF_DUPLICATE);
 }
 
+static size_t ink_rows(size_t width, size_t height) {
+    return min_size(MAX_INK_BYTES / JPEG_CMYK / max_size(width, 1), height);
+}
+
+size_t jpeg_ink_bytes(const JpegFile *jpeg) {
+    return jpeg->components == JPEG_CMYK
+               ? JPEG_CMYK * jpeg->width * ink_rows(jpeg->width, jpeg->height)
+               : 0;
+}
+
 // Rows above `top` are decoded into the strip's first row, and then overwritten.
-static void read_rows(LibjpegReader *reader, size_t top, const Image *strip) {
-    j_decompress_ptr decoder = &reader->decoder;
+static void read_rows(j_decompress_ptr decoder, size_t top, const Image *strip) {
     for (size_t y, end = top + strip->shape.height; (y = decoder->output_scanline) < end;) {
         JSAMPROW rows[JPEG_ROWS_AT_ONCE];
-        size_t count = reader->cmyk_row ? 1 : min_size(COUNT_OF(rows), end - y);
+        size_t count = min_size(COUNT_OF(rows), end - y);
         for (size_t i = 0; i < count; i++)
             rows[i] = image_row(strip, max_size(y + i, top) - top);
-        jpeg_read_scanlines(decoder, reader->cmyk_row ? &reader->cmyk_row : rows,
-                            (JDIMENSION)(y < top ? 1 : count));
-        if (reader->cmyk_row)
-            cmyk_to_rgb(image_row(strip, max_size(y, top) - top), reader->cmyk_row,
-                        strip->shape.width);
+        jpeg_read_scanlines(decoder, rows, (JDIMENSION)(y < top ? 1 : count));
     }
-    if (decoder->output_scanline == decoder->output_height)
-        jpeg_finish_decompress(decoder);
+}
+
+typedef struct {
+    const ColourConversion *conversion;
+    Image inks, rgb;
+} InkRows;
+
+static void convert_inks(void *context, size_t first_row, size_t end_row) {
+    const InkRows *job = context;
+    for (size_t y = first_row; y < end_row; y++) {
+        uint8_t *rgb = image_row(&job->rgb, y), *inks = image_row(&job->inks, y);
+        if (!cmyk_to_srgb(job->conversion, inks, rgb, job->rgb.shape.width))
+            cmyk_to_rgb(rgb, inks, job->rgb.shape.width);
+    }
+}
+
+static void read_cmyk_rows(LibjpegReader *reader, size_t top, const Image *strip) {
+    size_t width = strip->shape.width, height = strip->shape.height;
+    for (size_t y = 0, rows; y < height; y += rows) {
+        rows = ink_rows(width, height - y);
+        InkRows job = {.conversion = reader->source->colour,
+                       .inks = {.shape = {.width = width,
+                                          .height = rows,
+                                          .channels = JPEG_CMYK,
+                                          .type = SAMPLE_U8},
+                                .data = reader->inks,
+                                .pitch = JPEG_CMYK * width},
+                       .rgb = image_window(strip, 0, y, width, rows)};
+        read_rows(&reader->decoder, top + y, &job.inks);
+        exec_for_bands(reader->host, rows, COST_OF_INKS * width, convert_inks, &job);
+    }
 }
 
 static bool fail_as_libjpeg_did(const JpegErrors *errors, bool has_end, Report *report) {
@@ -105,11 +146,18 @@ static bool fail_as_libjpeg_did(const JpegErrors *errors, bool has_end, Report *
 
 bool libjpeg_read(LibjpegReader *reader, Shape shape, size_t top, const Image *strip,
                   Report *report) {
+    if (reader->inks && !colour_prepare(reader->source, report))
+        return false;
     if (setjmp(reader->findings.errors.escape) != 0)
         return fail_as_libjpeg_did(&reader->findings.errors, reader->has_end, report);
     if (!reader->decoder.err)
         start_reading(reader, shape);
-    read_rows(reader, top, strip);
+    if (reader->inks)
+        read_cmyk_rows(reader, top, strip);
+    else
+        read_rows(&reader->decoder, top, strip);
+    if (reader->decoder.output_scanline == reader->decoder.output_height)
+        jpeg_finish_decompress(&reader->decoder);
     return true;
 }
 

@@ -3,6 +3,7 @@
 
 #include "codec/codec.h"
 #include "codec/jpeg/errors.h"
+#include "codec/jpeg/file.h"
 
 enum {
     JPEG_CMYK = 4, // the number of components in a CMYK file
@@ -22,11 +23,17 @@ typedef struct {
     JpegFindings findings;
     Bytes file; // without what trails the image
     bool has_end;
-    uint8_t *cmyk_row;
+    // These three are only for a CMYK file. `inks` has room for jpeg_ink_bytes.
+    uint8_t *inks;
+    const Source *source;
+    Executor *host;
 } LibjpegReader;
 
+// Returns the size of the rows of inks that are converted together, or 0 if the file is not CMYK.
+size_t jpeg_ink_bytes(const JpegFile *jpeg);
+
 // Fills `strip` with the rows from `top` on, and skips any unread rows before them. The caller must
-// have set `file` and `has_end`, and `cmyk_row` for a CMYK file.
+// have set `file` and `has_end`, and the members for a CMYK file.
 bool libjpeg_read(LibjpegReader *reader, Shape shape, size_t top, const Image *strip,
                   Report *report);
 void libjpeg_close(LibjpegReader *reader);

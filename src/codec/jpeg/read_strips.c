@@ -17,7 +17,7 @@ typedef struct {
     const Source *source;
     LargeJpeg *large;
     LibjpegReader library;
-    uint8_t cmyk_row[];
+    uint8_t inks[];
 } JpegStrips;
 
 StripPlan jpeg_plan_strips(const Source *source, size_t threads) {
@@ -26,8 +26,8 @@ StripPlan jpeg_plan_strips(const Source *source, size_t threads) {
     if (!jpeg->has_one_scan)
         return (StripPlan){0};
     return (StripPlan){.rows = 1,
-                       .heap_bytes =
-                           LIBJPEG_BYTES_PER_COLUMN * jpeg->width + large_jpeg_bytes(jpeg->width),
+                       .heap_bytes = LIBJPEG_BYTES_PER_COLUMN * jpeg->width +
+                                     large_jpeg_bytes(jpeg->width) + jpeg_ink_bytes(jpeg),
                        .is_faster_whole = jpeg->width * jpeg->height < MIN_STREAMED_PIXELS,
                        .gpu_reads_strips = jpeg_is_usual(jpeg)};
 }
@@ -70,6 +70,7 @@ static bool read_with_libjpeg(JpegStrips *strips, size_t top, const Image *strip
 
 static void read_strip(StripReader *reader, Executor *host, size_t top, const Image *strip) {
     JpegStrips *strips = (JpegStrips *)reader;
+    strips->library.host = host;
     bool is_read = read_with_vectors(strips, host, top, strip) ||
                    read_with_libjpeg(strips, top, strip, host->report);
     if (is_read && exec_is_live(host) && top + strip->shape.height == strips->source->shape.height)
@@ -85,7 +86,7 @@ static void close_strips(StripReader *reader) {
 
 StripReader *jpeg_open_strips(const Source *source, Executor *host) {
     const JpegFile *jpeg = PARSED(source, const JpegFile);
-    JpegStrips *strips = array_of_zeros(1, sizeof *strips + JPEG_CMYK * jpeg->width, host->report);
+    JpegStrips *strips = array_of_zeros(1, sizeof *strips + jpeg_ink_bytes(jpeg), host->report);
     if (!strips)
         return NULL;
     strips->reader =
@@ -95,6 +96,7 @@ StripReader *jpeg_open_strips(const Source *source, Executor *host) {
         strips->large = large_jpeg_open(source->file, jpeg, source->shape);
 #endif
     strips->source = source;
-    strips->library.cmyk_row = jpeg->components == JPEG_CMYK ? strips->cmyk_row : NULL;
+    strips->library.inks = jpeg->components == JPEG_CMYK ? strips->inks : NULL;
+    strips->library.source = source;
     return &strips->reader;
 }

@@ -93,7 +93,7 @@ Bytes jpeg_header_for(const JpegTemplate *model, Shape shape, const Metadata *me
     uint8_t size[] = {(uint8_t)(shape.height >> 8), (uint8_t)shape.height,
                       (uint8_t)(shape.width >> 8), (uint8_t)shape.width};
     memcpy(header + model->size_offset, size, sizeof size);
-    return jpeg_with_profile((Bytes){header, model->header_bytes}, metadata, shape, report);
+    return jpeg_with_metadata((Bytes){header, model->header_bytes}, metadata, shape, report);
 }
 
 JpegLayout jpeg_layout_to_write(const WriteOptions *options, Shape shape) {

@@ -30,8 +30,8 @@ typedef struct {
 // Returns a template that lasts as long as the process, or NULL on failure.
 const JpegTemplate *jpeg_template_for(const WriteOptions *options, Shape shape, Report *report);
 
-// Returns the template's header with the image's size and profile filled in. The caller frees it,
-// even after a failure.
+// Returns the template's header with the image's size, density and profile filled in. The caller
+// frees it, even after a failure.
 Bytes jpeg_header_for(const JpegTemplate *model, Shape shape, const Metadata *metadata,
                       Report *report);
 

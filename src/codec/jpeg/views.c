@@ -9,53 +9,68 @@ enum {
     // An entry holds a picture's kind, size and offset, and two links to other entries.
     PICTURE_ENTRY_BYTES = 16,
     MAX_HEADER_BYTES = 1 << 18,
+    // Beyond this many, a picture without a class is taken for a frame and not examined.
+    MAX_EXAMINED_PICTURES = 64,
     // A picture's class is the third byte of its kind.
     CLASS_UNDEFINED = 0,
     CLASS_VIEW = 2,
     CLASS_PRIMARY = 3,
+    CLASS_GAIN_MAP = 5,
 };
 
-// Returns whether a picture without a class is a further frame. Phones give no class to their gain
-// maps and depth maps, and some programs give none to further frames. A frame has the first
-// picture's shape, and does not describe itself as a map.
-static bool is_further_frame(Bytes picture, const JpegFile *first) {
-    static const char *const names_of_maps[] = {"hdr-gain-map", "iso:ts:21496", "pixeldatainfo"};
+static bool mentions(const JpegFile *jpeg, const char *name) {
+    return memmem(jpeg->headers.data, jpeg->headers.size, name, strlen(name));
+}
+
+// Notes what a picture without a class is. Phones give no class to their gain maps and depth maps,
+// and some programs give none to further frames. A frame has the first picture's shape, and does
+// not describe itself as a map.
+static void examine(Bytes picture, const JpegFile *first, JpegPictures *pictures) {
     JpegFile jpeg;
     picture.size = min_size(picture.size, MAX_HEADER_BYTES);
     if (!jpeg_parse(picture, &jpeg, &(Report){0}))
-        return false;
-    for (size_t i = 0; i < COUNT_OF(names_of_maps); i++)
-        if (memmem(picture.data, jpeg.headers.size, names_of_maps[i], strlen(names_of_maps[i])))
-            return false;
-    return jpeg.width == first->width && jpeg.height == first->height &&
-           jpeg.components == first->components;
+        return;
+    // These are the names that Adobe, ISO and Apple use.
+    if (mentions(&jpeg, "hdr-gain-map") || mentions(&jpeg, "iso:ts:21496") ||
+        mentions(&jpeg, "hdrgainmap"))
+        pictures->has_gain_map = true;
+    else if (jpeg.width == first->width && jpeg.height == first->height &&
+             jpeg.components == first->components && !mentions(&jpeg, "pixeldatainfo"))
+        pictures->views++;
 }
 
-// Counts the views that `index`, the MPF block, lists. `onward` is the rest of the file, from the
-// start of that block.
-static size_t count_listed_views(Bytes index, Bytes onward, const JpegFile *first) {
+// Goes through the pictures that `index`, the MPF block, lists. `onward` is the rest of the file,
+// from the start of that block.
+static JpegPictures read_list(Bytes index, Bytes onward, const JpegFile *first) {
     Bytes list = ifd_find(index, ifd_first_directory(index), TAG_PICTURE_LIST);
-    size_t count = 1;
+    JpegPictures pictures = {.views = 1};
     for (size_t i = 1; i < list.size / PICTURE_ENTRY_BYTES; i++) {
         size_t entry = (size_t)(list.data - index.data) + i * PICTURE_ENTRY_BYTES;
         size_t class = ifd_number(index, entry, 4) >> 16 & 0xff;
         Bytes picture = bytes_from(onward, ifd_number(index, entry + 8, 4));
         // An editor may have kept the list and dropped the pictures.
-        count += picture.size && (class == CLASS_VIEW || class == CLASS_PRIMARY ||
-                                  (class == CLASS_UNDEFINED && is_further_frame(picture, first)));
+        if (!picture.size)
+            continue;
+        if (class == CLASS_UNDEFINED && i <= MAX_EXAMINED_PICTURES)
+            examine(picture, first, &pictures);
+        else if (class == CLASS_GAIN_MAP)
+            pictures.has_gain_map = true;
+        else
+            pictures.views +=
+                class == CLASS_VIEW || class == CLASS_PRIMARY || class == CLASS_UNDEFINED;
     }
-    return count;
+    return pictures;
 }
 
-size_t jpeg_count_views(const Source *source) {
+JpegPictures jpeg_list_pictures(const Source *source) {
     const JpegFile *jpeg = PARSED(source, const JpegFile);
     Segment segment;
     for (Bytes rest = jpeg->headers; take_segment(&rest, &segment);) {
         if (segment.marker != MARKER_ICC || !HAS_AT(segment.payload, 0, "MPF\0"))
             continue;
         Bytes index = bytes_from(segment.payload, 4);
-        return count_listed_views(
-            index, bytes_from(source->file, (size_t)(index.data - source->file.data)), jpeg);
+        return read_list(index, bytes_from(source->file, (size_t)(index.data - source->file.data)),
+                         jpeg);
     }
-    return 1;
+    return (JpegPictures){.views = 1};
 }

@@ -3,5 +3,9 @@
 
 #include "codec/codec.h"
 
-// Counts the first picture and its further views, but no previews, gain maps or depth maps.
-size_t jpeg_count_views(const Source *source);
+typedef struct {
+    size_t views; // This counts the first picture too, but no previews, gain maps or depth maps.
+    bool has_gain_map;
+} JpegPictures;
+
+JpegPictures jpeg_list_pictures(const Source *source);

@@ -27,8 +27,8 @@ static Bytes encode_on_cpu(const Executor *exec, const WriteOptions *options,
         return jpeg_write_avx2(jpeg_header_for(model, shape, metadata, report), &model->codings,
                                jpeg_layout_to_write(options, shape), image, report);
 #endif
-    return jpeg_with_profile(jpeg_encode_with_libjpeg(options, image, grey_row, report), metadata,
-                             shape, report);
+    return jpeg_with_metadata(jpeg_encode_with_libjpeg(options, image, grey_row, report), metadata,
+                              shape, report);
 }
 
 void jpeg_write(Executor *exec, const WriteOptions *options, const Metadata *metadata,

@@ -1,7 +1,9 @@
 #include "codec/jpeg/write_libjpeg.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "codec/density.h"
 #include "codec/icc.h"
 #include "codec/jpeg/errors.h"
 #include "codec/jpeg/file.h"
@@ -100,7 +102,22 @@ Bytes jpeg_encode_with_libjpeg(const WriteOptions *options, const Image *image, 
     return (Bytes){written->memory, written->capacity - written->manager.free_in_buffer};
 }
 
-Bytes jpeg_with_profile(Bytes file, const Metadata *metadata, Shape shape, Report *report) {
+static void set_density(uint8_t *file, Resolution resolution, Report *report) {
+    static const DensityFormat jfif = {
+        .title = "JPEG",
+        .max_number = UINT16_MAX,
+        .unit_count = 2,
+        .units_per_metre = {INCHES_PER_METRE, CENTIMETRES_PER_METRE}};
+    Density density = density_for(resolution, &jfif, report);
+    uint8_t fields[JFIF_DENSITY_BYTES] = {(uint8_t)density.unit, (uint8_t)(density.across >> 8),
+                                          (uint8_t)density.across, (uint8_t)(density.down >> 8),
+                                          (uint8_t)density.down};
+    memcpy(file + WRITTEN_JFIF_PAYLOAD + JFIF_DENSITY_OFFSET, fields, sizeof fields);
+}
+
+Bytes jpeg_with_metadata(Bytes file, const Metadata *metadata, Shape shape, Report *report) {
+    if (states_resolution(metadata->resolution) && !failed(report))
+        set_density((uint8_t *)file.data, metadata->resolution, report);
     Bytes icc = failed(report) ? (Bytes){0} : icc_unpacked(&metadata->profile, shape, report);
     if (icc.size && !jpeg_insert_icc(&file, icc))
         fail_out_of_memory(report);

@@ -94,12 +94,16 @@ static bool parse(Bytes file, const char *format, Netpbm *netpbm, Report *report
     return true;
 }
 
+static size_t count_images(const Source *source);
+
 static bool open_netpbm(Source *source, Report *report) {
     Netpbm netpbm = {0};
     if (!parse(source->file, source->codec->name, &netpbm, report))
         return false;
     *PARSED(source, Netpbm) = netpbm;
     source->shape = netpbm.shape;
+    if (netpbm.samples.size > raster_bytes(netpbm.shape))
+        source->page_count = count_images(source);
     if (!is_pfm(source->file) && netpbm.last_field < sample_full_range(netpbm.shape.type))
         source->metadata.maxval = (unsigned)netpbm.last_field;
     if (source->options.prefer_stb && netpbm.shape.type == SAMPLE_U8)
@@ -184,9 +188,9 @@ static void encode_pnm(Executor *host, const WriteOptions *options, const Metada
                  image, file);
 }
 
-static void warn_of_netpbm_extras(const Source *old, Shape shape, const WriteOptions *options,
-                                  FileEdit *edit, Report *report) {
-    (void)shape, (void)options, (void)edit;
+static void warn_of_netpbm_extras(const Source *old, Shape shape, const Metadata *metadata,
+                                  const WriteOptions *options, FileEdit *edit, Report *report) {
+    (void)shape, (void)metadata, (void)options, (void)edit;
     Bytes samples = PARSED(old, const Netpbm)->samples,
           rest = bytes_from(samples, raster_bytes(old->shape));
     if (memchr(old->file.data, '#', old->file.size - samples.size))
@@ -305,7 +309,6 @@ static const Codec pnm_codec = {
     .decode = decode_netpbm,
     .plan_strips = plan_netpbm_strips,
     .open_strips = open_netpbm_strips,
-    .count_pages = count_images,
     .has_weak_signature = true,
     .other_extensions = (const char *const[]){"pgm", "ppm", NULL},
     .encode_one = encode_pnm,
@@ -328,7 +331,6 @@ static const Codec pfm_codec = {
     .decode = decode_netpbm,
     .plan_strips = plan_netpbm_strips,
     .open_strips = open_netpbm_strips,
-    .count_pages = count_images,
     .has_weak_signature = true,
     .encode_one = encode_pfm,
     .carry_over = warn_of_netpbm_extras,

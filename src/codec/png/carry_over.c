@@ -1,4 +1,4 @@
-// Only EXIF, text and the physical pixel size are kept, each without the pictures that it may hold.
+// Only EXIF and text are kept, each without the pictures that it may hold.
 #include "codec/png/carry_over.h"
 
 #include <strings.h>
@@ -17,12 +17,12 @@
 
 enum {
     END_OF_IHDR = PNG_SIGNATURE_BYTES + PNG_CHUNK_FRAME + 13,
-    PHYS_BYTES = 9,
     MAX_INFLATED_BYTES = 32 << 20, // for all text chunks together
 };
 
 typedef struct {
     Shape shape;
+    Resolution resolution;
     bool was_turned;
     size_t room_to_inflate;
     ByteArray added;
@@ -48,8 +48,8 @@ static void add_chunk(PngExtras *extras, const char *type, Bytes payload) {
 // skipped.
 static void append_exif(const PngExtras *extras, Bytes block, ByteArray *kept) {
     size_t lead = HAS_AT(block, 0, EXIF_NAME) ? sizeof EXIF_NAME - 1 : 0;
-    exif_carry_over(bytes_from(block, lead), extras->shape, extras->was_turned, kept,
-                    extras->report);
+    exif_carry_over(bytes_from(block, lead), extras->shape, extras->resolution, extras->was_turned,
+                    kept, extras->report);
 }
 
 static void carry_exif(PngExtras *extras, Bytes block) {
@@ -139,20 +139,17 @@ static bool carry_chunk(PngExtras *extras, const PngChunk *chunk) {
             !carry_text(extras, chunk, text))
             warn_of_loss(extras->report, "its texts that hold encoded data or cannot be read");
         free(text.inflated);
-    } else if (png_chunk_is(chunk, "pHYs") && payload.size == PHYS_BYTES &&
-               big_endian_at(payload, 0, 4) == big_endian_at(payload, 4, 4)) {
-        // An operation may swap the axes, so the size is only kept for square pixels.
-        add_chunk(extras, chunk->type, payload);
     } else {
         return false;
     }
     return true;
 }
 
-void png_carry_over(const Source *old, Shape shape, const WriteOptions *options, FileEdit *edit,
-                    Report *report) {
+void png_carry_over(const Source *old, Shape shape, const Metadata *metadata,
+                    const WriteOptions *options, FileEdit *edit, Report *report) {
     (void)options;
     PngExtras extras = {.shape = shape,
+                        .resolution = metadata->resolution,
                         .was_turned = old->orientation != ORIENT_KEEP,
                         .room_to_inflate = MAX_INFLATED_BYTES,
                         .report = report};
@@ -161,7 +158,7 @@ void png_carry_over(const Source *old, Shape shape, const WriteOptions *options,
     while (png_take_chunk(&rest, &chunk, &(Report){0}) && !png_chunk_is(&chunk, "IEND")) {
         // The encoder writes these chunks itself, except for tIME, which the edit makes out of
         // date.
-        if (is_one_of(&chunk, "IHDRPLTEIDATtRNSiCCPsRGBgAMAcHRMcICPtIME"))
+        if (is_one_of(&chunk, "IHDRPLTEIDATtRNSiCCPsRGBgAMAcHRMcICPpHYstIME"))
             continue;
         if (is_one_of(&chunk, "acTLfcTLfdAT"))
             warn_of_loss(report, "the further frames of its animation");

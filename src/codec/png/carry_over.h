@@ -3,5 +3,5 @@
 
 #include "codec/codec.h"
 
-void png_carry_over(const Source *old, Shape shape, const WriteOptions *options, FileEdit *edit,
-                    Report *report);
+void png_carry_over(const Source *old, Shape shape, const Metadata *metadata,
+                    const WriteOptions *options, FileEdit *edit, Report *report);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "codec/density.h"
+#include "codec/png/file.h"
 #include "codec/png/frame.h"
 
 enum {
@@ -43,12 +45,28 @@ Bytes png_opening(Executor *host, Shape shape, const Metadata *metadata) {
     return (Bytes){opening, size};
 }
 
+// Fills `payload` for a pHYs chunk and returns it, or returns nothing if there is nothing to state.
+static Bytes density_payload(uint8_t payload[PNG_PHYS_BYTES], Resolution resolution,
+                             Report *report) {
+    static const DensityFormat phys = {
+        .title = "PNG", .max_number = INT32_MAX, .unit_count = 1, .units_per_metre = {1}};
+    if (!states_resolution(resolution))
+        return (Bytes){0};
+    Density density = density_for(resolution, &phys, report);
+    store_big_endian(payload, density.across);
+    store_big_endian(payload + 4, density.down);
+    payload[8] = (uint8_t)density.unit;
+    return (Bytes){.data = payload,
+                   .size = density.unit || density.across != density.down ? PNG_PHYS_BYTES : 0};
+}
+
 Bytes png_colour_chunks(Executor *host, Shape shape, const Metadata *metadata) {
     const ColourProfile *profile = &metadata->profile;
     const Bytes nothing = {0};
     bool is_grey = !(colour_type(shape, metadata) & COLOUR_TYPE_RGB);
     bool is_indexed = png_is_indexed(shape, metadata);
     Bytes icc = profile->is_grey == is_grey ? profile->png_iccp : nothing;
+    uint8_t density[PNG_PHYS_BYTES];
     const struct {
         const char *type;
         Bytes payload;
@@ -58,6 +76,7 @@ Bytes png_colour_chunks(Executor *host, Shape shape, const Metadata *metadata) {
         {"gAMA", profile->png_gama},
         {"cHRM", profile->png_chrm},
         {"cICP", profile->png_cicp},
+        {"pHYs", density_payload(density, metadata->resolution, host->report)},
         {"PLTE", is_indexed ? metadata->palette.colours : nothing},
         {"tRNS", is_indexed ? metadata->palette.alphas : nothing},
     };

@@ -14,7 +14,7 @@ void png_prepare_expansion(Expansion *expansion) {
     for (size_t value = 0; value < size; value++) {
         uint8_t *pixel = expansion->table[value];
         if (!png->is_indexed) {
-            pixel[0] = (uint8_t)(value * UINT8_MAX / (size - 1));
+            pixel[0] = (uint8_t)(png->keeps_few_bits ? value : value * UINT8_MAX / (size - 1));
             pixel[1] = value == (big_endian_at(alphas, 0, 2) & (size - 1)) ? 0 : UINT8_MAX;
         } else if (expansion->image->shape.channels == 1) {
             pixel[0] = (uint8_t)value;

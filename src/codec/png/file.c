@@ -103,12 +103,14 @@ static bool note_chunk(const PngChunk *chunk, PngFile *png, Report *report) {
         {"tRNS", &png->transparency, png->is_indexed ? 1 : key_bytes,
          png->is_indexed ? png->palette.size / 3 : key_bytes},
         {"eXIf", &png->exif, 8, SIZE_MAX},
+        {"pHYs", &png->density, PNG_PHYS_BYTES, PNG_PHYS_BYTES},
         {"iCCP", &png->profile.png_iccp, 4, SIZE_MAX},
         {"sRGB", &png->profile.png_srgb, 1, 1},
         {"gAMA", &png->profile.png_gama, 4, 4},
         {"cHRM", &png->profile.png_chrm, 32, 32},
         {"cICP", &png->profile.png_cicp, 4, 4},
     };
+    png->has_frames |= png_chunk_is(chunk, "fcTL");
     for (size_t i = 0; i < COUNT_OF(known); i++) {
         if (png_chunk_is(chunk, known[i].type)) {
             size_t size = chunk->payload.size;
@@ -122,7 +124,7 @@ static bool note_chunk(const PngChunk *chunk, PngFile *png, Report *report) {
 }
 
 bool png_parse(Bytes file, const ReadOptions *options, PngFile *png, Report *report) {
-    *png = (PngFile){0};
+    *png = (PngFile){.keeps_few_bits = options->is_categorical || options->is_placed_by_sidecar};
     if (file.size >= PNG_SIGNATURE_BYTES && !HAS_AT(file, 4, "\r\n\x1a\n"))
         return corrupt(report, "its signature is damaged, as by a transfer in text mode");
     Bytes rest = bytes_from(file, PNG_SIGNATURE_BYTES);

@@ -8,9 +8,10 @@
 typedef struct {
     size_t width, height;
     size_t depth, channels; // as stored: bits per sample, and samples per pixel
-    bool is_indexed, is_interlaced;
+    bool is_indexed, is_interlaced, has_frames;
     bool lacks_end, has_dropped_chunks;
-    Bytes palette, transparency, exif;
+    bool keeps_few_bits; // Grey of under 8 bits keeps its values, and is not scaled to u8.
+    Bytes palette, transparency, exif, density;
     ColourProfile profile;
     Bytes from_first_idat; // to the end of the file
     size_t idat_count, idat_bytes;
@@ -32,6 +33,7 @@ typedef struct {
 
 enum {
     PNG_SIGNATURE_BYTES = 8,
+    PNG_PHYS_BYTES = 9,
 };
 
 bool png_take_chunk(Bytes *rest, PngChunk *chunk, Report *report);

@@ -26,7 +26,6 @@ void png_note_ending(const Source *source, bool has_surplus, Report *report) {
 }
 
 void png_note_missing_colours(const Source *source, Report *report) {
-    if (!source->options.palette_index)
-        note_damage(&source->options, report, "png",
-                    "pixels name colours that its palette lacks, and so are black");
+    note_damage(&source->options, report, "png",
+                "pixels name colours that its palette lacks, and so are black");
 }

@@ -11,17 +11,6 @@ static bool has_signature(Bytes file) {
     return HAS_AT(file, 0, "\x89PNG");
 }
 
-// An fcTL chunk starts each frame of an animation. The still picture is one of those frames only if
-// such a chunk comes before it.
-static size_t count_frames(const Source *source) {
-    size_t count = 0;
-    PngChunk chunk;
-    Bytes rest = bytes_from(source->file, PNG_SIGNATURE_BYTES);
-    while (png_take_chunk(&rest, &chunk, &(Report){0}) && !png_chunk_is(&chunk, "IEND"))
-        count += png_chunk_is(&chunk, "fcTL") || (count == 0 && png_chunk_is(&chunk, "IDAT"));
-    return count;
-}
-
 static bool png_encodes_on_gpu(const WriteOptions *options, Shape shape) {
     (void)shape;
     return !options->compresses_harder;
@@ -40,7 +29,6 @@ static const Codec png_codec = {
     .open_strips_on_gpu = png_open_strips_on_gpu,
     .plan_strips = png_plan_strips,
     .open_strips = png_open_strips,
-    .count_pages = count_frames,
     .encode_all = png_write_images,
     .encodes_on_gpu = png_encodes_on_gpu,
     .carry_over = png_carry_over,

@@ -5,6 +5,7 @@
 #include <libdeflate.h>
 
 #include "base/pages.h"
+#include "codec/density.h"
 #include "codec/exif.h"
 #include "codec/flaws.h"
 #include "codec/png/expand.h"
@@ -49,6 +50,24 @@ static PassList layout_of(const PngFile *png) {
     return layout;
 }
 
+// An fcTL chunk starts each frame of an animation. The still picture is one of those frames only if
+// such a chunk comes before it.
+static size_t count_frames(const Source *source) {
+    size_t count = 0;
+    PngChunk chunk;
+    Bytes rest = bytes_from(source->file, PNG_SIGNATURE_BYTES);
+    while (png_take_chunk(&rest, &chunk, &(Report){0}) && !png_chunk_is(&chunk, "IEND"))
+        count += png_chunk_is(&chunk, "fcTL") || (count == 0 && png_chunk_is(&chunk, "IDAT"));
+    return count;
+}
+
+static Resolution stored_resolution(const PngFile *png) {
+    bool is_in_metres = big_endian_at(png->density, 8, 1) == 1;
+    Resolution stated = resolution_from_density(big_endian_at(png->density, 0, 4),
+                                                big_endian_at(png->density, 4, 4), is_in_metres);
+    return states_resolution(stated) ? stated : exif_resolution(png->exif);
+}
+
 bool png_open(Source *source, Report *report) {
     PngFile png;
     if (!png_parse(source->file, &source->options, &png, report))
@@ -59,6 +78,14 @@ bool png_open(Source *source, Report *report) {
         channels = 1;
         source->metadata.palette = (Palette){png.palette, png.transparency};
     }
+    source->metadata.is_categorical = png.is_indexed;
+    if (png.is_indexed && (!source->options.prefer_stb || source->options.palette_index)) {
+        source->palette_size = png.palette.size / 3;
+        source->palette_has_alpha = png.transparency.size > 0;
+    }
+    if (png.has_frames)
+        source->page_count = max_size(count_frames(source), 1);
+    source->compression = png.is_interlaced ? "interlaced" : NULL;
     source->shape =
         (Shape){png.width, png.height, channels, png.depth == 16 ? SAMPLE_U16 : SAMPLE_U8};
     source->metadata.profile = png.profile;
@@ -68,6 +95,7 @@ bool png_open(Source *source, Report *report) {
                              2 * min_size(raster_bytes(source->shape), INT32_MAX);
     if (png.exif.size && !source->options.ignore_orientation)
         source->orientation = exif_orientation(png.exif, report);
+    source->metadata.resolution = upright_resolution(stored_resolution(&png), source->orientation);
     return check_stated_size(source, layout_of(&png).stream_bytes / MAX_DEFLATE_RATIO,
                              png.idat_bytes, report);
 }
@@ -169,7 +197,8 @@ void png_decode(Executor *exec, const Source *source, const Image *image) {
     png_note_ending(source, inflation.has_surplus, exec->report);
     // stb checks neither checksums nor palette indices, so it only gets files without a flaw.
     bool is_for_stb = source->options.prefer_stb && !source->metadata.palette.colours.size &&
-                      !png.lacks_end && !png.has_dropped_chunks && !inflation.has_surplus;
+                      !(png.keeps_few_bits && png.depth < 8) && !png.lacks_end &&
+                      !png.has_dropped_chunks && !inflation.has_surplus;
     bool left_palette =
         (!is_for_stb || png.is_indexed) && unpack(exec, &png, &layout, stream, image);
     if (left_palette)

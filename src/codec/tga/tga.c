@@ -44,6 +44,8 @@ static bool open_tga(Source *source, Report *report) {
     Bytes rest = bytes_from(file, HEADER_BYTES + fields[0] + map_bytes);
     size_t pixels = source->shape.width * source->shape.height;
     bool has_runs = fields[2] & RUN_LENGTH;
+    source->metadata.is_categorical = kind == MAPPED;
+    source->compression = has_runs ? "run-length" : NULL;
     return check_stated_size(source, has_runs ? 0 : pixels * item_bytes, rest.size, report) &&
            (!has_runs || skip_runs(&rest, pixels, item_bytes, tga_packet, "tga", report));
 }

@@ -25,11 +25,11 @@ enum {
     HISTOGRAM_BYTES = 256,
     MAX_HISTOGRAMS_BYTES = 20 << 20,
     ENCODER_STATE_BYTES = 1 << 20,
+    FORMAT_LOSSLESS = 2, // This is a value of WebPBitstreamFeatures.format.
 };
 
 typedef struct {
-    bool is_animated;
-    size_t frame_count;
+    bool is_animated, is_lossless;
 } Webp;
 
 static bool has_signature(Bytes file) {
@@ -63,6 +63,18 @@ static Bytes chunk_named(const WebPDemuxer *demuxer, const char *name) {
     return chunk;
 }
 
+// Returns whether the first frame of an animation is lossless.
+static bool starts_lossless(const WebPDemuxer *demuxer) {
+    WebPIterator frame;
+    WebPBitstreamFeatures features;
+    bool is_lossless =
+        WebPDemuxGetFrame(demuxer, 1, &frame) &&
+        WebPGetFeatures(frame.fragment.bytes, frame.fragment.size, &features) == VP8_STATUS_OK &&
+        features.format == FORMAT_LOSSLESS;
+    WebPDemuxReleaseIterator(&frame);
+    return is_lossless;
+}
+
 static bool open_webp(Source *source, Report *report) {
     Bytes file = source->file;
     if (file.size < 8 + (size_t)little_endian_at(file, 4, 4))
@@ -75,8 +87,10 @@ static bool open_webp(Source *source, Report *report) {
     if (!demuxer)
         return fail_with(status, report);
     bool is_animated = features.has_animation;
-    *PARSED(source, Webp) = (Webp){.is_animated = is_animated,
-                                   .frame_count = WebPDemuxGetI(demuxer, WEBP_FF_FRAME_COUNT)};
+    bool is_lossless = is_animated ? starts_lossless(demuxer) : features.format == FORMAT_LOSSLESS;
+    *PARSED(source, Webp) = (Webp){.is_animated = is_animated, .is_lossless = is_lossless};
+    source->page_count = max_size(WebPDemuxGetI(demuxer, WEBP_FF_FRAME_COUNT), 1);
+    source->compression = is_lossless ? "lossless" : "lossy";
     // An animation always gets alpha, because its first frame need not cover the canvas.
     source->shape = (Shape){(size_t)features.width, (size_t)features.height,
                             features.has_alpha || is_animated ? 4 : 3, SAMPLE_U8};
@@ -91,8 +105,10 @@ static bool open_webp(Source *source, Report *report) {
     return check_stated_size(source, 0, 0, report);
 }
 
-static size_t count_frames(const Source *source) {
-    return max_size(PARSED(source, const Webp)->frame_count, 1);
+static void stay_lossless(const Source *source, bool is_in_place, WriteOptions *options) {
+    (void)is_in_place;
+    if (PARSED(source, const Webp)->is_lossless && !options->has_chosen_quality)
+        options->lossless_webp = true;
 }
 
 static void decode_first_frame(Executor *host, Bytes file, const Image *image) {
@@ -210,7 +226,7 @@ static const Codec webp_codec = {
     .has_signature = has_signature,
     .open = open_webp,
     .decode = decode_webp,
-    .count_pages = count_frames,
+    .match_quality = stay_lossless,
     .encode_one = encode_webp,
     .capacity = {.types = ONLY(SAMPLE_U8),
                  .channels = EVERY,

@@ -31,10 +31,11 @@ static EncodedFile edited(const EncodedFile *file, FileEdit edit, Report *report
 }
 
 EncodedFile with_old_metadata(const EncodedFile *file, const Codec *format, Shape shape,
-                              const WriteOptions *options, const Source *old, Report *report) {
+                              const Metadata *metadata, const WriteOptions *options,
+                              const Source *old, Report *report) {
     FileEdit edit = {0};
     if (old->codec == format && format->carry_over)
-        format->carry_over(old, shape, options, &edit, report);
+        format->carry_over(old, shape, metadata, options, &edit, report);
     EncodedFile result = edited(file, edit, report);
     free((void *)edit.added.data);
     return result;

@@ -9,4 +9,5 @@ bool check_edit_in_place(const Source *old, const Codec *format, Report *report)
 
 // Returns `file`, which `format` wrote, with the metadata of `old`. The caller frees its `heap`.
 EncodedFile with_old_metadata(const EncodedFile *file, const Codec *format, Shape shape,
-                              const WriteOptions *options, const Source *old, Report *report);
+                              const Metadata *metadata, const WriteOptions *options,
+                              const Source *old, Report *report);

@@ -69,8 +69,9 @@ static void put(Sink *base, size_t index, const Result *result, const EncodedFil
         destination_write(destination, file, report);
         return;
     }
-    EncodedFile whole = with_old_metadata(file, input->format, result->frame.whole,
-                                          &input->flow->write, input->source, report);
+    EncodedFile whole =
+        with_old_metadata(file, input->format, result->frame.whole, &result->frame.metadata,
+                          &input->flow->write, input->source, report);
     if (!failed(report))
         destination_write(destination, &whole, report);
     free(whole.heap);
