@@ -37,6 +37,8 @@ JOBS = {
     "list": ("memory files", "convert --files-from list.txt --json --format npy -o out/"),
     "jpeg": ("memory gpu auto", "transpose turned.jpg -o out/a.jpg"),
     "profile": ("memory", "convert profiled.png -o out/a.jpg"),
+    "cmyk": ("memory", "convert press.jpg -o out/a.png"),
+    "to_srgb": ("memory", "convert linear.png --profile srgb -o out/a.png"),
     "stb": ("memory", "convert rgb.bmp rgba.png turned.jpg --decoder stb --format tga -o out/"),
     "small": ("memory", "convert rgb.png --compression small -o out/"),
     "normalize": ("gpu", "convert grey_float.pfm --normalize --type u8 --format bmp -o out/"),
@@ -77,8 +79,7 @@ def with_exif_orientation(jpeg, orientation):
     return jpeg[:2] + struct.pack(">HH", 0xFFE1, len(exif) + 2) + exif + jpeg[2:]
 
 
-def with_icc_profile(png):
-    chunk = b"iCCPname\0\0" + zlib.compress(bytes(132))
+def with_chunk(png, chunk):
     framed = struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
     return png[:33] + framed + png[33:]
 
@@ -101,6 +102,11 @@ def write_inputs(folder, program):
         subprocess.run([program, *arguments.split(), "--device=cpu", "-q"], cwd=folder, check=True)
     jpeg = folder / "turned.jpg"
     jpeg.write_bytes(with_exif_orientation(jpeg.read_bytes(), 6))
-    (folder / "profiled.png").write_bytes(with_icc_profile((folder / "rgb.png").read_bytes()))
+    for name, picture, chunk in (
+        ("profiled.png", "rgb.png", b"iCCPname\0\0" + zlib.compress(bytes(132))),
+        ("linear.png", "grey.png", b"gAMA" + struct.pack(">I", 100000)),
+    ):
+        (folder / name).write_bytes(with_chunk((folder / picture).read_bytes(), chunk))
+    shutil.copy(PICTURES.parent / "colour/press.jpg", folder)
     to_webp = "resize profiled.png --size 4x4 -o profiled.webp --device=cpu -q"
     subprocess.run([program, *to_webp.split()], cwd=folder, check=True)
