@@ -1,4 +1,4 @@
-"""Colour profiles, against Little CMS as Pillow calls it and against the formulas of the standards."""
+"""Colour profiles, against Little CMS as Pillow calls it and against the standards."""
 
 import io
 import struct
