@@ -3,13 +3,15 @@
 #include <stdlib.h>
 
 #include "base/array.h"
+#include "codec/colour_cache.h"
 #include "codec/cursor.h"
 #include "codec/icc.h"
 #include "kernels/skipped.h"
 
 enum {
     ICC_SPACE_OFFSET = 16,
-    RUN_PIXELS = 256, // This many pixels go through Little CMS at once.
+    RUN_PIXELS = MAX_CACHED_RUN, // This many pixels go through Little CMS at once.
+    MIN_CACHED_PIXELS = 1 << 22,
     // Converting a byte takes about as long as copying this many.
     COST_OF_A_BYTE = 32,
     PROBE_STEPS = 9,
@@ -28,10 +30,12 @@ struct ColourConversion {
     size_t heap_bytes;
     SampleType type;
     double white;
+    bool wants_cache;
     SkippedSample skipped;
 
     bool is_prepared;
     Transform *transform;
+    ColourCache *cache;
     uint16_t *greys; // For grey integers, this has the result for each value.
 };
 
@@ -203,6 +207,11 @@ static void plan_pixels(Source *source, const ColourProfile *profile, ColourSpac
                            .type = type,
                            .white = maxval ? maxval : sample_full_range(type),
                            .skipped = samples_to_leave(source)};
+    source->colour->wants_cache =
+        source->colour->input == TRANSFORM_RGB_U8 &&
+        saturating_product(source->shape.width, source->shape.height) >= MIN_CACHED_PIXELS;
+    if (source->colour->wants_cache)
+        source->colour->heap_bytes += sizeof(ColourCache);
     if (!icc_bytes)
         source->colour->profile = (ColourProfile){0};
     source->metadata.has_input_samples = false;
@@ -305,6 +314,8 @@ bool colour_prepare(const Source *source, Report *report) {
         if (conversion->transform && colour_count(conversion) == 1 &&
             conversion->type != SAMPLE_F32)
             make_grey_table(conversion, report);
+        if (conversion->transform && conversion->wants_cache)
+            conversion->cache = array_of_zeros(1, sizeof *conversion->cache, report);
         conversion->is_prepared = !failed(report);
     }
     if (conversion->transform || failed(report))
@@ -320,6 +331,7 @@ void colour_release(Source *source) {
     if (source->colour) {
         transform_close(source->colour->transform);
         free(source->colour->greys);
+        free(source->colour->cache);
     }
     source->colour = NULL;
 }
@@ -348,6 +360,14 @@ static void store_colour(const ColourConversion *conversion, uint8_t *pixel, siz
                away_from_nodata(conversion->skipped, conversion->type, bits));
 }
 
+static void convert_packed_bytes(const ColourConversion *conversion, uint8_t *pixels,
+                                 size_t count) {
+    if (conversion->cache)
+        transform_with_cache(conversion->transform, conversion->cache, pixels, count);
+    else
+        transform_pixels(conversion->transform, pixels, pixels, count);
+}
+
 // The three functions below convert up to RUN_PIXELS pixels that lie `step` bytes apart.
 static void convert_greys(const ColourConversion *conversion, uint8_t *pixel, size_t step,
                           size_t count) {
@@ -361,13 +381,13 @@ static void convert_bytes(const ColourConversion *conversion, uint8_t *pixels, s
                           size_t count) {
     bool skips_any = conversion->skipped.has_value || conversion->skipped.mask;
     if (step == 3 && !skips_any) {
-        transform_pixels(conversion->transform, pixels, pixels, count);
+        convert_packed_bytes(conversion, pixels, count);
         return;
     }
     uint8_t run[RUN_PIXELS][3] = {0};
     for (size_t x = 0; x < count; x++)
         memcpy(run[x], pixels + x * step, 3);
-    transform_pixels(conversion->transform, run, run, count);
+    convert_packed_bytes(conversion, (uint8_t *)run, count);
     for (size_t x = 0; x < count; x++, pixels += step) {
         if (!skips_any)
             memcpy(pixels, run[x], 3);

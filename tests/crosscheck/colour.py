@@ -279,6 +279,15 @@ def test_tiles_embed_a_small_profile_and_are_converted_by_a_large_one(tool, rng,
     assert distance(np.asarray(tile), expected) <= 2 * is_large
 
 
+def test_a_large_image_gets_the_same_colours_from_its_cache(tool, rng):
+    samples, path = rng.integers(0, 256, (1024, 2048, 3), np.uint8), tool.folder / "in.tif"
+    results = []
+    for rows in (samples, np.repeat(samples, 2, axis=0)):
+        tifffile.imwrite(path, rows, iccprofile=table_profile())
+        results.append(in_srgb(tool, path))
+    assert np.array_equal(np.repeat(results[0], 2, axis=0), results[1])
+
+
 def test_only_some_cells_are_read(tool, rng):
     samples, path = rng.integers(0, 256, (640, 640, 3), np.uint8), tool.folder / "in.tif"
     tifffile.imwrite(path, samples, tile=(32, 32), iccprofile=matrix_profile())

@@ -32,7 +32,7 @@ def result_of(tool, *arguments, name):
 
 
 def in_place(tool, command, name, *arguments):
-    done = tool.run(command, name, *arguments, "--in-place")
+    done = tool.run(command, name, *arguments, "-o", name, "--force")
     return Image.open(io.BytesIO((tool.folder / name).read_bytes())), done.stderr
 
 
