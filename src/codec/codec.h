@@ -26,6 +26,7 @@ typedef struct {
     // With `palette_index`, the file would give indices into this many colours. It is 0 otherwise.
     size_t palette_size;
     bool palette_has_alpha;
+    bool has_masked_nodata;  // The colours of a palette have a mask in place of the no-data index.
     const char *compression; // This optional word names how the pixels are stored, for `info`.
     size_t page_count;       // It counts true pages or frames, and is at least 1.
     const Size *overviews;   // These are the smaller levels of this page, the largest first.
@@ -161,7 +162,7 @@ struct Codec {
                        const Image *image, EncodedFile *file);
     void (*encode_all)(Executor *exec, const WriteOptions *options, const Metadata *metadata,
                        const Image *images, size_t count, EncodedFile *files);
-    bool (*encodes_on_gpu)(const WriteOptions *options, Shape shape);
+    bool (*encodes_on_gpu)(const WriteOptions *options, Shape shape, Roles roles);
     Capacity capacity;
     unsigned default_types; // These sample types are written in this format when none is chosen.
     bool takes_previews;    // A table of sums that the format cannot hold is stretched to fit.

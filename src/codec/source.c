@@ -82,7 +82,7 @@ bool source_reopen(Source *source, Bytes file, ReadOptions given, Report *report
     settle_roles(source);
     source->metadata.is_categorical |= options->is_categorical;
     source->metadata.stays_categorical = options->is_categorical;
-    if (options->nodata.is_set)
+    if (options->nodata.is_set && !source->has_masked_nodata)
         source->metadata.nodata = options->nodata;
     if (!colour_plan(source, report))
         return false;

@@ -11,8 +11,8 @@ static bool has_signature(Bytes file) {
     return HAS_AT(file, 0, "\x89PNG");
 }
 
-static bool png_encodes_on_gpu(const WriteOptions *options, Shape shape) {
-    (void)shape;
+static bool png_encodes_on_gpu(const WriteOptions *options, Shape shape, Roles roles) {
+    (void)shape, (void)roles;
     return !options->compresses_harder;
 }
 
