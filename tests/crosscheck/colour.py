@@ -140,6 +140,17 @@ def test_cmyk_tiff_goes_through_its_profile(tool, rng, reading, layout, dtype, h
     assert "warning" not in tool.run("convert", path, "-o", "out.png").stderr
 
 
+def test_premultiplied_inks_are_divided_by_alpha_first(tool, rng):
+    path, profile = tool.folder / "in.tif", Image.open(PRESS).info["icc_profile"]
+    inks = rng.integers(0, 256, (9, 9, 4), np.uint8)
+    stored = np.dstack([inks, np.full((9, 9), 255)]).astype(np.uint16) * 100
+    tifffile.imwrite(
+        path, stored, photometric="separated", extrasamples=["assocalpha"], iccprofile=profile
+    )
+    expected = by_little_cms(Image.fromarray(inks, "CMYK"), profile)
+    assert distance(tool.apply("convert", path)[..., :3] / 257, expected) <= 2
+
+
 @pytest.mark.parametrize("name", ["in.jpg", "in.tif"])
 def test_cmyk_without_a_usable_profile_gets_the_formula_and_a_warning(tool, name):
     inks, path = Image.open(PRESS), tool.folder / name

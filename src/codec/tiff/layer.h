@@ -62,6 +62,7 @@ typedef struct {
     size_t listed_chunks;
     Bytes jpeg_tables;
     Bytes palette; // It has three bytes for each colour, and lives as long as the source.
+    const ColourConversion *colour; // This is set for CMYK with a profile.
 } TiffLayer;
 
 // Returns whether the samples that a chunk holds are those of the layer's shape, once unpacked.

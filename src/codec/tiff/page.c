@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "codec/colour.h"
 #include "codec/flaws.h"
 #include "codec/icc.h"
 #include "codec/tiff/choice.h"
@@ -252,6 +253,17 @@ static void describe_page(Source *source, const Survey *survey, const Stack *sta
     }
 }
 
+static void plan_inks(Source *source, Report *report) {
+    TiffLayer *layer = &PARSED(source, TiffPage)->first;
+    if (layer->pixels != PIXELS_CMYK)
+        return;
+    Bytes icc = tiff_find_tag(source->file, layer->directory, TIFFTAG_ICCPROFILE).values;
+    source->metadata.profile = (ColourProfile){0};
+    colour_plan_cmyk(source, (ColourProfile){.icc_bytes = icc.size, .plain_icc = icc},
+                     layer->bits == 8 ? TRANSFORM_CMYK_U8 : TRANSFORM_CMYK_U16, report);
+    layer->colour = source->colour;
+}
+
 // When every page is read, the first has already reported what the rest of the file has lost.
 static bool check_rest_of_file(const Source *source, size_t directory, Report *report) {
     const ReadOptions *options = &source->options;
@@ -269,6 +281,7 @@ bool tiff_open(Source *source, Report *report) {
         check_rest_of_file(source, page->first.directory, report) &&
         name_bands(source, &stack, report) && list_overviews(source, &survey, &stack, report)) {
         describe_page(source, &survey, &stack);
+        plan_inks(source, report);
         tiff_count_decoding(source);
     }
     free(stack.channels.items);

@@ -92,8 +92,7 @@ static void use_palette(TiffLayer *layer, bool wants_indices) {
     layer->pixels = PIXELS_PALETTE;
 }
 
-static void use_cmyk(TiffLayer *layer, Report *report) {
-    add_warning(report, "CMYK is read as RGB without colour management, so colours may shift");
+static void use_cmyk(TiffLayer *layer) {
     find_alpha(layer, 4);
     layer->roles = (Roles){.colours = COLOURS_RGB, .alpha = layer->roles.alpha ? 3 : 0};
     layer->pixels = PIXELS_CMYK;
@@ -167,7 +166,7 @@ bool tiff_find_pixels(TIFF *tiff, TiffLayer *layer, Source *source, Report *repo
         use_palette(layer, source->options.palette_index);
     } else if (photometric == PHOTOMETRIC_SEPARATED && has_type && (samples == 4 || samples == 5) &&
                (bits == 8 || bits == 16) && (type == SAMPLE_U8 || type == SAMPLE_U16)) {
-        use_cmyk(layer, report);
+        use_cmyk(layer);
     } else if ((photometric > PHOTOMETRIC_RGB || layer->compression == COMPRESSION_OJPEG) &&
                !layer->is_ycbcr_jpeg) {
         use_libtiff_colours(tiff, layer, report);

@@ -1,6 +1,7 @@
 #include "codec/tiff/read_page.h"
 
 #include "base/array.h"
+#include "codec/colour.h"
 #include "codec/tiff/page.h"
 #include "codec/tiff/read.h"
 
@@ -36,6 +37,8 @@ void tiff_count_decoding(Source *source) {
 void tiff_decode(Executor *host, const Source *source, const Image *image) {
     const TiffPage *page = PARSED(source, const TiffPage);
     size_t threads = min_size(thread_pool_size(host->threads), 1 + source->max_helpers);
+    if (exec_is_live(host))
+        colour_prepare(source, host->report);
     for (size_t i = 0; i < page->layer_count && exec_is_live(host); i++) {
         StripReader *reader = tiff_open_layer(tiff_layer(page, i), host, threads);
         if (!reader)
@@ -103,6 +106,8 @@ static void close_layers(StripReader *base) {
 StripReader *tiff_open_strips(const Source *source, Executor *host) {
     const TiffPage *page = PARSED(source, const TiffPage);
     size_t threads = thread_pool_size(host->threads);
+    if (!colour_prepare(source, host->report))
+        return NULL;
     if (page->layer_count == 1)
         return tiff_open_layer(&page->first, host, threads);
     PageReader *reader =

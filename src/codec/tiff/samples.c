@@ -1,5 +1,6 @@
 #include "codec/tiff/samples.h"
 
+#include "codec/colour.h"
 #include "codec/tiff/unpack.h"
 #include "image/sample_bits.h"
 
@@ -9,6 +10,7 @@ enum {
     // Palettes and CMYK give no more than RGB, alpha and a mask, in 16 bits.
     MAX_COLOUR_BYTES = 8,
     MAX_RUN_PIXELS = 1024,
+    INKS = 4,
 };
 
 static uint64_t top_of(const TiffLayer *layer) {
@@ -49,6 +51,30 @@ static void convert_cmyk(const TiffLayer *layer, const uint8_t *samples, size_t 
         if (channels > 3)
             store_bits(target, x * channels + 3, bytes, load_bits(inks, 4, bytes));
     }
+}
+
+// Returns false if the layer has no usable profile. Premultiplied alpha is divided out of the inks.
+static bool convert_by_profile(const TiffLayer *layer, const uint8_t *samples, size_t count,
+                               uint8_t *target) {
+    if (!layer->colour || layer->samples == INKS)
+        return cmyk_to_srgb(layer->colour, samples, target, count);
+    size_t bytes = sample_bytes(layer->unpacked_type), channels = layer->shape.channels;
+    uint64_t top = top_of(layer);
+    _Alignas(uint16_t) uint8_t inks[MAX_RUN_PIXELS * INKS * 2] = {0}, rgb[MAX_RUN_PIXELS * 3 * 2];
+    for (size_t x = 0; x < count; x++) {
+        uint64_t alpha = load_bits(samples, x * layer->samples + INKS, bytes);
+        for (size_t i = 0; i < INKS; i++) {
+            uint64_t ink = load_bits(samples, x * layer->samples + i, bytes);
+            if (layer->is_premultiplied && alpha)
+                ink = min_size((ink * top + alpha / 2) / alpha, top);
+            store_bits(inks, x * INKS + i, bytes, ink);
+        }
+        store_bits(target, x * channels + 3, bytes, alpha);
+    }
+    if (!cmyk_to_srgb(layer->colour, inks, rgb, count))
+        return false;
+    spread_pixels(rgb, 3 * bytes, count, target, channels * bytes);
+    return true;
 }
 
 // Scales every `step`th sample to the full range of its type.
@@ -99,6 +125,8 @@ static void divide_by_alpha(const TiffLayer *layer, uint8_t *pixels, size_t coun
 static const uint8_t *interpret(const TiffLayer *layer, uint8_t *samples, size_t count,
                                 uint8_t *colours) {
     uint8_t *pixels = colours;
+    if (layer->pixels == PIXELS_CMYK && convert_by_profile(layer, samples, count, colours))
+        return pixels;
     if (layer->pixels == PIXELS_PALETTE)
         look_up_colours(layer, samples, count, colours);
     else if (layer->pixels == PIXELS_CMYK)
