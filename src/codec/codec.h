@@ -68,6 +68,9 @@ typedef struct {
     // If this is not 0, the image is stored in cells of this width that are `rows` high, and any
     // cell can be read without the others.
     size_t cell_width;
+    // If this is not 0, a checksum follows every so many rows, and reading has to go on to the
+    // next.
+    size_t checked_rows;
     size_t heap_bytes;    // The reader takes this much.
     bool is_faster_whole; // Strips pay only if they spare decoding much of the image.
     bool gpu_reads_cells, gpu_reads_strips; // These say what `read_on_gpu` takes, if anything.

@@ -10,7 +10,7 @@ static Area cover(Area area, Shape image, StripPlan plan) {
     Area cells = {area.left - area.left % (int64_t)width,
                   plan.cell_width ? area.top - area.top % (int64_t)plan.rows : 0,
                   (int64_t)round_up((size_t)area.right, width),
-                  (int64_t)round_up((size_t)area.bottom, plan.rows)};
+                  (int64_t)round_up((size_t)area.bottom, max_size(plan.rows, plan.checked_rows))};
     return area_within(cells, area_of_image(image));
 }
 

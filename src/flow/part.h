@@ -19,7 +19,7 @@ typedef struct {
     Chain chain;
     Frame input;
     const Source *source; // A whole input is decoded from this. Otherwise it is NULL.
-    Image reference;      // These are then the input's pixels as plain C gives them, for --verify.
+    Image reference;      // Without a source, --verify takes the input's pixels from here.
     const Codec *format;  // If it is NULL, counting chooses it.
     size_t first_result;  // The sink knows the part's first result by this index.
     size_t max_results;

@@ -3,7 +3,8 @@
 #include "gpu/runtime.h"
 
 enum {
-    MAX_CPU_SLOT_BYTES = 512 << 20, // of all slots together
+    // All slots together take at most this much.
+    MAX_CPU_SLOT_BYTES = 512 << 20,
     MAX_DEVICE_SLOT_BYTES = 1 << 30,
 };
 
@@ -31,8 +32,7 @@ static void load_part(Part *part, const Parts *parts, const Result *result, Imag
     part->reference = reference;
 }
 
-// One picture that is far larger than the rest would make every usual slot large, so it goes the
-// way of the retries.
+// A whole level would enlarge every slot, so it runs in the slots of the retries.
 static bool is_outsize(const Result *result) {
     return result->frame.name.tile.is_whole_level;
 }
@@ -183,7 +183,11 @@ static void begin_wave(Parts *parts, Wave *wave) {
     gpu_begin_batch(exec->stream, wave->slots.executors, wave->count, exec->report);
 }
 
+// After a failure, the GPU may not have finished any of the parts.
 static void deliver_wave(Parts *parts, Wave *wave) {
+    const Report *outer = parts->exec->report;
+    for (size_t i = 0; i < wave->count && failed(outer); i++)
+        fail_as(wave->parts[i].report, outer->failure, "%s", outer->cause);
     exec_for_each(exec_host(parts->exec), wave->count, finish_in_slot,
                   &(WaveLoop){.parts = parts, .wave = wave});
     take_reports(parts, wave, wave->count);

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     Slots slots;
     Part *parts;
-    size_t *numbers; // Each part is this one among the results in hand.
+    size_t *numbers; // For each slot, this is the index of its part in `results`.
     size_t count;
 } Wave;
 

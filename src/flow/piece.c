@@ -71,7 +71,7 @@ void piece_close(Piece *piece) {
     thread_pool_destroy(piece->own_threads);
 }
 
-// The first step that judges boxes has the say, or else the last that counts them.
+// Returns the findings of the first step that judges boxes, or else of the last that counts them.
 const Findings *piece_findings(const Piece *piece) {
     Chain chain = piece->whole.chain;
     const Findings *findings = NULL;

@@ -35,5 +35,5 @@ void piece_start(Piece *piece, Arenas arenas, Sink *sink);
 void piece_finish(Piece *piece, Sink *sink);
 
 // Gives the CPU more of the work for the next attempt: first the decoding, and then the encoding.
-// Returns false if it has both already.
+// A streamed piece falls back only for decoding. Returns false if there is nothing more to give.
 bool piece_fall_back(Piece *piece);

@@ -5,7 +5,7 @@
 
 enum {
     MAX_SLOTS = 768,                  // This many go out to the GPU in one launch.
-    MAX_PINNED_SLOT_BYTES = 96 << 20, // of all slots together
+    MAX_PINNED_SLOT_BYTES = 96 << 20, // All slots together take at most this much.
 };
 
 typedef struct {

@@ -3,7 +3,7 @@
 #include "flow/strips.h"
 
 enum {
-    // Of a mapped file, only the pages around the current strip stay in memory, but at least this.
+    // A mapped file counts as the bytes of one strip, and as at least this many.
     MIN_HELD_FILE_BYTES = 32 << 20,
 };
 

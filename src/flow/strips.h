@@ -41,9 +41,9 @@ void strips_close(Strips *strips);
 // While counting, this stands in for reading, and takes the scratch memory that any strip would.
 void strips_count(Strips *strips);
 
-// These three calls read the strip that starts at row `top`. `target` gets what of it lies within
-// the regions' bounds, which may be nothing. The first call is the host's alone, and does not touch
-// the target. The second only enqueues work for a GPU.
+// These three calls read the strip that starts at row `top`. `target` receives the part of it
+// inside the regions' bounds, which may be empty. The first call is the host's alone, and does not
+// touch the target. The second only enqueues work for a GPU.
 void strips_stage(Strips *strips, size_t top, const Image *target);
 void strips_begin(Strips *strips);
 void strips_end(Strips *strips);

@@ -1,5 +1,6 @@
 #include "gpu/runtime.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,7 +42,10 @@ static void release_device(void *memory, size_t bytes) {
 // This is set if memory that we allocate can be pinned. Kernels write to pinned memory at its host
 // address, which WSL allows only for memory that the driver allocated. A GPU that is not coherent
 // with the CPU's caches cannot pin other memory at all.
+// The first GPU that is selected decides, so that memory is released as it was reserved.
 static atomic_bool can_pin_own_pages;
+static pthread_mutex_t pinning_lock = PTHREAD_MUTEX_INITIALIZER;
+static bool is_pinning_decided;
 
 // Pins our own pages where it can. The driver faults its pages in under a lock, whereas ours are
 // huge pages, and each lane faults in its own.
@@ -111,8 +115,11 @@ bool gpu_select(size_t index, Report *report) {
     int can = 1;
     for (size_t i = 0; i < COUNT_OF(needs) && can && status == cudaSuccess; i++)
         status = cudaDeviceGetAttribute(&can, needs[i], (int)index);
-    if (can && status == cudaSuccess)
-        can_pin_own_pages = true;
+    pthread_mutex_lock(&pinning_lock);
+    if (status == cudaSuccess && !is_pinning_decided)
+        can_pin_own_pages = can;
+    is_pinning_decided |= status == cudaSuccess;
+    pthread_mutex_unlock(&pinning_lock);
     return status == cudaSuccess || fail_as(report, FAILURE_NO_DEVICE, "GPU %zu cannot start: %s",
                                             index, cudaGetErrorString(status));
 }

@@ -14,6 +14,7 @@ typedef struct {
     Naming naming;
     NameClaims claims;
     Store store;
+    _Atomic bool has_given_up_on_locks;
     Collector *collectors[3];
     size_t collector_count;
 } RunOutputs;

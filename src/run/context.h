@@ -18,13 +18,15 @@ typedef struct {
 } Context;
 
 // Until it is closed, the calling thread and those that its jobs start send their messages to
-// `log`, and read numbers and UTF-8 alike whatever the program's locale is.
+// `log`, and use a decimal point and UTF-8 whatever the program's locale is. Each job takes a share
+// of the memory that is free as it starts, so give `max_memory` to jobs that run side by side.
 void context_open(Context *context, LogHandler log);
 // The thread that opened it calls this. It waits for CUDA if that is still starting.
 void context_close(Context *context);
 
-// Any thread may call this. The running job, and any later one, fails as FAILURE_CANCELLED. The
-// inputs that it has finished keep their results, and the others leave nothing behind.
+// Any thread may call this. The running job, and any later one, fails as FAILURE_CANCELLED. Inputs
+// that are held whole and have begun still finish. Streamed ones stop after a strip, and leave no
+// files.
 static inline void context_cancel(Context *context) {
     context->is_cancelled = true;
 }

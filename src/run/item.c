@@ -7,7 +7,7 @@
 
 enum {
     MAX_UNBUDGETED_BYTES = 32 << 20,
-    MIN_LISTED_RESULTS = 1024, // Any input may list this many, as the examples of tiles need.
+    MIN_LISTED_RESULTS = 1024, // Any input may list this many, which a pyramid's sample tiles need.
 };
 
 // A lane may take this much for a file, or for a list of results, before it has room in the budget.

@@ -129,6 +129,7 @@ static void dispatch(Lane *lane, Item *item) {
     Shape shape = item->piece.source.shape;
     if (item->piece.is_streamed)
         start_gpu_for_stream(&run->chooser, piece_decoded_bytes(&item->piece));
+    // Outside a batch, UNFIT means that the item goes alone on the GPU, and ALL_BUSY the CPU.
     Admission admission = should_use_gpu(&run->chooser, shape) ? UNFIT : ALL_BUSY;
     ArenaMemory memory;
     if (admission == UNFIT && item != &lane->own && !item->piece.is_streamed) {

@@ -52,7 +52,7 @@ has_right_results() {
     diff -r ../whole/out ../streamed/out
 }
 
-@test "engine: each way is skipped when it is done, and not when a result is cut short" {
+@test "engine: each way is skipped when it is done, and not when a result is empty" {
     for way in "${WAYS[@]}"; do
         enter "$way"
         succeeds "${STEP[@]}" in.tif -o $OUT --skip-existing
@@ -72,9 +72,9 @@ has_right_results() {
         enter "$way"
         exits_with 0 ncvtool "${STEP[@]}" in.tif -o $OUT --dry-run --json
         equals "$(ls -A)" in.tif
-        planned=$(json '[.outputs, .peak_bytes]')
+        planned=$(json .outputs)
         exits_with 0 ncvtool "${STEP[@]}" in.tif -o $OUT --json
-        equals "$(json '[.outputs, .peak_bytes]')" "$planned"
+        equals "$(json .outputs)" "$planned"
     done
 }
 

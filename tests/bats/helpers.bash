@@ -74,7 +74,8 @@ exits_with() {
 }
 
 # arenas_are_as_counted DRY REAL: each is the JSON of a run. `arena_bytes` is counted in a dry run, and
-# read from the allocators in a real one. A stream counts for its largest strip, and may take less.
+# read from the allocators in a real one. A stream counts for its largest strip, and may take less,
+# though not a quarter.
 arenas_are_as_counted() {
     local pattern='"arena_bytes":([0-9]+),"streamed":(true|false)(.*)' dry=$1 real=$2 counted
     [[ $dry =~ $pattern ]] || fail "no arena_bytes in $dry" || return
@@ -83,7 +84,7 @@ arenas_are_as_counted() {
         [[ $real =~ $pattern ]] || fail "the dry run had more inputs" || return
         real=${BASH_REMATCH[3]}
         ((BASH_REMATCH[1] == counted)) ||
-            { [[ ${BASH_REMATCH[2]} == true ]] && ((BASH_REMATCH[1] < counted)); } ||
+            { [[ ${BASH_REMATCH[2]} == true ]] && ((BASH_REMATCH[1] < counted && 4 * BASH_REMATCH[1] > counted)); } ||
             fail "the arenas held ${BASH_REMATCH[1]} bytes, but $counted were counted" || return
     done
 }

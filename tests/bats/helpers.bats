@@ -51,5 +51,6 @@ load helpers
     exits_with 1 arenas_are_as_counted "$(whole 512 256)" "$(whole 512)"
     arenas_are_as_counted "$(streamed 512)" "$(streamed 256)"
     exits_with 1 arenas_are_as_counted "$(streamed 512)" "$(streamed 768)"
+    exits_with 1 arenas_are_as_counted "$(streamed 512)" "$(streamed 0)"
     exits_with 1 arenas_are_as_counted '{}' '{}'
 }

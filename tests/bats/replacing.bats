@@ -57,7 +57,7 @@ GREY=$IMAGES/pictures/grey.png
     contains "$(synced_before a.png transpose a.png --mode flip-h -o a.png --force)" "sync;rename to a.png;"
     contains "$(synced_before a.tif pyramid a.tif -o a.tif --force)" "sync;rename to a.tif;"
     contains "$(synced_before mask.png copy a.png --mask mask.png -o mask.png --force)" "sync;rename"
-    lacks "$(synced_before a.tif convert a.png -o a.tif)" sync
+    equals "$(synced_before a.tif convert a.png -o a.tif | tail -n 1)" "rename to a.tif;"
 }
 
 # bats test_tags=once
@@ -209,8 +209,8 @@ GREY=$IMAGES/pictures/grey.png
             "$IMAGES"/pictures/*.png --palette-index --format $format -o $format/ >written || true
         ncvtool convert "$IMAGES"/formats/{u8_{1,2,3,4},u16_{1,3},f32_{1,3}}.npy \
             "$IMAGES"/pictures/*.png --palette-index --format $format -o $format/ --skip-existing \
-            >again || true
-        equals "$(<again)" ""
+            --json >again || true
+        equals "$(jq -r 'select(.skipped).outputs[].path' again)" "$(<written)"
         checked=$((checked + $(wc -l <written)))
     done
     ((checked > 80))
@@ -236,13 +236,14 @@ GREY=$IMAGES/pictures/grey.png
 # bats test_tags=once
 @test "replacing: two runs at once leave one whole pyramid" {
     ncvtool pyramid "$RGB" -o expected/a.dzi --tile 16
+    ncvtool pyramid "$RGB" -o other/a.dzi --tile 32
     cp -r expected out
     for delay in 0 0.01 0.03 0.05 0.07; do
-        on_odd_file_system slow-rename ncvtool pyramid "$RGB" -o out/a.dzi --tile 16 &
+        on_odd_file_system slow-rename ncvtool pyramid "$RGB" -o out/a.dzi --tile 32 &
         sleep $delay
         on_odd_file_system slow-rename ncvtool pyramid "$RGB" -o out/a.dzi --tile 16
         wait $!
-        diff -r expected out
+        diff -r expected out || diff -r other out
     done
 }
 
@@ -255,6 +256,7 @@ GREY=$IMAGES/pictures/grey.png
     ncvtool pyramid in --layout dzi -o out/
     ASAN_OPTIONS=detect_leaks=0 strace -f -o calls -e trace=%file ncvtool pyramid in --layout dzi -o out/
     (($(grep -c 'in/7\.npy' calls) < 10))
+    grep -q 'in/7\.npy' calls
 }
 
 # bats test_tags=once
@@ -322,4 +324,46 @@ GREY=$IMAGES/pictures/grey.png
         succeeds crop in.npy --rect 2,0,2,1 -o $place --skip-existing
         has_samples "$(json '.outputs[0].path')" 3 4
     done
+}
+
+# bats test_tags=once
+@test "replacing: --skip-existing sees a flip of a named file, and another crop under a pyramid" {
+    needs_marks
+    succeeds convert "$RGB" -o named.png
+    succeeds transpose "$RGB" --mode flip-h -o named.png --skip-existing
+    equals "$(json .skipped)" false
+    for layout in dzi iiif xyz cog; do
+        for run in 1,false 1,true 2,false; do
+            succeeds crop "$RGB" --rect "${run%,*},0,40,40" --then pyramid --layout $layout -o $layout/ --skip-existing
+            equals "$layout $(json .skipped)" "$layout ${run#*,}"
+        done
+    done
+}
+
+# bats test_tags=once
+@test "replacing: a file that appears during the run stays" {
+    exits_with 1 on_odd_file_system latecomer ncvtool convert "$RGB" -o out/
+    contains "$stderr" "another file has this name"
+    equals "$(<out/rgb.png)" theirs
+}
+
+# bats test_tags=once
+@test "replacing: a failed commit leaves no backup, and keeps what it cannot put back" {
+    cp "$RGB" a.png
+    cp "$IMAGES/pictures/grey.png" a_L0.png
+    before=$(contents)
+    ODD_FS_FAIL_AT=a_L1.png exits_with 1 on_odd_file_system '' ncvtool pyramid a.png a_L0.png --levels 2
+    equals "$(contents)" "$before"
+    ncvtool pyramid a.png -o out/a.dzi
+    cp -r out earlier
+    ODD_FS_FAIL_AT=a_files exits_with 1 on_odd_file_system stays-broken ncvtool pyramid a.png --tile 16 -o out/a.dzi
+    contains "$stderr" "could not be put back"
+    diff -r earlier/a_files out/.ncvtool-*.old/
+}
+
+# bats test_tags=once
+@test "replacing: a lock that another program holds on the output folder does not stop the run" {
+    needs flock
+    mkdir out
+    exits_with 0 timeout 60 flock out ncvtool pyramid "$RGB" -o out/a.dzi
 }

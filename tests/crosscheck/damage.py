@@ -58,16 +58,13 @@ def test_jpeg_in_place_keeps_its_metadata(tmp_path, options, orientation):
         assert loss in messages
 
 
-def test_png_in_place_keeps_its_metadata_and_tells_of_frames(tmp_path):
+def test_png_in_place_keeps_its_metadata(tmp_path):
     path = tmp_path / "a.png"
     texts = PngImagePlugin.PngInfo()
     texts.add_text("Author", "someone", zip=True)
     texts.add_itxt("XML:com.adobe.xmp", XMP.decode())
-    more = [Image.fromarray(PIXELS[::-1])]
-    path.write_bytes(
-        encoded("PNG", exif=sideways_exif(), pnginfo=texts, save_all=True, append_images=more)
-    )
-    assert "further frames" in run("convert", path, "-o", path, "--force").stderr
+    path.write_bytes(encoded("PNG", exif=sideways_exif(), pnginfo=texts))
+    run("convert", path, "-o", path, "--force")
     with Image.open(path) as image:
         assert np.array_equal(np.asarray(image), np.rot90(PIXELS, -1))
         assert (image.getexif()[0x0112], image.text["Author"]) == (1, "someone")

@@ -5,6 +5,8 @@
 //   no-rename    Nothing can be renamed or linked, as on the mount of an object store.
 //   no-marks     Files have no extended attributes.
 //   slow-rename  Each rename takes 20 ms, so that two runs meet while they swap.
+//   stays-broken The failure that ODD_FS_FAIL_AT causes happens every time.
+//   latecomer    Another program writes "theirs" at each path just before we link to it.
 // ODD_FS_FAIL_AT is the ending of a path that nothing can be renamed or linked to, the first time.
 // ODD_FS_LOG is a file that gets a line for each sync and each rename.
 #include <dlfcn.h>
@@ -45,7 +47,7 @@ static bool fails_at(const char *path) {
     const char *ending = getenv("ODD_FS_FAIL_AT");
     return ending && strlen(path) >= strlen(ending) &&
            strcmp(strchr(path, '\0') - strlen(ending), ending) == 0 &&
-           !atomic_exchange(&has_failed, true);
+           (!atomic_exchange(&has_failed, true) || is_odd("stays-broken"));
 }
 
 static int renumber(int result, struct stat *status) {
@@ -74,6 +76,11 @@ int rename(const char *from, const char *to) {
 }
 
 int linkat(int from_folder, const char *from, int to_folder, const char *to, int flags) {
+    FILE *theirs = is_odd("latecomer") && !strstr(to, ".tmp") ? fopen(to, "wxe") : NULL;
+    if (theirs) {
+        fputs("theirs", theirs);
+        fclose(theirs);
+    }
     return is_odd("no-rename") ? refuse(EPERM)
            : fails_at(to)      ? refuse(EIO)
                                : REAL(linkat)(from_folder, from, to_folder, to, flags);

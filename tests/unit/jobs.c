@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/thread.h"
 #include "cli/steps.h"
 #include "harness/test.h"
 #include "run/runner.h"
@@ -24,7 +25,9 @@ typedef struct {
     Context context;
     pthread_barrier_t *meeting; // The job waits here twice, after its first strip.
     _Atomic size_t warnings, foreign_messages;
-    Report report;
+    const Operation *first_step; // If it is not NULL, it stands in for the line's own.
+    bool is_whole;
+    Report report, outcome;
 } Caller;
 
 static FILE *open_in(const Caller *caller, const char *name, const char *mode) {
@@ -76,7 +79,9 @@ static void begin(void *context, size_t input_count) {
 }
 
 static void finish(void *context, const Outcome *outcome) {
-    (void)context, (void)outcome;
+    Caller *caller = context;
+    if (failed(&outcome->report))
+        caller->outcome = outcome->report;
 }
 
 static void meet_once(void *context, double share) {
@@ -100,7 +105,9 @@ static void *run_line(void *context) {
     Job job;
     context_open(&caller->context, (LogHandler){.handle = hear, .context = caller});
     if (prepare_job(&caller->arguments, &job, &caller->report)) {
-        job.request.strip_rows = 8;
+        job.request.strip_rows = caller->is_whole ? 0 : 8;
+        if (caller->first_step)
+            job.steps[0].operation = caller->first_step;
         run_job(
             &caller->context, &job,
             &(Observer){.context = caller, .begin = begin, .finish = finish, .advance = meet_once},
@@ -200,4 +207,53 @@ TEST(jobs_read_and_write_decimal_points_whatever_the_programs_locale) {
         test_skip("localedef cannot make a locale with a decimal comma");
     CHECK_CONTAINS(text, "2.5,1.5,9,8");
     CHECK_CONTAINS(own, "0,5");
+}
+
+// The plain C run of --verify has no threads, and gets another value.
+static void fill_unevenly(const void *settings, Task *task) {
+    (void)settings;
+    Image *pixels = &task->input.pixels;
+    bool is_reference = !exec_host(task->exec)->threads;
+    exec_set_bytes(task->exec, pixels->data, is_reference ? 1 : 2,
+                   pixels->pitch * (pixels->shape.height - 1) + SIDE);
+    add_result(task, *pixels, NO_LEVEL);
+}
+
+TEST(jobs_fail_under_verify_if_a_step_differs_from_plain_c) {
+    static const Operation uneven = {.apply = fill_unevenly, .takes_strips = true};
+    static const char *const ways[] = {"crop --grid 32x32", "crop --grid 32x32",
+                                       "pyramid --layout dzi", "pyramid --layout cog"};
+    for (size_t i = 0; i < COUNT_OF(ways) * (test_gpu() ? 2 : 1); i++) {
+        Caller caller;
+        make_folder(&caller, 0);
+        caller.first_step = &uneven;
+        caller.is_whole = i % COUNT_OF(ways) == 0;
+        snprintf(caller.line, sizeof caller.line,
+                 "convert %s/in.pgm --then %s -o %s/ --verify -j2 --device %s", caller.folder,
+                 ways[i % COUNT_OF(ways)], caller.folder, i < COUNT_OF(ways) ? "cpu" : "gpu");
+        parse_line(&caller);
+        run_line(&caller);
+        size_t entries = count_entries(&caller);
+        remove_folder(&caller);
+        CHECK_CONTAINS(caller.outcome.cause, "--verify: x 0, y 0");
+        CHECK_EQUAL(entries, 1);
+    }
+}
+
+static void note_surroundings(void *context) {
+    *(locale_t *)context = uselocale(NULL);
+    log_message(LOG_WARNING, "from a thread");
+}
+
+TEST(jobs_pass_their_locale_and_log_on_to_their_threads) {
+    Caller caller = {0};
+    context_open(&caller.context, (LogHandler){.handle = hear, .context = &caller});
+    locale_t found = NULL;
+    pthread_t thread;
+    bool has_run =
+        thread_start(&thread, note_surroundings, &found) && pthread_join(thread, NULL) == 0;
+    bool is_same = found == caller.context.locale;
+    context_close(&caller.context);
+    CHECK(has_run && is_same);
+    CHECK_EQUAL(caller.warnings, 1);
 }

@@ -415,12 +415,13 @@ static StripReader *open_reader(const Source *source, Executor *host, size_t thr
 
 StripPlan tiff_plan_strips(const Source *source, size_t threads) {
     const TiffPage *page = PARSED(source, const TiffPage);
-    return (StripPlan){.rows = page->chunk_height,
-                       .heap_bytes = tiff_reading_bytes(source, threads),
-                       .cell_width = page->goes_by_rows ? 0 : page->chunk_width,
-                       .gpu_reads_cells =
-                           page->is_tiled && (page->has_plain_jpegs || page->has_plain_deflate),
-                       .has_lossless_cells = page->has_plain_deflate};
+    return (StripPlan){
+        .rows = page->chunk_height,
+        .heap_bytes = tiff_reading_bytes(source, threads),
+        .cell_width = page->goes_by_rows ? 0 : page->chunk_width,
+        .checked_rows = decompressor_supports(page->compression) ? page->stored_height : 0,
+        .gpu_reads_cells = page->is_tiled && (page->has_plain_jpegs || page->has_plain_deflate),
+        .has_lossless_cells = page->has_plain_deflate};
 }
 
 StripReader *tiff_open_strips(const Source *source, Executor *host) {

@@ -7,6 +7,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "base/paths.h"
 #include "outputs/files/old_file.h"
 
@@ -164,7 +165,7 @@ bool destination_end(Destination *destination, Report *report) {
         errno != EINVAL)
         return fail_to_write(destination->path, report);
     bool is_new_file = destination->replacement == REPLACES_OTHER_FILE || is_spared;
-    if (is_new_file && (!destination->is_named || destination->geometry))
+    if (is_new_file)
         mark_as_result(descriptor, !destination->is_named, destination->geometry);
     return temporary_end_writing(&destination->temporary) ||
            fail_to_write(destination->path, report);
@@ -202,13 +203,39 @@ static void undo_commit(Destination *destinations, size_t count, size_t placed) 
         else if (!destination->exists || destination->is_moved_aside)
             unlink(target_of(destination));
     }
-    for (size_t i = 0; i < count; i++) {
+    // The files that describe a folder do not come back without it.
+    for (size_t i = 0, lacks_folder = false; i < count; i++) {
         Destination *destination = &destinations[i];
-        if (destination->earlier.path && (i < placed || destination->is_moved_aside) &&
-            !temporary_put_in_place(&destination->earlier, target_of(destination), true) &&
-            destination->is_folder)
-            return;
+        if (destination->backup_number) {
+            old_file_undo_backup(target_of(destination), destination->backup_number);
+        } else if (destination->earlier.path && (i < placed || destination->is_moved_aside) &&
+                   (lacks_folder ||
+                    !temporary_put_in_place(&destination->earlier, target_of(destination), true))) {
+            lacks_folder |= destination->is_folder;
+            char *kept = temporary_keep(&destination->earlier);
+            log_about(LOG_ERROR, destination->path,
+                      "what stood here could not be put back; move %s here before the next run",
+                      kept ? kept : "the hidden file beside it");
+            free(kept);
+        }
     }
+}
+
+// A file that has appeared since the check is replaced only if it would have passed that.
+static bool put_in_place(Destination *destination, Report *report) {
+    Temporary *temporary = &destination->temporary;
+    const char *target = target_of(destination);
+    if (!temporary_exists(temporary) ||
+        temporary_put_in_place(temporary, target, destination->exists))
+        return true;
+    if (errno != EEXIST || destination->is_folder || lstat(target, &destination->status) != 0)
+        return fail_to_write(destination->path, report);
+    destination->exists = true;
+    if (!destination->is_named && !destination->store->guard.job->request.force &&
+        !is_plainly_ours(destination))
+        return refuse_strangers_file(destination->path, report);
+    return temporary_put_in_place(temporary, target, true) ||
+           fail_to_write(destination->path, report);
 }
 
 bool destinations_commit(Destination *destinations, size_t count, Report *report) {
@@ -219,25 +246,24 @@ bool destinations_commit(Destination *destinations, size_t count, Report *report
     temporaries_begin_swap(temporaries);
     for (size_t i = count; i-- > 0 && !failed(report);) {
         Destination *destination = &destinations[i];
-        // Nothing can fail after the last file, so what that one replaces need not be kept.
+        // The last rename needs no undo, so the file that it replaces is not kept.
         bool may_return = temporary_exists(&destination->temporary) &&
                           (has_folder || (destination->exists && i + 1 < count));
-        if ((!destination->needs_backup || old_file_back_up(target_of(destination), report)) &&
-            may_return && !set_aside(destination, has_folder))
+        if (destination->needs_backup)
+            destination->backup_number = old_file_back_up(target_of(destination), report);
+        else if (may_return && !set_aside(destination, has_folder))
             fail_to_write(destination->path, report);
     }
     size_t placed = 0;
-    while (placed < count && !failed(report)) {
-        Destination *destination = &destinations[placed];
-        if (!temporary_exists(&destination->temporary) ||
-            temporary_put_in_place(&destination->temporary, target_of(destination),
-                                   destination->exists))
-            placed++;
-        else
-            fail_to_write(destination->path, report);
-    }
+    while (placed < count && !failed(report) && put_in_place(&destinations[placed], report))
+        placed++;
     if (failed(report))
         undo_commit(destinations, count, placed);
+    for (size_t i = 0; i < count && !failed(report); i++)
+        if (destinations[i].backup_number)
+            add_warning(report,
+                        "its output replaces a file named as an input, which is kept as %s.~%zu~",
+                        target_of(&destinations[i]), destinations[i].backup_number);
     temporaries_end_swap(temporaries);
     return !failed(report);
 }

@@ -29,6 +29,7 @@ typedef struct {
 
     Temporary temporary, earlier;
     bool needs_backup, is_moved_aside;
+    size_t backup_number;
     char *link_target; // An existing link stays, and the file behind it is replaced.
 } Destination;
 

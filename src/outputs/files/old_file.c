@@ -128,18 +128,23 @@ static bool keep_as(const char *path, const char *backup) {
     return rename(path, backup) == 0;
 }
 
-bool old_file_back_up(const char *path, Report *report) {
+size_t old_file_back_up(const char *path, Report *report) {
     char backup[PATH_MAX + 32];
     for (size_t number = 1;; number++) {
         snprintf(backup, sizeof backup, "%s.~%zu~", path, number);
         if (keep_as(path, backup))
-            break;
+            return number;
         if (errno != EEXIST)
             return fail_at(report, path, 0,
                            "was named as an input, and cannot be backed up: %s; choose another -o",
                            strerror(errno));
     }
-    add_warning(report, "its output replaces a file named as an input, which is kept as %s",
-                backup);
-    return true;
+}
+
+// Renaming does nothing to two names of one file.
+void old_file_undo_backup(const char *path, size_t number) {
+    char backup[PATH_MAX + 32];
+    snprintf(backup, sizeof backup, "%s.~%zu~", path, number);
+    if (rename(backup, path) == 0)
+        unlink(backup);
 }

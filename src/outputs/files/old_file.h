@@ -30,5 +30,7 @@ bool old_file_pass_on_owner_and_mode(const struct stat *old, int descriptor);
 // Copies extended attributes, which hold access lists and desktop tags. Warns of those it loses.
 void old_file_pass_on_attributes(const char *path, int descriptor, Report *report);
 
-// Keeps it under the first free name of the form PATH.~N~, with a warning.
-bool old_file_back_up(const char *path, Report *report);
+// Keeps it under the first free name of the form PATH.~N~, and returns N, or 0 on failure.
+size_t old_file_back_up(const char *path, Report *report);
+// Puts that backup in its place again.
+void old_file_undo_backup(const char *path, size_t number);

@@ -191,16 +191,18 @@ bool temporary_end_writing(Temporary *temporary) {
 
 bool temporary_put_in_place(Temporary *temporary, const char *target, bool replaces) {
     if (temporary->is_open && !replaces) {
-        if (link_unnamed(temporary, target)) {
-            if (close_unnamed(temporary))
-                return true;
-            int error = errno;
-            unlink(target);
-            errno = error;
+        if (!link_unnamed(temporary, target))
             return false;
-        }
-        if (errno != EEXIST)
-            return false;
+        if (close_unnamed(temporary))
+            return true;
+        int error = errno;
+        unlink(target);
+        errno = error;
+        return false;
+    }
+    if (!replaces && access(target, F_OK) == 0) {
+        errno = EEXIST;
+        return false;
     }
     // Only renaming replaces a file in one step.
     if (temporary->is_open &&
@@ -210,6 +212,15 @@ bool temporary_put_in_place(Temporary *temporary, const char *target, bool repla
     if (renamed)
         forget(temporary);
     return renamed;
+}
+
+// A later run removes what ends in .tmp, so the name changes if it can.
+char *temporary_keep(Temporary *temporary) {
+    char *path = strdup(temporary->path);
+    if (path && (stpcpy(strrchr(path, '.'), ".old"), rename(temporary->path, path) != 0))
+        stpcpy(strrchr(path, '.'), ".tmp");
+    forget(temporary);
+    return path;
 }
 
 void temporary_discard(Temporary *temporary) {

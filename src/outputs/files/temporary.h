@@ -47,17 +47,20 @@ bool temporary_create_folder(Temporary *temporary, const char *target);
 int temporary_create_inside(const Temporary *folder, const char *relative_path);
 bool temporary_end_writing(Temporary *temporary);
 
-// temporaries_remove_all waits between these two, so it never leaves files half swapped. The next
-// three functions are called only between them.
+// temporaries_remove_all waits between these two, so it never leaves files half swapped. Call
+// temporary_link_to, temporary_take_over and temporary_put_in_place only between them.
 void temporaries_begin_swap(Temporaries *temporaries);
 void temporaries_end_swap(Temporaries *temporaries);
 // Gives what stands at `target` a hidden second name.
 bool temporary_link_to(Temporary *temporary, const char *target);
 // Moves what stands at `target` to a hidden name.
 bool temporary_take_over(Temporary *temporary, const char *target);
-// `replaces` is a hint that a file exists at `target`. For a folder, nothing may exist there.
+// Without `replaces`, it fails with EEXIST if something stands at `target`. For a folder, nothing
+// may.
 bool temporary_put_in_place(Temporary *temporary, const char *target, bool replaces);
 
+// Lets the file outlive the run, and returns its path, which the caller frees.
+char *temporary_keep(Temporary *temporary);
 // Does nothing if there is no file.
 void temporary_discard(Temporary *temporary);
 

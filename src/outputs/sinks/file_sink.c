@@ -1,7 +1,6 @@
 // The sink that makes a file of each result.
 #include "outputs/files/finished.h"
 #include "outputs/files/in_place.h"
-#include "outputs/files/old_file.h"
 #include "outputs/sinks/input_sink.h"
 
 // Selection has kept the names of different inputs apart, unless the template's fields run
@@ -31,7 +30,6 @@ static void plan(InputSink *sink, Report *report) {
         if (!name_result(sink, result, input->format->name, path) ||
             !add_destination(sink, path, "", sink->run->naming.is_named))
             return;
-        sink->destinations.items[i].geometry = placement_checksum(&result->frame.placement);
         list_output(sink, result->frame.whole, result->level);
         const Codec *named = codec_for_extension(path_extension(path));
         if (named && named->check_extension)
@@ -52,7 +50,6 @@ static bool is_finished(InputSink *sink) {
     for (size_t i = 0; i < sink->destinations.count; i++) {
         const Destination *destination = &sink->destinations.items[i];
         if (!S_ISREG(destination->status.st_mode) ||
-            old_file_has_other_geometry(destination->path, destination->geometry) ||
             !is_finished_image(destination->path, input->format,
                                &input->task.results.items[i].frame))
             return false;

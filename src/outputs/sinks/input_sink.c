@@ -1,6 +1,7 @@
 #include "outputs/sinks/input_sink.h"
 
 #include "outputs/files/in_place.h"
+#include "outputs/files/old_file.h"
 
 InputSink input_sink_open(RunOutputs *run, Outcome *outcome) {
     TileLayout layout = job_layout(run->job);
@@ -53,6 +54,11 @@ Destination *add_destination(InputSink *sink, const char *start, const char *end
     stpcpy(stpcpy(path, start), ending);
     Destination *destination = &sink->destinations.items[sink->destinations.count++];
     *destination = destination_at(&sink->run->store, path, is_named);
+    // Files are added in the order of their results, and all tiles lie as their pyramid does.
+    const Results *results = &counted_input(sink)->task.results;
+    if (sink->destinations.count <= results->count)
+        destination->geometry =
+            placement_checksum(&results->items[sink->destinations.count - 1].frame.placement);
     return destination;
 }
 
@@ -67,6 +73,10 @@ static bool should_skip(InputSink *sink) {
     bool all_exist = sink->destinations.count > 0 && !sink->run->naming.is_stream;
     for (size_t i = 0; i < sink->destinations.count; i++)
         all_exist &= sink->destinations.items[i].exists;
+    for (size_t i = 0;
+         i < sink->destinations.count && all_exist && sink->run->job->request.skip_existing; i++)
+        all_exist = !old_file_has_other_geometry(sink->destinations.items[i].path,
+                                                 sink->destinations.items[i].geometry);
     if (!all_exist || sink->run->job->request.skip_existing)
         return all_exist && sink->kind->is_finished(sink);
     if (!sink->input->is_alias || strcmp(path_extension(sink->destinations.items[0].path),

@@ -11,6 +11,10 @@
 #include "outputs/pages/descriptors.h"
 #include "outputs/sinks/input_sink.h"
 
+enum {
+    MAX_LOCK_WAIT_MS = 3000,
+};
+
 // The folder is the first destination, and the texts that describe it follow.
 typedef struct {
     TileGrid grid;
@@ -122,13 +126,19 @@ static bool is_finished(InputSink *sink) {
 }
 
 // Runs that write pyramids into one folder take turns to look at it and to swap. Closing the
-// descriptor ends the turn. Where the file system has no locks, they go on without.
+// descriptor ends the turn. They go on without one where the file system has no locks, or where
+// another program holds the folder's lock for long, as `flock out ncvtool ...` does.
 static int take_turn(const InputSink *sink, int kind_of_lock) {
     char parent[PATH_MAX];
     int descriptor =
         open(folder_of(folder_of_tiles(sink)->path, parent), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (descriptor >= 0)
-        flock(descriptor, kind_of_lock);
+    for (int ms = 0; descriptor >= 0 && flock(descriptor, kind_of_lock | LOCK_NB) != 0 &&
+                     errno == EWOULDBLOCK && !sink->run->has_given_up_on_locks;
+         ms++) {
+        if (ms == MAX_LOCK_WAIT_MS)
+            sink->run->has_given_up_on_locks = true;
+        usleep(1000);
+    }
     return descriptor;
 }
 
@@ -163,6 +173,12 @@ static void begin(InputSink *sink, Report *report) {
     if (make_folders_for(folder->path, report) &&
         !temporary_create_folder(&folder->temporary, folder->path))
         fail_to_write(folder->path, report);
+    int descriptor =
+        failed(report) ? -1 : open(folder->temporary.path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0)
+        return;
+    mark_as_result(descriptor, false, folder->geometry);
+    close(descriptor);
 }
 
 static void put_inside(const InputSink *sink, const char *name, const EncodedFile *file,
