@@ -19,7 +19,7 @@ typedef struct {
     Chain chain;
     Frame input;
     const Source *source; // A whole input is decoded from this. Otherwise it is NULL.
-    Image reference;      // These are then the input's pixels as plain C gives them, for --verify.
+    Image reference;      // Without a source, --verify takes the input's pixels from here.
     const Codec *format;  // If it is NULL, counting chooses it.
     WriteOptions write;   // These go with the format.
     bool is_in_place;     // The result may replace the input.
