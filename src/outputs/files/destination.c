@@ -251,7 +251,8 @@ bool destinations_commit(Destination *destinations, size_t count, Report *report
                           (has_folder || (destination->exists && i + 1 < count));
         if (destination->needs_backup)
             destination->backup_number = old_file_back_up(target_of(destination), report);
-        else if (may_return && !set_aside(destination, has_folder))
+        else if ((may_return || destination->is_removal) &&
+                 !set_aside(destination, has_folder || destination->is_removal))
             fail_to_write(destination->path, report);
     }
     size_t placed = 0;
