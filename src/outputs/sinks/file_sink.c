@@ -1,7 +1,6 @@
 // The sink that makes a file of each result.
 #include "outputs/files/finished.h"
 #include "outputs/files/in_place.h"
-#include "outputs/files/old_file.h"
 #include "outputs/sinks/sidecar_files.h"
 
 // Selection has kept the names of different inputs apart, unless the template's fields run
@@ -31,7 +30,6 @@ static void plan(InputSink *sink, Report *report) {
         if (!name_result(sink, result, input->format->name, path) ||
             !add_destination(sink, path, "", sink->run->naming.is_named))
             return;
-        sink->destinations.items[i].geometry = placement_checksum(&result->frame.placement);
         list_output(sink, result->frame.whole, result->level);
         const Codec *named = codec_for_extension(path_extension(path));
         if (named && named->check_extension)
@@ -55,7 +53,6 @@ static bool is_finished(InputSink *sink) {
         const Destination *destination = &sink->destinations.items[i];
         const Frame *frame = &input->task.results.items[i].frame;
         if (!S_ISREG(destination->status.st_mode) ||
-            old_file_has_other_geometry(destination->path, destination->geometry) ||
             !is_finished_image(destination->path, input->format, &input->write, frame) ||
             !sidecars_are_finished(sink, i, frame))
             return false;
@@ -73,8 +70,9 @@ static void put(Sink *base, size_t index, const Result *result, const EncodedFil
         destination_write(destination, file, report);
         return;
     }
-    EncodedFile whole = with_old_metadata(file, input->format, result->frame.whole,
-                                          &input->flow->write, input->source, report);
+    EncodedFile whole =
+        with_old_metadata(file, input->format, result->frame.whole, &result->frame.metadata,
+                          &input->flow->write, input->source, report);
     if (!failed(report))
         destination_write(destination, &whole, report);
     free(whole.heap);
