@@ -266,6 +266,33 @@ def tiff(changes, chunks=1):
     )
 
 
+def linked_tiff(*changes):
+    """A directory of 8x4 grey for each dictionary of changes, whose values are numbers or text."""
+    data = bytearray(b"II*\0" + bytes(4) + noise(8, 4, 4, "u8").tobytes())
+    link = 4
+    for change in changes:
+        entries = b""
+        tags = {256: 8, 257: 4, 258: 8, 262: 1, 273: 8, 279: 32} | change
+        for tag, value in sorted(tags.items()):
+            if isinstance(value, bytes):
+                entries += struct.pack("<HHII", tag, 2, len(value) + 1, len(data))
+                data += value + b"\0"
+            else:
+                entries += struct.pack("<HHII", tag, 4, 1, value)
+        struct.pack_into("<I", data, link, len(data))
+        data += struct.pack("<H", len(tags)) + entries + bytes(4)
+        link = len(data) - 4
+    return bytes(data)
+
+
+OME_XML = b"""<OME UUID="a"><Image Name="n"><Pixels DimensionOrder="XYZCT" SizeX="8" SizeY="4"
+SizeC="2" SizeZ="2" SizeT="1" PhysicalSizeX="1" PhysicalSizeY="2"><Channel Name="c"/>
+<TiffData IFD="0" FirstC="0" PlaneCount="4"><UUID>a</UUID></TiffData></Pixels></Image></OME>"""
+LEICA_XML = b"""<scn><collection sizeX="9" sizeY="9"><image><dimension r="0" ifd="0"/>
+<view sizeX="9" sizeY="9"/></image></collection></scn>"""
+QPTIFF_XML = b"<PerkinElmer-QPI-ImageDescription><Name>n</Name></PerkinElmer-QPI-ImageDescription>"
+
+
 def tiffs():
     yield tiff({258: [1], 262: [0], 274: [6]})
     yield tiff({258: [12], 278: [2]}, 3)
@@ -276,6 +303,14 @@ def tiffs():
     yield tiff({262: [5], 277: [4], 34735: [1, 1, 0, 1, 1024, 0, 1, 2]})
     yield tiff({262: [6], 277: [3], 530: [2, 2]})
     yield tiff({322: [16], 323: [16], 324: []})  # a tile that has no place
+    yield tiff({258: [16], 259: [8], 277: [2], 317: [3], 322: [16], 323: [16], 339: [3]}, 2)
+    yield tiff({258: [17], 277: [6], 284: [2], 338: [0, 2, 0, 0, 0]}, 6)
+    yield linked_tiff({}, {254: 4}, {254: 1, 256: 4, 257: 2}, {254: 5, 256: 4, 257: 2}, {})
+    yield linked_tiff({254: 1, 256: 4, 257: 2, 270: b"Aperio\nlabel"}, {270: b"Aperio|MPP = 2"})
+    yield linked_tiff({270: b"ImageJ=\nimages=4\nchannels=2\nslices=2\nunit=um"})
+    yield linked_tiff({270: OME_XML}, {}, {}, {})
+    yield linked_tiff({270: LEICA_XML}, {})
+    yield linked_tiff({270: QPTIFF_XML}, {270: QPTIFF_XML})
 
 
 def goldens():
