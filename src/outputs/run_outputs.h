@@ -15,6 +15,7 @@ typedef struct {
     Naming naming;
     NameClaims claims;
     Store store;
+    _Atomic bool has_given_up_on_locks;
     SidecarFolders sidecar_folders;
     Collector *collectors[3];
     size_t collector_count;

@@ -1,7 +1,9 @@
 #include "codec/tiff/read_page.h"
 
 #include "base/array.h"
+#include "codec/colour.h"
 #include "codec/tiff/page.h"
+#include "codec/tiff/decompress.h"
 #include "codec/tiff/read.h"
 
 enum {
@@ -36,6 +38,8 @@ void tiff_count_decoding(Source *source) {
 void tiff_decode(Executor *host, const Source *source, const Image *image) {
     const TiffPage *page = PARSED(source, const TiffPage);
     size_t threads = min_size(thread_pool_size(host->threads), 1 + source->max_helpers);
+    if (exec_is_live(host))
+        colour_prepare(source, host->report);
     for (size_t i = 0; i < page->layer_count && exec_is_live(host); i++) {
         StripReader *reader = tiff_open_layer(tiff_layer(page, i), host, threads);
         if (!reader)
@@ -53,13 +57,15 @@ static bool stays_open(const TiffPage *page, const TiffLayer *layer) {
 StripPlan tiff_plan_strips(const Source *source, size_t threads) {
     const TiffPage *page = PARSED(source, const TiffPage);
     const TiffLayer *first = &page->first;
-    size_t tallest = 0, lasting_bytes = page->kept_bytes, passing_bytes = 0;
+    size_t tallest = 0, checked_rows = 0, lasting_bytes = page->kept_bytes, passing_bytes = 0;
     bool has_cells = true;
     for (size_t i = 0; i < page->layer_count; i++) {
         const TiffLayer *layer = tiff_layer(page, i);
         has_cells &= !layer->goes_by_rows && layer->chunk_width == first->chunk_width &&
                      layer->chunk_height == first->chunk_height;
         tallest = max_size(tallest, layer->chunk_height);
+        if (decompressor_supports(layer->compression))
+            checked_rows = max_size(checked_rows, layer->stored_height);
         if (stays_open(page, layer))
             lasting_bytes += tiff_reading_bytes(layer, threads);
         else
@@ -70,6 +76,7 @@ StripPlan tiff_plan_strips(const Source *source, size_t threads) {
     return (StripPlan){.rows = round_up(tallest, first->chunk_height),
                        .heap_bytes = lasting_bytes + passing_bytes,
                        .cell_width = has_cells ? first->chunk_width : 0,
+                       .checked_rows = checked_rows,
                        .gpu_reads_cells = is_plain && first->is_tiled &&
                                           (first->has_plain_jpegs || first->has_plain_deflate),
                        .has_lossless_cells = first->has_plain_deflate};
@@ -103,6 +110,8 @@ static void close_layers(StripReader *base) {
 StripReader *tiff_open_strips(const Source *source, Executor *host) {
     const TiffPage *page = PARSED(source, const TiffPage);
     size_t threads = thread_pool_size(host->threads);
+    if (!colour_prepare(source, host->report))
+        return NULL;
     if (page->layer_count == 1)
         return tiff_open_layer(&page->first, host, threads);
     PageReader *reader =
