@@ -69,7 +69,8 @@ static bool suits_png_encoder(const WriteOptions *options, SampleType type) {
            !options->compresses_harder;
 }
 
-static PngBatch deflate_bytes(Executor *exec, const Image *bytes, PngFilter filter, EncodedFile *file) {
+static PngBatch deflate_bytes(Executor *exec, const Image *bytes, PngFilter filter,
+                              EncodedFile *file) {
     size_t count = png_strip_count(bytes->shape, true);
     Bytes *parts = exec_alloc(exec_host(exec), count * sizeof *parts);
     PngBatch batch = png_fast_encode_bare(exec, bytes, filter);

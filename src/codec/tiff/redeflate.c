@@ -32,7 +32,8 @@ static size_t probe(Coders coders, Bytes part, bool is_first) {
     if (libdeflate_deflate_decompress(coders.decompressor, packed, size + sizeof last_block, plain,
                                       sizeof plain, &plain_size) != LIBDEFLATE_SUCCESS)
         return part.size;
-    size_t smaller = libdeflate_deflate_compress(coders.compressor, plain, plain_size, packed, size);
+    size_t smaller =
+        libdeflate_deflate_compress(coders.compressor, plain, plain_size, packed, size);
     return smaller ? smaller + header : part.size;
 }
 
