@@ -1,5 +1,6 @@
 #include "base/json.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -77,6 +78,18 @@ void json_text(yajl_gen json, const char *key, const char *text) {
 void json_count(yajl_gen json, const char *key, size_t count) {
     json_key(json, key);
     yajl_gen_integer(json, (long long)count);
+}
+
+void json_number(yajl_gen json, const char *key, double number) {
+    char text[32];
+    snprintf(text, sizeof text, "%.15g", isnan(number) ? NAN : number);
+    if (isfinite(number) && strtod(text, NULL) != number)
+        snprintf(text, sizeof text, "%.17g", number);
+    json_key(json, key);
+    if (isfinite(number))
+        yajl_gen_number(json, text, strlen(text));
+    else
+        json_text(json, NULL, text);
 }
 
 void json_flag(yajl_gen json, const char *key, bool flag) {

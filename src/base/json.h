@@ -16,5 +16,7 @@ void json_key(yajl_gen json, const char *key);
 // Writes JSON's null if `text` is NULL.
 void json_text(yajl_gen json, const char *key, const char *text);
 void json_count(yajl_gen json, const char *key, size_t count);
+// Writes NaN and the infinities as the texts "nan", "inf" and "-inf".
+void json_number(yajl_gen json, const char *key, double number);
 void json_flag(yajl_gen json, const char *key, bool flag);
 void json_milliseconds(yajl_gen json, const char *key, double ms);

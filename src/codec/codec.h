@@ -29,6 +29,7 @@ typedef struct {
     bool has_masked_nodata;  // The colours of a palette have a mask in place of the no-data index.
     const char *compression; // This optional word names how the pixels are stored, for `info`.
     size_t page_count;       // It counts true pages or frames, and is at least 1.
+    size_t other_part_count; // The file has so many more pages, overviews, previews and labels.
     const Size *overviews;   // These are the smaller levels of this page, the largest first.
     size_t overview_count;
     struct SourceBlock *blocks; // source_alloc has given these.

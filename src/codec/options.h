@@ -10,10 +10,11 @@ enum {
 #define DEFAULT_MAX_STREAMED_PIXELS ((uint64_t)1 << 40)
 
 typedef enum {
-    PAGE_ONLY,     // A file of several true pages is an error, and an animation earns a warning.
-    PAGE_FIRST,    // The first true page is read without a word about the others.
-    PAGE_AS_GIVEN, // `page` is that of --page N, which counts a plain TIFF's directories.
-    PAGE_NUMBERED, // `page` counts true pages alone, for --page all.
+    PAGE_ONLY,       // A file of several true pages is an error, and an animation earns a warning.
+    PAGE_FIRST,      // The first true page is read without a word about the others.
+    PAGE_AS_GIVEN,   // `page` is that of --page N, which counts a plain TIFF's directories.
+    PAGE_NUMBERED,   // `page` counts true pages alone, for --page all.
+    PAGE_OTHER_PART, // `page` counts the images that PAGE_FIRST leaves unread, for `info --check`.
 } PageChoice;
 
 typedef enum {

@@ -1,10 +1,9 @@
 // ncvtool info: what files hold, or what this machine offers.
-#include "base/text.h"
-#include "codec/source.h"
+#include "base/json.h"
 #include "commands/command.h"
+#include "commands/description.h"
 #include "cpu/runtime.h"
 #include "gpu/runtime.h"
-#include "image/json_shape.h"
 #include "ops/check.h"
 
 typedef struct {
@@ -17,38 +16,12 @@ static const Option options[] = {
     {0},
 };
 
-static void print_file(const char *path, const Source *source, FILE *out) {
-    Shape shape = source_upright_shape(source);
-    put_escaped(path, false, out);
-    fprintf(out, ": %s, %zux%zu, %zu channel%s, %s", source->codec->name, shape.width, shape.height,
-            shape.channels, shape.channels == 1 ? "" : "s", sample_type_names[shape.type]);
-    if (source->orientation != ORIENT_KEEP)
-        fprintf(out, ", EXIF orientation %d", source->orientation + 1);
-    fputc('\n', out);
-}
-
-static bool print_file_as_json(const char *path, const Source *source, const Report *report,
-                               FILE *out) {
-    yajl_gen json = json_begin_line(out);
-    if (!json)
-        return false;
-    json_text(json, "input", path);
-    json_flag(json, "ok", !failed(report));
-    json_text(json, "error", failed(report) ? report->cause : NULL);
-    if (!failed(report)) {
-        json_text(json, "format", source->codec->name);
-        json_shape(json, source_upright_shape(source));
-        json_count(json, "orientation", source->orientation + 1);
-    }
-    return json_end_line(json, out);
-}
-
 static bool describe(const void *settings, const char *path, const Source *source,
                      const Report *report, FILE *out) {
     if (((const Settings *)settings)->json)
-        return print_file_as_json(path, source, report, out);
+        return describe_as_json(path, source, report, out);
     if (!failed(report))
-        print_file(path, source, out);
+        describe_as_text(path, source, out);
     return true;
 }
 
@@ -134,7 +107,7 @@ static const Command info = {
     .options = options,
     .settings_size = sizeof(Settings),
     .common_options =
-        "recursive files-from no-auto-orient palette-index page strict max-pixels device jobs max-memory",
+        "recursive files-from no-auto-orient palette-index categorical last-band page strict max-pixels device jobs max-memory",
     .prepare = prepare,
     .print = print,
     .describe = describe,

@@ -2,11 +2,6 @@
 
 #include "ops/channel_roles.h"
 
-bool sample_to_skip(NoData nodata, SampleType type, SkippedSample *skipped) {
-    *skipped = samples_to_skip(nodata, (Roles){0}, (Shape){.type = type});
-    return skipped->has_value;
-}
-
 static void reduce(Executor *exec, const Image *levels, size_t count, const HalvingRule *rule) {
     ChannelRoles roles = channel_roles(rule->nodata, rule->roles, levels->shape);
     KERNELS(exec, pyramid)->reduce(exec, levels, count, rule->reduction, &roles);

@@ -14,9 +14,6 @@ typedef struct {
     Roles roles;
 } HalvingRule;
 
-// Returns false if no sample of this type can equal the no-data value.
-bool sample_to_skip(NoData nodata, SampleType type, SkippedSample *skipped);
-
 static inline Shape halved_up(Shape shape) {
     return resized(shape, divide_up(shape.width, 2), divide_up(shape.height, 2));
 }

@@ -166,13 +166,35 @@ void item_run_on_cpu(Item *item, Workspace *workspace) {
         return;
     const Result *first = whole->task.results.items;
     bool gpu_encodes =
-        whole->format && encodes_on_gpu(whole->format, &whole->flow->write, first->frame.whole,
+        whole->format && encodes_on_gpu(whole->format, &whole->write, first->frame.whole,
                                         first->frame.metadata.roles);
     double movable_ms = ms[STAGE_KERNELS] +
                         (source_decodes_on_gpu(whole->source) ? ms[STAGE_DECODE] : 0) +
                         (gpu_encodes ? ms[STAGE_ENCODE] : 0);
     note_cpu_time(&item->run->chooser, whole->source->shape, total_of_stages(&item->outcome.clock),
                   movable_ms, item->run->outputs.count - item->outcome.index - 1);
+}
+
+static bool reopen(Item *item, ReadOptions options) {
+    Piece *piece = &item->piece;
+    Report *report = &item->outcome.report;
+    piece_close(piece);
+    *piece = (Piece){0};
+    return source_open(&piece->source, item->file.bytes, &options, report) &&
+           piece_open(piece, &item->run->flow, input_name(item->sink.input), &item->file,
+                      &item->outcome.clock, report);
+}
+
+bool item_check_other_parts(Item *item, Workspace *workspace) {
+    const Source *source = &item->piece.source;
+    size_t count = item->run->job->declared.inputs.must_be_sound ? source->other_part_count : 0;
+    ReadOptions own = source->options, other = item->run->job->request.read;
+    other.page_choice = PAGE_OTHER_PART;
+    own.max_streamed_pixels = other.max_streamed_pixels;
+    for (; other.page < count && !failed(&item->outcome.report); other.page++)
+        if (reopen(item, other))
+            attempt(item, workspace, false);
+    return !count || (!failed(&item->outcome.report) && reopen(item, own));
 }
 
 static bool gpu_still_answers(const Workspace *workspace) {

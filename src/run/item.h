@@ -28,6 +28,10 @@ typedef struct Item {
 // do. The item has to be closed either way.
 bool item_open(Item *item, Run *run, size_t index);
 
+// For `info --check`, this decodes the file's other images on the CPU, before the input itself.
+// Returns false if one is damaged.
+bool item_check_other_parts(Item *item, Workspace *workspace);
+
 // Begins an attempt, by counting and by planning the outputs. Returns false if there is nothing
 // more to do.
 bool item_plan(Item *item, Workspace *workspace, bool on_gpu);

@@ -184,7 +184,7 @@ static bool start_one(Lane *lane) {
     if (index >= run->outputs.count || run->context->is_cancelled)
         return false;
     item = take_item(lane);
-    if (item_open(item, run, index))
+    if (item_open(item, run, index) && item_check_other_parts(item, &lane->workspace))
         dispatch(lane, item);
     else
         close_item(lane, item);

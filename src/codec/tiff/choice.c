@@ -55,6 +55,23 @@ static bool choose_directory(Source *source, const Survey *survey, size_t page, 
     return ARRAY_APPEND(stack->channels, ((StackChannel){.index = index}), report);
 }
 
+// A mask is no part of its own, since it is read with its image.
+static void count_other_parts(Source *source, const Survey *survey, Stack *stack) {
+    size_t chosen = 0;
+    for (size_t i = 0; i < survey->count; i++) {
+        bool is_read = survey->outlines[i].part == PART_MASK;
+        for (size_t k = 0; k < stack->channels.count; k++)
+            is_read |= stack->channels.items[k].index == i;
+        if (!is_read && source->other_part_count++ == source->options.page)
+            chosen = i;
+    }
+    if (source->options.page_choice != PAGE_OTHER_PART)
+        return;
+    stack->channels.items[0] = (StackChannel){.index = chosen};
+    *stack = (Stack){.channels = stack->channels};
+    stack->channels.count = 1;
+}
+
 bool tiff_choose_page(Source *source, const Survey *survey, Stack *stack, Report *report) {
     PageChoice choice = source->options.page_choice;
     size_t page = choice == PAGE_AS_GIVEN || choice == PAGE_NUMBERED ? source->options.page : 0;
@@ -74,5 +91,7 @@ bool tiff_choose_page(Source *source, const Survey *survey, Stack *stack, Report
                     source->page_count, stack->page_count ? " (Z or T planes, or series)" : "");
     if (survey->is_incomplete && choice != PAGE_AS_GIVEN)
         return fail_corrupt(report, "tif", "its directories overlap, or are too many to list");
+    if (choice == PAGE_FIRST || choice == PAGE_OTHER_PART)
+        count_other_parts(source, survey, stack);
     return check_channels(survey, stack, report);
 }
