@@ -81,10 +81,18 @@ bool source_reopen(Source *source, Bytes file, ReadOptions given, Report *report
     if (!source->codec || !source->codec->open(source, report) || failed(report) ||
         !sidecars_apply(source, report))
         return false;
+    // A sidecar's no-data value is an index, which the codec needs before it gives colours.
+    if (source->palette_size && !given.palette_index && source->metadata.nodata.is_set &&
+        !given.nodata.is_set) {
+        given.nodata = source->metadata.nodata;
+        return source_reopen(source, file, given, report);
+    }
     settle_roles(source);
     source->metadata.is_categorical |= options->is_categorical;
     source->metadata.stays_categorical = options->is_categorical;
-    if (options->nodata.is_set && !source->has_masked_nodata)
+    if (source->has_masked_nodata)
+        source->metadata.nodata = (NoData){0};
+    else if (options->nodata.is_set)
         source->metadata.nodata = options->nodata;
     if (!colour_plan(source, report))
         return false;

@@ -17,7 +17,7 @@ TILES = {"tiled": True, "blockxsize": 32, "blockysize": 16}
 def create(path, shape, dtype, **profile):
     count, height, width = shape
     size = {"count": count, "height": height, "width": width}
-    return rasterio.open(path, "w", driver="GTiff", dtype=dtype, **size, **PLACE | profile)
+    return rasterio.open(path, "w", driver="GTiff", dtype=np.dtype(dtype), **size, **PLACE | profile)
 
 
 def write(path, bands, **profile):
@@ -116,9 +116,12 @@ def test_roles(tool, rng, photometric, extras, roles):
         assert [role.name for role in result.colorinterp] == roles.split()
 
 
+@pytest.mark.parametrize("strip_rows", [None, 16])
 @pytest.mark.parametrize("is_internal", [True, False])
 @pytest.mark.parametrize("layout", [{"blockysize": 7}, TILES, {**TILES, "compress": "jpeg"}])
-def test_masks(tool, rng, is_internal, layout):
+def test_masks(tool, rng, monkeypatch, strip_rows, is_internal, layout):
+    if strip_rows:
+        monkeypatch.setenv("NCVTOOL_STRIP_ROWS", str(strip_rows))
     bands = rng.integers(0, 256, (3, 300, 170), dtype="u1")
     mask = rng.integers(0, 2, (300, 170), dtype="u1") * 255
     path = tool.folder / "in.tif"
@@ -149,12 +152,23 @@ def test_sparse_palettes(tool, rng, dtype, bits, photometric):
     options = {"nbits": bits, "nodata": 5, "sparse_ok": True, "photometric": "palette", **TILES}
     with create(path, indices.shape, dtype, **options) as raster:
         raster.write_colormap(1, dict(enumerate(map(tuple, colours))))
-        raster.write(indices)
+        raster.write(indices[:, :16, :32], window=((0, 16), (0, 32)))
     patch_short(path, "PhotometricInterpretation", photometric)
     with tifffile.TiffFile(path) as file:
         assert file.pages[0].databytecounts[1:] == (0, 0, 0)
     assert np.array_equal(read(tool, path, "--palette-index"), indices)
     assert np.array_equal(np.moveaxis(read(tool, path), 0, 2), colours[indices[0]])
+    with rasterio.open(copy(tool, path, "--type", "u16")) as result:
+        assert np.array_equal(result.read_masks(1) > 0, indices[0] != 5)
+
+
+def test_a_sidecars_no_data_index_masks_the_colours(tool, rng):
+    indices = rng.integers(0, 8, (1, 9, 13), dtype="u1")
+    with create(path := tool.folder / "in.tif", indices.shape, "u1") as raster:
+        raster.write_colormap(1, {index: (5, 30 * index, 5) for index in range(8)})
+        raster.write(indices)
+    band = '<PAMRasterBand band="1"><NoDataValue>5</NoDataValue></PAMRasterBand>'
+    (tool.folder / "in.tif.aux.xml").write_text(f"<PAMDataset>{band}</PAMDataset>")
     with rasterio.open(copy(tool, path, "--type", "u16")) as result:
         assert np.array_equal(result.read_masks(1) > 0, indices[0] != 5)
 
@@ -168,15 +182,15 @@ def test_a_plane_that_is_left_out_holds_no_data(tool, rng):
     assert np.array_equal(read(tool, path), bands)
 
 
-@pytest.mark.parametrize("backend", ["cpu", "plain"])
+@pytest.mark.parametrize("simd", ["on", "off"])
 @pytest.mark.parametrize("subsampling", [(1, 1), (2, 2)])
-def test_ycbcr_jpeg_under_an_rgb_tag(tool, rng, monkeypatch, backend, subsampling):
+def test_ycbcr_jpeg_under_an_rgb_tag(tool, rng, monkeypatch, simd, subsampling):
     pixels = rng.integers(0, 256, (40, 70, 3), dtype="u1")
     path = tool.folder / "in.tif"
     tifffile.imwrite(path, pixels, compression="jpeg", subsampling=subsampling, tile=(32, 32))
     expected = tifffile.imread(path)
     patch_short(path, "PhotometricInterpretation", 2)
-    monkeypatch.setenv("NCVTOOL_DEVICE", backend)
+    monkeypatch.setenv("NCVTOOL_SIMD", simd)
     assert np.array_equal(np.moveaxis(read(tool, path), 0, 2), expected)
 
 
@@ -197,6 +211,17 @@ def test_ome_channels_are_bands(tool, rng, axes):
     with rasterio.open(cut) as result:
         assert list(result.descriptions) == names
         assert np.array_equal(result.read(), pages[4, :, 18:38, 20:45])
+
+
+def test_channels_whose_chunks_differ_are_read_in_strips(tool, rng, monkeypatch):
+    monkeypatch.setenv("NCVTOOL_STRIP_ROWS", "16")
+    channels = rng.integers(0, 256, (6, 300, 70), dtype="u1")
+    layouts = [{"rowsperstrip": rows} for rows in (7, 5, 20, 1, 33)] + [{"tile": (48, 32)}]
+    layouts[0]["description"] = "ImageJ=1\nimages=6\nchannels=6\n"
+    path = write_pages(tool.folder / "in.tif", *zip(channels, layouts, strict=True))
+    assert np.array_equal(read(tool, path), channels)
+    with rasterio.open(copy(tool, path, command="pyramid")) as result:
+        assert np.array_equal(result.read(), channels)
 
 
 def write_ome(path, planes, tiff_data, prologue=""):
