@@ -36,5 +36,12 @@ BENCHMARK(resize) {
                                .npp = is_rgb ? IF_NPP(halve_in_npp) : NULL,
                                .target = is_rgb ? 20 : 0});
     }
+    rule.nodata = (NoData){.is_set = true, .value = -9999};
+    for (size_t i = 0; i < 2; i++)
+        bench_kernel(&(Kernel){.name = "resize to half with no-data, Lanczos",
+                               .format = {.channels = 1, .type = i ? SAMPLE_F32 : SAMPLE_S16},
+                               .context = &rule,
+                               .prepare = prepare,
+                               .run = halve});
     weight_cache_destroy(rule.cache);
 }

@@ -266,11 +266,17 @@ SHARED_INLINE size_t weigh_most_of_row(BlockKind kind, const Halving *step, size
 }
 #undef FILTER_IF
 
+// This is not inlined, so that the commonest loops do not pay for the stack and registers of the
+// rest.
+static __attribute__((noinline)) size_t filter_most_of_plain_row(const Halving *step, size_t y,
+                                                                 size_t first, size_t end) {
+    return filter_most_of_row(BLOCKS_PLAIN, step, y, first, end);
+}
+
 // Returns the first pixel that it left undone.
-static size_t halve_most_of_row(const Halving *step, size_t y, size_t first, size_t end) {
+static __attribute__((noinline)) size_t halve_most_of_special_row(const Halving *step, size_t y,
+                                                                  size_t first, size_t end) {
     if (halves_by_blocks(step->source.shape, step->filter)) {
-        if (is_plain_halving(step))
-            return filter_most_of_row(BLOCKS_PLAIN, step, y, first, end);
         if (skips_narrow_nodata(step))
             return filter_most_of_row(BLOCKS_WITH_NODATA, step, y, first, end);
         if (weighs_by_last_channel(step))
@@ -284,7 +290,11 @@ static size_t halve_most_of_row(const Halving *step, size_t y, size_t first, siz
 }
 
 static void halve_row(const Halving *step, size_t y, size_t first, size_t end) {
-    halve_row_plain(step, y, halve_most_of_row(step, y, first, end), end);
+    size_t undone = is_plain_halving(step) && halves_by_blocks(step->source.shape, step->filter)
+                        ? filter_most_of_plain_row(step, y, first, end)
+                        : halve_most_of_special_row(step, y, first, end);
+    if (undone < end)
+        halve_row_plain(step, y, undone, end);
 }
 
 static void reduce(Executor *exec, const Image *levels, size_t count, Reduction reduction,

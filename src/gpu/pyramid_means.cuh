@@ -33,23 +33,37 @@ struct ValidMean<float> {
         return (value >= nodata.least && value <= nodata.greatest) != nodata.is_nan;
     }
 
+    // Returns sum / 3, correctly rounded, in far fewer instructions and registers than a division.
+    static __device__ __forceinline__ double third_of(double sum) {
+        double estimate = sum * (1.0 / 3), exact = fma(fma(-3.0, estimate, sum), 1.0 / 3, estimate);
+        return exact == exact ? exact : sum; // An infinite sum makes the correction NaN.
+    }
+
     static __device__ __forceinline__ uint32_t of(const NarrowNoData &nodata,
                                                   const uint32_t (&block)[4]) {
-        float valid[4];
-        unsigned count = 0;
+        float values[4];
+        bool gaps[4], has_gaps = false, is_empty = true;
 #pragma unroll
         for (unsigned i = 0; i < 4; i++) {
-            bool is_valid = !is_gap(nodata, __uint_as_float(block[i]));
-            valid[i] = is_valid ? __uint_as_float(block[i]) : 0;
-            count += is_valid;
+            values[i] = __uint_as_float(block[i]);
+            gaps[i] = is_gap(nodata, values[i]);
+            has_gaps |= gaps[i];
+            is_empty &= gaps[i];
         }
-        float mean = BOX_OF_FLOATS(valid[0], valid[1], valid[2], valid[3]);
+        float mean = BOX_OF_FLOATS(values[0], values[1], values[2], values[3]);
         // Only the blocks at the edge of a gap need f64, which is slow on most GPUs.
-        if (count % 4 != 0) {
-            double sum = 0.0 + valid[0] + valid[1] + valid[2] + valid[3];
-            mean = static_cast<float>(count == 3 ? sum / 3 : count == 2 ? sum / 2 : sum);
+        if (has_gaps && !is_empty) {
+            double sum = 0;
+            unsigned count = 0;
+#pragma unroll
+            for (unsigned i = 0; i < 4; i++) {
+                sum += gaps[i] ? 0.0f : values[i];
+                count += !gaps[i];
+            }
+            double third = third_of(sum);
+            mean = static_cast<float>(count == 3 ? third : count == 2 ? sum / 2 : sum);
         }
-        return count == 0             ? block[0]
+        return is_empty               ? block[0]
                : is_gap(nodata, mean) ? nodata.neighbour
                                       : __float_as_uint(mean);
     }

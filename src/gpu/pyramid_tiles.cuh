@@ -333,9 +333,12 @@ TileKernel plain_tile_kernel(Shape shape, Filter filter) {
     return kernel_of<reduce_tiles<AnyFormat<tile_row_bytes(1)>>>;
 }
 
+// The small levels keep few threads busy, so a multiprocessor needs all the blocks that it can
+// hold.
 template <typename T, unsigned CHANNELS>
 constexpr TileKernel valid_box_kernel =
-    kernel_of<reduce_tiles<PackedBox<T, CHANNELS, ValidMean<T>>>>;
+    kernel_of<reduce_tiles<PackedBox<T, CHANNELS, ValidMean<T>>>, TILE_THREADS,
+              CHANNELS == 1 ? 8 : 0>;
 
 // These are the formats that maps usually have.
 TileKernel nodata_tile_kernel(Shape shape) {
