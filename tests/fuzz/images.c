@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "codec/cursor.h"
+#include "codec/colour.h"
 #include "codec/encode.h"
 #include "codec/png/frame.h"
 #include "codec/recognise.h"
@@ -40,6 +41,7 @@ static void read_in_strips(Executor *exec, const Source *source, const Image *ex
     for (size_t top = 0; top < shape.height && exec_is_live(exec); top += rows) {
         Image strip = image_window(&image, 0, top, shape.width, min_size(rows, shape.height - top));
         reader->read(reader, exec, top, &strip);
+        colour_convert(exec, source, &strip);
     }
     if (reader)
         reader->close(reader);
@@ -89,6 +91,7 @@ static void read_if_among(const char *formats, Bytes file, Report *report) {
     // The file's size picks the options, so that mutations reach them all.
     ReadOptions options = {
         .max_pixels = 1 << 14, .page_choice = PAGE_FIRST, .palette_index = file.size % 2};
+    options.converts_to_srgb = file.size % 11 < 4;
     if (codec->has_pages) {
         options.max_streamed_pixels = options.max_pixels;
         options.is_categorical = file.size % 3 == 0;

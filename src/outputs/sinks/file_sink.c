@@ -72,7 +72,7 @@ static void put(Sink *base, size_t index, const Result *result, const EncodedFil
     }
     EncodedFile whole =
         with_old_metadata(file, input->format, result->frame.whole, &result->frame.metadata,
-                          &input->flow->write, input->source, report);
+                          &input->write, input->source, report);
     if (!failed(report))
         destination_write(destination, &whole, report);
     free(whole.heap);
