@@ -57,8 +57,12 @@ static void settle_roles(Source *source) {
     if (has_extra_channel(bands) &&
         (chosen == LAST_BAND_ALPHA || (chosen == LAST_BAND_ALPHA_IF_UNSTATED && is_unstated)))
         roles->alpha = bands.channels - 1;
-    if (chosen == LAST_BAND_DATA && roles->alpha == bands.channels - 1)
-        roles->alpha = 0;
+    if (chosen != LAST_BAND_DATA || !roles->alpha || roles->alpha != bands.channels - 1)
+        return;
+    roles->alpha = 0;
+    // Such a file is then like NPY, so that its own format can still hold it.
+    if (!source->codec->holds_bands)
+        roles->colours = COLOURS_UNSTATED;
 }
 
 bool source_open(Source *source, Bytes file, const ReadOptions *options, Report *report) {

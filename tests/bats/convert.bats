@@ -18,7 +18,7 @@ maps() {
 @test "convert: every format cast, rescaled and normalized" {
     gives_golden convert/cast convert "$IMAGES/formats" --type s16
     gives_golden convert/rescale convert "$IMAGES/formats" --type u8 --rescale
-    gives_golden convert/normalize convert "$IMAGES/formats" --type u8 --normalize
+    gives_golden convert/normalize convert "$IMAGES/formats" --type u8 --normalize --last-band alpha
     warns_of_nothing
 }
 
@@ -54,7 +54,7 @@ maps() {
 
 @test "convert: --normalize passes over what is not finite, and only rescales alpha" {
     maps 2 f32 "-1 1  0 0.5  3 0  nan 1  inf 1  -inf 1" "0 255  64 128  255 0  0 255  255 255  0 255" \
-        --type u8 --normalize
+        --type u8 --normalize --last-band alpha
     warns_of_nothing
 }
 

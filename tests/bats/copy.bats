@@ -19,7 +19,7 @@ selects() {
     read -ra samples <<<"$3"
     make_image mask.npy "$1" "$2" "${samples[@]}"
     make_image ones.npy "${1%x*}x1" u8 1
-    succeeds copy ones.npy --mask mask.npy -o out.npy
+    succeeds copy ones.npy --mask mask.npy -o out.npy --last-band alpha
     has_samples out.npy "${@:4}"
 }
 
@@ -64,7 +64,7 @@ selects() {
     succeeds convert out.png -o out.npy
     has_samples out.npy 0 0 0 255 0 0 0 0 0
     succeeds "${options[@]}" --onto labels.npy
-    warns "index 255 is past the palette's 2 colours"
+    warns "holds indices without one"
     succeeds convert out.png -o out.npy
     has_samples out.npy 0 1 255
 }

@@ -24,13 +24,13 @@ pixel_of() {
 }
 
 @test "outlines every pixel format in green, and makes grey RGB" {
-    gives_golden drawrects/green drawrects "$IMAGES/formats" "$IMAGES/drawrects/small.txt"
+    gives_golden drawrects/green drawrects "$IMAGES/formats" "$IMAGES/drawrects/small.txt" --last-band alpha
     contains "$stderr" "40 boxes were empty, 40 outside their image"
 }
 
 @test "one number keeps the channels, and thickness grows inward" {
     head -3 "$IMAGES/drawrects/small.txt" >rects.txt
-    gives_golden drawrects/seven drawrects "$IMAGES/formats" rects.txt --color 7 --thickness 2
+    gives_golden drawrects/seven drawrects "$IMAGES/formats" rects.txt --color 7 --thickness 2 --last-band alpha
     warns_of_nothing
 }
 
@@ -110,7 +110,7 @@ pixel_of() {
         make_image "in/${format/:/_}.npy" "150x90x${format%:*}" "${format#*:}" 3 1 4 1 5
     done
     printf 'x,y,w,h,class,score\n50,50,60,30,café,0.5\n55,52,90,90,犬,\n0,0,9,9,a,1\n' >rects.csv
-    succeeds drawrects in rects.csv --verify -o out/
+    succeeds drawrects in rects.csv --verify -o out/ --last-band alpha
     warns_of_nothing
     has_shape out/2_s16.npy 150x90x4 s16
 }
@@ -229,6 +229,6 @@ pixel_of() {
     warns_of_nothing
     has_pixel red.png 0 0 255 0 0
     succeeds "${options[@]}" --color 2 -o indices.png
-    warns "index 2 is past the palette's 2 colours"
+    warns "holds indices without one"
     has_samples indices.png 2 1 1
 }

@@ -142,19 +142,20 @@ load helpers
 }
 
 # bats test_tags=once
-@test "JPEG drops alpha with a warning unless it is opaque" {
-    make_image opaque.npy 3x3x4 u8 1 2 3 255
-    succeeds convert opaque.npy -o a.jpg
-    warns_of_nothing
-    make_image clear.npy 2x1x2 u8 9 255 9 254
-    succeeds convert clear.npy -o a.jpg
-    warns "transparency is dropped"
+@test "a format without alpha gets it flattened, by default onto white" {
+    make_image clear.npy 1x1x4 u8 255 0 0 51
+    ncvtool convert clear.npy -o clear.png
+    succeeds convert clear.png -o a.ppm
+    has_samples a.ppm 255 204 204
+    make_image expected.npy 1x1x3 u8 255 204 204
+    succeeds convert clear.png -o a.jpg --quality 100
+    same_pixels a.jpg expected.npy 2
+    fails 1 "--bands" convert clear.npy -o b.jpg
 }
 
-# bats test_tags=once
 @test "a result that the format cannot hold names a convert command that works" {
     local case options
-    for case in u16_3.jpg f32_1.png s8_4.pnm u8_2.pfm u8_2.bmp u8_4.hdr f64_3.tga; do
+    for case in u16_3.jpg f32_1.png s8_3.pnm u8_2.bmp u8_3.hdr f64_3.tga; do
         fails 1 "cannot hold" transpose "$IMAGES/formats/${case%.*}.npy" -o "$case"
         read -ra options <<<"$(cut -d '`' -f 2 <<<"$stderr")"
         exits_with 0 "${options[@]}" "$IMAGES/formats/${case%.*}.npy" -o "$case"

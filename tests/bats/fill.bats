@@ -3,7 +3,7 @@
 load helpers
 
 @test "fill: every format under an RGBA mask" {
-    gives_golden fill/formats fill "$IMAGES/formats" --value 100 \
+    gives_golden fill/formats fill "$IMAGES/formats" --value 100 --last-band alpha \
         --mask "$IMAGES/fill/speckles_rgba.png"
     warns_of_nothing
 }
@@ -120,7 +120,7 @@ gives_pixel() {
     succeeds convert red.png -o red.npy
     has_samples red.npy 255 0 0 255 0 0 255 0 0
     succeeds "${options[@]}" --value 2 -o indices.png
-    warns "index 2 is past the palette's 2 colours"
+    warns "holds indices without one"
     succeeds convert indices.png -o indices.npy
     has_samples indices.npy 2 1 1
     fails 1 "give an index" "${options[@]}" --value red

@@ -35,14 +35,16 @@ sizes_written() {
 @test "each other filter" {
     for filter in area nearest min max mode; do
         gives_golden "pyramid/$filter.png" pyramid "$IMAGES/pictures/rgba.png" --filter "$filter" \
-            --no-base --atlas
+            --no-base --atlas --last-band data
     done
 }
 
 @test "--srgb and --alpha-weighted, each alone" {
-    gives_golden pyramid/srgb.png pyramid "$IMAGES/pictures/rgba.png" --srgb --no-base --atlas
+    gives_golden pyramid/srgb.png pyramid "$IMAGES/pictures/rgba.png" --srgb --no-base --atlas \
+        --last-band data
     gives_golden pyramid/alpha_weighted.png pyramid "$IMAGES/pictures/rgba.png" --alpha-weighted \
         --no-base --atlas
+    gives_golden pyramid/alpha_weighted.png pyramid "$IMAGES/pictures/rgba.png" --no-base --atlas
 }
 
 @test "box rounds half up, also below zero" {
@@ -81,7 +83,7 @@ sizes_written() {
     succeeds pyramid labels_L1.png -o colours.npy
     has_samples colours_L0.npy 0 255 0
     succeeds pyramid "$IMAGES/pyramid/labels.png" --palette-index
-    warns "averaging palette indices"
+    warns "blending palette indices"
     has_samples labels_L1.png 1
 }
 
@@ -141,13 +143,13 @@ sizes_written() {
 }
 
 @test "--size by bilinear and trilinear sampling" {
-    gives_golden pyramid/bilinear.png pyramid "$IMAGES/pictures/rgb.png" --size 24x14
-    gives_golden pyramid/trilinear.png pyramid "$IMAGES/pictures/rgb.png" --size 24x14 \
+    gives_golden pyramid/bilinear.png pyramid "$IMAGES/pictures/rgb.png" --size 24x14 --filter box
+    gives_golden pyramid/trilinear.png pyramid "$IMAGES/pictures/rgb.png" --size 24x14 --filter box \
         --interp trilinear
 }
 
 @test "--size of a level gives that level" {
-    gives_golden pyramid/five/rgb_L2.png pyramid "$IMAGES/pictures/rgb.png" --size 16x11 \
+    gives_golden pyramid/five/rgb_L2.png pyramid "$IMAGES/pictures/rgb.png" --size 16x11 --filter box \
         --interp trilinear
 }
 

@@ -103,9 +103,9 @@ RGB=$IMAGES/pictures/rgb.png
 
 @test "tiles: alpha makes them PNG, unless it is flattened" {
     make_image in.npy 1x1x4 u8 255 0 0 51
-    succeeds pyramid in.npy -o a.dzi
+    succeeds pyramid in.npy -o a.dzi --last-band alpha
     has_samples a_files/0/0_0.png 255 0 0 51
-    succeeds pyramid in.npy -o a.dzi --format pnm --background 0,100,0
+    succeeds pyramid in.npy -o a.dzi --format pnm --background 0,100,0 --last-band alpha
     has_samples a_files/0/0_0.pnm 51 80 0
 }
 
