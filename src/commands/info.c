@@ -1,5 +1,6 @@
 // ncvtool info: what files hold, or what this machine offers.
 #include "base/json.h"
+#include "codec/source.h"
 #include "commands/command.h"
 #include "commands/description.h"
 #include "cpu/runtime.h"
@@ -16,12 +17,30 @@ static const Option options[] = {
     {0},
 };
 
+// A palette TIFF that is read as colours has a mask in place of its no-data index, but the file has
+// the index.
+static Source as_stated(const Source *source) {
+    Source stated = *source, indices;
+    ReadOptions read = source->options;
+    if (!source->palette_size || !source->metadata.roles.has_mask || read.palette_index)
+        return stated;
+    read.palette_index = true;
+    if (source_open(&indices, source->file, &read, &(Report){0})) {
+        stated.metadata.nodata = indices.metadata.nodata;
+        stated.metadata.roles.has_mask = indices.metadata.roles.has_mask;
+        stated.shape.channels -= !indices.metadata.roles.has_mask;
+    }
+    source_close(&indices);
+    return stated;
+}
+
 static bool describe(const void *settings, const char *path, const Source *source,
                      const Report *report, FILE *out) {
+    Source stated = failed(report) ? *source : as_stated(source);
     if (((const Settings *)settings)->json)
-        return describe_as_json(path, source, report, out);
+        return describe_as_json(path, &stated, report, out);
     if (!failed(report))
-        describe_as_text(path, source, out);
+        describe_as_text(path, &stated, out);
     return true;
 }
 

@@ -1,20 +1,41 @@
 #include "ops/alpha.h"
 
+#include <strings.h>
+
 #include "kernels/flatten.h"
 #include "kernels/planes.h"
 #include "ops/validity.h"
+
+// Returns whether the file calls three of its bands red, green and blue, and which those are.
+static bool find_rgb(const Frame *frame, uint16_t indices[3]) {
+    static const char *const roles[] = {"red", "green", "blue"};
+    size_t bands = band_count(frame->whole, frame->metadata.roles);
+    for (size_t c = 0; c < 3; c++) {
+        indices[c] = 0;
+        while (indices[c] < bands &&
+               strcasecmp(band_role(&frame->metadata, frame->whole, indices[c]), roles[c]) != 0)
+            indices[c]++;
+        if (indices[c] == bands)
+            return false;
+    }
+    return true;
+}
 
 void keep_picture(Executor *exec, Frame *frame, bool clears_nodata) {
     Metadata *metadata = &frame->metadata;
     Roles roles = metadata->roles;
     Image source = frame->pixels;
     size_t bands = band_count(source.shape, roles);
-    if (bands > MAX_CHANNELS && roles.colours != COLOURS_RGB) {
+    uint16_t rgb[3];
+    bool has_rgb = find_rgb(frame, rgb),
+         is_in_order = !has_rgb || (rgb[0] == 0 && rgb[1] == 1 && rgb[2] == 2);
+    if (bands > MAX_CHANNELS && !has_rgb) {
         fail(exec->report,
              "these %zu bands make no picture; pick one or three with `convert --bands`", bands);
         return;
     }
-    size_t colours = roles.alpha == 1 || roles.alpha == 2
+    size_t colours = has_rgb ? 3
+                     : roles.alpha == 1 || roles.alpha == 2
                          ? 1
                          : colour_channels(with_channels(source.shape, bands));
     SkippedSample skipped =
@@ -22,7 +43,7 @@ void keep_picture(Executor *exec, Frame *frame, bool clears_nodata) {
     size_t count = colours + (roles.alpha || skips_any(skipped));
     metadata->roles = (Roles){.colours = colours == 3 ? COLOURS_RGB : COLOURS_GREY,
                               .alpha = count > colours ? colours : 0};
-    if (count == source.shape.channels && !skipped.has_value &&
+    if (is_in_order && count == source.shape.channels && !skipped.has_value &&
         (!skipped.mask || bands == colours)) {
         metadata->bands = roles.has_mask ? NULL : metadata->bands;
         return;
@@ -30,7 +51,14 @@ void keep_picture(Executor *exec, Frame *frame, bool clears_nodata) {
     metadata->bands = NULL;
     metadata->nodata.is_set &= !clears_nodata;
     set_pixels(frame, exec_alloc_image(exec, with_channels(source.shape, count)));
-    copy_channels(exec, &source, 0, &frame->pixels, 0, colours);
+    BandCopy picking = {.source = source,
+                        .target = frame->pixels,
+                        .count = colours,
+                        .from = {0, 1, 2},
+                        .to = {0, 1, 2}};
+    if (has_rgb)
+        memcpy(picking.from, rgb, sizeof rgb);
+    KERNELS(exec, bands)->copy(exec, &picking);
     if (roles.alpha)
         copy_channels(exec, &source, roles.alpha, &frame->pixels, colours, 1);
     if (skips_any(skipped))
@@ -38,7 +66,7 @@ void keep_picture(Executor *exec, Frame *frame, bool clears_nodata) {
             ->mark_validity(exec, &(ValidityMarking){.source = source,
                                                      .target = frame->pixels,
                                                      .skipped = skipped,
-                                                     .judged = colours,
+                                                     .judged = is_in_order ? colours : bands,
                                                      .channel = colours,
                                                      .fills = !roles.alpha});
 }

@@ -118,3 +118,20 @@ load helpers
     succeeds convert in.tif -o out.npy
     fails 1 "corrupt tif" info --check in.tif
 }
+
+@test "meaning: tiles take red, green and blue by their roles, wherever those lie" {
+    needs_data
+    succeeds crop "$DATA/cases/rasters/rgbn/in.tif" --rect 40,50,2,1 -o in.tif
+    succeeds convert in.tif --bands 2,1,0 -o expected.npy
+    succeeds pyramid in.tif -o a.dzi --verify
+    same_pixels a_files/1/0_0.png expected.npy
+}
+
+# bats test_tags=once
+@test "meaning: info gives what a file states" {
+    needs_data
+    cd "$DATA/cases" || return
+    exits_with 0 ncvtool info --json rasters/dem/in.tif reported/{cog-palette,slide-scale,cog-mask}/in.tif
+    equals "$(json '[.crs, .nodata, .mask, .mpp, .palette, .bands[0].unit]' | xargs)" \
+        "[EPSG:32633,-9999,false,null,0,metre] [EPSG:32633,0,false,null,256,null] [null,null,false,0.25,0,null] [EPSG:32633,null,true,null,0,null]"
+}

@@ -82,7 +82,7 @@ sizes_written() {
     warns_of_nothing
     succeeds pyramid labels_L1.png -o colours.npy
     has_samples colours_L0.npy 0 255 0
-    succeeds pyramid "$IMAGES/pyramid/labels.png" --palette-index
+    succeeds pyramid "$IMAGES/pyramid/labels.png" --palette-index --filter box
     warns "blending palette indices"
     has_samples labels_L1.png 1
 }
