@@ -83,9 +83,9 @@ int main(int argc, char **argv) {
     die_if_pipe_closed(&context, &report);
     write_report(&report, NULL, stderr);
     release_arguments(&arguments);
-#ifdef __SANITIZE_ADDRESS__
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
     context_close(&context);
-    return exit_status(failure); // The sanitizer looks for leaks on the way out.
+    return exit_status(failure); // The sanitizers look for leaks on the way out.
 #else
     // This spares waiting for CUDA to finish starting, and for its slow exit handlers.
     _exit(exit_status(failure));

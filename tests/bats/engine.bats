@@ -40,12 +40,12 @@ has_right_results() {
 @test "engine: each way gives the right pixels, and the same bytes under --verify" {
     for way in "${WAYS[@]}"; do
         enter "$way"
-        succeeds "${STEP[@]}" in.tif -o $OUT
+        succeeds "${STEP[@]}" in.tif -o "$OUT"
         equals "$(json .streamed)" "$([[ $way == whole ]] && echo false || echo true)"
         has_right_results "$way"
         streamed=$(json .streamed)
         mv out unverified
-        succeeds "${STEP[@]}" in.tif -o $OUT --verify
+        succeeds "${STEP[@]}" in.tif -o "$OUT" --verify
         equals "$(json '[.streamed, .ms.verify > 0]')" "[$streamed,true]"
         diff -r out unverified
     done
@@ -55,13 +55,13 @@ has_right_results() {
 @test "engine: each way is skipped when it is done, and not when a result is empty" {
     for way in "${WAYS[@]}"; do
         enter "$way"
-        succeeds "${STEP[@]}" in.tif -o $OUT --skip-existing
+        succeeds "${STEP[@]}" in.tif -o "$OUT" --skip-existing
         equals "$(json .skipped)" false
         before=$(contents)
-        succeeds "${STEP[@]}" in.tif -o $OUT --skip-existing --verify
+        succeeds "${STEP[@]}" in.tif -o "$OUT" --skip-existing --verify
         equals "$(json .skipped)" true
         : >"out/${LAST#out/}"
-        succeeds "${STEP[@]}" in.tif -o $OUT --skip-existing
+        succeeds "${STEP[@]}" in.tif -o "$OUT" --skip-existing
         equals "$(json .skipped)" false
         equals "$(contents)" "$before"
     done
@@ -70,10 +70,10 @@ has_right_results() {
 @test "engine: each way's dry run writes nothing, and names the real run's outputs" {
     for way in "${WAYS[@]}"; do
         enter "$way"
-        exits_with 0 ncvtool "${STEP[@]}" in.tif -o $OUT --dry-run --json
+        exits_with 0 ncvtool "${STEP[@]}" in.tif -o "$OUT" --dry-run --json
         equals "$(ls -A)" in.tif
         planned=$(json .outputs)
-        exits_with 0 ncvtool "${STEP[@]}" in.tif -o $OUT --json
+        exits_with 0 ncvtool "${STEP[@]}" in.tif -o "$OUT" --json
         equals "$(json .outputs)" "$planned"
     done
 }
@@ -94,27 +94,27 @@ has_right_results() {
     for way in "${WAYS[@]}"; do
         enter "$way"
         ncvtool pyramid ../in.npy --tile 16 -o in.tif --device cpu --quiet
-        succeeds "${STEP[@]}" in.tif -o $OUT
+        succeeds "${STEP[@]}" in.tif -o "$OUT"
         # The last of the largest level's tiles ends the file.
         printf damage | dd of=in.tif bs=1 seek=$(($(stat -c %s in.tif) - 40)) conv=notrunc status=none
         before=$(contents)
-        fails 1 "corrupt tif" "${STEP[@]}" in.tif -o $OUT
-        fails 1 "corrupt tif" "${STEP[@]}" in.tif -o $OUT --verify
+        fails 1 "corrupt tif" "${STEP[@]}" in.tif -o "$OUT"
+        fails 1 "corrupt tif" "${STEP[@]}" in.tif -o "$OUT" --verify
         equals "$(contents)" "$before"
         rm -r out
-        fails 1 "corrupt tif" "${STEP[@]}" in.tif -o $OUT
+        fails 1 "corrupt tif" "${STEP[@]}" in.tif -o "$OUT"
     done
 }
 
 @test "engine: each way leaves every result as it was when the last cannot be put in place" {
     for way in "${WAYS[@]}"; do
         enter "$way"
-        ODD_FS_FAIL_AT=$LAST exits_with 1 on_odd_file_system '' ncvtool "${STEP[@]}" in.tif -o $OUT
+        ODD_FS_FAIL_AT=$LAST exits_with 1 on_odd_file_system '' ncvtool "${STEP[@]}" in.tif -o "$OUT"
         equals "$(find . -type f)" ./in.tif
-        succeeds "${STEP[@]}" in.tif -o $OUT
+        succeeds "${STEP[@]}" in.tif -o "$OUT"
         ncvtool fill in.tif --value 7 -o in.tif --force --device cpu --quiet
         before=$(contents)
-        ODD_FS_FAIL_AT=$LAST exits_with 1 on_odd_file_system '' ncvtool "${STEP[@]}" in.tif -o $OUT --force
+        ODD_FS_FAIL_AT=$LAST exits_with 1 on_odd_file_system '' ncvtool "${STEP[@]}" in.tif -o "$OUT" --force
         contains "$stderr" "cannot write"
         equals "$(contents)" "$before"
     done
