@@ -260,7 +260,9 @@ SIDECARS = [
     '\f\f\f<GDALMetadata><Item name="a" domain="b">&amp;lt;</Item><Item name="c" sample="0"'
     ' role="colorinterp">Blue</Item><Item name="d" sample="1" role="scale">2</Item></GDALMetadata>',
     b"\f\f\f\f"
-    + struct.pack("<20H", 1, 1, 0, 6, 1024, 0, 1, 1, 1026, 34737, 9, 56, 2048, 0, 1, 4269, 3075, 0, 1, 8)
+    + struct.pack(
+        "<20H", 1, 1, 0, 6, 1024, 0, 1, 1, 1026, 34737, 9, 56, 2048, 0, 1, 4269, 3075, 0, 1, 8
+    )
     + struct.pack("<8H", 3076, 0, 1, 9003, 3078, 34736, 1, 2)
     + b"PCS Name = a|",
 ]
