@@ -35,27 +35,28 @@ SHARED_INLINE bool is_zero(__m256i vector) {
     return _mm256_testz_si256(vector, vector);
 }
 
-// This is a NarrowNoData in every lane. `value` holds the bits of an integer's no-data value.
+// This is a NarrowNoData in every lane. AVX2 compares with sign, so `offset` and `limit` are moved
+// by 2^31.
 typedef struct {
-    __m256i value, is_nan, neighbour;
-    __m256 least, greatest;
+    __m256i value; // These are the bits of an integer's no-data value.
+    __m256i shift, offset, limit, neighbour;
 } VectorNoData;
 
 SHARED_INLINE VectorNoData vector_nodata(NarrowNoData narrow, size_t bytes) {
+    const uint32_t half = UINT32_C(1) << 31;
     return (VectorNoData){.value = repeat_bits(narrow.rank ^ narrow.sign, bytes),
-                          .is_nan = _mm256_set1_epi32(-(int)narrow.is_nan),
-                          .neighbour = repeat_bits(narrow.neighbour, bytes),
-                          .least = _mm256_set1_ps(narrow.least),
-                          .greatest = _mm256_set1_ps(narrow.greatest)};
+                          .shift = repeat_bits(narrow.scale / 2, 4),
+                          .offset = repeat_bits(half - narrow.first, 4),
+                          .limit = repeat_bits(half + narrow.span + 1, 4),
+                          .neighbour = repeat_bits(narrow.neighbour, bytes)};
 }
 
 // Marks the samples that are no-data. Samples of 4 bytes are f32.
 SHARED_INLINE __m256i gaps_in(const VectorNoData *nodata, size_t bytes, __m256i samples) {
     if (bytes < 4)
         return equal_lanes(bytes, samples, nodata->value);
-    return ((__m256i)_mm256_cmp_ps((__m256)samples, nodata->least, _CMP_GE_OQ) &
-            (__m256i)_mm256_cmp_ps((__m256)samples, nodata->greatest, _CMP_LE_OQ)) ^
-           nodata->is_nan;
+    return _mm256_cmpgt_epi32(
+        nodata->limit, _mm256_add_epi32(_mm256_sllv_epi32(samples, nodata->shift), nodata->offset));
 }
 
 SHARED_INLINE VectorBlocks gaps_in_blocks(const VectorNoData *nodata, size_t bytes,

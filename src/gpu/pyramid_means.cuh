@@ -30,7 +30,7 @@ struct ValidMean {
 template <>
 struct ValidMean<float> {
     static __device__ __forceinline__ bool is_gap(const NarrowNoData &nodata, float value) {
-        return (value >= nodata.least && value <= nodata.greatest) != nodata.is_nan;
+        return __float_as_uint(value) * nodata.scale - nodata.first <= nodata.span;
     }
 
     // Returns sum / 3, correctly rounded, in far fewer instructions and registers than a division.

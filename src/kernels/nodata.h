@@ -21,9 +21,9 @@ SHARED_INLINE void replace_sample(SampleType type, uint8_t *pixel, size_t channe
 typedef struct {
     // An integer is no-data if it equals `rank` once its `sign` bit is flipped.
     uint32_t sign, rank;
-    // A float is no-data if it lies in this range, or with `is_nan` if it does not.
-    float least, greatest;
-    bool is_nan;
+    // A float is no-data if bits * scale - first <= span, without sign. A scale of 2 drops the sign
+    // bit, for zero and NaN. This takes fewer instructions than comparing floats.
+    uint32_t scale, first, span;
     uint32_t neighbour; // A valid result that would pass for no-data gets these bits instead.
 } NarrowNoData;
 
@@ -32,15 +32,22 @@ SHARED_INLINE bool has_narrow_nodata(SampleType type) {
 }
 
 static inline NarrowNoData narrow_nodata(SkippedSample skipped, SampleType type) {
+    float least = (float)skipped.least, greatest = (float)skipped.greatest;
+    uint32_t low = bits_of_f32(least < skipped.least ? nextafterf(least, INFINITY) : least);
+    uint32_t high =
+        bits_of_f32(greatest > skipped.greatest ? nextafterf(greatest, -INFINITY) : greatest);
+    if (skipped.is_nan) {
+        low = bits_of_f32(INFINITY) + 1;
+        high = INT32_MAX;
+    } else if (least == 0) {
+        low = high = 0;
+    }
+    uint32_t scale = skipped.is_nan || least == 0 ? 2 : 1;
     NarrowNoData narrow = {(uint32_t)sign_bit(type),
                            (uint32_t)(skipped.bits ^ sign_bit(type)),
-                           skipped.is_nan ? -INFINITY : (float)skipped.least,
-                           skipped.is_nan ? INFINITY : (float)skipped.greatest,
-                           skipped.is_nan,
+                           scale,
+                           scale * (low < high ? low : high),
+                           scale * (low < high ? high - low : low - high),
                            (uint32_t)away_from_nodata(skipped, type, skipped.bits)};
-    if (narrow.least < skipped.least)
-        narrow.least = nextafterf(narrow.least, INFINITY);
-    if (narrow.greatest > skipped.greatest)
-        narrow.greatest = nextafterf(narrow.greatest, -INFINITY);
     return narrow;
 }

@@ -4,7 +4,7 @@
 
 Meaning any_meaning(uint64_t *random, Shape shape, size_t kind) {
     const double integers[] = {0, 2, 100, (double)integer_least(shape.type)};
-    const double floats[] = {0, 2, -9999, NAN, -3.40282e38};
+    const double floats[] = {0, -0.0, 2, -9999, NAN, -INFINITY, -3.40282e38, 3.40282e38};
     double value = sample_is_float(shape.type) ? floats[random_below(random, COUNT_OF(floats))]
                                                : integers[random_below(random, COUNT_OF(integers))];
     Meaning meaning = {.nodata = {.is_set = kind & WITH_NODATA, .value = value},
