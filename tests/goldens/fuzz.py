@@ -241,6 +241,29 @@ TEMPLATES = [
     "out/\n-",
     "x.png\n/a\nlevels",
 ]
+RPC_ITEMS = "".join(
+    f'<MDI key="{name}">{" 1" * (20 if "COEFF" in name else 1)}</MDI>'
+    for name in "LINE_OFF SAMP_OFF LAT_OFF LONG_OFF HEIGHT_OFF LINE_SCALE SAMP_SCALE LAT_SCALE"
+    " LONG_SCALE HEIGHT_SCALE LINE_NUM_COEFF LINE_DEN_COEFF SAMP_NUM_COEFF SAMP_DEN_COEFF".split()
+)
+# Their parts are an .aux.xml, a world file, a .prj, GDAL's TIFF tag and GeoKeys.
+SIDECARS = [
+    '<PAMDataset><SRS dataAxisToSRSAxisMapping="2,1">COMPD_CS["a",GEOGCS["b",AUTHORITY["EPSG",'
+    '"4326"]],VERT_CS["c",ID["EPSG",5773]]]</SRS><GeoTransform>1,2,0,4,0,-6</GeoTransform>'
+    '<Metadata domain="d"><MDI key="k">v&amp;</MDI></Metadata><PAMRasterBand band="2">'
+    '<NoDataValue le_hex_equiv="000000000000F87F">nan</NoDataValue><Scale>2</Scale><ColorInterp>'
+    "Alpha</ColorInterp><Description>d</Description><CategoryNames><Category a='1'>c</Category>"
+    "</CategoryNames></PAMRasterBand></PAMDataset>",
+    '<PAMDataset><GCPList Projection="EPSG:32633+5773"><GCP Pixel="1" Line="2" X="3" Y="4"/>'
+    f'</GCPList><Metadata domain="RPC">{RPC_ITEMS}</Metadata></PAMDataset>',
+    '\f0,5\r\n0\r\n0\r\n-0,5\r\n1e3\r\n7\fPROJCS["a",GEOGCS["b"],UNIT["m",1]]',
+    '\f\f\f<GDALMetadata><Item name="a" domain="b">&amp;lt;</Item><Item name="c" sample="0"'
+    ' role="colorinterp">Blue</Item><Item name="d" sample="1" role="scale">2</Item></GDALMetadata>',
+    b"\f\f\f\f"
+    + struct.pack("<20H", 1, 1, 0, 6, 1024, 0, 1, 1, 1026, 34737, 9, 56, 2048, 0, 1, 4269, 3075, 0, 1, 8)
+    + struct.pack("<8H", 3076, 0, 1, 9003, 3078, 34736, 1, 2)
+    + b"PCS Name = a|",
+]
 
 
 def tiff(changes, chunks=1):
@@ -266,6 +289,33 @@ def tiff(changes, chunks=1):
     )
 
 
+def linked_tiff(*changes):
+    """A directory of 8x4 grey for each dictionary of changes, whose values are numbers or text."""
+    data = bytearray(b"II*\0" + bytes(4) + noise(8, 4, 4, "u8").tobytes())
+    link = 4
+    for change in changes:
+        entries = b""
+        tags = {256: 8, 257: 4, 258: 8, 262: 1, 273: 8, 279: 32} | change
+        for tag, value in sorted(tags.items()):
+            if isinstance(value, bytes):
+                entries += struct.pack("<HHII", tag, 2, len(value) + 1, len(data))
+                data += value + b"\0"
+            else:
+                entries += struct.pack("<HHII", tag, 4, 1, value)
+        struct.pack_into("<I", data, link, len(data))
+        data += struct.pack("<H", len(tags)) + entries + bytes(4)
+        link = len(data) - 4
+    return bytes(data)
+
+
+OME_XML = b"""<OME UUID="a"><Image Name="n"><Pixels DimensionOrder="XYZCT" SizeX="8" SizeY="4"
+SizeC="2" SizeZ="2" SizeT="1" PhysicalSizeX="1" PhysicalSizeY="2"><Channel Name="c"/>
+<TiffData IFD="0" FirstC="0" PlaneCount="4"><UUID>a</UUID></TiffData></Pixels></Image></OME>"""
+LEICA_XML = b"""<scn><collection sizeX="9" sizeY="9"><image><dimension r="0" ifd="0"/>
+<view sizeX="9" sizeY="9"/></image></collection></scn>"""
+QPTIFF_XML = b"<PerkinElmer-QPI-ImageDescription><Name>n</Name></PerkinElmer-QPI-ImageDescription>"
+
+
 def tiffs():
     yield tiff({258: [1], 262: [0], 274: [6]})
     yield tiff({258: [12], 278: [2]}, 3)
@@ -276,6 +326,14 @@ def tiffs():
     yield tiff({262: [5], 277: [4], 34735: [1, 1, 0, 1, 1024, 0, 1, 2]})
     yield tiff({262: [6], 277: [3], 530: [2, 2]})
     yield tiff({322: [16], 323: [16], 324: []})  # a tile that has no place
+    yield tiff({258: [16], 259: [8], 277: [2], 317: [3], 322: [16], 323: [16], 339: [3]}, 2)
+    yield tiff({258: [17], 277: [6], 284: [2], 338: [0, 2, 0, 0, 0]}, 6)
+    yield linked_tiff({}, {254: 4}, {254: 1, 256: 4, 257: 2}, {254: 5, 256: 4, 257: 2}, {})
+    yield linked_tiff({254: 1, 256: 4, 257: 2, 270: b"Aperio\nlabel"}, {270: b"Aperio|MPP = 2"})
+    yield linked_tiff({270: b"ImageJ=\nimages=4\nchannels=2\nslices=2\nunit=um"})
+    yield linked_tiff({270: OME_XML}, {}, {}, {})
+    yield linked_tiff({270: LEICA_XML}, {})
+    yield linked_tiff({270: QPTIFF_XML}, {270: QPTIFF_XML})
 
 
 def goldens():
@@ -288,6 +346,7 @@ def goldens():
         "netpbm": netpbms(),
         "npy": npys(),
         "tiff": tiffs(),
+        "sidecars": SIDECARS,
         "stb": [*stb_files(), RUN_LENGTH_BMP],
         "boxes": BOXES,
         "names": NAMES,
