@@ -122,7 +122,8 @@ static bool is_finished(InputSink *sink) {
     for (size_t i = 0; i < COUNT_OF(beyond) && job_layout(sink->run->job) == LAYOUT_XYZ; i++)
         if (access(path_of_tile(sink, beyond[i], path), F_OK) == 0)
             return false;
-    return is_finished_image(path_of_tile(sink, last->name.tile, path), input->format, last);
+    return is_finished_image(path_of_tile(sink, last->name.tile, path), input->format,
+                             &input->write, last);
 }
 
 // Runs that write pyramids into one folder take turns to look at it and to swap. Closing the
