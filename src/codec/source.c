@@ -57,8 +57,12 @@ static void settle_roles(Source *source) {
     if (has_extra_channel(bands) &&
         (chosen == LAST_BAND_ALPHA || (chosen == LAST_BAND_ALPHA_IF_UNSTATED && is_unstated)))
         roles->alpha = bands.channels - 1;
-    if (chosen == LAST_BAND_DATA && roles->alpha == bands.channels - 1)
-        roles->alpha = 0;
+    if (chosen != LAST_BAND_DATA || !roles->alpha || roles->alpha != bands.channels - 1)
+        return;
+    roles->alpha = 0;
+    // Such a file is then like NPY, so that its own format can still hold it.
+    if (!source->codec->holds_bands)
+        roles->colours = COLOURS_UNSTATED;
 }
 
 bool source_open(Source *source, Bytes file, const ReadOptions *options, Report *report) {
@@ -81,10 +85,18 @@ bool source_reopen(Source *source, Bytes file, ReadOptions given, Report *report
     if (!source->codec || !source->codec->open(source, report) || failed(report) ||
         !sidecars_apply(source, report))
         return false;
+    // A sidecar's no-data value is an index, which the codec needs before it gives colours.
+    if (source->palette_size && !given.palette_index && source->metadata.nodata.is_set &&
+        !given.nodata.is_set) {
+        given.nodata = source->metadata.nodata;
+        return source_reopen(source, file, given, report);
+    }
     settle_roles(source);
     source->metadata.is_categorical |= options->is_categorical;
     source->metadata.stays_categorical = options->is_categorical;
-    if (options->nodata.is_set && !source->has_masked_nodata)
+    if (source->has_masked_nodata)
+        source->metadata.nodata = (NoData){0};
+    else if (options->nodata.is_set)
         source->metadata.nodata = options->nodata;
     if (!colour_plan(source, report))
         return false;
