@@ -56,3 +56,7 @@ SHARED_INLINE bool can_halve(Shape shape, Filter filter) {
 SHARED_INLINE Shape halved(Shape shape) {
     return resized(shape, max_size(shape.width / 2, 1), max_size(shape.height / 2, 1));
 }
+
+SHARED_INLINE Shape halved_up(Shape shape) {
+    return resized(shape, divide_up(shape.width, 2), divide_up(shape.height, 2));
+}

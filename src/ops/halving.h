@@ -3,7 +3,6 @@
 
 #include "kernels/nodata.h"
 #include "kernels/pyramid.h"
-#include "ops/operation.h"
 #include "ops/validity.h"
 
 typedef struct {
@@ -13,10 +12,6 @@ typedef struct {
     NoData nodata;
     Roles roles;
 } HalvingRule;
-
-static inline Shape halved_up(Shape shape) {
-    return resized(shape, divide_up(shape.width, 2), divide_up(shape.height, 2));
-}
 
 // Fills levels[1] to levels[count - 1].
 void make_levels(Executor *exec, const Image *levels, size_t count, const HalvingRule *rule);

@@ -1,7 +1,5 @@
 #include "ops/tiling.h"
 
-#include "ops/halving.h"
-
 const char *const layout_names[] = {"files", "dzi", "iiif", "xyz", "cog", NULL};
 
 TileGrid tile_grid_of(const Tiling *tiling, Shape shape) {
