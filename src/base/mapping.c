@@ -11,6 +11,7 @@
 enum {
     FAULT_AROUND_BYTES = 64 << 10, // what Linux maps for one page fault
     MAX_WALK_BYTES = 512 << 10,
+    MIN_GIVEN_BACK_BYTES = 512 << 10,
 };
 
 struct Mapping {
@@ -91,6 +92,13 @@ static Bytes mapping_around(const uint8_t *address) {
         found = mapping_bytes(mapping);
     pthread_mutex_unlock(&lock);
     return found;
+}
+
+void mapping_give_back(Bytes used) {
+    if (used.size < MIN_GIVEN_BACK_BYTES || !mapping_around(used.data).size)
+        return;
+    size_t page = (size_t)getpagesize(), skipped = -(uintptr_t)used.data % page;
+    madvise((void *)(used.data + skipped), (used.size - skipped) / page * page, MADV_DONTNEED);
 }
 
 void mapped_walk_to(MappedWalk *walk, const uint8_t *address) {

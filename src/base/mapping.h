@@ -14,6 +14,9 @@ Mapping *mapping_open(int descriptor, size_t size);
 Bytes mapping_bytes(const Mapping *mapping);
 bool mapping_has_lost_pages(const Mapping *mapping);
 void mapping_close(Mapping *mapping);
+// Gives back the pages that lie within `used`, if it is mapped and is large enough to be worth
+// that.
+void mapping_give_back(Bytes used);
 
 // Reading one byte of a mapped file makes the pages around it resident too, so a parser that hops
 // from header to header would soon hold the whole file. It reports each hop here, and the pages are

@@ -222,18 +222,24 @@ void parts_begin(Parts *parts, const Results *results, const Results *references
     }
 }
 
+// A last step may be slow, as when a tile is compressed again.
+static void run_last_steps(void *context, size_t slot, size_t worker) {
+    (void)worker;
+    exec_run_last_steps(&((Wave *)context)->parts[slot].exec);
+}
+
 void parts_wait(Parts *parts) {
     Executor *exec = parts->exec;
     Wave *wave = &parts->usual, *retries = &parts->retries;
     if (!wave->count)
         return;
     gpu_end_batch(exec->stream, wave->slots.executors, wave->count, exec->report);
+    if (exec_is_live(exec))
+        exec_for_each(exec->host, wave->count, run_last_steps, wave);
     size_t declined = 0;
-    for (size_t i = 0; i < wave->count && exec_is_live(exec); i++) {
-        exec_run_last_steps(&wave->parts[i].exec);
+    for (size_t i = 0; i < wave->count && exec_is_live(exec); i++)
         if (wave->parts[i].report->failure == FAILURE_DECLINED)
             wave->numbers[declined++] = wave->numbers[i];
-    }
     // The retries need the slots' memory, so the other parts leave first.
     if (declined)
         deliver_wave(parts, wave);

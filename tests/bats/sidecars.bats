@@ -80,7 +80,7 @@ END
 @test "sidecars: --skip-existing makes a result again if its sidecar is missing or wrong" {
     succeeds convert in.png -o out.png
     exits_with 0 ncvtool convert in.png -o out.png --skip-existing --json
-    equals "$(json .status)" skipped
+    equals "$(json .skipped)" true
     for damage in rm 'sed -i s/100/7/'; do
         $damage out.png.aux.xml
         exits_with 0 ncvtool convert in.png -o out.png --skip-existing

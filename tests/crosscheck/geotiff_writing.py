@@ -1,4 +1,4 @@
-"""GDAL and tifffile judge the bands, masks and layout of the TIFFs and sidecars that are written."""
+"""GDAL and tifffile judge the bands, masks and layout of written TIFFs and sidecars."""
 
 import struct
 
@@ -8,12 +8,14 @@ import rasterio
 import tifffile
 from rasterio import Affine
 from rasterio.enums import ColorInterp, MaskFlags
+from rasterio.transform import rowcol
 from rio_cogeo.cogeo import cog_validate
 
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
 
 WAYS = {"strips": ["convert"], "cog": ["pyramid", "--layout", "cog", "--tile", 64]}
 TYPES = ["uint8", "int8", "uint16", "int16", "uint32", "int32", "int64", "float32", "float64"]
+OF_FILE = ("AREA_OR_POINT", "TIFFTAG_")  # These items stand for other tags.
 
 
 def create(path, pixels, **profile):
@@ -66,7 +68,7 @@ def described(path):
         return {
             **{name: getattr(image, name) for name in names},
             "nodata": repr(image.nodata),
-            "items": [{k: v for k, v in own.items() if k != "AREA_OR_POINT"} for own in items],
+            "items": [{k: v for k, v in own.items() if not k.startswith(OF_FILE)} for own in items],
             "own items": image.tags(ns="OWN"),
         }
 
@@ -91,6 +93,19 @@ def test_any_samples_are_deflated_without_loss(tool, rng, way, dtype):
         create(tool.folder / "in.tif", pixels).close()
         write_tiff(tool, way, "in.tif")
         check_same(tool.folder / "in.tif", tool.folder / "out.tif")
+
+
+@pytest.mark.parametrize("dtype", ["int16", "float32"])
+@pytest.mark.parametrize("noise", [0, 30])
+def test_deflate_is_about_as_small_as_gdals(tool, rng, dtype, noise):
+    rows, columns = np.mgrid[:400, :700]
+    terrain = np.rint(300 * np.sin(columns / 9) + rows + rng.normal(0, noise, rows.shape))
+    predictor = 3 if dtype == "float32" else 2
+    options = {"compress": "deflate", "zlevel": 2, "predictor": predictor, "blockysize": 96}
+    create(tool.folder / "in.tif", terrain[None].astype(dtype), **options).close()
+    write_tiff(tool, "strips", "in.tif")
+    check_same(tool.folder / "in.tif", tool.folder / "out.tif")
+    assert (tool.folder / "out.tif").stat().st_size < 1.15 * (tool.folder / "in.tif").stat().st_size
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -200,7 +215,7 @@ def test_a_mask_stays_a_mask(tool, rng, way, is_internal, dtype, count):
             assert np.array_equal(overview.read_masks(1) > 0, mask[:: 2 << level, :: 2 << level])
     command, *words = WAYS[way]
     again = tool.run(command, "in.tif", *words, "-o", "out.tif", "--skip-existing", "--json")
-    assert '"skipped"' in again.stdout
+    assert '"skipped":true' in again.stdout
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -269,7 +284,8 @@ def test_real_rasters_keep_their_place_when_cut_and_turned(tool, data):
             assert repr(after.nodata) == repr(before.nodata)
             if before.transform.is_identity:
                 continue
-            rows, columns = before.index(*after.xy(*np.indices(after.shape).reshape(2, -1)))
+            places = after.xy(*np.indices(after.shape).reshape(2, -1))
+            rows, columns = rowcol(before.transform, *places)
             masks = before.read_masks()[:, rows, columns]
             assert np.array_equal(after.read_masks().reshape(masks.shape), masks), source
             if not is_jpeg(source):

@@ -74,6 +74,9 @@ def seeded(tmp_path_factory):
         write(folder / f"{name}.tif", tiled=True, blockxsize=32, blockysize=32, **place)
         write(folder / f"{name}-centred.tif", is_point=True, **place)
         write(folder / f"{name}-sidecar.png", **place)
+    for name, option in [("rpb", "RPB"), ("text", "RPCTXT")]:
+        write(folder / f"{name}.tif", rpcs=seeded_rpc(), profile="BASELINE", **{option: "YES"})
+        (folder / f"{name}.tif.aux.xml").unlink(missing_ok=True)
     write(folder / "big-endian.tif", endianness="BIG", bigtiff="YES", **PLACES["rotated"])
     for image, world in [("a.tif", "a.tfw"), ("b.png", "b.PGW"), ("c.tif", "c.wld")]:
         write(folder / image)
@@ -286,7 +289,7 @@ def test_no_sidecar_is_stale_after_an_edit_in_place(tool, seeded):
     for path in seeded[0].parent.iterdir():
         (tool.folder / path.name).write_bytes(path.read_bytes())
     names = [path.name for path in seeded]
-    tool.run("transpose", *names, "--mode", "rot90", "--force", "-o", "{name}.{ext}")
+    tool.run("transpose", *names, "--mode", "rot90", "--force", "-o", "{stem}.{ext}")
     for source in seeded:
         check_place(source, tool.folder / source.name)
 

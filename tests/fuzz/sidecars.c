@@ -1,5 +1,6 @@
-// The input has up to five parts, with form feeds between them: an .aux.xml, a world file, a .prj,
-// GDAL's TIFF tag and GeoKeys. What they say is read, and is then written for a turned result.
+// The input has up to six parts, with form feeds between them: an .aux.xml, a world file, a .prj,
+// an RPC file, GDAL's TIFF tag and GeoKeys. What they say is read, and is then written for a turned
+// result.
 #include "codec/geo/sidecars.h"
 
 #include "codec/cursor.h"

@@ -246,7 +246,7 @@ RPC_ITEMS = "".join(
     for name in "LINE_OFF SAMP_OFF LAT_OFF LONG_OFF HEIGHT_OFF LINE_SCALE SAMP_SCALE LAT_SCALE"
     " LONG_SCALE HEIGHT_SCALE LINE_NUM_COEFF LINE_DEN_COEFF SAMP_NUM_COEFF SAMP_DEN_COEFF".split()
 )
-# Their parts are an .aux.xml, a world file, a .prj, GDAL's TIFF tag and GeoKeys.
+# Their parts are an .aux.xml, a world file, a .prj, an RPC file, GDAL's TIFF tag and GeoKeys.
 SIDECARS = [
     '<PAMDataset><SRS dataAxisToSRSAxisMapping="2,1">COMPD_CS["a",GEOGCS["b",AUTHORITY["EPSG",'
     '"4326"]],VERT_CS["c",ID["EPSG",5773]]]</SRS><GeoTransform>1,2,0,4,0,-6</GeoTransform>'
@@ -257,10 +257,13 @@ SIDECARS = [
     '<PAMDataset><GCPList Projection="EPSG:32633+5773"><GCP Pixel="1" Line="2" X="3" Y="4"/>'
     f'</GCPList><Metadata domain="RPC">{RPC_ITEMS}</Metadata></PAMDataset>',
     '\f0,5\r\n0\r\n0\r\n-0,5\r\n1e3\r\n7\fPROJCS["a",GEOGCS["b"],UNIT["m",1]]',
-    '\f\f\f<GDALMetadata><Item name="a" domain="b">&amp;lt;</Item><Item name="c" sample="0"'
+    "\f\f\flineOffset = +1.5;\nlineNumCoef = (\n1,\n2);\nSAMP_OFF: 3 pixels\nSAMP_DEN_COEFF_20: 1",
+    '\f\f\f\f<GDALMetadata><Item name="a" domain="b">&amp;lt;</Item><Item name="c" sample="0"'
     ' role="colorinterp">Blue</Item><Item name="d" sample="1" role="scale">2</Item></GDALMetadata>',
-    b"\f\f\f\f"
-    + struct.pack("<20H", 1, 1, 0, 6, 1024, 0, 1, 1, 1026, 34737, 9, 56, 2048, 0, 1, 4269, 3075, 0, 1, 8)
+    b"\f\f\f\f\f"
+    + struct.pack(
+        "<20H", 1, 1, 0, 6, 1024, 0, 1, 1, 1026, 34737, 9, 56, 2048, 0, 1, 4269, 3075, 0, 1, 8
+    )
     + struct.pack("<8H", 3076, 0, 1, 9003, 3078, 34736, 1, 2)
     + b"PCS Name = a|",
 ]

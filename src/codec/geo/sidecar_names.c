@@ -31,19 +31,30 @@ static size_t list_world_endings(const char *extension, Ending endings[MAX_ENDIN
     return count;
 }
 
+static size_t list_endings(const char *image, SidecarKind kind, Ending endings[MAX_ENDINGS]) {
+    static const Ending fixed[SIDECAR_KIND_COUNT][2] = {[SIDECAR_AUX_XML] = {".aux.xml"},
+                                                        [SIDECAR_PRJ] = {".prj"},
+                                                        [SIDECAR_RPC] = {".rpb", "_rpc.txt"},
+                                                        [SIDECAR_MASK] = {".msk"},
+                                                        [SIDECAR_OVERVIEWS] = {".ovr"}};
+    if (kind == SIDECAR_WORLD)
+        return list_world_endings(path_extension(image), endings);
+    // A picture that was made from a TIFF often has its stem, but not its RPC model.
+    if (kind == SIDECAR_RPC &&
+        codec_for_extension(path_extension(image)) != codec_for_extension("tif"))
+        return 0;
+    memcpy(endings, fixed[kind], sizeof fixed[kind]);
+    return *endings[1] ? 2 : 1;
+}
+
 // Each ending is tried in lower case and then in upper case, but .aux.xml only in lower case.
 bool sidecar_path(const char *image, SidecarKind kind, size_t index, char path[PATH_MAX]) {
-    static const char *const single_endings[SIDECAR_KIND_COUNT] = {[SIDECAR_AUX_XML] = ".aux.xml",
-                                                                   [SIDECAR_WORLD] = "",
-                                                                   [SIDECAR_PRJ] = ".prj",
-                                                                   [SIDECAR_MASK] = ".msk",
-                                                                   [SIDECAR_OVERVIEWS] = ".ovr"};
     Ending endings[MAX_ENDINGS];
-    size_t count = kind == SIDECAR_WORLD ? list_world_endings(path_extension(image), endings) : 1;
+    size_t count = list_endings(image, kind, endings);
     if (index >= (kind == SIDECAR_AUX_XML ? 1 : 2 * count))
         return false;
-    const char *ending = kind == SIDECAR_WORLD ? endings[index / 2] : single_endings[kind];
-    size_t kept = kind == SIDECAR_WORLD || kind == SIDECAR_PRJ
+    const char *ending = endings[index / 2];
+    size_t kept = kind == SIDECAR_WORLD || kind == SIDECAR_PRJ || kind == SIDECAR_RPC
                       ? (size_t)(path_suffix(image) - image)
                       : strlen(image);
     if (snprintf(path, PATH_MAX, "%.*s%s", (int)kept, image, ending) >= PATH_MAX)
@@ -85,8 +96,11 @@ bool has_sidecar_ending(const char *name) {
     const char *extension = path_extension(name);
     if (strcmp(extension, "xml") == 0)
         return extension - name > 5 && strcmp(extension - 5, ".aux.xml") == 0;
-    return strcasecmp(extension, "wld") == 0 || strcasecmp(extension, "msk") == 0 ||
-           strcasecmp(extension, "ovr") == 0 || is_world_extension(extension);
+    if (strcasecmp(extension, "txt") == 0)
+        return extension - name > 5 && strcasecmp(extension - 5, "_rpc.txt") == 0;
+    return strcasecmp(extension, "rpb") == 0 || strcasecmp(extension, "wld") == 0 ||
+           strcasecmp(extension, "msk") == 0 || strcasecmp(extension, "ovr") == 0 ||
+           is_world_extension(extension);
 }
 
 static bool holds_no_sidecars(const char *folder) {

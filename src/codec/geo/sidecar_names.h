@@ -9,6 +9,7 @@ typedef enum {
     SIDECAR_AUX_XML,
     SIDECAR_WORLD,
     SIDECAR_PRJ,
+    SIDECAR_RPC,
     SIDECAR_MASK,
     SIDECAR_OVERVIEWS, // ncvtool never reads these, but must not leave them beside other pixels.
     SIDECAR_KIND_COUNT,

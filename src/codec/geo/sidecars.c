@@ -3,18 +3,19 @@
 #include "codec/cursor.h"
 #include "codec/geo/aux_xml.h"
 #include "codec/geo/geo_keys.h"
+#include "codec/geo/rpc_file.h"
 #include "codec/geo/world_file.h"
 #include "codec/geo/xml_text.h"
 
 static void read_sidecar(Sidecars *sidecars, SidecarKind kind, const char *path, Report *report) {
     size_t limit = kind == SIDECAR_AUX_XML ? MAX_GDAL_XML_BYTES
                    : kind == SIDECAR_MASK  ? SIZE_MAX
-                                           : MAX_WORLD_OR_PRJ_BYTES;
+                                           : MAX_SMALL_SIDECAR_BYTES;
     FileBuffer *file = &sidecars->of[kind].file;
     Report own = {0};
     if (!(sidecars->of[kind].path = strdup(path)))
         fail_out_of_memory(&own);
-    else if (file_map_if_larger(file, path, MAX_WORLD_OR_PRJ_BYTES, &own) &&
+    else if (file_map_if_larger(file, path, MAX_SMALL_SIDECAR_BYTES, &own) &&
              file->bytes.size > limit)
         fail(&own, "this sidecar is larger than the limit of %zu KiB; shorten it or remove it",
              limit >> 10);
@@ -47,6 +48,7 @@ Sidecars *sidecars_open(const char *path, ReadOptions *options, Report *report) 
     options->sidecars = sidecars;
     options->mask_file = sidecars->of[SIDECAR_MASK].file.bytes;
     options->is_placed_by_sidecar = sidecars->of[SIDECAR_WORLD].path ||
+                                    sidecars->of[SIDECAR_RPC].path ||
                                     mentions_place(sidecars->of[SIDECAR_AUX_XML].file.bytes);
     return sidecars;
 }
@@ -84,8 +86,11 @@ bool sidecars_apply(Source *source, Report *report) {
         return true;
     const __typeof__(sidecars->of[0]) *aux = &sidecars->of[SIDECAR_AUX_XML],
                                       *world = &sidecars->of[SIDECAR_WORLD],
-                                      *prj = &sidecars->of[SIDECAR_PRJ];
+                                      *prj = &sidecars->of[SIDECAR_PRJ],
+                                      *rpc = &sidecars->of[SIDECAR_RPC];
     Georeference draft = georeference_draft(source);
+    if (rpc->path)
+        read_rpc_file(rpc->file.bytes, rpc->path, &draft, report);
     bool is_placed_by_aux =
         aux->path && read_aux_xml(source, aux->file.bytes, aux->path, &draft, report);
     if (world->path && !failed(report) &&

@@ -7,7 +7,7 @@
 #include "codec/geo/sidecar_names.h"
 
 enum {
-    MAX_WORLD_OR_PRJ_BYTES = 64 << 10,
+    MAX_SMALL_SIDECAR_BYTES = 64 << 10, // This holds for all kinds but .aux.xml and the mask.
 };
 
 // A kind that the image lacks has no path.

@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 
+#include "base/mapping.h"
 #include "codec/deflate/zlib_gpu.h"
 #include "codec/flaws.h"
 #include "codec/jpeg/read_avx2.h"
@@ -162,8 +163,12 @@ static bool decompress_span(const TiffReader *reader, Worker *worker, Span span,
     Bytes stream;
     if (!find_stream(reader, worker, span, &stream))
         return false;
-    if (!layer->goes_by_rows)
-        return decompress_whole(decompressor, stream, target, bytes, padding, report);
+    if (!layer->goes_by_rows) {
+        bool is_read = decompress_whole(decompressor, stream, target, bytes, padding, report);
+        // A row of tiles with many bands takes much of the file, which need not stay in memory.
+        mapping_give_back(stream);
+        return is_read;
+    }
     bool is_last = !stated_rows_after(layer, span) || span.y + 1 == reader->layer->shape.height;
     return (!starts_its_chunk(layer, span) || decompressor_begin(decompressor, stream, report)) &&
            decompressor_read(decompressor, target, bytes, report) &&

@@ -16,10 +16,11 @@ typedef struct {
     // The user gave this name, or it has an ending that only ncvtool gives. Whatever stands there
     // may be replaced, unless the run reads it.
     bool is_named;
-    const char *signature; // This optional text is in every such file that ncvtool writes.
-    uint32_t geometry;     // The file's mark records this. It is 0 if no pixel has moved.
-    bool is_folder;        // The caller checks it, and fills `temporary`.
-    bool is_removal;       // Nothing is written, and committing removes what stands there.
+    const char *signature;      // This optional text is in every such file that ncvtool writes.
+    uint32_t geometry;          // The file's mark records this. It is 0 if no pixel has moved.
+    bool is_folder;             // The caller checks it, and fills `temporary`.
+    bool is_removal;            // Nothing is written, and committing removes what stands there.
+    const char *removal_reason; // If the removal loses something, a warning gives this reason.
     size_t first_sidecar, sidecar_count; // These destinations of the same list go with this one.
 
     // These describe what stood there before. The status is that of what a link points to.

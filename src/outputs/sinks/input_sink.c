@@ -99,6 +99,9 @@ bool input_sink_plan(InputSink *sink) {
         Destination *destination = &sink->destinations.items[i];
         if (destination->is_folder || !destination_check(destination, sink->input, report))
             continue;
+        if (destination->removal_reason)
+            add_warning(report, "%s is removed, since %s", destination->path,
+                        destination->removal_reason);
         if (sink->kind != &file_sink && destination->exists &&
             !S_ISREG(destination->status.st_mode))
             fail_at(report, destination->path, 0, "cannot write: it is not a regular file");

@@ -54,17 +54,19 @@ static bool is_file(const char *path) {
     return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-static void add_sidecar(const Plan *plan, const char *path, bool is_named, bool is_removal) {
-    Destination *destination = add_destination(plan->sink, path, "", is_named);
-    if (destination)
-        destination->is_removal = is_removal;
-    plan->sink->heap_bytes += 2 * sizeof *destination + strlen(path);
+// Returns NULL on failure.
+static Destination *add_sidecar(const Plan *plan, const char *path, bool is_named) {
+    plan->sink->heap_bytes += 2 * sizeof(Destination) + strlen(path);
+    return add_destination(plan->sink, path, "", is_named);
 }
 
-static void remove_sidecar(const Plan *plan, const char *path, const char *loss) {
-    add_sidecar(plan, path, true, true);
-    if (loss)
-        add_warning(plan->report, "%s is removed, since %s", path, loss);
+// The reason is NULL if nothing is lost.
+static void remove_sidecar(const Plan *plan, const char *path, const char *reason) {
+    Destination *destination = add_sidecar(plan, path, true);
+    if (!destination)
+        return;
+    destination->is_removal = true;
+    destination->removal_reason = reason;
 }
 
 static const char *const is_of_replaced_file = "it describes the file that the result replaces";
@@ -90,7 +92,7 @@ static void plan_aux_xml(const Plan *plan, const Frame *frame, bool is_needed) {
                     path);
     if (is_needed ||
         (exists && plan->replaces_input && !is_tiff(plan->format) && has_items(frame, false)))
-        add_sidecar(plan, path, true, false);
+        add_sidecar(plan, path, true);
     else if (exists)
         remove_sidecar(plan, path, plan->replaces_input ? NULL : is_of_replaced_file);
 }
@@ -147,7 +149,7 @@ static void plan_world_files(const Plan *plan) {
             continue;
         if (!belongs_to_other_image(path, plan->image) && (plan->replaces_file || has_transform)) {
             if (has_transform)
-                add_sidecar(plan, path, plan->is_named || plan->replaces_file, false);
+                add_sidecar(plan, path, plan->is_named || plan->replaces_file);
             else
                 remove_sidecar(plan, path, is_of_replaced_file);
             is_hidden = has_transform;
@@ -157,18 +159,18 @@ static void plan_world_files(const Plan *plan) {
                         path);
         } else if (!is_hidden && i && prefers_world_file(plan->format) &&
                    sidecar_path(plan->image, SIDECAR_WORLD, 0, preferred)) {
-            add_sidecar(plan, preferred, true, false);
+            add_sidecar(plan, preferred, true);
             is_hidden = true;
         }
     }
 }
 
-static void remove_all_of_kind(const Plan *plan, SidecarKind kind, const char *loss) {
+static void remove_all_of_kind(const Plan *plan, SidecarKind kind, const char *reason) {
     size_t first = plan->sink->destinations.count;
     char path[PATH_MAX];
     for (size_t i = 0; sidecar_path(plan->image, kind, i, path); i++)
         if (is_file(path) && !is_planned(plan, first, path))
-            remove_sidecar(plan, path, loss);
+            remove_sidecar(plan, path, reason);
 }
 
 void plan_sidecars(InputSink *sink, size_t index, const Frame *frame, const Codec *format,
@@ -202,6 +204,9 @@ void plan_sidecars(InputSink *sink, size_t index, const Frame *frame, const Code
     if (plan.replaces_file) {
         bool keeps_mask = plan.replaces_input && frame->metadata.roles.has_mask;
         remove_all_of_kind(&plan, SIDECAR_MASK, keeps_mask ? NULL : is_of_replaced_file);
+        remove_all_of_kind(&plan, SIDECAR_RPC,
+                           plan.replaces_input ? "the result holds its model, brought up to date"
+                                               : is_of_replaced_file);
         remove_all_of_kind(&plan, SIDECAR_OVERVIEWS, "its overviews show the old pixels");
     }
     sink->destinations.items[index].first_sidecar = first;
