@@ -129,3 +129,10 @@ END
     ncvtool convert in.png --format tif -o - 2>log >out.tif
     equals "$(<log)" ""
 }
+
+@test "sidecars: a TIFF's RPC file must be whole, and is not left to another image" {
+    succeeds convert in.png -o a.tif
+    printf '%s\n' 'lineOffset = 5;' 'sampOffset = 1,5;' >a.RPB
+    fails 1 "a.RPB: a number for SAMP_OFF (sampOffset) is missing or misspelt" info a.tif
+    fails 1 "GDAL would take the RPC model in a.RPB" convert in.png -o a.tiff
+}

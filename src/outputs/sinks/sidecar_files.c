@@ -97,16 +97,16 @@ static void plan_aux_xml(const Plan *plan, const Frame *frame, bool is_needed) {
         remove_sidecar(plan, path, plan->replaces_input ? NULL : is_of_replaced_file);
 }
 
-static bool is_world_file_of(const char *image, const char *world) {
+static bool is_sidecar_of(const char *image, SidecarKind kind, const char *sidecar) {
     char path[PATH_MAX];
-    for (size_t i = 0; sidecar_path(image, SIDECAR_WORLD, i, path); i++)
-        if (strcmp(path, world) == 0)
+    for (size_t i = 0; sidecar_path(image, kind, i, path); i++)
+        if (strcmp(path, sidecar) == 0)
             return true;
     return false;
 }
 
-// A world file is named after an image's stem, so a.wld may belong to a.jpg as well as to a.png.
-static bool belongs_to_other_image(const char *world, const char *image) {
+// Some sidecars are named after an image's stem, so a.wld may belong to a.jpg as well as to a.png.
+static bool belongs_to_other_image(const char *sidecar, SidecarKind kind, const char *image) {
     int stem = (int)(path_suffix(image) - image);
     for (const Codec **codec = all_codecs; *codec; codec++) {
         const char *const *more = (*codec)->other_extensions;
@@ -118,7 +118,7 @@ static bool belongs_to_other_image(const char *world, const char *image) {
                 for (char *at = other + stem; is_upper && *at; at++)
                     *at = (char)(*at >= 'a' && *at <= 'z' ? *at - 'a' + 'A' : *at);
                 if (is_file(other) && !lead_to_one_place(other, image) &&
-                    is_world_file_of(other, world))
+                    is_sidecar_of(other, kind, sidecar))
                     return true;
             }
     }
@@ -147,7 +147,8 @@ static void plan_world_files(const Plan *plan) {
     for (size_t i = 0; sidecar_path(plan->image, SIDECAR_WORLD, i, path); i++) {
         if (!is_file(path) || is_planned(plan, first, path))
             continue;
-        if (!belongs_to_other_image(path, plan->image) && (plan->replaces_file || has_transform)) {
+        if (!belongs_to_other_image(path, SIDECAR_WORLD, plan->image) &&
+            (plan->replaces_file || has_transform)) {
             if (has_transform)
                 add_sidecar(plan, path, plan->is_named || plan->replaces_file);
             else
@@ -162,6 +163,25 @@ static void plan_world_files(const Plan *plan) {
             add_sidecar(plan, preferred, true);
             is_hidden = true;
         }
+    }
+}
+
+// GDAL prefers such a file to a TIFF's own tag.
+static void plan_rpc_files(const Plan *plan) {
+    size_t first = plan->sink->destinations.count;
+    char path[PATH_MAX];
+    for (size_t i = 0; sidecar_path(plan->image, SIDECAR_RPC, i, path); i++) {
+        if (!is_file(path) || is_planned(plan, first, path))
+            continue;
+        if (plan->replaces_file && !belongs_to_other_image(path, SIDECAR_RPC, plan->image))
+            remove_sidecar(plan, path,
+                           plan->replaces_input ? "the result holds its model, brought up to date"
+                                                : is_of_replaced_file);
+        else
+            fail_at(
+                plan->report, plan->image, 0,
+                "GDAL would take the RPC model in %s for this result's; give the result another name",
+                path);
     }
 }
 
@@ -201,12 +221,10 @@ void plan_sidecars(InputSink *sink, size_t index, const Frame *frame, const Code
     size_t first = sink->destinations.count;
     plan_aux_xml(&plan, frame, is_needed);
     plan_world_files(&plan);
+    plan_rpc_files(&plan);
     if (plan.replaces_file) {
         bool keeps_mask = plan.replaces_input && frame->metadata.roles.has_mask;
         remove_all_of_kind(&plan, SIDECAR_MASK, keeps_mask ? NULL : is_of_replaced_file);
-        remove_all_of_kind(&plan, SIDECAR_RPC,
-                           plan.replaces_input ? "the result holds its model, brought up to date"
-                                               : is_of_replaced_file);
         remove_all_of_kind(&plan, SIDECAR_OVERVIEWS, "its overviews show the old pixels");
     }
     sink->destinations.items[index].first_sidecar = first;
