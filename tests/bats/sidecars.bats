@@ -80,7 +80,7 @@ END
 @test "sidecars: --skip-existing makes a result again if its sidecar is missing or wrong" {
     succeeds convert in.png -o out.png
     exits_with 0 ncvtool convert in.png -o out.png --skip-existing --json
-    equals "$(json .status)" skipped
+    equals "$(json .skipped)" true
     for damage in rm 'sed -i s/100/7/'; do
         $damage out.png.aux.xml
         exits_with 0 ncvtool convert in.png -o out.png --skip-existing
@@ -128,4 +128,11 @@ END
     contains "$(<log)" "a stream can have no sidecar"
     ncvtool convert in.png --format tif -o - 2>log >out.tif
     equals "$(<log)" ""
+}
+
+@test "sidecars: a TIFF's RPC file must be whole, and is not left to another image" {
+    succeeds convert in.png -o a.tif
+    printf '%s\n' 'lineOffset = 5;' 'sampOffset = 1,5;' >a.RPB
+    fails 1 "a.RPB: a number for SAMP_OFF (sampOffset) is missing or misspelt" info a.tif
+    fails 1 "GDAL would take the RPC model in a.RPB" convert in.png -o a.tiff
 }
