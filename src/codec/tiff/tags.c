@@ -70,7 +70,7 @@ RawTag tiff_find_tag(Bytes file, size_t directory, unsigned tag) {
     for (size_t i = 0; i < found.entry_count; i++)
         if (number_at(file, directory + bytes.count + i * bytes.entry, 2) == tag)
             return tiff_entry_at(file, found, i).raw;
-    return (RawTag){0};
+    return (RawTag){.values = {.data = file.data}};
 }
 
 size_t tiff_value_count(RawTag raw) {
