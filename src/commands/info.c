@@ -1,10 +1,10 @@
 // ncvtool info: what files hold, or what this machine offers.
-#include "base/text.h"
+#include "base/json.h"
 #include "codec/source.h"
 #include "commands/command.h"
+#include "commands/description.h"
 #include "cpu/runtime.h"
 #include "gpu/runtime.h"
-#include "image/json_shape.h"
 #include "ops/check.h"
 
 typedef struct {
@@ -17,38 +17,30 @@ static const Option options[] = {
     {0},
 };
 
-static void print_file(const char *path, const Source *source, FILE *out) {
-    Shape shape = source_upright_shape(source);
-    put_escaped(path, false, out);
-    fprintf(out, ": %s, %zux%zu, %zu channel%s, %s", source->codec->name, shape.width, shape.height,
-            shape.channels, shape.channels == 1 ? "" : "s", sample_type_names[shape.type]);
-    if (source->orientation != ORIENT_KEEP)
-        fprintf(out, ", EXIF orientation %d", source->orientation + 1);
-    fputc('\n', out);
-}
-
-static bool print_file_as_json(const char *path, const Source *source, const Report *report,
-                               FILE *out) {
-    yajl_gen json = json_begin_line(out);
-    if (!json)
-        return false;
-    json_text(json, "input", path);
-    json_flag(json, "ok", !failed(report));
-    json_text(json, "error", failed(report) ? report->cause : NULL);
-    if (!failed(report)) {
-        json_text(json, "format", source->codec->name);
-        json_shape(json, source_upright_shape(source));
-        json_count(json, "orientation", source->orientation + 1);
+// A palette TIFF that is read as colours has a mask in place of its no-data index, but the file has
+// the index.
+static Source as_stated(const Source *source) {
+    Source stated = *source, indices;
+    ReadOptions read = source->options;
+    if (!source->palette_size || !source->metadata.roles.has_mask || read.palette_index)
+        return stated;
+    read.palette_index = true;
+    if (source_open(&indices, source->file, &read, &(Report){0})) {
+        stated.metadata.nodata = indices.metadata.nodata;
+        stated.metadata.roles.has_mask = indices.metadata.roles.has_mask;
+        stated.shape.channels -= !indices.metadata.roles.has_mask;
     }
-    return json_end_line(json, out);
+    source_close(&indices);
+    return stated;
 }
 
 static bool describe(const void *settings, const char *path, const Source *source,
                      const Report *report, FILE *out) {
+    Source stated = failed(report) ? *source : as_stated(source);
     if (((const Settings *)settings)->json)
-        return print_file_as_json(path, source, report, out);
+        return describe_as_json(path, &stated, report, out);
     if (!failed(report))
-        print_file(path, source, out);
+        describe_as_text(path, &stated, out);
     return true;
 }
 
@@ -134,7 +126,7 @@ static const Command info = {
     .options = options,
     .settings_size = sizeof(Settings),
     .common_options =
-        "recursive files-from no-auto-orient palette-index page strict max-pixels device jobs max-memory",
+        "recursive files-from no-auto-orient palette-index categorical last-band page strict max-pixels device jobs max-memory",
     .prepare = prepare,
     .print = print,
     .describe = describe,

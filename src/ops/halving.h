@@ -3,7 +3,6 @@
 
 #include "kernels/nodata.h"
 #include "kernels/pyramid.h"
-#include "ops/operation.h"
 #include "ops/validity.h"
 
 typedef struct {
@@ -13,13 +12,6 @@ typedef struct {
     NoData nodata;
     Roles roles;
 } HalvingRule;
-
-// Returns false if no sample of this type can equal the no-data value.
-bool sample_to_skip(NoData nodata, SampleType type, SkippedSample *skipped);
-
-static inline Shape halved_up(Shape shape) {
-    return resized(shape, divide_up(shape.width, 2), divide_up(shape.height, 2));
-}
 
 // Fills levels[1] to levels[count - 1].
 void make_levels(Executor *exec, const Image *levels, size_t count, const HalvingRule *rule);
