@@ -30,7 +30,10 @@ typedef struct {
     const char *compression; // This optional word names how the pixels are stored, for `info`.
     size_t page_count;       // It counts true pages or frames, and is at least 1.
     size_t other_part_count; // The file has so many more pages, overviews, previews and labels.
-    const Size *overviews;   // These are the smaller levels of this page, the largest first.
+    // With PAGE_FIRST, a file of many pages gives this. It spares later sources the search for
+    // their page.
+    Bytes page_index;
+    const Size *overviews; // These are the smaller levels of this page, the largest first.
     size_t overview_count;
     struct SourceBlock *blocks; // source_alloc has given these.
     size_t heap_bytes;          // Decoding on the host takes this much outside the arenas.

@@ -33,6 +33,7 @@ typedef struct {
     uint64_t max_streamed_pixels;
     PageChoice page_choice;
     size_t page;
+    const void *page_index; // This is a copy of what an earlier source of this file gave, or NULL.
     const Sidecars *sidecars; // It may be NULL.
     bool is_placed_by_sidecar;
     Bytes mask_file; // This is a TIFF that GDAL has written beside the input as its mask, or empty.

@@ -6,6 +6,7 @@
 
 typedef struct {
     char *path;                 // It is NULL if the command makes its input.
+    void *page_index;           // The pages of a file may share this. The first of them owns it.
     uint32_t relative_offset;   // The part below the folder in which it was found starts here.
     uint32_t page;              // Under --page all, each page of a file is an input.
     int16_t folder_error;       // This is the errno of a folder that could not be listed.
@@ -26,16 +27,22 @@ static inline bool has_image_extension(const char *name) {
     return codec_for_extension(path_extension(name)) != NULL;
 }
 
-// Takes over the input's path, also on failure.
+static inline void input_release(Input *input) {
+    free(input->path);
+    if (input->page == 0)
+        free(input->page_index);
+}
+
+// Takes over what the input owns, also on failure.
 static inline bool input_list_append(InputList *list, Input input, Report *report) {
     if (ARRAY_APPEND(*list, input, report))
         return true;
-    free(input.path);
+    input_release(&input);
     return false;
 }
 
 static inline void input_list_release(InputList *list) {
     for (size_t i = 0; i < list->count; i++)
-        free(list->items[i].path);
+        input_release(&list->items[i]);
     free(list->items);
 }

@@ -6,7 +6,7 @@
 #include "codec/source.h"
 #include "outputs/names/selection.h"
 
-static size_t count_pages(const Job *job, const Input *input) {
+static size_t count_pages(const Job *job, Input *input) {
     ReadOptions options = {.max_pixels = UINT64_MAX, .page_choice = PAGE_FIRST};
     Report report = {0};
     FileBuffer file = {0};
@@ -14,6 +14,9 @@ static size_t count_pages(const Job *job, const Input *input) {
     bool has_pages = input->path && is_in_shard(job, input) &&
                      file_map(&file, input->path, &report) &&
                      source_open(&source, file.bytes, &options, &report) && source.codec->has_pages;
+    // The index only saves time, so the pages go without it if memory is short.
+    if (has_pages && source.page_index.size && (input->page_index = malloc(source.page_index.size)))
+        memcpy(input->page_index, source.page_index.data, source.page_index.size);
     source_close(&source);
     file_release(&file);
     return has_pages ? source.page_count : 1;
@@ -34,12 +37,14 @@ bool list_pages(const Job *job, InputList *inputs, Report *report) {
             break;
         }
         Input page = *input;
-        for (size_t count = count_pages(job, input); page.page < count && !failed(report);
+        for (size_t count = count_pages(job, &page); page.page < count && !failed(report);
              page.page++) {
-            if (input->path && !(page.path = strdup(input->path)))
+            if (input->path && !(page.path = strdup(input->path))) {
+                input_release(&page);
                 fail_out_of_memory(report);
-            else
+            } else {
                 input_list_append(&pages, page, report);
+            }
         }
     }
     input_list_release(inputs);

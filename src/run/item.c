@@ -34,6 +34,7 @@ bool item_open(Item *item, Run *run, size_t index) {
                                 : 0;
     ReadOptions options = job->request.read;
     options.page += input->page;
+    options.page_index = input->page_index;
     if (open_input(input, &options, max_read_bytes, &item->file, &item->sidecars, &piece->source,
                    report) &&
         piece_open(piece, &run->flow, input_name(input), &item->file, &outcome->clock, report) &&

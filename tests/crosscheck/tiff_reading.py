@@ -1,6 +1,5 @@
 """What a TIFF's samples, bands, masks and pages are, against GDAL and tifffile."""
 
-
 import imagecodecs
 import numpy as np
 import pytest
@@ -17,7 +16,9 @@ TILES = {"tiled": True, "blockxsize": 32, "blockysize": 16}
 def create(path, shape, dtype, **profile):
     count, height, width = shape
     size = {"count": count, "height": height, "width": width}
-    return rasterio.open(path, "w", driver="GTiff", dtype=np.dtype(dtype), **size, **PLACE | profile)
+    return rasterio.open(
+        path, "w", driver="GTiff", dtype=np.dtype(dtype), **size, **PLACE | profile
+    )
 
 
 def write(path, bands, **profile):
@@ -310,6 +311,15 @@ def test_pages_of_a_document_are_pages_whatever_their_size(tool, rng):
     first, second = map(np.load, sorted((tool.folder / "all").iterdir()))
     assert np.array_equal(first.squeeze(), full)
     assert np.array_equal(second.squeeze(), half[::-1])
+
+
+@pytest.mark.parametrize("imagej", [False, True])
+def test_all_pages_of_a_long_file(tool, rng, imagej):
+    stack = rng.integers(0, 256, (70, 5, 6), dtype="u1")
+    tifffile.imwrite(path := tool.folder / "in.tif", stack, imagej=imagej, metadata={"axes": "ZYX"})
+    tool.run("convert", path, "--page", "all", "--format", "npy", "-o", "all/")
+    pages = [np.load(tool.folder / f"all/in_{number}.npy").squeeze() for number in range(70)]
+    assert np.array_equal(pages, stack)
 
 
 def test_real_slides_give_their_tissue(tool, data):

@@ -224,7 +224,9 @@ static void take_nodata(AuxReader *reader, const char *text, const char *hex) {
                sizeof nodata.value);
     else if (!parse_numbers(text, &nodata.value, 1))
         FAIL_HERE(reader, "<NoDataValue> holds '%.40s', which is not a number", text);
-    if (!describes_band(reader->items.source, reader->band))
+    // The no-data index of a palette also applies to its colours, as a mask.
+    const Source *source = reader->items.source;
+    if (!describes_band(source, reader->band) && !(source->palette_size && reader->band == 0))
         reader->items.has_unread = true;
     else if (!reader->nodata.is_set)
         reader->nodata = nodata;

@@ -7,6 +7,7 @@
 #include "codec/icc.h"
 #include "codec/tiff/choice.h"
 #include "codec/tiff/gdal_tags.h"
+#include "codec/tiff/page_index.h"
 #include "codec/tiff/read_page.h"
 #include "codec/tiff/resolution.h"
 #include "codec/tiff/tags.h"
@@ -276,7 +277,7 @@ bool tiff_open(Source *source, Report *report) {
     const TiffPage *page = PARSED(source, const TiffPage);
     Survey survey;
     Stack stack = {0};
-    if (tiff_survey(source->file, &survey, report) &&
+    if (tiff_survey_source(source, &survey, report) &&
         tiff_choose_page(source, &survey, &stack, report) &&
         add_layers(source, &survey, &stack, report) &&
         check_rest_of_file(source, page->first.directory, report) &&
