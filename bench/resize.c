@@ -28,6 +28,7 @@ BENCHMARK(resize) {
     bench_require(&report);
     for (size_t i = 0; i < 3; i++) {
         bool is_rgb = bench_formats[i].channels == 3;
+        rule.roles.alpha = bench_formats[i].channels == 4 ? 3 : 0;
         bench_kernel(&(Kernel){.name = "resize to half, Lanczos",
                                .format = bench_formats[i],
                                .context = &rule,
@@ -36,6 +37,7 @@ BENCHMARK(resize) {
                                .npp = is_rgb ? IF_NPP(halve_in_npp) : NULL,
                                .target = is_rgb ? 20 : 0});
     }
+    rule.roles.alpha = 0;
     rule.nodata = (NoData){.is_set = true, .value = -9999};
     for (size_t i = 0; i < 2; i++)
         bench_kernel(&(Kernel){.name = "resize to half with no-data, Lanczos",
