@@ -69,9 +69,9 @@ def scene(tool, rng):
 def test_chain_equals_its_steps(tool, steps):
     source = "in"
     for index, step in enumerate(steps):
-        run(tool, f"{step} {source} -o step{index}/ --format npy")
+        run(tool, f"{step} {source} -o step{index}/ --format npy --last-band alpha")
         source = f"step{index}"
-    run(tool, f"{' --then '.join(steps)} in -o chain/ --format npy --verify")
+    run(tool, f"{' --then '.join(steps)} in -o chain/ --format npy --last-band alpha --verify")
     apart, together = (sorted(files_in(tool.folder / name).values()) for name in (source, "chain"))
     assert together == apart
 

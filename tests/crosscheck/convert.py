@@ -45,7 +45,7 @@ def test_casts_are_exact(tool, type_name):
 )
 def test_ranges_map_as_fractions_do(tool, type_name, option, reference):
     images = each_type(4)
-    results = tool.apply_all("convert", images, "--type", type_name, option)
+    results = tool.apply_all("convert", images, "--type", type_name, option, "--last-band=alpha")
     for image, result in zip(images, results, strict=True):
         assert_agrees(result, reference(image, type_name))
 

@@ -24,7 +24,9 @@ def assert_all_equal(results, expected):
 def test_rect_covers_what_opencv_fills(tool, rect):
     inside = cv2.rectangle(np.zeros((HEIGHT, WIDTH, 1), np.uint8), rect, 1, cv2.FILLED)
     images = every_format()
-    results = tool.apply_all("fill", images, "--value", 9, "--rect", ",".join(map(str, rect)))
+    results = tool.apply_all(
+        "fill", images, "--value", 9, "--rect", ",".join(map(str, rect)), "--last-band=alpha"
+    )
     assert_all_equal(results, [np.where(inside, grey_pixel(image, 9), image) for image in images])
 
 
@@ -33,7 +35,7 @@ def test_rect_covers_what_opencv_fills(tool, rect):
 def test_masks_of_any_format(tool, type_name, channels):
     mask = noise(WIDTH, HEIGHT, channels, type_name) * (speckles(WIDTH, HEIGHT, channels) != 0)
     image = noise(WIDTH, HEIGHT, 3, "u16")
-    result = tool.apply("copy", image, "--mask", tool.save("mask.npy", mask))
+    result = tool.apply("copy", image, "--mask", tool.save("mask.npy", mask), "--last-band=alpha")
     np.testing.assert_array_equal(result, image * selected(mask), strict=True)
 
 

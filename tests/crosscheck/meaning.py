@@ -43,7 +43,15 @@ def write_raster(path, bands, nodata=None, mask=None):
     with (
         rasterio.Env(GDAL_TIFF_INTERNAL_MASK=True),
         rasterio.open(
-            path, "w", "GTiff", width, height, count, dtype=bands.dtype, nodata=nodata, photometric="minisblack"
+            path,
+            "w",
+            "GTiff",
+            width,
+            height,
+            count,
+            dtype=bands.dtype,
+            nodata=nodata,
+            photometric="minisblack",
         ) as dataset,
     ):
         dataset.write(bands)
@@ -76,7 +84,13 @@ def test_classes_never_gain_a_value(tool, rng, monkeypatch, seed):
 @pytest.mark.parametrize("seed", range(40))
 def test_valid_samples_never_move_towards_nodata(tool, rng, monkeypatch, seed):
     monkeypatch.setenv("NCVTOOL_STRIP_ROWS", "8" if seed % 2 else "")
-    dtype, nodata = [("int16", -32768), ("float32", np.nan), ("uint8", 0), ("float32", -3.4e38), ("uint16", None)][seed % 5]
+    dtype, nodata = [
+        ("int16", -32768),
+        ("float32", np.nan),
+        ("uint8", 0),
+        ("float32", -3.4e38),
+        ("uint16", None),
+    ][seed % 5]
     valid = blobs(rng)
     # All valid samples are alike, so any share of an invalid one would show.
     bands = np.where(valid, 200, nodata or 0).astype(dtype)[None].repeat([1, 3, 6][seed % 3], 0)
@@ -92,7 +106,9 @@ def test_valid_samples_never_move_towards_nodata(tool, rng, monkeypatch, seed):
 def test_a_resized_pixel_is_invalid_where_the_nearest_is(tool, rng, has_mask):
     valid = blobs(rng)
     bands = np.where(valid, rng.integers(1, 4000, valid.shape), -1).astype("int16")[None]
-    write_raster(tool.folder / "in.tif", bands, None if has_mask else -1, valid if has_mask else None)
+    write_raster(
+        tool.folder / "in.tif", bands, None if has_mask else -1, valid if has_mask else None
+    )
     for size in [(30, 20), (200, 90)]:
         tool.run("resize", "in.tif", "--size={}x{}".format(*size), "-o", "out.tif")
         with rasterio.open(tool.folder / "out.tif") as dataset:
@@ -101,14 +117,19 @@ def test_a_resized_pixel_is_invalid_where_the_nearest_is(tool, rng, has_mask):
 
 
 def test_palette_images_equal_pillows(tool, data):
-    paths = [*sorted((data / "pngsuite").glob("[bt]*3p0*.png")), data / "cases/labels/masks/pal.png"]
+    paths = [
+        *sorted((data / "pngsuite").glob("[bt]*3p0*.png")),
+        data / "cases/labels/masks/pal.png",
+    ]
     for path in paths:
         tool.run("resize", path, "--size=21x45", "-o", "out.png")
         with Image.open(path) as image, Image.open(tool.folder / "out.png") as ours:
             expected = image.resize((21, 45))
             assert ours.mode == "P"
             assert np.array_equal(np.asarray(ours), np.asarray(expected))
-            assert np.array_equal(np.asarray(ours.convert("RGBA")), np.asarray(expected.convert("RGBA")))
+            assert np.array_equal(
+                np.asarray(ours.convert("RGBA")), np.asarray(expected.convert("RGBA"))
+            )
 
 
 @pytest.mark.parametrize("dtype", ["uint16", "int32", "float32"])
@@ -117,4 +138,6 @@ def test_clip_equals_numpys_order_statistics(tool, rng, dtype):
     ordered = np.sort(image, axis=None).astype(float)
     least, greatest = ordered[200], ordered[-201]
     result = tool.apply("convert", image, "--type=f64", "--normalize", "--clip=2")
-    np.testing.assert_allclose(result, (image.astype(float) - least) / (greatest - least), atol=1e-12)
+    np.testing.assert_allclose(
+        result, (image.astype(float) - least) / (greatest - least), atol=1e-12
+    )

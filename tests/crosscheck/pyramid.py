@@ -95,7 +95,7 @@ def test_weighted_means_match_their_definition(tool, rng, name, srgb, alpha_weig
 @pytest.mark.parametrize("size", [(19, 20), (7, 5), (20, 2), (1, 6), (1, 1)])
 def test_sizes_match_their_definition(tool, rng, interpolation, size):
     images = every_format_at_random_sizes(rng, least=20)
-    arguments = ["--size", f"{size[0]}x{size[1]}", "--interp", interpolation]
+    arguments = ["--size", f"{size[0]}x{size[1]}", "--interp", interpolation, "--filter=box"]
     for image, result in zip(images, tool.apply_all("pyramid", images, *arguments), strict=True):
         in_f32 = image.itemsize <= 2 or image.dtype == np.float32
         error = 4 * np.finfo(np.float32 if in_f32 else float).eps * np.abs(image / 1).max()

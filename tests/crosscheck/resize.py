@@ -27,7 +27,7 @@ def test_bytes_equal_pillow(tool, rng, name):
         images[0] = images[0][: size[1]]
         for image in images[::3]:
             image[image < 128] = 0  # hard edges overshoot, and alpha is clear in places
-        options = "--size", "{}x{}".format(*size), "--filter", name
+        options = "--size", "{}x{}".format(*size), "--filter", name, "--last-band=alpha"
         for image, result in zip(images, tool.apply_all("resize", images, *options), strict=True):
             assert np.array_equal(result, by_pillow(image, size, name)), (image.shape, size)
 
@@ -47,7 +47,7 @@ def test_other_types_equal_numpy(tool, rng, kind, name):
     top = 1 if dtype.kind == "f" else min(np.iinfo(dtype).max, 2**40)
     images = [(rng.uniform(0.3, 1, (23, 37, 1 + i)) * top).astype(dtype) for i in range(4)]
     for size in (11, 9), (50, 23):
-        options = "--size", "{}x{}".format(*size), "--filter", name
+        options = "--size", "{}x{}".format(*size), "--filter", name, "--last-band=alpha"
         for image, result in zip(images, tool.apply_all("resize", images, *options), strict=True):
             exact = by_numpy(image, size, name)
             if dtype.kind == "f":

@@ -37,7 +37,7 @@ def outside_pixels(path, channels):
 def test_real_tiffs_equal_an_outside_reader(tool, data):
     paths = sorted(path for path in (data / "tiff").iterdir() if path.is_file())
     assert len(paths) > 25
-    for path, result in zip(paths, tool.apply_all("convert", paths), strict=True):
+    for path, result in zip(paths, tool.apply_all("convert", paths, "--page=0"), strict=True):
         assert np.array_equal(result, outside_pixels(path, result.shape[2])), path.name
 
 
@@ -168,7 +168,9 @@ def test_pillow_reads_webp_as_it_would_write_it(tool):
 
 def test_background_equals_pillows_compositing(tool):
     image = noise(40, 30, 4, "u8")
-    ((path,),) = tool.outputs("convert", [image], "--background", "10,200,30", format="pnm")
+    ((path,),) = tool.outputs(
+        "convert", [image], "--background", "10,200,30", "--last-band=alpha", format="pnm"
+    )
     expected = Image.new("RGB", (40, 30), (10, 200, 30))
     expected.paste(Image.fromarray(image), mask=Image.fromarray(image[..., 3]))
     assert np.array_equal(Image.open(path), expected)

@@ -164,7 +164,17 @@ def test_iiif_has_jpeg_beside_any_other_format(tool, channels, name):
     top = np.iinfo(TYPES[name]).max
     pixel = [0.2, 0.4, 0.8, 0.5][-channels:] if channels != 3 else [0.2, 0.4, 0.8]
     image = np.full((70, 150, channels), np.round(np.multiply(pixel, top)), TYPES[name])
-    tool.run("pyramid", tool.save("a.npy", image), "--layout", "iiif", "--tile", 32, "-o", "out/")
+    tool.run(
+        "pyramid",
+        tool.save("a.npy", image),
+        "--layout",
+        "iiif",
+        "--tile",
+        32,
+        "-o",
+        "out/",
+        "--last-band=alpha",
+    )
     info = json.loads((tool.folder / "out/a/info.json").read_text())
     assert info["preferredFormats"] == ["png"]
     on_white = np.array(pixel) if channels == 3 else np.array(pixel[:-1]) * 0.5 + 0.5
@@ -202,13 +212,22 @@ def test_every_filter_at_any_strip_height(tool, monkeypatch, options, flags):
     tool.save("in.npy", image)
     for rows in (1, 2, 7, 16, 83):
         monkeypatch.setenv("NCVTOOL_STRIP_ROWS", str(rows))
-        tool.run("pyramid", "in.npy", "-o", "out.tif", "--tile", 16, *options)
+        tool.run("pyramid", "in.npy", "-o", "out.tif", "--tile", 16, *options, "--last-band=alpha")
         assert_same_levels(pages_of(tool.folder / "out.tif"), levels_up(image, 16, **flags))
 
 
 def test_srgb_applies_to_tiles(tool):
     image = noise(45, 83, 4, "u8")
-    tool.run("pyramid", tool.save("in.npy", image), "-o", "out.tif", "--tile", 48, "--srgb")
+    tool.run(
+        "pyramid",
+        tool.save("in.npy", image),
+        "-o",
+        "out.tif",
+        "--tile",
+        48,
+        "--srgb",
+        "--last-band=alpha",
+    )
     expected = levels_up(image, 48, srgb=True, alpha_weighted=True)[1]
     # A mean very near a tie may round either way.
     assert np.abs(pages_of(tool.folder / "out.tif")[1].astype(int) - expected).max() <= 1
@@ -259,8 +278,9 @@ def test_strips_equal_the_whole_image(tool, data, monkeypatch):
     for name, extension in [("u8", "png"), ("u16", "png"), ("u16", "ppm"), ("f32", "pfm")]:
         paths.append(tool.folder / f"{name}_{extension}.{extension}")
         tool.run("convert", tool.save("in.npy", noise(701, 333, 3, name)), "-o", paths[-1])
-    wholes = tool.apply_all("convert", paths)
-    tool.run("pyramid", *paths, "--layout", "cog", "--tile", 32, "-o", "cogs/")
+    options = "--page=0", "--palette-index"
+    wholes = tool.apply_all("convert", paths, *options)
+    tool.run("pyramid", *paths, *options, "--layout", "cog", "--tile", 32, "-o", "cogs/")
     for path, whole in zip(paths, wholes, strict=True):
         assert_same_levels(pages_of(tool.folder / f"cogs/{path.stem}.tif")[:1], [whole])
 

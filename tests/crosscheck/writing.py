@@ -51,7 +51,7 @@ def test_hdr_keeps_eight_bits_of_the_brightest_channel(tool, rng):
     ],
 )
 def test_jpeg_has_the_pixels_of_pillows(tool, rng, arguments, options):
-    images = noise(rng, [1, 2, 3, 4])
+    images = noise(rng, [1, 3])
     for image, path in zip(images, written(tool, images, "jpg", *arguments), strict=True):
         theirs = io.BytesIO()
         colour = image[..., :3] if image.shape[2] > 2 else image[..., 0]

@@ -121,11 +121,14 @@ static bool open_npy(Source *source, Report *report) {
         return false;
     *PARSED(source, Npy) = npy;
     source->shape = npy.shape;
-    if (npy.shape.height <= MAX_CHANNELS && npy.shape.channels > max_size(npy.shape.width / 2, 16))
-        add_warning(
+    // PyTorch puts the channels first, which would pass for a few rows of very many bands.
+    Shape shape = npy.shape;
+    if (shape.height <= MAX_CHANNELS && min_size(shape.width, shape.channels) > MAX_CHANNELS &&
+        8 * shape.channels >= shape.width && source->options.last_band != LAST_BAND_DATA)
+        return fail(
             report,
-            "this is read as %zu rows of %zu bands; if the channels come first, save array.transpose(1, 2, 0)",
-            npy.shape.height, npy.shape.channels);
+            "the NPY shape (%zu,%zu,%zu) looks as if the channels come first; save array.transpose(1, 2, 0), or add --last-band data if these are %zu bands",
+            shape.height, shape.width, shape.channels, shape.channels);
     return check_stated_size(source, raster_bytes(npy.shape), npy.present_bytes, report);
 }
 
