@@ -46,7 +46,8 @@ typedef struct {
 // These are the roles of grey or RGB, with alpha after it if there is another channel.
 static inline Roles picture_roles(Shape shape) {
     return (Roles){.colours = shape.channels < 3 ? COLOURS_GREY : COLOURS_RGB,
-                   .alpha = has_extra_channel(shape) ? shape.channels - 1 : 0};
+                   .alpha = has_extra_channel(shape) ? shape.channels - 1 : 0,
+                   .has_mask = false};
 }
 
 static inline size_t band_count(Shape shape, Roles roles) {
