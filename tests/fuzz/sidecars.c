@@ -5,6 +5,7 @@
 
 #include "codec/cursor.h"
 #include "codec/geo/aux_xml.h"
+#include "codec/geo/draft.h"
 #include "codec/geo/item_tag.h"
 #include "codec/source.h"
 #include "codec/tiff/directory.h"

@@ -1,41 +1,13 @@
 #include "codec/geo/georeference.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
-
-#include "codec/geo/geo_keys.h"
-#include "codec/geo/wkt.h"
 
 const char *const rpc_field_names[RPC_FIELDS] = {
     "ERR_BIAS",       "ERR_RAND",       "LINE_OFF",       "SAMP_OFF",
     "LAT_OFF",        "LONG_OFF",       "HEIGHT_OFF",     "LINE_SCALE",
     "SAMP_SCALE",     "LAT_SCALE",      "LONG_SCALE",     "HEIGHT_SCALE",
     "LINE_NUM_COEFF", "LINE_DEN_COEFF", "SAMP_NUM_COEFF", "SAMP_DEN_COEFF"};
-
-static const char *name_of_wkt(const char *wkt, char text[CRS_NAME_BYTES]) {
-    const char *quote = strchr(wkt, '"'), *name = quote ? quote + 1 : wkt;
-    snprintf(text, CRS_NAME_BYTES, "%.*s", (int)strcspn(name, "\"\r\n"), name);
-    return text;
-}
-
-const char *georeference_crs(const Georeference *georeference, char text[CRS_NAME_BYTES]) {
-    const GeoKeys *keys = &georeference->keys;
-    const char *wkt = georeference->crs.text;
-    CrsCodes codes = wkt ? crs_codes_in_text(wkt) : crs_codes_in_keys(keys);
-    if (codes.horizontal)
-        return crs_codes_as_text(codes, text);
-    if (wkt)
-        return name_of_wkt(wkt, text);
-    if (!geo_keys_state_crs(keys))
-        return NULL;
-    Bytes embedded = geo_keys_embedded_wkt(keys);
-    if (embedded.size)
-        return name_of_wkt((const char *)embedded.data, text);
-    Bytes name = geo_keys_crs_name(keys);
-    snprintf(text, CRS_NAME_BYTES, "%.*s", (int)name.size, (const char *)name.data);
-    return name.size ? text : strcpy(text, "user-defined");
-}
 
 const char *georeference_kind(const Georeference *georeference) {
     return georeference->has_transform ? "transform"
@@ -64,40 +36,6 @@ static Matrix inverse_of(Matrix matrix) {
     double area = a * e - b * d;
     return (Matrix){.m = {{e / area, -b / area, (b * f - c * e) / area},
                           {-d / area, a / area, (c * d - a * f) / area}}};
-}
-
-static Matrix turning(Orientation orientation, Shape stored) {
-    double width = (double)stored.width, height = (double)stored.height;
-    const Matrix matrices[] = {
-        [ORIENT_KEEP] = identity_matrix,
-        [ORIENT_FLIP_H] = {.m = {{-1, 0, width}, {0, 1, 0}}},
-        [ORIENT_ROT180] = {.m = {{-1, 0, width}, {0, -1, height}}},
-        [ORIENT_FLIP_V] = {.m = {{1, 0, 0}, {0, -1, height}}},
-        [ORIENT_TRANSPOSE] = {.m = {{0, 1, 0}, {1, 0, 0}}},
-        [ORIENT_ROT90] = {.m = {{0, -1, height}, {1, 0, 0}}},
-        [ORIENT_TRANSVERSE] = {.m = {{0, -1, height}, {-1, 0, width}}},
-        [ORIENT_ROT270] = {.m = {{0, 1, 0}, {-1, 0, width}}},
-    };
-    return matrices[orientation];
-}
-
-Georeference georeference_draft(const Source *source) {
-    return source->metadata.georeference ? *source->metadata.georeference : (Georeference){0};
-}
-
-void georeference_keep(Source *source, const Georeference *draft, Size size, Report *report) {
-    if (!draft->has_transform && !draft->point_count && !draft->has_rpc && !draft->crs.text &&
-        !geo_keys_state_crs(&draft->keys))
-        return;
-    Georeference *kept = source_alloc(source, 1, sizeof *kept, report);
-    if (!kept)
-        return;
-    Shape shape = source->shape;
-    Matrix to_level = {.m = {{(double)shape.width / (double)size.width, 0, 0},
-                             {0, (double)shape.height / (double)size.height, 0}}};
-    *kept = *draft;
-    kept->to_upright = matrix_product(turning(source->orientation, shape), to_level);
-    source->metadata.georeference = kept;
 }
 
 static Matrix movement(const Metadata *metadata) {

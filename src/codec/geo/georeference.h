@@ -77,12 +77,6 @@ const char *georeference_crs(const Georeference *georeference, char text[CRS_NAM
 // Returns "transform", "control points" or "RPC", or "CRS only" if it has none of those.
 const char *georeference_kind(const Georeference *georeference);
 
-// Returns a copy of the source's georeference, or an empty one, for a reader to change.
-Georeference georeference_draft(const Source *source);
-// Gives the source this georeference, unless it states nothing. It was made for an image of
-// `size`, of which the source is the same or a smaller level.
-void georeference_keep(Source *source, const Georeference *draft, Size size, Report *report);
-
 // Returns the matrix that applies `first` and then `second`.
 Matrix matrix_product(Matrix second, Matrix first);
 // Returns a transform that counts from the point (shift, shift) of the given one.

@@ -2,6 +2,7 @@
 
 #include "codec/cursor.h"
 #include "codec/geo/aux_xml.h"
+#include "codec/geo/draft.h"
 #include "codec/geo/geo_keys.h"
 #include "codec/geo/rpc_file.h"
 #include "codec/geo/world_file.h"

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <tiffio.h>
 
+#include "codec/geo/draft.h"
 #include "codec/geo/geo_keys.h"
 #include "codec/geo/item_tag.h"
 #include "codec/geo/xml_text.h"
