@@ -147,3 +147,9 @@ size_t tiff_long_field(TIFF *tiff, uint32_t tag) {
     TIFFGetFieldDefaulted(tiff, tag, &value);
     return value;
 }
+
+Bytes tiff_chunk_bytes(Bytes file, TIFF *tiff, uint32_t number) {
+    size_t offset = TIFFGetStrileOffset(tiff, number), size = TIFFGetStrileByteCount(tiff, number);
+    Bytes rest = bytes_from(file, offset);
+    return (Bytes){.data = rest.data, .size = offset && size <= rest.size ? size : 0};
+}

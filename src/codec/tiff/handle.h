@@ -29,3 +29,6 @@ bool tiff_fail(const TiffHandle *handle, Report *report);
 // These return the value of a tag that libtiff holds in 16 or in 32 bits, or else its default.
 size_t tiff_short_field(TIFF *tiff, uint32_t tag);
 size_t tiff_long_field(TIFF *tiff, uint32_t tag);
+
+// Returns the stored bytes of a tile or strip, or no bytes if the file does not hold all of them.
+Bytes tiff_chunk_bytes(Bytes file, TIFF *tiff, uint32_t number);

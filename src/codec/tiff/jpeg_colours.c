@@ -1,5 +1,6 @@
 #include "codec/tiff/jpeg_colours.h"
 
+#include "codec/tiff/handle.h"
 #include "codec/tiff/tags.h"
 
 enum {

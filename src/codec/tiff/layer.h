@@ -76,14 +76,14 @@ static inline bool tiff_rows_are_pixels(const TiffLayer *layer) {
            layer->bits == 8 * sample_bytes(layer->shape.type);
 }
 
-// Fills in the rest of the layer from its directory. It also sets the source's width and height.
-bool tiff_describe_layer(Source *source, TiffLayer *layer, Report *report);
+// A page is a list of layers: its picture or its channels, and then any mask.
+typedef struct {
+    TiffLayer first;
+    TiffLayer *others;
+    size_t layer_count;
+    size_t kept_bytes; // The source's memory holds this much for the page.
+} TiffPage;
 
-// Returns the stored bytes of a tile or strip, or no bytes if the file does not hold all of them.
-Bytes tiff_chunk_bytes(Bytes file, TIFF *tiff, uint32_t number);
-
-// These return how many of the available `threads` will read chunks, the memory that each takes,
-// and the memory that they take together.
-size_t tiff_reading_threads(const TiffLayer *layer, size_t threads);
-size_t tiff_worker_bytes(const TiffLayer *layer);
-size_t tiff_reading_bytes(const TiffLayer *layer, size_t threads);
+static inline const TiffLayer *tiff_layer(const TiffPage *page, size_t index) {
+    return index ? &page->others[index - 1] : &page->first;
+}

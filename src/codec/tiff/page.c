@@ -7,6 +7,7 @@
 #include "codec/icc.h"
 #include "codec/tiff/choice.h"
 #include "codec/tiff/gdal_tags.h"
+#include "codec/tiff/layout.h"
 #include "codec/tiff/page_index.h"
 #include "codec/tiff/read_page.h"
 #include "codec/tiff/resolution.h"

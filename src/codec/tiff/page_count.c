@@ -1,7 +1,7 @@
 #include "codec/tiff/page_count.h"
 
-#include "codec/tiff/page.h"
-#include "codec/tiff/survey.h"
+#include "codec/tiff/layer.h"
+#include "codec/tiff/parts.h"
 
 static bool is_read(const Source *source, const Outline *it) {
     const TiffPage *page = PARSED(source, const TiffPage);
@@ -22,7 +22,7 @@ static bool is_picture(const Source *source, const Survey *survey, const Outline
 
 size_t tiff_count_pages(const Source *source) {
     Survey survey;
-    bool is_whole = tiff_survey(source->file, &survey, &(Report){0});
+    bool is_whole = tiff_survey_parts(source->file, &survey, &(Report){0});
     size_t count = 0;
     for (size_t i = 0; is_whole && i < survey.count; i++)
         count += is_picture(source, &survey, &survey.outlines[i]);

@@ -1,5 +1,7 @@
 #include "codec/tiff/page_index.h"
 
+#include "codec/tiff/parts.h"
+
 enum {
     MIN_INDEXED_DIRECTORIES = 32,
 };
@@ -45,7 +47,7 @@ bool tiff_survey_source(Source *source, Survey *survey, Report *report) {
     const PageIndex *index = source->options.page_index;
     if (index && index->file_size == source->file.size)
         return restore(index, source->file, survey, report);
-    if (!tiff_survey(source->file, survey, report))
+    if (!tiff_survey_parts(source->file, survey, report))
         return false;
     return source->options.page_choice != PAGE_FIRST || survey->count < MIN_INDEXED_DIRECTORIES ||
            survey->has_loop || survey->is_incomplete || save(survey, source, report);

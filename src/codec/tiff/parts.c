@@ -129,7 +129,11 @@ static void find_owners(Survey *survey, size_t first) {
     }
 }
 
-bool tiff_classify_parts(Survey *survey, Report *report) {
+bool tiff_survey_parts(Bytes file, Survey *survey, Report *report) {
+    if (!tiff_survey(file, survey, report))
+        return false;
+    if (survey->outlines == &survey->only)
+        return true;
     if (!tiff_mark_leica_parts(survey, report))
         return false;
     apply_marks(survey);

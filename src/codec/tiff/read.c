@@ -9,6 +9,7 @@
 #include "codec/source.h"
 #include "codec/tiff/decompress.h"
 #include "codec/tiff/handle.h"
+#include "codec/tiff/layout.h"
 #include "codec/tiff/predictor.h"
 #include "codec/tiff/predictor_gpu.h"
 #include "codec/tiff/samples.h"

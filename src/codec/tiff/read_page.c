@@ -2,8 +2,8 @@
 
 #include "base/array.h"
 #include "codec/colour.h"
-#include "codec/tiff/page.h"
 #include "codec/tiff/decompress.h"
+#include "codec/tiff/layout.h"
 #include "codec/tiff/read.h"
 
 enum {

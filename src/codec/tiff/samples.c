@@ -1,7 +1,6 @@
 #include "codec/tiff/samples.h"
 
 #include "codec/colour.h"
-#include "codec/tiff/unpack.h"
 #include "image/sample_bits.h"
 
 enum {

@@ -4,7 +4,6 @@
 #include <tiffio.h>
 
 #include "base/mapping.h"
-#include "codec/tiff/parts.h"
 #include "codec/tiff/tags.h"
 #include "image/sample_bits.h"
 
@@ -165,7 +164,7 @@ bool tiff_survey(Bytes file, Survey *survey, Report *report) {
         (!first.next && !survey->only.has_subdirectories))
         return true;
     walk_file(survey, report);
-    return !failed(report) && tiff_classify_parts(survey, report);
+    return !failed(report);
 }
 
 void tiff_survey_close(Survey *survey) {

@@ -1,4 +1,4 @@
-// A survey lists all the directories of a TIFF file, and says what each of them is.
+// A survey lists all the directories of a TIFF file. parts.h says what each of them is.
 #pragma once
 
 #include "base/array.h"

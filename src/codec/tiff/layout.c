@@ -1,4 +1,4 @@
-#include "codec/tiff/layer.h"
+#include "codec/tiff/layout.h"
 
 #include "codec/flaws.h"
 #include "codec/tiff/decompress.h"
@@ -73,12 +73,6 @@ static bool find_coding(TIFF *tiff, TiffLayer *layer, Report *report) {
                 "TIFF predictor %zu is not supported for these samples of %zu bits; save the file "
                 "without a predictor",
                 layer->predictor, layer->bits);
-}
-
-Bytes tiff_chunk_bytes(Bytes file, TIFF *tiff, uint32_t number) {
-    size_t offset = TIFFGetStrileOffset(tiff, number), size = TIFFGetStrileByteCount(tiff, number);
-    Bytes rest = bytes_from(file, offset);
-    return (Bytes){.data = rest.data, .size = offset && size <= rest.size ? size : 0};
 }
 
 // Returns the memory that decompressing the first strip takes. A stream's header sets its window
