@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "codec/cursor.h"
 #include "codec/colour.h"
+#include "codec/cursor.h"
 #include "codec/encode.h"
 #include "codec/png/frame.h"
 #include "codec/recognise.h"
