@@ -268,6 +268,13 @@ static bool append_projected(ByteArray *text, const GeoKeys *keys, Report *repor
 bool append_crs_of_keys(ByteArray *text, const GeoKeys *keys, Report *report) {
     CrsCodes codes = crs_codes_in_keys(keys);
     Bytes embedded = geo_keys_embedded_wkt(keys);
+    const char *unit;
+    // Only EPSG's database could tell whether the key repeats the code's unit or overrules it.
+    if (codes.horizontal && codes.kind == CRS_PROJECTED && find_unit(keys, &unit) != 1)
+        add_warning(
+            report,
+            "its sidecar gives the CRS as EPSG:%u, which is wrong if that CRS does not have the file's unit (%s); write tif to keep both",
+            codes.horizontal, unit);
     if (codes.horizontal)
         append_text(text, crs_codes_as_text(codes, (char[CRS_NAME_BYTES]){0}), report);
     else if (embedded.size)
