@@ -54,6 +54,15 @@ static inline size_t band_count(Shape shape, Roles roles) {
     return shape.channels - roles.has_mask;
 }
 
+// Returns 3 if the first three bands are seen as a picture in colour, and otherwise 1. Three bands
+// count as that whatever their roles, since many programs write RGB without saying so.
+static inline size_t colour_bands(Shape shape, Roles roles) {
+    size_t count = band_count(shape, roles) - (roles.alpha > 0);
+    bool is_colour = roles.colours == COLOURS_RGB || count == 3 ||
+                     (count == 4 && roles.colours == COLOURS_UNSTATED);
+    return is_colour && roles.alpha != 1 && roles.alpha != 2 ? 3 : 1;
+}
+
 // What a file says about one band. A text is NULL where it says nothing.
 typedef struct {
     const char *name, *unit;
@@ -86,14 +95,14 @@ static const Matrix identity_matrix = {.m = {{1, 0, 0}, {0, 1, 0}}};
 typedef struct Georeference Georeference;
 typedef struct GdalItems GdalItems;
 
-// Its pointers may be NULL. What they point to lives as long as the Source does.
+// Its pointers may be NULL. What they point to lives until the input is closed.
 typedef struct {
     Roles roles;
-    const Band *bands; // There is one for each band.
+    const Band *bands; // There is one for each band, and then one more for a new alpha band.
     ColourProfile profile;
     Palette palette;
     bool is_categorical;    // Samples stand for classes, so no step makes a new value unasked.
-    bool stays_categorical; // The user has said so, and it holds even after such a step.
+    bool stays_categorical; // --categorical was given, so they stay classes after any step.
     // This is the sample value of white, or 0 if white is the type's greatest value.
     unsigned maxval;
     NoData nodata;
@@ -101,6 +110,7 @@ typedef struct {
     const Georeference *georeference;
     Matrix from_input; // This takes the points of the upright input to these pixels.
     const GdalItems *items;
+    bool has_input_classes; // A sample stands for the class that it stood for in the input.
     bool has_input_samples; // No sample has been changed or left out, so statistics still hold.
 } Metadata;
 

@@ -34,9 +34,9 @@ Band *source_bands(Source *source, Report *report) {
     if (source->metadata.bands)
         return (Band *)source->metadata.bands;
     size_t count = band_count(source->shape, source->metadata.roles);
-    Band *bands = source_alloc(source, count, sizeof *bands, report);
-    for (size_t i = 0; bands && i < count; i++)
-        bands[i] = (Band){.scale = 1, .origin = i};
+    Band *bands = source_alloc(source, count + 1, sizeof *bands, report);
+    for (size_t i = 0; bands && i <= count; i++)
+        bands[i] = (Band){.scale = 1, .origin = i < count ? i : NEW_BAND};
     source->metadata.bands = bands;
     return bands;
 }
@@ -76,7 +76,9 @@ bool source_reopen(Source *source, Bytes file, ReadOptions given, Report *report
     *source = (Source){.file = file,
                        .options = given,
                        .codec = recognise_format(file, report),
-                       .metadata = {.from_input = identity_matrix, .has_input_samples = true},
+                       .metadata = {.from_input = identity_matrix,
+                                    .has_input_classes = true,
+                                    .has_input_samples = true},
                        .page_count = 1,
                        .blocks = source->blocks};
     const ReadOptions *options = &source->options;

@@ -23,13 +23,14 @@ static bool prepare(void *opaque, Invocation *invocation, Report *report) {
     if (!settings->mask.path)
         return fail_as(report, FAILURE_USAGE,
                        "copy needs --mask IMAGE; to copy whole images, use convert");
-    if (load_mask(&settings->mask, &settings->mask_memory, invocation, report) &&
-        settings->onto_path)
-        settings->onto =
-            load_side_image(settings->onto_path, &settings->onto_memory, invocation, report).pixels;
-    if (settings->onto_path)
-        settings->greatest_onto_index =
-            invocation->request->read.palette_index ? greatest_byte(&settings->onto) : SIZE_MAX;
+    if (!load_mask(&settings->mask, &settings->mask_memory, invocation, report) ||
+        !settings->onto_path)
+        return !failed(report);
+    Frame onto = load_side_image(settings->onto_path, &settings->onto_memory, invocation, report);
+    settings->onto = onto.pixels;
+    settings->onto_has_mask = onto.metadata.roles.has_mask;
+    settings->greatest_onto_index =
+        invocation->request->read.palette_index ? greatest_byte(&settings->onto) : SIZE_MAX;
     return !failed(report);
 }
 

@@ -67,9 +67,8 @@ static void print_resolution(Resolution resolution, FILE *out) {
     fputs(is_fine ? " microns a pixel" : " dpi", out);
 }
 
-void describe_as_text(const char *path, const Source *source, FILE *out) {
+void describe_as_text(const char *path, const Source *source, Shape shape, FILE *out) {
     const Metadata *metadata = &source->metadata;
-    Shape shape = shape_of_bands(source);
     put_escaped(path, false, out);
     fprintf(out, ": %s, %zux%zu, %zu channel%s, %s", source->codec->name, shape.width, shape.height,
             shape.channels, shape.channels == 1 ? "" : "s", sample_type_names[shape.type]);
@@ -161,7 +160,8 @@ static void add_meaning(yajl_gen json, const Source *source) {
     json_text(json, "crs", place ? georeference_crs(place, text) : NULL);
 }
 
-bool describe_as_json(const char *path, const Source *source, const Report *report, FILE *out) {
+bool describe_as_json(const char *path, const Source *source, Shape shape, const Report *report,
+                      FILE *out) {
     yajl_gen json = json_begin_line(out);
     if (!json)
         return false;
@@ -170,7 +170,7 @@ bool describe_as_json(const char *path, const Source *source, const Report *repo
     json_text(json, "error", failed(report) ? report->cause : NULL);
     if (!failed(report)) {
         json_text(json, "format", source->codec->name);
-        json_shape(json, shape_of_bands(source));
+        json_shape(json, shape);
         json_count(json, "orientation", source->orientation + 1);
         add_meaning(json, source);
     }

@@ -5,7 +5,8 @@
 
 #include "codec/codec.h"
 
-// Writes one line.
-void describe_as_text(const char *path, const Source *source, FILE *out);
+// Each writes one line, which gives the file this shape.
+void describe_as_text(const char *path, const Source *source, Shape shape, FILE *out);
 // `report` says whether the file could be read. Returns false if memory is short.
-bool describe_as_json(const char *path, const Source *source, const Report *report, FILE *out);
+bool describe_as_json(const char *path, const Source *source, Shape shape, const Report *report,
+                      FILE *out);

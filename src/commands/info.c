@@ -17,31 +17,24 @@ static const Option options[] = {
     {0},
 };
 
-// A palette TIFF that is read as colours has a mask in place of its no-data index, but the file has
-// the index.
-static Source as_stated(const Source *source) {
-    Source stated = *source, indices;
-    ReadOptions read = source->options;
-    if (!source->palette_size || !source->metadata.roles.has_mask || read.palette_index)
-        return stated;
-    read.palette_index = true;
-    if (source_open(&indices, source->file, &read, &(Report){0})) {
-        stated.metadata.nodata = indices.metadata.nodata;
-        stated.metadata.roles.has_mask = indices.metadata.roles.has_mask;
-        stated.shape.channels -= !indices.metadata.roles.has_mask;
-    }
-    source_close(&indices);
-    return stated;
-}
-
+// A palette image has the channels of its colours, but all else is said of its indices.
 static bool describe(const void *settings, const char *path, const Source *source,
                      const Report *report, FILE *out) {
-    Source stated = failed(report) ? *source : as_stated(source);
+    Source indices = {0};
+    ReadOptions read = source->options;
+    bool has_colours = !failed(report) && source->palette_size && !read.palette_index,
+         is_written = true;
+    read.palette_index = true;
+    const Source *stated =
+        has_colours && source_open(&indices, source->file, &read, &(Report){0}) ? &indices : source;
+    Shape shape = source_upright_shape(source);
+    shape.channels = band_count(shape, source->metadata.roles);
     if (((const Settings *)settings)->json)
-        return describe_as_json(path, &stated, report, out);
-    if (!failed(report))
-        describe_as_text(path, &stated, out);
-    return true;
+        is_written = describe_as_json(path, stated, shape, report, out);
+    else if (!failed(report))
+        describe_as_text(path, stated, shape, out);
+    source_close(&indices);
+    return is_written;
 }
 
 enum {

@@ -4,9 +4,16 @@
 #include "codec/tiff/chunk.h"
 #include "kernels/planes.h"
 #include "ops/alpha.h"
+#include "ops/validity.h"
 
 static bool is_tiff(const Codec *format) {
     return format == &tiff_tile_codec || format == codec_for_extension("tif");
+}
+
+static bool is_lossy(const WriteOptions *options, const Codec *format) {
+    return is_tiff(format) ? options->tiff_compression == TIFF_JPEG
+                           : format->is_lossy ||
+                                 (format == codec_for_extension("webp") && !options->lossless_webp);
 }
 
 bool format_holds_palette(const Flow *flow, const Source *source) {
@@ -72,14 +79,45 @@ const Codec *choose_format(const Flow *flow, const Codec *input_format, const Ta
     return needs_tiff ? codec_for_extension("tif") : usual;
 }
 
+// Lossy compression would move samples onto and off the no-data value.
+static void fit_nodata(Executor *exec, const WriteOptions *options, const Codec *format,
+                       Frame *frame) {
+    Metadata *metadata = &frame->metadata;
+    SkippedSample skipped = skipped_in(metadata, frame->whole);
+    if (!skipped.has_value || !is_lossy(options, format))
+        return;
+    metadata->nodata.is_set = false;
+    if (!is_tiff(format)) {
+        add_warning(
+            exec->report,
+            "%s does not keep samples exactly, so no-data now looks valid; write tif or png",
+            format->title);
+        return;
+    }
+    Image source = frame->pixels;
+    size_t bands = band_count(source.shape, metadata->roles);
+    set_pixels(frame, exec_alloc_image(exec, with_channels(source.shape, bands + 1)));
+    copy_channels(exec, &source, 0, &frame->pixels, 0, bands);
+    KERNELS(exec, bands)
+        ->mark_validity(exec,
+                        &(ValidityMarking){.source = source,
+                                           .target = frame->pixels,
+                                           .skipped = skipped,
+                                           .judged = colour_bands(source.shape, metadata->roles),
+                                           .channel = bands,
+                                           .fills = true});
+    metadata->roles.has_mask = true;
+}
+
 static void fit_transparency(Executor *exec, const Flow *flow, const Codec *format, Frame *frame) {
     Roles *roles = &frame->metadata.roles;
     if (roles->has_mask && !is_tiff(format)) {
-        if (format->holds_bands || !stores_alpha(format))
+        bool is_dropped = format->holds_bands || palette_size(frame);
+        if (is_dropped || !stores_alpha(format))
             add_warning(exec->report,
-                        "%s cannot store a mask, so the masked pixels look valid; write tif or png",
-                        format->title);
-        if (format->holds_bands)
+                        "%s cannot store this image's mask, so masked pixels %s; write tif",
+                        format->title, is_dropped ? "look valid" : "get the background's colour");
+        if (is_dropped)
             drop_mask(exec, frame);
         else
             keep_picture(exec, frame, false);
@@ -88,7 +126,8 @@ static void fit_transparency(Executor *exec, const Flow *flow, const Codec *form
         flatten_frame(exec, frame, flow->background);
 }
 
-void fit_to_format(Executor *exec, const Flow *flow, const Codec *format, Frame *frame) {
+void fit_to_format(Executor *exec, const Flow *flow, const Codec *format,
+                   const WriteOptions *options, Frame *frame) {
     Report *report = exec->report;
     if (!holds_bands(format, frame)) {
         size_t count = band_count(frame->whole, frame->metadata.roles);
@@ -99,11 +138,12 @@ void fit_to_format(Executor *exec, const Flow *flow, const Codec *format, Frame 
             count <= MAX_CHANNELS ? ", or add --last-band alpha if the last is that" : "");
         return;
     }
-    if (frame->metadata.stays_categorical &&
-        (format->is_lossy || (is_tiff(format) && flow->write.tiff_compression == TIFF_JPEG)))
+    if ((frame->metadata.stays_categorical || (palette_size(frame) && is_tiff(format))) &&
+        is_lossy(options, format))
         fail(
             report,
             "JPEG would give a categorical image new values; write png, or tif with another compression");
+    fit_nodata(exec, options, format, frame);
     fit_transparency(exec, flow, format, frame);
     // Of the formats that hold what PNG cannot, viewers show only TIFF.
     if (flow->tiling && default_format(frame->whole) != codec_for_extension("png"))

@@ -9,6 +9,7 @@ bool format_holds_palette(const Flow *flow, const Source *source);
 // `input_format` may be NULL.
 const Codec *choose_format(const Flow *flow, const Codec *input_format, const Task *task);
 
-// Turns a mask into alpha, and flattens alpha, where the format needs that. Fails if the format
-// cannot hold the frame even then.
-void fit_to_format(Executor *exec, const Flow *flow, const Codec *format, Frame *frame);
+// Turns no-data into a mask or a mask into alpha, and flattens alpha, where the format needs that.
+// Fails if the format cannot hold the frame even then.
+void fit_to_format(Executor *exec, const Flow *flow, const Codec *format,
+                   const WriteOptions *options, Frame *frame);

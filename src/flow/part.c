@@ -55,7 +55,8 @@ static void apply_steps(Part *part, Task *task) {
         choose_encoding(part);
     for (Result *result = task->results.items; result < task->results.items + task->results.count;
          result++)
-        fit_to_format(task->exec, part->flow, format_of(part, result), &result->frame);
+        fit_to_format(task->exec, part->flow, format_of(part, result), &part->write,
+                      &result->frame);
 }
 
 // Results can differ, as when boxes in colour are drawn into only some crops of a grey image.

@@ -23,7 +23,8 @@ typedef struct {
 } ValidityMarking;
 
 // The target was computed from the source, and has its size. If `mixed` is 0, each target channel
-// came from the source channel of its index. Otherwise the first came from so many.
+// came from the source channel of its index. Otherwise channel 0 came from the first `mixed`
+// channels.
 typedef struct {
     Image source, target;
     SkippedSample skipped;

@@ -34,21 +34,20 @@ void keep_picture(Executor *exec, Frame *frame, bool clears_nodata) {
              "these %zu bands make no picture; pick one or three with `convert --bands`", bands);
         return;
     }
-    size_t colours = has_rgb ? 3
-                     : roles.alpha == 1 || roles.alpha == 2
-                         ? 1
-                         : colour_channels(with_channels(source.shape, bands));
+    // Of up to four bands without colours, the first three make a better picture than one.
+    size_t colours =
+        has_rgb || (bands == MAX_CHANNELS && !roles.alpha) ? 3 : colour_bands(source.shape, roles);
     SkippedSample skipped =
         samples_to_skip(clears_nodata ? metadata->nodata : (NoData){0}, roles, source.shape);
     size_t count = colours + (roles.alpha || skips_any(skipped));
     metadata->roles = (Roles){.colours = colours == 3 ? COLOURS_RGB : COLOURS_GREY,
                               .alpha = count > colours ? colours : 0};
+    // The list of bands still fits if they stay in their places.
+    if (!is_in_order || (count > colours && roles.alpha != colours && bands != colours))
+        forget_bands(metadata);
     if (is_in_order && count == source.shape.channels && !skipped.has_value &&
-        (!skipped.mask || bands == colours)) {
-        metadata->bands = roles.has_mask ? NULL : metadata->bands;
+        (!skipped.mask || bands == colours) && (!roles.alpha || roles.alpha == colours))
         return;
-    }
-    metadata->bands = NULL;
     metadata->nodata.is_set &= !clears_nodata;
     set_pixels(frame, exec_alloc_image(exec, with_channels(source.shape, count)));
     BandCopy picking = {.source = source,

@@ -89,11 +89,16 @@ void drop_channels(Executor *exec, Frame *frame, size_t channels, const Value *b
     // is known.
     if (metadata->roles.colours == COLOURS_UNSTATED && frame->whole.channels <= MAX_CHANNELS)
         metadata->roles = picture_roles(frame->whole);
+    // A new alpha band would take the place of a data band in the list.
+    bool outdates_bands = has_extra_channel(to) && !metadata->roles.alpha &&
+                          band_count(frame->whole, metadata->roles) >= channels;
     Image masked = frame->pixels;
     bool keeps_mask = metadata->roles.has_mask && !has_extra_channel(to);
     if (keeps_mask)
         drop_mask(exec, frame);
     keep_picture(exec, frame, false);
+    if (outdates_bands)
+        forget_bands(metadata);
     if (failed(exec->report))
         return;
     if (metadata->roles.alpha && !has_extra_channel(to) && background)
@@ -115,8 +120,7 @@ void drop_channels(Executor *exec, Frame *frame, size_t channels, const Value *b
                                                           .moves_valid_samples = true});
         *metadata = metadata_after(VALUES_BLENDED, *metadata);
         metadata->profile = (ColourProfile){0};
-        metadata->bands = NULL;
-        metadata->items = NULL;
+        forget_bands(metadata);
     }
     if (keeps_mask)
         copy_mask(exec, frame, &masked);
@@ -144,11 +148,12 @@ void add_channels(Executor *exec, Frame *frame, size_t channels) {
                                                      .channel = channels - 1});
         metadata->nodata.is_set = false;
     }
-    if (colour_channels(source.shape) != colour_channels(frame->whole))
+    if (colour_channels(source.shape) != colour_channels(frame->whole)) {
         metadata->profile = (ColourProfile){0};
+        forget_bands(metadata);
+    }
     metadata->roles = picture_roles(frame->whole);
     metadata->palette = (Palette){0};
-    metadata->bands = NULL;
     metadata->has_input_samples = false;
     if (has_mask)
         copy_mask(exec, frame, &masked);

@@ -78,13 +78,18 @@ static const Band *bands_of_result(const Task *task, const SampleMap *map, const
         return NULL;
     if (state->bands)
         return state->bands;
-    state->bands = array_of_zeros(count, sizeof(Band), task->exec->report);
+    state->bands = array_of_zeros(count + 1, sizeof(Band), task->exec->report);
     for (size_t i = 0; state->bands && i < count; i++) {
         size_t from = picks ? picks[i] : i;
         state->bands[i] =
             mapped_band(input->bands ? input->bands[from] : (Band){.scale = 1, .origin = from},
                         *map, &task->input);
     }
+    // Three bands are picked to be red, green and blue, whatever they were.
+    for (size_t i = 0; state->bands && picks && count == 3 && i < count; i++)
+        state->bands[i].role = NULL;
+    if (state->bands)
+        state->bands[count] = (Band){.scale = 1, .origin = NEW_BAND};
     return state->bands;
 }
 

@@ -1,5 +1,6 @@
 #include "ops/copy.h"
 
+#include "kernels/planes.h"
 #include "ops/paint.h"
 
 static bool check_onto(const CopySettings *settings, Shape shape, Report *report) {
@@ -27,11 +28,22 @@ static void apply(const void *opaque, Task *task) {
     if (!mask_upload(exec, &settings->mask, &task->input, &rest))
         return;
     rest.inverted = !rest.inverted;
+    const Image *pixels = &task->input.pixels;
+    Roles roles = task->input.metadata.roles;
+    bool lacks_mask = roles.has_mask && !settings->onto_has_mask;
     if (!settings->onto_path) {
-        paint(exec, &task->input.pixels, &task->input.metadata, NULL, &rest);
-    } else if (check_onto(settings, task->input.pixels.shape, exec->report)) {
+        pad(exec, pixels, &task->input.metadata, NULL, &rest);
+    } else if (check_onto(settings,
+                          with_channels(pixels->shape, pixels->shape.channels - lacks_mask),
+                          exec->report)) {
         Image onto = exec_upload_image(exec, &settings->onto);
-        copy_masked(exec, &task->input.pixels, &rest, &onto);
+        if (lacks_mask) {
+            Image bands = onto;
+            onto = exec_alloc_image(exec, pixels->shape);
+            paint(exec, &onto, &task->input.metadata, &(Value){.option = "", .channels = 1}, NULL);
+            copy_channels(exec, &bands, 0, &onto, 0, bands.shape.channels);
+        }
+        copy_masked(exec, pixels, &rest, &onto);
     }
     add_result(task, task->input.pixels, NO_LEVEL);
 }

@@ -6,7 +6,8 @@
 typedef struct {
     MaskSettings mask;
     const char *onto_path;
-    Image onto;                 // It lies in host memory.
+    Image onto; // It lies in host memory.
+    bool onto_has_mask;
     size_t greatest_onto_index; // This is set under --palette-index.
     Allocator mask_memory, onto_memory;
 } CopySettings;

@@ -61,7 +61,7 @@ static void plan_figures(const Style *style, const ImageBoxes *image, const Boxe
 // Marks go into the colour channels and an alpha that follows them, and leave other bands alone.
 static Shape canvas_of(const Frame *frame) {
     Roles roles = frame->metadata.roles;
-    size_t colours = colour_channels(with_channels(frame->whole, band_count(frame->whole, roles)));
+    size_t colours = colour_bands(frame->whole, roles);
     return with_channels(frame->whole, colours + (roles.alpha == colours));
 }
 
@@ -85,7 +85,9 @@ bool plan_drawing(const Style *style, const BoxSource *source, const ImageBoxes 
         lay_out(&plan->layout, &rects, boxes->list, report)) {
         if (style->draws_figures)
             plan_figures(style, boxes, shown, frame, plan, report);
-        if (rects.count && colour_channels(shape) == 1 && style->colour.channels > 2)
+        // Grey becomes RGB only where that moves no other band.
+        if (rects.count && colour_channels(shape) == 1 && style->colour.channels > 2 &&
+            shape.channels == band_count(frame->whole, frame->metadata.roles))
             plan->shape.channels += 2;
         mix_all_inks(style, plan, frame->metadata.maxval, report);
     }
@@ -232,8 +234,7 @@ void draw_plan(const Style *style, const DrawingPlan *plan, Task *task) {
         Metadata *metadata = &result->frame.metadata;
         metadata->roles.colours = COLOURS_RGB;
         metadata->roles.alpha += metadata->roles.alpha ? added : 0;
-        metadata->bands = NULL;
-        metadata->items = NULL;
+        forget_bands(metadata);
     }
     task->heap_bytes = layout_bytes(layout) + cutouts->figures.points.count * sizeof(Point) +
                        cutouts->cutouts.count * sizeof(Cutout);

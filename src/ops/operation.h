@@ -85,6 +85,11 @@ static inline bool needs_colours(Effect effect) {
 // Returns what still holds of `metadata` after this effect. Where pixels lie is not its concern.
 Metadata metadata_after(Effect effect, Metadata metadata);
 
+static inline void forget_bands(Metadata *metadata) {
+    metadata->bands = NULL;
+    metadata->items = NULL;
+}
+
 // One frame on its way through an operation.
 typedef struct {
     Executor *exec;

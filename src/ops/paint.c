@@ -12,8 +12,9 @@ Effect effect_of_painting(const Value *value, const Metadata *input) {
     return is_index || !colours ? VALUES_PAINTED : VALUES_COLOURED;
 }
 
-// One number goes to every band but alpha. Anything else is a picture's pixel, which leaves data
-// bands at 0 unless it has a number for each, or the file does not say what its bands are.
+// One number fills every band but alpha. A number for each band is used as it is, and so is any
+// value for up to four bands without roles. Otherwise the value fills colour and alpha, and data
+// bands get 0.
 static bool find_samples(const Value *value, Shape shape, const Metadata *metadata,
                          uint64_t *samples, Report *report) {
     Roles roles = metadata->roles;
@@ -22,7 +23,7 @@ static bool find_samples(const Value *value, Shape shape, const Metadata *metada
     bool is_by_band = bands.channels <= MAX_CHANNELS && !is_number &&
                       (roles.colours == COLOURS_UNSTATED ||
                        (!value->is_colour && value->channels == bands.channels));
-    size_t colours = is_number ? 1 : colour_channels(bands), bytes = sample_bytes(shape.type);
+    size_t colours = is_number ? 1 : colour_bands(shape, roles), bytes = sample_bytes(shape.type);
     PixelValue pixel;
     if (!value_to_pixel(
             value, with_channels(shape, is_by_band ? bands.channels : colours + (roles.alpha > 0)),
@@ -67,14 +68,15 @@ void paint(Executor *exec, const Image *image, const Metadata *metadata, const V
            const Mask *mask) {
     uint64_t samples[MAX_BANDS + 1];
     memset(samples, 0, image->shape.channels * sizeof *samples);
-    if (value && metadata->roles.has_mask)
+    if (metadata->roles.has_mask)
         samples[image->shape.channels - 1] = full_range_bits(image->shape.type);
-    if ((!value || find_samples(value, image->shape, metadata, samples, exec->report)) &&
-        image->shape.width && image->shape.height)
+    if (find_samples(value, image->shape, metadata, samples, exec->report) && image->shape.width &&
+        image->shape.height)
         set_planes(exec, image, samples, NULL, mask);
 }
 
-void pad(Executor *exec, const Image *image, const Metadata *metadata, const Value *background) {
+void pad(Executor *exec, const Image *image, const Metadata *metadata, const Value *background,
+         const Mask *mask) {
     uint64_t samples[MAX_BANDS + 1];
     SkippedSample skipped = skipped_in(metadata, image->shape);
     for (size_t c = 0; c < image->shape.channels; c++) {
@@ -82,7 +84,7 @@ void pad(Executor *exec, const Image *image, const Metadata *metadata, const Val
         samples[c] = skipped.has_value && is_measured && !background ? skipped.bits : 0;
     }
     if (!background || find_samples(background, image->shape, metadata, samples, exec->report))
-        set_planes(exec, image, samples, NULL, NULL);
+        set_planes(exec, image, samples, NULL, mask);
 }
 
 void copy_masked(Executor *exec, const Image *image, const Mask *mask, const Image *source) {

@@ -90,7 +90,7 @@ static void make_atlas(Task *task, Levels *stack, size_t first) {
     Image atlas = exec_alloc_image(
         task->exec, resized(left, left.width + column_width, max_size(left.height, column_height)));
     if (task->input.metadata.nodata.is_set)
-        pad(task->exec, &atlas, &task->input.metadata, NULL);
+        pad(task->exec, &atlas, &task->input.metadata, NULL, NULL);
     else
         exec_set_bytes(task->exec, atlas.data, 0, atlas.pitch * atlas.shape.height);
     for (size_t level = first; level < stack->count; level++) {

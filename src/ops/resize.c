@@ -52,7 +52,7 @@ static Target make_target(const ResizeSettings *settings, size_t index, Task *ta
                      .top = (outer.height - size.height) / 2};
     target.picture = image_window(&target.whole, target.left, target.top, size.width, size.height);
     if (!same_shape(target.picture.shape, target.whole.shape))
-        pad(exec, &target.whole, &task->input.metadata, settings->background);
+        pad(exec, &target.whole, &task->input.metadata, settings->background, NULL);
     return target;
 }
 

@@ -65,7 +65,11 @@ void map_frame(Executor *exec, Frame *frame, const SampleMap *map) {
     if (skipped.has_value && map->kind != MAP_NORMALIZE) {
         Image valid = exec_alloc_image(exec, bands.shape);
         exec_copy_image(exec, &valid, &bands);
-        KERNELS(exec, nodata)->replace(exec, &valid, nodata, 0);
+        double harmless =
+            map->kind == MAP_AFFINE && map->scale != 0 ? (1 - map->offset) / map->scale : 0;
+        KERNELS(exec, nodata)
+            ->replace(exec, &valid, nodata,
+                      rounded_bits(source.shape.type, harmless, &(uint64_t){0}));
         bands = valid;
     }
     set_pixels(frame, map_bands(exec, frame, &bands, map));
@@ -82,10 +86,20 @@ void map_frame(Executor *exec, Frame *frame, const SampleMap *map) {
                           .new_nodata = samples_to_skip(metadata->nodata, (Roles){0}, frame->whole),
                           .moves_valid_samples = true});
     }
+    // Alpha is no measurement, so it is never no-data.
+    if (skipped.has_value && metadata->roles.alpha) {
+        Frame alpha = {.metadata.maxval = map->kind == MAP_RESCALE ? metadata->maxval : 0};
+        set_pixels(&alpha, take_channels(exec, &source, metadata->roles.alpha, 1));
+        SampleMap own = *map;
+        own.kind = own.kind == MAP_NORMALIZE ? MAP_RESCALE : own.kind;
+        Image mapped = map_bands(exec, &alpha, &alpha.pixels, &own);
+        copy_channels(exec, &mapped, 0, &frame->pixels, metadata->roles.alpha, 1);
+    }
     if (metadata->roles.has_mask)
         copy_mask(exec, frame, &source);
     *metadata = metadata_after(VALUES_BLENDED, *metadata);
     metadata->maxval = 0;
+    metadata->has_input_classes &= map->kind == MAP_CAST;
     if (map->kind != MAP_RESCALE)
         metadata->profile = (ColourProfile){0};
 }

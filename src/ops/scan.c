@@ -187,7 +187,11 @@ static void apply(const void *untyped_settings, Task *task) {
     // index.
     *metadata = metadata_after(
         settings->exclusive || skips_any(skipped) ? VALUES_COLOURED : VALUES_PAINTED, *input);
-    metadata->nodata.is_set = metadata->roles.has_mask = false;
+    metadata->roles.has_mask = false;
+    // The identity stays wherever no valid sample has come yet.
+    uint64_t identity = scan_coding(settings->operation, input_type, input_type).identity;
+    metadata->nodata.is_set = skips_any(skipped);
+    metadata->nodata.value = value_of_bits(input_type, identity);
 }
 
 const Operation scan_operation = {.effect = maps_values, .apply = apply};

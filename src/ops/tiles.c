@@ -208,7 +208,7 @@ static Image padded(const Tiling *tiling, const Frame *tile, Executor *exec) {
         (shape.width == tiling->tile && shape.height == tiling->tile))
         return tile->pixels;
     Image whole = exec_alloc_image(exec, resized(shape, tiling->tile, tiling->tile));
-    pad(exec, &whole, &tile->metadata, tiling->background);
+    pad(exec, &whole, &tile->metadata, tiling->background, NULL);
     Image corner = image_window(&whole, 0, 0, shape.width, shape.height);
     exec_copy_image(exec, &corner, &tile->pixels);
     return whole;

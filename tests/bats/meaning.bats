@@ -135,3 +135,41 @@ load helpers
     equals "$(json '[.crs, .nodata, .mask, .mpp, .palette, .bands[0].unit]' | xargs)" \
         "[EPSG:32633,-9999,false,null,0,metre] [EPSG:32633,0,false,null,256,null] [null,null,false,0.25,0,null] [EPSG:32633,null,true,null,0,null]"
 }
+
+@test "meaning: alpha is never no-data, and no-data is never clamped or copied as 0" {
+    make_image in.npy 2x1x2 u8 255 255 1 255
+    succeeds convert in.npy --last-band alpha --nodata 255 --type u16 --rescale -o out.npy --verify
+    has_samples out.npy 255 65535 257 65535
+    make_image in.npy 2x1x1 s16 -9999 150
+    succeeds convert in.npy --nodata -9999 --offset -100 --type u8 -o out.npy
+    warns_of_nothing
+    has_samples out.npy 255 50
+    make_image mask.npy 2x1x1 u8 0
+    succeeds copy in.npy --nodata -9999 --mask mask.npy -o out.npy
+    has_samples out.npy -9999 -9999
+    succeeds scan in.npy --nodata -9999 --op max -o out.tif
+    exits_with 0 ncvtool info --json out.tif
+    equals "$(json .nodata)" -32768
+}
+
+@test "meaning: boxes go into the first of many bands, and leave the rest" {
+    make_image in.npy 1x1x6 u8 1 2 3 4 5 6
+    echo 0,0,1,1 >boxes.txt
+    succeeds drawrects in.npy boxes.txt --color white -o out.npy --verify
+    succeeds convert out.npy --bands 0,1,2,5 -o some.npy
+    has_samples some.npy 255 2 3 6
+}
+
+# bats test_tags=once
+@test "meaning: the sidecar of a deleted result does not describe the next one" {
+    needs_data
+    needs_marks
+    succeeds convert "$DATA/cases/reported/cog-world-file/in.tif" -o out.png
+    rm out.png
+    succeeds convert "$IMAGES/pictures/rgb.png" -o out.png
+    equals "$(ls)" out.png
+    rm out.png
+    echo '<PAMDataset/>' >out.png.aux.xml
+    succeeds convert "$IMAGES/pictures/rgb.png" -o out.png
+    warns "was not made for the result"
+}

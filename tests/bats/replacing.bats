@@ -11,12 +11,13 @@ GREY=$IMAGES/pictures/grey.png
     cp "$DATA/tiff/g4-multi.tiff" x.tif
     cp "$DATA/webp/animated.webp" x.webp
     chmod u+w x.*
-    fails 1 "holds 3 pages" pyramid x.tif -o x.tif --force
+    fails 1 "holds 3 pages" pyramid x.tif -o x.tif --force --page 0
     fails 1 "holds 3 pages" transpose x.tif -o x.tif --force --page 1
-    fails 1 "pages, frames or masks" resize x.webp --fit 20 -o . --force
+    exits_with 1 ncvtool resize x.webp --fit 20 -o . --force
+    contains "$stderr" "editing it in place would keep only one"
     cmp x.tif "$DATA/tiff/g4-multi.tiff"
     cmp x.webp "$DATA/webp/animated.webp"
-    succeeds transpose x.tif -o other.tif
+    succeeds transpose x.tif -o other.tif --page 0
 }
 
 # bats test_tags=once

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import rasterio
 from PIL import Image
+from rasterio.enums import ColorInterp
 
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
 
@@ -20,6 +21,8 @@ def seeded_chain(rng, may_blend):
     steps = [
         lambda: ["resize", "--size", size(), *blending()],
         lambda: ["resize", "--cover", size(), *blending()],
+        lambda: ["convert", "--type", "f32"] if may_blend else ["convert"],
+        lambda: ["resize", "--letterbox" if may_blend else "--fit", size(), *blending()],
         lambda: ["crop", "--center", size()],
         lambda: ["transpose", "--mode", rng.choice(["rot90", "flip-h", "transverse"])],
     ]
@@ -97,7 +100,7 @@ def test_valid_samples_never_move_towards_nodata(tool, rng, monkeypatch, seed):
     write_raster(tool.folder / "in.tif", bands, nodata, valid if nodata is None else None)
     tool.run(*seeded_chain(rng, True), "in.tif", "--format=tif", "-o", "out/", "--verify")
     levels = list(all_levels(tool.folder / "out"))
-    assert levels
+    assert levels[0].count()
     for level in levels:
         np.testing.assert_allclose(level.compressed(), 200, rtol=1e-6)
 
@@ -141,3 +144,59 @@ def test_clip_equals_numpys_order_statistics(tool, rng, dtype):
     np.testing.assert_allclose(
         result, (image.astype(float) - least) / (greatest - least), atol=1e-12
     )
+
+
+@pytest.mark.parametrize("command", [["convert"], ["pyramid", "--tile=32"]])
+def test_a_jpeg_tiff_gets_a_mask_in_place_of_nodata(tool, rng, command):
+    valid = blobs(rng)
+    write_raster(
+        tool.folder / "in.tif",
+        np.where(valid, rng.integers(1, 256, (3, *valid.shape)), 0).astype("uint8"),
+        0,
+    )
+    tool.run(*command, "in.tif", "--tiff-compression=jpeg", "-o", "out.tif")
+    with rasterio.open(tool.folder / "out.tif") as dataset:
+        assert (dataset.count, dataset.nodata) == (3, None)
+        assert np.array_equal(dataset.read_masks(1) > 0, valid)
+    assert "no-data now looks valid" in tool.run("convert", "in.tif", "-o", "out.jpg").stderr
+    assert not (tool.folder / "out.jpg.aux.xml").exists()
+
+
+def test_copy_keeps_a_mask_under_a_backdrop_that_has_none(tool, rng):
+    valid, chosen = blobs(rng), blobs(rng)
+    write_raster(tool.folder / "in.tif", np.full((1, *valid.shape), 5, "uint8"), mask=valid)
+    backdrop = tool.save("backdrop.npy", np.full(valid.shape, 9, np.uint8))
+    tool.run(
+        "copy",
+        "in.tif",
+        "--mask",
+        tool.save("mask.npy", chosen),
+        "--onto",
+        backdrop,
+        "-o",
+        "out.tif",
+    )
+    with rasterio.open(tool.folder / "out.tif") as dataset:
+        assert np.array_equal(dataset.read(1), np.where(chosen, 5, 9))
+        assert np.array_equal(dataset.read_masks(1) > 0, valid | ~chosen)
+
+
+def test_statistics_stay_with_their_bands_or_go(tool):
+    with rasterio.open(
+        tool.folder / "in.tif", "w", "GTiff", 4, 4, 4, dtype="uint8", photometric="minisblack"
+    ) as dataset:
+        dataset.colorinterp = [
+            ColorInterp.blue,
+            ColorInterp.green,
+            ColorInterp.red,
+            ColorInterp.undefined,
+        ]
+        for band in range(1, 5):
+            dataset.write(np.full((4, 4), 10 * band, np.uint8), band)
+            dataset.update_tags(band, VALUE=10 * band)
+    for options in ["--channels=3"], ["--channels=4"], ["--bands=3,2,1", "--channels=4"]:
+        tool.run("convert", "in.tif", *options, "-o", "out.tif")
+        with rasterio.open(tool.folder / "out.tif") as dataset:
+            assert dataset.read(1)[0, 0] == (30 if len(options) == 1 else 40)
+            for band in dataset.indexes:
+                assert dataset.tags(band).get("VALUE") in (None, str(dataset.read(band)[0, 0]))

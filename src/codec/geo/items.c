@@ -148,14 +148,16 @@ static bool still_holds(const GdalItem *item, const Metadata *metadata) {
         return metadata->has_input_samples && !metadata->nodata.is_from_option;
     // The other elements give names or colours to sample values.
     if (item->is_element)
-        return metadata->has_input_samples || metadata->is_categorical;
+        return metadata->has_input_samples ||
+               (metadata->is_categorical && metadata->has_input_classes);
     // This domain names other files that hold each pixel's coordinates.
     return !is_same(item->domain, "GEOLOCATION") || !has_moved(metadata);
 }
 
 const GdalItem *next_item(const Metadata *metadata, size_t band, size_t *next) {
     size_t origin = band != WHOLE_IMAGE && metadata->bands ? metadata->bands[band].origin : band;
-    while (metadata->items && *next < metadata->items->count) {
+    while (metadata->items && (origin != NEW_BAND || band == WHOLE_IMAGE) &&
+           *next < metadata->items->count) {
         const GdalItem *item = &metadata->items->items[(*next)++];
         if (item->band == origin && still_holds(item, metadata))
             return item;

@@ -174,8 +174,10 @@ bool tiff_find_pixels(TIFF *tiff, TiffLayer *layer, Source *source, Report *repo
         use_samples(layer, photometric);
     } else {
         fail(report,
-             "TIFF samples of this kind, with %zu bits, are not supported; save them as integers, "
-             "float32 or float64",
+             "%s, with %zu bits, are not supported; save them as integers, float32 or float64",
+             tiff_short_field(tiff, TIFFTAG_SAMPLEFORMAT) >= SAMPLEFORMAT_COMPLEXINT
+                 ? "complex TIFF samples"
+                 : "TIFF samples of this kind",
              bits);
     }
     return !failed(report);

@@ -51,7 +51,7 @@ bool check_edit_in_place(const Source *old, const Codec *format, Report *report)
     if (!(old->codec == format && format->carry_over) && !old->codec->holds_only_pixels)
         add_warning(
             report,
-            "editing in place keeps only the pixels of this %s file, and what every result keeps, such as a colour profile",
+            "editing in place keeps only the pixels of this %s file and what they mean, such as their profile and place, and drops its other metadata",
             old->codec->title);
     return true;
 }

@@ -86,7 +86,17 @@ static void plan_aux_xml(const Plan *plan, const Frame *frame, bool is_needed) {
         fail(plan->report, "the output's path is too long");
         return;
     }
-    bool exists = plan->replaces_file && is_file(path);
+    // One whose image has been deleted would describe the result. It is removed if ncvtool wrote
+    // it.
+    struct stat status;
+    bool exists = stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    if (exists && !plan->replaces_file && !is_needed &&
+        old_file_mark(path, &status) == MARK_ABSENT) {
+        add_warning(plan->report,
+                    "%s was not made for the result, but GDAL will take it for that; remove it",
+                    path);
+        return;
+    }
     if (exists && plan->replaces_input && loses_items(plan, frame))
         add_warning(plan->report, "%s held tables or other XML that the result does not keep",
                     path);
@@ -94,7 +104,8 @@ static void plan_aux_xml(const Plan *plan, const Frame *frame, bool is_needed) {
         (exists && plan->replaces_input && !is_tiff(plan->format) && has_items(frame, false)))
         add_sidecar(plan, path, true);
     else if (exists)
-        remove_sidecar(plan, path, plan->replaces_input ? NULL : is_of_replaced_file);
+        remove_sidecar(plan, path,
+                       plan->replaces_input || !plan->replaces_file ? NULL : is_of_replaced_file);
 }
 
 static bool is_sidecar_of(const char *image, SidecarKind kind, const char *sidecar) {
@@ -206,8 +217,7 @@ void plan_sidecars(InputSink *sink, size_t index, const Frame *frame, const Code
                 format->title, is_tiff(format) ? "" : ", or add --format tif");
         return;
     }
-    if (!is_needed && !((image->exists || frame->metadata.georeference) &&
-                        may_have_sidecars(&sink->run->sidecar_folders, image->path)))
+    if (!is_needed && !may_have_sidecars(&sink->run->sidecar_folders, image->path))
         return;
     Plan plan = {.sink = sink,
                  .image = image->path,
