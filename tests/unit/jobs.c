@@ -220,7 +220,8 @@ static void fill_unevenly(const void *settings, Task *task) {
 }
 
 TEST(jobs_fail_under_verify_if_a_step_differs_from_plain_c) {
-    static const Operation uneven = {.apply = fill_unevenly, .takes_strips = true};
+    static const Operation uneven = {
+        .effect = picks_values, .apply = fill_unevenly, .takes_strips = true};
     static const char *const ways[] = {"crop --grid 32x32", "crop --grid 32x32",
                                        "pyramid --layout dzi", "pyramid --layout cog"};
     for (size_t i = 0; i < COUNT_OF(ways) * (test_gpu() ? 2 : 1); i++) {
