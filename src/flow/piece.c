@@ -100,12 +100,19 @@ const Findings *piece_findings(const Piece *piece) {
     return findings;
 }
 
+static size_t held_file_bytes(const Piece *piece) {
+    const Source *source = &piece->source;
+    return source_is_one_of_many(source) && file_is_mapped(piece->stream.file)
+               ? min_size(source->file.size, 2 * packed_bytes(source->shape))
+               : source->file.size;
+}
+
 Needs piece_count(Piece *piece, bool on_gpu, size_t max_bytes) {
     Part *whole = &piece->whole;
     for (whole->threads = whole->flow->threads;;) {
         whole->format = NULL;
         Needs needs = part_count(whole, on_gpu);
-        needs.host_heap += piece->source.file.size;
+        needs.host_heap += held_file_bytes(piece);
         if (piece->is_streamed && !failed(whole->report))
             needs = stream_count(&piece->stream, on_gpu);
         size_t results = whole->task.results.count, threads = thread_pool_size(whole->threads);
@@ -121,12 +128,12 @@ Needs piece_count(Piece *piece, bool on_gpu, size_t max_bytes) {
 }
 
 void piece_start(Piece *piece, Arenas arenas, Sink *sink) {
-    if (!piece->is_streamed) {
+    if (piece->is_streamed)
+        stream_run(&piece->stream, arenas, sink);
+    else
         part_start(&piece->whole, arenas);
-        return;
-    }
-    stream_run(&piece->stream, arenas, sink);
-    file_check_unchanged(piece->stream.file, piece->whole.report);
+    if (file_is_mapped(piece->stream.file))
+        file_check_unchanged(piece->stream.file, piece->whole.report);
 }
 
 void piece_finish(Piece *piece, Sink *sink) {

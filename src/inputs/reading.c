@@ -19,7 +19,7 @@ bool open_input(const Input *input, const ReadOptions *options, size_t max_read_
 }
 
 bool read_all_of_input(const Input *input, FileBuffer *file, Source *source, Report *report) {
-    if (!source->codec || !file_is_mapped(file))
+    if (!source->codec || !file_is_mapped(file) || source_is_one_of_many(source))
         return true;
     Source peeked = *source;
     return file_read(file, input->path, report) &&

@@ -29,7 +29,8 @@ bool item_open(Item *item, Run *run, size_t index) {
                          .clock.stage_began_ms = monotonic_ms()};
     item->sink = input_sink_open(&run->outputs, outcome);
     bool needs_pixels = !job->declared.inputs.needs_only_headers;
-    size_t max_read_bytes = needs_pixels && !job->request.dry_run && !job->request.skip_existing
+    size_t max_read_bytes = needs_pixels && !job->request.dry_run && !job->request.skip_existing &&
+                                    !job->request.takes_all_pages
                                 ? min_size(lane_share(run), MAX_UNBUDGETED_BYTES)
                                 : 0;
     ReadOptions options = job->request.read;
