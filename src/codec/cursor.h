@@ -6,6 +6,8 @@
 #include "base/base.h"
 
 static inline Bytes bytes_from(Bytes bytes, size_t offset) {
+    if (!bytes.data) // Not even 0 may be added to NULL.
+        return bytes;
     offset = min_size(offset, bytes.size);
     return (Bytes){bytes.data + offset, bytes.size - offset};
 }
