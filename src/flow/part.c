@@ -42,8 +42,8 @@ static void choose_encoding(Part *part) {
     const Source *source = part->source;
     part->format = choose_format(part->flow, source->codec, &part->task);
     part->write = part->flow->write;
-    if (part->format == source->codec && part->format->match_quality)
-        part->format->match_quality(source, part->is_in_place, &part->write);
+    if (source->codec && part->format == source->codec && source->codec->match_quality)
+        source->codec->match_quality(source, part->is_in_place, &part->write);
 }
 
 static void apply_steps(Part *part, Task *task) {

@@ -115,7 +115,7 @@ static void take_strip(const Stream *stream, Intake *intake, Intake *reference, 
 static void take_strips(const Stream *stream, Intake *intake, Intake *reference, Parts *parts) {
     const Flow *flow = stream->whole->flow;
     size_t first = (size_t)intake->strips.covered.top, end = (size_t)intake->strips.covered.bottom;
-    for (size_t top = first; top < end && exec_is_live(&intake->exec);) {
+    for (size_t top = first; top < end && intake->gatherer && exec_is_live(&intake->exec);) {
         take_strip(stream, intake, reference, parts, top);
         file_drop_pages(stream->file);
         top = min_size(top + intake->strips.rows, end);

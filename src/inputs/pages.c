@@ -36,16 +36,17 @@ bool list_pages(const Job *job, InputList *inputs, Report *report) {
                 "--page all reads a file once for each page, so it cannot take a pipe; save that to a file");
             break;
         }
-        Input page = *input;
-        for (size_t count = count_pages(job, &page); page.page < count && !failed(report);
-             page.page++) {
-            if (input->path && !(page.path = strdup(input->path))) {
-                input_release(&page);
-                fail_out_of_memory(report);
-            } else {
-                input_list_append(&pages, page, report);
-            }
+        Input first = *input;
+        if (input->path && !(first.path = strdup(input->path))) {
+            fail_out_of_memory(report);
+            break;
         }
+        size_t count = count_pages(job, &first);
+        // The first page owns the index that all share.
+        bool is_listed = input_list_append(&pages, first, report);
+        for (Input page = first; is_listed && input->path && ++page.page < count;)
+            is_listed = (page.path = strdup(input->path)) ? input_list_append(&pages, page, report)
+                                                          : fail_out_of_memory(report);
     }
     input_list_release(inputs);
     *inputs = pages;

@@ -101,7 +101,11 @@ def complaint(faulty, clean, kind, is_lasting):
         return "a message that is not the tool's"
     if not re.search(kind.cause, faulty.stderr):
         return "no message names the cause"
+    # What cannot return stays under a hidden name, which the run gives.
+    kept = tuple(re.findall(r"could not be put back; move (\S+) here", faulty.stderr))
     for path in {*faulty.files, *OLD_FILES}:
+        if is_lasting and path.startswith(kept):
+            continue
         allowed = [files[path] for files in (clean.files, OLD_FILES) if path in files]
         # Once every rename fails, an earlier pyramid that was moved aside cannot return.
         if is_lasting and path in OLD_PYRAMID and clean.files[path] != OLD_FILES[path]:

@@ -226,7 +226,8 @@ static bool put_in_place(Destination *destination, Report *report) {
     Temporary *temporary = &destination->temporary;
     const char *target = target_of(destination);
     if (!temporary_exists(temporary) ||
-        temporary_put_in_place(temporary, target, destination->exists))
+        temporary_put_in_place(temporary, target,
+                               destination->exists && !destination->is_moved_aside))
         return true;
     if (errno != EEXIST || destination->is_folder || lstat(target, &destination->status) != 0)
         return fail_to_write(destination->path, report);

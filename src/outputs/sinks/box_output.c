@@ -67,7 +67,7 @@ static void finish(Collector *collector, Report *report) {
 static bool need_whole_paths(const InputList *inputs, Report *report) {
     Names names = {0};
     bool is_needed = false;
-    for (uint32_t i = 0; i < inputs->count && !is_needed; i++)
+    for (uint32_t i = 0; i < inputs->count && inputs->items[i].path && !is_needed; i++)
         is_needed =
             inputs->items[i].split != inputs->items[0].split ||
             names_add(&names, span_of(input_name(&inputs->items[i]).relative_path), report) != i;

@@ -8,7 +8,7 @@
 typedef Collector *(*CollectorOpener)(RunOutputs *outputs, Report *report);
 
 // This writes the boxes of every result that is written, or that --skip-existing finds.
-Collector *rects_out_open(RunOutputs *outputs, Report *report);
+Collector *rects_out_open(RunOutputs *run, Report *report);
 // This writes the page of drawrects --viewer, which shows the results with the worst first.
 Collector *gallery_open(RunOutputs *outputs, Report *report);
 // This writes the only result of grouprects, and needs only the size of each image.
