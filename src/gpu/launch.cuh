@@ -52,13 +52,19 @@ struct Arguments<First, Rest...> {
 template <typename... Parameters>
 Arguments<std::decay_t<Parameters>...> arguments_of(void (*)(unsigned, Parameters...));
 
-// A Turing multiprocessor holds only 1024 threads, which is fewer than later GPUs hold.
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
-#define BOUNDS(threads, resident)                                                                  \
-    __launch_bounds__(threads, resident *threads > 1024 ? 1024 / threads : resident)
+// A multiprocessor holds 2048 threads only on the GPUs for data centres.
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ == 800 || __CUDA_ARCH__ / 100 == 9 ||                 \
+    __CUDA_ARCH__ == 1000 || __CUDA_ARCH__ == 1030
+#define MAX_RESIDENT_THREADS 2048
+#elif __CUDA_ARCH__ < 800
+#define MAX_RESIDENT_THREADS 1024
 #else
-#define BOUNDS(threads, resident) __launch_bounds__(threads, resident)
+#define MAX_RESIDENT_THREADS 1536
 #endif
+#define BOUNDS(threads, resident)                                                                  \
+    __launch_bounds__(threads, (resident) * (threads) > MAX_RESIDENT_THREADS                       \
+                                   ? MAX_RESIDENT_THREADS / (threads)                              \
+                                   : (resident))
 
 template <auto BODY, unsigned THREADS, unsigned RESIDENT, typename Own>
 __global__ void BOUNDS(THREADS, RESIDENT) enter_one(const __grid_constant__ Own own) {
