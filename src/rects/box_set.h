@@ -51,3 +51,17 @@ bool box_set_add_image(BoxSet *set, SetImage image, Span name, const Boxes *boxe
 // has. `names` must outlive the set.
 bool box_set_finish(BoxSet *set, const ClassNames *names, Report *report);
 void box_set_release(BoxSet *set);
+
+static inline const Box *boxes_of(const BoxSet *set, const SetImage *image) {
+    return set->boxes.items + image->first_box;
+}
+
+static inline Span title_of(const BoxSet *set, uint32_t class_number) {
+    return names_text(&set->names, set->classes.items[class_number].title);
+}
+
+// COCO and YOLO need a class for every box, so a box without one gets "object".
+static inline const char *title_or_object(const BoxSet *set, uint32_t class_number) {
+    Span title = title_of(set, class_number);
+    return title.length ? title.start : "object";
+}
