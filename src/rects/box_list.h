@@ -26,7 +26,9 @@ typedef struct {
     // For an invalid COCO box, this is instead the index in `titles` of a text that names its
     // annotation.
     uint32_t track;
-    uint32_t line : 28, fault : 3, is_crowd : 1;
+    // `is_difficult` is the flag of Pascal VOC, whose benchmark neither rewards nor misses the
+    // object.
+    uint32_t line : 27, fault : 3, is_crowd : 1, is_difficult : 1;
     uint32_t figure;
 } Box;
 

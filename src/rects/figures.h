@@ -35,7 +35,8 @@ typedef struct {
     size_t first; // an index in `points`
     uint32_t count;
     uint8_t kind;
-    bool is_last; // the last part of its figure
+    bool is_oriented_box; // The part is a polygon whose four corners are those of a turned box.
+    bool is_last;         // the last part of its figure
 } FigurePart;
 
 // A figure is identified by the number of its first part, counted from 1. A zeroed Figures is
