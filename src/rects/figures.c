@@ -30,8 +30,10 @@ void end_part(Figures *figures, PartKind kind, Report *report) {
     if (kind == PART_MASK || kind == PART_KEYPOINTS)
         count -= count % 2;
     if (count < (kind == PART_POLYGON ? 3 : 2) ||
-        !ARRAY_APPEND(figures->parts, ((FigurePart){first, (uint32_t)count, (uint8_t)kind, false}),
-                      report))
+        !ARRAY_APPEND(
+            figures->parts,
+            ((FigurePart){.first = first, .count = (uint32_t)count, .kind = (uint8_t)kind}),
+            report))
         count = 0;
     figures->points.count = first + count;
 }
