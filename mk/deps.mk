@@ -13,7 +13,18 @@ BENCH_PACKAGES := imagemagick libjxl-testdata libvips-tools mate-backgrounds ope
 PYTHON_PACKAGES := mypy==2.5.0 numpy==2.4.6 opencv-contrib-python-headless==5.1.0.95 \
     pillow==13.0.0 pycocotools==2.0.11 pypng==0.20220715.0 pytest==9.2.0 pyvips==3.2.0 pyvips-binary==8.18.7 ruff==0.17.8 \
     imagecodecs==2026.3.6 openslide-bin==4.0.1.2 openslide-python==1.4.7 playwright==1.66.1 \
-    rasterio==1.4.4 rio-cogeo==7.0.4 tifffile==2026.3.3
+    rasterio==1.4.4 rio-cogeo==7.0.4 tifffile==2026.3.3 \
+    filelock==4.7.0 matplotlib==3.11.2 psutil==7.2.2 pyyaml==6.0.5 requests==2.34.2 sympy==1.14.0
+# These are installed without what they ask for, which would add a second OpenCV and a compiler for
+# GPUs. PyPI's torch is linked to the NVIDIA libraries, so it needs them even on the CPU.
+TRAINING_PACKAGES := torch==2.16.0 torchvision==0.29.2 ultralytics==8.4.190 \
+    nvidia-cufile==1.17.1.22 nvidia-cusparselt-cu13==0.8.1.post1 nvidia-nccl-cu13==2.32.3 \
+    nvidia-nvshmem-cu13==3.8.0
+# These take more than a gigabyte, and are left out where those of the CUDA toolkit serve.
+TOOLKIT_PACKAGES := nvidia-cublas==13.4.3.11 nvidia-cuda-cupti==13.2.86 nvidia-cuda-nvrtc==13.2.86 \
+    nvidia-cuda-runtime==13.2.86 nvidia-cudnn-cu13==9.28.1.4 nvidia-cufft==12.2.0.57 \
+    nvidia-cusparse==12.7.10.12 nvidia-nvjitlink==13.2.86
+INSTALL_ALONE = $(PYTHON) -m pip install --quiet --disable-pip-version-check --no-deps --no-compile
 ifeq ($(CUDA),1)
 PYTHON_PACKAGES += $(if $(wildcard $(CUDA_HOME)/include/nppi.h),,nvidia-npp==13.0.3.3)
 endif
@@ -35,6 +46,8 @@ deps-dev: deps
 	$(call install_packages,$(DEVELOPMENT_PACKAGES))
 	test -x $(VENV)/bin/pip || python3 -m venv $(VENV)
 	$(PYTHON) -m pip install --quiet --disable-pip-version-check $(PYTHON_PACKAGES)
+	$(INSTALL_ALONE) $(TRAINING_PACKAGES)
+	$(PYTHON) -c 'import torch' 2>/dev/null || $(INSTALL_ALONE) $(TOOLKIT_PACKAGES)
 
 deps-bench: deps-dev
 	$(call install_packages,$(BENCH_PACKAGES))
