@@ -27,7 +27,7 @@ Review *review_open(const char *path, const BoxSource *truth, double min_iou, bo
     BoxFormat format = truth->options.format;
     source->min_score = truth->min_score;
     source->options = (BoxOptions){
-        .format = format == BOXES_YOLO_SEG || format == BOXES_YOLO_POSE ? format : BOXES_DETECT,
+        .format = is_yolo_with_shapes(format) ? format : BOXES_DETECT,
         .class_names = truth->options.class_names,
         .coco_images = list->is_coco && !truth->coco_images ? *list : truth->options.coco_images,
         .reads_shapes = truth->options.reads_shapes};

@@ -188,7 +188,10 @@ uint32_t follow_figure(const Figures *from, uint32_t figure, const double unit[2
             follow_rectangle(points + i, unit, placement, to, report);
         for (size_t i = 0; part->kind == PART_KEYPOINTS && i < part->count; i += 2)
             follow_keypoint(points + i, unit, placement, to, report);
+        size_t had = to->parts.count;
         end_part(to, part->kind, report);
+        if (to->parts.count > had)
+            to->parts.items[had].is_oriented_box = part->is_oriented_box;
     }
     return end_figure(to);
 }

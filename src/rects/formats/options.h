@@ -17,7 +17,12 @@ typedef enum {
     BOXES_OPENCV,
     BOXES_YOLO_SEG,
     BOXES_YOLO_POSE,
+    BOXES_YOLO_OBB,
 } BoxFormat;
+
+static inline bool is_yolo_with_shapes(BoxFormat format) {
+    return format == BOXES_YOLO_SEG || format == BOXES_YOLO_POSE || format == BOXES_YOLO_OBB;
+}
 
 // This list is indexed by BoxFormat and ends with NULL.
 extern const char *const box_format_names[];

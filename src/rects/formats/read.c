@@ -2,8 +2,9 @@
 
 #include "rects/formats/reader.h"
 
-const char *const box_format_names[] = {"xywh", "xyxy",   "yolo",     "csv",       "coco", "voc",
-                                        "mot",  "opencv", "yolo-seg", "yolo-pose", NULL};
+const char *const box_format_names[] = {"xywh",     "xyxy",      "yolo",     "csv",
+                                        "coco",     "voc",       "mot",      "opencv",
+                                        "yolo-seg", "yolo-pose", "yolo-obb", NULL};
 
 // Rows without a header may be in brackets too, as in [[10, 20, 30, 40]]. So brackets mean JSON
 // only if an object starts in them, they nest deeply, or nothing follows them.

@@ -6,6 +6,7 @@
 enum {
     YOLO_CELLS = 5,
     YOLO_MAX_CELLS = 7,
+    ORIENTED_BOX_CELLS = 9,
     MOT_MIN_CELLS = 7,
     MOT_MAX_CELLS = 10,
 };
@@ -22,6 +23,7 @@ typedef struct {
     size_t longest_row;
     // Poses all have the same length, so this points to polygons.
     bool has_shapes_of_several_lengths;
+    size_t four_corner_rows;
     bool leaves_image, leaves_image_with_score_second;
     bool starts_as_opencv;
 } Evidence;
@@ -56,11 +58,16 @@ static void note_row(Evidence *seen, const Rows *rows) {
         seen->first_long_count = count;
     }
 
+    // A score may follow the corners.
+    bool has_four_corners =
+        numbers == count && (count == ORIENTED_BOX_CELLS || count == ORIENTED_BOX_CELLS + 1);
+    seen->four_corner_rows += has_four_corners;
+    bool is_oriented_box = has_four_corners && could_be_corners(v + 1);
     bool is_yolo = numbers >= YOLO_CELLS && is_whole(v[0]);
     for (size_t i = 1; is_yolo && i < YOLO_CELLS; i++) {
         // An invalid box is not a sign of another format. It gets its own message later.
         bool cannot_be = !isfinite(v[i]) || (i > 2 && v[i] < 0 && v[i] >= -1);
-        is_yolo = cannot_be || is_about_unit(v[i]);
+        is_yolo = cannot_be || is_oriented_box || is_about_unit(v[i]);
         seen->has_fractions |= !is_whole(v[i]);
     }
     if (!is_yolo && !seen->first_not_yolo_line)
@@ -126,7 +133,7 @@ static bool add_yolo_row(Table *table, Rows *rows, YoloShapes shapes) {
     bool is_shape =
         cells->count > YOLO_MAX_CELLS ||
         (cells->count == YOLO_MAX_CELLS && parse_number(cells->items[cells->count - 1], &last) &&
-         (!is_whole(last) || (shapes != SHAPES_UNKNOWN && last <= 1)));
+         (!is_whole(last) || (shapes.kind != SHAPES_UNKNOWN && last <= 1)));
     return is_shape ? add_yolo_shape(table, rows, shapes) : table_add_loose_row(table, rows);
 }
 
@@ -222,6 +229,14 @@ static void warn_of_commented_header(Reader *reader) {
     free(rows.cells.items);
 }
 
+static ShapeKind stated_kind(const BoxOptions *options) {
+    if (is_yolo_with_shapes(options->format))
+        return options->format == BOXES_YOLO_POSE ? SHAPES_POSES : SHAPES_POLYGONS;
+    return options->class_names.has_polygons    ? SHAPES_POLYGONS
+           : options->class_names.has_keypoints ? SHAPES_POSES
+                                                : SHAPES_UNKNOWN;
+}
+
 bool read_bare_rows(Reader *reader) {
     const BoxOptions *options = reader->options;
     Report *report = reader->report;
@@ -229,13 +244,8 @@ bool read_bare_rows(Reader *reader) {
     ColumnChoice choice = options->columns;
     bool has_order = choice.order.count;
     Rows rows = {.rest = reader->file.text, .columns = choice.order.count};
-    YoloShapes shapes =
-        format == BOXES_YOLO_SEG || (format != BOXES_YOLO_POSE && options->class_names.has_polygons)
-            ? SHAPES_POLYGONS
-        : format == BOXES_YOLO_POSE || options->class_names.has_keypoints ? SHAPES_POSES
-                                                                          : SHAPES_UNKNOWN;
-    if (format == BOXES_YOLO_SEG || format == BOXES_YOLO_POSE ||
-        (format == BOXES_DETECT && options->is_data_set))
+    YoloShapes shapes = {.kind = stated_kind(options)};
+    if (is_yolo_with_shapes(format) || (format == BOXES_DETECT && options->is_data_set))
         format = BOXES_YOLO;
     if (!has_order) {
         Evidence seen = {0};
@@ -243,8 +253,11 @@ bool read_bare_rows(Reader *reader) {
             note_row(&seen, &rows);
         if (format == BOXES_DETECT)
             format = detect(reader, &seen);
-        if (shapes == SHAPES_UNKNOWN && seen.has_shapes_of_several_lengths)
-            shapes = SHAPES_POLYGONS;
+        shapes.are_oriented_boxes =
+            options->format == BOXES_YOLO_OBB ||
+            (options->format != BOXES_YOLO_SEG && seen.four_corner_rows == seen.rows);
+        if (shapes.kind == SHAPES_UNKNOWN && seen.has_shapes_of_several_lengths)
+            shapes.kind = SHAPES_POLYGONS;
         if (format == BOXES_YOLO && seen.leaves_image && !seen.leaves_image_with_score_second)
             add_warning(
                 report,

@@ -21,10 +21,24 @@ static bool has_visibility_flags(const double *values, size_t count) {
     return are_flags;
 }
 
+static bool is_near_image(double fraction) {
+    return fraction >= -1 && fraction <= 2;
+}
+
+bool could_be_corners(const double values[8]) {
+    bool fits = true;
+    for (size_t axis = 0; axis < 2; axis++) {
+        const double *at = values + axis;
+        fits = fits && is_near_image(at[0]) && is_near_image(at[2]) && is_near_image(at[4]) &&
+               is_near_image(at[6]) && is_about_unit((at[0] + at[2] + at[4] + at[6]) / 4);
+    }
+    return fits;
+}
+
 static bool box_of_polygon(const double *values, size_t count, Box *box) {
     double least[2] = {INFINITY, INFINITY}, greatest[2] = {-INFINITY, -INFINITY};
     for (size_t i = 0; i < count / 2 * 2; i++) {
-        if (!is_about_unit(values[i]))
+        if (!is_near_image(values[i]))
             return false;
         least[i % 2] = fmin(least[i % 2], values[i]);
         greatest[i % 2] = fmax(greatest[i % 2], values[i]);
@@ -81,14 +95,20 @@ static bool add_pose(Table *table, const Rows *rows, const double *values, size_
 static bool add_values(Table *table, const Rows *rows, const double *values, YoloShapes shapes) {
     Reader *reader = table->reader;
     size_t count = rows->cells.count - 1;
-    if (shapes == SHAPES_POSES || (shapes == SHAPES_UNKNOWN && has_visibility_flags(values, count)))
+    if (shapes.kind == SHAPES_POSES ||
+        (shapes.kind == SHAPES_UNKNOWN && has_visibility_flags(values, count)))
         return add_pose(table, rows, values, count);
-    if (shapes == SHAPES_UNKNOWN &&
+    if (shapes.kind == SHAPES_UNKNOWN &&
         (could_be_pose(values, count, 2) || could_be_pose(values, count, 3)))
         return FAIL_AT_LINE(
             reader, rows->line,
             "%zu values could be a YOLO polygon or a pose; say which with --rects-format yolo-seg or yolo-pose",
             count + 1);
+    if (shapes.are_oriented_boxes && count / 2 != 4)
+        return FAIL_AT_LINE(reader, rows->line,
+                            "an oriented box has 4 corners, but this row has %zu; correct it, or "
+                            "use --rects-format yolo-seg",
+                            count / 2);
     Box box;
     if (!box_of_polygon(values, count, &box))
         return FAIL_AT_LINE(
@@ -102,6 +122,8 @@ static bool add_values(Table *table, const Rows *rows, const double *values, Yol
         add_point(figures, values[i], values[i + 1], reader->report);
     end_part(figures, PART_POLYGON, reader->report);
     box.figure = end_figure(figures);
+    if (box.figure != NO_FIGURE)
+        figures->parts.items[box.figure - 1].is_oriented_box = shapes.are_oriented_boxes;
     box.class_number = box_list_class(reader->list, rows->cells.items[0], reader->report);
     return box_list_add(reader->list, box,
                         box_list_entry(reader->list, span_of(""), reader->report), rows->line,

@@ -7,7 +7,16 @@ typedef enum {
     SHAPES_UNKNOWN,
     SHAPES_POLYGONS,
     SHAPES_POSES,
+} ShapeKind;
+
+// What the long rows of one file are.
+typedef struct {
+    ShapeKind kind;
+    bool are_oriented_boxes; // This holds for those of them that are polygons.
 } YoloShapes;
+
+// A corner of an oriented box may lie well outside the image, though the box's centre does not.
+bool could_be_corners(const double values[8]);
 
 // Adds the row's bounding box, and its figure if the options ask for it. With SHAPES_UNKNOWN it
 // fails if the row could be either.
