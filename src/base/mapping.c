@@ -29,7 +29,7 @@ static struct sigaction earlier_action;
 
 static bool zero_from(const void *address) {
     Mapping *mapping;
-    LIST_FOREACH(mapping, &mappings, links) {
+    LIST_FOREACH (mapping, &mappings, links) {
         size_t offset = (uintptr_t)address - (uintptr_t)mapping->start;
         if (offset >= mapping->size)
             continue;
@@ -87,9 +87,9 @@ static Bytes mapping_around(const uint8_t *address) {
     Bytes found = {0};
     Mapping *mapping;
     pthread_mutex_lock(&lock);
-    LIST_FOREACH(mapping, &mappings, links)
-    if ((uintptr_t)address - (uintptr_t)mapping->start < mapping->size)
-        found = mapping_bytes(mapping);
+    LIST_FOREACH (mapping, &mappings, links)
+        if ((uintptr_t)address - (uintptr_t)mapping->start < mapping->size)
+            found = mapping_bytes(mapping);
     pthread_mutex_unlock(&lock);
     return found;
 }

@@ -2,6 +2,7 @@
 #include <malloc.h>
 #include <unistd.h>
 
+#include "base/mapping.h"
 #include "cli/console.h"
 #include "cli/help.h"
 #include "cli/reporter.h"
@@ -23,6 +24,7 @@ static int exit_status(Failure failure) {
 
 static Failure run_command(Context *context, Arguments *arguments, Report *report) {
     Job job;
+    mapping_catch_bus_errors(); // Preparing the job may already map a box file.
     if (!prepare_job(arguments, &job, report))
         return report->failure;
     for (size_t i = 0; i < report->warning_count; i++)

@@ -3,8 +3,6 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "base/mapping.h"
-
 static sigset_t watched;
 
 _Noreturn static void die_of_signal(Context *context, int signal_number) {
@@ -22,7 +20,6 @@ static void await_signal(void *context) {
 }
 
 bool watch_signals(Context *context, Report *report) {
-    mapping_catch_bus_errors();
     // These two become errors of the write that caused them.
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

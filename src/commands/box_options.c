@@ -46,6 +46,7 @@ bool box_source_open(BoxSource *source, const char *path, Invocation *invocation
     declare_side_file(invocation, source->coco_images);
     BoxOptions *options = &source->options;
     options->is_data_set = is_data_set_file(path);
+    options->threads = invocation->request->threads;
     options->reads_shapes |= invocation->request->carries_shapes;
     invocation->declared->boxes.lie_beside_inputs |= options->is_data_set;
     bool ok =
@@ -112,9 +113,11 @@ static const char *matching_advice(const Catalogue *catalogue) {
     if (catalogue->list.is_mot)
         return "the rows were read as MOT, whose first number an image's stem must end in; if they "
                "are not, use --columns";
+    if (catalogue->list.entries.items[0].is_numbered && catalogue->list.has_image_ids)
+        return "an image's stem must be its id, or end in it as 12 digits; for COCO results, "
+               "--coco-images can give the file names";
     if (catalogue->list.entries.items[0].is_numbered)
-        return "an image's stem must be or end in its id; for COCO results, --coco-images can give "
-               "the file names";
+        return "an image's stem must end in the number of its frame";
     return "the names of entries must match those of the images";
 }
 

@@ -30,6 +30,7 @@ Review *review_open(const char *path, const BoxSource *truth, double min_iou, bo
         .format = is_yolo_with_shapes(format) ? format : BOXES_DETECT,
         .class_names = truth->options.class_names,
         .coco_images = list->is_coco && !truth->coco_images ? *list : truth->options.coco_images,
+        .threads = truth->options.threads,
         .reads_shapes = truth->options.reads_shapes};
     if (catalogue_open(&source->catalogue, path, recursive || truth->options.is_data_set,
                        &source->options, report)) {

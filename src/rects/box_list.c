@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "rects/formats/coco_text.h"
 #include "rects/formats/number.h"
 
 enum {
@@ -98,6 +99,7 @@ void box_list_release(BoxList *list) {
     free(list->entries.items);
     free(list->classes.items);
     free(list->order);
+    coco_text_release(list->coco);
     figures_release(&list->figures);
     names_release(&list->entry_keys);
     names_release(&list->class_keys);

@@ -13,6 +13,7 @@ typedef enum {
     BOX_INCOMPLETE,
     BOX_SCORE_NOT_FINITE,
     BOX_UNSOUND_SHAPE,
+    BOX_MALFORMED,
 } BoxFault;
 
 #define NO_TRACK UINT32_MAX
@@ -23,13 +24,15 @@ typedef struct {
     double score; // NAN for none
     uint32_t entry;
     uint32_t class_number; // NO_NAME for none
-    // For an invalid COCO box, this is instead the index in `titles` of a text that names its
-    // annotation.
+    // For an invalid COCO box, this is instead the index in `titles` of a part of its message:
+    // the cause if it is BOX_MALFORMED, and then a bracket that opens and names the annotation.
     uint32_t track;
     // `is_difficult` is the flag of Pascal VOC, whose benchmark neither rewards nor misses the
     // object.
     uint32_t line : 27, fault : 3, is_crowd : 1, is_difficult : 1;
     uint32_t figure;
+    // If the box's COCO annotation is kept, this is its number, counted from 1. Otherwise it is 0.
+    uint32_t record;
 } Box;
 
 typedef ARRAY_OF(Box) Boxes;
@@ -39,10 +42,11 @@ typedef ARRAY_OF(Box) Boxes;
 typedef struct {
     // If the key is only an id, this is the file name's index in `titles`. Otherwise it is NO_NAME.
     uint32_t file_name;
-    // The key is an id or a frame number, which may match the digits that end an image's stem.
+    // The key is an id or a frame number, which may match a number in an image's stem.
     bool is_numbered;
     double width, height;  // as the file states them, or 0
     uint32_t first, count; // the entry's range in `order`
+    Span record;           // the image's object in `coco`, or empty
 } Entry;
 
 typedef struct {
@@ -53,6 +57,7 @@ typedef struct {
     // These are indices in `titles` of texts with one word per line, or NO_NAME. A bone is a pair
     // of keypoint numbers, counted from 1.
     uint32_t keypoint_names, bones;
+    Span record; // the category's object in `coco`, or empty
 } BoxClass;
 
 // A zeroed BoxList is empty.
@@ -61,8 +66,10 @@ typedef struct {
     bool in_fractions;
     bool has_scores;
     bool is_coco;
-    // The file's images and annotations are plain lists that are joined by ids.
-    bool has_coco_lists;
+    // Numbered entries are the ids of images, not frames, so fewer file names count as theirs.
+    bool has_image_ids;
+    bool has_coco_lists;   // The images and annotations are plain lists.
+    struct CocoText *coco; // This is the text of a COCO file, if the options ask to keep it.
     // If the columns were only guessed to be x y w h, this is the option that reads them as edges
     // instead.
     char edges_option[96];

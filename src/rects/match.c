@@ -2,6 +2,10 @@
 
 #include <unistd.h>
 
+enum {
+    COCO_ID_DIGITS = 12,
+};
+
 typedef enum {
     BY_PATH,
     BY_STEM,
@@ -99,10 +103,22 @@ static Span last_number(Span text) {
     return span_between(start, end);
 }
 
+// An id is the whole stem, or COCO's twelve digits at its end. Other digits, as in img_1, may well
+// count something else.
+static bool stem_is_id(Span path) {
+    size_t digits = 0;
+    while (digits < path.length && is_digit(path.start[path.length - digits - 1]))
+        digits++;
+    return digits == COCO_ID_DIGITS ||
+           (digits < path.length && path.start[path.length - digits - 1] == '/');
+}
+
 static Span image_key(const Matcher *matcher, size_t image, Rule rule, size_t depth) {
     Span path = names_text(&matcher->tidy_paths, matcher->images[image].path);
     path = rule == BY_PATH ? path : without_extension(path);
-    return rule == BY_NUMBER ? last_number(path) : ending(path, depth);
+    if (rule != BY_NUMBER)
+        return ending(path, depth);
+    return matcher->list->has_image_ids && !stem_is_id(path) ? span_of("") : last_number(path);
 }
 
 static Span entry_key(const Matcher *matcher, size_t entry, Rule rule, size_t depth) {

@@ -1,5 +1,5 @@
 // Pairs images with the entries of a box file: by longest path ending, else by stem, else by the
-// number that a stem ends in.
+// number that a stem is or, for a frame, ends in.
 #pragma once
 
 #include "rects/box_list.h"

@@ -11,6 +11,7 @@ static const char *const fault_causes[] = {
     [BOX_INCOMPLETE] = "a coordinate is missing; correct or remove the box",
     [BOX_SCORE_NOT_FINITE] = "the score is NaN or infinite; correct it or leave it out",
     [BOX_UNSOUND_SHAPE] = "the polygon, mask or keypoints are damaged; correct or remove them",
+    [BOX_MALFORMED] = "",
 };
 
 static int64_t pixel_edge(double edge) {
@@ -42,7 +43,7 @@ bool round_boxes(const Boxes *boxes, RectList *rects, Report *report) {
 static bool fail_for_box(const BoxList *list, const Box *box, Report *report) {
     if (!list->is_coco)
         return fail_at(report, list->path, box->line, "%s", fault_causes[box->fault]);
-    return fail_at(report, list->path, box->line, "%s (%s, image %s)", fault_causes[box->fault],
+    return fail_at(report, list->path, box->line, "%s%s, image %s)", fault_causes[box->fault],
                    names_text(&list->titles, box->track).start, entry_name(list, box->entry).start);
 }
 

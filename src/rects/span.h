@@ -31,6 +31,10 @@ static inline bool span_is(Span text, const char *word) {
     return text.length == strlen(word) && memcmp(text.start, word, text.length) == 0;
 }
 
+static inline bool same_span(Span a, Span b) {
+    return a.length == b.length && (!a.length || memcmp(a.start, b.start, a.length) == 0);
+}
+
 static inline bool span_has(Span text, char c) {
     return text.length && memchr(text.start, c, text.length);
 }

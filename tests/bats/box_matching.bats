@@ -81,7 +81,7 @@ draws() {
     has_samples out/b.npy 0 1 0
 }
 
-@test "results match the number that a stem ends in, and so do frames" {
+@test "results match a stem that is their id or ends in its 12 digits, and frames any last number" {
     images COCO_val2014_000000000042.npy 142.npy abc.npy
     echo '[{"image_id": 42, "bbox": [0, 0, 1, 1]}, {"image_id": "abc", "bbox": [1, 0, 1, 1]}]' >r.json
     draws 0 . r.json

@@ -3,115 +3,146 @@
 #include <math.h>
 
 #include "rects/formats/number.h"
+#include "rects/formats/reader.h"
 
-static Figures *figures_of(const CocoFigures *coco) {
-    return &coco->stream->reader->list->figures;
-}
+// A list of numbers that is read in groups, such as x and y.
+typedef struct {
+    PartKind kind;
+    double values[3];
+    size_t value_count, keypoints;
+} NumberList;
 
-static Report *report_of(const CocoFigures *coco) {
-    return coco->stream->reader->report;
-}
-
-static bool is_within(CocoFigures *coco, size_t count, int limit, const char *things) {
-    return count <= (size_t)limit
-               ? !failed(report_of(coco))
-               : refuse_large_shape(coco->stream->reader, json_stream_line(coco->stream), limit,
-                                    things);
-}
-
-// Stores one more number, and returns true once a group of `count` is complete.
-static bool gather(CocoFigures *coco, Span text, size_t count) {
-    coco->is_unsound |= !parse_number(text, &coco->values[coco->value_count++]);
-    coco->value_count = coco->value_count < count ? coco->value_count : 0;
-    return coco->value_count == 0;
+static void check_limit(CocoFigures *coco, JsonCursor *json, size_t count, int limit,
+                        const char *things) {
+    if (count > (size_t)limit)
+        fail(coco->report, LARGE_SHAPE_MESSAGE, limit, things);
+    if (failed(coco->report))
+        json_stop(json, "");
 }
 
 static void add(CocoFigures *coco, double x, double y) {
-    coco->is_unsound |= !add_point(figures_of(coco), x, y, report_of(coco));
+    coco->is_unsound |= !add_point(&coco->figures, x, y, coco->report);
 }
 
-void segmentation_key(CocoFigures *coco, Span key) {
-    coco->member = span_is(key, "counts") ? IN_COUNTS : span_is(key, "size") ? IN_SIZE : IN_OTHER;
-    coco->value_count = 0;
-}
-
-bool segmentation_value(CocoFigures *coco, Span text, bool is_listed) {
-    if (coco->member == IN_POLYGON && is_listed && gather(coco, text, 2)) {
-        add(coco, coco->values[0], coco->values[1]);
-        coco->vertices++;
-    } else if (coco->member == IN_SIZE && gather(coco, text, 2)) {
-        coco->height = coco->values[0], coco->width = coco->values[1];
-    } else if (coco->member == IN_COUNTS && !is_listed) {
-        coco->is_unsound |= !unpack_run_lengths(text, &coco->runs, report_of(coco));
-    } else if (coco->member == IN_COUNTS && gather(coco, text, 1)) {
-        double run = coco->values[0];
-        coco->is_unsound |= !(is_whole(run) && run >= 0 && run < 0x1p50 &&
-                              ARRAY_APPEND(coco->runs, (int64_t)run, report_of(coco)));
+static void take_coordinate(CocoFigures *coco, JsonCursor *json, NumberList *list) {
+    double *values = list->values;
+    coco->is_unsound |= !json_take_number(json, &values[list->value_count++]);
+    if (list->value_count < (list->kind == PART_POLYGON ? 2 : 3))
+        return;
+    list->value_count = 0;
+    add(coco, values[0], values[1]);
+    if (list->kind == PART_POLYGON) {
+        check_limit(coco, json, ++coco->vertices, MAX_VERTICES, "vertices");
+    } else {
+        add(coco, values[2], 0);
+        check_limit(coco, json, ++list->keypoints, MAX_KEYPOINTS, "keypoints");
     }
-    return is_within(coco, coco->vertices, MAX_VERTICES, "vertices") &&
-           is_within(coco, coco->runs.count, MAX_MASK_RUNS, "runs");
 }
 
-static void end_list(CocoFigures *coco, PartKind kind) {
-    coco->is_unsound |= coco->value_count > 0;
-    coco->value_count = 0;
-    end_part(figures_of(coco), kind, report_of(coco));
+static void end_list(CocoFigures *coco, NumberList *list) {
+    coco->is_unsound |= list->value_count > 0;
+    list->value_count = 0;
+    end_part(&coco->figures, list->kind, coco->report);
 }
 
-void segmentation_list_end(CocoFigures *coco) {
-    if (coco->member == IN_POLYGON)
-        end_list(coco, PART_POLYGON);
+// Each innermost list is one polygon. Keypoints may have a list each, and still form one part.
+static void take_lists(CocoFigures *coco, JsonCursor *json, NumberList *list) {
+    FOR_JSON_ITEMS (json) {
+        if (json_peek(json) == '[')
+            take_lists(coco, json, list);
+        else if (json_peek(json) == '{' && list->kind == PART_POLYGON)
+            take_segmentation(coco, json);
+        else
+            take_coordinate(coco, json, list);
+    }
+    if (list->kind == PART_POLYGON)
+        end_list(coco, list);
+}
+
+static void take_counts(CocoFigures *coco, JsonCursor *json) {
+    if (json_peek(json) != '[') {
+        Span text = json_text_of(json_take_value(json), &coco->scratch, coco->report);
+        coco->is_unsound |= !unpack_run_lengths(text, &coco->runs, coco->report);
+        check_limit(coco, json, coco->runs.count, MAX_MASK_RUNS, "runs");
+        return;
+    }
+    FOR_JSON_ITEMS (json) {
+        double run;
+        coco->is_unsound |= !(json_take_number(json, &run) && is_whole(run) && run >= 0 &&
+                              run < 0x1p50 && ARRAY_APPEND(coco->runs, (int64_t)run, coco->report));
+        check_limit(coco, json, coco->runs.count, MAX_MASK_RUNS, "runs");
+    }
 }
 
 static bool is_side(double side) {
     return is_whole(side) && side >= 1 && side <= MAX_MASK_SIDE;
 }
 
-void segmentation_object_end(CocoFigures *coco) {
+static void take_mask(CocoFigures *coco, JsonCursor *json) {
+    coco->runs.count = 0;
+    FOR_JSON_MEMBERS (json) {
+        Span key = json_take_key(json);
+        size_t sides = 0;
+        if (span_is(key, "counts"))
+            take_counts(coco, json);
+        else if (span_is(key, "size") && json_peek(json) == '[')
+            FOR_JSON_ITEMS (json)
+                coco->is_unsound |= !json_take_number(json, sides++ ? &coco->width : &coco->height);
+        else
+            json_take_value(json);
+    }
     if (coco->runs.count)
         coco->is_unsound |= !is_side(coco->width) || !is_side(coco->height) ||
-                            !add_mask(figures_of(coco), &coco->runs, (int64_t)coco->width,
-                                      (int64_t)coco->height, report_of(coco));
-    coco->runs.count = coco->value_count = 0;
-    coco->member = IN_POLYGON;
+                            !add_mask(&coco->figures, &coco->runs, (int64_t)coco->width,
+                                      (int64_t)coco->height, coco->report);
 }
 
-bool keypoints_value(CocoFigures *coco, Span text) {
-    if (gather(coco, text, 3)) {
-        add(coco, coco->values[0], coco->values[1]);
-        add(coco, coco->values[2], 0);
-        coco->keypoints++;
+void take_segmentation(CocoFigures *coco, JsonCursor *json) {
+    if (json_peek(json) == '[')
+        take_lists(coco, json, &(NumberList){.kind = PART_POLYGON});
+    else if (json_peek(json) == '{')
+        take_mask(coco, json);
+    else
+        json_take_value(json);
+}
+
+void take_keypoints(CocoFigures *coco, JsonCursor *json) {
+    NumberList list = {.kind = PART_KEYPOINTS};
+    if (json_peek(json) == '[')
+        take_lists(coco, json, &list);
+    else
+        json_take_value(json);
+    end_list(coco, &list);
+}
+
+// Rounding keeps the corners of a box that is turned by a right angle whole.
+static double without_noise(double value) {
+    return round(value * 1e12) / 1e12;
+}
+
+void add_turned_box(CocoFigures *coco, const double bbox[4], double degrees, double edges[4]) {
+    double cosine = without_noise(cos(degrees * M_PI / 180)),
+           sine = without_noise(sin(degrees * M_PI / 180));
+    double half_width = bbox[2] / 2, half_height = bbox[3] / 2;
+    double centre_x = bbox[0] + half_width, centre_y = bbox[1] + half_height;
+    for (size_t i = 0; i < 4; i++) {
+        double x = i == 1 || i == 2 ? half_width : -half_width,
+               y = i < 2 ? -half_height : half_height;
+        add(coco, centre_x + x * cosine - y * sine, centre_y + x * sine + y * cosine);
     }
-    return is_within(coco, coco->keypoints, MAX_KEYPOINTS, "keypoints");
-}
-
-void keypoints_end(CocoFigures *coco) {
-    end_list(coco, PART_KEYPOINTS);
-}
-
-bool words_value(CocoFigures *coco, Span text) {
-    if (!ARRAY_RESERVE(coco->words, text.length + 1, report_of(coco)))
-        return false;
-    for (size_t i = 0; i < text.length; i++)
-        coco->words.items[coco->words.count++] =
-            (char)(strchr("\n", text.start[i]) ? ' ' : text.start[i]);
-    coco->words.items[coco->words.count++] = '\n';
-    return is_within(coco, ++coco->keypoints / 2, MAX_KEYPOINTS, "keypoints or bones");
-}
-
-uint32_t words_end(CocoFigures *coco) {
-    Span words = {coco->words.items, coco->words.count};
-    coco->words.count = coco->keypoints = 0;
-    return words.length ? names_add(&coco->stream->reader->list->titles, words, report_of(coco))
-                        : NO_NAME;
-}
-
-uint32_t coco_figures_take(CocoFigures *coco) {
-    *coco = (CocoFigures){.stream = coco->stream, .runs = coco->runs, .words = coco->words};
-    return end_figure(figures_of(coco));
+    Figures *figures = &coco->figures;
+    size_t part = figures->parts.count;
+    end_part(figures, PART_POLYGON, coco->report);
+    if (part < figures->parts.count)
+        figures->parts.items[part].is_oriented_box = true;
+    double reach_x = fabs(half_width * cosine) + fabs(half_height * sine),
+           reach_y = fabs(half_width * sine) + fabs(half_height * cosine);
+    edges[0] = centre_x - reach_x, edges[1] = centre_y - reach_y;
+    edges[2] = centre_x + reach_x, edges[3] = centre_y + reach_y;
 }
 
 void coco_figures_release(CocoFigures *coco) {
+    figures_release(&coco->figures);
     free(coco->runs.items);
-    free(coco->words.items);
+    free(coco->scratch.items);
 }

@@ -19,6 +19,8 @@ static const char *const known_headers[ROLE_COUNT] = {
     [ROLE_CLASS] = "classname name label labelname class category classid categoryid",
     [ROLE_SCORE] = "score conf confidence",
     [ROLE_TRACK] = "track trackid",
+    [ROLE_CROWD] = "iscrowd isgroupof crowd",
+    [ROLE_DIFFICULT] = "difficult isdifficult",
     [ROLE_IMAGE_WIDTH] = "imagewidth imgwidth",
     [ROLE_IMAGE_HEIGHT] = "imageheight imgheight",
 };
@@ -99,6 +101,11 @@ static Role chosen_role(const ColumnChoice *choice, Span header) {
     return role;
 }
 
+static void note_file_header(Columns *columns, Span header) {
+    columns->files_are_ids |= header_is(header, "imageid");
+    columns->files_are_numbered |= header_is(header, "imageid frame");
+}
+
 bool columns_from_header(const Span *cells, size_t count, const ColumnChoice *choice,
                          Columns *columns) {
     *columns = no_columns(count);
@@ -135,7 +142,7 @@ bool columns_from_header(const Span *cells, size_t count, const ColumnChoice *ch
         // to the file column unchanged.
         columns->files_are_numbered |= header_is(cells[i], "members");
         if (i == columns->of[ROLE_FILE])
-            columns->files_are_numbered |= header_is(cells[i], "imageid frame");
+            note_file_header(columns, cells[i]);
         Role role = header_is(cells[i], "width")    ? ROLE_IMAGE_WIDTH
                     : header_is(cells[i], "height") ? ROLE_IMAGE_HEIGHT
                                                     : ROLE_COUNT;
@@ -197,7 +204,7 @@ bool column_choice_parse(ColumnChoice *choice, const char *text, Report *report)
             return fail_as(report, FAILURE_USAGE, "--columns has '%.*s' twice", QUOTED(name));
         choice->order.of[role] = column;
         choice->headers[role] = header;
-        choice->order.files_are_numbered |= header_is(name, "imageid frame");
+        note_file_header(&choice->order, name);
     }
     if (!maps_headers && !choose_geometry(&choice->order))
         return fail_as(report, FAILURE_USAGE,

@@ -17,6 +17,8 @@ typedef enum {
     ROLE_CLASS,
     ROLE_SCORE,
     ROLE_TRACK,
+    ROLE_CROWD,
+    ROLE_DIFFICULT,
     ROLE_IMAGE_WIDTH,
     ROLE_IMAGE_HEIGHT,
     ROLE_COUNT,
@@ -37,6 +39,7 @@ typedef struct {
     size_t count;
     Geometry geometry;
     bool files_are_numbered; // the file column may hold ids or frames
+    bool files_are_ids;      // its header says that it holds ids
     Span repeated;           // a header that heads two columns
     // The table has an x3 column, so x1 y1 x2 y2 are corners of a polygon and not a box's edges.
     bool has_third_corner;

@@ -8,13 +8,13 @@
 #include "rects/formats/number.h"
 
 enum {
-    SHAPES = 1,
+    SHAPES,
     IMAGE_PATH,
     IMAGE_WIDTH,
     IMAGE_HEIGHT
 };
 enum {
-    LABEL = 1,
+    LABEL,
     POINTS,
     SHAPE_TYPE,
     MASK,
@@ -33,18 +33,9 @@ enum {
     POINT_SET
 };
 enum {
-    SHAPE_DEPTH = 3,
     CIRCLE_VERTICES = 64,
     MAX_BITMAP_PIXELS = 1 << 26,
 };
-
-void labelme_key(LabelMe *file, size_t depth, Span key) {
-    if (depth == 1)
-        file->top_key = 1 + index_among(key, "shapes imagePath imageWidth imageHeight");
-    else if (depth == SHAPE_DEPTH && file->top_key == SHAPES)
-        file->shape_key = 1 + index_among(key, "label points shape_type mask score");
-    file->has_shapes |= file->top_key == SHAPES;
-}
 
 // The path is relative to the annotator's JSON file, and may be a Windows path, so only the file
 // name is of use.
@@ -55,32 +46,50 @@ static Span file_name_of(Span path) {
     return span_between(name, span_end(path));
 }
 
-bool labelme_value(LabelMe *file, size_t depth, Span text) {
-    Reader *reader = file->stream->reader;
-    Report *report = reader->report;
-    int key = file->top_key == SHAPES && depth >= SHAPE_DEPTH ? file->shape_key : 0;
-    double value;
-    if (depth == 1 && file->top_key == IMAGE_PATH) {
-        file->image_name = 1 + names_add(&reader->list->titles, file_name_of(text), report);
-    } else if (depth == 1 && file->top_key > IMAGE_PATH && parse_number(text, &value)) {
-        *(file->top_key == IMAGE_WIDTH ? &file->width : &file->height) = value;
-    } else if (key == LABEL) {
-        file->class_number = 1 + box_list_class(reader->list, text, report);
+static size_t present_line(const LabelMe *file) {
+    return json_file_line(file->source, file->source->json.at);
+}
+
+static void take_points(LabelMe *file) {
+    JsonCursor *json = &file->source->json;
+    Reader *reader = file->source->reader;
+    double value = NAN;
+    if (json_peek(json) == '[') {
+        FOR_JSON_ITEMS (json)
+            take_points(file);
+    } else if (file->values.count == 2 * (size_t)MAX_VERTICES) {
+        refuse_large_shape(reader, present_line(file), MAX_VERTICES, "vertices");
+    } else {
+        json_take_number(json, &value);
+        (void)ARRAY_APPEND(file->values, value, reader->report);
+    }
+    if (failed(reader->report))
+        json_stop(json, "");
+}
+
+static void take_shape_member(LabelMe *file) {
+    JsonCursor *json = &file->source->json;
+    Reader *reader = file->source->reader;
+    int key = index_among(json_take_key(json), "label points shape_type mask score");
+    if (key == POINTS) {
+        take_points(file);
+        return;
+    }
+    Span value = json_take_value(json), text = json_file_text(file->source, value);
+    if (!json_is_text(value))
+        return;
+    if (key == LABEL) {
+        file->class_number = 1 + box_list_class(reader->list, text, reader->report);
     } else if (key == SHAPE_TYPE) {
         file->kind = index_among(
             text, "polygon oriented_rectangle rectangle circle mask line linestrip point points");
     } else if (key == SCORE) {
         file->has_score = parse_number(text, &file->score);
-    } else if (key == POINTS && file->values.count == 2 * (size_t)MAX_VERTICES) {
-        refuse_large_shape(reader, json_stream_line(file->stream), MAX_VERTICES, "vertices");
-    } else if (key == POINTS) {
-        (void)ARRAY_APPEND(file->values, parse_number(text, &value) ? value : (double)NAN, report);
     } else if (key == MASK && reader->options->reads_shapes &&
-               ARRAY_RESERVE(file->mask, text.length + 1, report)) {
+               ARRAY_RESERVE(file->mask, text.length + 1, reader->report)) {
         *(char *)mempcpy(file->mask.items, text.start, text.length) = '\0';
         file->mask.count = text.length;
     }
-    return !failed(report);
 }
 
 static bool add_set_pixels(Figures *figures, const Image *image, double left, double top,
@@ -103,7 +112,7 @@ static bool add_set_pixels(Figures *figures, const Image *image, double left, do
 
 // The mask is a PNG file in base64, whose top left corner lies at the shape's first point.
 static bool add_bitmap(LabelMe *file, double left, double top) {
-    Reader *reader = file->stream->reader;
+    Reader *reader = file->source->reader;
     uint8_t *bytes = array_of_zeros(file->mask.count + 1, 1, reader->report);
     int size = bytes && file->mask.count ? b64_pton(file->mask.items, bytes, file->mask.count) : -1;
     Report own = {0};
@@ -124,8 +133,8 @@ static bool add_bitmap(LabelMe *file, double left, double top) {
 }
 
 static bool add_figure(LabelMe *file, const Box *box) {
-    Figures *figures = &file->stream->reader->list->figures;
-    Report *report = file->stream->reader->report;
+    Figures *figures = &file->source->reader->list->figures;
+    Report *report = file->source->reader->report;
     const double *values = file->values.items;
     bool ok = file->kind != BITMAP || add_bitmap(file, box->left, box->top);
     for (size_t i = 0; file->kind == CIRCLE && i < CIRCLE_VERTICES; i++) {
@@ -168,11 +177,9 @@ static Box box_of_shape(const LabelMe *file) {
     return box;
 }
 
-bool labelme_object_end(LabelMe *file, size_t depth) {
-    Reader *reader = file->stream->reader;
-    if (depth != SHAPE_DEPTH || file->top_key != SHAPES)
-        return true;
-    size_t line = json_stream_line(file->stream);
+static bool add_shape(LabelMe *file) {
+    Reader *reader = file->source->reader;
+    size_t line = present_line(file);
     if (file->kind == UNKNOWN)
         return FAIL_AT_LINE(reader, line,
                             "this \"shape_type\" is none of LabelMe's; remove the shape");
@@ -184,16 +191,46 @@ bool labelme_object_end(LabelMe *file, size_t depth) {
     if (file->has_score)
         box_set_score(&box, file->score);
     file->values.count = file->mask.count = file->class_number = 0;
-    file->kind = POLYGON, file->shape_key = 0, file->has_score = false;
+    file->kind = POLYGON, file->has_score = false;
     file->box_count++;
     return box_list_add(reader->list, box, 0, line, reader->report);
 }
 
+static void take_shape(LabelMe *file) {
+    JsonCursor *json = &file->source->json;
+    if (json_peek(json) != '{') {
+        json_take_value(json);
+        return;
+    }
+    FOR_JSON_MEMBERS (json)
+        take_shape_member(file);
+    if (!json->fault && !add_shape(file))
+        json_stop(json, "");
+}
+
+void labelme_take_member(LabelMe *file, Span key) {
+    JsonCursor *json = &file->source->json;
+    Reader *reader = file->source->reader;
+    int known = index_among(key, "shapes imagePath imageWidth imageHeight");
+    file->has_shapes |= known == SHAPES;
+    if (known == SHAPES && json_peek(json) == '[') {
+        FOR_JSON_ITEMS (json)
+            take_shape(file);
+        return;
+    }
+    Span value = json_take_value(json);
+    if (known == IMAGE_PATH && json_is_text(value))
+        file->image_name =
+            1 + names_add(&reader->list->titles, file_name_of(json_file_text(file->source, value)),
+                          reader->report);
+    else if (known > IMAGE_PATH)
+        json_number_of(value, known == IMAGE_WIDTH ? &file->width : &file->height);
+}
+
 bool labelme_finish(LabelMe *file) {
-    BoxList *list = file->stream->reader->list;
+    BoxList *list = file->source->reader->list;
     Span name = file->image_name ? names_text(&list->titles, file->image_name - 1) : span_of("");
-    list->is_coco = false;
-    if (box_list_entry(list, name, file->stream->reader->report) == NO_NAME)
+    if (box_list_entry(list, name, file->source->reader->report) == NO_NAME)
         return false;
     list->entries.items->width = file->width;
     list->entries.items->height = file->height;

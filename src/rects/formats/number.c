@@ -5,34 +5,54 @@
 
 enum {
     MAX_NUMBER_BYTES = 400, // enough for 1e308 written out in full
-    EXACT_DIGITS = 15,
+    MAX_DIGITS = 19,        // These fit in 64 bits.
 };
 
-// Up to 15 digits and their power of ten are exact doubles, so one division rounds as strtod does.
+// Returns digits / 10^decimals, correctly rounded. The quotient by 5^decimals is worked out to 63
+// bits or more, and its last bit notes a remainder, so converting it rounds only once.
+static double long_quotient(uint64_t digits, int decimals) {
+    __extension__ typedef unsigned __int128 Wide;
+    uint64_t divisor = 1;
+    for (int i = 0; i < decimals; i++)
+        divisor *= 5;
+    int shift = __builtin_clzll(digits) + 63 - __builtin_clzll(divisor);
+    Wide dividend = (Wide)digits << shift;
+    uint64_t quotient = (uint64_t)(dividend / divisor);
+    quotient |= (Wide)quotient * divisor != dividend;
+    return ldexp((double)quotient, -shift - decimals);
+}
+
 // Data sets hold millions of such numbers, and strtod would be half of their loading time.
-static bool parse_short_decimal(Span text, double *value) {
-    if (text.length > EXACT_DIGITS)
+bool take_decimal(Span *rest, double *value) {
+    static const double powers[MAX_DIGITS] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,
+                                              1e7,  1e8,  1e9,  1e10, 1e11, 1e12, 1e13,
+                                              1e14, 1e15, 1e16, 1e17, 1e18};
+    const char *at = rest->start, *end = span_end(*rest);
+    uint64_t digits = 0;
+    for (; at < end && is_digit(*at); at++)
+        digits = digits * 10 + (uint64_t)(*at - '0');
+    size_t whole_count = (size_t)(at - rest->start), decimals = 0;
+    if (at < end && *at == '.')
+        for (at++; at < end && is_digit(*at); at++, decimals++)
+            digits = digits * 10 + (uint64_t)(*at - '0');
+    if (!whole_count || whole_count + decimals > MAX_DIGITS)
         return false;
-    int64_t digits = 0, scale = 0;
-    for (size_t i = 0; i < text.length; i++) {
-        if (is_digit(text.start[i])) {
-            digits = digits * 10 + (text.start[i] - '0');
-            scale *= 10;
-        } else if (text.start[i] == '.' && i && !scale) {
-            scale = 1;
-        } else {
-            return false;
-        }
-    }
-    *value = scale ? (double)digits / (double)scale : (double)digits;
+    // Where both numbers are exact doubles, one division rounds as strtod does.
+    *value = digits <= UINT64_C(1) << 53 ? (double)(int64_t)digits / powers[decimals]
+                                         : long_quotient(digits, (int)decimals);
+    *rest = span_between(at, end);
     return true;
 }
 
 bool parse_number(Span text, double *value) {
     if (!text.length || text.length >= MAX_NUMBER_BYTES)
         return false;
-    if (parse_short_decimal(text, value))
+    bool is_negative = text.start[0] == '-';
+    Span rest = {text.start + is_negative, text.length - is_negative};
+    if (take_decimal(&rest, value) && !rest.length) {
+        *value = is_negative ? -*value : *value;
         return true;
+    }
     if (span_has(text, 'x') || span_has(text, 'X')) // strtod reads hexadecimal
         return false;
     static const char minus_sign[] = "\xe2\x88\x92"; // U+2212
@@ -55,6 +75,12 @@ bool is_number(Span text) {
 
 bool is_whole(double value) {
     return isfinite(value) && value == floor(value);
+}
+
+bool is_set_flag(Span text) {
+    double value;
+    return text.length &&
+           (parse_number(text, &value) ? value == 1 : index_among(text, "true") == 0);
 }
 
 // Returns whether the text is one to three digits that do not start with 0, then the mark, and then

@@ -37,6 +37,11 @@ typedef struct {
     bool is_data_set;
     // If this is not set, only the bounding boxes of shapes are read.
     bool reads_shapes;
+    // COCO will be written, so a COCO file's text is kept for the fields that are only copied.
+    bool keeps_coco_text;
+    // COCO's shapes are copied as text too, and so are not read even with `reads_shapes`.
+    bool copies_coco_shapes;
+    size_t threads; // A large COCO file is parsed on this many. 0 means one.
     // The boxes will be written to a box file, so an image fails if its size is not the stated one.
     bool are_written;
     // This ends the message of that failure when the width and height are merely swapped.

@@ -54,8 +54,10 @@ bool box_list_read(BoxList *list, const char *path, const BoxOptions *options, R
 }
 
 bool box_options_read_coco_images(BoxOptions *options, const char *path, Report *report) {
-    BoxOptions images_only = {
-        .format = BOXES_COCO, .skips_coco_annotations = true, .reads_shapes = true};
+    BoxOptions images_only = {.format = BOXES_COCO,
+                              .threads = options->threads,
+                              .skips_coco_annotations = true,
+                              .reads_shapes = true};
     if (!box_list_read(&options->coco_images, path, &images_only, report))
         return false;
     return options->coco_images.entries.count ||

@@ -2,395 +2,339 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "rects/formats/coco_figures.h"
+#include "rects/formats/coco_records.h"
 #include "rects/formats/labelme.h"
 #include "rects/formats/number.h"
 
-typedef enum {
-    KEY_IMAGES,
-    KEY_CATEGORIES,
-    KEY_ANNOTATIONS,
-    KEY_BBOX,
-    KEY_IMAGE_ID,
-    KEY_CATEGORY_ID,
-    KEY_SCORE,
-    KEY_ID,
-    KEY_FILE_NAME,
-    KEY_OTHER_FILE_NAME,
-    KEY_WIDTH,
-    KEY_HEIGHT,
-    KEY_NAME,
-    KEY_IS_CROWD,
-    KEY_SEGMENTATION,
-    KEY_KEYPOINTS,
-    KEY_SKELETON,
-    KEY_OTHER,
-} Key;
-
-// This list is indexed by Key. The names from index KEY_OTHER on are further spellings of
-// KEY_OTHER_FILE_NAME.
-static const char *const key_names[] = {
-    "images", "categories", "annotations",  "bbox",      "image_id", "category_id",
-    "score",  "id",         "file_name",    "coco_url",  "width",    "height",
-    "name",   "iscrowd",    "segmentation", "keypoints", "skeleton", "filename",
-    "file",   "image",      "image_path",
-};
-
-// One object of a section, as far as it has been read.
+// The id that was looked up last, as the file spells it. The next record often has the same.
 typedef struct {
-    size_t line;
-    uint32_t entry, class_number, title, keypoint_names, bones;
-    double bbox[4], score, width, height;
-    size_t bbox_count;
-    bool bbox_has_null, has_score, is_crowd;
-    char id[48];
-    // This is the line of the first flaw. Its message is put off until the object ends, when its
-    // image and id are known.
-    size_t flaw_line;
-} Record;
+    Span id;
+    uint32_t entry;
+} LastEntry;
 
 typedef struct {
-    JsonStream stream;
+    JsonFile file;
     Reader *reader;
-    size_t depth;
-    Key section;         // KEY_OTHER outside any section
-    size_t record_depth; // the depth inside an object of the section
-    Key key;             // the latest key at the top level or in a record
-    bool in_record;
-    Record record;
-    CocoFigures figures;
+    CocoText *text;
     LabelMe labelme;
-    char flaw[256];
-    bool is_keyed; // the section is an object of records by id, not a list
-    bool has_section, has_images, has_annotations;
-    bool is_irregular; // a record lies outside the usual plain lists, or has no image's id
-    size_t annotations, annotations_without_box, first_line_without_image;
+    LastEntry last;
+    bool has_section, has_annotations, is_keyed;
+    size_t annotations, annotations_without_box;
+    const char *first_without_image;
 } Coco;
 
-static bool in_member(const Coco *coco, Key section, Key key) {
-    return coco->key == key && coco->in_record && coco->section == section &&
-           coco->reader->options->reads_shapes;
+static size_t line_of(Coco *coco, Span text) {
+    return json_file_line(&coco->file, text.start);
 }
 
-static bool in_words(const Coco *coco) {
-    return in_member(coco, KEY_CATEGORIES, KEY_KEYPOINTS) ||
-           in_member(coco, KEY_CATEGORIES, KEY_SKELETON);
+static uint32_t add_title(Coco *coco, Span value) {
+    Span text = json_file_text(&coco->file, value);
+    return text.length ? names_add(&coco->reader->list->titles, text, coco->reader->report)
+                       : NO_NAME;
 }
 
-static int on_key(void *context, const unsigned char *text, size_t length) {
-    Coco *coco = context;
-    Span name = {(const char *)text, length};
-    if (coco->section == KEY_OTHER)
-        labelme_key(&coco->labelme, coco->depth, name);
-    if (coco->depth > coco->record_depth && in_member(coco, KEY_ANNOTATIONS, KEY_SEGMENTATION))
-        segmentation_key(&coco->figures, name);
-    if (coco->depth != (coco->in_record ? coco->record_depth : 1))
-        return 1;
-    coco->key = KEY_OTHER;
-    for (size_t i = 0; length && i < COUNT_OF(key_names); i++)
-        if (key_names[i][0] == name.start[0] && span_is(name, key_names[i])) {
-            coco->key = i < KEY_OTHER ? (Key)i : KEY_OTHER_FILE_NAME;
-            break;
-        }
-    return 1;
+static uint32_t add_entry(Coco *coco, Span value) {
+    if (!coco->last.id.length || !same_span(value, coco->last.id))
+        coco->last = (LastEntry){.id = value,
+                                 .entry = box_list_entry(coco->reader->list,
+                                                         json_file_text(&coco->file, value),
+                                                         coco->reader->report)};
+    return coco->last.entry;
 }
 
-static bool is_first_flaw(Coco *coco) {
-    bool is_first = !coco->record.flaw_line;
-    if (is_first)
-        coco->record.flaw_line = json_stream_line(&coco->stream);
-    return is_first;
+static uint32_t add_class(Coco *coco, Span value) {
+    return box_list_class(coco->reader->list, json_file_text(&coco->file, value),
+                          coco->reader->report);
 }
 
-static bool take_number(Coco *coco, Span text, double *value) {
-    if ((span_has(text, ',') || !parse_number(text, value)) && is_first_flaw(coco))
-        snprintf(coco->flaw, sizeof coco->flaw, "'%.*s' in \"%s\" is not a number; correct it",
-                 QUOTED(text), key_names[coco->key]);
-    return true;
+static void note_id(size_t *last, Span value) {
+    double id;
+    if (json_number_of(value, &id) && id > (double)*last && id < 0x1p63)
+        *last = (size_t)id + (id >= 0x1p53 ? 1024 : 0); // A double may round so long an id down.
 }
 
-static bool refuse_bbox(Coco *coco) {
-    if (is_first_flaw(coco))
-        strcpy(coco->flaw, "\"bbox\" is not four numbers; write it as [x, y, width, height]");
-    return true;
+static int describe_flaw(const CocoRecord *record, char *text, size_t size) {
+    if (!record->flaw_key)
+        return snprintf(text, size,
+                        "\"bbox\" is not four numbers; write it as [x, y, width, height]");
+    return snprintf(text, size, "'%.*s' in \"%s\" is not a number; correct it",
+                    QUOTED(json_unquoted(record->flaw)), record->flaw_key);
 }
 
-static bool in_bbox(const Coco *coco) {
-    return coco->in_record && coco->section == KEY_ANNOTATIONS && coco->key == KEY_BBOX;
-}
-
-static void take_member(Coco *coco, Span text) {
-    BoxList *list = coco->reader->list;
-    Report *report = coco->reader->report;
-    Record *record = &coco->record;
-    Key key = coco->key;
-    if (coco->section != KEY_CATEGORIES &&
-        (key == KEY_FILE_NAME || (key == KEY_OTHER_FILE_NAME && record->title == NO_NAME))) {
-        record->title = text.length ? names_add(&list->titles, text, report) : NO_NAME;
-    } else if (coco->section == KEY_ANNOTATIONS) {
-        if (key == KEY_IMAGE_ID)
-            record->entry = box_list_entry(list, text, report);
-        else if (key == KEY_ID)
-            *(char *)mempcpy(record->id, text.start, min_size(text.length, sizeof record->id - 1)) =
-                '\0';
-        else if (key == KEY_CATEGORY_ID)
-            record->class_number = box_list_class(list, text, report);
-        else if (key == KEY_IS_CROWD)
-            record->is_crowd = span_is(text, "1") || span_is(text, "1.0");
-        else if (key == KEY_SCORE && text.length)
-            record->has_score = take_number(coco, text, &record->score);
-    } else if (coco->section == KEY_IMAGES) {
-        if (key == KEY_ID)
-            record->entry = box_list_entry(list, text, report);
-        else if ((key == KEY_WIDTH || key == KEY_HEIGHT) && text.length)
-            take_number(coco, text, key == KEY_WIDTH ? &record->width : &record->height);
-    } else if (key == KEY_ID) {
-        record->class_number = box_list_class(list, text, report);
-    } else if (key == KEY_NAME && text.length) {
-        record->title = names_add(&list->titles, text, report);
-    }
-}
-
-static bool take_shape_value(Coco *coco, Span text) {
-    CocoFigures *figures = &coco->figures;
-    if (in_member(coco, KEY_ANNOTATIONS, KEY_SEGMENTATION))
-        return segmentation_value(
-            figures, text, coco->depth > coco->record_depth + 1 || figures->member == IN_POLYGON);
-    if (in_member(coco, KEY_ANNOTATIONS, KEY_KEYPOINTS))
-        return keypoints_value(figures, text);
-    return !in_words(coco) || words_value(figures, text);
-}
-
-// Exporters disagree on which of ids and coordinates are strings, so both kinds come here.
-static int on_number(void *context, const char *text, size_t length) {
-    Coco *coco = context;
-    Record *record = &coco->record;
-    if (in_bbox(coco)) {
-        if (coco->depth == coco->record_depth || record->bbox_count == 4)
-            return refuse_bbox(coco);
-        return take_number(coco, trimmed((Span){text, length}),
-                           &record->bbox[record->bbox_count++]);
-    }
-    if (coco->section == KEY_OTHER)
-        return labelme_value(&coco->labelme, coco->depth, trimmed((Span){text, length}));
-    if (coco->depth > coco->record_depth && coco->reader->options->reads_shapes)
-        return take_shape_value(coco, (Span){text, length});
-    if (coco->in_record && coco->depth == coco->record_depth && coco->key != KEY_OTHER)
-        take_member(coco, trimmed((Span){text, length}));
-    else if (!coco->in_record && (!coco->is_keyed || coco->section == KEY_ANNOTATIONS))
-        return FAIL_AT_LINE(coco->reader, json_stream_line(&coco->stream),
-                            "a bare value among the %s; COCO has an object for each",
-                            key_names[coco->section]);
-    return !failed(coco->reader->report);
-}
-
-static int on_string(void *context, const unsigned char *text, size_t length) {
-    return on_number(context, (const char *)text, length);
-}
-
-// JavaScript and pandas write NaN as null.
-static int on_null(void *context) {
-    Coco *coco = context;
-    if (!in_bbox(coco) || coco->depth == coco->record_depth)
-        return 1;
-    coco->record.bbox_has_null = true;
-    return on_number(context, "0", 1);
-}
-
-static int on_boolean(void *context, int value) {
-    Coco *coco = context;
-    if (coco->in_record && coco->depth == coco->record_depth && coco->key == KEY_IS_CROWD)
-        coco->record.is_crowd = value;
-    return 1;
-}
-
-static bool descend(Coco *coco) {
-    return ++coco->depth <= MAX_NESTING ||
-           FAIL_AT_LINE(coco->reader, json_stream_line(&coco->stream),
-                        "nested more than %d deep, which no box file is", MAX_NESTING);
-}
-
-static void open_section_if_due(Coco *coco, bool is_keyed) {
-    bool is_results = coco->depth == 0 && !is_keyed;
-    if (!is_results &&
-        !(coco->depth == 1 && coco->section == KEY_OTHER && coco->key <= KEY_ANNOTATIONS))
-        return;
-    coco->section = is_results ? KEY_ANNOTATIONS : coco->key;
-    coco->record_depth = coco->depth + 2;
-    coco->is_keyed = is_keyed;
-    coco->has_section = true;
-    coco->is_irregular |= is_keyed;
-    coco->has_images |= coco->section == KEY_IMAGES && !is_keyed;
-    coco->has_annotations |= coco->section == KEY_ANNOTATIONS;
-    if (coco->section == KEY_ANNOTATIONS && coco->reader->options->skips_coco_annotations)
-        coco->section = coco->key = KEY_OTHER;
-}
-
-static int on_array_start(void *context) {
-    Coco *coco = context;
-    if (coco->is_keyed && coco->section == KEY_ANNOTATIONS && !coco->in_record)
-        return FAIL_AT_LINE(coco->reader, json_stream_line(&coco->stream),
-                            "a list among the annotations; COCO has an object for each");
-    open_section_if_due(coco, false);
-    return descend(coco);
-}
-
-static int on_array_end(void *context) {
-    Coco *coco = context;
-    if (--coco->depth + 2 == coco->record_depth)
-        coco->section = KEY_OTHER;
-    if (in_member(coco, KEY_ANNOTATIONS, KEY_SEGMENTATION))
-        segmentation_list_end(&coco->figures);
-    else if (coco->depth == coco->record_depth && in_member(coco, KEY_ANNOTATIONS, KEY_KEYPOINTS))
-        keypoints_end(&coco->figures);
-    else if (coco->depth == coco->record_depth && in_words(coco))
-        *(coco->key == KEY_SKELETON ? &coco->record.bones : &coco->record.keypoint_names) =
-            words_end(&coco->figures);
-    return !failed(coco->reader->report);
-}
-
-static int on_object_start(void *context) {
-    Coco *coco = context;
-    if (in_bbox(coco))
-        refuse_bbox(coco);
-    if (coco->section == KEY_OTHER) {
-        open_section_if_due(coco, true);
-    } else if (!coco->in_record) {
-        coco->in_record = true;
-        coco->record_depth = coco->depth + 1;
-        coco->is_irregular |= coco->depth != 2;
-        coco->key = KEY_OTHER;
-        coco->record = (Record){.line = json_stream_line(&coco->stream),
-                                .entry = NO_NAME,
-                                .class_number = NO_NAME,
-                                .title = NO_NAME,
-                                .keypoint_names = NO_NAME,
-                                .bones = NO_NAME};
-    }
-    return descend(coco);
-}
-
-static Span name_annotation(const Coco *coco, char text[80]) {
-    if (coco->record.id[0])
-        snprintf(text, 80, "annotation %s", coco->record.id);
+// See Box.track.
+static uint32_t describe_bad_annotation(Coco *coco, const CocoRecord *record) {
+    char text[320];
+    size_t length = record->flaw.length ? (size_t)describe_flaw(record, text, sizeof text) : 0;
+    if (json_is_text(record->id))
+        snprintf(text + length, sizeof text - length, " (annotation %.*s",
+                 QUOTED(json_unquoted(record->id)));
     else
-        snprintf(text, 80, "number %zu of the list", coco->annotations);
-    return span_of(text);
+        snprintf(text + length, sizeof text - length, " (number %zu of the list",
+                 coco->annotations);
+    return names_add(&coco->reader->list->titles, span_of(text), coco->reader->report);
 }
 
-static bool fail_for_flaw(const Coco *coco) {
-    const Record *record = &coco->record;
-    if (coco->section != KEY_ANNOTATIONS)
-        return FAIL_AT_LINE(coco->reader, record->flaw_line, "%s", coco->flaw);
-    char annotation[80];
-    return FAIL_AT_LINE(coco->reader, record->flaw_line, "%s (%s, image %s)", coco->flaw,
-                        name_annotation(coco, annotation).start,
-                        record->entry == NO_NAME
-                            ? "not stated"
-                            : entry_name(coco->reader->list, record->entry).start);
+// A result's own file name outranks its id, which Ultralytics, for one, makes up from the stem. Two
+// images may then even have one id.
+static uint32_t entry_of_annotation(Coco *coco, const CocoRecord *record) {
+    if (!json_is_text(record->image_id))
+        return add_entry(coco, record->name);
+    uint32_t number = add_entry(coco, record->image_id);
+    if (!coco->text->is_results || !record->name.length || record->has_other_name ||
+        number == NO_NAME)
+        return number;
+    Entry *entry = &coco->reader->list->entries.items[number];
+    uint32_t name = add_title(coco, record->name);
+    entry->file_name = entry->file_name == NO_NAME ? name : entry->file_name;
+    return entry->file_name == name ? number : add_entry(coco, record->name);
 }
 
-static bool finish_annotation(Coco *coco) {
+// The stretch's figures start after `earlier_parts` parts of the list.
+static void add_annotation(Coco *coco, const CocoRecord *record, size_t earlier_parts) {
     Reader *reader = coco->reader;
-    Record *record = &coco->record;
+    CocoText *text = coco->text;
+    bool keeps_text = reader->options->keeps_coco_text,
+         names_image = json_is_text(record->image_id) || record->name.length;
     coco->annotations++;
-    coco->is_irregular |= record->entry == NO_NAME;
-    if (record->bbox_count && record->bbox_count < 4)
-        refuse_bbox(coco);
-    if (record->flaw_line)
-        return fail_for_flaw(coco);
-    CocoFigures shapes = coco->figures;
-    uint32_t figure = coco_figures_take(&coco->figures);
-    double edges[4];
-    if (!record->bbox_count && !figure_bounds(&reader->list->figures, figure, edges)) {
-        coco->annotations_without_box++;
-        return true;
+    coco->annotations_without_box += !record->has_box;
+    if (!record->has_box && !names_image)
+        return;
+    uint32_t entry = entry_of_annotation(coco, record);
+    Box box = record->box;
+    box.class_number = add_class(coco, record->category_id);
+    if (failed(reader->report))
+        return;
+    if (keeps_text) {
+        note_id(&text->last_annotation_id, record->id);
+        note_id(&text->last_image_id, record->image_id);
     }
-    if (record->entry == NO_NAME) {
-        bool has_name = record->title != NO_NAME;
-        Span name = has_name ? names_text(&reader->list->titles, record->title) : span_of("");
-        record->entry = box_list_entry(reader->list, name, reader->report);
-        if (!has_name && !coco->first_line_without_image)
-            coco->first_line_without_image = record->line;
+    if (!record->has_box) {
+        BoxlessAnnotation boxless = {
+            .record = record->text, .entry = entry, .class_number = box.class_number};
+        (void)(keeps_text && ARRAY_APPEND(text->boxless, boxless, reader->report));
+        return;
     }
-    Box box = record->bbox_count ? box_from_size(record->bbox[0], record->bbox[1], record->bbox[2],
-                                                 record->bbox[3])
-                                 : box_from_edges(edges[0], edges[1], edges[2], edges[3]);
-    box.figure = figure;
-    if (shapes.is_unsound)
-        box.fault = BOX_UNSOUND_SHAPE;
-    Entry *entry = record->entry == NO_NAME ? NULL : &reader->list->entries.items[record->entry];
+    if (!names_image && !coco->first_without_image)
+        coco->first_without_image = record->text.start;
     // A list of results states image sizes only in its masks.
-    if (entry && entry->width == 0)
-        entry->width = shapes.width, entry->height = shapes.height;
-    if (record->bbox_has_null)
-        box.fault = BOX_INCOMPLETE;
-    if (record->has_score)
-        box_set_score(&box, record->score);
-    char annotation[80];
+    Entry *image = &reader->list->entries.items[entry];
+    if (record->width > 0 && image->width == 0)
+        image->width = record->width, image->height = record->height;
+    box.figure += box.figure == NO_FIGURE ? 0 : (uint32_t)earlier_parts;
     if (box.fault != BOX_SOUND)
-        box.track =
-            names_add(&reader->list->titles, name_annotation(coco, annotation), reader->report);
-    box.is_crowd = record->is_crowd;
-    box.class_number = record->class_number;
-    return box_list_add(reader->list, box, record->entry, record->line, reader->report);
+        box.track = describe_bad_annotation(coco, record);
+    if (keeps_text && ARRAY_APPEND(text->annotations, record->text, reader->report))
+        box.record = (uint32_t)text->annotations.count;
+    size_t line = box.fault ? line_of(coco, record->flaw.length ? record->flaw : record->text) : 0;
+    box_list_add(reader->list, box, entry, line, reader->report);
 }
 
-static bool finish_image(Coco *coco) {
+static bool add_image(Coco *coco, const CocoRecord *record) {
     Reader *reader = coco->reader;
-    const Record *record = &coco->record;
-    if (record->flaw_line)
-        return fail_for_flaw(coco);
-    coco->has_images = true;
-    if (record->entry == NO_NAME)
-        return FAIL_AT_LINE(reader, record->line, "an image has no \"id\"; add it");
-    Entry *entry = &reader->list->entries.items[record->entry];
-    if (entry->file_name != NO_NAME && entry->file_name != record->title)
-        return FAIL_AT_LINE(reader, record->line, "two images have the id %.*s; renumber one",
-                            QUOTED(names_text(&reader->list->entry_keys, record->entry)));
-    *entry = (Entry){.file_name = record->title,
-                     .is_numbered = record->title == NO_NAME,
+    char flaw[256];
+    if (record->flaw.length && describe_flaw(record, flaw, sizeof flaw))
+        return FAIL_AT_LINE(reader, line_of(coco, record->flaw), "%s", flaw);
+    coco->text->has_images = true;
+    if (!json_is_text(record->id))
+        return FAIL_AT_LINE(reader, line_of(coco, record->text), "an image has no \"id\"; add it");
+    uint32_t number = add_entry(coco, record->id), name = add_title(coco, record->name);
+    if (failed(reader->report))
+        return false;
+    Entry *entry = &reader->list->entries.items[number];
+    if (entry->file_name != NO_NAME && entry->file_name != name)
+        return FAIL_AT_LINE(reader, line_of(coco, record->text),
+                            "two images have the id %.*s; renumber one",
+                            QUOTED(names_text(&reader->list->entry_keys, number)));
+    note_id(&coco->text->last_image_id, record->id);
+    *entry = (Entry){.file_name = name,
+                     .is_numbered = name == NO_NAME,
                      .width = record->width,
-                     .height = record->height};
+                     .height = record->height,
+                     .record = reader->options->keeps_coco_text ? record->text : (Span){0}};
     return true;
 }
 
-static int on_object_end(void *context) {
-    Coco *coco = context;
-    if (!coco->in_record)
-        return (coco->section != KEY_OTHER || labelme_object_end(&coco->labelme, coco->depth)) &&
-               on_array_end(context);
-    if (coco->depth > coco->record_depth && in_member(coco, KEY_ANNOTATIONS, KEY_SEGMENTATION))
-        segmentation_object_end(&coco->figures);
-    if (coco->depth-- != coco->record_depth)
-        return 1;
-    coco->in_record = false;
-    if (coco->section == KEY_ANNOTATIONS)
-        return finish_annotation(coco);
-    if (coco->section == KEY_IMAGES)
-        return finish_image(coco);
-    if (coco->record.class_number != NO_NAME)
-        coco->reader->list->classes.items[coco->record.class_number] =
-            (BoxClass){.title = coco->record.title,
-                       .keypoint_names = coco->record.keypoint_names,
-                       .bones = coco->record.bones};
-    return 1;
+// Appends each string and number in the value as a line, however deeply it lies in lists.
+static void take_words(Coco *coco, JsonCursor *json, JsonScratch *words, size_t *count) {
+    Report *report = coco->reader->report;
+    if (json_peek(json) == '[') {
+        FOR_JSON_ITEMS (json)
+            take_words(coco, json, words, count);
+        return;
+    }
+    Span value = json_take_value(json), word = json_text_of(value, &coco->file.scratch, report);
+    if (!json_is_text(value) || !ARRAY_RESERVE(*words, word.length + 1, report))
+        return;
+    for (size_t i = 0; i < word.length; i++)
+        words->items[words->count++] = (char)(strchr("\n", word.start[i]) ? ' ' : word.start[i]);
+    words->items[words->count++] = '\n';
+    if (++*count / 2 > MAX_KEYPOINTS) {
+        refuse_large_shape(coco->reader, line_of(coco, value), MAX_KEYPOINTS, "keypoints or bones");
+        json_stop(json, "");
+    }
 }
 
-// A list of results has only ids. This takes the names and sizes for them from --coco-images.
-static bool name_results(BoxList *list, const BoxList *known, Report *report) {
-    for (uint32_t i = 0; i < list->entries.count; i++) {
+// Returns the index in the list's `titles` of a category's list, or NO_NAME if it has none.
+static uint32_t add_words(Coco *coco, const CocoRecord *category, const char *key) {
+    Reader *reader = coco->reader;
+    JsonCursor json = json_cursor(json_member_of(category->text, key));
+    JsonScratch words = {0};
+    if (reader->options->reads_shapes && json_peek(&json) == '[')
+        take_words(coco, &json, &words, &(size_t){0});
+    uint32_t title = words.count ? names_add(&reader->list->titles,
+                                             (Span){words.items, words.count}, reader->report)
+                                 : NO_NAME;
+    free(words.items);
+    return title;
+}
+
+static void add_category(Coco *coco, const CocoRecord *record) {
+    uint32_t number = add_class(coco, record->id);
+    if (number != NO_NAME)
+        coco->reader->list->classes.items[number] =
+            (BoxClass){.title = add_title(coco, record->name),
+                       .keypoint_names = add_words(coco, record, "keypoints"),
+                       .bones = add_words(coco, record, "skeleton"),
+                       .record = coco->reader->options->keeps_coco_text ? record->text : (Span){0}};
+}
+
+static void append_figures(Figures *to, const Figures *from, Report *report) {
+    if (!from->parts.count || !ARRAY_RESERVE(to->parts, from->parts.count, report) ||
+        !ARRAY_RESERVE(to->points, from->points.count, report))
+        return;
+    for (size_t i = 0; i < from->parts.count; i++) {
+        FigurePart *part = &to->parts.items[to->parts.count++];
+        *part = from->parts.items[i];
+        part->first += to->points.count;
+    }
+    memcpy(to->points.items + to->points.count, from->points.items,
+           from->points.count * sizeof(Point));
+    to->points.count += from->points.count;
+}
+
+static bool take_stretch(void *context, const CocoStretch *stretch) {
+    Coco *coco = context;
+    Reader *reader = coco->reader;
+    size_t earlier_parts = reader->list->figures.parts.count;
+    append_figures(&reader->list->figures, &stretch->shapes.figures, reader->report);
+    for (size_t i = 0; i < stretch->records.count && !failed(reader->report); i++) {
+        if (stretch->section == COCO_ANNOTATIONS)
+            add_annotation(coco, &stretch->records.items[i], earlier_parts);
+        else if (stretch->section == COCO_IMAGES)
+            add_image(coco, &stretch->records.items[i]);
+        else
+            add_category(coco, &stretch->records.items[i]);
+    }
+    if (failed(&stretch->report))
+        FAIL_AT_LINE(reader, json_file_line(&coco->file, stretch->json.at), "%s",
+                     stretch->report.cause);
+    return !failed(reader->report);
+}
+
+static void take_section(Coco *coco, CocoSection section) {
+    const BoxOptions *options = coco->reader->options;
+    JsonCursor *json = &coco->file.json;
+    coco->has_section = true;
+    coco->is_keyed |= json_peek(json) == '{';
+    coco->text->has_images |= section == COCO_IMAGES && json_peek(json) == '[';
+    coco->has_annotations |= section == COCO_ANNOTATIONS;
+    CocoRecordTaker taker = {.threads = options->threads,
+                             .reads_shapes = options->reads_shapes && !options->copies_coco_shapes,
+                             .take = take_stretch,
+                             .context = coco};
+    if (section == COCO_ANNOTATIONS && options->skips_coco_annotations)
+        json_take_value(json);
+    else
+        take_coco_section(json, section, &taker, coco->reader->report);
+}
+
+static void take_member(Coco *coco) {
+    JsonCursor *json = &coco->file.json;
+    Span key = json_take_key(json);
+    CocoSection section = coco_section_of(key);
+    char first = json_peek(json);
+    const char *start = json->at;
+    if (section != COCO_NO_SECTION && (first == '[' || first == '{'))
+        take_section(coco, section);
+    else
+        labelme_take_member(&coco->labelme, key);
+    CocoMember member = {.key = key, .value = span_between(start, json->at)};
+    (void)ARRAY_APPEND(coco->text->members, member, coco->reader->report);
+}
+
+static bool parse(Coco *coco) {
+    Reader *reader = coco->reader;
+    JsonCursor *json = &coco->file.json;
+    json->skims_numbers = !reader->options->keeps_coco_text;
+    coco->text->is_results = json_peek(json) == '[';
+    if (coco->text->is_results)
+        take_section(coco, COCO_ANNOTATIONS);
+    else if (json_peek(json) == '{')
+        FOR_JSON_MEMBERS (json)
+            take_member(coco);
+    else
+        json_take_value(json);
+    if (json_peek(json) || json->at < json->end)
+        json_stop(json, "more text follows its end");
+    if (coco_text_is_cut_short(coco->text))
+        FAIL_AT_LINE(reader, 0, "it was cut short while it was being read; run again");
+    if (json->depth > MAX_NESTING)
+        FAIL_AT_LINE(reader, json_file_line(&coco->file, json->at),
+                     "nested more than %d deep, which no box file is", MAX_NESTING);
+    if (json->fault && !failed(reader->report))
+        FAIL_AT_LINE(reader, json_file_line(&coco->file, json->at),
+                     "not valid JSON (%s); repair the file or export it again", json->fault);
+    return !failed(reader->report);
+}
+
+static Span without_leading_zeros(Span id) {
+    while (id.length > 1 && id.start[0] == '0' && is_digit(id.start[1]))
+        id = (Span){id.start + 1, id.length - 1};
+    return id;
+}
+
+// Returns the entry of `known` for each of the list's, or NO_NAME. An id such as "0042" is also met
+// by 42, since detectors turn such stems into numbers. The caller frees the result.
+static uint32_t *find_known_entries(const BoxList *list, const BoxList *known, Report *report) {
+    uint32_t *found = array_of_zeros(list->entries.count, sizeof *found, report);
+    for (uint32_t i = 0; found && i < list->entries.count; i++)
+        found[i] = names_find(&known->entry_keys, names_text(&list->entry_keys, i));
+    for (uint32_t i = 0; found && i < known->entries.count; i++) {
+        Span id = names_text(&known->entry_keys, i), number = without_leading_zeros(id);
+        uint32_t own = number.length < id.length ? names_find(&list->entry_keys, number) : NO_NAME;
+        if (own != NO_NAME && found[own] == NO_NAME)
+            found[own] = i;
+    }
+    return found;
+}
+
+static bool is_path_ending(Span path, Span ending) {
+    return path.length >= ending.length &&
+           same_span(ending, (Span){span_end(path) - ending.length, ending.length}) &&
+           (path.length == ending.length || strchr("/\\", *(span_end(path) - ending.length - 1)));
+}
+
+// Results take the names and sizes of their images from the annotations file, unless that gives the
+// id to another file than the result itself names.
+static void name_images(BoxList *list, const BoxList *known, Report *report) {
+    uint32_t *found = find_known_entries(list, known, report);
+    for (uint32_t i = 0; i < list->entries.count && !failed(report); i++) {
         Entry *entry = &list->entries.items[i];
-        uint32_t found = names_find(&known->entry_keys, names_text(&list->entry_keys, i));
-        entry->is_numbered = !known->entries.count;
-        if (found == NO_NAME)
+        bool has_own_name = entry->file_name != NO_NAME;
+        entry->is_numbered = !known->entries.count && !has_own_name;
+        if (found[i] == NO_NAME ||
+            (has_own_name && !is_path_ending(entry_name(known, found[i]), entry_name(list, i))))
             continue;
-        const Entry *stated = &known->entries.items[found];
-        *entry = (Entry){.file_name = names_add(&list->titles, entry_name(known, found), report),
+        const Entry *stated = &known->entries.items[found[i]];
+        *entry = (Entry){.file_name = names_add(&list->titles, entry_name(known, found[i]), report),
                          .is_numbered = stated->is_numbered,
                          .width = stated->width,
                          .height = stated->height};
     }
+    free(found);
+}
+
+static void name_categories(BoxList *list, const BoxList *known, Report *report) {
     for (uint32_t i = 0; i < list->classes.count; i++) {
         uint32_t found = names_find(&known->class_keys, names_text(&list->class_keys, i));
         if (found == NO_NAME)
@@ -401,55 +345,58 @@ static bool name_results(BoxList *list, const BoxList *known, Report *report) {
         own->keypoint_names = copy_title(&list->titles, known, stated->keypoint_names, report);
         own->bones = copy_title(&list->titles, known, stated->bones, report);
     }
-    return !failed(report);
 }
 
-bool read_coco(Reader *reader) {
-    static const yajl_callbacks callbacks = {
-        .yajl_null = on_null,
-        .yajl_boolean = on_boolean,
-        .yajl_number = on_number,
-        .yajl_string = on_string,
-        .yajl_start_map = on_object_start,
-        .yajl_map_key = on_key,
-        .yajl_end_map = on_object_end,
-        .yajl_start_array = on_array_start,
-        .yajl_end_array = on_array_end,
-    };
-    Coco coco = {.stream.reader = reader, .reader = reader, .section = KEY_OTHER, .key = KEY_OTHER};
-    reader->list->is_coco = true;
-    coco.figures.stream = coco.labelme.stream = &coco.stream;
-    bool is_parsed = json_stream_parse(&coco.stream, &callbacks, &coco);
-    coco_figures_release(&coco.figures);
-    labelme_release(&coco.labelme);
-    if (!is_parsed)
-        return false;
-    if (!coco.has_section &&
-        (coco.labelme.box_count || (coco.labelme.has_shapes && coco.labelme.image_name)))
-        return labelme_finish(&coco.labelme);
-    if (coco.labelme.box_count)
+static bool finish(Coco *coco) {
+    Reader *reader = coco->reader;
+    const LabelMe *labelme = &coco->labelme;
+    if (!coco->has_section && (labelme->box_count || (labelme->has_shapes && labelme->image_name)))
+        return labelme_finish(&coco->labelme);
+    if (labelme->box_count)
         return FAIL_AT_LINE(reader, 0,
                             "this JSON has both LabelMe's \"shapes\" and COCO's lists; remove one");
-    if (!coco.has_section)
+    if (!coco->has_section)
         return FAIL_AT_LINE(
             reader, 0,
             "this JSON is not COCO or LabelMe; COCO needs \"images\" and \"annotations\", or to "
             "be a list of results with \"image_id\" and \"bbox\"");
     // A box without an image would apply to every image, which makes sense only if the list names
     // no images at all.
-    if (coco.first_line_without_image && named_entries(reader->list))
-        return FAIL_AT_LINE(reader, coco.first_line_without_image,
+    if (coco->first_without_image && named_entries(reader->list))
+        return FAIL_AT_LINE(reader, json_file_line(&coco->file, coco->first_without_image),
                             "an annotation has no \"image_id\"; add it");
-    if (!coco.has_annotations && !reader->options->skips_coco_annotations)
+    if (!coco->has_annotations && !reader->options->skips_coco_annotations)
         add_warning(reader->report,
                     "%s has no list of \"annotations\" at its top level, so no boxes were read",
                     reader->file.name);
-    if (coco.annotations && coco.annotations_without_box == coco.annotations)
+    if (coco->annotations && coco->annotations_without_box == coco->annotations)
         return FAIL_AT_LINE(reader, 0, "no annotation has a \"bbox\"; export COCO for detection");
-    if (coco.annotations_without_box)
+    if (coco->annotations_without_box)
         add_warning(reader->report, "%s: %zu of %zu annotations have no \"bbox\"",
-                    reader->file.name, coco.annotations_without_box, coco.annotations);
-    reader->list->has_coco_lists = coco.has_images && coco.has_annotations && !coco.is_irregular;
-    return coco.has_images ||
-           name_results(reader->list, &reader->options->coco_images, reader->report);
+                    reader->file.name, coco->annotations_without_box, coco->annotations);
+    reader->list->is_coco = reader->list->has_image_ids = true;
+    reader->list->has_coco_lists =
+        coco->text->has_images && coco->has_annotations && !coco->is_keyed;
+    if (reader->options->keeps_coco_text)
+        reader->list->coco = coco_text_share(coco->text);
+    if (!coco->text->has_images) {
+        name_images(reader->list, &reader->options->coco_images, reader->report);
+        name_categories(reader->list, &reader->options->coco_images, reader->report);
+    }
+    return !failed(reader->report);
+}
+
+bool read_coco(Reader *reader) {
+    CocoText *text = coco_text_open(&reader->file, reader->report);
+    if (!text)
+        return false;
+    Coco coco = {.file = {.reader = reader, .text = text->text, .json = json_cursor(text->text)},
+                 .reader = reader,
+                 .text = text,
+                 .labelme.source = &coco.file};
+    bool is_read = parse(&coco) && finish(&coco);
+    labelme_release(&coco.labelme);
+    free(coco.file.scratch.items);
+    coco_text_release(text);
+    return is_read;
 }

@@ -17,6 +17,7 @@ typedef enum {
     TAG_OBJECT,
     TAG_NAME,
     TAG_SCORE,
+    TAG_DIFFICULT,
     TAG_BNDBOX,
     TAG_OTHER,
 } Tag;
@@ -39,13 +40,14 @@ static const struct {
     [TAG_OBJECT] = {"object", TAG_ANNOTATION},
     [TAG_NAME] = {"name", TAG_OBJECT},
     [TAG_SCORE] = {"score confidence", TAG_OBJECT},
+    [TAG_DIFFICULT] = {"difficult", TAG_OBJECT},
     [TAG_BNDBOX] = {"bndbox", TAG_OBJECT},
 };
 
 typedef struct {
     size_t line; // the line of its <bndbox>, once that is read
     double edges[4], score;
-    bool has_edge[4], has_score;
+    bool has_edge[4], has_score, is_difficult;
     size_t boxes;
     uint32_t class_number;
 } Object;
@@ -120,6 +122,7 @@ static void add_object(Voc *voc) {
             box.fault = BOX_INCOMPLETE;
     if (object->has_score)
         box_set_score(&box, object->score);
+    box.is_difficult = object->is_difficult;
     box.class_number = object->class_number;
     box_list_add(voc->reader->list, box, 0, object->line, voc->reader->report);
 }
@@ -137,6 +140,8 @@ static void on_end(void *context, const char *name) {
         parse_number(text, tag == TAG_WIDTH ? &voc->width : &voc->height);
     else if (tag == TAG_SCORE)
         object->has_score = take_number(voc, text, &object->score);
+    else if (tag == TAG_DIFFICULT)
+        object->is_difficult = is_set_flag(text);
     else if (tag == TAG_NAME)
         object->class_number = box_list_class(list, text, voc->reader->report);
     else if (tag == TAG_FILENAME && !list->entries.count)

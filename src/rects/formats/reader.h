@@ -14,12 +14,10 @@ typedef struct {
 #define FAIL_AT_LINE(reader, line, ...)                                                            \
     fail_at((reader)->report, (reader)->file.name, line, __VA_ARGS__)
 
-enum {
-    MAX_NESTING = 64,
-};
+#define LARGE_SHAPE_MESSAGE "a shape has more than %d %s; simplify it"
 
 static inline bool refuse_large_shape(Reader *reader, size_t line, int limit, const char *things) {
-    return FAIL_AT_LINE(reader, line, "a shape has more than %d %s; simplify it", limit, things);
+    return FAIL_AT_LINE(reader, line, LARGE_SHAPE_MESSAGE, limit, things);
 }
 
 // These two expect the file's first piece to be loaded, and read the rest themselves.

@@ -142,6 +142,8 @@ bool table_add_row(Table *table, const Span *cells, size_t count, size_t line) {
         box_set_score(&box, score);
     if (parse_number(cell_of(&row, ROLE_TRACK), &track) && track >= 0 && track < NO_TRACK)
         box.track = (uint32_t)track;
+    box.is_crowd = is_set_flag(cell_of(&row, ROLE_CROWD));
+    box.is_difficult = is_set_flag(cell_of(&row, ROLE_DIFFICULT));
     box.class_number =
         box_list_class(reader->list, without_apostrophe(cell_of(&row, ROLE_CLASS)), reader->report);
     return box_list_add(reader->list, box, entry, line, reader->report);
@@ -173,6 +175,7 @@ bool table_add_loose_row(Table *table, Rows *rows) {
 
 bool table_finish(Table *table, bool may_be_fractions) {
     Reader *reader = table->reader;
+    reader->list->has_image_ids = table->columns.files_are_ids;
     reader->list->in_fractions |= may_be_fractions && table->has_fractions && !table->exceeds_unit;
     return !failed(reader->report) &&
            check_decimal_marks(&table->marks, reader->file.name, reader->report);

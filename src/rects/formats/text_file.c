@@ -54,10 +54,16 @@ bool text_file_advance(TextFile *file, Report *report) {
     return append_piece(file, report);
 }
 
-bool text_file_read_rest(TextFile *file, Report *report) {
+bool text_file_load_rest(TextFile *file, Report *report) {
     while (!feof(file->stream))
         if (!append_piece(file, report))
             return false;
+    return true;
+}
+
+bool text_file_read_rest(TextFile *file, Report *report) {
+    if (!text_file_load_rest(file, report))
+        return false;
     Span rest = file->text, line;
     for (size_t number = 1; take_line(&rest, &line); number++)
         while (line.length)
@@ -67,9 +73,8 @@ bool text_file_read_rest(TextFile *file, Report *report) {
 }
 
 bool text_file_convert_rest(TextFile *file, const char *encoding, Report *report) {
-    while (!feof(file->stream))
-        if (!append_piece(file, report))
-            return false;
+    if (!text_file_load_rest(file, report))
+        return false;
     size_t left = file->buffer.count, room = 4 * left;
     if (!ARRAY_RESERVE(file->buffer, room, report))
         return false;

@@ -25,6 +25,8 @@ bool text_file_open(TextFile *file, const char *path, Report *report);
 bool text_file_open_stream(TextFile *file, FILE *stream, const char *name, Report *report);
 // Replaces the piece with the next, which is empty at the end.
 bool text_file_advance(TextFile *file, Report *report);
+// Extends the first piece to the whole file.
+bool text_file_load_rest(TextFile *file, Report *report);
 // Extends the first piece to the whole file, which must be UTF-8.
 bool text_file_read_rest(TextFile *file, Report *report);
 // Extends the first piece to the whole file, and converts that to UTF-8.
