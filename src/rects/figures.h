@@ -35,8 +35,10 @@ typedef struct {
     size_t first; // an index in `points`
     uint32_t count;
     uint8_t kind;
-    bool is_oriented_box; // The part is a polygon whose four corners are those of a turned box.
-    bool is_last;         // the last part of its figure
+    // The part is a polygon whose four corners are those of a turned box, or what is left of one.
+    bool is_oriented_box;
+    bool is_cut;  // The polygon has lost something to a cut, so it may have other corners.
+    bool is_last; // the last part of its figure
 } FigurePart;
 
 // A figure is identified by the number of its first part, counted from 1. A zeroed Figures is
@@ -80,8 +82,3 @@ void figures_release(Figures *figures);
 bool figure_bounds(const Figures *figures, uint32_t figure, double edges[4]);
 // Returns the total area of the figure's polygons and masks.
 double figure_area(const Figures *figures, uint32_t figure);
-
-// Clips a figure to the result, moves it there, and adds it to `to`, rounded to hundredths of a
-// pixel. Its points are first multiplied by `unit`.
-uint32_t follow_figure(const Figures *from, uint32_t figure, const double unit[2],
-                       const Placement *placement, Figures *to, Report *report);

@@ -84,27 +84,60 @@ static double snapped(double value) {
     return round(value * STEPS_PER_PIXEL) / STEPS_PER_PIXEL + 0.0;
 }
 
-// Clips a box and moves it into the result. Returns false if too little of it is left.
-static bool follow_box(Box *box, const Placement *placement, double min_visible) {
-    double from[] = {box->left, box->top}, to[] = {box->right, box->bottom}, share = 1;
-    for (size_t axis = 0; axis < 2; axis++) {
-        double whole = to[axis] - from[axis];
-        from[axis] = fmax(from[axis], placement->seen_from[axis]);
-        to[axis] = fmin(to[axis], placement->seen_to[axis]);
-        if (to[axis] - from[axis] < fmin(whole, 1e-9))
-            return false;
-        share *= whole > 0 ? (to[axis] - from[axis]) / whole : 1;
-    }
+static void set_edges(Box *box, const double one[2], const double other[2]) {
     double start[2], size[2];
     for (size_t axis = 0; axis < 2; axis++) {
-        double one = snapped(placed_coordinate(placement, axis, from)),
-               other = snapped(placed_coordinate(placement, axis, to));
-        start[axis] = fmin(one, other);
-        size[axis] = snapped(fabs(other - one));
+        start[axis] = fmin(snapped(one[axis]), snapped(other[axis]));
+        size[axis] = snapped(fabs(snapped(other[axis]) - snapped(one[axis])));
     }
     box->left = start[0], box->right = start[0] + size[0];
     box->top = start[1], box->bottom = start[1] + size[1];
-    return share >= min_visible - 1e-9;
+}
+
+double follow_box(Box *box, InputFigure figure, const Placement *placement, Report *report) {
+    double from[] = {box->left, box->top}, to[] = {box->right, box->bottom}, share = 1;
+    bool is_cut = false;
+    for (size_t axis = 0; axis < 2; axis++) {
+        double whole = to[axis] - from[axis];
+        is_cut |= figure.figure != NO_FIGURE &&
+                  (snapped_to_edge(from[axis], axis, placement) < placement->seen_from[axis] ||
+                   snapped_to_edge(to[axis], axis, placement) > placement->seen_to[axis]);
+        from[axis] = fmax(from[axis], placement->seen_from[axis]);
+        to[axis] = fmin(to[axis], placement->seen_to[axis]);
+        if (to[axis] - from[axis] < fmin(whole, 1e-9))
+            return 0;
+        share *= whole > 0 ? (to[axis] - from[axis]) / whole : 1;
+    }
+    Remainder left;
+    if (is_cut && find_remainder(figure, placement, &left, report)) {
+        if (left.share > 0)
+            set_edges(box, left.edges, left.edges + 2);
+        return left.share;
+    }
+    set_edges(
+        box,
+        (double[]){placed_coordinate(placement, 0, from), placed_coordinate(placement, 1, from)},
+        (double[]){placed_coordinate(placement, 0, to), placed_coordinate(placement, 1, to)});
+    return share;
+}
+
+static InputFigure figure_of(const ImageBoxes *image, const Box *box) {
+    if (box->figure == NO_FIGURE)
+        return (InputFigure){.figure = NO_FIGURE};
+    bool in_fractions = image->list->in_fractions;
+    return (InputFigure){.figures = &image->list->figures,
+                         .figure = box->figure,
+                         .unit = {in_fractions ? (double)image->shape.width : 1,
+                                  in_fractions ? (double)image->shape.height : 1}};
+}
+
+double area_factor(const ImageBoxes *image, const Box *followed, const Placement *placement,
+                   Report *report) {
+    if (!placement->is_moved)
+        return 1;
+    Box box = image->boxes.items[followed->entry];
+    return follow_box(&box, figure_of(image, &box), placement, report) *
+           fabs(placement->scale[0] * placement->scale[1]);
 }
 
 static size_t count_above(const ImageBoxes *image, double top) {
@@ -136,7 +169,9 @@ bool follow_boxes(const ImageBoxes *image, const Placement *placement, double mi
     BoxRange range = boxes_in_rows(image, placement->seen_from[1], placement->seen_to[1]);
     for (size_t i = range.first; i < range.end; i++) {
         Box box = *box_by_top(image, i);
-        if (follow_box(&box, placement, min_visible) && !ARRAY_APPEND(*followed, box, report))
+        double share = follow_box(&box, figure_of(image, &box), placement, report);
+        if (failed(report) ||
+            (share > 0 && share >= min_visible - 1e-9 && !ARRAY_APPEND(*followed, box, report)))
             return false;
     }
     if (image->by_top && followed->count > had)
@@ -146,8 +181,5 @@ bool follow_boxes(const ImageBoxes *image, const Placement *placement, double mi
 
 uint32_t follow_figure_of(const ImageBoxes *image, const Box *box, const Placement *placement,
                           Figures *figures, Report *report) {
-    bool in_fractions = image->list->in_fractions;
-    double unit[] = {in_fractions ? (double)image->shape.width : 1,
-                     in_fractions ? (double)image->shape.height : 1};
-    return follow_figure(&image->list->figures, box->figure, unit, placement, figures, report);
+    return follow_figure(figure_of(image, box), placement, figures, report);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "rects/catalogue.h"
-#include "rects/placement.h"
+#include "rects/placed_figures.h"
 
 // A zeroed ImageBoxes is closed. It must not be moved while it is open.
 typedef struct {
@@ -26,10 +26,17 @@ bool image_boxes_open(ImageBoxes *image, const Catalogue *catalogue, const char 
 bool image_boxes_index(ImageBoxes *image, Shape shape, Report *report);
 void image_boxes_close(ImageBoxes *image);
 
-// Appends the boxes of which the result shows at least the fraction `min_visible`. They are clipped
-// and moved into the result, and keep their order.
+// Clips a box and moves it into the result, and returns the share of it that is left, or 0. If the
+// box is cut and `figure` has an area, it gets the bounds and the share of what is left of that.
+double follow_box(Box *box, InputFigure figure, const Placement *placement, Report *report);
+// Appends the boxes that follow_box leaves at least the share `min_visible` of, in their order.
 bool follow_boxes(const ImageBoxes *image, const Placement *placement, double min_visible,
                   Boxes *followed, Report *report);
+
+// Returns the number by which the stated area of a box from follow_boxes is to be multiplied: the
+// share of it that is left, times the result's scale in both directions.
+double area_factor(const ImageBoxes *image, const Box *followed, const Placement *placement,
+                   Report *report);
 
 // Adds to `figures` what the result shows of a box's figure.
 uint32_t follow_figure_of(const ImageBoxes *image, const Box *box, const Placement *placement,
