@@ -25,6 +25,7 @@ static const char *const subsamplings[] = {"444", "420", NULL};
 static const char *const tiff_compressions[] = {"deflate", "zstd", "lzw", "jpeg", "none", NULL};
 static const char *const decoders[] = {"auto", "stb", NULL};
 static const char *const last_bands[] = {"alpha", "data", NULL};
+static const char *const roundings[] = {"nearest", "torchvision", NULL};
 static const char *const allocators[] = {"stack", "native", NULL};
 
 const CommonOptions common_defaults = {.quality = UNCHOSEN,
@@ -68,6 +69,10 @@ const Option image_options[] = {
         "background", TEXT, background_text, .value_name = "V",
         .help =
             "what alpha is flattened onto for a format without it (white), and what pads tiles and letterboxes"),
+    OPTION("rounding", CHOICE, request.rounding, .choices = roundings,
+           .help = "how --cover and --center choose sizes and offsets (nearest)"),
+    OPTION("seed", INTEGER, request.seed, .value_name = "N", .max = INT64_MAX,
+           .help = "what random crops and flips depend on, besides the input's name (0)"),
     OPTION("rects", PATH, rects, .value_name = "RECTS",
            .help = "boxes that are to follow the pixels into --rects-out (default: a step's own)"),
     OPTION("rects-out", PATH, request.rects_out, .value_name = "PATH",

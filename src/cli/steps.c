@@ -35,6 +35,7 @@ static bool prepare_each(Arguments *arguments, Job *job, Report *report) {
             .operand_count = arguments->first_operands[i + 1] - arguments->first_operands[i],
             .has_other_inputs = job->request.files_from || inputs != end,
             .follows_another = i != 0,
+            .chance = chance_for((Chance){(uint64_t)job->request.seed}, i),
             .steps = {{.operation = given->command->operation, .settings = given->settings}}};
         declared->names.by_number = false;
         if (given->command->prepare &&

@@ -7,6 +7,7 @@
 #include "commands/option.h"
 #include "commands/request.h"
 #include "ops/box_source.h"
+#include "ops/chance.h"
 #include "rects/box_set.h"
 
 enum {
@@ -32,6 +33,7 @@ typedef struct {
     struct {
         bool keeps_format; // Results prefer their input's format.
         bool prefers_full_chroma;
+        bool may_be_padded;
         bool has_gallery;
         Tiling tiling;
     } results;
@@ -62,6 +64,7 @@ typedef struct {
     size_t operand_count;
     bool has_other_inputs; // --files-from, or the operands of a later command, name images too.
     bool follows_another;  // It comes after --then.
+    Chance chance;         // The command's random draws start from this.
     // The command means these steps. The first starts as the command's own operation.
     Step steps[2];
 } Invocation;

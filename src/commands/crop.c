@@ -1,6 +1,12 @@
 #include "ops/crop.h"
+
+#include <float.h>
+#include <inttypes.h>
+
 #include "commands/box_options.h"
 #include "commands/rect_option.h"
+
+static const char *const edge_names[] = {"shift", "drop", "pad", NULL};
 
 typedef CropSettings Settings;
 
@@ -9,9 +15,16 @@ static const Option options[] = {
            .help = "this part, clipped to the image"),
     OPTION("center", SIZE, center, .value_name = "WxH", .help = "crop WxH from the centre"),
     OPTION("grid", SIZE, grid, .value_name = "WxH",
-           .help = "tiles of this size; the last of a row or column ends at the edge"),
+           .help = "tiles of this size"),
     OPTION("overlap", INTEGER, overlap, .value_name = "N",
            .help = "pixels that neighbouring tiles share (0)", .max = INT64_MAX),
+    OPTION("edge", CHOICE, edge, .choices = edge_names,
+           .help = "what becomes of a tile or crop that does not fit into the image (shift)"),
+    OPTION("random", SIZE, random, .value_name = "WxH", .help = "crop WxH from a random place"),
+    OPTION("random-area", TEXT, shares_text, .value_name = "LO,HI",
+           .help = "a random part with this share of the area, as in RandomResizedCrop"),
+    OPTION("random-aspect", TEXT, aspects_text, .value_name = "LO,HI",
+           .help = "the range of that part's width over its height (3/4 to 4/3)"),
     OPTION("each", PATH, each_path, .value_name = "RECTS", .help = "one result for each box"),
     OPTION("margin", NUMBER, margin, .value_name = "F",
            .help = "grow each box on each side by F of its size (0)"),
@@ -21,11 +34,16 @@ static const Option options[] = {
 
 static bool check_options(const CropSettings *settings, Report *report) {
     int given = !!settings->rect_text + !!settings->center.width + !!settings->grid.width +
-                !!settings->each_path;
+                !!settings->random.width + !!settings->shares_text + !!settings->each_path;
     if (given != 1)
         return fail_as(report, FAILURE_USAGE,
-                       "crop takes %s of --rect, --center, --grid and --each",
+                       "crop takes %s of --rect, --center, --grid, --random, --random-area and --each",
                        given ? "only one" : "one");
+    if (settings->edge != EDGE_NOT_GIVEN && !fixed_crop_size(settings).width)
+        return fail_as(report, FAILURE_USAGE,
+                       "--edge is for --grid, --center and --random; leave it out");
+    if (settings->aspects_text && !settings->shares_text)
+        return fail_as(report, FAILURE_USAGE, "--random-aspect is for --random-area; add that");
     if (settings->overlap >= 0 && !settings->grid.width)
         return fail_as(report, FAILURE_USAGE, "--overlap is for --grid; leave it out");
     if (settings->overlap > 0 &&
@@ -39,9 +57,53 @@ static bool check_options(const CropSettings *settings, Report *report) {
                    settings->margin);
 }
 
+// `text` is NULL if the option was not given.
+static bool parse_interval(const char *text, double highest, Interval *interval) {
+    if (!text)
+        return true;
+    char *end;
+    interval->low = strtod(text, &end);
+    if (*end != ',')
+        return false;
+    interval->high = strtod(end + 1, &end);
+    return !*end && interval->low > 0 && interval->low <= interval->high && interval->high <= highest;
+}
+
+static bool parse_intervals(CropSettings *settings, Report *report) {
+    if (!parse_interval(settings->shares_text, 1, &settings->shares))
+        return fail_as(report, FAILURE_USAGE,
+                       "--random-area takes two shares above 0 and up to 1, the smaller first, such as 0.08,1, not '%s'",
+                       settings->shares_text);
+    return parse_interval(settings->aspects_text, DBL_MAX, &settings->aspects) ||
+           fail_as(report, FAILURE_USAGE,
+                   "--random-aspect takes two ratios above 0, the smaller first, such as 0.5,2, not '%s'",
+                   settings->aspects_text);
+}
+
+// torchvision's CenterCrop pads an image that is too small.
+static bool choose_edge(CropSettings *settings, Invocation *invocation, Report *report) {
+    const Request *request = invocation->request;
+    settings->rounds_as_torchvision = request->rounding == ROUNDING_TORCHVISION;
+    if (settings->edge == EDGE_NOT_GIVEN)
+        settings->edge =
+            settings->center.width && settings->rounds_as_torchvision ? EDGE_PAD : EDGE_SHIFT;
+    if (settings->edge != EDGE_PAD)
+        return true;
+    Size size = fixed_crop_size(settings);
+    settings->extension = (ExtendSettings){
+        .size = size, .centres = !settings->grid.width, .background = request->background};
+    invocation->steps[1] = (Step){.operation = &extend_operation, .settings = &settings->extension};
+    invocation->declared->results.may_be_padded = true;
+    return saturating_product(size.width, size.height) <= request->read.max_pixels ||
+           fail_as(report, FAILURE_USAGE,
+                   "a result padded to %zux%zu is more than %" PRIu64 " pixels; raise --max-pixels",
+                   size.width, size.height, request->read.max_pixels);
+}
+
 static bool prepare(void *opaque, Invocation *invocation, Report *report) {
     CropSettings *settings = opaque;
-    if (!check_options(settings, report) ||
+    if (!check_options(settings, report) || !parse_intervals(settings, report) ||
+        !choose_edge(settings, invocation, report) ||
         (settings->rect_text && !parse_rect(settings->rect_text, &settings->rect, report)))
         return false;
     if (settings->rect_text && area_is_empty(settings->rect))
@@ -50,6 +112,7 @@ static bool prepare(void *opaque, Invocation *invocation, Report *report) {
                        settings->rect_text);
     settings->overlap = settings->overlap < 0 ? 0 : settings->overlap;
     settings->margin = isnan(settings->margin) ? 0 : settings->margin;
+    settings->chance = invocation->chance;
     settings->min_visible = invocation->request->min_visible;
     settings->max_pixels = invocation->request->read.max_pixels;
     invocation->declared->results.keeps_format = invocation->declared->names.has_corners = true;
@@ -77,14 +140,15 @@ static void release(void *settings) {
 
 static const Command crop_command = {
     .name = "crop",
-    .summary = "cut out a rectangle, a grid of tiles, or each box",
-    .usage = "INPUT... --rect X,Y,W,H | --center WxH | --grid WxH | --each RECTS",
+    .summary = "cut out a rectangle, a grid of tiles, a random part, or each box",
+    .usage = "INPUT... --rect X,Y,W,H | --center WxH | --grid WxH | --each RECTS\n"
+             "INPUT... --random WxH | --random-area LO,HI",
     .examples = "ncvtool crop photo.png --rect 10,20,100,50\n"
                 "ncvtool crop photo.png --grid 64x64 --overlap 8 -o tiles/\n"
                 "ncvtool crop images/ --each coco.json -o 'crops/{class}/{stem}_{n}.jpg'",
     .options = options,
     .defaults =
-        &(const CropSettings){.source = {BOX_SOURCE_DEFAULTS}, .overlap = -1, .margin = NAN},
+        &(const CropSettings){.source = {BOX_SOURCE_DEFAULTS}, .overlap = -1, .margin = NAN, .edge = EDGE_NOT_GIVEN, .aspects = {.low = 3.0 / 4, .high = 4.0 / 3}},
     .settings_size = sizeof(CropSettings),
     .prepare = prepare,
     .operation = &crop_operation,

@@ -9,6 +9,12 @@ typedef enum {
     DEVICE_GPU,
 } DeviceChoice;
 
+// How --cover and --center round sizes and offsets.
+typedef enum {
+    ROUNDING_NEAREST,
+    ROUNDING_TORCHVISION,
+} Rounding;
+
 // A pointer is NULL where its option was not given.
 typedef struct Request {
     // These choose the inputs, and say how they are read.
@@ -19,6 +25,10 @@ typedef struct Request {
     size_t shard_index, shard_count;
     ReadOptions read;
     bool takes_all_pages;
+
+    // These apply to every step that has a use for them.
+    Rounding rounding;
+    int64_t seed;
 
     // These say where results go, and how they are written.
     const char *output;

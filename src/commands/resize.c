@@ -86,6 +86,9 @@ static bool prepare(void *opaque, Invocation *invocation, Report *report) {
                            "--%s %.0fx%.0f is more than %" PRIu64 " pixels; raise --max-pixels",
                            options[settings->mode].name, settings->sides[i][0],
                            settings->sides[i][1], invocation->request->read.max_pixels);
+    settings->rounds_down =
+        settings->mode == MODE_COVER && invocation->request->rounding == ROUNDING_TORCHVISION;
+    invocation->declared->results.may_be_padded |= settings->mode == MODE_LETTERBOX;
     settings->background = invocation->request->background;
     settings->max_pixels = invocation->request->read.max_pixels;
     invocation->declared->results.keeps_format = true;

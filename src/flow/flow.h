@@ -5,7 +5,7 @@
 
 enum {
     MAX_COMMANDS = 16,            // in one chain
-    MAX_STEPS = MAX_COMMANDS + 1, // A last command that cuts tiles means two steps.
+    MAX_STEPS = 2 * MAX_COMMANDS, // A command that pads or cuts tiles means two steps.
 };
 
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include "codec/source.h"
 #include "flow/format.h"
+#include "ops/chance.h"
 
 enum {
     // A stream cannot join a batch, so stopping early in a file has to spare at least this much.
@@ -74,7 +75,8 @@ bool piece_open(Piece *piece, const Flow *flow, InputName name, const FileBuffer
                .chain = {.steps = flow->steps, .count = flow->step_count, .states = piece->states},
                .input = {.whole = shape,
                          .metadata = piece->source.metadata,
-                         .placement = placement_of_input(shape)},
+                         .placement = placement_of_input(shape),
+                         .chance_key = chance_key_of(name.path)},
                .source = &piece->source};
     piece->stream = (Stream){.whole = &piece->whole, .file = file};
     if (!failed(report) && chain_open(piece->whole.chain, name, shape, report))

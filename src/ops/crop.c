@@ -31,13 +31,13 @@ static void add_cut(Cuts *cuts, Area area, ResultName name, bool is_one_of_many,
     (void)ARRAY_APPEND(*cuts, ((Cut){area, name}), report);
 }
 
-static Area area_at(size_t left, size_t top, Size size) {
-    return (Area){(int64_t)left, (int64_t)top, (int64_t)(left + size.width),
-                  (int64_t)(top + size.height)};
-}
-
 static Size at_most(Size size, Shape shape) {
     return (Size){min_size(size.width, shape.width), min_size(size.height, shape.height)};
+}
+
+// Returns how many tiles lie along a side. Under --edge drop, the side has room for one.
+static size_t count_tiles(size_t side, size_t tile, size_t step, Edge edge) {
+    return (edge == EDGE_DROP ? (side - tile) / step : divide_up(side - tile, step)) + 1;
 }
 
 static void list_tiles(const CropSettings *settings, const Task *task, Cuts *cuts) {
@@ -47,8 +47,8 @@ static void list_tiles(const CropSettings *settings, const Task *task, Cuts *cut
     Size tile = at_most(settings->grid, shape);
     Size step = {settings->grid.width - (size_t)settings->overlap,
                  settings->grid.height - (size_t)settings->overlap};
-    size_t across = divide_up(shape.width - tile.width, step.width) + 1,
-           down = divide_up(shape.height - tile.height, step.height) + 1;
+    size_t across = count_tiles(shape.width, tile.width, step.width, settings->edge),
+           down = count_tiles(shape.height, tile.height, step.height, settings->edge);
     if (across * down > MAX_RESULTS)
         fail(report, "%zu tiles are more than the limit of %d; make --grid larger", across * down,
              MAX_RESULTS);
@@ -56,11 +56,34 @@ static void list_tiles(const CropSettings *settings, const Task *task, Cuts *cut
     for (size_t i = 0; i < across * down && !failed(report); i++) {
         ResultName name = input->name;
         name.number = name.is_numbered ? name.number : i;
-        add_cut(cuts,
-                area_at(min_size(i % across * step.width, shape.width - tile.width),
-                        min_size(i / across * step.height, shape.height - tile.height), tile),
-                name, true, report);
+        size_t left = i % across * step.width, top = i / across * step.height;
+        if (settings->edge == EDGE_SHIFT) {
+            left = min_size(left, shape.width - tile.width);
+            top = min_size(top, shape.height - tile.height);
+        }
+        add_cut(cuts, area_within(area_at(left, top, tile), area_of_image(shape)), name, true,
+                report);
     }
+}
+
+// torchvision rounds half of an odd number of spare pixels to the even number.
+static size_t half_of_spare(const CropSettings *settings, size_t spare) {
+    return spare / 2 + (settings->rounds_as_torchvision && spare % 4 == 3);
+}
+
+// Returns the part for each kind of crop that has only one.
+static Area only_area(const CropSettings *settings, const Frame *input) {
+    Shape shape = input->whole;
+    Size size = at_most(fixed_crop_size(settings), shape);
+    Chance chance = chance_for(settings->chance, input->chance_key);
+    if (settings->rect_text)
+        return area_within(settings->rect, area_of_image(shape));
+    if (settings->shares_text)
+        return random_area_of_share(&chance, shape, settings->shares, settings->aspects);
+    if (settings->random.width)
+        return random_area_of_size(&chance, shape, size);
+    return area_at(half_of_spare(settings, shape.width - size.width),
+                   half_of_spare(settings, shape.height - size.height), size);
 }
 
 static void list_boxes(const CropSettings *settings, const ImageBoxes *image, const Frame *input,
@@ -92,11 +115,12 @@ static void list_cuts(const CropSettings *settings, const Task *task, Cuts *cuts
     const Frame *input = &task->input;
     Report *report = task->exec->report;
     Shape shape = input->whole;
-    Size center = at_most(settings->center, shape);
-    Area area = settings->rect_text ? area_within(settings->rect, area_of_image(shape))
-                                    : area_at((shape.width - center.width) / 2,
-                                              (shape.height - center.height) / 2, center);
-    if (settings->grid.width)
+    Size size = fixed_crop_size(settings);
+    Area area = only_area(settings, input);
+    if (settings->edge == EDGE_DROP && (size.width > shape.width || size.height > shape.height))
+        add_warning(report, "%zux%zu does not fit into the %zux%zu image, so it gives no result",
+                    size.width, size.height, shape.width, shape.height);
+    else if (settings->grid.width)
         list_tiles(settings, task, cuts);
     else if (settings->each_path)
         list_boxes(settings, task->input_state, input, cuts, report);
@@ -137,14 +161,20 @@ static void apply(const void *settings, Task *task) {
     free(cuts.items);
 }
 
-// An image without boxes lists this region, since an empty list would stand for the whole image.
+// An image that gives no result lists this region, since an empty list would stand for the whole image.
 static const Area first_pixel = {0, 0, 1, 1};
 
-static void list_regions(const void *settings, const Task *task, Areas *regions) {
-    if (((const CropSettings *)settings)->grid.width)
+static void list_regions(const void *opaque, const Task *task, Areas *regions) {
+    const CropSettings *settings = opaque;
+    if (settings->grid.width && settings->edge != EDGE_DROP)
         return;
     Cuts cuts = {0};
     list_cuts(settings, task, &cuts);
+    // The tiles of a grid leave no gaps, so one region covers them.
+    if (settings->grid.width && cuts.count) {
+        cuts.items[0].area = area_around(cuts.items[0].area, cuts.items[cuts.count - 1].area);
+        cuts.count = 1;
+    }
     for (size_t i = 0; i < max_size(cuts.count, 1); i++)
         (void)ARRAY_APPEND(*regions, cuts.count ? cuts.items[i].area : first_pixel,
                            task->exec->report);

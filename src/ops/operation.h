@@ -5,6 +5,7 @@
 #include "ops/findings.h"
 #include "ops/row_window.h"
 #include "ops/tiling.h"
+#include "ops/value.h"
 #include "rects/placement.h"
 
 enum {
@@ -30,6 +31,7 @@ typedef struct {
     Metadata metadata;
     Placement placement;
     ResultName name;
+    uint64_t chance_key; // This stands for the input's name in random draws.
     bool is_shared; // Other frames may look at these pixels.
 } Frame;
 
@@ -176,6 +178,10 @@ typedef struct {
     void (*apply)(const void *settings, Task *task);
     bool leaves_input_unchanged;
     bool moves_pixels; // The operation moves pixels, so boxes have to move with them.
+    // An operation that moves pixels also moves label masks. If it has this hook, a copy of its
+    // settings is first changed so that it keeps every class, and pads with `fill`.
+    void (*adapt_to_masks)(void *settings, const Value *fill);
+    size_t settings_size;
     bool takes_strips; // `apply` may get any rows of the input, and gives those rows of one result.
 
     // An operation that takes strips may have to see them all first. This then gets each, on the

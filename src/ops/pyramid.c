@@ -221,5 +221,12 @@ static void apply(const void *context, Task *task) {
         add_view_of_level(task, &stack, level, stack.levels[level], (int)level);
 }
 
+// Without a filter, a categorical image gets the one that suits it.
+static void adapt_to_masks(void *context, const Value *fill) {
+    (void)fill;
+    PyramidSettings *settings = context;
+    settings->has_filter = settings->averages = settings->srgb = settings->alpha_weighted = false;
+}
+
 const Operation pyramid_operation = {
-    .effect = effect, .apply = apply, .moves_pixels = true, .leaves_input_unchanged = true};
+    .effect = effect, .apply = apply, .moves_pixels = true, .adapt_to_masks = adapt_to_masks, .settings_size = sizeof(PyramidSettings), .leaves_input_unchanged = true};

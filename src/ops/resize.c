@@ -5,9 +5,9 @@
 
 #include "ops/paint.h"
 
-// Returns side * wanted / other, rounded half up, and at least 1.
-static size_t in_proportion(size_t side, size_t wanted, size_t other) {
-    return max_size((2 * side * wanted + other) / (2 * other), 1);
+// Returns side * wanted / other, rounded, and at least 1.
+static size_t in_proportion(const ResizeSettings *settings, size_t side, size_t wanted, size_t other) {
+    return max_size((2 * side * wanted + (settings->rounds_down ? 0 : other)) / (2 * other), 1);
 }
 
 static Size size_of_picture(const ResizeSettings *settings, size_t index, Shape from) {
@@ -24,8 +24,8 @@ static Size size_of_picture(const ResizeSettings *settings, size_t index, Shape 
         return (Size){from.width, from.height};
     bool is_wider = from.width * bound.height > from.height * bound.width;
     return is_wider == (settings->mode == MODE_COVER)
-               ? (Size){in_proportion(from.width, bound.height, from.height), bound.height}
-               : (Size){bound.width, in_proportion(from.height, bound.width, from.width)};
+               ? (Size){in_proportion(settings, from.width, bound.height, from.height), bound.height}
+               : (Size){bound.width, in_proportion(settings, from.height, bound.width, from.width)};
 }
 
 // A result, and where the picture lies in it.
@@ -158,8 +158,16 @@ static Gatherer *gather(const void *settings, Task *task, size_t strip_rows) {
     return &resizing->gatherer;
 }
 
+static void adapt_to_masks(void *opaque, const Value *fill) {
+    ResizeSettings *settings = opaque;
+    settings->filter = RESIZE_BY_NEAREST;
+    settings->srgb = false;
+    settings->background = fill;
+}
+
 const Operation resize_operation = {.effect = effect,
                                     .apply = apply,
                                     .moves_pixels = true,
+.adapt_to_masks = adapt_to_masks, .settings_size = sizeof(ResizeSettings),
                                     .leaves_input_unchanged = true,
                                     .gather = gather};
