@@ -30,6 +30,7 @@ static const char *const allocators[] = {"stack", "native", NULL};
 
 const CommonOptions common_defaults = {.quality = UNCHOSEN,
                                        .last_band = UNCHOSEN,
+                                       .split = EVERY_SPLIT,
                                        .subsampling = UNCHOSEN,
                                        .request.min_visible = 0.1,
                                        .carried = {BOX_SOURCE_DEFAULTS}};
@@ -51,7 +52,7 @@ const Option image_options[] = {
            .help = "start another step, with its own options"),
     OPTION("output", PATH, request.output, .letter = 'o', .value_name = "PATH",
            .help = "a file, a folder, - for standard output, or a template with {dir} {stem} {ext} "
-                   "{level} {n} {x} {y} {width} {height} {class}"),
+                   "{level} {n} {x} {y} {width} {height} {class} {split}"),
     OPTION(
         "format", TEXT, format, .choices = writable_format_names,
         .help =
@@ -80,12 +81,18 @@ const Option image_options[] = {
                "write each result's boxes: COCO (.json), CSV (.csv), or a folder of YOLO files"),
     OPTION("min-visible", NUMBER, request.min_visible, .value_name = "F",
            .help = "drop a box with less of its area left in a result (0.1)"),
+    OPTION("masks", PATH, request.masks, .value_name = "DIR",
+           .help = "a label mask for each image, to follow its pixels into --masks-out"),
+    OPTION("masks-out", PATH, request.masks_out, .value_name = "DIR",
+           .help = "write each result's mask here, under the result's name"),
+    OPTION("mask-fill", TEXT, mask_fill, .value_name = "V", .help = "what pads a mask (255)"),
     OPTION(
         "force", FLAG, request.force,
         .help =
             "let an output replace a file that this run reads, or one that is no earlier result"),
     OPTION("recursive", FLAG, request.recursive, .letter = 'r',
            .help = "also take the files in the folders below a folder"),
+    SPLIT_OPTION,
     OPTION("files-from", PATH, request.files_from, .value_name = "FILE",
            .help = "read more inputs, one a line; - is standard input"),
     OPTION("null", FLAG, request.nul_separated, .letter = '0',
@@ -201,6 +208,16 @@ static bool choose_nodata(const char *text, NoData *nodata, Report *report) {
            fail_as(report, FAILURE_USAGE, "--nodata takes a number or nan, not '%s'", text);
 }
 
+static bool choose_masks(const char *fill, Request *request, Report *report) {
+    if (!request->masks != !request->masks_out)
+        return fail_as(
+            report, FAILURE_USAGE,
+            "--masks and --masks-out go together; give a folder of masks to read, and one to write");
+    if (!request->masks)
+        return !fill || fail_as(report, FAILURE_USAGE, "--mask-fill is for --masks; leave it out");
+    return value_parse(&request->mask_fill, fill ? fill : "255", "--mask-fill", report);
+}
+
 // Paths printed after such an output would end up inside the image.
 static bool is_another_name_for_stdout(const char *path) {
     return strcmp(path, "/dev/stdout") == 0 || strcmp(path, "/dev/fd/1") == 0 ||
@@ -241,6 +258,7 @@ bool make_request(CommonOptions *options, Request *request, Report *report) {
            choose_nodata(options->nodata, &request->read.nodata, report) &&
            (!options->background_text ||
             value_parse(&options->background, options->background_text, "--background", report)) &&
+           choose_masks(options->mask_fill, request, report) &&
            choose_shard(options->shard, request, report) &&
            choose_device(options->device, request, report) && choose_gpu_start(request, report) &&
            choose_strip_rows(request, report);

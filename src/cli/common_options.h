@@ -8,6 +8,8 @@ typedef struct {
 
     bool help, version, verbose, quiet, json;
     const char *format, *device, *shard, *nodata, *background_text, *then, *rects, *page;
+    const char *mask_fill;
+    int split;
     int64_t quality, jobs, max_pixels;
     int compression, decoder;
     int subsampling, last_band; // Each is negative until given.

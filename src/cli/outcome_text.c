@@ -4,17 +4,24 @@
 #include "base/text.h"
 #include "image/json_shape.h"
 
+static void write_path(const char *path, char terminator, bool to_terminal, FILE *out) {
+    if (to_terminal)
+        put_escaped(path, false, out);
+    else
+        fputs(path, out);
+    fputc(terminator, out);
+}
+
 void write_paths(const Job *job, const Outcome *outcome, bool to_terminal, FILE *out) {
     if (failed(&outcome->report) || outcome->skipped ||
         (is_standard_stream(job->request.output) && !job->request.dry_run))
         return;
     char terminator = job->request.nul_separated ? '\0' : '\n';
     for (size_t i = 0; i < outcome->outputs.count; i++) {
-        if (to_terminal)
-            put_escaped(outcome->outputs.items[i].path, false, out);
-        else
-            fputs(outcome->outputs.items[i].path, out);
-        fputc(terminator, out);
+        const Output *output = &outcome->outputs.items[i];
+        write_path(output->path, terminator, to_terminal, out);
+        if (output->mask_path)
+            write_path(output->mask_path, terminator, to_terminal, out);
     }
     if (job->request.dry_run)
         fprintf(out, "peak_bytes: %zu%c", outcome->peak_bytes, terminator);
@@ -59,6 +66,8 @@ static void add_outputs(yajl_gen json, const Job *job, const Outcome *outcome) {
         const Output *output = &outcome->outputs.items[i];
         yajl_gen_map_open(json);
         json_text(json, "path", output->path);
+        if (output->mask_path)
+            json_text(json, "mask", output->mask_path);
         Shape shape = output->shape;
         shape.channels =
             band_count(shape, outcome->piece->whole.task.results.items->frame.metadata.roles);

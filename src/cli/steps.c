@@ -1,5 +1,6 @@
 #include "cli/steps.h"
 
+#include "cli/data_set_input.h"
 #include "commands/box_options.h"
 #include "flow/chain.h"
 #include "outputs/sinks/box_files.h"
@@ -77,6 +78,8 @@ static bool choose_carried_boxes(Arguments *arguments, Job *job, Report *report)
     if (job->declared.boxes.cannot_follow)
         return fail_as(report, FAILURE_USAGE,
                        "boxes cannot follow into tiles or an atlas; leave out --rects-out");
+    if (job->carried_boxes)
+        return true;
     job->has_own_carried_boxes = common->rects != NULL;
     job->carried_boxes = common->rects ? &common->carried : job->declared.boxes.first;
     return !common->rects ||
@@ -124,6 +127,11 @@ bool prepare_job(Arguments *arguments, Job *job, Report *report) {
         return fail_as(
             report, FAILURE_USAGE,
             "tiles are cut from one picture of each input, but an earlier step gives several; run pyramid on those afterwards");
+    if (job->request.masks && job->declared.boxes.cannot_follow)
+        return fail_as(
+            report, FAILURE_USAGE,
+            "masks cannot follow into tiles or an atlas; run the command on them with --categorical");
     settle_request(&arguments->common, job);
-    return check_classes_stay(job, report) && choose_carried_boxes(arguments, job, report);
+    return check_classes_stay(job, report) && take_data_set(&arguments->common, job, report) &&
+           choose_carried_boxes(arguments, job, report);
 }

@@ -44,7 +44,8 @@ typedef struct {
     size_t max_profile_bytes;
     NoData nodata; // If it is set, it replaces the file's own.
     bool prefer_stb;
-    bool palette_index; // A palette image gives its indices, and not its colours.
+    bool palette_index;      // A palette image gives its indices, and not its colours.
+    size_t min_palette_size; // A shorter palette gets more colours, so that padding can use them.
     bool ignore_orientation;
     bool is_strict;    // Damage that leaves the pixels whole is an error too.
     bool saves_memory; // Pinned memory is reused, even though that means waiting for the GPU.

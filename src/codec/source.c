@@ -65,6 +65,19 @@ static void settle_roles(Source *source) {
         roles->colours = COLOURS_UNSTATED;
 }
 
+// The new colours are white.
+static bool lengthen_palette(Source *source, Report *report) {
+    Bytes *colours = &source->metadata.palette.colours;
+    size_t size = 3 * source->options.min_palette_size;
+    if (!colours->size || colours->size >= size)
+        return true;
+    uint8_t *longer = source_alloc(source, size, 1, report);
+    if (longer)
+        *colours =
+            (Bytes){memcpy(memset(longer, UINT8_MAX, size), colours->data, colours->size), size};
+    return longer != NULL;
+}
+
 bool source_open(Source *source, Bytes file, const ReadOptions *options, Report *report) {
     source->blocks = NULL;
     source->colour = NULL;
@@ -100,7 +113,7 @@ bool source_reopen(Source *source, Bytes file, ReadOptions given, Report *report
         source->metadata.nodata = (NoData){0};
     else if (options->nodata.is_set)
         source->metadata.nodata = options->nodata;
-    if (!colour_plan(source, report))
+    if (!lengthen_palette(source, report) || !colour_plan(source, report))
         return false;
     source->heap_bytes += colour_heap_bytes(source);
     if (source->page_count > 1 && !source->codec->has_pages && warns_of_other_pictures(options))

@@ -14,8 +14,7 @@ static const Option options[] = {
     OPTION("rect", TEXT, rect_text, .value_name = "X,Y,W,H",
            .help = "this part, clipped to the image"),
     OPTION("center", SIZE, center, .value_name = "WxH", .help = "crop WxH from the centre"),
-    OPTION("grid", SIZE, grid, .value_name = "WxH",
-           .help = "tiles of this size"),
+    OPTION("grid", SIZE, grid, .value_name = "WxH", .help = "tiles of this size"),
     OPTION("overlap", INTEGER, overlap, .value_name = "N",
            .help = "pixels that neighbouring tiles share (0)", .max = INT64_MAX),
     OPTION("edge", CHOICE, edge, .choices = edge_names,
@@ -36,9 +35,10 @@ static bool check_options(const CropSettings *settings, Report *report) {
     int given = !!settings->rect_text + !!settings->center.width + !!settings->grid.width +
                 !!settings->random.width + !!settings->shares_text + !!settings->each_path;
     if (given != 1)
-        return fail_as(report, FAILURE_USAGE,
-                       "crop takes %s of --rect, --center, --grid, --random, --random-area and --each",
-                       given ? "only one" : "one");
+        return fail_as(
+            report, FAILURE_USAGE,
+            "crop takes %s of --rect, --center, --grid, --random, --random-area and --each",
+            given ? "only one" : "one");
     if (settings->edge != EDGE_NOT_GIVEN && !fixed_crop_size(settings).width)
         return fail_as(report, FAILURE_USAGE,
                        "--edge is for --grid, --center and --random; leave it out");
@@ -66,18 +66,21 @@ static bool parse_interval(const char *text, double highest, Interval *interval)
     if (*end != ',')
         return false;
     interval->high = strtod(end + 1, &end);
-    return !*end && interval->low > 0 && interval->low <= interval->high && interval->high <= highest;
+    return !*end && interval->low > 0 && interval->low <= interval->high &&
+           interval->high <= highest;
 }
 
 static bool parse_intervals(CropSettings *settings, Report *report) {
     if (!parse_interval(settings->shares_text, 1, &settings->shares))
-        return fail_as(report, FAILURE_USAGE,
-                       "--random-area takes two shares above 0 and up to 1, the smaller first, such as 0.08,1, not '%s'",
-                       settings->shares_text);
+        return fail_as(
+            report, FAILURE_USAGE,
+            "--random-area takes two shares above 0 and up to 1, the smaller first, such as 0.08,1, not '%s'",
+            settings->shares_text);
     return parse_interval(settings->aspects_text, DBL_MAX, &settings->aspects) ||
-           fail_as(report, FAILURE_USAGE,
-                   "--random-aspect takes two ratios above 0, the smaller first, such as 0.5,2, not '%s'",
-                   settings->aspects_text);
+           fail_as(
+               report, FAILURE_USAGE,
+               "--random-aspect takes two ratios above 0, the smaller first, such as 0.5,2, not '%s'",
+               settings->aspects_text);
 }
 
 // torchvision's CenterCrop pads an image that is too small.
@@ -147,8 +150,11 @@ static const Command crop_command = {
                 "ncvtool crop photo.png --grid 64x64 --overlap 8 -o tiles/\n"
                 "ncvtool crop images/ --each coco.json -o 'crops/{class}/{stem}_{n}.jpg'",
     .options = options,
-    .defaults =
-        &(const CropSettings){.source = {BOX_SOURCE_DEFAULTS}, .overlap = -1, .margin = NAN, .edge = EDGE_NOT_GIVEN, .aspects = {.low = 3.0 / 4, .high = 4.0 / 3}},
+    .defaults = &(const CropSettings){.source = {BOX_SOURCE_DEFAULTS},
+                                      .overlap = -1,
+                                      .margin = NAN,
+                                      .edge = EDGE_NOT_GIVEN,
+                                      .aspects = {.low = 3.0 / 4, .high = 4.0 / 3}},
     .settings_size = sizeof(CropSettings),
     .prepare = prepare,
     .operation = &crop_operation,

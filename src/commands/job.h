@@ -18,7 +18,8 @@ typedef struct {
     // These boxes follow the pixels into --rects-out. They are those of --rects, or else a
     // command's.
     BoxSource *carried_boxes;
-    bool has_own_carried_boxes; // They are those of --rects.
+    bool has_own_carried_boxes; // They are those of --rects, or of the data.yaml that is the input.
+    const DataSet *exported_set; // If it is not NULL, -o gets a whole set like this one.
 } Job;
 
 static inline const Command *job_last_command(const Job *job) {

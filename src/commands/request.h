@@ -40,6 +40,10 @@ typedef struct Request {
     bool carries_shapes; // The format of --rects-out holds shapes as well as boxes.
     double min_visible;  // A box that has a smaller share left in a result is dropped.
 
+    // Each input has a label mask in the first folder, which follows its results into the second.
+    const char *masks, *masks_out;
+    Value mask_fill;
+
     // These say how the run works.
     DeviceChoice device;
     size_t gpu_index;

@@ -104,7 +104,7 @@ static void release(void *settings) {
 
 static const Command resize_command = {
     .name = "resize",
-    .summary = "shrink, enlarge or letterbox, with Pillow's pixels",
+    .summary = "shrink, enlarge or letterbox, with the pixels of Pillow 13",
     .usage = "INPUT... --size WxH | --fit N | --cover N | --letterbox WxH | --scale F",
     .examples =
         "ncvtool resize photo.png --fit 160\n"

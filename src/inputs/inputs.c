@@ -7,6 +7,8 @@
 #include "base/log.h"
 #include "codec/geo/sidecar_names.h"
 #include "codec/recognise.h"
+#include "inputs/mask_folder.h"
+#include "rects/match.h"
 
 // How many files or folders of one kind were passed over, and the first of them by name.
 typedef struct {
@@ -139,6 +141,29 @@ static bool check_standard_input(const Job *job, const InputList *list, Report *
                                    "other uses");
 }
 
+static bool have_distinct_names(const Input *inputs, size_t count, Report *report) {
+    Names names = {0};
+    for (size_t i = 0; i < count; i++)
+        names_add(&names, without_extension(span_of(input_name(&inputs[i]).relative_path)), report);
+    bool are_distinct = names_count(&names) == count;
+    names_release(&names);
+    return are_distinct;
+}
+
+// A split may gather images of one name from several places. Their names then start where their
+// paths part.
+static void keep_names_apart(Input *inputs, size_t count, Report *report) {
+    if (have_distinct_names(inputs, count, report))
+        return;
+    size_t shared = inputs->relative_offset;
+    for (size_t i = 1; i < count; i++)
+        while (shared && (strncmp(inputs[i].path, inputs->path, shared) != 0 ||
+                          inputs->path[shared - 1] != '/'))
+            shared--;
+    for (size_t i = 0; i < count; i++)
+        inputs[i].relative_offset = (uint32_t)shared;
+}
+
 static bool gather_data_set(const DataSet *set, InputList *list, Report *report) {
     for (size_t split = 0; split < SPLIT_COUNT; split++) {
         size_t first = list->count;
@@ -146,6 +171,8 @@ static bool gather_data_set(const DataSet *set, InputList *list, Report *report)
             gather_path(names_text(&set->places[split], i).start, true, list, report);
         for (size_t i = first; i < list->count; i++)
             list->items[i].split = (uint8_t)split;
+        if (list->count > first && names_count(&set->places[split]) > 1)
+            keep_names_apart(list->items + first, list->count - first, report);
     }
     return !failed(report);
 }
@@ -173,6 +200,8 @@ static bool gather_all(const Job *job, InputList *list, Report *report) {
 bool gather_inputs(const Job *job, InputList *list, Report *report) {
     if (!gather_all(job, list, report))
         return false;
+    if (job->request.masks)
+        leave_out_masks(job, list);
     SidecarFolders folders = {.lock = PTHREAD_MUTEX_INITIALIZER};
     for (Input *input = list->items; input < list->items + list->count; input++)
         input->may_have_sidecars =

@@ -161,7 +161,8 @@ static void apply(const void *settings, Task *task) {
     free(cuts.items);
 }
 
-// An image that gives no result lists this region, since an empty list would stand for the whole image.
+// An image that gives no result lists this region, since an empty list would stand for the whole
+// image.
 static const Area first_pixel = {0, 0, 1, 1};
 
 static void list_regions(const void *opaque, const Task *task, Areas *regions) {

@@ -32,7 +32,7 @@ typedef struct {
     Placement placement;
     ResultName name;
     uint64_t chance_key; // This stands for the input's name in random draws.
-    bool is_shared; // Other frames may look at these pixels.
+    bool is_shared;      // Other frames may look at these pixels.
 } Frame;
 
 // The new pixels have the old ones' size, but may have other channels or another type.

@@ -228,5 +228,9 @@ static void adapt_to_masks(void *context, const Value *fill) {
     settings->has_filter = settings->averages = settings->srgb = settings->alpha_weighted = false;
 }
 
-const Operation pyramid_operation = {
-    .effect = effect, .apply = apply, .moves_pixels = true, .adapt_to_masks = adapt_to_masks, .settings_size = sizeof(PyramidSettings), .leaves_input_unchanged = true};
+const Operation pyramid_operation = {.effect = effect,
+                                     .apply = apply,
+                                     .moves_pixels = true,
+                                     .adapt_to_masks = adapt_to_masks,
+                                     .settings_size = sizeof(PyramidSettings),
+                                     .leaves_input_unchanged = true};

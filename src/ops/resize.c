@@ -6,7 +6,8 @@
 #include "ops/paint.h"
 
 // Returns side * wanted / other, rounded, and at least 1.
-static size_t in_proportion(const ResizeSettings *settings, size_t side, size_t wanted, size_t other) {
+static size_t in_proportion(const ResizeSettings *settings, size_t side, size_t wanted,
+                            size_t other) {
     return max_size((2 * side * wanted + (settings->rounds_down ? 0 : other)) / (2 * other), 1);
 }
 
@@ -24,7 +25,8 @@ static Size size_of_picture(const ResizeSettings *settings, size_t index, Shape 
         return (Size){from.width, from.height};
     bool is_wider = from.width * bound.height > from.height * bound.width;
     return is_wider == (settings->mode == MODE_COVER)
-               ? (Size){in_proportion(settings, from.width, bound.height, from.height), bound.height}
+               ? (Size){in_proportion(settings, from.width, bound.height, from.height),
+                        bound.height}
                : (Size){bound.width, in_proportion(settings, from.height, bound.width, from.width)};
 }
 
@@ -168,6 +170,7 @@ static void adapt_to_masks(void *opaque, const Value *fill) {
 const Operation resize_operation = {.effect = effect,
                                     .apply = apply,
                                     .moves_pixels = true,
-.adapt_to_masks = adapt_to_masks, .settings_size = sizeof(ResizeSettings),
+                                    .adapt_to_masks = adapt_to_masks,
+                                    .settings_size = sizeof(ResizeSettings),
                                     .leaves_input_unchanged = true,
                                     .gather = gather};

@@ -25,7 +25,7 @@ typedef struct {
     bool enlarge, srgb;
 
     ResizeMode mode;
-    bool rounds_down; // A computed side is otherwise rounded half up.
+    bool rounds_down;           // A computed side is otherwise rounded half up.
     double sides[MAX_SIZES][2]; // For MODE_SCALE these are factors.
     size_t count;
     const Value *background;

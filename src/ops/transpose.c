@@ -46,5 +46,9 @@ static void adapt_to_masks(void *settings, const Value *fill) {
     ((TransposeSettings *)settings)->type = TYPE_OF_INPUT;
 }
 
-const Operation transpose_operation = {
-    .effect = effect, .apply = apply, .moves_pixels = true, .adapt_to_masks = adapt_to_masks, .settings_size = sizeof(TransposeSettings), .leaves_input_unchanged = true};
+const Operation transpose_operation = {.effect = effect,
+                                       .apply = apply,
+                                       .moves_pixels = true,
+                                       .adapt_to_masks = adapt_to_masks,
+                                       .settings_size = sizeof(TransposeSettings),
+                                       .leaves_input_unchanged = true};

@@ -6,6 +6,7 @@
 
 typedef struct {
     const char *path;
+    const char *mask_path; // It is NULL without --masks.
     Shape shape;
     int level;
     bool existed; // A file had this name before the run.

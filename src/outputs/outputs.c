@@ -1,10 +1,33 @@
 #include "outputs/outputs.h"
 
 #include "outputs/names/selection.h"
+#include "outputs/sinks/box_files.h"
 #include "outputs/sinks/collectors.h"
 
 static bool writes_images(const RunOutputs *outputs) {
     return job_last_command(outputs->job)->operation != NULL;
+}
+
+static bool check_masks_out(RunOutputs *outputs, Report *report) {
+    const Request *request = &outputs->job->request;
+    if (outputs->naming.is_stream)
+        return fail_as(report, FAILURE_USAGE,
+                       "masks are named after their results, so give -o a file or a folder");
+    if (lies_at_or_below(request->masks_out, request->masks))
+        return fail_as(
+            report, FAILURE_USAGE,
+            "--masks-out would write among the masks that are read; give it another folder");
+    // Neither folder need exist yet, so a file's path in each is resolved.
+    char path[PATH_MAX], mask[PATH_MAX], result[PATH_MAX];
+    if (!label_path(request->masks_out, span_of("a"), path, report))
+        return false;
+    resolve_folder_of(&(FolderResolver){0}, path, mask);
+    if (!label_path(*outputs->naming.folder ? outputs->naming.folder : ".", span_of("a"), path,
+                    report))
+        return false;
+    outputs->masks_lie_beside_results =
+        strcmp(mask, resolve_folder_of(&(FolderResolver){0}, path, result)) == 0;
+    return true;
 }
 
 bool outputs_open(RunOutputs *outputs, const Job *job, Temporaries *temporaries, Report *report) {
@@ -13,7 +36,8 @@ bool outputs_open(RunOutputs *outputs, const Job *job, Temporaries *temporaries,
                             .store.temporaries = temporaries,
                             .sidecar_folders.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
     guard_open(&outputs->store.guard, job, &outputs->inputs, &outputs->spared);
-    return !writes_images(outputs) || naming_open(&outputs->naming, job, report);
+    return !writes_images(outputs) || (naming_open(&outputs->naming, job, report) &&
+                                       (!job->request.masks || check_masks_out(outputs, report)));
 }
 
 bool outputs_select_inputs(RunOutputs *outputs, Report *report) {
@@ -54,6 +78,10 @@ bool outputs_begin(RunOutputs *outputs, Report *report) {
         add_collector(outputs, leftovers_open, report);
     if (job->request.rects_out)
         add_collector(outputs, rects_out_open, report);
+    if (job->exported_set) {
+        add_collector(outputs, set_labels_open, report);
+        add_collector(outputs, set_description_open, report);
+    }
     if (job->declared.results.has_gallery)
         add_collector(outputs, gallery_open, report);
     if (job->declared.boxes.output)

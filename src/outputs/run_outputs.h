@@ -13,10 +13,20 @@ typedef struct {
     size_t count;     // This shard has so many.
     InputList spared; // The user named these, but they were taken for earlier results.
     Naming naming;
+    bool masks_lie_beside_results; // --masks-out is the folder of -o.
     NameClaims claims;
     Store store;
     _Atomic bool has_given_up_on_locks;
     SidecarFolders sidecar_folders;
-    Collector *collectors[3];
+    Collector *collectors[8];
     size_t collector_count;
 } RunOutputs;
+
+// Writes the path of what has this name at the top of an exported set.
+static inline bool path_in_set(const RunOutputs *run, const char *name, char path[PATH_MAX],
+                               Report *report) {
+    const char *folder = run->job->request.output;
+    return snprintf(path, PATH_MAX, "%s%s%s", folder, *path_name(folder) ? "/" : "", name) <
+               PATH_MAX ||
+           fail_as(report, FAILURE_USAGE, "the path given to -o is too long");
+}

@@ -7,8 +7,6 @@
 
 static bool add_file(BoxFolder *folder, Span path, size_t folder_length, Report *report) {
     Span stem = without_extension(path);
-    if (index_among(span_between(span_end(stem), span_end(path)), ".txt .xml .json .csv") < 0)
-        return true;
     const char *below = path.start + folder_length;
     stem = span_between(below + (*below == '/'), span_end(stem));
     uint32_t file = names_add(&folder->paths, path, report);
@@ -33,7 +31,8 @@ static int compare_names(const FTSENT **a, const FTSENT **b) {
     return strcmp((*a)->fts_name, (*b)->fts_name);
 }
 
-bool box_folder_list(BoxFolder *folder, const char *path, bool recursive, Report *report) {
+bool list_by_stem(BoxFolder *folder, const char *path, bool recursive,
+                  bool (*wants)(const char *path), Report *report) {
     FTS *walk = fts_open((char *[]){(char *)path, NULL}, FTS_LOGICAL, compare_names);
     if (!walk)
         return fail_at(report, path, 0, "cannot list: %m");
@@ -52,11 +51,20 @@ bool box_folder_list(BoxFolder *folder, const char *path, bool recursive, Report
             fts_set(walk, item, FTS_SKIP);
         else if (item->fts_info == FTS_DNR || item->fts_info == FTS_ERR)
             fail_at(report, item->fts_path, 0, "cannot list: %s", strerror(item->fts_errno));
-        else if (is_below && !is_folder && item->fts_info != FTS_DP)
+        else if (is_below && !is_folder && item->fts_info != FTS_DP && wants(item->fts_path))
             add_file(folder, span_of(item->fts_path), strlen(path), report);
     }
     fts_close(walk);
-    if (!failed(report) && !folder->files.count)
+    return !failed(report);
+}
+
+static bool is_box_file(const char *path) {
+    return index_among(span_of(span_end(without_extension(span_of(path)))),
+                       ".txt .xml .json .csv") >= 0;
+}
+
+bool box_folder_list(BoxFolder *folder, const char *path, bool recursive, Report *report) {
+    if (list_by_stem(folder, path, recursive, is_box_file, report) && !folder->files.count)
         add_warning(report, "no .txt, .xml, .json or .csv file of boxes in %s%s", path,
                     recursive ? "" : "; -r looks in the folders below it");
     return !failed(report);

@@ -1,4 +1,4 @@
-// A folder with a box file for each image.
+// A folder with a box file, or a label mask, for each image.
 #pragma once
 
 #include "rects/names.h"
@@ -15,6 +15,10 @@ typedef struct {
     Names paths;
 } BoxFolder;
 
+// Lists the files that `wants` chooses by their paths.
+bool list_by_stem(BoxFolder *folder, const char *path, bool recursive,
+                  bool (*wants)(const char *path), Report *report);
+// Lists the box files, and warns if there are none.
 bool box_folder_list(BoxFolder *folder, const char *path, bool recursive, Report *report);
 // Adds one file, using its whole path as its stem, and returns that stem's number.
 uint32_t box_folder_add(BoxFolder *folder, const char *path, Report *report);

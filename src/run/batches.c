@@ -107,11 +107,16 @@ static void vacate(Batch *batch) {
 
 static void send_out(Batch *batch) {
     pthread_mutex_unlock(&batch->all->lock);
-    Executor *executors[MAX_ITEMS];
+    Executor *executors[2 * MAX_ITEMS];
     size_t count = 0;
-    for (size_t i = 0; i < batch->count; i++)
-        if (!failed(&batch->items[i]->outcome.report))
-            executors[count++] = &batch->items[i]->piece.whole.exec;
+    for (size_t i = 0; i < batch->count; i++) {
+        Item *item = batch->items[i];
+        if (failed(&item->outcome.report))
+            continue;
+        executors[count++] = &item->image.piece.whole.exec;
+        if (item->mask)
+            executors[count++] = &item->mask->file.piece.whole.exec;
+    }
     double began_ms = monotonic_ms();
     batch->report = (Report){0};
     gpu_run_batch(batch->workspace.stream, executors, count, &batch->report);
@@ -184,10 +189,13 @@ static bool fits(Space used, Space more, Space size) {
 
 static Space space_for(const Item *item) {
     const Needs *needs = &item->needs;
+    // The needs count the files' bytes, but a buffer that an earlier file has grown holds more.
+    size_t file_bytes =
+        item->image.buffer.bytes.size + (item->mask ? item->mask->file.buffer.bytes.size : 0);
     return (Space){.pinned = round_up(needs->host_arena, MAX_ALIGNMENT),
                    .device = round_up(needs->device_arena, MAX_ALIGNMENT),
-                   .heap = needs->host_heap - min_size(item->file.bytes.size, needs->host_heap) +
-                           max_size(item->file.bytes.size, item->file.capacity) + sizeof *item};
+                   .heap = needs->host_heap - min_size(file_bytes, needs->host_heap) +
+                           max_size(file_bytes, item_buffer_bytes(item)) + sizeof *item};
 }
 
 // All batches together leave part of the budget to the items that go alone.
@@ -267,7 +275,7 @@ Admission batches_admit(Batches *all, Item *item, ArenaMemory *memory) {
         *memory = (ArenaMemory){.host = (uint8_t *)workspace->host.memory + at.pinned,
                                 .device = (uint8_t *)workspace->device.memory + at.device,
                                 .stream = workspace->stream,
-                                .commands = &item->commands};
+                                .is_in_batch = true};
         batch->used = (Space){.pinned = at.pinned + wanted.pinned,
                               .device = at.device + wanted.device,
                               .heap = at.heap + wanted.heap};

@@ -2,7 +2,6 @@
 
 #include "codec/encode.h"
 #include "codec/source.h"
-#include "inputs/reading.h"
 #include "outputs/outputs.h"
 
 enum {
@@ -15,14 +14,53 @@ static size_t lane_share(Run *run) {
     return budget_limit(&run->budget).host / run->job->request.threads / 8;
 }
 
+// The mask's messages become the image's, and neither goes on once the other has failed.
+static void share_reports(Item *item) {
+    Report *image = &item->outcome.report, *mask = &item->mask->report;
+    report_merge(image, mask, item->mask->file.input.path);
+    if (failed(image) && !failed(mask))
+        mask->failure = FAILURE_CANCELLED;
+}
+
+static void check_size_of_mask(Shape image, Shape mask, Report *report) {
+    if (mask.width != image.width || mask.height != image.height)
+        fail(report, "this mask is %zux%zu, but its image is %zux%zu; %s", mask.width, mask.height,
+             image.width, image.height,
+             mask.width == image.height && mask.height == image.width
+                 ? "if the mask ignores the image's EXIF rotation, add --no-auto-orient"
+                 : "give a mask of the image's size");
+}
+
+static void open_mask(Item *item, size_t max_read_bytes) {
+    Run *run = item->run;
+    const Input *image = &item->image.input;
+    const char *path = mask_of(&run->mask_folder, image, &item->outcome.report);
+    if (!path || (!item->mask &&
+                  !(item->mask = array_of_zeros(1, sizeof *item->mask, &item->outcome.report))))
+        return;
+    ItemFile *file = &item->mask->file;
+    Report *report = &item->mask->report;
+    *report = (Report){0};
+    file->input =
+        (Input){.path = (char *)path,
+                .page = image->page,
+                .may_have_sidecars = may_have_sidecars(&run->outputs.sidecar_folders, path)};
+    if (item_file_open(file, &run->mask_flow.flow, run->mask_flow.read, max_read_bytes,
+                       input_name(image), &item->outcome.clock, report))
+        check_size_of_mask(item->image.piece.whole.input.whole, file->piece.whole.input.whole,
+                           report);
+    item->sink.mask = &file->piece.whole;
+    share_reports(item);
+}
+
 bool item_open(Item *item, Run *run, size_t index) {
     const Job *job = run->job;
     const Input *input = &run->outputs.inputs.items[index];
     Outcome *outcome = &item->outcome;
     Report *report = &outcome->report;
-    Piece *piece = &item->piece;
+    Piece *piece = &item->image.piece;
     item->run = run;
-    *piece = (Piece){0};
+    item->image.input = *input;
     *outcome = (Outcome){.index = index,
                          .input = input->path,
                          .piece = piece,
@@ -33,22 +71,38 @@ bool item_open(Item *item, Run *run, size_t index) {
                                     !job->request.takes_all_pages
                                 ? min_size(lane_share(run), MAX_UNBUDGETED_BYTES)
                                 : 0;
-    ReadOptions options = job->request.read;
-    options.page += input->page;
-    options.page_index = input->page_index;
-    if (open_input(input, &options, max_read_bytes, &item->file, &item->sidecars, &piece->source,
-                   report) &&
-        piece_open(piece, &run->flow, input_name(input), &item->file, &outcome->clock, report) &&
+    if (item_file_open(&item->image, &run->flow, job->request.read, max_read_bytes,
+                       input_name(input), &outcome->clock, report) &&
         job->carried_boxes)
         box_source_open_image(job->carried_boxes, input_name(input), piece->whole.input.whole,
                               &outcome->carried_boxes, report);
     piece->whole.is_in_place = input->is_in_place;
     piece->whole.input.name =
         (ResultName){.number = input->page, .is_numbered = job->request.takes_all_pages};
+    if (job->request.masks && !failed(report))
+        open_mask(item, max_read_bytes);
     outcome->findings = failed(report) ? NULL : piece_findings(piece);
     outcome->skipped = outcome->findings && outcome->findings->is_passed_over;
     end_stage(&outcome->clock, STAGE_READ);
     return needs_pixels && !failed(report) && !outcome->skipped;
+}
+
+// The mask's arenas lie behind the image's, and the two share the budget.
+static void count_mask(Item *item, bool on_gpu, size_t max_bytes) {
+    ItemFile *mask = &item->mask->file;
+    Needs *image = &item->image.needs;
+    item->mask->report.failure = FAILURE_NONE;
+    item->mask->report.names_its_file = false;
+    mask->piece.whole.max_results = item->image.piece.whole.max_results;
+    mask->needs = piece_count(&mask->piece, on_gpu, max_bytes);
+    image->host_arena = round_up(image->host_arena, MAX_ALIGNMENT);
+    image->device_arena = round_up(image->device_arena, MAX_ALIGNMENT);
+    item->needs = (Needs){.on_gpu = on_gpu,
+                          .must_be_alone = image->must_be_alone || mask->needs.must_be_alone,
+                          .host_arena = image->host_arena + mask->needs.host_arena,
+                          .device_arena = image->device_arena + mask->needs.device_arena,
+                          .host_heap = image->host_heap + mask->needs.host_heap};
+    share_reports(item);
 }
 
 // An input's results are listed before it has room in the budget, so a list that is longer than a
@@ -56,11 +110,13 @@ bool item_open(Item *item, Run *run, size_t index) {
 static void count(Item *item, Workspace *workspace, bool on_gpu) {
     Run *run = item->run;
     Report *report = &item->outcome.report;
-    size_t limit = budget_limit(&run->budget).host;
-    item->piece.whole.max_results =
-        max_size((item->has_long_list_turn ? limit : lane_share(run)) / BYTES_PER_RESULT,
+    size_t files = item->mask ? 2 : 1, limit = budget_limit(&run->budget).host / files;
+    item->image.piece.whole.max_results =
+        max_size((item->has_long_list_turn ? limit : lane_share(run) / files) / BYTES_PER_RESULT,
                  MIN_LISTED_RESULTS);
-    item->needs = piece_count(&item->piece, on_gpu, limit);
+    item->needs = item->image.needs = piece_count(&item->image.piece, on_gpu, limit);
+    if (item->mask && !failed(report))
+        count_mask(item, on_gpu, limit);
     item->needs.must_be_alone |= item->has_long_list_turn;
     if (report->failure != FAILURE_LONG_LIST || item->has_long_list_turn)
         return;
@@ -88,49 +144,29 @@ bool item_plan(Item *item, Workspace *workspace, bool on_gpu) {
     return has_work;
 }
 
-// An arena is exactly as large as was counted, so an operation that takes more fails.
-static void open_arena(Allocator *allocator, const MemorySpace *space, void *memory, size_t bytes,
-                       Report *report) {
-    if (memory)
-        allocator_open_over(allocator, space, memory, bytes, MAX_ALIGNMENT, report);
-    else
-        allocator_open(allocator, ALLOCATOR_NATIVE, space, 0, MAX_ALIGNMENT, report);
-}
-
 void item_start(Item *item, ArenaMemory memory) {
-    const Needs *needs = &item->needs;
-    Outcome *outcome = &item->outcome;
-    Report *report = &outcome->report;
-    open_arena(&item->host, host_space(needs), memory.host, needs->host_arena, report);
-    open_arena(&item->device, &device_memory, memory.device, needs->device_arena, report);
-    commands_clear(&item->commands);
     input_sink_begin(&item->sink);
-    end_stage(&outcome->clock, STAGE_RESERVE);
-    if (!item->piece.is_streamed)
-        read_all_of_input(item->sink.input, &item->file, &item->piece.source, report);
-    end_stage(&outcome->clock, STAGE_READ);
-    if (!failed(report))
-        piece_start(&item->piece,
-                    (Arenas){.host = &item->host,
-                             .device = needs->on_gpu ? &item->device : NULL,
-                             .stream = memory.stream,
-                             .commands = memory.commands},
-                    &item->sink.sink);
-}
-
-static size_t close_arena(Allocator *allocator, Report *report) {
-    allocator_unwind(allocator, 0);
-    allocator_close(allocator, report);
-    return allocator->peak;
+    item_file_start(&item->image, &memory, &item->sink.sink);
+    if (!item->mask)
+        return;
+    share_reports(item);
+    item_file_start(&item->mask->file, &memory, &item->sink.mask_sink);
+    share_reports(item);
 }
 
 void item_finish(Item *item) {
     Outcome *outcome = &item->outcome;
-    piece_finish(&item->piece, &item->sink.sink);
+    piece_finish(&item->image.piece, &item->sink.sink);
+    outcome->arena_bytes = 0;
+    if (item->mask) {
+        share_reports(item);
+        piece_finish(&item->mask->file.piece, &item->sink.mask_sink);
+        outcome->arena_bytes = item_file_close_arenas(&item->mask->file);
+        share_reports(item);
+    }
     input_sink_end(&item->sink);
     end_stage(&outcome->clock, STAGE_WRITE);
-    outcome->arena_bytes =
-        close_arena(&item->device, &outcome->report) + close_arena(&item->host, &outcome->report);
+    outcome->arena_bytes += item_file_close_arenas(&item->image);
 }
 
 bool item_prepare_retry(Item *item) {
@@ -138,12 +174,18 @@ bool item_prepare_retry(Item *item) {
     if (report->failure == FAILURE_DECLINED) {
         log_about(LOG_DETAIL, item->outcome.input ? item->outcome.input : "new image",
                   "%s, so the CPU does", report->cause);
-        return piece_fall_back(&item->piece);
+        bool is_mask = item->mask && item->mask->report.failure == FAILURE_DECLINED;
+        return piece_fall_back(is_mask ? &item->mask->file.piece : &item->image.piece);
     }
     if (report->failure != FAILURE_DEVICE || item->run->job->request.device == DEVICE_GPU)
         return false;
     give_up_on_gpu(&item->run->chooser, report);
     return true;
+}
+
+static void wait_for(ItemFile *file) {
+    if (file->piece.whole.exec.allocator)
+        exec_wait(&file->piece.whole.exec);
 }
 
 // Returns false if the item's memory could not be had.
@@ -154,14 +196,15 @@ static bool attempt(Item *item, Workspace *workspace, bool on_gpu) {
     if (!workspace_fit(workspace, &item->needs, &memory, &item->outcome.report))
         return false;
     item_start(item, memory);
-    if (item->piece.whole.exec.allocator)
-        exec_wait(&item->piece.whole.exec);
+    wait_for(&item->image);
+    if (item->mask)
+        wait_for(&item->mask->file);
     item_finish(item);
     return true;
 }
 
 void item_run_on_cpu(Item *item, Workspace *workspace) {
-    const Part *whole = &item->piece.whole;
+    const Part *whole = &item->image.piece.whole;
     const double *ms = item->outcome.clock.ms;
     attempt(item, workspace, false);
     if (failed(&item->outcome.report))
@@ -178,17 +221,17 @@ void item_run_on_cpu(Item *item, Workspace *workspace) {
 }
 
 static bool reopen(Item *item, ReadOptions options) {
-    Piece *piece = &item->piece;
+    Piece *piece = &item->image.piece;
     Report *report = &item->outcome.report;
     piece_close(piece);
     *piece = (Piece){0};
-    return source_open(&piece->source, item->file.bytes, &options, report) &&
-           piece_open(piece, &item->run->flow, input_name(item->sink.input), &item->file,
+    return source_open(&piece->source, item->image.buffer.bytes, &options, report) &&
+           piece_open(piece, &item->run->flow, input_name(item->sink.input), &item->image.buffer,
                       &item->outcome.clock, report);
 }
 
 bool item_check_other_parts(Item *item, Workspace *workspace) {
-    const Source *source = &item->piece.source;
+    const Source *source = &item->image.piece.source;
     size_t count = item->run->job->declared.inputs.must_be_sound ? source->other_part_count : 0;
     ReadOptions own = source->options, other = item->run->job->request.read;
     other.page_choice = PAGE_OTHER_PART;
@@ -206,6 +249,14 @@ static bool gpu_still_answers(const Workspace *workspace) {
     return workspace->stream && !failed(&report);
 }
 
+// Waiting for the GPU saves some memory on the host, and doing without its codecs saves some on the
+// device. Returns false if there is no more to save.
+static bool save_memory(Piece *piece) {
+    bool saved_memory = piece->source.options.saves_memory;
+    piece->source.options.saves_memory = true;
+    return !saved_memory || piece_fall_back(piece);
+}
+
 void item_run_alone_on_gpu(Item *item, Workspace *workspace) {
     Run *run = item->run;
     const Report *report = &item->outcome.report;
@@ -215,12 +266,7 @@ void item_run_alone_on_gpu(Item *item, Workspace *workspace) {
                 return;
             continue;
         }
-        // Memory is short. Waiting for the GPU saves some on the host, and doing without its codecs
-        // saves some on the device.
-        ReadOptions *options = &item->piece.source.options;
-        bool saved_memory = options->saves_memory;
-        options->saves_memory = true;
-        if (!saved_memory || piece_fall_back(&item->piece))
+        if (save_memory(&item->image.piece) || (item->mask && save_memory(&item->mask->file.piece)))
             continue;
         if (run->job->request.device == DEVICE_GPU)
             return;
@@ -238,16 +284,24 @@ void item_close(Item *item) {
     outputs_add(&run->outputs, &item->outcome);
     run->observer->finish(run->observer->context, &item->outcome);
     image_boxes_close(&item->outcome.carried_boxes);
+    if (item->sink.mask)
+        item_file_close(&item->mask->file);
     input_sink_close(&item->sink);
-    piece_close(&item->piece);
-    sidecars_close(item->sidecars);
-    item->sidecars = NULL;
+    item_file_close(&item->image);
     if (item->has_long_list_turn)
         pthread_mutex_unlock(&run->long_list_turn);
     item->has_long_list_turn = false;
 }
 
+void item_release_buffers(Item *item) {
+    file_release(&item->image.buffer);
+    if (item->mask)
+        file_release(&item->mask->file.buffer);
+}
+
 void item_release(Item *item) {
-    file_release(&item->file);
-    commands_release(&item->commands);
+    item_file_release(&item->image);
+    if (item->mask)
+        item_file_release(&item->mask->file);
+    free(item->mask);
 }

@@ -1,22 +1,25 @@
-// One input of a run, with its file, its piece, its sink and its outcome.
+// One input of a run, with its files, its sink and its outcome.
 #pragma once
 
 #include "outputs/sinks/input_sink.h"
+#include "run/item_file.h"
 #include "run/run.h"
-#include "run/workspace.h"
 
-// Zero is ready to be opened. A closed one can be opened again, and reuses the file's memory.
+// An input's label mask has a report of its own, so that its messages can name it.
+typedef struct {
+    ItemFile file;
+    Report report;
+} ItemMask;
+
+// Zero is ready to be opened. A closed one can be opened again, and reuses the files' memory.
 typedef struct Item {
     Run *run;
-    FileBuffer file;
-    Sidecars *sidecars;
+    ItemFile image;
+    ItemMask *mask; // It is NULL without --masks.
     Outcome outcome;
-    Piece piece;
     InputSink sink;
-    Needs needs;
+    Needs needs; // These are those of the image, the mask and the sink together.
     bool has_long_list_turn;
-    Allocator host, device;
-    CommandList commands;
 
     struct Item *next;         // It is in a list of idle items, or of those to be tried again.
     struct Batch *batch;       // This is set while it is in one.
@@ -47,7 +50,17 @@ bool item_prepare_retry(Item *item);
 void item_run_alone_on_gpu(Item *item, Workspace *workspace);
 void item_run_on_cpu(Item *item, Workspace *workspace);
 
+static inline bool item_is_streamed(const Item *item) {
+    return item->image.piece.is_streamed || (item->mask && item->mask->file.piece.is_streamed);
+}
+
+// Returns how much memory the buffers of the item's files hold.
+static inline size_t item_buffer_bytes(const Item *item) {
+    return item->image.buffer.capacity + (item->mask ? item->mask->file.buffer.capacity : 0);
+}
+
 // Tells the run's outputs and its observer of the outcome.
 void item_close(Item *item);
-// Frees what a closed item keeps for the next input.
+// These free what a closed item keeps for the next input: the largest part, and all of it.
+void item_release_buffers(Item *item);
 void item_release(Item *item);

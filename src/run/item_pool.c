@@ -9,7 +9,7 @@ Item *item_pool_take(ItemPool *pool) {
     Item *item = pool->idle;
     if (item) {
         pool->idle = item->next;
-        pool->file_bytes -= item->file.capacity;
+        pool->file_bytes -= item_buffer_bytes(item);
     }
     pthread_mutex_unlock(&pool->lock);
     return item ? item : calloc(1, sizeof *item);
@@ -18,9 +18,9 @@ Item *item_pool_take(ItemPool *pool) {
 void item_pool_put(ItemPool *pool, Item *item) {
     size_t most = budget_limit(&item->run->budget).host / IDLE_SHARE;
     pthread_mutex_lock(&pool->lock);
-    if (pool->file_bytes + item->file.capacity > most)
-        file_release(&item->file);
-    pool->file_bytes += item->file.capacity;
+    if (pool->file_bytes + item_buffer_bytes(item) > most)
+        item_release_buffers(item);
+    pool->file_bytes += item_buffer_bytes(item);
     item->next = pool->idle;
     pool->idle = item;
     pthread_mutex_unlock(&pool->lock);

@@ -55,7 +55,7 @@ static void add_lanes_for_lone_items(Lanes *lanes, size_t inputs_left) {
 static void close_item(Lane *lane, Item *item) {
     item_close(item);
     if (budget_is_contended(&lane->all->run->budget))
-        file_release(&item->file);
+        item_release_buffers(item);
     if (item == &lane->own)
         return;
     if (lane->spare)
@@ -78,7 +78,7 @@ static bool finish_one(Lane *lane) {
         return true;
     }
     if (!failed(&item->outcome.report))
-        note_gpu_time(&item->run->chooser, item->piece.source.shape,
+        note_gpu_time(&item->run->chooser, item->image.piece.source.shape,
                       total_of_stages(&item->outcome.clock) - item->gpu_ms);
     close_item(lane, item);
     return true;
@@ -126,13 +126,13 @@ static Admission seek_batch(Lane *lane, Item *item, ArenaMemory *memory) {
 // Runs the item to its end and closes it, or leaves it in a batch.
 static void dispatch(Lane *lane, Item *item) {
     Run *run = item->run;
-    Shape shape = item->piece.source.shape;
-    if (item->piece.is_streamed)
-        start_gpu_for_stream(&run->chooser, piece_decoded_bytes(&item->piece));
+    Shape shape = item->image.piece.source.shape;
+    if (item->image.piece.is_streamed)
+        start_gpu_for_stream(&run->chooser, piece_decoded_bytes(&item->image.piece));
     // Outside a batch, UNFIT means that the item goes alone on the GPU, and ALL_BUSY the CPU.
     Admission admission = should_use_gpu(&run->chooser, shape) ? UNFIT : ALL_BUSY;
     ArenaMemory memory;
-    if (admission == UNFIT && item != &lane->own && !item->piece.is_streamed) {
+    if (admission == UNFIT && item != &lane->own && !item_is_streamed(item)) {
         if (!item_plan(item, &lane->workspace, true)) {
             close_item(lane, item);
             return;
@@ -147,7 +147,7 @@ static void dispatch(Lane *lane, Item *item) {
         return;
     }
     if (admission == UNFIT &&
-        is_worth_going_alone(&run->job->request, piece_decoded_bytes(&item->piece))) {
+        is_worth_going_alone(&run->job->request, piece_decoded_bytes(&item->image.piece))) {
         if (lane->number == 0 && !run->job->request.dry_run)
             add_lanes_for_lone_items(lane->all, run->outputs.count - item->outcome.index - 1);
         item_run_alone_on_gpu(item, &lane->workspace);

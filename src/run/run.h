@@ -1,9 +1,11 @@
 // What the lanes of a run share.
 #pragma once
 
+#include "inputs/mask_folder.h"
 #include "outputs/run_outputs.h"
 #include "run/context.h"
 #include "run/device.h"
+#include "run/mask_flow.h"
 
 // The caller of a run hears of its progress through these.
 typedef struct {
@@ -22,6 +24,8 @@ typedef struct {
     const Observer *observer;
     RunOutputs outputs;
     Flow flow;
+    MaskFolder mask_folder; // These two serve --masks.
+    MaskFlow mask_flow;
     Budget budget;
     DeviceChooser chooser;
     pthread_mutex_t

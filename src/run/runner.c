@@ -59,6 +59,7 @@ static bool prepare_lanes(Run *run, Report *report) {
                .advance_context = run->observer->context};
     run->observer->begin(run->observer->context, run->outputs.count);
     return (run->flow.threads || fail_out_of_memory(report)) &&
+           (!request->masks || mask_flow_open(&run->mask_flow, job, &run->flow, report)) &&
            device_chooser_begin(&run->chooser, report);
 }
 
@@ -87,13 +88,17 @@ bool run_job(Context *context, const Job *job, const Observer *observer, Report 
         if (gather_inputs(job, &outputs->inputs, report) &&
             outputs_select_inputs(outputs, report) &&
             show_inputs_to_commands(job, &outputs->inputs, report) &&
-            list_pages(job, &outputs->inputs, report) && outputs_begin(outputs, report) &&
-            prepare_lanes(&run, report)) {
+            list_pages(job, &outputs->inputs, report) &&
+            (!job->request.masks ||
+             mask_folder_open(&run.mask_folder, job, &outputs->inputs, report)) &&
+            outputs_begin(outputs, report) && prepare_lanes(&run, report)) {
             run_lanes(&run);
             conclude(&run, report);
         }
     }
     thread_pool_destroy(run.flow.threads);
+    mask_flow_close(&run.mask_flow);
+    mask_folder_close(&run.mask_folder);
     outputs_close(outputs);
     return !failed(report);
 }

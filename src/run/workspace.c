@@ -108,8 +108,7 @@ bool workspace_fit(Workspace *workspace, const Needs *needs, ArenaMemory *memory
     }
     *memory = (ArenaMemory){.host = workspace->host.memory,
                             .device = workspace->device.memory,
-                            .stream = workspace->stream,
-                            .commands = NULL};
+                            .stream = workspace->stream};
     return true;
 }
 

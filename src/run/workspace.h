@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
     uint8_t *host, *device;
     GpuStream *stream;
-    CommandList *commands; // It is NULL outside a batch.
+    bool is_in_batch;
 } ArenaMemory;
 
 static inline const MemorySpace *host_space(const Needs *needs) {

@@ -81,3 +81,77 @@ setup() {
     make_image big.npy 1100x1100x1 u8 0
     fails 1 "more than the limit" crop big.npy --grid 1x1
 }
+
+@test "crop --edge drops or pads the tiles that do not fit" {
+    succeeds crop in.npy --grid 2x2 --edge drop -o dropped/
+    equals "$(echo dropped/*)" "dropped/in_0_0.npy dropped/in_2_0.npy"
+    succeeds crop in.npy --grid 2x2 --edge pad --background 99 --verify -o padded/
+    equals "$(json '[.outputs[] | [.width, .height]] | [length, unique]')" '[6,[[2,2]]]'
+    has_samples padded/in_2_0.npy 2 3 7 8
+    has_samples padded/in_4_0.npy 4 99 9 99
+    has_samples padded/in_4_2.npy 14 99 99 99
+    succeeds crop in.npy --grid 4x3 --overlap 1 --edge pad -o overlapping/
+    has_samples overlapping/in_3_0.npy 3 4 0 0 8 9 0 0 13 14 0 0
+    succeeds crop in.npy --grid 4x4 --edge drop -o none/
+    warns "4x4 does not fit into the 5x3 image"
+    equals "$(json .outputs)" "[]"
+    fails 2 "--edge is for" crop in.npy --rect 0,0,1,1 --edge pad
+}
+
+@test "crop --edge gives the same tiles from strips" {
+    for edge in drop pad; do
+        succeeds crop "$IMAGES/pictures/rgb.png" --grid 23x17 --overlap 3 --edge $edge -o "whole-$edge/"
+        NCVTOOL_STRIP_ROWS=8 succeeds crop "$IMAGES/pictures/rgb.png" --grid 23x17 --overlap 3 \
+            --edge $edge --verify -o "strips-$edge/"
+        equals "$(json .streamed)" true
+        same_folder "whole-$edge" "strips-$edge"
+    done
+}
+
+@test "crop --center --edge pad has its full size, and its boxes move with the picture" {
+    echo "0 1 2 2" >boxes.txt
+    succeeds crop in.npy --center 3x6 --edge pad --background 99 -o out.npy --rects boxes.txt --rects-out out.csv
+    has_samples out.npy 99 99 99 1 2 3 6 7 8 11 12 13 99 99 99 99 99 99
+    contains "$(<out.csv)" "0,2,1,2,out.npy"
+}
+
+@test "a random crop or flip depends on the seed, the step and the input's name alone" {
+    mkdir set
+    for name in {a..p}; do
+        cp in.npy "set/$name.npy"
+    done
+    local steps=(--random 2x2 --then transpose --mode flip-h --chance 0.5)
+    succeeds crop set/ "${steps[@]}" -o all/
+    (($(cksum all/* | cut -d' ' -f1 | sort -u | wc -l) > 4))
+    for shard in 0 1; do
+        succeeds crop ./set/*.npy "${steps[@]}" --seed 0 --shard $shard/2 -j1 -o shards/
+    done
+    diff -r all shards
+    succeeds crop set/ "${steps[@]}" --seed 1 -o other/
+    exits_with 1 diff -r all other
+    succeeds transpose set/ --mode flip-h --chance 0.5 --then transpose --mode flip-h --chance 0.5 -o twice/
+    exits_with 1 diff -r set twice
+    succeeds transpose set/ --chance 0 -o never/
+    has_samples never/a.png {0..14}
+}
+
+@test "--skip-existing does again what another seed has drawn" {
+    needs_marks
+    mkdir set
+    for name in {a..p}; do
+        cp in.npy "set/$name.npy"
+    done
+    succeeds transpose set/ --mode flip-h --chance 0.5 -o out/
+    succeeds transpose set/ --mode flip-h --chance 0.5 --seed 1 --skip-existing -o out/
+    succeeds transpose set/ --mode flip-h --chance 0.5 --seed 1 -o fresh/
+    diff -r fresh out
+}
+
+@test "ranges and probabilities that make no sense are wrong usage" {
+    for range in 0.5 0,1 0.6,0.5 0.5,1.5 nan,1 0.5,1x; do
+        fails 2 "--random-area takes two shares" crop in.npy --random-area $range
+    done
+    fails 2 "--random-aspect takes two ratios" crop in.npy --random-area 0.5,1 --random-aspect 1,inf
+    fails 2 "--random-aspect is for --random-area" crop in.npy --random 1x1 --random-aspect 1,2
+    fails 2 "a probability from 0 to 1" transpose in.npy --chance 1.5
+}

@@ -5,7 +5,7 @@ load helpers
 
 # Every file that an example names.
 setup_file() {
-    mkdir -p "$BATS_FILE_TMPDIR"/files/{photos,images,labels}
+    mkdir -p "$BATS_FILE_TMPDIR"/files/{photos,images,labels,masks}
     cd "$BATS_FILE_TMPDIR/files"
     cp -r "$ROOT/samples" .
     make_image colour.npy 240x160x3 u8 200 120 40 7
@@ -16,6 +16,8 @@ setup_file() {
     for name in photo img sprite labels mask backdrop photos/a images/a; do
         cp in.png "$name.png"
     done
+    make_image classes.npy 240x160x1 u8 1 2
+    ncvtool convert classes.npy -o masks/a.png
     printf '10 20 30 40\n11 21 30 40\n' >rects.txt
     echo "0 0.5 0.5 0.25 0.25" >labels/a.txt
     echo cat >classes.txt
@@ -52,7 +54,9 @@ examples_run() {
     grep -oP '^    \Kncvtool .*' "$ROOT/docs/recipes.md" | examples_run
     has_shape files/train/a.png 224x224x3 u8
     # 427 rows of picture lie below 106 of padding.
-    equals "$(<files/boxed/labels/a.txt)" "0 0.5 0.49921875 0.25 0.166796875"
+    equals "$(<files/boxed/labels/val/a.txt)" "0 0.5 0.49921875 0.25 0.166796875"
+    has_pixel files/pieces/masks/a_128_128.png 111 31 2
+    has_pixel files/pieces/masks/a_128_128.png 112 31 255
     equals "$(jq '.images | length' files/tiles.json)" 6
     has_shape files/crops/cat/a_0.jpg 224x224x3 u8
 }

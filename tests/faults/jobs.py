@@ -54,6 +54,11 @@ JOBS = {
         "--rects-out out/a.json",
     ),
     "data_set": ("memory files", "grouprects set/data.yaml --nms 0.5 --shapes -o out/a.json"),
+    "export": ("memory files", "resize set/data.yaml --fit 9 -o out/"),
+    "masks": (
+        "memory files gpu auto",
+        "crop -r tree --center 9x999 --edge pad --masks masks --masks-out out/masks -o out/",
+    ),
     "grouprects": ("memory files", "grouprects boxes.csv"),
     "info": ("memory files", "info --json turned.jpg tree"),
 }
@@ -93,6 +98,7 @@ def write_inputs(folder, program):
     shutil.copy(folder / "rgb.png", folder / "tree")
     shutil.copy(folder / "rgb.png", folder / "set/images")
     shutil.copy(folder / "grey.png", folder / "tree/below")
+    shutil.copytree(folder / "tree", folder / "masks")
     for arguments in (
         "convert rgb.png -o rgb.bmp",
         "convert rgb.png -o turned.jpg",

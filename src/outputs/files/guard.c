@@ -76,14 +76,18 @@ static void add_found_file(void *listing, const char *path, Found found) {
         add_file(listing, path, (GuardedFile){0});
 }
 
+static void add_folder(Listing *listing, const char *path, bool (*wants)(const char *name)) {
+    walk_folder(&(FolderWalk){.recursive = true,
+                              .wants = wants,
+                              .visit = add_found_file,
+                              .context = listing,
+                              .report = listing->report},
+                path);
+}
+
 static void add_side_file(Listing *listing, const char *path) {
     if (path && is_folder(path))
-        walk_folder(&(FolderWalk){.recursive = true,
-                                  .wants = is_no_image,
-                                  .visit = add_found_file,
-                                  .context = listing,
-                                  .report = listing->report},
-                    path);
+        add_folder(listing, path, is_no_image);
     else
         add_file(listing, path, (GuardedFile){0});
 }
@@ -115,7 +119,9 @@ static bool fill(Guard *guard, Report *report) {
             add_side_file(&listing, labels);
     for (size_t i = 0; i < job->declared.side_files.count; i++)
         add_side_file(&listing, job->declared.side_files.paths[i]);
-    add_side_file(&listing, guard->job->request.files_from);
+    add_side_file(&listing, job->request.files_from);
+    if (job->request.masks)
+        add_folder(&listing, job->request.masks, has_image_extension);
     if (guard->files.count)
         qsort(guard->files.items, guard->files.count, sizeof(GuardedFile), compare_keys);
     return !failed(report);

@@ -36,7 +36,7 @@ static const struct {
     {"{dir}", FIELD_DIR},     {"{stem}", FIELD_STEM},   {"{ext}", FIELD_EXT},
     {"{level}", FIELD_LEVEL}, {"{n}", FIELD_NUMBER},    {"{x}", FIELD_X},
     {"{y}", FIELD_Y},         {"{width}", FIELD_WIDTH}, {"{height}", FIELD_HEIGHT},
-    {"{class}", FIELD_CLASS},
+    {"{class}", FIELD_CLASS}, {"{split}", FIELD_SPLIT},
 };
 
 static void add_span(Naming *naming, const char *text, size_t length) {
@@ -69,7 +69,7 @@ static bool add_template(Naming *naming, const char *text, const char *end, Repo
         if (i == COUNT_OF(placeholders))
             return fail_as(
                 report, FAILURE_USAGE,
-                "-o has no placeholder '%.*s'; use {dir}, {stem}, {ext}, {level}, {n}, {x}, {y}, {width}, {height} or {class}, or "
+                "-o has no placeholder '%.*s'; use {dir}, {stem}, {ext}, {level}, {n}, {x}, {y}, {width}, {height}, {class} or {split}, or "
                 "{{ for a brace",
                 (int)length, text);
         add_field(naming, placeholders[i].field);
@@ -109,7 +109,9 @@ static void add_suffixes(Naming *naming, const Job *job, const char *rest) {
 }
 
 static void add_folders(Naming *naming, const Job *job) {
-    if (job->declared.inputs.data_set) {
+    if (naming->is_data_set)
+        add_text(naming, "images/");
+    if (job->declared.inputs.data_set && !has_field(naming, FIELD_SPLIT)) {
         add_field(naming, FIELD_SPLIT);
         add_text(naming, "/");
     }
@@ -196,7 +198,7 @@ static bool add_output(Naming *naming, const Job *job, Report *report) {
     if (exists && !ends_in_slash && (layout == LAYOUT_IIIF || layout == LAYOUT_XYZ))
         exists = !holds_any_entry(output) || !is_pyramid_folder(output, layout, true) ||
                  strspn(path_name(output), ".") == strlen(path_name(output));
-    if (exists || ends_in_slash) {
+    if (exists || ends_in_slash || naming->is_data_set) {
         if (exists)
             add_text(naming, output);
         else if (!add_template(naming, output, end, report))
@@ -245,13 +247,16 @@ static bool check_fields(const Naming *naming, const Job *job, Report *report) {
     if (has_field(naming, FIELD_CLASS) && !job->declared.names.has_classes)
         return fail_as(report, FAILURE_USAGE,
                        "-o has {class}, which only the results of crop --each have");
+    if (has_field(naming, FIELD_SPLIT) && !job->declared.inputs.data_set)
+        return fail_as(report, FAILURE_USAGE,
+                       "-o has {split}, which only the images of a data.yaml have");
     return job->declared.names.has_corners ||
            !(has_field(naming, FIELD_X) || has_field(naming, FIELD_Y)) ||
            fail_as(report, FAILURE_USAGE, "-o has {x} or {y}, which only the results of crop have");
 }
 
 bool naming_open(Naming *naming, const Job *job, Report *report) {
-    *naming = (Naming){.format = job->request.format};
+    *naming = (Naming){.format = job->request.format, .is_data_set = job->exported_set != NULL};
     if (job->request.output && strlen(job->request.output) >= PATH_MAX)
         return fail_as(report, FAILURE_USAGE, "the path given to -o is too long");
     if (job_layout(job) == LAYOUT_COG && job->request.format &&
@@ -335,15 +340,31 @@ static TextRun field_text(Field field, const Input *input, const Result *result,
     return name == path ? whole(".") : (TextRun){path, name - 1};
 }
 
+// A trainer finds an image's labels by the last folder called images in its path, so no such folder
+// may lie below a set's own. Nor may a result lie outside the set.
+static TextRun folders_within_set(TextRun folders, char kept[PATH_MAX]) {
+    char *end = kept;
+    for (const char *at = folders.start, *next; at < folders.end; at = next) {
+        next = strchr(at, '/') + 1;
+        Span name = span_between(at, next);
+        if (!span_is(name, "images/") && !span_is(name, "../") && !span_is(name, "./") &&
+            name.length > 1 && end + name.length < kept + PATH_MAX)
+            end = mempcpy(end, at, name.length);
+    }
+    return (TextRun){kept, end};
+}
+
 bool naming_expand(const Naming *naming, const Input *input, const Result *result,
                    const char *extension, char path[PATH_MAX]) {
     const char *next = naming->template, *end = next + naming->length;
     size_t used = 0;
     path[0] = '\0';
     while (next < end) {
-        char value[MAX_CLASS_BYTES + 1];
+        char value[PATH_MAX];
         TextRun text =
             *next ? whole(next) : field_text((Field)next[1], input, result, extension, value);
+        if (naming->is_data_set && !*next && next[1] == FIELD_SUBFOLDER)
+            text = folders_within_set(text, value);
         next = *next ? text.end : next + 2;
         size_t length = (size_t)(text.end - text.start);
         if (used + length >= PATH_MAX)

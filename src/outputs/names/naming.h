@@ -13,6 +13,7 @@ typedef struct {
     bool may_clash;         // Fields run together, so results of two inputs could get one name.
     bool is_named;          // The user gave the names, or they end as only ncvtool's do.
     bool chooses_extension; // The template ends in an extension that the user did not spell.
+    bool is_data_set;       // Results lie below the images folder of a set that is exported.
     bool is_stream;         // It is standard output, a pipe or a device, which takes one result.
 } Naming;
 

@@ -102,7 +102,8 @@ bool check_label_file(const char *folder, Span image, Names *paths, Store *store
 static void write_class_names(const BoxSet *set, Destination *destination, bool is_taken,
                               Store *store, Report *report) {
     // The file that --names read needs no change unless a class is missing from it.
-    if (!set->adds_names && is_side_file(store->guard.job, destination->path))
+    if (set->omits_class_names ||
+        (!set->adds_names && is_side_file(store->guard.job, destination->path)))
         return;
     MemoryStream memory;
     FILE *out = memory_stream_open(&memory);

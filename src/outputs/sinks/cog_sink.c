@@ -43,7 +43,8 @@ static void plan(InputSink *sink, Report *report) {
     char path[PATH_MAX];
     Cog *cog = sink->state = array_of_zeros(1, sizeof *cog, report);
     if (!cog || !name_result(sink, &pyramid, layout_extension(LAYOUT_COG), path) ||
-        !add_destination(sink, path, "", sink->run->naming.is_named))
+        !add_destination(sink, path, "", sink->run->naming.is_named,
+                         counted_input(sink)->task.results.items))
         return;
     list_output(sink, pyramid.frame.whole, NO_LEVEL);
     cog->grid = tile_grid_of(&sink->run->job->declared.results.tiling, pyramid.frame.whole);

@@ -9,6 +9,9 @@ typedef Collector *(*CollectorOpener)(RunOutputs *outputs, Report *report);
 
 // This writes the boxes of every result that is written, or that --skip-existing finds.
 Collector *rects_out_open(RunOutputs *run, Report *report);
+// These write the labels of an exported set, and then its data.yaml.
+Collector *set_labels_open(RunOutputs *run, Report *report);
+Collector *set_description_open(RunOutputs *run, Report *report);
 // This writes the page of drawrects --viewer, which shows the results with the worst first.
 Collector *gallery_open(RunOutputs *outputs, Report *report);
 // This writes the only result of grouprects, and needs only the size of each image.

@@ -1,6 +1,7 @@
-// The sink that makes a file of each result.
+// The sink that makes a file of each result, and of the label mask that goes with it.
 #include "outputs/files/finished.h"
 #include "outputs/files/in_place.h"
+#include "outputs/sinks/box_files.h"
 #include "outputs/sinks/sidecar_files.h"
 
 // Selection has kept the names of different inputs apart, unless the template's fields run
@@ -17,6 +18,53 @@ static void claim_names(InputSink *sink, Report *report) {
     name_claims_release(&own);
 }
 
+static bool show_the_same(const Frame *image, const Frame *mask) {
+    return image->whole.width == mask->whole.width && image->whole.height == mask->whole.height &&
+           image->placement.seen_to[0] == mask->placement.seen_to[0] &&
+           image->placement.seen_to[1] == mask->placement.seen_to[1];
+}
+
+// A mask is named as a label file is, but has its own format's extension.
+static bool name_mask(const InputSink *sink, const char *image, char path[PATH_MAX],
+                      Report *report) {
+    const RunOutputs *run = sink->run;
+    if (!label_path(run->job->request.masks_out, span_of(image + strlen(run->naming.folder)), path,
+                    report))
+        return false;
+    size_t stem = (size_t)(path_extension(path) - path);
+    if ((size_t)snprintf(path + stem, PATH_MAX - stem, "%s", sink->mask->format->name) >=
+        PATH_MAX - stem)
+        return fail(report, "the path of its mask is too long");
+    return !run->masks_lie_beside_results || strcasecmp(path_name(path), path_name(image)) != 0 ||
+           fail(report, "a result and its mask would both be %s; give --masks-out another folder",
+                path);
+}
+
+// The masks' destinations follow those of the images, in the same order.
+static void plan_masks(InputSink *sink, Report *report) {
+    const Results *images = &counted_input(sink)->task.results, *masks = &sink->mask->task.results;
+    bool do_fit = masks->count == images->count;
+    for (size_t i = 0; i < images->count && do_fit; i++)
+        do_fit = show_the_same(&images->items[i].frame, &masks->items[i].frame);
+    if (!do_fit)
+        fail(
+            report,
+            "its mask cannot be halved as this filter halves the image; use --filter box, or add --round up");
+    for (size_t i = 0; i < images->count && !failed(report); i++) {
+        Output *output = &sink->outcome->outputs.items[i];
+        char path[PATH_MAX];
+        const Destination *mask = name_mask(sink, output->path, path, report)
+                                      ? add_destination(sink, path, "", false, &images->items[i])
+                                      : NULL;
+        output->mask_path = mask ? mask->path : NULL;
+    }
+}
+
+static void plan_sidecars_of(InputSink *sink, const Part *part, size_t first, Report *report) {
+    for (size_t i = 0; i < part->task.results.count && !failed(report); i++)
+        plan_sidecars(sink, first + i, &part->task.results.items[i].frame, part->format, report);
+}
+
 static void plan(InputSink *sink, Report *report) {
     const Part *input = counted_input(sink);
     const Results *results = &input->task.results;
@@ -28,16 +76,19 @@ static void plan(InputSink *sink, Report *report) {
         const Result *result = &results->items[i];
         char path[PATH_MAX];
         if (!name_result(sink, result, input->format->name, path) ||
-            !add_destination(sink, path, "", sink->run->naming.is_named))
+            !add_destination(sink, path, "", sink->run->naming.is_named, result))
             return;
         list_output(sink, result->frame.whole, result->level);
         const Codec *named = codec_for_extension(path_extension(path));
         if (named && named->check_extension)
             named->check_extension(path_extension(path), result->frame.whole, report);
     }
+    if (sink->mask && !failed(report))
+        plan_masks(sink, report);
     claim_names(sink, report);
-    for (size_t i = 0; i < results->count && !failed(report); i++)
-        plan_sidecars(sink, i, &results->items[i].frame, input->format, report);
+    plan_sidecars_of(sink, input, 0, report);
+    if (sink->mask)
+        plan_sidecars_of(sink, sink->mask, results->count, report);
     const Codec *own = input->source->codec;
     if (sink->input->is_in_place && sink->run->job->request.force && !input->flow->format &&
         results->count && input->format != own && codec_is_writable(own))
@@ -47,17 +98,22 @@ static void plan(InputSink *sink, Report *report) {
             input->format->title, own->name);
 }
 
-static bool is_finished(InputSink *sink) {
-    const Part *input = counted_input(sink);
-    for (size_t i = 0; i < input->task.results.count; i++) {
-        const Destination *destination = &sink->destinations.items[i];
-        const Frame *frame = &input->task.results.items[i].frame;
+static bool files_are_finished(InputSink *sink, const Part *part, size_t first) {
+    for (size_t i = 0; i < part->task.results.count; i++) {
+        const Destination *destination = &sink->destinations.items[first + i];
+        const Frame *frame = &part->task.results.items[i].frame;
         if (!S_ISREG(destination->status.st_mode) ||
-            !is_finished_image(destination->path, input->format, &input->write, frame) ||
-            !sidecars_are_finished(sink, i, frame))
+            !is_finished_image(destination->path, part->format, &part->write, frame) ||
+            !sidecars_are_finished(sink, first + i, frame))
             return false;
     }
     return true;
+}
+
+static bool is_finished(InputSink *sink) {
+    const Part *input = counted_input(sink);
+    return files_are_finished(sink, input, 0) &&
+           (!sink->mask || files_are_finished(sink, sink->mask, input->task.results.count));
 }
 
 static void put(Sink *base, size_t index, const Result *result, const EncodedFile *file,
@@ -78,4 +134,11 @@ static void put(Sink *base, size_t index, const Result *result, const EncodedFil
     free(whole.heap);
 }
 
-const SinkKind file_sink = {.plan = plan, .is_finished = is_finished, .put = put};
+static void put_mask(Sink *base, size_t index, const Result *result, const EncodedFile *file,
+                     Report *report) {
+    InputSink *sink = (InputSink *)((char *)base - offsetof(InputSink, mask_sink));
+    put(&sink->sink, counted_input(sink)->task.results.count + index, result, file, report);
+}
+
+const SinkKind file_sink = {
+    .plan = plan, .is_finished = is_finished, .put = put, .put_mask = put_mask};

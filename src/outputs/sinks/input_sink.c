@@ -10,6 +10,7 @@ InputSink input_sink_open(RunOutputs *run, Outcome *outcome) {
                            : layout == LAYOUT_COG                 ? &cog_sink
                                                                   : &tile_folder_sink;
     return (InputSink){.sink.put = kind ? kind->put : NULL,
+                       .mask_sink.put = kind ? kind->put_mask : NULL,
                        .kind = kind,
                        .run = run,
                        .input = &run->inputs.items[outcome->index],
@@ -46,8 +47,8 @@ Result pyramid_as_result(const InputSink *sink) {
     return result;
 }
 
-Destination *add_destination(InputSink *sink, const char *start, const char *ending,
-                             bool is_named) {
+Destination *add_destination(InputSink *sink, const char *start, const char *ending, bool is_named,
+                             const Result *shown) {
     Report *report = &sink->outcome->report;
     char *path = ARRAY_RESERVE(sink->destinations, 1, report)
                      ? array_of_zeros(strlen(start) + strlen(ending) + 1, 1, report)
@@ -57,11 +58,7 @@ Destination *add_destination(InputSink *sink, const char *start, const char *end
     stpcpy(stpcpy(path, start), ending);
     Destination *destination = &sink->destinations.items[sink->destinations.count++];
     *destination = destination_at(&sink->run->store, path, is_named);
-    // Files are added in the order of their results, and all tiles lie as their pyramid does.
-    const Results *results = &counted_input(sink)->task.results;
-    if (sink->destinations.count <= results->count)
-        destination->geometry =
-            placement_checksum(&results->items[sink->destinations.count - 1].frame.placement);
+    destination->geometry = shown ? placement_checksum(&shown->frame.placement) : 0;
     return destination;
 }
 
@@ -108,7 +105,11 @@ bool input_sink_plan(InputSink *sink) {
         if (sink->kind != &file_sink && destination->exists &&
             !S_ISREG(destination->status.st_mode))
             fail_at(report, destination->path, 0, "cannot write: it is not a regular file");
-        if (destination->replacement == REPLACES_OWN_INPUT)
+        if (destination->replacement == REPLACES_OWN_INPUT && sink->mask)
+            fail(
+                report,
+                "it cannot be replaced, since its mask would then no longer fit it; write both to new folders");
+        else if (destination->replacement == REPLACES_OWN_INPUT)
             check_edit_in_place(counted_input(sink)->source, counted_input(sink)->format, report);
     }
     if (sink->kind->check && !failed(report))

@@ -19,6 +19,8 @@ typedef struct {
     void (*end)(InputSink *sink, Report *report);
     void (*put)(Sink *sink, size_t index, const Result *result, const EncodedFile *file,
                 Report *report);
+    void (*put_mask)(Sink *sink, size_t index, const Result *result, const EncodedFile *file,
+                     Report *report);
 } SinkKind;
 
 extern const SinkKind file_sink, tile_folder_sink, cog_sink;
@@ -29,6 +31,9 @@ struct InputSink {
     RunOutputs *run;
     const Input *input;
     Outcome *outcome;
+    const Part
+        *mask;      // The owner sets this to the input's label mask, which only `file_sink` takes.
+    Sink mask_sink; // This takes the mask's results.
     ARRAY_OF(Destination) destinations; // Their paths are the sink's own.
     void *state;       // The kind may keep one block from malloc here, which the sink frees.
     size_t heap_bytes; // The kind takes this much while it works.
@@ -56,7 +61,9 @@ bool name_result(const InputSink *sink, const Result *result, const char *extens
                  char path[PATH_MAX]);
 // Returns the pyramid as one result, for naming it.
 Result pyramid_as_result(const InputSink *sink);
-// The path is `start` followed by `ending`. Returns NULL on failure.
-Destination *add_destination(InputSink *sink, const char *start, const char *ending, bool is_named);
+// The path is `start` followed by `ending`. `shown` is the result that the file holds or describes,
+// or NULL for a sidecar. Returns NULL on failure.
+Destination *add_destination(InputSink *sink, const char *start, const char *ending, bool is_named,
+                             const Result *shown);
 // Adds the newest destination to the outputs that the user is told of.
 void list_output(InputSink *sink, Shape shape, int level);

@@ -32,6 +32,9 @@ static void add(Collector *collector, const Outcome *outcome) {
     for (size_t i = 0; i < outcome->outputs.count; i++) {
         (void)ARRAY_APPEND(leftovers->outputs, path_hash(outcome->outputs.items[i].path),
                            &leftovers->report);
+        if (outcome->outputs.items[i].mask_path)
+            (void)ARRAY_APPEND(leftovers->outputs, path_hash(outcome->outputs.items[i].mask_path),
+                               &leftovers->report);
         leftovers->has_met_earlier_output |= outcome->outputs.items[i].existed;
     }
     pthread_mutex_unlock(&leftovers->lock);

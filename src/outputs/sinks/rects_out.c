@@ -78,26 +78,50 @@ static void release(Collector *collector) {
     box_set_release(&((RectsOut *)collector)->set);
 }
 
-Collector *rects_out_open(RunOutputs *run, Report *report) {
+static RectsOut *create(RunOutputs *run, Report *report) {
     RectsOut *out = array_of_zeros(1, sizeof *out, report);
-    if (!out)
-        return NULL;
-    *out = (RectsOut){.collector = {.add = add, .finish = finish, .release = release},
-                      .run = run,
-                      .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (out)
+        *out = (RectsOut){.collector = {.add = add, .finish = finish, .release = release},
+                          .run = run,
+                          .lock = PTHREAD_MUTEX_INITIALIZER};
+    return out;
+}
+
+// The path and the format have been chosen.
+static void prepare(RectsOut *out, Report *report) {
+    RunOutputs *run = out->run;
     BoxSource *source = run->job->carried_boxes;
     const char *advice = run->job->request.read.ignore_orientation
                              ? "if the boxes follow the rotation, leave out --no-auto-orient"
                              : "if the boxes ignore the rotation, add --no-auto-orient";
+    if (!failed(report) && box_source_prepare_writing(source, advice, report) &&
+        check_rects_out(run, out->path, out->format, report) &&
+        (out->format != BOXES_YOLO || out->set.omits_class_names ||
+         check_class_names(source, report)))
+        box_set_add_classes(&out->set, &source->catalogue.list, report);
+}
+
+Collector *rects_out_open(RunOutputs *run, Report *report) {
+    RectsOut *out = create(run, report);
+    if (!out)
+        return NULL;
     if (expand_shard(run->job, out->path, report) &&
         (out->format = box_format_of_output(out->path)) == BOXES_DETECT)
         fail_as(
             report, FAILURE_USAGE,
             "--rects-out takes a .json or .csv file, or a folder for YOLO files, not '%s'; end a folder's name with /",
             out->path);
-    if (!failed(report) && box_source_prepare_writing(source, advice, report) &&
-        check_rects_out(run, out->path, out->format, report) &&
-        (out->format != BOXES_YOLO || check_class_names(source, report)))
-        box_set_add_classes(&out->set, &source->catalogue.list, report);
+    prepare(out, report);
+    return &out->collector;
+}
+
+Collector *set_labels_open(RunOutputs *run, Report *report) {
+    RectsOut *out = create(run, report);
+    if (!out)
+        return NULL;
+    out->format = BOXES_YOLO;
+    out->set.omits_class_names = true;
+    path_in_set(run, "labels/", out->path, report);
+    prepare(out, report);
     return &out->collector;
 }

@@ -57,7 +57,7 @@ static bool is_file(const char *path) {
 // Returns NULL on failure.
 static Destination *add_sidecar(const Plan *plan, const char *path, bool is_named) {
     plan->sink->heap_bytes += 2 * sizeof(Destination) + strlen(path);
-    return add_destination(plan->sink, path, "", is_named);
+    return add_destination(plan->sink, path, "", is_named, NULL);
 }
 
 // The reason is NULL if nothing is lost.

@@ -29,7 +29,8 @@ static Destination *folder_of_tiles(const InputSink *sink) {
 static void add_text(InputSink *sink, const char *start, const char *ending, Describer describer,
                      bool is_named, const char *signature) {
     TileFolder *tiles = sink->state;
-    Destination *destination = add_destination(sink, start, ending, is_named);
+    Destination *destination =
+        add_destination(sink, start, ending, is_named, counted_input(sink)->task.results.items);
     if (!destination)
         return;
     destination->signature = signature;
@@ -56,7 +57,7 @@ static void plan(InputSink *sink, Report *report) {
         return;
     tiles->grid = tile_grid_of(tiling, pyramid.frame.whole);
     memcpy(tiles->name, path, is_dzi ? (size_t)(path_suffix(path) - path) : strlen(path));
-    if (!add_destination(sink, tiles->name, is_dzi ? "_files" : "", false))
+    if (!add_destination(sink, tiles->name, is_dzi ? "_files" : "", false, &pyramid))
         return;
     folder_of_tiles(sink)->is_folder = true;
     if (is_dzi)

@@ -116,12 +116,16 @@ static bool is_list(const char *path, const struct stat *status) {
     return !S_ISDIR(status->st_mode) && has_extension(path, ".txt");
 }
 
+static bool names_nothing(Span place) {
+    return !place.length || span_is(place, "~") || index_among(place, "null") == 0;
+}
+
 static void add_place(Resolver *resolver, const yaml_node_t *node, int split, Names *places,
                       Report *missing) {
     Span place = yaml_text(node);
     char path[PATH_MAX], tried[sizeof missing->cause] = "";
     struct stat status;
-    if (!place.length || span_is(place, "~") || index_among(place, "null") == 0)
+    if (names_nothing(place))
         return;
     if (!resolve(resolver, place, path, &status)) {
         for (uint32_t i = 0; i < names_count(&resolver->tried); i++)
@@ -189,9 +193,14 @@ static void find_lists(DataSet *set, Report *report) {
     struct stat status;
     const yaml_node_t *node;
     for (int split = 0; split < SPLIT_COUNT; split++)
-        for (size_t i = 0; (node = place_of_split(&set->document, split, i)); i++)
-            if (resolve(&resolver, yaml_text(node), path, &status) && is_list(path, &status))
+        for (size_t i = 0; (node = place_of_split(&set->document, split, i)); i++) {
+            if (names_nothing(yaml_text(node)) ||
+                !resolve(&resolver, yaml_text(node), path, &status))
+                continue;
+            set->has_split[split] = true;
+            if (is_list(path, &status))
                 names_add(&set->lists, span_of(path), report);
+        }
     names_release(&resolver.tried);
 }
 

@@ -20,6 +20,7 @@ typedef struct DataSet {
     yaml_document_t document;
     // These are the text files that list images, from all splits.
     Names lists;
+    bool has_split[SPLIT_COUNT]; // The file names images for this split, and they exist.
     // data_set_find_images fills these with each split's folders and single images.
     Names places[SPLIT_COUNT];
 } DataSet;

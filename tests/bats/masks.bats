@@ -1,0 +1,94 @@
+#!/usr/bin/env bats
+# Label masks follow their images.
+load helpers
+
+setup() {
+    enter_empty_folder
+    mkdir images masks
+    make_image image.npy 4x2x3 u8 200 100 0
+    make_image mask.npy 4x2x1 u8 1 1 7 7 3 3 9 9
+    for name in a b; do
+        ncvtool convert image.npy -o images/$name.jpg -q
+        ncvtool convert mask.npy -o masks/$name.png -q
+    done
+    MASKS=(--masks masks --masks-out out/masks -o out/images/)
+}
+
+@test "a mask takes the steps that move pixels, and gains only the fill" {
+    succeeds convert images --channels 1 --then resize --letterbox 2x3 --filter bicubic --background 9 \
+        --then transpose --mode flip-h --type u16 --format tif --verify "${MASKS[@]}"
+    equals "$(json '.outputs[].mask' | xargs)" "out/masks/a.png out/masks/b.png"
+    has_shape out/masks/b.png 2x3x1 u8
+    has_samples out/masks/b.png 255 255 9 3 255 255
+    exits_with 0 ncvtool resize images/a.jpg --letterbox 4x3 --mask-fill 0 "${MASKS[@]}"
+    equals "$output" $'out/images/a.jpg\nout/masks/a.png'
+    has_samples out/masks/a.png 1 1 7 7 3 3 9 9 0 0 0 0
+}
+
+@test "each tile, box and level has a mask of its name, also from strips" {
+    NCVTOOL_STRIP_ROWS=1 succeeds crop images --grid 3x2 --edge pad "${MASKS[@]}"
+    has_samples out/masks/a_3_0.png 7 255 255 9 255 255
+    echo "1 0 2 2 cat" >boxes.txt
+    succeeds crop images --each boxes.txt --masks masks --masks-out cut -o 'crops/{class}/{stem}_{n}.jpg'
+    has_samples cut/cat/b_0.png 1 7 3 9
+    make_image mask.npy 4x2x1 u8 1 9 7 7 9 9 1 7
+    ncvtool convert mask.npy -o masks/a.png
+    succeeds pyramid images --levels 2 --mipmap "${MASKS[@]}"
+    has_samples out/masks/a_L1.png 9 7
+    fails 2 "masks cannot follow into tiles" pyramid images --layout dzi "${MASKS[@]}"
+}
+
+@test "an image whose mask is missing, doubled, damaged or of another size gets no result" {
+    refused() {
+        exits_with 1 ncvtool resize images --scale 2 "${MASKS[@]}"
+        contains "$stderr" "$1"
+        equals "$(find out -type f | sort | xargs)" "out/images/a.jpg out/masks/a.png"
+    }
+    cp masks/b.png masks/b.tif
+    refused "both masks/b.png and masks/b.tif could be its mask"
+    rm masks/b.*
+    refused "images/b.jpg: it has no mask in masks"
+    head -c -20 masks/a.png >masks/b.png
+    refused "masks/b.png: "
+    ncvtool transpose mask.npy -o masks/b.png
+    refused "masks/b.png: this mask is 2x4, but its image is 4x2"
+    cp masks/a.png masks/b.png
+    mkdir out/masks/b.png
+    refused "a folder has this name"
+}
+
+@test "--skip-existing counts an image as done only with its mask" {
+    succeeds resize images --scale 2 "${MASKS[@]}"
+    rm out/masks/b.png
+    succeeds resize images --scale 2 --skip-existing "${MASKS[@]}"
+    equals "$(json .skipped | xargs)" "true false"
+    has_shape out/masks/b.png 8x4x1 u8
+}
+
+@test "masks may lie below the input folder, or beside their images" {
+    rm ./*.npy
+    for _ in first second; do
+        succeeds resize -r . --scale 2 --masks masks --masks-out out_masks -o out/
+        equals "$(json '.outputs[].mask' | xargs)" "out_masks/images/a.png out_masks/images/b.png"
+    done
+    cp masks/* images
+    succeeds transpose images/*.jpg --mode flip-v --format jpg --masks images --masks-out both -o both/
+    has_samples both/a.png 3 3 9 9 1 1 7 7
+    fails 1 "a result and its mask would both be" transpose images/a.jpg --masks images --masks-out same -o same/
+}
+
+@test "neither a mask nor its image is replaced" {
+    before=$(cksum images/* masks/*)
+    fails 2 "among the masks that are read" transpose images --masks masks --masks-out masks/ -o out/ --force
+    fails 1 "its mask would then no longer fit" resize images/a.jpg --scale 2 -o images/ --force --masks masks --masks-out new
+    fails 1 "a file that this run reads" transpose images/a.jpg -o masks/ --masks masks --masks-out new
+    equals "$(cksum images/* masks/*)" "$before"
+}
+
+@test "--masks needs its partner, a folder, and a mask for some image" {
+    fails 2 "go together" resize images --scale 2 --masks masks
+    fails 2 "--mask-fill is for --masks" resize images --scale 2 --mask-fill 0
+    fails 2 "give -o a file or a folder" resize images/a.jpg --scale 2 --masks masks --masks-out new -o -
+    fails 1 "no such folder" resize images --scale 2 --masks none --masks-out new
+    fails 1 "no image has a mask here" resize image.npy --scale 2 --masks masks --masks-out new
+}
