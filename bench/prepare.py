@@ -1,14 +1,25 @@
 """Preparing a data set, as whole processes beside Pillow and libvips, writing to memory.
 
-usage: python -m bench.prepare [small] [large] [chain] [crops]
+usage: python -m bench.prepare [small] [large] [chain] [crops] [masks]
 """
 
 import os
 import sys
 from pathlib import Path
 
+from PIL import Image, ImageFilter
+
 from .batch import JOBS, Job, Runner, write_boxes
-from .harness.batches import CORES, MIN_SECONDS, Batch, long_enough, timed
+from .harness.batches import (
+    CORES,
+    MIN_SECONDS,
+    Batch,
+    link_inputs,
+    long_enough,
+    remove_folder,
+    timed,
+)
+from .harness.corpora import real_photographs
 from .harness.process import NCVTOOL, PEER_SCRIPT, Command, figure, has_gpu, scratch_folder
 
 SMALL, LARGE = JOBS["small-boxes"], JOBS["large-boxes"]
@@ -63,6 +74,42 @@ def crops(devices: list[str]) -> None:
         figure("  crops", boxes * rate, "crops/s", 50_000 if device == "gpu" else 0)
 
 
+def write_masks(photos: list[Path]) -> list[Path]:
+    """Each mask has eight classes, whose regions are those of the blurred photograph's colours."""
+    os.mkdir("classes")
+    paths = [Path("classes", f"{photo.stem}.png") for photo in photos]
+    for photo, path in zip(photos, paths, strict=True):
+        blurred = Image.open(photo).convert("RGB").filter(ImageFilter.GaussianBlur(8))
+        mask = blurred.quantize(8, dither=Image.Dither.NONE)
+        mask.putpalette([*(mask.getpalette() or []), *bytes(768)][:768])
+        mask.save(path)
+    return paths
+
+
+def masks(devices: list[str]) -> None:
+    photos = real_photographs()
+    classes = write_masks(photos)
+
+    def runner(command: Command) -> Runner:
+        def run(count: int) -> Batch:
+            link_inputs(classes, count, "masks")
+            batch = timed(command, photos, count)
+            remove_folder("masks_out")
+            return batch
+
+        return run
+
+    script = PEER_SCRIPT.with_name("mask_peer.py")
+    by_pillow = runner([sys.executable, script, "640", "in", "masks", "out", "masks_out"])
+    pillow = measure("letterbox with masks: Pillow", by_pillow, CORES * 70).rate
+    words = "resize in --letterbox=640 --quality=95 --masks=masks --masks-out=masks_out -o out/"
+    for device in devices:
+        target = 15 if device == "gpu" else 3
+        command: Command = [NCVTOOL, *words.split(), f"--device={device}"]
+        batch = measure(f"letterbox with masks: {device}", runner(command), 1.2 * pillow * target)
+        figure("  times Pillow", batch.rate / pillow, "x", target)
+
+
 def main() -> None:
     devices = ["gpu", "cpu"] if has_gpu() else ["cpu"]
     parts = {
@@ -70,6 +117,7 @@ def main() -> None:
         "large": lambda: resize(LARGE, devices, {"gpu": 20, "cpu": 5}),
         "chain": lambda: chain(devices),
         "crops": lambda: crops(devices),
+        "masks": lambda: masks(devices),
     }
     with scratch_folder() as folder:
         os.chdir(folder)

@@ -38,14 +38,14 @@ def remove_folder(folder: str) -> None:
         os.rmdir(folder)
 
 
-def link_inputs(files: list[Path], count: int) -> None:
-    """Fills in/ with `count` names, which go through the files in turn."""
-    remove_folder("in")
-    os.mkdir("in")
+def link_inputs(files: list[Path], count: int, folder: str = "in") -> None:
+    """Fills the folder with `count` names, which go through the files in turn."""
+    remove_folder(folder)
+    os.mkdir(folder)
     for first, file in enumerate(files):
         copy = ""
         for turn, index in enumerate(range(first, count, len(files))):
-            name = f"in/{index:07}{file.suffix}"
+            name = f"{folder}/{index:07}{file.suffix}"
             if turn % MAX_LINKS:
                 os.link(copy, name)
             else:

@@ -1,6 +1,7 @@
 """Seeded corpora, cut from the photographs in Debian's mate-backgrounds."""
 
 import multiprocessing
+import os
 import random
 from functools import cache, partial
 from pathlib import Path
@@ -9,6 +10,12 @@ from typing import NamedTuple
 from PIL import Image
 
 from .process import BACKGROUNDS
+
+REAL_PHOTOS = (
+    Path(os.environ["NCVTOOL_BENCH_PHOTOS"]).resolve()
+    if "NCVTOOL_BENCH_PHOTOS" in os.environ
+    else None
+)
 
 # Larger pictures are mosaics of crops this large, since enlarging a photo would blur it.
 TILE_SIDE = 1024
@@ -26,6 +33,14 @@ SMALL_JPEG = Corpus("0.25 MP JPEG", 640, 480, "jpg", 500)
 LARGE_JPEG = Corpus("10 MP JPEG", 4032, 3024, "jpg", 200)
 SMALL_PNG = Corpus("0.25 MP PNG", 640, 480, "png", 500)
 LARGE_PNG = Corpus("1.7 MP PNG", 2048, 1024, "png", 200)
+
+
+def real_photographs() -> list[Path]:
+    """The JPEG files in the folder that NCVTOOL_BENCH_PHOTOS names, such as some of ImageNet's."""
+    paths = sorted(REAL_PHOTOS.glob("*.[jJ][pP]*[gG]")) if REAL_PHOTOS else []
+    if not paths:
+        raise FileNotFoundError("set NCVTOOL_BENCH_PHOTOS to a folder of JPEG photographs")
+    return paths
 
 
 @cache
