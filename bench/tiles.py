@@ -5,7 +5,7 @@ usage: python -m bench.tiles [huge[=JOB,...]] [height] [two-cores] [patch] [band
 SIDE=N       of the huge mosaic, in thousands of pixels (64, or 16 with under 8 cores)
 BAND_SIDE=N  of the raster of eight bands, in thousands of pixels (23, which is 4.2 gigasamples)
 ROUNDS=N     runs of each job, of which the median counts; odd (3)
-PATIENCE=S   seconds after which libvips is stopped, which makes the ratios lower bounds (900)
+PATIENCE=S   seconds after which libvips or GDAL is stopped, which makes the ratios lower bounds (900)
 """
 
 import multiprocessing
@@ -14,6 +14,7 @@ import random
 import shutil
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
@@ -158,9 +159,9 @@ def ours(source: str, job: Job, device: str) -> Command:
     return [NCVTOOL, "pyramid", source, *job.ours, f"--device={device}"]
 
 
-def cost_of_libvips(source: str, job: Job) -> tuple[float, int]:
+def cost_of_peer(script: str, *arguments: str) -> tuple[float, int]:
     """Seconds, and bytes written; none if it was stopped. It is slow enough for one round."""
-    command = ["timeout", str(PATIENCE), sys.executable, "-c", VIPS_SCRIPT, source, job.theirs]
+    command = ["timeout", str(PATIENCE), sys.executable, "-c", script, *arguments]
     try:
         cost, written = cost_of(command, 1)
     except subprocess.CalledProcessError as error:
@@ -185,7 +186,7 @@ def huge(names: list[str]) -> None:
     for job in (JOBS[name] for name in names or JOBS):
         source = mosaic(job.source, SIDE, SIDE)
         title = f"{SIDE**2 / 1000:.2g} GP, {job.title}"
-        vips, vips_bytes = cost_of_libvips(source, job)
+        vips, vips_bytes = cost_of_peer(VIPS_SCRIPT, source, job.theirs)
         figure(f"{title}: libvips{'' if vips_bytes else ', stopped'}", vips, "s")
         for device, idle_bytes in idle.items():
             cost, written = cost_of(ours(source, job, device))
@@ -253,19 +254,20 @@ def write_bands(target: str, side: int) -> None:
     mixes = 16 * numbers.dirichlet(np.ones(3), 8).T
     signals = (np.asarray(crop(rng, tile, tile)) @ mixes + 100 for _ in range(CROPS // 4))
     tiles = [numbers.normal(signal, np.sqrt(signal) / 4).astype(np.uint16) for signal in signals]
+    # Each tile is compressed once, however often it is used.
+    differences = (np.diff(samples, axis=1, prepend=np.uint16(0)) for samples in tiles)
+    streams = [zlib.compress(samples.tobytes(), 1) for samples in differences]
     tifffile.imwrite(
         target,
-        iter(rng.choices(tiles, k=len(range(0, side, tile)) ** 2)),
+        iter(rng.choices(streams, k=len(range(0, side, tile)) ** 2)),
         shape=(side, side, 8),
         dtype="uint16",
         photometric="minisblack",
         planarconfig="contig",
         tile=(tile, tile),
         compression="zlib",
-        compressionargs={"level": 1},
         predictor=True,
         bigtiff=True,
-        maxworkers=CORES,
     )
 
 
@@ -275,17 +277,21 @@ def bands(_: list[str]) -> None:
     writer.start()
     writer.join()
     title = f"{8 * side**2 / 1e9:.2g} gigasamples, 8 bands of u16 to deflate cog"
-    gdal, gdal_bytes = cost_of([sys.executable, "-c", GDAL_SCRIPT, "bands.tif"], 1)
-    figure(f"{title}: GDAL", gdal.seconds, "s")
+    seconds = {}
     for device, idle_bytes in idle_memory().items():
         cost, written = cost_of(
             [NCVTOOL, "pyramid", "bands.tif", "-o", "out/a.tif", f"--device={device}"]
         )
-        target = 8 if device == "gpu" else 3
-        figure(f"{title}: {device}", gdal.seconds / cost.seconds, "x GDAL", target)
+        seconds[device] = cost.seconds
+        figure(f"{title}: {device}, time", cost.seconds, "s")
         memory = (cost.peak_bytes - idle_bytes) / MB
         figure(f"{title}: {device}, memory", memory, "MB", at_most=512)
-    figure(f"{title}: bytes written", written / gdal_bytes, "x GDAL")
+    gdal, gdal_bytes = cost_of_peer(GDAL_SCRIPT, "bands.tif")
+    figure(f"{title}: GDAL{'' if gdal_bytes else ', stopped'}", gdal, "s")
+    for device, own in seconds.items():
+        figure(f"{title}: {device}", gdal / own, "x GDAL", 8 if device == "gpu" else 3)
+    if gdal_bytes:
+        figure(f"{title}: bytes written", written / gdal_bytes, "x GDAL")
 
 
 def main() -> None:

@@ -44,6 +44,8 @@ struct Executor {
     bool works_on_parts;
     // The work has called exec_wait, so it cannot be part of a batch.
     bool has_waited;
+    // One of the work's last steps may fail as FAILURE_DECLINED.
+    bool may_decline_late;
 };
 
 static inline bool exec_is_live(const Executor *exec) {

@@ -1,11 +1,14 @@
 #include "flow/parts.h"
 
+#include <stdatomic.h>
+
 #include "gpu/runtime.h"
 
 enum {
     // All slots together take at most this much.
     MAX_CPU_SLOT_BYTES = 512 << 20,
     MAX_DEVICE_SLOT_BYTES = 1 << 30,
+    MAX_SAVING_SLOT_BYTES = 160 << 20,
 };
 
 // The whole input lists its results part by part.
@@ -103,7 +106,8 @@ void parts_open(Parts *parts, PartNeeds needs, size_t max_at_once) {
             ? slots_that_fit(min_size(max_at_once, MAX_SLOTS), usual, MAX_PINNED_SLOT_BYTES,
                              MAX_DEVICE_SLOT_BYTES)
             : slots_that_fit(workers, (Needs){.host_arena = usual.host_arena + usual.host_heap},
-                             MAX_CPU_SLOT_BYTES, SIZE_MAX);
+                             parts->saves_memory ? MAX_SAVING_SLOT_BYTES : MAX_CPU_SLOT_BYTES,
+                             SIZE_MAX);
     size_t host_bytes = max_size(count * usual.host_arena, retried.host_arena),
            device_bytes = max_size(count * usual.device_arena, retried.device_arena);
     SlotMemory memory = slot_memory(exec, host_bytes, device_bytes);
@@ -133,7 +137,8 @@ void parts_close(Parts *parts) {
 typedef struct {
     Parts *parts;
     Wave *wave;
-    size_t first; // On the CPU, the loop starts at this result.
+    size_t count;       // On the CPU, the slots share this many results.
+    atomic_size_t next; // This is the first of them that no slot has taken.
 } WaveLoop;
 
 static void start_in_slot(const WaveLoop *loop, size_t slot, size_t number) {
@@ -160,12 +165,13 @@ static void finish_in_slot(void *context, size_t slot, size_t worker) {
     slot_empty(&loop->wave->slots.items[slot]);
 }
 
-static void run_on_cpu(void *context, size_t index, size_t worker) {
-    const WaveLoop *loop = context;
-    if (failed(loop->wave->parts[worker].report))
-        return;
-    start_in_slot(loop, worker, loop->first + index);
-    finish_in_slot(context, worker, worker);
+static void run_on_cpu(void *context, size_t slot, size_t worker) {
+    WaveLoop *loop = context;
+    for (size_t number;
+         !failed(loop->wave->parts[slot].report) && (number = loop->next++) < loop->count;) {
+        start_in_slot(loop, slot, number);
+        finish_in_slot(context, slot, worker);
+    }
 }
 
 // A decline is no failure of the input, since that part is tried again.
@@ -200,32 +206,31 @@ void parts_begin(Parts *parts, const Results *results, const Results *references
     Wave *wave = &parts->usual;
     parts->results = results->items;
     parts->references = references->items;
-    // On the CPU each thread reuses one slot, so enough slots take any number of parts at once.
-    size_t at_once = !exec->host && wave->slots.count >= exec_workers(exec, results->count)
-                         ? results->count
-                         : wave->slots.count;
+    if (!exec->host) {
+        exec_for_each(exec, min_size(wave->slots.count, results->count), run_on_cpu,
+                      &(WaveLoop){.parts = parts, .wave = wave, .count = results->count});
+        take_reports(parts, wave, wave->slots.count);
+        return;
+    }
     for (size_t done = 0, count; done < results->count; done += count) {
-        count = min_size(at_once, results->count - done);
+        count = min_size(wave->slots.count, results->count - done);
         parts_wait(parts);
         parts_deliver(parts);
         if (!exec_is_live(exec))
             return;
-        if (!exec->host) {
-            exec_for_each(exec, count, run_on_cpu,
-                          &(WaveLoop){.parts = parts, .wave = wave, .first = done});
-            take_reports(parts, wave, wave->slots.count);
-            continue;
-        }
         for (; wave->count < count; wave->count++)
             wave->numbers[wave->count] = done + wave->count;
         begin_wave(parts, wave);
     }
 }
 
-// A last step may be slow, as when a tile is compressed again.
-static void run_last_steps(void *context, size_t slot, size_t worker) {
+// Last steps that cannot decline wait for delivery, since the GPU has other work by then. They may
+// be slow, as when a tile is compressed again.
+static void look_for_decline(void *context, size_t slot, size_t worker) {
     (void)worker;
-    exec_run_last_steps(&((Wave *)context)->parts[slot].exec);
+    Executor *exec = &((Wave *)context)->parts[slot].exec;
+    if (exec->may_decline_late)
+        exec_run_last_steps(exec);
 }
 
 void parts_wait(Parts *parts) {
@@ -235,7 +240,7 @@ void parts_wait(Parts *parts) {
         return;
     gpu_end_batch(exec->stream, wave->slots.executors, wave->count, exec->report);
     if (exec_is_live(exec))
-        exec_for_each(exec->host, wave->count, run_last_steps, wave);
+        exec_for_each(exec->host, wave->count, look_for_decline, wave);
     size_t declined = 0;
     for (size_t i = 0; i < wave->count && exec_is_live(exec); i++)
         if (wave->parts[i].report->failure == FAILURE_DECLINED)

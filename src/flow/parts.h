@@ -25,6 +25,7 @@ typedef struct {
     Chain chain;       // These are the steps after the gathering one.
     Executor *exec;
     Sink *sink;
+    bool saves_memory; // Fewer threads take parts if those are large.
     ThreadPool *threads;
     const Result *results, *references;
     Wave usual, retries; // The two share their memory, and take turns.
@@ -34,7 +35,7 @@ typedef struct {
 // `whole` has been counted, and `gathering_step` is an index in its chain.
 PartNeeds parts_count(const Part *whole, size_t gathering_step, bool on_gpu);
 
-// The caller sets the first four members. Close the parts also after a failure.
+// The caller sets the first five members. Close the parts also after a failure.
 void parts_open(Parts *parts, PartNeeds needs, size_t max_at_once);
 void parts_close(Parts *parts);
 

@@ -1,5 +1,6 @@
 #include "flow/stream.h"
 
+#include "codec/source.h"
 #include "flow/strips.h"
 #include "flow/survey.h"
 
@@ -16,17 +17,32 @@ typedef struct {
     Gatherer *gatherer;
 } Intake;
 
+// Returns 0 if the input is to arrive in strips.
+static size_t block_side(const Stream *stream) {
+    const Part *whole = stream->whole;
+    const Step *step = whole->chain.steps;
+    if (stream->gathering_step || !step->operation->choose_block_side ||
+        !source_can_stream(whole->source))
+        return 0;
+    StripPlan plan = source_plan_strips(whole->source, 1);
+    size_t side = step->operation->choose_block_side(step->settings, whole->input.whole,
+                                                     whole->flow->strip_rows);
+    return plan.cell_width && side % plan.cell_width == 0 && side % plan.rows == 0 ? side : 0;
+}
+
 static void open_intake(Intake *intake, const Stream *stream, size_t strip_rows) {
     const Part *whole = stream->whole;
     Chain before = chain_range(whole->chain, 0, stream->gathering_step);
     Task described = {.input = whole->input};
     chain_describe(before, &described, whole->report);
+    size_t side = block_side(stream);
     intake->strips = (Strips){.exec = &intake->exec,
                               .source = whole->source,
                               .input = whole->input,
                               .chain = before,
                               .regions = &stream->regions,
-                              .rows = strip_rows};
+                              .rows = side ? side : strip_rows,
+                              .are_blocks = side > 0};
     strips_open(&intake->strips);
     if (!failed(whole->report)) {
         const Step *step = &whole->chain.steps[stream->gathering_step];
@@ -36,7 +52,8 @@ static void open_intake(Intake *intake, const Stream *stream, size_t strip_rows)
         intake->task.input.pixels = (Image){0};
         intake->task.effect = step->operation->effect(step->settings, &intake->task.input.metadata);
         intake->gatherer =
-            step->operation->gather(step->settings, &intake->task, intake->strips.rows);
+            side ? step->operation->gather_blocks(step->settings, &intake->task, side)
+                 : step->operation->gather(step->settings, &intake->task, intake->strips.rows);
     }
     task_release(&described);
 }
@@ -59,9 +76,15 @@ static Image target_of_strip(const Intake *intake, size_t top) {
                         window->buffer.shape.width, end - window->filled);
 }
 
-static void stage_strip(Intake *intake, size_t top) {
+static void stage_strip(Intake *intake, size_t left, size_t top) {
+    Gatherer *gatherer = intake->gatherer;
+    if (intake->strips.are_blocks) {
+        gatherer->left = left;
+        gatherer->keep_from = gatherer->input.top = gatherer->input.filled = top;
+    }
     Image target = target_of_strip(intake, top);
-    strips_stage(&intake->strips, top, &target);
+    target.shape.width = min_size(target.shape.width, intake->task.input.whole.width - left);
+    strips_stage(&intake->strips, left, top, &target);
 }
 
 static void begin_strip(Intake *intake) {
@@ -87,9 +110,9 @@ static void count_strips(Intake *intake) {
 // The host stages this strip while the GPU encodes the last one's parts, and writes those while the
 // GPU decodes this one.
 static void take_strip(const Stream *stream, Intake *intake, Intake *reference, Parts *parts,
-                       size_t top) {
+                       size_t left, size_t top) {
     StageClock *clock = stream->whole->clock;
-    stage_strip(intake, top);
+    stage_strip(intake, left, top);
     end_stage(clock, STAGE_READ);
     parts_wait(parts);
     end_stage(clock, STAGE_ENCODE);
@@ -102,7 +125,7 @@ static void take_strip(const Stream *stream, Intake *intake, Intake *reference, 
     gather_rows(intake, intake->strips.target.shape.height);
     end_stage(clock, STAGE_KERNELS);
     if (reference->gatherer) {
-        stage_strip(reference, top);
+        stage_strip(reference, left, top);
         begin_strip(reference);
         strips_end(&reference->strips);
         gather_rows(reference, reference->strips.target.shape.height);
@@ -115,10 +138,15 @@ static void take_strip(const Stream *stream, Intake *intake, Intake *reference, 
 static void take_strips(const Stream *stream, Intake *intake, Intake *reference, Parts *parts) {
     const Flow *flow = stream->whole->flow;
     size_t first = (size_t)intake->strips.covered.top, end = (size_t)intake->strips.covered.bottom;
+    size_t width = stream->whole->input.whole.width, left = 0;
     for (size_t top = first; top < end && intake->gatherer && exec_is_live(&intake->exec);) {
-        take_strip(stream, intake, reference, parts, top);
+        take_strip(stream, intake, reference, parts, left, top);
         file_drop_pages(stream->file);
-        top = min_size(top + intake->strips.rows, end);
+        left += intake->strips.are_blocks ? intake->gatherer->input.buffer.shape.width : width;
+        if (left >= width) {
+            left = 0;
+            top = min_size(top + intake->strips.rows, end);
+        }
         if (flow->advance)
             flow->advance(flow->advance_context, (double)(top - first) / (double)(end - first));
         if (flow->is_cancelled && *flow->is_cancelled)
@@ -150,7 +178,8 @@ static size_t work(void *context, Arenas arenas) {
                    .chain =
                        chain_range(whole->chain, stream->gathering_step + 1, whole->chain.count),
                    .exec = &intake.exec,
-                   .sink = stream->sink};
+                   .sink = stream->sink,
+                   .saves_memory = intake.strips.are_blocks};
     if (intake.gatherer)
         parts_open(&parts, stream->part_needs, intake.gatherer->max_results);
     if (is_counting) {

@@ -54,6 +54,8 @@ void strips_open(Strips *strips) {
     StripPlan plan = strips->plan = source_plan_strips(source, thread_pool_size(host->threads));
     strips->covered = strips->regions->covered;
     Shape covered = shape_of_area(source->shape, strips->covered), shape = covered;
+    if (strips->are_blocks)
+        shape.width = strips->rows;
     strips->rows = shape.height = choose_rows(strips, covered, plan.rows);
     strips->file_bytes = packed_bytes(shape);
     exec->works_on_parts = !same_shape(shape, source->shape);
@@ -149,7 +151,9 @@ static void copy_from_host(Strips *strips) {
         exec_copy_image(strips->exec, &strips->decoded, &strip);
 }
 
-void strips_stage(Strips *strips, size_t top, const Image *target) {
+void strips_stage(Strips *strips, size_t left, size_t top, const Image *target) {
+    if (strips->are_blocks)
+        strips->reader->left = left;
     take_strip_at(strips, top, target);
     strips->is_passed_over =
         strips->is_wanted &&

@@ -14,6 +14,9 @@ typedef struct {
     Chain chain; // These steps give one result. If the source streams, they take each strip alone.
     const Regions *regions;
     size_t rows; // Each strip but the last has about this many. 0 chooses what suits the image.
+    // With this, the strips are square blocks of `rows`, which is a multiple of the sides of the
+    // source's cells. There are then no steps, and the whole image is wanted.
+    bool are_blocks;
 
     Area covered;      // The strips cover this part of the image.
     size_t file_bytes; // One strip reads at most this much of the file.
@@ -41,9 +44,9 @@ void strips_close(Strips *strips);
 // While counting, this stands in for reading, and takes the scratch memory that any strip would.
 void strips_count(Strips *strips);
 
-// These three calls read the strip that starts at row `top`. `target` receives the part of it
-// inside the regions' bounds, which may be empty. The first call is the host's alone, and does not
-// touch the target. The second only enqueues work for a GPU.
-void strips_stage(Strips *strips, size_t top, const Image *target);
+// These three calls read the strip that starts at row `top`, and for a block at column `left`.
+// `target` receives the part of it inside the regions' bounds, which may be empty. The first call
+// is the host's alone, and does not touch the target. The second only enqueues work for a GPU.
+void strips_stage(Strips *strips, size_t left, size_t top, const Image *target);
 void strips_begin(Strips *strips);
 void strips_end(Strips *strips);

@@ -32,7 +32,7 @@ static bool survey_once(const Part *whole, const FileBuffer *file, size_t index,
         task.input.pixels =
             image_window(&buffer, 0, 0, shape.width, min_size(strips.rows, shape.height - top));
         if (exec_is_live(exec)) {
-            strips_stage(&strips, top, &task.input.pixels);
+            strips_stage(&strips, 0, top, &task.input.pixels);
             strips_end(&strips);
             file_drop_pages(file);
         }

@@ -157,6 +157,7 @@ struct Gatherer {
     RowWindow input;    // The engine adds each strip to this, cut to the bounds of the regions.
     size_t keep_from;   // Before that, it drops the rows above this one.
     size_t max_results; // No strip completes more results than this.
+    size_t left;        // If the input arrives in blocks, `input` holds the one at this column.
     // Adds the results that the new rows complete, each with its `part`. Their pixels have to stay
     // until the next call. While counting it is called once, and takes the most scratch memory that
     // any call does.
@@ -191,6 +192,10 @@ typedef struct {
     // Stands in for `apply` when the input arrives in strips of up to `strip_rows`. The task's
     // input has no pixels. Returns NULL on failure.
     Gatherer *(*gather)(const void *settings, Task *task, size_t strip_rows);
+    // An input that is stored in cells can also arrive in square blocks, in reading order. The
+    // first hook returns their side, or 0 if strips are better. `wanted` is a side to try, or 0.
+    size_t (*choose_block_side)(const void *settings, Shape input, size_t wanted);
+    Gatherer *(*gather_blocks)(const void *settings, Task *task, size_t side);
     // Lists the only parts of the input that the results show.
     void (*list_regions)(const void *settings, const Task *task, Areas *regions);
     // The results are too many to list, so the operation always gathers. Its `apply` runs only

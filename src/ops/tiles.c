@@ -8,6 +8,9 @@
 
 enum {
     MAX_TILES = 1 << 26,
+    // An input is taken in blocks if a row of its tiles would be larger than this.
+    MAX_TILE_ROW_BYTES = 128 << 20,
+    MAX_BLOCK_BYTES = 64 << 20,
 };
 
 // A level keeps only the rows that a tile or the next level still needs, so memory follows the
@@ -23,6 +26,8 @@ typedef struct {
     TileGrid grid;
     HalvingRule rule;
     Level levels[MAX_LEVELS];
+    // So many of the largest levels hold only their share of one block, which is whole tiles.
+    size_t block_levels;
 } Tiler;
 
 static Reduction reduction_for(const Tiling *tiling, const Metadata *input) {
@@ -37,13 +42,15 @@ static Effect effect_of_cutting(const void *tiling, const Metadata *input) {
     return filter_averages(reduction_for(tiling, input).filter) ? VALUES_BLENDED : VALUES_PICKED;
 }
 
-static void add_tile(Task *task, const TileGrid *grid, const RowWindow *rows, TileAddress tile) {
+// The window starts at the level's column `left`.
+static void add_tile(Task *task, const TileGrid *grid, const RowWindow *rows, size_t left,
+                     TileAddress tile) {
     Shape shape = grid->levels[tile.level];
     TileSpan across = tile_span(grid->tiling, tile.column, shape.width),
              down = tile_span(grid->tiling, tile.row, shape.height);
     Image pixels = tile.is_whole_level
                        ? rows->buffer
-                       : image_window(&rows->buffer, across.start, down.start - rows->top,
+                       : image_window(&rows->buffer, across.start - left, down.start - rows->top,
                                       across.end - across.start, down.end - down.start);
     Result *result = add_result(task, pixels, NO_LEVEL);
     if (!result)
@@ -96,18 +103,18 @@ static size_t cut_level(Tiler *tiler, size_t level, Task *task) {
            tile_span(grid->tiling, own->tile_rows, shape.height).end <= own->rows.filled;
          own->tile_rows++, count += across)
         for (size_t column = 0; task && column < across; column++)
-            add_tile(task, grid, &own->rows,
+            add_tile(task, grid, &own->rows, 0,
                      (TileAddress){.level = level, .column = column, .row = own->tile_rows});
     if (!is_kept_whole(grid, level) || own->rows.filled < shape.height)
         return count;
     if (task)
-        add_tile(task, grid, &own->rows, (TileAddress){.level = level, .is_whole_level = true});
+        add_tile(task, grid, &own->rows, 0, (TileAddress){.level = level, .is_whole_level = true});
     return count + 1;
 }
 
 static size_t cut_levels(Tiler *tiler, Task *task) {
     size_t count = 0;
-    for (size_t level = 0; level < tiler->grid.level_count; level++) {
+    for (size_t level = tiler->block_levels; level < tiler->grid.level_count; level++) {
         if (level + 1 < tiler->grid.level_count)
             halve_new_rows(tiler, level, task);
         count += cut_level(tiler, level, task);
@@ -115,11 +122,12 @@ static size_t cut_levels(Tiler *tiler, Task *task) {
     return count;
 }
 
-// Counting halves an odd number of rows, since that takes the most scratch memory.
+// Counting halves odd sides wherever they can occur, since that takes the most scratch memory.
 static void count_halving(Tiler *tiler, Executor *exec) {
     for (size_t level = 0; level + 1 < tiler->grid.level_count; level++) {
         Image step[] = {tiler->levels[level].rows.buffer, tiler->levels[level + 1].rows.buffer};
         step[0].shape.height |= 1;
+        step[0].shape.width |= level < tiler->block_levels;
         step[1].shape = halved_up(step[0].shape);
         make_levels(exec, step, 2, &tiler->rule);
     }
@@ -135,8 +143,48 @@ static void take_strip(Gatherer *gatherer, Task *task) {
     gatherer->keep_from = first_needed_row(tiler, 0);
 }
 
-// A first pass without pixels finds how many rows each level holds at most.
-static Gatherer *gather(const void *tiling, Task *task, size_t strip_rows) {
+static void cut_block(Task *task, const TileGrid *grid, size_t level, const RowWindow *block,
+                      size_t left) {
+    size_t side = grid->tiling->tile;
+    for (size_t y = block->top; y < block->top + block->buffer.shape.height; y += side)
+        for (size_t x = left; x < left + block->buffer.shape.width; x += side)
+            add_tile(task, grid, block, left,
+                     (TileAddress){.level = level, .column = x / side, .row = y / side});
+}
+
+// The last halving of each block goes into a level of full width, which is cut after the last block
+// of a row.
+static void take_block(Gatherer *gatherer, Task *task) {
+    Tiler *tiler = (Tiler *)gatherer;
+    if (!exec_is_live(task->exec)) {
+        count_halving(tiler, task->exec);
+        return;
+    }
+    const RowWindow *input = &gatherer->input;
+    size_t left = gatherer->left, rest = tiler->grid.levels[0].width - left;
+    RowWindow *wide = &tiler->levels[tiler->block_levels].rows;
+    if (!left)
+        slide_window(task->exec, wide, first_needed_row(tiler, tiler->block_levels));
+    Image block = image_window(&input->buffer, 0, 0, min_size(input->buffer.shape.width, rest),
+                               input->filled - input->top);
+    for (size_t level = 0; level < tiler->block_levels; level++, left /= 2) {
+        cut_block(task, &tiler->grid, level,
+                  &(RowWindow){.buffer = block, .top = input->top >> level}, left);
+        Shape half = halved_up(block.shape);
+        bool is_last = level + 1 == tiler->block_levels;
+        Image step[] = {
+            block, image_window(&tiler->levels[level + 1].rows.buffer, is_last ? left / 2 : 0,
+                                is_last ? wide->filled - wide->top : 0, half.width, half.height)};
+        make_levels(task->exec, step, 2, &tiler->rule);
+        block = step[1];
+    }
+    if (rest > input->buffer.shape.width)
+        return;
+    wide->filled += block.shape.height;
+    cut_levels(tiler, task);
+}
+
+static Tiler *open_tiler(const Tiling *tiling, const Task *task) {
     Tiler *tiler = array_of_zeros(1, sizeof *tiler, task->exec->report);
     if (!tiler)
         return NULL;
@@ -146,24 +194,71 @@ static Gatherer *gather(const void *tiling, Task *task, size_t strip_rows) {
                                 .rounds_up = true,
                                 .nodata = input->nodata,
                                 .roles = input->roles};
-    size_t max_rows[MAX_LEVELS] = {0}, max_tiles = 0, height = task->input.whole.height;
-    for (RowWindow *base = &tiler->levels[0].rows; base->filled < height;) {
-        base->top = first_needed_row(tiler, 0);
+    return tiler;
+}
+
+// Gives the levels of full width their buffers. The largest gets `strip_rows` at a time, and a
+// first pass without pixels finds how many rows each holds at most. Returns the most tiles of one
+// pass.
+static size_t open_wide_levels(Tiler *tiler, Executor *exec, size_t strip_rows) {
+    size_t max_rows[MAX_LEVELS] = {0}, max_tiles = 0, first = tiler->block_levels,
+           height = tiler->grid.levels[first].height;
+    for (RowWindow *base = &tiler->levels[first].rows; base->filled < height;) {
+        base->top = first_needed_row(tiler, first);
         base->filled = min_size(base->filled + strip_rows, height);
         max_tiles = max_size(max_tiles, cut_levels(tiler, NULL));
-        for (size_t level = 0; level < tiler->grid.level_count; level++) {
+        for (size_t level = first; level < tiler->grid.level_count; level++) {
             const RowWindow *rows = &tiler->levels[level].rows;
             max_rows[level] = max_size(max_rows[level], rows->filled - rows->top);
         }
     }
-    for (size_t level = 0; level < tiler->grid.level_count; level++) {
+    for (size_t level = first; level < tiler->grid.level_count; level++) {
         Shape shape = tiler->grid.levels[level];
-        tiler->levels[level] =
-            (Level){.rows.buffer =
-                        exec_alloc_image(task->exec, resized(shape, shape.width, max_rows[level]))};
+        tiler->levels[level] = (Level){
+            .rows.buffer = exec_alloc_image(exec, resized(shape, shape.width, max_rows[level]))};
     }
+    return max_tiles;
+}
+
+static Gatherer *gather(const void *tiling, Task *task, size_t strip_rows) {
+    Tiler *tiler = open_tiler(tiling, task);
+    if (!tiler)
+        return NULL;
+    size_t max_tiles = open_wide_levels(tiler, task->exec, strip_rows);
     tiler->gatherer =
         (Gatherer){.input = tiler->levels[0].rows, .max_results = max_tiles, .take = take_strip};
+    return &tiler->gatherer;
+}
+
+// A block's side is that of a tile, doubled some times. Tiles that overlap need their neighbours,
+// and IIIF needs a level whole.
+static size_t choose_block_side(const void *settings, Shape input, size_t wanted) {
+    const Tiling *tiling = settings;
+    size_t side = tiling->tile;
+    if (tiling->overlap || tiling->layout == LAYOUT_IIIF || side % 2 ||
+        (!wanted && packed_bytes(resized(input, input.width, min_size(side, input.height))) <=
+                        MAX_TILE_ROW_BYTES))
+        return 0;
+    while (wanted ? 2 * side <= wanted
+                  : packed_bytes(resized(input, 2 * side, 2 * side)) <= MAX_BLOCK_BYTES)
+        side *= 2;
+    return side < input.width && (!wanted || side == wanted) ? side : 0;
+}
+
+static Gatherer *gather_blocks(const void *tiling, Task *task, size_t side) {
+    Tiler *tiler = open_tiler(tiling, task);
+    if (!tiler)
+        return NULL;
+    size_t max_tiles = 0, tile = tiler->grid.tiling->tile;
+    for (; side >= tile; side /= 2, tiler->block_levels++) {
+        Shape shape = tiler->grid.levels[tiler->block_levels];
+        tiler->levels[tiler->block_levels].rows.buffer =
+            exec_alloc_image(task->exec, resized(shape, side, min_size(side, shape.height)));
+        max_tiles += (side / tile) * (side / tile);
+    }
+    max_tiles += open_wide_levels(tiler, task->exec, side);
+    tiler->gatherer =
+        (Gatherer){.input = tiler->levels[0].rows, .max_results = max_tiles, .take = take_block};
     return &tiler->gatherer;
 }
 
@@ -189,10 +284,10 @@ static void give_examples(const void *tiling, Task *task) {
                down = tiles_along(tiling, rows.buffer.shape.height);
         for (size_t row = 0; row < down; row = next_example(row, down))
             for (size_t column = 0; column < across; column = next_example(column, across))
-                add_tile(task, &grid, &rows,
+                add_tile(task, &grid, &rows, 0,
                          (TileAddress){.level = level, .column = column, .row = row});
         if (is_kept_whole(&grid, level))
-            add_tile(task, &grid, &rows, (TileAddress){.level = level, .is_whole_level = true});
+            add_tile(task, &grid, &rows, 0, (TileAddress){.level = level, .is_whole_level = true});
     }
 }
 
@@ -200,6 +295,8 @@ const Operation cut_tiles_operation = {.effect = effect_of_cutting,
                                        .apply = give_examples,
                                        .leaves_input_unchanged = true,
                                        .gather = gather,
+                                       .choose_block_side = choose_block_side,
+                                       .gather_blocks = gather_blocks,
                                        .always_gathers = true};
 
 static Image padded(const Tiling *tiling, const Frame *tile, Executor *exec) {

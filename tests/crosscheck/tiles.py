@@ -216,6 +216,26 @@ def test_every_filter_at_any_strip_height(tool, monkeypatch, options, flags):
         assert_same_levels(pages_of(tool.folder / "out.tif"), levels_up(image, 16, **flags))
 
 
+@pytest.mark.parametrize("side", [16, 32, 64])
+@pytest.mark.parametrize("width, height", [(203, 149), (129, 20), (256, 128)])
+def test_a_tiled_input_in_blocks(tool, rng, monkeypatch, side, width, height):
+    monkeypatch.setenv("NCVTOOL_STRIP_ROWS", str(side))
+    image = rng.integers(0, 4096, (height, width, 8), np.uint16)
+    layout = {"photometric": "minisblack", "planarconfig": "contig", "tile": (16, 16)}
+    tifffile.imwrite(tool.folder / "in.tif", image, compression="zlib", predictor=True, **layout)
+    tool.run("pyramid", "in.tif", "--tile=16", "--verify", "-o", "out.tif")
+    assert_same_levels(pages_of(tool.folder / "out.tif"), levels_up(image, 16))
+
+
+def test_a_wide_raster_of_many_bands_needs_no_row_of_tiles(tool):
+    shape = {"width": 23000, "height": 23000, "count": 8, "dtype": "uint16"}
+    tiles = {"tiled": True, "blockxsize": 512, "blockysize": 512, "sparse_ok": True}
+    with rasterio.open(tool.folder / "in.tif", "w", "GTiff", compress="deflate", **shape, **tiles):
+        pass
+    arguments = ["in.tif", "-o", "out.tif", "-j16", "--device=cpu", "--dry-run", "--json"]
+    assert json.loads(tool.run("pyramid", *arguments).stdout)["peak_bytes"] < 400e6
+
+
 def test_srgb_applies_to_tiles(tool):
     image = noise(45, 83, 4, "u8")
     tool.run(

@@ -64,5 +64,6 @@ void jpeg_write_on_gpu(Executor *exec, const WriteOptions *options, const Metada
     job.codings = exec_upload(exec, codings, sizeof *codings);
     gpu_jpeg_encode(exec, &job);
     exec_release(exec, mark);
+    exec->may_decline_late = true;
     exec_finally(exec, end_scan, &(Ending){job, parts + 1}, sizeof(Ending));
 }

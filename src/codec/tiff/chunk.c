@@ -90,8 +90,7 @@ static void deflate_as_png(Executor *exec, const Image *image, EncodedFile *file
     size_t mark = exec_mark(exec);
     Image rows = tiff_prepare_rows(exec, image);
     PngBatch batch = deflate_bytes(exec, &rows, sample_is_float(type) ? PNG_SUB : PNG_NONE, file);
-    redeflate_if_smaller(exec, &batch, packed_bytes(rows.shape), (Bytes *)file->parts);
-    file->scratch_bytes = redeflate_scratch_bytes(&batch, packed_bytes(rows.shape));
+    file->scratch_bytes = redeflate_if_smaller(exec, &batch, &rows, (Bytes *)file->parts);
     // On the CPU, the result lies above the rows in the same arena.
     if (exec->backend == BACKEND_GPU)
         exec_release(exec, mark);

@@ -14,7 +14,8 @@ enum {
 typedef struct {
     Bytes *parts;
     size_t part_count, size;
-    uint8_t *room; // The parts lie here.
+    uint8_t *room;        // The parts lie here.
+    const uint8_t *plain; // These are the bytes before compression, or NULL if the host lacks them.
 } Stream;
 
 typedef struct {
@@ -51,18 +52,27 @@ static bool would_be_smaller(const Stream *stream, size_t total, Coders coders) 
     return 100 * theirs < (100 - MIN_SAVED_PERCENT) * ours;
 }
 
-// Returns false if memory is short.
-static bool compress_again(const Stream *stream, size_t total, Coders coders) {
-    uint8_t *packed = malloc(total + stream->size), *next = packed;
-    if (!packed)
-        return false;
+// Joins the parts in `packed`, and inflates them behind it. Returns NULL if they are unsound.
+static const uint8_t *inflate_parts(const Stream *stream, size_t total, Coders coders,
+                                    uint8_t *packed) {
+    uint8_t *next = packed;
     for (size_t i = 0; i < stream->part_count; i++)
         next = mempcpy(next, stream->parts[i].data, stream->parts[i].size);
+    return libdeflate_zlib_decompress(coders.decompressor, packed, total, next, stream->size,
+                                      NULL) == LIBDEFLATE_SUCCESS
+               ? next
+               : NULL;
+}
+
+// Returns false if memory is short.
+static bool compress_again(const Stream *stream, size_t total, Coders coders) {
+    uint8_t *packed = malloc(total + (stream->plain ? 0 : stream->size));
+    if (!packed)
+        return false;
+    const uint8_t *plain =
+        stream->plain ? stream->plain : inflate_parts(stream, total, coders, packed);
     size_t size =
-        libdeflate_zlib_decompress(coders.decompressor, packed, total, next, stream->size, NULL) ==
-                LIBDEFLATE_SUCCESS
-            ? libdeflate_zlib_compress(coders.compressor, next, stream->size, packed, total)
-            : 0;
+        plain ? libdeflate_zlib_compress(coders.compressor, plain, stream->size, packed, total) : 0;
     for (size_t i = 0; size && i < stream->part_count; i++)
         stream->parts[i] = (Bytes){stream->room, i ? 0 : size};
     memcpy(stream->room, packed, size);
@@ -84,12 +94,15 @@ static void redeflate(Executor *exec, const void *context) {
     libdeflate_free_decompressor(coders.decompressor);
 }
 
-void redeflate_if_smaller(Executor *exec, const PngBatch *batch, size_t size, Bytes *parts) {
-    Stream stream = {
-        .parts = parts, .part_count = batch->strip_count, .size = size, .room = batch->chunks};
+size_t redeflate_if_smaller(Executor *exec, const PngBatch *batch, const Image *rows,
+                            Bytes *parts) {
+    bool is_at_hand = exec->backend != BACKEND_GPU && batch->bare_filter == PNG_NONE &&
+                      rows->pitch == row_bytes(rows->shape);
+    Stream stream = {.parts = parts,
+                     .part_count = batch->strip_count,
+                     .size = packed_bytes(rows->shape),
+                     .room = batch->chunks,
+                     .plain = is_at_hand ? rows->data : NULL};
     exec_finally(exec, redeflate, &stream, sizeof stream);
-}
-
-size_t redeflate_scratch_bytes(const PngBatch *batch, size_t size) {
-    return batch->room + size + LIBDEFLATE_STATE_BYTES;
+    return batch->room + (is_at_hand ? 0 : stream.size) + LIBDEFLATE_STATE_BYTES;
 }

@@ -11,9 +11,7 @@ enum {
     DEFLATE_LEVEL = 2, // Higher levels take several times as long, and save only a few percent.
 };
 
-// `parts` will hold the batch's one bare stream, of `size` bytes before compression. Once the
-// executor's work is done, the first part may take the place of them all, and the others are then
-// empty.
-void redeflate_if_smaller(Executor *exec, const PngBatch *batch, size_t size, Bytes *parts);
-// Returns the memory that this takes while it runs.
-size_t redeflate_scratch_bytes(const PngBatch *batch, size_t size);
+// `parts` will hold the batch's one bare stream, which is that of `rows`. Once the executor's work
+// is done, the first part may take the place of them all, and the others are then empty. Returns
+// the memory that this takes while it runs.
+size_t redeflate_if_smaller(Executor *exec, const PngBatch *batch, const Image *rows, Bytes *parts);
