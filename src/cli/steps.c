@@ -20,6 +20,13 @@ static bool check_classes_stay(const Job *job, Report *report) {
     return true;
 }
 
+static bool follows_cut(const Job *job, size_t command) {
+    while (command-- > 0)
+        if (job->commands[command].command->cuts)
+            return true;
+    return false;
+}
+
 // Later commands go first, since the operands that they leave over are inputs of the first command.
 static bool prepare_each(Arguments *arguments, Job *job, Report *report) {
     Declarations *declared = &job->declared;
@@ -36,6 +43,7 @@ static bool prepare_each(Arguments *arguments, Job *job, Report *report) {
             .operand_count = arguments->first_operands[i + 1] - arguments->first_operands[i],
             .has_other_inputs = job->request.files_from || inputs != end,
             .follows_another = i != 0,
+            .follows_cut = follows_cut(job, i),
             .chance = chance_for((Chance){(uint64_t)job->request.seed}, i),
             .steps = {{.operation = given->command->operation, .settings = given->settings}}};
         declared->names.by_number = false;

@@ -47,7 +47,9 @@ bool box_source_open(BoxSource *source, const char *path, Invocation *invocation
     BoxOptions *options = &source->options;
     options->is_data_set = is_data_set_file(path);
     options->threads = invocation->request->threads;
-    options->reads_shapes |= invocation->request->carries_shapes;
+    const Request *request = invocation->request;
+    options->needs_no_keypoints = !options->reads_shapes && !request->carries_shapes;
+    options->reads_shapes |= request->rects_out || invocation->follows_cut;
     invocation->declared->boxes.lie_beside_inputs |= options->is_data_set;
     bool ok =
         check_options(source, report) &&

@@ -64,6 +64,7 @@ typedef struct {
     size_t operand_count;
     bool has_other_inputs; // --files-from, or the operands of a later command, name images too.
     bool follows_another;  // It comes after --then.
+    bool follows_cut;      // An earlier command may cut something off the picture.
     Chance chance;         // The command's random draws start from this.
     // The command means these steps. The first starts as the command's own operation.
     Step steps[2];
@@ -94,6 +95,7 @@ typedef struct {
     const Operation *operation;
     const char *common_options;
     bool ends_chain;
+    bool cuts; // Its results may show only a part of its input.
 
     // Checks the options against each other, and loads what all inputs share.
     bool (*prepare)(void *settings, Invocation *invocation, Report *report);

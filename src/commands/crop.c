@@ -159,6 +159,7 @@ static const Command crop_command = {
     .prepare = prepare,
     .operation = &crop_operation,
     .survey = survey,
+    .cuts = true,
     .conclude = conclude,
     .release = release,
 };

@@ -127,13 +127,6 @@ bool box_set_finish(BoxSet *set, const ClassNames *names, Report *report) {
         qsort(set->images.items, set->images.count, sizeof *set->images.items, compare_images);
     set->given_names = names;
     number_classes(set, names);
-    for (size_t i = 0; i < set->figures.parts.count; i++) {
-        const FigurePart *part = &set->figures.parts.items[i];
-        set->has_polygons |= part->kind == PART_POLYGON;
-        set->keypoint_count =
-            max_size(set->keypoint_count, part->kind == PART_KEYPOINTS ? part->count / 2 : 0);
-    }
-    set->keypoint_values = names->keypoint_values ? names->keypoint_values : 3;
     return true;
 }
 

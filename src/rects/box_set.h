@@ -35,9 +35,7 @@ typedef struct BoxSet {
     // If this is set, a box's `entry` holds the number of boxes that were grouped into it.
     bool has_members;
     bool omits_class_names; // A data.yaml names the classes, so no classes.txt is written.
-    // box_set_finish sets the members below. In YOLO, all rows of a set must be of one kind.
-    size_t keypoint_count, keypoint_values;
-    bool has_polygons;
+    // box_set_finish sets the members below.
     const ClassNames *given_names; // the names from --names
     // Some class has a name that `given_names` lacks.
     bool adds_names;

@@ -18,6 +18,7 @@ void class_names_release(ClassNames *names) {
     names_release(&names->names);
     free(names->name_of_class.items);
     free(names->class_of_name.items);
+    free(names->flip_idx.items);
     *names = (ClassNames){0};
 }
 

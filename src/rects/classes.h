@@ -17,6 +17,10 @@ typedef struct {
     // A data.yaml that was given as RECTS has no keypoints, so long rows are polygons.
     bool has_polygons;
     size_t keypoint_count, keypoint_values; // from data.yaml's kpt_shape, or 0
+    // For each keypoint, this is the one that takes its place in a mirrored picture. It comes from
+    // data.yaml's flip_idx or else its kpt_names, and is empty if neither says.
+    ARRAY_OF(uint32_t) flip_idx;
+    bool has_unpaired_keypoints; // The kpt_names do not show which are pairs.
 } ClassNames;
 
 enum {

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "rects/keypoint_pairs.h"
+
 enum {
     MAX_UNSORTED_BOXES = 256,
     STEPS_PER_PIXEL = 10000,
@@ -50,6 +52,7 @@ bool image_boxes_open(ImageBoxes *image, const Catalogue *catalogue, const char 
                       &image->boxes, report))
         return false;
     image->list = selection.list;
+    image->given_names = &catalogue->options->class_names;
     image->entry = selection.entries[0];
     return check_stated_size(selection, shape, catalogue->options, report) &&
            image_boxes_index(image, shape, report);
@@ -179,7 +182,29 @@ bool follow_boxes(const ImageBoxes *image, const Placement *placement, double mi
     return true;
 }
 
+static PairSource pair_source(const ImageBoxes *image, const Box *box) {
+    return (PairSource){
+        .given = image->given_names, .list = image->list, .class_number = box->class_number};
+}
+
 uint32_t follow_figure_of(const ImageBoxes *image, const Box *box, const Placement *placement,
                           Figures *figures, Report *report) {
-    return follow_figure(figure_of(image, box), placement, figures, report);
+    uint32_t figure = follow_figure(figure_of(image, box), placement, figures, report);
+    if (is_mirrored(placement))
+        swap_keypoints(pair_source(image, box), figures, figure, report);
+    return figure;
+}
+
+bool check_mirroring(const ImageBoxes *image, Report *report) {
+    for (size_t i = 0; i < image->boxes.count && !failed(report); i++) {
+        const Box *box = &image->boxes.items[i];
+        const Figures *figures = &image->list->figures;
+        const FigurePart *part = find_part(figures, box->figure, PART_KEYPOINTS);
+        bool is_labelled = false;
+        for (size_t k = 0; part && k < part->count; k += 2)
+            is_labelled |= points_of(figures, part)[k + 1].x > 0;
+        if (is_labelled)
+            check_keypoint_pairs(pair_source(image, box), part->count / 2, report);
+    }
+    return !failed(report);
 }

@@ -8,6 +8,7 @@
 typedef struct {
     BoxList own; // used if the image has its own box file
     const BoxList *list;
+    const ClassNames *given_names; // It may be NULL.
     // This is the entry of `list` that names this image, or NO_NAME.
     uint32_t entry;
     Shape shape;
@@ -38,9 +39,13 @@ bool follow_boxes(const ImageBoxes *image, const Placement *placement, double mi
 double area_factor(const ImageBoxes *image, const Box *followed, const Placement *placement,
                    Report *report);
 
-// Adds to `figures` what the result shows of a box's figure.
+// Adds to `figures` what the result shows of a box's figure. If the result is mirrored, left and
+// right keypoints change places.
 uint32_t follow_figure_of(const ImageBoxes *image, const Box *box, const Placement *placement,
                           Figures *figures, Report *report);
+
+// Fails if a mirrored result would have keypoints whose pairs are unknown.
+bool check_mirroring(const ImageBoxes *image, Report *report);
 
 // A range of indices for box_by_top.
 typedef struct {

@@ -24,6 +24,11 @@ void placement_crop(Placement *placement, Area area);
 // `shape` is the picture's shape before it is turned.
 void placement_orient(Placement *placement, Shape shape, Orientation orientation);
 
+// Returns whether the result is a mirror image of the input, which no rotation is.
+static inline bool is_mirrored(const Placement *placement) {
+    return (placement->scale[0] * placement->scale[1] < 0) != placement->swaps;
+}
+
 // Maps a point of the input into the result, and returns its coordinate on `axis`.
 static inline double placed_coordinate(const Placement *placement, size_t axis,
                                        const double point[2]) {

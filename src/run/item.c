@@ -127,6 +127,20 @@ static void count(Item *item, Workspace *workspace, bool on_gpu) {
     count(item, workspace, on_gpu);
 }
 
+// This is checked before any result is written, so that none is left without its labels.
+static void check_carried_keypoints(Item *item) {
+    const Task *task = &item->image.piece.whole.task;
+    Outcome *outcome = &item->outcome;
+    const Job *job = item->run->job;
+    if (!(job->request.carries_shapes || job->exported_set) || failed(&outcome->report))
+        return;
+    size_t i = 0;
+    while (i < task->results.count && !is_mirrored(&task->results.items[i].frame.placement))
+        i++;
+    if (i < task->results.count)
+        check_mirroring(&outcome->carried_boxes, &outcome->report);
+}
+
 bool item_plan(Item *item, Workspace *workspace, bool on_gpu) {
     Outcome *outcome = &item->outcome;
     Needs *needs = &item->needs;
@@ -134,6 +148,7 @@ bool item_plan(Item *item, Workspace *workspace, bool on_gpu) {
     outcome->report.names_its_file = false;
     outcome->on_gpu = on_gpu;
     count(item, workspace, on_gpu);
+    check_carried_keypoints(item);
     bool has_work = input_sink_plan(&item->sink) && !item->run->job->request.dry_run;
     needs->host_heap += item->sink.heap_bytes;
     Footprint footprint = {needs->host_arena + needs->host_heap, needs->device_arena};

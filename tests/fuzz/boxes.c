@@ -8,6 +8,7 @@
 #include "rects/formats/read.h"
 #include "rects/formats/read_names.h"
 #include "rects/formats/write.h"
+#include "rects/formats/write_yolo.h"
 #include "rects/group.h"
 #include "rects/judge.h"
 #include "rects/labels/layout.h"
@@ -111,16 +112,23 @@ static void use_shapes(ImageBoxes *image, Report *report) {
     sink = sink ? sink : fopen("/dev/null", "w");
     Placement placement = placement_of_input(shape);
     placement_crop(&placement, (Area){3, 2, 50, 40});
+    placement_orient(&placement, (Shape){.width = 47, .height = 38}, ORIENT_FLIP_H);
     cut_stencils(image, &placement, report);
+    Boxes followed = {0};
+    follow_boxes(image, &placement, 0, &followed, report);
+    free(followed.items);
     uint8_t *verdicts = array_of_zeros(image->boxes.count, 2, report);
     judge_boxes(image, image, 0.5, verdicts, report);
     free(verdicts);
     BoxSet set = {0};
+    const ClassNames no_names = {0};
     if (suppress_boxes(&image->boxes, 0.5, report) &&
         box_set_add_image(&set, (SetImage){.width = 47, 38, .id = NO_NAME}, span_of("a"),
                           &image->boxes, image, &placement, report) &&
-        box_set_finish(&set, &(ClassNames){0}, report) && write_coco(&set, sink))
-        write_yolo(&set, set.images.items, sink);
+        box_set_finish(&set, &no_names, report) && write_coco(&set, sink)) {
+        YoloWriter writer = yolo_writer_for(&set);
+        write_yolo(&writer, set.images.items, sink, report);
+    }
     box_set_release(&set);
 }
 

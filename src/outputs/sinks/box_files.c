@@ -7,6 +7,7 @@
 #include "outputs/files/text_output.h"
 #include "rects/formats/rewrite.h"
 #include "rects/formats/write.h"
+#include "rects/formats/write_yolo.h"
 #include "rects/match.h"
 
 BoxFormat box_format_of_output(const char *path) {
@@ -133,16 +134,19 @@ static void write_label_files(const BoxSet *set, const char *folder, Store *stor
         write_class_names(set, &files[count], names_find(&paths, span_of(classes)) != NO_NAME,
                           store, report);
     }
+    YoloWriter writer = yolo_writer_for(set);
+    writer.is_for_training = set->omits_class_names;
     for (uint32_t i = 0; i < count && !failed(report); i++) {
         MemoryStream memory;
         FILE *out = memory_stream_open(&memory);
-        if (out)
-            write_yolo(set, &set->images.items[i], out);
+        bool is_whole = out && write_yolo(&writer, &set->images.items[i], out, report);
         files[i] = destination_at(store, names_text(&paths, i).start, false);
-        write_text(&files[i], out, &memory, true, report);
+        write_text(&files[i], out, &memory, is_whole, report);
     }
     if (!failed(report))
         destinations_commit(files, count + 1, report);
+    if (!failed(report))
+        tell_of_yolo_rows(&writer);
     for (size_t i = 0; files && i <= count; i++)
         destination_discard(&files[i]);
     free(files);

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "base/paths.h"
 #include "rects/formats/yaml_file.h"
 #include "rects/match.h"
 
@@ -45,7 +46,7 @@ bool label_path_of(const char *image, char path[PATH_MAX]) {
                     below ? "labels/" : "", (int)stem.length, stem.start) < PATH_MAX;
 }
 
-static Span folder_of(const char *path) {
+static Span folder_part(const char *path) {
     const char *slash = strrchr(path, '/');
     return span_between(path, slash ? slash + 1 : path);
 }
@@ -69,28 +70,48 @@ static bool join(char path[PATH_MAX], Span first, Span second, Span third) {
     return true;
 }
 
+// Looks for a split's file or folder below one root. Like Ultralytics, it drops a leading ../ that
+// leads nowhere.
+static bool find_below(Resolver *resolver, Span base, Span root, Span place, char path[PATH_MAX],
+                       struct stat *status) {
+    size_t ups =
+        place.length > 3 && memcmp(place.start, "..", 2) == 0 && strchr("/\\", place.start[2]);
+    for (size_t up = 0; up <= ups; up++) {
+        if (!join(path, base, root, span_between(place.start + 3 * up, span_end(place))))
+            continue;
+        if (stat(path, status) == 0)
+            return true;
+        names_add(&resolver->tried, span_of(path), resolver->report);
+    }
+    return false;
+}
+
 // Finds the file or folder that a split names. Ultralytics looks in `path`, relative to the working
-// folder or to its folder of data sets, and drops a leading ../ that leads nowhere. An export that
-// was moved has a stale `path`, so the YAML file's own folder is tried too.
+// folder and then to its folder of data sets, which is often the one above the YAML file's. An
+// export that was moved has a stale `path`, so the YAML file's own folder is tried too.
 static bool resolve(Resolver *resolver, Span place, char path[PATH_MAX], struct stat *status) {
     Span none = span_of(""), root = resolver->root, folder = resolver->folder;
     char above[PATH_MAX] = "";
     join(above, folder, span_of(".."), none);
-    bool has_root = root.length && !span_is(root, ".");
-    const Span roots[][2] = {{folder, root}, {none, root}, {span_of(above), root}, {folder, none}};
-    size_t ups =
-        place.length > 3 && memcmp(place.start, "..", 2) == 0 && strchr("/\\", place.start[2]);
     names_release(&resolver->tried);
-    for (size_t i = 0; i < (has_root ? COUNT_OF(roots) : 1); i++)
-        for (size_t up = 0; up <= ups; up++) {
-            if (!join(path, roots[i][0], roots[i][1],
-                      span_between(place.start + 3 * up, span_end(place))))
-                continue;
-            if (stat(path, status) == 0)
-                return true;
-            names_add(&resolver->tried, span_of(path), resolver->report);
-        }
-    return false;
+    if (root.length &&
+        (find_below(resolver, none, root, place, path, status) ||
+         find_below(resolver, folder, root, place, path, status) ||
+         (!span_is(root, ".") && find_below(resolver, span_of(above), root, place, path, status))))
+        return true;
+    return find_below(resolver, folder, none, place, path, status);
+}
+
+// The working folder may hold another set of the same layout, which the user may not have meant.
+static void warn_of_second_place(Resolver *resolver, Span place, const char *found) {
+    char path[PATH_MAX];
+    struct stat other;
+    if (find_below(resolver, resolver->folder, resolver->root, place, path, &other) &&
+        !lead_to_one_place(path, found))
+        add_warning(resolver->report,
+                    "the path in %s is taken from the working folder, as Ultralytics takes it, so "
+                    "%s is read; to read %s, run this in that file's folder",
+                    resolver->path, found, path);
 }
 
 // A line that starts with ./ is relative to the list's folder, and any other line to the working
@@ -102,7 +123,7 @@ static void add_listed(const char *list, Names *places, Report *report) {
         for (Span rest = file.text, line; !failed(report) && take_line(&rest, &line);) {
             line = trimmed(line);
             bool is_own = line.length > 2 && line.start[0] == '.' && strchr("/\\", line.start[1]);
-            if (!join(path, is_own ? folder_of(list) : span_of(""), span_of(""),
+            if (!join(path, is_own ? folder_part(list) : span_of(""), span_of(""),
                       span_between(line.start + (is_own ? 2 : 0), span_end(line))))
                 fail_at(report, list, 0,
                         "a line is too long for a path; is this a list of images?");
@@ -134,11 +155,13 @@ static void add_place(Resolver *resolver, const yaml_node_t *node, int split, Na
         fail_at(missing, resolver->path, node->start_mark.line + 1,
                 "the %s images '%.*s' were not found; tried %s", split_names[split], QUOTED(place),
                 tried);
-    } else if (is_list(path, &status)) {
-        add_listed(path, places, resolver->report);
-    } else {
-        names_add(places, span_of(path), resolver->report);
+        return;
     }
+    warn_of_second_place(resolver, place, path);
+    if (is_list(path, &status))
+        add_listed(path, places, resolver->report);
+    else
+        names_add(places, span_of(path), resolver->report);
 }
 
 // A split is one path or a list of paths. This returns the path at `index`, or NULL past the last.
@@ -148,16 +171,13 @@ static const yaml_node_t *place_of_split(yaml_document_t *document, int split, s
         yaml_member(document, yaml_document_get_root_node(document), keys[split]);
     if (!node || node->type != YAML_SEQUENCE_NODE)
         return index ? NULL : node;
-    const yaml_node_item_t *items = node->data.sequence.items.start;
-    return index < (size_t)(node->data.sequence.items.top - items)
-               ? yaml_document_get_node(document, items[index])
-               : NULL;
+    return yaml_item(document, node, index);
 }
 
 static Resolver resolver_for(DataSet *set, Report *report) {
     const yaml_node_t *root = yaml_document_get_root_node(&set->document);
     return (Resolver){.path = set->path,
-                      .folder = folder_of(set->path),
+                      .folder = folder_part(set->path),
                       .root = yaml_text(yaml_member(&set->document, root, "path")),
                       .report = report};
 }

@@ -37,6 +37,8 @@ typedef struct {
     bool is_data_set;
     // If this is not set, only the bounding boxes of shapes are read.
     bool reads_shapes;
+    // Shapes are read only so that a cut box gets the bounds of what is left of its shape.
+    bool needs_no_keypoints;
     // COCO will be written, so a COCO file's text is kept for the fields that are only copied.
     bool keeps_coco_text;
     // COCO's shapes are copied as text too, and so are not read even with `reads_shapes`.

@@ -1,6 +1,7 @@
 #include "rects/formats/read_names.h"
 
 #include "rects/formats/number.h"
+#include "rects/formats/read_keypoints.h"
 #include "rects/formats/yaml_file.h"
 
 #define PLAIN_FORM "write one class name a line, or give a data.yaml"
@@ -64,24 +65,8 @@ static void read_collection(NamesReader *reader, yaml_document_t *document,
     }
 }
 
-static void read_keypoint_shape(NamesReader *reader, yaml_document_t *document,
-                                const yaml_node_t *node) {
-    reader->names->has_keypoints = node;
-    if (!node || node->type != YAML_SEQUENCE_NODE)
-        return;
-    const yaml_node_item_t *items = node->data.sequence.items.start;
-    double count, values;
-    if (node->data.sequence.items.top - items == 2 &&
-        parse_id(yaml_text(yaml_document_get_node(document, items[0])), &count) &&
-        parse_id(yaml_text(yaml_document_get_node(document, items[1])), &values) &&
-        count <= MAX_KEYPOINTS && (values == 2 || values == 3)) {
-        reader->names->keypoint_count = (size_t)count;
-        reader->names->keypoint_values = (size_t)values;
-    }
-}
-
 static bool check_has_names(const NamesReader *reader) {
-    if (!reader->names->name_of_class.count)
+    if (!reader->names->name_of_class.count && !reader->names->flip_idx.count)
         fail_at(reader->report, reader->file.name, 0, "no class names; write one a line");
     return !failed(reader->report);
 }
@@ -93,8 +78,9 @@ bool class_names_of_document(ClassNames *names, yaml_document_t *document, const
     const yaml_node_t *listed = yaml_member(document, root, "names id2label categories");
     if (!listed)
         listed = yaml_member(document, root, "classes labels class_names");
-    read_keypoint_shape(&reader, document, yaml_member(document, root, "kpt_shape"));
-    if (listed || (root && !yaml_member(document, root, "nc train val")))
+    if (!read_keypoint_layout(names, document, path, report))
+        return false;
+    if (listed || (root && !yaml_member(document, root, "nc train val flip_idx")))
         read_collection(&reader, document, listed ? listed : root);
     return check_has_names(&reader);
 }

@@ -11,7 +11,6 @@
 bool write_coco(const BoxSet *set, FILE *out);
 // Writes the set as COCO or as CSV. Returns false if memory is short.
 bool write_boxes(const BoxSet *set, BoxFormat format, FILE *out);
-void write_yolo(const BoxSet *set, const SetImage *image, FILE *out);
 // Writes a name for each class number, or nothing if the classes are only numbers. It fails if a
 // name would not be read back as it is. With NULL for `out`, it only checks that.
 bool write_yolo_classes(const BoxSet *set, FILE *out, Report *report);

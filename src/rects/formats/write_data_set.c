@@ -2,11 +2,8 @@
 
 #include "rects/formats/yaml_file.h"
 
-// These keys tell where the original set lies, or may bring in such keys.
-static const char dropped_keys[] = "path train val valid validation minival test download <<";
-// A trainer needs these, so they are looked for behind a merge key too.
-static const char *const needed_keys[] = {"nc",       "names",     "kpt_shape",
-                                          "flip_idx", "kpt_names", "channels"};
+// These keys tell where the original set lies.
+static const char dropped_keys[] = "path train val valid validation minival test download";
 
 // A document that is being built from another.
 typedef struct {
@@ -57,13 +54,6 @@ static bool add_member(Copying *copying, int key, int value) {
     return key && value && yaml_document_append_mapping_pair(&copying->to, 1, key, value);
 }
 
-static bool is_needed(Span key) {
-    for (size_t i = 0; i < COUNT_OF(needed_keys); i++)
-        if (span_is(key, needed_keys[i]))
-            return true;
-    return false;
-}
-
 static bool add_members(Copying *copying, const DataSet *original) {
     yaml_document_t *from = copying->from;
     const yaml_node_t *root = yaml_document_get_root_node(from);
@@ -75,16 +65,11 @@ static bool add_members(Copying *copying, const DataSet *original) {
             !original->has_split[split] ||
             add_member(copying, add_text(copying, split_names[split]), add_text(copying, folder));
     }
-    for (size_t i = 0; i < COUNT_OF(needed_keys) && is_whole; i++) {
-        const yaml_node_t *value = yaml_member(from, root, needed_keys[i]);
-        is_whole = !value || add_member(copying, add_text(copying, needed_keys[i]),
-                                        add_copy(copying, (int)(value - root) + 1));
-    }
     for (const yaml_node_pair_t *pair = root->data.mapping.pairs.start;
          pair < root->data.mapping.pairs.top && is_whole; pair++) {
         Span key = yaml_text(yaml_document_get_node(from, pair->key));
         is_whole =
-            is_needed(key) || index_among(key, dropped_keys) >= 0 ||
+            index_among(key, dropped_keys) >= 0 ||
             add_member(copying, add_copy(copying, pair->key), add_copy(copying, pair->value));
     }
     return is_whole;

@@ -1,4 +1,4 @@
-// Writes a box's polygons, mask and keypoints as COCO or YOLO.
+// Writes a box's polygons, mask and keypoints as COCO.
 #pragma once
 
 #include "base/json.h"
@@ -8,7 +8,3 @@
 bool add_coco_figure(yajl_gen json, const BoxSet *set, const Box *box, const SetImage *image);
 // Adds the keypoint names and the skeleton to an open category.
 void add_coco_skeleton(yajl_gen json, const BoxSet *set, const SetClass *category);
-
-// Writes a row's keypoints if the set has any keypoints, or else its polygon if the set has any
-// polygons.
-void put_yolo_figure(const BoxSet *set, const Box *box, const SetImage *image, FILE *out);

@@ -1,11 +1,58 @@
+#include "rects/formats/write_yolo.h"
+
 #include <math.h>
 
-#include "base/memory_stream.h"
-#include "rects/formats/number.h"
+#include "base/log.h"
 #include "rects/formats/number_text.h"
-#include "rects/formats/read_names.h"
-#include "rects/formats/write.h"
-#include "rects/formats/write_figures.h"
+#include "rects/outlines.h"
+
+// Where a keypoint has no visibility, Ultralytics takes a negative one to be missing. But it
+// refuses an image that has any value below -0.01.
+#define MISSING_POINT " -0.001 -0.001"
+
+// A box and its figure, within their image.
+typedef struct {
+    Box box;
+    const Figures *figures;
+    double size[2];
+    FILE *out;
+} Row;
+
+YoloWriter yolo_writer_for(const BoxSet *set) {
+    const ClassNames *given = set->given_names;
+    size_t keypoints = 0;
+    bool has_outlines = false, are_oriented = true;
+    for (const Box *box = set->boxes.items; box < set->boxes.items + set->boxes.count; box++)
+        for (const FigurePart *part = first_part(&set->figures, box->figure);
+             part && !box->is_crowd; part = next_part(part)) {
+            bool is_outline = part->kind == PART_POLYGON || part->kind == PART_MASK;
+            has_outlines |= is_outline;
+            are_oriented &= !is_outline || part->is_oriented_box;
+            keypoints = max_size(keypoints, part->kind == PART_KEYPOINTS ? part->count / 2 : 0);
+        }
+    return (YoloWriter){.set = set,
+                        .kind = keypoints       ? ROWS_OF_POSES
+                                : !has_outlines ? ROWS_OF_BOXES
+                                : are_oriented  ? ROWS_OF_ORIENTED_BOXES
+                                                : ROWS_OF_POLYGONS,
+                        .keypoint_count = max_size(keypoints, given->keypoint_count),
+                        .keypoint_values = given->keypoint_values ? given->keypoint_values : 3};
+}
+
+static void put_number(const char *text, FILE *out) {
+    fputc(' ', out);
+    fputs(text, out);
+}
+
+static void put_fraction(double fraction, FILE *out) {
+    char text[NUMBER_BYTES];
+    put_number(rounded_text(fraction > 0 ? fmin(fraction, 1) : 0, FRACTION_DECIMALS, text), out);
+}
+
+static void put_point(const Row *row, double x, double y) {
+    put_fraction(x / row->size[0], row->out);
+    put_fraction(y / row->size[1], row->out);
+}
 
 // An edge in the middle of a pixel must still round up after the fraction is cut to
 // FRACTION_DECIMALS, so its centre is nudged up.
@@ -14,87 +61,128 @@ static double centre_fraction(double start, double end, double side) {
     return (start + end) / 2 / side + (has_tie ? 2e-9 : 0);
 }
 
-void write_yolo(const BoxSet *set, const SetImage *image, FILE *out) {
-    double width = (double)image->width, height = (double)image->height;
+static void put_box(const Row *row) {
+    const Box *box = &row->box;
+    put_fraction(centre_fraction(box->left, box->right, row->size[0]), row->out);
+    put_fraction(centre_fraction(box->top, box->bottom, row->size[1]), row->out);
+    put_point(row, box->right - box->left, box->bottom - box->top);
+}
+
+static void put_keypoints(const YoloWriter *writer, const Row *row) {
+    const FigurePart *part = find_part(row->figures, row->box.figure, PART_KEYPOINTS);
     char text[NUMBER_BYTES];
-    for (size_t i = 0; i < image->box_count; i++) {
-        const Box *box = boxes_of(set, image) + i;
-        const double cells[] = {centre_fraction(box->left, box->right, width),
-                                centre_fraction(box->top, box->bottom, height),
-                                (box->right - box->left) / width,
-                                (box->bottom - box->top) / height};
-        fprintf(out, "%zu", set->classes.items[box->class_number].yolo_id);
-        for (size_t cell = 0; cell < COUNT_OF(cells) && (set->keypoint_count || !set->has_polygons);
-             cell++)
-            fprintf(out, " %s", rounded_text(cells[cell], FRACTION_DECIMALS, text));
-        put_yolo_figure(set, box, image, out);
-        if (!isnan(box->score))
-            fprintf(out, " %s", exact_text(box->score, text));
-        if (box->track != NO_TRACK && !set->keypoint_count && !set->has_polygons)
-            fprintf(out, " %u", box->track);
-        fputc('\n', out);
+    for (size_t i = 0; i < writer->keypoint_count; i++) {
+        const Point *at =
+            part && 2 * i < part->count ? points_of(row->figures, part) + 2 * i : NULL;
+        if (!at || at[1].x <= 0) {
+            fputs(writer->keypoint_values == 3 ? " 0 0 0" : MISSING_POINT, row->out);
+            continue;
+        }
+        put_point(row, at->x, at->y);
+        if (writer->keypoint_values == 3)
+            put_number(rounded_text(at[1].x, PIXEL_DECIMALS, text), row->out);
     }
 }
 
-// A file of lines has no way to quote a name, and some names make it look like a table or YAML.
-static bool check_names_read_back(const char *const *titles, size_t count, Span text,
-                                  Report *report) {
-    ClassNames read = {0};
-    Report own = {0};
-    class_names_of_text(&read, text, &own);
-    size_t id = 0;
-    while (
-        id < count && id < read.name_of_class.count && read.name_of_class.items[id] != NO_NAME &&
-        (!titles[id] || span_is(names_text(&read.names, read.name_of_class.items[id]), titles[id])))
-        id++;
-    class_names_release(&read);
-    if (id == count && !failed(&own))
-        return true;
-    // If the reader's error names no file, memory ran out. If it names a line, the class on that
-    // line is to blame.
-    if (failed(&own) && !own.names_its_file)
-        return fail_out_of_memory(report);
-    size_t line = failed(&own) ? strtoul(own.cause + strlen(CLASS_NAMES_FILE ":"), NULL, 10) : 0;
-    id = min_size(line ? line - 1 : id, count - 1);
-    return fail(report,
-                "the class name '%.*s' would not be read back from " CLASS_NAMES_FILE
-                " as it is; rename that class, or write the boxes to a .json or .csv file",
-                QUOTED(span_of(titles[id] ? titles[id] : "")));
+// All parts are made to run the same way as the first, so that their signed areas add up.
+static void add_polygon(const Point *points, size_t count, Rings *rings, Report *report) {
+    if (!ARRAY_RESERVE(rings->vertices, count, report))
+        return;
+    Vertex *added = rings->vertices.items + rings->vertices.count;
+    for (size_t i = 0; i < count; i++)
+        added[i] = (Vertex){{points[i].x, points[i].y}};
+    if (rings->ends.count &&
+        signed_area(added, count) * signed_area(ring_vertices(rings, 0), ring_length(rings, 0)) < 0)
+        for (size_t i = 0; i < count; i++)
+            added[count - 1 - i] = (Vertex){{points[i].x, points[i].y}};
+    rings->vertices.count += count;
+    end_ring(rings, report);
 }
 
-bool write_yolo_classes(const BoxSet *set, FILE *out, Report *report) {
-    const ClassNames *given = set->given_names;
-    size_t count = given->name_of_class.count;
-    bool has_names = false;
-    for (uint32_t i = 0; i < set->classes.count; i++) {
-        count = max_size(count, set->classes.items[i].yolo_id + 1);
-        has_names |= set->classes.items[i].is_coco_id ||
-                     (title_of(set, i).length && !is_number(title_of(set, i)));
+static void put_outline(const Row *row, bool has_four_corners, Report *report) {
+    const Box *box = &row->box;
+    Rings rings = {0};
+    for (const FigurePart *part = first_part(row->figures, box->figure); part && !failed(report);
+         part = next_part(part)) {
+        if (part->kind == PART_POLYGON)
+            add_polygon(points_of(row->figures, part), part->count, &rings, report);
+        else if (part->kind == PART_MASK)
+            trace_mask(row->figures, part, &rings, report);
     }
-    if (!has_names || count > MAX_CLASS_ID)
-        return true;
-    const char **titles = array_of_zeros(count, sizeof *titles, report);
-    if (!titles)
-        return false;
-    for (size_t id = 0; id < given->name_of_class.count; id++)
-        if (given->name_of_class.items[id] != NO_NAME)
-            titles[id] = names_text(&given->names, given->name_of_class.items[id]).start;
-    for (size_t i = 0; i < set->classes.count; i++)
-        titles[set->classes.items[set->class_order[i]].yolo_id] =
-            title_or_object(set, set->class_order[i]);
-    MemoryStream text;
-    FILE *lines = memory_stream_open(&text);
-    for (size_t id = 0; lines && id < count; id++) {
-        if (titles[id])
-            fprintf(lines, "%s\n", titles[id]);
-        else
-            fprintf(lines, "%zu\n", id);
+    Vertex corners[] = {{{box->left, box->top}},
+                        {{box->right, box->top}},
+                        {{box->right, box->bottom}},
+                        {{box->left, box->bottom}}};
+    if (join_rings(&rings, report) && has_four_corners)
+        choose_four_corners(rings.vertices.items, rings.vertices.count, corners);
+    bool uses_corners = has_four_corners || !rings.vertices.count;
+    const Vertex *vertices = uses_corners ? corners : rings.vertices.items;
+    for (size_t i = 0; i < (uses_corners ? COUNT_OF(corners) : rings.vertices.count); i++)
+        put_point(row, vertices[i].at[0], vertices[i].at[1]);
+    rings_release(&rings);
+}
+
+static void put_row(YoloWriter *writer, const Row *row, Report *report) {
+    const Box *box = &row->box;
+    fprintf(row->out, "%zu", writer->set->classes.items[box->class_number].yolo_id);
+    if (writer->kind == ROWS_OF_BOXES || writer->kind == ROWS_OF_POSES)
+        put_box(row);
+    else
+        put_outline(row, writer->kind == ROWS_OF_ORIENTED_BOXES, report);
+    if (writer->kind == ROWS_OF_POSES)
+        put_keypoints(writer, row);
+    bool has_score = !isnan(box->score),
+         has_track = box->track != NO_TRACK && writer->kind == ROWS_OF_BOXES;
+    writer->predictions += has_score || has_track;
+    if (has_score && !writer->is_for_training)
+        put_number(exact_text(box->score, (char[NUMBER_BYTES]){0}), row->out);
+    if (has_track && !writer->is_for_training)
+        fprintf(row->out, " %u", box->track);
+    fputc('\n', row->out);
+}
+
+static bool overhangs(const Row *row) {
+    const Box *box = &row->box;
+    return box->left < 0 || box->top < 0 || box->right > row->size[0] || box->bottom > row->size[1];
+}
+
+// A command that writes no images has left the boxes that overhang theirs as they were.
+bool write_yolo(YoloWriter *writer, const SetImage *image, FILE *out, Report *report) {
+    Placement whole = placement_of_input((Shape){.width = image->width, .height = image->height});
+    Figures clipped = {0};
+    for (size_t i = 0; i < image->box_count && !failed(report); i++) {
+        Row row = {.box = boxes_of(writer->set, image)[i],
+                   .figures = &clipped,
+                   .size = {(double)image->width, (double)image->height},
+                   .out = out};
+        InputFigure figure = {
+            .figures = &writer->set->figures, .figure = row.box.figure, .unit = {1, 1}};
+        if (row.box.is_crowd) {
+            writer->crowds++;
+        } else if (overhangs(&row) && follow_box(&row.box, figure, &whole, report) == 0) {
+            writer->outside++;
+        } else {
+            clipped.parts.count = clipped.points.count = 0;
+            row.box.figure = follow_figure(figure, &whole, &clipped, report);
+            put_row(writer, &row, report);
+        }
     }
-    if (!memory_stream_close(lines, &text))
-        fail_out_of_memory(report);
-    else if (check_names_read_back(titles, count, (Span){text.bytes, text.size}, report) && out)
-        fwrite(text.bytes, 1, text.size, out);
-    free(text.bytes);
-    free(titles);
+    figures_release(&clipped);
     return !failed(report);
+}
+
+void tell_of_yolo_rows(const YoloWriter *writer) {
+    if (writer->crowds)
+        log_message(LOG_NOTICE, "%zu %s left out, since YOLO would train a crowd as one object",
+                    writer->crowds, writer->crowds == 1 ? "crowd was" : "crowds were");
+    if (writer->outside)
+        log_message(LOG_NOTICE, "%zu %s left out, since YOLO holds nothing outside an image",
+                    writer->outside, writer->outside == 1 ? "box was" : "boxes were");
+    if (writer->predictions)
+        log_message(
+            LOG_NOTICE,
+            writer->is_for_training
+                ? "the score or track of %zu %s was left out, since a trainer would refuse it"
+                : "a score or track ends %zu YOLO %s, as in predictions; a trainer accepts neither",
+            writer->predictions, writer->predictions == 1 ? "row" : "rows");
 }

@@ -2,6 +2,11 @@
 
 #include <math.h>
 
+// A keypoint without a visibility is missing if it is negative. Predictions have 0 0 instead.
+static bool is_missing(const double point[2]) {
+    return point[0] < 0 || point[1] < 0 || (point[0] == 0 && point[1] == 0);
+}
+
 // `values` follow the class. A keypoint is x and y, and with a `stride` of 3 its visibility.
 static bool could_be_pose(const double *values, size_t count, size_t stride) {
     bool fits = (count - 4) % stride <= 1; // a score may end the row
@@ -9,7 +14,8 @@ static bool could_be_pose(const double *values, size_t count, size_t stride) {
         double centre = values[axis], half = values[2 + axis] / 2;
         fits = centre - half > -0.02 && centre + half < 1.02;
         for (size_t i = 4; i + stride <= count && fits; i += stride)
-            fits = values[i + axis] == 0 || fabs(values[i + axis] - centre) < 1.2 * half + 0.02;
+            fits = values[i + axis] == 0 || (values[i] < 0 && values[i] == values[i + 1]) ||
+                   fabs(values[i + axis] - centre) < 1.2 * half + 0.02;
     }
     return fits;
 }
@@ -72,7 +78,7 @@ static bool add_pose(Table *table, const Rows *rows, const double *values, size_
         box_set_score(box, values[count - 1]);
         list->has_scores = true;
     }
-    if (!reader->options->reads_shapes)
+    if (!reader->options->reads_shapes || reader->options->needs_no_keypoints)
         return true;
     if (!stride)
         return FAIL_AT_LINE(
@@ -82,7 +88,7 @@ static bool add_pose(Table *table, const Rows *rows, const double *values, size_
     if ((count - 4) / stride > MAX_KEYPOINTS)
         return refuse_large_shape(reader, rows->line, MAX_KEYPOINTS, "keypoints");
     for (const double *at = values + 4; at + stride <= values + count; at += stride) {
-        double visibility = stride == 3 ? at[2] : at[0] > 0 || at[1] > 0 ? 2 : 0;
+        double visibility = stride == 3 ? at[2] : is_missing(at) ? 0 : 2;
         if (!add_point(&list->figures, at[0], at[1], reader->report) ||
             !add_point(&list->figures, visibility, 0, reader->report))
             box->fault = BOX_UNSOUND_SHAPE;

@@ -1,0 +1,29 @@
+// Writes a finished set of boxes as YOLO's label files.
+#pragma once
+
+#include <stdio.h>
+
+#include "rects/box_set.h"
+
+typedef enum {
+    ROWS_OF_BOXES,
+    ROWS_OF_ORIENTED_BOXES,
+    ROWS_OF_POLYGONS,
+    ROWS_OF_POSES,
+} RowKind;
+
+// A trainer needs all the rows of a set to be of one kind.
+typedef struct {
+    const BoxSet *set;
+    RowKind kind;
+    size_t keypoint_count, keypoint_values;
+    // If this is set, no score or track ends a row, since a trainer would refuse the image.
+    bool is_for_training;
+    // write_yolo counts the boxes that it leaves out, and the rows that have a score or a track.
+    size_t crowds, outside, predictions;
+} YoloWriter;
+
+YoloWriter yolo_writer_for(const BoxSet *set);
+bool write_yolo(YoloWriter *writer, const SetImage *image, FILE *out, Report *report);
+// Logs a notice for each of the writer's counts that is not 0.
+void tell_of_yolo_rows(const YoloWriter *writer);
