@@ -102,7 +102,8 @@ def masks(devices: list[str]) -> None:
     script = PEER_SCRIPT.with_name("mask_peer.py")
     by_pillow = runner([sys.executable, script, "640", "in", "masks", "out", "masks_out"])
     pillow = measure("letterbox with masks: Pillow", by_pillow, CORES * 70).rate
-    words = "resize in --letterbox=640 --quality=95 --masks=masks --masks-out=masks_out -o out/"
+    words = "resize in --letterbox=640 --no-auto-orient --quality=95 -o out/"
+    words += " --masks=masks --masks-out=masks_out"
     for device in devices:
         target = 15 if device == "gpu" else 3
         command: Command = [NCVTOOL, *words.split(), f"--device={device}"]
