@@ -52,17 +52,57 @@ static void valid_rows_down(void *pass, size_t first_row, size_t end_row) {
     valid_rows(pass, true, first_row, end_row);
 }
 
+SHARED_INLINE void pick_pixels(uint8_t *target, const uint8_t *source, const Taps *taps,
+                               size_t width, size_t bytes) {
+#pragma GCC unroll 8
+    for (size_t x = 0; x < width; x++)
+        memcpy(target + x * bytes, source + taps[x].first * bytes, bytes);
+}
+
+static void nearest_rows_across(void *context, size_t first_row, size_t end_row) {
+    const ResizePass *pass = context;
+    size_t width = pass->target.shape.width, bytes = pixel_bytes(pass->target.shape);
+    for (size_t y = first_row; y < end_row; y++) {
+        uint8_t *target = image_row(&pass->target, y);
+        const uint8_t *source = image_row(&pass->source, y);
+        if (bytes == 1)
+            pick_pixels(target, source, pass->taps, width, 1);
+        else if (bytes == 2)
+            pick_pixels(target, source, pass->taps, width, 2);
+        else if (bytes == 3)
+            pick_pixels(target, source, pass->taps, width, 3);
+        else if (bytes == 4)
+            pick_pixels(target, source, pass->taps, width, 4);
+        else
+            pick_pixels(target, source, pass->taps, width, bytes);
+    }
+}
+
+static void nearest_rows_down(void *context, size_t first_row, size_t end_row) {
+    const ResizePass *pass = context;
+    for (size_t y = first_row; y < end_row; y++)
+        memcpy(image_row(&pass->target, y),
+               image_row(&pass->source, pass->taps[y].first - pass->top),
+               row_bytes(pass->target.shape));
+}
+
 static void run(Executor *exec, const ResizePass *pass, BandBody body) {
     Shape shape = pass->target.shape;
     exec_for_bands(exec, shape.height, 8 * pass->stride * row_samples(shape), body, (void *)pass);
 }
 
 static void across(Executor *exec, const ResizePass *pass) {
-    run(exec, pass, pass->arithmetic == RESIZE_VALID ? valid_rows_across : rows_across);
+    run(exec, pass,
+        pass->arithmetic == RESIZE_VALID     ? valid_rows_across
+        : pass->arithmetic == RESIZE_NEAREST ? nearest_rows_across
+                                             : rows_across);
 }
 
 static void down(Executor *exec, const ResizePass *pass) {
-    run(exec, pass, pass->arithmetic == RESIZE_VALID ? valid_rows_down : rows_down);
+    run(exec, pass,
+        pass->arithmetic == RESIZE_VALID     ? valid_rows_down
+        : pass->arithmetic == RESIZE_NEAREST ? nearest_rows_down
+                                             : rows_down);
 }
 
 const ResizeKernels resize_plain = {across, down};

@@ -45,6 +45,17 @@ SHARED_INLINE size_t look_up_row(const Expansion *expansion, uint8_t *target, co
     return greatest;
 }
 
+// Copies a row of bytes that the table would leave as they are, and returns the greatest, or 0 if
+// the table has room for any.
+static size_t copy_row(const Expansion *expansion, uint8_t *target, const uint8_t *row) {
+    size_t width = expansion->pass.width;
+    memcpy(target, row, width);
+    uint8_t greatest = 0;
+    for (size_t x = 0; x < width && expansion->table_size <= UINT8_MAX; x++)
+        greatest = row[x] > greatest ? row[x] : greatest;
+    return greatest;
+}
+
 // Copies a row's pixels to their positions in the image. If there is a tRNS chunk, whose samples
 // always have two bytes, the pixels that equal it become transparent.
 static void spread_row(const Expansion *expansion, uint8_t *target, const uint8_t *row) {
@@ -67,12 +78,14 @@ void png_expand_rows(void *context, size_t first_row, size_t end_row) {
     Expansion *expansion = context;
     const InterlacePass *pass = &expansion->pass;
     Shape shape = expansion->image->shape;
+    bool keeps_bytes = shape.channels == 1 && expansion->png->depth == 8 && pass->x_step == 1;
     for (size_t y = first_row; y < end_row; y++) {
         const uint8_t *row = expansion->rows + y * expansion->pitch;
         uint8_t *target = image_row(expansion->image, pass->top + y * pass->y_step) +
                           pass->left * pixel_bytes(shape);
         if (expansion->table_size) {
-            size_t greatest = shape.channels == 1   ? look_up_row(expansion, target, row, 1)
+            size_t greatest = keeps_bytes           ? copy_row(expansion, target, row)
+                              : shape.channels == 1 ? look_up_row(expansion, target, row, 1)
                               : shape.channels == 2 ? look_up_row(expansion, target, row, 2)
                               : shape.channels == 3 ? look_up_row(expansion, target, row, 3)
                                                     : look_up_row(expansion, target, row, 4);
