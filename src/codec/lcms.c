@@ -1,58 +1,28 @@
 #include "codec/lcms.h"
 
-#include <dlfcn.h>
-#include <errno.h>
 #include <lcms2_plugin.h>
-#include <pthread.h>
 #include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/array.h"
+#include "base/shared_library.h"
 
-#define LCMS_SONAME "liblcms2.so.2"
+#define FOR_EACH_FUNCTION(X, L)                                                                    \
+    X(L, cmsBuildParametricToneCurve)                                                              \
+    X(L, cmsCreateContext)                                                                         \
+    X(L, cmsCreateGrayProfileTHR)                                                                  \
+    X(L, cmsCreateRGBProfileTHR)                                                                   \
+    X(L, cmsCreateTransformTHR)                                                                    \
+    X(L, cmsCreate_sRGBProfileTHR)                                                                 \
+    X(L, cmsDeleteContext)                                                                         \
+    X(L, cmsDoTransform)                                                                           \
+    X(L, cmsGetContextUserData)                                                                    \
+    X(L, cmsOpenProfileFromMemTHR)                                                                 \
+    X(L, cmsSetLogErrorHandlerTHR)
 
-#define FOR_EACH_FUNCTION(X)                                                                       \
-    X(cmsBuildParametricToneCurve)                                                                 \
-    X(cmsCreateContext)                                                                            \
-    X(cmsCreateGrayProfileTHR)                                                                     \
-    X(cmsCreateRGBProfileTHR)                                                                      \
-    X(cmsCreateTransformTHR)                                                                       \
-    X(cmsCreate_sRGBProfileTHR)                                                                    \
-    X(cmsDeleteContext)                                                                            \
-    X(cmsDoTransform)                                                                              \
-    X(cmsGetContextUserData)                                                                       \
-    X(cmsOpenProfileFromMemTHR)                                                                    \
-    X(cmsSetLogErrorHandlerTHR)
-
-// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is the name of a member
-#define DECLARE_FUNCTION(name) __typeof__(name) *name;
-#define FIND_FUNCTION(name) &&(lcms.name = (__typeof__(name) *)dlsym(library, #name))
-
-// This is filled once, and is constant from then on. The callbacks below need it to find their
-// transform.
-static struct { FOR_EACH_FUNCTION(DECLARE_FUNCTION) } lcms;
-
-static bool load_library(Report *report) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static bool is_loaded;
-    pthread_mutex_lock(&lock);
-    if (!is_loaded) {
-        errno = 0;
-        void *library = dlopen(LCMS_SONAME, RTLD_NOW | RTLD_LOCAL);
-        is_loaded = library FOR_EACH_FUNCTION(FIND_FUNCTION);
-        if (!is_loaded && errno == ENOMEM)
-            fail_out_of_memory(report);
-        else if (!is_loaded)
-            fail(report,
-                 "its colour profile needs Little CMS, which cannot be loaded (%s); install the "
-                 "package liblcms2-2",
-                 dlerror());
-    }
-    bool result = is_loaded;
-    pthread_mutex_unlock(&lock);
-    return result;
-}
+DEFINE_SHARED_LIBRARY(lcms, FOR_EACH_FUNCTION, .title = "Little CMS", .soname = "liblcms2.so.2",
+                      .package = "liblcms2-2");
 
 // Every allocation of Little CMS starts with this, and lies in its transform's ring of them.
 typedef struct Allocation {
@@ -170,8 +140,9 @@ static void link_or_escape(Transform *transform, const ColourSpace *space, Trans
 }
 
 Transform *transform_open(const ColourSpace *space, TransformInput input, Report *report) {
-    Transform *transform =
-        load_library(report) ? array_of_zeros(1, sizeof *transform, report) : NULL;
+    Transform *transform = shared_library_load(&lcms_library, "its colour profile", report)
+                               ? array_of_zeros(1, sizeof *transform, report)
+                               : NULL;
     if (!transform)
         return NULL;
     transform->ring.previous = transform->ring.next = &transform->ring;

@@ -1,0 +1,32 @@
+#include "base/shared_library.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <string.h>
+
+static bool find_functions(const SharedLibrary *library) {
+    void *handle = dlopen(library->soname, RTLD_NOW | RTLD_LOCAL), *found = handle;
+    for (const LibraryFunction *function = library->functions; found && function->name;
+         function++) {
+        found = dlsym(handle, function->name);
+        memcpy(function->pointer, &found, sizeof found);
+    }
+    return found != NULL;
+}
+
+bool shared_library_load(SharedLibrary *library, const char *user, Report *report) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    if (library->is_loaded)
+        return true;
+    pthread_mutex_lock(&lock);
+    errno = 0;
+    bool is_loaded = library->is_loaded = library->is_loaded || find_functions(library);
+    if (!is_loaded && errno == ENOMEM)
+        fail_out_of_memory(report);
+    else if (!is_loaded)
+        fail(report, "%s needs %s, which cannot be loaded (%s); install the package %s", user,
+             library->title, dlerror(), library->package);
+    pthread_mutex_unlock(&lock);
+    return is_loaded;
+}
