@@ -173,8 +173,10 @@ bool follow_boxes(const ImageBoxes *image, const Placement *placement, double mi
     for (size_t i = range.first; i < range.end; i++) {
         Box box = *box_by_top(image, i);
         double share = follow_box(&box, figure_of(image, &box), placement, report);
+        // The points of a figure have only the precision of a float.
+        double slack = box.figure == NO_FIGURE ? 1e-9 : 1e-5;
         if (failed(report) ||
-            (share > 0 && share >= min_visible - 1e-9 && !ARRAY_APPEND(*followed, box, report)))
+            (share > 0 && share >= min_visible - slack && !ARRAY_APPEND(*followed, box, report)))
             return false;
     }
     if (image->by_top && followed->count > had)

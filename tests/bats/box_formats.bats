@@ -90,8 +90,9 @@ voc_object() {
     reads '0 0.1 0.1 0.9 0.1 0.5 0.8 0.75' "10,20,80,140,0,0.75"
     reads '0 0.5 0.5 0.2 0.2 0.4 0.4 2 0.6 0.6 2' "40,80,20,40,0"
     local either='0 0.5 0.5 0.2 0.2 0.45 0.45 0.55 0.6'
-    refuses "$either" "--rects-format yolo-seg or yolo-pose"
+    refuses "$either" "--rects-format yolo-obb, yolo-seg or yolo-pose"
     reads "$either" "20,40,35,80,0" --rects-format yolo-seg
+    reads '0 0.5 0.5 0.6 0.5 0.6 0.6 0.5 0.6' "50,100,10,20,0"
     reads "$either" "40,80,20,40,0" --rects-format yolo-pose
     printf 'kpt_shape: [2, 2]\nnames: [hand]\n' >data.yaml
     reads "$either" "40,80,20,40,hand" --names data.yaml

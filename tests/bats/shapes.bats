@@ -182,11 +182,21 @@ corners() {
     yolo "0 0.3 0.2 0.6 0.8 0.5 1.0 0.2 0.4"
     cp images/a.png images/b.png
     echo "0 0.1 0.1 0.3 0.1 0.3 0.9" >labels/b.txt
-    for shard in 0 1 2 3 4; do
-        exits_with 0 ncvtool crop data.yaml --rect 0,0,110,100 --shard $shard/5 -o set/
+    for shard in 0 1 2; do
+        exits_with 0 ncvtool crop data.yaml --rect 0,0,110,100 --shard $shard/3 -o set$shard/
     done
-    equals "$(wc -w <set/labels/train/a.txt)" 11
-    fails 1 "an oriented box has 4 corners" drawrects images/b.png labels --rects-format yolo-obb -o out/
+    equals "$(find set? -path '*/labels/train' | wc -l)" 2
+    equals "$(cat set?/labels/train/a.txt | wc -w)" 11
+    fails 1 "an oriented box has 4 corners" drawrects images/b.png labels/b.txt --rects-format yolo-obb -o out/
+}
+
+@test "rows are of the kind that the whole source needs, whichever images a run takes" {
+    coco '{bbox: [0,0,100,50]}, {image_id: 2, bbox: [0,0,9,9], segmentation: [[0,0, 9,0, 9,9]]}'
+    succeeds resize images --scale 1 -o out/ --rects coco.json --rects-out yolo/
+    equals "$(<yolo/a.txt)" "0 0 0 0.5 0 0.5 0.5 0 0.5"
+    yolo "0 0.5 0.5 0.2 0.2" "kpt_shape: [2, 3]"
+    succeeds resize data.yaml --scale 1 -o set/
+    equals "$(<set/labels/train/a.txt)" "0 0.5 0.5 0.2 0.2 0 0 0 0 0 0"
 }
 
 @test "an oriented box with a corner off the picture is read, and clipped" {

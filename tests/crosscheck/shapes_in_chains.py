@@ -20,7 +20,8 @@ EXACT_CHAINS = [
     "crop --random 70x50 --then transpose --mode transverse --then crop --grid 30x40",
 ]
 SCALED_CHAINS = [
-    "crop --random-area 0.2,0.7 --then resize --size 96x96 --then transpose --mode flip-v --chance 0.5",
+    "crop --random-area 0.2,0.7 --then resize --size 96x96"
+    " --then transpose --mode flip-v --chance 0.5",
     "resize --letterbox 150 --then transpose --mode flip-h --chance 0.5 --then crop --grid 80x80",
     "crop --grid 70x60 --then transpose --mode transpose --then resize --scale 0.8",
 ]

@@ -42,7 +42,8 @@ def write_set(folder, rows, more=""):
             Image.new("RGB", tuple(SIZE)).save(folder / "images" / split / f"{name}.png")
         (folder / "labels" / split / "a.txt").write_text(rows)
     (folder / "data.yaml").write_text(
-        f"base: &base {{names: [cat, dog]}}\n<<: *base\ntrain: images/train\nval: images/val\n{more}"
+        "base: &base {names: [cat, dog]}\n<<: *base\n"
+        f"train: images/train\nval: images/val\n{more}"
     )
 
 
@@ -105,7 +106,7 @@ def export_sets(tool):
         ("resized", f"resize {picture} --scale 1 --rects coco.json -o IMAGES --rects-out LABELS"),
         ("grouped", f"grouprects coco.json --images {picture} --nms 1 --shapes -o LABELS"),
     ]:
-        tool.run("copy", picture, "-o", f"{name}/images/")
+        tool.run("convert", picture, "-o", f"{name}/images/")
         command = command.replace("IMAGES", f"{name}/images/").replace("LABELS", f"{name}/labels/")
         tool.run(*command.split())
         (tool.folder / name / "data.yaml").write_text("train: images\nval: images\nnc: 2\n")

@@ -55,6 +55,15 @@ JOBS = {
     ),
     "data_set": ("memory files", "grouprects set/data.yaml --nms 0.5 --shapes -o out/a.json"),
     "export": ("memory files", "resize set/data.yaml --fit 9 -o out/"),
+    "outlines": (
+        "memory",
+        "crop small.png --rect 1,0,4,2 --then transpose --mode flip-h -o out/ "
+        "--rects outlines.json --rects-out out/labels/",
+    ),
+    "poses": (
+        "memory",
+        "transpose rgb.png --mode flip-h --rects pose.txt --names pose.yaml -o out/ --rects-out out/labels/",
+    ),
     "masks": (
         "memory files gpu auto",
         "crop -r tree --center 9x999 --edge pad --masks masks --masks-out out/masks -o out/",
@@ -69,6 +78,10 @@ TEXTS = {
     ' {"segmentation": {"size": [2, 5], "counts": "253"}}]',
     "set/data.yaml": "val: ../images\nnames: [a]\n",
     "set/labels/rgb.txt": "0 0.1 0.1 0.9 0.1 0.5 0.9\n",
+    "outlines.json": '[{"segmentation": [[0, 0, 5, 0, 5, 0.5, 0.5, 1, 5, 1.5, 5, 2, 0, 2]]},'
+    ' {"segmentation": {"size": [2, 5], "counts": [0, 4, 4, 2]}}]',
+    "pose.txt": "0 0.5 0.5 0.4 0.4 0.4 0.4 0.6 0.6\n",
+    "pose.yaml": "<<: {names: [a], kpt_shape: [2, 2]}\nkpt_names: {0: [l_eye, r_eye]}\n",
     "names.txt": "a\n",
     "yolo.txt": "0 0.5 0.5 0.4 0.4\n",
     "boxes.csv": "file,x,y,w,h,class\nrgb.png,1,1,20,20,a\nrgb.png,2,1,20,20,a\n",

@@ -206,6 +206,8 @@ BOXES += [
 NAMES = [
     "cat\ndog\n",
     "id,name\n0,cat\n1,dog\n",
+    "a: &a {0: x}\nnames: {<<: [*a], 1: y}\n<<: {kpt_shape: [2, 3], flip_idx: [1, 0]}\n",
+    "names: [a]\nkpt_shape: [3, 2]\nkpt_names: {0: [nose, leftEye, rightEye]}\n",
     "kpt_shape: &a [2, 2]\nb: *a\nnames:\n  0: cat\n  1: dog\n",
     '{"categories": [{"id": 0, "name": "cup"}]}',
 ]

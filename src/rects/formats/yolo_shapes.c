@@ -41,6 +41,12 @@ bool could_be_corners(const double values[8]) {
     return fits;
 }
 
+// Fractions of the image turn a rectangle into a parallelogram, whose diagonals share their middle.
+static bool is_parallelogram(const double corners[8]) {
+    return fabs(corners[0] + corners[4] - corners[2] - corners[6]) < 1e-3 &&
+           fabs(corners[1] + corners[5] - corners[3] - corners[7]) < 1e-3;
+}
+
 static bool box_of_polygon(const double *values, size_t count, Box *box) {
     double least[2] = {INFINITY, INFINITY}, greatest[2] = {-INFINITY, -INFINITY};
     for (size_t i = 0; i < count / 2 * 2; i++) {
@@ -104,12 +110,13 @@ static bool add_values(Table *table, const Rows *rows, const double *values, Yol
     if (shapes.kind == SHAPES_POSES ||
         (shapes.kind == SHAPES_UNKNOWN && has_visibility_flags(values, count)))
         return add_pose(table, rows, values, count);
-    if (shapes.kind == SHAPES_UNKNOWN &&
+    bool is_surely_oriented = shapes.are_oriented_boxes && count >= 8 && is_parallelogram(values);
+    if (shapes.kind == SHAPES_UNKNOWN && !is_surely_oriented &&
         (could_be_pose(values, count, 2) || could_be_pose(values, count, 3)))
         return FAIL_AT_LINE(
             reader, rows->line,
-            "%zu values could be a YOLO polygon or a pose; say which with --rects-format yolo-seg or yolo-pose",
-            count + 1);
+            "%zu values could be a YOLO polygon or a pose; say which with --rects-format %syolo-seg or yolo-pose",
+            count + 1, shapes.are_oriented_boxes ? "yolo-obb, " : "");
     if (shapes.are_oriented_boxes && count / 2 != 4)
         return FAIL_AT_LINE(reader, rows->line,
                             "an oriented box has 4 corners, but this row has %zu; correct it, or "
