@@ -62,7 +62,8 @@ JOBS = {
     ),
     "poses": (
         "memory",
-        "transpose rgb.png --mode flip-h --rects pose.txt --names pose.yaml -o out/ --rects-out out/labels/",
+        "transpose rgb.png --mode flip-h --rects pose.txt --names pose.yaml -o out/ "
+        "--rects-out out/labels/",
     ),
     "masks": (
         "memory files gpu auto",

@@ -121,7 +121,8 @@ static void write_class_names(const BoxSet *set, Destination *destination, bool 
     free(memory.bytes);
 }
 
-static void write_label_files(const BoxSet *set, const char *folder, Store *store, Report *report) {
+static void write_label_files(const BoxSet *set, const Catalogue *source, const char *folder,
+                              Store *store, Report *report) {
     char classes[PATH_MAX];
     Names paths = {0};
     size_t count = set->images.count;
@@ -135,7 +136,8 @@ static void write_label_files(const BoxSet *set, const char *folder, Store *stor
                           store, report);
     }
     YoloWriter writer = yolo_writer_for(set);
-    writer.is_for_training = set->omits_class_names;
+    if (source && !set->has_members)
+        yolo_writer_suit_source(&writer, source);
     for (uint32_t i = 0; i < count && !failed(report); i++) {
         MemoryStream memory;
         FILE *out = memory_stream_open(&memory);
@@ -156,7 +158,7 @@ static void write_label_files(const BoxSet *set, const char *folder, Store *stor
 bool write_box_files(const BoxSet *set, const Catalogue *source, const char *path, BoxFormat format,
                      Store *store, Report *report) {
     if (format == BOXES_YOLO) {
-        write_label_files(set, path, store, report);
+        write_label_files(set, source, path, store, report);
         return !failed(report);
     }
     MemoryStream memory;

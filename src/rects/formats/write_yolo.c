@@ -18,25 +18,52 @@ typedef struct {
     FILE *out;
 } Row;
 
+static RowKind kind_for(const FigurePart *part) {
+    switch (part->kind) {
+    case PART_KEYPOINTS:
+        return ROWS_OF_POSES;
+    case PART_LINE:
+        return ROWS_OF_BOXES;
+    default:
+        return part->is_oriented_box ? ROWS_OF_ORIENTED_BOXES : ROWS_OF_POLYGONS;
+    }
+}
+
+static void suit_boxes(YoloWriter *writer, const Boxes *boxes, const Figures *figures) {
+    for (size_t i = 0; i < boxes->count && figures->parts.count; i++)
+        for (const FigurePart *part = first_part(figures, boxes->items[i].figure);
+             part && !boxes->items[i].is_crowd; part = next_part(part)) {
+            writer->kind = kind_for(part) > writer->kind ? kind_for(part) : writer->kind;
+            if (part->kind == PART_KEYPOINTS)
+                writer->keypoint_count = max_size(writer->keypoint_count, part->count / 2);
+        }
+}
+
 YoloWriter yolo_writer_for(const BoxSet *set) {
     const ClassNames *given = set->given_names;
-    size_t keypoints = 0;
-    bool has_outlines = false, are_oriented = true;
-    for (const Box *box = set->boxes.items; box < set->boxes.items + set->boxes.count; box++)
-        for (const FigurePart *part = first_part(&set->figures, box->figure);
-             part && !box->is_crowd; part = next_part(part)) {
-            bool is_outline = part->kind == PART_POLYGON || part->kind == PART_MASK;
-            has_outlines |= is_outline;
-            are_oriented &= !is_outline || part->is_oriented_box;
-            keypoints = max_size(keypoints, part->kind == PART_KEYPOINTS ? part->count / 2 : 0);
-        }
-    return (YoloWriter){.set = set,
-                        .kind = keypoints       ? ROWS_OF_POSES
-                                : !has_outlines ? ROWS_OF_BOXES
-                                : are_oriented  ? ROWS_OF_ORIENTED_BOXES
-                                                : ROWS_OF_POLYGONS,
-                        .keypoint_count = max_size(keypoints, given->keypoint_count),
-                        .keypoint_values = given->keypoint_values ? given->keypoint_values : 3};
+    bool is_for_training = set->omits_class_names;
+    YoloWriter writer = {.set = set,
+                         .kind = is_for_training && given->keypoint_count ? ROWS_OF_POSES
+                                                                          : ROWS_OF_BOXES,
+                         .keypoint_count = given->keypoint_count,
+                         .keypoint_values = given->keypoint_values ? given->keypoint_values : 3,
+                         .is_for_training = is_for_training};
+    suit_boxes(&writer, &set->boxes, &set->figures);
+    return writer;
+}
+
+// The files of a folder are read only to tell oriented boxes from polygons that happen to have four
+// corners. One that cannot be read is reported with its image.
+void yolo_writer_suit_source(YoloWriter *writer, const Catalogue *source) {
+    const BoxFolder *folder = &source->folder;
+    suit_boxes(writer, &source->list.boxes, &source->list.figures);
+    for (size_t i = 0; i < folder->files.count && writer->kind == ROWS_OF_ORIENTED_BOXES; i++) {
+        BoxList list;
+        box_list_read(&list, names_text(&folder->paths, folder->files.items[i].file).start,
+                      source->options, &(Report){0});
+        suit_boxes(writer, &list.boxes, &list.figures);
+        box_list_release(&list);
+    }
 }
 
 static void put_number(const char *text, FILE *out) {

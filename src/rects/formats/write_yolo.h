@@ -5,6 +5,7 @@
 
 #include "rects/box_set.h"
 
+// Where a set has shapes of several kinds, it gets the last that any of them needs.
 typedef enum {
     ROWS_OF_BOXES,
     ROWS_OF_ORIENTED_BOXES,
@@ -17,13 +18,16 @@ typedef struct {
     const BoxSet *set;
     RowKind kind;
     size_t keypoint_count, keypoint_values;
-    // If this is set, no score or track ends a row, since a trainer would refuse the image.
+    // The set gets a data.yaml, so no score or track ends a row: a trainer would refuse the image.
     bool is_for_training;
     // write_yolo counts the boxes that it leaves out, and the rows that have a score or a track.
     size_t crowds, outside, predictions;
 } YoloWriter;
 
 YoloWriter yolo_writer_for(const BoxSet *set);
+// Chooses rows that also suit the images of `source` that are not in the set, so that the runs over
+// its shards write one kind.
+void yolo_writer_suit_source(YoloWriter *writer, const Catalogue *source);
 bool write_yolo(YoloWriter *writer, const SetImage *image, FILE *out, Report *report);
 // Logs a notice for each of the writer's counts that is not 0.
 void tell_of_yolo_rows(const YoloWriter *writer);
