@@ -36,16 +36,30 @@ static void put_json(void *out, const char *text, size_t length) {
     fwrite(text, 1, length, out);
 }
 
-yajl_gen json_begin_line(FILE *out) {
+static yajl_gen begin(FILE *out) {
     line.used = 0;
     line.is_whole = true;
     yajl_gen json = yajl_gen_alloc(&(yajl_alloc_funcs){
         .malloc = take_room, .realloc = refuse_growth, .free = keep_room, .ctx = NULL});
-    if (json) {
+    if (json)
         yajl_gen_config(json, yajl_gen_print_callback, put_json, out);
-        yajl_gen_map_open(json);
-    }
     return json;
+}
+
+yajl_gen json_begin_line(FILE *out) {
+    yajl_gen json = begin(out);
+    if (json)
+        yajl_gen_map_open(json);
+    return json;
+}
+
+bool json_put_text(const char *text, FILE *out) {
+    yajl_gen json = begin(out);
+    if (!json)
+        return false;
+    json_text(json, NULL, text);
+    yajl_gen_free(json);
+    return line.is_whole;
 }
 
 bool json_end_line(yajl_gen json, FILE *out) {

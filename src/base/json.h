@@ -12,6 +12,9 @@
 yajl_gen json_begin_line(FILE *out);
 bool json_end_line(yajl_gen json, FILE *out);
 
+// Writes one string by itself, outside any line. Returns false if memory is short.
+bool json_put_text(const char *text, FILE *out);
+
 void json_key(yajl_gen json, const char *key);
 // Writes JSON's null if `text` is NULL.
 void json_text(yajl_gen json, const char *key, const char *text);

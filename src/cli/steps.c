@@ -3,7 +3,7 @@
 #include "cli/data_set_input.h"
 #include "commands/box_options.h"
 #include "flow/chain.h"
-#include "outputs/sinks/box_files.h"
+#include "rects/formats/write.h"
 
 enum {
     MAX_TILE_PROFILE_BYTES = 4096, // A larger profile would take more room than many a tile.
@@ -127,6 +127,7 @@ bool prepare_job(Arguments *arguments, Job *job, Report *report) {
     if (!make_request(&arguments->common, &job->request, report))
         return false;
     const char *rects_out = job->request.rects_out;
+    job->request.carries_fields = rects_out && box_format_of_output(rects_out) == BOXES_COCO;
     job->request.carries_shapes = rects_out && box_format_of_output(rects_out) != BOXES_CSV;
     if (!prepare_each(arguments, job, report))
         return false;

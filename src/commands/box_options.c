@@ -49,6 +49,7 @@ bool box_source_open(BoxSource *source, const char *path, Invocation *invocation
     options->threads = invocation->request->threads;
     const Request *request = invocation->request;
     options->needs_no_keypoints = !options->reads_shapes && !request->carries_shapes;
+    options->keeps_coco_text |= request->carries_fields;
     options->reads_shapes |= request->rects_out || invocation->follows_cut;
     invocation->declared->boxes.lie_beside_inputs |= options->is_data_set;
     bool ok =

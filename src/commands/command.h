@@ -12,7 +12,8 @@
 
 enum {
     MAX_IMAGE_LISTS = 1000, // The data.yaml files of a run may name this many in all.
-    MAX_SIDE_FILES = 5 * (MAX_COMMANDS + 1) + MAX_IMAGE_LISTS,
+    MAX_MERGED_SOURCES = 1000,
+    MAX_SIDE_FILES = 5 * (MAX_COMMANDS + 1) + MAX_IMAGE_LISTS + MAX_MERGED_SOURCES,
 };
 
 // What the commands of a run declare, all together.
@@ -39,12 +40,12 @@ typedef struct {
     } results;
 
     struct {
-        BoxSource *first;        // This is the first RECTS that a command reads.
-        bool lie_beside_inputs;  // Each input has a label file, as in a data.yaml's set.
-        bool cannot_follow;      // The results are tiles or an atlas.
-        const char *output;      // The run's only result is a set of boxes, which goes here.
-        BoxFormat output_format; // It is BOXES_DETECT unless the user chose one.
-        bool are_grouped_by_default;
+        BoxSource *first;       // This is the first RECTS that a command reads.
+        bool lie_beside_inputs; // Each input has a label file, as in a data.yaml's set.
+        bool cannot_follow;     // The results are tiles or an atlas.
+        const char *output;     // The run's only result is a set of boxes, which goes here.
+        BoxFormat output_format;
+        bool has_several_sources; // That set merges several RECTS.
     } boxes;
 
     // The run also reads these, so no output may replace them. "-" stands for standard input.
@@ -71,6 +72,9 @@ typedef struct {
 } Invocation;
 
 static inline void declare_side_file(const Invocation *invocation, const char *path) {
+    for (size_t i = 0; i < invocation->declared->side_files.count; i++)
+        if (invocation->declared->side_files.paths[i] == path)
+            return;
     if (path)
         invocation->declared->side_files.paths[invocation->declared->side_files.count++] = path;
 }

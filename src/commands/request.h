@@ -38,6 +38,7 @@ typedef struct Request {
     bool skip_existing, force;
     const char *rects_out;
     bool carries_shapes; // The format of --rects-out holds shapes as well as boxes.
+    bool carries_fields; // It is COCO, which also holds the fields that are only copied.
     double min_visible;  // A box that has a smaller share left in a result is dropped.
 
     // Each input has a label mask in the first folder, which follows its results into the second.

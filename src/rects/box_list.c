@@ -104,6 +104,7 @@ void box_list_release(BoxList *list) {
     names_release(&list->entry_keys);
     names_release(&list->class_keys);
     names_release(&list->titles);
+    names_release(&list->unread_fields);
     *list = (BoxList){0};
 }
 

@@ -68,7 +68,6 @@ typedef struct {
     bool is_coco;
     // Numbered entries are the ids of images, not frames, so fewer file names count as theirs.
     bool has_image_ids;
-    bool has_coco_lists;   // The images and annotations are plain lists.
     struct CocoText *coco; // This is the text of a COCO file, if the options ask to keep it.
     // If the columns were only guessed to be x y w h, this is the option that reads them as edges
     // instead.
@@ -80,6 +79,7 @@ typedef struct {
     ARRAY_OF(Entry) entries;
     ARRAY_OF(BoxClass) classes;
     Names entry_keys, class_keys, titles;
+    Names unread_fields; // the columns of a table, or members of VOC's objects, that are not read
     // This holds the indices of the boxes, grouped by entry. Each entry's boxes keep the file's
     // order.
     uint32_t *order;

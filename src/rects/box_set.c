@@ -1,58 +1,92 @@
 #include "rects/box_set.h"
 
 #include <math.h>
-#include <stdio.h>
 
-#include "rects/formats/number.h"
-
-// A box without a class has the key "".
-static uint32_t add_class(BoxSet *set, const BoxList *list, uint32_t own, Report *report) {
-    Span key = own == NO_NAME ? span_of("") : names_text(&list->class_keys, own);
-    Span title = own == NO_NAME ? key : class_name(list, own);
-    uint32_t number =
-        ARRAY_RESERVE(set->classes, 1, report) ? names_add(&set->class_keys, key, report) : NO_NAME;
-    if (number == NO_NAME)
-        return NO_NAME;
-    if (number == set->classes.count) {
-        double id;
-        bool is_id = parse_number(key, &id) && is_whole(id) && id >= 0 && id < 0x1p53;
-        set->classes.items[set->classes.count++] =
-            (SetClass){.title = NO_NAME,
-                       .keypoint_names = NO_NAME,
-                       .bones = NO_NAME,
-                       .stated_id = is_id ? id : (double)NAN};
-    }
-    // Where the files of a folder disagree, the name that sorts last wins.
-    SetClass *known = &set->classes.items[number];
-    if (known->title == NO_NAME ||
-        strcmp(title.start, names_text(&set->names, known->title).start) > 0)
-        known->title = names_add(&set->names, title, report);
-    known->is_coco_id |= list->is_coco;
-    if (own != NO_NAME && known->keypoint_names == NO_NAME)
-        known->keypoint_names =
-            copy_title(&set->names, list, list->classes.items[own].keypoint_names, report);
-    if (own != NO_NAME && known->bones == NO_NAME)
-        known->bones = copy_title(&set->names, list, list->classes.items[own].bones, report);
-    return number;
+// The images of one source come together, and a folder's files come one by one.
+uint32_t box_set_hold_text(BoxSet *set, const BoxList *list, Report *report) {
+    size_t count = set->files.count;
+    if (count && set->files.items[count - 1] == list->coco)
+        return (uint32_t)count - 1;
+    return ARRAY_APPEND(set->files, coco_text_share(list->coco), report) ? (uint32_t)count
+                                                                         : NO_NAME;
 }
 
-bool box_set_add_classes(BoxSet *set, const BoxList *list, Report *report) {
-    for (uint32_t i = 0; i < list->classes.count && !failed(report); i++)
-        add_class(set, list, i, report);
-    return !failed(report);
+static bool keeps_pixels_in_place(const SetImage *image, const ImageBoxes *from,
+                                  const Placement *placement) {
+    return placement->scale[0] == 1 && placement->scale[1] == 1 && placement->offset[0] == 0 &&
+           placement->offset[1] == 0 && !placement->swaps && image->width == from->shape.width &&
+           image->height == from->shape.height;
+}
+
+// Following a box rounds its edges to four decimals, which is no move.
+static bool has_same_edges(const Box *a, const Box *b) {
+    return fabs(a->left - b->left) + fabs(a->top - b->top) + fabs(a->right - b->right) +
+               fabs(a->bottom - b->bottom) <
+           5e-4;
+}
+
+static uint32_t add_record(BoxSet *set, SetRecord record, Report *report) {
+    return ARRAY_APPEND(set->records, record, report) ? (uint32_t)set->records.count : 0;
+}
+
+static uint32_t add_record_of_box(BoxSet *set, const SetImage *image, const Box *box,
+                                  const ImageBoxes *from, const Placement *placement,
+                                  Report *report) {
+    SetRecord record = {.text = from->list->coco->annotations.items[box->record - 1],
+                        .file = image->file,
+                        .is_moved =
+                            !keeps_pixels_in_place(image, from, placement) ||
+                            !has_same_edges(box, &from->list->boxes.items[box->record - 1])};
+    record.area_factor = record.is_moved ? area_factor(from, box, placement, report) : 1;
+    return add_record(set, record, report);
+}
+
+static void add_boxless(BoxSet *set, const SetImage *image, const BoxList *list, Report *report) {
+    const CocoText *text = list->coco;
+    for (size_t i = first_boxless_of(text, image->entry);
+         i < text->boxless.count && text->boxless.items[i].entry == image->entry; i++) {
+        const BoxlessAnnotation *own = &text->boxless.items[i];
+        SetBoxless added = {
+            .record =
+                add_record(set, (SetRecord){.text = own->record, .file = image->file}, report),
+            .class_number = own->class_number == NO_NAME
+                                ? NO_NAME
+                                : box_set_class(set, list, own->class_number, report),
+            .image = image->serial};
+        (void)ARRAY_APPEND(set->boxless, added, report);
+    }
+}
+
+static void take_coco_entry(BoxSet *set, SetImage *image, const BoxList *list, Report *report) {
+    image->file = box_set_hold_text(set, list, report);
+    if (image->entry == NO_NAME || image->entry == unnamed_entry(list))
+        return;
+    image->id = names_add(&set->names, names_text(&list->entry_keys, image->entry), report);
+    image->record = list->entries.items[image->entry].record;
+    if (!image->is_one_of_several)
+        add_boxless(set, image, list, report);
 }
 
 bool box_set_add_image(BoxSet *set, SetImage image, Span name, const Boxes *boxes,
                        const ImageBoxes *from, const Placement *placement, Report *report) {
+    const BoxList *list = from->list;
     image.name = names_add(&set->names, name, report);
     image.entry = from->entry;
+    image.serial = (uint32_t)set->images.count;
     image.first_box = set->boxes.count;
     image.box_count = boxes->count;
+    image.file = image.id = NO_NAME;
+    image.is_renamed = image.entry == NO_NAME || !same_span(name, entry_name(list, image.entry));
+    if (list->coco)
+        take_coco_entry(set, &image, list, report);
     for (size_t i = 0; i < boxes->count && !failed(report); i++) {
         Box box = boxes->items[i];
-        box.class_number = add_class(set, from->list, box.class_number, report);
+        if (box.record)
+            box.record = add_record_of_box(set, &image, &box, from, placement, report);
+        box.class_number = box_set_class(set, list, box.class_number, report);
         box.figure = follow_figure_of(from, &box, placement, &set->figures, report);
-        (void)ARRAY_APPEND(set->boxes, box, report);
+        if (!failed(report) && ARRAY_APPEND(set->boxes, box, report))
+            set->classes.items[box.class_number].is_used = true;
     }
     return !failed(report) && ARRAY_APPEND(set->images, image, report);
 }
@@ -63,76 +97,100 @@ static int compare_images(const void *a, const void *b) {
     return (first[i] > second[i]) - (first[i] < second[i]);
 }
 
-// Numbers come before names.
-static int compare_classes(const void *a, const void *b, void *context) {
-    const BoxSet *set = context;
-    uint32_t numbers[] = {*(const uint32_t *)a, *(const uint32_t *)b};
-    double first = fmin(set->classes.items[numbers[0]].stated_id, INFINITY),
-           second = fmin(set->classes.items[numbers[1]].stated_id, INFINITY);
-    return first != second ? (first > second) - (first < second)
-                           : strcmp(names_text(&set->class_keys, numbers[0]).start,
-                                    names_text(&set->class_keys, numbers[1]).start);
+static bool merge_image(const BoxSet *set, SetImage *into, const SetImage *image, Report *report) {
+    if (into->width && image->width &&
+        (into->width != image->width || into->height != image->height))
+        return fail(report,
+                    "%s is %zux%zu in one box file and %zux%zu in another; if these are two "
+                    "images, give them different names",
+                    names_text(&set->names, image->name).start, into->width, into->height,
+                    image->width, image->height);
+    if (!into->width)
+        into->width = image->width, into->height = image->height;
+    // Results have only an id, which an annotations file may give the rest to.
+    if (!into->record.length && image->record.length)
+        into->record = image->record, into->file = image->file, into->id = image->id,
+        into->is_renamed = image->is_renamed;
+    into->box_count += image->box_count;
+    return true;
 }
 
-// COCO's ids may have gaps and count from 1, so they cannot serve as YOLO ids. Numbers from other
-// formats serve as both.
-static void number_classes(BoxSet *set, const ClassNames *names) {
-    size_t next_coco = 1, next_yolo = names->name_of_class.count;
-    for (size_t i = 0; i < set->classes.count; i++) {
-        SetClass *own = &set->classes.items[set->class_order[i]];
-        uint32_t name = names_find(&names->names, names_text(&set->names, own->title));
-        bool has_id = !isnan(own->stated_id);
-        own->coco_id = has_id ? (size_t)own->stated_id : next_coco;
-        own->yolo_id = has_id && !own->is_coco_id ? own->coco_id
-                       : name != NO_NAME          ? names->class_of_name.items[name]
-                                                  : next_yolo;
-        set->adds_names |= name == NO_NAME && (!has_id || own->is_coco_id);
-        next_coco = max_size(next_coco, own->coco_id + 1);
-        next_yolo = max_size(next_yolo, own->yolo_id + 1);
+// Gives each of the merged images one range of boxes. `places` has the new index of each old image.
+static void gather_boxes(BoxSet *set, SetImage *merged, size_t count, const uint32_t *places,
+                         Report *report) {
+    Box *boxes = array_of_zeros(set->boxes.count, sizeof *boxes, report);
+    if (!boxes)
+        return;
+    for (size_t i = 0, first = 0; i < count; i++) {
+        merged[i].first_box = first;
+        first += merged[i].box_count;
+        merged[i].box_count = 0;
     }
+    for (size_t i = 0; i < set->images.count; i++) {
+        const SetImage *image = &set->images.items[i];
+        SetImage *into = &merged[places[image->serial]];
+        for (size_t k = 0; k < image->box_count; k++)
+            boxes[into->first_box + into->box_count++] = boxes_of(set, image)[k];
+    }
+    free(set->boxes.items);
+    set->boxes = (Boxes){.items = boxes, .count = set->boxes.count, .capacity = set->boxes.count};
 }
 
-// The classes of --names keep their numbers even if no box has them.
-static void add_named_classes(BoxSet *set, const ClassNames *names, Report *report) {
-    for (uint32_t id = 0; id < names->name_of_class.count && !failed(report); id++) {
-        char key[16];
-        snprintf(key, sizeof key, "%u", id);
-        if (names->name_of_class.items[id] == NO_NAME ||
-            names_find(&set->class_keys, span_of(key)) != NO_NAME)
-            continue;
-        Span title = names_text(&names->names, names->name_of_class.items[id]);
-        SetClass added = {.title = names_add(&set->names, title, report),
-                          .keypoint_names = NO_NAME,
-                          .bones = NO_NAME,
-                          .stated_id = id};
-        if (names_add(&set->class_keys, span_of(key), report) != NO_NAME)
-            (void)ARRAY_APPEND(set->classes, added, report);
+static void merge_images(BoxSet *set, Report *report) {
+    size_t count = 0, old_count = set->images.count;
+    uint32_t *places = array_of_zeros(old_count, sizeof *places, report), // by serial
+        *place_of_name = array_of_zeros(names_count(&set->names), sizeof *places, report);
+    SetImage *merged = array_of_zeros(old_count, sizeof *merged, report);
+    for (size_t i = 0; i < old_count && !failed(report); i++) {
+        const SetImage *image = &set->images.items[i];
+        uint32_t *place = &place_of_name[image->name]; // It counts from 1.
+        if (*place && merged[*place - 1].source != image->source) {
+            merge_image(set, &merged[*place - 1], image, report);
+        } else {
+            merged[count++] = *image;
+            *place = (uint32_t)count;
+        }
+        places[image->serial] = *place - 1;
     }
+    for (size_t i = 0; i < set->boxless.count && !failed(report); i++)
+        set->boxless.items[i].image = places[set->boxless.items[i].image];
+    if (!failed(report) && count < old_count)
+        gather_boxes(set, merged, count, places, report);
+    if (!failed(report) && count) {
+        memcpy(set->images.items, merged, count * sizeof *merged);
+        set->images.count = count;
+        set->merged_images = old_count - count;
+    }
+    free(merged);
+    free(places);
+    free(place_of_name);
 }
 
 bool box_set_finish(BoxSet *set, const ClassNames *names, Report *report) {
-    bool are_yolo_ids = true;
+    // The classes of --names are written even if no box has them, unless COCO has its own.
+    bool has_coco_ids = false;
     for (size_t i = 0; i < set->classes.count; i++)
-        are_yolo_ids &=
-            !isnan(set->classes.items[i].stated_id) && !set->classes.items[i].is_coco_id;
-    if (are_yolo_ids)
-        add_named_classes(set, names, report);
-    set->class_order = array_of_zeros(set->classes.count, sizeof *set->class_order, report);
-    if (failed(report))
-        return false;
-    for (uint32_t i = 0; i < set->classes.count; i++)
-        set->class_order[i] = i;
-    qsort_r(set->class_order, set->classes.count, sizeof *set->class_order, compare_classes, set);
+        has_coco_ids |= set->classes.items[i].is_coco_id;
+    if (!has_coco_ids && set->format != BOXES_CSV)
+        box_set_add_names(set, names, report);
     if (set->images.count)
         qsort(set->images.items, set->images.count, sizeof *set->images.items, compare_images);
-    set->given_names = names;
-    number_classes(set, names);
-    return true;
+    merge_images(set, report);
+    return !failed(report) && box_set_number_classes(set, names, report);
 }
 
 void box_set_release(BoxSet *set) {
     names_release(&set->names);
-    names_release(&set->class_keys);
+    names_release(&set->unread_fields);
+    names_map_release(&set->class_of_spelling);
+    names_map_release(&set->class_of_title);
+    names_map_release(&set->class_of_id);
+    class_names_release(&set->old_names);
+    for (size_t i = 0; i < set->files.count; i++)
+        coco_text_release(set->files.items[i]);
+    free(set->files.items);
+    free(set->records.items);
+    free(set->boxless.items);
     free(set->images.items);
     free(set->classes.items);
     free(set->boxes.items);

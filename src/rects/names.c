@@ -63,3 +63,17 @@ void names_release(Names *names) {
     free(names->slots);
     *names = (Names){0};
 }
+
+uint32_t *names_map_at(NamesMap *map, Span text, Report *report) {
+    uint32_t key =
+        ARRAY_RESERVE(map->values, 1, report) ? names_add(&map->keys, text, report) : NO_NAME;
+    if (key == map->values.count)
+        map->values.items[map->values.count++] = NO_NAME;
+    return key == NO_NAME ? NULL : &map->values.items[key];
+}
+
+void names_map_release(NamesMap *map) {
+    names_release(&map->keys);
+    free(map->values.items);
+    *map = (NamesMap){0};
+}

@@ -27,3 +27,14 @@ uint32_t names_find(const Names *names, Span text);
 // The returned text ends in a NUL, and stays valid until a name is added.
 Span names_text(const Names *names, uint32_t number);
 void names_release(Names *names);
+
+// Gives each of some texts a number. A zeroed NamesMap is empty.
+typedef struct {
+    Names keys;
+    ARRAY_OF(uint32_t) values;
+} NamesMap;
+
+// Returns where the text's number is kept, which holds NO_NAME if the text is new. The pointer
+// stays valid until the next call. Returns NULL on failure.
+uint32_t *names_map_at(NamesMap *map, Span text, Report *report);
+void names_map_release(NamesMap *map);

@@ -123,9 +123,9 @@ static void use_shapes(ImageBoxes *image, Report *report) {
     BoxSet set = {0};
     const ClassNames no_names = {0};
     if (suppress_boxes(&image->boxes, 0.5, report) &&
-        box_set_add_image(&set, (SetImage){.width = 47, 38, .id = NO_NAME}, span_of("a"),
-                          &image->boxes, image, &placement, report) &&
-        box_set_finish(&set, &no_names, report) && write_coco(&set, sink)) {
+        box_set_add_image(&set, (SetImage){.width = 47, .height = 38}, span_of("a"), &image->boxes,
+                          image, &placement, report) &&
+        box_set_finish(&set, &no_names, report) && write_coco(&set, NULL, NULL, sink, report)) {
         YoloWriter writer = yolo_writer_for(&set);
         write_yolo(&writer, set.images.items, sink, report);
     }
@@ -134,8 +134,10 @@ static void use_shapes(ImageBoxes *image, Report *report) {
 
 static void read_shapes(Bytes input, Report *report) {
     BoxList list;
-    if (!box_list_read(&list, as_file(input), &(BoxOptions){BOXES_DETECT, .reads_shapes = true},
-                       report)) {
+    if (!box_list_read(
+            &list, as_file(input),
+            &(BoxOptions){.format = BOXES_DETECT, .reads_shapes = true, .keeps_coco_text = true},
+            report)) {
         require(failed(report), "a refusal is reported");
         return;
     }

@@ -10,3 +10,7 @@ void write_text(Destination *destination, FILE *out, MemoryStream *memory, bool 
 // Does the same, and commits the file.
 void store_text(Destination destination, FILE *out, MemoryStream *memory, bool is_whole,
                 Report *report);
+
+// Writes what `put` gives, and commits the file. A regular file's text is never in memory whole.
+void store_long_text(Destination destination, bool (*put)(void *context, FILE *out, Report *report),
+                     void *context, Report *report);

@@ -1,7 +1,5 @@
 #include "outputs/sinks/box_files.h"
 
-#include <strings.h>
-
 #include "base/paths.h"
 #include "outputs/files/destination.h"
 #include "outputs/files/text_output.h"
@@ -9,14 +7,6 @@
 #include "rects/formats/write.h"
 #include "rects/formats/write_yolo.h"
 #include "rects/match.h"
-
-BoxFormat box_format_of_output(const char *path) {
-    const char *extension = path_extension(path);
-    return is_folder(path) || (!*extension && !is_standard_stream(path)) ? BOXES_YOLO
-           : strcasecmp(extension, "json") == 0                          ? BOXES_COCO
-           : strcasecmp(extension, "csv") == 0                           ? BOXES_CSV
-                                                                         : BOXES_DETECT;
-}
 
 bool lies_at_or_below(const char *path, const char *place) {
     char real_path[PATH_MAX], real_place[PATH_MAX];
@@ -52,6 +42,13 @@ bool label_path(const char *folder, Span image, char path[PATH_MAX], Report *rep
            fail_at(report, folder, 0, "the path of a label file is too long");
 }
 
+void aim_box_set(BoxSet *set, const char *path, BoxFormat format) {
+    set->format = format;
+    if (format != BOXES_YOLO || set->omits_class_names ||
+        !label_path(path, span_of("classes"), set->old_names_path, &(Report){0}))
+        set->old_names_path[0] = '\0';
+}
+
 static bool check_file(const char *path, bool is_named, Store *store, Report *report) {
     Destination destination = destination_at(store, path, is_named);
     return destination_check(&destination, NULL, report);
@@ -82,9 +79,11 @@ bool check_box_files(const char *path, BoxFormat format, Store *store, Report *r
         return fail_at(
             report, path, 0,
             "the output would replace boxes that this run reads; choose another folder, or add --force");
+    // Whether an existing list of classes may stay is known only once the classes are.
     char classes[PATH_MAX];
     return label_path(path, span_of("classes"), classes, report) &&
-           (is_side_file(job, classes) || check_file(classes, false, store, report)) &&
+           (S_ISREG(destination_at(NULL, classes, false).status.st_mode) ||
+            check_file(classes, false, store, report)) &&
            try_folder_of(classes, store, report);
 }
 
@@ -100,16 +99,27 @@ bool check_label_file(const char *folder, Span image, Names *paths, Store *store
            (is_tried || try_folder_of(path, store, report));
 }
 
+// A file that has numbered the classes already lists them all.
+static bool keeps_class_names(const BoxSet *set, const Store *store) {
+    return set->old_names.name_of_class.count ||
+           is_side_file(store->guard.job, set->old_names_path);
+}
+
+bool check_class_names(const BoxSet *set, Store *store, Report *report) {
+    return !set->old_names_path[0] || keeps_class_names(set, store) ||
+           (write_yolo_classes(set, NULL, report) &&
+            check_file(set->old_names_path, false, store, report));
+}
+
 static void write_class_names(const BoxSet *set, Destination *destination, bool is_taken,
                               Store *store, Report *report) {
-    // The file that --names read needs no change unless a class is missing from it.
-    if (set->omits_class_names ||
-        (!set->adds_names && is_side_file(store->guard.job, destination->path)))
+    if (set->omits_class_names)
         return;
+    bool is_kept = keeps_class_names(set, store);
     MemoryStream memory;
     FILE *out = memory_stream_open(&memory);
-    bool is_whole = out && write_yolo_classes(set, out, report) && fflush(out) == 0;
-    if (memory.size && is_taken)
+    bool is_whole = out && (is_kept || write_yolo_classes(set, out, report)) && fflush(out) == 0;
+    if ((is_kept || memory.size) && is_taken)
         fail_at(report, destination->path, 0,
                 "the class names and the labels of an image would share this file; rename the "
                 "image, or write .json or .csv instead");
@@ -155,17 +165,26 @@ static void write_label_files(const BoxSet *set, const Catalogue *source, const 
     names_release(&paths);
 }
 
-bool write_box_files(const BoxSet *set, const Catalogue *source, const char *path, BoxFormat format,
-                     Store *store, Report *report) {
-    if (format == BOXES_YOLO) {
+typedef struct {
+    const BoxSet *set;
+    const BoxList *old; // the list of the file that is rewritten, or NULL
+    const char *path;
+} BoxFile;
+
+static bool put_box_file(void *context, FILE *out, Report *report) {
+    const BoxFile *file = context;
+    return file->old ? rewrite_boxes(file->set, file->old, file->path, out, report)
+                     : write_boxes(file->set, out, report);
+}
+
+bool write_box_files(const BoxSet *set, const Catalogue *source, const char *path, Store *store,
+                     Report *report) {
+    BoxFile file = {.set = set, .path = path};
+    if (source && rewrites_box_file(source, path))
+        file.old = &source->list;
+    if (set->format == BOXES_YOLO)
         write_label_files(set, source, path, store, report);
-        return !failed(report);
-    }
-    MemoryStream memory;
-    FILE *out = memory_stream_open(&memory);
-    bool is_whole = out && (rewrites_box_file(source, path)
-                                ? rewrite_boxes(set, &source->list, path, format, out, report)
-                                : write_boxes(set, format, out));
-    store_text(destination_at(store, path, true), out, &memory, is_whole, report);
+    else
+        store_long_text(destination_at(store, path, true), put_box_file, &file, report);
     return !failed(report);
 }

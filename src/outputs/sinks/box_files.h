@@ -7,9 +7,8 @@
 #include "rects/box_set.h"
 #include "rects/formats/options.h"
 
-// Goes by the extension, and takes a name without one for a folder. Returns BOXES_DETECT for any
-// other name.
-BoxFormat box_format_of_output(const char *path);
+// Says where a set that is still empty will be written, and in which format.
+void aim_box_set(BoxSet *set, const char *path, BoxFormat format);
 
 // Whether `path` is `place` or lies inside it. Links are followed.
 bool lies_at_or_below(const char *path, const char *place);
@@ -25,6 +24,10 @@ bool check_box_files(const char *path, BoxFormat format, Store *store, Report *r
 // Also adds the path of the image's YOLO file to `paths`, and fails if it is there already.
 bool check_label_file(const char *folder, Span image, Names *paths, Store *store, Report *report);
 
-// `source` is where the boxes came from. The files appear together or not at all.
-bool write_box_files(const BoxSet *set, const Catalogue *source, const char *path, BoxFormat format,
-                     Store *store, Report *report);
+// Fails if a set whose classes are numbered could not get its list of them.
+bool check_class_names(const BoxSet *set, Store *store, Report *report);
+
+// `source` is where the boxes came from, or NULL if they have several. The files appear together or
+// not at all.
+bool write_box_files(const BoxSet *set, const Catalogue *source, const char *path, Store *store,
+                     Report *report);

@@ -9,29 +9,6 @@ typedef struct {
     SizedInput inputs[];
 } BoxOutput;
 
-static BoxFormat choose_box_format(const Declarations *declared, Report *report) {
-    const char *path = declared->boxes.output;
-    bool is_stream = is_standard_stream(path);
-    BoxFormat by_name = is_stream ? BOXES_CSV : box_format_of_output(path);
-    BoxFormat format =
-        declared->boxes.output_format == BOXES_DETECT ? by_name : declared->boxes.output_format;
-    if (format != BOXES_DETECT && format != BOXES_CSV && declared->boxes.are_grouped_by_default)
-        fail_as(report, FAILURE_USAGE,
-                "grouping by default would drop every lone box from the %s output; add "
-                "--nms 1 --shapes to keep all boxes and shapes, --nms 0.5 to drop duplicates, or "
-                "--min-neighbors 1 to merge clusters and drop the rest",
-                format == BOXES_COCO ? "COCO" : "YOLO");
-    else if (format == BOXES_DETECT)
-        fail_as(report, FAILURE_USAGE,
-                "'%s' is no .json or .csv file and no folder; choose a format with --to", path);
-    else if (format == BOXES_YOLO && by_name != BOXES_YOLO)
-        fail_as(report, FAILURE_USAGE, "YOLO has a file for each image; give -o a folder");
-    else if (!is_stream && format != by_name && by_name != BOXES_DETECT && by_name != BOXES_YOLO)
-        fail_as(report, FAILURE_USAGE, "--to contradicts the extension of '%s'; drop one of them",
-                path);
-    return format;
-}
-
 static bool check_for_yolo(const BoxSet *set, Report *report) {
     for (const SetImage *image = set->images.items; image < set->images.items + set->images.count;
          image++) {
@@ -53,13 +30,16 @@ static void finish(Collector *collector, Report *report) {
     const Job *job = output->run->job;
     const char *path = job->declared.boxes.output;
     BoxSet set = {0};
+    aim_box_set(&set, path, output->format);
     bool is_collected = job->commands->command->collect_boxes(
         job->commands->settings, output->inputs, output->run->count, &set, report);
     if (is_collected && is_standard_stream(path))
-        (void)(write_boxes(&set, output->format, stdout) || fail_out_of_memory(report));
+        write_boxes(&set, stdout, report);
     else if (is_collected && (output->format != BOXES_YOLO || check_for_yolo(&set, report)))
-        write_box_files(&set, &job->declared.boxes.first->catalogue, path, output->format,
-                        &output->run->store, report);
+        write_box_files(
+            &set,
+            job->declared.boxes.has_several_sources ? NULL : &job->declared.boxes.first->catalogue,
+            path, &output->run->store, report);
     box_set_release(&set);
 }
 
@@ -78,9 +58,8 @@ static bool need_whole_paths(const InputList *inputs, Report *report) {
 Collector *box_output_open(RunOutputs *outputs, Report *report) {
     const Job *job = outputs->job;
     const char *path = job->declared.boxes.output;
-    BoxFormat format = choose_box_format(&job->declared, report);
-    if (failed(report) ||
-        !(is_standard_stream(path) || check_box_files(path, format, &outputs->store, report)))
+    BoxFormat format = job->declared.boxes.output_format;
+    if (!(is_standard_stream(path) || check_box_files(path, format, &outputs->store, report)))
         return NULL;
     if (job->request.operand_count && !outputs->count)
         fail_at(report, job->request.operands[0], 0, "no images, so nothing was written");

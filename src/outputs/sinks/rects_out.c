@@ -27,14 +27,20 @@ static bool expand_shard(const Job *job, char path[PATH_MAX], Report *report) {
            fail_as(report, FAILURE_USAGE, "the path given to --rects-out is too long");
 }
 
-// The classes of a folder are known only once its files are read, and are checked then.
-static bool check_class_names(const BoxSource *source, Report *report) {
-    BoxSet set = {0};
-    if (box_set_add_classes(&set, &source->catalogue.list, report) &&
-        box_set_finish(&set, &source->options.class_names, report))
-        write_yolo_classes(&set, NULL, report);
-    box_set_release(&set);
-    return !failed(report);
+// Classes are numbered before any image is touched, so that a list that lacks one stops the run.
+static void prepare_set(RectsOut *out, const BoxSource *source, Report *report) {
+    const Request *request = &out->run->job->request;
+    BoxSet *set = &out->set;
+    aim_box_set(set, out->path, out->format);
+    set->shard_index = request->shard_index;
+    set->shard_count = request->shard_count;
+    // The files of a folder may repeat each other's ids, and a shard reads only some of them.
+    set->keeps_no_ids = request->shard_count > 1 && source->catalogue.is_folder;
+    if (out->format == BOXES_CSV)
+        box_set_add_classes(set, &source->catalogue.list, report);
+    else if (box_set_add_source(set, &source->catalogue, report) &&
+             box_set_number_classes(set, &source->options.class_names, report))
+        check_class_names(set, &out->run->store, report);
 }
 
 static void add(Collector *collector, const Outcome *outcome) {
@@ -55,7 +61,8 @@ static void add(Collector *collector, const Outcome *outcome) {
                               (SetImage){.rank = {outcome->index, i},
                                          .width = output->shape.width,
                                          .height = output->shape.height,
-                                         .id = NO_NAME},
+                                         .is_one_of_several = outcome->outputs.count > 1 ||
+                                                              run->job->request.takes_all_pages},
                               span_of(name), &followed, boxes,
                               &task->results.items[i].frame.placement, &out->report);
     }
@@ -70,7 +77,7 @@ static void finish(Collector *collector, Report *report) {
     const Catalogue *source = &run->job->carried_boxes->catalogue;
     if ((out->inputs || !run->count) && !failed(&source->unreadable) && !failed(&out->report) &&
         box_set_finish(&out->set, &run->job->carried_boxes->options.class_names, &out->report))
-        write_box_files(&out->set, source, out->path, out->format, &run->store, &out->report);
+        write_box_files(&out->set, source, out->path, &run->store, &out->report);
     report_merge(report, &out->report, out->path);
 }
 
@@ -95,10 +102,8 @@ static void prepare(RectsOut *out, Report *report) {
                              ? "if the boxes follow the rotation, leave out --no-auto-orient"
                              : "if the boxes ignore the rotation, add --no-auto-orient";
     if (!failed(report) && box_source_prepare_writing(source, advice, report) &&
-        check_rects_out(run, out->path, out->format, report) &&
-        (out->format != BOXES_YOLO || out->set.omits_class_names ||
-         check_class_names(source, report)))
-        box_set_add_classes(&out->set, &source->catalogue.list, report);
+        check_rects_out(run, out->path, out->format, report))
+        prepare_set(out, source, report);
 }
 
 Collector *rects_out_open(RunOutputs *run, Report *report) {

@@ -58,6 +58,31 @@ void coco_text_release(CocoText *text) {
     free(text);
 }
 
+static int compare_boxless(const void *a, const void *b) {
+    const BoxlessAnnotation *one = a, *other = b;
+    if (one->entry != other->entry)
+        return one->entry < other->entry ? -1 : 1;
+    return (one->record.start > other->record.start) - (one->record.start < other->record.start);
+}
+
+void coco_text_sort_boxless(CocoText *text) {
+    if (text->boxless.count)
+        qsort(text->boxless.items, text->boxless.count, sizeof *text->boxless.items,
+              compare_boxless);
+}
+
+size_t first_boxless_of(const CocoText *text, uint32_t entry) {
+    size_t low = 0, high = text->boxless.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (text->boxless.items[middle].entry < entry)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 bool coco_text_is_cut_short(const CocoText *text) {
     return text->mapping && mapping_has_lost_pages(text->mapping);
 }

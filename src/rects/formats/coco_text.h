@@ -59,6 +59,11 @@ CocoText *coco_text_open(TextFile *file, Report *report);
 CocoText *coco_text_share(CocoText *text);
 void coco_text_release(CocoText *text);
 
+// Sorts the annotations without a box by their entries, as first_boxless_of needs them.
+void coco_text_sort_boxless(CocoText *text);
+// Returns the index of the first such annotation whose entry is not less than `entry`.
+size_t first_boxless_of(const CocoText *text, uint32_t entry);
+
 // Returns whether another process has cut the file short since it was opened.
 bool coco_text_is_cut_short(const CocoText *text);
 // Returns whether the file at `path` is no longer the one that was read.

@@ -18,7 +18,7 @@ typedef struct {
     CocoText *text;
     LabelMe labelme;
     LastEntry last;
-    bool has_section, has_annotations, is_keyed;
+    bool has_section, has_annotations;
     size_t annotations, annotations_without_box;
     const char *first_without_image;
 } Coco;
@@ -235,7 +235,6 @@ static void take_section(Coco *coco, CocoSection section) {
     const BoxOptions *options = coco->reader->options;
     JsonCursor *json = &coco->file.json;
     coco->has_section = true;
-    coco->is_keyed |= json_peek(json) == '{';
     coco->text->has_images |= section == COCO_IMAGES && json_peek(json) == '[';
     coco->has_annotations |= section == COCO_ANNOTATIONS;
     CocoRecordTaker taker = {.threads = options->threads,
@@ -375,8 +374,7 @@ static bool finish(Coco *coco) {
         add_warning(reader->report, "%s: %zu of %zu annotations have no \"bbox\"",
                     reader->file.name, coco->annotations_without_box, coco->annotations);
     reader->list->is_coco = reader->list->has_image_ids = true;
-    reader->list->has_coco_lists =
-        coco->text->has_images && coco->has_annotations && !coco->is_keyed;
+    coco_text_sort_boxless(coco->text);
     if (reader->options->keeps_coco_text)
         reader->list->coco = coco_text_share(coco->text);
     if (!coco->text->has_images) {

@@ -82,10 +82,23 @@ static bool parse(Csv *csv, Span text, char delimiter, void (*take_row)(Csv *)) 
     return ok;
 }
 
+static void note_unread_columns(Table *table, const Cells *cells) {
+    for (size_t i = 0; i < cells->count; i++) {
+        bool is_read = !trimmed(cells->items[i]).length;
+        for (Role role = 0; role < ROLE_COUNT; role++)
+            is_read |= table->columns.of[role] == i;
+        if (!is_read)
+            names_add(&table->reader->list->unread_fields, trimmed(cells->items[i]),
+                      table->reader->report);
+    }
+}
+
 static void try_header(Table *table, const Cells *cells, size_t line) {
     const ColumnChoice *choice = &table->reader->options->columns;
     if (!columns_from_header(cells->items, cells->count, choice, &table->columns))
         return;
+    if (table->reader->options->notes_unread_fields)
+        note_unread_columns(table, cells);
     if (table->columns.repeated.length)
         FAIL_AT_LINE(table->reader, line, "two columns are headed '%.*s'; rename one",
                      QUOTED(table->columns.repeated));

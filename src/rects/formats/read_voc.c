@@ -83,6 +83,9 @@ static void on_start(void *context, const char *name, const char **attributes) {
     if (tag == TAG_OTHER && index_among(local_name, tags[TAG_OBJECT].names) >= 0)
         FAIL_AT_LINE(voc->reader, line_of(voc),
                      "an <object> inside another element; put it directly under <annotation>");
+    if (tag == TAG_OTHER && voc->open[voc->depth] == TAG_OBJECT &&
+        voc->reader->options->notes_unread_fields)
+        names_add(&voc->reader->list->unread_fields, local_name, voc->reader->report);
     if (tag == TAG_BNDBOX && voc->object.boxes++)
         FAIL_AT_LINE(voc->reader, line_of(voc), "a second <bndbox>; give each its own <object>");
     voc->open[++voc->depth] = tag;

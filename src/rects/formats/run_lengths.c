@@ -1,15 +1,16 @@
 #include "rects/formats/run_lengths.h"
 
+enum {
+    DIGIT_BITS = 5,
+    SIGN = 16,
+    MORE = 32,
+    MAX_BITS = 50,
+};
+
 // Each character, minus '0', holds five bits of a number, lowest first, and a flag that says
 // whether more follow. The number's last bit is its sign. From the fourth run on, the number is the
 // difference from the run two before it.
 bool unpack_run_lengths(Span text, RunLengths *runs, Report *report) {
-    enum {
-        DIGIT_BITS = 5,
-        SIGN = 16,
-        MORE = 32,
-        MAX_BITS = 50
-    };
     int64_t value = 0;
     unsigned bits = 0;
     for (size_t i = 0; i < text.length && runs->count <= MAX_MASK_RUNS; i++) {
@@ -27,6 +28,19 @@ bool unpack_run_lengths(Span text, RunLengths *runs, Report *report) {
         value = 0, bits = 0;
     }
     return bits == 0;
+}
+
+void put_packed_run_lengths(const RunLengths *runs, FILE *out) {
+    for (size_t i = 0; i < runs->count; i++) {
+        int64_t value = runs->items[i] - (i > 2 ? runs->items[i - 2] : 0);
+        for (bool has_more = true; has_more; value >>= DIGIT_BITS) {
+            has_more = value < -SIGN || value >= SIGN;
+            int character = '0' + (int)(value & (MORE - 1)) + (has_more ? MORE : 0);
+            if (character == '\\')
+                fputc_unlocked('\\', out);
+            fputc_unlocked(character, out);
+        }
+    }
 }
 
 static void add_rectangle(Figures *figures, Area area, Report *report) {

@@ -34,7 +34,8 @@ bool write_yolo_classes(const BoxSet *set, FILE *out, Report *report) {
     size_t count = given->name_of_class.count;
     bool has_names = false;
     for (uint32_t i = 0; i < set->classes.count; i++) {
-        count = max_size(count, set->classes.items[i].yolo_id + 1);
+        if (!set->classes.items[i].is_unlisted)
+            count = max_size(count, set->classes.items[i].yolo_id + 1);
         has_names |= set->classes.items[i].is_coco_id ||
                      (title_of(set, i).length && !is_number(title_of(set, i)));
     }
@@ -47,8 +48,9 @@ bool write_yolo_classes(const BoxSet *set, FILE *out, Report *report) {
         if (given->name_of_class.items[id] != NO_NAME)
             titles[id] = names_text(&given->names, given->name_of_class.items[id]).start;
     for (size_t i = 0; i < set->classes.count; i++)
-        titles[set->classes.items[set->class_order[i]].yolo_id] =
-            title_or_object(set, set->class_order[i]);
+        if (!set->classes.items[set->class_order[i]].is_unlisted)
+            titles[set->classes.items[set->class_order[i]].yolo_id] =
+                title_or_object(set, set->class_order[i]);
     MemoryStream text;
     FILE *lines = memory_stream_open(&text);
     for (size_t id = 0; lines && id < count; id++) {

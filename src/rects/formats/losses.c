@@ -1,0 +1,104 @@
+#include "rects/formats/losses.h"
+
+#include <stdio.h>
+
+#include "base/log.h"
+#include "rects/formats/json_cursor.h"
+#include "rects/formats/write_yolo.h"
+
+enum {
+    MAX_LISTED_FIELDS = 20,
+};
+
+typedef struct {
+    const BoxSet *set;
+    Names lost;
+    Report *report;
+} Losses;
+
+static void add_loss(Losses *losses, Span name) {
+    if (names_count(&losses->lost) <= MAX_LISTED_FIELDS)
+        names_add(&losses->lost, (Span){name.start, (size_t)quoted_length(name)}, losses->report);
+}
+
+static bool says_nothing(Span value) {
+    return span_is(value, "null") || span_is(value, "[]") || span_is(value, "{}") ||
+           span_is(value, "\"\"");
+}
+
+// `kept` lists the keys whose values the format holds, or that are counted elsewhere.
+static void add_fields(Losses *losses, Span record, const char *kept) {
+    JsonCursor json = json_cursor(record);
+    json.skims_numbers = true;
+    if (json_peek(&json) != '{')
+        return;
+    FOR_JSON_MEMBERS (&json) {
+        Span key = json_take_key(&json), value = json_take_value(&json);
+        if (names_find(&losses->lost, key) == NO_NAME && !says_nothing(value) &&
+            index_among(key, kept) < 0)
+            add_loss(losses, key);
+    }
+}
+
+static void add_coco_fields(Losses *losses) {
+    const BoxSet *set = losses->set;
+    for (size_t i = 0; i < set->records.count; i++)
+        add_fields(losses, set->records.items[i].text,
+                   set->format == BOXES_CSV
+                       ? "image_id category_id bbox score iscrowd track_id difficult file_name"
+                       : "image_id category_id bbox score iscrowd track_id difficult file_name "
+                         "segmentation keypoints num_keypoints");
+    for (size_t i = 0; i < set->images.count; i++)
+        add_fields(losses, set->images.items[i].record, "file_name width height");
+    for (size_t i = 0; i < set->classes.count; i++)
+        add_fields(losses, set->classes.items[i].record, "name");
+    for (size_t i = 0; i < set->files.count; i++)
+        for (size_t k = 0; k < set->files.items[i]->members.count; k++) {
+            CocoMember member = set->files.items[i]->members.items[k];
+            if (coco_section_of(member.key) == COCO_NO_SECTION && !says_nothing(member.value))
+                add_loss(losses, member.key);
+        }
+}
+
+static bool holds_part(const BoxSet *set, RowKind rows, PartKind kind) {
+    return kind != PART_LINE && set->format != BOXES_CSV &&
+           (set->format == BOXES_COCO || rows != ROWS_OF_POSES || kind == PART_KEYPOINTS);
+}
+
+static void add_shapes_and_flags(Losses *losses) {
+    static const char *const part_names[] = {[PART_POLYGON] = "polygons",
+                                             [PART_LINE] = "lines",
+                                             [PART_MASK] = "masks",
+                                             [PART_KEYPOINTS] = "keypoints"};
+    const BoxSet *set = losses->set;
+    RowKind rows = yolo_writer_for(set).kind;
+    for (size_t i = 0; i < set->figures.parts.count; i++)
+        if (!holds_part(set, rows, set->figures.parts.items[i].kind))
+            add_loss(losses, span_of(part_names[set->figures.parts.items[i].kind]));
+    for (size_t i = 0; i < set->boxes.count && set->format == BOXES_YOLO; i++) {
+        if (set->boxes.items[i].is_difficult)
+            add_loss(losses, span_of("difficult"));
+        if (set->boxes.items[i].track != NO_TRACK && rows != ROWS_OF_BOXES)
+            add_loss(losses, span_of("tracks"));
+    }
+}
+
+void tell_of_losses(const BoxSet *set, Report *report) {
+    Losses losses = {.set = set, .report = report};
+    add_shapes_and_flags(&losses);
+    if (set->format != BOXES_COCO)
+        add_coco_fields(&losses);
+    for (uint32_t i = 0; i < names_count(&set->unread_fields); i++)
+        add_loss(&losses, names_text(&set->unread_fields, i));
+    char list[MAX_LISTED_FIELDS * 96] = "", *end = list;
+    size_t count = names_count(&losses.lost);
+    for (uint32_t i = 0; i < min_size(count, MAX_LISTED_FIELDS); i++)
+        end = stpcpy(stpcpy(end, i ? ", " : ""), names_text(&losses.lost, i).start);
+    if (count && !failed(report))
+        log_message(LOG_NOTICE, "%s cannot hold these, so they were left out: %s%s",
+                    set->format == BOXES_COCO  ? "COCO"
+                    : set->format == BOXES_CSV ? "CSV"
+                                               : "YOLO",
+                    list, count > MAX_LISTED_FIELDS ? " and more" : "");
+    names_release(&losses.lost);
+}

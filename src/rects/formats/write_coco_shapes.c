@@ -1,0 +1,120 @@
+#include "rects/formats/write_coco_shapes.h"
+
+#include <math.h>
+
+#include "rects/formats/coco_writer.h"
+#include "rects/formats/run_lengths.h"
+
+enum {
+    POINT_DECIMALS = 2, // follow_figure rounds points to hundredths
+};
+
+// Rounding four corners to hundredths changes no length by more than this many pixels.
+#define MAX_CORNER_ERROR 0.03
+
+static void put_point(Point point, bool is_first, FILE *out) {
+    if (!is_first)
+        fputc_unlocked(',', out);
+    put_number(point.x, POINT_DECIMALS, out);
+    fputc_unlocked(',', out);
+    put_number(point.y, POINT_DECIMALS, out);
+}
+
+static void put_polygons(const Figures *figures, const FigurePart *first, FILE *out) {
+    fputc_unlocked('[', out);
+    for (const FigurePart *part = first; part; part = next_part(part)) {
+        if (part->kind != PART_POLYGON)
+            continue;
+        fputs_unlocked(part == first ? "[" : ",[", out);
+        for (size_t i = 0; i < part->count; i++)
+            put_point(points_of(figures, part)[i], i == 0, out);
+        fputc_unlocked(']', out);
+    }
+    fputc_unlocked(']', out);
+}
+
+static void put_mask(const Figures *figures, const FigurePart *part, const SetImage *image,
+                     bool compresses, FILE *out, Report *report) {
+    RunLengths runs = {0};
+    if (run_lengths_of(figures, part, (int64_t)image->width, (int64_t)image->height, &runs,
+                       report)) {
+        fprintf(out, "{\"size\":[%zu,%zu],\"counts\":%c", image->height, image->width,
+                compresses ? '"' : '[');
+        if (compresses)
+            put_packed_run_lengths(&runs, out);
+        for (size_t i = 0; i < runs.count && !compresses; i++)
+            fprintf(out, "%s%lld", i ? "," : "", (long long)runs.items[i]);
+        fputs_unlocked(compresses ? "\"}" : "]}", out);
+    }
+    free(runs.items);
+}
+
+void put_segmentation(const Figures *figures, uint32_t figure, const SetImage *image,
+                      bool compresses_mask, FILE *out, Report *report) {
+    const FigurePart *polygon = find_part(figures, figure, PART_POLYGON),
+                     *mask = find_part(figures, figure, PART_MASK);
+    if (!polygon && mask && image->width && image->height)
+        put_mask(figures, mask, image, compresses_mask, out, report);
+    else
+        put_polygons(figures, polygon, out);
+}
+
+void put_coco_keypoints(const Figures *figures, const FigurePart *part, FILE *out) {
+    const Point *points = points_of(figures, part);
+    fputc_unlocked('[', out);
+    for (size_t i = 0; i < part->count; i += 2) {
+        put_point(points[i], i == 0, out);
+        fputc_unlocked(',', out);
+        put_number(points[i + 1].x, PIXEL_DECIMALS, out);
+    }
+    fputc_unlocked(']', out);
+}
+
+size_t count_labelled_keypoints(const Figures *figures, const FigurePart *part) {
+    size_t count = 0;
+    for (size_t i = 0; i < part->count; i += 2)
+        count += points_of(figures, part)[i + 1].x > 0;
+    return count;
+}
+
+static double distance(Point a, Point b) {
+    return hypot((double)a.x - (double)b.x, (double)a.y - (double)b.y);
+}
+
+// Scaling, flipping and transposing give the old angle or its negative, plus right angles. Such an
+// angle is exact, so it is preferred to the one that rounded corners give.
+static double exact_angle(double degrees, double old_degrees, double length) {
+    double tolerance = MAX_CORNER_ERROR / fmax(length, MAX_CORNER_ERROR) * 180 / M_PI;
+    double errors[] = {remainder(degrees - old_degrees, 90), remainder(degrees + old_degrees, 90)};
+    double error = errors[fabs(errors[1]) < fabs(errors[0])];
+    degrees = round((fabs(error) <= tolerance ? degrees - error : degrees) * 1e4) / 1e4;
+    return fmod(degrees + 720, 360);
+}
+
+bool turned_box_of(const Figures *figures, const FigurePart *part, double old_degrees,
+                   TurnedBox *turned) {
+    const Point *at = points_of(figures, part);
+    if (part->count != 4)
+        return false;
+    double widths[] = {distance(at[0], at[1]), distance(at[3], at[2])},
+           heights[] = {distance(at[1], at[2]), distance(at[0], at[3])};
+    if (fabs(widths[0] - widths[1]) > MAX_CORNER_ERROR ||
+        fabs(heights[0] - heights[1]) > MAX_CORNER_ERROR ||
+        fabs(distance(at[0], at[2]) - distance(at[1], at[3])) > MAX_CORNER_ERROR)
+        return false;
+    double width = (widths[0] + widths[1]) / 2, height = (heights[0] + heights[1]) / 2;
+    double centre_x = 0, centre_y = 0;
+    for (size_t i = 0; i < 4; i++)
+        centre_x += (double)at[i].x / 4, centre_y += (double)at[i].y / 4;
+    // A flip reverses the order of the corners. The top edge then runs from the second to the
+    // first.
+    double across = (double)at[1].x - (double)at[0].x, down = (double)at[1].y - (double)at[0].y;
+    double sign =
+        across * (double)(at[2].y - at[1].y) < down * (double)(at[2].x - at[1].x) ? -1 : 1;
+    double bbox[] = {centre_x - width / 2, centre_y - height / 2, width, height};
+    for (size_t i = 0; i < 4; i++)
+        turned->bbox[i] = round(bbox[i] * 100) / 100;
+    turned->degrees =
+        exact_angle(atan2(sign * down, sign * across) * 180 / M_PI, old_degrees, width);
+    return true;
+}

@@ -1,0 +1,22 @@
+// Writes the values of the members that hold an annotation's shapes.
+#pragma once
+
+#include <stdio.h>
+
+#include "rects/box_set.h"
+
+// Writes a figure's polygons, or else its mask, or else an empty list.
+void put_segmentation(const Figures *figures, uint32_t figure, const SetImage *image,
+                      bool compresses_mask, FILE *out, Report *report);
+void put_coco_keypoints(const Figures *figures, const FigurePart *part, FILE *out);
+size_t count_labelled_keypoints(const Figures *figures, const FigurePart *part);
+
+// CVAT's form of an oriented box, which add_turned_box describes.
+typedef struct {
+    double bbox[4], degrees;
+} TurnedBox;
+
+// Returns false if a cut or a stretch has left the part no rectangle. `old_degrees` is the angle
+// that it had before it was moved.
+bool turned_box_of(const Figures *figures, const FigurePart *part, double old_degrees,
+                   TurnedBox *turned);

@@ -1,0 +1,270 @@
+// The classes of a BoxSet: which of its sources' classes are the same, and what their numbers are.
+#include <math.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "exec/thread_pool.h"
+#include "rects/box_set.h"
+#include "rects/formats/number.h"
+#include "rects/formats/read_names.h"
+
+enum {
+    FILES_AT_ONCE = 256,
+};
+
+static bool has_name(const SetClass *known) {
+    return known->title != known->key || isnan(known->stated_id);
+}
+
+static bool states_id(const SetClass *known) {
+    return known->is_coco_id || !isnan(known->stated_id);
+}
+
+static void take_id(SetClass *known, const SetClass *stated) {
+    known->key = stated->key;
+    known->stated_id = stated->stated_id;
+    known->is_coco_id = stated->is_coco_id;
+    known->id_group = stated->id_group;
+}
+
+// Classes of one name are the same, unless one list gives them two ids. A class that is only a
+// number is the same as any other with that id. Where two names claim one id, the later gets
+// another.
+static uint32_t place_class(BoxSet *set, SetClass added, Report *report) {
+    uint32_t *by_title =
+                 names_map_at(&set->class_of_title, names_text(&set->names, added.title), report),
+             *by_id = names_map_at(&set->class_of_id, names_text(&set->names, added.key), report);
+    if (failed(report) || !ARRAY_RESERVE(set->classes, 1, report))
+        return NO_NAME;
+    SetClass *namesake =
+                 has_name(&added) && *by_title != NO_NAME ? &set->classes.items[*by_title] : NULL,
+             *owner = states_id(&added) && *by_id != NO_NAME ? &set->classes.items[*by_id] : NULL;
+    if (namesake &&
+        !(states_id(namesake) && states_id(&added) && namesake->id_group == added.id_group)) {
+        if (!states_id(namesake) && states_id(&added) && !owner) {
+            take_id(namesake, &added);
+            *by_id = *by_title;
+        }
+        return *by_title;
+    }
+    if (owner && !(has_name(owner) && has_name(&added))) {
+        if (has_name(&added))
+            owner->title = added.title, *by_title = *by_id;
+        return *by_id;
+    }
+    uint32_t number = (uint32_t)set->classes.count++;
+    if (owner)
+        take_id(&added, &(SetClass){.key = added.title, .stated_id = NAN});
+    else if (states_id(&added))
+        *by_id = number;
+    if (has_name(&added) && !namesake)
+        *by_title = number;
+    set->classes.items[number] = added;
+    return number;
+}
+
+static uint32_t class_of_spelling(BoxSet *set, Span key, Span title, bool is_coco, Report *report) {
+    uint32_t spelling[] = {names_add(&set->names, key, report),
+                           names_add(&set->names, title, report)};
+    uint32_t *number =
+        names_map_at(&set->class_of_spelling, (Span){(char *)spelling, sizeof spelling}, report);
+    if (failed(report) || *number != NO_NAME)
+        return failed(report) ? NO_NAME : *number;
+    double id;
+    bool is_id = parse_number(key, &id) && is_whole(id) && id >= 0 && id < 0x1p53;
+    return *number = place_class(set,
+                                 (SetClass){.key = spelling[0],
+                                            .title = spelling[1],
+                                            .stated_id = is_id ? id : (double)NAN,
+                                            .is_coco_id = is_coco && key.length,
+                                            .id_group = set->id_group,
+                                            .keypoint_names = NO_NAME,
+                                            .bones = NO_NAME},
+                                 report);
+}
+
+uint32_t box_set_class(BoxSet *set, const BoxList *list, uint32_t own, Report *report) {
+    Span key = own == NO_NAME ? span_of("") : names_text(&list->class_keys, own);
+    uint32_t number = class_of_spelling(set, key, class_name(list, own), list->is_coco, report);
+    if (number == NO_NAME || own == NO_NAME)
+        return number;
+    SetClass *known = &set->classes.items[number];
+    const BoxClass *stated = &list->classes.items[own];
+    if (known->keypoint_names == NO_NAME)
+        known->keypoint_names = copy_title(&set->names, list, stated->keypoint_names, report);
+    if (known->bones == NO_NAME)
+        known->bones = copy_title(&set->names, list, stated->bones, report);
+    if (!known->record.length && stated->record.length) {
+        known->file = box_set_hold_text(set, list, report);
+        known->record = stated->record;
+    }
+    return number;
+}
+
+bool box_set_add_classes(BoxSet *set, const BoxList *list, Report *report) {
+    bool *is_used = array_of_zeros(list->classes.count, sizeof *is_used, report);
+    for (size_t i = 0; is_used && i < list->boxes.count; i++)
+        if (list->boxes.items[i].class_number != NO_NAME)
+            is_used[list->boxes.items[i].class_number] = true;
+    set->id_group += list->is_coco;
+    set->has_scores |= list->has_scores;
+    for (uint32_t i = 0; i < list->classes.count && !failed(report); i++) {
+        uint32_t number = box_set_class(set, list, i, report);
+        if (number != NO_NAME)
+            set->classes.items[number].is_used |= is_used[i];
+    }
+    for (uint32_t i = 0; i < names_count(&list->unread_fields) && !failed(report); i++)
+        names_add(&set->unread_fields, names_text(&list->unread_fields, i), report);
+    free(is_used);
+    return !failed(report);
+}
+
+bool box_set_add_names(BoxSet *set, const ClassNames *names, Report *report) {
+    for (uint32_t id = 0; id < names->name_of_class.count && !failed(report); id++) {
+        char key[16];
+        snprintf(key, sizeof key, "%u", id);
+        if (names->name_of_class.items[id] != NO_NAME)
+            class_of_spelling(set, span_of(key),
+                              names_text(&names->names, names->name_of_class.items[id]), false,
+                              report);
+    }
+    return !failed(report);
+}
+
+typedef struct {
+    const BoxFolder *folder;
+    BoxOptions options;
+    size_t first;
+    BoxList lists[FILES_AT_ONCE];
+    bool is_short_of_memory[FILES_AT_ONCE];
+} FolderScan;
+
+// A bad file is reported with its image.
+static void scan_file(void *context, size_t index, size_t worker) {
+    (void)worker;
+    FolderScan *scan = context;
+    const BoxFolder *folder = scan->folder;
+    Report own = {0};
+    box_list_read(&scan->lists[index],
+                  names_text(&folder->paths, folder->files.items[scan->first + index].file).start,
+                  &scan->options, &own);
+    scan->is_short_of_memory[index] = failed(&own) && strstr(own.cause, "memory");
+}
+
+// The scan stops at the first YOLO file, since numbered classes need no list of the others. So it
+// starts with few files.
+static void add_classes_of_folder(BoxSet *set, const Catalogue *source, Report *report) {
+    FolderScan *scan = array_of_zeros(1, sizeof *scan, report);
+    if (!scan)
+        return;
+    scan->folder = &source->folder;
+    scan->options = *source->options;
+    scan->options.threads = 1;
+    scan->options.reads_shapes = false;
+    ThreadPool *pool = thread_pool_create(max_size(source->options->threads, 1));
+    bool is_numbered = false;
+    while (scan->first < source->folder.files.count && !is_numbered && !failed(report)) {
+        size_t count = min_size(min_size(scan->first + 1, FILES_AT_ONCE),
+                                source->folder.files.count - scan->first);
+        thread_pool_run(pool, count, scan_file, scan);
+        for (size_t i = 0; i < count; i++) {
+            BoxList *list = &scan->lists[i];
+            is_numbered |= !set->classes.count && list->classes.count && list->in_fractions &&
+                           is_number(names_text(&list->class_keys, 0));
+            if (scan->is_short_of_memory[i])
+                fail_out_of_memory(report);
+            if (!is_numbered && !failed(report))
+                box_set_add_classes(set, list, report);
+            box_list_release(list);
+        }
+        scan->first += count;
+    }
+    thread_pool_destroy(pool);
+    free(scan);
+}
+
+bool box_set_add_source(BoxSet *set, const Catalogue *source, Report *report) {
+    if (!source->is_folder)
+        return box_set_add_classes(set, &source->list, report) &&
+               (!source->list.coco || box_set_hold_text(set, &source->list, report) != NO_NAME);
+    if (!source->options->is_data_set)
+        add_classes_of_folder(set, source, report);
+    return !failed(report);
+}
+
+// Numbers come before names.
+static int compare_classes(const void *a, const void *b, void *context) {
+    const BoxSet *set = context;
+    const SetClass *one = &set->classes.items[*(const uint32_t *)a],
+                   *other = &set->classes.items[*(const uint32_t *)b];
+    double first = fmin(one->stated_id, INFINITY), second = fmin(other->stated_id, INFINITY);
+    return first != second ? (first > second) - (first < second)
+                           : strcmp(names_text(&set->names, one->key).start,
+                                    names_text(&set->names, other->key).start);
+}
+
+// COCO's ids may have gaps and count from 1, so they cannot serve as YOLO ids. Numbers from other
+// formats serve as both.
+static bool needs_number(const SetClass *own, BoxFormat format) {
+    return format == BOXES_YOLO ? own->is_coco_id || isnan(own->stated_id)
+                                : format == BOXES_COCO && !states_id(own);
+}
+
+// Returns the list that numbers the classes, which may be empty.
+static const ClassNames *choose_list(BoxSet *set, const ClassNames *names, Report *report) {
+    bool is_needed = false;
+    for (size_t i = 0; i < set->classes.count; i++)
+        is_needed |= needs_number(&set->classes.items[i], set->format);
+    struct stat status;
+    if (is_needed && !names->name_of_class.count && set->old_names_path[0] &&
+        !set->old_names.name_of_class.count && stat(set->old_names_path, &status) == 0 &&
+        S_ISREG(status.st_mode) && status.st_size)
+        class_names_read(&set->old_names, set->old_names_path, report);
+    return set->old_names.name_of_class.count ? &set->old_names : names;
+}
+
+static bool refuse_unlisted(const BoxSet *set, const ClassNames *list, const char *name,
+                            Report *report) {
+    if (list == &set->old_names)
+        return fail_at(report, set->old_names_path, 0,
+                       "it numbers the classes of this folder, but lacks '%.*s'; add that as its "
+                       "last line, or write to another folder",
+                       QUOTED(span_of(name)));
+    return fail(report,
+                "the class '%.*s' is not in the list of --names; add it there, or leave out "
+                "--names to number all classes afresh",
+                QUOTED(span_of(name)));
+}
+
+static void give_numbers(BoxSet *set, const ClassNames *list, Report *report) {
+    size_t next_coco = 1, next_yolo = 0;
+    for (size_t i = 0; i < set->classes.count; i++) {
+        SetClass *own = &set->classes.items[set->class_order[i]];
+        const char *title = title_or_object(set, set->class_order[i]);
+        uint32_t name = names_find(&list->names, span_of(title));
+        bool has_id = !isnan(own->stated_id), is_listed = name != NO_NAME;
+        own->coco_id = has_id ? (size_t)own->stated_id : next_coco;
+        own->yolo_id = has_id && !own->is_coco_id ? own->coco_id
+                       : is_listed                ? list->class_of_name.items[name]
+                                                  : next_yolo;
+        own->is_unlisted =
+            list->name_of_class.count && !is_listed && needs_number(own, set->format);
+        if (own->is_unlisted && own->is_used)
+            refuse_unlisted(set, list, title, report);
+        next_coco = max_size(next_coco, own->coco_id + 1);
+        next_yolo = max_size(next_yolo, own->yolo_id + 1);
+    }
+}
+
+bool box_set_number_classes(BoxSet *set, const ClassNames *names, Report *report) {
+    free(set->class_order);
+    set->class_order = array_of_zeros(set->classes.count, sizeof *set->class_order, report);
+    if (!set->class_order)
+        return false;
+    for (uint32_t i = 0; i < set->classes.count; i++)
+        set->class_order[i] = i;
+    qsort_r(set->class_order, set->classes.count, sizeof *set->class_order, compare_classes, set);
+    set->given_names = names;
+    give_numbers(set, choose_list(set, names, report), report);
+    return !failed(report);
+}
