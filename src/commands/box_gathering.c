@@ -210,11 +210,11 @@ static void gather_by_image(BoxGathering *gathering, BoxSource *source, Report *
     for (const SizedInput *input = inputs; input < inputs + count && !failed(report); input++) {
         Report own = {0}, named = {0};
         ImageBoxes image = {0};
-        gathering->has_failures |= !input->shape.width;
         if (input->shape.width &&
             box_source_open_image(source, input->name, input->shape, &image, &own))
             add_to_set(gathering, &image, span_of(input->name.relative_path), &own);
         image_boxes_close(&image);
+        gathering->has_unfit_images |= !input->shape.width || (failed(&own) && !own.names_its_file);
         report_merge(&named, &own, input->name.path);
         pass_on(gathering, &named, report);
     }
@@ -241,8 +241,10 @@ bool gather_boxes(BoxGathering *gathering, BoxSource *source, Report *report) {
 
 bool gathering_finish(BoxGathering *gathering, const ClassNames *names, Report *report) {
     free(gathering->boxes.items);
-    if (gathering->has_failures && gathering->replaces_a_source)
+    // An image that does not fit suggests that the wrong images were given.
+    if ((gathering->has_failures && gathering->replaces_a_source) ||
+        (gathering->has_unfit_images && gathering->settings->output))
         fail_at(report, gathering->settings->output, 0,
-                "not written, since it would lose the boxes above; correct or remove those");
+                "not written, since it would lack the boxes above; correct or remove those");
     return !failed(report) && box_set_finish(gathering->set, names, report);
 }

@@ -51,6 +51,7 @@ typedef struct {
 
     uint32_t source_count;
     bool has_failures, replaces_a_source;
+    bool has_unfit_images; // Some input cannot be read, or is not the image that was annotated.
     Boxes boxes;
 } BoxGathering;
 

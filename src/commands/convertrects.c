@@ -111,7 +111,7 @@ static const Command convertrects_command = {
     .name = "convertrects",
     .summary = "convert and merge files of boxes",
     .usage = "[OPTION]... RECTS...",
-    .examples = "ncvtool convertrects coco.json -o yolo/\n"
+    .examples = "ncvtool convertrects coco.json --images images/ -o yolo/\n"
                 "ncvtool convertrects labels/ --images images/ -o labels.json\n"
                 "ncvtool convertrects part0.json part1.json -o whole.json",
     .options = options,

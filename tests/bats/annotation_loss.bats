@@ -121,11 +121,11 @@ move_into_train() {
 }
 
 @test "COCO and YOLO output need a way of grouping, and the advice keeps every box" {
-    refuses 2 "add --nms 1 --shapes to keep all" grouprects coco.json --to yolo -o new/
-    refuses 2 "--nms 1" grouprects coco.json -o new/
-    refuses 2 "--nms 1" grouprects coco.json --to coco
-    refuses 2 "--nms 1" grouprects coco.json -o coco.json --force
-    exits_with 0 ncvtool grouprects coco.json --to yolo -o new/ --nms 1 --shapes
+    refuses 2 "use convertrects to keep all" grouprects coco.json --to yolo -o new/
+    refuses 2 "convertrects" grouprects coco.json -o new/
+    refuses 2 "convertrects" grouprects coco.json --to coco
+    refuses 2 "convertrects" grouprects coco.json -o coco.json --force
+    exits_with 0 ncvtool convertrects coco.json --to yolo -o new/
     equals "$(cat new/{a,b,c}.txt)" $'0 0.5 0.4 0.5 0.4\n1 0.5 0.4 0.5 0.4\n0 0.5 0.4 0.5 0.4'
     exits_with 0 ncvtool grouprects coco.json --to coco --min-neighbors 1
     equals "$(json .annotations)" "[]"
@@ -185,12 +185,7 @@ move_into_train() {
 }
 
 @test "a file that cannot keep entries is rewritten in place only if every image has a result" {
-    jq '[.annotations[] | {file_name: "abc"[.id - 1:.id], bbox} | .file_name += ".png"]' coco.json >results.json
-    jq '.images |= INDEX(.id)' coco.json >keyed.json
-    local file
-    for file in boxes.csv results.json keyed.json; do
-        refuses 1 "would lose the entry of" resize images/a.png --scale 2 -o out/ --rects $file --rects-out $file --force
-    done
+    refuses 1 "would lose the entry of" resize images/a.png --scale 2 -o out/ --rects boxes.csv --rects-out boxes.csv --force
     cp boxes.csv before.csv
     mv images/b.png .
     refuses 1 "would lose the entry of b.png" grouprects boxes.csv --images images --nms 1 -o boxes.csv --force
@@ -201,6 +196,38 @@ move_into_train() {
     mv b.png images
     exits_with 0 ncvtool resize images --scale 2 -o out/ --rects boxes.csv --rects-out boxes.csv --force
     equals "$(sed -n 3p boxes.csv)" 20,8,40,16,b.png,cat
+}
+
+@test "results, and COCO that is keyed by id, keep the entries of other images in place" {
+    jq '[.annotations[] | {file_name: "abc"[.id - 1:.id], bbox} | .file_name += ".png"]' coco.json >results.json
+    jq '.images |= INDEX(.id)' coco.json >keyed.json
+    local file
+    for file in results.json keyed.json; do
+        exits_with 0 ncvtool resize images/a.png --scale 2 -o out/ --rects $file --rects-out $file --force
+    done
+    equals "$(jq -c 'sort_by(.file_name) | map(.bbox[0])' results.json)" "[20,10,10]"
+    equals "$(joined keyed.json)" "a.png:cat:20,8,40,16 b.png:dog:10,4,20,8 c.png:cat:10,4,20,8"
+}
+
+@test "the same command does not move boxes that it rewrote in place a second time" {
+    needs_marks
+    local boxes
+    cp -r labels old
+    for boxes in labels/ boxes.csv coco.json; do
+        local flip=(transpose images --mode flip-v -o out/ --rects "$boxes" --rects-out "$boxes" --force)
+        exits_with 0 ncvtool "${flip[@]}"
+        refuses 1 "would be moved twice" "${flip[@]}"
+    done
+    equals "$(<labels/a.txt)" "0 0.5 0.6 0.5 0.4"
+    # The results fit the new boxes, and the images fit the old ones again.
+    exits_with 0 ncvtool transpose out --mode flip-v -o back/ --rects labels --rects-out labels/ --force
+    diff -r old labels
+    cp old/* labels
+    exits_with 0 ncvtool transpose images --mode flip-v -o out/ --rects labels --rects-out labels/ --force
+    # Scaling leaves fractions as they are, so it may be repeated.
+    for boxes in 1 2; do
+        exits_with 0 ncvtool resize images --scale 2 -o large/ --rects old --rects-out old/ --force
+    done
 }
 
 @test "YOLO rewritten in place keeps the files of images that failed or were not named" {
@@ -312,11 +339,13 @@ name_classes() {
 @test "classes.txt holds every name, also when --names read it or an image is called classes" {
     mkdir new
     printf 'bird\ncat\n' >new/classes.txt
-    refuses 1 "--force" grouprects coco.json --names new/classes.txt --nms 1 -o new/
-    exits_with 0 ncvtool grouprects coco.json --names new/classes.txt --nms 1 -o new/ --force
+    refuses 1 "'dog' is not in the list" grouprects coco.json --names new/classes.txt --nms 1 -o new/ --force
+    echo dog >>new/classes.txt
+    exits_with 0 ncvtool grouprects coco.json --names new/classes.txt --nms 1 -o new/
     equals "$(cat new/{classes,b}.txt)" $'bird\ncat\ndog\n2 0.5 0.4 0.5 0.4'
     sed -i s/b.png/classes.png/ coco.json
     refuses 1 "would share this file" grouprects coco.json --nms 1 -o other/
+    refuses 1 "would share this file" grouprects coco.json --nms 1 -o new/ --force
 }
 
 @test "a viewer page has Leaflet's licence in one comment" {

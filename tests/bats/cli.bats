@@ -7,7 +7,7 @@ RGB=$IMAGES/pictures/rgb.png
 @test "cli: --help lists every command, and each has help with examples" {
     exits_with 0 ncvtool --help
     local overview=$output command
-    for command in pyramid transpose fill copy convert scan drawrects grouprects info; do
+    for command in pyramid transpose fill copy convert scan drawrects grouprects convertrects info; do
         contains "$overview" $'\n  '"$command "
         exits_with 0 ncvtool "$command" --help
         contains "$output" "Usage: ncvtool $command "

@@ -63,14 +63,14 @@ times_over() {
 }
 
 @test "drawrects reads what it prints, ids and quotes included" {
-    make_image frame_007.npy 60x40x3 u8 0
+    make_image 007.npy 60x40x3 u8 0
     echo '[{"image_id": 7, "category_id": "a, \"b\"", "bbox": [5, 20, 9, 9]},
            {"image_id": 7, "category_id": "a, \"b\"", "bbox": [6, 20, 9, 9], "score": 0.5}]' >r.json
     ncvtool grouprects r.json >groups.csv
-    succeeds drawrects frame_007.npy groups.csv -o printed.npy
-    succeeds drawrects frame_007.npy r.json --group 1 -o direct.npy
+    succeeds drawrects 007.npy groups.csv -o printed.npy
+    succeeds drawrects 007.npy r.json --group 1 -o direct.npy
     cmp printed.npy direct.npy
-    exits_with 1 cmp -s printed.npy frame_007.npy
+    exits_with 1 cmp -s printed.npy 007.npy
 }
 
 @test "a folder becomes one table, and a bad file costs only itself" {

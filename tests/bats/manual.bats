@@ -27,6 +27,8 @@ setup_file() {
 {"images": [{"id": 1, "file_name": "a.png"}], "categories": [{"id": 1, "name": "cat"}],
  "annotations": [{"image_id": 1, "category_id": 1, "bbox": [10, 20, 30, 40]}]}
 END
+    cp coco.json part0.json
+    sed s/a.png/b.png/ coco.json >part1.json
 }
 
 commands() {

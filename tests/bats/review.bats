@@ -230,7 +230,7 @@ annotation() {
 @test "a converted set keeps COCO's ids, and never loses a box to its own output" {
     echo '[{"image_id": 42, "category_id": 7, "bbox": [1, 2, 3, 4], "score": 0.5}]' >a.json
     exits_with 0 ncvtool grouprects a.json --nms 1 --to coco
-    equals "$(json '.annotations[0] | [.image_id, .category_id, .score]')" "[42,7,0.5]"
+    equals "$(json '.[0] | [.image_id, .category_id, .score]')" "[42,7,0.5]"
     fails 1 "--force" grouprects a.json --nms 1 -o a.json
     printf '%s\n' file,x,y,w,h a.png,0,0,4,4 b.png,0,0,-4,4 | tee before >b.csv
     exits_with 1 ncvtool grouprects b.csv --nms 1 -o b.csv --force

@@ -53,7 +53,7 @@ JOBS = {
         "drawrects small.png shapes.json --against shapes.json --shapes --viewer -o out/ "
         "--rects-out out/a.json",
     ),
-    "data_set": ("memory files", "grouprects set/data.yaml --nms 0.5 --shapes -o out/a.json"),
+    "data_set": ("memory files", "grouprects set/data.yaml --nms 0.5 -o out/a.json"),
     "export": ("memory files", "resize set/data.yaml --fit 9 -o out/"),
     "outlines": (
         "memory",
@@ -70,6 +70,8 @@ JOBS = {
         "crop -r tree --center 9x999 --edge pad --masks masks --masks-out out/masks -o out/",
     ),
     "grouprects": ("memory files", "grouprects boxes.csv"),
+    "merge": ("memory files", "convertrects coco.json shapes.json boxes.csv -o out/a.json"),
+    "classes": ("memory files", "convertrects labels --images . -o out/"),
     "info": ("memory files", "info --json turned.jpg tree"),
 }
 

@@ -1,6 +1,7 @@
 #include "commands/box_options.h"
 #include "outputs/sinks/box_files.h"
 #include "outputs/sinks/collectors.h"
+#include "outputs/sinks/moved_boxes.h"
 #include "outputs/sinks/rects_out_check.h"
 #include "rects/formats/write.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     BoxFormat format;
     pthread_mutex_t lock;
     BoxSet set;
+    MovedBoxes moved;
     size_t inputs;
     Report report; // Once this has failed, the set lacks some image.
 } RectsOut;
@@ -55,6 +57,8 @@ static void add(Collector *collector, const Outcome *outcome) {
         const Output *output = &outcome->outputs.items[i];
         const char *name = output->path + strlen(run->naming.folder);
         followed.count = 0;
+        moved_boxes_add(&out->moved, outcome->index, boxes, &task->results.items[i].frame.placement,
+                        output->shape, &out->report);
         if (follow_boxes(boxes, &task->results.items[i].frame.placement,
                          run->job->request.min_visible, &followed, &out->report))
             box_set_add_image(&out->set,
@@ -78,11 +82,14 @@ static void finish(Collector *collector, Report *report) {
     if ((out->inputs || !run->count) && !failed(&source->unreadable) && !failed(&out->report) &&
         box_set_finish(&out->set, &run->job->carried_boxes->options.class_names, &out->report))
         write_box_files(&out->set, source, out->path, &run->store, &out->report);
+    if (!failed(&out->report))
+        moved_boxes_mark(&out->moved);
     report_merge(report, &out->report, out->path);
 }
 
 static void release(Collector *collector) {
     box_set_release(&((RectsOut *)collector)->set);
+    moved_boxes_release(&((RectsOut *)collector)->moved);
 }
 
 static RectsOut *create(RunOutputs *run, Report *report) {
@@ -102,7 +109,8 @@ static void prepare(RectsOut *out, Report *report) {
                              ? "if the boxes follow the rotation, leave out --no-auto-orient"
                              : "if the boxes ignore the rotation, add --no-auto-orient";
     if (!failed(report) && box_source_prepare_writing(source, advice, report) &&
-        check_rects_out(run, out->path, out->format, report))
+        check_rects_out(run, out->path, out->format, report) &&
+        moved_boxes_open(&out->moved, run, out->path, report))
         prepare_set(out, source, report);
 }
 

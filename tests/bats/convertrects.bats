@@ -1,0 +1,218 @@
+#!/usr/bin/env bats
+# Converting and merging boxes, what COCO keeps on its way, and how classes are numbered.
+# bats file_tags=once
+load helpers
+
+# Two images of 200x100, whose ids are not in the order of their names.
+setup() {
+    enter_empty_folder
+    mkdir images
+    ncvtool fill --size 200x100 --value 9,9,9 -o images/a.png -q
+    cp images/a.png images/b.png
+    cat >coco.json <<'END'
+{"info": {"version": "1"}, "licenses": [{"id": 3}],
+ "annotations": [
+  {"id": 72, "image_id": 139, "category_id": 7, "bbox": [120, 30, 50, 50], "area": 900, "iscrowd": 0},
+  {"id": 71, "image_id": 285, "category_id": 7, "bbox": [20, 10, 60, 80], "area": 2000, "iscrowd": 0,
+   "attributes": {"occluded": true}, "keypoints": [50, 20, 2], "num_keypoints": 1},
+  {"id": 73, "image_id": 139, "caption": "no box"}],
+ "images": [{"id": 285, "file_name": "a.png", "width": 200, "height": 100, "license": 3},
+  {"id": 139, "file_name": "b.png", "width": 200, "height": 100}],
+ "categories": [{"id": 9, "name": "unused"}, {"id": 7, "name": "car", "supercategory": "vehicle"}]}
+END
+    FOLLOW=(-o out/ --rects coco.json --rects-out out.json)
+}
+
+# holds FILE FILTER VALUE
+holds() {
+    equals "$(jq -c "$2" "$1")" "$3"
+}
+
+# voc STEM CLASS...
+voc() {
+    local name
+    mkdir -p voc
+    {
+        echo "<annotation><filename>$1.png</filename><size><width>200</width><height>100</height></size>"
+        for name in "${@:2}"; do
+            echo "<object><name>$name</name><difficult>${DIFFICULT:-0}</difficult><pose>Left</pose>
+                <bndbox><xmin>11</xmin><ymin>11</ymin><xmax>40</xmax><ymax>60</ymax></bndbox></object>"
+        done
+        echo "</annotation>"
+    } >"voc/$1.xml"
+}
+
+classes_in() {
+    cut -d' ' -f1 "$@" | paste -sd' '
+}
+
+@test "COCO comes back field for field, in its order" {
+    exits_with 0 ncvtool convertrects coco.json -o out.json
+    equals "$(jq -c . out.json)" "$(jq -c . coco.json)"
+    lacks "$stderr" "cannot hold"
+}
+
+@test "fractions of a pixel and tracks stay, which grouping says that it drops" {
+    printf 'x,y,w,h,track\n10.4,10.4,3.3,3.3,7\n' >b.csv
+    exits_with 0 ncvtool convertrects b.csv
+    equals "$output" "$(<b.csv)"
+    exits_with 0 ncvtool grouprects --help
+    contains "$output" "0 only rounds"
+}
+
+@test "a notice says what the output cannot hold, and CSV keeps sizes and empty images" {
+    jq '.annotations |= .[:2] | .annotations[0].image_id = 285' coco.json >one.json
+    exits_with 0 ncvtool convertrects one.json
+    equals "$output" $'x,y,w,h,file,class,image_width,image_height\n120,30,50,50,a.png,car,200,100\n20,10,60,80,a.png,car,200,100\n,,,,b.png,,200,100'
+    contains "$stderr" "CSV cannot hold these, so they were left out: id, area, attributes, keypoints, num_keypoints, license, supercategory, info, licenses"
+}
+
+@test "a difficult object stays one in COCO and CSV" {
+    DIFFICULT=1 voc a cat
+    voc b cat
+    exits_with 0 ncvtool convertrects voc -o voc.json
+    contains "$stderr" "left out: pose"
+    holds voc.json '[.annotations[].difficult, .images[].file_name]' '[1,null,"a.png","b.png"]'
+    ncvtool convertrects voc.json -o voc.csv
+    ncvtool convertrects voc.csv -o back.json
+    cmp voc.json back.json
+    exits_with 0 ncvtool convertrects voc -o yolo/
+    contains "$stderr" "left out: difficult"
+}
+
+@test "ids and fields follow the pixels, and the stated area is scaled" {
+    exits_with 0 ncvtool resize images --scale 0.5 --format jpg "${FOLLOW[@]}"
+    holds out.json '[.info, .licenses, .categories]' "$(jq -c '[.info, .licenses, .categories]' coco.json)"
+    holds out.json .images \
+        '[{"id":285,"file_name":"a.jpg","width":100,"height":50,"license":3},{"id":139,"file_name":"b.jpg","width":100,"height":50}]'
+    holds out.json '.annotations[0]' \
+        '{"id":71,"image_id":285,"category_id":7,"bbox":[10,5,30,40],"area":500,"iscrowd":0,"attributes":{"occluded":true},"keypoints":[25,10,2],"num_keypoints":1}'
+    holds out.json '.annotations[1:] | map([.id, .area, .caption])' '[[72,225,null],[73,null,"no box"]]'
+}
+
+@test "a cut keeps the share of the stated area that is left of the shape" {
+    jq '.annotations = [{id: 5, image_id: 285, category_id: 7, bbox: [0, 0, 200, 100], area: 8000,
+        segmentation: [[0, 0, 200, 0, 0, 100]], note: 1}]' coco.json >triangle.json
+    exits_with 0 ncvtool crop images/a.png --grid 100x100 -o out/ --rects triangle.json --rects-out out.json
+    holds out.json '[.annotations[] | [.id, .image_id, .area, .note]]' '[[1,1,6000,1],[2,2,2000,1]]'
+    holds out.json '[.images[] | [.id, .license]]' '[[1,3],[2,3]]'
+}
+
+@test "suppression keeps shapes, ids and fields" {
+    jq '.annotations[1].score = 0.9 | .annotations += [.annotations[1] | .id = 80 | .score = 0.5]' coco.json >twice.json
+    exits_with 0 ncvtool grouprects twice.json --nms 0.5 --images images -o out.json
+    holds out.json '.annotations | sort_by(.id)' "$(jq -c '.annotations[:3] | sort_by(.id)' twice.json)"
+}
+
+@test "results stay a list of results, and those of tiles name their files" {
+    echo '[{"image_id": 285, "category_id": 7, "bbox": [20, 10, 60, 80], "score": 0.9, "model": "m"}]' >results.json
+    local follow=(-o out/ --rects results.json --coco-images coco.json --rects-out out.json)
+    exits_with 0 ncvtool resize images --scale 0.5 "${follow[@]}"
+    holds out.json . '[{"image_id":285,"category_id":7,"bbox":[10,5,30,40],"score":0.9,"model":"m"}]'
+    exits_with 0 ncvtool crop images --grid 100x100 "${follow[@]}"
+    holds out.json 'map([.image_id, .file_name])' '[[1,"a_0_0.png"]]'
+    exits_with 0 ncvtool convertrects results.json results.json --to coco
+    equals "$(json 'map(.image_id)')" "[285,285]"
+}
+
+@test "a box that CVAT has turned keeps a true rotation, or becomes a polygon" {
+    jq '.annotations = [{id: 1, image_id: 285, category_id: 7, bbox: [60, 30, 80, 20], segmentation: [],
+        attributes: {occluded: false, rotation: 30}}]' coco.json >cvat.json
+    local follow=(images/a.png -o out/ --rects cvat.json --rects-out out.json)
+    local filter='.annotations[0] | [.bbox, .attributes.rotation, (.segmentation | length)]'
+    ncvtool resize "${follow[@]}" --scale 0.5
+    holds out.json "$filter" '[[30,15,40,10],30,0]'
+    ncvtool transpose "${follow[@]}" --mode flip-h
+    holds out.json "$filter" '[[60,30,80,20],330,0]'
+    ncvtool transpose "${follow[@]}" --mode flip-v
+    holds out.json "$filter" '[[60,50,80,20],150,0]'
+    ncvtool resize "${follow[@]}" --size 100x100
+    holds out.json "$filter" '[[30.1795,11.3397,39.641,57.3206],0,1]'
+    ncvtool crop "${follow[@]}" --rect 0,0,100,100
+    holds out.json "$filter | .[1:]" '[0,1]'
+}
+
+@test "the ids of shards never clash, and merging them gives the whole" {
+    local shard boxes
+    voc a cat dog
+    voc b cat
+    for boxes in coco.json voc; do
+        for shard in 0 1 2; do
+            ncvtool crop images --grid 100x100 -o out/ --rects $boxes --rects-out 'part{shard}.json' --shard $shard/3
+        done
+        exits_with 0 ncvtool convertrects part?.json -o whole.json
+        lacks "$stderr" "changed"
+        holds whole.json '[.images[].id] | unique | length' 4
+        holds whole.json '.annotations | length == (map(.id) | unique | length)' true
+        ncvtool crop images --grid 100x100 -o out/ --rects $boxes --rects-out one.json
+        equals "$(ncvtool convertrects whole.json -q | sort)" "$(ncvtool convertrects one.json -q | sort)"
+    done
+}
+
+@test "files that are merged give up only the ids that clash, and classes go by name" {
+    echo '{"info": {"version": "2"}, "extra": 1, "categories": [{"id": 1, "name": "car"}, {"id": 7, "name": "bus"}],
+        "images": [{"id": 285, "file_name": "c.png"}, {"id": 5, "file_name": "a.png"}],
+        "annotations": [{"id": 71, "image_id": 285, "category_id": 7, "bbox": [1, 1, 1, 1]},
+            {"id": 6, "image_id": 5, "category_id": 1, "bbox": [2, 2, 2, 2]}]}' >other.json
+    exits_with 0 ncvtool convertrects coco.json other.json -o out.json
+    contains "$stderr" 'differ in "info"'
+    contains "$stderr" "1 image was in more than one input"
+    contains "$stderr" "2 ids were changed"
+    holds out.json '[.extra, (.images[], .categories[] | [.id, .file_name // .name])]' \
+        '[1,[285,"a.png"],[139,"b.png"],[286,"c.png"],[9,"unused"],[7,"car"],[10,"bus"]]'
+    holds out.json '.annotations[3:] | map([.id, .image_id, .category_id])' '[[74,286,10],[6,285,7]]'
+    jq '.images[0].width = 9' coco.json >narrow.json
+    fails 1 "a.png is 200x100 in one box file and 9x100 in another" convertrects coco.json narrow.json -o no.json -q
+}
+
+@test "YOLO folders are merged by the names of their classes, with no sizes" {
+    mkdir one two
+    printf 'cat\ndog\n' >one/classes.txt
+    printf 'ant\ncat\n' >two/classes.txt
+    echo '1 0.5 0.25 0.123456 0.5' >one/a.txt
+    printf '0 0.5 0.5 0.1 0.1\n1 0.5 0.5 0.1 0.1\n' >two/b.txt
+    exits_with 0 ncvtool convertrects one two -o both/
+    cmp one/a.txt both/a.txt
+    equals "$(classes_in both/b.txt both/classes.txt)" "2 0 cat dog ant"
+}
+
+@test "a bad annotation costs only its image, unless the output is the input" {
+    jq '.annotations[0].bbox = [1, 2]' coco.json | tee before.json >bad.json
+    exits_with 1 ncvtool convertrects bad.json -o out.json
+    contains "$stderr" "(annotation 72, image b.png)"
+    holds out.json '[.images[].id, .annotations[].id]' "[285,71]"
+    exits_with 1 ncvtool convertrects bad.json -o bad.json --force
+    cmp bad.json before.json
+}
+
+@test "classes that are only names are numbered over the whole source" {
+    voc a bird cat dog
+    voc b dog
+    ncvtool resize images/b.png --fit 128 -o out/ --rects voc --rects-out val/
+    ncvtool resize images/b.png --fit 128 -o out/ --rects voc --rects-out val.json
+    equals "$(classes_in val/b.txt val/classes.txt)" "2 bird cat dog"
+    holds val.json '[.annotations[].category_id, .categories[].name]' '[3,"bird","cat","dog"]'
+    local shard
+    for shard in 0 1 2; do
+        ncvtool resize images --fit 96 -o out/ --rects voc --rects-out 'p{shard}/' --shard $shard/3
+    done
+    equals "$(classes_in p?/a.txt p?/b.txt)" "0 1 2 2"
+}
+
+@test "classes follow --names or the output's classes.txt, which must have them all" {
+    voc a zebra
+    voc b cat
+    mkdir list
+    printf 'dog\ncat\n' >list/classes.txt
+    fails 1 "lacks 'zebra'" resize images/b.png --fit 96 -o out/ --rects voc --rects-out list/
+    fails 1 "'zebra' is not in the list of --names" convertrects voc --names list/classes.txt -o out.json
+    echo zebra >>list/classes.txt
+    exits_with 0 ncvtool resize images --fit 96 -o out/ --rects voc --rects-out list/
+    equals "$(classes_in list/{a,b,classes}.txt)" "2 1 dog cat zebra"
+    exits_with 0 ncvtool convertrects voc --names list/classes.txt -o out.json
+    holds out.json '[.annotations[].category_id]' "[2,1]"
+    # A category that no box has need not be listed.
+    echo car >names.txt
+    exits_with 0 ncvtool convertrects coco.json --names names.txt -o cars/
+    equals "$(classes_in cars/{a,classes}.txt)" "0 car"
+}
