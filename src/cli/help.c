@@ -56,7 +56,7 @@ void print_overview(FILE *out) {
           "Image jobs in bulk, on the CPU or an NVIDIA GPU.\n\nCommands:\n",
           out);
     for (const Command *command = NULL; (command = command_after(command));)
-        fprintf(out, "  %-12s%s\n", command->name, command->summary);
+        fprintf(out, "  %-14s%s\n", command->name, command->summary);
     print_common_options(NULL, out);
     print_options(general_options, NULL, out);
     fputs("\nExit status: 0 done, 1 an input or output failed, 2 wrong usage, 3 no such device.\n"
