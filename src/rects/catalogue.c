@@ -88,7 +88,7 @@ static void tell_of_matches_by_number(const Catalogue *catalogue) {
         if (!match.is_by_number)
             continue;
         log_message(LOG_NOTICE,
-                    "images are matched to ids by the numbers that are their names, as %s to %s; "
+                    "images are matched to ids by the digits that end their names, as %s to %s; "
                     "if the ids are unrelated, give the annotations with --coco-images",
                     names_text(&catalogue->images, i).start,
                     entry_name(&catalogue->list, match.entry).start);

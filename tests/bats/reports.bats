@@ -126,11 +126,11 @@ is_damaged() {
 # bats test_tags=once
 @test "reports: matching by id is said once, and a second folder of labels is refused" {
     mkdir in first second
-    tee in/{a1,b2}.png <"$R/canvas.png" >/dev/null
+    tee in/{001,002}.png <"$R/canvas.png" >/dev/null
     echo '[{"image_id": 1, "bbox": [0, 0, 9, 9]}, {"image_id": 2, "bbox": [0, 0, 9, 9]}]' >res.json
     exits_with 0 ncvtool drawrects in res.json -o out/
     equals "$(grep -c "by the digits that end their names" <<<"$stderr")" 1
-    tee {first,second}/a1.txt <"$R/one_box.txt" >/dev/null
+    tee {first,second}/001.txt <"$R/one_box.txt" >/dev/null
     exits_with 2 ncvtool drawrects in first second -o more/
     contains "$stderr" "first holds boxes, not images"
 }
