@@ -51,4 +51,5 @@ deps-dev: deps
 
 deps-bench: deps-dev
 	$(call install_packages,$(BENCH_PACKAGES))
-	$(PYTHON) -m pip install --quiet --disable-pip-version-check supervision==0.34.1
+	$(PYTHON) -m pip install --quiet --disable-pip-version-check supervision==0.34.1 \
+	    faster-coco-eval==1.8.1

@@ -24,7 +24,7 @@ bool take_data_set(CommonOptions *common, Job *job, Report *report) {
                        "%s names all images of its set; give it no other inputs", path);
     if (common->rects)
         return fail_as(report, FAILURE_USAGE, "%s has labels of its own; leave out --rects", path);
-    bool writes_images = job_last_command(job)->operation != NULL;
+    bool writes_images = job_gives_images(job);
     if (writes_images && !request->output)
         return fail_as(report, FAILURE_USAGE,
                        "a data set needs a place for its results; give -o a folder");

@@ -115,6 +115,8 @@ bool write_json(const Job *job, const Outcome *outcome, FILE *out) {
         json_count(json, "found", findings->counts.found);
         json_count(json, "false", findings->counts.false_alarms);
         json_count(json, "missed", findings->counts.missed);
+        json_count(json, "crowds", findings->counts.crowds);
+        json_count(json, "difficult", findings->counts.difficult);
     }
     return json_end_line(json, out);
 }

@@ -131,6 +131,10 @@ bool prepare_job(Arguments *arguments, Job *job, Report *report) {
     job->request.carries_shapes = rects_out && box_format_of_output(rects_out) != BOXES_CSV;
     if (!prepare_each(arguments, job, report))
         return false;
+    if (job->declared.results.are_only_counts && job->command_count > 1)
+        return fail_as(
+            report, FAILURE_USAGE,
+            "drawrects --no-pictures gives no image, so it cannot be a step of a chain; run it alone");
     if (job_layout(job) != LAYOUT_FILES &&
         (job->declared.names.by_number || job->declared.names.by_corner))
         return fail_as(

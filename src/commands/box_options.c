@@ -148,7 +148,14 @@ void box_source_conclude(const BoxSource *source, Report *report) {
         tell_of_unmatched(&unmatched, "");
 }
 
-void box_source_tell_of_strays(const BoxSource *source, Report *report) {
+static bool has_entry_named(const BoxList *list, const char *name) {
+    for (uint32_t i = 0; i < list->entries.count; i++)
+        if (span_is(entry_name(list, i), name))
+            return true;
+    return false;
+}
+
+void box_source_tell_of_strays(const BoxSource *source, const BoxSource *truth, Report *report) {
     Unmatched unmatched = catalogue_unmatched(&source->catalogue, report);
     char entry[256];
     if (unmatched.images && unmatched.entries_without_image)
@@ -156,15 +163,18 @@ void box_source_tell_of_strays(const BoxSource *source, Report *report) {
             LOG_NOTICE, "%s: %zu of %zu entries had no image%s", source->catalogue.path,
             unmatched.entries_without_image, unmatched.entries,
             example(entry, sizeof entry, unmatched.entries_without_image, unmatched.entry_example));
+    if (unmatched.images && unmatched.images_without_entry == unmatched.images &&
+        unmatched.entry_example &&
+        !has_entry_named(&truth->catalogue.list, unmatched.entry_example))
+        log_about(
+            LOG_WARNING, source->catalogue.path,
+            "no prediction is for any of these images, so every object was missed; if that is unexpected, %s",
+            matching_advice(&source->catalogue));
 }
 
 bool box_source_survey(BoxSource *source, const InputName *inputs, size_t count, Report *report) {
     Catalogue *catalogue = &source->catalogue;
-    for (size_t i = 0; i < count; i++)
-        if (!catalogue_add_image(catalogue, path_for_matching(inputs[i]),
-                                 inputs[i].path ? inputs[i].relative_path : "-", report))
-            return false;
-    if (!catalogue_match(catalogue, report))
+    if (!box_source_match(source, inputs, count, report))
         return false;
     if (catalogue->options->is_data_set && count && !catalogue->folder.files.count) {
         char tried[PATH_MAX] = "";

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "commands/command.h"
+#include "rects/overlap.h"
 
 #define EPS_OPTION                                                                                 \
     OPTION_OF(BoxSource, "eps", NUMBER, eps, .value_name = "E",                                    \
@@ -11,6 +12,10 @@
 #define SPLIT_OPTION                                                                               \
     OPTION("split", CHOICE, split, .choices = split_names,                                         \
            .help = "only this part of the set that a data.yaml describes")
+
+#define OVERLAP_OPTION                                                                             \
+    OPTION("overlap", CHOICE, overlap, .choices = overlap_names,                                   \
+           .help = "measure oriented boxes, polygons and masks, or only boxes (shapes)")
 
 #define BOX_SOURCE_OPTIONS                                                                         \
     OPTION_OF(BoxSource, "min-score", NUMBER, min_score, .value_name = "S",                        \
@@ -44,5 +49,6 @@ bool box_source_survey(BoxSource *source, const InputName *inputs, size_t count,
 bool box_source_tell_of_unmatched(const BoxSource *source, const char *ending, Report *report);
 // Logs the same, but only if there are any.
 void box_source_conclude(const BoxSource *source, Report *report);
-// Logs only the entries that have no image. This suits predictions, which an image may well lack.
-void box_source_tell_of_strays(const BoxSource *source, Report *report);
+// Logs the entries of predictions that have no image, and warns if that is all of them and the
+// truth does not know their images either.
+void box_source_tell_of_strays(const BoxSource *source, const BoxSource *truth, Report *report);

@@ -19,8 +19,9 @@ enum {
 // What the commands of a run declare, all together.
 typedef struct {
     struct {
-        Size made_size;          // The run has no input file, but makes one image of this size.
-        const DataSet *data_set; // This names the inputs.
+        Size made_size;             // The run has no input file, but makes one image of this size.
+        const DataSet *data_set;    // This names the inputs.
+        const Names *stated_images; // These names are the inputs, and no file is opened for them.
         bool needs_only_headers, must_be_sound;
         bool wants_srgb, expects_alpha;
     } inputs;
@@ -36,6 +37,9 @@ typedef struct {
         bool prefers_full_chroma;
         bool may_be_padded;
         bool has_gallery;
+        bool are_only_counts;     // The steps count what each input has, and give no image.
+        struct Review *review;    // The first step that judges predictions has this.
+        const char *summary_path; // The review's summary goes here.
         Tiling tiling;
     } results;
 

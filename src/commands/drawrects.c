@@ -1,10 +1,12 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
+#include "base/paths.h"
 #include "commands/box_options.h"
 #include "ops/drawrects.h"
 
 enum {
+    OVERLAP_UNCHOSEN = -1,
     PALETTE_UNCHOSEN = -1,
     PALETTE_CLASSIC,
     PALETTE_DISTINCT,
@@ -26,6 +28,31 @@ static bool parse_thickness(DrawrectsSettings *settings, Report *report) {
     return true;
 }
 
+// Returns the first option that was given and works only with --against, or NULL.
+static const char *review_option_in(const DrawrectsSettings *settings) {
+    return !isnan(settings->min_iou)                   ? "--iou"
+           : settings->only_errors                     ? "--only-errors"
+           : settings->overlap != OVERLAP_UNCHOSEN     ? "--overlap"
+           : settings->class_offset != UNSTATED_OFFSET ? "--class-offset"
+           : settings->summary_path                    ? "--summary"
+           : settings->no_pictures                     ? "--no-pictures"
+                                                       : NULL;
+}
+
+static bool check_no_pictures(const DrawrectsSettings *settings, Report *report) {
+    const Request *request = settings->request;
+    const char *option = request->output        ? "-o"
+                         : settings->has_viewer ? "--viewer"
+                         : request->rects_out   ? "--rects-out"
+                         : request->masks       ? "--masks"
+                                                : NULL;
+    if (settings->has_no_images && request->takes_all_pages)
+        option = "--page all";
+    return !settings->no_pictures || !option ||
+           fail_as(report, FAILURE_USAGE, "%s is for pictures; leave it out, or %s", option,
+                   settings->has_no_images ? "name the images before the truth" : "--no-pictures");
+}
+
 static bool check_review_options(const DrawrectsSettings *settings, Report *report) {
     const Style *style = &settings->style;
     bool is_review = settings->predictions_path;
@@ -33,9 +60,9 @@ static bool check_review_options(const DrawrectsSettings *settings, Report *repo
         !(style->draws_figures && style->opacity >= 0 && style->opacity <= 1))
         return fail_as(report, FAILURE_USAGE,
                        "--opacity takes a number from 0 to 1, and needs --shapes");
-    if (!is_review && (settings->only_errors || !isnan(settings->min_iou)))
-        return fail_as(report, FAILURE_USAGE,
-                       "--iou and --only-errors need predictions; add --against PREDICTIONS");
+    if (!is_review && review_option_in(settings))
+        return fail_as(report, FAILURE_USAGE, "%s needs predictions; add --against PREDICTIONS",
+                       review_option_in(settings));
     if (settings->min_iou <= 0 || settings->min_iou > 1)
         return fail_as(report, FAILURE_USAGE,
                        "--iou takes a number above 0 and up to 1, such as 0.5");
@@ -67,32 +94,97 @@ static void choose_style(DrawrectsSettings *settings, const Invocation *invocati
     }
 }
 
+// Without images, the inputs are those that the truth names: its entries, or its files.
+static bool take_stated_images(DrawrectsSettings *settings, Invocation *invocation,
+                               Report *report) {
+    const Catalogue *truth = &settings->source.catalogue;
+    if (failed(&truth->unreadable)) {
+        report_merge(report, &truth->unreadable, NULL);
+        return false;
+    }
+    for (uint32_t i = 0; i < truth->list.entries.count && !failed(report); i++)
+        if (i != unnamed_entry(&truth->list))
+            names_add(&settings->stated_images, entry_name(&truth->list, i), report);
+    const BoxFolder *folder = &truth->folder;
+    for (uint32_t i = 0; i < folder->files.count && !failed(report); i++) {
+        char name[PATH_MAX];
+        snprintf(name, sizeof name, "%s.%s", names_text(&folder->stems, i).start,
+                 path_extension(names_text(&folder->paths, folder->files.items[i].file).start));
+        names_add(&settings->stated_images, span_of(name), report);
+    }
+    invocation->declared->inputs.stated_images = &settings->stated_images;
+    return !failed(report) &&
+           (names_count(&settings->stated_images) ||
+            fail_as(
+                report, FAILURE_USAGE,
+                "%s has no boxes that name an image; give the images and then the truth, as in 'ncvtool drawrects img.png truth.txt --against found.csv'",
+                truth->path));
+}
+
+static bool open_review(DrawrectsSettings *settings, Invocation *invocation, Report *report) {
+    Declarations *declared = invocation->declared;
+    if (declared->results.summary_path || (declared->results.review && settings->summary_path))
+        return fail_as(report, FAILURE_USAGE,
+                       "--summary is for a chain with one --against; leave out the others");
+    declare_side_file(invocation, settings->predictions_path);
+    bool measures_boxes = settings->overlap == OVERLAP_OF_BOXES;
+    settings->review = review_open(
+        &(ReviewOptions){.predictions = {.path = settings->predictions_path,
+                                         .class_offset = settings->class_offset,
+                                         .reads_shapes = !measures_boxes ||
+                                                         settings->source.options.reads_shapes,
+                                         .recursive = settings->request->recursive},
+                         .overlap = measures_boxes ? OVERLAP_OF_BOXES : OVERLAP_OF_SHAPES,
+                         .min_iou = isnan(settings->min_iou) ? DEFAULT_IOU : settings->min_iou,
+                         .threads = settings->request->threads,
+                         .keeps_scores = declared->results.has_gallery},
+        &settings->source, report);
+    declared->results.review = settings->review;
+    declared->results.summary_path = settings->summary_path;
+    declared->results.are_only_counts |= settings->no_pictures;
+    declared->inputs.needs_only_headers |= settings->no_pictures;
+    return settings->review &&
+           (!settings->has_no_images || take_stated_images(settings, invocation, report));
+}
+
+// A review reads the truth again if it needs its shapes, which a pipe does not allow.
+static bool can_be_read_twice(const char *path) {
+    struct stat status;
+    return !is_standard_stream(path) && stat(path, &status) == 0 &&
+           (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
+}
+
+static bool is_only_operand(const Invocation *invocation) {
+    return invocation->operand_count == 1 && !invocation->has_other_inputs &&
+           !invocation->follows_another;
+}
+
 static bool open_boxes(DrawrectsSettings *settings, const char *path, Invocation *invocation,
                        Report *report) {
     BoxSource *source = &settings->source;
-    bool names_inputs = is_data_set_file(path) && !invocation->operand_count &&
-                        !invocation->has_other_inputs && !invocation->follows_another;
+    bool names_inputs = is_data_set_file(path) && is_only_operand(invocation);
+    invocation->operand_count--;
     if (!check_split(settings->split, names_inputs, report))
         return false;
-    source->options.reads_shapes = settings->style.draws_figures;
     source->is_truth = settings->predictions_path;
+    source->options.reads_shapes =
+        settings->style.draws_figures ||
+        (source->is_truth && settings->overlap != OVERLAP_OF_BOXES && !can_be_read_twice(path));
     if (!box_source_open(source, path, invocation, report) ||
-        (names_inputs && !box_source_take_inputs(source, settings->split, invocation, report)))
+        (names_inputs && !box_source_take_inputs(source, settings->split, invocation, report)) ||
+        (settings->predictions_path && !open_review(settings, invocation, report)))
         return false;
-    declare_side_file(invocation, settings->predictions_path);
-    if (settings->predictions_path)
-        settings->review = review_open(settings->predictions_path, source,
-                                       isnan(settings->min_iou) ? DEFAULT_IOU : settings->min_iou,
-                                       invocation->request->recursive, report);
     choose_style(settings, invocation);
-    return !failed(report);
+    return true;
 }
 
 static bool prepare(void *untyped_settings, Invocation *invocation, Report *report) {
     DrawrectsSettings *settings = untyped_settings;
-    if (!invocation->operand_count ||
-        (invocation->operand_count == 1 && !invocation->has_other_inputs &&
-         !invocation->follows_another && !is_data_set_file(invocation->operands[0])))
+    settings->request = invocation->request;
+    settings->has_no_images =
+        is_only_operand(invocation) && !is_data_set_file(invocation->operands[0]);
+    settings->no_pictures |= settings->has_no_images;
+    if (!invocation->operand_count || (settings->has_no_images && !settings->predictions_path))
         return fail_as(report, FAILURE_USAGE,
                        "drawrects needs images and then their boxes, as in 'ncvtool drawrects "
                        "img.png rects.txt'");
@@ -110,16 +202,15 @@ static bool prepare(void *untyped_settings, Invocation *invocation, Report *repo
     if (settings->colour_text &&
         !value_parse(&settings->style.colour, settings->colour_text, "--color", report))
         return false;
-    if (!parse_thickness(settings, report) || !check_review_options(settings, report))
+    if (!parse_thickness(settings, report) || !check_review_options(settings, report) ||
+        !check_no_pictures(settings, report))
         return false;
-    settings->request = invocation->request;
     invocation->declared->results.prefers_full_chroma = true;
     invocation->declared->results.has_gallery |= settings->has_viewer;
     declare_side_file(invocation, settings->font_path);
     settings->unseen = array_of_zeros(1, sizeof *settings->unseen, report);
-    if (!settings->no_labels)
+    if (!settings->no_labels && !settings->no_pictures)
         settings->style.font = font_open(settings->font_path, report);
-    invocation->operand_count--;
     return !failed(report) && open_boxes(settings, last, invocation, report);
 }
 
@@ -158,7 +249,8 @@ static bool survey(void *untyped_settings, const InputName *inputs, size_t count
                 request->operands[i]);
     return box_source_survey(&settings->source, inputs, count, report) &&
            (!settings->review ||
-            box_source_survey(&settings->review->predictions, inputs, count, report)) &&
+            review_survey(settings->review, inputs, count,
+                          settings->has_no_images ? NULL : &request->read, report)) &&
            (settings->palette != PALETTE_DISTINCT ||
             catalogue_list_classes(&settings->source.catalogue, &settings->style.palette_order,
                                    report));
@@ -174,11 +266,14 @@ static void conclude(void *untyped_settings, Report *report) {
     if (settings->unseen->has_hairlines)
         log_message(LOG_NOTICE, "outlines of one pixel vanish when so large an image is scaled to "
                                 "a screen; --thickness auto suits them to it");
-    if (!box_source_tell_of_unmatched(&settings->source, boxes, report) && (empty || outside))
+    if (settings->no_pictures)
+        box_source_conclude(&settings->source, report);
+    else if (!box_source_tell_of_unmatched(&settings->source, boxes, report) && (empty || outside))
         log_message(LOG_NOTICE, "%s", boxes);
     if (settings->review) {
-        box_source_tell_of_strays(&settings->review->predictions, report);
-        review_conclude(settings->review, report);
+        box_source_tell_of_strays(&settings->review->predictions.source, &settings->source, report);
+        if (summary_finish(&settings->review->summary, report))
+            summary_log(&settings->review->summary);
     }
 }
 
@@ -187,6 +282,7 @@ static void release(void *untyped_settings) {
     review_close(settings->review);
     box_source_close(&settings->source);
     names_release(&settings->style.palette_order);
+    names_release(&settings->stated_images);
     font_close(settings->style.font);
     free(settings->unseen);
 }
@@ -219,6 +315,14 @@ static const Option options[] = {
            .help = "take RECTS as the truth, and draw found, false and missed boxes"),
     OPTION("iou", NUMBER, min_iou, .value_name = "T",
            .help = "the least overlap at which a prediction finds an object (0.5)"),
+    OVERLAP_OPTION,
+    OPTION("class-offset", INTEGER, class_offset, .value_name = "N", .min = -MAX_CLASS_ID,
+           .max = MAX_CLASS_ID,
+           .help = "add N to the predictions' class numbers (as fits the truth)"),
+    OPTION("summary", PATH, summary_path, .value_name = "FILE.json",
+           .help = "write AP, the counts and the confusion between classes"),
+    OPTION("no-pictures", FLAG, no_pictures,
+           .help = "only judge the predictions, and draw nothing"),
     OPTION("only-errors", FLAG, only_errors, .help = "skip images with no false or missed box"),
     OPTION("viewer", FLAG, has_viewer, .help = "write a gallery, index.html, in the output folder"),
     SPLIT_OPTION,
@@ -229,16 +333,20 @@ static const Option options[] = {
 static const Command drawrects_command = {
     .name = "drawrects",
     .summary = "draw boxes and their labels",
-    .usage = "[OPTION]... INPUT... RECTS\n[OPTION]... DATA.yaml",
+    .usage =
+        "[OPTION]... INPUT... RECTS\n[OPTION]... DATA.yaml\n[OPTION]... TRUTH --against PREDICTIONS",
     .examples =
         "ncvtool drawrects img.png rects.txt\n"
         "ncvtool drawrects images/ coco.json -o review/ --format jpg\n"
         "ncvtool drawrects images/ labels/ --names classes.txt --thickness auto -o review/\n"
-        "ncvtool drawrects images/ coco.json --against results.json --viewer -o review/",
+        "ncvtool drawrects images/ coco.json --against results.json --viewer -o review/\n"
+        "ncvtool drawrects coco.json --against results.json --summary summary.json",
     .options = options,
     .defaults = &(const DrawrectsSettings){.source = {BOX_SOURCE_DEFAULTS, .min_neighbors = -1},
                                            .palette = PALETTE_UNCHOSEN,
                                            .split = EVERY_SPLIT,
+                                           .overlap = OVERLAP_UNCHOSEN,
+                                           .class_offset = UNSTATED_OFFSET,
                                            .min_iou = NAN,
                                            .style.opacity = NAN},
     .settings_size = sizeof(DrawrectsSettings),

@@ -5,6 +5,7 @@
 typedef struct {
     GatheringSettings gathering;
     bool names_shapes;
+    int overlap;
     double max_iou; // It is NAN if boxes are grouped, not suppressed.
 } GrouprectsSettings;
 
@@ -79,7 +80,7 @@ static bool group(void *context, ImageBoxes *image, Report *report) {
 
 static bool suppress(void *context, ImageBoxes *image, Report *report) {
     const GrouprectsSettings *settings = ((Grouping *)context)->settings;
-    return suppress_boxes(&image->boxes, settings->max_iou, report);
+    return suppress_boxes(image, (OverlapChoice)settings->overlap, settings->max_iou, report);
 }
 
 static bool collect_boxes(void *untyped_settings, const SizedInput *inputs, size_t count,
@@ -118,6 +119,7 @@ static const Option options[] = {
            .help = "merge nothing, but drop boxes that a better one overlaps by more than IOU"),
     OPTION("shapes", FLAG, names_shapes,
            .help = "keep polygons, masks and keypoints, as --nms always does"),
+    OVERLAP_OPTION,
     GATHERING_OPTIONS,
     {0},
 };

@@ -26,6 +26,10 @@ static inline const Command *job_last_command(const Job *job) {
     return job->commands[job->command_count - 1].command;
 }
 
+static inline bool job_gives_images(const Job *job) {
+    return job_last_command(job)->operation && !job->declared.results.are_only_counts;
+}
+
 static inline TileLayout job_layout(const Job *job) {
     return job->declared.results.tiling.layout;
 }

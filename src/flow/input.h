@@ -11,6 +11,7 @@ typedef struct {
     uint32_t page;              // Under --page all, each page of a file is an input.
     int16_t folder_error;       // This is the errno of a folder that could not be listed.
     bool is_named : 1;          // The user named it. It was not found in a folder.
+    bool is_only_stated : 1;    // A box file names it. There need be no such file.
     bool is_in_place : 1;       // Its result has its folder and its stem.
     bool is_alias : 1;          // A link makes it one file with an earlier input that is replaced.
     bool may_have_sidecars : 1; // If this is not set, its folder has none.

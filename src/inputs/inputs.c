@@ -177,9 +177,17 @@ static bool gather_data_set(const DataSet *set, InputList *list, Report *report)
     return !failed(report);
 }
 
+static bool gather_stated(const Names *images, InputList *list, Report *report) {
+    for (uint32_t i = 0; i < names_count(images) && !failed(report); i++)
+        append_copy(list, names_text(images, i).start, (Input){.is_only_stated = true}, report);
+    return !failed(report);
+}
+
 static bool gather_all(const Job *job, InputList *list, Report *report) {
     if (job->declared.inputs.made_size.width)
         return input_list_append(list, (Input){0}, report);
+    if (job->declared.inputs.stated_images)
+        return gather_stated(job->declared.inputs.stated_images, list, report);
     if (job->declared.inputs.data_set)
         return gather_data_set(job->declared.inputs.data_set, list, report);
     if (job->request.operand_count == 0 && !job->request.files_from)

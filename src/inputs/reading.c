@@ -6,7 +6,7 @@
 
 bool open_input(const Input *input, const ReadOptions *options, size_t max_read_bytes,
                 FileBuffer *file, Sidecars **sidecars, Source *source, Report *report) {
-    if (!input->path)
+    if (!input->path || input->is_only_stated)
         return true;
     if (input->folder_error)
         return fail(report, "cannot list this folder: %s", strerror(input->folder_error));

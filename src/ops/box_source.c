@@ -11,6 +11,14 @@ void box_source_check_scores(const BoxSource *source, Report *report) {
                     list->path);
 }
 
+bool box_source_match(BoxSource *source, const InputName *inputs, size_t count, Report *report) {
+    for (size_t i = 0; i < count; i++)
+        if (!catalogue_add_image(&source->catalogue, path_for_matching(inputs[i]),
+                                 inputs[i].path ? inputs[i].relative_path : "-", report))
+            return false;
+    return catalogue_match(&source->catalogue, report);
+}
+
 bool box_source_open_image(const BoxSource *source, InputName name, Shape shape, ImageBoxes *boxes,
                            Report *report) {
     return image_boxes_open(boxes, &source->catalogue, path_for_matching(name), shape,

@@ -29,6 +29,9 @@ static inline const char *path_for_matching(InputName name) {
 // Warns if --min-score has no scores to go by.
 void box_source_check_scores(const BoxSource *source, Report *report);
 
+// Matches the inputs to their entries, if they have any.
+bool box_source_match(BoxSource *source, const InputName *inputs, size_t count, Report *report);
+
 bool box_source_open_image(const BoxSource *source, InputName name, Shape shape, ImageBoxes *boxes,
                            Report *report);
 

@@ -18,13 +18,20 @@ static bool open_input(const void *untyped_settings, InputName name, Shape shape
                        void **untyped_state, Report *report) {
     const DrawrectsSettings *settings = untyped_settings;
     InputState *state = *untyped_state = array_of_zeros(1, sizeof *state, report);
-    if (!state || !box_source_open_image(&settings->source, name, shape, &state->boxes, report))
+    if (!state ||
+        (settings->has_no_images &&
+         !find_stated_shape(&settings->review->predictions, name, &shape, report)) ||
+        !box_source_open_image(&settings->source, name, shape, &state->boxes, report))
         return false;
     Findings *findings = &state->findings;
-    findings->counts.boxes = state->boxes.boxes.count;
-    if (!settings->review)
-        return !settings->has_viewer || count_by_class(&state->boxes, findings, report);
-    review_image(settings->review, name, shape, &state->boxes, &state->judged, findings, report);
+    if (!settings->review && settings->has_viewer)
+        return count_by_class(&state->boxes, findings, report);
+    if (!settings->review) {
+        findings->counts.boxes = state->boxes.boxes.count;
+        return true;
+    }
+    review_image(settings->review, name, &state->boxes,
+                 settings->no_pictures ? NULL : &state->judged, findings, report);
     findings->is_passed_over =
         settings->only_errors && !findings->counts.false_alarms && !findings->counts.missed;
     return !failed(report);
@@ -40,7 +47,7 @@ static void close_input(void *untyped_state) {
         drawing_plan_release(&state->plan);
     image_boxes_close(&state->boxes);
     image_boxes_close(&state->judged);
-    free(state->findings.classes.items);
+    findings_release(&state->findings);
     free(state);
 }
 

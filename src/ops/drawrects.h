@@ -16,9 +16,12 @@ typedef struct {
 typedef struct {
     BoxSource source;
     const char *colour_text, *thickness_text, *font_path;
-    const char *predictions_path;
-    bool filled, no_labels, only_errors, has_viewer;
-    int palette, split;
+    const char *predictions_path, *summary_path;
+    bool filled, no_labels, no_pictures, only_errors, has_viewer;
+    bool has_no_images; // The inputs are the names in `stated_images`, and no files.
+    Names stated_images;
+    int palette, split, overlap;
+    int64_t class_offset;
     double min_iou;
     Style style;
     Rgb distinct_colours[DISTINCT_COLOUR_COUNT];

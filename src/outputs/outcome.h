@@ -30,7 +30,7 @@ typedef struct {
 // own type starts with this one, and is one block from malloc, which its owner frees.
 typedef struct Collector Collector;
 struct Collector {
-    // Any thread may call this, for an input that has not failed.
+    // Any thread may call this, for an input that has not failed. It may be NULL.
     void (*add)(Collector *collector, const Outcome *outcome);
     void (*finish)(Collector *collector, Report *report);
     void (*release)(Collector *collector); // It may be NULL.

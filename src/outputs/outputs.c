@@ -5,7 +5,7 @@
 #include "outputs/sinks/collectors.h"
 
 static bool writes_images(const RunOutputs *outputs) {
-    return job_last_command(outputs->job)->operation != NULL;
+    return job_gives_images(outputs->job);
 }
 
 static bool check_masks_out(RunOutputs *outputs, Report *report) {
@@ -84,6 +84,8 @@ bool outputs_begin(RunOutputs *outputs, Report *report) {
     }
     if (job->declared.results.has_gallery)
         add_collector(outputs, gallery_open, report);
+    if (job->declared.results.summary_path)
+        add_collector(outputs, summary_file_open, report);
     if (job->declared.boxes.output)
         add_collector(outputs, box_output_open, report);
     return !failed(report);
@@ -91,7 +93,8 @@ bool outputs_begin(RunOutputs *outputs, Report *report) {
 
 void outputs_add(RunOutputs *outputs, const Outcome *outcome) {
     for (size_t i = 0; i < outputs->collector_count && !failed(&outcome->report); i++)
-        outputs->collectors[i]->add(outputs->collectors[i], outcome);
+        if (outputs->collectors[i]->add)
+            outputs->collectors[i]->add(outputs->collectors[i], outcome);
 }
 
 void outputs_finish(RunOutputs *outputs, Report *report) {

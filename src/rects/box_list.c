@@ -7,7 +7,7 @@
 #include "rects/formats/number.h"
 
 enum {
-    MAX_LINE = (1 << 27) - 1,
+    MAX_LINE = (1 << 26) - 1,
 };
 
 Box box_from_edges(double left, double top, double right, double bottom) {

@@ -29,7 +29,8 @@ typedef struct {
     uint32_t track;
     // `is_difficult` is the flag of Pascal VOC, whose benchmark neither rewards nor misses the
     // object.
-    uint32_t line : 27, fault : 3, is_crowd : 1, is_difficult : 1;
+    uint32_t line : 26, fault : 3, is_crowd : 1, is_difficult : 1;
+    uint32_t has_empty_mask : 1; // Its mask has no pixel, so it has no figure to show for it.
     uint32_t figure;
     // If the box's COCO annotation is kept, this is its number, counted from 1. Otherwise it is 0.
     uint32_t record;

@@ -170,8 +170,8 @@ annotation() {
     succeeds drawrects a.png truth.csv --against found.txt --names names.txt
     equals "$(json .found)" 1
     printf '%s\n' file,x,y,w,h other.png,0,0,4,4 >other.csv
-    exits_with 1 ncvtool drawrects a.png truth.csv --against other.csv
-    contains "$stderr" "other.csv: no image has an entry"
+    succeeds drawrects a.png truth.csv --against other.csv
+    warns "no prediction is for any of these images"
 }
 
 # bats test_tags=once

@@ -92,7 +92,7 @@ def our_counts(tool, truth_path, results_path, iou):
     for report, verdict in itertools.product(map(json.loads, done.stdout.splitlines()), VERDICTS):
         counts[report["input"].removeprefix("in/"), verdict] = report[verdict]
     for line in done.stderr.partition("recall  class\n")[2].splitlines()[:-1]:
-        _, found, false, missed, precision, recall, name = line.split(maxsplit=6)
+        *_, found, false, missed, precision, recall, name = line.split(maxsplit=9)
         counts.update(
             {(name, one): int(n) for one, n in zip(VERDICTS, (found, false, missed), strict=True)}
         )
@@ -272,10 +272,53 @@ def test_gallery_holds_only_the_cards_in_view(tool, page):
         "-o",
         "out/",
     )
-    path, row = tool.folder / "out/index.html", '["a.png",1,0,0,0,["",1,0,0,0]],\n'
-    path.write_text(path.read_text().replace(row, row * 100000))
+    path, row = tool.folder / "out/index.html", '["a.png",0,1]'
+    path.write_text(path.read_text().replace(row, ",".join([row] * 100000)))
     page.goto(path.as_uri())
     for key in ("End", "Enter"):
         page.keyboard.press(key)
     assert page.inner_text("#caption") == "100000 of 100000: a.png"
     assert 0 < page.locator("#grid a").count() < 40
+
+
+def test_gallery_shows_ap_confusion_crowds_and_a_slider(tool, page, rng):
+    label = "</script><img src=x onerror=a()>`${a()}"
+    truth, results = seeded_set(rng, 12, 120)
+    truth["categories"][1]["name"] = label
+    save_images(tool, truth)
+    review = [
+        "drawrects",
+        "in",
+        save_json(tool, "truth.json", truth),
+        "--against",
+        save_json(tool, "results.json", results),
+        "--summary=summary.json",
+    ]
+    summaries = []
+    for options in (["--viewer", "-o", "out/"], ["--no-pictures", "--min-score=0.75"]):
+        tool.run(*review, *options)
+        summaries.append(json.loads((tool.folder / "summary.json").read_text()))
+    whole = summaries[0]
+    page.goto((tool.folder / "out/index.html").as_uri())
+    assert page.inner_text("#ap") == (
+        f"AP {whole['ap']:.3f} · AP50 {whole['ap50']:.3f} · AP75 {whole['ap75']:.3f} on boxes"
+    )
+    for summary, least in zip(summaries, ("0", "750"), strict=True):
+        page.fill("#score", least)
+        assert page.locator("#totals span").all_inner_texts() == [
+            f"{summary[word]} {word}" for word in (*VERDICTS, "crowds")
+        ]
+    page.click("#details")
+    assert page.locator("#classes tbody tr").all_inner_texts() == [
+        f"{row['name']}\n\t{row['ap']:.3f}\t{row['ap50']:.3f}\t{row['ap75']:.3f}\t"
+        + "\t".join(str(row[word]) for word in VERDICTS)
+        for row in whole["classes"]
+    ]
+    cells = {(cell["truth"], cell["predicted"]): str(cell["count"]) for cell in whole["confusion"]}
+    sides = [label, "class 1", "class 5", None]
+    assert page.locator("#matrix td").all_text_contents() == [
+        cells.get(pair, "") for pair in itertools.product(sides, sides)
+    ]
+    page.locator("#matrix td button").first.click()
+    assert page.inner_text("#pair") == "✕ taken for class 1"
+    assert 0 < page.locator("#grid a").count() <= int(cells[label, "class 1"])

@@ -51,8 +51,9 @@ JOBS = {
     "review": (
         "memory files gpu",
         "drawrects small.png shapes.json --against shapes.json --shapes --viewer -o out/ "
-        "--rects-out out/a.json",
+        "--rects-out out/a.json --summary out/summary.json",
     ),
+    "summary": ("memory files", "drawrects truth.json --against guesses --summary out/a.json"),
     "data_set": ("memory files", "grouprects set/data.yaml --nms 0.5 -o out/a.json"),
     "export": ("memory files", "resize set/data.yaml --fit 9 -o out/"),
     "outlines": (
@@ -86,6 +87,12 @@ TEXTS = {
     "pose.txt": "0 0.5 0.5 0.4 0.4 0.4 0.4 0.6 0.6\n",
     "pose.yaml": "<<: {names: [a], kpt_shape: [2, 2]}\nkpt_names: {0: [l_eye, r_eye]}\n",
     "names.txt": "a\n",
+    # There are so many objects that they get a tree, and the predictions count classes from 0.
+    "truth.json": '{"images": [{"id": 1, "file_name": "a.png", "width": 99, "height": 9}],'
+    ' "categories": [{"id": 1, "name": "a"}, {"id": 2, "name": "b"}], "annotations": ['
+    + "".join(f'{{"image_id": 1, "category_id": 1, "bbox": [{x}, 0, 9, 9]}}, ' for x in range(40))
+    + '{"image_id": 1, "category_id": 2, "bbox": [90, 0, 9, 9], "iscrowd": 1}]}',
+    "guesses/a.txt": "0 0.05 0.5 0.09 1 0.9\n1 0.2 0.5 0.09 1 0.8\n",
     "yolo.txt": "0 0.5 0.5 0.4 0.4\n",
     "boxes.csv": "file,x,y,w,h,class\nrgb.png,1,1,20,20,a\nrgb.png,2,1,20,20,a\n",
     "coco.json": '{"images": [{"id": 1, "file_name": "rgb.png"}], "annotations": [{"image_id": 1,'
@@ -107,7 +114,7 @@ def with_chunk(png, chunk):
 
 def write_inputs(folder, program):
     shutil.copytree(PICTURES, folder)
-    for name in ("labels", "tree/below", "set/images", "set/labels"):
+    for name in ("guesses", "labels", "tree/below", "set/images", "set/labels"):
         (folder / name).mkdir(parents=True)
     for name, text in TEXTS.items():
         (folder / name).write_text(text)

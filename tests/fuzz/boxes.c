@@ -117,12 +117,12 @@ static void use_shapes(ImageBoxes *image, Report *report) {
     Boxes followed = {0};
     follow_boxes(image, &placement, 0, &followed, report);
     free(followed.items);
-    uint8_t *verdicts = array_of_zeros(image->boxes.count, 2, report);
-    judge_boxes(image, image, 0.5, verdicts, report);
-    free(verdicts);
+    Judgement *judgements = array_of_zeros(2 * image->boxes.count, sizeof *judgements, report);
+    judge_boxes(image, image, OVERLAP_OF_SHAPES, 0.5, judgements, report);
+    free(judgements);
     BoxSet set = {0};
     const ClassNames no_names = {0};
-    if (suppress_boxes(&image->boxes, 0.5, report) &&
+    if (suppress_boxes(image, OVERLAP_OF_SHAPES, 0.5, report) &&
         box_set_add_image(&set, (SetImage){.width = 47, .height = 38}, span_of("a"), &image->boxes,
                           image, &placement, report) &&
         box_set_finish(&set, &no_names, report) && write_coco(&set, NULL, NULL, sink, report)) {

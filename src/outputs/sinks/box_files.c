@@ -49,6 +49,19 @@ void aim_box_set(BoxSet *set, const char *path, BoxFormat format) {
         set->old_names_path[0] = '\0';
 }
 
+bool expand_shard(const Job *job, const char *given, const char *option, char path[PATH_MAX],
+                  Report *report) {
+    const char *field = strstr(given, "{shard}");
+    if (!field && job->request.shard_count > 1)
+        return fail_as(report, FAILURE_USAGE, "each shard writes its own file; put {shard} in %s",
+                       option);
+    int length = field ? snprintf(path, PATH_MAX, "%.*s%zu%s", (int)(field - given), given,
+                                  job->request.shard_index, field + strlen("{shard}"))
+                       : snprintf(path, PATH_MAX, "%s", given);
+    return length < PATH_MAX ||
+           fail_as(report, FAILURE_USAGE, "the path given to %s is too long", option);
+}
+
 static bool check_file(const char *path, bool is_named, Store *store, Report *report) {
     Destination destination = destination_at(store, path, is_named);
     return destination_check(&destination, NULL, report);

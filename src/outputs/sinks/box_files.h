@@ -19,6 +19,10 @@ bool rewrites_box_file(const Catalogue *catalogue, const char *path);
 // Writes the path of an image's YOLO file, which stays inside `folder` wherever the image lies.
 bool label_path(const char *folder, Span image, char path[PATH_MAX], Report *report);
 
+// Writes the path that `option` was given, with this shard's number for {shard}.
+bool expand_shard(const Job *job, const char *given, const char *option, char path[PATH_MAX],
+                  Report *report);
+
 // These two fail where writing is bound to fail, or would replace what the run reads.
 bool check_box_files(const char *path, BoxFormat format, Store *store, Report *report);
 // Also adds the path of the image's YOLO file to `paths`, and fails if it is there already.

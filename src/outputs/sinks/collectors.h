@@ -14,6 +14,8 @@ Collector *set_labels_open(RunOutputs *run, Report *report);
 Collector *set_description_open(RunOutputs *run, Report *report);
 // This writes the page of drawrects --viewer, which shows the results with the worst first.
 Collector *gallery_open(RunOutputs *outputs, Report *report);
+// This writes the file of drawrects --summary.
+Collector *summary_file_open(RunOutputs *outputs, Report *report);
 // This writes the only result of grouprects and convertrects, and needs only the size of each
 // image.
 Collector *box_output_open(RunOutputs *outputs, Report *report);

@@ -17,18 +17,6 @@ typedef struct {
     Report report; // Once this has failed, the set lacks some image.
 } RectsOut;
 
-static bool expand_shard(const Job *job, char path[PATH_MAX], Report *report) {
-    const char *given = job->request.rects_out, *field = strstr(given, "{shard}");
-    if (!field && job->request.shard_count > 1)
-        return fail_as(report, FAILURE_USAGE,
-                       "each shard writes its own boxes; put {shard} in --rects-out");
-    int length = field ? snprintf(path, PATH_MAX, "%.*s%zu%s", (int)(field - given), given,
-                                  job->request.shard_index, field + strlen("{shard}"))
-                       : snprintf(path, PATH_MAX, "%s", given);
-    return length < PATH_MAX ||
-           fail_as(report, FAILURE_USAGE, "the path given to --rects-out is too long");
-}
-
 // Classes are numbered before any image is touched, so that a list that lacks one stops the run.
 static void prepare_set(RectsOut *out, const BoxSource *source, Report *report) {
     const Request *request = &out->run->job->request;
@@ -118,7 +106,7 @@ Collector *rects_out_open(RunOutputs *run, Report *report) {
     RectsOut *out = create(run, report);
     if (!out)
         return NULL;
-    if (expand_shard(run->job, out->path, report) &&
+    if (expand_shard(run->job, run->job->request.rects_out, "--rects-out", out->path, report) &&
         (out->format = box_format_of_output(out->path)) == BOXES_DETECT)
         fail_as(
             report, FAILURE_USAGE,

@@ -15,6 +15,7 @@ typedef struct {
     size_t bbox_count;
     bool bbox_has_null, has_score, is_crowd, is_difficult;
     Span segmentation, keypoints; // These are set if the shapes were passed over.
+    Span corners;                 // Ultralytics gives an oriented box as these, and no "bbox".
 } Annotation;
 
 static void note_flaw(CocoRecord *record, Span value, const char *key) {
@@ -109,6 +110,8 @@ static bool take_annotation_member(CocoStretch *stretch, Span key, CocoRecord *r
         annotation->segmentation = json_take_value(json);
     else if (span_is(key, "keypoints"))
         annotation->keypoints = json_take_value(json);
+    else if (span_is(key, "poly"))
+        annotation->corners = json_take_value(json);
     else
         return false;
     return true;
@@ -148,6 +151,16 @@ static void read_late_shapes(CocoFigures *shapes, const Annotation *annotation) 
     shapes->is_unsound |= json.fault != NULL;
 }
 
+static void read_corners(CocoFigures *shapes, Span corners) {
+    Figures *figures = &shapes->figures;
+    size_t part = figures->parts.count;
+    JsonCursor json = json_cursor(corners);
+    take_segmentation(shapes, &json);
+    shapes->is_unsound |= json.fault != NULL;
+    if (part + 1 == figures->parts.count && figures->parts.items[part].kind == PART_POLYGON)
+        figures->parts.items[part].is_oriented_box = figures->parts.items[part].count == 4;
+}
+
 // The box of an annotation without a "bbox" is that of its shape. An annotation that has a shape
 // and a rotation is an ellipse or a mask of CVAT's, whose "bbox" is not turned.
 static void make_box(CocoStretch *stretch, CocoRecord *record, const Annotation *annotation,
@@ -160,6 +173,8 @@ static void make_box(CocoStretch *stretch, CocoRecord *record, const Annotation 
          is_turned = annotation->degrees != 0 && fmod(annotation->degrees, 360) != 0 && !box.fault;
     if (!has_bbox || is_turned)
         read_late_shapes(shapes, annotation);
+    if (!has_bbox && annotation->corners.length && shapes->figures.parts.count == first_part)
+        read_corners(shapes, annotation->corners);
     is_turned &= has_bbox && shapes->figures.parts.count == first_part;
     if (is_turned)
         add_turned_box(shapes, bbox, annotation->degrees, edges);
@@ -171,6 +186,9 @@ static void make_box(CocoStretch *stretch, CocoRecord *record, const Annotation 
         box.figure = figure;
     else
         shapes->figures.parts.count = shapes->figures.points.count = 0;
+    // A result whose mask is empty is still a prediction.
+    box.has_empty_mask = shapes->width > 0 && figure == NO_FIGURE;
+    record->has_box |= box.has_empty_mask && annotation->has_score;
     if (annotation->has_score)
         box_set_score(&box, annotation->score);
     if (record->flaw.length || annotation->bbox_has_null || shapes->is_unsound)
