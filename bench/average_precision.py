@@ -5,6 +5,7 @@ usage: python -m bench.average_precision [boxes] [masks] [piles]
 
 import importlib.util
 import json
+import math
 import os
 import random
 import subprocess
@@ -92,28 +93,38 @@ def beside_peers(kind: str, count: int, target: float) -> None:
         figure(f"  times {peer}", seconds / ours, "x", target if peer == "COCOeval" else 1)
 
 
-def write_pile(path: str, count: int, jitter: float) -> None:
-    rng = random.Random(f"{path} {count}")
-    boxes = [[round(100 + rng.uniform(0, jitter), 2) for _ in range(4)] for _ in range(count)]
-    rows = [{"image_id": 1, "category_id": 1, "bbox": box, "score": rng.random()} for box in boxes]
+def oriented(x: float, y: float, w: float, h: float, angle: float) -> list[float]:
+    cos, sin = math.cos(angle), math.sin(angle)
+    corners = [(a * w / 2, b * h / 4) for a, b in ((1, 1), (1, -1), (-1, -1), (-1, 1))]
+    return [round(v, 2) for a, b in corners for v in (x + a * cos - b * sin, y + a * sin + b * cos)]
+
+
+def write_pile(path: str, count: int, jitter: float, key: str) -> None:
+    rng, rows = random.Random(f"{path} {count}"), []
+    for _ in range(count):
+        x, y, w, h = box = [round(100 + rng.uniform(0, jitter), 2) for _ in range(4)]
+        place = box if key == "bbox" else oriented(x, y, w, h, rng.uniform(0.3, 0.6))
+        rows.append({"image_id": 1, "category_id": 1, key: place, "score": rng.random()})
     Path(path).write_text(json.dumps(rows))
 
 
 def piles() -> None:
     """Every box overlaps every other. Quadratic work would take 100 times as long for 10 times."""
     suppress: Command = [NCVTOOL, "grouprects", "results.json", "--nms=0.98"]
-    for title, command, jitter in (
-        (f"matching {PILE:,} piled-up boxes to as many", JUDGE, 20),
-        ("the same, with all boxes equal", JUDGE, 0),
-        (f"--nms 0.98 on {PILE:,} piled-up boxes", suppress, 20),
+    for title, command, jitter, key, most in (
+        (f"matching {PILE:,} piled-up boxes to as many", JUDGE, 20, "bbox", 10 * PILE),
+        ("the same, with all boxes equal", JUDGE, 0, "bbox", 10 * PILE),
+        ("the same, with oriented boxes", JUDGE, 20, "poly", PILE),
+        (f"--nms 0.98 on {PILE:,} piled-up boxes", suppress, 20, "bbox", 10 * PILE),
     ):
-        seconds = []
-        for count in (PILE, 10 * PILE):
-            write_pile("truth.json", count, jitter)
-            write_pile("results.json", count, jitter)
-            seconds.append(measure(command, 3).seconds)
-        figure(title, seconds[0], "s")
-        figure("  ten times as many, over that", seconds[1] / seconds[0], "x", at_most=30)
+        seconds = {}
+        for count in (most // 10, most):
+            write_pile("truth.json", count, jitter, key)
+            write_pile("results.json", count, jitter, key)
+            seconds[count] = measure(command, 3).seconds
+        figure(title, seconds[PILE], "s")
+        growth = seconds[most] / seconds[most // 10]
+        figure(f"  {most:,} over {most // 10:,}", growth, "x", at_most=30)
 
 
 def main() -> None:

@@ -86,14 +86,30 @@ static bool read_shapes_of(BoxSource *truth, Report *report) {
     return catalogue_open(catalogue, path, false, &truth->options, report);
 }
 
-// COCO's results go by COCO's categories. Other numbers go by --names first.
+static bool are_among_names(const Numbering *numbering, const ClassNames *names) {
+    for (size_t i = 0; i < numbering->classes.count; i++) {
+        TrueClass known = numbering->classes.items[i];
+        uint32_t name = (size_t)known.id < names->name_of_class.count
+                            ? names->name_of_class.items[known.id]
+                            : NO_NAME;
+        if (name == NO_NAME || known.bones ||
+            !same_span(known.name, names_text(&names->names, name)))
+            return false;
+    }
+    return true;
+}
+
+// COCO's results go by COCO's categories, unless --names says the same and perhaps more. Other
+// numbers go by --names first.
 static bool list_true_classes(Predictions *predictions, Report *report) {
     const ClassNames *names = &predictions->truth->options.class_names;
     Numbering *numbering = &predictions->numbering;
     if (predictions->is_coco || !names->name_of_class.count)
         numbering_take_categories(numbering, coco_of(predictions->truth), report);
-    return numbering->classes.count ? !failed(report)
-                                    : numbering_take_names(numbering, names, report);
+    if (!are_among_names(numbering, names))
+        return !failed(report);
+    numbering->classes.count = 0;
+    return numbering_take_names(numbering, names, report);
 }
 
 bool predictions_open(Predictions *predictions, const PredictionOptions *options, BoxSource *truth,

@@ -87,8 +87,31 @@ void silhouettes_close(Silhouettes *set) {
     free(set->items);
 }
 
-static SilhouetteKind kind_of(Object object) {
-    return object.set->items ? object.set->items[object.index].kind : SILHOUETTE_BOX;
+static int compare_figures(const Figures *figures, uint32_t figure, uint32_t other_figure) {
+    const FigurePart *a = first_part(figures, figure), *b = first_part(figures, other_figure);
+    for (; a && b; a = next_part(a), b = next_part(b)) {
+        int order = a->count != b->count ? (a->count < b->count ? -1 : 1)
+                    : a->kind != b->kind
+                        ? a->kind - b->kind
+                        : memcmp((const void *)points_of(figures, a),
+                                 (const void *)points_of(figures, b), a->count * sizeof(Point));
+        if (order)
+            return order;
+    }
+    return (a != NULL) - (b != NULL);
+}
+
+int compare_objects(const Silhouettes *set, uint32_t index, uint32_t other_index) {
+    const Box *a = &set->image->boxes.items[index], *b = &set->image->boxes.items[other_index];
+    const double first[] = {a->left, a->top, a->right, a->bottom};
+    const double second[] = {b->left, b->top, b->right, b->bottom};
+    for (size_t i = 0; i < COUNT_OF(first); i++)
+        if (first[i] != second[i])
+            return first[i] < second[i] ? -1 : 1;
+    if (!set->items)
+        return 0;
+    int order = (int)set->items[index].kind - (int)set->items[other_index].kind;
+    return order ? order : compare_figures(&set->image->list->figures, a->figure, b->figure);
 }
 
 static const Silhouette *filled(Object object) {

@@ -64,6 +64,14 @@ static inline const Box *reach_of(Object object) {
     return object.set->items ? &object.set->items[object.index].reach : box_of(object);
 }
 
+static inline SilhouetteKind kind_of(Object object) {
+    return object.set->items ? object.set->items[object.index].kind : SILHOUETTE_BOX;
+}
+
+// Puts the objects of a set in some order, and returns 0 only for two that overlap everything
+// alike.
+int compare_objects(const Silhouettes *set, uint32_t index, uint32_t other_index);
+
 // Returns the least area that a measurement of an overlap may take the object to have.
 double least_area_of(Object object);
 

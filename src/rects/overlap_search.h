@@ -1,4 +1,4 @@
-// Finds which of some objects overlaps another one most, without measuring them all.
+// Finds which of some objects overlap another one, without measuring them all.
 #pragma once
 
 #include "rects/box_tree.h"
@@ -9,7 +9,7 @@ typedef struct {
     double overlap;
 } Overlapping;
 
-// To begin, set the members up to `are_crowds` and zero the rest. Failures go to the set's report.
+// To begin, set the first group of members and zero the rest. Failures go to the set's report.
 typedef struct {
     Silhouettes *set;
     const uint32_t *members; // These are indices in the set.
@@ -18,19 +18,22 @@ typedef struct {
     const bool *is_taken;
     bool are_crowds;
 
-    // A long list gets a tree, in which boxes that are the same share a leaf. The leaf's `number`
-    // and `weight` are the start and the end of their range in `sorted`.
+    // A long list gets a tree. A leaf's `number` and `weight` are the start and the end of a range
+    // in `sorted`, whose objects are all the same.
     uint32_t *sorted;
     BoxTree tree;
+    // A node of the tree whose shapes are piled up has a pile, at the index of its first leaf.
+    struct Pile **piles;
 } OverlapSearch;
 
 // Only an overlap of at least `least`, which must be above 0, counts. Of equal overlaps, that of
 // the object with the greater index wins, except among crowds.
 Overlapping most_overlapping(OverlapSearch *search, Object object, double least);
-void overlap_search_release(OverlapSearch *search);
 
-// These serve any tree over the reaches of objects, whose edges are in fractions of a pixel.
-TreeBox leaf_around(Object object);
-// Returns a number that the overlap of `object` with none of the node's objects exceeds. Those
-// belong to `set`.
-double overlap_bound(const TreeNode *node, const Silhouettes *set, Object object, bool are_crowds);
+// Calls `visit` for each object that overlaps by at least `least`, which must be above 0. The call
+// may take that object. A search is used either with this function or with the one above.
+typedef void (*OverlapVisitor)(void *context, Overlapping found);
+void visit_overlapping(OverlapSearch *search, Object object, double least, OverlapVisitor visit,
+                       void *context);
+
+void overlap_search_release(OverlapSearch *search);

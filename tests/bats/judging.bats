@@ -183,3 +183,12 @@ END
     ncvtool "${review[@]}" --summary summary.json --dry-run -q
     [[ ! -e summary.json ]]
 }
+
+# bats test_tags=once
+@test "Ultralytics' oriented predictions move with their image" {
+    image a.png
+    echo '[{"image_id": "a", "file_name": "a.png", "category_id": 1, "score": 0.9,
+            "rbox": [50, 50, 50, 10, 0.6435], "poly": [67, 69, 73, 61, 33, 31, 27, 39]}]' >results.json
+    succeeds resize a.png --scale 2 --rects results.json --rects-out moved.json -o out/
+    equals "$(jq -c '.[0] | [.poly, .rbox]' moved.json)" "[[134,138,146,122,66,62,54,78],[100,100,100,20,0.6435]]"
+}

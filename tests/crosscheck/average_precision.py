@@ -84,11 +84,11 @@ def empty_set(images, ids):
     }
 
 
-def seeded_set(rng, images, objects, ids=(1, 2, 5)):
+def seeded_set(rng, images, objects, ids=(1, 2, 5), spread=30):
     """Some polygons leave the image, have two parts, or cross themselves."""
     truth = empty_set(images, ids)
     for _ in range(objects):
-        x, y, w, h = box = [*(2 * rng.integers(-2, 30, 2)), *(2 * rng.integers(4, 16, 2))]
+        x, y, w, h = box = [*(2 * rng.integers(-2, spread, 2)), *(2 * rng.integers(4, 16, 2))]
         parts = []
         for _ in range(rng.choice([1, 1, 2])):
             angles = rng.uniform(0, 2 * np.pi, rng.integers(5, 12))
@@ -201,9 +201,11 @@ def test_polygons_cover_the_pixels_that_pycocotools_gives_them(tool, rng):
 
 
 @pytest.mark.parametrize("kind", ["bbox", "segm"])
-def test_confusions_and_verdicts_in_a_pile(tool, rng, kind):
-    truth = seeded_set(rng, 1, 500)
-    objects = truth["annotations"] = [{**one, "iscrowd": 0} for one in truth["annotations"]]
+@pytest.mark.parametrize("spread", [1, 30])
+def test_confusions_and_verdicts_among_many(tool, rng, kind, spread):
+    truth = seeded_set(rng, 1, 450, spread=spread)
+    objects = [{**one, "iscrowd": 0} for one in truth["annotations"]]
+    objects = truth["annotations"] = objects + objects[:50]
     results, coco = guesses(rng, truth, 600), as_coco(truth)
     shapes = [
         [coco.annToRLE(one) if kind == "segm" else one["bbox"] for one in side]
@@ -230,8 +232,9 @@ def test_confusions_and_verdicts_in_a_pile(tool, rng, kind):
     assert cells == expected
 
 
-def test_nms_on_masks(tool, rng):
-    results = guesses(rng, seeded_set(rng, 1, 200, ids=[1]), 400)
+@pytest.mark.parametrize("spread", [1, 30])
+def test_nms_on_masks(tool, rng, spread):
+    results = guesses(rng, seeded_set(rng, 1, 200, ids=[1], spread=spread), 400)
     results = [{**one, "score": (400 - i) / 512} for i, one in enumerate(results)]
     runs = [one["segmentation"] for one in results]
     overlaps, kept = masks.iou(runs, runs, [0] * 400), []

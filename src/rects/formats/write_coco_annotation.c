@@ -21,6 +21,9 @@ typedef enum {
     FIELD_SEGMENTATION,
     FIELD_FILE_NAME,
     FIELD_ATTRIBUTES,
+    // Ultralytics gives an oriented box as its corners, and as its centre, sides and angle.
+    FIELD_CORNERS,
+    FIELD_CENTRE_AND_ANGLE,
     FIELD_COUNT,
 } Field;
 
@@ -30,7 +33,7 @@ static const Span keys[FIELD_COUNT] = {
     KEY("id"),        KEY("image_id"),   KEY("category_id"),   KEY("bbox"),
     KEY("area"),      KEY("iscrowd"),    KEY("score"),         KEY("track_id"),
     KEY("difficult"), KEY("keypoints"),  KEY("num_keypoints"), KEY("segmentation"),
-    KEY("file_name"), KEY("attributes"),
+    KEY("file_name"), KEY("attributes"), KEY("poly"),          KEY("rbox"),
 };
 
 typedef struct {
@@ -46,6 +49,7 @@ typedef struct {
     // A moved box that CVAT had turned stays one, or else becomes a polygon.
     bool was_turned, stays_turned;
     TurnedBox turned;
+    const FigurePart *corners; // This is set if the box has moved, and "poly" was its shape.
 } Annotation;
 
 static Field field_of(const Annotation *annotation, Span key) {
@@ -94,6 +98,9 @@ static bool is_stale(const Annotation *annotation, Field field, Span value) {
                json_is_text(value);
     case FIELD_ATTRIBUTES:
         return annotation->was_turned && value.start[0] == '{';
+    case FIELD_CORNERS:
+    case FIELD_CENTRE_AND_ANGLE:
+        return annotation->corners;
     default:
         return false;
     }
@@ -214,6 +221,12 @@ static void put_value(const Annotation *annotation, Field field, Span old) {
     case FIELD_FILE_NAME:
         put_text(writer, names_text(&writer->set->names, annotation->image->name).start);
         break;
+    case FIELD_CORNERS:
+        put_corners(annotation->figures, annotation->corners, out);
+        break;
+    case FIELD_CENTRE_AND_ANGLE:
+        put_centre_and_angle(annotation->figures, annotation->corners, out);
+        break;
     default:
         put_attributes(annotation, old, out);
     }
@@ -223,7 +236,12 @@ static void find_shapes(Annotation *annotation) {
     uint32_t figure = annotation->box->figure;
     const FigurePart *polygon = find_part(annotation->figures, figure, PART_POLYGON);
     annotation->keypoints = find_part(annotation->figures, figure, PART_KEYPOINTS);
-    annotation->was_turned = annotation->is_moved && polygon && polygon->is_oriented_box;
+    if (annotation->is_moved && polygon &&
+        json_member_of(annotation->record->text, "poly").length &&
+        !json_member_of(annotation->record->text, "bbox").length)
+        annotation->corners = polygon;
+    annotation->was_turned =
+        annotation->is_moved && polygon && polygon->is_oriented_box && !annotation->corners;
     if (!annotation->was_turned)
         return;
     double degrees = 0;

@@ -118,3 +118,25 @@ bool turned_box_of(const Figures *figures, const FigurePart *part, double old_de
         exact_angle(atan2(sign * down, sign * across) * 180 / M_PI, old_degrees, width);
     return true;
 }
+
+void put_corners(const Figures *figures, const FigurePart *part, FILE *out) {
+    const Point *points = points_of(figures, part);
+    for (size_t i = 0; i < 2 * (size_t)part->count; i++) {
+        fputc_unlocked(i ? ',' : '[', out);
+        put_number(i % 2 ? points[i / 2].y : points[i / 2].x, POINT_DECIMALS, out);
+    }
+    fputc_unlocked(']', out);
+}
+
+// Ultralytics' first side is the box's height, and its second the width, whose angle is in radians.
+void put_centre_and_angle(const Figures *figures, const FigurePart *part, FILE *out) {
+    const Point *at = points_of(figures, part);
+    double across = at[1].x - at[2].x, down = at[1].y - at[2].y;
+    const double values[] = {(at[0].x + at[2].x) / 2, (at[0].y + at[2].y) / 2, hypot(across, down),
+                             hypotf(at[0].x - at[1].x, at[0].y - at[1].y), atan2(down, across)};
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        fputc_unlocked(i ? ',' : '[', out);
+        put_number(values[i], PIXEL_DECIMALS, out);
+    }
+    fputc_unlocked(']', out);
+}

@@ -20,3 +20,7 @@ typedef struct {
 // that it had before it was moved.
 bool turned_box_of(const Figures *figures, const FigurePart *part, double old_degrees,
                    TurnedBox *turned);
+
+// These write Ultralytics' two forms of an oriented box, "poly" and "rbox".
+void put_corners(const Figures *figures, const FigurePart *part, FILE *out);
+void put_centre_and_angle(const Figures *figures, const FigurePart *part, FILE *out);
