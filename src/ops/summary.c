@@ -21,8 +21,10 @@ static void add_predictions(Summary *summary, const JudgedImage *image, const ui
     const Judgement *judgements = image->judgements + image->truth->boxes.count;
     for (size_t i = 0; i < boxes->count && !failed(report); i++) {
         Judgement judgement = judgements[i];
-        if (judgement.rank >= MAX_RANKED_PREDICTIONS)
+        if (judgement.rank >= MAX_RANKED_PREDICTIONS) {
+            summary->unranked_count++;
             continue;
+        }
         RankedPrediction ranked = {.score = fmin(boxes->items[i].score, INFINITY),
                                    .image = image->place,
                                    .rank = (uint16_t)judgement.rank,
@@ -211,6 +213,11 @@ static void log_what_was_measured(const Summary *summary) {
                  summary_without_shape(summary));
     log_message(LOG_NOTICE, "overlap was measured on %s%s%s", summary_measured(summary), rest,
                 has_measured_shapes(summary) ? "; --overlap boxes gives the AP of boxes" : "");
+    if (summary->unranked_count)
+        log_message(
+            LOG_NOTICE,
+            "as in COCO, AP takes the best %d predictions of a class in an image, which leaves out %zu",
+            MAX_RANKED_PREDICTIONS, summary->unranked_count);
     if (all.crowds)
         log_message(LOG_NOTICE, "%zu %s neither found nor missed", all.crowds,
                     all.crowds == 1 ? "crowd is" : "crowds are");

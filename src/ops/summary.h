@@ -22,6 +22,7 @@ typedef struct {
 
     // These grow with each image.
     size_t image_count;
+    size_t unranked_count; // So many predictions come too late in their image to count for AP.
     Findings totals;
     ARRAY_OF(RankedPredictions) ranked; // These are numbered as the classes of `totals` are.
     size_t true_kinds[SILHOUETTE_KIND_COUNT], predicted_kinds[SILHOUETTE_KIND_COUNT];
