@@ -8,6 +8,8 @@ enum {
     MIN_BANDS = 16,
     // A polygon with more crossings of edges and bands is measured by its signed area alone.
     MAX_CROSSINGS_PER_VERTEX = 64,
+    // Up to here, it is quicker to try every pair of edges than to measure in bands.
+    MAX_PAIRED_EDGES = 200,
 };
 
 // Vertices that are closer than this, in pixels, to being in one line are taken to be so.
@@ -38,11 +40,15 @@ bool end_ring(Rings *rings, Report *report) {
     return ARRAY_APPEND(rings->ends, rings->vertices.count, report);
 }
 
+// The result's sign tells to which side of the line from `a` to `b` the point `c` lies.
+static double side_of(Vertex a, Vertex b, Vertex c) {
+    return (b.at[0] - a.at[0]) * (c.at[1] - b.at[1]) - (b.at[1] - a.at[1]) * (c.at[0] - b.at[0]);
+}
+
 static bool are_in_line(Vertex a, Vertex b, Vertex c) {
-    double in[] = {b.at[0] - a.at[0], b.at[1] - a.at[1]},
-           out[] = {c.at[0] - b.at[0], c.at[1] - b.at[1]};
-    return fabs(in[0] * out[1] - in[1] * out[0]) <=
-           STRAIGHTNESS * (fabs(in[0]) + fabs(in[1]) + fabs(out[0]) + fabs(out[1]));
+    double length = fabs(b.at[0] - a.at[0]) + fabs(b.at[1] - a.at[1]) + fabs(c.at[0] - b.at[0]) +
+                    fabs(c.at[1] - b.at[1]);
+    return fabs(side_of(a, b, c)) <= STRAIGHTNESS * length;
 }
 
 bool end_tidy_ring(Rings *rings, Report *report) {
@@ -228,11 +234,30 @@ static size_t list_heights(const Vertex *vertices, size_t count, double *heights
     return distinct;
 }
 
+// Returns true only if no two edges cross or touch, other than neighbours at their common vertex.
+static bool is_simple(const Vertex *ring, size_t count) {
+    for (size_t i = 0; i + 2 < count; i++) {
+        Vertex a = ring[i], b = ring[i + 1];
+        double before = side_of(a, b, ring[i + 2]);
+        for (size_t k = i + 2; k < count - (i == 0); k++) {
+            Vertex c = ring[k], d = ring[k + 1 < count ? k + 1 : 0];
+            double after = side_of(a, b, d);
+            if (before * after <= 0 && side_of(c, d, a) * side_of(c, d, b) <= 0)
+                return false;
+            before = after;
+        }
+    }
+    return true;
+}
+
 // A band that holds no vertex is filled by trapezoids, whose area is their width at the middle
 // times their height. Unlike the signed area, this does not depend on which way each loop runs.
 double filled_area(const Rings *rings, size_t first, size_t end, Report *report) {
     size_t vertices = ring_start(rings, end) - ring_start(rings, first),
            limit = MAX_CROSSINGS_PER_VERTEX * vertices;
+    if (end - first == 1 && vertices <= MAX_PAIRED_EDGES &&
+        is_simple(ring_vertices(rings, first), vertices))
+        return fabs(signed_area(ring_vertices(rings, first), vertices));
     double *heights =
         vertices ? array_of_zeros(vertices + MIN_BANDS, sizeof *heights, report) : NULL;
     if (!heights)

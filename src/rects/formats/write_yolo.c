@@ -95,6 +95,11 @@ static void put_box(const Row *row) {
     put_point(row, box->right - box->left, box->bottom - box->top);
 }
 
+// The points of a figure are hundredths of a pixel, which a float holds only roughly.
+static Vertex vertex_of(Point point) {
+    return (Vertex){{round(100 * (double)point.x) / 100, round(100 * (double)point.y) / 100}};
+}
+
 static void put_keypoints(const YoloWriter *writer, const Row *row) {
     const FigurePart *part = find_part(row->figures, row->box.figure, PART_KEYPOINTS);
     char text[NUMBER_BYTES];
@@ -105,7 +110,8 @@ static void put_keypoints(const YoloWriter *writer, const Row *row) {
             fputs(writer->keypoint_values == 3 ? " 0 0 0" : MISSING_POINT, row->out);
             continue;
         }
-        put_point(row, at->x, at->y);
+        Vertex position = vertex_of(*at);
+        put_point(row, position.at[0], position.at[1]);
         if (writer->keypoint_values == 3)
             put_number(rounded_text(at[1].x, PIXEL_DECIMALS, text), row->out);
     }
@@ -117,11 +123,11 @@ static void add_polygon(const Point *points, size_t count, Rings *rings, Report 
         return;
     Vertex *added = rings->vertices.items + rings->vertices.count;
     for (size_t i = 0; i < count; i++)
-        added[i] = (Vertex){{points[i].x, points[i].y}};
+        added[i] = vertex_of(points[i]);
     if (rings->ends.count &&
         signed_area(added, count) * signed_area(ring_vertices(rings, 0), ring_length(rings, 0)) < 0)
         for (size_t i = 0; i < count; i++)
-            added[count - 1 - i] = (Vertex){{points[i].x, points[i].y}};
+            added[count - 1 - i] = vertex_of(points[i]);
     rings->vertices.count += count;
     end_ring(rings, report);
 }
