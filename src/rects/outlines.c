@@ -21,7 +21,10 @@ typedef struct {
     bool is_traced;
 } Corner;
 
-typedef ARRAY_OF(Corner) Corners;
+typedef struct {
+    Corner *items;
+    size_t count;
+} Corners;
 
 static int compare(double a, double b) {
     return (a > b) - (a < b);
@@ -42,9 +45,9 @@ static int compare_in_columns(const void *a, const void *b, void *corners) {
 
 // Where rectangles meet, their corners cancel out. Those that remain are listed row by row.
 static bool find_corners(const Point *rectangles, size_t count, Corners *corners, Report *report) {
-    if (!ARRAY_RESERVE(*corners, 2 * count, report))
+    Corner *all = corners->items = array_of_zeros(2 * count, sizeof *all, report);
+    if (!all)
         return false;
-    Corner *all = corners->items;
     for (size_t i = 0; i < count; i++) {
         all[2 * i] = (Corner){.at = rectangles[i], .sign = 1};
         all[2 * i + 1] = (Corner){.at = {rectangles[i].x, rectangles[i ^ 1].y}, .sign = -1};

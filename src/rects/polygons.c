@@ -124,8 +124,8 @@ static void link_chains(Chain *chains, size_t count, const Vertex *vertices, Cut
 static void add_vertices(Rings *to, const Vertex *vertices, size_t count, Report *report) {
     if (!ARRAY_RESERVE(to->vertices, count, report))
         return;
-    memcpy(to->vertices.items + to->vertices.count, vertices, count * sizeof *vertices);
-    to->vertices.count += count;
+    for (size_t i = 0; i < count; i++)
+        to->vertices.items[to->vertices.count++] = vertices[i];
 }
 
 static void cut_ring(const Vertex *ring, size_t count, Cut cut, Rings *to, Report *report) {

@@ -90,8 +90,12 @@ def test_chain_equals_its_steps(tool, steps):
 @pytest.mark.parametrize("written", ["out.json", "labels"])
 def test_written_boxes_draw_as_the_chain_does(tool, steps, written):
     style = "" if written == "out.json" else "--color red --no-labels"
+    content = json.loads((tool.folder / "boxes.json").read_text())
+    if written == "labels":  # YOLO leaves out crowds.
+        content["annotations"] = [one for one in content["annotations"] if not one["iscrowd"]]
+    (tool.folder / "drawn.json").write_text(json.dumps(content))
     run(tool, f"{steps} in -o out/ --rects boxes.json --rects-out {written}")
-    run(tool, f"{steps} in --then drawrects boxes.json {style} -o chain/")
+    run(tool, f"{steps} in --then drawrects drawn.json {style} -o chain/")
     run(tool, f"drawrects out {written} {style} -o apart/")
     assert files_in(tool.folder / "chain") == files_in(tool.folder / "apart")
 

@@ -105,6 +105,7 @@ def export_sets(tool):
     for name, command in [
         ("resized", f"resize {picture} --scale 1 --rects coco.json -o IMAGES --rects-out LABELS"),
         ("grouped", f"grouprects coco.json --images {picture} --nms 1 --shapes -o LABELS"),
+        ("converted", "convertrects coco.json -o LABELS"),
     ]:
         tool.run("convert", picture, "-o", f"{name}/images/")
         command = command.replace("IMAGES", f"{name}/images/").replace("LABELS", f"{name}/labels/")
@@ -201,7 +202,7 @@ def test_oriented_boxes_keep_their_angle_and_width(loaded, name, image, scale, l
     assert (np.degrees(angle) + 90 * (height > width)) % 180 == pytest.approx(degrees, abs=0.2)
 
 
-@pytest.mark.parametrize("name", ["resized", "grouped"])
+@pytest.mark.parametrize("name", ["resized", "grouped", "converted"])
 def test_masks_are_traced_and_crowds_left_out(loaded, name):
     labels = labels_of(loaded[name], "a.png")
     assert labels["classes"] == [1, 0]

@@ -56,11 +56,9 @@ static bool pair_listed_names(yaml_document_t *document, const yaml_node_t *list
     ARRAY_OF(char) lines = {0};
     for (size_t i = 0; i < count; i++) {
         Span name = yaml_text(yaml_item(document, list, i));
-        if (!ARRAY_RESERVE(lines, name.length + 1, report))
-            break;
-        memcpy(lines.items + lines.count, name.start, name.length);
-        lines.count += name.length;
-        lines.items[lines.count++] = '\n';
+        for (size_t k = 0; k < name.length; k++)
+            (void)ARRAY_APPEND(lines, name.start[k], report);
+        (void)ARRAY_APPEND(lines, '\n', report);
     }
     bool are_paired =
         !failed(report) && yaml_length(list) == count &&
