@@ -37,7 +37,6 @@ typedef struct {
     uint8_t kind;
     // The part is a polygon whose four corners are those of a turned box, or what is left of one.
     bool is_oriented_box;
-    bool is_cut;  // The polygon has lost something to a cut, so it may have other corners.
     bool is_last; // the last part of its figure
 } FigurePart;
 

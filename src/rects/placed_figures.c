@@ -82,10 +82,8 @@ static void follow_polygon(InputFigure from, const FigurePart *part, const Place
             add_moved(to, ring_vertices(&rings, ring)[i], placement, report);
         size_t added = to->parts.count;
         end_part(to, PART_POLYGON, report);
-        if (added < to->parts.count) {
+        if (added < to->parts.count)
             to->parts.items[added].is_oriented_box = part->is_oriented_box;
-            to->parts.items[added].is_cut = part->is_cut || is_cut;
-        }
     }
     rings_release(&rings);
 }

@@ -176,7 +176,10 @@ def test_written_shapes_draw_as_in_the_chain(tool, rng, monkeypatch, chain):
         {"bbox": box, "segmentation": packed(blobs(rng, (97, 131)))},
         {"bbox": box, "keypoints": np.insert(rng.uniform(0, 97, (5, 2)), 2, 2, 1).ravel().tolist()},
     ]
-    path = write_coco(tool, (97, 131), annotations, skeleton=[[1, 2], [2, 3], [4, 5]])
+    names = ["nose", "l_eye", "r_eye", "l_ear", "r_ear"]
+    path = write_coco(
+        tool, (97, 131), annotations, keypoints=names, skeleton=[[1, 2], [2, 3], [4, 5]]
+    )
     first, *rest = chain.split()
     plain = tool.apply(first, image, *rest, "--rects", path, "--rects-out=o.json")
     expected = tool.apply("drawrects", plain, "o.json", "--shapes")

@@ -174,9 +174,11 @@ static void put_row(YoloWriter *writer, const Row *row, Report *report) {
     fputc('\n', row->out);
 }
 
+// A box that touches the edge may seem to pass it, if its fractions were rounded to six decimals.
 static bool overhangs(const Row *row) {
     const Box *box = &row->box;
-    return box->left < 0 || box->top < 0 || box->right > row->size[0] || box->bottom > row->size[1];
+    return fmax(-box->left, box->right - row->size[0]) > 1e-6 * row->size[0] ||
+           fmax(-box->top, box->bottom - row->size[1]) > 1e-6 * row->size[1];
 }
 
 // A command that writes no images has left the boxes that overhang theirs as they were.
