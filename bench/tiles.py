@@ -5,7 +5,7 @@ usage: python -m bench.tiles [huge[=JOB,...]] [height] [two-cores] [patch] [band
 SIDE=N       of the huge mosaic, in thousands of pixels (64, or 16 with under 8 cores)
 BAND_SIDE=N  of the raster of eight bands, in thousands of pixels (23, which is 4.2 gigasamples)
 ROUNDS=N     runs of each job, of which the median counts; odd (3)
-PATIENCE=S   seconds after which libvips or GDAL is stopped, which makes the ratios lower bounds (900)
+PATIENCE=S   seconds after which libvips or GDAL is stopped, so that ratios are lower bounds (900)
 """
 
 import multiprocessing

@@ -1,11 +1,17 @@
 # What is compiled into the tool: the font of labels, and the viewer. FONT=file.ttf chooses another font.
 # The licence notices come from Debian's packages. On another system, or with another font, name the
-# files with FONT_NOTICE=, LEAFLET_NOTICE= and STB_NOTICE=.
+# files with FONT_NOTICE=, LEAFLET_NOTICE=, STB_NOTICE= and CUDA_NOTICE=.
 
 FONT_NOTICE ?= /usr/share/doc/fonts-dejavu-core/copyright
 LEAFLET_NOTICE ?= /usr/share/doc/libjs-leaflet/copyright
 STB_NOTICE ?= /usr/share/doc/libstb-dev/copyright
-NOTICES := $(FONT_NOTICE) $(LEAFLET_NOTICE) $(STB_NOTICE)
+ifeq ($(CUDA),1)
+# These are its places in NVIDIA's installer, wheels and packages, and in Debian's.
+CUDA_NOTICE ?= $(firstword $(wildcard $(CUDA_HOME)/EULA.txt \
+    $(addsuffix /nvidia_cuda_runtime*.dist-info/licenses/License.txt,$(CUDA_HOME)/dist-info $(CUDA_HOME)/../..) \
+    /usr/share/doc/cuda-cudart-dev-*/copyright /usr/share/doc/nvidia-cuda-dev/copyright))
+endif
+NOTICES := $(FONT_NOTICE) $(LEAFLET_NOTICE) $(STB_NOTICE) $(CUDA_NOTICE)
 
 FONT ?= $(firstword $(wildcard $(addsuffix /DejaVuSans.ttf,$(addprefix /usr/share/fonts/, \
     truetype/dejavu dejavu-sans-fonts dejavu TTF truetype))) DejaVuSans.ttf)
@@ -29,4 +35,6 @@ $(BUILD)/copyright: LICENSE $(NOTICES) $(BUILD)/flags
 	@{ cat LICENSE && \
 	    printf '\nThe program embeds the font %s:\n\n' "$(notdir $(FONT))" && cat $(FONT_NOTICE) && \
 	    printf '\nIt embeds Leaflet, for the pages that --viewer writes:\n\n' && cat $(LEAFLET_NOTICE) && \
-	    printf '\nIt is compiled with parts of stb:\n\n' && cat $(STB_NOTICE); } >$@
+	    printf '\nIt is compiled with parts of stb:\n\n' && cat $(STB_NOTICE) \
+	    $(if $(filter 1,$(CUDA)),&& printf '\nIt contains the runtime of the NVIDIA CUDA Toolkit. That is copyright NVIDIA Corporation\n%s\n\n' \
+	        'and comes under the terms at https://docs.nvidia.com/cuda/eula/.' && cat /dev/null $(CUDA_NOTICE)); } >$@

@@ -35,6 +35,8 @@ typedef struct {
     Bytes page_index;
     const Size *overviews; // These are the smaller levels of this page, the largest first.
     size_t overview_count;
+    // If the page is an overview of the file's first, this is the size of that. It is 0 otherwise.
+    Size first_page_size;
     struct SourceBlock *blocks; // source_alloc has given these.
     size_t heap_bytes;          // Decoding on the host takes this much outside the arenas.
     // A decoder may share its work with up to `max_helpers` threads, each of which takes
@@ -175,12 +177,21 @@ struct Codec {
     bool takes_previews;    // A table of sums that the format cannot hold is stretched to fit.
     bool drops_alpha;       // It takes images with alpha, but does not store the alpha.
     bool is_lossy;          // It has no way to keep samples exactly.
+    // This optional hook says whether these options make another format lossy.
+    bool (*is_made_lossy)(const WriteOptions *options);
+    bool holds_mask;         // It stores a mask, which it also reads.
+    bool appends_mask;       // It stores a mask after the picture, where only GDAL looks for it.
+    bool holds_descriptions; // Its own tags hold a place, no-data and what bands are.
+    size_t max_palette_size; // This is 0 if it cannot store indices with their palette.
+    bool holds_palette_alpha;
     bool omits_opaque_alpha, stores_grey_as_rgb, stores_f32;
     bool states_maxval; // Its header can say that white is less than the type's greatest value.
     // Gives the edit that brings the metadata of `old` into a file that this codec has just written
     // in its place, and warns of what is lost. Without this hook, all is taken to be lost.
     void (*carry_over)(const Source *old, Shape shape, const Metadata *metadata,
                        const WriteOptions *options, FileEdit *edit, Report *report);
+    // This optional hook mends the offsets in a file that is about to get such an edit.
+    void (*follow_edit)(const EncodedFile *file, Roles roles, const FileEdit *edit);
     bool holds_only_pixels;
     // This optional hook raises the options that the user has not chosen, so that a result in this
     // format loses no more than `source`, which has the same format, had lost.

@@ -9,6 +9,10 @@ static inline bool stores_alpha(const Codec *codec) {
     return !codec->drops_alpha && codec->capacity.channels & (ONLY(2) | ONLY(4));
 }
 
+static inline bool loses_samples(const Codec *codec, const WriteOptions *options) {
+    return codec->is_lossy || (codec->is_made_lossy && codec->is_made_lossy(options));
+}
+
 // Checks that the format can hold this sample type and channel count. If not, the error suggests
 // the format `other`, and a `convert` command that would make the image fit.
 bool format_holds_samples(const Codec *codec, Shape shape, const char *other, Report *report);

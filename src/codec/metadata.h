@@ -54,13 +54,20 @@ static inline size_t band_count(Shape shape, Roles roles) {
     return shape.channels - roles.has_mask;
 }
 
-// Returns 3 if the first three bands are seen as a picture in colour, and otherwise 1. Three bands
-// count as that whatever their roles, since many programs write RGB without saying so.
+// Returns 3 if the first three bands are red, green and blue, and otherwise 1.
 static inline size_t colour_bands(Shape shape, Roles roles) {
     size_t count = band_count(shape, roles) - (roles.alpha > 0);
-    bool is_colour = roles.colours == COLOURS_RGB || count == 3 ||
-                     (count == 4 && roles.colours == COLOURS_UNSTATED);
+    bool is_colour = roles.colours == COLOURS_RGB ||
+                     (roles.colours == COLOURS_UNSTATED && (count == 3 || count == 4));
     return is_colour && roles.alpha != 1 && roles.alpha != 2 ? 3 : 1;
+}
+
+// Returns how many of the first bands take a colour that the user paints. Three bands all do,
+// whatever their roles, since many programs write RGB without saying so.
+static inline size_t painted_bands(Shape shape, Roles roles) {
+    if (band_count(shape, roles) - (roles.alpha > 0) == 3)
+        roles.colours = COLOURS_RGB;
+    return colour_bands(shape, roles);
 }
 
 // What a file says about one band. A text is NULL where it says nothing.

@@ -33,6 +33,7 @@ typedef struct {
     } names;
 
     struct {
+        bool hides_pixels; // The user may count on the input's old pixels being gone.
         bool keeps_format; // Results prefer their input's format.
         bool prefers_full_chroma;
         bool may_be_padded;

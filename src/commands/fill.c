@@ -56,6 +56,7 @@ static bool prepare(void *opaque, Invocation *invocation, Report *report) {
         return fail_as(report, FAILURE_USAGE,
                        "%s describes a new image; add --size WxH, or change an input with convert",
                        settings->channels ? "--channels" : "--type");
+    invocation->declared->results.hides_pixels = true;
     return value_parse(&settings->value, settings->value_text, "--value", report) &&
            (!settings->rect_text || parse_rect(settings->rect_text, &settings->rect, report)) &&
            (!settings->size.width || prepare_new_image(settings, invocation, report)) &&

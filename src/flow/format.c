@@ -6,35 +6,34 @@
 #include "ops/alpha.h"
 #include "ops/validity.h"
 
-static bool is_tiff(const Codec *format) {
-    return format == &tiff_tile_codec || format == codec_for_extension("tif");
+// Returns the format that the user has chosen, or that the layout has, or else NULL.
+static const Codec *fixed_format(const Flow *flow) {
+    return flow->tiling && flow->tiling->layout == LAYOUT_COG ? &tiff_tile_codec : flow->format;
 }
 
-static bool is_lossy(const WriteOptions *options, const Codec *format) {
-    return is_tiff(format) ? options->tiff_compression == TIFF_JPEG
-                           : format->is_lossy ||
-                                 (format == codec_for_extension("webp") && !options->lossless_webp);
+static bool prefers_input_format(const Flow *flow, const Codec *input_format) {
+    return flow->keeps_format && codec_is_writable(input_format);
 }
 
 bool format_holds_palette(const Flow *flow, const Source *source) {
-    if (flow->tiling && flow->tiling->layout != LAYOUT_COG)
+    const Codec *format = fixed_format(flow);
+    if (flow->tiling && format != &tiff_tile_codec)
         return false;
-    const Codec *png = codec_for_extension("png");
-    const Codec *format = flow->tiling   ? &tiff_tile_codec
-                          : flow->format ? flow->format
-                          : flow->keeps_format && codec_is_writable(source->codec) ? source->codec
-                                                                                   : png;
-    return format == png ? pixel_bytes(source->shape) == 1
-                         : is_tiff(format) && !source->palette_has_alpha &&
-                               flow->write.tiff_compression != TIFF_JPEG;
+    if (!format)
+        format = prefers_input_format(flow, source->codec)
+                     ? source->codec
+                     : default_format((Shape){.channels = 1, .type = SAMPLE_U8});
+    return source->palette_size <= format->max_palette_size &&
+           (format->holds_palette_alpha || !source->palette_has_alpha) &&
+           !loses_samples(format, &flow->write);
 }
 
 // Whether the frame has bands besides colour and alpha.
 static bool has_data_bands(const Frame *frame) {
     Roles roles = frame->metadata.roles;
-    Shape bands = with_channels(frame->whole, band_count(frame->whole, roles));
-    return bands.channels > colour_channels(bands) + (roles.alpha > 0) ||
-           (roles.alpha && roles.alpha != colour_channels(bands));
+    size_t colours = colour_bands(frame->whole, roles);
+    return band_count(frame->whole, roles) > colours + (roles.alpha > 0) ||
+           (roles.alpha && roles.alpha != colours);
 }
 
 // NPY says nothing of its bands, so a format with alpha may store the last as that.
@@ -54,7 +53,7 @@ static bool suits_all(const Codec *format, const Task *task) {
             with_channels(frame->whole, frame->whole.channels - (roles.has_mask && roles.alpha));
         if (!holds_bands(format, frame) || !format_can_hold(format, shape, &(Report){0}) ||
             ((roles.alpha || roles.has_mask) && !stores_alpha(format)) ||
-            (roles.has_mask && format->holds_bands && !is_tiff(format)) ||
+            (roles.has_mask && format->holds_bands && !format->holds_mask) ||
             (frame->metadata.stays_categorical && format->is_lossy))
             return false;
     }
@@ -63,13 +62,11 @@ static bool suits_all(const Codec *format, const Task *task) {
 
 const Codec *choose_format(const Flow *flow, const Codec *input_format, const Task *task) {
     const Frame *first = &task->results.items[0].frame;
-    if (flow->tiling && flow->tiling->layout == LAYOUT_COG)
-        return &tiff_tile_codec;
-    if (flow->format)
-        return flow->format;
+    if (fixed_format(flow))
+        return fixed_format(flow);
     if (flow->tiling)
         return codec_for_extension(tiles_suit_jpeg(first->whole, &first->metadata) ? "jpg" : "png");
-    if (flow->keeps_format && codec_is_writable(input_format) && suits_all(input_format, task))
+    if (prefers_input_format(flow, input_format) && suits_all(input_format, task))
         return input_format;
     const Codec *usual = default_format(first->whole);
     bool needs_tiff =
@@ -79,21 +76,15 @@ const Codec *choose_format(const Flow *flow, const Codec *input_format, const Ta
     return needs_tiff ? codec_for_extension("tif") : usual;
 }
 
-// Lossy compression would move samples onto and off the no-data value.
+// Lossy compression would move samples onto and off the no-data value, so a mask or alpha takes its
+// place. Every lossy format keeps one of those exactly.
 static void fit_nodata(Executor *exec, const WriteOptions *options, const Codec *format,
                        Frame *frame) {
     Metadata *metadata = &frame->metadata;
     SkippedSample skipped = skipped_in(metadata, frame->whole);
-    if (!skipped.has_value || !is_lossy(options, format))
+    if (!skipped.has_value || !loses_samples(format, options))
         return;
     metadata->nodata.is_set = false;
-    if (!is_tiff(format)) {
-        add_warning(
-            exec->report,
-            "%s does not keep samples exactly, so no-data now looks valid; write tif or png",
-            format->title);
-        return;
-    }
     Image source = frame->pixels;
     size_t bands = band_count(source.shape, metadata->roles);
     set_pixels(frame, exec_alloc_image(exec, with_channels(source.shape, bands + 1)));
@@ -103,17 +94,23 @@ static void fit_nodata(Executor *exec, const WriteOptions *options, const Codec 
                         &(ValidityMarking){.source = source,
                                            .target = frame->pixels,
                                            .skipped = skipped,
-                                           .judged = colour_bands(source.shape, metadata->roles),
+                                           .judged = painted_bands(source.shape, metadata->roles),
                                            .channel = bands,
                                            .fills = true});
     metadata->roles.has_mask = true;
 }
 
-static void fit_transparency(Executor *exec, const Flow *flow, const Codec *format, Frame *frame) {
+// `had_mask` is false if the frame's mask only stands for its no-data value.
+static void fit_transparency(Executor *exec, const Flow *flow, const Codec *format, bool had_mask,
+                             Frame *frame) {
     Roles *roles = &frame->metadata.roles;
-    if (roles->has_mask && !is_tiff(format)) {
+    Image masked = frame->pixels;
+    bool keeps_mask = roles->has_mask && format->appends_mask && !palette_size(frame);
+    if (keeps_mask && !had_mask && !roles->alpha)
+        return;
+    if (roles->has_mask && !format->holds_mask) {
         bool is_dropped = format->holds_bands || palette_size(frame);
-        if (is_dropped || !stores_alpha(format))
+        if (is_dropped || !(stores_alpha(format) || keeps_mask))
             add_warning(exec->report,
                         "%s cannot store this image's mask, so masked pixels %s; write tif",
                         format->title, is_dropped ? "look valid" : "get the background's colour");
@@ -124,6 +121,8 @@ static void fit_transparency(Executor *exec, const Flow *flow, const Codec *form
     }
     if (roles->alpha && !stores_alpha(format))
         flatten_frame(exec, frame, flow->background);
+    if (keeps_mask)
+        copy_mask(exec, frame, &masked);
 }
 
 void fit_to_format(Executor *exec, const Flow *flow, const Codec *format,
@@ -135,16 +134,19 @@ void fit_to_format(Executor *exec, const Flow *flow, const Codec *format,
             report,
             "%s cannot hold these %zu bands, since they are not colour and alpha; write tif or npy, or pick some with `convert --bands`%s",
             format->name, count,
-            count <= MAX_CHANNELS ? ", or add --last-band alpha if the last is that" : "");
+            count == 3              ? ", such as --bands 0,1,2 for RGB"
+            : count <= MAX_CHANNELS ? ", or add --last-band alpha if the last is that"
+                                    : "");
         return;
     }
-    if ((frame->metadata.stays_categorical || (palette_size(frame) && is_tiff(format))) &&
-        is_lossy(options, format))
+    if ((frame->metadata.stays_categorical || (palette_size(frame) && format->max_palette_size)) &&
+        loses_samples(format, options))
         fail(
             report,
             "JPEG would give a categorical image new values; write png, or tif with another compression");
+    bool had_mask = frame->metadata.roles.has_mask;
     fit_nodata(exec, options, format, frame);
-    fit_transparency(exec, flow, format, frame);
+    fit_transparency(exec, flow, format, had_mask, frame);
     // Of the formats that hold what PNG cannot, viewers show only TIFF.
     if (flow->tiling && default_format(frame->whole) != codec_for_extension("png"))
         format_holds_samples(format, frame->whole, "a TIFF with --layout cog", report);

@@ -3,7 +3,7 @@
 
 #include "flow/flow.h"
 
-// Whether the results of this source, which gives indices, would keep their palette.
+// Whether the results of this palette image would keep their palette.
 bool format_holds_palette(const Flow *flow, const Source *source);
 
 // `input_format` may be NULL.

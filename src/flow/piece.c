@@ -52,13 +52,10 @@ static void choose_indices(Source *source, const Flow *flow, Report *report) {
     Chain chain = {.steps = flow->steps, .count = flow->step_count};
     ReadOptions options = source->options;
     if (source->palette_size && !options.palette_index && flow->keeps_palettes &&
-        !options.converts_to_srgb && !chain_needs_colours(chain, source->palette_size)) {
+        !options.converts_to_srgb && !chain_needs_colours(chain, source->palette_size) &&
+        format_holds_palette(flow, source)) {
         options.palette_index = true;
-        if (source_reopen(source, source->file, options, report) &&
-            !format_holds_palette(flow, source)) {
-            options.palette_index = false;
-            source_reopen(source, source->file, options, report);
-        }
+        source_reopen(source, source->file, options, report);
     }
 }
 

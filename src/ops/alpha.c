@@ -21,22 +21,30 @@ static bool find_rgb(const Frame *frame, uint16_t indices[3]) {
     return true;
 }
 
+size_t find_colours(const Frame *frame, uint16_t indices[3], Report *report) {
+    if (find_rgb(frame, indices))
+        return 3;
+    Roles roles = frame->metadata.roles;
+    size_t bands = band_count(frame->whole, roles), colours = colour_bands(frame->whole, roles);
+    if (colours == 1 && bands - (roles.alpha > 0) >= 3)
+        return fail(report,
+                    "these %zu bands make no picture; pick one or three with `convert --bands`",
+                    bands);
+    for (uint16_t c = 0; c < 3; c++)
+        indices[c] = c;
+    return colours;
+}
+
 void keep_picture(Executor *exec, Frame *frame, bool clears_nodata) {
     Metadata *metadata = &frame->metadata;
     Roles roles = metadata->roles;
     Image source = frame->pixels;
-    size_t bands = band_count(source.shape, roles);
     uint16_t rgb[3];
-    bool has_rgb = find_rgb(frame, rgb),
-         is_in_order = !has_rgb || (rgb[0] == 0 && rgb[1] == 1 && rgb[2] == 2);
-    if (bands > MAX_CHANNELS && !has_rgb) {
-        fail(exec->report,
-             "these %zu bands make no picture; pick one or three with `convert --bands`", bands);
+    size_t bands = band_count(source.shape, roles),
+           colours = find_colours(frame, rgb, exec->report);
+    if (!colours)
         return;
-    }
-    // Of up to four bands without colours, the first three make a better picture than one.
-    size_t colours =
-        has_rgb || (bands == MAX_CHANNELS && !roles.alpha) ? 3 : colour_bands(source.shape, roles);
+    bool is_in_order = rgb[0] == 0 && rgb[1] == 1 && rgb[2] == 2;
     SkippedSample skipped =
         samples_to_skip(clears_nodata ? metadata->nodata : (NoData){0}, roles, source.shape);
     size_t count = colours + (roles.alpha || skips_any(skipped));
@@ -53,10 +61,8 @@ void keep_picture(Executor *exec, Frame *frame, bool clears_nodata) {
     BandCopy picking = {.source = source,
                         .target = frame->pixels,
                         .count = colours,
-                        .from = {0, 1, 2},
+                        .from = {rgb[0], rgb[1], rgb[2]},
                         .to = {0, 1, 2}};
-    if (has_rgb)
-        memcpy(picking.from, rgb, sizeof rgb);
     KERNELS(exec, bands)->copy(exec, &picking);
     if (roles.alpha)
         copy_channels(exec, &source, roles.alpha, &frame->pixels, colours, 1);
@@ -79,7 +85,7 @@ void flatten_frame(Executor *exec, Frame *frame, const Value *background) {
         KERNELS(exec, flatten)->flatten(exec, &job);
     set_pixels(frame, job.target);
     frame->metadata.roles.alpha = 0;
-    frame->metadata.has_input_samples = false;
+    frame->metadata.has_input_samples = frame->metadata.has_input_classes = false;
 }
 
 void drop_mask(Executor *exec, Frame *frame) {

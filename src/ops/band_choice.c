@@ -53,9 +53,7 @@ void pick_bands(Executor *exec, Frame *frame, const uint16_t *picks, size_t coun
     Metadata *metadata = &frame->metadata;
     Roles old = metadata->roles, *roles = &metadata->roles;
     Image source = frame->pixels;
-    size_t old_colours =
-               colour_channels(with_channels(source.shape, band_count(source.shape, old))),
-           in_order = 0;
+    size_t old_colours = colour_bands(source.shape, old), in_order = 0;
     set_pixels(frame, exec_alloc_image(exec, with_channels(source.shape, count + old.has_mask)));
     frame->is_shared = false;
     roles->alpha = 0;
@@ -82,23 +80,29 @@ void pick_bands(Executor *exec, Frame *frame, const uint16_t *picks, size_t coun
         metadata->palette = (Palette){0};
 }
 
+size_t find_picture_bands(Frame *frame, size_t channels, uint16_t picks[MAX_CHANNELS],
+                          Report *report) {
+    Roles *roles = &frame->metadata.roles;
+    // The user calls the channels a picture's. So the last of two or four is alpha if nothing else
+    // is known, and three bands that are to be RGB are that.
+    if (roles->colours == COLOURS_UNSTATED && frame->whole.channels <= MAX_CHANNELS)
+        *roles = picture_roles(frame->whole);
+    if (channels >= 3 && painted_bands(frame->whole, *roles) == 3)
+        roles->colours = COLOURS_RGB;
+    size_t count = find_colours(frame, picks, report);
+    if (count && roles->alpha)
+        picks[count++] = (uint16_t)roles->alpha;
+    return count;
+}
+
 void drop_channels(Executor *exec, Frame *frame, size_t channels, const Value *background) {
     Metadata *metadata = &frame->metadata;
     Shape to = with_channels(frame->whole, channels);
-    // The user calls the channels a picture's, so the last of two or four is alpha if nothing else
-    // is known.
-    if (metadata->roles.colours == COLOURS_UNSTATED && frame->whole.channels <= MAX_CHANNELS)
-        metadata->roles = picture_roles(frame->whole);
-    // A new alpha band would take the place of a data band in the list.
-    bool outdates_bands = has_extra_channel(to) && !metadata->roles.alpha &&
-                          band_count(frame->whole, metadata->roles) >= channels;
     Image masked = frame->pixels;
     bool keeps_mask = metadata->roles.has_mask && !has_extra_channel(to);
     if (keeps_mask)
         drop_mask(exec, frame);
     keep_picture(exec, frame, false);
-    if (outdates_bands)
-        forget_bands(metadata);
     if (failed(exec->report))
         return;
     if (metadata->roles.alpha && !has_extra_channel(to) && background)
@@ -148,10 +152,8 @@ void add_channels(Executor *exec, Frame *frame, size_t channels) {
                                                      .channel = channels - 1});
         metadata->nodata.is_set = false;
     }
-    if (colour_channels(source.shape) != colour_channels(frame->whole)) {
+    if (colour_channels(source.shape) != colour_channels(frame->whole))
         metadata->profile = (ColourProfile){0};
-        forget_bands(metadata);
-    }
     metadata->roles = picture_roles(frame->whole);
     metadata->palette = (Palette){0};
     metadata->has_input_samples = false;

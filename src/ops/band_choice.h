@@ -12,7 +12,13 @@ size_t parse_band_list(const char *list, const Frame *frame, uint16_t picks[MAX_
 // The frame's `bands` are left to the caller, who has to own the new list.
 void pick_bands(Executor *exec, Frame *frame, const uint16_t *picks, size_t count);
 
-// These two make 1 to 4 channels of a picture. The first drops those that are not wanted,
-// flattening alpha onto `background` unless that is NULL. The second adds those that are missing.
+// Fills `picks` with the bands that make a picture of so many channels, and returns their count, or
+// 0 on failure. Where the frame's roles leave that open, it settles them.
+size_t find_picture_bands(Frame *frame, size_t channels, uint16_t picks[MAX_CHANNELS],
+                          Report *report);
+
+// These two make 1 to 4 channels of a frame that has only those bands. The first drops what is not
+// wanted, flattening alpha onto `background` unless that is NULL. The second adds what is missing,
+// and leaves the frame's `bands` to the caller.
 void drop_channels(Executor *exec, Frame *frame, size_t channels, const Value *background);
 void add_channels(Executor *exec, Frame *frame, size_t channels);

@@ -5,9 +5,16 @@
 #include "ops/sample_range.h"
 #include "ops/validity.h"
 
+typedef struct {
+    Band items[MAX_CHANNELS + 1];
+    bool is_filled;
+} PictureBands;
+
 // Counting or the survey fills this, and later passes and other threads only read it.
 typedef struct {
-    Band *bands; // These are the result's.
+    Band *bands; // These are the input's, once they are picked and mapped.
+    // --channels picks some of those for a picture, and may then repeat its grey.
+    PictureBands picture, repeated;
     RangeFinder finder;
     bool is_surveyed;
 } InputState;
@@ -93,6 +100,50 @@ static const Band *bands_of_result(const Task *task, const SampleMap *map, const
     return state->bands;
 }
 
+// A picture's roles follow from its channels, so its bands need no word for them.
+static const Band *list_picture_bands(PictureBands *list, const Band *bands, const uint16_t *picks,
+                                      size_t count) {
+    if (!bands)
+        return NULL;
+    if (list->is_filled)
+        return list->items;
+    for (size_t i = 0; i < count; i++) {
+        list->items[i] = bands[picks[i]];
+        list->items[i].role = NULL;
+    }
+    list->items[count] = (Band){.scale = 1, .origin = NEW_BAND};
+    list->is_filled = true;
+    return list->items;
+}
+
+static void narrow_to_picture(const ConvertSettings *settings, const Task *task, Frame *frame) {
+    InputState *state = task->input_state;
+    uint16_t picks[MAX_CHANNELS];
+    size_t channels = (size_t)settings->channels,
+           count = find_picture_bands(frame, channels, picks, task->exec->report);
+    if (!count)
+        return;
+    bool are_all_in_order = count == band_count(frame->whole, frame->metadata.roles);
+    for (size_t i = 0; i < count; i++)
+        are_all_in_order &= picks[i] == i;
+    if (!are_all_in_order) {
+        frame->metadata.bands =
+            list_picture_bands(&state->picture, frame->metadata.bands, picks, count);
+        pick_bands(task->exec, frame, picks, count);
+    }
+    drop_channels(task->exec, frame, channels, settings->background);
+}
+
+static void widen_picture(const ConvertSettings *settings, const Task *task, Frame *frame) {
+    InputState *state = task->input_state;
+    Metadata *metadata = &frame->metadata;
+    if (settings->channels >= 3 && colour_bands(frame->whole, metadata->roles) == 1)
+        metadata->bands =
+            list_picture_bands(&state->repeated, metadata->bands, (const uint16_t[]){0, 0, 0, 1},
+                               metadata->roles.alpha ? 4 : 3);
+    add_channels(task->exec, frame, (size_t)settings->channels);
+}
+
 // Returns the input with only the bands and channels that are to stay.
 static Frame narrow(const ConvertSettings *settings, const Task *task, const SampleMap *map) {
     Frame frame = task->input;
@@ -106,7 +157,7 @@ static Frame narrow(const ConvertSettings *settings, const Task *task, const Sam
     if (settings->bands)
         pick_bands(task->exec, &frame, picks, count);
     if (settings->channels)
-        drop_channels(task->exec, &frame, (size_t)settings->channels, settings->background);
+        narrow_to_picture(settings, task, &frame);
     return frame;
 }
 
@@ -120,7 +171,7 @@ static void apply(const void *opaque, Task *task) {
         return;
     map_frame(task->exec, &frame, &map);
     if (settings->channels)
-        add_channels(task->exec, &frame, (size_t)settings->channels);
+        widen_picture(settings, task, &frame);
     if (task->effect == VALUES_MAPPED && !palette_size(&frame))
         frame.metadata.is_categorical = frame.metadata.stays_categorical;
     task->heap_bytes = map.clip > 0 ? RANGE_HEAP_BYTES : 0;

@@ -61,7 +61,7 @@ static void plan_figures(const Style *style, const ImageBoxes *image, const Boxe
 // Marks go into the colour channels and an alpha that follows them, and leave other bands alone.
 static Shape canvas_of(const Frame *frame) {
     Roles roles = frame->metadata.roles;
-    size_t colours = colour_bands(frame->whole, roles);
+    size_t colours = painted_bands(frame->whole, roles);
     return with_channels(frame->whole, colours + (roles.alpha == colours));
 }
 

@@ -4,6 +4,7 @@ Metadata metadata_after(Effect effect, Metadata metadata) {
     metadata.has_input_samples &= effect == VALUES_PICKED;
     if (!needs_colours(effect))
         return metadata;
+    metadata.has_input_classes = false;
     metadata.palette = (Palette){0};
     metadata.is_categorical = metadata.stays_categorical;
     if (effect != VALUES_MAPPED)

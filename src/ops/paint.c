@@ -23,7 +23,7 @@ static bool find_samples(const Value *value, Shape shape, const Metadata *metada
     bool is_by_band = bands.channels <= MAX_CHANNELS && !is_number &&
                       (roles.colours == COLOURS_UNSTATED ||
                        (!value->is_colour && value->channels == bands.channels));
-    size_t colours = is_number ? 1 : colour_bands(shape, roles), bytes = sample_bytes(shape.type);
+    size_t colours = is_number ? 1 : painted_bands(shape, roles), bytes = sample_bytes(shape.type);
     PixelValue pixel;
     if (!value_to_pixel(
             value, with_channels(shape, is_by_band ? bands.channels : colours + (roles.alpha > 0)),

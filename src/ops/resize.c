@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "ops/paint.h"
+#include "ops/validity.h"
 
 // Returns side * wanted / other, rounded, and at least 1.
 static size_t in_proportion(const ResizeSettings *settings, size_t side, size_t wanted,
@@ -34,7 +35,29 @@ static Size size_of_picture(const ResizeSettings *settings, size_t index, Shape 
 typedef struct {
     Image whole, picture;
     size_t left, top;
+    // If the padding is class 0 only for want of a no-data value, the picture comes here on the
+    // host to show that it has that class.
+    Image on_host;
 } Target;
+
+static bool pads_with_a_class(const ResizeSettings *settings, const Frame *input) {
+    const Metadata *metadata = &input->metadata;
+    return (palette_size(input) || metadata->stays_categorical) && !settings->background &&
+           !metadata->roles.alpha && !skips_any(skipped_in(metadata, input->whole));
+}
+
+static void require_class_zero(Executor *exec, const void *context) {
+    const Image *picture = context;
+    size_t bytes = pixel_bytes(picture->shape);
+    for (size_t y = 0; y < picture->shape.height; y++)
+        for (size_t i = 0, zeros = 0; i < row_bytes(picture->shape); i++) {
+            zeros = image_row(picture, y)[i] ? 0 : zeros + 1;
+            if (zeros >= bytes && (i + 1) % bytes == 0)
+                return;
+        }
+    fail(exec->report, "padding would add class 0, which the picture lacks; choose the padding's "
+                       "class with --background, or a value that means none with --nodata");
+}
 
 static Target make_target(const ResizeSettings *settings, size_t index, Task *task) {
     Executor *exec = task->exec;
@@ -53,8 +76,12 @@ static Target make_target(const ResizeSettings *settings, size_t index, Task *ta
                      .left = (outer.width - size.width) / 2,
                      .top = (outer.height - size.height) / 2};
     target.picture = image_window(&target.whole, target.left, target.top, size.width, size.height);
-    if (!same_shape(target.picture.shape, target.whole.shape))
-        pad(exec, &target.whole, &task->input.metadata, settings->background, NULL);
+    if (same_shape(target.picture.shape, target.whole.shape))
+        return target;
+    pad(exec, &target.whole, &task->input.metadata, settings->background, NULL);
+    if (task->effect != VALUES_BLENDED && pads_with_a_class(settings, &task->input))
+        target.on_host =
+            exec->host ? exec_alloc_image(exec->host, target.picture.shape) : target.picture;
     return target;
 }
 
@@ -86,6 +113,11 @@ static void add_target(Task *task, const Target *target, size_t index, size_t co
     Result *result = add_result(task, target->whole, NO_LEVEL);
     if (!result)
         return;
+    if (target->on_host.shape.width) {
+        if (task->exec->host)
+            exec_copy_image(task->exec, &target->on_host, &target->picture);
+        exec_finally(task->exec, require_class_zero, &target->on_host, sizeof(Image));
+    }
     Shape from = task->input.whole, to = target->picture.shape;
     placement_scale(&result->frame.placement, (double)to.width / (double)from.width,
                     (double)to.height / (double)from.height);

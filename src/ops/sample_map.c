@@ -97,9 +97,10 @@ void map_frame(Executor *exec, Frame *frame, const SampleMap *map) {
     }
     if (metadata->roles.has_mask)
         copy_mask(exec, frame, &source);
+    bool keeps_classes = metadata->has_input_classes && map->kind == MAP_CAST;
     *metadata = metadata_after(VALUES_BLENDED, *metadata);
     metadata->maxval = 0;
-    metadata->has_input_classes &= map->kind == MAP_CAST;
+    metadata->has_input_classes = keeps_classes;
     if (map->kind != MAP_RESCALE)
         metadata->profile = (ColourProfile){0};
 }

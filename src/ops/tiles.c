@@ -58,6 +58,7 @@ static void add_tile(Task *task, const TileGrid *grid, const RowWindow *rows, si
     result->frame.name.tile = tile;
     // A tile describes the pyramid, whose largest level is the input.
     result->frame.metadata.has_input_samples = task->input.metadata.has_input_samples;
+    result->frame.metadata.has_input_classes = task->input.metadata.has_input_classes;
 }
 
 static bool is_kept_whole(const TileGrid *grid, size_t level) {

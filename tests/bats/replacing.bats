@@ -308,7 +308,9 @@ GREY=$IMAGES/pictures/grey.png
 # bats test_tags=once
 @test "replacing: a forced run says so where another format leaves the input beside its result" {
     ncvtool convert "$RGB" -o a.JPG
-    succeeds fill a.JPG --value 0 -o . --force
+    fails 1 "add --format jpg" fill a.JPG --value 0 -o . --force
+    [[ ! -e a.png ]]
+    succeeds transpose a.JPG -o . --force
     warns "add --format jpg"
     succeeds fill a.JPG --value 0 -o . --force --format jpg
     lacks "$stderr$output" "add --format"

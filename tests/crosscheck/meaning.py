@@ -158,8 +158,6 @@ def test_a_jpeg_tiff_gets_a_mask_in_place_of_nodata(tool, rng, command):
     with rasterio.open(tool.folder / "out.tif") as dataset:
         assert (dataset.count, dataset.nodata) == (3, None)
         assert np.array_equal(dataset.read_masks(1) > 0, valid)
-    assert "no-data now looks valid" in tool.run("convert", "in.tif", "-o", "out.jpg").stderr
-    assert not (tool.folder / "out.jpg.aux.xml").exists()
 
 
 def test_copy_keeps_a_mask_under_a_backdrop_that_has_none(tool, rng):

@@ -82,8 +82,7 @@ def test_a_trailer_does_not_complete_a_cut_picture(tool, kind):
     for name, trailer in TRAILERS.items():
         errors = [report["error"] for report in convert_all(tool, [cut + trailer for cut in cuts])]
         assert all("truncated" in error for error in errors if error), name
-        # A zero completes one in eight cuts of the last block exactly, which nobody can tell.
-        assert errors.count(None) <= (len(cuts) // 8 if name.startswith("zeros") else 0), name
+        assert None not in errors, name
 
 
 def test_text_does_not_complete_a_cut_picture(tool):

@@ -36,6 +36,8 @@ JOBS = {
     "batch_jpeg": ("memory gpu auto", "drawrects rgb.png turned.jpg yolo.txt --format jpg -o out/"),
     "list": ("memory files", "convert --files-from list.txt --json --format npy -o out/"),
     "jpeg": ("memory gpu auto", "transpose turned.jpg -o out/a.jpg"),
+    "jpeg_mask": ("memory", "convert grey.png --nodata 0 -o out/a.jpg"),
+    "mapinfo": ("memory files", "convert placed.png -o out/a.tif"),
     "profile": ("memory", "convert profiled.png -o out/a.jpg"),
     "cmyk": ("memory", "convert press.jpg -o out/a.png"),
     "to_srgb": ("memory", "convert linear.png --profile srgb -o out/a.png"),
@@ -86,6 +88,7 @@ TEXTS = {
     ' {"segmentation": {"size": [2, 5], "counts": [0, 4, 4, 2]}}]',
     "pose.txt": "0 0.5 0.5 0.4 0.4 0.4 0.4 0.6 0.6\n",
     "pose.yaml": "<<: {names: [a], kpt_shape: [2, 2]}\nkpt_names: {0: [l_eye, r_eye]}\n",
+    "placed.tab": '!table\nType "RASTER"\n(1,2) (0,0)\nCoordSys Earth Projection 1, 104\n',
     "names.txt": "a\n",
     # There are so many objects that they get a tree, and the predictions count classes from 0.
     "truth.json": '{"images": [{"id": 1, "file_name": "a.png", "width": 99, "height": 9}],'
@@ -119,6 +122,7 @@ def write_inputs(folder, program):
     for name, text in TEXTS.items():
         (folder / name).write_text(text)
     shutil.copy(folder / "rgb.png", folder / "tree")
+    shutil.copy(folder / "grey.png", folder / "placed.png")
     shutil.copy(folder / "rgb.png", folder / "set/images")
     shutil.copy(folder / "grey.png", folder / "tree/below")
     shutil.copytree(folder / "tree", folder / "masks")

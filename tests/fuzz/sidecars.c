@@ -1,6 +1,6 @@
-// The input has up to six parts, with form feeds between them: an .aux.xml, a world file, a .prj,
-// an RPC file, GDAL's TIFF tag and GeoKeys. What they say is read, and is then written for a turned
-// result.
+// The input has up to six parts, with form feeds between them: an .aux.xml, a world file or a .tab
+// file, a .prj, an RPC file, GDAL's TIFF tag and GeoKeys. What they say is read, and is then
+// written for a turned result.
 #include "codec/geo/sidecars.h"
 
 #include "codec/cursor.h"
@@ -37,6 +37,7 @@ static Source blank_source(const char *format) {
                     .shape = {.width = 9, .height = 5, .channels = 4},
                     .metadata = {.roles.colours = COLOURS_RGB,
                                  .from_input = {.m = {{0, -2, 10}, {0.5, 0, 0}}},
+                                 .has_input_classes = true,
                                  .has_input_samples = true}};
 }
 
@@ -72,6 +73,8 @@ static void read_sidecars(Bytes input, Report *report) {
         sidecars.of[kind].file.bytes = take_part(&source, &input, report);
         sidecars.of[kind].path = sidecars.of[kind].file.bytes.size ? name : NULL;
     }
+    if (HAS_AT(sidecars.of[SIDECAR_WORLD].file.bytes, 0, "!"))
+        sidecars.of[SIDECAR_TAB] = sidecars.of[SIDECAR_WORLD];
     source.options.sidecars = &sidecars;
     read_item_tag(&source, take_part(&source, &input, report), report);
     read_keys(&source, input, report);

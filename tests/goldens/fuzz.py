@@ -268,6 +268,8 @@ SIDECARS = [
     )
     + struct.pack("<8H", 3076, 0, 1, 9003, 3078, 34736, 1, 2)
     + b"PCS Name = a|",
+    '\f!table\nType "RASTER"\n(1,2) (0,0) Label "a",\n(3,2) (9,0)\n(1,0) (0,5)\n'
+    'CoordSys Earth Projection 8, 104, "m", 15, 0, 1, 5, 0\nUnits "m"',
 ]
 
 

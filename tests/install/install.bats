@@ -32,6 +32,9 @@ has_notices() {
     for notice in "$ROOT/LICENSE" /usr/share/doc/{fonts-dejavu-core,libjs-leaflet,libstb-dev}/copyright; do
         [[ $(<"$1") == *"$(<"$notice")"* ]] || fail "$1 lacks $notice"
     done
+    if grep -q cudaErrorNoDevice "$BUILD/ncvtool"; then
+        grep -q "NVIDIA CUDA Toolkit" "$1" || fail "$1 lacks the notice of the CUDA runtime"
+    fi
 }
 
 @test "the tarball builds and installs, and the tool outlives its sources" {

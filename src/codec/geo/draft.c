@@ -32,6 +32,7 @@ void georeference_keep(Source *source, const Georeference *draft, Size size, Rep
     Matrix to_level = {.m = {{(double)shape.width / (double)size.width, 0, 0},
                              {0, (double)shape.height / (double)size.height, 0}}};
     *kept = *draft;
+    kept->size = size;
     kept->to_upright = matrix_product(turning(source->orientation, shape), to_level);
     source->metadata.georeference = kept;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "codec/cursor.h"
+#include "codec/geo/epsg_units.h"
 
 // The shorts are a header and then an entry for each key. Both have this form.
 enum {
@@ -12,6 +13,8 @@ enum {
     ENTRY_COUNT,
     ENTRY_VALUE,
     ENTRY_SHORTS,
+    HEADER_VERSION = 0,
+    HEADER_MAJOR_VERSION = 1,
     HEADER_MINOR_VERSION = 2,
     HEADER_KEY_COUNT = 3,
 };
@@ -63,7 +66,8 @@ Bytes geo_key_text(const GeoKeys *keys, unsigned key, const char *label) {
 
 bool geo_keys_state_crs(const GeoKeys *keys) {
     return geo_key_code(keys, KEY_MODEL_TYPE) || geo_key_code(keys, KEY_GEOGRAPHIC_CRS) ||
-           geo_key_code(keys, KEY_PROJECTED_CRS) || geo_keys_embedded_wkt(keys).size;
+           geo_key_code(keys, KEY_PROJECTED_CRS) || geo_key_code(keys, KEY_LINEAR_UNIT) ||
+           geo_key_text(keys, KEY_CITATION, "").size || geo_keys_embedded_wkt(keys).size;
 }
 
 static unsigned epsg_code(const GeoKeys *keys, unsigned key) {
@@ -101,6 +105,13 @@ Bytes geo_keys_embedded_wkt(const GeoKeys *keys) {
     return geo_key_text(keys, KEY_PROJECTED_CITATION, EMBEDDED_WKT_LABEL);
 }
 
+const char *geo_keys_height_unit(const GeoKeys *keys) {
+    unsigned crs = epsg_code(keys, KEY_VERTICAL_CRS);
+    const LengthUnit *unit =
+        length_unit(crs ? unit_of_vertical_crs(crs) : geo_key_code(keys, KEY_VERTICAL_UNIT));
+    return unit ? unit->name : NULL;
+}
+
 static bool codes_fit_keys(CrsCodes codes) {
     return codes.kind != CRS_OTHER && codes.horizontal && codes.horizontal < USER_DEFINED &&
            codes.vertical < USER_DEFINED;
@@ -121,6 +132,25 @@ static void add_key(GeoKeyRoom *room, unsigned key, unsigned tag, size_t count, 
            sizeof entry);
 }
 
+void add_code_key(GeoKeyRoom *room, unsigned key, unsigned code) {
+    add_key(room, key, 0, 1, code);
+}
+
+void add_number_key(GeoKeyRoom *room, unsigned key, double number) {
+    add_key(room, key, IN_DOUBLES, 1, (unsigned)room->double_count);
+    room->doubles[room->double_count++] = number;
+}
+
+GeoKeys keys_in_room(GeoKeyRoom *room) {
+    room->shorts[HEADER_VERSION] = room->shorts[HEADER_MAJOR_VERSION] = 1;
+    return (GeoKeys){.shorts = room->shorts,
+                     .short_count = ENTRY_SHORTS * (1ul + room->shorts[HEADER_KEY_COUNT]),
+                     .doubles = room->doubles,
+                     .double_count = room->double_count,
+                     .text = room->text,
+                     .text_length = strlen(room->text)};
+}
+
 GeoKeys geo_keys_for(const Georeference *georeference, GeoKeyRoom *room) {
     const char *text = georeference->crs.text;
     if (!text && georeference->keys.short_count)
@@ -129,7 +159,7 @@ GeoKeys geo_keys_for(const Georeference *georeference, GeoKeyRoom *room) {
     bool has_codes = codes_fit_keys(codes), embeds = !has_codes && text && can_be_embedded(text);
     if (!has_codes && !embeds && !georeference->is_point)
         return (GeoKeys){0};
-    *room = (GeoKeyRoom){.shorts = {1, 1, has_codes && codes.vertical}};
+    *room = (GeoKeyRoom){.shorts[HEADER_MINOR_VERSION] = has_codes && codes.vertical};
     if (has_codes || embeds)
         add_key(room, KEY_MODEL_TYPE, 0, 1, has_codes ? (unsigned)codes.kind : USER_DEFINED);
     add_key(room, KEY_RASTER_TYPE, 0, 1, georeference->is_point ? RASTER_IS_POINT : RASTER_IS_AREA);
@@ -142,8 +172,5 @@ GeoKeys geo_keys_for(const Georeference *georeference, GeoKeyRoom *room) {
         snprintf(room->text, sizeof room->text, EMBEDDED_WKT_LABEL "%s|", text);
         add_key(room, KEY_PROJECTED_CITATION, IN_TEXT, strlen(room->text), 0);
     }
-    return (GeoKeys){.shorts = room->shorts,
-                     .short_count = ENTRY_SHORTS * (1ul + room->shorts[HEADER_KEY_COUNT]),
-                     .text = room->text,
-                     .text_length = strlen(room->text)};
+    return keys_in_room(room);
 }

@@ -53,6 +53,7 @@ typedef struct {
 // Its image coordinates have (0, 0) at the top left corner of the first stored pixel.
 struct Georeference {
     Matrix to_upright; // This takes those coordinates to the upright input's.
+    Size size;         // They are those of an image of this size, which may be a larger level.
     bool has_transform, has_rpc;
     Matrix transform; // This takes them to the map.
     const ControlPoint *points;

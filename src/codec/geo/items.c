@@ -148,8 +148,7 @@ static bool still_holds(const GdalItem *item, const Metadata *metadata) {
         return metadata->has_input_samples && !metadata->nodata.is_from_option;
     // The other elements give names or colours to sample values.
     if (item->is_element)
-        return metadata->has_input_samples ||
-               (metadata->is_categorical && metadata->has_input_classes);
+        return metadata->has_input_classes;
     // This domain names other files that hold each pixel's coordinates.
     return !is_same(item->domain, "GEOLOCATION") || !has_moved(metadata);
 }

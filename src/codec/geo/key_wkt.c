@@ -1,5 +1,6 @@
 #include "codec/geo/key_wkt.h"
 
+#include "codec/geo/epsg_units.h"
 #include "codec/geo/geo_keys.h"
 #include "codec/geo/xml_text.h"
 
@@ -13,19 +14,12 @@ enum {
     KEY_INVERSE_FLATTENING = 2059,
     KEY_PRIME_MERIDIAN_LONGITUDE = 2061,
     KEY_TO_WGS84 = 2062,
-    KEY_PROJECTION = 3074,
-    KEY_METHOD = 3075,
-    KEY_LINEAR_UNIT = 3076,
     KEY_LINEAR_UNIT_SIZE = 3077,
-    KEY_FIRST_PARALLEL = 3078,
 };
 
 // These are EPSG's codes.
 enum {
     GREENWICH = 8901,
-    METRE = 9001,
-    FOOT = 9002,
-    US_SURVEY_FOOT = 9003,
     DEGREE = 9102,
     DEGREE_IN_ANY_NOTATION = 9122,
     UTM_NORTH = 16000, // A zone's number is added to these two.
@@ -91,22 +85,20 @@ static const struct {
     unsigned keys[4];
 } parameters[PARAMETER_COUNT] = {
     [PARALLEL_1] = {"standard_parallel_1", {KEY_FIRST_PARALLEL}},
-    [PARALLEL_2] = {"standard_parallel_2", {3079}},
-    [LATITUDE] = {"latitude_of_origin", {3081, 3085, 3089}},
-    [LONGITUDE] = {"central_meridian", {3095, 3080, 3084, 3088}},
-    [CENTRE_LATITUDE] = {"latitude_of_center", {3081, 3085, 3089}},
-    [CENTRE_LONGITUDE] = {"longitude_of_center", {3080, 3084, 3088}},
-    [SCALE] = {"scale_factor", {3092, 3093}},
-    [EASTING] = {"false_easting", {3082, 3090, 3086}},
-    [NORTHING] = {"false_northing", {3083, 3091, 3087}},
+    [PARALLEL_2] = {"standard_parallel_2", {KEY_SECOND_PARALLEL}},
+    [LATITUDE] = {"latitude_of_origin", {KEY_ORIGIN_LATITUDE, 3085, 3089}},
+    [LONGITUDE] = {"central_meridian", {3095, KEY_ORIGIN_LONGITUDE, 3084, 3088}},
+    [CENTRE_LATITUDE] = {"latitude_of_center", {KEY_ORIGIN_LATITUDE, 3085, 3089}},
+    [CENTRE_LONGITUDE] = {"longitude_of_center", {KEY_ORIGIN_LONGITUDE, 3084, 3088}},
+    [SCALE] = {"scale_factor", {KEY_SCALE, 3093}},
+    [EASTING] = {"false_easting", {KEY_EASTING, 3090, 3086}},
+    [NORTHING] = {"false_northing", {KEY_NORTHING, 3091, 3087}},
 };
 
 enum {
     ORIGIN = ONLY(LATITUDE) | ONLY(LONGITUDE),
     CENTRE = ONLY(CENTRE_LATITUDE) | ONLY(CENTRE_LONGITUDE),
     PARALLELS = ONLY(PARALLEL_1) | ONLY(PARALLEL_2),
-    METHOD_TRANSVERSE_MERCATOR = 1,
-    METHOD_MERCATOR = 7,
 };
 
 // Every method also has a false easting and a false northing.
@@ -119,10 +111,10 @@ typedef struct {
 static const Method methods[] = {
     [METHOD_TRANSVERSE_MERCATOR] = {"Transverse_Mercator", ORIGIN | ONLY(SCALE)},
     [METHOD_MERCATOR] = {"Mercator_1SP", ORIGIN | ONLY(SCALE)},
-    [8] = {"Lambert_Conformal_Conic_2SP", PARALLELS | ORIGIN},
+    [METHOD_LAMBERT_CONIC] = {"Lambert_Conformal_Conic_2SP", PARALLELS | ORIGIN},
     [9] = {"Lambert_Conformal_Conic_1SP", ORIGIN | ONLY(SCALE)},
     [10] = {"Lambert_Azimuthal_Equal_Area", CENTRE},
-    [11] = {"Albers_Conic_Equal_Area", PARALLELS | CENTRE},
+    [METHOD_ALBERS] = {"Albers_Conic_Equal_Area", PARALLELS | CENTRE},
     [12] = {"Azimuthal_Equidistant", CENTRE},
     [13] = {"Equidistant_Conic", PARALLELS | CENTRE},
     [14] = {"Stereographic", ORIGIN | ONLY(SCALE)},
@@ -217,15 +209,10 @@ static bool append_geographic(ByteArray *text, const GeoKeys *keys, Report *repo
 
 // Returns the metres in the linear unit, or 0 if it is not known.
 static double find_unit(const GeoKeys *keys, const char **name) {
-    unsigned unit = geo_key_code(keys, KEY_LINEAR_UNIT);
-    *name = !unit || unit == METRE   ? "metre"
-            : unit == FOOT           ? "foot"
-            : unit == US_SURVEY_FOOT ? "US survey foot"
-                                     : "unknown";
-    return !unit || unit == METRE   ? 1
-           : unit == FOOT           ? 0.3048
-           : unit == US_SURVEY_FOOT ? 1200.0 / 3937
-                                    : number_or(keys, KEY_LINEAR_UNIT_SIZE, 0);
+    unsigned code = geo_key_code(keys, KEY_LINEAR_UNIT);
+    const LengthUnit *unit = length_unit(code ? code : METRE);
+    *name = unit ? unit->name : "unknown";
+    return unit ? unit->metres : number_or(keys, KEY_LINEAR_UNIT_SIZE, 0);
 }
 
 // Returns NULL if the method is not known.
@@ -265,23 +252,54 @@ static bool append_projected(ByteArray *text, const GeoKeys *keys, Report *repor
     return true;
 }
 
+// A local CRS, such as a building site's, has a unit but no place on Earth.
+static bool append_local(ByteArray *text, const GeoKeys *keys, Report *report) {
+    const char *name = "unknown";
+    double unit = geo_key_code(keys, KEY_LINEAR_UNIT) ? find_unit(keys, &name) : 1;
+    append_start(text, "LOCAL_CS", geo_keys_crs_name(keys), report);
+    append_format(text, report, "UNIT[\"%s\",%.15g]]", name, unit);
+    return unit > 0;
+}
+
+static bool is_local(const GeoKeys *keys) {
+    static const unsigned earthly[] = {KEY_GEOGRAPHIC_CRS, KEY_DATUM,      KEY_ELLIPSOID,
+                                       KEY_PROJECTED_CRS,  KEY_PROJECTION, KEY_METHOD};
+    for (size_t i = 0; i < COUNT_OF(earthly); i++)
+        if (geo_key_code(keys, earthly[i]))
+            return false;
+    unsigned model = geo_key_code(keys, KEY_MODEL_TYPE);
+    return (model <= CRS_PROJECTED || model == USER_DEFINED) &&
+           !geo_key_numbers(keys, KEY_SEMI_MAJOR_AXIS, 1);
+}
+
+// A key for the unit overrules that of the code. Only PROJ's notation can say so without spelling
+// out the whole CRS, and it has no room for a vertical one.
+static bool append_codes(ByteArray *text, const GeoKeys *keys, CrsCodes codes, Report *report) {
+    unsigned stated = codes.kind == CRS_PROJECTED ? geo_key_code(keys, KEY_LINEAR_UNIT) : 0;
+    if (!stated || stated == unit_of_projected_crs(codes.horizontal)) {
+        append_text(text, crs_codes_as_text(codes, (char[CRS_NAME_BYTES]){0}), report);
+        return true;
+    }
+    const LengthUnit *unit = length_unit(stated);
+    if (unit)
+        append_format(text, report, "+init=epsg:%u +units=%s", codes.horizontal, unit->proj_name);
+    if (unit && codes.vertical)
+        add_warning(report, "its sidecar cannot state its vertical CRS; write a TIFF to keep it");
+    return unit != NULL;
+}
+
 bool append_crs_of_keys(ByteArray *text, const GeoKeys *keys, Report *report) {
     CrsCodes codes = crs_codes_in_keys(keys);
     Bytes embedded = geo_keys_embedded_wkt(keys);
-    const char *unit;
-    // Only EPSG's database could tell whether the key repeats the code's unit or overrules it.
-    if (codes.horizontal && codes.kind == CRS_PROJECTED && find_unit(keys, &unit) != 1)
-        add_warning(
-            report,
-            "its sidecar gives the CRS as EPSG:%u, which is wrong if that CRS does not have the file's unit (%s); write tif to keep both",
-            codes.horizontal, unit);
     if (codes.horizontal)
-        append_text(text, crs_codes_as_text(codes, (char[CRS_NAME_BYTES]){0}), report);
-    else if (embedded.size)
+        return append_codes(text, keys, codes, report);
+    if (embedded.size) {
         append_bytes(text, embedded, report);
-    else
-        return codes.kind == CRS_PROJECTED
-                   ? append_projected(text, keys, report)
-                   : codes.kind == CRS_GEOGRAPHIC && append_geographic(text, keys, report);
-    return true;
+        return true;
+    }
+    if (is_local(keys))
+        return append_local(text, keys, report);
+    return codes.kind == CRS_PROJECTED
+               ? append_projected(text, keys, report)
+               : codes.kind == CRS_GEOGRAPHIC && append_geographic(text, keys, report);
 }

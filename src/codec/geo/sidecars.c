@@ -5,6 +5,7 @@
 #include "codec/geo/draft.h"
 #include "codec/geo/geo_keys.h"
 #include "codec/geo/rpc_file.h"
+#include "codec/geo/tab_file.h"
 #include "codec/geo/world_file.h"
 #include "codec/geo/xml_text.h"
 
@@ -41,6 +42,7 @@ Sidecars *sidecars_open(const char *path, ReadOptions *options, Report *report) 
         // Without a world file, a .prj is more likely to be a shapefile's.
         bool is_wanted = kind != SIDECAR_PRJ || (sidecars && sidecars->of[SIDECAR_WORLD].path);
         if (is_wanted && find_sidecar(path, kind, found) &&
+            (kind != SIDECAR_TAB || is_raster_table(found, report)) &&
             (sidecars || (sidecars = array_of_zeros(1, sizeof *sidecars, report))))
             read_sidecar(sidecars, kind, found, report);
     }
@@ -48,9 +50,9 @@ Sidecars *sidecars_open(const char *path, ReadOptions *options, Report *report) 
         return NULL;
     options->sidecars = sidecars;
     options->mask_file = sidecars->of[SIDECAR_MASK].file.bytes;
-    options->is_placed_by_sidecar = sidecars->of[SIDECAR_WORLD].path ||
-                                    sidecars->of[SIDECAR_RPC].path ||
-                                    mentions_place(sidecars->of[SIDECAR_AUX_XML].file.bytes);
+    options->is_placed_by_sidecar =
+        sidecars->of[SIDECAR_WORLD].path || sidecars->of[SIDECAR_RPC].path ||
+        sidecars->of[SIDECAR_TAB].path || mentions_place(sidecars->of[SIDECAR_AUX_XML].file.bytes);
     return sidecars;
 }
 
@@ -82,28 +84,41 @@ static void read_prj(Source *source, Bytes bytes, const char *path, Georeference
 
 bool sidecars_apply(Source *source, Report *report) {
     const Sidecars *sidecars = source->options.sidecars;
-    // Sidecars describe only the first page of a file.
-    if (!sidecars || source->options.page)
+    // Sidecars describe only the first page of a file, and its overviews.
+    bool is_overview = source->first_page_size.width > 0;
+    if (!sidecars || (source->options.page && !is_overview))
         return true;
+    Size size = is_overview ? source->first_page_size
+                            : (Size){.width = source->shape.width, .height = source->shape.height};
+    source->metadata.has_input_samples &= !is_overview;
     const __typeof__(sidecars->of[0]) *aux = &sidecars->of[SIDECAR_AUX_XML],
                                       *world = &sidecars->of[SIDECAR_WORLD],
                                       *prj = &sidecars->of[SIDECAR_PRJ],
-                                      *rpc = &sidecars->of[SIDECAR_RPC];
+                                      *rpc = &sidecars->of[SIDECAR_RPC],
+                                      *tab = &sidecars->of[SIDECAR_TAB];
     Georeference draft = georeference_draft(source);
     if (rpc->path)
         read_rpc_file(rpc->file.bytes, rpc->path, &draft, report);
     bool is_placed_by_aux =
         aux->path && read_aux_xml(source, aux->file.bytes, aux->path, &draft, report);
-    if (world->path && !failed(report) &&
+    // GDAL prefers a .tab file to a world file only for a TIFF.
+    bool is_placed_by_tab = tab->path && !failed(report) && !draft.has_transform &&
+                            !draft.point_count &&
+                            (!world->path || source->codec->holds_descriptions);
+    if (is_placed_by_tab)
+        read_tab_file(source, tab->file.bytes, tab->path, &draft, report);
+    if (world->path && !is_placed_by_tab && !failed(report) &&
         (prefers_world_file(source->codec) || !(draft.has_transform || is_placed_by_aux))) {
         read_world_file(world->file.bytes, world->path, &draft, report);
         draft.point_count = is_placed_by_aux ? draft.point_count : 0;
         if (prj->path && !draft.crs.text && !geo_keys_state_crs(&draft.keys))
             read_prj(source, prj->file.bytes, prj->path, &draft, report);
     }
-    if (sidecars->of[SIDECAR_MASK].path && strcmp(source->codec->name, "tif") != 0)
+    if (sidecars->of[SIDECAR_MASK].path && !source->codec->holds_mask)
         add_warning(report, "the mask in %s is not applied, since only a TIFF's is",
                     sidecars->of[SIDECAR_MASK].path);
-    georeference_keep(source, &draft, (Size){source->shape.width, source->shape.height}, report);
+    // An overview with a place of its own keeps that.
+    if (!is_overview || !draft.size.width || draft.size.width == size.width)
+        georeference_keep(source, &draft, size, report);
     return !failed(report);
 }

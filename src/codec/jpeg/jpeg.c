@@ -1,6 +1,7 @@
 // This registers JPEG, as ITU-T T.81 defines it, in JFIF and EXIF files.
 #include "codec/cursor.h"
 #include "codec/jpeg/carry_over.h"
+#include "codec/jpeg/mask.h"
 #include "codec/jpeg/quality.h"
 #include "codec/jpeg/read.h"
 #include "codec/jpeg/read_strips.h"
@@ -10,6 +11,12 @@
 
 static bool has_signature(Bytes file) {
     return HAS_AT(file, 0, "\xff\xd8\xff");
+}
+
+static void encode(Executor *exec, const WriteOptions *options, const Metadata *metadata,
+                   const Image *image, EncodedFile *file) {
+    (metadata->roles.has_mask ? jpeg_write_with_mask : jpeg_write)(exec, options, metadata, image,
+                                                                   file);
 }
 
 static const Codec jpeg_codec = {
@@ -24,10 +31,12 @@ static const Codec jpeg_codec = {
     .open_strips = jpeg_open_strips,
     .decodes_on_gpu = jpeg_decodes_on_gpu,
     .decode_on_gpu = jpeg_decode_on_gpu,
-    .encode_one = jpeg_write,
+    .encode_one = encode,
     .encodes_on_gpu = jpeg_encodes_on_gpu,
     .drops_alpha = true,
     .is_lossy = true,
+    .appends_mask = true,
+    .follow_edit = jpeg_follow_edit,
     .carry_over = jpeg_carry_over,
     .match_quality = jpeg_match_quality,
     .capacity = {.types = ONLY(SAMPLE_U8),

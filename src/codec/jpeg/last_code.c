@@ -80,6 +80,8 @@ CodesFound jpeg_find_last_code(Bytes *image, const JpegFile *jpeg, Report *repor
     size_t end = image->size - after.size;
     // An interrupted download may leave zeros, which decode as valid codes.
     bool ends_in_zeros = HAS_AT(*image, end - 2, "\0\0") && image->data[end - 3] != 0xff;
+    // A last code that runs into such zeros may be whole too, but nothing tells the two apart.
+    ends_in_zeros |= HAS_AT(*image, end - 1, "\0\0") && image->data[end - 2] != 0xff;
     bool is_half_a_marker = after.size == 1 && after.data[0] == 0xff;
     if (after.size && !is_half_a_marker && (!has_filler || ends_in_zeros))
         return CODES_CUT;

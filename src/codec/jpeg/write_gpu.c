@@ -35,8 +35,8 @@ static void end_scan(Executor *exec, const void *context) {
 }
 
 bool jpeg_encodes_on_gpu(const WriteOptions *options, Shape shape, Roles roles) {
-    (void)options, (void)shape, (void)roles;
-    return true;
+    (void)options, (void)shape;
+    return !roles.has_mask;
 }
 
 void jpeg_write_on_gpu(Executor *exec, const WriteOptions *options, const Metadata *metadata,

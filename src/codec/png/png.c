@@ -32,6 +32,8 @@ static const Codec png_codec = {
     .encode_all = png_write_images,
     .encodes_on_gpu = png_encodes_on_gpu,
     .carry_over = png_carry_over,
+    .max_palette_size = 256,
+    .holds_palette_alpha = true,
     .capacity = {.types = ONLY(SAMPLE_U8) | ONLY(SAMPLE_U16),
                  .channels = EVERY,
                  .max_side = INT32_MAX,

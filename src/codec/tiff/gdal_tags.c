@@ -6,6 +6,7 @@
 #include "codec/geo/draft.h"
 #include "codec/geo/geo_keys.h"
 #include "codec/geo/item_tag.h"
+#include "codec/geo/items.h"
 #include "codec/geo/xml_text.h"
 #include "codec/tiff/tags.h"
 
@@ -141,6 +142,15 @@ static size_t picture_before(Bytes file, size_t overview) {
     return directory == overview ? picture : 0;
 }
 
+// GDAL gives a band that states no unit that of the vertical CRS.
+static void lend_height_unit(Source *source, Report *report) {
+    const Georeference *georeference = source->metadata.georeference;
+    const char *unit = georeference ? geo_keys_height_unit(&georeference->keys) : NULL;
+    Band *bands = unit && describes_band(source, 0) ? source_bands(source, report) : NULL;
+    for (size_t i = 0; bands && describes_band(source, i); i++)
+        bands[i].unit = bands[i].unit ? bands[i].unit : unit;
+}
+
 void tiff_read_gdal_tags(Source *source, size_t directory, Report *report) {
     Bytes file = source->file;
     size_t picture = first_value(file, directory, TIFFTAG_SUBFILETYPE) == FILETYPE_REDUCEDIMAGE
@@ -155,4 +165,5 @@ void tiff_read_gdal_tags(Source *source, size_t directory, Report *report) {
     read_item_tag(source,
                   tiff_find_tag(file, picture ? picture : directory, TAG_GDAL_METADATA).values,
                   report);
+    lend_height_unit(source, report);
 }

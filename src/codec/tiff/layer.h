@@ -4,13 +4,14 @@
 
 #include <tiffio.h>
 
-#include "codec/codec.h"
+#include "codec/tiff/lab.h"
 
 typedef enum {
     PIXELS_PLAIN,
     PIXELS_INVERTED, // 0 is white
     PIXELS_PALETTE,  // Indices are replaced by their colours.
     PIXELS_CMYK,
+    PIXELS_LAB,
     PIXELS_RGBA, // any other colour space, which libtiff converts to RGBA
 } TiffPixels;
 
@@ -63,6 +64,7 @@ typedef struct {
     Bytes jpeg_tables;
     Bytes palette; // It has three bytes for each colour, and lives as long as the source.
     const ColourConversion *colour; // This is set for CMYK with a profile.
+    const LabCoding *lab;
 } TiffLayer;
 
 // Returns whether the samples that a chunk holds are those of the layer's shape, once unpacked.

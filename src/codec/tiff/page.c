@@ -239,6 +239,10 @@ static void describe_page(Source *source, const Survey *survey, const Stack *sta
     Bytes file = source->file;
     Metadata *metadata = &source->metadata;
     describe_values(source, layer);
+    size_t index = stack->channels.items[0].index;
+    if (index && is_of_first_page(survey, index))
+        source->first_page_size =
+            (Size){.width = survey->outlines[0].width, .height = survey->outlines[0].height};
     source->compression = compression_name(layer->compression);
     Shape colours = {.channels =
                          metadata->roles.colours == COLOURS_RGB || layer->palette.size ? 3 : 1};
@@ -248,7 +252,7 @@ static void describe_page(Source *source, const Survey *survey, const Stack *sta
         tiff_value_at(file, tiff_find_tag(file, layer->directory, TIFFTAG_ORIENTATION), 0);
     if (orientation >= 1 && orientation <= 8 && !source->options.ignore_orientation)
         source->orientation = (Orientation)(orientation - 1);
-    Resolution stored = tiff_resolution(survey, stack->channels.items[0].index, stack->resolution);
+    Resolution stored = tiff_resolution(survey, index, stack->resolution);
     metadata->resolution = stored;
     if (source->orientation >= ORIENT_TRANSPOSE) {
         metadata->resolution.across = stored.down;

@@ -99,6 +99,14 @@ static void use_cmyk(TiffLayer *layer) {
     layer->shape.channels--;
 }
 
+static void use_lab(TiffLayer *layer, size_t photometric, Source *source, Report *report) {
+    layer->roles.colours = COLOURS_RGB;
+    layer->pixels = PIXELS_LAB;
+    layer->unpacked_type = layer->bits == 8 ? SAMPLE_U8 : SAMPLE_U16;
+    layer->shape.type = SAMPLE_U8;
+    layer->lab = lab_coding(source, photometric == PHOTOMETRIC_ICCLAB, report);
+}
+
 static void use_samples(TiffLayer *layer, size_t photometric) {
     bool is_float = sample_is_float(layer->shape.type),
          is_rgb = (photometric == PHOTOMETRIC_RGB && layer->samples >= 3) || layer->is_ycbcr_jpeg;
@@ -108,7 +116,8 @@ static void use_samples(TiffLayer *layer, size_t photometric) {
         find_alpha(layer, is_rgb ? 3 : 1);
     if (layer->keeps_values || is_float)
         return;
-    if (photometric == PHOTOMETRIC_MINISWHITE)
+    // Signed samples have no agreed white, and other readers leave them as they are.
+    if (photometric == PHOTOMETRIC_MINISWHITE && !sample_is_signed(layer->shape.type))
         layer->pixels = PIXELS_INVERTED;
     if (layer->bits > 8 && layer->bits < 8 * sample_bytes(layer->shape.type))
         layer->maxval = (1u << layer->bits) - 1;
@@ -158,7 +167,7 @@ bool tiff_find_pixels(TIFF *tiff, TiffLayer *layer, Source *source, Report *repo
         photometric = PHOTOMETRIC_MINISBLACK;
     bool may_have_palette = photometric == PHOTOMETRIC_PALETTE
                                 ? samples <= 2
-                                : photometric == PHOTOMETRIC_MINISBLACK && samples == 1 &&
+                                : photometric <= PHOTOMETRIC_MINISBLACK && samples == 1 &&
                                       layer->use == LAYER_PICTURE && !sample_is_signed(type);
     if (may_have_palette && has_type && !sample_is_float(type) &&
         take_palette(tiff, layer, source, report)) {
@@ -167,6 +176,10 @@ bool tiff_find_pixels(TIFF *tiff, TiffLayer *layer, Source *source, Report *repo
     } else if (photometric == PHOTOMETRIC_SEPARATED && has_type && (samples == 4 || samples == 5) &&
                (bits == 8 || bits == 16) && (type == SAMPLE_U8 || type == SAMPLE_U16)) {
         use_cmyk(layer);
+    } else if ((photometric == PHOTOMETRIC_CIELAB || photometric == PHOTOMETRIC_ICCLAB) &&
+               samples == 3 && (bits == 8 || bits == 16) && !sample_is_float(type) &&
+               layer->compression != COMPRESSION_OJPEG) {
+        use_lab(layer, photometric, source, report);
     } else if ((photometric > PHOTOMETRIC_RGB || layer->compression == COMPRESSION_OJPEG) &&
                !layer->is_ycbcr_jpeg) {
         use_libtiff_colours(tiff, layer, report);

@@ -130,6 +130,8 @@ static const uint8_t *interpret(const TiffLayer *layer, uint8_t *samples, size_t
         look_up_colours(layer, samples, count, colours);
     else if (layer->pixels == PIXELS_CMYK)
         convert_cmyk(layer, samples, count, colours);
+    else if (layer->pixels == PIXELS_LAB)
+        lab_to_srgb(layer->lab, samples, sample_bytes(layer->unpacked_type), count, colours);
     else
         adjust_levels(layer, pixels = samples, count);
     if (layer->is_premultiplied)

@@ -37,6 +37,10 @@ bool tiff_can_hold(const WriteOptions *options, Shape shape, Roles roles, Report
                 MAX_JPEG_SIDE);
 }
 
+bool tiff_is_lossy(const WriteOptions *options) {
+    return options->tiff_compression == TIFF_JPEG;
+}
+
 unsigned tiff_compression_code(const WriteOptions *options) {
     static const unsigned codes[] = {[TIFF_DEFLATE] = COMPRESSION_ADOBE_DEFLATE,
                                      [TIFF_ZSTD] = COMPRESSION_ZSTD,

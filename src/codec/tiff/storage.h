@@ -3,6 +3,10 @@
 
 #include "codec/codec.h"
 
+enum {
+    MAX_TIFF_PALETTE_SIZE = 1 << 16,
+};
+
 typedef struct {
     Shape shape; // Its channels are the image's first ones, which go into the main directory.
     Roles roles; // The photometric interpretation and the extra samples state these.
@@ -15,6 +19,7 @@ TiffStorage tiff_storage(const WriteOptions *options, Shape shape, Roles roles);
 // Fails if the chosen compression cannot hold a tile or strip of such pixels.
 bool tiff_can_hold(const WriteOptions *options, Shape shape, Roles roles, Report *report);
 
+bool tiff_is_lossy(const WriteOptions *options);
 unsigned tiff_compression_code(const WriteOptions *options);
 unsigned tiff_predictor(const WriteOptions *options, SampleType type);
 unsigned tiff_sample_format(SampleType type);

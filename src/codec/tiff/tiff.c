@@ -2,6 +2,7 @@
 #include "codec/tiff/page.h"
 #include "codec/tiff/page_count.h"
 #include "codec/tiff/read_page.h"
+#include "codec/tiff/storage.h"
 #include "codec/tiff/tags.h"
 #include "codec/tiff/write.h"
 
@@ -18,6 +19,10 @@ static const Codec tiff_codec = {
     .count_pages = tiff_count_pages,
     .has_pages = true,
     .holds_bands = true,
+    .holds_mask = true,
+    .holds_descriptions = true,
+    .max_palette_size = MAX_TIFF_PALETTE_SIZE,
+    .is_made_lossy = tiff_is_lossy,
     .encode_one = tiff_write,
     .capacity = {.types = EVERY, .channels = EVERY, .max_side = INT32_MAX, .max_bytes = SIZE_MAX},
 };

@@ -219,6 +219,10 @@ static void encode_webp(Executor *host, const WriteOptions *options, const Metad
     WebPPictureFree(&picture);
 }
 
+static bool is_made_lossy(const WriteOptions *options) {
+    return !options->lossless_webp;
+}
+
 static const Codec webp_codec = {
     .name = "webp",
     .title = "WebP",
@@ -227,6 +231,7 @@ static const Codec webp_codec = {
     .open = open_webp,
     .decode = decode_webp,
     .match_quality = stay_lossless,
+    .is_made_lossy = is_made_lossy,
     .encode_one = encode_webp,
     .capacity = {.types = ONLY(SAMPLE_U8),
                  .channels = EVERY,

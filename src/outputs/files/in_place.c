@@ -36,6 +36,8 @@ EncodedFile with_old_metadata(const EncodedFile *file, const Codec *format, Shap
     FileEdit edit = {0};
     if (old->codec == format && format->carry_over)
         format->carry_over(old, shape, metadata, options, &edit, report);
+    if (format->follow_edit)
+        format->follow_edit(file, metadata->roles, &edit);
     EncodedFile result = edited(file, edit, report);
     free((void *)edit.added.data);
     return result;

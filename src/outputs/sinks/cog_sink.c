@@ -38,8 +38,15 @@ static size_t stored_bytes(const Cog *cog, size_t number) {
     return tiff_stored_bytes(cog->sizes[number], cog->mask_sizes[number], true);
 }
 
+// The tiles may have gained a mask, which the file then has.
+static Result cog_as_result(const InputSink *sink) {
+    Result cog = pyramid_as_result(sink);
+    cog.frame.whole.channels = cog.frame.pixels.shape.channels;
+    return cog;
+}
+
 static void plan(InputSink *sink, Report *report) {
-    Result pyramid = pyramid_as_result(sink);
+    Result pyramid = cog_as_result(sink);
     char path[PATH_MAX];
     Cog *cog = sink->state = array_of_zeros(1, sizeof *cog, report);
     if (!cog || !name_result(sink, &pyramid, layout_extension(LAYOUT_COG), path) ||
@@ -61,7 +68,7 @@ static void plan(InputSink *sink, Report *report) {
 
 static bool is_finished(InputSink *sink) {
     const Cog *cog = sink->state;
-    Frame frame = pyramid_as_result(sink).frame;
+    Frame frame = cog_as_result(sink).frame;
     return is_finished_cog(cog->file->path, &cog->grid, &counted_input(sink)->write, &frame) &&
            sidecars_are_finished(sink, 0, &frame);
 }
@@ -186,7 +193,7 @@ static void end(InputSink *sink, Report *report) {
     Cog *cog = sink->state;
     if (!failed(report))
         assemble(cog, counted_input(sink), report);
-    Frame frame = pyramid_as_result(sink).frame;
+    Frame frame = cog_as_result(sink).frame;
     write_sidecars(sink, 0, &frame, report);
     if (!failed(report))
         destinations_commit(sink->destinations.items, sink->destinations.count, report);

@@ -65,6 +65,32 @@ static void plan_sidecars_of(InputSink *sink, const Part *part, size_t first, Re
         plan_sidecars(sink, first + i, &part->task.results.items[i].frame, part->format, report);
 }
 
+// --force may be meant for the input or for an earlier result, so the input is never replaced
+// unasked by a result that would have had another format.
+static void check_format_in_place(const InputSink *sink, Report *report) {
+    const Part *input = counted_input(sink);
+    const Codec *own = input->source->codec, *format = input->format;
+    if (!sink->input->is_in_place || !sink->run->job->request.force || input->flow->format ||
+        !input->task.results.count || format == own)
+        return;
+    bool hides_pixels = sink->run->job->declared.results.hides_pixels;
+    if (hides_pixels && codec_is_writable(own))
+        fail(
+            report,
+            "it would keep the pixels that are painted over, since the result is a %s file; to replace it, add --format %s, or to keep both, --format %s",
+            format->title, own->name, format->name);
+    else if (hides_pixels)
+        fail(
+            report,
+            "it would keep the pixels that are painted over, since %s cannot be written; add --format %s, and remove it afterwards",
+            own->title, format->name);
+    else if (codec_is_writable(own))
+        add_warning(
+            report,
+            "it stays as it is, since the result is a %s file; to replace it, add --format %s",
+            format->title, own->name);
+}
+
 static void plan(InputSink *sink, Report *report) {
     const Part *input = counted_input(sink);
     const Results *results = &input->task.results;
@@ -89,13 +115,7 @@ static void plan(InputSink *sink, Report *report) {
     plan_sidecars_of(sink, input, 0, report);
     if (sink->mask)
         plan_sidecars_of(sink, sink->mask, results->count, report);
-    const Codec *own = input->source->codec;
-    if (sink->input->is_in_place && sink->run->job->request.force && !input->flow->format &&
-        results->count && input->format != own && codec_is_writable(own))
-        add_warning(
-            report,
-            "it stays as it is, since the result is a %s file; to replace it, add --format %s",
-            input->format->title, own->name);
+    check_format_in_place(sink, report);
 }
 
 static bool files_are_finished(InputSink *sink, const Part *part, size_t first) {

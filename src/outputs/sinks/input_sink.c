@@ -40,10 +40,7 @@ bool name_result(const InputSink *sink, const Result *result, const char *extens
 Result pyramid_as_result(const InputSink *sink) {
     const Task *task = &counted_input(sink)->task;
     Result result = task->results.items[0];
-    // A TIFF's tiles may have gained a mask.
-    result.frame.whole = sink->kind == &cog_sink
-                             ? resized(result.frame.whole, task->tiled.width, task->tiled.height)
-                             : task->tiled;
+    result.frame.whole = task->tiled;
     return result;
 }
 

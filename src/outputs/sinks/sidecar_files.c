@@ -16,10 +16,6 @@ typedef struct {
     Report *report;
 } Plan;
 
-static bool is_tiff(const Codec *format) {
-    return strcmp(format->name, "tif") == 0;
-}
-
 // Returns whether the image or a band has an item that still holds. With `only_tables`, it has to
 // be one that a TIFF cannot hold, and histograms do not count since GDAL can make them again.
 static bool has_items(const Frame *frame, bool only_tables) {
@@ -39,7 +35,7 @@ static bool needs_aux_xml(const Frame *frame, const Codec *format) {
     const Metadata *metadata = &frame->metadata;
     if (has_items(frame, true))
         return true;
-    if (is_tiff(format))
+    if (format->holds_descriptions)
         return metadata->georeference && !tiff_holds_georeference(metadata->georeference);
     for (size_t i = 0; metadata->bands && i < band_count(frame->whole, metadata->roles); i++) {
         const Band *band = &metadata->bands[i];
@@ -100,8 +96,8 @@ static void plan_aux_xml(const Plan *plan, const Frame *frame, bool is_needed) {
     if (exists && plan->replaces_input && loses_items(plan, frame))
         add_warning(plan->report, "%s held tables or other XML that the result does not keep",
                     path);
-    if (is_needed ||
-        (exists && plan->replaces_input && !is_tiff(plan->format) && has_items(frame, false)))
+    if (is_needed || (exists && plan->replaces_input && !plan->format->holds_descriptions &&
+                      has_items(frame, false)))
         add_sidecar(plan, path, true);
     else if (exists)
         remove_sidecar(plan, path,
@@ -196,6 +192,15 @@ static void plan_rpc_files(const Plan *plan) {
     }
 }
 
+// GDAL prefers the result's own place to such a file, but MapInfo would go on using it.
+static void plan_tab_file(const Plan *plan) {
+    const Sidecars *sidecars = counted_input(plan->sink)->source->options.sidecars;
+    const char *path = sidecars && plan->replaces_input ? sidecars->of[SIDECAR_TAB].path : NULL;
+    if (path && has_moved(plan->metadata) &&
+        !belongs_to_other_image(path, SIDECAR_TAB, plan->image))
+        remove_sidecar(plan, path, "the result holds its place, brought up to date");
+}
+
 static void remove_all_of_kind(const Plan *plan, SidecarKind kind, const char *reason) {
     size_t first = plan->sink->destinations.count;
     char path[PATH_MAX];
@@ -214,7 +219,7 @@ void plan_sidecars(InputSink *sink, size_t index, const Frame *frame, const Code
                 report,
                 "a stream can have no sidecar, so the result lacks the place, no-data value "
                 "or band descriptions that %s cannot hold; write it to a file%s",
-                format->title, is_tiff(format) ? "" : ", or add --format tif");
+                format->title, format->holds_descriptions ? "" : ", or add --format tif");
         return;
     }
     if (!is_needed && !may_have_sidecars(&sink->run->sidecar_folders, image->path))
@@ -232,6 +237,7 @@ void plan_sidecars(InputSink *sink, size_t index, const Frame *frame, const Code
     plan_aux_xml(&plan, frame, is_needed);
     plan_world_files(&plan);
     plan_rpc_files(&plan);
+    plan_tab_file(&plan);
     if (plan.replaces_file) {
         bool keeps_mask = plan.replaces_input && frame->metadata.roles.has_mask;
         remove_all_of_kind(&plan, SIDECAR_MASK, keeps_mask ? NULL : is_of_replaced_file);
