@@ -179,8 +179,8 @@ struct Codec {
     bool is_lossy;          // It has no way to keep samples exactly.
     // This optional hook says whether these options make another format lossy.
     bool (*is_made_lossy)(const WriteOptions *options);
-    bool holds_mask;         // It stores a mask, which it also reads.
-    bool appends_mask;       // It stores a mask after the picture, where only GDAL looks for it.
+    bool holds_mask;         // It stores a mask, which its readers apply.
+    bool appends_mask;       // It stores a mask after the picture, where few readers look for it.
     bool holds_descriptions; // Its own tags hold a place, no-data and what bands are.
     size_t max_palette_size; // This is 0 if it cannot store indices with their palette.
     bool holds_palette_alpha;

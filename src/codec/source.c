@@ -51,8 +51,10 @@ static void settle_roles(Source *source) {
     Roles *roles = &source->metadata.roles;
     Shape bands = {.channels = band_count(source->shape, *roles)};
     LastBand chosen = source->options.last_band;
+    bool has_mask = roles->has_mask;
     if (!source->codec->holds_bands)
         *roles = picture_roles(bands);
+    roles->has_mask = has_mask;
     bool is_unstated = roles->colours == COLOURS_UNSTATED && bands.channels <= MAX_CHANNELS;
     if (has_extra_channel(bands) &&
         (chosen == LAST_BAND_ALPHA || (chosen == LAST_BAND_ALPHA_IF_UNSTATED && is_unstated)))

@@ -52,7 +52,7 @@ static bool suits_all(const Codec *format, const Task *task) {
         Shape shape =
             with_channels(frame->whole, frame->whole.channels - (roles.has_mask && roles.alpha));
         if (!holds_bands(format, frame) || !format_can_hold(format, shape, &(Report){0}) ||
-            ((roles.alpha || roles.has_mask) && !stores_alpha(format)) ||
+            ((roles.alpha || (roles.has_mask && !format->appends_mask)) && !stores_alpha(format)) ||
             (roles.has_mask && format->holds_bands && !format->holds_mask) ||
             (frame->metadata.stays_categorical && format->is_lossy))
             return false;

@@ -131,7 +131,24 @@ def test_a_jpegs_mask_is_found_after_an_edit_in_place(tool, rng):
     assert Image.open(path).info["comment"] == b"This is kept."
     with rasterio.open(path) as result:
         assert np.array_equal(result.dataset_mask() > 0, valid)
-    assert "mask that follows" in tool.run("convert", path, "-o", "b.png").stderr
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_the_mask_that_gdal_appends_to_a_jpeg_is_read(tool, rng, count):
+    valid = np.kron(rng.random((9, 11)) < 0.6, np.ones((7, 7), bool))
+    bands = rng.integers(0, 256, (count, *valid.shape), np.uint8)
+    with create(tool.folder / "in.tif", bands, "rgb" if count == 3 else "minisblack") as raster:
+        raster.write_mask(valid)
+    rasterio.shutil.copy(tool.folder / "in.tif", source := tool.folder / "in.jpg", driver="JPEG")
+    tool.run("convert", source, "-o", "out.tif")
+    with rasterio.open(tool.folder / "out.tif") as result:
+        assert np.array_equal(result.dataset_mask() > 0, valid)
+        assert np.array_equal(np.dstack(result.read()), np.atleast_3d(Image.open(source)))
+    tool.run("crop", source, "--rect=3,5,60,50", "-o", "out/")
+    with rasterio.open(tool.folder / "out/in.jpg") as result:
+        assert np.array_equal(result.dataset_mask() > 0, valid[5:55, 3:63])
+    source.write_bytes(source.read_bytes()[:-9] + bytes(5) + source.read_bytes()[-4:])
+    assert "mask" in tool.run("convert", source, "-o", "bad.tif", status=1).stderr
 
 
 @pytest.mark.parametrize("has_palette", [False, True])

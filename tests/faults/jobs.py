@@ -36,7 +36,7 @@ JOBS = {
     "batch_jpeg": ("memory gpu auto", "drawrects rgb.png turned.jpg yolo.txt --format jpg -o out/"),
     "list": ("memory files", "convert --files-from list.txt --json --format npy -o out/"),
     "jpeg": ("memory gpu auto", "transpose turned.jpg -o out/a.jpg"),
-    "jpeg_mask": ("memory", "convert grey.png --nodata 0 -o out/a.jpg"),
+    "jpeg_mask": ("memory", "convert masked.jpg -o out/a.jpg"),
     "mapinfo": ("memory files", "convert placed.png -o out/a.tif"),
     "profile": ("memory", "convert profiled.png -o out/a.jpg"),
     "cmyk": ("memory", "convert press.jpg -o out/a.png"),
@@ -128,6 +128,7 @@ def write_inputs(folder, program):
     shutil.copytree(folder / "tree", folder / "masks")
     for arguments in (
         "convert rgb.png -o rgb.bmp",
+        "convert grey.png --nodata 0 -o masked.jpg",
         "convert rgb.png -o turned.jpg",
         "pyramid rgb.png --size 5x2 -o small.png",
         "pyramid rgb.png --tile 48 --tiff-compression jpeg -o tiled.tif",

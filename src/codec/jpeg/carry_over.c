@@ -158,6 +158,6 @@ void jpeg_carry_over(const Source *old, Shape shape, const Metadata *metadata,
     free(extras.extension.items);
     *edit =
         (FileEdit){.offset = WRITTEN_JFIF_END, .added = {extras.added.items, extras.added.count}};
-    if (has_trailer(old, jpeg))
+    if (has_trailer(old, jpeg) && !old->metadata.roles.has_mask)
         warn_of_loss(report, "the frames or data after its first image");
 }

@@ -13,6 +13,27 @@ static bool has_signature(Bytes file) {
     return HAS_AT(file, 0, "\xff\xd8\xff");
 }
 
+static bool open_jpeg(Source *source, Report *report) {
+    if (!jpeg_open(source, report))
+        return false;
+    source->metadata.roles.has_mask = jpeg_find_mask(source->file).size > 0;
+    source->shape.channels += source->metadata.roles.has_mask;
+    return true;
+}
+
+static void decode(Executor *host, const Source *source, const Image *image) {
+    (source->metadata.roles.has_mask ? jpeg_decode_with_mask : jpeg_decode)(host, source, image);
+}
+
+// A picture with a mask is decoded whole, and on the host.
+static StripPlan plan_strips(const Source *source, size_t threads) {
+    return source->metadata.roles.has_mask ? (StripPlan){0} : jpeg_plan_strips(source, threads);
+}
+
+static bool decodes_on_gpu(const Source *source) {
+    return !source->metadata.roles.has_mask && jpeg_decodes_on_gpu(source);
+}
+
 static void encode(Executor *exec, const WriteOptions *options, const Metadata *metadata,
                    const Image *image, EncodedFile *file) {
     (metadata->roles.has_mask ? jpeg_write_with_mask : jpeg_write)(exec, options, metadata, image,
@@ -25,11 +46,11 @@ static const Codec jpeg_codec = {
     .other_extensions = (const char *const[]){"jpeg", "jpe", "jfif", NULL},
     .rank = 40,
     .has_signature = has_signature,
-    .open = jpeg_open,
-    .decode = jpeg_decode,
-    .plan_strips = jpeg_plan_strips,
+    .open = open_jpeg,
+    .decode = decode,
+    .plan_strips = plan_strips,
     .open_strips = jpeg_open_strips,
-    .decodes_on_gpu = jpeg_decodes_on_gpu,
+    .decodes_on_gpu = decodes_on_gpu,
     .decode_on_gpu = jpeg_decode_on_gpu,
     .encode_one = encode,
     .encodes_on_gpu = jpeg_encodes_on_gpu,

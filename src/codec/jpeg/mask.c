@@ -3,6 +3,8 @@
 #include <libdeflate.h>
 
 #include "codec/cursor.h"
+#include "codec/flaws.h"
+#include "codec/jpeg/read.h"
 #include "codec/jpeg/write.h"
 #include "kernels/planes.h"
 
@@ -20,6 +22,15 @@ static void pack_mask(const Image *image, uint8_t *bits, size_t size) {
         const uint8_t *mask = image_row(image, y) + shape.channels - 1;
         for (size_t x = 0; x < shape.width; x++, at++)
             bits[at / 8] |= (uint8_t)((mask[x * shape.channels] != 0) << at % 8);
+    }
+}
+
+static void unpack_mask(const uint8_t *bits, const Image *image) {
+    Shape shape = image->shape;
+    for (size_t y = 0, at = 0; y < shape.height; y++) {
+        uint8_t *mask = image_row(image, y) + shape.channels - 1;
+        for (size_t x = 0; x < shape.width; x++, at++)
+            mask[x * shape.channels] = bits[at / 8] >> at % 8 & 1 ? UINT8_MAX : 0;
     }
 }
 
@@ -65,8 +76,33 @@ void jpeg_follow_edit(const EncodedFile *file, Roles roles, const FileEdit *edit
                file->parts[0].size + edit->added.size - edit->removed);
 }
 
-bool jpeg_has_mask(Bytes file) {
-    size_t size = little_endian_at(file, file.size - SIZE_BYTES, SIZE_BYTES);
-    return size >= file.size / 2 && size < file.size - SIZE_BYTES &&
-           HAS_AT(file, size - 2, "\xff\xd9\x78");
+Bytes jpeg_find_mask(Bytes file) {
+    size_t end = file.size - SIZE_BYTES, start = little_endian_at(file, end, SIZE_BYTES);
+    return start >= file.size / 2 && start < end && HAS_AT(file, start - 2, "\xff\xd9\x78")
+               ? (Bytes){file.data + start, end - start}
+               : (Bytes){0};
+}
+
+void jpeg_decode_with_mask(Executor *host, const Source *source, const Image *image) {
+    Source unmasked = *source;
+    unmasked.shape.channels--;
+    Image picture = exec_alloc_image(host, unmasked.shape);
+    // GDAL stores as many bytes as it would need if each row did start a new one.
+    size_t room = divide_up(image->shape.width, 8) * image->shape.height, size = 0;
+    uint8_t *bits = exec_alloc(host, room);
+    jpeg_decode(host, &unmasked, &picture);
+    copy_channels(host, &picture, 0, image, 0, picture.shape.channels);
+    if (!exec_is_live(host))
+        return;
+    Bytes stream = jpeg_find_mask(source->file);
+    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+    if (!decompressor)
+        fail_out_of_memory(host->report);
+    else if (libdeflate_zlib_decompress(decompressor, stream.data, stream.size, bits, room,
+                                        &size) != LIBDEFLATE_SUCCESS ||
+             8 * size < image->shape.width * image->shape.height)
+        fail_corrupt(host->report, "jpg", "the mask that follows its picture cannot be read");
+    else
+        unpack_mask(bits, image);
+    libdeflate_free_decompressor(decompressor);
 }

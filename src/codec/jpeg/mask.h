@@ -9,4 +9,7 @@ void jpeg_write_with_mask(Executor *host, const WriteOptions *options, const Met
                           const Image *image, EncodedFile *file);
 void jpeg_follow_edit(const EncodedFile *file, Roles roles, const FileEdit *edit);
 
-bool jpeg_has_mask(Bytes file);
+// Returns the mask's stream, which is empty if the file has none.
+Bytes jpeg_find_mask(Bytes file);
+// The last channel of `image` gets the mask.
+void jpeg_decode_with_mask(Executor *host, const Source *source, const Image *image);

@@ -8,7 +8,6 @@
 #include "codec/exif.h"
 #include "codec/flaws.h"
 #include "codec/jpeg/ending.h"
-#include "codec/jpeg/mask.h"
 #include "codec/jpeg/read_avx2.h"
 #include "codec/jpeg/read_large_avx2.h"
 #include "codec/jpeg/read_libjpeg.h"
@@ -90,9 +89,6 @@ bool jpeg_open(Source *source, Report *report) {
                                                : "baseline";
     if (jpeg.has_picture_list)
         note_other_pictures(source, report);
-    if (jpeg_has_mask(file))
-        add_warning(report,
-                    "the mask that follows this JPEG is not applied, since only a TIFF's is");
     if (jpeg.has_stray_bytes)
         note_damage(&source->options, report, "jpg", "stray bytes lie among its headers");
     source->heap_bytes = heap_bytes_of(source, &jpeg);

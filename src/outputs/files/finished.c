@@ -7,8 +7,9 @@
 
 static bool reads_back_as(const Source *source, const WriteOptions *options, const Frame *planned) {
     Shape shape = source_upright_shape(source);
-    if (source->codec != codec_for_extension("tif"))
-        return format_reads_back_as(source->codec, planned->whole, shape);
+    if (!source->codec->holds_mask)
+        return source->metadata.roles.has_mask == planned->metadata.roles.has_mask &&
+               format_reads_back_as(source->codec, planned->whole, shape);
     TiffStorage storage = tiff_storage(options, planned->whole, planned->metadata.roles);
     shape.channels = band_count(shape, source->metadata.roles);
     return same_shape(shape, storage.shape) && source->metadata.roles.has_mask == storage.has_mask;
