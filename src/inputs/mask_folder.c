@@ -64,14 +64,15 @@ static uint32_t stem_of(const MaskFolder *folder, const Input *input) {
     return stem == NO_NAME ? find_stem(folder, below_images(input->path)) : stem;
 }
 
-// Returns how many inputs have a mask.
-static size_t note_owners(MaskFolder *folder, const InputList *inputs) {
+// Returns false if there are images, and none has a mask.
+static bool note_owners(MaskFolder *folder, const InputList *inputs) {
     Tree tree;
     tree_open(&tree, folder->job->request.masks);
-    size_t paired = 0;
+    size_t images = 0, paired = 0;
     for (const Input *input = inputs->items; input < inputs->items + inputs->count; input++) {
         folder->holds_images = folder->holds_images || tree_holds(&tree, input->path);
         uint32_t stem = stem_of(folder, input);
+        images += !input->folder_error;
         if (stem == NO_NAME)
             continue;
         struct MaskOwners *owners = &folder->owners[stem];
@@ -81,7 +82,7 @@ static size_t note_owners(MaskFolder *folder, const InputList *inputs) {
             owners->second = input->path;
         paired++;
     }
-    return paired;
+    return paired || !images;
 }
 
 bool mask_folder_open(MaskFolder *folder, const Job *job, const InputList *inputs, Report *report) {
@@ -95,7 +96,7 @@ bool mask_folder_open(MaskFolder *folder, const Job *job, const InputList *input
         !(folder->owners =
               array_of_zeros(folder->files.files.count, sizeof *folder->owners, report)))
         return false;
-    return note_owners(folder, inputs) || !inputs->count ||
+    return note_owners(folder, inputs) ||
            fail_at(
                report, path, 0,
                "no image has a mask here, so nothing was written; a mask has its image's stem, such as a.png for a.jpg, and lies in the same tree of folders");

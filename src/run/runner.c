@@ -18,14 +18,17 @@ static bool show_inputs_to_commands(const Job *job, const InputList *inputs, Rep
     for (size_t i = 0; i < job->command_count; i++)
         is_wanted |= job->commands[i].command->survey != NULL;
     InputName *names = is_wanted ? array_of_zeros(inputs->count, sizeof *names, report) : NULL;
+    // A folder that could not be listed is reported later, and must not be blamed for lacking
+    // boxes.
+    size_t count = 0;
     for (size_t i = 0; names && i < inputs->count; i++)
-        names[i] = input_name(&inputs->items[i]);
+        if (!inputs->items[i].folder_error)
+            names[count++] = input_name(&inputs->items[i]);
     for (size_t i = 0; i < job->command_count && !failed(report); i++)
         if (job->commands[i].command->survey)
-            job->commands[i].command->survey(job->commands[i].settings, names, inputs->count,
-                                             report);
+            job->commands[i].command->survey(job->commands[i].settings, names, count, report);
     if (job->has_own_carried_boxes && !failed(report))
-        box_source_survey(job->carried_boxes, names, inputs->count, report);
+        box_source_survey(job->carried_boxes, names, count, report);
     free(names);
     return !failed(report);
 }
