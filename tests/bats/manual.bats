@@ -60,6 +60,7 @@ examples_run() {
     has_pixel files/pieces/masks/a_128_128.png 111 31 2
     has_pixel files/pieces/masks/a_128_128.png 112 31 255
     equals "$(jq '.images | length' files/tiles.json)" 6
+    equals "$(jq -c '[.images, .annotations] | map(length)' files/cut.json)" "[4,2]"
     has_shape files/crops/cat/a_0.jpg 224x224x3 u8
 }
 
