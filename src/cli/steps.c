@@ -114,6 +114,7 @@ static void settle_request(const CommonOptions *common, Job *job) {
         read->page_choice = PAGE_FIRST;
     job->declared.names.by_number |= request->takes_all_pages;
     job->declared.names.sizes_differ &= !request->takes_all_pages;
+    read->palette_index |= job->declared.inputs.wants_indices;
     read->is_strict |= job->declared.inputs.must_be_sound;
     if (job->declared.inputs.needs_only_headers) {
         read->max_pixels = UINT64_MAX;

@@ -9,6 +9,7 @@
 
 typedef struct {
     bool json, check;
+    bool shows_indices; // --palette-index was given.
 } Settings;
 
 static const Option options[] = {
@@ -17,24 +18,21 @@ static const Option options[] = {
     {0},
 };
 
-// A palette image has the channels of its colours, but all else is said of its indices.
-static bool describe(const void *settings, const char *path, const Source *source,
+// A palette image is read as indices, and all is said of those but its channels and their type.
+static bool describe(const void *opaque, const char *path, const Source *source,
                      const Report *report, FILE *out) {
-    Source indices = {0};
-    ReadOptions read = source->options;
-    bool has_colours = !failed(report) && source->palette_size && !read.palette_index,
-         is_written = true;
-    read.palette_index = true;
-    const Source *stated =
-        has_colours && source_open(&indices, source->file, &read, &(Report){0}) ? &indices : source;
+    const Settings *settings = opaque;
     Shape shape = source_upright_shape(source);
     shape.channels = band_count(shape, source->metadata.roles);
-    if (((const Settings *)settings)->json)
-        is_written = describe_as_json(path, stated, shape, report, out);
-    else if (!failed(report))
-        describe_as_text(path, stated, shape, out);
-    source_close(&indices);
-    return is_written;
+    if (source->palette_size && !settings->shows_indices) {
+        shape.channels = source->palette_has_alpha ? 4 : 3;
+        shape.type = SAMPLE_U8;
+    }
+    if (settings->json)
+        return describe_as_json(path, source, shape, report, out);
+    if (!failed(report))
+        describe_as_text(path, source, shape, out);
+    return true;
 }
 
 enum {
@@ -101,7 +99,9 @@ static bool print(void *settings, FILE *out, Report *report) {
 
 static bool prepare(void *opaque, Invocation *invocation, Report *report) {
     (void)report;
-    const Settings *settings = opaque;
+    Settings *settings = opaque;
+    settings->shows_indices = invocation->request->read.palette_index;
+    invocation->declared->inputs.wants_indices = true;
     invocation->declared->only_prints = !invocation->operand_count && !invocation->has_other_inputs;
     invocation->declared->inputs.needs_only_headers = !settings->check;
     invocation->declared->inputs.must_be_sound = settings->check;

@@ -11,7 +11,7 @@ static void read_with_vectors(Bytes file, Report *report) {
     JpegFile jpeg;
     if (!source_open(&source, file, &options, report) ||
         source.codec != codec_for_extension("jpg") || !jpeg_parse(file, &jpeg, report) ||
-        cpu_best_backend() != BACKEND_AVX2)
+        source.metadata.roles.has_mask || cpu_best_backend() != BACKEND_AVX2)
         return;
     Allocator allocator;
     allocator_open(&allocator, ALLOCATOR_NATIVE, &exact_memory, 0, MAX_ALIGNMENT, report);

@@ -23,6 +23,7 @@ enum {
 
 // A transform stands for the points if it misses none by more than this share of a pixel.
 #define MAX_MISFIT 0.25
+#define SPACES " \t\xc2\xa0" // The last two bytes are a space that does not break.
 #define ADVICE "; repair this sidecar or remove it"
 
 // The keys are in the order of MapInfo's parameters.
@@ -45,7 +46,7 @@ static const unsigned datums[][2] = {
     {115, 4258}, {116, 4283}, {117, 4167}, {1000, 4314}, {1001, 4284}, {WEB_MERCATOR_DATUM, 4326}};
 
 static const char *after_gap(const char *text) {
-    return text + strspn(text, " \t,()\"");
+    return text + strspn(text, SPACES ",()\"");
 }
 
 // Each of these three moves `*next` on only if it finds what it looks for.
@@ -205,7 +206,7 @@ static Table parse_table(char *next, const char *path, Report *report) {
             table.crs = line;
         else if (take_word(&line, "Units"))
             table.is_in_degrees = take_word(&line, "degree");
-        else if (line[strspn(line, " \t")] != '(')
+        else if (line[strspn(line, SPACES)] != '(')
             continue;
         else if (take_numbers(&line, n, 4) && (!*after_gap(line) || take_word(&line, "Label")))
             (void)ARRAY_APPEND(table.points,
@@ -253,6 +254,8 @@ static void keep_crs(Source *source, const Table *table, const char *path, Geore
 
 void read_tab_file(Source *source, Bytes text, const char *path, Georeference *draft,
                    Report *report) {
+    if (strnlen((const char *)text.data, text.size) < text.size)
+        fail_at(report, path, 0, "it is not plain text" ADVICE);
     ByteArray copy = {0};
     append_bytes(&copy, text, report);
     char *string = as_string(&copy, report);
