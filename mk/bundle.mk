@@ -5,7 +5,8 @@ BUNDLED_PROGRAMS := $(addprefix $(BUILD)/,ncvtool pixels odd_file_system.so test
 BUNDLED_TOOLS = $(shell command -v jq; command -v pngcheck)
 BUNDLED_PHOTOS := $(wildcard $(addprefix /usr/share/libjxl-testdata/jxl/flower/,flower.png \
     flower.png.im_q85_420.jpg) /usr/share/backgrounds/mate/nature)
-# ncvtool loads these only when it needs them, so ldd does not list them.
+# ncvtool loads these only when it needs them, so ldd does not list them. libheif is left to the
+# host, since with its codecs it takes 25 MB.
 LOADED_LIBRARIES = $(abspath $(shell $(CC) -print-file-name=liblcms2.so.2))
 BATS_ROOT ?= $(abspath $(realpath $(shell command -v bats))/../..)
 

@@ -2,16 +2,18 @@
 
 BUILD_PACKAGES := gcc libc6-dev libstb-dev libdeflate-dev libjpeg-dev libexif-dev libyajl-dev \
     libexpat1-dev libcsv-dev libyaml-dev libtiff-dev libwebp-dev libisal-dev libjs-leaflet \
-    libzstd-dev liblzma-dev liblcms2-dev fonts-dejavu-core $(if $(filter-out 0,$(CUDA)),g++)
+    libzstd-dev liblzma-dev liblcms2-dev libheif-dev fonts-dejavu-core $(if $(filter-out 0,$(CUDA)),g++)
 CHECK_PACKAGES := bats jq libpng-dev libzopfli-dev locales parallel pngcheck strace zlib1g-dev
+# After version 1.15, libheif's decoders are packages of their own.
+HEIF_PLUGINS = $(filter libheif-plugin-dav1d libheif-plugin-libde265,$(shell apt-cache pkgnames libheif-plugin-))
 DEVELOPMENT_PACKAGES := chromium clang clang-format clang-tidy dpkg-dev g++ git libclang-rt-dev \
-    gcc-aarch64-linux-gnu libc6-dev-arm64-cross libimage-exiftool-perl lintian qemu-user \
+    gcc-aarch64-linux-gnu libc6-dev-arm64-cross libheif-examples libimage-exiftool-perl lintian qemu-user \
     mandoc python3-gdal python3-venv shellcheck zsh
 BENCH_PACKAGES := imagemagick libjxl-testdata libvips-tools mate-backgrounds openimageio-tools \
     openslide-tools
 
 PYTHON_PACKAGES := mypy==2.5.0 numpy==2.4.6 opencv-contrib-python-headless==5.1.0.95 \
-    pillow==13.0.0 pycocotools==2.0.11 pypng==0.20220715.0 pytest==9.2.0 pyvips==3.2.0 pyvips-binary==8.18.7 ruff==0.17.8 \
+    pillow==13.0.0 pillow-heif==1.9.0 pycocotools==2.0.11 pypng==0.20220715.0 pytest==9.2.0 pyvips==3.2.0 pyvips-binary==8.18.7 ruff==0.17.8 \
     imagecodecs==2026.3.6 openslide-bin==4.0.1.2 openslide-python==1.4.7 playwright==1.66.1 \
     rasterio==1.4.4 rio-cogeo==7.0.4 tifffile==2026.3.3 \
     filelock==4.7.0 matplotlib==3.11.2 psutil==7.2.2 pyyaml==6.0.5 requests==2.34.2 sympy==1.14.0
@@ -40,7 +42,7 @@ endef
 
 .PHONY: deps deps-dev deps-bench
 deps:
-	$(call install_packages,$(BUILD_PACKAGES) $(CHECK_PACKAGES))
+	$(call install_packages,$(BUILD_PACKAGES) $(CHECK_PACKAGES) $(HEIF_PLUGINS))
 
 deps-dev: deps
 	$(call install_packages,$(DEVELOPMENT_PACKAGES))

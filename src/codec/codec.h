@@ -142,6 +142,9 @@ struct Codec {
 
     bool (*has_signature)(Bytes file);
     bool has_weak_signature; // Other files may start the same way, so this format is tried last.
+    // This optional hook returns the bytes that follow the file at the start of `bytes`. Their
+    // `data` is NULL if its end cannot be found.
+    Bytes (*after_end)(Bytes bytes);
     // Parses the headers. It allocates nothing for the pixels, and ends with check_stated_size.
     bool (*open)(Source *source, Report *report);
     // Fills `image`, which has the stored shape, on a CPU executor.
@@ -172,6 +175,8 @@ struct Codec {
     void (*encode_all)(Executor *exec, const WriteOptions *options, const Metadata *metadata,
                        const Image *images, size_t count, EncodedFile *files);
     bool (*encodes_on_gpu)(const WriteOptions *options, Shape shape, Roles roles);
+    // Results that would keep a format that is not written get the one of this name, if any.
+    const char *stand_in;
     Capacity capacity;
     unsigned default_types; // These sample types are written in this format when none is chosen.
     bool takes_previews;    // A table of sums that the format cannot hold is stretched to fit.
@@ -212,6 +217,13 @@ const Codec *codec_for_extension(const char *extension);
 // `codec` may be NULL.
 static inline bool codec_is_writable(const Codec *codec) {
     return codec && (codec->encode_one || codec->encode_all);
+}
+
+// Returns the format of results that keep this one, or NULL if they cannot. `codec` may be NULL.
+static inline const Codec *codec_to_keep(const Codec *codec) {
+    if (codec && codec->stand_in)
+        return codec_for_extension(codec->stand_in);
+    return codec_is_writable(codec) ? codec : NULL;
 }
 
 // These return lists for messages, such as "png, pfm or npy", and "PNG, JPEG and PSD".

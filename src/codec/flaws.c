@@ -57,3 +57,20 @@ bool fail_unsupported(Report *report, const char *what) {
 void warn_of_loss(Report *report, const char *what) {
     add_warning(report, "editing in place does not keep %s", what);
 }
+
+void warn_of_gain_map(Report *report) {
+    add_warning(
+        report,
+        "its HDR gain map is not kept, so the result has only the standard range of brightness");
+}
+
+bool fail_no_page(Report *report, size_t page, size_t count) {
+    return fail(report, "there is no page %zu: the file has %zu, counted from 0", page, count);
+}
+
+bool fail_many_pages(Report *report, size_t count, const char *remark) {
+    return fail(report,
+                "this file holds %zu pages%s; choose one with --page N, counted from 0, or take "
+                "them all with --page all",
+                count, remark);
+}

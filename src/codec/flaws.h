@@ -16,8 +16,12 @@ bool note_damage(const ReadOptions *options, Report *report, const char *format,
 
 // Warns that editing in place does not keep `what`.
 void warn_of_loss(Report *report, const char *what);
+void warn_of_gain_map(Report *report);
 
 // These return false, like `fail`.
 bool fail_truncated(Report *report, const char *format);
 bool fail_corrupt(Report *report, const char *format, const char *cause, ...) PRINTF_LIKE(3);
 bool fail_unsupported(Report *report, const char *what);
+bool fail_no_page(Report *report, size_t page, size_t count);
+// `remark` follows the word "pages" in the message.
+bool fail_many_pages(Report *report, size_t count, const char *remark);

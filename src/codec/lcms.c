@@ -7,6 +7,7 @@
 
 #include "base/array.h"
 #include "base/shared_library.h"
+#include "codec/cursor.h"
 
 #define FOR_EACH_FUNCTION(X, L)                                                                    \
     X(L, cmsBuildParametricToneCurve)                                                              \
@@ -19,6 +20,7 @@
     X(L, cmsDoTransform)                                                                           \
     X(L, cmsGetContextUserData)                                                                    \
     X(L, cmsOpenProfileFromMemTHR)                                                                 \
+    X(L, cmsSaveProfileToMem)                                                                      \
     X(L, cmsSetLogErrorHandlerTHR)
 
 DEFINE_SHARED_LIBRARY(lcms, FOR_EACH_FUNCTION, .title = "Little CMS", .soname = "liblcms2.so.2",
@@ -139,14 +141,15 @@ static void link_or_escape(Transform *transform, const ColourSpace *space, Trans
     transform->can_escape = false;
 }
 
-Transform *transform_open(const ColourSpace *space, TransformInput input, Report *report) {
+// Returns a transform that has a context and a heap, but no handle yet.
+static Transform *open_context(size_t icc_bytes, Report *report) {
     Transform *transform = shared_library_load(&lcms_library, "its colour profile", report)
                                ? array_of_zeros(1, sizeof *transform, report)
                                : NULL;
     if (!transform)
         return NULL;
     transform->ring.previous = transform->ring.next = &transform->ring;
-    transform->bytes_left = max_transform_bytes(space->icc.size);
+    transform->bytes_left = max_transform_bytes(icc_bytes);
     cmsPluginMemHandler heap = {.base = {.Magic = cmsPluginMagicNumber,
                                          .ExpectedVersion = 2060,
                                          .Type = cmsPluginMemHandlerSig},
@@ -156,14 +159,55 @@ Transform *transform_open(const ColourSpace *space, TransformInput input, Report
     transform->context = lcms.cmsCreateContext(&heap, transform);
     if (transform->context && !transform->is_short_of_memory) {
         lcms.cmsSetLogErrorHandlerTHR(transform->context, ignore_complaint);
-        link_or_escape(transform, space, input);
+        return transform;
     }
+    fail_out_of_memory(report);
+    transform_close(transform);
+    return NULL;
+}
+
+Transform *transform_open(const ColourSpace *space, TransformInput input, Report *report) {
+    Transform *transform = open_context(space->icc.size, report);
+    if (!transform)
+        return NULL;
+    link_or_escape(transform, space, input);
     if (transform->handle)
         return transform;
-    if (!transform->context || transform->is_short_of_memory)
+    if (transform->is_short_of_memory)
         fail_out_of_memory(report);
     transform_close(transform);
     return NULL;
+}
+
+static size_t save_or_escape(Transform *transform, const ColourSpace *space, bool is_grey,
+                             uint8_t *icc) {
+    transform->can_escape = true;
+    if (setjmp(transform->escape) != 0)
+        return 0;
+    cmsUInt32Number size = MAX_MADE_ICC_BYTES;
+    cmsHPROFILE profile = open_profile(transform->context, space, is_grey);
+    return profile && lcms.cmsSaveProfileToMem(profile, icc, &size)
+               ? big_endian_at((Bytes){icc, size}, 0, 4)
+               : 0;
+}
+
+size_t make_icc(const ColourSpace *space, bool is_grey, uint8_t icc[MAX_MADE_ICC_BYTES],
+                Report *report) {
+    enum {
+        DATE_OFFSET = 24,
+    };
+    // A fixed date of creation, 1 January 2000, gives every run the same bytes.
+    static const uint8_t date[12] = {2000 >> 8, 2000 & UINT8_MAX, 0, 1, 0, 1};
+    Transform *transform = open_context(0, report);
+    if (!transform)
+        return 0;
+    size_t size = save_or_escape(transform, space, is_grey, icc);
+    transform->can_escape = false;
+    transform_close(transform);
+    memcpy(icc + DATE_OFFSET, date, sizeof date);
+    if (!size)
+        fail_out_of_memory(report);
+    return size;
 }
 
 void transform_pixels(const Transform *transform, const void *source, void *target, size_t count) {

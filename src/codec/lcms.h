@@ -44,3 +44,11 @@ Transform *transform_open(const ColourSpace *space, TransformInput input, Report
 void transform_pixels(const Transform *transform, const void *source, void *target, size_t count);
 // `transform` may be NULL.
 void transform_close(Transform *transform);
+
+enum {
+    MAX_MADE_ICC_BYTES = 2048,
+};
+
+// Writes an ICC profile for a space that has none, and returns its size, or 0 after a failure.
+size_t make_icc(const ColourSpace *space, bool is_grey, uint8_t icc[MAX_MADE_ICC_BYTES],
+                Report *report);

@@ -17,10 +17,6 @@ typedef struct {
 // These signatures only improve the error message. The codecs are asked first, so one may still
 // read such a format.
 static const ForeignSignature foreign_signatures[] = {
-    FOREIGN(4, "ftypavi", "AVIF"),
-    FOREIGN(4, "ftyphe", "HEIC"),
-    FOREIGN(4, "ftypmif1", "HEIC or AVIF (HEIF)"),
-    FOREIGN(4, "ftypmsf1", "HEIC or AVIF (HEIF)"),
     FOREIGN(4, "ftypcrx", "Canon raw (CR3)"),
     FOREIGN(4, "ftyp", "MP4 or QuickTime video"),
     FOREIGN(0, "\xff\x0a", "JPEG XL"),
@@ -54,6 +50,11 @@ static const Codec *by_signature(Bytes file, bool is_weak) {
     return *codec;
 }
 
+const Codec *codec_by_signature(Bytes file) {
+    const Codec *codec = by_signature(file, false);
+    return codec ? codec : by_signature(file, true);
+}
+
 static bool refuses_as_foreign(Bytes file, Report *report) {
     for (size_t i = 0; i < COUNT_OF(foreign_signatures); i++) {
         const ForeignSignature *known = &foreign_signatures[i];
@@ -77,7 +78,7 @@ const Codec *recognise_format(Bytes file, Report *report) {
 }
 
 bool is_foreign_extension(const char *extension) {
-    static const char *const foreign[] = {"heic", "heif", "avif", "jxl", "jp2", "exr", "svg"};
+    static const char *const foreign[] = {"jxl", "jp2", "exr", "svg"};
     for (size_t i = 0; i < COUNT_OF(foreign); i++)
         if (strcasecmp(extension, foreign[i]) == 0)
             return !codec_for_extension(extension);

@@ -98,7 +98,8 @@ bool source_reopen(Source *source, Bytes file, ReadOptions given, Report *report
                        .blocks = source->blocks};
     const ReadOptions *options = &source->options;
     if (source->codec && options->page && !source->codec->has_pages)
-        return fail(report, "--page is for TIFF, and this is %s", source->codec->title);
+        return fail(report, "--page is for TIFF, HEIC and AVIF, and this is %s",
+                    source->codec->title);
     if (!source->codec || !source->codec->open(source, report) || failed(report) ||
         !sidecars_apply(source, report))
         return false;

@@ -66,8 +66,9 @@ const Codec *choose_format(const Flow *flow, const Codec *input_format, const Ta
         return fixed_format(flow);
     if (flow->tiling)
         return codec_for_extension(tiles_suit_jpeg(first->whole, &first->metadata) ? "jpg" : "png");
-    if (prefers_input_format(flow, input_format) && suits_all(input_format, task))
-        return input_format;
+    const Codec *kept = codec_to_keep(input_format);
+    if (kept && prefers_input_format(flow, kept) && suits_all(kept, task))
+        return kept;
     const Codec *usual = default_format(first->whole);
     bool needs_tiff =
         first->metadata.roles.has_mask

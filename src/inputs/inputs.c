@@ -84,7 +84,7 @@ static bool gather_path(const char *path, bool recursive, InputList *list, Repor
     for (size_t i = first; i < list->count; i++)
         list->items[i].may_have_sidecars = gathering.has_met_sidecar;
     warn_of(&gathering.linked_folders, "-r follows no links to folders; name it to have it read");
-    // Without this warning, a folder of JPEG and HEIC photos would seem to be fully processed.
+    // Without this warning, a folder of JPEG and JPEG XL photos would seem to be fully processed.
     warn_of(&gathering.foreign_images, "this format is not read; save such files as PNG");
     if (list->count > first)
         qsort(list->items + first, list->count - first, sizeof(Input), compare_paths);

@@ -28,13 +28,13 @@ copies() {
 # bats test_tags=once
 @test "batch: images of a format that is not read are passed over with a warning" {
     copies in 1
-    touch in/scan.heic
+    touch in/scan.jxl
     exits_with 0 ncvtool transpose in -o out/
-    contains "$stderr" "in/scan.heic: warning: passed over, since this format is not read"
-    touch in/{00,z}.HEIC
+    contains "$stderr" "in/scan.jxl: warning: passed over, since this format is not read"
+    touch in/{00,z}.JXL
     exits_with 0 ncvtool transpose in -o out/
     equals "$output" out/000.png
-    contains "$stderr" "in/00.HEIC: warning: passed over, with 2 more"
+    contains "$stderr" "in/00.JXL: warning: passed over, with 2 more"
 }
 
 # bats test_tags=once

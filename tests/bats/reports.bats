@@ -45,7 +45,7 @@ is_damaged() {
 }
 
 @test "reports: a phone's trailer is no damage, but a JPEG cut inside its picture is an error" {
-    cat "$R/picture.jpg" "$R/picture.png" >trailer.jpg
+    cat "$R/picture.jpg" <(echo MotionPhoto_Data) "$R/picture.png" >trailer.jpg
     succeeds convert trailer.jpg -o out.png --strict
     warns_of_nothing
     head -c -40 "$R/picture.jpg" >cut.jpg

@@ -46,7 +46,7 @@ def test_jpeg_in_place_keeps_its_metadata(tmp_path, options, orientation):
     data = encoded("JPEG", exif=sideways_exif(), comment="note", dpi=(300, 300))
     xmp = b"http://ns.adobe.com/xap/1.0/\0" + XMP
     extra = b"\xff\xe1" + struct.pack(">H", len(xmp) + 2) + xmp + b"\xff\xed\0\6IPTC"
-    path.write_bytes(data[:20] + extra + data[20:] + data)
+    path.write_bytes(data[:20] + extra + data[20:] + b"a trailer")
     messages = run("convert", path, "-o", path, "--force", *options).stderr
     with Image.open(path) as image:
         image.load()

@@ -196,17 +196,14 @@ def test_a_lossless_webp_stays_lossless(tool, photo):
         assert (tool.folder / "out.webp").read_bytes()[12:16] == b"VP8 "
 
 
-@pytest.mark.parametrize("name", ["in.gif", "in.webp", "in.png", "in.mpo", "in.ppm"])
+@pytest.mark.parametrize("name", ["in.gif", "in.webp", "in.png", "in.mpo"])
 def test_further_frames_earn_a_warning(tool, photo, name):
     path = tool.folder / name
     photo.save(path)
     assert "frames" not in tool.run("convert", name, "-o", "still.npy").stderr
-    if name == "in.ppm":
-        path.write_bytes(path.read_bytes() * 3)
-    else:
-        photo.save(
-            path, save_all=True, append_images=[photo.rotate(90), photo.rotate(180)], lossless=True
-        )
+    photo.save(
+        path, save_all=True, append_images=[photo.rotate(90), photo.rotate(180)], lossless=True
+    )
     assert "holds 3 frames" in tool.run("convert", name, "-o", "out.npy").stderr
     expected = np.asarray(Image.open(path).convert("RGB"))
     assert np.array_equal(np.load(tool.folder / "out.npy")[..., :3], expected)

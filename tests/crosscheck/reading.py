@@ -307,7 +307,7 @@ def test_damage_is_named(tool, rng, decoder):
         b"Pf 1 1 0\n\0\0\0\0": "scale is zero",
         saved(noise, "webp")[:-9]: "truncated webp",
         saved(noise, "tiff")[:-9]: "lies past the end",
-        b"\0\0\0\x18ftypheic": "HEIC is not supported",
+        b"\0\0\0\x0cJXL \r\n\x87\n": "JPEG XL is not supported",
         b"P2 1 1 255 7": "plain-text",
         b"version https://git-lfs.github.com/spec/v1": "git lfs pull",
     }

@@ -35,7 +35,7 @@ TRAILERS = {
     "zeros and a video": bytes(700) + VIDEO,
     "zeros": bytes(5000),
     "ones": b"\xff" * 500,
-    "gain map": jpeg("L", (16, 16)),
+    "gain map": jpeg("L", (16, 16), xmp=b"http://ns.adobe.com/hdr-gain-map/1.0/"),
 }
 KINDS = [
     {},

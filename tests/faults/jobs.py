@@ -1,5 +1,6 @@
 """The command lines whose calls are failed, and their inputs."""
 
+import re
 import shutil
 import struct
 import subprocess
@@ -31,6 +32,8 @@ JOBS = {
     ),
     "webp": ("memory", "convert small.png -o out/a.webp"),
     "from_webp": ("memory", "convert profiled.webp -o out/a.webp"),
+    "heif": ("files", "resize turned.heic rgba.avif --fit 9 -o out/"),
+    "heif_headers": ("memory", "info turned.heic rgba.avif p3.avif"),
     "native": ("memory gpu", "transpose grey16.png --type u8 --allocator native --verify -o out/"),
     "batch": ("memory files gpu auto", "transpose -r tree --jobs 2 --format pnm -o out/"),
     "batch_jpeg": ("memory gpu auto", "drawrects rgb.png turned.jpg yolo.txt --format jpg -o out/"),
@@ -142,5 +145,10 @@ def write_inputs(folder, program):
     ):
         (folder / name).write_bytes(with_chunk((folder / picture).read_bytes(), chunk))
     shutil.copy(PICTURES.parent / "colour/press.jpg", folder)
+    shutil.copytree(PICTURES.parent / "heif", folder, dirs_exist_ok=True)
+    to_p3 = re.compile(rb"(?<=nclx)....", re.DOTALL)
+    (folder / "p3.avif").write_bytes(
+        to_p3.sub(b"\0\x0c\0\x0d", (folder / "rgba.avif").read_bytes())
+    )
     to_webp = "resize profiled.png --size 4x4 -o profiled.webp --device=cpu -q"
     subprocess.run([program, *to_webp.split()], cwd=folder, check=True)

@@ -155,6 +155,22 @@ static void read_through_stb(Bytes input, Report *report) {
     read_if_among("bmp tga gif psd hdr", input, report);
 }
 
+// Only the headers are parsed, since the decoding is libheif's.
+static void open_heif(Bytes input, Report *report) {
+    const Codec *codec = recognise_format(input, report);
+    if (!codec || !strstr("heic avif", codec->name))
+        return;
+    Source source;
+    ReadOptions options = {.max_pixels = 1 << 14,
+                           .page_choice = PAGE_NUMBERED,
+                           .page = input.size % 5 == 0,
+                           .ignore_orientation = input.size % 2};
+    require(source_open(&source, input, &options, report) != failed(report),
+            "a refusal is reported");
+    source_close(&source);
+}
+
+FUZZ_TARGET(heif, open_heif);
 FUZZ_TARGET(png, read_png);
 FUZZ_TARGET(jpeg, read_jpeg);
 FUZZ_TARGET(netpbm, read_netpbm);

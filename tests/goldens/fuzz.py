@@ -5,6 +5,7 @@ import struct
 
 import numpy as np
 
+from . import heif_boxes as boxes
 from .support import noise, npy_bytes, pfm_bytes, png_chunk, stored_zlib
 
 ADAM7 = [(0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2)]
@@ -114,6 +115,7 @@ def jpegs():
     index = b"SEFH" + struct.pack("<II2xHIII", 106, 1, 0xA01, 8, 8, 24) + b"SEFT"
     yield coded_jpeg([0x21, 0x11, 0x11], 3)[:-2] + b"\0\0\1\n\0\0\0\0" + index
     yield jpeg(0xC2, 1)[:-2] + b"\0\0\0\x18ftypmp42"
+    yield jpeg(0xC0, 1, (0xE1, b'Item:Length="2"')) + b"ab" + jpeg(0xC0, 1) + next(netpbms())
 
 
 def coded_jpeg(samplings, restart_interval):
@@ -343,6 +345,20 @@ def tiffs():
     yield linked_tiff({270: QPTIFF_XML}, {270: QPTIFF_XML})
 
 
+def heifs():
+    def coded(*properties, **references):
+        own = [boxes.box(b"av1C", b"\x81\0\x0c\0"), boxes.size(8, 6), *properties]
+        return boxes.Item(b"av01", b"a", own, {k.encode(): to for k, to in references.items()})
+
+    turns = [boxes.crop(4, 4), boxes.rotation(1), boxes.mirror(0)]
+    alpha = coded(boxes.role(boxes.ALPHA), *turns, auxl=[1])
+    yield boxes.heif(coded(*turns, boxes.code_points(12, 13), prem=[2]), alpha)
+    yield boxes.heif(boxes.grid(16, 6, 1, 2, boxes.box(b"colr", b"prof", ICC)), coded(), coded())
+    yield boxes.heif(coded(), coded(), coded(thmb=[1]), groups=boxes.group(b"altr", 1, 2))
+    hevc = boxes.Item(b"hvc1", b"a", [boxes.box(b"hvcC", bytes(23)), boxes.size(8, 6)])
+    yield boxes.heif(hevc, brand=b"heic") * 2
+
+
 def goldens():
     targets = {
         "png": pngs(),
@@ -353,6 +369,7 @@ def goldens():
         "netpbm": netpbms(),
         "npy": npys(),
         "tiff": tiffs(),
+        "heif": heifs(),
         "sidecars": SIDECARS,
         "stb": [*stb_files(), RUN_LENGTH_BMP],
         "boxes": BOXES,

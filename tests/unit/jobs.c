@@ -140,7 +140,7 @@ static void run_two(size_t cancelled, const char *device) {
         Caller *caller = &callers[i];
         make_folder(caller, 100 * (int)i);
         // The file of an unread format earns a warning, which has to reach this job's handler.
-        fclose(open_in(caller, "photo.heic", "w"));
+        fclose(open_in(caller, "photo.jxl", "w"));
         snprintf(caller->line, sizeof caller->line,
                  "%s %.63s -o %.63s/%s --format pnm -j3 --device %s", steps[i], caller->folder,
                  caller->folder, outputs[i], device);

@@ -30,20 +30,8 @@ static size_t pages_in(const File *file) {
 
 #define PAGES_IN(literal) pages_in(&(File){.bytes = {literal}, .size = sizeof(literal) - 1})
 
-TEST(page_count_of_netpbm_is_its_images) {
+TEST(page_count_of_netpbm_is_not_misled_by_samples_that_look_like_a_header) {
     CHECK_EQUAL(PAGES_IN("P5 3 1 255\nP5 \n"), 1);
-    CHECK_EQUAL(PAGES_IN("P5 1 1 255\naP6 1 1 255\nabc\nP5 1 1 255\na"), 3);
-    CHECK_EQUAL(PAGES_IN("P5 1 1 255\naP7\nWIDTH 1\n"), 2);
-    CHECK_EQUAL(PAGES_IN("Pf 1 1 -1\nabcdPf 1 1 -1\nabcd"), 2);
-}
-
-TEST(page_count_of_npy_is_its_arrays) {
-    File file = {0};
-    for (size_t count = 1; count <= 3; count++) {
-        PUT(&file,
-            "\x93NUMPY\1\0\x32\0{'descr':'|u1','fortran_order':False,'shape':(6,)}\x93NUMPY");
-        CHECK_EQUAL(pages_in(&file), count);
-    }
 }
 
 #define GIF_SCREEN "GIF89a\1\0\1\0\x80\0\0\0\0\0\xff\xff\xff"

@@ -6,11 +6,13 @@
 
 #include "codec/bmp/runs.h"
 #include "codec/flaws.h"
+#include "codec/joined.h"
 #include "codec/stb/read.h"
 #include "codec/stb/write.h"
 
 // The first group are offsets in the file. They hold for every header but the oldest.
 enum {
+    FILE_SIZE = 2,
     PIXELS_OFFSET = 10,
     INFO = 14, // the info header, which starts with its own size
     WIDTH = 18,
@@ -89,9 +91,26 @@ static bool is_grey_ramp(const Bmp *bmp) {
     return true;
 }
 
+static size_t stored_bytes(const Bmp *bmp) {
+    return saturating_product(4 * divide_up(bmp->shape.width * bmp->bits, 32), bmp->shape.height);
+}
+
+// The header's size of the file takes in a profile after the pixels, but some writers leave it 0.
+static Bytes after_pixels(Bytes file, const Bmp *bmp) {
+    Bytes rest = bytes_from(bmp->pixels, bmp->has_runs ? 0 : stored_bytes(bmp));
+    Bytes stated = bytes_from(file, little_endian_at(file, FILE_SIZE, 4));
+    return stated.size < rest.size && !HAS_AT(rest, 0, "BM") ? stated : rest;
+}
+
+static Bytes after_end(Bytes bytes) {
+    Bmp bmp = {0};
+    return parse(bytes, &bmp, &(Report){0}) ? after_pixels(bytes, &bmp) : (Bytes){0};
+}
+
 static bool open_bmp(Source *source, Report *report) {
     Bmp bmp = {0};
-    if (!parse(source->file, &bmp, report))
+    if (!parse(source->file, &bmp, report) ||
+        !check_not_joined(after_pixels(source->file, &bmp), report))
         return false;
     *PARSED(source, Bmp) = bmp;
     source->shape = bmp.shape;
@@ -101,9 +120,7 @@ static bool open_bmp(Source *source, Report *report) {
     if (bmp.has_runs)
         return check_stated_size(source, 2, bmp.pixels.size, report);
     source->heap_bytes = stb_heap_bytes(bmp.shape);
-    size_t stored_row_bytes = 4 * divide_up(bmp.shape.width * bmp.bits, 32);
-    return check_stated_size(source, saturating_product(stored_row_bytes, bmp.shape.height),
-                             bmp.pixels.size, report);
+    return check_stated_size(source, stored_bytes(&bmp), bmp.pixels.size, report);
 }
 
 static void put(uint8_t *heading, size_t offset, size_t value) {
@@ -162,6 +179,7 @@ static const Codec bmp_codec = {
     .title = "BMP",
     .rank = 60,
     .has_signature = has_signature,
+    .after_end = after_end,
     .open = open_bmp,
     .decode = decode_bmp,
     .has_weak_signature = true,

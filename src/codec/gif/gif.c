@@ -1,6 +1,7 @@
 // stb decodes a GIF's first frame. The frame is checked here first, because stb would leave blank
 // whatever a damaged one lacks.
 #include "codec/flaws.h"
+#include "codec/joined.h"
 #include "codec/stb/read.h"
 
 enum {
@@ -74,12 +75,15 @@ static size_t count_pixels(const uint8_t *stream) {
     return pixels;
 }
 
-static bool check_blocks(Bytes file, size_t *frames, Report *report) {
+// Sets `trailer` to what follows the file, if its end is found.
+static bool check_blocks(Bytes file, size_t *frames, Bytes *trailer, Report *report) {
     Bytes rest = bytes_from(file, SCREEN_BYTES + table_bytes(big_endian_at(file, SCREEN_FLAGS, 1)));
     for (*frames = 0; rest.size;) {
         Bytes block = rest;
-        if (HAS_AT(block, 0, ";"))
+        if (HAS_AT(block, 0, ";")) {
+            *trailer = bytes_from(block, 1);
             return *frames > 0 || fail_corrupt(report, "gif", "it has no frame");
+        }
         bool is_frame = HAS_AT(block, 0, ",");
         if (!is_frame && !HAS_AT(block, 0, "!"))
             return fail_corrupt(report, "gif", "it has a block of no known kind");
@@ -97,13 +101,21 @@ static bool check_blocks(Bytes file, size_t *frames, Report *report) {
     return fail_truncated(report, "gif");
 }
 
+static Bytes after_end(Bytes bytes) {
+    Bytes trailer = {0};
+    check_blocks(bytes, &(size_t){0}, &trailer, &(Report){0});
+    return trailer;
+}
+
 static bool open_gif(Source *source, Report *report) {
     Bytes file = source->file;
     Shape shape = {little_endian_at(file, 6, 2), little_endian_at(file, 8, 2), 4, SAMPLE_U8};
     source->shape = shape;
     source->metadata.is_categorical = true;
     source->heap_bytes = 3 * stb_heap_bytes(source->shape);
-    return check_blocks(file, &source->page_count, report) &&
+    Bytes trailer = {0};
+    return check_blocks(file, &source->page_count, &trailer, report) &&
+           check_not_joined(trailer, report) &&
            check_stated_size(source, shape.width * shape.height / MAX_CODES, file.size, report);
 }
 
@@ -126,6 +138,7 @@ static const Codec gif_codec = {
     .title = "GIF",
     .rank = 90,
     .has_signature = has_signature,
+    .after_end = after_end,
     .open = open_gif,
     .decode = decode_gif,
 };

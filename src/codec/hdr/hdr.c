@@ -1,6 +1,7 @@
 // Radiance HDR is read and written through stb.
 #include <stb/stb_image_write.h>
 
+#include "codec/joined.h"
 #include "codec/stb/read.h"
 #include "codec/stb/runs.h"
 #include "codec/stb/write.h"
@@ -61,7 +62,7 @@ static bool open_hdr(Source *source, Report *report) {
             if (!skip_runs(&rest, width, 1, hdr_packet, "hdr", report))
                 return false;
     }
-    return true;
+    return check_not_joined(bytes_from(rest, has_runs ? 0 : pixels * RGBE), report);
 }
 
 // stb gets a rebuilt header, because in the original it could find another size, or another start

@@ -53,6 +53,13 @@ static Stop follow_markers(Bytes file, const JpegFile *jpeg) {
     return stop;
 }
 
+size_t jpeg_image_size(Bytes file, const JpegFile *jpeg) {
+    Stop stop = follow_markers(file, jpeg);
+    return stop.reason == STOP_AT_END_MARKER           ? stop.offset + 2
+           : HAS_AT(file, stop.offset, "\xff\xd8\xff") ? stop.offset
+                                                       : 0;
+}
+
 // Returns the offset of Samsung's trailer, or the file's size if there is none. The trailer is a
 // series of blocks followed by their index.
 static size_t start_of_sef(Bytes file) {
@@ -68,6 +75,17 @@ static size_t start_of_sef(Bytes file) {
             start = min_size(start, header - distance);
     }
     return start;
+}
+
+size_t jpeg_skip_samsung_trailer(Bytes file, size_t start) {
+    // A block starts with two zeros, its kind, and the length of its name.
+    size_t name_bytes = little_endian_at(file, start + 4, 4);
+    if (!HAS_AT(file, start, "\0\0") || !big_endian_at(file, start + 2, 2) || !name_bytes ||
+        name_bytes > UINT8_MAX)
+        return start;
+    const uint8_t *footer = memmem(file.data + start, file.size - start, "SEFT", 4);
+    size_t end = footer ? (size_t)(footer - file.data) + 4 : 0;
+    return footer && start_of_sef((Bytes){file.data, end}) <= start ? end : start;
 }
 
 // Returns the offset of a trailer of a known kind that starts at or before `stop`, or the file's

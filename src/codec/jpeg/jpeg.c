@@ -1,6 +1,7 @@
 // This registers JPEG, as ITU-T T.81 defines it, in JFIF and EXIF files.
 #include "codec/cursor.h"
 #include "codec/jpeg/carry_over.h"
+#include "codec/jpeg/joined.h"
 #include "codec/jpeg/mask.h"
 #include "codec/jpeg/quality.h"
 #include "codec/jpeg/read.h"
@@ -46,6 +47,7 @@ static const Codec jpeg_codec = {
     .other_extensions = (const char *const[]){"jpeg", "jpe", "jfif", NULL},
     .rank = 40,
     .has_signature = has_signature,
+    .after_end = jpeg_after_end,
     .open = open_jpeg,
     .decode = decode,
     .plan_strips = plan_strips,

@@ -8,6 +8,7 @@
 #include "codec/exif.h"
 #include "codec/flaws.h"
 #include "codec/jpeg/ending.h"
+#include "codec/jpeg/joined.h"
 #include "codec/jpeg/read_avx2.h"
 #include "codec/jpeg/read_large_avx2.h"
 #include "codec/jpeg/read_libjpeg.h"
@@ -62,9 +63,7 @@ static void note_other_pictures(Source *source, Report *report) {
     JpegPictures pictures = jpeg_list_pictures(source);
     source->page_count = pictures.views;
     if (pictures.has_gain_map && warns_of_other_pictures(&source->options))
-        add_warning(
-            report,
-            "its HDR gain map is not kept, so the result has only the standard range of brightness");
+        warn_of_gain_map(report);
 }
 
 bool jpeg_open(Source *source, Report *report) {
@@ -120,7 +119,8 @@ void jpeg_decode(Executor *exec, const Source *source, const Image *image) {
         .host = exec,
         .inks = jpeg->components == JPEG_CMYK ? exec_alloc(exec, jpeg_ink_bytes(jpeg)) : NULL};
     if (!exec_is_live(exec) ||
-        !jpeg_find_end(source->file, jpeg, &reader.file, &reader.has_end, exec->report))
+        !jpeg_find_end(source->file, jpeg, &reader.file, &reader.has_end, exec->report) ||
+        !jpeg_check_not_joined(source->file, jpeg, reader.file.size, exec->report))
         return;
     // This runs even if stb is preferred, because stb silently makes up pixels for damaged codes.
     bool is_decoded = (reader.has_end && decode_with_vectors(exec, reader.file, jpeg, image)) ||

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "codec/jpeg/ending.h"
+#include "codec/jpeg/joined.h"
 #include "codec/jpeg/read_large_avx2.h"
 #include "codec/jpeg/read_libjpeg.h"
 #include "codec/jpeg/stage.h"
@@ -9,6 +10,7 @@
 
 enum {
     MIN_STREAMED_PIXELS = 1 << 24,
+    MAX_SEARCHED_BYTES = 32 << 20,
     LIBJPEG_BYTES_PER_COLUMN = 256,
 };
 
@@ -70,11 +72,14 @@ static bool read_with_libjpeg(JpegStrips *strips, size_t top, const Image *strip
 
 static void read_strip(StripReader *reader, Executor *host, size_t top, const Image *strip) {
     JpegStrips *strips = (JpegStrips *)reader;
+    const Source *source = strips->source;
     strips->library.host = host;
     bool is_read = read_with_vectors(strips, host, top, strip) ||
                    read_with_libjpeg(strips, top, strip, host->report);
-    if (is_read && exec_is_live(host) && top + strip->shape.height == strips->source->shape.height)
-        jpeg_judge_ending(strips->source, &strips->library, host->report);
+    if (is_read && exec_is_live(host) && top + strip->shape.height == source->shape.height &&
+        jpeg_check_not_joined(source->file, PARSED(source, const JpegFile),
+                              strips->library.file.size, host->report))
+        jpeg_judge_ending(source, &strips->library, host->report);
 }
 
 static void close_strips(StripReader *reader) {
@@ -86,6 +91,12 @@ static void close_strips(StripReader *reader) {
 
 StripReader *jpeg_open_strips(const Source *source, Executor *host) {
     const JpegFile *jpeg = PARSED(source, const JpegFile);
+    // The last row may never be read, so the end of a photo of ordinary size is looked for now.
+    Bytes file = source->file;
+    size_t size =
+        jpeg_image_size((Bytes){file.data, min_size(file.size, MAX_SEARCHED_BYTES)}, jpeg);
+    if (size && !jpeg_check_not_joined(file, jpeg, size, host->report))
+        return NULL;
     JpegStrips *strips = array_of_zeros(1, sizeof *strips + jpeg_ink_bytes(jpeg), host->report);
     if (!strips)
         return NULL;

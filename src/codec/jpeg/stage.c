@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "codec/jpeg/intervals.h"
+#include "codec/jpeg/joined.h"
 #include "codec/jpeg/tables.h"
 
 enum {
@@ -78,7 +79,8 @@ static bool fill_scan(Bytes file, const JpegFile *jpeg, JpegScan *scan) {
     Bytes coded = jpeg_read_tables(file, jpeg, scan->tables);
     size_t intervals = jpeg_interval_count(scan->layout);
     return coded.size && cut_into_subsequences(&coded, 0, intervals, scan) &&
-           jpeg_end_interval(&coded, intervals - 1, intervals);
+           jpeg_end_interval(&coded, intervals - 1, intervals) &&
+           (!coded.size || jpeg_check_not_joined(file, jpeg, file.size - coded.size, &(Report){0}));
 }
 
 JpegScan jpeg_stage(Executor *host, const Source *source) {

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "codec/flaws.h"
+#include "codec/joined.h"
 #include "codec/raster.h"
 #include "codec/stb/read.h"
 
@@ -26,9 +27,13 @@ static void skip_comment(Bytes *text) {
             *text = bytes_from(*text, 1);
 }
 
-static Bytes take_field(Bytes *text) {
+static void skip_space(Bytes *text) {
     for (skip_comment(text); text->size && is_space(text->data[0]); skip_comment(text))
         *text = bytes_from(*text, 1);
+}
+
+static Bytes take_field(Bytes *text) {
+    skip_space(text);
     Bytes field = {text->data, 0};
     while (field.size < text->size && !is_space(field.data[field.size]) &&
            field.data[field.size] != '#')
@@ -94,16 +99,20 @@ static bool parse(Bytes file, const char *format, Netpbm *netpbm, Report *report
     return true;
 }
 
-static size_t count_images(const Source *source);
+// Skips any white space and comments too.
+static Bytes after_samples(const Netpbm *netpbm) {
+    Bytes rest = bytes_from(netpbm->samples, raster_bytes(netpbm->shape));
+    skip_space(&rest);
+    return rest;
+}
 
 static bool open_netpbm(Source *source, Report *report) {
     Netpbm netpbm = {0};
-    if (!parse(source->file, source->codec->name, &netpbm, report))
+    if (!parse(source->file, source->codec->name, &netpbm, report) ||
+        !check_not_joined(after_samples(&netpbm), report))
         return false;
     *PARSED(source, Netpbm) = netpbm;
     source->shape = netpbm.shape;
-    if (netpbm.samples.size > raster_bytes(netpbm.shape))
-        source->page_count = count_images(source);
     if (!is_pfm(source->file) && netpbm.last_field < sample_full_range(netpbm.shape.type))
         source->metadata.maxval = (unsigned)netpbm.last_field;
     if (source->options.prefer_stb && netpbm.shape.type == SAMPLE_U8)
@@ -191,11 +200,10 @@ static void encode_pnm(Executor *host, const WriteOptions *options, const Metada
 static void warn_of_netpbm_extras(const Source *old, Shape shape, const Metadata *metadata,
                                   const WriteOptions *options, FileEdit *edit, Report *report) {
     (void)shape, (void)metadata, (void)options, (void)edit;
-    Bytes samples = PARSED(old, const Netpbm)->samples,
-          rest = bytes_from(samples, raster_bytes(old->shape));
+    Bytes samples = PARSED(old, const Netpbm)->samples;
     if (memchr(old->file.data, '#', old->file.size - samples.size))
         warn_of_loss(report, "its comments");
-    if (take_field(&rest).size)
+    if (after_samples(PARSED(old, const Netpbm)).size)
         warn_of_loss(report, "the frames or data after its first image");
 }
 
@@ -275,20 +283,9 @@ static bool has_pfm_signature(Bytes file) {
     return starts_as(file, "fF");
 }
 
-// Counts the images that follow one another in a file. The count stops after one that cannot be
-// read.
-static size_t count_images(const Source *source) {
-    size_t count = 0;
-    for (Bytes rest = source->file; has_pnm_signature(rest) || has_pfm_signature(rest);) {
-        Netpbm netpbm = {0};
-        count++;
-        if (!parse(rest, source->codec->name, &netpbm, &(Report){0}))
-            break;
-        Bytes after = bytes_from(netpbm.samples, raster_bytes(netpbm.shape));
-        const uint8_t *next = take_field(&after).data;
-        rest = bytes_from(rest, (size_t)(next - rest.data));
-    }
-    return count;
+static Bytes after_end(Bytes bytes) {
+    Netpbm netpbm = {0};
+    return parse(bytes, "pnm", &netpbm, &(Report){0}) ? after_samples(&netpbm) : (Bytes){0};
 }
 
 // Warns if the extension contradicts the image, since .pgm means grey and .ppm means colour.
@@ -305,6 +302,7 @@ static const Codec pnm_codec = {
     .title = "PNM",
     .rank = 50,
     .has_signature = has_pnm_signature,
+    .after_end = after_end,
     .open = open_netpbm,
     .decode = decode_netpbm,
     .plan_strips = plan_netpbm_strips,
@@ -327,6 +325,7 @@ static const Codec pfm_codec = {
     .title = "PFM",
     .rank = 20,
     .has_signature = has_pfm_signature,
+    .after_end = after_end,
     .open = open_netpbm,
     .decode = decode_netpbm,
     .plan_strips = plan_netpbm_strips,

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "codec/flaws.h"
+#include "codec/joined.h"
 #include "codec/raster.h"
 
 enum {
@@ -115,9 +116,13 @@ static bool parse(Bytes file, Npy *npy, Report *report) {
     return parse_type(type, npy, report) && parse_shape(shape, npy, report);
 }
 
+static Bytes after_samples(const Npy *npy) {
+    return bytes_from((Bytes){npy->raster.samples, npy->present_bytes}, raster_bytes(npy->shape));
+}
+
 static bool open_npy(Source *source, Report *report) {
     Npy npy = {0};
-    if (!parse(source->file, &npy, report))
+    if (!parse(source->file, &npy, report) || !check_not_joined(after_samples(&npy), report))
         return false;
     *PARSED(source, Npy) = npy;
     source->shape = npy.shape;
@@ -178,18 +183,9 @@ static bool has_signature(Bytes file) {
     return HAS_AT(file, 0, "\x93NUMPY");
 }
 
-// Counts the arrays in a file. Calling numpy.save again on an open file appends one. The count
-// stops after an array that is not an image.
-static size_t count_arrays(const Source *source) {
-    size_t count = 0;
-    for (Bytes rest = source->file; has_signature(rest);) {
-        Npy npy = {0};
-        count++;
-        if (!parse(rest, &npy, &(Report){0}))
-            break;
-        rest = bytes_from((Bytes){npy.raster.samples, npy.present_bytes}, raster_bytes(npy.shape));
-    }
-    return count;
+static Bytes after_end(Bytes bytes) {
+    Npy npy = {0};
+    return parse(bytes, &npy, &(Report){0}) ? after_samples(&npy) : (Bytes){0};
 }
 
 static const Codec npy_codec = {
@@ -197,11 +193,11 @@ static const Codec npy_codec = {
     .title = "NPY",
     .rank = 30,
     .has_signature = has_signature,
+    .after_end = after_end,
     .open = open_npy,
     .decode = decode_npy,
     .plan_strips = plan_npy_strips,
     .open_strips = open_npy_strips,
-    .count_pages = count_arrays,
     .holds_bands = true,
     .encode_one = encode_npy,
     .capacity = {.types = EVERY, .channels = EVERY, .max_side = SIZE_MAX, .max_bytes = SIZE_MAX},

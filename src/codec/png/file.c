@@ -159,6 +159,7 @@ bool png_parse(Bytes file, const ReadOptions *options, PngFile *png, Report *rep
             return false;
         }
     }
+    png->trailer = rest;
     if (png->is_indexed && (png->palette.size == 0 || png->palette.size % 3))
         return corrupt(report, "its palette is missing or malformed");
     return png->idat_count > 0 || corrupt(report, "it has no IDAT chunk");

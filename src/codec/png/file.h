@@ -14,6 +14,7 @@ typedef struct {
     Bytes palette, transparency, exif, density;
     ColourProfile profile;
     Bytes from_first_idat; // to the end of the file
+    Bytes trailer;         // what follows the IEND chunk
     size_t idat_count, idat_bytes;
 } PngFile;
 

@@ -11,6 +11,16 @@ static bool has_signature(Bytes file) {
     return HAS_AT(file, 0, "\x89PNG");
 }
 
+static Bytes after_end(Bytes bytes) {
+    Report ignored = {0};
+    PngChunk chunk;
+    for (Bytes rest = bytes_from(bytes, PNG_SIGNATURE_BYTES);
+         png_take_chunk(&rest, &chunk, &ignored);)
+        if (png_chunk_is(&chunk, "IEND"))
+            return rest;
+    return (Bytes){0};
+}
+
 static bool png_encodes_on_gpu(const WriteOptions *options, Shape shape, Roles roles) {
     (void)shape, (void)roles;
     return !options->compresses_harder;
@@ -21,6 +31,7 @@ static const Codec png_codec = {
     .title = "PNG",
     .rank = 10,
     .has_signature = has_signature,
+    .after_end = after_end,
     .open = png_open,
     .decode = png_decode,
     .decodes_on_gpu = png_decodes_on_gpu,

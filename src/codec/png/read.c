@@ -8,6 +8,7 @@
 #include "codec/density.h"
 #include "codec/exif.h"
 #include "codec/flaws.h"
+#include "codec/joined.h"
 #include "codec/png/expand.h"
 #include "codec/png/flaws.h"
 #include "codec/png/unfilter.h"
@@ -70,7 +71,8 @@ static Resolution stored_resolution(const PngFile *png) {
 
 bool png_open(Source *source, Report *report) {
     PngFile png;
-    if (!png_parse(source->file, &source->options, &png, report))
+    if (!png_parse(source->file, &source->options, &png, report) ||
+        !check_not_joined(png.trailer, report))
         return false;
     *PARSED(source, PngFile) = png;
     size_t channels = (png.is_indexed ? 3 : png.channels) + (png.transparency.size > 0);

@@ -2,10 +2,6 @@
 
 #include "codec/flaws.h"
 
-static bool fail_no_page(Report *report, size_t page, size_t count) {
-    return fail(report, "there is no page %zu: the file has %zu, counted from 0", page, count);
-}
-
 static bool read_stack(Source *source, const Survey *survey, size_t page, Stack *stack,
                        Report *report) {
     if (!tiff_read_ome(source, survey, page, stack, report))
@@ -85,10 +81,8 @@ bool tiff_choose_page(Source *source, const Survey *survey, Stack *stack, Report
         return false;
     }
     if (choice == PAGE_ONLY && source->page_count > 1)
-        return fail(report,
-                    "this file holds %zu pages%s; choose one with --page N, counted from 0, or "
-                    "take them all with --page all",
-                    source->page_count, stack->page_count ? " (Z or T planes, or series)" : "");
+        return fail_many_pages(report, source->page_count,
+                               stack->page_count ? " (Z or T planes, or series)" : "");
     if (survey->is_incomplete && choice != PAGE_AS_GIVEN)
         return fail_corrupt(report, "tif", "its directories overlap, or are too many to list");
     if (choice == PAGE_FIRST || choice == PAGE_OTHER_PART)

@@ -4,6 +4,7 @@
 #include "codec/tiff/read_page.h"
 #include "codec/tiff/storage.h"
 #include "codec/tiff/tags.h"
+#include "codec/tiff/truncation.h"
 #include "codec/tiff/write.h"
 
 static const Codec tiff_codec = {
@@ -12,6 +13,7 @@ static const Codec tiff_codec = {
     .other_extensions = (const char *const[]){"tiff", "svs", "qptiff", NULL},
     .rank = 44,
     .has_signature = tiff_has_signature,
+    .after_end = tiff_after_end,
     .open = tiff_open,
     .decode = tiff_decode,
     .plan_strips = tiff_plan_strips,

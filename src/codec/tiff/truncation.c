@@ -5,11 +5,13 @@
 
 #include "base/mapping.h"
 #include "codec/flaws.h"
+#include "codec/joined.h"
 #include "codec/tiff/tags.h"
 
 enum {
     // Tags that point to directories, such as EXIF data or overviews, are followed to this depth.
     MAX_NESTING = 3,
+    MAX_PADDING = 8,           // GDAL puts four bytes after the last tile.
     MAX_DIRECTORIES = 1 << 20, // the same limit as libtiff's
 };
 
@@ -70,6 +72,7 @@ typedef struct {
     // A crafted file can lead to the same bytes again and again. The search ends when it has
     // looked at as many bytes as the file has, or at too many directories.
     size_t bytes_left, directories_left;
+    size_t end; // Nothing that the search has met lies beyond this offset.
     MappedWalk walk;
     char flaw[128]; // describes the first flaw that was found
 } Search;
@@ -80,6 +83,11 @@ static bool goes_on(const Search *search) {
 
 static void spend(Search *search, size_t bytes) {
     search->bytes_left -= min_size(bytes, search->bytes_left);
+}
+
+static void reach(Search *search, size_t offset, size_t size) {
+    search->end = max_size(search->end,
+                           min_size(offset, search->file.size) + min_size(size, search->file.size));
 }
 
 static void note_lost_part(Search *search, const char *part) {
@@ -94,6 +102,12 @@ static void search_chunks(Search *search, size_t directory, unsigned offsets_tag
     RawTag offsets = tiff_find_tag(search->file, directory, offsets_tag),
            sizes = tiff_find_tag(search->file, directory, sizes_tag);
     size_t count = min_size(tiff_value_count(offsets), tiff_value_count(sizes));
+    if (count)
+        reach(search, tiff_value_at(search->file, offsets, count - 1),
+              tiff_value_at(search->file, sizes, count - 1));
+    // Decoding the page that is being read will show whether its pixels are there.
+    if (directory == search->own_directory && !search->is_strict)
+        return;
     for (size_t i = search->is_strict || !count ? 0 : count - 1; i < count && goes_on(search);
          i++) {
         spend(search, 1);
@@ -121,6 +135,9 @@ static size_t search_directory(Search *search, size_t offset, size_t nesting) {
             snprintf(part, sizeof part, "tag %u", entry.tag);
             note_lost_part(search, part);
         }
+        if (entry.raw.values.size)
+            reach(search, (size_t)(entry.raw.values.data - search->file.data),
+                  entry.raw.values.size);
         if (!points_to_directories(entry.tag) || nesting == MAX_NESTING)
             continue;
         for (size_t j = 0; j < tiff_value_count(entry.raw) && goes_on(search); j++) {
@@ -130,24 +147,43 @@ static size_t search_directory(Search *search, size_t offset, size_t nesting) {
                 search_directory(search, child, nesting + 1);
         }
     }
-    // Decoding the page that is being read will show whether its pixels are there.
-    if (offset != search->own_directory || search->is_strict) {
-        search_chunks(search, offset, TIFFTAG_STRIPOFFSETS, TIFFTAG_STRIPBYTECOUNTS);
-        search_chunks(search, offset, TIFFTAG_TILEOFFSETS, TIFFTAG_TILEBYTECOUNTS);
-    }
+    search_chunks(search, offset, TIFFTAG_STRIPOFFSETS, TIFFTAG_STRIPBYTECOUNTS);
+    search_chunks(search, offset, TIFFTAG_TILEOFFSETS, TIFFTAG_TILEBYTECOUNTS);
+    reach(search, directory.end, 0);
     spend(search, directory.end - offset);
     search->directories_left -= search->directories_left > 0;
     return directory.next;
 }
 
-bool tiff_check_truncation(const Source *source, size_t directory, Report *report) {
-    Search search = {.file = source->file,
-                     .is_strict = source->options.is_strict,
-                     .own_directory = directory,
-                     .bytes_left = source->file.size,
+static Search search_file(Bytes file, bool is_strict, size_t own_directory) {
+    Search search = {.file = file,
+                     .is_strict = is_strict,
+                     .own_directory = own_directory,
+                     .bytes_left = file.size,
                      .directories_left = MAX_DIRECTORIES};
-    for (size_t offset = tiff_first_directory(source->file); offset && goes_on(&search);
-         search.page++)
+    for (size_t offset = tiff_first_directory(file); offset && goes_on(&search); search.page++)
         offset = search_directory(&search, offset, 0);
-    return !search.flaw[0] || note_damage(&source->options, report, "tif", "%s", search.flaw);
+    return search;
+}
+
+// Tiles that are out of order may lie beyond the end that was found, and may be JPEG files of their
+// own. So the end is trusted only if nothing follows it, or another TIFF does after a little
+// padding.
+static Bytes after_search(const Search *search) {
+    Bytes rest = bytes_from(search->file, search->end);
+    for (size_t padding = 0; padding < MAX_PADDING && search->end && !search->flaw[0]; padding++)
+        if (padding == rest.size || tiff_has_signature(bytes_from(rest, padding)))
+            return bytes_from(rest, padding);
+    return (Bytes){0};
+}
+
+Bytes tiff_after_end(Bytes bytes) {
+    Search search = search_file(bytes, false, 0);
+    return after_search(&search);
+}
+
+bool tiff_check_truncation(const Source *source, size_t directory, Report *report) {
+    Search search = search_file(source->file, source->options.is_strict, directory);
+    return search.flaw[0] ? note_damage(&source->options, report, "tif", "%s", search.flaw)
+                          : check_not_joined(after_search(&search), report);
 }

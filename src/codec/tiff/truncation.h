@@ -6,5 +6,9 @@
 
 // Fails if a result would lack something that the directory at this offset had.
 bool tiff_check_own_tags(const Source *source, size_t offset, Report *report);
-// Notes any other loss in the file as damage. `directory` is the offset of the page being read.
+// Notes any other loss in the file as damage, and fails if another TIFF was joined to it.
+// `directory` is the offset of the page being read.
 bool tiff_check_truncation(const Source *source, size_t directory, Report *report);
+
+// This is the codec's `after_end`.
+Bytes tiff_after_end(Bytes bytes);

@@ -9,6 +9,7 @@
 #include "codec/exif.h"
 #include "codec/flaws.h"
 #include "codec/icc.h"
+#include "codec/joined.h"
 #include "codec/raster.h"
 
 enum {
@@ -34,6 +35,10 @@ typedef struct {
 
 static bool has_signature(Bytes file) {
     return HAS_AT(file, 0, "RIFF") && HAS_AT(file, 8, "WEBP");
+}
+
+static Bytes after_end(Bytes bytes) {
+    return bytes_from(bytes, 8 + (size_t)little_endian_at(bytes, 4, 4));
 }
 
 // The demuxer and the animation decoder return no status, so only errno shows that memory was
@@ -79,6 +84,8 @@ static bool open_webp(Source *source, Report *report) {
     Bytes file = source->file;
     if (file.size < 8 + (size_t)little_endian_at(file, 4, 4))
         return fail_truncated(report, "webp");
+    if (!check_not_joined(after_end(file), report))
+        return false;
     errno = 0;
     WebPBitstreamFeatures features;
     VP8StatusCode status = WebPGetFeatures(file.data, file.size, &features);
@@ -228,6 +235,7 @@ static const Codec webp_codec = {
     .title = "WebP",
     .rank = 46,
     .has_signature = has_signature,
+    .after_end = after_end,
     .open = open_webp,
     .decode = decode_webp,
     .match_quality = stay_lossless,

@@ -15,8 +15,9 @@ static bool plan_output(const RunOutputs *run, const Input *input, char path[PAT
                             ? chosen == own
                             : codec_is_writable(own) &&
                                   (own->default_types || run->job->declared.results.keeps_format);
+    const char *stand_in = own && run->job->declared.results.keeps_format ? own->stand_in : NULL;
     if (!keeps_format)
-        extension = chosen ? chosen->name : "png";
+        extension = chosen ? chosen->name : stand_in ? stand_in : "png";
     return naming_expand(&run->naming, input, NULL, extension, path) &&
            !strpbrk(path, ANY_LEVEL ANY_VALUE);
 }
