@@ -39,7 +39,7 @@ void keep_picture(Executor *exec, Frame *frame, bool clears_nodata) {
     Metadata *metadata = &frame->metadata;
     Roles roles = metadata->roles;
     Image source = frame->pixels;
-    uint16_t rgb[3];
+    uint16_t rgb[3] = {0};
     size_t bands = band_count(source.shape, roles),
            colours = find_colours(frame, rgb, exec->report);
     if (!colours)

@@ -260,7 +260,7 @@ void read_tab_file(Source *source, Bytes text, const char *path, Georeference *d
     append_bytes(&copy, text, report);
     char *string = as_string(&copy, report);
     Table table = string ? parse_table(string, path, report) : (Table){0};
-    if (!failed(report))
+    if (!failed(report) && table.points.items)
         keep_points(source, &table, draft, report);
     if (!failed(report) && table.crs && !draft->crs.text && !geo_keys_state_crs(&draft->keys))
         keep_crs(source, &table, path, draft, report);
