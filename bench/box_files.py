@@ -1,4 +1,4 @@
-"""Loading a large COCO file beside json.load, and grouping beside OpenCV."""
+"""Loading and converting a large COCO file beside json.load, and grouping beside OpenCV."""
 
 import json
 import random
@@ -48,6 +48,11 @@ def time_loading(folder: Path) -> None:
     figure("the same, peak memory", ours.peak_bytes / 1e6, "MB")
     share = 100 * ours.peak_bytes / python.peak_bytes
     figure("the same, share of json.load's memory", share, "%", at_most=25)
+    converted = measure([NCVTOOL, "convertrects", "coco.json", "-o", "out.json"], 3, folder)
+    figure("convertrects, the same file to COCO", converted.seconds, "s")
+    figure("the same, peak memory", converted.peak_bytes / 1e6, "MB")
+    share = 100 * converted.peak_bytes / python.peak_bytes
+    figure("the same, share of json.load's memory", share, "%", at_most=50)
 
 
 def time_grouping(folder: Path) -> None:

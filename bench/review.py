@@ -1,6 +1,6 @@
 """Reviewing a detector, as whole processes beside supervision and COCOeval.
 
-usage: python -m bench.review [masks] [matching] [nms]
+usage: python -m bench.review [masks] [parsing] [matching] [nms]
 """
 
 import importlib.util
@@ -104,13 +104,29 @@ def masks() -> None:
         figure(
             f"  over boxes and labels, in {boxes.seconds:.1f} s", shapes.rate / boxes.rate, "x", 0.5
         )
-        Path("boxes.txt").write_text("".join(f"{9 * i} {9 * i} 200 150\n" for i in range(MASKS)))
-        bare: Command = [NCVTOOL, "drawrects", "in", "boxes.txt", "--device=gpu", *AS_OPENCV]
-        figure(
-            "  over one short file of bare boxes",
-            shapes.rate / timed(bare, files, boxes.images).rate,
-            "x",
-        )
+
+
+def parsing() -> None:
+    """The same job draws as many labelled boxes from one short file, which costs no parsing.
+
+    So the loss also counts matching the images to their entries. The two take turns, and the median
+    round counts.
+    """
+    files = files_of(SMALL_JPEG)
+    device, count = ("gpu", 16 * IMAGES) if has_gpu() else ("cpu", IMAGES)
+    write_masks(files, count)
+    rng, sizes = random.Random(1), [Image.open(file).size for file in files]
+    width, height = (min(sides) for sides in zip(*sizes, strict=True))
+    rows = [[*any_box(rng, width, height), rng.choice(CLASSES)["name"]] for _ in range(MASKS)]
+    Path("boxes.txt").write_text("".join(" ".join(map(str, row)) + "\n" for row in rows))
+    short: Command = [NCVTOOL, "drawrects", "in", "boxes.txt", f"--device={device}", *AS_OPENCV]
+    commands = [drawing(device), short]
+    rounds = [[timed(command, files, count).seconds for command in commands] for _ in range(ROUNDS)]
+    long_seconds, short_seconds = sorted(rounds, key=lambda pair: pair[0] / pair[1])[ROUNDS // 2]
+    megabytes = Path("masks.json").stat().st_size / 1e6
+    figure(f"drawrects, {count} JPEGs, {megabytes:.0f} MB of COCO: {device}", long_seconds, "s")
+    figure("  with one short file of boxes", short_seconds, "s")
+    figure("  lost to the COCO file", 100 * (1 - short_seconds / long_seconds), "%", at_most=25)
 
 
 def write_detections(rng: random.Random, sizes: list[tuple[int, int]]) -> None:
@@ -187,7 +203,7 @@ def nms() -> None:
 
 
 def main() -> None:
-    parts = {"masks": masks, "matching": matching, "nms": nms}
+    parts = {"masks": masks, "parsing": parsing, "matching": matching, "nms": nms}
     with scratch_folder() as folder:
         os.chdir(folder)
         for name in sys.argv[1:] or parts:
