@@ -26,8 +26,9 @@ typedef struct {
     FILE *out;
     Report *report;
 
-    bool is_results;   // Only a list of annotations is written.
-    bool adds_nothing; // A record gains no field that it lacked.
+    bool is_results;         // Only a list of annotations is written.
+    bool adds_nothing;       // A record gains no field that it lacked.
+    bool copies_annotations; // No annotation needs any change.
     bool keeps_ids;
     CocoId *image_ids;
     IdCounter annotation_ids;

@@ -6,18 +6,24 @@
 #include "rects/formats/labelme.h"
 #include "rects/formats/number.h"
 
-// The id that was looked up last, as the file spells it. The next record often has the same.
+enum {
+    FILE_BYTES_PER_CACHED_ID = 64,
+    MAX_CACHED_IDS = 1 << 21,
+};
+
+// Looking up ids is most of what one thread has to do alone, so small numbers skip the hash tables.
+// Each member is an index plus one, or 0 if that id has not been met.
 typedef struct {
-    Span id;
-    uint32_t entry;
-} LastEntry;
+    uint32_t entry, class_number;
+} CachedId;
 
 typedef struct {
     JsonFile file;
     Reader *reader;
     CocoText *text;
     LabelMe labelme;
-    LastEntry last;
+    CachedId *cache;
+    size_t cache_size;
     bool has_section, has_annotations;
     size_t annotations, annotations_without_box;
     const char *first_without_image;
@@ -33,18 +39,31 @@ static uint32_t add_title(Coco *coco, Span value) {
                        : NO_NAME;
 }
 
+// Returns NULL unless the value is a small whole number.
+static CachedId *cached_id(const Coco *coco, Span value) {
+    size_t id = 0, i = 0;
+    for (; i < value.length && is_digit(value.start[i]) && id < coco->cache_size; i++)
+        id = 10 * id + (size_t)(value.start[i] - '0');
+    return i && i == value.length && id < coco->cache_size ? &coco->cache[id] : NULL;
+}
+
 static uint32_t add_entry(Coco *coco, Span value) {
-    if (!coco->last.id.length || !same_span(value, coco->last.id))
-        coco->last = (LastEntry){.id = value,
-                                 .entry = box_list_entry(coco->reader->list,
-                                                         json_file_text(&coco->file, value),
-                                                         coco->reader->report)};
-    return coco->last.entry;
+    CachedId none = {0}, *cached = cached_id(coco, value);
+    cached = cached ? cached : &none;
+    if (!cached->entry)
+        cached->entry = 1 + box_list_entry(coco->reader->list, json_file_text(&coco->file, value),
+                                           coco->reader->report);
+    return cached->entry - 1;
 }
 
 static uint32_t add_class(Coco *coco, Span value) {
-    return box_list_class(coco->reader->list, json_file_text(&coco->file, value),
-                          coco->reader->report);
+    CachedId none = {0}, *cached = cached_id(coco, value);
+    cached = cached ? cached : &none;
+    if (!cached->class_number)
+        cached->class_number =
+            1 + box_list_class(coco->reader->list, json_file_text(&coco->file, value),
+                               coco->reader->report);
+    return cached->class_number - 1;
 }
 
 static void note_id(size_t *last, Span value) {
@@ -392,7 +411,10 @@ bool read_coco(Reader *reader) {
                  .reader = reader,
                  .text = text,
                  .labelme.source = &coco.file};
-    bool is_read = parse(&coco) && finish(&coco);
+    coco.cache_size = min_size(text->text.length / FILE_BYTES_PER_CACHED_ID, MAX_CACHED_IDS);
+    coco.cache = array_of_zeros(coco.cache_size, sizeof *coco.cache, reader->report);
+    bool is_read = coco.cache && parse(&coco) && finish(&coco);
+    free(coco.cache);
     labelme_release(&coco.labelme);
     free(coco.file.scratch.items);
     coco_text_release(text);

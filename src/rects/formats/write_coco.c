@@ -60,6 +60,11 @@ static void list_annotations(CocoWriter *writer, Items *items) {
     const BoxSet *set = writer->set;
     if (!ARRAY_RESERVE(*items, set->boxes.count + set->boxless.count, writer->report))
         return;
+    if (writer->copies_annotations) {
+        for (uint32_t i = 0; i < set->records.count; i++)
+            add_item(writer, items, (Item){.position = position_of_record(set, i + 1), .index = i});
+        return;
+    }
     for (uint32_t i = 0; i < set->images.count; i++) {
         const SetImage *image = &set->images.items[i];
         for (uint32_t k = 0; k < image->box_count; k++)
@@ -84,8 +89,9 @@ static void list_categories(CocoWriter *writer, Items *items) {
     const BoxSet *set = writer->set;
     for (uint32_t i = 0; i < set->classes.count; i++) {
         const SetClass *own = &set->classes.items[set->class_order[i]];
-        if (!writer->adds_nothing || own->record.length || !own->is_coco_id ||
-            own->title != own->key)
+        bool is_mere_id = !own->record.length && own->title == own->key &&
+                          (own->is_coco_id || writer->copies_annotations);
+        if (!writer->adds_nothing || !is_mere_id)
             add_item(writer, items,
                      (Item){.position = position_of(set, own->file, own->record), .index = i});
     }
@@ -222,6 +228,8 @@ static void put_item(CocoWriter *writer, CocoSection section, Item item) {
         put_image(writer, item.index);
     } else if (section == COCO_CATEGORIES) {
         put_category(writer, set->class_order[item.index]);
+    } else if (writer->copies_annotations) {
+        put_old_record(writer, set->records.items[item.index].text, &(size_t){0});
     } else if (item.image == BOXLESS) {
         put_boxless(writer, &set->boxless.items[item.index]);
     } else {
@@ -331,6 +339,14 @@ static bool holds_only_results(const BoxSet *set) {
     return are_results;
 }
 
+static bool only_copies_annotations(const BoxSet *set) {
+    bool copies = set->is_conversion && set->files.count == 1;
+    for (const SetImage *image = set->images.items;
+         copies && image < set->images.items + set->images.count; image++)
+        copies = image->source == 0 && image->id != NO_NAME && !image->is_renamed;
+    return copies;
+}
+
 bool write_coco(const BoxSet *set, const BoxList *old, const bool *is_replaced, FILE *out,
                 Report *report) {
     CocoWriter writer = {.set = set,
@@ -338,7 +354,8 @@ bool write_coco(const BoxSet *set, const BoxList *old, const bool *is_replaced, 
                          .is_replaced = is_replaced,
                          .out = out,
                          .report = report,
-                         .is_results = holds_only_results(set)};
+                         .is_results = holds_only_results(set),
+                         .copies_annotations = only_copies_annotations(set)};
     if (choose_ids(&writer) && writer.is_results)
         put_section(&writer, COCO_ANNOTATIONS, "", false);
     else if (!failed(report))
