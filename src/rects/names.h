@@ -6,13 +6,17 @@
 
 #define NO_NAME UINT32_MAX
 
+// With the hash at hand, a search reads no other name's text.
+typedef struct {
+    uint32_t hash;
+    uint32_t number; // the name's number plus one, or 0 if the slot is empty
+} NameSlot;
+
 // A zeroed Names is empty.
 typedef struct {
     ARRAY_OF(char) letters;
     ARRAY_OF(size_t) ends; // the offset after each name's NUL
-    // This hash table uses open addressing. A slot holds a name's number plus one, or 0 if it is
-    // empty.
-    uint32_t *slots;
+    NameSlot *slots;       // This hash table uses open addressing.
     size_t slot_count;
 } Names;
 
