@@ -48,6 +48,7 @@ bool fail_at(Report *report, const char *file, size_t line, const char *format, 
 }
 
 bool fail_out_of_memory(Report *report) {
+    report->blames_system |= !failed(report);
     return fail(report, "out of memory");
 }
 
@@ -77,4 +78,5 @@ void report_merge(Report *report, const Report *from, const char *file) {
         report->names_its_file = from->names_its_file;
     }
     report->failure = from->failure;
+    report->blames_system = from->blames_system;
 }

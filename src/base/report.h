@@ -25,6 +25,8 @@ enum {
 typedef struct {
     Failure failure;
     bool names_its_file; // The cause starts with "FILE[:LINE]: ".
+    bool blames_system;  // Memory ran out, or a text file could not be read. Its content may be
+                         // sound.
     char cause[REPORT_CAUSE_BYTES];
     size_t warning_count;
     char warnings[REPORT_MAX_WARNINGS][REPORT_WARNING_BYTES];

@@ -84,12 +84,19 @@ static bool add_to_set(BoxGathering *gathering, ImageBoxes *image, Span name, Re
     return box_set_add_image(gathering->set, added, name, &image->boxes, image, &as_it_is, report);
 }
 
-// Logs the failure of one image or file at once and clears it, so that the others can go on.
+// Logs the failure of one image or file at once and clears it, so that the others can go on. A data
+// set never lacks an image whose boxes may be sound, though a printed table may.
 static void pass_on(BoxGathering *gathering, Report *own, Report *report) {
+    if (own->blames_system &&
+        (gathering->settings->output || gathering->set->format != BOXES_CSV)) {
+        report_merge(report, own, NULL);
+        return;
+    }
     gathering->has_failures |= failed(own);
     if (failed(own))
         log_message(LOG_ERROR, "%s", own->cause);
     own->failure = FAILURE_NONE;
+    own->blames_system = false;
     if (own->warning_count)
         report_merge(report, own, NULL);
     own->warning_count = 0;
@@ -172,7 +179,7 @@ static bool gather_list(BoxGathering *gathering, const BoxSource *source, const 
                        "say what they hold, as in --columns x,y,w,h,score,class,_,_");
     Report own = {0};
     char path[PATH_MAX];
-    for (uint32_t entry = 0; entry < list->entries.count; entry++) {
+    for (uint32_t entry = 0; entry < list->entries.count && !failed(report); entry++) {
         gather_entry(gathering, source, list, entry,
                      stem ? name_in_folder(gathering, list, entry, *stem, path)
                           : entry_name(list, entry),

@@ -9,7 +9,7 @@
 #include "rects/formats/read_names.h"
 
 enum {
-    FILES_AT_ONCE = 256,
+    FILES_AT_ONCE = 128,
 };
 
 static bool has_name(const SetClass *known) {
@@ -136,19 +136,17 @@ typedef struct {
     BoxOptions options;
     size_t first;
     BoxList lists[FILES_AT_ONCE];
-    bool is_short_of_memory[FILES_AT_ONCE];
+    Report reports[FILES_AT_ONCE];
 } FolderScan;
 
-// A bad file is reported with its image.
 static void scan_file(void *context, size_t index, size_t worker) {
     (void)worker;
     FolderScan *scan = context;
     const BoxFolder *folder = scan->folder;
-    Report own = {0};
+    scan->reports[index] = (Report){0};
     box_list_read(&scan->lists[index],
                   names_text(&folder->paths, folder->files.items[scan->first + index].file).start,
-                  &scan->options, &own);
-    scan->is_short_of_memory[index] = failed(&own) && strstr(own.cause, "memory");
+                  &scan->options, &scan->reports[index]);
 }
 
 // The scan stops at the first YOLO file, since numbered classes need no list of the others. So it
@@ -171,8 +169,9 @@ static void add_classes_of_folder(BoxSet *set, const Catalogue *source, Report *
             BoxList *list = &scan->lists[i];
             is_numbered |= !set->classes.count && list->classes.count && list->in_fractions &&
                            is_number(names_text(&list->class_keys, 0));
-            if (scan->is_short_of_memory[i])
-                fail_out_of_memory(report);
+            // A bad file is reported with its image, but a sound one's classes must all count.
+            if (scan->reports[i].blames_system)
+                report_merge(report, &scan->reports[i], NULL);
             if (!is_numbered && !failed(report))
                 box_set_add_classes(set, list, report);
             box_list_release(list);

@@ -77,7 +77,7 @@ JOBS = {
     ),
     "grouprects": ("memory files", "grouprects boxes.csv"),
     "merge": ("memory files", "convertrects coco.json shapes.json boxes.csv -o out/a.json"),
-    "classes": ("memory files", "convertrects labels --images . -o out/"),
+    "classes": ("memory files", "convertrects labels --images set/images -o out/"),
     "info": ("memory files", "info --json turned.jpg tree"),
 }
 

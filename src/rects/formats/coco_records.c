@@ -300,6 +300,7 @@ static size_t plan_stretches(CocoStretch *stretches, size_t max_count, JsonCurso
         stretch->records.count = 0;
         stretch->shapes.figures.parts.count = stretch->shapes.figures.points.count = 0;
         stretch->report.failure = FAILURE_NONE;
+        stretch->report.blames_system = false;
     }
     return count;
 }

@@ -244,7 +244,9 @@ static bool take_stretch(void *context, const CocoStretch *stretch) {
         else
             add_category(coco, &stretch->records.items[i]);
     }
-    if (failed(&stretch->report))
+    if (stretch->report.blames_system)
+        fail_out_of_memory(reader->report);
+    else if (failed(&stretch->report))
         FAIL_AT_LINE(reader, json_file_line(&coco->file, stretch->json.at), "%s",
                      stretch->report.cause);
     return !failed(reader->report);

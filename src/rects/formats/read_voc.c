@@ -154,6 +154,8 @@ static void on_end(void *context, const char *name) {
 }
 
 static bool fail_for_fault(const Voc *voc) {
+    if (strcmp(xml_fault_text(&voc->xml), "out of memory") == 0)
+        return fail_out_of_memory(voc->reader->report);
     if (voc->xml.fault == XML_FAULT_DOCTYPE)
         return FAIL_AT_LINE(voc->reader, line_of(voc),
                             "XML entity declarations are not read; remove the DOCTYPE");

@@ -7,6 +7,11 @@ enum {
     GREATEST_PIECE_BYTES = 64 << 20,
 };
 
+static bool fail_to(const char *verb, const char *name, Report *report) {
+    report->blames_system |= !failed(report);
+    return fail_at(report, name, 0, "cannot %s: %m", verb);
+}
+
 static bool append_piece(TextFile *file, Report *report) {
     // Parsers scan an unfinished token again with each piece, so pieces of one size would make a
     // very long string take quadratic time.
@@ -20,7 +25,7 @@ static bool append_piece(TextFile *file, Report *report) {
     file->buffer.count += got;
     file->text = (Span){file->buffer.items, file->buffer.count};
     if (ferror(file->stream))
-        return fail_at(report, file->name, 0, "cannot read: %m");
+        return fail_to("read", file->name, report);
     if (memchr(piece, '\0', got))
         return fail_at(report, file->name, 0,
                        "not UTF-8 text; boxes and class names come in text files saved as UTF-8");
@@ -39,7 +44,7 @@ bool text_file_open(TextFile *file, const char *path, Report *report) {
 bool text_file_open_stream(TextFile *file, FILE *stream, const char *name, Report *report) {
     *file = (TextFile){.name = name, .stream = stream};
     if (!stream)
-        return fail_at(report, name, 0, "cannot open: %m");
+        return fail_to("open", name, report);
     if (!append_piece(file, report))
         return false;
     if (file->text.length >= 3 && memcmp(file->text.start, "\xef\xbb\xbf", 3) == 0) {
