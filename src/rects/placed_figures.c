@@ -61,21 +61,14 @@ static bool load_polygon(InputFigure from, const FigurePart *part, const Placeme
     return end_ring(rings, report) && is_cut;
 }
 
-// A polygon that crosses itself may be cut into rings that overlap where nothing is filled. As
-// parts of their own they would fill that, so they have to stay one polygon.
-static bool do_rings_overlap(const Rings *rings, Report *report) {
-    double sum = 0;
-    for (size_t ring = 0; ring < rings->ends.count; ring++)
-        sum += filled_area(rings, ring, ring + 1, report);
-    return fabs(sum - filled_area(rings, 0, rings->ends.count, report)) > 1e-6 * sum;
-}
-
 static void follow_polygon(InputFigure from, const FigurePart *part, const Placement *placement,
                            Figures *to, Report *report) {
     Rings rings = {0};
     bool is_cut = load_polygon(from, part, placement, &rings, report);
+    // A polygon that crosses itself may be cut into rings that overlap where nothing is filled. As
+    // parts of their own they would fill that, so they have to stay one polygon.
     if (is_cut && clip_rings(&rings, placement->seen_from, placement->seen_to, report) &&
-        rings.ends.count > 1 && do_rings_overlap(&rings, report))
+        overlapping_share(&rings, report) > 1e-6)
         join_rings(&rings, report);
     for (size_t ring = 0; ring < rings.ends.count && !failed(report); ring++) {
         for (size_t i = 0; i < ring_length(&rings, ring); i++)

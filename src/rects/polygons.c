@@ -284,3 +284,10 @@ double filled_area(const Rings *rings, size_t first, size_t end, Report *report)
     free(crossings.items);
     return area;
 }
+
+double overlapping_share(const Rings *rings, Report *report) {
+    double sum = 0;
+    for (size_t ring = 0; ring < rings->ends.count && rings->ends.count > 1; ring++)
+        sum += filled_area(rings, ring, ring + 1, report);
+    return sum > 0 ? fabs(1 - filled_area(rings, 0, rings->ends.count, report) / sum) : 0;
+}

@@ -41,3 +41,5 @@ bool clip_rings(Rings *rings, const double from[2], const double to[2], Report *
 double signed_area(const Vertex *vertices, size_t count);
 // Returns the area that the rings from `first` up to `end` fill together.
 double filled_area(const Rings *rings, size_t first, size_t end, Report *report);
+// Returns the share of the rings' own areas that is not filled when they are filled together.
+double overlapping_share(const Rings *rings, Report *report);

@@ -233,6 +233,12 @@ corners() {
     equals "$(corners resized/a.txt)" "$outline"
 }
 
+@test "parts that overlap become one outline in YOLO, with no hole" {
+    coco '{bbox: [20,10,60,40], segmentation: [[20,10, 60,10, 60,50, 20,50], [40,10, 80,10, 80,50, 40,50]]}'
+    exits_with 0 ncvtool convertrects coco.json -o yolo/
+    equals "$(corners yolo/a.txt)" "0.1 0.1,0.1 0.5,0.4 0.1,0.4 0.5"
+}
+
 @test "scores end the rows of predictions, but not those of a set for training" {
     yolo "0 0.5 0.5 0.2 0.2 0.9"
     exits_with 0 ncvtool resize data.yaml --scale 1 -o set/ --rects-out found/

@@ -88,6 +88,7 @@ TEXTS = {
     "set/data.yaml": "val: ../images\nnames: [a]\n",
     "set/labels/rgb.txt": "0 0.1 0.1 0.9 0.1 0.5 0.9\n",
     "outlines.json": '[{"segmentation": [[0, 0, 5, 0, 5, 0.5, 0.5, 1, 5, 1.5, 5, 2, 0, 2]]},'
+    ' {"segmentation": [[1, 0, 4, 0, 4, 2], [1, 0, 5, 0, 5, 2]]},'
     ' {"segmentation": {"size": [2, 5], "counts": [0, 4, 4, 2]}}]',
     "pose.txt": "0 0.5 0.5 0.4 0.4 0.4 0.4 0.6 0.6\n",
     "pose.yaml": "<<: {names: [a], kpt_shape: [2, 2]}\nkpt_names: {0: [l_eye, r_eye]}\n",

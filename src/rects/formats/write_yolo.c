@@ -5,10 +5,14 @@
 #include "base/log.h"
 #include "rects/formats/number_text.h"
 #include "rects/outlines.h"
+#include "rects/pixel_runs.h"
 
 // Where a keypoint has no visibility, Ultralytics takes a negative one to be missing. But it
 // refuses an image that has any value below -0.01.
 #define MISSING_POINT " -0.001 -0.001"
+
+// Parts that overlap by less than this share of their area keep their own vertices.
+#define MAX_OVERLAP 0.005
 
 // A box and its figure, within their image.
 typedef struct {
@@ -132,6 +136,28 @@ static void add_polygon(const Point *points, size_t count, Rings *rings, Report 
     end_ring(rings, report);
 }
 
+// One polygon would have a hole where parts overlap, so this replaces them with the outline of
+// their pixels.
+static void unite_parts(const Row *row, Rings *rings, Report *report) {
+    PixelRuns runs = {0};
+    Figures mask = {0};
+    fill_figure((InputFigure){.figures = row->figures, .figure = row->box.figure, .unit = {1, 1}},
+                (Shape){.width = (size_t)row->size[0], .height = (size_t)row->size[1]}, &runs,
+                report);
+    for (size_t i = 0; i < runs.count; i++) {
+        double column = (double)(runs.items[i].start >> 32);
+        add_point(&mask, column, (uint32_t)runs.items[i].start, report);
+        add_point(&mask, column + 1, (uint32_t)runs.items[i].end, report);
+    }
+    end_part(&mask, PART_MASK, report);
+    if (mask.parts.count && !failed(report)) {
+        rings_release(rings);
+        trace_mask(&mask, mask.parts.items, rings, report);
+    }
+    figures_release(&mask);
+    free(runs.items);
+}
+
 static void put_outline(const Row *row, bool has_four_corners, Report *report) {
     const Box *box = &row->box;
     Rings rings = {0};
@@ -142,6 +168,9 @@ static void put_outline(const Row *row, bool has_four_corners, Report *report) {
         else if (part->kind == PART_MASK)
             trace_mask(row->figures, part, &rings, report);
     }
+    if (!has_four_corners && !find_part(row->figures, box->figure, PART_MASK) &&
+        overlapping_share(&rings, report) > MAX_OVERLAP)
+        unite_parts(row, &rings, report);
     Vertex corners[] = {{{box->left, box->top}},
                         {{box->right, box->top}},
                         {{box->right, box->bottom}},
