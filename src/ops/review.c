@@ -125,8 +125,8 @@ static void show(const ImageBoxes *image, const Judgement *judgements, Verdict v
         if (judgements[i].verdict != verdict)
             continue;
         Box box = image->boxes.items[i];
-        box.class_number = class_for_verdict(&shown->own, image->list, &box, verdict, report);
         box.figure = follow_figure_of(image, &box, &whole, &shown->own.figures, report);
+        box.class_number = class_for_verdict(&shown->own, image->list, &box, verdict, report);
         (void)ARRAY_APPEND(shown->boxes, box, report);
     }
 }

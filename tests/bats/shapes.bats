@@ -107,6 +107,17 @@ corners() {
     equals "$(written '[.keypoints, .num_keypoints]')" "a [[10,20,2,30,45,1,0,0,0],2]"
 }
 
+@test "each category has its own pairs, also where each image has its own file" {
+    local pose='{bbox: [20,10,60,80], keypoints: [50,20,2, 70,40,2, 30,45,1]}'
+    coco "$pose" '{keypoints: ["nose", "l_hand", "r_hand"]}'
+    mv coco.json labels/a.json
+    coco "$pose + {category_id: 2}" '{id: 2, name: "car", keypoints: ["l_lamp", "r_lamp", "roof"]}'
+    sed s/a.png/b.png/ coco.json >labels/b.json
+    cp images/a.png images/b.png
+    succeeds transpose images --mode flip-h -o out/ --rects labels --rects-out yolo/
+    equals "$(cut -d ' ' -f 6,9,12 yolo/{a,b}.txt | xargs)" "0.75 0.85 0.65 0.65 0.75 0.85"
+}
+
 @test "sides are known in their common spellings, and COCO's 17 keypoints need no names" {
     local pair
     for pair in 'l_ear","r_ear' 'LeftEar","RightEar' 'ear.L","ear.R' 'LAnkle","RAnkle' 'lwrist","rwrist' \
