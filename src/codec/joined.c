@@ -12,7 +12,7 @@ static Bytes without_padding(Bytes rest) {
 
 JoinedFiles count_joined_files(Bytes rest) {
     JoinedFiles files = {0};
-    while ((rest = without_padding(rest)).size) {
+    while (rest.data && (rest = without_padding(rest)).size) {
         const Codec *codec = codec_by_signature(rest);
         Bytes after = codec ? codec->after_end ? codec->after_end(rest) : (Bytes){0}
                       : HAS_AT(rest, 4, "ftyp") ? after_boxes(rest)

@@ -2,7 +2,7 @@
 
 #include "codec/cursor.h"
 #include "codec/joined.h"
-#include "codec/jpeg/ending.h"
+#include "codec/jpeg/extent.h"
 #include "codec/jpeg/views.h"
 
 enum {

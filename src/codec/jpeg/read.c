@@ -8,7 +8,6 @@
 #include "codec/exif.h"
 #include "codec/flaws.h"
 #include "codec/jpeg/ending.h"
-#include "codec/jpeg/joined.h"
 #include "codec/jpeg/read_avx2.h"
 #include "codec/jpeg/read_large_avx2.h"
 #include "codec/jpeg/read_libjpeg.h"
@@ -119,8 +118,7 @@ void jpeg_decode(Executor *exec, const Source *source, const Image *image) {
         .host = exec,
         .inks = jpeg->components == JPEG_CMYK ? exec_alloc(exec, jpeg_ink_bytes(jpeg)) : NULL};
     if (!exec_is_live(exec) ||
-        !jpeg_find_end(source->file, jpeg, &reader.file, &reader.has_end, exec->report) ||
-        !jpeg_check_not_joined(source->file, jpeg, reader.file.size, exec->report))
+        !jpeg_find_end(source->file, jpeg, &reader.file, &reader.has_end, exec->report))
         return;
     // This runs even if stb is preferred, because stb silently makes up pixels for damaged codes.
     bool is_decoded = (reader.has_end && decode_with_vectors(exec, reader.file, jpeg, image)) ||

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "codec/jpeg/ending.h"
+#include "codec/jpeg/extent.h"
 #include "codec/jpeg/joined.h"
 #include "codec/jpeg/read_large_avx2.h"
 #include "codec/jpeg/read_libjpeg.h"
