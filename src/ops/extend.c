@@ -1,25 +1,19 @@
 #include "ops/extend.h"
 
+#include "ops/canvas.h"
 #include "ops/paint.h"
 
 static void apply(const void *opaque, Task *task) {
     const ExtendSettings *settings = opaque;
-    Shape from = task->input.whole, to = resized(from, settings->size.width, settings->size.height);
-    if (same_shape(from, to)) {
+    Shape from = task->input.whole;
+    if (from.width == settings->size.width && from.height == settings->size.height) {
         add_result(task, task->input.pixels, NO_LEVEL);
         return;
     }
-    size_t left = settings->centres ? (to.width - from.width) / 2 : 0,
-           top = settings->centres ? (to.height - from.height) / 2 : 0;
-    Image whole = exec_alloc_image(task->exec, to);
-    Image picture = image_window(&whole, left, top, from.width, from.height);
-    pad(task->exec, &whole, &task->input.metadata, settings->background, NULL);
-    exec_copy_image(task->exec, &picture, &task->input.pixels);
-    Result *result = add_result(task, whole, NO_LEVEL);
-    if (!result)
-        return;
-    placement_shift(&result->frame.placement, (double)left, (double)top);
-    result->frame.is_shared = false;
+    Canvas canvas = canvas_open(task, settings->size, (Size){from.width, from.height},
+                                settings->centres, settings->background);
+    exec_copy_image(task->exec, &canvas.picture, &task->input.pixels);
+    add_canvas(task, &canvas);
 }
 
 static Effect effect(const void *settings, const Metadata *input) {

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "ops/canvas.h"
 #include "ops/paint.h"
-#include "ops/validity.h"
 
 // Returns side * wanted / other, rounded, and at least 1.
 static size_t in_proportion(const ResizeSettings *settings, size_t side, size_t wanted,
@@ -31,35 +31,7 @@ static Size size_of_picture(const ResizeSettings *settings, size_t index, Shape 
                : (Size){bound.width, in_proportion(settings, from.height, bound.width, from.width)};
 }
 
-// A result, and where the picture lies in it.
-typedef struct {
-    Image whole, picture;
-    size_t left, top;
-    // If the padding is class 0 only for want of a no-data value, the picture comes here on the
-    // host to show that it has that class.
-    Image on_host;
-} Target;
-
-static bool pads_with_a_class(const ResizeSettings *settings, const Frame *input) {
-    const Metadata *metadata = &input->metadata;
-    return (palette_size(input) || metadata->stays_categorical) && !settings->background &&
-           !metadata->roles.alpha && !skips_any(skipped_in(metadata, input->whole));
-}
-
-static void require_class_zero(Executor *exec, const void *context) {
-    const Image *picture = context;
-    size_t bytes = pixel_bytes(picture->shape);
-    for (size_t y = 0; y < picture->shape.height; y++)
-        for (size_t i = 0, zeros = 0; i < row_bytes(picture->shape); i++) {
-            zeros = image_row(picture, y)[i] ? 0 : zeros + 1;
-            if (zeros >= bytes && (i + 1) % bytes == 0)
-                return;
-        }
-    fail(exec->report, "padding would add class 0, which the picture lacks; choose the padding's "
-                       "class with --background, or a value that means none with --nodata");
-}
-
-static Target make_target(const ResizeSettings *settings, size_t index, Task *task) {
+static Canvas make_target(const ResizeSettings *settings, size_t index, Task *task) {
     Executor *exec = task->exec;
     Shape from = task->input.whole;
     Size size = size_of_picture(settings, index, from), outer = size;
@@ -72,17 +44,7 @@ static Target make_target(const ResizeSettings *settings, size_t index, Task *ta
     else if (max_size(max_size(from.width, from.height), max_size(outer.width, outer.height)) >
              MAX_SIDE)
         fail(exec->report, "resize takes and gives sides of at most %d pixels", MAX_SIDE);
-    Target target = {.whole = exec_alloc_image(exec, resized(from, outer.width, outer.height)),
-                     .left = (outer.width - size.width) / 2,
-                     .top = (outer.height - size.height) / 2};
-    target.picture = image_window(&target.whole, target.left, target.top, size.width, size.height);
-    if (same_shape(target.picture.shape, target.whole.shape))
-        return target;
-    pad(exec, &target.whole, &task->input.metadata, settings->background, NULL);
-    if (task->effect != VALUES_BLENDED && pads_with_a_class(settings, &task->input))
-        target.on_host =
-            exec->host ? exec_alloc_image(exec->host, target.picture.shape) : target.picture;
-    return target;
+    return canvas_open(task, outer, size, true, settings->background);
 }
 
 static ResizeFilter filter_for(const ResizeSettings *settings, const Metadata *input) {
@@ -109,21 +71,11 @@ static ResizeRule rule_for(const ResizeSettings *settings, Task *task) {
                         .roles = input->roles};
 }
 
-static void add_target(Task *task, const Target *target, size_t index, size_t count) {
-    Result *result = add_result(task, target->whole, NO_LEVEL);
+static void add_target(Task *task, const Canvas *target, size_t index, size_t count) {
+    Result *result = add_canvas(task, target);
     if (!result)
         return;
-    if (target->on_host.shape.width) {
-        if (task->exec->host)
-            exec_copy_image(task->exec, &target->on_host, &target->picture);
-        exec_finally(task->exec, require_class_zero, &target->on_host, sizeof(Image));
-    }
-    Shape from = task->input.whole, to = target->picture.shape;
-    placement_scale(&result->frame.placement, (double)to.width / (double)from.width,
-                    (double)to.height / (double)from.height);
-    placement_shift(&result->frame.placement, (double)target->left, (double)target->top);
     result->part = index;
-    result->frame.is_shared = false;
     if (count > 1)
         number_result(&result->frame.name, index, count);
 }
@@ -131,7 +83,7 @@ static void add_target(Task *task, const Target *target, size_t index, size_t co
 typedef struct {
     Gatherer gatherer;
     size_t count;
-    Target targets[MAX_SIZES];
+    Canvas targets[MAX_SIZES];
     Resizer resizers[MAX_SIZES];
 } Resizing;
 
@@ -153,7 +105,7 @@ static size_t begin_resizing(Resizing *resizing, const ResizeSettings *settings,
 static void resize_strip(Resizing *resizing, Task *task, const Image *strip, size_t top) {
     Shape from = task->input.whole;
     for (size_t i = 0; i < resizing->count && !failed(task->exec->report); i++) {
-        const Target *target = &resizing->targets[i];
+        const Canvas *target = &resizing->targets[i];
         if (same_shape(target->picture.shape, from)) {
             Image rows = image_window(&target->picture, 0, top, from.width, strip->shape.height);
             exec_copy_image(task->exec, &rows, strip);

@@ -95,6 +95,7 @@ setup() {
     succeeds crop in.npy --grid 4x4 --edge drop -o none/
     warns "4x4 does not fit into the 5x3 image"
     equals "$(json .outputs)" "[]"
+    fails 1 "padding would add class 0" crop in.npy --grid 2x2 --edge pad --categorical -o classes/
     fails 2 "--edge is for" crop in.npy --rect 0,0,1,1 --edge pad
 }
 
