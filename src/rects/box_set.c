@@ -7,6 +7,7 @@ uint32_t box_set_hold_text(BoxSet *set, const BoxList *list, Report *report) {
     size_t count = set->files.count;
     if (count && set->files.items[count - 1] == list->coco)
         return (uint32_t)count - 1;
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers
     return ARRAY_APPEND(set->files, coco_text_share(list->coco), report) ? (uint32_t)count
                                                                          : NO_NAME;
 }
@@ -81,7 +82,7 @@ bool box_set_add_image(BoxSet *set, SetImage image, Span name, const Boxes *boxe
         take_coco_entry(set, &image, list, report);
     for (size_t i = 0; i < boxes->count && !failed(report); i++) {
         Box box = boxes->items[i];
-        if (box.record)
+        if (box.record && list->coco)
             box.record = add_record_of_box(set, &image, &box, from, placement, report);
         box.figure = follow_figure_of(from, &box, placement, &set->figures, report);
         box.class_number = box_set_class(set, list, box.class_number, report);

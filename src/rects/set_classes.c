@@ -20,6 +20,10 @@ static bool states_id(const SetClass *known) {
     return known->is_coco_id || !isnan(known->stated_id);
 }
 
+static bool is_listed_twice(const SetClass *one, const SetClass *namesake) {
+    return states_id(one) && states_id(namesake) && one->id_group == namesake->id_group;
+}
+
 static void take_id(SetClass *known, const SetClass *stated) {
     known->key = stated->key;
     known->stated_id = stated->stated_id;
@@ -34,33 +38,30 @@ static uint32_t place_class(BoxSet *set, SetClass added, Report *report) {
     uint32_t *by_title =
                  names_map_at(&set->class_of_title, names_text(&set->names, added.title), report),
              *by_id = names_map_at(&set->class_of_id, names_text(&set->names, added.key), report);
-    if (failed(report) || !ARRAY_RESERVE(set->classes, 1, report))
+    if (failed(report))
         return NO_NAME;
-    SetClass *namesake =
-                 has_name(&added) && *by_title != NO_NAME ? &set->classes.items[*by_title] : NULL,
-             *owner = states_id(&added) && *by_id != NO_NAME ? &set->classes.items[*by_id] : NULL;
-    if (namesake &&
-        !(states_id(namesake) && states_id(&added) && namesake->id_group == added.id_group)) {
-        if (!states_id(namesake) && states_id(&added) && !owner) {
-            take_id(namesake, &added);
+    bool has_namesake = has_name(&added) && *by_title != NO_NAME,
+         is_id_taken = states_id(&added) && *by_id != NO_NAME;
+    if (has_namesake && !is_listed_twice(&set->classes.items[*by_title], &added)) {
+        if (!states_id(&set->classes.items[*by_title]) && states_id(&added) && !is_id_taken) {
+            take_id(&set->classes.items[*by_title], &added);
             *by_id = *by_title;
         }
         return *by_title;
     }
-    if (owner && !(has_name(owner) && has_name(&added))) {
+    if (is_id_taken && !(has_name(&set->classes.items[*by_id]) && has_name(&added))) {
         if (has_name(&added))
-            owner->title = added.title, *by_title = *by_id;
+            set->classes.items[*by_id].title = added.title, *by_title = *by_id;
         return *by_id;
     }
-    uint32_t number = (uint32_t)set->classes.count++;
-    if (owner)
+    uint32_t number = (uint32_t)set->classes.count;
+    if (is_id_taken)
         take_id(&added, &(SetClass){.key = added.title, .stated_id = NAN});
     else if (states_id(&added))
         *by_id = number;
-    if (has_name(&added) && !namesake)
+    if (has_name(&added) && !has_namesake)
         *by_title = number;
-    set->classes.items[number] = added;
-    return number;
+    return ARRAY_APPEND(set->classes, added, report) ? number : NO_NAME;
 }
 
 static uint32_t class_of_spelling(BoxSet *set, Span key, Span title, bool is_coco, Report *report) {
@@ -108,7 +109,7 @@ bool box_set_add_classes(BoxSet *set, const BoxList *list, Report *report) {
             is_used[list->boxes.items[i].class_number] = true;
     set->id_group += list->is_coco;
     set->has_scores |= list->has_scores;
-    for (uint32_t i = 0; i < list->classes.count && !failed(report); i++) {
+    for (uint32_t i = 0; is_used && i < list->classes.count && !failed(report); i++) {
         uint32_t number = box_set_class(set, list, i, report);
         if (number != NO_NAME)
             set->classes.items[number].is_used |= is_used[i];

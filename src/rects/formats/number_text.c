@@ -29,7 +29,7 @@ static const char *decimal_text(int64_t units, int decimals, char text[NUMBER_BY
     }
     if (units < 0)
         *--at = '-';
-    return strcpy(text, at);
+    return memcpy(text, at, (size_t)(digits + NUMBER_BYTES - at));
 }
 
 // printf is slow, and is needed only where the product's own rounding could decide the last digit.

@@ -209,7 +209,10 @@ static uint32_t add_words(Coco *coco, const CocoRecord *category, const char *ke
 
 static void add_category(Coco *coco, const CocoRecord *record) {
     uint32_t number = add_class(coco, record->id);
-    if (number != NO_NAME)
+    if (number == NO_NAME)
+        add_warning(coco->reader->report, "%s has a category without an \"id\", which is left out",
+                    coco->reader->file.name);
+    else
         coco->reader->list->classes.items[number] =
             (BoxClass){.title = add_title(coco, record->name),
                        .keypoint_names = add_words(coco, record, "keypoints"),

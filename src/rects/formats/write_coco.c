@@ -109,6 +109,7 @@ static void put_image(CocoWriter *writer, uint32_t index) {
     static const char *const side_keys[] = {"width", "height"};
     bool has_name = false, has_side[2] = {0},
          is_completed = !writer->adds_nothing || !image->record.length;
+    bool takes_size = is_completed || image->is_measured;
     RecordCopy copy = record_copy_begin(image->record, writer->out);
     while (record_copy_next(&copy)) {
         size_t axis = span_is(copy.key, "height");
@@ -122,7 +123,7 @@ static void put_image(CocoWriter *writer, uint32_t index) {
             put_text(writer, name);
         } else if (span_is(copy.key, side_keys[axis])) {
             has_side[axis] = true;
-            if (!is_side(copy.value, sides[axis])) {
+            if (takes_size && !is_side(copy.value, sides[axis])) {
                 record_copy_replace(&copy);
                 fprintf(writer->out, "%zu", sides[axis]);
             }
@@ -137,7 +138,7 @@ static void put_image(CocoWriter *writer, uint32_t index) {
         put_text(writer, name);
     }
     for (size_t axis = 0; axis < 2; axis++)
-        if (!has_side[axis] && sides[axis] && (is_completed || image->is_measured)) {
+        if (!has_side[axis] && sides[axis] && takes_size) {
             record_copy_add(&copy, side_keys[axis]);
             fprintf(writer->out, "%zu", sides[axis]);
         }
