@@ -182,6 +182,7 @@ def test_coco_to_yolo_and_back(tool, rng):
     truth, _ = seeded_set(rng, 30, 60)
     for one in truth["annotations"]:
         one["bbox"] = rng.uniform(0.5, 34, 4).tolist()
+        one["iscrowd"] = 0  # YOLO leaves crowds out.
     save_images(tool, truth)
     tool.run("grouprects", save_json(tool, "a.json", truth), "--nms=1", "--to=yolo", "-o", "labels")
     tool.run(
