@@ -192,7 +192,7 @@ static bool search_pile(Query *query, const TreeNode *node) {
     Pile **pile = &search->piles[node->first];
     if (!*pile && (*pile = array_of_zeros(1, sizeof **pile, search->tree.report)))
         make_pile(search, node, *pile);
-    if (!*pile || failed(search->tree.report))
+    if (!*pile || !(*pile)->tree.nodes.items)
         return false;
     query->pile = *pile;
     for (size_t i = 0; i < EDGE_COUNT && (*pile)->kind != SILHOUETTE_BOX; i++)
@@ -232,7 +232,7 @@ static void run_query(Query *query) {
     }
     if (!search->tree.report)
         plant(search, !query->visit);
-    if (!failed(search->tree.report))
+    if (search->tree.nodes.items && !failed(search->tree.report))
         search_node(query, &search->tree, 0);
 }
 

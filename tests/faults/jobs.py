@@ -58,6 +58,7 @@ JOBS = {
         "drawrects small.png shapes.json --against shapes.json --shapes --viewer -o out/ "
         "--rects-out out/a.json --summary out/summary.json",
     ),
+    "pile": ("memory", "grouprects pile.json --nms 0.99"),
     "summary": ("memory files", "drawrects truth.json --against guesses --summary out/a.json"),
     "data_set": ("memory files", "grouprects set/data.yaml --nms 0.5 -o out/a.json"),
     "export": ("memory files", "resize set/data.yaml --fit 9 -o out/"),
@@ -99,6 +100,9 @@ TEXTS = {
     ' "categories": [{"id": 1, "name": "a"}, {"id": 2, "name": "b"}], "annotations": ['
     + "".join(f'{{"image_id": 1, "category_id": 1, "bbox": [{x}, 0, 9, 9]}}, ' for x in range(40))
     + '{"image_id": 1, "category_id": 2, "bbox": [90, 0, 9, 9], "iscrowd": 1}]}',
+    "pile.json": str([{"poly": [0, 0, 9 + x, 0, 9 + x, 9, 0, 9]} for x in range(40)]).replace(
+        "'", '"'
+    ),
     "guesses/a.txt": "0 0.05 0.5 0.09 1 0.9\n1 0.2 0.5 0.09 1 0.8\n",
     "yolo.txt": "0 0.5 0.5 0.4 0.4\n",
     "boxes.csv": "file,x,y,w,h,class\nrgb.png,1,1,20,20,a\nrgb.png,2,1,20,20,a\n",
