@@ -120,9 +120,12 @@ bool predictions_open(Predictions *predictions, const PredictionOptions *options
     predictions->numbering.offset = predictions->has_stated_offset ? options->class_offset : 0;
     source->min_score = truth->min_score;
     borrow_options(predictions, options->reads_shapes);
-    if (!catalogue_open(&source->catalogue, options->path,
-                        options->recursive || truth->options.is_data_set, &source->options,
-                        report)) {
+    catalogue_open(&source->catalogue, options->path,
+                   options->recursive || truth->options.is_data_set, &source->options, report);
+    // No image could be judged, so the cause is given once.
+    if (failed(&source->catalogue.unreadable))
+        report_merge(report, &source->catalogue.unreadable, NULL);
+    if (failed(report)) {
         amend_advice(report);
         return false;
     }

@@ -173,6 +173,8 @@ END
     image a.png
     local review=(drawrects a.png coco.json --against results.json)
     fails 1 "--force" "${review[@]}" --summary results.json
+    echo '[{' >damaged.json
+    fails 1 "not valid JSON" drawrects coco.json --against damaged.json
     fails 2 "takes a .json file" "${review[@]}" --summary summary.txt
     fails 2 "put {shard} in --summary" "${review[@]}" --summary summary.json --shard 1/2 -o out/
     fails 2 "name one file" "${review[@]}" --summary a.json --rects-out ./a.json -o out/
