@@ -55,7 +55,13 @@ typedef struct {
     Report *report;
 } FolderScan;
 
-// A file that cannot be read is reported with its image.
+// A bad file is reported with its image. A failure of the system may not happen again then, so it
+// ends the run, which would otherwise number the classes by only a part of the predictions.
+static void pass_on_failure_of_system(const Report *own, Report *report) {
+    if (failed(own) && own->blames_system)
+        report_merge(report, own, NULL);
+}
+
 static void note_file(void *context, size_t index, size_t worker) {
     (void)worker;
     FolderScan *scan = context;
@@ -66,6 +72,7 @@ static void note_file(void *context, size_t index, size_t worker) {
     box_list_read(&list, names_text(&folder->paths, folder->files.items[index].file).start,
                   catalogue->options, &own);
     pthread_mutex_lock(&scan->lock);
+    pass_on_failure_of_system(&own, scan->report);
     note_list(scan->predictions, &list, scan->report);
     pthread_mutex_unlock(&scan->lock);
     box_list_release(&list);
@@ -179,7 +186,7 @@ bool find_stated_shape(const Predictions *predictions, InputName name, Shape *sh
 }
 
 // Only a regular file can be read here and again later.
-static bool read_shape(InputName name, const ReadOptions *read, Shape *shape) {
+static bool read_shape(InputName name, const ReadOptions *read, Shape *shape, Report *report) {
     struct stat status;
     if (!name.path || is_standard_stream(name.path) || stat(name.path, &status) != 0 ||
         !S_ISREG(status.st_mode))
@@ -190,6 +197,7 @@ static bool read_shape(InputName name, const ReadOptions *read, Shape *shape) {
     bool is_read = file_map(&file, name.path, &own) && source_open(&source, file.bytes, read, &own);
     if (is_read)
         *shape = source_upright_shape(&source);
+    pass_on_failure_of_system(&own, report);
     source_close(&source);
     file_release(&file);
     return is_read;
@@ -207,11 +215,12 @@ static bool take_votes(Predictions *predictions, InputName name, const ReadOptio
     Report own = {0};
     Shape shape;
     ImageBoxes truth = {0}, guesses = {0};
-    if (((read && read_shape(name, read, &shape)) ||
+    if (((read && read_shape(name, read, &shape, report)) ||
          find_stated_shape(predictions, name, &shape, &own)) &&
         image_boxes_open(&guesses, catalogue, path, shape, NAN, &own) &&
         image_boxes_open(&truth, &predictions->truth->catalogue, path, shape, NAN, &own))
         numbering_vote(&predictions->numbering, &truth, &guesses, report);
+    pass_on_failure_of_system(&own, report);
     image_boxes_close(&truth);
     image_boxes_close(&guesses);
     return true;
