@@ -169,6 +169,19 @@ static void measure(Query *query, uint32_t index) {
         *best = found;
 }
 
+// This is far quicker than measuring two shapes.
+static bool pivots_rule_out(const Query *query, const TreeBox *leaf) {
+    if (!query->pile || query->pile->kind == SILHOUETTE_BOX ||
+        query->pile->kind != kind_of(query->object))
+        return false;
+    double max_gap = 1 - query->best.overlap + 1.0 / STEPS_PER_UNIT + BOUND_MARGIN;
+    bool is_far = false;
+    for (size_t i = 0; i < EDGE_COUNT; i++)
+        is_far |=
+            fabs((double)leaf->edges[i] / STEPS_PER_UNIT - query->pivot_overlaps[i]) > max_gap;
+    return is_far;
+}
+
 // This and the next two return whether all of the node's objects are taken.
 static bool search_leaves(Query *query, TreeBox *leaves, uint32_t count) {
     const OverlapSearch *search = query->search;
@@ -178,7 +191,8 @@ static bool search_leaves(Query *query, TreeBox *leaves, uint32_t count) {
             leaf->number++;
         if (leaf->number == leaf->weight)
             continue;
-        measure(query, search->sorted[leaf->number]);
+        if (!pivots_rule_out(query, leaf))
+            measure(query, search->sorted[leaf->number]);
         are_taken &= query->visit && is_taken(search, search->sorted[leaf->number]);
     }
     return are_taken;
