@@ -34,8 +34,9 @@ bool rewrites_box_file(const Catalogue *catalogue, const char *path) {
 }
 
 bool label_path(const char *folder, Span image, char path[PATH_MAX], Report *report) {
-    for (const char *up; (up = strstr(image.start, "../")) && (up == image.start || up[-1] == '/');)
-        image = span_of(up + strlen("../"));
+    for (const char *up = image.start; (up = strstr(up, "../")); up++)
+        if (up == image.start || up[-1] == '/')
+            image = span_of(up + strlen("../"));
     image = without_image_extension(image);
     return snprintf(path, PATH_MAX, "%s%s%.*s.txt", folder, *path_name(folder) ? "/" : "",
                     (int)image.length, image.start) < PATH_MAX ||
