@@ -35,7 +35,8 @@ typedef struct {
     uint32_t keypoint_names, bones; // indices in `names`; see BoxClass
     Span record;                    // the category's object in one of `files`, or empty
     uint32_t file;
-    bool is_used; // Some box of the source has it, though perhaps none of this run.
+    bool has_quoted_id; // That object has its id as a string.
+    bool is_used;       // Some box of the source has it, though perhaps none of this run.
     // box_set_number_classes sets these. An unlisted class has no box, and is not written as YOLO.
     size_t coco_id, yolo_id;
     bool is_unlisted;

@@ -39,7 +39,7 @@ bool name_classes(BoxList *list, const ClassNames *names, Report *report) {
         BoxClass *box_class = &list->classes.items[i];
         Span key = names_text(&list->class_keys, i);
         double id;
-        bool is_id = parse_number(key, &id) && is_whole(id) && id >= 0 && id < 0x1p53;
+        bool is_id = parse_id(key, &id);
         uint64_t colour = is_id ? (uint64_t)id : span_hash(class_name(list, i));
         if (!is_id || box_class->title != NO_NAME) {
             uint32_t name = names_find(&names->names, class_name(list, i));

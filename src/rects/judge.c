@@ -140,8 +140,8 @@ static void judge_class(Trial *trial, size_t first_group) {
     overlap_search_release(&difficult);
 }
 
-// A missed object that a false prediction overlaps enough is of another class, or it had been
-// found.
+// Pairs false predictions with the missed objects that they overlap enough. Such an object is of
+// another class, since the prediction would otherwise have found it.
 static void find_confusions(Trial *trial, const Ranked *order) {
     OverlapSearch missed = {
         .set = &trial->truth, .members = trial->members, .is_taken = trial->is_taken};

@@ -1,7 +1,6 @@
 #include "rects/keypoint_pairs.h"
 
 enum {
-    PERSON_KEYPOINTS = 17,
     MAX_NAME_BYTES = 128, // Longer names are not searched for a side.
 };
 

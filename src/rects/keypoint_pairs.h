@@ -3,6 +3,10 @@
 
 #include "rects/classes.h"
 
+enum {
+    PERSON_KEYPOINTS = 17, // COCO has this many for a person.
+};
+
 // Takes `count` names, one a line, and sets `partners[i]` to the keypoint on the other side from
 // keypoint i, or to i. Returns false if the names have no pairs, or one side lacks its other.
 bool pair_keypoint_names(Span names, size_t count, uint32_t *partners, Report *report);

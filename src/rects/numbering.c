@@ -29,7 +29,7 @@ static const char *const rule_texts[NUMBERING_RULE_COUNT] = {
 
 static int64_t id_in(Span key) {
     double id;
-    return parse_number(key, &id) && is_whole(id) && id >= 0 && id < 0x1p53 ? (int64_t)id : NO_ID;
+    return parse_id(key, &id) ? (int64_t)id : NO_ID;
 }
 
 // A class that its own file names has no number to interpret.

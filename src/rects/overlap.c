@@ -28,13 +28,6 @@ bool has_silhouettes(const BoxList *list, const Boxes *boxes) {
     return false;
 }
 
-// The result is positive if `point` lies to the right of the line, as one goes along it on the
-// screen.
-static double side_of_line(Vertex from, Vertex to, Vertex point) {
-    return (to.at[0] - from.at[0]) * (point.at[1] - from.at[1]) -
-           (to.at[1] - from.at[1]) * (point.at[0] - from.at[0]);
-}
-
 // Four corners that are not convex are no oriented box, whatever their file calls them.
 static void take_corners(Silhouette *own, const Point *points, const double unit[2]) {
     Vertex *corners = own->corners;
@@ -134,7 +127,8 @@ double least_area_of(Object object) {
     return kind_of(object) == SILHOUETTE_BOX ? area : fmin(area, filled(object)->pixel_count);
 }
 
-// Cuts away what lies beyond each side of `b` in turn.
+// Cuts away what lies beyond each side of `b` in turn. Unlike clip_rings, this cuts along slanted
+// lines and allocates nothing, but takes only convex outlines.
 static double area_within_corners(const Vertex a[4], const Vertex b[4]) {
     Vertex outlines[2][MAX_CUT_CORNERS];
     memcpy(outlines[0], a, 4 * sizeof *a);

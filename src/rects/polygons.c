@@ -40,15 +40,10 @@ bool end_ring(Rings *rings, Report *report) {
     return ARRAY_APPEND(rings->ends, rings->vertices.count, report);
 }
 
-// The result's sign tells to which side of the line from `a` to `b` the point `c` lies.
-static double side_of(Vertex a, Vertex b, Vertex c) {
-    return (b.at[0] - a.at[0]) * (c.at[1] - b.at[1]) - (b.at[1] - a.at[1]) * (c.at[0] - b.at[0]);
-}
-
 static bool are_in_line(Vertex a, Vertex b, Vertex c) {
     double length = fabs(b.at[0] - a.at[0]) + fabs(b.at[1] - a.at[1]) + fabs(c.at[0] - b.at[0]) +
                     fabs(c.at[1] - b.at[1]);
-    return fabs(side_of(a, b, c)) <= STRAIGHTNESS * length;
+    return fabs(side_of_line(a, b, c)) <= STRAIGHTNESS * length;
 }
 
 bool end_tidy_ring(Rings *rings, Report *report) {
@@ -238,11 +233,11 @@ static size_t list_heights(const Vertex *vertices, size_t count, double *heights
 static bool is_simple(const Vertex *ring, size_t count) {
     for (size_t i = 0; i + 2 < count; i++) {
         Vertex a = ring[i], b = ring[i + 1];
-        double before = side_of(a, b, ring[i + 2]);
+        double before = side_of_line(a, b, ring[i + 2]);
         for (size_t k = i + 2; k < count - (i == 0); k++) {
             Vertex c = ring[k], d = ring[k + 1 < count ? k + 1 : 0];
-            double after = side_of(a, b, d);
-            if (before * after <= 0 && side_of(c, d, a) * side_of(c, d, b) <= 0)
+            double after = side_of_line(a, b, d);
+            if (before * after <= 0 && side_of_line(c, d, a) * side_of_line(c, d, b) <= 0)
                 return false;
             before = after;
         }

@@ -8,6 +8,13 @@ typedef struct {
     double at[2];
 } Vertex;
 
+// The result is positive if `point` lies to the right of the line, as one goes along it on the
+// screen.
+static inline double side_of_line(Vertex from, Vertex to, Vertex point) {
+    return (to.at[0] - from.at[0]) * (point.at[1] - from.at[1]) -
+           (to.at[1] - from.at[1]) * (point.at[0] - from.at[0]);
+}
+
 // Closed outlines, one after another. A zeroed Rings is empty.
 typedef struct {
     ARRAY_OF(Vertex) vertices;

@@ -72,7 +72,7 @@ static uint32_t class_of_spelling(BoxSet *set, Span key, Span title, bool is_coc
     if (failed(report) || *number != NO_NAME)
         return failed(report) ? NO_NAME : *number;
     double id;
-    bool is_id = parse_number(key, &id) && is_whole(id) && id >= 0 && id < 0x1p53;
+    bool is_id = parse_id(key, &id);
     return *number = place_class(set,
                                  (SetClass){.key = spelling[0],
                                             .title = spelling[1],
@@ -98,6 +98,7 @@ uint32_t box_set_class(BoxSet *set, const BoxList *list, uint32_t own, Report *r
     if (!known->record.length && stated->record.length) {
         known->file = box_set_hold_text(set, list, report);
         known->record = stated->record;
+        known->has_quoted_id = has_quoted_id(stated->record);
     }
     return number;
 }

@@ -2,8 +2,9 @@
 
 #include <math.h>
 
+#include "rects/keypoint_pairs.h"
+
 enum {
-    PERSON_KEYPOINTS = 17,
     DOT_VERTICES = 12,
 };
 

@@ -165,6 +165,39 @@ classes_in() {
     fails 1 "a.png is 200x100 in one box file and 9x100 in another" convertrects coco.json narrow.json -o no.json -q
 }
 
+@test "merged files spell each id one way, and results gain what annotations have" {
+    echo '{"images": [{"id": "4", "file_name": "a.png"}], "categories": [{"id": "7", "name": "car"}],
+        "annotations": [{"id": 1, "image_id": "4", "category_id": "7", "bbox": [1, 1, 1, 1]}]}' >quoted.json
+    local references='[.annotations[] | select(.id == 1 or .id == 71) | [.image_id, .category_id]]'
+    exits_with 0 ncvtool convertrects quoted.json coco.json -o out.json
+    holds out.json "$references" '[["4","7"],["4","7"]]'
+    exits_with 0 ncvtool convertrects coco.json quoted.json -o out.json
+    holds out.json "$references" '[[285,7],[285,7]]'
+    echo '[{"image_id": 285, "category_id": 7, "bbox": [1, 2, 3, 4], "score": 0.5}]' >results.json
+    exits_with 0 ncvtool convertrects coco.json results.json --coco-images coco.json -o out.json
+    holds out.json '.annotations[-1] | [.id, .image_id, .area, .iscrowd]' '[74,285,12,0]'
+}
+
+@test "a mask without pixels stays a mask, and a list of masks is united" {
+    jq -n '[[20000], [0, 1, 19999], [[0, 800, 19200], [400, 800, 18800]]] | map({image_id: 285, category_id: 7,
+        score: 1, segmentation: (if .[0] | type == "array" then map({size: [100, 200], counts: .})
+            else {size: [100, 200], counts: .} end)})' >results.json
+    exits_with 0 ncvtool resize images/a.png --scale 0.25 -o out/ --rects results.json --coco-images coco.json --rects-out out.json
+    holds out.json 'map(.segmentation | [.size, .counts])' '[[[25,50],[1250]],[[25,50],[1250]],[[25,50],[0,75,1175]]]'
+}
+
+@test "results get the YOLO numbers of their truth, whichever classes they have" {
+    echo '[{"image_id": 285, "category_id": 9, "bbox": [1, 2, 3, 4], "score": 0.5}]' >results.json
+    exits_with 0 ncvtool convertrects results.json --coco-images coco.json -o yolo/
+    equals "$(classes_in yolo/{a,classes}.txt)" "1 car unused"
+}
+
+@test "a label file stays in its folder, whatever its image is called" {
+    jq '.images[0].file_name = "up../../../a.png"' coco.json >odd.json
+    exits_with 0 ncvtool convertrects odd.json -o sets/yolo/
+    equals "$(find sets -name a.txt)" sets/yolo/a.txt
+}
+
 @test "YOLO folders are merged by the names of their classes, with no sizes" {
     mkdir one two
     printf 'cat\ndog\n' >one/classes.txt

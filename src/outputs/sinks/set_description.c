@@ -1,4 +1,4 @@
-// The data.yaml of an exported set. It is written last, so a set that has one is whole.
+// The data.yaml of an exported set. It is written last, so an interrupted run leaves none.
 #include <errno.h>
 #include <unistd.h>
 

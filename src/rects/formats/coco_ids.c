@@ -45,9 +45,10 @@ bool choose_ids(CocoWriter *writer) {
     for (size_t i = 0; i < set->images.count && !failed(writer->report); i++) {
         const SetImage *image = &set->images.items[i];
         Span id = image->id == NO_NAME ? span_of("") : names_text(&set->names, image->id);
+        CocoId own = {.text = id, .is_quoted = has_quoted_id(image->record)};
         writer->image_ids[i] = id.length && writer->keeps_ids && !image->is_one_of_several &&
                                        claim(writer, &file_of_id, id, image->file)
-                                   ? (CocoId){.text = id}
+                                   ? own
                                    : take_id(&new_ids);
     }
     names_map_release(&file_of_id);
@@ -56,7 +57,8 @@ bool choose_ids(CocoWriter *writer) {
 
 CocoId category_id(const BoxSet *set, uint32_t class_number) {
     const SetClass *own = &set->classes.items[class_number];
-    return own->is_coco_id ? (CocoId){.text = names_text(&set->names, own->key)}
+    return own->is_coco_id ? (CocoId){.text = names_text(&set->names, own->key),
+                                      .is_quoted = own->has_quoted_id}
                            : (CocoId){.number = own->coco_id};
 }
 
@@ -68,7 +70,9 @@ bool keeps_annotation_id(CocoWriter *writer, const SetImage *image, const SetRec
 }
 
 bool is_id(CocoWriter *writer, Span value, CocoId id) {
-    if (!id.text.length)
+    // To a loader "7" is not 7, so files that are merged must agree on one spelling.
+    bool is_merged = writer->set->files.count > 1 && !writer->is_results;
+    if (!id.text.length || (is_merged && (value.start[0] == '"') != id.is_quoted))
         return false;
     Span text = trimmed(json_text_of(value, &writer->scratch, writer->report));
     double one, other; // A table of floats writes the id 3 as 3.0.
@@ -87,7 +91,8 @@ void put_id(CocoWriter *writer, CocoId id) {
         return;
     }
     const char *digits = id.text.start + (id.text.start[0] == '-');
-    if (*digits && !digits[strspn(digits, "0123456789")] && (*digits != '0' || !digits[1]))
+    if (!id.is_quoted && *digits && !digits[strspn(digits, "0123456789")] &&
+        (*digits != '0' || !digits[1]))
         fputs_unlocked(id.text.start, writer->out);
     else
         put_text(writer, id.text.start);

@@ -1,5 +1,7 @@
 #include "rects/formats/coco_text.h"
 
+#include "rects/formats/json_cursor.h"
+
 const char *const coco_section_names[] = {"images", "annotations", "categories"};
 
 CocoSection coco_section_of(Span key) {
@@ -7,6 +9,11 @@ CocoSection coco_section_of(Span key) {
     while (section < COCO_SECTION_COUNT && !span_is(key, coco_section_names[section]))
         section++;
     return section;
+}
+
+bool has_quoted_id(Span record) {
+    Span id = record.length ? json_member_of(record, "id") : record;
+    return id.length && id.start[0] == '"';
 }
 
 static bool map(CocoText *text, const TextFile *file) {

@@ -20,6 +20,8 @@ extern const char *const coco_section_names[COCO_SECTION_COUNT];
 
 // Returns COCO_NO_SECTION for any other key.
 CocoSection coco_section_of(Span key);
+// Returns whether the "id" of an object is a string. The text may be empty.
+bool has_quoted_id(Span record);
 
 // Returns whether some exporters use this key instead of "file_name".
 static inline bool is_other_file_name_key(Span key) {

@@ -11,6 +11,7 @@
 typedef struct {
     Span text;
     size_t number;
+    bool is_quoted; // Its image or category has it as a string, though it may be all digits.
 } CocoId;
 
 // Gives out ids that no file and no other shard has.
@@ -33,7 +34,7 @@ typedef struct {
     CocoId *image_ids;
     IdCounter annotation_ids;
     NamesMap file_of_annotation_id; // This is used only if ids come from several files.
-    size_t clashes;                 // So many ids were given up, since an earlier file had them.
+    size_t clashes;                 // the ids that were changed since an earlier file had them
     JsonScratch scratch;
     MappedWalk walk;
 } CocoWriter;

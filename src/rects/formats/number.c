@@ -77,6 +77,10 @@ bool is_whole(double value) {
     return isfinite(value) && value == floor(value);
 }
 
+bool parse_id(Span text, double *id) {
+    return parse_number(text, id) && is_whole(*id) && *id >= 0 && *id < 0x1p53;
+}
+
 bool is_set_flag(Span text) {
     double value;
     return text.length &&

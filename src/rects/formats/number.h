@@ -13,6 +13,8 @@ bool take_decimal(Span *rest, double *value);
 
 bool is_number(Span text);
 bool is_whole(double value);
+// Returns false unless the text is a whole number, from 0 up, that a double holds exactly.
+bool parse_id(Span text, double *id);
 // Returns whether a flag is 1 or true.
 bool is_set_flag(Span text);
 

@@ -80,7 +80,8 @@ static int describe_flaw(const CocoRecord *record, char *text, size_t size) {
                     QUOTED(json_unquoted(record->flaw)), record->flaw_key);
 }
 
-// See Box.track.
+// Returns the index in `titles` of the text that names a bad annotation in its message. Such a box
+// holds that index in place of its track.
 static uint32_t describe_bad_annotation(Coco *coco, const CocoRecord *record) {
     char text[320];
     size_t length = record->flaw.length ? (size_t)describe_flaw(record, text, sizeof text) : 0;
@@ -357,6 +358,13 @@ static void name_images(BoxList *list, const BoxList *known, Report *report) {
     free(found);
 }
 
+// Results get all the categories of their annotations file, so that the numbers which YOLO gives
+// them do not depend on what a detector happened to find.
+static void add_known_categories(BoxList *list, const BoxList *known, Report *report) {
+    for (uint32_t i = 0; i < known->classes.count; i++)
+        box_list_class(list, names_text(&known->class_keys, i), report);
+}
+
 static void name_categories(BoxList *list, const BoxList *known, Report *report) {
     for (uint32_t i = 0; i < list->classes.count; i++) {
         uint32_t found = names_find(&known->class_keys, names_text(&list->class_keys, i));
@@ -401,6 +409,8 @@ static bool finish(Coco *coco) {
     coco_text_sort_boxless(coco->text);
     if (reader->options->keeps_coco_text)
         reader->list->coco = coco_text_share(coco->text);
+    if (coco->text->is_results)
+        add_known_categories(reader->list, &reader->options->coco_images, reader->report);
     if (!coco->text->has_images) {
         name_images(reader->list, &reader->options->coco_images, reader->report);
         name_categories(reader->list, &reader->options->coco_images, reader->report);

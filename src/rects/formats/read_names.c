@@ -12,13 +12,13 @@ typedef struct {
     Report *report;
 } NamesReader;
 
-static bool parse_id(Span text, double *id) {
+static bool parse_plain_id(Span text, double *id) {
     return text.length && is_digit(text.start[0]) && !span_has(text, ',') &&
            parse_number(text, id) && is_whole(*id);
 }
 
 static bool is_id(Span text) {
-    return parse_id(text, &(double){0});
+    return parse_plain_id(text, &(double){0});
 }
 
 // If `id_text` is empty, the name gets the next id.
@@ -26,7 +26,7 @@ static bool add_name(NamesReader *reader, Span id_text, Span name, size_t line) 
     ClassNames *names = reader->names;
     double id = (double)names->name_of_class.count;
     names->states_ids |= id_text.length > 0;
-    if (!name.length || (id_text.length && !parse_id(id_text, &id)))
+    if (!name.length || (id_text.length && !parse_plain_id(id_text, &id)))
         return fail_at(reader->report, reader->file.name, line,
                        "not a class's name, or its id and name; " PLAIN_FORM);
     if (id > MAX_CLASS_ID)
@@ -153,7 +153,7 @@ static bool pairs_by(Span rest, char separator) {
             continue;
         // Lines such as `5 euro` and `10 euro` are names. So with a space as separator, the ids
         // must count up from 0 or 1.
-        parse_id(first, &id);
+        parse_plain_id(first, &id);
         first_id = pairs ? first_id : id;
         if (first_id > 1 || id != first_id + (double)pairs)
             return false;

@@ -67,33 +67,46 @@ bool add_mask(Figures *figures, const RunLengths *runs, int64_t width, int64_t h
     return at == pixels;
 }
 
-static int compare_offsets(const void *a, const void *b) {
+// This compares pairs of offsets by their first.
+static int compare_starts(const void *a, const void *b) {
     return (*(const int64_t *)a > *(const int64_t *)b) -
            (*(const int64_t *)a < *(const int64_t *)b);
 }
 
-bool run_lengths_of(const Figures *figures, const FigurePart *mask, int64_t width, int64_t height,
-                    RunLengths *runs, Report *report) {
-    // First collect the offsets at which the value changes. Two changes at one offset cancel out.
-    runs->count = 0;
+// Appends the offsets at which each column of the mask's rectangles starts and ends.
+static bool add_offsets(const Figures *figures, const FigurePart *mask, int64_t width,
+                        int64_t height, RunLengths *offsets, Report *report) {
     for (const Point *at = points_of(figures, mask), *end = at + mask->count; at < end; at += 2) {
         Area area = {(int64_t)at[0].x, (int64_t)at[0].y, (int64_t)at[1].x, (int64_t)at[1].y};
         area = area_within(area, (Area){0, 0, width, height});
-        for (int64_t x = area.left; x < area.right; x++)
-            if (!ARRAY_APPEND(*runs, x * height + area.top, report) ||
-                !ARRAY_APPEND(*runs, x * height + area.bottom, report))
+        for (int64_t x = area.left; x < area.right && area.top < area.bottom; x++)
+            if (!ARRAY_APPEND(*offsets, x * height + area.top, report) ||
+                !ARRAY_APPEND(*offsets, x * height + area.bottom, report))
                 return false;
     }
+    return true;
+}
+
+bool run_lengths_of(const Figures *figures, uint32_t figure, int64_t width, int64_t height,
+                    RunLengths *runs, Report *report) {
+    runs->count = 0;
+    for (const FigurePart *part = first_part(figures, figure); part; part = next_part(part))
+        if (part->kind == PART_MASK && !add_offsets(figures, part, width, height, runs, report))
+            return false;
     if (!ARRAY_RESERVE(*runs, 1, report))
         return false;
+    // Columns that touch or overlap become one run.
     int64_t *offsets = runs->items;
-    qsort(offsets, runs->count, sizeof *offsets, compare_offsets);
+    qsort(offsets, runs->count / 2, 2 * sizeof *offsets, compare_starts);
     size_t kept = 0;
-    for (size_t i = 0; i < runs->count; i++)
-        if (kept && offsets[kept - 1] == offsets[i])
-            kept--;
-        else
+    for (size_t i = 0; i < runs->count; i += 2) {
+        if (!kept || offsets[i] > offsets[kept - 1]) {
             offsets[kept++] = offsets[i];
+            offsets[kept++] = offsets[i + 1];
+        } else if (offsets[i + 1] > offsets[kept - 1]) {
+            offsets[kept - 1] = offsets[i + 1];
+        }
+    }
     if (!kept || offsets[kept - 1] < width * height)
         offsets[kept++] = width * height;
     for (size_t i = kept - 1; i > 0; i--)

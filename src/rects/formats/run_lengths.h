@@ -20,7 +20,7 @@ void put_packed_run_lengths(const RunLengths *runs, FILE *out);
 bool add_mask(Figures *figures, const RunLengths *runs, int64_t width, int64_t height,
               Report *report);
 
-// Replaces `runs` with those of the mask. Its coordinates must be whole numbers, as follow_figure
-// leaves them.
-bool run_lengths_of(const Figures *figures, const FigurePart *mask, int64_t width, int64_t height,
+// Replaces `runs` with those of all the figure's masks together. Their coordinates must be whole
+// numbers, as follow_figure leaves them.
+bool run_lengths_of(const Figures *figures, uint32_t figure, int64_t width, int64_t height,
                     RunLengths *runs, Report *report);

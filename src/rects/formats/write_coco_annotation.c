@@ -112,9 +112,11 @@ static bool is_wanted(const Annotation *annotation, Field field) {
     const CocoWriter *writer = annotation->writer;
     const Box *box = annotation->box;
     const SetImage *image = annotation->image;
+    // A result that is merged into a set needs the id, area and flag that an annotation has.
     bool is_new = !annotation->record,
-         is_completed =
-             annotation->has_box && !writer->is_results && (is_new || !writer->adds_nothing),
+         was_result = !is_new && writer->set->files.items[annotation->record->file]->is_results,
+         is_completed = annotation->has_box && !writer->is_results &&
+                        (is_new || was_result || !writer->adds_nothing),
          has_name = names_text(&writer->set->names, image->name).length;
     switch (field) {
     case FIELD_ID:
@@ -215,8 +217,8 @@ static void put_value(const Annotation *annotation, Field field, Span old) {
         fprintf(out, "%zu", count_labelled_keypoints(annotation->figures, annotation->keypoints));
         break;
     case FIELD_SEGMENTATION:
-        put_segmentation(annotation->figures, box->figure, annotation->image,
-                         json_is_text(json_member_of(old, "counts")), out, writer->report);
+        put_segmentation(annotation->figures, box->figure, annotation->image, old, out,
+                         writer->report);
         break;
     case FIELD_FILE_NAME:
         put_text(writer, names_text(&writer->set->names, annotation->image->name).start);

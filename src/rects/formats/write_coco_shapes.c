@@ -33,10 +33,10 @@ static void put_polygons(const Figures *figures, const FigurePart *first, FILE *
     fputc_unlocked(']', out);
 }
 
-static void put_mask(const Figures *figures, const FigurePart *part, const SetImage *image,
+static void put_mask(const Figures *figures, uint32_t figure, const SetImage *image,
                      bool compresses, FILE *out, Report *report) {
     RunLengths runs = {0};
-    if (run_lengths_of(figures, part, (int64_t)image->width, (int64_t)image->height, &runs,
+    if (run_lengths_of(figures, figure, (int64_t)image->width, (int64_t)image->height, &runs,
                        report)) {
         fprintf(out, "{\"size\":[%zu,%zu],\"counts\":%c", image->height, image->width,
                 compresses ? '"' : '[');
@@ -49,12 +49,13 @@ static void put_mask(const Figures *figures, const FigurePart *part, const SetIm
     free(runs.items);
 }
 
-void put_segmentation(const Figures *figures, uint32_t figure, const SetImage *image,
-                      bool compresses_mask, FILE *out, Report *report) {
-    const FigurePart *polygon = find_part(figures, figure, PART_POLYGON),
-                     *mask = find_part(figures, figure, PART_MASK);
-    if (!polygon && mask && image->width && image->height)
-        put_mask(figures, mask, image, compresses_mask, out, report);
+void put_segmentation(const Figures *figures, uint32_t figure, const SetImage *image, Span old,
+                      FILE *out, Report *report) {
+    const FigurePart *polygon = find_part(figures, figure, PART_POLYGON);
+    // A mask that has no pixels stays a mask, since pycocotools cannot score an empty list.
+    bool is_mask = find_part(figures, figure, PART_MASK) || span_has(old, '{');
+    if (!polygon && is_mask && image->width && image->height)
+        put_mask(figures, figure, image, json_is_text(json_member_of(old, "counts")), out, report);
     else
         put_polygons(figures, polygon, out);
 }

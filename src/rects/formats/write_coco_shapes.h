@@ -5,9 +5,10 @@
 
 #include "rects/box_set.h"
 
-// Writes a figure's polygons, or else its mask, or else an empty list.
-void put_segmentation(const Figures *figures, uint32_t figure, const SetImage *image,
-                      bool compresses_mask, FILE *out, Report *report);
+// Writes a figure's polygons, or else its mask, or else an empty list. `old` is the value that is
+// replaced, or empty, and a mask keeps its form of run lengths.
+void put_segmentation(const Figures *figures, uint32_t figure, const SetImage *image, Span old,
+                      FILE *out, Report *report);
 void put_coco_keypoints(const Figures *figures, const FigurePart *part, FILE *out);
 size_t count_labelled_keypoints(const Figures *figures, const FigurePart *part);
 

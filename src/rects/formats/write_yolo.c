@@ -210,7 +210,7 @@ static bool overhangs(const Row *row) {
            fmax(-box->top, box->bottom - row->size[1]) > 1e-6 * row->size[1];
 }
 
-// A command that writes no images has left the boxes that overhang theirs as they were.
+// Boxes are clipped here, since a command that writes no images has not clipped them yet.
 bool write_yolo(YoloWriter *writer, const SetImage *image, FILE *out, Report *report) {
     Placement whole = placement_of_input((Shape){.width = image->width, .height = image->height});
     Figures clipped = {0};
