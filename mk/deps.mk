@@ -2,7 +2,7 @@
 
 BUILD_PACKAGES := gcc libc6-dev libstb-dev libdeflate-dev libjpeg-dev libexif-dev libyajl-dev \
     libexpat1-dev libcsv-dev libyaml-dev libtiff-dev libwebp-dev libisal-dev libjs-leaflet \
-    libzstd-dev liblzma-dev liblcms2-dev libheif-dev fonts-dejavu-core $(if $(filter-out 0,$(CUDA)),g++)
+    libzstd-dev liblzma-dev liblcms2-dev libheif-dev libarchive-dev fonts-dejavu-core $(if $(filter-out 0,$(CUDA)),g++)
 CHECK_PACKAGES := bats jq libpng-dev libzopfli-dev locales parallel pngcheck strace zlib1g-dev
 # After version 1.15, libheif's decoders are packages of their own.
 HEIF_PLUGINS = $(filter libheif-plugin-dav1d libheif-plugin-libde265,$(shell apt-cache pkgnames libheif-plugin-))
@@ -16,7 +16,8 @@ PYTHON_PACKAGES := mypy==2.5.0 numpy==2.4.6 opencv-contrib-python-headless==5.1.
     pillow==13.0.0 pillow-heif==1.9.0 pycocotools==2.0.11 pypng==0.20220715.0 pytest==9.2.0 pyvips==3.2.0 pyvips-binary==8.18.7 ruff==0.17.8 \
     imagecodecs==2026.3.6 openslide-bin==4.0.1.2 openslide-python==1.4.7 playwright==1.66.1 \
     rasterio==1.4.4 rio-cogeo==7.0.4 tifffile==2026.3.3 \
-    filelock==4.7.0 matplotlib==3.11.2 psutil==7.2.2 pyyaml==6.0.5 requests==2.34.2 sympy==1.14.0
+    filelock==4.7.0 matplotlib==3.11.2 psutil==7.2.2 pyyaml==6.0.5 requests==2.34.2 sympy==1.14.0 \
+    webdataset==1.0.2
 # These are installed without what they ask for, which would add a second OpenCV and a compiler for
 # GPUs. PyPI's torch is linked to the NVIDIA libraries, so it needs them even on the CPU.
 TRAINING_PACKAGES := torch==2.16.0 torchvision==0.29.2 ultralytics==8.4.190 \

@@ -63,10 +63,42 @@ static bool read_to_end(FileBuffer *file, int descriptor, size_t expected, Repor
     }
 }
 
-bool file_map_if_larger(FileBuffer *file, const char *path, size_t max_read, Report *report) {
+ssize_t read_fully(int descriptor, void *target, size_t size, off_t offset) {
+    size_t done = 0;
+    for (ssize_t got = 1; got && done<size; done += got> 0 ? (size_t)got : 0) {
+        uint8_t *at = (uint8_t *)target + done;
+        got = offset < 0 ? read(descriptor, at, size - done)
+                         : pread(descriptor, at, size - done, offset + (off_t)done);
+        if (got < 0 && errno != EINTR)
+            return -1;
+    }
+    return (ssize_t)done;
+}
+
+uint8_t *file_make_room(FileBuffer *file, size_t size, Report *report) {
     forget_bytes(file);
+    if (size >= file->capacity && !grow(file, round_up(size + 1, MIN_CAPACITY), report))
+        return NULL;
+    file->bytes.size = size;
+    return file->memory;
+}
+
+void file_borrow(FileBuffer *file, Bytes bytes) {
+    forget_bytes(file);
+    file->bytes = bytes;
+}
+
+bool file_read_standard_input(FileBuffer *file, Bytes head, Report *report) {
+    uint8_t *start = file_make_room(file, head.size, report);
+    if (start && head.size)
+        memcpy(start, head.data, head.size);
+    return start && read_to_end(file, STDIN_FILENO, 0, report);
+}
+
+bool file_map_if_larger(FileBuffer *file, const char *path, size_t max_read, Report *report) {
     if (strcmp(path, "-") == 0)
-        return read_to_end(file, STDIN_FILENO, 0, report);
+        return file_read_standard_input(file, (Bytes){0}, report);
+    forget_bytes(file);
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return fail(report, "cannot open: %m");

@@ -1,6 +1,8 @@
 // A whole file in memory.
 #pragma once
 
+#include <sys/types.h>
+
 #include "base/mapping.h"
 #include "base/report.h"
 
@@ -18,6 +20,15 @@ bool file_read(FileBuffer *file, const char *path, Report *report);
 bool file_map(FileBuffer *file, const char *path, Report *report);
 // Maps a regular file of more than `max_read` bytes, and reads any other file.
 bool file_map_if_larger(FileBuffer *file, const char *path, size_t max_read, Report *report);
+// Reads standard input, of which `head` has been read already.
+bool file_read_standard_input(FileBuffer *file, Bytes head, Report *report);
+// Makes the buffer hold `size` bytes, and returns them for the caller to fill, or NULL on failure.
+uint8_t *file_make_room(FileBuffer *file, size_t size, Report *report);
+// Makes the buffer show bytes that something else owns.
+void file_borrow(FileBuffer *file, Bytes bytes);
+// Reads until `size` bytes are there or the file ends, and returns how many, or -1 with errno set.
+// An `offset` below 0 stands for the descriptor's own position.
+ssize_t read_fully(int descriptor, void *target, size_t size, off_t offset);
 bool file_is_mapped(const FileBuffer *file);
 // Fails if a mapped file shrank while it was being read. This error replaces any that the report
 // already holds.

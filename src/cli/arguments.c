@@ -141,6 +141,16 @@ static void end_step(Arguments *arguments, StepBoxOptions *given, Report *report
     arguments->first_operands[arguments->command_count] = arguments->operand_count;
 }
 
+// Adds a command's name, or an option and its value, to the checksum of what decides the results.
+static void add_to_checksum(Arguments *arguments, const char *name, const char *value) {
+    static const char without_effect[] =
+        "output force skip-existing shard files-from null device jobs allocator max-memory dry-run verify json timing verbose quiet";
+    uint32_t *checksum = &arguments->common.request.checksum;
+    if (index_among(span_of(name), without_effect) < 0)
+        *checksum = (uint32_t)(31 * (31 * (uint64_t)*checksum + path_hash(name)) +
+                               path_hash(value ? value : ""));
+}
+
 // Returns NULL on failure.
 static const Option *take_option(const Parser *parser, Arguments *arguments, StepBoxOptions *given,
                                  const char *word, int code, Report *report) {
@@ -159,6 +169,7 @@ static const Option *take_option(const Parser *parser, Arguments *arguments, Ste
         arguments->carried_option = option->name;
     if (carried)
         given->values[carried - carried_options] = optarg;
+    add_to_checksum(arguments, option->name, optarg);
     given->has_rects |= strcmp(option->name, "rects") == 0;
     return set_option(option, optarg, binding->settings, report) ? option : NULL;
 }
@@ -182,6 +193,7 @@ static bool add_step(Arguments *arguments, const char *name, Report *report) {
         return fail_out_of_memory(report);
     if (command->defaults)
         memcpy(settings, command->defaults, command->settings_size);
+    add_to_checksum(arguments, name, NULL);
     arguments->commands[arguments->command_count++] = (GivenCommand){command, settings};
     return true;
 }

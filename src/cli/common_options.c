@@ -14,6 +14,7 @@ enum {
     SUBSAMPLING_444 = 0,
     DECODER_STB = 1,
     DEFAULT_QUALITY = 90,
+    DEFAULT_ARCHIVE_SIZE = 10000,
     MAX_JOBS = 1024,
     CUDA_START_MS = 500,
 };
@@ -50,13 +51,18 @@ const Option carried_options[] = {BOX_SOURCE_OPTIONS, {0}};
 const Option image_options[] = {
     OPTION("then", TEXT, then, .value_name = "COMMAND",
            .help = "start another step, with its own options"),
-    OPTION("output", PATH, request.output, .letter = 'o', .value_name = "PATH",
-           .help = "a file, a folder, - for standard output, or a template with {dir} {stem} {ext} "
-                   "{level} {n} {x} {y} {width} {height} {class} {split}"),
+    OPTION(
+        "output", PATH, request.output, .letter = 'o', .value_name = "PATH",
+        .help =
+            "a file, a folder, a .tar, - for standard output, or a template with {dir} {stem} {ext} "
+            "{level} {n} {x} {y} {width} {height} {class} {split} {archive} {part} {shard}"),
     OPTION(
         "format", TEXT, format, .choices = writable_format_names,
         .help =
             "file format (default: the output's extension, else the input's for resize, crop and chains, else png, pfm or npy by type)"),
+    OPTION("archive-size", INTEGER, request.archive_size, .value_name = "N", .min = 1,
+           .max = INT64_MAX, .help = "the samples in each tar, where -o has {part} (10000)"),
+    OPTION("stack", FLAG, stacks, .help = "write all results as one array, to the .npy file of -o"),
     OPTION("compression", CHOICE, compression, .choices = compressions,
            .help = "PNG and TIFF effort (fast)"),
     OPTION("quality", INTEGER, quality, .value_name = "N", .min = 1, .max = 100,
@@ -81,8 +87,10 @@ const Option image_options[] = {
                "write each result's boxes: COCO (.json), CSV (.csv), or a folder of YOLO files"),
     OPTION("min-visible", NUMBER, request.min_visible, .value_name = "F",
            .help = "drop a box with less of its area left in a result (0.1)"),
-    OPTION("masks", PATH, request.masks, .value_name = "DIR",
-           .help = "a label mask for each image, to follow its pixels into --masks-out"),
+    OPTION(
+        "masks", PATH, request.masks, .value_name = "DIR",
+        .help =
+            "a label mask for each image, to follow its pixels; in archives also a field, such as seg.png"),
     OPTION("masks-out", PATH, request.masks_out, .value_name = "DIR",
            .help = "write each result's mask here, under the result's name"),
     OPTION("mask-fill", TEXT, mask_fill, .value_name = "V", .help = "what pads a mask (255)"),
@@ -208,8 +216,59 @@ static bool choose_nodata(const char *text, NoData *nodata, Report *report) {
            fail_as(report, FAILURE_USAGE, "--nodata takes a number or nan, not '%s'", text);
 }
 
+static Packing packing_of(const char *output) {
+    if (!output || strcasecmp(path_extension(output), "tar") != 0 || is_folder(output))
+        return PACKING_NONE;
+    return strstr(output, "{archive}") ? PACKING_BY_ARCHIVE
+           : strstr(output, "{part}")  ? PACKING_PARTS
+                                       : PACKING_TAR;
+}
+
+static bool is_array_file(const char *path) {
+    return path && strcasecmp(path_extension(path), "npy") == 0;
+}
+
+static bool choose_packing(bool stacks, Request *request, Report *report) {
+    Packing packing = request->packing = stacks ? PACKING_STACK : packing_of(request->output);
+    if (request->archive_size && packing != PACKING_PARTS)
+        return fail_as(
+            report, FAILURE_USAGE,
+            "--archive-size is for a series of tars; give -o a name such as 'out/{part}.tar'");
+    request->archive_size = request->archive_size ? request->archive_size : DEFAULT_ARCHIVE_SIZE;
+    if (stacks &&
+        (!is_array_file(request->output) || (request->masks && !is_array_file(request->masks_out))))
+        return fail_as(report, FAILURE_USAGE, "--stack writes one array; give -o a .npy file%s",
+                       request->masks ? ", and --masks-out another" : "");
+    if (stacks && request->masks &&
+        (request->shard_count > 1 || lead_to_one_place(request->output, request->masks_out) ||
+         strcmp(request->output, request->masks_out) == 0))
+        return fail_as(
+            report, FAILURE_USAGE,
+            "the array of --masks-out needs a file to itself, which neither -o nor another shard writes");
+    if (packing == PACKING_PARTS && request->skip_existing)
+        return fail_as(
+            report, FAILURE_USAGE,
+            "--skip-existing cannot tell which inputs are in which {part}; write a tar for each archive, with {archive} in -o");
+    if (packing && request->skip_existing && request->rects_out)
+        return fail_as(
+            report, FAILURE_USAGE,
+            "--rects-out would lack the boxes of what --skip-existing skips here; leave out one of them");
+    return !packing || packing == PACKING_BY_ARCHIVE || request->shard_count == 1 ||
+           strstr(request->output, "{shard}") ||
+           fail_as(report, FAILURE_USAGE, "each shard writes files of its own; put {shard} in -o");
+}
+
 static bool choose_masks(const char *fill, Request *request, Report *report) {
-    if (!request->masks != !request->masks_out)
+    const char *masks = request->masks, *dot = masks ? strrchr(masks, '.') : NULL;
+    request->masks_are_fields = masks && !strchr(masks, '/') && !is_folder(masks) &&
+                                codec_for_extension(dot ? dot + 1 : masks);
+    bool go_into_tar = masks && request->packing && request->packing != PACKING_STACK;
+    if (go_into_tar && request->masks_out &&
+        (strchr(request->masks_out, '/') || !strchr(request->masks_out, '.')))
+        return fail_as(
+            report, FAILURE_USAGE,
+            "masks go into the tar with their results; leave out --masks-out, or give it their field, such as seg.png");
+    if (!go_into_tar && !request->masks != !request->masks_out)
         return fail_as(
             report, FAILURE_USAGE,
             "--masks and --masks-out go together; give a folder of masks to read, and one to write");
@@ -258,8 +317,9 @@ bool make_request(CommonOptions *options, Request *request, Report *report) {
            choose_nodata(options->nodata, &request->read.nodata, report) &&
            (!options->background_text ||
             value_parse(&options->background, options->background_text, "--background", report)) &&
-           choose_masks(options->mask_fill, request, report) &&
            choose_shard(options->shard, request, report) &&
+           choose_packing(options->stacks, request, report) &&
+           choose_masks(options->mask_fill, request, report) &&
            choose_device(options->device, request, report) && choose_gpu_start(request, report) &&
            choose_strip_rows(request, report);
 }

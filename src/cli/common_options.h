@@ -6,7 +6,7 @@
 typedef struct {
     Request request; // The options that need no translation are set here directly.
 
-    bool help, version, verbose, quiet, json;
+    bool help, version, verbose, quiet, json, stacks;
     const char *format, *device, *shard, *nodata, *background_text, *then, *rects, *page;
     const char *mask_fill;
     int split;

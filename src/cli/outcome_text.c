@@ -4,27 +4,32 @@
 #include "base/text.h"
 #include "image/json_shape.h"
 
-static void write_path(const char *path, char terminator, bool to_terminal, FILE *out) {
+static char terminator_for(const Job *job) {
+    return job->request.nul_separated ? '\0' : '\n';
+}
+
+void write_path(const Job *job, const char *path, bool to_terminal, FILE *out) {
     if (to_terminal)
         put_escaped(path, false, out);
     else
         fputs(path, out);
-    fputc(terminator, out);
+    fputc(terminator_for(job), out);
 }
 
 void write_paths(const Job *job, const Outcome *outcome, bool to_terminal, FILE *out) {
-    if (failed(&outcome->report) || outcome->skipped ||
-        (is_standard_stream(job->request.output) && !job->request.dry_run))
+    // Results in a stream, a tar or a stack have no paths of their own.
+    bool has_paths = !is_standard_stream(job->request.output) &&
+                     (!job->request.packing || outcome->turn.is_archive);
+    if (failed(&outcome->report) || outcome->skipped || (!has_paths && !job->request.dry_run))
         return;
-    char terminator = job->request.nul_separated ? '\0' : '\n';
     for (size_t i = 0; i < outcome->outputs.count; i++) {
         const Output *output = &outcome->outputs.items[i];
-        write_path(output->path, terminator, to_terminal, out);
+        write_path(job, output->path, to_terminal, out);
         if (output->mask_path)
-            write_path(output->mask_path, terminator, to_terminal, out);
+            write_path(job, output->mask_path, to_terminal, out);
     }
-    if (job->request.dry_run)
-        fprintf(out, "peak_bytes: %zu%c", outcome->peak_bytes, terminator);
+    if (job->request.dry_run && !outcome->turn.is_archive)
+        fprintf(out, "peak_bytes: %zu%c", outcome->peak_bytes, terminator_for(job));
 }
 
 static void add_level(yajl_gen json, AtlasLevel level, bool has_corner) {
@@ -68,10 +73,19 @@ static void add_outputs(yajl_gen json, const Job *job, const Outcome *outcome) {
         json_text(json, "path", output->path);
         if (output->mask_path)
             json_text(json, "mask", output->mask_path);
+        if (outcome->turn.is_archive) {
+            yajl_gen_map_close(json);
+            continue;
+        }
         Shape shape = output->shape;
         shape.channels =
             band_count(shape, outcome->piece->whole.task.results.items->frame.metadata.roles);
         json_shape(json, shape);
+        if (job->declared.names.has_corners && job_layout(job) == LAYOUT_FILES) {
+            ResultName name = outcome->piece->whole.task.results.items[i].frame.name;
+            json_count(json, "x", name.x);
+            json_count(json, "y", name.y);
+        }
         if (output->level != NO_LEVEL)
             json_count(json, "level", (size_t)output->level);
         if (i == 0)
@@ -83,6 +97,9 @@ static void add_outputs(yajl_gen json, const Job *job, const Outcome *outcome) {
 
 bool write_json(const Job *job, const Outcome *outcome, FILE *out) {
     const Report *report = &outcome->report;
+    if (outcome->turn.is_archive && !failed(report) && !report->warning_count &&
+        !outcome->outputs.count)
+        return true;
     yajl_gen json = json_begin_line(out);
     if (!json)
         return false;
@@ -97,6 +114,11 @@ bool write_json(const Job *job, const Outcome *outcome, FILE *out) {
     for (size_t i = 0; i < report->warning_count; i++)
         json_text(json, NULL, report->warnings[i]);
     yajl_gen_array_close(json);
+    if (outcome->turn.is_archive) {
+        json_flag(json, "archive", true);
+        add_outputs(json, job, outcome);
+        return json_end_line(json, out);
+    }
     json_text(json, "device", outcome->on_gpu ? "gpu" : "cpu");
     json_count(json, "peak_bytes", outcome->peak_bytes);
     json_count(json, "arena_bytes", outcome->arena_bytes);

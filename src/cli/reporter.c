@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/queue.h>
 #include <unistd.h>
 
 #include "base/memory_stream.h"
@@ -18,13 +17,18 @@ enum {
 
 // An outcome as text. Its messages come first, and then what standard output gets.
 typedef struct Printout {
-    TAILQ_ENTRY(Printout) link;
-    size_t index;
+    Turn turn;
     char *text;
     size_t message_length, length;
 } Printout;
 
-TAILQ_HEAD(Printouts, Printout);
+// An archive that is read beside an earlier one may have very many images with nothing to print.
+// Those do not wait for their turn, so what it has to print is due only when it has ended.
+typedef enum {
+    TURNS_COMPLETE,
+    TURNS_LEFT_OUT,
+    TURNS_ENDED,
+} TurnState;
 
 typedef struct {
     Context *context;
@@ -34,8 +38,9 @@ typedef struct {
     double began_ms;
 
     pthread_mutex_t lock;
-    struct Printouts waiting; // These wait, in input order, for an earlier input to finish.
-    size_t count, printed, finished, failures, skipped, on_gpu;
+    Sequence waiting;     // These printouts wait for an earlier input to finish.
+    uint8_t *turn_states; // Each input has a TurnState here, unless this is NULL.
+    size_t count, expected, finished, failures, skipped, on_gpu;
     Failure last_failure;
     double stage_ms[STAGE_COUNT];
     Report own;
@@ -47,11 +52,12 @@ bool flush_standard_output(Report *report) {
     return fail_to_write("-", report);
 }
 
-static void begin(void *context, size_t input_count) {
+static void begin(void *context, size_t input_count, size_t image_count) {
     Reporter *reporter = context;
     reporter->count = input_count;
+    reporter->expected = image_count;
     // Each queue to the GPU slows CUDA's start and end, and a few images need only one.
-    if (input_count <= FEW_INPUTS && !reporter->context->gpu_start.has_thread)
+    if (image_count <= FEW_INPUTS && !reporter->context->gpu_start.has_thread)
         setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", false);
 }
 
@@ -67,15 +73,18 @@ static Printout *render(const Reporter *reporter, const Outcome *outcome) {
     MemoryStream memory;
     FILE *out = printout ? memory_stream_open(&memory) : NULL;
     if (out) {
-        printout->index = outcome->index;
+        printout->turn = outcome->turn;
         write_report(&outcome->report, outcome->input, out);
         fflush(out);
         printout->message_length = memory.size;
         const GivenCommand *given = reporter->job->commands;
         bool written = true;
         if (given->command->describe)
-            written = given->command->describe(given->settings, outcome->input,
-                                               &outcome->piece->source, &outcome->report, out);
+            written =
+                (outcome->turn.is_archive && !failed(&outcome->report)) ||
+                given->command->describe(given->settings, outcome->input,
+                                         outcome->piece ? &outcome->piece->source : &(Source){0},
+                                         &outcome->report, out);
         else if (reporter->options->json)
             written = write_json(reporter->job, outcome, out);
         else if (!reporter->options->quiet)
@@ -95,14 +104,16 @@ static void describe_in_detail(const Outcome *outcome) {
     if (outcome->skipped)
         log_message(LOG_DETAIL, "%s: skipped, since %s", input,
                     outcome->outputs.count ? "its outputs exist" : "it has no errors");
-    else if (!failed(&outcome->report))
+    else if (!failed(&outcome->report) && !outcome->turn.is_archive)
         log_message(LOG_DETAIL, "%s: %s, %.1f ms, peak_bytes %zu", input,
                     outcome->on_gpu ? "gpu" : "cpu", total_of_stages(&outcome->clock),
                     outcome->peak_bytes);
 }
 
 static void tally(Reporter *reporter, const Outcome *outcome) {
-    reporter->finished++;
+    reporter->finished += !outcome->turn.is_archive || outcome->skipped;
+    if (outcome->turn.member && !outcome->turn.is_archive)
+        reporter->expected = reporter->finished + outcome->inputs_left;
     reporter->skipped += outcome->skipped;
     reporter->on_gpu += outcome->on_gpu;
     for (Stage stage = 0; stage < STAGE_COUNT; stage++)
@@ -114,30 +125,38 @@ static void tally(Reporter *reporter, const Outcome *outcome) {
 }
 
 static void enqueue(Reporter *reporter, Printout *printout) {
-    Printout *before = TAILQ_LAST(&reporter->waiting, Printouts);
-    while (before && before->index > printout->index)
-        before = TAILQ_PREV(before, Printouts, link);
-    if (before)
-        TAILQ_INSERT_AFTER(&reporter->waiting, before, printout, link);
-    else
-        TAILQ_INSERT_HEAD(&reporter->waiting, printout, link);
+    Turn turn = printout->turn;
+    bool is_early_member = !turn.is_last && turn.input != reporter->waiting.input;
+    if (is_early_member && !reporter->turn_states)
+        reporter->turn_states = calloc(reporter->count + 1, 1);
+    uint8_t *state = reporter->turn_states ? &reporter->turn_states[turn.input] : NULL;
+    if (state && turn.is_last)
+        *state = TURNS_ENDED;
+    if (state && !turn.is_last && !printout->length &&
+        (is_early_member || *state == TURNS_LEFT_OUT)) {
+        *state = TURNS_LEFT_OUT;
+        free_printout(printout);
+        return;
+    }
+    sequence_add(&reporter->waiting, &printout->turn);
 }
 
-// After the last input everything is printed, even if a printout is missing for lack of memory.
-static void print_what_is_due(Reporter *reporter) {
-    bool is_last = reporter->finished == reporter->count;
-    Printout *printout = TAILQ_FIRST(&reporter->waiting);
-    for (Printout *next; printout && (is_last || printout->index == reporter->printed);
-         printout = next) {
+static Printout *take_due(Reporter *reporter, bool is_at_end) {
+    Sequence *waiting = &reporter->waiting;
+    bool has_ended = reporter->turn_states && reporter->turn_states[waiting->input] == TURNS_ENDED;
+    return (Printout *)sequence_take(waiting, is_at_end || has_ended);
+}
+
+// At the end everything is printed, even if a printout is missing for lack of memory.
+static void print_what_is_due(Reporter *reporter, bool is_at_end) {
+    for (Printout *printout = take_due(reporter, is_at_end), *next; printout; printout = next) {
         console_print(printout->text, printout->message_length, stderr);
         console_print(printout->text + printout->message_length,
                       printout->length - printout->message_length, stdout);
-        next = TAILQ_NEXT(printout, link);
+        next = take_due(reporter, is_at_end);
         // Paths and messages may share a file, and must keep their order there.
-        if (!next || next->index != printout->index + 1 || next->message_length)
+        if (!next || next->message_length)
             flush_standard_output(&reporter->own);
-        reporter->printed++;
-        TAILQ_REMOVE(&reporter->waiting, printout, link);
         free_printout(printout);
     }
 }
@@ -155,16 +174,25 @@ static void finish(void *context, const Outcome *outcome) {
     else
         fail_out_of_memory(&reporter->own);
     tally(reporter, outcome);
-    print_what_is_due(reporter);
+    print_what_is_due(reporter, false);
     die_if_pipe_closed(reporter->context, &reporter->own);
-    console_show_progress(reporter->finished, reporter->count, monotonic_ms() - reporter->began_ms);
+    console_show_progress(reporter->finished, max_size(reporter->expected, reporter->finished),
+                          monotonic_ms() - reporter->began_ms);
     pthread_mutex_unlock(&reporter->lock);
+}
+
+static void announce(void *context, const char *path) {
+    Reporter *reporter = context;
+    print_what_is_due(reporter, true);
+    console_hide_progress();
+    if (!reporter->options->json && !reporter->options->quiet)
+        write_path(reporter->job, path, reporter->to_terminal, stdout);
 }
 
 // Only a lone input shows a percentage. Otherwise the progress line counts finished inputs.
 static void advance(void *context, double share) {
     const Reporter *reporter = context;
-    if (reporter->count == 1)
+    if (reporter->expected == 1)
         console_show_share(share, monotonic_ms() - reporter->began_ms);
 }
 
@@ -190,19 +218,25 @@ Failure run_and_report(Context *context, const Job *job, const CommonOptions *op
                          .to_terminal = isatty(STDOUT_FILENO),
                          .began_ms = monotonic_ms(),
                          .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
-    TAILQ_INIT(&reporter.waiting);
     run_job(context, job,
-            &(Observer){.context = &reporter, .begin = begin, .finish = finish, .advance = advance},
+            &(Observer){.context = &reporter,
+                        .begin = begin,
+                        .finish = finish,
+                        .announce = announce,
+                        .advance = advance},
             report);
+    print_what_is_due(&reporter, true);
+    free(reporter.turn_states);
     console_hide_progress();
     report_merge(report, &reporter.own, NULL);
     if (reporter.skipped)
-        log_message(LOG_DETAIL, "%zu of %zu inputs skipped", reporter.skipped, reporter.count);
+        log_message(LOG_DETAIL, "%zu of %zu inputs skipped", reporter.skipped, reporter.finished);
     if (job->request.times_stages && reporter.finished)
         print_timing(&reporter);
 
     // The status for wrong usage tells scripts that nothing was written, so it needs a lone input.
-    bool all_misused = reporter.last_failure == FAILURE_USAGE && reporter.count == 1;
+    bool all_misused =
+        reporter.last_failure == FAILURE_USAGE && reporter.count == 1 && reporter.finished == 1;
     if (failed(report) || reporter.failures == 0)
         return report->failure;
     return all_misused ? FAILURE_USAGE : FAILURE_DATA;

@@ -141,6 +141,11 @@ bool prepare_job(Arguments *arguments, Job *job, Report *report) {
         return fail_as(
             report, FAILURE_USAGE,
             "tiles are cut from one picture of each input, but an earlier step gives several; run pyramid on those afterwards");
+    if (job->request.packing &&
+        (job_layout(job) != LAYOUT_FILES || job->declared.results.has_gallery))
+        return fail_as(
+            report, FAILURE_USAGE,
+            "tiled pyramids and galleries cannot go into a tar or a stack; give -o a folder");
     if (job->request.masks && job->declared.boxes.cannot_follow)
         return fail_as(
             report, FAILURE_USAGE,

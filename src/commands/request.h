@@ -9,6 +9,15 @@ typedef enum {
     DEVICE_GPU,
 } DeviceChoice;
 
+// Whether results are files of their own, or are packed together.
+typedef enum {
+    PACKING_NONE,
+    PACKING_TAR,
+    PACKING_BY_ARCHIVE, // Each input archive gets a tar.
+    PACKING_PARTS,      // Each tar takes `archive_size` samples.
+    PACKING_STACK,
+} Packing;
+
 // How --cover and --center round sizes and offsets.
 typedef enum {
     ROUNDING_NEAREST,
@@ -36,6 +45,9 @@ typedef struct Request {
     WriteOptions write;
     const Value *background;
     bool skip_existing, force;
+    Packing packing;
+    int64_t archive_size;
+    uint32_t checksum; // This stands for the commands, and the options that change their results.
     const char *rects_out;
     bool carries_shapes; // The format of --rects-out holds shapes as well as boxes.
     bool carries_fields; // It is COCO, which also holds the fields that are only copied.
@@ -43,6 +55,7 @@ typedef struct Request {
 
     // Each input has a label mask in the first folder, which follows its results into the second.
     const char *masks, *masks_out;
+    bool masks_are_fields; // `masks` is no folder, but the field of a member in each sample.
     Value mask_fill;
 
     // These say how the run works.

@@ -5,16 +5,23 @@
 #include "ops/operation.h"
 
 typedef struct {
-    char *path;                 // It is NULL if the command makes its input.
-    void *page_index;           // The pages of a file may share this. The first of them owns it.
-    uint32_t relative_offset;   // The part below the folder in which it was found starts here.
-    uint32_t page;              // Under --page all, each page of a file is an input.
+    char *path;               // It is NULL if the command makes its input.
+    void *page_index;         // The pages of a file may share this. The first of them owns it.
+    uint32_t relative_offset; // The part below the folder in which it was found starts here.
+    union {
+        uint32_t page;        // Under --page all, each page of a file is an input.
+        uint32_t image_count; // An archive has this many images, if the run has listed them.
+    };
     int16_t folder_error;       // This is the errno of a folder that could not be listed.
     bool is_named : 1;          // The user named it. It was not found in a folder.
     bool is_only_stated : 1;    // A box file names it. There need be no such file.
     bool is_in_place : 1;       // Its result has its folder and its stem.
     bool is_alias : 1;          // A link makes it one file with an earlier input that is replaced.
     bool may_have_sidecars : 1; // If this is not set, its folder has none.
+    bool is_archive : 1;        // It stands for its images, which become inputs as it is read.
+    bool is_filtered : 1;       // Only the members that the user has named are taken from it.
+    bool is_member : 1;         // Its path is ARCHIVE/MEMBER, and its relative part is MEMBER.
+    bool owns_key : 1;          // It is a member, and the only image of its sample.
     uint8_t split;              // This part of a data set names it.
 } Input;
 
@@ -26,6 +33,13 @@ static inline InputName input_name(const Input *input) {
 
 static inline bool has_image_extension(const char *name) {
     return codec_for_extension(path_extension(name)) != NULL;
+}
+
+static inline bool has_archives(const InputList *list) {
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i].is_archive)
+            return true;
+    return false;
 }
 
 static inline void input_release(Input *input) {

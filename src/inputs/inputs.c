@@ -1,7 +1,9 @@
 #include "inputs/inputs.h"
 
 #include <errno.h>
+#include <unistd.h>
 
+#include "archive/names.h"
 #include "base/file.h"
 #include "base/folder_walk.h"
 #include "base/log.h"
@@ -94,7 +96,58 @@ static bool gather_path(const char *path, bool recursive, InputList *list, Repor
     return true;
 }
 
-static bool gather_lines(const Job *job, Bytes text, InputList *list, Report *report) {
+// What the user has named so far.
+typedef struct {
+    const Job *job;
+    InputList *list;
+    Gathered *gathered;
+    Names archives;
+    ARRAY_OF(size_t) archive_indices; // Each of the archives has this place in the list.
+    bool list_names_members;          // The operands are all archives, so a list chooses from them.
+} Operands;
+
+// Only the pixels of an archive's images can be read, and not their sizes for a box file.
+static bool takes_archives(const Job *job) {
+    return !job->declared.boxes.output;
+}
+
+// An archive that is named again with a member stays one input.
+static bool gather_archive(Operands *operands, Span path, bool is_filtered, Report *report) {
+    InputList *list = operands->list;
+    uint32_t number = names_add(&operands->archives, path, report);
+    if (number == NO_NAME)
+        return false;
+    if (is_filtered && number < operands->archive_indices.count)
+        return list->items[operands->archive_indices.items[number]].is_filtered = true;
+    const char *own = names_text(&operands->archives, number).start;
+    return (number < operands->archive_indices.count ||
+            ARRAY_APPEND(operands->archive_indices, list->count, report)) &&
+           append_copy(list, own,
+                       (Input){.relative_offset = (uint32_t)(path_name(own) - own),
+                               .is_named = true,
+                               .is_archive = true,
+                               .is_filtered = is_filtered},
+                       report);
+}
+
+static bool gather_named(Operands *operands, const char *path, bool is_listed, Report *report) {
+    const Job *job = operands->job;
+    const char *slash = takes_archives(job) ? slash_after_archive(path) : NULL;
+    if (slash)
+        return names_add(&operands->gathered->members, span_of(path), report) != NO_NAME &&
+               gather_archive(operands, span_between(path, slash), true, report);
+    if (takes_archives(job) && archive_ending(path) && !is_folder(path))
+        return gather_archive(operands, span_of(path), false, report);
+    if (!is_listed || !operands->list_names_members)
+        return gather_path(path, job->request.recursive, operands->list, report);
+    for (size_t i = 0; i < job->request.operand_count && i < operands->list->count; i++)
+        operands->list->items[i].is_filtered = true;
+    return names_add(&operands->gathered->members, span_of(relative_member_path(path)), report) !=
+           NO_NAME;
+}
+
+static bool gather_lines(Operands *operands, Bytes text, Report *report) {
+    const Job *job = operands->job;
     const char *next = (const char *)text.data, *end = next + text.size;
     if (!job->request.nul_separated && memchr(next, '\0', text.size))
         return fail_as(report, FAILURE_USAGE,
@@ -111,20 +164,29 @@ static bool gather_lines(const Job *job, Bytes text, InputList *list, Report *re
         if (!path)
             return fail_out_of_memory(report);
         if (*path)
-            gather_path(path, job->request.recursive, list, report);
+            gather_named(operands, path, true, report);
         free(path);
         next = stop ? stop + 1 : end;
     }
     return !failed(report);
 }
 
-static bool gather_listed(const Job *job, InputList *list, Report *report) {
-    size_t before = list->count;
+static bool gather_listed(Operands *operands, Report *report) {
+    const Job *job = operands->job;
+    const InputList *list = operands->list;
+    size_t before = list->count + names_count(&operands->gathered->members);
+    operands->list_names_members = list->count > 0;
+    for (size_t i = 0; i < list->count; i++)
+        operands->list_names_members &= list->items[i].is_archive;
     Report own = {0};
     FileBuffer file = {0};
     if (file_read(&file, job->request.files_from, &own) &&
-        gather_lines(job, file.bytes, list, &own) && list->count == before)
+        gather_lines(operands, file.bytes, &own) &&
+        list->count + names_count(&operands->gathered->members) == before) {
         log_about(LOG_WARNING, job->request.files_from, "the list names no images");
+        for (size_t i = 0; i < list->count && operands->list_names_members; i++)
+            list->items[i].is_filtered = true;
+    }
     file_release(&file);
     report_merge(report, &own, job->request.files_from);
     return !failed(&own);
@@ -183,7 +245,25 @@ static bool gather_stated(const Names *images, InputList *list, Report *report) 
     return !failed(report);
 }
 
-static bool gather_all(const Job *job, InputList *list, Report *report) {
+static bool look_at_standard_input(Operands *operands, Report *report) {
+    Gathered *gathered = operands->gathered;
+    for (Input *input = operands->list->items;
+         input < operands->list->items + operands->list->count; input++) {
+        if (!is_standard_stream(input->path) || gathered->head_size ||
+            !takes_archives(operands->job))
+            continue;
+        ssize_t size = read_fully(STDIN_FILENO, gathered->head, sizeof gathered->head, -1);
+        if (size < 0)
+            return fail_at(report, "-", 0, "cannot read: %m");
+        gathered->head_size = (size_t)size;
+        input->is_archive = archive_kind_of(head_of_standard_input(gathered)) != ARCHIVE_UNKNOWN;
+    }
+    return true;
+}
+
+static bool gather_all(Operands *operands, Report *report) {
+    const Job *job = operands->job;
+    InputList *list = operands->list;
     if (job->declared.inputs.made_size.width)
         return input_list_append(list, (Input){0}, report);
     if (job->declared.inputs.stated_images)
@@ -196,17 +276,24 @@ static bool gather_all(const Job *job, InputList *list, Report *report) {
                        "no input; name an image or a folder, or see 'ncvtool %s --help'",
                        job_last_command(job)->name);
     for (size_t i = 0; i < job->request.operand_count; i++)
-        if (!gather_path(job->request.operands[i], job->request.recursive, list, report))
+        if (!gather_named(operands, job->request.operands[i], false, report))
             return false;
-    return check_standard_input(job, list, report) &&
-           (!job->request.files_from || gather_listed(job, list, report)) &&
-           check_standard_input(job, list, report);
+    return check_standard_input(job, list, report) && look_at_standard_input(operands, report) &&
+           (!job->request.files_from ||
+            (gather_listed(operands, report) && check_standard_input(job, list, report) &&
+             look_at_standard_input(operands, report)));
 }
 
 // Inputs that were named, or found in a tree with a sidecar somewhere, may still lie in folders
 // that have none.
-bool gather_inputs(const Job *job, InputList *list, Report *report) {
-    if (!gather_all(job, list, report))
+bool gather_inputs(const Job *job, InputList *list, Gathered *gathered, Report *report) {
+    Operands operands = {.job = job, .list = list, .gathered = gathered};
+    bool is_gathered = gather_all(&operands, report);
+    names_release(&operands.archives);
+    free(operands.archive_indices.items);
+    if (!is_gathered ||
+        !(gathered->is_member_found = array_of_zeros(names_count(&gathered->members),
+                                                     sizeof *gathered->is_member_found, report)))
         return false;
     if (job->request.masks)
         leave_out_masks(job, list);
@@ -215,4 +302,9 @@ bool gather_inputs(const Job *job, InputList *list, Report *report) {
         input->may_have_sidecars =
             input->may_have_sidecars && may_have_sidecars(&folders, input->path);
     return true;
+}
+
+void gathered_release(Gathered *gathered) {
+    names_release(&gathered->members);
+    free((void *)gathered->is_member_found);
 }

@@ -52,7 +52,7 @@ static uint32_t find_stem(const MaskFolder *folder, const char *name) {
 // Masks are paired as label files are. Those of a data.yaml's set may also have a folder for each
 // split.
 static uint32_t stem_of(const MaskFolder *folder, const Input *input) {
-    if (!input->path)
+    if (!input->path || input->is_archive)
         return NO_NAME;
     const char *name = input_name(input).relative_path;
     char in_split[PATH_MAX];
@@ -88,6 +88,8 @@ static bool note_owners(MaskFolder *folder, const InputList *inputs) {
 bool mask_folder_open(MaskFolder *folder, const Job *job, const InputList *inputs, Report *report) {
     const char *path = job->request.masks;
     folder->job = job;
+    if (job->request.masks_are_fields && has_archives(inputs))
+        return true;
     if (!is_folder(path))
         return fail_at(
             report, path, 0,
@@ -96,7 +98,7 @@ bool mask_folder_open(MaskFolder *folder, const Job *job, const InputList *input
         !(folder->owners =
               array_of_zeros(folder->files.files.count, sizeof *folder->owners, report)))
         return false;
-    return note_owners(folder, inputs) ||
+    return note_owners(folder, inputs) || has_archives(inputs) ||
            fail_at(
                report, path, 0,
                "no image has a mask here, so nothing was written; a mask has its image's stem, such as a.png for a.jpg, and lies in the same tree of folders");

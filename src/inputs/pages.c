@@ -29,6 +29,11 @@ bool list_pages(const Job *job, InputList *inputs, Report *report) {
     for (const Input *input = inputs->items;
          input < inputs->items + inputs->count && !failed(report); input++) {
         struct stat status;
+        if (input->is_archive) {
+            fail_as(report, FAILURE_USAGE,
+                    "--page all cannot take the members of an archive; unpack %s", input->path);
+            break;
+        }
         if (input->path && (is_standard_stream(input->path) ||
                             (stat(input->path, &status) == 0 && S_ISFIFO(status.st_mode)))) {
             fail_as(

@@ -4,14 +4,32 @@
 
 #include "codec/source.h"
 
-bool open_input(const Input *input, const ReadOptions *options, size_t max_read_bytes,
-                FileBuffer *file, Sidecars **sidecars, Source *source, Report *report) {
+static bool read_member(const Sample *sample, const Member *member, FileBuffer *file,
+                        Report *report) {
+    if (member->fault)
+        return fail(report, "%s", member->fault);
+    if (member->bytes) {
+        file_borrow(file, (Bytes){member->bytes, member->header.size});
+        return true;
+    }
+    uint8_t *target = file_make_room(file, member->header.size, report);
+    return target && archive_read_late(sample->archive, &member->header, target, report);
+}
+
+bool open_input(const Input *input, InputOrigin origin, const ReadOptions *options,
+                size_t max_read_bytes, FileBuffer *file, Sidecars **sidecars, Source *source,
+                Report *report) {
     if (!input->path || input->is_only_stated)
         return true;
     if (input->folder_error)
         return fail(report, "cannot list this folder: %s", strerror(input->folder_error));
     ReadOptions own = *options;
-    if (file_map_if_larger(file, input->path, max_read_bytes, report) && input->may_have_sidecars)
+    if (origin.member)
+        read_member(origin.sample, origin.member, file, report);
+    else if (is_standard_stream(input->path))
+        file_read_standard_input(file, origin.head, report);
+    else if (file_map_if_larger(file, input->path, max_read_bytes, report) &&
+             input->may_have_sidecars)
         *sidecars = sidecars_open(input->path, &own, report);
     bool is_open = !failed(report) && source_open(source, file->bytes, &own, report);
     file_drop_pages(file); // The input may now wait for its turn, with no share of the budget.

@@ -1,6 +1,7 @@
-// What became of one input of a run.
+// What became of one input of a run. An archive has an outcome too, after those of its images.
 #pragma once
 
+#include "base/sequence.h"
 #include "flow/piece.h"
 #include "rects/image_boxes.h"
 
@@ -13,8 +14,12 @@ typedef struct {
 } Output;
 
 typedef struct {
-    size_t index;      // This counts the inputs of the run's shard.
-    const char *input; // It is NULL if the command made its own.
+    // This counts the images of the run's shard. Those in archives have numbers of their own only
+    // if the run has listed them, as it does to match them with boxes.
+    size_t index;
+    Turn turn;
+    size_t inputs_left; // About this many come after it.
+    const char *input;  // It is NULL if the command made its own.
     const Piece *piece;
     Report report;
     bool skipped, on_gpu;

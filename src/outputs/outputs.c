@@ -10,6 +10,8 @@ static bool writes_images(const RunOutputs *outputs) {
 
 static bool check_masks_out(RunOutputs *outputs, Report *report) {
     const Request *request = &outputs->job->request;
+    if (request->packing)
+        return true;
     if (outputs->naming.is_stream)
         return fail_as(report, FAILURE_USAGE,
                        "masks are named after their results, so give -o a file or a folder");
@@ -40,9 +42,34 @@ bool outputs_open(RunOutputs *outputs, const Job *job, Temporaries *temporaries,
                                        (!job->request.masks || check_masks_out(outputs, report)));
 }
 
+static bool check_names_suit_inputs(const RunOutputs *outputs, Report *report) {
+    const Naming *naming = &outputs->naming;
+    for (const Input *input = outputs->inputs.items;
+         input < outputs->inputs.items + outputs->inputs.count; input++) {
+        if (naming->has_archive && !input->is_archive)
+            return fail_as(
+                report, FAILURE_USAGE,
+                "-o has {archive}, but %s is no archive; write one tar, or a series with {part}",
+                input->path ? input->path : "a new image");
+        if (input->is_archive && !naming->has_stem)
+            return fail_as(
+                report, FAILURE_USAGE,
+                "%s holds many images; give -o a folder, a .tar, or a template with {stem}",
+                input->path);
+    }
+    return true;
+}
+
 bool outputs_select_inputs(RunOutputs *outputs, Report *report) {
+    outputs->has_archives = has_archives(&outputs->inputs);
+    outputs->claims.advice =
+        outputs->has_archives
+            ? "put {archive} in -o if they are in different archives, and else rename one"
+            : "make {class} a folder in -o, and put _ between fields";
     if (!writes_images(outputs))
         return true;
+    if (!check_names_suit_inputs(outputs, report))
+        return false;
     mark_inputs_in_place(&outputs->naming, &outputs->inputs);
     return select_inputs(outputs->job, &outputs->naming, &outputs->inputs, &outputs->spared,
                          report);
@@ -52,10 +79,14 @@ bool outputs_select_inputs(RunOutputs *outputs, Report *report) {
 static bool probe_file_system(RunOutputs *outputs, Report *report) {
     const Naming *naming = &outputs->naming;
     TileLayout layout = job_layout(outputs->job);
-    char path[PATH_MAX], folder[PATH_MAX];
-    return outputs->job->request.dry_run || naming->is_stream || !outputs->count ||
-           !naming_expand(naming, outputs->inputs.items, NULL, "", path) ||
-           store_probe(&outputs->store, *naming->folder ? naming->folder : folder_of(path, folder),
+    char path[PATH_MAX] = "", folder[PATH_MAX];
+    if (outputs->job->request.dry_run || naming->is_stream || !outputs->count)
+        return true;
+    if (naming->pack_length)
+        return !naming_expand_pack(naming, outputs->inputs.items, path) ||
+               store_probe(&outputs->store, path, false, true, report);
+    naming_expand(naming, outputs->inputs.items, NULL, "", path);
+    return store_probe(&outputs->store, *naming->folder ? naming->folder : folder_of(path, folder),
                        layout != LAYOUT_FILES && layout != LAYOUT_COG, false, report);
 }
 
@@ -63,6 +94,35 @@ static void add_collector(RunOutputs *outputs, CollectorOpener open, Report *rep
     Collector *collector = failed(report) ? NULL : open(outputs, report);
     if (collector)
         outputs->collectors[outputs->collector_count++] = collector;
+}
+
+// The pack takes the results of `count` inputs from `first` on. Its checksum has their names, and
+// the sizes of those that are archives, but not their folders, so that a set may be moved.
+static Pack *open_pack(RunOutputs *outputs, size_t first, size_t count, Report *report) {
+    const Request *request = &outputs->job->request;
+    const Input *inputs = outputs->inputs.items;
+    Pack model = {.request = request,
+                  .store = &outputs->store,
+                  .checksum = request->checksum,
+                  .may_repeat_keys =
+                      outputs->has_archives && request->packing != PACKING_BY_ARCHIVE,
+                  .waiting.input = first,
+                  .waiting_bytes = &outputs->waiting_bytes};
+    for (size_t i = first; i < first + count; i++) {
+        struct stat status;
+        bool has_size = inputs[i].is_archive && stat(inputs[i].path, &status) == 0;
+        model.checksum = (uint32_t)(31 * (uint64_t)model.checksum +
+                                    path_hash(input_name(&inputs[i]).relative_path) +
+                                    (has_size ? (uint64_t)status.st_size : 0));
+    }
+    if (naming_expand_pack(&outputs->naming, count ? &inputs[first] : NULL, model.path))
+        return pack_open(&model, report);
+    fail(report, "the output's path is too long");
+    return NULL;
+}
+
+Pack *outputs_open_pack_of(RunOutputs *outputs, size_t archive, Report *report) {
+    return open_pack(outputs, archive, 1, report);
 }
 
 bool outputs_begin(RunOutputs *outputs, Report *report) {
@@ -73,7 +133,10 @@ bool outputs_begin(RunOutputs *outputs, Report *report) {
             Input taken = inputs[i];
             inputs[i] = inputs[outputs->count];
             inputs[outputs->count++] = taken;
+            outputs->image_count += taken.is_archive ? max_size(taken.image_count, 1) : 1;
         }
+    if (job->request.packing && job->request.packing != PACKING_BY_ARCHIVE)
+        outputs->pack = open_pack(outputs, 0, outputs->count, report);
     if (writes_images(outputs) && probe_file_system(outputs, report))
         add_collector(outputs, leftovers_open, report);
     if (job->request.rects_out)
@@ -98,7 +161,13 @@ void outputs_add(RunOutputs *outputs, const Outcome *outcome) {
 }
 
 void outputs_finish(RunOutputs *outputs, Report *report) {
-    for (size_t i = 0; i < outputs->collector_count && !outputs->job->request.dry_run; i++)
+    if (outputs->job->request.dry_run)
+        return;
+    if (outputs->pack)
+        pack_commit(outputs->pack, report);
+    // Nothing describes the results of a pack that has not been written.
+    for (size_t i = 0;
+         i < outputs->collector_count && !(outputs->pack && failed(&outputs->pack->report)); i++)
         outputs->collectors[i]->finish(outputs->collectors[i], report);
 }
 
@@ -108,6 +177,7 @@ void outputs_close(RunOutputs *outputs) {
             outputs->collectors[i]->release(outputs->collectors[i]);
         free(outputs->collectors[i]);
     }
+    pack_close(outputs->pack);
     name_claims_release(&outputs->claims);
     guard_close(&outputs->store.guard);
     input_list_release(&outputs->inputs);

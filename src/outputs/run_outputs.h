@@ -6,12 +6,17 @@
 #include "outputs/names/name_claims.h"
 #include "outputs/names/naming.h"
 #include "outputs/outcome.h"
+#include "outputs/packs/pack.h"
 
 typedef struct {
     const Job *job;
-    InputList inputs; // These are the inputs of every shard, with this shard's first.
-    size_t count;     // This shard has so many.
-    InputList spared; // The user named these, but they were taken for earlier results.
+    InputList inputs;   // These are the inputs of every shard, with this shard's first.
+    size_t count;       // This shard has so many.
+    size_t image_count; // The outcomes' indices stay below this.
+    bool has_archives;
+    Pack *pack; // This takes all results, if they go into one tar, a series of tars, or a stack.
+    _Atomic size_t waiting_bytes; // The parcels of all packs hold this much.
+    InputList spared;             // The user named these, but they were taken for earlier results.
     Naming naming;
     bool masks_lie_beside_results; // --masks-out is the folder of -o.
     NameClaims claims;

@@ -257,7 +257,7 @@ Admission batches_admit(Batches *all, Item *item, ArenaMemory *memory) {
     Space wanted = space_for(item);
     if (item->needs.must_be_alone || !fits(wanted, wanted, largest_size(&all->run->budget)))
         return UNFIT;
-    size_t items_left = all->run->outputs.count - item->outcome.index;
+    size_t items_left = item->outcome.inputs_left + 1;
     pthread_mutex_lock(&all->lock);
     if (!fits(wanted, wanted, all->size))
         grow_size(all, wanted, items_left);

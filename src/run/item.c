@@ -2,6 +2,7 @@
 
 #include "codec/encode.h"
 #include "codec/source.h"
+#include "inputs/archive_input.h"
 #include "outputs/outputs.h"
 
 enum {
@@ -34,17 +35,26 @@ static void check_size_of_mask(Shape image, Shape mask, Report *report) {
 static void open_mask(Item *item, size_t max_read_bytes) {
     Run *run = item->run;
     const Input *image = &item->image.input;
-    const char *path = mask_of(&run->mask_folder, image, &item->outcome.report);
+    const Request *request = &run->job->request;
+    const Member *member =
+        request->masks_are_fields
+            ? mask_in_sample(item->ticket.sample, request->masks, &item->outcome.report)
+            : NULL;
+    const char *path = member ? member->path
+                       : request->masks_are_fields
+                           ? NULL
+                           : mask_of(&run->mask_folder, image, &item->outcome.report);
     if (!path || (!item->mask &&
                   !(item->mask = array_of_zeros(1, sizeof *item->mask, &item->outcome.report))))
         return;
     ItemFile *file = &item->mask->file;
     Report *report = &item->mask->report;
     *report = (Report){0};
-    file->input =
-        (Input){.path = (char *)path,
-                .page = image->page,
-                .may_have_sidecars = may_have_sidecars(&run->outputs.sidecar_folders, path)};
+    file->input = (Input){.path = (char *)path,
+                          .page = image->page,
+                          .may_have_sidecars =
+                              !member && may_have_sidecars(&run->outputs.sidecar_folders, path)};
+    file->origin = (InputOrigin){.sample = item->ticket.sample, .member = member};
     if (item_file_open(file, &run->mask_flow.flow, run->mask_flow.read, max_read_bytes,
                        input_name(image), &item->outcome.clock, report))
         check_size_of_mask(item->image.piece.whole.input.whole, file->piece.whole.input.whole,
@@ -53,19 +63,27 @@ static void open_mask(Item *item, size_t max_read_bytes) {
     share_reports(item);
 }
 
-bool item_open(Item *item, Run *run, size_t index) {
+bool item_open(Item *item, Run *run, const Ticket *ticket) {
     const Job *job = run->job;
-    const Input *input = &run->outputs.inputs.items[index];
+    const Input *input = &item->ticket.input;
     Outcome *outcome = &item->outcome;
     Report *report = &outcome->report;
     Piece *piece = &item->image.piece;
     item->run = run;
+    item->ticket = *ticket;
     item->image.input = *input;
-    *outcome = (Outcome){.index = index,
+    item->image.origin = (InputOrigin){.sample = ticket->sample,
+                                       .member = ticket->member,
+                                       .head = head_of_standard_input(&run->gathered)};
+    *outcome = (Outcome){.index = ticket->index,
+                         .turn = ticket->turn,
+                         .inputs_left = ticket->inputs_left,
                          .input = input->path,
                          .piece = piece,
                          .clock.stage_began_ms = monotonic_ms()};
-    item->sink = input_sink_open(&run->outputs, outcome);
+    item->sink = input_sink_open(&run->outputs, input, outcome);
+    item->sink.sample = ticket->sample;
+    item->sink.pack = ticket->pack;
     bool needs_pixels = !job->declared.inputs.needs_only_headers;
     size_t max_read_bytes = needs_pixels && !job->request.dry_run && !job->request.skip_existing &&
                                     !job->request.takes_all_pages
@@ -232,7 +250,7 @@ void item_run_on_cpu(Item *item, Workspace *workspace) {
                         (source_decodes_on_gpu(whole->source) ? ms[STAGE_DECODE] : 0) +
                         (gpu_encodes ? ms[STAGE_ENCODE] : 0);
     note_cpu_time(&item->run->chooser, whole->source->shape, total_of_stages(&item->outcome.clock),
-                  movable_ms, item->run->outputs.count - item->outcome.index - 1);
+                  movable_ms, item->outcome.inputs_left);
 }
 
 static bool reopen(Item *item, ReadOptions options) {
@@ -306,6 +324,10 @@ void item_close(Item *item) {
     if (item->has_long_list_turn)
         pthread_mutex_unlock(&run->long_list_turn);
     item->has_long_list_turn = false;
+    if (item->sink.pack && !run->job->request.dry_run)
+        pack_add(item->sink.pack, item->ticket.turn, item->sink.parcel,
+                 failed(&item->outcome.report));
+    feed_return(run->feed, &item->ticket);
 }
 
 void item_release_buffers(Item *item) {

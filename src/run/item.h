@@ -2,6 +2,7 @@
 #pragma once
 
 #include "outputs/sinks/input_sink.h"
+#include "run/feed.h"
 #include "run/item_file.h"
 #include "run/run.h"
 
@@ -14,6 +15,7 @@ typedef struct {
 // Zero is ready to be opened. A closed one can be opened again, and reuses the files' memory.
 typedef struct Item {
     Run *run;
+    Ticket ticket;
     ItemFile image;
     ItemMask *mask; // It is NULL without --masks.
     Outcome outcome;
@@ -27,9 +29,9 @@ typedef struct Item {
     _Atomic size_t *in_flight; // The lane that put it there counts its items in this.
 } Item;
 
-// Reads the input with this index as far as its headers. Returns false if there is nothing more to
+// Reads the ticket's input as far as its headers. Returns false if there is nothing more to
 // do. The item has to be closed either way.
-bool item_open(Item *item, Run *run, size_t index);
+bool item_open(Item *item, Run *run, const Ticket *ticket);
 
 // For `info --check`, this decodes the file's other images on the CPU, before the input itself.
 // Returns false if one is damaged.
@@ -59,7 +61,7 @@ static inline size_t item_buffer_bytes(const Item *item) {
     return item->image.buffer.capacity + (item->mask ? item->mask->file.buffer.capacity : 0);
 }
 
-// Tells the run's outputs and its observer of the outcome.
+// Tells the run's outputs and its observer of the outcome, and returns the ticket.
 void item_close(Item *item);
 // These free what a closed item keeps for the next input: the largest part, and all of it.
 void item_release_buffers(Item *item);

@@ -1,14 +1,12 @@
 #include "run/item_file.h"
 
-#include "inputs/reading.h"
-
 bool item_file_open(ItemFile *file, const Flow *flow, ReadOptions options, size_t max_read_bytes,
                     InputName name, StageClock *clock, Report *report) {
     file->piece = (Piece){0};
     options.page += file->input.page;
     options.page_index = file->input.page_index;
-    return open_input(&file->input, &options, max_read_bytes, &file->buffer, &file->sidecars,
-                      &file->piece.source, report) &&
+    return open_input(&file->input, file->origin, &options, max_read_bytes, &file->buffer,
+                      &file->sidecars, &file->piece.source, report) &&
            piece_open(&file->piece, flow, name, &file->buffer, clock, report);
 }
 

@@ -1,13 +1,13 @@
 // One file of an item on its way through the engine: the image, or its label mask.
 #pragma once
 
-#include "codec/geo/sidecars.h"
-#include "flow/input.h"
 #include "flow/piece.h"
+#include "inputs/reading.h"
 #include "run/workspace.h"
 
 typedef struct {
     Input input; // It owns nothing.
+    InputOrigin origin;
     FileBuffer buffer;
     Sidecars *sidecars;
     Piece piece;
@@ -16,8 +16,8 @@ typedef struct {
     CommandList commands;
 } ItemFile;
 
-// Reads the file that `file->input` names as far as its headers, and opens its piece under `name`.
-// Close the file also after a failure.
+// Reads the file that `input` and `origin` name as far as its headers, and opens its piece under
+// `name`. Close the file also after a failure.
 bool item_file_open(ItemFile *file, const Flow *flow, ReadOptions options, size_t max_read_bytes,
                     InputName name, StageClock *clock, Report *report);
 void item_file_close(ItemFile *file);

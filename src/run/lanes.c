@@ -1,6 +1,7 @@
 #include "run/lanes.h"
 
 #include <stdatomic.h>
+#include <time.h>
 
 #include "base/resources.h"
 #include "run/batches.h"
@@ -12,11 +13,11 @@ enum {
     LANES_PER_HELPER = 4,
     // This includes a lane's share of unnamed files and the libraries' files.
     DESCRIPTORS_PER_LANE = 4,
+    FEED_PAUSE_NS = 1000000,
 };
 
 typedef struct {
     Run *run;
-    atomic_size_t next_input;
     Batches *batches; // NULL if every item goes alone
     ItemPool pool;
     atomic_size_t helpers; // This many lanes run an item on the CPU because the batches are busy.
@@ -30,6 +31,7 @@ typedef struct {
     Lanes *all;
     size_t number;
     Workspace workspace;
+    Tickets tickets;
     Item own;           // This serves an input that joins no batch. Other items come from the pool.
     Item *spare;        // This item from the pool is kept for the next input.
     Item *to_try_again; // This is a list, linked by `next`.
@@ -149,7 +151,7 @@ static void dispatch(Lane *lane, Item *item) {
     if (admission == UNFIT &&
         is_worth_going_alone(&run->job->request, piece_decoded_bytes(&item->image.piece))) {
         if (lane->number == 0 && !run->job->request.dry_run)
-            add_lanes_for_lone_items(lane->all, run->outputs.count - item->outcome.index - 1);
+            add_lanes_for_lone_items(lane->all, item->outcome.inputs_left);
         item_run_alone_on_gpu(item, &lane->workspace);
     } else {
         item_run_on_cpu(item, &lane->workspace);
@@ -168,6 +170,14 @@ static Item *take_item(Lane *lane) {
     return item ? item : &lane->own;
 }
 
+// What holds the feed up may be an item of this lane.
+static void wait_for_feed(Lane *lane) {
+    if (lane->in_flight)
+        drain_own_items(lane);
+    else
+        nanosleep(&(struct timespec){.tv_nsec = FEED_PAUSE_NS}, NULL);
+}
+
 // Returns false if there is no input left for this lane.
 static bool start_one(Lane *lane) {
     Lanes *lanes = lane->all;
@@ -178,17 +188,31 @@ static bool start_one(Lane *lane) {
         dispatch(lane, item);
         return true;
     }
-    if (lane->number >= lanes->cpu_lanes && !gpu_is_in_use(&run->chooser))
-        return false;
-    size_t index = atomic_fetch_add(&lanes->next_input, 1);
-    if (index >= run->outputs.count || run->context->is_cancelled)
-        return false;
+    Tickets *tickets = &lane->tickets;
+    if (tickets->taken == tickets->count) {
+        if (lane->number >= lanes->cpu_lanes && !gpu_is_in_use(&run->chooser))
+            return false;
+        FeedState state = feed_take(run->feed, tickets);
+        if (state == FEED_IS_HELD_UP)
+            wait_for_feed(lane);
+        if (!tickets->count)
+            return state != FEED_HAS_ENDED;
+    }
+    const Ticket *ticket = &tickets->items[tickets->taken++];
+    if (run->context->is_cancelled) {
+        feed_return(run->feed, ticket);
+        return true;
+    }
     item = take_item(lane);
-    if (item_open(item, run, index) && item_check_other_parts(item, &lane->workspace))
+    if (item_open(item, run, ticket) && item_check_other_parts(item, &lane->workspace))
         dispatch(lane, item);
     else
         close_item(lane, item);
     return true;
+}
+
+static bool has_many_inputs(const Run *run) {
+    return run->outputs.count > 1 || run->outputs.has_archives;
 }
 
 static void serve(Lanes *lanes, size_t number) {
@@ -198,7 +222,7 @@ static void serve(Lanes *lanes, size_t number) {
                  .number = number,
                  .workspace = {.request = &run->job->request,
                                .budget = &run->budget,
-                               .has_other_lanes = run->outputs.count > 1,
+                               .has_other_lanes = has_many_inputs(run),
                                .before_waiting = drain_own_items,
                                .context = &lane}};
     thread_pool_enter(run->flow.threads);
@@ -228,12 +252,14 @@ static void run_lane(void *context) {
 
 void run_lanes(Run *run) {
     const Job *job = run->job;
-    bool may_batch = run->outputs.count > 1 && !job->request.dry_run &&
+    bool may_batch = has_many_inputs(run) && !job->request.dry_run &&
                      job->request.allocator == ALLOCATOR_STACK && run->chooser.state != GPU_UNUSED;
     Lanes lanes = {.run = run,
                    .batches = may_batch ? batches_create(run) : NULL,
                    .pool.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
-                   .cpu_lanes = min_size(job->request.threads, run->outputs.count),
+                   .cpu_lanes = run->outputs.has_archives
+                                    ? job->request.threads
+                                    : min_size(job->request.threads, run->outputs.count),
                    .lane_count = 1,
                    .max_lanes = min_size(spare_descriptors() / DESCRIPTORS_PER_LANE, MAX_LANES),
                    .next_lane = 1};

@@ -22,7 +22,7 @@ bool mask_flow_open(MaskFlow *masks, const Job *job, const Flow *images, Report 
     *flow = *images;
     flow->steps = masks->steps;
     flow->step_count = 0;
-    flow->format = NULL;
+    flow->format = job->request.packing == PACKING_STACK ? images->format : NULL;
     flow->keeps_format = flow->write.lossless_webp = true;
     flow->background = NULL;
     flow->advance = NULL;

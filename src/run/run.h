@@ -1,6 +1,7 @@
 // What the lanes of a run share.
 #pragma once
 
+#include "inputs/inputs.h"
 #include "inputs/mask_folder.h"
 #include "outputs/run_outputs.h"
 #include "run/context.h"
@@ -11,9 +12,12 @@
 typedef struct {
     void *context;
     // This comes before any input is read, and before CUDA starts unless the inputs are many.
-    void (*begin)(void *context, size_t input_count);
+    // An archive counts as one input, and the number of images is then a guess.
+    void (*begin)(void *context, size_t input_count, size_t image_count);
     // This comes once for each input that was taken up, from any thread and in any order.
     void (*finish)(void *context, const Outcome *outcome);
+    // This comes at the end, for each tar or stack that holds the results of several inputs.
+    void (*announce)(void *context, const char *path);
     // This comes within an input that takes long, with the share of it that is done.
     void (*advance)(void *context, double share);
 } Observer;
@@ -22,7 +26,11 @@ typedef struct {
     Context *context;
     const Job *job;
     const Observer *observer;
+    Gathered gathered;
     RunOutputs outputs;
+    struct Feed *feed;
+    size_t expected_count;     // The run has about this many images.
+    _Atomic bool lacks_memory; // The feed could not go on.
     Flow flow;
     MaskFolder mask_folder; // These two serve --masks.
     MaskFlow mask_flow;

@@ -3,14 +3,17 @@
 #include "base/resources.h"
 #include "commands/box_options.h"
 #include "cpu/runtime.h"
-#include "inputs/inputs.h"
+#include "inputs/archive_input.h"
 #include "inputs/pages.h"
 #include "outputs/outputs.h"
+#include "run/feed.h"
 #include "run/lanes.h"
 
 enum {
     // A smaller image is done sooner whole, and on the GPU as part of a batch.
     MAX_WHOLE_BYTES = 256 << 20,
+    // Results that wait for their turn in a tar or a stack may hold this much.
+    MAX_WAITING_BYTES = 128 << 20,
 };
 
 static bool show_inputs_to_commands(const Job *job, const InputList *inputs, Report *report) {
@@ -33,13 +36,30 @@ static bool show_inputs_to_commands(const Job *job, const InputList *inputs, Rep
     return !failed(report);
 }
 
+// Boxes are matched with all images at once, so the members of archives are listed for that.
+static bool survey_inputs(Run *run, Report *report) {
+    RunOutputs *outputs = &run->outputs;
+    if (!outputs->has_archives || !run->job->declared.boxes.first)
+        return show_inputs_to_commands(run->job, &outputs->inputs, report);
+    InputList images = {0};
+    if (list_images(run->job, &run->gathered, &outputs->inputs, &images, report))
+        show_inputs_to_commands(run->job, &images, report);
+    input_list_release(&images);
+    return !failed(report);
+}
+
 static bool prepare_lanes(Run *run, Report *report) {
     const Job *job = run->job;
     const Request *request = &job->request;
-    budget_open(&run->budget,
-                request->max_memory
-                    ? (Footprint){request->max_memory, request->max_memory}
-                    : (Footprint){usable_share(host_free_memory(SYSTEM_ROOT)), SIZE_MAX});
+    Footprint limit = request->max_memory
+                          ? (Footprint){request->max_memory, request->max_memory}
+                          : (Footprint){usable_share(host_free_memory(SYSTEM_ROOT)), SIZE_MAX};
+    size_t max_waiting_bytes = request->packing ? min_size(limit.host / 8, MAX_WAITING_BYTES) : 0;
+    limit.host -= max_waiting_bytes;
+    budget_open(&run->budget, limit);
+    if (!(run->feed = feed_create(run, max_waiting_bytes)))
+        return fail_out_of_memory(report);
+    run->expected_count = feed_expected_count(run->feed);
     run->flow =
         (Flow){.steps = job->steps,
                .step_count = job->step_count,
@@ -60,7 +80,7 @@ static bool prepare_lanes(Run *run, Report *report) {
                .is_cancelled = &run->context->is_cancelled,
                .advance = run->observer->advance,
                .advance_context = run->observer->context};
-    run->observer->begin(run->observer->context, run->outputs.count);
+    run->observer->begin(run->observer->context, run->outputs.count, run->expected_count);
     return (run->flow.threads || fail_out_of_memory(report)) &&
            (!request->masks || mask_flow_open(&run->mask_flow, job, &run->flow, report)) &&
            device_chooser_begin(&run->chooser, report);
@@ -72,7 +92,17 @@ static void conclude(Run *run, Report *report) {
         fail_as(report, FAILURE_CANCELLED, "the job was cancelled");
         return;
     }
+    if (run->lacks_memory) {
+        fail_out_of_memory(report);
+        return;
+    }
     outputs_finish(&run->outputs, report);
+    const Pack *pack = run->outputs.pack;
+    for (uint32_t i = 0; pack && i < names_count(&pack->written); i++)
+        run->observer->announce(run->observer->context, names_text(&pack->written, i).start);
+    // An archive that is skipped, or is another shard's, is not searched.
+    if (!job->request.packing || (!job->request.skip_existing && job->request.shard_count == 1))
+        check_members_found(&run->gathered, report);
     if (job->has_own_carried_boxes)
         box_source_conclude(job->carried_boxes, report);
     for (size_t i = 0; i < job->command_count; i++)
@@ -88,9 +118,8 @@ bool run_job(Context *context, const Job *job, const Observer *observer, Report 
     RunOutputs *outputs = &run.outputs;
     if (outputs_open(outputs, job, &context->temporaries, report)) {
         device_chooser_open(&run.chooser, &job->request, &context->gpu_start, &run.budget);
-        if (gather_inputs(job, &outputs->inputs, report) &&
-            outputs_select_inputs(outputs, report) &&
-            show_inputs_to_commands(job, &outputs->inputs, report) &&
+        if (gather_inputs(job, &outputs->inputs, &run.gathered, report) &&
+            outputs_select_inputs(outputs, report) && survey_inputs(&run, report) &&
             list_pages(job, &outputs->inputs, report) &&
             (!job->request.masks ||
              mask_folder_open(&run.mask_folder, job, &outputs->inputs, report)) &&
@@ -100,6 +129,8 @@ bool run_job(Context *context, const Job *job, const Observer *observer, Report 
         }
     }
     thread_pool_destroy(run.flow.threads);
+    feed_destroy(run.feed);
+    gathered_release(&run.gathered);
     mask_flow_close(&run.mask_flow);
     mask_folder_close(&run.mask_folder);
     outputs_close(outputs);

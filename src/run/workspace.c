@@ -26,10 +26,11 @@ static bool fits_limit(const Request *request, size_t wanted, size_t limit, bool
         return true;
     const char *where = on_device ? "GPU memory" : "memory";
     size_t wanted_mib = divide_up(wanted, 1 << 20);
-    if (limit == request->max_memory)
-        return fail(report,
-                    "needs %zu bytes of %s, more than --max-memory allows; raise it to %zuM",
-                    wanted, where, wanted_mib);
+    if (request->max_memory && (!on_device || limit == request->max_memory))
+        return fail(
+            report, "needs %zu bytes of %s, more than --max-memory allows; raise it to %zuM",
+            wanted, where,
+            divide_up(request->packing && !on_device ? wanted / 7 * 8 + 8 : wanted, 1 << 20));
     return fail_as(report, on_device ? FAILURE_DEVICE : FAILURE_DATA,
                    "needs %zu bytes (%zuM) of %s, but only %zuM can be spared; %s", wanted,
                    wanted_mib, where, limit >> 20,

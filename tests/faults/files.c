@@ -42,6 +42,10 @@ WRAP(read, ssize_t, int descriptor, void *buffer, size_t bytes) {
     return fails("read") ? -1 : __real_read(descriptor, buffer, bytes);
 }
 
+WRAP(pread, ssize_t, int descriptor, void *buffer, size_t bytes, off_t offset) {
+    return fails("pread") ? -1 : __real_pread(descriptor, buffer, bytes, offset);
+}
+
 // Every write is a short one, so that a fault can also come in the middle of a file.
 WRAP(writev, ssize_t, int descriptor, const struct iovec *pieces, int count) {
     return fails("writev") ? -1 : __real_writev(descriptor, pieces, (count + 1) / 2);

@@ -4,6 +4,8 @@ import re
 import shutil
 import struct
 import subprocess
+import tarfile
+import zipfile
 import zlib
 from pathlib import Path
 
@@ -76,6 +78,12 @@ JOBS = {
         "memory files gpu auto",
         "crop -r tree --center 9x999 --edge pad --masks masks --masks-out out/masks -o out/",
     ),
+    "tar": ("memory files gpu auto", "crop set.tar --center 9x9 --jobs 2 -o out/{archive}.tar"),
+    "compressed": (
+        "memory files",
+        "resize set.tgz set.zip --fit 9 --jobs 1 -o out/{archive}_{stem}.npy",
+    ),
+    "stack": ("memory files", "resize set.tar --size 3x3 --jobs 1 --stack -o out/a.npy"),
     "grouprects": ("memory files", "grouprects boxes.csv"),
     "merge": ("memory files", "convertrects coco.json shapes.json boxes.csv -o out/a.json"),
     "classes": ("memory files", "convertrects labels --images set/images -o out/"),
@@ -142,6 +150,12 @@ def write_inputs(folder, program):
         "pyramid rgb.png --tile 48 --tiff-compression jpeg -o tiled.tif",
     ):
         subprocess.run([program, *arguments.split(), "--device=cpu", "-q"], cwd=folder, check=True)
+    for name, mode, image in (("set.tar", "w", "small.png"), ("set.tgz", "w:gz", "grey.png")):
+        with tarfile.open(folder / name, mode) as tar:
+            tar.add(folder / image, image)
+            tar.add(folder / "coco.json", "small.json")
+    with zipfile.ZipFile(folder / "set.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.write(folder / "small.png", "a.png")
     jpeg = folder / "turned.jpg"
     jpeg.write_bytes(with_exif_orientation(jpeg.read_bytes(), 6))
     for name, picture, chunk in (

@@ -18,12 +18,22 @@ __attribute__((constructor)) static void expose_thread(void) {
     is_exposed = true;
 }
 
+// libarchive aborts when some of its own allocations fail, so none of them does.
+__attribute__((no_sanitize("address"))) static bool is_in_libarchive(void *caller) {
+    Dl_info place;
+    is_exposed = false;
+    bool is_there = dladdr(caller, &place) && strstr(place.dli_fname, "libarchive");
+    is_exposed = true;
+    return is_there;
+}
+
 #define REPLACE(name, Result, parameters, arguments, failure)                                      \
     __attribute__((no_sanitize("address"))) Result name parameters {                               \
         static __typeof__(name) *_Atomic next;                                                     \
         if (!next)                                                                                 \
             next = (__typeof__(name) *)dlsym(RTLD_NEXT, #name);                                    \
-        if (!is_exposed || !fault_strikes("memory", #name))                                        \
+        if (!is_exposed || is_in_libarchive(__builtin_return_address(0)) ||                        \
+            !fault_strikes("memory", #name))                                                       \
             return next arguments;                                                                 \
         errno = ENOMEM;                                                                            \
         return failure;                                                                            \

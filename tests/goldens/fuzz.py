@@ -1,7 +1,11 @@
 """What the fuzzers start from, a folder for each target: valid inputs, and some that broke one."""
 
 import base64
+import io
 import struct
+import tarfile
+import zipfile
+import zlib
 
 import numpy as np
 
@@ -359,6 +363,21 @@ def heifs():
     yield boxes.heif(hevc, brand=b"heic") * 2
 
 
+def archives():
+    members = {"a/b.png": b"\x89PNG", "a/b.json": b'{"width": 1, "a": [{"x": "\\""}], "y": NaN}'}
+    tar, packed = b"", io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, data in members.items():
+            header = tarfile.TarInfo(name)
+            header.size = len(data)
+            tar += header.tobuf(tarfile.USTAR_FORMAT) + data.ljust(512, b"\0")
+            archive.writestr(zipfile.ZipInfo(name), data)
+    short_tar = tar[:1024] + bytes(512)
+    gzipped = b"\x1f\x8b\x08" + bytes(7) + zlib.compress(tar + bytes(512))[2:-4]
+    gzipped += struct.pack("<II", zlib.crc32(tar + bytes(512)), len(tar) + 512)
+    return [members["a/b.json"], short_tar, gzipped, packed.getvalue()]
+
+
 def goldens():
     targets = {
         "png": pngs(),
@@ -376,6 +395,7 @@ def goldens():
         "names": NAMES,
         "shapes": SHAPES,
         "data_sets": DATA_SETS,
+        "archives": archives(),
         "values": VALUES,
         "templates": TEMPLATES,
     }

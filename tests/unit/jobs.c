@@ -74,7 +74,8 @@ static void hear(void *context, LogLevel level, const char *file, const char *me
         level == LOG_WARNING && !strstr(file ? file : message, caller->folder);
 }
 
-static void begin(void *context, size_t input_count) {
+static void begin(void *context, size_t input_count, size_t image_count) {
+    (void)image_count;
     (void)context, (void)input_count;
 }
 

@@ -1,8 +1,7 @@
 #include "outputs/names/name_claims.h"
 
-bool claim_name(NameClaims *claims, const char *path, const char *input, size_t result,
-                Report *report) {
-    Claim own = {input, result}, first = own;
+bool claim_name(NameClaims *claims, const char *path, Claim own, Report *report) {
+    Claim first = own;
     pthread_mutex_lock(&claims->lock);
     uint32_t number = ARRAY_RESERVE(claims->claims, 1, report)
                           ? names_add(&claims->paths, span_of(path), report)
@@ -12,12 +11,10 @@ bool claim_name(NameClaims *claims, const char *path, const char *input, size_t 
     if (number != NO_NAME)
         first = claims->claims.items[number];
     pthread_mutex_unlock(&claims->lock);
-    if (first.input != input)
-        return fail(
-            report,
-            "%s is the name of a result of %s too; make {class} a folder in -o, and put _ between fields",
-            path, first.input);
-    if (first.result != result)
+    if (first.input != own.input || first.member != own.member)
+        return fail(report, "%s is the name of a result of %s too; %s", path, first.input,
+                    claims->advice);
+    if (first.result != own.result)
         return fail(report, "two of its results would be named %s; put _{n} in -o", path);
     return number != NO_NAME;
 }

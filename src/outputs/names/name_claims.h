@@ -6,18 +6,18 @@
 #include "rects/names.h"
 
 typedef struct {
-    const char *input;
-    size_t result;
+    const char *input; // This is the path of a file or of an archive, and is compared by address.
+    uint32_t member, result;
 } Claim;
 
-// This starts as zero, except for the lock.
+// This starts as zero, except for the first two members.
 typedef struct {
     pthread_mutex_t lock;
+    const char *advice; // This says how to keep the results of two inputs apart.
     Names paths;
     ARRAY_OF(Claim) claims;
 } NameClaims;
 
-// Fails if another result has claimed the path. Inputs are told apart by the address of `input`.
-bool claim_name(NameClaims *claims, const char *path, const char *input, size_t result,
-                Report *report);
+// Fails if another result has claimed the path.
+bool claim_name(NameClaims *claims, const char *path, Claim own, Report *report);
 void name_claims_release(NameClaims *claims);

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "archive/names.h"
 #include "codec/recognise.h"
 #include "outputs/names/tile_names.h"
 #include "rects/formats/data_set.h"
@@ -25,6 +26,11 @@ typedef enum {
     FIELD_WIDTH = 'w',
     FIELD_HEIGHT = 'h',
     FIELD_CLASS = 'c',
+    FIELD_ARCHIVE = 'a',
+    // The name of a tar's member starts with a key that has no dot. An image that was alone in its
+    // sample keeps its key, and what stood between that and its extension.
+    FIELD_KEY = 'k',
+    FIELD_INFIX = 'i',
     FIELD_SPLIT = 'p',     // This is the split of a data set, such as train.
     FIELD_SUBFOLDER = 'r', // This is the input's folder below the folder operand, with its slash.
 } Field;
@@ -36,7 +42,7 @@ static const struct {
     {"{dir}", FIELD_DIR},     {"{stem}", FIELD_STEM},   {"{ext}", FIELD_EXT},
     {"{level}", FIELD_LEVEL}, {"{n}", FIELD_NUMBER},    {"{x}", FIELD_X},
     {"{y}", FIELD_Y},         {"{width}", FIELD_WIDTH}, {"{height}", FIELD_HEIGHT},
-    {"{class}", FIELD_CLASS}, {"{split}", FIELD_SPLIT},
+    {"{class}", FIELD_CLASS}, {"{split}", FIELD_SPLIT}, {"{archive}", FIELD_ARCHIVE},
 };
 
 static void add_span(Naming *naming, const char *text, size_t length) {
@@ -64,12 +70,22 @@ static bool add_template(Naming *naming, const char *text, const char *end, Repo
             continue;
         }
         size_t i = 0, length = strcspn(text, "}") + 1;
+        if (strncmp(text, "{shard}", length) == 0) {
+            char number[24];
+            add_span(naming, number, (size_t)snprintf(number, sizeof number, "%zu", naming->shard));
+            text += length;
+            continue;
+        }
+        if (strncmp(text, "{part}", length) == 0)
+            return fail_as(
+                report, FAILURE_USAGE,
+                "{part} numbers a series of tars, and stands once in -o, without {archive}, as in 'out/{part}.tar'");
         while (i < COUNT_OF(placeholders) && strncmp(text, placeholders[i].spelling, length) != 0)
             i++;
         if (i == COUNT_OF(placeholders))
             return fail_as(
                 report, FAILURE_USAGE,
-                "-o has no placeholder '%.*s'; use {dir}, {stem}, {ext}, {level}, {n}, {x}, {y}, {width}, {height}, {class} or {split}, or "
+                "-o has no placeholder '%.*s'; use {dir}, {stem}, {ext}, {level}, {n}, {x}, {y}, {width}, {height}, {class}, {split}, {archive} or {shard}, or "
                 "{{ for a brace",
                 (int)length, text);
         add_field(naming, placeholders[i].field);
@@ -179,9 +195,38 @@ static bool add_pyramid_name(Naming *naming, const char *output, TileLayout layo
     return true;
 }
 
+// {part} stays in the path, since only the pack knows which part a sample goes to.
+static bool add_pack_path(Naming *naming, const Job *job, Report *report) {
+    const char *output = job->request.output, *end = strchr(output, '\0');
+    const char *part = job->request.packing == PACKING_PARTS ? strstr(output, "{part}") : NULL;
+    if (!add_template(naming, output, part ? part : end, report))
+        return false;
+    add_text(naming, part ? "{part}" : "");
+    if (part && !add_template(naming, part + strlen("{part}"), end, report))
+        return false;
+    for (size_t i = 0; i < naming->length; i++)
+        if (!naming->template[i] &&
+            (naming->template[++i] != FIELD_ARCHIVE || job->request.packing == PACKING_STACK))
+            return fail_as(report, FAILURE_USAGE,
+                           "%s holds many results, so -o may have no other placeholder than %s",
+                           job->request.packing == PACKING_STACK ? "a stack" : "a tar",
+                           job->request.packing == PACKING_STACK ? "{shard}"
+                                                                 : "{archive}, {part} or {shard}");
+    naming->pack_length = naming->length;
+    add_text(naming, "/");
+    add_folders(naming, job);
+    add_field(naming, FIELD_KEY);
+    add_suffixes(naming, job, "");
+    add_field(naming, FIELD_INFIX);
+    add_suffix(naming, ".", FIELD_EXT);
+    return job->request.packing != PACKING_STACK || adopt_extension(naming, "npy", report);
+}
+
 static bool add_output(Naming *naming, const Job *job, Report *report) {
     const char *output = job->request.output, *end = strchr(output, '\0');
     TileLayout layout = job_layout(job);
+    if (job->request.packing)
+        return add_pack_path(naming, job, report);
     if (is_standard_stream(output) || is_pipe_or_device(output)) {
         if (layout != LAYOUT_FILES)
             return fail_as(report, FAILURE_USAGE,
@@ -256,7 +301,9 @@ static bool check_fields(const Naming *naming, const Job *job, Report *report) {
 }
 
 bool naming_open(Naming *naming, const Job *job, Report *report) {
-    *naming = (Naming){.format = job->request.format, .is_data_set = job->exported_set != NULL};
+    *naming = (Naming){.format = job->request.format,
+                       .shard = job->request.shard_index,
+                       .is_data_set = job->exported_set != NULL};
     if (job->request.output && strlen(job->request.output) >= PATH_MAX)
         return fail_as(report, FAILURE_USAGE, "the path given to -o is too long");
     if (job_layout(job) == LAYOUT_COG && job->request.format &&
@@ -273,7 +320,8 @@ bool naming_open(Naming *naming, const Job *job, Report *report) {
     if (!check_fields(naming, job, report))
         return false;
     naming->may_clash = fields_run_together(naming);
-    naming->has_stem = has_field(naming, FIELD_STEM);
+    naming->has_stem = has_field(naming, FIELD_STEM) || has_field(naming, FIELD_KEY);
+    naming->has_archive = has_field(naming, FIELD_ARCHIVE);
     naming->is_named |= !naming->has_stem && !has_field(naming, FIELD_CLASS);
     naming->chooses_extension |=
         naming->length >= 2 &&
@@ -307,6 +355,10 @@ static const char *class_as_name(const char *class_name, char text[MAX_CLASS_BYT
     return length ? text : "unlabelled";
 }
 
+static bool is_result_field(Field field) {
+    return field && strchr("lnxywhc", (char)field);
+}
+
 static const char *result_text(Field field, const Result *result, char text[MAX_CLASS_BYTES + 1]) {
     if (!result)
         return field == FIELD_LEVEL ? ANY_LEVEL : ANY_VALUE;
@@ -323,16 +375,37 @@ static const char *result_text(Field field, const Result *result, char text[MAX_
     return text;
 }
 
+static TextRun archive_text(const Input *input, char text[PATH_MAX]) {
+    snprintf(text, PATH_MAX, "%.*s", input->is_member ? (int)input->relative_offset - 1 : PATH_MAX,
+             input->path);
+    const char *ending = archive_ending(text);
+    return ending ? (TextRun){path_name(text), ending} : whole("stdin");
+}
+
+static TextRun key_text(const Input *input, const char *name, char text[PATH_MAX]) {
+    const char *end = input->owns_key ? end_of_key(name) : path_suffix(name);
+    snprintf(text, PATH_MAX, "%.*s", (int)(end - name), name);
+    for (char *dot = text; (dot = strchr(dot, '.'));)
+        *dot = '_';
+    return whole(text);
+}
+
 static TextRun field_text(Field field, const Input *input, const Result *result,
-                          const char *extension, char text[MAX_CLASS_BYTES + 1]) {
+                          const char *extension, char text[PATH_MAX]) {
     if (field == FIELD_EXT)
         return whole(extension);
     if (field == FIELD_SPLIT)
         return whole(split_names[input->split]);
-    if (field != FIELD_STEM && field != FIELD_DIR && field != FIELD_SUBFOLDER)
+    if (field == FIELD_ARCHIVE)
+        return archive_text(input, text);
+    if (is_result_field(field))
         return whole(result_text(field, result, text));
     const char *path = is_standard_stream(input->path) ? "stdin" : input->path;
     const char *name = path_name(path);
+    if (field == FIELD_KEY)
+        return key_text(input, name, text);
+    if (field == FIELD_INFIX)
+        return input->owns_key ? (TextRun){end_of_key(name), path_suffix(name)} : whole("");
     if (field == FIELD_STEM)
         return (TextRun){name, path_suffix(path)};
     if (field == FIELD_SUBFOLDER)
@@ -354,15 +427,15 @@ static TextRun folders_within_set(TextRun folders, char kept[PATH_MAX]) {
     return (TextRun){kept, end};
 }
 
-bool naming_expand(const Naming *naming, const Input *input, const Result *result,
-                   const char *extension, char path[PATH_MAX]) {
-    const char *next = naming->template, *end = next + naming->length;
+static bool expand(const Naming *naming, size_t template_length, const Input *input,
+                   const Result *result, const char *extension, char path[PATH_MAX]) {
+    const char *next = naming->template, *end = next + template_length;
     size_t used = 0;
     path[0] = '\0';
     while (next < end) {
         char value[PATH_MAX];
-        TextRun text =
-            *next ? whole(next) : field_text((Field)next[1], input, result, extension, value);
+        TextRun text = *next ? (TextRun){next, next + strnlen(next, (size_t)(end - next))}
+                             : field_text((Field)next[1], input, result, extension, value);
         if (naming->is_data_set && !*next && next[1] == FIELD_SUBFOLDER)
             text = folders_within_set(text, value);
         next = *next ? text.end : next + 2;
@@ -372,12 +445,28 @@ bool naming_expand(const Naming *naming, const Input *input, const Result *resul
         memcpy(path + used, text.start, length);
         path[used += length] = '\0';
     }
-    // An edit in place goes to a.jpeg or a.JPG, and does not leave an a.jpg beside it.
-    const char *own = input->is_in_place ? path_extension(input->path) : "";
+    return true;
+}
+
+bool naming_expand_pack(const Naming *naming, const Input *archive, char path[PATH_MAX]) {
+    return expand(naming, naming->pack_length, archive, NULL, "", path);
+}
+
+bool naming_expand(const Naming *naming, const Input *input, const Result *result,
+                   const char *extension, char path[PATH_MAX]) {
+    if (input->is_archive)
+        return naming->pack_length && naming->has_archive &&
+               naming_expand_pack(naming, input, path);
+    if (!expand(naming, naming->length, input, result, extension, path))
+        return false;
+    // An edit in place goes to a.jpeg or a.JPG, and does not leave an a.jpg beside it. From tar to
+    // tar the extension stays too, since a loader asks for it by name.
+    bool keeps_spelling = input->is_in_place || (input->is_member && naming->pack_length);
+    const char *own = keeps_spelling ? path_extension(input->path) : "";
     if (!*own || !naming->chooses_extension || !codec_for_extension(own) ||
         codec_for_extension(own) != codec_for_extension(path_extension(path)))
         return true;
-    used = (size_t)(path_extension(path) - path);
+    size_t used = (size_t)(path_extension(path) - path);
     return (size_t)snprintf(path + used, PATH_MAX - used, "%s", own) < PATH_MAX - used;
 }
 
@@ -386,17 +475,13 @@ void mark_inputs_in_place(const Naming *naming, InputList *inputs) {
     for (Input *input = inputs->items; input < inputs->items + inputs->count; input++) {
         char path[PATH_MAX], own[PATH_MAX], output[PATH_MAX];
         if (!input->path || is_standard_stream(input->path) || input->folder_error ||
-            !naming_expand(naming, input, NULL, ANY_EXTENSION, path))
+            naming->pack_length || !naming_expand(naming, input, NULL, ANY_EXTENSION, path))
             continue;
         resolve_folder_of(&input_folders, input->path, own);
         resolve_folder_of(&output_folders, path, output);
         *(char *)path_suffix(own) = *(char *)path_suffix(output) = '\0';
         input->is_in_place = strcmp(own, output) == 0;
     }
-}
-
-static bool is_result_field(Field field) {
-    return field && strchr("lnxywhc", (char)field);
 }
 
 bool naming_has_result_fields(const Naming *naming) {

@@ -13,8 +13,13 @@ typedef struct {
     bool may_clash;         // Fields run together, so results of two inputs could get one name.
     bool is_named;          // The user gave the names, or they end as only ncvtool's do.
     bool chooses_extension; // The template ends in an extension that the user did not spell.
-    bool is_data_set;       // Results lie below the images folder of a set that is exported.
-    bool is_stream;         // It is standard output, a pipe or a device, which takes one result.
+    // If results are packed, the template has the pack's path up to here, and then that of a
+    // member.
+    size_t pack_length;
+    size_t shard;
+    bool has_archive; // The template has {archive}.
+    bool is_data_set; // Results lie below the images folder of a set that is exported.
+    bool is_stream;   // It is standard output, a pipe or a device, which takes one result.
 } Naming;
 
 bool naming_open(Naming *naming, const Job *job, Report *report);
@@ -24,9 +29,13 @@ bool naming_open(Naming *naming, const Job *job, Report *report);
 #define ANY_EXTENSION "\2"
 #define ANY_VALUE "\3"
 
-// Without a result, this gives a pattern. Returns false if the path would be too long.
+// Without a result, this gives a pattern. An archive has no path but that of its own tar. Returns
+// false if there is none, or if it would be too long.
 bool naming_expand(const Naming *naming, const Input *input, const Result *result,
                    const char *extension, char path[PATH_MAX]);
+
+// Writes the path of the tar or stack. `archive` is NULL unless each archive has its own.
+bool naming_expand_pack(const Naming *naming, const Input *archive, char path[PATH_MAX]);
 
 // Sets `is_in_place` of each input whose result would have its folder and its stem.
 void mark_inputs_in_place(const Naming *naming, InputList *inputs);

@@ -80,6 +80,10 @@ static const char *remedy_for_clash(Selection *selection, size_t first, size_t s
     char a[PATH_MAX], b[PATH_MAX];
     if (strcmp(resolve_input(selection, first, a), resolve_input(selection, second, b)) == 0)
         return "they are one file, so name it once";
+    if (selection->naming->pack_length)
+        return selection->naming->has_archive
+                   ? "rename one, or run them apart, each with its own -o"
+                   : "rename one, or name the folder above both with -r";
     if (!selection->naming->has_stem)
         return "end -o with / to make it a folder, or put {stem} in it";
     if (have_one_stem(a, b) && is_beside_or_below(a, b) && is_beside_or_below(b, a))
@@ -345,6 +349,9 @@ bool select_inputs(const Job *job, const Naming *naming, InputList *list, InputL
 }
 
 bool is_in_shard(const Job *job, const Input *input) {
+    // Whole archives are shared out if each has its own tar, and otherwise their members.
+    if (job->request.packing == PACKING_BY_ARCHIVE ? input->is_member : input->is_archive)
+        return true;
     return path_hash(input->path ? input->path : "") % job->request.shard_count ==
            job->request.shard_index;
 }

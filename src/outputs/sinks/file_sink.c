@@ -4,26 +4,6 @@
 #include "outputs/sinks/box_files.h"
 #include "outputs/sinks/sidecar_files.h"
 
-// Selection has kept the names of different inputs apart, unless the template's fields run
-// together.
-static void claim_names(InputSink *sink, Report *report) {
-    const Declarations *declared = &sink->run->job->declared;
-    bool is_shared = sink->run->naming.may_clash;
-    if (!is_shared && !declared->names.by_number && !declared->names.by_corner)
-        return;
-    NameClaims own = {.lock = PTHREAD_MUTEX_INITIALIZER};
-    for (size_t i = 0; i < sink->destinations.count && !failed(report); i++)
-        claim_name(is_shared ? &sink->run->claims : &own, sink->destinations.items[i].path,
-                   sink->input->path, i, report);
-    name_claims_release(&own);
-}
-
-static bool show_the_same(const Frame *image, const Frame *mask) {
-    return image->whole.width == mask->whole.width && image->whole.height == mask->whole.height &&
-           image->placement.seen_to[0] == mask->placement.seen_to[0] &&
-           image->placement.seen_to[1] == mask->placement.seen_to[1];
-}
-
 // A mask is named as a label file is, but has its own format's extension.
 static bool name_mask(const InputSink *sink, const char *image, char path[PATH_MAX],
                       Report *report) {
@@ -42,14 +22,8 @@ static bool name_mask(const InputSink *sink, const char *image, char path[PATH_M
 
 // The masks' destinations follow those of the images, in the same order.
 static void plan_masks(InputSink *sink, Report *report) {
-    const Results *images = &counted_input(sink)->task.results, *masks = &sink->mask->task.results;
-    bool do_fit = masks->count == images->count;
-    for (size_t i = 0; i < images->count && do_fit; i++)
-        do_fit = show_the_same(&images->items[i].frame, &masks->items[i].frame);
-    if (!do_fit)
-        fail(
-            report,
-            "its mask cannot be halved as this filter halves the image; use --filter box, or add --round up");
+    const Results *images = &counted_input(sink)->task.results;
+    check_masks_fit(sink, report);
     for (size_t i = 0; i < images->count && !failed(report); i++) {
         Output *output = &sink->outcome->outputs.items[i];
         char path[PATH_MAX];
@@ -111,7 +85,6 @@ static void plan(InputSink *sink, Report *report) {
     }
     if (sink->mask && !failed(report))
         plan_masks(sink, report);
-    claim_names(sink, report);
     plan_sidecars_of(sink, input, 0, report);
     if (sink->mask)
         plan_sidecars_of(sink, sink->mask, results->count, report);
@@ -156,7 +129,7 @@ static void put(Sink *base, size_t index, const Result *result, const EncodedFil
 
 static void put_mask(Sink *base, size_t index, const Result *result, const EncodedFile *file,
                      Report *report) {
-    InputSink *sink = (InputSink *)((char *)base - offsetof(InputSink, mask_sink));
+    InputSink *sink = owner_of_mask_sink(base);
     put(&sink->sink, counted_input(sink)->task.results.count + index, result, file, report);
 }
 

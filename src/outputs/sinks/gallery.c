@@ -137,7 +137,7 @@ static void add(Collector *collector, const Outcome *outcome) {
 static void put_rows(const Gallery *gallery, const uint32_t *places, FILE *out) {
     const char *separator = "";
     fputs("rows: JSON.parse(`[", out);
-    for (const Row *row = gallery->rows; row < gallery->rows + gallery->run->count; row++)
+    for (const Row *row = gallery->rows; row < gallery->rows + gallery->run->image_count; row++)
         for (size_t at = 0; at < row->paths.count; at += strlen(row->paths.items + at) + 1) {
             fprintf(out, "%s\n[\"", separator);
             put_percent_encoded(out, row->paths.items + at, "/");
@@ -225,7 +225,7 @@ static void finish(Collector *collector, Report *report) {
 
 static void release(Collector *collector) {
     Gallery *gallery = (Gallery *)collector;
-    for (size_t i = 0; i < gallery->run->count; i++) {
+    for (size_t i = 0; i < gallery->run->image_count; i++) {
         free(gallery->rows[i].paths.items);
         free(gallery->rows[i].facts.items);
     }
@@ -236,7 +236,7 @@ Collector *gallery_open(RunOutputs *outputs, Report *report) {
     const Request *request = &outputs->job->request;
     Gallery *gallery =
         check_job(outputs, report)
-            ? array_of_zeros(1, sizeof *gallery + outputs->count * sizeof(Row), report)
+            ? array_of_zeros(1, sizeof *gallery + outputs->image_count * sizeof(Row), report)
             : NULL;
     if (!gallery)
         return NULL;

@@ -3,9 +3,10 @@
 #include "outputs/files/in_place.h"
 #include "outputs/files/old_file.h"
 
-InputSink input_sink_open(RunOutputs *run, Outcome *outcome) {
+InputSink input_sink_open(RunOutputs *run, const Input *input, Outcome *outcome) {
     TileLayout layout = job_layout(run->job);
     const SinkKind *kind = !job_last_command(run->job)->operation ? NULL
+                           : run->job->request.packing            ? &pack_sink
                            : layout == LAYOUT_FILES               ? &file_sink
                            : layout == LAYOUT_COG                 ? &cog_sink
                                                                   : &tile_folder_sink;
@@ -13,7 +14,7 @@ InputSink input_sink_open(RunOutputs *run, Outcome *outcome) {
                        .mask_sink.put = kind ? kind->put_mask : NULL,
                        .kind = kind,
                        .run = run,
-                       .input = &run->inputs.items[outcome->index],
+                       .input = input,
                        .outcome = outcome};
 }
 
@@ -29,6 +30,23 @@ void input_sink_close(InputSink *sink) {
     forget_plan(sink);
     free(sink->destinations.items);
     free(sink->outcome->outputs.items);
+}
+
+static bool show_the_same(const Frame *image, const Frame *mask) {
+    return image->whole.width == mask->whole.width && image->whole.height == mask->whole.height &&
+           image->placement.seen_to[0] == mask->placement.seen_to[0] &&
+           image->placement.seen_to[1] == mask->placement.seen_to[1];
+}
+
+void check_masks_fit(const InputSink *sink, Report *report) {
+    const Results *images = &counted_input(sink)->task.results, *masks = &sink->mask->task.results;
+    bool do_fit = masks->count == images->count;
+    for (size_t i = 0; i < images->count && do_fit; i++)
+        do_fit = show_the_same(&images->items[i].frame, &masks->items[i].frame);
+    if (!do_fit)
+        fail(
+            report,
+            "its mask cannot be halved as this filter halves the image; use --filter box, or add --round up");
 }
 
 bool name_result(const InputSink *sink, const Result *result, const char *extension,
@@ -84,12 +102,33 @@ static bool should_skip(InputSink *sink) {
     return true;
 }
 
+// Selection has kept the names of different inputs apart, unless the template's fields run together
+// or some inputs are in archives. A pack checks the keys of its samples itself.
+static void claim_names(InputSink *sink, Report *report) {
+    RunOutputs *run = sink->run;
+    const Declarations *declared = &run->job->declared;
+    bool is_shared = (run->naming.may_clash || run->has_archives) && !sink->pack;
+    if (!is_shared && !declared->names.by_number && !declared->names.by_corner)
+        return;
+    NameClaims own = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    Turn turn = sink->outcome->turn;
+    Claim claim = {.input = run->inputs.items[turn.input].path, .member = (uint32_t)turn.member};
+    for (; claim.result < sink->destinations.count && !failed(report); claim.result++)
+        if (!sink->destinations.items[claim.result].is_removal)
+            claim_name(is_shared ? &run->claims : &own, sink->destinations.items[claim.result].path,
+                       claim, report);
+    name_claims_release(&own);
+}
+
 bool input_sink_plan(InputSink *sink) {
     Report *report = &sink->outcome->report;
     if (!sink->kind || failed(report))
         return !failed(report);
     forget_plan(sink);
     sink->kind->plan(sink, report);
+    claim_names(sink, report);
+    if (sink->pack)
+        return !failed(report);
     if (failed(report) || (sink->outcome->skipped = should_skip(sink)))
         return false;
     for (size_t i = 0; i < sink->destinations.count && !failed(report); i++) {

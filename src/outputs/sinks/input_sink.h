@@ -1,15 +1,16 @@
 // Where the results of one input go. They appear together or not at all.
 #pragma once
 
+#include "archive/sample.h"
 #include "outputs/run_outputs.h"
 
 typedef struct InputSink InputSink;
 
-// What differs between files, a folder of tiles and a tiled TIFF.
+// What differs between files, a folder of tiles, a tiled TIFF and a pack.
 typedef struct {
     // Adds the destinations, and lists the outputs, for the results that counting has found.
     void (*plan)(InputSink *sink, Report *report);
-    // Whether what stands at the destinations is what the run would write.
+    // Whether what stands at the destinations is what the run would write. A pack has none.
     bool (*is_finished)(InputSink *sink);
     // These three are optional. The first checks what destination_check cannot. The second
     // runs before the first result. The third runs after the last, also after a failure, and has to
@@ -23,7 +24,7 @@ typedef struct {
                      Report *report);
 } SinkKind;
 
-extern const SinkKind file_sink, tile_folder_sink, cog_sink;
+extern const SinkKind file_sink, tile_folder_sink, cog_sink, pack_sink;
 
 struct InputSink {
     Sink sink;
@@ -31,16 +32,18 @@ struct InputSink {
     RunOutputs *run;
     const Input *input;
     Outcome *outcome;
-    const Part
-        *mask;      // The owner sets this to the input's label mask, which only `file_sink` takes.
-    Sink mask_sink; // This takes the mask's results.
+    const Sample *sample; // The owner sets this for the member of an archive.
+    Pack *pack;           // The owner sets this if results are packed, and adds the parcel to it.
+    Parcel *parcel;
+    const Part *mask;                   // The owner sets this to the input's label mask.
+    Sink mask_sink;                     // This takes the mask's results.
     ARRAY_OF(Destination) destinations; // Their paths are the sink's own.
     void *state;       // The kind may keep one block from malloc here, which the sink frees.
     size_t heap_bytes; // The kind takes this much while it works.
 };
 
-// The outcome has its index and its piece. Close the sink also after a failure.
-InputSink input_sink_open(RunOutputs *run, Outcome *outcome);
+// The outcome has its turn and its piece. Close the sink also after a failure.
+InputSink input_sink_open(RunOutputs *run, const Input *input, Outcome *outcome);
 void input_sink_close(InputSink *sink);
 
 // Forgets any earlier plan, and fills the outcome's list of outputs. Returns false if there is
@@ -55,6 +58,13 @@ void input_sink_end(InputSink *sink);
 static inline const Part *counted_input(const InputSink *sink) {
     return &sink->outcome->piece->whole;
 }
+
+static inline InputSink *owner_of_mask_sink(Sink *mask_sink) {
+    return (InputSink *)((char *)mask_sink - offsetof(InputSink, mask_sink));
+}
+
+// Fails unless the mask has a result for each of the image's, which shows the same.
+void check_masks_fit(const InputSink *sink, Report *report);
 
 // Returns the path that -o gives this result, or false if that is too long.
 bool name_result(const InputSink *sink, const Result *result, const char *extension,

@@ -126,7 +126,7 @@ static void release(Collector *collector) {
 
 Collector *leftovers_open(RunOutputs *outputs, Report *report) {
     const Naming *naming = &outputs->naming;
-    if (naming->is_stream || job_layout(outputs->job) != LAYOUT_FILES ||
+    if (naming->is_stream || naming->pack_length || job_layout(outputs->job) != LAYOUT_FILES ||
         !(naming->chooses_extension || naming_has_result_fields(naming)) ||
         !holds_any_entry(*naming->folder ? naming->folder : "."))
         return NULL;

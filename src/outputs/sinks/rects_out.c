@@ -45,8 +45,8 @@ static void add(Collector *collector, const Outcome *outcome) {
         const Output *output = &outcome->outputs.items[i];
         const char *name = output->path + strlen(run->naming.folder);
         followed.count = 0;
-        moved_boxes_add(&out->moved, outcome->index, boxes, &task->results.items[i].frame.placement,
-                        output->shape, &out->report);
+        moved_boxes_add(&out->moved, outcome->turn.input, boxes,
+                        &task->results.items[i].frame.placement, output->shape, &out->report);
         if (follow_boxes(boxes, &task->results.items[i].frame.placement,
                          run->job->request.min_visible, &followed, &out->report))
             box_set_add_image(&out->set,

@@ -31,7 +31,7 @@ static bool has_items(const Frame *frame, bool only_tables) {
     return false;
 }
 
-static bool needs_aux_xml(const Frame *frame, const Codec *format) {
+bool needs_aux_xml(const Frame *frame, const Codec *format) {
     const Metadata *metadata = &frame->metadata;
     if (has_items(frame, true))
         return true;

@@ -4,6 +4,9 @@
 
 #include "outputs/sinks/input_sink.h"
 
+// Whether `format` cannot state all that is known of the frame.
+bool needs_aux_xml(const Frame *frame, const Codec *format);
+
 // Adds the destinations for the sidecars of the one at `index`, which will hold `frame` in
 // `format`. This may move all destinations in memory.
 void plan_sidecars(InputSink *sink, size_t index, const Frame *frame, const Codec *format,

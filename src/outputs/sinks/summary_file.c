@@ -79,7 +79,7 @@ static void finish(Collector *collector, Report *report) {
     if ((summary->image_count || !run->count) && summary_finish(summary, &own)) {
         MemoryStream memory;
         FILE *out = memory_stream_open(&memory);
-        bool is_whole = write_summary(summary, run->count, out);
+        bool is_whole = write_summary(summary, run->image_count, out);
         store_text(destination_at(&run->store, file->path, true), out, &memory, is_whole, &own);
     }
     report_merge(report, &own, file->path);

@@ -1,0 +1,49 @@
+#include "archive/names.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+static const char *ending_before(const char *path, const char *end) {
+    static const char *const endings[] = {".tar", ".tar.gz", ".tgz", ".tar.zst", ".tzst", ".zip"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        size_t length = strlen(endings[i]);
+        if ((size_t)(end - path) > length && strncasecmp(end - length, endings[i], length) == 0)
+            return end - length;
+    }
+    return NULL;
+}
+
+const char *archive_ending(const char *path) {
+    return ending_before(path, strchr(path, '\0'));
+}
+
+const char *slash_after_archive(const char *path) {
+    for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {
+        char archive[PATH_MAX];
+        struct stat status;
+        if (slash[1] && ending_before(path, slash) &&
+            snprintf(archive, PATH_MAX, "%.*s", (int)(slash - path), path) < PATH_MAX &&
+            stat(archive, &status) == 0 && !S_ISDIR(status.st_mode))
+            return slash;
+    }
+    return NULL;
+}
+
+const char *end_of_key(const char *member) {
+    return strchrnul(path_name(member), '.');
+}
+
+const char *relative_member_path(const char *member) {
+    while (member[0] == '/' || (member[0] == '.' && member[1] == '/'))
+        member++;
+    return member;
+}
+
+bool leads_upward(const char *member) {
+    for (const char *at = member; (at = strstr(at, "..")); at++)
+        if ((at == member || at[-1] == '/') && (at[2] == '/' || !at[2]))
+            return true;
+    return false;
+}

@@ -1,0 +1,18 @@
+// What the names of archives and of their members say.
+#pragma once
+
+#include "base/paths.h"
+
+// Returns where an archive's ending, such as .tar.gz, starts in the path, or NULL if it has none.
+const char *archive_ending(const char *path);
+// If the path leads through an archive's file to a member, this returns the slash between the two.
+// Otherwise it returns NULL.
+const char *slash_after_archive(const char *path);
+
+// In a WebDataset, a member's key is its path up to the first dot of its last part, and the rest is
+// its field. This returns that dot, or else the path's end.
+const char *end_of_key(const char *member);
+// Returns a member's path without the slashes and ./ at its start.
+const char *relative_member_path(const char *member);
+// Whether any part of the path is "..".
+bool leads_upward(const char *member);

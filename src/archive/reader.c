@@ -1,0 +1,286 @@
+#include "archive/reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "archive/libarchive.h"
+#include "base/array.h"
+#include "base/file.h"
+#include "base/paths.h"
+#include "codec/cursor.h"
+
+enum {
+    TAR_BLOCK_BYTES = 512,
+    // tar pads its end with some zeros. This many mean that a part of the file was never written.
+    MAX_ZEROS_BYTES = 4 << 20,
+    ZIP_HEADER_BYTES = 30,
+    ZIP_LENGTHS_OFFSET = 26,
+    USUAL_ZIP_HEADER_BYTES = 1024,
+    MAX_ZIP_HEADER_BYTES = ZIP_HEADER_BYTES + 2 * UINT16_MAX,
+};
+
+struct ArchiveReader {
+    const Libarchive *library;
+    struct archive *handle;
+    ArchiveStream stream;
+    uint8_t head[ARCHIVE_HEAD_BYTES];
+    uint64_t end_of_member; // The last member of a tar ends here, unless it is sparse.
+    bool is_after_sparse;
+    Report report;
+};
+
+static la_ssize_t read_stream(struct archive *handle, void *context, const void **buffer) {
+    (void)handle;
+    ArchiveReader *reader = context;
+    Bytes block = archive_stream_read(&reader->stream, &reader->report);
+    *buffer = block.data;
+    return failed(&reader->report) ? ARCHIVE_FATAL : (la_ssize_t)block.size;
+}
+
+static la_int64_t seek_stream(struct archive *handle, void *context, la_int64_t distance,
+                              int whence) {
+    (void)handle;
+    ArchiveStream *stream = &((ArchiveReader *)context)->stream;
+    uint64_t origin = whence == SEEK_SET   ? 0
+                      : whence == SEEK_END ? stream->size
+                                           : stream->offset - stream->unused.size;
+    uint64_t offset = origin + (uint64_t)distance;
+    if (offset > stream->size)
+        return ARCHIVE_FATAL;
+    archive_stream_seek(stream, offset);
+    return (la_int64_t)offset;
+}
+
+// libarchive reads what this does not skip, and so finds where the file ends.
+static la_int64_t skip_stream(struct archive *handle, void *context, la_int64_t distance) {
+    return archive_stream_can_seek(&((ArchiveReader *)context)->stream) &&
+                   seek_stream(handle, context, distance, SEEK_CUR) >= 0
+               ? distance
+               : 0;
+}
+
+// A failure of the stream is the better explanation, and has been reported first.
+static bool fail_in_library(ArchiveReader *reader, const char *what) {
+    const char *cause = reader->library->archive_error_string(reader->handle);
+    if (reader->library->archive_errno(reader->handle) == ENOMEM || errno == ENOMEM)
+        return fail_out_of_memory(&reader->report);
+    return fail(&reader->report, "%s (%.*s)", what, cause ? (int)strcspn(cause, "\n") : INT_MAX,
+                cause ? cause : "libarchive gives no cause");
+}
+
+static bool open_handle(ArchiveReader *reader, int (*support_format)(struct archive *)) {
+    const Libarchive *library = reader->library;
+    if (!(reader->handle = library->archive_read_new()) ||
+        support_format(reader->handle) != ARCHIVE_OK)
+        return fail_out_of_memory(&reader->report);
+    // With this option, a tar is read to the end of its file, so that nothing there goes unnoticed.
+    if (reader->stream.kind != ARCHIVE_ZIP)
+        library->archive_read_set_options(reader->handle, "read_concatenated_archives");
+    if (support_format == library->archive_read_support_format_zip_seekable)
+        library->archive_read_set_seek_callback(reader->handle, seek_stream);
+    return library->archive_read_open2(reader->handle, reader, NULL, read_stream, skip_stream,
+                                       NULL) == ARCHIVE_OK ||
+           fail_in_library(reader, reader->stream.kind == ARCHIVE_ZIP
+                                       ? "the zip is cut short or damaged"
+                                       : "it holds no tar, or one that is damaged at its start");
+}
+
+static void close_handle(ArchiveReader *reader) {
+    if (reader->handle)
+        reader->library->archive_read_free(reader->handle);
+    archive_stream_release(&reader->stream);
+}
+
+static bool open_file(ArchiveReader *reader, const char *path, Bytes head) {
+    ArchiveStream *stream = &reader->stream;
+    Report *report = &reader->report;
+    struct stat status;
+    stream->descriptor = is_standard_stream(path) ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    if (stream->descriptor < 0 || fstat(stream->descriptor, &status) != 0)
+        return fail(report, "cannot open: %m");
+    if (!is_standard_stream(path)) {
+        ssize_t got = read_fully(stream->descriptor, reader->head, sizeof reader->head, -1);
+        if (got < 0)
+            return fail(report, "cannot read: %m");
+        head = (Bytes){reader->head, (size_t)got};
+    }
+    stream->kind = archive_kind_of(head);
+    stream->unused = head;
+    stream->offset = head.size;
+    stream->is_seekable =
+        S_ISREG(status.st_mode) && lseek(stream->descriptor, 0, SEEK_CUR) == (off_t)head.size;
+    stream->size = stream->is_seekable ? (uint64_t)status.st_size : 0;
+    if (!head.size)
+        return fail(report, "the file is empty");
+    return stream->kind != ARCHIVE_ZIP || stream->is_seekable ||
+           fail(
+               report,
+               "a zip has its index at its end, so it cannot be read from a pipe; save it to a file");
+}
+
+ArchiveReader *archive_open(const char *path, Bytes head, Report *report) {
+    const Libarchive *library = libarchive_load(report);
+    ArchiveReader *reader = library ? array_of_zeros(1, sizeof *reader, report) : NULL;
+    if (!reader)
+        return NULL;
+    reader->library = library;
+    if (open_file(reader, path, head) &&
+        open_handle(reader, reader->stream.kind == ARCHIVE_ZIP
+                                ? library->archive_read_support_format_zip_seekable
+                                : library->archive_read_support_format_tar))
+        return reader;
+    report_merge(report, &reader->report, NULL);
+    archive_close(reader);
+    return NULL;
+}
+
+void archive_close(ArchiveReader *reader) {
+    if (!reader)
+        return;
+    close_handle(reader);
+    if (reader->stream.descriptor > STDIN_FILENO)
+        close(reader->stream.descriptor);
+    free(reader);
+}
+
+uint64_t archive_bytes_passed(const ArchiveReader *reader) {
+    const ArchiveStream *stream = &reader->stream;
+    return stream->kind == ARCHIVE_ZIP ? reader->end_of_member : stream->offset;
+}
+
+// libarchive takes the end of the file for the end of a tar, also where a download has stopped
+// between two members, or has left the rest of its file zero.
+static void check_gap(ArchiveReader *reader, uint64_t position, bool is_at_end) {
+    if (reader->stream.kind == ARCHIVE_ZIP || reader->is_after_sparse)
+        return;
+    if (is_at_end && position < reader->end_of_member + TAR_BLOCK_BYTES)
+        fail(&reader->report,
+             "the archive is cut short, since it lacks a tar's end; copy or download it again");
+    else if (position > reader->end_of_member + MAX_ZEROS_BYTES)
+        fail(&reader->report,
+             "the archive is damaged: it has only zeros from byte %" PRIu64 " to %" PRIu64
+             "; copy or download it again",
+             reader->end_of_member, position);
+}
+
+// Returns NULL at the end, and on failure.
+static struct archive_entry *read_header(ArchiveReader *reader, MemberHeader *header) {
+    const Libarchive *library = reader->library;
+    struct archive_entry *entry = NULL;
+    int status = failed(&reader->report)
+                     ? ARCHIVE_FATAL
+                     : library->archive_read_next_header(reader->handle, &entry);
+    uint64_t position = (uint64_t)library->archive_filter_bytes(reader->handle, 0);
+    // A warning is about a name that is not UTF-8, or about attributes that are not needed.
+    bool has_header =
+        status == ARCHIVE_OK || (status == ARCHIVE_WARN && library->archive_entry_pathname(entry));
+    if (has_header || status == ARCHIVE_EOF)
+        check_gap(reader, position, !has_header);
+    else
+        fail_in_library(reader, "the archive is cut short or damaged");
+    if (!has_header || failed(&reader->report))
+        return NULL;
+    bool is_zip = reader->stream.kind == ARCHIVE_ZIP;
+    const char *name = library->archive_entry_pathname(entry);
+    reader->is_after_sparse = library->archive_entry_sparse_count(entry) > 0;
+    *header = (MemberHeader){.name = name ? name : "",
+                             .size = (size_t)library->archive_entry_size(entry),
+                             .is_file = library->archive_entry_filetype(entry) == AE_IFREG &&
+                                        !library->archive_entry_hardlink(entry),
+                             .can_be_read_late = archive_stream_can_seek(&reader->stream) &&
+                                                 !reader->is_after_sparse,
+                             .offset = position};
+    reader->end_of_member = position + (is_zip ? 0 : round_up(header->size, TAR_BLOCK_BYTES));
+    if (header->can_be_read_late && reader->end_of_member > reader->stream.size)
+        fail(&reader->report,
+             "the archive is cut short in its member %s; copy or download it again", header->name);
+    return failed(&reader->report) ? NULL : entry;
+}
+
+bool archive_next(ArchiveReader *reader, MemberHeader *header, Report *report) {
+    struct archive_entry *entry;
+    while ((entry = read_header(reader, header)) &&
+           reader->library->archive_entry_filetype(entry) == AE_IFDIR)
+        continue;
+    report_merge(report, &reader->report, NULL);
+    return entry != NULL;
+}
+
+// Asking for one more byte makes libarchive compare a zip's checksum.
+static bool read_data(ArchiveReader *reader, uint8_t *target, size_t size, const char *trouble) {
+    uint8_t more;
+    const Libarchive *library = reader->library;
+    return ((!size ||
+             library->archive_read_data(reader->handle, target, size) == (la_ssize_t)size) &&
+            library->archive_read_data(reader->handle, &more, 1) == 0) ||
+           fail_in_library(reader, trouble);
+}
+
+bool archive_read_now(ArchiveReader *reader, const MemberHeader *header, uint8_t *target,
+                      Report *report) {
+    if (reader->stream.kind == ARCHIVE_ZIP)
+        return archive_read_late(reader, header, target, report);
+    read_data(reader, target, header->size, "the archive is cut short or damaged");
+    report_merge(report, &reader->report, NULL);
+    return !failed(&reader->report);
+}
+
+// libarchive tells where a zip member's data starts, but not its header, which ends there. Returns
+// the header's length, or 0 if it is not within `reach` bytes.
+static size_t find_zip_header(int descriptor, uint64_t data_offset, size_t reach, Report *report) {
+    size_t size = min_size(reach, data_offset), length = ZIP_HEADER_BYTES;
+    uint8_t *before = array_of_zeros(size, 1, report);
+    if (before && read_fully(descriptor, before, size, (off_t)(data_offset - size)) < 0)
+        fail(report, "cannot read: %m");
+    for (; length <= size && !failed(report); length++) {
+        Bytes header = {before + size - length, length};
+        if (HAS_AT(header, 0, "PK\x03\x04") &&
+            length == ZIP_HEADER_BYTES + little_endian_at(header, ZIP_LENGTHS_OFFSET, 2) +
+                          little_endian_at(header, ZIP_LENGTHS_OFFSET + 2, 2))
+            break;
+    }
+    free(before);
+    return length <= size && !failed(report) ? length : 0;
+}
+
+// The member is read as the first of a zip that starts at its header. So every thread can
+// decompress one, and damage to it leaves the others whole.
+static bool read_zip_member(const ArchiveReader *whole, const MemberHeader *header, uint8_t *target,
+                            Report *report) {
+    static const char trouble[] = "this member of the zip cannot be unpacked";
+    const ArchiveStream *file = &whole->stream;
+    size_t length =
+        find_zip_header(file->descriptor, header->offset, USUAL_ZIP_HEADER_BYTES, report);
+    if (!length &&
+        !(length = find_zip_header(file->descriptor, header->offset, MAX_ZIP_HEADER_BYTES, report)))
+        return fail(report, "%s", trouble);
+    ArchiveReader own = {.library = whole->library,
+                         .stream = {.descriptor = file->descriptor,
+                                    .kind = ARCHIVE_ZIP,
+                                    .is_seekable = true,
+                                    .size = file->size,
+                                    .offset = header->offset - length}};
+    struct archive_entry *entry;
+    if (open_handle(&own, own.library->archive_read_support_format_zip_streamable) &&
+        (own.library->archive_read_next_header(own.handle, &entry) >= ARCHIVE_WARN ||
+         fail_in_library(&own, trouble)))
+        read_data(&own, target, header->size, trouble);
+    close_handle(&own);
+    report_merge(report, &own.report, NULL);
+    return !failed(&own.report);
+}
+
+bool archive_read_late(const ArchiveReader *reader, const MemberHeader *header, uint8_t *target,
+                       Report *report) {
+    if (reader->stream.kind == ARCHIVE_ZIP)
+        return read_zip_member(reader, header, target, report);
+    ssize_t got =
+        read_fully(reader->stream.descriptor, target, header->size, (off_t)header->offset);
+    if (got < 0)
+        return fail(report, "cannot read: %m");
+    return (size_t)got == header->size ||
+           fail(report, "the archive changed while it was read; run the command again");
+}

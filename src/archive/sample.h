@@ -1,0 +1,58 @@
+// A sample is the members of an archive that follow one another and share a key, as in a
+// WebDataset. Usually that is one image with its caption or its class.
+#pragma once
+
+#include "archive/reader.h"
+#include "base/array.h"
+
+enum {
+    MAX_MEMBER_BYTES = 256 << 20,
+    MAX_SAMPLE_MEMBERS = 1024,
+};
+
+typedef enum {
+    MEMBER_IMAGE,
+    MEMBER_MASK,
+    MEMBER_OTHER,
+} MemberRole;
+
+typedef struct {
+    char *path;          // This is ARCHIVE/MEMBER.
+    MemberHeader header; // Its name points into `path`.
+    MemberRole role;
+    uint8_t *bytes; // It is NULL unless the member has been read.
+    char *fault;    // It is NULL unless the member cannot be used.
+} Member;
+
+typedef struct {
+    _Atomic size_t users;
+    const ArchiveReader *archive;
+    ARRAY_OF(Member) members;
+    size_t held_bytes;
+    bool has_several_images;
+} Sample;
+
+// Returns what follows the dot after the member's key.
+const char *field_of(const Member *member);
+// Frees the sample once each of its users has called this. `sample` may be NULL.
+void sample_release(Sample *sample);
+
+// The caller sets the members up to `archive`, and the others start as zero.
+typedef struct {
+    const char *path;
+    const char *mask_field; // It may be NULL.
+    bool only_lists;        // No member's bytes are wanted.
+    bool keeps_others;      // The members that are no images are wanted too.
+    size_t max_member_bytes;
+    ArchiveReader *archive;
+
+    MemberHeader next; // This header has been read, and belongs to the next sample.
+    bool has_next, continues_key, is_at_end;
+    // This counts the files that are no images and belong to none, and names the first.
+    size_t stray_count;
+    char stray[256];
+} SampleReader;
+
+// Returns the next sample that has an image, with one user. Returns NULL at the end of the archive,
+// and if that is damaged.
+Sample *read_sample(SampleReader *reader, Report *report);

@@ -1,0 +1,206 @@
+// The sink that makes a parcel of an input's results, for a tar or a stack.
+#include <strings.h>
+
+#include "archive/names.h"
+#include "codec/geo/aux_xml.h"
+#include "outputs/packs/sample_json.h"
+#include "outputs/sinks/sidecar_files.h"
+
+// This says where the files of one result lie in the parcel. A sidecar that is not needed is empty.
+typedef struct {
+    Extent image, sidecar;
+} Stored;
+
+static bool is_stack(const InputSink *sink) {
+    return sink->run->job->request.packing == PACKING_STACK;
+}
+
+static const char *mask_field(const InputSink *sink, char field[PATH_MAX]) {
+    const Request *request = &sink->run->job->request;
+    const char *given = request->masks_out          ? request->masks_out
+                        : request->masks_are_fields ? request->masks
+                                                    : NULL;
+    // The mask has another format than the field's name says if that one is lossy or not written.
+    const char *dot = given ? strrchr(given, '.') : NULL;
+    if (given && codec_for_extension(dot ? dot + 1 : given) == sink->mask->format)
+        snprintf(field, PATH_MAX, ".%s", given);
+    else
+        snprintf(field, PATH_MAX, ".%.*s.%s", dot ? (int)(dot - given) : INT_MAX,
+                 dot ? given : "mask", sink->mask->format->name);
+    return field;
+}
+
+// A destination here only holds a name.
+static const char *keep_name(InputSink *sink, const char *start, size_t length,
+                             const char *ending) {
+    Report *report = &sink->outcome->report;
+    char *path = NULL;
+    if (!ARRAY_RESERVE(sink->destinations, 1, report) ||
+        asprintf(&path, "%.*s%s", (int)length, start, ending) < 0) {
+        fail_out_of_memory(report);
+        return NULL;
+    }
+    sink->destinations.items[sink->destinations.count++] = (Destination){.path = path};
+    return path;
+}
+
+// A bad member costs its whole sample.
+static void check_sample(const InputSink *sink, Report *report) {
+    const Sample *sample = sink->sample;
+    for (size_t i = 0; sample && i < sample->members.count; i++) {
+        const Member *member = &sample->members.items[i];
+        if (member->role == MEMBER_OTHER && member->fault)
+            fail_at(report, member->path, 0, "%s", member->fault);
+    }
+}
+
+static void plan(InputSink *sink, Report *report) {
+    const Part *input = counted_input(sink);
+    const Results *results = &input->task.results;
+    char path[PATH_MAX], field[PATH_MAX];
+    check_sample(sink, report);
+    if (sink->mask)
+        check_masks_fit(sink, report);
+    sink->state = array_of_zeros(2 * results->count, sizeof(Stored), report);
+    for (size_t i = 0; i < results->count && !failed(report); i++) {
+        const Result *result = &results->items[i];
+        if (!name_result(sink, result, input->format->name, path) ||
+            !keep_name(sink, path, strlen(path), ""))
+            return;
+        list_output(sink, result->frame.whole, result->level);
+        if (sink->mask && !is_stack(sink) && !failed(report)) {
+            const char *mask =
+                keep_name(sink, path, (size_t)(end_of_key(path) - path), mask_field(sink, field));
+            sink->outcome->outputs.items[i].mask_path = mask;
+            if (mask && strcasecmp(mask, path) == 0)
+                fail(
+                    report,
+                    "its result and its mask would both be %s; name the mask's field with --masks-out",
+                    path);
+        }
+        if (is_stack(sink) && result->frame.metadata.georeference)
+            add_warning(
+                report,
+                "a stack has no room for an image's place; write a tar or files to keep it");
+    }
+}
+
+static void begin(InputSink *sink, Report *report) {
+    sink->parcel = parcel_create(sink->run->store.temporaries, sink->pack->path, report);
+}
+
+static void store(InputSink *sink, Stored *stored, const Frame *frame, const Codec *format,
+                  const EncodedFile *file, Report *report) {
+    stored->image = parcel_store(sink->parcel, file, report);
+    if (is_stack(sink) || !needs_aux_xml(frame, format))
+        return;
+    ByteArray text = {0};
+    write_aux_xml(&text, &frame->metadata, frame->whole, report);
+    Bytes bytes = bytes_in(&text);
+    stored->sidecar =
+        parcel_store(sink->parcel, &(EncodedFile){.parts = &bytes, .part_count = 1}, report);
+    free(text.items);
+}
+
+static void put(Sink *base, size_t index, const Result *result, const EncodedFile *file,
+                Report *report) {
+    InputSink *sink = (InputSink *)base;
+    store(sink, (Stored *)sink->state + 2 * index, &result->frame, counted_input(sink)->format,
+          file, report);
+}
+
+static void put_mask(Sink *base, size_t index, const Result *result, const EncodedFile *file,
+                     Report *report) {
+    InputSink *sink = owner_of_mask_sink(base);
+    store(sink, (Stored *)sink->state + 2 * index + 1, &result->frame, sink->mask->format, file,
+          report);
+}
+
+static Extent store_bytes(Parcel *parcel, Bytes bytes, Report *report) {
+    return parcel_store(parcel, &(EncodedFile){.parts = &bytes, .part_count = 1}, report);
+}
+
+static void add_image_entries(Parcel *parcel, const char *name, Stored stored, bool is_mask,
+                              Report *report) {
+    parcel_add_entry(
+        parcel, span_of(name), "",
+        (ParcelEntry){.extent = stored.image, .starts_sample = !is_mask, .is_mask = is_mask},
+        report);
+    if (stored.sidecar.size)
+        parcel_add_entry(parcel, span_of(name), ".aux.xml", (ParcelEntry){.extent = stored.sidecar},
+                         report);
+}
+
+// `old` is the sample's own JSON, or NULL.
+static void add_json_entry(InputSink *sink, Span key, const Member *old, const Frame *frame,
+                           Report *report) {
+    bool has_corner = sink->run->job->declared.names.has_corners;
+    if (!old && !has_corner)
+        return;
+    ByteArray text = {0};
+    Bytes bytes = old ? (Bytes){old->bytes, old->header.size} : (Bytes){(const uint8_t *)"{}", 2};
+    if (update_sample_json(&text, bytes, frame, has_corner, report))
+        bytes = bytes_in(&text);
+    else if (has_corner)
+        add_warning(report,
+                    "its .json is no object, so it stays as it is, without the crop's x and y");
+    parcel_add_entry(sink->parcel, key, old ? end_of_key(old->path) : ".json",
+                     (ParcelEntry){.extent = store_bytes(sink->parcel, bytes, report)}, report);
+    free(text.items);
+}
+
+// An old sidecar would describe the old pixels.
+static bool goes_along(const Member *member) {
+    return member->role == MEMBER_OTHER && !has_sidecar_ending(member->path);
+}
+
+static void add_other_entries(InputSink *sink, const char *name, const Frame *frame,
+                              Report *report) {
+    Span key = span_between(name, end_of_key(name));
+    const Sample *sample = sink->sample;
+    bool has_json = false;
+    for (size_t i = 0; sample && i < sample->members.count; i++) {
+        const Member *member = &sample->members.items[i];
+        bool is_json = strcasecmp(field_of(member), "json") == 0;
+        has_json |= is_json;
+        if (is_json)
+            add_json_entry(sink, key, member, frame, report);
+        else if (goes_along(member))
+            parcel_add_entry(
+                sink->parcel, key, end_of_key(member->path),
+                (ParcelEntry){.extent =
+                                  store_bytes(sink->parcel,
+                                              (Bytes){member->bytes, member->header.size}, report)},
+                report);
+        else if (member->role == MEMBER_OTHER)
+            add_warning(
+                report,
+                "%s is left out, since sidecars in an archive are not read; unpack the image with it",
+                member->header.name);
+    }
+    if (!has_json)
+        add_json_entry(sink, key, NULL, frame, report);
+}
+
+static void end(InputSink *sink, Report *report) {
+    const Stored *stored = sink->state;
+    size_t skipped = strlen(sink->pack->path) + 1;
+    for (size_t i = 0; i < sink->outcome->outputs.count && !failed(report); i++) {
+        const Output *output = &sink->outcome->outputs.items[i];
+        const char *name = is_stack(sink) ? sink->input->path : output->path + skipped;
+        add_image_entries(sink->parcel, name, stored[2 * i], false, report);
+        if (sink->mask)
+            add_image_entries(sink->parcel, is_stack(sink) ? name : output->mask_path + skipped,
+                              stored[2 * i + 1], true, report);
+        if (!is_stack(sink))
+            add_other_entries(sink, name, &counted_input(sink)->task.results.items[i].frame,
+                              report);
+    }
+    if (failed(report)) {
+        parcel_destroy(sink->parcel);
+        sink->parcel = NULL;
+    }
+}
+
+const SinkKind pack_sink = {
+    .plan = plan, .begin = begin, .end = end, .put = put, .put_mask = put_mask};

@@ -1,0 +1,232 @@
+#!/usr/bin/env bats
+# Tars and zips as inputs, and tars and stacks as outputs.
+load helpers
+
+# sample KEY VALUE: an image of 4x2 whose samples start at VALUE, with a class and a JSON file.
+sample() {
+    mkdir -p "members/$(dirname "$1")"
+    make_image image.npy 4x2x1 u8 $(seq "$2" $(($2 + 7)))
+    ncvtool convert image.npy -o "members/$1.png" -q
+    echo "$2" >"members/$1.cls"
+    echo '{"width": 4, "height":2, "inner": {"width": 9}, "text": "\"height\": 1"}' >"members/$1.json"
+    rm image.npy
+}
+
+# pack ARCHIVE KEY...: the samples in this order.
+pack() {
+    local key names=()
+    for key in "${@:2}"; do
+        names+=("$key".{cls,png,json})
+    done
+    tar -caf "$1" -C members "${names[@]}"
+}
+
+listing() {
+    tar -tf "$1" | xargs
+}
+
+setup() {
+    enter_empty_folder
+    sample b 10
+    sample deep/a 20
+    sample c 30
+    pack one.tar b deep/a
+    pack two.tar c
+}
+
+@test "an archive stands for its images, in stored order, whatever its compression" {
+    pack one.tar.gz b deep/a
+    for archive in one.tar one.tar.gz; do
+        succeeds transpose $archive --mode flip-v -o "out-$archive/"
+        equals "$(json .input | xargs)" "$archive/b.png $archive/deep/a.png"
+        has_samples "out-$archive/deep/a.png" 24 25 26 27 20 21 22 23
+        # shellcheck disable=SC2002 # a pipe cannot seek
+        cat $archive | ncvtool transpose - --mode flip-v -o piped/
+        diff -r "out-$archive" piped
+        rm -r piped
+    done
+    contains "$(ncvtool info --check one.tar)" "one.tar/deep/a.png"
+    exits_with 0 ncvtool convert . -o none/
+    contains "$stderr" "no images in this folder"
+}
+
+@test "a tar gets each sample with its other members, a true size, and the same bytes on every run" {
+    succeeds resize one.tar two.tar --scale 2 -o all.tar
+    equals "$(listing all.tar)" "b.png b.cls b.json deep/a.png deep/a.cls deep/a.json c.png c.cls c.json"
+    equals "$(tar -xOf all.tar c.cls)" 30
+    equals "$(tar -xOf all.tar c.json)" '{"width": 8, "height":4, "inner": {"width": 9}, "text": "\"height\": 1"}'
+    exits_with 0 ncvtool resize one.tar two.tar --scale 2 -j1 --device cpu -o again.tar
+    equals "$output" again.tar
+    cmp all.tar again.tar
+}
+
+@test "each crop is a sample of its own, and says where it was cut" {
+    succeeds crop two.tar --grid 2x2 -o tiles.tar
+    equals "$(json '.outputs | map([.path, .x, .y])')" '[["tiles.tar/c_0_0.png",0,0],["tiles.tar/c_2_0.png",2,0]]'
+    equals "$(listing tiles.tar)" "c_0_0.png c_0_0.cls c_0_0.json c_2_0.png c_2_0.cls c_2_0.json"
+    equals "$(tar -xOf tiles.tar c_2_0.json | jq -c '[.width, .x, .y]')" "[2,2,0]"
+    cp members/c.png v1.2.png
+    NCVTOOL_STRIP_ROWS=1 succeeds crop v1.2.png --grid 4x1 -o rows.tar
+    equals "$(listing rows.tar)" "v1_2_0_0.png v1_2_0_0.json v1_2_0_1.png v1_2_0_1.json"
+    equals "$(tar -xOf rows.tar v1_2_0_1.json)" '{"x": 0, "y": 1}'
+    tar -xf rows.tar
+    has_samples v1_2_0_1.png 34 35 36 37
+}
+
+@test "{archive} gives a tar for each, and --shard and --skip-existing go by archive" {
+    exits_with 0 ncvtool resize one.tar two.tar --scale 2 -o 'out/{archive}.tar'
+    equals "$output" $'out/one.tar\nout/two.tar'
+    equals "$(listing out/two.tar)" "c.png c.cls c.json"
+    for shard in 0 1 2; do
+        exits_with 0 ncvtool resize one.tar two.tar --scale 2 --shard $shard/3 -o 'shards/{archive}.tar'
+    done
+    diff -r out shards
+    rm out/one.tar
+    exits_with 0 ncvtool resize one.tar two.tar --scale 2 --skip-existing -o 'out/{archive}.tar'
+    equals "$output" out/one.tar
+    fails 2 "members/b.png is no archive" resize members/b.png --scale 2 -o '{archive}.tar'
+    fails 1 "a file that this run reads" resize one.tar --scale 2 --force -o '{archive}.tar'
+    needs_marks
+    exits_with 0 ncvtool resize one.tar two.tar --scale 3 --skip-existing -o 'out/{archive}.tar'
+    equals "$output" $'out/one.tar\nout/two.tar'
+}
+
+@test "{part} fills numbered tars, and a rerun names those that are left over" {
+    exits_with 0 ncvtool convert one.tar two.tar --archive-size 2 -o 'out/s-{part}.tar'
+    equals "$output" $'out/s-000000.tar\nout/s-000001.tar'
+    equals "$(listing out/s-000001.tar)" "c.png c.cls c.json"
+    exits_with 0 ncvtool convert one.tar --archive-size 2 -o 'out/s-{part}.tar'
+    contains "$stderr" "s-000001.tar: warning: this tar is left from an earlier run"
+    fails 2 "put {shard} in -o" convert one.tar --shard 0/2 -o 'out/{part}.tar'
+    fails 2 "--archive-size is for a series" convert one.tar --archive-size 2 -o x.tar
+    fails 2 "no other placeholder" convert one.tar -o '{stem}.tar'
+    fails 2 "holds many images" convert one.tar -o x.png
+}
+
+@test "shards of one archive make the whole" {
+    for shard in 0 1; do
+        exits_with 0 ncvtool convert one.tar two.tar --shard $shard/2 -o 'part{shard}.tar'
+    done
+    equals "$(cat part?.tar | tar -ti | grep png | sort | xargs)" "b.png c.png deep/a.png"
+}
+
+@test "a bad member costs only its sample" {
+    truncate -s 40 members/b.png
+    pack bad.tar deep/a b c
+    exits_with 1 ncvtool convert bad.tar -o 'out/{archive}.tar'
+    contains "$stderr" "bad.tar/b.png: "
+    equals "$(listing out/bad.tar)" "deep/a.png deep/a.cls deep/a.json c.png c.cls c.json"
+}
+
+@test "an archive that is cut short or damaged is named, and leaves no tar" {
+    refused() {
+        exits_with 1 ncvtool convert "$1" two.tar -o 'out/{archive}.tar'
+        contains "$stderr" "ncvtool: $1: "
+        contains "$stderr" "$2"
+        equals "$(ls -A out)" two.tar
+        exits_with 1 ncvtool convert two.tar "$1" -o all.tar
+        [[ ! -e all.tar ]]
+    }
+    for size in 700 1600 3072 6144; do
+        head -c $size one.tar >cut.tar
+        refused cut.tar "cut short"
+    done
+    head -c 3072 one.tar >holed.tar
+    truncate -s 5M holed.tar
+    refused holed.tar "only zeros"
+    cp one.tar header.tar
+    printf X | dd of=header.tar bs=1 seek=3073 conv=notrunc status=none
+    refused header.tar "damaged"
+    gzip <one.tar >whole.gz
+    head -c -4 whole.gz >cut.tgz
+    refused cut.tgz "cut short"
+    (head -c -8 whole.gz && printf 1234 && tail -c 4 whole.gz) >sum.tgz
+    refused sum.tgz "wrong checksum"
+    gzip <members/b.png >png.tgz
+    refused png.tgz "holds no tar"
+    : >empty.tar
+    refused empty.tar "empty"
+}
+
+@test "no name, link or device leads out of the output folder" {
+    ln -s /etc/passwd members/link.png
+    mkfifo members/pipe.png
+    tar -cPf odd.tar -C members --transform 's|^b|../b|;s|^c|/top/c|' b.png link.png pipe.png c.png ./deep/a.png
+    mkdir jail
+    exits_with 1 ncvtool convert odd.tar -o jail/out/
+    contains "$stderr" "odd.tar/../b.png: its name leads out"
+    contains "$stderr" "odd.tar/link.png: it is a link"
+    contains "$stderr" "odd.tar/pipe.png: it is a link or a device"
+    equals "$(find jail ! -type d | sort | xargs)" "jail/out/deep/a.png jail/out/top/c.png"
+}
+
+@test "two members never share an output" {
+    cp two.tar copy.tar
+    exits_with 1 ncvtool convert two.tar copy.tar -o out/
+    contains "$stderr" "out/c.png is the name of a result of"
+    succeeds convert two.tar copy.tar -o 'apart/{archive}/'
+    equals "$(echo apart/*/*)" "apart/copy/c.png apart/two/c.png"
+    fails 1 "two of its samples would have the key 'c'" convert two.tar copy.tar -o all.tar
+    ncvtool convert members/c.png -o members/c.jpg
+    tar -cf twins.tar -C members c.jpg c.png
+    exits_with 1 ncvtool convert twins.tar -o twins-out.tar
+    contains "$stderr" "twins.tar/c.png: it would share an output with c.jpg; if it is that image's mask, add --masks png"
+}
+
+@test "a lone image keeps its field, several get keys of their own, and an array goes along" {
+    ncvtool convert members/b.png -o members/b.input.JPEG
+    ncvtool convert members/b.png -o members/b.emb.npy
+    for name in c.left c.right ._c; do
+        cp members/c.png members/$name.png
+    done
+    tar -cf fields.tar -C members b.emb.npy b.input.JPEG c.left.png ._c.png c.right.png c.cls deep/a.cls
+    exits_with 0 ncvtool resize fields.tar --scale 2 -o out.tar
+    contains "$stderr" "1 of its members, such as deep/a.cls, belong to no image"
+    equals "$(listing out.tar)" "b.input.JPEG b.emb.npy c_left.png c_left.cls c_right.png c_right.cls"
+    tar -xOf out.tar b.emb.npy | cmp - members/b.emb.npy
+}
+
+@test "--masks names a field, or a folder that is matched by member" {
+    cp members/b.png members/c.seg.png
+    tar -cf masked.tar -C members c.png c.seg.png b.png
+    exits_with 1 ncvtool crop masked.tar --rect 2,0,3,1 --masks seg.png -o out.tar
+    contains "$stderr" "masked.tar/b.png: it has no mask"
+    equals "$(listing out.tar)" "c.png c.seg.png c.json"
+    tar -xf out.tar
+    has_samples c.seg.png 12 13
+    succeeds crop one.tar --rect 0,1,1,1 --masks members --masks-out masks -o out/
+    has_samples masks/deep/a.png 24
+    succeeds crop one.tar --rect 0,1,1,1 --masks members -o both.tar
+    contains "$(listing both.tar)" "b.png b.mask.png b.cls"
+}
+
+@test "boxes and lists match by member" {
+    printf 'file,x,y,w,h\ndeep/a.png,1,0,2,1\nc.png,0,1,1,1\n' >boxes.csv
+    succeeds resize one.tar two.tar --scale 2 -o 'out/{archive}.tar' --rects boxes.csv --rects-out out.csv
+    equals "$(<out.csv)" $'x,y,w,h,file\n2,0,4,2,one.tar/deep/a.png\n0,2,2,2,two.tar/c.png'
+    succeeds drawrects one.tar two.tar boxes.csv --viewer -o seen/
+    contains "$(<seen/index.html)" 'deep/a.png'
+    contains "$(<seen/index.html)" '"c.png'
+    printf 'c.png\none.tar/b.png\n' >list.txt
+    succeeds convert one.tar two.tar --files-from list.txt -o chosen/
+    equals "$(json .input | xargs)" "one.tar/b.png two.tar/c.png"
+    exits_with 1 ncvtool convert one.tar/deep/a.png one.tar/z.png -o named/
+    equals "$output" named/deep/a.png
+    contains "$stderr" "one.tar/z.png: no archive has an image of this name"
+}
+
+@test "--stack writes one array with its names, or nothing if the results differ" {
+    exits_with 0 ncvtool crop one.tar members/c.png --center 2x1 --stack -o all.npy
+    equals "$output" $'all.npy\nall.txt'
+    equals "$(<all.txt)" $'one.tar/b.png\none.tar/deep/a.png\nmembers/c.png'
+    has_samples all.npy 11 12 21 22 31 32
+    ncvtool transpose members/c.png -o tall.png
+    fails 1 "that of tall.png has" convert one.tar tall.png --stack -o mixed.npy
+    fails 2 "give -o a .npy file" convert one.tar --stack -o out/
+}
+
+@test "a member past the limit is refused by its header" {
+    truncate -s 300M members/huge.png
+    tar -cSf sparse.tar -C members huge.png
+    fails 1 "huge.png has 314572800 bytes, but a member may have at most" convert sparse.tar -o out/
+}

@@ -1,0 +1,169 @@
+"""Archives beside tarfile, zipfile, NumPy and the webdataset package."""
+
+import io
+import json
+import tarfile
+import zipfile
+
+import imagecodecs
+import numpy as np
+import pytest
+import webdataset
+from PIL import Image
+
+
+def png_of(image):
+    file = io.BytesIO()
+    Image.fromarray(image).save(file, "PNG")
+    return file.getvalue()
+
+
+def pixels_of(data):
+    return np.asarray(Image.open(io.BytesIO(data)))
+
+
+def seeded_samples(rng, count, first=0):
+    """Keys are long, or beyond ASCII, or both, so that they need extended headers."""
+    return {
+        f"{'földer/' * (index % 3 * 9)}{index:06}": rng.integers(
+            0, 256, (*rng.integers(1, 40, 2), 3), np.uint8
+        )
+        for index in range(first, first + count)
+    }
+
+
+def read_shards(paths):
+    return list(webdataset.WebDataset(list(map(str, paths)), shardshuffle=False).decode("rgb8"))
+
+
+def test_webdataset_reads_what_we_make_of_its_shards(tool, rng):
+    shards = [seeded_samples(rng, count, 1000 * shard) for shard, count in enumerate([300, 1, 90])]
+    for number, samples in enumerate(shards):
+        with webdataset.TarWriter(str(tool.folder / f"{number}.tar")) as writer:
+            for index, (key, image) in enumerate(samples.items()):
+                # These are the members that img2dataset writes.
+                facts = {"key": key, "width": image.shape[1], "height": image.shape[0], "p": np.nan}
+                writer.write(
+                    {"__key__": key, "png": image, "txt": key, "cls": index, "json": facts}
+                )
+    inputs = [f"{number}.tar" for number in range(len(shards))]
+    wanted = [pair for samples in shards for pair in enumerate(samples.items())]
+    for output in ("each/{archive}.tar", "parts/{part}.tar", "one/all.tar"):
+        size = ["--archive-size=64"] if "part" in output else []
+        paths = tool.run("transpose", *inputs, "-j7", "-o", output, *size).stdout.split()
+        assert len(paths) == {"e": 3, "p": 7, "o": 1}[output[0]]
+        samples = read_shards(tool.folder / path for path in paths)
+        for sample, (index, (key, image)) in zip(samples, wanted, strict=True):
+            assert (sample["__key__"], sample["txt"], sample["cls"]) == (key, key, index)
+            np.testing.assert_array_equal(sample["png"], image.transpose(1, 0, 2))
+            assert (sample["json"]["width"], sample["json"]["height"]) == image.shape[:2]
+            assert sample["json"]["key"] == key
+
+
+def write_tar(path, members, mode="w", form=tarfile.PAX_FORMAT):
+    with tarfile.open(path, mode, format=form) as tar:
+        for name, data in members.items():
+            header = tarfile.TarInfo(name)
+            header.size = len(data)
+            tar.addfile(header, io.BytesIO(data))
+
+
+class Pipe(io.RawIOBase):
+    """zipfile cannot seek in this, so it puts each member's sizes after its data."""
+
+    def __init__(self, file):
+        self.write = file.write
+
+
+def write_archive(path, members):
+    if path.suffix == ".zip":
+        method = zipfile.ZIP_STORED if "stored" in path.name else zipfile.ZIP_DEFLATED
+        with path.open("wb") as file:
+            with zipfile.ZipFile(Pipe(file) if "piped" in path.name else file, "w", method) as zip:
+                zip.mkdir("folder")
+                for name, data in members.items():
+                    with zip.open(name, "w", force_zip64="64" in path.name) as member:
+                        member.write(data)
+        return
+    write_tar(path, members, form=tarfile.GNU_FORMAT if "gnu" in path.name else tarfile.PAX_FORMAT)
+    encode = {".gz": imagecodecs.gzip_encode, ".zst": imagecodecs.zstd_encode}.get(path.suffix)
+    if encode:
+        # Parallel compressors write many frames.
+        data = path.read_bytes()
+        path.write_bytes(
+            b"".join(encode(data[at:][:300_001]) for at in range(0, len(data), 300_001))
+        )
+
+
+@pytest.mark.parametrize(
+    "name",
+    "pax.tar gnu.tar a.tar.gz a.tar.zst a.zip 64.zip stored.zip piped.zip piped-stored.zip".split(),
+)
+def test_every_kind_of_archive_gives_its_members(tool, rng, name):
+    samples = seeded_samples(rng, 150)
+    samples["large"] = rng.integers(0, 256, (700, 600, 3), np.uint8)
+    members = {}
+    for key, image in samples.items():
+        members |= {f"{key}.png": png_of(image), f"{key}.txt": key.encode(), f"{key}.nil": b""}
+    write_archive(tool.folder / name, members)
+    tool.run("convert", name, "-j3", "-o", "out.tar")
+    with tarfile.open(tool.folder / "out.tar") as tar:
+        ours = {member.name: tar.extractfile(member).read() for member in tar}
+    assert list(ours) == list(members)
+    for key, image in samples.items():
+        np.testing.assert_array_equal(pixels_of(ours[f"{key}.png"]), image)
+        assert (ours[f"{key}.txt"], ours[f"{key}.nil"]) == (key.encode(), b"")
+
+
+@pytest.mark.parametrize("name", ["a.tar.gz", "a.zip", "stored.zip"])
+def test_a_flipped_bit_gives_an_error_or_the_right_pixels(tool, rng, name):
+    """PNM has no checksum, so only the archive's can find the damage."""
+    images = rng.integers(0, 256, (6, 8, 8), np.uint8)
+    members = {f"{index}.pgm": b"P5 8 8 255\n" + x.tobytes() for index, x in enumerate(images)}
+    write_archive(tool.folder / name, members)
+    whole = (tool.folder / name).read_bytes()
+    errors = 0
+    for bit in rng.choice(8 * len(whole), 60, replace=False):
+        damaged = bytearray(whole)
+        damaged[bit // 8] ^= 1 << bit % 8
+        (tool.folder / name).write_bytes(damaged)
+        done = tool.run("convert", name, "--stack", "-o", "all.npy", status=None)
+        errors += done.returncode
+        # No checksum covers a zip's names, so a member may have stopped being an image.
+        if not done.returncode:
+            ours = np.load(tool.folder / "all.npy")
+            assert len(ours) >= (5 if name.endswith("zip") else 6)
+            assert all((image == images).all((1, 2)).any() for image in ours)
+    assert errors > 15
+
+
+def test_an_archive_that_expands_without_end_is_refused(tool):
+    zeros = imagecodecs.zstd_encode(bytes(64 << 20))
+    (tool.folder / "bomb.tar.zst").write_bytes(1000 * zeros)
+    done = tool.run("info", "bomb.tar.zst", status=1)
+    assert "more than 2000 times its size" in done.stderr
+
+
+def test_many_results_of_one_input_keep_their_order(tool, rng, monkeypatch):
+    """They are more than a parcel holds in memory, and come from several threads."""
+    image = rng.integers(0, 256, (2000, 2200, 3), np.uint8)
+    mask = rng.integers(0, 9, image.shape[:2], np.uint8)
+    (tool.folder / "masks").mkdir()
+    tool.save("a.npy", image)
+    tool.save("masks/a.npy", mask)
+    monkeypatch.setenv("NCVTOOL_STRIP_ROWS", "300")
+    words = "crop a.npy --grid 200x250 -j4 --masks masks".split()
+    report = json.loads(tool.run(*words, "--json", "-o", "a.tar").stdout)
+    assert report["streamed"]
+    tool.run(*words, "--stack", "-o", "all.npy", "--masks-out", "classes.npy")
+    samples = read_shards([tool.folder / "a.tar"])
+    stacks = np.load(tool.folder / "all.npy"), np.load(tool.folder / "classes.npy")
+    corners = [(x, y) for y in range(0, 2000, 250) for x in range(0, 2200, 200)]
+    for (x, y), sample, tile, classes in zip(corners, samples, *stacks, strict=True):
+        assert sample["json"] == {"x": x, "y": y}
+        for ours, theirs in zip(
+            (sample["npy"], tile, sample["mask.npy"], classes),
+            (image, image, mask, mask),
+            strict=True,
+        ):
+            np.testing.assert_array_equal(ours, theirs[y : y + 250, x : x + 200])

@@ -1,0 +1,51 @@
+// An archive of any kind, and the JSON of a sample.
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "archive/sample.h"
+#include "outputs/packs/sample_json.h"
+#include "target.h"
+
+static void update_json(Bytes old, Report *report) {
+    const Frame frame = {.whole = {.width = 12, .height = 345}, .name = {.x = 6, .y = 78}};
+    ByteArray once = {0}, twice = {0};
+    if (update_sample_json(&once, old, &frame, true, report))
+        require(update_sample_json(&twice, bytes_in(&once), &frame, true, report) &&
+                    once.count == twice.count && memcmp(once.items, twice.items, once.count) == 0,
+                "a sample's JSON that is true stays as it is");
+    free(once.items);
+    free(twice.items);
+}
+
+static void read_members(const Sample *sample) {
+    for (const Member *member = sample->members.items;
+         member < sample->members.items + sample->members.count; member++) {
+        if (member->fault || member->bytes)
+            continue;
+        uint8_t *bytes = malloc(member->header.size + 1);
+        archive_read_late(sample->archive, &member->header, bytes, &(Report){0});
+        free(bytes);
+    }
+}
+
+static void read_archive(Bytes input, Report *report) {
+    update_json(input, report);
+    int descriptor = memfd_create("archive", 0);
+    require(write(descriptor, input.data, input.size) == (ssize_t)input.size,
+            "the input is stored");
+    char path[64];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
+    SampleReader reader = {.path = path,
+                           .mask_field = "seg.png",
+                           .keeps_others = true,
+                           .max_member_bytes = 1 << 20,
+                           .archive = archive_open(path, (Bytes){0}, report)};
+    for (Sample *sample; reader.archive && (sample = read_sample(&reader, report));
+         sample_release(sample))
+        read_members(sample);
+    archive_close(reader.archive);
+    close(descriptor);
+}
+
+FUZZ_TARGET(archives, read_archive);
