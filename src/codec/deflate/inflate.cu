@@ -11,14 +11,13 @@ constexpr unsigned TILE_THREADS = 256, CELLS_PER_THREAD = 8,
 // These set how many windows there is room for. A stream of smaller blocks runs out, and is
 // declined.
 constexpr unsigned INPUT_BYTES_PER_WINDOW = 512, SPARE_WINDOWS = 32;
+// Most streams use little of that room, so one block of threads serves this many of its windows.
+constexpr unsigned WINDOWS_PER_BLOCK = 8;
 
 // Writes one window's tokens into the cells, which start as zero. A match fills only its first
 // cell, and the first cell of the next tile if it reaches into that.
-__device__ __forceinline__ void write_tokens(unsigned index, const Survey &survey, unsigned *cells,
-                                             unsigned history) {
-    if (index >= survey.verdict->window_count)
-        return;
-    const Window &window = survey.windows[index];
+__device__ __forceinline__ void write_window(const Window &window, const Survey &survey,
+                                             unsigned *cells, unsigned history) {
     unsigned base = survey.segments[window.segment].base;
     if (base == NOWHERE)
         return;
@@ -46,6 +45,15 @@ __device__ __forceinline__ void write_tokens(unsigned index, const Survey &surve
     });
     if (is_unsound)
         survey.verdict->is_unsound = true;
+}
+
+__device__ __forceinline__ void write_tokens(unsigned index, unsigned blocks, const Survey &survey,
+                                             unsigned *cells, unsigned history) {
+    unsigned count = min(survey.verdict->window_count, survey.window_capacity);
+    for (; index < count; index += blocks) {
+        write_window(survey.windows[index], survey, cells, history);
+        __syncthreads();
+    }
 }
 
 struct TileShared {
@@ -189,8 +197,9 @@ void gpu_inflate(Executor *exec, const Inflation *job, InflateVerdict *verdict) 
            {segments, WINDOW_THREADS, sizeof(SurveyShared)}, survey);
     launch(exec, kernel_of<link_segments, 1>, {1, 1}, survey);
     exec_set_bytes(exec, job->cells, 0, job->capacity * sizeof *job->cells);
+    size_t blocks = divide_up(survey.window_capacity, WINDOWS_PER_BLOCK);
     launch(exec, kernel_of<write_tokens, WINDOW_THREADS>,
-           {survey.window_capacity, WINDOW_THREADS, sizeof(WindowText)}, survey, job->cells,
+           {blocks, WINDOW_THREADS, sizeof(WindowText)}, unsigned(blocks), survey, job->cells,
            unsigned(job->history));
     launch(exec, kernel_of<resolve_tile, TILE_THREADS>,
            {divide_up(job->capacity, TILE_CELLS), TILE_THREADS, sizeof(TileShared)}, job->cells,

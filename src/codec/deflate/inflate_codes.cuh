@@ -31,19 +31,34 @@ __device__ __forceinline__ unsigned low_bits_of(unsigned value, unsigned count) 
     return value & ((1u << count) - 1);
 }
 
-// Returns whether a plausible header with a complete precode starts at `bit`, which follows a
-// dynamic block's type. The test is cheap, and few false positions pass it.
+// Returns the share of the code, in 128ths, that eight codewords take. Their lengths are in the low
+// 24 bits, 3 bits each. Spread to 4 bits each, they select their shares from a table of bytes.
+__device__ __forceinline__ unsigned share_of_lengths(unsigned lengths) {
+    constexpr unsigned LOW_SHARES = 0x10204000, HIGH_SHARES = 0x01020408, ONES = 0x01010101;
+    lengths = (lengths & 0xfff) | (lengths << 4 & 0xfff0000);
+    lengths = (lengths & 0x003f003f) | (lengths << 2 & 0x3f003f00);
+    lengths = (lengths & 0x07070707) | (lengths << 1 & 0x70707070);
+    return __dp4a(__byte_perm(LOW_SHARES, HIGH_SHARES, lengths) +
+                      __byte_perm(LOW_SHARES, HIGH_SHARES, lengths >> 16),
+                  ONES, 0u);
+}
+
+// Returns whether these 96 bits, which follow a dynamic block's type, start a plausible header with
+// a complete precode. The test is cheap, and few false positions pass it.
+__device__ __forceinline__ bool has_sound_precode(unsigned first, unsigned second, unsigned third) {
+    unsigned fields = 4 + (first >> 10 & 15);
+    uint64_t lengths =
+        (uint64_t{__funnelshift_r(second, third, 14)} << 32 | __funnelshift_r(first, second, 14)) &
+        ((uint64_t{1} << 3 * fields) - 1);
+    unsigned share = share_of_lengths(unsigned(lengths)) +
+                     share_of_lengths(unsigned(lengths >> 24)) +
+                     share_of_lengths(unsigned(lengths >> 48));
+    return share == 128 && (first & 31) <= DEFLATE_SYMBOLS - DEFLATE_FIRST_MATCH_SYMBOL &&
+           (first >> 5 & 31) < USABLE_DISTANCES;
+}
+
 __device__ __forceinline__ bool has_sound_precode(InputBits input, unsigned bit) {
-    unsigned sizes = input.peek(bit), fields = 4 + (sizes >> 10 & 15), share = 0;
-    if ((sizes & 31) > DEFLATE_SYMBOLS - DEFLATE_FIRST_MATCH_SYMBOL ||
-        (sizes >> 5 & 31) >= USABLE_DISTANCES)
-        return false;
-    uint64_t lengths = (uint64_t{input.peek(bit + 46)} << 32 | input.peek(bit + 14)) &
-                       ((uint64_t{1} << 3 * fields) - 1);
-#pragma unroll
-    for (unsigned i = 0; i < DEFLATE_PRECODE_SYMBOLS; i++)
-        share += 128 >> (unsigned(lengths >> 3 * i) & 7) & 127;
-    return share == 128;
+    return has_sound_precode(input.peek(bit), input.peek(bit + 32), input.peek(bit + 64));
 }
 
 // The precode is known to be complete, so any string of bits starts with a codeword.

@@ -52,8 +52,7 @@ struct Survey {
 };
 
 // About one bit position in 2,000 passes has_sound_precode. Reading a whole header takes long, so
-// the candidates from several kilobytes are collected, and then spread over the warps to be read
-// together.
+// the candidates from several kilobytes are collected, and then read together.
 constexpr unsigned SEARCH_THREADS = 512, WORDS_PER_SEARCH = 8 * SEARCH_THREADS;
 
 static __device__ __forceinline__ void find_segment_start(unsigned index, const Survey &survey) {
@@ -67,23 +66,28 @@ static __device__ __forceinline__ void find_segment_start(unsigned index, const 
             likely_count = 0;
         __syncthreads();
         for (unsigned first = turn + 32 * threadIdx.x;
-             first < min(turn + 32 * WORDS_PER_SEARCH, end); first += 32 * SEARCH_THREADS)
+             first < min(turn + 32 * WORDS_PER_SEARCH, end); first += 32 * SEARCH_THREADS) {
+            unsigned words[4];
+#pragma unroll
+            for (unsigned i = 0; i < COUNT_OF(words); i++)
+                words[i] = input.peek(first + DEFLATE_BLOCK_TYPE_BITS + 32 * i);
             // A dynamic block that is not the last one starts with the bits 0, 0 and 1.
             for (unsigned bits =
                      ~input.peek(first) & ~input.peek(first + 1) & input.peek(first + 2);
                  bits; bits &= bits - 1) {
-                unsigned start = first + __ffs(int(bits)) - 1;
-                if (!has_sound_precode(input, start + DEFLATE_BLOCK_TYPE_BITS))
+                unsigned offset = __ffs(int(bits)) - 1;
+                if (!has_sound_precode(__funnelshift_r(words[0], words[1], offset),
+                                       __funnelshift_r(words[1], words[2], offset),
+                                       __funnelshift_r(words[2], words[3], offset)))
                     continue;
                 unsigned slot = atomicAdd(&likely_count, 1u);
                 // Dropping a candidate is harmless, since it only lengthens the walk before it.
                 if (slot < SEARCH_THREADS)
-                    likely[slot] = start;
+                    likely[slot] = first + offset;
             }
+        }
         __syncthreads();
-        unsigned own =
-            threadIdx.x % WARP_LANES * (SEARCH_THREADS / WARP_LANES) + threadIdx.x / WARP_LANES;
-        unsigned start = own < likely_count ? likely[own] : NOWHERE,
+        unsigned start = threadIdx.x < likely_count ? likely[threadIdx.x] : NOWHERE,
                  bit = start + DEFLATE_BLOCK_TYPE_BITS;
         bool has_found = start != NOWHERE && read_code_lengths(input, bit, nullptr);
         if (has_found)
