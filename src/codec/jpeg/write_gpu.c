@@ -6,14 +6,16 @@
 
 enum {
     MAX_ROOM_FOR_NOISE = 64 << 10,
+    MAX_ROOM_FOR_DETAIL = 128 << 10,
     END_MARKER_BYTES = 2,
 };
 
 // Returns the room to reserve for the scan. Pinned memory is expensive, and photos take less than
-// half of what noise takes.
+// half of what noise takes. Only when they are reduced to a small size does their detail take more.
 static size_t room_for(const WriteOptions *options, Shape shape) {
     size_t noise = jpeg_size_of_noise(options, shape);
-    return round_up(max_size(noise / 2, min_size(noise, MAX_ROOM_FOR_NOISE)), 16);
+    size_t for_photos = max_size(noise / 2, min_size(noise / 3 * 2, MAX_ROOM_FOR_DETAIL));
+    return round_up(max_size(for_photos, min_size(noise, MAX_ROOM_FOR_NOISE)), 16);
 }
 
 typedef struct {
