@@ -7,11 +7,13 @@
 enum {
     MAX_BATCHES = 12,
     MAX_ITEMS = 256,
-    // The fastest run gets through this many images in 17 ms. More would only take more memory.
+    // The fastest run gets through this many images in 17 ms. More would only take more memory,
+    // unless batches have a long latency.
     MAX_ITEMS_IN_FLIGHT = 6 * MAX_ITEMS,
     MAX_PINNED_BYTES = 64 << 20,
     MAX_DEVICE_BYTES = 1 << 30,
-    MAX_RESERVING = 2,  // The driver serves reservations one at a time anyway.
+    MAX_RESERVING = 2, // The driver serves reservations one at a time anyway.
+    AVERAGED_BATCHES = 16,
     TICK_NS = 10000000, // A batch waits this long for more items.
 };
 
@@ -40,7 +42,7 @@ typedef struct Batch {
     Item *items[MAX_ITEMS];
     size_t count, taken;
     atomic_size_t unstarted, unfinished;
-    double ms_per_item;
+    double opened_ms, gpu_ms;
     Report report;
 } Batch;
 
@@ -52,6 +54,8 @@ struct Batches {
     Space size; // New batches get this size.
     bool cannot_grow, is_closing;
     atomic_size_t epoch, items_done, items_in_flight;
+    // The latest batches spent this share of their time on the GPU, and the rest with the lanes.
+    _Atomic double gpu_share;
 };
 
 static void set_state(Batch *batch, BatchState state) {
@@ -120,7 +124,7 @@ static void send_out(Batch *batch) {
     double began_ms = monotonic_ms();
     batch->report = (Report){0};
     gpu_run_batch(batch->workspace.stream, executors, count, &batch->report);
-    batch->ms_per_item = (monotonic_ms() - began_ms) / (double)batch->count;
+    batch->gpu_ms = monotonic_ms() - began_ms;
     pthread_mutex_lock(&batch->all->lock);
     batch->unfinished = batch->count;
     batch->all->items_done += batch->count;
@@ -218,6 +222,29 @@ static void grow_size(Batches *all, Space wanted, size_t items_left) {
     size->heap = min_size(max_size(2 * size->heap, items * wanted.heap), most.heap);
 }
 
+// Long serial kernels, such as those for progressive JPEG, keep a batch on the GPU for most of its
+// time. Only more items in flight make such a run faster.
+static bool has_long_latency(const Batches *all) {
+    return all->gpu_share > 0.85;
+}
+
+// The size comes from the first item, which may be much smaller than most. That matters only if the
+// lanes run out of batches while the GPU works on them, since small ones stay in the CPU's caches.
+static void seal_full_batch(Batches *all, size_t items_left) {
+    Batch *batch = all->open;
+    size_t count = batch->count;
+    bool lacks_batches =
+        has_long_latency(all) && !first_in(all, BATCH_FREE) && !first_in(all, BATCH_EMPTY);
+    if (lacks_batches && count <= MAX_ITEMS / 2 && items_left > MAX_ITEMS_IN_FLIGHT &&
+        fits((Space){0}, all->size, batch->size))
+        grow_size(all,
+                  (Space){.pinned = batch->used.pinned / count,
+                          .device = batch->used.device / count,
+                          .heap = batch->used.heap / count},
+                  items_left);
+    set_state(batch, BATCH_SEALED);
+}
+
 static void add_batch(Batches *all) {
     Batch *batch = first_in(all, BATCH_EMPTY);
     Footprint share = {all->size.pinned + all->size.heap, all->size.device};
@@ -242,12 +269,14 @@ static void open_batch(Batches *all, Space wanted, size_t items_left) {
         }
         batch->used = (Space){0};
         batch->count = batch->taken = 0;
+        batch->opened_ms = monotonic_ms();
         set_state(all->open = batch, BATCH_OPEN);
     }
     // The next batch is made ready while this one fills.
     size_t items = min_size(all->size.pinned / max_size(wanted.pinned, 1), MAX_ITEMS);
     bool needs_more = items_left >= items;
-    if ((MAX_BATCHES - count_in(all, BATCH_EMPTY)) * items >= MAX_ITEMS_IN_FLIGHT)
+    if (all->items_in_flight + (1 + count_in(all, BATCH_RESERVING)) * items > MAX_ITEMS_IN_FLIGHT &&
+        !has_long_latency(all))
         return;
     if (needs_more ? !first_in(all, BATCH_FREE) : !all->open && !first_in(all, BATCH_RESERVING))
         add_batch(all);
@@ -262,7 +291,7 @@ Admission batches_admit(Batches *all, Item *item, ArenaMemory *memory) {
     if (!fits(wanted, wanted, all->size))
         grow_size(all, wanted, items_left);
     if (all->open && !fits(all->open->used, wanted, all->open->size))
-        set_state(all->open, BATCH_SEALED);
+        seal_full_batch(all, items_left);
     if (!all->open)
         open_batch(all, wanted, items_left);
     Batch *batch = all->open;
@@ -327,7 +356,7 @@ Item *batches_take_done(Batches *all) {
         fail_as(&item->outcome.report, chosen->report.failure, "%s", chosen->report.cause);
     // The time spent waiting in the queue counts towards no stage.
     item->outcome.clock.stage_began_ms = monotonic_ms();
-    item->outcome.clock.ms[STAGE_KERNELS] += item->gpu_ms = chosen->ms_per_item;
+    item->outcome.clock.ms[STAGE_KERNELS] += item->gpu_ms = chosen->gpu_ms / (double)chosen->count;
     return item;
 }
 
@@ -339,12 +368,18 @@ void batches_leave(Item *item) {
     if (--batch->unfinished)
         return;
     pthread_mutex_lock(&all->lock);
+    double share = batch->gpu_ms / (monotonic_ms() - batch->opened_ms);
+    all->gpu_share = all->gpu_share + (share - all->gpu_share) / AVERAGED_BATCHES;
     set_state(batch, budget_is_contended(&all->run->budget) ? BATCH_VACATING : BATCH_FREE);
     pthread_mutex_unlock(&all->lock);
 }
 
 bool batches_are_empty(const Batches *all) {
     return all->items_in_flight == 0;
+}
+
+bool batches_are_bound_by_gpu(const Batches *all) {
+    return all->gpu_share > 0.5;
 }
 
 size_t batches_epoch(const Batches *all) {

@@ -28,6 +28,8 @@ void batches_flush(Batches *all);
 Item *batches_take_done(Batches *all);
 void batches_leave(Item *item);
 bool batches_are_empty(const Batches *all);
+// Returns whether the latest batches have spent more time on the GPU than with the lanes.
+bool batches_are_bound_by_gpu(const Batches *all);
 
 // Returns a number that changes whenever a batch becomes done, free or empty. Read it, look for
 // work, and then pass it to batches_wait, so that no change is missed.

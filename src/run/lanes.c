@@ -99,10 +99,12 @@ static void drain_own_items(void *context) {
     }
 }
 
-// Only a few lanes may help, since the others have to keep filling and emptying the batches.
+// Only a few lanes may help, since the others have to keep filling and emptying the batches. If
+// that work is what the batches wait for, none may.
 static bool become_helper(Lane *lane) {
     Lanes *lanes = lane->all;
-    if (gpu_takes_every_image(&lanes->run->job->request))
+    if (gpu_takes_every_image(&lanes->run->job->request) ||
+        !batches_are_bound_by_gpu(lanes->batches))
         return false;
     lane->is_helper = ++lanes->helpers <= lanes->cpu_lanes / LANES_PER_HELPER;
     lanes->helpers -= !lane->is_helper;
