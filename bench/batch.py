@@ -81,14 +81,14 @@ JOBS = {
     "flower-boxes": Job(FLOWER_JPEG, 20, {"gpu": 15, "cpu": 1.9}),
     "small-pyramid": Job(SMALL_JPEG, 0, {"gpu": 25, "cpu": 6}),
     "flower-pyramid": Job(FLOWER_JPEG, 0, {"gpu": 40, "cpu": 8}),
-    "small-png": Job(SMALL_PNG, 0, {"gpu": 25}),
+    "small-png": Job(SMALL_PNG, 0, {"gpu": 30}),
     "large-png": Job(LARGE_PNG, 0, {"gpu": 30}),
     "flower-png": Job(FLOWER_PNG, 0, {"gpu": 30, "cpu": 6}),
 }
 
 
 def write_boxes(job: Job) -> None:
-    """The same boxes twice: bare, and with a class and a score. All fit the smallest image."""
+    """The same boxes twice: bare, and with a class and a score. All fit the usual image."""
     rng = random.Random(1)
     width, height = (int(0.8 * side) for side in job.size)
     bare, labelled = [], ["x,y,w,h,label,score\n"]

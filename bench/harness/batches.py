@@ -69,7 +69,7 @@ def most_images(like: Batch) -> int:
     return shutil.disk_usage(".").free // 2 * like.images // like.output_bytes
 
 
-def long_enough(run: Callable[[int], Batch], count: int) -> Batch:
-    while (batch := run(count)).seconds < MIN_SECONDS and count < most_images(batch):
-        count = min(int(count * 1.5 * MIN_SECONDS / batch.seconds), most_images(batch))
+def long_enough(run: Callable[[int], Batch], count: int, seconds: float = MIN_SECONDS) -> Batch:
+    while (batch := run(count)).seconds < seconds and count < most_images(batch):
+        count = min(int(count * 1.5 * seconds / batch.seconds), most_images(batch))
     return batch

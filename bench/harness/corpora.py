@@ -1,8 +1,11 @@
-"""Seeded corpora, cut from the photographs in Debian's mate-backgrounds."""
+"""The corpora. Small images are real photographs, from the folder that NCVTOOL_BENCH_PHOTOS names.
+Large ones are seeded cuts from the photographs in Debian's mate-backgrounds.
+"""
 
 import multiprocessing
 import os
 import random
+import shutil
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -23,15 +26,19 @@ TILE_SIDE = 1024
 
 class Corpus(NamedTuple):
     name: str
-    width: int  # each side is 80 to 100% of this
+    width: int  # A cut's sides are 80 to 100% of these, and most real photographs are this large.
     height: int
     extension: str
-    files: int
+    cuts: int = 0  # None means the real photographs.
+    progressive_percent: int = 0  # This share of them is made progressive.
 
 
-SMALL_JPEG = Corpus("0.25 MP JPEG", 640, 480, "jpg", 500)
+SMALL_JPEG = Corpus("photographs", 500, 375, "jpg")
+WEB_JPEG = SMALL_JPEG._replace(name="photographs, 26% progressive", progressive_percent=26)
+PROGRESSIVE_JPEG = SMALL_JPEG._replace(name="photographs, all progressive", progressive_percent=100)
+SMALL_PNG = SMALL_JPEG._replace(name="photographs as PNG", extension="png")
+SMALL_WEBP = SMALL_JPEG._replace(name="photographs as WebP", extension="webp")
 LARGE_JPEG = Corpus("10 MP JPEG", 4032, 3024, "jpg", 200)
-SMALL_PNG = Corpus("0.25 MP PNG", 640, 480, "png", 500)
 LARGE_PNG = Corpus("1.7 MP PNG", 2048, 1024, "png", 200)
 
 
@@ -70,7 +77,7 @@ def picture(rng: random.Random, width: int, height: int) -> Image.Image:
     return whole
 
 
-def write_file(corpus: Corpus, folder: Path, index: int) -> Path:
+def write_cut(corpus: Corpus, folder: Path, index: int) -> Path:
     rng = random.Random(f"{corpus.name} {index}")
     width, height = (round(side * rng.uniform(0.8, 1)) for side in (corpus.width, corpus.height))
     image = picture(rng, width, height)
@@ -90,11 +97,32 @@ def write_file(corpus: Corpus, folder: Path, index: int) -> Path:
     return path
 
 
+def write_photograph(corpus: Corpus, folder: Path, index: int, source: Path) -> Path:
+    """PNG and WebP are at Pillow's defaults. A progressive file keeps its tables and sampling."""
+    path = folder / f"{index:03}.{corpus.extension}"
+    image = Image.open(source)
+    percent = corpus.progressive_percent
+    if corpus.extension != "jpg":
+        image.convert("L" if image.mode == "L" else "RGB").save(path)
+    elif (index + 1) * percent // 100 > index * percent // 100:
+        image.save(
+            path, quality="keep", progressive=True, icc_profile=image.info.get("icc_profile")
+        )
+    else:
+        shutil.copyfile(source, path)
+    return path
+
+
 @cache
 def files_of(corpus: Corpus) -> list[Path]:
     """Writes the corpus below the current folder."""
     folder = Path(corpus.name).resolve()
     folder.mkdir()
-    photographs()  # once, before the workers fork
+    if corpus.cuts:
+        photographs()  # once, before the workers fork
     with multiprocessing.get_context("fork").Pool() as pool:
-        return pool.map(partial(write_file, corpus, folder), range(corpus.files))
+        if corpus.cuts:
+            return pool.map(partial(write_cut, corpus, folder), range(corpus.cuts))
+        return pool.starmap(
+            partial(write_photograph, corpus, folder), enumerate(real_photographs())
+        )

@@ -54,7 +54,7 @@ def by_pillow(command: str, boxes: Boxes, output: Path, path: Path) -> None:
     image: Image.Image = Image.open(path)
     if command == "resize":
         image = image.resize(covering_size(*image.size), Image.Resampling.LANCZOS)
-        image.save(output / path.name, quality=QUALITY, subsampling="4:2:0")
+        image.save(output / f"{path.stem}.jpg", quality=QUALITY, subsampling="4:2:0")
         return
     if command == "drawrects":
         image = image if image.mode == "RGB" else image.convert("RGB")
