@@ -12,7 +12,10 @@ from functools import partial
 from pathlib import Path
 
 from PIL import Image
-from webdataset import TarWriter, WebDataset
+
+# webdataset would import torch where that is installed, which only costs seconds here.
+sys.modules["torch"] = None  # type: ignore[assignment]
+from webdataset import TarWriter, WebDataset  # noqa: E402
 
 SHORT_SIDE = 256
 

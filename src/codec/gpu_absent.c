@@ -2,6 +2,7 @@
 #include "codec/deflate/inflate_gpu.h"
 #include "codec/jpeg/decode_gpu.h"
 #include "codec/jpeg/encode_gpu.h"
+#include "codec/jpeg/progressive_gpu.h"
 #include "codec/png/decode_gpu.h"
 #include "codec/tiff/differences.h"
 #include "codec/tiff/predictor_gpu.h"
@@ -17,6 +18,11 @@ void gpu_inflate(Executor *exec, const Inflation *job, InflateVerdict *verdict) 
 }
 
 void gpu_jpeg_decode(Executor *exec, const JpegScan *staged, const Image *image) {
+    refuse(exec);
+}
+
+void gpu_jpeg_decode_progressive(Executor *exec, const ProgressiveJpeg *staged,
+                                 const Image *image) {
     refuse(exec);
 }
 

@@ -283,6 +283,36 @@ mixed_inputs() {
     done
 }
 
+@test "batch: progressive JPEGs join baseline ones, and only the doubtful ones leave the GPU" {
+    local seeds=$IMAGES/fuzz/jpeg_gpu number expected
+    mkdir in
+    for number in 0 1 2 3 4 5 6; do cp "$seeds/$number" "in/$number.jpg"; done
+    { cat "$seeds/6" && echo "a trailer"; } >in/trailer.jpg
+    cat "$seeds/6" "$seeds/5" >in/joined.jpg
+    head -c -2 "$seeds/6" >in/endless.jpg
+    head -c -40 "$seeds/6" >in/cut.jpg
+    exits_with 1 ncvtool convert in --format png -o out/ --device cpu --jobs 1
+    expected=$output$stderr
+    mv out cpu
+    exits_with 1 ncvtool convert in --format png -o out/ --jobs 3
+    equals "$output$stderr" "$expected"
+    diff -r cpu out
+    [[ $NCVTOOL_DEVICE == gpu ]] || return 0
+    exits_with 1 ncvtool convert in --format png -o again/ -v
+    equals "$(grep 'so the CPU does' <<<"$stderr" | grep -o 'in/[a-z0-9]*' | sort | xargs)" \
+        "in/cut in/endless in/joined"
+}
+
+@test "batch: a small picture full of detail is encoded where it was made" {
+    # Its codes take 0.57 of what noise of full range takes, as do those of a reduced photo of grass.
+    { echo "P6 341 256 255" && LC_ALL=C awk 'BEGIN {
+        for (x = 1; i++ < 341 * 256 * 3;) printf "%c", 1 + (x = x * 16807 % 2147483647) % 160
+    }'; } >detail.ppm
+    exits_with 0 ncvtool convert detail.ppm -o out.jpg --quality 95 --subsampling 420 -v
+    lacks "$stderr" "so the CPU does"
+    (($(stat -c %s out.jpg) > 84000))
+}
+
 @test "batch: more inputs than one batch holds come out in order" {
     copies in 700 "$IMAGES/reports/picture.jpg"
     exits_with 0 ncvtool transpose in -o out/ --format jpg --jobs 4

@@ -43,6 +43,7 @@ JOBS = {
     "jpeg": ("memory gpu auto", "transpose turned.jpg -o out/a.jpg"),
     "jpeg_mask": ("memory", "convert masked.jpg -o out/a.jpg"),
     "mapinfo": ("memory files", "convert placed.png -o out/a.tif"),
+    "progressive": ("memory gpu auto", "transpose progressive.jpg turned.jpg --format png -o out/"),
     "profile": ("memory", "convert profiled.png -o out/a.jpg"),
     "cmyk": ("memory", "convert press.jpg -o out/a.png"),
     "to_srgb": ("memory", "convert linear.png --profile srgb -o out/a.png"),
@@ -164,6 +165,7 @@ def write_inputs(folder, program):
     ):
         (folder / name).write_bytes(with_chunk((folder / picture).read_bytes(), chunk))
     shutil.copy(PICTURES.parent / "colour/press.jpg", folder)
+    shutil.copy(PICTURES.parent / "fuzz/jpeg_gpu/6", folder / "progressive.jpg")
     shutil.copytree(PICTURES.parent / "heif", folder, dirs_exist_ok=True)
     to_p3 = re.compile(rb"(?<=nclx)....", re.DOTALL)
     (folder / "p3.avif").write_bytes(

@@ -1,5 +1,7 @@
 // JPEG files on their way to the GPU's decoder. With the emulator, also through its kernels.
+#include "codec/jpeg/file.h"
 #include "codec/jpeg/stage.h"
+#include "codec/jpeg/stage_progressive.h"
 #include "codec/source.h"
 #include "cpu/runtime.h"
 #include "gpu/runtime.h"
@@ -22,7 +24,7 @@ static void check_subsequences(const JpegScan *scan) {
 }
 
 #ifdef CUDA_EMULATED
-static void compare_with_libjpeg(Executor *host, const JpegScan *scan, const Source *source) {
+static void compare_with_libjpeg(Executor *host, const Source *source) {
     static GpuStream *stream;
     if (!stream && gpu_select(0, host->report))
         stream = gpu_stream_open(false, host->report);
@@ -30,7 +32,7 @@ static void compare_with_libjpeg(Executor *host, const JpegScan *scan, const Sou
     allocator_open(&device, ALLOCATOR_NATIVE, &device_memory, 0, MAX_ALIGNMENT, host->report);
     Executor gpu = gpu_executor(&device, stream, host);
     Image on_gpu = exec_alloc_image(&gpu, source->shape);
-    gpu_jpeg_decode(&gpu, scan, &on_gpu);
+    jpeg_decode_on_gpu(&gpu, source, &on_gpu);
     Image pixels = exec_download_image(&gpu, &on_gpu);
     if (exec_wait(&gpu))
         require_pixels_of_libjpeg(host, source, &pixels);
@@ -45,11 +47,15 @@ static void read_on_gpu(Bytes file, Report *report) {
     Allocator allocator;
     allocator_open(&allocator, ALLOCATOR_NATIVE, &exact_memory, 0, MAX_ALIGNMENT, report);
     Executor host = cpu_executor(BACKEND_PLAIN, &allocator, NULL, report);
-    JpegScan scan = jpeg_stage(&host, &source);
-    if (!failed(report))
-        check_subsequences(&scan);
+    if (PARSED(&source, const JpegFile)->is_progressive) {
+        jpeg_stage_progressive(&host, &source, &(ProgressiveJpeg){0});
+    } else {
+        JpegScan scan = jpeg_stage(&host, &source);
+        if (!failed(report))
+            check_subsequences(&scan);
+    }
 #ifdef CUDA_EMULATED
-    compare_with_libjpeg(&host, &scan, &source);
+    compare_with_libjpeg(&host, &source);
 #endif
     exec_release(&host, 0);
 }

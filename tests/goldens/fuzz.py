@@ -6,6 +6,7 @@ import struct
 import tarfile
 import zipfile
 import zlib
+from functools import partial
 
 import numpy as np
 
@@ -79,19 +80,31 @@ def deflate_streams():
     )
 
 
-def jpeg_headers(frame, samplings, tables, extra_segments):
+def jpeg_segment(marker, body):
+    return struct.pack(">BBH", 255, marker, len(body) + 2) + body
+
+
+def jpeg_scan_header(components, first, last, bits):
+    selectors = b"".join(bytes([n + 1, 0]) for n in components)
+    return jpeg_segment(0xDA, bytes([len(components)]) + selectors + bytes([first, last, bits]))
+
+
+def jpeg_headers(frame, samplings, tables, extra_segments, dc_bits=0):
     count = len(samplings)
-    scan = b"".join(bytes([n + 1, 0]) for n in range(count))
     layout = b"".join(bytes([n + 1, sampling, 0]) for n, sampling in enumerate(samplings))
     segments = [
         *extra_segments,
         (0xDB, b"\0" + b"\1" * 64),
         (frame, struct.pack(">BHHB", 8, 32, 32, count) + layout),
         (0xC4, tables),
-        (0xDA, bytes([count]) + scan + bytes([0, 0 if frame == 0xC2 else 63, 0])),
     ]
-    marked = (struct.pack(">BBH", 255, marker, len(body) + 2) + body for marker, body in segments)
-    return b"\xff\xd8" + b"".join(marked)
+    scan = jpeg_scan_header(range(count), 0, 0 if frame == 0xC2 else 63, dc_bits)
+    return b"\xff\xd8" + b"".join(jpeg_segment(*segment) for segment in segments) + scan
+
+
+def jpeg_interval(bits):
+    bits += "1" * (-len(bits) % 8)
+    return int(bits, 2).to_bytes(len(bits) // 8).replace(b"\xff", b"\xff\0")
 
 
 def jpeg(frame, components, *extra_segments):
@@ -141,9 +154,7 @@ def coded_jpeg(samplings, restart_interval):
     coded = b""
     for number, first in enumerate(range(0, groups, each)):
         blocks = min(each, groups - first) * (luma_blocks + len(samplings) - 1)
-        bits = "".join(block() for _ in range(blocks))
-        bits += "1" * (-len(bits) % 8)
-        coded += int(bits, 2).to_bytes(len(bits) // 8).replace(b"\xff", b"\xff\0")
+        coded += jpeg_interval("".join(block() for _ in range(blocks)))
         coded += bytes([255, 0xD0 + number % 8 if first + each < groups else 0xD9])
     tables = b"\0" + b"\1" * 8 + bytes([0] * 8 + [*dc, 0x10] + [1] * 16 + ac)
     restarts = (0xDD, struct.pack(">H", restart_interval))
@@ -155,6 +166,67 @@ def coded_jpegs():
     yield coded_jpeg([0x11, 0x11, 0x11], 3)
     yield coded_jpeg([0x21, 0x11, 0x11], 1)
     yield coded_jpeg([0x22, 0x11, 0x11], 0)
+
+
+def progressive_jpeg(samplings, restart_interval):
+    """32x32, of random symbols, with one refinement of every coefficient. Each code has 3 bits."""
+    rng = np.random.default_rng(len(samplings) + restart_interval)
+    dc, ac = range(4), [0, 0x10, 1, 0x11, 0x21, 0xF0, 2]
+
+    def noise(count):
+        return "".join(map(str, rng.integers(2, size=count)))
+
+    def difference():
+        size = rng.integers(len(dc))
+        return f"{size:03b}" + noise(size)
+
+    def band(blocks, first, last, refines):
+        """Each block is the set of its coefficients that are not zero."""
+        bits, ended = "", 0
+        for index, block in enumerate(blocks):
+            ahead = list(range(first, last + 1))
+            while ahead and not ended:
+                symbol = ac[rng.integers(len(ac) - refines)]
+                zeros = [k for k in ahead if k not in block]
+                if symbol in (0, 0x10) or len(zeros) <= symbol >> 4:
+                    ended = int(rng.integers(1, min(3, len(blocks) - index) + 1))
+                    bits += ["000", "0010", "0011"][ended - 1]
+                    break
+                target = zeros[symbol >> 4]
+                corrections = ahead.index(target) - (symbol >> 4)
+                bits += f"{ac.index(symbol):03b}" + noise((symbol & 15) + corrections)
+                block.update([target] if symbol & 15 else [])
+                ahead = ahead[ahead.index(target) + 1 :]
+            bits += noise(len(block.intersection(ahead)))
+            ended = max(ended - 1, 0)
+        return bits
+
+    def scan(units, spell):
+        each = restart_interval or len(units)
+        parts = [jpeg_interval(spell(units[i : i + each])) for i in range(0, len(units), each)]
+        return b"".join(bytes([255, 0xD0 + n % 8]) + part for n, part in enumerate(parts, -1))[2:]
+
+    luma_blocks = (samplings[0] >> 4) * (samplings[0] & 15)
+    mcus = [luma_blocks + len(samplings) - 1] * (16 // luma_blocks)
+    tables = b"".join(
+        bytes([kind, 0, 0, len(symbols), *[0] * 13, *symbols])
+        for kind, symbols in ((0, dc), (16, ac))
+    )
+    file = jpeg_headers(0xC2, samplings, tables, [(0xDD, struct.pack(">H", restart_interval))], 1)
+    file += scan(mcus, lambda sizes: "".join(difference() for _ in range(sum(sizes))))
+    for component in range(len(samplings)):
+        blocks = [set() for _ in range(len(mcus) if component else 16)]
+        for first, last, bits in ((1, 5, 1), (6, 63, 1), (1, 63, 0x10)):
+            file += jpeg_scan_header([component], first, last, bits)
+            file += scan(blocks, partial(band, first=first, last=last, refines=bits > 1))
+    file += jpeg_scan_header(range(len(samplings)), 0, 0, 0x10)
+    return file + scan(mcus, lambda sizes: noise(sum(sizes))) + b"\xff\xd9"
+
+
+def progressive_jpegs():
+    yield progressive_jpeg([0x11], 0)
+    yield progressive_jpeg([0x11, 0x11, 0x11], 5)
+    yield progressive_jpeg([0x22, 0x11, 0x11], 0)
 
 
 def netpbms():
@@ -384,7 +456,7 @@ def goldens():
         "inflate_gpu": deflate_streams(),
         "jpeg": jpegs(),
         "jpeg_cpu": coded_jpegs(),
-        "jpeg_gpu": coded_jpegs(),
+        "jpeg_gpu": [*coded_jpegs(), *progressive_jpegs()],
         "netpbm": netpbms(),
         "npy": npys(),
         "tiff": tiffs(),

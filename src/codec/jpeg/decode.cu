@@ -1,5 +1,6 @@
 #include "codec/jpeg/huffman.cuh"
 #include "codec/jpeg/pixels.cuh"
+#include "codec/jpeg/progressive.cuh"
 
 namespace {
 
@@ -64,20 +65,64 @@ void check_verdict(Executor *exec, const void *context) {
         fail_as(exec->report, FAILURE_DECLINED, "the GPU cannot decode this JPEG's codes");
 }
 
-} // namespace
+ProgressiveJpeg upload(Executor *exec, const ProgressiveJpeg &staged) {
+    ProgressiveJpeg jpeg = jpeg_reserve_progressive(exec, staged.layout, staged.room);
+    jpeg.used = staged.used;
+    const uint8_t *end = staged.bytes + round_up(staged.used.bytes, sizeof(uint32_t));
+    exec_copy(exec, jpeg.quantizers, staged.quantizers,
+              size_t(end - reinterpret_cast<const uint8_t *>(staged.quantizers)));
+    return jpeg;
+}
 
-void gpu_jpeg_decode(Executor *exec, const JpegScan *staged, const Image *image) {
+const int16_t *decode_coefficients(Executor *exec, const ProgressiveJpeg &jpeg,
+                                   unsigned *is_declined) {
+    // The state is one buffer, so that one call clears it.
+    ProgressiveState state;
+    size_t blocks = jpeg_block_count(jpeg.layout);
+    size_t bytes = blocks * (JPEG_BLOCK * sizeof(int16_t) + sizeof *state.set_masks) +
+                   jpeg.room.scans * sizeof *state.blocks_done;
+    state.coefficients = static_cast<unsigned *>(exec_alloc(exec, bytes));
+    state.set_masks =
+        reinterpret_cast<unsigned long long *>(state.coefficients + blocks * JPEG_BLOCK / 2);
+    state.blocks_done = reinterpret_cast<unsigned *>(state.set_masks + blocks);
+    exec_set_bytes(exec, state.coefficients, 0, bytes);
+    launch(exec, kernel_of<decode_scan, WARP_LANES>,
+           {jpeg.used.scans, WARP_LANES, sizeof(ProgressiveShared)}, jpeg, state, is_declined);
+    return reinterpret_cast<const int16_t *>(state.coefficients);
+}
+
+const JpegQuantizers *quantizers_of(const JpegScan &scan) {
+    return &scan.tables->quantizers;
+}
+
+const JpegQuantizers *quantizers_of(const ProgressiveJpeg &jpeg) {
+    return jpeg.quantizers;
+}
+
+template <typename Coded>
+void decode(Executor *exec, const Coded &staged, const Image &image) {
     size_t mark = exec_mark(exec);
     unsigned *is_declined = static_cast<unsigned *>(exec_alloc(exec->host, sizeof *is_declined));
     if (exec_is_live(exec))
         *is_declined = false;
-    JpegScan scan = upload(exec, *staged);
-    const int16_t *coefficients = decode_coefficients(exec, scan, is_declined);
-    JpegPlanes planes = reserve_planes(exec, scan.layout, image->shape.channels);
-    launch(exec, kernel_of<transform_blocks, PIXEL_THREADS>,
-           {divide_up(jpeg_block_count(scan.layout), PIXEL_THREADS), PIXEL_THREADS}, scan,
-           coefficients, planes, is_declined);
-    join_planes(exec, scan.layout, planes, *image);
+    Coded coded = upload(exec, staged);
+    const int16_t *coefficients = decode_coefficients(exec, coded, is_declined);
+    JpegPlanes planes = reserve_planes(exec, coded.layout, image.shape.channels);
+    launch(exec, kernel_of<transform_blocks<std::is_same_v<Coded, ProgressiveJpeg>>, PIXEL_THREADS>,
+           {divide_up(jpeg_block_count(coded.layout), PIXEL_THREADS), PIXEL_THREADS}, coded.layout,
+           quantizers_of(coded), coefficients, planes, is_declined);
+    join_planes(exec, coded.layout, planes, image);
     exec_finally(exec, check_verdict, &is_declined, sizeof is_declined);
     exec_release(exec, mark);
+}
+
+} // namespace
+
+void gpu_jpeg_decode(Executor *exec, const JpegScan *staged, const Image *image) {
+    decode(exec, *staged, *image);
+}
+
+void gpu_jpeg_decode_progressive(Executor *exec, const ProgressiveJpeg *staged,
+                                 const Image *image) {
+    decode(exec, *staged, *image);
 }

@@ -8,11 +8,6 @@
 #include "codec/jpeg/last_code.h"
 #include "codec/jpeg/segments.h"
 
-enum {
-    // Each scan walks the whole image, so a small file with very many scans would take hours.
-    MAX_SCANS = 256,
-};
-
 // Returns the offset of a trailer of a known kind that starts at or before `stop`, or the file's
 // size if there is none.
 static size_t start_of_known_trailer(Bytes file, const JpegFile *jpeg, JpegStop stop) {
@@ -49,8 +44,8 @@ static Bytes without_padding(Bytes image) {
 
 bool jpeg_find_end(Bytes file, const JpegFile *jpeg, Bytes *image, bool *has_end, Report *report) {
     JpegStop stop = jpeg_follow_markers(file, jpeg);
-    if (stop.scans > MAX_SCANS)
-        return fail_corrupt(report, "jpg", "it has more than %d scans", MAX_SCANS);
+    if (stop.scans > JPEG_MAX_SCANS)
+        return fail_corrupt(report, "jpg", "it has more than %d scans", JPEG_MAX_SCANS);
     size_t end = stop.offset + (stop.reason == STOP_AT_END_MARKER ? 2 : 0);
     if (!jpeg_check_not_joined(file, jpeg, end, report))
         return false;

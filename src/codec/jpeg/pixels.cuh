@@ -59,13 +59,13 @@ __device__ __forceinline__ Samples<1, COUNT> clamped_bytes(const int *values, in
     return pack_samples<1>(bytes);
 }
 
-// Turns coefficients into samples, with one thread for each JPEG block.
-static __device__ __forceinline__ void transform_blocks(unsigned block_index, const JpegScan &scan,
-                                                        const int16_t *coefficients,
-                                                        const JpegPlanes &planes,
-                                                        unsigned *is_declined) {
+// Turns coefficients into samples, with one thread for each JPEG block. With AC_HAS_SIGN_BIT, each
+// AC coefficient is a sign and a magnitude.
+template <bool AC_HAS_SIGN_BIT>
+__device__ __forceinline__ void
+transform_blocks(unsigned block_index, JpegLayout layout, const JpegQuantizers *quantizers,
+                 const int16_t *coefficients, const JpegPlanes &planes, unsigned *is_declined) {
     constexpr unsigned SAMPLE_BITS = 10;
-    JpegLayout layout = scan.layout;
     unsigned block = block_index * PIXEL_THREADS + threadIdx.x;
     if (block >= jpeg_block_count(layout))
         return;
@@ -79,14 +79,16 @@ static __device__ __forceinline__ void transform_blocks(unsigned block_index, co
 
     using Block = Samples<2, JPEG_BLOCK>;
     Block coded = reinterpret_cast<const Block *>(coefficients)[block];
-    Block quantizer = reinterpret_cast<const Block *>(scan.tables->quantizers)[component];
+    Block quantizer = reinterpret_cast<const Block *>(quantizers)[component];
     RangeWatch watch;
     int values[JPEG_BLOCK];
 #pragma unroll
     for (unsigned i = 0; i < JPEG_BLOCK; i++) {
         unsigned index = jpeg_zigzag_index(i / JPEG_BLOCK_SIDE, i % JPEG_BLOCK_SIDE);
-        values[i] = watch.within<JPEG_WORKING_BITS>(int16_t(sample_of<2>(coded, index)) *
-                                                    int(sample_of<2>(quantizer, i)));
+        int value = int16_t(sample_of<2>(coded, index));
+        if (AC_HAS_SIGN_BIT && index && value < 0)
+            value = INT16_MIN - value;
+        values[i] = watch.within<JPEG_WORKING_BITS>(value * int(sample_of<2>(quantizer, i)));
     }
 #pragma unroll
     for (unsigned column = 0; column < JPEG_BLOCK_SIDE; column++)

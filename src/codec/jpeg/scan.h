@@ -33,9 +33,11 @@ typedef struct {
     uint32_t flat_bits;
 } JpegCode;
 
+typedef uint16_t JpegQuantizers[JPEG_COMPONENTS][JPEG_BLOCK]; // row by row
+
 typedef struct {
-    uint16_t quantizers[JPEG_COMPONENTS][JPEG_BLOCK]; // row by row
-    JpegCode codes[JPEG_COMPONENTS][2];               // DC, then AC
+    JpegQuantizers quantizers;
+    JpegCode codes[JPEG_COMPONENTS][2]; // DC, then AC
 } JpegTables;
 
 // An MCU is its luma blocks row by row, then in colour one block of Cb and one of Cr.

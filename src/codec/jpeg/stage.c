@@ -4,6 +4,7 @@
 
 #include "codec/jpeg/intervals.h"
 #include "codec/jpeg/joined.h"
+#include "codec/jpeg/stage_progressive.h"
 #include "codec/jpeg/tables.h"
 
 enum {
@@ -14,8 +15,10 @@ enum {
 bool jpeg_decodes_on_gpu(const Source *source) {
     Bytes file = source->file;
     JpegFile jpeg = *PARSED(source, const JpegFile);
+    bool is_usual = jpeg.is_progressive ? !jpeg.is_arithmetic && jpeg_has_usual_frame(&jpeg)
+                                        : jpeg_is_usual(&jpeg);
     // The pitch must be a multiple of 16, because the kernel writes whole vectors.
-    if (file.size > MAX_FILE_BYTES || !jpeg_is_usual(&jpeg) || natural_pitch(source->shape) % 16)
+    if (file.size > MAX_FILE_BYTES || !is_usual || natural_pitch(source->shape) % 16)
         return false;
     JpegLayout layout = jpeg_layout_of(&jpeg);
     return jpeg_block_count(layout) < 1 << JPEG_BLOCK_COUNT_BITS &&
@@ -141,6 +144,15 @@ bool jpeg_decode_rows_on_gpu(Executor *exec, JpegCheckpoints *known, size_t top,
 }
 
 void jpeg_decode_on_gpu(Executor *exec, const Source *source, const Image *image) {
+    if (PARSED(source, const JpegFile)->is_progressive) {
+        ProgressiveJpeg staged;
+        bool suits_a_batch = jpeg_stage_progressive(exec->host, source, &staged);
+        gpu_jpeg_decode_progressive(exec, &staged, image);
+        // Work that waits is not put in a batch.
+        if (!suits_a_batch)
+            exec_wait(exec);
+        return;
+    }
     JpegScan staged = jpeg_stage(exec->host, source);
     gpu_jpeg_decode(exec, &staged, image);
 }

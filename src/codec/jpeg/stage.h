@@ -9,8 +9,8 @@
 bool jpeg_decodes_on_gpu(const Source *source);
 void jpeg_decode_on_gpu(Executor *exec, const Source *source, const Image *image);
 
-// Lays out the scan of such a file in the arena of `host`. Anything else that is unusual fails as
-// FAILURE_DECLINED, which leaves the file to libjpeg-turbo.
+// Lays out the scan of such a file, which must be sequential, in the arena of `host`. Anything else
+// that is unusual fails as FAILURE_DECLINED, which leaves the file to libjpeg-turbo.
 JpegScan jpeg_stage(Executor *host, const Source *source);
 
 // Fills `strip` with the rows from `top` on, and moves the window of checkpoints to the band above

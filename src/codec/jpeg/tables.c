@@ -17,9 +17,12 @@ static bool has_usual_sampling(const JpegFile *jpeg) {
             (sampling[0] == 0x11 || sampling[0] == 0x21 || sampling[0] == 0x22));
 }
 
+bool jpeg_has_usual_frame(const JpegFile *jpeg) {
+    return has_usual_sampling(jpeg) && min_size(jpeg->width, jpeg->height) >= MIN_SIDE;
+}
+
 bool jpeg_is_usual(const JpegFile *jpeg) {
-    return jpeg->is_sequential_huffman && has_usual_sampling(jpeg) &&
-           min_size(jpeg->width, jpeg->height) >= MIN_SIDE;
+    return jpeg->is_sequential_huffman && jpeg_has_usual_frame(jpeg);
 }
 
 JpegLayout jpeg_layout_of(const JpegFile *jpeg) {
@@ -34,15 +37,15 @@ JpegLayout jpeg_layout_of(const JpegFile *jpeg) {
     return layout;
 }
 
-static bool take_code(JHUFF_TBL *const *tables, int number, bool is_ac, JpegCode *code) {
+static bool take_code(JHUFF_TBL *const *tables, int number, JpegCodeKind kind, JpegCode *code) {
     const JHUFF_TBL *table = number < NUM_HUFF_TBLS ? tables[number] : NULL;
-    return table && jpeg_build_code(table->bits + 1, table->huffval, is_ac, code);
+    return table && jpeg_build_code(table->bits + 1, table->huffval, kind, code);
 }
 
 bool jpeg_take_codes(j_decompress_ptr decoder, size_t index, JpegCode codes[2]) {
     const jpeg_component_info *component = decoder->cur_comp_info[index];
-    return take_code(decoder->dc_huff_tbl_ptrs, component->dc_tbl_no, false, &codes[0]) &&
-           take_code(decoder->ac_huff_tbl_ptrs, component->ac_tbl_no, true, &codes[1]);
+    return take_code(decoder->dc_huff_tbl_ptrs, component->dc_tbl_no, JPEG_CODE_DC, &codes[0]) &&
+           take_code(decoder->ac_huff_tbl_ptrs, component->ac_tbl_no, JPEG_CODE_AC, &codes[1]);
 }
 
 static bool take_quantizer(j_decompress_ptr decoder, int number, uint16_t *quantizer) {
@@ -52,20 +55,24 @@ static bool take_quantizer(j_decompress_ptr decoder, int number, uint16_t *quant
     return table != NULL;
 }
 
-static bool take_tables(j_decompress_ptr decoder, const JpegFile *jpeg, JpegTables *tables) {
+static bool take_frame(j_decompress_ptr decoder, const JpegFile *jpeg, JpegQuantizers *quantizers) {
     if (decoder->jpeg_color_space != (jpeg->components == 1 ? JCS_GRAYSCALE : JCS_YCbCr) ||
         decoder->image_width != jpeg->width || decoder->image_height != jpeg->height ||
-        (size_t)decoder->comps_in_scan != jpeg->components ||
         decoder->restart_interval != jpeg->restart_interval)
         return false;
-    *tables = (JpegTables){0};
-    for (size_t i = 0; i < jpeg->components; i++) {
-        const jpeg_component_info *component = &decoder->comp_info[i];
-        if (decoder->cur_comp_info[i] != component ||
-            !take_quantizer(decoder, component->quant_tbl_no, tables->quantizers[i]) ||
-            !jpeg_take_codes(decoder, i, tables->codes[i]))
+    for (size_t i = 0; i < jpeg->components; i++)
+        if (!take_quantizer(decoder, decoder->comp_info[i].quant_tbl_no, (*quantizers)[i]))
             return false;
-    }
+    return true;
+}
+
+static bool take_only_scan(j_decompress_ptr decoder, JpegCode (*codes)[2]) {
+    if (decoder->comps_in_scan != decoder->num_components)
+        return false;
+    for (size_t i = 0; i < (size_t)decoder->num_components; i++)
+        if (decoder->cur_comp_info[i] != &decoder->comp_info[i] ||
+            !jpeg_take_codes(decoder, i, codes[i]))
+            return false;
     return true;
 }
 
@@ -75,22 +82,33 @@ static void escape_on_warning(j_common_ptr codec, int level) {
 }
 
 static Bytes read_headers(j_decompress_ptr decoder, Bytes file, const JpegFile *jpeg,
-                          JpegTables *tables) {
+                          JpegQuantizers *quantizers, JpegCode (*codes)[2]) {
     if (setjmp(((JpegErrors *)decoder->err)->escape))
         return (Bytes){0};
     jpeg_create_decompress(decoder);
     jpeg_mem_src(decoder, file.data, file.size);
     jpeg_read_header(decoder, TRUE);
-    return take_tables(decoder, jpeg, tables)
+    return take_frame(decoder, jpeg, quantizers) && (!codes || take_only_scan(decoder, codes))
                ? (Bytes){decoder->src->next_input_byte, decoder->src->bytes_in_buffer}
                : (Bytes){0};
 }
 
-Bytes jpeg_read_tables(Bytes file, const JpegFile *jpeg, JpegTables *tables) {
+// `codes` is NULL for a file of several scans.
+static Bytes read_with_libjpeg(Bytes file, const JpegFile *jpeg, JpegQuantizers *quantizers,
+                               JpegCode (*codes)[2]) {
     JpegErrors errors;
     struct jpeg_decompress_struct decoder = {.err = jpeg_errors_open(&errors)};
     errors.manager.emit_message = escape_on_warning;
-    Bytes coded = read_headers(&decoder, file, jpeg, tables);
+    Bytes coded = read_headers(&decoder, file, jpeg, quantizers, codes);
     jpeg_destroy_decompress(&decoder);
     return coded;
+}
+
+Bytes jpeg_read_tables(Bytes file, const JpegFile *jpeg, JpegTables *tables) {
+    *tables = (JpegTables){0};
+    return read_with_libjpeg(file, jpeg, &tables->quantizers, tables->codes);
+}
+
+bool jpeg_read_quantizers(Bytes file, const JpegFile *jpeg, JpegQuantizers *quantizers) {
+    return read_with_libjpeg(file, jpeg, quantizers, NULL).size > 0;
 }

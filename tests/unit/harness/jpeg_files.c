@@ -41,10 +41,54 @@ Recipe any_recipe(size_t kind, size_t most_side, uint64_t *random) {
                     intervals[random_below(random, COUNT_OF(intervals))],
                     kind % 3 == 0,
                     kind % 8 == 0,
-                    0};
+                    0,
+                    SCRIPT_SEQUENTIAL,
+                    false};
 }
 
-static Bytes compress(const Image *image, Recipe recipe) {
+enum {
+    MAX_SCRIPT_SCANS = 256,
+    // After this many scans, each band is as wide as it may be, so that the script ends in time.
+    MAX_NARROW_SCANS = 40,
+    UNSEEN = -1,
+};
+
+// Each scan gives the next bits of a coefficient that lacks some, and of some of its neighbours
+// that are just as far. Returns the number of scans.
+static int write_script(jpeg_scan_info *scans, int components, uint64_t random) {
+    int low_bits[3][DCTSIZE2], count = 0, unfinished = components * DCTSIZE2;
+    size_t depths = 1 + random_below(&random, 5), narrowness = random_below(&random, 3);
+    memset(low_bits, UNSEEN, sizeof low_bits);
+    while (unfinished) {
+        int component = (int)random_below(&random, (size_t)components), *own = low_bits[component];
+        int index = own[0] == UNSEEN ? 0 : (int)random_below(&random, DCTSIZE2), high = own[index];
+        if (high == 0)
+            continue;
+        jpeg_scan_info *scan = &scans[count++];
+        *scan =
+            (jpeg_scan_info){.Ss = index,
+                             .Se = index,
+                             .Ah = high == UNSEEN ? 0 : high,
+                             .Al = high == UNSEEN ? (int)random_below(&random, depths) : high - 1};
+        size_t odds = count < MAX_NARROW_SCANS ? narrowness : 0;
+        while (scan->Ss > 1 && own[scan->Ss - 1] == high && random_below(&random, 50) >= odds)
+            scan->Ss--;
+        while (index && scan->Se + 1 < DCTSIZE2 && own[scan->Se + 1] == high &&
+               random_below(&random, 50) >= odds)
+            scan->Se++;
+        for (int other = 0; other < components; other++) {
+            if (other != component &&
+                (index || low_bits[other][0] != high || !random_below(&random, 3)))
+                continue;
+            scan->component_index[scan->comps_in_scan++] = other;
+            for (int i = scan->Ss; i <= scan->Se; i++)
+                unfinished -= (low_bits[other][i] = scan->Al) == 0;
+        }
+    }
+    return count;
+}
+
+static Bytes compress(const Image *image, Recipe recipe, uint64_t seed) {
     struct jpeg_error_mgr errors;
     struct jpeg_compress_struct encoder = {.err = jpeg_std_error(&errors)};
     unsigned char *bytes = NULL;
@@ -62,6 +106,15 @@ static Bytes compress(const Image *image, Recipe recipe) {
     jpeg_set_quality(&encoder, recipe.quality, TRUE);
     encoder.optimize_coding = recipe.has_own_codes;
     encoder.restart_interval = recipe.restart_interval;
+    encoder.restart_in_rows = recipe.restarts_in_rows;
+    jpeg_scan_info scans[MAX_SCRIPT_SCANS];
+    if (recipe.script == SCRIPT_SEEDED) {
+        encoder.num_scans = write_script(scans, encoder.num_components, seed);
+        encoder.scan_info = scans;
+    } else if (recipe.script != SCRIPT_SEQUENTIAL) {
+        jpeg_simple_progression(&encoder);
+        encoder.num_scans -= recipe.script == SCRIPT_UNFINISHED;
+    }
     jpeg_start_compress(&encoder, TRUE);
     for (size_t y = 0; y < image->shape.height; y++)
         jpeg_write_scanlines(&encoder, (JSAMPROW[]){image_row(image, y)}, 1);
@@ -83,17 +136,44 @@ Bytes cook_jpeg(Recipe recipe, uint64_t seed) {
         paint_waves(&image, seed);
     else
         fill_content(&image, recipe.content, seed, NULL);
-    Bytes file = compress(&image, recipe);
+    Bytes file = compress(&image, recipe, seed);
     free(image.data);
     return file;
 }
 
 static uint8_t *after_marker(uint8_t *file, size_t size, const char *marker) {
-    return (uint8_t *)memmem(file, size, marker, 2) + 2;
+    uint8_t *found = memmem(file, size, marker, 2);
+    return found ? found + 2 : NULL;
+}
+
+static uint8_t *after_any_marker(uint8_t *file, size_t size, const char *marker, uint64_t *random) {
+    uint8_t *chosen = NULL, *next = file;
+    for (size_t seen = 1; (next = after_marker(next, size - (size_t)(next - file), marker)); seen++)
+        chosen = random_below(random, seen) ? chosen : next;
+    return chosen;
+}
+
+static size_t damage_script(uint8_t *file, size_t size, Damage how, uint64_t *random) {
+    uint8_t *segment =
+        after_any_marker(file, size, how == FLIP_IN_LATER_TABLE ? "\xff\xc4" : "\xff\xda", random);
+    if (how != SCAN_LEFT_OUT) {
+        size_t place = random_below(random, segment[1]);
+        segment[place] ^= (uint8_t)(1 << random_below(random, 8));
+        return size;
+    }
+    // The scan ends at the next marker that is no restart.
+    uint8_t *end = segment;
+    while (end[0] != 0xff || end[1] == 0 || (end[1] & 0xf8) == JPEG_RST0)
+        end++;
+    memmove(segment - 2, end, size - (size_t)(end - file));
+    return size - (size_t)(end - segment + 2);
 }
 
 size_t damage_jpeg(uint8_t *file, size_t size, Damage how, uint64_t *random) {
+    if (how >= DAMAGE_KINDS)
+        return damage_script(file, size, how, random);
     uint8_t *frame = after_marker(file, size, "\xff\xc0");
+    frame = frame ? frame : after_marker(file, size, "\xff\xc2");
     size_t codes = (size_t)(after_marker(file, size, "\xff\xda") - file) + 12;
     size_t place = codes + random_below(random, size - codes - 2);
     size_t gap = how == CUT_IN_CODES ? 1 + random_below(random, size - 2 - place) : 0;

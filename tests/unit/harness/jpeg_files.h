@@ -8,6 +8,13 @@ enum {
     SAMPLINGS = 4, // grey, 4:4:4, 4:2:2 and 4:2:0
 };
 
+typedef enum {
+    SCRIPT_SEQUENTIAL,
+    SCRIPT_OF_LIBJPEG,
+    SCRIPT_SEEDED,     // any legal progression
+    SCRIPT_UNFINISHED, // libjpeg's, without its last scan
+} ScanScript;
+
 typedef struct {
     size_t width, height, sampling;
     Content content; // CONTENT_ANY is waves
@@ -15,6 +22,8 @@ typedef struct {
     unsigned restart_interval;
     bool has_own_codes, is_grey_2x2;
     size_t stripe_width; // unless 0, stripes take the place of `content`
+    ScanScript script;
+    bool restarts_in_rows; // Each scan then has an interval of its own.
 } Recipe;
 
 Recipe any_recipe(size_t kind, size_t most_side, uint64_t *random);
@@ -32,6 +41,11 @@ typedef enum {
     ROWS_TO_SPARE,
     LONGER_RUN,
     DAMAGE_KINDS,
+    // These are only for progressive files.
+    FLIP_IN_SCAN_HEADER = DAMAGE_KINDS,
+    FLIP_IN_LATER_TABLE,
+    SCAN_LEFT_OUT,
+    PROGRESSIVE_DAMAGE_KINDS,
 } Damage;
 
 // Returns the new size.
