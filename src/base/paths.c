@@ -87,6 +87,17 @@ bool lead_to_one_place(const char *a, const char *b) {
     return strcmp(resolve_path(a, first), resolve_path(b, second)) == 0;
 }
 
+bool starts_at_or_below(const char *path, const char *place) {
+    size_t length = strlen(place);
+    return strncmp(path, place, length) == 0 && (!path[length] || path[length] == '/');
+}
+
+bool lies_at_or_below(const char *path, const char *place) {
+    char real_path[PATH_MAX], real_place[PATH_MAX];
+    return !is_standard_stream(place) && realpath(place, real_place) &&
+           starts_at_or_below(resolve_path(path, real_path), real_place);
+}
+
 char *folder_of(const char *path, char folder[PATH_MAX]) {
     snprintf(folder, PATH_MAX, "%.*s.", (int)(path_name(path) - path), path);
     return folder;

@@ -11,6 +11,10 @@ bool holds_any_entry(const char *folder);
 // Whether both paths resolve to the same one. Symbolic links are followed, but two hard links count
 // as different, since replacing one leaves the other.
 bool lead_to_one_place(const char *a, const char *b);
+// Whether `path` is `place` or lies inside it. The first compares resolved paths as texts, and the
+// second resolves them.
+bool starts_at_or_below(const char *path, const char *place);
+bool lies_at_or_below(const char *path, const char *place);
 // Removes a file, or a folder with everything in it. No link is followed.
 void remove_tree(const char *path);
 

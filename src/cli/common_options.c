@@ -274,6 +274,7 @@ static bool choose_masks(const char *fill, Request *request, Report *report) {
             "--masks and --masks-out go together; give a folder of masks to read, and one to write");
     if (!request->masks)
         return !fill || fail_as(report, FAILURE_USAGE, "--mask-fill is for --masks; leave it out");
+    request->has_mask_fill = fill != NULL;
     return value_parse(&request->mask_fill, fill ? fill : "255", "--mask-fill", report);
 }
 

@@ -57,6 +57,7 @@ typedef struct Request {
     const char *masks, *masks_out;
     bool masks_are_fields; // `masks` is no folder, but the field of a member in each sample.
     Value mask_fill;
+    bool has_mask_fill; // The user gave it.
 
     // These say how the run works.
     DeviceChoice device;

@@ -103,6 +103,12 @@ const Member *mask_in_sample(const Sample *sample, const char *field, Report *re
     return failed(report) ? NULL : mask;
 }
 
+bool is_read_only_once(const Input *archive) {
+    struct stat status;
+    return is_standard_stream(archive->path) ||
+           (stat(archive->path, &status) == 0 && !S_ISREG(status.st_mode));
+}
+
 static void append_copy(InputList *images, Input input, Report *report) {
     input.page_index = NULL;
     if (input.path && !(input.path = strdup(input.path)))
@@ -115,13 +121,11 @@ bool list_images(const Job *job, const Gathered *gathered, InputList *inputs, In
                  Report *report) {
     for (Input *input = inputs->items; input < inputs->items + inputs->count && !failed(report);
          input++) {
-        struct stat status;
         if (!input->is_archive) {
             append_copy(images, *input, report);
             continue;
         }
-        if (is_standard_stream(input->path) ||
-            (stat(input->path, &status) == 0 && !S_ISREG(status.st_mode)))
+        if (is_read_only_once(input))
             return fail_as(
                 report, FAILURE_USAGE,
                 "an archive is read twice to match its images with boxes, so it cannot come from a pipe; save it to a file");

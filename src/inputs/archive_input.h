@@ -29,6 +29,9 @@ Input member_as_input(const ArchiveInput *images, const Member *member);
 // Returns the member that is the sample's mask, or fails and returns NULL.
 const Member *mask_in_sample(const Sample *sample, const char *field, Report *report);
 
+// Whether the archive comes from standard input or another pipe.
+bool is_read_only_once(const Input *archive);
+
 // Appends each input that is a file to `images`, and each image of those that are archives, whose
 // `image_count` it sets. What is wrong with an archive is reported when it is read again.
 bool list_images(const Job *job, const Gathered *gathered, InputList *inputs, InputList *images,

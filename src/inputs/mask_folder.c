@@ -16,11 +16,8 @@ static void tree_open(Tree *tree, const char *folder) {
 
 static bool tree_holds(Tree *tree, const char *path) {
     char resolved[PATH_MAX];
-    size_t length = strlen(tree->real_path);
-    return length && path &&
-           strncmp(resolve_folder_of(&tree->resolver, path, resolved), tree->real_path, length) ==
-               0 &&
-           resolved[length] == '/';
+    return *tree->real_path && path &&
+           starts_at_or_below(resolve_folder_of(&tree->resolver, path, resolved), tree->real_path);
 }
 
 // If the folder holds every input, it is the images' own, and nothing is left out.

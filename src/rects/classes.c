@@ -14,6 +14,20 @@ bool class_names_set(ClassNames *names, uint32_t id, Span text, Report *report) 
     return name < names->class_of_name.count || ARRAY_APPEND(names->class_of_name, id, report);
 }
 
+static Span name_of(const ClassNames *names, size_t id) {
+    uint32_t name = names->name_of_class.items[id];
+    return name == NO_NAME ? span_of("") : names_text(&names->names, name);
+}
+
+bool class_names_equal(const ClassNames *a, const ClassNames *b) {
+    bool is_equal = a->name_of_class.count == b->name_of_class.count &&
+                    a->keypoint_count == b->keypoint_count &&
+                    a->keypoint_values == b->keypoint_values;
+    for (size_t id = 0; is_equal && id < a->name_of_class.count; id++)
+        is_equal = span_is(name_of(a, id), name_of(b, id).start);
+    return is_equal;
+}
+
 void class_names_release(ClassNames *names) {
     names_release(&names->names);
     free(names->name_of_class.items);

@@ -28,6 +28,8 @@ enum {
 };
 
 bool class_names_set(ClassNames *names, uint32_t id, Span text, Report *report);
+// Whether both give each class the same name, and the same number of keypoints.
+bool class_names_equal(const ClassNames *a, const ClassNames *b);
 void class_names_release(ClassNames *names);
 
 // Gives every class of the list its colour, and numbered ones their names.

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-static ReadOptions read_options_for(const Job *job) {
+ReadOptions mask_read_options(const Job *job) {
     const Request *request = &job->request;
     const ReadOptions *images = &request->read;
     double fill = fmin(fmax(request->mask_fill.numbers[0], 0), UINT8_MAX);
@@ -28,7 +28,7 @@ bool mask_flow_open(MaskFlow *masks, const Job *job, const Flow *images, Report 
     flow->advance = NULL;
     if (flow->write.tiff_compression == TIFF_JPEG)
         flow->write.tiff_compression = TIFF_DEFLATE;
-    masks->read = read_options_for(job);
+    masks->read = mask_read_options(job);
     for (size_t i = 0; i < job->step_count; i++) {
         Step step = job->steps[i];
         const Operation *operation = step.operation;

@@ -11,6 +11,8 @@ typedef struct {
     void *own_settings[MAX_STEPS];
 } MaskFlow;
 
+ReadOptions mask_read_options(const Job *job);
+
 // `images` is the flow that the masks follow.
 bool mask_flow_open(MaskFlow *masks, const Job *job, const Flow *images, Report *report);
 void mask_flow_close(MaskFlow *masks);

@@ -6,6 +6,7 @@
 #include "inputs/archive_input.h"
 #include "inputs/pages.h"
 #include "outputs/outputs.h"
+#include "run/binary_masks.h"
 #include "run/feed.h"
 #include "run/lanes.h"
 
@@ -123,7 +124,8 @@ bool run_job(Context *context, const Job *job, const Observer *observer, Report 
             list_pages(job, &outputs->inputs, report) &&
             (!job->request.masks ||
              mask_folder_open(&run.mask_folder, job, &outputs->inputs, report)) &&
-            outputs_begin(outputs, report) && prepare_lanes(&run, report)) {
+            check_masks_are_not_binary(&run, report) && outputs_begin(outputs, report) &&
+            prepare_lanes(&run, report)) {
             run_lanes(&run);
             conclude(&run, report);
         }

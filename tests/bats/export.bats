@@ -93,6 +93,33 @@ roboflow: {license: CC BY 4.0}"
     [[ ! -e out/data.yaml ]]
 }
 
+@test "a folder takes no set of other classes" {
+    succeeds resize set/data.yaml --fit 20 --split train -o out/
+    sed 's/"no"/dog/' set/data.yaml >set/other.yaml
+    fails 1 "has other classes" resize set/other.yaml --fit 20 --split val -o out/
+    contains "$(<out/data.yaml)" '"no"'
+    succeeds resize set/other.yaml --fit 20 -o out/ --force
+    contains "$(<out/data.yaml)" dog
+}
+
+@test "an image that has moved to another split does not stay in its old one" {
+    add_image set/train b
+    succeeds crop set/data.yaml --grid 20x20 -o out/
+    succeeds crop set/data.yaml --grid 20x20 -o out/ --shard 0/2
+    mv set/train/images/b.png set/valid/images
+    mv set/train/labels/b.txt set/valid/labels
+    fails 1 "out/images/train/b_" crop set/data.yaml --grid 20x20 -o out/
+    rm out/*/train/b_*
+    succeeds crop set/data.yaml --grid 20x20 -o out/
+    equals "$(files_in out/images/train)" "./a_0_0.png ./a_20_0.png"
+}
+
+@test "a set is not replaced by its own results, and the advice works" {
+    succeeds resize set/data.yaml --fit 20 -o out/
+    fails 2 "give -o a new folder" transpose out/data.yaml --mode flip-h -o out/ --force
+    succeeds transpose out/data.yaml --mode flip-h -o new/
+}
+
 @test "a data.yaml is the only input, and needs -o" {
     fails 2 "give -o a folder" resize set/data.yaml --fit 20
     fails 2 "give it no other inputs" resize set/data.yaml set/train/images --fit 20 -o out/

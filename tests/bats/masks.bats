@@ -25,6 +25,27 @@ setup() {
     has_samples out/masks/a.png 1 1 7 7 3 3 9 9 0 0 0 0
 }
 
+@test "masks of only 0 and 255 are not padded with their object by default" {
+    make_image empty.npy 4x2x1 u8 0
+    make_image binary.npy 4x2x1 u8 0 255
+    ncvtool convert empty.npy -o masks/a.png -q
+    ncvtool convert binary.npy -o masks/b.png -q
+    fails 2 "masks/b.png hold only 0 and 255" resize images --letterbox 4x3 "${MASKS[@]}"
+    NCVTOOL_STRIP_ROWS=1 fails 2 "give --mask-fill 0" crop images --grid 3x2 --edge pad "${MASKS[@]}"
+    succeeds resize images --letterbox 4x3 --mask-fill 0 "${MASKS[@]}"
+    has_samples out/masks/b.png 0 255 0 255 0 255 0 255 0 0 0 0
+    cp masks/b.png images/b.seg.png
+    tar cf set.tar -C images b.jpg b.seg.png
+    fails 2 "hold only 0 and 255" resize set.tar --letterbox 4x3 --masks seg.png -o out.tar
+    fails 2 "in a pipe" resize - --letterbox 4x3 --masks seg.png -o out.tar <set.tar
+}
+
+@test "a large binary mask is recognised too" {
+    ncvtool fill --size 4000x3000 --channels 1 --value 0 --then fill --rect 9,9,50,50 --value 255 -o large/a.png
+    ncvtool fill --size 4000x3000 --value red -o a.jpg
+    fails 2 "hold only 0 and 255" resize a.jpg --letterbox 64 --masks large --masks-out out/masks -o out/
+}
+
 @test "each tile, box and level has a mask of its name, also from strips" {
     NCVTOOL_STRIP_ROWS=1 succeeds crop images --grid 3x2 --edge pad "${MASKS[@]}"
     has_samples out/masks/a_3_0.png 7 255 255 9 255 255

@@ -8,17 +8,6 @@
 #include "rects/formats/write_yolo.h"
 #include "rects/match.h"
 
-bool lies_at_or_below(const char *path, const char *place) {
-    char real_path[PATH_MAX], real_place[PATH_MAX];
-    if (is_standard_stream(place) || !realpath(place, real_place))
-        return false;
-    if (!realpath(path, real_path))
-        resolve_folder_of(&(FolderResolver){0}, path, real_path);
-    size_t length = strlen(real_place);
-    return strncmp(real_path, real_place, length) == 0 &&
-           (!real_path[length] || real_path[length] == '/');
-}
-
 bool is_among_side_files(const Job *job, const char *path) {
     for (size_t i = 0; i < job->declared.side_files.count; i++)
         if (lies_at_or_below(path, job->declared.side_files.paths[i]))

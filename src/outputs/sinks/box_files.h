@@ -10,8 +10,6 @@
 // Says where a set that is still empty will be written, and in which format.
 void aim_box_set(BoxSet *set, const char *path, BoxFormat format);
 
-// Whether `path` is `place` or lies inside it. Links are followed.
-bool lies_at_or_below(const char *path, const char *place);
 // Whether `path` is a side file of the run, or lies at any depth below a folder that is one.
 bool is_among_side_files(const Job *job, const char *path);
 // Whether writing to `path` replaces the one file that holds the catalogue's boxes.

@@ -21,3 +21,6 @@ Collector *summary_file_open(RunOutputs *outputs, Report *report);
 Collector *box_output_open(RunOutputs *outputs, Report *report);
 // This warns of an earlier run's results that lie among this run's, such as another grid's tiles.
 Collector *leftovers_open(RunOutputs *outputs, Report *report);
+// Fails if a split that the run exports has images that none of its inputs would give, such as one
+// that has since moved to another split. A trainer would take them all.
+bool check_set_has_no_strangers(RunOutputs *run, Report *report);

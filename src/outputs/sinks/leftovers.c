@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "outputs/files/old_file.h"
 #include "outputs/sinks/collectors.h"
+#include "rects/formats/data_set.h"
 
 enum {
     // Listing a crowded folder would slow down a run that writes only a few files into it. A
@@ -136,4 +137,45 @@ Collector *leftovers_open(RunOutputs *outputs, Report *report) {
                                  .run = outputs,
                                  .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
     return (Collector *)leftovers;
+}
+
+typedef struct {
+    const Naming *naming;
+    PathHashes patterns;
+    Report *report;
+} StrangerSearch;
+
+static void refuse_stranger(void *context, const char *path, Found found) {
+    StrangerSearch *search = context;
+    if (found == FOUND_FILE && !naming_matches(search->naming, path, is_among, &search->patterns))
+        fail_at(
+            search->report, path, 0,
+            "this comes from no image that the set has in this split, but a trainer would take it; remove such files, choose an empty folder, or add --force");
+}
+
+bool check_set_has_no_strangers(RunOutputs *run, Report *report) {
+    StrangerSearch search = {.naming = &run->naming, .report = report};
+    bool has_split[SPLIT_COUNT] = {0};
+    char path[PATH_MAX], name[32];
+    if (run->job->request.force || !holds_any_entry(run->naming.folder))
+        return true;
+    for (size_t i = 0; i < run->inputs.count && !failed(report); i++) {
+        const Input *input = &run->inputs.items[i];
+        if (!input->folder_error && naming_expand(&run->naming, input, NULL, ANY_EXTENSION, path))
+            has_split[input->split] = ARRAY_APPEND(search.patterns, path_hash(path), report);
+    }
+    if (search.patterns.count)
+        qsort(search.patterns.items, search.patterns.count, sizeof(uint64_t), compare_hashes);
+    for (size_t split = 0; split < SPLIT_COUNT && !failed(report); split++) {
+        snprintf(name, sizeof name, "images/%s/", split_names[split]);
+        if (has_split[split] && path_in_set(run, name, path, report) && is_folder(path))
+            walk_folder(&(FolderWalk){.recursive = true,
+                                      .wants = has_image_extension,
+                                      .visit = refuse_stranger,
+                                      .context = &search,
+                                      .report = report},
+                        path);
+    }
+    free(search.patterns.items);
+    return !failed(report);
 }

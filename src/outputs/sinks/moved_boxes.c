@@ -4,7 +4,6 @@
 #include <sys/xattr.h>
 
 #include "base/paths.h"
-#include "outputs/sinks/box_files.h"
 
 #define MARK_NAME "user.ncvtool.moved"
 

@@ -53,9 +53,15 @@ static bool check_images_stay(const RunOutputs *run, const char *path, BoxFormat
         if (!plan_output(run, input, output) || is_standard_stream(output) ||
             !destination_at(NULL, output, true).exists || !lead_to_one_place(output, input->path))
             continue;
-        if (moves_pixels || holds_read_boxes(run, input, path) ||
-            (label_path(path, name_in_box_file(run, output), label, report) &&
-             holds_read_boxes(run, input, label)))
+        if (run->job->exported_set)
+            fail_as(
+                report, FAILURE_USAGE,
+                "this would replace %s before its labels are written, and an interruption would leave old "
+                "labels on new pixels; give -o a new folder, and put that in the old set's place afterwards",
+                input->path);
+        else if (moves_pixels || holds_read_boxes(run, input, path) ||
+                 (label_path(path, name_in_box_file(run, output), label, report) &&
+                  holds_read_boxes(run, input, label)))
             fail_as(
                 report, FAILURE_USAGE,
                 "this would replace %s before its boxes are written, and an interruption would leave old "
