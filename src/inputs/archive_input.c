@@ -22,7 +22,9 @@ void archive_input_close(ArchiveInput *images) {
 
 static bool is_named(const Gathered *gathered, const char *name) {
     uint32_t number = names_find(&gathered->members, span_of(name));
-    return number != NO_NAME && (gathered->is_member_found[number] = true);
+    if (number != NO_NAME)
+        gathered->is_member_found[number] = true;
+    return number != NO_NAME;
 }
 
 static bool is_wanted(const ArchiveInput *images, const Member *member) {

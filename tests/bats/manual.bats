@@ -16,6 +16,8 @@ setup_file() {
     for name in photo img sprite labels mask backdrop photos/a images/a; do
         cp in.png "$name.png"
     done
+    mkdir web
+    tar cf web/000.tar -C images a.png
     make_image classes.npy 240x160x1 u8 1 2
     ncvtool convert classes.npy -o masks/a.png
     printf '10 20 30 40\n11 21 30 40\n' >rects.txt
