@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/paths.h"
+#include "rects/folder_scan.h"
 #include "rects/formats/write.h"
 
 enum {
@@ -189,21 +190,23 @@ static bool gather_list(BoxGathering *gathering, const BoxSource *source, const 
     return true;
 }
 
-static void gather_folder(BoxGathering *gathering, const BoxSource *source, Report *report) {
+typedef struct {
+    BoxGathering *gathering;
+    const BoxSource *source;
+} FolderGathering;
+
+static bool gather_file(void *context, ScannedFile *file, Report *report) {
+    BoxGathering *gathering = ((FolderGathering *)context)->gathering;
+    const BoxSource *source = ((FolderGathering *)context)->source;
     const BoxFolder *folder = &source->catalogue.folder;
-    Report own = {0};
-    for (uint32_t i = 0; i < folder->files.count && !failed(report); i++) {
-        BoxList list = {0};
-        const char *path = box_folder_file(folder, i, &own);
-        Span stem = names_text(&folder->stems, i);
-        // An image without objects belongs to a set too.
-        if (path && box_list_read(&list, path, &source->options, &own) && !list.entries.count)
-            box_list_entry(&list, span_of(""), &own);
-        pass_on(gathering, &own, report);
-        if (box_set_add_classes(gathering->set, &list, report))
-            gather_list(gathering, source, &list, &stem, report);
-        box_list_release(&list);
-    }
+    Span stem = names_text(&folder->stems, file->stem);
+    bool is_read = box_folder_file(folder, file->stem, &file->report) && !failed(&file->report);
+    // An image without objects belongs to a set too.
+    if (is_read && !file->list.entries.count)
+        box_list_entry(&file->list, span_of(""), &file->report);
+    pass_on(gathering, &file->report, report);
+    return !is_read || (box_set_add_classes(gathering->set, &file->list, report) &&
+                        gather_list(gathering, source, &file->list, &stem, report));
 }
 
 static void gather_by_image(BoxGathering *gathering, BoxSource *source, Report *report) {
@@ -238,7 +241,8 @@ bool gather_boxes(BoxGathering *gathering, BoxSource *source, Report *report) {
     else if (gathering->settings->images || source->options.is_data_set)
         gather_by_image(gathering, source, report);
     else if (catalogue->is_folder)
-        gather_folder(gathering, source, report);
+        scan_box_folder(&catalogue->folder, &source->options, gather_file,
+                        &(FolderGathering){gathering, source}, report);
     else if (box_set_add_source(gathering->set, catalogue, report))
         gather_list(gathering, source, &catalogue->list, NULL, report);
     gathering->replaces_a_source |= output && lead_to_one_place(output, catalogue->path);

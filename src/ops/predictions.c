@@ -1,6 +1,5 @@
 #include "ops/predictions.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -8,6 +7,7 @@
 #include "base/log.h"
 #include "base/paths.h"
 #include "codec/source.h"
+#include "rects/folder_scan.h"
 #include "rects/overlap.h"
 
 enum {
@@ -49,33 +49,9 @@ static void note_list(Predictions *predictions, const BoxList *list, Report *rep
     numbering_note_predictions(&predictions->numbering, list, report);
 }
 
-typedef struct {
-    Predictions *predictions;
-    pthread_mutex_t lock;
-    Report *report;
-} FolderScan;
-
-// A bad file is reported with its image. A failure of the system may not happen again then, so it
-// ends the run, which would otherwise number the classes by only a part of the predictions.
-static void pass_on_failure_of_system(const Report *own, Report *report) {
-    if (failed(own) && own->blames_system)
-        report_merge(report, own, NULL);
-}
-
-static void note_file(void *context, size_t index, size_t worker) {
-    (void)worker;
-    FolderScan *scan = context;
-    const Catalogue *catalogue = &scan->predictions->source.catalogue;
-    const BoxFolder *folder = &catalogue->folder;
-    BoxList list;
-    Report own = {0};
-    box_list_read(&list, names_text(&folder->paths, folder->files.items[index].file).start,
-                  catalogue->options, &own);
-    pthread_mutex_lock(&scan->lock);
-    pass_on_failure_of_system(&own, scan->report);
-    note_list(scan->predictions, &list, scan->report);
-    pthread_mutex_unlock(&scan->lock);
-    box_list_release(&list);
+static bool note_file(void *context, ScannedFile *file, Report *report) {
+    note_list(context, &file->list, report);
+    return pass_on_failure_of_system(&file->report, report);
 }
 
 // The truth's shapes are read only once they are known to be needed, so that neither their size nor
@@ -120,7 +96,7 @@ static bool list_true_classes(Predictions *predictions, Report *report) {
 }
 
 bool predictions_open(Predictions *predictions, const PredictionOptions *options, BoxSource *truth,
-                      ThreadPool *threads, Report *report) {
+                      Report *report) {
     BoxSource *source = &predictions->source;
     predictions->truth = truth;
     predictions->has_stated_offset = options->class_offset != UNSTATED_OFFSET;
@@ -138,10 +114,7 @@ bool predictions_open(Predictions *predictions, const PredictionOptions *options
     }
     box_source_check_scores(source, report);
     note_list(predictions, &source->catalogue.list, report);
-    thread_pool_run(threads, source->catalogue.folder.files.count, note_file,
-                    &(FolderScan){.predictions = predictions,
-                                  .lock = PTHREAD_MUTEX_INITIALIZER,
-                                  .report = report});
+    scan_box_folder(&source->catalogue.folder, &source->options, note_file, predictions, report);
     if (failed(report) || (predictions->has_shapes && !read_shapes_of(truth, report)))
         return false;
     borrow_options(predictions, options->reads_shapes);

@@ -25,7 +25,7 @@ typedef struct {
 
 // If the predictions have polygons or masks, this reads those of the truth as well.
 bool predictions_open(Predictions *predictions, const PredictionOptions *options, BoxSource *truth,
-                      ThreadPool *threads, Report *report);
+                      Report *report);
 void predictions_close(Predictions *predictions);
 
 // Matches the inputs to their entries, and settles how the classes are numbered. That may look into

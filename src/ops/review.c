@@ -17,8 +17,7 @@ Review *review_open(const ReviewOptions *options, BoxSource *truth, Report *repo
                                 .min_iou = options->min_iou,
                                 .min_score = truth->min_score};
     if ((review->summary.threads || fail_out_of_memory(report)) &&
-        predictions_open(&review->predictions, &options->predictions, truth,
-                         review->summary.threads, report))
+        predictions_open(&review->predictions, &options->predictions, truth, report))
         return review;
     review_close(review);
     return NULL;

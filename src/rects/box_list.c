@@ -121,6 +121,10 @@ Span entry_name(const BoxList *list, uint32_t entry) {
     return name == NO_NAME ? names_text(&list->entry_keys, entry) : names_text(&list->titles, name);
 }
 
+bool has_yolo_classes(const BoxList *list) {
+    return list->classes.count && list->in_fractions && is_number(names_text(&list->class_keys, 0));
+}
+
 uint32_t class_bones(const BoxList *list, uint32_t class_number) {
     return class_number == NO_NAME ? NO_NAME : list->classes.items[class_number].bones;
 }

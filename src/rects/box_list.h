@@ -108,6 +108,8 @@ uint32_t unnamed_entry(const BoxList *list);
 size_t named_entries(const BoxList *list);
 Span entry_name(const BoxList *list, uint32_t entry);
 Span class_name(const BoxList *list, uint32_t class_number);
+// Returns whether the boxes are fractions whose classes are numbers, as in a YOLO file.
+bool has_yolo_classes(const BoxList *list);
 // These return a class's bones, as an index in `titles` and as text. They return NO_NAME and NULL
 // if there is no class, or it has no skeleton.
 uint32_t class_bones(const BoxList *list, uint32_t class_number);

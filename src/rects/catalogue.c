@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "rects/folder_scan.h"
 #include "rects/formats/data_set.h"
-#include "rects/formats/number.h"
 
 static const Match no_match = {
     .entry = NO_NAME, .rival_entry = NO_NAME, .rival_image = NO_NAME, .is_by_number = false};
@@ -187,21 +187,19 @@ static void add_class_names(const BoxList *list, Names *names, Report *report) {
         names_add(names, class_name(list, i), report);
 }
 
+static bool add_class_names_of_file(void *context, ScannedFile *file, Report *report) {
+    Names *names = context;
+    if (!names_count(names) && has_yolo_classes(&file->list))
+        return false;
+    add_class_names(&file->list, names, report);
+    return pass_on_failure_of_system(&file->report, report);
+}
+
 bool catalogue_list_classes(const Catalogue *catalogue, Names *names, Report *report) {
-    const BoxFolder *folder = &catalogue->folder;
-    bool is_numbered = catalogue->options->class_names.name_of_class.count;
-    if (!is_numbered)
-        add_class_names(&catalogue->list, names, report);
-    for (size_t i = 0; i < folder->files.count && !is_numbered && !failed(report); i++) {
-        BoxList list;
-        box_list_read(&list, names_text(&folder->paths, folder->files.items[i].file).start,
-                      catalogue->options, &(Report){0}); // a bad file is reported with its image
-        is_numbered = !names_count(names) && list.classes.count && list.in_fractions &&
-                      is_number(class_name(&list, 0));
-        if (!is_numbered)
-            add_class_names(&list, names, report);
-        box_list_release(&list);
-    }
+    if (catalogue->options->class_names.name_of_class.count)
+        return !failed(report);
+    add_class_names(&catalogue->list, names, report);
+    scan_box_folder(&catalogue->folder, catalogue->options, add_class_names_of_file, names, report);
     return !failed(report);
 }
 

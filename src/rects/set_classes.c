@@ -3,14 +3,10 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "exec/thread_pool.h"
 #include "rects/box_set.h"
+#include "rects/folder_scan.h"
 #include "rects/formats/number.h"
 #include "rects/formats/read_names.h"
-
-enum {
-    FILES_AT_ONCE = 128,
-};
 
 static bool has_name(const SetClass *known) {
     return known->title != known->key || isnan(known->stated_id);
@@ -133,63 +129,22 @@ bool box_set_add_names(BoxSet *set, const ClassNames *names, Report *report) {
     return !failed(report);
 }
 
-typedef struct {
-    const BoxFolder *folder;
-    BoxOptions options;
-    size_t first;
-    BoxList lists[FILES_AT_ONCE];
-    Report reports[FILES_AT_ONCE];
-} FolderScan;
-
-static void scan_file(void *context, size_t index, size_t worker) {
-    (void)worker;
-    FolderScan *scan = context;
-    const BoxFolder *folder = scan->folder;
-    scan->reports[index] = (Report){0};
-    box_list_read(&scan->lists[index],
-                  names_text(&folder->paths, folder->files.items[scan->first + index].file).start,
-                  &scan->options, &scan->reports[index]);
-}
-
-// The scan stops at the first YOLO file, since numbered classes need no list of the others. So it
-// starts with few files.
-static void add_classes_of_folder(BoxSet *set, const Catalogue *source, Report *report) {
-    FolderScan *scan = array_of_zeros(1, sizeof *scan, report);
-    if (!scan)
-        return;
-    scan->folder = &source->folder;
-    scan->options = *source->options;
-    scan->options.threads = 1;
-    scan->options.reads_shapes = false;
-    ThreadPool *pool = thread_pool_create(max_size(source->options->threads, 1));
-    bool is_numbered = false;
-    while (scan->first < source->folder.files.count && !is_numbered && !failed(report)) {
-        size_t count = min_size(min_size(scan->first + 1, FILES_AT_ONCE),
-                                source->folder.files.count - scan->first);
-        thread_pool_run(pool, count, scan_file, scan);
-        for (size_t i = 0; i < count; i++) {
-            BoxList *list = &scan->lists[i];
-            is_numbered |= !set->classes.count && list->classes.count && list->in_fractions &&
-                           is_number(names_text(&list->class_keys, 0));
-            // A bad file is reported with its image, but a sound one's classes must all count.
-            if (scan->reports[i].blames_system)
-                report_merge(report, &scan->reports[i], NULL);
-            if (!is_numbered && !failed(report))
-                box_set_add_classes(set, list, report);
-            box_list_release(list);
-        }
-        scan->first += count;
-    }
-    thread_pool_destroy(pool);
-    free(scan);
+// The scan stops at the first YOLO file, since numbered classes need no list of the others.
+static bool add_classes_of_file(void *context, ScannedFile *file, Report *report) {
+    BoxSet *set = context;
+    return pass_on_failure_of_system(&file->report, report) &&
+           (set->classes.count || !has_yolo_classes(&file->list)) &&
+           box_set_add_classes(set, &file->list, report);
 }
 
 bool box_set_add_source(BoxSet *set, const Catalogue *source, Report *report) {
     if (!source->is_folder)
         return box_set_add_classes(set, &source->list, report) &&
                (!source->list.coco || box_set_hold_text(set, &source->list, report) != NO_NAME);
-    if (!source->options->is_data_set)
-        add_classes_of_folder(set, source, report);
+    BoxOptions options = *source->options;
+    options.reads_shapes = false;
+    if (!options.is_data_set)
+        scan_box_folder(&source->folder, &options, add_classes_of_file, set, report);
     return !failed(report);
 }
 

@@ -150,7 +150,7 @@ static void write_label_files(const BoxSet *set, const Catalogue *source, const 
     }
     YoloWriter writer = yolo_writer_for(set);
     if (source && !set->has_members)
-        yolo_writer_suit_source(&writer, source);
+        yolo_writer_suit_source(&writer, source, report);
     for (uint32_t i = 0; i < count && !failed(report); i++) {
         MemoryStream memory;
         FILE *out = memory_stream_open(&memory);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/log.h"
+#include "rects/folder_scan.h"
 #include "rects/formats/number_text.h"
 #include "rects/outlines.h"
 #include "rects/pixel_runs.h"
@@ -56,18 +57,19 @@ YoloWriter yolo_writer_for(const BoxSet *set) {
     return writer;
 }
 
+static bool suit_file(void *context, ScannedFile *file, Report *report) {
+    YoloWriter *writer = context;
+    suit_boxes(writer, &file->list.boxes, &file->list.figures);
+    return pass_on_failure_of_system(&file->report, report) &&
+           writer->kind == ROWS_OF_ORIENTED_BOXES;
+}
+
 // The files of a folder are read only to tell oriented boxes from polygons that happen to have four
-// corners. One that cannot be read is reported with its image.
-void yolo_writer_suit_source(YoloWriter *writer, const Catalogue *source) {
-    const BoxFolder *folder = &source->folder;
+// corners.
+void yolo_writer_suit_source(YoloWriter *writer, const Catalogue *source, Report *report) {
     suit_boxes(writer, &source->list.boxes, &source->list.figures);
-    for (size_t i = 0; i < folder->files.count && writer->kind == ROWS_OF_ORIENTED_BOXES; i++) {
-        BoxList list;
-        box_list_read(&list, names_text(&folder->paths, folder->files.items[i].file).start,
-                      source->options, &(Report){0});
-        suit_boxes(writer, &list.boxes, &list.figures);
-        box_list_release(&list);
-    }
+    if (writer->kind == ROWS_OF_ORIENTED_BOXES)
+        scan_box_folder(&source->folder, source->options, suit_file, writer, report);
 }
 
 static void put_number(const char *text, FILE *out) {

@@ -27,7 +27,7 @@ typedef struct {
 YoloWriter yolo_writer_for(const BoxSet *set);
 // Chooses rows that also suit the images of `source` that are not in the set, so that the runs over
 // its shards write one kind.
-void yolo_writer_suit_source(YoloWriter *writer, const Catalogue *source);
+void yolo_writer_suit_source(YoloWriter *writer, const Catalogue *source, Report *report);
 bool write_yolo(YoloWriter *writer, const SetImage *image, FILE *out, Report *report);
 // Logs a notice for each of the writer's counts that is not 0.
 void tell_of_yolo_rows(const YoloWriter *writer);
