@@ -131,10 +131,19 @@ static bool is_long_name_with_one_dash(const Parser *parser, const char *word) {
 typedef struct {
     const char *values[MAX_CARRIED_OPTIONS];
     bool has_rects; // The step also has --rects, so the options apply to that too.
+    bool has_each;
 } StepBoxOptions;
 
+// A crop without --each reads no boxes of its own, so its options are for a data.yaml's labels.
+static bool only_crops_data_set(const Arguments *arguments, const StepBoxOptions *given) {
+    return arguments->command_count == 1 && arguments->operand_count == 1 && !given->has_each &&
+           find_option(arguments->commands->command->options, "each") &&
+           is_data_set_file(arguments->operands[0]);
+}
+
 static void end_step(Arguments *arguments, StepBoxOptions *given, Report *report) {
-    for (size_t i = 0; given->has_rects && i < MAX_CARRIED_OPTIONS; i++)
+    bool are_carried = given->has_rects || only_crops_data_set(arguments, given);
+    for (size_t i = 0; are_carried && i < MAX_CARRIED_OPTIONS; i++)
         if (given->values[i])
             set_option(&carried_options[i], given->values[i], &arguments->common.carried, report);
     *given = (StepBoxOptions){0};
@@ -171,6 +180,7 @@ static const Option *take_option(const Parser *parser, Arguments *arguments, Ste
         given->values[carried - carried_options] = optarg;
     add_to_checksum(arguments, option->name, optarg);
     given->has_rects |= strcmp(option->name, "rects") == 0;
+    given->has_each |= strcmp(option->name, "each") == 0;
     return set_option(option, optarg, binding->settings, report) ? option : NULL;
 }
 

@@ -37,6 +37,7 @@ bool take_data_set(CommonOptions *common, Job *job, Report *report) {
         job->has_own_carried_boxes = true;
     }
     labels->options.reads_shapes = true;
+    labels->options.needs_listed_classes = job->exported_set;
     Invocation invocation = {.request = request, .declared = &job->declared};
     return box_source_open(labels, path, &invocation, report) &&
            box_source_take_inputs(labels, common->split, &invocation, report);

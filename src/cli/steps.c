@@ -72,7 +72,11 @@ static bool prepare_each(Arguments *arguments, Job *job, Report *report) {
 
 static bool choose_carried_boxes(Arguments *arguments, Job *job, Report *report) {
     CommonOptions *common = &arguments->common;
-    if (!common->rects && arguments->carried_option)
+    // The options for reading boxes apply to the labels of a data.yaml too.
+    if (job->carried_boxes && common->carried.names)
+        return fail_as(report, FAILURE_USAGE,
+                       "a data.yaml names its own classes; leave out --names");
+    if (!common->rects && !job->carried_boxes && arguments->carried_option)
         return fail_as(
             report, FAILURE_USAGE,
             "--%s says how boxes are read; put it in the step that reads them, or add --rects",

@@ -54,6 +54,7 @@ bool gathering_open(const GatheringSettings *settings, BoxSource *source, const 
     bool may_be_empty = invocation->declared->boxes.has_several_sources ||
                         (!settings->output && !has_inputs && format == BOXES_CSV);
     source->options.keeps_coco_text |= format == BOXES_COCO;
+    source->options.needs_listed_classes = format != BOXES_CSV;
     source->options.are_written = has_inputs;
     source->options.advice_for_swapped_sides =
         "if the boxes ignore the rotation, leave out --images to keep the stated sizes";

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "rects/formats/read_names.h"
+#include "rects/formats/write.h"
 
 static bool check_options(BoxSource *source, Report *report) {
     BoxFormat format = source->options.format;
@@ -50,6 +51,8 @@ bool box_source_open(BoxSource *source, const char *path, Invocation *invocation
     const Request *request = invocation->request;
     options->needs_no_keypoints = !options->reads_shapes && !request->carries_shapes;
     options->keeps_coco_text |= request->carries_fields;
+    options->needs_listed_classes |=
+        request->rects_out && box_format_of_output(request->rects_out) != BOXES_CSV;
     options->reads_shapes |= request->rects_out || invocation->follows_cut;
     invocation->declared->boxes.lie_beside_inputs |= options->is_data_set;
     bool ok =

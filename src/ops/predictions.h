@@ -2,7 +2,6 @@
 #pragma once
 
 #include "codec/options.h"
-#include "exec/thread_pool.h"
 #include "ops/box_source.h"
 #include "rects/numbering.h"
 

@@ -14,6 +14,7 @@ typedef enum {
     BOX_SCORE_NOT_FINITE,
     BOX_UNSOUND_SHAPE,
     BOX_MALFORMED,
+    BOX_UNLISTED_CLASS,
 } BoxFault;
 
 #define NO_TRACK UINT32_MAX
@@ -64,6 +65,8 @@ typedef struct {
 // A zeroed BoxList is empty.
 typedef struct {
     const char *path; // for messages; not owned
+    const char
+        *names_path; // This is the file that names its classes, for messages. It is not owned.
     bool in_fractions;
     bool has_scores;
     bool is_coco;
@@ -121,3 +124,9 @@ uint32_t copy_title(Names *to, const BoxList *from, uint32_t title, Report *repo
 // Returns whether a coordinate may be a fraction of the image, allowing for detectors that
 // overshoot.
 bool is_about_unit(double value);
+
+// Returns whether a fraction lies within the image's own size of the image. Any other value in a
+// YOLO row is taken to be in pixels.
+static inline bool is_near_image(double fraction) {
+    return fraction >= -1 && fraction <= 2;
+}

@@ -70,18 +70,37 @@ bool name_classes(BoxList *list, const ClassNames *names, Report *report) {
             }
             Span name = names_text(&names->names, names->name_of_class.items[colour]);
             box_class->title = names_add(&list->titles, name, report);
-        } else if (colour < named && !has_warned) {
-            add_warning(report, "%s has class %s, but --names has no name for it", list->path,
-                        key.start);
-            has_warned = true;
-        } else if (named && !has_warned) {
-            add_warning(report, "%s has class %s, but --names ends at class %zu", list->path,
-                        key.start, named - 1);
-            has_warned = true;
         }
         box_class->colour = (uint32_t)(colour % CLASS_COLOUR_COUNT);
     }
     return !failed(report);
+}
+
+static bool is_unnamed_number(const BoxList *list, uint32_t class_number) {
+    return list->classes.items[class_number].title == NO_NAME &&
+           parse_id(names_text(&list->class_keys, class_number), &(double){0});
+}
+
+void warn_of_unlisted_class(const BoxList *list, const ClassNames *names, Report *report) {
+    for (uint32_t i = 0; i < list->classes.count && names->name_of_class.count; i++)
+        if (is_unnamed_number(list, i)) {
+            add_warning(report, "%s has class %s, but %s has no name for it", list->path,
+                        class_name(list, i).start, names->path);
+            return;
+        }
+}
+
+void refuse_unlisted_classes(BoxList *list, const ClassNames *names, bool checks_names) {
+    list->names_path = names->path;
+    for (size_t i = 0; i < list->boxes.count && names->name_of_class.count; i++) {
+        Box *box = &list->boxes.items[i];
+        uint32_t own = box->class_number;
+        if (box->fault == BOX_SOUND && own != NO_NAME &&
+            list->classes.items[own].title == NO_NAME &&
+            (is_unnamed_number(list, own) ||
+             (checks_names && names_find(&names->names, class_name(list, own)) == NO_NAME)))
+            box->fault = BOX_UNLISTED_CLASS;
+    }
 }
 
 // Returns one channel of an HSV colour; `phase` is 5, 3 and 1 for red, green and blue.

@@ -1,10 +1,13 @@
 // The names and colours of classes.
 #pragma once
 
+#include <limits.h>
+
 #include "rects/box_list.h"
 
 // The class names that --names gives. A zeroed struct has none.
 typedef struct {
+    char path[PATH_MAX]; // the file that they were read from
     Names names;
     // This maps a class id to its name, or to NO_NAME for a gap. Several classes may share a name.
     ARRAY_OF(uint32_t) name_of_class;
@@ -34,6 +37,11 @@ void class_names_release(ClassNames *names);
 
 // Gives every class of the list its colour, and numbered ones their names.
 bool name_classes(BoxList *list, const ClassNames *names, Report *report);
+// Warns of the first number that has no name, after name_classes.
+void warn_of_unlisted_class(const BoxList *list, const ClassNames *names, Report *report);
+// Marks the boxes whose class is a number without a name as invalid, after name_classes. With
+// `checks_names`, it also marks those whose class is a name that is not listed.
+void refuse_unlisted_classes(BoxList *list, const ClassNames *names, bool checks_names);
 
 enum {
     CLASS_COLOUR_COUNT = 1009,

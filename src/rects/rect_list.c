@@ -41,6 +41,11 @@ bool round_boxes(const Boxes *boxes, RectList *rects, Report *report) {
 
 // COCO files are mostly one line, so a line's number alone would not find the box.
 static bool fail_for_box(const BoxList *list, const Box *box, Report *report) {
+    if (box->fault == BOX_UNLISTED_CLASS)
+        return fail_at(report, list->path, box->line,
+                       "the class '%.*s' is not among those of %s; correct the box, or add the "
+                       "class there",
+                       QUOTED(class_name(list, box->class_number)), list->names_path);
     if (!list->is_coco)
         return fail_at(report, list->path, box->line, "%s", fault_causes[box->fault]);
     return fail_at(report, list->path, box->line, "%s%s, image %s)", fault_causes[box->fault],

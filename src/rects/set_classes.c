@@ -187,9 +187,9 @@ static bool refuse_unlisted(const BoxSet *set, const ClassNames *list, const cha
                        "last line, or write to another folder",
                        QUOTED(span_of(name)));
     return fail(report,
-                "the class '%.*s' is not in the list of --names; add it there, or leave out "
-                "--names to number all classes afresh",
-                QUOTED(span_of(name)));
+                "the class '%.*s' is not among those of %s; add it there, or give --names a list "
+                "that has it",
+                QUOTED(span_of(name)), list->path);
 }
 
 static void give_numbers(BoxSet *set, const ClassNames *list, Report *report) {

@@ -90,7 +90,8 @@ voc_object() {
     reads '0 0.1 0.1 0.9 0.1 0.5 0.8 0.75' "10,20,80,140,0,0.75"
     reads '0 0.5 0.5 0.2 0.2 0.4 0.4 2 0.6 0.6 2' "40,80,20,40,0"
     local either='0 0.5 0.5 0.2 0.2 0.45 0.45 0.55 0.6'
-    refuses "$either" "--rects-format yolo-obb, yolo-seg or yolo-pose"
+    refuses "$either" "--rects-format yolo-seg or yolo-pose"
+    refuses '0 0.5 0.5 0.4 0.4 0.6 0.35 0.55 0.5' "--rects-format yolo-obb, yolo-seg or yolo-pose"
     reads "$either" "20,40,35,80,0" --rects-format yolo-seg
     reads '0 0.5 0.5 0.6 0.5 0.6 0.6 0.5 0.6' "50,100,10,20,0"
     reads "$either" "40,80,20,40,0" --rects-format yolo-pose
@@ -105,7 +106,7 @@ voc_object() {
 @test "--names names numbered classes, and warns of those beyond it" {
     printf '\xef\xbb\xbfcat\r\nhot dog\r\n\r\n' >names
     reads '1 0.5 0.5 1 1\n2 0.5 0.5 1 1' "0,0,100,200,hot dog | 0,0,100,200,2" --names names
-    contains "$stderr" "--names ends at class 1"
+    contains "$stderr" "has class 2, but names has no name for it"
     reads '5,1,1,1,3,4,1,0,1' "0,0,3,4,5,hot dog,1" --names names
     contains "$stderr" "--names names its tracks, not its classes"
 }
@@ -355,4 +356,20 @@ voc_object() {
         exits_with 0 ncvtool grouprects "${file%:*}" --min-neighbors 0 --size 500x281
         equals "$(tail -n +2 <<<"$output" | wc -l)" "${file##*:}"
     done
+}
+
+@test "--columns skips headers with _" {
+    local table='xmin,ymin,xmax,ymax,label,Confidence\n1,2,4,6,cat,0.5'
+    reads "$table" "1,2,3,4,cat" --columns _=Confidence
+    reads "$table" "1,2,3,4" --columns _=confidence,_=label
+    refuses "$table" "no column is headed 'p'" --columns _=p
+}
+
+@test "Markdown's fences, and the prose around them, are no rows" {
+    local fence=$'\x60\x60\x60' header='file,x,y,w,h'
+    reads "$fence\n1 2 3 4\n$fence" "1,2,3,4"
+    printf '%s\n' "Here they are:" "${fence}csv" $header a.png,1,2,3,4 "$fence" "And more:" \
+        "${fence}csv" $header b.png,5,6,7,8 "$fence" "That is all" >boxes
+    exits_with 0 ncvtool convertrects boxes
+    equals "$output" $'x,y,w,h,file\n1,2,3,4,a.png\n5,6,7,8,b.png'
 }

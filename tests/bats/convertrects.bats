@@ -238,7 +238,7 @@ classes_in() {
     mkdir list
     printf 'dog\ncat\n' >list/classes.txt
     fails 1 "lacks 'zebra'" resize images/b.png --fit 96 -o out/ --rects voc --rects-out list/
-    fails 1 "'zebra' is not in the list of --names" convertrects voc --names list/classes.txt -o out.json
+    fails 1 "'zebra' is not among those of list/classes.txt" convertrects voc --names list/classes.txt -o out.json
     echo zebra >>list/classes.txt
     exits_with 0 ncvtool resize images --fit 96 -o out/ --rects voc --rects-out list/
     equals "$(classes_in list/{a,b,classes}.txt)" "2 1 dog cat zebra"
@@ -248,4 +248,60 @@ classes_in() {
     echo car >names.txt
     exits_with 0 ncvtool convertrects coco.json --names names.txt -o cars/
     equals "$(classes_in cars/{a,classes}.txt)" "0 car"
+}
+
+# yolo_set ROWS: a.png has these rows, and b.png a sound one.
+yolo_set() {
+    mkdir -p labels
+    printf '%b\n' "$1" >labels/a.txt
+    echo "1 0.5 0.5 0.2 0.2" >labels/b.txt
+    printf '%s\n' "train: images" "names: [cat, dog]" >data.yaml
+}
+
+@test "YOLO rows in pixels cost their image, unless --columns says that they are pixels" {
+    yolo_set "0 0.5 0.5 0.2 0.2\n0 50 40 20 10"
+    local cause="a.txt:2: YOLO's values are fractions of the image, but these seem to be pixels"
+    exits_with 1 ncvtool resize data.yaml --scale 0.5 -o set/
+    contains "$stderr" "$cause"
+    equals "$(cd set && echo ./*/train/*)" "./images/train/b.png ./labels/train/b.txt"
+    exits_with 1 ncvtool convertrects labels --rects-format yolo -o yolo/
+    contains "$stderr" "$cause"
+    yolo_set "0 50 40 20 20"
+    exits_with 0 ncvtool resize data.yaml --scale 0.5 --columns class,cx,cy,w,h -o pixels/
+    equals "$(cat pixels/labels/train/*)" $'0 0.25 0.4 0.1 0.2\n1 0.5 0.5 0.2 0.2'
+    yolo_set "0 0.5 0.5 0.2 0.2 100 50 2"
+    echo "kpt_shape: [1, 3]" >>data.yaml
+    exits_with 1 ncvtool resize data.yaml --scale 0.5 -o poses/
+    contains "$stderr" "a.txt:1: the keypoints of a YOLO pose are fractions"
+}
+
+@test "a class that the list of names lacks costs its image, and the message names the list" {
+    local class
+    for class in 2 -1 bird; do
+        yolo_set "0 0.5 0.5 0.2 0.2\n$class 0.5 0.5 0.2 0.2"
+        exits_with 1 ncvtool resize data.yaml --scale 0.5 -o set/
+        contains "$stderr" "a.txt:2: the class '$class' is not among those of data.yaml"
+        lacks "$stderr" --names
+        equals "$(cd set && echo ./*/train/*)" "./images/train/b.png ./labels/train/b.txt"
+    done
+    yolo_set "2 0.5 0.5 0.2 0.2"
+    exits_with 1 ncvtool convertrects data.yaml -o out.json
+    holds out.json '[.images[].file_name, .categories[].name]' '["b.png","cat","dog"]'
+    printf 'cat\ndog\n' >labels/classes.txt
+    exits_with 1 ncvtool convertrects labels -o yolo/
+    contains "$stderr" "is not among those of labels/classes.txt"
+    exits_with 0 ncvtool drawrects data.yaml -o drawn/
+    contains "$stderr" "has class 2, but data.yaml has no name for it"
+}
+
+@test "scores that are all 1, as in Open Images' ground truth, do not end YOLO's rows" {
+    printf '%s\n' ImageID,Source,LabelName,Confidence,XMin,XMax,YMin,YMax,IsGroupOf \
+        a,xclick,/m/01,1,0.1,0.3,0.2,0.6,0 >truth.csv
+    exits_with 0 ncvtool convertrects truth.csv -o yolo/
+    equals "$(<yolo/a.txt)" "0 0.2 0.4 0.2 0.4"
+    exits_with 0 ncvtool resize images/a.png --scale 0.5 -o out/ --rects truth.csv --rects-out moved/
+    cmp yolo/a.txt moved/a.txt
+    echo b,model,/m/01,0.5,0.1,0.3,0.2,0.6,0 >>truth.csv
+    exits_with 0 ncvtool convertrects truth.csv -o found/
+    equals "$(<found/a.txt)" "0 0.2 0.4 0.2 0.4 1"
 }

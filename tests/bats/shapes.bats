@@ -201,6 +201,21 @@ corners() {
     fails 1 "an oriented box has 4 corners" drawrects images/b.png labels/b.txt --rects-format yolo-obb -o out/
 }
 
+@test "four corners with a dent are a polygon, and so are all others of their set" {
+    # The cut takes the tip off an arrowhead, which leaves five corners.
+    yolo "0 0.1 0.1 0.9 0.5 0.1 0.9 0.3 0.5"
+    succeeds crop data.yaml --rect 0,0,100,100 -o set/
+    equals "$(corners set/labels/train/a.txt)" "0.2 0.1,0.2 0.9,0.6 0.5,1 0.3,1 0.7"
+    mv labels/a.txt labels/b.txt
+    cp images/a.png images/b.png
+    yolo "0 0.3 0.2 0.6 0.8 0.5 1.0 0.2 0.4"
+    succeeds crop data.yaml --rect 0,0,110,100 -o set/
+    equals "$(wc -w <set/labels/train/a.txt)" 11
+    rm labels/b.txt
+    succeeds crop data.yaml --rect 0,0,110,100 --rects-format yolo-seg -o stated/
+    equals "$(wc -w <stated/labels/train/a.txt)" 11
+}
+
 @test "rows are of the kind that the whole source needs, whichever images a run takes" {
     coco '{bbox: [0,0,100,50]}, {image_id: 2, bbox: [0,0,9,9], segmentation: [[0,0, 9,0, 9,9]]}'
     succeeds resize images --scale 1 -o out/ --rects coco.json --rects-out yolo/

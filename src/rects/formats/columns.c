@@ -101,6 +101,40 @@ static Role chosen_role(const ColumnChoice *choice, Span header) {
     return role;
 }
 
+static bool means_skip(Span name) {
+    return index_among(name, "_ - skip") >= 0;
+}
+
+// Takes the next header that is skipped off `rest`, a part of --columns. It is empty at the end.
+static Span take_skipped_header(Span *rest) {
+    while (rest->length) {
+        Span header = take_until(rest, ',');
+        if (means_skip(trimmed(take_until(&header, '='))))
+            return trimmed(header);
+    }
+    return span_of("");
+}
+
+static bool is_skipped(const ColumnChoice *choice, Span cell) {
+    Span rest = choice->mapping, header;
+    while ((header = take_skipped_header(&rest)).length)
+        if (same_header(cell, header))
+            return true;
+    return false;
+}
+
+Span missing_skipped_header(const Span *cells, size_t count, const ColumnChoice *choice) {
+    Span rest = choice->mapping, header;
+    while ((header = take_skipped_header(&rest)).length) {
+        size_t i = 0;
+        while (i < count && !same_header(cells[i], header))
+            i++;
+        if (i == count)
+            break;
+    }
+    return header;
+}
+
 static void note_file_header(Columns *columns, Span header) {
     columns->files_are_ids |= header_is(header, "imageid");
     columns->files_are_numbered |= header_is(header, "imageid frame");
@@ -119,7 +153,7 @@ bool columns_from_header(const Span *cells, size_t count, const ColumnChoice *ch
         Role role = chosen_role(choice, cells[i]);
         if (role == ROLE_COUNT) {
             role = role_of(cells[i], counts_from_x0, &rank);
-            if (role == ROLE_COUNT || choice->headers[role].length)
+            if (role == ROLE_COUNT || choice->headers[role].length || is_skipped(choice, cells[i]))
                 continue;
         }
         bool is_taken = columns->of[role] != NO_COLUMN;
@@ -147,7 +181,8 @@ bool columns_from_header(const Span *cells, size_t count, const ColumnChoice *ch
                     : header_is(cells[i], "height") ? ROLE_IMAGE_HEIGHT
                                                     : ROLE_COUNT;
         if (columns->geometry == GEOMETRY_EDGES && role != ROLE_COUNT &&
-            columns->of[role] == NO_COLUMN && !choice->headers[role].length)
+            columns->of[role] == NO_COLUMN && !choice->headers[role].length &&
+            !is_skipped(choice, cells[i]))
             columns->of[role] = i;
     }
     return true;
@@ -161,7 +196,7 @@ size_t find_box_column(const Span *cells, size_t count, const ColumnChoice *choi
     for (size_t i = 0; i < count && chosen == ROLE_COUNT; i++) {
         if (chosen_role(choice, cells[i]) <= ROLE_CENTRE_Y)
             chosen = chosen_role(choice, cells[column = i]);
-        else if (column == NO_COLUMN &&
+        else if (column == NO_COLUMN && !is_skipped(choice, cells[i]) &&
                  header_is(cells[i],
                            "bbox bboxes box boxes boundingbox xywh xyxy bboxxywh bboxxyxy"))
             column = i;
@@ -181,7 +216,9 @@ size_t find_box_column(const Span *cells, size_t count, const ColumnChoice *choi
 
 bool column_choice_parse(ColumnChoice *choice, const char *text, Report *report) {
     bool maps_headers = strchr(text, '='), counts_from_x0 = strcasestr(text, "x0");
-    *choice = (ColumnChoice){.maps_headers = maps_headers, .order = no_columns(0)};
+    *choice = (ColumnChoice){.maps_headers = maps_headers,
+                             .order = no_columns(0),
+                             .mapping = span_of(maps_headers ? text : "")};
     for (Span rest = span_of(text); rest.length;) {
         Span header = take_until(&rest, ','), name = trimmed(take_until(&header, '='));
         header = trimmed(header);
@@ -191,7 +228,7 @@ bool column_choice_parse(ColumnChoice *choice, const char *text, Report *report)
                            "score,x,y,w,h, or headers, as in class=cell_type,score=p",
                            QUOTED(name));
         size_t column = maps_headers ? NO_COLUMN : choice->order.count++;
-        if (!maps_headers && (!name.length || index_among(name, "_ - skip") >= 0))
+        if ((!maps_headers && !name.length) || means_skip(name))
             continue;
         int rank;
         Role role = role_of(name, counts_from_x0, &rank);

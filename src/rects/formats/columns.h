@@ -52,10 +52,16 @@ typedef struct {
     Columns order;
     // These are set by the form `class=cell_type`.
     Span headers[ROLE_COUNT];
+    // This is the whole value if it has the form `class=cell_type`, for the headers that `_=`
+    // skips.
+    Span mapping;
 } ColumnChoice;
 
 // Parses the value of --columns. A bad value is a usage error.
 bool column_choice_parse(ColumnChoice *choice, const char *text, Report *report);
+
+// Returns a header that --columns skips but the cells lack, or else an empty span.
+Span missing_skipped_header(const Span *cells, size_t count, const ColumnChoice *choice);
 
 // Returns false unless the cells name the four columns of a box.
 bool columns_from_header(const Span *cells, size_t count, const ColumnChoice *choice,

@@ -44,6 +44,8 @@ typedef struct {
     // COCO's shapes are copied as text too, and so are not read even with `reads_shapes`.
     bool copies_coco_shapes;
     bool notes_unread_fields;
+    // COCO or YOLO will be written, so a box is invalid if the list of names lacks its number.
+    bool needs_listed_classes;
     size_t threads; // A large COCO file is parsed on this many. 0 means one.
     // The boxes will be written to a box file, so an image fails if its size is not the stated one.
     bool are_written;

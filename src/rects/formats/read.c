@@ -48,6 +48,11 @@ bool box_list_read(BoxList *list, const char *path, const BoxOptions *options, R
     bool ok = text_file_open(&reader.file, path, report) && read_any(&reader) &&
               name_classes(list, &options->class_names, report) && box_list_index(list, report);
     text_file_close(&reader.file);
+    // COCO's ids need no names, and the numbers of MOT are tracks.
+    if (ok && options->needs_listed_classes && !list->is_coco && !list->is_mot)
+        refuse_unlisted_classes(list, &options->class_names, options->is_data_set);
+    else if (ok)
+        warn_of_unlisted_class(list, &options->class_names, report);
     if (!ok)
         box_list_release(list);
     return ok;

@@ -18,6 +18,8 @@ struct Csv {
     bool seeks_box_column, has_box_column;
     size_t box_column;
     uint64_t box_header_hash;
+    // If the header stands in one of Markdown's blocks of code, the prose after a block is no row.
+    bool is_fenced, is_in_prose;
 };
 
 static void on_cell(void *text, size_t length, void *context) {
@@ -69,7 +71,9 @@ static bool parse(Csv *csv, Span text, char delimiter, void (*take_row)(Csv *)) 
     bool ok = true;
     for (Span line; ok && !failed(csv->table.reader->report) && take_line(&text, &line);) {
         bool starts_row = ++csv->line == csv->row_line;
-        if (starts_row && (!trimmed(line).length || is_comment(&csv->table, line)))
+        csv->is_in_prose ^= starts_row && csv->is_fenced && is_fence(line);
+        if (starts_row && (!trimmed(line).length || is_comment(&csv->table, line) ||
+                           is_fence(line) || csv->is_in_prose))
             csv->row_line++;
         else
             ok = csv_parse(&parser, line.start, line.length, on_cell, on_row, csv) == line.length &&
@@ -106,10 +110,13 @@ static void try_header(Table *table, const Cells *cells, size_t line) {
         FAIL_AT_LINE(table->reader, line,
                      "these are the corners of polygons, not boxes; for upright ones, choose the "
                      "opposite corner, as in --columns xmax=x3,ymax=y3");
-    for (Role role = 0; role < ROLE_COUNT; role++)
-        if (choice->headers[role].length && table->columns.of[role] == NO_COLUMN)
-            FAIL_AT_LINE(table->reader, line, "no column is headed '%.*s'; correct --columns",
-                         QUOTED(choice->headers[role]));
+    Span missing = missing_skipped_header(cells->items, cells->count, choice);
+    for (Role role = 0; role < ROLE_COUNT && !missing.length; role++)
+        if (table->columns.of[role] == NO_COLUMN)
+            missing = choice->headers[role];
+    if (missing.length)
+        FAIL_AT_LINE(table->reader, line, "no column is headed '%.*s'; correct --columns",
+                     QUOTED(missing));
 }
 
 static void take_header(Csv *csv) {
@@ -252,7 +259,8 @@ static bool read_table(Reader *reader, bool seeks_box_column) {
     Span rest = reader->file.text, line;
     for (size_t number = 1, titles = 0;
          !*found && titles < MAX_TITLE_LINES && take_line(&rest, &line); number++) {
-        if (!trimmed(line).length || is_comment(&csv.table, line))
+        csv.is_fenced ^= is_fence(line);
+        if (!trimmed(line).length || is_comment(&csv.table, line) || is_fence(line))
             continue;
         if (is_row_of_numbers(line, reader->report))
             break;

@@ -74,6 +74,7 @@ static bool check_has_names(const NamesReader *reader) {
 bool class_names_of_document(ClassNames *names, yaml_document_t *document, const char *path,
                              Report *report) {
     NamesReader reader = {.file.name = path, .names = names, .report = report};
+    snprintf(names->path, sizeof names->path, "%s", path);
     const yaml_node_t *root = yaml_document_get_root_node(document);
     const yaml_node_t *listed = yaml_member(document, root, "names id2label categories");
     if (!listed)
@@ -203,6 +204,7 @@ static void read_lines(NamesReader *reader, char separator) {
 
 static void read_any_form(NamesReader *reader) {
     TextFile *file = &reader->file;
+    snprintf(reader->names->path, sizeof reader->names->path, "%s", file->name);
     if ((look_at_lines(file).is_tree && !yaml_file_check_size(file, reader->report)) ||
         !text_file_read_rest(file, reader->report))
         return;

@@ -23,7 +23,7 @@ typedef struct {
     size_t longest_row;
     // Poses all have the same length, so this points to polygons.
     bool has_shapes_of_several_lengths;
-    size_t four_corner_rows;
+    size_t convex_four_corner_rows;
     bool leaves_image, leaves_image_with_score_second;
     bool starts_as_opencv;
 } Evidence;
@@ -61,7 +61,7 @@ static void note_row(Evidence *seen, const Rows *rows) {
     // A score may follow the corners.
     bool has_four_corners =
         numbers == count && (count == ORIENTED_BOX_CELLS || count == ORIENTED_BOX_CELLS + 1);
-    seen->four_corner_rows += has_four_corners;
+    seen->convex_four_corner_rows += has_four_corners && is_convex(v + 1);
     bool is_oriented_box = has_four_corners && could_be_corners(v + 1);
     bool is_yolo = numbers >= YOLO_CELLS && is_whole(v[0]);
     for (size_t i = 1; is_yolo && i < YOLO_CELLS; i++) {
@@ -237,6 +237,17 @@ static ShapeKind stated_kind(const BoxOptions *options) {
                                                 : SHAPES_UNKNOWN;
 }
 
+// Only the user's own order of columns lets the label files of a data set hold pixels.
+static bool take_as_fractions(const Table *table, bool has_order) {
+    BoxList *list = table->reader->list;
+    list->in_fractions = !table->first_line_of_pixels;
+    return list->in_fractions || has_order ||
+           FAIL_AT_LINE(table->reader, table->first_line_of_pixels,
+                        "YOLO's values are fractions of the image, but these seem to be pixels; "
+                        "divide them by its width and height, or read them as pixels with "
+                        "--columns class,cx,cy,w,h");
+}
+
 bool read_bare_rows(Reader *reader) {
     const BoxOptions *options = reader->options;
     Report *report = reader->report;
@@ -255,7 +266,7 @@ bool read_bare_rows(Reader *reader) {
             format = detect(reader, &seen);
         shapes.are_oriented_boxes =
             options->format == BOXES_YOLO_OBB ||
-            (options->format != BOXES_YOLO_SEG && seen.four_corner_rows == seen.rows);
+            (options->format != BOXES_YOLO_SEG && seen.convex_four_corner_rows == seen.rows);
         if (shapes.kind == SHAPES_UNKNOWN && seen.has_shapes_of_several_lengths)
             shapes.kind = SHAPES_POLYGONS;
         if (format == BOXES_YOLO && seen.leaves_image && !seen.leaves_image_with_score_second)
@@ -269,11 +280,11 @@ bool read_bare_rows(Reader *reader) {
         rows = (Rows){.rest = reader->file.text, .cells = rows.cells};
     }
     Table table = {.reader = reader, .columns = choice.order, .origin = format == BOXES_MOT};
-    reader->list->in_fractions = format == BOXES_YOLO;
     reader->list->is_mot = format == BOXES_MOT;
     // If the user has stated the columns or the format, any header is skipped.
     bool ok = add_rows(&table, &rows, has_order ? BOXES_XYWH : format, shapes,
                        has_order || options->format != BOXES_DETECT) &&
+              (format != BOXES_YOLO || take_as_fractions(&table, has_order)) &&
               table_finish(&table, table.columns.geometry == GEOMETRY_CENTRE_AND_SIZE);
     free(rows.cells.items);
     if (ok && format == BOXES_XYWH && options->format == BOXES_DETECT)

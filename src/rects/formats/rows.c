@@ -53,6 +53,11 @@ static bool separates_box(Span line, char separator) {
     return numbers >= (separator == ' ' ? BOX_CELLS + 1 : BOX_CELLS);
 }
 
+bool is_fence(Span line) {
+    line = trimmed(line);
+    return line.length >= 3 && (!memcmp(line.start, "```", 3) || !memcmp(line.start, "~~~", 3));
+}
+
 static bool next_line(Rows *rows) {
     Span line;
     if (!take_line(&rows->rest, &line))
@@ -60,7 +65,7 @@ static bool next_line(Rows *rows) {
     rows->line++;
     bool is_hint_to_excel = line.length == 5 && memcmp(line.start, "sep=", 4) == 0;
     line = rows->rest_of_line =
-        is_hint_to_excel ? (Span){line.start, 0} : without_comment(trimmed(line));
+        is_hint_to_excel || is_fence(line) ? (Span){line.start, 0} : without_comment(trimmed(line));
     rows->separator = '\0';
     for (const char *choice = " \t;"; *choice && span_has(line, ','); choice++)
         if (span_has(line, *choice) && separates_box(line, *choice))

@@ -22,6 +22,9 @@ typedef struct {
     bool has_commas, has_spaces;
 } Rows;
 
+// Returns whether the line opens or closes a block of code in Markdown.
+bool is_fence(Span line);
+
 // Returns false at the end or on failure.
 bool next_row(Rows *rows, Report *report);
 

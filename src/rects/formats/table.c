@@ -137,6 +137,8 @@ bool table_add_row(Table *table, const Span *cells, size_t count, size_t line) {
         table->sums[i] += values[i];
         table->exceeds_unit |= !is_about_unit(values[i]);
         table->has_fractions |= !is_whole(values[i]);
+        if (!table->first_line_of_pixels && !is_near_image(values[i]))
+            table->first_line_of_pixels = line;
     }
     if (take_number(&row, ROLE_SCORE, &score))
         box_set_score(&box, score);

@@ -13,7 +13,8 @@ typedef struct {
     DecimalMarks marks;
     // These describe the coordinates seen so far.
     bool exceeds_unit, has_fractions;
-    double sums[4]; // the sum so far of each coordinate column
+    size_t first_line_of_pixels; // This is the first line with a value that is no fraction, or 0.
+    double sums[4];              // the sum so far of each coordinate column
     // If there is no file column, this is the column that names an image in the first row, counted
     // from 1. It is 0 if there is none.
     size_t image_column;

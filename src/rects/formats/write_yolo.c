@@ -35,6 +35,10 @@ static RowKind kind_for(const FigurePart *part) {
 }
 
 static void suit_boxes(YoloWriter *writer, const Boxes *boxes, const Figures *figures) {
+    for (size_t i = 0; i < boxes->count && !writer->has_predictions; i++) {
+        const Box *box = &boxes->items[i];
+        writer->has_predictions = (!isnan(box->score) && box->score != 1) || box->track != NO_TRACK;
+    }
     for (size_t i = 0; i < boxes->count && figures->parts.count; i++)
         for (const FigurePart *part = first_part(figures, boxes->items[i].figure);
              part && !boxes->items[i].is_crowd; part = next_part(part)) {
@@ -195,7 +199,8 @@ static void put_row(YoloWriter *writer, const Row *row, Report *report) {
         put_outline(row, writer->kind == ROWS_OF_ORIENTED_BOXES, report);
     if (writer->kind == ROWS_OF_POSES)
         put_keypoints(writer, row);
-    bool has_score = !isnan(box->score),
+    writer->certain_scores += !isnan(box->score) && !writer->has_predictions;
+    bool has_score = !isnan(box->score) && writer->has_predictions,
          has_track = box->track != NO_TRACK && writer->kind == ROWS_OF_BOXES;
     writer->predictions += has_score || has_track;
     if (has_score && !writer->is_for_training)
@@ -244,6 +249,8 @@ void tell_of_yolo_rows(const YoloWriter *writer) {
     if (writer->outside)
         log_message(LOG_NOTICE, "%zu %s left out, since YOLO holds nothing outside an image",
                     writer->outside, writer->outside == 1 ? "box was" : "boxes were");
+    if (writer->certain_scores)
+        log_message(LOG_NOTICE, "every score is 1, as in ground truth, so the YOLO rows have none");
     if (writer->predictions)
         log_message(
             LOG_NOTICE,

@@ -20,8 +20,12 @@ typedef struct {
     size_t keypoint_count, keypoint_values;
     // The set gets a data.yaml, so no score or track ends a row: a trainer would refuse the image.
     bool is_for_training;
-    // write_yolo counts the boxes that it leaves out, and the rows that have a score or a track.
-    size_t crowds, outside, predictions;
+    // Some box has a track, or a score other than 1. Ground truth such as Open Images' has only
+    // that.
+    bool has_predictions;
+    // write_yolo counts the boxes and the scores of 1 that it leaves out, and the other rows that
+    // have a score or a track.
+    size_t crowds, outside, certain_scores, predictions;
 } YoloWriter;
 
 YoloWriter yolo_writer_for(const BoxSet *set);

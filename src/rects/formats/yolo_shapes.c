@@ -2,6 +2,11 @@
 
 #include <math.h>
 
+#include "rects/polygons.h"
+
+// As a fraction of the image, this is how far rounding may push a corner in.
+#define MAX_DENT 5e-4
+
 // A keypoint without a visibility is missing if it is negative. Predictions have 0 0 instead.
 static bool is_missing(const double point[2]) {
     return point[0] < 0 || point[1] < 0 || (point[0] == 0 && point[1] == 0);
@@ -27,10 +32,6 @@ static bool has_visibility_flags(const double *values, size_t count) {
     return are_flags;
 }
 
-static bool is_near_image(double fraction) {
-    return fraction >= -1 && fraction <= 2;
-}
-
 bool could_be_corners(const double values[8]) {
     bool fits = true;
     for (size_t axis = 0; axis < 2; axis++) {
@@ -39,6 +40,20 @@ bool could_be_corners(const double values[8]) {
                is_near_image(at[6]) && is_about_unit((at[0] + at[2] + at[4] + at[6]) / 4);
     }
     return fits;
+}
+
+// The corner that a cut adds to a triangle lies on its side, as far as rounding allows.
+bool is_convex(const double corners[8]) {
+    bool turns[2] = {false, false};
+    for (size_t i = 0; i < 8; i += 2) {
+        Vertex before = {{corners[i], corners[i + 1]}},
+               corner = {{corners[(i + 2) % 8], corners[(i + 3) % 8]}},
+               after = {{corners[(i + 4) % 8], corners[(i + 5) % 8]}};
+        double side = side_of_line(before, after, corner),
+               length = hypot(after.at[0] - before.at[0], after.at[1] - before.at[1]);
+        turns[side > 0] |= fabs(side) > MAX_DENT * length;
+    }
+    return !(turns[0] && turns[1]);
 }
 
 // Fractions of the image turn a rectangle into a parallelogram, whose diagonals share their middle.
@@ -95,6 +110,11 @@ static bool add_pose(Table *table, const Rows *rows, const double *values, size_
         return refuse_large_shape(reader, rows->line, MAX_KEYPOINTS, "keypoints");
     for (const double *at = values + 4; at + stride <= values + count; at += stride) {
         double visibility = stride == 3 ? at[2] : is_missing(at) ? 0 : 2;
+        if (visibility > 0 && isfinite(at[0] + at[1]) && !is_near_image(fmax(at[0], at[1])))
+            return FAIL_AT_LINE(
+                reader, rows->line,
+                "the keypoints of a YOLO pose are fractions of the image, but these "
+                "seem to be pixels; divide them by its width and height");
         if (!add_point(&list->figures, at[0], at[1], reader->report) ||
             !add_point(&list->figures, visibility, 0, reader->report))
             box->fault = BOX_UNSOUND_SHAPE;
@@ -126,7 +146,7 @@ static bool add_values(Table *table, const Rows *rows, const double *values, Yol
     if (!box_of_polygon(values, count, &box))
         return FAIL_AT_LINE(
             reader, rows->line,
-            "the corners of a YOLO polygon are fractions of the image; correct the row, or use "
+            "the corners of a YOLO polygon are fractions of the image, not pixels; correct the row, or use "
             "--rects-format yolo-pose if it is a pose");
     Figures *figures = &reader->list->figures;
     if (reader->options->reads_shapes && count / 2 > MAX_VERTICES)

@@ -17,6 +17,8 @@ typedef struct {
 
 // A corner of an oriented box may lie well outside the image, though the box's centre does not.
 bool could_be_corners(const double values[8]);
+// Returns whether four corners have no dent and no sides that cross, as those of an oriented box.
+bool is_convex(const double corners[8]);
 
 // Adds the row's bounding box, and its figure if the options ask for it. With SHAPES_UNKNOWN it
 // fails if the row could be either.
