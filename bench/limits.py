@@ -112,7 +112,7 @@ def main() -> None:
         (["pyramid", "-o", "out.dzi"], tiffs()),
         (["info", "--page=9"], {"a TIFF whose pages loop": tiff({}, 8)}),
         (["grouprects"], box_files()),
-        (["grouprects", "--nms=1", "--shapes"], shape_files()),
+        (["grouprects", "--nms=1"], shape_files()),
         (["grouprects", "-", "--names"], yaml_files()),
     ]
     costs = {}

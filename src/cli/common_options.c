@@ -85,6 +85,8 @@ const Option image_options[] = {
     OPTION("rects-out", PATH, request.rects_out, .value_name = "PATH",
            .help =
                "write each result's boxes: COCO (.json), CSV (.csv), or a folder of YOLO files"),
+    OPTION("no-shapes", FLAG, request.omits_shapes,
+           .help = "write plain boxes, without polygons, masks, rotations or keypoints"),
     OPTION("min-visible", NUMBER, request.min_visible, .value_name = "F",
            .help = "drop a box with less of its area left in a result (0.1)"),
     OPTION(

@@ -81,6 +81,11 @@ static bool choose_carried_boxes(Arguments *arguments, Job *job, Report *report)
             report, FAILURE_USAGE,
             "--%s says how boxes are read; put it in the step that reads them, or add --rects",
             arguments->carried_option);
+    if (job->request.omits_shapes && !job->request.rects_out && !job->exported_set &&
+        !job->declared.boxes.output)
+        return fail_as(
+            report, FAILURE_USAGE,
+            "--no-shapes is for boxes that are written; add --rects-out, or leave it out");
     if (!job->request.rects_out)
         return !common->rects ||
                fail_as(report, FAILURE_USAGE,
@@ -133,7 +138,8 @@ bool prepare_job(Arguments *arguments, Job *job, Report *report) {
         return false;
     const char *rects_out = job->request.rects_out;
     job->request.carries_fields = rects_out && box_format_of_output(rects_out) == BOXES_COCO;
-    job->request.carries_shapes = rects_out && box_format_of_output(rects_out) != BOXES_CSV;
+    job->request.carries_shapes =
+        rects_out && box_format_of_output(rects_out) != BOXES_CSV && !job->request.omits_shapes;
     if (!prepare_each(arguments, job, report))
         return false;
     if (job->declared.results.are_only_counts && job->command_count > 1)

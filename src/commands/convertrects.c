@@ -60,8 +60,8 @@ static bool prepare(void *untyped_settings, Invocation *invocation, Report *repo
         const char *path = invocation->operands[settings->source_count];
         BoxSource *source = &settings->sources[settings->source_count++];
         *source = gathering->source;
-        source->options.reads_shapes = source->options.keeps_coco_text = true;
-        source->options.notes_unread_fields = true;
+        source->options.reads_shapes = !invocation->request->omits_shapes;
+        source->options.keeps_coco_text = source->options.notes_unread_fields = true;
         source->options.copies_coco_shapes = declared->boxes.output_format != BOXES_YOLO;
         if (gathering_open(gathering, source, path, invocation, report))
             read_own_names(source, report);
@@ -118,7 +118,7 @@ static const Command convertrects_command = {
     .defaults = &(const ConvertrectsSettings){.gathering = {.source = {BOX_SOURCE_DEFAULTS},
                                                             GATHERING_DEFAULTS}},
     .settings_size = sizeof(ConvertrectsSettings),
-    .common_options = "force recursive",
+    .common_options = "force recursive no-shapes",
     .prepare = prepare,
     .collect_boxes = collect_boxes,
     .release = release,

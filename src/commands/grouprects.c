@@ -4,7 +4,6 @@
 
 typedef struct {
     GatheringSettings gathering;
-    bool names_shapes;
     int overlap;
     double max_iou; // It is NAN if boxes are grouped, not suppressed.
 } GrouprectsSettings;
@@ -25,9 +24,6 @@ static bool check_options(const GrouprectsSettings *settings, BoxFormat format, 
         return fail_as(
             report, FAILURE_USAGE,
             "--nms keeps boxes, and --min-neighbors and --eps merge them; choose one way");
-    if (settings->names_shapes && !suppresses)
-        return fail_as(report, FAILURE_USAGE,
-                       "merged boxes have no shapes; add --nms, or leave out --shapes");
     return suppresses || merges || format == BOXES_CSV ||
            fail_as(
                report, FAILURE_USAGE,
@@ -117,8 +113,6 @@ static const Option options[] = {
     EPS_OPTION,
     OPTION("nms", NUMBER, max_iou, .value_name = "IOU",
            .help = "merge nothing, but drop boxes that a better one overlaps by more than IOU"),
-    OPTION("shapes", FLAG, names_shapes,
-           .help = "keep polygons, masks and keypoints, as --nms always does"),
     OVERLAP_OPTION,
     GATHERING_OPTIONS,
     {0},
@@ -137,7 +131,7 @@ static const Command grouprects_command = {
             .gathering = {.source = {BOX_SOURCE_DEFAULTS, .min_neighbors = -1}, GATHERING_DEFAULTS},
             .max_iou = NAN},
     .settings_size = sizeof(GrouprectsSettings),
-    .common_options = "force recursive",
+    .common_options = "force recursive no-shapes",
     .prepare = prepare,
     .collect_boxes = collect_boxes,
     .release = release,

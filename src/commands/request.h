@@ -49,6 +49,7 @@ typedef struct Request {
     int64_t archive_size;
     uint32_t checksum; // This stands for the commands, and the options that change their results.
     const char *rects_out;
+    bool omits_shapes;   // Box files get only the boxes, though cuts still go by their shapes.
     bool carries_shapes; // The format of --rects-out holds shapes as well as boxes.
     bool carries_fields; // It is COCO, which also holds the fields that are only copied.
     double min_visible;  // A box that has a smaller share left in a result is dropped.

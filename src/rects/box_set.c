@@ -84,7 +84,11 @@ bool box_set_add_image(BoxSet *set, SetImage image, Span name, const Boxes *boxe
         Box box = boxes->items[i];
         if (box.record && list->coco)
             box.record = add_record_of_box(set, &image, &box, from, placement, report);
-        box.figure = follow_figure_of(from, &box, placement, &set->figures, report);
+        box.figure = set->omits_shapes
+                         ? NO_FIGURE
+                         : carry_figure_of(from, &box, placement,
+                                           (Shape){.width = image.width, .height = image.height},
+                                           &set->figures, report);
         box.class_number = box_set_class(set, list, box.class_number, report);
         if (!failed(report) && ARRAY_APPEND(set->boxes, box, report))
             set->classes.items[box.class_number].is_used = true;

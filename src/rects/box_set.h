@@ -69,6 +69,7 @@ typedef struct BoxSet {
     bool is_conversion;
     // If this is set, a box's `entry` holds the number of boxes that were grouped into it.
     bool has_members;
+    bool omits_shapes;
     bool omits_class_names; // A data.yaml names the classes, so no classes.txt is written.
 
     Names names;

@@ -9,6 +9,13 @@ const FigurePart *find_part(const Figures *figures, uint32_t figure, PartKind ki
     return part;
 }
 
+size_t count_labelled_keypoints(const Figures *figures, const FigurePart *part) {
+    size_t count = 0;
+    for (size_t i = 0; i < part->count; i += 2)
+        count += points_of(figures, part)[i + 1].x > 0;
+    return count;
+}
+
 bool add_point(Figures *figures, double x, double y, Report *report) {
     return fabs(x) <= FARTHEST_POINT && fabs(y) <= FARTHEST_POINT &&
            ARRAY_APPEND(figures->points, ((Point){(float)x, (float)y}), report);

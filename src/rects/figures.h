@@ -67,6 +67,8 @@ static inline bool is_visible(const Point *keypoint) {
 // Returns NULL if the figure has no such part.
 const FigurePart *find_part(const Figures *figures, uint32_t figure, PartKind kind);
 
+size_t count_labelled_keypoints(const Figures *figures, const FigurePart *part);
+
 // Returns false, without reporting an error, if a coordinate is NaN or beyond FARTHEST_POINT.
 bool add_point(Figures *figures, double x, double y, Report *report);
 // Makes a part from the points added since the last part, unless they are too few for its kind.

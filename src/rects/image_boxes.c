@@ -4,6 +4,9 @@
 
 #include "rects/keypoint_pairs.h"
 
+// In pixels, this is how far the rounding in a file may part a box from the bounds of its shape.
+#define MAX_ROUNDING_OF_BOUNDS 0.02
+
 enum {
     MAX_UNSORTED_BOXES = 256,
     STEPS_PER_PIXEL = 10000,
@@ -97,14 +100,39 @@ static void set_edges(Box *box, const double one[2], const double other[2]) {
     box->top = start[1], box->bottom = start[1] + size[1];
 }
 
-double follow_box(Box *box, InputFigure figure, const Placement *placement, Report *report) {
+static bool is_bounds_of(const Box *box, InputFigure figure) {
+    const double own[] = {box->left, box->top, box->right, box->bottom};
+    double edges[4];
+    bool is_tight = figure_bounds(figure.figures, figure.figure, edges);
+    for (size_t i = 0; i < 4 && is_tight; i++)
+        is_tight = fabs(edges[i] * figure.unit[i % 2] - own[i]) < MAX_ROUNDING_OF_BOUNDS;
+    return is_tight;
+}
+
+// Returns whether a box passes an edge of the part that is shown, by more than a file's rounding.
+// `is_cut` is set if that edge lies inside the input.
+static bool passes_edge(const Box *box, Shape input, const Placement *placement, bool *is_cut) {
+    const double from[] = {box->left, box->top}, to[] = {box->right, box->bottom},
+                 sides[] = {(double)input.width, (double)input.height};
+    bool passes = *is_cut = false;
+    for (size_t axis = 0; axis < 2; axis++) {
+        double first = placement->seen_from[axis], last = placement->seen_to[axis];
+        bool passes_first = snapped_to_edge(
+            from[axis], axis,
+            placement)<first, passes_last = snapped_to_edge(to[axis], axis, placement)>
+            last;
+        passes |= passes_first || passes_last;
+        *is_cut |= (passes_first && first > EDGE_NOISE) ||
+                   (passes_last && last < sides[axis] - EDGE_NOISE);
+    }
+    return passes;
+}
+
+double clip_box(Box *box, InputFigure figure, Shape input, const Placement *placement,
+                Report *report) {
     double from[] = {box->left, box->top}, to[] = {box->right, box->bottom}, share = 1;
-    bool is_cut = false;
     for (size_t axis = 0; axis < 2; axis++) {
         double whole = to[axis] - from[axis];
-        is_cut |= figure.figure != NO_FIGURE &&
-                  (snapped_to_edge(from[axis], axis, placement) < placement->seen_from[axis] ||
-                   snapped_to_edge(to[axis], axis, placement) > placement->seen_to[axis]);
         from[axis] = fmax(from[axis], placement->seen_from[axis]);
         to[axis] = fmin(to[axis], placement->seen_to[axis]);
         if (to[axis] - from[axis] < fmin(whole, 1e-9))
@@ -112,10 +140,14 @@ double follow_box(Box *box, InputFigure figure, const Placement *placement, Repo
         share *= whole > 0 ? (to[axis] - from[axis]) / whole : 1;
     }
     Remainder left;
-    if (is_cut && find_remainder(figure, placement, &left, report)) {
-        if (left.share > 0)
+    bool is_cut;
+    if (figure.figure != NO_FIGURE && passes_edge(box, input, placement, &is_cut) &&
+        find_remainder(figure, placement, &left, report)) {
+        share = left.share;
+        if (share > 0 && (is_cut || is_bounds_of(box, figure))) {
             set_edges(box, left.edges, left.edges + 2);
-        return left.share;
+            return share;
+        }
     }
     set_edges(
         box,
@@ -134,12 +166,29 @@ static InputFigure figure_of(const ImageBoxes *image, const Box *box) {
                                   in_fractions ? (double)image->shape.height : 1}};
 }
 
+bool lies_outside_input(const ImageBoxes *image, size_t index) {
+    Placement whole = placement_of_input(image->shape);
+    Box box = image->boxes.items[index];
+    return clip_box(&box, (InputFigure){0}, image->shape, &whole, NULL) == 0;
+}
+
+// Clipping a box that overhangs the input would change how it overlaps others, and so a detector's
+// scores. It is clipped only by a step that cuts, or if the overhang is a file's rounding.
+static double follow_box(const ImageBoxes *image, Box *box, const Placement *placement,
+                         Report *report) {
+    if (!shows_whole_input(placement, image->shape) ||
+        !passes_edge(box, image->shape, placement, &(bool){false}))
+        return clip_box(box, figure_of(image, box), image->shape, placement, report);
+    Placement wide = without_edges(placement, FARTHEST_POINT);
+    return clip_box(box, (InputFigure){0}, image->shape, &wide, report) > 0;
+}
+
 double area_factor(const ImageBoxes *image, const Box *followed, const Placement *placement,
                    Report *report) {
     if (!placement->is_moved)
         return 1;
     Box box = image->boxes.items[followed->entry];
-    return follow_box(&box, figure_of(image, &box), placement, report) *
+    return follow_box(image, &box, placement, report) *
            fabs(placement->scale[0] * placement->scale[1]);
 }
 
@@ -169,10 +218,12 @@ static int compare_indices(const void *a, const void *b) {
 bool follow_boxes(const ImageBoxes *image, const Placement *placement, double min_visible,
                   Boxes *followed, Report *report) {
     size_t had = followed->count;
-    BoxRange range = boxes_in_rows(image, placement->seen_from[1], placement->seen_to[1]);
+    BoxRange range = shows_whole_input(placement, image->shape)
+                         ? (BoxRange){0, image->boxes.count}
+                         : boxes_in_rows(image, placement->seen_from[1], placement->seen_to[1]);
     for (size_t i = range.first; i < range.end; i++) {
         Box box = *box_by_top(image, i);
-        double share = follow_box(&box, figure_of(image, &box), placement, report);
+        double share = follow_box(image, &box, placement, report);
         // The points of a figure have only the precision of a float.
         double slack = box.figure == NO_FIGURE ? 1e-9 : 1e-5;
         if (failed(report) ||
@@ -197,15 +248,28 @@ uint32_t follow_figure_of(const ImageBoxes *image, const Box *box, const Placeme
     return figure;
 }
 
+// Readers clip polygons and masks to the image, so these must not reach into a result's padding.
+uint32_t carry_figure_of(const ImageBoxes *image, const Box *box, const Placement *placement,
+                         Shape result, Figures *figures, Report *report) {
+    if (box->figure == NO_FIGURE || !shows_whole_input(placement, image->shape))
+        return follow_figure_of(image, box, placement, figures, report);
+    double covered = fabs(placement->scale[0] * placement->scale[1]) * (double)image->shape.width *
+                     (double)image->shape.height;
+    bool is_padded = covered + 0.5 < (double)result.width * (double)result.height;
+    uint32_t figure =
+        move_figure(figure_of(image, box), placement,
+                    is_padded && !lies_outside_input(image, box->entry), figures, report);
+    if (is_mirrored(placement))
+        swap_keypoints(pair_source(image, box), figures, figure, report);
+    return figure;
+}
+
 bool check_mirroring(const ImageBoxes *image, Report *report) {
     for (size_t i = 0; i < image->boxes.count && !failed(report); i++) {
         const Box *box = &image->boxes.items[i];
         const Figures *figures = &image->list->figures;
         const FigurePart *part = find_part(figures, box->figure, PART_KEYPOINTS);
-        bool is_labelled = false;
-        for (size_t k = 0; part && k < part->count; k += 2)
-            is_labelled |= points_of(figures, part)[k + 1].x > 0;
-        if (is_labelled)
+        if (part && count_labelled_keypoints(figures, part))
             check_keypoint_pairs(pair_source(image, box), part->count / 2, report);
     }
     return !failed(report);

@@ -27,12 +27,17 @@ bool image_boxes_open(ImageBoxes *image, const Catalogue *catalogue, const char 
 bool image_boxes_index(ImageBoxes *image, Shape shape, Report *report);
 void image_boxes_close(ImageBoxes *image);
 
-// Clips a box and moves it into the result, and returns the share of it that is left, or 0. If the
-// box is cut and `figure` has an area, it gets the bounds and the share of what is left of that.
-double follow_box(Box *box, InputFigure figure, const Placement *placement, Report *report);
-// Appends the boxes that follow_box leaves at least the share `min_visible` of, in their order.
+// Clips a box and moves it into the result, and returns the share of it that is left, or 0. If
+// `figure` has an area, the share is that of the figure, and a box that a step has cut gets the
+// bounds of what is left. A box that only overhangs `input` keeps its margin around the figure.
+double clip_box(Box *box, InputFigure figure, Shape input, const Placement *placement,
+                Report *report);
+// Appends the boxes that clip_box leaves at least the share `min_visible` of, in their order. If no
+// step has cut the input, all boxes are only moved.
 bool follow_boxes(const ImageBoxes *image, const Placement *placement, double min_visible,
                   Boxes *followed, Report *report);
+// Returns whether none of the box with this index lies on the input.
+bool lies_outside_input(const ImageBoxes *image, size_t index);
 
 // Returns the number by which the stated area of a box from follow_boxes is to be multiplied: the
 // share of it that is left, times the result's scale in both directions.
@@ -43,6 +48,10 @@ double area_factor(const ImageBoxes *image, const Box *followed, const Placement
 // right keypoints change places.
 uint32_t follow_figure_of(const ImageBoxes *image, const Box *box, const Placement *placement,
                           Figures *figures, Report *report);
+
+// Does the same for a box file, in which a figure may overhang a result that shows the whole input.
+uint32_t carry_figure_of(const ImageBoxes *image, const Box *box, const Placement *placement,
+                         Shape result, Figures *figures, Report *report);
 
 // Fails if a mirrored result would have keypoints whose pairs are unknown.
 bool check_mirroring(const ImageBoxes *image, Report *report);

@@ -116,9 +116,13 @@ static void follow_keypoint(const Point keypoint[2], const double unit[2],
         add_point(to, stays ? (double)keypoint[1].x : 0, 0, report);
 }
 
-uint32_t follow_figure(InputFigure from, const Placement *placement, Figures *to, Report *report) {
+static uint32_t follow_parts(InputFigure from, const Placement *of_areas,
+                             const Placement *of_others, Figures *to, Report *report) {
     for (const FigurePart *part = first_part(from.figures, from.figure); part;
          part = next_part(part)) {
+        bool is_area =
+            part->kind == PART_MASK || (part->kind == PART_POLYGON && !part->is_oriented_box);
+        const Placement *placement = is_area ? of_areas : of_others;
         const Point *points = points_of(from.figures, part);
         if (part->kind == PART_POLYGON)
             follow_polygon(from, part, placement, to, report);
@@ -131,6 +135,16 @@ uint32_t follow_figure(InputFigure from, const Placement *placement, Figures *to
         end_part(to, part->kind, report);
     }
     return end_figure(to);
+}
+
+uint32_t follow_figure(InputFigure from, const Placement *placement, Figures *to, Report *report) {
+    return follow_parts(from, placement, placement, to, report);
+}
+
+uint32_t move_figure(InputFigure from, const Placement *placement, bool clips_areas, Figures *to,
+                     Report *report) {
+    Placement wide = without_edges(placement, FARTHEST_POINT);
+    return follow_parts(from, clips_areas ? placement : &wide, &wide, to, report);
 }
 
 // The area or length of a figure and of what is left of it, and the edges of that in the result.

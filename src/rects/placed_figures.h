@@ -16,6 +16,11 @@ typedef struct {
 // pixel.
 uint32_t follow_figure(InputFigure from, const Placement *placement, Figures *to, Report *report);
 
+// Does the same, but clips nothing. With `clips_areas`, it still clips the masks and the polygons
+// that are no oriented boxes.
+uint32_t move_figure(InputFigure from, const Placement *placement, bool clips_areas, Figures *to,
+                     Report *report);
+
 // What a result shows of a figure's polygons, masks or lines.
 typedef struct {
     double share;    // of their area or length; it is 0 if nothing is left

@@ -59,6 +59,22 @@ void placement_orient(Placement *placement, Shape shape, Orientation orientation
     }
 }
 
+bool shows_whole_input(const Placement *placement, Shape input) {
+    return fmax(placement->seen_from[0], placement->seen_from[1]) < EDGE_NOISE &&
+           placement->seen_to[0] > (double)input.width - EDGE_NOISE &&
+           placement->seen_to[1] > (double)input.height - EDGE_NOISE;
+}
+
+Placement without_edges(const Placement *placement, double reach) {
+    Placement wide = *placement;
+    for (size_t axis = 0; axis < 2; axis++) {
+        size_t own = axis ^ (size_t)placement->swaps;
+        wide.seen_to[own] = (reach - fabs(wide.offset[axis])) / fabs(wide.scale[axis]);
+        wide.seen_from[own] = -wide.seen_to[own];
+    }
+    return wide;
+}
+
 uint32_t placement_checksum(const Placement *placement) {
     return placement->is_moved ? libdeflate_crc32(0, placement, offsetof(Placement, is_moved)) : 0;
 }

@@ -4,6 +4,9 @@
 
 #include "kernels/drawrects.h"
 
+// In pixels, this is more than the arithmetic of a chain of steps can shift an edge.
+#define EDGE_NOISE 1e-6
+
 // In each array, index 0 is x and index 1 is y.
 typedef struct {
     double scale[2], offset[2];
@@ -23,6 +26,12 @@ void placement_shift(Placement *placement, double across, double down);
 void placement_crop(Placement *placement, Area area);
 // `shape` is the picture's shape before it is turned.
 void placement_orient(Placement *placement, Shape shape, Orientation orientation);
+
+// Returns whether no step has cut anything off an input of this shape.
+bool shows_whole_input(const Placement *placement, Shape input);
+// Returns a placement that moves points alike, and shows all that stay within `reach` of the
+// origin.
+Placement without_edges(const Placement *placement, double reach);
 
 // Returns whether the result is a mirror image of the input, which no rotation is.
 static inline bool is_mirrored(const Placement *placement) {

@@ -150,7 +150,8 @@ static void check_carried_keypoints(Item *item) {
     const Task *task = &item->image.piece.whole.task;
     Outcome *outcome = &item->outcome;
     const Job *job = item->run->job;
-    if (!(job->request.carries_shapes || job->exported_set) || failed(&outcome->report))
+    if (!(job->request.carries_shapes || job->exported_set) || job->request.omits_shapes ||
+        failed(&outcome->report))
         return;
     size_t i = 0;
     while (i < task->results.count && !is_mirrored(&task->results.items[i].frame.placement))

@@ -67,7 +67,7 @@ setup() {
     for written in out.csv out.json labels; do
         ncvtool resize in --scale 0.5 -o out/ --rects boxes.csv --rects-out "$written"
     done
-    equals "$(<out.csv)" $'x,y,w,h,file,class,score,track\n0.75,1,5,4,a.npy,\'=cat,0.25,7\n15,0,5,5,b.npy,dog,,'
+    equals "$(<out.csv)" $'x,y,w,h,file,class,score,track\n0.75,1,5,4,a.npy,\'=cat,0.25,7\n15,0,10,5,b.npy,dog,,'
     equals "$(jq -c '.annotations[0], .categories' out.json)" \
         '{"id":1,"image_id":1,"category_id":1,"bbox":[0.75,1,5,4],"area":20,"iscrowd":0,"score":0.25,"track_id":7}
 [{"id":1,"name":"=cat"},{"id":2,"name":"dog"}]'

@@ -71,7 +71,7 @@ has_keys() {
     offers crop --rect= --center= --grid= --overlap= --each= --margin=
     offers drawrects '--palette=classic|distinct' --shapes --opacity= --against= --iou= --only-errors \
         --viewer '--split=train|val|test'
-    offers grouprects --nms= --shapes '--to=csv|coco|yolo' -o --output= --force --images= '--split=train|val|test'
+    offers grouprects --nms= '--to=csv|coco|yolo' -o --output= --force --images= '--split=train|val|test'
     offers info -r --recursive --check --strict --max-pixels= --page=
 }
 
@@ -165,6 +165,6 @@ has_keys() {
         exits_with 0 ncvtool grouprects "$release/$name" --nms 1 --size 8x4
         equals "$(tail -n 1 <<<"$output" | cut -d, -f1-4,7)" 1,1,4,2,0.5
     done
-    exits_with 0 ncvtool grouprects "$release/boxes.json" --nms 1 --shapes --to coco
+    exits_with 0 ncvtool grouprects "$release/boxes.json" --nms 1 --to coco
     equals "$(json '.annotations[0].segmentation')" "[[1,1,5,1,3,3]]"
 }

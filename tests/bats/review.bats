@@ -139,9 +139,9 @@ annotation() {
     fails 1 "polygon or a pose" drawrects a.png row.txt --shapes
     fails 1 "kpt_shape" drawrects a.png row.txt --shapes --rects-format yolo-pose
     printf '%s\n' "names: [a]" "kpt_shape: [3, 2]" >pose.yaml
-    exits_with 0 ncvtool grouprects row.txt --names pose.yaml --size 20x10 --nms 1 --shapes --to coco
+    exits_with 0 ncvtool grouprects row.txt --names pose.yaml --size 20x10 --nms 1 --to coco
     equals "$(json '.annotations[0].keypoints')" "[8,4,2,12,6,2,10,3,2]"
-    exits_with 0 ncvtool grouprects row.txt --rects-format yolo-seg --size 20x10 --nms 1 --shapes --to coco
+    exits_with 0 ncvtool grouprects row.txt --rects-format yolo-seg --size 20x10 --nms 1 --to coco
     equals "$(json '.annotations[0].segmentation')" "[[10,5,10,5,8,4,12,6,10,3]]"
 }
 

@@ -230,7 +230,7 @@ corners() {
     succeeds resize images --scale 0.5 -o out/ --rects labels --rects-out yolo/
     equals "$(corners yolo/a.txt)" "0 0,0.2 0,0.2 0.4,0.3 0.2"
     yolo "0 0.07581 -0.15239 0.30079 0.38384 0.22419 0.51239 -0.00079 -0.02384"
-    exits_with 0 ncvtool grouprects labels --images images --nms 1 --shapes -o yolo/
+    exits_with 0 ncvtool grouprects labels --images images --nms 1 -o yolo/
     equals "$(wc -w <yolo/a.txt)" 9
     lacks "$(<yolo/a.txt)" -
 }
@@ -240,6 +240,71 @@ corners() {
     exits_with 0 ncvtool grouprects coco.json --images images --nms 1 -o yolo/
     equals "$(<yolo/a.txt)" "0 0.975 0.9 0.05 0.2"
     contains "$stderr" "1 box was left out"
+}
+
+@test "steps that cut nothing only move boxes and shapes, even those that overhang" {
+    coco '{bbox: [150,10,50.4,80], area: 100, segmentation: [[160,20, 180,20, 180,40]]},
+          {bbox: [10,-20,30,40], area: 600, segmentation: [[10,-20, 40,20, 10,20]], keypoints: [20,-5,2]},
+          {bbox: [-95,0,100,10], area: 8}, {bbox: [0,110,10,10], area: 4}'
+    follow transpose --mode rot180
+    equals "$(written '[.bbox, .area]')" \
+        "a [[-0.4,10,50.4,80],100] a [[160,80,30,40],600] a [[195,90,100,10],8] a [[190,-20,10,10],4]"
+    equals "$(jq -c '.annotations[1] | .segmentation + [.keypoints]' out.json)" "[[190,120,160,80,190,80],[180,105,2]]"
+    lacks "$stderr" "left out"
+    follow resize --letterbox 100x100
+    equals "$(written .bbox)" "a [75,30,25.2,40] a [5,15,15,20] a [-47.5,25,50,5] a [0,80,5,5]"
+    equals "$(jq '[.annotations[1].segmentation[0][1,3,5]] | min' out.json)" 25
+}
+
+@test "a box that overhangs its input is clipped by a cut, but not drawn in to its shape" {
+    coco '{bbox: [150,10,50.4,80], segmentation: [[160,20, 180,20, 180,40]]}'
+    follow crop --rect 100,0,100,100
+    equals "$(written .bbox)" "a [50,10,50,80]"
+}
+
+@test "boxes that are left out for lying outside their input are counted" {
+    coco '{bbox: [0,0,100,50]}, {bbox: [0,110,10,10]}, {bbox: [300,0,10,10]}'
+    local said="2 boxes were left out for lying wholly outside the image, as in images/a.png"
+    follow crop --grid 100x100
+    equals "$(written .bbox)" "a_0_0 [0,0,100,50]"
+    contains "$stderr" "$said"
+    exits_with 0 ncvtool resize images --letterbox 200x200 -o out/ --rects coco.json --rects-out yolo/
+    equals "$(<yolo/a.txt)" "0 0.25 0.375 0.5 0.25"
+    contains "$stderr" "$said"
+}
+
+@test "--no-shapes writes plain boxes, which cuts still fit to their shapes" {
+    coco '{bbox: [20,10,160,80], segmentation: [[20,10, 180,10, 180,30, 40,30, 40,90, 20,90]], keypoints: [25,15,2]}'
+    exits_with 0 ncvtool convertrects coco.json --no-shapes -o yolo/
+    equals "$(<yolo/a.txt)" "0 0.5 0.5 0.8 0.8"
+    exits_with 0 ncvtool crop images --rect 100,0,100,100 --then transpose --mode flip-h -o out/ \
+        --rects coco.json --rects-out yolo/ --no-shapes
+    equals "$(<yolo/a.txt)" "0 0.6 0.2 0.8 0.2"
+    yolo "0 0.25 0.5 0.3 0.8 0.25 0.2 2" "kpt_shape: [1, 3]"
+    succeeds transpose data.yaml --mode flip-h --no-shapes -o set/
+    equals "$(<set/labels/train/a.txt)" "0 0.75 0.5 0.3 0.8"
+    lacks "$(<set/data.yaml)" kpt_shape
+    fails 2 "--no-shapes is for boxes that are written" resize images --scale 1 --no-shapes -o other/
+}
+
+@test "--no-shapes takes shapes out of COCO wherever they stand, and sets turned boxes upright" {
+    echo '[{"segmentation": [[1,2, 5,2, 5,9]], "keypoints": [], "image_id": 1, "score": 1},
+        {"image_id": 1, "bbox": [], "num_keypoints": 1, "note": 2, "keypoints": [3,4,2]},
+        {"image_id": 1, "bbox": [10,20,40,20], "attributes": {"rotation": 90}}]' >results.json
+    exits_with 0 ncvtool convertrects results.json --no-shapes --to coco
+    equals "$(json '.[]' | paste -sd ' ')" \
+        '{"image_id":1,"score":1,"bbox":[1,2,4,7]} {"image_id":1,"bbox":[3,4,0,0],"note":2} {"image_id":1,"bbox":[20,10,20,40],"attributes":{"rotation":0}}'
+}
+
+@test "keypoints that are only named, or all zeros, are no loss and make no poses" {
+    coco '{bbox: [0,0,100,50], segmentation: [[0,0, 100,0, 100,50]], keypoints: [0,0,0], num_keypoints: 0}' \
+        '{keypoints: ["nose"]}'
+    exits_with 0 ncvtool convertrects coco.json -o yolo/
+    equals "$(<yolo/a.txt)" "0 0 0 0.5 0 0.5 0.5"
+    lacks "$stderr" keypoints
+    exits_with 0 ncvtool convertrects coco.json
+    lacks "$stderr" keypoints
+    contains "$stderr" "segmentation, keypoint names"
 }
 
 @test "YOLO leaves out crowds and counts them" {
@@ -253,7 +318,7 @@ corners() {
     # An L, whose upright is 2x4 pixels and whose foot reaches two further.
     coco '{bbox: [20,10,4,4], segmentation: {size: [100,200], counts: [2010,4,96,4,98,2,98,2,17686]}}'
     local outline="0.1 0.1,0.1 0.14,0.11 0.1,0.11 0.12,0.12 0.12,0.12 0.14"
-    exits_with 0 ncvtool grouprects coco.json --images images --nms 1 --shapes -o grouped/
+    exits_with 0 ncvtool grouprects coco.json --images images --nms 1 -o grouped/
     equals "$(corners grouped/a.txt)" "$outline"
     succeeds resize images --scale 1 -o out/ --rects coco.json --rects-out resized/
     equals "$(corners resized/a.txt)" "$outline"

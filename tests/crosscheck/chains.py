@@ -76,6 +76,11 @@ def test_chain_equals_its_steps(tool, steps):
     assert together == apart
 
 
+def lies_within(annotation, image):
+    x, y, w, h = annotation["bbox"]
+    return min(x, y) >= 0 and x + w <= image["width"] and y + h <= image["height"]
+
+
 @pytest.mark.usefixtures("scene")
 @pytest.mark.parametrize(
     "steps",
@@ -93,8 +98,15 @@ def test_written_boxes_draw_as_the_chain_does(tool, steps, written):
     content = json.loads((tool.folder / "boxes.json").read_text())
     if written == "labels":  # YOLO leaves out crowds.
         content["annotations"] = [one for one in content["annotations"] if not one["iscrowd"]]
+    source = "boxes.json"
+    if written == "labels" and "crop" not in steps:  # Only YOLO then clips boxes that overhang.
+        images, source = {image["id"]: image for image in content["images"]}, "drawn.json"
+        content["annotations"] = [
+            one for one in content["annotations"] if lies_within(one, images[one["image_id"]])
+        ]
+        assert content["annotations"]
     (tool.folder / "drawn.json").write_text(json.dumps(content))
-    run(tool, f"{steps} in -o out/ --rects boxes.json --rects-out {written}")
+    run(tool, f"{steps} in -o out/ --rects {source} --rects-out {written}")
     run(tool, f"{steps} in --then drawrects drawn.json {style} -o chain/")
     run(tool, f"drawrects out {written} {style} -o apart/")
     assert files_in(tool.folder / "chain") == files_in(tool.folder / "apart")

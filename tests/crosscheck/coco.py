@@ -158,6 +158,9 @@ def test_a_letterbox_leaves_cocoevals_numbers(tool, kind, field, side):
             truths.append({**truth, **stated, "id": 500 - len(truths)})
             for found in (any_object(rng, image, truth), any_object(rng, image)):
                 kept = {key: found[key] for key in ("image_id", "category_id", field)}
+                if field == "bbox" and rng.random() < 0.4:  # Detectors' boxes overhang images.
+                    x, y, w, h = kept["bbox"]
+                    kept["bbox"] = [x, y, max(w, width - x + 20), max(h, height - y + 9)]
                 results.append({**kept, "score": rng.random()})
     categories = [{"id": 8, "name": "a"}, {"id": 3, "name": "b"}]
     save(

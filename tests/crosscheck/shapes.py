@@ -138,9 +138,7 @@ def test_labelme_mask_and_circle(tool, rng):
     shapes[0]["mask"] = base64.b64encode(png.getvalue()).decode()
     content = {"imagePath": "..\\a.png", "imageWidth": 90, "imageHeight": 60, "shapes": shapes}
     (tool.folder / "a.json").write_text(json.dumps(content))
-    written = json.loads(
-        tool.run("grouprects", "a.json", "--nms=1", "--shapes", "--to=coco").stdout
-    )
+    written = json.loads(tool.run("grouprects", "a.json", "--nms=1", "--to=coco").stdout)
     first, second = written["annotations"]
     assert written["images"][0]["file_name"] == "a.png"
     assert (first["bbox"], second["bbox"]) == ([5, 7, 30, 20], [65, 35, 10, 10])
@@ -199,11 +197,22 @@ def test_written_shapes_draw_as_in_the_chain(tool, rng, monkeypatch, chain):
 @pytest.mark.parametrize("name", ["yolo_seg/coco8-seg.yaml", "yolo_pose/coco8-pose.yaml"])
 def test_real_yolo_rows_come_back(tool, data, name):
     path = data / "shapes" / name
-    tool.run("grouprects", path, "--split=val", "--nms=1", "--shapes", "-o", "set.json")
-    tool.run("grouprects", "set.json", "--nms=1", "--shapes", "--names", path, "-o", "back/")
+    tool.run("grouprects", path, "--split=val", "--nms=1", "-o", "set.json")
+    tool.run("grouprects", "set.json", "--nms=1", "--names", path, "-o", "back/")
     (old,) = (path.parent / "labels/val").glob("*.txt")
     texts = old.read_text(), (tool.folder / "back" / old.name).read_text()
     for was, got in zip(*(text.splitlines() for text in texts), strict=True):
         np.testing.assert_allclose(
             np.array(got.split(), float), np.array(was.split(), float), atol=2e-5
         )
+
+
+def test_a_mask_of_too_many_vertices_is_traced_so_that_it_reads_back(tool, rng):
+    shape = (900, 900)
+    mask = cv2.resize(rng.random((300, 300)), shape, interpolation=cv2.INTER_CUBIC) > 0.5
+    path = write_coco(tool, shape, [{"segmentation": packed(mask), "bbox": [0, 0, 900, 900]}])
+    assert "traced at a lower resolution" in tool.run("convertrects", path, "-o", "yolo/").stderr
+    tool.run("convertrects", "yolo", "--size=900x900", "--rects-format=yolo-seg", "-o", "back.json")
+    (annotation,) = COCO(tool.folder / "back.json").anns.values()
+    assert 50000 < len(annotation["segmentation"][0]) / 2 <= 100000
+    assert (mask_of(annotation["segmentation"], shape) == mask).mean() > 0.8

@@ -104,7 +104,7 @@ def export_sets(tool):
     picture = "in/boxes/images/train/a.png"
     for name, command in [
         ("resized", f"resize {picture} --scale 1 --rects coco.json -o IMAGES --rects-out LABELS"),
-        ("grouped", f"grouprects coco.json --images {picture} --nms 1 --shapes -o LABELS"),
+        ("grouped", f"grouprects coco.json --images {picture} --nms 1 -o LABELS"),
         ("converted", "convertrects coco.json -o LABELS"),
     ]:
         tool.run("convert", picture, "-o", f"{name}/images/")

@@ -29,7 +29,7 @@ static void finish(Collector *collector, Report *report) {
     BoxOutput *output = (BoxOutput *)collector;
     const Job *job = output->run->job;
     const char *path = job->declared.boxes.output;
-    BoxSet set = {0};
+    BoxSet set = {.omits_shapes = job->request.omits_shapes};
     aim_box_set(&set, path, output->format);
     bool is_collected = job->commands->command->collect_boxes(
         job->commands->settings, output->inputs, output->run->count, &set, report);

@@ -1,3 +1,4 @@
+#include "base/log.h"
 #include "commands/box_options.h"
 #include "outputs/sinks/box_files.h"
 #include "outputs/sinks/collectors.h"
@@ -14,6 +15,10 @@ typedef struct {
     BoxSet set;
     MovedBoxes moved;
     size_t inputs;
+    // These count the boxes that were left out for lying outside their input, and name the first
+    // such input.
+    size_t outside, first_outside_index;
+    char first_outside[256];
     Report report; // Once this has failed, the set lacks some image.
 } RectsOut;
 
@@ -22,6 +27,7 @@ static void prepare_set(RectsOut *out, const BoxSource *source, Report *report) 
     const Request *request = &out->run->job->request;
     BoxSet *set = &out->set;
     aim_box_set(set, out->path, out->format);
+    set->omits_shapes = request->omits_shapes;
     set->shard_index = request->shard_index;
     set->shard_count = request->shard_count;
     // The files of a folder may repeat each other's ids, and a shard reads only some of them.
@@ -33,6 +39,37 @@ static void prepare_set(RectsOut *out, const BoxSource *source, Report *report) 
         check_class_names(set, &out->run->store, report);
 }
 
+// COCO and CSV keep a box that lies outside its input, unless that is cut. In YOLO it could only
+// mark some padding.
+static bool keeps_outside_boxes(const RectsOut *out, const Outcome *outcome) {
+    bool is_whole = !outcome->outputs.count;
+    for (size_t i = 0; i < outcome->outputs.count; i++)
+        is_whole |= shows_whole_input(&outcome->piece->whole.task.results.items[i].frame.placement,
+                                      outcome->carried_boxes.shape);
+    return is_whole && out->format != BOXES_YOLO;
+}
+
+static void count_outside_boxes(RectsOut *out, const Outcome *outcome) {
+    const ImageBoxes *boxes = &outcome->carried_boxes;
+    size_t count = 0;
+    for (size_t i = 0; i < boxes->boxes.count; i++)
+        count += lies_outside_input(boxes, i);
+    if (count && (!out->outside || outcome->index < out->first_outside_index)) {
+        out->first_outside_index = outcome->index;
+        snprintf(out->first_outside, sizeof out->first_outside, "%s",
+                 outcome->input ? outcome->input : "the new image");
+    }
+    out->outside += count;
+}
+
+static void drop_outside_boxes(const ImageBoxes *boxes, Boxes *followed) {
+    size_t kept = 0;
+    for (size_t i = 0; i < followed->count; i++)
+        if (!lies_outside_input(boxes, followed->items[i].entry))
+            followed->items[kept++] = followed->items[i];
+    followed->count = kept;
+}
+
 static void add(Collector *collector, const Outcome *outcome) {
     RectsOut *out = (RectsOut *)collector;
     const RunOutputs *run = out->run;
@@ -41,14 +78,20 @@ static void add(Collector *collector, const Outcome *outcome) {
     Boxes followed = {0};
     pthread_mutex_lock(&out->lock);
     out->inputs++;
+    bool keeps_outside = keeps_outside_boxes(out, outcome);
+    if (!keeps_outside)
+        count_outside_boxes(out, outcome);
     for (size_t i = 0; i < outcome->outputs.count && !failed(&out->report); i++) {
         const Output *output = &outcome->outputs.items[i];
         const char *name = output->path + strlen(run->naming.folder);
         followed.count = 0;
         moved_boxes_add(&out->moved, outcome->turn.input, boxes,
                         &task->results.items[i].frame.placement, output->shape, &out->report);
-        if (follow_boxes(boxes, &task->results.items[i].frame.placement,
-                         run->job->request.min_visible, &followed, &out->report))
+        follow_boxes(boxes, &task->results.items[i].frame.placement, run->job->request.min_visible,
+                     &followed, &out->report);
+        if (!keeps_outside)
+            drop_outside_boxes(boxes, &followed);
+        if (!failed(&out->report))
             box_set_add_image(&out->set,
                               (SetImage){.rank = {outcome->index, i},
                                          .width = output->shape.width,
@@ -72,6 +115,11 @@ static void finish(Collector *collector, Report *report) {
         write_box_files(&out->set, source, out->path, &run->store, &out->report);
     if (!failed(&out->report))
         moved_boxes_mark(&out->moved);
+    if (out->outside && !failed(&out->report))
+        log_message(LOG_WARNING,
+                    "%zu %s left out for lying wholly outside the image, as in %s; check that the "
+                    "boxes were made for images of this size",
+                    out->outside, out->outside == 1 ? "box was" : "boxes were", out->first_outside);
     report_merge(report, &out->report, out->path);
 }
 

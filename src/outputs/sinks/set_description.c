@@ -34,7 +34,8 @@ static void finish(Collector *collector, Report *report) {
         return;
     MemoryStream memory;
     FILE *out = memory_stream_open(&memory);
-    bool is_whole = out && write_data_set(run->job->exported_set, out, report);
+    bool is_whole =
+        out && write_data_set(run->job->exported_set, run->job->request.omits_shapes, out, report);
     store_text(destination_of(description), out, &memory, is_whole, report);
 }
 

@@ -6,6 +6,9 @@
 #include "rects/formats/json_cursor.h"
 #include "rects/formats/write_yolo.h"
 
+#define BOX_KEYS "image_id category_id bbox score iscrowd track_id difficult file_name"
+#define SHAPE_KEYS "segmentation keypoints num_keypoints"
+
 enum {
     MAX_LISTED_FIELDS = 20,
 };
@@ -26,6 +29,16 @@ static bool says_nothing(Span value) {
            span_is(value, "\"\"");
 }
 
+// Exporters give an object that has no shape empty lists, or keypoints that are all zeros.
+static bool is_absent_shape(Span key, Span value) {
+    if (index_among(key, SHAPE_KEYS) < 0)
+        return false;
+    size_t i = 0;
+    while (i < value.length && strchr("[]0., \t\r\n", value.start[i]))
+        i++;
+    return i == value.length;
+}
+
 // `kept` lists the keys whose values the format holds, or that are counted elsewhere.
 static void add_fields(Losses *losses, Span record, const char *kept) {
     JsonCursor json = json_cursor(record);
@@ -35,23 +48,29 @@ static void add_fields(Losses *losses, Span record, const char *kept) {
     FOR_JSON_MEMBERS (&json) {
         Span key = json_take_key(&json), value = json_take_value(&json);
         if (names_find(&losses->lost, key) == NO_NAME && !says_nothing(value) &&
-            index_among(key, kept) < 0)
+            index_among(key, kept) < 0 && !is_absent_shape(key, value))
             add_loss(losses, key);
     }
+}
+
+// A category's "keypoints" are only their names.
+static void add_category(Losses *losses, Span record) {
+    Span names = json_member_of(record, "keypoints");
+    add_fields(losses, record, "name keypoints");
+    if (names.length && !says_nothing(names))
+        add_loss(losses, span_of("keypoint names"));
 }
 
 static void add_coco_fields(Losses *losses) {
     const BoxSet *set = losses->set;
     for (size_t i = 0; i < set->records.count; i++)
         add_fields(losses, set->records.items[i].text,
-                   set->format == BOXES_CSV
-                       ? "image_id category_id bbox score iscrowd track_id difficult file_name"
-                       : "image_id category_id bbox score iscrowd track_id difficult file_name "
-                         "segmentation keypoints num_keypoints");
+                   set->format == BOXES_CSV && !set->omits_shapes ? BOX_KEYS
+                                                                  : BOX_KEYS " " SHAPE_KEYS);
     for (size_t i = 0; i < set->images.count; i++)
         add_fields(losses, set->images.items[i].record, "file_name width height");
     for (size_t i = 0; i < set->classes.count; i++)
-        add_fields(losses, set->classes.items[i].record, "name");
+        add_category(losses, set->classes.items[i].record);
     for (size_t i = 0; i < set->files.count; i++)
         for (size_t k = 0; k < set->files.items[i]->members.count; k++) {
             CocoMember member = set->files.items[i]->members.items[k];
@@ -72,9 +91,12 @@ static void add_shapes_and_flags(Losses *losses) {
                                              [PART_KEYPOINTS] = "keypoints"};
     const BoxSet *set = losses->set;
     RowKind rows = yolo_writer_for(set).kind;
-    for (size_t i = 0; i < set->figures.parts.count; i++)
-        if (!holds_part(set, rows, set->figures.parts.items[i].kind))
-            add_loss(losses, span_of(part_names[set->figures.parts.items[i].kind]));
+    for (size_t i = 0; i < set->figures.parts.count; i++) {
+        const FigurePart *part = &set->figures.parts.items[i];
+        if (!holds_part(set, rows, part->kind) &&
+            (part->kind != PART_KEYPOINTS || count_labelled_keypoints(&set->figures, part)))
+            add_loss(losses, span_of(part_names[part->kind]));
+    }
     for (size_t i = 0; i < set->boxes.count && set->format == BOXES_YOLO; i++) {
         if (set->boxes.items[i].is_difficult)
             add_loss(losses, span_of("difficult"));

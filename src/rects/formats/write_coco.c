@@ -341,7 +341,7 @@ static bool holds_only_results(const BoxSet *set) {
 }
 
 static bool only_copies_annotations(const BoxSet *set) {
-    bool copies = set->is_conversion && set->files.count == 1;
+    bool copies = set->is_conversion && set->files.count == 1 && !set->omits_shapes;
     for (const SetImage *image = set->images.items;
          copies && image < set->images.items + set->images.count; image++)
         copies = image->source == 0 && image->id != NO_NAME && !image->is_renamed;

@@ -48,6 +48,8 @@ typedef struct {
     const FigurePart *keypoints;
     // A moved box that CVAT had turned stays one, or else becomes a polygon.
     bool was_turned, stays_turned;
+    bool
+        is_set_upright; // A box that CVAT had turned becomes its bounds, since shapes are left out.
     TurnedBox turned;
     const FigurePart *corners; // This is set if the box has moved, and "poly" was its shape.
 } Annotation;
@@ -69,6 +71,17 @@ static bool has_class(const Annotation *annotation) {
            (!annotation->writer->is_results || title_of(annotation->writer->set, number).length);
 }
 
+static bool is_empty(Span value) {
+    JsonCursor json = json_cursor(value);
+    return json_peek(&json) != '[' || !json_enter(&json);
+}
+
+static bool is_shape(Field field) {
+    return field == FIELD_SEGMENTATION || field == FIELD_KEYPOINTS ||
+           field == FIELD_KEYPOINT_COUNT || field == FIELD_CORNERS ||
+           field == FIELD_CENTRE_AND_ANGLE;
+}
+
 static bool is_stale(const Annotation *annotation, Field field, Span value) {
     CocoWriter *writer = annotation->writer;
     double number;
@@ -82,7 +95,8 @@ static bool is_stale(const Annotation *annotation, Field field, Span value) {
         return has_class(annotation) &&
                !is_id(writer, value, category_id(writer->set, annotation->box->class_number));
     case FIELD_BBOX:
-        return annotation->is_moved;
+        return annotation->is_moved || annotation->is_set_upright ||
+               (writer->set->omits_shapes && annotation->has_box && is_empty(value));
     case FIELD_AREA:
         return annotation->is_moved && json_number_of(value, &number) &&
                isfinite(number * annotation->record->area_factor);
@@ -97,7 +111,7 @@ static bool is_stale(const Annotation *annotation, Field field, Span value) {
         return annotation->image->is_renamed && annotation->image->entry != NO_NAME &&
                json_is_text(value);
     case FIELD_ATTRIBUTES:
-        return annotation->was_turned && value.start[0] == '{';
+        return (annotation->was_turned || annotation->is_set_upright) && value.start[0] == '{';
     case FIELD_CORNERS:
     case FIELD_CENTRE_AND_ANGLE:
         return annotation->corners;
@@ -128,7 +142,7 @@ static bool is_wanted(const Annotation *annotation, Field field) {
     case FIELD_CATEGORY_ID:
         return has_class(annotation);
     case FIELD_BBOX:
-        return is_new || is_completed;
+        return is_new || is_completed || (writer->set->omits_shapes && annotation->has_box);
     case FIELD_SCORE:
         return is_new && !isnan(box->score);
     case FIELD_TRACK:
@@ -234,7 +248,16 @@ static void put_value(const Annotation *annotation, Field field, Span old) {
     }
 }
 
+static double stated_rotation(const SetRecord *record) {
+    double degrees = 0;
+    json_number_of(json_member_of(json_member_of(record->text, "attributes"), "rotation"),
+                   &degrees);
+    return degrees;
+}
+
 static void find_shapes(Annotation *annotation) {
+    annotation->is_set_upright = annotation->writer->set->omits_shapes && annotation->record &&
+                                 annotation->has_box && stated_rotation(annotation->record) != 0;
     uint32_t figure = annotation->box->figure;
     const FigurePart *polygon = find_part(annotation->figures, figure, PART_POLYGON);
     annotation->keypoints = find_part(annotation->figures, figure, PART_KEYPOINTS);
@@ -244,14 +267,10 @@ static void find_shapes(Annotation *annotation) {
         annotation->corners = polygon;
     annotation->was_turned =
         annotation->is_moved && polygon && polygon->is_oriented_box && !annotation->corners;
-    if (!annotation->was_turned)
-        return;
-    double degrees = 0;
-    json_number_of(
-        json_member_of(json_member_of(annotation->record->text, "attributes"), "rotation"),
-        &degrees);
-    annotation->stays_turned = !next_part(polygon) && turned_box_of(annotation->figures, polygon,
-                                                                    degrees, &annotation->turned);
+    annotation->stays_turned =
+        annotation->was_turned && !next_part(polygon) &&
+        turned_box_of(annotation->figures, polygon, stated_rotation(annotation->record),
+                      &annotation->turned);
 }
 
 static void put(CocoWriter *writer, const SetImage *image, const Box *box, bool has_box) {
@@ -271,7 +290,9 @@ static void put(CocoWriter *writer, const SetImage *image, const Box *box, bool 
     while (record && record_copy_next(&copy)) {
         Field field = field_of(&annotation, copy.key);
         is_there[field] = true;
-        if (is_stale(&annotation, field, copy.value)) {
+        if (set->omits_shapes && is_shape(field)) {
+            record_copy_remove(&copy);
+        } else if (is_stale(&annotation, field, copy.value)) {
             record_copy_replace(&copy);
             put_value(&annotation, field, copy.value);
         }

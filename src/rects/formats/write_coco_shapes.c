@@ -71,13 +71,6 @@ void put_coco_keypoints(const Figures *figures, const FigurePart *part, FILE *ou
     fputc_unlocked(']', out);
 }
 
-size_t count_labelled_keypoints(const Figures *figures, const FigurePart *part) {
-    size_t count = 0;
-    for (size_t i = 0; i < part->count; i += 2)
-        count += points_of(figures, part)[i + 1].x > 0;
-    return count;
-}
-
 static double distance(Point a, Point b) {
     return hypot((double)a.x - (double)b.x, (double)a.y - (double)b.y);
 }

@@ -10,7 +10,6 @@
 void put_segmentation(const Figures *figures, uint32_t figure, const SetImage *image, Span old,
                       FILE *out, Report *report);
 void put_coco_keypoints(const Figures *figures, const FigurePart *part, FILE *out);
-size_t count_labelled_keypoints(const Figures *figures, const FigurePart *part);
 
 // CVAT's form of an oriented box, which add_turned_box describes.
 typedef struct {

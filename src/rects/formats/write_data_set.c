@@ -4,6 +4,7 @@
 
 // These keys tell where the original set lies.
 static const char dropped_keys[] = "path train val valid validation minival test download";
+static const char keypoint_keys[] = "kpt_shape kpt_names flip_idx";
 
 // A document that is being built from another.
 typedef struct {
@@ -54,7 +55,7 @@ static bool add_member(Copying *copying, int key, int value) {
     return key && value && yaml_document_append_mapping_pair(&copying->to, 1, key, value);
 }
 
-static bool add_members(Copying *copying, const DataSet *original) {
+static bool add_members(Copying *copying, const DataSet *original, bool omits_keypoints) {
     yaml_document_t *from = copying->from;
     const yaml_node_t *root = yaml_document_get_root_node(from);
     bool is_whole = yaml_document_add_mapping(&copying->to, NULL, YAML_BLOCK_MAPPING_STYLE);
@@ -70,6 +71,7 @@ static bool add_members(Copying *copying, const DataSet *original) {
         Span key = yaml_text(yaml_document_get_node(from, pair->key));
         is_whole =
             index_among(key, dropped_keys) >= 0 ||
+            (omits_keypoints && index_among(key, keypoint_keys) >= 0) ||
             add_member(copying, add_copy(copying, pair->key), add_copy(copying, pair->value));
     }
     return is_whole;
@@ -89,12 +91,12 @@ static bool dump(yaml_document_t *document, FILE *out) {
     return is_dumped;
 }
 
-bool write_data_set(const DataSet *original, FILE *out, Report *report) {
+bool write_data_set(const DataSet *original, bool omits_keypoints, FILE *out, Report *report) {
     Copying copying = {.from = (yaml_document_t *)&original->document};
     copying.copies = array_of_zeros((size_t)(copying.from->nodes.top - copying.from->nodes.start),
                                     sizeof(int), report);
     bool is_whole = copying.copies && yaml_document_initialize(&copying.to, NULL, NULL, NULL, 1, 1);
-    if (is_whole && !add_members(&copying, original)) {
+    if (is_whole && !add_members(&copying, original, omits_keypoints)) {
         yaml_document_delete(&copying.to);
         is_whole = false;
     }

@@ -8,4 +8,4 @@
 #define DATA_SET_SIGNATURE "# ncvtool wrote this set."
 
 // It says all that `original` says, apart from where that set lies and how it is downloaded.
-bool write_data_set(const DataSet *original, FILE *out, Report *report);
+bool write_data_set(const DataSet *original, bool omits_keypoints, FILE *out, Report *report);

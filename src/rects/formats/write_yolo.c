@@ -15,6 +15,9 @@
 // Parts that overlap by less than this share of their area keep their own vertices.
 #define MAX_OVERLAP 0.005
 
+// An outline that is too long is traced again at this share of the last resolution.
+#define COARSER_SCALE 0.7
+
 // A box and its figure, within their image.
 typedef struct {
     Box box;
@@ -34,14 +37,22 @@ static RowKind kind_for(const FigurePart *part) {
     }
 }
 
+// Some exporters give every polygon a list of keypoints that are all zeros.
+static bool is_empty_pose(const Figures *figures, uint32_t figure, const FigurePart *part) {
+    return part->kind == PART_KEYPOINTS && !count_labelled_keypoints(figures, part) &&
+           (find_part(figures, figure, PART_POLYGON) || find_part(figures, figure, PART_MASK));
+}
+
 static void suit_boxes(YoloWriter *writer, const Boxes *boxes, const Figures *figures) {
     for (size_t i = 0; i < boxes->count && !writer->has_predictions; i++) {
         const Box *box = &boxes->items[i];
         writer->has_predictions = (!isnan(box->score) && box->score != 1) || box->track != NO_TRACK;
     }
-    for (size_t i = 0; i < boxes->count && figures->parts.count; i++)
+    for (size_t i = 0; i < boxes->count && figures->parts.count && !writer->set->omits_shapes; i++)
         for (const FigurePart *part = first_part(figures, boxes->items[i].figure);
              part && !boxes->items[i].is_crowd; part = next_part(part)) {
+            if (is_empty_pose(figures, boxes->items[i].figure, part))
+                continue;
             writer->kind = kind_for(part) > writer->kind ? kind_for(part) : writer->kind;
             if (part->kind == PART_KEYPOINTS)
                 writer->keypoint_count = max_size(writer->keypoint_count, part->count / 2);
@@ -52,8 +63,9 @@ YoloWriter yolo_writer_for(const BoxSet *set) {
     const ClassNames *given = set->given_names;
     bool is_for_training = set->omits_class_names;
     YoloWriter writer = {.set = set,
-                         .kind = is_for_training && given->keypoint_count ? ROWS_OF_POSES
-                                                                          : ROWS_OF_BOXES,
+                         .kind = is_for_training && given->keypoint_count && !set->omits_shapes
+                                     ? ROWS_OF_POSES
+                                     : ROWS_OF_BOXES,
                          .keypoint_count = given->keypoint_count,
                          .keypoint_values = given->keypoint_values ? given->keypoint_values : 3,
                          .is_for_training = is_for_training};
@@ -142,14 +154,19 @@ static void add_polygon(const Point *points, size_t count, Rings *rings, Report 
     end_ring(rings, report);
 }
 
-// One polygon would have a hole where parts overlap, so this replaces them with the outline of
-// their pixels.
-static void unite_parts(const Row *row, Rings *rings, Report *report) {
+// Replaces the rings with the outline of the figure's pixels, in a copy of the image that is scaled
+// by `scale`. They stay as they are if the figure covers no pixel there.
+static void trace_pixels(const Row *row, double scale, Rings *rings, Report *report) {
     PixelRuns runs = {0};
-    Figures mask = {0};
-    fill_figure((InputFigure){.figures = row->figures, .figure = row->box.figure, .unit = {1, 1}},
-                (Shape){.width = (size_t)row->size[0], .height = (size_t)row->size[1]}, &runs,
-                report);
+    Figures scaled = {0}, mask = {0};
+    Placement placement =
+        placement_of_input((Shape){.width = (size_t)row->size[0], .height = (size_t)row->size[1]});
+    placement_scale(&placement, scale, scale);
+    InputFigure figure = {.figures = row->figures, .figure = row->box.figure, .unit = {1, 1}};
+    figure.figure = follow_figure(figure, &placement, &scaled, report);
+    figure.figures = &scaled;
+    if (!failed(report))
+        fill_figure(figure, (Shape){0}, &runs, report);
     for (size_t i = 0; i < runs.count; i++) {
         double column = (double)(runs.items[i].start >> 32);
         add_point(&mask, column, (uint32_t)runs.items[i].start, report);
@@ -159,12 +176,29 @@ static void unite_parts(const Row *row, Rings *rings, Report *report) {
     if (mask.parts.count && !failed(report)) {
         rings_release(rings);
         trace_mask(&mask, mask.parts.items, rings, report);
+        for (size_t i = 0; i < rings->vertices.count; i++)
+            for (size_t axis = 0; axis < 2; axis++)
+                rings->vertices.items[i].at[axis] /= scale;
     }
+    figures_release(&scaled);
     figures_release(&mask);
     free(runs.items);
 }
 
-static void put_outline(const Row *row, bool has_four_corners, Report *report) {
+// Joins the rings into one that is short enough to be read back. Returns whether it had to be
+// traced more coarsely for that.
+static bool join_within_limit(const Row *row, Rings *rings, Report *report) {
+    double scale = 1;
+    while (join_rings(rings, report) && rings->vertices.count > MAX_VERTICES) {
+        rings_release(rings);
+        scale *= COARSER_SCALE;
+        trace_pixels(row, scale, rings, report);
+    }
+    return scale < 1;
+}
+
+static void put_outline(YoloWriter *writer, const Row *row, Report *report) {
+    bool has_four_corners = writer->kind == ROWS_OF_ORIENTED_BOXES;
     const Box *box = &row->box;
     Rings rings = {0};
     for (const FigurePart *part = first_part(row->figures, box->figure); part && !failed(report);
@@ -174,14 +208,16 @@ static void put_outline(const Row *row, bool has_four_corners, Report *report) {
         else if (part->kind == PART_MASK)
             trace_mask(row->figures, part, &rings, report);
     }
+    // One polygon would have a hole where parts overlap.
     if (!has_four_corners && !find_part(row->figures, box->figure, PART_MASK) &&
         overlapping_share(&rings, report) > MAX_OVERLAP)
-        unite_parts(row, &rings, report);
+        trace_pixels(row, 1, &rings, report);
     Vertex corners[] = {{{box->left, box->top}},
                         {{box->right, box->top}},
                         {{box->right, box->bottom}},
                         {{box->left, box->bottom}}};
-    if (join_rings(&rings, report) && has_four_corners)
+    writer->coarse_outlines += join_within_limit(row, &rings, report);
+    if (!failed(report) && has_four_corners)
         choose_four_corners(rings.vertices.items, rings.vertices.count, corners);
     bool uses_corners = has_four_corners || !rings.vertices.count;
     const Vertex *vertices = uses_corners ? corners : rings.vertices.items;
@@ -196,7 +232,7 @@ static void put_row(YoloWriter *writer, const Row *row, Report *report) {
     if (writer->kind == ROWS_OF_BOXES || writer->kind == ROWS_OF_POSES)
         put_box(row);
     else
-        put_outline(row, writer->kind == ROWS_OF_ORIENTED_BOXES, report);
+        put_outline(writer, row, report);
     if (writer->kind == ROWS_OF_POSES)
         put_keypoints(writer, row);
     writer->certain_scores += !isnan(box->score) && !writer->has_predictions;
@@ -217,9 +253,10 @@ static bool overhangs(const Row *row) {
            fmax(-box->top, box->bottom - row->size[1]) > 1e-6 * row->size[1];
 }
 
-// Boxes are clipped here, since a command that writes no images has not clipped them yet.
+// Boxes are clipped here, since only steps that cut have clipped them before.
 bool write_yolo(YoloWriter *writer, const SetImage *image, FILE *out, Report *report) {
-    Placement whole = placement_of_input((Shape){.width = image->width, .height = image->height});
+    Shape shape = {.width = image->width, .height = image->height};
+    Placement whole = placement_of_input(shape);
     Figures clipped = {0};
     for (size_t i = 0; i < image->box_count && !failed(report); i++) {
         Row row = {.box = boxes_of(writer->set, image)[i],
@@ -230,7 +267,7 @@ bool write_yolo(YoloWriter *writer, const SetImage *image, FILE *out, Report *re
             .figures = &writer->set->figures, .figure = row.box.figure, .unit = {1, 1}};
         if (row.box.is_crowd) {
             writer->crowds++;
-        } else if (overhangs(&row) && follow_box(&row.box, figure, &whole, report) == 0) {
+        } else if (overhangs(&row) && clip_box(&row.box, figure, shape, &whole, report) == 0) {
             writer->outside++;
         } else {
             clipped.parts.count = clipped.points.count = 0;
@@ -249,6 +286,12 @@ void tell_of_yolo_rows(const YoloWriter *writer) {
     if (writer->outside)
         log_message(LOG_NOTICE, "%zu %s left out, since YOLO holds nothing outside an image",
                     writer->outside, writer->outside == 1 ? "box was" : "boxes were");
+    if (writer->coarse_outlines)
+        log_message(LOG_WARNING,
+                    "%zu %s traced at a lower resolution, to stay within %d vertices; COCO holds "
+                    "masks exactly",
+                    writer->coarse_outlines,
+                    writer->coarse_outlines == 1 ? "shape was" : "shapes were", MAX_VERTICES);
     if (writer->certain_scores)
         log_message(LOG_NOTICE, "every score is 1, as in ground truth, so the YOLO rows have none");
     if (writer->predictions)

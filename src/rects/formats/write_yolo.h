@@ -26,6 +26,7 @@ typedef struct {
     // write_yolo counts the boxes and the scores of 1 that it leaves out, and the other rows that
     // have a score or a track.
     size_t crowds, outside, certain_scores, predictions;
+    size_t coarse_outlines; // These had too many vertices to be written exactly.
 } YoloWriter;
 
 YoloWriter yolo_writer_for(const BoxSet *set);
