@@ -9,7 +9,8 @@ typedef enum {
     FAILURE_USAGE,     // The command line is wrong.
     FAILURE_NO_DEVICE, // The GPU that was asked for is not there.
     FAILURE_DEVICE,    // The GPU is full or has faulted, but the CPU could still do the work.
-    FAILURE_DECLINED,  // One of the GPU's codecs has left the file to the CPU.
+    FAILURE_DECLINED,  // One of the GPU's decoders has left the file to the CPU.
+    FAILURE_NO_ROOM, // A result has outgrown its room on the GPU, so the CPU has to encode it.
     FAILURE_LONG_LIST, // The list of an input's results does not fit in the memory allowed for it.
     FAILURE_CLOSED_PIPE, // The reader of an output has gone.
     FAILURE_CANCELLED,

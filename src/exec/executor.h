@@ -44,7 +44,7 @@ struct Executor {
     bool works_on_parts;
     // The work has called exec_wait, so it cannot be part of a batch.
     bool has_waited;
-    // One of the work's last steps may fail as FAILURE_DECLINED.
+    // One of the work's last steps may fail as FAILURE_NO_ROOM.
     bool may_decline_late;
 };
 

@@ -148,7 +148,7 @@ static void start_in_slot(const WaveLoop *loop, size_t slot, size_t number) {
               parts->references ? parts->references[number].frame.pixels : (Image){0});
     part->encodes_on_host = loop->wave == &parts->retries;
     if (parts->exec->host && !part->encodes_on_host && is_outsize(&parts->results[number]))
-        fail_as(part->report, FAILURE_DECLINED, "it is too large for this slot");
+        fail_as(part->report, FAILURE_NO_ROOM, "it is too large for this slot");
     part_start(part, slot_arenas(&loop->wave->slots.items[slot], parts->exec));
 }
 
@@ -177,7 +177,7 @@ static void run_on_cpu(void *context, size_t slot, size_t worker) {
 // A decline is no failure of the input, since that part is tried again.
 static void take_reports(const Parts *parts, Wave *wave, size_t count) {
     for (Slot *slot = wave->slots.items; slot < wave->slots.items + count; slot++) {
-        if (slot->report.failure == FAILURE_DECLINED && wave == &parts->usual)
+        if (slot->report.failure == FAILURE_NO_ROOM && wave == &parts->usual)
             slot->report.failure = FAILURE_NONE;
         report_merge(parts->exec->report, &slot->report, NULL);
     }
@@ -243,7 +243,7 @@ void parts_wait(Parts *parts) {
         exec_for_each(exec->host, wave->count, look_for_decline, wave);
     size_t declined = 0;
     for (size_t i = 0; i < wave->count && exec_is_live(exec); i++)
-        if (wave->parts[i].report->failure == FAILURE_DECLINED)
+        if (wave->parts[i].report->failure == FAILURE_NO_ROOM)
             wave->numbers[declined++] = wave->numbers[i];
     // The retries need the slots' memory, so the other parts leave first.
     if (declined)

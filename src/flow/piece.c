@@ -140,11 +140,15 @@ void piece_finish(Piece *piece, Sink *sink) {
         part_finish(&piece->whole, sink);
 }
 
-bool piece_fall_back(Piece *piece) {
-    bool *flag = source_decodes_on_gpu(&piece->source) || source_streams_on_gpu(&piece->source)
-                     ? &piece->source.options.keep_on_host
-                     : &piece->whole.encodes_on_host;
-    bool was_set = *flag;
-    *flag = true;
-    return !was_set;
+bool piece_decode_on_host(Piece *piece) {
+    Source *source = &piece->source;
+    bool was_on_gpu = source_decodes_on_gpu(source) || source_streams_on_gpu(source);
+    source->options.keep_on_host = true;
+    return was_on_gpu;
+}
+
+bool piece_encode_on_host(Piece *piece) {
+    bool was_on_host = piece->whole.encodes_on_host;
+    piece->whole.encodes_on_host = true;
+    return !was_on_host;
 }

@@ -34,6 +34,7 @@ Needs piece_count(Piece *piece, bool on_gpu, size_t max_bytes);
 void piece_start(Piece *piece, Arenas arenas, Sink *sink);
 void piece_finish(Piece *piece, Sink *sink);
 
-// Gives the CPU more of the work for the next attempt: first the decoding, and then the encoding.
-// A streamed piece falls back only for decoding. Returns false if there is nothing more to give.
-bool piece_fall_back(Piece *piece);
+// These give the CPU that part of the work for the next attempt, and return false if it had that
+// already. The results of a streamed piece choose their encoder one by one.
+bool piece_decode_on_host(Piece *piece);
+bool piece_encode_on_host(Piece *piece);

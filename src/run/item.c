@@ -205,11 +205,12 @@ void item_finish(Item *item) {
 
 bool item_prepare_retry(Item *item) {
     const Report *report = &item->outcome.report;
-    if (report->failure == FAILURE_DECLINED) {
+    if (report->failure == FAILURE_DECLINED || report->failure == FAILURE_NO_ROOM) {
         log_about(LOG_DETAIL, item->outcome.input ? item->outcome.input : "new image",
                   "%s, so the CPU does", report->cause);
-        bool is_mask = item->mask && item->mask->report.failure == FAILURE_DECLINED;
-        return piece_fall_back(is_mask ? &item->mask->file.piece : &item->image.piece);
+        bool is_mask = item->mask && item->mask->report.failure == report->failure;
+        Piece *piece = is_mask ? &item->mask->file.piece : &item->image.piece;
+        return report->failure == FAILURE_DECLINED ? piece_decode_on_host(piece) : piece_encode_on_host(piece);
     }
     if (report->failure != FAILURE_DEVICE || item->run->job->request.device == DEVICE_GPU)
         return false;
@@ -288,7 +289,7 @@ static bool gpu_still_answers(const Workspace *workspace) {
 static bool save_memory(Piece *piece) {
     bool saved_memory = piece->source.options.saves_memory;
     piece->source.options.saves_memory = true;
-    return !saved_memory || piece_fall_back(piece);
+    return !saved_memory || piece_decode_on_host(piece) || piece_encode_on_host(piece);
 }
 
 void item_run_alone_on_gpu(Item *item, Workspace *workspace) {

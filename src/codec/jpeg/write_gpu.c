@@ -27,7 +27,7 @@ static void end_scan(Executor *exec, const void *context) {
     const Ending *ending = context;
     JpegVerdict verdict = *ending->job.verdict;
     if (verdict.size > ending->job.room) {
-        fail_as(exec->report, FAILURE_DECLINED, "the GPU has no room for this JPEG's scan");
+        fail_as(exec->report, FAILURE_NO_ROOM, "the GPU has no room for this JPEG's scan");
         return;
     }
     memcpy(ending->job.scan + verdict.size, (uint8_t[]){0xff, MARKER_END}, END_MARKER_BYTES);
