@@ -29,11 +29,15 @@ JoinedFiles count_joined_files(Bytes rest) {
     return files;
 }
 
+bool fail_joined(Report *report, size_t count, bool may_be_more) {
+    return fail(report,
+                "this is not one image, but %s%zu files joined end to end; name them one by one, "
+                "or send them as a tar, as in `tar c *.jpg | ncvtool ...`",
+                may_be_more ? "at least " : "", count);
+}
+
 bool check_not_joined(Bytes rest, Report *report) {
     JoinedFiles others = rest.size ? count_joined_files(rest) : (JoinedFiles){0};
     return !others.count ||
-           fail(report,
-                "this is not one image, but %s%zu files joined end to end; name them one by one, "
-                "or send them as a tar, as in `tar c *.jpg | ncvtool ...`",
-                others.may_be_more || others.has_remainder ? "at least " : "", others.count + 1);
+           fail_joined(report, others.count + 1, others.may_be_more || others.has_remainder);
 }

@@ -13,5 +13,8 @@ typedef struct {
 // videos between them.
 JoinedFiles count_joined_files(Bytes rest);
 
+// `count` includes the first file. Returns false.
+bool fail_joined(Report *report, size_t count, bool may_be_more);
+
 // `rest` is what follows the end of a file. This fails if it starts with another image file.
 bool check_not_joined(Bytes rest, Report *report);

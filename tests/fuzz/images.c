@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "codec/buried.h"
 #include "codec/colour.h"
 #include "codec/cursor.h"
 #include "codec/encode.h"
@@ -57,6 +58,7 @@ static void read_twice(Bytes file, ReadOptions options, Report *report) {
         return;
     }
     read_for_replacing(&source);
+    check_for_buried_files(&source, &(Report){0});
     Allocator allocator;
     allocator_open(&allocator, ALLOCATOR_NATIVE, &exact_memory, 0, MAX_ALIGNMENT, report);
     Report reports[2] = {0};
