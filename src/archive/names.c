@@ -41,6 +41,13 @@ const char *relative_member_path(const char *member) {
     return member;
 }
 
+void tidy_member_path(char *member) {
+    char *end = member;
+    for (const char *at = member; *at;)
+        at = (*end++ = *at) == '/' ? relative_member_path(at) : at + 1;
+    *end = '\0';
+}
+
 bool leads_upward(const char *member) {
     for (const char *at = member; (at = strstr(at, "..")); at++)
         if ((at == member || at[-1] == '/') && (at[2] == '/' || !at[2]))

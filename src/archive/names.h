@@ -3,6 +3,11 @@
 
 #include "base/paths.h"
 
+enum {
+    // Only this many keys of one archive are compared, so that memory does not grow with its size.
+    MAX_REMEMBERED_KEYS = 1 << 16,
+};
+
 // Returns where an archive's ending, such as .tar.gz, starts in the path, or NULL if it has none.
 const char *archive_ending(const char *path);
 // If the path leads through an archive's file to a member, this returns the slash between the two.
@@ -14,5 +19,7 @@ const char *slash_after_archive(const char *path);
 const char *end_of_key(const char *member);
 // Returns a member's path without the slashes and ./ at its start.
 const char *relative_member_path(const char *member);
+// Takes repeated slashes and ./ out of a relative path, so that one file has one name.
+void tidy_member_path(char *member);
 // Whether any part of the path is "..".
 bool leads_upward(const char *member);

@@ -14,8 +14,10 @@
 
 enum {
     TAR_BLOCK_BYTES = 512,
-    // tar pads its end with some zeros. This many mean that a part of the file was never written.
-    MAX_ZEROS_BYTES = 4 << 20,
+    TAR_END_BYTES = 2 * TAR_BLOCK_BYTES,
+    // tar pads its end to a whole record, of 10 KiB by default. Larger records are powers of two.
+    MAX_SMALL_RECORD_BYTES = 64 << 10,
+    MAX_RECORD_BYTES = 4 << 20,
     ZIP_HEADER_BYTES = 30,
     ZIP_LENGTHS_OFFSET = 26,
     USUAL_ZIP_HEADER_BYTES = 1024,
@@ -27,7 +29,8 @@ struct ArchiveReader {
     struct archive *handle;
     ArchiveStream stream;
     uint8_t head[ARCHIVE_HEAD_BYTES];
-    uint64_t end_of_member; // The last member of a tar ends here, unless it is sparse.
+    // The latest member of a tar ends here, unless it is sparse. That of a zip starts here.
+    uint64_t end_of_member;
     bool is_after_sparse;
     Report report;
 };
@@ -104,7 +107,7 @@ static bool open_file(ArchiveReader *reader, const char *path, Bytes head) {
     if (!is_standard_stream(path)) {
         ssize_t got = read_fully(stream->descriptor, reader->head, sizeof reader->head, -1);
         if (got < 0)
-            return fail(report, "cannot read: %m");
+            return fail(blame_system(report), "cannot read: %m");
         head = (Bytes){reader->head, (size_t)got};
     }
     stream->kind = archive_kind_of(head);
@@ -151,6 +154,13 @@ uint64_t archive_bytes_passed(const ArchiveReader *reader) {
     return stream->kind == ARCHIVE_ZIP ? reader->end_of_member : stream->offset;
 }
 
+// Returns how many zeros a tar of this size may end with.
+static uint64_t max_padding(uint64_t size) {
+    uint64_t largest_power_of_two_in_size = size & -size;
+    return TAR_END_BYTES + max_size(min_size(largest_power_of_two_in_size, MAX_RECORD_BYTES),
+                                    MAX_SMALL_RECORD_BYTES);
+}
+
 // libarchive takes the end of the file for the end of a tar, also where a download has stopped
 // between two members, or has left the rest of its file zero.
 static void check_gap(ArchiveReader *reader, uint64_t position, bool is_at_end) {
@@ -159,7 +169,8 @@ static void check_gap(ArchiveReader *reader, uint64_t position, bool is_at_end) 
     if (is_at_end && position < reader->end_of_member + TAR_BLOCK_BYTES)
         fail(&reader->report,
              "the archive is cut short, since it lacks a tar's end; copy or download it again");
-    else if (position > reader->end_of_member + MAX_ZEROS_BYTES)
+    else if (position >
+             reader->end_of_member + (is_at_end ? max_padding(position) : MAX_RECORD_BYTES))
         fail(&reader->report,
              "the archive is damaged: it has only zeros from byte %" PRIu64 " to %" PRIu64
              "; copy or download it again",
@@ -234,7 +245,7 @@ static size_t find_zip_header(int descriptor, uint64_t data_offset, size_t reach
     size_t size = min_size(reach, data_offset), length = ZIP_HEADER_BYTES;
     uint8_t *before = array_of_zeros(size, 1, report);
     if (before && read_fully(descriptor, before, size, (off_t)(data_offset - size)) < 0)
-        fail(report, "cannot read: %m");
+        fail(blame_system(report), "cannot read: %m");
     for (; length <= size && !failed(report); length++) {
         Bytes header = {before + size - length, length};
         if (HAS_AT(header, 0, "PK\x03\x04") &&
@@ -280,7 +291,7 @@ bool archive_read_late(const ArchiveReader *reader, const MemberHeader *header, 
     ssize_t got =
         read_fully(reader->stream.descriptor, target, header->size, (off_t)header->offset);
     if (got < 0)
-        return fail(report, "cannot read: %m");
+        return fail(blame_system(report), "cannot read: %m");
     return (size_t)got == header->size ||
            fail(report, "the archive changed while it was read; run the command again");
 }

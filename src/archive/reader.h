@@ -27,5 +27,6 @@ bool archive_next(ArchiveReader *reader, MemberHeader *header, Report *report);
 // reported again by archive_next.
 bool archive_read_now(ArchiveReader *reader, const MemberHeader *header, uint8_t *target,
                       Report *report);
+// Any thread may call this, at any time, for a member that can be read late.
 bool archive_read_late(const ArchiveReader *reader, const MemberHeader *header, uint8_t *target,
                        Report *report);

@@ -6,17 +6,30 @@
 
 #include "archive/names.h"
 #include "codec/codec.h"
+#include "codec/geo/sidecar_names.h"
 
 enum {
     // Frames that are named as in clip.0001.png all share a key. They are given out in several
-    // samples, so that they are not all held at once.
-    MAX_IMAGES_AT_ONCE = 16,
-    MAX_BYTES_AT_ONCE = 16 << 20,
+    // samples, so that they are not all held at once. Such a sample ends before the first image
+    // that comes after this many members.
+    FULL_SAMPLE_MEMBERS = 256,
+    // Unless members have to go with all its images, it also ends after this many bytes.
+    FULL_SAMPLE_BYTES = 16 << 20,
 };
 
 const char *field_of(const Member *member) {
     const char *dot = end_of_key(member->header.name);
     return *dot ? dot + 1 : dot;
+}
+
+bool check_member(const Member *member, Report *report) {
+    if (!member->fault)
+        return true;
+    if (member->is_fault_of_system)
+        blame_system(report);
+    // A report is about the image or its mask already.
+    return member->role == MEMBER_OTHER ? fail_at(report, member->path, 0, "%s", member->fault)
+                                        : fail(report, "%s", member->fault);
 }
 
 void sample_release(Sample *sample) {
@@ -41,9 +54,13 @@ static bool read_ahead(SampleReader *reader, Report *report) {
     return reader->has_next;
 }
 
-static bool have_one_key(const char *a, const char *b) {
-    ptrdiff_t length = end_of_key(a) - a;
-    return end_of_key(b) - b == length && memcmp(a, b, (size_t)length) == 0;
+// `member` has a tidy path, and `next` is as the archive has it.
+static bool have_one_key(const char *member, const char *next) {
+    char tidy[PATH_MAX];
+    snprintf(tidy, sizeof tidy, "%s", relative_member_path(next));
+    tidy_member_path(tidy);
+    ptrdiff_t length = end_of_key(member) - member;
+    return end_of_key(tidy) - tidy == length && memcmp(member, tidy, (size_t)length) == 0;
 }
 
 static MemberRole role_of(const SampleReader *reader, const Member *member) {
@@ -56,12 +73,17 @@ static bool is_array(const Member *member) {
     return strcasecmp(path_extension(member->path), "npy") == 0;
 }
 
+bool is_needed_by_image(const SampleReader *reader, const Member *member) {
+    return reader->keeps_others || member->role == MEMBER_MASK || may_be_sidecar(member->path);
+}
+
 // `own` is for what costs only the member, and `report` for what ends the archive.
 static void take_bytes(SampleReader *reader, Sample *sample, Member *member, Report *own,
                        Report *report) {
     const MemberHeader *header = &member->header;
     bool is_other = member->role == MEMBER_OTHER || (is_array(member) && reader->keeps_others);
-    size_t held = is_other ? sample->held_bytes : 0;
+    size_t held = is_other ? sample->other_bytes : 0;
+    bool is_short_of_memory = reader->max_member_bytes < MAX_MEMBER_BYTES;
     if (leads_upward(header->name))
         fail(own, "its name leads out of the archive, so it is not read");
     else if (!header->is_file)
@@ -70,18 +92,21 @@ static void take_bytes(SampleReader *reader, Sample *sample, Member *member, Rep
             "it is a link or a device, which is not followed; pack the file itself, as `tar --dereference --hard-dereference` does");
     else if (header->size > reader->max_member_bytes - min_size(held, reader->max_member_bytes))
         // Passing over a member of a compressed tar would take as long as reading it.
-        fail(header->can_be_read_late ? own : report,
+        fail(!header->can_be_read_late ? report
+             : is_short_of_memory      ? blame_system(own)
+                                       : own,
              "%s has %zu bytes, but %s at most %zu%s; unpack it", header->name, header->size,
              is_other ? "the members beside an image may have" : "a member may have",
              reader->max_member_bytes,
-             reader->max_member_bytes < MAX_MEMBER_BYTES ? " with this much memory for each thread"
-                                                         : "");
+             is_short_of_memory ? " with this much memory for each thread" : "");
     else if (reader->only_lists || (header->can_be_read_late && !is_other))
         return;
     else if (!(member->bytes = malloc(header->size + 1)))
         fail_out_of_memory(report);
-    else if (archive_read_now(reader->archive, header, member->bytes, own))
+    else if (archive_read_now(reader->archive, header, member->bytes, own)) {
         sample->held_bytes += header->size;
+        sample->other_bytes += is_other ? header->size : 0;
+    }
 }
 
 // Returns whether the member is an image.
@@ -94,15 +119,18 @@ static bool take_member(SampleReader *reader, Sample *sample, Report *report) {
     if (!ARRAY_RESERVE(sample->members, 1, report) ||
         asprintf(&member.path, "%s/%s", reader->path, relative_member_path(member.header.name)) < 0)
         return fail_out_of_memory(report);
-    member.header.name = member.path + strlen(reader->path) + 1;
+    char *name = member.path + strlen(reader->path) + 1;
+    tidy_member_path(name);
+    member.header.name = name;
     member.role = role_of(reader, &member);
     Report own;
-    own.failure = FAILURE_NONE,
-    own.warning_count = 0; // Zeroing all of it for each member would be slow.
-    if (member.role != MEMBER_OTHER || reader->keeps_others)
+    report_clear(&own);
+    if (member.role == MEMBER_IMAGE || is_needed_by_image(reader, &member))
         take_bytes(reader, sample, &member, &own, report);
     if (failed(&own) && !(member.fault = strdup(own.cause)))
         fail_out_of_memory(report);
+    sample->may_have_sidecars |= member.role == MEMBER_OTHER && may_be_sidecar(member.path);
+    member.is_fault_of_system = own.blames_system;
     sample->members.items[sample->members.count++] = member;
     return member.role == MEMBER_IMAGE;
 }
@@ -120,37 +148,65 @@ static size_t settle_roles(Sample *sample) {
     return pictures ? pictures : arrays;
 }
 
-// Returns how many images the sample has. The reader has a header for it.
-static size_t fill_sample(SampleReader *reader, Sample *sample, Report *report) {
+static bool is_full(const SampleReader *reader, const Sample *sample) {
+    bool must_stay_whole = reader->keeps_others || reader->mask_field;
+    return sample->members.count >= FULL_SAMPLE_MEMBERS ||
+           sample->held_bytes >= (must_stay_whole ? reader->max_member_bytes : FULL_SAMPLE_BYTES);
+}
+
+// An example is clip.0001.json beside clip.0001.png.
+static bool is_named_after_an_image(const Sample *sample, const Member *other) {
+    for (size_t i = 0; i < sample->members.count; i++) {
+        const Member *image = &sample->members.items[i];
+        size_t stem_and_dot = (size_t)(path_extension(image->path) - image->path);
+        if (image->role == MEMBER_IMAGE && strncmp(image->path, other->path, stem_and_dot) == 0)
+            return true;
+    }
+    return false;
+}
+
+// A member that is meant for all images of a key cannot reach those in another sample.
+static void check_part_of_key(const SampleReader *reader, const Sample *sample, Report *report) {
+    for (size_t i = 0; i < sample->members.count && !failed(report); i++) {
+        const Member *member = &sample->members.items[i];
+        if (member->role != MEMBER_IMAGE && is_needed_by_image(reader, member) &&
+            !is_named_after_an_image(sample, member))
+            fail(
+                report,
+                "%s belongs to more images than a sample can hold, which is %d members or %zu MiB; give those images keys of their own, without a dot before the extension",
+                member->header.name, FULL_SAMPLE_MEMBERS, reader->max_member_bytes >> 20);
+    }
+}
+
+// The reader has a header for the sample.
+static void fill_sample(SampleReader *reader, Sample *sample, Report *report) {
     size_t images = 0;
-    bool is_full = false, was_continued = reader->continues_key;
+    sample->continues_key = reader->continues_key;
     do {
         images += take_member(reader, sample, report);
         reader->continues_key = !failed(report) && read_ahead(reader, report) &&
-                                have_one_key(sample->members.items->header.name,
-                                             relative_member_path(reader->next.name));
-        is_full = reader->continues_key && images > 1 &&
-                  (images >= MAX_IMAGES_AT_ONCE || sample->held_bytes >= MAX_BYTES_AT_ONCE) &&
-                  codec_for_extension(path_extension(reader->next.name));
-    } while (reader->continues_key && !is_full);
+                                have_one_key(sample->members.items->header.name, reader->next.name);
+    } while (reader->continues_key && !(images > 1 && is_full(reader, sample) &&
+                                        codec_for_extension(path_extension(reader->next.name))));
     images = settle_roles(sample);
-    sample->has_several_images = images > 1 || was_continued || is_full;
-    return images;
+    bool is_part_of_key = sample->continues_key || reader->continues_key;
+    sample->has_image = images > 0;
+    sample->has_several_images = images > 1 || is_part_of_key;
+    if (is_part_of_key)
+        check_part_of_key(reader, sample, report);
 }
 
 Sample *read_sample(SampleReader *reader, Report *report) {
-    while (!failed(report) && read_ahead(reader, report)) {
-        Sample *sample = array_of_zeros(1, sizeof *sample, report);
-        if (!sample)
-            return NULL;
-        sample->users = 1;
-        sample->archive = reader->archive;
-        if (fill_sample(reader, sample, report) && !failed(report))
-            return sample;
-        if (!failed(report) && !reader->stray_count)
-            snprintf(reader->stray, sizeof reader->stray, "%s", sample->members.items->header.name);
-        reader->stray_count += sample->members.count;
-        sample_release(sample);
-    }
+    Sample *sample = !failed(report) && read_ahead(reader, report)
+                         ? array_of_zeros(1, sizeof *sample, report)
+                         : NULL;
+    if (!sample)
+        return NULL;
+    sample->users = 1;
+    sample->archive = reader->archive;
+    fill_sample(reader, sample, report);
+    if (!failed(report))
+        return sample;
+    sample_release(sample);
     return NULL;
 }

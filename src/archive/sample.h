@@ -22,18 +22,23 @@ typedef struct {
     MemberRole role;
     uint8_t *bytes; // It is NULL unless the member has been read.
     char *fault;    // It is NULL unless the member cannot be used.
+    bool is_fault_of_system;
 } Member;
 
 typedef struct {
     _Atomic size_t users;
     const ArchiveReader *archive;
     ARRAY_OF(Member) members;
-    size_t held_bytes;
-    bool has_several_images;
+    size_t held_bytes;  // The members that have been read have this many bytes.
+    size_t other_bytes; // This many of them are in members that are no images.
+    bool has_image, has_several_images, may_have_sidecars;
+    bool continues_key; // The sample before it had the same key, and was full.
 } Sample;
 
 // Returns what follows the dot after the member's key.
 const char *field_of(const Member *member);
+// Returns false, and reports the fault, if the member cannot be used.
+bool check_member(const Member *member, Report *report);
 // Frees the sample once each of its users has called this. `sample` may be NULL.
 void sample_release(Sample *sample);
 
@@ -48,11 +53,11 @@ typedef struct {
 
     MemberHeader next; // This header has been read, and belongs to the next sample.
     bool has_next, continues_key, is_at_end;
-    // This counts the files that are no images and belong to none, and names the first.
-    size_t stray_count;
-    char stray[256];
 } SampleReader;
 
-// Returns the next sample that has an image, with one user. Returns NULL at the end of the archive,
-// and if that is damaged.
+// Returns whether the run would miss this member, which is no image, if its image did not get it.
+bool is_needed_by_image(const SampleReader *reader, const Member *member);
+
+// Returns the next sample, with one user. Returns NULL at the end of the archive, and if that is
+// damaged.
 Sample *read_sample(SampleReader *reader, Report *report);

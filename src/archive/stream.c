@@ -40,7 +40,7 @@ static void read_block(ArchiveStream *stream, Report *report) {
     ssize_t got = read_fully(stream->descriptor, stream->input, stream->block_bytes,
                              stream->is_seekable ? (off_t)stream->offset : -1);
     if (got < 0)
-        fail(report, "cannot read: %m");
+        fail(blame_system(report), "cannot read: %m");
     stream->unused = (Bytes){stream->input, got < 0 ? 0 : (size_t)got};
     stream->offset += stream->unused.size;
 }

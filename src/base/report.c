@@ -47,9 +47,13 @@ bool fail_at(Report *report, const char *file, size_t line, const char *format, 
     return fail(report, "%s%s:%zu: %s", cut, file, line, cause);
 }
 
-bool fail_out_of_memory(Report *report) {
+Report *blame_system(Report *report) {
     report->blames_system |= !failed(report);
-    return fail(report, "out of memory");
+    return report;
+}
+
+bool fail_out_of_memory(Report *report) {
+    return fail(blame_system(report), "out of memory");
 }
 
 void add_warning(Report *report, const char *format, ...) {

@@ -10,7 +10,7 @@ typedef enum {
     FAILURE_NO_DEVICE, // The GPU that was asked for is not there.
     FAILURE_DEVICE,    // The GPU is full or has faulted, but the CPU could still do the work.
     FAILURE_DECLINED,  // One of the GPU's decoders has left the file to the CPU.
-    FAILURE_NO_ROOM, // A result has outgrown its room on the GPU, so the CPU has to encode it.
+    FAILURE_NO_ROOM,   // A result has outgrown its room on the GPU, so the CPU has to encode it.
     FAILURE_LONG_LIST, // The list of an input's results does not fit in the memory allowed for it.
     FAILURE_CLOSED_PIPE, // The reader of an output has gone.
     FAILURE_CANCELLED,
@@ -26,8 +26,8 @@ enum {
 typedef struct {
     Failure failure;
     bool names_its_file; // The cause starts with "FILE[:LINE]: ".
-    bool blames_system;  // Memory ran out, or a text file could not be read. Its content may be
-                         // sound.
+    // The input may be sound: memory ran out, a library is missing, or reading or writing failed.
+    bool blames_system;
     char cause[REPORT_CAUSE_BYTES];
     size_t warning_count;
     char warnings[REPORT_MAX_WARNINGS][REPORT_WARNING_BYTES];
@@ -37,12 +37,22 @@ static inline bool failed(const Report *report) {
     return report->failure != FAILURE_NONE;
 }
 
+// Empties a report without writing all its bytes, which would be slow for each of many small
+// things.
+static inline void report_clear(Report *report) {
+    report->failure = FAILURE_NONE;
+    report->names_its_file = report->blames_system = false;
+    report->warning_count = 0;
+}
+
 // These keep only the first failure. All return false, so a caller can write `return fail(...)`.
 bool fail(Report *report, const char *format, ...) PRINTF_LIKE(2);
 bool fail_as(Report *report, Failure failure, const char *format, ...) PRINTF_LIKE(3);
 // Blames `file` instead of the input being worked on. Line 0 means the whole file.
 bool fail_at(Report *report, const char *file, size_t line, const char *format, ...) PRINTF_LIKE(4);
 bool fail_out_of_memory(Report *report);
+// Marks the failure that is about to be reported as the system's, and returns `report`.
+Report *blame_system(Report *report);
 
 // A repeated warning is kept once, since an operation runs once to count and once to work.
 void add_warning(Report *report, const char *format, ...) PRINTF_LIKE(2);

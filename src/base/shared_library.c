@@ -25,7 +25,8 @@ bool shared_library_load(SharedLibrary *library, const char *user, Report *repor
     if (!is_loaded && errno == ENOMEM)
         fail_out_of_memory(report);
     else if (!is_loaded)
-        fail(report, "%s needs %s, which cannot be loaded (%s); install the package %s", user,
+        fail(blame_system(report),
+             "%s needs %s, which cannot be loaded (%s); install the package %s", user,
              library->title, dlerror(), library->package);
     pthread_mutex_unlock(&lock);
     return is_loaded;

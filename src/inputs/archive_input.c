@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "archive/names.h"
 #include "codec/recognise.h"
 
 bool archive_input_open(ArchiveInput *images, Report *report) {
@@ -18,6 +19,8 @@ bool archive_input_open(ArchiveInput *images, Report *report) {
 void archive_input_close(ArchiveInput *images) {
     sample_release(images->sample);
     archive_close(images->reader.archive);
+    names_release(&images->image_keys);
+    names_release(&images->stray_keys);
 }
 
 static bool is_named(const Gathered *gathered, const char *name) {
@@ -50,16 +53,52 @@ static void refuse_twin(const ArchiveInput *images, Member *member, Report *repo
         }
 }
 
+// Returns a member of the sample that an image would need, or NULL.
+static const Member *note_strays(ArchiveInput *images, const Sample *sample) {
+    const Member *needed = NULL;
+    for (const Member *member = sample->members.items;
+         member < sample->members.items + sample->members.count; member++) {
+        const char *name = member->header.name;
+        if (!images->stray_count++)
+            snprintf(images->first_stray, sizeof images->first_stray, "%s", name);
+        if (!*images->first_unread_picture && is_foreign_extension(path_extension(name)))
+            snprintf(images->first_unread_picture, sizeof images->first_unread_picture, "%s", name);
+        if (!needed && is_needed_by_image(&images->reader, member))
+            needed = member;
+    }
+    return needed;
+}
+
+// tar and zip pack a folder in no particular order, which parts images from their captions.
+static void note_sample(ArchiveInput *images, Report *report) {
+    const Sample *sample = images->sample;
+    const Member *member = sample->has_image ? sample->members.items : note_strays(images, sample);
+    if (!member || sample->continues_key)
+        return;
+    const char *name = member->header.name;
+    Span key = span_between(name, end_of_key(name));
+    Names *own = sample->has_image ? &images->image_keys : &images->stray_keys;
+    // Images that go to files of their own need not follow one another.
+    bool meets_image = (!sample->has_image || images->reader.keeps_others) &&
+                       names_find(&images->image_keys, key) != NO_NAME;
+    if (meets_image || (sample->has_image && names_find(&images->stray_keys, key) != NO_NAME))
+        fail(
+            report,
+            "%s does not follow the other members with its key, so they are not one sample; pack them in the order of their names, as `tar --sort=name` does",
+            name);
+    else if (names_count(own) < MAX_REMEMBERED_KEYS)
+        names_add(own, key, report);
+}
+
 static void tell_of_strays(const ArchiveInput *images, Report *report) {
-    const SampleReader *reader = &images->reader;
     if (!images->image_count && !images->archive->is_filtered)
         add_warning(report, "no images in this archive");
-    if (reader->stray_count && (reader->keeps_others || !images->image_count))
+    if (images->stray_count && (images->reader.keeps_others || !images->image_count))
         add_warning(report, "%zu of its members, such as %s, belong to no image and are left out",
-                    reader->stray_count, reader->stray);
-    else if (reader->stray_count && is_foreign_extension(path_extension(reader->stray)))
+                    images->stray_count, images->first_stray);
+    else if (*images->first_unread_picture)
         add_warning(report, "%s and the like are passed over, since that format is not read",
-                    reader->stray);
+                    images->first_unread_picture);
 }
 
 const Member *next_image(ArchiveInput *images, Report *report) {
@@ -68,8 +107,10 @@ const Member *next_image(ArchiveInput *images, Report *report) {
         if (!sample || images->next_member == sample->members.count) {
             sample_release(sample);
             images->next_member = 0;
-            if ((images->sample = read_sample(&images->reader, report)))
+            if ((images->sample = read_sample(&images->reader, report))) {
+                note_sample(images, report);
                 continue;
+            }
             if (!failed(report))
                 tell_of_strays(images, report);
             break;

@@ -14,6 +14,11 @@ typedef struct {
     Sample *sample; // The last image is in this.
     size_t next_member;
     size_t image_count; // This many have been given out.
+    // A stray is a member whose sample has no image. The examples are empty until there is one.
+    size_t stray_count;
+    char first_stray[256], first_unread_picture[256];
+    // These are the first keys of images, and of the strays that an image would need.
+    Names image_keys, stray_keys;
 } ArchiveInput;
 
 // Close it also after a failure.

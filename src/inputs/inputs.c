@@ -104,24 +104,29 @@ typedef struct {
     Names archives;
     ARRAY_OF(size_t) archive_indices; // Each of the archives has this place in the list.
     bool list_names_members;          // The operands are all archives, so a list chooses from them.
+    size_t whole_count; // So many of those archives are still taken whole, until a line chooses.
 } Operands;
 
-// Only the pixels of an archive's images can be read, and not their sizes for a box file.
+// A command that only writes boxes takes no archives.
 static bool takes_archives(const Job *job) {
     return !job->declared.boxes.output;
 }
 
-// An archive that is named again with a member stays one input.
+// An archive that is also named with a member stays one input, and is taken whole.
 static bool gather_archive(Operands *operands, Span path, bool is_filtered, Report *report) {
     InputList *list = operands->list;
     uint32_t number = names_add(&operands->archives, path, report);
     if (number == NO_NAME)
         return false;
-    if (is_filtered && number < operands->archive_indices.count)
-        return list->items[operands->archive_indices.items[number]].is_filtered = true;
+    Input *earlier = number < operands->archive_indices.count
+                         ? &list->items[operands->archive_indices.items[number]]
+                         : NULL;
+    if (earlier && (is_filtered || earlier->is_filtered)) {
+        earlier->is_filtered &= is_filtered;
+        return true;
+    }
     const char *own = names_text(&operands->archives, number).start;
-    return (number < operands->archive_indices.count ||
-            ARRAY_APPEND(operands->archive_indices, list->count, report)) &&
+    return (earlier || ARRAY_APPEND(operands->archive_indices, list->count, report)) &&
            append_copy(list, own,
                        (Input){.relative_offset = (uint32_t)(path_name(own) - own),
                                .is_named = true,
@@ -130,18 +135,25 @@ static bool gather_archive(Operands *operands, Span path, bool is_filtered, Repo
                        report);
 }
 
+static void filter_operands(Operands *operands) {
+    while (operands->whole_count)
+        operands->list->items[--operands->whole_count].is_filtered = true;
+}
+
 static bool gather_named(Operands *operands, const char *path, bool is_listed, Report *report) {
     const Job *job = operands->job;
     const char *slash = takes_archives(job) ? slash_after_archive(path) : NULL;
+    bool is_archive = !slash && takes_archives(job) && archive_ending(path) && !is_folder(path);
+    bool chooses_member = is_listed && operands->list_names_members && !is_archive;
+    if (chooses_member)
+        filter_operands(operands);
     if (slash)
         return names_add(&operands->gathered->members, span_of(path), report) != NO_NAME &&
                gather_archive(operands, span_between(path, slash), true, report);
-    if (takes_archives(job) && archive_ending(path) && !is_folder(path))
+    if (is_archive)
         return gather_archive(operands, span_of(path), false, report);
-    if (!is_listed || !operands->list_names_members)
+    if (!chooses_member)
         return gather_path(path, job->request.recursive, operands->list, report);
-    for (size_t i = 0; i < job->request.operand_count && i < operands->list->count; i++)
-        operands->list->items[i].is_filtered = true;
     return names_add(&operands->gathered->members, span_of(relative_member_path(path)), report) !=
            NO_NAME;
 }
@@ -178,14 +190,14 @@ static bool gather_listed(Operands *operands, Report *report) {
     operands->list_names_members = list->count > 0;
     for (size_t i = 0; i < list->count; i++)
         operands->list_names_members &= list->items[i].is_archive;
+    operands->whole_count = operands->list_names_members ? list->count : 0;
     Report own = {0};
     FileBuffer file = {0};
     if (file_read(&file, job->request.files_from, &own) &&
         gather_lines(operands, file.bytes, &own) &&
         list->count + names_count(&operands->gathered->members) == before) {
         log_about(LOG_WARNING, job->request.files_from, "the list names no images");
-        for (size_t i = 0; i < list->count && operands->list_names_members; i++)
-            list->items[i].is_filtered = true;
+        filter_operands(operands);
     }
     file_release(&file);
     report_merge(report, &own, job->request.files_from);

@@ -104,8 +104,7 @@ static Pack *open_pack(RunOutputs *outputs, size_t first, size_t count, Report *
     Pack model = {.request = request,
                   .store = &outputs->store,
                   .checksum = request->checksum,
-                  .may_repeat_keys =
-                      outputs->has_archives && request->packing != PACKING_BY_ARCHIVE,
+                  .joins_archives = outputs->has_archives && request->packing != PACKING_BY_ARCHIVE,
                   .waiting.input = first,
                   .waiting_bytes = &outputs->waiting_bytes};
     for (size_t i = first; i < first + count; i++) {

@@ -103,7 +103,7 @@ static void conclude_archive(const Feed *feed, OpenArchive *archive) {
                        .skipped = own && own->is_skipped};
     bool writes = pack && !run->job->request.dry_run;
     if (writes)
-        pack_add(pack, outcome.turn, NULL, failed(&outcome.report));
+        pack_add(pack, outcome.turn, NULL, &outcome.report);
     if (writes && own)
         pack_commit(own, &outcome.report);
     Output tar = {.path = own ? own->path : NULL};

@@ -210,7 +210,8 @@ bool item_prepare_retry(Item *item) {
                   "%s, so the CPU does", report->cause);
         bool is_mask = item->mask && item->mask->report.failure == report->failure;
         Piece *piece = is_mask ? &item->mask->file.piece : &item->image.piece;
-        return report->failure == FAILURE_DECLINED ? piece_decode_on_host(piece) : piece_encode_on_host(piece);
+        return report->failure == FAILURE_DECLINED ? piece_decode_on_host(piece)
+                                                   : piece_encode_on_host(piece);
     }
     if (report->failure != FAILURE_DEVICE || item->run->job->request.device == DEVICE_GPU)
         return false;
@@ -327,8 +328,7 @@ void item_close(Item *item) {
         pthread_mutex_unlock(&run->long_list_turn);
     item->has_long_list_turn = false;
     if (item->sink.pack && !run->job->request.dry_run)
-        pack_add(item->sink.pack, item->ticket.turn, item->sink.parcel,
-                 failed(&item->outcome.report));
+        pack_add(item->sink.pack, item->ticket.turn, item->sink.parcel, &item->outcome.report);
     feed_return(run->feed, &item->ticket);
 }
 

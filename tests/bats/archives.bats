@@ -101,6 +101,7 @@ setup() {
     fails 2 "--archive-size is for a series" convert one.tar --archive-size 2 -o x.tar
     fails 2 "no other placeholder" convert one.tar -o '{stem}.tar'
     fails 2 "holds many images" convert one.tar -o x.png
+    fails 2 "end -o with .tar" convert one.tar -o x.tar.gz
 }
 
 @test "shards of one archive make the whole" {
@@ -132,8 +133,10 @@ setup() {
         refused cut.tar "cut short"
     done
     head -c 3072 one.tar >holed.tar
-    truncate -s 5M holed.tar
-    refused holed.tar "only zeros"
+    for size in 110K 5M; do
+        truncate -s $size holed.tar
+        refused holed.tar "only zeros"
+    done
     cp one.tar header.tar
     printf X | dd of=header.tar bs=1 seek=3073 conv=notrunc status=none
     refused header.tar "damaged"
@@ -229,4 +232,101 @@ setup() {
     truncate -s 300M members/huge.png
     tar -cSf sparse.tar -C members huge.png
     fails 1 "huge.png has 314572800 bytes, but a member may have at most" convert sparse.tar -o out/
+}
+
+@test "a list of ARCHIVE/MEMBER chooses from all archives, but an operand takes nothing away" {
+    echo one.tar/b.png >list.txt
+    succeeds convert one.tar two.tar --files-from list.txt -o chosen/
+    equals "$(json .input)" one.tar/b.png
+    succeeds convert one.tar one.tar/b.png -o first/
+    equals "$(json .input | xargs)" "one.tar/b.png one.tar/deep/a.png"
+    succeeds convert one.tar/b.png one.tar -o last/
+    equals "$(json .input | xargs)" "one.tar/b.png one.tar/deep/a.png"
+}
+
+@test "an image that lies apart from its other members is an error, if the run needs them" {
+    for order in "b.png c.png b.cls" "b.cls c.png b.png" "b.png c.png b.png"; do
+        # shellcheck disable=SC2086 # the members are words
+        tar -cf apart.tar --hard-dereference -C members $order
+        fails 1 "${order##* } does not follow the other members" convert apart.tar -o '{archive}-out.tar'
+    done
+    tar -cf apart.tar -C members b.png c.png b.cls
+    succeeds convert apart.tar -o out/
+    printf '%s\n' 1 0 0 -1 0 0 >members/b.pgw
+    tar -rf apart.tar -C members b.pgw
+    exits_with 1 ncvtool convert apart.tar -o placed/
+    contains "$stderr" "b.pgw does not follow the other members"
+}
+
+@test "a key is not given twice in an archive's own tar, nor a path that is spelt in two ways" {
+    for name in c.left c.right c_left; do
+        cp members/c.png members/$name.png
+    done
+    tar -cf keys.tar -C members c.left.png c.right.png c_left.png
+    fails 1 "would have the key 'c_left'" convert keys.tar -o '{archive}-out.tar'
+    tar -cf spelt.tar -C members --transform 's|^b|deep/.//a|' deep/a.png c.png b.png
+    exits_with 1 ncvtool convert spelt.tar -j1 -o out/
+    contains "$stderr" "out/deep/a.png is the name of a result of"
+    has_samples out/deep/a.png 20 21 22 23 24 25 26 27
+}
+
+@test "a sample's caption goes with each of its many views" {
+    mkdir views
+    echo chair >views/v.txt
+    for view in {100..129}; do
+        cp members/c.png views/v.$view.png
+    done
+    tar -czf views.tgz --sort=name views
+    succeeds convert views.tgz -o out.tar
+    equals "$(tar -tf out.tar | grep txt | xargs)" "$(echo views/v_{100..129}.txt)"
+    for view in {130..399}; do
+        cp members/c.png views/v.$view.png
+    done
+    tar -cf many.tar --sort=name views
+    fails 1 "views/v.txt belongs to more images than a sample can hold" convert many.tar -o '{archive}-out.tar'
+    tar -cf frames.tar --sort=name --exclude '*.txt' views
+    exits_with 0 ncvtool convert frames.tar -o frames-out.tar
+    equals "$(listing frames-out.tar)" "$(echo views/v_{100..399}.png)"
+}
+
+@test "a crop keeps the x and y that its JSON had, and JSON that cannot be made true earns a warning" {
+    echo '{"x": 512, "y": "cat"}' >members/c.json
+    pack placed.tar c
+    succeeds crop placed.tar --rect 1,1,3,1 -o once.tar
+    succeeds crop once.tar --rect 2,0,1,1 -o twice.tar
+    equals "$(tar -xOf once.tar c.json)" '{"x": 1, "y": 1, "original_x": 512, "original_y": "cat"}'
+    equals "$(tar -xOf twice.tar c.json)" '{"x": 2, "y": 0, "original_x": 512, "original_y": "cat"}'
+    echo '{"width": 4,}' >members/c.json
+    pack broken.tar c
+    succeeds resize broken.tar --scale 2 -o out.tar
+    warns "its .json is not one JSON object"
+}
+
+@test "--skip-existing trusts a tar that lacks a bad member, but not one that memory was short for" {
+    needs_marks
+    ncvtool fill --size 3000x3000 --channels 3 --value 9 -o members/large.png
+    echo "no picture" >members/bad.png
+    tar -cf mixed.tar -C members bad.png large.png c.png
+    local run=(ncvtool transpose mixed.tar --skip-existing -j1 -o 'out/{archive}.tar')
+    exits_with 1 "${run[@]}" --max-memory 16M
+    equals "$(listing out/mixed.tar)" c.png
+    exits_with 1 "${run[@]}"
+    equals "$(listing out/mixed.tar)" "large.png c.png"
+    exits_with 0 "${run[@]}"
+    equals "$output" ""
+    exits_with 1 ncvtool convert members/{bad,c}.png -o files.tar
+    cp members/{b,bad}.png
+    exits_with 0 ncvtool convert members/{bad,c}.png --skip-existing -o files.tar
+    equals "$(listing files.tar)" "bad.png c.png"
+}
+
+@test "a tar may be padded to any usual record, and a picture that is not read is named" {
+    for blocks in 1 126 2048; do
+        tar -cf padded.tar -b $blocks -C members b.png
+        succeeds convert padded.tar -o $blocks.tar
+    done
+    touch members/{README,d.jxl}
+    tar -cf foreign.tar -C members README d.jxl b.png
+    exits_with 0 ncvtool convert foreign.tar -o out/
+    contains "$stderr" "d.jxl and the like are passed over"
 }

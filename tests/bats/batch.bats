@@ -317,13 +317,13 @@ mixed_inputs() {
     { echo "P6 600 600 255" && LC_ALL=C awk 'BEGIN {
         for (x = 1; i++ < 600 * 600 * 3;) printf "%c", 1 + (x = x * 16807 % 2147483647) % 255
     }'; } >noise.ppm
-    ncvtool convert noise.ppm -o noise.jpg --quality 100 --device cpu
-    ncvtool convert noise.jpg -o cpu.jpg --quality 100 --device cpu
-    exits_with 0 ncvtool convert noise.jpg -o out.jpg --quality 100 -v
+    ncvtool convert noise.ppm -o noise.png --device cpu
+    ncvtool convert noise.png -o cpu.jpg --quality 100 --device cpu
+    exits_with 0 ncvtool convert noise.png -o out.jpg --quality 100 -v
     cmp cpu.jpg out.jpg
     [[ $NCVTOOL_DEVICE == gpu ]] || return 0
     equals "$(grep 'so the CPU does' <<<"$stderr")" \
-        "ncvtool: noise.jpg: the GPU has no room for this JPEG's scan, so the CPU does"
+        "ncvtool: noise.png: the GPU has no room for this JPEG's scan, so the CPU does"
 }
 
 @test "batch: more inputs than one batch holds come out in order" {

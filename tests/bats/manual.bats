@@ -63,6 +63,8 @@ examples_run() {
     has_pixel files/pieces/masks/a_128_128.png 112 31 255
     equals "$(jq '.images | length' files/tiles.json)" 6
     equals "$(jq -c '[.images, .annotations] | map(length)' files/cut.json)" "[4,2]"
+    tar -xf files/small/000000.tar a.jpg
+    has_shape a.jpg 384x256x3 u8
     has_shape files/crops/cat/a_0.jpg 224x224x3 u8
 }
 

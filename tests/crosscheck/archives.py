@@ -8,6 +8,7 @@ import zipfile
 import imagecodecs
 import numpy as np
 import pytest
+import rasterio
 import webdataset
 from PIL import Image
 
@@ -167,3 +168,22 @@ def test_many_results_of_one_input_keep_their_order(tool, rng, monkeypatch):
             strict=True,
         ):
             np.testing.assert_array_equal(ours, theirs[y : y + 250, x : x + 200])
+
+
+@pytest.mark.parametrize("name", ["a.tar", "a.tar.gz", "a.zip"])
+def test_a_place_in_sidecars_follows_the_pixels_from_archive_to_archive(tool, rng, name):
+    crs = rasterio.CRS.from_epsg(32633)
+    members = {
+        "a.msk": b"This is a field, since a mask would be called a.png.msk.",
+        "a.pgw": b"2\n0\n0\n-2\n1001\n4999\n",
+        "a.png": png_of(rng.integers(0, 256, (20, 30, 3), np.uint8)),
+        "a.prj": crs.to_wkt().encode(),
+    }
+    write_archive(tool.folder / name, members)
+    tool.run("crop", name, "--rect", "10,4,19,13", "-o", "cut.tar")
+    with tarfile.open(tool.folder / "cut.tar") as tar:
+        assert tar.getnames() == ["a.png", "a.png.aux.xml", "a.msk", "a.prj", "a.json"]
+    tool.run("resize", "cut.tar", "--scale", "2", "--format", "tif", "-o", "out/")
+    with rasterio.open(tool.folder / "out/a.tif") as result:
+        assert result.transform == rasterio.Affine(1, 0, 1020, 0, -1, 4992)
+        assert result.crs == crs

@@ -92,6 +92,7 @@ JOBS = {
 }
 
 TEXTS = {
+    "world.txt": "2\n0\n0\n-2\n1001\n4999\n",
     "list.txt": "grey.png\ngrey_float.pfm\n",
     "shapes.json": '[{"segmentation": [[0, 0, 9, 0, 2, 2]], "keypoints": [1, 1, 2]},'
     ' {"segmentation": {"size": [2, 5], "counts": "253"}}]',
@@ -155,6 +156,7 @@ def write_inputs(folder, program):
         with tarfile.open(folder / name, mode) as tar:
             tar.add(folder / image, image)
             tar.add(folder / "coco.json", "small.json")
+            tar.add(folder / "world.txt", "small.pgw")
     with zipfile.ZipFile(folder / "set.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.write(folder / "small.png", "a.png")
     jpeg = folder / "turned.jpg"

@@ -105,6 +105,21 @@ bool has_sidecar_ending(const char *name) {
            strcasecmp(extension, "tab") == 0 || is_world_extension(extension);
 }
 
+bool may_be_sidecar(const char *name) {
+    const char *extension = path_extension(name);
+    return strcasecmp(extension, "prj") == 0 ||
+           (has_sidecar_ending(name) && strcasecmp(extension, "ovr") != 0);
+}
+
+SidecarKind sidecar_kind_of(const char *image, const char *path) {
+    char own[PATH_MAX];
+    for (SidecarKind kind = 0; kind < SIDECAR_KIND_COUNT; kind++)
+        for (size_t i = 0; sidecar_path(image, kind, i, own); i++)
+            if (strcmp(own, path) == 0)
+                return kind;
+    return SIDECAR_KIND_COUNT;
+}
+
 static bool holds_no_sidecars(const char *folder) {
     DIR *entries = opendir(folder);
     if (!entries)

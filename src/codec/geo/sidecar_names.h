@@ -22,6 +22,10 @@ bool sidecar_path(const char *image, SidecarKind kind, size_t index, char path[P
 // Writes the first of those paths at which a file exists, and returns false if there is none.
 bool find_sidecar(const char *image, SidecarKind kind, char path[PATH_MAX]);
 bool has_sidecar_ending(const char *name);
+// Unlike has_sidecar_ending, this counts a .prj file, and no overviews, since those are never read.
+bool may_be_sidecar(const char *name);
+// Returns the kind of sidecar that `path` would be for the image, or else SIDECAR_KIND_COUNT.
+SidecarKind sidecar_kind_of(const char *image, const char *path);
 
 enum {
     REMEMBERED_FOLDERS = 1024,

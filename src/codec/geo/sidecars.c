@@ -9,16 +9,35 @@
 #include "codec/geo/world_file.h"
 #include "codec/geo/xml_text.h"
 
-static void read_sidecar(Sidecars *sidecars, SidecarKind kind, const char *path, Report *report) {
+// Writes the path of the image's sidecar of this kind, and returns false if it has none. A sidecar
+// in memory also gives its bytes.
+static bool find(const char *image, SidecarKind kind, const HeldFiles *held, char path[PATH_MAX],
+                 Bytes *bytes, Report *report) {
+    if (!held)
+        return find_sidecar(image, kind, path);
+    for (size_t i = 0; sidecar_path(image, kind, i, path); i++)
+        if (held->find(held->context, path, bytes, report))
+            return true;
+    return false;
+}
+
+// `held` has no data unless the sidecar is in memory.
+static void read_sidecar(Sidecars *sidecars, SidecarKind kind, const char *path, Bytes held,
+                         Report *report) {
     size_t limit = kind == SIDECAR_AUX_XML ? MAX_GDAL_XML_BYTES
                    : kind == SIDECAR_MASK  ? SIZE_MAX
                                            : MAX_SMALL_SIDECAR_BYTES;
     FileBuffer *file = &sidecars->of[kind].file;
     Report own = {0};
-    if (!(sidecars->of[kind].path = strdup(path)))
+    if (held.data)
+        file_borrow(file, held);
+    else
+        file_map_if_larger(file, path, MAX_SMALL_SIDECAR_BYTES, &own);
+    if (kind == SIDECAR_TAB && !is_raster_table(file->bytes))
+        file_release(file);
+    else if (!(sidecars->of[kind].path = strdup(path)))
         fail_out_of_memory(&own);
-    else if (file_map_if_larger(file, path, MAX_SMALL_SIDECAR_BYTES, &own) &&
-             file->bytes.size > limit)
+    else if (file->bytes.size > limit)
         fail(&own, "this sidecar is larger than the limit of %zu KiB; shorten it or remove it",
              limit >> 10);
     else if (!file->bytes.size)
@@ -35,19 +54,25 @@ static bool mentions_place(Bytes xml) {
     return false;
 }
 
-Sidecars *sidecars_open(const char *path, ReadOptions *options, Report *report) {
+Sidecars *sidecars_open(const char *path, const HeldFiles *held, ReadOptions *options,
+                        Report *report) {
     Sidecars *sidecars = NULL;
     for (SidecarKind kind = 0; kind < COUNT_OF(sidecars->of) && !failed(report); kind++) {
         char found[PATH_MAX];
         // Without a world file, a .prj is more likely to be a shapefile's.
         bool is_wanted = kind != SIDECAR_PRJ || (sidecars && sidecars->of[SIDECAR_WORLD].path);
-        if (is_wanted && find_sidecar(path, kind, found) &&
-            (kind != SIDECAR_TAB || is_raster_table(found, report)) &&
+        Bytes bytes = {0};
+        if (is_wanted && find(path, kind, held, found, &bytes, report) &&
             (sidecars || (sidecars = array_of_zeros(1, sizeof *sidecars, report))))
-            read_sidecar(sidecars, kind, found, report);
+            read_sidecar(sidecars, kind, found, bytes, report);
     }
-    if (!sidecars)
+    bool has_any = false;
+    for (size_t i = 0; sidecars && i < COUNT_OF(sidecars->of); i++)
+        has_any |= sidecars->of[i].path != NULL;
+    if (!has_any) {
+        sidecars_close(sidecars);
         return NULL;
+    }
     options->sidecars = sidecars;
     options->mask_file = sidecars->of[SIDECAR_MASK].file.bytes;
     options->is_placed_by_sidecar =

@@ -18,9 +18,18 @@ struct Sidecars {
     } of[SIDECAR_OVERVIEWS];
 };
 
+// These files are in memory instead of on a disk, as the members of an archive are.
+typedef struct {
+    // Returns whether there is a usable file with this path, and gives its bytes.
+    bool (*find)(const void *context, const char *path, Bytes *bytes, Report *report);
+    const void *context;
+} HeldFiles;
+
 // Reads the sidecars of the image at `path`, and tells `options` of them. Returns NULL if there are
 // none. Close the result also after a failure, but only after any source that has these options.
-Sidecars *sidecars_open(const char *path, ReadOptions *options, Report *report);
+// They are looked for among `held`, or on the disk if that is NULL.
+Sidecars *sidecars_open(const char *path, const HeldFiles *held, ReadOptions *options,
+                        Report *report);
 void sidecars_close(Sidecars *sidecars);
 
 // Lets the sidecars in a source's options overrule what its codec has read.

@@ -86,14 +86,10 @@ static const char *take_line(char **next) {
     return line;
 }
 
-bool is_raster_table(const char *path, Report *report) {
-    FileBuffer file = {0};
-    Report own = {0};
+bool is_raster_table(Bytes file) {
     char header[HEADER_BYTES] = "";
-    if (file_map_if_larger(&file, path, HEADER_BYTES, &own) && file.bytes.size)
-        memcpy(header, file.bytes.data, min_size(file.bytes.size, sizeof header - 1));
-    file_release(&file);
-    report_merge(report, &own, path);
+    if (file.size)
+        memcpy(header, file.data, min_size(file.size, sizeof header - 1));
     for (char *next = header; *next;) {
         const char *line = take_line(&next);
         if (take_word(&line, "Type") && take_word(&line, "RASTER"))

@@ -4,7 +4,7 @@
 #include "codec/geo/georeference.h"
 
 // Returns whether the file is such a one. Tables of shapes and plain data have the same extension.
-bool is_raster_table(const char *path, Report *report);
+bool is_raster_table(Bytes file);
 
 // Gives the draft a transform, or control points if none fits them. It also gives the CRS, unless
 // the draft has one. Errors name `path`.

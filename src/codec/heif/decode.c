@@ -36,9 +36,9 @@ static bool is_ok(struct heif_error error, const Source *source, Report *report)
         return true;
     int length = (int)strcspn(error.message, "\n");
     if (error.subcode == heif_suberror_Unsupported_codec)
-        return fail(report, "this libheif has no decoder for %s; install the package %s",
-                    is_av1 ? "AV1" : "HEVC",
-                    is_av1 ? "libheif-plugin-dav1d" : "libheif-plugin-libde265");
+        return fail(
+            blame_system(report), "this libheif has no decoder for %s; install the package %s",
+            is_av1 ? "AV1" : "HEVC", is_av1 ? "libheif-plugin-dav1d" : "libheif-plugin-libde265");
     if (error.subcode == heif_suberror_End_of_data && error.code == heif_error_Invalid_input)
         return fail_truncated(report, format);
     if (error.subcode == heif_suberror_Security_limit_exceeded)

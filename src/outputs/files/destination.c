@@ -33,7 +33,7 @@ Destination destination_at(Store *store, const char *path, bool is_named) {
 bool fail_to_write(const char *path, Report *report) {
     if (errno == EPIPE)
         return fail_as(report, FAILURE_CLOSED_PIPE, "the reader of %s has gone", path);
-    return fail_at(report, is_standard_stream(path) ? "standard output" : path, 0,
+    return fail_at(blame_system(report), is_standard_stream(path) ? "standard output" : path, 0,
                    "cannot write: %s", strerror(errno));
 }
 

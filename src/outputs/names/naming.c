@@ -254,6 +254,9 @@ static bool add_output(Naming *naming, const Job *job, Report *report) {
         add_default_name(naming, job);
         return true;
     }
+    if (archive_ending(output))
+        return fail_as(report, FAILURE_USAGE,
+                       "the only archive that is written is a plain tar; end -o with .tar");
     if (layout != LAYOUT_FILES)
         return add_pyramid_name(naming, output, layout, report);
     const char *suffix = path_suffix(output);

@@ -4,10 +4,12 @@
 
 Destination pack_destination(const Pack *pack, const char *path) {
     Packing packing = pack->request->packing;
-    Destination destination =
-        destination_at(pack->store, path, packing == PACKING_TAR || packing == PACKING_STACK);
-    destination.geometry = pack->checksum;
-    return destination;
+    return destination_at(pack->store, path, packing == PACKING_TAR || packing == PACKING_STACK);
+}
+
+bool pack_end_file(Pack *pack, Destination *destination) {
+    destination->geometry = pack->checksum;
+    return destination_end(destination, &pack->report);
 }
 
 bool pack_check_file(Pack *pack, const char *path) {
@@ -48,13 +50,22 @@ static void write_parcel(Pack *pack, Parcel *parcel) {
     parcel_destroy(parcel);
 }
 
+// A bad member stays bad for as long as its archive is the same. A file may be mended, and the
+// system may do better next time.
+static bool may_succeed_later(Turn turn, const Report *verdict) {
+    bool is_file = turn.is_last && !turn.is_archive;
+    return is_file || verdict->blames_system || verdict->failure != FAILURE_DATA;
+}
+
 // The thread that finds a parcel due writes it, while the others only leave theirs. Once the pack
 // has failed, parcels are dropped as they come.
-void pack_add(Pack *pack, Turn turn, Parcel *parcel, bool input_failed) {
+void pack_add(Pack *pack, Turn turn, Parcel *parcel, const Report *verdict) {
+    bool input_failed = failed(verdict);
     if (!parcel && (parcel = parcel_create(pack->store->temporaries, pack->path, &(Report){0})))
         parcel->is_of_damaged_archive = input_failed && turn.is_archive;
     pthread_mutex_lock(&pack->lock);
     pack->lacks_inputs |= input_failed;
+    pack->is_worth_redoing |= input_failed && may_succeed_later(turn, verdict);
     if (parcel) {
         parcel->turn = turn;
         *pack->waiting_bytes += parcel_weight(parcel);
@@ -73,8 +84,11 @@ void pack_add(Pack *pack, Turn turn, Parcel *parcel, bool input_failed) {
     pthread_mutex_unlock(&pack->lock);
 }
 
-// If every input has failed, an earlier file stays. Otherwise an empty one takes its place.
+// A pack without samples replaces an earlier file only if no input has failed.
 void pack_commit(Pack *pack, Report *report) {
+    // With another checksum, --skip-existing does not take the files for finished.
+    pack->checksum += pack->is_worth_redoing;
+    // Only a parcel that could not be allocated fails the pack without a cause.
     if (pack->has_failed)
         fail_out_of_memory(&pack->report);
     if (!failed(&pack->report) && !pack->is_skipped && (pack->has_samples || !pack->lacks_inputs))

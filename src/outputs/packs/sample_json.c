@@ -4,8 +4,8 @@
 
 #include "codec/cursor.h"
 
-// This only finds where values end, so it also takes the NaN that Python writes. A parser would
-// not, nor say where a value starts.
+// This file only finds where values start and end, and does not parse them. A JSON library would
+// not tell those places, and would refuse the NaN that Python writes.
 
 static size_t after_spaces(Bytes text, size_t at) {
     while (at < text.size && is_space(text.data[at]))
@@ -32,25 +32,50 @@ static bool has_at(Bytes text, size_t at, char c) {
     return at < text.size && text.data[at] == (uint8_t)c;
 }
 
+// A fact is a member of the object whose value the result decides.
 typedef struct {
     const char *quoted_key;
     size_t value;
-    bool is_missing; // It is to be added unless the object has it.
+    // A fact that has this is added if the object lacks it. Another value that it had moves to this
+    // key, unless the object has that too.
+    const char *quoted_original_key;
+    Bytes old_value;
+    bool is_there, has_original;
 } Fact;
 
-static void append_fact(ByteArray *text, const char *before, const char *key, const char *between,
-                        size_t value, Report *report) {
-    char words[64];
-    snprintf(words, sizeof words, "%s%s%s%zu", before, key, between, value);
-    append_text(text, words, report);
+static Bytes digits_of(size_t value, char digits[24]) {
+    return (Bytes){(const uint8_t *)digits, (size_t)snprintf(digits, 24, "%zu", value)};
+}
+
+static bool has_key_at(Bytes text, size_t at, const char *quoted_key) {
+    return quoted_key && bytes_match(text, at, quoted_key, strlen(quoted_key));
+}
+
+static void append_member(ByteArray *text, size_t *member_count, const char *quoted_key,
+                          Bytes value, Report *report) {
+    append_text(text, (*member_count)++ ? ", " : "", report);
+    append_text(text, quoted_key, report);
+    append_text(text, ": ", report);
+    append_bytes(text, value, report);
+}
+
+static void complete_fact(ByteArray *text, size_t *member_count, const Fact *fact, Report *report) {
+    char digits[24];
+    Bytes value = digits_of(fact->value, digits), old = fact->old_value;
+    bool has_changed = old.size != value.size || memcmp(old.data, value.data, old.size) != 0;
+    if (!fact->is_there)
+        append_member(text, member_count, fact->quoted_key, value, report);
+    else if (has_changed && old.size && !fact->has_original)
+        append_member(text, member_count, fact->quoted_original_key, old, report);
 }
 
 bool update_sample_json(ByteArray *text, Bytes old, const Frame *result, bool has_corner,
                         Report *report) {
-    Fact facts[] = {{.quoted_key = "\"width\"", .value = result->whole.width},
-                    {.quoted_key = "\"height\"", .value = result->whole.height},
-                    {.quoted_key = "\"x\"", .value = result->name.x, .is_missing = true},
-                    {.quoted_key = "\"y\"", .value = result->name.y, .is_missing = true}};
+    Fact facts[] = {
+        {.quoted_key = "\"width\"", .value = result->whole.width},
+        {.quoted_key = "\"height\"", .value = result->whole.height},
+        {.quoted_key = "\"x\"", .value = result->name.x, .quoted_original_key = "\"original_x\""},
+        {.quoted_key = "\"y\"", .value = result->name.y, .quoted_original_key = "\"original_y\""}};
     Fact *end_of_facts = facts + (has_corner ? 4 : 2);
     size_t had = text->count, copied = 0, members = 0,
            at = after_spaces(old, HAS_AT(old, 0, "\xef\xbb\xbf") ? 3 : 0);
@@ -66,13 +91,16 @@ bool update_sample_json(ByteArray *text, Bytes old, const Frame *result, bool ha
         is_object = has_at(old, key, '"') && has_at(old, colon, ':') &&
                     (has_at(old, at, ',') || has_at(old, at, '}'));
         for (Fact *fact = facts; fact < end_of_facts && is_object; fact++) {
-            if (!bytes_match(old, key, fact->quoted_key, strlen(fact->quoted_key)))
+            fact->has_original |= has_key_at(old, key, fact->quoted_original_key);
+            if (!has_key_at(old, key, fact->quoted_key))
                 continue;
+            char digits[24];
             append_bytes(text, (Bytes){old.data + copied, value - copied}, report);
-            append_fact(text, "", "", "", fact->value, report);
-            fact->is_missing = false;
+            append_bytes(text, digits_of(fact->value, digits), report);
             for (copied = at; copied > value && is_space(old.data[copied - 1]);)
                 copied--;
+            fact->is_there = true;
+            fact->old_value = (Bytes){old.data + value, copied - value};
         }
     }
     if (!is_object) {
@@ -81,8 +109,8 @@ bool update_sample_json(ByteArray *text, Bytes old, const Frame *result, bool ha
     }
     append_bytes(text, (Bytes){old.data + copied, at - copied}, report);
     for (const Fact *fact = facts; fact < end_of_facts; fact++)
-        if (fact->is_missing)
-            append_fact(text, members++ ? ", " : "", fact->quoted_key, ": ", fact->value, report);
+        if (fact->quoted_original_key)
+            complete_fact(text, &members, fact, report);
     append_bytes(text, bytes_from(old, at), report);
     return true;
 }

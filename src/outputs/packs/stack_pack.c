@@ -134,7 +134,7 @@ static void commit(Pack *pack) {
         if (stack->paths[file] && file != FILE_OF_NAMES)
             write_heading(stack, file);
         if (stack->paths[file] && !failed(report))
-            destination_end(&stack->files[file], report);
+            pack_end_file(pack, &stack->files[file]);
     }
     if (!failed(report))
         destinations_commit(stack->files, FILE_COUNT, report);

@@ -12,7 +12,8 @@ typedef struct {
     Destination destination;
     TarWriter writer;
     size_t part, samples;
-    Names keys; // This has every key of the open tar if they may repeat, and otherwise the last.
+    // These are the keys of the open tar. Unless it joins archives, only the latest ones are kept.
+    Names keys;
 } TarPack;
 
 static void name_part(TarPack *tar) {
@@ -49,7 +50,7 @@ static void release(Pack *pack) {
 static void close_tar(TarPack *tar) {
     Report *report = &tar->pack.report;
     if ((tar_end(&tar->writer) || fail_to_write(tar->path, report)) &&
-        destination_end(&tar->destination, report) &&
+        pack_end_file(&tar->pack, &tar->destination) &&
         destinations_commit(&tar->destination, 1, report))
         names_add(&tar->pack.written, span_of(tar->path), report);
     release(&tar->pack);
@@ -69,9 +70,9 @@ static void begin_sample(TarPack *tar, const char *name) {
         fail_at(report, tar->path, 0,
                 "it is not written, since two of its samples would have the key '%.*s'; %s",
                 QUOTED(key),
-                tar->pack.may_repeat_keys ? "write a tar for each archive, with {archive} in -o"
-                                          : "rename one of their images");
-    if (!tar->pack.may_repeat_keys)
+                tar->pack.joins_archives ? "write a tar for each archive, with {archive} in -o"
+                                         : "rename one of their images");
+    if (!tar->pack.joins_archives && names_count(&tar->keys) == MAX_REMEMBERED_KEYS)
         names_release(&tar->keys);
     names_add(&tar->keys, key, report);
 }

@@ -3,6 +3,7 @@
 
 #include "archive/names.h"
 #include "codec/geo/aux_xml.h"
+#include "codec/geo/tab_file.h"
 #include "outputs/packs/sample_json.h"
 #include "outputs/sinks/sidecar_files.h"
 
@@ -20,7 +21,8 @@ static const char *mask_field(const InputSink *sink, char field[PATH_MAX]) {
     const char *given = request->masks_out          ? request->masks_out
                         : request->masks_are_fields ? request->masks
                                                     : NULL;
-    // The mask has another format than the field's name says if that one is lossy or not written.
+    // If the field names a format that is lossy or is not written, it gets the mask's own
+    // extension.
     const char *dot = given ? strrchr(given, '.') : NULL;
     if (given && codec_for_extension(dot ? dot + 1 : given) == sink->mask->format)
         snprintf(field, PATH_MAX, ".%s", given);
@@ -49,8 +51,8 @@ static void check_sample(const InputSink *sink, Report *report) {
     const Sample *sample = sink->sample;
     for (size_t i = 0; sample && i < sample->members.count; i++) {
         const Member *member = &sample->members.items[i];
-        if (member->role == MEMBER_OTHER && member->fault)
-            fail_at(report, member->path, 0, "%s", member->fault);
+        if (member->role == MEMBER_OTHER)
+            check_member(member, report);
     }
 }
 
@@ -89,6 +91,10 @@ static void begin(InputSink *sink, Report *report) {
     sink->parcel = parcel_create(sink->run->store.temporaries, sink->pack->path, report);
 }
 
+static Extent store_bytes(Parcel *parcel, Bytes bytes, Report *report) {
+    return parcel_store(parcel, &(EncodedFile){.parts = &bytes, .part_count = 1}, report);
+}
+
 static void store(InputSink *sink, Stored *stored, const Frame *frame, const Codec *format,
                   const EncodedFile *file, Report *report) {
     stored->image = parcel_store(sink->parcel, file, report);
@@ -96,9 +102,7 @@ static void store(InputSink *sink, Stored *stored, const Frame *frame, const Cod
         return;
     ByteArray text = {0};
     write_aux_xml(&text, &frame->metadata, frame->whole, report);
-    Bytes bytes = bytes_in(&text);
-    stored->sidecar =
-        parcel_store(sink->parcel, &(EncodedFile){.parts = &bytes, .part_count = 1}, report);
+    stored->sidecar = store_bytes(sink->parcel, bytes_in(&text), report);
     free(text.items);
 }
 
@@ -114,10 +118,6 @@ static void put_mask(Sink *base, size_t index, const Result *result, const Encod
     InputSink *sink = owner_of_mask_sink(base);
     store(sink, (Stored *)sink->state + 2 * index + 1, &result->frame, sink->mask->format, file,
           report);
-}
-
-static Extent store_bytes(Parcel *parcel, Bytes bytes, Report *report) {
-    return parcel_store(parcel, &(EncodedFile){.parts = &bytes, .part_count = 1}, report);
 }
 
 static void add_image_entries(Parcel *parcel, const char *name, Stored stored, bool is_mask,
@@ -141,17 +141,27 @@ static void add_json_entry(InputSink *sink, Span key, const Member *old, const F
     Bytes bytes = old ? (Bytes){old->bytes, old->header.size} : (Bytes){(const uint8_t *)"{}", 2};
     if (update_sample_json(&text, bytes, frame, has_corner, report))
         bytes = bytes_in(&text);
-    else if (has_corner)
+    else if (has_corner || memmem(bytes.data, bytes.size, "width", strlen("width")))
         add_warning(report,
-                    "its .json is no object, so it stays as it is, without the crop's x and y");
+                    "its .json is not one JSON object, so it is copied without the result's %s",
+                    has_corner ? "size, x and y" : "size");
     parcel_add_entry(sink->parcel, key, old ? end_of_key(old->path) : ".json",
                      (ParcelEntry){.extent = store_bytes(sink->parcel, bytes, report)}, report);
     free(text.items);
 }
 
-// An old sidecar would describe the old pixels.
-static bool goes_along(const Member *member) {
-    return member->role == MEMBER_OTHER && !has_sidecar_ending(member->path);
+// The sidecars of a sample's images are left out, since each result gets what it needs of its own.
+// A CRS stays true, and so does a table that is not a raster's.
+static bool describes_old_pixels(const Sample *sample, const Member *other) {
+    for (size_t i = 0; i < sample->members.count && has_sidecar_ending(other->path); i++) {
+        const Member *image = &sample->members.items[i];
+        SidecarKind kind = image->role == MEMBER_OTHER ? SIDECAR_KIND_COUNT
+                                                       : sidecar_kind_of(image->path, other->path);
+        if (kind != SIDECAR_KIND_COUNT)
+            return kind != SIDECAR_TAB ||
+                   is_raster_table((Bytes){other->bytes, other->header.size});
+    }
+    return false;
 }
 
 static void add_other_entries(InputSink *sink, const char *name, const Frame *frame,
@@ -165,18 +175,13 @@ static void add_other_entries(InputSink *sink, const char *name, const Frame *fr
         has_json |= is_json;
         if (is_json)
             add_json_entry(sink, key, member, frame, report);
-        else if (goes_along(member))
+        else if (member->role == MEMBER_OTHER && !describes_old_pixels(sample, member))
             parcel_add_entry(
                 sink->parcel, key, end_of_key(member->path),
                 (ParcelEntry){.extent =
                                   store_bytes(sink->parcel,
                                               (Bytes){member->bytes, member->header.size}, report)},
                 report);
-        else if (member->role == MEMBER_OTHER)
-            add_warning(
-                report,
-                "%s is left out, since sidecars in an archive are not read; unpack the image with it",
-                member->header.name);
     }
     if (!has_json)
         add_json_entry(sink, key, NULL, frame, report);
