@@ -244,7 +244,9 @@ bool archive_read_now(ArchiveReader *reader, const MemberHeader *header, uint8_t
 static size_t find_zip_header(int descriptor, uint64_t data_offset, size_t reach, Report *report) {
     size_t size = min_size(reach, data_offset), length = ZIP_HEADER_BYTES;
     uint8_t *before = array_of_zeros(size, 1, report);
-    if (before && read_fully(descriptor, before, size, (off_t)(data_offset - size)) < 0)
+    if (!before)
+        return 0;
+    if (read_fully(descriptor, before, size, (off_t)(data_offset - size)) < 0)
         fail(blame_system(report), "cannot read: %m");
     for (; length <= size && !failed(report); length++) {
         Bytes header = {before + size - length, length};

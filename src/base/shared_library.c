@@ -21,7 +21,8 @@ bool shared_library_load(SharedLibrary *library, const char *user, Report *repor
         return true;
     pthread_mutex_lock(&lock);
     errno = 0;
-    bool is_loaded = library->is_loaded = library->is_loaded || find_functions(library);
+    bool is_loaded = library->is_loaded ? true : find_functions(library);
+    library->is_loaded = is_loaded;
     if (!is_loaded && errno == ENOMEM)
         fail_out_of_memory(report);
     else if (!is_loaded)

@@ -218,7 +218,8 @@ static bool check_standard_input(const Job *job, const InputList *list, Report *
 static bool have_distinct_names(const Input *inputs, size_t count, Report *report) {
     Names names = {0};
     for (size_t i = 0; i < count; i++)
-        names_add(&names, without_extension(span_of(input_name(&inputs[i]).relative_path)), report);
+        names_add(&names, without_extension(span_of(inputs[i].path + inputs[i].relative_offset)),
+                  report);
     bool are_distinct = names_count(&names) == count;
     names_release(&names);
     return are_distinct;

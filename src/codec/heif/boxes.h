@@ -31,7 +31,7 @@ static inline bool take_box(Bytes *rest, Box *box) {
         size = (uint64_t)big_endian_at(*rest, 8, 4) << 32 | big_endian_at(*rest, 12, 4);
     else if (size == 0)
         size = rest->size;
-    if (size < header || size > rest->size)
+    if (!rest->data || size < header || size > rest->size)
         return false;
     *box = (Box){.type = {rest->data + 4, 4}, .payload = {rest->data + header, size - header}};
     *rest = bytes_from(*rest, size);
