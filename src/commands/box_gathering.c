@@ -152,11 +152,9 @@ static bool only_looks_like_mot(const BoxList *list, const BoxOptions *options) 
 
 // A conversion, and any COCO output, keeps the file name that a folder's file states, if that is
 // its stem's. The name is then written to `path`.
-static Span name_in_folder(const BoxGathering *gathering, const BoxList *list, uint32_t entry,
-                           Span stem, char path[PATH_MAX]) {
-    Span stated = entry_name(list, entry), stated_stem = without_image_extension(stated);
-    if (named_entries(list) > 1)
-        return stated;
+static Span name_in_folder(const BoxGathering *gathering, Span stated, Span stem,
+                           char path[PATH_MAX]) {
+    Span stated_stem = without_image_extension(stated);
     Span own_stem = span_of(path_name(stem.start));
     const BoxSet *set = gathering->set;
     if (!(set->is_conversion || set->format == BOXES_COCO) ||
@@ -165,6 +163,39 @@ static Span name_in_folder(const BoxGathering *gathering, const BoxList *list, u
         return stem;
     snprintf(path, PATH_MAX, "%s%s", stem.start, span_end(stated_stem));
     return span_of(path);
+}
+
+static bool is_absolute(Span path) {
+    return path.length > 2 && (with_slash(path.start[0]) == '/' ||
+                               (path.start[1] == ':' && with_slash(path.start[2]) == '/'));
+}
+
+// Returns the length of the folder that all absolute names of the list start with.
+static size_t shared_folder_length(const BoxList *list) {
+    Span shared = {0};
+    for (uint32_t i = 0; i < list->entries.count; i++) {
+        Span name = entry_name(list, i);
+        if (!is_absolute(name))
+            continue;
+        shared = shared.start ? shared : name;
+        while (shared.length && (with_slash(span_end(shared)[-1]) != '/' ||
+                                 strncmp(shared.start, name.start, shared.length) != 0))
+            shared.length--;
+    }
+    return shared.length;
+}
+
+// A YOLO file lies below the output folder as its image lies below the folder of all images,
+// whichever system wrote the name. The result may be written to `path`.
+static Span name_for_yolo(Span name, size_t shared_length, char path[PATH_MAX]) {
+    if (is_absolute(name))
+        name = span_between(name.start + shared_length, span_end(name));
+    if (name.length >= PATH_MAX)
+        return name;
+    for (size_t i = 0; i < name.length; i++)
+        path[i] = with_slash(name.start[i]);
+    path[name.length] = '\0';
+    return (Span){path, name.length};
 }
 
 // `stem` is that of a folder's file, and is otherwise NULL.
@@ -181,11 +212,15 @@ static bool gather_list(BoxGathering *gathering, const BoxSource *source, const 
                        "say what they hold, as in --columns x,y,w,h,score,class,_,_");
     Report own = {0};
     char path[PATH_MAX];
+    bool is_for_yolo = gathering->set->format == BOXES_YOLO;
+    size_t shared_length = is_for_yolo ? shared_folder_length(list) : 0;
     for (uint32_t entry = 0; entry < list->entries.count && !failed(report); entry++) {
-        gather_entry(gathering, source, list, entry,
-                     stem ? name_in_folder(gathering, list, entry, *stem, path)
-                          : entry_name(list, entry),
-                     &own);
+        Span name = entry_name(list, entry);
+        if (stem && named_entries(list) <= 1)
+            name = name_in_folder(gathering, name, *stem, path);
+        else if (is_for_yolo)
+            name = name_for_yolo(name, shared_length, path);
+        gather_entry(gathering, source, list, entry, name, &own);
         pass_on(gathering, &own, report);
     }
     return true;

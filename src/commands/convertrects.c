@@ -42,6 +42,26 @@ static bool read_own_names(BoxSource *source, Report *report) {
            access(path, F_OK) != 0 || class_names_read(&source->options.class_names, path, report);
 }
 
+static bool lists_images(const BoxList *list) {
+    return list->coco && list->coco->has_images;
+}
+
+// Results have only ids. Those refer to the last annotations file before them, or else the first
+// after.
+static void name_results(ConvertrectsSettings *settings, Report *report) {
+    const BoxList *known = NULL;
+    for (size_t i = 0; i < settings->source_count && !known; i++)
+        if (lists_images(&settings->sources[i].catalogue.list))
+            known = &settings->sources[i].catalogue.list;
+    for (size_t i = 0; i < settings->source_count && known && !failed(report); i++) {
+        BoxList *list = &settings->sources[i].catalogue.list;
+        if (lists_images(list))
+            known = list;
+        else if (list->coco)
+            name_coco_results(list, known, report);
+    }
+}
+
 static bool prepare(void *untyped_settings, Invocation *invocation, Report *report) {
     ConvertrectsSettings *settings = untyped_settings;
     const GatheringSettings *gathering = &settings->gathering;
@@ -66,6 +86,8 @@ static bool prepare(void *untyped_settings, Invocation *invocation, Report *repo
         if (gathering_open(gathering, source, path, invocation, report))
             read_own_names(source, report);
     }
+    if (!gathering->source.coco_images)
+        name_results(settings, report);
     gathering_take_images(gathering, invocation);
     return !failed(report);
 }

@@ -70,6 +70,7 @@ typedef struct {
     bool in_fractions;
     bool has_scores;
     bool is_coco;
+    bool is_yolo; // It has YOLO's rows, in whatever order of columns.
     // Numbered entries are the ids of images, not frames, so fewer file names count as theirs.
     bool has_image_ids;
     struct CocoText *coco; // This is the text of a COCO file, if the options ask to keep it.

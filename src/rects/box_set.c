@@ -141,21 +141,35 @@ static void gather_boxes(BoxSet *set, SetImage *merged, size_t count, const uint
     set->boxes = (Boxes){.items = boxes, .count = set->boxes.count, .capacity = set->boxes.count};
 }
 
+// Names that differ only in how they separate folders are one image's.
+static uint32_t *place_of_image(const BoxSet *set, const SetImage *image, NamesMap *places,
+                                Report *report) {
+    Span name = names_text(&set->names, image->name);
+    char path[PATH_MAX];
+    if (name.length > sizeof path || !span_has(name, '\\'))
+        return names_map_at(places, name, report);
+    for (size_t i = 0; i < name.length; i++)
+        path[i] = with_slash(name.start[i]);
+    return names_map_at(places, (Span){path, name.length}, report);
+}
+
 static void merge_images(BoxSet *set, Report *report) {
     size_t count = 0, old_count = set->images.count;
-    uint32_t *places = array_of_zeros(old_count, sizeof *places, report), // by serial
-        *place_of_name = array_of_zeros(names_count(&set->names), sizeof *places, report);
+    uint32_t *places = array_of_zeros(old_count, sizeof *places, report); // by serial
+    NamesMap place_of_name = {0};
     SetImage *merged = array_of_zeros(old_count, sizeof *merged, report);
     for (size_t i = 0; i < old_count && !failed(report); i++) {
         const SetImage *image = &set->images.items[i];
-        uint32_t *place = &place_of_name[image->name]; // It counts from 1.
-        if (*place && merged[*place - 1].source != image->source) {
-            merge_image(set, &merged[*place - 1], image, report);
+        uint32_t *place = place_of_image(set, image, &place_of_name, report);
+        if (!place)
+            break;
+        if (*place != NO_NAME && merged[*place].source != image->source) {
+            merge_image(set, &merged[*place], image, report);
         } else {
-            merged[count++] = *image;
             *place = (uint32_t)count;
+            merged[count++] = *image;
         }
-        places[image->serial] = *place - 1;
+        places[image->serial] = *place;
     }
     for (size_t i = 0; i < set->boxless.count && !failed(report); i++)
         set->boxless.items[i].image = places[set->boxless.items[i].image];
@@ -168,20 +182,19 @@ static void merge_images(BoxSet *set, Report *report) {
     }
     free(merged);
     free(places);
-    free(place_of_name);
+    names_map_release(&place_of_name);
 }
 
 bool box_set_finish(BoxSet *set, const ClassNames *names, Report *report) {
     // The classes of --names are written even if no box has them, unless COCO has its own.
-    bool has_coco_ids = false;
-    for (size_t i = 0; i < set->classes.count; i++)
-        has_coco_ids |= set->classes.items[i].is_coco_id;
-    if (!has_coco_ids && set->format != BOXES_CSV)
+    if (!box_set_has_coco_ids(set) && set->format != BOXES_CSV)
         box_set_add_names(set, names, report);
     if (set->images.count)
         qsort(set->images.items, set->images.count, sizeof *set->images.items, compare_images);
     merge_images(set, report);
-    return !failed(report) && box_set_number_classes(set, names, report);
+    if (!failed(report) && box_set_number_classes(set, names, report))
+        box_set_tell_of_numbering(set);
+    return !failed(report);
 }
 
 void box_set_release(BoxSet *set) {
@@ -191,6 +204,7 @@ void box_set_release(BoxSet *set) {
     names_map_release(&set->class_of_title);
     names_map_release(&set->class_of_id);
     class_names_release(&set->old_names);
+    class_names_release(&set->sibling_names);
     for (size_t i = 0; i < set->files.count; i++)
         coco_text_release(set->files.items[i]);
     free(set->files.items);

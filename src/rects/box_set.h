@@ -60,6 +60,7 @@ typedef struct {
 typedef struct BoxSet {
     // Whoever will write the set says how, before filling it.
     BoxFormat format;
+    const char *path;                // the file or folder that will be written, or NULL
     size_t shard_index, shard_count; // New COCO ids are those that no other shard gives.
     bool keeps_no_ids;
     // If this file exists and there is no --names, it numbers the classes that are only names.
@@ -86,6 +87,9 @@ typedef struct BoxSet {
     NamesMap class_of_spelling, class_of_title, class_of_id;
     uint32_t id_group; // This is raised for each file or source that numbers classes its own way.
     ClassNames old_names;
+    // These number the classes of another split of the same data set; see read_sibling_classes.
+    ClassNames sibling_names;
+    bool has_sought_siblings;
 
     // box_set_finish sets the members below.
     uint32_t *class_order;
@@ -99,12 +103,16 @@ bool box_set_add_source(BoxSet *set, const Catalogue *source, Report *report);
 bool box_set_add_classes(BoxSet *set, const BoxList *list, Report *report);
 // Adds a class for each name, with the list's number as its id.
 bool box_set_add_names(BoxSet *set, const ClassNames *names, Report *report);
+bool box_set_has_coco_ids(const BoxSet *set);
 // Returns the set's number for a class of the list, or NO_NAME on failure. Boxes without a class
 // have one whose name is "".
 uint32_t box_set_class(BoxSet *set, const BoxList *list, uint32_t own, Report *report);
 // Numbers the classes so far, and fails if a list of names lacks one that it has to number.
 // `names` must outlive the set.
 bool box_set_number_classes(BoxSet *set, const ClassNames *names, Report *report);
+
+// Says how the classes got their numbers, if nothing that the user gave has decided that.
+void box_set_tell_of_numbering(const BoxSet *set);
 
 // Keeps the list's COCO text as long as the set, and returns its index in `files`, or NO_NAME on
 // failure.

@@ -28,10 +28,27 @@ bool class_names_equal(const ClassNames *a, const ClassNames *b) {
     return is_equal;
 }
 
+bool class_names_make_categories(ClassNames *names, Report *report) {
+    uint32_t *name_of_class = names->name_of_class.items;
+    for (uint32_t id = 0; id < names->name_of_class.count; id++) {
+        uint32_t name = name_of_class[id], number = (uint32_t)names->category_ids.count;
+        if (name == NO_NAME)
+            continue;
+        if (!ARRAY_APPEND(names->category_ids, id, report))
+            return false;
+        name_of_class[number] = name;
+        if (names->class_of_name.items[name] == id)
+            names->class_of_name.items[name] = number;
+    }
+    names->name_of_class.count = names->category_ids.count;
+    return true;
+}
+
 void class_names_release(ClassNames *names) {
     names_release(&names->names);
     free(names->name_of_class.items);
     free(names->class_of_name.items);
+    free(names->category_ids.items);
     free(names->flip_idx.items);
     *names = (ClassNames){0};
 }
@@ -41,6 +58,22 @@ static bool may_be_off_by_one(const BoxList *list, const ClassNames *names) {
            names_find(&list->class_keys, span_of("0")) == NO_NAME &&
            index_among(names_text(&names->names, 0),
                        "background __background__ _background_ bg ??? n/a unlabeled") < 0;
+}
+
+static int compare_ids(const void *a, const void *b) {
+    return (*(const uint32_t *)a > *(const uint32_t *)b) -
+           (*(const uint32_t *)a < *(const uint32_t *)b);
+}
+
+// Returns the name of a class that the list gives as a number, or NO_NAME. Only YOLO's numbers
+// count through COCO's categories; all others are their ids.
+static uint32_t name_of_number(const BoxList *list, const ClassNames *names, uint64_t number) {
+    if (names->category_ids.count && !list->is_yolo && number <= MAX_CLASS_ID) {
+        const uint32_t *id = bsearch(&(uint32_t){(uint32_t)number}, names->category_ids.items,
+                                     names->category_ids.count, sizeof *id, compare_ids);
+        number = id ? (uint64_t)(id - names->category_ids.items) : NO_NAME;
+    }
+    return number < names->name_of_class.count ? names->name_of_class.items[number] : NO_NAME;
 }
 
 // A colour follows from the class and --names alone, so it is the same in every file and shard.
@@ -59,7 +92,7 @@ bool name_classes(BoxList *list, const ClassNames *names, Report *report) {
             uint32_t name = names_find(&names->names, class_name(list, i));
             if (name != NO_NAME)
                 colour = names->class_of_name.items[name];
-        } else if (colour < named && names->name_of_class.items[colour] != NO_NAME) {
+        } else if (name_of_number(list, names, colour) != NO_NAME) {
             if (!has_warned && may_be_off_by_one(list, names)) {
                 add_warning(
                     report,
@@ -68,8 +101,9 @@ bool name_classes(BoxList *list, const ClassNames *names, Report *report) {
                     list->path);
                 has_warned = true;
             }
-            Span name = names_text(&names->names, names->name_of_class.items[colour]);
-            box_class->title = names_add(&list->titles, name, report);
+            uint32_t name = name_of_number(list, names, colour);
+            box_class->title = names_add(&list->titles, names_text(&names->names, name), report);
+            colour = names->category_ids.count ? names->class_of_name.items[name] : colour;
         }
         box_class->colour = (uint32_t)(colour % CLASS_COLOUR_COUNT);
     }

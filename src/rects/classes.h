@@ -13,6 +13,9 @@ typedef struct {
     ARRAY_OF(uint32_t) name_of_class;
     // This maps a name to the first class that has it.
     ARRAY_OF(uint32_t) class_of_name;
+    // If the names are COCO's categories, the classes count through them from 0, as YOLO does, and
+    // this has the id of each, in rising order. Otherwise it is empty.
+    ARRAY_OF(uint32_t) category_ids;
     // The file states the ids. Otherwise classes are numbered in order from 0.
     bool states_ids;
     // A data.yaml says that long YOLO rows are poses.
@@ -33,6 +36,8 @@ enum {
 bool class_names_set(ClassNames *names, uint32_t id, Span text, Report *report);
 // Whether both give each class the same name, and the same number of keypoints.
 bool class_names_equal(const ClassNames *a, const ClassNames *b);
+// Takes the ids so far for those of COCO's categories; see `category_ids`.
+bool class_names_make_categories(ClassNames *names, Report *report);
 void class_names_release(ClassNames *names);
 
 // Gives every class of the list its colour, and numbered ones their names.

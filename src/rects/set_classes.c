@@ -3,10 +3,12 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/log.h"
 #include "rects/box_set.h"
 #include "rects/folder_scan.h"
 #include "rects/formats/number.h"
 #include "rects/formats/read_names.h"
+#include "rects/sibling_classes.h"
 
 static bool has_name(const SetClass *known) {
     return known->title != known->key || isnan(known->stated_id);
@@ -17,7 +19,8 @@ static bool states_id(const SetClass *known) {
 }
 
 static bool is_listed_twice(const SetClass *one, const SetClass *namesake) {
-    return states_id(one) && states_id(namesake) && one->id_group == namesake->id_group;
+    return states_id(one) && states_id(namesake) && one->id_group == namesake->id_group &&
+           one->is_coco_id == namesake->is_coco_id;
 }
 
 static void take_id(SetClass *known, const SetClass *stated) {
@@ -117,16 +120,29 @@ bool box_set_add_classes(BoxSet *set, const BoxList *list, Report *report) {
     return !failed(report);
 }
 
+// A category stands for the class of its name, whatever number the boxes have for that.
 bool box_set_add_names(BoxSet *set, const ClassNames *names, Report *report) {
+    bool are_categories = names->category_ids.count,
+         has_object =
+             are_categories && names_find(&set->class_of_title.keys, span_of("")) != NO_NAME;
+    set->id_group += are_categories;
     for (uint32_t id = 0; id < names->name_of_class.count && !failed(report); id++) {
+        if (names->name_of_class.items[id] == NO_NAME)
+            continue;
         char key[16];
         snprintf(key, sizeof key, "%u", id);
-        if (names->name_of_class.items[id] != NO_NAME)
-            class_of_spelling(set, span_of(key),
-                              names_text(&names->names, names->name_of_class.items[id]), false,
-                              report);
+        Span name = names_text(&names->names, names->name_of_class.items[id]);
+        if (!has_object || !span_is(name, "object"))
+            class_of_spelling(set, span_of(key), name, false, report);
     }
     return !failed(report);
+}
+
+bool box_set_has_coco_ids(const BoxSet *set) {
+    for (size_t i = 0; i < set->classes.count; i++)
+        if (set->classes.items[i].is_coco_id)
+            return true;
+    return false;
 }
 
 // The scan stops at the first YOLO file, since numbered classes need no list of the others.
@@ -168,15 +184,26 @@ static bool needs_number(const SetClass *own, BoxFormat format) {
 
 // Returns the list that numbers the classes, which may be empty.
 static const ClassNames *choose_list(BoxSet *set, const ClassNames *names, Report *report) {
-    bool is_needed = false;
+    if (names->name_of_class.count)
+        return names;
+    size_t needing = 0;
     for (size_t i = 0; i < set->classes.count; i++)
-        is_needed |= needs_number(&set->classes.items[i], set->format);
+        needing += needs_number(&set->classes.items[i], set->format);
     struct stat status;
-    if (is_needed && !names->name_of_class.count && set->old_names_path[0] &&
-        !set->old_names.name_of_class.count && stat(set->old_names_path, &status) == 0 &&
-        S_ISREG(status.st_mode) && status.st_size)
+    if (needing && set->old_names_path[0] && !set->old_names.name_of_class.count &&
+        stat(set->old_names_path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size)
         class_names_read(&set->old_names, set->old_names_path, report);
-    return set->old_names.name_of_class.count ? &set->old_names : names;
+    if (set->old_names.name_of_class.count)
+        return &set->old_names;
+    if (needing && needing == set->classes.count && set->path && !set->has_sought_siblings &&
+        !failed(report)) {
+        set->has_sought_siblings = true;
+        // The COCO files of all splits list the same categories, also those that they do not use.
+        if (read_sibling_classes(set->path, set->format, &set->sibling_names, report) &&
+            set->format == BOXES_COCO)
+            box_set_add_names(set, &set->sibling_names, report);
+    }
+    return &set->sibling_names;
 }
 
 static bool refuse_unlisted(const BoxSet *set, const ClassNames *list, const char *name,
@@ -192,19 +219,35 @@ static bool refuse_unlisted(const BoxSet *set, const ClassNames *list, const cha
                 QUOTED(span_of(name)), list->path);
 }
 
+// Returns the number that the list has for a class, or NO_NAME. Of two with its name, it gets the
+// one that its boxes state.
+static uint32_t number_in_list(const ClassNames *list, const SetClass *own, const char *title) {
+    uint32_t name = names_find(&list->names, span_of(title));
+    if (name == NO_NAME)
+        return NO_NAME;
+    bool is_stated = !own->is_coco_id && own->stated_id < (double)list->name_of_class.count &&
+                     list->name_of_class.items[(size_t)own->stated_id] == name;
+    return is_stated ? (uint32_t)own->stated_id : list->class_of_name.items[name];
+}
+
+// Classes that another split lacks come after all of its own.
 static void give_numbers(BoxSet *set, const ClassNames *list, Report *report) {
-    size_t next_coco = 1, next_yolo = 0;
+    size_t categories = list->category_ids.count;
+    bool may_grow = list == &set->sibling_names,
+         gives_coco_ids = categories && !box_set_has_coco_ids(set);
+    size_t next_coco = gives_coco_ids ? list->category_ids.items[categories - 1] + 1 : 1,
+           next_yolo = may_grow ? list->name_of_class.count : 0;
     for (size_t i = 0; i < set->classes.count; i++) {
         SetClass *own = &set->classes.items[set->class_order[i]];
         const char *title = title_or_object(set, set->class_order[i]);
-        uint32_t name = names_find(&list->names, span_of(title));
-        bool has_id = !isnan(own->stated_id), is_listed = name != NO_NAME;
-        own->coco_id = has_id ? (size_t)own->stated_id : next_coco;
-        own->yolo_id = has_id && !own->is_coco_id ? own->coco_id
-                       : is_listed                ? list->class_of_name.items[name]
-                                                  : next_yolo;
+        uint32_t listed = number_in_list(list, own, title);
+        bool has_id = !isnan(own->stated_id), is_listed = listed != NO_NAME;
+        own->coco_id = is_listed && gives_coco_ids ? list->category_ids.items[listed]
+                       : has_id                    ? (size_t)own->stated_id
+                                                   : next_coco;
+        own->yolo_id = is_listed ? listed : has_id && !own->is_coco_id ? own->coco_id : next_yolo;
         own->is_unlisted =
-            list->name_of_class.count && !is_listed && needs_number(own, set->format);
+            list->name_of_class.count && !may_grow && !is_listed && needs_number(own, set->format);
         if (own->is_unlisted && own->is_used)
             refuse_unlisted(set, list, title, report);
         next_coco = max_size(next_coco, own->coco_id + 1);
@@ -213,14 +256,32 @@ static void give_numbers(BoxSet *set, const ClassNames *list, Report *report) {
 }
 
 bool box_set_number_classes(BoxSet *set, const ClassNames *names, Report *report) {
+    const ClassNames *list = choose_list(set, names, report);
     free(set->class_order);
     set->class_order = array_of_zeros(set->classes.count, sizeof *set->class_order, report);
-    if (!set->class_order)
+    if (!set->class_order || failed(report))
         return false;
     for (uint32_t i = 0; i < set->classes.count; i++)
         set->class_order[i] = i;
     qsort_r(set->class_order, set->classes.count, sizeof *set->class_order, compare_classes, set);
     set->given_names = names;
-    give_numbers(set, choose_list(set, names, report), report);
+    give_numbers(set, list, report);
     return !failed(report);
+}
+
+void box_set_tell_of_numbering(const BoxSet *set) {
+    size_t mere_names = 0;
+    for (uint32_t i = 0; i < set->classes.count; i++)
+        mere_names += !states_id(&set->classes.items[i]) && title_of(set, i).length;
+    if (set->sibling_names.name_of_class.count)
+        log_message(LOG_NOTICE,
+                    "the classes are numbered as in %s, and any that it lacks come after those; "
+                    "--names gives another order",
+                    set->sibling_names.path);
+    else if (mere_names && set->format != BOXES_CSV && !box_set_has_coco_ids(set) &&
+             !set->given_names->name_of_class.count && !set->old_names.name_of_class.count)
+        log_message(LOG_NOTICE,
+                    "the classes are numbered in the order of their names, so a part of the set "
+                    "with other classes may get other numbers; to prevent that, list all classes "
+                    "in a file for --names");
 }

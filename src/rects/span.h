@@ -43,6 +43,11 @@ static inline bool is_digit(char c) {
     return c >= '0' && c <= '9';
 }
 
+// Turns Windows' separator of folders into a slash, and returns any other character as it is.
+static inline char with_slash(char c) {
+    return (char)(c == '\\' ? '/' : c);
+}
+
 int quoted_length(Span text);
 
 // Returns the text without white space, including no-break spaces, at either end.

@@ -339,7 +339,7 @@ name_classes() {
 @test "classes.txt holds every name, also when --names read it or an image is called classes" {
     mkdir new
     printf 'bird\ncat\n' >new/classes.txt
-    refuses 1 "'dog' is not in the list" grouprects coco.json --names new/classes.txt --nms 1 -o new/ --force
+    refuses 1 "'dog' is not among those" grouprects coco.json --names new/classes.txt --nms 1 -o new/ --force
     echo dog >>new/classes.txt
     exits_with 0 ncvtool grouprects coco.json --names new/classes.txt --nms 1 -o new/
     equals "$(cat new/{classes,b}.txt)" $'bird\ncat\ndog\n2 0.5 0.4 0.5 0.4'

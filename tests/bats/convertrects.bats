@@ -305,3 +305,98 @@ yolo_set() {
     exits_with 0 ncvtool convertrects truth.csv -o found/
     equals "$(<found/a.txt)" "0 0.2 0.4 0.2 0.4 1"
 }
+
+# table FILE CLASS...: a.png has one box of each class.
+table() {
+    { echo file,class,x,y,w,h,image_width,image_height && printf 'a.png,%s,0,0,100,50,200,100\n' "${@:2}"; } >"$1"
+}
+
+@test "splits that are converted one by one number their classes alike" {
+    table train.csv cat dog
+    table val.csv ant dog
+    table test.csv bee cat
+    local split layout
+    for layout in labels/SPLIT/ SPLIT/labels/ yolo_SPLIT2017; do
+        for split in train val test; do
+            exits_with 0 ncvtool convertrects $split.csv -o "${layout/SPLIT/$split}"
+        done
+        contains "$stderr" "numbered as in ${layout%%SPLIT*}val"
+        equals "$(classes_in "${layout/SPLIT/val}"/a.txt "${layout/SPLIT/test}"/{a,classes}.txt)" "2 1 3 0 cat dog ant bee"
+    done
+    exits_with 0 ncvtool convertrects train.csv -o Train.json
+    contains "$stderr" "numbered in the order of their names"
+    contains "$stderr" --names
+    ncvtool resize images/a.png --scale 1 -o out/ --rects val.csv --rects-out Val.json
+    holds Val.json '[.annotations[].category_id, (.categories | sort_by(.id)[] | .id, .name)]' '[3,2,1,"cat",2,"dog",3,"ant"]'
+    mkdir set
+    printf 'dog\ncat\n' >set/classes.txt
+    ncvtool convertrects train.csv -o set/train/
+    ncvtool convertrects train.csv -o set/contest/
+    equals "$(classes_in set/{train,contest}/a.txt)" "1 0 0 1"
+}
+
+@test "a COCO file as --names gives YOLO its order, and COCO its ids" {
+    jq '.annotations |= .[:2] | .annotations[0].category_id = 9' coco.json >truth.json
+    exits_with 0 ncvtool convertrects truth.json --names truth.json -o yolo/
+    equals "$(classes_in yolo/{a,b,classes}.txt)" "0 1 car unused"
+    local ids='[.annotations[].category_id, (.categories | sort_by(.id)[] | .id, .name)]'
+    exits_with 0 ncvtool convertrects yolo --images images --names truth.json -o back.json
+    holds back.json "$ids" '[7,9,7,"car",9,"unused"]'
+    local classes
+    for classes in "9 7" "unused car"; do
+        table boxes.csv "${classes% *}" "${classes#* }"
+        exits_with 0 ncvtool convertrects boxes.csv --names truth.json -o out.json
+        holds out.json "$ids" '[9,7,7,"car",9,"unused"]'
+        exits_with 0 ncvtool convertrects boxes.csv --names truth.json -o table/
+        equals "$(classes_in table/{a,classes}.txt)" "1 0 car unused"
+    done
+}
+
+@test "COCO and YOLO that are merged under --names share their classes by name" {
+    printf 'unused\ncar\n' >names.txt
+    mkdir labels
+    printf '0 0.5 0.5 0.2 0.2\n1 0.5 0.5 0.2 0.2\n' >labels/a.txt
+    exits_with 0 ncvtool convertrects coco.json labels --images images --names names.txt -o out.json
+    holds out.json '[.annotations[-2:][].category_id, (.categories[] | .id, .name)]' '[9,7,9,"unused",7,"car"]'
+}
+
+@test "the splits of a data.yaml get a folder each, and names without an absolute path" {
+    local split
+    for split in train valid; do
+        mkdir -p set/$split/{images,labels}
+        cp images/a.png set/$split/images
+        echo "0 0.5 0.5 0.2 0.2" >set/$split/labels/a.txt
+    done
+    printf '%s\n' "path: $PWD/set" "train: train/images" "val: valid/images" "names: [cat]" >data.yaml
+    exits_with 0 ncvtool convertrects data.yaml --to yolo -o yolo/
+    equals "$(find yolo -type f | sort | xargs)" "yolo/classes.txt yolo/train/a.txt yolo/val/a.txt"
+    exits_with 0 ncvtool convertrects data.yaml -o out.json
+    holds out.json '[.images[].file_name]' '["train/images/a.png","valid/images/a.png"]'
+}
+
+@test "results that are merged with their annotations go to the images of those" {
+    echo '[{"image_id": 139, "category_id": 7, "bbox": [1, 2, 3, 4], "score": 0.5}]' >results.json
+    exits_with 0 ncvtool convertrects coco.json results.json -o out.json
+    holds out.json '[.images[].file_name, .annotations[-1].image_id]' '["a.png","b.png",139]'
+    exits_with 0 ncvtool convertrects results.json coco.json
+    contains "$output" "1,2,3,4,b.png,car,0.5"
+    exits_with 0 ncvtool convertrects results.json coco.json -o out.json
+    holds out.json '[.images[].id, .categories[].name]' '[285,139,"unused","car"]'
+}
+
+@test "Windows' paths are split into folders, and match those with slashes" {
+    jq '.images[0].file_name = "one\\a.png" | .images[1].file_name = "two\\b.png"' coco.json >windows.json
+    exits_with 0 ncvtool convertrects windows.json -o yolo/
+    equals "$(echo yolo/*/*)" "yolo/one/a.txt yolo/two/b.txt"
+    jq '.images[].file_name |= "D:\\set\\" + .' windows.json >drive.json
+    exits_with 0 ncvtool convertrects drive.json -o drive/
+    diff -r yolo drive
+    printf 'file,x,y,w,h\none/a.png,1,2,3,4\n' >more.csv
+    exits_with 0 ncvtool convertrects windows.json more.csv -o out.json
+    holds out.json '[.images[].id, .annotations[-1].image_id]' "[285,139,285]"
+    echo '[{"image_id": 285, "file_name": "one/a.png", "bbox": [0, 0, 100, 50], "category_id": 7}]' >results.json
+    exits_with 0 ncvtool convertrects results.json --coco-images windows.json -o found/
+    equals "$(<found/one/a.txt)" "0 0.25 0.25 0.5 0.5"
+    exits_with 0 ncvtool convertrects drive.json --images images -o matched/
+    cmp matched/a.txt yolo/one/a.txt
+}

@@ -34,6 +34,7 @@ bool label_path(const char *folder, Span image, char path[PATH_MAX], Report *rep
 
 void aim_box_set(BoxSet *set, const char *path, BoxFormat format) {
     set->format = format;
+    set->path = path;
     if (format != BOXES_YOLO || set->omits_class_names ||
         !label_path(path, span_of("classes"), set->old_names_path, &(Report){0}))
         set->old_names_path[0] = '\0';

@@ -6,6 +6,7 @@ typedef struct {
     Collector collector;
     RunOutputs *run;
     BoxFormat format;
+    Names names; // These are the images' names, if those start with their splits.
     SizedInput inputs[];
 } BoxOutput;
 
@@ -43,16 +44,37 @@ static void finish(Collector *collector, Report *report) {
     box_set_release(&set);
 }
 
-// The splits of a data set may hold the same names, and so may the folders or lists of one split.
-static bool need_whole_paths(const InputList *inputs, Report *report) {
-    Names names = {0};
-    bool is_needed = false;
-    for (uint32_t i = 0; i < inputs->count && inputs->items[i].path && !is_needed; i++)
-        is_needed =
-            inputs->items[i].split != inputs->items[0].split ||
-            names_add(&names, span_of(input_name(&inputs->items[i]).relative_path), report) != i;
-    names_release(&names);
-    return is_needed;
+static void release(Collector *collector) {
+    names_release(&((BoxOutput *)collector)->names);
+}
+
+static bool has_several_splits(const Input *inputs, size_t count) {
+    return count && inputs[0].split != inputs[count - 1].split;
+}
+
+// YOLO's files go into a folder for each split, as in a set that is made from a data.yaml.
+static void name_by_split(BoxOutput *output, const Input *inputs, size_t count, Report *report) {
+    uint32_t *numbers = array_of_zeros(count, sizeof *numbers, report);
+    for (size_t i = 0; i < count && !failed(report); i++) {
+        char name[PATH_MAX + 8];
+        snprintf(name, sizeof name, "%s/%s", split_names[inputs[i].split],
+                 input_name(&inputs[i]).relative_path);
+        numbers[i] = names_add(&output->names, span_of(name), report);
+    }
+    for (size_t i = 0; i < count && !failed(report); i++)
+        output->inputs[i].name.relative_path = names_text(&output->names, numbers[i]).start;
+    free(numbers);
+}
+
+// In COCO and CSV a name must lead to its image, so it starts where the paths of the splits part.
+static void name_below_shared_folder(BoxOutput *output, const Input *inputs, size_t count) {
+    size_t shared = inputs->relative_offset;
+    for (size_t i = 1; i < count; i++)
+        while (shared && (strncmp(inputs[i].path, inputs->path, shared) != 0 ||
+                          inputs->path[shared - 1] != '/'))
+            shared--;
+    for (size_t i = 0; i < count; i++)
+        output->inputs[i].name.relative_path = inputs[i].path + shared;
 }
 
 Collector *box_output_open(RunOutputs *outputs, Report *report) {
@@ -67,12 +89,15 @@ Collector *box_output_open(RunOutputs *outputs, Report *report) {
         array_of_zeros(1, sizeof *output + outputs->count * sizeof(SizedInput), report);
     if (!output)
         return NULL;
-    *output =
-        (BoxOutput){.collector = {.add = add, .finish = finish}, .run = outputs, .format = format};
-    bool has_whole_paths = need_whole_paths(&outputs->inputs, report);
-    for (size_t i = 0; i < outputs->count; i++) {
-        InputName name = input_name(&outputs->inputs.items[i]);
-        output->inputs[i].name = has_whole_paths ? (InputName){name.path, name.path} : name;
-    }
+    *output = (BoxOutput){.collector = {.add = add, .finish = finish, .release = release},
+                          .run = outputs,
+                          .format = format};
+    const Input *inputs = outputs->inputs.items;
+    for (size_t i = 0; i < outputs->count; i++)
+        output->inputs[i].name = input_name(&inputs[i]);
+    if (has_several_splits(inputs, outputs->count) && format == BOXES_YOLO)
+        name_by_split(output, inputs, outputs->count, report);
+    else if (has_several_splits(inputs, outputs->count))
+        name_below_shared_folder(output, inputs, outputs->count);
     return &output->collector;
 }

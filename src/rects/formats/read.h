@@ -6,5 +6,9 @@
 // "-" is standard input. `path` must outlive the list, which is empty after a failure.
 bool box_list_read(BoxList *list, const char *path, const BoxOptions *options, Report *report);
 
+// Gives results the file names, sizes and class names that the annotations `known` have for their
+// ids.
+bool name_coco_results(BoxList *list, const BoxList *known, Report *report);
+
 bool box_options_read_coco_images(BoxOptions *options, const char *path, Report *report);
 void box_options_release(BoxOptions *options);

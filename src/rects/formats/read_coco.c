@@ -5,6 +5,7 @@
 #include "rects/formats/coco_records.h"
 #include "rects/formats/labelme.h"
 #include "rects/formats/number.h"
+#include "rects/formats/read.h"
 
 enum {
     FILE_BYTES_PER_CACHED_ID = 64,
@@ -332,9 +333,16 @@ static uint32_t *find_known_entries(const BoxList *list, const BoxList *known, R
     return found;
 }
 
+static bool same_path(Span a, Span b) {
+    size_t i = 0;
+    while (i < a.length && i < b.length && with_slash(a.start[i]) == with_slash(b.start[i]))
+        i++;
+    return i == a.length && i == b.length;
+}
+
 static bool is_path_ending(Span path, Span ending) {
     return path.length >= ending.length &&
-           same_span(ending, (Span){span_end(path) - ending.length, ending.length}) &&
+           same_path(ending, (Span){span_end(path) - ending.length, ending.length}) &&
            (path.length == ending.length || strchr("/\\", *(span_end(path) - ending.length - 1)));
 }
 
@@ -350,10 +358,10 @@ static void name_images(BoxList *list, const BoxList *known, Report *report) {
             (has_own_name && !is_path_ending(entry_name(known, found[i]), entry_name(list, i))))
             continue;
         const Entry *stated = &known->entries.items[found[i]];
-        *entry = (Entry){.file_name = names_add(&list->titles, entry_name(known, found[i]), report),
-                         .is_numbered = stated->is_numbered,
-                         .width = stated->width,
-                         .height = stated->height};
+        entry->file_name = names_add(&list->titles, entry_name(known, found[i]), report);
+        entry->is_numbered = stated->is_numbered;
+        entry->width = stated->width;
+        entry->height = stated->height;
     }
     free(found);
 }
@@ -376,6 +384,12 @@ static void name_categories(BoxList *list, const BoxList *known, Report *report)
         own->keypoint_names = copy_title(&list->titles, known, stated->keypoint_names, report);
         own->bones = copy_title(&list->titles, known, stated->bones, report);
     }
+}
+
+bool name_coco_results(BoxList *list, const BoxList *known, Report *report) {
+    name_images(list, known, report);
+    name_categories(list, known, report);
+    return !failed(report);
 }
 
 static bool finish(Coco *coco) {
@@ -411,10 +425,8 @@ static bool finish(Coco *coco) {
         reader->list->coco = coco_text_share(coco->text);
     if (coco->text->is_results)
         add_known_categories(reader->list, &reader->options->coco_images, reader->report);
-    if (!coco->text->has_images) {
-        name_images(reader->list, &reader->options->coco_images, reader->report);
-        name_categories(reader->list, &reader->options->coco_images, reader->report);
-    }
+    if (!coco->text->has_images)
+        name_coco_results(reader->list, &reader->options->coco_images, reader->report);
     return !failed(reader->report);
 }
 

@@ -83,6 +83,9 @@ bool class_names_of_document(ClassNames *names, yaml_document_t *document, const
         return false;
     if (listed || (root && !yaml_member(document, root, "nc train val flip_idx")))
         read_collection(&reader, document, listed ? listed : root);
+    if (listed && listed->type == YAML_SEQUENCE_NODE &&
+        listed == yaml_member(document, root, "categories") && !failed(report))
+        class_names_make_categories(names, report);
     return check_has_names(&reader);
 }
 

@@ -287,6 +287,7 @@ bool read_bare_rows(Reader *reader) {
               (format != BOXES_YOLO || take_as_fractions(&table, has_order)) &&
               table_finish(&table, table.columns.geometry == GEOMETRY_CENTRE_AND_SIZE);
     free(rows.cells.items);
+    reader->list->is_yolo = format == BOXES_YOLO || reader->list->in_fractions;
     if (ok && format == BOXES_XYWH && options->format == BOXES_DETECT)
         warn_of_commented_header(reader);
     return ok;

@@ -345,6 +345,9 @@ static bool only_copies_annotations(const BoxSet *set) {
     for (const SetImage *image = set->images.items;
          copies && image < set->images.items + set->images.count; image++)
         copies = image->source == 0 && image->id != NO_NAME && !image->is_renamed;
+    // Another source may have added its boxes to those images.
+    for (size_t i = 0; copies && i < set->boxes.count; i++)
+        copies = set->boxes.items[i].record;
     return copies;
 }
 

@@ -30,7 +30,8 @@ static bool check_names_read_back(const char *const *titles, size_t count, Span 
 }
 
 bool write_yolo_classes(const BoxSet *set, FILE *out, Report *report) {
-    const ClassNames *given = set->given_names;
+    const ClassNames *given =
+        set->sibling_names.name_of_class.count ? &set->sibling_names : set->given_names;
     size_t count = given->name_of_class.count;
     bool has_names = false;
     for (uint32_t i = 0; i < set->classes.count; i++) {
