@@ -2,6 +2,7 @@
 
 enum {
     IDLE_SHARE = 32, // The file buffers of idle items may take the budget divided by this.
+    MAX_SPARE_BYTES = 512 << 10,
 };
 
 Item *item_pool_take(ItemPool *pool) {
@@ -13,6 +14,11 @@ Item *item_pool_take(ItemPool *pool) {
     }
     pthread_mutex_unlock(&pool->lock);
     return item ? item : calloc(1, sizeof *item);
+}
+
+void item_drop_outgrown_buffers(Item *item) {
+    if (item->image.buffer.capacity > 2 * item->image.buffer.bytes.size + MAX_SPARE_BYTES)
+        item_release_buffers(item);
 }
 
 void item_pool_put(ItemPool *pool, Item *item) {

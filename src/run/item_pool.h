@@ -12,5 +12,8 @@ typedef struct {
 
 // Returns NULL if memory is short.
 Item *item_pool_take(ItemPool *pool);
+// A batch counts the whole of each item's buffer. If all items kept the size of the largest file
+// that they had met, a few large files would soon leave every batch nearly empty.
+void item_drop_outgrown_buffers(Item *item);
 void item_pool_put(ItemPool *pool, Item *item);
 void item_pool_release(ItemPool *pool);

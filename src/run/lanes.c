@@ -60,6 +60,7 @@ static void close_item(Lane *lane, Item *item) {
         item_release_buffers(item);
     if (item == &lane->own)
         return;
+    item_drop_outgrown_buffers(item);
     if (lane->spare)
         item_pool_put(&lane->all->pool, item);
     else
