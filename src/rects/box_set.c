@@ -192,9 +192,7 @@ bool box_set_finish(BoxSet *set, const ClassNames *names, Report *report) {
     if (set->images.count)
         qsort(set->images.items, set->images.count, sizeof *set->images.items, compare_images);
     merge_images(set, report);
-    if (!failed(report) && box_set_number_classes(set, names, report))
-        box_set_tell_of_numbering(set);
-    return !failed(report);
+    return !failed(report) && box_set_number_classes(set, names, report);
 }
 
 void box_set_release(BoxSet *set) {

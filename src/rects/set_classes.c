@@ -230,11 +230,22 @@ static uint32_t number_in_list(const ClassNames *list, const SetClass *own, cons
     return is_stated ? (uint32_t)own->stated_id : list->class_of_name.items[name];
 }
 
+// Returns whether the list is COCO's categories, and has every id of COCO that the set has.
+static bool has_same_categories(const BoxSet *set, const ClassNames *list) {
+    bool agrees = list->category_ids.count;
+    for (uint32_t i = 0; i < set->classes.count && agrees; i++) {
+        const SetClass *own = &set->classes.items[i];
+        uint32_t listed = number_in_list(list, own, title_or_object(set, i));
+        agrees = !own->is_coco_id ||
+                 (listed != NO_NAME && list->category_ids.items[listed] == own->stated_id);
+    }
+    return agrees;
+}
+
 // Classes that another split lacks come after all of its own.
 static void give_numbers(BoxSet *set, const ClassNames *list, Report *report) {
     size_t categories = list->category_ids.count;
-    bool may_grow = list == &set->sibling_names,
-         gives_coco_ids = categories && !box_set_has_coco_ids(set);
+    bool may_grow = list == &set->sibling_names, gives_coco_ids = has_same_categories(set, list);
     size_t next_coco = gives_coco_ids ? list->category_ids.items[categories - 1] + 1 : 1,
            next_yolo = may_grow ? list->name_of_class.count : 0;
     for (size_t i = 0; i < set->classes.count; i++) {

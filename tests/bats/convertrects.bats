@@ -342,6 +342,8 @@ table() {
     local ids='[.annotations[].category_id, (.categories | sort_by(.id)[] | .id, .name)]'
     exits_with 0 ncvtool convertrects yolo --images images --names truth.json -o back.json
     holds back.json "$ids" '[7,9,7,"car",9,"unused"]'
+    exits_with 0 ncvtool convertrects yolo truth.json --images images --names truth.json -o both.json
+    holds both.json "$ids" '[9,7,7,9,7,"car",9,"unused"]'
     local classes
     for classes in "9 7" "unused car"; do
         table boxes.csv "${classes% *}" "${classes#* }"

@@ -41,6 +41,8 @@ static void finish(Collector *collector, Report *report) {
             &set,
             job->declared.boxes.has_several_sources ? NULL : &job->declared.boxes.first->catalogue,
             path, &output->run->store, report);
+    if (is_collected && !failed(report))
+        box_set_tell_of_numbering(&set);
     box_set_release(&set);
 }
 

@@ -115,6 +115,8 @@ static void finish(Collector *collector, Report *report) {
         write_box_files(&out->set, source, out->path, &run->store, &out->report);
     if (!failed(&out->report))
         moved_boxes_mark(&out->moved);
+    if (out->inputs && !failed(&source->unreadable) && !failed(&out->report))
+        box_set_tell_of_numbering(&out->set);
     if (out->outside && !failed(&out->report))
         log_message(LOG_WARNING,
                     "%zu %s left out for lying wholly outside the image, as in %s; check that the "
