@@ -69,6 +69,14 @@ RGB=$IMAGES/pictures/rgb.png
     same_pixels got.npy expected.npy
 }
 
+@test "tiles: Aperio's RGB tiles give the pixels that libtiff gives" {
+    needs_data
+    local crop=(crop "$DATA/tiff/CMU-1-Small-Region.svs" --rect "900,900,500,300")
+    NCVTOOL_SIMD=off ncvtool "${crop[@]}" -o expected.npy --device cpu
+    succeeds "${crop[@]}" -o got.npy
+    same_pixels got.npy expected.npy
+}
+
 @test "tiles: the deflate tiles of a TIFF give its pixels" {
     for name in rgb grey_alpha rgb16; do
         ncvtool pyramid "$IMAGES/pictures/$name.png" -o in.tif --tile 16 --device cpu

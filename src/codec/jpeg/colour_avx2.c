@@ -78,17 +78,33 @@ SHARED_INLINE void store_in_turn(__m256i first, __m256i second, __m256i third, u
     _mm256_storeu2_m128i((__m128i *)(rgb + 3 * STEP / 2), (__m128i *)rgb, words);
 }
 
-SHARED_INLINE void store_pixels(SampleVectors luma, SampleVectors cb, SampleVectors cr,
+SHARED_INLINE void store_pixels(SampleVectors reds, SampleVectors greens, SampleVectors blues,
                                 uint8_t *rgb) {
-    __m256i first = arranged_words(add_weighted(luma.even, cr.even, JPEG_RED_OF_CR),
-                                   green(luma.even, cb.even, cr.even), 0);
-    __m256i second = arranged_words(add_weighted(luma.even, cb.even, JPEG_BLUE_OF_CB),
-                                    add_weighted(luma.odd, cr.odd, JPEG_RED_OF_CR), 1);
-    __m256i third = arranged_words(green(luma.odd, cb.odd, cr.odd),
-                                   add_weighted(luma.odd, cb.odd, JPEG_BLUE_OF_CB), 2);
+    __m256i first = arranged_words(reds.even, greens.even, 0);
+    __m256i second = arranged_words(blues.even, reds.odd, 1);
+    __m256i third = arranged_words(greens.odd, blues.odd, 2);
     store_in_turn(first, second, third, rgb);
     store_in_turn(third, first, second, rgb + LANE_BYTES);
     store_in_turn(second, third, first, rgb + 2ul * LANE_BYTES);
+}
+
+SHARED_INLINE void store_ycbcr(SampleVectors luma, SampleVectors cb, SampleVectors cr,
+                               uint8_t *rgb) {
+    store_pixels(
+        (SampleVectors){add_weighted(luma.even, cr.even, JPEG_RED_OF_CR),
+                        add_weighted(luma.odd, cr.odd, JPEG_RED_OF_CR)},
+        (SampleVectors){green(luma.even, cb.even, cr.even), green(luma.odd, cb.odd, cr.odd)},
+        (SampleVectors){add_weighted(luma.even, cb.even, JPEG_BLUE_OF_CB),
+                        add_weighted(luma.odd, cb.odd, JPEG_BLUE_OF_CB)},
+        rgb);
+}
+
+static void interleave_pixels(JpegRows rows, size_t width, uint8_t *rgb) {
+    uint8_t tail[3 * STEP];
+    for (size_t x = 0; x < width; x += STEP)
+        store_pixels(split_bytes(rows.luma + x, 0), split_bytes(rows.nearer[0] + x, 0),
+                     split_bytes(rows.nearer[1] + x, 0), x + STEP <= width ? rgb + 3 * x : tail);
+    memcpy(rgb + 3 * (width - width % STEP), tail, 3 * (width % STEP));
 }
 
 // Converts one row to RGB. Chroma comes from `columns` if that is not NULL, and otherwise from
@@ -104,13 +120,17 @@ SHARED_INLINE void mix_pixels(JpegRows rows, int16_t *const *columns, __m256i od
         for (size_t i = 0; i < 2; i++)
             chroma[i] = columns ? widen(columns[i] + x / 2, odd_rounding)
                                 : split_bytes(rows.nearer[i] + x, -JPEG_MID_GREY);
-        store_pixels(split_bytes(rows.luma + x, 0), chroma[0], chroma[1],
-                     x + STEP <= width ? rgb + 3 * x : tail);
+        store_ycbcr(split_bytes(rows.luma + x, 0), chroma[0], chroma[1],
+                    x + STEP <= width ? rgb + 3 * x : tail);
     }
     memcpy(rgb + 3 * (width - width % STEP), tail, 3 * (width % STEP));
 }
 
 void jpeg_mix_row(JpegRows rows, JpegLayout layout, size_t width, int16_t *scratch, uint8_t *rgb) {
+    if (layout.is_rgb) {
+        interleave_pixels(rows, width, rgb);
+        return;
+    }
     if (layout.luma_across == 1) {
         mix_pixels(rows, NULL, _mm256_setzero_si256(), width, rgb);
         return;

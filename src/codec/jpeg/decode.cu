@@ -53,7 +53,8 @@ void join_planes(Executor *exec, JpegLayout layout, const JpegPlanes &planes, co
     }
     size_t threads_per_row = divide_up(shape.width, PIXELS_PER_THREAD);
     launch(exec,
-           layout.luma_down == 2     ? kernel_of<mix_colours<2, 2>, PIXEL_THREADS>
+           layout.is_rgb             ? kernel_of<mix_colours<1, 1, true>, PIXEL_THREADS>
+           : layout.luma_down == 2   ? kernel_of<mix_colours<2, 2>, PIXEL_THREADS>
            : layout.luma_across == 2 ? kernel_of<mix_colours<2, 1>, PIXEL_THREADS>
                                      : kernel_of<mix_colours<1, 1>, PIXEL_THREADS>,
            {divide_up(threads_per_row * shape.height, PIXEL_THREADS), PIXEL_THREADS}, planes, image,

@@ -11,6 +11,7 @@ enum {
     FRAME_PROGRESSIVE = 2,
     FRAME_HIERARCHICAL = 4,
     FRAME_ARITHMETIC = 8,
+    ADOBE_TRANSFORM_OFFSET = 11,
 };
 
 static bool parse_frame(Segment frame, JpegFile *jpeg, Report *report) {
@@ -35,20 +36,33 @@ static bool parse_frame(Segment frame, JpegFile *jpeg, Report *report) {
     jpeg->is_arithmetic = frame.marker & FRAME_ARITHMETIC;
     for (size_t i = 0; i < components; i++)
         jpeg->sampling[i] = fields.data[7 + 3 * i];
+    jpeg->is_rgb = HAS_AT(fields, 6, "R") && HAS_AT(fields, 9, "G") && HAS_AT(fields, 12, "B");
     return true;
+}
+
+// As in libjpeg, JFIF's segment decides first, then Adobe's, and then the components' names.
+static void settle_colours(JpegFile *jpeg, Bytes adobe) {
+    if (adobe.size > ADOBE_TRANSFORM_OFFSET)
+        jpeg->is_rgb = adobe.data[ADOBE_TRANSFORM_OFFSET] == 0;
+    jpeg->is_rgb &= jpeg->components == 3 && !jpeg->jfif.size;
 }
 
 bool jpeg_parse(Bytes file, JpegFile *jpeg, Report *report) {
     *jpeg = (JpegFile){0};
     Segment segment;
+    Bytes adobe = {0};
     for (Bytes rest = file; take_segment(&rest, &segment);) {
         Bytes payload = segment.payload;
         jpeg->has_stray_bytes |= file.data[jpeg->headers.size] != 0xff;
         jpeg->has_one_scan =
             !jpeg->is_progressive && big_endian_at(payload, 0, 1) == jpeg->components;
-        if (segment.marker == MARKER_SCAN || segment.marker == MARKER_END)
+        if (segment.marker == MARKER_SCAN || segment.marker == MARKER_END) {
+            settle_colours(jpeg, adobe);
             return (segment.marker == MARKER_SCAN && jpeg->components) ||
                    fail_corrupt(report, "jpg", "it lacks a frame header or a scan");
+        }
+        if (segment.marker == MARKER_ADOBE && HAS_AT(payload, 0, "Adobe"))
+            adobe = payload;
         if (segment.marker == MARKER_JPEG_LS)
             return fail_unsupported(report, "JPEG-LS");
         if (marker_is_frame(segment.marker) && !parse_frame(segment, jpeg, report))

@@ -7,6 +7,7 @@
 typedef struct {
     size_t width, height, components;
     bool is_sequential_huffman, is_progressive, has_one_scan, is_arithmetic;
+    bool is_rgb;          // Its three components are red, green and blue, and not YCbCr.
     bool has_stray_bytes; // stray bytes lie among the headers
     // Each component has its horizontal factor in the high 4 bits, and its vertical factor in the
     // low 4.

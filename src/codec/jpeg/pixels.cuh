@@ -139,7 +139,7 @@ __device__ __forceinline__ void ycbcr_to_rgb(int luma, int cb, int cr, int *rgb)
 
 // Converts the planes to RGB. It writes whole chunks, so it also overwrites some of the padding
 // after each row.
-template <unsigned ACROSS, unsigned DOWN>
+template <unsigned ACROSS, unsigned DOWN, bool IS_RGB = false>
 __device__ __forceinline__ void mix_colours(unsigned block_index, const JpegPlanes &planes,
                                             const Image &image, unsigned threads_per_row) {
     unsigned thread = block_index * PIXEL_THREADS + threadIdx.x;
@@ -152,7 +152,13 @@ __device__ __forceinline__ void mix_colours(unsigned block_index, const JpegPlan
     enlarge_chroma<ACROSS, DOWN>(planes.components[2], image.shape, left, y, cr);
 #pragma unroll
     for (unsigned i = 0; i < PIXELS_PER_THREAD; i++)
-        ycbcr_to_rgb(int(sample_of<1>(luma, i)), cb[i], cr[i], rgb + 3 * i);
+        if constexpr (IS_RGB) {
+            rgb[3 * i] = int(sample_of<1>(luma, i));
+            rgb[3 * i + 1] = cb[i] + JPEG_MID_GREY;
+            rgb[3 * i + 2] = cr[i] + JPEG_MID_GREY;
+        } else {
+            ycbcr_to_rgb(int(sample_of<1>(luma, i)), cb[i], cr[i], rgb + 3 * i);
+        }
 #pragma unroll
     for (unsigned at = 0; at < COUNT_OF(rgb); at += CHUNK_BYTES)
         if (3 * left + at < 3 * image.shape.width)

@@ -44,6 +44,7 @@ typedef struct {
 typedef struct {
     unsigned luma_across, luma_down, blocks_per_mcu;
     unsigned mcus_across, mcus_down, mcus_per_interval;
+    bool is_rgb; // Red, green and blue take the places of luma, Cb and Cr, and none is subsampled.
 } JpegLayout;
 
 SHARED_INLINE unsigned jpeg_component_of(JpegLayout layout, unsigned block_in_mcu) {

@@ -19,6 +19,7 @@ enum {
     MARKER_EXIF = 0xe1,
     MARKER_ICC = 0xe2,
     MARKER_PHOTOSHOP = 0xed,
+    MARKER_ADOBE = 0xee,
     MARKER_LAST_APPLICATION = 0xef,
     MARKER_JPEG_LS = 0xf7,
     MARKER_COMMENT = 0xfe,

@@ -14,7 +14,8 @@ static bool has_usual_sampling(const JpegFile *jpeg) {
     const uint8_t *sampling = jpeg->sampling;
     return jpeg->components == 1 ||
            (jpeg->components == 3 && sampling[1] == 0x11 && sampling[2] == 0x11 &&
-            (sampling[0] == 0x11 || sampling[0] == 0x21 || sampling[0] == 0x22));
+            (sampling[0] == 0x11 ||
+             (!jpeg->is_rgb && (sampling[0] == 0x21 || sampling[0] == 0x22))));
 }
 
 bool jpeg_has_usual_frame(const JpegFile *jpeg) {
@@ -28,7 +29,8 @@ bool jpeg_is_usual(const JpegFile *jpeg) {
 JpegLayout jpeg_layout_of(const JpegFile *jpeg) {
     // A lone component's blocks are not interleaved, whatever its sampling says.
     unsigned sampling = jpeg->components == 1 ? 0x11 : jpeg->sampling[0];
-    JpegLayout layout = {.luma_across = sampling >> 4, .luma_down = sampling & 15};
+    JpegLayout layout = {
+        .luma_across = sampling >> 4, .luma_down = sampling & 15, .is_rgb = jpeg->is_rgb};
     layout.blocks_per_mcu = layout.luma_across * layout.luma_down + (unsigned)jpeg->components - 1;
     layout.mcus_across = (unsigned)divide_up(jpeg->width, (size_t)DCTSIZE * layout.luma_across);
     layout.mcus_down = (unsigned)divide_up(jpeg->height, (size_t)DCTSIZE * layout.luma_down);
@@ -56,8 +58,11 @@ static bool take_quantizer(j_decompress_ptr decoder, int number, uint16_t *quant
 }
 
 static bool take_frame(j_decompress_ptr decoder, const JpegFile *jpeg, JpegQuantizers *quantizers) {
-    if (decoder->jpeg_color_space != (jpeg->components == 1 ? JCS_GRAYSCALE : JCS_YCbCr) ||
-        decoder->image_width != jpeg->width || decoder->image_height != jpeg->height ||
+    J_COLOR_SPACE colours = jpeg->components == 1 ? JCS_GRAYSCALE
+                            : jpeg->is_rgb        ? JCS_RGB
+                                                  : JCS_YCbCr;
+    if (decoder->jpeg_color_space != colours || decoder->image_width != jpeg->width ||
+        decoder->image_height != jpeg->height ||
         decoder->restart_interval != jpeg->restart_interval)
         return false;
     for (size_t i = 0; i < jpeg->components; i++)

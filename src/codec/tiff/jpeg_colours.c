@@ -1,14 +1,10 @@
 #include "codec/tiff/jpeg_colours.h"
 
+#include "codec/jpeg/segments.h"
 #include "codec/tiff/handle.h"
 #include "codec/tiff/tags.h"
 
 enum {
-    MARKER_SOF0 = 0xc0,
-    MARKER_SOF2 = 0xc2,
-    MARKER_SOS = 0xda,
-    MARKER_JFIF = 0xe0,
-    MARKER_ADOBE = 0xee,
     ADOBE_TRANSFORM_OFFSET = 11,
     FIRST_COMPONENT_OFFSET = 6,
     COMPONENT_BYTES = 3,
@@ -34,14 +30,14 @@ static void read_markers(Bytes jpeg, Evidence *evidence) {
          rest = bytes_from(rest, 2 + big_endian_at(rest, 2, 2))) {
         uint32_t marker = big_endian_at(rest, 1, 1);
         Bytes payload = bytes_from(rest, 4);
-        if (marker == MARKER_SOS)
+        if (marker == MARKER_SCAN)
             return;
         evidence->has_jfif |= marker == MARKER_JFIF && HAS_AT(payload, 0, "JFIF");
         if (marker == MARKER_ADOBE && HAS_AT(payload, 0, "Adobe")) {
             evidence->has_adobe = true;
             evidence->adobe_says_ycbcr = big_endian_at(payload, ADOBE_TRANSFORM_OFFSET, 1) == 1;
         }
-        if (marker >= MARKER_SOF0 && marker <= MARKER_SOF2)
+        if (marker_is_frame((uint8_t)marker))
             read_frame_header(payload, evidence);
     }
 }

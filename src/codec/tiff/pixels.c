@@ -145,7 +145,8 @@ static void find_jpeg_colours(TIFF *tiff, TiffLayer *layer, size_t photometric) 
                                 (photometric == PHOTOMETRIC_RGB && tiff_hides_ycbcr(tiff, layer)));
     layer->has_plain_jpegs =
         layer->bits == 8 &&
-        (layer->is_ycbcr_jpeg || (photometric == PHOTOMETRIC_MINISBLACK && layer->samples == 1));
+        (layer->is_ycbcr_jpeg || (photometric == PHOTOMETRIC_RGB && layer->samples == 3) ||
+         (photometric == PHOTOMETRIC_MINISBLACK && layer->samples == 1));
 }
 
 bool tiff_find_pixels(TIFF *tiff, TiffLayer *layer, Source *source, Report *report) {

@@ -6,6 +6,7 @@
 #include "codec/deflate/zlib_gpu.h"
 #include "codec/flaws.h"
 #include "codec/jpeg/read_avx2.h"
+#include "codec/jpeg/segments.h"
 #include "codec/source.h"
 #include "codec/tiff/decompress.h"
 #include "codec/tiff/handle.h"
@@ -83,27 +84,38 @@ static Bytes bytes_of_chunk(const TiffReader *reader, Worker *worker, uint32_t n
 }
 
 // Returns the chunk as a JPEG file with the page's tables, or no bytes if it is left to libtiff.
-static Bytes jpeg_of_chunk(const TiffReader *reader, Worker *worker, uint32_t number) {
-    Bytes tables = reader->layer->jpeg_tables, file = bytes_of_chunk(reader, worker, number);
-    if (!reader->layer->has_plain_jpegs || reader->layer->goes_by_rows ||
-        !HAS_AT(file, 0, "\xff\xd8") || file.size > 4 * plane_bytes(reader->layer))
+static Bytes jpeg_of_chunk(const TiffReader *reader, Worker *worker, uint32_t number,
+                           JpegFile *jpeg) {
+    // Only the TIFF's tags say that Aperio's tiles are RGB, so they get Adobe's segment for that.
+    static const uint8_t says_rgb[] = {0xff, MARKER_ADOBE, 0, 14, 'A', 'd', 'o', 'b', 'e',
+                                       0,    100,          0, 0,  0,   0,   0};
+    const TiffLayer *layer = reader->layer;
+    Bytes tables = layer->jpeg_tables, file = bytes_of_chunk(reader, worker, number);
+    bool is_rgb = layer->samples == 3 && !layer->is_ycbcr_jpeg;
+    if (!layer->has_plain_jpegs || layer->goes_by_rows || !HAS_AT(file, 0, "\xff\xd8") ||
+        file.size > 4 * plane_bytes(layer))
         return (Bytes){0};
-    if (tables.size <= JPEG_MARKER_BYTES)
-        return file;
-    if (!ARRAY_RESERVE(worker->jpeg, tables.size + file.size, &worker->report))
-        return (Bytes){0};
-    uint8_t *end = mempcpy(worker->jpeg.items, tables.data, tables.size - JPEG_MARKER_BYTES);
-    end = mempcpy(end, file.data + JPEG_MARKER_BYTES, file.size - JPEG_MARKER_BYTES);
-    return (Bytes){worker->jpeg.items, (size_t)(end - worker->jpeg.items)};
+    if (is_rgb || tables.size > JPEG_MARKER_BYTES) {
+        Bytes start = tables.size > JPEG_MARKER_BYTES
+                          ? (Bytes){tables.data, tables.size - JPEG_MARKER_BYTES}
+                          : (Bytes){file.data, JPEG_MARKER_BYTES};
+        if (!ARRAY_RESERVE(worker->jpeg, start.size + sizeof says_rgb + file.size, &worker->report))
+            return (Bytes){0};
+        uint8_t *end = mempcpy(worker->jpeg.items, start.data, start.size);
+        end = mempcpy(end, says_rgb, is_rgb ? sizeof says_rgb : 0);
+        end = mempcpy(end, file.data + JPEG_MARKER_BYTES, file.size - JPEG_MARKER_BYTES);
+        file = (Bytes){worker->jpeg.items, (size_t)(end - worker->jpeg.items)};
+    }
+    return jpeg_parse(file, jpeg, &(Report){0}) && jpeg->is_rgb == is_rgb ? file : (Bytes){0};
 }
 
 // Returns false to leave the chunk to libtiff. Our decoder gives the same pixels twice as fast.
 static bool decode_plain_jpeg(const TiffReader *reader, Worker *worker, uint32_t number,
                               const Image *whole) {
 #ifdef HAVE_AVX2
-    Bytes file = reader->has_vectors ? jpeg_of_chunk(reader, worker, number) : (Bytes){0};
     JpegFile jpeg;
-    return file.size && jpeg_parse(file, &jpeg, &(Report){0}) &&
+    Bytes file = reader->has_vectors ? jpeg_of_chunk(reader, worker, number, &jpeg) : (Bytes){0};
+    return file.size &&
            same_shape(whole->shape, (Shape){jpeg.width, jpeg.height, jpeg.components, SAMPLE_U8}) &&
            jpeg_read_avx2(file, &jpeg, whole);
 #else
@@ -407,7 +419,8 @@ static bool read_on_gpu(StripReader *base, Executor *exec, size_t worker_index, 
     return layer->has_plain_deflate
                ? inflate_on_gpu(exec, bytes_of_chunk(reader, worker, number),
                                 layer->predictor == PREDICTOR_HORIZONTAL, tile, window)
-               : decode_jpeg_on_gpu(exec, jpeg_of_chunk(reader, worker, number), tile, window);
+               : decode_jpeg_on_gpu(exec, jpeg_of_chunk(reader, worker, number, &(JpegFile){0}),
+                                    tile, window);
 }
 
 static void close_reader(StripReader *base) {

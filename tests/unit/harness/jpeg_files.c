@@ -43,7 +43,8 @@ Recipe any_recipe(size_t kind, size_t most_side, uint64_t *random) {
                     kind % 8 == 0,
                     0,
                     SCRIPT_SEQUENTIAL,
-                    false};
+                    false,
+                    kind % 8 == 5};
 }
 
 enum {
@@ -100,6 +101,8 @@ static Bytes compress(const Image *image, Recipe recipe, uint64_t seed) {
     encoder.input_components = (int)image->shape.channels;
     encoder.in_color_space = image->shape.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
     jpeg_set_defaults(&encoder);
+    if (recipe.is_rgb && recipe.sampling == 1)
+        jpeg_set_colorspace(&encoder, JCS_RGB);
     bool is_2x2 = recipe.sampling == 3 || (recipe.sampling == 0 && recipe.is_grey_2x2);
     encoder.comp_info[0].h_samp_factor = is_2x2 || recipe.sampling == 2 ? 2 : 1;
     encoder.comp_info[0].v_samp_factor = is_2x2 ? 2 : 1;

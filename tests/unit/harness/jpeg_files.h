@@ -24,6 +24,7 @@ typedef struct {
     size_t stripe_width; // unless 0, stripes take the place of `content`
     ScanScript script;
     bool restarts_in_rows; // Each scan then has an interval of its own.
+    bool is_rgb;           // This applies only to 4:4:4.
 } Recipe;
 
 Recipe any_recipe(size_t kind, size_t most_side, uint64_t *random);
