@@ -105,7 +105,7 @@ roboflow: {license: CC BY 4.0}"
 @test "an image that has moved to another split does not stay in its old one" {
     add_image set/train b
     succeeds crop set/data.yaml --grid 20x20 -o out/
-    succeeds crop set/data.yaml --grid 20x20 -o out/ --shard 0/2
+    exits_with 0 ncvtool crop set/data.yaml --grid 20x20 -o out/ --shard 0/2
     mv set/train/images/b.png set/valid/images
     mv set/train/labels/b.txt set/valid/labels
     fails 1 "out/images/train/b_" crop set/data.yaml --grid 20x20 -o out/
