@@ -2,22 +2,17 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "archive/libarchive.h"
+#include "archive/tar_gaps.h"
 #include "base/array.h"
 #include "base/file.h"
 #include "base/paths.h"
 #include "codec/cursor.h"
 
 enum {
-    TAR_BLOCK_BYTES = 512,
-    TAR_END_BYTES = 2 * TAR_BLOCK_BYTES,
-    // tar pads its end to a whole record, of 10 KiB by default. Larger records are powers of two.
-    MAX_SMALL_RECORD_BYTES = 64 << 10,
-    MAX_RECORD_BYTES = 4 << 20,
     ZIP_HEADER_BYTES = 30,
     ZIP_LENGTHS_OFFSET = 26,
     USUAL_ZIP_HEADER_BYTES = 1024,
@@ -32,6 +27,7 @@ struct ArchiveReader {
     // The latest member of a tar ends here, unless it is sparse. That of a zip starts here.
     uint64_t end_of_member;
     bool is_after_sparse;
+    TarGaps gaps;
     Report report;
 };
 
@@ -39,6 +35,11 @@ static la_ssize_t read_stream(struct archive *handle, void *context, const void 
     (void)handle;
     ArchiveReader *reader = context;
     Bytes block = archive_stream_read(&reader->stream, &reader->report);
+    const ArchiveStream *stream = &reader->stream;
+    if (stream->kind != ARCHIVE_ZIP)
+        tar_gaps_see(&reader->gaps, block,
+                     (stream->expanded_bytes ? stream->expanded_bytes : stream->offset) -
+                         block.size);
     *buffer = block.data;
     return failed(&reader->report) ? ARCHIVE_FATAL : (la_ssize_t)block.size;
 }
@@ -65,7 +66,8 @@ static la_int64_t skip_stream(struct archive *handle, void *context, la_int64_t 
                : 0;
 }
 
-// A failure of the stream is the better explanation, and has been reported first.
+// A failure of the stream is the better explanation, and has been reported first. libarchive does
+// not pass on every lack of memory, so errno is cleared before each call, and is asked too.
 static bool fail_in_library(ArchiveReader *reader, const char *what) {
     const char *cause = reader->library->archive_error_string(reader->handle);
     if (reader->library->archive_errno(reader->handle) == ENOMEM || errno == ENOMEM)
@@ -84,6 +86,7 @@ static bool open_handle(ArchiveReader *reader, int (*support_format)(struct arch
         library->archive_read_set_options(reader->handle, "read_concatenated_archives");
     if (support_format == library->archive_read_support_format_zip_seekable)
         library->archive_read_set_seek_callback(reader->handle, seek_stream);
+    errno = 0;
     return library->archive_read_open2(reader->handle, reader, NULL, read_stream, skip_stream,
                                        NULL) == ARCHIVE_OK ||
            fail_in_library(reader, reader->stream.kind == ARCHIVE_ZIP
@@ -154,33 +157,11 @@ uint64_t archive_bytes_passed(const ArchiveReader *reader) {
     return stream->kind == ARCHIVE_ZIP ? reader->end_of_member : stream->offset;
 }
 
-// Returns how many zeros a tar of this size may end with.
-static uint64_t max_padding(uint64_t size) {
-    uint64_t largest_power_of_two_in_size = size & -size;
-    return TAR_END_BYTES + max_size(min_size(largest_power_of_two_in_size, MAX_RECORD_BYTES),
-                                    MAX_SMALL_RECORD_BYTES);
-}
-
-// libarchive takes the end of the file for the end of a tar, also where a download has stopped
-// between two members, or has left the rest of its file zero.
-static void check_gap(ArchiveReader *reader, uint64_t position, bool is_at_end) {
-    if (reader->stream.kind == ARCHIVE_ZIP || reader->is_after_sparse)
-        return;
-    if (is_at_end && position < reader->end_of_member + TAR_BLOCK_BYTES)
-        fail(&reader->report,
-             "the archive is cut short, since it lacks a tar's end; copy or download it again");
-    else if (position >
-             reader->end_of_member + (is_at_end ? max_padding(position) : MAX_RECORD_BYTES))
-        fail(&reader->report,
-             "the archive is damaged: it has only zeros from byte %" PRIu64 " to %" PRIu64
-             "; copy or download it again",
-             reader->end_of_member, position);
-}
-
 // Returns NULL at the end, and on failure.
 static struct archive_entry *read_header(ArchiveReader *reader, MemberHeader *header) {
     const Libarchive *library = reader->library;
     struct archive_entry *entry = NULL;
+    errno = 0;
     int status = failed(&reader->report)
                      ? ARCHIVE_FATAL
                      : library->archive_read_next_header(reader->handle, &entry);
@@ -188,13 +169,13 @@ static struct archive_entry *read_header(ArchiveReader *reader, MemberHeader *he
     // A warning is about a name that is not UTF-8, or about attributes that are not needed.
     bool has_header =
         status == ARCHIVE_OK || (status == ARCHIVE_WARN && library->archive_entry_pathname(entry));
-    if (has_header || status == ARCHIVE_EOF)
-        check_gap(reader, position, !has_header);
-    else
+    bool is_zip = reader->stream.kind == ARCHIVE_ZIP;
+    if (!has_header && status != ARCHIVE_EOF)
         fail_in_library(reader, "the archive is cut short or damaged");
+    else if (!is_zip && !reader->is_after_sparse)
+        tar_gaps_check(&reader->gaps, &reader->stream, !has_header, &reader->report);
     if (!has_header || failed(&reader->report))
         return NULL;
-    bool is_zip = reader->stream.kind == ARCHIVE_ZIP;
     const char *name = library->archive_entry_pathname(entry);
     reader->is_after_sparse = library->archive_entry_sparse_count(entry) > 0;
     *header = (MemberHeader){.name = name ? name : "",
@@ -205,6 +186,8 @@ static struct archive_entry *read_header(ArchiveReader *reader, MemberHeader *he
                                                  !reader->is_after_sparse,
                              .offset = position};
     reader->end_of_member = position + (is_zip ? 0 : round_up(header->size, TAR_BLOCK_BYTES));
+    if (!is_zip)
+        tar_gaps_begin(&reader->gaps, position + header->size);
     if (header->can_be_read_late && reader->end_of_member > reader->stream.size)
         fail(&reader->report,
              "the archive is cut short in its member %s; copy or download it again", header->name);
@@ -224,6 +207,7 @@ bool archive_next(ArchiveReader *reader, MemberHeader *header, Report *report) {
 static bool read_data(ArchiveReader *reader, uint8_t *target, size_t size, const char *trouble) {
     uint8_t more;
     const Libarchive *library = reader->library;
+    errno = 0;
     return ((!size ||
              library->archive_read_data(reader->handle, target, size) == (la_ssize_t)size) &&
             library->archive_read_data(reader->handle, &more, 1) == 0) ||

@@ -49,9 +49,6 @@ static void read_block(ArchiveStream *stream, Report *report) {
 static size_t inflate_some(ArchiveStream *stream, Report *report) {
     struct inflate_state *inflater = stream->inflater;
     if (stream->is_between_frames) {
-        // A tape's padding may follow the last frame.
-        while (stream->unused.size && !stream->unused.data[0])
-            stream->unused = bytes_from(stream->unused, 1);
         if (!stream->unused.size)
             return 0;
         isal_inflate_init(inflater);
@@ -107,6 +104,9 @@ static Bytes read_decompressed(ArchiveStream *stream, Report *report) {
         if (!stream->unused.size)
             read_block(stream, report);
         is_at_end = !stream->unused.size;
+        // bsdtar pads the last frame with zeros when it writes to a pipe.
+        while (stream->is_between_frames && stream->unused.size && !stream->unused.data[0])
+            stream->unused = bytes_from(stream->unused, 1);
         size = stream->kind == ARCHIVE_GZIP ? inflate_some(stream, report)
                                             : unzstd_some(stream, report);
     }

@@ -4,9 +4,10 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "archive/tar_gaps.h"
+
 enum {
     BUFFER_BYTES = 1 << 20,
-    TAR_BLOCK_BYTES = 512,
 };
 
 // libarchive calls this again for what is left.

@@ -68,9 +68,9 @@ bool fail_no_page(Report *report, size_t page, size_t count) {
     return fail(report, "there is no page %zu: the file has %zu, counted from 0", page, count);
 }
 
-bool fail_many_pages(Report *report, size_t count, const char *remark) {
+bool fail_many_pages(Report *report, size_t count, const char *remark, bool is_in_archive) {
     return fail(report,
-                "this file holds %zu pages%s; choose one with --page N, counted from 0, or take "
+                "this file holds %zu pages%s; choose one with --page N, counted from 0, or %stake "
                 "them all with --page all",
-                count, remark);
+                count, remark, is_in_archive ? "unpack the archive and " : "");
 }

@@ -24,4 +24,4 @@ bool fail_corrupt(Report *report, const char *format, const char *cause, ...) PR
 bool fail_unsupported(Report *report, const char *what);
 bool fail_no_page(Report *report, size_t page, size_t count);
 // `remark` follows the word "pages" in the message.
-bool fail_many_pages(Report *report, size_t count, const char *remark);
+bool fail_many_pages(Report *report, size_t count, const char *remark, bool is_in_archive);

@@ -33,6 +33,7 @@ typedef struct {
     uint64_t max_streamed_pixels;
     PageChoice page_choice;
     size_t page;
+    bool is_in_archive;     // --page all cannot be advised.
     const void *page_index; // This is a copy of what an earlier source of this file gave, or NULL.
     const Sidecars *sidecars; // It may be NULL.
     bool is_placed_by_sidecar;

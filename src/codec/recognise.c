@@ -4,6 +4,10 @@
 
 #include "codec/flaws.h"
 
+enum {
+    TAR_SIGNATURE_OFFSET = 257,
+};
+
 typedef struct {
     size_t offset;
     const char *magic;
@@ -37,8 +41,15 @@ static const ForeignSignature foreign_signatures[] = {
 static const struct {
     const char *start, *what;
 } non_images[] = {
-    {"PK\x03\x04", "a ZIP or NPZ archive; unpack it first"},
-    {"\x1f\x8b", "a gzip archive; unpack it first"},
+    {"PK\x03\x04", "a ZIP or NPZ archive; a zip of images is read if its name ends in .zip"},
+    {"\x1f\x8b",
+     "gzip data; unpack it, or if it holds a tar, name it .tar.gz or pipe it to the input -"},
+    {"\x28\xb5\x2f\xfd",
+     "zstd data; unpack it, or if it holds a tar, name it .tar.zst or pipe it to the input -"},
+    {"\3757zXZ", "xz data; pipe it through `xz -d` to the input -"},
+    {"BZh", "bzip2 data; pipe it through `bzip2 -d` to the input -"},
+    {"7z\xbc\xaf", "a 7-Zip archive; unpack it first"},
+    {"Rar!\x1a", "a RAR archive; unpack it first"},
     {"version https://git-lfs", "a Git LFS pointer; fetch the image with `git lfs pull`"},
     {"<", "an HTML, SVG or XML text; check where it came from"},
 };
@@ -70,6 +81,8 @@ const Codec *recognise_format(Bytes file, Report *report) {
         return codec;
     if (file.size == 0)
         fail(report, "the file is empty; copy or export it again");
+    if (bytes_match(file, TAR_SIGNATURE_OFFSET, "ustar", strlen("ustar")))
+        fail(report, "not an image, but a tar; end its name with .tar, or pipe it to the input -");
     for (size_t i = 0; i < COUNT_OF(non_images); i++)
         if (bytes_match(file, 0, non_images[i].start, strlen(non_images[i].start)))
             fail(report, "not an image, but %s", non_images[i].what);

@@ -22,7 +22,7 @@ typedef struct {
     InputList *list;
     Report *report;
     uint32_t relative_offset;
-    PassedOver linked_folders, foreign_images;
+    PassedOver linked_folders, foreign_images, archives;
     bool has_met_sidecar;
 } Gathering;
 
@@ -33,13 +33,14 @@ static bool append_copy(InputList *list, const char *path, Input input, Report *
 
 static bool is_image_or_sidecar(const char *name) {
     return has_image_extension(name) || is_foreign_extension(path_extension(name)) ||
-           has_sidecar_ending(name);
+           has_sidecar_ending(name) || archive_ending(name);
 }
 
 static void visit(void *context, const char *path, Found found) {
     Gathering *gathering = context;
-    PassedOver *passed =
-        found == FOUND_LINKED_FOLDER ? &gathering->linked_folders : &gathering->foreign_images;
+    PassedOver *passed = found == FOUND_LINKED_FOLDER ? &gathering->linked_folders
+                         : archive_ending(path)       ? &gathering->archives
+                                                      : &gathering->foreign_images;
     if (found == FOUND_UNLISTED_FOLDER)
         append_copy(gathering->list, path, (Input){.folder_error = (int16_t)errno},
                     gathering->report);
@@ -88,12 +89,18 @@ static bool gather_path(const char *path, bool recursive, InputList *list, Repor
     warn_of(&gathering.linked_folders, "-r follows no links to folders; name it to have it read");
     // Without this warning, a folder of JPEG and JPEG XL photos would seem to be fully processed.
     warn_of(&gathering.foreign_images, "this format is not read; save such files as PNG");
+    const char *archive = gathering.archives.example;
     if (list->count > first)
         qsort(list->items + first, list->count - first, sizeof(Input), compare_paths);
+    else if (gathering.archives.count)
+        fail_at(
+            report, path, 0,
+            "no images in this folder, and folders are not searched for archives; name them, as in %.*s*%s",
+            (int)(path_name(archive) - archive), archive, archive_ending(archive));
     else if (!gathering.foreign_images.count)
         log_about(LOG_WARNING, path, "no images in this folder%s",
                   recursive ? "" : "; -r looks in the folders below it");
-    return true;
+    return !failed(report);
 }
 
 // What the user has named so far.

@@ -87,6 +87,10 @@ bool mask_folder_open(MaskFolder *folder, const Job *job, const InputList *input
     folder->job = job;
     if (job->request.masks_are_fields && has_archives(inputs))
         return true;
+    if (!is_folder(path) && has_archives(inputs))
+        return fail_at(
+            report, path, 0,
+            "there is no such folder; --masks takes a folder, or a field of the samples with its extension, such as seg.png");
     if (!is_folder(path))
         return fail_at(
             report, path, 0,
@@ -120,7 +124,10 @@ const char *mask_of(const MaskFolder *folder, const Input *input, Report *report
                *second = candidate(folder, files.second_file, input);
     const char *path = first ? first : second;
     if (!path) {
-        fail(report, "it has no mask in %s", folder->job->request.masks);
+        const char *masks = folder->job->request.masks, *name = input_name(input).relative_path;
+        name = name ? name : "";
+        fail(report, "it has no mask in %s, which would be %s%s%.*s with an image's extension",
+             masks, masks, *path_name(masks) ? "/" : "", (int)(path_suffix(name) - name), name);
         return NULL;
     }
     struct MaskOwners owners = folder->owners[stem];

@@ -37,6 +37,7 @@ bool open_input(const Input *input, InputOrigin origin, const ReadOptions *optio
     if (input->folder_error)
         return fail(report, "cannot list this folder: %s", strerror(input->folder_error));
     ReadOptions own = *options;
+    own.is_in_archive = origin.member != NULL;
     if (origin.member)
         read_member(origin.sample, origin.member, file, report);
     else if (is_standard_stream(input->path))

@@ -1,5 +1,10 @@
 #include "outputs/outputs.h"
 
+#include <fcntl.h>
+#include <libdeflate.h>
+#include <unistd.h>
+
+#include "base/file.h"
 #include "outputs/names/selection.h"
 #include "outputs/sinks/box_files.h"
 #include "outputs/sinks/collectors.h"
@@ -96,8 +101,22 @@ static void add_collector(RunOutputs *outputs, CollectorOpener open, Report *rep
         outputs->collectors[outputs->collector_count++] = collector;
 }
 
+// Returns a checksum of an archive's size and its first bytes. A pipe is not read for that.
+static uint32_t checksum_of_archive(const char *path) {
+    struct stat status;
+    uint8_t start[32 << 10];
+    if (is_standard_stream(path) || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return 0;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return 0;
+    ssize_t size = read_fully(descriptor, start, sizeof start, 0);
+    close(descriptor);
+    return libdeflate_crc32((uint32_t)status.st_size, start, size < 0 ? 0 : (size_t)size);
+}
+
 // The pack takes the results of `count` inputs from `first` on. Its checksum has their names, and
-// the sizes of those that are archives, but not their folders, so that a set may be moved.
+// the checksums of those that are archives, but not their folders, so that a set may be moved.
 static Pack *open_pack(RunOutputs *outputs, size_t first, size_t count, Report *report) {
     const Request *request = &outputs->job->request;
     const Input *inputs = outputs->inputs.items;
@@ -108,11 +127,14 @@ static Pack *open_pack(RunOutputs *outputs, size_t first, size_t count, Report *
                   .waiting.input = first,
                   .waiting_bytes = &outputs->waiting_bytes};
     for (size_t i = first; i < first + count; i++) {
-        struct stat status;
-        bool has_size = inputs[i].is_archive && stat(inputs[i].path, &status) == 0;
+        char resolved[PATH_MAX];
+        uint32_t contents = inputs[i].is_archive ? checksum_of_archive(inputs[i].path) : 0;
         model.checksum = (uint32_t)(31 * (uint64_t)model.checksum +
-                                    path_hash(input_name(&inputs[i]).relative_path) +
-                                    (has_size ? (uint64_t)status.st_size : 0));
+                                    path_hash(input_name(&inputs[i]).relative_path) + contents);
+        if (request->packing == PACKING_BY_ARCHIVE)
+            model.origin = (ArchiveOrigin){
+                .path = (uint32_t)path_hash(resolve_path(inputs[i].path, resolved)) | 1,
+                .contents = contents};
     }
     if (naming_expand_pack(&outputs->naming, count ? &inputs[first] : NULL, model.path))
         return pack_open(&model, report);

@@ -46,7 +46,7 @@ setup() {
         rm -r piped
     done
     contains "$(ncvtool info --check one.tar)" "one.tar/deep/a.png"
-    exits_with 0 ncvtool convert . -o none/
+    exits_with 1 ncvtool convert . -o none/
     contains "$stderr" "no images in this folder"
 }
 
@@ -224,7 +224,7 @@ setup() {
     equals "$(<all.txt)" $'one.tar/b.png\none.tar/deep/a.png\nmembers/c.png'
     has_samples all.npy 11 12 21 22 31 32
     ncvtool transpose members/c.png -o tall.png
-    fails 1 "that of tall.png has" convert one.tar tall.png --stack -o mixed.npy
+    fails 1 "is 4x2 with 1 channel of uint8, but that of tall.png is 2x4" convert one.tar tall.png --stack -o mixed.npy
     fails 2 "give -o a .npy file" convert one.tar --stack -o out/
 }
 
@@ -329,4 +329,76 @@ setup() {
     tar -cf foreign.tar -C members README d.jxl b.png
     exits_with 0 ncvtool convert foreign.tar -o out/
     contains "$stderr" "d.jxl and the like are passed over"
+}
+
+@test "zeros among a tar's members are damage, unless they end one of several tars" {
+    for key in {10..29}; do
+        cp members/b.png "members/$key.png"
+    done
+    tar -cf whole.tar -C members {10..29}.png
+    # Each member takes two blocks.
+    for hole in "6 4" "6 10" "2 30" "0 6" "9 51"; do
+        cp whole.tar holed.tar
+        dd if=/dev/zero of=holed.tar seek="${hole% *}" count="${hole#* }" conv=notrunc status=none
+        exits_with 1 ncvtool convert holed.tar -o 'out/{archive}.tar'
+        contains "$stderr" "only zeros"
+        exits_with 1 ncvtool convert - -o out/piped.tar < <(cat holed.tar)
+        [[ ! -e out/holed.tar && ! -e out/piped.tar ]]
+    done
+    for blocks in 1 20 126 1000 2048; do
+        tar -cf padded.tar -b $blocks -C members 10.png
+        cat one.tar padded.tar two.tar >joined.tar
+        gzip <joined.tar >joined.tgz
+        for archive in joined.tar joined.tgz; do
+            exits_with 0 ncvtool convert $archive -o all.tar
+            equals "$(tar -tf all.tar | grep png | xargs)" "b.png deep/a.png 10.png c.png"
+        done
+        exits_with 0 ncvtool convert padded.tar -o all.tar
+    done
+    tar -Af one.tar two.tar
+    exits_with 0 ncvtool convert one.tar -o all.tar
+}
+
+@test "--skip-existing makes a tar again that was cut short later" {
+    local run=(ncvtool convert one.tar --skip-existing -o 'out/{archive}.tar')
+    exits_with 0 "${run[@]}"
+    cp out/one.tar whole
+    for size in 1000 3072; do
+        truncate -s $size out/one.tar
+        exits_with 0 "${run[@]}"
+        cmp whole out/one.tar
+    done
+}
+
+@test "a tar replaces neither its own input nor the tar of another archive" {
+    cp two.tar before
+    # shellcheck disable=SC2094 # that is what has to be refused
+    exits_with 1 ncvtool convert - -o two.tar --force <two.tar
+    cmp before two.tar
+    needs_marks
+    mkdir val moved
+    cp two.tar val/one.tar
+    cp one.tar moved
+    exits_with 0 ncvtool convert one.tar -o 'out/{archive}.tar'
+    exits_with 0 ncvtool convert moved/one.tar -o 'out/{archive}.tar'
+    for option in -q --skip-existing; do
+        exits_with 1 ncvtool convert val/one.tar $option -o 'out/{archive}.tar'
+        contains "$stderr" "made from another archive"
+    done
+    contains "$(listing out/one.tar)" b.png
+    exits_with 0 ncvtool convert val/one.tar --force -o 'out/{archive}.tar'
+    pack val/one.tar b
+    exits_with 0 ncvtool convert val/one.tar -o 'out/{archive}.tar'
+}
+
+@test "an archive that is not taken as one gets advice that works" {
+    mkdir web
+    cp one.tar web
+    cp one.tar bare
+    printf '\3757zXZ\0' >one.tar.xz
+    fails 1 "name them, as in web/*.tar" convert web -o 'out/{archive}.tar'
+    fails 1 "not an image, but a tar; end its name with .tar" convert bare -o out/
+    fails 1 "xz -d" convert one.tar.xz -o out/
+    fails 1 "such as seg.png" convert one.tar --masks seg -o out.tar
+    fails 1 "which would be web/c with an image's extension" convert two.tar --masks web -o out.tar
 }

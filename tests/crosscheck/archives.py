@@ -91,9 +91,8 @@ def write_archive(path, members):
     if encode:
         # Parallel compressors write many frames.
         data = path.read_bytes()
-        path.write_bytes(
-            b"".join(encode(data[at:][:300_001]) for at in range(0, len(data), 300_001))
-        )
+        frames = b"".join(encode(data[at:][:300_001]) for at in range(0, len(data), 300_001))
+        path.write_bytes(frames + bytes(-len(frames) % 10240 if path.suffix == ".zst" else 0))
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,7 @@ static bool open_page(Source *source, const HeifItems *items, Report *report) {
     if (!item)
         return fail_no_page(report, page, source->page_count);
     if (options->page_choice == PAGE_ONLY && source->page_count > 1)
-        return fail_many_pages(report, source->page_count, "");
+        return fail_many_pages(report, source->page_count, "", options->is_in_archive);
     if (warns_of_other_pictures(options))
         warn_of_other_parts(items, item, PARSED(source, HeifPicture)->frame_count, report);
     return heif_describe(source, items, item, report);

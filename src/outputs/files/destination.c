@@ -9,7 +9,6 @@
 
 #include "base/log.h"
 #include "base/paths.h"
-#include "outputs/files/old_file.h"
 
 enum {
     PARTS_PER_WRITE = 256,
@@ -166,7 +165,8 @@ bool destination_end(Destination *destination, Report *report) {
         return fail_to_write(destination->path, report);
     bool is_new_file = destination->replacement == REPLACES_OTHER_FILE || is_spared;
     if (is_new_file)
-        mark_as_result(descriptor, !destination->is_named, destination->geometry);
+        mark_as_result(descriptor, !destination->is_named, destination->geometry,
+                       destination->origin);
     return temporary_end_writing(&destination->temporary) ||
            fail_to_write(destination->path, report);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "outputs/files/guard.h"
+#include "outputs/files/old_file.h"
 #include "outputs/files/temporary.h"
 
 // What all files that a run writes share.
@@ -18,6 +19,7 @@ typedef struct {
     bool is_named;
     const char *signature;      // This optional text is in every such file that ncvtool writes.
     uint32_t geometry;          // The file's mark records this. It is 0 if no pixel has moved.
+    ArchiveOrigin origin;       // The mark records this too.
     bool is_folder;             // The caller checks it, and fills `temporary`.
     bool is_removal;            // Nothing is written, and committing removes what stands there.
     const char *removal_reason; // If the removal loses something, a warning gives this reason.

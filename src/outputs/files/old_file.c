@@ -17,17 +17,18 @@
 
 enum {
     COMPARED_AT_ONCE = 64 << 10,
-    MARK_BYTES = 48,
+    MARK_BYTES = 64,
 };
 
 typedef struct {
     struct timespec time;
     uint32_t geometry;
+    ArchiveOrigin origin;
 } Mark;
 
 // The modification time is set, not read, since a network file system would change it on closing.
 // It lies just past a tick of the kernel's clock, so even an edit in the same tick changes it.
-void mark_as_result(int descriptor, bool is_replaceable, uint32_t geometry) {
+void mark_as_result(int descriptor, bool is_replaceable, uint32_t geometry, ArchiveOrigin origin) {
     struct timespec now = {0};
     char text[MARK_BYTES];
     if (is_replaceable)
@@ -35,6 +36,9 @@ void mark_as_result(int descriptor, bool is_replaceable, uint32_t geometry) {
     now.tv_nsec = (now.tv_nsec / 1000 + 1) * 1000 % 1000000000;
     int length = snprintf(text, sizeof text, "%jd.%09ld %" PRIx32, (intmax_t)now.tv_sec,
                           now.tv_nsec, geometry);
+    if (origin.path)
+        length += snprintf(text + length, sizeof text - (size_t)length, " %" PRIx32 " %" PRIx32,
+                           origin.path, origin.contents);
     if (fsetxattr(descriptor, MARK_NAME, text, (size_t)length, 0) == 0 && is_replaceable)
         futimens(descriptor, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, now});
 }
@@ -45,7 +49,9 @@ static bool read_mark(const char *path, Mark *mark) {
         return false;
     mark->time.tv_sec = strtoll(next, &next, 10);
     mark->time.tv_nsec = strtol(next + (*next == '.'), &next, 10);
-    mark->geometry = (uint32_t)strtoul(next, NULL, 16);
+    mark->geometry = (uint32_t)strtoul(next, &next, 16);
+    mark->origin.path = (uint32_t)strtoul(next, &next, 16);
+    mark->origin.contents = (uint32_t)strtoul(next, NULL, 16);
     return true;
 }
 
@@ -62,6 +68,12 @@ ResultMark old_file_mark(const char *path, const struct stat *status) {
 bool old_file_has_other_geometry(const char *path, uint32_t geometry) {
     Mark mark;
     return read_mark(path, &mark) && mark.geometry != geometry;
+}
+
+bool old_file_has_other_origin(const char *path, ArchiveOrigin origin) {
+    Mark mark;
+    return origin.path && read_mark(path, &mark) && mark.origin.path &&
+           mark.origin.path != origin.path && mark.origin.contents != origin.contents;
 }
 
 bool old_file_pass_on_owner_and_mode(const struct stat *old, int descriptor) {

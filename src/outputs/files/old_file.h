@@ -5,11 +5,16 @@
 
 #include "base/report.h"
 
+// These are checksums of the archive that a tar was made from. Both are 0 for any other file.
+typedef struct {
+    uint32_t path, contents;
+} ArchiveOrigin;
+
 // Gives a new file an extended attribute that tells a later run two things. With `is_replaceable`,
 // it holds the file's time of modification, so the file counts as an untouched result until it is
 // edited. It also holds `geometry`, which is a checksum of where the input's pixels lie in the
-// file. Where the file system has no such attributes, this does nothing.
-void mark_as_result(int descriptor, bool is_replaceable, uint32_t geometry);
+// file, and `origin`. Where the file system has no such attributes, this does nothing.
+void mark_as_result(int descriptor, bool is_replaceable, uint32_t geometry, ArchiveOrigin origin);
 
 typedef enum {
     MARK_ABSENT,
@@ -20,6 +25,8 @@ typedef enum {
 ResultMark old_file_mark(const char *path, const struct stat *status);
 // This is false also for a file without a mark.
 bool old_file_has_other_geometry(const char *path, uint32_t geometry);
+// Whether the file was made from an archive that has neither this path nor these contents.
+bool old_file_has_other_origin(const char *path, ArchiveOrigin origin);
 
 // These are false also for a file that cannot be read.
 bool old_file_contains(const char *path, const char *text);

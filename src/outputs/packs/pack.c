@@ -1,24 +1,52 @@
 #include "outputs/packs/pack.h"
 
-#include "outputs/files/old_file.h"
+#include <unistd.h>
 
 Destination pack_destination(const Pack *pack, const char *path) {
     Packing packing = pack->request->packing;
     return destination_at(pack->store, path, packing == PACKING_TAR || packing == PACKING_STACK);
 }
 
+// A file's size is part of its mark, so that one that was cut short later is not trusted.
+static uint32_t checksum_of_file(const Pack *pack, const struct stat *status) {
+    return pack->checksum + 31 * (uint32_t)status->st_size;
+}
+
+static bool check_origin(Pack *pack, const char *path) {
+    return pack->request->force || !old_file_has_other_origin(path, pack->origin) ||
+           fail_at(
+               &pack->report, path, 0,
+               "it was made from another archive of the same name; choose another folder in -o, or replace it with --force");
+}
+
+// Another run may have written the file since it was checked.
 bool pack_end_file(Pack *pack, Destination *destination) {
-    destination->geometry = pack->checksum;
-    return destination_end(destination, &pack->report);
+    struct stat status;
+    if (fstat(destination->temporary.descriptor, &status) != 0)
+        return fail_to_write(destination->path, &pack->report);
+    destination->geometry = checksum_of_file(pack, &status);
+    destination->origin = pack->origin;
+    return check_origin(pack, destination->path) && destination_end(destination, &pack->report);
+}
+
+static bool is_standard_input(const struct stat *file) {
+    struct stat input;
+    return fstat(STDIN_FILENO, &input) == 0 && input.st_dev == file->st_dev &&
+           input.st_ino == file->st_ino;
 }
 
 bool pack_check_file(Pack *pack, const char *path) {
     Destination destination = pack_destination(pack, path);
-    if (destination_check(&destination, NULL, &pack->report) && destination.exists &&
-        !S_ISREG(destination.status.st_mode))
-        fail_at(&pack->report, path, 0, "cannot write: it is not a regular file");
-    return destination.exists && destination.status.st_size &&
-           !old_file_has_other_geometry(path, pack->checksum);
+    if (!destination_check(&destination, NULL, &pack->report) || !destination.exists)
+        return false;
+    if (!S_ISREG(destination.status.st_mode))
+        return fail_at(&pack->report, path, 0, "cannot write: it is not a regular file");
+    if (destination.replacement != REPLACES_OTHER_FILE && is_standard_input(&destination.status))
+        return fail_at(
+            &pack->report, path, 0,
+            "the output would replace the file that this run reads from standard input; choose another with -o");
+    return check_origin(pack, path) && destination.status.st_size &&
+           !old_file_has_other_geometry(path, checksum_of_file(pack, &destination.status));
 }
 
 Pack *pack_open(const Pack *model, Report *report) {
@@ -40,7 +68,7 @@ Pack *pack_open(const Pack *model, Report *report) {
 static void write_parcel(Pack *pack, Parcel *parcel) {
     if (parcel->is_of_damaged_archive && pack->request->packing != PACKING_PARTS)
         fail_at(&pack->report, pack->path, 0,
-                "it is not written, since an archive that it needs could not be read to its end");
+                "it is not written, since an archive that it needs is missing or has an error");
     if (!pack->has_failed && !failed(&pack->report) && parcel->entries.count)
         pack->kind->write(pack, parcel);
     pack->has_samples |= parcel->entries.count > 0;

@@ -24,11 +24,12 @@ struct Pack {
     const PackKind *kind;
     const Request *request;
     Store *store;
-    char path[PATH_MAX]; // For a series of tars, this has {part} in it.
-    uint32_t checksum;   // This stands for the inputs and the options, and marks the files.
-    bool joins_archives; // It takes all archives of the run, whose keys may well be the same.
-    bool is_skipped;     // --skip-existing has found it finished.
-    Names written;       // These are the files that have been put in place.
+    char path[PATH_MAX];  // For a series of tars, this has {part} in it.
+    uint32_t checksum;    // This stands for the inputs and the options, and marks the files.
+    ArchiveOrigin origin; // It is set if the pack is the tar of one archive.
+    bool joins_archives;  // It takes all archives of the run, whose keys may well be the same.
+    bool is_skipped;      // --skip-existing has found it finished.
+    Names written;        // These are the files that have been put in place.
     Report report;
 
     pthread_mutex_t lock;

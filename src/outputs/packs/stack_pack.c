@@ -57,10 +57,19 @@ static bool copy_heading(void *heading, Bytes bytes) {
     return memcpy(heading, bytes.data, bytes.size);
 }
 
-// Returns the heading's text from the type to the end of the shape.
-static Span description_in(const char *heading) {
-    const char *start = memchr(heading, '{', HEADING_BYTES);
-    return span_between(start + 1, strchr(start, ')') + 1);
+// Puts a heading into words, such as "64x48 with 3 channels of uint8".
+static const char *described(const char *heading, char words[HEADING_BYTES]) {
+    const char *type = strchr(memchr(heading, ':', HEADING_BYTES), '\'') + 2;
+    char *next = strchr(type, '(');
+    size_t height = strtoul(next + 1, &next, 10), width = strtoul(next + 1, &next, 10);
+    size_t channels = *next == ',' ? strtoul(next + 1, NULL, 10) : 1;
+    snprintf(words, HEADING_BYTES, "%zux%zu with %zu channel%s of %s%d", width, height, channels,
+             channels == 1 ? "" : "s",
+             *type == 'f'   ? "float"
+             : *type == 'u' ? "uint"
+                            : "int",
+             8 * (type[1] - '0'));
+    return words;
 }
 
 // The first result's heading is written too, to keep the place of the array's.
@@ -68,6 +77,7 @@ static void add_array(StackPack *stack, const Parcel *parcel, const ParcelEntry 
     Report *report = &stack->pack.report;
     StackFile file = entry->is_mask ? FILE_OF_MASKS : FILE_OF_IMAGES;
     char heading[HEADING_BYTES + 1] = "", *first = stack->headings[file];
+    char words[2][HEADING_BYTES];
     size_t skipped = *first ? HEADING_BYTES : 0;
     if (!parcel_read(parcel, (Extent){entry->extent.start, HEADING_BYTES}, copy_heading, heading))
         fail_to_write(stack->paths[file], report);
@@ -76,10 +86,8 @@ static void add_array(StackPack *stack, const Parcel *parcel, const ParcelEntry 
     if (!failed(report) && memcmp(first, heading, HEADING_BYTES) != 0)
         fail_at(
             report, stack->paths[file], 0,
-            "it is not written, since the first result has %.*s, but that of %s has %.*s; make all alike with `convert --channels 3` and a fixed size",
-            (int)description_in(first).length, description_in(first).start,
-            entry_name_in(parcel, entry), (int)description_in(heading).length,
-            description_in(heading).start);
+            "it is not written, since the first result is %s, but that of %s is %s; make all alike with `convert --channels 3` and a fixed size",
+            described(first, words[0]), entry_name_in(parcel, entry), described(heading, words[1]));
     if (!failed(report) &&
         !parcel_read(parcel, (Extent){entry->extent.start + skipped, entry->extent.size - skipped},
                      append, &stack->files[file]))

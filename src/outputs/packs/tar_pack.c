@@ -1,6 +1,8 @@
 // A pack that is one tar, or a series of them with --archive-size samples in each.
 #include "archive/names.h"
+#include "archive/tar_gaps.h"
 #include "archive/tar_writer.h"
+#include "base/file.h"
 #include "base/log.h"
 #include "outputs/packs/pack.h"
 
@@ -25,18 +27,36 @@ static void name_part(TarPack *tar) {
         snprintf(tar->path, sizeof tar->path, "%s", path);
 }
 
+// This finds most tars that were cut short also where files have no marks.
+static bool has_end_of_tar(const char *path) {
+    static const uint8_t zeros[TAR_END_BYTES];
+    FileBuffer file = {0};
+    bool has_end =
+        file_map(&file, path, &(Report){0}) && file.bytes.size >= sizeof zeros &&
+        file.bytes.size % TAR_BLOCK_BYTES == 0 &&
+        memcmp(file.bytes.data + file.bytes.size - sizeof zeros, zeros, sizeof zeros) == 0;
+    file_release(&file);
+    return has_end;
+}
+
 static bool check(Pack *pack) {
     TarPack *tar = (TarPack *)pack;
     name_part(tar);
-    return libarchive_load(&pack->report) && pack_check_file(pack, tar->path);
+    return libarchive_load(&pack->report) && pack_check_file(pack, tar->path) &&
+           has_end_of_tar(tar->path);
 }
 
 static bool open_tar(TarPack *tar) {
     Report *report = &tar->pack.report;
     name_part(tar);
     tar->destination = pack_destination(&tar->pack, tar->path);
-    return destination_check(&tar->destination, NULL, report) &&
-           destination_begin(&tar->destination, report) &&
+    if (!destination_check(&tar->destination, NULL, report))
+        return false;
+    // An earlier result that was edited is protected, but one that was cut short is of no use.
+    if (tar->destination.must_be_same && !has_end_of_tar(tar->path) &&
+        old_file_mark(tar->path, &tar->destination.status) != MARK_ABSENT)
+        tar->destination.must_be_same = false;
+    return destination_begin(&tar->destination, report) &&
            tar_writer_open(&tar->writer, tar->destination.temporary.descriptor, report);
 }
 

@@ -179,7 +179,7 @@ static void begin(InputSink *sink, Report *report) {
         failed(report) ? -1 : open(folder->temporary.path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (descriptor < 0)
         return;
-    mark_as_result(descriptor, false, folder->geometry);
+    mark_as_result(descriptor, false, folder->geometry, (ArchiveOrigin){0});
     close(descriptor);
 }
 
