@@ -46,10 +46,11 @@ static void add_level(yajl_gen json, AtlasLevel level, bool has_corner) {
 
 // Lists the levels of an atlas or of a tiled pyramid.
 static void add_levels(yajl_gen json, const Job *job, const Task *task) {
-    if (!task->atlas.count && !task->tiled.width)
+    if (!task->atlas.count && !task->tiled.shape.width)
         return;
-    TileGrid grid = task->tiled.width ? tile_grid_of(&job->declared.results.tiling, task->tiled)
-                                      : (TileGrid){0};
+    TileGrid grid = task->tiled.shape.width
+                        ? tile_grid_of(&job->declared.results.tiling, task->tiled.shape)
+                        : (TileGrid){0};
     json_key(json, "levels");
     yajl_gen_array_open(json);
     for (size_t i = 0; i < task->atlas.count; i++)

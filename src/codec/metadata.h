@@ -89,6 +89,12 @@ typedef struct {
     bool follows_scaling;
 } Resolution;
 
+// Many programs write 72 or 300 dpi into every file. A pixel of 50 microns or less is taken for a
+// measurement.
+static inline bool is_scale_of_specimen(Resolution resolution) {
+    return !resolution.is_aspect_only && resolution.across >= 2e4 && resolution.down > 0;
+}
+
 // This maps the point (x, y) to (m[0][0] x + m[0][1] y + m[0][2], m[1][0] x + m[1][1] y + m[1][2]).
 // The point (0, 0) is the top left corner of the first pixel.
 typedef struct {

@@ -1,6 +1,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/paths.h"
 #include "commands/command.h"
 #include "ops/pyramid.h"
 #include "ops/tiles.h"
@@ -52,7 +53,8 @@ static const Option options[] = {
            .help = "pixels added on the inner sides of a dzi tile (1)", .max = MAX_TILE),
     OPTION("iiif-base", TEXT, iiif_base, .value_name = "URL",
            .help = "what the id in info.json begins with"),
-    OPTION("viewer", FLAG, viewer, .help = "also write a page that shows a dzi or xyz pyramid"),
+    OPTION("viewer", FLAG, viewer,
+           .help = "also write a page that shows the tiles of dzi, iiif or xyz"),
     {0},
 };
 
@@ -96,6 +98,12 @@ static TileLayout layout_named_by(const PyramidSettings *settings, const Invocat
                                                                          : LAYOUT_FILES;
 }
 
+static bool names_ome_tiff(const char *output) {
+    const char *suffix = output ? path_suffix(output) : NULL;
+    size_t length = strlen(".ome");
+    return suffix && suffix >= output + length && strncasecmp(suffix - length, ".ome", length) == 0;
+}
+
 // Returns the first option that was given although the layout has no use for it, or NULL.
 static const char *unfit_option(const PyramidSettings *settings, TileLayout layout) {
     bool is_tiled = layout != LAYOUT_FILES;
@@ -111,7 +119,7 @@ static const char *unfit_option(const PyramidSettings *settings, TileLayout layo
         {!is_tiled && settings->tile, "--tile"},
         {layout != LAYOUT_DZI && settings->overlap != NOT_GIVEN, "--overlap"},
         {layout != LAYOUT_IIIF && settings->iiif_base, "--iiif-base"},
-        {layout != LAYOUT_DZI && layout != LAYOUT_XYZ && settings->viewer, "--viewer"},
+        {(!is_tiled || layout == LAYOUT_COG) && settings->viewer, "--viewer"},
     };
     for (size_t i = 0; i < COUNT_OF(checks); i++)
         if (checks[i].is_unfit)
@@ -133,17 +141,19 @@ static bool plan_tiling(const PyramidSettings *settings, bool has_filter, Invoca
         return true;
     Filter filter = settings->filter == FILTER_AREA ? FILTER_BOX : (Filter)settings->filter;
     Tiling *tiling = &invocation->declared->results.tiling;
-    *tiling = (Tiling){.layout = layout,
-                       .tile = settings->tile ? (size_t)settings->tile : usual_tiles[layout],
-                       .overlap = settings->overlap == NOT_GIVEN ? layout == LAYOUT_DZI
-                                                                 : (size_t)settings->overlap,
-                       .reduction = {.filter = filter,
-                                     .srgb = settings->srgb,
-                                     .alpha_weighted = filter_averages(filter)},
-                       .chooses_filter = !has_filter && !settings->averages,
-                       .background = invocation->request->background,
-                       .iiif_base = settings->iiif_base,
-                       .has_viewer = settings->viewer};
+    *tiling =
+        (Tiling){.layout = layout,
+                 .tile = settings->tile ? (size_t)settings->tile : usual_tiles[layout],
+                 .overlap = settings->overlap == NOT_GIVEN ? layout == LAYOUT_DZI
+                                                           : (size_t)settings->overlap,
+                 .reduction = {.filter = filter,
+                               .srgb = settings->srgb,
+                               .alpha_weighted = filter_averages(filter)},
+                 .chooses_filter = !has_filter && !settings->averages,
+                 .background = invocation->request->background,
+                 .iiif_base = settings->iiif_base,
+                 .has_viewer = settings->viewer,
+                 .is_ome = layout == LAYOUT_COG && names_ome_tiff(invocation->request->output)};
     if (tiling->overlap > tiling->tile)
         return fail_as(report, FAILURE_USAGE, "--overlap is more than the tile's side of %zu",
                        tiling->tile);

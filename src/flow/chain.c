@@ -114,7 +114,7 @@ static void apply_from(Chain chain, Frame input, Task *whole) {
     }
     apply_first_step(chain, &own);
     whole->heap_bytes = max_size(whole->heap_bytes, own.heap_bytes);
-    whole->tiled = own.tiled.width ? own.tiled : whole->tiled;
+    whole->tiled = own.tiled.shape.width ? own.tiled : whole->tiled;
     if (is_last) {
         whole->results = own.results;
         whole->atlas = own.atlas;

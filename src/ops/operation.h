@@ -105,7 +105,13 @@ typedef struct {
     // The operation sets the rest.
     Results results;
     AtlasLevels atlas;
-    Shape tiled;       // If the results are tiles, this is the image that they are cut from.
+    // If the results are tiles, this describes the image that they are cut from.
+    struct {
+        Shape shape;
+        Roles roles;
+        Resolution resolution;
+        size_t planes; // It is 0 unless the tiles are those of an OME-TIFF.
+    } tiled;
     size_t heap_bytes; // `input_state` holds this much.
 } Task;
 

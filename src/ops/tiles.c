@@ -1,6 +1,8 @@
 #include "ops/tiles.h"
 
 #include "codec/encode.h"
+#include "codec/tiff/write_ome.h"
+#include "kernels/planes.h"
 #include "ops/alpha.h"
 #include "ops/halving.h"
 #include "ops/paint.h"
@@ -277,7 +279,11 @@ static void give_examples(const void *tiling, Task *task) {
         add_warning(
             task->exec->report,
             "these tiles follow the image's pixels and are not Web Mercator's, so they will not lie on a web map; --layout cog keeps the place");
-    task->tiled = task->input.whole;
+    if (grid.tiling->is_ome)
+        task->tiled.planes = ome_plane_count(task->input.whole, task->input.metadata.roles);
+    task->tiled.shape = task->input.whole;
+    task->tiled.roles = task->input.metadata.roles;
+    task->tiled.resolution = task->input.metadata.resolution;
     for (size_t level = 0; level < grid.level_count; level++) {
         RowWindow rows = {.buffer = task->input.pixels};
         rows.buffer.shape = grid.levels[level];
@@ -333,6 +339,18 @@ static void add_frame(Task *task, Frame frame, const Codec *format) {
     result->format = format;
 }
 
+// Each plane keeps the list of all bands, for the file's description.
+static void add_planes(Task *task, const Frame *tile) {
+    for (size_t band = 0; band < tile->whole.channels && !failed(task->exec->report); band++) {
+        Frame plane = *tile;
+        plane.pixels = take_channels(task->exec, &tile->pixels, band, 1);
+        plane.whole = plane.pixels.shape;
+        plane.metadata.roles = (Roles){.colours = COLOURS_GREY};
+        plane.name.tile.plane = band;
+        add_frame(task, plane, NULL);
+    }
+}
+
 static void finish_tile(const void *settings, Task *task) {
     const Tiling *tiling = settings;
     Frame tile = task->input;
@@ -340,7 +358,10 @@ static void finish_tile(const void *settings, Task *task) {
     tile.whole = tile.pixels.shape;
     if (tiling->layout != LAYOUT_COG)
         prepare_for_viewer(task->exec, &tile, task->format);
-    add_frame(task, tile, NULL);
+    if (tiling->is_ome && ome_plane_count(tile.whole, tile.metadata.roles) > 1)
+        add_planes(task, &tile);
+    else
+        add_frame(task, tile, NULL);
     if (tiling->layout != LAYOUT_IIIF)
         return;
     const Codec *jpeg = codec_for_extension("jpg");

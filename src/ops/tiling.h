@@ -23,6 +23,7 @@ typedef struct {
     const Value *background; // It may be NULL.
     const char *iiif_base;   // It may be NULL.
     bool has_viewer;
+    bool is_ome; // The TIFF of LAYOUT_COG is an OME-TIFF.
 } Tiling;
 
 enum {
@@ -34,10 +35,12 @@ typedef struct {
     const Tiling *tiling;
     Shape levels[MAX_LEVELS];
     size_t level_count, tile_count;
+    double microns; // A sink sets this to the width of a pixel, where that is known.
 } TileGrid;
 
 typedef struct {
     size_t level, column, row;
+    size_t plane;        // An OME-TIFF may have a tile for each band.
     bool is_whole_level; // IIIF's full/max is a whole level as one picture.
 } TileAddress;
 

@@ -77,6 +77,18 @@ RGB=$IMAGES/pictures/rgb.png
     same_pixels got.npy expected.npy
 }
 
+@test "tiles: an OME-TIFF has the same bytes on both devices, and gives its bands back" {
+    make_image in.npy 70x40x5 u16 1 500 60000 7 9 11 13
+    NCVTOOL_STRIP_ROWS=16 succeeds pyramid in.npy --tile 16 -o out.ome.tif --verify
+    ncvtool pyramid in.npy --tile 16 -o cpu.ome.tif --device cpu
+    cmp out.ome.tif cpu.ome.tif
+    ncvtool convert out.ome.tif -o back.npy
+    cmp in.npy back.npy
+    make_image wide.npy 4x4x1 u64 1
+    fails 1 "cannot hold integers of 64 bits" pyramid wide.npy -o wide.ome.tif
+    fails 1 "alpha or no-data in JPEG tiles" pyramid "$IMAGES/pictures/rgba.png" --tiff-compression jpeg -o a.ome.tif
+}
+
 @test "tiles: the deflate tiles of a TIFF give its pixels" {
     for name in rgb grey_alpha rgb16; do
         ncvtool pyramid "$IMAGES/pictures/$name.png" -o in.tif --tile 16 --device cpu

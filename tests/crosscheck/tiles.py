@@ -23,6 +23,9 @@ from tests.goldens.support import TYPES, noise, png_chunk
 
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
 
+ALL_TILES_SHOWN = """[...document.querySelectorAll(".leaflet-tile")].every(tile =>
+    tile.classList.contains("leaflet-tile-loaded") && tile.style.opacity >= 1)"""
+
 
 def levels_up(image, last_side=1, name="box", **flags):
     chain = [image]
@@ -326,7 +329,7 @@ def test_damaged_png_is_judged_as_when_it_is_read_whole(tool, rng):
     assert verdicts("pyramid", "--layout", "dzi", "-o", "a/") == verdicts("convert", "-o", "b/")
 
 
-@pytest.mark.parametrize("layout, output", [("dzi", ".dzi"), ("xyz", "")])
+@pytest.mark.parametrize("layout, output", [("dzi", ".dzi"), ("xyz", ""), ("iiif", "")])
 def test_viewer_shows_the_pixels_from_disk(tool, page, layout, output):
     name = 'a "b" <script>#%é\''
     image = noise(1100, 700, 3, "u8")
@@ -336,13 +339,27 @@ def test_viewer_shows_the_pixels_from_disk(tool, page, layout, output):
     page.goto((tool.folder / f"{name}.html").as_uri())
     assert page.title() == name
     page.evaluate("() => { map.setView(bounds.getCenter(), pyramid.last, {animate: false}) }")
-    page.wait_for_function(
-        """[...document.querySelectorAll(".leaflet-tile")].every(tile =>
-            tile.classList.contains("leaflet-tile-loaded") && tile.style.opacity >= 1)"""
-    )
+    page.wait_for_function(ALL_TILES_SHOWN)
     shown = np.asarray(Image.open(io.BytesIO(page.screenshot())).convert("RGB"))
-    # The zoom buttons cover the left edge.
-    assert np.array_equal(shown[:, 60:], image[150:550, 310:850])
+    # The zoom buttons cover the left edge, and the scale bar the bottom.
+    assert np.array_equal(shown[:350, 60:], image[150:500, 310:850])
+
+
+@pytest.mark.parametrize("layout", ["dzi", "iiif"])
+@pytest.mark.parametrize("dpi, text, pixels", [(101600, "50 µm", 200), (72, "200 px", 200)])
+def test_viewer_fills_its_window_and_has_a_true_scale_bar(tool, page, layout, dpi, text, pixels):
+    white = np.full((700, 1025, 3), 255, np.uint8)
+    tifffile.imwrite(tool.folder / "a.tif", white, resolution=(dpi, dpi))
+    tool.run("pyramid", "a.tif", "--layout", layout, "--viewer", "-o", "out/")
+    page.set_viewport_size({"width": 700, "height": 600})
+    page.goto((tool.folder / "out/a.html").as_uri())
+    page.wait_for_function(ALL_TILES_SHOWN)
+    shown = np.asarray(Image.open(io.BytesIO(page.screenshot())).convert("L"))
+    assert (shown[300] > 128).sum() >= 698
+    assert (shown[:, 400] > 128).sum() == pytest.approx(700 * 700 / 1025, abs=3)
+    assert page.inner_text(".scale") == text
+    width = page.locator(".scale").bounding_box()["width"]
+    assert width == pytest.approx(pixels * 700 / 1025, abs=1)
 
 
 def test_tiff_tiles_in_a_folder_do_not_claim_the_whole_maps_place(tool):

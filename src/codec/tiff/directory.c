@@ -11,9 +11,11 @@
 #include "codec/tiff/place_tags.h"
 #include "codec/tiff/storage.h"
 #include "codec/tiff/tags.h"
+#include "codec/tiff/write_ome.h"
 
 enum {
     GHOST_AREA_BYTES = 256,
+    MAX_TIFF_LEVELS = 33, // A side is below 2^32, and each level halves it.
 };
 
 typedef struct {
@@ -21,7 +23,8 @@ typedef struct {
     const Metadata *metadata;
     TiffStorage storage;
     Bytes icc;
-    ByteArray items;
+    ByteArray items, ome;
+    size_t planes; // It is 0 unless the file is an OME-TIFF.
 } Description;
 
 // This is one directory, of an image's samples or of its mask.
@@ -29,6 +32,9 @@ typedef struct {
     const TiffImage *image;
     size_t first_chunk; // The image's chunks start at this offset in the file.
     bool is_overview, is_mask;
+    // An OME-TIFF's first directory has the XML, and each full one lists its overviews.
+    bool has_ome;
+    size_t listed_overviews;
 } Layer;
 
 static void add_offsets(TiffWriter *writer, unsigned tag, Layer layer) {
@@ -172,7 +178,8 @@ static Coding coding_of(const Description *description, bool is_mask) {
                     .format = tiff_sample_format(shape.type)};
 }
 
-static void add_directory(TiffWriter *writer, Layer layer, const Description *description) {
+// Returns the offset of the list of overviews, if there is one.
+static size_t add_directory(TiffWriter *writer, Layer layer, const Description *description) {
     const TiffImage *image = layer.image;
     Coding coding = coding_of(description, layer.is_mask);
     Resolution resolution = description->metadata->resolution;
@@ -187,6 +194,9 @@ static void add_directory(TiffWriter *writer, Layer layer, const Description *de
     tiff_add_repeated(writer, TIFFTAG_BITSPERSAMPLE, TIFF_SHORT, coding.samples, coding.bits);
     tiff_add_repeated(writer, TIFFTAG_COMPRESSION, TIFF_SHORT, 1, coding.compression);
     tiff_add_repeated(writer, TIFFTAG_PHOTOMETRIC, TIFF_SHORT, 1, coding.photometric);
+    if (layer.has_ome)
+        tiff_add_values(writer, TIFFTAG_IMAGEDESCRIPTION, TIFF_ASCII, description->ome.items,
+                        description->ome.count);
     if (!image->tile)
         add_offsets(writer, TIFFTAG_STRIPOFFSETS, layer);
     tiff_add_repeated(writer, TIFFTAG_SAMPLESPERPIXEL, TIFF_SHORT, 1, coding.samples);
@@ -210,6 +220,10 @@ static void add_directory(TiffWriter *writer, Layer layer, const Description *de
         add_offsets(writer, TIFFTAG_TILEOFFSETS, layer);
         add_sizes(writer, TIFFTAG_TILEBYTECOUNTS, layer);
     }
+    size_t list = layer.listed_overviews ? tiff_add_entry(writer, TIFFTAG_SUBIFD,
+                                                          writer->is_big ? TIFF_IFD8 : TIFF_IFD,
+                                                          layer.listed_overviews)
+                                         : 0;
     if (!layer.is_mask)
         add_extra_samples(writer, description->storage);
     tiff_add_repeated(writer, TIFFTAG_SAMPLEFORMAT, TIFF_SHORT, coding.samples, coding.format);
@@ -218,6 +232,7 @@ static void add_directory(TiffWriter *writer, Layer layer, const Description *de
     if (!layer.is_mask)
         add_metadata(writer, description, layer.is_overview);
     tiff_end_directory(writer);
+    return list;
 }
 
 static size_t chunk_bytes_of(const TiffImage *images, size_t count) {
@@ -241,11 +256,45 @@ static void write_ghost_area(char text[GHOST_AREA_BYTES], bool has_mask) {
              strlen(layout) + strlen(masks), layout, masks);
 }
 
+// The planes make up the file's chain of directories. Their overviews hang below them, outside it.
+static void add_ome_directories(TiffWriter *writer, size_t size, const TiffImage *images,
+                                size_t count, const Description *description) {
+    size_t planes = description->planes, levels = count / planes, word = writer->is_big ? 8 : 4;
+    size_t starts[MAX_TIFF_LEVELS]; // The next plane's chunks end here, at each level.
+    for (size_t level = 0; level < levels; level++)
+        starts[level] = size + chunk_bytes_of(images + level * planes, count - level * planes);
+    for (size_t plane = 0; plane < planes; plane++) {
+        size_t list = 0, chain = 0;
+        for (size_t level = 0; level < levels; level++) {
+            const TiffImage *image = &images[level * planes + plane];
+            starts[level] -= chunk_bytes_of(image, 1);
+            Layer layer = {.image = image,
+                           .first_chunk = starts[level],
+                           .is_overview = level > 0,
+                           .has_ome = !level && !plane,
+                           .listed_overviews = level ? 0 : levels - 1};
+            if (level) {
+                writer->link = list + (level - 1) * word;
+                add_directory(writer, layer, description);
+            } else {
+                list = add_directory(writer, layer, description);
+                chain = writer->link;
+            }
+        }
+        writer->link = chain;
+    }
+}
+
 // Writes the header and all directories, and returns their size. `size` is that same size, as an
 // earlier run measured it.
 static size_t write_all(TiffWriter writer, size_t size, const TiffImage *images, size_t count,
                         const Description *description) {
     char ghost_area[GHOST_AREA_BYTES] = "";
+    if (description->planes) {
+        tiff_put_header(&writer, "");
+        add_ome_directories(&writer, size, images, count, description);
+        return writer.size;
+    }
     if (images->tile)
         write_ghost_area(ghost_area, description->storage.has_mask);
     tiff_put_header(&writer, ghost_area);
@@ -261,15 +310,21 @@ static size_t write_all(TiffWriter writer, size_t size, const TiffImage *images,
     return writer.size;
 }
 
-Bytes tiff_write_directories(const TiffImage *images, size_t count, const WriteOptions *options,
-                             const Metadata *metadata, Report *report) {
+// `planes` is 0 for a file that is no OME-TIFF.
+static Bytes write_directories(const TiffImage *images, size_t count, size_t planes,
+                               const WriteOptions *options, const Metadata *metadata,
+                               Report *report) {
     TiffStorage storage = tiff_storage(options, images->shape, metadata->roles);
     Shape colours = {.channels = storage.roles.colours == COLOURS_RGB ? 3 : 1};
     Description description = {.options = options,
                                .metadata = metadata,
                                .storage = storage,
+                               .planes = planes,
                                .icc = icc_unpacked(&metadata->profile, colours, report)};
-    write_item_tag(&description.items, metadata, storage.shape.channels, storage.roles, report);
+    if (planes)
+        write_ome_description(&description.ome, storage.shape, planes, metadata, report);
+    if (planes <= 1)
+        write_item_tag(&description.items, metadata, storage.shape.channels, storage.roles, report);
     TiffWriter writer = {0};
     writer.is_big =
         write_all(writer, 0, images, count, &description) + chunk_bytes_of(images, count) >
@@ -280,7 +335,19 @@ Bytes tiff_write_directories(const TiffImage *images, size_t count, const WriteO
         write_all(writer, size, images, count, &description);
     free((void *)description.icc.data);
     free(description.items.items);
+    free(description.ome.items);
     return (Bytes){writer.bytes, writer.bytes ? size : 0};
+}
+
+Bytes tiff_write_directories(const TiffImage *images, size_t count, const WriteOptions *options,
+                             const Metadata *metadata, Report *report) {
+    return write_directories(images, count, 0, options, metadata, report);
+}
+
+Bytes tiff_write_ome_directories(const TiffImage *images, size_t count, size_t planes,
+                                 const WriteOptions *options, const Metadata *metadata,
+                                 Report *report) {
+    return write_directories(images, count, planes, options, metadata, report);
 }
 
 size_t tiff_metadata_bytes(const Metadata *metadata, Shape shape) {

@@ -50,8 +50,13 @@ void write_iiif_info(FILE *out, const TileGrid *grid, const char *name, const ch
     fputs("]}]\n}\n", out);
 }
 
+const char *viewer_layout_text(TileLayout layout) {
+    return layout == LAYOUT_DZI   ? "_files\", separator: \"_\""
+           : layout == LAYOUT_XYZ ? "\", separator: \"/\""
+                                  : "\", separator: \",\"";
+}
+
 void write_viewer(FILE *out, const TileGrid *grid, const char *name, const char *extension) {
-    bool is_dzi = grid->tiling->layout == LAYOUT_DZI;
     fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
           "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n<title>",
           out);
@@ -63,14 +68,15 @@ void write_viewer(FILE *out, const TileGrid *grid, const char *name, const char 
         out,
         "<link rel=\"icon\" href=\"data:,\">\n<style>\n%s\n"
         "html, body, #picture { height: 100%%; margin: 0; background: #333; }\n"
-        ".enlarged img { image-rendering: pixelated; }\n</style>\n"
+        ".enlarged img { image-rendering: pixelated; }\n"
+        ".scale { padding: 2px 0; border-bottom: 3px solid; background: #fffc; text-align: center; }\n</style>\n"
         "<div id=\"picture\"></div>\n<script>\n%s\n</script>\n<script>\nconst pyramid = {folder: \"./",
         leaflet_style, leaflet_script);
     put_percent_encoded(out, name, "");
     fprintf(
         out,
-        "%s\", separator: \"%c\", extension: \"%s\", width: %zu, height: %zu, tile: %zu, overlap: %zu, last: %zu};\n%s</script>\n</html>\n",
-        is_dzi ? "_files" : "", is_dzi ? '_' : '/', extension, grid->levels[0].width,
+        "%s, extension: \"%s\", width: %zu, height: %zu, tile: %zu, overlap: %zu, last: %zu, microns: %.9g};\n%s</script>\n</html>\n",
+        viewer_layout_text(grid->tiling->layout), extension, grid->levels[0].width,
         grid->levels[0].height, grid->tiling->tile, grid->tiling->overlap, grid->level_count - 1,
-        viewer_script);
+        grid->microns, viewer_script);
 }

@@ -10,8 +10,8 @@
     "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"                                                 \
     "<Image xmlns=\"http://schemas.microsoft.com/deepzoom/2008\" Format=\""
 #define VIEWER_SIGNATURE "const pyramid = {folder: \"./"
-// This follows the folder's name in a page, and tells which layout it shows.
-#define VIEWER_LAYOUT(is_dzi) ((is_dzi) ? "\", separator: \"_\"" : "\", separator: \"/\"")
+// Returns what follows the folder's name in a page, and tells which layout it shows.
+const char *viewer_layout_text(TileLayout layout);
 
 typedef void (*Describer)(FILE *out, const TileGrid *grid, const char *name, const char *extension);
 

@@ -1,11 +1,12 @@
-// The sink for a cloud-optimised GeoTIFF. That has the smallest level's tiles first, which are made
-// last, so tiles wait in temporary files of their own, the spools.
+// The sink for a cloud-optimised GeoTIFF or an OME-TIFF. Either has the smallest level's tiles
+// first, which are made last, so tiles wait in temporary files of their own, the spools.
 #include <errno.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
 #include "codec/tiff/chunk.h"
 #include "codec/tiff/directory.h"
+#include "codec/tiff/write_ome.h"
 #include "outputs/files/finished.h"
 #include "outputs/sinks/sidecar_files.h"
 
@@ -20,6 +21,7 @@ enum {
 // Tiles are numbered in the file's order.
 typedef struct {
     TileGrid grid;
+    size_t planes, tile_count; // The file has each tile of the grid once for each plane.
     Destination *file;
     Temporary spools[MAX_SPOOLS];
     atomic_size_t spooled_bytes[MAX_SPOOLS];
@@ -33,6 +35,16 @@ static bool write_at(int descriptor, Bytes bytes, size_t offset) {
     return write_parts(descriptor, &(EncodedFile){.parts = &bytes, .part_count = 1}, (off_t)offset);
 }
 
+static size_t tiles_in_level(const TileGrid *grid, size_t level) {
+    return tiles_along(grid->tiling, grid->levels[level].width) *
+           tiles_along(grid->tiling, grid->levels[level].height);
+}
+
+// Planes are stored from the last to the first, as levels are.
+static size_t first_tile_of(const Cog *cog, size_t level, size_t plane) {
+    return cog->first_tiles[level] + (cog->planes - 1 - plane) * tiles_in_level(&cog->grid, level);
+}
+
 // Returns the bytes of a tile and its mask, with their leaders and trailers.
 static size_t stored_bytes(const Cog *cog, size_t number) {
     return tiff_stored_bytes(cog->sizes[number], cog->mask_sizes[number], true);
@@ -41,24 +53,36 @@ static size_t stored_bytes(const Cog *cog, size_t number) {
 // The tiles may have gained a mask, which the file then has.
 static Result cog_as_result(const InputSink *sink) {
     Result cog = pyramid_as_result(sink);
-    cog.frame.whole.channels = cog.frame.pixels.shape.channels;
+    const Task *task = &counted_input(sink)->task;
+    if (task->tiled.planes > 1)
+        cog.frame.metadata.roles = task->tiled.roles;
+    else
+        cog.frame.whole.channels = cog.frame.pixels.shape.channels;
     return cog;
 }
 
 static void plan(InputSink *sink, Report *report) {
     Result pyramid = cog_as_result(sink);
     char path[PATH_MAX];
+    const Part *input = counted_input(sink);
+    Metadata meaning = pyramid.frame.metadata;
+    meaning.roles = input->task.tiled.roles;
     Cog *cog = sink->state = array_of_zeros(1, sizeof *cog, report);
-    if (!cog || !name_result(sink, &pyramid, layout_extension(LAYOUT_COG), path) ||
+    if (!cog ||
+        (input->task.tiled.planes &&
+         !ome_can_hold(&input->write, input->task.tiled.shape, &meaning, report)) ||
+        !name_result(sink, &pyramid, layout_extension(LAYOUT_COG), path) ||
         !add_destination(sink, path, "", sink->run->naming.is_named,
                          counted_input(sink)->task.results.items))
         return;
     list_output(sink, pyramid.frame.whole, NO_LEVEL);
     cog->grid = tile_grid_of(&sink->run->job->declared.results.tiling, pyramid.frame.whole);
+    cog->planes = max_size(input->task.tiled.planes, 1);
+    cog->tile_count = cog->grid.tile_count * cog->planes;
     // Each tile has four numbers here, and up to four more in the directories.
     sink->heap_bytes =
-        cog->grid.tile_count * 8 * sizeof(uint64_t) +
-        cog->grid.level_count *
+        cog->tile_count * 8 * sizeof(uint64_t) +
+        cog->grid.level_count * cog->planes *
             tiff_metadata_bytes(&(Metadata){.palette = pyramid.frame.metadata.palette},
                                 pyramid.frame.whole) +
         tiff_metadata_bytes(&pyramid.frame.metadata, pyramid.frame.whole);
@@ -100,7 +124,7 @@ static void put(Sink *sink, size_t index, const Result *result, const EncodedFil
     Cog *cog = ((InputSink *)sink)->state;
     const TileGrid *grid = &cog->grid;
     TileAddress tile = result->frame.name.tile;
-    size_t number = cog->first_tiles[tile.level] +
+    size_t number = first_tile_of(cog, tile.level, tile.plane) +
                     tile.row * tiles_along(grid->tiling, grid->levels[tile.level].width) +
                     tile.column;
     TiffChunk chunk = tiff_split_chunk(file, &counted_input((InputSink *)sink)->write,
@@ -129,8 +153,7 @@ static void move_tiles(void *context, size_t task, size_t worker) {
     (void)worker;
     Cog *cog = context;
     uint8_t buffer[MOVED_AT_ONCE];
-    size_t first = task * TILES_PER_TASK,
-           end = min_size(first + TILES_PER_TASK, cog->grid.tile_count);
+    size_t first = task * TILES_PER_TASK, end = min_size(first + TILES_PER_TASK, cog->tile_count);
     size_t offset = cog->file_offsets[first], held = 0;
     for (size_t i = first; i < end; i++)
         for (size_t done = 0, size = stored_bytes(cog, i); done < size && !cog->error;) {
@@ -152,26 +175,38 @@ static void move_tiles(void *context, size_t task, size_t worker) {
         }
 }
 
-static void assemble(Cog *cog, const Part *input, Report *report) {
+static Bytes write_directories(const Cog *cog, const Part *input, Report *report) {
     const TileGrid *grid = &cog->grid;
-    TiffImage images[MAX_LEVELS];
-    for (size_t level = 0; level < grid->level_count; level++) {
-        size_t first = cog->first_tiles[level],
-               end = level ? cog->first_tiles[level - 1] : grid->tile_count;
-        images[level] = (TiffImage){.shape = grid->levels[level],
-                                    .tile = grid->tiling->tile,
-                                    .chunk_height = 0,
-                                    .chunk_count = end - first,
-                                    .sizes = cog->sizes + first,
-                                    .mask_sizes = cog->mask_sizes + first};
+    const Frame *tile = &input->task.results.items->frame;
+    size_t count = grid->level_count * cog->planes;
+    TiffImage *images = array_of_zeros(count, sizeof *images, report);
+    if (!images)
+        return (Bytes){0};
+    for (size_t i = 0; i < count; i++) {
+        size_t level = i / cog->planes, first = first_tile_of(cog, level, i % cog->planes);
+        images[i] = (TiffImage){.shape = grid->levels[level],
+                                .tile = grid->tiling->tile,
+                                .chunk_count = tiles_in_level(grid, level),
+                                .sizes = cog->sizes + first,
+                                .mask_sizes = cog->mask_sizes + first};
+        images[i].shape.channels /= cog->planes;
     }
-    Bytes directories = tiff_write_directories(images, grid->level_count, &input->write,
-                                               &input->task.results.items->frame.metadata, report);
-    for (size_t i = 0, offset = directories.size; i < grid->tile_count;
+    Bytes directories =
+        grid->tiling->is_ome
+            ? tiff_write_ome_directories(images, count, cog->planes, &input->write, &tile->metadata,
+                                         report)
+            : tiff_write_directories(images, count, &input->write, &tile->metadata, report);
+    free(images);
+    return directories;
+}
+
+static void assemble(Cog *cog, const Part *input, Report *report) {
+    Bytes directories = write_directories(cog, input, report);
+    for (size_t i = 0, offset = directories.size; i < cog->tile_count;
          offset += stored_bytes(cog, i++))
         cog->file_offsets[i] = offset;
     if (!failed(report) && write_at(cog->file->temporary.descriptor, directories, 0))
-        thread_pool_run(input->threads, divide_up(grid->tile_count, TILES_PER_TASK), move_tiles,
+        thread_pool_run(input->threads, divide_up(cog->tile_count, TILES_PER_TASK), move_tiles,
                         cog);
     else
         cog->error = errno;
@@ -204,18 +239,15 @@ static void end(InputSink *sink, Report *report) {
 static void begin(InputSink *sink, Report *report) {
     Cog *cog = sink->state;
     const TileGrid *grid = &cog->grid;
-    if (!(cog->sizes = array_of_zeros(4 * grid->tile_count, sizeof(uint64_t), report)))
+    if (!(cog->sizes = array_of_zeros(4 * cog->tile_count, sizeof(uint64_t), report)))
         return;
-    cog->mask_sizes = cog->sizes + grid->tile_count;
-    cog->spool_offsets = cog->mask_sizes + grid->tile_count;
-    cog->file_offsets = cog->spool_offsets + grid->tile_count;
-    for (size_t level = grid->level_count - 1; level > 0; level--) {
-        Shape shape = grid->levels[level];
+    cog->mask_sizes = cog->sizes + cog->tile_count;
+    cog->spool_offsets = cog->mask_sizes + cog->tile_count;
+    cog->file_offsets = cog->spool_offsets + cog->tile_count;
+    for (size_t level = grid->level_count - 1; level > 0; level--)
         cog->first_tiles[level - 1] =
-            cog->first_tiles[level] +
-            tiles_along(grid->tiling, shape.width) * tiles_along(grid->tiling, shape.height);
-    }
-    cog->spool_count = min_size(divide_up(grid->tile_count, TILES_PER_SPOOL), MAX_SPOOLS);
+            cog->first_tiles[level] + cog->planes * tiles_in_level(grid, level);
+    cog->spool_count = min_size(divide_up(cog->tile_count, TILES_PER_SPOOL), MAX_SPOOLS);
     destination_begin(cog->file, report);
     for (size_t i = 0; i < cog->spool_count && !failed(report); i++) {
         cog->spools[i].owner = sink->run->store.temporaries;

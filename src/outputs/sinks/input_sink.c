@@ -58,7 +58,7 @@ bool name_result(const InputSink *sink, const Result *result, const char *extens
 Result pyramid_as_result(const InputSink *sink) {
     const Task *task = &counted_input(sink)->task;
     Result result = task->results.items[0];
-    result.frame.whole = task->tiled;
+    result.frame.whole = task->tiled.shape;
     return result;
 }
 

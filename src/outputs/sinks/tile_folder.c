@@ -43,8 +43,8 @@ static bool has_earlier_page(const TileFolder *tiles) {
     TileLayout layout = tiles->grid.tiling->layout;
     char page[PATH_MAX + sizeof ".html"];
     snprintf(page, sizeof page, "%s.html", tiles->name);
-    return layout != LAYOUT_IIIF && old_file_contains(page, VIEWER_SIGNATURE) &&
-           old_file_contains(page, VIEWER_LAYOUT(layout == LAYOUT_DZI));
+    return old_file_contains(page, VIEWER_SIGNATURE) &&
+           old_file_contains(page, viewer_layout_text(layout));
 }
 
 static void plan(InputSink *sink, Report *report) {
@@ -56,6 +56,8 @@ static void plan(InputSink *sink, Report *report) {
     if (!tiles || !name_result(sink, &pyramid, layout_extension(tiling->layout), path))
         return;
     tiles->grid = tile_grid_of(tiling, pyramid.frame.whole);
+    Resolution resolution = counted_input(sink)->task.tiled.resolution;
+    tiles->grid.microns = is_scale_of_specimen(resolution) ? 1e6 / resolution.across : 0;
     memcpy(tiles->name, path, is_dzi ? (size_t)(path_suffix(path) - path) : strlen(path));
     if (!add_destination(sink, tiles->name, is_dzi ? "_files" : "", false, &pyramid))
         return;
@@ -205,7 +207,7 @@ static void end(InputSink *sink, Report *report) {
     for (size_t i = 1; i < sink->destinations.count && !failed(report); i++) {
         Bytes text = text_for(sink, i, report);
         EncodedFile file = {.parts = &text, .part_count = 1};
-        if (!failed(report) && job_layout(sink->run->job) == LAYOUT_IIIF)
+        if (!failed(report) && ((const TileFolder *)sink->state)->describers[i] == write_iiif_info)
             put_inside(sink, "info.json", &file, report);
         else if (!failed(report))
             destination_write(&sink->destinations.items[i], &file, report);
