@@ -7,7 +7,7 @@ BUNDLED_PHOTOS := $(wildcard $(addprefix /usr/share/libjxl-testdata/jxl/flower/,
     flower.png.im_q85_420.jpg) /usr/share/backgrounds/mate/nature)
 # ncvtool loads these only when it needs them, so ldd does not list them. libheif is left to the
 # host, since with its codecs it takes 25 MB.
-LOADED_LIBRARIES = $(foreach name,liblcms2.so.2 libarchive.so.13,$(abspath $(shell $(CC) -print-file-name=$(name))))
+LOADED_LIBRARIES = $(foreach name,liblcms2.so.2 libarchive.so.13 libopenjp2.so.7,$(abspath $(shell $(CC) -print-file-name=$(name))))
 BATS_ROOT ?= $(abspath $(realpath $(shell command -v bats))/../..)
 
 .PHONY: bundle

@@ -31,7 +31,7 @@ Version: $2
 Architecture: $(dpkg --print-architecture)
 Maintainer: $3
 Installed-Size: $(du -sk $root/usr | cut -f1)
-Depends: ${libraries#shlibs:Depends=}, liblcms2-2 (>= 2.6), libarchive13 (>= 3.4)
+Depends: ${libraries#shlibs:Depends=}, liblcms2-2 (>= 2.6), libarchive13 (>= 3.4), libopenjp2-7 (>= 2.5)
 Recommends: libheif1 (>= 1.15), libheif-plugin-libde265 | libheif1 (<< 1.16), libheif-plugin-dav1d | libheif1 (<< 1.16)
 Section: graphics
 Priority: optional

@@ -5,7 +5,8 @@
 
 static Bytes without_padding(Bytes rest) {
     while (rest.size && (is_space(rest.data[0]) || rest.data[0] == 0 || rest.data[0] == 0xff) &&
-           !HAS_AT(rest, 4, "ftyp") && !HAS_AT(rest, 0, "\xff\xd8"))
+           !HAS_AT(rest, 4, "ftyp") && !HAS_AT(rest, 0, "\xff\xd8") &&
+           !HAS_AT(rest, 0, "\xff\x4f") && !HAS_AT(rest, 4, "jP  "))
         rest = bytes_from(rest, 1);
     return rest;
 }

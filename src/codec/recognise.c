@@ -25,8 +25,6 @@ static const ForeignSignature foreign_signatures[] = {
     FOREIGN(4, "ftyp", "MP4 or QuickTime video"),
     FOREIGN(0, "\xff\x0a", "JPEG XL"),
     FOREIGN(4, "JXL \r\n", "JPEG XL"),
-    FOREIGN(4, "jP  \r\n", "JPEG 2000"),
-    FOREIGN(0, "\xff\x4f\xff\x51", "JPEG 2000"),
     FOREIGN(0, "v/1\x01", "OpenEXR"),
     FOREIGN(0, "qoif", "QOI"),
     FOREIGN(0, "\0\0\1\0", "ICO"),
@@ -91,7 +89,7 @@ const Codec *recognise_format(Bytes file, Report *report) {
 }
 
 bool is_foreign_extension(const char *extension) {
-    static const char *const foreign[] = {"jxl", "jp2", "exr", "svg"};
+    static const char *const foreign[] = {"jxl", "exr", "svg"};
     for (size_t i = 0; i < COUNT_OF(foreign); i++)
         if (strcasecmp(extension, foreign[i]) == 0)
             return !codec_for_extension(extension);

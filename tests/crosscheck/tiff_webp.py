@@ -194,7 +194,7 @@ def tiff_bytes(next_directory=0, **changes):
         (tiff_bytes(t324=0), [], "has no place"),
         (tiff_bytes(t256=32), [], "has no place"),
         (tiff_bytes(t259=8), [], "cannot be decompressed"),
-        (tiff_bytes(t259=33003), [], "JPEG 2000"),
+        (tiff_bytes(t259=34888), [], "compression 34888 is not supported"),
         (tiff_bytes(next_directory=264), ["--page", 5], "loop"),
     ],
     ids=[

@@ -111,7 +111,7 @@ static void read_points(Source *source, RawTag ties, Georeference *draft, Report
     source->heap_bytes += count * sizeof *points;
 }
 
-static void read_georeference(Source *source, size_t directory, Report *report) {
+static void read_georeference(Source *source, size_t directory, Size size, Report *report) {
     Bytes file = source->file;
     Georeference draft = {.keys = read_keys(source, directory, report)};
     draft.is_point = geo_key_code(&draft.keys, KEY_RASTER_TYPE) == RASTER_IS_POINT;
@@ -123,10 +123,21 @@ static void read_georeference(Source *source, size_t directory, Report *report) 
     for (size_t i = 0; i < RPC_NUMBERS; i++)
         draft.rpc[i] = double_at(file, rpc, i);
     draft.has_rpc = tiff_value_count(rpc) == RPC_NUMBERS && are_finite(draft.rpc, RPC_NUMBERS);
-    Size size = {.width = first_value(file, directory, TIFFTAG_IMAGEWIDTH),
-                 .height = first_value(file, directory, TIFFTAG_IMAGELENGTH)};
     if (size.width && size.height)
         georeference_keep(source, &draft, size, report);
+}
+
+static Size size_of_picture(Bytes file, size_t directory) {
+    return (Size){.width = first_value(file, directory, TIFFTAG_IMAGEWIDTH),
+                  .height = first_value(file, directory, TIFFTAG_IMAGELENGTH)};
+}
+
+void tiff_read_place_of_other_file(Source *source, Bytes tiff, Report *report) {
+    Bytes own = source->file;
+    source->file = tiff;
+    read_georeference(source, tiff_first_directory(tiff),
+                      (Size){.width = source->shape.width, .height = source->shape.height}, report);
+    source->file = own;
 }
 
 // Returns the full picture that comes last before an overview, or 0 if there is none.
@@ -156,10 +167,10 @@ void tiff_read_gdal_tags(Source *source, size_t directory, Report *report) {
     size_t picture = first_value(file, directory, TIFFTAG_SUBFILETYPE) == FILETYPE_REDUCEDIMAGE
                          ? picture_before(file, directory)
                          : 0;
-    read_georeference(source, directory, report);
+    read_georeference(source, directory, size_of_picture(file, directory), report);
     // An overview has the place and the bands of its picture, but not its statistics.
     if (picture && !source->metadata.georeference)
-        read_georeference(source, picture, report);
+        read_georeference(source, picture, size_of_picture(file, picture), report);
     if (picture)
         source->metadata.has_input_samples = false;
     read_item_tag(source,

@@ -42,7 +42,7 @@ typedef struct {
     size_t bits, samples;     // as stored: bits per sample, and samples per pixel
     size_t planes;            // 1, or one for each sample
     bool is_tiled, is_premultiplied;
-    bool is_ycbcr_jpeg;
+    bool is_ycbcr_jpeg, is_ycbcr_jpeg2000;
     // These are 0 unless the tags say RGB of JPEG data that is YCbCr, with this subsampling.
     uint16_t true_subsampling[2];
     // Each chunk, joined to the shared tables, is a JPEG file that our own decoders can read.

@@ -3,6 +3,7 @@
 #include "codec/flaws.h"
 #include "codec/tiff/decompress.h"
 #include "codec/tiff/handle.h"
+#include "codec/tiff/jpeg2000.h"
 #include "codec/tiff/pixels.h"
 #include "codec/tiff/tags.h"
 
@@ -39,8 +40,8 @@ static bool find_chunks(TIFF *tiff, TiffLayer *layer, const Source *source, Repo
             ? 4 * layer->chunk_width
             : divide_up(layer->chunk_width * layer->samples / layer->planes * layer->bits, 8);
     size_t bytes = saturating_product(layer->chunk_pitch * layer->planes, layer->chunk_height);
-    layer->goes_by_rows =
-        !layer->is_tiled && bytes > MAX_WHOLE_STRIP_BYTES && layer->pixels != PIXELS_RGBA;
+    layer->goes_by_rows = !layer->is_tiled && bytes > MAX_WHOLE_STRIP_BYTES &&
+                          layer->pixels != PIXELS_RGBA && !tiff_is_jpeg2000(layer->compression);
     if (layer->goes_by_rows)
         layer->chunk_height = 1;
     if ((layer->goes_by_rows ? layer->chunk_pitch * layer->planes : bytes) > MAX_CHUNK_BYTES)
@@ -95,6 +96,11 @@ static size_t find_window_bytes(const TiffLayer *layer, TIFF *tiff, Report *repo
            whole = layer->chunk_pitch * rows;
     if (layer->pixels == PIXELS_RGBA)
         return layer->planes * whole;
+    if (tiff_is_jpeg2000(layer->compression)) {
+        Jpeg2000Cell first =
+            tiff_jpeg2000_cell(layer, tiff_chunk_bytes(layer->file, tiff, 0), 0, 0);
+        return jpeg2000_cell_heap_bytes(&first);
+    }
     switch (layer->compression) {
     case COMPRESSION_ADOBE_DEFLATE:
     case COMPRESSION_DEFLATE:
@@ -143,13 +149,11 @@ size_t tiff_reading_bytes(const TiffLayer *layer, size_t threads) {
 }
 
 static bool check_compression(size_t compression, Report *report) {
-    bool is_jpeg2000 =
-        compression == 33003 || compression == 33005 || compression == COMPRESSION_JP2000;
-    return TIFFIsCODECConfigured((uint16_t)compression) ||
+    return tiff_is_jpeg2000(compression) || TIFFIsCODECConfigured((uint16_t)compression) ||
            fail(report,
-                "TIFF compression %zu%s is not supported; save the file with another, as `vips "
+                "TIFF compression %zu is not supported; save the file with another, as `vips "
                 "copy` does",
-                compression, is_jpeg2000 ? " (JPEG 2000)" : "");
+                compression);
 }
 
 static void read_layout(TIFF *tiff, TiffLayer *layer) {

@@ -7,6 +7,7 @@
 #include "codec/icc.h"
 #include "codec/tiff/choice.h"
 #include "codec/tiff/gdal_tags.h"
+#include "codec/tiff/jpeg2000.h"
 #include "codec/tiff/layout.h"
 #include "codec/tiff/page_index.h"
 #include "codec/tiff/read_page.h"
@@ -215,6 +216,8 @@ static const char *compression_name(size_t compression) {
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (names[i].code == compression)
             return names[i].name;
+    if (tiff_is_jpeg2000(compression))
+        return "jpeg2000";
     const TIFFCodec *codec = TIFFFindCODEC((uint16_t)compression);
     return codec ? codec->name : NULL;
 }

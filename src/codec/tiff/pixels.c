@@ -1,6 +1,7 @@
 #include "codec/tiff/pixels.h"
 
 #include "codec/tiff/handle.h"
+#include "codec/tiff/jpeg2000.h"
 #include "codec/tiff/jpeg_colours.h"
 #include "codec/tiff/tags.h"
 
@@ -158,6 +159,8 @@ bool tiff_find_pixels(TIFF *tiff, TiffLayer *layer, Source *source, Report *repo
                     "`gdal_translate -b` does",
                     samples, MAX_BANDS);
     find_jpeg_colours(tiff, layer, photometric);
+    if (tiff_is_jpeg2000(layer->compression))
+        photometric = tiff_jpeg2000_photometric(layer, photometric);
     bool has_type =
         find_type(tiff_short_field(tiff, TIFFTAG_SAMPLEFORMAT), bits, &layer->unpacked_type);
     SampleType type = layer->shape.type = layer->unpacked_type;
@@ -194,5 +197,6 @@ bool tiff_find_pixels(TIFF *tiff, TiffLayer *layer, Source *source, Report *repo
                  : "TIFF samples of this kind",
              bits);
     }
-    return !failed(report);
+    return !failed(report) &&
+           (!tiff_is_jpeg2000(layer->compression) || tiff_settle_jpeg2000_samples(layer, report));
 }

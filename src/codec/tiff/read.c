@@ -10,6 +10,7 @@
 #include "codec/source.h"
 #include "codec/tiff/decompress.h"
 #include "codec/tiff/handle.h"
+#include "codec/tiff/jpeg2000.h"
 #include "codec/tiff/layout.h"
 #include "codec/tiff/predictor.h"
 #include "codec/tiff/predictor_gpu.h"
@@ -219,12 +220,24 @@ static bool copy_span(const TiffLayer *layer, Worker *worker, Span span, uint8_t
     return true;
 }
 
+static bool decode_jpeg2000(const TiffReader *reader, Worker *worker, Span span, uint8_t *target) {
+    Bytes stored;
+    if (find_stream(reader, worker, span, &stored)) {
+        Jpeg2000Cell cell = tiff_jpeg2000_cell(reader->layer, stored, span.x, span.y);
+        jpeg2000_decode_cell(&cell, target, reader->layer->chunk_pitch, &worker->report);
+    }
+    name_failed_tile(&worker->report, span.x, span.y);
+    return !failed(&worker->report);
+}
+
 static bool decode_span(const TiffReader *reader, Worker *worker, Span span, uint8_t *target) {
     const TiffLayer *layer = reader->layer;
     TIFF *tiff = worker->handle.tiff;
     size_t bytes = layer->chunk_pitch * span.rows;
     if (layer->plane_offset)
         return copy_span(layer, worker, span, target);
+    if (tiff_is_jpeg2000(layer->compression))
+        return decode_jpeg2000(reader, worker, span, target);
     if (worker->decompressor) {
         if (!decompress_span(reader, worker, span, target))
             return false;
