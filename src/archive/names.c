@@ -1,9 +1,14 @@
 #include "archive/names.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
+
+enum {
+    MIN_HASH_LENGTH = 24,
+};
 
 static const char *ending_before(const char *path, const char *end) {
     static const char *const endings[] = {".tar", ".tar.gz", ".tgz", ".tar.zst", ".tzst", ".zip"};
@@ -33,6 +38,33 @@ const char *slash_after_archive(const char *path) {
 
 const char *end_of_key(const char *member) {
     return strchrnul(path_name(member), '.');
+}
+
+// A number with one letter, such as 2x or 3d, is a field.
+static bool is_number_or_hash(const char *part, size_t length) {
+    size_t digits = strspn(part, "0123456789");
+    return length >= MIN_HASH_LENGTH ||
+           (digits && !(digits + 1 == length && isalpha((unsigned char)part[digits])));
+}
+
+const char *end_of_numbered_key(const char *member) {
+    const char *end = end_of_key(member);
+    for (const char *dot = end, *next; *dot && (next = strchr(dot + 1, '.')); dot = next)
+        if (is_number_or_hash(dot + 1, (size_t)(next - dot - 1)))
+            end = next;
+    return end;
+}
+
+bool has_field_among(const char *member, const char *fields) {
+    for (const char *end; fields && *fields; fields = end + (*end == ',')) {
+        end = strchrnul(fields, ',');
+        fields += *fields == '.';
+        size_t length = (size_t)(end - fields), own = strlen(member);
+        if (length < own && member[own - length - 1] == '.' &&
+            strncasecmp(member + own - length, fields, length) == 0)
+            return true;
+    }
+    return false;
 }
 
 const char *relative_member_path(const char *member) {

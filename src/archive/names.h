@@ -17,6 +17,11 @@ const char *slash_after_archive(const char *path);
 // In a WebDataset, a member's key is its path up to the first dot of its last part, and the rest is
 // its field. This returns that dot, or else the path's end.
 const char *end_of_key(const char *member);
+// In names such as cat.1.jpg and a.rf.HASH.txt, dots do not only part fields. This returns the dot
+// after the last number or hash that follows the key, or else the end of the key.
+const char *end_of_numbered_key(const char *member);
+// Whether the name ends in a dot and one of the fields, which commas separate. They may be NULL.
+bool has_field_among(const char *member, const char *fields);
 // Returns a member's path without the slashes and ./ at its start.
 const char *relative_member_path(const char *member);
 // Takes repeated slashes and ./ out of a relative path, so that one file has one name.

@@ -10,16 +10,42 @@
 
 enum {
     // Frames that are named as in clip.0001.png all share a key. They are given out in several
-    // samples, so that they are not all held at once. Such a sample ends before the first image
-    // that comes after this many members.
+    // samples, so that they are not all held at once. Such a sample ends with the members of
+    // the image that bring it to this many.
     FULL_SAMPLE_MEMBERS = 256,
     // Unless members have to go with all its images, it also ends after this many bytes.
     FULL_SAMPLE_BYTES = 16 << 20,
 };
 
-const char *field_of(const Member *member) {
-    const char *dot = end_of_key(member->header.name);
-    return *dot ? dot + 1 : dot;
+const char *ending_of(const Member *member) {
+    const char *name = member->header.name;
+    return member->owner_length ? name + member->owner_length : end_of_key(name);
+}
+
+static size_t stem_length(const Member *image) {
+    return (size_t)(path_suffix(image->header.name) - image->header.name);
+}
+
+static bool is_named_after(const Member *member, const Member *image, size_t stem) {
+    return strncmp(member->header.name, image->header.name, stem + 1) == 0;
+}
+
+static bool is_owned_by(const Member *member, const Member *image) {
+    return member->owner_length == stem_length(image) &&
+           is_named_after(member, image, member->owner_length);
+}
+
+// An image's own member, such as a.left.txt, takes the place of the shared a.txt.
+bool goes_with(const Sample *sample, const Member *member, const Member *image) {
+    if (member->owner_length || sample->has_unrelated_images)
+        return is_owned_by(member, image);
+    for (size_t i = 0; i < sample->members.count && sample->has_several_images; i++) {
+        const Member *own = &sample->members.items[i];
+        if (own->owner_length && is_owned_by(own, image) &&
+            strcasecmp(ending_of(own), ending_of(member)) == 0)
+            return false;
+    }
+    return true;
 }
 
 bool check_member(const Member *member, Report *report) {
@@ -49,7 +75,8 @@ void sample_release(Sample *sample) {
 static bool read_ahead(SampleReader *reader, Report *report) {
     while (!reader->has_next && !reader->is_at_end) {
         reader->is_at_end = !archive_next(reader->archive, &reader->next, report);
-        reader->has_next = !reader->is_at_end && *path_name(reader->next.name) != '.';
+        reader->has_next = !reader->is_at_end && *path_name(reader->next.name) != '.' &&
+                           !has_field_among(reader->next.name, reader->dropped_fields);
     }
     return reader->has_next;
 }
@@ -63,8 +90,14 @@ static bool have_one_key(const char *member, const char *next) {
     return end_of_key(tidy) - tidy == length && memcmp(member, tidy, (size_t)length) == 0;
 }
 
+static bool is_field(const char *ending, const char *field) {
+    return *ending && strcasecmp(ending + 1, field) == 0;
+}
+
 static MemberRole role_of(const SampleReader *reader, const Member *member) {
-    if (reader->mask_field && strcasecmp(field_of(member), reader->mask_field) == 0)
+    const char *name = member->header.name;
+    if (reader->mask_field && (is_field(end_of_key(name), reader->mask_field) ||
+                               is_field(end_of_numbered_key(name), reader->mask_field)))
         return MEMBER_MASK;
     return codec_for_extension(path_extension(member->path)) ? MEMBER_IMAGE : MEMBER_OTHER;
 }
@@ -104,6 +137,7 @@ static void take_bytes(SampleReader *reader, Sample *sample, Member *member, Rep
     else if (!(member->bytes = malloc(header->size + 1)))
         fail_out_of_memory(report);
     else if (archive_read_now(reader->archive, header, member->bytes, own)) {
+        member->bytes[header->size] = 0;
         sample->held_bytes += header->size;
         sample->other_bytes += is_other ? header->size : 0;
     }
@@ -148,21 +182,52 @@ static size_t settle_roles(Sample *sample) {
     return pictures ? pictures : arrays;
 }
 
-static bool is_full(const SampleReader *reader, const Sample *sample) {
+// Whether a sample of several images is full, and the next member starts those of another image.
+static bool should_end(const SampleReader *reader, const Sample *sample) {
     bool must_stay_whole = reader->keeps_others || reader->mask_field;
-    return sample->members.count >= FULL_SAMPLE_MEMBERS ||
-           sample->held_bytes >= (must_stay_whole ? reader->max_member_bytes : FULL_SAMPLE_BYTES);
+    if (sample->members.count < FULL_SAMPLE_MEMBERS &&
+        sample->held_bytes < (must_stay_whole ? reader->max_member_bytes : FULL_SAMPLE_BYTES))
+        return false;
+    const char *last = path_name(sample->members.items[sample->members.count - 1].header.name);
+    const char *next = path_name(reader->next.name), *end = end_of_numbered_key(next);
+    return end == end_of_key(next) ? codec_for_extension(path_extension(next)) != NULL
+                                   : strncmp(last, next, (size_t)(end - next) + 1) != 0;
 }
 
-// An example is clip.0001.json beside clip.0001.png.
-static bool is_named_after_an_image(const Sample *sample, const Member *other) {
-    for (size_t i = 0; i < sample->members.count; i++) {
-        const Member *image = &sample->members.items[i];
-        size_t stem_and_dot = (size_t)(path_extension(image->path) - image->path);
-        if (image->role == MEMBER_IMAGE && strncmp(image->path, other->path, stem_and_dot) == 0)
-            return true;
+static bool is_numbered(const Member *member) {
+    return end_of_numbered_key(member->header.name) != end_of_key(member->header.name);
+}
+
+static void find_owners(Sample *sample) {
+    Member *first = sample->members.items, *end = first + sample->members.count;
+    for (const Member *image = first; image < end; image++) {
+        size_t stem = image->role == MEMBER_IMAGE ? stem_length(image) : 0;
+        if (image->header.name + stem <= end_of_key(image->header.name))
+            continue;
+        for (Member *member = first; member < end; member++)
+            if (member->role != MEMBER_IMAGE && is_named_after(member, image, stem))
+                member->owner_length = max_size(member->owner_length, stem);
     }
-    return false;
+}
+
+// Dots belong to the images' names if no member is named after the key alone, and the images are
+// numbered, or the only one has members that are named after it. Otherwise they start fields.
+static void settle_owners(Sample *sample) {
+    Member *first = sample->members.items, *end = first + sample->members.count;
+    bool are_numbered = true, has_shared = false, has_owned = false;
+    find_owners(sample);
+    for (const Member *member = first; member < end; member++)
+        if (member->role == MEMBER_IMAGE)
+            are_numbered &= is_numbered(member);
+        else if (member->owner_length)
+            has_owned |= !may_be_sidecar(member->path);
+        else
+            has_shared |= !is_numbered(member);
+    sample->has_unrelated_images = sample->has_image && !has_shared &&
+                                   (are_numbered || (has_owned && !sample->has_several_images));
+    if (!sample->has_several_images && !sample->has_unrelated_images)
+        for (Member *member = first; member < end; member++)
+            member->owner_length = 0;
 }
 
 // A member that is meant for all images of a key cannot reach those in another sample.
@@ -170,7 +235,7 @@ static void check_part_of_key(const SampleReader *reader, const Sample *sample, 
     for (size_t i = 0; i < sample->members.count && !failed(report); i++) {
         const Member *member = &sample->members.items[i];
         if (member->role != MEMBER_IMAGE && is_needed_by_image(reader, member) &&
-            !is_named_after_an_image(sample, member))
+            !member->owner_length && !is_numbered(member))
             fail(
                 report,
                 "%s belongs to more images than a sample can hold, which is %d members or %zu MiB; give those images keys of their own, without a dot before the extension",
@@ -186,12 +251,12 @@ static void fill_sample(SampleReader *reader, Sample *sample, Report *report) {
         images += take_member(reader, sample, report);
         reader->continues_key = !failed(report) && read_ahead(reader, report) &&
                                 have_one_key(sample->members.items->header.name, reader->next.name);
-    } while (reader->continues_key && !(images > 1 && is_full(reader, sample) &&
-                                        codec_for_extension(path_extension(reader->next.name))));
+    } while (reader->continues_key && !(images > 1 && should_end(reader, sample)));
     images = settle_roles(sample);
     bool is_part_of_key = sample->continues_key || reader->continues_key;
     sample->has_image = images > 0;
     sample->has_several_images = images > 1 || is_part_of_key;
+    settle_owners(sample);
     if (is_part_of_key)
         check_part_of_key(reader, sample, report);
 }

@@ -62,6 +62,10 @@ const Option image_options[] = {
             "file format (default: the output's extension, else the input's for resize, crop and chains, else png, pfm or npy by type)"),
     OPTION("archive-size", INTEGER, request.archive_size, .value_name = "N", .min = 1,
            .max = INT64_MAX, .help = "the samples in each tar, where -o has {part} (10000)"),
+    OPTION("drop-fields", TEXT, request.dropped_fields, .value_name = "LIST",
+           .help = "leave out these members of each sample, such as txt,xml"),
+    OPTION("keep-fields", TEXT, request.kept_fields, .value_name = "LIST",
+           .help = "copy these members to a tar even if they seem to hold boxes or masks"),
     OPTION("stack", FLAG, stacks, .help = "write all results as one array, to the .npy file of -o"),
     OPTION("compression", CHOICE, compression, .choices = compressions,
            .help = "PNG and TIFF effort (fast)"),
@@ -237,6 +241,9 @@ static bool choose_packing(bool stacks, Request *request, Report *report) {
             report, FAILURE_USAGE,
             "--archive-size is for a series of tars; give -o a name such as 'out/{part}.tar'");
     request->archive_size = request->archive_size ? request->archive_size : DEFAULT_ARCHIVE_SIZE;
+    if (request->kept_fields && !writes_tars(request))
+        return fail_as(report, FAILURE_USAGE,
+                       "--keep-fields is for the members of a tar; end -o with .tar");
     if (stacks &&
         (!is_array_file(request->output) || (request->masks && !is_array_file(request->masks_out))))
         return fail_as(report, FAILURE_USAGE, "--stack writes one array; give -o a .npy file%s",
@@ -264,7 +271,7 @@ static bool choose_masks(const char *fill, Request *request, Report *report) {
     const char *masks = request->masks, *dot = masks ? strrchr(masks, '.') : NULL;
     request->masks_are_fields = masks && !strchr(masks, '/') && !is_folder(masks) &&
                                 codec_for_extension(dot ? dot + 1 : masks);
-    bool go_into_tar = masks && request->packing && request->packing != PACKING_STACK;
+    bool go_into_tar = masks && writes_tars(request);
     if (go_into_tar && request->masks_out &&
         (strchr(request->masks_out, '/') || !strchr(request->masks_out, '.')))
         return fail_as(

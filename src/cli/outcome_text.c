@@ -86,6 +86,8 @@ static void add_outputs(yajl_gen json, const Job *job, const Outcome *outcome) {
             ResultName name = outcome->piece->whole.task.results.items[i].frame.name;
             json_count(json, "x", name.x);
             json_count(json, "y", name.y);
+            if (name.class_name && *name.class_name)
+                json_text(json, "class", name.class_name);
         }
         if (output->level != NO_LEVEL)
             json_count(json, "level", (size_t)output->level);

@@ -47,6 +47,9 @@ typedef struct Request {
     bool skip_existing, force;
     Packing packing;
     int64_t archive_size;
+    // The first members of samples are not read, and the second are copied even if they hold
+    // geometry. Commas separate the fields.
+    const char *dropped_fields, *kept_fields;
     uint32_t checksum; // This stands for the commands, and the options that change their results.
     const char *rects_out;
     bool omits_shapes;   // Box files get only the boxes, though cuts still go by their shapes.
@@ -70,3 +73,7 @@ typedef struct Request {
     size_t max_memory; // 0 takes a share of what is free.
     bool dry_run, verify, times_stages;
 } Request;
+
+static inline bool writes_tars(const Request *request) {
+    return request->packing && request->packing != PACKING_STACK;
+}

@@ -12,23 +12,28 @@ typedef struct {
         uint32_t page;        // Under --page all, each page of a file is an input.
         uint32_t image_count; // An archive has this many images, if the run has listed them.
     };
-    int16_t folder_error;       // This is the errno of a folder that could not be listed.
-    bool is_named : 1;          // The user named it. It was not found in a folder.
-    bool is_only_stated : 1;    // A box file names it. There need be no such file.
-    bool is_in_place : 1;       // Its result has its folder and its stem.
-    bool is_alias : 1;          // A link makes it one file with an earlier input that is replaced.
-    bool may_have_sidecars : 1; // If this is not set, its folder has none.
-    bool is_archive : 1;        // It stands for its images, which become inputs as it is read.
-    bool is_filtered : 1;       // Only the members that the user has named are taken from it.
-    bool is_member : 1;         // Its path is ARCHIVE/MEMBER, and its relative part is MEMBER.
-    bool owns_key : 1;          // It is a member, and the only image of its sample.
-    uint8_t split;              // This part of a data set names it.
+    int16_t folder_error;        // This is the errno of a folder that could not be listed.
+    bool is_named : 1;           // The user named it. It was not found in a folder.
+    bool is_only_stated : 1;     // A box file names it. There need be no such file.
+    bool is_in_place : 1;        // Its result has its folder and its stem.
+    bool is_alias : 1;           // A link makes it one file with an earlier input that is replaced.
+    bool may_have_sidecars : 1;  // If this is not set, its folder has none.
+    bool is_archive : 1;         // It stands for its images, which become inputs as it is read.
+    bool is_filtered : 1;        // Only the members that the user has named are taken from it.
+    bool is_member : 1;          // Its path is ARCHIVE/MEMBER, and its relative part is MEMBER.
+    bool owns_key : 1;           // It is a member, and keeps the key and the field that it has.
+    bool is_view : 1;            // It is one of several images that belong together in a sample.
+    uint8_t companion_kinds : 5; // Its folder may have these kinds of the files that go into a tar
+                                 // with it.
+    uint8_t split;               // This part of a data set names it.
 } Input;
 
 typedef ARRAY_OF(Input) InputList;
 
 static inline InputName input_name(const Input *input) {
-    return (InputName){input->path, input->path ? input->path + input->relative_offset : NULL};
+    return (InputName){.path = input->path,
+                       .relative_path = input->path ? input->path + input->relative_offset : NULL,
+                       .is_view = input->is_view};
 }
 
 static inline bool has_image_extension(const char *name) {

@@ -1,5 +1,8 @@
 #include "flow/piece.h"
 
+#include <stdio.h>
+
+#include "archive/names.h"
 #include "codec/source.h"
 #include "flow/format.h"
 #include "ops/chance.h"
@@ -59,6 +62,14 @@ static void choose_indices(Source *source, const Flow *flow, Report *report) {
     }
 }
 
+static uint64_t chance_key_for(InputName name) {
+    if (!name.is_view)
+        return chance_key_of(name.path);
+    char key[PATH_MAX];
+    snprintf(key, sizeof key, "%.*s", (int)(end_of_key(name.path) - name.path), name.path);
+    return chance_key_of(key);
+}
+
 bool piece_open(Piece *piece, const Flow *flow, InputName name, const FileBuffer *file,
                 StageClock *clock, Report *report) {
     choose_indices(&piece->source, flow, report);
@@ -73,7 +84,7 @@ bool piece_open(Piece *piece, const Flow *flow, InputName name, const FileBuffer
                .input = {.whole = shape,
                          .metadata = piece->source.metadata,
                          .placement = placement_of_input(shape),
-                         .chance_key = chance_key_of(name.path)},
+                         .chance_key = chance_key_for(name)},
                .source = &piece->source};
     piece->stream = (Stream){.whole = &piece->whole, .file = file};
     if (!failed(report) && chain_open(piece->whole.chain, name, shape, report))

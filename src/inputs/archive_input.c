@@ -1,8 +1,11 @@
 #include "inputs/archive_input.h"
 
+#include <stdatomic.h>
 #include <sys/stat.h>
 
 #include "archive/names.h"
+#include "base/log.h"
+#include "codec/geo/sidecar_names.h"
 #include "codec/recognise.h"
 
 bool archive_input_open(ArchiveInput *images, Report *report) {
@@ -10,8 +13,8 @@ bool archive_input_open(ArchiveInput *images, Report *report) {
     SampleReader *reader = &images->reader;
     reader->path = images->archive->path;
     reader->mask_field = request->masks_are_fields ? request->masks : NULL;
-    reader->keeps_others =
-        !reader->only_lists && request->packing && request->packing != PACKING_STACK;
+    reader->dropped_fields = request->dropped_fields;
+    reader->keeps_others = !reader->only_lists && writes_tars(request);
     reader->archive = archive_open(reader->path, head_of_standard_input(images->gathered), report);
     return reader->archive != NULL;
 }
@@ -40,54 +43,110 @@ static bool is_wanted(const ArchiveInput *images, const Member *member) {
 
 // Two images that differ only in their extensions would share an output, and the later one fails.
 static void refuse_twin(const ArchiveInput *images, Member *member, Report *report) {
+    const char *name = member->header.name;
     size_t stem = (size_t)(path_suffix(member->path) - member->path);
     for (const Member *earlier = images->sample->members.items; earlier < member && !member->fault;
-         earlier++)
-        if (path_suffix(earlier->path) == earlier->path + stem &&
-            strncmp(earlier->path, member->path, stem) == 0 && is_wanted(images, earlier) &&
-            asprintf(&member->fault,
+         earlier++) {
+        if (path_suffix(earlier->path) != earlier->path + stem ||
+            strncmp(earlier->path, member->path, stem) != 0 || !is_wanted(images, earlier))
+            continue;
+        if (strcmp(earlier->path, member->path) == 0)
+            member->fault = strdup(
+                "the archive has two members of this name, and only the first is read; unpack it and pack it again");
+        else if (asprintf(
+                     &member->fault,
                      "it would share an output with %s; if it is that image's mask, add --masks %s",
-                     earlier->header.name, field_of(member)) < 0) {
+                     earlier->header.name, end_of_numbered_key(name) + 1) < 0)
             member->fault = NULL;
+        if (!member->fault)
             fail_out_of_memory(report);
-        }
-}
-
-// Returns a member of the sample that an image would need, or NULL.
-static const Member *note_strays(ArchiveInput *images, const Sample *sample) {
-    const Member *needed = NULL;
-    for (const Member *member = sample->members.items;
-         member < sample->members.items + sample->members.count; member++) {
-        const char *name = member->header.name;
-        if (!images->stray_count++)
-            snprintf(images->first_stray, sizeof images->first_stray, "%s", name);
-        if (!*images->first_unread_picture && is_foreign_extension(path_extension(name)))
-            snprintf(images->first_unread_picture, sizeof images->first_unread_picture, "%s", name);
-        if (!needed && is_needed_by_image(&images->reader, member))
-            needed = member;
     }
-    return needed;
 }
 
 // tar and zip pack a folder in no particular order, which parts images from their captions.
-static void note_sample(ArchiveInput *images, Report *report) {
-    const Sample *sample = images->sample;
-    const Member *member = sample->has_image ? sample->members.items : note_strays(images, sample);
-    if (!member || sample->continues_key)
-        return;
+static void note_key(ArchiveInput *images, const Member *member, const char *end, bool is_stray,
+                     Report *report) {
     const char *name = member->header.name;
-    Span key = span_between(name, end_of_key(name));
-    Names *own = sample->has_image ? &images->image_keys : &images->stray_keys;
+    Span key = span_between(name, end);
+    Names *own = is_stray ? &images->stray_keys : &images->image_keys;
     // Images that go to files of their own need not follow one another.
-    bool meets_image = (!sample->has_image || images->reader.keeps_others) &&
-                       names_find(&images->image_keys, key) != NO_NAME;
-    if (meets_image || (sample->has_image && names_find(&images->stray_keys, key) != NO_NAME))
+    bool meets_image =
+        (is_stray || (images->reader.keeps_others && !images->sample->has_unrelated_images)) &&
+        names_find(&images->image_keys, key) != NO_NAME;
+    if (meets_image || (!is_stray && names_find(&images->stray_keys, key) != NO_NAME))
         fail(
             report,
             "%s does not follow the other members with its key, so they are not one sample; pack them in the order of their names, as `tar --sort=name` does",
             name);
     else if (names_count(own) < MAX_REMEMBERED_KEYS)
         names_add(own, key, report);
+}
+
+static void note_stray(ArchiveInput *images, const Member *member, Report *report) {
+    const char *name = member->header.name;
+    if (!images->stray_count++)
+        snprintf(images->first_stray, sizeof images->first_stray, "%s", name);
+    if (!*images->first_unread_picture && is_foreign_extension(path_extension(name)))
+        snprintf(images->first_unread_picture, sizeof images->first_unread_picture, "%s", name);
+    if (is_needed_by_image(&images->reader, member))
+        note_key(images, member, end_of_numbered_key(name), true, report);
+}
+
+static void note_sample(ArchiveInput *images, Report *report) {
+    const Sample *sample = images->sample;
+    const Member *first = sample->members.items, *end = first + sample->members.count;
+    bool is_one_thing = sample->has_image && !sample->has_unrelated_images;
+    if (is_one_thing && !sample->continues_key)
+        note_key(images, first, end_of_key(first->header.name), false, report);
+    for (const Member *member = first; member < end && !is_one_thing; member++)
+        if (member->role == MEMBER_IMAGE) {
+            note_key(images, member, end_of_key(member->header.name), false, report);
+            note_key(images, member, end_of_numbered_key(member->header.name), false, report);
+        } else if (!member->owner_length) {
+            note_stray(images, member, report);
+        }
+}
+
+// The image that is likeliest to be a mask is a PNG with a field of its own.
+static void tell_of_several_images(const ArchiveInput *images) {
+    const Sample *sample = images->sample;
+    const Member *example = NULL;
+    int best = -1;
+    for (size_t i = 0; i < sample->members.count; i++) {
+        const Member *member = &sample->members.items[i];
+        const char *name = member->header.name;
+        int likelihood = 2 * (end_of_key(name) != path_suffix(name)) + has_field_among(name, "png");
+        if (member->role == MEMBER_IMAGE && likelihood >= best)
+            example = member, best = likelihood;
+    }
+    if (!example || atomic_exchange(&images->told->of_several_images, true))
+        return;
+    const Request *request = &images->job->request;
+    log_about(
+        LOG_WARNING, example->path,
+        "samples such as this one have several images, which are each treated as a picture%s%s%s",
+        writes_tars(request) ? " and become samples of their own" : "",
+        request->masks ? "" : "; if this is a label mask, add --masks ",
+        request->masks ? "" : end_of_numbered_key(example->header.name) + 1);
+}
+
+static void tell_of_sample(const ArchiveInput *images) {
+    const Sample *sample = images->sample;
+    Told *told = images->told;
+    if (!told || !sample->has_image || !job_gives_images(images->job))
+        return;
+    if (sample->has_several_images && !sample->has_unrelated_images && !told->of_several_images)
+        tell_of_several_images(images);
+    for (size_t i = 0;
+         i < sample->members.count && !images->reader.keeps_others && !told->of_unwritten_members;
+         i++) {
+        const Member *member = &sample->members.items[i];
+        if (member->role == MEMBER_OTHER && !may_be_sidecar(member->path) &&
+            !atomic_exchange(&told->of_unwritten_members, true))
+            log_about(
+                LOG_WARNING, member->path,
+                "members such as this one are not written, since they are no images; end -o with .tar to keep them");
+    }
 }
 
 static void tell_of_strays(const ArchiveInput *images, Report *report) {
@@ -109,6 +168,7 @@ const Member *next_image(ArchiveInput *images, Report *report) {
             images->next_member = 0;
             if ((images->sample = read_sample(&images->reader, report))) {
                 note_sample(images, report);
+                tell_of_sample(images);
                 continue;
             }
             if (!failed(report))
@@ -127,19 +187,24 @@ const Member *next_image(ArchiveInput *images, Report *report) {
 }
 
 Input member_as_input(const ArchiveInput *images, const Member *member) {
+    const Sample *sample = images->sample;
     return (Input){.path = member->path,
                    .relative_offset = (uint32_t)(member->header.name - member->path),
                    .is_member = true,
-                   .owns_key = !images->sample->has_several_images};
+                   .owns_key = !sample->has_several_images && !sample->has_unrelated_images,
+                   .is_view = sample->has_several_images && !sample->has_unrelated_images};
 }
 
-const Member *mask_in_sample(const Sample *sample, const char *field, Report *report) {
+const Member *mask_in_sample(const Sample *sample, const Member *image, const char *field,
+                             Report *report) {
     const Member *mask = NULL;
     for (size_t i = 0; sample && i < sample->members.count; i++) {
         const Member *member = &sample->members.items[i];
-        if (member->role == MEMBER_MASK && mask)
+        if (member->role != MEMBER_MASK || !goes_with(sample, member, image))
+            continue;
+        if (mask)
             fail(report, "its sample has two masks");
-        mask = member->role == MEMBER_MASK ? member : mask;
+        mask = member;
     }
     if (!mask)
         fail(report, "it has no mask, which would be the member %s of its sample", field);

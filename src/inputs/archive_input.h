@@ -4,17 +4,23 @@
 #include "archive/sample.h"
 #include "inputs/inputs.h"
 
-// The caller sets the first three members, and `only_lists` and `max_member_bytes` of the reader.
+// A run says each of these things once, however many archives it reads. They start as false.
+typedef struct {
+    _Atomic bool of_several_images, of_unwritten_members;
+} Told;
+
+// The caller sets the first four members, and `only_lists` and `max_member_bytes` of the reader.
 // The rest starts as zero.
 typedef struct {
     const Job *job;
     const Gathered *gathered;
     const Input *archive;
+    Told *told; // If it is NULL, nothing is said.
     SampleReader reader;
     Sample *sample; // The last image is in this.
     size_t next_member;
     size_t image_count; // This many have been given out.
-    // A stray is a member whose sample has no image. The examples are empty until there is one.
+    // A stray is a member that belongs to no image. The examples are empty until there is one.
     size_t stray_count;
     char first_stray[256], first_unread_picture[256];
     // These are the first keys of images, and of the strays that an image would need.
@@ -31,8 +37,9 @@ void archive_input_close(ArchiveInput *images);
 const Member *next_image(ArchiveInput *images, Report *report);
 // Returns the member as an input, which lives as long as the sample.
 Input member_as_input(const ArchiveInput *images, const Member *member);
-// Returns the member that is the sample's mask, or fails and returns NULL.
-const Member *mask_in_sample(const Sample *sample, const char *field, Report *report);
+// Returns the member that is the image's mask, or fails and returns NULL.
+const Member *mask_in_sample(const Sample *sample, const Member *image, const char *field,
+                             Report *report);
 
 // Whether the archive comes from standard input or another pipe.
 bool is_read_only_once(const Input *archive);

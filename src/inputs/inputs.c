@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "codec/geo/sidecar_names.h"
 #include "codec/recognise.h"
+#include "inputs/companions.h"
 #include "inputs/mask_folder.h"
 #include "rects/match.h"
 
@@ -321,7 +322,7 @@ bool gather_inputs(const Job *job, InputList *list, Gathered *gathered, Report *
     for (Input *input = list->items; input < list->items + list->count; input++)
         input->may_have_sidecars =
             input->may_have_sidecars && may_have_sidecars(&folders, input->path);
-    return true;
+    return note_companions(job, list, report);
 }
 
 void gathered_release(Gathered *gathered) {

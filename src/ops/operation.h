@@ -68,6 +68,7 @@ typedef struct {
     const char *path; // This is the path as given, or NULL if the command makes its input.
     // This is the part below the folder in which the file was found, or else the file's name.
     const char *relative_path;
+    bool is_view; // It gets the random draws of the other images with its key.
 } InputName;
 
 // What an operation does to samples. The engine works out from this, and from each result's

@@ -79,9 +79,10 @@ static void survey_archive(Survey *survey, const Run *run, const Input *archive,
     bool is_open = archive_input_open(&images, &own);
     for (const Member *image; is_open && !is_over(survey) && (image = next_image(&images, &own));) {
         Input input = member_as_input(&images, image);
-        const Member *mask = request->masks_are_fields
-                                 ? mask_in_sample(images.sample, request->masks, &(Report){0})
-                                 : NULL;
+        const Member *mask =
+            request->masks_are_fields
+                ? mask_in_sample(images.sample, image, request->masks, &(Report){0})
+                : NULL;
         survey_mask(survey, mask ? mask->path : mask_of(&run->mask_folder, &input, &(Report){0}),
                     (InputOrigin){.sample = images.sample, .member = mask});
     }

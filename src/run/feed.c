@@ -43,6 +43,7 @@ struct Feed {
     size_t next_index, files_left, images_given;
     uint64_t bytes_left, bytes_passed;
     bool has_pipe;
+    Told told;
 };
 
 static uint64_t size_of_archive(const Input *input) {
@@ -251,6 +252,7 @@ static bool take_next_input(Feed *feed, Tickets *tickets) {
     *archive = (OpenArchive){.images = {.job = run->job,
                                         .gathered = &run->gathered,
                                         .archive = input,
+                                        .told = &feed->told,
                                         .reader.max_member_bytes = feed->max_member_bytes},
                              .input = feed->next_input++,
                              .first_index = feed->next_index,

@@ -3,6 +3,7 @@
 #include "codec/encode.h"
 #include "codec/source.h"
 #include "inputs/archive_input.h"
+#include "inputs/companions.h"
 #include "outputs/outputs.h"
 
 enum {
@@ -36,10 +37,10 @@ static void open_mask(Item *item, size_t max_read_bytes) {
     Run *run = item->run;
     const Input *image = &item->image.input;
     const Request *request = &run->job->request;
-    const Member *member =
-        request->masks_are_fields
-            ? mask_in_sample(item->ticket.sample, request->masks, &item->outcome.report)
-            : NULL;
+    const Member *member = request->masks_are_fields
+                               ? mask_in_sample(item->ticket.sample, item->ticket.member,
+                                                request->masks, &item->outcome.report)
+                               : NULL;
     const char *path = member ? member->path
                        : request->masks_are_fields
                            ? NULL
@@ -82,7 +83,10 @@ bool item_open(Item *item, Run *run, const Ticket *ticket) {
                          .piece = piece,
                          .clock.stage_began_ms = monotonic_ms()};
     item->sink = input_sink_open(&run->outputs, input, outcome);
-    item->sink.sample = ticket->sample;
+    item->companions = read_companions(job, input, report);
+    item->sink.sample = item->companions ? item->companions : ticket->sample;
+    item->sink.member = item->companions ? item->companions->members.items : ticket->member;
+    item->image.keeps_field = ticket->member && writes_tars(&job->request);
     item->sink.pack = ticket->pack;
     bool needs_pixels = !job->declared.inputs.needs_only_headers;
     size_t max_read_bytes = needs_pixels && !job->request.dry_run && !job->request.skip_existing &&
@@ -329,6 +333,7 @@ void item_close(Item *item) {
     item->has_long_list_turn = false;
     if (item->sink.pack && !run->job->request.dry_run)
         pack_add(item->sink.pack, item->ticket.turn, item->sink.parcel, &item->outcome.report);
+    sample_release(item->companions);
     feed_return(run->feed, &item->ticket);
 }
 

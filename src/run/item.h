@@ -17,7 +17,8 @@ typedef struct Item {
     Run *run;
     Ticket ticket;
     ItemFile image;
-    ItemMask *mask; // It is NULL without --masks.
+    ItemMask *mask;     // It is NULL without --masks.
+    Sample *companions; // It is NULL unless files beside the input go into a tar with it.
     Outcome outcome;
     InputSink sink;
     Needs needs; // These are those of the image, the mask and the sink together.

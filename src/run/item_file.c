@@ -1,5 +1,17 @@
 #include "run/item_file.h"
 
+// Scraped sets hold PNGs and WebPs that are called .jpg, and a loader asks for that field by name.
+static const Flow *flow_for(ItemFile *file, const Flow *flow) {
+    const Codec *named = file->keeps_field && flow->keeps_format && !flow->format
+                             ? codec_for_extension(path_extension(file->input.path))
+                             : NULL;
+    if (!codec_is_writable(named) || named == file->piece.source.codec)
+        return flow;
+    file->own_flow = *flow;
+    file->own_flow.format = named;
+    return &file->own_flow;
+}
+
 bool item_file_open(ItemFile *file, const Flow *flow, ReadOptions options, size_t max_read_bytes,
                     InputName name, StageClock *clock, Report *report) {
     file->piece = (Piece){0};
@@ -7,7 +19,7 @@ bool item_file_open(ItemFile *file, const Flow *flow, ReadOptions options, size_
     options.page_index = file->input.page_index;
     return open_input(&file->input, file->origin, &options, max_read_bytes, &file->buffer,
                       &file->sidecars, &file->piece.source, report) &&
-           piece_open(&file->piece, flow, name, &file->buffer, clock, report);
+           piece_open(&file->piece, flow_for(file, flow), name, &file->buffer, clock, report);
 }
 
 void item_file_close(ItemFile *file) {

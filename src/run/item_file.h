@@ -8,6 +8,8 @@
 typedef struct {
     Input input; // It owns nothing.
     InputOrigin origin;
+    bool keeps_field; // It is a member that goes into a tar.
+    Flow own_flow;    // This serves a member that is not in the format that its name says.
     FileBuffer buffer;
     Sidecars *sidecars;
     Piece piece;

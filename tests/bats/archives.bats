@@ -178,7 +178,7 @@ setup() {
 
 @test "a lone image keeps its field, several get keys of their own, and an array goes along" {
     ncvtool convert members/b.png -o members/b.input.JPEG
-    ncvtool convert members/b.png -o members/b.emb.npy
+    make_image members/b.emb.npy 3x1x1 f32 0.1 0.2 0.3
     for name in c.left c.right ._c; do
         cp members/c.png members/$name.png
     done
@@ -224,7 +224,7 @@ setup() {
     equals "$(<all.txt)" $'one.tar/b.png\none.tar/deep/a.png\nmembers/c.png'
     has_samples all.npy 11 12 21 22 31 32
     ncvtool transpose members/c.png -o tall.png
-    fails 1 "is 4x2 with 1 channel of uint8, but that of tall.png is 2x4" convert one.tar tall.png --stack -o mixed.npy
+    fails 1 "is 4x2 with 1 channel of uint8, but that of tall.png is 2x4" convert one.tar tall.png --drop-fields cls,json --stack -o mixed.npy
     fails 2 "give -o a .npy file" convert one.tar --stack -o out/
 }
 
@@ -263,7 +263,9 @@ setup() {
         cp members/c.png members/$name.png
     done
     tar -cf keys.tar -C members c.left.png c.right.png c_left.png
-    fails 1 "would have the key 'c_left'" convert keys.tar -o '{archive}-out.tar'
+    exits_with 1 ncvtool convert keys.tar -o '{archive}-out.tar'
+    contains "$stderr" "would have the key 'c_left'"
+    [[ ! -e keys-out.tar ]]
     tar -cf spelt.tar -C members --transform 's|^b|deep/.//a|' deep/a.png c.png b.png
     exits_with 1 ncvtool convert spelt.tar -j1 -o out/
     contains "$stderr" "out/deep/a.png is the name of a result of"
@@ -274,13 +276,13 @@ setup() {
     mkdir views
     echo chair >views/v.txt
     for view in {100..129}; do
-        cp members/c.png views/v.$view.png
+        cp members/c.png "views/v.$view.png"
     done
     tar -czf views.tgz --sort=name views
     succeeds convert views.tgz -o out.tar
     equals "$(tar -tf out.tar | grep txt | xargs)" "$(echo views/v_{100..129}.txt)"
     for view in {130..399}; do
-        cp members/c.png views/v.$view.png
+        cp members/c.png "views/v.$view.png"
     done
     tar -cf many.tar --sort=name views
     fails 1 "views/v.txt belongs to more images than a sample can hold" convert many.tar -o '{archive}-out.tar'
@@ -317,7 +319,7 @@ setup() {
     exits_with 1 ncvtool convert members/{bad,c}.png -o files.tar
     cp members/{b,bad}.png
     exits_with 0 ncvtool convert members/{bad,c}.png --skip-existing -o files.tar
-    equals "$(listing files.tar)" "bad.png c.png"
+    equals "$(listing files.tar)" "bad.png c.png c.cls c.json"
 }
 
 @test "a tar may be padded to any usual record, and a picture that is not read is named" {
@@ -401,4 +403,150 @@ setup() {
     fails 1 "xz -d" convert one.tar.xz -o out/
     fails 1 "such as seg.png" convert one.tar --masks seg -o out.tar
     fails 1 "which would be web/c with an image's extension" convert two.tar --masks web -o out.tar
+}
+
+@test "images whose names have dots each keep their own members" {
+    mkdir dots
+    local hash=rf.e6e4f39aa040aaf4fc5d0d6357b92f0f
+    for name in cat.{1..150} dog.1 "x.$hash" john.smith; do
+        cp members/c.png "dots/$name.png"
+        echo "$name" | tee "dots/$name.txt" >"dots/$name.cls"
+    done
+    cp members/c.png dots/eel.1.png
+    echo orphan >dots/dog.2.txt
+    tar -cf dots.tar --sort=name dots
+    exits_with 0 ncvtool convert dots.tar -o out.tar
+    equals "$stderr" "ncvtool: dots.tar: warning: 1 of its members, such as dots/dog.2.txt, belong to no image and are left out"
+    mkdir out
+    tar -xf out.tar -C out
+    equals "$(find out -type f | wc -l)" $((153 * 3 + 1))
+    for name in cat.{1..150} dog.1 "x.$hash" john.smith; do
+        equals "$(<"out/dots/${name//./_}.txt") $(<"out/dots/${name//./_}.cls")" "$name $name"
+    done
+    [[ -e out/dots/eel_1.png ]]
+    tar -cf mixed.tar -C dots cat.1.{png,txt} dog.1.{png,txt} cat.2.{txt,png}
+    exits_with 0 ncvtool convert mixed.tar -o out.tar
+    equals "$(listing out.tar)" "cat_1.png cat_1.txt dog_1.png dog_1.txt cat_2.png cat_2.txt"
+    tar -rf mixed.tar -C dots cat.1.cls
+    exits_with 1 ncvtool convert mixed.tar -o out.tar
+    contains "$stderr" "cat.1.cls does not follow"
+    cp members/b.png dots/cat.1.seg.png
+    cp members/deep/a.png dots/cat.2.seg.png
+    tar -cf masked.tar -C dots cat.{1,2}.{png,seg.png}
+    exits_with 0 ncvtool crop masked.tar --rect 0,0,1,1 --masks seg.png -o out.tar
+    tar -xf out.tar
+    has_samples cat_1.seg.png 10
+    has_samples cat_2.seg.png 20
+}
+
+@test "the images of one sample get the same draws, and the run says once that it splits them" {
+    mkdir pairs
+    for key in {1..12}; do
+        cp members/c.png "pairs/$key.png"
+        cp members/c.png "pairs/$key.seg.png"
+        echo both >"pairs/$key.txt"
+        echo own >"pairs/$key.seg.txt"
+        cp members/c.png "cat.$key.png"
+    done
+    tar -cf pairs.tar --sort=name pairs
+    cp pairs.tar more.tar
+    succeeds crop pairs.tar more.tar --random 1x1 -o 'out/{archive}.tar'
+    equals "$(grep -c . <<<"$stderr")" 1
+    contains "$stderr" "become samples of their own; if this is a label mask, add --masks seg.png"
+    tar -xf out/pairs.tar -C out
+    for key in {1..12}; do
+        cmp "out/pairs/$key.png" "out/pairs/${key}_seg.png"
+    done
+    (($(cat out/pairs/*.json | jq -c '[.x, .y]' | sort -u | wc -l) > 2))
+    equals "$(tar -xOf out/pairs.tar pairs/1.txt pairs/1_seg.txt | xargs)" "both own"
+    tar -cf cats.tar cat.*.png
+    succeeds crop cats.tar --random 1x1 -o cats/
+    warns_of_nothing
+    (($(json '.outputs[0] | [.x, .y]' | sort -u | wc -l) > 2))
+}
+
+@test "a member that holds geometry is not copied beside pixels that have moved" {
+    # judged FIELD TEXT SCALED FLIPPED: the statuses of the two steps.
+    judged() {
+        echo "$2" >"members/c.$1"
+        tar -cf in.tar -C members c.png "c.$1"
+        exits_with 0 ncvtool convert in.tar -o out.tar
+        exits_with "$3" ncvtool resize in.tar --scale 2 -o out.tar
+        exits_with "$4" ncvtool transpose in.tar --mode flip-h -o out.tar
+        (($4 == 0)) || contains "$stderr" "--drop-fields $1"
+    }
+    judged txt "3 0.5 0.25 0.1 0.2" 0 1
+    exits_with 1 ncvtool crop in.tar --rect 0,0,2,2 -o out.tar
+    exits_with 0 ncvtool transpose in.tar --drop-fields xml,txt -o out.tar
+    equals "$(listing out.tar)" c.png
+    exits_with 0 ncvtool transpose in.tar --keep-fields txt -o out.tar
+    equals "$(tar -xOf out.tar c.txt)" "3 0.5 0.25 0.1 0.2"
+    judged txt $'gsd:0.1\n1 1 9 1 9 9 1 9 plane 0' 1 1
+    judged txt "1 2 3 4 5 once I caught a fish." 0 0
+    judged txt "1 0 1 1 0" 0 0
+    judged xml "<annotation><object><bndbox/></object></annotation>" 1 1
+    judged xml "<note>a box</note>" 0 0
+    judged json '{"bbox": [1, 0, 3, 2]}' 1 1
+    judged json '{"shapes": [{"label": "a", "points" : [[1, 0], [3, 2]]}]}' 1 1
+    judged meta.json '{"objects": [{"xmin": 3}]}' 1 1
+    judged json '{"face_bboxes": [[0.1, 0.2, 0.5, 0.6]], "n": 77}' 0 1
+    judged json '{"boxes": [], "inbox": [9], "points": 12, "exif": "{\"bbox\": [5]}", "box": ["7"]}' 0 0
+    judged meta.json '{"width": 4}' 0 0
+    exits_with 0 ncvtool crop in.tar --rect 1,0,3,1 -o out.tar
+    equals "$(tar -xOf out.tar c.meta.json)" '{"width": 3}'
+
+    make_image members/c.seg.npy 4x2x1 u8 1 2 3 4 5 6 7 8
+    tar -cf in.tar -C members c.png c.seg.npy
+    exits_with 1 ncvtool crop in.tar --rect 1,1,2,1 -o out.tar
+    contains "$stderr" "--masks seg.npy"
+    exits_with 0 ncvtool crop in.tar --rect 1,1,2,1 --masks seg.npy -o out.tar
+    tar -xf out.tar
+    has_samples c.seg.npy 6 7
+}
+
+@test "a member that is not what its name says keeps its field, and then holds that format" {
+    cp members/c.png members/c.jpg
+    tar -cf misnamed.tar -C members c.jpg
+    succeeds resize misnamed.tar --scale 2 -o out.tar
+    equals "$(listing out.tar)" c.jpg
+    equals "$(tar -xOf out.tar | od -An -tx1 -N2 | xargs)" "ff d8"
+}
+
+@test "the files with an image's stem go into a tar with it, and a folder is told not to get them" {
+    echo "a caption" >members/c.txt
+    succeeds resize members --scale 2 -o all.tar
+    equals "$(listing all.tar)" "b.png b.cls b.json c.png c.cls c.json c.txt"
+    equals "$(tar -xOf all.tar c.txt)" "a caption"
+    equals "$(tar -xOf all.tar c.json | jq .width)" 8
+    mkdir many
+    for key in {10..79}; do
+        cp members/c.png "many/v.$key.png"
+    done
+    echo 7 >many/v.50.cls
+    exits_with 0 ncvtool convert many -o many.tar
+    equals "$(tar -tf many.tar | grep -v png)" v_50.cls
+    echo "0 0.5 0.5 0.5 1" >members/c.txt
+    exits_with 1 ncvtool transpose members/c.png -o turned.tar
+    contains "$stderr" "--drop-fields txt"
+    exits_with 0 ncvtool crop members/c.png --each members/c.txt --drop-fields cls -o cut.tar
+    equals "$(listing cut.tar)" "c_0.png c_0.json"
+    exits_with 0 ncvtool convert one.tar two.tar -j1 -o out/
+    equals "$(grep -c . <<<"$stderr")" 1
+    contains "$stderr" "one.tar/b.cls: warning: members such as this one are not written"
+}
+
+@test "the crop of a box has its class" {
+    echo '{"class": "scene"}' >members/c.json
+    pack in.tar c
+    printf 'file,x,y,w,h,class\nc.png,1,0,2,1,"a ""cat"""\n' >boxes.csv
+    succeeds crop in.tar --each boxes.csv -o out.tar
+    equals "$(tar -xOf out.tar c_0.json | jq -c '[.class, .original_class]')" '["a \"cat\"","scene"]'
+    succeeds crop in.tar --each boxes.csv --stack -o out.npy
+    equals "$(json '.outputs[0].class')" 'a "cat"'
+}
+
+@test "a member that is in its archive twice is said to be" {
+    tar -cf twice.tar --hard-dereference -C members c.png c.png
+    exits_with 1 ncvtool convert twice.tar -o out.tar
+    contains "$stderr" "the archive has two members of this name"
 }

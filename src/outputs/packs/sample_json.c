@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "base/json.h"
+#include "base/memory_stream.h"
 #include "codec/cursor.h"
 
 // This file only finds where values start and end, and does not parse them. A JSON library would
@@ -35,7 +37,7 @@ static bool has_at(Bytes text, size_t at, char c) {
 // A fact is a member of the object whose value the result decides.
 typedef struct {
     const char *quoted_key;
-    size_t value;
+    Bytes value;
     // A fact that has this is added if the object lacks it. Another value that it had moves to this
     // key, unless the object has that too.
     const char *quoted_original_key;
@@ -60,8 +62,7 @@ static void append_member(ByteArray *text, size_t *member_count, const char *quo
 }
 
 static void complete_fact(ByteArray *text, size_t *member_count, const Fact *fact, Report *report) {
-    char digits[24];
-    Bytes value = digits_of(fact->value, digits), old = fact->old_value;
+    Bytes value = fact->value, old = fact->old_value;
     bool has_changed = old.size != value.size || memcmp(old.data, value.data, old.size) != 0;
     if (!fact->is_there)
         append_member(text, member_count, fact->quoted_key, value, report);
@@ -69,14 +70,8 @@ static void complete_fact(ByteArray *text, size_t *member_count, const Fact *fac
         append_member(text, member_count, fact->quoted_original_key, old, report);
 }
 
-bool update_sample_json(ByteArray *text, Bytes old, const Frame *result, bool has_corner,
-                        Report *report) {
-    Fact facts[] = {
-        {.quoted_key = "\"width\"", .value = result->whole.width},
-        {.quoted_key = "\"height\"", .value = result->whole.height},
-        {.quoted_key = "\"x\"", .value = result->name.x, .quoted_original_key = "\"original_x\""},
-        {.quoted_key = "\"y\"", .value = result->name.y, .quoted_original_key = "\"original_y\""}};
-    Fact *end_of_facts = facts + (has_corner ? 4 : 2);
+static bool put_facts(ByteArray *text, Bytes old, Fact *facts, const Fact *end_of_facts,
+                      Report *report) {
     size_t had = text->count, copied = 0, members = 0,
            at = after_spaces(old, HAS_AT(old, 0, "\xef\xbb\xbf") ? 3 : 0);
     bool is_object = has_at(old, at, '{');
@@ -94,9 +89,8 @@ bool update_sample_json(ByteArray *text, Bytes old, const Frame *result, bool ha
             fact->has_original |= has_key_at(old, key, fact->quoted_original_key);
             if (!has_key_at(old, key, fact->quoted_key))
                 continue;
-            char digits[24];
             append_bytes(text, (Bytes){old.data + copied, value - copied}, report);
-            append_bytes(text, digits_of(fact->value, digits), report);
+            append_bytes(text, fact->value, report);
             for (copied = at; copied > value && is_space(old.data[copied - 1]);)
                 copied--;
             fact->is_there = true;
@@ -113,4 +107,34 @@ bool update_sample_json(ByteArray *text, Bytes old, const Frame *result, bool ha
             complete_fact(text, &members, fact, report);
     append_bytes(text, bytes_from(old, at), report);
     return true;
+}
+
+bool update_sample_json(ByteArray *text, Bytes old, const Frame *result, bool has_corner,
+                        Report *report) {
+    const char *class_name = has_corner ? result->name.class_name : NULL;
+    bool has_class = class_name && *class_name;
+    MemoryStream quoted = {0};
+    if (has_class) {
+        FILE *out = memory_stream_open(&quoted);
+        bool is_put = out && json_put_text(class_name, out);
+        if (!memory_stream_close(out, &quoted) || !is_put)
+            fail_out_of_memory(report);
+    }
+    char digits[4][24];
+    Fact facts[] = {
+        {.quoted_key = "\"width\"", .value = digits_of(result->whole.width, digits[0])},
+        {.quoted_key = "\"height\"", .value = digits_of(result->whole.height, digits[1])},
+        {.quoted_key = "\"x\"",
+         .value = digits_of(result->name.x, digits[2]),
+         .quoted_original_key = "\"original_x\""},
+        {.quoted_key = "\"y\"",
+         .value = digits_of(result->name.y, digits[3]),
+         .quoted_original_key = "\"original_y\""},
+        {.quoted_key = "\"class\"",
+         .value = {(const uint8_t *)quoted.bytes, quoted.size},
+         .quoted_original_key = "\"original_class\""}};
+    bool is_object = failed(report) ||
+                     put_facts(text, old, facts, facts + (has_corner ? 4 : 2) + has_class, report);
+    free(quoted.bytes);
+    return is_object;
 }

@@ -32,8 +32,10 @@ struct InputSink {
     RunOutputs *run;
     const Input *input;
     Outcome *outcome;
-    const Sample *sample; // The owner sets this for the member of an archive.
-    Pack *pack;           // The owner sets this if results are packed, and adds the parcel to it.
+    // The owner sets these two for the member of an archive, and for a file with companions.
+    const Sample *sample;
+    const Member *member;
+    Pack *pack; // The owner sets this if results are packed, and adds the parcel to it.
     Parcel *parcel;
     const Part *mask;                   // The owner sets this to the input's label mask.
     Sink mask_sink;                     // This takes the mask's results.

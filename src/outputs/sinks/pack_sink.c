@@ -1,6 +1,8 @@
 // The sink that makes a parcel of an input's results, for a tar or a stack.
+#include <math.h>
 #include <strings.h>
 
+#include "archive/geometry.h"
 #include "archive/names.h"
 #include "codec/geo/aux_xml.h"
 #include "codec/geo/tab_file.h"
@@ -46,13 +48,68 @@ static const char *keep_name(InputSink *sink, const char *start, size_t length,
     return path;
 }
 
-// A bad member costs its whole sample.
+// Whether the result shows all of the input and nothing else, the same way up.
+static bool is_only_scaled(const Frame *result, Shape input) {
+    const Placement *placement = &result->placement;
+    return !placement->swaps && shows_whole_input(placement, input) &&
+           fabs(placement->offset[0]) < 1 && fabs(placement->offset[1]) < 1 &&
+           fabs(placement->scale[0] * (double)input.width - (double)result->whole.width) < 1 &&
+           fabs(placement->scale[1] * (double)input.height - (double)result->whole.height) < 1;
+}
+
+// Returns the first kind of geometry that some result makes false, as it does all later kinds. It
+// returns HOLDS_NO_GEOMETRY if no pixel moves.
+static MemberGeometry first_false_geometry(const Part *input) {
+    Shape shape = input->input.whole;
+    MemberGeometry kind = HOLDS_NO_GEOMETRY;
+    for (size_t i = 0; i < input->task.results.count; i++) {
+        const Frame *result = &input->task.results.items[i].frame;
+        if (!is_only_scaled(result, shape))
+            return HOLDS_FRACTIONS;
+        if (result->whole.width != shape.width || result->whole.height != shape.height)
+            kind = HOLDS_COORDINATES;
+    }
+    return kind;
+}
+
+static void refuse_geometry(const InputSink *sink, const Member *member, MemberGeometry kind,
+                            Report *report) {
+    const char *field = ending_of(member) + 1;
+    if (kind == HOLDS_PIXELS && !sink->mask)
+        fail_at(
+            report, member->path, 0,
+            "this array has its image's size, and would not fit the result; move it with the pixels by --masks %s, or leave it out with --drop-fields %s",
+            field, field);
+    else
+        fail_at(
+            report, member->path, 0,
+            "it says where things lie in its image, which would be wrong for the result; leave it out with --drop-fields %s%s, or have it copied with --keep-fields %s",
+            field,
+            kind == HOLDS_PIXELS
+                ? ""
+                : " (--rects and --rects-out move the boxes of unpacked label files)",
+            field);
+}
+
+static bool is_carried(const InputSink *sink, const Member *member) {
+    return member->role == MEMBER_OTHER && goes_with(sink->sample, member, sink->member);
+}
+
+// A bad member costs its whole sample, and so does one that the steps would make false.
 static void check_sample(const InputSink *sink, Report *report) {
     const Sample *sample = sink->sample;
+    const Part *input = counted_input(sink);
+    MemberGeometry first_false =
+        sample && !is_stack(sink) ? first_false_geometry(input) : HOLDS_NO_GEOMETRY;
     for (size_t i = 0; sample && i < sample->members.count; i++) {
         const Member *member = &sample->members.items[i];
-        if (member->role == MEMBER_OTHER)
-            check_member(member, report);
+        if (!is_carried(sink, member) || !check_member(member, report) || !first_false ||
+            has_field_among(member->path, sink->run->job->request.kept_fields))
+            continue;
+        MemberGeometry kind =
+            geometry_in(member, input->input.whole.width, input->input.whole.height);
+        if (kind >= first_false)
+            refuse_geometry(sink, member, kind, report);
     }
 }
 
@@ -131,21 +188,18 @@ static void add_image_entries(Parcel *parcel, const char *name, Stored stored, b
                          report);
 }
 
-// `old` is the sample's own JSON, or NULL.
+// `old` is a JSON member of the sample, or NULL.
 static void add_json_entry(InputSink *sink, Span key, const Member *old, const Frame *frame,
-                           Report *report) {
-    bool has_corner = sink->run->job->declared.names.has_corners;
-    if (!old && !has_corner)
-        return;
+                           bool has_corner, Report *report) {
     ByteArray text = {0};
     Bytes bytes = old ? (Bytes){old->bytes, old->header.size} : (Bytes){(const uint8_t *)"{}", 2};
     if (update_sample_json(&text, bytes, frame, has_corner, report))
         bytes = bytes_in(&text);
     else if (has_corner || memmem(bytes.data, bytes.size, "width", strlen("width")))
         add_warning(report,
-                    "its .json is not one JSON object, so it is copied without the result's %s",
-                    has_corner ? "size, x and y" : "size");
-    parcel_add_entry(sink->parcel, key, old ? end_of_key(old->path) : ".json",
+                    "its %s is not one JSON object, so it is copied without the result's %s",
+                    old ? ending_of(old) : ".json", has_corner ? "size, x and y" : "size");
+    parcel_add_entry(sink->parcel, key, old ? ending_of(old) : ".json",
                      (ParcelEntry){.extent = store_bytes(sink->parcel, bytes, report)}, report);
     free(text.items);
 }
@@ -168,23 +222,25 @@ static void add_other_entries(InputSink *sink, const char *name, const Frame *fr
                               Report *report) {
     Span key = span_between(name, end_of_key(name));
     const Sample *sample = sink->sample;
-    bool has_json = false;
+    bool has_corner = sink->run->job->declared.names.has_corners, has_json = false;
     for (size_t i = 0; sample && i < sample->members.count; i++) {
         const Member *member = &sample->members.items[i];
-        bool is_json = strcasecmp(field_of(member), "json") == 0;
-        has_json |= is_json;
-        if (is_json)
-            add_json_entry(sink, key, member, frame, report);
-        else if (member->role == MEMBER_OTHER && !describes_old_pixels(sample, member))
+        if (!is_carried(sink, member))
+            continue;
+        bool is_main_json = strcasecmp(ending_of(member), ".json") == 0;
+        has_json |= is_main_json;
+        if (has_field_among(member->path, "json"))
+            add_json_entry(sink, key, member, frame, has_corner && is_main_json, report);
+        else if (!describes_old_pixels(sample, member))
             parcel_add_entry(
-                sink->parcel, key, end_of_key(member->path),
+                sink->parcel, key, ending_of(member),
                 (ParcelEntry){.extent =
                                   store_bytes(sink->parcel,
                                               (Bytes){member->bytes, member->header.size}, report)},
                 report);
     }
-    if (!has_json)
-        add_json_entry(sink, key, NULL, frame, report);
+    if (has_corner && !has_json)
+        add_json_entry(sink, key, NULL, frame, true, report);
 }
 
 static void end(InputSink *sink, Report *report) {
