@@ -179,16 +179,21 @@ Transform *transform_open(const ColourSpace *space, TransformInput input, Report
     return NULL;
 }
 
-static size_t save_or_escape(Transform *transform, const ColourSpace *space, bool is_grey,
-                             uint8_t *icc) {
-    transform->can_escape = true;
-    if (setjmp(transform->escape) != 0)
-        return 0;
+static size_t save(const Transform *transform, const ColourSpace *space, bool is_grey,
+                   uint8_t *icc) {
     cmsUInt32Number size = MAX_MADE_ICC_BYTES;
     cmsHPROFILE profile = open_profile(transform->context, space, is_grey);
     return profile && lcms.cmsSaveProfileToMem(profile, icc, &size)
                ? big_endian_at((Bytes){icc, size}, 0, 4)
                : 0;
+}
+
+static size_t save_or_escape(Transform *transform, const ColourSpace *space, bool is_grey,
+                             uint8_t *icc) {
+    transform->can_escape = true;
+    if (setjmp(transform->escape) != 0)
+        return 0;
+    return save(transform, space, is_grey, icc);
 }
 
 size_t make_icc(const ColourSpace *space, bool is_grey, uint8_t icc[MAX_MADE_ICC_BYTES],

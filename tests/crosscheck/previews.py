@@ -169,12 +169,13 @@ def cases():
     others = [(0xE0, b"JFXX\0\x10"), (0xE1, b"FLIR\0"), (0xE1, b"Exif\0\0"), (0xE2, b"FPXR\0")]
     others += [(0xE2, b"MPF\0"), (0xEB, b"JP\0\0"), (0xFE, b"")]
     segments = [segment(marker, name + PREVIEW) for marker, name in others]
-    yield "others.jpg", jpeg_with(*segments, segment(0xFE, b"Hi")) + PREVIEW, {"Comment": "Hi"}
+    trailer = b"a maker's trailer" + PREVIEW  # A bare picture there would be a joined file.
+    yield "others.jpg", jpeg_with(*segments, segment(0xFE, b"Hi")) + trailer, {"Comment": "Hi"}
     yield "itxt.png", png_with(b"iTXt", keyword + bytes(4) + packet), XMP_KEPT
     yield "packed.png", png_with(b"iTXt", keyword + b"\1\0\0\0" + zlib.compress(packet)), XMP_KEPT
     yield "ztxt.png", png_with(b"zTXt", keyword + b"\0" + zlib.compress(packet)), XMP_KEPT
     yield "text.png", png_with(b"tEXt", b"Thumb\0data:image/jpeg;base64," + BASE64.encode()), {}
-    yield "private.png", png_with(b"prVw", RAW_PIXELS) + PREVIEW, {}
+    yield "private.png", png_with(b"prVw", RAW_PIXELS) + trailer, {}
     yield "raw exif.png", png_with_profile("exif", b"Exif\0\0" + EXIFS["thumbnail"]), EXIF_KEPT
     yield "raw app1.png", png_with_profile("APP1", XMP_NAME + packet), XMP_KEPT
     yield "raw xmp.png", png_with_profile("xmp", packet), XMP_KEPT

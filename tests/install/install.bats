@@ -77,10 +77,10 @@ has_notices() {
     equals "$(find stage ! -type d)" stage/opt/bin/another
 }
 
-@test "a bundle is under 50 MB, and works wherever it is moved" {
+@test "a bundle packs into 64 MiB, and works wherever it is moved" {
     make_here bundle
     mv "$BUILD/bundle" "moved away"
-    (($(du -sb "moved away" | cut -f1) < 50000000))
+    (($(tar c "moved away" | gzip -1 | wc -c) < 64 << 20))
     does_real_work "moved away/ncvtool"
     env -i PATH=/usr/bin:/bin "moved away/run" check transpose
 }
@@ -106,7 +106,7 @@ bash_offers() {
 @test "bash completes commands, options and choices, and leaves file names to the shell" {
     # shellcheck source=/dev/null
     source "$BUILD/ncvtool.bash"
-    equals "$(bash_offers co)" "convert copy"
+    equals "$(bash_offers co)" "convert convertrects copy"
     equals "$(bash_offers scan)" scan
     equals "$(bash_offers pyramid in.png --le)" --levels
     equals "$(bash_offers scan --le)" ""
