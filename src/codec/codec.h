@@ -8,6 +8,7 @@
 
 typedef struct Codec Codec;
 typedef struct ColourConversion ColourConversion;
+struct Jpeg2000Cell;
 
 typedef struct {
     size_t width, height;
@@ -105,6 +106,7 @@ typedef struct {
     bool is_faster_whole; // Strips pay only if they spare decoding much of the image.
     bool gpu_reads_cells, gpu_reads_strips; // These say what `read_on_gpu` takes, if anything.
     bool has_lossless_cells;                // A stored cell may be as large as its pixels.
+    bool has_jpeg2000_cells; // The GPU gets them from `find_jpeg2000`, and not `read_on_gpu`.
 } StripPlan;
 
 // A codec's own type starts with this one.
@@ -118,6 +120,9 @@ struct StripReader {
     // the GPU fails later, `read` takes the whole strip.
     bool (*read_on_gpu)(StripReader *reader, Executor *exec, size_t worker, size_t left, size_t top,
                         const Image *window);
+    // This optional hook describes the cell with this corner. If it returns false, `read` takes it.
+    bool (*find_jpeg2000)(StripReader *reader, size_t worker, size_t left, size_t top,
+                          struct Jpeg2000Cell *cell);
 
     // For a file with cells, the caller may set the column at which strips start, and a flag for
     // each cell of the next strip, in reading order. A cell that is not wanted may stay unwritten.

@@ -3,6 +3,7 @@
 #include "codec/jpeg/decode_gpu.h"
 #include "codec/jpeg/encode_gpu.h"
 #include "codec/jpeg/progressive_gpu.h"
+#include "codec/jpeg2000/decode_gpu.h"
 #include "codec/png/decode_gpu.h"
 #include "codec/tiff/differences.h"
 #include "codec/tiff/predictor_gpu.h"
@@ -27,6 +28,15 @@ void gpu_jpeg_decode_progressive(Executor *exec, const ProgressiveJpeg *staged,
 }
 
 void gpu_jpeg_encode(Executor *exec, const JpegEncoding *job) {
+    refuse(exec);
+}
+
+void gpu_jpeg2000_decode_blocks(Executor *exec, const GpuTiles *tiles) {
+    refuse(exec);
+}
+
+void gpu_jpeg2000_paint(Executor *exec, const GpuTiles *tiles, size_t first, size_t count,
+                        size_t left, size_t top, const Image *target) {
     refuse(exec);
 }
 

@@ -10,12 +10,20 @@
 enum {
     // A stream cannot join a batch, so stopping early in a file has to spare at least this much.
     MIN_SPARED_BYTES = 4 << 20,
+    // The CPU takes this many times as long to stream JPEG 2000 tiles as JPEG tiles.
+    JPEG2000_SLOWNESS = 6,
 };
 
 size_t piece_decoded_bytes(const Piece *piece) {
     Shape shape = piece->whole.input.whole;
     return piece->is_streamed ? piece->stream.regions.decoded_pixels * pixel_bytes(shape)
                               : packed_bytes(shape);
+}
+
+size_t piece_streaming_cost(const Piece *piece) {
+    const Source *source = &piece->source;
+    bool is_slow = source_can_stream(source) && source_plan_strips(source, 1).has_jpeg2000_cells;
+    return piece_decoded_bytes(piece) * (is_slow ? JPEG2000_SLOWNESS : 1);
 }
 
 // The choice does not depend on the device, so damage outside the regions has the same effect on

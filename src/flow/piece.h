@@ -25,6 +25,8 @@ void piece_close(Piece *piece);
 const Findings *piece_findings(const Piece *piece);
 // Returns roughly how many bytes of pixels have to be decoded.
 size_t piece_decoded_bytes(const Piece *piece);
+// Returns how many decoded bytes of a usual format would take the CPU as long as this stream.
+size_t piece_streaming_cost(const Piece *piece);
 
 // Touches no pixels. Each thread takes memory of its own, so this gives the piece fewer threads
 // until it needs no more of the host's memory than `max_bytes`, or has only one.

@@ -68,7 +68,7 @@ void strips_open(Strips *strips) {
     }
     if (exec->host)
         strips->staged = exec_alloc_image(host, shape);
-    tile_decoder_open(&strips->decoder, exec, shape, plan);
+    tile_decoder_open(&strips->decoder, exec, plan, strips->regions, &strips->staged);
     strips->heap_bytes = plan.heap_bytes + strips->decoder.heap_bytes;
     if (!exec_is_live(exec) || !(strips->reader = source->codec->open_strips(source, host)))
         return;

@@ -10,10 +10,16 @@ enum {
 };
 
 // A slot has room for a JPEG tile that is compressed to a half. A larger one is declined.
-void tile_decoder_open(TileDecoder *decoder, Executor *exec, Shape strip, StripPlan plan) {
+void tile_decoder_open(TileDecoder *decoder, Executor *exec, StripPlan plan, const Regions *regions,
+                       const Image *staged) {
+    Shape strip = staged->shape;
     Shape tile = plan.gpu_reads_strips ? strip : resized(strip, plan.cell_width, plan.rows);
     *decoder = (TileDecoder){.exec = exec, .tile = tile};
-    if (!exec->host ||
+    if (exec->host && plan.gpu_reads_cells && plan.has_jpeg2000_cells && jpeg2000_gpu_takes(tile)) {
+        read_ahead_open(&decoder->ahead, exec, plan, regions, staged);
+        decoder->heap_bytes = decoder->ahead.heap_bytes;
+    }
+    if (!exec->host || plan.has_jpeg2000_cells ||
         !(plan.gpu_reads_strips || (plan.gpu_reads_cells && tile.width % VECTOR_PIXELS == 0)))
         return;
     size_t margins = plan.gpu_reads_strips ? MARGIN_ROWS * natural_pitch(tile) : 0;
@@ -76,6 +82,10 @@ static void empty_slots(TileDecoder *decoder) {
 }
 
 bool tile_decoder_stage(TileDecoder *decoder, StripReader *reader, size_t top, const Image *strip) {
+    if (decoder->ahead.exec) {
+        read_ahead_stage(&decoder->ahead, reader, top, strip);
+        return true;
+    }
     if (!decoder->slots.count || decoder->declines_in_a_row == MAX_DECLINES_IN_A_ROW ||
         strip->pitch % VECTOR_PIXELS)
         return false;
@@ -92,13 +102,19 @@ bool tile_decoder_stage(TileDecoder *decoder, StripReader *reader, size_t top, c
 
 void tile_decoder_begin(TileDecoder *decoder) {
     Executor *exec = decoder->exec;
-    if (is_going_well(decoder))
+    if (decoder->ahead.exec)
+        read_ahead_begin(&decoder->ahead);
+    else if (is_going_well(decoder))
         gpu_begin_batch(exec->stream, decoder->slots.executors, decoder->staged_tiles,
                         exec->report);
 }
 
 bool tile_decoder_end(TileDecoder *decoder) {
     Executor *exec = decoder->exec;
+    if (decoder->ahead.exec) {
+        read_ahead_end(&decoder->ahead);
+        return true;
+    }
     for (;;) {
         if (is_going_well(decoder))
             gpu_end_batch(exec->stream, decoder->slots.executors, decoder->staged_tiles,
@@ -115,5 +131,6 @@ bool tile_decoder_end(TileDecoder *decoder) {
 }
 
 void tile_decoder_close(TileDecoder *decoder) {
+    read_ahead_close(&decoder->ahead);
     slots_close(decoder->slots);
 }

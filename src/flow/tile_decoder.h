@@ -1,7 +1,7 @@
 // The stored tiles of an input, decoded on the GPU some hundreds in a launch.
 #pragma once
 
-#include "codec/codec.h"
+#include "flow/read_ahead.h"
 #include "flow/slots.h"
 
 typedef struct {
@@ -10,6 +10,7 @@ typedef struct {
     Slots slots;
     size_t heap_bytes;
     size_t declines_in_a_row;
+    ReadAhead ahead; // If this has an executor, it does all the work in place of the slots.
 
     // These describe the strip in hand.
     StripReader *reader;
@@ -19,8 +20,9 @@ typedef struct {
 } TileDecoder;
 
 // Takes memory from the executor's arenas if the GPU can decode such strips. Close the decoder also
-// after a failure.
-void tile_decoder_open(TileDecoder *decoder, Executor *exec, Shape strip, StripPlan plan);
+// after a failure. For a GPU, `staged` is where the host decodes a strip.
+void tile_decoder_open(TileDecoder *decoder, Executor *exec, StripPlan plan, const Regions *regions,
+                       const Image *staged);
 
 // A strip takes three calls, so that the GPU can do other work during the first, and the host
 // during the second. A result of false leaves the strip to the CPU, which also says what is wrong

@@ -133,7 +133,7 @@ static void dispatch(Lane *lane, Item *item) {
     Run *run = item->run;
     Shape shape = item->image.piece.source.shape;
     if (item->image.piece.is_streamed)
-        start_gpu_for_stream(&run->chooser, piece_decoded_bytes(&item->image.piece));
+        start_gpu_for_stream(&run->chooser, piece_streaming_cost(&item->image.piece));
     // Outside a batch, UNFIT means that the item goes alone on the GPU, and ALL_BUSY the CPU.
     Admission admission = should_use_gpu(&run->chooser, shape) ? UNFIT : ALL_BUSY;
     ArenaMemory memory;

@@ -32,6 +32,25 @@ patched() {
     done
 }
 
+@test "jpeg2000: strips, regions and pyramids of a slide are the same on both devices" {
+    # Its tiles take several batches, and four of them are coded in a way that the GPU declines.
+    ncvtool convert "$J/mixed.svs" --device cpu -o whole.png
+    for rows in 32 96; do
+        NCVTOOL_STRIP_ROWS=$rows exits_with 0 ncvtool crop "$J/mixed.svs" --rect 0,0,250,183 -v \
+            -o "$rows.png"
+        same_pixels "$rows.png" whole.png
+        if [[ $NCVTOOL_DEVICE == gpu && $(uname -m) == x86_64 ]]; then
+            contains "$stderr" "44 decoded on the GPU, 4 left to the CPU"
+        fi
+    done
+    printf '%s\n' x,y,width,height 40,35,30,30 200,40,50,9 100,150,9,33 >boxes.csv
+    NCVTOOL_STRIP_ROWS=32 succeeds crop "$J/mixed.svs" --each boxes.csv -o parts/ --verify
+    succeeds pyramid "$J/ycbcr.svs" --tile 32 -o a.dzi --verify
+    NCVTOOL_STRIP_ROWS=64 succeeds pyramid "$J/mixed.svs" --tile 32 -o a.tif --verify
+    ncvtool convert a.tif -o level.png
+    same_pixels level.png whole.png
+}
+
 @test "jpeg2000: a damaged tile fails its slide, and only if it is needed" {
     # This is the width of the sixth tile's code-blocks.
     patched "$J/rgb.svs" bad.svs 1759 '\x40'

@@ -200,7 +200,11 @@ def test_a_real_slide_has_the_pixels_of_openslide(tool, data):
 def test_a_damaged_tile_fails_its_slide_and_is_named(tool, rng):
     tile = imagecodecs.jpeg2k_encode(picture(rng, 64, 64), codecformat="j2k")
     small = imagecodecs.jpeg2k_encode(picture(rng, 32, 64), codecformat="j2k")
+    packets = tile.index(b"\xff\x93") + 2
     for damaged in [
+        tile[:packets] + b"\xfe" * 20 + tile[packets + 20 :],
+        tile[:packets] + bytes(100) + tile[packets + 100 :],
+        tile[:-100] + bytes(100),
         tile[: len(tile) // 2],
         bytes(len(tile)),
         small,

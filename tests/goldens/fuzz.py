@@ -2,11 +2,13 @@
 
 import base64
 import io
+import re
 import struct
 import tarfile
 import zipfile
 import zlib
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -435,6 +437,27 @@ def heifs():
     yield boxes.heif(hevc, brand=b"heic") * 2
 
 
+def jpeg2000s():
+    """A tile of each test slide, bare and in boxes, and tiles of many empty packets."""
+    folder = Path(__file__).parents[1] / "images/jpeg2000"
+    for name in ("rgb.svs", "ycbcr.svs"):
+        tile = re.search(b"\xff\x4f\xff\x51.*?\xff\xd9", (folder / name).read_bytes(), re.DOTALL)[0]
+        yield tile
+    box = boxes.box
+    start = box(b"jP  ", b"\r\n\x87\n")
+    roles = box(b"cdef", struct.pack(">10H", 3, 0, 0, 3, 1, 0, 2, 2, 0, 1))
+    sizes = box(b"res ", box(b"resc", struct.pack(">4Hbb", 3, 1, 3, 1, 4, 4)))
+    yield start + box(b"jp2h", box(b"colr", b"\2\0\0", ICC), roles, sizes) + box(b"jp2c", tile)
+    palette = box(b"pclr", b"\0\2\3\7\7\7abcdef") + box(b"cmap", b"\0\0\1\0\0\0\1\1\0\0\1\2")
+    for order in range(5):
+        size = struct.pack(">4H8IH3B", 0xFF4F, 0xFF51, 41, 0, 16, 9, 0, 0, 16, 9, 0, 0, 1, 7, 1, 1)
+        style = struct.pack(">HHBBH8B", 0xFF52, 14, 1, order, 2, 0, 1, 0, 0, 0, 0, 0x33, 0x33)
+        steps = struct.pack(">HHBH", 0xFF5C, 5, 0x41, 0x4800)
+        part = struct.pack(">HHHIBBH", 0xFF90, 10, 0, 0, 0, 1, 0xFF93) + bytes(10) + b"\xff\xd9"
+        stream = size + style + steps + part
+        yield stream if order else start + box(b"jp2h", palette) + box(b"jp2c", stream)
+
+
 def archives():
     members = {"a/b.png": b"\x89PNG", "a/b.json": b'{"width": 1, "a": [{"x": "\\""}], "y": NaN}'}
     tar, packed = b"", io.BytesIO()
@@ -457,6 +480,7 @@ def goldens():
         "jpeg": jpegs(),
         "jpeg_cpu": coded_jpegs(),
         "jpeg_gpu": [*coded_jpegs(), *progressive_jpegs()],
+        "jpeg2000": jpeg2000s(),
         "netpbm": netpbms(),
         "npy": npys(),
         "tiff": tiffs(),

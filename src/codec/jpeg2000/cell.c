@@ -1,6 +1,7 @@
 #include "codec/jpeg2000/cell.h"
 
 #include "codec/jpeg2000/container.h"
+#include "codec/jpeg2000/packets.h"
 #include "codec/regions.h"
 
 bool jpeg2000_open_cell(const Jpeg2000Cell *cell, Codestream *stream, TileParts *parts,
@@ -21,13 +22,23 @@ bool jpeg2000_open_cell(const Jpeg2000Cell *cell, Codestream *stream, TileParts 
     return true;
 }
 
+// OpenJPEG does not notice if a damaged header leaves bytes of the tile unread.
+static bool check_packets(const Codestream *stream, Report *report) {
+    PacketParser parser = {0};
+    if (parse_packets(&parser, stream, report) == PACKETS_DAMAGED)
+        fail_corrupt_codestream(report, "the lengths of its packets do not add up");
+    packet_parser_release(&parser);
+    return !failed(report);
+}
+
 bool jpeg2000_decode_cell(const Jpeg2000Cell *cell, uint8_t *target, size_t pitch, Report *report) {
     Codestream stream;
     TileParts parts = {0};
     PixelRecipe recipe = {0};
     Image whole = {.shape = cell->shape, .pitch = pitch};
     whole.data = target;
-    bool is_sound = jpeg2000_open_cell(cell, &stream, &parts, &recipe.ycbcr, report);
+    bool is_sound = jpeg2000_open_cell(cell, &stream, &parts, &recipe.ycbcr, report) &&
+                    check_packets(&stream, report);
     for (size_t i = 0; is_sound && i < stream.tiles_across * stream.tiles_down; i++) {
         Area area = codestream_tile_area(&stream, i), corner = stream.image;
         Image window =

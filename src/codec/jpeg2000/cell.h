@@ -3,7 +3,7 @@
 
 #include "codec/jpeg2000/openjpeg.h"
 
-typedef struct {
+typedef struct Jpeg2000Cell {
     Bytes stored;  // These are a bare codestream, or a JP2 file.
     bool is_ycbcr; // The TIFF says that the samples are YCbCr, whatever the cell says.
     // The cell's image has these channels, and at most this size.

@@ -272,6 +272,8 @@ bool codestream_open(Codestream *stream, Bytes bytes, TileParts *parts, Report *
     if (failed(report))
         return false;
     bool has_end = big_endian_at(rest, 0, 2) == J2K_EOC;
+    if (!has_end && rest.size >= J2K_MARKER_BYTES)
+        return fail_corrupt_codestream(report, "a tile-part does not end where it says");
     if (parts->count > 1)
         qsort(parts->items, parts->count, sizeof *parts->items, compare_parts);
     stream->parts = parts->items;

@@ -436,6 +436,20 @@ static bool read_on_gpu(StripReader *base, Executor *exec, size_t worker_index, 
                                     tile, window);
 }
 
+static bool find_jpeg2000(StripReader *base, size_t worker_index, size_t left, size_t top,
+                          Jpeg2000Cell *cell) {
+    TiffReader *reader = (TiffReader *)base;
+    const TiffLayer *layer = reader->layer;
+    Worker *worker = &reader->workers[worker_index];
+    if (!start_worker(reader, worker))
+        return false;
+    uint32_t number = chunk_number(layer, worker->handle.tiff, left, top, 0);
+    if (state_of_chunk(layer, worker->handle.tiff, number) != CHUNK_STORED)
+        return false;
+    *cell = tiff_jpeg2000_cell(layer, bytes_of_chunk(reader, worker, number), left, top);
+    return true;
+}
+
 static void close_reader(StripReader *base) {
     TiffReader *reader = (TiffReader *)base;
     for (Worker *worker = reader->workers; worker < reader->workers + reader->worker_count;
@@ -453,11 +467,13 @@ StripReader *tiff_open_layer(const TiffLayer *layer, Executor *host, size_t thre
     size_t workers = layer->goes_by_rows ? layer->planes : threads;
     TiffReader *reader = array_of_zeros(1, sizeof *reader + workers * sizeof(Worker), host->report);
     if (reader)
-        *reader = (TiffReader){
-            .reader = {.read = read_strip, .close = close_reader, .read_on_gpu = read_on_gpu},
-            .layer = layer,
-            .has_vectors = host->backend == BACKEND_AVX2,
-            .thread_count = threads,
-            .worker_count = workers};
+        *reader = (TiffReader){.reader = {.read = read_strip,
+                                          .close = close_reader,
+                                          .read_on_gpu = read_on_gpu,
+                                          .find_jpeg2000 = find_jpeg2000},
+                               .layer = layer,
+                               .has_vectors = host->backend == BACKEND_AVX2,
+                               .thread_count = threads,
+                               .worker_count = workers};
     return (StripReader *)reader;
 }

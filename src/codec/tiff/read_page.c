@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "codec/colour.h"
 #include "codec/tiff/decompress.h"
+#include "codec/tiff/jpeg2000.h"
 #include "codec/tiff/layout.h"
 #include "codec/tiff/read.h"
 
@@ -71,14 +72,17 @@ StripPlan tiff_plan_strips(const Source *source, size_t threads) {
         else
             passing_bytes = max_size(passing_bytes, tiff_reading_bytes(layer, threads));
     }
-    bool is_plain = page->layer_count == 1 && tiff_rows_are_pixels(first);
+    bool is_plain = page->layer_count == 1 && tiff_rows_are_pixels(first),
+         is_jpeg2000 = tiff_is_jpeg2000(first->compression);
     // Strips are as tall as the tallest chunks, so that none is decoded more than twice.
     return (StripPlan){.rows = round_up(tallest, first->chunk_height),
                        .heap_bytes = lasting_bytes + passing_bytes,
                        .cell_width = has_cells ? first->chunk_width : 0,
                        .checked_rows = checked_rows,
-                       .gpu_reads_cells = is_plain && first->is_tiled &&
-                                          (first->has_plain_jpegs || first->has_plain_deflate),
+                       .gpu_reads_cells =
+                           is_plain && first->is_tiled &&
+                           (first->has_plain_jpegs || first->has_plain_deflate || is_jpeg2000),
+                       .has_jpeg2000_cells = is_jpeg2000,
                        .has_lossless_cells = first->has_plain_deflate};
 }
 
