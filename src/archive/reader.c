@@ -7,6 +7,7 @@
 
 #include "archive/libarchive.h"
 #include "archive/tar_gaps.h"
+#include "archive/zip_names.h"
 #include "base/array.h"
 #include "base/file.h"
 #include "base/paths.h"
@@ -28,6 +29,8 @@ struct ArchiveReader {
     uint64_t end_of_member;
     bool is_after_sparse;
     TarGaps gaps;
+    uint64_t sum_of_zip_names;
+    bool has_missed_zip_name;
     Report report;
 };
 
@@ -157,6 +160,70 @@ uint64_t archive_bytes_passed(const ArchiveReader *reader) {
     return stream->kind == ARCHIVE_ZIP ? reader->end_of_member : stream->offset;
 }
 
+typedef struct {
+    size_t length; // It is 0 if the header was not found.
+    uint64_t name_hash;
+    bool names_folder;
+} ZipHeader;
+
+static ZipHeader find_zip_header_within(int descriptor, uint64_t data_offset, size_t reach,
+                                        Report *report) {
+    size_t size = min_size(reach, data_offset);
+    ZipHeader found = {0};
+    uint8_t *before = array_of_zeros(size, 1, report);
+    if (!before)
+        return found;
+    if (read_fully(descriptor, before, size, (off_t)(data_offset - size)) < 0)
+        fail(blame_system(report), "cannot read: %m");
+    for (size_t length = ZIP_HEADER_BYTES; length <= size && !found.length && !failed(report);
+         length++) {
+        Bytes header = {before + size - length, length};
+        if (!HAS_AT(header, 0, "PK\x03\x04"))
+            continue;
+        Bytes name = {header.data + ZIP_HEADER_BYTES,
+                      little_endian_at(header, ZIP_LENGTHS_OFFSET, 2)};
+        if (length ==
+            ZIP_HEADER_BYTES + name.size + little_endian_at(header, ZIP_LENGTHS_OFFSET + 2, 2))
+            found = (ZipHeader){.length = length,
+                                .name_hash = zip_name_hash(name),
+                                .names_folder = HAS_AT(name, name.size - 1, "/") ||
+                                                HAS_AT(name, name.size - 1, "\\")};
+    }
+    free(before);
+    return found;
+}
+
+// libarchive tells where a zip member's data starts, but not its header, which ends there.
+static ZipHeader find_zip_header(int descriptor, uint64_t data_offset, Report *report) {
+    ZipHeader header =
+        find_zip_header_within(descriptor, data_offset, USUAL_ZIP_HEADER_BYTES, report);
+    return header.length
+               ? header
+               : find_zip_header_within(descriptor, data_offset, MAX_ZIP_HEADER_BYTES, report);
+}
+
+// libarchive has read past the data of a link, so its header is missed, and no sum can be compared.
+// `entry` is NULL at the end.
+static void note_zip_name(ArchiveReader *reader, struct archive_entry *entry,
+                          uint64_t data_offset) {
+    const Libarchive *library = reader->library;
+    if (reader->has_missed_zip_name)
+        return;
+    if (!entry) {
+        check_zip_names(&reader->stream, reader->sum_of_zip_names, &reader->report);
+        return;
+    }
+    ZipHeader header = find_zip_header(reader->stream.descriptor, data_offset, &reader->report);
+    reader->sum_of_zip_names += header.name_hash;
+    reader->has_missed_zip_name = !header.length;
+    if (header.length && !header.names_folder && library->archive_entry_size(entry) > 0 &&
+        library->archive_entry_filetype(entry) == AE_IFDIR)
+        fail(
+            &reader->report,
+            "the zip is damaged: its index takes the file %s for a folder; copy or download it again",
+            library->archive_entry_pathname(entry));
+}
+
 // Returns NULL at the end, and on failure.
 static struct archive_entry *read_header(ArchiveReader *reader, MemberHeader *header) {
     const Libarchive *library = reader->library;
@@ -172,7 +239,9 @@ static struct archive_entry *read_header(ArchiveReader *reader, MemberHeader *he
     bool is_zip = reader->stream.kind == ARCHIVE_ZIP;
     if (!has_header && status != ARCHIVE_EOF)
         fail_in_library(reader, "the archive is cut short or damaged");
-    else if (!is_zip && !reader->is_after_sparse)
+    else if (is_zip)
+        note_zip_name(reader, has_header ? entry : NULL, position);
+    else if (!reader->is_after_sparse)
         tar_gaps_check(&reader->gaps, &reader->stream, !has_header, &reader->report);
     if (!has_header || failed(&reader->report))
         return NULL;
@@ -223,36 +292,14 @@ bool archive_read_now(ArchiveReader *reader, const MemberHeader *header, uint8_t
     return !failed(&reader->report);
 }
 
-// libarchive tells where a zip member's data starts, but not its header, which ends there. Returns
-// the header's length, or 0 if it is not within `reach` bytes.
-static size_t find_zip_header(int descriptor, uint64_t data_offset, size_t reach, Report *report) {
-    size_t size = min_size(reach, data_offset), length = ZIP_HEADER_BYTES;
-    uint8_t *before = array_of_zeros(size, 1, report);
-    if (!before)
-        return 0;
-    if (read_fully(descriptor, before, size, (off_t)(data_offset - size)) < 0)
-        fail(blame_system(report), "cannot read: %m");
-    for (; length <= size && !failed(report); length++) {
-        Bytes header = {before + size - length, length};
-        if (HAS_AT(header, 0, "PK\x03\x04") &&
-            length == ZIP_HEADER_BYTES + little_endian_at(header, ZIP_LENGTHS_OFFSET, 2) +
-                          little_endian_at(header, ZIP_LENGTHS_OFFSET + 2, 2))
-            break;
-    }
-    free(before);
-    return length <= size && !failed(report) ? length : 0;
-}
-
 // The member is read as the first of a zip that starts at its header. So every thread can
 // decompress one, and damage to it leaves the others whole.
 static bool read_zip_member(const ArchiveReader *whole, const MemberHeader *header, uint8_t *target,
                             Report *report) {
     static const char trouble[] = "this member of the zip cannot be unpacked";
     const ArchiveStream *file = &whole->stream;
-    size_t length =
-        find_zip_header(file->descriptor, header->offset, USUAL_ZIP_HEADER_BYTES, report);
-    if (!length &&
-        !(length = find_zip_header(file->descriptor, header->offset, MAX_ZIP_HEADER_BYTES, report)))
+    size_t length = find_zip_header(file->descriptor, header->offset, report).length;
+    if (!length)
         return fail(report, "%s", trouble);
     ArchiveReader own = {.library = whole->library,
                          .stream = {.descriptor = file->descriptor,

@@ -129,11 +129,9 @@ def test_a_flipped_bit_gives_an_error_or_the_right_pixels(tool, rng, name):
         (tool.folder / name).write_bytes(damaged)
         done = tool.run("convert", name, "--stack", "-o", "all.npy", status=None)
         errors += done.returncode
-        # No checksum covers a zip's names, so a member may have stopped being an image.
         if not done.returncode:
             ours = np.load(tool.folder / "all.npy")
-            assert len(ours) >= (5 if name.endswith("zip") else 6)
-            assert all((image == images).all((1, 2)).any() for image in ours)
+            np.testing.assert_array_equal(ours, images)
     assert errors > 15
 
 
@@ -186,3 +184,25 @@ def test_a_place_in_sidecars_follows_the_pixels_from_archive_to_archive(tool, rn
     with rasterio.open(tool.folder / "out/a.tif") as result:
         assert result.transform == rasterio.Affine(1, 0, 1020, 0, -1, 4992)
         assert result.crs == crs
+
+
+@pytest.mark.parametrize("name", ["a.zip", "64.zip", "piped.zip"])
+@pytest.mark.parametrize("damaged", [b"b.pgl", b"d.pgm"])
+def test_a_name_that_differs_from_the_index_of_a_zip_is_damage(tool, name, damaged):
+    path = tool.folder / name
+    # The index is longer than one read of it.
+    members = {f"{'long/' * 40}{index}.txt": b"" for index in range(2000)}
+    write_archive(path, members | {f"{key}.pgm": b"P5 1 1 255\n0" for key in "abc"})
+    tool.run("info", name)
+    path.write_bytes(path.read_bytes().replace(b"b.pgm", damaged, 1))
+    with pytest.raises(zipfile.BadZipFile), zipfile.ZipFile(path) as zip:
+        zip.read("b.pgm")
+    assert "not those in its index" in tool.run("info", name, status=1).stderr
+
+
+def test_a_wrong_checksum_in_a_zip_is_named(tool):
+    path = tool.folder / "stored.zip"
+    write_archive(path, {"a.pgm": b"P5 1 1 255\n0", "b.pgm": b"P5 1 1 255\n1"})
+    path.write_bytes(path.read_bytes().replace(b"255\n1", b"255\n2"))
+    said = tool.run("convert", path.name, "-o", "out.tar", status=1).stderr
+    assert "b.pgm: this member of the zip cannot be unpacked (ZIP bad CRC" in said

@@ -41,9 +41,9 @@ def avif(pixels, **options):
     return file.getvalue()
 
 
-def coded(pixels, *properties, **references):
+def coded(pixels, *properties, span="full", **references):
     """An AV1 item, which is taken out of a file that libavif wrote."""
-    file = avif(pixels)
+    file = avif(pixels, range=span)
     start = file.index(b"av1C") - 4
     configuration = file[start : start + struct.unpack_from(">I", file, start)[0]]
     return Item(
@@ -272,3 +272,35 @@ def test_damage_and_excess_are_named(tool):
         (whole * 2 + heic(picture()), "but 3 files joined"),
     ]:
         assert cause in refusal(tool, content, "--max-pixels", 1000000)
+
+
+def by_libavif(content):
+    return np.atleast_3d(Image.open(io.BytesIO(content)))
+
+
+@pytest.mark.parametrize("span", ["limited", "full"])
+def test_grey_and_alpha_have_the_range_that_libavif_gives(tool, span):
+    grey, other = picture(64, 64, channels=1), picture(64, 64, channels=1, seed=5)
+    stated = avif(grey, range=span)
+    assert np.array_equal(read(tool, stated)[0], by_libavif(stated)[..., :1])
+    # Here only the coded data tells the range.
+    alpha = coded(other, boxes.role(boxes.ALPHA), span=span, auxl=[1])
+    for pixels in (picture(64, 64), grey):
+        content = heif(coded(pixels, span=span), alpha)
+        found, expected = read(tool, content)[0], by_libavif(content)
+        assert np.array_equal(found[..., -1], expected[..., -1])
+        assert (found[..., -1].min(), found[..., -1].max()) == (0, 255)
+    # libavif rounds grey less exactly where it has alpha.
+    np.testing.assert_allclose(found[..., 0].astype(int), expected[..., 0], atol=1)
+    content = heif(boxes.grid(128, 64, 1, 2), coded(grey, span=span), coded(other, span=span))
+    assert np.array_equal(read(tool, content)[0], by_libavif(content)[..., :1])
+
+
+@pytest.mark.parametrize("span", ["limited", "full"])
+def test_the_range_is_found_in_the_header_of_a_video_frame(tool, span):
+    frames = [Image.fromarray(picture(64, 64, channels=1, seed=seed)[..., 0]) for seed in (0, 1)]
+    file = io.BytesIO()
+    frames[0].save(file, "avif", speed=10, range=span, save_all=True, append_images=frames[1:])
+    content = file.getvalue().replace(b"colr", b"free")
+    found = read(tool, content)[0]
+    assert np.array_equal(found, by_libavif(content)[..., :1])

@@ -18,11 +18,13 @@
     X(L, heif_context_set_max_decoding_threads)                                                    \
     X(L, heif_context_set_maximum_image_size_limit)                                                \
     X(L, heif_decode_image)                                                                        \
+    X(L, heif_get_version_number)                                                                  \
     X(L, heif_image_get_bits_per_pixel_range)                                                      \
     X(L, heif_image_get_height)                                                                    \
     X(L, heif_image_get_plane_readonly)                                                            \
     X(L, heif_image_get_width)                                                                     \
     X(L, heif_image_handle_release)                                                                \
+    X(L, heif_image_has_channel)                                                                   \
     X(L, heif_image_release)                                                                       \
     X(L, heif_init)
 
@@ -89,7 +91,8 @@ static bool keep_to_cpus(size_t count, cpu_set_t *allowed) {
     return sched_setaffinity(0, sizeof kept, &kept) == 0;
 }
 
-// Returns planes of red, green, blue and perhaps alpha, or NULL after a failure.
+// Returns planes of red, green, blue and perhaps alpha, or NULL after a failure. Grey of a limited
+// range is asked for as it is coded, since only some versions of libheif would expand it.
 static struct heif_image *decode_planes(const Source *source, Bytes file, size_t threads,
                                         Report *report) {
     const HeifPicture *picture = PARSED(source, const HeifPicture);
@@ -110,7 +113,10 @@ static struct heif_image *decode_planes(const Source *source, Bytes file, size_t
         heif.heif_context_set_max_decoding_threads(context, threads > 1 ? (int)threads : 0);
         cpu_set_t allowed;
         bool is_kept = picture->is_av1 && keep_to_cpus(threads, &allowed);
-        is_ok(heif.heif_decode_image(handle, &planes, heif_colorspace_RGB, heif_chroma_444, NULL),
+        bool is_as_coded = picture->has_limited_grey;
+        is_ok(heif.heif_decode_image(handle, &planes,
+                                     is_as_coded ? heif_colorspace_undefined : heif_colorspace_RGB,
+                                     is_as_coded ? heif_chroma_undefined : heif_chroma_444, NULL),
               source, report);
         if (is_kept)
             sched_setaffinity(0, sizeof allowed, &allowed);
@@ -124,6 +130,7 @@ typedef struct {
     const uint8_t *samples;
     size_t pitch;
     unsigned bits;
+    bool is_limited;
 } Plane;
 
 typedef struct {
@@ -134,10 +141,20 @@ typedef struct {
 
 static bool find_planes(const struct heif_image *decoded, const Source *source, Plane *planes,
                         Report *report) {
+    enum {
+        FIRST_VERSION_TO_EXPAND = 0x01100000, // This is 1.16.
+    };
+    const HeifPicture *picture = PARSED(source, const HeifPicture);
     Shape shape = source->shape;
+    // Some versions give a grid as RGB, whatever is asked for.
+    bool has_luma = heif.heif_image_has_channel(decoded, heif_channel_Y);
+    bool is_grey_limited = picture->has_limited_grey &&
+                           (has_luma || heif.heif_get_version_number() < FIRST_VERSION_TO_EXPAND);
     for (size_t c = 0; c < shape.channels; c++) {
         bool is_alpha = c == colour_channels(shape);
-        enum heif_channel channel = is_alpha ? heif_channel_Alpha : heif_channel_R + c;
+        enum heif_channel channel = is_alpha   ? heif_channel_Alpha
+                                    : has_luma ? heif_channel_Y
+                                               : heif_channel_R + c;
         int pitch = 0, bits = heif.heif_image_get_bits_per_pixel_range(decoded, channel);
         const uint8_t *samples = heif.heif_image_get_plane_readonly(decoded, channel, &pitch);
         if (!samples || (size_t)heif.heif_image_get_width(decoded, channel) != shape.width ||
@@ -149,22 +166,32 @@ static bool find_planes(const struct heif_image *decoded, const Source *source, 
         if (bits < 8 || bits > 16 || (!is_alpha && (bits > 8) != (shape.type == SAMPLE_U16)))
             return fail_corrupt(report, source->codec->name,
                                 "its pixels do not have the depth that its header states");
-        planes[c] = (Plane){.samples = samples, .pitch = (size_t)pitch, .bits = (unsigned)bits};
+        planes[c] = (Plane){.samples = samples,
+                            .pitch = (size_t)pitch,
+                            .bits = (unsigned)bits,
+                            .is_limited = is_alpha ? picture->has_limited_alpha : is_grey_limited};
     }
     return true;
+}
+
+static unsigned in_full_range(unsigned sample, unsigned bits) {
+    size_t black = (size_t)16 << (bits - 8), span = (size_t)219 << (bits - 8);
+    size_t level = min_size(max_size(sample, black) - black, span);
+    return (unsigned)((level * ((1U << bits) - 1) + span / 2) / span);
 }
 
 // A sample's bits are repeated to fill 16, so that white stays white and opaque stays opaque.
 static void copy_plane_row(Plane plane, size_t y, Shape shape, uint8_t *target) {
     const uint8_t *row = plane.samples + y * plane.pitch;
     size_t bytes = sample_bytes(shape.type), step = shape.channels;
-    if (plane.bits == 8 && bytes == 1) {
+    if (plane.bits == 8 && bytes == 1 && !plane.is_limited) {
         for (size_t x = 0; x < shape.width; x++)
             target[x * step] = row[x];
         return;
     }
     for (size_t x = 0; x < shape.width; x++) {
         unsigned sample = plane.bits > 8 ? ((const uint16_t *)row)[x] : row[x];
+        sample = plane.is_limited ? in_full_range(sample, plane.bits) : sample;
         unsigned wide = sample << (16 - plane.bits) | sample >> (2 * plane.bits - 16);
         store_bits(target, x * step, bytes, bytes == 1 ? wide >> 8 : wide);
     }

@@ -139,7 +139,7 @@ bool heif_items_read(Bytes meta, const char *format, HeifItems *items, Report *r
     Bytes properties = find_box(item_properties, "ipco");
     take_integer(&entries, take_id_bytes(&entries, 1));
     size_t item_count = count_boxes(entries), property_count = count_boxes(properties);
-    *items = (HeifItems){0};
+    *items = (HeifItems){.locations = find_box(boxes, "iloc"), .own_data = find_box(boxes, "idat")};
     if (max_size(item_count, property_count) > MAX_ITEMS)
         return fail_corrupt(report, format, "it has more than %d items or properties", MAX_ITEMS);
     if (!item_count || !property_count)
@@ -185,6 +185,35 @@ Bytes heif_property(const HeifItems *items, const HeifItem *item, const char *ty
     for (Bytes rest = item->associations; heif_take_property(items, item, &rest, &box);)
         if (bytes_match(box.type, 0, type, 4) && bytes_match(box.payload, 0, lead, strlen(lead)))
             return box.payload;
+    return (Bytes){0};
+}
+
+static uint64_t take_wide_integer(Bytes *rest, size_t size) {
+    uint64_t high = size > 4 ? take_integer(rest, size - 4) : 0;
+    return high << 32 | take_integer(rest, min_size(size, 4));
+}
+
+Bytes heif_first_extent(const HeifItems *items, const HeifItem *item, Bytes file) {
+    Bytes rest = items->locations;
+    bool has_methods = big_endian_at(rest, 0, 1) > 0;
+    size_t id_bytes = take_id_bytes(&rest, 2), sizes = take_integer(&rest, 2);
+    size_t offset_bytes = sizes >> 12, length_bytes = sizes >> 8 & 15, base_bytes = sizes >> 4 & 15,
+           index_bytes = has_methods ? sizes & 15 : 0;
+    for (uint32_t left = take_integer(&rest, id_bytes); left && rest.size; left--) {
+        uint32_t id = take_integer(&rest, id_bytes);
+        bool is_in_file = !has_methods || take_integer(&rest, 2) % 16 == 0;
+        rest = bytes_from(rest, 2);
+        uint64_t base = take_wide_integer(&rest, base_bytes);
+        size_t extent_count = take_integer(&rest, 2);
+        if (id == item->id && extent_count) {
+            rest = bytes_from(rest, index_bytes);
+            Bytes data = bytes_from(is_in_file ? file : items->own_data,
+                                    base + take_wide_integer(&rest, offset_bytes));
+            uint64_t length = take_wide_integer(&rest, length_bytes);
+            return (Bytes){data.data, length ? min_size(length, data.size) : data.size};
+        }
+        rest = bytes_from(rest, extent_count * (index_bytes + offset_bytes + length_bytes));
+    }
     return (Bytes){0};
 }
 

@@ -25,6 +25,7 @@ typedef struct {
     Box *properties;
     size_t item_count, property_count;
     const HeifItem *primary;
+    Bytes locations, own_data; // These are the payloads of the iloc and idat boxes.
     bool has_stereo_views;
 } HeifItems;
 
@@ -38,6 +39,9 @@ bool heif_take_property(const HeifItems *items, const HeifItem *item, Bytes *ass
 // Returns the payload of the item's first property that has this type and starts with `lead`.
 Bytes heif_property(const HeifItems *items, const HeifItem *item, const char *type,
                     const char *lead);
+
+// Returns the first part of the item's data, or nothing.
+Bytes heif_first_extent(const HeifItems *items, const HeifItem *item, Bytes file);
 
 // The primary picture is page 0. Returns NULL if there is no such page.
 const HeifItem *heif_find_page(const HeifItems *items, size_t page, size_t *page_count);

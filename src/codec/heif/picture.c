@@ -4,6 +4,7 @@
 
 #include "codec/colour.h"
 #include "codec/flaws.h"
+#include "codec/heif/range.h"
 #include "codec/icc.h"
 
 enum {
@@ -168,6 +169,24 @@ static bool read_colours(Source *source, const HeifItems *items, const HeifItem 
                                                   (uint8_t)big_endian_at(nclx, 2, 2), report);
 }
 
+// A picture's own statement counts for more than its coder's, but alpha makes none.
+static void read_ranges(Source *source, const HeifItems *items, const HeifItem *item,
+                        const HeifItem *coded, const HeifItem *alpha) {
+    enum {
+        NCLX_FLAGS = 6,
+        IS_FULL_RANGE = 0x80,
+    };
+    HeifPicture *picture = PARSED(source, HeifPicture);
+    Bytes nclx = colour_property(items, item, coded, "nclx");
+    picture->has_limited_grey =
+        colour_channels(source->shape) == 1 &&
+        (nclx.size > NCLX_FLAGS ? !(nclx.data[NCLX_FLAGS] & IS_FULL_RANGE)
+                                : av1_has_limited_range(items, coded, picture->file));
+    for (size_t depth = 0; alpha && alpha->first_input && depth < MAX_DERIVATIONS; depth++)
+        alpha = alpha->first_input;
+    picture->has_limited_alpha = alpha && av1_has_limited_range(items, alpha, picture->file);
+}
+
 static void count_memory(Source *source, Size full, Size coded, size_t canvases) {
     const HeifPicture *picture = PARSED(source, const HeifPicture);
     size_t bytes = sample_bytes(source->shape.type), has_alpha = has_extra_channel(source->shape);
@@ -221,6 +240,7 @@ bool heif_describe(Source *source, const HeifItems *items, const HeifItem *item,
     Size size = settle_orientation(source, items, item, geometry, report);
     source->shape = resized(source->shape, size.width, size.height);
     source->shape.channels += alpha != NULL;
+    read_ranges(source, items, item, coded, alpha);
     picture->max_side = max_size(largest.width, largest.height) + MAX_PADDING;
     count_memory(source, largest, geometry_of(items, coded).full,
                  canvases + (geometry.is_turned && !picture->edit_count));

@@ -11,6 +11,7 @@ typedef struct {
     size_t max_side;    // No coded picture or grid has a longer side.
     size_t tile_count;  // It is 1 unless the picture is a grid.
     bool is_primary, is_av1, is_premultiplied;
+    bool has_limited_grey, has_limited_alpha; // Black is 16 in these, and white is 235.
     // libheif gets a copy of the file with these edits, which keep its size. They take the turns
     // out of the properties of the picture and of its alpha plane.
     FileEdit edits[2];
