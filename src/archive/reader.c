@@ -85,8 +85,10 @@ static bool open_handle(ArchiveReader *reader, int (*support_format)(struct arch
         support_format(reader->handle) != ARCHIVE_OK)
         return fail_out_of_memory(&reader->report);
     // With this option, a tar is read to the end of its file, so that nothing there goes unnoticed.
-    if (reader->stream.kind != ARCHIVE_ZIP)
-        library->archive_read_set_options(reader->handle, "read_concatenated_archives");
+    if (reader->stream.kind != ARCHIVE_ZIP &&
+        library->archive_read_set_options(reader->handle, "read_concatenated_archives") !=
+            ARCHIVE_OK)
+        return fail_out_of_memory(&reader->report);
     if (support_format == library->archive_read_support_format_zip_seekable)
         library->archive_read_set_seek_callback(reader->handle, seek_stream);
     errno = 0;

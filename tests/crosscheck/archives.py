@@ -206,3 +206,16 @@ def test_a_wrong_checksum_in_a_zip_is_named(tool):
     path.write_bytes(path.read_bytes().replace(b"255\n1", b"255\n2"))
     said = tool.run("convert", path.name, "-o", "out.tar", status=1).stderr
     assert "b.pgm: this member of the zip cannot be unpacked (ZIP bad CRC" in said
+
+
+@pytest.mark.parametrize(("record", "offset", "bit"), [(b"PK\1\2", 41, 6), (b"PK\5\6", 12, 7)])
+def test_an_index_that_hides_members_of_a_zip_is_damage(tool, record, offset, bit):
+    """The first flip makes a folder of a file, and the second changes the index's size."""
+    path = tool.folder / "a.zip"
+    with zipfile.ZipFile(path, "w") as zip:
+        for key in "abc":
+            zip.writestr(f"{key}.pgm", b"P5 1 1 255\n0")
+    damaged = bytearray(path.read_bytes())
+    damaged[damaged.index(record) + offset] ^= 1 << bit
+    path.write_bytes(damaged)
+    assert "the zip is damaged" in tool.run("info", "a.zip", status=1).stderr

@@ -81,7 +81,11 @@ JOBS = {
         "memory files gpu auto",
         "crop -r tree --center 9x999 --edge pad --masks masks --masks-out out/masks -o out/",
     ),
-    "tar": ("memory files gpu auto", "crop set.tar --center 9x9 --jobs 2 -o out/{archive}.tar"),
+    "tar": (
+        "memory files gpu auto",
+        "crop set.tar --center 9x9 --keep-fields json --jobs 2 -o out/{archive}.tar",
+    ),
+    "captions": ("memory files", "crop captioned --each captioned.csv --jobs 1 -o out/a.tar"),
     "compressed": (
         "memory files",
         "resize set.tgz set.zip --fit 9 --jobs 1 -o out/{archive}_{stem}.npy",
@@ -159,6 +163,10 @@ def write_inputs(folder, program):
             tar.add(folder / image, image)
             tar.add(folder / "coco.json", "small.json")
             tar.add(folder / "world.txt", "small.pgw")
+    (folder / "captioned").mkdir()
+    shutil.copy(folder / "small.png", folder / "captioned/a.png")
+    (folder / "captioned/a.txt").write_text("a caption")
+    (folder / "captioned.csv").write_text("file,x,y,w,h,class\na.png,1,0,2,1,cat\n")
     with zipfile.ZipFile(folder / "set.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.write(folder / "small.png", "a.png")
     jpeg = folder / "turned.jpg"

@@ -1,9 +1,9 @@
-// An archive of any kind, and the JSON of a sample.
+// An archive of any kind, and the JSON and the geometry of a sample.
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "archive/sample.h"
+#include "archive/geometry.h"
 #include "outputs/packs/sample_json.h"
 #include "target.h"
 
@@ -16,6 +16,16 @@ static void update_json(Bytes old, Report *report) {
                 "a sample's JSON that is true stays as it is");
     free(once.items);
     free(twice.items);
+}
+
+static void look_for_geometry(Bytes input) {
+    static const char *const names[] = {"a.txt", "a.json", "a.xml", "a.npy"};
+    uint8_t *bytes = calloc(input.size + 1, 1);
+    memcpy(bytes, input.data, input.size);
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        geometry_in(&(Member){.header = {.name = names[i], .size = input.size}, .bytes = bytes}, 4,
+                    2);
+    free(bytes);
 }
 
 static void read_members(const Sample *sample) {
@@ -31,6 +41,7 @@ static void read_members(const Sample *sample) {
 
 static void read_archive(Bytes input, Report *report) {
     update_json(input, report);
+    look_for_geometry(input);
     int descriptor = memfd_create("archive", 0);
     require(write(descriptor, input.data, input.size) == (ssize_t)input.size,
             "the input is stored");
