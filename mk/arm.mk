@@ -4,7 +4,7 @@ ARM_ROOT ?= $(abspath $(VENV))-arm64
 ARM_BUILD := $(BUILD)/arm
 ARM_LIBRARY_FOLDERS := $(addprefix $(ARM_ROOT)/,usr/lib/aarch64-linux-gnu lib/aarch64-linux-gnu)
 # The Bats files that compare with goldens.
-ARM_TESTS ?= convert copy drawrects fill heif jpeg2000 png_write pyramid resize scan transpose
+ARM_TESTS ?= convert copy drawrects fill heif jpeg2000 png_write pyramid resize scan slides transpose
 
 .PHONY: check-arm
 check-arm: $(BUILD)/pixels

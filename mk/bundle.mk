@@ -5,8 +5,8 @@ BUNDLED_PROGRAMS := $(addprefix $(BUILD)/,ncvtool pixels odd_file_system.so test
 BUNDLED_TOOLS = $(shell command -v jq; command -v pngcheck)
 BUNDLED_PHOTOS := $(wildcard $(addprefix /usr/share/libjxl-testdata/jxl/flower/,flower.png \
     flower.png.im_q85_420.jpg) /usr/share/backgrounds/mate/nature)
-# ncvtool loads these only when it needs them, so ldd does not list them. libheif is left to the
-# host, since with its codecs it takes 25 MB.
+# ncvtool loads these only when it needs them, so ldd does not list them. libheif and OpenSlide
+# are left to the host, since each needs many megabytes of other libraries.
 LOADED_LIBRARIES = $(foreach name,liblcms2.so.2 libarchive.so.13 libopenjp2.so.7,$(abspath $(shell $(CC) -print-file-name=$(name))))
 BATS_ROOT ?= $(abspath $(realpath $(shell command -v bats))/../..)
 

@@ -22,7 +22,7 @@ END
 
 install -d $root/DEBIAN
 touch debian/control # dpkg-shlibdeps runs only beside one
-# Little CMS and libheif are loaded only when they are needed, so dpkg-shlibdeps cannot see them.
+# dpkg-shlibdeps cannot see the libraries that are loaded only when they are needed.
 # After version 1.15, libheif's decoders are packages of their own.
 libraries=$(dpkg-shlibdeps -O $root/usr/bin/ncvtool)
 cat >$root/DEBIAN/control <<END
@@ -32,7 +32,7 @@ Architecture: $(dpkg --print-architecture)
 Maintainer: $3
 Installed-Size: $(du -sk $root/usr | cut -f1)
 Depends: ${libraries#shlibs:Depends=}, liblcms2-2 (>= 2.6), libarchive13 (>= 3.4), libopenjp2-7 (>= 2.5)
-Recommends: libheif1 (>= 1.15), libheif-plugin-libde265 | libheif1 (<< 1.16), libheif-plugin-dav1d | libheif1 (<< 1.16)
+Recommends: libopenslide1 | libopenslide0, libheif1 (>= 1.15), libheif-plugin-libde265 | libheif1 (<< 1.16), libheif-plugin-dav1d | libheif1 (<< 1.16)
 Section: graphics
 Priority: optional
 Description: image jobs in bulk, on the CPU or an NVIDIA GPU

@@ -6,6 +6,7 @@
 #include "base/paths.h"
 #include "cli/option_value.h"
 #include "commands/box_options.h"
+#include "commands/mpp_option.h"
 #include "cpu/runtime.h"
 
 enum {
@@ -34,6 +35,7 @@ const CommonOptions common_defaults = {.quality = UNCHOSEN,
                                        .split = EVERY_SPLIT,
                                        .subsampling = UNCHOSEN,
                                        .request.min_visible = 0.1,
+                                       .input_mpp = NAN,
                                        .carried = {BOX_SOURCE_DEFAULTS}};
 
 typedef CommonOptions Settings;
@@ -127,6 +129,11 @@ const Option image_options[] = {
            .help = "what a band after grey or RGB is (default: as the file says)"),
     OPTION("page", TEXT, page, .value_name = "N|all",
            .help = "the page of a TIFF to read, counting from 0, or each in turn"),
+    OPTION("level", TEXT, level, .value_name = "N|auto",
+           .help =
+               "the stored level of a slide or map to read, or the smallest that is large enough"),
+    OPTION("input-mpp", NUMBER, input_mpp, .value_name = "F",
+           .help = "the microns of one pixel, for inputs that do not state them"),
     OPTION("nodata", TEXT, nodata, .value_name = "V",
            .help = "the sample that means no measurement, or nan (default: a GeoTIFF's own)"),
     OPTION("strict", FLAG, request.read.is_strict,
@@ -205,6 +212,30 @@ static bool choose_page(const char *text, Request *request, Report *report) {
            (take_count(&next, &request->read.page) && !*next && request->read.page <= UINT16_MAX) ||
            fail_as(report, FAILURE_USAGE, "--page takes a number from 0 to %d, or all, not '%s'",
                    UINT16_MAX, text);
+}
+
+static bool choose_level(const CommonOptions *options, Request *request, Report *report) {
+    const char *text = options->level, *next = text;
+    request->level_choice = !text                       ? LEVEL_NOT_GIVEN
+                            : strcmp(text, "auto") == 0 ? LEVEL_AUTO
+                                                        : LEVEL_NUMBERED;
+    if (request->level_choice == LEVEL_NUMBERED && (!take_count(&next, &request->level) || *next))
+        return fail_as(report, FAILURE_USAGE, "--level takes a number from 0 up, or auto, not '%s'",
+                       text);
+    request->input_mpp = isnan(options->input_mpp) ? 0 : options->input_mpp;
+    return isnan(options->input_mpp) || check_microns("--input-mpp", options->input_mpp, report);
+}
+
+// A value that is no colour leaves the missing tiles of slides white.
+static void choose_colour_of_missing_tiles(Request *request) {
+    PixelValue pixel;
+    if (request->background &&
+        value_to_pixel(
+            request->background,
+            (Shape){.channels = request->background->channels == 4 ? 4 : 3, .type = SAMPLE_U8}, 0,
+            &pixel, &(Report){0}))
+        for (size_t c = 0; c < 3; c++)
+            request->read.background_darkness[c] = UINT8_MAX - pixel.bytes[c];
 }
 
 static bool choose_format(const char *text, Request *request, Report *report) {
@@ -322,11 +353,13 @@ bool make_request(CommonOptions *options, Request *request, Report *report) {
     if (options->json && is_standard_stream(request->output))
         return fail_as(report, FAILURE_USAGE,
                        "--json and -o - both need standard output; drop one of them");
+    if (options->background_text &&
+        !value_parse(&options->background, options->background_text, "--background", report))
+        return false;
+    choose_colour_of_missing_tiles(request);
     return choose_format(options->format, request, report) &&
-           choose_page(options->page, request, report) &&
+           choose_level(options, request, report) && choose_page(options->page, request, report) &&
            choose_nodata(options->nodata, &request->read.nodata, report) &&
-           (!options->background_text ||
-            value_parse(&options->background, options->background_text, "--background", report)) &&
            choose_shard(options->shard, request, report) &&
            choose_packing(options->stacks, request, report) &&
            choose_masks(options->mask_fill, request, report) &&

@@ -8,7 +8,8 @@ typedef struct {
 
     bool help, version, verbose, quiet, json, stacks;
     const char *format, *device, *shard, *nodata, *background_text, *then, *rects, *page;
-    const char *mask_fill;
+    const char *mask_fill, *level;
+    double input_mpp; // It is NAN until given.
     int split;
     int64_t quality, jobs, max_pixels;
     int compression, decoder;

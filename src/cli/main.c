@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <malloc.h>
+#include <tiffio.h>
 #include <unistd.h>
 
 #include "base/mapping.h"
@@ -69,6 +70,9 @@ static void occupy_closed_streams(void) {
 
 int main(int argc, char **argv) {
     occupy_closed_streams();
+    // OpenSlide's handles would print libtiff's messages. It reports the errors itself.
+    TIFFSetErrorHandler(NULL);
+    TIFFSetWarningHandler(NULL);
     Report report = {0};
     Arguments arguments;
     parse_arguments(argc, argv, &arguments, &report);

@@ -142,6 +142,12 @@ bool prepare_job(Arguments *arguments, Job *job, Report *report) {
         rects_out && box_format_of_output(rects_out) != BOXES_CSV && !job->request.omits_shapes;
     if (!prepare_each(arguments, job, report))
         return false;
+    if (job->declared.inputs.made_size.width &&
+        (job->declared.inputs.needs_pixel_size || job->declared.inputs.needs_tissue ||
+         job->request.level))
+        return fail_as(
+            report, FAILURE_USAGE,
+            "--mpp, --tissue and --level are for images that are read; write the new image first");
     if (job->declared.results.are_only_counts && job->command_count > 1)
         return fail_as(
             report, FAILURE_USAGE,

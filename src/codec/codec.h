@@ -36,6 +36,7 @@ typedef struct {
     Bytes page_index;
     const Size *overviews; // These are the smaller levels of this page, the largest first.
     size_t overview_count;
+    Size full_size; // This is the size of level 0 as stored. `shape` is that of the level read.
     // If the page is an overview of the file's first, this is the size of that. It is 0 otherwise.
     Size first_page_size;
     struct SourceBlock *blocks; // source_alloc has given these.
@@ -150,8 +151,10 @@ struct Codec {
     // This optional hook returns the bytes that follow the file at the start of `bytes`. Their
     // `data` is NULL if its end cannot be found.
     Bytes (*after_end)(Bytes bytes);
-    // Parses the headers. It allocates nothing for the pixels, and ends with check_stated_size.
+    // Parses the headers. It allocates nothing for the pixels, and ends with check_stated_size. A
+    // codec with overviews gets ready to decode the options' level, but describes the full picture.
     bool (*open)(Source *source, Report *report);
+    bool opens_file_itself; // It goes by the options' path, so the bytes need not be read for it.
     // Fills `image`, which has the stored shape, on a CPU executor.
     void (*decode)(Executor *host, const Source *source, const Image *image);
     // These are optional. Decoding may fail as FAILURE_DECLINED, which leaves the file to `decode`.

@@ -80,6 +80,8 @@ typedef struct {
 
 #define NEW_BAND SIZE_MAX
 
+#define MICRONS_IN_METRE 1e6
+
 // The size of a pixel. A zeroed struct means that the file states none.
 typedef struct {
     double across, down; // These are pixels to the metre.

@@ -8,6 +8,8 @@ enum {
 };
 
 #define DEFAULT_MAX_STREAMED_PIXELS ((uint64_t)1 << 40)
+// Pixel sizes that differ by no more than this share count as the same.
+#define MPP_TOLERANCE 0.02
 
 typedef enum {
     PAGE_ONLY,       // A file of several true pages is an error, and an animation earns a warning.
@@ -31,6 +33,13 @@ typedef struct {
     uint64_t max_pixels;
     // This is the limit for a file that is read in strips. It is 0 if the run reads none that way.
     uint64_t max_streamed_pixels;
+    // This is the input's path, or NULL. A reader that has to open the file itself needs it.
+    const char *path;
+    size_t level;          // This stored level is read. Level 0 is the full picture.
+    double input_mpp;      // Unless it is 0, this stands in for a missing pixel size, in microns.
+    bool needs_pixel_size; // It is an error if there is none.
+    // Where a slide has no tile, its red, green and blue are 255 less these.
+    uint8_t background_darkness[3];
     PageChoice page_choice;
     size_t page;
     bool is_in_archive;     // --page all cannot be advised.

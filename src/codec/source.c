@@ -3,7 +3,10 @@
 #include "codec/colour.h"
 #include "codec/flaws.h"
 #include "codec/geo/sidecars.h"
+#include "codec/levels.h"
 #include "codec/recognise.h"
+#include "codec/slide/slide.h"
+#include "codec/slide/vendor.h"
 #include "kernels/planes.h"
 
 enum {
@@ -90,7 +93,8 @@ bool source_reopen(Source *source, Bytes file, ReadOptions given, Report *report
     colour_release(source);
     *source = (Source){.file = file,
                        .options = given,
-                       .codec = recognise_format(file, report),
+                       .codec = vendor_of_slide(file, &given) ? &slide_codec
+                                                              : recognise_format(file, report),
                        .metadata = {.from_input = identity_matrix,
                                     .has_input_classes = true,
                                     .has_input_samples = true},
@@ -116,7 +120,8 @@ bool source_reopen(Source *source, Bytes file, ReadOptions given, Report *report
         source->metadata.nodata = (NoData){0};
     else if (options->nodata.is_set)
         source->metadata.nodata = options->nodata;
-    if (!lengthen_palette(source, report) || !colour_plan(source, report))
+    if (!describe_level(source, report) || !lengthen_palette(source, report) ||
+        !colour_plan(source, report))
         return false;
     source->heap_bytes += colour_heap_bytes(source);
     if (source->page_count > 1 && !source->codec->has_pages && warns_of_other_pictures(options))

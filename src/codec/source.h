@@ -27,10 +27,10 @@ static inline bool warns_of_other_pictures(const ReadOptions *options) {
 // Returns the codec's plan, with what converting the colours changes in it.
 StripPlan source_plan_strips(const Source *source, size_t threads);
 
-// Whether it is one page of a file, which then stays mapped, since it may be far larger than the
-// page.
-static inline bool source_is_one_of_many(const Source *source) {
-    return source->page_count > 1 && source->codec->has_pages;
+// Whether the file stays mapped, since it may be far larger than the page or level that is read.
+static inline bool source_leaves_file_mapped(const Source *source) {
+    return (source->page_count > 1 && source->codec->has_pages) || source->options.level ||
+           (source->codec && source->codec->opens_file_itself);
 }
 
 // Whether it can be read upright a strip at a time, and the run has a use for that.

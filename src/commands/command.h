@@ -24,6 +24,7 @@ typedef struct {
         const Names *stated_images; // These names are the inputs, and no file is opened for them.
         bool needs_only_headers, must_be_sound;
         bool wants_srgb, wants_indices, expects_alpha;
+        bool needs_pixel_size, needs_tissue;
     } inputs;
 
     // These say what tells the results of one input apart, and what else a template may name.
@@ -73,7 +74,7 @@ typedef struct {
     bool follows_cut;      // An earlier command may cut something off the picture.
     Chance chance;         // The command's random draws start from this.
     // The command means these steps. The first starts as the command's own operation.
-    Step steps[2];
+    Step steps[3];
 } Invocation;
 
 static inline void declare_side_file(const Invocation *invocation, const char *path) {

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "commands/box_options.h"
+#include "commands/mpp_option.h"
 #include "commands/rect_option.h"
 
 static const char *const edge_names[] = {"shift", "drop", "pad", NULL};
@@ -27,6 +28,10 @@ static const Option options[] = {
     OPTION("each", PATH, each_path, .value_name = "RECTS", .help = "one result for each box"),
     OPTION("margin", NUMBER, margin, .value_name = "F",
            .help = "grow each box on each side by F of its size (0)"),
+    OPTION("mpp", NUMBER, mpp, .value_name = "F",
+           .help = "give results whose pixels are F microns; sizes count those pixels"),
+    OPTION("tissue", NUMBER, tissue, .value_name = "F",
+           .help = "keep only the tiles of which at least this share is tissue"),
     BOX_SOURCE_OPTIONS,
     {0},
 };
@@ -49,6 +54,13 @@ static bool check_options(const CropSettings *settings, Report *report) {
     if (settings->overlap > 0 &&
         (size_t)settings->overlap >= min_size(settings->grid.width, settings->grid.height))
         return fail_as(report, FAILURE_USAGE, "--overlap has to be less than the sides of --grid");
+    if (!isnan(settings->tissue) && !settings->grid.width)
+        return fail_as(report, FAILURE_USAGE, "--tissue is for --grid; leave it out");
+    if (settings->tissue < 0 || settings->tissue > 1)
+        return fail_as(report, FAILURE_USAGE, "--tissue takes a share from 0 to 1, not %g",
+                       settings->tissue);
+    if (!isnan(settings->mpp) && !check_microns("--mpp", settings->mpp, report))
+        return false;
     if (!isnan(settings->margin) && !settings->each_path)
         return fail_as(report, FAILURE_USAGE, "--margin is for --each; leave it out");
     return !(settings->margin <= -0.5) ||
@@ -95,7 +107,7 @@ static bool choose_edge(CropSettings *settings, Invocation *invocation, Report *
     Size size = fixed_crop_size(settings);
     settings->extension = (ExtendSettings){
         .size = size, .centres = !settings->grid.width, .background = request->background};
-    invocation->steps[1] = (Step){.operation = &extend_operation, .settings = &settings->extension};
+    invocation->steps[2] = (Step){.operation = &extend_operation, .settings = &settings->extension};
     invocation->declared->results.may_be_padded = true;
     return saturating_product(size.width, size.height) <= request->read.max_pixels ||
            fail_as(report, FAILURE_USAGE,
@@ -103,10 +115,31 @@ static bool choose_edge(CropSettings *settings, Invocation *invocation, Report *
                    size.width, size.height, request->read.max_pixels);
 }
 
+// Parts are cut from the level that is read, and a second step gives them their due size. A mask
+// needs that step at any level but the first, since it has the full picture's size.
+static bool plan_resampling(CropSettings *settings, Invocation *invocation, Report *report) {
+    const Request *request = invocation->request;
+    settings->mpp = isnan(settings->mpp) ? 0 : settings->mpp;
+    settings->tissue = isnan(settings->tissue) ? 0 : settings->tissue;
+    invocation->declared->inputs.needs_pixel_size |= settings->mpp > 0;
+    invocation->declared->inputs.needs_tissue |= settings->tissue > 0;
+    if (!settings->mpp && !(request->level && request->masks))
+        return true;
+    settings->resampling = (ResizeSettings){.filter = FILTER_NOT_GIVEN,
+                                            .mode = MODE_DUE,
+                                            .count = 1,
+                                            .max_pixels = request->read.max_pixels,
+                                            .cache = weight_cache_create(report)};
+    invocation->steps[1] =
+        (Step){.operation = &resize_operation, .settings = &settings->resampling};
+    return settings->resampling.cache != NULL;
+}
+
 static bool prepare(void *opaque, Invocation *invocation, Report *report) {
     CropSettings *settings = opaque;
     if (!check_options(settings, report) || !parse_intervals(settings, report) ||
         !choose_edge(settings, invocation, report) ||
+        !plan_resampling(settings, invocation, report) ||
         (settings->rect_text && !parse_rect(settings->rect_text, &settings->rect, report)))
         return false;
     if (settings->rect_text && area_is_empty(settings->rect))
@@ -114,6 +147,8 @@ static bool prepare(void *opaque, Invocation *invocation, Report *report) {
                        "--rect %s is empty; give a width and a height from 1 up",
                        settings->rect_text);
     settings->overlap = settings->overlap < 0 ? 0 : settings->overlap;
+    settings->step = (Size){settings->grid.width - (size_t)settings->overlap,
+                            settings->grid.height - (size_t)settings->overlap};
     settings->margin = isnan(settings->margin) ? 0 : settings->margin;
     settings->chance = invocation->chance;
     settings->min_visible = invocation->request->min_visible;
@@ -137,8 +172,10 @@ static void conclude(void *opaque, Report *report) {
         box_source_conclude(&settings->source, report);
 }
 
-static void release(void *settings) {
-    box_source_close(&((CropSettings *)settings)->source);
+static void release(void *opaque) {
+    CropSettings *settings = opaque;
+    box_source_close(&settings->source);
+    weight_cache_destroy(settings->resampling.cache);
 }
 
 static const Command crop_command = {
@@ -146,13 +183,17 @@ static const Command crop_command = {
     .summary = "cut out a rectangle, a grid of tiles, a random part, or each box",
     .usage = "INPUT... --rect X,Y,W,H | --center WxH | --grid WxH | --each RECTS\n"
              "INPUT... --random WxH | --random-area LO,HI",
-    .examples = "ncvtool crop photo.png --rect 10,20,100,50\n"
-                "ncvtool crop photo.png --grid 64x64 --overlap 8 -o tiles/\n"
-                "ncvtool crop images/ --each coco.json -o 'crops/{class}/{stem}_{n}.jpg'",
+    .examples =
+        "ncvtool crop photo.png --rect 10,20,100,50\n"
+        "ncvtool crop photo.png --grid 64x64 --overlap 8 -o tiles/\n"
+        "ncvtool crop slide.svs --grid 256x256 --mpp 0.5 --tissue 0.25 --edge drop -o patches.tar\n"
+        "ncvtool crop images/ --each coco.json -o 'crops/{class}/{stem}_{n}.jpg'",
     .options = options,
     .defaults = &(const CropSettings){.source = {BOX_SOURCE_DEFAULTS},
                                       .overlap = -1,
                                       .margin = NAN,
+                                      .mpp = NAN,
+                                      .tissue = NAN,
                                       .edge = EDGE_NOT_GIVEN,
                                       .aspects = {.low = 3.0 / 4, .high = 4.0 / 3}},
     .settings_size = sizeof(CropSettings),

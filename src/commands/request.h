@@ -24,6 +24,12 @@ typedef enum {
     ROUNDING_TORCHVISION,
 } Rounding;
 
+typedef enum {
+    LEVEL_NOT_GIVEN,
+    LEVEL_NUMBERED,
+    LEVEL_AUTO,
+} LevelChoice;
+
 // A pointer is NULL where its option was not given.
 typedef struct Request {
     // These choose the inputs, and say how they are read.
@@ -34,6 +40,10 @@ typedef struct Request {
     size_t shard_index, shard_count;
     ReadOptions read;
     bool takes_all_pages;
+    // These apply to the inputs alone, and not to their masks or to a command's other images.
+    LevelChoice level_choice;
+    size_t level;
+    double input_mpp; // It is 0 unless it was given.
 
     // These apply to every step that has a use for them.
     Rounding rounding;

@@ -20,6 +20,8 @@ static const Option options[] = {
     OPTION("letterbox", TEXT, texts[MODE_LETTERBOX], .value_name = "WxH",
            .help = "fitted, and centred on --background"),
     OPTION("scale", TEXT, texts[MODE_SCALE], .value_name = "F", .help = "each side times F"),
+    OPTION("mpp", TEXT, texts[MODE_MPP], .value_name = "F",
+           .help = "pixels of F microns, from the smallest level of a slide that is large enough"),
     OPTION("enlarge", FLAG, enlarge, .help = "let --fit enlarge too"),
     OPTION("filter", CHOICE, filter,
            .help = "as in Pillow (lanczos; nearest for a palette or --categorical)",
@@ -36,10 +38,11 @@ static bool take_side(const char **text, bool is_factor, double *side) {
 }
 
 static bool take_size(const char **text, ResizeMode mode, double sides[2]) {
-    if (!take_side(text, mode == MODE_SCALE, &sides[0]))
+    bool is_one_number = mode == MODE_SCALE || mode == MODE_MPP;
+    if (!take_side(text, is_one_number, &sides[0]))
         return false;
     sides[1] = sides[0];
-    if (mode == MODE_SCALE || (**text != 'x' && **text != 'X'))
+    if (is_one_number || (**text != 'x' && **text != 'X'))
         return mode != MODE_SIZE;
     ++*text;
     return take_side(text, false, &sides[1]);
@@ -55,6 +58,7 @@ static bool parse_sizes(ResizeSettings *settings, Report *report) {
             return fail_as(report, FAILURE_USAGE, "--%s takes %s, or a list of them, not '%s'",
                            name,
                            mode == MODE_SCALE  ? "a factor above 0, such as 0.5"
+                           : mode == MODE_MPP  ? "a number of microns above 0, such as 0.5"
                            : mode == MODE_SIZE ? "a width and a height from 1 up, such as 640x480"
                                                : "a size from 1 up, such as 640 or 640x480",
                            settings->texts[mode]);
@@ -70,7 +74,7 @@ static bool prepare(void *opaque, Invocation *invocation, Report *report) {
             settings->mode = mode;
     if (given != 1)
         return fail_as(report, FAILURE_USAGE,
-                       "resize takes %s of --size, --fit, --cover, --letterbox and --scale",
+                       "resize takes %s of --size, --fit, --cover, --letterbox, --scale and --mpp",
                        given ? "only one" : "one");
     if (settings->enlarge && settings->mode != MODE_FIT)
         return fail_as(report, FAILURE_USAGE, "--enlarge is for --fit; --%s enlarges without it",
@@ -89,6 +93,7 @@ static bool prepare(void *opaque, Invocation *invocation, Report *report) {
     settings->rounds_down =
         settings->mode == MODE_COVER && invocation->request->rounding == ROUNDING_TORCHVISION;
     invocation->declared->results.may_be_padded |= settings->mode == MODE_LETTERBOX;
+    invocation->declared->inputs.needs_pixel_size |= settings->mode == MODE_MPP;
     settings->background = invocation->request->background;
     settings->max_pixels = invocation->request->read.max_pixels;
     invocation->declared->results.keeps_format = true;
@@ -105,7 +110,7 @@ static void release(void *settings) {
 static const Command resize_command = {
     .name = "resize",
     .summary = "shrink, enlarge or letterbox, with the pixels of Pillow 13",
-    .usage = "INPUT... --size WxH | --fit N | --cover N | --letterbox WxH | --scale F",
+    .usage = "INPUT... --size WxH | --fit N | --cover N | --letterbox WxH | --scale F | --mpp F",
     .examples =
         "ncvtool resize photo.png --fit 160\n"
         "ncvtool resize photo.png --fit 40,80,160 -o 'sizes/{stem}_{width}.jpg'\n"

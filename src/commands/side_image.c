@@ -18,6 +18,7 @@ static void keep_frame(Sink *sink, size_t index, const Result *result, const Enc
 Frame load_side_image(const char *path, Allocator *memory, Invocation *invocation, Report *report) {
     declare_side_file(invocation, path);
     ReadOptions options = invocation->request->read;
+    options.path = path;
     options.page = 0; // --page is for the inputs.
     options.page_choice = PAGE_ONLY;
     Flow flow = {.keeps_frames = true, .cpu_backend = cpu_best_backend()};

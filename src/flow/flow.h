@@ -1,18 +1,30 @@
 // What all inputs of a run share on their way through the engine, and where their results go.
 #pragma once
 
+#include <pthread.h>
+
 #include "ops/operation.h"
 
 enum {
-    MAX_COMMANDS = 16,            // in one chain
-    MAX_STEPS = 2 * MAX_COMMANDS, // A command that pads or cuts tiles means two steps.
+    MAX_COMMANDS = 16, // in one chain
+    // A command that cuts, resamples and pads means three steps, and masks may take one more.
+    MAX_STEPS = 3 * MAX_COMMANDS + 1,
 };
+
+// What --level, --mpp and --tissue ask of each input.
+typedef struct {
+    bool chooses_level; // The first step gets the smallest level that is large enough for it.
+    bool counts_in_full_pixels;
+    bool maps_tissue;
+    pthread_mutex_t *thumbnail_turn; // One large thumbnail is made at a time.
+} SlideWork;
 
 typedef struct {
     const Step *steps;
     size_t step_count;
     Size made_size;       // This is set if the first step makes its input.
     const Tiling *tiling; // It is NULL unless the results are tiles.
+    SlideWork slides;
 
     bool keeps_frames;   // Results stay in memory as pixels, and are not encoded.
     const Codec *format; // This is the format that the user chose, or NULL.

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "archive/names.h"
+#include "codec/levels.h"
 #include "codec/source.h"
 #include "flow/format.h"
 #include "ops/chance.h"
@@ -78,12 +79,55 @@ static uint64_t chance_key_for(InputName name) {
     return chance_key_of(key);
 }
 
+// Opens the source again if the first step can do with a smaller level. Returns the size that the
+// level then stands for, which is zero if that is its own.
+static Size choose_level(Piece *piece, const Flow *flow, Report *report) {
+    Source *source = &piece->source;
+    const Step *first = flow->steps;
+    if (!flow->slides.chooses_level || !first->operation->level_need || failed(report))
+        return (Size){0};
+    LevelNeed need = first->operation->level_need(first->settings, &piece->slide);
+    ReadOptions options = source->options;
+    // Overviews of classes may have been blended, or picked by another rule.
+    options.level = source->metadata.is_categorical ? 0 : smallest_level(source, need.shares);
+    if (!options.level)
+        return (Size){0};
+    source_reopen(source, source->file, options, report);
+    return need.measures_full_size ? (Size){piece->slide.full.width, piece->slide.full.height}
+                                   : (Size){0};
+}
+
+static void describe_slide(Piece *piece, const Flow *flow) {
+    const Source *source = &piece->source;
+    Slide *slide = &piece->slide;
+    const Metadata *metadata = &source->metadata;
+    slide->full = flow->made_size.width
+                      ? resized(source->shape, flow->made_size.width, flow->made_size.height)
+                      : upright_full_shape(source);
+    slide->counts_in_full_pixels = flow->slides.counts_in_full_pixels;
+    if (source->options.needs_pixel_size) {
+        slide->microns[0] =
+            MICRONS_IN_METRE / metadata->resolution.across * metadata->from_input.m[0][0];
+        slide->microns[1] =
+            MICRONS_IN_METRE / metadata->resolution.down * metadata->from_input.m[1][1];
+    }
+}
+
+// A mask is read in full, and stands for an image of the size that its leader's steps go by.
+static void follow_leader(Frame *mask, const Frame *leader) {
+    Shape due = frame_at_due_size(leader).whole;
+    mask->slide = leader->slide;
+    if (due.width != mask->whole.width || due.height != mask->whole.height)
+        mask->due_size = (Size){due.width, due.height};
+}
+
 bool piece_open(Piece *piece, const Flow *flow, InputName name, const FileBuffer *file,
                 StageClock *clock, Report *report) {
     choose_indices(&piece->source, flow, report);
-    Shape shape = source_upright_shape(&piece->source);
-    if (flow->made_size.width)
-        shape = resized(shape, flow->made_size.width, flow->made_size.height);
+    describe_slide(piece, flow);
+    Size due_size = choose_level(piece, flow, report);
+    Shape full = piece->slide.full;
+    Shape shape = piece->source.options.level ? source_upright_shape(&piece->source) : full;
     piece->whole =
         (Part){.flow = flow,
                .report = report,
@@ -91,11 +135,18 @@ bool piece_open(Piece *piece, const Flow *flow, InputName name, const FileBuffer
                .chain = {.steps = flow->steps, .count = flow->step_count, .states = piece->states},
                .input = {.whole = shape,
                          .metadata = piece->source.metadata,
-                         .placement = placement_of_input(shape),
+                         .placement = placement_of_input(full),
+                         .due_size = due_size,
+                         .slide = &piece->slide,
                          .chance_key = chance_key_for(name)},
                .source = &piece->source};
+    if (piece->source.options.level && !failed(report))
+        placement_scale(&piece->whole.input.placement, (double)shape.width / (double)full.width,
+                        (double)shape.height / (double)full.height);
+    if (piece->leader)
+        follow_leader(&piece->whole.input, &piece->leader->whole.input);
     piece->stream = (Stream){.whole = &piece->whole, .file = file};
-    if (!failed(report) && chain_open(piece->whole.chain, name, shape, report))
+    if (!failed(report) && chain_open(piece->whole.chain, name, full, report))
         choose_streaming(piece);
     return !failed(report);
 }
@@ -104,6 +155,7 @@ void piece_close(Piece *piece) {
     chain_close(piece->whole.chain);
     part_close(&piece->whole);
     source_close(&piece->source);
+    free(piece->slide.tissue.bits);
     free(piece->stream.regions.wanted.items);
     thread_pool_destroy(piece->own_threads);
 }
@@ -120,7 +172,7 @@ const Findings *piece_findings(const Piece *piece) {
 
 static size_t held_file_bytes(const Piece *piece) {
     const Source *source = &piece->source;
-    return source_is_one_of_many(source) && file_is_mapped(piece->stream.file)
+    return source_leaves_file_mapped(source) && file_is_mapped(piece->stream.file)
                ? min_size(source->file.size, 2 * packed_bytes(source->shape))
                : source->file.size;
 }

@@ -5,9 +5,12 @@
 #pragma once
 
 #include "flow/stream.h"
+#include "ops/slide.h"
 
-typedef struct {
+typedef struct Piece {
     Source source; // The caller opens it. It has no codec if the first step makes its input.
+    const struct Piece *leader; // For a label mask, the caller sets this to its image's piece.
+    Slide slide;                // Under --tissue, the caller fills its map. The piece frees that.
     void *states[MAX_STEPS];
     Part whole; // After counting, its task lists the results, also for a streamed input.
     bool is_streamed;
@@ -15,11 +18,16 @@ typedef struct {
     ThreadPool *own_threads; // A piece that does not fit with all threads has fewer of its own.
 } Piece;
 
-// The piece is zero but for its source, and `file` holds the source's bytes. Close the piece also
-// after a failure.
+// The piece is zero but for its source, leader and tissue, and `file` holds the source's bytes.
+// Close the piece also after a failure.
 bool piece_open(Piece *piece, const Flow *flow, InputName name, const FileBuffer *file,
                 StageClock *clock, Report *report);
 void piece_close(Piece *piece);
+
+// Returns the shape in whose pixels boxes and masks are given, whichever level is read.
+static inline Shape piece_full_shape(const Piece *piece) {
+    return piece->slide.full;
+}
 
 // Returns what the steps have counted in the input's boxes, or NULL.
 const Findings *piece_findings(const Piece *piece);

@@ -37,6 +37,7 @@ bool open_input(const Input *input, InputOrigin origin, const ReadOptions *optio
     if (input->folder_error)
         return fail(report, "cannot list this folder: %s", strerror(input->folder_error));
     ReadOptions own = *options;
+    own.path = input->path;
     own.is_in_archive = origin.member != NULL;
     if (origin.member)
         read_member(origin.sample, origin.member, file, report);
@@ -56,7 +57,7 @@ bool open_input(const Input *input, InputOrigin origin, const ReadOptions *optio
 }
 
 bool read_all_of_input(const Input *input, FileBuffer *file, Source *source, Report *report) {
-    if (!source->codec || !file_is_mapped(file) || source_is_one_of_many(source))
+    if (!source->codec || !file_is_mapped(file) || source_leaves_file_mapped(source))
         return true;
     Source peeked = *source;
     return file_read(file, input->path, report) &&

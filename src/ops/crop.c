@@ -2,6 +2,16 @@
 
 #include <inttypes.h>
 
+#include "ops/crop_scale.h"
+#include "ops/slide.h"
+
+enum {
+    MAX_JUDGED_TILES = 64 * MAX_RESULTS, // --tissue keeps only some of a grid's tiles.
+};
+
+// Sums of fractions may fall short of a share by this much.
+#define SHARE_NOISE 1e-9
+
 static bool open_input(const void *opaque, InputName name, Shape shape, void **state,
                        Report *report) {
     const CropSettings *settings = opaque;
@@ -18,17 +28,37 @@ static void close_input(void *state) {
 typedef struct {
     Area area;
     ResultName name;
+    // These are set last. The first is the area in the input at its due size, and the second is
+    // zero unless the result is to be resampled.
+    Area due_area;
+    Size due_size;
 } Cut;
 
 typedef ARRAY_OF(Cut) Cuts;
 
-static void add_cut(Cuts *cuts, Area area, ResultName name, bool is_one_of_many, Report *report) {
-    if (is_one_of_many || !name.has_corner) {
-        name.x = (name.has_corner ? name.x : 0) + (size_t)area.left;
-        name.y = (name.has_corner ? name.y : 0) + (size_t)area.top;
+static Placement placement_of_part(const Frame *input, Area area) {
+    Placement placement = input->placement;
+    placement_crop(&placement, area);
+    return placement;
+}
+
+static void name_corner(ResultName *name, const Frame *input, Area area) {
+    if (input->slide && input->slide->counts_in_full_pixels) {
+        Placement part = placement_of_part(input, area);
+        name->x = (size_t)(part.seen_from[0] + 0.5);
+        name->y = (size_t)(part.seen_from[1] + 0.5);
+    } else {
+        name->x = (name->has_corner ? name->x : 0) + (size_t)area.left;
+        name->y = (name->has_corner ? name->y : 0) + (size_t)area.top;
     }
+}
+
+static void add_cut(Cuts *cuts, const Frame *input, Area area, ResultName name, bool is_one_of_many,
+                    Report *report) {
+    if (is_one_of_many || !name.has_corner)
+        name_corner(&name, input, area);
     name.has_corner |= is_one_of_many;
-    (void)ARRAY_APPEND(*cuts, ((Cut){area, name}), report);
+    (void)ARRAY_APPEND(*cuts, ((Cut){.area = area, .name = name}), report);
 }
 
 static Size at_most(Size size, Shape shape) {
@@ -40,19 +70,30 @@ static size_t count_tiles(size_t side, size_t tile, size_t step, Edge edge) {
     return (edge == EDGE_DROP ? (side - tile) / step : divide_up(side - tile, step)) + 1;
 }
 
-static void list_tiles(const CropSettings *settings, const Task *task, Cuts *cuts) {
-    const Frame *input = &task->input;
+// Padding is no tissue, whether it is yet to be added or an earlier step has added it.
+static bool has_enough_tissue(const CropSettings *settings, const Frame *input, Area area) {
+    Placement part = placement_of_part(input, area);
+    Shape tile = shape_of_area(input->whole, area);
+    if (settings->edge == EDGE_PAD)
+        tile = resized(tile, settings->grid.width, settings->grid.height);
+    double pixels = tissue_area(&input->slide->tissue, input->slide->full, &part) *
+                    fabs(part.scale[0] * part.scale[1]);
+    return pixels / ((double)tile.width * (double)tile.height) >= settings->tissue - SHARE_NOISE;
+}
+
+static void list_tiles(const CropSettings *settings, const Task *task, const Frame *input,
+                       Cuts *cuts) {
     Report *report = task->exec->report;
     Shape shape = input->whole;
-    Size tile = at_most(settings->grid, shape);
-    Size step = {settings->grid.width - (size_t)settings->overlap,
-                 settings->grid.height - (size_t)settings->overlap};
+    Size tile = at_most(settings->grid, shape), step = settings->step;
     size_t across = count_tiles(shape.width, tile.width, step.width, settings->edge),
            down = count_tiles(shape.height, tile.height, step.height, settings->edge);
-    if (across * down > MAX_RESULTS)
+    int limit = settings->tissue ? MAX_JUDGED_TILES : MAX_RESULTS;
+    if (across * down > (size_t)limit)
         fail(report, "%zu tiles are more than the limit of %d; make --grid larger", across * down,
-             MAX_RESULTS);
-    check_result_count(task, across * down);
+             limit);
+    if (!settings->tissue)
+        check_result_count(task, across * down);
     for (size_t i = 0; i < across * down && !failed(report); i++) {
         ResultName name = input->name;
         name.number = name.is_numbered ? name.number : i;
@@ -61,9 +102,14 @@ static void list_tiles(const CropSettings *settings, const Task *task, Cuts *cut
             left = min_size(left, shape.width - tile.width);
             top = min_size(top, shape.height - tile.height);
         }
-        add_cut(cuts, area_within(area_at(left, top, tile), area_of_image(shape)), name, true,
-                report);
+        Area area = area_within(area_at(left, top, tile), area_of_image(shape));
+        if (!settings->tissue ||
+            (has_enough_tissue(settings, input, area) && check_result_count(task, cuts->count + 1)))
+            add_cut(cuts, input, area, name, true, report);
     }
+    if (!cuts->count && !failed(report))
+        add_warning(report, "no tile is at least %g%% tissue, so it gives no result",
+                    100 * settings->tissue);
 }
 
 // torchvision rounds half of an odd number of spare pixels to the even number.
@@ -106,13 +152,14 @@ static void list_boxes(const CropSettings *settings, const ImageBoxes *image, co
             add_warning(report, "box %u is empty or outside the image, so it gives no result",
                         box.entry);
         else
-            add_cut(cuts, area, name, true, report);
+            add_cut(cuts, input, area, name, true, report);
     }
     free(followed.items);
 }
 
-static void list_cuts(const CropSettings *settings, const Task *task, Cuts *cuts) {
-    const Frame *input = &task->input;
+// The settings and the areas count the pixels of `input`.
+static void list_areas(const CropSettings *settings, const Task *task, const Frame *input,
+                       Cuts *cuts) {
     Report *report = task->exec->report;
     Shape shape = input->whole;
     Size size = fixed_crop_size(settings);
@@ -121,17 +168,30 @@ static void list_cuts(const CropSettings *settings, const Task *task, Cuts *cuts
         add_warning(report, "%zux%zu does not fit into the %zux%zu image, so it gives no result",
                     size.width, size.height, shape.width, shape.height);
     else if (settings->grid.width)
-        list_tiles(settings, task, cuts);
+        list_tiles(settings, task, input, cuts);
     else if (settings->each_path)
         list_boxes(settings, task->input_state, input, cuts, report);
     else if (area_is_empty(area))
         fail(report, "--rect %s covers no pixel of the %zux%zu image", settings->rect_text,
              shape.width, shape.height);
     else
-        add_cut(cuts, area, input->name, false, report);
-    for (size_t i = 0; i < cuts->count; i++) {
-        area = cuts->items[i].area;
-        Size own = {(size_t)(area.right - area.left), (size_t)(area.bottom - area.top)};
+        add_cut(cuts, input, area, input->name, false, report);
+}
+
+static void list_cuts(const CropSettings *settings, const Task *task, Cuts *cuts) {
+    Report *report = task->exec->report;
+    Frame due = frame_at_due_size(&task->input);
+    double factors[2];
+    pixels_in_one_of(settings->mpp, &due, factors);
+    CropSettings scaled = crop_settings_in_pixels_of(settings, &due, factors);
+    list_areas(&scaled, task, &due, cuts);
+    for (Cut *cut = cuts->items; cut < cuts->items + cuts->count; cut++) {
+        cut->due_area = cut->area;
+        cut->area = area_at_other_size(cut->area, due.whole, task->input.whole);
+        Shape own = shape_of_area(due.whole, cut->area);
+        Size size = due_size_of_cut(settings, cut->due_area, factors);
+        if (size.width != own.width || size.height != own.height)
+            cut->due_size = size;
         if (own.width * own.height > settings->max_pixels)
             fail(report,
                  "a result would be %zux%zu, more than %" PRIu64 " pixels; raise --max-pixels",
@@ -150,7 +210,13 @@ static void give_cut(Task *task, const Cut *cuts, size_t count, size_t index, co
     result->part = index;
     result->frame.name = cuts[index].name;
     result->frame.is_shared |= count > 1;
-    placement_crop(&result->frame.placement, area);
+    result->frame.due_size = cuts[index].due_size;
+    // A mask is placed exactly as its image is, though its edges are rounded to its own pixels.
+    Frame due = frame_at_due_size(&task->input);
+    Shape own = result->frame.whole, meant = shape_of_area(own, cuts[index].due_area);
+    result->frame.placement = placement_of_part(&due, cuts[index].due_area);
+    placement_scale(&result->frame.placement, (double)own.width / (double)meant.width,
+                    (double)own.height / (double)meant.height);
 }
 
 static void apply(const void *settings, Task *task) {
@@ -167,18 +233,23 @@ static const Area first_pixel = {0, 0, 1, 1};
 
 static void list_regions(const void *opaque, const Task *task, Areas *regions) {
     const CropSettings *settings = opaque;
-    if (settings->grid.width && settings->edge != EDGE_DROP)
+    if (settings->grid.width && settings->edge != EDGE_DROP && !settings->tissue)
         return;
     Cuts cuts = {0};
     list_cuts(settings, task, &cuts);
-    // The tiles of a grid leave no gaps, so one region covers them.
-    if (settings->grid.width && cuts.count) {
-        cuts.items[0].area = area_around(cuts.items[0].area, cuts.items[cuts.count - 1].area);
-        cuts.count = 1;
+    Area region = cuts.count ? cuts.items[0].area : first_pixel;
+    for (size_t i = 1; i < cuts.count; i++) {
+        Area area = cuts.items[i].area;
+        // One region covers a whole grid, or else each run of the tiles that are kept in a row.
+        if (settings->grid.width &&
+            (!settings->tissue || (area.top == region.top && area.left <= region.right))) {
+            region = area_around(region, area);
+        } else {
+            (void)ARRAY_APPEND(*regions, region, task->exec->report);
+            region = area;
+        }
     }
-    for (size_t i = 0; i < max_size(cuts.count, 1); i++)
-        (void)ARRAY_APPEND(*regions, cuts.count ? cuts.items[i].area : first_pixel,
-                           task->exec->report);
+    (void)ARRAY_APPEND(*regions, region, task->exec->report);
     free(cuts.items);
 }
 
@@ -234,6 +305,11 @@ static Gatherer *gather(const void *settings, Task *task, size_t strip_rows) {
     return &cropper->gatherer;
 }
 
+static LevelNeed level_need(const void *opaque, const Slide *slide) {
+    const CropSettings *settings = opaque;
+    return settings->mpp ? level_need_for_mpp(settings->mpp, slide) : (LevelNeed){.shares = {1, 1}};
+}
+
 const Operation crop_operation = {.open_input = open_input,
                                   .close_input = close_input,
                                   .effect = picks_values,
@@ -241,4 +317,5 @@ const Operation crop_operation = {.open_input = open_input,
                                   .moves_pixels = true,
                                   .leaves_input_unchanged = true,
                                   .gather = gather,
-                                  .list_regions = list_regions};
+                                  .list_regions = list_regions,
+                                  .level_need = level_need};

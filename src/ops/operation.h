@@ -23,6 +23,8 @@ typedef struct {
     TileAddress tile;
 } ResultName;
 
+typedef struct Slide Slide; // ops/slide.h defines it.
+
 // Pixels, the image that they are part of, and what its file says about them.
 typedef struct {
     Image pixels;
@@ -30,6 +32,10 @@ typedef struct {
     size_t top; // The pixels start at this row of the whole image.
     Metadata metadata;
     Placement placement;
+    // If this is not zero, the frame stands for an image of this size. `crop` and `resize` measure
+    // by it, and the next `resize` step resamples the pixels.
+    Size due_size;
+    const Slide *slide; // It describes the input that the frame comes from, and may be NULL.
     ResultName name;
     uint64_t chance_key; // This stands for the input's name in random draws.
     bool is_shared;      // Other frames may look at these pixels.
@@ -171,6 +177,12 @@ struct Gatherer {
     void (*take)(Gatherer *gatherer, Task *task);
 };
 
+// What a step needs of its input's stored levels.
+typedef struct {
+    double shares[2];        // A level must have this share of the full picture's width and height.
+    bool measures_full_size; // The results' sizes follow from the full picture's.
+} LevelNeed;
+
 // Only `effect` and `apply` are required. The hooks run on many threads at once.
 typedef struct {
     // Runs once for each input, and sets `*state` to what that input alone needs. `shape` is the
@@ -205,6 +217,9 @@ typedef struct {
     Gatherer *(*gather_blocks)(const void *settings, Task *task, size_t side);
     // Lists the only parts of the input that the results show.
     void (*list_regions)(const void *settings, const Task *task, Areas *regions);
+    // Only a first step with this hook gets a smaller level under --level auto. Such an operation
+    // also honours its input's due size.
+    LevelNeed (*level_need)(const void *settings, const Slide *slide);
     // The results are too many to list, so the operation always gathers. Its `apply` runs only
     // to count and to describe the chain, and gives one result of each shape.
     bool always_gathers;

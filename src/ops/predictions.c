@@ -167,7 +167,10 @@ static bool read_shape(InputName name, const ReadOptions *read, Shape *shape, Re
     FileBuffer file = {0};
     Source source = {0};
     Report own = {0};
-    bool is_read = file_map(&file, name.path, &own) && source_open(&source, file.bytes, read, &own);
+    ReadOptions options = *read;
+    options.path = name.path;
+    bool is_read =
+        file_map(&file, name.path, &own) && source_open(&source, file.bytes, &options, &own);
     if (is_read)
         *shape = source_upright_shape(&source);
     pass_on_failure_of_system(&own, report);

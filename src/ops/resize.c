@@ -5,6 +5,7 @@
 
 #include "ops/canvas.h"
 #include "ops/paint.h"
+#include "ops/slide.h"
 
 // Returns side * wanted / other, rounded, and at least 1.
 static size_t in_proportion(const ResizeSettings *settings, size_t side, size_t wanted,
@@ -12,8 +13,21 @@ static size_t in_proportion(const ResizeSettings *settings, size_t side, size_t 
     return max_size((2 * side * wanted + (settings->rounds_down ? 0 : other)) / (2 * other), 1);
 }
 
-static Size size_of_picture(const ResizeSettings *settings, size_t index, Shape from) {
+// A side beyond the limit stays beyond it, but within the range of its type.
+static size_t side_in_microns(size_t side, double factor) {
+    return (size_t)fmin(fmax(round((double)side / factor), 1), 2.0 * MAX_SIDE);
+}
+
+static Size size_of_picture(const ResizeSettings *settings, size_t index, const Frame *input) {
     const double *sides = settings->sides[index];
+    Frame due = frame_at_due_size(input);
+    Shape from = due.whole;
+    if (settings->mode == MODE_MPP || settings->mode == MODE_DUE) {
+        double factors[2];
+        pixels_in_one_of(sides[0], &due, factors);
+        return (Size){side_in_microns(from.width, factors[0]),
+                      side_in_microns(from.height, factors[1])};
+    }
     // As a double, 0.35 is a little too small, but 10 times it has to round to 4.
     if (settings->mode == MODE_SCALE)
         return (Size){(size_t)fmax((double)from.width * sides[0] * (1 + 0x1p-50) + 0.5, 1),
@@ -34,7 +48,7 @@ static Size size_of_picture(const ResizeSettings *settings, size_t index, Shape 
 static Canvas make_target(const ResizeSettings *settings, size_t index, Task *task) {
     Executor *exec = task->exec;
     Shape from = task->input.whole;
-    Size size = size_of_picture(settings, index, from), outer = size;
+    Size size = size_of_picture(settings, index, &task->input), outer = size;
     if (settings->mode == MODE_LETTERBOX)
         outer = (Size){(size_t)settings->sides[index][0], (size_t)settings->sides[index][1]};
     if (saturating_product(outer.width, outer.height) > settings->max_pixels)
@@ -76,6 +90,7 @@ static void add_target(Task *task, const Canvas *target, size_t index, size_t co
     if (!result)
         return;
     result->part = index;
+    result->frame.due_size = (Size){0};
     if (count > 1)
         number_result(&result->frame.name, index, count);
 }
@@ -118,6 +133,11 @@ static void resize_strip(Resizing *resizing, Task *task, const Image *strip, siz
 }
 
 static void apply(const void *settings, Task *task) {
+    if (((const ResizeSettings *)settings)->mode == MODE_DUE && !task->input.due_size.width) {
+        task->effect = VALUES_PICKED;
+        add_result(task, task->input.pixels, NO_LEVEL);
+        return;
+    }
     Resizing resizing;
     size_t mark = begin_resizing(&resizing, settings, task, task->input.whole.height);
     resize_strip(&resizing, task, &task->input.pixels, 0);
@@ -144,6 +164,24 @@ static Gatherer *gather(const void *settings, Task *task, size_t strip_rows) {
     return &resizing->gatherer;
 }
 
+static LevelNeed level_need(const void *opaque, const Slide *slide) {
+    const ResizeSettings *settings = opaque;
+    LevelNeed most = {.measures_full_size = settings->mode != MODE_MPP};
+    Shape full = slide->full;
+    for (size_t i = 0; i < settings->count; i++) {
+        Size size = size_of_picture(
+            settings, i,
+            &(Frame){.whole = full, .placement = placement_of_input(full), .slide = slide});
+        LevelNeed own = settings->mode == MODE_MPP
+                            ? level_need_for_mpp(settings->sides[i][0], slide)
+                            : (LevelNeed){.shares = {(double)size.width / (double)full.width,
+                                                     (double)size.height / (double)full.height}};
+        for (size_t axis = 0; axis < 2; axis++)
+            most.shares[axis] = fmax(most.shares[axis], own.shares[axis]);
+    }
+    return most;
+}
+
 static void adapt_to_masks(void *opaque, const Value *fill) {
     ResizeSettings *settings = opaque;
     settings->filter = RESIZE_BY_NEAREST;
@@ -157,4 +195,5 @@ const Operation resize_operation = {.effect = effect,
                                     .adapt_to_masks = adapt_to_masks,
                                     .settings_size = sizeof(ResizeSettings),
                                     .leaves_input_unchanged = true,
-                                    .gather = gather};
+                                    .gather = gather,
+                                    .level_need = level_need};

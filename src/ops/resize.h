@@ -10,7 +10,9 @@ typedef enum {
     MODE_COVER,
     MODE_LETTERBOX,
     MODE_SCALE,
+    MODE_MPP,
     MODE_COUNT,
+    MODE_DUE = MODE_COUNT, // No option means this. A frame gets its due size, or stays as it is.
 } ResizeMode;
 
 enum {
@@ -26,7 +28,7 @@ typedef struct {
 
     ResizeMode mode;
     bool rounds_down;           // A computed side is otherwise rounded half up.
-    double sides[MAX_SIZES][2]; // For MODE_SCALE these are factors.
+    double sides[MAX_SIZES][2]; // For MODE_SCALE these are factors, and for MODE_MPP microns.
     size_t count;
     const Value *background;
     uint64_t max_pixels;

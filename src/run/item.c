@@ -56,9 +56,10 @@ static void open_mask(Item *item, size_t max_read_bytes) {
                           .may_have_sidecars =
                               !member && may_have_sidecars(&run->outputs.sidecar_folders, path)};
     file->origin = (InputOrigin){.sample = item->ticket.sample, .member = member};
+    file->leader = &item->image.piece;
     if (item_file_open(file, &run->mask_flow.flow, run->mask_flow.read, max_read_bytes,
                        input_name(image), &item->outcome.clock, report))
-        check_size_of_mask(item->image.piece.whole.input.whole, file->piece.whole.input.whole,
+        check_size_of_mask(piece_full_shape(&item->image.piece), file->piece.whole.input.whole,
                            report);
     item->sink.mask = &file->piece.whole;
     share_reports(item);
@@ -93,10 +94,14 @@ bool item_open(Item *item, Run *run, const Ticket *ticket) {
                                     !job->request.takes_all_pages
                                 ? min_size(lane_share(run), MAX_UNBUDGETED_BYTES)
                                 : 0;
-    if (item_file_open(&item->image, &run->flow, job->request.read, max_read_bytes,
-                       input_name(input), &outcome->clock, report) &&
+    ReadOptions read = job->request.read;
+    read.level = job->request.level;
+    read.input_mpp = job->request.input_mpp;
+    read.needs_pixel_size = job->declared.inputs.needs_pixel_size;
+    if (item_file_open(&item->image, &run->flow, read, max_read_bytes, input_name(input),
+                       &outcome->clock, report) &&
         job->carried_boxes)
-        box_source_open_image(job->carried_boxes, input_name(input), piece->whole.input.whole,
+        box_source_open_image(job->carried_boxes, input_name(input), piece_full_shape(piece),
                               &outcome->carried_boxes, report);
     piece->whole.is_in_place = input->is_in_place;
     piece->whole.input.name =

@@ -1,5 +1,7 @@
 #include "run/item_file.h"
 
+#include "flow/thumbnail.h"
+
 // Scraped sets hold PNGs and WebPs that are called .jpg, and a loader asks for that field by name.
 static const Flow *flow_for(ItemFile *file, const Flow *flow) {
     const Codec *named = file->keeps_field && flow->keeps_format && !flow->format
@@ -14,11 +16,13 @@ static const Flow *flow_for(ItemFile *file, const Flow *flow) {
 
 bool item_file_open(ItemFile *file, const Flow *flow, ReadOptions options, size_t max_read_bytes,
                     InputName name, StageClock *clock, Report *report) {
-    file->piece = (Piece){0};
+    file->piece = (Piece){.leader = file->leader};
     options.page += file->input.page;
     options.page_index = file->input.page_index;
     return open_input(&file->input, file->origin, &options, max_read_bytes, &file->buffer,
                       &file->sidecars, &file->piece.source, report) &&
+           (!flow->slides.maps_tissue || map_tissue(&file->piece.source, &file->buffer, flow,
+                                                    &file->piece.slide.tissue, report)) &&
            piece_open(&file->piece, flow_for(file, flow), name, &file->buffer, clock, report);
 }
 

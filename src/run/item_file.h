@@ -8,8 +8,9 @@
 typedef struct {
     Input input; // It owns nothing.
     InputOrigin origin;
-    bool keeps_field; // It is a member that goes into a tar.
-    Flow own_flow;    // This serves a member that is not in the format that its name says.
+    bool keeps_field;    // It is a member that goes into a tar.
+    Flow own_flow;       // This serves a member that is not in the format that its name says.
+    const Piece *leader; // For a mask, this is the piece of its image.
     FileBuffer buffer;
     Sidecars *sidecars;
     Piece piece;

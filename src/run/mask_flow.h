@@ -2,12 +2,14 @@
 #pragma once
 
 #include "commands/job.h"
+#include "ops/resize.h"
 
 // A zeroed MaskFlow may be closed.
 typedef struct {
     Flow flow;
     ReadOptions read;
     Step steps[MAX_STEPS];
+    ResizeSettings to_level;
     void *own_settings[MAX_STEPS];
 } MaskFlow;
 

@@ -38,4 +38,5 @@ typedef struct {
     DeviceChooser chooser;
     pthread_mutex_t
         long_list_turn; // One input at a time may list more results than a lane's share.
+    pthread_mutex_t thumbnail_turn;
 } Run;

@@ -49,6 +49,16 @@ static bool survey_inputs(Run *run, Report *report) {
     return !failed(report);
 }
 
+static SlideWork slide_work(Run *run) {
+    const Request *request = &run->job->request;
+    bool has_mpp = run->job->declared.inputs.needs_pixel_size;
+    return (SlideWork){.chooses_level = request->level_choice == LEVEL_AUTO ||
+                                        (request->level_choice == LEVEL_NOT_GIVEN && has_mpp),
+                       .counts_in_full_pixels = has_mpp || request->level,
+                       .maps_tissue = run->job->declared.inputs.needs_tissue,
+                       .thumbnail_turn = &run->thumbnail_turn};
+}
+
 static bool prepare_lanes(Run *run, Report *report) {
     const Job *job = run->job;
     const Request *request = &job->request;
@@ -66,6 +76,7 @@ static bool prepare_lanes(Run *run, Report *report) {
                .step_count = job->step_count,
                .made_size = job->declared.inputs.made_size,
                .tiling = job_layout(job) == LAYOUT_FILES ? NULL : &job->declared.results.tiling,
+               .slides = slide_work(run),
                .format = run->outputs.naming.format,
                .keeps_format = job->declared.results.keeps_format,
                .keeps_palettes = job_last_command(job)->operation != NULL,
@@ -115,7 +126,8 @@ bool run_job(Context *context, const Job *job, const Observer *observer, Report 
     Run run = {.context = context,
                .job = job,
                .observer = observer,
-               .long_list_turn = PTHREAD_MUTEX_INITIALIZER};
+               .long_list_turn = PTHREAD_MUTEX_INITIALIZER,
+               .thumbnail_turn = PTHREAD_MUTEX_INITIALIZER};
     RunOutputs *outputs = &run.outputs;
     if (outputs_open(outputs, job, &context->temporaries, report)) {
         device_chooser_open(&run.chooser, &job->request, &context->gpu_start, &run.budget);

@@ -41,7 +41,7 @@ RGB=$IMAGES/pictures/rgb.png
 
 @test "cli: an abbreviation is refused, so that new options break no script" {
     fails 2 "did you mean '--levels'" pyramid "$RGB" --lev 2
-    fails 2 "did you mean '--levels'" pyramid "$RGB" --level=2
+    fails 2 "did you mean '--overlap'" pyramid "$RGB" --overla=2
 }
 
 @test "cli: no command and no input are wrong usage" {

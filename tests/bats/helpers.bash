@@ -172,3 +172,10 @@ has_samples() {
 has_pixel() {
     pixels holds-at "$@"
 }
+
+# A bundle does not carry OpenSlide, and its host may not have it.
+needs_openslide() {
+    if ncvtool info "$IMAGES/slides/philips.tiff" 2>&1 | grep -q "install the package libopenslide"; then
+        skip "OpenSlide is not installed"
+    fi
+}

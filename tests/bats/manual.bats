@@ -16,6 +16,10 @@ setup_file() {
     for name in photo img sprite labels mask backdrop photos/a images/a; do
         cp in.png "$name.png"
     done
+    mkdir slides slide-masks
+    cp "$IMAGES/slides/slide.svs" .
+    cp slide.svs slides
+    make_image slide-masks/slide.npy 512x384x1 u8 1 2
     mkdir web
     tar cf web/000.tar -C images a.png
     make_image classes.npy 240x160x1 u8 1 2
@@ -66,6 +70,13 @@ examples_run() {
     tar -xf files/small/000000.tar a.jpg
     has_shape a.jpg 384x256x3 u8
     has_shape files/crops/cat/a_0.jpg 224x224x3 u8
+}
+
+@test "manual: the recipes for slides run" {
+    grep -oP '^    \Kncvtool .*' "$ROOT/docs/slides.md" | examples_run
+    equals "$(cd files/set && echo */*)" "$(echo images/slide_{0,256}_{0,128}.png masks/slide_{0,256}_{0,128}.npy)"
+    has_pixel files/region.png 0 0 199 99 179
+    has_shape files/overview.png 64x48x3 u8
 }
 
 @test "manual: the recipes for many machines make the whole" {

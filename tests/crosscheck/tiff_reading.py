@@ -326,7 +326,9 @@ def test_real_slides_give_their_tissue(tool, data):
     folder = data / "cases/rasters/label-first"
     for name, index in (("ventana.tif", 2), ("leica.scn", 1)):
         expected = tifffile.imread(folder / name, key=index)
-        assert np.array_equal(np.moveaxis(read(tool, folder / name), 0, 2), expected)
+        tool.run("convert", folder / name, "--page", "all", "-o", "page_{n}.npy")
+        assert np.array_equal(np.load(tool.folder / "page_0.npy"), expected)
+        assert not (tool.folder / "page_1.npy").exists()
 
 
 def pixels_per_metre(path):

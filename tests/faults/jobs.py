@@ -37,6 +37,11 @@ JOBS = {
     "heif": ("files", "resize turned.heic rgba.avif --fit 9 -o out/"),
     "jpeg2000": ("memory", "convert rgba.jp2 -o out/a.npy"),
     "jpeg2000_slide": ("memory gpu auto", "crop ycbcr.svs --rect 60,3,9,9 -o out/a.npy"),
+    "patches": (
+        "memory gpu auto",
+        "crop slide.svs --grid 24x24 --mpp 2 --tissue 0.4 --format pnm -o out/",
+    ),
+    "openslide": ("files", "crop philips.tiff --rect 99,60,9,9 --level 1 -o out/a.npy"),
     "heif_headers": ("memory", "info turned.heic rgba.avif p3.avif"),
     "native": ("memory gpu", "transpose grey16.png --type u8 --allocator native --verify -o out/"),
     "batch": ("memory files gpu auto", "transpose -r tree --jobs 2 --format pnm -o out/"),
@@ -181,6 +186,7 @@ def write_inputs(folder, program):
     shutil.copytree(PICTURES.parent / "heif", folder, dirs_exist_ok=True)
     shutil.copy(PICTURES.parent / "jpeg2000/rgba.jp2", folder)
     shutil.copy(PICTURES.parent / "jpeg2000/ycbcr.svs", folder)
+    shutil.copytree(PICTURES.parent / "slides", folder, dirs_exist_ok=True)
     to_p3 = re.compile(rb"(?<=nclx)....", re.DOTALL)
     (folder / "p3.avif").write_bytes(
         to_p3.sub(b"\0\x0c\0\x0d", (folder / "rgba.avif").read_bytes())

@@ -59,6 +59,7 @@ has_notices() {
     lintian --fail-on error "$BUILD"/ncvtool_*.deb
     contains "$(dpkg-deb --field "$BUILD"/ncvtool_*.deb Depends)" libdeflate0
     contains "$(dpkg-deb --field "$BUILD"/ncvtool_*.deb Recommends)" libheif1
+    contains "$(dpkg-deb --field "$BUILD"/ncvtool_*.deb Recommends)" libopenslide
     dpkg-deb --extract "$BUILD"/ncvtool_*.deb root
     [[ -s root/usr/share/man/man1/ncvtool-scan.1.gz ]]
     [[ -s root/usr/share/zsh/vendor-completions/_ncvtool ]]

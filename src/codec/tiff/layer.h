@@ -30,6 +30,10 @@ typedef struct {
     LayerUse use;
     bool keeps_values; // Few bits are not expanded, and white as zero is not inverted.
     NoData nodata;
+    // The tiles that a slide leaves out have the options' background. Those of other files hold the
+    // no-data value, or 0.
+    bool is_of_slide;
+    uint8_t background_darkness[3];
     size_t first_channel; // This is where its channels go among those of the page.
     // A mask with this flag only clears pixels, since an earlier layer has filled its channel.
     bool only_clears;

@@ -5,11 +5,14 @@
 #include "codec/colour.h"
 #include "codec/flaws.h"
 #include "codec/icc.h"
+#include "codec/levels.h"
+#include "codec/slide/vendor.h"
 #include "codec/tiff/choice.h"
 #include "codec/tiff/gdal_tags.h"
 #include "codec/tiff/jpeg2000.h"
 #include "codec/tiff/layout.h"
 #include "codec/tiff/page_index.h"
+#include "codec/tiff/parts.h"
 #include "codec/tiff/read_page.h"
 #include "codec/tiff/resolution.h"
 #include "codec/tiff/tags.h"
@@ -53,7 +56,10 @@ static TiffLayer layer_of_channel(const Source *source, const Survey *survey, co
     bool is_channel = stack->channels.count > 1;
     NoData nodata =
         options->nodata.is_set ? options->nodata : read_nodata(source->file, it->offset);
+    const uint8_t *darkness = options->background_darkness;
     return (TiffLayer){
+        .is_of_slide = is_from_aperio(survey->outlines) || vendor_of_tiff(source->file),
+        .background_darkness = {darkness[0], darkness[1], darkness[2]},
         .file = source->file,
         .directory = it->offset,
         .plane_offset = channel.plane_offset,
@@ -201,6 +207,44 @@ static bool list_overviews(Source *source, const Survey *survey, const Stack *st
     return true;
 }
 
+// Returns the index of the page's overview of this size, or SIZE_MAX. Where a stack's overviews all
+// follow its last channel, they are in the order of the channels.
+static size_t find_overview(const Survey *survey, const Stack *stack, size_t channel, Size size) {
+    size_t own = stack->channels.items[channel].index, shared = SIZE_MAX, shared_count = 0,
+           last = stack->channels.items[stack->channels.count - 1].index;
+    for (size_t i = 0; i < survey->count; i++) {
+        const Outline *it = &survey->outlines[i];
+        if (it->part != PART_OVERVIEW || it->width != size.width || it->height != size.height)
+            continue;
+        if (it->owner == own && own != last)
+            return i;
+        if (it->owner == last && shared_count++ <= channel)
+            shared = i;
+    }
+    return own == last || shared_count == stack->channels.count ? shared : SIZE_MAX;
+}
+
+static bool add_layers_of_level(Source *source, const Survey *survey, const Stack *stack,
+                                Report *report) {
+    if (!source->options.level)
+        return add_layers(source, survey, stack, report);
+    Stack level = {0};
+    check_level_exists(source, report);
+    for (size_t i = 0; i < stack->channels.count && !failed(report); i++) {
+        StackChannel channel = {
+            .index = find_overview(survey, stack, i, level_size(source, source->options.level))};
+        if (channel.index == SIZE_MAX)
+            fail(report, "its channel %zu has no level %zu; add --level 0", i,
+                 source->options.level);
+        else
+            (void)ARRAY_APPEND(level.channels, channel, report);
+    }
+    if (level.channels.count && !failed(report))
+        add_layers(source, survey, &level, report);
+    free(level.channels.items);
+    return !failed(report);
+}
+
 static const char *compression_name(size_t compression) {
     static const struct {
         uint16_t code;
@@ -242,7 +286,7 @@ static void describe_page(Source *source, const Survey *survey, const Stack *sta
     Bytes file = source->file;
     Metadata *metadata = &source->metadata;
     describe_values(source, layer);
-    size_t index = stack->channels.items[0].index;
+    size_t index = stack->channels.items[0].index, directory = survey->outlines[index].offset;
     if (index && is_of_first_page(survey, index))
         source->first_page_size =
             (Size){.width = survey->outlines[0].width, .height = survey->outlines[0].height};
@@ -250,9 +294,9 @@ static void describe_page(Source *source, const Survey *survey, const Stack *sta
     Shape colours = {.channels =
                          metadata->roles.colours == COLOURS_RGB || layer->palette.size ? 3 : 1};
     metadata->profile =
-        profile_from_icc(tiff_find_tag(file, layer->directory, TIFFTAG_ICCPROFILE).values, colours);
+        profile_from_icc(tiff_find_tag(file, directory, TIFFTAG_ICCPROFILE).values, colours);
     size_t orientation =
-        tiff_value_at(file, tiff_find_tag(file, layer->directory, TIFFTAG_ORIENTATION), 0);
+        tiff_value_at(file, tiff_find_tag(file, directory, TIFFTAG_ORIENTATION), 0);
     if (orientation >= 1 && orientation <= 8 && !source->options.ignore_orientation)
         source->orientation = (Orientation)(orientation - 1);
     Resolution stored = tiff_resolution(survey, index, stack->resolution);
@@ -263,11 +307,11 @@ static void describe_page(Source *source, const Survey *survey, const Stack *sta
     }
 }
 
-static void plan_inks(Source *source, Report *report) {
+static void plan_inks(Source *source, size_t directory, Report *report) {
     TiffLayer *layer = &PARSED(source, TiffPage)->first;
     if (layer->pixels != PIXELS_CMYK)
         return;
-    Bytes icc = tiff_find_tag(source->file, layer->directory, TIFFTAG_ICCPROFILE).values;
+    Bytes icc = tiff_find_tag(source->file, directory, TIFFTAG_ICCPROFILE).values;
     source->metadata.profile = (ColourProfile){0};
     colour_plan_cmyk(source, (ColourProfile){.icc_bytes = icc.size, .plain_icc = icc},
                      layer->bits == 8 ? TRANSFORM_CMYK_U8 : TRANSFORM_CMYK_U16, report);
@@ -287,13 +331,17 @@ bool tiff_open(Source *source, Report *report) {
     Stack stack = {0};
     if (tiff_survey_source(source, &survey, report) &&
         tiff_choose_page(source, &survey, &stack, report) &&
-        add_layers(source, &survey, &stack, report) &&
+        list_overviews(source, &survey, &stack, report) &&
+        add_layers_of_level(source, &survey, &stack, report) &&
         check_rest_of_file(source, page->first.directory, report) &&
-        name_bands(source, &stack, report) && list_overviews(source, &survey, &stack, report)) {
+        name_bands(source, &stack, report)) {
+        const Outline *full = &survey.outlines[stack.channels.items[0].index];
         describe_page(source, &survey, &stack);
-        plan_inks(source, report);
+        plan_inks(source, full->offset, report);
         tiff_count_decoding(source);
-        tiff_read_gdal_tags(source, page->first.directory, report);
+        if (source->options.level)
+            source->shape = resized(source->shape, full->width, full->height);
+        tiff_read_gdal_tags(source, full->offset, report);
     }
     free(stack.channels.items);
     tiff_survey_close(&survey);

@@ -226,7 +226,6 @@ static bool decode_jpeg2000(const TiffReader *reader, Worker *worker, Span span,
         Jpeg2000Cell cell = tiff_jpeg2000_cell(reader->layer, stored, span.x, span.y);
         jpeg2000_decode_cell(&cell, target, reader->layer->chunk_pitch, &worker->report);
     }
-    name_failed_tile(&worker->report, span.x, span.y);
     return !failed(&worker->report);
 }
 
@@ -365,12 +364,19 @@ static void read_chunks(void *context, size_t index, size_t worker_index) {
     Worker *worker = &reader->workers[worker_index];
     size_t across = chunks_across(reader), count = chunks_in_strip(reader),
            first_row = reader->top / layer->chunk_height;
-    for (size_t chunk; !reader->has_failed && (chunk = reader->next_chunk++) < count;)
-        if ((!reader->reader.is_wanted || reader->reader.is_wanted[chunk]) &&
-            (!start_worker(reader, worker) ||
-             !read_chunk(reader, worker, chunk % across * layer->chunk_width,
-                         (first_row + chunk / across) * layer->chunk_height)))
+    for (size_t chunk; !reader->has_failed && (chunk = reader->next_chunk++) < count;) {
+        size_t left = chunk % across * layer->chunk_width,
+               y = (first_row + chunk / across) * layer->chunk_height;
+        if (reader->reader.is_wanted && !reader->reader.is_wanted[chunk])
+            continue;
+        if (!start_worker(reader, worker)) {
             reader->has_failed = true;
+        } else if (!read_chunk(reader, worker, left, y)) {
+            reader->has_failed = true;
+            if (layer->is_tiled)
+                name_failed_tile(&worker->report, reader->reader.left + left, y);
+        }
+    }
 }
 
 static void read_strip(StripReader *base, Executor *host, size_t top, const Image *strip) {

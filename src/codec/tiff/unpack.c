@@ -127,9 +127,15 @@ void tiff_unpack(const TiffLayer *layer, StoredRow row, size_t first, size_t cou
                       target + plane * bytes, planes);
     if (!row.is_left_out)
         return;
+    bool is_on_glass =
+        layer->is_of_slide && !layer->nodata.is_set && layer->samples == 3 && layer->bits == 8;
     uint64_t blank = rounded_bits(layer->unpacked_type,
                                   layer->nodata.is_set ? layer->nodata.value : 0, &(uint64_t){0});
     for (size_t plane = 0; plane < planes; plane++)
         for (size_t i = 0; row.is_left_out[plane] && i < count * in_plane; i++)
-            store_bits(target, i * planes + plane, bytes, blank);
+            store_bits(
+                target, i * planes + plane, bytes,
+                is_on_glass
+                    ? (uint64_t)(UINT8_MAX - layer->background_darkness[(i * planes + plane) % 3])
+                    : blank);
 }

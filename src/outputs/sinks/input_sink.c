@@ -34,8 +34,8 @@ void input_sink_close(InputSink *sink) {
 
 static bool show_the_same(const Frame *image, const Frame *mask) {
     return image->whole.width == mask->whole.width && image->whole.height == mask->whole.height &&
-           image->placement.seen_to[0] == mask->placement.seen_to[0] &&
-           image->placement.seen_to[1] == mask->placement.seen_to[1];
+           fabs(image->placement.seen_to[0] - mask->placement.seen_to[0]) < EDGE_NOISE &&
+           fabs(image->placement.seen_to[1] - mask->placement.seen_to[1]) < EDGE_NOISE;
 }
 
 void check_masks_fit(const InputSink *sink, Report *report) {

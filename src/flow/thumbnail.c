@@ -1,0 +1,101 @@
+#include "flow/thumbnail.h"
+
+#include <math.h>
+
+#include "codec/levels.h"
+#include "codec/source.h"
+#include "flow/piece.h"
+#include "ops/resize.h"
+
+enum {
+    // A thumbnail is this many times smaller than the slide, unless its longer side would then be
+    // shorter than the second number.
+    SHRINKAGE = 16,
+    MIN_SIDE = 1024,
+    MAX_THUMBNAIL_PIXELS = 8 << 20,
+    // A stored level may be the thumbnail even if that is so much smaller.
+    MAX_SHRINKAGE = 33,
+    LEAST_SIDE = 250,
+    // The budget does not count this work, so larger levels are read in strips, and one at a time.
+    MAX_WHOLE_BYTES = 8 << 20,
+};
+
+typedef struct {
+    Sink sink;
+    TissueMap *map;
+} TissueSink;
+
+static void judge_thumbnail(Sink *sink, size_t index, const Result *result, const EncodedFile *file,
+                            Report *report) {
+    (void)index, (void)file;
+    find_tissue(&result->frame.pixels, result->frame.metadata.roles, ((TissueSink *)sink)->map,
+                report);
+}
+
+// Returns the share of the slide's sides that a thumbnail has.
+static double share_of_sides(Shape full, double shrinkage, double min_side) {
+    double share = fmax(1 / shrinkage, min_side / (double)max_size(full.width, full.height));
+    return fmin(share, sqrt(MAX_THUMBNAIL_PIXELS / ((double)full.width * (double)full.height)));
+}
+
+// No option that changes colours applies, so missing tiles are white whatever --background is.
+static ReadOptions thumbnail_options(const Source *source) {
+    const ReadOptions *own = &source->options;
+    double share = share_of_sides(upright_full_shape(source), MAX_SHRINKAGE, LEAST_SIDE);
+    return (ReadOptions){.max_pixels = own->max_pixels,
+                         .max_streamed_pixels = DEFAULT_MAX_STREAMED_PIXELS,
+                         .path = own->path,
+                         .page_choice = own->page_choice,
+                         .page = own->page,
+                         .page_index = own->page_index,
+                         .level = smallest_level(source, (double[]){share, share}),
+                         .last_band = own->last_band,
+                         .ignore_orientation = own->ignore_orientation};
+}
+
+static void run_piece(Piece *piece, TissueMap *map, Report *report) {
+    TissueSink sink = {.sink.put = judge_thumbnail, .map = map};
+    Allocator memory;
+    piece_count(piece, false, SIZE_MAX);
+    allocator_open(&memory, ALLOCATOR_NATIVE, &pageable_memory, 0, MAX_ALIGNMENT, report);
+    if (!failed(report)) {
+        piece_start(piece, (Arenas){.host = &memory}, &sink.sink);
+        piece_finish(piece, &sink.sink);
+    }
+    allocator_unwind(&memory, 0);
+}
+
+bool map_tissue(const Source *source, const FileBuffer *file, const Flow *flow, TissueMap *map,
+                Report *report) {
+    ReadOptions options = thumbnail_options(source);
+    Shape full = upright_full_shape(source);
+    double side =
+        share_of_sides(full, SHRINKAGE, MIN_SIDE) * (double)max_size(full.width, full.height);
+    ResizeSettings shrink = {.filter = RESIZE_BY_BOX,
+                             .mode = MODE_FIT,
+                             .sides = {{ceil(side), ceil(side)}},
+                             .count = 1,
+                             .max_pixels = UINT64_MAX};
+    Flow own = {.steps = &(Step){.operation = &resize_operation, .settings = &shrink},
+                .step_count = 1,
+                .keeps_frames = true,
+                .cpu_backend = flow->cpu_backend,
+                .threads = flow->threads,
+                .max_whole_bytes = MAX_WHOLE_BYTES,
+                .is_cancelled = flow->is_cancelled};
+    Piece piece = {0};
+    StageClock clock = {0};
+    if (source_open(&piece.source, file->bytes, &options, report) &&
+        check_tissue_can_be_judged(piece.source.shape, &piece.source.metadata, report) &&
+        piece_open(&piece, &own, (InputName){0}, file, &clock, report)) {
+        bool takes_turn = packed_bytes(piece.source.shape) > MAX_WHOLE_BYTES;
+        if (takes_turn)
+            pthread_mutex_lock(flow->slides.thumbnail_turn);
+        run_piece(&piece, map, report);
+        if (takes_turn)
+            pthread_mutex_unlock(flow->slides.thumbnail_turn);
+    }
+    piece_close(&piece);
+    file_drop_pages(file);
+    return !failed(report);
+}

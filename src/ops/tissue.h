@@ -1,0 +1,19 @@
+// Telling tissue from the glass around it, on a thumbnail of a slide.
+#pragma once
+
+#include "codec/codec.h"
+#include "rects/placement.h"
+
+typedef struct {
+    uint8_t *bits; // Each pixel of the thumbnail has one, in reading order. They are from malloc.
+    Size size;
+} TissueMap;
+
+// Fails unless an image like this can be judged.
+bool check_tissue_can_be_judged(Shape shape, const Metadata *metadata, Report *report);
+
+// The thumbnail lies in host memory. The caller frees the map's bits.
+bool find_tissue(const Image *thumbnail, Roles roles, TissueMap *map, Report *report);
+
+// Returns the area of the tissue that a placement shows, in the pixels of a slide of this shape.
+double tissue_area(const TissueMap *map, Shape slide, const Placement *placement);

@@ -1,0 +1,211 @@
+"""Slides against OpenSlide, and patches against Pillow."""
+
+import io
+import json
+import struct
+
+import numpy as np
+import openslide
+import pytest
+import rasterio
+import tifffile
+from PIL import Image
+
+from tests.goldens.slides import tiff_file
+
+REAL_SLIDES = [
+    "slides/dapi.ndpi",
+    "slides/tcga_jpeg2000.svs",
+    "tiff/CMU-1-Small-Region.svs",
+    "cases/rasters/label-first/leica.scn",
+    "cases/rasters/label-first/ventana.tif",
+    "cases/rasters/philips/in.tiff",
+    "cases/rasters/philips/sparse.svs",
+]
+
+
+def on_white(slide, corner, level, size):
+    region = slide.read_region(corner, level, size)
+    return Image.alpha_composite(Image.new("RGBA", size, "white"), region).convert("RGB")
+
+
+def check_levels(tool, path):
+    with openslide.OpenSlide(path) as slide:
+        levels = json.loads(tool.run("info", "--json", path).stdout)["levels"]
+        assert tuple((it["width"], it["height"]) for it in levels) == slide.level_dimensions
+        for level, size in enumerate(slide.level_dimensions):
+            ours = tool.apply("convert", path, "--level", level)
+            # OpenSlide shifts the later blocks of a larger region by parts of a pixel.
+            if slide.level_downsamples[level] % 1:
+                size = min(size[0], 4096), min(size[1], 4096)
+            expected = np.asarray(on_white(slide, (0, 0), level, size))
+            off = ours[: size[1], : size[0]].astype(np.int16) - expected
+            # Builds of OpenJPEG round a few samples of the 9/7 wavelet differently.
+            allowed = off.size // 10**6 if "jpeg2000" in path.name else 0
+            assert np.abs(off).max() <= 1 and np.count_nonzero(off) <= allowed, level
+
+
+@pytest.mark.parametrize("name", REAL_SLIDES)
+def test_each_level_equals_openslide(tool, data, name):
+    check_levels(tool, data / name)
+
+
+def jpeg_of(pixels):
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, "JPEG", subsampling=0)
+    return file.getvalue()
+
+
+def write_wide_ndpi(path, rng, damaged=None):
+    """A JPEG of 66048x256, whose header cannot state its width. It restarts every 512x8 pixels."""
+    width, height = 66048, 256
+    kinds = [jpeg_of(rng.integers(0, 256, (8, 512, 3), np.uint8) // 16 + 30 * i) for i in range(7)]
+    scan = kinds[0].index(b"\xff\xda")
+    header = bytearray(kinds[0][:scan])
+    struct.pack_into(">HH", header, header.index(b"\xff\xc0") + 5, height, 0)
+    pieces = [kinds[i % 7][scan + 14 : -2] for i in range(width // 512 * height // 8)]
+    if damaged is not None:
+        pieces[damaged] = pieces[damaged][:20]
+    body = b"".join(piece + bytes([0xFF, 0xD0 + i % 8]) for i, piece in enumerate(pieces))
+    restart = b"\xff\xdd" + struct.pack(">HH", 4, 64)
+    jpeg = header + restart + kinds[0][scan : scan + 14] + body[:-2] + b"\xff\xd9"
+    small = jpeg_of(np.full((height // 32, width // 32, 3), 99, np.uint8))
+    directories = [
+        {256: [width // shrinkage], 257: [height // shrinkage], 258: [8] * 3, 259: [7], 262: [6]}
+        | {273: [offset], 277: [3], 278: [height // shrinkage], 279: [len(picture)], 65420: [1]}
+        | {65421: struct.pack("<f", 40 / shrinkage), 65424: 0}
+        for picture, offset, shrinkage in ((jpeg, 16, 1), (small, 16 + len(jpeg), 32))
+    ]
+    path.write_bytes(tiff_file(directories, bytes(jpeg) + small))
+    return path
+
+
+def test_ndpi_wider_than_a_jpeg(tool, rng):
+    path = write_wide_ndpi(tool.folder / "wide.ndpi", rng)
+    with openslide.OpenSlide(path) as slide:
+        expected = on_white(slide, (65000, 3), 0, (1048, 250))
+    assert np.array_equal(tool.apply("crop", path, "--rect", "65000,3,2000,250"), expected)
+
+
+def write_mrxs(path, rng):
+    """Three of its 4x2 pictures are missing, and the file itself is a green preview."""
+    path.write_bytes(jpeg_of(np.full((64, 64, 3), (0, 255, 0), np.uint8)))
+    folder = path.with_suffix("")
+    folder.mkdir()
+    levels = "".join(
+        f"[LEVEL{level}]\nOVERLAP_X=0\nOVERLAP_Y=0\nIMAGE_FORMAT=JPEG\nIMAGE_FILL_COLOR_BGR=0\n"
+        f"MICROMETER_PER_PIXEL_X={0.25 * 2**level}\nMICROMETER_PER_PIXEL_Y={0.25 * 2**level}\n"
+        f"DIGITIZER_WIDTH=320\nDIGITIZER_HEIGHT=240\nIMAGE_CONCAT_FACTOR={level}\n"
+        for level in range(2)
+    )
+    (folder / "Slidedat.ini").write_text(
+        "[GENERAL]\nSLIDE_VERSION=1.9\nSLIDE_ID=abc\nIMAGENUMBER_X=4\nIMAGENUMBER_Y=2\n"
+        "OBJECTIVE_MAGNIFICATION=20\nCameraImageDivisionsPerSide=1\n"
+        "[HIERARCHICAL]\nHIER_COUNT=1\nHIER_0_NAME=Slide zoom level\nHIER_0_COUNT=2\n"
+        "HIER_0_VAL_0_SECTION=LEVEL0\nHIER_0_VAL_1_SECTION=LEVEL1\nINDEXFILE=Index.dat\n"
+        "NONHIER_COUNT=1\nNONHIER_0_NAME=Other\nNONHIER_0_COUNT=1\nNONHIER_0_VAL_0=Other\n"
+        "[DATAFILE]\nFILE_COUNT=1\nFILE_0=Data0000.dat\n" + levels
+    )
+    pictures, index = b"", bytearray(b"01.02abc" + struct.pack("<4i", 16, 0, 0, 0))
+    for level, numbers in enumerate(([0, 1, 3, 5, 7], [0, 2])):
+        struct.pack_into("<i", index, 16 + 4 * level, len(index))
+        index += struct.pack("<4i", 0, len(index) + 8, len(numbers), 0)
+        for number in numbers:
+            jpeg = jpeg_of(rng.integers(0, 256, (240, 320, 3), np.uint8))
+            index += struct.pack("<4i", number, len(pictures), len(jpeg), 0)
+            pictures += jpeg
+    (folder / "Index.dat").write_bytes(index)
+    (folder / "Data0000.dat").write_bytes(pictures)
+    return path
+
+
+def test_mrxs_in_a_folder(tool, rng):
+    (tool.folder / "in").mkdir()
+    check_levels(tool, write_mrxs(tool.folder / "in/a.mrxs", rng))
+    assert tool.run("resize", "-r", "in", "--mpp", 1, "-o", "small/").stdout == "small/a.tif\n"
+    assert tifffile.imread(tool.folder / "small/a.tif").shape == (120, 320, 3)
+
+
+def test_damage_is_named_and_matters_only_where_it_is_read(tool, rng):
+    path = write_wide_ndpi(tool.folder / "wide.ndpi", rng, damaged=129 * 4 + 100)
+    done = tool.run("resize", path, "--fit", 999, "-o", "out.png", "--jobs", 8, status=1)
+    assert "the tile at 51200,32 is damaged" in done.stderr
+    assert len(done.stderr.splitlines()) == 1
+    tool.run("crop", path, "--rect", "50000,0,1200,256", "-o", "out.png")
+
+
+def test_glass_is_never_decoded(tool):
+    pixels = np.full((1024, 1024, 3), 240, np.uint8)
+    pixels[:256, :256] = pixels[768:, 768:] = (200, 100, 180)
+    path = tool.folder / "in.tif"
+    with tifffile.TiffWriter(path) as file:
+        for step in (1, 4):
+            file.write(pixels[::step, ::step], tile=(256, 256), compression="zlib", metadata=None)
+    with tifffile.TiffFile(path) as file, path.open("r+b") as raw:
+        for offset in file.pages[0].dataoffsets[1:-1]:
+            raw.seek(offset)
+            raw.write(bytes(20))
+    (kept,) = tool.outputs("crop", [path], "--grid", "128x128", "--tissue", 0.5)
+    assert len(kept) == 8
+    done = tool.run("crop", path, "--rect", "600,300,9,9", "-o", "all/", status=1)
+    assert "the tile at 512,256" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "mpp", "level", "side"),
+    [
+        ("tiff/CMU-1-Small-Region.svs", 0.5, 0, 256),
+        ("tiff/CMU-1-Small-Region.svs", 0.7, 0, 359),
+        ("slides/dapi.ndpi", 1.2, 2, 337),
+    ],
+)
+def test_patches_equal_openslide_with_pillow(tool, data, name, mpp, level, side):
+    options = "--grid", "256x256", "--mpp", mpp, "--edge", "drop", "--tissue", 0.01
+    (patches,) = tool.outputs("crop", [data / name], *options)
+    assert patches
+    with openslide.OpenSlide(data / name) as slide:
+        for path in patches:
+            corner = tuple(map(int, path.stem.split("_")[-2:]))
+            expected = on_white(slide, corner, level, (side, side)).resize(
+                (256, 256), Image.LANCZOS
+            )
+            assert np.array_equal(np.load(path), expected)
+
+
+def test_tissue_agrees_with_the_full_picture(tool, data):
+    """The reference is the usual rule of thumb: tissue has a saturation of more than 20."""
+    path = data / "tiff/CMU-1-Small-Region.svs"
+    is_tissue = np.asarray(Image.fromarray(tifffile.imread(path)).convert("HSV"))[..., 1] > 20
+    options = "--grid", "128x128", "--edge", "drop", "--tissue", 0.5, "--dry-run", "--json"
+    outputs = json.loads(tool.run("crop", path, *options, "-o", "out/").stdout)["outputs"]
+    kept = {(it["x"], it["y"]) for it in outputs}
+    for y in range(0, is_tissue.shape[0] - 127, 128):
+        for x in range(0, is_tissue.shape[1] - 127, 128):
+            share = is_tissue[y : y + 128, x : x + 128].mean()
+            assert 0.35 < share < 0.6 or ((x, y) in kept) == (share > 0.5), (x, y, share)
+
+
+def test_a_level_of_a_map_keeps_its_place(tool, rng):
+    path, place = tool.folder / "in.tif", rasterio.Affine(10, 0, 5e5, 0, -10, 4e6)
+    shape = {"width": 301, "height": 203, "count": 1, "dtype": "uint8", "tiled": True}
+    with rasterio.open(path, "w", crs="EPSG:32633", transform=place, **shape) as file:
+        file.write(rng.integers(0, 256, (1, 203, 301), np.uint8))
+        file.build_overviews([2, 4])
+    tool.run("convert", path, "--level", 2, "-o", "out.tif")
+    with (
+        rasterio.open(path, overview_level=1) as level,
+        rasterio.open(tool.folder / "out.tif") as ours,
+    ):
+        assert np.array_equal(ours.read(), level.read())
+        assert ours.transform.almost_equals(level.transform)
+        assert ours.crs == level.crs
+
+
+def test_a_level_of_a_stack_has_all_its_channels(tool, rng):
+    planes, path = rng.integers(0, 9999, (3, 64, 96), np.uint16), tool.folder / "in.ome.tif"
+    options = {"tile": (16, 16), "photometric": "minisblack"}
+    with tifffile.TiffWriter(path, ome=True) as file:
+        file.write(planes, subifds=1, metadata={"axes": "CYX"}, **options)
+        file.write(planes[:, ::2, ::2], subfiletype=1, **options)
+    expected = np.moveaxis(planes[:, ::2, ::2], 0, 2)
+    assert np.array_equal(tool.apply("convert", path, "--level", 1), expected)
