@@ -56,7 +56,7 @@ def write_slide(real: Path, target: str, tissue_share: float) -> None:
         count, rng = -(-SIDE // tile), random.Random("slide")
         choice = np.full((count, count), glass)
         covered = round(count * tissue_share**0.5)
-        choice[:covered, :covered].flat = rng.choices(list(tissue), k=covered**2)
+        choice[:covered, :covered].flat[:] = rng.choices(list(tissue), k=covered**2)
         with tifffile.TiffWriter(target, bigtiff=True) as writer:
             common: dict[str, Any] = {"tile": (tile, tile), "photometric": "rgb", "metadata": None}
             writer.write(
