@@ -35,8 +35,8 @@ JOBS = {
     "webp": ("memory", "convert small.png -o out/a.webp"),
     "from_webp": ("memory", "convert profiled.webp -o out/a.webp"),
     "heif": ("files", "resize turned.heic rgba.avif --fit 9 -o out/"),
-    "jpeg2000": ("memory", "convert rgba.jp2 -o out/a.npy"),
-    "jpeg2000_slide": ("memory gpu auto", "crop ycbcr.svs --rect 60,3,9,9 -o out/a.npy"),
+    "jpeg2000": ("memory", "crop grey16.j2k --rect 3,3,9,9 -o out/a.npy"),
+    "jpeg2000_slide": ("memory gpu auto", "crop ycbcr.svs --rect 40,3,9,9 -o out/a.npy"),
     "patches": (
         "memory gpu auto",
         "crop slide.svs --grid 24x24 --mpp 2 --tissue 0.4 --format pnm -o out/",
@@ -184,7 +184,7 @@ def write_inputs(folder, program):
     shutil.copy(PICTURES.parent / "colour/press.jpg", folder)
     shutil.copy(PICTURES.parent / "fuzz/jpeg_gpu/6", folder / "progressive.jpg")
     shutil.copytree(PICTURES.parent / "heif", folder, dirs_exist_ok=True)
-    shutil.copy(PICTURES.parent / "jpeg2000/rgba.jp2", folder)
+    shutil.copy(PICTURES.parent / "jpeg2000/grey16.j2k", folder)
     shutil.copy(PICTURES.parent / "jpeg2000/ycbcr.svs", folder)
     shutil.copytree(PICTURES.parent / "slides", folder, dirs_exist_ok=True)
     to_p3 = re.compile(rb"(?<=nclx)....", re.DOTALL)

@@ -18,36 +18,40 @@ __attribute__((constructor)) static void expose_thread(void) {
     is_exposed = true;
 }
 
-// libarchive aborts when some of its own allocations fail, so none of them does.
-__attribute__((no_sanitize("address"))) static bool is_in_libarchive(void *caller) {
+// libarchive aborts when some of its own allocations fail, so none of them does. OpenJPEG crashes
+// without its copy of an image's components, which takes 64 bytes for each of up to four here.
+__attribute__((no_sanitize("address"))) static bool is_spared(void *caller, size_t size) {
     Dl_info place;
     is_exposed = false;
-    bool is_there = dladdr(caller, &place) && strstr(place.dli_fname, "libarchive");
+    bool is_there = dladdr(caller, &place) &&
+                    (strstr(place.dli_fname, "libarchive") ||
+                     (size % 64 == 0 && size <= 256 && strstr(place.dli_fname, "libopenjp2")));
     is_exposed = true;
     return is_there;
 }
 
-#define REPLACE(name, Result, parameters, arguments, failure)                                      \
+#define REPLACE(name, Result, parameters, arguments, bytes, failure)                               \
     __attribute__((no_sanitize("address"))) Result name parameters {                               \
         static __typeof__(name) *_Atomic next;                                                     \
         if (!next)                                                                                 \
             next = (__typeof__(name) *)dlsym(RTLD_NEXT, #name);                                    \
-        if (!is_exposed || is_in_libarchive(__builtin_return_address(0)) ||                        \
+        if (!is_exposed || is_spared(__builtin_return_address(0), bytes) ||                        \
             !fault_strikes("memory", #name))                                                       \
             return next arguments;                                                                 \
         errno = ENOMEM;                                                                            \
         return failure;                                                                            \
     }
 
-REPLACE(malloc, void *, (size_t size), (size), NULL)
-REPLACE(calloc, void *, (size_t nmemb, size_t size), (nmemb, size), NULL)
-REPLACE(realloc, void *, (void *ptr, size_t size), (ptr, size), NULL)
+REPLACE(malloc, void *, (size_t size), (size), size, NULL)
+REPLACE(calloc, void *, (size_t nmemb, size_t size), (nmemb, size), size, NULL)
+REPLACE(realloc, void *, (void *ptr, size_t size), (ptr, size), size, NULL)
 // AddressSanitizer serves these without calling malloc.
-REPLACE(reallocarray, void *, (void *ptr, size_t nmemb, size_t size), (ptr, nmemb, size), NULL)
-REPLACE(strdup, char *, (const char *s), (s), NULL)
-REPLACE(strndup, char *, (const char *string, size_t n), (string, n), NULL)
+REPLACE(reallocarray, void *, (void *ptr, size_t nmemb, size_t size), (ptr, nmemb, size), size,
+        NULL)
+REPLACE(strdup, char *, (const char *s), (s), 1, NULL)
+REPLACE(strndup, char *, (const char *string, size_t n), (string, n), n, NULL)
 REPLACE(posix_memalign, int, (void **memptr, size_t alignment, size_t size),
-        (memptr, alignment, size), ENOMEM)
+        (memptr, alignment, size), size, ENOMEM)
 
 static long pages_in(size_t bytes) {
     return (long)divide_up(bytes, (size_t)getpagesize());

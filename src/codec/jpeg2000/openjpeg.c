@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <openjpeg-2.5/openjpeg.h>
+#include <setjmp.h>
 #include <stdio.h>
 
 #include "base/mapping.h"
@@ -53,6 +54,7 @@ struct OpenJpegTile {
     opj_stream_t *input;
     opj_image_t *image;
     char message[256]; // This is the first error.
+    jmp_buf escape;
 };
 
 static Bytes piece_of_input(const OpenJpegTile *tile, size_t index) {
@@ -144,6 +146,9 @@ static void note_error(const char *message, void *context) {
     if (!tile->message[0])
         snprintf(tile->message, sizeof tile->message, "OpenJPEG says \"%.*s\"",
                  (int)min_size(strcspn(message, "\n"), 200), message);
+    // It would go on without the tree, and crash. It makes these trees on the calling thread.
+    if (strstr(message, "memory to create Tag-tree"))
+        longjmp(tile->escape, 1);
 }
 
 // A packet header that does not end where it must has been misread, though OpenJPEG only warns.
@@ -186,7 +191,9 @@ static bool read_header(OpenJpegTile *tile, size_t threads, Report *report) {
     if (threads > 1 && !opj.opj_codec_set_threads(tile->codec, (int)threads) &&
         !opj.opj_codec_set_threads(tile->codec, 0))
         return fail_out_of_memory(report);
-    return check_call(tile, opj.opj_read_header(tile->input, tile->codec, &tile->image), report);
+    // It leaves out the image's components without a word if it has no memory for them.
+    return check_call(tile, opj.opj_read_header(tile->input, tile->codec, &tile->image), report) &&
+           (tile->image->numcomps == tile->stream->shape.channels || fail_out_of_memory(report));
 }
 
 OpenJpegTile *openjpeg_open_tile(const Codestream *stream, size_t number, size_t threads,
@@ -281,6 +288,12 @@ static Area widened(const OpenJpegTile *tile, Area area) {
     return area_within(wide, tile->area);
 }
 
+static bool run_decoder(OpenJpegTile *tile) {
+    if (setjmp(tile->escape))
+        return false;
+    return opj.opj_decode(tile->codec, tile->input, tile->image);
+}
+
 bool openjpeg_decode(OpenJpegTile *tile, Area area, const PixelRecipe *recipe, const Image *target,
                      Report *report) {
     Area wide = widened(tile, area);
@@ -288,7 +301,7 @@ bool openjpeg_decode(OpenJpegTile *tile, Area area, const PixelRecipe *recipe, c
     if (!check_call(tile,
                     opj.opj_set_decode_area(tile->codec, tile->image, (int)wide.left, (int)wide.top,
                                             (int)wide.right, (int)wide.bottom) &&
-                        opj.opj_decode(tile->codec, tile->input, tile->image),
+                        run_decoder(tile),
                     report))
         return false;
     for (size_t c = 0; c < tile->image->numcomps; c++)
