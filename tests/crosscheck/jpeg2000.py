@@ -143,11 +143,20 @@ def test_palettes_orders_of_channels_and_profiles(tool, rng):
     assert result.info["icc_profile"] == icc
 
 
-@pytest.mark.parametrize("dtype, bands", [("uint16", 5), ("int16", 1), ("uint8", 4)])
-def test_a_map_keeps_its_place_and_its_values(tool, rng, dtype, bands):
+@pytest.mark.parametrize(
+    "dtype, bands, geojp2, code, transform",
+    [
+        ("uint16", 5, "YES", 32633, (10, 1, 500000, 2, -10, 4000000)),
+        ("uint16", 1, "NO", 32633, (10, 0, 500000, 0, -10, 4000000)),
+        ("int16", 1, "NO", 4326, (0.25, 0, 11, 0, -0.5, 48)),
+        ("uint8", 4, "NO", 3035, (20, 0, 4321000, 0, -20, 3210000)),
+    ],
+)
+def test_a_map_keeps_its_place_and_its_values(tool, rng, dtype, bands, geojp2, code, transform):
     values = rng.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, (bands, 40, 50)).astype(dtype)
-    place = {"crs": "EPSG:32633", "transform": rasterio.Affine(10, 0, 500000, 0, -10, 4000000)}
+    place = {"crs": f"EPSG:{code}", "transform": rasterio.Affine(*transform)}
     options = {"driver": "JP2OpenJPEG", "reversible": "YES", "quality": "100", "dtype": dtype}
+    options["geojp2"] = geojp2
     with rasterio.Env(GDAL_PAM_ENABLED="NO"):
         with rasterio.open(
             tool.folder / "a.jp2", "w", width=50, height=40, count=bands, **options, **place

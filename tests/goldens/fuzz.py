@@ -448,6 +448,10 @@ def jpeg2000s():
     roles = box(b"cdef", struct.pack(">10H", 3, 0, 0, 3, 1, 0, 2, 2, 0, 1))
     sizes = box(b"res ", box(b"resc", struct.pack(">4Hbb", 3, 1, 3, 1, 4, 4)))
     yield start + box(b"jp2h", box(b"colr", b"\2\0\0", ICC), roles, sizes) + box(b"jp2c", tile)
+    grid = b"""<g:RectifiedGrid srsName="EPSG:4326"><g:pos>4,5</g:pos><g:offsetVector>0 1
+</g:offsetVector><g:offsetVector>-1 0</g:offsetVector></g:RectifiedGrid>"""
+    place = box(b"asoc", box(b"lbl ", b"gml.data"), box(b"asoc", box(b"xml ", grid)))
+    yield start + place + box(b"jp2c", tile)
     palette = box(b"pclr", b"\0\2\3\7\7\7abcdef") + box(b"cmap", b"\0\0\1\0\0\0\1\1\0\0\1\2")
     for order in range(5):
         size = struct.pack(">4H8IH3B", 0xFF4F, 0xFF51, 41, 0, 16, 9, 0, 0, 16, 9, 0, 0, 1, 7, 1, 1)

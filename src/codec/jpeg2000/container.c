@@ -38,8 +38,8 @@ bool jp2_unwrap(Bytes bytes, Jp2Container *container, Report *report) {
             container->codestream = box.payload;
         else if (BOX_IS(box, "uuid") && HAS_AT(box.payload, 0, GEOJP2_UUID))
             container->geotiff = bytes_from(box.payload, UUID_BYTES);
-        else if (BOX_IS(box, "asoc"))
-            container->has_gml |= HAS_AT(find_box(box.payload, "lbl "), 0, "gml.data");
+        else if (BOX_IS(box, "asoc") && HAS_AT(find_box(box.payload, "lbl "), 0, "gml.data"))
+            container->gml = find_box(find_box(box.payload, "asoc"), "xml ");
     }
     container->trailer = bytes;
     if (!container->codestream.data)

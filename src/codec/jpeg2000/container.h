@@ -18,7 +18,7 @@ typedef struct {
     unsigned colour_space;
     Bytes icc;
     Bytes geotiff; // GeoJP2 states a place as the tags of a small TIFF file.
-    bool has_gml;  // GMLJP2 states one as XML.
+    Bytes gml;     // GMLJP2 states one as XML.
     Bytes trailer; // This is what follows the boxes.
 } Jp2Container;
 

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "codec/flaws.h"
+#include "codec/geo/gml.h"
 #include "codec/heif/boxes.h"
 #include "codec/icc.h"
 #include "codec/joined.h"
@@ -133,7 +134,8 @@ static bool read_roles(Source *source, const Jp2Container *container, Report *re
         file->recipe.ycbcr = YCBCR_OF_FILES;
         space = JP2_SPACE_SRGB;
     }
-    bool is_picture = shape.channels <= MAX_CHANNELS && !container->geotiff.size;
+    bool is_picture =
+        shape.channels <= MAX_CHANNELS && !container->geotiff.size && !container->gml.size;
     bool is_rgb = shape.channels >= 3 && (space ? space != JP2_SPACE_GREY : is_picture);
     source->metadata.roles = (Roles){.colours = is_rgb ? COLOURS_RGB : COLOURS_GREY};
     source->metadata.profile = profile_from_icc(
@@ -163,10 +165,11 @@ static Resolution read_resolution(Bytes header) {
 static void read_place(Source *source, const Jp2Container *container, Report *report) {
     if (tiff_has_signature(container->geotiff))
         tiff_read_place_of_other_file(source, container->geotiff, report);
-    if (container->has_gml && !source->metadata.georeference &&
-        !source->options.is_placed_by_sidecar)
-        add_warning(report, "its georeferencing is stated only as GML, which is not read; give "
-                            "it GeoJP2 or a world file, as gdal_translate does");
+    if (container->gml.size && !source->metadata.georeference &&
+        !read_gml_place(source, container->gml, report) && !source->options.is_placed_by_sidecar)
+        add_warning(
+            report,
+            "its GML does not state a north-up grid with an EPSG code, so the result has no place; make a GeoTIFF with gdal_translate first");
 }
 
 static bool open_jpeg2000(Source *source, Report *report) {
@@ -179,7 +182,7 @@ static bool open_jpeg2000(Source *source, Report *report) {
         !read_palette(source, container.header, report) || !read_roles(source, &container, report))
         return false;
     bool is_measurement = options->is_categorical || options->is_placed_by_sidecar ||
-                          container.geotiff.size || container.has_gml;
+                          container.geotiff.size || container.gml.size;
     if (stream->bits % 8 && !sample_is_signed(stream->shape.type) && !source->palette_size &&
         !is_measurement)
         source->metadata.maxval = (1u << stream->bits) - 1;
