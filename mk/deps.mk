@@ -7,9 +7,9 @@ CHECK_PACKAGES := bats jq libpng-dev libzopfli-dev locales parallel pngcheck str
 # After version 1.15, libheif's decoders are packages of their own.
 HEIF_PLUGINS = $(filter libheif-plugin-dav1d libheif-plugin-libde265,$(shell apt-cache pkgnames libheif-plugin-))
 DEVELOPMENT_PACKAGES := chromium clang clang-format clang-tidy dpkg-dev g++ git libclang-rt-dev \
-    gcc-aarch64-linux-gnu libc6-dev-arm64-cross libheif-examples libimage-exiftool-perl libopenjp2-tools lintian qemu-user \
-    mandoc python3-gdal python3-venv shellcheck zsh
-BENCH_PACKAGES := imagemagick libjxl-testdata libvips-tools mate-backgrounds openimageio-tools \
+    gcc-aarch64-linux-gnu libc6-dev-arm64-cross libheif-examples libimage-exiftool-perl lintian qemu-user \
+    libopenjp2-tools libvips-tools mandoc python3-gdal python3-venv shellcheck zsh
+BENCH_PACKAGES := imagemagick libjxl-testdata mate-backgrounds openimageio-tools \
     openslide-tools
 
 PYTHON_PACKAGES := mypy==2.5.0 numpy==2.4.6 opencv-contrib-python-headless==5.1.0.95 \

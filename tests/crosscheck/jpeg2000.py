@@ -181,6 +181,16 @@ def test_tiffs_of_tifffile(tool, rng, compression, layout):
     assert json.loads(tool.run("info", paths[0], "--json").stdout)["compression"] == "jpeg2000"
 
 
+@pytest.mark.parametrize("bands, bits", [(3, 8), (3, 16), (4, 8), (1, 8)])
+def test_tiffs_of_libvips(tool, rng, bands, bits):
+    """It makes YCbCr of three bands, and cuts off the fractions as it does."""
+    image = picture(rng, 150, 170, bands, bits)
+    tifffile.imwrite(tool.folder / "in.tif", image.squeeze())
+    command = "vips tiffsave in.tif a.tif --tile --compression jp2k --lossless"
+    subprocess.run(command.split(), cwd=tool.folder, check=True)
+    assert np.abs(tool.apply("convert", tool.folder / "a.tif").astype(int) - image).max() <= 4
+
+
 @pytest.mark.parametrize("chroma", [(2, 1), (1, 1)])
 def test_every_chroma_of_a_ycbcr_slide_is_converted_as_openslide_does(tool, rng, chroma):
     blue, red = np.mgrid[:256, :256].astype(np.uint8).repeat(2, 1).repeat(2, 2)

@@ -1,17 +1,25 @@
 #include "codec/tiff/jpeg2000.h"
 
 #include "codec/flaws.h"
+#include "codec/tiff/handle.h"
 #include "codec/tiff/tags.h"
 
-// Bio-Formats uses Aperio's number for YCbCr too, but stores RGB under it.
-size_t tiff_jpeg2000_photometric(TiffLayer *layer, size_t stated) {
-    Bytes description =
-        tiff_find_tag(layer->file, tiff_first_directory(layer->file), TIFFTAG_IMAGEDESCRIPTION)
-            .values;
+// Aperio and libvips store YCbCr under tags that say RGB. Bio-Formats and tifffile store RGB under
+// the same two compressions, but unlike libvips they name themselves in the Software tag.
+static bool hides_ycbcr(TIFF *tiff, const TiffLayer *layer) {
+    Bytes file = layer->file;
+    size_t first = tiff_first_directory(file);
+    if (layer->compression == COMPRESSION_APERIO_YCBCR)
+        return HAS_AT(tiff_find_tag(file, first, TIFFTAG_IMAGEDESCRIPTION).values, 0, "Aperio");
+    return layer->compression == COMPRESSION_JP2000_LOSSY && layer->samples == 3 &&
+           layer->is_tiled && !tiff_find_tag(file, first, TIFFTAG_SOFTWARE).values.size &&
+           starts_codestream(tiff_chunk_bytes(file, tiff, 0));
+}
+
+size_t tiff_jpeg2000_photometric(TIFF *tiff, TiffLayer *layer, size_t stated) {
     layer->is_ycbcr_jpeg2000 =
         layer->planes == 1 && layer->samples >= 3 &&
-        (stated == PHOTOMETRIC_YCBCR ||
-         (layer->compression == COMPRESSION_APERIO_YCBCR && HAS_AT(description, 0, "Aperio")));
+        (stated == PHOTOMETRIC_YCBCR || (stated == PHOTOMETRIC_RGB && hides_ycbcr(tiff, layer)));
     return layer->is_ycbcr_jpeg2000 ? PHOTOMETRIC_RGB : stated;
 }
 

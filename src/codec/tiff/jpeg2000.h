@@ -16,7 +16,7 @@ static inline bool tiff_is_jpeg2000(size_t compression) {
 }
 
 // Sets `is_ycbcr_jpeg2000`, and returns the photometric interpretation of the decoded samples.
-size_t tiff_jpeg2000_photometric(TiffLayer *layer, size_t stated);
+size_t tiff_jpeg2000_photometric(TIFF *tiff, TiffLayer *layer, size_t stated);
 // Each decoded sample has a whole type, so this rounds up the layer's bits. It fails for samples
 // that JPEG 2000 cannot hold.
 bool tiff_settle_jpeg2000_samples(TiffLayer *layer, Report *report);

@@ -160,7 +160,7 @@ bool tiff_find_pixels(TIFF *tiff, TiffLayer *layer, Source *source, Report *repo
                     samples, MAX_BANDS);
     find_jpeg_colours(tiff, layer, photometric);
     if (tiff_is_jpeg2000(layer->compression))
-        photometric = tiff_jpeg2000_photometric(layer, photometric);
+        photometric = tiff_jpeg2000_photometric(tiff, layer, photometric);
     bool has_type =
         find_type(tiff_short_field(tiff, TIFFTAG_SAMPLEFORMAT), bits, &layer->unpacked_type);
     SampleType type = layer->shape.type = layer->unpacked_type;
