@@ -1,5 +1,6 @@
 #include "cli/common_options.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -34,7 +35,7 @@ const CommonOptions common_defaults = {.quality = UNCHOSEN,
                                        .last_band = UNCHOSEN,
                                        .split = EVERY_SPLIT,
                                        .subsampling = UNCHOSEN,
-                                       .request.min_visible = 0.1,
+                                       .request.min_visible = NAN,
                                        .input_mpp = NAN,
                                        .carried = {BOX_SOURCE_DEFAULTS}};
 
@@ -94,7 +95,7 @@ const Option image_options[] = {
     OPTION("no-shapes", FLAG, request.omits_shapes,
            .help = "write plain boxes, without polygons, masks, rotations or keypoints"),
     OPTION("min-visible", NUMBER, request.min_visible, .value_name = "F",
-           .help = "drop a box with less of its area left in a result (0.1)"),
+           .help = "drop a box with less of its area left in a result (0.1; 0 for a huge shape)"),
     OPTION(
         "masks", PATH, request.masks, .value_name = "DIR",
         .help =

@@ -65,7 +65,7 @@ typedef struct Request {
     bool omits_shapes;   // Box files get only the boxes, though cuts still go by their shapes.
     bool carries_shapes; // The format of --rects-out holds shapes as well as boxes.
     bool carries_fields; // It is COCO, which also holds the fields that are only copied.
-    double min_visible;  // A box that has a smaller share left in a result is dropped.
+    double min_visible;  // It is NAN if it was not given; see follow_boxes.
 
     // Each input has a label mask in the first folder, which follows its results into the second.
     const char *masks, *masks_out;

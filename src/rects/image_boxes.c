@@ -7,8 +7,10 @@
 // In pixels, this is how far the rounding in a file may part a box from the bounds of its shape.
 #define MAX_ROUNDING_OF_BOUNDS 0.02
 
+#define DEFAULT_MIN_VISIBLE 0.1
+
 enum {
-    MAX_UNSORTED_BOXES = 256,
+    MAX_UNINDEXED_BOXES = 256,
     STEPS_PER_PIXEL = 10000,
 };
 
@@ -41,10 +43,9 @@ static bool check_stated_size(BoxSelection selection, Shape shape, const BoxOpti
     return true;
 }
 
-static int compare_tops(const void *a, const void *b, void *boxes) {
-    double first = ((const Box *)boxes)[*(const uint32_t *)a].top,
-           second = ((const Box *)boxes)[*(const uint32_t *)b].top;
-    return (first > second) - (first < second);
+static Bounds box_bounds(const void *boxes, size_t index) {
+    const Box *box = (const Box *)boxes + index;
+    return (Bounds){{box->left, box->top}, {box->right, box->bottom}};
 }
 
 bool image_boxes_open(ImageBoxes *image, const Catalogue *catalogue, const char *path, Shape shape,
@@ -64,24 +65,24 @@ bool image_boxes_open(ImageBoxes *image, const Catalogue *catalogue, const char 
 bool image_boxes_index(ImageBoxes *image, Shape shape, Report *report) {
     image->shape = shape;
     size_t count = image->boxes.count;
-    if (count > MAX_UNSORTED_BOXES)
-        image->by_top = array_of_zeros(count, sizeof *image->by_top, report);
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; i < count && !failed(report); i++) {
         Box *box = &image->boxes.items[i];
         box->entry = i;
-        image->tallest = fmax(image->tallest, box->bottom - box->top);
-        if (image->by_top)
-            image->by_top[i] = i;
+        if (box->figure != NO_FIGURE)
+            long_figures_add(&image->long_figures, &image->list->figures, box->figure,
+                             fmax(box->right - box->left, box->bottom - box->top), report);
     }
-    if (image->by_top)
-        qsort_r(image->by_top, count, sizeof *image->by_top, compare_tops, image->boxes.items);
+    long_figures_sort(&image->long_figures);
+    if (count > MAX_UNINDEXED_BOXES)
+        bounds_tree_of_scatter(&image->tree, image->boxes.items, count, box_bounds, report);
     return !failed(report);
 }
 
 void image_boxes_close(ImageBoxes *image) {
     box_list_release(&image->own);
     free(image->boxes.items);
-    free(image->by_top);
+    bounds_tree_release(&image->tree);
+    long_figures_release(&image->long_figures);
     *image = (ImageBoxes){0};
 }
 
@@ -162,6 +163,7 @@ static InputFigure figure_of(const ImageBoxes *image, const Box *box) {
     bool in_fractions = image->list->in_fractions;
     return (InputFigure){.figures = &image->list->figures,
                          .figure = box->figure,
+                         .index = long_figures_find(&image->long_figures, box->figure),
                          .unit = {in_fractions ? (double)image->shape.width : 1,
                                   in_fractions ? (double)image->shape.height : 1}};
 }
@@ -192,47 +194,38 @@ double area_factor(const ImageBoxes *image, const Box *followed, const Placement
            fabs(placement->scale[0] * placement->scale[1]);
 }
 
-static size_t count_above(const ImageBoxes *image, double top) {
-    size_t low = 0, high = image->boxes.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (image->boxes.items[image->by_top[middle]].top < top)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-BoxRange boxes_in_rows(const ImageBoxes *image, double top, double bottom) {
-    return image->by_top ? (BoxRange){count_above(image, top - image->tallest - 1),
-                                      count_above(image, bottom + 1)}
-                         : (BoxRange){0, image->boxes.count};
-}
-
-static int compare_indices(const void *a, const void *b) {
-    return (((const Box *)a)->entry > ((const Box *)b)->entry) -
-           (((const Box *)a)->entry < ((const Box *)b)->entry);
+// A tile from the middle of a tumour shows little of the tumour, but nothing else.
+static bool outgrows_result(const ImageBoxes *image, const Box *box, const Placement *placement) {
+    InputFigure figure = figure_of(image, box);
+    if (figure.figure == NO_FIGURE ||
+        first_part(figure.figures, figure.figure)->kind == PART_KEYPOINTS)
+        return false;
+    double width = placement->seen_to[0] - placement->seen_from[0],
+           height = placement->seen_to[1] - placement->seen_from[1];
+    return box->right - box->left > 2 * width || box->bottom - box->top > 2 * height ||
+           figure_area(figure.figures, figure.figure) * figure.unit[0] * figure.unit[1] >
+               width * height;
 }
 
 bool follow_boxes(const ImageBoxes *image, const Placement *placement, double min_visible,
                   Boxes *followed, Report *report) {
-    size_t had = followed->count;
-    BoxRange range = shows_whole_input(placement, image->shape)
-                         ? (BoxRange){0, image->boxes.count}
-                         : boxes_in_rows(image, placement->seen_from[1], placement->seen_to[1]);
-    for (size_t i = range.first; i < range.end; i++) {
-        Box box = *box_by_top(image, i);
+    double least_share = isnan(min_visible) ? DEFAULT_MIN_VISIBLE : min_visible;
+    ItemNumbers near = {0};
+    bool searches = image->tree.nodes && !shows_whole_input(placement, image->shape);
+    if (searches && bounds_tree_find(&image->tree, seen_bounds(placement, 1), &near, report))
+        sort_item_numbers(&near);
+    for (size_t i = 0; i < (searches ? near.count : image->boxes.count) && !failed(report); i++) {
+        const Box *whole = &image->boxes.items[searches ? near.items[i] : i];
+        Box box = *whole;
         double share = follow_box(image, &box, placement, report);
         // The points of a figure have only the precision of a float.
         double slack = box.figure == NO_FIGURE ? 1e-9 : 1e-5;
-        if (failed(report) ||
-            (share > 0 && share >= min_visible - slack && !ARRAY_APPEND(*followed, box, report)))
-            return false;
+        if (share > 0 && (share >= least_share - slack ||
+                          (isnan(min_visible) && outgrows_result(image, whole, placement))))
+            (void)ARRAY_APPEND(*followed, box, report);
     }
-    if (image->by_top && followed->count > had)
-        qsort(followed->items + had, followed->count - had, sizeof(Box), compare_indices);
-    return true;
+    free(near.items);
+    return !failed(report);
 }
 
 static PairSource pair_source(const ImageBoxes *image, const Box *box) {

@@ -14,10 +14,8 @@ typedef struct {
     Shape shape;
     // The boxes are in the input's pixels. Each box's `entry` holds its index in this array.
     Boxes boxes;
-    // If there are many boxes, this holds their indices, sorted from top to bottom. Otherwise it is
-    // NULL.
-    uint32_t *by_top;
-    double tallest;
+    BoundsTree tree; // This is built over the boxes if there are many.
+    LongFigures long_figures;
 } ImageBoxes;
 
 // Loads an image's boxes, leaving out those that score below `min_score`, which may be NAN.
@@ -33,7 +31,8 @@ void image_boxes_close(ImageBoxes *image);
 double clip_box(Box *box, InputFigure figure, Shape input, const Placement *placement,
                 Report *report);
 // Appends the boxes that clip_box leaves at least the share `min_visible` of, in their order. If no
-// step has cut the input, all boxes are only moved.
+// step has cut the input, all boxes are only moved. NAN stands for a tenth, or for any share of a
+// shape that is far too large for the result.
 bool follow_boxes(const ImageBoxes *image, const Placement *placement, double min_visible,
                   Boxes *followed, Report *report);
 // Returns whether none of the box with this index lies on the input.
@@ -55,15 +54,3 @@ uint32_t carry_figure_of(const ImageBoxes *image, const Box *box, const Placemen
 
 // Fails if a mirrored result would have keypoints whose pairs are unknown.
 bool check_mirroring(const ImageBoxes *image, Report *report);
-
-// A range of indices for box_by_top.
-typedef struct {
-    size_t first, end;
-} BoxRange;
-
-// Returns a range that has every box that reaches into those rows, and perhaps some others.
-BoxRange boxes_in_rows(const ImageBoxes *image, double top, double bottom);
-
-static inline const Box *box_by_top(const ImageBoxes *image, size_t index) {
-    return &image->boxes.items[image->by_top ? image->by_top[index] : index];
-}

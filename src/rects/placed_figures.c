@@ -9,6 +9,9 @@
 // In pixels, this is more than six decimals of a fraction lose in an image of 8000 pixels.
 #define EDGE_TOLERANCE 0.004
 
+// In a result's pixels, this is how far outside it a line can lie and still be drawn into it.
+#define WIDEST_STROKE_REACH 512
+
 double snapped_to_edge(double coordinate, size_t axis, const Placement *placement) {
     double from = placement->seen_from[axis], to = placement->seen_to[axis],
            tolerance = EDGE_TOLERANCE + fabs(coordinate) * (double)FLT_EPSILON;
@@ -137,8 +140,28 @@ static uint32_t follow_parts(InputFigure from, const Placement *of_areas,
     return end_figure(to);
 }
 
+// Returns a figure that looks the same in the result. If that is not `from`, it lies in `spare`.
+static InputFigure abridged(InputFigure from, const Placement *placement, double margin,
+                            Figures *spare, Report *report) {
+    if (!from.index)
+        return from;
+    Bounds window = seen_bounds(placement, margin);
+    for (size_t axis = 0; axis < 2; axis++)
+        window.from[axis] /= from.unit[axis], window.to[axis] /= from.unit[axis];
+    return (InputFigure){.figures = spare,
+                         .figure = abridge_figure(from.index, from.figures, window, spare, report),
+                         .unit = {from.unit[0], from.unit[1]}};
+}
+
 uint32_t follow_figure(InputFigure from, const Placement *placement, Figures *to, Report *report) {
-    return follow_parts(from, placement, placement, to, report);
+    double margin = 1;
+    if (from.index && from.index->has_lines)
+        margin += WIDEST_STROKE_REACH / fmin(fabs(placement->scale[0]), fabs(placement->scale[1]));
+    Figures spare = {0};
+    uint32_t figure = follow_parts(abridged(from, placement, margin, &spare, report), placement,
+                                   placement, to, report);
+    figures_release(&spare);
+    return figure;
 }
 
 uint32_t move_figure(InputFigure from, const Placement *placement, bool clips_areas, Figures *to,
@@ -216,8 +239,7 @@ static void measure_segment(const Point ends[2], const double unit[2], const Pla
                                placement));
 }
 
-bool find_remainder(InputFigure from, const Placement *placement, Remainder *remainder,
-                    Report *report) {
+static Measure measure_figure(InputFigure from, const Placement *placement, Report *report) {
     Measure measure = {.edges = {INFINITY, INFINITY, -INFINITY, -INFINITY}};
     for (const FigurePart *part = first_part(from.figures, from.figure); part;
          part = next_part(part)) {
@@ -229,6 +251,30 @@ bool find_remainder(InputFigure from, const Placement *placement, Remainder *rem
         for (size_t i = 0; part->kind == PART_LINE && i + 1 < part->count; i++)
             measure_segment(points + i, from.unit, placement, &measure);
     }
+    return measure;
+}
+
+// Threads that measure the figure at the same time store the same number.
+static double size_of_long_figure(InputFigure from, Report *report) {
+    double size = from.index->size;
+    if (!isnan(size))
+        return size;
+    Placement everywhere = {
+        .scale = {1, 1}, .seen_from = {-INFINITY, -INFINITY}, .seen_to = {INFINITY, INFINITY}};
+    size = measure_figure(from, &everywhere, report).whole;
+    if (!failed(report))
+        from.index->size = size;
+    return size;
+}
+
+bool find_remainder(InputFigure from, const Placement *placement, Remainder *remainder,
+                    Report *report) {
+    Figures spare = {0};
+    Measure measure =
+        measure_figure(abridged(from, placement, 1, &spare, report), placement, report);
+    figures_release(&spare);
+    if (from.index)
+        measure.whole = size_of_long_figure(from, report);
     // Rounding leaves a trace of area in a polygon whose vertices all lie in one line.
     if (measure.whole < 1e-6 || failed(report))
         return false;

@@ -1,7 +1,7 @@
 // What becomes of a figure in a result.
 #pragma once
 
-#include "rects/figures.h"
+#include "rects/long_figures.h"
 #include "rects/placement.h"
 #include "rects/polygons.h"
 
@@ -10,7 +10,14 @@ typedef struct {
     const Figures *figures;
     uint32_t figure;
     double unit[2];
+    LongFigure *index; // It is NULL for most figures.
 } InputFigure;
+
+// Returns the part of the input that a result shows, and `margin` pixels around it.
+static inline Bounds seen_bounds(const Placement *placement, double margin) {
+    return (Bounds){{placement->seen_from[0] - margin, placement->seen_from[1] - margin},
+                    {placement->seen_to[0] + margin, placement->seen_to[1] + margin}};
+}
 
 // Clips a figure to the result, moves it there, and adds it to `to`, rounded to hundredths of a
 // pixel.

@@ -8,6 +8,7 @@ enum {
     MIN_BANDS = 16,
     // A polygon with more crossings of edges and bands is measured by its signed area alone.
     MAX_CROSSINGS_PER_VERTEX = 64,
+    MAX_CROSSINGS = 1 << 23,
     // Up to here, it is quicker to try every pair of edges than to measure in bands.
     MAX_PAIRED_EDGES = 200,
 };
@@ -249,7 +250,7 @@ static bool is_simple(const Vertex *ring, size_t count) {
 // times their height. Unlike the signed area, this does not depend on which way each loop runs.
 double filled_area(const Rings *rings, size_t first, size_t end, Report *report) {
     size_t vertices = ring_start(rings, end) - ring_start(rings, first),
-           limit = MAX_CROSSINGS_PER_VERTEX * vertices;
+           limit = min_size(MAX_CROSSINGS_PER_VERTEX * vertices, MAX_CROSSINGS);
     if (end - first == 1 && vertices <= MAX_PAIRED_EDGES &&
         is_simple(ring_vertices(rings, first), vertices))
         return fabs(signed_area(ring_vertices(rings, first), vertices));
@@ -263,7 +264,7 @@ double filled_area(const Rings *rings, size_t first, size_t end, Report *report)
     for (size_t ring = first; ring < end; ring++) {
         const Vertex *at = ring_vertices(rings, ring);
         size_t count = ring_length(rings, ring);
-        area += fabs(signed_area(at, count));
+        area += signed_area(at, count);
         for (size_t i = 0, k = count - 1; i < count && crossings.count <= limit; k = i++)
             add_crossings(at[k], at[i], heights, height_count, &crossings, report);
     }
@@ -277,7 +278,7 @@ double filled_area(const Rings *rings, size_t first, size_t end, Report *report)
     }
     free(heights);
     free(crossings.items);
-    return area;
+    return fabs(area);
 }
 
 double overlapping_share(const Rings *rings, Report *report) {
