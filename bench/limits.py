@@ -87,10 +87,12 @@ def box_files() -> dict[str, bytes]:
 
 def shape_files() -> dict[str, bytes]:
     return {
-        "a polygon of a million vertices": b'[{"segmentation": [[' + b"1,2," * 10**6,
-        "a mask of ten million runs": b'[{"segmentation": {"counts": "' + b"0" * 10**7 + b'"}}]',
+        "a polygon of five million vertices": b'[{"segmentation": [[' + b"1,2," * 5 * 10**6,
+        "a mask of twenty million runs": b'[{"segmentation": {"counts": "'
+        + b"0" * 2 * 10**7
+        + b'"}}]',
         "a million keypoints": b'[{"keypoints": [' + b"1,2,2," * 10**6,
-        "a YOLO polygon of 200,000 vertices": b"0" + b" 0.1 0.9" * 200000,
+        "a YOLO polygon of five million vertices": b"0" + b" 0.1 0.9" * 5 * 10**6,
     }
 
 

@@ -7,8 +7,8 @@
 
 enum {
     NO_FIGURE = 0,
-    MAX_VERTICES = 100000, // in one annotation
-    MAX_MASK_RUNS = 1 << 21,
+    MAX_VERTICES = 4000000, // in one annotation
+    MAX_MASK_RUNS = 1 << 24,
     MAX_KEYPOINTS = 10000,
     MAX_MASK_SIDE = 1 << 24, // a float is exact up to here
 };

@@ -124,12 +124,12 @@ annotation() {
 # bats test_tags=once
 @test "a shape past a limit is refused" {
     image a.png
-    annotation "\"segmentation\": [[$(seq -s, 200002)]]"
-    fails 1 "more than 100000 vertices" drawrects a.png boxes.json --shapes
+    annotation "\"segmentation\": [[$(seq -s, 8000002)]]"
+    fails 1 "more than 4000000 vertices" drawrects a.png boxes.json --shapes
     annotation "\"keypoints\": [$(seq -s, 30003)]"
     fails 1 "more than 10000 keypoints" drawrects a.png boxes.json --shapes
-    annotation "\"segmentation\": {\"counts\": \"$(printf '%02097153d' 0)\"}"
-    fails 1 "more than 2097152 runs" drawrects a.png boxes.json --shapes
+    annotation "\"segmentation\": {\"counts\": \"$(printf '%016777217d' 0)\"}"
+    fails 1 "more than 16777216 runs" drawrects a.png boxes.json --shapes
 }
 
 # bats test_tags=once

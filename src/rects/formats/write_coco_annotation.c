@@ -231,8 +231,7 @@ static void put_value(const Annotation *annotation, Field field, Span old) {
         fprintf(out, "%zu", count_labelled_keypoints(annotation->figures, annotation->keypoints));
         break;
     case FIELD_SEGMENTATION:
-        put_segmentation(annotation->figures, box->figure, annotation->image, old, out,
-                         writer->report);
+        put_segmentation(writer->set, box->figure, annotation->image, old, out, writer->report);
         break;
     case FIELD_FILE_NAME:
         put_text(writer, names_text(&writer->set->names, annotation->image->name).start);

@@ -33,11 +33,31 @@ static void put_polygons(const Figures *figures, const FigurePart *first, FILE *
     fputc_unlocked(']', out);
 }
 
-static void put_mask(const Figures *figures, uint32_t figure, const SetImage *image,
+// Nothing is written that could not be read again.
+static bool check_limit(size_t count, int limit, const char *things, Span image_name,
+                        Report *report) {
+    return count <= (size_t)limit ||
+           fail(report,
+                "a shape of %.*s would have more than %d %s, which could not be read again; make "
+                "smaller results, or add --no-shapes",
+                QUOTED(image_name), limit, things);
+}
+
+static size_t count_vertices(const FigurePart *first) {
+    size_t count = 0;
+    for (const FigurePart *part = first; part; part = next_part(part))
+        count += part->kind == PART_POLYGON ? part->count : 0;
+    return count;
+}
+
+static void put_mask(const Figures *figures, uint32_t figure, const SetImage *image, Span name,
                      bool compresses, FILE *out, Report *report) {
     RunLengths runs = {0};
-    if (run_lengths_of(figures, figure, (int64_t)image->width, (int64_t)image->height, &runs,
-                       report)) {
+    if (check_limit(max_size(image->width, image->height), MAX_MASK_SIDE, "pixels a side", name,
+                    report) &&
+        run_lengths_of(figures, figure, (int64_t)image->width, (int64_t)image->height, &runs,
+                       report) &&
+        check_limit(runs.count, MAX_MASK_RUNS, "runs", name, report)) {
         fprintf(out, "{\"size\":[%zu,%zu],\"counts\":%c", image->height, image->width,
                 compresses ? '"' : '[');
         if (compresses)
@@ -49,14 +69,17 @@ static void put_mask(const Figures *figures, uint32_t figure, const SetImage *im
     free(runs.items);
 }
 
-void put_segmentation(const Figures *figures, uint32_t figure, const SetImage *image, Span old,
+void put_segmentation(const BoxSet *set, uint32_t figure, const SetImage *image, Span old,
                       FILE *out, Report *report) {
+    const Figures *figures = &set->figures;
+    Span name = names_text(&set->names, image->name);
     const FigurePart *polygon = find_part(figures, figure, PART_POLYGON);
     // A mask that has no pixels stays a mask, since pycocotools cannot score an empty list.
     bool is_mask = find_part(figures, figure, PART_MASK) || span_has(old, '{');
     if (!polygon && is_mask && image->width && image->height)
-        put_mask(figures, figure, image, json_is_text(json_member_of(old, "counts")), out, report);
-    else
+        put_mask(figures, figure, image, name, json_is_text(json_member_of(old, "counts")), out,
+                 report);
+    else if (check_limit(count_vertices(polygon), MAX_VERTICES, "vertices", name, report))
         put_polygons(figures, polygon, out);
 }
 

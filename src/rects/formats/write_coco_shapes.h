@@ -6,8 +6,9 @@
 #include "rects/box_set.h"
 
 // Writes a figure's polygons, or else its mask, or else an empty list. `old` is the value that is
-// replaced, or empty, and a mask keeps its form of run lengths.
-void put_segmentation(const Figures *figures, uint32_t figure, const SetImage *image, Span old,
+// replaced, or empty, and a mask keeps its form of run lengths. A shape that is past the limits of
+// the reader fails the report.
+void put_segmentation(const BoxSet *set, uint32_t figure, const SetImage *image, Span old,
                       FILE *out, Report *report);
 void put_coco_keypoints(const Figures *figures, const FigurePart *part, FILE *out);
 

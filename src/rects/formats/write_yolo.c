@@ -18,6 +18,10 @@
 // An outline that is too long is traced again at this share of the last resolution.
 #define COARSER_SCALE 0.7
 
+enum {
+    MAX_ROW_VERTICES = 100000, // A trainer holds all rows in memory, and resamples each outline.
+};
+
 // A box and its figure, within their image.
 typedef struct {
     Box box;
@@ -185,11 +189,11 @@ static void trace_pixels(const Row *row, double scale, Rings *rings, Report *rep
     free(runs.items);
 }
 
-// Joins the rings into one that is short enough to be read back. Returns whether it had to be
+// Joins the rings into one that is short enough for a row. Returns whether it had to be
 // traced more coarsely for that.
 static bool join_within_limit(const Row *row, Rings *rings, Report *report) {
     double scale = 1;
-    while (join_rings(rings, report) && rings->vertices.count > MAX_VERTICES) {
+    while (join_rings(rings, report) && rings->vertices.count > MAX_ROW_VERTICES) {
         rings_release(rings);
         scale *= COARSER_SCALE;
         trace_pixels(row, scale, rings, report);
@@ -291,7 +295,7 @@ void tell_of_yolo_rows(const YoloWriter *writer) {
                     "%zu %s traced at a lower resolution, to stay within %d vertices; COCO holds "
                     "masks exactly",
                     writer->coarse_outlines,
-                    writer->coarse_outlines == 1 ? "shape was" : "shapes were", MAX_VERTICES);
+                    writer->coarse_outlines == 1 ? "shape was" : "shapes were", MAX_ROW_VERTICES);
     if (writer->certain_scores)
         log_message(LOG_NOTICE, "every score is 1, as in ground truth, so the YOLO rows have none");
     if (writer->predictions)
