@@ -114,7 +114,7 @@ static const char *example(char *text, size_t size, size_t count, const char *na
 // Returns advice for a catalogue that has entries, none of which matched an image.
 static const char *matching_advice(const Catalogue *catalogue) {
     if (catalogue->is_folder)
-        return "a box folder has a STEM.txt, .xml, .json or .csv for each image, in the same tree; "
+        return "a box folder has a STEM.txt, .xml, .json, .geojson or .csv for each image, in the same tree; "
                "if one file holds all the boxes, give that file";
     if (catalogue->list.is_mot)
         return "the rows were read as MOT, whose first number an image's stem must end in; if they "

@@ -4,6 +4,7 @@
 #include "base/paths.h"
 #include "commands/box_gathering.h"
 #include "rects/formats/losses.h"
+#include "rects/formats/read.h"
 #include "rects/formats/read_names.h"
 
 typedef struct {
@@ -83,11 +84,17 @@ static bool prepare(void *untyped_settings, Invocation *invocation, Report *repo
         source->options.reads_shapes = !invocation->request->omits_shapes;
         source->options.keeps_coco_text = source->options.notes_unread_fields = true;
         source->options.copies_coco_shapes = declared->boxes.output_format != BOXES_YOLO;
+        source->options.names_results_later = count > 1 && !is_folder(path);
         if (gathering_open(gathering, source, path, invocation, report))
             read_own_names(source, report);
     }
     if (!gathering->source.coco_images)
         name_results(settings, report);
+    for (size_t i = 0; i < settings->source_count && !failed(report); i++) {
+        BoxSource *source = &settings->sources[i];
+        if (awaits_class_names(&source->catalogue.list, &source->options))
+            box_list_name_classes(&source->catalogue.list, &source->options, report);
+    }
     gathering_take_images(gathering, invocation);
     return !failed(report);
 }

@@ -60,12 +60,12 @@ bool list_by_stem(BoxFolder *folder, const char *path, bool recursive,
 
 static bool is_box_file(const char *path) {
     return index_among(span_of(span_end(without_extension(span_of(path)))),
-                       ".txt .xml .json .csv") >= 0;
+                       ".txt .xml .json .geojson .csv") >= 0;
 }
 
 bool box_folder_list(BoxFolder *folder, const char *path, bool recursive, Report *report) {
     if (list_by_stem(folder, path, recursive, is_box_file, report) && !folder->files.count)
-        add_warning(report, "no .txt, .xml, .json or .csv file of boxes in %s%s", path,
+        add_warning(report, "no .txt, .xml, .json, .geojson or .csv file of boxes in %s%s", path,
                     recursive ? "" : "; -r looks in the folders below it");
     return !failed(report);
 }

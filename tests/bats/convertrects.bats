@@ -402,3 +402,17 @@ table() {
     exits_with 0 ncvtool convertrects drive.json --images images -o matched/
     cmp matched/a.txt yolo/one/a.txt
 }
+
+@test "results that are merged with their truth take its names, whatever --names lists" {
+    echo '{"images": [{"id": 1, "file_name": "a.png", "width": 10, "height": 10}], "annotations": [],
+        "categories": [{"id": 1, "name": "cat"}, {"id": 2, "name": "dog"}]}' >truth.json
+    echo '[{"image_id": 1, "category_id": 1, "bbox": [0, 0, 2, 2], "score": 0.5},
+        {"image_id": 1, "category_id": 2, "bbox": [0, 0, 4, 4], "score": 0.5}]' >results.json
+    printf 'cat\ndog\n' >names.txt
+    exits_with 0 ncvtool convertrects truth.json results.json --names names.txt -o out.csv
+    lacks "$stderr" warning
+    equals "$(cut -d , -f 6 out.csv | paste -sd ' ')" "class cat dog"
+    sed -i 's/"category_id": 2/"category_id": 9/' results.json
+    exits_with 0 ncvtool convertrects truth.json results.json --names names.txt -o more.csv
+    contains "$stderr" "has class 9, but names.txt has no name for it"
+}

@@ -63,6 +63,14 @@ JOBS = {
     "yolo": ("memory files gpu", "drawrects rgb.png yolo.txt --names names.txt -o out/a.npy"),
     "coco": ("memory", "drawrects rgb.png coco.json --format npy -o out/"),
     "voc": ("memory files", "drawrects rgb.png labels --no-labels --format npy -o out/"),
+    "slide_outlines": (
+        "memory",
+        "convertrects slide.geojson asap.xml aperio.xml -o out/a.json",
+    ),
+    "long_outline": (
+        "memory",
+        "crop rgb.png --rect 1,1,20,20 --rects aperio.xml --rects-out out/a.json -o out/a.npy",
+    ),
     "review": (
         "memory files gpu",
         "drawrects small.png shapes.json --against shapes.json --shapes --viewer -o out/ "
@@ -129,6 +137,14 @@ TEXTS = {
     "boxes.csv": "file,x,y,w,h,class\nrgb.png,1,1,20,20,a\nrgb.png,2,1,20,20,a\n",
     "coco.json": '{"images": [{"id": 1, "file_name": "rgb.png"}], "annotations": [{"image_id": 1,'
     ' "category_id": 1, "bbox": [1, 2, 9, 9]}], "categories": [{"id": 1, "name": "\\u00e9"}]}',
+    "slide.geojson": '{"type": "Feature", "properties": {"classification": {"names": ["a", "b"]}},'
+    ' "geometry": {"type": "Polygon", "coordinates": [[[0, 0], [90, 0], [90, 90]],'
+    " [[30, 5], [50, 5], [50, 20]]]}}",
+    "asap.xml": '<ASAP_Annotations><Annotation Type="Dot" PartOfGroup="a"><Coordinate X="5" Y="5"/>'
+    "</Annotation></ASAP_Annotations>",
+    "aperio.xml": '<Annotations><Annotation><Regions><Region Type="2"><V X="-400" Y="-400"/>'
+    '<V X="400" Y="400"/></Region><Region Type="1" NegativeROA="1"><V X="9" Y="9"/>'
+    '<V X="500" Y="12"/></Region></Regions></Annotation></Annotations>',
     "labels/rgb.xml": "<annotation><object><name>a</name><bndbox><xmin>1</xmin><ymin>1</ymin>"
     "<xmax>9</xmax><ymax>9</ymax></bndbox></object></annotation>",
 }

@@ -283,6 +283,27 @@ BOXES += [
     '{"annotations": {"1": {"id": 1, "image_id": 1, "bbox": [1, 2, 3, 4]}}}',
     "<?xml version='1.0' encoding='utf8'?><annotation><filename>a.jpg</filename></annotation>",
 ]
+SLIDE_OUTLINES = [
+    '{"type": "FeatureCollection", "features": [{"type": "Feature", "geometry": {"type": "Polygon",'
+    ' "coordinates": [[[0, 0], [900, 0], [900, 700], [0, 0]], [[30, 5], [50, 5], [50, 20]]],'
+    ' "plane": {"z": 1}}, "properties": {"classification": {"names": ["a", "b"]}, "childObjects":'
+    ' [{"type": "Feature", "nucleusGeometry": {"type": "Point", "coordinates": [5, 6]}}]}}]}',
+    '[{"type": "Feature", "properties": {"name": "a", "score": 0.5}, "geometry": {"type":'
+    ' "GeometryCollection", "geometries": [{"type": "MultiPoint", "coordinates": [[1, 2], [3, 4]]},'
+    ' {"type": "MultiPolygon", "coordinates": [[[[0, 0], [9, 0], [9, 9]]]]}, {"type": "LineString",'
+    f' "coordinates": {[[i * 20, i % 2 * 30] for i in range(40)]}}}]}}}}]',
+    '<ASAP_Annotations><Annotation Type="Spline" PartOfGroup="_0">'
+    '<Coordinate Order="1" X="0" Y="0"/>'
+    '<Coordinate Order="0" X="60,5" Y="0"/><Coordinate Order="2" X="0" Y="40"/></Annotation>'
+    '<Annotation Type="Rectangle" PartOfGroup="_2"><Coordinate X="0" Y="9"/><Coordinate X="70"'
+    ' Y="12"/></Annotation><Annotation Type="Dot"><Coordinate X="5" Y="5"/></Annotation>'
+    "</ASAP_Annotations>",
+    '<Annotations><Annotation Id="1"><Attribute Name="a"/><Regions><Region Type="2"><Vertex X="0"'
+    ' Y="0"/><Vertex X="900" Y="90"/></Region><Region Type="1" NegativeROA="1"><V X="9" Y="9"/>'
+    '<V X="50" Y="50"/></Region><Region NegativeROA="1"><V X="9" Y="9"/><V X="70" Y="50"/>'
+    '<V X="70" Y="9"/><V X="9" Y="50"/></Region></Regions></Annotation></Annotations>',
+]
+BOXES += SLIDE_OUTLINES
 NAMES = [
     "cat\ndog\n",
     "id,name\n0,cat\n1,dog\n",
@@ -313,6 +334,7 @@ SHAPES = [
     f' "{base64.b64encode(next(iter(pngs()))).decode()}"}}]}}',
     "0 0.1 0.1 0.9 0.2 0.5 0.9 0.1 0.8\n1 0.1 0.1 0.9 0.2 0.5 0.9 0.75\n",
     "0 0.5 0.5 0.5 0.5 0.4 0.4 2 0.6 0.6 1 0 0 0\n",
+    *SLIDE_OUTLINES,
 ]
 DATA_SETS = [
     "path: ../set\ntrain: ../train/images\nval: [a, 'b\\c', list.txt]\ntest: ~\nnames: [a]\n",

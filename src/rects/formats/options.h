@@ -18,6 +18,7 @@ typedef enum {
     BOXES_YOLO_SEG,
     BOXES_YOLO_POSE,
     BOXES_YOLO_OBB,
+    BOXES_GEOJSON,
 } BoxFormat;
 
 static inline bool is_yolo_with_shapes(BoxFormat format) {
@@ -44,6 +45,9 @@ typedef struct {
     // COCO's shapes are copied as text too, and so are not read even with `reads_shapes`.
     bool copies_coco_shapes;
     bool notes_unread_fields;
+    // A list of results will get its classes from a file that is merged with it, so the caller
+    // calls box_list_name_classes after that.
+    bool names_results_later;
     // COCO or YOLO will be written, so a box is invalid if the list of names lacks its number.
     bool needs_listed_classes;
     size_t threads; // A large COCO file is parsed on this many. 0 means one.

@@ -1,10 +1,11 @@
 #include "rects/formats/read.h"
 
+#include "rects/formats/coco_text.h"
 #include "rects/formats/reader.h"
 
-const char *const box_format_names[] = {"xywh",     "xyxy",      "yolo",     "csv",
-                                        "coco",     "voc",       "mot",      "opencv",
-                                        "yolo-seg", "yolo-pose", "yolo-obb", NULL};
+const char *const box_format_names[] = {"xywh",     "xyxy",    "yolo",   "csv",      "coco",
+                                        "voc",      "mot",     "opencv", "yolo-seg", "yolo-pose",
+                                        "yolo-obb", "geojson", NULL};
 
 // Rows without a header may be in brackets too, as in [[10, 20, 30, 40]]. So brackets mean JSON
 // only if an object starts in them, they nest deeply, or nothing follows them.
@@ -23,10 +24,11 @@ static bool read_any(Reader *reader) {
     const BoxOptions *options = reader->options;
     BoxFormat format = options->format;
     Span start = trimmed(reader->file.text);
-    if (format == BOXES_COCO || (format == BOXES_DETECT && looks_like_json(start)))
+    if (format == BOXES_COCO || format == BOXES_GEOJSON ||
+        (format == BOXES_DETECT && looks_like_json(start)))
         return read_coco(reader);
     if (format == BOXES_VOC || (format == BOXES_DETECT && start.length && start.start[0] == '<'))
-        return read_voc(reader);
+        return read_xml(reader);
 
     if (!text_file_read_rest(&reader->file, reader->report))
         return false;
@@ -42,17 +44,28 @@ static bool read_any(Reader *reader) {
     return !failed(reader->report) && read_bare_rows(reader);
 }
 
+bool box_list_name_classes(BoxList *list, const BoxOptions *options, Report *report) {
+    if (!name_classes(list, &options->class_names, report))
+        return false;
+    // COCO's ids need no names, and the numbers of MOT are tracks.
+    if (options->needs_listed_classes && !list->is_coco && !list->is_mot)
+        refuse_unlisted_classes(list, &options->class_names, options->is_data_set);
+    else
+        warn_of_unlisted_class(list, &options->class_names, report);
+    return true;
+}
+
+bool awaits_class_names(const BoxList *list, const BoxOptions *options) {
+    return options->names_results_later && list->coco && !list->coco->has_images;
+}
+
 bool box_list_read(BoxList *list, const char *path, const BoxOptions *options, Report *report) {
     *list = (BoxList){.path = text_file_name(path)};
     Reader reader = {.options = options, .list = list, .report = report};
     bool ok = text_file_open(&reader.file, path, report) && read_any(&reader) &&
-              name_classes(list, &options->class_names, report) && box_list_index(list, report);
+              box_list_index(list, report) &&
+              (awaits_class_names(list, options) || box_list_name_classes(list, options, report));
     text_file_close(&reader.file);
-    // COCO's ids need no names, and the numbers of MOT are tracks.
-    if (ok && options->needs_listed_classes && !list->is_coco && !list->is_mot)
-        refuse_unlisted_classes(list, &options->class_names, options->is_data_set);
-    else if (ok)
-        warn_of_unlisted_class(list, &options->class_names, report);
     if (!ok)
         box_list_release(list);
     return ok;

@@ -12,3 +12,8 @@ bool name_coco_results(BoxList *list, const BoxList *known, Report *report);
 
 bool box_options_read_coco_images(BoxOptions *options, const char *path, Report *report);
 void box_options_release(BoxOptions *options);
+
+// Returns whether box_list_read has left it to its caller to name the list's classes.
+bool awaits_class_names(const BoxList *list, const BoxOptions *options);
+// Gives the classes their names and colours from --names, and deals with those that it lacks.
+bool box_list_name_classes(BoxList *list, const BoxOptions *options, Report *report);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "rects/formats/coco_records.h"
+#include "rects/formats/geojson.h"
 #include "rects/formats/labelme.h"
 #include "rects/formats/number.h"
 #include "rects/formats/read.h"
@@ -287,10 +288,9 @@ static void take_member(Coco *coco) {
     (void)ARRAY_APPEND(coco->text->members, member, coco->reader->report);
 }
 
-static bool parse(Coco *coco) {
-    Reader *reader = coco->reader;
+static void take_coco(Coco *coco) {
     JsonCursor *json = &coco->file.json;
-    json->skims_numbers = !reader->options->keeps_coco_text;
+    json->skims_numbers = !coco->reader->options->keeps_coco_text;
     coco->text->is_results = json_peek(json) == '[';
     if (coco->text->is_results)
         take_section(coco, COCO_ANNOTATIONS);
@@ -299,6 +299,12 @@ static bool parse(Coco *coco) {
             take_member(coco);
     else
         json_take_value(json);
+}
+
+// Call this after the file's value has been taken.
+static bool check_json(Coco *coco) {
+    Reader *reader = coco->reader;
+    JsonCursor *json = &coco->file.json;
     if (json_peek(json) || json->at < json->end)
         json_stop(json, "more text follows its end");
     if (coco_text_is_cut_short(coco->text))
@@ -403,7 +409,7 @@ static bool finish(Coco *coco) {
     if (!coco->has_section)
         return FAIL_AT_LINE(
             reader, 0,
-            "this JSON is not COCO or LabelMe; COCO needs \"images\" and \"annotations\", or to "
+            "this JSON is not COCO, LabelMe or GeoJSON; COCO needs \"images\" and \"annotations\", or to "
             "be a list of results with \"image_id\" and \"bbox\"");
     // A box without an image would apply to every image, which makes sense only if the list names
     // no images at all.
@@ -438,9 +444,17 @@ bool read_coco(Reader *reader) {
                  .reader = reader,
                  .text = text,
                  .labelme.source = &coco.file};
-    coco.cache_size = min_size(text->text.length / FILE_BYTES_PER_CACHED_ID, MAX_CACHED_IDS);
-    coco.cache = array_of_zeros(coco.cache_size, sizeof *coco.cache, reader->report);
-    bool is_read = coco.cache && parse(&coco) && finish(&coco);
+    bool is_read = false;
+    if (reader->options->format == BOXES_GEOJSON || is_geojson(text->text)) {
+        take_geojson(&coco.file);
+        is_read = check_json(&coco);
+    } else {
+        coco.cache_size = min_size(text->text.length / FILE_BYTES_PER_CACHED_ID, MAX_CACHED_IDS);
+        coco.cache = array_of_zeros(coco.cache_size, sizeof *coco.cache, reader->report);
+        if (coco.cache)
+            take_coco(&coco);
+        is_read = coco.cache && check_json(&coco) && finish(&coco);
+    }
     free(coco.cache);
     labelme_release(&coco.labelme);
     free(coco.file.scratch.items);

@@ -21,8 +21,8 @@ static inline bool refuse_large_shape(Reader *reader, size_t line, int limit, co
 }
 
 // These two expect the file's first piece to be loaded, and read the rest themselves.
-bool read_coco(Reader *reader);
-bool read_voc(Reader *reader);
+bool read_coco(Reader *reader); // It also reads the other JSON formats.
+bool read_xml(Reader *reader);
 
 // These two expect the whole text to be loaded. If there is no header, read_csv returns false and
 // reports nothing.
