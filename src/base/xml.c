@@ -121,10 +121,13 @@ size_t xml_line(const XmlReader *reader) {
 }
 
 const char *xml_fault_text(const XmlReader *reader) {
+    // expat has no text for a parser that was stopped at the very end of a piece.
+    const char *own =
+        reader->parser ? XML_ErrorString(XML_GetErrorCode(reader->parser)) : "out of memory";
     return reader->fault == XML_FAULT_DOCTYPE ? "it has a DOCTYPE"
            : reader->fault == XML_FAULT_DEPTH ? "its elements are nested too deeply"
-           : reader->parser                   ? XML_ErrorString(XML_GetErrorCode(reader->parser))
-                                              : "out of memory";
+           : own                              ? own
+                                              : "it was not read to its end";
 }
 
 const char *xml_attribute(const char **attributes, const char *name) {

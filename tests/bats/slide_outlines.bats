@@ -237,6 +237,8 @@ END
     fails 1 "'77' is none of ImageScope's" convertrects a.xml -o out.json
     aperio "<image><box/></image>"
     fails 1 "has no <Regions>" convertrects a.xml -o out.json
+    printf "<?xml version='1.0' encoding='utf8'?><annotations>" >a.xml
+    fails 1 "starts with <annotations>" convertrects a.xml -o out.json
 }
 
 @test "a folder pairs each of the formats with its slide by stem" {

@@ -303,7 +303,7 @@ SLIDE_OUTLINES = [
     '<V X="50" Y="50"/></Region><Region NegativeROA="1"><V X="9" Y="9"/><V X="70" Y="50"/>'
     '<V X="70" Y="9"/><V X="9" Y="50"/></Region></Regions></Annotation></Annotations>',
 ]
-BOXES += SLIDE_OUTLINES
+BOXES += [*SLIDE_OUTLINES, "<?xml version='1.0' encoding='utf8'?><other>"]
 NAMES = [
     "cat\ndog\n",
     "id,name\n0,cat\n1,dog\n",
