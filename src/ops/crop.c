@@ -164,6 +164,10 @@ static void list_areas(const CropSettings *settings, const Task *task, const Fra
     Shape shape = input->whole;
     Size size = fixed_crop_size(settings);
     Area area = only_area(settings, input);
+    // Messages about --rect give the size in whose pixels its corner counts.
+    bool is_whole_slide = input->slide && input->slide->counts_in_full_pixels &&
+                          shows_whole_input(&input->placement, input->slide->full);
+    Shape named = is_whole_slide ? input->slide->full : shape;
     if (settings->edge == EDGE_DROP && (size.width > shape.width || size.height > shape.height))
         add_warning(report, "%zux%zu does not fit into the %zux%zu image, so it gives no result",
                     size.width, size.height, shape.width, shape.height);
@@ -173,7 +177,7 @@ static void list_areas(const CropSettings *settings, const Task *task, const Fra
         list_boxes(settings, task->input_state, input, cuts, report);
     else if (area_is_empty(area))
         fail(report, "--rect %s covers no pixel of the %zux%zu image", settings->rect_text,
-             shape.width, shape.height);
+             named.width, named.height);
     else
         add_cut(cuts, input, area, input->name, false, report);
 }

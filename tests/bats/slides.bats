@@ -16,6 +16,7 @@ corners() {
     succeeds crop "$S" --level 1 --rect 124,60,2,2 -o corner.npy
     has_samples corner.npy 239 239 239 239 239 239 239 239 239 199 99 179
     equals "$(corners)" 124,60
+    fails 1 "no pixel of the 512x384 image" crop "$S" --level 1 --rect 512,0,9,9 -o out.png
     fails 1 "its levels are 0 to 1" convert "$S" --level 2 -o out.png
     fails 1 "only the full picture" convert "$IMAGES/pictures/rgb.png" --level 1 -o out.png
     fails 2 "--level takes a number" convert "$S" --level best -o out.png

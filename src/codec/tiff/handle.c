@@ -75,6 +75,8 @@ static int on_error(TIFF *tiff, void *context, const char *module, const char *f
     handle->is_short_of_memory |= errno == ENOMEM;
     if (!handle->message[0])
         vsnprintf(handle->message, sizeof handle->message, format, arguments);
+    if (handle->way_out && strstr(format, "space for list of custom values"))
+        longjmp(*handle->way_out, 1);
     return 1;
 }
 
@@ -100,6 +102,33 @@ bool tiff_fail(const TiffHandle *handle, Report *report) {
         handle->message[0] ? handle->message : "invalid data");
 }
 
+static bool open_directory(TiffHandle *handle, size_t directory, TIFFOpenOptions *options) {
+    // The "O" makes libtiff load the offsets of tiles only as they are needed, and the "h" keeps
+    // it from reading the first directory.
+    bool is_first = !handle->file.data || directory == tiff_first_directory(handle->file);
+    const char *mode = !handle->file.data ? "wl" : is_first ? "rO" : "rOh";
+    handle->tiff = TIFFClientOpenExt("image", mode, handle, read_bytes, write_bytes, seek,
+                                     close_nothing, size_of, map, unmap, options);
+    return handle->tiff && !handle->is_short_of_memory &&
+           (is_first || TIFFSetSubDirectory(handle->tiff, directory));
+}
+
+// If libtiff 4.5 has no memory to list a tag such as the description, it counts the tag all the
+// same, and crashes on its next look at the list. So the handle is then given up, and never freed.
+static bool open_or_give_up(TiffHandle *handle, size_t directory, TIFFOpenOptions *options) {
+    jmp_buf way_out;
+    handle->way_out = &way_out;
+    if (setjmp(way_out)) {
+        handle->tiff = NULL;
+        handle->way_out = NULL;
+        handle->is_short_of_memory = true;
+        return false;
+    }
+    bool is_open = open_directory(handle, directory, options);
+    handle->way_out = NULL;
+    return is_open;
+}
+
 bool tiff_handle_open(TiffHandle *handle, size_t directory, Report *report) {
     // Only errno tells whether libtiff failed for lack of memory.
     errno = 0;
@@ -109,16 +138,9 @@ bool tiff_handle_open(TiffHandle *handle, size_t directory, Report *report) {
     TIFFOpenOptionsSetMaxSingleMemAlloc(options, MAX_ALLOCATION_BYTES);
     TIFFOpenOptionsSetErrorHandlerExtR(options, on_error, handle);
     TIFFOpenOptionsSetWarningHandlerExtR(options, on_warning, handle);
-    // The "O" makes libtiff load the offsets of tiles only as they are needed, and the "h" keeps
-    // it from reading the first directory.
-    bool is_first = !handle->file.data || directory == tiff_first_directory(handle->file);
-    const char *mode = !handle->file.data ? "wl" : is_first ? "rO" : "rOh";
-    handle->tiff = TIFFClientOpenExt("image", mode, handle, read_bytes, write_bytes, seek,
-                                     close_nothing, size_of, map, unmap, options);
+    bool is_open = open_or_give_up(handle, directory, options);
     TIFFOpenOptionsFree(options);
-    if (!handle->tiff || handle->is_short_of_memory)
-        return tiff_fail(handle, report);
-    if (!is_first && !TIFFSetSubDirectory(handle->tiff, directory))
+    if (!is_open)
         return tiff_fail(handle, report);
     handle->message[0] = '\0';
     return true;

@@ -1,6 +1,7 @@
 // A TiffHandle runs libtiff on bytes in memory, and turns its messages into our reports.
 #pragma once
 
+#include <setjmp.h>
 #include <tiffio.h>
 
 #include "base/report.h"
@@ -16,6 +17,7 @@ typedef struct {
     bool is_decoding;
     bool is_short_of_memory;
     char message[256]; // the first error
+    jmp_buf *way_out;  // While a directory is being opened, an error may jump here.
 } TiffHandle;
 
 // Opens the handle at the offset of a directory, which writing ignores. The handle must not move
