@@ -3,6 +3,7 @@
 import io
 import json
 import struct
+from pathlib import Path
 
 import numpy as np
 import openslide
@@ -24,12 +25,14 @@ REAL_SLIDES = [
 ]
 
 
-def on_white(slide, corner, level, size):
+def on_white(
+    slide: openslide.OpenSlide, corner: tuple[int, ...], level: int, size: tuple[int, int]
+) -> Image.Image:
     region = slide.read_region(corner, level, size)
     return Image.alpha_composite(Image.new("RGBA", size, "white"), region).convert("RGB")
 
 
-def check_levels(tool, path):
+def check_levels(tool, path: Path) -> None:
     with openslide.OpenSlide(path) as slide:
         levels = json.loads(tool.run("info", "--json", path).stdout)["levels"]
         assert tuple((it["width"], it["height"]) for it in levels) == slide.level_dimensions
@@ -50,13 +53,13 @@ def test_each_level_equals_openslide(tool, data, name):
     check_levels(tool, data / name)
 
 
-def jpeg_of(pixels):
+def jpeg_of(pixels: np.ndarray) -> bytes:
     file = io.BytesIO()
     Image.fromarray(pixels).save(file, "JPEG", subsampling=0)
     return file.getvalue()
 
 
-def write_wide_ndpi(path, rng, damaged=None):
+def write_wide_ndpi(path: Path, rng: np.random.Generator, damaged: int | None = None) -> Path:
     """A JPEG of 66048x256, whose header cannot state its width. It restarts every 512x8 pixels."""
     width, height = 66048, 256
     kinds = [jpeg_of(rng.integers(0, 256, (8, 512, 3), np.uint8) // 16 + 30 * i) for i in range(7)]
@@ -87,7 +90,7 @@ def test_ndpi_wider_than_a_jpeg(tool, rng):
     assert np.array_equal(tool.apply("crop", path, "--rect", "65000,3,2000,250"), expected)
 
 
-def write_mrxs(path, rng):
+def write_mrxs(path: Path, rng: np.random.Generator) -> Path:
     """Three of its 4x2 pictures are missing, and the file itself is a green preview."""
     path.write_bytes(jpeg_of(np.full((64, 64, 3), (0, 255, 0), np.uint8)))
     folder = path.with_suffix("")

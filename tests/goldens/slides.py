@@ -1,6 +1,7 @@
 """Small slides of flat colours, in the layouts of Aperio and Philips."""
 
 import struct
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -78,7 +79,7 @@ def slide_file(pictures: list[tuple[np.ndarray, dict]]) -> bytes:
     return tiff_file(directories, bytes(data))
 
 
-def goldens():
+def goldens() -> Iterator[tuple[str, bytes]]:
     # The tissue covers 256x192 pixels from (128, 64) on, and the last 128x128 are missing.
     full = np.full((384, 512, 3), GLASS, np.uint8)
     full[64:256, 128:384] = STAIN

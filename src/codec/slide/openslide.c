@@ -47,7 +47,7 @@ static bool fail_to_open(const Source *source, const char *vendor, const char *e
                     version, vendor);
     return fail(report,
                 "OpenSlide %s cannot open this %s slide: %.500s; if the slide is whole%s, this "
-                "version is too old for it%s",
+                "version may be too old for it%s",
                 version, vendor, error ? error : "it does not recognise the file",
                 tiff_has_signature(source->file) ? "" : " and has all its files",
                 tiff_has_signature(source->file) ? ", but --page N reads one directory as it is"
