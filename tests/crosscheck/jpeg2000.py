@@ -5,6 +5,7 @@ only with programs that use the system's library.
 """
 
 import json
+import shutil
 import struct
 import subprocess
 from pathlib import Path
@@ -17,7 +18,10 @@ import rasterio
 import tifffile
 from PIL import Image, ImageCms
 
-pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning"),
+    pytest.mark.skipif(not shutil.which("opj_compress"), reason="it needs opj_compress"),
+]
 
 APERIO = "Aperio Image Library v11.0.37\nJ2K/KDU Q=70|MPP = 0.25"
 
@@ -181,6 +185,7 @@ def test_tiffs_of_tifffile(tool, rng, compression, layout):
     assert json.loads(tool.run("info", paths[0], "--json").stdout)["compression"] == "jpeg2000"
 
 
+@pytest.mark.skipif(not shutil.which("vips"), reason="it needs vips")
 @pytest.mark.parametrize("bands, bits", [(3, 8), (3, 16), (4, 8), (1, 8)])
 def test_tiffs_of_libvips(tool, rng, bands, bits):
     """It makes YCbCr of three bands, and cuts off the fractions as it does."""
