@@ -11,6 +11,7 @@
 #include "codec/recognise.h"
 #include "inputs/companions.h"
 #include "inputs/mask_folder.h"
+#include "inputs/slide_files.h"
 #include "rects/match.h"
 
 // How many files or folders of one kind were passed over, and the first of them by name.
@@ -83,7 +84,7 @@ static bool gather_path(const char *path, bool recursive, InputList *list, Repor
                               .context = &gathering,
                               .report = report},
                 path);
-    if (failed(report))
+    if (failed(report) || !leave_out_files_of_slides(list, first, report))
         return false;
     for (size_t i = first; i < list->count; i++)
         list->items[i].may_have_sidecars = gathering.has_met_sidecar;

@@ -1,0 +1,81 @@
+#include "inputs/slide_files.h"
+
+#include <ctype.h>
+
+#include "base/file.h"
+#include "rects/names.h"
+
+enum {
+    MAX_INDEX_BYTES = 1 << 20, // OpenSlide opens no VMS or VMU file that is nearly as large.
+};
+
+// Scanners write on Windows, so the letter case of a name may differ from that in an index. Returns
+// an empty text if the path is too long for any file.
+static Span key_of(Span start, Span rest, char key[PATH_MAX]) {
+    size_t length = start.length + rest.length;
+    if (length >= PATH_MAX)
+        return span_of("");
+    memcpy(mempcpy(key, start.start, start.length), rest.start, rest.length);
+    for (size_t i = 0; i < length; i++)
+        key[i] = (char)tolower((unsigned char)key[i]);
+    return (Span){key, length};
+}
+
+static Span folder_with_slash(const char *path) {
+    return span_between(path, path_name(path));
+}
+
+// Hamamatsu's index has lines such as MacroImage=a_macro.jpg. Any value may be a file beside it.
+static void add_indexed_files(const char *path, Names *owned, Report *report) {
+    FileBuffer file = {0};
+    Report own = {0};
+    if (file_map_if_larger(&file, path, MAX_INDEX_BYTES, &own)) {
+        Span rest = {(const char *)file.bytes.data, min_size(file.bytes.size, MAX_INDEX_BYTES)};
+        for (Span line; !failed(report) && take_line(&rest, &line);) {
+            char key[PATH_MAX];
+            take_until(&line, '=');
+            if (trimmed(line).length)
+                names_add(owned, key_of(folder_with_slash(path), trimmed(line), key), report);
+        }
+    }
+    file_release(&file);
+    // Without its index, the picture of the label could not be told from other images.
+    report_merge(report, &own, path);
+}
+
+// A MIRAX slide has all its other files in the folder that is named after it.
+static void add_folder_of_mirax(const char *path, Names *owned, Report *report) {
+    char key[PATH_MAX];
+    names_add(owned, key_of(span_between(path, path_suffix(path)), span_of("/"), key), report);
+}
+
+static bool is_owned(const Input *input, const Names *owned) {
+    char key[PATH_MAX];
+    Span whole = key_of(span_of(input->path), span_of(""), key);
+    return whole.length && index_among(span_of(path_extension(input->path)), "vms vmu mrxs") < 0 &&
+           (names_find(owned, whole) != NO_NAME ||
+            names_find(owned, (Span){key, folder_with_slash(input->path).length}) != NO_NAME);
+}
+
+bool leave_out_files_of_slides(InputList *inputs, size_t first, Report *report) {
+    Names owned = {0}; // It holds the keys of files, and those of folders with their slash.
+    for (size_t i = first; i < inputs->count && !failed(report); i++) {
+        const Input *input = &inputs->items[i];
+        Span extension = span_of(input->folder_error ? "" : path_extension(input->path));
+        if (index_among(extension, "vms vmu") >= 0)
+            add_indexed_files(input->path, &owned, report);
+        else if (index_among(extension, "mrxs") >= 0)
+            add_folder_of_mirax(input->path, &owned, report);
+    }
+    if (names_count(&owned) && !failed(report)) {
+        size_t kept = first;
+        for (size_t i = first; i < inputs->count; i++)
+            if (is_owned(&inputs->items[i], &owned))
+                input_release(&inputs->items[i]);
+            else
+                inputs->items[kept++] = inputs->items[i];
+        inputs->count = kept;
+    }
+    names_release(&owned);
+    return !failed(report);
+}
