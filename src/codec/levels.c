@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-// Programs that know no pixel size write a size for printing, such as 72 or 300 dpi. Such pixels
-// are larger than this many microns.
-#define MAX_MEASURED_MICRONS 80.0
+// Programs that know no pixel size write a size for printing, such as 72, 300 or 350 dpi. Such
+// pixels are larger than this many microns.
+#define MAX_MEASURED_MICRONS 50.0
 
 bool check_level_exists(const Source *source, Report *report) {
     size_t level = source->options.level, last = source->overview_count;
@@ -24,16 +24,19 @@ bool check_level_exists(const Source *source, Report *report) {
 static bool settle_pixel_size(Source *source, Report *report) {
     Resolution *own = &source->metadata.resolution;
     double given = source->options.input_mpp;
-    if (!given && !source->options.needs_pixel_size)
-        return true;
     bool is_stated = own->across > 0 && own->down > 0 && !own->is_aspect_only;
     double microns = is_stated ? MICRONS_IN_METRE / own->across : INFINITY;
-    if (microns <= MAX_MEASURED_MICRONS) {
+    own->is_measured = microns <= MAX_MEASURED_MICRONS;
+    if (!given && !source->options.needs_pixel_size)
+        return true;
+    if (own->is_measured) {
         if (given && fabs(given / microns - 1) > MPP_TOLERANCE)
             add_warning(report, "it states %.4g microns a pixel, so --input-mpp is not used",
                         microns);
     } else if (given) {
-        *own = (Resolution){.across = MICRONS_IN_METRE / given, .down = MICRONS_IN_METRE / given};
+        *own = (Resolution){.across = MICRONS_IN_METRE / given,
+                            .down = MICRONS_IN_METRE / given,
+                            .is_measured = true};
     } else {
         return fail(report,
                     "%s, so --mpp cannot be applied; give the microns of one full-size pixel with "

@@ -89,13 +89,15 @@ typedef struct {
     // It is the scale of what is shown, as in a TIFF, and so follows a change of size. Otherwise it
     // is a size for printing, which such a change drops.
     bool follows_scaling;
+    // The input's pixels are small enough to be a microscope's, or the user has given their size.
+    bool is_measured;
 } Resolution;
 
-// Many programs write 72 or 300 dpi into every file. A pixel of 50 microns or less is taken for a
-// measurement.
-static inline bool is_scale_of_specimen(Resolution resolution) {
-    return !resolution.is_aspect_only && resolution.across >= 2e4 && resolution.down > 0;
-}
+// Leica's and MIRAX's pictures have empty space around what was scanned. This is the top left
+// corner of that scanned area, in the full picture's pixels. It is zero for other images.
+typedef struct {
+    double x, y;
+} ScanCorner;
 
 // This maps the point (x, y) to (m[0][0] x + m[0][1] y + m[0][2], m[1][0] x + m[1][1] y + m[1][2]).
 // The point (0, 0) is the top left corner of the first pixel.

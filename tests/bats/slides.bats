@@ -79,6 +79,40 @@ corners() {
     fails 2 "--input-mpp takes" resize "$S" --mpp 1 --input-mpp -1
 }
 
+@test "slides: --mpp and OME-TIFF agree on which pixel sizes are measurements" {
+    make_image plain.npy 40x20x3 u8 9
+    for microns in 50 51; do
+        ncvtool convert plain.npy --input-mpp $microns -o $microns.tif -q
+        ncvtool pyramid $microns.tif -o $microns.ome.tif -q
+    done
+    succeeds resize 50.tif --mpp 100 -o out.png
+    exits_with 0 grep -qa 'PhysicalSizeX="50"' 50.ome.tif
+    fails 1 "meant for printing" resize 51.tif --mpp 100 -o other.png
+    exits_with 1 grep -qa PhysicalSizeX 51.ome.tif
+    # It is the input's size that counts, whatever the steps make of it.
+    ncvtool resize 50.tif --mpp 100 --then pyramid -o coarse.ome.tif -q
+    exits_with 0 grep -qa 'PhysicalSizeX="100"' coarse.ome.tif
+    ncvtool resize 51.tif --size 80x40 --then pyramid -o fine.ome.tif -q
+    exits_with 1 grep -qa PhysicalSizeX fine.ome.tif
+}
+
+# bats test_tags=once
+@test "slides: a folder's images that belong to a slide are no inputs" {
+    mkdir -p in/m in/other
+    for name in a "a(1,0)" A_Macro a_map b_macro m/label photo other/a_map; do
+        ncvtool fill --size 8x8 --value green -o "in/$name.jpg" -q
+    done
+    printf '%s\r\n' "[Virtual Microscope Specimen]" ImageFile=a.jpg "ImageFile(1,0)=a(1,0).jpg" \
+        MapFile=a_map.jpg "MacroImage = a_macro.jpg" Reference= >in/a.vms
+    echo MacroImage=b_macro.jpg >in/b.VMU
+    touch in/m.mrxs
+    # The three slides are not whole, so they fail.
+    exits_with 1 ncvtool convert -r in --format png -o out/
+    equals "$(find out -type f | sort | xargs)" "out/other/a_map.png out/photo.png"
+    exits_with 1 ncvtool convert in in/A_Macro.jpg --format png -o named/
+    equals "$(cd named && echo *)" "A_Macro.png photo.png"
+}
+
 @test "slides: --tissue keeps the tiles that have enough, and --dry-run lists them" {
     succeeds crop "$S" --grid 64x64 --mpp 0.5 --tissue 0.5 -o half/ --format png
     equals "$(corners)" "128,0 256,0 128,128 256,128"

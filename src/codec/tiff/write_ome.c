@@ -60,9 +60,10 @@ void write_ome_description(ByteArray *text, Shape plane, size_t planes, const Me
                   type_name(plane.type), plane.width, plane.height, plane.channels * planes,
                   plane.channels > 1 ? "true" : "false");
     // The unit is the micron unless another is named.
-    if (is_scale_of_specimen(metadata->resolution))
+    if (metadata->resolution.is_measured)
         append_format(text, report, " PhysicalSizeX=\"%.12g\" PhysicalSizeY=\"%.12g\"",
-                      1e6 / metadata->resolution.across, 1e6 / metadata->resolution.down);
+                      MICRONS_IN_METRE / metadata->resolution.across,
+                      MICRONS_IN_METRE / metadata->resolution.down);
     append_format(text, report, ">");
     for (size_t i = 0; i < planes; i++) {
         append_format(text, report, "<Channel ID=\"Channel:0:%zu\" SamplesPerPixel=\"%zu\"", i,

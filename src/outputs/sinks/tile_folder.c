@@ -57,7 +57,7 @@ static void plan(InputSink *sink, Report *report) {
         return;
     tiles->grid = tile_grid_of(tiling, pyramid.frame.whole);
     Resolution resolution = counted_input(sink)->task.tiled.resolution;
-    tiles->grid.microns = is_scale_of_specimen(resolution) ? 1e6 / resolution.across : 0;
+    tiles->grid.microns = resolution.is_measured ? MICRONS_IN_METRE / resolution.across : 0;
     memcpy(tiles->name, path, is_dzi ? (size_t)(path_suffix(path) - path) : strlen(path));
     if (!add_destination(sink, tiles->name, is_dzi ? "_files" : "", false, &pyramid))
         return;
