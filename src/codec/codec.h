@@ -37,6 +37,7 @@ typedef struct {
     const Size *overviews; // These are the smaller levels of this page, the largest first.
     size_t overview_count;
     Size full_size; // This is the size of level 0 as stored. `shape` is that of the level read.
+    ScanCorner scan_corner;
     // If the page is an overview of the file's first, this is the size of that. It is 0 otherwise.
     Size first_page_size;
     struct SourceBlock *blocks; // source_alloc has given these.

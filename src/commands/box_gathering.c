@@ -256,8 +256,8 @@ static void gather_by_image(BoxGathering *gathering, BoxSource *source, Report *
     for (const SizedInput *input = inputs; input < inputs + count && !failed(report); input++) {
         Report own = {0}, named = {0};
         ImageBoxes image = {0};
-        if (input->shape.width &&
-            box_source_open_image(source, input->name, input->shape, &image, &own))
+        if (input->shape.width && box_source_open_image(source, input->name, input->shape,
+                                                        input->scan_corner, &image, &own))
             add_to_set(gathering, &image, span_of(input->name.relative_path), &own);
         image_boxes_close(&image);
         gathering->has_unfit_images |= !input->shape.width || (failed(&own) && !own.names_its_file);

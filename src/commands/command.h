@@ -88,6 +88,7 @@ static inline void declare_side_file(const Invocation *invocation, const char *p
 typedef struct {
     InputName name;
     Shape shape; // It is all zero if the input cannot be read, which has been reported.
+    ScanCorner scan_corner;
 } SizedInput;
 
 // Only the texts and the options are required.

@@ -24,10 +24,10 @@ bool chain_can_stream(Chain chain) {
     return index < chain.count && index == count_strip_steps(chain);
 }
 
-bool chain_open(Chain chain, InputName name, Shape shape, Report *report) {
+bool chain_open(Chain chain, InputName name, const Slide *slide, Report *report) {
     for (size_t i = 0; i < chain.count && !failed(report); i++)
         if (chain.steps[i].operation->open_input)
-            chain.steps[i].operation->open_input(chain.steps[i].settings, name, shape,
+            chain.steps[i].operation->open_input(chain.steps[i].settings, name, slide,
                                                  &chain.states[i], report);
     return !failed(report);
 }

@@ -20,7 +20,7 @@ size_t chain_gathering_step(Chain chain);
 bool chain_can_stream(Chain chain);
 
 // Fills `states`, which start as NULL. Close the chain also after a failure.
-bool chain_open(Chain chain, InputName name, Shape shape, Report *report);
+bool chain_open(Chain chain, InputName name, const Slide *slide, Report *report);
 void chain_close(Chain chain);
 
 // Appends the last step's results, with their metadata, to the task's.

@@ -104,6 +104,7 @@ static void describe_slide(Piece *piece, const Flow *flow) {
     slide->full = flow->made_size.width
                       ? resized(source->shape, flow->made_size.width, flow->made_size.height)
                       : upright_full_shape(source);
+    slide->scan_corner = source->scan_corner;
     slide->counts_in_full_pixels = flow->slides.counts_in_full_pixels;
     if (source->options.needs_pixel_size) {
         slide->microns[0] =
@@ -146,7 +147,7 @@ bool piece_open(Piece *piece, const Flow *flow, InputName name, const FileBuffer
     if (piece->leader)
         follow_leader(&piece->whole.input, &piece->leader->whole.input);
     piece->stream = (Stream){.whole = &piece->whole, .file = file};
-    if (!failed(report) && chain_open(piece->whole.chain, name, full, report))
+    if (!failed(report) && chain_open(piece->whole.chain, name, &piece->slide, report))
         choose_streaming(piece);
     return !failed(report);
 }

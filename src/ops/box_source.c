@@ -19,9 +19,9 @@ bool box_source_match(BoxSource *source, const InputName *inputs, size_t count, 
     return catalogue_match(&source->catalogue, report);
 }
 
-bool box_source_open_image(const BoxSource *source, InputName name, Shape shape, ImageBoxes *boxes,
-                           Report *report) {
-    return image_boxes_open(boxes, &source->catalogue, path_for_matching(name), shape,
+bool box_source_open_image(const BoxSource *source, InputName name, Shape shape, ScanCorner corner,
+                           ImageBoxes *boxes, Report *report) {
+    return image_boxes_open(boxes, &source->catalogue, path_for_matching(name), shape, corner,
                             source->min_score, report);
 }
 

@@ -32,8 +32,8 @@ void box_source_check_scores(const BoxSource *source, Report *report);
 // Matches the inputs to their entries, if they have any.
 bool box_source_match(BoxSource *source, const InputName *inputs, size_t count, Report *report);
 
-bool box_source_open_image(const BoxSource *source, InputName name, Shape shape, ImageBoxes *boxes,
-                           Report *report);
+bool box_source_open_image(const BoxSource *source, InputName name, Shape shape, ScanCorner corner,
+                           ImageBoxes *boxes, Report *report);
 
 // Replaces `rects` with the boxes in whole pixels, grouped.
 bool box_source_rects(const BoxSource *source, const Boxes *boxes, RectList *rects, Report *report);

@@ -19,9 +19,9 @@ typedef struct {
     bool is_surveyed;
 } InputState;
 
-static bool open_input(const void *settings, InputName name, Shape shape, void **state,
+static bool open_input(const void *settings, InputName name, const Slide *slide, void **state,
                        Report *report) {
-    (void)settings, (void)name, (void)shape;
+    (void)settings, (void)name, (void)slide;
     return (*state = array_of_zeros(1, sizeof(InputState), report)) != NULL;
 }
 

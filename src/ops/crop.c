@@ -12,12 +12,12 @@ enum {
 // Sums of fractions may fall short of a share by this much.
 #define SHARE_NOISE 1e-9
 
-static bool open_input(const void *opaque, InputName name, Shape shape, void **state,
+static bool open_input(const void *opaque, InputName name, const Slide *slide, void **state,
                        Report *report) {
     const CropSettings *settings = opaque;
-    return !settings->each_path ||
-           ((*state = array_of_zeros(1, sizeof(ImageBoxes), report)) &&
-            box_source_open_image(&settings->source, name, shape, *state, report));
+    return !settings->each_path || ((*state = array_of_zeros(1, sizeof(ImageBoxes), report)) &&
+                                    box_source_open_image(&settings->source, name, slide->full,
+                                                          slide->scan_corner, *state, report));
 }
 
 static void close_input(void *state) {

@@ -1,5 +1,6 @@
 #include "ops/drawrects.h"
 
+#include "ops/slide.h"
 enum {
     HAIRLINE_RATIO = 8, // An outline this many times thinner than `auto` vanishes on a screen.
 };
@@ -14,14 +15,16 @@ typedef struct {
     Placement planned_placement;
 } InputState;
 
-static bool open_input(const void *untyped_settings, InputName name, Shape shape,
+static bool open_input(const void *untyped_settings, InputName name, const Slide *slide,
                        void **untyped_state, Report *report) {
     const DrawrectsSettings *settings = untyped_settings;
     InputState *state = *untyped_state = array_of_zeros(1, sizeof *state, report);
+    Shape shape = slide->full;
     if (!state ||
         (settings->has_no_images &&
          !find_stated_shape(&settings->review->predictions, name, &shape, report)) ||
-        !box_source_open_image(&settings->source, name, shape, &state->boxes, report))
+        !box_source_open_image(&settings->source, name, shape, slide->scan_corner, &state->boxes,
+                               report))
         return false;
     Findings *findings = &state->findings;
     if (!settings->review && settings->has_viewer)

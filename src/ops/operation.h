@@ -185,9 +185,9 @@ typedef struct {
 
 // Only `effect` and `apply` are required. The hooks run on many threads at once.
 typedef struct {
-    // Runs once for each input, and sets `*state` to what that input alone needs. `shape` is the
-    // upright input's, also in a later step of a chain.
-    bool (*open_input)(const void *settings, InputName name, Shape shape, void **state,
+    // Runs once for each input, and sets `*state` to what that input alone needs. `slide`
+    // describes the input, also in a later step of a chain.
+    bool (*open_input)(const void *settings, InputName name, const Slide *slide, void **state,
                        Report *report);
     void (*close_input)(void *state);
     const Findings *(*findings)(const void *state);

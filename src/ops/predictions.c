@@ -159,7 +159,8 @@ bool find_stated_shape(const Predictions *predictions, InputName name, Shape *sh
 }
 
 // Only a regular file can be read here and again later.
-static bool read_shape(InputName name, const ReadOptions *read, Shape *shape, Report *report) {
+static bool read_shape(InputName name, const ReadOptions *read, Shape *shape, ScanCorner *corner,
+                       Report *report) {
     struct stat status;
     if (!name.path || is_standard_stream(name.path) || stat(name.path, &status) != 0 ||
         !S_ISREG(status.st_mode))
@@ -171,8 +172,10 @@ static bool read_shape(InputName name, const ReadOptions *read, Shape *shape, Re
     options.path = name.path;
     bool is_read =
         file_map(&file, name.path, &own) && source_open(&source, file.bytes, &options, &own);
-    if (is_read)
+    if (is_read) {
         *shape = source_upright_shape(&source);
+        *corner = source.scan_corner;
+    }
     pass_on_failure_of_system(&own, report);
     source_close(&source);
     file_release(&file);
@@ -190,11 +193,12 @@ static bool take_votes(Predictions *predictions, InputName name, const ReadOptio
         return false;
     Report own = {0};
     Shape shape;
+    ScanCorner corner = {0};
     ImageBoxes truth = {0}, guesses = {0};
-    if (((read && read_shape(name, read, &shape, report)) ||
+    if (((read && read_shape(name, read, &shape, &corner, report)) ||
          find_stated_shape(predictions, name, &shape, &own)) &&
-        image_boxes_open(&guesses, catalogue, path, shape, NAN, &own) &&
-        image_boxes_open(&truth, &predictions->truth->catalogue, path, shape, NAN, &own))
+        image_boxes_open(&guesses, catalogue, path, shape, corner, NAN, &own) &&
+        image_boxes_open(&truth, &predictions->truth->catalogue, path, shape, corner, NAN, &own))
         numbering_vote(&predictions->numbering, &truth, &guesses, report);
     pass_on_failure_of_system(&own, report);
     image_boxes_close(&truth);
@@ -228,8 +232,8 @@ bool predictions_survey(Predictions *predictions, const InputName *inputs, size_
 }
 
 bool predictions_open_image(const Predictions *predictions, InputName name, Shape shape,
-                            ImageBoxes *image, Report *report) {
-    if (box_source_open_image(&predictions->source, name, shape, image, report))
+                            ScanCorner corner, ImageBoxes *image, Report *report) {
+    if (box_source_open_image(&predictions->source, name, shape, corner, image, report))
         return numbering_apply(&predictions->numbering, &image->own, report);
     amend_advice(report);
     return false;

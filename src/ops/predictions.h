@@ -38,4 +38,4 @@ bool find_stated_shape(const Predictions *predictions, InputName name, Shape *sh
                        Report *report);
 
 bool predictions_open_image(const Predictions *predictions, InputName name, Shape shape,
-                            ImageBoxes *image, Report *report);
+                            ScanCorner corner, ImageBoxes *image, Report *report);

@@ -192,7 +192,8 @@ bool review_image(Review *review, InputName name, const ImageBoxes *truth, Image
     findings->is_judged = true;
     size_t truths = truth->boxes.count;
     Judgement *judgements =
-        predictions_open_image(&review->predictions, name, truth->shape, &predictions, report)
+        predictions_open_image(&review->predictions, name, truth->shape, truth->scan_corner,
+                               &predictions, report)
             ? array_of_zeros(truths + predictions.boxes.count, sizeof *judgements, report)
             : NULL;
     JudgedImage image = {.place = names_find(&review->images, span_of(path_for_matching(name))),

@@ -6,7 +6,8 @@
 
 // An input's label mask shares this with it, so that both are cut alike.
 struct Slide {
-    Shape full;        // This is the upright full picture, whichever level is read.
+    Shape full; // This is the upright full picture, whichever level is read.
+    ScanCorner scan_corner;
     double microns[2]; // These are the width and height of its pixels, if a step needs them.
     // Under --mpp and --level N, corners are still given and named in the full picture's pixels.
     bool counts_in_full_pixels;

@@ -1,6 +1,7 @@
 #include "rects/figures.h"
 
 #include <math.h>
+#include <string.h>
 
 const FigurePart *find_part(const Figures *figures, uint32_t figure, PartKind kind) {
     const FigurePart *part = first_part(figures, figure);
@@ -47,6 +48,29 @@ uint32_t end_figure(Figures *figures) {
         return NO_FIGURE;
     figures->parts.items[end - 1].is_last = true;
     return (uint32_t)first + 1;
+}
+
+void append_figures(Figures *to, const Figures *from, Report *report) {
+    if (!from->parts.count || !ARRAY_RESERVE(to->parts, from->parts.count, report) ||
+        !ARRAY_RESERVE(to->points, from->points.count, report))
+        return;
+    for (size_t i = 0; i < from->parts.count; i++) {
+        FigurePart *part = &to->parts.items[to->parts.count++];
+        *part = from->parts.items[i];
+        part->first += to->points.count;
+    }
+    memcpy(to->points.items + to->points.count, from->points.items,
+           from->points.count * sizeof(Point));
+    to->points.count += from->points.count;
+}
+
+void shift_figures(Figures *figures, double right, double down) {
+    for (size_t i = 0; i < figures->parts.count; i++) {
+        const FigurePart *part = &figures->parts.items[i];
+        Point *points = figures->points.items + part->first;
+        for (size_t k = 0; k < part->count; k += part->kind == PART_KEYPOINTS ? 2 : 1)
+            points[k] = (Point){(float)(points[k].x + right), (float)(points[k].y + down)};
+    }
 }
 
 void figures_release(Figures *figures) {

@@ -76,6 +76,9 @@ void end_part(Figures *figures, PartKind kind, Report *report);
 // Makes a figure from the parts added since the last figure. Returns it, or NO_FIGURE if there are
 // no such parts.
 uint32_t end_figure(Figures *figures);
+// Adds all parts of `from` after those that `to` has.
+void append_figures(Figures *to, const Figures *from, Report *report);
+void shift_figures(Figures *figures, double right, double down);
 void figures_release(Figures *figures);
 
 // Finds the left, top, right and bottom of the figure's visible points. Returns false if it has

@@ -48,8 +48,25 @@ static Bounds box_bounds(const void *boxes, size_t index) {
     return (Bounds){{box->left, box->top}, {box->right, box->bottom}};
 }
 
+// A list that several images share stays as it is.
+static bool shift_to_scan(ImageBoxes *image, Report *report) {
+    ScanCorner corner = image->scan_corner;
+    image->is_shifted = image->list->counts_from_scan_corner && (corner.x || corner.y);
+    if (!image->is_shifted)
+        return true;
+    if (image->list != &image->own)
+        append_figures(&image->own.figures, &image->list->figures, report);
+    shift_figures(&image->own.figures, corner.x, corner.y);
+    for (size_t i = 0; i < image->boxes.count; i++) {
+        Box *box = &image->boxes.items[i];
+        box->left += corner.x, box->right += corner.x;
+        box->top += corner.y, box->bottom += corner.y;
+    }
+    return !failed(report);
+}
+
 bool image_boxes_open(ImageBoxes *image, const Catalogue *catalogue, const char *path, Shape shape,
-                      double min_score, Report *report) {
+                      ScanCorner corner, double min_score, Report *report) {
     BoxSelection selection;
     if (!catalogue_select(catalogue, path, &image->own, &selection, report) ||
         !select_boxes(selection, (double)shape.width, (double)shape.height, min_score,
@@ -58,8 +75,9 @@ bool image_boxes_open(ImageBoxes *image, const Catalogue *catalogue, const char 
     image->list = selection.list;
     image->given_names = &catalogue->options->class_names;
     image->entry = selection.entries[0];
+    image->scan_corner = corner;
     return check_stated_size(selection, shape, catalogue->options, report) &&
-           image_boxes_index(image, shape, report);
+           shift_to_scan(image, report) && image_boxes_index(image, shape, report);
 }
 
 bool image_boxes_index(ImageBoxes *image, Shape shape, Report *report) {
@@ -69,7 +87,7 @@ bool image_boxes_index(ImageBoxes *image, Shape shape, Report *report) {
         Box *box = &image->boxes.items[i];
         box->entry = i;
         if (box->figure != NO_FIGURE)
-            long_figures_add(&image->long_figures, &image->list->figures, box->figure,
+            long_figures_add(&image->long_figures, image_figures(image), box->figure,
                              fmax(box->right - box->left, box->bottom - box->top), report);
     }
     long_figures_sort(&image->long_figures);
@@ -101,7 +119,7 @@ static void set_edges(Box *box, const double one[2], const double other[2]) {
     box->top = start[1], box->bottom = start[1] + size[1];
 }
 
-static bool is_bounds_of(const Box *box, InputFigure figure) {
+bool is_bounds_of(const Box *box, InputFigure figure) {
     const double own[] = {box->left, box->top, box->right, box->bottom};
     double edges[4];
     bool is_tight = figure_bounds(figure.figures, figure.figure, edges);
@@ -161,7 +179,7 @@ static InputFigure figure_of(const ImageBoxes *image, const Box *box) {
     if (box->figure == NO_FIGURE)
         return (InputFigure){.figure = NO_FIGURE};
     bool in_fractions = image->list->in_fractions;
-    return (InputFigure){.figures = &image->list->figures,
+    return (InputFigure){.figures = image_figures(image),
                          .figure = box->figure,
                          .index = long_figures_find(&image->long_figures, box->figure),
                          .unit = {in_fractions ? (double)image->shape.width : 1,
@@ -260,7 +278,7 @@ uint32_t carry_figure_of(const ImageBoxes *image, const Box *box, const Placemen
 bool check_mirroring(const ImageBoxes *image, Report *report) {
     for (size_t i = 0; i < image->boxes.count && !failed(report); i++) {
         const Box *box = &image->boxes.items[i];
-        const Figures *figures = &image->list->figures;
+        const Figures *figures = image_figures(image);
         const FigurePart *part = find_part(figures, box->figure, PART_KEYPOINTS);
         if (part && count_labelled_keypoints(figures, part))
             check_keypoint_pairs(pair_source(image, box), part->count / 2, report);

@@ -1,6 +1,7 @@
 // The boxes of one input, and what becomes of them in its results.
 #pragma once
 
+#include "codec/metadata.h"
 #include "rects/catalogue.h"
 #include "rects/placed_figures.h"
 
@@ -12,19 +13,27 @@ typedef struct {
     // This is the entry of `list` that names this image, or NO_NAME.
     uint32_t entry;
     Shape shape;
+    ScanCorner scan_corner;
+    bool is_shifted; // The boxes were moved by that corner, and `own` holds their moved figures.
     // The boxes are in the input's pixels. Each box's `entry` holds its index in this array.
     Boxes boxes;
     BoundsTree tree; // This is built over the boxes if there are many.
     LongFigures long_figures;
 } ImageBoxes;
 
+static inline const Figures *image_figures(const ImageBoxes *image) {
+    return image->is_shifted ? &image->own.figures : &image->list->figures;
+}
+
 // Loads an image's boxes, leaving out those that score below `min_score`, which may be NAN.
 bool image_boxes_open(ImageBoxes *image, const Catalogue *catalogue, const char *path, Shape shape,
-                      double min_score, Report *report);
+                      ScanCorner corner, double min_score, Report *report);
 // Indexes `image->boxes`. Call it if they were filled in without image_boxes_open.
 bool image_boxes_index(ImageBoxes *image, Shape shape, Report *report);
 void image_boxes_close(ImageBoxes *image);
 
+// Returns whether the box has the bounds of the figure, but for the rounding in a file.
+bool is_bounds_of(const Box *box, InputFigure figure);
 // Clips a box and moves it into the result, and returns the share of it that is left, or 0. If
 // `figure` has an area, the share is that of the figure, and a box that a step has cut gets the
 // bounds of what is left. A box that only overhangs `input` keeps its margin around the figure.

@@ -44,11 +44,11 @@ static void take_corners(Silhouette *own, const Point *points, const double unit
 }
 
 static void outline(const Silhouettes *set, const Box *box, Silhouette *own) {
-    const BoxList *list = set->image->list;
-    own->kind = silhouette_kind(list, box);
+    const Figures *figures = image_figures(set->image);
+    own->kind = silhouette_kind(set->image->list, box);
     own->reach = *box;
     double edges[4];
-    if (own->kind == SILHOUETTE_BOX || !figure_bounds(&list->figures, box->figure, edges))
+    if (own->kind == SILHOUETTE_BOX || !figure_bounds(figures, box->figure, edges))
         return;
     // A polygon's pixels may end up to one pixel beyond its outline.
     own->reach.left = fmin(box->left, edges[0] * set->unit[0] - 1);
@@ -56,9 +56,8 @@ static void outline(const Silhouettes *set, const Box *box, Silhouette *own) {
     own->reach.right = fmax(box->right, edges[2] * set->unit[0] + 1);
     own->reach.bottom = fmax(box->bottom, edges[3] * set->unit[1] + 1);
     if (own->kind == SILHOUETTE_ORIENTED_BOX)
-        take_corners(
-            own, points_of(&list->figures, find_part(&list->figures, box->figure, PART_POLYGON)),
-            set->unit);
+        take_corners(own, points_of(figures, find_part(figures, box->figure, PART_POLYGON)),
+                     set->unit);
 }
 
 bool silhouettes_open(Silhouettes *set, const ImageBoxes *image, OverlapChoice choice,
@@ -104,14 +103,14 @@ int compare_objects(const Silhouettes *set, uint32_t index, uint32_t other_index
     if (!set->items)
         return 0;
     int order = (int)set->items[index].kind - (int)set->items[other_index].kind;
-    return order ? order : compare_figures(&set->image->list->figures, a->figure, b->figure);
+    return order ? order : compare_figures(image_figures(set->image), a->figure, b->figure);
 }
 
 static const Silhouette *filled(Object object) {
     const Silhouettes *set = object.set;
     Silhouette *own = &set->items[object.index];
     if (!own->is_filled && !failed(set->report) &&
-        fill_figure((InputFigure){.figures = &set->image->list->figures,
+        fill_figure((InputFigure){.figures = image_figures(set->image),
                                   .figure = box_of(object)->figure,
                                   .unit = {set->unit[0], set->unit[1]}},
                     set->image->shape, &own->runs, set->report))

@@ -102,7 +102,7 @@ bool item_open(Item *item, Run *run, const Ticket *ticket) {
                        &outcome->clock, report) &&
         job->carried_boxes)
         box_source_open_image(job->carried_boxes, input_name(input), piece_full_shape(piece),
-                              &outcome->carried_boxes, report);
+                              piece->slide.scan_corner, &outcome->carried_boxes, report);
     piece->whole.is_in_place = input->is_in_place;
     piece->whole.input.name =
         (ResultName){.number = input->page, .is_numbered = job->request.takes_all_pages};

@@ -90,8 +90,10 @@ def test_ndpi_wider_than_a_jpeg(tool, rng):
     assert np.array_equal(tool.apply("crop", path, "--rect", "65000,3,2000,250"), expected)
 
 
-def write_mrxs(path: Path, rng: np.random.Generator) -> Path:
-    """Three of its 4x2 pictures are missing, and the file itself is a green preview."""
+def write_mrxs(
+    path: Path, rng: np.random.Generator, scanned: tuple[int, ...] = (0, 1, 3, 5, 7)
+) -> Path:
+    """It has only these of its 4x2 pictures, and the file itself is a green preview."""
     path.write_bytes(jpeg_of(np.full((64, 64, 3), (0, 255, 0), np.uint8)))
     folder = path.with_suffix("")
     folder.mkdir()
@@ -110,7 +112,7 @@ def write_mrxs(path: Path, rng: np.random.Generator) -> Path:
         "[DATAFILE]\nFILE_COUNT=1\nFILE_0=Data0000.dat\n" + levels
     )
     pictures, index = b"", bytearray(b"01.02abc" + struct.pack("<4i", 16, 0, 0, 0))
-    for level, numbers in enumerate(([0, 1, 3, 5, 7], [0, 2])):
+    for level, numbers in enumerate((scanned, (0, 2))):
         struct.pack_into("<i", index, 16 + 4 * level, len(index))
         index += struct.pack("<4i", 0, len(index) + 8, len(numbers), 0)
         for number in numbers:
@@ -125,8 +127,86 @@ def write_mrxs(path: Path, rng: np.random.Generator) -> Path:
 def test_mrxs_in_a_folder(tool, rng):
     (tool.folder / "in").mkdir()
     check_levels(tool, write_mrxs(tool.folder / "in/a.mrxs", rng))
+    Image.new("RGB", (9, 9), "lime").save(tool.folder / "in/a/label.jpg")
     assert tool.run("resize", "-r", "in", "--mpp", 1, "-o", "small/").stdout == "small/a.tif\n"
     assert tifffile.imread(tool.folder / "small/a.tif").shape == (120, 320, 3)
+
+
+TRIANGLE = [[10, 20], [50, 20], [10, 60]]
+QUPATH = {"objectType": "annotation"}
+
+
+def feature(kind: str, coordinates: object, properties: dict[str, str]) -> dict[str, object]:
+    geometry = {"type": kind, "coordinates": coordinates}
+    return {"type": "Feature", "geometry": geometry, "properties": properties}
+
+
+def vertices(element: str) -> str:
+    return "".join(f'<{element} X="{x}" Y="{y}"/>' for x, y in TRIANGLE)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "starts_at_scan"),
+    [
+        ("a.geojson", json.dumps(feature("Polygon", [TRIANGLE], QUPATH)), True),
+        ("a.geojson", json.dumps(feature("Polygon", [TRIANGLE], {"classification": "a"})), True),
+        ("a.geojson", json.dumps(feature("Polygon", [TRIANGLE], {})), False),
+        (
+            "a.xml",
+            f"<Annotations><Annotation><Regions><Region><Vertices>{vertices('V')}</Vertices>"
+            "</Region></Regions></Annotation></Annotations>",
+            True,
+        ),
+        (
+            "a.xml",
+            '<ASAP_Annotations><Annotations><Annotation Type="Polygon"><Coordinates>'
+            f"{vertices('Coordinate')}</Coordinates></Annotation></Annotations></ASAP_Annotations>",
+            False,
+        ),
+    ],
+    ids=["qupath", "for-qupath", "other-geojson", "halo", "asap"],
+)
+def test_outlines_start_where_their_program_does(tool, rng, name, text, starts_at_scan):
+    (tool.folder / "boxes").mkdir()
+    (tool.folder / "boxes" / name).write_text(text)
+    path = write_mrxs(tool.folder / "a.mrxs", rng, scanned=(5, 7))
+    with openslide.OpenSlide(path) as slide:
+        bounds = [int(slide.properties[f"openslide.bounds-{axis}"]) for axis in "xy"]
+        assert bounds == [320, 240]
+        triangle = np.add(TRIANGLE, bounds if starts_at_scan else 0)
+        x, y = triangle[0].tolist()
+        expected = on_white(slide, (x, y), 0, (40, 40))
+    for rects in ("boxes", f"boxes/{name}"):
+        assert np.array_equal(tool.apply("crop", path, "--each", rects), expected)
+        tool.run("convert", path, "--rects", rects, "--rects-out", "a.json", "-o", "a.png")
+        tool.run("convertrects", rects, "--images", path, "-o", "b.json")
+        for result in ("a.json", "b.json"):
+            (annotation,) = json.loads((tool.folder / result).read_text())["annotations"]
+            assert annotation["bbox"] == [x, y, 40, 40]
+            assert annotation["segmentation"] == [triangle.ravel().tolist()]
+            (tool.folder / result).unlink()
+
+
+def test_a_shared_file_is_placed_on_each_slide_by_itself(tool, rng):
+    for name, scanned in (("a", (5, 7)), ("b", (1, 7))):
+        write_mrxs(tool.folder / f"{name}.mrxs", rng, scanned)
+    features = [feature("Polygon", [TRIANGLE], QUPATH), feature("Point", [5, 6], QUPATH)]
+    (tool.folder / "in.geojson").write_text(json.dumps(features))
+    options = "--rects", "in.geojson", "--rects-out", "out.json", "--format", "jpg"
+    tool.run("convert", "a.mrxs", "b.mrxs", *options, "-o", "out/")
+    found = json.loads((tool.folder / "out.json").read_text())["annotations"]
+    assert [it["segmentation"][0][:2] for it in found[::2]] == [[330, 260], [330, 20]]
+    assert [it["keypoints"] for it in found[1::2]] == [[325, 246, 2], [325, 6, 2]]
+
+    placed = [
+        feature("Polygon", [np.add(TRIANGLE, (320, 240)).tolist()], {}),
+        feature("Point", [325, 246], {}),
+    ]
+    (tool.folder / "placed.geojson").write_text(json.dumps(placed))
+    slide = tool.folder / "a.mrxs"
+    drawn = tool.apply("drawrects", slide, "in.geojson", "--shapes")
+    assert np.array_equal(drawn, tool.apply("drawrects", slide, "placed.geojson", "--shapes"))
+    assert not np.array_equal(drawn, tool.apply("convert", slide))
 
 
 def test_damage_is_named_and_matters_only_where_it_is_read(tool, rng):

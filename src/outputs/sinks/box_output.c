@@ -23,7 +23,9 @@ static bool check_for_yolo(const BoxSet *set, Report *report) {
 }
 
 static void add(Collector *collector, const Outcome *outcome) {
-    ((BoxOutput *)collector)->inputs[outcome->index].shape = outcome->piece->whole.input.whole;
+    SizedInput *input = &((BoxOutput *)collector)->inputs[outcome->index];
+    input->shape = outcome->piece->whole.input.whole;
+    input->scan_corner = outcome->piece->slide.scan_corner;
 }
 
 static void finish(Collector *collector, Report *report) {

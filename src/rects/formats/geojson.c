@@ -50,6 +50,7 @@ typedef struct {
     UnitClues clues;
     double plane[2]; // the z and t of the last geometry, or NAN
     bool has_several_planes;
+    bool has_classification; // A file with that property is meant for QuPath, whoever wrote it.
 } GeoJson;
 
 // The members of an object that matter once it has ended. Each span is empty if it lacks that one.
@@ -191,6 +192,7 @@ static void take_properties(GeoJson *geo, Members *members) {
         Span key = json_take_key(geo->json), value = json_take_value(geo->json);
         int known =
             index_among(key, "classification class label name score confidence childObjects");
+        geo->has_classification |= span_is(key, "classification");
         if (known >= 0)
             *read[known] = value;
         else if (index_among(key, "objectType object_type isLocked") >= 0)
@@ -395,6 +397,7 @@ static void finish(GeoJson *geo) {
         FAIL_AT_LINE(reader, 0,
                      "its coordinates seem to be longitudes and latitudes; convert them to the "
                      "image's pixels, or add --rects-format geojson if they are pixels");
+    reader->list->counts_from_scan_corner = geo->clues.is_from_qupath || geo->has_classification;
     warn_of_stubs(reader, geo->stubs);
     if (geo->has_several_planes)
         add_warning(reader->report,

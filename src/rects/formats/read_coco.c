@@ -223,20 +223,6 @@ static void add_category(Coco *coco, const CocoRecord *record) {
                        .record = coco->reader->options->keeps_coco_text ? record->text : (Span){0}};
 }
 
-static void append_figures(Figures *to, const Figures *from, Report *report) {
-    if (!from->parts.count || !ARRAY_RESERVE(to->parts, from->parts.count, report) ||
-        !ARRAY_RESERVE(to->points, from->points.count, report))
-        return;
-    for (size_t i = 0; i < from->parts.count; i++) {
-        FigurePart *part = &to->parts.items[to->parts.count++];
-        *part = from->parts.items[i];
-        part->first += to->points.count;
-    }
-    memcpy(to->points.items + to->points.count, from->points.items,
-           from->points.count * sizeof(Point));
-    to->points.count += from->points.count;
-}
-
 static bool take_stretch(void *context, const CocoStretch *stretch) {
     Coco *coco = context;
     Reader *reader = coco->reader;
