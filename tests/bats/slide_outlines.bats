@@ -104,6 +104,35 @@ END
         "0,0,30,10 141;1,2,0,0 0;3,4,0,0 0;0,0,8,4 24;0,50,9,0 0;7,8,0,0 0"
 }
 
+@test "YOLO keeps the polygons among points that are objects of their own" {
+    echo "[$(feature Point "[30, 60]"), $(feature Polygon "[[[0, 0], [150, 0], [0, 75]]]")]" >a.geojson
+    echo '{"shapes": [{"label": "a", "shape_type": "point", "points": [[30, 60]]},
+        {"label": "a", "shape_type": "polygon", "points": [[0, 0], [150, 0], [0, 75]]}]}' >a.json
+    for rects in a.geojson a.json; do
+        exits_with 0 ncvtool convertrects $rects --images slides -o converted/
+        contains "$stderr" "left out: keypoints"
+        exits_with 0 ncvtool convert slides --rects $rects --rects-out carried/ -o out/
+        contains "$stderr" "left out: keypoints"
+        for rows in converted/a.txt carried/a.txt; do
+            equals "$(cat $rows)" "0 0.1 0.2 0.1 0.2 0.1 0.2 0.1 0.2
+0 0 0 0.5 0 0 0.25"
+        done
+        rm -r converted carried out
+    done
+    feature Point "[30, 60]" >a.geojson
+    exits_with 0 ncvtool convertrects a.geojson --images slides -o points/
+    equals "$(cat points/a.txt)" "0 0.1 0.2 0 0 0.1 0.2 2"
+}
+
+@test "--rects-out says that poses have no room for their polygons" {
+    echo '{"images": [{"id": 1, "file_name": "a.png"}], "categories": [{"id": 1, "name": "a"}],
+        "annotations": [{"image_id": 1, "category_id": 1, "bbox": [0, 0, 150, 75],
+            "keypoints": [30, 60, 2], "segmentation": [[0, 0, 150, 0, 0, 75]]}]}' >a.json
+    exits_with 0 ncvtool convert slides --rects a.json --rects-out labels/ -o out/
+    contains "$stderr" "left out: polygons"
+    equals "$(cat labels/a.txt)" "0 0.25 0.125 0.5 0.25 0.1 0.2 2"
+}
+
 @test "a cell is one object, and the children of a feature are read" {
     nucleus="\"nucleusGeometry\": {\"type\": \"Polygon\", \"coordinates\": [$(square 4 4 6 6)]}"
     feature Polygon "[$(square 0 0 50 50)]" "{\"name\": \"area\", \"childObjects\": [

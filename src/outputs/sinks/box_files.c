@@ -3,6 +3,7 @@
 #include "base/paths.h"
 #include "outputs/files/destination.h"
 #include "outputs/files/text_output.h"
+#include "rects/formats/losses.h"
 #include "rects/formats/rewrite.h"
 #include "rects/formats/write.h"
 #include "rects/formats/write_yolo.h"
@@ -163,6 +164,8 @@ static void write_label_files(const BoxSet *set, const Catalogue *source, const 
         destinations_commit(files, count + 1, report);
     if (!failed(report))
         tell_of_yolo_rows(&writer);
+    if (!failed(report) && !set->is_conversion)
+        tell_of_lost_shapes(set, writer.kind, report);
     for (size_t i = 0; files && i <= count; i++)
         destination_discard(&files[i]);
     free(files);
@@ -190,5 +193,8 @@ bool write_box_files(const BoxSet *set, const Catalogue *source, const char *pat
         write_label_files(set, source, path, store, report);
     else
         store_long_text(destination_at(store, path, true), put_box_file, &file, report);
+    // A conversion has told of all its losses already.
+    if (set->format != BOXES_YOLO && !failed(report) && !set->is_conversion)
+        tell_of_lost_shapes(set, ROWS_OF_BOXES, report);
     return !failed(report);
 }

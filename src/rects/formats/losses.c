@@ -4,7 +4,6 @@
 
 #include "base/log.h"
 #include "rects/formats/json_cursor.h"
-#include "rects/formats/write_yolo.h"
 
 #define BOX_KEYS "image_id category_id bbox score iscrowd track_id difficult file_name"
 #define SHAPE_KEYS "segmentation keypoints num_keypoints"
@@ -81,22 +80,25 @@ static void add_coco_fields(Losses *losses) {
 
 static bool holds_part(const BoxSet *set, RowKind rows, PartKind kind) {
     return kind != PART_LINE && set->format != BOXES_CSV &&
-           (set->format == BOXES_COCO || rows != ROWS_OF_POSES || kind == PART_KEYPOINTS);
+           (set->format == BOXES_COCO || rows_have_keypoints(rows) == (kind == PART_KEYPOINTS));
 }
 
-static void add_shapes_and_flags(Losses *losses) {
+static void add_shapes(Losses *losses, RowKind rows) {
     static const char *const part_names[] = {[PART_POLYGON] = "polygons",
                                              [PART_LINE] = "lines",
                                              [PART_MASK] = "masks",
                                              [PART_KEYPOINTS] = "keypoints"};
     const BoxSet *set = losses->set;
-    RowKind rows = yolo_writer_for(set).kind;
     for (size_t i = 0; i < set->figures.parts.count; i++) {
         const FigurePart *part = &set->figures.parts.items[i];
         if (!holds_part(set, rows, part->kind) &&
             (part->kind != PART_KEYPOINTS || count_labelled_keypoints(&set->figures, part)))
             add_loss(losses, span_of(part_names[part->kind]));
     }
+}
+
+static void add_flags(Losses *losses, RowKind rows) {
+    const BoxSet *set = losses->set;
     for (size_t i = 0; i < set->boxes.count && set->format == BOXES_YOLO; i++) {
         if (set->boxes.items[i].is_difficult)
             add_loss(losses, span_of("difficult"));
@@ -105,22 +107,35 @@ static void add_shapes_and_flags(Losses *losses) {
     }
 }
 
+static void tell_and_release(Losses *losses) {
+    BoxFormat format = losses->set->format;
+    char list[MAX_LISTED_FIELDS * 96] = "", *end = list;
+    size_t count = names_count(&losses->lost);
+    for (uint32_t i = 0; i < min_size(count, MAX_LISTED_FIELDS); i++)
+        end = stpcpy(stpcpy(end, i ? ", " : ""), names_text(&losses->lost, i).start);
+    if (count && !failed(losses->report))
+        log_message(LOG_NOTICE, "%s cannot hold these, so they were left out: %s%s",
+                    format == BOXES_COCO  ? "COCO"
+                    : format == BOXES_CSV ? "CSV"
+                                          : "YOLO",
+                    list, count > MAX_LISTED_FIELDS ? " and more" : "");
+    names_release(&losses->lost);
+}
+
 void tell_of_losses(const BoxSet *set, Report *report) {
     Losses losses = {.set = set, .report = report};
-    add_shapes_and_flags(&losses);
+    RowKind rows = yolo_writer_for(set).kind;
+    add_shapes(&losses, rows);
+    add_flags(&losses, rows);
     if (set->format != BOXES_COCO)
         add_coco_fields(&losses);
     for (uint32_t i = 0; i < names_count(&set->unread_fields); i++)
         add_loss(&losses, names_text(&set->unread_fields, i));
-    char list[MAX_LISTED_FIELDS * 96] = "", *end = list;
-    size_t count = names_count(&losses.lost);
-    for (uint32_t i = 0; i < min_size(count, MAX_LISTED_FIELDS); i++)
-        end = stpcpy(stpcpy(end, i ? ", " : ""), names_text(&losses.lost, i).start);
-    if (count && !failed(report))
-        log_message(LOG_NOTICE, "%s cannot hold these, so they were left out: %s%s",
-                    set->format == BOXES_COCO  ? "COCO"
-                    : set->format == BOXES_CSV ? "CSV"
-                                               : "YOLO",
-                    list, count > MAX_LISTED_FIELDS ? " and more" : "");
-    names_release(&losses.lost);
+    tell_and_release(&losses);
+}
+
+void tell_of_lost_shapes(const BoxSet *set, RowKind rows, Report *report) {
+    Losses losses = {.set = set, .report = report};
+    add_shapes(&losses, rows);
+    tell_and_release(&losses);
 }

@@ -30,10 +30,18 @@ typedef struct {
     FILE *out;
 } Row;
 
-static RowKind kind_for(const FigurePart *part) {
+// A pose belongs to an object that has a box or an outline of its own. Marks that someone has
+// counted with have neither.
+static bool is_only_points(const Box *box, const Figures *figures) {
+    return first_part(figures, box->figure)->is_last &&
+           is_bounds_of(box,
+                        (InputFigure){.figures = figures, .figure = box->figure, .unit = {1, 1}});
+}
+
+static RowKind kind_for(const Box *box, const Figures *figures, const FigurePart *part) {
     switch (part->kind) {
     case PART_KEYPOINTS:
-        return ROWS_OF_POSES;
+        return is_only_points(box, figures) ? ROWS_OF_POINTS : ROWS_OF_POSES;
     case PART_LINE:
         return ROWS_OF_BOXES;
     default:
@@ -57,7 +65,8 @@ static void suit_boxes(YoloWriter *writer, const Boxes *boxes, const Figures *fi
              part && !boxes->items[i].is_crowd; part = next_part(part)) {
             if (is_empty_pose(figures, boxes->items[i].figure, part))
                 continue;
-            writer->kind = kind_for(part) > writer->kind ? kind_for(part) : writer->kind;
+            RowKind kind = kind_for(&boxes->items[i], figures, part);
+            writer->kind = kind > writer->kind ? kind : writer->kind;
             if (part->kind == PART_KEYPOINTS)
                 writer->keypoint_count = max_size(writer->keypoint_count, part->count / 2);
         }
@@ -77,18 +86,22 @@ YoloWriter yolo_writer_for(const BoxSet *set) {
     return writer;
 }
 
+// Returns whether polygons in another image would change the kind of rows.
+static bool may_become_polygons(RowKind kind) {
+    return kind == ROWS_OF_POINTS || kind == ROWS_OF_ORIENTED_BOXES;
+}
+
 static bool suit_file(void *context, ScannedFile *file, Report *report) {
     YoloWriter *writer = context;
     suit_boxes(writer, &file->list.boxes, &file->list.figures);
-    return pass_on_failure_of_system(&file->report, report) &&
-           writer->kind == ROWS_OF_ORIENTED_BOXES;
+    return pass_on_failure_of_system(&file->report, report) && may_become_polygons(writer->kind);
 }
 
-// The files of a folder are read only to tell oriented boxes from polygons that happen to have four
-// corners.
+// The files of a folder are read only to find polygons among points, or to tell oriented boxes from
+// polygons that happen to have four corners.
 void yolo_writer_suit_source(YoloWriter *writer, const Catalogue *source, Report *report) {
     suit_boxes(writer, &source->list.boxes, &source->list.figures);
-    if (writer->kind == ROWS_OF_ORIENTED_BOXES)
+    if (may_become_polygons(writer->kind))
         scan_box_folder(&source->folder, source->options, suit_file, writer, report);
 }
 
@@ -233,11 +246,11 @@ static void put_outline(YoloWriter *writer, const Row *row, Report *report) {
 static void put_row(YoloWriter *writer, const Row *row, Report *report) {
     const Box *box = &row->box;
     fprintf(row->out, "%zu", writer->set->classes.items[box->class_number].yolo_id);
-    if (writer->kind == ROWS_OF_BOXES || writer->kind == ROWS_OF_POSES)
+    if (writer->kind == ROWS_OF_BOXES || rows_have_keypoints(writer->kind))
         put_box(row);
     else
         put_outline(writer, row, report);
-    if (writer->kind == ROWS_OF_POSES)
+    if (rows_have_keypoints(writer->kind))
         put_keypoints(writer, row);
     writer->certain_scores += !isnan(box->score) && !writer->has_predictions;
     bool has_score = !isnan(box->score) && writer->has_predictions,

@@ -8,10 +8,15 @@
 // Where a set has shapes of several kinds, it gets the last that any of them needs.
 typedef enum {
     ROWS_OF_BOXES,
+    ROWS_OF_POINTS, // These are written as poses, but the points are objects of their own.
     ROWS_OF_ORIENTED_BOXES,
     ROWS_OF_POLYGONS,
     ROWS_OF_POSES,
 } RowKind;
+
+static inline bool rows_have_keypoints(RowKind kind) {
+    return kind == ROWS_OF_POINTS || kind == ROWS_OF_POSES;
+}
 
 // A trainer needs all the rows of a set to be of one kind.
 typedef struct {
