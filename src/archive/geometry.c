@@ -59,8 +59,8 @@ static MemberGeometry geometry_in_text(const char *text) {
 }
 
 static MemberGeometry geometry_in_xml(const char *text) {
-    static const char *const tags[] = {"<bndbox", "<robndbox", "<polygon",
-                                       "<box ",   "<Coord",    "<Vertex "};
+    static const char *const tags[] = {"<bndbox", "<robndbox", "<polygon", "<box ",
+                                       "<Coord",  "<Vertex ",  "<V "};
     for (size_t i = 0; i < COUNT_OF(tags); i++)
         if (strstr(text, tags[i]))
             return HOLDS_COORDINATES;
@@ -115,6 +115,9 @@ static MemberGeometry geometry_in_value(const char **at) {
 
 // Keys count at any depth, but only if their values have numbers.
 static MemberGeometry geometry_in_json(const char *at) {
+    // Other GeoJSON than QuPath's may hold places on a map, which no step makes untrue.
+    if (strstr(at, "\"objectType\"") && strstr(at, "\"coordinates\""))
+        return HOLDS_COORDINATES;
     MemberGeometry kind = HOLDS_NO_GEOMETRY;
     while (kind != HOLDS_COORDINATES && (at = strchr(at, '"'))) {
         const char *key = at + 1, *end = end_of_string(at);
@@ -157,9 +160,9 @@ MemberGeometry geometry_in(const Member *member, size_t width, size_t height) {
     Bytes bytes = {member->bytes, member->header.size};
     const char *name = path_name(member->header.name);
     const char *text = (const char *)bytes.data + (HAS_AT(bytes, 0, "\xef\xbb\xbf") ? 3 : 0);
-    return has_field_among(name, "txt")          ? geometry_in_text(text)
-           : has_field_among(name, "json,jsonl") ? geometry_in_json(text)
-           : has_field_among(name, "xml")        ? geometry_in_xml(text)
-           : has_field_among(name, "npy")        ? geometry_in_array(bytes, width, height)
-                                                 : HOLDS_NO_GEOMETRY;
+    return has_field_among(name, "txt")                  ? geometry_in_text(text)
+           : has_field_among(name, "json,jsonl,geojson") ? geometry_in_json(text)
+           : has_field_among(name, "xml")                ? geometry_in_xml(text)
+           : has_field_among(name, "npy")                ? geometry_in_array(bytes, width, height)
+                                                         : HOLDS_NO_GEOMETRY;
 }

@@ -133,6 +133,21 @@ END
     equals "$(cat labels/a.txt)" "0 0.25 0.125 0.5 0.25 0.1 0.2 2"
 }
 
+@test "a slide's outlines are not packed unchanged beside each of its patches" {
+    for rects in a.xml a.json; do
+        if [ $rects = a.xml ]; then
+            aperio "$(layer "" "$(region "" 0:0 9:0 0:9)")"
+            sed 's/<Vertex /<V /' a.xml >slides/a.xml
+        else
+            feature Polygon "[$(square 0 0 9 9)]" '{"objectType": "annotation"}' >slides/a.json
+        fi
+        fails 1 "--drop-fields" crop slides --grid 150x150 -o patches.tar
+        exits_with 0 ncvtool crop slides --grid 150x150 --rects slides/$rects --rects-out out.json -o patches.tar
+        exits_with 1 grep -a -e Region -e objectType patches.tar
+        rm slides/$rects patches.tar out.json
+    done
+}
+
 @test "a cell is one object, and the children of a feature are read" {
     nucleus="\"nucleusGeometry\": {\"type\": \"Polygon\", \"coordinates\": [$(square 4 4 6 6)]}"
     feature Polygon "[$(square 0 0 50 50)]" "{\"name\": \"area\", \"childObjects\": [
