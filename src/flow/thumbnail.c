@@ -9,13 +9,13 @@
 
 enum {
     // A thumbnail is this many times smaller than the slide, unless its longer side would then be
-    // shorter than the second number.
+    // shorter than MIN_SIDE.
     SHRINKAGE = 16,
     MIN_SIDE = 1024,
     MAX_THUMBNAIL_PIXELS = 8 << 20,
-    // A stored level may be the thumbnail even if that is so much smaller.
-    MAX_SHRINKAGE = 33,
-    LEAST_SIDE = 250,
+    // A smaller stored level will do too, within these two limits, since it spares a larger read.
+    MAX_LEVEL_SHRINKAGE = 33,
+    MIN_LEVEL_SIDE = 250,
     // The budget does not count this work, so larger levels are read in strips, and one at a time.
     MAX_WHOLE_BYTES = 8 << 20,
 };
@@ -41,7 +41,7 @@ static double share_of_sides(Shape full, double shrinkage, double min_side) {
 // No option that changes colours applies, so missing tiles are white whatever --background is.
 static ReadOptions thumbnail_options(const Source *source) {
     const ReadOptions *own = &source->options;
-    double share = share_of_sides(upright_full_shape(source), MAX_SHRINKAGE, LEAST_SIDE);
+    double share = share_of_sides(upright_full_shape(source), MAX_LEVEL_SHRINKAGE, MIN_LEVEL_SIDE);
     return (ReadOptions){.max_pixels = own->max_pixels,
                          .max_streamed_pixels = DEFAULT_MAX_STREAMED_PIXELS,
                          .path = own->path,
