@@ -137,6 +137,11 @@ def test_palettes_orders_of_channels_and_profiles(tool, rng):
     tool.run("transpose", path, "-o", "indices.png")
     assert np.array_equal(Image.open(tool.folder / "indices.png"), indices[..., 0].T)
 
+    moved = box(b"cdef", struct.pack(">10H", 3, 0, 0, 2, 1, 0, 3, 2, 0, 1))
+    stream = compress(tool.folder, indices)
+    path.write_bytes(jp2(stream, indices.shape, SRGB, table, mapping, moved))
+    assert np.array_equal(tool.apply("convert", path), decompress(path))
+
     abgr = picture(rng, 40, 50, 4)
     roles = box(b"cdef", struct.pack(">13H", 4, 0, 1, 0, 1, 0, 3, 2, 0, 2, 3, 0, 1))
     icc = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()

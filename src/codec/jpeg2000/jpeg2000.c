@@ -47,6 +47,24 @@ static bool open_codestream(Source *source, Bytes bytes, Report *report) {
     return kept != NULL;
 }
 
+// Sets which of a palette's three columns holds red, which green and which blue.
+static bool order_columns(Bytes definitions, size_t columns[3], Report *report) {
+    for (size_t c = 0; c < 3; c++)
+        columns[c] = c;
+    for (Bytes rest = bytes_from(definitions, 2); rest.size >= CHANNEL_DEFINITION_BYTES;) {
+        size_t column = take_integer(&rest, 2), kind = take_integer(&rest, 2),
+               colour = take_integer(&rest, 2);
+        if (column >= 3)
+            return fail_corrupt(report, "jp2", "it describes a component that it does not have");
+        if (kind == CHANNEL_IS_ALPHA || kind == CHANNEL_IS_PREMULTIPLIED_ALPHA)
+            return fail_unsupported(report, "a JPEG 2000 palette with alpha");
+        if (kind == CHANNEL_IS_COLOUR && colour >= 1 && colour <= 3)
+            columns[colour - 1] = column;
+    }
+    return (columns[0] != columns[1] && columns[1] != columns[2] && columns[0] != columns[2]) ||
+           fail_corrupt(report, "jp2", "it gives one component two colours");
+}
+
 // An index past the palette's end takes its last colour, as in OpenJPEG.
 static bool read_palette(Source *source, Bytes header, Report *report) {
     Jpeg2000File *file = PARSED(source, Jpeg2000File);
@@ -60,11 +78,15 @@ static bool read_palette(Source *source, Bytes header, Report *report) {
     Bytes entries = bytes_from(table, 6);
     if (!stated || entries.size < 3 * stated)
         return fail_corrupt(report, "jp2", "its palette is cut short");
+    size_t columns[3];
+    if (!order_columns(find_box(header, "cdef"), columns, report))
+        return false;
     uint8_t *colours = source_alloc(source, count, 3, report);
     if (!colours)
         return false;
     for (size_t i = 0; i < count; i++)
-        memcpy(colours + 3 * i, entries.data + 3 * min_size(i, stated - 1), 3);
+        for (size_t c = 0; c < 3; c++)
+            colours[3 * i + c] = entries.data[3 * min_size(i, stated - 1) + columns[c]];
     source->palette_size = count;
     source->metadata.is_categorical = true;
     if (source->options.palette_index) {
