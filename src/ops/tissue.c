@@ -5,20 +5,34 @@
 #include "base/array.h"
 
 enum {
+    // Colours are judged as they would be if the glass were a grey of this brightness.
+    USUAL_GLASS = 244,
     // A pixel is stained if its red, green and blue differ by this much.
     MIN_STAIN = 14,
+    // Less is enough in a block of faded tissue, which has texture and no green below this value.
+    MIN_FADED_STAIN = 5,
+    MIN_FADED_GREEN = 160,
     // A grey pixel is glass if it is this bright, and is empty or unlit if it is this dark.
     MIN_GLASS = 180,
     MAX_BLACK = 24,
 
-    // Tinted glass is found by counting pale pixels in cubes of colours with this side.
+    // Texture is measured in square blocks, between cells of 2x2 pixels, which evens out noise.
+    BLOCK_SIDE = 8,
+    CELLS_ACROSS = BLOCK_SIDE / 2,
+    CELLS = CELLS_ACROSS * CELLS_ACROSS,
+
+    // The slide's own glass is found by counting even blocks in cubes of colours with this side.
     CUBE_SIDE = 8,
-    MIN_PALE = 200,
-    CUBES_ACROSS = (256 - MIN_PALE) / CUBE_SIDE,
-    MAX_TINT = 24,
-    MAX_TINT_DISTANCE = 10,
-    MIN_GLASS_PERCENT = 10,
+    MIN_DIM_GLASS = 128,
+    CUBES_ACROSS = (256 - MIN_DIM_GLASS) / CUBE_SIDE,
+    // A tint may take this much from red or blue. Stains take green, so less of that may be gone.
+    MAX_TINT = 48,
+    MAX_TINT_OF_GREEN = 24,
+    MIN_GLASS_PERCENT = 5,
 };
+
+// In a block with texture, the green of the cells lies this far from its mean on average.
+#define MIN_TEXTURE 1.0
 
 typedef struct {
     int values[3];
@@ -44,47 +58,112 @@ static Colour colour_at(const Image *image, Roles roles, size_t x, size_t y) {
     return colour_of(pixel[0], pixel[step], pixel[2 * step]);
 }
 
-static int middle_of_cube(size_t index) {
-    return MIN_PALE + (int)(index % CUBES_ACROSS) * CUBE_SIDE + CUBE_SIDE / 2;
+typedef struct {
+    Colour mean;
+    int least_green;
+    bool has_texture;
+} Block;
+
+// A block at the image's edge repeats the last row or column.
+static Block block_at(const Image *image, Roles roles, size_t left, size_t top) {
+    int sums[3] = {0}, greens[CELLS] = {0}, pixels = BLOCK_SIDE * BLOCK_SIDE,
+        least_green = UINT8_MAX;
+    for (size_t y = 0; y < BLOCK_SIDE; y++)
+        for (size_t x = 0; x < BLOCK_SIDE; x++) {
+            Colour colour = colour_at(image, roles, min_size(left + x, image->shape.width - 1),
+                                      min_size(top + y, image->shape.height - 1));
+            for (size_t c = 0; c < 3; c++)
+                sums[c] += colour.values[c];
+            greens[y / 2 * CELLS_ACROSS + x / 2] += colour.values[1];
+            least_green = colour.values[1] < least_green ? colour.values[1] : least_green;
+        }
+    int deviations = 0;
+    for (size_t i = 0; i < CELLS; i++)
+        deviations += abs(CELLS * greens[i] - sums[1]);
+    return (Block){.mean =
+                       colour_of((sums[0] + pixels / 2) / pixels, (sums[1] + pixels / 2) / pixels,
+                                 (sums[2] + pixels / 2) / pixels),
+                   .least_green = least_green,
+                   .has_texture = deviations >= MIN_TEXTURE * CELLS * pixels};
 }
 
-// Some scanners give glass a tint. It then shows as one pale colour that covers much of the slide,
-// which tissue never does. Returns false if there is no such colour.
-static bool find_tint(const Image *image, Roles roles, Colour *tint) {
-    size_t counts[CUBES_ACROSS * CUBES_ACROSS * CUBES_ACROSS] = {0};
-    for (size_t y = 0; y < image->shape.height; y++)
-        for (size_t x = 0; x < image->shape.width; x++) {
-            Colour colour = colour_at(image, roles, x, y);
-            if (colour.least < MIN_PALE)
+static bool may_be_glass(Block block) {
+    Colour mean = block.mean;
+    return !block.has_texture && mean.least >= MIN_DIM_GLASS &&
+           mean.greatest - mean.least <= MAX_TINT &&
+           mean.greatest - mean.values[1] <= MAX_TINT_OF_GREEN;
+}
+
+// Glass may be tinted or dim. It shows as one pale colour without texture that covers a good part
+// of the slide, which tissue never does. Pure white is left out, since missing tiles have it.
+static Colour find_glass(const Image *image, Roles roles) {
+    struct {
+        uint32_t count, sums[3];
+    } cubes[CUBES_ACROSS * CUBES_ACROSS * CUBES_ACROSS] = {0}, *fullest = cubes;
+    size_t scanned = 0;
+    for (size_t y = 0; y < image->shape.height; y += BLOCK_SIDE)
+        for (size_t x = 0; x < image->shape.width; x += BLOCK_SIDE) {
+            Block block = block_at(image, roles, x, y);
+            if (block.mean.least == UINT8_MAX)
                 continue;
-            size_t cube = 0;
-            for (size_t c = 3; c-- > 0;)
-                cube = cube * CUBES_ACROSS + (size_t)(colour.values[c] - MIN_PALE) / CUBE_SIDE;
-            counts[cube]++;
+            scanned++;
+            if (!may_be_glass(block))
+                continue;
+            size_t i = 0;
+            for (size_t c = 0; c < 3; c++)
+                i = i * CUBES_ACROSS + (size_t)(block.mean.values[c] - MIN_DIM_GLASS) / CUBE_SIDE;
+            for (size_t c = 0; c < 3; c++)
+                cubes[i].sums[c] += (uint32_t)block.mean.values[c];
+            if (++cubes[i].count > fullest->count)
+                fullest = &cubes[i];
         }
-    size_t most = 0;
-    for (size_t cube = 0; cube < COUNT_OF(counts); cube++) {
-        Colour colour = colour_of(middle_of_cube(cube), middle_of_cube(cube / CUBES_ACROSS),
-                                  middle_of_cube(cube / CUBES_ACROSS / CUBES_ACROSS));
-        int spread = colour.greatest - colour.least;
-        if (spread && spread <= MAX_TINT && counts[cube] > most) {
-            most = counts[cube];
-            *tint = colour;
-        }
-    }
-    return 100 * most >= MIN_GLASS_PERCENT * image->shape.width * image->shape.height;
+    uint32_t count = fullest->count, *sums = fullest->sums;
+    if (!count || (size_t)100 * count < MIN_GLASS_PERCENT * scanned)
+        return colour_of(USUAL_GLASS, USUAL_GLASS, USUAL_GLASS);
+    return colour_of((int)((sums[0] + count / 2) / count), (int)((sums[1] + count / 2) / count),
+                     (int)((sums[2] + count / 2) / count));
 }
 
-static bool is_near(Colour colour, Colour tint) {
-    bool is_near = true;
+// For red, green and blue, this gives what each value would be on the usual glass.
+typedef struct {
+    uint8_t values[3][UINT8_MAX + 1];
+} Balance;
+
+// Tissue only takes light away, so what is brighter than the glass counts as glass.
+static Balance balance_for(Colour glass) {
+    Balance balance;
     for (size_t c = 0; c < 3; c++)
-        is_near &= abs(colour.values[c] - tint.values[c]) <= MAX_TINT_DISTANCE;
-    return is_near;
+        for (int value = 0, most = glass.values[c]; value <= UINT8_MAX; value++)
+            balance.values[c][value] =
+                (uint8_t)(value < most ? (value * USUAL_GLASS + most / 2) / most : USUAL_GLASS);
+    return balance;
 }
 
-static bool looks_like_tissue(Colour colour) {
-    return colour.greatest - colour.least >= MIN_STAIN ||
-           (colour.greatest > MAX_BLACK && colour.greatest < MIN_GLASS);
+static Colour balanced(Colour colour, const Balance *balance) {
+    return colour_of(balance->values[0][colour.values[0]], balance->values[1][colour.values[1]],
+                     balance->values[2][colour.values[2]]);
+}
+
+static bool looks_like_tissue(Colour stored, const Balance *balance, int min_stain) {
+    if (stored.greatest <= MAX_BLACK)
+        return stored.greatest - stored.least >= MIN_STAIN;
+    Colour colour = balanced(stored, balance);
+    return colour.greatest - colour.least >= min_stain || colour.greatest < MIN_GLASS;
+}
+
+static void judge_block(const Image *image, Roles roles, const Balance *balance, size_t left,
+                        size_t top, TissueMap *map) {
+    Block block = block_at(image, roles, left, top);
+    Colour mean = balanced(block.mean, balance);
+    bool is_faded = block.has_texture && mean.greatest - mean.least >= MIN_FADED_STAIN &&
+                    balance->values[1][block.least_green] >= MIN_FADED_GREEN;
+    int min_stain = is_faded ? MIN_FADED_STAIN : MIN_STAIN;
+    for (size_t y = top; y < min_size(top + BLOCK_SIDE, map->size.height); y++)
+        for (size_t x = left; x < min_size(left + BLOCK_SIDE, map->size.width); x++) {
+            size_t i = y * map->size.width + x;
+            if (looks_like_tissue(colour_at(image, roles, x, y), balance, min_stain))
+                map->bits[i / 8] |= (uint8_t)(1 << i % 8);
+        }
 }
 
 bool check_tissue_can_be_judged(Shape shape, const Metadata *metadata, Report *report) {
@@ -99,14 +178,10 @@ bool find_tissue(const Image *thumbnail, Roles roles, TissueMap *map, Report *re
     Size size = map->size = (Size){thumbnail->shape.width, thumbnail->shape.height};
     if (!(map->bits = array_of_zeros(divide_up(size.width * size.height, 8), 1, report)))
         return false;
-    Colour tint = {0};
-    bool has_tint = find_tint(thumbnail, roles, &tint);
-    for (size_t y = 0, i = 0; y < size.height; y++)
-        for (size_t x = 0; x < size.width; x++, i++) {
-            Colour colour = colour_at(thumbnail, roles, x, y);
-            if (looks_like_tissue(colour) && !(has_tint && is_near(colour, tint)))
-                map->bits[i / 8] |= (uint8_t)(1 << i % 8);
-        }
+    Balance balance = balance_for(find_glass(thumbnail, roles));
+    for (size_t y = 0; y < size.height; y += BLOCK_SIDE)
+        for (size_t x = 0; x < size.width; x += BLOCK_SIDE)
+            judge_block(thumbnail, roles, &balance, x, y, map);
     return true;
 }
 
