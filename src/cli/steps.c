@@ -115,6 +115,7 @@ static void settle_request(const CommonOptions *common, Job *job) {
         read->max_streamed_pixels =
             common->max_pixels ? read->max_pixels : DEFAULT_MAX_STREAMED_PIXELS;
     read->converts_to_srgb = job->declared.inputs.wants_srgb;
+    read->drops_profile = job->declared.inputs.wants_no_profile;
     if (job_layout(job) != LAYOUT_FILES && job_layout(job) != LAYOUT_COG)
         read->max_profile_bytes = MAX_TILE_PROFILE_BYTES;
     if (job->declared.inputs.expects_alpha && read->last_band == LAST_BAND_AS_STATED)

@@ -36,6 +36,8 @@ typedef struct {
     Bytes page_index;
     const Size *overviews; // These are the smaller levels of this page, the largest first.
     size_t overview_count;
+    // Bit N is set if level N + 1 lacks tiles in places where the full picture has them.
+    uint64_t overviews_with_holes;
     Size full_size; // This is the size of level 0 as stored. `shape` is that of the level read.
     ScanCorner scan_corner;
     // If the page is an overview of the file's first, this is the size of that. It is 0 otherwise.

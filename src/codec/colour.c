@@ -313,6 +313,8 @@ static const char *plan_conversion(Source *source, const ColourProfile *profile,
 
 bool colour_plan(Source *source, Report *report) {
     const ReadOptions *options = &source->options;
+    if (options->drops_profile && !options->converts_to_srgb)
+        source->metadata.profile = (ColourProfile){0};
     if (!options->converts_to_srgb && !options->max_profile_bytes)
         return true;
     ColourProfile profile = source->metadata.profile;

@@ -81,7 +81,8 @@ size_t smallest_level(const Source *source, const double shares[2]) {
         Size size = level_size(source, level);
         Shape shape = oriented(resized(full, size.width, size.height), source->orientation);
         if ((double)shape.width / (double)full.width >= shares[0] &&
-            (double)shape.height / (double)full.height >= shares[1] && has_aspect_of(shape, full))
+            (double)shape.height / (double)full.height >= shares[1] && has_aspect_of(shape, full) &&
+            !level_has_holes(source, level))
             break;
     }
     return level;

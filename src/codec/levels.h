@@ -8,6 +8,10 @@ static inline Size level_size(const Source *source, size_t level) {
     return level ? source->overviews[level - 1] : source->full_size;
 }
 
+static inline bool level_has_holes(const Source *source, size_t level) {
+    return level && level <= 64 && source->overviews_with_holes >> (level - 1) & 1;
+}
+
 // Returns the shape of the upright full picture, in whose pixels boxes and masks are given.
 static inline Shape upright_full_shape(const Source *source) {
     return oriented(resized(source->shape, source->full_size.width, source->full_size.height),
@@ -22,5 +26,5 @@ bool check_level_exists(const Source *source, Report *report);
 bool describe_level(Source *source, Report *report);
 
 // Returns the smallest level that has at least this share of the full picture's upright width and
-// height.
+// height. Levels with holes are passed over.
 size_t smallest_level(const Source *source, const double shares[2]);

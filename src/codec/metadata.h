@@ -123,6 +123,7 @@ typedef struct {
     // This is the sample value of white, or 0 if white is the type's greatest value.
     unsigned maxval;
     NoData nodata;
+    bool is_on_glass;      // It is a slide in RGB, so what lies outside the scan is white.
     Resolution resolution; // It is that of these pixels, and not of the input's.
     const Georeference *georeference;
     Matrix from_input; // This takes the points of the upright input to these pixels.

@@ -50,10 +50,12 @@ typedef struct {
     LastBand last_band;
     bool is_categorical;
     bool converts_to_srgb;
+    bool drops_profile; // The samples stay as they are, unless they are converted to sRGB.
     // If this is not 0, an image whose ICC profile is larger than this is converted to sRGB.
     size_t max_profile_bytes;
     NoData nodata; // If it is set, it replaces the file's own.
     bool prefer_stb;
+    bool needs_openslide;    // It is an Aperio slide, and the level that is read has holes.
     bool palette_index;      // A palette image gives its indices, and not its colours.
     size_t min_palette_size; // A shorter palette gets more colours, so that padding can use them.
     bool ignore_orientation;

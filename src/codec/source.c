@@ -89,12 +89,25 @@ bool source_open(Source *source, Bytes file, const ReadOptions *options, Report 
     return source_reopen(source, file, *options, report);
 }
 
+// OpenSlide fills the holes of a level from a larger one.
+static bool reopen_to_fill_holes(Source *source, ReadOptions given, Report *report) {
+    if (!given.path || given.is_in_archive ||
+        (given.page_choice != PAGE_ONLY && given.page_choice != PAGE_FIRST))
+        return fail(report,
+                    "its level %zu lacks tiles, which can be filled only in a file of its own that "
+                    "is read without --page; read it so, or use --level auto",
+                    given.level);
+    given.needs_openslide = true;
+    return source_reopen(source, source->file, given, report);
+}
+
 bool source_reopen(Source *source, Bytes file, ReadOptions given, Report *report) {
     colour_release(source);
     *source = (Source){.file = file,
                        .options = given,
-                       .codec = vendor_of_slide(file, &given) ? &slide_codec
-                                                              : recognise_format(file, report),
+                       .codec = given.needs_openslide || vendor_of_slide(file, &given)
+                                    ? &slide_codec
+                                    : recognise_format(file, report),
                        .metadata = {.from_input = identity_matrix,
                                     .has_input_classes = true,
                                     .has_input_samples = true},
@@ -107,6 +120,8 @@ bool source_reopen(Source *source, Bytes file, ReadOptions given, Report *report
     if (!source->codec || !source->codec->open(source, report) || failed(report) ||
         !sidecars_apply(source, report))
         return false;
+    if (level_has_holes(source, given.level))
+        return reopen_to_fill_holes(source, given, report);
     // A sidecar's no-data value is an index, which the codec needs before it gives colours.
     if (source->palette_size && !given.palette_index && source->metadata.nodata.is_set &&
         !given.nodata.is_set) {

@@ -23,7 +23,7 @@ typedef struct {
         const DataSet *data_set;    // This names the inputs.
         const Names *stated_images; // These names are the inputs, and no file is opened for them.
         bool needs_only_headers, must_be_sound;
-        bool wants_srgb, wants_indices, expects_alpha;
+        bool wants_srgb, wants_no_profile, wants_indices, expects_alpha;
         bool needs_pixel_size, needs_tissue;
     } inputs;
 

@@ -2,7 +2,12 @@
 #include "commands/command.h"
 #include "ops/band_choice.h"
 
-static const char *const profile_names[] = {"srgb", NULL};
+enum {
+    PROFILE_SRGB,
+    PROFILE_NONE
+};
+
+static const char *const profile_names[] = {"srgb", "none", NULL};
 
 typedef ConvertSettings Settings;
 
@@ -20,7 +25,7 @@ static const Option options[] = {
     OPTION("bands", TEXT, bands, .value_name = "LIST",
            .help = "keep these bands, by number from 0 or by name, such as 3,2,1"),
     OPTION("profile", CHOICE, profile, .choices = profile_names,
-           .help = "convert the colours from the input's profile to this one"),
+           .help = "convert the colours from the input's profile to sRGB, or only leave it out"),
     OPTION("channels", INTEGER, channels, .value_name = "N",
            .help = "1 grey, 2 grey and alpha, 3 RGB, 4 RGBA", .min = 1, .max = MAX_CHANNELS),
     {0},
@@ -29,7 +34,8 @@ static const Option options[] = {
 static bool prepare(void *opaque, Invocation *invocation, Report *report) {
     ConvertSettings *settings = opaque;
     settings->background = invocation->request->background;
-    invocation->declared->inputs.wants_srgb |= settings->profile >= 0;
+    invocation->declared->inputs.wants_srgb |= settings->profile == PROFILE_SRGB;
+    invocation->declared->inputs.wants_no_profile |= settings->profile == PROFILE_NONE;
     if (!isnan(settings->clip) &&
         (!settings->normalize || settings->clip < 0 || settings->clip >= 50))
         return fail_as(report, FAILURE_USAGE,

@@ -114,6 +114,15 @@ static void describe_slide(Piece *piece, const Flow *flow) {
     }
 }
 
+static void check_size_of_mask(Shape image, Shape mask, Report *report) {
+    if (mask.width != image.width || mask.height != image.height)
+        fail(report, "this mask is %zux%zu, but its image is %zux%zu; %s", mask.width, mask.height,
+             image.width, image.height,
+             mask.width == image.height && mask.height == image.width
+                 ? "if the mask ignores the image's EXIF rotation, add --no-auto-orient"
+                 : "give a mask of the image's size");
+}
+
 // A mask is read in full, and stands for an image of the size that its leader's steps go by.
 static void follow_leader(Frame *mask, const Frame *leader) {
     Shape due = frame_at_due_size(leader).whole;
@@ -144,8 +153,10 @@ bool piece_open(Piece *piece, const Flow *flow, InputName name, const FileBuffer
     if (piece->source.options.level && !failed(report))
         placement_scale(&piece->whole.input.placement, (double)shape.width / (double)full.width,
                         (double)shape.height / (double)full.height);
-    if (piece->leader)
+    if (piece->leader) {
+        check_size_of_mask(piece_full_shape(piece->leader), shape, report);
         follow_leader(&piece->whole.input, &piece->leader->whole.input);
+    }
     piece->stream = (Stream){.whole = &piece->whole, .file = file};
     if (!failed(report) && chain_open(piece->whole.chain, name, &piece->slide, report))
         choose_streaming(piece);

@@ -11,7 +11,23 @@ void box_source_check_scores(const BoxSource *source, Report *report) {
                     list->path);
 }
 
+// The pages of one file are inputs with the same path.
+static bool check_one_image(const BoxList *list, const InputName *inputs, size_t count,
+                            Report *report) {
+    for (size_t i = 1; i < count; i++)
+        if (strcmp(path_for_matching(inputs[i]), path_for_matching(inputs[0])) != 0)
+            return fail_as(report, FAILURE_USAGE,
+                           "%s holds the outlines of one image, but there are several inputs; give "
+                           "a folder instead, with a file for each image that has the image's stem",
+                           list->path);
+    return true;
+}
+
 bool box_source_match(BoxSource *source, const InputName *inputs, size_t count, Report *report) {
+    const BoxList *list = &source->catalogue.list;
+    if (list->is_of_one_image && !named_entries(list) &&
+        !check_one_image(list, inputs, count, report))
+        return false;
     for (size_t i = 0; i < count; i++)
         if (!catalogue_add_image(&source->catalogue, path_for_matching(inputs[i]),
                                  inputs[i].path ? inputs[i].relative_path : "-", report))

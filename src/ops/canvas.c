@@ -22,6 +22,20 @@ static void require_class_zero(Executor *exec, const void *context) {
                        "class with --background, or a value that means none with --nodata");
 }
 
+// A slide is padded as its missing tiles are filled.
+static const Value *default_background(const Frame *input) {
+    static const Value white = {.option = "--background",
+                                .channels = 3,
+                                .is_colour = true,
+                                .numbers = {UINT8_MAX, UINT8_MAX, UINT8_MAX},
+                                .wide_numbers = {UINT8_MAX, UINT8_MAX, UINT8_MAX}};
+    const Metadata *metadata = &input->metadata;
+    return metadata->is_on_glass && input->whole.type == SAMPLE_U8 && !metadata->is_categorical &&
+                   !metadata->roles.alpha && !skips_any(skipped_in(metadata, input->whole))
+               ? &white
+               : NULL;
+}
+
 Canvas canvas_open(Task *task, Size whole, Size picture, bool centres, const Value *background) {
     Executor *exec = task->exec;
     Canvas canvas = {
@@ -32,7 +46,8 @@ Canvas canvas_open(Task *task, Size whole, Size picture, bool centres, const Val
         image_window(&canvas.whole, canvas.left, canvas.top, picture.width, picture.height);
     if (same_shape(canvas.picture.shape, canvas.whole.shape))
         return canvas;
-    pad(exec, &canvas.whole, &task->input.metadata, background, NULL);
+    pad(exec, &canvas.whole, &task->input.metadata,
+        background ? background : default_background(&task->input), NULL);
     if (task->effect != VALUES_BLENDED && !background && pads_with_a_class(&task->input))
         canvas.on_host =
             exec->host ? exec_alloc_image(exec->host, canvas.picture.shape) : canvas.picture;

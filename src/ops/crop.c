@@ -187,6 +187,7 @@ static void list_cuts(const CropSettings *settings, const Task *task, Cuts *cuts
     Frame due = frame_at_due_size(&task->input);
     double factors[2];
     pixels_in_one_of(settings->mpp, &due, factors);
+    warn_if_enlarged(settings->mpp, &task->input, report);
     CropSettings scaled = crop_settings_in_pixels_of(settings, &due, factors);
     list_areas(&scaled, task, &due, cuts);
     for (Cut *cut = cuts->items; cut < cuts->items + cuts->count; cut++) {

@@ -49,6 +49,8 @@ static Canvas make_target(const ResizeSettings *settings, size_t index, Task *ta
     Executor *exec = task->exec;
     Shape from = task->input.whole;
     Size size = size_of_picture(settings, index, &task->input), outer = size;
+    if (settings->mode == MODE_MPP)
+        warn_if_enlarged(settings->sides[index][0], &task->input, exec->report);
     if (settings->mode == MODE_LETTERBOX)
         outer = (Size){(size_t)settings->sides[index][0], (size_t)settings->sides[index][1]};
     if (saturating_product(outer.width, outer.height) > settings->max_pixels)

@@ -21,5 +21,8 @@ Frame frame_at_due_size(const Frame *frame);
 // exactly 1 if they would be within the tolerance of that, or if `mpp` is 0.
 void pixels_in_one_of(double mpp, const Frame *frame, double factors[2]);
 
+// Warns if pixels of this many microns are finer than the frame's.
+void warn_if_enlarged(double mpp, const Frame *frame, Report *report);
+
 // Returns what a step that gives pixels of this many microns needs of a slide's levels.
 LevelNeed level_need_for_mpp(double mpp, const Slide *slide);

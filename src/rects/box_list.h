@@ -69,6 +69,7 @@ typedef struct {
         *names_path; // This is the file that names its classes, for messages. It is not owned.
     bool in_fractions;
     bool counts_from_scan_corner; // Its program leaves out the empty space around a slide's scan.
+    bool is_of_one_image; // Its format holds the outlines of one image, and does not name it.
     bool has_scores;
     bool is_coco;
     bool is_yolo; // It has YOLO's rows, in whatever order of columns.

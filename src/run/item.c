@@ -1,5 +1,7 @@
 #include "run/item.h"
 
+#include <stdatomic.h>
+
 #include "codec/encode.h"
 #include "codec/source.h"
 #include "inputs/archive_input.h"
@@ -7,6 +9,8 @@
 #include "outputs/outputs.h"
 
 enum {
+    MIN_BULKY_PROFILE_BYTES = 64 << 10,
+    JPEG_SHRINKAGE = 8, // A JPEG is about this many times smaller than its pixels.
     MAX_UNBUDGETED_BYTES = 32 << 20,
     MIN_LISTED_RESULTS = 1024, // Any input may list this many, which a pyramid's sample tiles need.
 };
@@ -22,15 +26,6 @@ static void share_reports(Item *item) {
     report_merge(image, mask, item->mask->file.input.path);
     if (failed(image) && !failed(mask))
         mask->failure = FAILURE_CANCELLED;
-}
-
-static void check_size_of_mask(Shape image, Shape mask, Report *report) {
-    if (mask.width != image.width || mask.height != image.height)
-        fail(report, "this mask is %zux%zu, but its image is %zux%zu; %s", mask.width, mask.height,
-             image.width, image.height,
-             mask.width == image.height && mask.height == image.width
-                 ? "if the mask ignores the image's EXIF rotation, add --no-auto-orient"
-                 : "give a mask of the image's size");
 }
 
 static void open_mask(Item *item, size_t max_read_bytes) {
@@ -57,10 +52,8 @@ static void open_mask(Item *item, size_t max_read_bytes) {
                               !member && may_have_sidecars(&run->outputs.sidecar_folders, path)};
     file->origin = (InputOrigin){.sample = item->ticket.sample, .member = member};
     file->leader = &item->image.piece;
-    if (item_file_open(file, &run->mask_flow.flow, run->mask_flow.read, max_read_bytes,
-                       input_name(image), &item->outcome.clock, report))
-        check_size_of_mask(piece_full_shape(&item->image.piece), file->piece.whole.input.whole,
-                           report);
+    item_file_open(file, &run->mask_flow.flow, run->mask_flow.read, max_read_bytes,
+                   input_name(image), &item->outcome.clock, report);
     item->sink.mask = &file->piece.whole;
     share_reports(item);
 }
@@ -169,6 +162,23 @@ static void check_carried_keypoints(Item *item) {
         check_mirroring(&outcome->carried_boxes, &outcome->report);
 }
 
+// Scanners have profiles of megabytes, and each of a slide's patches gets a copy.
+static void tell_of_bulky_profile(Item *item) {
+    const Part *whole = &item->image.piece.whole;
+    Report *report = &item->outcome.report;
+    if (failed(report) || whole->task.results.count < 2 || !whole->format ||
+        whole->format->holds_only_pixels)
+        return;
+    const Frame *first = &whole->task.results.items[0].frame;
+    size_t bytes = first->metadata.profile.icc_bytes;
+    if (bytes >= MIN_BULKY_PROFILE_BYTES && bytes > packed_bytes(first->whole) / JPEG_SHRINKAGE &&
+        !atomic_exchange(&item->run->has_told_of_profile, true))
+        add_warning(report,
+                    "its colour profile of %zu kB is copied into each of %zu small results; to "
+                    "leave it out and keep the pixels, add --then convert --profile none",
+                    bytes / 1000, whole->task.results.count);
+}
+
 bool item_plan(Item *item, Workspace *workspace, bool on_gpu) {
     Outcome *outcome = &item->outcome;
     Needs *needs = &item->needs;
@@ -177,6 +187,7 @@ bool item_plan(Item *item, Workspace *workspace, bool on_gpu) {
     outcome->on_gpu = on_gpu;
     count(item, workspace, on_gpu);
     check_carried_keypoints(item);
+    tell_of_bulky_profile(item);
     bool has_work = input_sink_plan(&item->sink) && !item->run->job->request.dry_run;
     needs->host_heap += item->sink.heap_bytes;
     Footprint footprint = {needs->host_arena + needs->host_heap, needs->device_arena};

@@ -31,6 +31,7 @@ typedef struct {
     struct Feed *feed;
     size_t expected_count;     // The run has about this many images.
     _Atomic bool lacks_memory; // The feed could not go on.
+    _Atomic bool has_told_of_profile;
     Flow flow;
     MaskFolder mask_folder; // These two serve --masks.
     MaskFlow mask_flow;

@@ -16,7 +16,8 @@ setup_file() {
     for name in photo img sprite labels mask backdrop photos/a images/a; do
         cp in.png "$name.png"
     done
-    mkdir slides slide-masks
+    mkdir slides slide-masks outlines
+    echo '{"type": "Polygon", "coordinates": [[[140, 80], [200, 80], [140, 120]]]}' >outlines/slide.geojson
     cp "$IMAGES/slides/slide.svs" .
     cp slide.svs slides
     make_image slide-masks/slide.npy 512x384x1 u8 1 2

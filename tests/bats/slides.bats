@@ -64,6 +64,33 @@ corners() {
     equals "$(corners)" 128,64
 }
 
+@test "slides: --mpp warns if it enlarges" {
+    succeeds crop "$S" --grid 64x64 --level 1 --mpp 0.5 -o a/
+    warns "--mpp 0.5 enlarges pixels of 1 microns"
+    succeeds resize "$S" --mpp 0.2 -o b.png
+    warns "--mpp 0.2 enlarges pixels of 0.25 microns"
+    succeeds resize "$S" --mpp 0.247 -o c.png
+    equals "$(json '.warnings | length')" 0
+}
+
+@test "slides: padding is white, or --background" {
+    needs_openslide
+    for slide in "$S" "$P"; do
+        succeeds crop "$slide" --grid 400x400 --edge pad -o 'white/{x}.npy'
+        has_pixel white/400.npy 399 0 255 255 255
+        succeeds crop "$slide" --grid 400x400 --edge pad --background 1,2,3 -o 'own/{x}.npy'
+        has_pixel own/400.npy 399 0 1 2 3
+        rm -r white own
+    done
+}
+
+@test "slides: a mask of the wrong size gets one message" {
+    mkdir masks
+    make_image masks/slide.npy 64x48x1 u8 0
+    fails 1 "this mask is 64x48, but its image is 512x384" \
+        crop "$S" --grid 64x64 --tissue 0.5 --masks masks --masks-out out/masks -o out/images/
+}
+
 @test "slides: --input-mpp stands in for a missing pixel size only" {
     make_image plain.npy 40x20x3 u8 9
     fails 1 "--input-mpp" resize plain.npy --mpp 1 -o out.png

@@ -10,7 +10,7 @@ import openslide
 import pytest
 import rasterio
 import tifffile
-from PIL import Image
+from PIL import Image, ImageCms
 
 from tests.goldens.slides import tiff_file
 
@@ -185,15 +185,20 @@ def test_outlines_start_where_their_program_does(tool, rng, name, text, starts_a
             assert annotation["bbox"] == [x, y, 40, 40]
             assert annotation["segmentation"] == [triangle.ravel().tolist()]
             (tool.folder / result).unlink()
+    other = write_mrxs(tool.folder / "b.mrxs", rng)
+    done = tool.run("crop", path, other, "--each", f"boxes/{name}", "-o", "both/", status=2)
+    assert "holds the outlines of one image" in done.stderr
 
 
-def test_a_shared_file_is_placed_on_each_slide_by_itself(tool, rng):
+def test_outlines_are_placed_on_each_slide_by_itself(tool, rng):
     for name, scanned in (("a", (5, 7)), ("b", (1, 7))):
         write_mrxs(tool.folder / f"{name}.mrxs", rng, scanned)
     features = [feature("Polygon", [TRIANGLE], QUPATH), feature("Point", [5, 6], QUPATH)]
-    (tool.folder / "in.geojson").write_text(json.dumps(features))
-    options = "--rects", "in.geojson", "--rects-out", "out.json", "--format", "jpg"
-    tool.run("convert", "a.mrxs", "b.mrxs", *options, "-o", "out/")
+    (tool.folder / "outlines").mkdir()
+    for name in ("in", "outlines/a", "outlines/b"):
+        (tool.folder / f"{name}.geojson").write_text(json.dumps(features))
+    options = "a.mrxs", "b.mrxs", "--rects-out", "out.json", "--format", "jpg", "-o", "out/"
+    tool.run("convert", *options, "--rects", "outlines")
     found = json.loads((tool.folder / "out.json").read_text())["annotations"]
     assert [it["segmentation"][0][:2] for it in found[::2]] == [[330, 260], [330, 20]]
     assert [it["keypoints"] for it in found[1::2]] == [[325, 246, 2], [325, 6, 2]]
@@ -266,6 +271,90 @@ def test_tissue_agrees_with_the_full_picture(tool, data):
         for x in range(0, is_tissue.shape[1] - 127, 128):
             share = is_tissue[y : y + 128, x : x + 128].mean()
             assert 0.35 < share < 0.6 or ((x, y) in kept) == (share > 0.5), (x, y, share)
+
+
+def kept_corners(tool, path: Path, *options: object) -> set[tuple[int, int]]:
+    grid = "--grid", "256x256", "--edge", "drop", "--tissue", 0.25, "--dry-run", "--json"
+    report = json.loads(tool.run("crop", path, *grid, *options, "-o", "out/").stdout)
+    return {(it["x"], it["y"]) for it in report["outputs"]}
+
+
+@pytest.mark.parametrize("glass", [(244, 237, 210), (176, 176, 176), (220, 200, 215)])
+def test_the_colour_of_the_glass_changes_no_judgement(tool, data, glass):
+    path = data / "tiff/CMU-1-Small-Region.svs"
+    tinted = (tifffile.imread(path) * (np.float32(glass) / 244)).clip(0, 255).astype(np.uint8)
+    assert len(kept_corners(tool, tool.save("in.npy", tinted)) ^ kept_corners(tool, path)) <= 2
+
+
+def test_faded_tissue_that_fills_the_picture_is_kept(tool, data):
+    with openslide.OpenSlide(data / "slides/tcga_jpeg2000.svs") as slide:
+        tissue = np.asarray(on_white(slide, (800, 900), 0, (2400, 1600)), np.float32)
+    faded = (244 - (244 - tissue) * 0.2).astype(np.uint8)
+    assert len(kept_corners(tool, tool.save("in.npy", faded))) == 9 * 6
+
+
+@pytest.mark.parametrize("glass", [(240, 240, 240), (244, 237, 210), (176, 176, 176)])
+def test_noisy_glass_is_no_tissue(tool, rng, glass):
+    blank = rng.normal(glass, 2, (1500, 1500, 3)).astype(np.uint8)
+    assert not kept_corners(tool, tool.save("in.npy", blank))
+
+
+def write_svs(path: Path, pixels: np.ndarray, steps: tuple[int, ...], **options: object) -> Path:
+    options |= {"description": "Aperio Image Library\n|MPP = 0,25", "metadata": None}
+    with tifffile.TiffWriter(path) as file:
+        for step in steps:
+            file.write(pixels[::step, ::step], tile=(128, 128), compression="jpeg", **options)
+    return path
+
+
+def lose_first_tile(path: Path, level: int, tags: tuple[str, ...]) -> None:
+    with tifffile.TiffFile(path, mode="r+b") as file:
+        for name in tags:
+            tag = file.pages[level].tags[name]
+            tag.overwrite((0, *tag.value[1:]))
+
+
+@pytest.mark.parametrize("tags", [("TileByteCounts",), ("TileByteCounts", "TileOffsets")])
+def test_a_tile_that_a_scanner_has_lost(tool, tags):
+    pixels = np.full((1024, 1024, 3), (200, 100, 180), np.uint8)
+    path = write_svs(tool.folder / "in.svs", pixels, (1, 4))
+    lose_first_tile(path, 1, tags)
+    check_levels(tool, path)
+    assert len(kept_corners(tool, path)) == 16
+    small = tool.apply("resize", path, "--mpp", 1)
+    assert small.shape == (256, 256, 3)
+    assert np.abs(small - np.int16((200, 100, 180))).max() <= 2
+    done = tool.run("convert", path, "--page", 0, "--level", 1, "-o", "a.png", status=1)
+    assert "level 1 lacks tiles" in done.stderr
+
+    lose_first_tile(path, 0, tags)
+    corner = tool.apply("crop", path, "--rect", "0,0,128,128", "--background", "1,2,3")
+    assert np.all(corner == (1, 2, 3))
+
+
+def test_a_thumbnail_as_large_as_its_slide_is_no_page(tool):
+    path = write_svs(tool.folder / "in.svs", np.full((16, 16, 3), 99, np.uint8), (1,))
+    thumbnail = np.zeros((16, 16, 3), np.uint8)
+    description = "Aperio Image Library\n16x16 -> 16x16"
+    tifffile.imwrite(path, thumbnail, append=True, description=description, metadata=None)
+    check_levels(tool, path)
+
+
+def test_a_bulky_profile_is_told_of_once_and_can_be_left_out(tool, rng):
+    icc = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    icc = struct.pack(">I", 142000) + icc[4:].ljust(142000 - 4, b"\0")
+    pixels = rng.integers(0, 256, (256, 256, 3), np.uint8)
+    paths = [write_svs(tool.folder / f"{it}.svs", pixels, (1,), iccprofile=icc) for it in "ab"]
+    options = *paths, "--grid", "128x128", "--format", "png"
+    assert tool.run("crop", *options, "-o", "with/").stderr.count("--profile none") == 1
+    done = tool.run("crop", *options, "--then", "convert", "--profile", "none", "-o", "without/")
+    assert "profile" not in done.stderr
+    with openslide.OpenSlide(paths[0]) as slide:
+        expected = on_white(slide, (128, 0), 0, (128, 128))
+    for folder, profile in (("with", icc), ("without", None)):
+        patch = Image.open(tool.folder / folder / "a_128_0.png")
+        assert patch.info.get("icc_profile") == profile
+        assert np.array_equal(patch, expected)
 
 
 def test_a_level_of_a_map_keeps_its_place(tool, rng):

@@ -55,11 +55,13 @@ static bool fail_to_open(const Source *source, const char *vendor, const char *e
 }
 
 bool slide_handle_open(SlideHandle *slide, const Source *source, Report *report) {
-    const char *vendor = vendor_of_slide(source->file, &source->options);
+    const char *vendor = source->options.needs_openslide
+                             ? "Aperio"
+                             : vendor_of_slide(source->file, &source->options);
     *slide = (SlideHandle){.library = &functions};
     if (!is_file_of_its_own(&source->options))
         return fail(report,
-                    "OpenSlide reads a %s slide only from a file, and not from an archive or a "
+                    "OpenSlide reads this %s slide only from a file, and not from an archive or a "
                     "pipe; unpack or save it first",
                     vendor);
     if (!load_library(report))

@@ -90,6 +90,7 @@ static bool open_slide(Source *source, Report *report) {
         source->metadata.resolution = resolution_of(
             MICRONS_IN_METRE / number_property(&slide, OPENSLIDE_PROPERTY_NAME_MPP_X),
             MICRONS_IN_METRE / number_property(&slide, OPENSLIDE_PROPERTY_NAME_MPP_Y));
+        source->metadata.is_on_glass = true;
         source->scan_corner =
             (ScanCorner){number_property(&slide, OPENSLIDE_PROPERTY_NAME_BOUNDS_X),
                          number_property(&slide, OPENSLIDE_PROPERTY_NAME_BOUNDS_Y)};

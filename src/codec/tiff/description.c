@@ -58,5 +58,9 @@ double number_at_start(Bytes text) {
     char copy[64] = "";
     if (text.size)
         memcpy(copy, text.data, min_size(text.size, sizeof copy - 1));
+    // Scanners write numbers as their computer's language does, so some have a decimal comma.
+    char *comma = strchr(copy, ',');
+    if (comma)
+        *comma = '.';
     return strtod(copy, NULL);
 }

@@ -82,6 +82,10 @@ static inline bool tiff_rows_are_pixels(const TiffLayer *layer) {
            layer->bits == 8 * sample_bytes(layer->shape.type);
 }
 
+static inline bool tiff_is_on_glass(const TiffLayer *layer) {
+    return layer->is_of_slide && !layer->nodata.is_set && layer->samples == 3 && layer->bits == 8;
+}
+
 // A page is a list of layers: its picture or its channels, and then any mask.
 typedef struct {
     TiffLayer first;

@@ -9,6 +9,7 @@
 #include "codec/slide/vendor.h"
 #include "codec/tiff/choice.h"
 #include "codec/tiff/gdal_tags.h"
+#include "codec/tiff/holes.h"
 #include "codec/tiff/jpeg2000.h"
 #include "codec/tiff/layout.h"
 #include "codec/tiff/page_index.h"
@@ -224,6 +225,15 @@ static size_t find_overview(const Survey *survey, const Stack *stack, size_t cha
     return own == last || shared_count == stack->channels.count ? shared : SIZE_MAX;
 }
 
+static void find_holes(Source *source, const Survey *survey, const Stack *stack) {
+    const Outline *full = &survey->outlines[stack->channels.items[0].index];
+    for (size_t i = 0; i < source->overview_count && is_from_aperio(full); i++) {
+        size_t index = find_overview(survey, stack, 0, source->overviews[i]);
+        if (index != SIZE_MAX && tiff_level_has_holes(source->file, &survey->outlines[index], full))
+            source->overviews_with_holes |= (uint64_t)1 << i;
+    }
+}
+
 static bool add_layers_of_level(Source *source, const Survey *survey, const Stack *stack,
                                 Report *report) {
     if (!source->options.level)
@@ -269,6 +279,7 @@ static const char *compression_name(size_t compression) {
 static void describe_values(Source *source, const TiffLayer *layer) {
     Metadata *metadata = &source->metadata;
     metadata->maxval = layer->maxval;
+    metadata->is_on_glass = tiff_is_on_glass(layer);
     metadata->is_categorical = layer->palette.size > 0;
     source->palette_size = layer->samples == 1 ? layer->palette.size / 3 : 0;
     if (layer->pixels == PIXELS_PALETTE) {
@@ -337,6 +348,7 @@ bool tiff_open(Source *source, Report *report) {
         name_bands(source, &stack, report)) {
         const Outline *full = &survey.outlines[stack.channels.items[0].index];
         describe_page(source, &survey, &stack);
+        find_holes(source, &survey, &stack);
         plan_inks(source, full->offset, report);
         tiff_count_decoding(source);
         if (source->options.level)

@@ -91,6 +91,9 @@ static size_t find_first_page(Survey *survey) {
 // Aperio and Hamamatsu do not mark their levels, and neither do some other writers of pyramids.
 // The pages of a scanned document are in strips, and stay pages whatever their sizes.
 static void find_unmarked_level(Outline *it, const Outline *page) {
+    // The thumbnail of a very small slide is as large as the slide.
+    if (is_from_aperio(it) && page->is_tiled && !it->is_tiled && has_same_size(it, page))
+        it->part = PART_PREVIEW;
     if (!is_scaled_down(it, page))
         return;
     if (is_from_aperio(page)) {

@@ -140,7 +140,9 @@ static ChunkState state_of_chunk(const TiffLayer *layer, TIFF *tiff, uint32_t nu
              offset = TIFFGetStrileOffsetWithErr(tiff, number, &lacks_offset);
     if (lacks_size || lacks_offset || (!offset && (size || number >= layer->listed_chunks)))
         return CHUNK_WITHOUT_OFFSET;
-    return offset ? CHUNK_STORED : CHUNK_LEFT_OUT;
+    // A scanner may give a missing tile an offset all the same.
+    return offset && (size || !layer->is_of_slide || !layer->is_tiled) ? CHUNK_STORED
+                                                                       : CHUNK_LEFT_OUT;
 }
 
 // Some rows of one plane of a stored tile or strip.

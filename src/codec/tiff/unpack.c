@@ -127,8 +127,7 @@ void tiff_unpack(const TiffLayer *layer, StoredRow row, size_t first, size_t cou
                       target + plane * bytes, planes);
     if (!row.is_left_out)
         return;
-    bool is_on_glass =
-        layer->is_of_slide && !layer->nodata.is_set && layer->samples == 3 && layer->bits == 8;
+    bool is_on_glass = tiff_is_on_glass(layer);
     uint64_t blank = rounded_bits(layer->unpacked_type,
                                   layer->nodata.is_set ? layer->nodata.value : 0, &(uint64_t){0});
     for (size_t plane = 0; plane < planes; plane++)

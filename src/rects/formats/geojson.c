@@ -397,6 +397,7 @@ static void finish(GeoJson *geo) {
         FAIL_AT_LINE(reader, 0,
                      "its coordinates seem to be longitudes and latitudes; convert them to the "
                      "image's pixels, or add --rects-format geojson if they are pixels");
+    reader->list->is_of_one_image = true;
     reader->list->counts_from_scan_corner = geo->clues.is_from_qupath || geo->has_classification;
     warn_of_stubs(reader, geo->stubs);
     if (geo->has_several_planes)

@@ -109,6 +109,7 @@ static bool finish(XmlFile *file) {
         return FAIL_AT_LINE(file->reader, 0,
                             "this XML starts as ImageScope's does, but has no <Regions>; export it "
                             "as ImageScope's, ASAP's or Pascal VOC's");
+    file->reader->list->is_of_one_image = true;
     file->reader->list->counts_from_scan_corner = true;
     return tracings_finish(&aperio->tracings, file->reader);
 }

@@ -112,6 +112,7 @@ static bool finish(XmlFile *file) {
             shape->class_name != NO_NAME &&
             index_among(names_text(&tracings->class_names, shape->class_name), excluded) >= 0;
     }
+    file->reader->list->is_of_one_image = true;
     return tracings_finish(tracings, file->reader);
 }
 
