@@ -109,8 +109,8 @@ bash_offers() {
     source "$BUILD/ncvtool.bash"
     equals "$(bash_offers co)" "convert convertrects copy"
     equals "$(bash_offers scan)" scan
-    equals "$(bash_offers pyramid in.png --le)" --levels
-    equals "$(bash_offers scan --le)" ""
+    equals "$(bash_offers pyramid in.png --le)" "--levels --level"
+    equals "$(bash_offers scan --levels)" ""
     equals "$(bash_offers transpose --mode rot)" "rot90 rot180 rot270"
     equals "$(bash_offers scan --op = m)" "min max"
     equals "$(bash_offers scan --format p)" "png pfm pnm"

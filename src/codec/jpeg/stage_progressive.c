@@ -238,7 +238,7 @@ static bool stage_scans(Bytes file, const JpegFile *jpeg, ProgressiveJpeg *stage
     staged->interval_starts[0] = 0;
     if (!jpeg_read_quantizers(file, jpeg, staged->quantizers))
         return false;
-    Segment segment;
+    Segment segment = {0};
     for (Bytes rest = file; take_adjacent_segment(&rest, &segment);) {
         if (segment.marker == MARKER_END) {
             size_t size = staged->used.bytes;
