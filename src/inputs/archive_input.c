@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "codec/geo/sidecar_names.h"
 #include "codec/recognise.h"
+#include "inputs/slide_files.h"
 
 bool archive_input_open(ArchiveInput *images, Report *report) {
     const Request *request = &images->job->request;
@@ -24,6 +25,7 @@ void archive_input_close(ArchiveInput *images) {
     archive_close(images->reader.archive);
     names_release(&images->image_keys);
     names_release(&images->stray_keys);
+    names_release(&images->members_of_slides);
 }
 
 static bool is_named(const Gathered *gathered, const char *name) {
@@ -38,7 +40,41 @@ static bool is_wanted(const ArchiveInput *images, const Member *member) {
         return false;
     bool by_path = is_named(images->gathered, member->path),
          by_name = is_named(images->gathered, member->header.name);
-    return by_path || by_name || !images->archive->is_filtered;
+    return by_path || by_name ||
+           (!images->archive->is_filtered &&
+            !(images->slides == SLIDES_KNOWN &&
+              is_file_of_slide(member->header.name, &images->members_of_slides)));
+}
+
+static void search_for_slides(ArchiveInput *images, Report *report) {
+    Report own = {0};
+    bool are_known =
+        !is_read_only_once(images->archive) &&
+        list_members_of_slides(images->archive->path, &images->members_of_slides, &own);
+    images->slides = are_known ? SLIDES_KNOWN : SLIDES_UNKNOWN;
+    // Damage is reported when the run itself comes to it.
+    if (own.blames_system)
+        report_merge(report, &own, NULL);
+}
+
+// The picture of a slide's label may come before the index that says what it is.
+static void guard_labels(ArchiveInput *images, Report *report) {
+    Member *first = images->sample->members.items, *end = first + images->sample->members.count;
+    for (Member *member = first; member < end && !failed(report); member++) {
+        const char *name = member->header.name;
+        if (member->role != MEMBER_IMAGE || !(is_slide_index(name) || is_named_like_label(name)))
+            continue;
+        if (images->slides == SLIDES_UNSEARCHED)
+            search_for_slides(images, report);
+        if (images->slides == SLIDES_KNOWN || member->fault)
+            continue;
+        if (is_slide_index(name))
+            fail(report, "%s is a slide of many files; unpack the archive first", name);
+        else if (
+            !(member->fault = strdup(
+                  "it may show the label of a slide, and only a whole archive in a file can be searched for that slide; save or unpack the archive first")))
+            fail_out_of_memory(report);
+    }
 }
 
 // Two images that differ only in their extensions would share an output, and the later one fails.
@@ -168,6 +204,8 @@ const Member *next_image(ArchiveInput *images, Report *report) {
             images->next_member = 0;
             if ((images->sample = read_sample(&images->reader, report))) {
                 note_sample(images, report);
+                if (!images->archive->is_filtered)
+                    guard_labels(images, report);
                 tell_of_sample(images);
                 continue;
             }

@@ -25,6 +25,13 @@ typedef struct {
     char first_stray[256], first_unread_picture[256];
     // These are the first keys of images, and of the strays that an image would need.
     Names image_keys, stray_keys;
+    // The archive is searched for slides only once a member's name hints at one.
+    enum {
+        SLIDES_UNSEARCHED,
+        SLIDES_KNOWN,
+        SLIDES_UNKNOWN
+    } slides;
+    Names members_of_slides;
 } ArchiveInput;
 
 // Close it also after a failure.

@@ -140,6 +140,30 @@ corners() {
     equals "$(cd named && echo *)" "A_Macro.png photo.png"
 }
 
+# bats test_tags=once
+@test "slides: the label of a slide in an archive reaches no result, wherever its index is" {
+    mkdir -p in/s
+    for name in s/A_Macro s/renamed bee_macro photo; do
+        ncvtool fill --size 8x8 --value green -o "in/$name.jpg" -q
+    done
+    printf '%s\r\n' "MacroImage=a_macro.jpg" MapFile=renamed.jpg >in/s/a.vms
+    tar -C in -cf last.tar ./s/A_Macro.jpg s/renamed.jpg bee_macro.jpg photo.jpg ./s/a.vms
+    tar -C in -czf first.tgz s/a.vms s/renamed.jpg s/A_Macro.jpg bee_macro.jpg photo.jpg
+    for archive in last.tar first.tgz; do
+        exits_with 1 ncvtool convert "$archive" --format png -o "of-$archive-files/"
+        contains "$stderr" "unpack or save it first"
+        equals "$(find "of-$archive-files" -type f -printf '%f\n' | sort | xargs)" "bee_macro.png photo.png"
+    done
+    exits_with 1 ncvtool convert - --format png -o piped/ <last.tar
+    contains "$stderr" "may show the label"
+    equals "$(find piped -type f -iname '*macro*')" ""
+    exits_with 1 ncvtool convert - --format png -o stopped/ <first.tgz
+    contains "$stderr" "a slide of many files"
+    [ ! -e stopped ]
+    succeeds convert last.tar/s/A_Macro.jpg --format png -o named/
+    equals "$(find named -type f -printf %f)" A_Macro.png
+}
+
 @test "slides: --tissue keeps the tiles that have enough, and --dry-run lists them" {
     succeeds crop "$S" --grid 64x64 --mpp 0.5 --tissue 0.5 -o half/ --format png
     equals "$(corners)" "128,0 256,0 128,128 256,128"
