@@ -78,5 +78,6 @@ typedef struct {
     bool compresses_harder;
     int jpeg_quality;                           // It applies to WebP too.
     bool has_chosen_quality, has_chosen_chroma; // The user gave these, so no input overrules them.
-    bool jpeg_full_chroma;                      // This chooses 4:4:4 instead of 4:2:0.
+    bool is_named_ome;     // A TIFF is written as an OME-TIFF, since its name says that it is one.
+    bool jpeg_full_chroma; // This chooses 4:4:4 instead of 4:2:0.
 } WriteOptions;

@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include "base/paths.h"
+#include "codec/tiff/write_ome.h"
 #include "commands/command.h"
 #include "ops/pyramid.h"
 #include "ops/tiles.h"
@@ -98,12 +99,6 @@ static TileLayout layout_named_by(const PyramidSettings *settings, const Invocat
                                                                          : LAYOUT_FILES;
 }
 
-static bool names_ome_tiff(const char *output) {
-    const char *suffix = output ? path_suffix(output) : NULL;
-    size_t length = strlen(".ome");
-    return suffix && suffix >= output + length && strncasecmp(suffix - length, ".ome", length) == 0;
-}
-
 // Returns the first option that was given although the layout has no use for it, or NULL.
 static const char *unfit_option(const PyramidSettings *settings, TileLayout layout) {
     bool is_tiled = layout != LAYOUT_FILES;
@@ -141,19 +136,19 @@ static bool plan_tiling(const PyramidSettings *settings, bool has_filter, Invoca
         return true;
     Filter filter = settings->filter == FILTER_AREA ? FILTER_BOX : (Filter)settings->filter;
     Tiling *tiling = &invocation->declared->results.tiling;
-    *tiling =
-        (Tiling){.layout = layout,
-                 .tile = settings->tile ? (size_t)settings->tile : usual_tiles[layout],
-                 .overlap = settings->overlap == NOT_GIVEN ? layout == LAYOUT_DZI
-                                                           : (size_t)settings->overlap,
-                 .reduction = {.filter = filter,
-                               .srgb = settings->srgb,
-                               .alpha_weighted = filter_averages(filter)},
-                 .chooses_filter = !has_filter && !settings->averages,
-                 .background = invocation->request->background,
-                 .iiif_base = settings->iiif_base,
-                 .has_viewer = settings->viewer,
-                 .is_ome = layout == LAYOUT_COG && names_ome_tiff(invocation->request->output)};
+    *tiling = (Tiling){.layout = layout,
+                       .tile = settings->tile ? (size_t)settings->tile : usual_tiles[layout],
+                       .overlap = settings->overlap == NOT_GIVEN ? layout == LAYOUT_DZI
+                                                                 : (size_t)settings->overlap,
+                       .reduction = {.filter = filter,
+                                     .srgb = settings->srgb,
+                                     .alpha_weighted = filter_averages(filter)},
+                       .chooses_filter = !has_filter && !settings->averages,
+                       .background = invocation->request->background,
+                       .iiif_base = settings->iiif_base,
+                       .has_viewer = settings->viewer,
+                       .is_ome = layout == LAYOUT_COG && invocation->request->output &&
+                                 has_ome_name(invocation->request->output)};
     if (tiling->overlap > tiling->tile)
         return fail_as(report, FAILURE_USAGE, "--overlap is more than the tile's side of %zu",
                        tiling->tile);

@@ -62,3 +62,42 @@ def test_a_slide_keeps_its_pixel_size_and_none_of_its_header(tool, data):
     assert (axes, len(levels), pixels.physical_size_x) == ("YXS", 4, 0.499)
     assert np.abs(levels[0].astype(int) - tifffile.imread(slide)).mean() < 4
     assert b"ScanScope" not in (tool.folder / "out.ome.tif").read_bytes()
+
+
+@pytest.mark.parametrize("compression", ["deflate", "lzw", "none"])
+@pytest.mark.parametrize("output", ["out/", "out/in.ome.tif", "out/{stem}.{ext}"])
+def test_any_result_with_the_name_is_an_ome_tiff(tool, output, compression):
+    image = noise(700, 500, 3, "u16")
+    names = ["DAPI", "CD3", "CD8"]
+    tifffile.imwrite(
+        tool.folder / "in.ome.tif",
+        np.moveaxis(image, 2, 0),
+        photometric="minisblack",
+        metadata={
+            "axes": "CYX",
+            "Channel": {"Name": names},
+            "PhysicalSizeX": 2,
+            "PhysicalSizeY": 2,
+        },
+    )
+    command = ["crop", "in.ome.tif", "--rect=3,5,600,450", f"--tiff-compression={compression}"]
+    tool.run(*command, "-o", output)
+    axes, (level,), pixels = read_back(tool.folder / "out/in.ome.tif")
+    assert axes == "CYX"
+    assert np.array_equal(np.moveaxis(level, 0, 2), image[5:455, 3:603])
+    assert [channel.name for channel in pixels.channels] == names
+    assert pixels.physical_size_x == 2
+    again = tool.run(*command, "-o", output, "--skip-existing", "--json")
+    assert json.loads(again.stdout)["skipped"]
+
+
+def test_only_the_name_makes_an_ome_tiff(tool):
+    image = noise(150, 70, 3, "u8")
+    tifffile.imwrite(tool.folder / "in.ome.tif", image)
+    tool.run("convert", "in.ome.tif", "-o", "picture.ome.tiff")
+    axes, (level,), _ = read_back(tool.folder / "picture.ome.tiff")
+    assert axes == "YXS"
+    assert np.array_equal(level, image)
+    tool.run("convert", "in.ome.tif", "-o", "plain.tif")
+    with tifffile.TiffFile(tool.folder / "plain.tif") as file:
+        assert not file.is_ome

@@ -1,8 +1,17 @@
 #include "codec/tiff/write_ome.h"
 
+#include <strings.h>
+
+#include "base/paths.h"
 #include "codec/geo/xml_text.h"
 
 #define OME_SCHEMA "http://www.openmicroscopy.org/Schemas/OME/2016-06"
+
+bool has_ome_name(const char *path) {
+    const char *suffix = path_suffix(path);
+    size_t length = strlen(".ome");
+    return suffix >= path + length && strncasecmp(suffix - length, ".ome", length) == 0;
+}
 
 size_t ome_plane_count(Shape shape, Roles roles) {
     bool is_colour = colour_bands(shape, roles) == 3 && shape.channels == 3u + (roles.alpha == 3);

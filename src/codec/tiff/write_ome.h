@@ -4,6 +4,9 @@
 #include "codec/byte_array.h"
 #include "codec/tiff/storage.h"
 
+// Whether .ome stands before the extension.
+bool has_ome_name(const char *path);
+
 // Returns into how many directories an OME-TIFF divides an image. Its readers expect red, green and
 // blue together, and any other band in a directory of its own.
 size_t ome_plane_count(Shape shape, Roles roles);

@@ -8,6 +8,7 @@
 
 #include "archive/names.h"
 #include "codec/recognise.h"
+#include "codec/tiff/write_ome.h"
 #include "outputs/names/tile_names.h"
 #include "rects/formats/data_set.h"
 
@@ -485,6 +486,11 @@ void mark_inputs_in_place(const Naming *naming, InputList *inputs) {
         *(char *)path_suffix(own) = *(char *)path_suffix(output) = '\0';
         input->is_in_place = strcmp(own, output) == 0;
     }
+}
+
+bool gives_ome_name(const Naming *naming, const Input *input) {
+    char path[PATH_MAX];
+    return naming_expand(naming, input, NULL, "tif", path) && has_ome_name(path);
 }
 
 bool naming_has_result_fields(const Naming *naming) {

@@ -40,6 +40,9 @@ bool naming_expand_pack(const Naming *naming, const Input *archive, char path[PA
 // Sets `is_in_place` of each input whose result would have its folder and its stem.
 void mark_inputs_in_place(const Naming *naming, InputList *inputs);
 
+// Whether the input's results, if they are TIFFs, get a name such as a.ome.tif.
+bool gives_ome_name(const Naming *naming, const Input *input);
+
 // Whether the names of one input's results differ by a level, a number, a corner, a size or a
 // class.
 bool naming_has_result_fields(const Naming *naming);
