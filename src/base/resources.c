@@ -1,5 +1,6 @@
 #include "base/resources.h"
 
+#include <dirent.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
@@ -124,6 +125,28 @@ size_t host_free_memory(const char *root) {
     size_t system = saturating_product(read_number(root, "proc/meminfo", "MemAvailable:", 0), 1024);
     return min_size(system, min_size(tightest(root, "memory", memory_in_version_1),
                                      tightest(root, "", memory_in)));
+}
+
+static bool is_nvidia_display_controller(const char *devices, const char *name) {
+    char folder[PATH_MAX + NAME_MAX + 1], vendor[16], class[16];
+    snprintf(folder, sizeof folder, "%s/%s", devices, name);
+    read_field(folder, "vendor", "0x", vendor, sizeof vendor);
+    read_field(folder, "class", "0x", class, sizeof class);
+    return strcmp(vendor, "10de") == 0 && strncmp(class, "03", 2) == 0;
+}
+
+bool host_has_nvidia_gpu(const char *root) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/proc/driver/nvidia", root);
+    bool is_found = access(path, F_OK) == 0;
+    snprintf(path, sizeof path, "%s/sys/bus/pci/devices", root);
+    DIR *devices = opendir(path);
+    if (!devices)
+        return is_found;
+    for (const struct dirent *entry; !is_found && (entry = readdir(devices));)
+        is_found = is_nvidia_display_controller(path, entry->d_name);
+    closedir(devices);
+    return is_found;
 }
 
 size_t spare_descriptors(void) {

@@ -69,9 +69,14 @@ bool device_chooser_begin(DeviceChooser *chooser, Report *report) {
 }
 
 void give_up_on_gpu(DeviceChooser *chooser, const Report *why) {
-    if (atomic_exchange(&chooser->state, GPU_UNUSED) != GPU_UNUSED)
-        log_message(LOG_WARNING, "%.*s; going on with the CPU alone", (int)strcspn(why->cause, ";"),
-                    why->cause);
+    if (atomic_exchange(&chooser->state, GPU_UNUSED) == GPU_UNUSED)
+        return;
+    // Nothing is amiss on a machine without a card, unless the user has asked for the GPU.
+    bool is_expected = why->failure == FAILURE_NO_DEVICE &&
+                       !gpu_takes_every_image(chooser->request) &&
+                       !host_has_nvidia_gpu(SYSTEM_ROOT);
+    log_message(is_expected ? LOG_DETAIL : LOG_WARNING, "%.*s; going on with the CPU alone",
+                (int)strcspn(why->cause, ";"), why->cause);
 }
 
 void note_gpu_is_too_small(DeviceChooser *chooser, const Report *why) {

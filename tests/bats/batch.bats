@@ -221,7 +221,24 @@ copies() {
 }
 
 # bats test_tags=once
-@test "batch: auto warns once if the GPU is missing, and finishes on the CPU" {
+@test "batch: auto does not warn on a machine that has no NVIDIA card" {
+    [[ $(ncvtool info) != *"without CUDA"* ]] || skip "built without CUDA"
+    if [[ -e /proc/driver/nvidia ]] || grep -qsx 0x10de /sys/bus/pci/devices/*/vendor; then
+        skip "this machine has an NVIDIA card"
+    fi
+    # The image is large enough for auto to try the GPU.
+    printf 'P5 16384 16384 255\n' >large.pgm
+    truncate -s +256M large.pgm
+    local job=(resize large.pgm --fit 16 --filter nearest --device auto --jobs 1 -o small.png)
+    export CUDA_VISIBLE_DEVICES='' NCVTOOL_GPU_START_MS=1 NCVTOOL_STRIP_ROWS=256
+    exits_with 0 ncvtool "${job[@]}"
+    equals "$stderr" ""
+    exits_with 0 ncvtool "${job[@]}" --verbose
+    contains "$stderr" "going on with the CPU alone"
+}
+
+# bats test_tags=once
+@test "batch: auto warns once if it is to start a GPU that is missing, and finishes on the CPU" {
     [[ $(ncvtool info) != *"without CUDA"* ]] || skip "built without CUDA"
     copies in 10
     CUDA_VISIBLE_DEVICES='' NCVTOOL_GPU_START_MS=0 \

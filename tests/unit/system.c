@@ -50,6 +50,28 @@ TEST(system_limits_of_both_cgroup_versions) {
     nftw(root, remove_one, 8, FTW_DEPTH);
 }
 
+TEST(system_nvidia_gpu_is_found_by_its_slot_or_its_driver) {
+    char root[] = "/tmp/ncvtool-test-XXXXXX";
+    CHECK(mkdtemp(root));
+    CHECK(!host_has_nvidia_gpu(root));
+
+    // These are a display controller of Intel's and a bridge of NVIDIA's.
+    put(root, "sys/bus/pci/devices/0000:00:02.0/vendor", "0x8086\n");
+    put(root, "sys/bus/pci/devices/0000:00:02.0/class", "0x030000\n");
+    put(root, "sys/bus/pci/devices/0000:01:00.0/vendor", "0x10de\n");
+    put(root, "sys/bus/pci/devices/0000:01:00.0/class", "0x060400\n");
+    CHECK(!host_has_nvidia_gpu(root));
+
+    put(root, "sys/bus/pci/devices/0000:01:00.0/class", "0x030200\n");
+    CHECK(host_has_nvidia_gpu(root));
+
+    put(root, "sys/bus/pci/devices/0000:01:00.0/vendor", "0x1002\n");
+    CHECK(!host_has_nvidia_gpu(root));
+    put(root, "proc/driver/nvidia/version", "NVRM\n");
+    CHECK(host_has_nvidia_gpu(root));
+    nftw(root, remove_one, 8, FTW_DEPTH);
+}
+
 TEST(system_mapped_file_that_shrinks) {
     mapping_catch_bus_errors();
     char path[] = "/tmp/ncvtool-test-XXXXXX";
