@@ -45,9 +45,10 @@ def measure_encoders() -> None:
         Path(f"photos/{i}.ppm").hardlink_to("photos/0.ppm")
     grainy_picture(4000, 4000).save("16mp.ppm")
     for compression in TIFF_COMPRESSIONS:
-        for effort in ["fast", "small"]:
-            options = [f"--tiff-compression={compression}", f"--compression={effort}"]
-            name = f"TIFF {compression} {effort}"
+        for effort in ["fast", "small"] if compression in ("deflate", "zstd") else [""]:
+            options = [f"--tiff-compression={compression}"]
+            options += [f"--compression={effort}"] if effort else []
+            name = f"TIFF {compression} {effort}".rstrip()
             measure(f"{name}, 16 photos", ["convert", "photos", "--format=tif", *options], 100)
             measure(f"{name}, 16 MP", ["convert", "16mp.ppm", "--format=tif", *options], 200)
             measure(f"{name}, cog", ["pyramid", "16mp.ppm", "--layout=cog", *options], 100)

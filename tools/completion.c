@@ -64,7 +64,7 @@ static void print_bash(void) {
     for (const Command *command = NULL; (command = command_after(command));)
         printf(" %s", command->operation ? command->name : "");
     puts("' ;;");
-    printf("    *) words='--help --version");
+    printf("    *) words='--help --help-all --version");
     for (const Command *command = NULL; (command = command_after(command));)
         printf(" %s", command->name);
     puts("' ;;\n"

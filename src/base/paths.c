@@ -1,6 +1,7 @@
 #include "base/paths.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stddef.h>
 #include <stdio.h>
@@ -131,6 +132,11 @@ void remove_tree(const char *path) {
     struct stat status;
     if (unlink(path) != 0 && lstat(path, &status) == 0)
         remove_entry(AT_FDCWD, path, status.st_dev, MAX_LEVELS);
+}
+
+bool is_missing(const char *path) {
+    struct stat status;
+    return !is_standard_stream(path) && lstat(path, &status) != 0 && errno == ENOENT;
 }
 
 bool holds_any_entry(const char *folder) {

@@ -7,6 +7,8 @@
 
 bool is_standard_stream(const char *path);
 bool is_folder(const char *path);
+// Whether nothing has this path, not even a broken link. "-" is never missing.
+bool is_missing(const char *path);
 bool holds_any_entry(const char *folder);
 // Whether both paths resolve to the same one. Symbolic links are followed, but two hard links count
 // as different, since replacing one leaves the other.

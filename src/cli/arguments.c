@@ -3,8 +3,10 @@
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/foreign_words.h"
 #include "cli/option_value.h"
 #include "cli/spelling.h"
 #include "commands/box_options.h"
@@ -95,6 +97,12 @@ static bool refuse_unknown(const Parser *parser, const Arguments *arguments, con
                            "--%s is an option of %s; put it before the --then that follows %s",
                            name, arguments->commands[i].command->name,
                            arguments->commands[i].command->name);
+    if (dashes == 1 && word[1] == 'q' && is_bound(parser, "quality") && is_quality(word + 2))
+        return refuse_quiet_for_quality(word + 2, report);
+    const Hint *hint = hint_for_option(name, command);
+    if (hint)
+        return fail_as(report, FAILURE_USAGE, "unknown option '%.*s'; %s, use '%s'", length, word,
+                       hint->goal, hint->advice);
     Suggestion suggestion = {.typed = name};
     for (size_t i = 0; i < parser->count; i++)
         consider(&suggestion, parser->bindings[i].option->name);
@@ -119,12 +127,9 @@ static const Binding *find_binding(const Parser *parser, const char *word, int c
     return NULL;
 }
 
-// -output would be read as -o with the value "utput".
+// -output would be read as -o with the value "utput", and -rotate as -r and -o with "tate".
 static bool is_long_name_with_one_dash(const Parser *parser, const char *word) {
-    for (size_t i = 0; i < parser->count; i++)
-        if (strlen(word) > 2 && strcmp(parser->bindings[i].option->name, word + 1) == 0)
-            return true;
-    return false;
+    return strlen(word) > 2 && (is_bound(parser, word + 1) || hint_for_option(word + 1, NULL));
 }
 
 // Options about reading boxes that were given to a step's own RECTS.
@@ -217,6 +222,18 @@ void blame_command(const Arguments *arguments, size_t step, Report *report) {
             arguments->commands[step].command->name, own.cause);
 }
 
+static bool asks_for_help(const Option *option) {
+    return index_among(span_of(option->name), "help help-all") >= 0;
+}
+
+// Other tools take the quality after -q, which here means --quiet and would leave it as an input.
+static void refuse_quality_after_quiet(const Parser *parser, const char *previous,
+                                       const char *operand, Report *report) {
+    if (strcmp(previous, "-q") == 0 && is_bound(parser, "quality") && is_quality(operand) &&
+        access(operand, F_OK) != 0)
+        refuse_quiet_for_quality(operand, report);
+}
+
 // This goes on parsing after a failure, since a later --help overrides any error.
 static void take_words(int argc, char **argv, const char *command_word, Arguments *arguments,
                        Report *report) {
@@ -229,6 +246,7 @@ static void take_words(int argc, char **argv, const char *command_word, Argument
          (code = getopt_long(argc, argv, parser.letters, parser.long_options, NULL)) >= 0;
          at = optind) {
         if (code == OPERAND_CODE) {
+            refuse_quality_after_quiet(&parser, argv[at - 1], optarg, report);
             if (optarg != command_word)
                 arguments->operands[arguments->operand_count++] = optarg;
             continue;
@@ -237,7 +255,7 @@ static void take_words(int argc, char **argv, const char *command_word, Argument
         const Option *option = take_option(&parser, arguments, &given, argv[at], code, report);
         if (was_well && !option)
             failed_step = arguments->command_count - 1;
-        if (option && option->letter == 'h' && arguments->command_count)
+        if (option && asks_for_help(option) && arguments->command_count)
             arguments->asked_about = arguments->commands[arguments->command_count - 1].command;
         if (option && strcmp(option->name, "then") == 0 && arguments->command_count) {
             end_step(arguments, &given, report);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "cli/foreign_words.h"
 #include "cli/spelling.h"
 
 DECLARE_REGISTRY(ncv_commands, Command);
@@ -24,6 +25,10 @@ const Command *find_command(const char *name, Report *report) {
             return command;
         consider(&suggestion, command->name);
     }
+    const Hint *hint = hint_for_command(name);
+    if (hint)
+        fail_as(report, FAILURE_USAGE, "unknown command '%s'; %s, use '%s'", name, hint->goal,
+                hint->advice);
     if (suggestion.nearest)
         fail_as(report, FAILURE_USAGE, "unknown command '%s'; did you mean '%s'?", name,
                 suggestion.nearest);

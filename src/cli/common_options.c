@@ -35,6 +35,8 @@ const CommonOptions common_defaults = {.quality = UNCHOSEN,
                                        .last_band = UNCHOSEN,
                                        .split = EVERY_SPLIT,
                                        .subsampling = UNCHOSEN,
+                                       .compression = UNCHOSEN,
+                                       .tiff_compression = UNCHOSEN,
                                        .request.min_visible = NAN,
                                        .input_mpp = NAN,
                                        .carried = {BOX_SOURCE_DEFAULTS}};
@@ -45,6 +47,7 @@ const Option general_options[] = {
     OPTION("verbose", FLAG, verbose, .letter = 'v', .help = "say more"),
     OPTION("quiet", FLAG, quiet, .letter = 'q', .help = "print only errors"),
     OPTION("help", FLAG, help, .letter = 'h', .help = "show help"),
+    OPTION("help-all", FLAG, helps_with_all, .help = "show help with every option"),
     OPTION("version", FLAG, version, .help = "show the version"),
     {0},
 };
@@ -52,15 +55,19 @@ const Option general_options[] = {
 const Option carried_options[] = {BOX_SOURCE_OPTIONS, {0}};
 
 const Option image_options[] = {
-    OPTION("then", TEXT, then, .value_name = "COMMAND",
-           .help = "start another step, with its own options"),
+    OPTION("then", TEXT, then, .brief_help = "add another step, such as --then resize --fit 256",
+           .value_name = "COMMAND", .help = "start another step, with its own options"),
     OPTION(
-        "output", PATH, request.output, .letter = 'o', .value_name = "PATH",
+        "output", PATH, request.output,
+        .brief_help =
+            "a file, a folder with a final /, a .tar, or a template such as 'out/{stem}.jpg'",
+        .letter = 'o', .value_name = "PATH",
         .help =
             "a file, a folder, a .tar, - for standard output, or a template with {dir} {stem} {ext} "
             "{level} {n} {x} {y} {width} {height} {class} {split} {archive} {part} {shard}"),
     OPTION(
-        "format", TEXT, format, .choices = writable_format_names,
+        "format", TEXT, format, .brief_help = "the file format (default: the extension of -o)",
+        .choices = writable_format_names,
         .help =
             "file format (default: the output's extension, else the input's for resize, crop and chains, else png, pfm or npy by type)"),
     OPTION("archive-size", INTEGER, request.archive_size, .value_name = "N", .min = 1,
@@ -72,11 +79,11 @@ const Option image_options[] = {
     OPTION("stack", FLAG, stacks, .help = "write all results as one array, to the .npy file of -o"),
     OPTION("compression", CHOICE, compression, .choices = compressions,
            .help = "PNG and TIFF effort (fast)"),
-    OPTION("quality", INTEGER, quality, .value_name = "N", .min = 1, .max = 100,
-           .help = "JPEG and WebP quality (90)"),
+    OPTION("quality", INTEGER, quality, .brief_help = "JPEG and WebP quality (90)",
+           .value_name = "N", .min = 1, .max = 100, .help = "JPEG and WebP quality (90)"),
     OPTION("subsampling", CHOICE, subsampling, .choices = subsamplings,
            .help = "JPEG colour resolution (420; 444 for drawrects)"),
-    OPTION("tiff-compression", CHOICE, request.write.tiff_compression, .choices = tiff_compressions,
+    OPTION("tiff-compression", CHOICE, tiff_compression, .choices = tiff_compressions,
            .help = "how TIFF is compressed (deflate)"),
     OPTION("lossless", FLAG, request.write.lossless_webp, .help = "write WebP without loss"),
     OPTION(
@@ -107,7 +114,8 @@ const Option image_options[] = {
         "force", FLAG, request.force,
         .help =
             "let an output replace a file that this run reads, or one that is no earlier result"),
-    OPTION("recursive", FLAG, request.recursive, .letter = 'r',
+    OPTION("recursive", FLAG, request.recursive,
+           .brief_help = "also take the files in the folders below a folder", .letter = 'r',
            .help = "also take the files in the folders below a folder"),
     SPLIT_OPTION,
     OPTION("files-from", PATH, request.files_from, .value_name = "FILE",
@@ -141,10 +149,11 @@ const Option image_options[] = {
            .help = "refuse damaged files that would be read with a warning"),
     OPTION("decoder", CHOICE, decoder, .choices = decoders,
            .help = "stb uses stb_image for all that it reads (auto)"),
-    OPTION("device", TEXT, device, .choices = devices,
+    OPTION("device", TEXT, device, .brief_help = "where to run (auto)", .choices = devices,
            .help =
                "where to run; gpu:N picks one of several (default: $NCVTOOL_DEVICE, else auto)"),
-    OPTION("jobs", INTEGER, jobs, .letter = 'j', .value_name = "N", .min = 1, .max = MAX_JOBS,
+    OPTION("jobs", INTEGER, jobs, .brief_help = "the number of threads (default: all CPUs)",
+           .letter = 'j', .value_name = "N", .min = 1, .max = MAX_JOBS,
            .help = "threads (default: the CPUs this process may use)"),
     OPTION("allocator", CHOICE, request.allocator, .choices = allocators,
            .help = "one arena, or one system allocation a buffer (stack)"),
@@ -153,6 +162,7 @@ const Option image_options[] = {
     OPTION("max-pixels", INTEGER, max_pixels, .value_name = "N", .min = 1, .max = INT64_MAX,
            .help = "bound on one image (2^30; 2^40 for one read in strips)"),
     OPTION("dry-run", FLAG, request.dry_run,
+           .brief_help = "print what would be written, and write nothing",
            .help = "read headers only; print the outputs and peak_bytes"),
     OPTION("verify", FLAG, request.verify, .help = "also run the plain C kernels, and compare"),
     OPTION("json", FLAG, json, .help = "print a JSON object for each input, not paths"),
@@ -319,6 +329,25 @@ static bool choose_masks(const char *fill, Request *request, Report *report) {
     return value_parse(&request->mask_fill, fill ? fill : "255", "--mask-fill", report);
 }
 
+static void choose_write_options(const CommonOptions *options, Request *request) {
+    WriteOptions *write = &request->write;
+    write->has_chosen_quality = options->quality != UNCHOSEN;
+    write->has_chosen_chroma = options->subsampling != UNCHOSEN;
+    request->given_write_options =
+        (write->has_chosen_quality ? WRITE_QUALITY : 0) |
+        (write->has_chosen_chroma ? WRITE_SUBSAMPLING : 0) |
+        (options->compression != UNCHOSEN ? WRITE_EFFORT : 0) |
+        (options->tiff_compression != UNCHOSEN ? WRITE_TIFF_COMPRESSION : 0) |
+        (write->lossless_webp ? WRITE_LOSSLESS : 0);
+    write->lossless_webp |= request->read.is_categorical;
+    write->compresses_harder = options->compression == COMPRESSION_SMALL;
+    write->tiff_compression = options->tiff_compression == UNCHOSEN
+                                  ? TIFF_DEFLATE
+                                  : (TiffCompression)options->tiff_compression;
+    write->jpeg_quality = write->has_chosen_quality ? (int)options->quality : DEFAULT_QUALITY;
+    write->jpeg_full_chroma = options->subsampling == SUBSAMPLING_444;
+}
+
 // Paths printed after such an output would end up inside the image.
 static bool is_another_name_for_stdout(const char *path) {
     return strcmp(path, "/dev/stdout") == 0 || strcmp(path, "/dev/fd/1") == 0 ||
@@ -331,14 +360,8 @@ bool make_request(CommonOptions *options, Request *request, Report *report) {
         options->max_pixels ? (uint64_t)options->max_pixels : DEFAULT_MAX_PIXELS;
     if (options->last_band != UNCHOSEN)
         request->read.last_band = options->last_band ? LAST_BAND_DATA : LAST_BAND_ALPHA;
-    request->write.lossless_webp |= request->read.is_categorical;
-    request->write.has_chosen_quality = options->quality != UNCHOSEN;
-    request->write.has_chosen_chroma = options->subsampling != UNCHOSEN;
     request->read.prefer_stb = options->decoder == DECODER_STB;
-    request->write.compresses_harder = options->compression == COMPRESSION_SMALL;
-    request->write.jpeg_quality =
-        options->quality == UNCHOSEN ? DEFAULT_QUALITY : (int)options->quality;
-    request->write.jpeg_full_chroma = options->subsampling == SUBSAMPLING_444;
+    choose_write_options(options, request);
     request->threads =
         options->jobs ? (size_t)options->jobs : min_size(cpu_usable_count(), MAX_JOBS);
     request->background = options->background_text ? &options->background : NULL;

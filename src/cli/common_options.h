@@ -6,14 +6,14 @@
 typedef struct {
     Request request; // The options that need no translation are set here directly.
 
-    bool help, version, verbose, quiet, json, stacks;
+    bool help, helps_with_all, version, verbose, quiet, json, stacks;
     const char *format, *device, *shard, *nodata, *background_text, *then, *rects, *page;
     const char *mask_fill, *level;
     double input_mpp; // It is NAN until given.
     int split;
     int64_t quality, jobs, max_pixels;
-    int compression, decoder;
-    int subsampling, last_band; // Each is negative until given.
+    int decoder;
+    int compression, tiff_compression, subsampling, last_band; // Each is negative until given.
     Value background;
     BoxSource carried; // This is for --rects.
 } CommonOptions;

@@ -3,5 +3,11 @@
 
 #include "commands/command.h"
 
-void print_overview(FILE *out);
-void print_command_help(const Command *command, FILE *out);
+// A command that gives text has few options, so its brief help is its full help.
+typedef enum {
+    HELP_BRIEF, // This is for --help, and has at most 50 lines.
+    HELP_FULL,  // This is for --help-all.
+} HelpLength;
+
+void print_overview(HelpLength length, FILE *out);
+void print_command_help(const Command *command, HelpLength length, FILE *out);

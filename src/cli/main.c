@@ -45,12 +45,14 @@ static Failure run_command(Context *context, Arguments *arguments, Report *repor
 
 static Failure act(Context *context, Arguments *arguments, Report *report) {
     const CommonOptions *common = &arguments->common;
-    if (common->help || common->version)
+    bool wants_help = common->help || common->helps_with_all;
+    HelpLength length = common->helps_with_all ? HELP_FULL : HELP_BRIEF;
+    if (wants_help || common->version)
         *report = (Report){0};
-    if (common->help && arguments->asked_about)
-        print_command_help(arguments->asked_about, stdout);
-    else if (common->help)
-        print_overview(stdout);
+    if (wants_help && arguments->asked_about)
+        print_command_help(arguments->asked_about, length, stdout);
+    else if (wants_help)
+        print_overview(length, stdout);
     else if (common->version)
         puts("ncvtool " NCVTOOL_VERSION);
     else if (!arguments->command_count)

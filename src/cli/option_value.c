@@ -73,9 +73,17 @@ static bool set_choice(const Option *option, const char *text, int *value, Repor
 
 static bool set_size(const Option *option, const char *text, Size *size, Report *report) {
     const char *next = text;
-    return (take_count(&next, &size->width) && tolower((unsigned char)*next++) == 'x' &&
-            take_count(&next, &size->height) && !*next && size->width && size->height) ||
-           refuse(option, text, "a width and a height from 1 up, such as 640x480", report);
+    bool takes_square = option->kind == OPTION_SIDES, is_size = take_count(&next, &size->width);
+    if (takes_square && !*next)
+        size->height = size->width;
+    else
+        is_size = is_size && tolower((unsigned char)*next++) == 'x' &&
+                  take_count(&next, &size->height) && !*next;
+    return (is_size && size->width && size->height) ||
+           refuse(option, text,
+                  takes_square ? "a size from 1 up, such as 256 or 640x480"
+                               : "a width and a height from 1 up, such as 640x480",
+                  report);
 }
 
 static bool set_bytes(const Option *option, const char *text, size_t *bytes, Report *report) {
@@ -107,6 +115,7 @@ bool set_option(const Option *option, const char *text, void *settings, Report *
     case OPTION_CHOICE:
         return set_choice(option, text, value, report);
     case OPTION_SIZE:
+    case OPTION_SIDES:
         return set_size(option, text, value, report);
     case OPTION_BYTES:
         return set_bytes(option, text, value, report);

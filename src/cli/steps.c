@@ -2,6 +2,7 @@
 
 #include "cli/data_set_input.h"
 #include "commands/box_options.h"
+#include "commands/operands.h"
 #include "flow/chain.h"
 #include "rects/formats/write.h"
 
@@ -132,6 +133,12 @@ static void settle_request(const CommonOptions *common, Job *job) {
     }
 }
 
+static bool check_operands(const Job *job, Report *report) {
+    const Request *request = &job->request;
+    return request->output || request->files_from || !job_gives_images(job) ||
+           check_last_operand_is_no_output(request->operands, request->operand_count, report);
+}
+
 bool prepare_job(Arguments *arguments, Job *job, Report *report) {
     *job = (Job){.command_count = arguments->command_count};
     memcpy(job->commands, arguments->commands, sizeof job->commands);
@@ -168,6 +175,7 @@ bool prepare_job(Arguments *arguments, Job *job, Report *report) {
             report, FAILURE_USAGE,
             "masks cannot follow into tiles or an atlas; run the command on them with --categorical");
     settle_request(&arguments->common, job);
-    return check_classes_stay(job, report) && take_data_set(&arguments->common, job, report) &&
+    return check_operands(job, report) && check_classes_stay(job, report) &&
+           take_data_set(&arguments->common, job, report) &&
            choose_carried_boxes(arguments, job, report);
 }

@@ -186,6 +186,8 @@ struct Codec {
     void (*encode_all)(Executor *exec, const WriteOptions *options, const Metadata *metadata,
                        const Image *images, size_t count, EncodedFile *files);
     bool (*encodes_on_gpu)(const WriteOptions *options, Shape shape, Roles roles);
+    // This optional hook returns the set of each WriteOption that counts under these settings.
+    unsigned (*heeded_options)(const WriteOptions *options);
     // Results that would keep a format that is not written get the one of this name, if any.
     const char *stand_in;
     Capacity capacity;

@@ -72,6 +72,15 @@ typedef enum {
     TIFF_UNCOMPRESSED,
 } TiffCompression;
 
+// The options that only some formats heed. A set of them has these bits.
+typedef enum {
+    WRITE_QUALITY = 1,
+    WRITE_SUBSAMPLING = 2,
+    WRITE_EFFORT = 4,
+    WRITE_TIFF_COMPRESSION = 8,
+    WRITE_LOSSLESS = 16,
+} WriteOption;
+
 typedef struct {
     TiffCompression tiff_compression;
     bool lossless_webp;

@@ -5,16 +5,16 @@
 #include "rects/overlap.h"
 
 #define EPS_OPTION                                                                                 \
-    OPTION_OF(BoxSource, "eps", NUMBER, eps, .value_name = "E",                                    \
+    OPTION_OF(BoxSource, "eps", NUMBER, eps, .is_rare = true, .value_name = "E",                   \
               .help =                                                                              \
                   "how far the edges of alike boxes may differ, as a share of their size (0.2)")
 
 #define SPLIT_OPTION                                                                               \
-    OPTION("split", CHOICE, split, .choices = split_names,                                         \
+    OPTION("split", CHOICE, split, .is_rare = true, .choices = split_names,                        \
            .help = "only this part of the set that a data.yaml describes")
 
 #define OVERLAP_OPTION                                                                             \
-    OPTION("overlap", CHOICE, overlap, .choices = overlap_names,                                   \
+    OPTION("overlap", CHOICE, overlap, .is_rare = true, .choices = overlap_names,                  \
            .help = "measure oriented boxes, polygons and masks, or only boxes (shapes)")
 
 #define BOX_SOURCE_OPTIONS                                                                         \
@@ -22,12 +22,13 @@
               .help = "leave out boxes that score below S"),                                       \
         OPTION_OF(BoxSource, "names", PATH, names, .value_name = "FILE",                           \
                   .help = "the names of classes 0, 1, 2 ..., one a line"),                         \
-        OPTION_OF(BoxSource, "rects-format", CHOICE, options.format, .choices = box_format_names,  \
-                  .help = "the format of RECTS (detected)"),                                       \
+        OPTION_OF(BoxSource, "rects-format", CHOICE, options.format, .is_rare = true,              \
+                  .choices = box_format_names, .help = "the format of RECTS (detected)"),          \
         OPTION_OF(                                                                                 \
-            BoxSource, "columns", TEXT, columns, .value_name = "LIST",                             \
+            BoxSource, "columns", TEXT, columns, .is_rare = true, .value_name = "LIST",            \
             .help = "the order of bare rows (score,x,y,w,h), or other headers (class=cell_type)"), \
-        OPTION_OF(BoxSource, "coco-images", PATH, coco_images, .value_name = "FILE",               \
+        OPTION_OF(BoxSource, "coco-images", PATH, coco_images, .is_rare = true,                    \
+                  .value_name = "FILE",                                                            \
                   .help = "an annotations file that names the images and classes of COCO results")
 
 bool box_source_open(BoxSource *source, const char *path, Invocation *invocation, Report *report);

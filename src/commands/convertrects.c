@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/paths.h"
 #include "commands/box_gathering.h"
+#include "commands/operands.h"
 #include "rects/formats/losses.h"
 #include "rects/formats/read.h"
 #include "rects/formats/read_names.h"
@@ -71,6 +72,8 @@ static bool prepare(void *untyped_settings, Invocation *invocation, Report *repo
         return fail_as(report, FAILURE_USAGE,
                        "convertrects takes files or folders of boxes, as in 'ncvtool convertrects "
                        "coco.json -o labels/'");
+    if (!gathering->output && !check_last_operand_is_no_output(invocation->operands, count, report))
+        return false;
     if (!gathering_declare(gathering, invocation->operands[0], invocation, report) ||
         (count > 1 && !check_merging(gathering, invocation, report)) ||
         !(settings->sources = array_of_zeros(count, sizeof *settings->sources, report)))

@@ -191,9 +191,10 @@ static bool prepare(void *untyped_settings, Invocation *invocation, Report *repo
     const char *last = invocation->operands[invocation->operand_count - 1];
     const char *dot = strrchr(last, '.');
     if (dot && codec_for_extension(dot + 1))
-        return fail_as(report, FAILURE_USAGE,
-                       "%s is an image; the last operand must be the file or folder of boxes",
-                       last);
+        return fail_as(
+            report, FAILURE_USAGE,
+            "%s is an image; the last operand must be the file or folder of boxes, and only -o names an output",
+            last);
     if (!isnan(settings->source.eps) && settings->source.min_neighbors < 0)
         return fail_as(report, FAILURE_USAGE, "--eps is for grouping; add --group N");
     if (settings->source.min_neighbors < 0)
@@ -296,32 +297,33 @@ static const Option options[] = {
            .help = "the width of outlines, which grow inward; auto suits each image (1)"),
     OPTION("filled", FLAG, filled, .help = "fill the boxes"),
     OPTION("no-labels", FLAG, no_labels, .help = "leave out class names and scores"),
-    OPTION("font", PATH, font_path, .value_name = "FILE",
+    OPTION("font", PATH, font_path, .is_rare = true, .value_name = "FILE",
            .help = "a TrueType or OpenType font for labels (DejaVu Sans)"),
-    OPTION("font-size", INTEGER, style.font_size, .value_name = "N", .min = 1, .max = 4096,
-           .help = "in pixels (to suit each image)"),
-    OPTION("group", INTEGER, source.min_neighbors, .value_name = "N", .max = INT32_MAX,
-           .help = "draw one box for each cluster of more than N alike ones"),
+    OPTION("font-size", INTEGER, style.font_size, .is_rare = true, .value_name = "N", .min = 1,
+           .max = 4096, .help = "in pixels (to suit each image)"),
+    OPTION("group", INTEGER, source.min_neighbors, .is_rare = true, .value_name = "N",
+           .max = INT32_MAX, .help = "draw one box for each cluster of more than N alike ones"),
     EPS_OPTION,
     {.name = "palette",
+     .is_rare = true,
      .kind = OPTION_CHOICE,
      .offset = offsetof(DrawrectsSettings, palette),
      .choices = (const char *const[]){"classic", "distinct", NULL},
      .help = "class colours (distinct with --shapes, --viewer or a data.yaml, else classic)"},
     OPTION("shapes", FLAG, style.draws_figures, .help = "also draw polygons, masks and keypoints"),
-    OPTION("opacity", NUMBER, style.opacity, .value_name = "A",
+    OPTION("opacity", NUMBER, style.opacity, .is_rare = true, .value_name = "A",
            .help = "of polygons and masks, from 0 to 1 (0.4)"),
     OPTION("against", PATH, predictions_path, .value_name = "PREDICTIONS",
            .help = "take RECTS as the truth, and draw found, false and missed boxes"),
     OPTION("iou", NUMBER, min_iou, .value_name = "T",
            .help = "the least overlap at which a prediction finds an object (0.5)"),
     OVERLAP_OPTION,
-    OPTION("class-offset", INTEGER, class_offset, .value_name = "N", .min = -MAX_CLASS_ID,
-           .max = MAX_CLASS_ID,
+    OPTION("class-offset", INTEGER, class_offset, .is_rare = true, .value_name = "N",
+           .min = -MAX_CLASS_ID, .max = MAX_CLASS_ID,
            .help = "add N to the predictions' class numbers (as fits the truth)"),
     OPTION("summary", PATH, summary_path, .value_name = "FILE.json",
            .help = "write AP, the counts and the confusion between classes"),
-    OPTION("no-pictures", FLAG, no_pictures,
+    OPTION("no-pictures", FLAG, no_pictures, .is_rare = true,
            .help = "only judge the predictions, and draw nothing"),
     OPTION("only-errors", FLAG, only_errors, .help = "skip images with no false or missed box"),
     OPTION("viewer", FLAG, has_viewer, .help = "write a gallery, index.html, in the output folder"),

@@ -13,6 +13,7 @@ typedef enum {
     OPTION_NUMBER,  // double, finite
     OPTION_CHOICE,  // int or an enum: the index in `choices`
     OPTION_SIZE,    // Size, from WxH; it is zero until given
+    OPTION_SIDES,   // Size, from WxH, or from N for a square
     OPTION_BYTES,   // size_t, from 512M or 8G
     OPTION_TEXT,    // const char *
     OPTION_PATH,    // const char *
@@ -25,6 +26,9 @@ typedef struct {
     size_t offset;          // The value lies here in the settings.
     const char *value_name; // Help shows this, unless there are choices to list.
     const char *help;
+    // An image command's --help shows a common option only if it has this shorter text.
+    const char *brief_help;
+    bool is_rare; // An image command's --help only names this option of its own.
     char letter;
     const char *const *choices; // They end with NULL.
     int64_t min, max;

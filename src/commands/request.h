@@ -53,6 +53,7 @@ typedef struct Request {
     const char *output;
     const Codec *format;
     WriteOptions write;
+    unsigned given_write_options; // This is the set of each WriteOption that the user gave.
     const Value *background;
     bool skip_existing, force;
     Packing packing;

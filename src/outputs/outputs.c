@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "outputs/format_options.h"
 #include "outputs/names/selection.h"
 #include "outputs/sinks/box_files.h"
 #include "outputs/sinks/collectors.h"
@@ -43,8 +44,10 @@ bool outputs_open(RunOutputs *outputs, const Job *job, Temporaries *temporaries,
                             .store.temporaries = temporaries,
                             .sidecar_folders.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
     guard_open(&outputs->store.guard, job, &outputs->inputs, &outputs->spared);
-    return !writes_images(outputs) || (naming_open(&outputs->naming, job, report) &&
-                                       (!job->request.masks || check_masks_out(outputs, report)));
+    return (!writes_images(outputs) ||
+            (naming_open(&outputs->naming, job, report) &&
+             (!job->request.masks || check_masks_out(outputs, report)))) &&
+           check_format_options(job, outputs->naming.format, report);
 }
 
 static bool check_names_suit_inputs(const RunOutputs *outputs, Report *report) {
@@ -65,6 +68,24 @@ static bool check_names_suit_inputs(const RunOutputs *outputs, Report *report) {
     return true;
 }
 
+// A new name without an extension is far more often meant for a folder than for an image.
+static bool check_output_is_no_bare_name(const RunOutputs *outputs, Report *report) {
+    const Job *job = outputs->job;
+    const char *output = job->request.output;
+    if (!output || outputs->naming.format || outputs->naming.has_stem || strchr(output, '{') ||
+        job_layout(job) != LAYOUT_FILES || *path_extension(output) || !is_missing(output))
+        return true;
+    if (job->declared.inputs.made_size.width)
+        return fail_as(
+            report, FAILURE_USAGE,
+            "-o %s names no format; use '-o %s.png' or another extension, or add --format", output,
+            output);
+    return fail_as(
+        report, FAILURE_USAGE,
+        "-o %s names neither a folder nor a format; for a folder, use '-o %s/', and for a file, add an extension or --format",
+        output, output);
+}
+
 bool outputs_select_inputs(RunOutputs *outputs, Report *report) {
     outputs->has_archives = has_archives(&outputs->inputs);
     outputs->claims.advice =
@@ -77,7 +98,8 @@ bool outputs_select_inputs(RunOutputs *outputs, Report *report) {
         return false;
     mark_inputs_in_place(&outputs->naming, &outputs->inputs);
     return select_inputs(outputs->job, &outputs->naming, &outputs->inputs, &outputs->spared,
-                         report);
+                         report) &&
+           check_output_is_no_bare_name(outputs, report);
 }
 
 // Outputs that follow their inputs' folders are taken to lie on the first one's file system.

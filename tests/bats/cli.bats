@@ -22,6 +22,16 @@ RGB=$IMAGES/pictures/rgb.png
     contains "$output" "--levels"
 }
 
+@test "cli: --help-all adds the common options that --help leaves out" {
+    exits_with 0 ncvtool pyramid --help
+    contains "$output" "-o, --output"
+    lacks "$output" "--max-memory"
+    exits_with 0 ncvtool resize --wrong --then pyramid --help-all
+    contains "$output" "Usage: ncvtool pyramid"
+    contains "$output" "--max-memory"
+    contains "$output" "--iiif-base URL"
+}
+
 @test "cli: --version" {
     exits_with 0 ncvtool --version
     [[ $output =~ ^ncvtool\ [0-9]+\.[0-9]+\.[0-9]+$ ]]
@@ -88,9 +98,9 @@ RGB=$IMAGES/pictures/rgb.png
 }
 
 @test "cli: --json has the documented keys, for a good and a bad input" {
-    exits_with 1 ncvtool transpose "$RGB" missing.png --json
+    exits_with 1 ncvtool transpose "$RGB" missing.png --json -o ./
     equals "$(json '[.ok, .error, .warnings, .device, .outputs]')" \
-        '[true,null,[],"cpu",[{"path":"rgb_transpose.png","width":45,"height":67,"channels":3,"type":"u8"}]]
+        '[true,null,[],"cpu",[{"path":"./rgb.png","width":45,"height":67,"channels":3,"type":"u8"}]]
 [false,"cannot open: No such file or directory",[],"cpu",[]]'
     equals "$(json 'select(.ok) | [.input, .peak_bytes >= 2 * 67 * 45 * 3, .ms.decode > 0]')" \
         "[\"$RGB\",true,true]"

@@ -9,7 +9,7 @@ TYPES='u8|s8|u16|s16|u32|s32|u64|s64|f32|f64'
 # offers COMMAND OPTION...: each is a letter or a name, with = if it takes a value, and its choices.
 offers() {
     local help option line choice
-    help=$(ncvtool "$1" --help)$'\n'
+    help=$(ncvtool "$1" --help-all)$'\n'
     for option in "${@:2}"; do
         if [[ $option == -? ]]; then
             contains "$help" $'\n'"  $option, --"
@@ -129,7 +129,7 @@ has_keys() {
 
 @test "compatibility: exit statuses" {
     exits_with 0 ncvtool transpose "$PICTURE"
-    exits_with 1 ncvtool transpose "$PICTURE" missing.png
+    exits_with 1 ncvtool transpose "$PICTURE" missing.png -o out/
     exits_with 2 ncvtool transpose "$PICTURE" --no-such-option
     head -c 200 "$PICTURE" >cut.png
     exits_with 1 ncvtool info --check cut.png

@@ -114,12 +114,12 @@ examples_run() {
 
 @test "manual: the examples of --help run" {
     for command in $(commands); do
-        ncvtool "$command" --help | sed '1,/^Examples:/d' | examples_run
+        ncvtool "$command" --help | sed '1,/^Examples:/d; /^$/,$d' | examples_run
     done
 }
 
 options_in_help() {
-    ncvtool "$@" --help | grep -oP '^  (-., |    )--\K[a-z-]+' | sort -u
+    ncvtool "$@" --help-all | grep -oP '^  (-., |    )--\K[a-z-]+' | sort -u
 }
 
 options_in_page() {
@@ -133,5 +133,20 @@ options_in_page() {
         equals "$(options_in_page "ncvtool-$command" | grep -vxF "$common")" \
             "$(options_in_help "$command" | grep -vxF "$common")"
         grep -q "^\.Xr ncvtool-$command 1" "$ROOT/man/ncvtool.1"
+    done
+}
+
+@test "manual: --help has at most 50 lines, and names each of the command's own options" {
+    common=$(options_in_help)
+    (($(ncvtool --help | wc -l) <= 50))
+    for command in $(commands); do
+        brief=$(ncvtool "$command" --help)
+        (($(wc -l <<<"$brief") <= 50)) || fail "the help of $command is too long"
+        equals "$(grep -E '^(Usage|Examples|Options):' -o <<<"$brief" | xargs)" "Usage: Examples: Options:"
+        contains "$brief" --help-all
+        named=$(grep -oP '^  (-., |    )--[a-z-]+|^  (Also:|     )( --[a-z-]+)+$' <<<"$brief" |
+            grep -oP -- '--\K[a-z-]+' | sort -u)
+        equals "$(options_in_help "$command" | grep -vxF -e "$common" -e "$named")" ""
+        equals "$(grep -vxF "$(options_in_help "$command")" <<<"$named")" ""
     done
 }

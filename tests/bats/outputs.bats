@@ -17,7 +17,7 @@ RGB=$IMAGES/pictures/rgb.png
     writes exists/a.b.png transpose -o exists
     writes new/deep/a.b.npy transpose -o new/deep/ --format npy
     writes made/x.JPEG transpose -o made/x.JPEG
-    writes bare transpose -o bare
+    writes bare transpose -o bare --format png
     writes 'in/{a.b}-t.png' transpose -o '{dir}/{{{stem}}}-t.{ext}'
     writes 'a.b_L0.png a.b_L1.png' pyramid --levels 2
     writes 'exists/a.b_L0.png exists/a.b_L1.png' pyramid --levels 2 -o exists

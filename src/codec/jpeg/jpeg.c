@@ -41,6 +41,11 @@ static void encode(Executor *exec, const WriteOptions *options, const Metadata *
                                                                    file);
 }
 
+static unsigned heeded_options(const WriteOptions *options) {
+    (void)options;
+    return WRITE_QUALITY | WRITE_SUBSAMPLING;
+}
+
 static const Codec jpeg_codec = {
     .name = "jpg",
     .title = "JPEG",
@@ -56,6 +61,7 @@ static const Codec jpeg_codec = {
     .decode_on_gpu = jpeg_decode_on_gpu,
     .encode_one = encode,
     .encodes_on_gpu = jpeg_encodes_on_gpu,
+    .heeded_options = heeded_options,
     .drops_alpha = true,
     .is_lossy = true,
     .appends_mask = true,

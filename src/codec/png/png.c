@@ -26,6 +26,11 @@ static bool png_encodes_on_gpu(const WriteOptions *options, Shape shape, Roles r
     return !options->compresses_harder;
 }
 
+static unsigned heeded_options(const WriteOptions *options) {
+    (void)options;
+    return WRITE_EFFORT;
+}
+
 static const Codec png_codec = {
     .name = "png",
     .title = "PNG",
@@ -42,6 +47,7 @@ static const Codec png_codec = {
     .open_strips = png_open_strips,
     .encode_all = png_write_images,
     .encodes_on_gpu = png_encodes_on_gpu,
+    .heeded_options = heeded_options,
     .carry_over = png_carry_over,
     .max_palette_size = 256,
     .holds_palette_alpha = true,

@@ -7,6 +7,12 @@
 #include "codec/tiff/truncation.h"
 #include "codec/tiff/write.h"
 
+static unsigned heeded_options(const WriteOptions *options) {
+    TiffCompression method = options->tiff_compression;
+    return WRITE_TIFF_COMPRESSION | (method == TIFF_JPEG ? WRITE_QUALITY | WRITE_SUBSAMPLING : 0) |
+           (method == TIFF_DEFLATE || method == TIFF_ZSTD ? WRITE_EFFORT : 0);
+}
+
 static const Codec tiff_codec = {
     .name = "tif",
     .title = "TIFF",
@@ -26,6 +32,7 @@ static const Codec tiff_codec = {
     .max_palette_size = MAX_TIFF_PALETTE_SIZE,
     .is_made_lossy = tiff_is_lossy,
     .encode_one = tiff_write,
+    .heeded_options = heeded_options,
     .capacity = {.types = EVERY, .channels = EVERY, .max_side = INT32_MAX, .max_bytes = SIZE_MAX},
 };
 REGISTER_CODEC(tiff_codec);

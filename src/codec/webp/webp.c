@@ -230,6 +230,10 @@ static bool is_made_lossy(const WriteOptions *options) {
     return !options->lossless_webp;
 }
 
+static unsigned heeded_options(const WriteOptions *options) {
+    return WRITE_LOSSLESS | (options->lossless_webp ? 0 : WRITE_QUALITY);
+}
+
 static const Codec webp_codec = {
     .name = "webp",
     .title = "WebP",
@@ -241,6 +245,7 @@ static const Codec webp_codec = {
     .match_quality = stay_lossless,
     .is_made_lossy = is_made_lossy,
     .encode_one = encode_webp,
+    .heeded_options = heeded_options,
     .capacity = {.types = ONLY(SAMPLE_U8),
                  .channels = EVERY,
                  .max_side = WEBP_MAX_DIMENSION,

@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "rects/span.h"
+
 // Every way to end or nest a comment has two hyphens in a row, so a space is put between those.
 void put_html_comment(FILE *out, const char *text) {
     fputs("<!--\n", out);
@@ -21,4 +23,8 @@ void put_percent_encoded(FILE *out, const char *text, const char *kept) {
         else
             fprintf(out, "%%%02X", *at);
     }
+}
+
+bool browsers_show(const char *extension) {
+    return index_among(span_of(extension), "png jpg jpeg webp bmp") >= 0;
 }

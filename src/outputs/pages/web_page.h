@@ -1,6 +1,7 @@
 // What the pages that the tool writes have in common.
 #pragma once
 
+#include <stdbool.h>
 #include <stdio.h>
 
 // Embeds a file as a string, in an __asm__ block within .rodata. mk/embed.mk finds the files.
@@ -10,3 +11,6 @@
 void put_html_comment(FILE *out, const char *text);
 // Escapes every character that means something in a URL, JSON or HTML, except those in `kept`.
 void put_percent_encoded(FILE *out, const char *text, const char *kept);
+
+// Whether browsers show image files with this extension.
+bool browsers_show(const char *extension);

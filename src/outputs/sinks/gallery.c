@@ -50,19 +50,11 @@ typedef struct {
     Row rows[];
 } Gallery;
 
-static bool browsers_show(const char *extension) {
-    return index_among(span_of(extension), "png jpg jpeg webp bmp") >= 0;
-}
-
 static bool check_job(const RunOutputs *run, Report *report) {
-    if (run->naming.is_stream || job_layout(run->job) != LAYOUT_FILES)
-        return fail_as(
-            report, FAILURE_USAGE,
-            "the gallery of drawrects --viewer shows image files, not a stream or tiles; give -o a folder");
-    return !run->naming.format || browsers_show(run->naming.format->name) ||
-           fail_as(report, FAILURE_USAGE,
-                   "browsers do not show %s files; give --viewer --format jpg or png",
-                   run->naming.format->name);
+    return (!run->naming.is_stream && job_layout(run->job) == LAYOUT_FILES) ||
+           fail_as(
+               report, FAILURE_USAGE,
+               "the gallery of drawrects --viewer shows image files, not a stream or tiles; give -o a folder");
 }
 
 static Destination destination_of(const Gallery *gallery) {
