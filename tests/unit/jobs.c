@@ -142,9 +142,11 @@ static void run_two(size_t cancelled, const char *device) {
         make_folder(caller, 100 * (int)i);
         // The file of an unread format earns a warning, which has to reach this job's handler.
         fclose(open_in(caller, "photo.jxl", "w"));
+        char folder[sizeof caller->folder];
+        memcpy(folder, caller->folder, sizeof folder);
         snprintf(caller->line, sizeof caller->line,
-                 "%s %.63s -o %.63s/%s --format pnm -j3 --device %s", steps[i], caller->folder,
-                 caller->folder, outputs[i], device);
+                 "%s %.63s -o %.63s/%s --format pnm -j3 --device %s", steps[i], folder, folder,
+                 outputs[i], device);
         parse_line(caller);
         caller->meeting = &meeting;
     }
