@@ -4,7 +4,8 @@ FUZZ_CC ?= clang
 FUZZ_FLAGS := -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 FUZZED := $(filter-out %/main.c %_library.c $(CUDA_SOURCES),$(filter src/codec/% src/rects/% src/cli/% \
     src/archive/% src/outputs/packs/sample_json.c \
-    src/ops/value.c src/commands/fill.c src/commands/rect_option.c src/outputs/names/naming.c src/base/paths.c,$(SOURCES)))
+    src/ops/value.c src/commands/fill.c src/commands/rect_option.c src/base/paths.c \
+    src/outputs/names/naming.c src/outputs/names/expansion.c,$(SOURCES)))
 FUZZ_OBJECTS := $(patsubst %,$(BUILD)/obj/fuzzed/%.o,$(FUZZED) $(wildcard tests/fuzz/*.c))
 
 .PHONY: fuzz

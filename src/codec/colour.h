@@ -10,9 +10,6 @@
 bool colour_plan(Source *source, Report *report);
 // A codec's `open` calls this for a CMYK image, whose `profile` may be empty.
 bool colour_plan_cmyk(Source *source, ColourProfile profile, TransformInput inks, Report *report);
-// A codec's `open` calls this with the code points of ITU-T H.273, after it has set the shape and
-// any ICC profile. A source without a profile gets one if they stand for other colours than sRGB.
-bool colour_adopt_code_points(Source *source, uint8_t primaries, uint8_t transfer, Report *report);
 // Returns the heap memory that converting takes. The source's own `heap_bytes` include it.
 size_t colour_heap_bytes(const Source *source);
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "codec/colour.h"
+#include "codec/colour_space.h"
 #include "codec/flaws.h"
 #include "codec/heif/range.h"
 #include "codec/icc.h"
