@@ -6,7 +6,6 @@ usage: python -m bench.average_precision [boxes] [masks] [piles]
 import importlib.util
 import json
 import math
-import os
 import random
 import subprocess
 import sys
@@ -14,7 +13,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from .harness.process import NCVTOOL, Command, figure, measure, scratch_folder
+from .harness.process import NCVTOOL, Command, figure, measure, run_parts
 from .review import CLASSES, IMAGES, PREDICTIONS, TRUTHS, any_mask
 
 WIDTH, HEIGHT = 640, 480
@@ -133,10 +132,7 @@ def main() -> None:
         "masks": lambda: beside_peers("segm", MASK_PREDICTIONS, 0),
         "piles": piles,
     }
-    with scratch_folder() as folder:
-        os.chdir(folder)
-        for name in sys.argv[1:] or parts:
-            parts[name]()
+    run_parts(parts)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@ usage: python -m bench.review [masks] [parsing] [matching] [nms]
 import importlib.util
 import json
 import math
-import os
 import random
 import sys
 from functools import partial
@@ -17,7 +16,7 @@ from PIL import Image
 
 from .harness.batches import Batch, link_inputs, long_enough, timed
 from .harness.corpora import SMALL_JPEG, files_of
-from .harness.process import NCVTOOL, Command, figure, has_gpu, measure, scratch_folder
+from .harness.process import NCVTOOL, Command, figure, has_gpu, measure, run_parts
 
 ROUNDS = 5
 IMAGES = 5000
@@ -204,10 +203,7 @@ def nms() -> None:
 
 def main() -> None:
     parts = {"masks": masks, "parsing": parsing, "matching": matching, "nms": nms}
-    with scratch_folder() as folder:
-        os.chdir(folder)
-        for name in sys.argv[1:] or parts:
-            parts[name]()
+    run_parts(parts)
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ from .harness.process import (
     figure,
     has_gpu,
     peak_bytes,
-    scratch_folder,
+    run_parts,
 )
 
 MIN_SECONDS = 4
@@ -133,10 +133,7 @@ def main() -> None:
         "kinds": lambda: kinds(devices[0]),
         "memory": lambda: memory(devices[0]),
     }
-    with scratch_folder() as folder:
-        os.chdir(folder)
-        for name in sys.argv[1:] or parts:
-            parts[name]()
+    run_parts(parts)
 
 
 if __name__ == "__main__":

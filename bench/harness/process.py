@@ -4,9 +4,10 @@ import os
 import re
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -29,6 +30,14 @@ Command = Sequence[str | Path]
 def scratch_folder() -> tempfile.TemporaryDirectory[str]:
     """In memory, so that no disk is timed."""
     return tempfile.TemporaryDirectory(dir="/dev/shm")
+
+
+def run_parts(parts: Mapping[str, Callable[[], object]]) -> None:
+    """Runs the parts that the command line names, or else all, in a scratch folder."""
+    with scratch_folder() as folder:
+        os.chdir(folder)
+        for name in sys.argv[1:] or parts:
+            parts[name]()
 
 
 def has_gpu() -> bool:

@@ -7,19 +7,19 @@
 #include "base/array.h"
 #include "base/file.h"
 #include "codec/cursor.h"
+#include "codec/recognise.h"
 
 enum {
     // The headers and small members between two images of a tar fit into the first read after a
     // seek. Each further read is twice as long.
     MIN_BLOCK_BYTES = 8 << 10,
     MAX_BLOCK_BYTES = 256 << 10,
-    TAR_SIGNATURE_OFFSET = 257,
 };
 
 ArchiveKind archive_kind_of(Bytes head) {
     // pzstd starts a file with a skippable frame.
-    return HAS_AT(head, TAR_SIGNATURE_OFFSET, "ustar") ? ARCHIVE_TAR
-           : HAS_AT(head, 0, "\x1f\x8b\x08")           ? ARCHIVE_GZIP
+    return has_tar_signature(head)           ? ARCHIVE_TAR
+           : HAS_AT(head, 0, "\x1f\x8b\x08") ? ARCHIVE_GZIP
            : HAS_AT(head, 0, "\x28\xb5\x2f\xfd") || HAS_AT(head, 0, "\x50\x2a\x4d\x18")
                ? ARCHIVE_ZSTD
            : HAS_AT(head, 0, "PK\x03\x04") || HAS_AT(head, 0, "PK\x05\x06") ? ARCHIVE_ZIP

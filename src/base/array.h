@@ -26,3 +26,9 @@ bool array_grow(void *items_pointer, size_t *capacity, size_t needed, size_t ite
 
 // Allocates a zeroed array. It returns NULL only on failure, even if `count` is 0.
 void *array_of_zeros(size_t count, size_t item_bytes, Report *report);
+
+// Orders uint32_t items, for qsort and bsearch.
+static inline int compare_u32(const void *a, const void *b) {
+    uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
+    return (first > second) - (first < second);
+}

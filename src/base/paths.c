@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -86,6 +87,12 @@ char *resolve_path(const char *path, char resolved[PATH_MAX]) {
 bool lead_to_one_place(const char *a, const char *b) {
     char first[PATH_MAX], second[PATH_MAX];
     return strcmp(resolve_path(a, first), resolve_path(b, second)) == 0;
+}
+
+bool stem_ends_in(const char *path, const char *ending) {
+    size_t length = strlen(ending);
+    const char *end = path_suffix(path);
+    return (size_t)(end - path) >= length && strncasecmp(end - length, ending, length) == 0;
 }
 
 bool starts_at_or_below(const char *path, const char *place) {

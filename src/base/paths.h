@@ -24,6 +24,8 @@ void remove_tree(const char *path);
 const char *path_name(const char *path);
 // Returns the last dot of the name, or else the name's end. A leading dot starts no extension.
 const char *path_suffix(const char *path);
+// Whether `ending`, in any letter case, comes just before that suffix.
+bool stem_ends_in(const char *path, const char *ending);
 // Returns what follows that dot, or "".
 const char *path_extension(const char *path);
 

@@ -59,3 +59,11 @@ void add_warning(Report *report, const char *format, ...) PRINTF_LIKE(2);
 
 // Adds the warnings and failure of `from`. Those that name no file get `file`, unless it is NULL.
 void report_merge(Report *report, const Report *from, const char *file);
+
+// For work that only looks ahead. Damage will be met and reported again later, but a failure of the
+// system may not, so that one fails `report`. Returns whether `report` is sound.
+static inline bool pass_on_failure_of_system(const Report *own, Report *report) {
+    if (failed(own) && own->blames_system)
+        report_merge(report, own, NULL);
+    return !failed(report);
+}

@@ -136,3 +136,8 @@ const char *xml_attribute(const char **attributes, const char *name) {
             return attributes[1];
     return NULL;
 }
+
+const char *xml_local_name(const char *name) {
+    const char *colon = strchr(name, ':');
+    return colon ? colon + 1 : name;
+}

@@ -48,3 +48,5 @@ size_t xml_line(const XmlReader *reader);
 const char *xml_fault_text(const XmlReader *reader);
 // Returns the value of the attribute, or NULL if there is none.
 const char *xml_attribute(const char **attributes, const char *name);
+// Returns the name without its namespace prefix.
+const char *xml_local_name(const char *name);

@@ -64,6 +64,10 @@ const Codec *codec_by_signature(Bytes file) {
     return codec ? codec : by_signature(file, true);
 }
 
+bool has_tar_signature(Bytes file) {
+    return bytes_match(file, TAR_SIGNATURE_OFFSET, "ustar", strlen("ustar"));
+}
+
 static bool refuses_as_foreign(Bytes file, Report *report) {
     for (size_t i = 0; i < COUNT_OF(foreign_signatures); i++) {
         const ForeignSignature *known = &foreign_signatures[i];
@@ -79,7 +83,7 @@ const Codec *recognise_format(Bytes file, Report *report) {
         return codec;
     if (file.size == 0)
         fail(report, "the file is empty; copy or export it again");
-    if (bytes_match(file, TAR_SIGNATURE_OFFSET, "ustar", strlen("ustar")))
+    if (has_tar_signature(file))
         fail(report, "not an image, but a tar; end its name with .tar, or pipe it to the input -");
     for (size_t i = 0; i < COUNT_OF(non_images); i++)
         if (bytes_match(file, 0, non_images[i].start, strlen(non_images[i].start)))

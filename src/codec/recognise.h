@@ -9,6 +9,7 @@ const Codec *recognise_format(Bytes file, Report *report);
 
 // Returns the codec whose signature the bytes start with, or NULL.
 const Codec *codec_by_signature(Bytes file);
+bool has_tar_signature(Bytes file);
 
 // Returns whether the extension belongs to an image format that no codec reads, such as jxl.
 bool is_foreign_extension(const char *extension);

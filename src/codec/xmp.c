@@ -85,11 +85,6 @@ static Namespace namespace_at(const char *address) {
     return NAMESPACE_UNKNOWN;
 }
 
-static const char *local_name(const char *name) {
-    const char *colon = strchr(name, ':');
-    return colon ? colon + 1 : name;
-}
-
 static Namespace namespace_of(const Xmp *xmp, const char *name) {
     size_t length = strchr(name, ':') ? strcspn(name, ":") : 0;
     for (size_t i = xmp->prefix_count; i--;)
@@ -103,7 +98,7 @@ static Namespace namespace_of(const Xmp *xmp, const char *name) {
 static const char *declared_prefix(const char *name) {
     if (strcmp(name, "xmlns") == 0)
         return "";
-    return strncmp(name, "xmlns:", strlen("xmlns:")) == 0 ? local_name(name) : NULL;
+    return strncmp(name, "xmlns:", strlen("xmlns:")) == 0 ? xml_local_name(name) : NULL;
 }
 
 static bool declare_prefixes(Xmp *xmp, const char **attributes) {
@@ -180,7 +175,7 @@ static void put_content(Xmp *xmp) {
 }
 
 static bool is_around_properties(const Xmp *xmp, const char *name) {
-    const char *local = local_name(name);
+    const char *local = xml_local_name(name);
     return strcmp(local, "xmpmeta") == 0 || strcmp(local, "xapmeta") == 0 ||
            strcmp(local, "RDF") == 0 ||
            (strcmp(local, "Description") == 0 && namespace_of(xmp, name) == NAMESPACE_UNKNOWN);

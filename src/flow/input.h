@@ -47,6 +47,17 @@ static inline bool has_archives(const InputList *list) {
     return false;
 }
 
+// Returns the length of the folder that all the inputs' paths start with. It is at most the first
+// input's `relative_offset`.
+static inline size_t shared_folder_of(const Input *inputs, size_t count) {
+    size_t shared = inputs->relative_offset;
+    for (size_t i = 1; i < count; i++)
+        while (shared && (strncmp(inputs[i].path, inputs->path, shared) != 0 ||
+                          inputs->path[shared - 1] != '/'))
+            shared--;
+    return shared;
+}
+
 static inline void input_release(Input *input) {
     free(input->path);
     if (input->page == 0)

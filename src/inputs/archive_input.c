@@ -52,9 +52,7 @@ static void search_for_slides(ArchiveInput *images, Report *report) {
         !is_read_only_once(images->archive) &&
         list_members_of_slides(images->archive->path, &images->members_of_slides, &own);
     images->slides = are_known ? SLIDES_KNOWN : SLIDES_UNKNOWN;
-    // Damage is reported when the run itself comes to it.
-    if (own.blames_system)
-        report_merge(report, &own, NULL);
+    pass_on_failure_of_system(&own, report);
 }
 
 // The picture of a slide's label may come before the index that says what it is.

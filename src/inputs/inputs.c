@@ -239,11 +239,7 @@ static bool have_distinct_names(const Input *inputs, size_t count, Report *repor
 static void keep_names_apart(Input *inputs, size_t count, Report *report) {
     if (have_distinct_names(inputs, count, report))
         return;
-    size_t shared = inputs->relative_offset;
-    for (size_t i = 1; i < count; i++)
-        while (shared && (strncmp(inputs[i].path, inputs->path, shared) != 0 ||
-                          inputs->path[shared - 1] != '/'))
-            shared--;
+    size_t shared = shared_folder_of(inputs, count);
     for (size_t i = 0; i < count; i++)
         inputs[i].relative_offset = (uint32_t)shared;
 }

@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <stdio.h>
-#include <strings.h>
 
 #include "archive/names.h"
 #include "archive/reader.h"
@@ -33,9 +32,7 @@ bool is_slide_index(const char *path) {
 }
 
 bool is_named_like_label(const char *path) {
-    size_t length = strlen("_macro");
-    const char *end = path_suffix(path);
-    return end >= path + length && strncasecmp(end - length, "_macro", length) == 0;
+    return stem_ends_in(path, "_macro");
 }
 
 // Hamamatsu's index has lines such as MacroImage=a_macro.jpg. Any value may be a file beside it.

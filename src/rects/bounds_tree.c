@@ -108,12 +108,7 @@ bool bounds_tree_find(const BoundsTree *tree, Bounds window, ItemNumbers *found,
     return !failed(report);
 }
 
-static int compare_numbers(const void *a, const void *b) {
-    return (*(const uint32_t *)a > *(const uint32_t *)b) -
-           (*(const uint32_t *)a < *(const uint32_t *)b);
-}
-
 void sort_item_numbers(ItemNumbers *numbers) {
     if (numbers->count)
-        qsort(numbers->items, numbers->count, sizeof *numbers->items, compare_numbers);
+        qsort(numbers->items, numbers->count, sizeof *numbers->items, compare_u32);
 }

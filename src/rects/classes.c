@@ -60,17 +60,12 @@ static bool may_be_off_by_one(const BoxList *list, const ClassNames *names) {
                        "background __background__ _background_ bg ??? n/a unlabeled") < 0;
 }
 
-static int compare_ids(const void *a, const void *b) {
-    return (*(const uint32_t *)a > *(const uint32_t *)b) -
-           (*(const uint32_t *)a < *(const uint32_t *)b);
-}
-
 // Returns the name of a class that the list gives as a number, or NO_NAME. Only YOLO's numbers
 // count through COCO's categories; all others are their ids.
 static uint32_t name_of_number(const BoxList *list, const ClassNames *names, uint64_t number) {
     if (names->category_ids.count && !list->is_yolo && number <= MAX_CLASS_ID) {
         const uint32_t *id = bsearch(&(uint32_t){(uint32_t)number}, names->category_ids.items,
-                                     names->category_ids.count, sizeof *id, compare_ids);
+                                     names->category_ids.count, sizeof *id, compare_u32);
         number = id ? (uint64_t)(id - names->category_ids.items) : NO_NAME;
     }
     return number < names->name_of_class.count ? names->name_of_class.items[number] : NO_NAME;

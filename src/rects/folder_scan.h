@@ -13,15 +13,7 @@ typedef struct {
 // Returns false to end the scan.
 typedef bool (*FileVisitor)(void *context, ScannedFile *file, Report *report);
 
-// Gives the files to `visit` in their order, on the calling thread, until `report` fails.
+// Gives the files to `visit` in their order, on the calling thread, until `report` fails. A bad
+// box file is reported with its image, so a visitor passes on only failures of the system.
 void scan_box_folder(const BoxFolder *folder, const BoxOptions *options, FileVisitor visit,
                      void *context, Report *report);
-
-// A bad box file is reported with its image. A failure of the system may not happen again then, so
-// it ends the run, which would otherwise go by only some of the files. Returns whether `report` is
-// sound.
-static inline bool pass_on_failure_of_system(const Report *own, Report *report) {
-    if (failed(own) && own->blames_system)
-        report_merge(report, own, NULL);
-    return !failed(report);
-}

@@ -136,10 +136,8 @@ static bool passes_edge(const Box *box, Shape input, const Placement *placement,
     bool passes = *is_cut = false;
     for (size_t axis = 0; axis < 2; axis++) {
         double first = placement->seen_from[axis], last = placement->seen_to[axis];
-        bool passes_first = snapped_to_edge(
-            from[axis], axis,
-            placement)<first, passes_last = snapped_to_edge(to[axis], axis, placement)>
-            last;
+        bool passes_first = snapped_to_edge(from[axis], axis, placement) < first;
+        bool passes_last = snapped_to_edge(to[axis], axis, placement) > last;
         passes |= passes_first || passes_last;
         *is_cut |= (passes_first && first > EDGE_NOISE) ||
                    (passes_last && last < sides[axis] - EDGE_NOISE);

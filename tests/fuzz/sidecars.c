@@ -49,7 +49,7 @@ static void write_again(const Source *source) {
     const uint64_t size = 0;
     TiffImage image = {
         .shape = source->shape, .chunk_count = 1, .sizes = &size, .mask_sizes = &size};
-    free((void *)tiff_write_directories(&image, 1, &(WriteOptions){0}, metadata, &report).data);
+    free((void *)tiff_write_directories(&image, 1, 0, &(WriteOptions){0}, metadata, &report).data);
 
     // Numbers may overflow as they move, so only the rest has to be readable.
     Metadata unplaced = *metadata;

@@ -24,8 +24,7 @@ typedef struct {
 } Grid;
 
 static bool has_local_name(const char *name, const char *wanted) {
-    const char *colon = strchr(name, ':');
-    return strcmp(colon ? colon + 1 : name, wanted) == 0;
+    return strcmp(xml_local_name(name), wanted) == 0;
 }
 
 // The name is a URN or an address, and ends in the code.

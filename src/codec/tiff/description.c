@@ -41,8 +41,7 @@ bool parse_description(XmlReader *reader, Bytes text, const char *kind) {
 }
 
 bool is_element(const char *name, const char *wanted) {
-    const char *colon = strchr(name, ':');
-    return strcmp(colon ? colon + 1 : name, wanted) == 0;
+    return strcmp(xml_local_name(name), wanted) == 0;
 }
 
 size_t whole_attribute(const char **attributes, const char *name, size_t fallback) {

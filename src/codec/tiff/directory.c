@@ -310,10 +310,9 @@ static size_t write_all(TiffWriter writer, size_t size, const TiffImage *images,
     return writer.size;
 }
 
-// `planes` is 0 for a file that is no OME-TIFF.
-static Bytes write_directories(const TiffImage *images, size_t count, size_t planes,
-                               const WriteOptions *options, const Metadata *metadata,
-                               Report *report) {
+Bytes tiff_write_directories(const TiffImage *images, size_t count, size_t planes,
+                             const WriteOptions *options, const Metadata *metadata,
+                             Report *report) {
     TiffStorage storage = tiff_storage(options, images->shape, metadata->roles);
     Shape colours = {.channels = storage.roles.colours == COLOURS_RGB ? 3 : 1};
     Description description = {.options = options,
@@ -337,17 +336,6 @@ static Bytes write_directories(const TiffImage *images, size_t count, size_t pla
     free(description.items.items);
     free(description.ome.items);
     return (Bytes){writer.bytes, writer.bytes ? size : 0};
-}
-
-Bytes tiff_write_directories(const TiffImage *images, size_t count, const WriteOptions *options,
-                             const Metadata *metadata, Report *report) {
-    return write_directories(images, count, 0, options, metadata, report);
-}
-
-Bytes tiff_write_ome_directories(const TiffImage *images, size_t count, size_t planes,
-                                 const WriteOptions *options, const Metadata *metadata,
-                                 Report *report) {
-    return write_directories(images, count, planes, options, metadata, report);
 }
 
 size_t tiff_metadata_bytes(const Metadata *metadata, Shape shape) {

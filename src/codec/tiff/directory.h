@@ -27,11 +27,9 @@ static inline size_t tiff_stored_bytes(size_t size, size_t mask_size, bool is_ti
 // Returns everything that comes before the chunks, which the caller frees. The chunks must follow
 // in order, each followed by its mask, and with those of the last image first. A tiled file is
 // declared to be cloud-optimised.
-Bytes tiff_write_directories(const TiffImage *images, size_t count, const WriteOptions *options,
-                             const Metadata *metadata, Report *report);
-// Does the same for an OME-TIFF. Each level has `planes` images in a row, and `count` is of all.
-Bytes tiff_write_ome_directories(const TiffImage *images, size_t count, size_t planes,
-                                 const WriteOptions *options, const Metadata *metadata,
-                                 Report *report);
+// `planes` is 0 unless the file is an OME-TIFF. Each level then has that many images in a row, and
+// `count` is of all.
+Bytes tiff_write_directories(const TiffImage *images, size_t count, size_t planes,
+                             const WriteOptions *options, const Metadata *metadata, Report *report);
 // Returns a bound on the memory that this takes for the metadata of an image of this shape.
 size_t tiff_metadata_bytes(const Metadata *metadata, Shape shape);

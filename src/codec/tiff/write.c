@@ -110,10 +110,9 @@ static Bytes describe_strips(const Strips *job, const Metadata *metadata) {
     }
     Metadata stated = *metadata;
     stated.roles = job->roles;
-    Bytes directories = job->options->is_named_ome
-                            ? tiff_write_ome_directories(images, job->planes, job->planes,
-                                                         job->options, &stated, job->report)
-                            : tiff_write_directories(images, 1, job->options, &stated, job->report);
+    size_t ome_planes = job->options->is_named_ome ? job->planes : 0;
+    Bytes directories =
+        tiff_write_directories(images, job->planes, ome_planes, job->options, &stated, job->report);
     free(images);
     return directories;
 }

@@ -1,16 +1,12 @@
 #include "codec/tiff/write_ome.h"
 
-#include <strings.h>
-
 #include "base/paths.h"
 #include "codec/geo/xml_text.h"
 
 #define OME_SCHEMA "http://www.openmicroscopy.org/Schemas/OME/2016-06"
 
 bool has_ome_name(const char *path) {
-    const char *suffix = path_suffix(path);
-    size_t length = strlen(".ome");
-    return suffix >= path + length && strncasecmp(suffix - length, ".ome", length) == 0;
+    return stem_ends_in(path, ".ome");
 }
 
 size_t ome_plane_count(Shape shape, Roles roles) {

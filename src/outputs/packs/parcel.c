@@ -35,9 +35,7 @@ size_t parcel_weight(const Parcel *parcel) {
 }
 
 Extent parcel_store(Parcel *parcel, const EncodedFile *file, Report *report) {
-    size_t size = 0;
-    for (size_t i = 0; i < file->part_count; i++)
-        size += file->parts[i].size;
+    size_t size = encoded_size(file);
     pthread_mutex_lock(&parcel->lock);
     Extent extent = {.start = parcel->size, .size = size};
     parcel->size += size;

@@ -72,11 +72,7 @@ static void name_by_split(BoxOutput *output, const Input *inputs, size_t count, 
 
 // In COCO and CSV a name must lead to its image, so it starts where the paths of the splits part.
 static void name_below_shared_folder(BoxOutput *output, const Input *inputs, size_t count) {
-    size_t shared = inputs->relative_offset;
-    for (size_t i = 1; i < count; i++)
-        while (shared && (strncmp(inputs[i].path, inputs->path, shared) != 0 ||
-                          inputs->path[shared - 1] != '/'))
-            shared--;
+    size_t shared = shared_folder_of(inputs, count);
     for (size_t i = 0; i < count; i++)
         output->inputs[i].name.relative_path = inputs[i].path + shared;
 }

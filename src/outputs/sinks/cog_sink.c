@@ -191,11 +191,8 @@ static Bytes write_directories(const Cog *cog, const Part *input, Report *report
                                 .mask_sizes = cog->mask_sizes + first};
         images[i].shape.channels /= cog->planes;
     }
-    Bytes directories =
-        grid->tiling->is_ome
-            ? tiff_write_ome_directories(images, count, cog->planes, &input->write, &tile->metadata,
-                                         report)
-            : tiff_write_directories(images, count, &input->write, &tile->metadata, report);
+    Bytes directories = tiff_write_directories(images, count, input->task.tiled.planes,
+                                               &input->write, &tile->metadata, report);
     free(images);
     return directories;
 }

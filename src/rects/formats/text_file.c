@@ -8,8 +8,7 @@ enum {
 };
 
 static bool fail_to(const char *verb, const char *name, Report *report) {
-    report->blames_system |= !failed(report);
-    return fail_at(report, name, 0, "cannot %s: %m", verb);
+    return fail_at(blame_system(report), name, 0, "cannot %s: %m", verb);
 }
 
 static bool append_piece(TextFile *file, Report *report) {

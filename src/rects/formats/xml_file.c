@@ -17,8 +17,7 @@ Span attribute_text(const char **attributes, const char *name) {
 }
 
 static Span local_name(const char *name) {
-    const char *colon = strchr(name, ':');
-    return span_of(colon ? colon + 1 : name);
+    return span_of(xml_local_name(name));
 }
 
 // Letter case tells ImageScope's root from CVAT's <annotations>.
