@@ -416,3 +416,11 @@ table() {
     exits_with 0 ncvtool convertrects truth.json results.json --names names.txt -o more.csv
     contains "$stderr" "has class 9, but names.txt has no name for it"
 }
+
+# bats test_tags=once
+@test "convertrects: a label such as 'item #2' keeps its number, and comments stay comments" {
+    printf '%s\n' '#9 9 9 9 gone' '1 2 3 4 item #2' '1 2 3 4 R2 #3 # seen twice' \
+        '1 2 3 4 item # 4' '1 2 3 4 #5 has no label' '[1, 2, 3, 4] #6' >rows.txt
+    exits_with 0 ncvtool convertrects rows.txt
+    equals "$(cut -d, -f5 <<<"$output" | paste -sd'|')" 'class|item #2|R2 #3|item||'
+}

@@ -27,11 +27,23 @@ static bool ends_cell(const Rows *rows, char c) {
     return is_blank(c) || is_firm_separator(rows, c) || is_opening(c) || is_closing(c);
 }
 
+// As in "item #2", a # before a digit goes on with a label that has begun. `mark` is its index.
+static bool numbers_a_label(Span line, size_t mark) {
+    if (mark + 1 == line.length || !is_digit(line.start[mark + 1]))
+        return false;
+    const char *end = span_end(trimmed((Span){line.start, mark})), *word = end;
+    while (word > line.start && !is_blank(word[-1]) && !is_closing(word[-1]) &&
+           !strchr(",;\"", word[-1]))
+        word--;
+    return word < end && !is_number(span_between(word, end));
+}
+
 static Span without_comment(Span line) {
     bool is_quoted = false;
     for (size_t i = 0; i < line.length; i++) {
         is_quoted ^= line.start[i] == '"';
-        if (line.start[i] == '#' && !is_quoted && (i == 0 || is_blank(line.start[i - 1])))
+        if (line.start[i] == '#' && !is_quoted &&
+            (i == 0 || (is_blank(line.start[i - 1]) && !numbers_a_label(line, i))))
             return (Span){line.start, i};
     }
     return line;
