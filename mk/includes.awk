@@ -1,6 +1,6 @@
 # Fails if a file of src/ includes from a folder above its own, or between the two back ends.
 BEGIN {
-    count = split("base image alloc exec kernels cpu,gpu codec archive rects ops flow commands outputs inputs run cli", layers, " ")
+    count = split("base image alloc exec kernels cpu,gpu codec archive rects ops flow commands outputs inputs run arguments loader api cli", layers, " ")
     for (layer = 1; layer <= count; layer++)
         for (i = split(layers[layer], folders, ","); i > 0; i--)
             height[folders[i]] = layer
