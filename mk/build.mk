@@ -16,6 +16,9 @@ LIBRARIES := -ldeflate -ljpeg -lexif -lyajl -lexpat -lcsv -lyaml -lresolv -ltiff
     -lwebpmux -lisal -lzstd -llzma -lm -ldl
 # Plain C is the specification, so neither compiler may fuse a multiply and an add by itself.
 HOST_FLAGS := -pthread -ffp-contract=off -fno-math-errno
+# One set of objects serves the tool and the libraries. A library exports nothing but its interface,
+# so the compiler may inline as it does in a program.
+HOST_FLAGS += -fPIC -fno-semantic-interposition
 AVX2_FLAGS := -mavx2 -mfma -mbmi -mbmi2 -mpclmul
 LINKER := $(CC)
 
@@ -66,7 +69,8 @@ comma := ,
 # Every driver that runs CUDA 13 can unpack it; not every one for CUDA 12 can.
 SMALLEST_FATBIN := $(shell $(NVCC) --version | grep -q 'release 1[3-9]' && echo --compress-mode=size)
 NVCC_FLAGS := -std=c++17 -O2 --fmad=false -Xfatbin -compress-all $(SMALLEST_FATBIN) \
-    -Xcompiler -Wall,-Wextra,-ffp-contract=off,-fno-exceptions $(if $(WERROR),-Werror all-warnings) \
+    -Xcompiler -Wall,-Wextra,-ffp-contract=off,-fno-exceptions,-fPIC,-fno-semantic-interposition \
+    $(if $(WERROR),-Werror all-warnings) \
     $(foreach arch,$(CUDA_ARCH),-gencode arch=compute_$(arch)$(comma)code=sm_$(arch)) \
     -gencode arch=compute_$(PTX_ARCH),code=compute_$(PTX_ARCH)
 COMPILE_CUDA = $(LAUNCHER) $(NVCC) $(NVCC_FLAGS) $(DEFINES) $(INCLUDES)
