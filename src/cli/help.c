@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "cli/commands.h"
-#include "cli/common_options.h"
-#include "cli/option_value.h"
+#include "arguments/commands.h"
+#include "arguments/common_options.h"
+#include "arguments/option_value.h"
 
 enum {
     HELP_COLUMN = 28,

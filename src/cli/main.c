@@ -3,12 +3,12 @@
 #include <tiffio.h>
 #include <unistd.h>
 
+#include "arguments/steps.h"
 #include "base/mapping.h"
 #include "cli/console.h"
 #include "cli/help.h"
 #include "cli/reporter.h"
 #include "cli/signals.h"
-#include "cli/steps.h"
 
 static int exit_status(Failure failure) {
     switch (failure) {

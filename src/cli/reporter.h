@@ -1,7 +1,7 @@
 // Prints outcomes in input order, whatever order they finish in, and sums them up.
 #pragma once
 
-#include "cli/common_options.h"
+#include "arguments/common_options.h"
 #include "run/context.h"
 
 // Returns the failure that decides the exit status: the run's own, or else that of its inputs.

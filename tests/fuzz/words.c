@@ -1,7 +1,7 @@
 // What a command line holds, a word a line. Nothing is run, so no file is read or written.
 #include <string.h>
 
-#include "cli/steps.h"
+#include "arguments/steps.h"
 #include "ops/value.h"
 #include "outputs/names/naming.h"
 #include "rects/formats/columns.h"

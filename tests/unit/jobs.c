@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "arguments/steps.h"
 #include "base/file.h"
 #include "base/thread.h"
-#include "cli/steps.h"
 #include "harness/test.h"
 #include "run/runner.h"
 

@@ -1,4 +1,4 @@
-#include "cli/spelling.h"
+#include "arguments/spelling.h"
 
 #include <ctype.h>
 #include <string.h>

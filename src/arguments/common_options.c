@@ -1,11 +1,11 @@
-#include "cli/common_options.h"
+#include "arguments/common_options.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "arguments/option_value.h"
 #include "base/paths.h"
-#include "cli/option_value.h"
 #include "commands/box_options.h"
 #include "commands/mpp_option.h"
 #include "cpu/runtime.h"

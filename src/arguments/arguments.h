@@ -1,7 +1,7 @@
 // Parsing the command line into its commands, their settings and their operands.
 #pragma once
 
-#include "cli/common_options.h"
+#include "arguments/common_options.h"
 
 typedef struct {
     GivenCommand commands[MAX_COMMANDS];

@@ -1,4 +1,4 @@
-#include "cli/data_set_input.h"
+#include "arguments/data_set_input.h"
 
 #include "commands/box_options.h"
 

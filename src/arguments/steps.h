@@ -2,7 +2,7 @@
 // a whole.
 #pragma once
 
-#include "cli/arguments.h"
+#include "arguments/arguments.h"
 
 // The job refers to the arguments and to itself, so neither may move afterwards.
 bool prepare_job(Arguments *arguments, Job *job, Report *report);

@@ -1,9 +1,9 @@
-#include "cli/commands.h"
+#include "arguments/commands.h"
 
 #include <string.h>
 
-#include "cli/foreign_words.h"
-#include "cli/spelling.h"
+#include "arguments/foreign_words.h"
+#include "arguments/spelling.h"
 
 DECLARE_REGISTRY(ncv_commands, Command);
 

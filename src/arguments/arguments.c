@@ -1,14 +1,14 @@
-#include "cli/arguments.h"
+#include "arguments/arguments.h"
 
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/commands.h"
-#include "cli/foreign_words.h"
-#include "cli/option_value.h"
-#include "cli/spelling.h"
+#include "arguments/commands.h"
+#include "arguments/foreign_words.h"
+#include "arguments/option_value.h"
+#include "arguments/spelling.h"
 #include "commands/box_options.h"
 
 enum {

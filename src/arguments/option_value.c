@@ -1,4 +1,4 @@
-#include "cli/option_value.h"
+#include "arguments/option_value.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/spelling.h"
+#include "arguments/spelling.h"
 #include "ops/operation.h"
 
 static bool refuse(const Option *option, const char *text, const char *wanted, Report *report) {

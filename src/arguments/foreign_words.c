@@ -1,7 +1,7 @@
-#include "cli/foreign_words.h"
+#include "arguments/foreign_words.h"
 
-#include "cli/common_options.h"
-#include "cli/option_value.h"
+#include "arguments/common_options.h"
+#include "arguments/option_value.h"
 
 // Some tools have these as commands, and others as options.
 static const Hint operations[] = {

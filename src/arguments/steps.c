@@ -1,6 +1,6 @@
-#include "cli/steps.h"
+#include "arguments/steps.h"
 
-#include "cli/data_set_input.h"
+#include "arguments/data_set_input.h"
 #include "commands/box_options.h"
 #include "commands/operands.h"
 #include "flow/chain.h"
