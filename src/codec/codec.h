@@ -5,6 +5,7 @@
 #include "codec/metadata.h"
 #include "codec/options.h"
 #include "exec/executor.h"
+#include "kernels/drawrects.h"
 
 typedef struct Codec Codec;
 typedef struct ColourConversion ColourConversion;
@@ -163,6 +164,11 @@ struct Codec {
     // These are optional. Decoding may fail as FAILURE_DECLINED, which leaves the file to `decode`.
     bool (*decodes_on_gpu)(const Source *source);
     void (*decode_on_gpu)(Executor *exec, const Source *source, const Image *image);
+    // A codec has both of these or neither. The first returns the area that has to be decoded for
+    // the pixels of `wanted` to be right. The second fills a new image with that area, in place of
+    // `decode` or `decode_on_gpu`, and finds the same damage as they do.
+    Area (*cover_area)(const Source *source, Area wanted);
+    void (*decode_area)(Executor *exec, const Source *source, Area covered, const Image *image);
 
     // A codec has both of these or neither. `open_strips` returns NULL on failure.
     StripPlan (*plan_strips)(const Source *source, size_t threads);

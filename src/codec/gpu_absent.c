@@ -18,12 +18,12 @@ void gpu_inflate(Executor *exec, const Inflation *job, InflateVerdict *verdict) 
     refuse(exec);
 }
 
-void gpu_jpeg_decode(Executor *exec, const JpegScan *staged, const Image *image) {
+void gpu_jpeg_decode(Executor *exec, const JpegScan *staged, const JpegTarget *target) {
     refuse(exec);
 }
 
 void gpu_jpeg_decode_progressive(Executor *exec, const ProgressiveJpeg *staged,
-                                 const Image *image) {
+                                 const JpegTarget *target) {
     refuse(exec);
 }
 

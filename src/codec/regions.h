@@ -2,7 +2,6 @@
 #pragma once
 
 #include "codec/codec.h"
-#include "kernels/drawrects.h"
 
 typedef ARRAY_OF(Area) Areas;
 

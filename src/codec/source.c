@@ -5,6 +5,7 @@
 #include "codec/geo/sidecars.h"
 #include "codec/levels.h"
 #include "codec/recognise.h"
+#include "codec/regions.h"
 #include "codec/slide/slide.h"
 #include "codec/slide/vendor.h"
 #include "kernels/planes.h"
@@ -178,41 +179,81 @@ bool source_streams_on_gpu(const Source *source) {
            source->codec->streams_on_gpu(source);
 }
 
-static void decode_on_host(Executor *host, const Source *source, const Image *image) {
+// In these functions, `covered` is NULL unless the codec's `decode_area` is to fill the image.
+static void decode_on_host(Executor *host, const Source *source, const Area *covered,
+                           const Image *image) {
     size_t mark = exec_mark(host);
-    source->codec->decode(host, source, image);
+    if (covered)
+        source->codec->decode_area(host, source, *covered, image);
+    else
+        source->codec->decode(host, source, image);
     colour_convert(host, source, image);
     exec_release(host, mark);
 }
 
-void source_decode(Executor *exec, const Source *source, const Image *image) {
-    if (exec->backend != BACKEND_GPU) {
-        decode_on_host(exec, source, image);
-    } else if (source_decodes_on_gpu(source)) {
-        source->codec->decode_on_gpu(exec, source, image);
-    } else {
-        size_t mark = exec_mark(exec->host);
-        Image staged = exec_alloc_image(exec->host, source->shape);
-        decode_on_host(exec->host, source, &staged);
-        exec_copy(exec, image->data, staged.data, staged.pitch * staged.shape.height);
-        // Pinned memory is costly, so this is freed for the encoder if the image joins no batch.
-        if (source->options.saves_memory || packed_bytes(source->shape) >= MIN_UNBATCHED_BYTES) {
-            exec_wait(exec);
-            exec_release(exec->host, mark);
-        }
+static void decode_and_upload(Executor *exec, const Source *source, const Area *covered,
+                              const Image *image) {
+    size_t mark = exec_mark(exec->host);
+    Image staged = exec_alloc_image(exec->host, image->shape);
+    decode_on_host(exec->host, source, covered, &staged);
+    exec_copy(exec, image->data, staged.data, staged.pitch * staged.shape.height);
+    // Pinned memory is costly, so this is freed for the encoder if the image joins no batch.
+    if (source->options.saves_memory || packed_bytes(image->shape) >= MIN_UNBATCHED_BYTES) {
+        exec_wait(exec);
+        exec_release(exec->host, mark);
     }
 }
 
-Image source_read(Executor *exec, const Source *source) {
-    Image upright = exec_alloc_image(exec, source_upright_shape(source));
-    if (source->orientation == ORIENT_KEEP) {
-        source_decode(exec, source, &upright);
-        return upright;
-    }
+static void decode(Executor *exec, const Source *source, const Area *covered, const Image *image) {
+    if (exec->backend != BACKEND_GPU)
+        decode_on_host(exec, source, covered, image);
+    else if (!source_decodes_on_gpu(source))
+        decode_and_upload(exec, source, covered, image);
+    else if (covered)
+        source->codec->decode_area(exec, source, *covered, image);
+    else
+        source->codec->decode_on_gpu(exec, source, image);
+}
+
+void source_decode(Executor *exec, const Source *source, const Image *image) {
+    decode(exec, source, NULL, image);
+}
+
+// Returns where an area of the upright image lies in the stored one.
+static Area stored_area(const Source *source, Area area) {
+    Orientation turn = source->orientation;
+    int64_t width = (int64_t)source->shape.width, height = (int64_t)source->shape.height;
+    if (turn >= ORIENT_TRANSPOSE)
+        area = (Area){area.top, area.left, area.bottom, area.right};
+    if (turn == ORIENT_FLIP_H || turn == ORIENT_ROT180 || turn == ORIENT_TRANSVERSE ||
+        turn == ORIENT_ROT270)
+        area = (Area){width - area.right, area.top, width - area.left, area.bottom};
+    if (turn == ORIENT_FLIP_V || turn == ORIENT_ROT180 || turn == ORIENT_TRANSVERSE ||
+        turn == ORIENT_ROT90)
+        area = (Area){area.left, height - area.bottom, area.right, height - area.top};
+    return area;
+}
+
+static Image read_stored_area(Executor *exec, const Source *source, Area area) {
+    Area covered = source_reads_areas(source) ? source->codec->cover_area(source, area) : area;
+    Image image = exec_alloc_image(exec, shape_of_area(source->shape, covered));
+    decode(exec, source, source_reads_areas(source) ? &covered : NULL, &image);
+    Shape shape = shape_of_area(source->shape, area);
+    return image_window(&image, (size_t)(area.left - covered.left),
+                        (size_t)(area.top - covered.top), shape.width, shape.height);
+}
+
+Image source_read_area(Executor *exec, const Source *source, Area area) {
+    if (source->orientation == ORIENT_KEEP)
+        return read_stored_area(exec, source, area);
+    Image upright = exec_alloc_image(exec, shape_of_area(source->shape, area));
     size_t mark = exec_mark(exec);
-    Image stored = exec_alloc_image(exec, source->shape);
-    source_decode(exec, source, &stored);
+    Image stored = read_stored_area(exec, source, stored_area(source, area));
     orient_image(exec, &stored, &upright, source->orientation);
     exec_release(exec, mark);
     return upright;
+}
+
+Image source_read(Executor *exec, const Source *source) {
+    return source_read_area(exec, source, area_of_image(source_upright_shape(source)));
 }

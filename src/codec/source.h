@@ -46,3 +46,11 @@ void source_decode(Executor *exec, const Source *source, const Image *image);
 
 // Decodes the whole image into the arena, and returns it upright.
 Image source_read(Executor *exec, const Source *source);
+
+static inline bool source_reads_areas(const Source *source) {
+    return source->codec && source->codec->cover_area;
+}
+
+// Returns only this area of the upright image, and spares what work and memory it can on the rest.
+// Unless the area is the whole image, the source must be one that reads areas.
+Image source_read_area(Executor *exec, const Source *source, Area area);

@@ -18,8 +18,9 @@ static void end_part_stage(Part *part, Stage stage) {
     end_stage(part->clock, stage);
 }
 
-// The task keeps its arrays, so that a second pass allocates nothing.
-static void begin_task(const Part *part, Executor *exec, Task *task) {
+// The task keeps its arrays, so that a second pass allocates nothing. An empty area stands for the
+// whole source.
+static void begin_task(const Part *part, Executor *exec, Area area, Task *task) {
     *task = (Task){.exec = exec,
                    .input = part->input,
                    .format = part->flow->format,
@@ -30,7 +31,10 @@ static void begin_task(const Part *part, Executor *exec, Task *task) {
     exec->works_on_parts = !part->source;
     if (part->source && part->source->codec) {
         task->input.metadata = part->source->metadata;
-        task->input.pixels = source_read(exec, part->source);
+        task->input.pixels = area_is_empty(area) ? source_read(exec, part->source)
+                                                 : source_read_area(exec, part->source, area);
+        task->input.left = (size_t)area.left;
+        task->input.top = (size_t)area.top;
     }
 }
 
@@ -117,7 +121,7 @@ void part_start(Part *part, Arenas arenas) {
         open_executors(&part->host, arenas, part->flow->cpu_backend, part->threads, part->report);
     part->is_encoded = false;
     release_files(part);
-    begin_task(part, &part->exec, &part->task);
+    begin_task(part, &part->exec, part->shown, &part->task);
     end_part_stage(part, STAGE_DECODE);
     apply_steps(part, &part->task);
     end_part_stage(part, STAGE_KERNELS);
@@ -134,7 +138,7 @@ static size_t verify(Part *part) {
                    &pageable_memory, 0, MAX_ALIGNMENT, part->report);
     Executor plain = cpu_executor(BACKEND_PLAIN, &allocator, NULL, part->report);
     Task reference = {0};
-    begin_task(part, &plain, &reference);
+    begin_task(part, &plain, (Area){0}, &reference);
     reference.is_reference = true;
     if (!part->source)
         reference.input.pixels = part->reference;

@@ -19,12 +19,13 @@ typedef struct {
     Chain chain;
     Frame input;
     const Source *source; // A whole input is decoded from this. Otherwise it is NULL.
-    Image reference;      // Without a source, --verify takes the input's pixels from here.
-    const Codec *format;  // If it is NULL, counting chooses it.
-    WriteOptions write;   // These go with the format.
-    bool is_named_ome;    // The results have the name of an OME-TIFF, if they are TIFFs.
-    bool is_in_place;     // The result may replace the input.
-    size_t first_result;  // The sink knows the part's first result by this index.
+    Area shown;      // Unless this is empty, the results show no more of the source than this area.
+    Image reference; // Without a source, --verify takes the input's pixels from here.
+    const Codec *format; // If it is NULL, counting chooses it.
+    WriteOptions write;  // These go with the format.
+    bool is_named_ome;   // The results have the name of an OME-TIFF, if they are TIFFs.
+    bool is_in_place;    // The result may replace the input.
+    size_t first_result; // The sink knows the part's first result by this index.
     size_t max_results;
     bool encodes_on_host; // The GPU's encoder is not to be tried.
 

@@ -30,7 +30,7 @@ size_t piece_streaming_cost(const Piece *piece) {
 // The choice does not depend on the device, so damage outside the regions has the same effect on
 // both.
 static void choose_streaming(Piece *piece) {
-    const Part *whole = &piece->whole;
+    Part *whole = &piece->whole;
     Source *source = &piece->source;
     Stream *stream = &piece->stream;
     size_t index = stream->gathering_step = chain_gathering_step(whole->chain);
@@ -40,7 +40,8 @@ static void choose_streaming(Piece *piece) {
     bool can_stream = source_can_stream(source);
     StripPlan plan = can_stream ? source->codec->plan_strips(source, 1) : (StripPlan){0};
     Shape shape = whole->input.whole;
-    if (can_stream && step->operation->list_regions)
+    bool reads_area = index == 0 && source_reads_areas(source);
+    if ((can_stream || reads_area) && step->operation->list_regions)
         step->operation->list_regions(step->settings,
                                       &(Task){.exec = &(Executor){.report = whole->report},
                                               .input = whole->input,
@@ -56,6 +57,8 @@ static void choose_streaming(Piece *piece) {
         (source_can_stream(source) &&
          (spares_much || whole->flow->strip_rows || all > whole->flow->max_whole_bytes ||
           shape.width * shape.height > source->options.max_pixels));
+    if (reads_area && !piece->is_streamed)
+        whole->shown = stream->regions.bounds;
 }
 
 // A palette image is opened for its colours, and again for its indices if every step and the format

@@ -213,6 +213,8 @@ static void give_cut(Task *task, const Cut *cuts, size_t count, size_t index, co
     if (!result)
         return;
     result->part = index;
+    result->frame.whole = result->frame.pixels.shape;
+    result->frame.left = result->frame.top = 0;
     result->frame.name = cuts[index].name;
     result->frame.is_shared |= count > 1;
     result->frame.due_size = cuts[index].due_size;
@@ -228,7 +230,8 @@ static void apply(const void *settings, Task *task) {
     Cuts cuts = {0};
     list_cuts(settings, task, &cuts);
     for (size_t i = 0; i < cuts.count && !failed(task->exec->report); i++)
-        give_cut(task, cuts.items, cuts.count, i, &task->input.pixels, 0, 0);
+        give_cut(task, cuts.items, cuts.count, i, &task->input.pixels, (int64_t)task->input.left,
+                 (int64_t)task->input.top);
     free(cuts.items);
 }
 

@@ -29,7 +29,7 @@ typedef struct Slide Slide; // ops/slide.h defines it.
 typedef struct {
     Image pixels;
     Shape whole;
-    size_t top; // The pixels start at this row of the whole image.
+    size_t left, top; // The pixels start at this column and row of the whole image.
     Metadata metadata;
     Placement placement;
     // If this is not zero, the frame stands for an image of this size. `crop` and `resize` measure
@@ -215,7 +215,8 @@ typedef struct {
     // first hook returns their side, or 0 if strips are better. `wanted` is a side to try, or 0.
     size_t (*choose_block_side)(const void *settings, Shape input, size_t wanted);
     Gatherer *(*gather_blocks)(const void *settings, Task *task, size_t side);
-    // Lists the only parts of the input that the results show.
+    // Lists the only parts of the input that the results show. `apply` may then get a frame whose
+    // pixels cover no more than the bounds of those.
     void (*list_regions)(const void *settings, const Task *task, Areas *regions);
     // Only a first step with this hook gets a smaller level under --level auto. Such an operation
     // also honours its input's due size.

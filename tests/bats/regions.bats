@@ -71,3 +71,26 @@ make_damaged_tiles() {
     fails 1 "corrupt tif" info --check in.tif --max-memory 200M --jobs 2
     fails 1 "--max-memory" info --check in.tif --max-memory 1M
 }
+
+@test "regions: a crop of a JPEG that is read whole takes memory for little more than it shows" {
+    make_image in.npy 1000x700x3 u8 {1..251}
+    ncvtool convert in.npy -o plain.jpg --device cpu --quiet
+    # An EXIF segment whose one tag is orientation 6.
+    {
+        printf '\xff\xd8\xff\xe1\0\x22Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0'
+        tail -c +3 plain.jpg
+    } >turned.jpg
+    printf '%s\n' 320,401,8,9 303,488,40,8 >boxes.txt
+    for name in plain turned; do
+        ncvtool convert $name.jpg -o $name.npy --device cpu --quiet
+        for cut in '--rect 333,417,90,75' '--center 64' '--each boxes.txt'; do
+            # shellcheck disable=SC2086
+            ncvtool crop $name.npy $cut --format npy -o expected/ --device cpu --quiet
+            # shellcheck disable=SC2086
+            succeeds crop $name.jpg $cut --format npy -o got/ --verify
+            diff -r got expected
+            (($(json .arena_bytes) < 1000 * 700 + 3 * $(stat -c %s plain.jpg)))
+            rm -r got expected
+        done
+    done
+}

@@ -40,7 +40,7 @@ static bool gpu_decodes(Rig *rig, Bytes file, size_t kind) {
         JpegScan scan = jpeg_stage(&rig->host, &source);
         for (size_t i = 0; i < scan.subsequence_count; i++)
             scan.subsequences[i].twin_distance = (uint32_t)(i % 3);
-        gpu_jpeg_decode(&rig->gpu, &scan, &on_gpu);
+        gpu_jpeg_decode(&rig->gpu, &scan, &(JpegTarget){.image = on_gpu});
     } else {
         jpeg_decode_on_gpu(&rig->gpu, &source, &on_gpu);
     }

@@ -48,10 +48,9 @@ size_t jpeg_scratch_bytes(const JpegBands *bands) {
 }
 
 static void begin_interval(JpegBandDecoder *decoder, size_t interval) {
-    size_t length = decoder->bands->layout.mcus_per_interval;
+    size_t length = decoder->layout.mcus_per_interval;
     decoder->interval = interval;
-    decoder->mcus_left =
-        min_size(length, jpeg_mcu_count(decoder->bands->layout) - interval * length);
+    decoder->mcus_left = min_size(length, jpeg_mcu_count(decoder->layout) - interval * length);
     decoder->fed = decoder->reader.bit = 0;
     decoder->is_all_fed = false;
     memset(decoder->reader.last_dc, 0, sizeof decoder->reader.last_dc);
@@ -72,7 +71,7 @@ static void feed_a_batch(JpegBandDecoder *decoder) {
 // interval's last byte and the right marker follows. Zeros are allowed at the end of the scan,
 // since some cameras add them.
 static bool end_interval(JpegBandDecoder *decoder) {
-    size_t count = jpeg_interval_count(decoder->bands->layout), next = decoder->interval + 1;
+    size_t count = jpeg_interval_count(decoder->layout), next = decoder->interval + 1;
     for (size_t i = divide_up(decoder->reader.bit, 8); i < decoder->fed; i++)
         if (next < count || decoder->feed[i])
             return false;
@@ -83,14 +82,14 @@ static bool end_interval(JpegBandDecoder *decoder) {
     return true;
 }
 
-static bool read_batch(JpegBandDecoder *decoder, size_t mcus) {
+static bool read_batch(JpegBandDecoder *decoder, const JpegBlock *blocks, size_t mcus) {
     size_t blocks_per_mcu = decoder->bands->layout.blocks_per_mcu;
     for (size_t done = 0, count; done < mcus; done += count) {
         count = min_size(mcus - done, decoder->mcus_left);
         decoder->mcus_left -= count;
         feed_a_batch(decoder);
-        if (!jpeg_read_blocks(&decoder->reader, decoder->feed,
-                              decoder->blocks + done * blocks_per_mcu, count * blocks_per_mcu) ||
+        if (!jpeg_read_blocks(&decoder->reader, decoder->feed, blocks + done * blocks_per_mcu,
+                              count * blocks_per_mcu) ||
             decoder->reader.bit > 8 * decoder->fed ||
             (decoder->mcus_left == 0 && !end_interval(decoder)))
             return false;
@@ -119,7 +118,7 @@ bool jpeg_decode_mcus(JpegBandDecoder *decoder, size_t end_mcu) {
     while (decoder->mcu < end_mcu) {
         size_t band = decoder->mcu / across, first = decoder->mcu % across;
         size_t mcus = min_size(across - first, JPEG_BATCH_MCUS);
-        if (!read_batch(decoder, mcus))
+        if (!read_batch(decoder, decoder->blocks, mcus))
             return false;
         for (size_t i = 0; i < decoder->bands->shape.channels; i++)
             if (!transform_batch(decoder, i, band, first, mcus))
@@ -129,8 +128,15 @@ bool jpeg_decode_mcus(JpegBandDecoder *decoder, size_t end_mcu) {
     return true;
 }
 
+bool jpeg_skip_mcus(JpegBandDecoder *decoder, size_t count) {
+    for (size_t done = 0; done < count; done += JPEG_BATCH_MCUS)
+        if (!read_batch(decoder, decoder->skipped_blocks, min_size(count - done, JPEG_BATCH_MCUS)))
+            return false;
+    return true;
+}
+
 void jpeg_seek(JpegBandDecoder *decoder, JpegCheckpoint point) {
-    size_t length = decoder->bands->layout.mcus_per_interval;
+    size_t length = decoder->layout.mcus_per_interval;
     begin_interval(decoder, point.mcu / length);
     decoder->mcus_left -= point.mcu % length;
     decoder->rest = point.rest;
@@ -177,6 +183,9 @@ static void list_blocks(JpegBandDecoder *decoder) {
                                                x % 2 * JPEG_BLOCK_SIDE,
                                            component};
         }
+    for (size_t i = 0; i < JPEG_BATCH_BLOCKS; i++)
+        decoder->skipped_blocks[i] =
+            (JpegBlock){decoder->discarded.values, decoder->blocks[i].component};
 }
 
 static void arrange_quantizers(const uint16_t *quantizers, JpegBlockPair *block_pair) {
@@ -187,7 +196,9 @@ static void arrange_quantizers(const uint16_t *quantizers, JpegBlockPair *block_
     }
 }
 
-void jpeg_open_decoder(JpegBandDecoder *decoder, const JpegBands *bands, const JpegTables *tables) {
+void jpeg_open_decoder(JpegBandDecoder *decoder, JpegLayout layout, const JpegBands *bands,
+                       const JpegTables *tables) {
+    decoder->layout = layout;
     decoder->bands = bands;
     for (size_t i = 0; i < bands->shape.channels; i++)
         arrange_quantizers(tables->quantizers[i], &decoder->quantizers[i]);

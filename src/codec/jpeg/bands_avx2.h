@@ -24,13 +24,17 @@ typedef struct {
 
 // Each thread has its own decoder, which starts zeroed.
 typedef struct {
+    JpegLayout layout; // This is the file's, and the bands may have that of a window.
     const JpegBands *bands;
     JpegCodeReader reader;
     JpegBlockPair quantizers[JPEG_COMPONENTS], block_pairs[JPEG_COMPONENTS][2][JPEG_BATCH_MCUS];
     JpegBlock blocks[JPEG_BATCH_BLOCKS]; // in the order of their codes
+    // The coefficients of skipped blocks all go to one pair, which nothing reads.
+    JpegBlock skipped_blocks[JPEG_BATCH_BLOCKS];
+    JpegBlockPair discarded;
 
     Bytes rest;
-    size_t mcu;
+    size_t mcu;                 // This counts the MCUs of the bands.
     size_t interval, mcus_left; // the current restart interval, and the MCUs left in it
     size_t fed;                 // how many of the interval's unstuffed bytes are in `feed`
     bool is_all_fed;
@@ -46,11 +50,14 @@ void jpeg_place_planes(JpegBands *bands, uint8_t *memory);
 // lines.
 size_t jpeg_scratch_bytes(const JpegBands *bands);
 
-void jpeg_open_decoder(JpegBandDecoder *decoder, const JpegBands *bands, const JpegTables *tables);
+void jpeg_open_decoder(JpegBandDecoder *decoder, JpegLayout layout, const JpegBands *bands,
+                       const JpegTables *tables);
 // Moves the decoder to `point`, whose MCU must be the first of a batch in its band.
 void jpeg_seek(JpegBandDecoder *decoder, JpegCheckpoint point);
 // Decodes up to `end_mcu`, which must start a batch or a band. Returns false at any sign of damage.
 bool jpeg_decode_mcus(JpegBandDecoder *decoder, size_t end_mcu);
+// Follows the codes of so many MCUs that are no part of the bands. It finds the same bad codes.
+bool jpeg_skip_mcus(JpegBandDecoder *decoder, size_t count);
 
 // Returns how many rows of pixels can be written once the first `band_count` bands are decoded.
 size_t jpeg_rows_given_by(const JpegBands *bands, size_t band_count);

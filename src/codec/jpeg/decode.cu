@@ -16,20 +16,37 @@ JpegScan upload(Executor *exec, const JpegScan &staged) {
     return scan;
 }
 
-const int16_t *decode_coefficients(Executor *exec, const JpegScan &scan, unsigned *is_declined) {
-    // The coefficients and the handovers share one buffer, so that one call clears both.
-    size_t coefficient_bytes = size_t{jpeg_block_count(scan.layout)} * JPEG_BLOCK * sizeof(int16_t);
-    size_t bytes = coefficient_bytes +
-                   divide_up(scan.subsequence_capacity, SUBSEQUENCES_PER_BLOCK) * sizeof(Handover);
-    uint8_t *memory = static_cast<uint8_t *>(exec_alloc(exec, bytes));
-    exec_set_bytes(exec, memory, 0, bytes);
-    int16_t *coefficients = reinterpret_cast<int16_t *>(memory);
+// Borrows what it can of the target's memory, which is free until the planes are made.
+CoefficientStore open_store(Executor *exec, JpegLayout file, JpegWindow window,
+                            const JpegTarget &target) {
+    CoefficientStore store(file, window);
+    if (!target.is_own_buffer)
+        return store;
+    size_t room = target.image.pitch * target.image.shape.height / JPEG_BLOCK_BYTES;
+    store.borrowed = reinterpret_cast<int16_t *>(target.image.data);
+    store.borrowed_blocks = unsigned(min_size(room, jpeg_block_count(window.layout)));
+    exec_set_bytes(exec, store.borrowed, 0, store.borrowed_blocks * JPEG_BLOCK_BYTES);
+    return store;
+}
+
+// Gives the store the rest of its memory, and returns `state_bytes` more. They share one buffer, so
+// that one call clears both.
+void *complete_store(Executor *exec, CoefficientStore &store, size_t state_bytes) {
+    size_t own_bytes = (store.rows * store.row_length - store.borrowed_blocks) * JPEG_BLOCK_BYTES;
+    uint8_t *memory = static_cast<uint8_t *>(exec_alloc(exec, own_bytes + state_bytes));
+    exec_set_bytes(exec, memory, 0, own_bytes + state_bytes);
+    store.own = reinterpret_cast<int16_t *>(memory);
+    return memory + own_bytes;
+}
+
+void decode_coefficients(Executor *exec, const JpegScan &scan, CoefficientStore &store,
+                         unsigned *is_declined) {
+    size_t handovers = divide_up(scan.subsequence_capacity, SUBSEQUENCES_PER_BLOCK);
+    void *state = complete_store(exec, store, handovers * sizeof(Handover));
     launch(exec, kernel_of<decode_subsequences, SUBSEQUENCES_PER_BLOCK>,
            {divide_up(scan.subsequence_count, SUBSEQUENCES_PER_BLOCK), SUBSEQUENCES_PER_BLOCK,
             sizeof(HuffmanShared)},
-           scan, reinterpret_cast<Handover *>(memory + coefficient_bytes), coefficients,
-           is_declined);
-    return coefficients;
+           scan, static_cast<Handover *>(state), store, is_declined);
 }
 
 JpegPlanes reserve_planes(Executor *exec, JpegLayout layout, size_t components) {
@@ -75,21 +92,15 @@ ProgressiveJpeg upload(Executor *exec, const ProgressiveJpeg &staged) {
     return jpeg;
 }
 
-const int16_t *decode_coefficients(Executor *exec, const ProgressiveJpeg &jpeg,
-                                   unsigned *is_declined) {
-    // The state is one buffer, so that one call clears it.
-    ProgressiveState state;
+// The codes of a refinement depend on the masks, so those are kept for all of the file's blocks.
+void decode_coefficients(Executor *exec, const ProgressiveJpeg &jpeg, CoefficientStore &store,
+                         unsigned *is_declined) {
     size_t blocks = jpeg_block_count(jpeg.layout);
-    size_t bytes = blocks * (JPEG_BLOCK * sizeof(int16_t) + sizeof *state.set_masks) +
-                   jpeg.room.scans * sizeof *state.blocks_done;
-    state.coefficients = static_cast<unsigned *>(exec_alloc(exec, bytes));
-    state.set_masks =
-        reinterpret_cast<unsigned long long *>(state.coefficients + blocks * JPEG_BLOCK / 2);
-    state.blocks_done = reinterpret_cast<unsigned *>(state.set_masks + blocks);
-    exec_set_bytes(exec, state.coefficients, 0, bytes);
+    auto *masks = static_cast<unsigned long long *>(complete_store(
+        exec, store, blocks * sizeof(unsigned long long) + jpeg.room.scans * sizeof(unsigned)));
+    ProgressiveState state = {store, masks, reinterpret_cast<unsigned *>(masks + blocks)};
     launch(exec, kernel_of<decode_scan, WARP_LANES>,
            {jpeg.used.scans, WARP_LANES, sizeof(ProgressiveShared)}, jpeg, state, is_declined);
-    return reinterpret_cast<const int16_t *>(state.coefficients);
 }
 
 const JpegQuantizers *quantizers_of(const JpegScan &scan) {
@@ -101,29 +112,31 @@ const JpegQuantizers *quantizers_of(const ProgressiveJpeg &jpeg) {
 }
 
 template <typename Coded>
-void decode(Executor *exec, const Coded &staged, const Image &image) {
+void decode(Executor *exec, const Coded &staged, const JpegTarget &target) {
     size_t mark = exec_mark(exec);
     unsigned *is_declined = static_cast<unsigned *>(exec_alloc(exec->host, sizeof *is_declined));
     if (exec_is_live(exec))
         *is_declined = false;
     Coded coded = upload(exec, staged);
-    const int16_t *coefficients = decode_coefficients(exec, coded, is_declined);
-    JpegPlanes planes = reserve_planes(exec, coded.layout, image.shape.channels);
+    JpegWindow window = jpeg_window_of(coded.layout, &target);
+    CoefficientStore coefficients = open_store(exec, coded.layout, window, target);
+    decode_coefficients(exec, coded, coefficients, is_declined);
+    JpegPlanes planes = reserve_planes(exec, window.layout, target.image.shape.channels);
     launch(exec, kernel_of<transform_blocks<std::is_same_v<Coded, ProgressiveJpeg>>, PIXEL_THREADS>,
-           {divide_up(jpeg_block_count(coded.layout), PIXEL_THREADS), PIXEL_THREADS}, coded.layout,
-           quantizers_of(coded), coefficients, planes, is_declined);
-    join_planes(exec, coded.layout, planes, image);
+           {divide_up(jpeg_block_count(window.layout), PIXEL_THREADS), PIXEL_THREADS},
+           window.layout, quantizers_of(coded), coefficients, planes, is_declined);
+    join_planes(exec, window.layout, planes, target.image);
     exec_finally(exec, check_verdict, &is_declined, sizeof is_declined);
     exec_release(exec, mark);
 }
 
 } // namespace
 
-void gpu_jpeg_decode(Executor *exec, const JpegScan *staged, const Image *image) {
-    decode(exec, *staged, *image);
+void gpu_jpeg_decode(Executor *exec, const JpegScan *staged, const JpegTarget *target) {
+    decode(exec, *staged, *target);
 }
 
 void gpu_jpeg_decode_progressive(Executor *exec, const ProgressiveJpeg *staged,
-                                 const Image *image) {
-    decode(exec, *staged, *image);
+                                 const JpegTarget *target) {
+    decode(exec, *staged, *target);
 }

@@ -1,7 +1,7 @@
 // These types lay out the single scan of a sequential JPEG file for the GPU's decoder.
 #pragma once
 
-#include "codec/jpeg/scan.h"
+#include "codec/jpeg/window.h"
 #include "exec/executor.h"
 
 enum {
@@ -49,8 +49,8 @@ static inline JpegScan jpeg_reserve_scan(Executor *exec, JpegLayout layout, size
     return scan;
 }
 
-// Fills `image`, which must be freshly allocated from the arena, with exactly the pixels that
+// Fills the target, whose rows must be padded to whole vectors, with exactly the pixels that
 // libjpeg-turbo gives. `staged` lies in the host's arena, and must stay there until the work is
 // done. Fails as FAILURE_DECLINED at any sign of damage, or if the pixels might differ from
 // libjpeg-turbo's.
-void gpu_jpeg_decode(Executor *exec, const JpegScan *staged, const Image *image);
+void gpu_jpeg_decode(Executor *exec, const JpegScan *staged, const JpegTarget *target);

@@ -8,6 +8,7 @@
 // coefficients written.
 #pragma once
 
+#include "codec/jpeg/coefficients.cuh"
 #include "gpu/block_scan.cuh"
 #include "gpu/mailbox.cuh"
 
@@ -167,7 +168,8 @@ struct Subsequence {
 
     // Writes the subsequence's coefficients. Returns false if a code is invalid, or if the
     // interval's blocks do not end exactly in its last byte.
-    __device__ __forceinline__ bool write(uint64_t tally_before, int16_t *coefficients) const {
+    __device__ __forceinline__ bool write(uint64_t tally_before,
+                                          const CoefficientStore &coefficients) const {
         Walker walker = {shared, layout, ScanPosition(start), tally_before};
         unsigned end_block = first_block_of(label.interval + 1);
         bool is_sound = true;
@@ -180,9 +182,9 @@ struct Subsequence {
                         symbol.value_bits <= JPEG_MAX_DC_BITS && abs(value) < 1 << JPEG_MAX_DC_BITS;
                 }
                 is_sound &= symbol.advance != JPEG_BAD_ADVANCE && (index < JPEG_BLOCK || !value);
-                if (value && index < JPEG_BLOCK)
-                    coefficients[size_t{blocks_of_tally(walker.tally)} * JPEG_BLOCK + index] =
-                        int16_t(value);
+                int16_t *block = coefficients.block_of_file(blocks_of_tally(walker.tally));
+                if (block && value && index < JPEG_BLOCK)
+                    block[index] = int16_t(value);
             });
         unsigned blocks = blocks_of_tally(walker.tally);
         return is_sound &&
@@ -264,7 +266,7 @@ __device__ __forceinline__ uint64_t find_tally_before(unsigned block_index,
 // `handovers` and `coefficients` start as zero. A block's coefficients stay in zigzag order.
 static __device__ __forceinline__ void
 decode_subsequences(unsigned block_index, const JpegScan &scan, Handover *handovers,
-                    int16_t *coefficients, unsigned *is_declined) {
+                    const CoefficientStore &coefficients, unsigned *is_declined) {
     HuffmanShared &shared = *dynamic_shared<HuffmanShared>();
     load_subsequences(block_index, shared, scan);
     size_t index = size_t{block_index} * SUBSEQUENCES_PER_BLOCK + threadIdx.x;

@@ -1,5 +1,6 @@
 // This registers JPEG, as ITU-T T.81 defines it, in JFIF and EXIF files.
 #include "codec/cursor.h"
+#include "codec/jpeg/area.h"
 #include "codec/jpeg/carry_over.h"
 #include "codec/jpeg/joined.h"
 #include "codec/jpeg/mask.h"
@@ -59,6 +60,8 @@ static const Codec jpeg_codec = {
     .open_strips = jpeg_open_strips,
     .decodes_on_gpu = decodes_on_gpu,
     .decode_on_gpu = jpeg_decode_on_gpu,
+    .cover_area = jpeg_cover_area,
+    .decode_area = jpeg_decode_area,
     .encode_one = encode,
     .encodes_on_gpu = jpeg_encodes_on_gpu,
     .heeded_options = heeded_options,

@@ -2,6 +2,7 @@
 // uses by default.
 #pragma once
 
+#include "codec/jpeg/coefficients.cuh"
 #include "gpu/packs.cuh"
 
 extern "C" {
@@ -59,12 +60,13 @@ __device__ __forceinline__ Samples<1, COUNT> clamped_bytes(const int *values, in
     return pack_samples<1>(bytes);
 }
 
-// Turns coefficients into samples, with one thread for each JPEG block. With AC_HAS_SIGN_BIT, each
-// AC coefficient is a sign and a magnitude.
+// Turns coefficients into samples, with one thread for each block of the window, whose layout this
+// is. With AC_HAS_SIGN_BIT, each AC coefficient is a sign and a magnitude.
 template <bool AC_HAS_SIGN_BIT>
-__device__ __forceinline__ void
-transform_blocks(unsigned block_index, JpegLayout layout, const JpegQuantizers *quantizers,
-                 const int16_t *coefficients, const JpegPlanes &planes, unsigned *is_declined) {
+__device__ __forceinline__ void transform_blocks(unsigned block_index, JpegLayout layout,
+                                                 const JpegQuantizers *quantizers,
+                                                 const CoefficientStore &coefficients,
+                                                 const JpegPlanes &planes, unsigned *is_declined) {
     constexpr unsigned SAMPLE_BITS = 10;
     unsigned block = block_index * PIXEL_THREADS + threadIdx.x;
     if (block >= jpeg_block_count(layout))
@@ -78,7 +80,7 @@ transform_blocks(unsigned block_index, JpegLayout layout, const JpegQuantizers *
     }
 
     using Block = Samples<2, JPEG_BLOCK>;
-    Block coded = reinterpret_cast<const Block *>(coefficients)[block];
+    Block coded = *reinterpret_cast<const Block *>(coefficients.block_of_window(block));
     Block quantizer = reinterpret_cast<const Block *>(quantizers)[component];
     RangeWatch watch;
     int values[JPEG_BLOCK];

@@ -6,6 +6,7 @@
 // of a file's scans run at once, with each refinement a little behind the scans that it refines.
 #pragma once
 
+#include "codec/jpeg/coefficients.cuh"
 #include "codec/jpeg/progressive_blocks.cuh"
 #include "gpu/block_scan.cuh"
 
@@ -21,7 +22,7 @@ constexpr unsigned SCAN_ENDED = UINT32_MAX;
 
 // All of these start as zero.
 struct ProgressiveState {
-    unsigned *coefficients;
+    CoefficientStore coefficients;
     unsigned long long *set_masks; // for each block, a bit for each AC coefficient that is not zero
     unsigned *blocks_done;         // for each scan
 };
@@ -83,7 +84,7 @@ struct ScanDecoder {
     unsigned bit = 0;
 
     __device__ __forceinline__ unsigned *coefficients_of(BlockGroup group) const {
-        return state.coefficients + size_t{group.own_block} * (JPEG_BLOCK / 2);
+        return reinterpret_cast<unsigned *>(state.coefficients.block_of_file(group.own_block));
     }
 };
 

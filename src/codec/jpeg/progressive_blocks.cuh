@@ -24,9 +24,10 @@ struct CodedBits {
     }
 };
 
-// A block's coefficients are in zigzag order, two to a word.
+// A block's coefficients are in zigzag order, two to a word. A block that is not kept is null.
 __device__ __forceinline__ void set_bits(unsigned *block, unsigned index, unsigned bits) {
-    atomicOr(block + index / 2, bits << index % 2 * 16);
+    if (block)
+        atomicOr(block + index / 2, bits << index % 2 * 16);
 }
 
 // A refinement treats the coefficients that earlier scans have set apart from those that are still
@@ -113,7 +114,7 @@ struct BlockDecoder {
     // Takes the correction bits that follow the block's last code, and applies them all.
     __device__ __forceinline__ void correct(uint64_t set) {
         take_corrections_up_to(unsigned(__popcll(set)));
-        for (; corrections; corrections >>= 1) {
+        for (; block && corrections; corrections >>= 1) {
             unsigned index = unsigned(JPEG_BLOCK - 1 - __clzll(set));
             set ^= uint64_t{1} << index;
             if (corrections & 1)

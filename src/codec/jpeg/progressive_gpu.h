@@ -1,7 +1,7 @@
 // These types lay out the scans of a progressive JPEG file for the GPU's decoder.
 #pragma once
 
-#include "codec/jpeg/scan.h"
+#include "codec/jpeg/window.h"
 #include "exec/executor.h"
 
 enum {
@@ -58,4 +58,5 @@ static inline ProgressiveJpeg jpeg_reserve_progressive(Executor *exec, JpegLayou
 }
 
 // This does for a progressive file what gpu_jpeg_decode does for a sequential one.
-void gpu_jpeg_decode_progressive(Executor *exec, const ProgressiveJpeg *staged, const Image *image);
+void gpu_jpeg_decode_progressive(Executor *exec, const ProgressiveJpeg *staged,
+                                 const JpegTarget *target);

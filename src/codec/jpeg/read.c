@@ -24,6 +24,10 @@ enum {
     MIN_SHARED_PIXELS = 1 << 26,
 };
 
+bool jpeg_is_shared_by_threads(const JpegFile *jpeg) {
+    return jpeg->width * jpeg->height >= MIN_SHARED_PIXELS;
+}
+
 // Returns the heap memory that decoding takes. For a file of several scans, libjpeg holds all
 // coefficients at once. stb holds those too, as well as each component's samples and the pixels.
 static size_t heap_bytes_of(const Source *source, const JpegFile *jpeg) {
@@ -37,8 +41,7 @@ static size_t heap_bytes_of(const Source *source, const JpegFile *jpeg) {
     size_t row_of_mcus = divide_up(jpeg->width, DCTSIZE * max_across) * blocks_per_mcu * DCTSIZE2;
     size_t samples = row_of_mcus * divide_up(jpeg->height, DCTSIZE * max_down);
     size_t coefficients = jpeg->has_one_scan ? 0 : samples * sizeof(JCOEF);
-    size_t shared =
-        jpeg->width * jpeg->height < MIN_SHARED_PIXELS ? 0 : large_jpeg_bytes(jpeg->width);
+    size_t shared = jpeg_is_shared_by_threads(jpeg) ? large_jpeg_bytes(jpeg->width) : 0;
     return coefficients + shared +
            (source->options.prefer_stb ? samples + packed_bytes(source->shape) : 0);
 }
@@ -95,23 +98,31 @@ bool jpeg_open(Source *source, Report *report) {
 }
 
 static bool decode_with_vectors(Executor *exec, Bytes file, const JpegFile *jpeg,
-                                const Image *image) {
+                                const JpegTarget *target) {
 #ifdef HAVE_AVX2
     if (exec->backend != BACKEND_AVX2 || jpeg->width * jpeg->height < MIN_VECTOR_PIXELS)
         return false;
-    if (jpeg->width * jpeg->height < MIN_SHARED_PIXELS || exec_workers(exec, 2) == 1)
-        return jpeg_read_avx2(file, jpeg, image);
-    LargeJpeg *large = large_jpeg_open(file, jpeg, image->shape);
-    bool is_decoded = large && large_jpeg_read(large, exec, 0, image);
+    if (!jpeg_is_shared_by_threads(jpeg) || exec_workers(exec, 2) == 1)
+        return jpeg_read_window_avx2(file, jpeg, target);
+    LargeJpeg *large = large_jpeg_open(file, jpeg, target->image.shape);
+    bool is_decoded = large && large_jpeg_read(large, exec, 0, &target->image);
     free(large);
     return is_decoded;
 #else
-    (void)exec, (void)file, (void)jpeg, (void)image;
+    (void)exec, (void)file, (void)jpeg, (void)target;
     return false;
 #endif
 }
 
-void jpeg_decode(Executor *exec, const Source *source, const Image *image) {
+static bool decode_with_libjpeg(LibjpegReader *reader, const JpegFile *jpeg,
+                                const JpegTarget *target, Report *report) {
+    Shape whole = resized(target->image.shape, jpeg->width, jpeg->height);
+    return same_shape(whole, target->image.shape)
+               ? libjpeg_read(reader, whole, 0, &target->image, report)
+               : libjpeg_read_window(reader, whole, target, report);
+}
+
+void jpeg_decode_window(Executor *exec, const Source *source, const JpegTarget *target) {
     const JpegFile *jpeg = PARSED(source, const JpegFile);
     LibjpegReader reader = {
         .source = source,
@@ -121,11 +132,15 @@ void jpeg_decode(Executor *exec, const Source *source, const Image *image) {
         !jpeg_find_end(source->file, jpeg, &reader.file, &reader.has_end, exec->report))
         return;
     // This runs even if stb is preferred, because stb silently makes up pixels for damaged codes.
-    bool is_decoded = (reader.has_end && decode_with_vectors(exec, reader.file, jpeg, image)) ||
-                      libjpeg_read(&reader, image->shape, 0, image, exec->report);
+    bool is_decoded = (reader.has_end && decode_with_vectors(exec, reader.file, jpeg, target)) ||
+                      decode_with_libjpeg(&reader, jpeg, target, exec->report);
     libjpeg_close(&reader);
     if (is_decoded && jpeg_judge_ending(source, &reader, exec->report) &&
         source->options.prefer_stb && !jpeg->is_arithmetic && !(reader.inks && source->colour))
         stb_decode(exec, reader.file, (Bytes){(const uint8_t *)"\xff\xd9", reader.has_end ? 0 : 2},
-                   "jpg", image);
+                   "jpg", &target->image);
+}
+
+void jpeg_decode(Executor *exec, const Source *source, const Image *image) {
+    jpeg_decode_window(exec, source, &(JpegTarget){.image = *image});
 }

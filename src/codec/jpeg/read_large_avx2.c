@@ -91,7 +91,7 @@ static void decode_tasks(void *context, size_t slot, size_t worker) {
             continue;
         JpegCheckpoint point = large->known.points[task];
         if (!decoder->bands)
-            jpeg_open_decoder(decoder, &large->bands, &large->tables);
+            jpeg_open_decoder(decoder, large->bands.layout, &large->bands, &large->tables);
         bool is_there = jpeg_advance_checkpoint(&large->known, &point, start);
         if (is_there)
             jpeg_seek(decoder, point);

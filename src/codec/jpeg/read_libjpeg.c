@@ -161,6 +161,40 @@ bool libjpeg_read(LibjpegReader *reader, Shape shape, size_t top, const Image *s
     return true;
 }
 
+// libjpeg smooths the blocks of a file that lacks scans, for which it needs their neighbours. It
+// would not follow the codes of rows that are skipped to the very end, so the last row is read.
+static void read_window(j_decompress_ptr decoder, bool needs_all_blocks, const JpegTarget *target) {
+    const Image *image = &target->image;
+    JDIMENSION left = 0, width = (JDIMENSION)image->shape.width, last = decoder->output_height - 1;
+    if (!needs_all_blocks) {
+        left = (JDIMENSION)target->left;
+        jpeg_crop_scanline(decoder, &left, &width);
+    }
+    size_t channels = image->shape.channels, end = target->top + image->shape.height;
+    JSAMPARRAY row = decoder->mem->alloc_sarray((j_common_ptr)decoder, JPOOL_IMAGE,
+                                                (JDIMENSION)(decoder->output_width * channels), 1);
+    if (!needs_all_blocks)
+        jpeg_skip_scanlines(decoder, (JDIMENSION)target->top);
+    for (JDIMENSION y; (y = decoder->output_scanline) <= last;) {
+        if (y >= end && y < last && !needs_all_blocks)
+            jpeg_skip_scanlines(decoder, last - y);
+        jpeg_read_scanlines(decoder, row, 1);
+        if (y >= target->top && y < end)
+            memcpy(image_row(image, y - target->top), *row + (target->left - left) * channels,
+                   row_bytes(image->shape));
+    }
+}
+
+bool libjpeg_read_window(LibjpegReader *reader, Shape shape, const JpegTarget *target,
+                         Report *report) {
+    if (setjmp(reader->findings.errors.escape) != 0)
+        return fail_as_libjpeg_did(&reader->findings.errors, reader->has_end, report);
+    start_reading(reader, shape);
+    read_window(&reader->decoder, reader->findings.lacks_scans, target);
+    jpeg_finish_decompress(&reader->decoder);
+    return true;
+}
+
 void libjpeg_close(LibjpegReader *reader) {
     jpeg_destroy_decompress(&reader->decoder);
 }

@@ -4,6 +4,7 @@
 #include "codec/codec.h"
 #include "codec/jpeg/errors.h"
 #include "codec/jpeg/file.h"
+#include "codec/jpeg/window.h"
 
 enum {
     JPEG_CMYK = 4, // the number of components in a CMYK file
@@ -36,6 +37,10 @@ size_t jpeg_ink_bytes(const JpegFile *jpeg);
 // have set `file` and `has_end`, and the members for a CMYK file.
 bool libjpeg_read(LibjpegReader *reader, Shape shape, size_t top, const Image *strip,
                   Report *report);
+// Fills the target from a reader that is new, and follows the codes to their end. The file must not
+// be CMYK.
+bool libjpeg_read_window(LibjpegReader *reader, Shape shape, const JpegTarget *target,
+                         Report *report);
 void libjpeg_close(LibjpegReader *reader);
 
 // Warns or fails if the scan does not end properly. Call it after the last row, whichever decoder

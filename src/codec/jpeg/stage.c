@@ -137,22 +137,26 @@ bool jpeg_decode_rows_on_gpu(Executor *exec, JpegCheckpoints *known, size_t top,
         !stage_between(exec->host, known, from, to, &scan))
         return false;
     Image bands = exec_alloc_image(exec, resized(shape, shape.width, (end - first) * band_rows));
-    gpu_jpeg_decode(exec, &scan, &bands);
+    gpu_jpeg_decode(exec, &scan, &(JpegTarget){.image = bands, .is_own_buffer = true});
     Image rows = image_window(&bands, 0, top - first * band_rows, shape.width, shape.height);
     exec_copy_image(exec, strip, &rows);
     return true;
 }
 
-void jpeg_decode_on_gpu(Executor *exec, const Source *source, const Image *image) {
+void jpeg_decode_window_on_gpu(Executor *exec, const Source *source, const JpegTarget *target) {
     if (PARSED(source, const JpegFile)->is_progressive) {
         ProgressiveJpeg staged;
         bool suits_a_batch = jpeg_stage_progressive(exec->host, source, &staged);
-        gpu_jpeg_decode_progressive(exec, &staged, image);
+        gpu_jpeg_decode_progressive(exec, &staged, target);
         // Work that waits is not put in a batch.
         if (!suits_a_batch)
             exec_wait(exec);
         return;
     }
     JpegScan staged = jpeg_stage(exec->host, source);
-    gpu_jpeg_decode(exec, &staged, image);
+    gpu_jpeg_decode(exec, &staged, target);
+}
+
+void jpeg_decode_on_gpu(Executor *exec, const Source *source, const Image *image) {
+    jpeg_decode_window_on_gpu(exec, source, &(JpegTarget){.image = *image});
 }

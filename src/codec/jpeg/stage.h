@@ -8,6 +8,7 @@
 // Returns whether the file's headers are of a kind that the GPU decodes.
 bool jpeg_decodes_on_gpu(const Source *source);
 void jpeg_decode_on_gpu(Executor *exec, const Source *source, const Image *image);
+void jpeg_decode_window_on_gpu(Executor *exec, const Source *source, const JpegTarget *target);
 
 // Lays out the scan of such a file, which must be sequential, in the arena of `host`. Anything else
 // that is unusual fails as FAILURE_DECLINED, which leaves the file to libjpeg-turbo.
