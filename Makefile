@@ -1,4 +1,4 @@
-# make               the tool, as build/ncvtool
+# make               the tool, as build/ncvtool, and libncv
 # make deps          install what building and `check` need
 # make deps-dev      the same, and what `crosscheck`, `goldens` and `lint` need
 # make deps-bench    the same, and what `bench` and `bundle` need
@@ -11,7 +11,9 @@
 # make faults        fail each allocation, file operation and CUDA call in turn
 # make bench         the benchmarks
 # make bundle        one folder that tests and benchmarks on a host with no packages
-# make install       the tool, man pages and completions, in PREFIX (/usr/local) below DESTDIR
+# make python        the Python module, for PYTHONPATH=build/python
+# make wheel         a wheel of the module and the tool, with their libraries
+# make install       the tool, libncv, man pages and completions, in PREFIX (/usr/local) below DESTDIR
 # make uninstall
 # make dist          a tarball of the committed sources
 # make deb           a Debian package; needs dpkg-dev
@@ -49,13 +51,15 @@ else
 include mk/build.mk
 include $(filter-out mk/build.mk,$(sort $(wildcard mk/*.mk)))
 
-.PHONY: all demo clean
-all: $(BUILD)/ncvtool
+.PHONY: all tool demo clean
+all: tool libraries
+
+tool: $(BUILD)/ncvtool
 ifeq ($(CUDA)$(origin CUDA),0file)
 	@echo "nvcc was not found, so $(BUILD)/ncvtool runs on the CPU only."
 endif
 
-demo: all
+demo: tool
 	$(BUILD)/ncvtool pyramid samples/spheres.png --levels 5 -o $(BUILD)/demo/
 
 clean:

@@ -9,7 +9,7 @@ BENCH_PATHS := $(addprefix -Wl$(comma)-rpath=,$(CUDA_LIBRARY_FOLDERS) $(addsuffi
 endif
 
 .PHONY: bench
-bench: $(BUILD)/ncvtool $(BUILD)/benchmarks
+bench: $(BUILD)/ncvtool $(BUILD)/benchmarks python
 	@BUILD=$(BUILD) PYTHON=$(PYTHON) bench/run $(BENCH)
 
 $(BUILD)/benchmarks: $(call objects_of,$(BENCH_SOURCES)) $(LIBRARY_OBJECTS) $(BUILD)/choice

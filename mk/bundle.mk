@@ -1,7 +1,7 @@
 # One relocatable folder that tests and benchmarks on a host with no packages and no network.
 
 BUNDLE := $(BUILD)/bundle
-BUNDLED_PROGRAMS := $(addprefix $(BUILD)/,ncvtool pixels odd_file_system.so tests-and-benchmarks)
+BUNDLED_PROGRAMS := $(addprefix $(BUILD)/,pixels odd_file_system.so tests-and-benchmarks)
 BUNDLED_TOOLS = $(shell command -v jq; command -v pngcheck)
 BUNDLED_PHOTOS := $(wildcard $(addprefix /usr/share/libjxl-testdata/jxl/flower/,flower.png \
     flower.png.im_q85_420.jpg) /usr/share/backgrounds/mate/nature)
@@ -11,17 +11,21 @@ LOADED_LIBRARIES = $(foreach name,liblcms2.so.2 libarchive.so.13 libopenjp2.so.7
 BATS_ROOT ?= $(abspath $(realpath $(shell command -v bats))/../..)
 
 .PHONY: bundle
-bundle: $(BUNDLED_PROGRAMS) $(BUILD)/copyright
+bundle: $(BUNDLED_PROGRAMS) python $(BUILD)/copyright
 	rm -rf $(BUNDLE)
 	mkdir -p $(addprefix $(BUNDLE)/,build bin lib libexec photos)
 	install -s $(BUNDLED_PROGRAMS) $(BUNDLE)/build
+	@# The tool is the one inside the Python module, so that both share one copy of the kernels.
+	tar c -C $(BUILD) --exclude=__pycache__ python | tar x -C $(BUNDLE)/build
+	cd $(BUNDLE)/build/python/ncvtool && strip --strip-unneeded *.so ncvtool
+	ln -s python/ncvtool/ncvtool $(BUNDLE)/build/ncvtool
 	mv $(BUNDLE)/build/tests-and-benchmarks $(BUNDLE)/build/unit-tests
 	install mk/bundle-benchmarks.sh $(BUNDLE)/build/benchmarks
 	cp $(BUNDLED_TOOLS) $(BATS_ROOT)/bin/bats $(BUNDLE)/bin
 	cp -r $(BATS_ROOT)/lib/bats-core $(BUNDLE)/lib
 	cp -r $(BATS_ROOT)/libexec/bats-core $(BUNDLE)/libexec
 	@# The C runtime must match the host's loader, so it stays behind.
-	ldd $(BUNDLED_PROGRAMS) $(BUNDLED_TOOLS) $(LOADED_LIBRARIES) \
+	ldd $(BUNDLED_PROGRAMS) $(BUILD)/python/ncvtool/libncvtool.so $(BUNDLED_TOOLS) $(LOADED_LIBRARIES) \
 	    | awk '$$2 == "=>" && $$1 !~ /^lib(c|m|dl|rt|pthread|gcc_s)\.so/ { print $$3 }' \
 	    | sort -u >$(BUILD)/bundled-libraries
 	printf '%s\n' $(LOADED_LIBRARIES) >>$(BUILD)/bundled-libraries

@@ -7,6 +7,8 @@ cd "$1"
 root=debian/ncvtool
 
 strip --remove-section=.comment --remove-section=.note $root/usr/bin/ncvtool
+library=$(echo $root/usr/lib/*/libncv.so.*)
+strip --strip-unneeded --remove-section=.comment --remove-section=.note "$library"
 gzip -9n $root/usr/share/man/*/*
 
 docs=$root/usr/share/doc/ncvtool
@@ -21,10 +23,12 @@ ncvtool ($2) unstable; urgency=medium
 END
 
 install -d $root/DEBIAN
+echo "libncv ${library##*.} ncvtool (>= $2)" >$root/DEBIAN/shlibs
+echo "activate-noawait ldconfig" >$root/DEBIAN/triggers
 touch debian/control # dpkg-shlibdeps runs only beside one
 # dpkg-shlibdeps cannot see the libraries that are loaded only when they are needed.
 # After version 1.15, libheif's decoders are packages of their own.
-libraries=$(dpkg-shlibdeps -O $root/usr/bin/ncvtool)
+libraries=$(dpkg-shlibdeps -O $root/usr/bin/ncvtool "$library")
 cat >$root/DEBIAN/control <<END
 Package: ncvtool
 Version: $2
@@ -33,11 +37,14 @@ Maintainer: $3
 Installed-Size: $(du -sk $root/usr | cut -f1)
 Depends: ${libraries#shlibs:Depends=}, liblcms2-2 (>= 2.6), libarchive13 (>= 3.4), libopenjp2-7 (>= 2.5)
 Recommends: libopenslide1 | libopenslide0, libheif1 (>= 1.15), libheif-plugin-libde265 | libheif1 (<< 1.16), libheif-plugin-dav1d | libheif1 (<< 1.16)
+Suggests: libdlpack-dev
 Section: graphics
 Priority: optional
 Description: image jobs in bulk, on the CPU or an NVIDIA GPU
  Cuts slides and maps into tiled pyramids, resizes and crops data sets with
  their annotations, and draws boxes, masks and a detector's errors. It writes
  the same bytes with or without a GPU, and needs no CUDA package.
+ .
+ The package also has libncv, which gives C programs the same images as tensors.
 END
 dpkg-deb --root-owner-group --build $root ..

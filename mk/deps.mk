@@ -2,13 +2,14 @@
 
 BUILD_PACKAGES := gcc libc6-dev libstb-dev libdeflate-dev libjpeg-dev libexif-dev libyajl-dev \
     libexpat1-dev libcsv-dev libyaml-dev libtiff-dev libwebp-dev libisal-dev libjs-leaflet \
-    libdlpack-dev libzstd-dev liblzma-dev liblcms2-dev libheif-dev libarchive-dev libopenslide-dev libopenjp2-7-dev fonts-dejavu-core $(if $(filter-out 0,$(CUDA)),g++)
+    libdlpack-dev libzstd-dev liblzma-dev liblcms2-dev libheif-dev libarchive-dev libopenslide-dev libopenjp2-7-dev \
+    libdlpack-dev fonts-dejavu-core $(if $(filter-out 0,$(CUDA)),g++)
 CHECK_PACKAGES := bats jq libpng-dev libzopfli-dev locales parallel pngcheck strace zlib1g-dev
 # After version 1.15, libheif's decoders are packages of their own.
 HEIF_PLUGINS = $(filter libheif-plugin-dav1d libheif-plugin-libde265,$(shell apt-cache pkgnames libheif-plugin-))
 DEVELOPMENT_PACKAGES := chromium clang clang-format clang-tidy dpkg-dev g++ git libclang-rt-dev \
     gcc-aarch64-linux-gnu libc6-dev-arm64-cross libheif-examples libimage-exiftool-perl lintian qemu-user \
-    libopenjp2-tools libvips-tools mandoc python3-gdal python3-venv shellcheck zsh
+    libopenjp2-tools libvips-tools mandoc iproute2 patchelf pkgconf python3-dev python3-gdal python3-venv shellcheck zsh
 BENCH_PACKAGES := imagemagick libjxl-testdata mate-backgrounds openimageio-tools \
     openslide-tools
 

@@ -1,11 +1,11 @@
 # Formatters and linters. The compilers' own warnings are errors under WERROR=1.
 
 files_named = $(sort $(shell find $(1) -type f \( $(foreach pattern,$(2),-name '$(pattern)' -o) -false \)))
-C_FAMILY = $(call files_named,src tests bench tools,*.c *.h *.cu *.cuh)
+C_FAMILY = $(call files_named,src python tests bench tools,*.c *.h *.cu *.cuh)
 SCRIPTS = .ci/run $(call files_named,mk tests bench,run *.sh *.bash *.bats)
 # stb_library.c holds none of this project's code.
 TIDIED := $(filter-out %/stb_library.c,$(filter %.c,$(SOURCES))) \
-    $(call files_named,tests/unit tests/tools tests/fuzz bench tools,*.c)
+    $(call files_named,python tests/unit tests/tools tests/fuzz bench tools,*.c)
 
 .PHONY: lint lint-format lint-includes lint-shell lint-man lint-python format
 lint: lint-format lint-includes lint-shell lint-man lint-python $(TIDIED:%=tidy/%)
