@@ -42,7 +42,7 @@ static bool is_wanted(const ArchiveInput *images, const Member *member) {
          by_name = is_named(images->gathered, member->header.name);
     return by_path || by_name ||
            (!images->archive->is_filtered &&
-            !(images->slides == SLIDES_KNOWN &&
+            !(names_count(&images->members_of_slides) &&
               is_file_of_slide(member->header.name, &images->members_of_slides)));
 }
 
@@ -55,9 +55,23 @@ static void search_for_slides(ArchiveInput *images, Report *report) {
     pass_on_failure_of_system(&own, report);
 }
 
-// The picture of a slide's label may come before the index that says what it is.
+// A caption or a class shows that an image is a data set's, where a slide's pictures stand alone.
+static bool is_annotated(const Sample *sample) {
+    for (size_t i = 0; i < sample->members.count; i++) {
+        const Member *member = &sample->members.items[i];
+        if (member->role != MEMBER_IMAGE && !may_be_sidecar(member->path))
+            return true;
+    }
+    return false;
+}
+
+// The picture of a slide's label may have any name, and may come before the index that says what it
+// is. The search reads all of the archive's headers, which the shards of a data set are spared.
 static void guard_labels(ArchiveInput *images, Report *report) {
     Member *first = images->sample->members.items, *end = first + images->sample->members.count;
+    if (images->slides == SLIDES_UNSEARCHED && images->sample->has_image &&
+        !is_annotated(images->sample))
+        search_for_slides(images, report);
     for (Member *member = first; member < end && !failed(report); member++) {
         const char *name = member->header.name;
         if (member->role != MEMBER_IMAGE || !(is_slide_index(name) || is_named_like_label(name)))
@@ -67,7 +81,10 @@ static void guard_labels(ArchiveInput *images, Report *report) {
         if (images->slides == SLIDES_KNOWN || member->fault)
             continue;
         if (is_slide_index(name))
-            fail(report, "%s is a slide of many files; unpack the archive first", name);
+            fail(report, "%s is a slide of many files; unpack the archive first%s", name,
+                 images->image_count
+                     ? ", and delete the results so far, since one may show its label"
+                     : "");
         else if (
             !(member->fault = strdup(
                   "it may show the label of a slide, and only a whole archive in a file can be searched for that slide; save or unpack the archive first")))

@@ -25,7 +25,7 @@ typedef struct {
     char first_stray[256], first_unread_picture[256];
     // These are the first keys of images, and of the strays that an image would need.
     Names image_keys, stray_keys;
-    // The archive is searched for slides only once a member's name hints at one.
+    // The archive is searched for slides only once a member could belong to one.
     enum {
         SLIDES_UNSEARCHED,
         SLIDES_KNOWN,
