@@ -2,7 +2,6 @@
 #include <strings.h>
 
 #include "base/paths.h"
-#include "codec/tiff/write_ome.h"
 #include "commands/command.h"
 #include "ops/pyramid.h"
 #include "ops/tiles.h"
@@ -146,9 +145,7 @@ static bool plan_tiling(const PyramidSettings *settings, bool has_filter, Invoca
                        .chooses_filter = !has_filter && !settings->averages,
                        .background = invocation->request->background,
                        .iiif_base = settings->iiif_base,
-                       .has_viewer = settings->viewer,
-                       .is_ome = layout == LAYOUT_COG && invocation->request->output &&
-                                 has_ome_name(invocation->request->output)};
+                       .has_viewer = settings->viewer};
     if (tiling->overlap > tiling->tile)
         return fail_as(report, FAILURE_USAGE, "--overlap is more than the tile's side of %zu",
                        tiling->tile);

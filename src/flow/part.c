@@ -46,7 +46,7 @@ static void choose_encoding(Part *part) {
     const Source *source = part->source;
     part->format = choose_format(part->flow, source->codec, &part->task);
     part->write = part->flow->write;
-    part->write.is_named_ome = part->is_named_ome;
+    part->write.is_named_ome = part->input.is_named_ome;
     if (source->codec && part->format == source->codec && source->codec->match_quality)
         source->codec->match_quality(source, part->is_in_place, &part->write);
 }

@@ -23,7 +23,6 @@ typedef struct {
     Image reference; // Without a source, --verify takes the input's pixels from here.
     const Codec *format; // If it is NULL, counting chooses it.
     WriteOptions write;  // These go with the format.
-    bool is_named_ome;   // The results have the name of an OME-TIFF, if they are TIFFs.
     bool is_in_place;    // The result may replace the input.
     size_t first_result; // The sink knows the part's first result by this index.
     size_t max_results;

@@ -38,6 +38,7 @@ typedef struct {
     const Slide *slide; // It describes the input that the frame comes from, and may be NULL.
     ResultName name;
     uint64_t chance_key; // This stands for the input's name in random draws.
+    bool is_named_ome;   // Its results have the name of an OME-TIFF, if they are TIFFs.
     bool is_shared;      // Other frames may look at these pixels.
 } Frame;
 

@@ -270,6 +270,10 @@ static size_t next_example(size_t index, size_t count) {
     return index == 1 && count > 4 ? count - 2 : index + 1;
 }
 
+static bool makes_ome_tiff(const Tiling *tiling, const Frame *frame) {
+    return tiling->layout == LAYOUT_COG && frame->is_named_ome;
+}
+
 static void give_examples(const void *tiling, Task *task) {
     TileGrid grid = tile_grid_of(tiling, task->input.whole);
     if (grid.tile_count > MAX_TILES)
@@ -279,7 +283,7 @@ static void give_examples(const void *tiling, Task *task) {
         add_warning(
             task->exec->report,
             "these tiles follow the image's pixels and are not Web Mercator's, so they will not lie on a web map; --layout cog keeps the place");
-    if (grid.tiling->is_ome)
+    if (makes_ome_tiff(tiling, &task->input))
         task->tiled.planes = ome_plane_count(task->input.whole, task->input.metadata.roles);
     task->tiled.shape = task->input.whole;
     task->tiled.roles = task->input.metadata.roles;
@@ -358,7 +362,7 @@ static void finish_tile(const void *settings, Task *task) {
     tile.whole = tile.pixels.shape;
     if (tiling->layout != LAYOUT_COG)
         prepare_for_viewer(task->exec, &tile, task->format);
-    if (tiling->is_ome && ome_plane_count(tile.whole, tile.metadata.roles) > 1)
+    if (makes_ome_tiff(tiling, &tile) && ome_plane_count(tile.whole, tile.metadata.roles) > 1)
         add_planes(task, &tile);
     else
         add_frame(task, tile, NULL);

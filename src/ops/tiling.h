@@ -23,7 +23,6 @@ typedef struct {
     const Value *background; // It may be NULL.
     const char *iiif_base;   // It may be NULL.
     bool has_viewer;
-    bool is_ome; // The TIFF of LAYOUT_COG is an OME-TIFF.
 } Tiling;
 
 enum {

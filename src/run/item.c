@@ -97,7 +97,7 @@ bool item_open(Item *item, Run *run, const Ticket *ticket) {
         box_source_open_image(job->carried_boxes, input_name(input), piece_full_shape(piece),
                               piece->slide.scan_corner, &outcome->carried_boxes, report);
     piece->whole.is_in_place = input->is_in_place;
-    piece->whole.is_named_ome =
+    piece->whole.input.is_named_ome =
         job_gives_images(job) && gives_ome_name(&run->outputs.naming, input);
     piece->whole.input.name =
         (ResultName){.number = input->page, .is_numbered = job->request.takes_all_pages};

@@ -91,6 +91,20 @@ def test_any_result_with_the_name_is_an_ome_tiff(tool, output, compression):
     assert json.loads(again.stdout)["skipped"]
 
 
+@pytest.mark.parametrize("output", ["out/", "out/{stem}.{ext}"])
+def test_each_pyramid_goes_by_the_name_that_its_input_gives_it(tool, output):
+    image = noise(150, 70, 2, "u16")
+    for name in ["a.ome.tif", "b.tif"]:
+        tifffile.imwrite(tool.folder / name, image, planarconfig="contig", photometric="minisblack")
+    tool.run("pyramid", "a.ome.tif", "b.tif", "--layout=cog", "--tile=32", "-o", output)
+    axes, levels, _ = read_back(tool.folder / "out/a.ome.tif")
+    assert (axes, len(levels)) == ("CYX", 4)
+    assert np.array_equal(np.moveaxis(levels[0], 0, 2), image)
+    with tifffile.TiffFile(tool.folder / "out/b.tif") as file:
+        assert not file.is_ome
+        assert np.array_equal(file.asarray(), image)
+
+
 def test_only_the_name_makes_an_ome_tiff(tool):
     image = noise(150, 70, 3, "u8")
     tifffile.imwrite(tool.folder / "in.ome.tif", image)

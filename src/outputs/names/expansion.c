@@ -164,7 +164,8 @@ void mark_inputs_in_place(const Naming *naming, InputList *inputs) {
 
 bool gives_ome_name(const Naming *naming, const Input *input) {
     char path[PATH_MAX];
-    return naming_expand(naming, input, NULL, "tif", path) && has_ome_name(path);
+    return (naming->spells_ome || (input->path && strcasestr(input->path, ".ome"))) &&
+           naming_expand(naming, input, NULL, "tif", path) && has_ome_name(path);
 }
 
 bool naming_has_result_fields(const Naming *naming) {

@@ -300,6 +300,7 @@ bool naming_open(Naming *naming, const Job *job, Report *report) {
         return false;
     naming->may_clash = fields_run_together(naming);
     naming->has_stem = has_field(naming, FIELD_STEM) || has_field(naming, FIELD_KEY);
+    naming->spells_ome = job->request.output && strcasestr(job->request.output, ".ome");
     naming->has_archive = has_field(naming, FIELD_ARCHIVE);
     naming->is_named |= !naming->has_stem && !has_field(naming, FIELD_CLASS);
     naming->chooses_extension |=

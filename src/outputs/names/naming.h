@@ -18,6 +18,7 @@ typedef struct {
     size_t pack_length;
     size_t shard;
     bool has_archive; // The template has {archive}.
+    bool spells_ome;  // The user has written ".ome" into the template.
     bool is_data_set; // Results lie below the images folder of a set that is exported.
     bool is_stream;   // It is standard output, a pipe or a device, which takes one result.
 } Naming;
