@@ -4,8 +4,6 @@
 
 #include "codec/levels.h"
 #include "codec/source.h"
-#include "flow/piece.h"
-#include "ops/resize.h"
 
 enum {
     // A thumbnail is this many times smaller than the slide, unless its longer side would then be
@@ -16,7 +14,7 @@ enum {
     // A smaller stored level will do too, within these two limits, since it spares a larger read.
     MAX_LEVEL_SHRINKAGE = 33,
     MIN_LEVEL_SIDE = 250,
-    // The budget does not count this work, so larger levels are read in strips, and one at a time.
+    // Larger levels are read in strips, and one at a time, so that many slides take little memory.
     MAX_WHOLE_BYTES = 8 << 20,
 };
 
@@ -53,49 +51,55 @@ static ReadOptions thumbnail_options(const Source *source) {
                          .ignore_orientation = own->ignore_orientation};
 }
 
-static void run_piece(Piece *piece, TissueMap *map, Report *report) {
-    TissueSink sink = {.sink.put = judge_thumbnail, .map = map};
-    Allocator memory;
-    piece_count(piece, false, SIZE_MAX);
-    allocator_open(&memory, ALLOCATOR_NATIVE, &pageable_memory, 0, MAX_ALIGNMENT, report);
-    if (!failed(report)) {
-        piece_start(piece, (Arenas){.host = &memory}, &sink.sink);
-        piece_finish(piece, &sink.sink);
-    }
-    allocator_unwind(&memory, 0);
-}
-
-bool map_tissue(const Source *source, const FileBuffer *file, const Flow *flow, TissueMap *map,
-                Report *report) {
+bool thumbnail_open(Thumbnail *thumbnail, const Source *source, const FileBuffer *file,
+                    const Flow *flow, Report *report) {
     ReadOptions options = thumbnail_options(source);
     Shape full = upright_full_shape(source);
     double side =
         share_of_sides(full, SHRINKAGE, MIN_SIDE) * (double)max_size(full.width, full.height);
-    ResizeSettings shrink = {.filter = RESIZE_BY_BOX,
-                             .mode = MODE_FIT,
-                             .sides = {{ceil(side), ceil(side)}},
-                             .count = 1,
-                             .max_pixels = UINT64_MAX};
-    Flow own = {.steps = &(Step){.operation = &resize_operation, .settings = &shrink},
-                .step_count = 1,
-                .keeps_frames = true,
-                .cpu_backend = flow->cpu_backend,
-                .threads = flow->threads,
-                .max_whole_bytes = MAX_WHOLE_BYTES,
-                .is_cancelled = flow->is_cancelled};
-    Piece piece = {0};
-    StageClock clock = {0};
-    if (source_open(&piece.source, file->bytes, &options, report) &&
-        check_tissue_can_be_judged(piece.source.shape, &piece.source.metadata, report) &&
-        piece_open(&piece, &own, (InputName){0}, file, &clock, report)) {
-        bool takes_turn = packed_bytes(piece.source.shape) > MAX_WHOLE_BYTES;
-        if (takes_turn)
-            pthread_mutex_lock(flow->slides.thumbnail_turn);
-        run_piece(&piece, map, report);
-        if (takes_turn)
-            pthread_mutex_unlock(flow->slides.thumbnail_turn);
+    thumbnail->shrink = (ResizeSettings){.filter = RESIZE_BY_BOX,
+                                         .mode = MODE_FIT,
+                                         .sides = {{ceil(side), ceil(side)}},
+                                         .count = 1,
+                                         .max_pixels = UINT64_MAX};
+    thumbnail->step = (Step){.operation = &resize_operation, .settings = &thumbnail->shrink};
+    thumbnail->flow = (Flow){.steps = &thumbnail->step,
+                             .step_count = 1,
+                             .slides.thumbnail_turn = flow->slides.thumbnail_turn,
+                             .keeps_frames = true,
+                             .cpu_backend = flow->cpu_backend,
+                             .threads = flow->threads,
+                             .max_whole_bytes = MAX_WHOLE_BYTES,
+                             .is_cancelled = flow->is_cancelled};
+    Piece *piece = &thumbnail->piece;
+    return source_open(&piece->source, file->bytes, &options, report) &&
+           check_tissue_can_be_judged(piece->source.shape, &piece->source.metadata, report) &&
+           piece_open(piece, &thumbnail->flow, (InputName){0}, file, &thumbnail->clock, report);
+}
+
+void thumbnail_close(Thumbnail *thumbnail) {
+    piece_close(&thumbnail->piece);
+}
+
+Needs thumbnail_count(Thumbnail *thumbnail, size_t max_bytes) {
+    Needs needs = piece_count(&thumbnail->piece, false, max_bytes);
+    const Results *results = &thumbnail->piece.whole.task.results;
+    if (results->count) {
+        Shape shape = results->items->frame.whole;
+        needs.host_heap += tissue_map_bytes((Size){shape.width, shape.height});
     }
-    piece_close(&piece);
-    file_drop_pages(file);
-    return !failed(report);
+    return needs;
+}
+
+void thumbnail_map_tissue(Thumbnail *thumbnail, Allocator *arena, TissueMap *map) {
+    Piece *piece = &thumbnail->piece;
+    TissueSink sink = {.sink.put = judge_thumbnail, .map = map};
+    bool takes_turn = packed_bytes(piece->source.shape) > MAX_WHOLE_BYTES;
+    if (takes_turn)
+        pthread_mutex_lock(thumbnail->flow.slides.thumbnail_turn);
+    piece_start(piece, (Arenas){.host = arena}, &sink.sink);
+    piece_finish(piece, &sink.sink);
+    if (takes_turn)
+        pthread_mutex_unlock(thumbnail->flow.slides.thumbnail_turn);
+    file_drop_pages(piece->stream.file);
 }

@@ -176,7 +176,7 @@ bool check_tissue_can_be_judged(Shape shape, const Metadata *metadata, Report *r
 
 bool find_tissue(const Image *thumbnail, Roles roles, TissueMap *map, Report *report) {
     Size size = map->size = (Size){thumbnail->shape.width, thumbnail->shape.height};
-    if (!(map->bits = array_of_zeros(divide_up(size.width * size.height, 8), 1, report)))
+    if (!(map->bits = array_of_zeros(tissue_map_bytes(size), 1, report)))
         return false;
     Balance balance = balance_for(find_glass(thumbnail, roles));
     for (size_t y = 0; y < size.height; y += BLOCK_SIDE)

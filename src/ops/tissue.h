@@ -12,6 +12,10 @@ typedef struct {
 // Fails unless an image like this can be judged.
 bool check_tissue_can_be_judged(Shape shape, const Metadata *metadata, Report *report);
 
+static inline size_t tissue_map_bytes(Size thumbnail) {
+    return divide_up(thumbnail.width * thumbnail.height, 8);
+}
+
 // The thumbnail lies in host memory. The caller frees the map's bits.
 bool find_tissue(const Image *thumbnail, Roles roles, TissueMap *map, Report *report);
 

@@ -58,7 +58,7 @@ static void open_mask(Item *item, size_t max_read_bytes) {
     share_reports(item);
 }
 
-bool item_open(Item *item, Run *run, const Ticket *ticket) {
+bool item_open(Item *item, Run *run, const Ticket *ticket, Workspace *workspace) {
     const Job *job = run->job;
     const Input *input = &item->ticket.input;
     Outcome *outcome = &item->outcome;
@@ -67,6 +67,7 @@ bool item_open(Item *item, Run *run, const Ticket *ticket) {
     item->run = run;
     item->ticket = *ticket;
     item->image.input = *input;
+    item->image.workspace = workspace;
     item->image.origin = (InputOrigin){.sample = ticket->sample,
                                        .member = ticket->member,
                                        .head = head_of_standard_input(&run->gathered)};
@@ -191,10 +192,12 @@ bool item_plan(Item *item, Workspace *workspace, bool on_gpu) {
     check_carried_keypoints(item);
     tell_of_bulky_profile(item);
     bool has_work = input_sink_plan(&item->sink) && !item->run->job->request.dry_run;
-    needs->host_heap += item->sink.heap_bytes;
+    needs->host_heap +=
+        item->sink.heap_bytes + tissue_map_bytes(item->image.piece.slide.tissue.size);
     Footprint footprint = {needs->host_arena + needs->host_heap, needs->device_arena};
     outcome->peak_bytes =
         max_size(budget_host_bytes(&item->run->budget, footprint), footprint.device);
+    outcome->peak_bytes = max_size(outcome->peak_bytes, item->image.thumbnail_bytes);
     outcome->arena_bytes = needs->host_arena + needs->device_arena;
     end_stage(&outcome->clock, STAGE_RESERVE);
     return has_work;

@@ -32,7 +32,7 @@ typedef struct Item {
 
 // Reads the ticket's input as far as its headers. Returns false if there is nothing more to
 // do. The item has to be closed either way.
-bool item_open(Item *item, Run *run, const Ticket *ticket);
+bool item_open(Item *item, Run *run, const Ticket *ticket, Workspace *workspace);
 
 // For `info --check`, this decodes the file's other images on the CPU, before the input itself.
 // Returns false if one is damaged.

@@ -8,9 +8,11 @@
 typedef struct {
     Input input; // It owns nothing.
     InputOrigin origin;
-    bool keeps_field;    // It is a member that goes into a tar.
-    Flow own_flow;       // This serves a member that is not in the format that its name says.
-    const Piece *leader; // For a mask, this is the piece of its image.
+    bool keeps_field;     // It is a member that goes into a tar.
+    Flow own_flow;        // This serves a member that is not in the format that its name says.
+    const Piece *leader;  // For a mask, this is the piece of its image.
+    Workspace *workspace; // Under --tissue, opening the file makes a thumbnail in this.
+    size_t thumbnail_bytes;
     FileBuffer buffer;
     Sidecars *sidecars;
     Piece piece;

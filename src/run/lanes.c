@@ -207,7 +207,8 @@ static bool start_one(Lane *lane) {
         return true;
     }
     item = take_item(lane);
-    if (item_open(item, run, ticket) && item_check_other_parts(item, &lane->workspace))
+    if (item_open(item, run, ticket, &lane->workspace) &&
+        item_check_other_parts(item, &lane->workspace))
         dispatch(lane, item);
     else
         close_item(lane, item);

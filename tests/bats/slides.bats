@@ -149,7 +149,9 @@ corners() {
     printf '%s\r\n' "MacroImage=a_macro.jpg" MapFile=renamed.jpg >in/s/a.vms
     tar -C in -cf last.tar ./s/A_Macro.jpg s/renamed.jpg bee_macro.jpg photo.jpg ./s/a.vms
     tar -C in -czf first.tgz s/a.vms s/renamed.jpg s/A_Macro.jpg bee_macro.jpg photo.jpg
-    for archive in last.tar first.tgz; do
+    tar -C in -cf renamed.tar s/renamed.jpg photo.jpg bee_macro.jpg s/a.vms
+    gzip -k renamed.tar
+    for archive in last.tar first.tgz renamed.tar renamed.tar.gz; do
         exits_with 1 ncvtool convert "$archive" --format png -o "of-$archive-files/"
         contains "$stderr" "unpack or save it first"
         equals "$(find "of-$archive-files" -type f -printf '%f\n' | sort | xargs)" "bee_macro.png photo.png"
@@ -160,6 +162,8 @@ corners() {
     exits_with 1 ncvtool convert - --format png -o stopped/ <first.tgz
     contains "$stderr" "a slide of many files"
     [ ! -e stopped ]
+    exits_with 1 ncvtool convert - --format png -o late/ <renamed.tar
+    contains "$stderr" "delete the results so far"
     succeeds convert last.tar/s/A_Macro.jpg --format png -o named/
     equals "$(find named -type f -printf %f)" A_Macro.png
 }
@@ -179,6 +183,18 @@ corners() {
     fails 2 "--tissue is for --grid" crop "$S" --center 9x9 --tissue 0.5
     fails 2 "from 0 to 1" crop "$S" --grid 9x9 --tissue 25
     fails 1 "8 bits" crop "$IMAGES/pictures/rgb16.png" --grid 9x9 --tissue 0.5 -o out/
+}
+
+@test "slides: the thumbnail of --tissue counts towards --max-memory" {
+    ncvtool fill --size 1600x1600 --value 240,240,240 -o blank.tif --device cpu -q
+    local cut=(crop blank.tif --grid 64x64 --tissue 0.5 -o out/ --jobs 2)
+    # A blank slide has no patches, but this one is decoded whole for its thumbnail.
+    exits_with 0 ncvtool "${cut[@]}" --dry-run --json
+    local peak
+    peak=$(jq .peak_bytes <<<"$output")
+    ((peak > 1600 * 1600 * 3))
+    exits_with 0 ncvtool "${cut[@]}" --max-memory "$peak"
+    fails 1 "more than --max-memory allows" "${cut[@]}" --max-memory 4M
 }
 
 @test "slides: a blank slide gives no patches and says so, whatever its glass looks like" {
