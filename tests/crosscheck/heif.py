@@ -151,6 +151,19 @@ def test_a_grid_is_one_picture(tool, threads):
     assert not warnings
 
 
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("steps", [[], [boxes.crop(100, 40, 4, -6)]])
+def test_a_damaged_tile_fails_its_grid(tool, steps, threads):
+    tile = coded(picture(64, 64))
+    content = heif(boxes.grid(128, 64, 1, 2, *steps), tile, replace(tile, data=tile.data[:40]))
+    assert "corrupt avif" in refusal(tool, content, "-j", threads)
+
+
+def test_reserved_colour_codes_in_the_coded_data_do_not_fail_a_picture(tool):
+    content = imagecodecs.avif_encode(picture(), 80, speed=10, primaries=3)
+    assert np.array_equal(read(tool, content)[0], by_libheif(tool, content))
+
+
 def test_premultiplied_alpha_is_divided_out(tool):
     straight = picture(channels=4)
     content = avif(straight, alpha_premultiplied=True, subsampling="4:4:4", quality=100)

@@ -18,6 +18,8 @@
     X(L, heif_context_set_max_decoding_threads)                                                    \
     X(L, heif_context_set_maximum_image_size_limit)                                                \
     X(L, heif_decode_image)                                                                        \
+    X(L, heif_decoding_options_alloc)                                                              \
+    X(L, heif_decoding_options_free)                                                               \
     X(L, heif_get_version_number)                                                                  \
     X(L, heif_image_get_bits_per_pixel_range)                                                      \
     X(L, heif_image_get_height)                                                                    \
@@ -48,6 +50,9 @@ static bool is_ok(struct heif_error error, const Source *source, Report *report)
             report,
             "it is larger than its header states, or than libheif reads (%.*s); export it again",
             length, error.message);
+    if (error.subcode == heif_suberror_Invalid_image_size)
+        return fail_corrupt(report, format,
+                            "its pixels do not have the size that its header states");
     // libheif reports a plane that it could not allocate as an unsupported conversion.
     if (errno == ENOMEM || error.code == heif_error_Memory_allocation_error)
         return fail_out_of_memory(report);
@@ -91,6 +96,22 @@ static bool keep_to_cpus(size_t count, cpu_set_t *allowed) {
     return sched_setaffinity(0, sizeof kept, &kept) == 0;
 }
 
+// Unless it is strict, libheif 1.21 and later leaves a grid's damaged tiles black. But it then also
+// refuses the reserved colour codes that some encoders write, which do no harm.
+static struct heif_error decode_strictly(const struct heif_image_handle *handle, bool is_as_coded,
+                                         struct heif_image **planes) {
+    enum heif_colorspace space = is_as_coded ? heif_colorspace_undefined : heif_colorspace_RGB;
+    enum heif_chroma chroma = is_as_coded ? heif_chroma_undefined : heif_chroma_444;
+    struct heif_decoding_options *options = heif.heif_decoding_options_alloc();
+    options->strict_decoding = true;
+    struct heif_error error = heif.heif_decode_image(handle, planes, space, chroma, options);
+    heif.heif_decoding_options_free(options);
+    bool is_about_codes = error.subcode == heif_suberror_Unknown_NCLX_color_primaries ||
+                          error.subcode == heif_suberror_Unknown_NCLX_transfer_characteristics ||
+                          error.subcode == heif_suberror_Unknown_NCLX_matrix_coefficients;
+    return is_about_codes ? heif.heif_decode_image(handle, planes, space, chroma, NULL) : error;
+}
+
 // Returns planes of red, green, blue and perhaps alpha, or NULL after a failure. Grey of a limited
 // range is asked for as it is coded, since only some versions of libheif would expand it.
 static struct heif_image *decode_planes(const Source *source, Bytes file, size_t threads,
@@ -113,11 +134,7 @@ static struct heif_image *decode_planes(const Source *source, Bytes file, size_t
         heif.heif_context_set_max_decoding_threads(context, threads > 1 ? (int)threads : 0);
         cpu_set_t allowed;
         bool is_kept = picture->is_av1 && keep_to_cpus(threads, &allowed);
-        bool is_as_coded = picture->has_limited_grey;
-        is_ok(heif.heif_decode_image(handle, &planes,
-                                     is_as_coded ? heif_colorspace_undefined : heif_colorspace_RGB,
-                                     is_as_coded ? heif_chroma_undefined : heif_chroma_444, NULL),
-              source, report);
+        is_ok(decode_strictly(handle, picture->has_limited_grey, &planes), source, report);
         if (is_kept)
             sched_setaffinity(0, sizeof allowed, &allowed);
         heif.heif_image_handle_release(handle);
