@@ -359,3 +359,24 @@ def test_a_resolution_without_a_unit_is_only_an_aspect(tool):
         stated = Image.open(path.with_suffix(".png")).info
         assert "dpi" not in stated
         assert expected == (np.divide(*stated["aspect"]) if "aspect" in stated else None)
+
+
+@pytest.mark.parametrize(
+    ("tag", "kinds"),
+    [
+        ((271, "s", 0, "Huron Digital Pathology"), [0, 1, 9]),
+        ((65000, "s", 0, "<Argos.Scan.Metadata><MinZ>0</MinZ></Argos.Scan.Metadata>"), [0, 0]),
+    ],
+)
+def test_the_unnamed_labels_of_huron_and_argos_are_neither_pages_nor_levels(tool, tag, kinds):
+    """The layouts are those that OpenSlide's readers of the two formats expect."""
+    tissue = np.full((256, 256, 3), 200, np.uint8)
+    with tifffile.TiffWriter(tool.folder / "in.tif") as file:
+        file.write(tissue, tile=(64, 64), metadata=None, extratags=[tag])
+        for kind in kinds:
+            file.write(np.zeros((64, 64, 3), np.uint8), subfiletype=kind, metadata=None)
+    tool.run("resize", "in.tif", "--fit=32", "--level=auto", "-o", "small.npy")
+    assert np.array_equal(np.load(tool.folder / "small.npy"), tissue[:32, :32])
+    tool.run("convert", "in.tif", "--page=all", "--format=npy", "-o", "all/")
+    (page,) = tool.folder.glob("all/*")
+    assert np.array_equal(np.load(page), tissue)

@@ -1,12 +1,15 @@
 #include "codec/tiff/parts.h"
 
 #include <strings.h>
+#include <tiff.h>
 
 #include "codec/tiff/leica.h"
+#include "codec/tiff/tags.h"
 
 enum {
     // A description says what its directory is within this many bytes, if at all.
     MAX_HEADING_BYTES = 1024,
+    TAG_ARGOS_METADATA = 65000,
 };
 
 static Bytes heading_of(const Outline *outline) {
@@ -56,9 +59,21 @@ static bool is_slide(const Survey *survey) {
     return false;
 }
 
+// Huron's and ARGOS's scanners tile their levels, and give no names to their other pictures.
+static bool has_labels_in_strips(const Survey *survey) {
+    const Outline *first = survey->outlines;
+    if (!first->is_tiled)
+        return false;
+    Bytes make = tiff_find_tag(survey->file, first->offset, TIFFTAG_MAKE).values,
+          argos = tiff_find_tag(survey->file, first->offset, TAG_ARGOS_METADATA).values;
+    return HAS_AT(make, 0, "Huron") || text_after(argos, "<Argos.Scan.Metadata").size > 0;
+}
+
 static void apply_marks(Survey *survey) {
-    bool has_names = is_slide(survey);
+    bool has_names = is_slide(survey), strips_are_labels = has_labels_in_strips(survey);
     for (Outline *it = survey->outlines; it < survey->outlines + survey->count; it++) {
+        if (it->part == PART_PAGE && strips_are_labels && !it->is_tiled)
+            it->part = PART_LABEL;
         if (it->part == PART_PAGE && (has_names || it->is_marked_reduced))
             it->part = named_part(it);
         if (it->part == PART_PAGE && it->is_marked_mask)
