@@ -274,14 +274,18 @@ bool archive_next(ArchiveReader *reader, MemberHeader *header, Report *report) {
     return entry != NULL;
 }
 
-// Asking for one more byte makes libarchive compare a zip's checksum.
+// Asking for one more byte makes libarchive compare a zip's checksum. Its older versions leave out
+// the hole at the end of a sparse file.
 static bool read_data(ArchiveReader *reader, uint8_t *target, size_t size, const char *trouble) {
     uint8_t more;
     const Libarchive *library = reader->library;
     errno = 0;
-    return ((!size ||
-             library->archive_read_data(reader->handle, target, size) == (la_ssize_t)size) &&
-            library->archive_read_data(reader->handle, &more, 1) == 0) ||
+    la_ssize_t got = size ? library->archive_read_data(reader->handle, target, size) : 0;
+    if (reader->is_after_sparse && got >= 0 && (size_t)got < size) {
+        memset(target + got, 0, size - (size_t)got);
+        return true;
+    }
+    return (got == (la_ssize_t)size && library->archive_read_data(reader->handle, &more, 1) == 0) ||
            fail_in_library(reader, trouble);
 }
 

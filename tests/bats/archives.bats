@@ -550,3 +550,18 @@ setup() {
     exits_with 1 ncvtool convert twice.tar -o out.tar
     contains "$stderr" "the archive has two members of this name"
 }
+
+# bats test_tags=once
+@test "archives: a sparse member that ends in a hole is read whole" {
+    ncvtool fill --size 300x300 --value 0 --then fill --rect 0,150,300,1 --value 7 -o full.npy -q
+    cp --sparse=always full.npy a.npy
+    cp full.npy b.npy
+    for format in gnu posix; do
+        tar --sparse --format=$format -cf in.tar a.npy b.npy
+        (($(stat -c %s in.tar) < 150000)) || skip "the file system keeps no holes"
+        exits_with 0 ncvtool convert in.tar --format npy -o $format/
+        equals "$(find $format -name '[ab].npy' -exec cmp -s full.npy {} \; -print | wc -l)" 2
+    done
+    head -c 5000 in.tar >cut.tar
+    fails 1 "cut short" convert cut.tar -o cut/
+}
