@@ -8,6 +8,7 @@ JpegScan upload(Executor *exec, const JpegScan &staged) {
     JpegScan scan = jpeg_reserve_scan(exec, staged.layout, staged.subsequence_capacity);
     scan.subsequence_count = staged.subsequence_count;
     scan.flat_period = staged.flat_period;
+    scan.shares_codes = staged.shares_codes;
     scan.opening = staged.opening;
     const uint8_t *end =
         staged.bytes + staged.subsequence_count * JPEG_SUBSEQUENCE_BYTES + sizeof(uint32_t);

@@ -37,6 +37,7 @@ typedef struct {
     size_t subsequence_count, subsequence_capacity;
     // The bytes of a flat area repeat after this many subsequences.
     unsigned flat_period;
+    bool shares_codes; // There are several components, and all have the same codes.
     JpegOpening opening;
 } JpegScan;
 
@@ -45,7 +46,7 @@ static inline JpegScan jpeg_reserve_scan(Executor *exec, JpegLayout layout, size
         exec, sizeof *tables + capacity * (sizeof(JpegSubsequence) + JPEG_SUBSEQUENCE_BYTES));
     JpegSubsequence *subsequences = (JpegSubsequence *)(tables + 1);
     JpegScan scan = {layout,   tables, subsequences, (uint8_t *)(subsequences + capacity), 0,
-                     capacity, 1,      {0, 0, {0}}};
+                     capacity, 1, false, {0, 0, {0}}};
     return scan;
 }
 

@@ -6,6 +6,9 @@
 // true one. So each thread guesses, and then walks again from where its neighbour ended until no
 // start changes. Thread blocks do the same among themselves. Only then are the starts known and the
 // coefficients written.
+//
+// If all components share their codes, nothing corrects a wrong guess of the block within the MCU.
+// The walks then leave that out, and it follows afterwards from the number of blocks before.
 #pragma once
 
 #include "codec/jpeg/coefficients.cuh"
@@ -35,8 +38,8 @@ struct ScanPosition {
     }
 
     // Packs the position, with the bit counted from the start of the next subsequence.
-    __device__ __forceinline__ unsigned packed() const {
-        return bit % SUBSEQUENCE_BITS << 9 | coefficient << 3 | block_in_mcu;
+    __device__ __forceinline__ unsigned packed(bool has_block) const {
+        return bit % SUBSEQUENCE_BITS << 9 | coefficient << 3 | (has_block ? block_in_mcu : 0);
     }
 };
 
@@ -72,6 +75,7 @@ struct Handover {
     Mailbox likely_position;
     // The high 32 bits hold the number of serial walks so far.
     Mailbox position;
+    Mailbox block_count; // This is posted only if the components share their codes.
     Mailbox tally;
 };
 
@@ -119,7 +123,7 @@ struct Subsequence {
     // A thread beyond the last subsequence has a label with no bits left.
     JpegSubsequence label;
     // The start is known if the subsequence begins an interval, or lies beyond the last one.
-    bool has_own_start;
+    bool has_own_start, shares_codes;
     unsigned start;
     uint64_t own_tally = 0;
 
@@ -133,7 +137,7 @@ struct Subsequence {
         while (walker.at.bit < bits())
             walker.take_code([](JpegSymbol, unsigned, int) {});
         own_tally = walker.tally & ~RESTARTED;
-        return walker.at.packed();
+        return walker.at.packed(!shares_codes);
     }
 
     // Repeats the walks until no start changes, with each thread taking its start from
@@ -249,15 +253,15 @@ __device__ __forceinline__ unsigned find_starts(unsigned block_index, Subsequenc
 
 __device__ __forceinline__ uint64_t find_tally_before(unsigned block_index,
                                                       const Subsequence &subsequence,
-                                                      Handover *own) {
+                                                      Handover *own, Mailbox Handover::*mailbox) {
     HuffmanShared &shared = subsequence.shared;
     SumSinceRestart sum;
     uint64_t opening = subsequence.has_own_start ? subsequence.tally_at_restart() : 0;
     Prefix<uint64_t> tallies =
         block_scan(sum(opening, subsequence.own_tally), sum, uint64_t{0}, shared.warp_tallies);
     if (threadIdx.x == 0) {
-        shared.tally_before = block_index ? collect(&own[-1].tally) : 0;
-        post(&own->tally, sum(shared.tally_before, tallies.total));
+        shared.tally_before = block_index ? collect(&(own[-1].*mailbox)) : 0;
+        post(&(own->*mailbox), sum(shared.tally_before, tallies.total));
     }
     __syncthreads();
     return sum(sum(shared.tally_before, tallies.before), opening);
@@ -278,10 +282,18 @@ decode_subsequences(unsigned block_index, const JpegScan &scan, Handover *handov
                                label,
                                !exists || index == 0 ||
                                    scan.subsequences[index - 1].interval != label.interval,
+                               scan.shares_codes,
                                index ? 0 : scan.opening.bit << 9};
-    bool knows_start = find_starts(block_index, subsequence, scan.flat_period,
-                                   handovers + block_index) <= MAX_SERIAL_WALKS;
-    uint64_t tally_before = find_tally_before(block_index, subsequence, handovers + block_index);
+    Handover *own = handovers + block_index;
+    bool knows_start =
+        find_starts(block_index, subsequence, scan.flat_period, own) <= MAX_SERIAL_WALKS;
+    if (scan.shares_codes) {
+        uint64_t before = find_tally_before(block_index, subsequence, own, &Handover::block_count);
+        subsequence.start |= blocks_of_tally(before) % scan.layout.blocks_per_mcu;
+        subsequence.walk(); // This gives each DC difference to its true component.
+        __syncthreads();
+    }
+    uint64_t tally_before = find_tally_before(block_index, subsequence, own, &Handover::tally);
     if (exists && !(knows_start && subsequence.write(tally_before, coefficients)))
         *is_declined = true;
 }

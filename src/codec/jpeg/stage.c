@@ -37,6 +37,13 @@ static unsigned flat_period_of(const JpegScan *scan) {
     return bits ? bits >> __builtin_ctz(bits) : 1;
 }
 
+static bool shares_codes(const JpegScan *scan) {
+    const JpegTables *tables = scan->tables;
+    return scan->layout.blocks_per_mcu > 1 &&
+           memcmp(tables->codes[0], tables->codes[1], sizeof *tables->codes) == 0 &&
+           memcmp(tables->codes[0], tables->codes[2], sizeof *tables->codes) == 0;
+}
+
 // Adds the subsequences of one interval, whose `size` bytes follow those of the earlier
 // subsequences.
 static void label_subsequences(JpegScan *scan, size_t interval, size_t size) {
@@ -60,6 +67,7 @@ static void label_subsequences(JpegScan *scan, size_t interval, size_t size) {
 // `first`, and its codes end at its own end or at a marker.
 static bool cut_into_subsequences(Bytes *rest, size_t first, size_t count, JpegScan *scan) {
     scan->flat_period = flat_period_of(scan);
+    scan->shares_codes = shares_codes(scan);
     for (size_t interval = 0; interval < count; interval++) {
         uint8_t *bytes = scan->bytes + scan->subsequence_count * JPEG_SUBSEQUENCE_BYTES;
         size_t size = jpeg_unstuff(rest, bytes, rest->size);

@@ -28,11 +28,6 @@ static void paint_stripes(const Image *image, size_t stripe_width) {
 
 // Noise at full quality fills blocks to their last coefficient, so that no code ends them and wrong
 // guesses last long. White repeats a few bits, so that they last for ever.
-enum {
-    // The GPU declines an RGB file with over 32 kB of codes; docs/jpeg-decoder.md says why.
-    MAX_RGB_SIDE = 100,
-};
-
 Recipe any_recipe(size_t kind, size_t most_side, uint64_t *random) {
     static const Content contents[] = {CONTENT_ANY, CONTENT_NOISE, CONTENT_WHITE, CONTENT_EXTREMES,
                                        CONTENT_SMOOTH};
@@ -49,7 +44,7 @@ Recipe any_recipe(size_t kind, size_t most_side, uint64_t *random) {
                     0,
                     SCRIPT_SEQUENTIAL,
                     false,
-                    kind % 8 == 5 && most_side <= MAX_RGB_SIDE};
+                    kind % 8 == 5};
 }
 
 enum {
