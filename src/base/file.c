@@ -7,8 +7,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/pages.h"
-
 enum {
     MIN_CAPACITY = 64 << 10,
 };
@@ -32,16 +30,14 @@ static void forget_bytes(FileBuffer *file) {
 }
 
 static bool grow(FileBuffer *file, size_t capacity, Report *report) {
-    void *memory = pages_reserve(capacity, report);
+    void *memory = buffer_pool_take(file->pool, &capacity, report);
     if (!memory)
         return false;
     if (file->bytes.size)
         memcpy(memory, file->memory, file->bytes.size);
-    pages_release(file->memory, file->capacity);
-    *file = (FileBuffer){.bytes = {memory, file->bytes.size},
-                         .memory = memory,
-                         .capacity = capacity,
-                         .mapping = NULL};
+    buffer_pool_put(file->pool, file->memory, file->capacity);
+    file->bytes.data = file->memory = memory;
+    file->capacity = capacity;
     return true;
 }
 
@@ -128,6 +124,6 @@ void file_drop_pages(const FileBuffer *file) {
 
 void file_release(FileBuffer *file) {
     forget_bytes(file);
-    pages_release(file->memory, file->capacity);
-    *file = (FileBuffer){0};
+    buffer_pool_put(file->pool, file->memory, file->capacity);
+    *file = (FileBuffer){.pool = file->pool};
 }

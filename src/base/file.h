@@ -3,8 +3,8 @@
 
 #include <sys/types.h>
 
+#include "base/buffer_pool.h"
 #include "base/mapping.h"
-#include "base/report.h"
 
 // A zeroed FileBuffer is empty. Reading into it again reuses its memory.
 typedef struct {
@@ -12,6 +12,7 @@ typedef struct {
     void *memory;
     size_t capacity;
     Mapping *mapping;
+    BufferPool *pool; // The owner may set this, and the memory then comes from there.
 } FileBuffer;
 
 // Reads a whole file. The path "-" means standard input. Error messages do not name the file.

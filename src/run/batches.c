@@ -193,7 +193,7 @@ static bool fits(Space used, Space more, Space size) {
 
 static Space space_for(const Item *item) {
     const Needs *needs = &item->needs;
-    // The needs count the files' bytes, but a buffer that an earlier file has grown holds more.
+    // The needs count the files' bytes, but their buffers hold more.
     size_t file_bytes =
         item->image.buffer.bytes.size + (item->mask ? item->mask->file.buffer.bytes.size : 0);
     return (Space){.pinned = round_up(needs->host_arena, MAX_ALIGNMENT),

@@ -52,6 +52,7 @@ static void open_mask(Item *item, size_t max_read_bytes) {
                               !member && may_have_sidecars(&run->outputs.sidecar_folders, path)};
     file->origin = (InputOrigin){.sample = item->ticket.sample, .member = member};
     file->leader = &item->image.piece;
+    file->buffer.pool = item->image.buffer.pool;
     item_file_open(file, &run->mask_flow.flow, run->mask_flow.read, max_read_bytes,
                    input_name(image), &item->outcome.clock, report);
     item->sink.mask = &file->piece.whole;

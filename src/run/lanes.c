@@ -56,11 +56,10 @@ static void add_lanes_for_lone_items(Lanes *lanes, size_t inputs_left) {
 
 static void close_item(Lane *lane, Item *item) {
     item_close(item);
-    if (budget_is_contended(&lane->all->run->budget))
+    if (item != &lane->own || budget_is_contended(&lane->all->run->budget))
         item_release_buffers(item);
     if (item == &lane->own)
         return;
-    item_drop_outgrown_buffers(item);
     if (lane->spare)
         item_pool_put(&lane->all->pool, item);
     else
@@ -260,7 +259,7 @@ void run_lanes(Run *run) {
                      job->request.allocator == ALLOCATOR_STACK && run->chooser.state != GPU_UNUSED;
     Lanes lanes = {.run = run,
                    .batches = may_batch ? batches_create(run) : NULL,
-                   .pool.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
+                   .pool = item_pool_for(&run->budget),
                    .cpu_lanes = run->outputs.has_archives
                                     ? job->request.threads
                                     : min_size(job->request.threads, run->outputs.count),
