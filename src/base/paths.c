@@ -146,12 +146,25 @@ bool is_missing(const char *path) {
     return !is_standard_stream(path) && lstat(path, &status) != 0 && errno == ENOENT;
 }
 
-bool holds_any_entry(const char *folder) {
+// Returns 1 if the folder has an entry, 0 if it has none, and -1 if it cannot be listed.
+static int look_for_entry(const char *folder) {
     DIR *entries = opendir(folder);
-    size_t count = 0;
-    while (entries && count < 3 && readdir(entries)) // Two of them are . and ..
-        count++;
-    if (entries)
-        closedir(entries);
-    return count == 3;
+    if (!entries)
+        return -1;
+    const struct dirent *entry;
+    errno = 0;
+    while ((entry = readdir(entries)) &&
+           (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0))
+        continue;
+    int found = entry ? 1 : errno ? -1 : 0;
+    closedir(entries);
+    return found;
+}
+
+bool holds_any_entry(const char *folder) {
+    return look_for_entry(folder) > 0;
+}
+
+bool is_surely_empty(const char *folder) {
+    return is_missing(folder) || look_for_entry(folder) == 0;
 }

@@ -10,6 +10,8 @@ bool is_folder(const char *path);
 // Whether nothing has this path, not even a broken link. "-" is never missing.
 bool is_missing(const char *path);
 bool holds_any_entry(const char *folder);
+// Whether the folder is missing, or can be listed and has no entry.
+bool is_surely_empty(const char *folder);
 // Whether both paths resolve to the same one. Symbolic links are followed, but two hard links count
 // as different, since replacing one leaves the other.
 bool lead_to_one_place(const char *a, const char *b);

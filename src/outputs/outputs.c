@@ -180,6 +180,9 @@ bool outputs_begin(RunOutputs *outputs, Report *report) {
         }
     if (job->request.packing && job->request.packing != PACKING_BY_ARCHIVE)
         outputs->pack = open_pack(outputs, 0, outputs->count, report);
+    // Runs with --skip-existing may share their inputs by seeing each other's results.
+    outputs->has_empty_folder = *outputs->naming.folder && !job->request.skip_existing &&
+                                is_surely_empty(outputs->naming.folder);
     if (writes_images(outputs) && probe_file_system(outputs, report))
         add_collector(outputs, leftovers_open, report);
     if (job->request.rects_out)

@@ -18,6 +18,7 @@ typedef struct {
     _Atomic size_t waiting_bytes; // The parcels of all packs hold this much.
     InputList spared;             // The user named these, but they were taken for earlier results.
     Naming naming;
+    bool has_empty_folder;         // Nothing stood in the folder of -o when the run began.
     bool masks_lie_beside_results; // --masks-out is the folder of -o.
     NameClaims claims;
     Store store;

@@ -44,6 +44,19 @@ setup() {
     diff -r cpu ours
 }
 
+@test "crop: thousands of results appear together, or leave nothing behind" {
+    succeeds crop "$IMAGES/pictures/rgb.png" --rect 0,0,40,30 -o picture.ppm
+    succeeds crop picture.ppm --grid 1x1 --format ppm -o whole/
+    equals "$(find whole -mindepth 1 | wc -l)" 1200
+    cmp <(tail -c 3 whole/picture_39_29.ppm) <(tail -c 3 picture.ppm)
+
+    # The last name belongs to a stranger's file, which is noticed only when its turn comes.
+    mkdir blocked
+    echo text >blocked/picture_39_29.ppm
+    fails 1 "another file has this name" crop picture.ppm --grid 1x1 --format ppm -o blocked/
+    equals "$(find blocked -mindepth 1)" blocked/picture_39_29.ppm
+}
+
 # bats test_tags=once
 @test "crop: a class never adds or leaves a folder" {
     printf 'x,y,w,h,class\n0,0,2,2,../up\n0,0,2,2,..\n0,0,2,2,\n0,0,2,2,{n} é\n' >boxes.csv

@@ -14,10 +14,14 @@ enum {
     PARTS_PER_WRITE = 256,
 };
 
-Destination destination_at(Store *store, const char *path, bool is_named) {
+Destination new_destination_at(Store *store, const char *path, bool is_named) {
     Temporary none = {.owner = store ? store->temporaries : NULL};
-    Destination destination = {
+    return (Destination){
         .store = store, .path = path, .is_named = is_named, .temporary = none, .earlier = none};
+}
+
+Destination destination_at(Store *store, const char *path, bool is_named) {
+    Destination destination = new_destination_at(store, path, is_named);
     // new/../a.png leads nowhere now, but to a.png once its folders are made.
     char resolved[PATH_MAX];
     if (strstr(path, "/../") && *resolve_folder_of(&(FolderResolver){0}, path, resolved))
@@ -138,9 +142,12 @@ bool destination_begin(Destination *destination, Report *report) {
 
     const char *target = target_of(destination);
     Temporary *temporary = &destination->temporary;
-    if (!temporary_create(temporary, target) &&
-        !(errno == ENOENT && make_folders_for(target, report) &&
-          temporary_create(temporary, target)))
+    bool is_created = destination->hidden_folder
+                          ? temporary_create_in(temporary, destination->hidden_folder)
+                          : temporary_create(temporary, target) ||
+                                (errno == ENOENT && make_folders_for(target, report) &&
+                                 temporary_create(temporary, target));
+    if (!is_created)
         return fail_to_write(path, report);
     if (destination->replacement == REPLACES_OWN_INPUT)
         old_file_pass_on_attributes(target, temporary->descriptor, report);

@@ -32,6 +32,7 @@ typedef struct {
     Replacement replacement;
     bool must_be_same; // The existing file may not be ours, so only identical bytes may replace it.
 
+    const Temporary *hidden_folder; // The caller may set this, and the file is then written there.
     Temporary temporary, earlier;
     bool needs_backup, is_moved_aside;
     size_t backup_number;
@@ -40,6 +41,8 @@ typedef struct {
 
 // Looks at what stands there now. `store` may be NULL if nothing is to be checked or written.
 Destination destination_at(Store *store, const char *path, bool is_named);
+// Does not look, for a path at which nothing stood when the run began.
+Destination new_destination_at(Store *store, const char *path, bool is_named);
 
 // Fails where writing is bound to fail or is not allowed. `writer` may be NULL.
 bool destination_check(Destination *destination, const Input *writer, Report *report);

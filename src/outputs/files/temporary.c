@@ -124,6 +124,13 @@ bool temporary_create_folder(Temporary *temporary, const char *target) {
     return create_named(temporary, target, BY_NEW_FOLDER);
 }
 
+bool temporary_create_in(Temporary *temporary, const Temporary *folder) {
+    char beside[PATH_MAX];
+    errno = ENAMETOOLONG;
+    return snprintf(beside, sizeof beside, "%s/", folder->path) < PATH_MAX &&
+           create_named(temporary, beside, BY_NEW_FILE);
+}
+
 int temporary_create_inside(const Temporary *folder, const char *relative_path) {
     char path[PATH_MAX];
     if (snprintf(path, sizeof path, "%s/%s", folder->path, relative_path) >= PATH_MAX) {

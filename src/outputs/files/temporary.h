@@ -42,6 +42,8 @@ static inline bool temporary_exists(const Temporary *temporary) {
 bool temporary_create(Temporary *temporary, const char *target);
 // Does the same for a folder, which always has a name.
 bool temporary_create_folder(Temporary *temporary, const char *target);
+// Opens a new file in that folder, from where it can be put in place.
+bool temporary_create_in(Temporary *temporary, const Temporary *folder);
 // Makes a file below that folder, and the folders on its way. Returns its descriptor, or -1
 // with errno set.
 int temporary_create_inside(const Temporary *folder, const char *relative_path);

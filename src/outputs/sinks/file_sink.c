@@ -4,6 +4,13 @@
 #include "outputs/sinks/box_files.h"
 #include "outputs/sinks/sidecar_files.h"
 
+enum {
+    // Threads that create files in one folder wait for each other. So an input with this many
+    // results writes them into several hidden folders first.
+    MIN_SPREAD_RESULTS = 1024,
+    HIDDEN_FOLDERS = 16,
+};
+
 // A mask is named as a label file is, but has its own format's extension.
 static bool name_mask(const InputSink *sink, const char *image, char path[PATH_MAX],
                       Report *report) {
@@ -109,6 +116,36 @@ static bool is_finished(InputSink *sink) {
            (!sink->mask || files_are_finished(sink, sink->mask, input->task.results.count));
 }
 
+// A file that has no hidden folder is written beside its place, so a failure here only costs speed.
+static void begin(InputSink *sink, Report *report) {
+    if (sink->destinations.count < MIN_SPREAD_RESULTS)
+        return;
+    const char *first = sink->destinations.items->path;
+    size_t length = (size_t)(path_name(first) - first), made = 0;
+    Temporary *folders = sink->state = array_of_zeros(HIDDEN_FOLDERS, sizeof *folders, report);
+    if (!folders || !make_folders_for(first, report))
+        return;
+    for (; made < HIDDEN_FOLDERS; made++) {
+        folders[made].owner = sink->run->store.temporaries;
+        if (!temporary_create_folder(&folders[made], first))
+            break;
+    }
+    for (size_t i = 0; made && i < sink->destinations.count; i++) {
+        Destination *it = &sink->destinations.items[i];
+        if (!it->is_link && path_name(it->path) == it->path + length &&
+            strncmp(it->path, first, length) == 0)
+            it->hidden_folder = &folders[i % made];
+    }
+}
+
+static void end(InputSink *sink, Report *report) {
+    Temporary *folders = sink->state;
+    if (!failed(report))
+        destinations_commit(sink->destinations.items, sink->destinations.count, report);
+    for (size_t i = 0; folders && i < HIDDEN_FOLDERS; i++)
+        temporary_discard(&folders[i]);
+}
+
 static void put(Sink *base, size_t index, const Result *result, const EncodedFile *file,
                 Report *report) {
     InputSink *sink = (InputSink *)base;
@@ -133,5 +170,9 @@ static void put_mask(Sink *base, size_t index, const Result *result, const Encod
     put(&sink->sink, counted_input(sink)->task.results.count + index, result, file, report);
 }
 
-const SinkKind file_sink = {
-    .plan = plan, .is_finished = is_finished, .put = put, .put_mask = put_mask};
+const SinkKind file_sink = {.plan = plan,
+                            .is_finished = is_finished,
+                            .begin = begin,
+                            .end = end,
+                            .put = put,
+                            .put_mask = put_mask};

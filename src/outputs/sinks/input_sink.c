@@ -62,6 +62,11 @@ Result pyramid_as_result(const InputSink *sink) {
     return result;
 }
 
+static bool lies_in_empty_folder(const RunOutputs *run, const char *path) {
+    return run->has_empty_folder && !strstr(path, "/../") &&
+           strncmp(path, run->naming.folder, strlen(run->naming.folder)) == 0;
+}
+
 Destination *add_destination(InputSink *sink, const char *start, const char *ending, bool is_named,
                              const Result *shown) {
     Report *report = &sink->outcome->report;
@@ -72,7 +77,8 @@ Destination *add_destination(InputSink *sink, const char *start, const char *end
         return NULL;
     stpcpy(stpcpy(path, start), ending);
     Destination *destination = &sink->destinations.items[sink->destinations.count++];
-    *destination = destination_at(&sink->run->store, path, is_named);
+    *destination = (lies_in_empty_folder(sink->run, path) ? new_destination_at : destination_at)(
+        &sink->run->store, path, is_named);
     destination->geometry = shown ? placement_checksum(&shown->frame.placement) : 0;
     return destination;
 }
