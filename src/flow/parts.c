@@ -9,6 +9,7 @@ enum {
     MAX_CPU_SLOT_BYTES = 512 << 20,
     MAX_DEVICE_SLOT_BYTES = 1 << 30,
     MAX_SAVING_SLOT_BYTES = 160 << 20,
+    PARTS_PER_SHARE = 2048, // A thread counts this many at a time.
 };
 
 // The whole input lists its results part by part.
@@ -47,21 +48,28 @@ static void raise_needs(Needs *most, Needs own) {
     most->host_heap = max_size(most->host_heap, own.host_heap);
 }
 
-PartNeeds parts_count(const Part *whole, size_t gathering_step, bool on_gpu) {
-    Task listing = {.input = whole->input};
-    chain_describe(chain_range(whole->chain, 0, gathering_step + 1), &listing, whole->report);
-    const Results *results = &listing.results;
-    bool are_few = !whole->flow->tiling && results->count < thread_pool_size(whole->threads);
-    Parts parts = {.whole = whole,
-                   .chain = chain_range(whole->chain, gathering_step + 1, whole->chain.count),
-                   .threads = are_few ? whole->threads : NULL};
-    PartNeeds needs = {.threads = parts.threads};
-    Part part = {.report = whole->report};
-    for (size_t i = 0; i < results->count && !failed(whole->report); i++) {
-        Result result = results->items[i];
+// The parts are counted in shares, side by side.
+typedef struct {
+    const Parts *parts;
+    size_t count;
+    bool on_gpu;
+    pthread_mutex_t lock;
+    PartNeeds needs;
+    Report *reports; // Each share has one.
+} Census;
+
+static void count_share(void *context, size_t share, size_t worker) {
+    (void)worker;
+    Census *census = context;
+    bool on_gpu = census->on_gpu;
+    PartNeeds needs = {0};
+    Part part = {.report = &census->reports[share]};
+    size_t first = share * PARTS_PER_SHARE, end = min_size(first + PARTS_PER_SHARE, census->count);
+    for (size_t i = first; i < end && !failed(part.report); i++) {
+        Result result = census->parts->results[i];
         // The real part is a window of a wider image, whose pitch may be any.
         result.frame.pixels.pitch = natural_pitch(result.frame.whole) + 1;
-        load_part(&part, &parts, &result, result.frame.pixels);
+        load_part(&part, census->parts, &result, result.frame.pixels);
         part.input.pixels.memory = on_gpu ? MEMORY_DEVICE : MEMORY_PAGEABLE;
         part.encodes_on_host = false;
         if (!on_gpu || !is_outsize(&result))
@@ -71,8 +79,34 @@ PartNeeds parts_count(const Part *whole, size_t gathering_step, bool on_gpu) {
             raise_needs(&needs.retried, part_count(&part, on_gpu));
     }
     part_close(&part);
+    pthread_mutex_lock(&census->lock);
+    raise_needs(&census->needs.usual, needs.usual);
+    raise_needs(&census->needs.retried, needs.retried);
+    pthread_mutex_unlock(&census->lock);
+}
+
+PartNeeds parts_count(const Part *whole, size_t gathering_step, bool on_gpu) {
+    Task listing = {.input = whole->input};
+    chain_describe(chain_range(whole->chain, 0, gathering_step + 1), &listing, whole->report);
+    size_t count = listing.results.count, shares = divide_up(count, PARTS_PER_SHARE);
+    bool are_few = !whole->flow->tiling && count < thread_pool_size(whole->threads);
+    Parts parts = {.whole = whole,
+                   .chain = chain_range(whole->chain, gathering_step + 1, whole->chain.count),
+                   .threads = are_few ? whole->threads : NULL,
+                   .results = listing.results.items};
+    Census census = {.parts = &parts,
+                     .count = count,
+                     .on_gpu = on_gpu,
+                     .lock = PTHREAD_MUTEX_INITIALIZER,
+                     .needs.threads = parts.threads,
+                     .reports = array_of_zeros(shares, sizeof(Report), whole->report)};
+    if (!failed(whole->report))
+        thread_pool_run(whole->threads, shares, count_share, &census);
+    for (size_t i = 0; census.reports && i < shares; i++)
+        report_merge(whole->report, &census.reports[i], NULL);
+    free(census.reports);
     task_release(&listing);
-    return needs;
+    return census.needs;
 }
 
 static size_t slots_that_fit(size_t wanted, Needs part, size_t host_bytes, size_t device_bytes) {

@@ -37,9 +37,15 @@ void tile_decoder_open(TileDecoder *decoder, Executor *exec, StripPlan plan, con
     decoder->heap_bytes = slots_heap_bytes(count);
 }
 
-static void stage_tile(void *context, size_t index, size_t worker) {
+// Threads that work at the same time take tiles that lie far apart in the file. Their page faults
+// would otherwise wait for the same lock.
+static void stage_tile(void *context, size_t turn, size_t worker) {
     TileDecoder *decoder = context;
     StripReader *reader = decoder->reader;
+    size_t threads = exec_workers(decoder->exec->host, decoder->staged_tiles);
+    size_t index = turn % threads * divide_up(decoder->staged_tiles, threads) + turn / threads;
+    if (index >= decoder->staged_tiles)
+        return;
     Slot *slot = &decoder->slots.items[index];
     Shape tile = decoder->tile, strip = decoder->strip.shape;
     size_t across = divide_up(strip.width, tile.width), number = decoder->first_tile + index;
@@ -59,8 +65,12 @@ static bool stage_tiles(TileDecoder *decoder) {
     Shape strip = decoder->strip.shape, tile = decoder->tile;
     size_t count = divide_up(strip.width, tile.width) * divide_up(strip.height, tile.height);
     decoder->staged_tiles = min_size(count - decoder->first_tile, decoder->slots.count);
-    exec_for_each(decoder->exec->host, decoder->staged_tiles, stage_tile, decoder);
-    return decoder->staged_tiles > 0;
+    if (!decoder->staged_tiles)
+        return false;
+    Executor *host = decoder->exec->host;
+    exec_for_each(host, round_up(decoder->staged_tiles, exec_workers(host, decoder->staged_tiles)),
+                  stage_tile, decoder);
+    return true;
 }
 
 static bool is_going_well(const TileDecoder *decoder) {

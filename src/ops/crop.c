@@ -263,8 +263,10 @@ static void list_regions(const void *opaque, const Task *task, Areas *regions) {
 
 typedef struct {
     Gatherer gatherer;
-    int64_t left;     // The gatherer's rows start at this column.
-    int64_t done_row; // The cuts that end at this row or above have been given out.
+    int64_t left;      // The gatherer's rows start at this column.
+    int64_t done_row;  // The cuts that end at this row or above have been given out.
+    size_t first_open; // So have all cuts before this one.
+    bool is_sorted;    // No cut starts above an earlier one, as in a grid.
     size_t count;
     Cut cuts[];
 } Cropper;
@@ -273,11 +275,16 @@ static void take_strip(Gatherer *gatherer, Task *task) {
     Cropper *cropper = (Cropper *)gatherer;
     const RowWindow *input = &gatherer->input;
     gatherer->keep_from = input->filled;
-    for (size_t i = 0; i < cropper->count; i++) {
+    for (size_t i = cropper->first_open; i < cropper->count; i++) {
         Area area = cropper->cuts[i].area;
-        if (area.bottom > (int64_t)input->filled)
+        if (cropper->is_sorted && area.top >= (int64_t)input->filled)
+            break;
+        if (area.bottom > (int64_t)input->filled) {
             gatherer->keep_from = min_size(gatherer->keep_from, (size_t)area.top);
-        else if (area.bottom > cropper->done_row)
+            continue;
+        }
+        cropper->first_open += cropper->first_open == i;
+        if (area.bottom > cropper->done_row)
             give_cut(task, cropper->cuts, cropper->count, i, &input->buffer, cropper->left,
                      (int64_t)input->top);
     }
@@ -292,9 +299,11 @@ static Gatherer *gather(const void *settings, Task *task, size_t strip_rows) {
         array_of_zeros(1, sizeof *cropper + cuts.count * sizeof(Cut), task->exec->report);
     Area bounds = cuts.count ? cuts.items[0].area : first_pixel;
     size_t tallest = 0;
+    bool is_sorted = true;
     for (size_t i = 0; cropper && i < cuts.count; i++) {
         Area area = (cropper->cuts[i] = cuts.items[i]).area;
         bounds = area_around(bounds, area);
+        is_sorted &= !i || area.top >= cuts.items[i - 1].area.top;
         tallest = max_size(tallest, (size_t)(area.bottom - area.top));
     }
     free(cuts.items);
@@ -305,6 +314,7 @@ static Gatherer *gather(const void *settings, Task *task, size_t strip_rows) {
     size_t top = (size_t)bounds.top;
     cropper->left = bounds.left;
     cropper->count = cuts.count;
+    cropper->is_sorted = is_sorted;
     cropper->gatherer = (Gatherer){
         .input = {.buffer = exec_alloc_image(task->exec, held), .top = top, .filled = top},
         .keep_from = top,

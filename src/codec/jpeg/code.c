@@ -26,11 +26,11 @@ bool jpeg_build_code(const uint8_t *counts, const uint8_t *symbols, JpegCodeKind
         for (; next < end; next++, index++) {
             if (kind == JPEG_CODE_DC && symbols[index] >> 4)
                 return false;
-            code->symbols[index] = step_of(length, symbols[index], kind);
+            JpegSymbol symbol = code->symbols[index] = step_of(length, symbols[index], kind);
             code->flat_bits = symbols[index] ? code->flat_bits : length;
             unsigned windows = (1u << JPEG_SHORT_CODE_BITS) >> length;
             for (unsigned i = 0; i < windows; i++)
-                code->short_symbols[next * windows + i] = code->symbols[index];
+                code->short_symbols[(size_t)next * windows + i] = symbol;
         }
         if (length > JPEG_SHORT_CODE_BITS) {
             code->ends[length - JPEG_SHORT_CODE_BITS - 1] = end << (JPEG_MAX_CODE_BITS - length);

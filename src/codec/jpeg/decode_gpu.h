@@ -45,8 +45,9 @@ static inline JpegScan jpeg_reserve_scan(Executor *exec, JpegLayout layout, size
     JpegTables *tables = (JpegTables *)exec_alloc(
         exec, sizeof *tables + capacity * (sizeof(JpegSubsequence) + JPEG_SUBSEQUENCE_BYTES));
     JpegSubsequence *subsequences = (JpegSubsequence *)(tables + 1);
-    JpegScan scan = {layout,   tables, subsequences, (uint8_t *)(subsequences + capacity), 0,
-                     capacity, 1, false, {0, 0, {0}}};
+    JpegScan scan = {
+        layout, tables, subsequences, (uint8_t *)(subsequences + capacity), 0, capacity,
+        1,      false,  {0, 0, {0}}};
     return scan;
 }
 

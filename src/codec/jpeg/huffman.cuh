@@ -252,8 +252,8 @@ __device__ __forceinline__ unsigned find_starts(unsigned block_index, Subsequenc
 }
 
 __device__ __forceinline__ uint64_t find_tally_before(unsigned block_index,
-                                                      const Subsequence &subsequence,
-                                                      Handover *own, Mailbox Handover::*mailbox) {
+                                                      const Subsequence &subsequence, Handover *own,
+                                                      Mailbox Handover::*mailbox) {
     HuffmanShared &shared = subsequence.shared;
     SumSinceRestart sum;
     uint64_t opening = subsequence.has_own_start ? subsequence.tally_at_restart() : 0;

@@ -74,10 +74,15 @@ static bool take_frame(j_decompress_ptr decoder, const JpegFile *jpeg, JpegQuant
 static bool take_only_scan(j_decompress_ptr decoder, JpegCode (*codes)[2]) {
     if (decoder->comps_in_scan != decoder->num_components)
         return false;
-    for (size_t i = 0; i < (size_t)decoder->num_components; i++)
-        if (decoder->cur_comp_info[i] != &decoder->comp_info[i] ||
-            !jpeg_take_codes(decoder, i, codes[i]))
+    for (size_t i = 0; i < (size_t)decoder->num_components; i++) {
+        const jpeg_component_info *own = &decoder->comp_info[i];
+        if (decoder->cur_comp_info[i] != own)
             return false;
+        if (i && own->dc_tbl_no == own[-1].dc_tbl_no && own->ac_tbl_no == own[-1].ac_tbl_no)
+            memcpy(codes[i], codes[i - 1], sizeof *codes);
+        else if (!jpeg_take_codes(decoder, i, codes[i]))
+            return false;
+    }
     return true;
 }
 
