@@ -28,14 +28,18 @@ class Batch(NamedTuple):
         return self.images / self.seconds
 
 
+def files_below(folder: str) -> list[str]:
+    return [f"{top}/{name}" for top, _, names in os.walk(folder) for name in names]
+
+
 def remove_folder(folder: str) -> None:
     """One thread would take longer to free the files than the run took to write them."""
     if os.path.isdir(folder):
-        paths = [entry.path for entry in os.scandir(folder)]
+        paths = files_below(folder)
         shares = (paths[core::CORES] for core in range(CORES))
         with ThreadPoolExecutor(CORES) as pool:
             list(pool.map(lambda share: list(map(os.unlink, share)), shares))
-        os.rmdir(folder)
+        shutil.rmtree(folder)
 
 
 def link_inputs(files: list[Path], count: int, folder: str = "in") -> None:

@@ -45,16 +45,16 @@ setup() {
 }
 
 @test "crop: thousands of results appear together, or leave nothing behind" {
-    succeeds crop "$IMAGES/pictures/rgb.png" --rect 0,0,40,30 -o picture.ppm
-    succeeds crop picture.ppm --grid 1x1 --format ppm -o whole/
+    succeeds crop "$IMAGES/pictures/rgb.png" --rect 0,0,40,30 -o picture.npy
+    succeeds crop picture.npy --grid 1x1 --format npy -o whole/
     equals "$(find whole -mindepth 1 | wc -l)" 1200
-    cmp <(tail -c 3 whole/picture_39_29.ppm) <(tail -c 3 picture.ppm)
+    cmp <(tail -c 3 whole/picture_39_29.npy) <(tail -c 3 picture.npy)
 
     # The last name belongs to a stranger's file, which is noticed only when its turn comes.
     mkdir blocked
-    echo text >blocked/picture_39_29.ppm
-    fails 1 "another file has this name" crop picture.ppm --grid 1x1 --format ppm -o blocked/
-    equals "$(find blocked -mindepth 1)" blocked/picture_39_29.ppm
+    echo text >blocked/picture_39_29.npy
+    fails 1 "another file has this name" crop picture.npy --grid 1x1 --format npy -o blocked/
+    equals "$(find blocked -mindepth 1)" blocked/picture_39_29.npy
 }
 
 # bats test_tags=once
