@@ -1,6 +1,5 @@
 #include "arguments/arguments.h"
 
-#include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -8,30 +7,13 @@
 #include "arguments/commands.h"
 #include "arguments/foreign_words.h"
 #include "arguments/option_value.h"
+#include "arguments/scanner.h"
 #include "arguments/spelling.h"
 #include "commands/box_options.h"
 
 enum {
-    MAX_OPTIONS = 96,
     MAX_CARRIED_OPTIONS = 8,
-    FIRST_LONG_CODE = 256,
-    OPERAND_CODE = 1,
-    MISSING_VALUE_CODE = ':',
-    UNKNOWN_CODE = '?',
 };
-
-typedef struct {
-    const Option *option;
-    void *settings;
-} Binding;
-
-// The option tables in the form that getopt_long takes.
-typedef struct {
-    Binding bindings[MAX_OPTIONS];
-    struct option long_options[MAX_OPTIONS + 1];
-    char letters[2 * MAX_OPTIONS + 3];
-    size_t count;
-} Parser;
 
 static bool is_bound(const Parser *parser, const char *name) {
     for (size_t i = 0; i < parser->count; i++)
@@ -44,22 +26,13 @@ static bool is_bound(const Parser *parser, const char *name) {
 // this command takes are added.
 static void add_options(Parser *parser, const Option *options, void *settings,
                         const Command *taker) {
-    for (const Option *option = options; option && option->name; option++) {
-        if (is_bound(parser, option->name) || (taker && !command_takes(taker, option)))
-            continue;
-        bool takes_value = option->kind != OPTION_FLAG;
-        int code = option->letter ? option->letter : FIRST_LONG_CODE + (int)parser->count;
-        parser->long_options[parser->count] =
-            (struct option){option->name, takes_value, NULL, code};
-        parser->bindings[parser->count++] = (Binding){option, settings};
-        if (option->letter)
-            sprintf(strchr(parser->letters, '\0'), "%c%s", option->letter, takes_value ? ":" : "");
-    }
+    for (const Option *option = options; option && option->name; option++)
+        if (!is_bound(parser, option->name) && (!taker || command_takes(taker, option)))
+            parser->bindings[parser->count++] = (Binding){option, settings};
 }
 
 static void start_parser(Parser *parser, Arguments *arguments) {
-    // The "-" has getopt return operands in order, and the ":" stops it from printing errors.
-    *parser = (Parser){.letters = "-:"};
+    parser->count = 0;
     const GivenCommand *step =
         arguments->command_count ? &arguments->commands[arguments->command_count - 1] : NULL;
     if (step)
@@ -73,14 +46,14 @@ static void start_parser(Parser *parser, Arguments *arguments) {
 // Returns the word that names the command, which may follow options, or NULL. A word after an
 // unknown option is taken for that option's value, unless it names a command.
 static char *find_command_word(int argc, char **argv, const Parser *parser) {
-    int previous = 0;
-    for (int code;
-         (code = getopt_long(argc, argv, parser->letters, parser->long_options, NULL)) >= 0;
-         previous = code)
-        if (code == OPERAND_CODE &&
-            (previous != UNKNOWN_CODE || find_command(optarg, &(Report){0})))
-            return optarg;
-    return optind < argc ? argv[optind] : NULL;
+    Scanner scanner = {.words = argv, .count = argc, .next = 1};
+    bool follows_unknown = false;
+    for (Token token; (token = scan_token(&scanner, parser)).kind != TOKEN_END;
+         follows_unknown = token.kind == TOKEN_UNKNOWN || token.kind == TOKEN_HAS_UNWANTED_VALUE)
+        if (token.kind == TOKEN_OPERAND && (!follows_unknown || scanner.are_options_over ||
+                                            find_command(token.value, &(Report){0})))
+            return token.value;
+    return NULL;
 }
 
 static bool refuse_unknown(const Parser *parser, const Arguments *arguments, const char *word,
@@ -112,19 +85,6 @@ static bool refuse_unknown(const Parser *parser, const Arguments *arguments, con
     return fail_as(report, FAILURE_USAGE, "unknown option '%.*s'; see 'ncvtool%s%s --help'%s",
                    length, word, command ? " " : "", command ? command->name : "",
                    strchr(name, '.') ? ", or put -- before a file's name" : "");
-}
-
-// Abbreviations are refused, since an option of a later release could make them ambiguous.
-static const Binding *find_binding(const Parser *parser, const char *word, int code) {
-    bool is_long = word[1] == '-';
-    size_t length = strcspn(word + 2, "=");
-    for (size_t i = 0; i < parser->count; i++) {
-        const Option *option = parser->bindings[i].option;
-        if (is_long ? strlen(option->name) == length && strncmp(option->name, word + 2, length) == 0
-                    : option->letter == code)
-            return &parser->bindings[i];
-    }
-    return NULL;
 }
 
 // -output would be read as -o with the value "utput", and -rotate as -r and -o with "tate".
@@ -167,26 +127,26 @@ static void add_to_checksum(Arguments *arguments, const char *name, const char *
 
 // Returns NULL on failure.
 static const Option *take_option(const Parser *parser, Arguments *arguments, StepBoxOptions *given,
-                                 const char *word, int code, Report *report) {
-    const Binding *binding = find_binding(parser, word, code == MISSING_VALUE_CODE ? optopt : code);
+                                 const char *word, Token token, Report *report) {
+    const Binding *binding = token.binding;
     if (!binding || is_long_name_with_one_dash(parser, word)) {
         refuse_unknown(parser, arguments, word, report);
         return NULL;
     }
     const Option *option = binding->option, *carried = find_option(carried_options, option->name);
-    if (code == MISSING_VALUE_CODE || code == UNKNOWN_CODE) {
+    if (token.kind != TOKEN_OPTION) {
         fail_as(report, FAILURE_USAGE, "--%s %s", option->name,
-                code == UNKNOWN_CODE ? "takes no value" : "needs a value");
+                token.kind == TOKEN_LACKS_VALUE ? "needs a value" : "takes no value");
         return NULL;
     }
     if (carried == option && !arguments->carried_option)
         arguments->carried_option = option->name;
     if (carried)
-        given->values[carried - carried_options] = optarg;
-    add_to_checksum(arguments, option->name, optarg);
+        given->values[carried - carried_options] = token.value;
+    add_to_checksum(arguments, option->name, token.value);
     given->has_rects |= strcmp(option->name, "rects") == 0;
     given->has_each |= strcmp(option->name, "each") == 0;
-    return set_option(option, optarg, binding->settings, report) ? option : NULL;
+    return set_option(option, token.value, binding->settings, report) ? option : NULL;
 }
 
 static bool add_step(Arguments *arguments, const char *name, Report *report) {
@@ -241,31 +201,28 @@ static void take_words(int argc, char **argv, const char *command_word, Argument
     StepBoxOptions given = {0};
     size_t failed_step = SIZE_MAX;
     start_parser(&parser, arguments);
-    optind = 0;
-    for (int at = 1, code;
-         (code = getopt_long(argc, argv, parser.letters, parser.long_options, NULL)) >= 0;
-         at = optind) {
-        if (code == OPERAND_CODE) {
-            refuse_quality_after_quiet(&parser, argv[at - 1], optarg, report);
-            if (optarg != command_word)
-                arguments->operands[arguments->operand_count++] = optarg;
+    Scanner scanner = {.words = argv, .count = argc, .next = 1};
+    for (Token token; (token = scan_token(&scanner, &parser)).kind != TOKEN_END;) {
+        if (token.kind == TOKEN_OPERAND) {
+            if (!scanner.are_options_over)
+                refuse_quality_after_quiet(&parser, argv[token.at - 1], token.value, report);
+            if (token.value != command_word)
+                arguments->operands[arguments->operand_count++] = token.value;
             continue;
         }
         bool was_well = !failed(report);
-        const Option *option = take_option(&parser, arguments, &given, argv[at], code, report);
+        const Option *option =
+            take_option(&parser, arguments, &given, argv[token.at], token, report);
         if (was_well && !option)
             failed_step = arguments->command_count - 1;
         if (option && asks_for_help(option) && arguments->command_count)
             arguments->asked_about = arguments->commands[arguments->command_count - 1].command;
         if (option && strcmp(option->name, "then") == 0 && arguments->command_count) {
             end_step(arguments, &given, report);
-            add_step(arguments, optarg, report);
+            add_step(arguments, token.value, report);
             start_parser(&parser, arguments);
         }
     }
-    for (; optind < argc; optind++)
-        if (argv[optind] != command_word)
-            arguments->operands[arguments->operand_count++] = argv[optind];
     end_step(arguments, &given, report);
     if (failed_step != SIZE_MAX)
         blame_command(arguments, failed_step, report);
@@ -277,7 +234,6 @@ bool parse_arguments(int argc, char **argv, Arguments *arguments, Report *report
         argv[1] = "--help";
     Parser parser;
     start_parser(&parser, arguments);
-    optind = 0;
     const char *command_word = find_command_word(argc, argv, &parser);
     if (command_word && !add_step(arguments, command_word, report))
         return false;

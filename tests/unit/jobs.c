@@ -93,7 +93,6 @@ static void meet_once(void *context, double share) {
     caller->meeting = NULL;
 }
 
-// Only one thread at a time may parse a command line.
 static void parse_line(Caller *caller) {
     int count = 1;
     for (char *rest = caller->words[0] = caller->line; rest;)
