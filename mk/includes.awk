@@ -6,7 +6,8 @@ BEGIN {
             height[folders[i]] = layer
 }
 
-/^#include "[a-z]+\// {
+# The public header includes nothing of ours, so the loader may use its types.
+/^#include "[a-z]+\// && !(FILENAME ~ /^src\/loader\// && $2 == "\"api/ncv.h\"") {
     split(FILENAME, own, "/")
     split($2, other, "[\"/]")
     if (other[2] != own[2] && height[other[2]] >= height[own[2]]) {

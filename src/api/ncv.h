@@ -73,7 +73,7 @@ NCV_API void ncv_cancel(NcvContext *context);
 
 // An outcome says what became of one input. It is valid only during the callback.
 typedef struct {
-    const char *input; // It is NULL if the command made its own image.
+    const char *input; // It is NULL for a new image, and for a tar or stack of several inputs.
     const char *cause; // It is NULL unless the input failed.
     bool is_skipped;
     const char *const *outputs;
@@ -233,26 +233,27 @@ NCV_API void ncv_default_loader_options(NcvLoaderOptions *options);
 // NCV_ERROR_FORKED and can only be closed.
 typedef struct NcvLoader NcvLoader;
 
-// Checks the steps, lists the inputs, and stands at the start of epoch 0. No image is decoded
-// before the first ncv_loader_next.
+// Checks the steps, lists the inputs and the members of archives, and stands at the start of epoch
+// 0. No image is decoded before the first ncv_loader_next.
 NCV_API NcvStatus ncv_loader_open(NcvContext *context, const NcvLoaderOptions *options,
                                   NcvLoader **loader, NcvError *error);
 // It may be called in the middle of an epoch. `loader` may be NULL.
 NCV_API void ncv_loader_close(NcvLoader *loader);
 
 // A position lies between two batches. With all but `epoch` zero, it is that epoch's start. It
-// holds for any loader with the same inputs, steps, seed, shuffle and shard, on either device.
+// holds for any loader with the same inputs, steps, seed, shuffle, shard and batch size, on either
+// device.
 typedef struct {
     uint64_t epoch;
-    uint64_t inputs;  // This many inputs of the epoch are done with.
-    uint64_t results; // This many results of the next input have been handed out.
+    uint64_t inputs;  // This many inputs of the epoch need not be read again.
+    uint64_t results; // This many results after them are passed over.
     uint64_t samples; // This many samples of the epoch have been handed out.
 } NcvPosition;
 
 // Returns the position after the last batch that was handed out. After NCV_END, that is the start
 // of the next epoch.
 NCV_API NcvPosition ncv_loader_position(const NcvLoader *loader);
-// Goes to a position. The work done ahead is kept if the loader is already there.
+// Goes to a position. The work done ahead on listed inputs is kept if the loader is already there.
 NCV_API NcvStatus ncv_loader_start(NcvLoader *loader, NcvPosition position, NcvError *error);
 
 // Waits up to `timeout_ms` for the next batch, or without a limit if that is negative. The caller
@@ -262,7 +263,7 @@ NCV_API NcvStatus ncv_loader_next(NcvLoader *loader, int timeout_ms, NcvBatch **
                                   NcvError *error);
 
 // Returns how many batches an epoch has if no input fails. It is -1 if only reading could tell, as
-// for pulled inputs and, with one rank, for archives and for steps that give several results.
+// for pulled inputs and, with one rank, for steps that give several results.
 NCV_API int64_t ncv_loader_length(const NcvLoader *loader);
 // Returns the index of the GPU that holds the batches, or -1 for the CPU.
 NCV_API int ncv_loader_gpu(const NcvLoader *loader);

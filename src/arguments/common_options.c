@@ -319,7 +319,7 @@ static bool choose_masks(const char *fill, Request *request, Report *report) {
         return fail_as(
             report, FAILURE_USAGE,
             "masks go into the tar with their results; leave out --masks-out, or give it their field, such as seg.png");
-    if (!go_into_tar && !request->masks != !request->masks_out)
+    if (!go_into_tar && !request->keeps_results && !request->masks != !request->masks_out)
         return fail_as(
             report, FAILURE_USAGE,
             "--masks and --masks-out go together; give a folder of masks to read, and one to write");

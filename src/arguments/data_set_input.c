@@ -24,7 +24,7 @@ bool take_data_set(CommonOptions *common, Job *job, Report *report) {
                        "%s names all images of its set; give it no other inputs", path);
     if (common->rects)
         return fail_as(report, FAILURE_USAGE, "%s has labels of its own; leave out --rects", path);
-    bool writes_images = job_gives_images(job);
+    bool writes_images = job_gives_images(job) && !request->keeps_results;
     if (writes_images && !request->output)
         return fail_as(report, FAILURE_USAGE,
                        "a data set needs a place for its results; give -o a folder");
@@ -32,7 +32,7 @@ bool take_data_set(CommonOptions *common, Job *job, Report *report) {
     BoxSource *labels = &common->carried;
     if (writes_images && !job->declared.boxes.cannot_follow && names_a_folder(request->output))
         job->exported_set = &labels->data_set;
-    if (job->exported_set || request->rects_out) {
+    if (job->exported_set || request->rects_out || request->keeps_results) {
         job->carried_boxes = labels;
         job->has_own_carried_boxes = true;
     }

@@ -87,7 +87,7 @@ static bool choose_carried_boxes(Arguments *arguments, Job *job, Report *report)
         return fail_as(
             report, FAILURE_USAGE,
             "--no-shapes is for boxes that are written; add --rects-out, or leave it out");
-    if (!job->request.rects_out)
+    if (!job->request.rects_out && !(job->request.keeps_results && common->rects))
         return !common->rects ||
                fail_as(report, FAILURE_USAGE,
                        "--rects is for --rects-out; add that, or draw with --then drawrects RECTS");
@@ -135,7 +135,8 @@ static void settle_request(const CommonOptions *common, Job *job) {
 
 static bool check_operands(const Job *job, Report *report) {
     const Request *request = &job->request;
-    return request->output || request->files_from || !job_gives_images(job) ||
+    return request->output || request->keeps_results || request->files_from ||
+           !job_gives_images(job) ||
            check_last_operand_is_no_output(request->operands, request->operand_count, report);
 }
 

@@ -8,6 +8,8 @@
 #include <sys/queue.h>
 #include <unistd.h>
 
+#include "base/fork.h"
+
 enum {
     FAULT_AROUND_BYTES = 64 << 10, // what Linux maps for one page fault
     MAX_WALK_BYTES = 512 << 10,
@@ -23,7 +25,7 @@ struct Mapping {
 
 // A signal handler belongs to the whole process, so this list does too. The handler may take the
 // lock, since no thread touches a mapping while it holds it.
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+PROCESS_LOCK(lock);
 static LIST_HEAD(, Mapping) mappings;
 static struct sigaction earlier_action;
 

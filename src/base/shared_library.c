@@ -2,8 +2,11 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <pthread.h>
 #include <string.h>
+
+#include "base/fork.h"
+
+PROCESS_LOCK(lock);
 
 static bool find_functions(const SharedLibrary *library) {
     void *handle = dlopen(library->soname, RTLD_NOW | RTLD_LOCAL), *found = handle;
@@ -16,7 +19,6 @@ static bool find_functions(const SharedLibrary *library) {
 }
 
 bool shared_library_load(SharedLibrary *library, const char *user, Report *report) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     if (library->is_loaded)
         return true;
     pthread_mutex_lock(&lock);

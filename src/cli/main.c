@@ -1,10 +1,7 @@
 #include <fcntl.h>
-#include <malloc.h>
 #include <tiffio.h>
 #include <unistd.h>
 
-#include "arguments/steps.h"
-#include "base/mapping.h"
 #include "cli/console.h"
 #include "cli/help.h"
 #include "cli/reporter.h"
@@ -23,26 +20,6 @@ static int exit_status(Failure failure) {
     }
 }
 
-static Failure run_command(Context *context, Arguments *arguments, Report *report) {
-    Job job;
-    mapping_catch_bus_errors(); // Preparing the job may already map a box file.
-    if (!prepare_job(arguments, &job, report))
-        return report->failure;
-    for (size_t i = 0; i < report->warning_count; i++)
-        log_message(LOG_WARNING, "%s", report->warnings[i]);
-    report->warning_count = 0;
-    if (job.declared.only_prints) {
-        job.commands->command->print(job.commands->settings, stdout, report);
-        return report->failure;
-    }
-    // Otherwise malloc would keep what a codec has freed for each thread, outside the budget.
-    if (job.request.max_memory)
-        mallopt(M_MMAP_THRESHOLD, 256 << 10);
-    return watch_signals(context, report)
-               ? run_and_report(context, &job, &arguments->common, report)
-               : report->failure;
-}
-
 static Failure act(Context *context, Arguments *arguments, Report *report) {
     const CommonOptions *common = &arguments->common;
     bool wants_help = common->help || common->helps_with_all;
@@ -58,7 +35,7 @@ static Failure act(Context *context, Arguments *arguments, Report *report) {
     else if (!arguments->command_count)
         fail_as(report, FAILURE_USAGE, "no command; see 'ncvtool --help'");
     else if (!failed(report))
-        return run_command(context, arguments, report);
+        return run_and_report(context, arguments, report);
     return report->failure;
 }
 

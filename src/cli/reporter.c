@@ -1,15 +1,17 @@
 #include "cli/reporter.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "api/command.h"
+#include "base/mapping.h"
 #include "base/memory_stream.h"
 #include "base/timer.h"
 #include "cli/console.h"
 #include "cli/outcome_text.h"
 #include "cli/signals.h"
-#include "run/runner.h"
 
 enum {
     FEW_INPUTS = 32,
@@ -210,29 +212,44 @@ static void print_timing(const Reporter *reporter) {
             1000 * (double)reporter->finished / elapsed_ms);
 }
 
-Failure run_and_report(Context *context, const Job *job, const CommonOptions *options,
-                       Report *report) {
-    Reporter reporter = {.context = context,
-                         .job = job,
-                         .options = options,
-                         .to_terminal = isatty(STDOUT_FILENO),
-                         .began_ms = monotonic_ms(),
-                         .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
-    run_job(context, job,
-            &(Observer){.context = &reporter,
-                        .begin = begin,
-                        .finish = finish,
-                        .announce = announce,
-                        .advance = advance},
-            report);
-    print_what_is_due(&reporter, true);
-    free(reporter.turn_states);
+static bool begin_job(void *context, const Job *job, Report *report) {
+    Reporter *reporter = context;
+    reporter->job = job;
+    reporter->began_ms = monotonic_ms();
+    // Otherwise malloc would keep what a codec has freed for each thread, outside the budget.
+    if (job->request.max_memory)
+        mallopt(M_MMAP_THRESHOLD, 256 << 10);
+    return watch_signals(reporter->context, report);
+}
+
+static void end_job(void *context, Report *report) {
+    Reporter *reporter = context;
+    print_what_is_due(reporter, true);
+    free(reporter->turn_states);
     console_hide_progress();
-    report_merge(report, &reporter.own, NULL);
-    if (reporter.skipped)
-        log_message(LOG_DETAIL, "%zu of %zu inputs skipped", reporter.skipped, reporter.finished);
-    if (job->request.times_stages && reporter.finished)
-        print_timing(&reporter);
+    report_merge(report, &reporter->own, NULL);
+    if (reporter->skipped)
+        log_message(LOG_DETAIL, "%zu of %zu inputs skipped", reporter->skipped, reporter->finished);
+    if (reporter->job->request.times_stages && reporter->finished)
+        print_timing(reporter);
+}
+
+Failure run_and_report(Context *context, Arguments *arguments, Report *report) {
+    Reporter reporter = {.context = context,
+                         .options = &arguments->common,
+                         .to_terminal = isatty(STDOUT_FILENO),
+                         .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
+    mapping_catch_bus_errors(); // Preparing the job may already map a box file.
+    run_command(context, arguments,
+                &(Client){.observer = {.context = &reporter,
+                                       .begin = begin,
+                                       .finish = finish,
+                                       .announce = announce,
+                                       .advance = advance},
+                          .text = stdout,
+                          .begin_job = begin_job,
+                          .end_job = end_job},
+                report);
 
     // The status for wrong usage tells scripts that nothing was written, so it needs a lone input.
     bool all_misused =

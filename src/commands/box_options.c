@@ -53,7 +53,8 @@ bool box_source_open(BoxSource *source, const char *path, Invocation *invocation
     options->keeps_coco_text |= request->carries_fields;
     options->needs_listed_classes |=
         request->rects_out && box_format_of_output(request->rects_out) != BOXES_CSV;
-    options->reads_shapes |= request->rects_out || invocation->follows_cut;
+    options->reads_shapes |=
+        request->rects_out || request->keeps_results || invocation->follows_cut;
     invocation->declared->boxes.lie_beside_inputs |= options->is_data_set;
     bool ok =
         check_options(source, report) &&

@@ -50,6 +50,7 @@ typedef struct Request {
     int64_t seed;
 
     // These say where results go, and how they are written.
+    bool keeps_results; // They stay in memory, for the library's caller, and nothing is written.
     const char *output;
     const Codec *format;
     WriteOptions write;

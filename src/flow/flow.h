@@ -54,4 +54,7 @@ struct Sink {
     // frames.
     void (*put)(Sink *sink, size_t index, const Result *result, const EncodedFile *file,
                 Report *report);
+    // This optional hook sees each result earlier, while its pixels may still be in the making, and
+    // adds work to `exec` that copies them. It runs again if the input is tried again.
+    void (*copy_out)(Sink *sink, size_t index, const Image *pixels, Executor *exec);
 };

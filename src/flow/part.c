@@ -116,6 +116,14 @@ static void release_files(Part *part) {
         free(part->files.items[--part->files.count].heap);
 }
 
+static void copy_out(Part *part) {
+    Sink *sink = part->sink;
+    const Results *results = &part->task.results;
+    for (size_t i = 0; i < results->count && exec_is_live(&part->exec) && sink && sink->copy_out;
+         i++)
+        sink->copy_out(sink, part->first_result + i, &results->items[i].frame.pixels, &part->exec);
+}
+
 void part_start(Part *part, Arenas arenas) {
     part->exec =
         open_executors(&part->host, arenas, part->flow->cpu_backend, part->threads, part->report);
@@ -124,6 +132,7 @@ void part_start(Part *part, Arenas arenas) {
     begin_task(part, &part->exec, part->shown, &part->task);
     end_part_stage(part, STAGE_DECODE);
     apply_steps(part, &part->task);
+    copy_out(part);
     end_part_stage(part, STAGE_KERNELS);
     if (failed(part->report) || !part->task.results.count)
         return;

@@ -25,6 +25,7 @@ typedef struct {
     WriteOptions write;  // These go with the format.
     bool is_in_place;    // The result may replace the input.
     size_t first_result; // The sink knows the part's first result by this index.
+    Sink *sink;          // It may be NULL. Only its `copy_out` is called through this.
     size_t max_results;
     bool encodes_on_host; // The GPU's encoder is not to be tried.
 

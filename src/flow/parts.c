@@ -29,6 +29,7 @@ static void load_part(Part *part, const Parts *parts, const Result *result, Imag
     part->flow = parts->whole->flow;
     part->threads = parts->threads;
     part->chain = parts->chain;
+    part->sink = parts->sink;
     part->format = parts->whole->format;
     part->write = parts->whole->write;
     part->first_result = first_result_of(&parts->whole->task.results, result->part);

@@ -151,7 +151,7 @@ bool piece_open(Piece *piece, const Flow *flow, InputName name, const FileBuffer
                          .placement = placement_of_input(full),
                          .due_size = due_size,
                          .slide = &piece->slide,
-                         .chance_key = chance_key_for(name)},
+                         .chance_key = chance_key_for(name) + piece->epoch * 0x9e3779b97f4a7c15},
                .source = &piece->source};
     if (piece->source.options.level && !failed(report))
         placement_scale(&piece->whole.input.placement, (double)shape.width / (double)full.width,
@@ -213,6 +213,7 @@ Needs piece_count(Piece *piece, bool on_gpu, size_t max_bytes) {
 }
 
 void piece_start(Piece *piece, Arenas arenas, Sink *sink) {
+    piece->whole.sink = sink;
     if (piece->is_streamed)
         stream_run(&piece->stream, arenas, sink);
     else

@@ -10,7 +10,8 @@
 typedef struct Piece {
     Source source; // The caller opens it. It has no codec if the first step makes its input.
     const struct Piece *leader; // For a label mask, the caller sets this to its image's piece.
-    Slide slide;                // Under --tissue, the caller fills its map. The piece frees that.
+    uint64_t epoch; // The caller may set this. Each number gives the input other random draws.
+    Slide slide;    // Under --tissue, the caller fills its map. The piece frees that.
     void *states[MAX_STEPS];
     Part whole; // After counting, its task lists the results, also for a streamed input.
     bool is_streamed;
@@ -18,8 +19,8 @@ typedef struct Piece {
     ThreadPool *own_threads; // A piece that does not fit with all threads has fewer of its own.
 } Piece;
 
-// The piece is zero but for its source, leader and tissue, and `file` holds the source's bytes.
-// Close the piece also after a failure.
+// The piece is zero but for its source, leader, epoch and tissue, and `file` holds the source's
+// bytes. Close the piece also after a failure.
 bool piece_open(Piece *piece, const Flow *flow, InputName name, const FileBuffer *file,
                 StageClock *clock, Report *report);
 void piece_close(Piece *piece);

@@ -51,6 +51,11 @@ void gpu_stream_close(GpuStream *stream) {
     (void)stream;
 }
 
+bool gpu_wait_for_all(GpuStream *stream, Report *report) {
+    (void)stream;
+    return refuse(report);
+}
+
 Executor gpu_executor(Allocator *allocator, GpuStream *stream, Executor *host) {
     (void)allocator, (void)stream;
     refuse(host->report);

@@ -28,6 +28,8 @@ bool gpu_shares_host_memory(size_t index, Report *report);
 // wakes sooner.
 GpuStream *gpu_stream_open(bool sleeps, Report *report);
 void gpu_stream_close(GpuStream *stream);
+// Waits for all work that anything in the process has queued on the stream's GPU so far.
+bool gpu_wait_for_all(GpuStream *stream, Report *report);
 
 // The executor shares the report of `host`. An executor that only counts needs no stream and no
 // GPU.

@@ -15,7 +15,7 @@ bool archive_input_open(ArchiveInput *images, Report *report) {
     reader->path = images->archive->path;
     reader->mask_field = request->masks_are_fields ? request->masks : NULL;
     reader->dropped_fields = request->dropped_fields;
-    reader->keeps_others = !reader->only_lists && writes_tars(request);
+    reader->keeps_others = !reader->only_lists && (writes_tars(request) || request->keeps_results);
     reader->archive = archive_open(reader->path, head_of_standard_input(images->gathered), report);
     return reader->archive != NULL;
 }

@@ -26,6 +26,8 @@ typedef struct {
     uint32_t relative_offset;
     PassedOver linked_folders, foreign_images, archives;
     bool has_met_sidecar;
+    // If this walk is not NULL, it also enters the links to folders that lie directly in its own.
+    const FolderWalk *follows_links;
 } Gathering;
 
 static bool append_copy(InputList *list, const char *path, Input input, Report *report) {
@@ -43,7 +45,10 @@ static void visit(void *context, const char *path, Found found) {
     PassedOver *passed = found == FOUND_LINKED_FOLDER ? &gathering->linked_folders
                          : archive_ending(path)       ? &gathering->archives
                                                       : &gathering->foreign_images;
-    if (found == FOUND_UNLISTED_FOLDER)
+    if (found == FOUND_LINKED_FOLDER && gathering->follows_links &&
+        !strchr(path + gathering->relative_offset, '/'))
+        walk_folder(gathering->follows_links, path);
+    else if (found == FOUND_UNLISTED_FOLDER)
         append_copy(gathering->list, path, (Input){.folder_error = (int16_t)errno},
                     gathering->report);
     else if (found == FOUND_FILE && has_image_extension(path))
@@ -67,7 +72,13 @@ static int compare_paths(const void *a, const void *b) {
     return strcmp(((const Input *)a)->path, ((const Input *)b)->path);
 }
 
-static bool gather_path(const char *path, bool recursive, InputList *list, Report *report) {
+typedef enum {
+    DEPTH_ONE_FOLDER,
+    DEPTH_TREE,
+    DEPTH_CLASSES, // This is a tree whose top folders may be links, as in a subset of a data set.
+} Depth;
+
+static bool gather_path(const char *path, Depth depth, InputList *list, Report *report) {
     if (!is_folder(path))
         return append_copy(list, path,
                            (Input){.relative_offset = (uint32_t)(path_name(path) - path),
@@ -78,12 +89,14 @@ static bool gather_path(const char *path, bool recursive, InputList *list, Repor
     Gathering gathering = {.list = list,
                            .report = report,
                            .relative_offset = (uint32_t)strlen(path) + (*path_name(path) != '\0')};
-    walk_folder(&(FolderWalk){.recursive = recursive,
-                              .wants = is_image_or_sidecar,
-                              .visit = visit,
-                              .context = &gathering,
-                              .report = report},
-                path);
+    bool recursive = depth != DEPTH_ONE_FOLDER;
+    FolderWalk walk = {.recursive = recursive,
+                       .wants = is_image_or_sidecar,
+                       .visit = visit,
+                       .context = &gathering,
+                       .report = report};
+    gathering.follows_links = depth == DEPTH_CLASSES ? &walk : NULL;
+    walk_folder(&walk, path);
     if (failed(report) || !leave_out_files_of_slides(list, first, report))
         return false;
     for (size_t i = first; i < list->count; i++)
@@ -162,7 +175,11 @@ static bool gather_named(Operands *operands, const char *path, bool is_listed, R
     if (is_archive)
         return gather_archive(operands, span_of(path), false, report);
     if (!chooses_member)
-        return gather_path(path, job->request.recursive, operands->list, report);
+        return gather_path(path,
+                           job->request.keeps_results ? DEPTH_CLASSES
+                           : job->request.recursive   ? DEPTH_TREE
+                                                      : DEPTH_ONE_FOLDER,
+                           operands->list, report);
     return names_add(&operands->gathered->members, span_of(relative_member_path(path)), report) !=
            NO_NAME;
 }
@@ -248,7 +265,7 @@ static bool gather_data_set(const DataSet *set, InputList *list, Report *report)
     for (size_t split = 0; split < SPLIT_COUNT; split++) {
         size_t first = list->count;
         for (uint32_t i = 0; i < names_count(&set->places[split]) && !failed(report); i++)
-            gather_path(names_text(&set->places[split], i).start, true, list, report);
+            gather_path(names_text(&set->places[split], i).start, DEPTH_TREE, list, report);
         for (size_t i = first; i < list->count; i++)
             list->items[i].split = (uint8_t)split;
         if (list->count > first && names_count(&set->places[split]) > 1)

@@ -38,8 +38,10 @@ bool open_input(const Input *input, InputOrigin origin, const ReadOptions *optio
         return fail(report, "cannot list this folder: %s", strerror(input->folder_error));
     ReadOptions own = *options;
     own.path = input->path;
-    own.is_in_archive = origin.member != NULL;
-    if (origin.member)
+    own.is_in_archive = origin.member || origin.bytes;
+    if (origin.bytes)
+        file_borrow(file, *origin.bytes);
+    else if (origin.member)
         read_member(origin.sample, origin.member, file, report);
     else if (is_standard_stream(input->path))
         file_read_standard_input(file, origin.head, report);

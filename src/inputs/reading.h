@@ -10,6 +10,7 @@
 typedef struct {
     const Sample *sample;
     const Member *member; // It is NULL unless the input is in an archive.
+    const Bytes *bytes;   // It is NULL unless the input is in memory already.
     Bytes head;           // This much of standard input has been read already.
 } InputOrigin;
 

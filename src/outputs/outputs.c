@@ -11,7 +11,7 @@
 #include "outputs/sinks/collectors.h"
 
 static bool writes_images(const RunOutputs *outputs) {
-    return job_gives_images(outputs->job);
+    return job_gives_images(outputs->job) && !outputs->job->request.keeps_results;
 }
 
 static bool check_masks_out(RunOutputs *outputs, Report *report) {

@@ -1,8 +1,8 @@
 #include "run/batches.h"
 
-#include <errno.h>
 #include <stdatomic.h>
-#include <time.h>
+
+#include "base/condition.h"
 
 enum {
     MAX_BATCHES = 12,
@@ -12,9 +12,13 @@ enum {
     MAX_ITEMS_IN_FLIGHT = 6 * MAX_ITEMS,
     MAX_PINNED_BYTES = 64 << 20,
     MAX_DEVICE_BYTES = 1 << 30,
+    // A small budget is divided among fewer batches, since smaller ones than this cannot fill a
+    // GPU.
+    MIN_DEVICE_BYTES = 192 << 20,
+    MIN_BATCHES = 4,
     MAX_RESERVING = 2, // The driver serves reservations one at a time anyway.
     AVERAGED_BATCHES = 16,
-    TICK_NS = 10000000, // A batch waits this long for more items.
+    TICK_MS = 10, // A batch waits this long for more items.
 };
 
 typedef enum {
@@ -53,6 +57,7 @@ struct Batches {
     Batch batches[MAX_BATCHES], *open;
     Space size; // New batches get this size.
     bool cannot_grow, is_closing;
+    atomic_bool lacks_memory;
     atomic_size_t epoch, items_done, items_in_flight;
     // The latest batches spent this share of their time on the GPU, and the rest with the lanes.
     _Atomic double gpu_share;
@@ -86,11 +91,7 @@ static size_t count_in(const Batches *all, BatchState state) {
 // A batch's thread calls the next four functions with the lock held, and each drops it meanwhile.
 
 static bool sleep_a_tick(Batch *batch) {
-    struct timespec until;
-    clock_gettime(CLOCK_MONOTONIC, &until);
-    until.tv_sec += (until.tv_nsec + TICK_NS) / 1000000000;
-    until.tv_nsec = (until.tv_nsec + TICK_NS) % 1000000000;
-    return pthread_cond_timedwait(&batch->changed, &batch->all->lock, &until) == ETIMEDOUT;
+    return !condition_wait_ms(&batch->changed, &batch->all->lock, TICK_MS);
 }
 
 // A failure is not reported here, since the items then run alone and meet the same failure.
@@ -160,14 +161,11 @@ Batches *batches_create(Run *run) {
     all->run = run;
     all->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
     pthread_cond_init(&all->progress, NULL);
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
     for (Batch *batch = all->batches; batch < all->batches + MAX_BATCHES; batch++) {
         batch->all = all;
         batch->workspace = (Workspace){
             .request = &run->job->request, .budget = &run->budget, .has_other_lanes = true};
-        pthread_cond_init(&batch->changed, &monotonic);
+        condition_open(&batch->changed);
     }
     return all;
 }
@@ -202,14 +200,16 @@ static Space space_for(const Item *item) {
                            max_size(file_bytes, item_buffer_bytes(item)) + sizeof *item};
 }
 
-// All batches together leave part of the budget to the items that go alone.
+// Unless it is small, all batches together leave part of the budget to the items that go alone.
 static Space largest_size(Budget *budget) {
     Footprint limit = budget_limit(budget);
     if (budget->is_shared)
         limit.device = min_size(limit.device, limit.host /= 2);
     size_t pinned = min_size(limit.host / (3ul * MAX_BATCHES), MAX_PINNED_BYTES);
+    size_t shares =
+        min_size(max_size(limit.device / MIN_DEVICE_BYTES, MIN_BATCHES), MAX_BATCHES + 4);
     return (Space){.pinned = pinned,
-                   .device = min_size(limit.device / (MAX_BATCHES + 4), MAX_DEVICE_BYTES),
+                   .device = min_size(limit.device / shares, MAX_DEVICE_BYTES),
                    .heap = pinned};
 }
 
@@ -217,6 +217,9 @@ static Space largest_size(Budget *budget) {
 static void grow_size(Batches *all, Space wanted, size_t items_left) {
     Space most = largest_size(&all->run->budget), *size = &all->size;
     size_t items = min_size(items_left + items_left / 4 + 2, MAX_ITEMS);
+    // A supplier's run has no end in sight, and keeps its memory.
+    if (all->run->supplier)
+        *size = most;
     size->pinned = min_size(max_size(2 * size->pinned, items * wanted.pinned), most.pinned);
     size->device = min_size(max_size(2 * size->device, items * wanted.device), most.device);
     size->heap = min_size(max_size(2 * size->heap, items * wanted.heap), most.heap);
@@ -253,7 +256,7 @@ static void add_batch(Batches *all) {
     if (!batch->has_thread)
         batch->has_thread = thread_start(&batch->thread, serve_batch, batch);
     all->cannot_grow = !batch->has_thread;
-    if (!batch->has_thread || !budget_try_to_take(&all->run->budget, share))
+    if (!batch->has_thread || (all->lacks_memory = !budget_try_to_take(&all->run->budget, share)))
         return;
     batch->size = all->size;
     batch->workspace.held = share;
@@ -284,7 +287,9 @@ static void open_batch(Batches *all, Space wanted, size_t items_left) {
 
 Admission batches_admit(Batches *all, Item *item, ArenaMemory *memory) {
     Space wanted = space_for(item);
-    if (item->needs.must_be_alone || !fits(wanted, wanted, largest_size(&all->run->budget)))
+    // An item may fill a batch's device memory, since going alone could make all batches vacate.
+    Space twice = {.pinned = wanted.pinned, .heap = wanted.heap};
+    if (item->needs.must_be_alone || !fits(wanted, twice, largest_size(&all->run->budget)))
         return UNFIT;
     size_t items_left = item->outcome.inputs_left + 1;
     pthread_mutex_lock(&all->lock);
@@ -372,6 +377,10 @@ void batches_leave(Item *item) {
     all->gpu_share = all->gpu_share + (share - all->gpu_share) / AVERAGED_BATCHES;
     set_state(batch, budget_is_contended(&all->run->budget) ? BATCH_VACATING : BATCH_FREE);
     pthread_mutex_unlock(&all->lock);
+}
+
+bool batches_ask_for_memory(Batches *all) {
+    return all->lacks_memory && atomic_exchange(&all->lacks_memory, false);
 }
 
 bool batches_are_empty(const Batches *all) {

@@ -27,6 +27,9 @@ void batches_flush(Batches *all);
 // Returns an item that the GPU is done with, or NULL. Finish it, and then call batches_leave.
 Item *batches_take_done(Batches *all);
 void batches_leave(Item *item);
+// Returns true once after each time that the budget had no room for another batch. The caller then
+// gives back the GPU memory that it keeps for items that go alone.
+bool batches_ask_for_memory(Batches *all);
 bool batches_are_empty(const Batches *all);
 // Returns whether the latest batches have spent more time on the GPU than with the lanes.
 bool batches_are_bound_by_gpu(const Batches *all);

@@ -35,6 +35,8 @@ static bool take_if_free(Budget *budget, Footprint wanted) {
 void budget_take(Budget *budget, Footprint wanted) {
     pthread_mutex_lock(&budget->lock);
     size_t ticket = budget->tickets_issued++;
+    if (budget->on_contention)
+        budget->on_contention(budget->context);
     while (ticket != budget->tickets_served || !take_if_free(budget, wanted))
         pthread_cond_wait(&budget->changed, &budget->lock);
     budget->tickets_served++;

@@ -18,6 +18,9 @@ typedef struct {
     _Atomic bool is_shared; // The GPU has no memory of its own, as on a Jetson.
     // Waiting threads are served in order, since large images would otherwise starve.
     _Atomic size_t tickets_issued, tickets_served;
+    // This optional hook runs whenever a thread has begun to wait.
+    void (*on_contention)(void *context);
+    void *context;
 } Budget;
 
 // Returns how much of the free memory a run takes unless told otherwise.

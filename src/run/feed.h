@@ -19,6 +19,8 @@ typedef struct {
     struct OpenArchive *archive; // These three are NULL for a file.
     Sample *sample;
     const Member *member;
+    const Bytes *bytes; // It is NULL unless the input is in memory already.
+    uint64_t epoch;     // Random draws depend on this.
 } Ticket;
 
 typedef struct {

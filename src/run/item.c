@@ -7,6 +7,7 @@
 #include "inputs/archive_input.h"
 #include "inputs/companions.h"
 #include "outputs/outputs.h"
+#include "run/supplier.h"
 
 enum {
     MIN_BULKY_PROFILE_BYTES = 64 << 10,
@@ -53,6 +54,7 @@ static void open_mask(Item *item, size_t max_read_bytes) {
     file->origin = (InputOrigin){.sample = item->ticket.sample, .member = member};
     file->leader = &item->image.piece;
     file->buffer.pool = item->image.buffer.pool;
+    file->epoch = item->ticket.epoch;
     item_file_open(file, &run->mask_flow.flow, run->mask_flow.read, max_read_bytes,
                    input_name(image), &item->outcome.clock, report);
     item->sink.mask = &file->piece.whole;
@@ -69,8 +71,10 @@ bool item_open(Item *item, Run *run, const Ticket *ticket, Workspace *workspace)
     item->ticket = *ticket;
     item->image.input = *input;
     item->image.workspace = workspace;
+    item->image.epoch = ticket->epoch;
     item->image.origin = (InputOrigin){.sample = ticket->sample,
                                        .member = ticket->member,
+                                       .bytes = ticket->bytes,
                                        .head = head_of_standard_input(&run->gathered)};
     *outcome = (Outcome){.index = ticket->index,
                          .turn = ticket->turn,
@@ -100,7 +104,7 @@ bool item_open(Item *item, Run *run, const Ticket *ticket, Workspace *workspace)
                               piece->slide.scan_corner, &outcome->carried_boxes, report);
     piece->whole.is_in_place = input->is_in_place;
     piece->whole.input.is_named_ome =
-        job_gives_images(job) && gives_ome_name(&run->outputs.naming, input);
+        job_gives_images(job) && !run->supplier && gives_ome_name(&run->outputs.naming, input);
     piece->whole.input.name =
         (ResultName){.number = input->page, .is_numbered = job->request.takes_all_pages};
     if (job->request.masks && !failed(report))
@@ -356,7 +360,7 @@ void item_close(Item *item) {
     if (item->sink.pack && !run->job->request.dry_run)
         pack_add(item->sink.pack, item->ticket.turn, item->sink.parcel, &item->outcome.report);
     sample_release(item->companions);
-    feed_return(run->feed, &item->ticket);
+    return_ticket(run, &item->ticket);
 }
 
 void item_release_buffers(Item *item) {

@@ -57,7 +57,7 @@ static bool map_tissue(ItemFile *file, const Flow *flow, Report *report) {
 
 bool item_file_open(ItemFile *file, const Flow *flow, ReadOptions options, size_t max_read_bytes,
                     InputName name, StageClock *clock, Report *report) {
-    file->piece = (Piece){.leader = file->leader};
+    file->piece = (Piece){.leader = file->leader, .epoch = file->epoch};
     options.page += file->input.page;
     options.page_index = file->input.page_index;
     return open_input(&file->input, file->origin, &options, max_read_bytes, &file->buffer,

@@ -13,6 +13,7 @@ typedef struct {
     const Piece *leader;  // For a mask, this is the piece of its image.
     Workspace *workspace; // Under --tissue, opening the file makes a thumbnail in this.
     size_t thumbnail_bytes;
+    uint64_t epoch;
     FileBuffer buffer;
     Sidecars *sidecars;
     Piece piece;

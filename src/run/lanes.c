@@ -6,6 +6,7 @@
 #include "base/resources.h"
 #include "run/batches.h"
 #include "run/item_pool.h"
+#include "run/supplier.h"
 
 enum {
     INPUTS_PER_EXTRA_LANE = 8, // Fewer inputs would not repay the lane's pinned memory.
@@ -180,6 +181,37 @@ static void wait_for_feed(Lane *lane) {
         nanosleep(&(struct timespec){.tv_nsec = FEED_PAUSE_NS}, NULL);
 }
 
+// A supplier may have more at any moment, so the lane waits for one batch at most.
+static void wait_for_supplier(Lane *lane) {
+    Run *run = lane->all->run;
+    Batches *batches = lane->all->batches;
+    if (lane->in_flight) {
+        size_t epoch = batches_epoch(batches);
+        batches_flush(batches);
+        if (!finish_one(lane) && lane->in_flight)
+            batches_wait(batches, epoch);
+        return;
+    }
+    thread_pool_leave(run->flow.threads);
+    run->supplier->wait(run->supplier, lane->workspace.held.host ? &run->budget : NULL);
+    thread_pool_enter(run->flow.threads);
+}
+
+// Replaces the lane's tickets, or waits a while if the run is held up.
+static FeedState take_tickets(Lane *lane) {
+    Run *run = lane->all->run;
+    Tickets *tickets = &lane->tickets;
+    FeedState state = run->supplier ? run->supplier->take(run->supplier, tickets->items)
+                                    : feed_take(run->feed, tickets);
+    if (run->supplier) {
+        tickets->count = state == FEED_GOES_ON;
+        tickets->taken = 0;
+    }
+    if (state == FEED_IS_HELD_UP)
+        (run->supplier ? wait_for_supplier : wait_for_feed)(lane);
+    return state;
+}
+
 // Returns false if there is no input left for this lane.
 static bool start_one(Lane *lane) {
     Lanes *lanes = lane->all;
@@ -194,15 +226,13 @@ static bool start_one(Lane *lane) {
     if (tickets->taken == tickets->count) {
         if (lane->number >= lanes->cpu_lanes && !gpu_is_in_use(&run->chooser))
             return false;
-        FeedState state = feed_take(run->feed, tickets);
-        if (state == FEED_IS_HELD_UP)
-            wait_for_feed(lane);
+        FeedState state = take_tickets(lane);
         if (!tickets->count)
             return state != FEED_HAS_ENDED;
     }
     const Ticket *ticket = &tickets->items[tickets->taken++];
     if (run->context->is_cancelled) {
-        feed_return(run->feed, ticket);
+        return_ticket(run, ticket);
         return true;
     }
     item = take_item(lane);
@@ -215,7 +245,7 @@ static bool start_one(Lane *lane) {
 }
 
 static bool has_many_inputs(const Run *run) {
-    return run->outputs.count > 1 || run->outputs.has_archives;
+    return run->outputs.count > 1 || run->outputs.has_archives || run->supplier;
 }
 
 static void serve(Lanes *lanes, size_t number) {
@@ -232,7 +262,8 @@ static void serve(Lanes *lanes, size_t number) {
     for (;;) {
         size_t epoch = batches ? batches_epoch(batches) : 0;
         bool has_worked = finish_one(&lane) || start_one(&lane);
-        if (!has_worked || budget_is_contended(&run->budget))
+        if (!has_worked || budget_is_contended(&run->budget) ||
+            (batches && lane.workspace.device.memory && batches_ask_for_memory(batches)))
             workspace_vacate(&lane.workspace);
         if (has_worked)
             continue;
@@ -260,7 +291,7 @@ void run_lanes(Run *run) {
     Lanes lanes = {.run = run,
                    .batches = may_batch ? batches_create(run) : NULL,
                    .pool = item_pool_for(&run->budget),
-                   .cpu_lanes = run->outputs.has_archives
+                   .cpu_lanes = run->outputs.has_archives || run->supplier
                                     ? job->request.threads
                                     : min_size(job->request.threads, run->outputs.count),
                    .lane_count = 1,

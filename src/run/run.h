@@ -28,7 +28,8 @@ typedef struct {
     const Observer *observer;
     Gathered gathered;
     RunOutputs outputs;
-    struct Feed *feed;
+    struct Feed *feed; // A run has either this or a supplier.
+    struct Supplier *supplier;
     size_t expected_count;     // The run has about this many images.
     _Atomic bool lacks_memory; // The feed could not go on.
     _Atomic bool has_told_of_profile;

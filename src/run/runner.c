@@ -59,9 +59,37 @@ static SlideWork slide_work(Run *run) {
                        .thumbnail_turn = &run->thumbnail_turn};
 }
 
-static bool prepare_lanes(Run *run, Report *report) {
+bool run_open_flows(Run *run, size_t max_whole_bytes, Report *report) {
     const Job *job = run->job;
     const Request *request = &job->request;
+    run->flow =
+        (Flow){.steps = job->steps,
+               .step_count = job->step_count,
+               .made_size = job->declared.inputs.made_size,
+               .tiling = job_layout(job) == LAYOUT_FILES ? NULL : &job->declared.results.tiling,
+               .slides = slide_work(run),
+               .keeps_frames = request->keeps_results,
+               .format = run->outputs.naming.format,
+               .keeps_format = job->declared.results.keeps_format,
+               .keeps_palettes = job_last_command(job)->operation && !request->keeps_results,
+               .write = request->write,
+               .background = request->background,
+               .cpu_backend = cpu_best_backend(),
+               .threads = thread_pool_create(request->threads),
+               .max_whole_bytes = min_size(MAX_WHOLE_BYTES, max_whole_bytes),
+               .strip_rows = request->strip_rows,
+               .verifies = request->verify,
+               .times_stages = request->times_stages,
+               .is_cancelled = &run->context->is_cancelled,
+               .advance = run->observer->advance,
+               .advance_context = run->observer->context};
+    return (run->flow.threads || fail_out_of_memory(report)) &&
+           (!request->masks || mask_flow_open(&run->mask_flow, job, &run->flow, report)) &&
+           device_chooser_begin(&run->chooser, report);
+}
+
+static bool prepare_lanes(Run *run, Report *report) {
+    const Request *request = &run->job->request;
     Footprint limit = request->max_memory
                           ? (Footprint){request->max_memory, request->max_memory}
                           : (Footprint){usable_share(host_free_memory(SYSTEM_ROOT)), SIZE_MAX};
@@ -71,31 +99,8 @@ static bool prepare_lanes(Run *run, Report *report) {
     if (!(run->feed = feed_create(run, max_waiting_bytes)))
         return fail_out_of_memory(report);
     run->expected_count = feed_expected_count(run->feed);
-    run->flow =
-        (Flow){.steps = job->steps,
-               .step_count = job->step_count,
-               .made_size = job->declared.inputs.made_size,
-               .tiling = job_layout(job) == LAYOUT_FILES ? NULL : &job->declared.results.tiling,
-               .slides = slide_work(run),
-               .format = run->outputs.naming.format,
-               .keeps_format = job->declared.results.keeps_format,
-               .keeps_palettes = job_last_command(job)->operation != NULL,
-               .write = request->write,
-               .background = request->background,
-               .cpu_backend = cpu_best_backend(),
-               .threads = thread_pool_create(request->threads),
-               .max_whole_bytes = min_size(
-                   MAX_WHOLE_BYTES, request->max_memory ? request->max_memory / 2 : SIZE_MAX),
-               .strip_rows = request->strip_rows,
-               .verifies = request->verify,
-               .times_stages = request->times_stages,
-               .is_cancelled = &run->context->is_cancelled,
-               .advance = run->observer->advance,
-               .advance_context = run->observer->context};
     run->observer->begin(run->observer->context, run->outputs.count, run->expected_count);
-    return (run->flow.threads || fail_out_of_memory(report)) &&
-           (!request->masks || mask_flow_open(&run->mask_flow, job, &run->flow, report)) &&
-           device_chooser_begin(&run->chooser, report);
+    return run_open_flows(run, request->max_memory ? request->max_memory / 2 : SIZE_MAX, report);
 }
 
 static void conclude(Run *run, Report *report) {
@@ -122,31 +127,45 @@ static void conclude(Run *run, Report *report) {
             job->commands[i].command->conclude(job->commands[i].settings, report);
 }
 
+bool run_open(Run *run, Context *context, const Job *job, const Observer *observer,
+              Report *report) {
+    *run = (Run){.context = context,
+                 .job = job,
+                 .observer = observer,
+                 .long_list_turn = PTHREAD_MUTEX_INITIALIZER,
+                 .thumbnail_turn = PTHREAD_MUTEX_INITIALIZER};
+    if (outputs_open(&run->outputs, job, &context->temporaries, report))
+        device_chooser_open(&run->chooser, &job->request, &context->gpu_start, &run->budget);
+    return !failed(report);
+}
+
+bool run_list_inputs(Run *run, Report *report) {
+    const Job *job = run->job;
+    RunOutputs *outputs = &run->outputs;
+    return gather_inputs(job, &outputs->inputs, &run->gathered, report) &&
+           outputs_select_inputs(outputs, report) && survey_inputs(run, report) &&
+           list_pages(job, &outputs->inputs, report) &&
+           (!job->request.masks ||
+            mask_folder_open(&run->mask_folder, job, &outputs->inputs, report)) &&
+           check_masks_are_not_binary(run, report) && outputs_begin(outputs, report);
+}
+
+void run_close(Run *run) {
+    thread_pool_destroy(run->flow.threads);
+    feed_destroy(run->feed);
+    gathered_release(&run->gathered);
+    mask_flow_close(&run->mask_flow);
+    mask_folder_close(&run->mask_folder);
+    outputs_close(&run->outputs);
+}
+
 bool run_job(Context *context, const Job *job, const Observer *observer, Report *report) {
-    Run run = {.context = context,
-               .job = job,
-               .observer = observer,
-               .long_list_turn = PTHREAD_MUTEX_INITIALIZER,
-               .thumbnail_turn = PTHREAD_MUTEX_INITIALIZER};
-    RunOutputs *outputs = &run.outputs;
-    if (outputs_open(outputs, job, &context->temporaries, report)) {
-        device_chooser_open(&run.chooser, &job->request, &context->gpu_start, &run.budget);
-        if (gather_inputs(job, &outputs->inputs, &run.gathered, report) &&
-            outputs_select_inputs(outputs, report) && survey_inputs(&run, report) &&
-            list_pages(job, &outputs->inputs, report) &&
-            (!job->request.masks ||
-             mask_folder_open(&run.mask_folder, job, &outputs->inputs, report)) &&
-            check_masks_are_not_binary(&run, report) && outputs_begin(outputs, report) &&
-            prepare_lanes(&run, report)) {
-            run_lanes(&run);
-            conclude(&run, report);
-        }
+    Run run;
+    if (run_open(&run, context, job, observer, report) && run_list_inputs(&run, report) &&
+        prepare_lanes(&run, report)) {
+        run_lanes(&run);
+        conclude(&run, report);
     }
-    thread_pool_destroy(run.flow.threads);
-    feed_destroy(run.feed);
-    gathered_release(&run.gathered);
-    mask_flow_close(&run.mask_flow);
-    mask_folder_close(&run.mask_folder);
-    outputs_close(outputs);
+    run_close(&run);
     return !failed(report);
 }

@@ -99,6 +99,12 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
     return device_unlock(cudaSuccess);
 }
 
+cudaError_t cudaDeviceSynchronize(void) {
+    device_lock();
+    finish_all_streams();
+    return device_unlock(cudaSuccess);
+}
+
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
     device_lock();
     advance(stream, NULL);

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "base/fork.h"
 #include "codec/jpeg/segments.h"
 #include "codec/jpeg/write_libjpeg.h"
 
@@ -65,12 +66,13 @@ static void make_template(JpegTemplate *model, const WriteOptions *options, Samp
     free((void *)file.data);
 }
 
+PROCESS_LOCK(lock);
+
 const JpegTemplate *jpeg_template_for(const WriteOptions *options, Shape shape, Report *report) {
     static struct {
         atomic_bool is_made;
         JpegTemplate model;
     } known[MAX_QUALITY + 1][SAMPLING_COUNT];
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     Sampling sampling = sampling_of(options, shape);
     JpegTemplate *model = &known[options->jpeg_quality][sampling].model;
     atomic_bool *is_made = &known[options->jpeg_quality][sampling].is_made;

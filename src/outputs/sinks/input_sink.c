@@ -5,13 +5,16 @@
 
 InputSink input_sink_open(RunOutputs *run, const Input *input, Outcome *outcome) {
     TileLayout layout = job_layout(run->job);
-    const SinkKind *kind = !job_last_command(run->job)->operation ? NULL
-                           : run->job->request.packing            ? &pack_sink
-                           : layout == LAYOUT_FILES               ? &file_sink
-                           : layout == LAYOUT_COG                 ? &cog_sink
-                                                                  : &tile_folder_sink;
+    const SinkKind *kind = run->keeper                              ? run->keeper
+                           : !job_last_command(run->job)->operation ? NULL
+                           : run->job->request.packing              ? &pack_sink
+                           : layout == LAYOUT_FILES                 ? &file_sink
+                           : layout == LAYOUT_COG                   ? &cog_sink
+                                                                    : &tile_folder_sink;
     return (InputSink){.sink.put = kind ? kind->put : NULL,
                        .mask_sink.put = kind ? kind->put_mask : NULL,
+                       .sink.copy_out = kind ? kind->copy_out : NULL,
+                       .mask_sink.copy_out = kind ? kind->copy_mask_out : NULL,
                        .kind = kind,
                        .run = run,
                        .input = input,
@@ -132,6 +135,8 @@ bool input_sink_plan(InputSink *sink) {
         return !failed(report);
     forget_plan(sink);
     sink->kind->plan(sink, report);
+    if (sink->run->keeper)
+        return !failed(report) && !sink->outcome->skipped;
     claim_names(sink, report);
     if (sink->pack)
         return !failed(report);

@@ -6,8 +6,8 @@
 
 typedef struct InputSink InputSink;
 
-// What differs between files, a folder of tiles, a tiled TIFF and a pack.
-typedef struct {
+// What differs between files, a folder of tiles, a tiled TIFF, a pack and memory.
+typedef struct SinkKind {
     // Adds the destinations, and lists the outputs, for the results that counting has found.
     void (*plan)(InputSink *sink, Report *report);
     // Whether what stands at the destinations is what the run would write. A pack has none.
@@ -22,6 +22,9 @@ typedef struct {
                 Report *report);
     void (*put_mask)(Sink *sink, size_t index, const Result *result, const EncodedFile *file,
                      Report *report);
+    // These two are for results that stay in memory; see Sink.
+    void (*copy_out)(Sink *sink, size_t index, const Image *pixels, Executor *exec);
+    void (*copy_mask_out)(Sink *sink, size_t index, const Image *pixels, Executor *exec);
 } SinkKind;
 
 extern const SinkKind file_sink, tile_folder_sink, cog_sink, pack_sink;
