@@ -11,6 +11,9 @@
 enum {
     // A stream cannot join a batch, so stopping early in a file has to spare at least this much.
     MIN_SPARED_BYTES = 4 << 20,
+    // A loader's batches take nearly all of its GPU memory, and would have to make room for a
+    // stream.
+    MIN_SPARED_BYTES_OF_FRAMES = 64 << 20,
     // The CPU takes this many times as long to stream JPEG 2000 tiles as JPEG tiles.
     JPEG2000_SLOWNESS = 6,
 };
@@ -49,7 +52,8 @@ static void choose_streaming(Piece *piece) {
                                       &stream->regions.wanted);
     regions_plan(&stream->regions, shape, plan, index > 0);
     size_t decoded = stream->regions.decoded_pixels * pixel_bytes(shape), all = packed_bytes(shape);
-    bool spares_much = decoded <= all / 2 && (plan.cell_width || all - decoded >= MIN_SPARED_BYTES);
+    size_t min_spared = whole->flow->keeps_frames ? MIN_SPARED_BYTES_OF_FRAMES : MIN_SPARED_BYTES;
+    bool spares_much = decoded <= all / 2 && (plan.cell_width || all - decoded >= min_spared);
     if (plan.is_faster_whole && !spares_much)
         source->options.max_streamed_pixels = 0;
     piece->is_streamed =

@@ -16,6 +16,7 @@ enum {
     // GPU.
     MIN_DEVICE_BYTES = 192 << 20,
     MIN_BATCHES = 4,
+    LONE_SHARE = 16,   // Batches leave at least the GPU's budget divided by this.
     MAX_RESERVING = 2, // The driver serves reservations one at a time anyway.
     AVERAGED_BATCHES = 16,
     TICK_MS = 10, // A batch waits this long for more items.
@@ -200,17 +201,16 @@ static Space space_for(const Item *item) {
                            max_size(file_bytes, item_buffer_bytes(item)) + sizeof *item};
 }
 
-// Unless it is small, all batches together leave part of the budget to the items that go alone.
+// All batches together leave part of the budget to the items that go alone.
 static Space largest_size(Budget *budget) {
     Footprint limit = budget_limit(budget);
     if (budget->is_shared)
         limit.device = min_size(limit.device, limit.host /= 2);
     size_t pinned = min_size(limit.host / (3ul * MAX_BATCHES), MAX_PINNED_BYTES);
-    size_t shares =
-        min_size(max_size(limit.device / MIN_DEVICE_BYTES, MIN_BATCHES), MAX_BATCHES + 4);
-    return (Space){.pinned = pinned,
-                   .device = min_size(limit.device / shares, MAX_DEVICE_BYTES),
-                   .heap = pinned};
+    size_t usable = limit.device - limit.device / LONE_SHARE;
+    size_t shares = min_size(max_size(usable / MIN_DEVICE_BYTES, MIN_BATCHES), MAX_BATCHES + 3);
+    return (Space){
+        .pinned = pinned, .device = min_size(usable / shares, MAX_DEVICE_BYTES), .heap = pinned};
 }
 
 // Pinning takes time, so a short run gets no more than its items need.
