@@ -3,6 +3,7 @@
 
 #include "api/context.h"
 #include "base/timer.h"
+#include "loader/control.h"
 #include "loader/puller.h"
 
 enum {
@@ -13,6 +14,10 @@ enum {
     MIN_PULLED_AHEAD = 32, // This keeps the lanes busy when batches are small.
 };
 
+typedef struct {
+    Fault *fault;
+} Skipped;
+
 struct NcvLoader {
     Pipeline pipeline;
     NcvContext *context;
@@ -22,7 +27,7 @@ struct NcvLoader {
     NcvPosition position;
     bool is_running;
     NcvError error; // Unless its status is NCV_OK, this is returned until the loader starts again.
-    ARRAY_OF(Fault *) failures;
+    ARRAY_OF(Skipped) failures;
     Names failed_files;
 };
 
@@ -71,7 +76,7 @@ static void free_loader(NcvLoader *loader) {
     listing_close(&loader->listing);
     puller_release(&loader->puller);
     for (size_t i = 0; i < loader->failures.count; i++)
-        fault_release(loader->failures.items[i]);
+        fault_release(loader->failures.items[i].fault);
     free(loader->failures.items);
     names_release(&loader->failed_files);
     context_release(loader->context);
@@ -166,7 +171,7 @@ static bool list_failures(NcvLoader *loader, Fault *fault) {
         size_t known = loader->failures.count;
         if (ARRAY_RESERVE(loader->failures, 1, &report) &&
             names_add(&loader->failed_files, span_of(fault->file), &report) == known)
-            loader->failures.items[loader->failures.count++] = fault;
+            loader->failures.items[loader->failures.count++].fault = fault;
         else
             fault_release(fault);
     }
@@ -263,6 +268,6 @@ size_t ncv_loader_failure_count(const NcvLoader *loader) {
 
 bool ncv_loader_failure(const NcvLoader *loader, size_t index, NcvError *failure) {
     if (index < loader->failures.count)
-        error_of_fault(failure, loader->failures.items[index]);
+        error_of_fault(failure, loader->failures.items[index].fault);
     return index < loader->failures.count;
 }

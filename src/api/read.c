@@ -1,6 +1,7 @@
 #include "api/read.h"
 
 #include "base/fork.h"
+#include "loader/control.h"
 #include "loader/puller.h"
 
 enum {
@@ -17,6 +18,10 @@ typedef struct Reader {
 } Reader;
 
 PROCESS_LOCK(idle_lock);
+
+void ncv_default_options(NcvOptions *options) {
+    *options = (NcvOptions){.channels = 3, .std = {1, 1, 1, 1}};
+}
 
 static const char *text_or(const char *text, const char *otherwise) {
     return text ? text : otherwise;

@@ -15,12 +15,11 @@ bool words_add(Words *words, const char *word, Report *report) {
 static const char *take_word(const char *next, char *word) {
     char quote = 0;
     for (; *next && (quote || !strchr(spaces, *next)); next++) {
+        bool escapes =
+            *next == '\\' && next[1] && quote != '\'' && (!quote || strchr("\"\\$`\n", next[1]));
         if (quote ? *next == quote : *next == '\'' || *next == '"')
             quote = (char)(quote ? 0 : *next);
-        else if (*next != '\\' || !next[1] || quote == '\'' ||
-                 (quote && !strchr("\"\\$`\n", next[1])))
-            *word++ = *next;
-        else if (*++next != '\n')
+        else if (!escapes || *++next != '\n')
             *word++ = *next;
     }
     *word = '\0';

@@ -32,7 +32,7 @@ static void drop_samples(Samples *samples) {
 
 static void remember(Assembler *assembler, const StagedSample *sample) {
     Samples *recent = &assembler->recent;
-    if (recent->count == assembler->settings->batch_size) {
+    if (recent->count && recent->count == assembler->settings->batch_size) {
         staged_sample_release(&recent->items[assembler->oldest]);
         recent->items[assembler->oldest] = staged_sample_retain(sample);
         assembler->oldest = (assembler->oldest + 1) % recent->count;

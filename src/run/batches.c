@@ -256,7 +256,9 @@ static void add_batch(Batches *all) {
     if (!batch->has_thread)
         batch->has_thread = thread_start(&batch->thread, serve_batch, batch);
     all->cannot_grow = !batch->has_thread;
-    if (!batch->has_thread || (all->lacks_memory = !budget_try_to_take(&all->run->budget, share)))
+    bool has_share = batch->has_thread && budget_try_to_take(&all->run->budget, share);
+    all->lacks_memory = !has_share;
+    if (!has_share)
         return;
     batch->size = all->size;
     batch->workspace.held = share;

@@ -1,4 +1,4 @@
-#include "loader/pipeline.h"
+#include "loader/control.h"
 
 #include <unistd.h>
 
