@@ -5,6 +5,7 @@
 # make demo          a pyramid of the sample picture
 # make check         the test suite; DEVICE=gpu fails where there is no GPU
 # make crosscheck    compare with OpenCV and NumPy
+# make check-python  the Python module beside NumPy, torch, torchrun and Ray
 # make check-arm     the unit tests and goldens for aarch64, under qemu
 # make goldens       rewrite tests/images from tests/goldens
 # make fuzz          a short run of the fuzzers; FUZZ_SECONDS=300 for a long one

@@ -18,10 +18,11 @@ PYTHON_PACKAGES := mypy==2.5.0 numpy==2.4.6 opencv-contrib-python-headless==5.1.
     imagecodecs==2026.3.6 openslide-bin==4.0.1.2 openslide-python==1.4.7 playwright==1.66.1 \
     rasterio==1.4.4 rio-cogeo==7.0.4 tifffile==2026.3.3 \
     filelock==4.7.0 matplotlib==3.11.2 psutil==7.2.2 pyyaml==6.0.5 requests==2.34.2 sympy==1.14.0 \
-    webdataset==1.0.2 lxml==6.2.1 ome-types==0.7.0
+    webdataset==1.0.2 lxml==6.2.1 ome-types==0.7.0 \
+    auditwheel==6.8.2 huggingface_hub==2.8.0 pandas==3.1.2 pyarrow==27.0.0 ray==2.61.0 safetensors==0.8.0
 # These are installed without what they ask for, which would add a second OpenCV and a compiler for
 # GPUs. PyPI's torch is linked to the NVIDIA libraries, so it needs them even on the CPU.
-TRAINING_PACKAGES := torch==2.16.0 torchvision==0.29.2 ultralytics==8.4.190 \
+TRAINING_PACKAGES := torch==2.16.0 torchvision==0.29.2 timm==1.0.32 ultralytics==8.4.190 \
     nvidia-cufile==1.17.1.22 nvidia-cusparselt-cu13==0.8.1.post1 nvidia-nccl-cu13==2.32.3 \
     nvidia-nvshmem-cu13==3.8.0
 # These take more than a gigabyte, and are left out where those of the CUDA toolkit serve.

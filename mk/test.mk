@@ -7,7 +7,7 @@ UNIT_SOURCES := $(wildcard tests/unit/harness/*.c) $(call chosen_in,tests/unit,$
 
 TEST_LIBRARIES := -lpng -lz -lzopfli
 
-.PHONY: test-programs check goldens crosscheck
+.PHONY: test-programs check goldens crosscheck check-python
 test-programs: $(BUILD)/ncvtool $(BUILD)/unit-tests $(BUILD)/pixels $(BUILD)/odd_file_system.so
 
 check: test-programs
@@ -19,6 +19,9 @@ goldens:
 crosscheck: $(BUILD)/ncvtool
 	$(PYTHON) -m tests.goldens --check $(TESTS)
 	BUILD=$(BUILD) $(PYTHON) -m pytest -q $(foreach name,$(TESTS),tests/crosscheck/$(name)*.py)
+
+check-python: $(BUILD)/ncvtool python
+	BUILD=$(BUILD) $(PYTHON) -m pytest -q $(or $(TESTS:%=tests/python/%*.py),tests/python)
 
 $(BUILD)/pixels: $(call objects_of,tests/tools/pixels.c tests/tools/picture.c)
 	@echo "  LINK $@"
