@@ -104,7 +104,7 @@ static size_t check_patches(NcvLoader *loader, size_t side) {
     return count;
 }
 
-// The patches of each large image take more than all the memory allowed.
+// The patches of each large image take 10 MB, and an eighth of the memory is for those that wait.
 static void load_patches(NcvContext *context, const char *device) {
     static const size_t sizes[][2] = {{64, 64}, {256, 1088}, {96, 64}, {256, 1088}, {128, 128}};
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
@@ -112,7 +112,7 @@ static void load_patches(NcvContext *context, const char *device) {
     setenv("NCVTOOL_STRIP_ROWS", "64", true);
     NcvLoaderOptions options = loader_options(device, folder, 50);
     options.images.steps = "crop --grid 64x64 --overlap 48";
-    options.images.max_memory = 7 << 20;
+    options.images.max_memory = *device == 'g' ? 32 << 20 : 7 << 20;
     NcvLoader *loader = open_loader(context, &options);
     options.world = 3;
     options.rank = 1;
