@@ -47,6 +47,10 @@ GpuStream *gpu_stream_open(bool sleeps, Report *report) {
     return NULL;
 }
 
+GpuStream *gpu_stream_open_urgent(Report *report) {
+    return gpu_stream_open(true, report);
+}
+
 void gpu_stream_close(GpuStream *stream) {
     (void)stream;
 }

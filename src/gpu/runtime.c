@@ -137,7 +137,7 @@ bool gpu_shares_host_memory(size_t index, Report *report) {
     return is_integrated;
 }
 
-GpuStream *gpu_stream_open(bool sleeps, Report *report) {
+static GpuStream *open_stream(bool sleeps, int priority, Report *report) {
     GpuStream *stream = calloc(1, sizeof *stream);
     if (!stream) {
         fail_out_of_memory(report);
@@ -149,14 +149,23 @@ GpuStream *gpu_stream_open(bool sleeps, Report *report) {
     if (gpu_check(cudaGetDevice(&device), action, report) &&
         gpu_check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device),
                   action, report) &&
-        gpu_check(cudaStreamCreateWithFlags(&stream->handle, cudaStreamNonBlocking), action,
-                  report) &&
+        gpu_check(cudaStreamCreateWithPriority(&stream->handle, cudaStreamNonBlocking, priority),
+                  action, report) &&
         gpu_check(cudaEventCreateWithFlags(&stream->drained, waiting), action, report)) {
         stream->multiprocessors = (unsigned)multiprocessors;
         return stream;
     }
     gpu_stream_close(stream);
     return NULL;
+}
+
+GpuStream *gpu_stream_open(bool sleeps, Report *report) {
+    return open_stream(sleeps, 0, report);
+}
+
+// CUDA clamps this priority to the highest that the GPU has.
+GpuStream *gpu_stream_open_urgent(Report *report) {
+    return open_stream(true, -100, report);
 }
 
 void gpu_stream_close(GpuStream *stream) {

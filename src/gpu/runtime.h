@@ -27,6 +27,8 @@ bool gpu_shares_host_memory(size_t index, Report *report);
 // If `sleeps` is set, a thread that waits for the stream gives up its CPU. Otherwise it spins, and
 // wakes sooner.
 GpuStream *gpu_stream_open(bool sleeps, Report *report);
+// The kernels of this stream go ahead of those that wait in others. Its waits sleep.
+GpuStream *gpu_stream_open_urgent(Report *report);
 void gpu_stream_close(GpuStream *stream);
 // Waits for all work that anything in the process has queued on the stream's GPU so far.
 bool gpu_wait_for_all(GpuStream *stream, Report *report);

@@ -17,6 +17,7 @@ Fault *fault_of(const Report *report, const char *file) {
                      .ends_epoch = !*file || report->failure == FAILURE_DEVICE ||
                                    report->failure == FAILURE_NO_DEVICE ||
                                    report->failure == FAILURE_CANCELLED,
+                     .blames_system = report->blames_system,
                      .file = name,
                      .cause = cause};
     return fault;

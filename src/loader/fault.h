@@ -8,6 +8,7 @@ typedef struct Fault {
     struct Fault *next; // Faults may form a list.
     Failure failure;
     bool ends_epoch; // It is not to be skipped, since it is no fault of one input.
+    bool blames_system;
     const char *file, *cause;
 } Fault;
 

@@ -10,7 +10,8 @@ typedef struct {
     Report *report;
 } Counting;
 
-// What is wrong with an archive is reported when it is read again, unless the system is to blame.
+// What is wrong with an archive is reported when it is read again, unless the system is to blame,
+// or ranks would divide the epoch by a count that may be wrong.
 static void count_images(void *context, size_t unit, size_t worker) {
     (void)worker;
     Counting *counting = context;
@@ -33,7 +34,8 @@ static void count_images(void *context, size_t unit, size_t worker) {
             continue;
     counting->listing->first_image[unit] = images.image_count;
     archive_input_close(&images);
-    if (!own.blames_system)
+    const PipelineSettings *settings = &counting->pipeline->settings;
+    if (!failed(&own) || (!own.blames_system && (!settings->has_ranks || settings->skips_errors)))
         return;
     pthread_mutex_lock(&counting->lock);
     report_merge(counting->report, &own, input->path);

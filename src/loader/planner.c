@@ -181,6 +181,8 @@ static void plan_counting(void *planner) {
     plan_epoch(planner);
 }
 
+// An input that is skipped counts as having no results. That must not happen on one rank alone, as
+// it could if the system is to blame.
 bool count_results(Pipeline *pipeline, Listing *listing, Report *report) {
     Planner planner = {.pipeline = pipeline,
                        .listing = listing,
@@ -192,8 +194,10 @@ bool count_results(Pipeline *pipeline, Listing *listing, Report *report) {
         fail_out_of_memory(report);
     for (Collected got = {0}; !failed(report) && !got.ends_epoch && !got.is_halted;) {
         got = queue_collect(&pipeline->queue, &(StagedSample){0}, 1);
-        if (got.fault && got.fault->ends_epoch)
-            fail_as(report, got.fault->failure, "%s", got.fault->cause);
+        if (got.fault &&
+            (got.fault->ends_epoch || got.fault->blames_system || !pipeline->settings.skips_errors))
+            fail_as(report, got.fault->failure, "%s%s%s", got.fault->file,
+                    *got.fault->file ? ": " : "", got.fault->cause);
         fault_release(got.fault);
     }
     queue_halt(&pipeline->queue);

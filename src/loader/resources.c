@@ -32,7 +32,7 @@ static bool start_gpu(Pipeline *pipeline, size_t index, Report *report) {
     if (!gpu_count(report))
         return false;
     process_with_gpu = getpid();
-    return gpu_select(index, report) && (pipeline->stream = gpu_stream_open(true, report));
+    return gpu_select(index, report) && (pipeline->stream = gpu_stream_open_urgent(report));
 }
 
 bool choose_device(Pipeline *pipeline, Report *report) {

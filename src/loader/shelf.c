@@ -5,8 +5,11 @@
 #include "gpu/runtime.h"
 
 enum {
-    MAX_SPARE_BYTES = 128 << 20, // This holds for blocks that differ in size.
-    // With this many blocks waiting for the GPU, a loader waits too instead of taking more memory.
+    MAX_READ_BYTES = 128 << 20, // This many bytes of blocks that differ in size are kept.
+    // A block that comes back waits for the loader's own decoding too, so a fast consumer needs
+    // about 40 ms of batches. Once both limits are reached, a loader waits instead of taking more
+    // memory.
+    MAX_UNSAFE_BYTES = 640 << 20,
     MAX_UNSAFE_BLOCKS = 3,
 };
 
@@ -46,9 +49,11 @@ static void push(Block **list, Block *block) {
 // Takes the spare blocks that are not to be kept off their list, and returns them.
 static Block *cut_surplus(Shelf *shelf) {
     Block **link = &shelf->spare;
-    for (size_t count = 0, bytes = 0; *link && !shelf->is_closed; link = &(*link)->next)
-        if (shelf->spare_count ? ++count > shelf->spare_count
-                               : (bytes += (*link)->bytes) > MAX_SPARE_BYTES)
+    size_t max_bytes = !shelf->spare_count    ? MAX_READ_BYTES
+                       : shelf->gpu == NO_GPU ? 0
+                                              : 2 * (size_t)MAX_UNSAFE_BYTES;
+    for (size_t count = 1, bytes = 0; *link && !shelf->is_closed; link = &(*link)->next, count++)
+        if ((bytes += (*link)->bytes) > max_bytes && count > shelf->spare_count)
             break;
     Block *surplus = *link;
     *link = NULL;
@@ -128,8 +133,9 @@ static Block *take_spare(Shelf *shelf, size_t bytes) {
 }
 
 static bool should_wait(const Shelf *shelf) {
-    return shelf->spare_count ? shelf->unsafe_count >= MAX_UNSAFE_BLOCKS
-                              : shelf->unsafe_bytes >= MAX_SPARE_BYTES;
+    return shelf->spare_count
+               ? shelf->unsafe_count >= MAX_UNSAFE_BLOCKS && shelf->unsafe_bytes >= MAX_UNSAFE_BYTES
+               : shelf->unsafe_bytes >= MAX_READ_BYTES;
 }
 
 Block *shelf_take(Shelf *shelf, size_t bytes, Report *report) {

@@ -13,9 +13,9 @@ typedef struct Block {
     size_t bytes;
 } Block;
 
-// The shelf keeps `spare_count` blocks for later batches. If that is 0, the blocks are taken to
-// differ in size, and it keeps some megabytes of them. The calling thread has selected the GPU, if
-// there is one. Returns NULL on failure.
+// The shelf keeps at least `spare_count` blocks for later batches. If that is 0, the blocks are
+// taken to differ in size, and it keeps some megabytes of them. The calling thread has selected the
+// GPU, if there is one. Returns NULL on failure.
 Shelf *shelf_create(int gpu, size_t spare_count, Report *report);
 // The thread that created the shelf calls these two. `shelf` may be NULL.
 Block *shelf_take(Shelf *shelf, size_t bytes, Report *report);

@@ -103,6 +103,8 @@ static void plan(InputSink *sink, Report *report) {
     if (pipeline->maker.is_single && all != 1)
         fail_as(report, FAILURE_USAGE,
                 "the steps give %zu results for it, but reading gives one; use a loader", all);
+    else if (all && !entry->take)
+        fail(report, "it had no results when the loader was opened; open the loader again");
     else if (place->samples && all != place->result_count)
         fail(report, "%s", changed);
     else if (count && !place->samples && (!sink->mask || check_mask(sink, report)))
@@ -159,13 +161,13 @@ const SinkKind tensor_sink = {.plan = plan,
                               .copy_out = copy_out,
                               .copy_mask_out = copy_mask_out};
 
-// What is wrong with an input that is only counted is reported when it is read again.
+// An input that is only counted gives its warnings when it is read again.
 void note_outcome(void *pipeline, const Outcome *outcome) {
     Place *place = queue_place(&((Pipeline *)pipeline)->queue, outcome->index);
     const Report *report = &outcome->report;
-    if (place->entry.count || place->must_wait)
+    if (place->must_wait)
         return;
-    for (size_t i = 0; i < report->warning_count; i++)
+    for (size_t i = 0; i < report->warning_count && !place->entry.count; i++)
         log_about(LOG_WARNING, outcome->input, "%s", report->warnings[i]);
     if (failed(report))
         place->fault = fault_of(report, outcome->input);

@@ -37,7 +37,7 @@ static uint32_t place_class(BoxSet *set, SetClass added, Report *report) {
     uint32_t *by_title =
                  names_map_at(&set->class_of_title, names_text(&set->names, added.title), report),
              *by_id = names_map_at(&set->class_of_id, names_text(&set->names, added.key), report);
-    if (failed(report))
+    if (failed(report) || !ARRAY_RESERVE(set->classes, 1, report))
         return NO_NAME;
     bool has_namesake = has_name(&added) && *by_title != NO_NAME,
          is_id_taken = states_id(&added) && *by_id != NO_NAME;
@@ -60,7 +60,8 @@ static uint32_t place_class(BoxSet *set, SetClass added, Report *report) {
         *by_id = number;
     if (has_name(&added) && !has_namesake)
         *by_title = number;
-    return ARRAY_APPEND(set->classes, added, report) ? number : NO_NAME;
+    set->classes.items[set->classes.count++] = added;
+    return number;
 }
 
 static uint32_t class_of_spelling(BoxSet *set, Span key, Span title, bool is_coco, Report *report) {

@@ -75,8 +75,8 @@ static cudaError_t enqueue(cudaStream_t stream, const Work *work, const void *ca
     return cudaSuccess;
 }
 
-cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags) {
-    (void)flags;
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t *stream, unsigned flags, int priority) {
+    (void)flags, (void)priority;
     device_lock();
     *stream = device_has_faulted() ? NULL : malloc(sizeof **stream);
     if (!*stream)

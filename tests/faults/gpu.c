@@ -29,8 +29,10 @@ REFUSE(cudaMemGetInfo, 0, (size_t * spare, size_t *total), (spare, total))
 REFUSE(cudaMalloc, 1, (void **memory, size_t bytes), (memory, bytes))
 REFUSE(cudaHostAlloc, 1, (void **memory, size_t bytes, unsigned flags), (memory, bytes, flags))
 REFUSE(cudaHostRegister, 1, (void *memory, size_t bytes, unsigned flags), (memory, bytes, flags))
+REFUSE(cudaDeviceSynchronize, 0, (void), ())
 REFUSE(cudaStreamQuery, 0, (cudaStream_t stream), (stream))
-REFUSE(cudaStreamCreateWithFlags, 1, (cudaStream_t * stream, unsigned flags), (stream, flags))
+REFUSE(cudaStreamCreateWithPriority, 1, (cudaStream_t * stream, unsigned flags, int priority),
+       (stream, flags, priority))
 REFUSE(cudaEventCreateWithFlags, 1, (cudaEvent_t * event, unsigned flags), (event, flags))
 REFUSE(cudaEventRecord, 0, (cudaEvent_t event, cudaStream_t stream), (event, stream))
 REFUSE(cudaMemsetAsync, 0, (void *to, int value, size_t bytes, cudaStream_t stream),

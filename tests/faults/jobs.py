@@ -107,6 +107,19 @@ JOBS = {
     "grouprects": ("memory files", "grouprects boxes.csv"),
     "merge": ("memory files", "convertrects coco.json shapes.json boxes.csv -o out/a.json"),
     "classes": ("memory files", "convertrects labels --images set/images -o out/"),
+    "library_run": ("memory", "library run convert small.png -o out/a.npy"),
+    "library_read": ("memory gpu", "library read resize+--fit+5 small.png grey16.png"),
+    "library_pull": ("memory", "library pull convert small.png small.png"),
+    "library_masks": (
+        "memory files gpu",
+        "library load crop+--random+4x4+--masks+masks/below tree/below",
+    ),
+    "library_boxes": ("memory", "library load crop+--center+9x9 set/data.yaml"),
+    "library_shard": ("memory files gpu", "library shard crop+--grid+2x2 set.tar set.zip"),
+    "library_strips": (
+        "memory gpu",
+        "NCVTOOL_STRIP_ROWS=48 library load crop+--grid+60x60 tiled.tif",
+    ),
     "info": ("memory files", "info --json turned.jpg tree"),
 }
 
