@@ -75,7 +75,8 @@ static int on_error(TIFF *tiff, void *context, const char *module, const char *f
     handle->is_short_of_memory |= errno == ENOMEM;
     if (!handle->message[0])
         vsnprintf(handle->message, sizeof handle->message, format, arguments);
-    if (handle->way_out && strstr(format, "space for list of custom values"))
+    if (handle->way_out && (strstr(format, "space for list of custom values") ||
+                            strstr(format, "Failed to allocate fields array")))
         longjmp(*handle->way_out, 1);
     return 1;
 }
@@ -113,8 +114,8 @@ static bool open_directory(TiffHandle *handle, size_t directory, TIFFOpenOptions
            (is_first || TIFFSetSubDirectory(handle->tiff, directory));
 }
 
-// If libtiff 4.5 has no memory to list a tag such as the description, it counts the tag all the
-// same, and crashes on its next look at the list. So the handle is then given up, and never freed.
+// If libtiff 4.5 has no memory to list a tag, or the tags that a compression adds, it keeps its
+// count and crashes on its next look at the list. So the handle is then given up, and never freed.
 static bool open_or_give_up(TiffHandle *handle, size_t directory, TIFFOpenOptions *options) {
     jmp_buf way_out;
     handle->way_out = &way_out;
