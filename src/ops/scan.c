@@ -173,6 +173,11 @@ static void apply(const void *untyped_settings, Task *task) {
                     "the full range; write .npy to keep the values",
                     task->format->title, sample_type_names[type]);
         image = normalize_image(exec, &image, SAMPLE_U16);
+        // Sums of alpha would make the picture nearly invisible, so it becomes opaque.
+        if (adds && has_extra_channel(image.shape)) {
+            Image colours = rechannel_image(exec, &image, image.shape.channels - 1);
+            image = rechannel_image(exec, &colours, image.shape.channels);
+        }
     }
     Result *result = add_result(task, image, NO_LEVEL);
     if (!result)

@@ -142,6 +142,12 @@ scans_every_type() {
     same_pixels out.png "$IMAGES/scan/grey.png"
 }
 
+@test "scan: a picture of sums is opaque" {
+    make_image a.npy 3x1x2 u8 10 255
+    succeeds scan a.npy -o out.png
+    has_samples out.png 0 65535 32768 65535 65535 65535
+}
+
 @test "scan: a PNG of maxima holds the values" {
     succeeds scan "$IMAGES/pictures/rgb.png" --axis x --op max
     warns_of_nothing
