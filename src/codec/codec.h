@@ -16,7 +16,7 @@ typedef struct {
 } Size;
 
 // An open input: its bytes, and what its headers say. The bytes must outlive it.
-typedef struct {
+typedef struct Source {
     Bytes file;
     ReadOptions options;
     const Codec *codec;
@@ -25,6 +25,8 @@ typedef struct {
     Metadata metadata;
     // This is NULL unless the colours are converted to sRGB as they are decoded.
     ColourConversion *colour;
+    // This is NULL unless the mask comes from a file of its own, as mask_file.h describes.
+    const struct Source *mask;
     // With `palette_index`, the file would give indices into this many colours. It is 0 otherwise.
     size_t palette_size;
     bool palette_has_alpha;

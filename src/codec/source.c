@@ -4,6 +4,7 @@
 #include "codec/flaws.h"
 #include "codec/geo/sidecars.h"
 #include "codec/levels.h"
+#include "codec/mask_file.h"
 #include "codec/recognise.h"
 #include "codec/regions.h"
 #include "codec/slide/slide.h"
@@ -90,6 +91,20 @@ bool source_open(Source *source, Bytes file, const ReadOptions *options, Report 
     return source_reopen(source, file, *options, report);
 }
 
+// The image's source owns all that the mask's source allocates, so the mask needs no closing.
+static bool open_mask_file(Source *source, Report *report) {
+    Source *mask = source_alloc(source, 1, sizeof *mask, report);
+    if (!mask)
+        return false;
+    Report own = {0};
+    mask->blocks = source->blocks;
+    bool is_open = source_reopen(mask, source->options.mask_file, mask_file_options(source), &own);
+    source->blocks = mask->blocks;
+    colour_release(mask);
+    return (is_open && attach_mask_file(source, mask, &own)) ||
+           fail_as(report, own.failure, "its .msk file cannot be used: %s", own.cause);
+}
+
 // OpenSlide fills the holes of a level from a larger one.
 static bool reopen_to_fill_holes(Source *source, ReadOptions given, Report *report) {
     if (!given.path || given.is_in_archive ||
@@ -129,6 +144,8 @@ bool source_reopen(Source *source, Bytes file, ReadOptions given, Report *report
         given.nodata = source->metadata.nodata;
         return source_reopen(source, file, given, report);
     }
+    if (needs_mask_file(source) && !open_mask_file(source, report))
+        return false;
     settle_roles(source);
     source->metadata.is_categorical |= options->is_categorical;
     source->metadata.stays_categorical = options->is_categorical;
@@ -145,7 +162,7 @@ bool source_reopen(Source *source, Bytes file, ReadOptions given, Report *report
                     source->page_count);
     if (!options->max_streamed_pixels ||
         (source->codec->plan_strips && source->orientation == ORIENT_KEEP && !options->prefer_stb &&
-         source->codec->plan_strips(source, 1).rows))
+         !source->mask && source->codec->plan_strips(source, 1).rows))
         return true;
     source->options.max_streamed_pixels = 0;
     return check_stated_size(source, 0, 0, report);
@@ -170,7 +187,8 @@ bool source_can_stream(const Source *source) {
 
 bool source_decodes_on_gpu(const Source *source) {
     return source->codec && source->codec->decodes_on_gpu && !source->options.keep_on_host &&
-           !source->options.prefer_stb && !source->colour && source->codec->decodes_on_gpu(source);
+           !source->options.prefer_stb && !source->colour && !source->mask &&
+           source->codec->decodes_on_gpu(source);
 }
 
 bool source_streams_on_gpu(const Source *source) {
@@ -185,6 +203,8 @@ static void decode_on_host(Executor *host, const Source *source, const Area *cov
     size_t mark = exec_mark(host);
     if (covered)
         source->codec->decode_area(host, source, *covered, image);
+    else if (source->mask)
+        decode_with_mask_file(host, source, image);
     else
         source->codec->decode(host, source, image);
     colour_convert(host, source, image);

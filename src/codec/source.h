@@ -48,7 +48,7 @@ void source_decode(Executor *exec, const Source *source, const Image *image);
 Image source_read(Executor *exec, const Source *source);
 
 static inline bool source_reads_areas(const Source *source) {
-    return source->codec && source->codec->cover_area;
+    return source->codec && source->codec->cover_area && !source->mask;
 }
 
 // Returns only this area of the upright image, and spares what work and memory it can on the rest.

@@ -1,6 +1,7 @@
 #include "flow/format.h"
 
 #include "codec/encode.h"
+#include "codec/geo/aux_xml.h"
 #include "codec/tiff/chunk.h"
 #include "kernels/planes.h"
 #include "ops/alpha.h"
@@ -74,6 +75,7 @@ const Codec *choose_format(const Flow *flow, const Codec *input_format, const Ta
         first->metadata.roles.has_mask
             ? !suits_all(usual, task)
             : has_data_bands(first) && first->metadata.roles.colours != COLOURS_UNSTATED;
+    needs_tiff |= !aux_xml_holds_crs(&first->metadata, task->exec->report);
     return needs_tiff ? codec_for_extension("tif") : usual;
 }
 

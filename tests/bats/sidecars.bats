@@ -65,6 +65,30 @@ transform_of() {
 END
 }
 
+@test "sidecars: different no-data values for the bands are refused until one is chosen" {
+    ncvtool fill --size 40x30 --value 1,2,3 -o in.png --device cpu
+    band() { echo "<PAMRasterBand band='$1'><NoDataValue>$2</NoDataValue></PAMRasterBand>"; }
+    echo "<PAMDataset>$(band 1 5)$(band 2 7)</PAMDataset>" >in.png.aux.xml
+    fails 1 "different no-data values, 5 and 7" resize in.png --size 4x3 -o out.tif
+    succeeds resize in.png --size 4x3 --nodata 7 -o out.tif
+    equals "$(ncvtool info out.tif --json | jq .nodata)" 7
+}
+
+@test "sidecars: the mask in a .msk file applies to any format" {
+    rm in.pgw
+    make_image mask.npy 4x1x1 u8 255 0 0 255
+    make_image in.npy 4x1x1 u16 100 9000 300 500
+    ncvtool convert in.npy -o in.png --device cpu
+    ncvtool convert mask.npy --format tif -o in.png.msk --device cpu
+    succeeds convert in.png -o out.png
+    warns_of_nothing
+    has_samples out.png 100 65535 9000 0 300 0 500 65535
+    succeeds pyramid in.png --filter area --levels 2 --no-base -o half.png
+    has_samples half_L1.png 100 65535 500 65535
+    ncvtool crop mask.npy --rect 0,0,3,1 --format tif -o in.png.msk --device cpu
+    fails 1 "its .msk file cannot be used: it is not one band of 4x1 pixels" convert in.png -o out.png
+}
+
 @test "sidecars: --nodata overrules a sidecar's value, but makes no sidecar by itself" {
     rm in.pgw
     succeeds resize in.png --size 4x3 --nodata 3 -o out.png

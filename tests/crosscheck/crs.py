@@ -15,8 +15,8 @@ MODEL, CITATION, PROJECTED, UNIT, VERTICAL, VERTICAL_UNIT = 1024, 1026, 3072, 30
 METRE, FOOT, US_FOOT = 9001, 9002, 9003
 
 
-def with_keys(path, keys):
-    shorts = [1, 1, 0, len(keys)]
+def with_keys(path, keys, minor_version=0):
+    shorts = [1, 1, minor_version, len(keys)]
     for key, value in sorted(keys.items()):
         shorts += [key, 34737, len(value) + 1, 0] if key == CITATION else [key, 0, 1, value]
     tags = [
@@ -50,6 +50,14 @@ def test_a_key_overrules_the_unit_of_its_code(tool):
     for source, result in in_sidecars(tool, keys):
         old, new = (projected(crs_of(path), (-121, 37)) for path in (source, result))
         assert new == pytest.approx(old, abs=1e-3)
+
+
+def test_a_crs_that_no_sidecar_can_state_makes_tiff_the_default(tool):
+    keys = {MODEL: 1, PROJECTED: 26943, UNIT: US_FOOT, VERTICAL: 5703}
+    source = with_keys(tool.folder / "in.tif", keys, minor_version=1)
+    assert not tool.run("transpose", source).stderr
+    assert crs_of(source).is_compound
+    assert crs_of(tool.folder / "in_transpose.tif") == crs_of(source)
 
 
 def test_a_key_that_repeats_the_unit_leaves_the_code(tool):

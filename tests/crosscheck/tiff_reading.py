@@ -174,6 +174,19 @@ def test_a_sidecars_no_data_index_masks_the_colours(tool, rng):
         assert np.array_equal(result.read_masks(1) > 0, indices[0] != 5)
 
 
+@pytest.mark.parametrize("name", ["in.png", "in.jpg", "in.bmp"])
+def test_gdals_mask_file_applies_to_other_formats(tool, rng, name):
+    Image.fromarray(rng.integers(0, 256, (9, 13, 3), dtype="u1")).save(path := tool.folder / name)
+    is_valid = rng.random((9, 13)) < 0.5
+    with rasterio.Env(GDAL_TIFF_INTERNAL_MASK=False):
+        with create(other := tool.folder / "other.tif", (1, 9, 13), "u1") as raster:
+            raster.write_mask(is_valid)
+    other.with_suffix(".tif.msk").rename(f"{path}.msk")
+    with rasterio.open(copy(tool, path)) as result:
+        assert np.array_equal(result.read_masks(1) > 0, is_valid)
+        assert np.array_equal(np.moveaxis(result.read(), 0, 2), Image.open(path))
+
+
 def test_a_plane_that_is_left_out_holds_no_data(tool, rng):
     bands = rng.integers(0, 4096, (3, 32, 64), dtype="u2")
     bands[1] = 7

@@ -49,6 +49,7 @@ JOBS = {
     "list": ("memory files", "convert --files-from list.txt --json --format npy -o out/"),
     "jpeg": ("memory gpu auto", "transpose turned.jpg -o out/a.jpg"),
     "jpeg_mask": ("memory", "convert masked.jpg -o out/a.jpg"),
+    "mask_file": ("memory files", "convert holed.png -o out/a.tif"),
     "mapinfo": ("memory files", "convert placed.png -o out/a.tif"),
     "progressive": ("memory gpu auto", "transpose progressive.jpg turned.jpg --format png -o out/"),
     "profile": ("memory", "convert profiled.png -o out/a.jpg"),
@@ -181,12 +182,14 @@ def write_inputs(folder, program):
         (folder / name).write_text(text)
     shutil.copy(folder / "rgb.png", folder / "tree")
     shutil.copy(folder / "grey.png", folder / "placed.png")
+    shutil.copy(folder / "grey.png", folder / "holed.png")
     shutil.copy(folder / "rgb.png", folder / "set/images")
     shutil.copy(folder / "grey.png", folder / "tree/below")
     shutil.copytree(folder / "tree", folder / "masks")
     for arguments in (
         "convert rgb.png -o rgb.bmp",
         "convert grey.png --nodata 0 -o masked.jpg",
+        "convert grey.png --format tif -o holed.png.msk",
         "convert rgb.png -o turned.jpg",
         "pyramid rgb.png --size 5x2 -o small.png",
         "pyramid rgb.png --tile 48 --tiff-compression jpeg -o tiled.tif",

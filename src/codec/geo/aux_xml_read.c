@@ -230,12 +230,12 @@ static void take_nodata(AuxReader *reader, const char *text, const char *hex) {
         reader->items.has_unread = true;
     else if (!reader->nodata.is_set)
         reader->nodata = nodata;
-    else if (nodata.value != reader->nodata.value &&
+    else if (!source->options.nodata.is_set && nodata.value != reader->nodata.value &&
              !(isnan(nodata.value) && isnan(reader->nodata.value)))
-        add_warning(
-            reader->xml.report,
-            "%s gives the bands different no-data values, and the first, %g, is used for all",
-            reader->path, reader->nodata.value);
+        fail_at(
+            reader->xml.report, reader->path, 0,
+            "it gives the bands different no-data values, %g and %g, but an image can have only one; choose it with --nodata",
+            reader->nodata.value, nodata.value);
 }
 
 static void on_end(void *context, const char *name) {

@@ -15,6 +15,19 @@ static CrsText crs_of(const Georeference *georeference, ByteArray *room, Report 
     return (CrsText){0};
 }
 
+bool aux_xml_holds_crs(const Metadata *metadata, Report *report) {
+    if (!metadata->georeference)
+        return true;
+    ByteArray room = {0};
+    Report own;
+    report_clear(&own);
+    crs_of(metadata->georeference, &room, &own);
+    free(room.items);
+    if (failed(&own))
+        fail_out_of_memory(report);
+    return !own.warning_count;
+}
+
 static void write_points(ByteArray *xml, const Metadata *metadata, CrsText crs, Report *report) {
     append_text(xml, "  <GCPList", report);
     append_attribute(xml, "Projection", crs.text, report);

@@ -42,6 +42,9 @@ static void read_sidecar(Sidecars *sidecars, SidecarKind kind, const char *path,
              limit >> 10);
     else if (!file->bytes.size)
         fail(&own, "this sidecar is empty; remove it");
+    // Nothing may search a file that has been refused, since it can have any size.
+    if (failed(&own))
+        file_release(file);
     report_merge(report, &own, path);
 }
 
@@ -139,9 +142,6 @@ bool sidecars_apply(Source *source, Report *report) {
         if (prj->path && !draft.crs.text && !geo_keys_state_crs(&draft.keys))
             read_prj(source, prj->file.bytes, prj->path, &draft, report);
     }
-    if (sidecars->of[SIDECAR_MASK].path && !source->codec->holds_mask)
-        add_warning(report, "the mask in %s is not applied, since only a TIFF's is",
-                    sidecars->of[SIDECAR_MASK].path);
     // An overview with a place of its own keeps that.
     if (!is_overview || !draft.size.width || draft.size.width == size.width)
         georeference_keep(source, &draft, size, report);
