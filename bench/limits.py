@@ -1,24 +1,12 @@
 """What it costs to refuse a file that is past a limit."""
 
 import struct
+import subprocess
 import zlib
 from pathlib import Path
 
-from .harness.process import NCVTOOL, figure, run_once, scratch_folder
-
-
-def png(side: int, rows: bytes) -> bytes:
-    header = struct.pack(">IIBB3x", side, side, 8, 0)
-    return b"\x89PNG\r\n\x1a\n" + b"".join(
-        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
-        for chunk in (b"IHDR" + header, b"IDAT" + rows, b"IEND")
-    )
-
-
-def gibibyte_of_zeros() -> bytes:
-    """The start of a zlib stream. Blocks that follow a full flush stand alone, so one repeats."""
-    packer = zlib.compressobj(9, wbits=-15)
-    return b"\x78\xda" + (packer.compress(bytes(2**20)) + packer.flush(zlib.Z_FULL_FLUSH)) * 1024
+from .harness.past_limits import Refusal, gibibyte_of_zeros, png, refusals
+from .harness.process import NCVTOOL, Cost, figure, run_once, scratch_folder
 
 
 def progressive_jpeg(side: int, scans: int) -> bytes:
@@ -104,7 +92,18 @@ def yaml_files() -> dict[str, bytes]:
     }
 
 
+def cost_of(refusal: Refusal) -> Cost:
+    command = [str(NCVTOOL), *refusal.command.split(), next(iter(refusal.files))]
+    with scratch_folder() as folder:
+        refusal.write_files(folder)
+        errors = subprocess.run(command, cwd=folder, capture_output=True, check=False).stderr
+        if refusal.message not in errors.decode():
+            raise SystemExit(f"{refusal.name} is not refused for its limit: {errors.decode()}")
+        return run_once(command, folder, expected_status=1)
+
+
 def main() -> None:
+    costs = {refusal.name: cost_of(refusal) for refusal in refusals()}
     large = {"a PNG of 16384x16384": png(16384, gibibyte_of_zeros())}
     commands = [
         (["pyramid", "-o", "out.dzi", "--tile=1", "--overlap=0"], large),
@@ -117,7 +116,6 @@ def main() -> None:
         (["grouprects", "--nms=1"], shape_files()),
         (["grouprects", "-", "--names"], yaml_files()),
     ]
-    costs = {}
     with scratch_folder() as folder:
         for words, cases in commands:
             for name, content in cases.items():

@@ -4,13 +4,16 @@
 #include "rects/subtraction.h"
 
 #include "rects/bounds_tree.h"
-#include "rects/figures.h"
 
 // Each area is moved by an amount of its own, up to this many pixels. Then no vertex lies exactly
 // on another ring, and the slivers that this leaves are thin enough for end_tidy_ring to remove.
 #define MAX_NUDGE 3e-7
 
 #define NO_TWIN UINT32_MAX
+
+enum {
+    MAX_CROSSINGS = 1000000, // This is for one polygon and its areas.
+};
 
 // An edge has the number of the vertex that it starts from.
 typedef struct {
@@ -103,9 +106,9 @@ static void add_crossing(Subtraction *work, uint32_t one, uint32_t other) {
     if (!straddles(a, b, &along_a) || !straddles(b, a, &along_b))
         return;
     uint32_t number = (uint32_t)(work->crossings.count / 2);
-    if (number == MAX_VERTICES)
+    if (number == MAX_CROSSINGS)
         fail(work->report, "outlines cross each other more than %d times; simplify them",
-             MAX_VERTICES);
+             MAX_CROSSINGS);
     if (failed(work->report) || !ARRAY_RESERVE(work->crossings, 2, work->report))
         return;
     Vertex at = {{a->start.at[0] + along_a * (a->end.at[0] - a->start.at[0]),
@@ -119,12 +122,12 @@ static void add_crossing(Subtraction *work, uint32_t one, uint32_t other) {
 
 // Finds where a ring crosses the rings after it.
 static void find_crossings(Subtraction *work, size_t ring) {
+    size_t end = work->rings->ends.items[ring];
     for (size_t edge = ring_start(work->rings, ring);
-         edge < work->rings->ends.items[ring] && find_edges(work, edge_bounds(work->edges, edge));
-         edge++)
+         edge < end && find_edges(work, edge_bounds(work->edges, edge)); edge++)
         for (size_t i = 0; i < work->near.count; i++) {
-            uint32_t other = work->near.items[i], other_ring = work->edges[other].ring;
-            if (other_ring > ring && !work->states[other_ring].holds_polygon)
+            uint32_t other = work->near.items[i];
+            if (other >= end && !work->states[work->edges[other].ring].holds_polygon)
                 add_crossing(work, (uint32_t)edge, other);
         }
 }

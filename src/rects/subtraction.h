@@ -4,7 +4,7 @@
 #include "rects/polygons.h"
 
 // A step is a look at one edge. The limit bounds the time that a file of tangled outlines takes.
-#define MAX_SUBTRACTION_STEPS ((size_t)1 << 28)
+#define MAX_SUBTRACTION_STEPS ((size_t)1 << 27)
 
 // Adds to `*steps`, and fails once that has passed the limit.
 bool count_subtraction_steps(size_t *steps, size_t more, Report *report);

@@ -80,12 +80,12 @@ bool tiff_choose_page(Source *source, const Survey *survey, Stack *stack, Report
     } else if (!choose_directory(source, survey, page, stack, report)) {
         return false;
     }
+    if (survey->is_incomplete && choice != PAGE_AS_GIVEN)
+        return fail_corrupt(report, "tif", "its directories overlap, or are too many to list");
     if (choice == PAGE_ONLY && source->page_count > 1)
         return fail_many_pages(report, source->page_count,
                                stack->page_count ? " (Z or T planes, or series)" : "",
                                source->options.is_in_archive);
-    if (survey->is_incomplete && choice != PAGE_AS_GIVEN)
-        return fail_corrupt(report, "tif", "its directories overlap, or are too many to list");
     if (choice == PAGE_FIRST || choice == PAGE_OTHER_PART)
         count_other_parts(source, survey, stack);
     return check_channels(survey, stack, report);

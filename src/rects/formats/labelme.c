@@ -121,12 +121,16 @@ static bool add_bitmap(LabelMe *file, double left, double top) {
     Executor exec = cpu_executor(BACKEND_PLAIN, &allocator, NULL, &own);
     Source source;
     bool ok = size > 0 && source_open(&source, (Bytes){bytes, (size_t)size},
-                                      &(ReadOptions){.max_pixels = MAX_BITMAP_PIXELS}, &own);
+                                      &(ReadOptions){.max_pixels = UINT64_MAX}, &own);
+    if (ok && saturating_product(source.shape.width, source.shape.height) > MAX_BITMAP_PIXELS)
+        ok = refuse_large_shape(reader, present_line(file), MAX_BITMAP_PIXELS, "pixels");
     if (ok) {
         Image image = source_read(&exec, &source);
         ok = !failed(&own) &&
              add_set_pixels(&reader->list->figures, &image, left, top, reader->report);
     }
+    if (size > 0)
+        source_close(&source);
     allocator_unwind(&allocator, 0);
     free(bytes);
     return ok;

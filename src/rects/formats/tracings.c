@@ -2,6 +2,11 @@
 
 #include "rects/subtraction.h"
 
+enum {
+    // This is lower than MAX_VERTICES, because XML takes far longer to parse than JSON does.
+    MAX_XML_VERTICES = 1000000,
+};
+
 // These are multiples of 4, so that an ellipse keeps its bounds.
 enum {
     MIN_ELLIPSE_VERTICES = 64,
@@ -27,8 +32,8 @@ bool tracings_add_vertex(Tracings *tracings, XmlFile *file, const char **attribu
         return FAIL_IN_XML(file, "a vertex lacks its X or Y; correct or remove it");
     if (!is_sound_vertex(vertex))
         return refuse_unsound_vertex(reader, xml_line(&file->xml));
-    if (tracings->paths.vertices.count - present_start(tracings) > MAX_VERTICES)
-        return refuse_large_shape(reader, xml_line(&file->xml), MAX_VERTICES, "vertices");
+    if (tracings->paths.vertices.count - present_start(tracings) > MAX_XML_VERTICES)
+        return refuse_large_shape(reader, xml_line(&file->xml), MAX_XML_VERTICES, "vertices");
     return ARRAY_APPEND(tracings->paths.vertices, vertex, reader->report);
 }
 
