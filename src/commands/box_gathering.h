@@ -19,16 +19,16 @@ extern const char *const output_format_names[];
 
 #define GATHERING_OPTIONS                                                                          \
     OPTION_OF(GatheringSettings, "to", CHOICE, format, .choices = output_format_names,             \
-              .help = "the format to write (by the name of -o, else csv)"),                        \
+              .help = "the format to write (default: the one that -o implies, else csv)"),         \
         OPTION_OF(GatheringSettings, "output", PATH, output, .value_name = "PATH", .letter = 'o',  \
                   .help = "a file, or a folder for YOLO (standard output)"),                       \
         OPTION_OF(GatheringSettings, "images", PATH, images, .value_name = "DIR",                  \
-                  .help = "the images, which give each one's name and size"),                      \
+                  .help = "take the names and sizes of the images from this folder"),              \
         OPTION_OF(GatheringSettings, "split", CHOICE, split, .choices = split_names,               \
-                  .help = "only this part of the set that a data.yaml describes"),                 \
+                  .help = "take only this split of a data.yaml"),                                  \
         BOX_SOURCE_OPTIONS,                                                                        \
         OPTION_OF(GatheringSettings, "size", SIZE, size, .value_name = "WxH",                      \
-                  .help = "the size of the images, for boxes in fractions")
+                  .help = "the size of the images, for boxes with normalised coordinates")
 
 // Checks the options, and declares the run's output. `first_path` is the first RECTS.
 bool gathering_declare(const GatheringSettings *settings, const char *first_path,

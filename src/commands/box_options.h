@@ -6,27 +6,28 @@
 
 #define EPS_OPTION                                                                                 \
     OPTION_OF(BoxSource, "eps", NUMBER, eps, .is_rare = true, .value_name = "E",                   \
-              .help =                                                                              \
-                  "how far the edges of alike boxes may differ, as a share of their size (0.2)")
+              .help = "how far the edges of similar boxes may differ, as a fraction of their "     \
+                      "size (0.2)")
 
 #define SPLIT_OPTION                                                                               \
     OPTION("split", CHOICE, split, .is_rare = true, .choices = split_names,                        \
-           .help = "only this part of the set that a data.yaml describes")
+           .help = "take only this split of a data.yaml")
 
 #define OVERLAP_OPTION                                                                             \
     OPTION("overlap", CHOICE, overlap, .is_rare = true, .choices = overlap_names,                  \
-           .help = "measure oriented boxes, polygons and masks, or only boxes (shapes)")
+           .help = "measure IoU on oriented boxes, polygons and masks, or only on boxes "          \
+                   "(shapes)")
 
 #define BOX_SOURCE_OPTIONS                                                                         \
     OPTION_OF(BoxSource, "min-score", NUMBER, min_score, .value_name = "S",                        \
               .help = "leave out boxes that score below S"),                                       \
         OPTION_OF(BoxSource, "names", PATH, names, .value_name = "FILE",                           \
-                  .help = "the names of classes 0, 1, 2 ..., one a line"),                         \
+                  .help = "the names of classes 0, 1, 2 ..., one per line"),                       \
         OPTION_OF(BoxSource, "rects-format", CHOICE, options.format, .is_rare = true,              \
                   .choices = box_format_names, .help = "the format of RECTS (detected)"),          \
-        OPTION_OF(                                                                                 \
-            BoxSource, "columns", TEXT, columns, .is_rare = true, .value_name = "LIST",            \
-            .help = "the order of bare rows (score,x,y,w,h), or other headers (class=cell_type)"), \
+        OPTION_OF(BoxSource, "columns", TEXT, columns, .is_rare = true, .value_name = "LIST",      \
+                  .help = "the columns of a file without a header (score,x,y,w,h), or what its "   \
+                          "headers mean (class=cell_type)"),                                       \
         OPTION_OF(BoxSource, "coco-images", PATH, coco_images, .is_rare = true,                    \
                   .value_name = "FILE",                                                            \
                   .help = "an annotations file that names the images and classes of COCO results")

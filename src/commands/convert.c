@@ -25,7 +25,8 @@ static const Option options[] = {
     OPTION("bands", TEXT, bands, .value_name = "LIST",
            .help = "keep these bands, by number from 0 or by name, such as 3,2,1"),
     OPTION("profile", CHOICE, profile, .choices = profile_names,
-           .help = "convert the colours from the input's profile to sRGB, or only leave it out"),
+           .help = "convert the colours to sRGB, or drop the input's profile and keep the "
+                   "samples"),
     OPTION("channels", INTEGER, channels, .value_name = "N",
            .help = "1 grey, 2 grey and alpha, 3 RGB, 4 RGBA", .min = 1, .max = MAX_CHANNELS),
     {0},

@@ -292,7 +292,8 @@ typedef DrawrectsSettings Settings;
 
 static const Option options[] = {
     OPTION("color", TEXT, colour_text, .value_name = "V",
-           .help = "one colour or value for all boxes (by class, else '#00ff00')"),
+           .help = "draw all boxes in this colour (default: one for each class, else "
+                   "'#00ff00')"),
     OPTION("thickness", TEXT, thickness_text, .value_name = "N|auto",
            .help = "the width of outlines, which grow inward; auto suits each image (1)"),
     OPTION("filled", FLAG, filled, .help = "fill the boxes"),
@@ -300,9 +301,9 @@ static const Option options[] = {
     OPTION("font", PATH, font_path, .is_rare = true, .value_name = "FILE",
            .help = "a TrueType or OpenType font for labels (DejaVu Sans)"),
     OPTION("font-size", INTEGER, style.font_size, .is_rare = true, .value_name = "N", .min = 1,
-           .max = 4096, .help = "in pixels (to suit each image)"),
+           .max = 4096, .help = "the size of labels in pixels (default: by image size)"),
     OPTION("group", INTEGER, source.min_neighbors, .is_rare = true, .value_name = "N",
-           .max = INT32_MAX, .help = "draw one box for each cluster of more than N alike ones"),
+           .max = INT32_MAX, .help = "draw one box for each cluster of more than N similar ones"),
     EPS_OPTION,
     {.name = "palette",
      .is_rare = true,
@@ -312,19 +313,19 @@ static const Option options[] = {
      .help = "class colours (distinct with --shapes, --viewer or a data.yaml, else classic)"},
     OPTION("shapes", FLAG, style.draws_figures, .help = "also draw polygons, masks and keypoints"),
     OPTION("opacity", NUMBER, style.opacity, .is_rare = true, .value_name = "A",
-           .help = "of polygons and masks, from 0 to 1 (0.4)"),
+           .help = "the opacity of polygons and masks, from 0 to 1 (0.4)"),
     OPTION("against", PATH, predictions_path, .value_name = "PREDICTIONS",
-           .help = "take RECTS as the truth, and draw found, false and missed boxes"),
+           .help = "take RECTS as the ground truth, and draw found, false and missed boxes"),
     OPTION("iou", NUMBER, min_iou, .value_name = "T",
-           .help = "the least overlap at which a prediction finds an object (0.5)"),
+           .help = "the least IoU at which a prediction matches an object (0.5)"),
     OVERLAP_OPTION,
     OPTION("class-offset", INTEGER, class_offset, .is_rare = true, .value_name = "N",
            .min = -MAX_CLASS_ID, .max = MAX_CLASS_ID,
-           .help = "add N to the predictions' class numbers (as fits the truth)"),
+           .help = "add N to the predictions' class numbers (default: detected)"),
     OPTION("summary", PATH, summary_path, .value_name = "FILE.json",
            .help = "write AP, the counts and the confusion between classes"),
     OPTION("no-pictures", FLAG, no_pictures, .is_rare = true,
-           .help = "only judge the predictions, and draw nothing"),
+           .help = "only evaluate the predictions, and draw nothing"),
     OPTION("only-errors", FLAG, only_errors, .help = "skip images with no false or missed box"),
     OPTION("viewer", FLAG, has_viewer, .help = "write a gallery, index.html, in the output folder"),
     SPLIT_OPTION,
@@ -334,7 +335,7 @@ static const Option options[] = {
 
 static const Command drawrects_command = {
     .name = "drawrects",
-    .summary = "draw boxes and their labels",
+    .summary = "draw boxes, shapes and labels, and evaluate a detector",
     .usage =
         "[OPTION]... INPUT... RECTS\n[OPTION]... DATA.yaml\n[OPTION]... TRUTH --against PREDICTIONS",
     .examples =

@@ -112,7 +112,7 @@ static const Option options[] = {
            .help = "keep clusters of more than N boxes; 0 only rounds each to whole pixels (1)"),
     EPS_OPTION,
     OPTION("nms", NUMBER, max_iou, .value_name = "IOU",
-           .help = "merge nothing, but drop boxes that a better one overlaps by more than IOU"),
+           .help = "apply non-maximum suppression with this threshold, instead of merging"),
     OVERLAP_OPTION,
     GATHERING_OPTIONS,
     {0},

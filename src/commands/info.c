@@ -13,7 +13,7 @@ typedef struct {
 } Settings;
 
 static const Option options[] = {
-    OPTION("json", FLAG, json, .help = "print one JSON object a line"),
+    OPTION("json", FLAG, json, .help = "print one JSON object per line"),
     OPTION("check", FLAG, check, .help = "decode each file, and fail for a damaged one"),
     {0},
 };
@@ -119,7 +119,7 @@ static const Command info = {
     .options = options,
     .settings_size = sizeof(Settings),
     .common_options =
-        "recursive files-from no-auto-orient palette-index categorical last-band page strict max-pixels device jobs max-memory",
+        "recursive files-from no-auto-orient palette-index categorical last-band nodata page strict max-pixels device jobs max-memory",
     .prepare = prepare,
     .print = print,
     .describe = describe,

@@ -21,17 +21,16 @@ typedef PyramidSettings Settings;
 
 static const Option options[] = {
     OPTION("levels", INTEGER, levels, .value_name = "N",
-           .help = "make N levels, counting the input as level 0 (default 0: all)",
-           .max = INT64_MAX),
-    OPTION("no-base", FLAG, no_base, .help = "leave level 0 unwritten"),
-    OPTION(
-        "filter", CHOICE, filter,
-        .help =
-            "how a level comes from the one before (box; mode for a palette or --categorical; area for --size)",
-        .choices = filter_names),
+           .help = "make N levels, counting the input as level 0 (default: all)", .max = INT64_MAX),
+    OPTION("no-base", FLAG, no_base, .help = "do not write level 0"),
+    OPTION("filter", CHOICE, filter,
+           .help = "the filter that halves a level (box; mode for a palette or "
+                   "--categorical; area for --size)",
+           .choices = filter_names),
     OPTION("srgb", FLAG, srgb, .help = "average u8 and u16 colour in linear light"),
     OPTION("alpha-weighted", FLAG, alpha_weighted, .is_rare = true,
-           .help = "take the last of an NPY file's 2 or 4 bands for alpha, which weighs colour"),
+           .help = "treat the last of an NPY file's 2 or 4 bands as alpha, and weight colour"
+                   " by it"),
     OPTION("mipmap", FLAG, mipmap, .help = "short for --filter area --srgb --alpha-weighted"),
     OPTION("atlas", FLAG, atlas, .help = "write all levels as one picture"),
     OPTION(
@@ -42,17 +41,19 @@ static const Option options[] = {
            .help = "how --size samples the levels (default bilinear)",
            .choices = interpolation_names),
     OPTION("round", CHOICE, rounding, .is_rare = true,
-           .help = "up repeats an odd last row or column, where down cuts it (down; up for tiles)",
+           .help = "drop an odd last row or column (down), or repeat it (up; the default for"
+                   " tiles)",
            .choices = rounding_names),
     OPTION("layout", CHOICE, layout,
-           .help = "a file a level, or tiles (by -o: dzi for .dzi, cog for .tif, else files)",
+           .help = "write one file per level, or tiles (dzi if -o ends in .dzi, cog for "
+                   ".tif, else files)",
            .choices = layout_names),
     OPTION("tile", INTEGER, tile, .value_name = "N",
            .help = "the side of a tile (dzi 254, xyz 256, else 512)", .min = 1, .max = MAX_TILE),
     OPTION("overlap", INTEGER, overlap, .value_name = "N",
            .help = "pixels added on the inner sides of a dzi tile (1)", .max = MAX_TILE),
     OPTION("iiif-base", TEXT, iiif_base, .is_rare = true, .value_name = "URL",
-           .help = "what the id in info.json begins with"),
+           .help = "the URL at which the output folder will be served"),
     OPTION("viewer", FLAG, viewer,
            .help = "also write a page that shows the tiles of dzi, iiif or xyz"),
     {0},
@@ -192,7 +193,7 @@ static const PyramidSettings defaults = {.filter = NOT_GIVEN,
 
 static const Command pyramid_command = {
     .name = "pyramid",
-    .summary = "halve an image again and again: pyramids, tiles and mipmaps",
+    .summary = "halve an image repeatedly, into pyramid levels, tiles or mipmaps",
     .usage = "[OPTION]... INPUT...",
     .examples = "ncvtool pyramid photo.png --levels 5\n"
                 "ncvtool pyramid photo.png -o photo.dzi --viewer\n"

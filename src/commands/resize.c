@@ -10,21 +10,21 @@ typedef ResizeSettings Settings;
 
 // The first ones are in the order of ResizeMode.
 static const Option options[] = {
-    OPTION("size", TEXT, texts[MODE_SIZE], .value_name = "WxH", .help = "exactly this size"),
-    OPTION(
-        "fit", TEXT, texts[MODE_FIT], .value_name = "WxH|N",
-        .help =
-            "the largest inside it with the same aspect; a list (320,640) gives several results"),
+    OPTION("size", TEXT, texts[MODE_SIZE], .value_name = "WxH",
+           .help = "resize to exactly this size"),
+    OPTION("fit", TEXT, texts[MODE_FIT], .value_name = "WxH|N",
+           .help = "shrink to fit inside this size, keeping the aspect ratio; a list "
+                   "(320,640) gives several results"),
     OPTION("cover", TEXT, texts[MODE_COVER], .value_name = "WxH|N",
-           .help = "the smallest that covers it with the same aspect; N is the short side"),
+           .help = "scale to cover this size, keeping the aspect ratio; N is the short side"),
     OPTION("letterbox", TEXT, texts[MODE_LETTERBOX], .value_name = "WxH",
-           .help = "fitted, and centred on --background"),
-    OPTION("scale", TEXT, texts[MODE_SCALE], .value_name = "F", .help = "each side times F"),
+           .help = "scale to fit this size, and pad with --background"),
+    OPTION("scale", TEXT, texts[MODE_SCALE], .value_name = "F", .help = "multiply each side by F"),
     OPTION("mpp", TEXT, texts[MODE_MPP], .value_name = "F",
-           .help = "pixels of F microns, from the smallest level of a slide that is large enough"),
+           .help = "scale a slide to F microns per pixel"),
     OPTION("enlarge", FLAG, enlarge, .help = "let --fit enlarge too"),
     OPTION("filter", CHOICE, filter,
-           .help = "as in Pillow (lanczos; nearest for a palette or --categorical)",
+           .help = "the resampling filter (lanczos; nearest for a palette or --categorical)",
            .choices = filter_names),
     OPTION("srgb", FLAG, srgb, .help = "filter u8 and u16 colour in linear light"),
     {0},
@@ -109,7 +109,7 @@ static void release(void *settings) {
 
 static const Command resize_command = {
     .name = "resize",
-    .summary = "shrink, enlarge or letterbox, with the pixels of Pillow 13",
+    .summary = "shrink, enlarge or letterbox, exactly as Pillow 13 does",
     .usage = "INPUT... --size WxH | --fit N | --cover N | --letterbox WxH | --scale F | --mpp F",
     .examples =
         "ncvtool resize photo.png --fit 160\n"

@@ -28,12 +28,13 @@ typedef ScanSettings Settings;
 
 static const Option options[] = {
     OPTION("axis", CHOICE, axis, .choices = axis_names,
-           .help = "both axes, along rows, down columns, or in reading order (xy)"),
+           .help = "scan along both axes, along rows, down columns, or in reading order (xy)"),
     OPTION("op", CHOICE, operation, .choices = operation_names,
-           .help = "what to keep running (sum)"),
+           .help = "the operation to accumulate (sum)"),
     OPTION("squared", FLAG, squared, .help = "sum the squares of the samples"),
     OPTION("exclusive", FLAG, exclusive,
-           .help = "move results one step along each axis, and start with the identity"),
+           .help = "make an exclusive scan, in which a sample does not count towards its own"
+                   " result"),
     OPTION("pad", FLAG, pad,
            .help = "give the integral image a zero first row and column, as OpenCV does"),
     OPTION("type", CHOICE, type, .choices = sample_type_names,
@@ -43,7 +44,7 @@ static const Option options[] = {
 
 static const Command scan_command = {
     .name = "scan",
-    .summary = "integral images, and running sums, minima and maxima",
+    .summary = "compute integral images, and running sums, minima and maxima",
     .usage = "[OPTION]... INPUT...",
     .examples = "ncvtool scan in.png\n"
                 "ncvtool scan depth.png --pad --squared -o squares.npy\n"
