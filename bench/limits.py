@@ -73,22 +73,10 @@ def box_files() -> dict[str, bytes]:
     }
 
 
-def shape_files() -> dict[str, bytes]:
-    return {
-        "a polygon of five million vertices": b'[{"segmentation": [[' + b"1,2," * 5 * 10**6,
-        "a mask of twenty million runs": b'[{"segmentation": {"counts": "'
-        + b"0" * 2 * 10**7
-        + b'"}}]',
-        "a million keypoints": b'[{"keypoints": [' + b"1,2,2," * 10**6,
-        "a YOLO polygon of five million vertices": b"0" + b" 0.1 0.9" * 5 * 10**6,
-    }
-
-
 def yaml_files() -> dict[str, bytes]:
     return {
         "YAML nested a million deep": b"names: " + b"[" * 10**6,
         "YAML of a million aliases": b"names: [&a x" + b", *a" * 10**6 + b"]",
-        "YAML of 40 MB": b"names:\n" + b"- a\n" * 10**7,
     }
 
 
@@ -113,7 +101,6 @@ def main() -> None:
         (["pyramid", "-o", "out.dzi"], tiffs()),
         (["info", "--page=9"], {"a TIFF whose pages loop": tiff({}, 8)}),
         (["grouprects"], box_files()),
-        (["grouprects", "--nms=1"], shape_files()),
         (["grouprects", "-", "--names"], yaml_files()),
     ]
     with scratch_folder() as folder:

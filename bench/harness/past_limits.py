@@ -270,10 +270,27 @@ def annotations() -> Iterator[Refusal]:
     pairs = b", ".join(b"k%d: 1" % n for n in range(5000))
     merges = [b"a: &a {", pairs, b"}\nnames: {<<: [", b", ".join([b"*a"] * 900), b"]}"]
     yield Refusal("YAML that merges 4.5 million pairs", "merge keys", {"in.yaml": merges})
+    yield Refusal("YAML of 40 MB", "16 MiB", {"in.yaml": repeated(b"names:\n", b"- a\n", 10000)})
+    lists = b"names: [a]\ntrain: [%s]" % b", ".join(b"%d.txt" % n for n in range(1100))
+    files = {"in.yaml": [lists]} | {f"{n}.txt": [b"a.png"] for n in range(1100)}
+    yield Refusal("a data.yaml of 1100 lists", "more than 1000 lists", files)
+
+
+def shapes() -> Iterator[Refusal]:
+    polygon = repeated(b'[{"segmentation": [[', b"1,2,", 5000)
+    runs = repeated(b'[{"segmentation": {"counts": "', b"0", 20000, b'"}}]')
+    cases = [
+        ("a polygon of five million vertices", "4000000 vertices", polygon),
+        ("a mask of twenty million runs", "16777216 runs", runs),
+        ("a million keypoints", "10000 keypoints", repeated(b'[{"keypoints": [', b"1,2,2,", 1000)),
+        ("a YOLO row of ten million values", "8000002 values", repeated(b"0", b" 0.1 0.9", 5000)),
+    ]
+    for name, message, chunks in cases:
+        yield Refusal(name, message, {"in": chunks}, "grouprects --nms=1")
 
 
 def refusals() -> Iterator[Refusal]:
-    for family in archives, sidecars, tiffs, jpeg2000, heifs, profiles, annotations:
+    for family in archives, sidecars, tiffs, jpeg2000, heifs, profiles, annotations, shapes:
         yield from family()
     blank = png(8200, zeros(8200, 8201))
     by_tissue = "crop --grid=1x1 --tissue=0.5 -o out/"

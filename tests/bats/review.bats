@@ -130,6 +130,8 @@ annotation() {
     fails 1 "more than 10000 keypoints" drawrects a.png boxes.json --shapes
     annotation "\"segmentation\": {\"counts\": \"$(printf '%016777217d' 0)\"}"
     fails 1 "more than 16777216 runs" drawrects a.png boxes.json --shapes
+    printf '0 0.5 0.5 0.1 0.1\n0 %s\n' "$(seq -s ' ' 8000009)" >long.txt
+    fails 1 "long.txt:2: a row has more than the limit of 8000002 values" drawrects a.png long.txt
 }
 
 # bats test_tags=once

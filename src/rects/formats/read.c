@@ -35,6 +35,8 @@ static bool read_any(Reader *reader) {
     if ((format == BOXES_DETECT || format == BOXES_CSV) && !options->columns.order.count) {
         if (read_csv(reader))
             return true;
+        if (failed(reader->report))
+            return false;
         if ((format == BOXES_CSV || options->columns.maps_headers) &&
             trimmed(reader->file.text).length)
             return FAIL_AT_LINE(reader, 1,

@@ -165,7 +165,7 @@ static void take_box_cell(Csv *csv, size_t count) {
     Span text = trimmed(cells[csv->box_column]);
     if (span_hash(text) == csv->box_header_hash)
         return;
-    Rows boxes = {.rest = text};
+    Rows boxes = {.rest = text, .path = table->reader->file.name, .line = csv->row_line - 1};
     size_t found = 0;
     for (; next_row(&boxes, report) && !failed(report); found++) {
         if (boxes.cells.count != 4) {
@@ -222,10 +222,10 @@ static void take_spaced_box(Table *table, Rows *rows) {
 // Reads the whole table if `line` is a header whose cells are separated by spaces.
 static void try_spaced_table(Table *table, Span line, size_t number, Span below) {
     Report *report = table->reader->report;
-    Rows rows = {.rest = line};
+    Rows rows = {.rest = line, .path = table->reader->file.name, .line = number - 1};
     if (next_row(&rows, report))
         try_header(table, &rows.cells, number);
-    rows = (Rows){.rest = below, .line = number, .cells = rows.cells};
+    rows = (Rows){.rest = below, .path = rows.path, .line = number, .cells = rows.cells};
     while (table->columns.geometry && !failed(report) && next_row(&rows, report)) {
         if (rows.cells.count > table->columns.count)
             drop_index(&rows.cells, (size_t)(trimmed(line).start - line.start), below.start);
@@ -244,9 +244,9 @@ static void try_delimited_table(Csv *csv, Span line, size_t number, Span below, 
 }
 
 // Rows of boxes come below a header, never above it.
-static bool is_row_of_numbers(Span line, Report *report) {
-    Rows rows = {.rest = line};
-    size_t numbers = 0, count = next_row(&rows, report) ? rows.cells.count : 0;
+static bool is_row_of_numbers(Reader *reader, Span line, size_t number) {
+    Rows rows = {.rest = line, .path = reader->file.name, .line = number - 1};
+    size_t numbers = 0, count = next_row(&rows, reader->report) ? rows.cells.count : 0;
     for (size_t i = 0; i < count; i++)
         numbers += is_number(rows.cells.items[i]);
     free(rows.cells.items);
@@ -262,7 +262,7 @@ static bool read_table(Reader *reader, bool seeks_box_column) {
         csv.is_fenced ^= is_fence(line);
         if (!trimmed(line).length || is_comment(&csv.table, line) || is_fence(line))
             continue;
-        if (is_row_of_numbers(line, reader->report))
+        if (is_row_of_numbers(reader, line, number) || failed(reader->report))
             break;
         titles++;
         for (const char *delimiter = ",;\t|"; !*found && *delimiter; delimiter++)

@@ -214,7 +214,7 @@ static void warn_of_commented_header(Reader *reader) {
     Span rest = trimmed(reader->file.text), line;
     if (!take_line(&rest, &line) || line.start[0] != '#')
         return;
-    Rows rows = {.rest = {line.start + 1, line.length - 1}};
+    Rows rows = {.rest = {line.start + 1, line.length - 1}, .path = reader->file.name};
     Columns columns;
     if (next_row(&rows, reader->report) &&
         columns_from_header(rows.cells.items, rows.cells.count, &reader->options->columns,
@@ -254,7 +254,8 @@ bool read_bare_rows(Reader *reader) {
     BoxFormat format = options->format;
     ColumnChoice choice = options->columns;
     bool has_order = choice.order.count;
-    Rows rows = {.rest = reader->file.text, .columns = choice.order.count};
+    Rows rows = {
+        .rest = reader->file.text, .path = reader->file.name, .columns = choice.order.count};
     YoloShapes shapes = {.kind = stated_kind(options)};
     if (is_yolo_with_shapes(format) || (format == BOXES_DETECT && options->is_data_set))
         format = BOXES_YOLO;
@@ -277,7 +278,7 @@ bool read_bare_rows(Reader *reader) {
         if (format == BOXES_XYWH && options->format == BOXES_DETECT)
             strcpy(reader->list->edges_option, "--rects-format xyxy");
         column_choice_parse(&choice, order_of(format, &seen), report);
-        rows = (Rows){.rest = reader->file.text, .cells = rows.cells};
+        rows = (Rows){.rest = reader->file.text, .path = rows.path, .cells = rows.cells};
     }
     Table table = {.reader = reader, .columns = choice.order, .origin = format == BOXES_MOT};
     reader->list->is_mot = format == BOXES_MOT;

@@ -1,9 +1,11 @@
 #include "rects/formats/rows.h"
 
+#include "rects/figures.h"
 #include "rects/formats/number.h"
 
 enum {
     BOX_CELLS = 4,
+    MAX_ROW_CELLS = 2 * MAX_VERTICES + 2, // A YOLO polygon also has a class and a score.
 };
 
 static bool is_opening(char c) {
@@ -102,6 +104,10 @@ static bool split_row(Rows *rows, Report *report) {
     const char *at = rows->rest_of_line.start, *end = span_end(rows->rest_of_line);
     bool expects_cell = true, has_closed = false;
     while (at < end) {
+        if (cells->count > MAX_ROW_CELLS)
+            return fail_at(report, rows->path, rows->line,
+                           "a row has more than the limit of %d values; simplify its shape",
+                           MAX_ROW_CELLS);
         // [[1, 2, 3, 4], [5, 6, 7, 8]] is two rows, but (1, 2), (3, 4) is one.
         if (is_opening(*at) && has_closed && cells->count >= BOX_CELLS)
             break;

@@ -16,6 +16,7 @@ typedef struct {
     size_t columns;
     // If this is not 0, it separates the current line's cells, and commas are decimal marks.
     char separator;
+    const char *path; // Errors name this file.
     size_t line;
     Cells cells;
     // These say what separates the row's cells. Spaces beside a comma do not count.
