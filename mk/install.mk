@@ -6,7 +6,7 @@ LIBRARY_FOLDER ?= lib
 DEB_MAINTAINER ?= $(or $(DEBFULLNAME),The ncvtool authors) <$(or $(DEBEMAIL),maintainers@ncvtool.invalid)>
 
 # Each is SOURCE:PLACE, with the place below the prefix.
-INSTALLED_DATA := $(foreach page,$(wildcard man/*),$(page):share/man/man$(subst .,,$(suffix $(page)))/$(notdir $(page))) \
+INSTALLED_DATA = $(foreach page,$(wildcard man/*),$(page):share/man/man$(subst .,,$(suffix $(page)))/$(notdir $(page))) \
     $(BUILD)/ncvtool.bash:share/bash-completion/completions/ncvtool \
     $(BUILD)/ncvtool.zsh:share/zsh/$(if $(filter /usr,$(PREFIX)),vendor-completions,site-functions)/_ncvtool \
     src/api/ncv.h:include/ncv.h $(BUILD)/libncv.a:$(LIBRARY_FOLDER)/libncv.a \
