@@ -54,5 +54,5 @@ deb: all
 	    LIBRARY_FOLDER=lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH)
 	mk/deb.sh $(BUILD)/deb $(VERSION) "$(DEB_MAINTAINER)"
 
-check-install: all test-programs $(BUILD)/benchmarks
-	+@BUILD=$(BUILD) tests/run --install
+check-install: all wheel test-programs $(BUILD)/benchmarks
+	+@BUILD=$(BUILD) VENV=$(VENV) tests/run --install

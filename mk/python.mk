@@ -14,6 +14,7 @@ python: $(addprefix $(MODULE)/,_native.abi3.so ncvtool) \
     $(patsubst python/%,$(BUILD)/python/%,$(wildcard python/ncvtool/*.*))
 
 wheel: python $(BUILD)/copyright $(BUILD)/without_jbig.so
+	@rm -f $(BUILD)/ncvtool-*.whl
 	$(MODULE_PYTHON) -B python/packing/backend.py $(BUILD)
 
 # pip shows this when a build has failed.

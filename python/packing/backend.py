@@ -107,6 +107,16 @@ def pack(build: Path, folder: Path, is_portable: bool) -> str:
     return f"{NAME}-{tag}.whl"
 
 
+def prepare_metadata_for_build_wheel(
+    metadata_directory: str, config_settings: object = None
+) -> str:
+    """Without this, pip would compile everything before it looks at the version of Python."""
+    about = Path(metadata_directory, f"{NAME}.dist-info")
+    about.mkdir()
+    (about / "METADATA").write_text(metadata())
+    return about.name
+
+
 def build_wheel(
     wheel_directory: str, config_settings: object = None, metadata_directory: object = None
 ) -> str:

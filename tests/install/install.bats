@@ -1,40 +1,22 @@
 #!/usr/bin/env bats
 # Each way to install, used as a stranger would use it. These need the checkout, make and git.
-# The helpers make BUILD absolute, but make knows its files by this spelling.
-export BUILD_AS_GIVEN=${BUILD_AS_GIVEN:-${BUILD:-build}}
-load ../bats/helpers
+load helpers
 
-make_here() {
-    make -C "$ROOT" BUILD="$BUILD_AS_GIVEN" "$@"
+# builds_the_example [ARGUMENT]...: the program of ncv(3); the arguments replace its libraries.
+builds_the_example() {
+    sed -n '/^\.Sh EXAMPLES/,/^\.Ed/p' "$ROOT/man/ncv.3" | sed '1,/^\.Bd/d; $d; s/\\e/\\/g' >example.c
+    # pkg-config escapes spaces for the shell to read.
+    eval "cc -Wall -Wextra -Werror example.c -o example $(pkg-config --cflags ncv) ${*:-$(pkg-config --libs ncv)}"
 }
 
-does_real_work() {
-    cp "$ROOT"/samples/spheres.{png,csv} .
-    "$1" pyramid spheres.png --levels 5
-    has_shape spheres_L4.png 48x32x3 u8
-    "$1" drawrects spheres.png spheres.csv --color red -o labelled.png
-    "$1" drawrects spheres.png spheres.csv --color red --no-labels -o outlined.png
-    has_pixel labelled.png 523 277 255 0 0
-    exits_with 1 same_pixels labelled.png outlined.png
-    "$1" pyramid spheres.png -o tiles.dzi --viewer --format png
-    has_shape tiles_files/10/0_0.png 255x255x3 u8
-    grep -q Leaflet tiles.html
-    "$1" resize spheres.png --cover 64 --then crop --center 48x48 -o small.png
-    has_shape small.png 48x48x3 u8
-    exits_with 0 "$1" drawrects spheres.png spheres.csv --against spheres.csv --viewer --json -o review/
-    contains "$output" '"false":0,"missed":0'
-    grep -q spheres.png review/index.html
-}
-
-# has_notices FILE: it holds the whole notice of each thing that is compiled into the tool.
-has_notices() {
-    local notice
-    for notice in "$ROOT/LICENSE" /usr/share/doc/{fonts-dejavu-core,libjs-leaflet,libstb-dev}/copyright; do
-        [[ $(<"$1") == *"$(<"$notice")"* ]] || fail "$1 lacks $notice"
-    done
-    if grep -q cudaErrorNoDevice "$BUILD/ncvtool"; then
-        grep -q "NVIDIA CUDA Toolkit" "$1" || fail "$1 lacks the notice of the CUDA runtime"
-    fi
+runs_the_example() {
+    make_classes
+    exits_with 0 ./example set
+    equals "$(sort <<<"$output")" "set/ant/1.png is of class ant
+set/bee/2.png is of class bee
+set/bee/3.jpg is of class bee"
+    exits_with 1 ./example missing
+    contains "$stderr" missing
 }
 
 @test "the tarball builds and installs, and the tool outlives its sources" {
@@ -65,6 +47,9 @@ has_notices() {
     [[ -s root/usr/share/zsh/vendor-completions/_ncvtool ]]
     has_notices root/usr/share/doc/ncvtool/copyright
     does_real_work root/usr/bin/ncvtool
+    PKG_CONFIG_SYSROOT_DIR=$PWD/root PKG_CONFIG_LIBDIR=$(echo "$PWD"/root/usr/lib/*/pkgconfig) \
+        builds_the_example
+    LD_LIBRARY_PATH=$(dirname root/usr/lib/*/libncv.so.0) runs_the_example
 }
 
 @test "uninstall removes all that install put in DESTDIR, and nothing else" {
@@ -78,12 +63,34 @@ has_notices() {
     equals "$(find stage ! -type d)" stage/opt/bin/another
 }
 
+@test "the libraries show only ncv_ names, and the manual's example runs with either" {
+    make_here install PREFIX="$PWD/my apps"
+    export PKG_CONFIG_PATH="$PWD/my apps/lib/pkgconfig"
+    equals "ncvtool $(pkg-config --modversion ncv)" "$(ncvtool --version)"
+    local declared
+    declared=$(grep -oP '^NCV_API .*?\Kncv_\w+(?=\()' "my apps/include/ncv.h" | sort)
+    equals "$(nm -Dj --defined-only "my apps/lib/libncv.so" | sed '/^NCV_/d; s/@.*//' | sort)" "$declared"
+    equals "$(nm -gj --defined-only "my apps/lib/libncv.a" | sort)" "$declared"
+    lacks "$(readelf -d "my apps/lib/libncv.so")" libcudart
+    c++ -fsyntax-only -Wall -Wextra -Werror -x c++ "my apps/include/ncv.h"
+
+    builds_the_example
+    contains "$(readelf -d example)" "[libncv.so.0]"
+    LD_LIBRARY_PATH="my apps/lib" runs_the_example
+    # With these options the linker drops what lld drops by default.
+    builds_the_example "$(pkg-config --libs --static ncv | sed 's/-lncv/-l:libncv.a/')" \
+        -Wl,--gc-sections,-z,start-stop-gc
+    rm -r "my apps" set
+    runs_the_example
+}
+
 @test "a bundle packs into 64 MiB, and works wherever it is moved" {
     make_here bundle
     mv "$BUILD/bundle" "moved away"
     (($(tar c "moved away" | gzip -1 | wc -c) < 64 << 20))
     does_real_work "moved away/ncvtool"
     env -i PATH=/usr/bin:/bin "moved away/run" check transpose
+    runs_an_epoch env -i PATH=/usr/bin:/bin "moved away/run" python
 }
 
 @test "a bundle has the notice of every library and program in it" {
