@@ -50,11 +50,21 @@ setup() {
     equals "$(find whole -mindepth 1 | wc -l)" 1200
     cmp <(tail -c 3 whole/picture_39_29.npy) <(tail -c 3 picture.npy)
 
+    mkdir old
+    succeeds crop picture.npy --grid 1x1 --format npy -o old/
+    diff -r whole old
+
+    # Two inputs race to make one folder.
+    cp picture.npy other.npy
+    succeeds crop picture.npy other.npy --grid 1x1 --format npy -j 2 -o deep/both/
+    equals "$(find deep -mindepth 1 | wc -l)" 2401
+
     # The last name belongs to a stranger's file, which is noticed only when its turn comes.
     mkdir blocked
     echo text >blocked/picture_39_29.npy
     fails 1 "another file has this name" crop picture.npy --grid 1x1 --format npy -o blocked/
     equals "$(find blocked -mindepth 1)" blocked/picture_39_29.npy
+    equals "$(find . -name '.ncvtool-*')" ""
 }
 
 # bats test_tags=once

@@ -142,11 +142,12 @@ bool destination_begin(Destination *destination, Report *report) {
 
     const char *target = target_of(destination);
     Temporary *temporary = &destination->temporary;
-    bool is_created = destination->hidden_folder
-                          ? temporary_create_in(temporary, destination->hidden_folder)
-                          : temporary_create(temporary, target) ||
-                                (errno == ENOENT && make_folders_for(target, report) &&
-                                 temporary_create(temporary, target));
+    bool is_created =
+        destination->hidden_folder
+            ? temporary_create_in(temporary, destination->hidden_folder, path_name(path))
+            : temporary_create(temporary, target) ||
+                  (errno == ENOENT && make_folders_for(target, report) &&
+                   temporary_create(temporary, target));
     if (!is_created)
         return fail_to_write(path, report);
     if (destination->replacement == REPLACES_OWN_INPUT)

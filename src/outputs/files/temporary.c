@@ -39,7 +39,9 @@ static void remember(Temporary *temporary, char *path) {
     pthread_mutex_unlock(&temporary->owner->list_lock);
 }
 
-static void forget(Temporary *temporary) {
+void temporary_forget(Temporary *temporary) {
+    if (!temporary->path)
+        return;
     pthread_mutex_lock(&temporary->owner->list_lock);
     LIST_REMOVE(temporary, links);
     pthread_mutex_unlock(&temporary->owner->list_lock);
@@ -124,11 +126,17 @@ bool temporary_create_folder(Temporary *temporary, const char *target) {
     return create_named(temporary, target, BY_NEW_FOLDER);
 }
 
-bool temporary_create_in(Temporary *temporary, const Temporary *folder) {
-    char beside[PATH_MAX];
-    errno = ENAMETOOLONG;
-    return snprintf(beside, sizeof beside, "%s/", folder->path) < PATH_MAX &&
-           create_named(temporary, beside, BY_NEW_FILE);
+bool temporary_create_in(Temporary *temporary, const Temporary *folder, const char *name) {
+    char *path;
+    if (asprintf(&path, "%s/%s", folder->path, name) < 0)
+        return false;
+    temporaries_begin_swap(temporary->owner);
+    if (open_named(temporary, path))
+        remember(temporary, path);
+    else
+        free(path);
+    temporaries_end_swap(temporary->owner);
+    return temporary->is_open;
 }
 
 int temporary_create_inside(const Temporary *folder, const char *relative_path) {
@@ -217,7 +225,7 @@ bool temporary_put_in_place(Temporary *temporary, const char *target, bool repla
         return false;
     bool renamed = rename(temporary->path, target) == 0;
     if (renamed)
-        forget(temporary);
+        temporary_forget(temporary);
     return renamed;
 }
 
@@ -226,7 +234,7 @@ char *temporary_keep(Temporary *temporary) {
     char *path = strdup(temporary->path);
     if (path && (stpcpy(strrchr(path, '.'), ".old"), rename(temporary->path, path) != 0))
         stpcpy(strrchr(path, '.'), ".tmp");
-    forget(temporary);
+    temporary_forget(temporary);
     return path;
 }
 
@@ -236,5 +244,5 @@ void temporary_discard(Temporary *temporary) {
     if (!temporary->path)
         return;
     remove_tree(temporary->path);
-    forget(temporary);
+    temporary_forget(temporary);
 }

@@ -43,7 +43,7 @@ bool temporary_create(Temporary *temporary, const char *target);
 // Does the same for a folder, which always has a name.
 bool temporary_create_folder(Temporary *temporary, const char *target);
 // Opens a new file in that folder, from where it can be put in place.
-bool temporary_create_in(Temporary *temporary, const Temporary *folder);
+bool temporary_create_in(Temporary *temporary, const Temporary *folder, const char *name);
 // Makes a file below that folder, and the folders on its way. Returns its descriptor, or -1
 // with errno set.
 int temporary_create_inside(const Temporary *folder, const char *relative_path);
@@ -63,6 +63,8 @@ bool temporary_put_in_place(Temporary *temporary, const char *target, bool repla
 
 // Lets the file outlive the run, and returns its path, which the caller frees.
 char *temporary_keep(Temporary *temporary);
+// Call this for a closed file whose hidden folder has been put in place.
+void temporary_forget(Temporary *temporary);
 // Does nothing if there is no file.
 void temporary_discard(Temporary *temporary);
 

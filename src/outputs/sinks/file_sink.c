@@ -1,14 +1,12 @@
 // The sink that makes a file of each result, and of the label mask that goes with it.
 #include "outputs/files/finished.h"
+#include "outputs/files/hidden_folders.h"
 #include "outputs/files/in_place.h"
 #include "outputs/sinks/box_files.h"
 #include "outputs/sinks/sidecar_files.h"
 
 enum {
-    // Threads that create files in one folder wait for each other. So an input with this many
-    // results writes them into several hidden folders first.
-    MIN_SPREAD_RESULTS = 1024,
-    HIDDEN_FOLDERS = 16,
+    MANY_FILES = 1024, // An input with this many results writes them into hidden folders first.
 };
 
 // A mask is named as a label file is, but has its own format's extension.
@@ -79,6 +77,7 @@ static void plan(InputSink *sink, Report *report) {
         fail_as(report, FAILURE_USAGE,
                 "-o %s takes one result, but there are %zu; give -o a file or a folder",
                 sink->run->job->request.output, results->count);
+    (void)ARRAY_RESERVE(sink->destinations, results->count, report);
     for (size_t i = 0; i < results->count && !failed(report); i++) {
         const Result *result = &results->items[i];
         char path[PATH_MAX];
@@ -116,34 +115,19 @@ static bool is_finished(InputSink *sink) {
            (!sink->mask || files_are_finished(sink, sink->mask, input->task.results.count));
 }
 
-// A file that has no hidden folder is written beside its place, so a failure here only costs speed.
 static void begin(InputSink *sink, Report *report) {
-    if (sink->destinations.count < MIN_SPREAD_RESULTS)
-        return;
-    const char *first = sink->destinations.items->path;
-    size_t length = (size_t)(path_name(first) - first), made = 0;
-    Temporary *folders = sink->state = array_of_zeros(HIDDEN_FOLDERS, sizeof *folders, report);
-    if (!folders || !make_folders_for(first, report))
-        return;
-    for (; made < HIDDEN_FOLDERS; made++) {
-        folders[made].owner = sink->run->store.temporaries;
-        if (!temporary_create_folder(&folders[made], first))
-            break;
-    }
-    for (size_t i = 0; made && i < sink->destinations.count; i++) {
-        Destination *it = &sink->destinations.items[i];
-        if (!it->is_link && path_name(it->path) == it->path + length &&
-            strncmp(it->path, first, length) == 0)
-            it->hidden_folder = &folders[i % made];
-    }
+    if (sink->destinations.count >= MANY_FILES &&
+        (sink->state = array_of_zeros(1, sizeof(HiddenFolders), report)))
+        hidden_folders_open(sink->state, sink->destinations.items, sink->destinations.count,
+                            report);
 }
 
 static void end(InputSink *sink, Report *report) {
-    Temporary *folders = sink->state;
-    if (!failed(report))
+    if (sink->state)
+        hidden_folders_commit(sink->state, sink->destinations.items, sink->destinations.count,
+                              report);
+    else if (!failed(report))
         destinations_commit(sink->destinations.items, sink->destinations.count, report);
-    for (size_t i = 0; folders && i < HIDDEN_FOLDERS; i++)
-        temporary_discard(&folders[i]);
 }
 
 static void put(Sink *base, size_t index, const Result *result, const EncodedFile *file,
