@@ -17,7 +17,6 @@ import signal
 import subprocess
 import sys
 import time
-from functools import cache
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -81,10 +80,11 @@ def write_slide(real: Path, target: str, tissue_share: float, side: int) -> None
             writer.write(small, compression="zlib", description="Aperio Image Library", **common)
 
 
-@cache
 def slide_from(real: Path, tissue_share: float = 1, side: int = SIDE) -> str:
     """Made in a process of its own, whose memory would otherwise count into the timed ones'."""
     target = f"{real.stem}-{tissue_share}-{side}.svs"
+    if os.path.exists(target):
+        return target
     writer = multiprocessing.Process(target=write_slide, args=(real, target, tissue_share, side))
     writer.start()
     writer.join()
@@ -176,13 +176,13 @@ def patches(real: Path) -> None:
 
 
 def tissue(real: Path) -> None:
-    device = list(idle_memory())[-1]
-    full, fifth = (
-        cost_of(cutting(slide_from(real, share), "--tissue=0.25"), device)[0].seconds
-        for share in (1, 0.2)
-    )
-    title = f"{title_of(real)}, one fifth tissue over all tissue: {device}"
-    figure(title, fifth / full, "x time", at_most=1 / 3)
+    for device in idle_memory():
+        full, fifth = (
+            cost_of(cutting(slide_from(real, share), "--tissue=0.25"), device)[0].seconds
+            for share in (1, 0.2)
+        )
+        title = f"{title_of(real)}, one fifth tissue over all, {full:.2f} s: {device}"
+        figure(title, fifth / full, "x time", at_most=1 / 3)
 
 
 def many(real: Path) -> None:

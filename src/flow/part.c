@@ -134,7 +134,7 @@ void part_start(Part *part, Arenas arenas) {
     apply_steps(part, &part->task);
     copy_out(part);
     end_part_stage(part, STAGE_KERNELS);
-    if (failed(part->report) || !part->task.results.count)
+    if (failed(part->report) || !part->task.results.count || part->only_lists)
         return;
     encode_on_gpu_or_download(part);
     end_part_stage(part, STAGE_ENCODE);
@@ -171,6 +171,8 @@ static size_t finish_on_cpu(Part *part) {
 static size_t count_work(void *context, Arenas arenas) {
     Part *part = context;
     part_start(part, arenas);
+    if (part->only_lists)
+        return 0;
     size_t verifier = finish_on_cpu(part), decoder = 0, files = 0, scratch = 0;
     if (part->source &&
         (!arenas.device || part->flow->verifies || !source_decodes_on_gpu(part->source)))

@@ -27,6 +27,7 @@ typedef struct {
     size_t first_result; // The sink knows the part's first result by this index.
     Sink *sink;          // It may be NULL. Only its `copy_out` is called through this.
     size_t max_results;
+    bool only_lists;      // Counting need only list the results, since other parts will make them.
     bool encodes_on_host; // The GPU's encoder is not to be tried.
 
     Executor host, exec;

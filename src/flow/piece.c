@@ -200,6 +200,7 @@ Needs piece_count(Piece *piece, bool on_gpu, size_t max_bytes) {
     Part *whole = &piece->whole;
     for (whole->threads = whole->flow->threads;;) {
         whole->format = NULL;
+        whole->only_lists = piece->is_streamed;
         Needs needs = part_count(whole, on_gpu);
         needs.host_heap += held_file_bytes(piece);
         if (piece->is_streamed && !failed(whole->report))

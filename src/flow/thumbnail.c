@@ -20,13 +20,15 @@ enum {
 
 typedef struct {
     Sink sink;
+    ThreadPool *threads;
     TissueMap *map;
 } TissueSink;
 
 static void judge_thumbnail(Sink *sink, size_t index, const Result *result, const EncodedFile *file,
                             Report *report) {
     (void)index, (void)file;
-    find_tissue(&result->frame.pixels, result->frame.metadata.roles, ((TissueSink *)sink)->map,
+    const TissueSink *own = (TissueSink *)sink;
+    find_tissue(&result->frame.pixels, result->frame.metadata.roles, own->threads, own->map,
                 report);
 }
 
@@ -86,14 +88,15 @@ Needs thumbnail_count(Thumbnail *thumbnail, size_t max_bytes) {
     const Results *results = &thumbnail->piece.whole.task.results;
     if (results->count) {
         Shape shape = results->items->frame.whole;
-        needs.host_heap += tissue_map_bytes((Size){shape.width, shape.height});
+        Size size = {shape.width, shape.height};
+        needs.host_heap += tissue_map_bytes(size) + tissue_scratch_bytes(size);
     }
     return needs;
 }
 
 void thumbnail_map_tissue(Thumbnail *thumbnail, Allocator *arena, TissueMap *map) {
     Piece *piece = &thumbnail->piece;
-    TissueSink sink = {.sink.put = judge_thumbnail, .map = map};
+    TissueSink sink = {.sink.put = judge_thumbnail, .threads = thumbnail->flow.threads, .map = map};
     bool takes_turn = packed_bytes(piece->source.shape) > MAX_WHOLE_BYTES;
     if (takes_turn)
         pthread_mutex_lock(thumbnail->flow.slides.thumbnail_turn);

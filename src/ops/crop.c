@@ -92,8 +92,8 @@ static void list_tiles(const CropSettings *settings, const Task *task, const Fra
     if (across * down > (size_t)limit)
         fail(report, "%zu tiles are more than the limit of %d; make --grid larger", across * down,
              limit);
-    if (!settings->tissue)
-        check_result_count(task, across * down);
+    if (!settings->tissue && check_result_count(task, across * down))
+        (void)ARRAY_RESERVE(*cuts, across * down, report);
     for (size_t i = 0; i < across * down && !failed(report); i++) {
         ResultName name = input->name;
         name.number = name.is_numbered ? name.number : i;
@@ -229,6 +229,8 @@ static void give_cut(Task *task, const Cut *cuts, size_t count, size_t index, co
 static void apply(const void *settings, Task *task) {
     Cuts cuts = {0};
     list_cuts(settings, task, &cuts);
+    if (!failed(task->exec->report))
+        (void)ARRAY_RESERVE(task->results, cuts.count, task->exec->report);
     for (size_t i = 0; i < cuts.count && !failed(task->exec->report); i++)
         give_cut(task, cuts.items, cuts.count, i, &task->input.pixels, (int64_t)task->input.left,
                  (int64_t)task->input.top);

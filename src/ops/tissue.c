@@ -1,6 +1,8 @@
 #include "ops/tissue.h"
 
+#include <endian.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/array.h"
 
@@ -48,15 +50,10 @@ static Colour colour_of(int red, int green, int blue) {
     return colour;
 }
 
-// A pixel that is mostly clear or masked counts as black.
-static Colour colour_at(const Image *image, Roles roles, size_t x, size_t y) {
-    size_t channels = image->shape.channels, step = colour_bands(image->shape, roles) == 3;
-    const uint8_t *pixel = image_row(image, y) + x * channels;
-    if ((roles.alpha && pixel[roles.alpha] <= UINT8_MAX / 2) ||
-        (roles.has_mask && !pixel[channels - 1]))
-        return colour_of(0, 0, 0);
-    return colour_of(pixel[0], pixel[step], pixel[2 * step]);
-}
+// For red, green and blue, this gives what each value would be on the usual glass.
+typedef struct {
+    uint8_t values[3][UINT8_MAX + 1];
+} Balance;
 
 typedef struct {
     Colour mean;
@@ -64,13 +61,36 @@ typedef struct {
     bool has_texture;
 } Block;
 
+// The threads share this, and each takes a row of blocks at a time.
+typedef struct {
+    const Image *image;
+    Roles roles;
+    size_t colour_step; // It is 1 for RGB, and 0 for grey.
+    Size grid;
+    Block *blocks;
+    Balance balance;
+    TissueMap *map;
+} Judging;
+
+// A pixel that is mostly clear or masked counts as black.
+static inline Colour colour_at(const Judging *judging, size_t x, size_t y) {
+    Roles roles = judging->roles;
+    size_t channels = judging->image->shape.channels, step = judging->colour_step;
+    const uint8_t *pixel = image_row(judging->image, y) + x * channels;
+    if ((roles.alpha && pixel[roles.alpha] <= UINT8_MAX / 2) ||
+        (roles.has_mask && !pixel[channels - 1]))
+        return colour_of(0, 0, 0);
+    return colour_of(pixel[0], pixel[step], pixel[2 * step]);
+}
+
 // A block at the image's edge repeats the last row or column.
-static Block block_at(const Image *image, Roles roles, size_t left, size_t top) {
+static Block block_at(const Judging *judging, size_t left, size_t top) {
+    const Image *image = judging->image;
     int sums[3] = {0}, greens[CELLS] = {0}, pixels = BLOCK_SIDE * BLOCK_SIDE,
         least_green = UINT8_MAX;
     for (size_t y = 0; y < BLOCK_SIDE; y++)
         for (size_t x = 0; x < BLOCK_SIDE; x++) {
-            Colour colour = colour_at(image, roles, min_size(left + x, image->shape.width - 1),
+            Colour colour = colour_at(judging, min_size(left + x, image->shape.width - 1),
                                       min_size(top + y, image->shape.height - 1));
             for (size_t c = 0; c < 3; c++)
                 sums[c] += colour.values[c];
@@ -87,6 +107,14 @@ static Block block_at(const Image *image, Roles roles, size_t left, size_t top) 
                    .has_texture = deviations >= MIN_TEXTURE * CELLS * pixels};
 }
 
+static void measure_row(void *context, size_t row, size_t worker) {
+    (void)worker;
+    const Judging *judging = context;
+    for (size_t column = 0; column < judging->grid.width; column++)
+        judging->blocks[row * judging->grid.width + column] =
+            block_at(judging, column * BLOCK_SIDE, row * BLOCK_SIDE);
+}
+
 static bool may_be_glass(Block block) {
     Colour mean = block.mean;
     return !block.has_texture && mean.least >= MIN_DIM_GLASS &&
@@ -96,38 +124,32 @@ static bool may_be_glass(Block block) {
 
 // Glass may be tinted or dim. It shows as one pale colour without texture that covers a good part
 // of the slide, which tissue never does. Pure white is left out, since missing tiles have it.
-static Colour find_glass(const Image *image, Roles roles) {
+static Colour find_glass(const Block *blocks, size_t block_count) {
     struct {
         uint32_t count, sums[3];
     } cubes[CUBES_ACROSS * CUBES_ACROSS * CUBES_ACROSS] = {0}, *fullest = cubes;
     size_t scanned = 0;
-    for (size_t y = 0; y < image->shape.height; y += BLOCK_SIDE)
-        for (size_t x = 0; x < image->shape.width; x += BLOCK_SIDE) {
-            Block block = block_at(image, roles, x, y);
-            if (block.mean.least == UINT8_MAX)
-                continue;
-            scanned++;
-            if (!may_be_glass(block))
-                continue;
-            size_t i = 0;
-            for (size_t c = 0; c < 3; c++)
-                i = i * CUBES_ACROSS + (size_t)(block.mean.values[c] - MIN_DIM_GLASS) / CUBE_SIDE;
-            for (size_t c = 0; c < 3; c++)
-                cubes[i].sums[c] += (uint32_t)block.mean.values[c];
-            if (++cubes[i].count > fullest->count)
-                fullest = &cubes[i];
-        }
+    for (size_t index = 0; index < block_count; index++) {
+        Block block = blocks[index];
+        if (block.mean.least == UINT8_MAX)
+            continue;
+        scanned++;
+        if (!may_be_glass(block))
+            continue;
+        size_t i = 0;
+        for (size_t c = 0; c < 3; c++)
+            i = i * CUBES_ACROSS + (size_t)(block.mean.values[c] - MIN_DIM_GLASS) / CUBE_SIDE;
+        for (size_t c = 0; c < 3; c++)
+            cubes[i].sums[c] += (uint32_t)block.mean.values[c];
+        if (++cubes[i].count > fullest->count)
+            fullest = &cubes[i];
+    }
     uint32_t count = fullest->count, *sums = fullest->sums;
     if (!count || (size_t)100 * count < MIN_GLASS_PERCENT * scanned)
         return colour_of(USUAL_GLASS, USUAL_GLASS, USUAL_GLASS);
     return colour_of((int)((sums[0] + count / 2) / count), (int)((sums[1] + count / 2) / count),
                      (int)((sums[2] + count / 2) / count));
 }
-
-// For red, green and blue, this gives what each value would be on the usual glass.
-typedef struct {
-    uint8_t values[3][UINT8_MAX + 1];
-} Balance;
 
 // Tissue only takes light away, so what is brighter than the glass counts as glass.
 static Balance balance_for(Colour glass) {
@@ -151,9 +173,9 @@ static bool looks_like_tissue(Colour stored, const Balance *balance, int min_sta
     return colour.greatest - colour.least >= min_stain || colour.greatest < MIN_GLASS;
 }
 
-static void judge_block(const Image *image, Roles roles, const Balance *balance, size_t left,
-                        size_t top, TissueMap *map) {
-    Block block = block_at(image, roles, left, top);
+static void judge_block(const Judging *judging, Block block, size_t left, size_t top) {
+    const Balance *balance = &judging->balance;
+    TissueMap *map = judging->map;
     Colour mean = balanced(block.mean, balance);
     bool is_faded = block.has_texture && mean.greatest - mean.least >= MIN_FADED_STAIN &&
                     balance->values[1][block.least_green] >= MIN_FADED_GREEN;
@@ -161,9 +183,18 @@ static void judge_block(const Image *image, Roles roles, const Balance *balance,
     for (size_t y = top; y < min_size(top + BLOCK_SIDE, map->size.height); y++)
         for (size_t x = left; x < min_size(left + BLOCK_SIDE, map->size.width); x++) {
             size_t i = y * map->size.width + x;
-            if (looks_like_tissue(colour_at(image, roles, x, y), balance, min_stain))
+            if (looks_like_tissue(colour_at(judging, x, y), balance, min_stain))
                 map->bits[i / 8] |= (uint8_t)(1 << i % 8);
         }
+}
+
+// A row of blocks has eight rows of pixels, so its bits start at a whole byte.
+static void judge_row(void *context, size_t row, size_t worker) {
+    (void)worker;
+    const Judging *judging = context;
+    for (size_t column = 0; column < judging->grid.width; column++)
+        judge_block(judging, judging->blocks[row * judging->grid.width + column],
+                    column * BLOCK_SIDE, row * BLOCK_SIDE);
 }
 
 bool check_tissue_can_be_judged(Shape shape, const Metadata *metadata, Report *report) {
@@ -174,15 +205,45 @@ bool check_tissue_can_be_judged(Shape shape, const Metadata *metadata, Report *r
                         "convert this image first");
 }
 
-bool find_tissue(const Image *thumbnail, Roles roles, TissueMap *map, Report *report) {
+static Size grid_of(Size thumbnail) {
+    return (Size){divide_up(thumbnail.width, BLOCK_SIDE), divide_up(thumbnail.height, BLOCK_SIDE)};
+}
+
+size_t tissue_scratch_bytes(Size thumbnail) {
+    Size grid = grid_of(thumbnail);
+    return grid.width * grid.height * sizeof(Block);
+}
+
+bool find_tissue(const Image *thumbnail, Roles roles, ThreadPool *threads, TissueMap *map,
+                 Report *report) {
     Size size = map->size = (Size){thumbnail->shape.width, thumbnail->shape.height};
-    if (!(map->bits = array_of_zeros(tissue_map_bytes(size), 1, report)))
+    Judging judging = {.image = thumbnail,
+                       .roles = roles,
+                       .colour_step = colour_bands(thumbnail->shape, roles) == 3,
+                       .grid = grid_of(size),
+                       .map = map};
+    if (!(map->bits = array_of_zeros(tissue_map_bytes(size), 1, report)) ||
+        !(judging.blocks = array_of_zeros(tissue_scratch_bytes(size), 1, report)))
         return false;
-    Balance balance = balance_for(find_glass(thumbnail, roles));
-    for (size_t y = 0; y < size.height; y += BLOCK_SIDE)
-        for (size_t x = 0; x < size.width; x += BLOCK_SIDE)
-            judge_block(thumbnail, roles, &balance, x, y, map);
+    thread_pool_run(threads, judging.grid.height, measure_row, &judging);
+    judging.balance =
+        balance_for(find_glass(judging.blocks, judging.grid.width * judging.grid.height));
+    thread_pool_run(threads, judging.grid.height, judge_row, &judging);
+    free(judging.blocks);
     return true;
+}
+
+// Counts the set bits from `first` up to, but not including, `end`.
+static size_t count_bits(const uint8_t *bits, size_t first, size_t end) {
+    size_t count = 0;
+    for (size_t length; first < end; first += length) {
+        uint64_t word;
+        memcpy(&word, bits + first / 8, sizeof word);
+        length = min_size(end - first, 56);
+        word = le64toh(word) >> first % 8 & ((UINT64_C(1) << length) - 1);
+        count += word ? (size_t)__builtin_popcountll(word) : 0;
+    }
+    return count;
 }
 
 // Returns how much of the pixel at `index` lies between the two edges.
@@ -200,9 +261,18 @@ double tissue_area(const TissueMap *map, Shape slide, const Placement *placement
         return 0;
     size_t end_x = min_size((size_t)ceil(right), map->size.width),
            end_y = min_size((size_t)ceil(bottom), map->size.height);
-    for (size_t y = (size_t)top; y < end_y; y++)
-        for (size_t x = (size_t)left, i = y * map->size.width + x; x < end_x; x++, i++)
-            if (map->bits[i / 8] >> i % 8 & 1)
-                tissue += part_between(x, left, right) * part_between(y, top, bottom);
+    size_t first_x = (size_t)left, last_x = end_x - 1;
+    for (size_t y = (size_t)top; y < end_y && first_x < end_x; y++) {
+        size_t row = y * map->size.width;
+        double pixels = (double)count_bits(map->bits, row + first_x, row + end_x);
+        if (!pixels)
+            continue;
+        // The pixels at both ends lie only partly between the edges.
+        if (count_bits(map->bits, row + first_x, row + first_x + 1))
+            pixels -= 1 - part_between(first_x, left, right);
+        if (last_x > first_x && count_bits(map->bits, row + last_x, row + end_x))
+            pixels -= 1 - part_between(last_x, left, right);
+        tissue += pixels * part_between(y, top, bottom);
+    }
     return tissue / (across * down);
 }
