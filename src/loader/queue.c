@@ -2,6 +2,7 @@
 
 enum {
     ANNOUNCED_RESULTS = 32, // Results that flow in wake the assembler this many at a time.
+    MAX_OPEN_FLOWS = 3,     // While one input flows, the next ones are opened and counted.
 };
 
 // The functions from here to `take` are called with the lock held.
@@ -17,6 +18,8 @@ static size_t next_to_issue(Queue *queue) {
     const Place *place = queue_place(queue, index);
     size_t bytes = queue->postponed ? place->wanted_bytes : queue->usual_bytes;
     bool fits = !place->may_flow && queue->promised_bytes + bytes <= queue->limits.staged_bytes;
+    if (queue->expects_flow && !queue->postponed)
+        fits = queue->running < MAX_OPEN_FLOWS;
     return index == queue->head || fits ? index : SIZE_MAX;
 }
 
@@ -33,13 +36,21 @@ static void note_progress(Queue *queue) {
         queue->frontier++;
     size_t done = queue->frontier - queue->head;
     if (queue->awaited && done &&
-        (done >= queue->awaited || 2 * done >= queue->issued - queue->head || queue->postponed))
+        (done >= queue->awaited || 2 * done >= queue->issued - queue->head || queue->postponed ||
+         queue->parked))
         pthread_cond_signal(&queue->has_results);
 }
 
 static void promise(Queue *queue, Place *place, size_t bytes) {
     queue->promised_bytes += bytes - place->promised_bytes;
     place->promised_bytes = bytes;
+}
+
+static void settle_room(Queue *queue, Place *place, bool has_room) {
+    place->has_room = has_room;
+    place->must_wait = !has_room;
+    place->flows = has_room && place->may_flow;
+    promise(queue, place, has_room && !place->flows ? place->wanted_bytes : 0);
 }
 
 static bool is_over_half_full(const Queue *queue) {
@@ -95,7 +106,7 @@ static void take_back(Supplier *supplier, const Ticket *ticket) {
     if (--queue->running == 0 && queue->is_halted)
         pthread_cond_broadcast(&queue->has_results);
     // This lane may have other items to see to first.
-    if (queue->postponed && lane_can_start(queue))
+    if ((queue->postponed || queue->expects_flow) && lane_can_start(queue))
         pthread_cond_signal(&queue->has_work);
     pthread_mutex_unlock(&queue->lock);
 }
@@ -111,6 +122,24 @@ static void wait_for_work(Supplier *supplier, Budget *budget) {
     pthread_mutex_unlock(&queue->lock);
 }
 
+// An input that is postponed may be an earlier one, and may need this lane.
+static bool wait_for_turn(Supplier *supplier, const Ticket *ticket) {
+    Queue *queue = (Queue *)supplier;
+    Place *place = queue_place(queue, ticket->index);
+    pthread_mutex_lock(&queue->lock);
+    bool parks = place->must_wait && place->may_flow && !queue->postponed;
+    queue->parked += parks;
+    note_progress(queue);
+    while (parks && queue->head != ticket->index && !queue->is_halted)
+        pthread_cond_wait(&queue->has_new_head, &queue->lock);
+    queue->parked -= parks;
+    bool has_turn = parks && !queue->is_halted;
+    if (has_turn)
+        settle_room(queue, place, true);
+    pthread_mutex_unlock(&queue->lock);
+    return has_turn;
+}
+
 static void wake_lanes(void *context) {
     Queue *queue = context;
     pthread_mutex_lock(&queue->lock);
@@ -119,10 +148,10 @@ static void wake_lanes(void *context) {
 }
 
 void queue_open(Queue *queue) {
-    queue->supplier = (Supplier){take, take_back, wait_for_work, wake_lanes};
+    queue->supplier = (Supplier){take, take_back, wait_for_work, wake_lanes, wait_for_turn};
     queue->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
     queue->has_work = queue->has_space = queue->has_results = queue->has_flowed =
-        (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+        queue->has_new_head = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
 }
 
 void queue_set_limits(Queue *queue, QueueLimits limits, size_t lanes) {
@@ -168,14 +197,12 @@ bool queue_find_room(Queue *queue, Place *place) {
     size_t bytes = place->wanted_bytes, limit = queue->limits.staged_bytes;
     bool is_head = place == queue_place(queue, queue->head);
     place->may_flow &= bytes > limit / 2;
-    place->has_room = is_head || (!place->may_flow &&
-                                  (bytes <= place->promised_bytes ||
-                                   queue->promised_bytes - place->promised_bytes + bytes <= limit));
-    place->must_wait = !place->has_room;
-    place->flows = place->has_room && place->may_flow;
-    // After an input that flows, the next is not opened before it is the head.
-    queue->usual_bytes = place->may_flow ? limit + 1 : bytes;
-    promise(queue, place, place->has_room && !place->flows ? bytes : 0);
+    settle_room(queue, place,
+                is_head || (!place->may_flow &&
+                            (bytes <= place->promised_bytes ||
+                             queue->promised_bytes - place->promised_bytes + bytes <= limit)));
+    queue->expects_flow = place->may_flow;
+    queue->usual_bytes = place->may_flow ? 0 : bytes;
     if (lane_can_start(queue))
         pthread_cond_signal(&queue->has_work);
     pthread_mutex_unlock(&queue->lock);
@@ -222,6 +249,8 @@ static void leave_head(Queue *queue) {
     promise(queue, place, 0);
     queue->held_bytes -= place->entry.weight;
     queue->flowing_bytes = 0;
+    if (queue->parked)
+        pthread_cond_broadcast(&queue->has_new_head);
 }
 
 // Returns whether the head was finished with, and collecting may go on with the next entry.
@@ -272,6 +301,7 @@ void queue_halt(Queue *queue) {
     pthread_cond_broadcast(&queue->has_space);
     pthread_cond_broadcast(&queue->has_results);
     pthread_cond_broadcast(&queue->has_flowed);
+    pthread_cond_broadcast(&queue->has_new_head);
     pthread_mutex_unlock(&queue->lock);
 }
 

@@ -46,14 +46,16 @@ typedef struct {
     Supplier supplier;
     QueueLimits limits;
     pthread_mutex_t lock;
-    pthread_cond_t has_work, has_space, has_results, has_flowed;
+    pthread_cond_t has_work, has_space, has_results, has_flowed, has_new_head;
     // These count entries: those that are collected, done without a gap, given out, and pushed.
     size_t head, frontier, issued, tail;
     size_t running, postponed, sleeping_lanes;
+    size_t parked;  // This many of the running inputs wait in their lanes to become the head.
     size_t awaited; // The assembler sleeps until it can have this many samples. It is 0 if awake.
     size_t promised_bytes, flowing_bytes, held_bytes;
     size_t usual_bytes; // The next input's results are expected to take this much.
     size_t unannounced; // This many results have flowed in since the assembler was last woken.
+    bool expects_flow;  // The last input that was counted flows, and so may the next.
     bool is_pusher_waiting, has_ended;
     _Atomic bool is_halted;
     Place places[QUEUE_CAPACITY];

@@ -257,7 +257,9 @@ static void wait_for(ItemFile *file) {
 // Returns false if the item's memory could not be had.
 static bool attempt(Item *item, Workspace *workspace, bool on_gpu) {
     ArenaMemory memory;
-    if (!item_plan(item, workspace, on_gpu))
+    bool has_work = item->is_planned || item_plan(item, workspace, on_gpu);
+    item->is_planned = false;
+    if (!has_work)
         return true;
     if (!workspace_fit(workspace, &item->needs, &memory, &item->outcome.report))
         return false;

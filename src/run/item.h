@@ -23,6 +23,7 @@ typedef struct Item {
     InputSink sink;
     Needs needs; // These are those of the image, the mask and the sink together.
     bool has_long_list_turn;
+    bool is_planned; // item_plan has run for the next attempt already.
 
     struct Item *next;         // It is in a list of idle items, or of those to be tried again.
     struct Batch *batch;       // This is set while it is in one.

@@ -128,10 +128,31 @@ static Admission seek_batch(Lane *lane, Item *item, ArenaMemory *memory) {
     return admission;
 }
 
+// Counting a slide's patches takes about as long as the GPU needs for them, so the next slides are
+// counted meanwhile and wait here. The lane must hold nothing that an earlier input could need.
+static bool plan_ahead(Lane *lane, Item *item) {
+    Run *run = item->run;
+    if (item_plan(item, &lane->workspace, gpu_is_in_use(&run->chooser)))
+        return true;
+    if (failed(&item->outcome.report) || item->has_long_list_turn)
+        return false;
+    workspace_prepare_to_wait(&lane->workspace);
+    thread_pool_leave(run->flow.threads);
+    bool has_turn =
+        !lane->to_try_again && run->supplier->wait_for_turn(run->supplier, &item->ticket);
+    thread_pool_enter(run->flow.threads);
+    item->outcome.skipped = !has_turn;
+    return has_turn;
+}
+
 // Runs the item to its end and closes it, or leaves it in a batch.
 static void dispatch(Lane *lane, Item *item) {
     Run *run = item->run;
     Shape shape = item->image.piece.source.shape;
+    if (run->supplier && item_is_streamed(item) && !(item->is_planned = plan_ahead(lane, item))) {
+        close_item(lane, item);
+        return;
+    }
     if (item->image.piece.is_streamed)
         start_gpu_for_stream(&run->chooser, piece_streaming_cost(&item->image.piece));
     // Outside a batch, UNFIT means that the item goes alone on the GPU, and ALL_BUSY the CPU.

@@ -16,6 +16,9 @@ struct Supplier {
     // contended, of which `wake` tells.
     void (*wait)(Supplier *supplier, Budget *budget);
     void (*wake)(void *supplier);
+    // For an input that its sink has skipped for now, this sleeps until it may go on after all.
+    // Returns false if the lane is to give it back instead.
+    bool (*wait_for_turn)(Supplier *supplier, const Ticket *ticket);
 };
 
 static inline void return_ticket(const Run *run, const Ticket *ticket) {
