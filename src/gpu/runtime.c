@@ -12,6 +12,7 @@
 enum {
     // For a smaller copy, the CUDA call takes the host longer than the transfer takes the bus.
     MIN_TRANSFER_BYTES = 512 << 10,
+    OLDEST_CUDA_MAJOR = 12, // No earlier toolkit can build ncvtool.
 };
 
 const bool gpu_is_built_in = true;
@@ -82,14 +83,34 @@ const MemorySpace device_memory = {
 const MemorySpace pinned_memory = {
     .kind = MEMORY_PINNED, .reserve = reserve_pinned, .release = release_pinned};
 
+// CUDA numbers its versions as 1000 * major + 10 * minor. A program runs on any driver that
+// supports its major version, and NVIDIA's "CUDA Compatibility" lists the first such driver.
+static void refuse_old_driver(int driver_version, Report *report) {
+    const int built_major = CUDART_VERSION / 1000, driver_major = driver_version / 1000;
+    const char *needed = built_major == 12   ? "driver 525 or later"
+                         : built_major == 13 ? "driver 580 or later"
+                                             : "a later driver";
+    char other_way[64] = "";
+    if (driver_major >= OLDEST_CUDA_MAJOR && driver_major < built_major)
+        snprintf(other_way, sizeof other_way, ", or build ncvtool with CUDA %d", driver_major);
+    fail_as(report, FAILURE_NO_DEVICE,
+            "no GPU: the NVIDIA driver supports CUDA up to %d.%d, but this ncvtool was built with "
+            "CUDA %d.%d, which needs %s; to use the GPU, update the driver%s",
+            driver_major, driver_version % 1000 / 10, built_major, CUDART_VERSION % 1000 / 10,
+            needed, other_way);
+}
+
 size_t gpu_count(Report *report) {
     int count = 0, driver_version = 0;
     cudaError_t status = cudaGetDeviceCount(&count);
     if (status == cudaSuccess && count > 0)
         return (size_t)count;
     cudaDriverGetVersion(&driver_version);
-    fail_as(report, FAILURE_NO_DEVICE, "no GPU: %s",
-            driver_version == 0 ? "no NVIDIA driver is installed" : cudaGetErrorString(status));
+    if (status == cudaErrorInsufficientDriver && driver_version != 0)
+        refuse_old_driver(driver_version, report);
+    else
+        fail_as(report, FAILURE_NO_DEVICE, "no GPU: %s",
+                driver_version == 0 ? "no NVIDIA driver is installed" : cudaGetErrorString(status));
     return 0;
 }
 

@@ -65,18 +65,22 @@ bool device_chooser_begin(DeviceChooser *chooser, Report *report) {
     gpu_start_now(chooser->start);
     const Report *own = &chooser->start->report;
     return chooser->request->device != DEVICE_GPU || !failed(own) ||
-           fail_as(report, FAILURE_NO_DEVICE, "%s; use --device cpu or auto", own->cause);
+           fail_as(report, FAILURE_NO_DEVICE, "%s; to run on the CPU, use --device cpu",
+                   own->cause);
 }
 
 void give_up_on_gpu(DeviceChooser *chooser, const Report *why) {
     if (atomic_exchange(&chooser->state, GPU_UNUSED) == GPU_UNUSED)
         return;
+    // Only advice on getting the GPU to start still holds once the CPU has taken over.
+    int cause_length = (int)strcspn(why->cause, ";");
+    const char *advice = why->failure == FAILURE_NO_DEVICE ? why->cause + cause_length : "";
     // Nothing is amiss on a machine without a card, unless the user has asked for the GPU.
-    bool is_expected = why->failure == FAILURE_NO_DEVICE &&
+    bool is_expected = why->failure == FAILURE_NO_DEVICE && !*advice &&
                        !gpu_takes_every_image(chooser->request) &&
                        !host_has_nvidia_gpu(SYSTEM_ROOT);
-    log_message(is_expected ? LOG_DETAIL : LOG_WARNING, "%.*s; going on with the CPU alone",
-                (int)strcspn(why->cause, ";"), why->cause);
+    log_message(is_expected ? LOG_DETAIL : LOG_WARNING, "%.*s; going on with the CPU alone%s",
+                cause_length, why->cause, advice);
 }
 
 void note_gpu_is_too_small(DeviceChooser *chooser, const Report *why) {

@@ -54,6 +54,8 @@ const char *cudaGetErrorString(cudaError_t status) {
         return "out of memory";
     case cudaErrorInvalidConfiguration:
         return "invalid launch configuration";
+    case cudaErrorInsufficientDriver:
+        return "the driver is too old for the runtime";
     case cudaErrorNoDevice:
         return "no device is visible";
     case cudaErrorInvalidDevice:
@@ -69,11 +71,15 @@ const char *cudaGetErrorString(cudaError_t status) {
 }
 
 cudaError_t cudaDriverGetVersion(int *version) {
-    *version = 13000;
+    *version = (int)emulator_setting("NCVTOOL_EMULATOR_DRIVER", CUDART_VERSION);
     return cudaSuccess;
 }
 
 cudaError_t cudaGetDeviceCount(int *count) {
+    int driver_version;
+    cudaDriverGetVersion(&driver_version);
+    if (driver_version / 1000 < CUDART_VERSION / 1000)
+        return cudaErrorInsufficientDriver;
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
     *count = !visible || *visible == '0';
     return *count ? cudaSuccess : cudaErrorNoDevice;
