@@ -96,7 +96,7 @@ static bool open_handle(ArchiveReader *reader, int (*support_format)(struct arch
                                        NULL) == ARCHIVE_OK ||
            fail_in_library(reader, reader->stream.kind == ARCHIVE_ZIP
                                        ? "the zip is cut short or damaged"
-                                       : "it holds no tar, or one that is damaged at its start");
+                                       : "it holds no tar, or the tar is damaged at its start");
 }
 
 static void close_handle(ArchiveReader *reader) {

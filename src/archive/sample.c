@@ -122,7 +122,7 @@ static void take_bytes(SampleReader *reader, Sample *sample, Member *member, Rep
     else if (!header->is_file)
         fail(
             own,
-            "it is a link or a device, which is not followed; pack the file itself, as `tar --dereference --hard-dereference` does");
+            "it is a link or a device, which is not followed; to pack the file itself, use `tar --dereference --hard-dereference`");
     else if (header->size > reader->max_member_bytes - min_size(held, reader->max_member_bytes))
         // Passing over a member of a compressed tar would take as long as reading it.
         fail(!header->can_be_read_late ? report

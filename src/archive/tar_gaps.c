@@ -66,7 +66,7 @@ bool tar_gaps_check(TarGaps *gaps, const ArchiveStream *stream, bool is_at_end, 
         return !is_at_end ||
                fail(
                    report,
-                   "the archive is cut short, since it lacks a tar's end; copy or download it again");
+                   "the archive is cut short, since it lacks the mark that ends a tar; copy or download it again");
     gaps->start_of_tar = end;
     bool is_end_of_tar =
         zeros <= TAR_END_BYTES
@@ -77,6 +77,6 @@ bool tar_gaps_check(TarGaps *gaps, const ArchiveStream *stream, bool is_at_end, 
     return is_end_of_tar ||
            fail(report,
                 "the archive is damaged: it has only zeros from byte %" PRIu64 " to %" PRIu64
-                ", which is not how tar pads an end; copy or download it again",
+                ", which is not how a tar ends; copy or download it again",
                 gaps->start, end);
 }

@@ -297,15 +297,15 @@ static bool choose_packing(bool stacks, Request *request, Report *report) {
          strcmp(request->output, request->masks_out) == 0))
         return fail_as(
             report, FAILURE_USAGE,
-            "the array of --masks-out needs a file to itself, which neither -o nor another shard writes");
+            "the array of --masks-out needs a file to itself; give it another name than that of -o, with {shard} in it under --shard");
     if (packing == PACKING_PARTS && request->skip_existing)
         return fail_as(
             report, FAILURE_USAGE,
-            "--skip-existing cannot tell which inputs are in which {part}; write a tar for each archive, with {archive} in -o");
+            "--skip-existing cannot tell which inputs are in which {part}; leave it out, or if the inputs are archives, write a tar for each, with {archive} in -o");
     if (packing && request->skip_existing && request->rects_out)
         return fail_as(
             report, FAILURE_USAGE,
-            "--rects-out would lack the boxes of what --skip-existing skips here; leave out one of them");
+            "--rects-out would lack the boxes of a tar or a stack that --skip-existing skips; leave out --skip-existing");
     return !packing || packing == PACKING_BY_ARCHIVE || request->shard_count == 1 ||
            strstr(request->output, "{shard}") ||
            fail_as(report, FAILURE_USAGE, "each shard writes files of its own; put {shard} in -o");
@@ -320,11 +320,11 @@ static bool choose_masks(const char *fill, Request *request, Report *report) {
         (strchr(request->masks_out, '/') || !strchr(request->masks_out, '.')))
         return fail_as(
             report, FAILURE_USAGE,
-            "masks go into the tar with their results; leave out --masks-out, or give it their field, such as seg.png");
+            "masks go into the tar with their results; leave out --masks-out, or give it the name of their field, such as seg.png");
     if (!go_into_tar && !request->keeps_results && !request->masks != !request->masks_out)
         return fail_as(
             report, FAILURE_USAGE,
-            "--masks and --masks-out go together; give a folder of masks to read, and one to write");
+            "--masks and --masks-out go together; give --masks a folder of masks to read, and --masks-out a folder to write to");
     if (!request->masks)
         return !fill || fail_as(report, FAILURE_USAGE, "--mask-fill is for --masks; leave it out");
     request->has_mask_fill = fill != NULL;

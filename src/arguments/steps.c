@@ -17,7 +17,7 @@ static bool check_classes_stay(const Job *job, Report *report) {
             VALUES_BLENDED)
             return fail_as(
                 report, FAILURE_USAGE,
-                "--categorical makes no new values, but this filter blends; use --filter nearest, or leave the filter out");
+                "--categorical allows no new values, but this filter blends pixels; use --filter nearest, or leave the filter out");
     return true;
 }
 
@@ -80,22 +80,24 @@ static bool choose_carried_boxes(Arguments *arguments, Job *job, Report *report)
     if (!common->rects && !job->carried_boxes && arguments->carried_option)
         return fail_as(
             report, FAILURE_USAGE,
-            "--%s says how boxes are read; put it in the step that reads them, or add --rects",
+            "--%s says how boxes are read; put it in the step that reads them, or add --rects and --rects-out",
             arguments->carried_option);
     if (job->request.omits_shapes && !job->request.rects_out && !job->exported_set &&
         !job->declared.boxes.output)
         return fail_as(
             report, FAILURE_USAGE,
-            "--no-shapes is for boxes that are written; add --rects-out, or leave it out");
+            "--no-shapes is for boxes that are written; leave it out, or write boxes with --rects and --rects-out");
     if (!job->request.rects_out && !(job->request.keeps_results && common->rects))
         return !common->rects ||
-               fail_as(report, FAILURE_USAGE,
-                       "--rects is for --rects-out; add that, or draw with --then drawrects RECTS");
+               fail_as(
+                   report, FAILURE_USAGE,
+                   "--rects is for --rects-out, which writes the moved boxes; add --rects-out, or to draw the boxes, replace --rects with --then drawrects");
     if (!common->rects && !job->declared.boxes.first)
         return fail_as(report, FAILURE_USAGE, "--rects-out needs boxes; add --rects RECTS");
     if (job->declared.boxes.cannot_follow)
-        return fail_as(report, FAILURE_USAGE,
-                       "boxes cannot follow into tiles or an atlas; leave out --rects-out");
+        return fail_as(
+            report, FAILURE_USAGE,
+            "boxes cannot follow into tiles or an atlas; leave out --rects and --rects-out");
     if (job->carried_boxes)
         return true;
     job->has_own_carried_boxes = common->rects != NULL;
@@ -174,7 +176,7 @@ bool prepare_job(Arguments *arguments, Job *job, Report *report) {
     if (job->request.masks && job->declared.boxes.cannot_follow)
         return fail_as(
             report, FAILURE_USAGE,
-            "masks cannot follow into tiles or an atlas; run the command on them with --categorical");
+            "masks cannot follow into tiles or an atlas; leave out --masks and --masks-out, and run the command again on the masks, with --categorical");
     settle_request(&arguments->common, job);
     return check_operands(job, report) && check_classes_stay(job, report) &&
            take_data_set(&arguments->common, job, report) &&

@@ -66,7 +66,7 @@ bool check_for_buried_files(const Source *source, Report *report) {
     }
     if (count && may_be_own)
         add_warning(report,
-                    "what follows its end holds %zu more picture%s, and only the first is read; "
+                    "the data after its end holds %zu more picture%s, and only the first is read; "
                     "send several files as a tar",
                     count, count == 1 ? "" : "s");
     return !count || may_be_own || fail_joined(report, count + 1, true);

@@ -231,10 +231,11 @@ bool colour_plan(Source *source, Report *report) {
             fail(report, "it cannot be converted to sRGB, because %s; leave out --profile",
                  obstacle);
         else if (obstacle && !failed(report))
-            add_warning(report,
-                        "its colour profile is too large for tiles and is left out, and it cannot "
-                        "be converted to sRGB, because %s",
-                        obstacle);
+            add_warning(
+                report,
+                "its colour profile is too large for tiles and is left out, and the image cannot "
+                "be converted to sRGB, because %s",
+                obstacle);
     }
     free((void *)icc.data);
     return !failed(report);

@@ -51,9 +51,9 @@ Density density_for(Resolution resolution, const DensityFormat *format, Report *
         }
     }
     if (!best.unit)
-        add_warning(report,
-                    "%s cannot state a pixel size as %s as this image's, so it is left out; write "
-                    "tif to keep it",
-                    format->title, resolution.across > 1000 ? "small" : "large");
+        add_warning(
+            report,
+            "%s cannot state a pixel size as %s as this image's, so it is left out; write TIFF to keep it",
+            format->title, resolution.across > 1000 ? "small" : "large");
     return best;
 }

@@ -47,19 +47,19 @@ bool format_holds_samples(const Codec *codec, Shape shape, const char *other, Re
     const char *for_type = type_remedy(&codec->capacity, shape.type);
     const char *for_channels = channels_remedy(&codec->capacity, shape.channels);
     return (!*for_type && !*for_channels) ||
-           fail(report,
-                "%s cannot hold %s samples in %zu channel%s; write %s, or use "
-                "`ncvtool convert%s%s`",
-                codec->name, sample_type_names[shape.type], shape.channels,
-                shape.channels == 1 ? "" : "s", other, for_type, for_channels);
+           fail(
+               report,
+               "%s cannot hold %s samples in %zu channel%s; write %s, or use `ncvtool convert%s%s`",
+               codec->title, sample_type_names[shape.type], shape.channels,
+               shape.channels == 1 ? "" : "s", other, for_type, for_channels);
 }
 
 bool format_can_hold(const Codec *codec, Shape shape, Report *report) {
-    if (!format_holds_samples(codec, shape, default_format(shape)->name, report))
+    if (!format_holds_samples(codec, shape, default_format(shape)->title, report))
         return false;
     return holds_size(&codec->capacity, shape) ||
-           fail(report, "%s cannot hold an image as large as %zux%zu; write %s", codec->name,
-                shape.width, shape.height, first_default(shape, true)->name);
+           fail(report, "%s cannot hold an image as large as %zux%zu; write %s", codec->title,
+                shape.width, shape.height, first_default(shape, true)->title);
 }
 
 void encode_images(Executor *exec, const Codec *codec, const WriteOptions *options,

@@ -49,7 +49,7 @@ static const struct {
     {"7z\xbc\xaf", "a 7-Zip archive; unpack it first"},
     {"Rar!\x1a", "a RAR archive; unpack it first"},
     {"version https://git-lfs", "a Git LFS pointer; fetch the image with `git lfs pull`"},
-    {"<", "an HTML, SVG or XML text; check where it came from"},
+    {"<", "an HTML, SVG or XML text, such as a failed download leaves"},
 };
 
 static const Codec *by_signature(Bytes file, bool is_weak) {
@@ -84,11 +84,13 @@ const Codec *recognise_format(Bytes file, Report *report) {
     if (file.size == 0)
         fail(report, "the file is empty; copy or export it again");
     if (has_tar_signature(file))
-        fail(report, "not an image, but a tar; end its name with .tar, or pipe it to the input -");
+        fail(report,
+             "this is not an image, but a tar; end its name with .tar, or pipe it to the input -");
     for (size_t i = 0; i < COUNT_OF(non_images); i++)
         if (bytes_match(file, 0, non_images[i].start, strlen(non_images[i].start)))
-            fail(report, "not an image, but %s", non_images[i].what);
-    fail(report, "not an image in a known format; %s are read", list_of_readable_formats());
+            fail(report, "this is not an image, but %s", non_images[i].what);
+    fail(report, "this is not an image in any of the formats that are read, which are %s",
+         list_of_readable_formats());
     return NULL;
 }
 

@@ -109,10 +109,10 @@ static bool open_mask_file(Source *source, Report *report) {
 static bool reopen_to_fill_holes(Source *source, ReadOptions given, Report *report) {
     if (!given.path || given.is_in_archive ||
         (given.page_choice != PAGE_ONLY && given.page_choice != PAGE_FIRST))
-        return fail(report,
-                    "its level %zu lacks tiles, which can be filled only in a file of its own that "
-                    "is read without --page; read it so, or use --level auto",
-                    given.level);
+        return fail(
+            report,
+            "its level %zu lacks tiles, which cannot be filled in under --page, in an archive or in a pipe; read the file itself without --page, or use --level auto",
+            given.level);
     given.needs_openslide = true;
     return source_reopen(source, source->file, given, report);
 }

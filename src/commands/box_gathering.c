@@ -20,7 +20,8 @@ static BoxFormat choose_format(const GatheringSettings *settings, const char *pa
     BoxFormat format = settings->format < 0 ? by_name : formats[settings->format];
     if (format == BOXES_DETECT)
         fail_as(report, FAILURE_USAGE,
-                "'%s' is no .json or .csv file and no folder; choose a format with --to", path);
+                "'%s' is not a .json file, a .csv file or a folder; choose a format with --to",
+                path);
     else if (format == BOXES_YOLO && by_name != BOXES_YOLO)
         fail_as(report, FAILURE_USAGE, "YOLO has a file for each image; give -o a folder");
     else if (!is_stream && format != by_name && by_name != BOXES_DETECT && by_name != BOXES_YOLO)
@@ -291,7 +292,8 @@ bool gathering_finish(BoxGathering *gathering, const ClassNames *names, Report *
     // An image that does not fit suggests that the wrong images were given.
     if ((gathering->has_failures && gathering->replaces_a_source) ||
         (gathering->has_unfit_images && gathering->settings->output))
-        fail_at(report, gathering->settings->output, 0,
-                "not written, since it would lack the boxes above; correct or remove those");
+        fail_at(
+            report, gathering->settings->output, 0,
+            "it is not written, since it would lack the boxes that failed above; correct or remove those");
     return !failed(report) && box_set_finish(gathering->set, names, report);
 }

@@ -10,9 +10,10 @@ static bool check_options(BoxSource *source, Report *report) {
         return fail_as(report, FAILURE_USAGE, "--eps is negative; give 0 or more, such as 0.2");
     if (source->columns && format != BOXES_DETECT && format != BOXES_CSV && format != BOXES_XYWH &&
         format != BOXES_XYXY)
-        return fail_as(report, FAILURE_USAGE,
-                       "--rects-format %s has columns of its own; leave out it or --columns",
-                       box_format_names[format]);
+        return fail_as(
+            report, FAILURE_USAGE,
+            "--rects-format %s has columns of its own; leave out either --rects-format or --columns",
+            box_format_names[format]);
     return !source->columns ||
            column_choice_parse(&source->options.columns, source->columns, report);
 }
@@ -115,13 +116,12 @@ static const char *example(char *text, size_t size, size_t count, const char *na
 // Returns advice for a catalogue that has entries, none of which matched an image.
 static const char *matching_advice(const Catalogue *catalogue) {
     if (catalogue->is_folder)
-        return "a box folder has a STEM.txt, .xml, .json, .geojson or .csv for each image, in the same tree; "
+        return "a box folder has a STEM.txt, .xml, .json, .geojson or .csv for each image, with the same subfolders as the images; "
                "if one file holds all the boxes, give that file";
     if (catalogue->list.is_mot)
-        return "the rows were read as MOT, whose first number an image's stem must end in; if they "
-               "are not, use --columns";
+        return "the rows were read as MOT, so an image's stem must end in the first number of its rows; if they are not MOT, use --columns";
     if (catalogue->list.entries.items[0].is_numbered && catalogue->list.has_image_ids)
-        return "an image's stem must be its id, or end in it as 12 digits; for COCO results, "
+        return "an image's stem must be its id, or end in the id padded to 12 digits; for COCO results, "
                "--coco-images can give the file names";
     if (catalogue->list.entries.items[0].is_numbered)
         return "an image's stem must end in the number of its frame";
@@ -183,9 +183,10 @@ bool box_source_survey(BoxSource *source, const InputName *inputs, size_t count,
     if (catalogue->options->is_data_set && count && !catalogue->folder.files.count) {
         char tried[PATH_MAX] = "";
         label_path_of(path_for_matching(inputs[0]), tried);
-        return fail_at(report, catalogue->path, 0,
-                       "no image has labels, so nothing was written; for %s, tried %s",
-                       path_for_matching(inputs[0]), tried);
+        return fail_at(
+            report, catalogue->path, 0,
+            "no image has labels, so nothing was written, though the labels of %s were looked for in %s",
+            path_for_matching(inputs[0]), tried);
     }
     // This is checked before any image is written, since unmarked copies would pass for finished
     // ones.

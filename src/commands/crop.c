@@ -54,7 +54,9 @@ static bool check_options(const CropSettings *settings, Report *report) {
         return fail_as(report, FAILURE_USAGE,
                        "--edge is for --grid, --center and --random; leave it out");
     if (settings->aspects_text && !settings->shares_text)
-        return fail_as(report, FAILURE_USAGE, "--random-aspect is for --random-area; add that");
+        return fail_as(
+            report, FAILURE_USAGE,
+            "--random-aspect is for --random-area; leave it out, or crop with --random-area instead");
     if (settings->overlap >= 0 && !settings->grid.width)
         return fail_as(report, FAILURE_USAGE, "--overlap is for --grid; leave it out");
     if (settings->overlap > 0 &&

@@ -49,8 +49,10 @@ static bool check_no_pictures(const DrawrectsSettings *settings, Report *report)
     if (settings->has_no_images && request->takes_all_pages)
         option = "--page all";
     return !settings->no_pictures || !option ||
-           fail_as(report, FAILURE_USAGE, "%s is for pictures; leave it out, or %s", option,
-                   settings->has_no_images ? "name the images before the truth" : "--no-pictures");
+           fail_as(report, FAILURE_USAGE,
+                   "%s is for pictures, but this run draws none; leave it out, or %s", option,
+                   settings->has_no_images ? "name the images before the truth"
+                                           : "leave out --no-pictures");
 }
 
 static bool check_review_options(const DrawrectsSettings *settings, Report *report) {
@@ -71,10 +73,11 @@ static bool check_review_options(const DrawrectsSettings *settings, Report *repo
                        "--against has colours of its own; leave out --color and --palette");
     if (settings->colour_text && settings->palette != PALETTE_UNCHOSEN)
         return fail_as(report, FAILURE_USAGE,
-                       "--color gives all boxes one colour; leave out it or --palette");
+                       "--color gives all boxes one colour; leave out either --color or --palette");
     return !settings->source.min_neighbors || !(is_review || style->draws_figures) ||
-           fail_as(report, FAILURE_USAGE,
-                   "--group merges boxes alone; leave out it, or --against and --shapes");
+           fail_as(
+               report, FAILURE_USAGE,
+               "--group merges only plain boxes, so it does not go with --against or --shapes; leave out either --group or those");
 }
 
 static void choose_style(DrawrectsSettings *settings, const Invocation *invocation) {
@@ -124,8 +127,9 @@ static bool take_stated_images(DrawrectsSettings *settings, Invocation *invocati
 static bool open_review(DrawrectsSettings *settings, Invocation *invocation, Report *report) {
     Declarations *declared = invocation->declared;
     if (declared->results.summary_path || (declared->results.review && settings->summary_path))
-        return fail_as(report, FAILURE_USAGE,
-                       "--summary is for a chain with one --against; leave out the others");
+        return fail_as(
+            report, FAILURE_USAGE,
+            "--summary is for a chain with one --against; leave out the other steps that have one");
     declare_side_file(invocation, settings->predictions_path);
     bool measures_boxes = settings->overlap == OVERLAP_OF_BOXES;
     settings->review = review_open(
@@ -266,7 +270,7 @@ static void conclude(void *untyped_settings, Report *report) {
              empty == 1 ? "box was" : "boxes were", outside, outside == 1 ? "its" : "their");
     if (settings->unseen->has_hairlines)
         log_message(LOG_NOTICE, "outlines of one pixel vanish when so large an image is scaled to "
-                                "a screen; --thickness auto suits them to it");
+                                "a screen; add --thickness auto to make them thicker");
     if (settings->no_pictures)
         box_source_conclude(&settings->source, report);
     else if (!box_source_tell_of_unmatched(&settings->source, boxes, report) && (empty || outside))

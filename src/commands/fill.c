@@ -53,9 +53,10 @@ static bool prepare(void *opaque, Invocation *invocation, Report *report) {
         return fail_as(report, FAILURE_USAGE,
                        "fill needs --value; give numbers (255,0,0) or a colour (red)");
     if (!settings->size.width && (settings->type >= 0 || settings->channels))
-        return fail_as(report, FAILURE_USAGE,
-                       "%s describes a new image; add --size WxH, or change an input with convert",
-                       settings->channels ? "--channels" : "--type");
+        return fail_as(
+            report, FAILURE_USAGE,
+            "%s describes a new image; to make one, give --size WxH and no input, or to change an input, use convert",
+            settings->channels ? "--channels" : "--type");
     invocation->declared->results.hides_pixels = true;
     return value_parse(&settings->value, settings->value_text, "--value", report) &&
            (!settings->rect_text || parse_rect(settings->rect_text, &settings->rect, report)) &&

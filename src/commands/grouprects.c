@@ -23,7 +23,7 @@ static bool check_options(const GrouprectsSettings *settings, BoxFormat format, 
     if (suppresses && merges)
         return fail_as(
             report, FAILURE_USAGE,
-            "--nms keeps boxes, and --min-neighbors and --eps merge them; choose one way");
+            "--nms chooses among boxes, whereas --min-neighbors and --eps merge them; leave out either --nms or those");
     return suppresses || merges || format == BOXES_CSV ||
            fail_as(
                report, FAILURE_USAGE,
@@ -94,7 +94,7 @@ static bool collect_boxes(void *untyped_settings, const SizedInput *inputs, size
     if (gather_boxes(&gathering, source, report) && grouping.dropped)
         log_message(
             LOG_NOTICE,
-            "%zu lone %s dropped, with too few alike or inside a stronger cluster; --nms IOU keeps the best of overlapping boxes and all lone ones",
+            "%zu lone %s dropped for having too few similar boxes, or for lying inside a stronger cluster; to keep lone boxes and the best of overlapping ones, use --nms IOU",
             grouping.dropped, grouping.dropped == 1 ? "box was" : "boxes were");
     free(grouping.rects.items);
     return gathering_finish(&gathering, &source->options.class_names, report);

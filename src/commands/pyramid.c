@@ -79,7 +79,8 @@ static bool check_results(const PyramidSettings *settings, Report *report) {
                                                    : NULL;
     if (settings->size.width && about_levels)
         return fail_as(report, FAILURE_USAGE,
-                       "--size writes one image, not levels; leave out --size or %s", about_levels);
+                       "--size writes one image, not levels; leave out either --size or %s",
+                       about_levels);
     if (!settings->size.width && settings->interpolation != NOT_GIVEN)
         return fail_as(report, FAILURE_USAGE, "--interp applies to --size only; add --size WxH");
     if (settings->no_base && settings->levels == 1)

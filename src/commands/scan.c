@@ -16,7 +16,7 @@ static bool prepare(void *untyped_settings, Invocation *invocation, Report *repo
                        for_sums, operation_names[settings->operation]);
     if (settings->pad && settings->axis != AXIS_XY)
         return fail_as(report, FAILURE_USAGE,
-                       "--pad is for the integral image, not --axis %s; use --exclusive",
+                       "--pad is for the integral image, not --axis %s; use --exclusive instead",
                        axis_names[settings->axis]);
     if (settings->pad && settings->exclusive)
         return fail_as(report, FAILURE_USAGE,

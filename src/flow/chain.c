@@ -67,8 +67,8 @@ void follow_placements(Task *task, size_t first) {
             add_warning(
                 task->exec->report,
                 task->effect == VALUES_BLENDED
-                    ? "blending palette indices gives other labels; use --filter nearest, or leave out --palette-index"
-                    : "not all that is painted is an index of the palette, so the result holds indices without one");
+                    ? "blending palette indices gives labels that the image did not have; use --filter nearest, or leave out --palette-index"
+                    : "some painted values are not indices of the palette, so the result is written without its palette");
         if (same_placement(&result->placement, &task->input.placement))
             continue;
         const Placement *placement = &result->placement;

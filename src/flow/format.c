@@ -114,9 +114,10 @@ static void fit_transparency(Executor *exec, const Flow *flow, const Codec *form
     if (roles->has_mask && !format->holds_mask) {
         bool is_dropped = format->holds_bands || palette_size(frame);
         if (is_dropped || !(stores_alpha(format) || keeps_mask))
-            add_warning(exec->report,
-                        "%s cannot store this image's mask, so masked pixels %s; write tif",
-                        format->title, is_dropped ? "look valid" : "get the background's colour");
+            add_warning(
+                exec->report,
+                "%s cannot store this image's mask, so masked pixels %s; write TIFF to keep it",
+                format->title, is_dropped ? "look valid" : "get the background's colour");
         if (is_dropped)
             drop_mask(exec, frame);
         else
@@ -135,10 +136,10 @@ void fit_to_format(Executor *exec, const Flow *flow, const Codec *format,
         size_t count = band_count(frame->whole, frame->metadata.roles);
         fail(
             report,
-            "%s cannot hold these %zu bands, since they are not colour and alpha; write tif or npy, or pick some with `convert --bands`%s",
-            format->name, count,
+            "%s cannot hold these %zu bands, since they are not colour and alpha; write TIFF or NPY, or pick some with `convert --bands`%s",
+            format->title, count,
             count == 3              ? ", such as --bands 0,1,2 for RGB"
-            : count <= MAX_CHANNELS ? ", or add --last-band alpha if the last is that"
+            : count <= MAX_CHANNELS ? ", or add --last-band alpha if the last band is alpha"
                                     : "");
         return;
     }
@@ -146,7 +147,7 @@ void fit_to_format(Executor *exec, const Flow *flow, const Codec *format,
         loses_samples(format, options))
         fail(
             report,
-            "JPEG would give a categorical image new values; write png, or tif with another compression");
+            "JPEG would give a categorical image new values; write PNG, or TIFF with another --tiff-compression");
     bool had_mask = frame->metadata.roles.has_mask;
     fit_nodata(exec, options, format, frame);
     fit_transparency(exec, flow, format, had_mask, frame);
@@ -157,6 +158,6 @@ void fit_to_format(Executor *exec, const Flow *flow, const Codec *format,
         frame->metadata.maxval && !format->states_maxval && format != &tiff_tile_codec)
         add_warning(
             report,
-            "%s cannot store a maximum of %u, so the image will look dark; write pnm, or stretch it with `ncvtool convert --rescale`",
+            "%s cannot store a maximum of %u, so the image will look dark; write PNM, or stretch it with `ncvtool convert --rescale`",
             format->title, frame->metadata.maxval);
 }

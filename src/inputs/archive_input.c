@@ -87,7 +87,7 @@ static void guard_labels(ArchiveInput *images, Report *report) {
                      : "");
         else if (
             !(member->fault = strdup(
-                  "it may show the label of a slide, and only a whole archive in a file can be searched for that slide; save or unpack the archive first")))
+                  "it may show the label of a slide, which can be checked only if the archive is a whole file; save or unpack the archive first")))
             fail_out_of_memory(report);
     }
 }
@@ -196,19 +196,21 @@ static void tell_of_sample(const ArchiveInput *images) {
             !atomic_exchange(&told->of_unwritten_members, true))
             log_about(
                 LOG_WARNING, member->path,
-                "members such as this one are not written, since they are no images; end -o with .tar to keep them");
+                "members such as this one are not written, since they are not images; end -o with .tar to keep them");
     }
 }
 
 static void tell_of_strays(const ArchiveInput *images, Report *report) {
     if (!images->image_count && !images->archive->is_filtered)
-        add_warning(report, "no images in this archive");
+        add_warning(report, "there are no images in this archive");
     if (images->stray_count && (images->reader.keeps_others || !images->image_count))
         add_warning(report, "%zu of its members, such as %s, belong to no image and are left out",
                     images->stray_count, images->first_stray);
     else if (*images->first_unread_picture)
-        add_warning(report, "%s and the like are passed over, since that format is not read",
-                    images->first_unread_picture);
+        add_warning(
+            report,
+            "%s and the other members in its format are passed over, since that format is not read",
+            images->first_unread_picture);
 }
 
 const Member *next_image(ArchiveInput *images, Report *report) {

@@ -61,11 +61,11 @@ static void visit(void *context, const char *path, Found found) {
 }
 
 static void warn_of(const PassedOver *passed, const char *reason) {
-    char others[48] = "";
+    char subject[48] = "it is";
     if (passed->count > 1)
-        snprintf(others, sizeof others, ", with %zu more", passed->count - 1);
+        snprintf(subject, sizeof subject, "it and %zu more are", passed->count - 1);
     if (passed->count)
-        log_about(LOG_WARNING, passed->example, "passed over%s, since %s", others, reason);
+        log_about(LOG_WARNING, passed->example, "%s passed over, since %s", subject, reason);
 }
 
 static int compare_paths(const void *a, const void *b) {
@@ -101,7 +101,8 @@ static bool gather_path(const char *path, Depth depth, InputList *list, Report *
         return false;
     for (size_t i = first; i < list->count; i++)
         list->items[i].may_have_sidecars = gathering.has_met_sidecar;
-    warn_of(&gathering.linked_folders, "-r follows no links to folders; name it to have it read");
+    warn_of(&gathering.linked_folders,
+            "-r follows no links to folders; name the link as an input to have it read");
     // Without this warning, a folder of JPEG and JPEG XL photos would seem to be fully processed.
     warn_of(&gathering.foreign_images, "this format is not read; save such files as PNG");
     const char *archive = gathering.archives.example;

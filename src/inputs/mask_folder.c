@@ -102,7 +102,7 @@ bool mask_folder_open(MaskFolder *folder, const Job *job, const InputList *input
     return note_owners(folder, inputs) || has_archives(inputs) ||
            fail_at(
                report, path, 0,
-               "no image has a mask here, so nothing was written; a mask has its image's stem, such as a.png for a.jpg, and lies in the same tree of folders");
+               "no image has a mask here, so nothing was written; a mask has its image's stem, such as a.png for a.jpg, and lies in the same subfolder");
 }
 
 void mask_folder_close(MaskFolder *folder) {
@@ -136,7 +136,7 @@ const char *mask_of(const MaskFolder *folder, const Input *input, Report *report
     else if (owners.second)
         fail(
             report,
-            "%s could be the mask of %s or of %s; name the folder above both with -r, and mirror it in the folder of masks",
+            "%s could be the mask of %s or of %s; give the folder above both images with -r, and put the masks in subfolders of the same names",
             path, owners.first, owners.second);
     return failed(report) ? NULL : path;
 }

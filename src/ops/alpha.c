@@ -27,9 +27,10 @@ size_t find_colours(const Frame *frame, uint16_t indices[3], Report *report) {
     Roles roles = frame->metadata.roles;
     size_t bands = band_count(frame->whole, roles), colours = colour_bands(frame->whole, roles);
     if (colours == 1 && bands - (roles.alpha > 0) >= 3)
-        return fail(report,
-                    "these %zu bands make no picture; pick one or three with `convert --bands`",
-                    bands);
+        return fail(
+            report,
+            "these %zu bands are neither grey nor RGB; pick one or three with `convert --bands`",
+            bands);
     for (uint16_t c = 0; c < 3; c++)
         indices[c] = c;
     return colours;

@@ -6,7 +6,7 @@ void box_source_check_scores(const BoxSource *source, Report *report) {
     const BoxList *list = &source->catalogue.list;
     if (!isnan(source->min_score) && list->boxes.count && !list->has_scores)
         add_warning(report,
-                    "no box in %s has a score, so --min-score leaves all in; if a column holds "
+                    "no box in %s has a score, so --min-score keeps them all; if a column holds "
                     "scores, name it with --columns",
                     list->path);
 }

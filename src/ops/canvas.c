@@ -19,7 +19,7 @@ static void require_class_zero(Executor *exec, const void *context) {
                 return;
         }
     fail(exec->report, "padding would add class 0, which the picture lacks; choose the padding's "
-                       "class with --background, or a value that means none with --nodata");
+                       "class with --background, or a value that means no data with --nodata");
 }
 
 // A slide is padded as its missing tiles are filled.

@@ -56,7 +56,7 @@ static Image run_conversion(Executor *exec, const Image *source, SampleType type
     return target;
 }
 
-static const char use_rescale[] = "convert --rescale maps full range to full range instead";
+static const char use_rescale[] = "to map full range to full range instead, use convert --rescale";
 
 Image cast_image(Executor *exec, const Image *source, SampleType type) {
     return run_conversion(exec, source, type, plan_cast(source->shape.type, type), use_rescale);
@@ -69,13 +69,14 @@ Image scale_image(Executor *exec, const Image *source, SampleType type, double s
 }
 
 Image rescale_image(Executor *exec, const Image *source, SampleType type) {
-    return run_conversion(exec, source, type, plan_rescale(source->shape.type, type),
-                          "--rescale is for samples within the full range, --normalize for any");
+    return run_conversion(
+        exec, source, type, plan_rescale(source->shape.type, type),
+        "--rescale expects samples within the type's full range, so use --normalize instead");
 }
 
 Image stretch_image(Executor *exec, const Image *source, double white, SampleType type) {
     return run_conversion(exec, source, type, plan_stretch(source->shape.type, white, type),
-                          "they exceed the file's maxval, so use --normalize");
+                          "they exceed the file's maxval, so use --normalize instead");
 }
 
 typedef struct {

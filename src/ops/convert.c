@@ -37,7 +37,7 @@ static void warn_if_collapsed(const ConvertSettings *settings, SampleType type, 
     if (!sample_is_float(type) && settings->scale != 0 &&
         fabs(settings->scale) * sample_full_range(type) < 2.5)
         add_warning(report,
-                    "the result stays %s, in which this scale leaves hardly any levels; "
+                    "the result stays %s, so this scale leaves hardly any distinct values; "
                     "add --type f32 to keep fractions",
                     sample_type_names[type]);
 }

@@ -199,7 +199,8 @@ static void list_cuts(const CropSettings *settings, const Task *task, Cuts *cuts
             cut->due_size = size;
         if (own.width * own.height > settings->max_pixels)
             fail(report,
-                 "a result would be %zux%zu, more than %" PRIu64 " pixels; raise --max-pixels",
+                 "a crop covers %zux%zu pixels of the input, more than the limit of %" PRIu64
+                 "; raise --max-pixels",
                  own.width, own.height, settings->max_pixels);
     }
 }

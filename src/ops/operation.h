@@ -131,7 +131,7 @@ static inline bool check_result_count(const Task *task, size_t count) {
     return !task->max_results || count <= task->max_results ||
            fail_as(
                report, FAILURE_LONG_LIST,
-               "listing %zu results takes %zuM, more than --max-memory allows; run --dry-run without it to see what this input needs",
+               "listing %zu results takes %zuM, more than --max-memory allows; to see what this input needs, use --dry-run without --max-memory",
                count, divide_up(count * BYTES_PER_RESULT, 1 << 20));
 }
 

@@ -109,7 +109,7 @@ static void make_atlas(Task *task, Levels *stack, size_t first) {
     if (metadata->georeference)
         add_warning(
             task->exec->report,
-            "an atlas has no single place on Earth, so it is not georeferenced; write a cog");
+            "an atlas has no single place on Earth, so it is not georeferenced; to keep the place, use --layout cog instead of --atlas");
     metadata->georeference = NULL;
     metadata->resolution = (Resolution){0};
     metadata->has_input_samples = false;
@@ -152,8 +152,10 @@ static void make_size(Task *task, Levels *stack, const PyramidSettings *settings
     Shape base = task->input.pixels.shape;
     Size size = settings->size;
     if (!covers(base, size)) {
-        fail(exec->report, "--size %zux%zu exceeds the image's %zux%zu; a pyramid only shrinks",
-             size.width, size.height, base.width, base.height);
+        fail(
+            exec->report,
+            "--size %zux%zu exceeds the image's %zux%zu; a pyramid only shrinks, so use resize --size to enlarge",
+            size.width, size.height, base.width, base.height);
         return;
     }
     size_t upper = 0;

@@ -201,8 +201,9 @@ bool check_tissue_can_be_judged(Shape shape, const Metadata *metadata, Report *r
     Roles roles = metadata->roles;
     return (shape.type == SAMPLE_U8 && !metadata->maxval &&
             band_count(shape, roles) == colour_bands(shape, roles) + (roles.alpha > 0)) ||
-           fail(report, "--tissue judges only grey or RGB pictures of 8 bits; leave it out, or "
-                        "convert this image first");
+           fail(
+               report,
+               "--tissue judges only grey or RGB pictures of 8 bits; leave it out, or first make such a picture with `ncvtool convert --type u8 --normalize`, and with --bands if it has further bands");
 }
 
 static Size grid_of(Size thumbnail) {

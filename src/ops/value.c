@@ -87,9 +87,10 @@ static uint64_t number_bits(const Value *value, size_t channel, SampleType type,
         rounded_bits(type, type == SAMPLE_F32 ? clamp_to_f32(number, &clamped) : number, &clamped);
     char text[SAMPLE_TEXT_BYTES];
     if (clamped || !sample_is_float(type))
-        add_warning(report, "%s %g does not fit %s and became %s; numbers are in sample units",
-                    value->option, number, sample_type_names[type],
-                    sample_as_text(type, &bits, text));
+        add_warning(
+            report,
+            "%s %g does not fit %s and became %s, since the numbers are samples and are not scaled to the type",
+            value->option, number, sample_type_names[type], sample_as_text(type, &bits, text));
     return bits;
 }
 
@@ -108,10 +109,10 @@ bool value_to_pixel(const Value *value, Shape shape, unsigned maxval, PixelValue
     const double *levels = value->numbers;
     bool clears_all = levels[0] + levels[1] + levels[2] + levels[3] == 0;
     if (loses_alpha && levels[3] != UINT8_MAX && !clears_all)
-        add_warning(report,
-                    "the image has no alpha, so that of %s is ignored; convert --channels 4 adds "
-                    "alpha",
-                    value->option);
+        add_warning(
+            report,
+            "the image has no alpha, so the alpha of %s is ignored; to add alpha first, use convert --channels 4",
+            value->option);
 
     _Alignas(uint64_t) uint8_t samples[MAX_PIXEL_BYTES] = {0}, fitted[MAX_PIXEL_BYTES];
     for (size_t c = 0; c < value->channels; c++)

@@ -57,7 +57,7 @@ static bool check_names_suit_inputs(const RunOutputs *outputs, Report *report) {
         if (naming->has_archive && !input->is_archive)
             return fail_as(
                 report, FAILURE_USAGE,
-                "-o has {archive}, but %s is no archive; write one tar, or a series with {part}",
+                "-o has {archive}, but %s is not an archive; write one tar, or a series with {part}",
                 input->path ? input->path : "a new image");
         if (input->is_archive && !naming->has_stem)
             return fail_as(
@@ -90,7 +90,7 @@ bool outputs_select_inputs(RunOutputs *outputs, Report *report) {
     outputs->has_archives = has_archives(&outputs->inputs);
     outputs->claims.advice =
         outputs->has_archives
-            ? "put {archive} in -o if they are in different archives, and else rename one"
+            ? "put {archive} in -o if they are in different archives, and otherwise rename one"
             : "make {class} a folder in -o, and put _ between fields";
     if (!writes_images(outputs))
         return true;
@@ -99,7 +99,8 @@ bool outputs_select_inputs(RunOutputs *outputs, Report *report) {
     mark_inputs_in_place(&outputs->naming, &outputs->inputs);
     return select_inputs(outputs->job, &outputs->naming, &outputs->inputs, &outputs->spared,
                          report) &&
-           check_output_is_no_bare_name(outputs, report);
+           check_output_is_no_bare_name(outputs, report) &&
+           check_format_options_suit_inputs(outputs, report);
 }
 
 // Outputs that follow their inputs' folders are taken to lie on the first one's file system.
@@ -207,6 +208,7 @@ void outputs_add(RunOutputs *outputs, const Outcome *outcome) {
 }
 
 void outputs_finish(RunOutputs *outputs, Report *report) {
+    warn_of_idle_format_options(outputs);
     if (outputs->job->request.dry_run)
         return;
     if (outputs->pack)

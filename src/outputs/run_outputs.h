@@ -21,6 +21,9 @@ typedef struct {
     Naming naming;
     bool has_empty_folder;         // Nothing stood in the folder of -o when the run began.
     bool masks_lie_beside_results; // --masks-out is the folder of -o.
+    // Where the inputs decide the format, these say which options the results so far have heeded.
+    _Atomic bool has_planned_result;
+    _Atomic unsigned heeded_options;
     NameClaims claims;
     Store store;
     _Atomic bool has_given_up_on_locks;

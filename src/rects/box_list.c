@@ -67,7 +67,8 @@ uint32_t box_list_class(BoxList *list, Span key, Report *report) {
 
 bool box_list_add(BoxList *list, Box box, uint32_t entry, size_t line, Report *report) {
     if (list->boxes.count == INT32_MAX)
-        return fail_at(report, list->path, line, "more than %d boxes; split the file", INT32_MAX);
+        return fail_at(report, list->path, line, "this file has more than %d boxes; split the file",
+                       INT32_MAX);
     box.entry = entry;
     box.line = (line <= MAX_LINE ? line : 0) & MAX_LINE;
     list->has_scores |= !isnan(box.score);

@@ -141,13 +141,16 @@ static bool select_from_own_file(const BoxList *own, const char *path, BoxSelect
         match_images(own, &image, &match, report);
     // Other data sets have rows of eight numbers too, which start with x and y.
     if (own->is_mot && own->entries.count && (own->entries.count > 1 || match.entry == NO_NAME))
-        fail_at(report, own->path, 0,
-                "its rows look like MOT's, but their frame is not that of %s; say what they hold, "
-                "as in --columns x,y,w,h,score,class,_,_",
-                path);
+        fail_at(
+            report, own->path, 0,
+            "its rows look like MOT's, but their frame number is not that of %s; say what they hold, "
+            "as in --columns x,y,w,h,score,class,_,_",
+            path);
     else if (named_entries(own) && match.entry == NO_NAME)
-        fail_at(report, own->path, 0, "it names several images, but not %s; give it as RECTS",
-                path);
+        fail_at(
+            report, own->path, 0,
+            "it names several images, but not %s; give this file itself as the boxes, and not its folder",
+            path);
     bool ok = !failed(report) && select_match(own, &image, match, selection, report);
     names_release(&image);
     return ok;
@@ -174,10 +177,10 @@ bool catalogue_select(const Catalogue *catalogue, const char *path, BoxList *own
 
     const char *file = box_folder_file(&catalogue->folder, match.entry, report);
     if (file && match.rival_image != NO_NAME)
-        return fail(report,
-                    "%s could be for this or for %s; name the folder above both with -r, and "
-                    "mirror it in the box folder",
-                    file, names_text(&catalogue->images, match.rival_image).start);
+        return fail(
+            report,
+            "%s could be for this or for %s; give the folder above both images with -r, and put the box files in subfolders of the same names",
+            file, names_text(&catalogue->images, match.rival_image).start);
     return file && box_list_read(own, file, catalogue->options, report) &&
            select_from_own_file(own, path, selection, report);
 }

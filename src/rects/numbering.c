@@ -243,21 +243,22 @@ static bool is_likely(const Numbering *numbering, NumberingRule rule, size_t lea
 
 static bool adopt(Numbering *numbering, NumberingRule rule, const char *path) {
     numbering->rule = rule;
-    log_about(LOG_NOTICE, path,
-              "it numbers its classes %s, which was put right; --class-offset 0 leaves the numbers "
-              "as they are",
-              rule_texts[rule]);
+    log_about(
+        LOG_NOTICE, path,
+        "it numbers its classes %s, so the numbers were adjusted; --class-offset 0 leaves the numbers "
+        "as they are",
+        rule_texts[rule]);
     return true;
 }
 
 static bool refuse(NumberingRule rule, const char *path, Report *report) {
-    return fail_at(report, path, 0,
-                   "it may number its classes %s; %s, and otherwise say with --class-offset N what "
-                   "to add to its numbers, which may be 0",
-                   rule_texts[rule],
-                   rule == NUMBERED_ONE_HIGHER  ? "if so, add --class-offset -1"
-                   : rule == NUMBERED_ONE_LOWER ? "if so, add --class-offset 1"
-                                                : "if so, give the predictions the truth's ids");
+    return fail_at(
+        report, path, 0,
+        "it may number its classes %s; %s, and otherwise give --class-offset the number to add to its classes, which may be 0",
+        rule_texts[rule],
+        rule == NUMBERED_ONE_HIGHER  ? "if so, add --class-offset -1"
+        : rule == NUMBERED_ONE_LOWER ? "if so, add --class-offset 1"
+                                     : "if so, give the predictions the truth's ids");
 }
 
 bool numbering_choose(Numbering *numbering, bool have_same_format, const char *path,

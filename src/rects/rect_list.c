@@ -65,7 +65,7 @@ static void check_guess(const BoxList *list, const Boxes *boxes, double width, d
     if (leaves_image && fits_as_edges)
         add_warning(
             report,
-            "read as x y w h, boxes of %s leave the image; all fit as xmin ymin xmax ymax, which %s reads",
+            "boxes of %s leave the image when they are read as x y w h; all would fit as xmin ymin xmax ymax, which %s reads",
             list->path, list->edges_option);
 }
 

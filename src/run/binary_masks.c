@@ -68,7 +68,7 @@ static void survey_archive(Survey *survey, const Run *run, const Input *archive,
         if (request->masks_are_fields)
             fail_as(
                 report, FAILURE_USAGE,
-                "the masks in a pipe cannot be looked at beforehand; give --mask-fill 0 if 255 is their object, and else --mask-fill 255");
+                "the masks in a pipe cannot be looked at beforehand; give --mask-fill 0 if 255 is their object, and otherwise --mask-fill 255");
         return;
     }
     ArchiveInput images = {.job = run->job,

@@ -35,12 +35,14 @@ static bool fits_limit(const Request *request, size_t wanted, size_t limit, bool
     if (request->max_memory && (!on_device || limit == request->max_memory))
         return fail(
             blame_system(report),
-            "needs %zu bytes of %s, more than --max-memory allows; raise it to %zuM", wanted, where,
+            "it needs %zu bytes of %s, more than --max-memory allows; raise it to %zuM", wanted,
+            where,
             divide_up(request->packing && !on_device ? wanted / 7 * 8 + 8 : wanted, 1 << 20));
     return fail_as(blame_system(report), on_device ? FAILURE_DEVICE : FAILURE_DATA,
-                   "needs %zu bytes (%zuM) of %s, but only %zuM can be spared; %s", wanted,
+                   "it needs %zu bytes (%zuM) of %s, but only %zuM can be spared; %s", wanted,
                    wanted_mib, where, limit >> 20,
-                   on_device ? "use --device cpu" : "--max-memory overrides that");
+                   on_device ? "use --device cpu instead"
+                             : "to try all the same, give --max-memory that much");
 }
 
 // Growing again and again for slightly larger images would be slow, so leave some room.

@@ -84,7 +84,7 @@ setup() {
     rm out/one.tar
     exits_with 0 ncvtool resize one.tar two.tar --scale 2 --skip-existing -o 'out/{archive}.tar'
     equals "$output" out/one.tar
-    fails 2 "members/b.png is no archive" resize members/b.png --scale 2 -o '{archive}.tar'
+    fails 2 "members/b.png is not an archive" resize members/b.png --scale 2 -o '{archive}.tar'
     fails 1 "a file that this run reads" resize one.tar --scale 2 --force -o '{archive}.tar'
     needs_marks
     exits_with 0 ncvtool resize one.tar two.tar --scale 3 --skip-existing -o 'out/{archive}.tar'
@@ -330,7 +330,7 @@ setup() {
     touch members/{README,d.jxl}
     tar -cf foreign.tar -C members README d.jxl b.png
     exits_with 0 ncvtool convert foreign.tar -o out/
-    contains "$stderr" "d.jxl and the like are passed over"
+    contains "$stderr" "d.jxl and the other members in its format are passed over"
 }
 
 @test "zeros among a tar's members are damage, unless they end one of several tars" {

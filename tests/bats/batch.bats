@@ -30,11 +30,11 @@ copies() {
     copies in 1
     touch in/scan.jxl
     exits_with 0 ncvtool transpose in -o out/
-    contains "$stderr" "in/scan.jxl: warning: passed over, since this format is not read"
+    contains "$stderr" "in/scan.jxl: warning: it is passed over, since this format is not read"
     touch in/{00,z}.JXL
     exits_with 0 ncvtool transpose in -o out/
     equals "$output" out/000.png
-    contains "$stderr" "in/00.JXL: warning: passed over, with 2 more"
+    contains "$stderr" "in/00.JXL: warning: it and 2 more are passed over"
 }
 
 # bats test_tags=once

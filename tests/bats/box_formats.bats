@@ -54,7 +54,7 @@ voc_object() {
 }
 
 @test "bare rows that are short, long or no numbers are refused by line" {
-    refuses '1 2 3 4\n\n1 2 3' "boxes:3: 3 values where a box needs 4"
+    refuses '1 2 3 4\n\n1 2 3' "boxes:3: this row has 3 values where a box needs 4"
     refuses '1 2 3 4\n1 2 3 4 5' "boxes:2: 5 values in a row could mean several things"
     contains "$stderr" "--columns"
     refuses 'cat 0.9 1 2 3 4' "boxes:1: 'cat' in column 1 is not a number"
@@ -179,7 +179,7 @@ voc_object() {
     refuses '1,7,1,1,3,4,1\n2,7,1,x,3,4,1\n3,7,1,1,3,4,1' "boxes:2: 'x' in column 4"
     reads 'my 2 pics/a (1).jpg 2 1 2 3 4 5 6 7 8\nb.jpg 0\n' \
         "1,2,3,4,my 2 pics/a (1).jpg | 5,6,7,8,my 2 pics/a (1).jpg"
-    refuses 'a.jpg 1 1 2 3 4\nb.jpg 2 1 2 3 4' "boxes:2: not a path, a count"
+    refuses 'a.jpg 1 1 2 3 4\nb.jpg 2 1 2 3 4' "boxes:2: this row is not a path, a count"
 }
 
 @test "CSV as people save it" {
@@ -201,7 +201,7 @@ voc_object() {
 @test "an index with no header never shifts the columns" {
     reads '    x   y   w   h label\n0  10  20  30  40   cat' "10,20,30,40,cat"
     reads '  x   y   w   h label\n100  20  30  40 big cat' "100,20,30,40,big cat"
-    refuses '"x" "y" "w" "h" "label"\n"1" 10 20 30 40 "cat"' "boxes:2: 6 values under 5 headers"
+    refuses '"x" "y" "w" "h" "label"\n"1" 10 20 30 40 "cat"' "boxes:2: this row has 6 values under 5 headers"
     reads '0,1,2,3\n10,20,30,40' "0,1,2,3 | 10,20,30,40"
     contains "$stderr" "may be pandas' header"
     reads ',0,1,2,3\n0,10,20,30,40' "0,1,2,3 | 10,20,30,40" --columns _,x,y,w,h
@@ -236,7 +236,7 @@ voc_object() {
     reads 'a,b,c,d\n1,2,3,4' "4,3,2,1" --columns x=d,y=c,w=b,h=a
     refuses 'x,y,w,h\n1,2,3,4' "no column is headed 'kind'" --columns class=kind
     refuses '1,2,3,4' "no header names" --columns class=kind
-    refuses 'a,b,c,d\n1,2,3,4' "boxes:1: neither a box nor a header"
+    refuses 'a,b,c,d\n1,2,3,4' "boxes:1: this row is neither a box nor a header"
 }
 
 @test "--min-score warns of a file that has no scores" {
@@ -250,12 +250,12 @@ voc_object() {
     refuses 'x,y,w,h\n1,2,3,4\n"1,234",2,3,4' "boxes:3: 1,234 could be thousands or a decimal"
     refuses 'x;y;w;h\n1.234;2,5;3;4' "boxes:2: 1.234 could be thousands"
     reads 'x;y;w;h\n1,234;2,5;3;4' "1,3,3,4"
-    refuses 'x,y,w,h\n1,5,2,3,4' "boxes:2: 5 cells under 4 headers"
+    refuses 'x,y,w,h\n1,5,2,3,4' "boxes:2: this row has 5 cells under 4 headers"
     refuses 'class,x,y,w,h\n"two\nlines",1,2,3,4\ncat,1,two,3,4' "boxes:4: 'two' in column 3"
     refuses 'class,x,y,w,h\na,1,2,3,4\n"cat,1,2,3,4\n' "boxes:3: a quote is stray or never closed"
-    refuses 'file,class,x,y,w,h\na.png,ca' "boxes:2: 2 values where a box needs 6"
+    refuses 'file,class,x,y,w,h\na.png,ca' "boxes:2: this row has 2 values where a box needs 6"
     refuses 'x,y,w,h,X\n1,2,3,4,5' "two columns are headed 'X'"
-    refuses '1 2 3 4\n1 2 3 4 caf\xe9' "boxes:2: not UTF-8"
+    refuses '1 2 3 4\n1 2 3 4 caf\xe9' "boxes:2: this file is not UTF-8"
     refuses '\xff\xfe1\0 \0' "not UTF-8"
 }
 
@@ -291,11 +291,11 @@ voc_object() {
     reads '{"images": [{"id": 1, "annotations": [{"bbox": [1, 2, 3, 4]}]}]}' ""
     contains "$stderr" 'no list of "annotations" at its top level'
     refuses "<annotation><objects>\n<object>$(voc_object a 1 1 2 2)</object></objects></annotation>" \
-        "boxes:2: an <object> inside another element"
+        "boxes:2: an <object> lies inside another element"
 }
 
 @test "JSON that is broken or not COCO is refused" {
-    refuses '[{"bbox": [1, 2, 3, 4]},\n{"bbox": [1, 2' "boxes:2: not valid JSON"
+    refuses '[{"bbox": [1, 2, 3, 4]},\n{"bbox": [1, 2' "boxes:2: this is not valid JSON"
     refuses '[{"bbox": [1, 2, 3, 4]},\n\n{"bbox": [1, 2, 3]}]' 'boxes:3: "bbox" is not four'
     refuses '[{"bbox": [1, 2, 3, 4, 5]}]' '"bbox" is not four'
     refuses '[{"bbox": [None, 2, 3, 4]}]' "not valid JSON"
@@ -316,7 +316,7 @@ voc_object() {
     reads "<?xml version='1.0'?>\n<annotation><object><part>$(voc_object hand 7 7 8 8)</part>
         $(voc_object 'R&amp;D' 11 21 40.0 ' 60 ')</object><filename>a.jpg</filename></annotation>" \
         "10,20,30,40,a.jpg,R&D"
-    refuses "<annotation>\n<object>$(voc_object a 1 1 2 2)</object>\n<obj" "boxes:3: not valid XML"
+    refuses "<annotation>\n<object>$(voc_object a 1 1 2 2)</object>\n<obj" "boxes:3: this is not valid XML"
     refuses "<annotation>\n<object>$(voc_object a 1 x 2 2)</object></annotation>" "boxes:2: 'x'"
     refuses '<annotations><image/></annotations>' "not Pascal VOC"
 }

@@ -118,5 +118,5 @@ END
     done
     sed 's/},{"image_id":5,"bbox":\[29978,/\n&oops/' long.json >broken.json
     exits_with 1 ncvtool drawrects 5.npy broken.json -j 7
-    contains "$stderr" "broken.json:2: not valid JSON"
+    contains "$stderr" "broken.json:2: this is not valid JSON"
 }

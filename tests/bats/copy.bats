@@ -64,7 +64,7 @@ selects() {
     succeeds convert out.png -o out.npy
     has_samples out.npy 0 0 0 255 0 0 0 0 0
     succeeds "${options[@]}" --onto labels.npy
-    warns "holds indices without one"
+    warns "written without its palette"
     succeeds convert out.png -o out.npy
     has_samples out.npy 0 1 255
 }

@@ -80,7 +80,7 @@ GREY=$IMAGES/pictures/grey.png
     cp "$RGB" elsewhere/b.png
     ln -s ../elsewhere in/link
     exits_with 0 ncvtool convert -r in -o out/
-    contains "$stderr" "in/link: warning: passed over"
+    contains "$stderr" "in/link: warning: it is passed over"
     ncvtool convert -r in in/link -o out/
     same_pixels "$RGB" out/b.png
 }

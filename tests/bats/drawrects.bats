@@ -166,8 +166,8 @@ pixel_of() {
     succeeds drawrects in.npy rects.txt --font "$font" -o serif.npy
     exits_with 1 cmp -s sans.npy serif.npy
     head -c 20000 "$font" >cut.ttf
-    fails 1 "cut.ttf: not a whole TrueType" drawrects in.npy rects.txt --font cut.ttf
-    fails 1 "rects.txt: not a whole TrueType" drawrects in.npy rects.txt --font rects.txt
+    fails 1 "cut.ttf: this is not a whole TrueType" drawrects in.npy rects.txt --font cut.ttf
+    fails 1 "rects.txt: this is not a whole TrueType" drawrects in.npy rects.txt --font rects.txt
 }
 
 @test "an empty list gives the image unchanged" {
@@ -229,6 +229,6 @@ pixel_of() {
     warns_of_nothing
     has_pixel red.png 0 0 255 0 0
     succeeds "${options[@]}" --color 2 -o indices.png
-    warns "holds indices without one"
+    warns "written without its palette"
     has_samples indices.png 2 1 1
 }

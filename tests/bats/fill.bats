@@ -120,7 +120,7 @@ gives_pixel() {
     succeeds convert red.png -o red.npy
     has_samples red.npy 255 0 0 255 0 0 255 0 0
     succeeds "${options[@]}" --value 2 -o indices.png
-    warns "holds indices without one"
+    warns "written without its palette"
     succeeds convert indices.png -o indices.npy
     has_samples indices.npy 2 1 1
     fails 1 "give an index" "${options[@]}" --value red

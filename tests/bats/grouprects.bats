@@ -79,7 +79,7 @@ times_over() {
     echo '1 2 3' >labels/b.txt
     exits_with 1 ncvtool grouprects -r labels
     equals "$output" $'x,y,w,h,members,file\n1,2,3,4,2,a\n1,2,3,4,2,night/c'
-    contains "$stderr" "labels/b.txt:1: 3 values"
+    contains "$stderr" "labels/b.txt:1: this row has 3 values"
 }
 
 @test "wrong usage" {

@@ -111,7 +111,7 @@ END
     results 1 2
     succeeds drawrects data.yaml --against results.json -o out/
     equals "$(counts)" "[2,0,0]"
-    contains "$stderr" "one higher than the truth does, which was put right"
+    contains "$stderr" "one higher than the truth does, so the numbers were adjusted"
     succeeds drawrects data.yaml --against results.json --class-offset 0 -o out/
     equals "$(counts)" "[0,2,2]"
 }
@@ -120,7 +120,7 @@ END
 @test "classes that may count from 1 are refused until the offset is given" {
     yolo_set "[cat, dog, bird]"
     results 1 2
-    fails 1 "--class-offset N" drawrects data.yaml --against results.json -o out/
+    fails 1 "give --class-offset the number" drawrects data.yaml --against results.json -o out/
     fails 1 "--class-offset -1" drawrects images labels --against results.json -o out/
     succeeds drawrects data.yaml --against results.json --class-offset -1 -o out/
     equals "$(counts)" "[2,0,0]"

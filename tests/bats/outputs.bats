@@ -105,7 +105,7 @@ RGB=$IMAGES/pictures/rgb.png
         ln -s c.png in/d.png
         exits_with 0 ncvtool transpose in -o "$place" --force -j1
         equals "$output" $'in/a.png\nin/c.png'
-        contains "$stderr" "in/b.png: warning: skipped, since a link"
+        contains "$stderr" "in/b.png: warning: it is skipped, since a link"
         has_shape in/b.png 45x67x3 u8
         has_shape elsewhere.png 45x67x3 u8
     done

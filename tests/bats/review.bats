@@ -53,13 +53,13 @@ annotation() {
 @test "what a data.yaml names and is not there is said, with the places tried" {
     roboflow_export
     rm -r set/valid
-    fails 1 "'../valid/images' were not found; tried set/../valid/images, set/valid/images" drawrects set/data.yaml --split val
+    fails 1 "'../valid/images' were not found at set/../valid/images, set/valid/images" drawrects set/data.yaml --split val
     fails 1 "names no test images" drawrects set/data.yaml --split test
     fails 2 "--split chooses" drawrects set/train/images set/data.yaml --split val
     succeeds drawrects set/data.yaml -o out/
     warns "the val images"
     rm -r set/train/labels
-    fails 1 "tried set/train/labels/a.txt" drawrects set/data.yaml --split train -o none/
+    fails 1 "looked for in set/train/labels/a.txt" drawrects set/data.yaml --split train -o none/
 }
 
 # bats test_tags=once
@@ -69,7 +69,7 @@ annotation() {
     contains "$(ncvtool grouprects set/data.yaml --split val --nms 1)" "a.png,bee"
     printf 'val: valid/images\nnames: [a, b]\n# \033[0m\n' >set/data.yaml
     exits_with 1 ncvtool grouprects set/data.yaml --nms 1
-    contains "$stderr" "data.yaml:3: not valid YAML"
+    contains "$stderr" "data.yaml:3: this is not valid YAML"
 }
 
 # bats test_tags=once
@@ -188,7 +188,7 @@ annotation() {
     fails 2 "browsers do not show" drawrects a.png b.txt --viewer --format npy
     fails 2 "shows image files" drawrects a.png b.txt --viewer -o -
     fails 2 "--nms takes" grouprects b.txt --nms 50
-    fails 2 "choose one way" grouprects b.txt --nms 0.5 --eps 0.1
+    fails 2 "leave out either --nms or those" grouprects b.txt --nms 0.5 --eps 0.1
     fails 2 "give -o a folder" grouprects b.txt --nms 1 --to yolo
     fails 2 "contradicts" grouprects b.txt --nms 1 --to coco -o a.csv
     fails 2 "--images" grouprects b.txt --nms 1 -o labels/

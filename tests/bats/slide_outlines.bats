@@ -180,7 +180,7 @@ END
 Polygon|[[1, 2], [3, 4], [5, 9]]|nest 3 deep, but these nest 2
 Polygon|[[[1, 2], 3]]|nest unevenly
 Point|[1]|only one number
-Point|[1, null]|no number
+Point|[1, null]|not a number
 Point|[1, NaN]|NaN, infinite
 Point|null|no list of "coordinates"
 Circle|[1, 2]|no "type" that GeoJSON knows

@@ -228,7 +228,7 @@ start_long_run() {
     fails 1 "write a TIFF with --layout cog" pyramid depth.npy -o a.dzi
     succeeds pyramid depth.npy --layout cog -o out/
     make_image deep.npy 3x2x1 u16 9
-    fails 1 "write png" pyramid deep.npy --format jpg -o a.dzi
+    fails 1 "write PNG" pyramid deep.npy --format jpg -o a.dzi
 }
 
 # bats test_tags=once

@@ -145,12 +145,51 @@ make_large_picture() {
     mkdir in masks
     cp a.png in/
     ncvtool convert a.png -o in/b.jpg
-    exits_with 0 ncvtool resize in --fit 30 --quality 50 --compression small --lossless -o out/
+    fails 2 "--lossless is for WebP, but the results keep" resize in --fit 30 --lossless -o out/
+    exits_with 0 ncvtool resize in --fit 30 --quality 50 --compression small -o out/
+    equals "$stderr" ""
     equals "$output" $'out/a.png\nout/b.jpg'
     ncvtool convert a.png --channels 1 -o masks/a.png
     exits_with 0 ncvtool transpose a.png -o turned.jpg --compression small --masks masks --masks-out turned/
-    exits_with 0 ncvtool pyramid a.png -o a.dzi --quality 50 --compression small
+    exits_with 0 ncvtool pyramid a.png -o a.dzi --quality 50
     exits_with 0 ncvtool pyramid a.png --layout iiif --format png --quality 50 -o iiif
+}
+
+@test "usage: an option is refused if the format that the only input leads to has no use for it" {
+    ncvtool convert a.png -o b.jpg
+    fails 2 "--lossless is for WebP, but without --format the result is JPEG" resize b.jpg --fit 64 --lossless
+    fails 2 "the result is JPEG" crop - --center 9 --compression small -o - <b.jpg
+    fails 2 "the result is PNG" resize a.png --fit 9 --quality 50 --dry-run
+    fails 2 "the result is PNG" convert a.png --tiff-compression lzw
+    fails 2 "the result is NPY" scan a.png --compression small
+    fails 2 "the result is JPEG" pyramid a.png -o a.dzi --compression small
+    # A JPEG cannot hold the alpha that this chain adds.
+    exits_with 0 ncvtool resize b.jpg --fit 9 --then convert --channels 4 --compression small
+    equals "$output$stderr" b_convert.png
+}
+
+@test "usage: inputs are judged by their content, and each shard by the inputs of all" {
+    mkdir in
+    cp a.png in/a.png
+    ncvtool convert a.png --format jpg -o - >in/b.png
+    exits_with 0 ncvtool resize in --fit 30 --quality 50 -o out/
+    equals "$output$stderr" $'out/a.png\nout/b.jpg'
+    for shard in 0 1; do
+        exits_with 0 ncvtool resize in --fit 30 --quality 50 --shard $shard/2 -o shards/
+        equals "$stderr" ""
+    done
+}
+
+@test "usage: an option that proves idle only once results are written gets a warning" {
+    ncvtool convert a.png -o b.jpg
+    cp b.jpg c.jpg
+    tar cf photos.tar b.jpg c.jpg
+    exits_with 0 ncvtool resize photos.tar --fit 30 --lossless -o out.tar
+    contains "$stderr" "warning: --lossless changed nothing"
+    exits_with 0 ncvtool resize photos.tar --fit 30 --quality 50 -o other.tar
+    equals "$stderr" ""
+    exits_with 0 ncvtool resize b.jpg c.jpg --fit 30 --compression small -o out/
+    contains "$stderr" "warning: --compression changed nothing"
 }
 
 @test "usage: --viewer needs tiles that browsers show" {

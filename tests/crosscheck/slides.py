@@ -325,7 +325,9 @@ def test_a_tile_that_a_scanner_has_lost(tool, tags):
     assert small.shape == (256, 256, 3)
     assert np.abs(small - np.int16((200, 100, 180))).max() <= 2
     done = tool.run("convert", path, "--page", 0, "--level", 1, "-o", "a.png", status=1)
-    assert "level 1 lacks tiles" in done.stderr
+    assert "level 1 lacks tiles" in done.stderr and "or use --level auto" in done.stderr
+    followed = tool.apply("resize", path, "--page", 0, "--level", "auto", "--fit", 256)
+    assert np.abs(followed - np.int16((200, 100, 180))).max() <= 2
 
     lose_first_tile(path, 0, tags)
     corner = tool.apply("crop", path, "--rect", "0,0,128,128", "--background", "1,2,3")
@@ -381,3 +383,31 @@ def test_a_level_of_a_stack_has_all_its_channels(tool, rng):
         file.write(planes[:, ::2, ::2], subfiletype=1, **options)
     expected = np.moveaxis(planes[:, ::2, ::2], 0, 2)
     assert np.array_equal(tool.apply("convert", path, "--level", 1), expected)
+
+
+def test_a_channel_that_lacks_a_level_is_read_at_level_0(tool, rng):
+    planes = rng.integers(0, 256, (2, 64, 64), np.uint8)
+    description = (
+        '<?xml version="1.0"?><OME xmlns="http://www.openmicroscopy.org/Schemas/OME/2016-06">'
+        '<Image><Pixels DimensionOrder="XYCZT" Type="uint8" SizeX="64" SizeY="64" SizeC="2" '
+        'SizeZ="1" SizeT="1"><TiffData/></Pixels></Image></OME>'
+    )
+    path = tool.folder / "in.tif"
+    with tifffile.TiffWriter(path) as file:
+        file.write(planes[0], description=description, metadata=None, subifds=1)
+        file.write(planes[0, ::2, ::2], subfiletype=1, metadata=None)
+        file.write(planes[1], metadata=None)
+    done = tool.run("convert", path, "--level", 1, "-o", "a.npy", status=1)
+    assert "add --level 0" in done.stderr
+    assert np.array_equal(tool.apply("convert", path, "--level", 0), planes.transpose(1, 2, 0))
+
+
+def test_a_slide_that_holds_only_its_label_is_read_with_page(tool, rng):
+    label = rng.integers(0, 256, (16, 16, 3), np.uint8)
+    path = tool.folder / "in.tif"
+    with tifffile.TiffWriter(path) as file:
+        for _ in range(2):
+            file.write(label, metadata=None, extratags=[(271, "s", 0, "Huron", False)])
+    done = tool.run("convert", path, "-o", "a.npy", status=1)
+    assert "to read that picture, use --page N" in done.stderr
+    assert np.array_equal(tool.apply("convert", path, "--page", 0), label)

@@ -61,7 +61,7 @@ static bool parse(Bytes file, Bmp *bmp, Report *report) {
     if (bits != 1 && bits != 4 && bits != 8 && bits != 16 && bits != 24 && bits != 32)
         return fail_unsupported(report, "BMP of other than 1, 4, 8, 16, 24 or 32 bits");
     if (width < 0 || offset < INFO + info_bytes + (bits <= 8))
-        return fail_corrupt(report, "bmp", "its width or the offset of its pixels cannot be");
+        return fail_corrupt(report, "bmp", "its width or the offset of its pixels is invalid");
     *bmp = (Bmp){.is_top_down = height < 0,
                  .has_runs = has_runs,
                  .bits = bits,

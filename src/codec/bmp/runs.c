@@ -72,7 +72,8 @@ void bmp_read_runs(const BmpRuns *runs, const ReadOptions *options, const Image 
         if (painter.y + (painter.x >= shape.width) < shape.height)
             fail_truncated(report, "bmp");
         else
-            note_damage(options, report, "bmp", "the end mark of its runs is missing");
+            note_damage(options, report, "bmp",
+                        "the mark that ends its run-length data is missing");
     }
     if (failed(report))
         return;

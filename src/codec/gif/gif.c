@@ -86,7 +86,7 @@ static bool check_blocks(Bytes file, size_t *frames, Bytes *trailer, Report *rep
         }
         bool is_frame = HAS_AT(block, 0, ",");
         if (!is_frame && !HAS_AT(block, 0, "!"))
-            return fail_corrupt(report, "gif", "it has a block of no known kind");
+            return fail_corrupt(report, "gif", "it has a block of an unknown kind");
         // After `lead` bytes comes one byte, which is a frame's code size or an extension's label,
         // and then the sub-blocks.
         size_t lead =

@@ -84,7 +84,7 @@ static bool fits_hdr(const Image *packed, Report *report) {
         if (!(samples[i] >= 0 && samples[i] < 0x1p127F))
             return fail(
                 report,
-                "hdr cannot hold the sample %g; write pfm, or use `ncvtool convert --normalize`",
+                "HDR cannot hold the sample %g; write PFM, or use `ncvtool convert --normalize`",
                 (double)samples[i]);
     return true;
 }

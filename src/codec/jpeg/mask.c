@@ -65,7 +65,8 @@ void jpeg_write_with_mask(Executor *host, const WriteOptions *options, const Met
     file->part_count = 2;
     // GDAL looks no further back than the middle of the file.
     if (parts[0].size < parts[1].size || parts[0].size > UINT32_MAX)
-        add_warning(host->report, "GDAL will not find the mask of this JPEG; write tif");
+        add_warning(host->report,
+                    "GDAL will not find the mask of this JPEG; write TIFF to keep it");
 }
 
 void jpeg_follow_edit(const EncodedFile *file, Roles roles, const FileEdit *edit) {

@@ -218,7 +218,7 @@ static bool judge_ending(const Source *source, const LibjpegReader *reader, Scan
     return !has_surplus ||
            note_damage(
                options, report, "jpg",
-               "bytes are left over after its pixels, which may be wrong if those are no padding");
+               "bytes are left over after its pixels, so the pixels may be wrong unless those bytes are padding");
 }
 
 // Returns whether zeros may pad the scan. They are the only surplus that our own decoder accepts.

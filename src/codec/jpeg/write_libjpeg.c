@@ -132,5 +132,5 @@ size_t jpeg_size_of_noise(const WriteOptions *options, Shape shape) {
 }
 
 void jpeg_warn_of_transparency(Report *report) {
-    add_warning(report, "JPEG has no alpha, so transparency is dropped; write png to keep it");
+    add_warning(report, "JPEG has no alpha, so transparency is dropped; write PNG to keep it");
 }

@@ -89,7 +89,7 @@ static bool read_size(Codestream *stream, Bytes segment, Report *report) {
     if (!components || segment.size != SIZE_SEGMENT_BYTES + 3 * components ||
         tile.left > image.left || tile.top > image.top || area_is_empty(area_within(tile, image)) ||
         image.right > INT32_MAX || image.bottom > INT32_MAX)
-        return fail_corrupt_codestream(report, "its size, or that of its tiles, cannot be");
+        return fail_corrupt_codestream(report, "its size, or that of its tiles, is invalid");
     if (big_endian_at(segment, 4, 2) & NEEDS_EXTENSIONS)
         return fail_unsupported(report, "JPEG 2000 with the extensions of Part 2");
     if (components > MAX_BANDS)
@@ -178,7 +178,7 @@ static Bytes take_header(const Codestream *stream, Bytes *rest, unsigned end, Ef
                  MAX_SHARED_HEADER_BYTES >> 10);
         } else if (marker == J2K_COD || marker == J2K_COC) {
             if (!read_coding_style(segment, stream->shape.channels, &style)) {
-                fail_corrupt_codestream(report, "its coding style cannot be");
+                fail_corrupt_codestream(report, "its coding style is invalid");
                 break;
             }
             effort->pieces = max_size(effort->pieces, count_pieces(largest_tile(stream), &style));

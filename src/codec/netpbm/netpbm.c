@@ -118,8 +118,10 @@ static bool open_netpbm(Source *source, Report *report) {
     if (source->options.prefer_stb && netpbm.shape.type == SAMPLE_U8)
         source->heap_bytes = stb_heap_bytes(netpbm.shape);
     if (is_pfm(source->file) && fabs(netpbm.last_field) != 1)
-        add_warning(report, "the PFM scale %g is not applied; `ncvtool convert --scale %g` does so",
-                    fabs(netpbm.last_field), fabs(netpbm.last_field));
+        add_warning(
+            report,
+            "the PFM scale %g is not applied when the file is read; `ncvtool convert --scale %g` multiplies the samples by it",
+            fabs(netpbm.last_field), fabs(netpbm.last_field));
     return check_stated_size(source, raster_bytes(netpbm.shape), netpbm.samples.size, report);
 }
 
@@ -187,7 +189,7 @@ static void encode_pnm(Executor *host, const WriteOptions *options, const Metada
     if (maxval < full && exec_is_live(host) && !stays_within(image, maxval)) {
         add_warning(
             host->report,
-            "samples exceed the input's maxval of %u, so the result's is %u and it looks darker",
+            "samples exceed the input's maxval of %u, so the result's maxval is %u and it looks darker",
             maxval, full);
         maxval = full;
     }
@@ -261,10 +263,10 @@ static void encode_pfm(Executor *host, const WriteOptions *options, const Metada
         FloatCast cast = {.source = image, .target = &floats, .inexact = false};
         exec_for_bands(host, floats.shape.height, 2 * row_bytes(floats.shape), cast_rows, &cast);
         if (cast.inexact)
-            add_warning(host->report,
-                        "PFM holds f32, which rounds some of these %s values; write "
-                        "npy to keep them",
-                        sample_type_names[image->shape.type]);
+            add_warning(
+                host->report,
+                "PFM holds f32, which rounds some of these %s values; write NPY to keep them",
+                sample_type_names[image->shape.type]);
     }
     write_netpbm(host, floats.shape.channels == 1 ? 'f' : 'F', "-1.0", (Raster){.bottom_up = true},
                  &floats, file);
@@ -292,9 +294,10 @@ static Bytes after_end(Bytes bytes) {
 static void check_pnm_extension(const char *extension, Shape shape, Report *report) {
     bool is_grey = shape.channels == 1;
     if (strcasecmp(extension, is_grey ? "ppm" : "pgm") == 0)
-        add_warning(report,
-                    "a .%s file is written in %s; `ncvtool convert --channels %d` fits the name",
-                    extension, is_grey ? "grey" : "colour", is_grey ? 3 : 1);
+        add_warning(
+            report,
+            "this .%s file is written in %s, which its extension does not suggest; to make it match, use `ncvtool convert --channels %d`",
+            extension, is_grey ? "grey" : "colour", is_grey ? 3 : 1);
 }
 
 static const Codec pnm_codec = {

@@ -50,8 +50,9 @@ static bool fail_to_open(const Source *source, const char *vendor, const char *e
                 "version may be too old for it%s",
                 version, vendor, error ? error : "it does not recognise the file",
                 tiff_has_signature(source->file) ? "" : " and has all its files",
-                tiff_has_signature(source->file) ? ", but --page N reads one directory as it is"
-                                                 : "");
+                tiff_has_signature(source->file)
+                    ? ", but --page N can still read one of its TIFF directories"
+                    : "");
 }
 
 bool slide_handle_open(SlideHandle *slide, const Source *source, Report *report) {

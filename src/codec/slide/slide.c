@@ -42,7 +42,7 @@ static bool list_levels(Source *source, const SlideHandle *slide, Report *report
         int64_t width, height;
         slide->library->openslide_get_level_dimensions(slide->handle, i, &width, &height);
         if (width < 1 || height < 1 || width > INT32_MAX || height > INT32_MAX)
-            return fail_corrupt(report, "slide", "its level %d has no possible size", i);
+            return fail_corrupt(report, "slide", "its level %d has an invalid size", i);
         sizes[i] = (Size){(size_t)width, (size_t)height};
     }
     source->full_size = sizes[0];

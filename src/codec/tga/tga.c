@@ -35,7 +35,7 @@ static bool open_tga(Source *source, Report *report) {
     if (fields[1] && (kind != MAPPED || little_endian_at(file, 3, 2)))
         return fail_unsupported(report, "TGA with an unused or partial colour map");
     if (colour_bytes == 0 || colour_bytes > MAX_CHANNELS)
-        return fail_corrupt(report, "tga", "its colours have no known size");
+        return fail_corrupt(report, "tga", "its colours have an unknown number of bits");
     source->shape = (Shape){little_endian_at(file, 12, 2), little_endian_at(file, 14, 2),
                             colour_bytes == 2 && kind != GREY ? 3 : colour_bytes, SAMPLE_U8};
     source->heap_bytes = stb_heap_bytes(source->shape);

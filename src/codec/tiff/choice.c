@@ -45,9 +45,11 @@ static bool choose_directory(Source *source, const Survey *survey, size_t page, 
         index = page;
     }
     if (index == SIZE_MAX)
-        return count ? fail_no_page(report, page, count)
-                     : fail(report, "this slide holds only its label, or a picture that shows it; "
-                                    "read that with --page N");
+        return count
+                   ? fail_no_page(report, page, count)
+                   : fail(
+                         report,
+                         "this slide holds only its label, or a picture that shows the label; to read that picture, use --page N");
     return ARRAY_APPEND(stack->channels, ((StackChannel){.index = index}), report);
 }
 

@@ -168,9 +168,10 @@ void tiff_encode_chunk(Executor *exec, const WriteOptions *options, Roles roles,
     if (!tiff_can_hold(options, image->shape, roles, exec->report))
         return;
     if (packed_bytes(storage.shape) > MAX_CHUNK_BYTES) {
-        fail(exec->report,
-             "a tile or a row would take more than the limit of %d MiB; make it smaller",
-             (MAX_CHUNK_BYTES >> 20) + 1);
+        fail(
+            exec->report,
+            "a tile or a row would take more than the limit of %d MiB; use a smaller --tile, or a narrower image",
+            (MAX_CHUNK_BYTES >> 20) + 1);
         return;
     }
     Image samples = take_channels(exec, image, 0, storage.shape.channels);

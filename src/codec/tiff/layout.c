@@ -27,7 +27,7 @@ static bool find_chunks(TIFF *tiff, TiffLayer *layer, const Source *source, Repo
         layer->is_tiled ? layer->stored_height : min_size(layer->stored_height, shape.height);
     if (!layer->chunk_width || !layer->chunk_height ||
         max_size(shape.width, shape.height) > MAX_SIDE)
-        return fail_corrupt(report, "tif", "its size, or that of its tiles, cannot be");
+        return fail_corrupt(report, "tif", "its size, or that of its tiles, is invalid");
     size_t chunks = saturating_product(divide_up(shape.width, layer->chunk_width) *
                                            divide_up(shape.height, layer->chunk_height),
                                        layer->planes);
@@ -150,10 +150,10 @@ size_t tiff_reading_bytes(const TiffLayer *layer, size_t threads) {
 
 static bool check_compression(size_t compression, Report *report) {
     return tiff_is_jpeg2000(compression) || TIFFIsCODECConfigured((uint16_t)compression) ||
-           fail(report,
-                "TIFF compression %zu is not supported; save the file with another, as `vips "
-                "copy` does",
-                compression);
+           fail(
+               report,
+               "TIFF compression %zu is not supported; export the file again with a common compression, such as deflate or LZW",
+               compression);
 }
 
 static void read_layout(TIFF *tiff, TiffLayer *layer) {

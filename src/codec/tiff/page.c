@@ -113,8 +113,9 @@ static bool add_mask(Source *source, Bytes file, size_t directory, Report *repor
         return fail(report, "the mask is not an image of %zux%zu pixels and up to 8 bits",
                     shape.width, shape.height);
     if (mask->samples > 1)
-        add_warning(report, "each band has a mask of its own; a pixel counts as valid only where "
-                            "all of its bands are");
+        add_warning(report,
+                    "each band has a mask of its own, so a pixel counts as valid only where "
+                    "all of its bands are");
     source->shape.channels = mask->first_channel + 1;
     roles->has_mask = true;
     return true;

@@ -305,7 +305,8 @@ static bool find_left_out(const TiffLayer *layer, Worker *worker, Span span, siz
         if (state == CHUNK_WITHOUT_OFFSET)
             return worker->handle.is_short_of_memory
                        ? fail_out_of_memory(&worker->report)
-                       : fail_corrupt(&worker->report, "tif", "a tile or strip has no place in it");
+                       : fail_corrupt(&worker->report, "tif",
+                                      "it does not say where one of its tiles or strips lies");
         *count += worker->is_left_out[plane] = state == CHUNK_LEFT_OUT;
     }
     return true;

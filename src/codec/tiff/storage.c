@@ -31,10 +31,10 @@ bool tiff_can_hold(const WriteOptions *options, Shape shape, Roles roles, Report
     return options->tiff_compression != TIFF_JPEG ||
            (shape.type == SAMPLE_U8 && !has_extra_channel(storage.shape) && !storage.roles.alpha &&
             shape.width <= MAX_JPEG_SIDE) ||
-           fail(report,
-                "--tiff-compression jpeg holds u8 in one or three bands, with or without alpha, in "
-                "strips up to %d wide; use deflate",
-                MAX_JPEG_SIDE);
+           fail(
+               report,
+               "--tiff-compression jpeg holds only u8 samples in one or three bands, with or without alpha, and images up to %d pixels wide; use --tiff-compression deflate",
+               MAX_JPEG_SIDE);
 }
 
 bool tiff_is_lossy(const WriteOptions *options) {

@@ -46,8 +46,7 @@ bool ome_can_hold(const WriteOptions *options, Shape shape, const Metadata *meta
     if (loses_meaning)
         add_warning(
             report,
-            "an OME-TIFF's channels have only names, so which is alpha and their scales and "
-            "units are lost; leave .ome out of the name to keep them");
+            "an OME-TIFF stores only the names of channels, so their scales and units are lost, and alpha becomes an ordinary channel; leave .ome out of the name to keep them");
     return true;
 }
 

@@ -221,9 +221,10 @@ static void undo_commit(Destination *destinations, size_t count, size_t placed) 
                     !temporary_put_in_place(&destination->earlier, target_of(destination), true))) {
             lacks_folder |= destination->is_folder;
             char *kept = temporary_keep(&destination->earlier);
-            log_about(LOG_ERROR, destination->path,
-                      "what stood here could not be put back; move %s here before the next run",
-                      kept ? kept : "the hidden file beside it");
+            log_about(
+                LOG_ERROR, destination->path,
+                "the file that was here could not be put back; move %s here before the next run",
+                kept ? kept : "the hidden file beside it");
             free(kept);
         }
     }

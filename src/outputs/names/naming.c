@@ -55,7 +55,7 @@ static bool add_template(Naming *naming, const char *text, const char *end, Repo
         if (strncmp(text, "{part}", length) == 0)
             return fail_as(
                 report, FAILURE_USAGE,
-                "{part} numbers a series of tars, and stands once in -o, without {archive}, as in 'out/{part}.tar'");
+                "{part} numbers a series of tars; put it in -o once and without {archive}, as in 'out/{part}.tar'");
         while (i < COUNT_OF(placeholders) && strncmp(text, placeholders[i].spelling, length) != 0)
             i++;
         if (i == COUNT_OF(placeholders))
@@ -164,7 +164,7 @@ static bool add_pyramid_name(Naming *naming, const char *output, TileLayout layo
     if (codec_for_extension(given) || strcasecmp(given, "dzi") == 0)
         return fail_as(
             report, FAILURE_USAGE,
-            "--layout %s writes a .%s file, not .%s; --format chooses the format of tiles",
+            "--layout %s writes a .%s file, not .%s; change the extension in -o, and choose the format of tiles with --format",
             layout_names[layout], due, given);
     add_text(naming, ".");
     add_text(naming, due);
@@ -287,8 +287,9 @@ bool naming_open(Naming *naming, const Job *job, Report *report) {
         return fail_as(report, FAILURE_USAGE, "the path given to -o is too long");
     if (job_layout(job) == LAYOUT_COG && job->request.format &&
         job->request.format != codec_for_extension("tif"))
-        return fail_as(report, FAILURE_USAGE,
-                       "a cog is a TIFF; choose with --tiff-compression, not --format");
+        return fail_as(
+            report, FAILURE_USAGE,
+            "--layout cog always writes a TIFF; leave out --format, and choose the compression with --tiff-compression");
     if (!job->request.output && job->declared.inputs.data_set)
         add_folders(naming, job);
     if (!job->request.output)

@@ -82,12 +82,12 @@ static const char *remedy_for_clash(Selection *selection, size_t first, size_t s
         return "they are one file, so name it once";
     if (selection->naming->pack_length)
         return selection->naming->has_archive
-                   ? "rename one, or run them apart, each with its own -o"
+                   ? "rename one, or run them separately, each with its own -o"
                    : "rename one, or name the folder above both with -r";
     if (!selection->naming->has_stem)
         return "end -o with / to make it a folder, or put {stem} in it";
     if (have_one_stem(a, b) && is_beside_or_below(a, b) && is_beside_or_below(b, a))
-        return "rename one, or run them apart, each with its own -o";
+        return "rename one, or run them separately, each with its own -o";
     return "give -o a template with {dir} and {stem}";
 }
 
@@ -297,10 +297,10 @@ static void drop_left_out(InputList *list, const bool *left_out, InputList *spar
         if (i == kept && dropped > 1)
             log_about(
                 LOG_WARNING, input.path,
-                "left out as an input, with %zu more, since this command writes there; -v lists them",
+                "this file and %zu more are left out as inputs, since this command writes there; -v lists them",
                 dropped - 1);
         log_about(dropped > 1 ? LOG_DETAIL : LOG_WARNING, input.path,
-                  "left out as an input, since this command writes there");
+                  "it is left out as an input, since this command writes there");
         if (input.is_named)
             input_list_append(spared, input, report);
         else
@@ -314,7 +314,7 @@ bool select_inputs(const Job *job, const Naming *naming, InputList *list, InputL
     if (list->count < 2)
         return true;
     if (list->count > INT32_MAX)
-        return fail(report, "more than %d inputs; run them in parts", INT32_MAX);
+        return fail(report, "there are more than %d inputs; run them in parts", INT32_MAX);
     size_t slot_count = list->count + list->count / 2;
     Selection selection = {.job = job,
                            .naming = naming,

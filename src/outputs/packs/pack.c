@@ -37,14 +37,19 @@ static bool is_standard_input(const struct stat *file) {
 
 bool pack_check_file(Pack *pack, const char *path) {
     Destination destination = pack_destination(pack, path);
-    if (!destination_check(&destination, NULL, &pack->report) || !destination.exists)
-        return false;
-    if (!S_ISREG(destination.status.st_mode))
-        return fail_at(&pack->report, path, 0, "cannot write: it is not a regular file");
-    if (destination.replacement != REPLACES_OTHER_FILE && is_standard_input(&destination.status))
+    Report own = {0};
+    bool is_allowed = destination_check(&destination, NULL, &own);
+    // This refusal comes first, since the check's own would advise --force, which cannot help.
+    if (destination.exists && destination.replacement != REPLACES_OTHER_FILE &&
+        is_standard_input(&destination.status))
         return fail_at(
             &pack->report, path, 0,
             "the output would replace the file that this run reads from standard input; choose another with -o");
+    report_merge(&pack->report, &own, NULL);
+    if (!is_allowed || !destination.exists)
+        return false;
+    if (!S_ISREG(destination.status.st_mode))
+        return fail_at(&pack->report, path, 0, "cannot write: it is not a regular file");
     return check_origin(pack, path) && destination.status.st_size &&
            !old_file_has_other_geometry(path, checksum_of_file(pack, &destination.status));
 }

@@ -86,7 +86,7 @@ static void add_array(StackPack *stack, const Parcel *parcel, const ParcelEntry 
     if (!failed(report) && memcmp(first, heading, HEADING_BYTES) != 0)
         fail_at(
             report, stack->paths[file], 0,
-            "it is not written, since the first result is %s, but that of %s is %s; make all alike with `convert --channels 3` and a fixed size",
+            "it is not written, since the first result is %s, but that of %s is %s; make all results alike with `convert --channels 3` and `resize --size`",
             described(first, words[0]), entry_name_in(parcel, entry), described(heading, words[1]));
     if (!failed(report) &&
         !parcel_read(parcel, (Extent){entry->extent.start + skipped, entry->extent.size - skipped},

@@ -84,7 +84,7 @@ Collector *box_output_open(RunOutputs *outputs, Report *report) {
     if (!(is_standard_stream(path) || check_box_files(path, format, &outputs->store, report)))
         return NULL;
     if (job->request.operand_count && !outputs->count)
-        fail_at(report, job->request.operands[0], 0, "no images, so nothing was written");
+        fail_at(report, job->request.operands[0], 0, "there are no images, so nothing was written");
     BoxOutput *output =
         array_of_zeros(1, sizeof *output + outputs->count * sizeof(SizedInput), report);
     if (!output)

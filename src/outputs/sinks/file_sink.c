@@ -56,17 +56,17 @@ static void check_format_in_place(const InputSink *sink, Report *report) {
     if (hides_pixels && codec_is_writable(own))
         fail(
             report,
-            "it would keep the pixels that are painted over, since the result is a %s file; to replace it, add --format %s, or to keep both, --format %s",
+            "this input would stay, with the pixels that are to be painted over, since the result is a %s file; to replace it, add --format %s, or to keep both, --format %s",
             format->title, own->name, format->name);
     else if (hides_pixels)
         fail(
             report,
-            "it would keep the pixels that are painted over, since %s cannot be written; add --format %s, and remove it afterwards",
+            "this input would stay, with the pixels that are to be painted over, since %s cannot be written; add --format %s, and remove the input afterwards",
             own->title, format->name);
     else if (codec_is_writable(own))
         add_warning(
             report,
-            "it stays as it is, since the result is a %s file; to replace it, add --format %s",
+            "this input stays as it is, since the result is a %s file; to replace it, add --format %s",
             format->title, own->name);
 }
 

@@ -210,8 +210,9 @@ static void finish(Collector *collector, Report *report) {
     if (!failed(own))
         log_message(LOG_NOTICE, "open %s in a browser", gallery->path);
     if (gallery->has_unshown_files)
-        log_message(LOG_WARNING,
-                    "browsers do not show some of the results; add --format jpg or png");
+        log_message(
+            LOG_WARNING,
+            "browsers do not show some of the results; add --format jpg or png, and if their samples are not u8 or u16, also --then convert --type u8 --normalize");
     report_merge(report, own, gallery->path);
 }
 

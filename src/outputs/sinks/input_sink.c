@@ -2,6 +2,7 @@
 
 #include "outputs/files/in_place.h"
 #include "outputs/files/old_file.h"
+#include "outputs/format_options.h"
 
 InputSink input_sink_open(RunOutputs *run, const Input *input, Outcome *outcome) {
     TileLayout layout = job_layout(run->job);
@@ -107,7 +108,7 @@ static bool should_skip(InputSink *sink) {
                                          path_extension(sink->input->path)) != 0)
         return false;
     add_warning(&sink->outcome->report,
-                "skipped, since a link makes it one file with an earlier input");
+                "it is skipped, since a link makes it the same file as an earlier input");
     return true;
 }
 
@@ -131,7 +132,8 @@ static void claim_names(InputSink *sink, Report *report) {
 
 bool input_sink_plan(InputSink *sink) {
     Report *report = &sink->outcome->report;
-    if (!sink->kind || failed(report))
+    if (!sink->kind || failed(report) ||
+        !note_format_of_result(sink->run, counted_input(sink)->format, report))
         return !failed(report);
     forget_plan(sink);
     sink->kind->plan(sink, report);

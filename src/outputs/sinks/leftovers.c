@@ -150,7 +150,7 @@ static void refuse_stranger(void *context, const char *path, Found found) {
     if (found == FOUND_FILE && !naming_matches(search->naming, path, is_among, &search->patterns))
         fail_at(
             search->report, path, 0,
-            "this comes from no image that the set has in this split, but a trainer would take it; remove such files, choose an empty folder, or add --force");
+            "this file comes from none of the set's images in this split, but a trainer would take it; remove such files, choose an empty folder, or add --force");
 }
 
 bool check_set_has_no_strangers(RunOutputs *run, Report *report) {

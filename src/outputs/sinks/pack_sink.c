@@ -140,7 +140,7 @@ static void plan(InputSink *sink, Report *report) {
         if (is_stack(sink) && result->frame.metadata.georeference)
             add_warning(
                 report,
-                "a stack has no room for an image's place; write a tar or files to keep it");
+                "a stack cannot store an image's georeferencing; write a tar or files to keep it");
     }
 }
 

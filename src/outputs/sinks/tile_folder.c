@@ -161,7 +161,7 @@ static bool check_earlier_folder(const InputSink *sink, Report *report) {
                ? fail_out_of_memory(report)
                : fail_at(
                      report, folder, 0,
-                     "is in the way, and is not a pyramid that ncvtool wrote in this layout; move it, or choose another -o");
+                     "this is in the way, and is not a pyramid that ncvtool wrote in this layout; move it, or choose another -o");
 }
 
 static void check(InputSink *sink, Report *report) {

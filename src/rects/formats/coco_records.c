@@ -234,12 +234,12 @@ static void take_item(CocoStretch *stretch) {
     if (json_peek(json) == '{')
         take_record(stretch);
     else if (json_peek(json) == '[' && stretch->is_keyed && are_annotations)
-        fail(&stretch->report, "a list among the annotations; COCO has an object for each");
+        fail(&stretch->report, "one of the annotations is a list; write each as an object");
     else if (json_peek(json) == '[')
         FOR_JSON_ITEMS (json)
             take_item(stretch);
     else if (json_is_text(json_take_value(json)) && (!stretch->is_keyed || are_annotations))
-        fail(&stretch->report, "a bare value among the %s; COCO has an object for each",
+        fail(&stretch->report, "one of the %s is a bare value; write each as an object",
              coco_section_names[stretch->section]);
     if (failed(&stretch->report))
         json_stop(json, "");

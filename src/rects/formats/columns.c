@@ -224,7 +224,7 @@ bool column_choice_parse(ColumnChoice *choice, const char *text, Report *report)
         header = trimmed(header);
         if (maps_headers && !header.length)
             return fail_as(report, FAILURE_USAGE,
-                           "--columns gives no header for '%.*s'; write either an order, as in "
+                           "--columns gives no header for '%.*s'; give either an order, as in "
                            "score,x,y,w,h, or headers, as in class=cell_type,score=p",
                            QUOTED(name));
         size_t column = maps_headers ? NO_COLUMN : choice->order.count++;

@@ -125,8 +125,9 @@ static void add_listed(const char *list, Names *places, Report *report) {
             bool is_own = line.length > 2 && line.start[0] == '.' && strchr("/\\", line.start[1]);
             if (!join(path, is_own ? folder_part(list) : span_of(""), span_of(""),
                       span_between(line.start + (is_own ? 2 : 0), span_end(line))))
-                fail_at(report, list, 0,
-                        "a line is too long for a path; is this a list of images?");
+                fail_at(
+                    report, list, 0,
+                    "a line is too long for a path, so this does not seem to be a list of images");
             else if (line.length)
                 names_add(places, span_of(path), report);
         }
@@ -153,7 +154,7 @@ static void add_place(Resolver *resolver, const yaml_node_t *node, int split, Na
             snprintf(strchr(tried, '\0'), sizeof tried - strlen(tried), "%s%s", i ? ", " : "",
                      names_text(&resolver->tried, i).start);
         fail_at(missing, resolver->path, node->start_mark.line + 1,
-                "the %s images '%.*s' were not found; tried %s", split_names[split], QUOTED(place),
+                "the %s images '%.*s' were not found at %s", split_names[split], QUOTED(place),
                 tried);
         return;
     }
@@ -201,8 +202,10 @@ bool data_set_find_images(DataSet *set, int chosen, Report *report) {
         else
             report_merge(report, &missing[split], NULL);
     if (!has_images)
-        fail_at(report, set->path, 0, "names no %s images; give the images before it",
-                chosen == EVERY_SPLIT ? "train, val or test" : split_names[chosen]);
+        fail_at(
+            report, set->path, 0,
+            "this file names no %s images; give it with --names, and name the images and their boxes yourself",
+            chosen == EVERY_SPLIT ? "train, val or test" : split_names[chosen]);
     names_release(&resolver.tried);
     return !failed(report);
 }

@@ -135,7 +135,8 @@ static int take_coordinates(GeoJson *geo) {
             own = take_coordinates(geo);
             own += own > 0;
         } else if (!json_take_number(json, &number)) {
-            refuse(geo, json->at, "\"coordinates\" holds something that is no number; correct it");
+            refuse(geo, json->at,
+                   "\"coordinates\" holds something that is not a number; correct it");
         } else if (numbers < 2) {
             vertex.at[numbers++] = number;
         }
@@ -378,7 +379,7 @@ static void take_value(GeoJson *geo, bool is_part) {
         FOR_JSON_ITEMS (json)
             take_value(geo, is_part);
     else if (!span_is(json_take_value(json), "null"))
-        refuse(geo, json->at, "a feature or geometry is no JSON object; correct it");
+        refuse(geo, json->at, "a feature or geometry is not a JSON object; correct it");
     stop_on_failure(geo);
 }
 

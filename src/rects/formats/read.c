@@ -81,7 +81,8 @@ bool box_options_read_coco_images(BoxOptions *options, const char *path, Report 
     if (!box_list_read(&options->coco_images, path, &images_only, report))
         return false;
     return options->coco_images.entries.count ||
-           fail_at(report, path, 0, "lists no images; give --coco-images an annotations file");
+           fail_at(report, path, 0,
+                   "this file lists no images; give --coco-images an annotations file");
 }
 
 void box_options_release(BoxOptions *options) {

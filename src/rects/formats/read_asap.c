@@ -48,7 +48,7 @@ static void add_coordinate(XmlFile *file, Asap *asap, const char **attributes) {
     if (!asap->is_in_shape)
         FAIL_IN_XML(file, "a <Coordinate> lies outside any <Annotation>; move it into one");
     else if (order.length && !parse_id(order, &added.order))
-        FAIL_IN_XML(file, "the Order '%.*s' is no whole number; correct it", QUOTED(order));
+        FAIL_IN_XML(file, "the Order '%.*s' is not a whole number; correct it", QUOTED(order));
     if (failed(file->reader->report) || !tracings_add_vertex(&asap->tracings, file, attributes))
         return;
     added.vertex = paths->vertices.items[paths->vertices.count - 1];

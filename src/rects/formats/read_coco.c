@@ -294,13 +294,14 @@ static bool check_json(Coco *coco) {
     if (json_peek(json) || json->at < json->end)
         json_stop(json, "more text follows its end");
     if (coco_text_is_cut_short(coco->text))
-        FAIL_AT_LINE(reader, 0, "it was cut short while it was being read; run again");
+        FAIL_AT_LINE(reader, 0, "it was cut short while it was being read; run the command again");
     if (json->depth > MAX_NESTING)
         FAIL_AT_LINE(reader, json_file_line(&coco->file, json->at),
-                     "nested more than %d deep, which no box file is", MAX_NESTING);
+                     "it is nested more than %d deep, so it is not a box file", MAX_NESTING);
     if (json->fault && !failed(reader->report))
         FAIL_AT_LINE(reader, json_file_line(&coco->file, json->at),
-                     "not valid JSON (%s); repair the file or export it again", json->fault);
+                     "this is not valid JSON (%s); repair the file or export it again",
+                     json->fault);
     return !failed(reader->report);
 }
 

@@ -187,10 +187,11 @@ static void take_box(Csv *csv) {
     while (count > headers && !csv->cells.items[count - 1].length)
         count--;
     if (count > headers)
-        FAIL_AT_LINE(table->reader, csv->row_line,
-                     "%zu cells under %zu headers; put quotes around a cell that holds the "
-                     "separator, or add the missing header",
-                     count, headers);
+        FAIL_AT_LINE(
+            table->reader, csv->row_line,
+            "this row has %zu cells under %zu headers; put quotes around a cell that holds the "
+            "separator, or add the missing header",
+            count, headers);
     else if (csv->has_box_column)
         take_box_cell(csv, count);
     else if (!repeats_header(table, &csv->cells))
@@ -211,10 +212,11 @@ static void take_spaced_box(Table *table, Rows *rows) {
     // A class may run over several cells, but then does not start with a number.
     size_t class_column = min_size(table->columns.of[ROLE_CLASS], columns - 1);
     if (rows->cells.count > columns && is_number(rows->cells.items[class_column]))
-        FAIL_AT_LINE(table->reader, rows->line,
-                     "%zu values under %zu headers; add the missing header, or put quotes around "
-                     "a cell that has spaces",
-                     rows->cells.count, columns);
+        FAIL_AT_LINE(
+            table->reader, rows->line,
+            "this row has %zu values under %zu headers; add the missing header, or put quotes around "
+            "a cell that has spaces",
+            rows->cells.count, columns);
     else if (!repeats_header(table, &rows->cells))
         table_add_loose_row(table, rows);
 }

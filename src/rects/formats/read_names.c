@@ -4,7 +4,7 @@
 #include "rects/formats/read_keypoints.h"
 #include "rects/formats/yaml_file.h"
 
-#define PLAIN_FORM "write one class name a line, or give a data.yaml"
+#define PLAIN_FORM "write one class name a line in a .txt file, or give a data.yaml"
 
 typedef struct {
     TextFile file;
@@ -28,7 +28,7 @@ static bool add_name(NamesReader *reader, Span id_text, Span name, size_t line) 
     names->states_ids |= id_text.length > 0;
     if (!name.length || (id_text.length && !parse_plain_id(id_text, &id)))
         return fail_at(reader->report, reader->file.name, line,
-                       "not a class's name, or its id and name; " PLAIN_FORM);
+                       "this is not a class's name, or its id and name; " PLAIN_FORM);
     if (id > MAX_CLASS_ID)
         return fail_at(reader->report, reader->file.name, line,
                        "class ids end at %d; renumber them", MAX_CLASS_ID);
@@ -67,7 +67,9 @@ static void read_collection(NamesReader *reader, yaml_document_t *document,
 
 static bool check_has_names(const NamesReader *reader) {
     if (!reader->names->name_of_class.count && !reader->names->flip_idx.count)
-        fail_at(reader->report, reader->file.name, 0, "no class names; write one a line");
+        fail_at(
+            reader->report, reader->file.name, 0,
+            "this file has no class names; list them under \"names\" in YAML or JSON, or write one a line in a .txt file");
     return !failed(reader->report);
 }
 

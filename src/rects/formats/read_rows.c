@@ -153,9 +153,10 @@ static bool add_mot_row(Table *table, Rows *rows) {
 static bool add_opencv_row(Table *table, Rows *rows) {
     size_t count_cell = opencv_count_cell(&rows->cells);
     if (!count_cell)
-        return FAIL_AT_LINE(table->reader, rows->line,
-                            "not a path, a count and that many of x y w h; correct the row, or "
-                            "use --columns");
+        return FAIL_AT_LINE(
+            table->reader, rows->line,
+            "this row is not a path, a count and that many boxes as x y w h; correct the row, or "
+            "use --columns");
     Span box[5] = {row_text(rows, 0, count_cell - 1)};
     bool ok = table_add_row(table, box, 1, rows->line);
     for (size_t i = count_cell + 1; ok && i < rows->cells.count; i += 4) {
@@ -189,7 +190,7 @@ static bool add_rows(Table *table, Rows *rows, BoxFormat format, YoloShapes shap
     for (bool is_first = true; !failed(report) && next_row(rows, report); is_first = false) {
         if (is_first && !may_have_header && !has_number(&rows->cells))
             return FAIL_AT_LINE(table->reader, rows->line,
-                                "neither a box nor a header such as x,y,w,h or "
+                                "this row is neither a box nor a header such as x,y,w,h or "
                                 "xmin,ymin,xmax,ymax; remove the row, or map its headers with "
                                 "--columns x=NAME,...");
         if (is_first && counts_its_columns(rows))
@@ -205,7 +206,8 @@ static bool add_rows(Table *table, Rows *rows, BoxFormat format, YoloShapes shap
             add_row(table, rows);
     }
     if (header_line > 1)
-        FAIL_AT_LINE(table->reader, header_line, "no row has a number; is this the box file?");
+        FAIL_AT_LINE(table->reader, header_line,
+                     "no row has a number, so this does not seem to be a box file");
     return !failed(report);
 }
 
@@ -273,7 +275,7 @@ bool read_bare_rows(Reader *reader) {
         if (format == BOXES_YOLO && seen.leaves_image && !seen.leaves_image_with_score_second)
             add_warning(
                 report,
-                "read as YOLO, boxes of %s leave the image; all fit with --columns class,score,cx,cy,w,h",
+                "boxes of %s leave the image when they are read as YOLO; all would fit with --columns class,score,cx,cy,w,h",
                 reader->file.name);
         if (format == BOXES_XYWH && options->format == BOXES_DETECT)
             strcpy(reader->list->edges_option, "--rects-format xyxy");

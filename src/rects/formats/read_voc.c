@@ -68,12 +68,13 @@ static void on_start(XmlFile *file, Span name, const char **attributes) {
            !(tags[tag].parent == voc->open[voc->depth] && index_among(name, tags[tag].names) >= 0))
         tag++;
     if (tag == TAG_OTHER && index_among(name, tags[TAG_OBJECT].names) >= 0)
-        FAIL_IN_XML(file, "an <object> inside another element; put it directly under <annotation>");
+        FAIL_IN_XML(file,
+                    "an <object> lies inside another element; put it directly under <annotation>");
     if (tag == TAG_OTHER && voc->open[voc->depth] == TAG_OBJECT &&
         file->reader->options->notes_unread_fields)
         names_add(&file->reader->list->unread_fields, name, file->reader->report);
     if (tag == TAG_BNDBOX && voc->object.boxes++)
-        FAIL_IN_XML(file, "a second <bndbox>; give each its own <object>");
+        FAIL_IN_XML(file, "an <object> has a second <bndbox>; give each its own <object>");
     voc->open[++voc->depth] = tag;
     voc->text.count = 0;
     if (tag == TAG_OBJECT)

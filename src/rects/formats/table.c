@@ -121,7 +121,8 @@ bool table_add_row(Table *table, const Span *cells, size_t count, size_t line) {
         needed = max_size(needed, table->columns.of[roles[i]] + 1);
     }
     if (count < needed && (count > 1 || !cell_of(&row, ROLE_FILE).length))
-        return FAIL_AT_LINE(reader, line, "%zu values where a box needs %zu; complete the row",
+        return FAIL_AT_LINE(reader, line,
+                            "this row has %zu values where a box needs %zu; complete the row",
                             count, needed);
     if (table->columns.of[ROLE_FILE] == NO_COLUMN)
         watch_for_images(&row);
@@ -168,10 +169,11 @@ bool table_add_loose_row(Table *table, Rows *rows) {
         count = columns;
     }
     if (count > columns)
-        return FAIL_AT_LINE(table->reader, rows->line,
-                            "%zu values for %zu columns; name them all with --columns, with _ "
-                            "for one to skip",
-                            count, columns);
+        return FAIL_AT_LINE(
+            table->reader, rows->line,
+            "this row has %zu values for %zu columns; name them all with --columns, with _ "
+            "for one to skip",
+            count, columns);
     return table_add_row(table, rows->cells.items, count, rows->line);
 }
 

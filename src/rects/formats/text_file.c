@@ -26,8 +26,9 @@ static bool append_piece(TextFile *file, Report *report) {
     if (ferror(file->stream))
         return fail_to("read", file->name, report);
     if (memchr(piece, '\0', got))
-        return fail_at(report, file->name, 0,
-                       "not UTF-8 text; boxes and class names come in text files saved as UTF-8");
+        return fail_at(
+            report, file->name, 0,
+            "this file is not UTF-8 text; boxes and class names have to be in text files that are saved as UTF-8");
     return true;
 }
 
@@ -72,7 +73,8 @@ bool text_file_read_rest(TextFile *file, Report *report) {
     for (size_t number = 1; take_line(&rest, &line); number++)
         while (line.length)
             if (take_character(&line) < 0)
-                return fail_at(report, file->name, number, "not UTF-8; save the file as UTF-8");
+                return fail_at(report, file->name, number,
+                               "this file is not UTF-8; save the file as UTF-8");
     return true;
 }
 
@@ -90,8 +92,9 @@ bool text_file_convert_rest(TextFile *file, const char *encoding, Report *report
     bool converted = iconv(converter, &from, &left, &to, &room) != SIZE_MAX;
     iconv_close(converter);
     file->text = span_between(start, to);
-    return converted || fail_at(report, file->name, 0,
-                                "not %s text, as it claims; save the file as UTF-8", encoding);
+    return converted ||
+           fail_at(report, file->name, 0,
+                   "this file claims to be %s text, but is not; save the file as UTF-8", encoding);
 }
 
 void text_file_close(TextFile *file) {

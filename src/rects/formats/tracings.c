@@ -199,7 +199,7 @@ bool tracings_finish(Tracings *tracings, Reader *reader) {
     size_t idle = tracings->idle_exclusions;
     warn_of_stubs(reader, tracings->stubs);
     if (idle)
-        add_warning(reader->report, "%s: %zu excluded %s left out for cutting into no outline",
+        add_warning(reader->report, "%s: %zu excluded %s left out for not overlapping any outline",
                     reader->file.name, idle, idle == 1 ? "area was" : "areas were");
     return true;
 }

@@ -367,7 +367,8 @@ bool write_coco(const BoxSet *set, const BoxList *old, const bool *is_replaced, 
     fputc('\n', out);
     for (size_t i = 0; i < set->files.count; i++)
         if (coco_text_is_cut_short(set->files.items[i]))
-            fail(report, "a COCO file was cut short while its fields were copied; run again");
+            fail(report,
+                 "a COCO file was cut short while its fields were copied; run the command again");
     if (writer.clashes && !failed(report))
         log_message(LOG_NOTICE, "%zu %s changed, since an earlier file had the same",
                     writer.clashes, writer.clashes == 1 ? "id was" : "ids were");

@@ -316,6 +316,6 @@ void tell_of_yolo_rows(const YoloWriter *writer) {
             LOG_NOTICE,
             writer->is_for_training
                 ? "the score or track of %zu %s was left out, since a trainer would refuse it"
-                : "a score or track ends %zu YOLO %s, as in predictions; a trainer accepts neither",
+                : "a score or track ends %zu YOLO %s, as in predictions, so a trainer will not accept the labels",
             writer->predictions, writer->predictions == 1 ? "row" : "rows");
 }

@@ -61,8 +61,9 @@ static bool fail_for_fault(const XmlFile *file) {
     if (file->xml.fault == XML_FAULT_DOCTYPE)
         return FAIL_IN_XML(file, "XML entity declarations are not read; remove the DOCTYPE");
     if (file->xml.fault == XML_FAULT_DEPTH)
-        return FAIL_IN_XML(file, "nested more than %d deep, which no box file is", MAX_XML_DEPTH);
-    return FAIL_IN_XML(file, "not valid XML (%s); repair the file or export it again",
+        return FAIL_IN_XML(file, "it is nested more than %d deep, so it is not a box file",
+                           MAX_XML_DEPTH);
+    return FAIL_IN_XML(file, "this is not valid XML (%s); repair the file or export it again",
                        xml_fault_text(&file->xml));
 }
 

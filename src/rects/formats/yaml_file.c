@@ -40,9 +40,10 @@ static size_t line_of_problem(const yaml_parser_t *parser, const TextFile *file)
 static bool fail_to_parse(const yaml_parser_t *parser, const TextFile *file, Report *report) {
     if (!parser->problem)
         return fail_out_of_memory(report);
-    return fail_at(report, file->name, line_of_problem(parser, file),
-                   "not valid YAML or JSON (%s); repair the file, or write one name a line",
-                   parser->problem);
+    return fail_at(
+        report, file->name, line_of_problem(parser, file),
+        "this is not valid YAML or JSON (%s); repair the file, or write one name a line in a .txt file",
+        parser->problem);
 }
 
 static bool check_limits(const TextFile *file, Report *report) {
@@ -67,7 +68,7 @@ static bool check_limits(const TextFile *file, Report *report) {
         if (depth > MAX_DEPTH || anchors > MAX_ANCHORS)
             fail_at(
                 report, file->name, token.start_mark.line + 1,
-                "nested more than %d deep, or more than %d anchors and aliases; write one name a line",
+                "it is nested more than %d deep, or has more than %d anchors and aliases; write one name a line in a .txt file",
                 MAX_DEPTH, MAX_ANCHORS);
         yaml_token_delete(&token);
     }
@@ -121,7 +122,7 @@ static void resolve_merge_keys(Merger *merger, yaml_node_t *node, size_t depth) 
             if (source->type != YAML_MAPPING_NODE || depth == MAX_DEPTH) {
                 fail_at(report, merger->path, value->start_mark.line + 1,
                         "a merge key (<<) takes a mapping or a list of mappings, which may have "
-                        "merge keys up to %d deep; correct it",
+                        "merge keys up to %d levels deep; correct it",
                         MAX_DEPTH);
                 break;
             }
@@ -138,7 +139,7 @@ bool yaml_file_check_size(const TextFile *file, Report *report) {
     size_t stated = fstat(fileno(file->stream), &status) == 0 ? (size_t)status.st_size : 0;
     return max_size(stated, file->text.length) <= MAX_YAML_BYTES ||
            fail_at(report, file->name, 0,
-                   "larger than the %d MiB that are read as YAML or JSON; "
+                   "this file is larger than the %d MiB that are read as YAML or JSON; "
                    "for COCO annotations, use --coco-images",
                    MAX_YAML_BYTES >> 20);
 }

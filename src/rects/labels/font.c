@@ -75,7 +75,8 @@ static bool load(Font *font, const char *path, Report *report) {
     float height = (float)(font->ascent - font->descent);
     if (height > 0 && height * stbtt_ScaleForMappingEmToPixels(&font->info, 1) < 16)
         return true;
-    return fail(report, "not a whole TrueType or OpenType font; give --font a .ttf or .otf file");
+    return fail(report,
+                "this is not a whole TrueType or OpenType font; give --font a .ttf or .otf file");
 }
 
 Font *font_open(const char *path, Report *report) {
