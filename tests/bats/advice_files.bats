@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The advice of the messages about inputs and outputs leads to a good result. advice.bash explains
 # the cases.
+# shellcheck disable=SC2094 # The helpers are given the names of files as words.
 # bats file_tags=once
 load advice
 
@@ -58,7 +59,9 @@ load advice
     make_tiff part.ome.tif '<?xml version="1.0"?><OME xmlns="http://www.openmicroscopy.org/Schemas/OME/2016-06"><Image><Pixels DimensionOrder="XYCZT" Type="uint8" SizeX="1" SizeY="1" SizeC="2" SizeZ="1" SizeT="1"><TiffData/></Pixels></Image></OME>'
     says "read one directory of this file with --page N" convert part.ome.tif -o o.png
     adding --page 0; has_samples o.png 1
-    followed_in "to read that picture, use --page N" crosscheck/slides.py
+    make_tiff label.scn '<?xml version="1.0"?><scn><supplementalImage ifd="0"/><supplementalImage ifd="1"/></scn>' second
+    says "to read that picture, use --page N" convert label.scn -o o.png
+    adding --page 0; has_samples o.png 1
     followed_in "or use --level auto" crosscheck/slides.py
     followed_in "add --level 0" crosscheck/slides.py
 }
@@ -150,6 +153,7 @@ load advice
 
 @test "advice: an image is not written to a terminal" {
     needs script
+    # shellcheck disable=SC2317 # The helper calls it.
     ncvtool() { script -qc "ncvtool $*" /dev/null </dev/null >&2; }
     says "standard output is a terminal; redirect it" convert a.png -o -
     unset -f ncvtool

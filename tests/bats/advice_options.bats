@@ -3,7 +3,7 @@
 # bats file_tags=once
 load advice
 
-@test "advice: every message that names an option or a command has a case" {
+@test "advice: every message that gives advice has a case" {
     needs python3
     [[ -d $ROOT/src ]] || skip "the source is not here"
     python3 "$ROOT/tests/tools/check_advice.py"

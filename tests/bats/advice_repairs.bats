@@ -204,7 +204,7 @@ repaired() {
     ncvtool convert grey.png --nodata 1 --tiff-compression jpeg -o masked.tif -q
     says "so masked pixels *; write TIFF to keep it" convert masked.tif -o o.npy
     swapping o.npy o.tif; contains "$(ncvtool info --json o.tif)" '"mask":true'
-    { echo 'P5 300 300 255'; seq 99999 | gzip | tail -c 90000 | tr '\0-\377' '[\1*128][\2*]'; } >speckled.pgm
+    awk 'BEGIN { print "P5 300 300 255"; srand(1); for (i = 0; i < 90000; i++) printf "%c", 1 + int(2 * rand()) }' >speckled.pgm
     says "GDAL will not find the mask of this JPEG" convert speckled.pgm --nodata 1 --quality 1 -o o.jpg
     swapping "--quality 1 -o o.jpg" "-o o.tif"; gives o.tif "no-data 1"
     says "an OME-TIFF cannot hold *; leave .ome out of the name" convert masked.tif -o o.ome.tif
@@ -274,6 +274,9 @@ repaired() {
     echo '<PAMDataset>' >b.png.aux.xml
     says "; repair this sidecar or remove it" convert b.png -o o.tif
     echo '</PAMDataset>' >>b.png.aux.xml; adding; gives o.tif georeferenced
+    printf '<PAMDataset>%s</PAMDataset>' "$(printf '<PAMRasterBand band="%s"><NoDataValue>%s</NoDataValue></PAMRasterBand>' 1 5 2 6)" >b.png.aux.xml
+    says "can have only one; choose it with --nodata" convert b.png -o o.tif
+    adding --nodata 6; gives o.tif "no-data 6"
     head -c 60 a.png >cut.png
     says "truncated * file: it ends early; copy" convert cut.png -o o.png
     cp a.png cut.png; adding; same_pixels o.png a.png

@@ -400,14 +400,3 @@ def test_a_channel_that_lacks_a_level_is_read_at_level_0(tool, rng):
     done = tool.run("convert", path, "--level", 1, "-o", "a.npy", status=1)
     assert "add --level 0" in done.stderr
     assert np.array_equal(tool.apply("convert", path, "--level", 0), planes.transpose(1, 2, 0))
-
-
-def test_a_slide_that_holds_only_its_label_is_read_with_page(tool, rng):
-    label = rng.integers(0, 256, (16, 16, 3), np.uint8)
-    path = tool.folder / "in.tif"
-    with tifffile.TiffWriter(path) as file:
-        for _ in range(2):
-            file.write(label, metadata=None, extratags=[(271, "s", 0, "Huron", False)])
-    done = tool.run("convert", path, "-o", "a.npy", status=1)
-    assert "to read that picture, use --page N" in done.stderr
-    assert np.array_equal(tool.apply("convert", path, "--page", 0), label)
