@@ -3,7 +3,7 @@
 BUILD_PACKAGES := gcc libc6-dev libstb-dev libdeflate-dev libjpeg-dev libexif-dev libyajl-dev \
     libexpat1-dev libcsv-dev libyaml-dev libtiff-dev libwebp-dev libisal-dev libjs-leaflet \
     libdlpack-dev libzstd-dev liblzma-dev liblcms2-dev libheif-dev libarchive-dev libopenslide-dev libopenjp2-7-dev \
-    libdlpack-dev fonts-dejavu-core $(if $(filter-out 0,$(CUDA)),g++)
+    fonts-dejavu-core $(if $(filter-out 0,$(CUDA)),g++)
 CHECK_PACKAGES := bats jq libpng-dev libzopfli-dev locales parallel pngcheck strace zlib1g-dev
 # After version 1.15, libheif's decoders are packages of their own.
 HEIF_PLUGINS = $(filter libheif-plugin-dav1d libheif-plugin-libde265,$(shell apt-cache pkgnames libheif-plugin-))
