@@ -38,8 +38,9 @@ DURATION = float(os.environ.get("DURATION", "3"))
 WARM_UP_SECONDS = 0.7
 EPOCH_IMAGES = 4096 * CORES
 MIB = 1 << 20
-# The loader makes two batches ahead, and the loop holds one while it takes the next.
-BATCHES_MIB = 4 * BATCH_SIZE * SIDE * SIDE * 3 * 2 / MIB
+# The loop holds one batch, two are ready and one is being made. Up to 640 MiB of those that were
+# dropped wait until the GPU has finished with them.
+BATCHES_MIB = 4 * BATCH_SIZE * SIDE * SIDE * 3 * 2 / MIB + 640
 
 Result = TypeVar("Result")
 

@@ -2,6 +2,8 @@
 
 import atexit
 import os
+import threading
+import time
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple, Self
@@ -51,8 +53,12 @@ _open_loaders: "weakref.WeakSet[Loader]" = weakref.WeakSet()
 @atexit.register
 def _close_all() -> None:
     """The library's threads have to end before the CUDA runtime does."""
-    for loader in list(_open_loaders):
+    loaders, deadline = list(_open_loaders), time.monotonic() + 2
+    for loader in loaders:
         loader.close()
+    # A daemon thread that waits for a batch closes its loader as it returns.
+    while any(loader._is_waiting for loader in loaders) and time.monotonic() < deadline:
+        time.sleep(0.01)
 
 
 class Loader:
@@ -118,14 +124,17 @@ class Loader:
         self._has_begun = False
         self._pass_number = 0
         self._failures: dict[str | None, Error] = {}
-        self._is_closed = False
+        self._is_closed = self._is_waiting = False
         self._handle: _native.Loader | None = None
         self._process = 0
-        self._length, self._gpu, self._classes = _native.describe_loader(self._opened())
+        self._length, self._gpu, self._classes = -1, -1, list[str]()
+        self._opened()
 
     def _opened(self) -> "_native.Loader":
         """A child process, or one that unpickled this, opens a loader of its own."""
         if self._is_closed:
+            if threading.current_thread().daemon and not threading.main_thread().is_alive():
+                raise SystemExit  # Python is ending, and this ends the thread without a traceback.
             raise UsageError("the loader is closed")
         handle = self._handle if self._process == os.getpid() else None
         while handle is None:
@@ -134,6 +143,7 @@ class Loader:
             finally:
                 log_messages()
             self._handle, self._process = handle, os.getpid()
+            self._length, self._gpu, self._classes = _native.describe_loader(handle)
             _open_loaders.add(self)
         return handle
 
@@ -191,8 +201,10 @@ class Loader:
     def _step(self, sources: Iterator[Source]) -> Batch | Position | None:
         """Returns the next batch, the start of the next epoch, or None after a moment's wait."""
         try:
+            self._is_waiting = True
             step = _native.next_batch(self._opened(), sources)
         finally:
+            self._is_waiting = False
             log_messages()
         if step is None:
             return None
@@ -223,6 +235,7 @@ class Loader:
         order = self._order
         return {
             "seed": self._options.seed,
+            "batch_size": order.batch_size,
             "shuffle": order.shuffle,
             "shuffle_buffer": order.shuffle_buffer,
             "rank": order.rank,
@@ -259,4 +272,9 @@ class Loader:
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy goes on from the last batch that was handed out."""
-        return vars(self) | {"_handle": None, "_process": 0, "_has_begun": False}
+        return vars(self) | {
+            "_handle": None,
+            "_process": 0,
+            "_has_begun": False,
+            "_is_waiting": False,
+        }

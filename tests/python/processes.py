@@ -117,14 +117,15 @@ def test_python_ends_well_in_the_middle_of_an_epoch(pictures: str, device: str) 
     script = """
         import sys, threading, time, ncvtool
         def make():
-            return ncvtool.Loader([sys.argv[1]] * 200, sys.argv[2], device=sys.argv[3])
+            return ncvtool.Loader([sys.argv[1]] * 2000, sys.argv[2], device=sys.argv[3])
+        threading.excepthook = lambda failure: failure.exc_type is SystemExit or print(failure)
         batches = iter(make())
         capsule = next(batches).images.__dlpack__()
         threading.Thread(target=lambda: [None for _ in make()], daemon=True).start()
         time.sleep(0.1)
         print("done")
     """
-    assert run_script(script, pictures, SLOW, device) == "done"
+    assert run_script(script, pictures, RANDOM, device) == "done"
 
 
 def test_a_forked_child_works_on_the_cpu_and_raises_on_the_gpu(pictures: str, device: str) -> None:

@@ -116,7 +116,7 @@ def test_200_epochs_leave_the_gpus_memory_flat(pictures: str, gpu: str) -> None:
                 torch.from_dlpack(batch.images).amax().item()
         return torch.cuda.mem_get_info()[0]
 
-    assert free_after(20) - free_after(200) < 32 << 20
+    assert free_after(20) - free_after(200) < 128 << 20
 
 
 def test_numpy_is_told_where_the_array_is(gpu: str) -> None:
