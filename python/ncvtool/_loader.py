@@ -136,15 +136,17 @@ class Loader:
             if threading.current_thread().daemon and not threading.main_thread().is_alive():
                 raise SystemExit  # Python is ending, and this ends the thread without a traceback.
             raise UsageError("the loader is closed")
-        handle = self._handle if self._process == os.getpid() else None
+        if self._handle is not None and self._process == os.getpid():
+            return self._handle
+        handle = None
         while handle is None:
             try:
                 handle = _native.open_loader(self._inputs.paths, self._options, self._order)
             finally:
                 log_messages()
-            self._handle, self._process = handle, os.getpid()
-            self._length, self._gpu, self._classes = _native.describe_loader(handle)
-            _open_loaders.add(self)
+        self._handle, self._process = handle, os.getpid()
+        self._length, self._gpu, self._classes = _native.describe_loader(handle)
+        _open_loaders.add(self)
         return handle
 
     @property

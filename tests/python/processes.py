@@ -85,6 +85,7 @@ def test_another_thread_can_close_a_loader_that_is_waited_for(pictures: str) -> 
     "call",
     [
         "ncvtool.read(files, steps)",
+        "ncvtool.Loader(files * 5, steps + ' --then crop --grid 2x2', shard=(0, 2), threads=1)",
         "list(ncvtool.Loader(files, steps, batch_size=40000, device='cpu'))",
     ],
 )
