@@ -107,6 +107,21 @@ static void count_strips(Intake *intake) {
     gather_rows(intake, min_size(intake->strips.rows, intake->gatherer->input.buffer.shape.height));
 }
 
+typedef struct {
+    Parts *parts;
+    const FileBuffer *file;
+} Chores;
+
+// One thread takes nearly as long to drop a strip's pages as all take to write its parts.
+static void deliver_or_drop_pages(void *context, size_t index, size_t worker) {
+    (void)worker;
+    const Chores *chores = context;
+    if (index == 0)
+        parts_deliver(chores->parts);
+    else
+        file_drop_pages(chores->file);
+}
+
 // The host stages this strip while the GPU encodes the last one's parts, and writes those while the
 // GPU decodes this one.
 static void take_strip(const Stream *stream, Intake *intake, Intake *reference, Parts *parts,
@@ -118,7 +133,8 @@ static void take_strip(const Stream *stream, Intake *intake, Intake *reference, 
     end_stage(clock, STAGE_ENCODE);
     begin_strip(intake);
     end_stage(clock, STAGE_KERNELS);
-    parts_deliver(parts);
+    thread_pool_run(parts->usual.count ? stream->whole->threads : NULL, 2, deliver_or_drop_pages,
+                    &(Chores){.parts = parts, .file = stream->file});
     end_stage(clock, STAGE_WRITE);
     strips_end(&intake->strips);
     end_stage(clock, STAGE_DECODE);
@@ -141,7 +157,6 @@ static void take_strips(const Stream *stream, Intake *intake, Intake *reference,
     size_t width = stream->whole->input.whole.width, left = 0;
     for (size_t top = first; top < end && intake->gatherer && exec_is_live(&intake->exec);) {
         take_strip(stream, intake, reference, parts, left, top);
-        file_drop_pages(stream->file);
         left += intake->strips.are_blocks ? intake->gatherer->input.buffer.shape.width : width;
         if (left >= width) {
             left = 0;
@@ -152,6 +167,7 @@ static void take_strips(const Stream *stream, Intake *intake, Intake *reference,
         if (flow->is_cancelled && *flow->is_cancelled)
             fail_as(intake->exec.report, FAILURE_CANCELLED, "the job was cancelled");
     }
+    file_drop_pages(stream->file);
     parts_wait(parts);
     parts_deliver(parts);
     exec_wait(&intake->exec);

@@ -14,6 +14,7 @@
 #define STREAMED_BYTES_PER_MS 250e3 // One thread streams this many.
 enum {
     MIN_LONE_IMAGE_BYTES = 512 << 10,
+    MIN_PLANNED_FILE_BYTES = 64 << 20, // Planning for such a file may take as long as CUDA's start.
     MAX_MEASURED_FOLDERS = 32,
     DESCRIPTORS_FOR_GPU = 160, // CUDA opens dozens, which the lanes would then lack.
     // A folder's own size shows roughly how many names it has. These stand for 1,000 and 50,000.
@@ -58,15 +59,28 @@ void device_chooser_open(DeviceChooser *chooser, const Request *request, GpuStar
         gpu_start_in_background(start);
 }
 
-bool device_chooser_begin(DeviceChooser *chooser, Report *report) {
-    if (chooser->state != GPU_UNTOUCHED || !gpu_takes_every_image(chooser->request))
-        return true;
-    chooser->state = GPU_STARTING;
+void device_chooser_note_only_input(DeviceChooser *chooser, const char *path) {
+    struct stat status;
+    chooser->plans_ahead = stat(path, &status) == 0 && status.st_size >= MIN_PLANNED_FILE_BYTES;
+}
+
+// Waits for the GPU to start, and fails if it has not although the user insists on it.
+static bool finish_start(DeviceChooser *chooser, Report *report) {
     gpu_start_now(chooser->start);
     const Report *own = &chooser->start->report;
     return chooser->request->device != DEVICE_GPU || !failed(own) ||
            fail_as(report, FAILURE_NO_DEVICE, "%s; to run on the CPU, use --device cpu",
                    own->cause);
+}
+
+bool device_chooser_begin(DeviceChooser *chooser, Report *report) {
+    if (chooser->state != GPU_UNTOUCHED || !gpu_takes_every_image(chooser->request))
+        return true;
+    chooser->state = GPU_STARTING;
+    if (!chooser->plans_ahead)
+        return finish_start(chooser, report);
+    gpu_start_in_background(chooser->start);
+    return true;
 }
 
 void give_up_on_gpu(DeviceChooser *chooser, const Report *why) {
@@ -113,11 +127,19 @@ void start_gpu_for_stream(DeviceChooser *chooser, size_t decoded_bytes) {
     double cpu_ms = (double)decoded_bytes / STREAMED_BYTES_PER_MS / (double)request->threads;
     // The GPU saves about half of that time.
     if (cpu_ms / 2 > request->gpu_start_ms + GPU_SET_UP_MS && take_charge_of_start(chooser))
-        gpu_start_now(chooser->start);
+        (chooser->plans_ahead ? gpu_start_in_background : gpu_start_now)(chooser->start);
 }
 
 bool gpu_is_in_use(DeviceChooser *chooser) {
-    if (chooser->state == GPU_STARTING)
+    if (chooser->state == GPU_STARTING && !chooser->plans_ahead)
+        see_if_started(chooser);
+    return chooser->state == GPU_IN_USE || (chooser->state == GPU_STARTING && chooser->plans_ahead);
+}
+
+bool wait_for_gpu_start(DeviceChooser *chooser, Report *report) {
+    if (!chooser->plans_ahead || chooser->state != GPU_STARTING)
+        return true;
+    if (finish_start(chooser, report))
         see_if_started(chooser);
     return chooser->state == GPU_IN_USE;
 }

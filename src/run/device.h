@@ -28,6 +28,7 @@ typedef struct {
     const Request *request;
     Budget *budget;
     GpuStart *start;
+    bool plans_ahead; // The only input is planned for the GPU while that starts.
     bool has_early_start; // CUDA began to start while the inputs were listed.
     _Atomic GpuState state;
 
@@ -66,3 +67,9 @@ void note_cpu_time(DeviceChooser *chooser, Shape input, double total_ms, double 
 void give_up_on_gpu(DeviceChooser *chooser, const Report *why);
 // Warns once. The GPU goes on with the images that fit.
 void note_gpu_is_too_small(DeviceChooser *chooser, const Report *why);
+
+// Call this before device_chooser_begin, if the run has one input and that is a file.
+void device_chooser_note_only_input(DeviceChooser *chooser, const char *path);
+// Call this once an input is planned for the GPU. It returns false if the GPU has failed to start,
+// and also fails the report if the user insists on the GPU.
+bool wait_for_gpu_start(DeviceChooser *chooser, Report *report);

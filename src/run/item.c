@@ -261,7 +261,8 @@ static bool attempt(Item *item, Workspace *workspace, bool on_gpu) {
     item->is_planned = false;
     if (!has_work)
         return true;
-    if (!workspace_fit(workspace, &item->needs, &memory, &item->outcome.report))
+    if ((on_gpu && !wait_for_gpu_start(&item->run->chooser, &item->outcome.report)) ||
+        !workspace_fit(workspace, &item->needs, &memory, &item->outcome.report))
         return false;
     item_start(item, memory);
     wait_for(&item->image);
@@ -334,6 +335,8 @@ void item_run_alone_on_gpu(Item *item, Workspace *workspace) {
                 return;
             continue;
         }
+        if (report->failure == FAILURE_NO_DEVICE && run->job->request.device == DEVICE_GPU)
+            return;
         if (save_memory(&item->image.piece) || (item->mask && save_memory(&item->mask->file.piece)))
             continue;
         if (run->job->request.device == DEVICE_GPU)

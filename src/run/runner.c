@@ -99,6 +99,9 @@ static bool prepare_lanes(Run *run, Report *report) {
     if (!(run->feed = feed_create(run, max_waiting_bytes)))
         return fail_out_of_memory(report);
     run->expected_count = feed_expected_count(run->feed);
+    const Input *first = run->outputs.inputs.items;
+    if (run->outputs.count == 1 && !first->is_archive && first->path)
+        device_chooser_note_only_input(&run->chooser, first->path);
     run->observer->begin(run->observer->context, run->outputs.count, run->expected_count);
     return run_open_flows(run, request->max_memory ? request->max_memory / 2 : SIZE_MAX, report);
 }
