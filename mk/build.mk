@@ -19,7 +19,7 @@ HOST_FLAGS := -pthread -ffp-contract=off -fno-math-errno
 # One set of objects serves the tool and the libraries. A library exports nothing but its interface,
 # so the compiler may inline as it does in a program.
 HOST_FLAGS += -fPIC -fno-semantic-interposition
-AVX2_FLAGS := -mavx2 -mfma -mbmi -mbmi2 -mpclmul
+AVX2_FLAGS := -mavx2 -mfma -mbmi -mbmi2 -mlzcnt -mpclmul
 LINKER := $(CC)
 
 # A file's name says which builds take it.

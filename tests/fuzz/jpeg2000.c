@@ -1,6 +1,7 @@
-// The boxes, headers and packets of JPEG 2000. With the emulator, also the GPU's kernels.
+// The boxes, headers and packets of JPEG 2000. It also drives the AVX2 decoder and, with the
+// emulator, the GPU's kernels.
 #include "codec/jpeg2000/container.h"
-#include "codec/jpeg2000/packets.h"
+#include "codec/jpeg2000/decode_avx2.h"
 #include "codec/jpeg2000/stage.h"
 #include "codec/source.h"
 #include "cpu/runtime.h"
@@ -68,6 +69,22 @@ static void compare_with_openjpeg(Bytes input, Shape shape, Report *report) {
 }
 #endif
 
+#ifdef HAVE_AVX2
+static void compare_on_cpu(Bytes input, Shape shape) {
+    static struct Jpeg2000Scratch *scratch;
+    Jpeg2000Cell cell = {input, input.size % 4 == 0, shape, shape.width, shape.height};
+    size_t bytes = packed_bytes(shape), pitch = row_bytes(shape);
+    uint8_t *ours = malloc(bytes), *theirs = malloc(bytes);
+    if (cpu_best_backend() == BACKEND_AVX2 &&
+        jpeg2000_decode_cell_avx2(&cell, ours, pitch, &scratch))
+        require(jpeg2000_decode_cell(&cell, theirs, pitch, &(Report){0}) &&
+                    !memcmp(ours, theirs, bytes),
+                "the AVX2 decoder gives the pixels of OpenJPEG");
+    free(ours);
+    free(theirs);
+}
+#endif
+
 static void read_packets(Bytes input, Report *report) {
     Jp2Container container;
     Codestream stream;
@@ -78,6 +95,10 @@ static void read_packets(Bytes input, Report *report) {
         stream.shape.width * stream.shape.height <= MAX_PARSED_PIXELS &&
         parse_packets(&parser, &stream, report) == PACKETS_SOUND) {
         check_blocks(&parser, &stream, input);
+#ifdef HAVE_AVX2
+        if (stream.shape.width * stream.shape.height <= MAX_DECODED_PIXELS)
+            compare_on_cpu(input, stream.shape);
+#endif
 #ifdef CUDA_EMULATED
         if (stream.shape.width * stream.shape.height <= MAX_DECODED_PIXELS)
             compare_with_openjpeg(input, stream.shape, report);

@@ -1,7 +1,7 @@
 #include "codec/jpeg2000/cell.h"
 
 #include "codec/jpeg2000/container.h"
-#include "codec/jpeg2000/packets.h"
+#include "codec/jpeg2000/decode_avx2.h"
 #include "codec/regions.h"
 
 bool jpeg2000_open_cell(const Jpeg2000Cell *cell, Codestream *stream, TileParts *parts,
@@ -60,5 +60,6 @@ size_t jpeg2000_cell_heap_bytes(const Jpeg2000Cell *cell) {
         stream = (Codestream){0};
     free(parts.items);
     stream.max_tile_bytes = max_size(stream.max_tile_bytes, packed_bytes(cell->shape));
-    return openjpeg_heap_bytes(&stream, row_samples(cell->shape) * cell->shape.height, true, 1);
+    return jpeg2000_avx2_heap_bytes(cell->shape) +
+           openjpeg_heap_bytes(&stream, row_samples(cell->shape) * cell->shape.height, true, 1);
 }

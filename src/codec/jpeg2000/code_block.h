@@ -1,11 +1,11 @@
 // A code-block is a rectangle of one subband's coefficients, coded by itself, one bit-plane after
-// another. The host finds code-blocks in packets, and the GPU decodes them.
+// another. The host finds code-blocks in packets, and either device decodes them.
 #pragma once
 
 #include "base/base.h"
 
 enum {
-    J2K_MAX_BLOCK_SIDE = 64, // The GPU keeps a row of a code-block in the bits of one word.
+    J2K_MAX_BLOCK_SIDE = 64, // Our decoders keep a row of a code-block in the bits of one word.
     J2K_STRIPE_ROWS = 4,     // A coding pass takes this many rows at a time.
     J2K_MAX_PLANES = 30,
 };

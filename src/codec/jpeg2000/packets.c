@@ -283,6 +283,19 @@ PacketVerdict parse_packets(PacketParser *parser, const Codestream *stream, Repo
     return judge_surplus(&walk);
 }
 
+// Each piece is filled from its end.
+void join_layers(PacketParser *parser, uint8_t *codes, size_t first) {
+    for (size_t i = 0; i < parser->blocks.count; i++)
+        parser->blocks.items[i].first_byte =
+            (uint32_t)(first += parser->blocks.items[i].byte_count);
+    for (size_t i = parser->contributions.count; i-- > 0;) {
+        Contribution it = parser->contributions.items[i];
+        uint32_t *place = &parser->blocks.items[it.block].first_byte;
+        *place -= (uint32_t)it.codes.size;
+        memcpy(codes + *place, it.codes.data, it.codes.size);
+    }
+}
+
 void packet_parser_release(PacketParser *parser) {
     free(parser->blocks.items);
     free(parser->contributions.items);

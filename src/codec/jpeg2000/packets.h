@@ -31,4 +31,7 @@ typedef struct {
 
 // If memory is short, it fails and returns PACKETS_UNUSUAL.
 PacketVerdict parse_packets(PacketParser *parser, const Codestream *stream, Report *report);
+// Copies each code-block's layers into one piece of `codes`, from byte `first` on, and sets its
+// `first_byte`.
+void join_layers(PacketParser *parser, uint8_t *codes, size_t first);
 void packet_parser_release(PacketParser *parser);

@@ -8,6 +8,7 @@
 extern "C" {
 #include "codec/jpeg2000/colours.h"
 #include "codec/jpeg2000/decode_gpu.h"
+#include "codec/jpeg2000/floats.h"
 }
 
 namespace {
@@ -92,20 +93,15 @@ __device__ __forceinline__ int lifted(unsigned step, int sample, int neighbours)
 }
 
 __device__ __forceinline__ float lifted(unsigned step, float sample, float neighbours) {
-    float weight = step == 0   ? -0.443506852f
-                   : step == 1 ? -0.882911075f
-                   : step == 2 ? 0.052980118f
-                               : 1.586134342f;
-    return sample + neighbours * weight;
+    return sample + neighbours * lifting_weight(step);
 }
 
 __device__ __forceinline__ int scaled(int sample, bool) {
     return sample;
 }
 
-// OpenJPEG's factor for the high-pass samples is a little less than the standard's.
 __device__ __forceinline__ float scaled(float sample, bool is_high) {
-    return sample * (is_high ? 1.625732422f : 1.230174105f);
+    return sample * subband_gain(is_high);
 }
 
 // A row or column is mirrored at its first and its last sample. That keeps even places even.
@@ -223,9 +219,9 @@ __device__ __forceinline__ void undo_colour_transform(int (&samples)[MAX_CHANNEL
 
 __device__ __forceinline__ void undo_colour_transform(float (&samples)[MAX_CHANNELS]) {
     float luma = samples[0], blue = samples[1], red = samples[2];
-    samples[0] = luma + red * 1.402f;
-    samples[1] = luma - blue * 0.34413f - red * 0.71414f;
-    samples[2] = luma + blue * 1.772f;
+    samples[0] = luma + red * J2K_RED_OF_CR;
+    samples[1] = luma - blue * J2K_GREEN_OF_CB - red * J2K_GREEN_OF_CR;
+    samples[2] = luma + blue * J2K_BLUE_OF_CB;
 }
 
 __device__ __forceinline__ int nearest_between(int sample, int least, int most) {

@@ -30,7 +30,7 @@ Jpeg2000Cell jpeg2000_probe(void) {
                           .visible_height = probe_shape.height};
 }
 
-bool openjpeg_computes_as_the_gpu(Report *report) {
+bool openjpeg_computes_as_ours(Report *report) {
     Jpeg2000Cell cell = jpeg2000_probe();
     uint8_t *pixels = array_of_zeros(packed_bytes(probe_shape), 1, report);
     bool agrees = pixels && jpeg2000_decode_cell(&cell, pixels, row_bytes(probe_shape), report) &&

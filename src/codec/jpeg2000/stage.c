@@ -75,7 +75,7 @@ void jpeg2000_stage_open(Jpeg2000Stage *stage, Executor *exec, Shape cell, TileC
         !(stage->workers = array_of_zeros(workers, sizeof *stage->workers, exec->report)))
         return;
     stage->worker_count = workers;
-    stage->takes_irreversible = openjpeg_computes_as_the_gpu(exec->report);
+    stage->takes_irreversible = openjpeg_computes_as_ours(exec->report);
 }
 
 void jpeg2000_stage_close(Jpeg2000Stage *stage) {
@@ -125,23 +125,15 @@ static bool take_room(Jpeg2000Stage *stage, TileCounts needs, unsigned levels, T
     return fits;
 }
 
-// The layers of a code-block are joined, so that its codes lie in one piece.
 static void copy_blocks(PacketParser *parser, TileTables tables, TileCounts next) {
+    join_layers(parser, tables.codes, next.code_bytes);
     for (size_t i = 0; i < parser->blocks.count; i++) {
         CodeBlock *block = &parser->blocks.items[i];
         if (!block->passes)
             continue;
-        block->first_byte = (uint32_t)next.code_bytes;
         block->first_word = (uint32_t)next.mask_words;
         tables.blocks[next.blocks++] = *block;
-        next.code_bytes += block->byte_count;
         next.mask_words += mask_words_of(block);
-    }
-    for (size_t i = 0; i < parser->contributions.count; i++) {
-        Contribution it = parser->contributions.items[i];
-        uint32_t *place = &parser->blocks.items[it.block].first_byte;
-        memcpy(tables.codes + *place, it.codes.data, it.codes.size);
-        *place += (uint32_t)it.codes.size;
     }
 }
 

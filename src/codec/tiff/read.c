@@ -7,6 +7,7 @@
 #include "codec/flaws.h"
 #include "codec/jpeg/read_avx2.h"
 #include "codec/jpeg/segments.h"
+#include "codec/jpeg2000/decode_avx2.h"
 #include "codec/source.h"
 #include "codec/tiff/decompress.h"
 #include "codec/tiff/handle.h"
@@ -30,6 +31,7 @@ typedef struct {
     uint8_t *chunk;              // This holds a chunk's planes, and then a row of scratch.
     bool is_left_out[MAX_BANDS]; // This says which planes of the chunk the file leaves out.
     ARRAY_OF(uint8_t) jpeg;
+    struct Jpeg2000Scratch *jpeg2000;
     Report report;
 } Worker;
 
@@ -224,11 +226,15 @@ static bool copy_span(const TiffLayer *layer, Worker *worker, Span span, uint8_t
 
 static bool decode_jpeg2000(const TiffReader *reader, Worker *worker, Span span, uint8_t *target) {
     Bytes stored;
-    if (find_stream(reader, worker, span, &stored)) {
-        Jpeg2000Cell cell = tiff_jpeg2000_cell(reader->layer, stored, span.x, span.y);
-        jpeg2000_decode_cell(&cell, target, reader->layer->chunk_pitch, &worker->report);
-    }
-    return !failed(&worker->report);
+    if (!find_stream(reader, worker, span, &stored))
+        return false;
+    Jpeg2000Cell cell = tiff_jpeg2000_cell(reader->layer, stored, span.x, span.y);
+    size_t pitch = reader->layer->chunk_pitch;
+#ifdef HAVE_AVX2
+    if (reader->has_vectors && jpeg2000_decode_cell_avx2(&cell, target, pitch, &worker->jpeg2000))
+        return true;
+#endif
+    return jpeg2000_decode_cell(&cell, target, pitch, &worker->report);
 }
 
 static bool decode_span(const TiffReader *reader, Worker *worker, Span span, uint8_t *target) {
@@ -467,6 +473,9 @@ static void close_reader(StripReader *base) {
         decompressor_close(worker->decompressor);
         free(worker->chunk);
         free(worker->jpeg.items);
+#ifdef HAVE_AVX2
+        jpeg2000_scratch_release(worker->jpeg2000);
+#endif
     }
     free(reader);
 }
