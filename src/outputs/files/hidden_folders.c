@@ -1,6 +1,9 @@
 #include "outputs/files/hidden_folders.h"
 
+#include <stdatomic.h>
+
 #include "base/paths.h"
+#include "base/thread.h"
 
 static bool lies_beside(const Destination *destination, const char *first) {
     size_t length = (size_t)(path_name(first) - first);
@@ -22,8 +25,18 @@ static void find_new_folder(const Destination *destinations, size_t count, char 
         *folder = '\0';
 }
 
+static void create_ahead(void *context) {
+    HiddenFolders *folders = context;
+    for (size_t i = 0; i < folders->destination_count && folders->is_creating; i++)
+        if (!folders->destinations[i].is_removal &&
+            !temporary_prepare_in(folders->items, path_name(folders->destinations[i].path)))
+            return;
+}
+
 void hidden_folders_open(HiddenFolders *folders, Destination *destinations, size_t count,
                          Report *report) {
+    folders->destinations = destinations;
+    folders->destination_count = count;
     find_new_folder(destinations, count, folders->new_folder);
     const char *neighbour = *folders->new_folder ? folders->new_folder : destinations->path;
     if (!make_folders_for(neighbour, report))
@@ -36,6 +49,9 @@ void hidden_folders_open(HiddenFolders *folders, Destination *destinations, size
     for (size_t i = 0; folders->count && i < count; i++)
         if (lies_beside(&destinations[i], destinations->path))
             destinations[i].hidden_folder = &folders->items[i % folders->count];
+    folders->is_creating = *folders->new_folder && folders->count;
+    if (folders->is_creating && !thread_start(&folders->creator, create_ahead, folders))
+        folders->is_creating = false;
 }
 
 // This fails if another input or program has made the folder meanwhile.
@@ -50,8 +66,11 @@ static bool rename_whole(HiddenFolders *folders, Destination *destinations, size
     return is_renamed;
 }
 
-void hidden_folders_commit(HiddenFolders *folders, Destination *destinations, size_t count,
-                           Report *report) {
+void hidden_folders_commit(HiddenFolders *folders, Report *report) {
+    Destination *destinations = folders->destinations;
+    size_t count = folders->destination_count;
+    if (atomic_exchange(&folders->is_creating, false))
+        pthread_join(folders->creator, NULL);
     if (!failed(report) && !rename_whole(folders, destinations, count) &&
         make_folders_for(destinations->path, report))
         destinations_commit(destinations, count, report);

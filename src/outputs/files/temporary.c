@@ -126,12 +126,24 @@ bool temporary_create_folder(Temporary *temporary, const char *target) {
     return create_named(temporary, target, BY_NEW_FOLDER);
 }
 
+bool temporary_prepare_in(const Temporary *folder, const char *name) {
+    char path[PATH_MAX];
+    temporaries_begin_swap(folder->owner);
+    bool exists = snprintf(path, sizeof path, "%s/%s", folder->path, name) < PATH_MAX &&
+                  (mknod(path, S_IFREG | 0666, 0) == 0 || errno == EEXIST);
+    temporaries_end_swap(folder->owner);
+    return exists;
+}
+
 bool temporary_create_in(Temporary *temporary, const Temporary *folder, const char *name) {
     char *path;
     if (asprintf(&path, "%s/%s", folder->path, name) < 0)
         return false;
     temporaries_begin_swap(temporary->owner);
-    if (open_named(temporary, path))
+    temporary->descriptor = open(path, O_RDWR | O_CLOEXEC);
+    if (temporary->descriptor < 0 && errno == ENOENT)
+        temporary->descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if ((temporary->is_open = temporary->descriptor >= 0))
         remember(temporary, path);
     else
         free(path);

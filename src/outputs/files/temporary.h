@@ -42,6 +42,8 @@ static inline bool temporary_exists(const Temporary *temporary) {
 bool temporary_create(Temporary *temporary, const char *target);
 // Does the same for a folder, which always has a name.
 bool temporary_create_folder(Temporary *temporary, const char *target);
+// Makes an empty file in that folder, which spares temporary_create_in the folder's lock.
+bool temporary_prepare_in(const Temporary *folder, const char *name);
 // Opens a new file in that folder, from where it can be put in place.
 bool temporary_create_in(Temporary *temporary, const Temporary *folder, const char *name);
 // Makes a file below that folder, and the folders on its way. Returns its descriptor, or -1

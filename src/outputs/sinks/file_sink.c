@@ -124,8 +124,7 @@ static void begin(InputSink *sink, Report *report) {
 
 static void end(InputSink *sink, Report *report) {
     if (sink->state)
-        hidden_folders_commit(sink->state, sink->destinations.items, sink->destinations.count,
-                              report);
+        hidden_folders_commit(sink->state, report);
     else if (!failed(report))
         destinations_commit(sink->destinations.items, sink->destinations.count, report);
 }
