@@ -83,6 +83,10 @@ bool device_chooser_begin(DeviceChooser *chooser, Report *report) {
     return true;
 }
 
+bool device_chooser_end(DeviceChooser *chooser, Report *report) {
+    return chooser->request->device != DEVICE_GPU || wait_for_gpu_start(chooser, report);
+}
+
 void give_up_on_gpu(DeviceChooser *chooser, const Report *why) {
     if (atomic_exchange(&chooser->state, GPU_UNUSED) == GPU_UNUSED)
         return;

@@ -28,7 +28,7 @@ typedef struct {
     const Request *request;
     Budget *budget;
     GpuStart *start;
-    bool plans_ahead; // The only input is planned for the GPU while that starts.
+    bool plans_ahead;     // The only input is planned for the GPU while that starts.
     bool has_early_start; // CUDA began to start while the inputs were listed.
     _Atomic GpuState state;
 
@@ -44,11 +44,18 @@ typedef struct {
 // meanwhile.
 void device_chooser_open(DeviceChooser *chooser, const Request *request, GpuStart *start,
                          Budget *budget);
-// Call this once they are listed. It waits for the GPU if the user insists on that.
+// Call this next if the run has one input, and that is a file.
+void device_chooser_note_only_input(DeviceChooser *chooser, const char *path);
+// Call these before the first input and after the last. One of them fails if the user insists on a
+// GPU that does not start.
 bool device_chooser_begin(DeviceChooser *chooser, Report *report);
+bool device_chooser_end(DeviceChooser *chooser, Report *report);
 
-// Starts the GPU, and waits for it, if this one streamed input repays that.
+// Starts the GPU if this one streamed input repays that. The input may then be planned for it.
 void start_gpu_for_stream(DeviceChooser *chooser, size_t decoded_bytes);
+// Call this once an input is planned for the GPU. It returns false if the GPU has failed to start,
+// and also fails the report if the user insists on the GPU.
+bool wait_for_gpu_start(DeviceChooser *chooser, Report *report);
 
 bool gpu_is_in_use(DeviceChooser *chooser);
 bool should_use_gpu(DeviceChooser *chooser, Shape input);
@@ -67,9 +74,3 @@ void note_cpu_time(DeviceChooser *chooser, Shape input, double total_ms, double 
 void give_up_on_gpu(DeviceChooser *chooser, const Report *why);
 // Warns once. The GPU goes on with the images that fit.
 void note_gpu_is_too_small(DeviceChooser *chooser, const Report *why);
-
-// Call this before device_chooser_begin, if the run has one input and that is a file.
-void device_chooser_note_only_input(DeviceChooser *chooser, const char *path);
-// Call this once an input is planned for the GPU. It returns false if the GPU has failed to start,
-// and also fails the report if the user insists on the GPU.
-bool wait_for_gpu_start(DeviceChooser *chooser, Report *report);

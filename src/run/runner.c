@@ -116,6 +116,8 @@ static void conclude(Run *run, Report *report) {
         fail_out_of_memory(report);
         return;
     }
+    if (!device_chooser_end(&run->chooser, report))
+        return;
     outputs_finish(&run->outputs, report);
     const Pack *pack = run->outputs.pack;
     for (uint32_t i = 0; pack && i < names_count(&pack->written); i++)

@@ -130,6 +130,19 @@ RGB=$IMAGES/pictures/rgb.png
     fails 3 "no GPU" pyramid "$RGB" --device gpu:99
 }
 
+@test "cli: a large only input is planned while the GPU starts, and heeds how that ends" {
+    printf 'P5 8192 8193 255\nAB' >large.pgm
+    truncate -s $((17 + 8192 * 8193)) large.pgm
+    succeeds crop large.pgm --rect 0,0,3,1 -o ours.npy
+    has_samples ours.npy 65 66 0
+    NCVTOOL_GPU_START_MS=0 exits_with 0 ncvtool crop large.pgm --rect 0,0,3,1 --device auto -o any.npy
+    CUDA_VISIBLE_DEVICES='' NCVTOOL_GPU_START_MS=0 exits_with 0 ncvtool crop large.pgm --rect 0,0,3,1 --device auto -o cpu.npy
+    cmp ours.npy any.npy
+    cmp ours.npy cpu.npy
+    CUDA_VISIBLE_DEVICES='' exits_with 3 ncvtool crop large.pgm --rect 0,0,3,1 --device gpu -o none.npy
+    [[ ! -e none.npy ]]
+}
+
 @test "cli: info describes files, and goes on after a bad one" {
     cp "$RGB" "$IMAGES/formats/s64_2.npy" .
     exits_with 1 ncvtool info rgb.png missing.png s64_2.npy
