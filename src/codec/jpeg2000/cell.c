@@ -1,7 +1,7 @@
 #include "codec/jpeg2000/cell.h"
 
 #include "codec/jpeg2000/container.h"
-#include "codec/jpeg2000/decode_avx2.h"
+#include "codec/jpeg2000/packets.h"
 #include "codec/regions.h"
 
 bool jpeg2000_open_cell(const Jpeg2000Cell *cell, Codestream *stream, TileParts *parts,
@@ -52,6 +52,14 @@ bool jpeg2000_decode_cell(const Jpeg2000Cell *cell, uint8_t *target, size_t pitc
     return is_sound;
 }
 
+// The AVX2 decoder keeps four planes of floats, the cell's codes and its tables.
+static size_t own_decoder_bytes(Shape cell) {
+    return max_size(cell.width, cell.height) > J2K_MAX_AVX2_SIDE
+               ? 0
+               : 4 * (cell.width + 8) * cell.height * sizeof(float) + packed_bytes(cell) +
+                     (64 << 10);
+}
+
 // Damage is left for decoding to report. Another cell may be as large as its pixels.
 size_t jpeg2000_cell_heap_bytes(const Jpeg2000Cell *cell) {
     Codestream stream;
@@ -60,6 +68,6 @@ size_t jpeg2000_cell_heap_bytes(const Jpeg2000Cell *cell) {
         stream = (Codestream){0};
     free(parts.items);
     stream.max_tile_bytes = max_size(stream.max_tile_bytes, packed_bytes(cell->shape));
-    return jpeg2000_avx2_heap_bytes(cell->shape) +
+    return own_decoder_bytes(cell->shape) +
            openjpeg_heap_bytes(&stream, row_samples(cell->shape) * cell->shape.height, true, 1);
 }

@@ -8,6 +8,7 @@ enum {
     J2K_MAX_BLOCK_SIDE = 64, // Our decoders keep a row of a code-block in the bits of one word.
     J2K_STRIPE_ROWS = 4,     // A coding pass takes this many rows at a time.
     J2K_MAX_PLANES = 30,
+    J2K_MAX_AVX2_SIDE = 1024, // The AVX2 decoder takes tiles of up to this width and height.
 };
 
 // The first letter is for the rows and the second for the columns: L is low-pass and H high-pass.

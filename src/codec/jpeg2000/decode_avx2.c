@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "codec/jpeg2000/floats.h"
+#include "codec/jpeg2000/packets.h"
 #include "codec/jpeg2000/passes_avx2.h"
 #include "codec/jpeg2000/probe.h"
 #include "codec/jpeg2000/wavelet_avx2.h"
@@ -130,7 +131,8 @@ static void make_pixels(const Scratch *scratch, bool is_ycbcr, size_t pitch, con
 bool jpeg2000_decode_cell_avx2(const Jpeg2000Cell *cell, uint8_t *target, size_t pitch,
                                Scratch **kept) {
     Shape shape = cell->shape;
-    if (shape.channels != COLOURS || shape.type != SAMPLE_U8 || !jpeg2000_avx2_heap_bytes(shape) ||
+    if (shape.channels != COLOURS || shape.type != SAMPLE_U8 ||
+        max_size(shape.width, shape.height) > J2K_MAX_AVX2_SIDE ||
         cell->stored.size > packed_bytes(shape) || (!*kept && !(*kept = scratch_create())))
         return false;
     Scratch *scratch = *kept;

@@ -156,7 +156,7 @@ __device__ __forceinline__ void refine(ArithmeticDecoder &decoder, const Stripe 
         for (unsigned rows = column_of(members, x); rows; rows &= rows - 1) {
             unsigned row = unsigned(__ffs(int(rows))) - 1;
             bits |= decoder.decide(are_refined >> row & 1
-                                       ? LATER_REFINEMENT_CONTEXT
+                                       ? unsigned{LATER_REFINEMENT_CONTEXT}
                                        : FIRST_REFINEMENT_CONTEXTS + (are_crowded >> row & 1))
                     << row;
         }

@@ -1,7 +1,7 @@
 // The inverse 9/7 wavelet, with OpenJPEG's order of operations (ITU-T T.800, annex F).
 #pragma once
 
-#include "codec/jpeg2000/decode_avx2.h"
+#include "codec/jpeg2000/code_block.h"
 
 // `subbands` has each level's four subbands in its quarters, and is overwritten. The rows of both
 // planes lie `pitch` floats apart, and end in at least 8 spare ones.
