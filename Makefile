@@ -23,7 +23,8 @@
 #
 # CUDA=0             build without the GPU back end (the default without nvcc)
 # CUDA=emulated      run the GPU back end on the CPU, for testing
-# CUDA_ARCH="86 90"  compute capabilities to compile for
+# CUDA_ARCH="86 90"  compute capabilities to compile for, or all (default: this machine's cards;
+#                    all for deb, wheel and bundle)
 # SANITIZE=address,undefined or SANITIZE=thread
 # WERROR=1           make warnings errors
 # BUILD=folder       keep several builds side by side
@@ -35,7 +36,7 @@ endif
 .DELETE_ON_ERROR:
 .DEFAULT_GOAL := all
 
-VERSION := 0.2.0
+VERSION := 0.3.0
 BUILD ?= build
 VENV ?= .venv
 PYTHON := $(VENV)/bin/python

@@ -46,13 +46,17 @@ SOURCES += $(CUDA_SOURCES)
 endif
 
 ifeq ($(CUDA),1)
-# Machine code for Turing, Ampere and Ada, Hopper and both kinds of Blackwell, as far as nvcc knows
-# them. It serves every later card of the same major version, but no Jetson, so Orin gets its own.
-WANTED_ARCH := 75 80 $(if $(filter aarch64,$(MACHINE)),87) 90 100 120
-CUDA_ARCH ?= $(filter $(patsubst sm_%,%,$(shell $(NVCC) --list-gpu-code)),$(WANTED_ARCH))
-CUDA_ARCH := $(CUDA_ARCH)
-# Any other GPU compiles this as it starts. No kernel needs more than Ampere has.
-PTX_ARCH := $(firstword $(filter 80,$(CUDA_ARCH)) $(CUDA_ARCH))
+KNOWN_ARCH := $(patsubst sm_%,%,$(shell $(NVCC) --list-gpu-code))
+# Each architecture takes about a minute of one core, so a build for this machine has only its own
+# cards. Without a card it has the oldest, whose PTX every later card can compile.
+LOCAL_ARCH = $(filter $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | tr -d .),$(KNOWN_ARCH))
+CUDA_ARCH ?= $(if $(filter deb wheel bundle,$(MAKECMDGOALS)),all,$(or $(LOCAL_ARCH),75))
+# `all` is Turing, Ampere and Ada, Hopper and both kinds of Blackwell, as far as nvcc knows them.
+# Machine code serves every later card of the same major version, but no Jetson, so Orin gets its own.
+EVERY_ARCH := $(filter 75 80 $(if $(filter aarch64,$(MACHINE)),87) 90 100 120,$(KNOWN_ARCH))
+BUILT_ARCH := $(patsubst all,$(EVERY_ARCH),$(CUDA_ARCH))
+# Any later GPU compiles this as it starts. No kernel needs more than Ampere has.
+PTX_ARCH := $(firstword $(filter 80,$(BUILT_ARCH)) $(BUILT_ARCH))
 CUDA_HOME ?= $(shell $(NVCC) --dryrun -c -x cu /dev/null 2>&1 | sed -n 's/^.\$$ TOP=//p')
 CUDA_HOME := $(abspath $(CUDA_HOME))
 INCLUDES += $(if $(wildcard $(CUDA_HOME)/include),-isystem $(CUDA_HOME)/include)
@@ -71,7 +75,7 @@ SMALLEST_FATBIN := $(shell $(NVCC) --version | grep -q 'release 1[3-9]' && echo 
 NVCC_FLAGS := -std=c++17 -O2 --fmad=false -Xfatbin -compress-all $(SMALLEST_FATBIN) \
     -Xcompiler -Wall,-Wextra,-ffp-contract=off,-fno-exceptions,-fPIC,-fno-semantic-interposition \
     $(if $(WERROR),-Werror all-warnings) \
-    $(foreach arch,$(CUDA_ARCH),-gencode arch=compute_$(arch)$(comma)code=sm_$(arch)) \
+    $(foreach arch,$(BUILT_ARCH),-gencode arch=compute_$(arch)$(comma)code=sm_$(arch)) \
     -gencode arch=compute_$(PTX_ARCH),code=compute_$(PTX_ARCH)
 COMPILE_CUDA = $(LAUNCHER) $(NVCC) $(NVCC_FLAGS) $(DEFINES) $(INCLUDES)
 endif

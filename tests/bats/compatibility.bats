@@ -75,6 +75,24 @@ has_keys() {
     offers info -r --recursive --check --strict --max-pixels= --page=
 }
 
+@test "compatibility: the options that release 0.3.0 added" {
+    for command in pyramid transpose fill copy convert scan drawrects resize crop; do
+        offers $command --archive-size= --drop-fields= --keep-fields= --stack --categorical \
+            '--last-band=alpha|data' --level= --input-mpp= --masks= --masks-out= --mask-fill= --no-shapes \
+            '--rects-format=yolo-obb|geojson' '--rounding=nearest|torchvision' --seed= \
+            '--split=train|val|test' --help-all
+    done
+    offers crop '--edge=shift|drop|pad' --random= --random-area= --random-aspect= --mpp= --tissue=
+    offers resize --mpp=
+    offers transpose --chance=
+    offers convert --bands= --clip= '--profile=srgb|none'
+    offers drawrects --class-offset= --no-pictures '--overlap=shapes|boxes' --summary=
+    offers grouprects --no-shapes '--overlap=shapes|boxes'
+    offers convertrects '--to=csv|coco|yolo' -o --output= --force --images= --size= --no-shapes \
+        --names= --columns= --coco-images= --min-score= --rects-format= --split= -r --recursive
+    offers info --categorical --last-band= --nodata= --device= --jobs= --max-memory= --files-from=
+}
+
 @test "compatibility: default output names" {
     writes() {
         exits_with 0 ncvtool "${@:2}"
@@ -167,4 +185,15 @@ has_keys() {
     done
     exits_with 0 ncvtool grouprects "$release/boxes.json" --nms 1 --to coco
     equals "$(json '.annotations[0].segmentation')" "[[1,1,5,1,3,3]]"
+}
+
+@test "compatibility: files that release 0.3.0 wrote read back" {
+    release=$ROOT/tests/releases/0.3.0
+    for name in u16_2.ome.tif f32_4.tif; do
+        gives_golden "formats/${name%%.*}.npy" convert "$release/$name"
+    done
+    succeeds convert "$release/u8_3.tar" -o out/
+    same_pixels out/u8_3.png "$IMAGES/formats/u8_3.npy"
+    exits_with 0 ncvtool convertrects "$release/boxes.json" --to coco
+    equals "$(json '.annotations[0] | [.bbox, .score, .segmentation]')" "[[1,1,4,2],0.5,[[1,1,5,1,3,3]]]"
 }
