@@ -32,6 +32,11 @@ void pages_release(void *memory, size_t bytes) {
     (void)bytes;
     free(memory);
 }
+
+// These pages are the heap's, which a child needs.
+void pages_keep_from_children(void *memory, size_t bytes) {
+    (void)memory, (void)bytes;
+}
 #else
 static uint8_t *map(size_t bytes) {
     void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -57,6 +62,10 @@ static void *reserve(size_t bytes) {
 void pages_release(void *memory, size_t bytes) {
     if (memory)
         munmap(memory, max_size(bytes, 1));
+}
+
+void pages_keep_from_children(void *memory, size_t bytes) {
+    madvise(memory, bytes, MADV_DONTFORK);
 }
 #endif
 

@@ -61,6 +61,9 @@ static void *reserve_pinned(size_t bytes, Report *report) {
     memory = pages_reserve(bytes, report);
     if (!memory)
         return NULL;
+    // After a fork, some kernels give the parent a copy of each page that it writes, while the GPU
+    // goes on using the old one.
+    pages_keep_from_children(memory, bytes);
     for (size_t at = 0, page = (size_t)getpagesize(); at < bytes; at += page)
         ((volatile uint8_t *)memory)[at] = 0;
     if (gpu_check(cudaHostRegister(memory, bytes, cudaHostRegisterDefault), action, report))
@@ -131,6 +134,11 @@ bool gpu_select(size_t index, Report *report) {
         return fail_as(report, FAILURE_NO_DEVICE, "no GPU %zu: there are %zu, counted from 0",
                        index, count);
     cudaError_t status = cudaSetDevice((int)index);
+    // Otherwise this thread's waits and allocations would fail while another library captures a
+    // graph, and would spoil that graph too.
+    if (status == cudaSuccess)
+        cudaThreadExchangeStreamCaptureMode(
+            &(enum cudaStreamCaptureMode){cudaStreamCaptureModeRelaxed});
     const enum cudaDeviceAttr needs[] = {cudaDevAttrHostRegisterSupported,
                                          cudaDevAttrCanUseHostPointerForRegisteredMem};
     int can = 1;

@@ -11,7 +11,7 @@ import pytest
 import torch
 from ncvtool import Loader
 
-from tests.python.helpers import RANDOM, run_script
+from tests.python.helpers import RANDOM, files_in, run_script
 
 EPOCHS = 4
 # A kernel of this many cycles runs for about 10 ms, in which the loader can make many batches.
@@ -80,6 +80,24 @@ def test_queued_kernels_do_not_write_into_a_later_batch(pictures: str, gpu: str)
     assert_as_on_cpu(copies, pictures)
 
 
+def test_a_graph_is_captured_while_a_loader_works_ahead(pictures: str, gpu: str) -> None:
+    """A spoilt capture would fail later tests too, so this has a process of its own."""
+    script = """
+        import sys, time, ncvtool, torch
+        total, graph = torch.zeros(1, device="cuda").add_(1), torch.cuda.CUDAGraph()
+        loader = ncvtool.Loader([sys.argv[1]] * 50000, sys.argv[2], batch_size=500, prefetch=100,
+                                threads=1, device="gpu")
+        batches = iter(loader)
+        first = next(batches)
+        with torch.cuda.graph(graph):
+            total.add_(2)
+            time.sleep(0.3)
+        graph.replay()
+        print(total.item(), len(first) + sum(map(len, batches)))
+    """
+    assert run_script(script, files_in(pictures)[0], RANDOM) == "3.0 50000"
+
+
 def test_the_current_device_and_context_stay(pictures: str, gpu: str) -> None:
     def context() -> int | None:
         current = ctypes.c_void_p()
@@ -108,7 +126,9 @@ def test_torch_may_come_after_the_loader(pictures: str, gpu: str) -> None:
 
 
 def test_200_epochs_leave_the_gpus_memory_flat(pictures: str, gpu: str) -> None:
-    loader = Loader(pictures, "resize --size 512x512", batch_size=4, shuffle=True, device=gpu)
+    """Working memory may still grow to its limit. A leak of batches would take 3.6 GB."""
+    steps = "resize --size 512x512"
+    loader = Loader(pictures, steps, batch_size=4, shuffle=True, device=gpu, max_memory="128M")
 
     def free_after(epochs: int) -> int:
         for _ in range(epochs):
@@ -116,7 +136,7 @@ def test_200_epochs_leave_the_gpus_memory_flat(pictures: str, gpu: str) -> None:
                 torch.from_dlpack(batch.images).amax().item()
         return torch.cuda.mem_get_info()[0]
 
-    assert free_after(20) - free_after(200) < 128 << 20
+    assert free_after(20) - free_after(200) < 256 << 20
 
 
 def test_numpy_is_told_where_the_array_is(gpu: str) -> None:

@@ -216,10 +216,15 @@ static void fork_in_an_epoch(NcvContext *context, const char *device) {
     alarm(child ? 0 : 60);
     ncv_batch_release(batch);
     if (!child)
-        _exit(!works_in_child(context, loader, &options.images));
+        _exit(!works_in_child(context, loader, &options.images) || usleep(200000) != 0);
+    // While the child lives, the two share their pages.
+    see_batches(loader, SIZE_MAX, &seen);
+    see_batches(loader, SIZE_MAX, &seen);
     int status = -1;
     CHECK(waitpid(child, &status, 0) == child && status == 0);
-    CHECK_EQUAL(see_epoch(loader).count, 28);
+    CHECK_EQUAL(seen.count, 60);
+    for (size_t i = 0; i < seen.count; i++)
+        CHECK_EQUAL(seen.corners[i], i % 30);
     ncv_cancel(context);
     CHECK_EQUAL(ncv_loader_next(loader, -1, &batch, NULL), NCV_ERROR_CANCELLED);
     ncv_loader_close(loader);
