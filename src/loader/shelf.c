@@ -2,10 +2,11 @@
 
 #include <unistd.h>
 
+#include "base/exit_guard.h"
 #include "gpu/runtime.h"
 
 enum {
-    MAX_READ_BYTES = 128 << 20, // This many bytes of blocks that differ in size are kept.
+    MAX_READ_BYTES = 128 << 20, // The shelf of ncv_read keeps this many bytes of spare blocks.
     // A block that comes back waits for the loader's own decoding too, so a fast consumer needs
     // about 40 ms of batches. Once both limits are reached, a loader waits instead of taking more
     // memory.
@@ -21,9 +22,10 @@ struct Shelf {
     pthread_cond_t has_returns, has_spares;
     Block *spare, *returned; // The first list has the newest block first.
     size_t out_count;
-    size_t unsafe_count,
-        unsafe_bytes; // These blocks are back, but the GPU may still be using them.
-    bool is_closed, is_abandoned;
+    // These count the blocks that are back, but that the GPU may still be using.
+    size_t unsafe_count, unsafe_bytes;
+    bool is_closed;
+    bool is_abandoned; // It was closed while blocks were out, so nobody waits for its keeper.
     // On a GPU, this thread waits for its work, and frees the memory.
     pthread_t keeper;
     GpuStream *stream;
@@ -64,7 +66,10 @@ static Block *cut_surplus(Shelf *shelf) {
 static void make_returns_safe(Shelf *shelf) {
     Block *blocks = shelf->returned;
     shelf->returned = NULL;
+    bool is_abandoned = shelf->is_abandoned;
     pthread_mutex_unlock(&shelf->lock);
+    if (is_abandoned)
+        exit_guard_enter();
     Report report = {0};
     bool are_safe = gpu_select((size_t)shelf->gpu, &report) &&
                     (!blocks || gpu_wait_for_all(shelf->stream, &report));
@@ -81,6 +86,8 @@ static void make_returns_safe(Shelf *shelf) {
     pthread_mutex_unlock(&shelf->lock);
     free_blocks(&device_memory, unsafe);
     free_blocks(&device_memory, surplus);
+    if (is_abandoned)
+        exit_guard_leave();
     pthread_mutex_lock(&shelf->lock);
 }
 
@@ -96,9 +103,12 @@ static void *keep(void *context) {
             pthread_cond_wait(&shelf->has_returns, &shelf->lock);
     bool is_abandoned = shelf->is_abandoned;
     pthread_mutex_unlock(&shelf->lock);
-    gpu_stream_close(shelf->stream);
-    if (is_abandoned)
+    if (is_abandoned) {
+        exit_guard_enter();
+        gpu_stream_close(shelf->stream);
+        exit_guard_leave();
         free(shelf);
+    }
     return NULL;
 }
 
@@ -195,6 +205,8 @@ void shelf_close(Shelf *shelf) {
         tidy_on_cpu(shelf);
         return;
     }
+    if (shelf->out_count)
+        exit_guard_install();
     pthread_t keeper = shelf->keeper;
     bool is_abandoned = shelf->is_abandoned = shelf->out_count > 0;
     pthread_cond_signal(&shelf->has_returns);
@@ -204,5 +216,6 @@ void shelf_close(Shelf *shelf) {
         return;
     }
     pthread_join(keeper, NULL);
+    gpu_stream_close(shelf->stream);
     free(shelf);
 }
