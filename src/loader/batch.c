@@ -4,6 +4,7 @@
 
 enum {
     BOX_COLUMNS = 6,
+    HOST_PARTS = PART_COUNT - NCV_HOST_LABELS,
 };
 
 static bool check_alike(const StagedSample *samples, size_t count, Report *report) {
@@ -49,6 +50,13 @@ static size_t padded_bytes(const BatchPart *part) {
     return round_up(bytes, MAX_ALIGNMENT);
 }
 
+// Takes `bytes` from `*next` on, at the alignment that DLPack asks for.
+static void *take_aligned(uint8_t **next, size_t bytes) {
+    uint8_t *start = *next + -(uintptr_t)*next % MAX_ALIGNMENT;
+    *next = start + bytes;
+    return start;
+}
+
 // Returns the batch with the parts that are on the host, which lie behind it in one block.
 static NcvBatch *describe(const BatchMaker *maker, const StagedSample *samples, size_t count,
                           Report *report) {
@@ -58,17 +66,20 @@ static NcvBatch *describe(const BatchMaker *maker, const StagedSample *samples, 
         box_count += samples[i].box_count;
         has_labels |= samples[i].record->label != NO_LABEL;
     }
-    NcvBatch *batch =
-        array_of_zeros(1,
-                       sizeof *batch + count * (sizeof(Record *) + 4 * sizeof(int64_t)) +
-                           (box_count + 1) * BOX_COLUMNS * sizeof(float),
-                       report);
+    size_t column_bytes = count * sizeof(int64_t),
+           box_bytes = box_count * BOX_COLUMNS * sizeof(float);
+    NcvBatch *batch = array_of_zeros(1,
+                                     sizeof *batch + count * sizeof(Record *) + 4 * column_bytes +
+                                         box_bytes + (size_t)HOST_PARTS * MAX_ALIGNMENT,
+                                     report);
     if (!batch)
         return NULL;
     *batch = (NcvBatch){.users = 1, .gpu = maker->gpu, .count = count};
-    int64_t *indices = (int64_t *)(batch->records + count), *labels = indices + count,
-            *origins = labels + count;
-    float *boxes = (float *)(origins + 2 * count), *row = boxes;
+    uint8_t *next = (uint8_t *)(batch->records + count);
+    int64_t *indices = take_aligned(&next, column_bytes);
+    int64_t *labels = take_aligned(&next, column_bytes);
+    int64_t *origins = take_aligned(&next, 2 * column_bytes);
+    float *boxes = take_aligned(&next, box_bytes), *row = boxes;
     for (size_t i = 0; i < count; i++) {
         Record *record = batch->records[i] = samples[i].record;
         record->users++;
@@ -148,8 +159,8 @@ NcvBatch *batch_make(const BatchMaker *maker, const StagedSample *samples, size_
         return NULL;
     }
     uint8_t *next = batch->block->memory;
-    // The labels go first, since a copy from pageable memory may wait for what is queued before it.
     place_part(batch, NCV_IMAGES, images, &next);
+    // The labels are copied first, since a copy from pageable memory may wait for earlier work.
     if (labels.data) {
         exec_copy(exec, next, labels.data, count * sizeof(int64_t));
         place_part(batch, NCV_LABELS, labels, &next);

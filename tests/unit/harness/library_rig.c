@@ -78,6 +78,7 @@ Fetched fetch_part(NcvBatch *batch, NcvPart part) {
     DLManagedTensor *managed = ncv_batch_tensor(batch, part);
     CHECK(managed);
     const DLTensor *tensor = &managed->dl_tensor;
+    CHECK_EQUAL((uintptr_t)tensor->data % 256, 0); // DLPack asks for this.
     Fetched fetched = {.tensor = *tensor, .bytes = tensor->dtype.bits / 8u};
     for (int i = tensor->ndim; i-- > 0;) {
         CHECK_EQUAL(tensor->strides[i] * tensor->dtype.bits / 8, fetched.bytes);
