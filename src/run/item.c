@@ -337,6 +337,8 @@ void item_run_alone_on_gpu(Item *item, Workspace *workspace) {
         }
         if (report->failure == FAILURE_NO_DEVICE && run->job->request.device == DEVICE_GPU)
             return;
+        if (!gpu_is_in_use(&run->chooser))
+            break;
         if (save_memory(&item->image.piece) || (item->mask && save_memory(&item->mask->file.piece)))
             continue;
         if (run->job->request.device == DEVICE_GPU)
