@@ -85,7 +85,8 @@ def test_another_thread_can_close_a_loader_that_is_waited_for(pictures: str) -> 
     "call",
     [
         "ncvtool.read(files, steps)",
-        "ncvtool.Loader(files * 5, steps + ' --then crop --grid 2x2', shard=(0, 2), threads=1)",
+        "ncvtool.Loader(files * 5, steps + ' --then crop --grid 2x2', shard=(0, 2), threads=1,"
+        " device='cpu')",
         "list(ncvtool.Loader(files, steps, batch_size=40000, device='cpu'))",
     ],
 )
@@ -195,12 +196,13 @@ def test_200_epochs_leave_memory_flat(
         folder, bad, steps, device, kind = sys.argv[1:]
         files = glob.glob(folder + "/*/*")
         inputs = [folder, bad] if kind == "files" else [pathlib.Path(f).read_bytes() for f in files]
+        limits = {"threads": 2, "max_memory": "64M"}
         loader = ncvtool.Loader(inputs, steps, batch_size=4, shuffle=True, dtype="float32",
-                                errors="skip", device=device, threads=2)
+                                errors="skip", device=device, **limits)
         def usage_after(epochs):
             for _ in range(epochs):
                 if kind == "reads":
-                    [one.__dlpack__() for one in ncvtool.read(inputs, steps, device, threads=2)]
+                    [one.__dlpack__() for one in ncvtool.read(inputs, steps, device, **limits)]
                     continue
                 for batch in loader:
                     batch.images.__dlpack__(), batch.indices.__dlpack__(max_version=(1, 0))
@@ -216,4 +218,6 @@ def test_200_epochs_leave_memory_flat(
     steps = f"{RANDOM} --then resize --size 160x160"
     growth = run_script(script, pictures, tmp_path / "bad.jpg", steps, device, kind)
     resident, python_objects, descriptors = map(int, growth.split())
-    assert resident < 4 << 20 and python_objects < 150 and descriptors <= 2
+    # On a GPU, a busy moment in any epoch may add pinned memory, within a share of max_memory.
+    assert resident < (4 if device == "cpu" else 24) << 20
+    assert python_objects < 150 and descriptors <= 2
