@@ -21,7 +21,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from functools import cache, partial
 from itertools import islice, repeat
 from typing import Any, NamedTuple, TypeVar
@@ -109,6 +109,17 @@ def takes_part(peer: str) -> bool:
     return is_installed
 
 
+@contextmanager
+def surviving_failure_of(name: str) -> Iterator[None]:
+    """A peer that fails on this host, as for want of shared memory, costs only its own rows."""
+    try:
+        yield
+    except Exception as error:
+        if name == "ncvtool":
+            raise
+        print(f"failed: {name}: {error!r}", flush=True)
+
+
 def compare(title: str, job: Job, targets: dict[str, float], core_count: int = CORES) -> None:
     """`targets` has the peers, and how many times as fast as each ncvtool should be."""
     ours = in_own_process(partial(measure, "ncvtool", job, core_count))
@@ -117,7 +128,9 @@ def compare(title: str, job: Job, targets: dict[str, float], core_count: int = C
     if job.device == "gpu":
         figure("  GPU memory, with the batches", ours.gpu_mib, "MiB", 0, round(1536 + BATCHES_MIB))
     for peer, target in targets.items():
-        if takes_part(peer):
+        if not takes_part(peer):
+            continue
+        with surviving_failure_of(peer):
             theirs = in_own_process(partial(measure, peer, job, core_count))
             figure(f"  {peer}", theirs.rate, "images/s")
             if theirs.gpu_mib:
@@ -192,11 +205,12 @@ def train_resnet(job: Job, names: list[str]) -> None:
     figure("ResNet-50 with mixed precision: synthetic data", synthetic, "images/s")
     for name in names:
         kind = LOADERS[name]
-        with closing(kind.batches(job)) as batches:
+        with surviving_failure_of(name), closing(kind.batches(job)) as batches:
             # The batches that were made ahead must not count.
             rate = rate_from(batches, 2 * CORES if kind.has_workers else 8)
-        figure(f"  from {name}", rate, "images/s")
-        figure("    over synthetic data", rate / synthetic, "x", 0.92 if name == "ncvtool" else 0)
+            figure(f"  from {name}", rate, "images/s")
+            target = 0.92 if name == "ncvtool" else 0
+            figure("    over synthetic data", rate / synthetic, "x", target)
 
 
 def resnet() -> None:
