@@ -6,9 +6,8 @@
 
 enum {
     DEFAULT_DEVICE_BYTES = 1500 * 1000 * 1000,
-    // Results that wait for their batch get the memory divided by the first number. The second does
-    // the same for what no budget counts: half-used chunks of those, and the tables of launches.
-    STAGED_SHARE = 8,
+    STAGED_SHARE = 8, // Results that wait for their batch get the memory divided by this.
+    // The memory divided by this is for what no budget counts, such as half-used staging chunks.
     SLACK_SHARE = 32,
     MAX_STAGED_BYTES = 1 << 30,
     MAX_CHUNK_BYTES = 8 << 20,
@@ -29,9 +28,12 @@ static bool start_gpu(Pipeline *pipeline, size_t index, Report *report) {
     if (pipeline->is_gpu_forked)
         return fail_as(report, FAILURE_NO_DEVICE,
                        "the GPU was in use before this process forked, so CUDA cannot work in it");
-    if (!gpu_count(report))
-        return false;
+    // Another thread may fork while CUDA starts and holds its locks.
     process_with_gpu = getpid();
+    if (!gpu_count(report)) {
+        process_with_gpu = 0;
+        return false;
+    }
     return gpu_select(index, report) && (pipeline->stream = gpu_stream_open_urgent(report));
 }
 
