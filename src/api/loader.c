@@ -47,7 +47,7 @@ static const char *flaw_of(const NcvLoaderOptions *options) {
     if (!options->batch_size)
         return "batch_size is 0; give 1 or more";
     if (options->rank >= options->world || options->world > MAX_WORLD)
-        return "the shard is no rank of its world; give a rank from 0 to world - 1";
+        return "the shard is out of range; give a world of at most 1048576, and a rank from 0 to world - 1";
     return NULL;
 }
 

@@ -80,7 +80,7 @@ static void put_idle(NcvContext *context, Reader *reader) {
     reader->next = context->idle_readers;
     context->idle_readers = reader;
     size_t count = 0, on_gpu = 0;
-    for (Reader **link = &context->idle_readers; *link && !surplus; link = &(*link)->next)
+    for (Reader **link = &context->idle_readers; *link; link = &(*link)->next)
         if (++count > MAX_IDLE_READERS ||
             (on_gpu += (*link)->pipeline.maker.gpu != NO_GPU) > MAX_IDLE_GPU_READERS) {
             surplus = *link;

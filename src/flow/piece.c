@@ -11,8 +11,8 @@
 enum {
     // A stream cannot join a batch, so stopping early in a file has to spare at least this much.
     MIN_SPARED_BYTES = 4 << 20,
-    // A loader's batches take nearly all of its GPU memory, and would have to make room for a
-    // stream.
+    // This is the same for results that stay in memory. A loader's batches take nearly all of its
+    // GPU memory, and would have to make room for a stream.
     MIN_SPARED_BYTES_OF_FRAMES = 64 << 20,
     // The CPU takes this many times as long to stream JPEG 2000 tiles as JPEG tiles.
     JPEG2000_SLOWNESS = 6,

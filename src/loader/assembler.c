@@ -3,7 +3,7 @@
 #include "cpu/runtime.h"
 
 enum {
-    MAX_COLLECTED = 256, // at a time
+    MAX_COLLECTED = 256, // This many samples are taken from the queue at a time.
     MAX_SINGLES = 64,    // This many batches of one result share a wait for the GPU.
 };
 

@@ -46,7 +46,7 @@ static bool open_run(Pipeline *pipeline, Report *report) {
         !run_open(run, &pipeline->context, job, &pipeline->observer, report))
         return false;
     run->supplier = &pipeline->queue.supplier;
-    run->outputs.keeper = &tensor_sink;
+    run->outputs.memory_sink = &tensor_sink;
     if ((settings->inputs && !run_list_inputs(run, report)) ||
         (job->carried_boxes && !box_classes_open(&pipeline->classes, job->carried_boxes, report)) ||
         !run_open_flows(run, divide_memory(pipeline), report))

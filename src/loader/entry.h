@@ -24,11 +24,11 @@ typedef struct {
 
     uint64_t epoch, turn;
     int64_t index, label;
-    size_t skip, take;  // The input gives up to `take` of its results, after the first `skip`.
-    size_t weight;      // It holds about this many bytes.
-    size_t unit;        // The epoch had begun this many archives by the one that it comes from.
-    bool opens_archive; // It is the first that its archive has given.
-    uint32_t *count;    // If this is not NULL, the results are only counted, into it.
+    size_t skip, take;     // The input gives up to `take` of its results, after the first `skip`.
+    size_t weight;         // It holds about this many bytes.
+    size_t archive_number; // Archives are numbered in the order in which the epoch opens them.
+    bool opens_archive;    // It is the first that its archive has given.
+    uint32_t *count;       // If this is not NULL, the results are only counted, into it.
 
     Fault *fault; // If it is not NULL, this is all that the entry stands for.
     bool ends_epoch;

@@ -30,9 +30,9 @@ bool mixer_take(Mixer *mixer, QueueEntry *entry) {
            take_at(mixer, draw_up_to(&mixer->chance, mixer->entries.count - 1), entry);
 }
 
-bool mixer_take_older(Mixer *mixer, size_t unit, QueueEntry *entry) {
+bool mixer_take_older(Mixer *mixer, size_t archive_number, QueueEntry *entry) {
     for (size_t i = 0; i < mixer->entries.count; i++)
-        if (mixer->entries.items[i].unit < unit)
+        if (mixer->entries.items[i].archive_number < archive_number)
             return take_at(mixer, i, entry);
     return false;
 }

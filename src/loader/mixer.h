@@ -21,7 +21,7 @@ static inline Chance chance_of_epoch(int64_t seed, uint64_t epoch, uint64_t use)
 bool mixer_add(Mixer *mixer, QueueEntry *entry, Report *report);
 // If this is true, take an entry before adding another.
 bool mixer_is_full(const Mixer *mixer);
-// These return false if there is no such entry. The second takes one of a unit before this one.
+// These return false if there is no such entry. The second takes one of an earlier archive.
 bool mixer_take(Mixer *mixer, QueueEntry *entry);
-bool mixer_take_older(Mixer *mixer, size_t unit, QueueEntry *entry);
+bool mixer_take_older(Mixer *mixer, size_t archive_number, QueueEntry *entry);
 void mixer_release(Mixer *mixer);

@@ -113,7 +113,7 @@ static bool push_inputs(Planner *planner) {
             close_stretch(planner, next);
             continue;
         }
-        entry.unit = planner->begun_at[next++];
+        entry.archive_number = planner->begun_at[next++];
         if (!mixer_add(mixer, &entry, &planner->report))
             break;
         while (mixer_is_full(mixer) && mixer_take(mixer, &entry))

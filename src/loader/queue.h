@@ -81,7 +81,7 @@ bool queue_find_room(Queue *queue, Place *place);
 bool queue_begin_result(Queue *queue, Place *place, size_t sample);
 void queue_end_result(Queue *queue, Place *place, size_t sample);
 
-// What comes after the samples that were collected.
+// This says how many samples were collected, and what comes after them.
 typedef struct {
     size_t count;
     Fault *fault; // The caller releases it. It may be NULL.

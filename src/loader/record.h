@@ -20,7 +20,7 @@ typedef struct {
     _Atomic size_t users;
     const char *name;
     int64_t index, label;
-    BoxRows boxes; // These are those of all its results.
+    BoxRows boxes; // It holds the boxes of all its results.
     size_t field_count;
     NcvField fields[];
 } Record;

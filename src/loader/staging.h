@@ -18,7 +18,7 @@ typedef struct {
     size_t chunk_bytes, max_idle_bytes;
     pthread_mutex_t lock;
     Chunk *current, *idle;
-    size_t used_bytes, idle_bytes; // These are those of the current chunk, and of all idle ones.
+    size_t used_bytes, idle_bytes; // These count the current chunk, and all idle ones.
 } Staging;
 
 // Packed pixels. They have no memory while `chunk` is NULL.

@@ -15,7 +15,7 @@ static bool choose_format(TensorFormat *format, const NcvOptions *options, Repor
         return fail_as(report, FAILURE_USAGE, "channels takes 1, 3 or 4, not %d",
                        options->channels);
     if ((unsigned)options->type >= COUNT_OF(elements) || (unsigned)options->layout > NCV_NCHW)
-        return fail_as(report, FAILURE_USAGE, "the type or the layout is none that ncv.h lists");
+        return fail_as(report, FAILURE_USAGE, "the type or the layout is not one that ncv.h lists");
     *format = (TensorFormat){.element = elements[options->type],
                              .is_planar = options->layout == NCV_NCHW};
     for (int c = 0; c < options->channels; c++) {

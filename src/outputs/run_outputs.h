@@ -15,9 +15,9 @@ typedef struct {
     size_t image_count; // The outcomes' indices stay below this.
     bool has_archives;
     Pack *pack; // This takes all results, if they go into one tar, a series of tars, or a stack.
-    _Atomic size_t waiting_bytes;  // The parcels of all packs hold this much.
-    InputList spared;              // The user named these, but they were taken for earlier results.
-    const struct SinkKind *keeper; // This takes the results if they stay in memory.
+    _Atomic size_t waiting_bytes; // The parcels of all packs hold this much.
+    InputList spared;             // The user named these, but they were taken for earlier results.
+    const struct SinkKind *memory_sink; // This takes the results if they stay in memory.
     Naming naming;
     bool has_empty_folder;         // Nothing stood in the folder of -o when the run began.
     bool masks_lie_beside_results; // --masks-out is the folder of -o.

@@ -29,7 +29,7 @@ static bool fits_limit(const Request *request, size_t wanted, size_t limit, bool
     // The library's own queues take up to a third of max_memory.
     if (request->keeps_results)
         return fail(blame_system(report),
-                    "needs %zuM of %s, but only %zuM can be spared; raise max_memory to %zuM%s",
+                    "it needs %zuM of %s, but only %zuM can be spared; raise max_memory to %zuM%s",
                     wanted_mib, where, limit >> 20, wanted_mib + wanted_mib / 2 + 1,
                     on_device ? ", or use the CPU" : "");
     if (request->max_memory && (!on_device || limit == request->max_memory))

@@ -6,7 +6,7 @@
 
 InputSink input_sink_open(RunOutputs *run, const Input *input, Outcome *outcome) {
     TileLayout layout = job_layout(run->job);
-    const SinkKind *kind = run->keeper                              ? run->keeper
+    const SinkKind *kind = run->memory_sink                         ? run->memory_sink
                            : !job_last_command(run->job)->operation ? NULL
                            : run->job->request.packing              ? &pack_sink
                            : layout == LAYOUT_FILES                 ? &file_sink
@@ -137,7 +137,7 @@ bool input_sink_plan(InputSink *sink) {
         return !failed(report);
     forget_plan(sink);
     sink->kind->plan(sink, report);
-    if (sink->run->keeper)
+    if (sink->run->memory_sink)
         return !failed(report) && !sink->outcome->skipped;
     claim_names(sink, report);
     if (sink->pack)
