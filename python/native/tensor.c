@@ -69,8 +69,9 @@ PyObject *describe_tensor(PyObject *Py_UNUSED(module), PyObject *capsule) {
     PyObject *shape = PyList_New(0);
     for (int i = 0; shape && i < view->ndim; i++)
         shape = appended(shape, PyLong_FromLongLong(view->shape[i]));
-    return Py_BuildValue("N(ii)(ii)", shape, view->dtype.code, view->dtype.bits,
-                         (int)view->device.device_type, view->device.device_id);
+    return Py_BuildValue("N(ii)(ii)N", shape, view->dtype.code, view->dtype.bits,
+                         (int)view->device.device_type, view->device.device_id,
+                         PyLong_FromVoidPtr(view->data));
 }
 
 static void delete_legacy(DLManagedTensor *managed) {

@@ -2,6 +2,7 @@
 
 import math
 import struct
+from types import SimpleNamespace
 from typing import Any
 
 from . import _native
@@ -25,11 +26,11 @@ class Array:
     Its memory stays valid for as long as it, or anything made from it, exists.
     """
 
-    __slots__ = ("_device", "_shape", "_tensor", "_type")
+    __slots__ = ("_address", "_device", "_shape", "_tensor", "_type")
 
     def __init__(self, tensor: "_native.Tensor") -> None:
         self._tensor = tensor
-        self._shape, self._type, self._device = _native.describe_tensor(tensor)
+        self._shape, self._type, self._device, self._address = _native.describe_tensor(tensor)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -76,7 +77,14 @@ class Array:
 
         self._check_is_on_cpu()
         self._check_is_not_bfloat16()
-        view = numpy.from_dlpack(self)
+        # Through DLPack, older versions of NumPy would give an array that cannot be written.
+        interface = {
+            "version": 3,
+            "shape": self.shape,
+            "typestr": numpy.dtype(self.dtype).str,
+            "data": (self._address, False),
+        }
+        view = numpy.asarray(SimpleNamespace(__array_interface__=interface, owner=self))
         return numpy.asarray(view, dtype) if copy is None else numpy.array(view, dtype, copy=copy)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -16,8 +16,8 @@ def version() -> str: ...
 def take_messages() -> list[tuple[int, str]]:
     """Returns the level and the text of each new message, with the latest first."""
 
-def describe_tensor(tensor: Tensor, /) -> tuple[list[int], tuple[int, int], tuple[int, int]]:
-    """Returns the shape, DLPack's type code and bits, and DLPack's device type and number."""
+def describe_tensor(tensor: Tensor, /) -> tuple[list[int], tuple[int, int], tuple[int, int], int]:
+    """Returns the shape, DLPack's type code and bits, its device and number, and the address."""
 
 def export_tensor(tensor: Tensor, is_versioned: bool, is_copy: bool, /) -> object: ...
 def tensor_to_bytes(tensor: Tensor, /) -> bytes:

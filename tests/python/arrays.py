@@ -77,13 +77,15 @@ def test_numpy_and_torch_share_the_memory_and_keep_it(pictures: str) -> None:
     ncvtool.read(files_in(pictures), FIXED)
     for view in views:
         np.testing.assert_array_equal(view, fixed_by_pillow(file))
-        assert view.flags.writeable and view.flags.c_contiguous
+        assert view.flags.c_contiguous
+    assert views[0].flags.writeable
 
 
 def test_copies_have_memory_of_their_own(pictures: str) -> None:
     file = files_in(pictures)[0]
     array = ncvtool.read(file, FIXED)
-    copies = [np.array(array), np.from_dlpack(array, copy=True), np.asarray(array, np.int32)]
+    copies = [np.array(array), np.asarray(array, np.int32)]
+    copies.append(torch.from_dlpack(array.__dlpack__(copy=True)).numpy())
     copies += [np.asarray(pickle.loads(pickle.dumps(array))), np.array(array.tolist())]
     np.asarray(array)[:] = 0
     for copy in copies:
