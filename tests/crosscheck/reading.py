@@ -181,9 +181,22 @@ def test_bmp_tga_and_gif_equal_pillow(tool, rng):
 
 def test_animated_gif_gives_its_first_frame(tool, data):
     path = data / "formats/animated.gif"
-    result, frame = tool.apply("convert", path), pillow(path, "RGBA")
-    assert np.array_equal(result[..., 3], frame[..., 3])
-    assert np.array_equal(result[frame[..., 3] > 0], frame[frame[..., 3] > 0])
+    assert np.array_equal(tool.apply("convert", path), pillow(path, "RGBA"))
+
+
+@pytest.mark.parametrize("has_own_table", [False, True])
+@pytest.mark.parametrize("canvas_width", [9, 12])
+def test_transparent_pixels_of_a_gif_keep_their_colour(tool, rng, has_own_table, canvas_width):
+    image = Image.fromarray(rng.integers(0, 8, (7, 9), np.uint8))
+    image.putpalette(rng.integers(1, 256, 24, np.uint8).tobytes())
+    image.save(
+        tool.folder / "in.gif", transparency=5, comment="a", include_color_table=has_own_table
+    )
+    file = (tool.folder / "in.gif").read_bytes()
+    if has_own_table:  # The file's other table is made black.
+        file = file[:13] + bytes(24) + file[37:]
+    path = put(tool, "in.gif", file[:6] + bytes([canvas_width]) + file[7:])
+    assert np.array_equal(tool.apply("convert", path), pillow(path, "RGBA"))
 
 
 def bmp_bytes(info, after_info, rows):

@@ -9,6 +9,8 @@ enum {
     SCREEN_FLAGS = 10,
     SCREEN_BACKGROUND = 11,
     FRAME_BYTES = 10,
+    CONTROL_FLAGS = 3,
+    CONTROL_TRANSPARENT_INDEX = 6,
     MAX_CODE_BITS = 12,
     MAX_CODES = 1 << MAX_CODE_BITS,
 };
@@ -119,6 +121,36 @@ static bool open_gif(Source *source, Report *report) {
            check_stated_size(source, shape.width * shape.height / MAX_CODES, file.size, report);
 }
 
+// Returns the colour that the first frame's table has for transparent pixels, or the table's first
+// colour if it has none. The result is empty if the table is too short. check_blocks has passed.
+static Bytes hidden_colour(Bytes file) {
+    size_t size = table_bytes(big_endian_at(file, SCREEN_FLAGS, 1)), index = 0;
+    Bytes table = bytes_from(file, SCREEN_BYTES), rest = bytes_from(table, size);
+    while (HAS_AT(rest, 0, "!")) {
+        if (HAS_AT(rest, 1, "\xf9\4"))
+            index = big_endian_at(rest, CONTROL_FLAGS, 1) & 1
+                        ? big_endian_at(rest, CONTROL_TRANSPARENT_INDEX, 1)
+                        : 0;
+        rest = bytes_from(rest, 2);
+        skip_blocks(&rest);
+    }
+    size_t own_size = table_bytes(big_endian_at(rest, FRAME_BYTES - 1, 1));
+    if (own_size)
+        table = bytes_from(rest, FRAME_BYTES), size = own_size;
+    return 3 * index < size ? bytes_from(table, 3 * index) : (Bytes){0};
+}
+
+// stb leaves transparent pixels black, which would show once alpha is dropped.
+static void restore_hidden_colour(Bytes file, const Image *image) {
+    Bytes colour = hidden_colour(file);
+    for (size_t y = 0; colour.size >= 3 && y < image->shape.height; y++) {
+        uint8_t *pixel = image_row(image, y);
+        for (size_t x = 0; x < image->shape.width; x++, pixel += 4)
+            if (!pixel[3])
+                memcpy(pixel, colour.data, 3);
+    }
+}
+
 // Browsers leave transparent whatever the frame does not cover. stb does the same only if the
 // background index is 0, and otherwise paints that colour with red and blue swapped.
 static void decode_gif(Executor *exec, const Source *source, const Image *image) {
@@ -127,6 +159,8 @@ static void decode_gif(Executor *exec, const Source *source, const Image *image)
     memcpy(screen, file.data, sizeof screen);
     screen[SCREEN_BACKGROUND] = 0;
     stb_decode(exec, (Bytes){screen, sizeof screen}, bytes_from(file, sizeof screen), "gif", image);
+    if (exec_is_live(exec))
+        restore_hidden_colour(file, image);
 }
 
 static bool has_signature(Bytes file) {
