@@ -50,6 +50,9 @@ rows() {
 }
 
 @test "advice: data sets" {
+    sed 's|images/train|D:/mine/&|' set/data.yaml >set/moved.yaml
+    says "; correct that path in this file" transpose set/moved.yaml -o o/
+    sed -i 's|D:/mine/||' set/moved.yaml; adding; has_shape o/images/train/a.png 6x8x3 u8
     says "a data set needs a place for its results; give -o a folder" transpose set/data.yaml
     adding -o o/; holds o/labels/train/a.txt "0 0.5 0.5 1 0.5"
     says "give it no other inputs" transpose set/data.yaml b.png -o o/

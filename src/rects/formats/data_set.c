@@ -154,8 +154,8 @@ static void add_place(Resolver *resolver, const yaml_node_t *node, int split, Na
             snprintf(strchr(tried, '\0'), sizeof tried - strlen(tried), "%s%s", i ? ", " : "",
                      names_text(&resolver->tried, i).start);
         fail_at(missing, resolver->path, node->start_mark.line + 1,
-                "the %s images '%.*s' were not found at %s", split_names[split], QUOTED(place),
-                tried);
+                "the %s images '%.*s' were not found at %s; correct that path in this file",
+                split_names[split], QUOTED(place), tried);
         return;
     }
     warn_of_second_place(resolver, place, path);
