@@ -56,5 +56,8 @@ static PyObject *fields_of(const NcvBatch *batch, size_t sample) {
 }
 
 PyObject *batch_fields(PyObject *Py_UNUSED(module), PyObject *capsule) {
-    return for_each_sample(capsule, fields_of);
+    const NcvBatch *batch = PyCapsule_GetPointer(capsule, BATCH);
+    if (batch && !ncv_batch_fields(batch, 0, &(size_t){0}))
+        Py_RETURN_NONE;
+    return batch ? for_each_sample(capsule, fields_of) : NULL;
 }

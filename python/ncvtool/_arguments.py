@@ -58,6 +58,21 @@ def text_of(name: str, value: object) -> bytes:
     return os.fsencode(value)
 
 
+def device_name(device: object) -> bytes:
+    """This also takes torch's devices, and its word for a GPU."""
+    name = str(device) if type(device).__module__ == "torch" else device
+    known = re.fullmatch(r"auto|cpu|(gpu|cuda)(:\d+)?", name) if isinstance(name, str) else None
+    if not known:
+        raise UsageError(f"device takes 'auto', 'cpu', 'gpu' or 'gpu:N', not {device!r}")
+    return known[0].replace("cuda", "gpu").encode()
+
+
+def dtype_name(dtype: object) -> object:
+    """This also takes the types of torch and NumPy."""
+    name = str(getattr(dtype, "__name__", dtype)).removeprefix("torch.")
+    return name if name in DTYPES else dtype
+
+
 def per_channel(name: str, value: Any, channels: int, default: float) -> tuple[float, ...]:
     wanted = f"{name} takes one number, or one for each of the {channels} channels, not {value!r}"
     if value is None:
@@ -95,13 +110,14 @@ def options_of(
     max_memory: int | str | None,
 ) -> Options:
     channels = (1, 3, 4)[choice("channels", channels, (1, 3, 4))]
-    if dtype == "uint8" and not (mean is None and std is None):
+    type_number = choice("dtype", dtype_name(dtype), DTYPES)
+    if DTYPES[type_number] == "uint8" and not (mean is None and std is None):
         raise UsageError("mean and std apply only to floats; add dtype='float32' or 'float16'")
     return Options(
         text_of("steps", steps),
-        text_of("device", device),
+        device_name(device),
         channels,
-        choice("dtype", dtype, DTYPES),
+        type_number,
         choice("layout", layout, LAYOUTS),
         per_channel("mean", mean, channels, 0),
         per_channel("std", std, channels, 1),
@@ -120,6 +136,20 @@ def is_named(item: object) -> bool:
     )
 
 
+def not_an_input(item: object) -> UsageError:
+    kind, advice = type(item).__name__, ""
+    if isinstance(item, tuple):
+        kind = f"({', '.join(type(part).__name__ for part in item[:4])})"
+        advice = "; keep labels in a list of your own, and look them up by batch.indices"
+    elif hasattr(item, "read"):
+        advice = "; pass what its read() returns"
+    elif hasattr(item, "__array_interface__") or hasattr(item, "__dlpack__"):
+        advice = "; pass the file that these pixels were decoded from"
+    return UsageError(
+        f"an input is a path, a file's bytes or a (name, bytes) pair, not {kind}{advice}"
+    )
+
+
 def source_of(item: Any) -> Source:
     if type(item) is bytes:
         return None, item
@@ -128,9 +158,10 @@ def source_of(item: Any) -> Source:
     if is_named(item):
         return os.fsencode(item[0]), bytes(item[1])
     try:
-        # The copy keeps other threads from changing what the library reads.
-        return None, memoryview(item).tobytes()
+        view = memoryview(item)
     except TypeError:
-        raise UsageError(
-            f"an input is a path, a file's bytes or a (name, bytes) pair, not {type(item).__name__}"
-        ) from None
+        raise not_an_input(item) from None
+    if view.ndim > 1:
+        raise not_an_input(item)
+    # The copy keeps other threads from changing what the library reads.
+    return None, view.tobytes()

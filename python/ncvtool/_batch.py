@@ -69,7 +69,7 @@ class Batch:
     def fields(self) -> list[dict[str, bytes]] | None:
         """Each has the other members of an archive's sample, by endings such as "txt"."""
         samples = _native.batch_fields(self._batch)
-        return [dict(fields) for fields in samples] if any(samples) else None
+        return None if samples is None else [dict(fields) for fields in samples]
 
     def __len__(self) -> int:
         return len(self.images)

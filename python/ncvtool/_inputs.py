@@ -6,6 +6,7 @@ from itertools import chain, islice
 
 from ._arguments import Content, Input, Path, Source, source_of
 from ._errors import UsageError
+from ._patterns import expanded
 
 
 def is_path(item: object) -> bool:
@@ -31,7 +32,8 @@ class Inputs:
             raise UsageError("there are no inputs; the list or the iterator is empty")
         self.paths: tuple[bytes, ...] | None = None
         if isinstance(given, Collection) and all(map(is_path, given)):
-            paths = [source_of(path)[0] or b"" for path in given]
+            names = (os.fsdecode(source_of(path)[0] or b"") for path in given)
+            paths = [os.fsencode(path) for name in names for path in expanded(name)]
             # A set has another order in each process, so ranks would disagree about their shares.
             self.paths = tuple(sorted(paths) if isinstance(given, set | frozenset) else paths)
             given = ()

@@ -28,7 +28,7 @@ const char *ncv_batch_name(const NcvBatch *batch, size_t sample) {
 
 const NcvField *ncv_batch_fields(const NcvBatch *batch, size_t sample, size_t *count) {
     *count = sample < batch->count ? batch->records[sample]->field_count : 0;
-    return *count ? batch->records[sample]->fields : NULL;
+    return batch->has_fields && sample < batch->count ? batch->records[sample]->fields : NULL;
 }
 
 bool ncv_batch_has(const NcvBatch *batch, NcvPart part) {

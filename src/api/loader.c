@@ -63,7 +63,8 @@ static bool prepare(Pipeline *pipeline, Report *report) {
                    "that come one by one; give the loader their paths");
     if (!listing_open(&loader->listing, pipeline, report))
         return false;
-    pipeline->maker.has_labels = loader->listing.labels != NULL;
+    pipeline->maker.has_labels = loader->listing.labels || loader->listing.has_label_fields;
+    pipeline->maker.has_fields = loader->listing.has_fields;
     return !must_count || count_results(pipeline, &loader->listing, report);
 }
 

@@ -137,7 +137,8 @@ typedef struct {
     size_t size;
 } NcvField;
 
-// Returns the sample's fields, which live as long as the batch, and sets `count`.
+// Returns the sample's fields, which live as long as the batch, and sets `count`. Returns NULL if
+// none of the loader's inputs has any.
 NCV_API const NcvField *ncv_batch_fields(const NcvBatch *batch, size_t sample, size_t *count);
 
 // Reading

@@ -61,10 +61,11 @@ static void *take_aligned(uint8_t **next, size_t bytes) {
 static NcvBatch *describe(const BatchMaker *maker, const StagedSample *samples, size_t count,
                           Report *report) {
     size_t box_count = 0;
-    bool has_labels = maker->has_labels;
+    bool has_labels = maker->has_labels, has_fields = maker->has_fields;
     for (size_t i = 0; i < count; i++) {
         box_count += samples[i].box_count;
         has_labels |= samples[i].record->label != NO_LABEL;
+        has_fields |= samples[i].record->field_count > 0;
     }
     size_t column_bytes = count * sizeof(int64_t),
            box_bytes = box_count * BOX_COLUMNS * sizeof(float);
@@ -74,7 +75,7 @@ static NcvBatch *describe(const BatchMaker *maker, const StagedSample *samples, 
                                      report);
     if (!batch)
         return NULL;
-    *batch = (NcvBatch){.users = 1, .gpu = maker->gpu, .count = count};
+    *batch = (NcvBatch){.users = 1, .gpu = maker->gpu, .has_fields = has_fields, .count = count};
     uint8_t *next = (uint8_t *)(batch->records + count);
     int64_t *indices = take_aligned(&next, column_bytes);
     int64_t *labels = take_aligned(&next, column_bytes);

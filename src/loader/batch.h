@@ -30,6 +30,7 @@ struct NcvBatch {
     _Atomic size_t users;
     Block *block;
     int gpu;
+    bool has_fields; // Some input of the loader has them, though maybe none of this batch.
     BatchPart parts[PART_COUNT];
     size_t count;
     Record *records[];
@@ -41,7 +42,7 @@ typedef struct {
     int gpu;
     Shelf *shelf;
     bool is_single; // A batch is one image, with no dimension for the samples.
-    bool has_labels, has_origins, has_boxes;
+    bool has_labels, has_fields, has_origins, has_boxes;
 } BatchMaker;
 
 // Returns a batch with one user, or NULL. On a GPU, wait for `exec` before the batch is used or the

@@ -8,7 +8,15 @@ typedef struct {
     Pipeline *pipeline;
     pthread_mutex_t lock;
     Report *report;
+    bool has_met_failure;
 } Counting;
+
+static void note_fields(Listing *listing, FieldKinds kinds) {
+    if (kinds.has_any && !listing->has_fields)
+        listing->has_fields = true;
+    if (kinds.has_label && !listing->has_label_fields)
+        listing->has_label_fields = true;
+}
 
 // What is wrong with an archive is reported when it is read again, unless the system is to blame,
 // or ranks would divide the epoch by a count that may be wrong.
@@ -25,20 +33,23 @@ static void count_images(void *context, size_t unit, size_t worker) {
                            .archive = input,
                            .reader = {.only_lists = true, .max_member_bytes = MAX_MEMBER_BYTES}};
     Report own = {0};
+    const Member *image;
     if (is_read_only_once(input))
         fail_as(
             blame_system(&own), FAILURE_USAGE,
             "a loader reads an archive in each epoch, so it cannot take a pipe; save it to a file");
     else if (archive_input_open(&images, &own))
-        while (!counting->pipeline->queue.is_halted && next_image(&images, &own))
-            continue;
+        while (!counting->pipeline->queue.is_halted && (image = next_image(&images, &own)))
+            note_fields(counting->listing, field_kinds_of(images.sample, image));
     counting->listing->first_image[unit] = images.image_count;
     archive_input_close(&images);
     const PipelineSettings *settings = &counting->pipeline->settings;
-    if (!failed(&own) || (!own.blames_system && (!settings->has_ranks || settings->skips_errors)))
+    if (!failed(&own))
         return;
     pthread_mutex_lock(&counting->lock);
-    report_merge(counting->report, &own, input->path);
+    counting->has_met_failure = true;
+    if (own.blames_system || (settings->has_ranks && !settings->skips_errors))
+        report_merge(counting->report, &own, input->path);
     pthread_mutex_unlock(&counting->lock);
 }
 
@@ -110,17 +121,22 @@ bool listing_open(Listing *listing, Pipeline *pipeline, Report *report) {
     // The lanes are idle but may not sleep yet, so their pool might lend no threads.
     ThreadPool *threads =
         listing->has_archives ? thread_pool_create(run->job->request.threads) : NULL;
-    thread_pool_run(threads, count, count_images,
-                    &(Counting){listing, pipeline, PTHREAD_MUTEX_INITIALIZER, report});
+    Counting counting = {listing, pipeline, PTHREAD_MUTEX_INITIALIZER, report, false};
+    thread_pool_run(threads, count, count_images, &counting);
     thread_pool_destroy(threads);
     for (uint64_t i = 0, images = 0; i <= count; i++) {
         uint64_t own = listing->first_image[i];
         listing->first_image[i] = images;
         images += own;
     }
-    return !failed(report) && check_members_found(&run->gathered, report) &&
-           (run->job->declared.inputs.data_set ||
-            find_classes(listing, &run->job->request, report));
+    if (failed(report) || !check_members_found(&run->gathered, report))
+        return false;
+    if (!listed_images(listing) && !counting.has_met_failure && !pipeline->queue.is_halted)
+        return fail_at(report, listing->units->items->path, 0,
+                       "there are no images in this archive%s; give archives whose members have "
+                       "extensions such as .jpg or .png",
+                       count > 1 ? " or in the others" : "");
+    return run->job->declared.inputs.data_set || find_classes(listing, &run->job->request, report);
 }
 
 void listing_close(Listing *listing) {

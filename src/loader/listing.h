@@ -8,6 +8,8 @@
 typedef struct {
     const InputList *units;
     bool has_archives;
+    // Some image of an archive has other members beside it, or a .cls member.
+    _Atomic bool has_fields, has_label_fields;
     // For each unit, this is the index of its first image among all. One more entry has their
     // number.
     uint64_t *first_image;

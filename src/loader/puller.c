@@ -2,8 +2,17 @@
 
 #include <inttypes.h>
 
+#include "archive/names.h"
+#include "codec/recognise.h"
+
 static QueueEntry failed_entry(const Report *report) {
     return (QueueEntry){.fault = fault_of_run(report)};
+}
+
+static bool is_archive(const NcvSource *source) {
+    Bytes file = {source->bytes, source->size};
+    return source->bytes ? archive_kind_of(file) != ARCHIVE_UNKNOWN && !codec_by_signature(file)
+                         : archive_ending(source->name) != NULL;
 }
 
 QueueEntry entry_of_source(const NcvSource *source, uint64_t index, bool borrows) {
@@ -19,6 +28,11 @@ QueueEntry entry_of_source(const NcvSource *source, uint64_t index, bool borrows
     const char *name = source->name && *source->name ? source->name
                        : source->bytes               ? number
                                                      : "\"\"";
+    if (is_archive(source)) {
+        fail(&report, "this is an archive or compressed data, and not one image; unpack it, or "
+                      "open a loader on a list of the archives' paths");
+        return (QueueEntry){.fault = fault_of(&report, name)};
+    }
     size_t copied = source->bytes && !borrows ? source->size : 0, length = strlen(name) + 1;
     char *own = malloc(copied + 1 + length);
     if (!own) {

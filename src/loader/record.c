@@ -13,6 +13,20 @@ static const char *field_name(const Member *member) {
     return ending + (*ending == '.');
 }
 
+static bool is_label(const Member *member) {
+    return strcasecmp(field_name(member), "cls") == 0;
+}
+
+FieldKinds field_kinds_of(const Sample *sample, const Member *image) {
+    FieldKinds kinds = {0};
+    for (size_t i = 0; i < sample->members.count; i++)
+        if (is_field_of(sample, &sample->members.items[i], image)) {
+            kinds.has_any = true;
+            kinds.has_label |= is_label(&sample->members.items[i]);
+        }
+    return kinds;
+}
+
 // A class that is given by its name is left to the caller, among the fields.
 static void take_label(Record *record, const char *text) {
     char *end = NULL;
@@ -51,7 +65,7 @@ Record *record_create(const char *name, int64_t index, int64_t label, const Samp
         next = stpcpy(next, field_name(member)) + 1;
         field->bytes = memcpy(next, member->bytes, field->size + 1);
         next += field->size + 1;
-        if (strcasecmp(field->name, "cls") == 0)
+        if (is_label(member))
             take_label(record, field->bytes);
     }
     return record;

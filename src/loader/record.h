@@ -25,6 +25,13 @@ typedef struct {
     NcvField fields[];
 } Record;
 
+typedef struct {
+    bool has_any, has_label;
+} FieldKinds;
+
+// Tells which fields the record of this image would have, from the members' names alone.
+FieldKinds field_kinds_of(const Sample *sample, const Member *image);
+
 // Returns a record with one user, or NULL. `image` is the member of `sample` that it is for, or
 // NULL. A number in the sample's .cls member takes the place of `label`.
 Record *record_create(const char *name, int64_t index, int64_t label, const Sample *sample,

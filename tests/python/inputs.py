@@ -1,5 +1,6 @@
 """Each kind of input that a loader takes, the parts of its batches, and its errors."""
 
+import io
 import json
 import shutil
 import zipfile
@@ -19,6 +20,7 @@ from tests.python.helpers import (
     on_host,
     order,
     write_shards,
+    write_tar,
 )
 
 
@@ -66,6 +68,72 @@ def test_tars_have_labels_and_fields(pictures: str, tmp_path: Path, device: str)
     assert batches[0].names[7] == f"{shards[1]}/007{files[7].suffix}"
     assert on_host(batches[1].labels).tolist() == [0, 1, 2, 3, 4] * 2
     assert [fields["txt"] for fields in batches[2].fields] == [b"caption 2%d" % i for i in range(3)]
+
+
+def test_every_batch_has_the_parts_that_any_sample_has(pictures: str, tmp_path: Path) -> None:
+    file = files_in(pictures)[0]
+    photo = file.read_bytes()
+    bare = write_tar(tmp_path / "bare.tar", [("a.jpg", photo)])
+    full = write_tar(tmp_path / "full.tar", [("b.jpg", photo), ("b.cls", b"3"), ("c.jpg", photo)])
+    batches = list(Loader([file, bare, full]))
+    assert [batch.labels.tolist() for batch in batches] == [[-1], [-1], [3], [-1]]
+    assert [batch.fields for batch in batches] == [[{}], [{}], [{"cls": b"3"}], [{}]]
+    (batch,) = Loader(bare)
+    assert batch.labels is batch.fields is None
+
+
+def test_archives_without_any_image_are_refused(pictures: str, tmp_path: Path) -> None:
+    texts = write_tar(tmp_path / "texts.tar", [("a.txt", b"a caption")])
+    with pytest.raises(ncvtool.Error, match="texts.tar: there are no images in this archive;"):
+        Loader(texts, errors="skip")
+    assert len(list(Loader([texts, files_in(pictures)[0]]))) == 1
+
+
+def test_an_archive_in_place_of_an_image_points_to_the_loader(
+    pictures: str, tmp_path: Path
+) -> None:
+    photo = files_in(pictures)[0].read_bytes()
+    tar = write_tar(tmp_path / "one.tar", [("a.jpg", photo)])
+    for source in (tar, tar.read_bytes()):
+        with pytest.raises(ncvtool.Error, match="open a loader on a list"):
+            ncvtool.read(source)
+    loader = Loader([photo, tar.read_bytes(), photo], errors="skip")
+    assert order(loader) == [0, 2] and [one.file for one in loader.failures] == ["bytes 1"]
+
+
+@pytest.mark.parametrize(
+    "pattern, numbers",
+    [
+        ("*.tar", [0, 6, 12, 18]),
+        ("../**/01*.tar", [12, 18]),
+        ("{018,000}.tar", [18, 0]),
+        ("0{1,0}*.tar", [12, 18, 0, 6]),
+        ("{012..012}.tar", [12]),
+    ],
+)
+def test_patterns_name_shards(
+    pictures: str, tmp_path: Path, pattern: str, numbers: list[int]
+) -> None:
+    files = files_in(pictures)
+    write_shards(tmp_path / "set [1]", files)
+    batches = list(Loader(f"{tmp_path}/set [1]/{pattern}", FIXED, batch_size=4))
+    assert_images(batches, [file for first in numbers for file in files[first : first + 6]])
+
+
+def test_a_range_names_each_file_and_a_real_name_is_no_pattern(
+    pictures: str, tmp_path: Path
+) -> None:
+    for name in ("08", "09", "10", "{08,09}", "0*"):
+        shutil.copy(files_in(pictures)[0], tmp_path / f"{name}.jpg")
+
+    def stems(pattern: str) -> list[str]:
+        return [Path(batch.names[0]).stem for batch in Loader(tmp_path / f"{pattern}.jpg")]
+
+    assert stems("{08..10}") == ["08", "09", "10"] == stems("{10..08}")[::-1]
+    assert stems("{08,09}") == ["{08,09}"] and stems("0*") == ["0*"]
+    for pattern, missing in (("{09..11}", "11.jpg"), ("z*", r"z\*.jpg")):
+        with pytest.raises(ncvtool.Error, match=f"{missing}: cannot open"):
+            stems(pattern)
 
 
 def test_a_zip_is_read_in_stored_order(pictures: str, tmp_path: Path, device: str) -> None:
@@ -237,12 +305,39 @@ def test_too_little_memory_names_the_limit(tmp_path: Path, device: str) -> None:
         ({"errors": "ignore"}, "'raise' or 'skip'"),
         ({"max_memory": "lots"}, "512M"),
         ({"inputs": []}, "no inputs"),
+        ({"device": "cuda:x"}, "^device takes"),
+        ({"dtype": np.uint8, "mean": 0.5}, "add dtype="),
         ({"inputs": b"bytes"}, "iterable"),
     ],
 )
 def test_wrong_usage_is_refused_at_once(pictures: str, arguments: Any, message: str) -> None:
     with pytest.raises(ncvtool.UsageError, match=message):
         Loader(**{"inputs": pictures, **arguments})
+
+
+@pytest.mark.parametrize(
+    "item, message",
+    [
+        (("a.jpg", 3), r"not \(str, int\); .*batch.indices"),
+        (io.BytesIO(b"a"), r"read\(\)"),
+        (np.zeros((2, 2, 3), np.uint8), "decoded from"),
+        (Image.new("L", (2, 2)), "decoded from"),
+    ],
+)
+def test_what_is_no_input_gets_advice(item: Any, message: str) -> None:
+    with pytest.raises(ncvtool.UsageError, match=message):
+        list(Loader([item]))
+
+
+def test_torchs_and_numpys_names_are_understood(pictures: str) -> None:
+    import torch
+
+    for dtype in (torch.float16, np.float16, np.dtype("float16")):
+        array = ncvtool.read(files_in(pictures)[0], device=torch.device("cpu"), dtype=dtype)
+        assert (array.dtype, array.device) == ("float16", "cpu")
+    for device in ("cuda:63", torch.device("cuda", 63)):
+        with pytest.raises(ncvtool.Error, match="GPU|CUDA"):
+            Loader(pictures, device=device)
 
 
 def test_a_missing_or_empty_folder_is_refused(tmp_path: Path) -> None:
