@@ -24,6 +24,10 @@ does_real_work() {
     exits_with 0 "$1" drawrects spheres.png spheres.csv --against spheres.csv --viewer --json -o review/
     contains "$output" '"false":0,"missed":0'
     grep -q spheres.png review/index.html
+    # The tests' own tools stay on the path, behind the installed one.
+    exits_with 0 env BUILD="$(dirname "$(realpath -s "$1")")" "$BATS_ROOT/bin/bats" --tap \
+        --filter "README's examples" "$ROOT/tests/bats/manual.bats"
+    contains "$output" "ok 1 manual"
 }
 
 # has_notices FILE [PROGRAM]: it holds the whole notice of each thing that is compiled into the tool.
