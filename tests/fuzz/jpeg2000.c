@@ -2,6 +2,7 @@
 // emulator, the GPU's kernels.
 #include "codec/jpeg2000/container.h"
 #include "codec/jpeg2000/decode_avx2.h"
+#include "codec/jpeg2000/packets.h"
 #include "codec/jpeg2000/stage.h"
 #include "codec/source.h"
 #include "cpu/runtime.h"
