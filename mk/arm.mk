@@ -16,7 +16,7 @@ check-arm: $(BUILD)/pixels
 	    LDFLAGS="$(foreach folder,$(ARM_LIBRARY_FOLDERS),-L$(folder) -Wl,-rpath-link=$(folder))" \
 	    $(ARM_BUILD)/programs/ncvtool $(ARM_BUILD)/programs/unit-tests
 	@for name in ncvtool unit-tests; do \
-	    printf '#!/bin/sh\nexec qemu-aarch64 -L "%s" "%s" "$$@"\n' "$(ARM_ROOT)" \
+	    printf '#!/bin/sh\nUNDER_QEMU=1 exec qemu-aarch64 -L "%s" "%s" "$$@"\n' "$(ARM_ROOT)" \
 	        "$(abspath $(ARM_BUILD))/programs/$$name" >$(ARM_BUILD)/$$name; \
 	    chmod +x $(ARM_BUILD)/$$name; \
 	done

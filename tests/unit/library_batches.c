@@ -231,6 +231,8 @@ static void fork_in_an_epoch(NcvContext *context, const char *device) {
 }
 
 TEST(library_works_or_says_why_not_after_a_fork) {
+    if (getenv("UNDER_QEMU"))
+        test_skip("qemu 7.2 itself aborts when the child of a threaded process starts a thread");
     on_each_device(fork_in_an_epoch);
 }
 #endif
