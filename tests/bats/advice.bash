@@ -15,7 +15,9 @@ make_inputs() {
     ncvtool convert grey.npy -o grey.png -q
     ncvtool convert rgba.npy -o rgba.png -q
     ncvtool convert deep.npy -o deep.png -q
-    cp "$IMAGES"/{reports/{tiff_geo.tif,m1023.pgm},fill/two_colours.png,slides/slide.svs,heif/turned.heic} .
+    cp "$IMAGES"/{reports/{tiff_geo.tif,m1023.pgm},fill/two_colours.png,slides/slide.svs} .
+    # Pillow wrote this grey RGB picture of 67x45, with an EXIF orientation of 6.
+    base64 -d <<<iVBORw0KGgoAAAANSUhEUgAAAEMAAAAtCAIAAAB6VkEOAAAAGmVYSWZNTQAqAAAACAABARIAAwAAAAEABgAAAAAAANZnS2kAAABASURBVHja7c8xEQAACAQgdfv+hc2hBw3oJPXC1BcmJiYmJiYmJiYmJiYmJiYmJiYmJiYmJiYmJiYmJiYmJiaXLCByAHWBshaCAAAAAElFTkSuQmCC >turned.png
     tee b.png images/{a,b}.png set/images/train/a.png <a.png >/dev/null
     tee masks/{a,b}.png a.seg.png <grey.png >/dev/null
     tee yolo.txt labels/{a,b}.txt set/labels/train/a.txt <<<"0 0.5 0.5 0.5 1" >/dev/null

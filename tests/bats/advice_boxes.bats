@@ -31,16 +31,16 @@ rows() {
     mkdir -p top/train; cp labels/* top/train; cp labels/a.txt top
     says "name the folder that holds its boxes, or choose another" transpose images --rects top --rects-out top/train/ --force -o o/
     swapping top top/train; running convertrects top/train/b.txt --size 8x6; prints 2,0,4,6
-    sed 's/a.png/turned.heic/; s/: 8,/: 67,/; s/: 6}/: 45}/' coco.json >stored.json
-    says "if the boxes ignore the rotation, add --no-auto-orient" convert turned.heic --rects stored.json --rects-out o.csv -o o/
+    sed 's/a.png/turned.png/; s/: 8,/: 67,/; s/: 6}/: 45}/' coco.json >stored.json
+    says "if the boxes ignore the rotation, add --no-auto-orient" convert turned.png --rects stored.json --rects-out o.csv -o o/
     adding --no-auto-orient; holds o.csv 1,1,4,2
-    says "if the boxes ignore its EXIF rotation, use --no-auto-orient" drawrects turned.heic stored.json --no-labels -o o.png
+    says "if the boxes ignore its EXIF rotation, use --no-auto-orient" drawrects turned.png stored.json --no-labels -o o.png
     adding --no-auto-orient; has_shape o.png 67x45x3 u8
-    mkdir turned; cp turned.heic turned
+    mkdir turned; cp turned.png turned
     says "leave out --images to keep the stated sizes" convertrects stored.json --images turned -o o.json
     without "--images turned"; equals "$(jq '.images[0].width' o.json)" 67
     sed 's/: 67,/: 45,/; s/: 45}/: 67}/' stored.json >upright.json
-    says "if the boxes follow the rotation, leave out --no-auto-orient" convert turned.heic --no-auto-orient --rects upright.json --rects-out o.csv -o o/
+    says "if the boxes follow the rotation, leave out --no-auto-orient" convert turned.png --no-auto-orient --rects upright.json --rects-out o.csv -o o/
     without --no-auto-orient; holds o.csv 1,1,4,2
     echo "0 0.5 0.5 0.5 1 0.25 0.5 2 0.5 0.5 2" >pose.txt
     says "add flip_idx to a data.yaml" transpose a.png --mode flip-h --rects pose.txt --rects-format yolo-pose --rects-out o_labels/ -o o/

@@ -288,7 +288,7 @@ load advice
     mkdir masks/{x,y}; cp grey.png masks/x/a.png; cp deep.png masks/y/a.png
     swapping "both/x both/y" "-r both"; has_shape o_masks/both/y/a.png 6x8x1 u16
     ncvtool fill --size 67x45 --value 1 -o masks/turned.png -q
-    says "if the mask ignores the image's EXIF rotation, add" convert turned.heic --masks masks --masks-out o_masks -o o/
+    says "if the mask ignores the image's EXIF rotation, add" convert turned.png --masks masks --masks-out o_masks -o o/
     adding --no-auto-orient; has_shape o/turned.png 67x45x3 u8
     says "use --filter box, or add --round up" pyramid a.png --filter area --masks masks --masks-out o_masks -o o/
     swapping area box; has_shape o_masks/a_L2.png 2x1x1 u8
