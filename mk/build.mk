@@ -47,16 +47,16 @@ endif
 
 ifeq ($(CUDA),1)
 KNOWN_ARCH := $(patsubst sm_%,%,$(shell $(NVCC) --list-gpu-code))
-# Each architecture takes about a minute of one core, so a build for this machine has only its own
-# cards. Without a card it has the oldest, whose PTX every later card can compile.
+# Each architecture takes about two minutes of one core, so a build for this machine has only its own
+# cards. Without a card it has no machine code, but only PTX for the oldest, which every card can compile.
 LOCAL_ARCH = $(filter $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | tr -d .),$(KNOWN_ARCH))
-CUDA_ARCH ?= $(if $(filter deb wheel bundle,$(MAKECMDGOALS)),all,$(or $(LOCAL_ARCH),75))
+CUDA_ARCH ?= $(if $(filter deb wheel bundle,$(MAKECMDGOALS)),all,$(LOCAL_ARCH))
 # `all` is Turing, Ampere and Ada, Hopper and both kinds of Blackwell, as far as nvcc knows them.
 # Machine code serves every later card of the same major version, but no Jetson, so Orin gets its own.
 EVERY_ARCH := $(filter 75 80 $(if $(filter aarch64,$(MACHINE)),87) 90 100 120,$(KNOWN_ARCH))
 BUILT_ARCH := $(patsubst all,$(EVERY_ARCH),$(CUDA_ARCH))
 # Any later GPU compiles this as it starts. No kernel needs more than Ampere has.
-PTX_ARCH := $(firstword $(filter 80,$(BUILT_ARCH)) $(BUILT_ARCH))
+PTX_ARCH := $(firstword $(filter 80,$(BUILT_ARCH)) $(BUILT_ARCH) 75)
 CUDA_HOME ?= $(shell $(NVCC) --dryrun -c -x cu /dev/null 2>&1 | sed -n 's/^.\$$ TOP=//p')
 CUDA_HOME := $(abspath $(CUDA_HOME))
 INCLUDES += $(if $(wildcard $(CUDA_HOME)/include),-isystem $(CUDA_HOME)/include)
@@ -70,8 +70,10 @@ CUDA_LIBRARY_FOLDERS := $(wildcard $(CUDA_HOME)/lib64 $(CUDA_HOME)/lib/libcudart
 CUDA_LIBRARY_FOLDERS := $(CUDA_LIBRARY_FOLDERS:%/libcudart_static.a=%)
 LIBRARIES += $(addprefix -L,$(CUDA_LIBRARY_FOLDERS)) -lcudart_static -lrt -Wl,-Bstatic -lstdc++ -Wl,-Bdynamic
 comma := ,
-# Every driver that runs CUDA 13 can unpack it; not every one for CUDA 12 can.
-SMALLEST_FATBIN := $(shell $(NVCC) --version | grep -q 'release 1[3-9]' && echo --compress-mode=size)
+# This compression is slow, so only a build for every card gets it. Every driver that runs CUDA 13 can
+# unpack it; not every one for CUDA 12 can.
+SMALLEST_FATBIN := $(if $(filter all,$(CUDA_ARCH)),$(shell \
+    $(NVCC) --version | grep -q 'release 1[3-9]' && echo --compress-mode=size))
 NVCC_FLAGS := -std=c++17 -O2 --fmad=false -Xfatbin -compress-all $(SMALLEST_FATBIN) \
     -Xcompiler -Wall,-Wextra,-ffp-contract=off,-fno-exceptions,-fPIC,-fno-semantic-interposition \
     $(if $(WERROR),-Werror all-warnings) \
