@@ -10,7 +10,9 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,39 +49,45 @@ class Run(NamedTuple):
     held: list
 
 
+@cache
+def folder_of_thread(inputs, thread):
+    """Each thread has one copy of the inputs, since making it takes longer than a run does."""
+    return shutil.copytree(inputs, inputs.with_name(str(thread)), copy_function=os.link)
+
+
 def run(program, inputs, arguments, kind, fault):
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        shutil.copytree(inputs, folder, dirs_exist_ok=True, copy_function=os.link)
-        for path, content in OLD_FILES.items():
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_bytes(content)
-        log = folder / "log"
-        environment = {
-            **os.environ,
-            "NCVTOOL_FAULT": f"{kind.calls} {fault}",
-            "NCVTOOL_FAULT_LOG": str(log),
-            "NCVTOOL_DEVICE": kind.device,
-            "NCVTOOL_GPU_START_MS": "0",
-            "ASAN_OPTIONS": "exitcode=99",
-            "UBSAN_OPTIONS": "exitcode=99",
-            "LSAN_OPTIONS": "print_suppressions=0",
-        }
-        words = arguments.split()
-        if words[0].startswith("NCVTOOL_"):
-            environment.update([words.pop(0).split("=")])
-        done = subprocess.run(
-            [program, *words],
-            cwd=folder,
-            env=environment,
-            capture_output=True,
-            errors="replace",
-            timeout=60,
-            check=False,
-        )
-        written = (path for path in (folder / "out").rglob("*") if path.is_file())
-        files = {str(path.relative_to(folder)): path.read_bytes() for path in written}
-        calls, failed_call, *held = log.read_text().split() or ["0", "?"]
+    folder = folder_of_thread(inputs, threading.get_ident())
+    for path, content in OLD_FILES.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_bytes(content)
+    log = folder / "log"
+    environment = {
+        **os.environ,
+        "NCVTOOL_FAULT": f"{kind.calls} {fault}",
+        "NCVTOOL_FAULT_LOG": str(log),
+        "NCVTOOL_DEVICE": kind.device,
+        "NCVTOOL_GPU_START_MS": "0",
+        "ASAN_OPTIONS": "exitcode=99",
+        "UBSAN_OPTIONS": "exitcode=99",
+        "LSAN_OPTIONS": "print_suppressions=0",
+    }
+    words = arguments.split()
+    if words[0].startswith("NCVTOOL_"):
+        environment.update([words.pop(0).split("=")])
+    done = subprocess.run(
+        [program, *words],
+        cwd=folder,
+        env=environment,
+        capture_output=True,
+        errors="replace",
+        timeout=60,
+        check=False,
+    )
+    written = (path for path in (folder / "out").rglob("*") if path.is_file())
+    files = {str(path.relative_to(folder)): path.read_bytes() for path in written}
+    calls, failed_call, *held = log.read_text().split() or ["0", "?"]
+    log.unlink()
+    shutil.rmtree(folder / "out")
     stdout = re.sub(r'"ms":{.*?},|"device":"\w+",|"peak_bytes":\d+,', "", done.stdout)
     return Run(done.returncode, stdout, done.stderr, files, int(calls), failed_call, held)
 
