@@ -50,7 +50,7 @@ deps:
 deps-dev: deps
 	$(call install_packages,$(DEVELOPMENT_PACKAGES))
 	test -x $(VENV)/bin/pip || python3 -m venv $(VENV)
-	$(PYTHON) -m pip install --quiet --disable-pip-version-check $(PYTHON_PACKAGES)
+	$(PYTHON) -m pip install --quiet --disable-pip-version-check --no-compile $(PYTHON_PACKAGES)
 	$(INSTALL_ALONE) $(TRAINING_PACKAGES)
 	$(PYTHON) -c 'import torch' 2>/dev/null || $(INSTALL_ALONE) $(TOOLKIT_PACKAGES)
 

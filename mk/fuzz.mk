@@ -10,7 +10,7 @@ FUZZ_OBJECTS := $(patsubst %,$(BUILD)/obj/fuzzed/%.o,$(FUZZED) $(wildcard tests/
 
 .PHONY: fuzz
 fuzz: $(BUILD)/fuzz
-	@BUILD=$(BUILD) tests/fuzz/run $(TESTS)
+	@BUILD=$(BUILD) CUDA=$(CUDA) tests/fuzz/run $(TESTS)
 
 $(BUILD)/fuzz: $(FUZZ_OBJECTS) $(filter-out $(call objects_of,$(FUZZED)),$(LIBRARY_OBJECTS))
 	@echo "  LINK $@"
