@@ -50,7 +50,7 @@ dist:
 
 deb: all
 	rm -rf $(BUILD)/deb
-	$(MAKE) install DESTDIR=$(BUILD)/deb/debian/ncvtool PREFIX=/usr \
+	$(MAKE) install CUDA_ARCH="$(CUDA_ARCH)" DESTDIR=$(BUILD)/deb/debian/ncvtool PREFIX=/usr \
 	    LIBRARY_FOLDER=lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH)
 	mk/deb.sh $(BUILD)/deb $(VERSION) "$(DEB_MAINTAINER)"
 
