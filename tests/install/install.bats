@@ -23,7 +23,7 @@ set/bee/3.jpg is of class bee"
     rm -f "$BUILD"/ncvtool-*.tar.gz
     make_here dist
     tar xf "$BUILD"/ncvtool-*.tar.gz
-    MAKEFLAGS=-j$(nproc) make -C ncvtool-* BUILD=build CUDA=0 CFLAGS=-O0 install PREFIX="$PWD/my apps"
+    MAKEFLAGS=-j$(nproc) make -C ncvtool-* BUILD=build CUDA=0 install PREFIX="$PWD/my apps"
     rm -r ncvtool-*
     does_real_work "my apps/bin/ncvtool"
 }
