@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "archive/names.h"
+#include "codec/geo/georeference.h"
 #include "codec/levels.h"
 #include "codec/source.h"
 #include "flow/format.h"
@@ -130,6 +131,15 @@ static void check_size_of_mask(Shape image, Shape mask, Report *report) {
                  : "give a mask of the image's size");
 }
 
+static void check_place_of_mask(const Frame *image, const Frame *mask, Report *report) {
+    if (!failed(report) &&
+        lie_in_different_places(&image->metadata, (Size){image->whole.width, image->whole.height},
+                                &mask->metadata, (Size){mask->whole.width, mask->whole.height}))
+        fail(
+            report,
+            "this mask is georeferenced to another place than its image; give the mask of the image's place, or correct the georeferencing");
+}
+
 // A mask is read in full, and stands for an image of the size that its leader's steps go by.
 static void follow_leader(Frame *mask, const Frame *leader) {
     Shape due = frame_at_due_size(leader).whole;
@@ -162,6 +172,7 @@ bool piece_open(Piece *piece, const Flow *flow, InputName name, const FileBuffer
                         (double)shape.height / (double)full.height);
     if (piece->leader) {
         check_size_of_mask(piece_full_shape(piece->leader), shape, report);
+        check_place_of_mask(&piece->leader->whole.input, &piece->whole.input, report);
         follow_leader(&piece->whole.input, &piece->leader->whole.input);
     }
     piece->stream = (Stream){.whole = &piece->whole, .file = file};

@@ -78,6 +78,31 @@ setup() {
     refused "a folder has this name"
 }
 
+@test "a mask that is georeferenced to another place than its image gets no result" {
+    # place FILE EPSG TRANSFORM
+    place() {
+        echo "<PAMDataset><SRS>EPSG:$2</SRS><GeoTransform>$3</GeoTransform></PAMDataset>" >"$1.aux.xml"
+    }
+    local transform
+    place images/b.jpg 32633 "500000, 10, 0, 4000000, 0, -10"
+    # These lie 3 pixels east, 3 pixels south, and at the same corner with pixels twice as large.
+    for transform in "500030, 10, 0, 4000000, 0, -10" "500000, 10, 0, 3999970, 0, -10" \
+        "500000, 20, 0, 4000000, 0, -20"; do
+        place masks/b.png 32633 "$transform"
+        exits_with 1 ncvtool resize images --scale 2 "${MASKS[@]}"
+        contains "$stderr" "masks/b.png: this mask is georeferenced to another place"
+        contains "$stderr" "give the mask of the image's place, or correct the georeferencing"
+        equals "$(find out -type f | sort | xargs)" "out/images/a.jpg out/masks/a.png"
+    done
+    # Half a pixel is a matter of convention, and the numbers of two CRSs cannot be compared.
+    place masks/b.png 32633 "500005, 10, 0, 3999995, 0, -10"
+    succeeds resize images --scale 2 "${MASKS[@]}"
+    place masks/b.png 32733 "500000, 10, 0, 14000000, 0, -10"
+    succeeds resize images --scale 2 "${MASKS[@]}"
+    rm masks/b.png.aux.xml
+    succeeds resize images --scale 2 "${MASKS[@]}"
+}
+
 @test "--skip-existing counts an image as done only with its mask" {
     succeeds resize images --scale 2 "${MASKS[@]}"
     rm out/masks/b.png

@@ -56,6 +56,36 @@ Matrix moved_transform(const Metadata *metadata) {
     return matrix_product(metadata->georeference->transform, inverse_of(movement(metadata)));
 }
 
+static const char *crs_of_transform(const Metadata *metadata, char text[CRS_NAME_BYTES]) {
+    const Georeference *georeference = metadata->georeference;
+    return georeference && georeference->has_transform ? georeference_crs(georeference, text)
+                                                       : NULL;
+}
+
+bool lie_in_different_places(const Metadata *first, Size first_size, const Metadata *second,
+                             Size second_size) {
+    // Programs disagree by half a pixel about the origin, and round the size of a pixel.
+    const double slack_pixels = 2, slack_share = 0.01;
+    char texts[2][CRS_NAME_BYTES];
+    const char *crs = crs_of_transform(first, texts[0]);
+    const char *other_crs = crs_of_transform(second, texts[1]);
+    if (!crs || !other_crs || strcmp(crs, other_crs) != 0)
+        return false;
+    Matrix to_first = matrix_product(inverse_of(moved_transform(first)), moved_transform(second));
+    const double sides[] = {(double)first_size.width, (double)first_size.height};
+    for (size_t corner = 0; corner < 4; corner++) {
+        const double shares[] = {corner % 2 == 1, corner >= 2};
+        for (size_t axis = 0; axis < 2; axis++) {
+            const double *row = to_first.m[axis];
+            double found = row[0] * shares[0] * (double)second_size.width +
+                           row[1] * shares[1] * (double)second_size.height + row[2];
+            if (fabs(found - shares[axis] * sides[axis]) > slack_pixels + slack_share * sides[axis])
+                return true;
+        }
+    }
+    return false;
+}
+
 Matrix moved_centred_transform(const Metadata *metadata) {
     return metadata->georeference->has_centred && !has_moved(metadata)
                ? metadata->georeference->centred

@@ -83,6 +83,11 @@ Matrix matrix_product(Matrix second, Matrix first);
 // Returns a transform that counts from the point (shift, shift) of the given one.
 Matrix shifted_transform(Matrix transform, double shift);
 
+// Whether two images state transforms in one CRS, by which they cover different ground. The sizes
+// are those of the pixels that each Metadata describes.
+bool lie_in_different_places(const Metadata *first, Size first_size, const Metadata *second,
+                             Size second_size);
+
 // The rest describe the pixels that `metadata` describes, which must have a georeference.
 bool has_moved(const Metadata *metadata);
 Matrix moved_transform(const Metadata *metadata);
