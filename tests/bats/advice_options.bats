@@ -139,6 +139,9 @@ load advice
     says "leave it out, or first make such a picture with" crop deep.png --grid 4 --tissue 0.01 -o o/
     without "--tissue 0.01"; has_shape o/deep_4_2.png 4x4x1 u16
     running convert deep.png --type u8 --normalize -o plain.png; despite="no tile is" swapping deep.png plain.png
+    says "adding --bands 0,1,2 if" crop bands.npy --grid 4 --tissue 0.01 -o o/
+    running convert bands.npy --type u8 --normalize --bands 0,1,2 -o plain.tif; swapping bands.npy plain.tif
+    gives o/plain_0_0.tif "4x4, 3 channels, u8"
 }
 
 @test "advice: pyramid" {
