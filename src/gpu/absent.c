@@ -32,6 +32,10 @@ bool gpu_select(size_t index, Report *report) {
     return refuse(report);
 }
 
+bool gpu_can_run_kernels(Report *report) {
+    return refuse(report);
+}
+
 size_t gpu_free_memory(Report *report) {
     return refuse(report);
 }

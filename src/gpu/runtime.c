@@ -86,8 +86,13 @@ const MemorySpace device_memory = {
 const MemorySpace pinned_memory = {
     .kind = MEMORY_PINNED, .reserve = reserve_pinned, .release = release_pinned};
 
-// CUDA numbers its versions as 1000 * major + 10 * minor. A program runs on any driver that
-// supports its major version, and NVIDIA's "CUDA Compatibility" lists the first such driver.
+// CUDA numbers its versions as 1000 * major + 10 * minor.
+static int minor_of(int version) {
+    return version % 1000 / 10;
+}
+
+// A program runs on any driver that supports its major version, and NVIDIA's "CUDA Compatibility"
+// lists the first such driver.
 static void refuse_old_driver(int driver_version, Report *report) {
     const int built_major = CUDART_VERSION / 1000, driver_major = driver_version / 1000;
     const char *needed = built_major == 12   ? "driver 525 or later"
@@ -99,8 +104,8 @@ static void refuse_old_driver(int driver_version, Report *report) {
     fail_as(report, FAILURE_NO_DEVICE,
             "no GPU: the NVIDIA driver supports CUDA up to %d.%d, but this ncvtool was built with "
             "CUDA %d.%d, which needs %s; to use the GPU, update the driver%s",
-            driver_major, driver_version % 1000 / 10, built_major, CUDART_VERSION % 1000 / 10,
-            needed, other_way);
+            driver_major, minor_of(driver_version), built_major, minor_of(CUDART_VERSION), needed,
+            other_way);
 }
 
 size_t gpu_count(Report *report) {
@@ -151,6 +156,27 @@ bool gpu_select(size_t index, Report *report) {
     pthread_mutex_unlock(&pinning_lock);
     return status == cudaSuccess || fail_as(report, FAILURE_NO_DEVICE, "GPU %zu cannot start: %s",
                                             index, cudaGetErrorString(status));
+}
+
+bool gpu_can_run_kernels(Report *report) {
+    cudaError_t status = gpu_load_probe();
+    if (status == cudaSuccess)
+        return true;
+    cudaGetLastError();
+    if (status == cudaErrorNoKernelImageForDevice)
+        return fail_as(
+            report, FAILURE_NO_DEVICE,
+            "no GPU: this ncvtool was built only for later cards than this one; to use a card from Turing on, build ncvtool on the machine that has it");
+    if (status != cudaErrorUnsupportedPtxVersion)
+        return fail_as(report, FAILURE_NO_DEVICE, "the GPU cannot load a kernel: %s",
+                       cudaGetErrorString(status));
+    int driver_version = 0;
+    cudaDriverGetVersion(&driver_version);
+    return fail_as(
+        report, FAILURE_NO_DEVICE,
+        "no GPU: this ncvtool has no machine code for the card, and a driver for CUDA %d.%d cannot compile its kernels of CUDA %d.%d; to use the GPU, build ncvtool on this machine, or update the driver",
+        driver_version / 1000, minor_of(driver_version), CUDART_VERSION / 1000,
+        minor_of(CUDART_VERSION));
 }
 
 size_t gpu_free_memory(Report *report) {

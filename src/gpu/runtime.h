@@ -20,6 +20,8 @@ bool gpu_describe(size_t index, GpuDescription *description, Report *report);
 // Selects GPU `index` for the calling thread, and starts it if need be. The functions below need a
 // selected GPU.
 bool gpu_select(size_t index, Report *report);
+// If the GPU or its driver cannot run this build's kernels, it reports FAILURE_NO_DEVICE.
+bool gpu_can_run_kernels(Report *report);
 size_t gpu_free_memory(Report *report);
 // Returns whether the GPU uses the host's memory, as on a Jetson.
 bool gpu_shares_host_memory(size_t index, Report *report);

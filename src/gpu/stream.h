@@ -32,5 +32,8 @@ void gpu_wait(GpuStream *stream, Report *report);
 void gpu_copy_by_kernel(Executor *exec, const RowCopy *copy);
 void gpu_set_by_kernel(Executor *exec, void *target, uint8_t value, size_t bytes);
 
+// Loads one small kernel. All kernels are compiled alike, so its status stands for them all.
+cudaError_t gpu_load_probe(void);
+
 // Turns a CUDA status into a FAILURE_DEVICE that says what was being done.
 bool gpu_check(cudaError_t status, const char *action, Report *report);

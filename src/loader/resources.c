@@ -34,7 +34,8 @@ static bool start_gpu(Pipeline *pipeline, size_t index, Report *report) {
         process_with_gpu = 0;
         return false;
     }
-    return gpu_select(index, report) && (pipeline->stream = gpu_stream_open_urgent(report));
+    return gpu_select(index, report) && gpu_can_run_kernels(report) &&
+           (pipeline->stream = gpu_stream_open_urgent(report));
 }
 
 bool choose_device(Pipeline *pipeline, Report *report) {

@@ -4,7 +4,7 @@
 
 static void start_gpu(void *context) {
     GpuStart *start = context;
-    if (gpu_select(start->index, &start->report)) {
+    if (gpu_select(start->index, &start->report) && gpu_can_run_kernels(&start->report)) {
         start->free_bytes = gpu_free_memory(&start->report);
         start->shares_host_memory = gpu_shares_host_memory(start->index, &start->report);
     }

@@ -84,7 +84,7 @@ load advice
 
 @test "advice: a driver that is too old is named beside the one that is needed" {
     [[ $(ncvtool info) == *[Ee]mulat* ]] || skip "only the emulator's driver can be made old"
-    local cause="no GPU: the NVIDIA driver supports CUDA up to 12.4, but this ncvtool was built with CUDA 13.0, which needs driver 580 or later"
+    local cause="no GPU: the NVIDIA driver supports CUDA up to 12.4, but this ncvtool was built with CUDA 13.2, which needs driver 580 or later"
     local way_out="to use the GPU, update the driver, or build ncvtool with CUDA 12"
     export NCVTOOL_EMULATOR_DRIVER=12040
     fails 3 "$cause; $way_out; to run on the CPU, use --device cpu" convert a.png -o o.png --device gpu
@@ -97,6 +97,24 @@ load advice
     NCVTOOL_EMULATOR_DRIVER=0 fails 3 "no NVIDIA driver is installed" convert a.png -o o.png --device gpu
     NCVTOOL_EMULATOR_DRIVER=13000 exits_with 0 ncvtool convert a.png -o o.png --device gpu --json
     equals "$(json .device)" gpu
+}
+
+@test "advice: a build whose kernels the card or the driver cannot take" {
+    [[ $(ncvtool info) == *[Ee]mulat* ]] || skip "only the emulator's build and driver can be changed"
+    local cause="no GPU: this ncvtool has no machine code for the card, and a driver for CUDA 13.0 cannot compile its kernels of CUDA 13.2"
+    local way_out="to use the GPU, build ncvtool on this machine, or update the driver"
+    export NCVTOOL_EMULATOR_PTX=75 NCVTOOL_EMULATOR_DRIVER=13000
+    fails 3 "$cause; $way_out; to run on the CPU, use --device cpu" convert a.png -o o.png --device gpu
+    NCVTOOL_GPU_START_MS=0 exits_with 0 ncvtool convert a.png -o o.png --device auto
+    equals "$stderr" "ncvtool: warning: $cause; going on with the CPU alone; $way_out"
+    same_pixels o.png a.png
+
+    says "build ncvtool on this machine, or update the driver" convert a.png -o o.png --device gpu
+    NCVTOOL_EMULATOR_DRIVER=13020 running convert a.png -o o.png --device gpu; same_pixels o.png a.png
+    NCVTOOL_EMULATOR_PTX=80 says "build ncvtool on the machine that has it" convert a.png -o o.png --device gpu
+    # A build on the machine has machine code for its card.
+    unset NCVTOOL_EMULATOR_PTX
+    running convert a.png -o o.png --device gpu; same_pixels o.png a.png
 }
 
 @test "advice: crop and resize" {

@@ -334,7 +334,7 @@ repaired() {
     cannot_follow "; install " "$system"
     cannot_follow "build it again" "$system"
     cannot_follow "may be too old for it" "$system"
-    cannot_follow "update the driver" "$system"
+    cannot_follow "to use the GPU, update the driver" "$system"
     cannot_follow "; simplify " "$huge"
     cannot_follow "at most **; unpack it" "$huge"
     cannot_follow "; decompress it first" "$huge"

@@ -90,6 +90,13 @@ cudaError_t cudaFuncSetAttribute(Kernel *, cudaFuncAttribute, int shared_bytes) 
     return shared_bytes <= turing_limit ? cudaSuccess : cudaErrorInvalidValue;
 }
 
+struct cudaFuncAttributes {};
+
+template <typename Kernel>
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *, Kernel *) {
+    return emulated_load_kernel();
+}
+
 template <typename... Parameters>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, void (*kernel)(Parameters...),
                                Converted<Parameters>... arguments) {

@@ -7,7 +7,7 @@
 extern "C" {
 #endif
 
-#define CUDART_VERSION 13000
+#define CUDART_VERSION 13020
 
 typedef enum cudaError {
     cudaSuccess = 0,
@@ -17,6 +17,8 @@ typedef enum cudaError {
     cudaErrorInsufficientDriver = 35,
     cudaErrorNoDevice = 100,
     cudaErrorInvalidDevice = 101,
+    cudaErrorNoKernelImageForDevice = 209,
+    cudaErrorUnsupportedPtxVersion = 222,
     cudaErrorNotReady = 600,
     cudaErrorIllegalAddress = 700,
     cudaErrorLaunchOutOfResources = 701,

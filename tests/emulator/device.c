@@ -4,8 +4,12 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "emulator.h"
+
 enum {
     MULTIPROCESSORS = 2,
+    CAPABILITY_MAJOR = 7,
+    CAPABILITY_MINOR = 5,
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -60,6 +64,10 @@ const char *cudaGetErrorString(cudaError_t status) {
         return "no device is visible";
     case cudaErrorInvalidDevice:
         return "no such device";
+    case cudaErrorNoKernelImageForDevice:
+        return "no kernel suits the device";
+    case cudaErrorUnsupportedPtxVersion:
+        return "the driver cannot compile this PTX";
     case cudaErrorNotReady:
         return "device not ready";
     case cudaErrorIllegalAddress:
@@ -85,6 +93,18 @@ cudaError_t cudaGetDeviceCount(int *count) {
     return *count ? cudaSuccess : cudaErrorNoDevice;
 }
 
+// A driver compiles PTX for cards from the one that it was made for on, and only if it is at least
+// as new as the toolkit.
+cudaError_t emulated_load_kernel(void) {
+    size_t ptx_capability = emulator_setting("NCVTOOL_EMULATOR_PTX", 0);
+    int driver_version;
+    cudaDriverGetVersion(&driver_version);
+    if (ptx_capability > 10 * CAPABILITY_MAJOR + CAPABILITY_MINOR)
+        return cudaErrorNoKernelImageForDevice;
+    return ptx_capability && driver_version < CUDART_VERSION ? cudaErrorUnsupportedPtxVersion
+                                                             : cudaSuccess;
+}
+
 cudaError_t cudaGetDevice(int *device) {
     *device = 0;
     return cudaSuccess;
@@ -101,7 +121,8 @@ cudaError_t cudaThreadExchangeStreamCaptureMode(enum cudaStreamCaptureMode *mode
 }
 
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int device) {
-    *properties = (struct cudaDeviceProp){.name = "Emulated GPU", .major = 7, .minor = 5};
+    *properties = (struct cudaDeviceProp){
+        .name = "Emulated GPU", .major = CAPABILITY_MAJOR, .minor = CAPABILITY_MINOR};
     size_t free_bytes;
     return device == 0 ? cudaMemGetInfo(&free_bytes, &properties->totalGlobalMem)
                        : cudaErrorInvalidDevice;

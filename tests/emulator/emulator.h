@@ -30,6 +30,7 @@ typedef struct {
     void (*run_thread)(const void *call);
 } EmulatedGrid;
 
+cudaError_t emulated_load_kernel(void);
 // Enqueues the grid with a copy of `call`, which holds the kernel and its arguments.
 cudaError_t emulated_launch(EmulatedGrid grid, const void *call, size_t call_bytes,
                             cudaStream_t stream);

@@ -25,6 +25,7 @@ REFUSE(cudaGetDevice, 0, (int *device), (device))
 REFUSE(cudaSetDevice, 0, (int device), (device))
 REFUSE(cudaDeviceGetAttribute, 0, (int *value, enum cudaDeviceAttr which, int device),
        (value, which, device))
+REFUSE(gpu_load_probe, 0, (void), ())
 REFUSE(cudaMemGetInfo, 0, (size_t * spare, size_t *total), (spare, total))
 REFUSE(cudaMalloc, 1, (void **memory, size_t bytes), (memory, bytes))
 REFUSE(cudaHostAlloc, 1, (void **memory, size_t bytes, unsigned flags), (memory, bytes, flags))

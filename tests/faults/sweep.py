@@ -36,7 +36,13 @@ KINDS = {
     "auto": Kind("gpu", "auto", {0}, "GPU"),
 }
 # Only these may give the status "no such device".
-STARTING_CALLS = {"cudaGetDeviceCount", "cudaDeviceGetAttribute", "cudaSetDevice", "cudaMemGetInfo"}
+STARTING_CALLS = {
+    "cudaGetDeviceCount",
+    "cudaDeviceGetAttribute",
+    "cudaSetDevice",
+    "gpu_load_probe",
+    "cudaMemGetInfo",
+}
 
 
 class Run(NamedTuple):
