@@ -251,6 +251,11 @@ Failure run_and_report(Context *context, Arguments *arguments, Report *report) {
                           .end_job = end_job},
                 report);
 
+    // An input that waited for the GPU has already said why that did not start.
+    if (report->failure == FAILURE_NO_DEVICE && reporter.last_failure == FAILURE_NO_DEVICE) {
+        *report = (Report){0};
+        return FAILURE_NO_DEVICE;
+    }
     // The status for wrong usage tells scripts that nothing was written, so it needs a lone input.
     bool all_misused =
         reporter.last_failure == FAILURE_USAGE && reporter.count == 1 && reporter.finished == 1;

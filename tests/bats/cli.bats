@@ -139,8 +139,7 @@ RGB=$IMAGES/pictures/rgb.png
     CUDA_VISIBLE_DEVICES='' NCVTOOL_GPU_START_MS=0 exits_with 0 ncvtool crop large.pgm --rect 0,0,3,1 --device auto -o cpu.npy
     cmp ours.npy any.npy
     cmp ours.npy cpu.npy
-    CUDA_VISIBLE_DEVICES='' exits_with 3 ncvtool crop large.pgm --rect 0,0,3,1 --device gpu -o none.npy
-    [[ ! -e none.npy ]]
+    CUDA_VISIBLE_DEVICES='' fails 3 "no GPU" crop large.pgm --rect 0,0,3,1 --device gpu -o none.npy
 }
 
 @test "cli: info describes files, and goes on after a bad one" {
