@@ -137,7 +137,7 @@ static void check_place_of_mask(const Frame *image, const Frame *mask, Report *r
                                 &mask->metadata, (Size){mask->whole.width, mask->whole.height}))
         fail(
             report,
-            "this mask is georeferenced to another place than its image; give the mask of the image's place, or correct the georeferencing");
+            "this mask is georeferenced to another place than its image; give a mask of the same area, or correct or remove its georeferencing");
 }
 
 // A mask is read in full, and stands for an image of the size that its leader's steps go by.

@@ -230,7 +230,7 @@ repaired() {
     rm masks/a.jpg; adding; has_shape o_masks/a.png 6x8x1 u8
     says "a mask has its image's stem, such as" transpose photo.jpg --masks masks --masks-out o_masks -o o/
     cp grey.png masks/photo.png; adding; has_shape o_masks/photo.png 6x8x1 u8
-    followed_in "give the mask of the image's place, or correct the georeferencing" bats/masks.bats
+    followed_in "give a mask of the same area, or correct or remove its georeferencing" bats/masks.bats
     says "write both to new folders" transpose images --masks masks --masks-out o_masks --force -o images/
     swapping images/ o/; has_shape o_masks/b.png 6x8x1 u8
     says "but the mask * is *x*; give a mask of the image's size" copy a.png --mask slide.svs -o o.png

@@ -78,11 +78,14 @@ setup() {
     refused "a folder has this name"
 }
 
+# place FILE CRS TRANSFORM: the CRS is an EPSG code, a WKT, or empty for none.
+place() {
+    local crs=$2
+    [[ $crs != [0-9]* ]] || crs=EPSG:$crs
+    echo "<PAMDataset>${crs:+<SRS>$crs</SRS>}<GeoTransform>$3</GeoTransform></PAMDataset>" >"$1.aux.xml"
+}
+
 @test "a mask that is georeferenced to another place than its image gets no result" {
-    # place FILE EPSG TRANSFORM
-    place() {
-        echo "<PAMDataset><SRS>EPSG:$2</SRS><GeoTransform>$3</GeoTransform></PAMDataset>" >"$1.aux.xml"
-    }
     local transform
     place images/b.jpg 32633 "500000, 10, 0, 4000000, 0, -10"
     # These lie 3 pixels east, 3 pixels south, and at the same corner with pixels twice as large.
@@ -91,7 +94,7 @@ setup() {
         place masks/b.png 32633 "$transform"
         exits_with 1 ncvtool resize images --scale 2 "${MASKS[@]}"
         contains "$stderr" "masks/b.png: this mask is georeferenced to another place"
-        contains "$stderr" "give the mask of the image's place, or correct the georeferencing"
+        contains "$stderr" "give a mask of the same area, or correct or remove its georeferencing"
         equals "$(find out -type f | sort | xargs)" "out/images/a.jpg out/masks/a.png"
     done
     # Half a pixel is a matter of convention, and the numbers of two CRSs cannot be compared.
@@ -101,6 +104,44 @@ setup() {
     succeeds resize images --scale 2 "${MASKS[@]}"
     rm masks/b.png.aux.xml
     succeeds resize images --scale 2 "${MASKS[@]}"
+}
+
+@test "a wide mask may have a rounded pixel size, but not another origin" {
+    rm images/* masks/*
+    ncvtool fill --size 5000x2 --value 1 -o images/a.png -q
+    cp images/a.png masks
+    place images/a.png 32633 "500000, 9.97, 0, 4000000, 0, -10"
+    # The far edge is 15 pixels away.
+    place masks/a.png 32633 "500000, 10, 0, 4000000, 0, -10"
+    succeeds transpose images "${MASKS[@]}"
+    # First the whole mask is 5 pixels away, and then its far edge is 65 pixels away.
+    for transform in "500050, 9.97, 0, 4000000, 0, -10" "500000, 10.1, 0, 4000000, 0, -10"; do
+        place masks/a.png 32633 "$transform"
+        exits_with 1 ncvtool transpose images "${MASKS[@]}"
+        contains "$stderr" "georeferenced to another place"
+    done
+}
+
+@test "the places of an image and its mask are compared only in one CRS" {
+    local here="500000, 10, 0, 4000000, 0, -10" there="600000, 10, 0, 4000000, 0, -10"
+    custom() {
+        echo 'PROJCS["unknown",GEOGCS["unknown",DATUM["WGS_1984",SPHEROID["WGS 84",6378137,298.257223563]],PRIMEM["Greenwich",0],UNIT["degree",0.0174532925199433]],PROJECTION["Lambert_Azimuthal_Equal_Area"],PARAMETER["latitude_of_center",50],PARAMETER["longitude_of_center",9],PARAMETER["false_easting",'"$1"'],PARAMETER["false_northing",0],UNIT["metre",1]]'
+    }
+    # ends_with STATUS IMAGE_CRS MASK_CRS MASK_TRANSFORM
+    ends_with() {
+        place images/b.jpg "$2" "$here"
+        place masks/b.png "$3" "$4"
+        exits_with "$1" ncvtool transpose images "${MASKS[@]}"
+        (($1 == 0)) || contains "$stderr" "georeferenced to another place"
+    }
+    ends_with 1 32633+5773 32633 "$there"
+    ends_with 1 "" "" "$there"
+    ends_with 1 "$(custom 0)" "$(custom 0)" "$there"
+    # With this false easting, the other numbers mean the same ground.
+    ends_with 0 "$(custom 0)" "$(custom 100000)" "$there"
+    ends_with 0 32633 "" "$there"
+    # This transform only counts pixels.
+    ends_with 0 32633 32633 "0, 1, 0, 0, 0, 1"
 }
 
 @test "--skip-existing counts an image as done only with its mask" {

@@ -13,7 +13,7 @@ static const char *name_of_wkt(const char *wkt, char text[CRS_NAME_BYTES]) {
 const char *georeference_crs(const Georeference *georeference, char text[CRS_NAME_BYTES]) {
     const GeoKeys *keys = &georeference->keys;
     const char *wkt = georeference->crs.text;
-    CrsCodes codes = wkt ? crs_codes_in_text(wkt) : crs_codes_in_keys(keys);
+    CrsCodes codes = georeference_crs_codes(georeference);
     if (codes.horizontal)
         return crs_codes_as_text(codes, text);
     if (wkt)

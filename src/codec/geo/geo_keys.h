@@ -44,6 +44,8 @@ Bytes geo_key_text(const GeoKeys *keys, unsigned key, const char *label);
 
 bool geo_keys_state_crs(const GeoKeys *keys);
 CrsCodes crs_codes_in_keys(const GeoKeys *keys);
+// Returns the codes of the CRS that a sidecar states, or else those of the keys.
+CrsCodes georeference_crs_codes(const Georeference *georeference);
 Bytes geo_keys_crs_name(const GeoKeys *keys);
 // Returns the WKT that GDAL and ArcGIS put in a citation when the keys cannot express a CRS.
 Bytes geo_keys_embedded_wkt(const GeoKeys *keys);

@@ -83,7 +83,7 @@ Matrix matrix_product(Matrix second, Matrix first);
 // Returns a transform that counts from the point (shift, shift) of the given one.
 Matrix shifted_transform(Matrix transform, double shift);
 
-// Whether two images state transforms in one CRS, by which they cover different ground. The sizes
+// Returns whether two images have transforms in the same CRS, and cover different ground. The sizes
 // are those of the pixels that each Metadata describes.
 bool lie_in_different_places(const Metadata *first, Size first_size, const Metadata *second,
                              Size second_size);
