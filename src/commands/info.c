@@ -91,6 +91,8 @@ static bool print(void *settings, FILE *out, Report *report) {
     while (machine.gpu_count < found &&
            gpu_describe(machine.gpu_count, &machine.gpus[machine.gpu_count], &machine.gpu_report))
         machine.gpu_count++;
+    if (machine.gpu_count && gpu_select(0, &machine.gpu_report))
+        gpu_can_run_kernels(&machine.gpu_report);
     if (((const Settings *)settings)->json)
         return print_machine_as_json(&machine, out) || fail_out_of_memory(report);
     print_machine(&machine, out);

@@ -163,10 +163,10 @@ bool gpu_can_run_kernels(Report *report) {
     if (status == cudaSuccess)
         return true;
     cudaGetLastError();
-    if (status == cudaErrorNoKernelImageForDevice)
+    if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction)
         return fail_as(
             report, FAILURE_NO_DEVICE,
-            "no GPU: this ncvtool was built only for later cards than this one; to use a card from Turing on, build ncvtool on the machine that has it");
+            "no GPU: this ncvtool was built only for newer cards; if this card is a Turing or newer, build ncvtool with CUDA_ARCH=all");
     if (status != cudaErrorUnsupportedPtxVersion)
         return fail_as(report, FAILURE_NO_DEVICE, "the GPU cannot load a kernel: %s",
                        cudaGetErrorString(status));
@@ -174,7 +174,7 @@ bool gpu_can_run_kernels(Report *report) {
     cudaDriverGetVersion(&driver_version);
     return fail_as(
         report, FAILURE_NO_DEVICE,
-        "no GPU: this ncvtool has no machine code for the card, and a driver for CUDA %d.%d cannot compile its kernels of CUDA %d.%d; to use the GPU, build ncvtool on this machine, or update the driver",
+        "no GPU: this ncvtool has no machine code for the card, and the driver, for CUDA %d.%d, is too old to compile kernels of CUDA %d.%d; to use the GPU, build ncvtool with CUDA_ARCH=all, or update the driver",
         driver_version / 1000, minor_of(driver_version), CUDART_VERSION / 1000,
         minor_of(CUDART_VERSION));
 }

@@ -203,7 +203,7 @@ bool check_tissue_can_be_judged(Shape shape, const Metadata *metadata, Report *r
             band_count(shape, roles) == colour_bands(shape, roles) + (roles.alpha > 0)) ||
            fail(
                report,
-               "--tissue judges only grey or RGB pictures of 8 bits; leave it out, or first make such a picture with `ncvtool convert --type u8 --normalize`, adding --bands 0,1,2 if its bands are not just red, green and blue");
+               "--tissue judges only grey or RGB pictures of 8 bits; leave it out, or first make such a picture with `ncvtool convert --type u8 --normalize`, adding --bands 0 or --bands 0,1,2 if its bands are neither grey nor RGB");
 }
 
 static Size grid_of(Size thumbnail) {

@@ -101,18 +101,19 @@ load advice
 
 @test "advice: a build whose kernels the card or the driver cannot take" {
     [[ $(ncvtool info) == *[Ee]mulat* ]] || skip "only the emulator's build and driver can be changed"
-    local cause="no GPU: this ncvtool has no machine code for the card, and a driver for CUDA 13.0 cannot compile its kernels of CUDA 13.2"
-    local way_out="to use the GPU, build ncvtool on this machine, or update the driver"
+    local cause="no GPU: this ncvtool has no machine code for the card, and the driver, for CUDA 13.0, is too old to compile kernels of CUDA 13.2"
+    local way_out="to use the GPU, build ncvtool with CUDA_ARCH=all, or update the driver"
     export NCVTOOL_EMULATOR_PTX=75 NCVTOOL_EMULATOR_DRIVER=13000
     fails 3 "$cause; $way_out; to run on the CPU, use --device cpu" convert a.png -o o.png --device gpu
+    exits_with 0 ncvtool info; prints "$cause; $way_out"
     NCVTOOL_GPU_START_MS=0 exits_with 0 ncvtool convert a.png -o o.png --device auto
     equals "$stderr" "ncvtool: warning: $cause; going on with the CPU alone; $way_out"
     same_pixels o.png a.png
 
-    says "build ncvtool on this machine, or update the driver" convert a.png -o o.png --device gpu
+    says "build ncvtool with CUDA_ARCH=all, or update the driver" convert a.png -o o.png --device gpu
     NCVTOOL_EMULATOR_DRIVER=13020 running convert a.png -o o.png --device gpu; same_pixels o.png a.png
-    NCVTOOL_EMULATOR_PTX=80 says "build ncvtool on the machine that has it" convert a.png -o o.png --device gpu
-    # A build on the machine has machine code for its card.
+    NCVTOOL_EMULATOR_PTX=80 says "if this card is a Turing or newer, build ncvtool with CUDA_ARCH=all" convert a.png -o o.png --device gpu
+    # Such a build has machine code for every card.
     unset NCVTOOL_EMULATOR_PTX
     running convert a.png -o o.png --device gpu; same_pixels o.png a.png
 }
@@ -157,9 +158,10 @@ load advice
     says "leave it out, or first make such a picture with" crop deep.png --grid 4 --tissue 0.01 -o o/
     without "--tissue 0.01"; has_shape o/deep_4_2.png 4x4x1 u16
     running convert deep.png --type u8 --normalize -o plain.png; despite="no tile is" swapping deep.png plain.png
-    says "adding --bands 0,1,2 if" crop bands.npy --grid 4 --tissue 0.01 -o o/
+    says "adding --bands 0 or --bands 0,1,2 if" crop bands.npy --grid 4 --tissue 0.01 -o o/
     running convert bands.npy --type u8 --normalize --bands 0,1,2 -o plain.tif; swapping bands.npy plain.tif
     gives o/plain_0_0.tif "4x4, 3 channels, u8"
+    running convert bands.npy --type u8 --normalize --bands 0 -o one.tif; despite="no tile is" swapping bands.npy one.tif
 }
 
 @test "advice: pyramid" {

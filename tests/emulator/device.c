@@ -64,6 +64,7 @@ const char *cudaGetErrorString(cudaError_t status) {
         return "no device is visible";
     case cudaErrorInvalidDevice:
         return "no such device";
+    case cudaErrorInvalidDeviceFunction:
     case cudaErrorNoKernelImageForDevice:
         return "no kernel suits the device";
     case cudaErrorUnsupportedPtxVersion:
@@ -93,8 +94,7 @@ cudaError_t cudaGetDeviceCount(int *count) {
     return *count ? cudaSuccess : cudaErrorNoDevice;
 }
 
-// A driver compiles PTX for cards from the one that it was made for on, and only if it is at least
-// as new as the toolkit.
+// PTX runs on its own architecture and later ones, and needs a driver as new as the toolkit.
 cudaError_t emulated_load_kernel(void) {
     size_t ptx_capability = emulator_setting("NCVTOOL_EMULATOR_PTX", 0);
     int driver_version;

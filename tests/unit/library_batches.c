@@ -236,3 +236,27 @@ TEST(library_works_or_says_why_not_after_a_fork) {
     on_each_device(fork_in_an_epoch);
 }
 #endif
+
+#ifdef CUDA_EMULATED
+static void load_with_foreign_kernels(NcvContext *context, const char *device) {
+    write_set(4);
+    bool insists = *device == 'g';
+    NcvLoaderOptions options = loader_options(insists ? device : "auto", folder, 2);
+    NcvLoader *loader = NULL;
+    NcvError error;
+    setenv("NCVTOOL_EMULATOR_PTX", "80", 1);
+    NcvStatus status = ncv_loader_open(context, &options, &loader, &error);
+    unsetenv("NCVTOOL_EMULATOR_PTX");
+    CHECK_EQUAL(status, insists ? NCV_ERROR_DEVICE : NCV_OK);
+    if (insists) {
+        CHECK_CONTAINS(error.cause, "built only for newer cards");
+        return;
+    }
+    CHECK_EQUAL(see_epoch(loader).count, 4);
+    ncv_loader_close(loader);
+}
+
+TEST(library_says_at_once_that_the_card_cannot_run_its_kernels) {
+    on_each_device(load_with_foreign_kernels);
+}
+#endif
