@@ -16,7 +16,6 @@ OURS, RIVAL, INK = "#2a6fbb", "#e8a33d", "#222"
 class Row(NamedTuple):
     name: str
     share: float
-    target: float
     rival: float | None
 
 
@@ -29,7 +28,7 @@ def rows_with_targets(output: str) -> list[Row]:
     for name, rest in re.findall(rf"^\| gpu (.*) {SIZE} +\|(.*)", output, re.MULTILINE):
         share, target, rival = (percent(cell.strip()) for cell in rest.split("|")[3:6])
         if share and target:
-            rows.append(Row(name, share, target, rival))
+            rows.append(Row(name, share, rival))
     return rows
 
 
@@ -50,8 +49,7 @@ def draw_row(row: Row, y: int) -> list[str]:
         text(LEFT - 6, y + 10, row.name, "end"),
         box(LEFT, y, at(row.share) - LEFT, 13, OURS),
         *([box(LEFT, y + 4, at(row.rival) - LEFT, 5, RIVAL)] if row.rival else []),
-        box(at(row.target) - 1, y - 1, 2, 15, INK),
-        text(at(max(row.share, row.target)) + 5, y + 10, f"{row.share:.0f}"),
+        text(at(max(row.share, row.rival or 0)) + 5, y + 10, f"{row.share:.0f}"),
     ]
 
 
@@ -63,7 +61,7 @@ def draw(rows: list[Row], card: str) -> str:
         box(0, 0, width, bottom + 8, "white"),
         text(LEFT, 14, f"Percent of a device copy's bandwidth, {SIZE}, {card}"),
     ]
-    for index, (name, colour) in enumerate([("ncvtool", OURS), ("NPP", RIVAL), ("target", INK)]):
+    for index, (name, colour) in enumerate([("ncvtool", OURS), ("NPP", RIVAL)]):
         parts += [
             box(LEFT + 80 * index, 23, 10, 10, colour),
             text(LEFT + 80 * index + 14, 32, name),
