@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "archive/names.h"
-#include "codec/geo/georeference.h"
+#include "codec/geo/same_place.h"
 #include "codec/levels.h"
 #include "codec/source.h"
 #include "flow/format.h"

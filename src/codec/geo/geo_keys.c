@@ -174,3 +174,8 @@ GeoKeys geo_keys_for(const Georeference *georeference, GeoKeyRoom *room) {
     }
     return keys_in_room(room);
 }
+
+CrsCodes georeference_crs_codes(const Georeference *georeference) {
+    const char *wkt = georeference->crs.text;
+    return wkt ? crs_codes_in_text(wkt) : crs_codes_in_keys(&georeference->keys);
+}

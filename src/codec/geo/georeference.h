@@ -80,13 +80,9 @@ const char *georeference_kind(const Georeference *georeference);
 
 // Returns the matrix that applies `first` and then `second`.
 Matrix matrix_product(Matrix second, Matrix first);
+Matrix inverse_of(Matrix matrix);
 // Returns a transform that counts from the point (shift, shift) of the given one.
 Matrix shifted_transform(Matrix transform, double shift);
-
-// Returns whether two images have transforms in the same CRS, and cover different ground. The sizes
-// are those of the pixels that each Metadata describes.
-bool lie_in_different_places(const Metadata *first, Size first_size, const Metadata *second,
-                             Size second_size);
 
 // The rest describe the pixels that `metadata` describes, which must have a georeference.
 bool has_moved(const Metadata *metadata);
