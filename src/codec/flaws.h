@@ -14,6 +14,10 @@ bool check_stated_size(const Source *source, size_t min_bytes, size_t present_by
 bool note_damage(const ReadOptions *options, Report *report, const char *format, const char *flaw,
                  ...) PRINTF_LIKE(4);
 
+// Notes that some of the source's place or GDAL items could not be read. The source can still be
+// described and loaded, and the message becomes an error only for a result that would lose them.
+void note_unread(Source *source, Report *report, const char *message, ...) PRINTF_LIKE(3);
+
 // Warns that editing in place does not keep `what`.
 void warn_of_loss(Report *report, const char *what);
 void warn_of_gain_map(Report *report);

@@ -128,6 +128,9 @@ typedef struct {
     const Georeference *georeference;
     Matrix from_input; // This takes the points of the upright input to these pixels.
     const GdalItems *items;
+    // If the reader had to leave out some of the georeference or the items, this is the error for a
+    // result that should hold them.
+    const char *unread;
     bool has_input_classes; // A sample stands for the class that it stood for in the input.
     bool has_input_samples; // No sample has been changed or left out, so statistics still hold.
 } Metadata;

@@ -99,6 +99,8 @@ void describe_as_text(const char *path, const Source *source, Shape shape, FILE 
         put_escaped(crs ? crs : "an unstated CRS", false, out);
         fprintf(out, " (%s)", georeference_kind(metadata->georeference));
     }
+    if (metadata->unread)
+        fputs(", map metadata that cannot be read", out);
     fputc('\n', out);
 }
 

@@ -132,6 +132,10 @@ static void fit_transparency(Executor *exec, const Flow *flow, const Codec *form
 void fit_to_format(Executor *exec, const Flow *flow, const Codec *format,
                    const WriteOptions *options, Frame *frame) {
     Report *report = exec->report;
+    if (frame->metadata.unread) {
+        fail(report, "%s", frame->metadata.unread);
+        return;
+    }
     if (!holds_bands(format, frame)) {
         size_t count = band_count(frame->whole, frame->metadata.roles);
         fail(

@@ -271,7 +271,17 @@ repaired() {
     echo 5 >>b.pgw; adding; gives o.tif georeferenced
     echo 'GEOGCS["WGS 84"' >b.prj
     says "its WKT is not complete; repair" convert b.png -o o.tif
+    printf 'Projection GEOGRAPHIC\nDatum WGS84\n' >b.prj
+    says "save it as WKT, or remove it" convert b.png -o o.tif
+    echo 'GEOGCS["WGS 84",AUTHORITY["EPSG","4326"]]' >b.prj; adding; gives o.tif EPSG:4326
     rm b.prj; adding; gives o.tif georeferenced
+    printf 'Type "RASTER"\n(1,2) (0,0)\n(9,0) (8,6)\nCoordSys Earth Projection 25, 104, "m", 7, 46, 0, 0\n' >a.tab
+    says "or remove the CoordSys line" convert a.png -o o.tif
+    sed -i /CoordSys/d a.tab; adding; gives o.tif georeferenced
+    echo '<PAMDataset><Metadata><GeodataXform><SourceGCPs/></GeodataXform></Metadata></PAMDataset>' >b.png.aux.xml
+    says "from ArcGIS, or remove this sidecar" convert b.png -o o.tif
+    rm b.png.aux.xml; adding; same_pixels o.tif b.png
+    cannot_follow "as \`gdal_edit -unsetmd\` does" "It needs GDAL, which the suite does not."
     echo '<PAMDataset>' >b.png.aux.xml
     says "; repair this sidecar or remove it" convert b.png -o o.tif
     echo '</PAMDataset>' >>b.png.aux.xml; adding; gives o.tif georeferenced

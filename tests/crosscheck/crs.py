@@ -181,6 +181,6 @@ def test_other_tables_are_ignored_and_flaws_are_named(tool):
     write_table(
         table, [TURNED @ at for at in CORNERS], 'Earth Projection 25, 104, "m", 7, 46, 0, 0'
     )
-    assert "no CRS" in tool.run(*command).stderr
+    assert "would lose its CRS" in tool.run(*command, status=1).stderr
     table.write_text(table.read_text().replace("(64,0)", "(64,)"))
     assert "in.tab:9" in tool.run(*command, status=1).stderr

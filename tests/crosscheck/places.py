@@ -285,6 +285,42 @@ def test_a_prj_file_gives_a_world_file_its_crs(tool):
         assert result.crs.to_epsg() == 32633
 
 
+@pytest.mark.parametrize(
+    "around",
+    [
+        "{}",
+        '<PAMDataset><Metadata domain="xml:ESRI" format="xml">{}</Metadata></PAMDataset>',
+        '<PAMDataset><Metadata domain="xml:ESRI" format="xml">{}</Metadata>'
+        "<SRS>EPSG:4326</SRS></PAMDataset>",
+    ],
+)
+def test_the_crs_that_arcgis_puts_in_a_sidecar_is_kept(tool, around):
+    write(tool.folder / "in.png")
+    write_world_file(tool.folder / "in.pgw", NORTH_UP)
+    wkt = UTM.to_wkt(version="WKT1_ESRI")
+    place = f"<GeodataXform><SpatialReference><WKT>{wkt}</WKT></SpatialReference></GeodataXform>"
+    (tool.folder / "in.png.aux.xml").write_text(around.format(place))
+    for name in "out.tif", "out.png":
+        assert not tool.run("convert", "in.png", "-o", name).stderr
+    for name in "in.png", "out.tif", "out.png":
+        with rasterio.open(tool.folder / name) as image:
+            assert (image.crs.to_epsg(), image.transform) == (32633, NORTH_UP)
+
+
+def test_a_transform_in_a_sidecar_overrules_the_points_of_arcgis(tool):
+    write(tool.folder / "in.png")
+    pair = "<Double>1</Double><Double>2</Double>"
+    (tool.folder / "in.png.aux.xml").write_text(
+        '<PAMDataset><Metadata domain="xml:ESRI" format="xml"><GeodataXform>'
+        f"<SourceGCPs>{pair}</SourceGCPs><TargetGCPs>{pair}</TargetGCPs></GeodataXform></Metadata>"
+        "<GeoTransform>9, 2, 0, 9, 0, -2</GeoTransform></PAMDataset>"
+    )
+    tool.run("convert", "in.png", "-o", "out.tif")
+    for name in "in.png", "out.tif":
+        with rasterio.open(tool.folder / name) as image:
+            assert (image.transform, image.gcps[0]) == (Affine(2, 0, 9, 0, -2, 9), [])
+
+
 def test_no_sidecar_is_stale_after_an_edit_in_place(tool, seeded):
     for path in seeded[0].parent.iterdir():
         (tool.folder / path.name).write_bytes(path.read_bytes())

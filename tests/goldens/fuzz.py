@@ -372,6 +372,8 @@ SIDECARS = [
     + b"PCS Name = a|",
     '\f!table\nType "RASTER"\n(1,2) (0,0) Label "a",\n(3,2) (9,0)\n(1,0) (0,5)\n'
     'CoordSys Earth Projection 8, 104, "m", 15, 0, 1, 5, 0\nUnits "m"',
+    '<GeodataXform><SpatialReference><WKT>GEOGCS["a",AUTHORITY["EPSG",4326]]</WKT>'
+    "</SpatialReference><SourceGCPs><Double>1</Double></SourceGCPs><CoeffX/></GeodataXform>",
 ]
 
 

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "base/xml.h"
+#include "codec/flaws.h"
 #include "codec/geo/aux_xml.h"
 #include "codec/geo/wkt.h"
 #include "codec/geo/xml_text.h"
@@ -23,6 +24,9 @@ typedef enum {
     IN_ITEM,
     IN_BAND,
     IN_NODATA,
+    IN_ARCGIS_PLACE,
+    IN_ARCGIS_REFERENCE,
+    IN_ARCGIS_CRS,
     IN_COPIED, // This element of a band is passed on as it is.
     IN_UNREAD,
 } Element;
@@ -45,6 +49,10 @@ static const struct {
     {"CategoryNames", IN_BAND, IN_COPIED},
     {"ColorTable", IN_BAND, IN_COPIED},
     {"GDALRasterAttributeTable", IN_BAND, IN_COPIED},
+    {"GeodataXform", IN_METADATA, IN_ARCGIS_PLACE},
+    {"GeodataXform", IN_DOCUMENT, IN_ARCGIS_PLACE}, // ArcGIS 9.3 writes nothing around it.
+    {"SpatialReference", IN_ARCGIS_PLACE, IN_ARCGIS_REFERENCE},
+    {"WKT", IN_ARCGIS_REFERENCE, IN_ARCGIS_CRS},
 };
 
 typedef struct {
@@ -61,6 +69,8 @@ typedef struct {
     bool has_transform;
     ARRAY_OF(ControlPoint) points;
     CrsText point_crs;
+    CrsText arcgis_crs;
+    bool has_arcgis_warp; // ArcGIS moves the image by control points or by a polynomial.
     double rpc[RPC_NUMBERS];
     unsigned rpc_fields; // This has a bit for each field that was read.
     NoData nodata;
@@ -128,7 +138,7 @@ static void on_start(void *context, const char *name, const char **attributes) {
              element == IN_CRS
                  ? axes
                  : xml_attribute(attributes, element == IN_NODATA ? "le_hex_equiv" : "key"));
-    if (parent == IN_DOCUMENT && element != IN_DATASET)
+    if (parent == IN_DOCUMENT && element == IN_UNREAD)
         FAIL_HERE(reader, "it starts with <%.40s>, and not with GDAL's <PAMDataset>", name);
     else if (element == IN_POINTS)
         reader->point_crs = (CrsText){
@@ -142,11 +152,8 @@ static void on_start(void *context, const char *name, const char **attributes) {
         start_band(reader, xml_attribute(attributes, "band"));
     else if (element == IN_COPIED)
         copy_start_tag(reader, name, attributes);
-    else if (element == IN_UNREAD && strcmp(name, "SourceGCPs") == 0)
-        add_warning(reader->xml.report,
-                    "the control points that ArcGIS has put in %s are not read; convert the image "
-                    "with gdal_translate first",
-                    reader->path);
+    else if (strcmp(name, "SourceGCPs") == 0 || strcmp(name, "CoeffX") == 0)
+        reader->has_arcgis_warp = true;
     reader->items.has_unread |= element == IN_UNREAD;
 }
 
@@ -165,12 +172,13 @@ static void on_text(void *context, const char *text, size_t length) {
     }
 }
 
-static void take_crs(AuxReader *reader, const char *text, const char *axes) {
+static void take_crs(AuxReader *reader, CrsText *crs, const char *name, const char *text,
+                     const char *axes) {
     if (strpbrk(text, "[]") && !is_wkt(text))
-        FAIL_HERE(reader, "the WKT in <%s> is not complete", "SRS");
+        FAIL_HERE(reader, "the WKT in <%s> is not complete", name);
     else if (*text)
-        reader->draft->crs = (CrsText){.text = keep_item_text(&reader->items, text),
-                                       .axes = keep_item_text(&reader->items, axes)};
+        *crs = (CrsText){.text = keep_item_text(&reader->items, text),
+                         .axes = keep_item_text(&reader->items, axes)};
 }
 
 static void take_transform(AuxReader *reader, const char *text) {
@@ -249,7 +257,9 @@ static void on_end(void *context, const char *name) {
     if (!text || !attribute || reader->open[reader->xml.depth - 1] == IN_COPIED)
         return;
     if (element == IN_CRS)
-        take_crs(reader, text, attribute);
+        take_crs(reader, &reader->draft->crs, name, text, attribute);
+    else if (element == IN_ARCGIS_CRS && strchr(text, '['))
+        take_crs(reader, &reader->arcgis_crs, name, text, NULL);
     else if (element == IN_TRANSFORM)
         take_transform(reader, text);
     else if (element == IN_ITEM)
@@ -265,6 +275,18 @@ static void on_end(void *context, const char *name) {
              !add_band_fact(&reader->items, reader->band, (BandFact)element, text))
         FAIL_HERE(reader, "<%s> holds '%.40s', which is not a number", name, text);
     reader->text.count = 0;
+}
+
+// As in GDAL, ArcGIS's CRS overrules <SRS>, and <GeoTransform> overrules ArcGIS's warp. The warp is
+// not read, since the sidecar does not say whether it starts from pixels, inches or map units.
+static void settle_arcgis_place(AuxReader *reader) {
+    if (reader->arcgis_crs.text)
+        reader->draft->crs = reader->arcgis_crs;
+    if (reader->has_arcgis_warp && !reader->has_transform)
+        note_unread(reader->items.source, reader->xml.report,
+                    "%s places it by ArcGIS's control points or polynomial, which a result would "
+                    "lose; export a rectified copy from ArcGIS, or remove this sidecar",
+                    reader->path);
 }
 
 // A transform in the sidecar replaces the file's own control points too. Control points in the
@@ -315,6 +337,7 @@ bool read_aux_xml(Source *source, Bytes xml, const char *path, Georeference *dra
     if (reader.items.has_too_many)
         FAIL_HERE(&reader, "its items are over the limit of %d, or of %d MiB", MAX_GDAL_ITEMS,
                   MAX_GDAL_XML_BYTES >> 20);
+    settle_arcgis_place(&reader);
     settle_place(&reader);
     settle_rpc(&reader);
     if (reader.nodata.is_set)

@@ -1,6 +1,7 @@
 #include "codec/geo/sidecars.h"
 
 #include "codec/cursor.h"
+#include "codec/flaws.h"
 #include "codec/geo/aux_xml.h"
 #include "codec/geo/draft.h"
 #include "codec/geo/geo_keys.h"
@@ -50,7 +51,8 @@ static void read_sidecar(Sidecars *sidecars, SidecarKind kind, const char *path,
 
 // This is decided before the XML is parsed, because the codec needs to know it first.
 static bool mentions_place(Bytes xml) {
-    static const char *const signs[] = {"<GeoTransform", "<GCP", "<SRS", "LINE_NUM_COEFF"};
+    static const char *const signs[] = {"<GeoTransform", "<GCP", "<SRS", "LINE_NUM_COEFF",
+                                        "<GeodataXform"};
     for (size_t i = 0; i < COUNT_OF(signs) && xml.size; i++)
         if (memmem(xml.data, xml.size, signs[i], strlen(signs[i])))
             return true;
@@ -106,7 +108,9 @@ static void read_prj(Source *source, Bytes bytes, const char *path, Georeference
     else if (text && strpbrk(text, "[]"))
         fail_at(report, path, 0, "its WKT is not complete; repair this sidecar or remove it");
     else
-        add_warning(report, "%s is not in WKT, so its CRS is left out", path);
+        note_unread(
+            source, report,
+            "%s is not in WKT, so a result would lose its CRS; save it as WKT, or remove it", path);
     free(copy.items);
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/file.h"
+#include "codec/flaws.h"
 #include "codec/geo/epsg_units.h"
 #include "codec/geo/geo_keys.h"
 #include "codec/geo/xml_text.h"
@@ -241,9 +242,9 @@ static void keep_crs(Source *source, const Table *table, const char *path, Geore
         draft->keys = keys_in_room(room);
         draft->is_point = false;
     } else {
-        add_warning(report,
-                    "the CoordSys in %s is not one that ncvtool knows, so the result has "
-                    "coordinates but no CRS; make a GeoTIFF with gdal_translate first",
+        note_unread(source, report,
+                    "the CoordSys in %s is not one that ncvtool knows, so a result would lose its "
+                    "CRS; make a GeoTIFF with gdal_translate first, or remove the CoordSys line",
                     path);
     }
 }

@@ -189,9 +189,9 @@ static void read_place(Source *source, const Jp2Container *container, Report *re
         tiff_read_place_of_other_file(source, container->geotiff, report);
     if (container->gml.size && !source->metadata.georeference &&
         !read_gml_place(source, container->gml, report) && !source->options.is_placed_by_sidecar)
-        add_warning(
-            report,
-            "its GML does not state a north-up grid with an EPSG code, so the result has no place; make a GeoTIFF with gdal_translate first");
+        note_unread(
+            source, report,
+            "its GML does not state a north-up grid with an EPSG code, so a result would lose its place; make a GeoTIFF with gdal_translate first");
 }
 
 static bool open_jpeg2000(Source *source, Report *report) {

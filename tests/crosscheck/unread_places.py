@@ -1,0 +1,108 @@
+"""No result silently lacks a place that its input states in a way that ncvtool cannot read."""
+
+import numpy as np
+import pytest
+import rasterio
+import rasterio.shutil
+import tifffile
+from PIL import Image
+
+PIXELS = np.random.default_rng(0).integers(0, 256, (48, 64), np.uint8)
+
+
+def swiss_table(folder):
+    tifffile.imwrite(folder / "in.tif", PIXELS)
+    (folder / "in.tab").write_text(
+        '!table\n!version 300\n\nDefinition Table\n  File "in.tif"\n  Type "RASTER"\n'
+        '  (0,96) (0,0) Label "a",\n  (128,96) (64,0) Label "b",\n  (0,0) (0,48) Label "c"\n'
+        '  CoordSys Earth Projection 25, 104, "m", 7, 46, 0, 0\n  Units "m"\n'
+    )
+    return "in.tif"
+
+
+def arcinfo_prj(folder):
+    tifffile.imwrite(folder / "in.tif", PIXELS)
+    (folder / "in.tfw").write_text("2\n0\n0\n-2\n1001\n4999\n")
+    (folder / "in.prj").write_text("Projection UTM\nZone 10\nDatum NAD83\nUnits METERS\n")
+    return "in.tif"
+
+
+def arcgis_points(folder):
+    def doubles(*numbers):
+        return "".join(f"<Double>{number}</Double>" for number in numbers)
+
+    tifffile.imwrite(folder / "in.tif", PIXELS)
+    (folder / "in.tif.aux.xml").write_text(
+        '<PAMDataset><Metadata domain="xml:ESRI" format="xml"><GeodataXform>'
+        f"<SourceGCPs>{doubles(0, 0, 64, 0, 0, -48)}</SourceGCPs>"
+        f"<TargetGCPs>{doubles(10, 90, 70, 95, 15, 40)}</TargetGCPs>"
+        "</GeodataXform></Metadata></PAMDataset>"
+    )
+    return "in.tif"
+
+
+def arcgis_polynomial(folder):
+    tifffile.imwrite(folder / "in.tif", PIXELS)
+    terms = "<Double>9</Double>" * 3
+    (folder / "in.tif.aux.xml").write_text(
+        f"<GeodataXform><CoeffX>{terms}</CoeffX><CoeffY>{terms}</CoeffY></GeodataXform>"
+    )
+    return "in.tif"
+
+
+def turned_gml(folder):
+    options = {"driver": "JP2OpenJPEG", "reversible": "YES", "quality": "100", "geojp2": "NO"}
+    place = {"crs": "EPSG:32633", "transform": rasterio.Affine(2, 1, 5e5, 1, -2, 5e6)}
+    with rasterio.Env(GDAL_PAM_ENABLED="NO"):
+        with rasterio.open(
+            folder / "in.jp2", "w", width=64, height=48, count=1, dtype="uint8", **options, **place
+        ) as written:
+            written.write(PIXELS, 1)
+    return "in.jp2"
+
+
+def too_many_items(folder):
+    items = "".join(f'<Item name="k{number}">1</Item>' for number in range(65537))
+    tag = (42112, "s", 0, f"<GDALMetadata>{items}</GDALMetadata>", True)
+    tifffile.imwrite(folder / "in.tif", PIXELS, extratags=[tag])
+    return "in.tif"
+
+
+INPUTS = [swiss_table, arcinfo_prj, arcgis_points, arcgis_polynomial, turned_gml, too_many_items]
+
+
+@pytest.mark.parametrize("make", INPUTS)
+def test_a_result_that_would_lose_the_place_is_refused(tool, make):
+    name = make(tool.folder)
+    before = {path: path.read_bytes() for path in tool.folder.iterdir()}
+    for command in (
+        "convert -o out.png",
+        "convert --dry-run -o out.tif",
+        "crop --grid 16 -o out.tar",
+        "scan -o out.tif",
+        "pyramid --layout cog -o out.tif",
+        "transpose --format tif --force -o in.tif",
+    ):
+        assert "would lose" in tool.run(*command.split(), name, status=1).stderr
+    assert {path: path.read_bytes() for path in tool.folder.iterdir()} == before
+
+
+@pytest.mark.parametrize("make", INPUTS)
+def test_jobs_that_need_no_place_still_run(tool, make):
+    name = make(tool.folder)
+    assert "cannot be read" in tool.run("info", "--check", name).stdout
+    assert not tool.run("pyramid", name, "--format", "png", "-o", "out.dzi").stderr
+    assert np.array_equal(Image.open(tool.folder / "out_files/6/0_0.png"), PIXELS)
+
+
+@pytest.mark.parametrize("make", [swiss_table, turned_gml])
+def test_the_geotiff_that_the_message_advises_keeps_the_place(tool, make):
+    def place(name):
+        with rasterio.open(tool.folder / name) as image:
+            return image.crs, image.transform
+
+    name = make(tool.folder)
+    rasterio.shutil.copy(tool.folder / name, tool.folder / "gdal.tif", driver="GTiff")
+    assert not tool.run("convert", "gdal.tif", "-o", "out.tif").stderr
+    assert place("out.tif")[0]
+    assert place("out.tif") == place("gdal.tif")
