@@ -37,13 +37,13 @@ bool note_damage(const ReadOptions *options, Report *report, const char *format,
     return true;
 }
 
-void note_unread(Source *source, Report *report, const char *message, ...) {
+void refuse_results(Source *source, Report *report, const char *message, ...) {
     char text[REPORT_CAUSE_BYTES];
     va_list arguments;
     va_start(arguments, message);
     vsnprintf(text, sizeof text, message, arguments);
     va_end(arguments);
-    source->metadata.unread = source_keep_text(source, text, strlen(text), report);
+    source->metadata.refusal = source_keep_text(source, text, strlen(text), report);
 }
 
 bool fail_truncated(Report *report, const char *format) {

@@ -16,7 +16,7 @@ bool note_damage(const ReadOptions *options, Report *report, const char *format,
 
 // Notes that some of the source's place or GDAL items could not be read. The source can still be
 // described and loaded, and the message becomes an error only for a result that would lose them.
-void note_unread(Source *source, Report *report, const char *message, ...) PRINTF_LIKE(3);
+void refuse_results(Source *source, Report *report, const char *message, ...) PRINTF_LIKE(3);
 
 // Warns that editing in place does not keep `what`.
 void warn_of_loss(Report *report, const char *what);

@@ -130,7 +130,7 @@ typedef struct {
     const GdalItems *items;
     // If the reader had to leave out some of the georeference or the items, this is the error for a
     // result that should hold them.
-    const char *unread;
+    const char *refusal;
     bool has_input_classes; // A sample stands for the class that it stood for in the input.
     bool has_input_samples; // No sample has been changed or left out, so statistics still hold.
 } Metadata;

@@ -99,8 +99,10 @@ void describe_as_text(const char *path, const Source *source, Shape shape, FILE 
         put_escaped(crs ? crs : "an unstated CRS", false, out);
         fprintf(out, " (%s)", georeference_kind(metadata->georeference));
     }
-    if (metadata->unread)
-        fputs(", map metadata that cannot be read", out);
+    if (metadata->refusal) {
+        fputs(", unreadable metadata: ", out);
+        put_escaped(metadata->refusal, false, out);
+    }
     fputc('\n', out);
 }
 
@@ -160,6 +162,7 @@ static void add_meaning(yajl_gen json, const Source *source) {
                         round(1e15 / fmax(resolution.across, 1e-9)) / 1e9);
     json_text(json, "georeference", place ? georeference_kind(place) : NULL);
     json_text(json, "crs", place ? georeference_crs(place, text) : NULL);
+    json_text(json, "refusal", metadata->refusal);
 }
 
 bool describe_as_json(const char *path, const Source *source, Shape shape, const Report *report,

@@ -27,6 +27,7 @@ typedef struct {
     SlideWork slides;
 
     bool keeps_frames;   // Results stay in memory as pixels, and are not encoded.
+    bool is_stacked;     // Results go into one array, which holds only their samples.
     const Codec *format; // This is the format that the user chose, or NULL.
     bool keeps_format;   // Without one, results prefer their input's format.
     bool keeps_palettes; // A palette image gives its indices wherever they can be kept.

@@ -132,8 +132,8 @@ static void fit_transparency(Executor *exec, const Flow *flow, const Codec *form
 void fit_to_format(Executor *exec, const Flow *flow, const Codec *format,
                    const WriteOptions *options, Frame *frame) {
     Report *report = exec->report;
-    if (frame->metadata.unread) {
-        fail(report, "%s", frame->metadata.unread);
+    if (frame->metadata.refusal && !flow->is_stacked) {
+        fail(report, "%s", frame->metadata.refusal);
         return;
     }
     if (!holds_bands(format, frame)) {

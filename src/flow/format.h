@@ -10,7 +10,6 @@ bool format_holds_palette(const Flow *flow, const Source *source);
 const Codec *choose_format(const Flow *flow, const Codec *input_format, const Task *task);
 
 // Turns no-data into a mask or a mask into alpha, and flattens alpha, where the format needs that.
-// Fails if the format cannot hold the frame even then, or if the result would lack metadata that
-// could not be read.
+// Fails if the format cannot hold the frame even then, or if the frame's metadata holds a refusal.
 void fit_to_format(Executor *exec, const Flow *flow, const Codec *format,
                    const WriteOptions *options, Frame *frame);

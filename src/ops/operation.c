@@ -13,7 +13,7 @@ Metadata metadata_after(Effect effect, Metadata metadata) {
                       .stays_categorical = metadata.stays_categorical,
                       .resolution = metadata.resolution,
                       .georeference = metadata.georeference,
-                      .unread = metadata.unread,
+                      .refusal = metadata.refusal,
                       .from_input = metadata.from_input};
 }
 

@@ -106,11 +106,12 @@ static void make_atlas(Task *task, Levels *stack, size_t first) {
     if (!result)
         return;
     Metadata *metadata = &result->frame.metadata;
-    if (metadata->georeference)
+    if (metadata->georeference || metadata->refusal)
         add_warning(
             task->exec->report,
             "an atlas has no single place on Earth, so it is not georeferenced; to keep the place, use --layout cog instead of --atlas");
     metadata->georeference = NULL;
+    metadata->refusal = NULL;
     metadata->resolution = (Resolution){0};
     metadata->has_input_samples = false;
 }

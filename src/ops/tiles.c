@@ -328,7 +328,7 @@ static void prepare_for_viewer(Executor *exec, Frame *tile, const Codec *format)
     Metadata *metadata = &tile->metadata;
     metadata->georeference = NULL;
     metadata->items = NULL;
-    metadata->unread = NULL;
+    metadata->refusal = NULL;
     metadata->resolution = (Resolution){0};
     if (!palette_size(tile) && !(format && format->holds_bands))
         keep_picture(exec, tile,

@@ -69,6 +69,7 @@ bool run_open_flows(Run *run, size_t max_whole_bytes, Report *report) {
                .tiling = job_layout(job) == LAYOUT_FILES ? NULL : &job->declared.results.tiling,
                .slides = slide_work(run),
                .keeps_frames = request->keeps_results,
+               .is_stacked = request->packing == PACKING_STACK,
                .format = run->outputs.naming.format,
                .keeps_format = job->declared.results.keeps_format,
                .keeps_palettes = job_last_command(job)->operation && !request->keeps_results,

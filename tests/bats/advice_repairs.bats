@@ -278,9 +278,15 @@ repaired() {
     printf 'Type "RASTER"\n(1,2) (0,0)\n(9,0) (8,6)\nCoordSys Earth Projection 25, 104, "m", 7, 46, 0, 0\n' >a.tab
     says "or remove the CoordSys line" convert a.png -o o.tif
     sed -i /CoordSys/d a.tab; adding; gives o.tif georeferenced
-    echo '<PAMDataset><Metadata><GeodataXform><SourceGCPs/></GeodataXform></Metadata></PAMDataset>' >b.png.aux.xml
-    says "from ArcGIS, or remove this sidecar" convert b.png -o o.tif
-    rm b.png.aux.xml; adding; same_pixels o.tif b.png
+    echo '<PAMDataset><Metadata><GeodataXform><SourceGCPs><Double>1</Double></SourceGCPs></GeodataXform></Metadata></PAMDataset>' >b.png.aux.xml
+    says "shows the place, or remove this sidecar" convert b.png -o o.tif
+    rm b.png.aux.xml; adding; gives o.tif georeferenced
+    printf 'EHFA_HEADER_TAG\0Eprj_MapInfo\0' | tee photo.aux >c.png.aux
+    says "gdal_translate first, or remove this sidecar" convert photo.jpg -o o.tif
+    rm photo.aux; adding; gives o.tif 8x6
+    cp b.png c.png; cp b.pgw c.pgw
+    says "move that file away, or write the result elsewhere" transpose c.png --force -o c.png
+    rm c.png.aux; adding; gives c.png 6x8
     cannot_follow "as \`gdal_edit -unsetmd\` does" "It needs GDAL, which the suite does not."
     echo '<PAMDataset>' >b.png.aux.xml
     says "; repair this sidecar or remove it" convert b.png -o o.tif

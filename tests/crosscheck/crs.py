@@ -107,6 +107,7 @@ TURNED = Affine(0.01, 0.002, 14, 0.001, -0.02, 48)
 # GDAL gives these datums MapInfo's names, and not EPSG's.
 DATUM_NAMES = {
     "GDA94": "Geocentric Datum of Australia 1994",
+    "GRS_80": "Not specified (based on GRS 1980 ellipsoid)",
     "NZGD2000": "New Zealand Geodetic Datum 2000",
     "DHDN_Potsdam_Rauenberg": "Deutsches Hauptdreiecksnetz",
 }
@@ -127,13 +128,14 @@ def write_table(path, points, crs, units="m"):
     [
         *(
             (f"Earth Projection 1, {n}", "degree")
-            for n in (28, 62, 74, 79, 103, 104, 115, 116, 117)
+            for n in (12, 13, 28, 33, 62, 74, 79, 103, 104, 115, 116, 117)
         ),
         ('Earth Projection 8, 1000, "m", 15, 0, 1, 5500000, 0', "m"),
         ('Earth Projection 8, 1001, "m", 15, 1, 0.9996, 500000, 7 Bounds (0, 0) (9, 9)', "m"),
         ('Earth Projection 8, 104, "m", 15, 0, 0.9996, 500000, 0', "degree"),
         ('Earth Projection 3, 74, "survey ft", 12, 40, 45, 50, 2000, 500', "survey ft"),
         ('Earth Projection 9, 116, "km", 12, 40, 45, 50, 2, 5', "km"),
+        *((f'Earth Projection 3, {n}, "m", 12, 40, 45, 50, 7, 6', "m") for n in (12, 13, 33)),
         ('Earth Projection 10, 104, "m", 3', "m"),
         ('Earth Projection 10, 157, "m", 0', "m"),
     ],
@@ -170,6 +172,15 @@ def test_a_table_does_not_outlast_the_pixels_that_it_placed(tool):
     assert not (tool.folder / "in.tab").exists()
     with rasterio.open(source) as image:
         assert image.transform @ (7, 5) == pytest.approx(TURNED @ (5, 7))
+
+
+def test_a_table_brings_its_crs_with_its_place(tool):
+    options = {"width": 64, "height": 48, "count": 1, "dtype": "uint8", "crs": "EPSG:32633"}
+    rasterio.open(source := tool.folder / "in.tif", "w", **options).close()
+    write_table(tool.folder / "in.tab", [TURNED @ at for at in CORNERS], "Earth Projection 1, 104")
+    tool.run("convert", source, "-o", "out.tif")
+    for path in source, tool.folder / "out.tif":
+        assert crs_of(path).is_geographic
 
 
 def test_other_tables_are_ignored_and_flaws_are_named(tool):

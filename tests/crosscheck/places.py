@@ -307,6 +307,19 @@ def test_the_crs_that_arcgis_puts_in_a_sidecar_is_kept(tool, around):
             assert (image.crs.to_epsg(), image.transform) == (32633, NORTH_UP)
 
 
+@pytest.mark.parametrize("version", ["WKT1_ESRI", "WKT1_GDAL", "WKT2_2019"])
+@pytest.mark.parametrize("name", ["out.tif", "out.png"])
+def test_a_vertical_crs_is_kept_in_every_kind_of_wkt(tool, version, name):
+    write(tool.folder / "in.png")
+    write_world_file(tool.folder / "in.pgw", NORTH_UP)
+    wkt = CRS.from_epsg(7415).to_wkt(version=version)
+    (tool.folder / "in.png.aux.xml").write_text(f"<PAMDataset><SRS>{wkt}</SRS></PAMDataset>")
+    assert not tool.run("convert", "in.png", "-o", name).stderr
+    for path in "in.png", name:
+        with rasterio.open(tool.folder / path) as image:
+            assert image.crs.to_epsg() == 7415
+
+
 def test_a_transform_in_a_sidecar_overrules_the_points_of_arcgis(tool):
     write(tool.folder / "in.png")
     pair = "<Double>1</Double><Double>2</Double>"

@@ -1,5 +1,8 @@
 """No result silently lacks a place that its input states in a way that ncvtool cannot read."""
 
+import json
+import tarfile
+
 import numpy as np
 import pytest
 import rasterio
@@ -8,6 +11,8 @@ import tifffile
 from PIL import Image
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (48, 64), np.uint8)
+NORTH_UP = rasterio.Affine(2, 0, 5e5, 0, -2, 5e6)
+WORLD_FILE = "2\n0\n0\n-2\n1001\n4999\n"
 
 
 def swiss_table(folder):
@@ -22,7 +27,7 @@ def swiss_table(folder):
 
 def arcinfo_prj(folder):
     tifffile.imwrite(folder / "in.tif", PIXELS)
-    (folder / "in.tfw").write_text("2\n0\n0\n-2\n1001\n4999\n")
+    (folder / "in.tfw").write_text(WORLD_FILE)
     (folder / "in.prj").write_text("Projection UTM\nZone 10\nDatum NAD83\nUnits METERS\n")
     return "in.tif"
 
@@ -50,15 +55,43 @@ def arcgis_polynomial(folder):
     return "in.tif"
 
 
-def turned_gml(folder):
+def write_gml(folder, transform):
     options = {"driver": "JP2OpenJPEG", "reversible": "YES", "quality": "100", "geojp2": "NO"}
-    place = {"crs": "EPSG:32633", "transform": rasterio.Affine(2, 1, 5e5, 1, -2, 5e6)}
+    place = {"crs": "EPSG:32633", "transform": transform}
     with rasterio.Env(GDAL_PAM_ENABLED="NO"):
         with rasterio.open(
             folder / "in.jp2", "w", width=64, height=48, count=1, dtype="uint8", **options, **place
         ) as written:
             written.write(PIXELS, 1)
     return "in.jp2"
+
+
+def turned_gml(folder):
+    return write_gml(folder, rasterio.Affine(2, 1, 5e5, 1, -2, 5e6))
+
+
+def turned_gml_with_sidecars(folder):
+    name = turned_gml(folder)
+    (folder / "in.jp2.aux.xml").write_text("<PAMDataset><SRS>EPSG:32633</SRS></PAMDataset>")
+    (folder / "in.j2w").write_text(WORLD_FILE)
+    return name
+
+
+def erdas_aux(folder, **place):
+    tifffile.imwrite(folder / "in.tif", PIXELS)
+    options = {"width": 64, "height": 48, "count": 1, "dtype": "uint8", "driver": "HFA"}
+    options |= {"aux": "YES", "dependent_file": "in.tif"}
+    rasterio.open(folder / "in.aux", "w", **options, **place).close()
+    return "in.tif"
+
+
+def place_in_erdas_aux(folder):
+    return erdas_aux(folder, crs="EPSG:32633", transform=NORTH_UP)
+
+
+def crs_in_erdas_aux(folder):
+    (folder / "in.tfw").write_text(WORLD_FILE)
+    return erdas_aux(folder, crs="EPSG:32633")
 
 
 def too_many_items(folder):
@@ -68,7 +101,17 @@ def too_many_items(folder):
     return "in.tif"
 
 
-INPUTS = [swiss_table, arcinfo_prj, arcgis_points, arcgis_polynomial, turned_gml, too_many_items]
+INPUTS = [
+    swiss_table,
+    arcinfo_prj,
+    arcgis_points,
+    arcgis_polynomial,
+    turned_gml,
+    turned_gml_with_sidecars,
+    place_in_erdas_aux,
+    crs_in_erdas_aux,
+    too_many_items,
+]
 
 
 @pytest.mark.parametrize("make", INPUTS)
@@ -90,12 +133,17 @@ def test_a_result_that_would_lose_the_place_is_refused(tool, make):
 @pytest.mark.parametrize("make", INPUTS)
 def test_jobs_that_need_no_place_still_run(tool, make):
     name = make(tool.folder)
-    assert "cannot be read" in tool.run("info", "--check", name).stdout
+    assert "would lose" in tool.run("info", "--check", name).stdout
+    assert "would lose" in json.loads(tool.run("info", "--json", name).stdout)["refusal"]
+    tool.run("pyramid", name, "--atlas", "-o", "atlas.png")
+    assert np.array_equal(np.asarray(Image.open(tool.folder / "atlas.png"))[:48, :64], PIXELS)
+    tool.run("convert", name, "--stack", "-o", "stack.npy")
+    assert np.array_equal(np.load(tool.folder / "stack.npy").squeeze(), PIXELS)
     assert not tool.run("pyramid", name, "--format", "png", "-o", "out.dzi").stderr
     assert np.array_equal(Image.open(tool.folder / "out_files/6/0_0.png"), PIXELS)
 
 
-@pytest.mark.parametrize("make", [swiss_table, turned_gml])
+@pytest.mark.parametrize("make", [swiss_table, turned_gml, place_in_erdas_aux, crs_in_erdas_aux])
 def test_the_geotiff_that_the_message_advises_keeps_the_place(tool, make):
     def place(name):
         with rasterio.open(tool.folder / name) as image:
@@ -106,3 +154,33 @@ def test_the_geotiff_that_the_message_advises_keeps_the_place(tool, make):
     assert not tool.run("convert", "gdal.tif", "-o", "out.tif").stderr
     assert place("out.tif")[0]
     assert place("out.tif") == place("gdal.tif")
+
+
+def test_sidecars_that_state_no_place_refuse_nothing(tool):
+    name = erdas_aux(tool.folder)
+    for xml in (
+        "<GeodataXform><SourceGCPs/><TargetGCPs/></GeodataXform>",
+        "<PAMDataset><Metadata><CoeffX><Double>1</Double></CoeffX></Metadata></PAMDataset>",
+    ):
+        (tool.folder / "in.tif.aux.xml").write_text(xml)
+        assert not tool.run("convert", name, "-o", "out.tif").stderr
+
+
+def test_an_aux_file_is_passed_on_only_if_it_is_not_a_rasters(tool):
+    erdas_aux(tool.folder)
+    (tool.folder / "in.tif.aux").write_text("This is a field of the sample.")
+    with tarfile.open(tool.folder / "in.tar", "w") as tar:
+        for name in "in.aux", "in.tif", "in.tif.aux":
+            tar.add(tool.folder / name, name)
+    tool.run("transpose", "in.tar", "--format", "tif", "-o", "out.tar")
+    with tarfile.open(tool.folder / "out.tar") as tar:
+        assert {"in.aux", "in.tif.aux"} & set(tar.getnames()) == {"in.tif.aux"}
+
+
+def test_the_place_in_a_jpeg_2000_file_overrules_a_world_file(tool):
+    name = write_gml(tool.folder, NORTH_UP)
+    (tool.folder / "in.j2w").write_text(WORLD_FILE)
+    tool.run("convert", name, "-o", "out.tif")
+    for path in name, "out.tif":
+        with rasterio.open(tool.folder / path) as image:
+            assert image.transform == NORTH_UP

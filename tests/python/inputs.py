@@ -60,6 +60,13 @@ def test_a_name_need_not_be_utf8(pictures: str, tmp_path: Path) -> None:
     assert [batch.names for batch in Loader(tmp_path)] == [[path]]
 
 
+def test_a_map_whose_crs_cannot_be_read_is_loaded(pictures: str, tmp_path: Path) -> None:
+    file = Path(shutil.copy(files_in(pictures)[0], tmp_path))
+    file.with_suffix(".wld").write_text("2\n0\n0\n-2\n1001\n4999\n")
+    file.with_suffix(".prj").write_text("Projection UTM\nZone 10\n")
+    assert_images(list(Loader(tmp_path, FIXED)), [file])
+
+
 def test_tars_have_labels_and_fields(pictures: str, tmp_path: Path, device: str) -> None:
     files = files_in(pictures)
     shards = write_shards(tmp_path, files)

@@ -27,6 +27,8 @@ typedef enum {
     IN_ARCGIS_PLACE,
     IN_ARCGIS_REFERENCE,
     IN_ARCGIS_CRS,
+    IN_ARCGIS_WARP,
+    IN_ARCGIS_NUMBER,
     IN_COPIED, // This element of a band is passed on as it is.
     IN_UNREAD,
 } Element;
@@ -53,6 +55,9 @@ static const struct {
     {"GeodataXform", IN_DOCUMENT, IN_ARCGIS_PLACE}, // ArcGIS 9.3 writes nothing around it.
     {"SpatialReference", IN_ARCGIS_PLACE, IN_ARCGIS_REFERENCE},
     {"WKT", IN_ARCGIS_REFERENCE, IN_ARCGIS_CRS},
+    {"SourceGCPs", IN_ARCGIS_PLACE, IN_ARCGIS_WARP},
+    {"CoeffX", IN_ARCGIS_PLACE, IN_ARCGIS_WARP},
+    {"Double", IN_ARCGIS_WARP, IN_ARCGIS_NUMBER},
 };
 
 typedef struct {
@@ -87,7 +92,8 @@ static Element element_named(const char *name, Element parent) {
     for (BandFact fact = 0; parent == IN_BAND && fact < FACT_COUNT; fact++)
         if (strcasecmp(name, aux_fact_names[fact]) == 0)
             return (Element)fact;
-    return parent == IN_COPIED ? IN_COPIED : IN_UNREAD;
+    // ArcGIS may nest one warp in another, so its unknown elements are searched too.
+    return parent == IN_COPIED || parent == IN_ARCGIS_PLACE ? parent : IN_UNREAD;
 }
 
 static void remember(AuxReader *reader, ByteArray *target, const char *text) {
@@ -152,7 +158,7 @@ static void on_start(void *context, const char *name, const char **attributes) {
         start_band(reader, xml_attribute(attributes, "band"));
     else if (element == IN_COPIED)
         copy_start_tag(reader, name, attributes);
-    else if (strcmp(name, "SourceGCPs") == 0 || strcmp(name, "CoeffX") == 0)
+    else if (element == IN_ARCGIS_NUMBER)
         reader->has_arcgis_warp = true;
     reader->items.has_unread |= element == IN_UNREAD;
 }
@@ -283,10 +289,11 @@ static void settle_arcgis_place(AuxReader *reader) {
     if (reader->arcgis_crs.text)
         reader->draft->crs = reader->arcgis_crs;
     if (reader->has_arcgis_warp && !reader->has_transform)
-        note_unread(reader->items.source, reader->xml.report,
-                    "%s places it by ArcGIS's control points or polynomial, which a result would "
-                    "lose; export a rectified copy from ArcGIS, or remove this sidecar",
-                    reader->path);
+        refuse_results(
+            reader->items.source, reader->xml.report,
+            "%s places the image by ArcGIS's control points or polynomial, which a result would "
+            "lose; make a GeoTIFF with ArcGIS first, or with gdal_translate if gdalinfo shows the place, or remove this sidecar to do without it",
+            reader->path);
 }
 
 // A transform in the sidecar replaces the file's own control points too. Control points in the

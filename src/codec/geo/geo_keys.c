@@ -123,7 +123,9 @@ static bool can_be_embedded(const char *text) {
 
 bool geo_keys_can_hold(const Georeference *georeference) {
     const char *text = georeference->crs.text;
-    return !text || codes_fit_keys(crs_codes_in_text(text)) || can_be_embedded(text);
+    // GDAL takes only the horizontal CRS from WKT that is embedded in the keys.
+    return !text || codes_fit_keys(crs_codes_in_text(text)) ||
+           (can_be_embedded(text) && !is_compound_wkt(text));
 }
 
 static void add_key(GeoKeyRoom *room, unsigned key, unsigned tag, size_t count, unsigned value) {

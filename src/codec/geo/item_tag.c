@@ -105,10 +105,11 @@ void read_item_tag(Source *source, Bytes xml, Report *report) {
                     "items from line %zu on are left out",
                     xml_fault_text(&reader.xml), xml_line(&reader.xml));
     if (xml.size > MAX_GDAL_XML_BYTES || reader.items.has_too_many)
-        note_unread(source, report,
-                    "its GDAL metadata is over the limit of %d MiB or %d items, so a result would "
-                    "lose some of it; remove items, as `gdal_edit -unsetmd` does",
-                    MAX_GDAL_XML_BYTES >> 20, MAX_GDAL_ITEMS);
+        refuse_results(
+            source, report,
+            "its GDAL metadata is over the limit of %d MiB or %d items, so a result would "
+            "lose some of it; remove items, as `gdal_edit -unsetmd` does",
+            MAX_GDAL_XML_BYTES >> 20, MAX_GDAL_ITEMS);
     item_reader_finish(&reader.items);
     xml_close(&reader.xml);
     free(reader.name.items);

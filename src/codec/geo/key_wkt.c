@@ -35,6 +35,7 @@ typedef struct {
 
 static const Ellipsoid ellipsoids[] = {
     {7001, 6377563.396, 299.3249646},    // Airy 1830
+    {7003, 6378160, 298.25},             // Australian National
     {7004, 6377397.155, 299.1528128},    // Bessel 1841
     {7008, 6378206.4, 294.978698213898}, // Clarke 1866
     {7019, 6378137, 298.257222101},      // GRS 1980
@@ -50,7 +51,10 @@ typedef struct {
 } Datum;
 
 static const Datum datums[] = {
+    {4019, 7019, "Not_specified_based_on_GRS_1980_ellipsoid"},
     {4167, 7019, "New_Zealand_Geodetic_Datum_2000"},
+    {4202, 7003, "Australian_Geodetic_Datum_1966"},
+    {4203, 7003, "Australian_Geodetic_Datum_1984"},
     {4230, 7022, "European_Datum_1950"},
     {4258, 7019, "European_Terrestrial_Reference_System_1989"},
     {4267, 7008, "North_American_Datum_1927"},

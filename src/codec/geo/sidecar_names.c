@@ -37,6 +37,7 @@ static size_t list_endings(const char *image, SidecarKind kind, Ending endings[M
                                                         [SIDECAR_RPC] = {".rpb", "_rpc.txt"},
                                                         [SIDECAR_MASK] = {".msk"},
                                                         [SIDECAR_TAB] = {".tab"},
+                                                        [SIDECAR_ERDAS] = {".aux", ".aux"},
                                                         [SIDECAR_OVERVIEWS] = {".ovr"}};
     if (kind == SIDECAR_WORLD)
         return list_world_endings(path_extension(image), endings);
@@ -55,10 +56,10 @@ bool sidecar_path(const char *image, SidecarKind kind, size_t index, char path[P
     if (index >= (kind == SIDECAR_AUX_XML ? 1 : 2 * count))
         return false;
     const char *ending = endings[index / 2];
-    size_t kept =
-        kind == SIDECAR_WORLD || kind == SIDECAR_PRJ || kind == SIDECAR_RPC || kind == SIDECAR_TAB
-            ? (size_t)(path_suffix(image) - image)
-            : strlen(image);
+    // An .aux file is looked for first as a.aux, and then as a.tif.aux.
+    bool follows_stem = kind == SIDECAR_WORLD || kind == SIDECAR_PRJ || kind == SIDECAR_RPC ||
+                        kind == SIDECAR_TAB || (kind == SIDECAR_ERDAS && index < 2);
+    size_t kept = follows_stem ? (size_t)(path_suffix(image) - image) : strlen(image);
     if (snprintf(path, PATH_MAX, "%.*s%s", (int)kept, image, ending) >= PATH_MAX)
         return false;
     char from = index % 2 ? 'a' : 'A', to = index % 2 ? 'A' : 'a';
@@ -102,7 +103,8 @@ bool has_sidecar_ending(const char *name) {
         return extension - name > 5 && strcasecmp(extension - 5, "_rpc.txt") == 0;
     return strcasecmp(extension, "rpb") == 0 || strcasecmp(extension, "wld") == 0 ||
            strcasecmp(extension, "msk") == 0 || strcasecmp(extension, "ovr") == 0 ||
-           strcasecmp(extension, "tab") == 0 || is_world_extension(extension);
+           strcasecmp(extension, "tab") == 0 || strcasecmp(extension, "aux") == 0 ||
+           is_world_extension(extension);
 }
 
 bool may_be_sidecar(const char *name) {

@@ -12,6 +12,7 @@ typedef enum {
     SIDECAR_RPC,
     SIDECAR_MASK,
     SIDECAR_TAB,
+    SIDECAR_ERDAS,
     SIDECAR_OVERVIEWS, // ncvtool never reads these, but must not leave them beside other pixels.
     SIDECAR_KIND_COUNT,
 } SidecarKind;

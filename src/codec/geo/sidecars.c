@@ -4,6 +4,7 @@
 #include "codec/flaws.h"
 #include "codec/geo/aux_xml.h"
 #include "codec/geo/draft.h"
+#include "codec/geo/erdas_aux.h"
 #include "codec/geo/geo_keys.h"
 #include "codec/geo/rpc_file.h"
 #include "codec/geo/tab_file.h"
@@ -25,16 +26,17 @@ static bool find(const char *image, SidecarKind kind, const HeldFiles *held, cha
 // `held` has no data unless the sidecar is in memory.
 static void read_sidecar(Sidecars *sidecars, SidecarKind kind, const char *path, Bytes held,
                          Report *report) {
-    size_t limit = kind == SIDECAR_AUX_XML ? MAX_GDAL_XML_BYTES
-                   : kind == SIDECAR_MASK  ? SIZE_MAX
-                                           : MAX_SMALL_SIDECAR_BYTES;
+    size_t limit = kind == SIDECAR_AUX_XML                         ? MAX_GDAL_XML_BYTES
+                   : kind == SIDECAR_MASK || kind == SIDECAR_ERDAS ? SIZE_MAX
+                                                                   : MAX_SMALL_SIDECAR_BYTES;
     FileBuffer *file = &sidecars->of[kind].file;
     Report own = {0};
     if (held.data)
         file_borrow(file, held);
     else
         file_map_if_larger(file, path, MAX_SMALL_SIDECAR_BYTES, &own);
-    if (kind == SIDECAR_TAB && !is_raster_table(file->bytes))
+    if ((kind == SIDECAR_TAB && !is_raster_table(file->bytes)) ||
+        (kind == SIDECAR_ERDAS && !is_erdas_aux(file->bytes)))
         file_release(file);
     else if (!(sidecars->of[kind].path = strdup(path)))
         fail_out_of_memory(&own);
@@ -95,7 +97,8 @@ void sidecars_close(Sidecars *sidecars) {
 }
 
 bool prefers_world_file(const Codec *format) {
-    return strcmp(format->name, "tif") != 0 && strcmp(format->name, "jpg") != 0;
+    return strcmp(format->name, "tif") != 0 && strcmp(format->name, "jpg") != 0 &&
+           strcmp(format->name, "jp2") != 0;
 }
 
 static void read_prj(Source *source, Bytes bytes, const char *path, Georeference *draft,
@@ -108,10 +111,22 @@ static void read_prj(Source *source, Bytes bytes, const char *path, Georeference
     else if (text && strpbrk(text, "[]"))
         fail_at(report, path, 0, "its WKT is not complete; repair this sidecar or remove it");
     else
-        note_unread(
+        refuse_results(
             source, report,
             "%s is not in WKT, so a result would lose its CRS; save it as WKT, or remove it", path);
     free(copy.items);
+}
+
+// Such a file mostly repeats what the image or its world file says, and then nothing is lost.
+static void check_erdas_aux(Source *source, Bytes file, const char *path, const Georeference *draft,
+                            Report *report) {
+    bool has_place = draft->has_transform || draft->point_count,
+         has_crs = draft->crs.text || geo_keys_state_crs(&draft->keys);
+    if ((!has_place && erdas_aux_states_place(file)) || (!has_crs && erdas_aux_states_crs(file)))
+        refuse_results(source, report,
+                       "the place or CRS in %s cannot be read, so a result would lose it; make a "
+                       "GeoTIFF with gdal_translate first, or remove this sidecar to do without it",
+                       path);
 }
 
 bool sidecars_apply(Source *source, Report *report) {
@@ -127,7 +142,8 @@ bool sidecars_apply(Source *source, Report *report) {
                                       *world = &sidecars->of[SIDECAR_WORLD],
                                       *prj = &sidecars->of[SIDECAR_PRJ],
                                       *rpc = &sidecars->of[SIDECAR_RPC],
-                                      *tab = &sidecars->of[SIDECAR_TAB];
+                                      *tab = &sidecars->of[SIDECAR_TAB],
+                                      *erdas = &sidecars->of[SIDECAR_ERDAS];
     Georeference draft = georeference_draft(source);
     if (rpc->path)
         read_rpc_file(rpc->file.bytes, rpc->path, &draft, report);
@@ -146,6 +162,8 @@ bool sidecars_apply(Source *source, Report *report) {
         if (prj->path && !draft.crs.text && !geo_keys_state_crs(&draft.keys))
             read_prj(source, prj->file.bytes, prj->path, &draft, report);
     }
+    if (erdas->path)
+        check_erdas_aux(source, erdas->file.bytes, erdas->path, &draft, report);
     // An overview with a place of its own keeps that.
     if (!is_overview || !draft.size.width || draft.size.width == size.width)
         georeference_keep(source, &draft, size, report);

@@ -7,7 +7,7 @@
 #include "codec/geo/sidecar_names.h"
 
 enum {
-    MAX_SMALL_SIDECAR_BYTES = 64 << 10, // This holds for all kinds but .aux.xml and the mask.
+    MAX_SMALL_SIDECAR_BYTES = 64 << 10, // This holds for all but .aux.xml, .aux and .msk.
 };
 
 // A kind that the image lacks has no path.
@@ -35,5 +35,5 @@ void sidecars_close(Sidecars *sidecars);
 // Lets the sidecars in a source's options overrule what its codec has read.
 bool sidecars_apply(Source *source, Report *report);
 
-// Returns whether GDAL prefers a world file to NAME.aux.xml for an image in this format.
+// Returns whether GDAL prefers a world file to any other place for an image in this format.
 bool prefers_world_file(const Codec *format);

@@ -43,8 +43,9 @@ static const Projection projections[] = {
 
 // Each pair is MapInfo's number for a datum, and EPSG's code for its geographic CRS.
 static const unsigned datums[][2] = {
-    {28, 4230},  {62, 4267},  {74, 4269},  {79, 4277},   {103, 4322},  {104, 4326},
-    {115, 4258}, {116, 4283}, {117, 4167}, {1000, 4314}, {1001, 4284}, {WEB_MERCATOR_DATUM, 4326}};
+    {12, 4202},  {13, 4203},  {28, 4230},   {33, 4019},   {62, 4267},
+    {74, 4269},  {79, 4277},  {103, 4322},  {104, 4326},  {115, 4258},
+    {116, 4283}, {117, 4167}, {1000, 4314}, {1001, 4284}, {WEB_MERCATOR_DATUM, 4326}};
 
 static const char *after_gap(const char *text) {
     return text + strspn(text, SPACES ",()\"");
@@ -242,10 +243,11 @@ static void keep_crs(Source *source, const Table *table, const char *path, Geore
         draft->keys = keys_in_room(room);
         draft->is_point = false;
     } else {
-        note_unread(source, report,
-                    "the CoordSys in %s is not one that ncvtool knows, so a result would lose its "
-                    "CRS; make a GeoTIFF with gdal_translate first, or remove the CoordSys line",
-                    path);
+        refuse_results(
+            source, report,
+            "the CoordSys in %s is not one that ncvtool knows, so a result would lose its "
+            "CRS; make a GeoTIFF with MapInfo first, or with gdal_translate if gdalinfo shows the CRS, or remove the CoordSys line to do without it",
+            path);
     }
 }
 
@@ -259,7 +261,7 @@ void read_tab_file(Source *source, Bytes text, const char *path, Georeference *d
     Table table = string ? parse_table(string, path, report) : (Table){0};
     if (!failed(report) && table.points.items)
         keep_points(source, &table, draft, report);
-    if (!failed(report) && table.crs && !draft->crs.text && !geo_keys_state_crs(&draft->keys))
+    if (!failed(report) && table.crs && !draft->crs.text)
         keep_crs(source, &table, path, draft, report);
     free(table.points.items);
     free(copy.items);

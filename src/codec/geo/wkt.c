@@ -46,8 +46,24 @@ static const char *first_value(const char *element) {
     return *bracket == '[' || *bracket == '(' ? after_spaces(bracket + 1) : NULL;
 }
 
+// ArcGIS writes a vertical CRS after the horizontal one, with no element around the two. Returns
+// that vertical CRS, or NULL.
+static const char *appended_vertical_crs(const char *text) {
+    const char *next = next_value(text);
+    return next && contents_of(next, "VERTCS") ? next : NULL;
+}
+
+static bool has_compound_keyword(const char *text) {
+    return contents_of(text, "COMPD_CS") || contents_of(text, "COMPOUNDCRS");
+}
+
+bool is_compound_wkt(const char *text) {
+    return has_compound_keyword(text) || appended_vertical_crs(text);
+}
+
 bool is_wkt(const char *text) {
-    const char *end = end_of_value(text);
+    const char *vertical = appended_vertical_crs(text),
+               *end = end_of_value(vertical ? vertical : text);
     return end && !*end && first_value(text) && !memchr(text, '=', strcspn(text, "[("));
 }
 
@@ -89,9 +105,9 @@ CrsCodes crs_codes_in_text(const char *text) {
         codes.vertical = *end == '+' ? code_at(end + 1, &end) : 0;
         return *end ? (CrsCodes){0} : codes;
     }
-    if (!contents_of(text, "COMPD_CS") && !contents_of(text, "COMPOUNDCRS"))
+    if (!is_compound_wkt(text))
         return (CrsCodes){.kind = kind_of_element(text), .horizontal = code_of_element(text)};
-    const char *horizontal = next_value(first_value(text));
+    const char *horizontal = has_compound_keyword(text) ? next_value(first_value(text)) : text;
     unsigned vertical = code_of_element(next_value(horizontal));
     if (!vertical)
         return (CrsCodes){0};

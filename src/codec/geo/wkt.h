@@ -16,8 +16,10 @@ typedef struct {
     unsigned horizontal, vertical;
 } CrsCodes;
 
-// Returns whether the text is one element of WKT, whose brackets and quotes are all closed.
+// Returns whether the text is one CRS in WKT, whose brackets and quotes are all closed.
 bool is_wkt(const char *text);
+// Returns whether the WKT joins a vertical CRS to a horizontal one.
+bool is_compound_wkt(const char *text);
 // The text may be WKT of either version, or have the form "EPSG:32633" or "EPSG:32633+5773".
 CrsCodes crs_codes_in_text(const char *text);
 const char *crs_codes_as_text(CrsCodes codes, char text[CRS_NAME_BYTES]);

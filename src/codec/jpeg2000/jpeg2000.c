@@ -188,8 +188,8 @@ static void read_place(Source *source, const Jp2Container *container, Report *re
     if (tiff_has_signature(container->geotiff))
         tiff_read_place_of_other_file(source, container->geotiff, report);
     if (container->gml.size && !source->metadata.georeference &&
-        !read_gml_place(source, container->gml, report) && !source->options.is_placed_by_sidecar)
-        note_unread(
+        !read_gml_place(source, container->gml, report))
+        refuse_results(
             source, report,
             "its GML does not state a north-up grid with an EPSG code, so a result would lose its place; make a GeoTIFF with gdal_translate first");
 }

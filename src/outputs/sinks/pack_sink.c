@@ -5,6 +5,7 @@
 #include "archive/geometry.h"
 #include "archive/names.h"
 #include "codec/geo/aux_xml.h"
+#include "codec/geo/erdas_aux.h"
 #include "codec/geo/tab_file.h"
 #include "outputs/packs/sample_json.h"
 #include "outputs/sinks/sidecar_files.h"
@@ -137,7 +138,8 @@ static void plan(InputSink *sink, Report *report) {
                     "its result and its mask would both be %s; name the mask's field with --masks-out",
                     path);
         }
-        if (is_stack(sink) && result->frame.metadata.georeference)
+        if (is_stack(sink) &&
+            (result->frame.metadata.georeference || result->frame.metadata.refusal))
             add_warning(
                 report,
                 "a stack cannot store an image's georeferencing; write a tar or files to keep it");
@@ -205,15 +207,16 @@ static void add_json_entry(InputSink *sink, Span key, const Member *old, const F
 }
 
 // The sidecars of a sample's images are left out, since each result gets what it needs of its own.
-// A CRS stays true, and so does a table that is not a raster's.
+// A CRS stays true, and so does a .tab or .aux file that is not a raster's.
 static bool describes_old_pixels(const Sample *sample, const Member *other) {
     for (size_t i = 0; i < sample->members.count && has_sidecar_ending(other->path); i++) {
         const Member *image = &sample->members.items[i];
         SidecarKind kind = image->role == MEMBER_OTHER ? SIDECAR_KIND_COUNT
                                                        : sidecar_kind_of(image->path, other->path);
+        Bytes bytes = {other->bytes, other->header.size};
         if (kind != SIDECAR_KIND_COUNT)
-            return kind != SIDECAR_TAB ||
-                   is_raster_table((Bytes){other->bytes, other->header.size});
+            return kind == SIDECAR_TAB ? is_raster_table(bytes)
+                                       : kind != SIDECAR_ERDAS || is_erdas_aux(bytes);
     }
     return false;
 }

@@ -1,6 +1,7 @@
 #include "outputs/sinks/sidecar_files.h"
 
 #include "codec/geo/aux_xml.h"
+#include "codec/geo/erdas_aux.h"
 #include "codec/geo/sidecars.h"
 #include "codec/geo/world_file.h"
 #include "codec/tiff/place_tags.h"
@@ -198,7 +199,19 @@ static void plan_tab_file(const Plan *plan) {
     const char *path = sidecars && plan->replaces_input ? sidecars->of[SIDECAR_TAB].path : NULL;
     if (path && has_moved(plan->metadata) &&
         !belongs_to_other_image(path, SIDECAR_TAB, plan->image))
-        remove_sidecar(plan, path, "the result holds its place, brought up to date");
+        remove_sidecar(plan, path, "its control points no longer fit the pixels");
+}
+
+// GDAL prefers such a file's place to the result's own. It is not removed, since it may hold
+// tables.
+static void plan_erdas_aux(const Plan *plan) {
+    const Sidecars *sidecars = counted_input(plan->sink)->source->options.sidecars;
+    if (sidecars && plan->replaces_input && has_moved(plan->metadata) &&
+        erdas_aux_states_place(sidecars->of[SIDECAR_ERDAS].file.bytes))
+        fail(
+            plan->report,
+            "GDAL would go on taking the old place from %s; move that file away, or write the result elsewhere",
+            sidecars->of[SIDECAR_ERDAS].path);
 }
 
 static void remove_all_of_kind(const Plan *plan, SidecarKind kind, const char *reason) {
@@ -238,6 +251,7 @@ void plan_sidecars(InputSink *sink, size_t index, const Frame *frame, const Code
     plan_world_files(&plan);
     plan_rpc_files(&plan);
     plan_tab_file(&plan);
+    plan_erdas_aux(&plan);
     if (plan.replaces_file) {
         bool keeps_mask = plan.replaces_input && frame->metadata.roles.has_mask;
         remove_all_of_kind(&plan, SIDECAR_MASK, keeps_mask ? NULL : is_of_replaced_file);
