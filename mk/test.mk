@@ -16,8 +16,11 @@ check: test-programs
 goldens:
 	$(PYTHON) -m tests.goldens $(TESTS)
 
+# Not every crosscheck has goldens of its name.
+CHECK_GOLDENS = $(PYTHON) -m tests.goldens --check
+CHOSEN_GOLDENS = $(basename $(notdir $(wildcard $(TESTS:%=tests/goldens/%.py))))
 crosscheck: $(BUILD)/ncvtool
-	$(PYTHON) -m tests.goldens --check $(TESTS)
+	$(if $(TESTS),$(if $(CHOSEN_GOLDENS),$(CHECK_GOLDENS) $(CHOSEN_GOLDENS)),$(CHECK_GOLDENS))
 	BUILD=$(BUILD) $(PYTHON) -m pytest -q $(foreach name,$(TESTS),tests/crosscheck/$(name)*.py)
 
 check-python: $(BUILD)/ncvtool python
