@@ -16,7 +16,7 @@ static bool is_real_folder(const struct dirent *entry, const char *path) {
 }
 
 // A broken link counts as a file, so that it is reported. A pipe does not, since it would hang.
-static bool is_file(const struct dirent *entry, const char *path) {
+static bool entry_is_file(const struct dirent *entry, const char *path) {
     struct stat status;
     return entry->d_type == DT_REG || stat(path, &status) != 0 || S_ISREG(status.st_mode);
 }
@@ -40,7 +40,7 @@ void walk_folder(const FolderWalk *walk, const char *folder) {
         }
         if (walk->recursive && is_real_folder(entry, path))
             walk_folder(walk, path);
-        else if (walk->wants(entry->d_name) && is_file(entry, path))
+        else if (walk->wants(entry->d_name) && entry_is_file(entry, path))
             walk->visit(walk->context, path, FOUND_FILE);
         else if (walk->recursive && entry->d_type != DT_REG && is_folder(path))
             walk->visit(walk->context, path, FOUND_LINKED_FOLDER);

@@ -15,6 +15,11 @@ bool is_standard_stream(const char *path) {
     return path && strcmp(path, "-") == 0;
 }
 
+bool is_file(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 bool is_folder(const char *path) {
     struct stat status;
     return !is_standard_stream(path) && stat(path, &status) == 0 && S_ISDIR(status.st_mode);

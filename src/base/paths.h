@@ -7,6 +7,7 @@
 
 bool is_standard_stream(const char *path);
 bool is_folder(const char *path);
+bool is_file(const char *path);
 // Whether nothing has this path, not even a broken link. "-" is never missing.
 bool is_missing(const char *path);
 bool holds_any_entry(const char *folder);

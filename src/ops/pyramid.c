@@ -106,7 +106,9 @@ static void make_atlas(Task *task, Levels *stack, size_t first) {
     if (!result)
         return;
     Metadata *metadata = &result->frame.metadata;
-    if (metadata->georeference || metadata->refusal)
+    if (metadata->refusal)
+        add_warning(task->exec->report, "%s", metadata->refusal);
+    else if (metadata->georeference)
         add_warning(
             task->exec->report,
             "an atlas has no single place on Earth, so it is not georeferenced; to keep the place, use --layout cog instead of --atlas");

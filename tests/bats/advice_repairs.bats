@@ -284,8 +284,8 @@ repaired() {
     printf 'EHFA_HEADER_TAG\0Eprj_MapInfo\0' | tee photo.aux >c.png.aux
     says "gdal_translate first, or remove this sidecar" convert photo.jpg -o o.tif
     rm photo.aux; adding; gives o.tif 8x6
-    cp b.png c.png; cp b.pgw c.pgw
-    says "move that file away, or write the result elsewhere" transpose c.png --force -o c.png
+    cp b.png c.png
+    says "move that file away, or write the result elsewhere" transpose b.png --force -o c.png
     rm c.png.aux; adding; gives c.png 6x8
     cannot_follow "as \`gdal_edit -unsetmd\` does" "It needs GDAL, which the suite does not."
     echo '<PAMDataset>' >b.png.aux.xml

@@ -343,6 +343,37 @@ def test_no_sidecar_is_stale_after_an_edit_in_place(tool, seeded):
         check_place(source, tool.folder / source.name)
 
 
+@pytest.mark.parametrize(
+    ("name", "world"),
+    [
+        ("MAP.PNG", "map.pgw"),
+        ("map.png", "MAP.PGW"),
+        ("Map.png", "map.wld"),
+        ("Map.png", "MAP.WLD"),
+    ],
+)
+def test_a_world_file_whose_name_is_in_another_case_is_read_and_rewritten(tool, name, world):
+    pixels = np.random.default_rng(0).integers(0, 256, (4, 6), np.uint8)
+    Image.fromarray(pixels).save(tool.folder / name)
+    write_world_file(tool.folder / world, Affine(2, 0, 100, 0, -2, 900))
+    with rasterio.open(tool.folder / name) as image:
+        assert image.transform == Affine(2, 0, 100, 0, -2, 900)
+    for result in "out.tif", name:
+        tool.run("transpose", name, "--force", "-o", result)
+        with rasterio.open(tool.folder / result) as image:
+            assert image.transform == Affine(0, 2, 100, -2, 0, 900)
+
+
+def test_a_world_file_belongs_to_the_image_that_is_spelt_like_it(tool):
+    for name in "map.png", "MAP.png":
+        Image.new("L", (6, 4)).save(tool.folder / name)
+    write_world_file(tool.folder / "MAP.PGW", Affine(2, 0, 100, 0, -2, 900))
+    before = (tool.folder / "MAP.PGW").read_bytes()
+    tool.run("transpose", "map.png", "--force", "-o", "map.png")
+    assert {path.name for path in tool.folder.iterdir()} == {"map.png", "MAP.png", "MAP.PGW"}
+    assert (tool.folder / "MAP.PGW").read_bytes() == before
+
+
 def test_a_result_does_not_take_another_images_world_file(tool):
     source = write(tool.folder / "a.tif")
     write_world_file(tool.folder / "a.wld", ROTATED)

@@ -55,6 +55,24 @@ def arcgis_polynomial(folder):
     return "in.tif"
 
 
+def arcgis_other_warp(folder):
+    tifffile.imwrite(folder / "in.tif", PIXELS)
+    (folder / "in.tif.aux.xml").write_text(
+        "<GeodataXform><XformArray><GeodataXform><Coefficients><Double>9</Double></Coefficients>"
+        "</GeodataXform></XformArray></GeodataXform>"
+    )
+    return "in.tif"
+
+
+def arcgis_code(folder):
+    tifffile.imwrite(folder / "in.tif", PIXELS)
+    (folder / "in.tfw").write_text(WORLD_FILE)
+    (folder / "in.tif.aux.xml").write_text(
+        "<GeodataXform><SpatialReference><WKID>102003</WKID></SpatialReference></GeodataXform>"
+    )
+    return "in.tif"
+
+
 def write_gml(folder, transform):
     options = {"driver": "JP2OpenJPEG", "reversible": "YES", "quality": "100", "geojp2": "NO"}
     place = {"crs": "EPSG:32633", "transform": transform}
@@ -94,6 +112,18 @@ def crs_in_erdas_aux(folder):
     return erdas_aux(folder, crs="EPSG:32633")
 
 
+def other_place_in_erdas_aux(folder):
+    (folder / "in.tfw").write_text("2\n0\n0\n-2\n500005\n4999999\n")
+    return erdas_aux(folder, transform=NORTH_UP)
+
+
+def erdas_aux_behind_another_file(folder):
+    name = place_in_erdas_aux(folder)
+    (folder / "in.aux").rename(folder / "in.tif.aux")
+    (folder / "in.aux").write_text("\\relax\n")
+    return name
+
+
 def too_many_items(folder):
     items = "".join(f'<Item name="k{number}">1</Item>' for number in range(65537))
     tag = (42112, "s", 0, f"<GDALMetadata>{items}</GDALMetadata>", True)
@@ -106,10 +136,14 @@ INPUTS = [
     arcinfo_prj,
     arcgis_points,
     arcgis_polynomial,
+    arcgis_other_warp,
+    arcgis_code,
     turned_gml,
     turned_gml_with_sidecars,
     place_in_erdas_aux,
     crs_in_erdas_aux,
+    other_place_in_erdas_aux,
+    erdas_aux_behind_another_file,
     too_many_items,
 ]
 
@@ -135,9 +169,9 @@ def test_jobs_that_need_no_place_still_run(tool, make):
     name = make(tool.folder)
     assert "would lose" in tool.run("info", "--check", name).stdout
     assert "would lose" in json.loads(tool.run("info", "--json", name).stdout)["refusal"]
-    tool.run("pyramid", name, "--atlas", "-o", "atlas.png")
+    assert "would lose" in tool.run("pyramid", name, "--atlas", "-o", "atlas.png").stderr
     assert np.array_equal(np.asarray(Image.open(tool.folder / "atlas.png"))[:48, :64], PIXELS)
-    tool.run("convert", name, "--stack", "-o", "stack.npy")
+    assert "would lose" in tool.run("convert", name, "--stack", "-o", "stack.npy").stderr
     assert np.array_equal(np.load(tool.folder / "stack.npy").squeeze(), PIXELS)
     assert not tool.run("pyramid", name, "--format", "png", "-o", "out.dzi").stderr
     assert np.array_equal(Image.open(tool.folder / "out_files/6/0_0.png"), PIXELS)
@@ -164,6 +198,38 @@ def test_sidecars_that_state_no_place_refuse_nothing(tool):
     ):
         (tool.folder / "in.tif.aux.xml").write_text(xml)
         assert not tool.run("convert", name, "-o", "out.tif").stderr
+
+
+def test_an_aux_file_that_repeats_the_place_refuses_only_a_move_in_place(tool):
+    name = erdas_aux(tool.folder, transform=NORTH_UP)
+    (tool.folder / "in.tfw").write_text("2\n0\n0\n-2\n500001\n4999999\n")
+    assert "in.aux" in tool.run("transpose", name, "--force", "-o", name, status=1).stderr
+    for result in "out.tif", name:
+        tool.run("convert", name, "--force", "-o", result)
+        with rasterio.open(tool.folder / result) as image:
+            assert image.transform == NORTH_UP
+
+
+def test_an_aux_file_that_states_nothing_allows_a_move_in_place(tool):
+    name = erdas_aux(tool.folder)
+    tool.run("transpose", name, "--force", "-o", name)
+    assert np.array_equal(tifffile.imread(tool.folder / name), PIXELS.T)
+
+
+def test_no_result_gets_the_overviews_of_an_aux_file(tool):
+    tifffile.imwrite(tool.folder / "in.tif", PIXELS)
+    with rasterio.Env(USE_RRD="YES", TIFF_USE_OVR="YES"):
+        with rasterio.open(tool.folder / "in.tif", "r+") as image:
+            image.build_overviews([2])
+    assert "in.aux" in tool.run("transpose", "in.tif", "--force", "-o", "in.tif", status=1).stderr
+
+
+def test_an_aux_file_concerns_only_the_format_that_it_names(tool):
+    place_in_erdas_aux(tool.folder)
+    Image.fromarray(PIXELS).save(tool.folder / "in.png")
+    assert not tool.run("transpose", "in.png", "--force", "-o", "in.png").stderr
+    refused = tool.run("convert", "in.png", "--force", "-o", "in.tif", status=1)
+    assert "in.aux" in refused.stderr
 
 
 def test_an_aux_file_is_passed_on_only_if_it_is_not_a_rasters(tool):

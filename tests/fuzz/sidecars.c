@@ -1,6 +1,6 @@
-// The input has up to six parts, with form feeds between them: an .aux.xml, a world file or a .tab
-// file, a .prj, an RPC file, GDAL's TIFF tag and GeoKeys. What they say is read, and is then
-// written for a turned result.
+// The input has up to six parts, with form feeds between them: an .aux.xml, a world file, a .tab
+// file or an .aux file, a .prj, an RPC file, GDAL's TIFF tag and GeoKeys. What they say is read,
+// and is then written for a turned result.
 #include "codec/geo/sidecars.h"
 
 #include "codec/cursor.h"
@@ -75,6 +75,10 @@ static void read_sidecars(Bytes input, Report *report) {
     }
     if (HAS_AT(sidecars.of[SIDECAR_WORLD].file.bytes, 0, "!"))
         sidecars.of[SIDECAR_TAB] = sidecars.of[SIDECAR_WORLD];
+    if (is_true_sidecar("a.tif", SIDECAR_ERDAS, sidecars.of[SIDECAR_WORLD].file.bytes)) {
+        sidecars.of[SIDECAR_ERDAS] = sidecars.of[SIDECAR_WORLD];
+        sidecars.of[SIDECAR_WORLD].path = NULL;
+    }
     source.options.sidecars = &sidecars;
     read_item_tag(&source, take_part(&source, &input, report), report);
     read_keys(&source, input, report);

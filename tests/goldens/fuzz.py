@@ -374,6 +374,10 @@ SIDECARS = [
     'CoordSys Earth Projection 8, 104, "m", 15, 0, 1, 5, 0\nUnits "m"',
     '<GeodataXform><SpatialReference><WKT>GEOGCS["a",AUTHORITY["EPSG",4326]]</WKT>'
     "</SpatialReference><SourceGCPs><Double>1</Double></SourceGCPs><CoeffX/></GeodataXform>",
+    b"<PAMDataset><GeoTransform>1,2,0,4,0,-6</GeoTransform></PAMDataset>\fEHFA_HEADER_TAG\0"
+    + struct.pack("<II64s32s", 224, 14, b"", b"Eimg_DependentFile")
+    + struct.pack("<II64s32s", 238, 58, b"", b"Eprj_MapInfo")
+    + struct.pack("<II6sII2sIIddIIdd", 6, 0, b"a.tif", 2, 0, b"p", 1, 0, 2, 1, 1, 0, 18, -23),
 ]
 
 

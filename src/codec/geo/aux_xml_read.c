@@ -3,6 +3,7 @@
 #include "base/xml.h"
 #include "codec/flaws.h"
 #include "codec/geo/aux_xml.h"
+#include "codec/geo/geo_keys.h"
 #include "codec/geo/wkt.h"
 #include "codec/geo/xml_text.h"
 
@@ -27,7 +28,8 @@ typedef enum {
     IN_ARCGIS_PLACE,
     IN_ARCGIS_REFERENCE,
     IN_ARCGIS_CRS,
-    IN_ARCGIS_WARP,
+    IN_ARCGIS_CODE,
+    IN_ARCGIS_WARP, // This is any other part of ArcGIS's place, at any depth.
     IN_ARCGIS_NUMBER,
     IN_COPIED, // This element of a band is passed on as it is.
     IN_UNREAD,
@@ -55,8 +57,7 @@ static const struct {
     {"GeodataXform", IN_DOCUMENT, IN_ARCGIS_PLACE}, // ArcGIS 9.3 writes nothing around it.
     {"SpatialReference", IN_ARCGIS_PLACE, IN_ARCGIS_REFERENCE},
     {"WKT", IN_ARCGIS_REFERENCE, IN_ARCGIS_CRS},
-    {"SourceGCPs", IN_ARCGIS_PLACE, IN_ARCGIS_WARP},
-    {"CoeffX", IN_ARCGIS_PLACE, IN_ARCGIS_WARP},
+    {"WKID", IN_ARCGIS_REFERENCE, IN_ARCGIS_CODE},
     {"Double", IN_ARCGIS_WARP, IN_ARCGIS_NUMBER},
 };
 
@@ -75,7 +76,8 @@ typedef struct {
     ARRAY_OF(ControlPoint) points;
     CrsText point_crs;
     CrsText arcgis_crs;
-    bool has_arcgis_warp; // ArcGIS moves the image by control points or by a polynomial.
+    bool has_arcgis_code; // ArcGIS gives its own number for the CRS.
+    bool has_arcgis_warp; // ArcGIS moves the image by control points or by a formula.
     double rpc[RPC_NUMBERS];
     unsigned rpc_fields; // This has a bit for each field that was read.
     NoData nodata;
@@ -92,8 +94,9 @@ static Element element_named(const char *name, Element parent) {
     for (BandFact fact = 0; parent == IN_BAND && fact < FACT_COUNT; fact++)
         if (strcasecmp(name, aux_fact_names[fact]) == 0)
             return (Element)fact;
-    // ArcGIS may nest one warp in another, so its unknown elements are searched too.
-    return parent == IN_COPIED || parent == IN_ARCGIS_PLACE ? parent : IN_UNREAD;
+    if (parent == IN_ARCGIS_PLACE || parent == IN_ARCGIS_WARP)
+        return IN_ARCGIS_WARP;
+    return parent == IN_COPIED ? IN_COPIED : IN_UNREAD;
 }
 
 static void remember(AuxReader *reader, ByteArray *target, const char *text) {
@@ -158,9 +161,9 @@ static void on_start(void *context, const char *name, const char **attributes) {
         start_band(reader, xml_attribute(attributes, "band"));
     else if (element == IN_COPIED)
         copy_start_tag(reader, name, attributes);
-    else if (element == IN_ARCGIS_NUMBER)
-        reader->has_arcgis_warp = true;
-    reader->items.has_unread |= element == IN_UNREAD;
+    reader->has_arcgis_code |= element == IN_ARCGIS_CODE;
+    reader->has_arcgis_warp |= element == IN_ARCGIS_NUMBER;
+    reader->items.has_unread |= element == IN_UNREAD || element == IN_ARCGIS_NUMBER;
 }
 
 static void on_text(void *context, const char *text, size_t length) {
@@ -288,12 +291,17 @@ static void on_end(void *context, const char *name) {
 static void settle_arcgis_place(AuxReader *reader) {
     if (reader->arcgis_crs.text)
         reader->draft->crs = reader->arcgis_crs;
-    if (reader->has_arcgis_warp && !reader->has_transform)
+    bool has_crs = reader->draft->crs.text || geo_keys_state_crs(&reader->draft->keys);
+    const char *lost = reader->has_arcgis_warp && !reader->has_transform
+                           ? "control points or a warp"
+                       : reader->has_arcgis_code && !has_crs ? "a CRS without its WKT"
+                                                             : NULL;
+    if (lost)
         refuse_results(
             reader->items.source, reader->xml.report,
-            "%s places the image by ArcGIS's control points or polynomial, which a result would "
-            "lose; make a GeoTIFF with ArcGIS first, or with gdal_translate if gdalinfo shows the place, or remove this sidecar to do without it",
-            reader->path);
+            "ArcGIS has put %s in %s, which a result would lose; export a GeoTIFF from a GIS "
+            "program that shows the place, or remove this sidecar to do without it",
+            lost, reader->path);
 }
 
 // A transform in the sidecar replaces the file's own control points too. Control points in the

@@ -1,20 +1,79 @@
 #include "codec/geo/erdas_aux.h"
 
+#include <math.h>
+#include <stdio.h>
 #include <string.h>
 
-bool is_erdas_aux(Bytes file) {
-    return HAS_AT(file, 0, "EHFA_HEADER_TAG");
+#include "base/paths.h"
+#include "codec/codec.h"
+
+enum {
+    // An entry holds the offset of its data, their size, its name in 64 bytes, and then its type.
+    BYTES_FROM_OFFSET_TO_TYPE = 72,
+    // In the data, each string and each point follows a count and an offset.
+    FIELD_HEADER_BYTES = 8,
+};
+
+// Returns the type's name in the first entry of that type, or NULL. The file's dictionary also
+// lists the names of unused types, but only in an entry is a name followed by a NUL.
+static const uint8_t *find_entry(Bytes file, const char *type) {
+    return file.size ? memmem(file.data, file.size, type, strlen(type) + 1) : NULL;
 }
 
-// An entry's type ends with a NUL. The file's dictionary lists unused types too, but without one.
-static bool has_entry(Bytes file, const char *type) {
-    return file.size && memmem(file.data, file.size, type, strlen(type) + 1);
+// Returns the file from that entry's data on, or nothing if there is no such entry.
+static Bytes data_of_entry(Bytes file, const char *type) {
+    const uint8_t *found = find_entry(file, type);
+    size_t at = found ? (size_t)(found - file.data) : 0;
+    if (at < BYTES_FROM_OFFSET_TO_TYPE)
+        return (Bytes){0};
+    return bytes_from(file, little_endian_at(file, at - BYTES_FROM_OFFSET_TO_TYPE, 4));
+}
+
+// Takes a string or an array of points off the front of `data`.
+static Bytes take_field(Bytes *data, size_t item_bytes) {
+    Bytes field = bytes_from(*data, FIELD_HEADER_BYTES);
+    field.size = min_size(field.size, little_endian_at(*data, 0, 4) * item_bytes);
+    *data = bytes_from(*data, FIELD_HEADER_BYTES + field.size);
+    return field;
+}
+
+bool is_erdas_aux_of(Bytes file, const char *image) {
+    if (!HAS_AT(file, 0, "EHFA_HEADER_TAG"))
+        return false;
+    Bytes data = data_of_entry(file, "Eimg_DependentFile"), field = take_field(&data, 1);
+    if (!field.size)
+        return true;
+    char named[PATH_MAX];
+    snprintf(named, sizeof named, "%.*s", (int)min_size(field.size, PATH_MAX - 1), field.data);
+    return codec_for_extension(path_extension(named)) == codec_for_extension(path_extension(image));
 }
 
 bool erdas_aux_states_place(Bytes file) {
-    return has_entry(file, "Eprj_MapInfo") || has_entry(file, "Exfr_GenericXFormHeader");
+    return find_entry(file, "Eprj_MapInfo") || find_entry(file, "Exfr_GenericXFormHeader");
 }
 
 bool erdas_aux_states_crs(Bytes file) {
-    return has_entry(file, "Eprj_ProParameters") || has_entry(file, "Eprj_MapProjection842");
+    return find_entry(file, "Eprj_ProParameters") || find_entry(file, "Eprj_MapProjection842");
+}
+
+bool erdas_aux_has_overviews(Bytes file) {
+    return find_entry(file, "Eimg_Layer_SubSample") || find_entry(file, "Eimg_RRDNamesList");
+}
+
+// The entry holds a projection's name, and then the centres of the first and the last pixel.
+bool erdas_aux_repeats(Bytes file, Matrix transform, Size size) {
+    const Position due[] = {{0.5, 0.5}, {(double)size.width - 0.5, (double)size.height - 0.5}};
+    Bytes data = data_of_entry(file, "Eprj_MapInfo");
+    take_field(&data, 1);
+    for (size_t i = 0; i < COUNT_OF(due); i++) {
+        Position stated;
+        Bytes field = take_field(&data, sizeof stated);
+        if (field.size != sizeof stated)
+            return false;
+        memcpy(&stated, field.data, sizeof stated);
+        Position found = transformed(inverse_of(transform), stated);
+        if (!(fabs(found.x - due[i].x) <= 1 && fabs(found.y - due[i].y) <= 1))
+            return false;
+    }
+    return true;
 }

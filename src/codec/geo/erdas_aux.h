@@ -1,9 +1,16 @@
-// ERDAS and older versions of ArcGIS describe an image in a binary .aux file. ncvtool does not read
-// its values, but finds out what kinds of thing it states, so that no result loses them unnoticed.
+// ERDAS and older versions of ArcGIS describe an image in a binary .aux file. ncvtool takes nothing
+// from it, but finds out what it states, so that no result loses or contradicts that unnoticed.
 #pragma once
 
 #include "codec/cursor.h"
+#include "codec/geo/georeference.h"
 
-bool is_erdas_aux(Bytes file);
+// Returns false for any other kind of file, and for one that names an image of another format. The
+// rest of the name does not count, since both files may have been renamed.
+bool is_erdas_aux_of(Bytes file, const char *image);
 bool erdas_aux_states_place(Bytes file);
 bool erdas_aux_states_crs(Bytes file);
+bool erdas_aux_has_overviews(Bytes file);
+// Returns whether the file puts an image of this size within a pixel of where `transform` puts it.
+// Only a north-up place is compared, so any other gives false.
+bool erdas_aux_repeats(Bytes file, Matrix transform, Size size);

@@ -30,6 +30,11 @@ Matrix shifted_transform(Matrix transform, double shift) {
     return matrix_product(transform, (Matrix){.m = {{1, 0, shift}, {0, 1, shift}}});
 }
 
+Position transformed(Matrix matrix, Position point) {
+    Matrix moved = matrix_product(matrix, (Matrix){.m = {{1, 0, point.x}, {0, 1, point.y}}});
+    return (Position){moved.m[0][2], moved.m[1][2]};
+}
+
 Matrix inverse_of(Matrix matrix) {
     double a = matrix.m[0][0], b = matrix.m[0][1], c = matrix.m[0][2];
     double d = matrix.m[1][0], e = matrix.m[1][1], f = matrix.m[1][2];
@@ -64,10 +69,9 @@ Matrix moved_centred_transform(const Metadata *metadata) {
 
 ControlPoint moved_point(const Metadata *metadata, size_t index) {
     ControlPoint point = metadata->georeference->points[index];
-    Matrix moved = matrix_product(movement(metadata),
-                                  (Matrix){.m = {{1, 0, point.column}, {0, 1, point.row}}});
-    point.column = moved.m[0][2];
-    point.row = moved.m[1][2];
+    Position moved = transformed(movement(metadata), (Position){point.column, point.row});
+    point.column = moved.x;
+    point.row = moved.y;
     return point;
 }
 

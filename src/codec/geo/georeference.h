@@ -78,9 +78,15 @@ const char *georeference_crs(const Georeference *georeference, char text[CRS_NAM
 // Returns "transform", "control points" or "RPC", or "CRS only" if it has none of those.
 const char *georeference_kind(const Georeference *georeference);
 
+// This is a point in an image or on a map.
+typedef struct {
+    double x, y;
+} Position;
+
 // Returns the matrix that applies `first` and then `second`.
 Matrix matrix_product(Matrix second, Matrix first);
 Matrix inverse_of(Matrix matrix);
+Position transformed(Matrix matrix, Position point);
 // Returns a transform that counts from the point (shift, shift) of the given one.
 Matrix shifted_transform(Matrix transform, double shift);
 

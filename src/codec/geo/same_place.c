@@ -46,17 +46,14 @@ bool lie_in_different_places(const Metadata *first, Size first_size, const Metad
         !share_a_crs(first->georeference, second->georeference))
         return false;
     Matrix to_first = matrix_product(inverse_of(moved_transform(first)), moved_transform(second));
-    const double sides[] = {(double)first_size.width, (double)first_size.height};
     for (size_t corner = 0; corner < 4; corner++) {
-        const double shares[] = {corner % 2 == 1, corner >= 2};
-        for (size_t axis = 0; axis < 2; axis++) {
-            const double *row = to_first.m[axis];
-            double found = row[0] * shares[0] * (double)second_size.width +
-                           row[1] * shares[1] * (double)second_size.height + row[2];
-            double due = shares[axis] * sides[axis];
-            if (fabs(found - due) > slack_pixels + slack_share * due)
-                return true;
-        }
+        double right = corner % 2 == 1, bottom = corner >= 2;
+        Position due = {right * (double)first_size.width, bottom * (double)first_size.height};
+        Position found = transformed(to_first, (Position){right * (double)second_size.width,
+                                                          bottom * (double)second_size.height});
+        if (fabs(found.x - due.x) > slack_pixels + slack_share * due.x ||
+            fabs(found.y - due.y) > slack_pixels + slack_share * due.y)
+            return true;
     }
     return false;
 }

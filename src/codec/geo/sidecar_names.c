@@ -49,30 +49,81 @@ static size_t list_endings(const char *image, SidecarKind kind, Ending endings[M
     return *endings[1] ? 2 : 1;
 }
 
-// Each ending is tried in lower case and then in upper case, but .aux.xml only in lower case.
+static void set_case(char *text, bool is_upper) {
+    char from = is_upper ? 'a' : 'A', to = is_upper ? 'A' : 'a';
+    for (; *text; text++)
+        if (*text >= from && *text <= from + ('z' - 'a'))
+            *text = (char)(*text - from + to);
+}
+
+// `first` is 'a' for letters in lower case, and 'A' for those in upper case.
+static bool stem_has_letters(const char *image, char first) {
+    for (const char *at = path_name(image), *end = path_suffix(image); at < end; at++)
+        if (*at >= first && *at <= first + ('z' - 'a'))
+            return true;
+    return false;
+}
+
+// Each ending is tried in lower case and then in upper case, but .aux.xml only in lower case. Older
+// GIS programs change the case of a whole name, so the files that they write are tried so too.
 bool sidecar_path(const char *image, SidecarKind kind, size_t index, char path[PATH_MAX]) {
     Ending endings[MAX_ENDINGS];
     size_t count = list_endings(image, kind, endings);
-    if (index >= (kind == SIDECAR_AUX_XML ? 1 : 2 * count))
+    bool may_change_stem = kind == SIDECAR_WORLD || kind == SIDECAR_PRJ || kind == SIDECAR_TAB,
+         tries_lower_stem = may_change_stem && stem_has_letters(image, 'A'),
+         tries_upper_stem = may_change_stem && stem_has_letters(image, 'a');
+    size_t spellings = (size_t)2 + tries_lower_stem + tries_upper_stem;
+    if (index >= (kind == SIDECAR_AUX_XML ? 1 : spellings * count))
         return false;
-    const char *ending = endings[index / 2];
+    bool changes_stem = index >= 2 * count;
+    const char *ending = endings[changes_stem ? index % count : index / 2];
     // An .aux file is looked for first as a.aux, and then as a.tif.aux.
-    bool follows_stem = kind == SIDECAR_WORLD || kind == SIDECAR_PRJ || kind == SIDECAR_RPC ||
-                        kind == SIDECAR_TAB || (kind == SIDECAR_ERDAS && index < 2);
+    bool follows_stem =
+        may_change_stem || kind == SIDECAR_RPC || (kind == SIDECAR_ERDAS && index < 2);
     size_t kept = follows_stem ? (size_t)(path_suffix(image) - image) : strlen(image);
     if (snprintf(path, PATH_MAX, "%.*s%s", (int)kept, image, ending) >= PATH_MAX)
         return false;
-    char from = index % 2 ? 'a' : 'A', to = index % 2 ? 'A' : 'a';
-    for (char *at = path + kept; *at; at++)
-        if (*at >= from && *at <= from + ('z' - 'a'))
-            *at = (char)(*at - from + to);
+    if (changes_stem)
+        set_case(path + (path_name(image) - image), !tries_lower_stem || index >= 3 * count);
+    else
+        set_case(path + kept, index % 2 == 1);
     return true;
 }
 
-bool find_sidecar(const char *image, SidecarKind kind, char path[PATH_MAX]) {
-    struct stat status;
+static bool is_sidecar_of(const char *image, SidecarKind kind, const char *sidecar) {
+    char path[PATH_MAX];
     for (size_t i = 0; sidecar_path(image, kind, i, path); i++)
-        if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
+        if (strcmp(path, sidecar) == 0)
+            return true;
+    return false;
+}
+
+bool belongs_to_other_image(const char *sidecar, SidecarKind kind, const char *image) {
+    int stem = (int)(path_suffix(image) - image);
+    for (const Codec **codec = all_codecs; *codec; codec++) {
+        const char *const *more = (*codec)->other_extensions;
+        for (const char *own = (*codec)->name; own; own = more ? *more++ : NULL)
+            for (int is_upper = 0; is_upper < 2; is_upper++) {
+                char other[PATH_MAX];
+                if (snprintf(other, sizeof other, "%.*s.%s", stem, sidecar, own) >= PATH_MAX)
+                    continue;
+                set_case(other + stem, is_upper);
+                if (is_file(other) && !lead_to_one_place(other, image) &&
+                    is_sidecar_of(other, kind, sidecar))
+                    return true;
+            }
+    }
+    return false;
+}
+
+bool is_sidecar_on_disk(const char *image, SidecarKind kind, const char *path) {
+    bool has_same_stem = strncmp(path, image, (size_t)(path_suffix(image) - image)) == 0;
+    return is_file(path) && (has_same_stem || !belongs_to_other_image(path, kind, image));
+}
+
+bool find_sidecar(const char *image, SidecarKind kind, char path[PATH_MAX]) {
+    for (size_t i = 0; sidecar_path(image, kind, i, path); i++)
+        if (is_sidecar_on_disk(image, kind, path))
             return true;
     return false;
 }
@@ -114,11 +165,9 @@ bool may_be_sidecar(const char *name) {
 }
 
 SidecarKind sidecar_kind_of(const char *image, const char *path) {
-    char own[PATH_MAX];
     for (SidecarKind kind = 0; kind < SIDECAR_KIND_COUNT; kind++)
-        for (size_t i = 0; sidecar_path(image, kind, i, own); i++)
-            if (strcmp(own, path) == 0)
-                return kind;
+        if (is_sidecar_of(image, kind, path))
+            return kind;
     return SIDECAR_KIND_COUNT;
 }
 

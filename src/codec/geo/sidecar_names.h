@@ -20,7 +20,12 @@ typedef enum {
 // Writes the path with this index, among those that a sidecar of this kind may have. GDAL prefers
 // the earlier ones. Returns false if there are no more.
 bool sidecar_path(const char *image, SidecarKind kind, size_t index, char path[PATH_MAX]);
-// Writes the first of those paths at which a file exists, and returns false if there is none.
+// Some sidecars are named after an image's stem, so a.wld may belong to a.jpg as well as to a.png.
+bool belongs_to_other_image(const char *sidecar, SidecarKind kind, const char *image);
+// Returns whether there is a file at one of the paths that sidecar_path gives. A.wld does not count
+// for a.png while there is an image called A.png or A.jpg.
+bool is_sidecar_on_disk(const char *image, SidecarKind kind, const char *path);
+// Writes the first path for which that holds, and returns false if there is none.
 bool find_sidecar(const char *image, SidecarKind kind, char path[PATH_MAX]);
 bool has_sidecar_ending(const char *name);
 // Unlike has_sidecar_ending, this counts a .prj file, and no overviews, since those are never read.

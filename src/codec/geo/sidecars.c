@@ -11,21 +11,14 @@
 #include "codec/geo/world_file.h"
 #include "codec/geo/xml_text.h"
 
-// Writes the path of the image's sidecar of this kind, and returns false if it has none. A sidecar
-// in memory also gives its bytes.
-static bool find(const char *image, SidecarKind kind, const HeldFiles *held, char path[PATH_MAX],
-                 Bytes *bytes, Report *report) {
-    if (!held)
-        return find_sidecar(image, kind, path);
-    for (size_t i = 0; sidecar_path(image, kind, i, path); i++)
-        if (held->find(held->context, path, bytes, report))
-            return true;
-    return false;
+bool is_true_sidecar(const char *image, SidecarKind kind, Bytes bytes) {
+    return kind == SIDECAR_TAB ? is_raster_table(bytes)
+                               : kind != SIDECAR_ERDAS || is_erdas_aux_of(bytes, image);
 }
 
 // `held` has no data unless the sidecar is in memory.
-static void read_sidecar(Sidecars *sidecars, SidecarKind kind, const char *path, Bytes held,
-                         Report *report) {
+static void read_sidecar(Sidecars *sidecars, const char *image, SidecarKind kind, const char *path,
+                         Bytes held, Report *report) {
     size_t limit = kind == SIDECAR_AUX_XML                         ? MAX_GDAL_XML_BYTES
                    : kind == SIDECAR_MASK || kind == SIDECAR_ERDAS ? SIZE_MAX
                                                                    : MAX_SMALL_SIDECAR_BYTES;
@@ -35,8 +28,7 @@ static void read_sidecar(Sidecars *sidecars, SidecarKind kind, const char *path,
         file_borrow(file, held);
     else
         file_map_if_larger(file, path, MAX_SMALL_SIDECAR_BYTES, &own);
-    if ((kind == SIDECAR_TAB && !is_raster_table(file->bytes)) ||
-        (kind == SIDECAR_ERDAS && !is_erdas_aux(file->bytes)))
+    if (!is_true_sidecar(image, kind, file->bytes))
         file_release(file);
     else if (!(sidecars->of[kind].path = strdup(path)))
         fail_out_of_memory(&own);
@@ -49,6 +41,23 @@ static void read_sidecar(Sidecars *sidecars, SidecarKind kind, const char *path,
     if (failed(&own))
         file_release(file);
     report_merge(report, &own, path);
+}
+
+// Reads the first sidecar of this kind that the image has. The first file that is found allocates
+// `*sidecars`.
+static void read_first_sidecar(Sidecars **sidecars, const char *image, SidecarKind kind,
+                               const HeldFiles *held, Report *report) {
+    char path[PATH_MAX];
+    for (size_t i = 0; !failed(report) && sidecar_path(image, kind, i, path); i++) {
+        Bytes bytes = {0};
+        bool exists = held ? held->find(held->context, path, &bytes, report)
+                           : is_sidecar_on_disk(image, kind, path);
+        if (!exists || !(*sidecars || (*sidecars = array_of_zeros(1, sizeof **sidecars, report))))
+            continue;
+        read_sidecar(*sidecars, image, kind, path, bytes, report);
+        if ((*sidecars)->of[kind].path)
+            return;
+    }
 }
 
 // This is decided before the XML is parsed, because the codec needs to know it first.
@@ -65,13 +74,9 @@ Sidecars *sidecars_open(const char *path, const HeldFiles *held, ReadOptions *op
                         Report *report) {
     Sidecars *sidecars = NULL;
     for (SidecarKind kind = 0; kind < COUNT_OF(sidecars->of) && !failed(report); kind++) {
-        char found[PATH_MAX];
         // Without a world file, a .prj is more likely to be a shapefile's.
-        bool is_wanted = kind != SIDECAR_PRJ || (sidecars && sidecars->of[SIDECAR_WORLD].path);
-        Bytes bytes = {0};
-        if (is_wanted && find(path, kind, held, found, &bytes, report) &&
-            (sidecars || (sidecars = array_of_zeros(1, sizeof *sidecars, report))))
-            read_sidecar(sidecars, kind, found, bytes, report);
+        if (kind != SIDECAR_PRJ || (sidecars && sidecars->of[SIDECAR_WORLD].path))
+            read_first_sidecar(&sidecars, path, kind, held, report);
     }
     bool has_any = false;
     for (size_t i = 0; sidecars && i < COUNT_OF(sidecars->of); i++)
@@ -119,10 +124,11 @@ static void read_prj(Source *source, Bytes bytes, const char *path, Georeference
 
 // Such a file mostly repeats what the image or its world file says, and then nothing is lost.
 static void check_erdas_aux(Source *source, Bytes file, const char *path, const Georeference *draft,
-                            Report *report) {
-    bool has_place = draft->has_transform || draft->point_count,
+                            Size size, Report *report) {
+    bool repeats_place = draft->has_transform && erdas_aux_repeats(file, draft->transform, size),
          has_crs = draft->crs.text || geo_keys_state_crs(&draft->keys);
-    if ((!has_place && erdas_aux_states_place(file)) || (!has_crs && erdas_aux_states_crs(file)))
+    if ((!repeats_place && erdas_aux_states_place(file)) ||
+        (!has_crs && erdas_aux_states_crs(file)))
         refuse_results(source, report,
                        "the place or CRS in %s cannot be read, so a result would lose it; make a "
                        "GeoTIFF with gdal_translate first, or remove this sidecar to do without it",
@@ -163,7 +169,8 @@ bool sidecars_apply(Source *source, Report *report) {
             read_prj(source, prj->file.bytes, prj->path, &draft, report);
     }
     if (erdas->path)
-        check_erdas_aux(source, erdas->file.bytes, erdas->path, &draft, report);
+        check_erdas_aux(source, erdas->file.bytes, erdas->path, &draft,
+                        draft.size.width ? draft.size : size, report);
     // An overview with a place of its own keeps that.
     if (!is_overview || !draft.size.width || draft.size.width == size.width)
         georeference_keep(source, &draft, size, report);

@@ -25,6 +25,9 @@ typedef struct {
     const void *context;
 } HeldFiles;
 
+// Other kinds of file end in .tab and .aux too, so the bytes decide whether one is the image's.
+bool is_true_sidecar(const char *image, SidecarKind kind, Bytes bytes);
+
 // Reads the sidecars of the image at `path`, and tells `options` of them. Returns NULL if there are
 // none. Close the result also after a failure, but only after any source that has these options.
 // They are looked for among `held`, or on the disk if that is NULL.

@@ -180,9 +180,9 @@ static bool fits_points(Matrix fit, const ControlPoint *points, size_t count) {
         (fabs(fit.m[0][0]) + fabs(fit.m[0][1]) + fabs(fit.m[1][0]) + fabs(fit.m[1][1])) / 2;
     bool fits = pixel > 0 && isfinite(pixel);
     for (const ControlPoint *point = points; point < points + count; point++) {
-        Matrix at = matrix_product(fit, (Matrix){.m = {{1, 0, point->column}, {0, 1, point->row}}});
-        fits &= fabs(at.m[0][2] - point->x) <= MAX_MISFIT * pixel &&
-                fabs(at.m[1][2] - point->y) <= MAX_MISFIT * pixel;
+        Position at = transformed(fit, (Position){point->column, point->row});
+        fits &= fabs(at.x - point->x) <= MAX_MISFIT * pixel &&
+                fabs(at.y - point->y) <= MAX_MISFIT * pixel;
     }
     return fits;
 }
@@ -246,7 +246,7 @@ static void keep_crs(Source *source, const Table *table, const char *path, Geore
         refuse_results(
             source, report,
             "the CoordSys in %s is not one that ncvtool knows, so a result would lose its "
-            "CRS; make a GeoTIFF with MapInfo first, or with gdal_translate if gdalinfo shows the CRS, or remove the CoordSys line to do without it",
+            "CRS; export a GeoTIFF from a GIS program that shows the CRS, or remove the CoordSys line to do without it",
             path);
     }
 }

@@ -5,8 +5,7 @@
 #include "archive/geometry.h"
 #include "archive/names.h"
 #include "codec/geo/aux_xml.h"
-#include "codec/geo/erdas_aux.h"
-#include "codec/geo/tab_file.h"
+#include "codec/geo/sidecars.h"
 #include "outputs/packs/sample_json.h"
 #include "outputs/sinks/sidecar_files.h"
 
@@ -138,8 +137,9 @@ static void plan(InputSink *sink, Report *report) {
                     "its result and its mask would both be %s; name the mask's field with --masks-out",
                     path);
         }
-        if (is_stack(sink) &&
-            (result->frame.metadata.georeference || result->frame.metadata.refusal))
+        if (is_stack(sink) && result->frame.metadata.refusal)
+            add_warning(report, "%s", result->frame.metadata.refusal);
+        else if (is_stack(sink) && result->frame.metadata.georeference)
             add_warning(
                 report,
                 "a stack cannot store an image's georeferencing; write a tar or files to keep it");
@@ -213,10 +213,9 @@ static bool describes_old_pixels(const Sample *sample, const Member *other) {
         const Member *image = &sample->members.items[i];
         SidecarKind kind = image->role == MEMBER_OTHER ? SIDECAR_KIND_COUNT
                                                        : sidecar_kind_of(image->path, other->path);
-        Bytes bytes = {other->bytes, other->header.size};
-        if (kind != SIDECAR_KIND_COUNT)
-            return kind == SIDECAR_TAB ? is_raster_table(bytes)
-                                       : kind != SIDECAR_ERDAS || is_erdas_aux(bytes);
+        if (kind != SIDECAR_KIND_COUNT &&
+            is_true_sidecar(image->path, kind, (Bytes){other->bytes, other->header.size}))
+            return true;
     }
     return false;
 }

@@ -46,11 +46,6 @@ bool needs_aux_xml(const Frame *frame, const Codec *format) {
     return metadata->georeference || (metadata->nodata.is_set && !metadata->nodata.is_from_option);
 }
 
-static bool is_file(const char *path) {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
-}
-
 // Returns NULL on failure.
 static Destination *add_sidecar(const Plan *plan, const char *path, bool is_named) {
     plan->sink->heap_bytes += 2 * sizeof(Destination) + strlen(path);
@@ -105,34 +100,6 @@ static void plan_aux_xml(const Plan *plan, const Frame *frame, bool is_needed) {
                        plan->replaces_input || !plan->replaces_file ? NULL : is_of_replaced_file);
 }
 
-static bool is_sidecar_of(const char *image, SidecarKind kind, const char *sidecar) {
-    char path[PATH_MAX];
-    for (size_t i = 0; sidecar_path(image, kind, i, path); i++)
-        if (strcmp(path, sidecar) == 0)
-            return true;
-    return false;
-}
-
-// Some sidecars are named after an image's stem, so a.wld may belong to a.jpg as well as to a.png.
-static bool belongs_to_other_image(const char *sidecar, SidecarKind kind, const char *image) {
-    int stem = (int)(path_suffix(image) - image);
-    for (const Codec **codec = all_codecs; *codec; codec++) {
-        const char *const *more = (*codec)->other_extensions;
-        for (const char *own = (*codec)->name; own; own = more ? *more++ : NULL)
-            for (int is_upper = 0; is_upper < 2; is_upper++) {
-                char other[PATH_MAX];
-                if (snprintf(other, sizeof other, "%.*s.%s", stem, image, own) >= PATH_MAX)
-                    continue;
-                for (char *at = other + stem; is_upper && *at; at++)
-                    *at = (char)(*at >= 'a' && *at <= 'z' ? *at - 'a' + 'A' : *at);
-                if (is_file(other) && !lead_to_one_place(other, image) &&
-                    is_sidecar_of(other, kind, sidecar))
-                    return true;
-            }
-    }
-    return false;
-}
-
 // A file system that ignores case shows one file under two of the names that are tried.
 static bool is_planned(const Plan *plan, size_t first, const char *path) {
     struct stat status;
@@ -153,7 +120,7 @@ static void plan_world_files(const Plan *plan) {
     size_t first = plan->sink->destinations.count;
     char path[PATH_MAX], preferred[PATH_MAX];
     for (size_t i = 0; sidecar_path(plan->image, SIDECAR_WORLD, i, path); i++) {
-        if (!is_file(path) || is_planned(plan, first, path))
+        if (!is_sidecar_on_disk(plan->image, SIDECAR_WORLD, path) || is_planned(plan, first, path))
             continue;
         if (!belongs_to_other_image(path, SIDECAR_WORLD, plan->image) &&
             (plan->replaces_file || has_transform)) {
@@ -202,16 +169,26 @@ static void plan_tab_file(const Plan *plan) {
         remove_sidecar(plan, path, "its control points no longer fit the pixels");
 }
 
-// GDAL prefers such a file's place to the result's own. It is not removed, since it may hold
+// GDAL prefers such a file to what the result itself states. It is not removed, since it may hold
 // tables.
 static void plan_erdas_aux(const Plan *plan) {
-    const Sidecars *sidecars = counted_input(plan->sink)->source->options.sidecars;
-    if (sidecars && plan->replaces_input && has_moved(plan->metadata) &&
-        erdas_aux_states_place(sidecars->of[SIDECAR_ERDAS].file.bytes))
-        fail(
-            plan->report,
-            "GDAL would go on taking the old place from %s; move that file away, or write the result elsewhere",
-            sidecars->of[SIDECAR_ERDAS].path);
+    char path[PATH_MAX];
+    for (size_t i = 0; sidecar_path(plan->image, SIDECAR_ERDAS, i, path); i++) {
+        FileBuffer file = {0};
+        if (is_file(path) &&
+            file_map_if_larger(&file, path, MAX_SMALL_SIDECAR_BYTES, plan->report) &&
+            is_erdas_aux_of(file.bytes, plan->image)) {
+            bool keeps_place = plan->replaces_input && !has_moved(plan->metadata);
+            if (erdas_aux_has_overviews(file.bytes) ||
+                (!keeps_place && erdas_aux_states_place(file.bytes)) ||
+                (!plan->replaces_input && erdas_aux_states_crs(file.bytes)))
+                fail(
+                    plan->report,
+                    "GDAL would take the old place or overviews in %s for this result's; move that file away, or write the result elsewhere",
+                    path);
+        }
+        file_release(&file);
+    }
 }
 
 static void remove_all_of_kind(const Plan *plan, SidecarKind kind, const char *reason) {
