@@ -46,6 +46,7 @@ typedef struct {
     const void *page_index; // This is a copy of what an earlier source of this file gave, or NULL.
     const Sidecars *sidecars; // It may be NULL.
     bool is_placed_by_sidecar;
+    bool wants_only_pixels; // No result will hold a place, so no folder is searched for one.
     Bytes mask_file; // This is a TIFF that GDAL has written beside the input as its mask, or empty.
     LastBand last_band;
     bool is_categorical;

@@ -25,6 +25,7 @@ void archive_input_close(ArchiveInput *images) {
     archive_close(images->reader.archive);
     names_release(&images->image_keys);
     names_release(&images->stray_keys);
+    names_release(&images->stray_sidecar_keys);
     names_release(&images->members_of_slides);
 }
 
@@ -141,6 +142,27 @@ static void note_stray(ArchiveInput *images, const Member *member, Report *repor
         snprintf(images->first_unread_picture, sizeof images->first_unread_picture, "%s", name);
     if (is_needed_by_image(&images->reader, member))
         note_key(images, member, end_of_numbered_key(name), true, report);
+    if (has_sidecar_ending(name) && may_be_sidecar(name) &&
+        names_count(&images->stray_sidecar_keys) < MAX_REMEMBERED_KEYS)
+        names_add(&images->stray_sidecar_keys,
+                  in_lower_case(span_between(name, end_of_numbered_key(name)), (char[PATH_MAX]){0}),
+                  report);
+}
+
+// MAP.TIF and map.tfw are two samples, but GDAL takes them for an image and its world file.
+static void check_stray_sidecars(const ArchiveInput *images, Report *report) {
+    if (!names_count(&images->stray_sidecar_keys) || !job_gives_images(images->job) ||
+        images->job->request.read.wants_only_pixels || images->reader.only_lists)
+        return;
+    char room[PATH_MAX];
+    for (uint32_t i = 0; i < names_count(&images->image_keys) && !failed(report); i++) {
+        Span key = names_text(&images->image_keys, i);
+        if (names_find(&images->stray_sidecar_keys, in_lower_case(key, room)) != NO_NAME)
+            fail(
+                report,
+                "the image %s and its sidecar differ in the case of their names, so the sidecar is not read; unpack the archive first",
+                key.start);
+    }
 }
 
 static void note_sample(ArchiveInput *images, Report *report) {
@@ -226,6 +248,7 @@ const Member *next_image(ArchiveInput *images, Report *report) {
                 tell_of_sample(images);
                 continue;
             }
+            check_stray_sidecars(images, report);
             if (!failed(report))
                 tell_of_strays(images, report);
             break;

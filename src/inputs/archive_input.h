@@ -25,6 +25,7 @@ typedef struct {
     char first_stray[256], first_unread_picture[256];
     // These are the first keys of images, and of the strays that an image would need.
     Names image_keys, stray_keys;
+    Names stray_sidecar_keys; // These are in lower case.
     // The archive is searched for slides only once a member could belong to one.
     enum {
         SLIDES_UNSEARCHED,

@@ -21,7 +21,8 @@ static bool find_in_sample(const void *context, const char *path, Bytes *bytes, 
     const Sample *sample = context;
     for (size_t i = 0; i < sample->members.count; i++) {
         const Member *member = &sample->members.items[i];
-        if (member->role == MEMBER_OTHER && strcmp(member->path, path) == 0) {
+        if (member->role == MEMBER_OTHER && may_be_sidecar(member->path) &&
+            strcasecmp(member->path, path) == 0) {
             *bytes = (Bytes){member->bytes, member->header.size};
             return check_member(member, report);
         }

@@ -1,6 +1,5 @@
 #include "inputs/slide_files.h"
 
-#include <ctype.h>
 #include <stdio.h>
 
 #include "archive/names.h"
@@ -18,9 +17,7 @@ static Span key_of(Span start, Span rest, char key[PATH_MAX]) {
     if (length >= PATH_MAX)
         return span_of("");
     memcpy(mempcpy(key, start.start, start.length), rest.start, rest.length);
-    for (size_t i = 0; i < length; i++)
-        key[i] = (char)tolower((unsigned char)key[i]);
-    return (Span){key, length};
+    return in_lower_case((Span){key, length}, key);
 }
 
 static Span folder_with_slash(const char *path) {

@@ -139,6 +139,7 @@ static bool check_job(const Job *job, size_t input_count, bool knows_inputs, Rep
 static void add_picture_step(TensorJob *own, const NcvOptions *options) {
     Job *job = &own->job;
     ReadOptions *read = &job->request.read;
+    read->wants_only_pixels = true;
     own->picture = (PictureSettings){.channels = (size_t)options->channels,
                                      .keeps_depth = options->type != NCV_UINT8,
                                      .background = job->request.background};

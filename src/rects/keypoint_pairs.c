@@ -17,7 +17,7 @@ static bool is_letter(char c) {
     return is_capital(c) || (c >= 'a' && c <= 'z');
 }
 
-static Spelling in_lower_case(Span name) {
+static Spelling lower_case_spelling(Span name) {
     Spelling lower = {.length = min_size(name.length, MAX_NAME_BYTES)};
     for (size_t i = 0; i < lower.length; i++)
         lower.letters[i] =
@@ -55,7 +55,7 @@ static uint32_t find_replaced(const Names *all, const Spelling *name, size_t i, 
 // its own, as in lwrist and topleft, counts only if the other side is there too.
 static uint32_t find_partner(const Names *all, Span name, uint32_t own) {
     static const char *const sides[] = {"left", "right", "l", "r"};
-    Spelling lower = in_lower_case(name);
+    Spelling lower = lower_case_spelling(name);
     bool has_side = false;
     for (size_t side = 0; side < COUNT_OF(sides); side++)
         for (size_t i = 0; i < lower.length; i++) {
@@ -77,7 +77,7 @@ bool pair_keypoint_names(Span names, size_t count, uint32_t *partners, Report *r
     Names all = {0};
     size_t listed = 0;
     for (Span rest = names; rest.length && !failed(report); listed++) {
-        Spelling lower = in_lower_case(take_until(&rest, '\n'));
+        Spelling lower = lower_case_spelling(take_until(&rest, '\n'));
         names_add(&all, text_of(&lower), report);
     }
     bool is_sound = !failed(report) && listed == count && names_count(&all) == count,

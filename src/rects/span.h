@@ -1,6 +1,8 @@
 // A Span points to text that something else owns.
 #pragma once
 
+#include <ctype.h>
+#include <limits.h>
 #include <string.h>
 #include <strings.h>
 
@@ -68,3 +70,11 @@ int index_among(Span word, const char *list);
 int32_t take_character(Span *rest);
 
 uint64_t span_hash(Span text);
+
+// The result lies in `room`, where the text itself may lie too. A text that does not fit is cut.
+static inline Span in_lower_case(Span text, char room[PATH_MAX]) {
+    size_t length = text.length < PATH_MAX ? text.length : PATH_MAX;
+    for (size_t i = 0; i < length; i++)
+        room[i] = (char)tolower((unsigned char)text.start[i]);
+    return (Span){room, length};
+}

@@ -287,6 +287,12 @@ repaired() {
     cp b.png c.png
     says "move that file away, or write the result elsewhere" transpose b.png --force -o c.png
     rm c.png.aux; adding; gives c.png 6x8
+    cp b.png map.png; cp b.pgw Map.pgw
+    says "spell the two names alike" convert map.png -o o.tif
+    mv Map.pgw map.pgw; adding; gives o.tif georeferenced
+    mv map.png MAP.PNG; tar cf map.tar MAP.PNG map.pgw
+    says "the sidecar is not read; unpack the archive first" convert map.tar -o maps/
+    succeeds convert MAP.PNG -o unpacked.tif; gives unpacked.tif georeferenced
     cannot_follow "as \`gdal_edit -unsetmd\` does" "It needs GDAL, which the suite does not."
     echo '<PAMDataset>' >b.png.aux.xml
     says "; repair this sidecar or remove it" convert b.png -o o.tif

@@ -254,6 +254,18 @@ def test_a_crs_that_a_sidecar_cannot_state_earns_a_warning(tool):
         assert (result.crs, result.transform) == (None, NORTH_UP)
 
 
+def test_a_tiff_keeps_such_a_crs_beside_a_sidecar_for_its_classes(tool):
+    crs = CRS.from_string("+proj=omerc +lat_0=4 +lonc=115 +alpha=53 +gamma=50 +ellps=GRS80")
+    source = write(tool.folder / "in.tif", crs=crs, transform=NORTH_UP)
+    (tool.folder / "in.tif.aux.xml").write_text(
+        '<PAMDataset><PAMRasterBand band="1"><CategoryNames><Category>sea</Category>'
+        "</CategoryNames></PAMRasterBand></PAMDataset>"
+    )
+    assert not tool.run("convert", source, "-o", "out.tif").stderr
+    assert "sea" in (tool.folder / "out.tif.aux.xml").read_text()
+    assert projected(tool.folder / "out.tif") == projected(source)
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -95,11 +95,11 @@ def turned_gml_with_sidecars(folder):
     return name
 
 
-def erdas_aux(folder, **place):
+def erdas_aux(folder, **stated):
     tifffile.imwrite(folder / "in.tif", PIXELS)
     options = {"width": 64, "height": 48, "count": 1, "dtype": "uint8", "driver": "HFA"}
-    options |= {"aux": "YES", "dependent_file": "in.tif"}
-    rasterio.open(folder / "in.aux", "w", **options, **place).close()
+    options |= {"aux": "YES", "dependent_file": "in.tif"} | stated
+    rasterio.open(folder / "in.aux", "w", **options).close()
     return "in.tif"
 
 
@@ -124,6 +124,39 @@ def erdas_aux_behind_another_file(folder):
     return name
 
 
+def crs_in_erdas_aux_beside_a_citation(folder):
+    name = crs_in_erdas_aux(folder)
+    keys = (34735, "H", 8, (1, 1, 0, 1, 1026, 34737, 8, 0), True)
+    tifffile.imwrite(folder / name, PIXELS, extratags=[keys, (34737, "s", 0, "Unknown|", True)])
+    return name
+
+
+def crs_in_erdas_aux_beside_a_prj(folder):
+    (folder / "in.prj").write_text(rasterio.CRS.from_epsg(32610).to_wkt())
+    return crs_in_erdas_aux(folder)
+
+
+def erdas_aux_of_a_converted_image(folder):
+    return erdas_aux(folder, transform=NORTH_UP, dependent_file="old.sid")
+
+
+def nodata_in_erdas_aux(folder):
+    return erdas_aux(folder, nodata=7)
+
+
+def colours_in_erdas_aux(folder):
+    name = erdas_aux(folder)
+    with rasterio.open(folder / "in.aux", "r+") as aux:
+        aux.write_colormap(1, {index: (index, 0, 9, 255) for index in range(256)})
+    return name
+
+
+def world_file_in_mixed_case(folder):
+    tifffile.imwrite(folder / "in.tif", PIXELS)
+    (folder / "In.tfw").write_text(WORLD_FILE)
+    return "in.tif"
+
+
 def too_many_items(folder):
     items = "".join(f'<Item name="k{number}">1</Item>' for number in range(65537))
     tag = (42112, "s", 0, f"<GDALMetadata>{items}</GDALMetadata>", True)
@@ -144,6 +177,12 @@ INPUTS = [
     crs_in_erdas_aux,
     other_place_in_erdas_aux,
     erdas_aux_behind_another_file,
+    crs_in_erdas_aux_beside_a_citation,
+    crs_in_erdas_aux_beside_a_prj,
+    erdas_aux_of_a_converted_image,
+    nodata_in_erdas_aux,
+    colours_in_erdas_aux,
+    world_file_in_mixed_case,
     too_many_items,
 ]
 
@@ -224,12 +263,24 @@ def test_no_result_gets_the_overviews_of_an_aux_file(tool):
     assert "in.aux" in tool.run("transpose", "in.tif", "--force", "-o", "in.tif", status=1).stderr
 
 
-def test_an_aux_file_concerns_only_the_format_that_it_names(tool):
+def test_an_aux_file_concerns_only_the_image_that_it_names(tool):
     place_in_erdas_aux(tool.folder)
     Image.fromarray(PIXELS).save(tool.folder / "in.png")
     assert not tool.run("transpose", "in.png", "--force", "-o", "in.png").stderr
     refused = tool.run("convert", "in.png", "--force", "-o", "in.tif", status=1)
     assert "in.aux" in refused.stderr
+
+
+def test_an_archives_world_file_in_another_case_is_read_or_is_an_error(tool):
+    tifffile.imwrite(tool.folder / "in.tif", PIXELS)
+    (tool.folder / "world").write_text(WORLD_FILE)
+    for world, status in ("in.Tfw", 0), ("IN.TFW", 1):
+        with tarfile.open(tool.folder / "in.tar", "w") as tar:
+            tar.add(tool.folder / "in.tif", "in.tif")
+            tar.add(tool.folder / "world", world)
+        tool.run("convert", "in.tar", "--format", "tif", "-o", f"{status}/", status=status)
+    with rasterio.open(next((tool.folder / "0").rglob("in.tif"))) as image:
+        assert image.transform == rasterio.Affine(2, 0, 1000, 0, -2, 5000)
 
 
 def test_an_aux_file_is_passed_on_only_if_it_is_not_a_rasters(tool):

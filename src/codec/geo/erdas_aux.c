@@ -5,11 +5,11 @@
 #include <string.h>
 
 #include "base/paths.h"
-#include "codec/codec.h"
 
 enum {
-    // An entry holds the offset of its data, their size, its name in 64 bytes, and then its type.
-    BYTES_FROM_OFFSET_TO_TYPE = 72,
+    // An entry holds the offset of its data, their size, its name, and then its type.
+    NAME_BYTES = 64,
+    BYTES_FROM_OFFSET_TO_TYPE = 8 + NAME_BYTES,
     // In the data, each string and each point follows a count and an offset.
     FIELD_HEADER_BYTES = 8,
 };
@@ -43,9 +43,11 @@ bool is_erdas_aux_of(Bytes file, const char *image) {
     Bytes data = data_of_entry(file, "Eimg_DependentFile"), field = take_field(&data, 1);
     if (!field.size)
         return true;
-    char named[PATH_MAX];
+    char named[PATH_MAX], other[PATH_MAX];
     snprintf(named, sizeof named, "%.*s", (int)min_size(field.size, PATH_MAX - 1), field.data);
-    return codec_for_extension(path_extension(named)) == codec_for_extension(path_extension(image));
+    return snprintf(other, sizeof other, "%.*s%s", (int)(path_suffix(image) - image), image,
+                    path_suffix(named)) >= PATH_MAX ||
+           !is_file(other) || lead_to_one_place(other, image);
 }
 
 bool erdas_aux_states_place(Bytes file) {
@@ -54,6 +56,21 @@ bool erdas_aux_states_place(Bytes file) {
 
 bool erdas_aux_states_crs(Bytes file) {
     return find_entry(file, "Eprj_ProParameters") || find_entry(file, "Eprj_MapProjection842");
+}
+
+bool erdas_aux_states_nodata(Bytes file) {
+    return find_entry(file, "Eimg_NonInitializedValue");
+}
+
+bool erdas_aux_has_tables(Bytes file) {
+    Bytes rest = bytes_from(file, NAME_BYTES);
+    for (const uint8_t *type; (type = find_entry(rest, "Edsc_Column"));) {
+        size_t at = (size_t)(type - file.data);
+        if (!HAS_AT(file, at - NAME_BYTES, "Histogram\0"))
+            return true;
+        rest = bytes_from(file, at + 1);
+    }
+    return false;
 }
 
 bool erdas_aux_has_overviews(Bytes file) {

@@ -14,6 +14,9 @@ enum {
     // A folder is listed once the search for single files has cost about as much as that would.
     MIN_QUESTIONS = 4,
     FOLDER_BYTES_PER_QUESTION = 2048,
+    // A misspelt sidecar is not looked for beyond these limits, which amount to about the same.
+    MAX_SEARCHED_ENTRIES = 1000,
+    MAX_SEARCHED_FOLDER_BYTES = 64 << 10,
 };
 
 typedef char Ending[MAX_EXTENSION_BYTES + 4];
@@ -90,10 +93,12 @@ bool sidecar_path(const char *image, SidecarKind kind, size_t index, char path[P
     return true;
 }
 
-static bool is_sidecar_of(const char *image, SidecarKind kind, const char *sidecar) {
+// `compare` is strcmp, or strcasecmp to ignore case.
+static bool is_sidecar_of(const char *image, SidecarKind kind, const char *sidecar,
+                          int (*compare)(const char *, const char *)) {
     char path[PATH_MAX];
     for (size_t i = 0; sidecar_path(image, kind, i, path); i++)
-        if (strcmp(path, sidecar) == 0)
+        if (compare(path, sidecar) == 0)
             return true;
     return false;
 }
@@ -109,7 +114,7 @@ bool belongs_to_other_image(const char *sidecar, SidecarKind kind, const char *i
                     continue;
                 set_case(other + stem, is_upper);
                 if (is_file(other) && !lead_to_one_place(other, image) &&
-                    is_sidecar_of(other, kind, sidecar))
+                    is_sidecar_of(other, kind, sidecar, strcasecmp))
                     return true;
             }
     }
@@ -126,6 +131,32 @@ bool find_sidecar(const char *image, SidecarKind kind, char path[PATH_MAX]) {
         if (is_sidecar_on_disk(image, kind, path))
             return true;
     return false;
+}
+
+static bool is_misspelt(const char *image, SidecarKind kind, const char *path) {
+    return is_sidecar_of(image, kind, path, strcasecmp) &&
+           !is_sidecar_of(image, kind, path, strcmp) && is_file(path) &&
+           !belongs_to_other_image(path, kind, image);
+}
+
+bool find_misspelt_sidecar(const char *image, char path[PATH_MAX]) {
+    const char *name = path_name(image);
+    struct stat status;
+    bool is_small = stat(folder_of(image, path), &status) == 0 &&
+                    status.st_size <= MAX_SEARCHED_FOLDER_BYTES,
+         is_found = false;
+    DIR *entries = is_small ? opendir(path) : NULL;
+    if (!entries)
+        return false;
+    const struct dirent *entry;
+    for (size_t i = 0; !is_found && i < MAX_SEARCHED_ENTRIES && (entry = readdir(entries)); i++)
+        is_found =
+            strncasecmp(entry->d_name, name, (size_t)(path_suffix(image) - name)) == 0 &&
+            snprintf(path, PATH_MAX, "%.*s%s", (int)(name - image), image, entry->d_name) <
+                PATH_MAX &&
+            (is_misspelt(image, SIDECAR_WORLD, path) || is_misspelt(image, SIDECAR_TAB, path));
+    closedir(entries);
+    return is_found;
 }
 
 // Returns whether an image format's extension gives this one to its world files.
@@ -166,7 +197,7 @@ bool may_be_sidecar(const char *name) {
 
 SidecarKind sidecar_kind_of(const char *image, const char *path) {
     for (SidecarKind kind = 0; kind < SIDECAR_KIND_COUNT; kind++)
-        if (is_sidecar_of(image, kind, path))
+        if (is_sidecar_of(image, kind, path, strcasecmp))
             return kind;
     return SIDECAR_KIND_COUNT;
 }

@@ -27,10 +27,14 @@ bool belongs_to_other_image(const char *sidecar, SidecarKind kind, const char *i
 bool is_sidecar_on_disk(const char *image, SidecarKind kind, const char *path);
 // Writes the first path for which that holds, and returns false if there is none.
 bool find_sidecar(const char *image, SidecarKind kind, char path[PATH_MAX]);
+// Looks for a world or .tab file that has none of those paths, but would have one if case were
+// ignored. Like GDAL, it gives up in a large folder.
+bool find_misspelt_sidecar(const char *image, char path[PATH_MAX]);
 bool has_sidecar_ending(const char *name);
 // Unlike has_sidecar_ending, this counts a .prj file, and no overviews, since those are never read.
 bool may_be_sidecar(const char *name);
-// Returns the kind of sidecar that `path` would be for the image, or else SIDECAR_KIND_COUNT.
+// Returns the kind of sidecar that `path` would be for the image if case were ignored, or else
+// SIDECAR_KIND_COUNT.
 SidecarKind sidecar_kind_of(const char *image, const char *path);
 
 enum {

@@ -43,8 +43,11 @@ static void read_sidecar(Sidecars *sidecars, const char *image, SidecarKind kind
     report_merge(report, &own, path);
 }
 
-// Reads the first sidecar of this kind that the image has. The first file that is found allocates
-// `*sidecars`.
+static bool allocate_once(Sidecars **sidecars, Report *report) {
+    return *sidecars || (*sidecars = array_of_zeros(1, sizeof **sidecars, report));
+}
+
+// Reads the first sidecar of this kind that the image has.
 static void read_first_sidecar(Sidecars **sidecars, const char *image, SidecarKind kind,
                                const HeldFiles *held, Report *report) {
     char path[PATH_MAX];
@@ -52,7 +55,7 @@ static void read_first_sidecar(Sidecars **sidecars, const char *image, SidecarKi
         Bytes bytes = {0};
         bool exists = held ? held->find(held->context, path, &bytes, report)
                            : is_sidecar_on_disk(image, kind, path);
-        if (!exists || !(*sidecars || (*sidecars = array_of_zeros(1, sizeof **sidecars, report))))
+        if (!exists || !allocate_once(sidecars, report))
             continue;
         read_sidecar(*sidecars, image, kind, path, bytes, report);
         if ((*sidecars)->of[kind].path)
@@ -78,7 +81,14 @@ Sidecars *sidecars_open(const char *path, const HeldFiles *held, ReadOptions *op
         if (kind != SIDECAR_PRJ || (sidecars && sidecars->of[SIDECAR_WORLD].path))
             read_first_sidecar(&sidecars, path, kind, held, report);
     }
-    bool has_any = false;
+    char misspelt[PATH_MAX];
+    bool is_placed =
+        sidecars && (sidecars->of[SIDECAR_WORLD].path || sidecars->of[SIDECAR_TAB].path);
+    if (!held && !is_placed && !options->wants_only_pixels && !failed(report) &&
+        find_misspelt_sidecar(path, misspelt) && allocate_once(&sidecars, report) &&
+        !(sidecars->misspelt = strdup(misspelt)))
+        fail_out_of_memory(report);
+    bool has_any = sidecars && sidecars->misspelt;
     for (size_t i = 0; sidecars && i < COUNT_OF(sidecars->of); i++)
         has_any |= sidecars->of[i].path != NULL;
     if (!has_any) {
@@ -98,6 +108,7 @@ void sidecars_close(Sidecars *sidecars) {
         free(sidecars->of[i].path);
         file_release(&sidecars->of[i].file);
     }
+    free(sidecars ? sidecars->misspelt : NULL);
     free(sidecars);
 }
 
@@ -122,17 +133,26 @@ static void read_prj(Source *source, Bytes bytes, const char *path, Georeference
     free(copy.items);
 }
 
-// Such a file mostly repeats what the image or its world file says, and then nothing is lost.
-static void check_erdas_aux(Source *source, Bytes file, const char *path, const Georeference *draft,
-                            Size size, Report *report) {
-    bool repeats_place = draft->has_transform && erdas_aux_repeats(file, draft->transform, size),
-         has_crs = draft->crs.text || geo_keys_state_crs(&draft->keys);
-    if ((!repeats_place && erdas_aux_states_place(file)) ||
-        (!has_crs && erdas_aux_states_crs(file)))
-        refuse_results(source, report,
-                       "the place or CRS in %s cannot be read, so a result would lose it; make a "
-                       "GeoTIFF with gdal_translate first, or remove this sidecar to do without it",
-                       path);
+// Keys with only a citation or a unit are what ERDAS leaves in a TIFF whose CRS is in its .aux
+// file.
+static bool defines_crs(const Georeference *draft) {
+    const GeoKeys *keys = &draft->keys;
+    return draft->crs.text || geo_key_code(keys, KEY_GEOGRAPHIC_CRS) ||
+           geo_key_code(keys, KEY_PROJECTED_CRS) || geo_keys_embedded_wkt(keys).size;
+}
+
+// Returns what only this file states, or NULL. Mostly it repeats what is known without it.
+static const char *only_in_erdas_aux(const Source *source, Bytes file, const Georeference *draft,
+                                     Size size) {
+    if (erdas_aux_states_place(file) &&
+        !(draft->has_transform && erdas_aux_repeats(file, draft->transform, size)))
+        return "place";
+    if (erdas_aux_states_crs(file) && !defines_crs(draft))
+        return "CRS";
+    if (erdas_aux_states_nodata(file) && !source->metadata.nodata.is_set &&
+        !source->options.nodata.is_set)
+        return "no-data value";
+    return erdas_aux_has_tables(file) ? "table of classes or colours" : NULL;
 }
 
 bool sidecars_apply(Source *source, Report *report) {
@@ -165,12 +185,23 @@ bool sidecars_apply(Source *source, Report *report) {
         (prefers_world_file(source->codec) || !(draft.has_transform || is_placed_by_aux))) {
         read_world_file(world->file.bytes, world->path, &draft, report);
         draft.point_count = is_placed_by_aux ? draft.point_count : 0;
-        if (prj->path && !draft.crs.text && !geo_keys_state_crs(&draft.keys))
+        // GDAL and ArcGIS take a CRS from an .aux file, but not from a .prj file.
+        if (prj->path && !draft.crs.text && !geo_keys_state_crs(&draft.keys) &&
+            !erdas_aux_states_crs(erdas->file.bytes))
             read_prj(source, prj->file.bytes, prj->path, &draft, report);
     }
-    if (erdas->path)
-        check_erdas_aux(source, erdas->file.bytes, erdas->path, &draft,
-                        draft.size.width ? draft.size : size, report);
+    const char *unread =
+        only_in_erdas_aux(source, erdas->file.bytes, &draft, draft.size.width ? draft.size : size);
+    if (unread)
+        refuse_results(source, report,
+                       "the %s in %s cannot be read, so a result would lose it; make a "
+                       "GeoTIFF with gdal_translate first, or remove this sidecar to do without it",
+                       unread, erdas->path);
+    if (sidecars->misspelt && !draft.has_transform && !draft.point_count)
+        refuse_results(
+            source, report,
+            "%s differs from the image's name in the case of some letters, so a result would lose the place in it; spell the two names alike",
+            sidecars->misspelt);
     // An overview with a place of its own keeps that.
     if (!is_overview || !draft.size.width || draft.size.width == size.width)
         georeference_keep(source, &draft, size, report);

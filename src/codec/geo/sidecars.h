@@ -16,6 +16,7 @@ struct Sidecars {
         char *path;
         FileBuffer file;
     } of[SIDECAR_OVERVIEWS];
+    char *misspelt; // This is the path that find_misspelt_sidecar gave, or NULL.
 };
 
 // These files are in memory instead of on a disk, as the members of an archive are.

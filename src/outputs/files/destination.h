@@ -24,6 +24,7 @@ typedef struct {
     bool is_removal;            // Nothing is written, and committing removes what stands there.
     const char *removal_reason; // If the removal loses something, a warning gives this reason.
     size_t first_sidecar, sidecar_count; // These destinations of the same list go with this one.
+    const Codec *format;                 // It is set if there are any.
 
     // These describe what stood there before. The status is that of what a link points to.
     bool exists, is_link;

@@ -4,7 +4,6 @@
 
 #include "archive/geometry.h"
 #include "archive/names.h"
-#include "codec/geo/aux_xml.h"
 #include "codec/geo/sidecars.h"
 #include "outputs/packs/sample_json.h"
 #include "outputs/sinks/sidecar_files.h"
@@ -159,8 +158,7 @@ static void store(InputSink *sink, Stored *stored, const Frame *frame, const Cod
     stored->image = parcel_store(sink->parcel, file, report);
     if (is_stack(sink) || !needs_aux_xml(frame, format))
         return;
-    ByteArray text = {0};
-    write_aux_xml(&text, &frame->metadata, frame->whole, report);
+    ByteArray text = aux_xml_of(frame, format, report);
     stored->sidecar = store_bytes(sink->parcel, bytes_in(&text), report);
     free(text.items);
 }

@@ -32,12 +32,26 @@ static bool has_items(const Frame *frame, bool only_tables) {
     return false;
 }
 
+static bool holds_place(const Codec *format, const Metadata *metadata) {
+    return format->holds_descriptions &&
+           (!metadata->georeference || tiff_holds_georeference(metadata->georeference));
+}
+
+ByteArray aux_xml_of(const Frame *frame, const Codec *format, Report *report) {
+    Metadata metadata = frame->metadata;
+    if (holds_place(format, &metadata))
+        metadata.georeference = NULL;
+    ByteArray text = {0};
+    write_aux_xml(&text, &metadata, frame->whole, report);
+    return text;
+}
+
 bool needs_aux_xml(const Frame *frame, const Codec *format) {
     const Metadata *metadata = &frame->metadata;
     if (has_items(frame, true))
         return true;
     if (format->holds_descriptions)
-        return metadata->georeference && !tiff_holds_georeference(metadata->georeference);
+        return !holds_place(format, metadata);
     for (size_t i = 0; metadata->bands && i < band_count(frame->whole, metadata->roles); i++) {
         const Band *band = &metadata->bands[i];
         if (band->name || band->unit || band->role || band->scale != 1 || band->offset != 0)
@@ -184,7 +198,7 @@ static void plan_erdas_aux(const Plan *plan) {
                 (!plan->replaces_input && erdas_aux_states_crs(file.bytes)))
                 fail(
                     plan->report,
-                    "GDAL would take the old place or overviews in %s for this result's; move that file away, or write the result elsewhere",
+                    "GIS programs could take the old place or overviews in %s for this result's; move that file away, or write the result elsewhere",
                     path);
         }
         file_release(&file);
@@ -234,6 +248,7 @@ void plan_sidecars(InputSink *sink, size_t index, const Frame *frame, const Code
         remove_all_of_kind(&plan, SIDECAR_MASK, keeps_mask ? NULL : is_of_replaced_file);
         remove_all_of_kind(&plan, SIDECAR_OVERVIEWS, "its overviews show the old pixels");
     }
+    sink->destinations.items[index].format = format;
     sink->destinations.items[index].first_sidecar = first;
     sink->destinations.items[index].sidecar_count = sink->destinations.count - first;
     if (!index)
@@ -241,12 +256,12 @@ void plan_sidecars(InputSink *sink, size_t index, const Frame *frame, const Code
 }
 
 // The caller frees the text.
-static ByteArray text_of(const Destination *sidecar, const Frame *frame, Report *report) {
-    ByteArray text = {0};
+static ByteArray text_of(const Destination *sidecar, const Destination *image, const Frame *frame,
+                         Report *report) {
     if (strcmp(path_extension(sidecar->path), "xml") == 0)
-        write_aux_xml(&text, &frame->metadata, frame->whole, report);
-    else
-        write_world_file(&text, &frame->metadata, report);
+        return aux_xml_of(frame, image->format, report);
+    ByteArray text = {0};
+    write_world_file(&text, &frame->metadata, report);
     return text;
 }
 
@@ -259,7 +274,7 @@ bool sidecars_are_finished(const InputSink *sink, size_t index, const Frame *fra
         if (sidecar->is_removal)
             continue;
         Report report = {0};
-        ByteArray text = text_of(sidecar, frame, &report);
+        ByteArray text = text_of(sidecar, image, frame, &report);
         are_finished = append_zeros(&text, 1, &report) &&
                        old_file_contains(sidecar->path, (const char *)text.items);
         free(text.items);
@@ -273,7 +288,7 @@ void write_sidecars(InputSink *sink, size_t index, const Frame *frame, Report *r
         Destination *sidecar = &sink->destinations.items[image->first_sidecar + i];
         if (sidecar->is_removal)
             continue;
-        ByteArray text = text_of(sidecar, frame, report);
+        ByteArray text = text_of(sidecar, image, frame, report);
         Bytes bytes = bytes_in(&text);
         if (!failed(report))
             destination_write(sidecar, &(EncodedFile){.parts = &bytes, .part_count = 1}, report);

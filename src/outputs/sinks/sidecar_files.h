@@ -6,6 +6,8 @@
 
 // Whether `format` cannot state all that is known of the frame.
 bool needs_aux_xml(const Frame *frame, const Codec *format);
+// The caller frees the text. It leaves out a place that the format itself holds.
+ByteArray aux_xml_of(const Frame *frame, const Codec *format, Report *report);
 
 // Adds the destinations for the sidecars of the one at `index`, which will hold `frame` in
 // `format`. This may move all destinations in memory.
