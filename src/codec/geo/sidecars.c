@@ -185,7 +185,7 @@ bool sidecars_apply(Source *source, Report *report) {
         (prefers_world_file(source->codec) || !(draft.has_transform || is_placed_by_aux))) {
         read_world_file(world->file.bytes, world->path, &draft, report);
         draft.point_count = is_placed_by_aux ? draft.point_count : 0;
-        // GDAL and ArcGIS take a CRS from an .aux file, but not from a .prj file.
+        // GDAL takes a CRS from an .aux file, but not from a .prj file.
         if (prj->path && !draft.crs.text && !geo_keys_state_crs(&draft.keys) &&
             !erdas_aux_states_crs(erdas->file.bytes))
             read_prj(source, prj->file.bytes, prj->path, &draft, report);
