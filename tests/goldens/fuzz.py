@@ -378,6 +378,7 @@ SIDECARS = [
     + struct.pack("<II64s32s", 224, 14, b"", b"Eimg_DependentFile")
     + struct.pack("<II64s32s", 238, 58, b"", b"Eprj_MapInfo")
     + struct.pack("<II6sII2sIIddIIdd", 6, 0, b"a.tif", 2, 0, b"p", 1, 0, 2, 1, 1, 0, 18, -23),
+    f'\f\f\f\f<GDALMetadata><Item sample="0" role="colorinterp">{"é" * 41}</Item></GDALMetadata>',
 ]
 
 

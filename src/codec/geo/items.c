@@ -75,7 +75,9 @@ bool add_band_fact(ItemReader *reader, size_t band, BandFact fact, const char *t
     } else if (fact != FACT_ROLE) {
         *(fact == FACT_NAME ? &bands[band].name : &bands[band].unit) = keep_item_text(reader, text);
     } else if (source->codec->holds_bands) {
-        char *word = (char *)keep_item_text(reader, text);
+        // GDAL knows no role with so long a name, and role_text has no room for one.
+        char *word =
+            (char *)keep_item_text(reader, strlen(text) < NUMBER_TEXT_BYTES ? text : "undefined");
         for (char *at = word; at && *at; at++)
             *at = (char)(*at >= 'A' && *at <= 'Z' ? *at - 'A' + 'a' : *at);
         bands[band].role = word;
