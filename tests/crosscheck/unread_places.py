@@ -15,62 +15,57 @@ NORTH_UP = rasterio.Affine(2, 0, 5e5, 0, -2, 5e6)
 WORLD_FILE = "2\n0\n0\n-2\n1001\n4999\n"
 
 
-def swiss_table(folder):
+def tiff_with(folder, sidecars):
     tifffile.imwrite(folder / "in.tif", PIXELS)
-    (folder / "in.tab").write_text(
+    for name, text in sidecars.items():
+        (folder / name).write_text(text)
+    return "in.tif"
+
+
+def swiss_table(folder):
+    table = (
         '!table\n!version 300\n\nDefinition Table\n  File "in.tif"\n  Type "RASTER"\n'
         '  (0,96) (0,0) Label "a",\n  (128,96) (64,0) Label "b",\n  (0,0) (0,48) Label "c"\n'
         '  CoordSys Earth Projection 25, 104, "m", 7, 46, 0, 0\n  Units "m"\n'
     )
-    return "in.tif"
+    return tiff_with(folder, {"in.tab": table})
 
 
 def arcinfo_prj(folder):
-    tifffile.imwrite(folder / "in.tif", PIXELS)
-    (folder / "in.tfw").write_text(WORLD_FILE)
-    (folder / "in.prj").write_text("Projection UTM\nZone 10\nDatum NAD83\nUnits METERS\n")
-    return "in.tif"
+    prj = "Projection UTM\nZone 10\nDatum NAD83\nUnits METERS\n"
+    return tiff_with(folder, {"in.tfw": WORLD_FILE, "in.prj": prj})
 
 
 def arcgis_points(folder):
     def doubles(*numbers):
         return "".join(f"<Double>{number}</Double>" for number in numbers)
 
-    tifffile.imwrite(folder / "in.tif", PIXELS)
-    (folder / "in.tif.aux.xml").write_text(
+    xml = (
         '<PAMDataset><Metadata domain="xml:ESRI" format="xml"><GeodataXform>'
         f"<SourceGCPs>{doubles(0, 0, 64, 0, 0, -48)}</SourceGCPs>"
         f"<TargetGCPs>{doubles(10, 90, 70, 95, 15, 40)}</TargetGCPs>"
         "</GeodataXform></Metadata></PAMDataset>"
     )
-    return "in.tif"
+    return tiff_with(folder, {"in.tif.aux.xml": xml})
 
 
 def arcgis_polynomial(folder):
-    tifffile.imwrite(folder / "in.tif", PIXELS)
     terms = "<Double>9</Double>" * 3
-    (folder / "in.tif.aux.xml").write_text(
-        f"<GeodataXform><CoeffX>{terms}</CoeffX><CoeffY>{terms}</CoeffY></GeodataXform>"
-    )
-    return "in.tif"
+    xml = f"<GeodataXform><CoeffX>{terms}</CoeffX><CoeffY>{terms}</CoeffY></GeodataXform>"
+    return tiff_with(folder, {"in.tif.aux.xml": xml})
 
 
 def arcgis_other_warp(folder):
-    tifffile.imwrite(folder / "in.tif", PIXELS)
-    (folder / "in.tif.aux.xml").write_text(
+    xml = (
         "<GeodataXform><XformArray><GeodataXform><Coefficients><Double>9</Double></Coefficients>"
         "</GeodataXform></XformArray></GeodataXform>"
     )
-    return "in.tif"
+    return tiff_with(folder, {"in.tif.aux.xml": xml})
 
 
 def arcgis_code(folder):
-    tifffile.imwrite(folder / "in.tif", PIXELS)
-    (folder / "in.tfw").write_text(WORLD_FILE)
-    (folder / "in.tif.aux.xml").write_text(
-        "<GeodataXform><SpatialReference><WKID>102003</WKID></SpatialReference></GeodataXform>"
-    )
-    return "in.tif"
+    xml = "<GeodataXform><SpatialReference><WKID>102003</WKID></SpatialReference></GeodataXform>"
+    return tiff_with(folder, {"in.tfw": WORLD_FILE, "in.tif.aux.xml": xml})
 
 
 def write_gml(folder, transform):
@@ -152,9 +147,7 @@ def colours_in_erdas_aux(folder):
 
 
 def world_file_in_mixed_case(folder):
-    tifffile.imwrite(folder / "in.tif", PIXELS)
-    (folder / "In.tfw").write_text(WORLD_FILE)
-    return "in.tif"
+    return tiff_with(folder, {"In.tfw": WORLD_FILE})
 
 
 def too_many_items(folder):
